@@ -1,0 +1,61 @@
+# Sourced by the scripts beside it. Written for bash 3.2, which is what macOS has.
+
+say() { echo "csp: $*" >&2; }
+die() { say "$@"; exit 1; }
+
+require_tmux() {
+  command -v tmux >/dev/null && return
+  local install="sudo apt install tmux"
+  command -v dnf >/dev/null && install="sudo dnf install tmux"
+  command -v pacman >/dev/null && install="sudo pacman -S tmux"
+  [ "$(uname)" = Darwin ] && install="brew install tmux"
+  die "CSP needs tmux, which is not on PATH. Install it: $install"
+}
+
+find_python() {
+  local name
+  for name in ${CSP_PYTHON:-python3 python3.14 python3.13 python3.12 python3.11}; do
+    if "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+      "$name" -c 'import sys; print(sys.executable)'
+      return
+    fi
+  done
+  command -v uv >/dev/null && echo '>=3.11'
+}
+
+# Usage: ensure_environment VENV PINS. The stamp is a copy of the pins, with the project's
+# metadata and path, so a change to any of them is noticed and a broken install is done again.
+ensure_environment() {
+  local venv=$1 pins=$2 wanted
+  wanted="$root $(<"$pins") $(<"$root/pyproject.toml")"
+  is_current() { [ -x "$venv/bin/python" ] && [ -f "$venv/stamp" ] && [ "$(<"$venv/stamp")" = "$wanted" ]; }
+  is_current && return
+
+  local lock="$venv.lock"
+  until ln -sn "$$" "$lock" 2>/dev/null; do
+    [ -w "$root" ] || die "Cannot write to $root, where the virtual environment goes."
+    kill -0 "$(readlink "$lock")" 2>/dev/null || rm -f "$lock"  # its holder is gone
+    sleep 0.2
+  done
+  local status=0
+  is_current || install_environment "$venv" "$pins" >&2 </dev/null || status=1
+  [ "$status" = 0 ] && printf '%s' "$wanted" >"$venv/stamp"
+  rm -f "$lock"
+  [ "$status" = 0 ] || die "Could not set up $venv. The installer's message is above."
+}
+
+install_environment() {
+  local venv=$1 pins=$2 python
+  python=$(find_python) || { say "CSP needs Python 3.11 or newer, or uv."; return 1; }
+  say "Setting up $venv. This happens once."
+  if command -v uv >/dev/null; then
+    { [ -x "$venv/bin/python" ] || uv venv --quiet --allow-existing --python "$python" "$venv"; } &&
+      uv pip install --quiet --compile-bytecode --python "$venv" --requirement "$pins" &&
+      uv pip install --quiet --python "$venv" --no-deps --no-build-isolation --editable "$root"
+  else
+    "$python" -m venv "$venv" &&
+      "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$pins" &&
+      "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+        --no-deps --no-build-isolation --editable "$root"
+  fi
+}

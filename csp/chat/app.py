@@ -1,0 +1,129 @@
+"""The chat pane."""
+
+from datetime import UTC, datetime
+from typing import ClassVar
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.timer import Timer
+from textual.widgets import Static
+
+from csp.chat import render
+from csp.chat.base import InputApp
+from csp.chat.connection import RoomConnection
+from csp.chat.scrollback import Scrollback
+from csp.home import RoomHome
+from csp.launcher import plan
+from csp.protocol.names import SYSTEM
+from csp.protocol.records import Delivery, Joined, Message, Record
+from csp.protocol.transcript import Transcript
+
+_BACKLOG_RECORDS = 1000
+_GAP = Text(" ")
+
+
+class ChatApp(InputApp):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+    ]
+    STANDING_HINT = "Enter sends · @name · /help"
+
+    def __init__(self, room: RoomHome, pane: str | None, hotkey: str) -> None:
+        super().__init__(
+            RoomConnection(room, self._on_status, self._on_record, pane, _BACKLOG_RECORDS)
+        )
+        self._pane, self._hotkey = pane, hotkey
+        self._transcript = Transcript()
+        self._scrollback = Scrollback()
+        self._attention = Static(id="attention")
+        self._seats = Static(id="seats")
+        self._stopwatch: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._scrollback
+        yield self._attention
+        yield self._seats
+        yield from self.compose_input()
+
+    def on_mount(self) -> None:
+        self._scrollback.show(self._welcome())
+        self._stopwatch = self.set_interval(1, self._on_status, pause=True)
+        self._on_status()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._on_status)
+
+    def on_text_selected(self) -> None:
+        if text := self.screen.get_selected_text():
+            self.copy_to_clipboard(text)
+            self._hint.update(Text("Copied.", "dim"))
+
+    def action_page(self, direction: int) -> None:
+        lines = direction * max(self._scrollback.size.height - 2, 1)
+        self._scrollback.scroll_relative(y=lines, animate=False)
+
+    def action_cancel(self) -> None:
+        if self._composer.text:
+            self._composer.clear()  # Ctrl-Z brings it back
+        else:
+            self._hint.update(Text("/quit leaves. `csp down` closes the room.", "dim"))
+
+    def sent(self) -> None:
+        self._scrollback.follow()
+
+    def show_result(self, result: RenderableType) -> None:
+        self._scrollback.show(Group(_GAP, result))
+        self._scrollback.follow()
+
+    def leave(self) -> None:
+        if self._pane:
+            self._tmux("detach-client")
+        else:
+            self.exit()
+
+    def _welcome(self) -> Text:
+        lines = ["Type to everyone, or start with @name."]
+        if self._pane and self._hotkey != "none":
+            lines.append(f"From an agent's pane, {self._hotkey} writes here.")
+        return Text.assemble(
+            (f"Room {self.connection.room.name}\n", "bold"), (" ".join(lines), "dim")
+        )
+
+    def _on_status(self) -> None:
+        if not self.is_running:
+            return
+        status = self.connection.status
+        seats = status.seats if status else []
+        attention = render.calls_for_attention(status)
+        self._attention.update(attention)
+        self._attention.display, self._seats.display = bool(attention), status is not None
+        self._seats.update(
+            render.seat_strip(seats, self.palette, datetime.now(UTC), self.size.width)
+        )
+        if self._stopwatch and any(seat.state == "busy" for seat in seats):
+            self._stopwatch.resume()
+        elif self._stopwatch:
+            self._stopwatch.pause()
+
+    def _on_record(self, record: Record) -> None:
+        self._transcript.apply(record)
+        if isinstance(record, Joined):
+            self.palette(record.seat)  # colours go by order of arrival
+        if isinstance(record, Message) and record.sender != SYSTEM:
+            heading = render.heading(record, self.palette)
+            self._scrollback.show(Group(_GAP, heading, render.body(record)))
+            self._scrollback.show("", key=record.seq)
+            self._show_marks([record.seq, *record.answers])
+        elif isinstance(record, Delivery):
+            self._show_marks(record.messages)
+        elif remark := render.remark(record):
+            self._scrollback.show(remark)
+        if isinstance(record, Joined) and record.seat == plan.PRACTICE_PAIR[-1]:
+            self._scrollback.show(Text(plan.practice_note(), "yellow"))
+
+    def _show_marks(self, seqs: list[int]) -> None:
+        for seq in filter(self._scrollback.has, seqs):
+            self._scrollback.show(render.marks(seq, self._transcript.entries[seq].marks), key=seq)

@@ -1,0 +1,128 @@
+"""What the chat and its popup share: an input, a hint line, and sending."""
+
+import asyncio
+import contextlib
+import os
+import subprocess
+from typing import ClassVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Static
+
+from csp.chat import commands, entry, render
+from csp.chat.composer import Composer
+from csp.chat.connection import RoomConnection
+from csp.chat.memory import InputMemory
+from csp.protocol import methods
+from csp.protocol.commands import Query
+from csp.protocol.errors import CspError, Unreachable
+from csp.protocol.text import plain
+
+
+class InputApp(App[None], inherit_bindings=False):
+    CSS_PATH = "chat.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "cancel", priority=True)]
+    STANDING_HINT = ""
+
+    def __init__(self, connection: RoomConnection) -> None:
+        super().__init__()
+        self.theme = "ansi-dark"
+        self.connection = connection
+        self.palette = render.Palette()
+        self._memory = InputMemory(connection.room)
+        self._composer = Composer(self._memory, self._completions)
+        self._input = Horizontal(Static("›", id="caret"), self._composer, id="input")
+        self._hint = Static(id="hint")
+        self._in_order = asyncio.Lock()
+        self._refused: tuple[str, str] | None = None  # (the line, why it was not taken)
+        self._unsure: tuple[entry.Say, str] | None = None  # (a message that may be stored, its key)
+
+    def compose_input(self) -> ComposeResult:
+        yield self._input
+        yield self._hint
+
+    def on_mount(self) -> None:
+        self._composer.focus()
+        self._update_input()
+        self.run_worker(self.connection.run())
+
+    def sent(self) -> None:
+        """Called once a message is stored."""
+
+    def show_result(self, result: RenderableType) -> None:
+        """Called with a command's output."""
+
+    def leave(self) -> None:
+        self.exit()
+
+    def on_text_area_changed(self) -> None:
+        self._update_input()
+
+    def on_composer_submitted(self, event: Composer.Submitted) -> None:
+        self.run_worker(self._take(event.line))
+
+    def copy_to_clipboard(self, text: str) -> None:
+        """tmux ignores a program's clipboard request by default, so go through a buffer."""
+        super().copy_to_clipboard(text)
+        self._tmux("load-buffer", "-w", "-", stdin=text)
+
+    def _tmux(self, *arguments: str, stdin: str = "") -> None:
+        if os.environ.get("TMUX"):
+            with contextlib.suppress(OSError, subprocess.SubprocessError):
+                command = ["tmux", *arguments]
+                subprocess.run(
+                    command, input=stdin.encode(), capture_output=True, timeout=5, check=True
+                )
+
+    async def _take(self, line: str) -> None:
+        async with self._in_order:
+            address, self._refused = self._memory.address, None
+            try:
+                await self.connection.ready()
+                match entry.read(line, address, self.connection.seats, commands.COMMANDS):
+                    case entry.Say() as say:
+                        await self._send(say)
+                        address = say.to
+                    case entry.Command(name, argument):
+                        self.show_result(await commands.COMMANDS[name].run(self, argument))
+                    case Query() as query:
+                        self.show_result(await commands.query_log(self, query))
+            except (CspError, OSError, ValueError) as error:
+                if not self._composer.text:  # else it is one press of Up away
+                    self._composer.put(line)
+                self._refused = self._composer.text, plain(str(error))
+            self._memory.remember(line, address)
+            self._update_input()
+
+    async def _send(self, say: entry.Say) -> None:
+        if not say.text:
+            return
+        key = self._unsure[1] if self._unsure and self._unsure[0] == say else os.urandom(12).hex()
+        self._unsure = say, key
+        message = methods.Send(content=say.text, to=say.to or ["all"], urgent=say.urgent, key=key)
+        try:
+            await self.connection.call(methods.SEND, message)
+        except Unreachable:  # the key makes a second try safe
+            await asyncio.sleep(0.1)
+            await self.connection.call(methods.SEND, message)
+        self._unsure = None
+        self.sent()
+
+    def _completions(self, before_cursor: str) -> list[str]:
+        return entry.completions(before_cursor, self.connection.seats, commands.COMMANDS)
+
+    def _update_input(self) -> None:
+        address = self.palette.names(self._memory.address) or Text("all")
+        self._input.border_title = Text.assemble("to ", address)
+        candidates = self._composer.candidates()
+        if self._refused and self._refused[0] == self._composer.text:
+            self._hint.update(Text(self._refused[1], "red"))
+        elif len(candidates) == 1 and (command := commands.COMMANDS.get(candidates[0][1:])):
+            self._hint.update(Text(f"{candidates[0]} {command.usage} {command.summary}", "dim"))
+        else:
+            self._hint.update(Text("  ".join(candidates) or self.STANDING_HINT, "dim"))

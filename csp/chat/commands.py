@@ -1,0 +1,186 @@
+"""The chat's slash commands: thin faces on the method table and the launcher."""
+
+import asyncio
+import shlex
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from csp import config
+from csp.chat import render
+from csp.chat.connection import RoomConnection
+from csp.launcher import plan, rooms
+from csp.protocol import methods
+from csp.protocol.commands import Query
+from csp.protocol.errors import CspError
+from csp.protocol.text import count, plain
+
+
+class Chat(Protocol):
+    connection: RoomConnection
+    palette: render.Palette
+
+    def copy_to_clipboard(self, text: str) -> None: ...
+    def leave(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class SlashCommand:
+    usage: str
+    summary: str
+    run: Callable[[Chat, str], Awaitable[RenderableType]]
+
+
+_HOW_TO_WRITE = {
+    "@NAME text": "to one or more seats; the address stays until @all",
+    "!text": "urgent: interrupt, and go first",
+    "@query.log N": "show the last N messages again",
+    "Ctrl-J": "new line (also Shift-Enter, or \\ then Enter)",
+    "Tab": "complete a name or a command",
+    "Up, Down": "what you typed before",
+    "PgUp, PgDn": "scroll; so does the wheel. Drag to copy",
+}
+
+
+async def query_log(chat: Chat, query: Query) -> RenderableType:
+    search = methods.Search(limit=query.limit, sender=query.sender, to=query.to)
+    messages = (await chat.connection.call(methods.LIST_MESSAGES, search)).messages
+    parts = [part for m in messages for part in (render.heading(m, chat.palette), render.body(m))]
+    return Group(Text(f"From the log, {count(len(messages), 'message')}:", "dim italic"), *parts)
+
+
+async def _help(chat: Chat, _: str) -> RenderableType:
+    commands = {f"/{name} {c.usage}".strip(): c.summary for name, c in COMMANDS.items()}
+    return _grid([(Text(key, "bold"), text) for key, text in (_HOW_TO_WRITE | commands).items()])
+
+
+async def _agents(chat: Chat, _: str) -> RenderableType:
+    rows = []
+    for seat in (await chat.connection.call(methods.STATUS, methods.Nothing())).seats:
+        facts = [
+            f"{seat.state}: {seat.detail}" if seat.detail else seat.state,
+            f"{seat.role}, profile {seat.profile}, pane {seat.pane or 'none'}",
+            *[f"{seat.waiting} waiting ({seat.held})"] * bool(seat.waiting),
+        ]
+        rows.append((chat.palette.names([seat.id]), "\n".join(facts)))
+    return _grid(rows) if rows else Text("No agents yet: /add SEAT")
+
+
+async def _status(chat: Chat, argument: str) -> RenderableType:
+    room = await chat.connection.call(methods.STATUS, methods.Nothing())
+    facts = {
+        "room": room.room,
+        "mode": room.mode.name,
+        "gateway": room.url,
+        "journal": room.journal,
+    }
+    summary = _grid([(Text(key, "bold"), value) for key, value in facts.items()])
+    return Group(summary, await _agents(chat, argument))
+
+
+async def _add(chat: Chat, argument: str) -> RenderableType:
+    if not argument:
+        raise CspError("Say whom to add: /add PROFILE, or /add name=command line")
+    # Quotes around the whole of it are a habit from the shell.
+    word = shlex.split(argument)[0] if argument[0] == argument[-1] in "'\"" else argument
+
+    def add() -> str:
+        return rooms.add_seat(chat.connection.room, plan.for_seat(word, config.load()))
+
+    return Text(f"Starting {await asyncio.to_thread(add)}.")
+
+
+async def _remove(chat: Chat, argument: str) -> RenderableType:
+    if not argument:
+        raise CspError("Say whom to remove: /remove NAME")
+    removed = await asyncio.to_thread(rooms.remove_seat, chat.connection.room, argument)
+    return Text(f"Removed {removed}.")
+
+
+async def _configure(outcome: str, change: dict[str, bool], chat: Chat, names: str) -> Text:
+    seats = [name for name in names.replace(",", " ").split() if name.lstrip("@") != "all"]
+    wanted = methods.Configure.model_validate({"seats": seats, **change})
+    changed = (await chat.connection.call(methods.CONFIGURE, wanted)).seats
+    return Text(outcome.format(", ".join(changed) or "nobody"))
+
+
+async def _continue(chat: Chat, _: str) -> RenderableType:
+    released = (await chat.connection.call(methods.CONTINUE, methods.Nothing())).released
+    return Text(f"Released {count(released, 'message')}." if released else "Nothing was held.")
+
+
+async def _retry(chat: Chat, argument: str) -> RenderableType:
+    again = await chat.connection.call(methods.RETRY, methods.Retry(seq=_number(argument)))
+    return Text(f"Sending #{again.seq} to {', '.join(again.seats)} again.")
+
+
+async def _copy(chat: Chat, argument: str) -> RenderableType:
+    if (seq := _number(argument)) is None:
+        found = (
+            await chat.connection.call(methods.LIST_MESSAGES, methods.Search(limit=1))
+        ).messages
+    else:
+        found = [
+            (await chat.connection.call(methods.GET_MESSAGE, methods.OneMessage(seq=seq))).message
+        ]
+    if not found:
+        raise CspError("There is no message to copy yet.")
+    chat.copy_to_clipboard(plain(found[0].content))
+    return Text(f"Copied #{found[0].seq}.")
+
+
+async def _quit(chat: Chat, _: str) -> RenderableType:
+    chat.leave()
+    return Text("The room stays open. `csp up` returns to it, and `csp down` closes it.")
+
+
+def _number(argument: str) -> int | None:
+    digits = argument.removeprefix("#")
+    if argument and not (digits.isdecimal() and len(digits) < 16):
+        raise CspError(f"{argument!r} is not the number of a message, such as 12.")
+    return int(digits) if argument else None
+
+
+def _grid(rows: list[tuple[Text, str]]) -> Table:
+    table = Table.grid(padding=(0, 1))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for key, text in rows:
+        table.add_row(key, Text(plain(text)))
+    return table
+
+
+COMMANDS = {
+    "agents": SlashCommand("", "who is here, and what each is doing", _agents),
+    "status": SlashCommand("", "the same, and the room itself", _status),
+    "add": SlashCommand("SEAT", "seat a profile, or name=command", _add),
+    "remove": SlashCommand("NAME", "remove a seat and close its pane", _remove),
+    "pause": SlashCommand(
+        "[NAME]",
+        "hold messages to it, or to all",
+        partial(_configure, "Paused {}.", {"paused": True}),
+    ),
+    "resume": SlashCommand(
+        "[NAME]", "let them through again", partial(_configure, "Resumed {}.", {"paused": False})
+    ),
+    "share": SlashCommand(
+        "[NAME]",
+        "post what you type in its pane, and the answers",
+        partial(_configure, "What you type into {} is now posted here.", {"shared": True}),
+    ),
+    "noshare": SlashCommand(
+        "[NAME]",
+        "keep that private again",
+        partial(_configure, "What you type into {} stays private.", {"shared": False}),
+    ),
+    "continue": SlashCommand("", "release what the loop guard holds", _continue),
+    "retry": SlashCommand("[#]", "send again what failed or is unconfirmed", _retry),
+    "copy": SlashCommand("[#]", "copy a message, by default the last", _copy),
+    "help": SlashCommand("", "this list", _help),
+    "quit": SlashCommand("", "leave; the room stays open", _quit),
+}

@@ -1,0 +1,74 @@
+"""The chat's line to the gateway. After a break it goes on from the last record it saw."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+from csp.client import link, quick
+from csp.home import RoomHome
+from csp.protocol import methods
+from csp.protocol.errors import Unreachable
+from csp.protocol.methods import Method, P, R
+from csp.protocol.records import RECORD, Record
+from csp.protocol.views import RoomView
+
+
+class RoomConnection:
+    def __init__(
+        self,
+        room: RoomHome,
+        on_status: Callable[[], None],
+        on_record: Callable[[Record], None] | None = None,
+        chat_pane: str | None = None,
+        backlog: int = 0,
+    ) -> None:
+        self.room = room
+        self.status: RoomView | None = None  # None while disconnected
+        self.seats: list[str] = []  # as last known
+        self._on_status, self._on_record = on_status, on_record
+        self._chat_pane, self._backlog = chat_pane, backlog
+        self._seen: int | None = None
+        self._connection: link.Connection | None = None
+        self._ready = asyncio.Event()
+
+    async def run(self) -> None:
+        token = self.room.token
+        await link.stay_connected(
+            self.room, lambda: asyncio.to_thread(token), self._use, self._hear
+        )
+
+    async def ready(self) -> link.Connection:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._ready.wait(), quick.RESTART_SECONDS)
+        if self._connection is None:
+            raise Unreachable("The gateway does not answer. Try `csp doctor`.")
+        return self._connection
+
+    async def call(self, method: Method[P, R], params: P) -> R:
+        return await (await self.ready()).call(method, params)
+
+    async def _use(self, connection: link.Connection) -> None:
+        self._connection = connection
+        try:
+            head = await connection.call(methods.WATCH, methods.Watch(chat_pane=self._chat_pane))
+            if self._on_record:
+                if self._seen is None or self._seen > head.seq:
+                    self._seen = max(0, head.seq - self._backlog)
+                await connection.call(methods.SUBSCRIBE, methods.After(after=self._seen))
+            await asyncio.Future()
+        finally:
+            self._ready.clear()
+            self._connection = self.status = None
+            self._on_status()
+
+    def _hear(self, method: str, params: Any) -> None:
+        if method == "status":
+            self.status = RoomView.model_validate(params)
+            self.seats = [seat.id for seat in self.status.seats]
+            self._ready.set()
+            self._on_status()
+        elif self._on_record:
+            record = RECORD.validate_python(params)
+            self._seen = record.seq
+            self._on_record(record)

@@ -1,0 +1,79 @@
+"""What the human typed: a message or a command, and how to complete it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from csp.protocol.commands import Query, parse_query, split_addresses
+from csp.protocol.errors import CspError
+from csp.protocol.names import EVERYONE, did_you_mean
+
+QUERY = "query.log"
+
+
+@dataclass(frozen=True)
+class Say:
+    to: list[str]  # empty for every agent
+    text: str  # empty if only the address changes
+    urgent: bool = False
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    argument: str
+
+
+def read(
+    line: str, address: list[str], seats: Collection[str], commands: Collection[str]
+) -> Say | Command | Query:
+    """`address` is where the last message went. A slip raises CspError, and so is never sent."""
+    line = line.strip("\n").rstrip()
+    start = line.lstrip()
+    if command := re.fullmatch(r"/([^\s/]*)(?:\s+(.*))?", start, re.DOTALL):  # not /a/path
+        name = command[1].lower()
+        if name not in commands:
+            hint = did_you_mean(name, commands, "/") or " /help lists them."
+            raise CspError(f"There is no command /{name}.{hint}")
+        return Command(name, command[2] or "")
+    if query := parse_query(start):
+        return query
+
+    urgent = start.startswith("!")
+    names, text = split_addresses(start[1:].lstrip() if urgent else line)
+    if names and text.startswith("!") and not urgent:
+        urgent, text = True, text[1:].lstrip()
+    for name in names:
+        if name != EVERYONE and name not in seats:
+            hint = did_you_mean(name, [*seats, EVERYONE], "@")
+            raise CspError(f"Nobody here is called @{name}.{hint or _present(seats)}")
+    if not names and (word := re.match(r"\s*@(\S+)", text)):
+        if word[1].lower() == QUERY:
+            raise CspError("Write it as: @query.log [N] [from=NAME] [to=NAME]")
+        hint = did_you_mean(word[1], [*seats, QUERY], "@") or " To send it as text, put @all first."
+        raise CspError(f"@{word[1]} is not an address.{hint}")
+    if urgent and not text:
+        raise CspError("Write the urgent message after the !")
+    return Say([] if EVERYONE in names else list(dict.fromkeys(names)) or address, text, urgent)
+
+
+def completions(before_cursor: str, seats: Collection[str], commands: Collection[str]) -> list[str]:
+    """Return the words that the one being typed could become."""
+    word = word_at_end(before_cursor).lower()
+    if word.startswith("@"):
+        known = [f"@{name}" for name in (*seats, EVERYONE, QUERY)]
+    elif re.fullmatch(r"/\w*", before_cursor):
+        known = [f"/{name}" for name in commands]
+    elif re.match(r"/(?:remove|pause|resume|share|noshare)\s", before_cursor):
+        known = list(seats)
+    else:
+        known = []
+    return [candidate for candidate in known if candidate.startswith(word)]
+
+
+def word_at_end(text: str) -> str:
+    return re.split(r"[\s!]", text[-100:])[-1]
+
+
+def _present(seats: Collection[str]) -> str:
+    return f" Present: {', '.join(seats)}." if seats else ""

@@ -1,0 +1,35 @@
+"""What the input remembers, across restarts and between the chat and its popup."""
+
+import contextlib
+import json
+
+from csp import files
+from csp.home import RoomHome
+
+_MAX_ENTRIES = 200
+_MAX_ENTRY_CHARS = 20_000
+
+
+class InputMemory:
+    """A convenience: if its file is damaged or cannot be written, the chat goes on without."""
+
+    def __init__(self, room: RoomHome) -> None:
+        self._path = room.path / "input.json"
+        self.history: list[str] = []
+        self.address: list[str] = []
+        self._load()
+
+    def remember(self, line: str, address: list[str]) -> None:
+        self._load()
+        self.address = address
+        if self.history[-1:] != [line] and len(line) <= _MAX_ENTRY_CHARS:
+            self.history = [*self.history, line][-_MAX_ENTRIES:]
+        with contextlib.suppress(OSError):
+            files.write_private(
+                self._path, json.dumps({"history": self.history, "address": address})
+            )
+
+    def _load(self) -> None:
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            stored = json.loads(self._path.read_text())
+            self.history, self.address = list(stored["history"]), list(stored["address"])

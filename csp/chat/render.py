@@ -1,0 +1,147 @@
+"""How messages and seats look. Only the terminal's own sixteen colours are used."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from csp.chat.markdown import ChatMarkdown
+from csp.protocol.names import HUMAN, SYSTEM
+from csp.protocol.records import (
+    GONE_WRONG,
+    DeliveryState,
+    Exited,
+    Joined,
+    Left,
+    Message,
+    Notice,
+    Record,
+)
+from csp.protocol.text import count, one_line, plain, shorten
+from csp.protocol.transcript import Mark
+from csp.protocol.views import MessageView, RoomView, SeatState, SeatView
+
+_SEAT_COLOURS = ("magenta", "cyan", "yellow", "blue", "bright_red", "bright_cyan", "bright_magenta")
+_MAX_SHOWN_CHARS = 30_000
+_MARKS: dict[DeliveryState, tuple[str, str]] = {
+    "queued": ("·", "dim"),
+    "held": ("…", "yellow"),
+    "submitted": ("✓", "dim"),
+    "answered": ("✓✓", "dim"),
+    "failed": ("✗", "red"),
+    "unconfirmed": ("?", "red"),
+    "cancelled": ("✗", "yellow"),
+}
+_STATES: dict[SeatState, tuple[str, str]] = {
+    "busy": ("working", "bold"),
+    "typing": ("has your draft", "dim"),
+    "asking": ("needs you", "bold yellow"),
+    "unknown": ("unknown", "yellow"),
+    "paused": ("paused", "yellow"),
+    "offline": ("offline", "red"),
+}
+
+
+class Palette:
+    """Gives each seat the next colour, for as long as the chat runs."""
+
+    def __init__(self) -> None:
+        self._colours = {HUMAN: "green", SYSTEM: "default"}
+
+    def __call__(self, seat: str) -> str:
+        following = _SEAT_COLOURS[(len(self._colours) - 2) % len(_SEAT_COLOURS)]
+        return self._colours.setdefault(seat, following)
+
+    def names(self, seats: Iterable[str]) -> Text:
+        return Text(", ").join(Text(seat, self(seat)) for seat in seats)
+
+
+def heading(message: Message | MessageView, palette: Palette) -> Text:
+    """The sender is in reverse video, which no Markdown in a message can imitate."""
+    text = Text.assemble((f" {message.sender} ", f"bold reverse {palette(message.sender)}"))
+    if message.to != [HUMAN]:
+        text += Text.assemble((" → ", "dim"), palette.names(message.to) or "nobody")
+    when = datetime.fromisoformat(message.timestamp).astimezone()
+    today = when.date() == datetime.now().astimezone().date()
+    origin = {"screen": " · from its screen", "pane": " · typed in its pane"}.get(
+        message.source, ""
+    )
+    text.append(f"  {when:{'%H:%M' if today else '%d %b %H:%M'}} #{message.seq}{origin}", "dim")
+    if isinstance(message, Message) and message.urgent:
+        text.append(" urgent", "bold red")
+    return text
+
+
+def body(message: Message | MessageView) -> RenderableType:
+    content = plain(message.content).strip("\n")
+    if len(content) > _MAX_SHOWN_CHARS:
+        content = shorten(content, _MAX_SHOWN_CHARS) + f"\n\n(/copy {message.seq} has all of it.)"
+    # A screen's text is laid out already, and a human's __init__.py is not meant to be bold.
+    is_markdown = message.source == "hook" or (message.source != "screen" and "```" in content)
+    return ChatMarkdown(content) if is_markdown else Text(content)
+
+
+def marks(seq: int, deliveries: dict[str, Mark]) -> Text:
+    """Plain marks share a line. One with a reason gets its own."""
+    brief, explained = [], []
+    for seat, (state, reason) in deliveries.items():
+        sign, style = _MARKS[state]
+        if not reason:
+            brief.append(Text(f"{sign} {seat} {state}", style))
+        else:
+            cure = f" · /retry {seq}" if state in GONE_WRONG else ""
+            explained.append(Text(f"{sign} {seat} {state} ({one_line(reason)}){cure}", style))
+    return Text("\n").join([Text("  ").join(brief), *explained] if brief else explained)
+
+
+def remark(record: Record) -> Text | None:
+    """Return the line for a record that is no part of the conversation, if it deserves one."""
+    match record:
+        case Joined(seat=seat, profile=profile) if profile:
+            return Text(f"{seat} joined", "dim italic")
+        case Left(seat=seat):
+            return Text(f"{seat} left", "dim italic")
+        case Exited(seat=seat, status=status):
+            return Text(f"{seat} exited with status {status}", "dim italic")
+        case Notice(text=text):
+            return Text(plain(text), "yellow")
+        case Message(to=to):
+            return Text(f"{', '.join(to)} asked for the log", "dim italic")
+    return None
+
+
+def seat_strip(seats: list[SeatView], palette: Palette, now: datetime, width: int) -> Text:
+    """Flow the seats into lines, never breaking inside one."""
+    lines = [Text()]
+    for seat in seats:
+        word, style = _STATES.get(seat.state, (seat.state, "dim"))
+        if seat.state == "busy":
+            word += " " + duration((now - datetime.fromisoformat(seat.since)).total_seconds())
+        extras = [f"{seat.waiting} waiting"] * bool(seat.waiting) + ["shared"] * seat.shared
+        dot = "●" if seat.state == "busy" else "○"
+        text = Text.assemble((f"{dot} {seat.id} ", palette(seat.id)), (word, style))
+        text.append("".join(f", {extra}" for extra in extras), "dim")
+        if lines[-1] and len(lines[-1]) + 2 + len(text) > width:
+            lines.append(Text())
+        lines[-1] += Text("  ") + text if lines[-1] else text
+    return Text("\n").join(lines) if seats else Text("No agents yet: /add SEAT", "dim")
+
+
+def calls_for_attention(status: RoomView | None) -> Text:
+    if status is None:
+        return Text("Connecting to the gateway…", "yellow")
+    lines = [
+        f"{seat.id} waits for you in {f'pane {seat.pane}' if seat.pane else 'its terminal'}: "
+        + seat.detail
+        for seat in status.seats
+        if seat.state == "asking"
+    ]
+    if status.guarded:
+        lines.append(f"The loop guard holds {count(status.guarded, 'message')}: /continue")
+    return Text(plain("\n".join(lines)), "bold yellow")
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(max(int(seconds), 0), 60)
+    return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"

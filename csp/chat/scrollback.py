@@ -1,0 +1,100 @@
+"""The conversation as lines that scroll, can be selected, and are redrawn only when they change."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from rich.console import Console, RenderableType
+from rich.segment import Segment
+from rich.style import Style
+from rich.theme import Theme
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.selection import Selection
+from textual.strip import Strip
+
+_MAX_BLOCKS = 1500
+_THEME = Theme({"markdown.code": "cyan", "markdown.block_quote": "italic"})  # no black backgrounds
+_SELECTED = Style(reverse=True)
+
+
+@dataclass
+class _Block:
+    content: RenderableType
+    lines: list[Strip] | None = None
+
+
+class Scrollback(ScrollView, can_focus=False):
+    ALLOW_SELECT = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._renderer = Console(theme=_THEME, markup=False, highlight=False, emoji=False)
+        self._blocks: dict[Hashable, _Block] = {}
+        self._lines: list[Strip] = []
+        self._width = 0
+        self._layout_is_due = False
+        self._following = True
+
+    def show(self, content: RenderableType, key: Hashable = None) -> None:
+        """Add a block at the end, or replace the one with this key where it stands."""
+        self._blocks[object() if key is None else key] = _Block(content)
+        self._lay_out_soon()
+
+    def has(self, key: Hashable) -> bool:
+        return key in self._blocks
+
+    def follow(self) -> None:
+        self._following = True
+        self._lay_out_soon()
+
+    def on_resize(self) -> None:
+        self._lay_out_soon()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._following = new_value >= self.max_scroll_y
+
+    def _lay_out_soon(self) -> None:
+        if not self._layout_is_due:
+            self._layout_is_due = True
+            self.set_timer(0.02, self._lay_out)  # one layout for a burst of records
+
+    def _lay_out(self) -> None:
+        self._layout_is_due, following = False, self._following
+        width = max(self.scrollable_content_region.width, 10)
+        if following:  # never pull lines from under someone who is reading them
+            self._blocks = dict(list(self._blocks.items())[-_MAX_BLOCKS:])
+        self._lines = []
+        for block in self._blocks.values():
+            if block.lines is None or width != self._width:
+                block.lines = self._draw(block.content, width)
+            self._lines += block.lines
+        self._width = width
+        self.virtual_size = Size(width, len(self._lines))
+        if following:
+            self.scroll_end(animate=False, immediate=True, x_axis=False)
+            self._following = True
+        self.refresh()
+
+    def _draw(self, content: RenderableType, width: int) -> list[Strip]:
+        if not content:
+            return []
+        options = self._renderer.options.update(width=width)
+        return [Strip(line) for line in self._renderer.render_lines(content, options, pad=False)]
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        strip = self._lines[y] if y < len(self._lines) else Strip([])
+        if self.text_selection and (span := self.text_selection.get_span(y)):
+            start, end = (Segment(strip.text[:index]).cell_length for index in span)
+            end = strip.cell_length if span[1] == -1 else end
+            parts = [strip.crop(0, start), strip.crop(start, end).apply_style(_SELECTED)]
+            strip = Strip.join([*parts, strip.crop(end)])
+        strip = strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        return strip.apply_offsets(0, y)
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        return selection.extract("\n".join(line.text.rstrip() for line in self._lines)), "\n"
+
+    def selection_updated(self, selection: Selection | None) -> None:
+        self.refresh()

@@ -1,0 +1,21 @@
+"""Ends the tmux session, the CLIs in it and the gateway. `csp log` goes on working."""
+
+import argparse
+import contextlib
+import signal
+
+from csp.home import RoomHome
+from csp.launcher import rooms
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It takes only --room."""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # this may be a terminal of that very session
+    room = RoomHome.find(arguments.room)
+    was_open = rooms.close_room(room)
+    with contextlib.suppress(OSError):
+        print(f"Room {room.name} {'is closed' if was_open else 'was not open'}.", flush=True)
+    return 0

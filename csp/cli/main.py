@@ -1,0 +1,120 @@
+"""Find the command, run it, and turn its errors into one clear line."""
+
+import argparse
+import importlib
+import os
+import sys
+
+from csp.home import current_seat
+from csp.protocol.errors import CspError
+from csp.protocol.names import did_you_mean
+from csp.protocol.text import plain
+
+COMMANDS = {
+    "Open and close": {
+        "up": "open this project's room, or return to it",
+        "add": "seat one more agent",
+        "remove": "remove a seat",
+        "down": "close the room; its history stays",
+        "rooms": "list all rooms",
+    },
+    "Talk": {
+        "send": "send a message, and optionally wait for the replies",
+        "log": "print the conversation",
+        "chat": "open the chat in this terminal",
+    },
+    "Look into things": {
+        "status": "show what each seat is doing",
+        "explain": "show why a seat is in its state",
+        "doctor": "check the set-up",
+    },
+    "Set up": {
+        "init": "write a commented csp.toml",
+        "trust": "let this project's csp.toml take effect",
+        "token": "print a token for the API",
+        "wrap": "seat a program that runs in this terminal",
+        "gateway": "run the room's gateway alone, in the foreground",
+    },
+}
+_SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+_INTERNAL = {"keeper": "keep the room's gateway running"}
+# The rest act with the owner's authority, which a seat never borrows.
+_ALLOWED_IN_A_SEAT = {"send", "log", "status", "explain", "rooms", "doctor"}
+_ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"
+
+
+def main(words: list[str] | None = None) -> int:
+    arguments = _parse(sys.argv[1:] if words is None else words)
+    try:
+        if (seat := current_seat()) and arguments.name_of_command not in _ALLOWED_IN_A_SEAT:
+            raise CspError(
+                f"`csp {arguments.name_of_command}` is refused inside a seat, and this is {seat}. "
+                "Run it in a terminal of your own."
+            )
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `csp log | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except TimeoutError:
+        return _fail("The gateway did not answer in time. Try `csp doctor`.")
+    except (CspError, OSError) as error:
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    top = argparse.ArgumentParser(
+        prog="csp",
+        usage="csp [--room NAME] COMMAND ...",
+        description="A tmux group chat for you and your agent CLIs. Start with `csp up`.",
+        epilog=_overview(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    top.add_argument("--room", metavar="NAME", help=_ROOM_HELP)
+    top.add_argument("--version", action="store_true", help="print the version")
+    top.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    common = top.parse_args(words)
+    if common.version:
+        from importlib.metadata import version
+
+        print(f"csp {version('csp-sidecar')}")
+        top.exit()
+    if common.words in ([], ["help"]):
+        top.print_help()
+        top.exit(0 if common.words else 2)
+    name, *rest = common.words
+    summary = (_SUMMARIES | _INTERNAL).get(name)
+    if summary is None:
+        top.error(f"there is no command {name!r}.{did_you_mean(name, _SUMMARIES, 'csp ')}")
+    module = importlib.import_module(f"csp.cli.{name}")
+    parser = argparse.ArgumentParser(
+        prog=f"csp {name}",
+        description=summary[0].upper() + summary[1:] + ".",
+        epilog=module.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--room", metavar="NAME", default=common.room, help=_ROOM_HELP)
+    module.configure(parser)
+    parser.set_defaults(run=module.run, name_of_command=name)
+    # Intermixed parsing lets flags follow words, but cannot leave a wrapped command's alone.
+    return (
+        parser.parse_args(rest)
+        if "--" in rest or name == "wrap"
+        else parser.parse_intermixed_args(rest)
+    )
+
+
+def _overview() -> str:
+    groups = (
+        "\n".join([f"{title}:", *(f"  {name:9}{summary}" for name, summary in group.items())])
+        for title, group in COMMANDS.items()
+    )
+    return "\n\n".join(groups)
+
+
+def _fail(message: str) -> int:
+    print(f"csp: {plain(message)}", file=sys.stderr)
+    return 1

@@ -1,0 +1,116 @@
+"""examples:
+csp send 'What does this project do?'
+csp send --to codex --wait 'What do you think of that?'
+git diff | csp send --to claude,codex --wait --json -
+"""
+
+import argparse
+import json
+import os
+import sys
+import time
+from typing import Any
+
+from csp.cli import values
+from csp.client import quick
+from csp.home import RoomHome
+from csp.protocol.errors import CspError
+from csp.protocol.text import MAX_MESSAGE_BYTES, plain
+
+_UNSETTLED = ("queued", "held", "submitted")
+_TIMED_OUT = 124
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("text", nargs="+", metavar="TEXT", help="the message; - reads it from stdin")
+    add("--to", metavar="A,B", action="append", help="default: its leading @names, else all agents")
+    add("--wait", action="store_true", help="wait until each has answered, and print the replies")
+    add("--timeout", metavar="SECONDS", type=values.seconds, help="stop waiting, with status 124")
+    add("--urgent", action="store_true", help="interrupt a busy agent, and go first")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    params = {
+        "content": _content(arguments.text),
+        "to": _recipients(arguments.to),
+        "key": os.urandom(12).hex(),
+        "urgent": arguments.urgent,
+        "answer_wakes": not arguments.wait,
+    }
+    sent = quick.call(room, "message.send", params)
+    if not (sent["wakes"] or arguments.to):
+        _warn("Stored, but it woke no agent. `csp add SEAT` seats one.")
+    if not arguments.wait:
+        print(json.dumps({"seq": sent["seq"]}) if arguments.json else f"Sent as #{sent['seq']}.")
+        return 0
+
+    thread = _await_answers(room, sent["seq"], arguments.timeout)
+    replies = [{"from": reply["from"], "content": reply["content"]} for reply in thread["replies"]]
+    if arguments.json:
+        print(json.dumps({"seq": sent["seq"], "replies": replies}))
+    else:
+        for reply in replies:
+            heading = f"--- {reply['from']}\n" if len(sent["wakes"]) > 1 else ""
+            print(heading + plain(reply["content"]))
+    return _conclude(thread["message"])
+
+
+def _content(words: list[str]) -> str:
+    from_stdin = words == ["-"]
+    data = (
+        sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1) if from_stdin else os.fsencode(" ".join(words))
+    )
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise CspError(
+            "The message is over the limit of 1 MiB. Put it in a file and send the path."
+        )
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CspError(f"The message is not UTF-8 text (at byte {error.start}).") from None
+
+
+def _recipients(lists: list[str] | None) -> list[str]:
+    names = " ".join(lists or []).replace(",", " ").split()
+    if lists and not names:  # an unset shell variable must not wake everyone
+        raise CspError("--to names no seat. Leave it out to send to every agent.")
+    return names
+
+
+def _await_answers(room: RoomHome, seq: int, timeout: float | None) -> Any:
+    deadline = None if timeout is None else time.monotonic() + timeout
+    told: set[tuple[str, str]] = set()
+    while True:
+        thread = quick.call(room, "message.get", {"seq": seq})
+        states, reasons = thread["message"]["deliveries"], thread["message"]["reasons"]
+        for seat, reason in reasons.items():
+            if states[seat] in _UNSETTLED and (seat, reason) not in told:
+                told.add((seat, reason))
+                _warn(f"{seat}: {states[seat]} ({reason})")
+        left = None if deadline is None else deadline - time.monotonic()
+        if not any(state in _UNSETTLED for state in states.values()) or (left or 1) < 0:
+            return thread
+        try:
+            quick.call(room, "journal.wait", {"after": thread["head"]}, timeout=left)
+        except TimeoutError:
+            continue
+
+
+def _conclude(message: Any) -> int:
+    status = 0
+    for seat, state in message["deliveries"].items():
+        if state in _UNSETTLED:
+            _warn(f"Timed out waiting for {seat}. Message #{message['seq']} stays {state}.")
+            status = status or _TIMED_OUT
+        elif state != "answered":
+            cure = f"`/retry {message['seq']}` in the chat sends it again."
+            _warn(f"{seat}: {state} ({message['reasons'].get(seat, 'no reason given')}). {cure}")
+            status = 1
+    return status
+
+
+def _warn(text: str) -> None:
+    print(f"csp: {plain(text)}", file=sys.stderr)

@@ -1,0 +1,29 @@
+"""`csp explain ID` says more about one seat."""
+
+import argparse
+import json
+
+from csp.cli.table import print_table
+from csp.client import quick
+from csp.home import RoomHome
+from csp.protocol.text import count
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the status as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    status = quick.call(RoomHome.find(arguments.room), "room.status")
+    if arguments.json:
+        print(json.dumps(status))
+        return 0
+    print(f"Room {status['room']}, mode {status['mode']['name']}, at {status['url']}")
+    rows = (
+        (s["id"], s["role"], s["state"], str(s["waiting"]), s["pane"] or "-", s["detail"])
+        for s in status["seats"]
+    )
+    print_table(("SEAT", "ROLE", "STATE", "WAITING", "PANE", ""), *rows)
+    if status["guarded"]:
+        print(f"The loop guard holds {count(status['guarded'], 'message')} until you send one.")
+    return 0

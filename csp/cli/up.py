@@ -1,0 +1,57 @@
+"""examples:
+csp up                                  every agent CLI on PATH, or the seats in csp.toml
+csp up claude codex shell
+csp up claude 'reviewer=codex --model gpt-6'
+"""
+
+import argparse
+import logging
+import shlex
+import sys
+
+from csp import config
+from csp.home import RoomHome
+from csp.launcher import plan, rooms, tmux
+from csp.protocol.errors import CspError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("seats", nargs="*", metavar="SEAT", help="a profile, or name=command line")
+    add("--detach", "-d", action="store_true", help="open it, but stay in this terminal")
+    add("--dry-run", action="store_true", help="say what would start, and start nothing")
+    add("--orchestrator", metavar="SEAT", help="give this seat the orchestrator's role")
+    add("--verbose", "-v", action="store_true", help="print each tmux command")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.verbose:
+        tmux.log.addHandler(logging.StreamHandler())
+        tmux.log.setLevel(logging.DEBUG)
+    tmux.version()
+    room = RoomHome.find(arguments.room)
+    returning = tmux.Session.find(room) is not None
+    if warning := config.untrusted_warning():
+        if not (arguments.seats or returning):  # the file would have chosen the seats
+            raise CspError(f"{warning} To go on without it, name the seats: csp up SEAT ...")
+        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+    settings = config.load()
+    only_returning = returning and not (arguments.seats or arguments.orchestrator)
+    seats = (
+        [] if only_returning else plan.for_room(arguments.seats, arguments.orchestrator, settings)
+    )
+    if plan.is_practice(seat.name for seat in seats):
+        print(plan.practice_note())
+
+    if arguments.dry_run:
+        print(f"Would {'return to' if returning else 'open'} room {room.name}.")
+        for seat in seats:
+            print(f"  {seat.name} ({seat.role}, profile {seat.profile.name}):", end=" ")
+            print(shlex.join(seat.command))
+        return 0
+    session = rooms.open_room(RoomHome.create(arguments.room), seats, settings)
+    if not arguments.detach and sys.stdin.isatty() and sys.stdout.isatty():
+        session.attach()
+    flag = f" --room {room.name}" if arguments.room else ""
+    print(f"Room {room.name} is open. `csp up{flag}` enters it, `csp down{flag}` closes it.")
+    return 0

@@ -1,0 +1,42 @@
+"""It needs no tmux, and exits with the command's status.
+
+example:
+  csp wrap --name reviewer -- codex --model gpt-6
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+from csp import config
+from csp.home import RoomHome
+from csp.protocol.errors import CspError, Refused
+from csp.protocol.names import seat_id
+from csp.sidecar import main as sidecar
+from csp.sidecar import profiles
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--name", metavar="ID", help="the seat's id (default: the program's name)")
+    add("--profile", metavar="NAME", help="default: follows the program's name, else generic")
+    add("--seated", action="store_true", help=argparse.SUPPRESS)
+    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND ...")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
+    if not command:
+        raise CspError("Name the program to run: csp wrap -- COMMAND ...")
+    name = seat_id(arguments.name) if arguments.name else _name_after(command[0])
+    chosen = arguments.profile
+    profile = profiles.load(chosen) if chosen else profiles.for_command(command)
+    room = RoomHome.create(arguments.room)
+    return sidecar.run(room, config.load(), name, profile, command, arguments.seated)
+
+
+def _name_after(program: str) -> str:
+    try:
+        return seat_id(re.sub(r"[^\w-]+", "-", Path(program).stem)[:32])
+    except Refused:
+        return "agent"

@@ -1,0 +1,120 @@
+"""A WebSocket to the gateway that comes back by itself."""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any
+
+import orjson
+import structlog
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, WebSocketException
+
+from csp.home import RoomHome
+from csp.protocol.errors import CspError, Refused, Unreachable
+from csp.protocol.methods import Method, P, R
+
+Listener = Callable[[str, Any], None]  # (method, params) of a notification
+
+log = structlog.get_logger()
+
+
+def backoff(first: float = 0.05, cap: float = 2.0) -> Iterator[float]:
+    """Yield the pauses between attempts."""
+    while True:
+        yield first
+        first = min(cap, first * 2)
+
+
+class Connection:
+    """One WebSocket, for as long as it lasts."""
+
+    def __init__(self, socket: ClientConnection, listener: Listener) -> None:
+        self._socket = socket
+        self._listener = listener
+        self._ids = itertools.count(1)
+        self._pending: dict[int, asyncio.Future[Any]] = {}
+
+    async def call(self, method: Method[P, R], params: P) -> R:
+        request_id = next(self._ids)
+        arguments = orjson.Fragment(params.model_dump_json())
+        request = {"jsonrpc": "2.0", "id": request_id, "method": method.name, "params": arguments}
+        answer = self._pending[request_id] = asyncio.get_running_loop().create_future()
+        try:
+            await self._socket.send(orjson.dumps(request), text=True)
+            response = await answer
+        except ConnectionClosed:
+            response = None
+        finally:
+            del self._pending[request_id]
+        if response is None:
+            raise Unreachable("The connection to the gateway was lost.")
+        if error := response.get("error"):
+            raise Refused(error["message"], error["code"])
+        return method.result.model_validate(response["result"])
+
+    async def listen(self) -> None:
+        try:
+            async for frame in self._socket:
+                body = orjson.loads(frame)
+                if "method" in body:
+                    self._listener(body["method"], body["params"])
+                elif (answer := self._pending.get(body["id"])) and not answer.done():
+                    answer.set_result(body)
+        finally:
+            for answer in self._pending.values():
+                if not answer.done():
+                    answer.set_result(None)
+
+
+async def stay_connected(
+    room: RoomHome,
+    token: Callable[[], Awaitable[str]],
+    converse: Callable[[Connection], Awaitable[None]],
+    listener: Listener,
+) -> None:
+    """Run `converse` on one connection after another, for ever. It is cancelled when one drops."""
+    pauses, last_problem = backoff(), ""
+    while True:
+        started = asyncio.get_running_loop().time()
+        try:
+            await _converse_once(room, await token(), converse, listener)
+        except (CspError, OSError, WebSocketException) as error:
+            if str(error) != last_problem:
+                log.info("no connection", cause=(last_problem := str(error)))
+        if asyncio.get_running_loop().time() - started > 2:  # it had worked, so hurry back
+            pauses = backoff()
+        await asyncio.sleep(next(pauses))
+
+
+async def _converse_once(
+    room: RoomHome,
+    token: str,
+    converse: Callable[[Connection], Awaitable[None]],
+    listener: Listener,
+) -> None:
+    url = room.url()
+    if url is None:
+        raise Unreachable("The gateway is not running.")
+    async with connect(
+        url.replace("http", "ws", 1) + "/rpc",
+        additional_headers={"Authorization": f"Bearer {token}"},
+        proxy=None,
+        compression=None,
+        max_size=None,
+        ping_interval=None,  # the gateway pings
+        close_timeout=0.5,
+    ) as socket:
+        connection = Connection(socket, listener)
+        tasks = [
+            asyncio.ensure_future(work) for work in (connection.listen(), converse(connection))
+        ]
+        try:
+            for finished in asyncio.as_completed(tasks):
+                await finished
+                if tasks[0].done():
+                    return
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,72 @@
+"""Private files, written whole or not at all, and locks that die with their process."""
+
+import fcntl
+import os
+from io import FileIO
+from pathlib import Path
+
+from csp.protocol.errors import CspError
+
+_MAX_SETTINGS_BYTES = 256 * 1024
+
+
+def private_folder(path: Path) -> Path:
+    """Create `path`, and any missing parent, for this user's eyes alone."""
+    if not path.is_dir():
+        private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def write_private(path: Path, text: str, mode: int = 0o600) -> None:
+    """Replace `path` atomically."""
+    draft = private_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with open(descriptor, "w", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_if_present(path: Path) -> str | None:
+    try:
+        return path.read_text(encoding="utf-8", errors="surrogateescape")
+    except FileNotFoundError:
+        return None
+
+
+def read_settings(path: Path) -> str:
+    """Read a file that a person wrote, in whichever Unicode form their editor saved it."""
+    with path.open("rb") as file:
+        data = file.read(_MAX_SETTINGS_BYTES + 1)
+    if len(data) > _MAX_SETTINGS_BYTES:
+        raise CspError(f"{path} is over {_MAX_SETTINGS_BYTES // 1024} KiB, too large for settings")
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    try:
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise CspError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+
+
+def lock(path: Path) -> FileIO:
+    """Wait for the lock on `path`. Closing the returned file releases it."""
+    private_folder(path.parent)
+    file = FileIO(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+    fcntl.flock(file, fcntl.LOCK_EX)
+    return file
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False

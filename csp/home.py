@@ -1,0 +1,126 @@
+"""Where CSP keeps things, and which room a command means."""
+
+import os
+import re
+import sys
+import zlib
+from pathlib import Path
+
+from csp import files
+from csp.protocol.errors import CspError
+from csp.protocol.names import HUMAN
+
+_ROOM_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+
+def config_folder() -> Path:
+    return _folder("XDG_CONFIG_HOME", ".config")
+
+
+def state_folder() -> Path:
+    return _folder("XDG_STATE_HOME", ".local/state")
+
+
+def _folder(variable: str, default: str) -> Path:
+    if home := os.environ.get("CSP_HOME"):
+        return Path(home).expanduser().absolute()
+    return Path(os.environ.get(variable) or Path.home() / default).absolute() / "csp"
+
+
+def csp_command(*arguments: str) -> list[str]:
+    """Return the command line of this very installation. -P keeps the cwd off `sys.path`."""
+    return [sys.executable, "-P", "-m", "csp", *arguments]
+
+
+def project_root() -> Path:
+    """Return the root of the main git worktree, or else the working folder."""
+    here = Path.cwd().resolve()
+    for folder in (here, *here.parents):
+        git = folder / ".git"
+        if git.is_dir():
+            return folder
+        if git.is_file():
+            return _main_worktree(git) or folder
+    return here
+
+
+def _main_worktree(git_file: Path) -> Path | None:
+    git_dir = git_file.parent / os.fsdecode(git_file.read_bytes()).removeprefix("gitdir:").strip()
+    common = files.read_if_present(git_dir / "commondir")  # a submodule has none
+    if common is None:
+        return None
+    shared = (git_dir / common.strip()).resolve()
+    return shared.parent if shared.name == ".git" else shared
+
+
+def current_seat() -> str | None:
+    """Return the seat that this process runs in, if any."""
+    return os.environ.get("CSP_SEAT") or None
+
+
+class RoomHome:
+    """One room's folder."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.path = state_folder() / "rooms" / name
+        self.journal = self.path / "journal.jsonl"
+        self.tokens = self.path / "tokens"
+        self.logs = self.path / "logs"
+        self.project_file = self.path / "project"
+        self.url_file = self.path / "url"
+        self.gateway_lock = self.path / "gateway.lock"
+        self.keeper_lock = self.path / "keeper.lock"
+        self.seat_locks = self.path / "seats"
+        self.gateway_errors = self.logs / "gateway.stderr"
+
+    @classmethod
+    def find(cls, name: str | None = None) -> "RoomHome":
+        """Return the room of that name, or of `CSP_ROOM`, or of the project folder."""
+        if name := name or os.environ.get("CSP_ROOM"):
+            if not _ROOM_NAME.fullmatch(name.lower()):
+                raise CspError(f"{name!r} cannot name a room: use up to 64 letters, digits, - or _")
+            return cls(name.lower())
+        root = project_root()
+        slug = re.sub(r"[^a-z0-9]+", "-", root.name.lower())[:40].strip("-") or "room"
+        short, unique = cls(slug), cls(f"{slug}-{zlib.crc32(os.fsencode(root)):08x}")
+        return short if short.project() in (None, root) and not unique.path.exists() else unique
+
+    @classmethod
+    def create(cls, name: str | None = None) -> "RoomHome":
+        """Like `find`, and make the room's folder if it is new."""
+        # The lock keeps two projects of one name from both taking that name.
+        with files.lock(state_folder() / "rooms.lock"):
+            room = cls.find(name)
+            if room.project() is None:
+                files.write_private(room.project_file, str(project_root()))
+        return room
+
+    @classmethod
+    def every(cls) -> list["RoomHome"]:
+        return [cls(path.parent.name) for path in sorted(state_folder().glob("rooms/*/project"))]
+
+    def project(self) -> Path | None:
+        text = files.read_if_present(self.project_file)
+        return None if text is None else Path(text)
+
+    def url(self) -> str | None:
+        """Return the gateway's address. A dead gateway's is withheld: anyone may listen there."""
+        return files.read_if_present(self.url_file) if files.is_locked(self.gateway_lock) else None
+
+    def is_open(self) -> bool:
+        """Whether a gateway runs, or is about to be started again."""
+        return files.is_locked(self.gateway_lock) or files.is_locked(self.keeper_lock)
+
+    def occupied_seats(self) -> list[str]:
+        """Return the seats whose sidecar is alive, connected or not."""
+        return [path.name for path in self.seat_locks.glob("*") if files.is_locked(path)]
+
+    def token(self) -> str:
+        """Return the token that this process acts with. A seat never gets the owner's."""
+        if seat := current_seat():
+            token = files.read_if_present(Path(os.environ.get("CSP_SEAT_FILE") or os.devnull))
+            if not token:
+                raise CspError(f"Seat {seat} has no token: it has left its room, or never joined.")
+            return token
+        return files.read_if_present(self.tokens / HUMAN) or ""

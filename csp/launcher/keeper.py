@@ -1,0 +1,61 @@
+"""The room's background window: it keeps the gateway running for as long as the session lasts."""
+
+import asyncio
+import contextlib
+import signal
+
+import structlog
+
+from csp import files
+from csp.client.link import backoff
+from csp.home import RoomHome, csp_command
+from csp.launcher import borders
+
+_HEALTHY_SECONDS = 5.0
+
+log = structlog.get_logger()
+
+
+def run(room: RoomHome) -> None:
+    print(f"This window keeps the gateway of room {room.name} running. Logs: {room.logs}")
+    with files.lock(room.keeper_lock), contextlib.suppress(asyncio.CancelledError):
+        asyncio.run(_keep(room))
+
+
+async def _keep(room: RoomHome) -> None:
+    loop = asyncio.get_running_loop()
+    work = asyncio.gather(_supervise(room), borders.keep_current(room))
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        loop.add_signal_handler(number, work.cancel)
+    loop.add_signal_handler(signal.SIGINT, print, "`csp down` closes the room.")
+    await work
+
+
+async def _supervise(room: RoomHome) -> None:
+    loop, pauses = asyncio.get_running_loop(), backoff(cap=10)
+    while True:
+        started = loop.time()
+        status, complaint = await _run_gateway(room)
+        log.warning("gateway ended", status=status, complaint=complaint)
+        with contextlib.suppress(OSError):  # the pane may be gone, or the disk full
+            print(f"The gateway ended with status {status}. Starting it again.\n{complaint}")
+            files.write_private(room.gateway_errors, complaint)
+        if loop.time() - started > _HEALTHY_SECONDS:
+            pauses = backoff(cap=10)
+        await asyncio.sleep(next(pauses))
+
+
+async def _run_gateway(room: RoomHome) -> tuple[int, str]:
+    gateway = await asyncio.create_subprocess_exec(
+        *csp_command("gateway", "--room", room.name, "--standby"),
+        stdout=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.PIPE,
+    )
+    try:
+        _, complaint = await gateway.communicate()
+    except asyncio.CancelledError:
+        with contextlib.suppress(ProcessLookupError):
+            gateway.terminate()
+        await gateway.wait()
+        raise
+    return await gateway.wait(), complaint.decode(errors="replace")

@@ -1,0 +1,117 @@
+"""Decide who gets a seat, and find every problem before anything starts."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from csp.config import Config, SeatConfig
+from csp.protocol.errors import CspError
+from csp.protocol.names import did_you_mean, first_free, seat_id
+from csp.sidecar import profiles
+from csp.sidecar.profiles.schema import Profile
+
+PRACTICE_PAIR = ("scripted-a", "scripted-b")
+
+
+@dataclass(frozen=True)
+class SeatPlan:
+    name: str
+    profile: Profile
+    command: list[str]
+    role: Literal["agent", "orchestrator"] = "agent"
+
+
+def for_room(words: list[str], orchestrator: str | None, config: Config) -> list[SeatPlan]:
+    """Seat those named; else those configured; else every agent CLI on PATH; else two scripts."""
+    seats = [for_seat(word, config) for word in words or config.seats or installed_agents()]
+    named: list[SeatPlan] = []
+    for seat in seats or _practice_pair():
+        named.append(replace(seat, name=first_free(seat.name, (other.name for other in named))))
+    if orchestrator is None:
+        return named
+    chosen = next((seat for seat in named if seat.name == orchestrator.lower()), None)
+    chosen = chosen or for_seat(orchestrator, config)
+    others = [seat for seat in named if seat.name != chosen.name]
+    return [*others, replace(chosen, role="orchestrator")]
+
+
+def for_seat(word: str, config: Config) -> SeatPlan:
+    """Read `name=command line`, or the name of a configured seat, a profile or a program."""
+    name, has_command, line = word.partition("=")
+    name = name.strip()
+    wanted = SeatConfig(command=line) if has_command else config.seats.get(name.lower())
+    if wanted and wanted.command is not None:
+        command = _split(name, wanted.command)
+        profile = profiles.load(wanted.profile) if wanted.profile else profiles.for_command(command)
+    elif (wanted and wanted.profile) or name.lower() in profiles.names():
+        profile = profiles.load((wanted and wanted.profile) or name)
+        command = _default_command(name, profile)
+    else:
+        seat_id(name)
+        command, profile = [name], profiles.for_command([name])
+    if not shutil.which(command[0]):
+        hint = "" if wanted else did_you_mean(name, {*profiles.names(), *config.seats} - {name})
+        raise CspError(
+            f"Seat {name} needs the program {command[0]!r}, which is not on PATH.{hint} "
+            f"Install it, or say where it is: {name}=/path/to/program"
+        )
+    return SeatPlan(seat_id(name), profile, command)
+
+
+def agent_profiles() -> list[Profile]:
+    every = (profiles.load(name) for name in profiles.names())
+    return [profile for profile in every if profile.kind == "agent" and profile.programs]
+
+
+def installed_agents() -> list[str]:
+    """Return one profile for each agent CLI on PATH."""
+    found = (program for p in agent_profiles() for program in p.programs if shutil.which(program))
+    return list(dict.fromkeys(profiles.for_command([program]).name for program in found))
+
+
+def is_practice(names: Iterable[str]) -> bool:
+    return any(name in PRACTICE_PAIR for name in names)
+
+
+def practice_note() -> str:
+    ways = [f"  {p.programs[0]}: {p.install}" for p in agent_profiles() if p.install]
+    return "\n".join(
+        [
+            "No agent CLI is on PATH, so two scripted practice agents sit in. They call no model.",
+            "For real ones, install a CLI and sign in to it, then run `csp down` and `csp up`:",
+            *ways,
+        ]
+    )
+
+
+def _practice_pair() -> list[SeatPlan]:
+    generic = profiles.load(profiles.GENERIC)
+    return [
+        SeatPlan(name, generic, [sys.executable, "-P", "-m", "csp.practice", partner])
+        for name, partner in (PRACTICE_PAIR, PRACTICE_PAIR[::-1])
+    ]
+
+
+def _default_command(name: str, profile: Profile) -> list[str]:
+    if profile.kind == "shell" and os.environ.get("SHELL"):
+        return [os.environ["SHELL"]]
+    if not profile.programs:
+        raise CspError(f"Seat {name} needs a command: write {name}=COMMAND")
+    return [next(filter(shutil.which, profile.programs), profile.programs[0])]
+
+
+def _split(name: str, command: str | list[str]) -> list[str]:
+    try:
+        words = shlex.split(command) if isinstance(command, str) else command
+    except ValueError as error:
+        raise CspError(f"The command of seat {name} cannot be read: {error}.") from None
+    if not words:
+        raise CspError(f"The command of seat {name} is empty.")
+    if re.match(r"[A-Za-z_]\w*=", words[0]):
+        return ["env", *words]
+    return [os.path.expanduser(words[0]), *words[1:]]

@@ -1,0 +1,41 @@
+"""End what runs in a pane, with all that it started."""
+
+import contextlib
+import os
+import signal
+import time
+from collections.abc import Iterable
+
+import psutil
+
+# A hang-up first, as if the terminal had closed. Sidecars give their CLI 3 seconds of that.
+_STEPS = ((signal.SIGHUP, 5.0), (signal.SIGTERM, 2.0), (signal.SIGKILL, 2.0))
+
+
+def end_trees(pids: Iterable[int]) -> None:
+    roots: list[psutil.Process] = []
+    descendants: list[psutil.Process] = []
+    for pid in pids:
+        with contextlib.suppress(psutil.Error):
+            roots.append(psutil.Process(pid))
+            descendants += roots[-1].children(recursive=True)
+    _end(roots)
+    _end(descendants)
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    for number, patience in _STEPS:
+        processes = [process for process in processes if _is_running(process)]
+        for process in processes:
+            with contextlib.suppress(psutil.Error):
+                process.send_signal(number)  # psutil checks that the pid was not reused
+        deadline = time.monotonic() + patience
+        while any(map(_is_running, processes)) and time.monotonic() < deadline:
+            time.sleep(0.02)  # they are not our children, so there is nothing to wait on
+
+
+def _is_running(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error):
+        alive = process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return alive and process.pid != os.getpid()
+    return False

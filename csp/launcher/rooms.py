@@ -1,0 +1,112 @@
+"""Open a room, change its seats, and close it."""
+
+import contextlib
+import time
+
+from csp import files
+from csp.client import quick
+from csp.config import Config
+from csp.home import RoomHome, csp_command
+from csp.launcher import processes
+from csp.launcher.plan import SeatPlan
+from csp.launcher.tmux import CHAT, KEEPER, Session
+from csp.protocol import methods
+from csp.protocol.errors import CspError, Unreachable
+from csp.protocol.views import RoomView
+from csp.sidecar import enrolment
+
+
+def open_room(room: RoomHome, seats: list[SeatPlan], config: Config) -> Session:
+    """Make whatever is missing of the session, its gateway, its chat and these seats."""
+    with files.lock(room.path / "launcher.lock"):
+        found = Session.find(room)
+        session = found or Session.create(room, config.mouse)
+        try:
+            _furnish(session, seats, config, is_new=found is None)
+        except BaseException:
+            if found is None:
+                _close_session(session)
+            raise
+    return session
+
+
+def add_seat(room: RoomHome, seat: SeatPlan) -> str:
+    """Return the new seat's id."""
+    with files.lock(room.path / "launcher.lock"):
+        session = Session.find(room)
+        if session is None:
+            raise CspError(
+                f"Room {room.name} has no tmux session. `csp up` opens one, "
+                "and `csp wrap` seats a program without."
+            )
+        _await_gateway(room, quick.RESTART_SECONDS)
+        return _seat(session, [seat])[0]
+
+
+def remove_seat(room: RoomHome, name: str) -> str:
+    """Return the id of the seat that was removed."""
+    (removed,) = quick.call(room, methods.REMOVE_SEAT.name, {"seat": name})["seats"]
+    session = Session.find(room)
+    if session and (pane := session.pane(removed)):
+        processes.end_trees([] if pane.dead else [pane.pid])
+        session.close_pane(pane)
+    return str(removed)
+
+
+def close_room(room: RoomHome) -> bool:
+    """Return whether there was anything to close."""
+    session, was_open = Session.find(room), room.is_open()
+    if session:
+        _close_session(session)
+    with contextlib.suppress(Unreachable):  # one that was started with `csp gateway`
+        processes.end_trees([quick.call_once(room, methods.STATUS.name)["gateway_pid"]])
+    return was_open or session is not None
+
+
+def _furnish(session: Session, seats: list[SeatPlan], config: Config, is_new: bool) -> None:
+    room = session.room
+    if not files.is_locked(room.keeper_lock):
+        room.gateway_errors.unlink(missing_ok=True)
+        session.start(session.reserve(KEEPER), csp_command("keeper", "--room", room.name))
+    chat = session.pane(CHAT)
+    needs_chat = is_new or chat is None or chat.dead
+    if needs_chat:
+        session.start(session.reserve(CHAT), csp_command("chat", "--pane", "--room", room.name))
+    status = _await_gateway(room, config.timeouts.start)
+
+    present = {*room.occupied_seats(), *(s.id for s in status.seats if s.state != "offline")}
+    if is_new:  # whoever sat here last time and is not coming back
+        for name in {seat.id for seat in status.seats} - present - {seat.name for seat in seats}:
+            quick.call(room, methods.REMOVE_SEAT.name, {"seat": name})
+    _seat(session, [seat for seat in seats if seat.name not in present])
+
+
+def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
+    """Join all before starting any, so that each briefing names all, and each pane has its size."""
+    room = session.room
+    names = [enrolment.add_seat(room, seat.name, seat.profile, seat.role).seat for seat in seats]
+    panes = [session.reserve(name) for name in names]
+    for name, pane, seat in zip(names, panes, seats, strict=True):
+        flags = ("--room", room.name, "--name", name, "--profile", seat.profile.name, "--seated")
+        session.start(pane, csp_command("wrap", *flags, "--", *seat.command))
+    return names
+
+
+def _await_gateway(room: RoomHome, seconds: float) -> RoomView:
+    deadline = time.monotonic() + seconds
+    while True:
+        with contextlib.suppress(Unreachable):
+            return RoomView.model_validate(quick.call_once(room, methods.STATUS.name))
+        if complaint := files.read_if_present(room.gateway_errors):
+            raise CspError(f"The gateway did not start. {complaint.removeprefix('csp: ').strip()}")
+        if time.monotonic() > deadline:
+            raise CspError(f"The gateway did not answer in {seconds:g} s. See {room.logs}.")
+        time.sleep(0.02)
+
+
+def _close_session(session: Session) -> None:
+    live = [pane for pane in session.panes() if not pane.dead]
+    # The gateway goes last, so that it can journal what the sidecars say as they leave.
+    processes.end_trees(pane.pid for pane in live if pane.purpose != KEEPER)
+    processes.end_trees(pane.pid for pane in live if pane.purpose == KEEPER)
+    session.close()

@@ -1,0 +1,189 @@
+"""A room's tmux session. Panes go by id, and every option set is the session's own."""
+
+import json
+import logging
+import os
+import re
+import shlex
+import shutil
+import sys
+from dataclasses import dataclass
+from typing import NoReturn
+
+import libtmux
+
+from csp import files
+from csp.home import RoomHome
+from csp.launcher import enter
+from csp.protocol.errors import CspError
+from csp.protocol.names import first_free
+
+CHAT, KEEPER = "/chat", "/keeper"  # what a pane is for: one of these, or a seat's id
+OLDEST_VERSION = (3, 2)
+
+_PLACEHOLDER = ("cat", "-")  # with two words, tmux runs it without the user's shell
+_MOST_BESIDE_CHAT = 3
+_DETACHED_SIZE = (200, 50)
+
+log = logging.getLogger(__name__)  # `--verbose` shows it
+
+
+@dataclass(frozen=True)
+class Pane:
+    id: str
+    window: str
+    pid: int
+    dead: bool
+    purpose: str
+
+
+def version() -> str:
+    """Return tmux's version, or explain how to get one that will do."""
+    install = "brew install tmux" if sys.platform == "darwin" else "sudo apt install tmux"
+    if not shutil.which("tmux"):
+        raise CspError(f"CSP needs tmux, which is not on PATH. Install it: {install}")
+    text = " ".join(libtmux.Server().cmd("-V").stdout)
+    number = re.search(r"(\d+)\.(\d+)", text)
+    if number and (int(number[1]), int(number[2])) < OLDEST_VERSION:
+        raise CspError(
+            "CSP needs tmux {}.{} or newer, and this is {}.".format(*OLDEST_VERSION, text)
+        )
+    return text
+
+
+class Session:
+    def __init__(self, room: RoomHome, socket: str, session_id: str) -> None:
+        self.room, self.id = room, session_id
+        self._socket = socket
+        self._server = libtmux.Server(socket_path=socket)
+
+    @classmethod
+    def find(cls, room: RoomHome) -> "Session | None":
+        """Look on the server that the room was opened on, whichever one the caller is in."""
+        socket = files.read_if_present(room.path / "tmux-socket")
+        if not (socket and os.path.exists(socket) and shutil.which("tmux")):
+            return None
+        server = libtmux.Server(socket_path=socket)
+        for line in server.cmd("list-sessions", "-F", "#{session_id} #{@csp_room}").stdout:
+            session_id, _, mark = line.partition(" ")
+            if mark == _mark(room):
+                return cls(room, socket, session_id)
+        return None
+
+    @classmethod
+    def create(cls, room: RoomHome, mouse: bool) -> "Session":
+        """Make a session whose one pane is waiting to become the chat."""
+        server = libtmux.Server()
+        name = first_free(f"csp-{room.name}", server.cmd("list-sessions", "-F", "#S").stdout)
+        columns, rows = shutil.get_terminal_size(_DETACHED_SIZE)
+        facts = _run(
+            server,
+            *("new-session", "-d", "-s", name, "-n", "room", "-x", str(columns), "-y", str(rows)),
+            *("-c", _literal(os.getcwd()), "-P", "-F", "#{session_id} #{pane_id} #{socket_path}"),
+            *_PLACEHOLDER,
+            *(";", "set-option", "destroy-unattached", "off"),  # before the server can act on it
+        )
+        session_id, pane, socket = facts[0].split(" ", 2)
+        files.write_private(room.path / "tmux-socket", socket)
+        session = cls(room, socket, session_id)
+        session._run("set-option", "-t", session_id, "@csp_room", _mark(room))
+        if mouse:
+            session._run("set-option", "-t", session_id, "mouse", "on")
+        session._furnish(pane, CHAT)
+        return session
+
+    def panes(self) -> list[Pane]:
+        """Return the panes that CSP made."""
+        facts = "#{pane_id} #{window_id} #{pane_pid} #{pane_dead} #{@csp_purpose}"
+        lines = self._server.cmd("list-panes", "-s", "-t", self.id, "-F", facts).stdout
+        rows = (line.split() for line in lines)
+        return [Pane(r[0], r[1], int(r[2]), r[3] == "1", r[4]) for r in rows if len(r) == 5]
+
+    def pane(self, purpose: str) -> Pane | None:
+        return next((pane for pane in self.panes() if pane.purpose == purpose), None)
+
+    def reserve(self, purpose: str) -> Pane:
+        """Return the pane for this purpose, making it if need be, without moving the focus."""
+        if existing := self.pane(purpose):
+            return existing
+        beside = [pane for pane in self.panes() if KEEPER not in (pane.purpose, purpose)]
+        new = ("-d", "-P", "-F", "#{pane_id}", *_PLACEHOLDER)
+        made = self._server.cmd("split-window", "-t", beside[-1].id, *new).stdout if beside else []
+        if not made:  # the keeper, or a seat for which the window has no space left
+            name = "gateway" if purpose == KEEPER else "room"
+            made = self._run("new-window", "-t", f"{self.id}:", "-n", name, *new)
+        self._furnish(made[0], purpose)
+        pane = next(pane for pane in self.panes() if pane.id == made[0])
+        self._arrange(pane.window)
+        return pane
+
+    def start(self, pane: Pane, command: list[str]) -> None:
+        """Run `command` in the pane, with this process's environment and working folder."""
+        launch = {"command": command, "environment": dict(os.environ), "folder": os.getcwd()}
+        path = self.room.path / "launch" / pane.id.lstrip("%")
+        files.write_private(path, json.dumps(launch))
+        log.debug("in pane %s: %s", pane.id, shlex.join(command))
+        first = (sys.executable, "-I", "-S", enter.__file__, str(path))
+        self._run("respawn-pane", "-k", "-t", pane.id, *first)
+
+    def label(self, labels: dict[str, str]) -> dict[str, str]:
+        """Write on the borders of these seats' panes, and return the labels that found a pane."""
+        panes = {pane.purpose: pane.id for pane in self.panes() if pane.purpose in labels}
+        for seat, pane in panes.items():
+            self._server.cmd("set-option", "-p", "-t", pane, "@csp_label", labels[seat])
+        return {seat: labels[seat] for seat in panes}
+
+    def close_pane(self, pane: Pane) -> None:
+        self._server.cmd("kill-pane", "-t", pane.id)
+        self._arrange(pane.window)
+
+    def close(self) -> None:
+        self._server.cmd("kill-session", "-t", self.id)
+        shutil.rmtree(self.room.path / "launch", ignore_errors=True)
+
+    def attach(self) -> NoReturn:
+        """Become a tmux client of this session, or move the one we are inside of to it."""
+        inside = os.environ.get("TMUX", "").rsplit(",", 2)[0] == self._socket
+        if not inside:
+            os.environ.pop("TMUX", None)
+        verb = "switch-client" if inside else "attach-session"
+        sys.stdout.flush()
+        os.execvp("tmux", ["tmux", "-S", self._socket, verb, "-t", self.id])
+
+    def _furnish(self, pane: str, purpose: str) -> None:
+        options = [
+            ("-p", "@csp_purpose", purpose),
+            ("-p", "@csp_label", purpose.lstrip("/")),
+            ("-p", "remain-on-exit", "on"),  # so that it can show why its program ended
+            ("-w", "pane-border-status", "top"),
+            ("-w", "pane-border-format", " #{?@csp_label,#{@csp_label},#{pane_title}} "),
+            ("-w", "main-pane-width", "50%"),
+        ]
+        commands = (("set-option", scope, "-t", pane, *option, ";") for scope, *option in options)
+        self._run(*(word for command in commands for word in command))
+
+    def _arrange(self, window: str) -> None:
+        panes = [pane for pane in self.panes() if pane.window == window]
+        layout = "main-vertical" if len(panes) <= _MOST_BESIDE_CHAT + 1 else "tiled"
+        self._server.cmd("select-layout", "-t", window, layout)
+
+    def _run(self, *arguments: str) -> list[str]:
+        return _run(self._server, *arguments)
+
+
+def _run(server: libtmux.Server, *arguments: str) -> list[str]:
+    log.debug("tmux %s", shlex.join(arguments))
+    done = server.cmd(*arguments)
+    if done.returncode:
+        raise CspError(f"tmux {arguments[0]} failed: {' '.join(done.stderr)}")
+    return done.stdout
+
+
+def _mark(room: RoomHome) -> str:
+    """Tell apart rooms of one name under different homes, in characters that tmux leaves alone."""
+    return os.fsencode(room.path.resolve()).hex()
+
+
+def _literal(text: str) -> str:
+    """tmux expands # in a folder's name, and ends a command at a trailing semicolon."""
+    return re.sub(";$", r"\\;", text.replace("#", "##"))

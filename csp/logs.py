@@ -1,0 +1,34 @@
+"""Diagnostics go to a file in the room's folder, never into a pane."""
+
+import logging
+from logging.handlers import RotatingFileHandler
+
+import structlog
+
+from csp import files
+from csp.home import RoomHome
+
+_MAX_BYTES = 2 * 1024 * 1024
+
+
+def log_to_file(room: RoomHome, name: str) -> None:
+    """Send our own events, and the warnings of libraries, to `logs/<name>.log` as JSON lines."""
+    path = files.private_folder(room.logs) / f"{name}.log"
+    handler = RotatingFileHandler(path, maxBytes=_MAX_BYTES, backupCount=1, delay=True)
+    common: list[structlog.typing.Processor] = [
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.format_exc_info,
+    ]
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(
+            processor=structlog.processors.JSONRenderer(), foreign_pre_chain=common
+        )
+    )
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.raiseExceptions = False  # else a full disk prints tracebacks over the CLI
+    logging.getLogger("csp").setLevel(logging.INFO)
+    structlog.configure(
+        processors=[*common, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+    )

@@ -1,0 +1,34 @@
+"""A scripted stand-in for an agent, seated when no agent CLI is installed. It calls no model."""
+
+import re
+import sys
+
+_HEADER = re.compile(r"\[from ([\w-]+)[^\]]*\] ")
+_LONGEST_QUOTE = 80
+
+
+def answer(prompt: str, partner: str) -> str:
+    *earlier, sender, text = _HEADER.split(prompt) if _HEADER.search(prompt) else ["you", prompt]
+    overheard = [name for name in earlier[1::2] if name != "csp"]
+    quote = text.replace("@", "").strip()[:_LONGEST_QUOTE]
+    if sender == partner and "please" not in text:
+        return f"(scripted) {partner} has answered me. I address nobody, so the talk ends here."
+    if sender == partner:
+        return f"(scripted) This is my answer to {partner}. CSP carries it back."
+    if re.search(r"\bask\b", text, re.IGNORECASE):
+        return f"@{partner} (scripted) please tell me what you think."
+    context = f" I was also shown {len(overheard)} that I had missed." if overheard else ""
+    return f'(scripted) I heard your message "{quote}".{context} Say "ask" and I ask {partner}.'
+
+
+def main(partner: str) -> None:
+    print("A scripted practice agent: no model, no cost.")
+    while True:
+        try:
+            print(answer(input("> "), partner))
+        except (EOFError, KeyboardInterrupt):
+            return
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

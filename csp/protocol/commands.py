@@ -1,0 +1,114 @@
+"""The `@` grammar: how a human addresses a message, and what an agent's reply asks for."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+from csp.protocol.names import EVERYONE
+from csp.protocol.text import plain
+
+DEFAULT_QUERY_LIMIT = 20
+
+# A name ends at a space or at punctuation that prose puts after one, so `@claude-2` is never
+# `@claude`, and neither `@types/node` nor `@pytest.fixture` is an address.
+_ADDRESS = re.compile(
+    r"[ \t]*(?:\*\*)?@(?P<explicit>send\.)?(?P<name>[a-z][\w-]*)"
+    r"(?:\*\*)?(?:[,:;.!?]+|—)?(?:\*\*)?(?:(?<=—)|(?=\s|$))",
+    re.IGNORECASE,
+)
+_QUERY = re.compile(r"@query\.log((?:\s+(?:\d{1,6}|(?:from|to)=[\w-]+))*)\.?\s*", re.IGNORECASE)
+_WORKING = re.compile(r"@working\b(?!-)[:,.]?\s*(.*)", re.IGNORECASE)
+_NOOP = re.compile(r"\W{0,3}NOOP\W{0,3}", re.IGNORECASE)
+_BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
+
+
+@dataclass(frozen=True)
+class Query:
+    limit: int = DEFAULT_QUERY_LIMIT
+    sender: str | None = None
+    to: str | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The commands in one reply."""
+
+    addressed: tuple[str, ...] = ()  # seats, or EVERYONE
+    addressed_text: str = ""  # from the first address on: the commands with their bodies
+    strangers: tuple[tuple[str, bool], ...] = ()  # (name of no seat, written as `@send.name`)
+    query: Query | None = None
+    working: str | None = None  # the note after `@working`
+    says_something: bool = True  # False for NOOP, and for only `@working` or `@query.log`
+
+    @property
+    def interim(self) -> bool:
+        """Whether the real answer is still to come."""
+        return not self.says_something and (self.query, self.working) != (None, None)
+
+
+def split_addresses(text: str) -> tuple[list[str], str]:
+    """Split `@a @b text` into the names and the text."""
+    found = _leading_addresses(text)
+    if not found:
+        return [], text
+    return [match["name"].lower() for match in found], text[found[-1].end() :].lstrip()
+
+
+def parse_query(line: str) -> Query | None:
+    """Read `@query.log [N] [from=SEAT] [to=SEAT]`."""
+    match = _QUERY.fullmatch(line)
+    if not match:
+        return None
+    words = match[1].lower().split()
+    filters = dict(word.split("=") for word in words if "=" in word)
+    limit = next((int(word) for word in words if word.isdigit()), DEFAULT_QUERY_LIMIT)
+    return Query(limit, filters.get("from"), filters.get("to"))
+
+
+def parse_reply(text: str, seats: Collection[str]) -> Reply:
+    """Find the commands that start a line outside code and quotes."""
+    text = plain(text)
+    if not text.strip() or _NOOP.fullmatch(text.strip()):
+        return Reply(says_something=False)
+    lines = text.split("\n")
+    code = _code_lines(text) if "@" in text else set()
+    addressed: list[str] = []
+    strangers: list[tuple[str, bool]] = []
+    first_address, query, working, says_something = len(lines), None, None, False
+    for number, line in enumerate(lines):
+        command = "" if number in code or line.startswith(("    ", "\t")) else line.strip()
+        if asked := parse_query(command):
+            query = asked
+        elif note := _WORKING.fullmatch(command):
+            working = note[1]
+        elif line.strip():
+            says_something = True
+            for match in _leading_addresses(command):
+                name = match["name"].lower()
+                if name == EVERYONE or name in seats:
+                    addressed.append(name)
+                    first_address = min(first_address, number)
+                else:
+                    strangers.append((name, bool(match["explicit"])))
+    return Reply(
+        addressed=tuple(dict.fromkeys(addressed)),
+        addressed_text="\n".join(lines[first_address:]).strip(),
+        strangers=tuple(dict.fromkeys(strangers)),
+        query=query,
+        working=working,
+        says_something=says_something,
+    )
+
+
+def _leading_addresses(text: str) -> list[re.Match[str]]:
+    found: list[re.Match[str]] = []
+    while match := _ADDRESS.match(text, found[-1].end() if found else 0):
+        found.append(match)
+    return found
+
+
+def _code_lines(text: str) -> set[int]:
+    fences = (token.map for token in _BLOCKS.parse(text) if token.type == "fence" and token.map)
+    return {number for start, end in fences for number in range(start, end)}

@@ -1,0 +1,33 @@
+"""Errors that are shown to people. Each message names the cause and, if there is one, the cure."""
+
+from enum import IntEnum
+
+
+class Code(IntEnum):
+    """JSON-RPC error codes: the specification's five, then our own."""
+
+    PARSE_ERROR = -32700
+    INVALID_REQUEST = -32600
+    METHOD_NOT_FOUND = -32601
+    INVALID_PARAMS = -32602
+    INTERNAL_ERROR = -32603
+    UNAUTHENTICATED = -32001
+    FORBIDDEN = -32002
+    REFUSED = -32003
+    NOT_STORED = -32004
+
+
+class CspError(Exception):
+    """A failure that needs no traceback to be understood."""
+
+
+class Refused(CspError):
+    """The gateway understood a call and turned it down."""
+
+    def __init__(self, message: str, code: int = Code.REFUSED) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Unreachable(CspError):
+    """The gateway did not answer, so a call may or may not have taken effect."""

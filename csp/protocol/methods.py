@@ -1,0 +1,228 @@
+"""The method table: every call the gateway takes, what it is given, and who may make it."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import ConfigDict, Field
+
+from csp.protocol.model import Input, Model
+from csp.protocol.records import Role
+from csp.protocol.views import MessageView, Prompt, RoomView, SeatState
+
+P = TypeVar("P", bound=Input)
+R = TypeVar("R", bound=Model)
+
+# What a call needs besides a role: nothing; a WebSocket to stream on; or the very
+# connection on which the seat's sidecar is attached.
+Channel = Literal["any", "stream", "sidecar"]
+
+OWNER: frozenset[Role] = frozenset({"owner"})
+AGENTS: frozenset[Role] = frozenset({"agent", "orchestrator"})
+SPEAKERS = OWNER | AGENTS
+ANYONE: frozenset[Role] = SPEAKERS | {"viewer"}
+
+Seq = Annotated[int, Field(ge=0)]
+Short = Annotated[str, Field(max_length=500)]
+
+
+@dataclass(frozen=True)
+class Method(Generic[P, R]):
+    name: str
+    params: type[P]
+    result: type[R]
+    roles: frozenset[Role]
+    summary: str
+    channel: Channel = "any"
+
+
+class Nothing(Input):
+    pass
+
+
+class Position(Model):
+    seq: int
+
+
+class Document(Model):
+    model_config = ConfigDict(extra="allow")
+
+
+class After(Input):
+    after: Seq = 0
+
+
+class Send(Input):
+    content: str
+    to: list[Short] = Field(
+        default=[], description="Default: the `@names` that lead `content`, else all."
+    )
+    key: Short | None = Field(
+        default=None, description="Sending again with this key stores nothing new."
+    )
+    urgent: bool = Field(default=False, description="Interrupt and go first. For owners only.")
+    answer_wakes: bool = Field(
+        default=True, description="Off for an agent that reads the answer itself."
+    )
+
+
+class Sent(Model):
+    seq: int
+    wakes: list[str]
+
+
+class OneMessage(Input):
+    seq: Seq
+
+
+class Thread(Model):
+    message: MessageView
+    replies: list[MessageView]
+    head: int = Field(description="The journal's last `seq` when this was read.")
+
+
+class Search(Input):
+    limit: Seq | None = Field(default=None, description="Only the last so many.")
+    after: Seq = 0
+    sender: Short | None = Field(default=None, validation_alias="from", serialization_alias="from")
+    to: Short | None = None
+
+
+class Messages(Model):
+    messages: list[MessageView]
+    head: int = Field(description="The journal's last `seq` when this was read.")
+
+
+class Retry(Input):
+    seq: Seq | None = Field(default=None, description="Default: the last message that went wrong.")
+
+
+class Retried(Model):
+    seq: int
+    seats: list[str]
+
+
+class Released(Model):
+    released: int
+
+
+class AddSeat(Input):
+    name: Short
+    profile: Short
+    role: Literal["agent", "orchestrator"] = "agent"
+    literal: bool = False
+    avoid: list[Short] = Field(
+        default=[], description="Ids not to take over, even if they are offline."
+    )
+
+
+class Credentials(Model):
+    seat: str
+    token: str
+
+
+class OneSeat(Input):
+    seat: Short
+
+
+class Configure(Input):
+    seats: list[Short] = Field(default=[], description="Default: all.")
+    paused: bool | None = None
+    shared: bool | None = None
+
+
+class Seats(Model):
+    seats: list[str]
+
+
+class CreateToken(Input):
+    role: Role = "owner"
+    name: Short | None = Field(
+        default=None, description="The token's seat. Default: named after the role."
+    )
+
+
+class Watch(Input):
+    chat_pane: Short | None = Field(
+        default=None, description="Given by the room's chat pane itself."
+    )
+
+
+class Briefing(Model):
+    text: str
+    roster: list[str]
+
+
+class Attach(Input):
+    sidecar: Short = Field(description="Names one run of a sidecar, across reconnects.")
+    pid: int
+    pane: Short | None = None
+
+
+class Report(Input):
+    state: SeatState
+    detail: Short = ""
+    evidence: list[Short] = []
+
+
+class Exit(Input):
+    status: int
+
+
+class Claim(Input):
+    roster: list[Short] | None = Field(description="Who the CLI was told of. Null: not briefed.")
+
+
+class Offer(Model):
+    prompt: Prompt | None
+
+
+class Progress(Input):
+    messages: list[Seq]
+    state: Literal["queued", "submitted", "failed", "unconfirmed", "cancelled"]
+    reason: Short = ""
+
+
+class EndTurn(Input):
+    key: Short
+    reply: str
+    source: Literal["hook", "screen"]
+    messages: list[Seq] = Field(default=[], description="The messages whose prompt began the turn.")
+    private: bool = Field(
+        default=False, description="The turn belongs to a talk in the CLI's own pane."
+    )
+    typed: str | None = Field(default=None, description="What the human typed there to begin it.")
+
+
+DISCOVER = Method("rpc.discover", Nothing, Document, ANYONE, "Describe this API as OpenRPC.")
+STATUS = Method("room.status", Nothing, RoomView, ANYONE, "Show the room and its seats.")
+WATCH = Method(
+    "room.watch", Watch, Position, ANYONE, "Stream `status` whenever it changes.", "stream"
+)
+CONTINUE = Method("room.continue", Nothing, Released, OWNER, "Release what the loop guard holds.")
+SUBSCRIBE = Method(
+    "journal.subscribe", After, Position, ANYONE, "Stream each `record` after a `seq`.", "stream"
+)
+WAIT = Method("journal.wait", After, Position, ANYONE, "Return once a record follows a `seq`.")
+SEND = Method("message.send", Send, Sent, SPEAKERS, "Store a message and queue it.")
+GET_MESSAGE = Method("message.get", OneMessage, Thread, ANYONE, "Show a message and its replies.")
+LIST_MESSAGES = Method("message.list", Search, Messages, ANYONE, "List messages, oldest first.")
+RETRY = Method("message.retry", Retry, Retried, OWNER, "Queue again what went wrong.")
+ADD_SEAT = Method("seat.add", AddSeat, Credentials, OWNER, "Make a seat for a sidecar.")
+REMOVE_SEAT = Method("seat.remove", OneSeat, Seats, OWNER, "Remove a seat and void its token.")
+CONFIGURE = Method("seat.configure", Configure, Seats, OWNER, "Pause or share seats.")
+CREATE_TOKEN = Method("token.create", CreateToken, Credentials, OWNER, "Get a token for the API.")
+BRIEFING = Method("sidecar.briefing", Nothing, Briefing, AGENTS, "Get the seat's briefing.")
+ATTACH = Method(
+    "sidecar.attach", Attach, Position, AGENTS, "Take the seat, and stream `mail`.", "stream"
+)
+REPORT = Method("sidecar.report", Report, Position, AGENTS, "Say what the CLI is doing.", "sidecar")
+CLAIM = Method("sidecar.claim", Claim, Offer, AGENTS, "Take the next prompt.", "sidecar")
+PROGRESS = Method(
+    "sidecar.progress", Progress, Position, AGENTS, "Say what became of a prompt.", "sidecar"
+)
+END_TURN = Method("sidecar.reply", EndTurn, Position, AGENTS, "Hand in a reply.", "sidecar")
+EXIT = Method("sidecar.exit", Exit, Position, AGENTS, "Say that the CLI has ended.", "sidecar")
+
+METHODS: dict[str, Method[Any, Any]] = {
+    value.name: value for value in list(globals().values()) if isinstance(value, Method)
+}

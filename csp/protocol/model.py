@@ -1,0 +1,42 @@
+"""The base of every model, and validation errors in plain words."""
+
+from collections.abc import Iterable
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from csp.protocol.names import did_you_mean
+
+
+class Model(BaseModel):
+    """Ignores unknown fields, so that a reader outlives additions to what it reads."""
+
+    model_config = ConfigDict(
+        frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+
+class Input(Model):
+    """Refuses unknown fields: in a call or a settings file they are mistakes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+def describe(error: ValidationError, known_keys: Iterable[str] = ()) -> str:
+    """Name each field that is wrong and why, without repeating its value."""
+    problems = []
+    for problem in error.errors():
+        where = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            hint = did_you_mean(str(problem["loc"][-1]), known_keys)
+            problems.append(f"{where}: unknown key.{hint}")
+        else:
+            message = problem["msg"].removeprefix("Value error, ")
+            problems.append(f"{where}: {message}" if where else message)
+    return "; ".join(problems)
+
+
+def keys_of(model: type[BaseModel]) -> set[str]:
+    """Return the field names of `model` and of every model inside it."""
+    schema = model.model_json_schema()
+    parts = [schema, *schema.get("$defs", {}).values()]
+    return {key for part in parts for key in part.get("properties", {})}

@@ -1,0 +1,48 @@
+"""The names of seats."""
+
+import re
+from collections.abc import Iterable
+
+from csp.protocol.errors import Refused
+
+HUMAN = "human"
+SYSTEM = "csp"  # the sender of what the gateway itself tells a seat
+EVERYONE = "all"
+_RESERVED = frozenset({HUMAN, SYSTEM, EVERYONE, "send", "query", "working", "system"})
+_SEAT_ID = re.compile(r"[a-z][a-z0-9_-]{0,31}")
+
+
+def seat_id(name: str) -> str:
+    """Return the id that `name` asks for, or refuse a name that no seat can have."""
+    wanted = name.lower()
+    if not _SEAT_ID.fullmatch(wanted):
+        raise Refused(
+            f"{name!r} cannot name a seat: start with a letter, "
+            "then use up to 31 letters, digits, - or _"
+        )
+    if wanted in _RESERVED:
+        raise Refused(f"{name!r} is a reserved word: give the seat another name")
+    return wanted
+
+
+def first_free(wanted: str, taken: Iterable[str]) -> str:
+    """Return `wanted`, or else the first of `wanted-2`, `wanted-3`, ... that is not taken."""
+    used = set(taken)
+    candidate, number = wanted, 1
+    while candidate in used:
+        number += 1
+        candidate = f"{wanted}-{number}"
+    return candidate
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """Return the known word that `word` is probably a slip for."""
+    import difflib  # only errors pay for it
+
+    return next(iter(difflib.get_close_matches(word, list(known), n=1, cutoff=0.7)), None)
+
+
+def did_you_mean(word: str, known: Iterable[str], prefix: str = "") -> str:
+    """Return a sentence to append to an error, or nothing if no known word is close."""
+    match = closest(word, known)
+    return f" Did you mean {prefix}{match}?" if match else ""

@@ -1,0 +1,101 @@
+"""The lines of the journal. A room's state is a fold of these; docs/journal.md is their manual."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from csp.protocol.model import Model
+
+Role = Literal["owner", "agent", "orchestrator", "viewer"]
+DeliveryState = Literal[
+    "queued", "held", "submitted", "answered", "failed", "unconfirmed", "cancelled"
+]
+Source = Literal["api", "hook", "screen", "pane"]
+
+WAITING: frozenset[DeliveryState] = frozenset({"queued", "held"})
+GONE_WRONG: frozenset[DeliveryState] = frozenset({"failed", "unconfirmed", "cancelled"})
+
+
+class _Record(Model):
+    seq: int = 0  # the room fills in both when it accepts the record
+    timestamp: str = ""
+
+
+class Joined(_Record):
+    """A seat is created, or taken again after its program ended."""
+
+    kind: Literal["joined"] = "joined"
+    seat: str
+    role: Role
+    profile: str | None = None  # None for a seat that only uses the API: nothing wakes it
+    literal: bool = False  # takes only the human's direct messages, word for word
+
+
+class Exited(_Record):
+    """A seat's program has ended. The seat keeps its id and its mail."""
+
+    kind: Literal["exited"] = "exited"
+    seat: str
+    status: int
+
+
+class Left(_Record):
+    kind: Literal["left"] = "left"
+    seat: str
+
+
+class Configured(_Record):
+    kind: Literal["configured"] = "configured"
+    seat: str
+    paused: bool
+    shared: bool
+
+
+class Message(_Record):
+    """Something said. It queues a delivery for each of `wakes` and settles those it `answers`."""
+
+    kind: Literal["message"] = "message"
+    sender: str = Field(validation_alias="from", serialization_alias="from")
+    to: list[str]
+    content: str
+    wakes: list[str] = []
+    asks: list[str] = []  # those of `wakes` whose answer wakes the sender in turn
+    answers: list[int] = []
+    urgent: bool = False
+    guarded: bool = False  # past the hop limit: held until the human speaks
+    source: Source = "api"
+    key: str | None = None
+
+
+class Claimed(_Record):
+    """A sidecar is about to type these messages. Stored first, so a crash cannot double them."""
+
+    kind: Literal["claimed"] = "claimed"
+    seat: str
+    messages: list[int]
+    sidecar: str
+
+
+class Delivery(_Record):
+    kind: Literal["delivery"] = "delivery"
+    seat: str
+    messages: list[int]
+    state: DeliveryState
+    reason: str = ""
+
+
+class Continued(_Record):
+    """The human lets the agents go on without saying anything in the room."""
+
+    kind: Literal["continued"] = "continued"
+
+
+class Notice(_Record):
+    """A remark for the human. It wakes nobody."""
+
+    kind: Literal["notice"] = "notice"
+    text: str
+
+
+Record = Joined | Exited | Left | Configured | Message | Claimed | Delivery | Continued | Notice
+RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])

@@ -1,0 +1,37 @@
+"""Keep text inert: nothing that leaves `plain` can act on a terminal or press a key."""
+
+import re
+
+MAX_MESSAGE_BYTES = 1024 * 1024
+
+# A string sequence (OSC, DCS, APC, ...) counts only if it ends on its own line. Otherwise
+# a stray introducer would swallow the rest of the message.
+_ESCAPE_SEQUENCE = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()*+#][0-~])"
+)
+_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+# Control characters but tab and newline; the overrides that reorder text; lone surrogates.
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """Return `text` without escape sequences or control characters, every line ending in LF."""
+    return _CONTROL.sub("", _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """Return the start of `text` as one plain line, for a status or a notice."""
+    line = " ".join(plain(text).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep `limit` characters from the two ends of `text`, and mark what is cut between them."""
+    if len(text) <= limit:
+        return text
+    head, tail = text[: limit - limit // 2], text[len(text) - limit // 2 :]
+    return f"{head}\n[... {len(text) - limit} characters cut ...]\n{tail}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

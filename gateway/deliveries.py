@@ -1,0 +1,137 @@
+"""The trail of a message to one seat.
+
+    queued <-> held -> (claimed) -> submitted -> answered
+                           |            |
+                           +------------+-> failed | unconfirmed | cancelled -> /retry -> queued
+
+A claim is journalled before a key is pressed. If its sidecar is then lost, nobody knows whether
+the CLI got the text, so the delivery becomes `unconfirmed` and only the human can repeat it.
+"""
+
+from collections import defaultdict
+
+from csp.gateway import prompts
+from csp.gateway.room import Room
+from csp.gateway.state import Seat
+from csp.protocol import methods
+from csp.protocol.errors import Refused
+from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState
+from csp.protocol.text import one_line
+from csp.protocol.transcript import Entry
+from csp.protocol.views import Mail, Prompt, SeatState
+
+_MAX_BATCH_CHARS = 100_000  # a single longer message still goes, alone
+
+
+def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
+    """Return the seat's state as the room shows it, and that state in a few words."""
+    presence = room.presence[seat.id]
+    if seat.exit_status is not None:
+        return "offline", f"exited with status {seat.exit_status}"
+    if seat.paused and presence.state not in ("offline", "asking"):
+        return "paused", "until /resume"
+    return presence.state, presence.detail
+
+
+def explain_holds(room: Room) -> None:
+    """Journal why each waiting message is not moving, wherever that has changed."""
+    for seat in room.state.programs():
+        changed: dict[str, list[int]] = defaultdict(list)
+        for seq in sorted(seat.waiting):
+            reason = _hold_reason(room, seat, seq)
+            if reason and room.state.mark(seq, seat) != ("held", reason):
+                changed[reason].append(seq)
+        for reason, messages in changed.items():
+            _move(room, seat, messages, "held", reason)
+
+
+def mail(room: Room, seat: Seat) -> Mail:
+    ready = _deliverable(room, seat)
+    urgent = [seq for seq in ready if room.state.message(seq).urgent and seq not in seat.claimed]
+    return Mail(version=room.state.seq if ready else 0, urgent=max(urgent, default=None))
+
+
+def claim(room: Room, seat: Seat, known_roster: list[str] | None) -> Prompt | None:
+    """Hand the sidecar its next prompt. It asks again only if it lost the last, so that is safe."""
+    if seat.claimed:
+        _move(room, seat, seat.claimed, "queued")
+    batch = _next_batch(room, seat)
+    if not batch:
+        return None
+    room.emit(Claimed(seat=seat.id, messages=batch, sidecar=room.presence[seat.id].sidecar or ""))
+    return prompts.compose(room.state, seat, batch, known_roster, room.limits.context_chars)
+
+
+def progress(room: Room, seat: Seat, report: methods.Progress) -> None:
+    """Take the sidecar's word on its prompt. Hearing it twice changes nothing."""
+    in_flight = set(seat.claimed)
+    if report.state in GONE_WRONG:
+        in_flight |= seat.submitted
+    # The sidecar knows better than a doubt that arose while it was out of reach.
+    doubted = {seq for seq in report.messages if _is_doubted(room, seat, seq, report.state)}
+    messages = [seq for seq in report.messages if seq in in_flight | doubted]
+    _move(room, seat, messages, report.state, one_line(report.reason))
+
+
+def doubt(room: Room, seat: Seat, reason: str) -> None:
+    _move(room, seat, sorted({*seat.claimed, *seat.submitted}), "unconfirmed", reason)
+
+
+def cancel_all(room: Room, seat: Seat, reason: str) -> None:
+    _move(room, seat, sorted(seat.waiting | seat.submitted), "cancelled", reason)
+
+
+def retry(room: Room, seq: int | None) -> methods.Retried:
+    entries = room.state.transcript.entries
+    if seq is not None and seq not in entries:
+        raise Refused(f"There is no message #{seq}.")
+    for entry in room.state.transcript.newest_first() if seq is None else [entries[seq]]:
+        if seats := _retriable(room, entry):
+            for seat in seats:
+                _move(room, seat, [entry.message.seq], "queued")
+            return methods.Retried(seq=entry.message.seq, seats=[seat.id for seat in seats])
+    which = "No message has" if seq is None else f"Message #{seq} does not have"
+    raise Refused(f"{which} a failed, unconfirmed or cancelled delivery to a seat in the room.")
+
+
+def _retriable(room: Room, entry: Entry) -> list[Seat]:
+    wrong = {name for name, mark in entry.marks.items() if mark.state in GONE_WRONG}
+    return [seat for seat in room.state.programs() if seat.id in wrong]
+
+
+def _is_doubted(room: Room, seat: Seat, seq: int, news: DeliveryState) -> bool:
+    mark = room.state.mark(seq, seat)
+    return mark is not None and mark.state == "unconfirmed" and news != "unconfirmed"
+
+
+def _hold_reason(room: Room, seat: Seat, seq: int) -> str:
+    if seq in room.state.guarded:
+        return f"loop guard: {room.limits.hops} hops without a word from the human; /continue"
+    state, detail = condition(room, seat)
+    if state == "idle" or (state == "busy" and seq in seat.claimed):
+        return ""
+    return state if detail in ("", state) else f"{state}: {detail}"
+
+
+def _deliverable(room: Room, seat: Seat) -> list[int]:
+    return [] if seat.paused else sorted(seat.waiting - room.state.guarded)
+
+
+def _next_batch(room: Room, seat: Seat) -> list[int]:
+    ready = [room.state.message(seq) for seq in _deliverable(room, seat)]
+    ready = [message for message in ready if message.urgent] or ready
+    batch: list[int] = []
+    size = 0
+    for message in ready:
+        size += len(message.content)
+        if batch and (seat.literal or size > _MAX_BATCH_CHARS):
+            break
+        batch.append(message.seq)
+    return batch
+
+
+def _move(
+    room: Room, seat: Seat, messages: list[int], state: DeliveryState, reason: str = ""
+) -> None:
+    if messages:
+        room.emit(Delivery(seat=seat.id, messages=messages, state=state, reason=reason))

@@ -1,0 +1,183 @@
+"""What each method of the table does, once its caller and its params have been checked."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from csp.gateway import deliveries, roster, routing
+from csp.gateway.hub import Hub, Session
+from csp.gateway.prompts import briefing
+from csp.gateway.prompts import roster as present
+from csp.gateway.room import Room
+from csp.gateway.state import Seat
+from csp.protocol import methods as m
+from csp.protocol import openrpc
+from csp.protocol.errors import Refused
+from csp.protocol.methods import P, R
+from csp.protocol.views import RoomView
+
+
+@dataclass(frozen=True)
+class Call:
+    hub: Hub
+    room: Room
+    session: Session
+    seat: Seat
+
+    def position(self) -> m.Position:
+        return m.Position(seq=self.room.state.seq)
+
+
+Handler = Callable[[Call, P], Awaitable[R]]
+HANDLERS: dict[str, Handler[Any, Any]] = {}
+
+
+def _handles(method: m.Method[P, R]) -> Callable[[Handler[P, R]], Handler[P, R]]:
+    def register(handler: Handler[P, R]) -> Handler[P, R]:
+        HANDLERS[method.name] = handler
+        return handler
+
+    return register
+
+
+@_handles(m.DISCOVER)
+async def _discover(call: Call, _: m.Nothing) -> m.Document:
+    return m.Document.model_validate(openrpc.document(version("csp-sidecar")))
+
+
+@_handles(m.STATUS)
+async def _status(call: Call, _: m.Nothing) -> RoomView:
+    return call.hub.status()
+
+
+@_handles(m.WATCH)
+async def _watch(call: Call, params: m.Watch) -> m.Position:
+    if params.chat_pane and call.seat.role == "owner":
+        call.hub.chat_panes[call.session] = params.chat_pane
+    call.session.stream("status", call.hub.feed_changes(call.session, "status", call.hub.status))
+    return call.position()
+
+
+@_handles(m.CONTINUE)
+async def _continue(call: Call, _: m.Nothing) -> m.Released:
+    return m.Released(released=routing.resume(call.room))
+
+
+@_handles(m.SUBSCRIBE)
+async def _subscribe(call: Call, params: m.After) -> m.Position:
+    _check_position(call, params.after)
+    call.session.stream("record", call.hub.feed_records(call.session, params.after))
+    return call.position()
+
+
+@_handles(m.WAIT)
+async def _wait(call: Call, params: m.After) -> m.Position:
+    _check_position(call, params.after)
+    await call.hub.journal.synced(params.after + 1)
+    return call.position()
+
+
+@_handles(m.SEND)
+async def _send(call: Call, params: m.Send) -> m.Sent:
+    message = routing.send(call.room, call.seat, params)
+    return m.Sent(seq=message.seq, wakes=message.wakes)
+
+
+@_handles(m.GET_MESSAGE)
+async def _get_message(call: Call, params: m.OneMessage) -> m.Thread:
+    entries = call.room.state.transcript.entries
+    if params.seq not in entries:
+        raise Refused(f"There is no message #{params.seq}.")
+    entry = entries[params.seq]
+    replies = [entries[seq].view() for seq in entry.replies]
+    return m.Thread(message=entry.view(), replies=replies, head=call.room.state.seq)
+
+
+@_handles(m.LIST_MESSAGES)
+async def _list_messages(call: Call, params: m.Search) -> m.Messages:
+    state = call.room.state
+    found = state.transcript.latest(params.limit, params.after, params.sender, params.to)
+    return m.Messages(messages=[entry.view() for entry in found], head=state.seq)
+
+
+@_handles(m.RETRY)
+async def _retry(call: Call, params: m.Retry) -> m.Retried:
+    return deliveries.retry(call.room, params.seq)
+
+
+@_handles(m.ADD_SEAT)
+async def _add_seat(call: Call, params: m.AddSeat) -> m.Credentials:
+    seat = roster.add(call.room, params)
+    call.hub.evict(seat)  # whoever sat there before must not come back
+    call.hub.expect(seat)
+    return m.Credentials(seat=seat.id, token=call.hub.tokens.of(seat.id))
+
+
+@_handles(m.REMOVE_SEAT)
+async def _remove_seat(call: Call, params: m.OneSeat) -> m.Seats:
+    seat = call.room.seat(params.seat)
+    roster.remove(call.room, seat)
+    call.hub.evict(seat)
+    return m.Seats(seats=[seat.id])
+
+
+@_handles(m.CONFIGURE)
+async def _configure(call: Call, params: m.Configure) -> m.Seats:
+    return m.Seats(seats=[seat.id for seat in roster.configure(call.room, params)])
+
+
+@_handles(m.CREATE_TOKEN)
+async def _create_token(call: Call, params: m.CreateToken) -> m.Credentials:
+    seat = roster.add_guest(call.room, params)
+    return m.Credentials(seat=seat.id, token=call.hub.tokens.of(seat.id))
+
+
+@_handles(m.BRIEFING)
+async def _briefing(call: Call, _: m.Nothing) -> m.Briefing:
+    return m.Briefing(text=briefing(call.room.state, call.seat), roster=present(call.room.state))
+
+
+@_handles(m.ATTACH)
+async def _attach(call: Call, params: m.Attach) -> m.Position:
+    roster.attach(call.room, call.seat, params)
+    call.hub.sidecars[call.seat.id] = call.session
+    feed = call.hub.feed_changes(
+        call.session, "mail", lambda: deliveries.mail(call.room, call.seat)
+    )
+    call.session.stream("mail", feed)
+    return call.position()
+
+
+@_handles(m.REPORT)
+async def _report(call: Call, params: m.Report) -> m.Position:
+    roster.report(call.room, call.seat, params)
+    return call.position()
+
+
+@_handles(m.CLAIM)
+async def _claim(call: Call, params: m.Claim) -> m.Offer:
+    return m.Offer(prompt=deliveries.claim(call.room, call.seat, params.roster))
+
+
+@_handles(m.PROGRESS)
+async def _progress(call: Call, params: m.Progress) -> m.Position:
+    deliveries.progress(call.room, call.seat, params)
+    return call.position()
+
+
+@_handles(m.END_TURN)
+async def _end_turn(call: Call, params: m.EndTurn) -> m.Position:
+    routing.end_turn(call.room, call.seat, params)
+    return call.position()
+
+
+@_handles(m.EXIT)
+async def _exit(call: Call, params: m.Exit) -> m.Position:
+    roster.record_exit(call.room, call.seat, params.status)
+    return call.position()
+
+
+def _check_position(call: Call, after: int) -> None:
+    if after > call.room.state.seq:
+        raise Refused(f"The journal ends at seq {call.room.state.seq}, before {after}.")

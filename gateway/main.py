@@ -1,0 +1,85 @@
+"""Start a room's gateway, and stop it cleanly."""
+
+import asyncio
+import contextlib
+import signal
+import socket
+import time
+from collections.abc import Callable
+
+import structlog
+from aiohttp import web
+
+from csp import files
+from csp.config import Config
+from csp.gateway import roster
+from csp.gateway.hub import Hub
+from csp.gateway.journal import Journal
+from csp.gateway.room import Limits, Room
+from csp.gateway.server import Server
+from csp.gateway.tokens import Tokens
+from csp.home import RoomHome
+from csp.protocol.errors import CspError
+from csp.protocol.methods import CreateToken
+from csp.protocol.records import Notice
+
+log = structlog.get_logger()
+
+
+def run(home: RoomHome, config: Config, standby: bool, announce: Callable[[str], None]) -> None:
+    """Serve until a signal. With `standby`, first wait for any running gateway to end."""
+    if not standby and files.is_locked(home.gateway_lock):
+        raise CspError(f"Room {home.name} has a gateway already. `csp down` stops it.")
+    with files.lock(home.gateway_lock):
+        asyncio.run(_serve(home, config, announce))
+
+
+async def _serve(home: RoomHome, config: Config, announce: Callable[[str], None]) -> None:
+    # Listening comes first: clients then queue up behind the replay instead of being refused.
+    listener = _listen(home, config.port)
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    files.write_private(home.url_file, url)
+    hub = _open(home, config, url)
+    writing = asyncio.create_task(hub.journal.keep_writing())
+    await hub.synced()
+    application = Server(hub, config.timeouts.heartbeat).application()
+    runner = web.AppRunner(
+        application, access_log=None, handler_cancellation=True, shutdown_timeout=0.1
+    )
+    await runner.setup()
+    await web.SockSite(runner, listener).start()
+
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    log.info("listening", url=url, seq=hub.journal.head)
+    announce(url)
+    stopping = asyncio.create_task(stop.wait())
+    await asyncio.wait([writing, stopping], return_when=asyncio.FIRST_COMPLETED)
+    await runner.cleanup()
+    if writing.done():
+        writing.result()  # raises the disk's error
+    await hub.synced()
+    home.url_file.unlink(missing_ok=True)
+
+
+def _open(home: RoomHome, config: Config, url: str) -> Hub:
+    journal, replayed = Journal.open(home.journal)
+    room = Room(replayed.state, Limits(config.hop_limit, config.context_chars), time.time)
+    roster.add_guest(room, CreateToken(role="owner"))
+    if replayed.torn:
+        aside = home.journal.with_suffix(".torn")
+        room.emit(Notice(text=f"The journal's last line was cut short. It is kept in {aside}."))
+    tokens = Tokens(home.tokens, room.state.seats)
+    hub = Hub(home.name, url, room, journal, tokens, grace=config.timeouts.heartbeat)
+    hub.publish()
+    return hub
+
+
+def _listen(home: RoomHome, preferred: int) -> socket.socket:
+    """Keep the address across a restart; else take the preferred port; else any."""
+    last = (files.read_if_present(home.url_file) or "").rpartition(":")[2]
+    for port in filter(None, [int(last) if last.isdigit() else 0, preferred]):
+        with contextlib.suppress(OSError):
+            return socket.create_server(("127.0.0.1", port))
+    return socket.create_server(("127.0.0.1", 0))

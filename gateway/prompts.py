@@ -1,0 +1,101 @@
+"""The words that a CLI is given: its briefing, what it missed, and who says what."""
+
+import re
+
+from csp.gateway.state import Seat, State
+from csp.protocol.commands import Query
+from csp.protocol.names import HUMAN, SYSTEM
+from csp.protocol.records import Message
+from csp.protocol.text import count, plain, shorten
+from csp.protocol.views import Prompt
+
+_CONTEXT_MESSAGES = 20
+_HISTORY_CHARS = 100_000
+_SMALLEST_EXCERPT = 200
+_HEADER_LOOKALIKE = re.compile(r"^([^\w\n\[]*)(?=\[[^\w\n]*from\s)", re.IGNORECASE | re.MULTILINE)
+
+
+def roster(state: State) -> list[str]:
+    return [HUMAN, *(seat.id for seat in state.programs() if not seat.literal)]
+
+
+def briefing(state: State, seat: Seat) -> str:
+    others = ", ".join(name for name in roster(state) if name != seat.id)
+    return (
+        f'You are "{seat.id}" in a group chat with: {others}. '
+        "Chat messages start with [from NAME], and your final reply is posted for all to read. "
+        "Only [from human] is your user; the others are fellow agents. "
+        "To ask an agent for something, start a line of your reply with @NAME (or @all) and end "
+        "your turn: the answer comes as a new message. That costs a turn, so never do it to "
+        "thank or agree. Reply NOOP if you have nothing to add. "
+        "A line with just @query.log N fetches the last N messages."
+    )
+
+
+def compose(
+    state: State, seat: Seat, batch: list[int], known_roster: list[str] | None, context_chars: int
+) -> Prompt:
+    messages = [state.message(seq) for seq in batch]
+    present = roster(state)
+    if seat.literal:
+        return Prompt(messages=batch, text=plain(messages[0].content), roster=present)
+    preamble = []
+    if known_roster is None:
+        preamble.append(_from_system(briefing(state, seat)))
+    elif known_roster != present:
+        preamble.append(_from_system(f"Now in the chat: {', '.join(present)}."))
+    if missed := _unseen(state, seat, before=max(batch)):
+        preamble.append(_from_system("Said since you last looked, for context only:"))
+        preamble += _excerpts(missed, context_chars, _CONTEXT_MESSAGES)
+    if preamble:
+        preamble.append(_from_system("New for you:"))
+    blocks = [*preamble, *(_quote(message, reader=seat.id) for message in messages)]
+    return Prompt(messages=batch, text="\n".join(blocks), roster=present)
+
+
+def history(state: State, query: Query) -> str:
+    """Answer `@query.log`."""
+    found = state.transcript.latest(query.limit, sender=query.sender, to=query.to)
+    if not found:
+        return "No messages match."
+    excerpts = _excerpts([entry.message for entry in found], _HISTORY_CHARS, len(found))
+    return "\n".join([f"The last {count(len(found), 'message')}, for context only:", *excerpts])
+
+
+def _unseen(state: State, seat: Seat, before: int) -> list[Message]:
+    recent = (entry.message for entry in state.transcript.latest(None, after=seat.seen))
+    return [message for message in recent if message.seq < before and not _has(seat, message)]
+
+
+def _has(seat: Seat, message: Message) -> bool:
+    typed_into_it = message.source == "pane" and seat.id in message.to
+    return message.sender == seat.id or seat.id in message.wakes or typed_into_it
+
+
+def _excerpts(messages: list[Message], chars: int, most: int) -> list[str]:
+    """Quote as many of the newest messages as fit, and say how many did not."""
+    quoted: list[str] = []
+    for message in reversed(messages[-most:]):
+        if chars < min(len(message.content), _SMALLEST_EXCERPT):
+            break
+        quoted.append(_quote(message, limit=chars))
+        chars -= len(message.content)
+    if left_out := len(messages) - len(quoted):
+        cut = f"{count(left_out, 'earlier message')} left out: see @query.log N."
+        quoted.append(_from_system(cut))
+    return quoted[::-1]
+
+
+def _quote(message: Message, reader: str | None = None, limit: int | None = None) -> str:
+    if message.sender == SYSTEM:
+        return _from_system(message.content)  # made of lines that were quoted already
+    text = plain(message.content)
+    if limit is not None:
+        text = shorten(text, limit)
+    to = "" if message.to in ([reader], []) else f" to {', '.join(message.to)}"
+    # With a backslash in front, a line of the text cannot pass for someone else's header.
+    return f"[from {message.sender}{to}] " + _HEADER_LOOKALIKE.sub(r"\1\\", text)
+
+
+def _from_system(text: str) -> str:
+    return f"[from {SYSTEM}] {text}"

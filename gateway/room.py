@@ -1,0 +1,70 @@
+"""A live room: its journalled state, who is connected, and the records not yet written.
+
+Commands (`roster`, `routing`, `deliveries`) check everything first and only then `emit`,
+so a refused command leaves no trace.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from csp.gateway.state import Seat, State
+from csp.protocol.errors import Refused
+from csp.protocol.names import did_you_mean
+from csp.protocol.records import Record
+from csp.protocol.views import SeatState
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+@dataclass(frozen=True)
+class Limits:
+    hops: int
+    context_chars: int
+
+
+@dataclass
+class Presence:
+    """What is true only while the gateway runs, and so is not journalled."""
+
+    since: str
+    state: SeatState = "offline"
+    detail: str = "its sidecar is not connected"
+    evidence: list[str] = field(default_factory=list)
+    sidecar: str | None = None
+    pid: int | None = None
+    pane: str | None = None
+
+
+class Room:
+    def __init__(self, state: State, limits: Limits, clock: Callable[[], float]) -> None:
+        self.state = state
+        self.limits = limits
+        self._clock = clock
+        self._unwritten: list[Record] = []
+        self.presence = {seat.id: Presence(self.timestamp()) for seat in state.programs()}
+
+    def timestamp(self) -> str:
+        moment = datetime.fromtimestamp(self._clock(), UTC)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def emit(self, record: AnyRecord) -> AnyRecord:
+        stamp = {"seq": self.state.seq + 1, "timestamp": self.timestamp()}
+        stamped: AnyRecord = record.model_copy(update=stamp)  # type: ignore[assignment]
+        self.state.apply(stamped)
+        self._unwritten.append(stamped)
+        return stamped
+
+    def take_records(self) -> list[Record]:
+        records, self._unwritten = self._unwritten, []
+        return records
+
+    def seat(self, name: str) -> Seat:
+        """Return the seat that a caller named, or refuse with the names that exist."""
+        seats = self.state.seats
+        wanted = name.lower().removeprefix("@")
+        if wanted not in seats:
+            hint = did_you_mean(wanted, seats)
+            raise Refused(f"No seat is called {name!r}.{hint} Present: {', '.join(seats)}.")
+        return seats[wanted]

@@ -1,0 +1,119 @@
+"""Who is in the room: joining, leaving, settings and presence."""
+
+from csp.gateway import deliveries
+from csp.gateway.room import Presence, Room
+from csp.gateway.state import Seat
+from csp.protocol import methods
+from csp.protocol.errors import Refused
+from csp.protocol.names import HUMAN, first_free, seat_id
+from csp.protocol.records import Configured, Exited, Joined, Left
+from csp.protocol.text import one_line
+from csp.protocol.views import SeatState, SeatView
+
+
+def add(room: Room, wanted: methods.AddSeat) -> Seat:
+    """Make a seat for a sidecar. One that is offline is taken over, with its mail."""
+    taken = [name for name in room.state.seats if not _is_vacant(room, name)]
+    name = first_free(seat_id(wanted.name), [*taken, *wanted.avoid])
+    room.emit(Joined(seat=name, role=wanted.role, profile=wanted.profile, literal=wanted.literal))
+    room.presence[name] = Presence(room.timestamp(), "starting", "starting")
+    return room.state.seats[name]
+
+
+def add_guest(room: Room, wanted: methods.CreateToken) -> Seat:
+    """Find or make a seat that runs no program, and only uses the API."""
+    name = wanted.name or (HUMAN if wanted.role == "owner" else wanted.role)
+    name = HUMAN if name == HUMAN else seat_id(name)
+    seat = room.state.seats.get(name)
+    if seat is None:
+        room.emit(Joined(seat=name, role=wanted.role))
+    elif seat.wakeable or seat.role != wanted.role:
+        raise Refused(f"The name {name} belongs to another seat: choose a different one.")
+    return room.state.seats[name]
+
+
+def remove(room: Room, seat: Seat) -> None:
+    if seat.id == HUMAN:
+        raise Refused("The human cannot leave the room. `csp down` closes it.")
+    deliveries.cancel_all(room, seat, "removed from the room")
+    room.emit(Left(seat=seat.id))
+    room.presence.pop(seat.id, None)
+
+
+def configure(room: Room, wanted: methods.Configure) -> list[Seat]:
+    seats = [room.seat(name) for name in wanted.seats] or room.state.programs()
+    for seat in seats:
+        if not seat.wakeable:
+            raise Refused(f"{seat.id} runs no program, so there is nothing to pause or share.")
+    for seat in seats:
+        paused = seat.paused if wanted.paused is None else wanted.paused
+        shared = seat.shared if wanted.shared is None else wanted.shared
+        if (paused, shared) != (seat.paused, seat.shared):
+            room.emit(Configured(seat=seat.id, paused=paused, shared=shared))
+    return seats
+
+
+def attach(room: Room, seat: Seat, sidecar: methods.Attach) -> None:
+    if not seat.wakeable:
+        raise Refused(f"{seat.id} is a seat for the API. `seat.add` makes one for a sidecar.")
+    presence = room.presence[seat.id]
+    if presence.sidecar not in (None, sidecar.sidecar):
+        raise Refused(f"Another sidecar (pid {presence.pid}) already has the seat {seat.id}.")
+    if seat.claimant != sidecar.sidecar:
+        deliveries.doubt(room, seat, "its sidecar was replaced before it answered")
+    presence.sidecar, presence.pid, presence.pane = sidecar.sidecar, sidecar.pid, sidecar.pane
+    _enter(room, seat, "starting", "starting")
+
+
+def report(room: Room, seat: Seat, seen: methods.Report) -> None:
+    _enter(room, seat, seen.state, one_line(seen.detail))
+    room.presence[seat.id].evidence = [one_line(sign) for sign in seen.evidence]
+
+
+def record_exit(room: Room, seat: Seat, status: int) -> None:
+    if seat.exit_status is None:
+        deliveries.doubt(room, seat, f"exited with status {status} before it answered")
+        room.emit(Exited(seat=seat.id, status=status))
+
+
+def detach(room: Room, seat: Seat) -> None:
+    room.presence[seat.id] = Presence(room.timestamp(), pane=room.presence[seat.id].pane)
+
+
+def give_up_on(room: Room, seat: Seat) -> None:
+    """Stop expecting a sidecar that has had its time to connect."""
+    if room.presence[seat.id].sidecar is None:
+        detach(room, seat)
+        deliveries.doubt(room, seat, "went offline before it answered")
+
+
+def view(room: Room, seat: Seat) -> SeatView:
+    presence = room.presence[seat.id]
+    state, detail = deliveries.condition(room, seat)
+    first = room.state.mark(min(seat.waiting), seat) if seat.waiting else None
+    return SeatView(
+        id=seat.id,
+        role=seat.role,
+        profile=seat.profile or "",
+        state=state,
+        detail=detail,
+        evidence=presence.evidence,
+        since=presence.since,
+        pane=presence.pane,
+        pid=presence.pid,
+        waiting=len(seat.waiting),
+        held=first.reason if first else "",
+        shared=seat.shared,
+        literal=seat.literal,
+    )
+
+
+def _is_vacant(room: Room, name: str) -> bool:
+    return name in room.presence and room.presence[name].state == "offline"
+
+
+def _enter(room: Room, seat: Seat, state: SeatState, detail: str) -> None:
+    presence = room.presence[seat.id]
+    if presence.state != state:
+        presence.since = room.timestamp()
+    presence.state, presence.detail = state, detail

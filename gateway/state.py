@@ -1,0 +1,121 @@
+"""What the journal says about a room. Replay and live commands share this one fold."""
+
+from dataclasses import dataclass, field
+
+from csp.protocol.records import (
+    WAITING,
+    Claimed,
+    Configured,
+    Continued,
+    Delivery,
+    Exited,
+    Joined,
+    Left,
+    Message,
+    Record,
+    Role,
+)
+from csp.protocol.transcript import Mark, Transcript
+
+
+@dataclass
+class Seat:
+    id: str
+    role: Role
+    profile: str | None = None
+    literal: bool = False
+    paused: bool = False
+    shared: bool = False
+    exit_status: int | None = None
+    seen: int = 0  # the conversation up to this seq has been offered to it
+    waiting: set[int] = field(default_factory=set)  # queued or held
+    claimed: list[int] = field(default_factory=list)  # of those, the ones being typed
+    submitted: set[int] = field(default_factory=set)  # typed, and not yet answered
+    claimant: str | None = None  # the sidecar that `claimed` and `submitted` depend on
+
+    @property
+    def wakeable(self) -> bool:
+        return self.profile is not None
+
+
+class State:
+    def __init__(self) -> None:
+        self.seq = 0
+        self.seats: dict[str, Seat] = {}
+        self.transcript = Transcript()
+        self.keys: dict[tuple[str, str], int] = {}  # (sender, idempotency key) -> seq
+        self.hops = 0  # messages that woke an agent since the human last spoke
+        self.guarded: set[int] = set()  # those of them that came past the limit
+
+    def message(self, seq: int) -> Message:
+        return self.transcript.entries[seq].message
+
+    def mark(self, seq: int, seat: Seat) -> Mark | None:
+        entry = self.transcript.entries.get(seq)
+        return entry.marks.get(seat.id) if entry else None
+
+    def programs(self) -> list[Seat]:
+        """Return the seats that a message can wake."""
+        return [seat for seat in self.seats.values() if seat.wakeable]
+
+    def is_owner(self, name: str) -> bool:
+        return name in self.seats and self.seats[name].role == "owner"
+
+    def apply(self, record: Record) -> None:
+        self.seq = record.seq
+        self.transcript.apply(record)
+        match record:
+            case Joined():
+                seat = self.seats.setdefault(record.seat, Seat(record.seat, record.role))
+                seat.role, seat.profile, seat.literal = record.role, record.profile, record.literal
+                seat.exit_status, seat.shared = None, False
+            case Exited():
+                self.seats[record.seat].exit_status = record.status
+            case Left():
+                del self.seats[record.seat]
+            case Configured():
+                seat = self.seats[record.seat]
+                seat.paused, seat.shared = record.paused, record.shared
+            case Message():
+                self._apply_message(record)
+            case Claimed():
+                seat = self.seats[record.seat]
+                seat.claimed, seat.claimant = record.messages, record.sidecar
+            case Delivery():
+                self._apply_delivery(record)
+            case Continued():
+                self._release()
+
+    def _apply_message(self, message: Message) -> None:
+        if message.key is not None:
+            self.keys[message.sender, message.key] = message.seq
+        for name in message.wakes:
+            self.seats[name].waiting.add(message.seq)
+        if message.answers:
+            _settle(self.seats[message.sender], message.answers)
+        if self.is_owner(message.sender):
+            self._release()
+        elif message.wakes:
+            self.hops += 1
+            if message.guarded:
+                self.guarded.add(message.seq)
+
+    def _apply_delivery(self, delivery: Delivery) -> None:
+        seat = self.seats[delivery.seat]
+        if delivery.state != "held":  # a hold explains a delay, and leaves a claim standing
+            _settle(seat, delivery.messages)
+        if delivery.state in WAITING:
+            seat.waiting.update(delivery.messages)
+        elif delivery.state == "submitted":
+            seat.submitted.update(delivery.messages)
+            seat.seen = max(seat.seen, *delivery.messages)
+
+    def _release(self) -> None:
+        self.hops = len(self.guarded)  # what was held makes the first hops of the new count
+        self.guarded.clear()
+
+
+def _settle(seat: Seat, messages: list[int]) -> None:
+    seat.waiting.difference_update(messages)
+    seat.submitted.difference_update(messages)
+    seat.claimed = [seq for seq in seat.claimed if seq not in messages]

@@ -1,0 +1,151 @@
+"""Does the seat's I/O: feeds it events, shows it the screen, and carries out its effects."""
+
+import asyncio
+import contextlib
+import math
+import socket
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any
+
+import structlog
+from ptyprocess import PtyProcess
+
+from csp.protocol import methods
+from csp.protocol.views import Mail, Prompt
+from csp.sidecar import capture, hooks, terminal
+from csp.sidecar.clock import Now
+from csp.sidecar.enrolment import Enrolment
+from csp.sidecar.relay import Relay
+from csp.sidecar.screen import Screen
+from csp.sidecar.seat import Effect, OpenPopup, Seat
+from csp.sidecar.uplink import Uplink
+
+# How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
+_QUICK_LOOK, _LAZY_LOOK = 0.005, 0.15
+_SECOND_LOOK = 0.25  # tmux may not have parsed all of the output at the first
+_FAREWELL_SECONDS = 1.0
+
+log = structlog.get_logger()
+
+
+class Driver:
+    def __init__(
+        self,
+        seat: Seat,
+        child: PtyProcess,
+        screen: Screen,
+        enrolment: Enrolment,
+        identity: methods.Attach,
+        popup: Callable[[], Coroutine[Any, Any, None]] | None,
+    ) -> None:
+        self._seat, self._screen, self._popup = seat, screen, popup
+        self._room = enrolment.room
+        self._loop = asyncio.get_running_loop()
+        self._relay = Relay(child, self._on_output, self._on_input)
+        self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._due = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+        self._looked_at = -math.inf
+
+    async def run(self, hook_listener: socket.socket) -> int:
+        self._start(hooks.serve(hook_listener, self._on_hook))
+        self._start(self._uplink.run())
+        watching = self._start(self._watch())
+        status = await self._relay.run()
+        watching.cancel()
+        if (last_words := self._seat.on_exit()) is not None:
+            await self._read_screen(last_words)
+        self._uplink.send(methods.Exit(status=status))
+        if self._room.is_open():
+            await self._uplink.flush(_FAREWELL_SECONDS)
+        return status
+
+    def _on_output(self, data: bytes) -> None:
+        self._screen.feed(data)
+        self._perform(self._seat.on_output(data, self._loop.time()))
+        self._step_in(_QUICK_LOOK if self._seat.holds_keys else _LAZY_LOOK)
+
+    def _on_input(self, data: bytes) -> None:
+        self._perform(self._seat.on_input(data, self._loop.time()))
+        self._step_in(_LAZY_LOOK)
+
+    def _on_hook(self, payload: dict[str, Any]) -> None:
+        self._perform(self._seat.on_hook(payload, self._loop.time()))
+        self._step_in(0)
+
+    def _on_mail(self, mail: Mail) -> None:
+        self._seat.on_mail(mail)
+        self._step_in(0)
+
+    def _on_offer(self, prompt: Prompt | None) -> None:
+        self._seat.on_offer(prompt)
+        self._step_in(0)
+
+    def _step_in(self, seconds: float) -> None:
+        when = self._loop.time() + seconds
+        if self._due.is_set() or math.isinf(when) or (self._timer and self._timer.when() <= when):
+            return
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self._loop.call_at(when, self._due.set)
+
+    async def _watch(self) -> None:
+        while True:
+            self._due.clear()
+            self._timer = None
+            await self._step()
+            await self._due.wait()
+
+    async def _step(self) -> None:
+        signs = self._seat.signs
+        view, output_seen = signs.view, signs.last_output
+        is_current = True
+        if self._looked_at < output_seen + _SECOND_LOOK or not signs.view_is_current:
+            self._looked_at, was_behind = self._loop.time(), self._relay.is_behind
+            seen = await asyncio.to_thread(self._screen.look, terminal.size())
+            view = seen or view
+            is_current = bool(seen) and not was_behind and signs.last_output == output_seen
+        signs.line_buffered = self._relay.line_buffered()
+        signs.runs_command = self._relay.runs_command()
+        now = Now(self._loop.time())
+        self._perform(self._seat.step(view, is_current, now))
+        if not is_current:
+            self._step_in(_LAZY_LOOK)
+        elif self._looked_at < output_seen + _SECOND_LOOK:
+            self._step_in(output_seen + _SECOND_LOOK - now.time + 0.001)
+        self._step_in(now.next_deadline - now.time)
+
+    def _perform(self, effects: Iterable[Effect]) -> None:
+        for effect in effects:
+            match effect:
+                case bytes():
+                    self._relay.type(effect)
+                case OpenPopup():
+                    if self._popup:
+                        self._start(self._popup())
+                case capture.Recording():
+                    self._start(self._read_screen(effect))
+                case _:
+                    self._uplink.send(effect)
+
+    async def _read_screen(self, recording: capture.Recording) -> None:
+        text = await asyncio.to_thread(capture.reply_in, recording)
+        self._perform(self._seat.on_screen_reply(text))
+        self._step_in(0)
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        task = self._loop.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def _finished(self, task: "asyncio.Task[None]") -> None:
+        """A fault of ours must not take the user's CLI down, nor hold its keyboard."""
+        self._tasks.discard(task)
+        with contextlib.suppress(asyncio.CancelledError):
+            if error := task.exception():
+                log.error("the sidecar failed", exc_info=error)
+                for running in self._tasks:
+                    running.cancel()
+                self._perform(self._seat.stand_down(self._loop.time()))

@@ -1,0 +1,57 @@
+"""Get a seat and its token, before the CLI starts or whenever the room opens."""
+
+import contextlib
+from pathlib import Path
+from typing import Literal
+
+from csp import files
+from csp.client import quick
+from csp.home import RoomHome
+from csp.protocol import methods
+from csp.protocol.errors import Unreachable
+from csp.sidecar.profiles.schema import Profile
+
+
+def add_seat(
+    room: RoomHome, name: str, profile: Profile, role: Literal["agent", "orchestrator"] = "agent"
+) -> methods.Credentials:
+    wanted = methods.AddSeat(
+        name=name,
+        profile=profile.name,
+        role=role,
+        literal=profile.literal,
+        avoid=room.occupied_seats(),
+    )
+    answer = quick.call_once(room, methods.ADD_SEAT.name, wanted.model_dump())
+    return methods.Credentials.model_validate(answer)
+
+
+class Enrolment:
+    def __init__(self, room: RoomHome, name: str, profile: Profile, token_file: Path) -> None:
+        self.room, self.name, self.token_file = room, name, token_file
+        self._profile = profile
+        self._token: str | None = None
+
+    def adopt(self) -> None:
+        """Take the seat that the launcher has made under this name."""
+        self._occupy(self.name, (self.room.tokens / self.name).read_text())
+
+    def token(self) -> str:
+        """Return the seat's token, asking for a seat first if it has none. Blocks."""
+        if self._token is not None:
+            return self._token
+        seat = add_seat(self.room, self.name, self._profile)
+        self._occupy(seat.seat, seat.token)
+        return seat.token
+
+    def _occupy(self, name: str, token: str) -> None:
+        self.name, self._token = name, token
+        files.write_private(self.token_file, token)
+        self._lock = files.lock(self.room.seat_locks / name)  # held until this process ends
+
+    def briefing(self) -> methods.Briefing | None:
+        """Join now, and return the briefing. None means that the room is not open."""
+        with contextlib.suppress(Unreachable, TimeoutError):
+            answer = quick.call_once(self.room, methods.BRIEFING.name, token=self.token())
+            return methods.Briefing.model_validate(answer)
+        return None

@@ -1,0 +1,159 @@
+"""Get one prompt into a CLI: paste, see it arrive, submit, see the receipt.
+
+    PASTED ---it arrived---> SUBMITTED ---receipt---> outcome "submitted"
+       |                      |    ^
+    a dialog, or          no receipt, and it is still there: press again, thrice at most
+    it never arrived          |
+       v                      v
+    STRANDED: the human has the keyboard back, and the text may be in the input box.
+              It goes on from there once the box shows exactly the text, or is empty.
+
+The submit key is pressed only on a fresh look at the screen, with no dialog on it.
+"""
+
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+from csp.protocol.views import Prompt
+from csp.sidecar import inputbox, paste
+from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.state import KEY_SECONDS, Signs, Verdict
+
+_MAX_PRESSES = 3
+_RETRY_SECONDS = 1.0
+_NO_ECHO_SECONDS = 1.0
+_MAX_PASTE_TIMEOUTS = 6  # output extends the wait for a paste, but not for ever
+_HEAD = 40
+
+
+class Phase(Enum):
+    PASTED = auto()
+    SUBMITTED = auto()
+    STRANDED = auto()
+
+
+class Outcome(NamedTuple):
+    state: Literal["queued", "submitted", "unconfirmed"]
+    reason: str = ""
+
+
+def is_same_prompt(ours: str, reported: str) -> bool:
+    """Whether a hook reports our prompt, which the CLI may have wrapped or trimmed."""
+    mine, theirs = inputbox.fingerprint(ours), inputbox.fingerprint(reported)
+    return mine[:_HEAD] in theirs and mine[-_HEAD:] in theirs
+
+
+class Handshake:
+    def __init__(self, prompt: Prompt, signs: Signs, time: float) -> None:
+        self.prompt = prompt
+        self.outcome: Outcome | None = None
+        self.phase = Phase.PASTED
+        self.echoed = False
+        self._signs = signs
+        bracketed = signs.output.bracketed_paste
+        self.text = paste.as_typed(prompt.text, signs.profile, bracketed)
+        self.keys = paste.encode(self.text, signs.profile, bracketed, signs.line_buffered)
+        self._since = self._pasted_at = time
+        self._presses = 0
+        self._pressed_at = NEVER
+
+    @property
+    def holds_keys(self) -> bool:
+        return self.phase is not Phase.STRANDED
+
+    def hear_prompt(self, reported: str) -> None:
+        """Take a prompt hook as the receipt, if it is about our text."""
+        if is_same_prompt(self.text, reported):
+            self.outcome = Outcome("submitted")
+
+    def hear_work(self) -> None:
+        """Take a sign that the CLI began a turn as the receipt, if we have just asked for one."""
+        if self.phase is Phase.SUBMITTED and self._signs.output.last_working >= self._pressed_at:
+            self.outcome = Outcome("submitted")
+
+    def step(self, verdict: Verdict, now: Now) -> bytes:
+        """Return the keys to press now."""
+        if self.phase is Phase.PASTED:
+            return self._await_arrival(verdict, now)
+        if self.phase is Phase.SUBMITTED:
+            return self._await_receipt(verdict, now)
+        return self._await_calm(verdict, now)
+
+    def _await_arrival(self, verdict: Verdict, now: Now) -> bytes:
+        signs = self._signs
+        in_place = signs.last_output >= self._pasted_at and self._is_in_place()
+        if self._is_blocked() or (verdict.state == "asking" and not in_place):
+            self.phase = Phase.STRANDED
+        elif in_place:
+            self.echoed = True
+            delay = 0 if signs.line_buffered else signs.profile.paste.submit_delay
+            if now.is_past(signs.last_change, delay):
+                return self._press(now)
+        elif signs.profile.screen.box is None and self._is_still(_NO_ECHO_SECONDS, now):
+            return self._press(now)  # it does not echo, or shows a paste in words of its own
+        if self._has_waited(signs.timeouts.paste, now):
+            self.phase = Phase.STRANDED
+        return b""
+
+    def _await_receipt(self, verdict: Verdict, now: Now) -> bytes:
+        signs = self._signs
+        in_place = self._is_in_place()
+        reacted = signs.view_is_current and signs.last_change >= self._pressed_at
+        if reacted and not in_place and self._screen_is_the_receipt(verdict):
+            self.outcome = Outcome("submitted")
+        elif in_place and self._may_press_again() and self._is_still(_RETRY_SECONDS, now):
+            return self._press(now)
+        elif self._is_blocked() or self._has_waited(signs.timeouts.receipt, now):
+            self.phase = Phase.STRANDED
+        return b""
+
+    def _await_calm(self, verdict: Verdict, now: Now) -> bytes:
+        signs = self._signs
+        if self._is_blocked() or not now.is_past(signs.last_key, KEY_SECONDS):
+            return b""
+        if self._is_in_place():
+            if self._may_press_again():
+                return self._press(now)
+            if not signs.profile.screen.box:  # a box shows as a draft, which says it all
+                self.outcome = Outcome("unconfirmed", "it was typed, but the program ignored Enter")
+        elif verdict.state == "idle" and signs.view_is_current:
+            # Without a hook, nothing would tell us if the human had submitted it.
+            unseen_hands = signs.last_key > self._pasted_at and not signs.profile.hooks
+            if self._presses or unseen_hands:
+                self.outcome = Outcome("unconfirmed", "it was typed, but the CLI gave no receipt")
+            else:
+                self.outcome = Outcome("queued")
+        return b""
+
+    def _press(self, now: Now) -> bytes:
+        self.phase, self._since, self._pressed_at = Phase.SUBMITTED, now.time, now.time
+        self._presses += 1
+        now.is_past(now.time, _RETRY_SECONDS)  # look again even if nothing answers
+        return self._signs.profile.keys.submit.encode()
+
+    def _may_press_again(self) -> bool:
+        return self._presses < _MAX_PRESSES and not self._is_blocked()
+
+    def _screen_is_the_receipt(self, verdict: Verdict) -> bool:
+        """An empty box proves nothing, since the text may have been dropped. Work does."""
+        return self._signs.profile.screen.box is None or verdict.state == "busy"
+
+    def _is_in_place(self) -> bool:
+        signs, box = self._signs, self._signs.profile.screen.box
+        if not signs.view_is_current:
+            return False
+        if box:
+            return inputbox.box_shows(box, signs.view, self.text)
+        return inputbox.cursor_follows(signs.view, self.text)
+
+    def _is_blocked(self) -> bool:
+        status = self._signs.output.status
+        return status is not None and status.state in ("blocked", "working")
+
+    def _is_still(self, seconds: float, now: Now) -> bool:
+        return now.is_past(self._since, seconds) and self._signs.quiet_for(seconds, now)
+
+    def _has_waited(self, seconds: float, now: Now) -> bool:
+        return self._is_still(seconds, now) or now.is_past(
+            self._since, seconds * _MAX_PASTE_TIMEOUTS
+        )

@@ -1,0 +1,53 @@
+"""The sidecar's end of `hook`: a Unix socket in a private folder."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shlex
+import socket
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from csp.sidecar import hook
+
+COMMAND = shlex.join([sys.executable, "-I", "-S", str(Path(hook.__file__).resolve())])
+_MAX_PARENT_BYTES = 70  # a socket's whole path must fit in 104 bytes on macOS
+
+log = structlog.get_logger()
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    candidates = (os.environ.get("XDG_RUNTIME_DIR", ""), tempfile.gettempdir(), "/tmp")
+    usable = (path for path in candidates if len(os.fsencode(path)) <= _MAX_PARENT_BYTES)
+    parent = next(path for path in usable if os.access(path, os.W_OK))
+    with tempfile.TemporaryDirectory(prefix="csp-", dir=parent) as folder:
+        yield Path(folder)
+
+
+def listen(folder: Path) -> socket.socket:
+    """Listen before the CLI starts, so that its first hook finds someone there."""
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(folder / "hooks"))
+    listener.listen()
+    return listener
+
+
+async def serve(listener: socket.socket, on_hook: Callable[[dict[str, Any]], None]) -> None:
+    async def receive(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer):
+            try:
+                payload = dict(json.loads(await reader.read()))
+            except (ValueError, TypeError, OSError) as error:
+                log.warning("unreadable hook", cause=str(error))
+            else:
+                on_hook(payload)
+
+    async with await asyncio.start_unix_server(receive, sock=listener) as server:
+        await server.serve_forever()

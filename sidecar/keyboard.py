@@ -1,0 +1,110 @@
+"""Make sense of what the terminal sends: keys, its own reports, and the hotkey."""
+
+import re
+from dataclasses import dataclass
+
+_PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
+_TOKEN = re.compile(
+    rb"\x1b\[M...|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P_].*?(?:\x07|\x1b\\)"
+    rb"|(?P<cut>\x1b(?:\[[0-?]*[ -/]*)?\Z)|\x1bO.|\x1b[ -~]|[^\x00-\x1f\x7f]+|.",
+    re.DOTALL,
+)
+# Focus, mouse, and the answers to a program's queries. No human is typing.
+_REPORT = re.compile(rb"\x1b\[(?:[IO]|M...|[<?>].*|[\d;]+[RtnM]|[\d;]+\$y)|\x1b[\]P_].+", re.DOTALL)
+_KITTY = re.compile(rb"\x1b\[(\d{1,7})(?::\d*)*(?:;(\d{1,3})(?::(\d))?)?(?:;[\d:]*)?u")
+_MODIFY_OTHER_KEYS = re.compile(rb"\x1b\[27;(\d{1,3});(\d{1,7})~")
+_ALT, _CTRL, _LOCKS = 2, 4, 64 | 128
+_RECALLS = {b"\x1b[A", b"\x1bOA", b"\x1b[B", b"\x1bOB", b"\x10", b"\x0e", b"\x12", b"\x19"}
+_MAX_LINE_BYTES = 64 * 1024
+
+
+@dataclass
+class Keystrokes:
+    data: bytes = b""  # what was read, less the hotkey
+    by_human: bool = False
+    hotkey: bool = False
+
+
+def legacy_bytes(hotkey: str) -> bytes | None:
+    """Return what a plain terminal sends for `ctrl+]` or `alt+m`."""
+    modifier, _, key = hotkey.partition("+")
+    return _legacy(ord(key), _CTRL if modifier == "ctrl" else _ALT) if key else None
+
+
+class Keyboard:
+    """Splits input into keys. No byte is ever delayed to see what follows it."""
+
+    def __init__(self, hotkey: bytes | None = None) -> None:
+        self._hotkey = hotkey
+        self._pasting = False
+        self._carried = b""
+
+    def read(self, data: bytes) -> tuple[Keystrokes, list[bytes]]:
+        """Return what to pass on, and the keys in it, each in its legacy form."""
+        # An Esc that nothing continues was the Escape key.
+        carried = b"" if self._carried == b"\x1b" and data[:1] != b"[" else self._carried
+        self._carried = b""
+        result, keys, kept = Keystrokes(), [], []
+        for match in _TOKEN.finditer(carried + data):
+            token, key = match[0], _as_legacy(match[0])
+            if match["cut"]:
+                self._carried = token[:32]
+                result.by_human |= token == b"\x1b"
+            elif token in (_PASTE_START, _PASTE_END):
+                self._pasting, result.by_human = token == _PASTE_START, True
+            elif self._pasting:
+                keys.append(b" " if token in (b"\r", b"\n") else token)
+            elif key == self._hotkey and match.start() >= len(carried):
+                result.hotkey = True
+                continue
+            elif key and not _REPORT.fullmatch(token):
+                keys.append(key)
+            kept.append(token)
+        result.data = b"".join(kept)[len(carried) :]
+        result.by_human |= bool(keys)
+        return result, keys
+
+
+class TypedLine:
+    """A guess at the human's unsent line, for programs whose input box cannot be recognised."""
+
+    def __init__(self) -> None:
+        self._text = b""
+        self._recalled = False
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._text) or self._recalled
+
+    def forget(self) -> None:
+        self._text, self._recalled = b"", False
+
+    def press(self, key: bytes) -> str | None:
+        """Return the line if this key enters it."""
+        text = self._text.decode(errors="replace")
+        if key in (b"\r", b"\n", b"\x03", b"\x15"):
+            self.forget()
+            return text if key in (b"\r", b"\n") else None
+        if key in (b"\x7f", b"\x08"):
+            self._text = text[:-1].encode()
+        elif key in _RECALLS:
+            self._recalled = True
+        elif key[0] >= 0x20:
+            self._text = (self._text + key)[:_MAX_LINE_BYTES]
+        return None
+
+
+def _as_legacy(token: bytes) -> bytes:
+    if kitty := _KITTY.fullmatch(token):
+        released = kitty[3] == b"3"
+        return b"" if released else _legacy(int(kitty[1]), int(kitty[2] or 1) - 1) or token
+    if other := _MODIFY_OTHER_KEYS.fullmatch(token):
+        return _legacy(int(other[2]), int(other[1]) - 1) or token
+    return token
+
+
+def _legacy(code: int, modifiers: int) -> bytes | None:
+    if code > 0x7F:
+        return None
+    forms = {0: bytes([code]), _CTRL: bytes([code & 0x1F]), _ALT: bytes([0x1B, code])}
+    return forms.get(modifiers & ~_LOCKS)

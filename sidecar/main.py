@@ -1,0 +1,101 @@
+"""Run one CLI under a sidecar, in this terminal."""
+
+import asyncio
+import functools
+import os
+import selectors
+import shlex
+import shutil
+import socket
+import sys
+import time
+
+from csp import files, home, logs
+from csp.config import Config
+from csp.home import RoomHome
+from csp.protocol import methods
+from csp.protocol.errors import CspError
+from csp.sidecar import hook, hooks, keyboard, relay, terminal
+from csp.sidecar.driver import Driver
+from csp.sidecar.enrolment import Enrolment
+from csp.sidecar.profiles import launch
+from csp.sidecar.profiles.schema import Profile
+from csp.sidecar.screen import Screen
+from csp.sidecar.screen.tmux import TmuxScreen
+from csp.sidecar.seat import Seat
+from csp.sidecar.state import Signs
+
+
+def run(
+    room: RoomHome, config: Config, name: str, profile: Profile, command: list[str], seated: bool
+) -> int:
+    """Return the command's exit status. `seated` means that the launcher has made the seat."""
+    if not shutil.which(command[0]):
+        raise CspError(f"{command[0]} is not on PATH, or cannot be run.")
+    with hooks.scratch_folder() as scratch, hooks.listen(scratch) as hook_listener:
+        enrolment = Enrolment(room, name, profile, scratch / "token")
+        if seated:
+            enrolment.adopt()
+        briefing = enrolment.briefing()
+        if briefing is None and not seated:
+            print(f"csp: room {room.name} is not open; {name} joins once it is.", file=sys.stderr)
+        logs.log_to_file(room, f"seat-{enrolment.name}")
+        if profile.adapter is None:
+            briefing = None  # it goes with the first message instead
+
+        text = briefing.text if briefing else None
+        wiring = launch.Wiring(list(profile.hooks), hooks.COMMAND, text, scratch)
+        environment = _environment(enrolment, profile, hook_listener)
+        tmux = TmuxScreen.of_this_terminal()
+        child = relay.spawn(launch.command_line(profile, command, wiring), environment)
+
+        identity = methods.Attach(
+            sidecar=os.urandom(8).hex(), pid=os.getpid(), pane=tmux.pane if tmux else None
+        )
+        seat = Seat(
+            Signs(profile, config.timeouts, started=time.monotonic()),
+            keyboard.Keyboard(keyboard.legacy_bytes(config.hotkey) if tmux else None),
+            identity.sidecar,
+            briefing.roster if briefing else None,
+        )
+
+        async def drive() -> int:
+            popup = functools.partial(_popup, tmux, room) if tmux else None
+            driver = Driver(seat, child, tmux or _emulated(), enrolment, identity, popup)
+            return await driver.run(hook_listener)
+
+        with terminal.raw(), asyncio.Runner(loop_factory=_select_loop) as runner:
+            status = runner.run(drive())
+        if child.signalstatus:
+            terminal.undo_modes(seat.signs.output.modes)
+        return status
+
+
+def _environment(enrolment: Enrolment, profile: Profile, listener: socket.socket) -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name not in profile.unset}
+    if not shutil.which("csp"):  # the agent may want `csp send`, and nothing else of our venv
+        shim = enrolment.token_file.parent / "bin" / "csp"
+        files.write_private(shim, f'#!/bin/sh\nexec {shlex.join(home.csp_command())} "$@"\n', 0o700)
+        environment["PATH"] = f"{environment.get('PATH', os.defpath)}{os.pathsep}{shim.parent}"
+    return environment | {
+        "CSP_ROOM": enrolment.room.name,
+        "CSP_SEAT": enrolment.name,
+        "CSP_SEAT_FILE": str(enrolment.token_file),
+        hook.SOCKET_VARIABLE: listener.getsockname(),
+    }
+
+
+def _emulated() -> Screen:
+    from csp.sidecar.screen.emulator import EmulatedScreen  # seats in tmux never need pyte
+
+    return EmulatedScreen(terminal.size())
+
+
+async def _popup(tmux: TmuxScreen, room: RoomHome) -> None:
+    command = home.csp_command("chat", "--line", "--room", room.name)
+    await tmux.popup(f" To room {room.name} ", command)
+
+
+def _select_loop() -> asyncio.AbstractEventLoop:
+    """epoll refuses files and /dev/null, and macOS's kqueue refuses some terminals."""
+    return asyncio.SelectorEventLoop(selectors.SelectSelector())

@@ -1,0 +1,43 @@
+"""Turn a prompt into the bytes that put it in a program's input, and submit nothing."""
+
+import re
+from collections.abc import Iterator
+
+from csp.protocol.text import plain
+from csp.sidecar.profiles.schema import Profile
+
+LINE_BREAK = " ↵ "  # stands for a line break where a real one would submit
+_START, _END = "\x1b[200~", "\x1b[201~"
+_FLUSH = "\x04"  # in a line that is not empty, EOF hands over what has been typed so far
+_LINE_BUFFER_CHARS = 200  # the kernel drops what overflows its line: 1,024 bytes on macOS
+
+
+def as_typed(text: str, profile: Profile, bracketed: bool) -> str:
+    """Return the text that the program will see."""
+    text = plain(text).strip("\n")
+    if bracketed:
+        return text
+    text = text.replace("\t", "    ")  # a typed tab would ask for completion
+    return text if profile.literal else text.replace("\n", LINE_BREAK)
+
+
+def encode(text: str, profile: Profile, bracketed: bool, line_buffered: bool) -> bytes:
+    """`text` comes from `as_typed`, so it cannot end the paste or press a key."""
+    text += profile.paste.suffix
+    if not bracketed:
+        long_runs = rf"([^\n]{{{_LINE_BUFFER_CHARS}}})(?=[^\n])"
+        return (re.sub(long_runs, rf"\1{_FLUSH}", text) if line_buffered else text).encode()
+    newline = profile.keys.newline
+    lines = text.split("\n") if newline else [text]
+    pastes = ("".join(_START + piece + _END for piece in _pieces(ln, profile)) for ln in lines)
+    return (newline or "").join(pastes).encode()
+
+
+def _pieces(text: str, profile: Profile) -> Iterator[str]:
+    recipe = profile.paste
+    runs = (
+        re.split(f"(?<=[{re.escape(recipe.split_after)}])", text) if recipe.split_after else [text]
+    )
+    for run in filter(None, runs):
+        size = recipe.piece_chars or len(run)
+        yield from (run[start : start + size] for start in range(0, len(run), size))

@@ -1,0 +1,33 @@
+# Claude Code
+programs: [claude]
+kind: agent
+install: npm install -g @anthropic-ai/claude-code
+adapter: claude
+unset: [CLAUDECODE]  # inherited from an outer Claude Code, it stops this one from starting
+reports_state: true
+hooks:
+  UserPromptSubmit: {means: prompt, text: prompt}
+  Stop: {means: reply, text: last_assistant_message}
+  StopFailure: {means: failure, text: last_assistant_message}
+hook_ignores: [agent_id]
+own_prompt: '^\s*<task-notification>'
+screen:
+  box:
+    rule: '^─{3}'
+    glyph: '^❯'
+    collapsed: '\[(?:Pasted text|\.\.\.Truncated text) #\d+[^\]]*\]'
+  busy: 'esc to interrupt'
+  dialogs:
+    'Trust this folder\?': trust this folder?
+    'use this API key\?': use this API key?
+    '(?i)enter to (?:confirm|select)|esc to cancel': a dialog is open
+keys:
+  interrupt: "\e"
+  erase_line: "\x15"
+  newline: "\n"  # in a pane of 10 rows or fewer, even one pasted line break counts as large
+paste:
+  # A large paste reaches the model marked as text that the user did not write, and a paste
+  # that is an image's path attaches the image. Small pieces, cut at dots, avoid both.
+  piece_chars: 350
+  split_after: "."
+  suffix: " "  # else a last word like :smi opens a picker, which takes the Enter

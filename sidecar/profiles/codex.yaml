@@ -1,0 +1,28 @@
+# OpenAI Codex
+programs: [codex]
+kind: agent
+install: npm install -g @openai/codex
+adapter: codex
+reports_state: true
+hooks:
+  UserPromptSubmit: {means: prompt, text: prompt}
+  Stop: {means: reply, text: last_assistant_message}
+hook_ignores: [agent_id]
+screen:
+  box:
+    rule: '^─{3}'
+    glyph: '^›'
+    placeholder: 'Ask Codex to do anything'
+    collapsed: '\[Pasted\s+Content\s+\d+\s+chars\](?:\s*#\d+)?'
+  busy: 'esc to interrupt'
+  error: '^■ '
+  dialogs:
+    'Trust this folder\?': trust this folder?
+    'Hooks need review': review its hooks
+    'Would you like to run': run a command?
+    '(?i)enter (?:to )?(?:confirm|select)|esc (?:to cancel|back)': a dialog is open
+keys:
+  submit: "\t"  # submits like Enter, but approves nothing if a dialog has just opened
+  interrupt: "\e"
+paste:
+  suffix: " "  # else a last word like @name or $skill opens a picker, which takes the key

@@ -1,0 +1,64 @@
+"""What a profile can say. docs/profiles.md explains each key."""
+
+import re
+from typing import Literal
+
+from pydantic import Field
+
+from csp.protocol.model import Input
+
+Pattern = re.Pattern[str]
+
+
+class Hook(Input):
+    means: Literal["prompt", "reply", "failure"]
+    text: str  # the field of the hook's JSON that holds the words
+
+
+class InputBox(Input):
+    rule: Pattern  # the lines above and below it
+    glyph: Pattern  # how its first line starts
+    placeholder: Pattern | None = None  # the hint in an empty box, in case it is not drawn dim
+    collapsed: Pattern | None = None  # what stands in for a long paste
+
+
+class ScreenSigns(Input):
+    box: InputBox | None = None  # without one, the program is judged by when it falls quiet
+    prompt: Pattern | None = None
+    busy: Pattern | None = None
+    error: Pattern | None = None
+    dialogs: dict[Pattern, str] = {}  # what a dialog looks like -> what to call it
+
+
+class Keys(Input):
+    submit: str = Field(default="\r", min_length=1)
+    interrupt: str | None = None
+    erase_line: str | None = None
+    newline: str | None = None  # typed between pastes, in place of a pasted line break
+
+
+class Paste(Input):
+    piece_chars: int | None = Field(default=None, ge=1)
+    split_after: str = ""
+    suffix: str = ""
+    submit_delay: float = Field(default=0, ge=0, le=5)
+
+
+class Profile(Input):
+    name: str
+    programs: list[str] = []
+    kind: Literal["agent", "program", "shell"] = "program"
+    install: str | None = None  # the command that a newcomer is shown
+    adapter: str | None = None  # a module beside the built-in profiles that adds launch flags
+    unset: list[str] = []
+    reports_state: bool = False
+    hooks: dict[str, Hook] = {}
+    hook_ignores: list[str] = []  # a hook with one of these fields is about a subagent
+    own_prompt: Pattern | None = None  # a prompt that the CLI gives itself
+    screen: ScreenSigns = ScreenSigns()
+    keys: Keys = Keys()
+    paste: Paste = Paste()
+
+    @property
+    def literal(self) -> bool:
+        return self.kind == "shell"

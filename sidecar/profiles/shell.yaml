@@ -1,0 +1,10 @@
+# The user's shell. It takes only the human's direct messages, and its output is the reply.
+programs: [sh, bash, zsh, fish, dash, ksh]
+kind: shell
+screen:
+  prompt: '\S'
+  dialogs:
+    '(?i)[\[(]\s*y(?:es)?\s*/\s*no?\b': a yes-or-no question
+    '(?i)pass(?:word|phrase)[^:]*:\s*$': a password
+keys:
+  interrupt: "\x03"

@@ -1,0 +1,184 @@
+"""Pass bytes between the user's terminal and the program's PTY, in both directions, unchanged."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import termios
+from collections.abc import Callable
+
+from ptyprocess import PtyProcess
+
+from csp.sidecar import terminal
+from csp.sidecar.terminal import STDIN, STDOUT
+
+_CHUNK = 64 * 1024
+_MAX_UNWRITTEN_INPUT = 4 * 1024 * 1024
+_MAX_FINAL_OUTPUT = 1024 * 1024  # a child that the program left behind may never stop
+_ENDING_SECONDS = 3.0
+
+
+class _Outlet:
+    """Writes without blocking, and keeps what the descriptor cannot take yet."""
+
+    def __init__(self, descriptor: int, on_drained: Callable[[], None]) -> None:
+        self.unwritten = bytearray()
+        self._descriptor = descriptor
+        self._on_drained = on_drained
+        self._loop = asyncio.get_running_loop()
+
+    def write(self, data: bytes) -> None:
+        if not self.unwritten:
+            data = data[self._attempt(data) :]
+            if data:
+                self._loop.add_writer(self._descriptor, self._resume)
+        self.unwritten += data
+
+    def _resume(self) -> None:
+        del self.unwritten[: self._attempt(self.unwritten)]
+        if not self.unwritten:
+            self._loop.remove_writer(self._descriptor)
+            self._on_drained()
+
+    def _attempt(self, data: bytes | bytearray) -> int:
+        try:
+            return os.write(self._descriptor, data)
+        except BlockingIOError:
+            return 0
+        except OSError:  # the other end is gone, and a signal or an exit will follow
+            return len(data)
+
+
+def spawn(command: list[str], environment: dict[str, str]) -> PtyProcess:
+    """Start the program on a PTY that is set up like the user's. Call it before any thread runs."""
+    settings = terminal.settings()
+
+    def prepare() -> None:
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and exec keeps that
+            signal.signal(number, signal.SIG_DFL)
+        if settings:
+            termios.tcsetattr(STDIN, termios.TCSANOW, settings)
+
+    return PtyProcess.spawn(
+        command, env=environment, dimensions=terminal.size(), preexec_fn=prepare
+    )
+
+
+class Relay:
+    def __init__(
+        self,
+        child: PtyProcess,
+        on_output: Callable[[bytes], None],
+        on_input: Callable[[bytes], None],
+    ) -> None:
+        self._child = child
+        self._pty: int = child.fd
+        self._on_output, self._on_input = on_output, on_input
+        self._loop = asyncio.get_running_loop()
+        self._to_user = _Outlet(STDOUT, self._resume_output)
+        self._to_child = _Outlet(self._pty, self._resume_input)
+        self._user_drained = asyncio.Event()
+        self._child_changed = asyncio.Event()
+        self._input_open = True
+        self._input_ends_line = True
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the terminal has yet to get some of the output."""
+        return bool(self._to_user.unwritten)
+
+    def line_buffered(self) -> bool:
+        with contextlib.suppress(termios.error):
+            return bool(termios.tcgetattr(self._pty)[3] & termios.ICANON)
+        return False
+
+    def runs_command(self) -> bool:
+        with contextlib.suppress(OSError):
+            return os.tcgetpgrp(self._pty) not in (0, self._child.pid)
+        return False
+
+    def type(self, data: bytes) -> None:
+        self._to_child.write(data)
+        if len(self._to_child.unwritten) > _MAX_UNWRITTEN_INPUT:
+            self._loop.remove_reader(STDIN)
+
+    async def run(self) -> int:
+        """Relay until the program ends, and return its exit status as a shell would."""
+        os.set_blocking(self._pty, False)
+        self._loop.add_signal_handler(signal.SIGCHLD, self._child_changed.set)
+        self._loop.add_signal_handler(signal.SIGWINCH, self._resize)
+        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2):
+            self._loop.add_signal_handler(number, self._signal, number)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            self._loop.add_signal_handler(number, self._end, number)
+        self._resize()
+        self._resume_output()
+        self._resume_input()
+        while self._child.isalive():
+            await self._child_changed.wait()
+            self._child_changed.clear()
+        await self._finish_output()
+        status: int | None = self._child.exitstatus
+        return 128 + int(self._child.signalstatus) if status is None else status
+
+    def _resume_output(self) -> None:
+        self._user_drained.set()
+        self._loop.add_reader(self._pty, self._read_output)
+
+    def _resume_input(self) -> None:
+        if self._input_open:
+            self._loop.add_reader(STDIN, self._read_input)
+
+    def _read_output(self) -> int:
+        data = _read(self._pty)
+        if data:
+            self._to_user.write(data)
+            self._on_output(data)
+        if data == b"" or self.is_behind:  # a slow terminal slows the program, as it would bare
+            self._loop.remove_reader(self._pty)
+        return len(data or b"")
+
+    def _read_input(self) -> None:
+        data = _read(STDIN)
+        if data:
+            self._input_ends_line = data.endswith(b"\n")
+            self._on_input(data)
+        elif data is not None:
+            self._input_open = False
+            self._loop.remove_reader(STDIN)
+            self.type(b"\x04" if self._input_ends_line else b"\x04\x04")
+
+    async def _finish_output(self) -> None:
+        self._input_open = False
+        self._loop.remove_reader(STDIN)
+        remaining = _MAX_FINAL_OUTPUT
+        while remaining > 0 and (size := self._read_output()):
+            remaining -= size
+        while self.is_behind:
+            self._user_drained.clear()
+            await self._user_drained.wait()
+        self._loop.remove_reader(self._pty)
+        self._loop.remove_writer(self._pty)
+
+    def _resize(self) -> None:
+        with contextlib.suppress(OSError):
+            self._child.setwinsize(*terminal.size())
+
+    def _signal(self, number: int) -> None:
+        if self._child.isalive():
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, number)
+
+    def _end(self, number: int) -> None:
+        self._signal(number)
+        self._loop.call_later(_ENDING_SECONDS, self._signal, signal.SIGKILL)
+
+
+def _read(descriptor: int) -> bytes | None:
+    """Return data, None if there is none yet, or nothing at the end."""
+    try:
+        return os.read(descriptor, _CHUNK)
+    except BlockingIOError:
+        return None
+    except OSError:  # Linux ends a PTY with EIO
+        return b""

@@ -1,0 +1,44 @@
+"""What the wrapped program has drawn: asked of tmux where there is one, else emulated."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from wcwidth import wcwidth
+
+
+@dataclass(frozen=True)
+class View:
+    """One look at the screen. Rows have no trailing spaces."""
+
+    rows: tuple[str, ...] = ("",)
+    solid: tuple[str, ...] = ("",)  # the same rows with dim text, such as hints, blanked out
+    width: int = 80
+    x: int = 0
+    y: int = 0
+    alternate: bool = False
+
+    @property
+    def cursor_row(self) -> str:
+        return self.rows[self.y]
+
+    @property
+    def before_cursor(self) -> str:
+        cells = 0
+        for index, character in enumerate(self.cursor_row):
+            cells += max(wcwidth(character), 0)
+            if cells > self.x:
+                return self.cursor_row[:index].rstrip()
+        return self.cursor_row
+
+    @property
+    def line_based(self) -> bool:
+        """Whether the program just prints and reads at the bottom, as a shell does."""
+        return not self.alternate and not any(self.rows[self.y + 1 :])
+
+
+class Screen(Protocol):
+    def feed(self, output: bytes) -> None:
+        """Take note of output. This runs on the relay's path, so it must do next to nothing."""
+
+    def look(self, size: tuple[int, int]) -> View | None:
+        """Return the screen of that (rows, columns), or None if it cannot be had. May block."""

@@ -1,0 +1,79 @@
+"""The screen as tmux has parsed it."""
+
+import asyncio
+import os
+import re
+import subprocess
+
+from csp.protocol.text import plain
+from csp.sidecar.screen import View
+from csp.sidecar.screen.sgr import is_dim_after
+
+_FOLDER_VARIABLES = ("CSP_HOME", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
+_SGR = re.compile(r"\x1b\[([0-9;:]*)m")
+
+
+class TmuxScreen:
+    def __init__(self, pane: str) -> None:
+        self.pane = pane
+
+    @classmethod
+    def of_this_terminal(cls) -> "TmuxScreen | None":
+        """The variable alone proves nothing: an editor's terminal inside a pane inherits it."""
+        pane = os.environ.get("TMUX_PANE")
+        if not (pane and os.isatty(1)):
+            return None
+        tty = _tmux("display-message", "-p", "-t", pane, "#{pane_tty}")
+        return cls(pane) if tty and tty.strip() == os.ttyname(1) else None
+
+    def feed(self, output: bytes) -> None:
+        """tmux gets the output anyway."""
+
+    def look(self, size: tuple[int, int]) -> View | None:
+        facts = "#{pane_width} #{cursor_x} #{cursor_y} #{alternate_on}"
+        target = ("-p", "-t", self.pane)
+        text = _tmux("display-message", *target, facts, ";", "capture-pane", "-e", *target)
+        return parse_capture(text) if text else None
+
+    async def popup(self, title: str, command: list[str]) -> None:
+        """Show `command` over the pane's window until it ends."""
+        # A popup starts from the tmux server's environment, which may know another CSP_HOME.
+        folders = [f"-e{name}={os.environ.get(name, '')}" for name in _FOLDER_VARIABLES]
+        options = ["-E", "-t", self.pane, "-T", title, "-w", "90%", "-h", "10", *folders]
+        quiet = subprocess.DEVNULL
+        process = await asyncio.create_subprocess_exec(
+            "tmux", "display-popup", *options, *command, stdin=quiet, stdout=quiet, stderr=quiet
+        )
+        await process.wait()
+
+
+def parse_capture(text: str) -> View:
+    facts, *lines = text.removesuffix("\n").split("\n")
+    width, x, y, alternate = map(int, facts.split())
+    rows, solid, dim = [], [], False  # an attribute carries over from row to row
+    for line in lines:
+        row = solid_row = ""
+        for index, part in enumerate(_SGR.split(line)):
+            if index % 2:
+                dim = is_dim_after(part, dim)
+            else:
+                shown = plain(part)
+                row += shown
+                solid_row += " " * len(shown) if dim else shown
+        rows.append(row.rstrip())
+        solid.append(solid_row.rstrip())
+    return View(tuple(rows), tuple(solid), width, x, min(y, len(rows) - 1), bool(alternate))
+
+
+def _tmux(*arguments: str) -> str | None:
+    try:
+        done = subprocess.run(
+            ["tmux", "-u", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=5,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,108 @@
+"""What is the CLI doing? The strongest sign decides: its own report, else its screen.
+
+Only `idle` takes a delivery, so every doubt has to end in some other state.
+"""
+
+from dataclasses import dataclass, field
+
+from csp.config import Timeouts
+from csp.protocol.views import SeatState
+from csp.sidecar import inputbox
+from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.keyboard import TypedLine
+from csp.sidecar.output import OutputScanner
+from csp.sidecar.profiles.schema import InputBox, Profile
+from csp.sidecar.screen import View
+
+KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
+SETTLE_SECONDS = 0.3  # a prompt that stays this long is waiting for input
+
+
+@dataclass
+class Signs:
+    """All that has been observed of one program."""
+
+    profile: Profile
+    timeouts: Timeouts
+    started: float
+    view: View = field(default_factory=View)
+    view_is_current: bool = False
+    output: OutputScanner = field(default_factory=OutputScanner)
+    typed: TypedLine = field(default_factory=TypedLine)
+    last_output: float = NEVER
+    last_change: float = NEVER  # like last_output, but blind to a repaint of the same picture
+    last_key: float = NEVER
+    line_buffered: bool = False
+    runs_command: bool = False  # another process has the terminal's foreground
+
+    def quiet_for(self, seconds: float, now: Now) -> bool:
+        return self.view_is_current and now.is_past(max(self.started, self.last_change), seconds)
+
+    def at_prompt(self) -> bool:
+        prompt = self.profile.screen.prompt
+        return bool(self.view.line_based and prompt and prompt.search(self.view.before_cursor))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: SeatState
+    detail: str = ""
+    evidence: tuple[str, ...] = ()
+
+
+def judge(signs: Signs, now: Now) -> Verdict:
+    status, box = signs.output.status, signs.profile.screen.box
+    report = f"it reports `{status.state}` (OSC 7501)" if status else "it has sent no state report"
+    if status and status.state == "blocked":
+        detail = status.message or _dialog(signs, "\n".join(signs.view.rows)) or "a dialog is open"
+        return Verdict("asking", detail, (report,))
+    if status and status.state == "working":
+        return Verdict("busy", "", (report,))
+    state, detail, sign = _by_box(signs, box, now) if box else _by_quiet(signs, now)
+    if state == "idle" and not now.is_past(signs.last_key, KEY_SECONDS):
+        state, detail, sign = "typing", "you are typing there", "a key was just pressed"
+    return Verdict(state, detail, (report, sign))
+
+
+def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]:
+    screen, reported = "\n".join(signs.view.rows), signs.output.status is not None
+    draft = inputbox.contents(box, signs.view)
+    if draft is None and (dialog := _dialog(signs, screen)):
+        return "asking", dialog, "the screen shows a dialog and no input box"
+    # A CLI draws its box before it reads input, or before a dialog covers it.
+    expected = signs.profile.reports_state and not reported
+    if expected and not now.is_past(signs.started, signs.timeouts.start):
+        return "starting", "", "its profile expects a state report"
+    if draft is None:
+        return "unknown", "its input box is not in view", "the cursor is in no input box"
+    if not reported:
+        busy = signs.profile.screen.busy
+        if busy and busy.search(screen):
+            return "busy", "", f"the screen matches `{busy.pattern}`"
+    if draft:
+        return "typing", "there is a draft in its input box", "its input box is not empty"
+    return "idle", "", "its input box is empty"
+
+
+def _by_quiet(signs: Signs, now: Now) -> tuple[SeatState, str, str]:
+    view = signs.view
+    last_row = next((row for row in reversed(view.rows) if row), "")
+    rows = [view.cursor_row or last_row] if view.line_based else [view.cursor_row, last_row]
+    if dialog := _dialog(signs, "\n".join(rows)):
+        return "asking", dialog, "the screen ends in a question"
+    if signs.profile.literal and signs.runs_command:
+        return "busy", "", "a command has the terminal's foreground"
+    if signs.typed.pending:
+        return "typing", "you have an unsent line there", "keys were pressed, and no Enter"
+    if signs.at_prompt() and signs.quiet_for(SETTLE_SECONDS, now):
+        return "idle", "", "the cursor rests after a prompt"
+    if signs.output.status or signs.quiet_for(signs.timeouts.quiet, now):
+        return "idle", "", "the screen is still"
+    if signs.last_output == NEVER:
+        return "starting", "", "it has printed nothing yet"
+    return "busy", "", "the screen has just changed"
+
+
+def _dialog(signs: Signs, text: str) -> str | None:
+    dialogs = signs.profile.screen.dialogs
+    return next((label for pattern, label in dialogs.items() if pattern.search(text)), None)

@@ -1,0 +1,88 @@
+"""The sidecar's calls to the gateway: in order, and kept until each has been answered."""
+
+import asyncio
+import contextlib
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import structlog
+
+from csp.client import link
+from csp.protocol import methods
+from csp.protocol.errors import Code, Refused
+from csp.protocol.views import Mail, Prompt
+from csp.sidecar.enrolment import Enrolment
+
+Call = methods.Claim | methods.Progress | methods.EndTurn | methods.Exit
+
+_METHODS: dict[type, methods.Method[Any, Any]] = {
+    method.params: method
+    for method in (methods.CLAIM, methods.PROGRESS, methods.END_TURN, methods.EXIT)
+}
+# Saying it again can help after these. Any other refusal would only block what waits behind it.
+_PASSING = {Code.NOT_STORED, Code.UNAUTHENTICATED, Code.FORBIDDEN}
+
+log = structlog.get_logger()
+
+
+class Uplink:
+    def __init__(
+        self,
+        enrolment: Enrolment,
+        identity: methods.Attach,
+        on_mail: Callable[[Mail], None],
+        on_offer: Callable[[Prompt | None], None],
+    ) -> None:
+        self._enrolment, self._identity = enrolment, identity
+        self._on_mail, self._on_offer = on_mail, on_offer
+        self._outbox: deque[Call] = deque()
+        self._report = methods.Report(state="starting")
+        self._has_work = asyncio.Event()
+        self._flushed = asyncio.Event()
+
+    def send(self, call: Call | methods.Report) -> None:
+        if isinstance(call, methods.Report):
+            self._report = call  # only the newest matters
+        else:
+            self._outbox.append(call)
+        self._flushed.clear()
+        self._has_work.set()
+
+    async def flush(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._flushed.wait(), seconds)
+
+    async def run(self) -> None:
+        await link.stay_connected(
+            self._enrolment.room,
+            token=lambda: asyncio.to_thread(self._enrolment.token),
+            converse=self._converse,
+            listener=lambda _, params: self._on_mail(Mail.model_validate(params)),
+        )
+
+    async def _converse(self, connection: link.Connection) -> None:
+        await connection.call(methods.ATTACH, self._identity)
+        reported = None
+        while True:
+            self._has_work.clear()
+            if self._outbox:
+                await self._make(connection, self._outbox[0])
+                self._outbox.popleft()
+            elif reported != self._report:
+                reported = self._report
+                await connection.call(methods.REPORT, reported)
+            else:
+                self._flushed.set()
+                await self._has_work.wait()
+
+    async def _make(self, connection: link.Connection, call: Call) -> None:
+        method, result = _METHODS[type(call)], None
+        try:
+            result = await connection.call(method, call)
+        except Refused as error:
+            if error.code in _PASSING:
+                raise
+            log.error("call refused", method=method.name, cause=str(error))
+        if isinstance(call, methods.Claim):
+            self._on_offer(result.prompt if result else None)
