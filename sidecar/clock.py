@@ -17,3 +17,7 @@ class Now:
         if deadline > self.time:
             self.next_deadline = min(self.next_deadline, deadline)
         return deadline <= self.time
+
+    def look_again(self) -> None:
+        """A machine has changed its phase, and the new one has yet to name its deadlines."""
+        self.next_deadline = self.time

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import math
+import signal
 import socket
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any
@@ -17,13 +18,14 @@ from csp.sidecar.clock import Now
 from csp.sidecar.enrolment import Enrolment
 from csp.sidecar.relay import Relay
 from csp.sidecar.screen import Screen
-from csp.sidecar.seat import Effect, OpenPopup, Seat
+from csp.sidecar.seat import Effect, Request, Seat
 from csp.sidecar.uplink import Uplink
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
 _QUICK_LOOK, _LAZY_LOOK = 0.005, 0.15
 _SECOND_LOOK = 0.25  # tmux may not have parsed all of the output at the first
 _FAREWELL_SECONDS = 1.0
+_SUSPEND_SECONDS = 1.0  # for a CLI to finish suspending itself
 
 log = structlog.get_logger()
 
@@ -121,9 +123,11 @@ class Driver:
             match effect:
                 case bytes():
                     self._relay.type(effect)
-                case OpenPopup():
+                case Request.POPUP:
                     if self._popup:
                         self._start(self._popup())
+                case Request.CONTINUE:
+                    self._loop.call_later(_SUSPEND_SECONDS, self._relay.send_signal, signal.SIGCONT)
                 case capture.Recording():
                     self._start(self._read_screen(effect))
                 case _:

@@ -73,11 +73,16 @@ class Handshake:
 
     def step(self, verdict: Verdict, now: Now) -> bytes:
         """Return the keys to press now."""
-        if self.phase is Phase.PASTED:
-            return self._await_arrival(verdict, now)
-        if self.phase is Phase.SUBMITTED:
-            return self._await_receipt(verdict, now)
-        return self._await_calm(verdict, now)
+        before = self.phase, self._presses
+        waits = {
+            Phase.PASTED: self._await_arrival,
+            Phase.SUBMITTED: self._await_receipt,
+            Phase.STRANDED: self._await_calm,
+        }
+        keys = waits[self.phase](verdict, now)
+        if (self.phase, self._presses) != before:
+            now.look_again()
+        return keys
 
     def _await_arrival(self, verdict: Verdict, now: Now) -> bytes:
         signs = self._signs
@@ -98,7 +103,7 @@ class Handshake:
     def _await_receipt(self, verdict: Verdict, now: Now) -> bytes:
         signs = self._signs
         in_place = self._is_in_place()
-        reacted = signs.view_is_current and signs.last_change >= self._pressed_at
+        reacted = signs.view_is_current and signs.last_change > self._pressed_at
         if reacted and not in_place and self._screen_is_the_receipt(verdict):
             self.outcome = Outcome("submitted")
         elif in_place and self._may_press_again() and self._is_still(_RETRY_SECONDS, now):
@@ -128,7 +133,6 @@ class Handshake:
     def _press(self, now: Now) -> bytes:
         self.phase, self._since, self._pressed_at = Phase.SUBMITTED, now.time, now.time
         self._presses += 1
-        now.is_past(now.time, _RETRY_SECONDS)  # look again even if nothing answers
         return self._signs.profile.keys.submit.encode()
 
     def _may_press_again(self) -> bool:

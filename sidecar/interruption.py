@@ -33,7 +33,7 @@ class Interruption:
             prompt, erase = self._prompt, signs.profile.keys.erase_line
             if prompt and erase and box and inputbox.box_shows(box, signs.view, prompt):
                 self._prompt, self._erased_at = None, now.time
-                now.is_past(now.time, SETTLE_SECONDS)
+                now.look_again()
                 presses = 2 * (prompt.count("\n") + 1) + len(prompt) // _NARROWEST_ROW
                 return erase.encode() * presses
             self.done = True

@@ -108,7 +108,7 @@ class Relay:
         self._loop.add_signal_handler(signal.SIGCHLD, self._child_changed.set)
         self._loop.add_signal_handler(signal.SIGWINCH, self._resize)
         for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2):
-            self._loop.add_signal_handler(number, self._signal, number)
+            self._loop.add_signal_handler(number, self.send_signal, number)
         for number in (signal.SIGTERM, signal.SIGHUP):
             self._loop.add_signal_handler(number, self._end, number)
         self._resize()
@@ -164,14 +164,14 @@ class Relay:
         with contextlib.suppress(OSError):
             self._child.setwinsize(*terminal.size())
 
-    def _signal(self, number: int) -> None:
+    def send_signal(self, number: int) -> None:
         if self._child.isalive():
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._child.pid, number)
 
     def _end(self, number: int) -> None:
-        self._signal(number)
-        self._loop.call_later(_ENDING_SECONDS, self._signal, signal.SIGKILL)
+        self.send_signal(number)
+        self._loop.call_later(_ENDING_SECONDS, self.send_signal, signal.SIGKILL)
 
 
 def _read(descriptor: int) -> bytes | None:

@@ -4,7 +4,8 @@ The `on_*` methods only take note, so they are cheap enough for the relay's path
 decides, and is always given a new look at the screen.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from enum import Enum, auto
 from typing import Any
 
 from csp.protocol.methods import Claim, EndTurn, Progress, Report
@@ -21,15 +22,17 @@ from csp.sidecar.state import KEY_SECONDS, Signs, Verdict, judge
 from csp.sidecar.turn import Turns
 
 _MAX_LOST_PASTES = 3
+_CTRL_Z = b"\x1a"
 
 
-@dataclass(frozen=True)
-class OpenPopup:
-    pass
+class Request(Enum):
+    POPUP = auto()
+    # Ctrl-Z: no shell stands behind the CLI's terminal, so nobody else could type `fg`.
+    CONTINUE = auto()
 
 
 # Bytes go to the CLI; a Recording is to be searched for a reply; the models go to the gateway.
-Effect = bytes | OpenPopup | Recording | Report | Claim | Progress | EndTurn
+Effect = bytes | Request | Recording | Report | Claim | Progress | EndTurn
 
 
 class Seat:
@@ -65,12 +68,12 @@ class Seat:
 
     def on_input(self, data: bytes, time: float) -> list[Effect]:
         strokes, keys = self._keyboard.read(data)
-        effects: list[Effect] = [OpenPopup()] if strokes.hotkey else []
+        effects: list[Effect] = [Request.POPUP] if strokes.hotkey else []
         if self.holds_keys and (strokes.by_human or self._held):
             self._held.append((strokes.data, keys))
             return effects
         if strokes.by_human:
-            self._note_keys(keys, time)
+            effects += self._note_keys(keys, time)
         return [*effects, strokes.data]
 
     def on_hook(self, payload: dict[str, Any], time: float) -> list[Effect]:
@@ -137,19 +140,20 @@ class Seat:
         elif view.cursor_row == self._idle_row != "" and signs.last_output > signs.last_key:
             signs.typed.forget()  # it has taken the keys, and its line is bare again
 
-    def _note_keys(self, keys: list[bytes], time: float) -> None:
+    def _note_keys(self, keys: list[bytes], time: float) -> list[Effect]:
         self.signs.last_key = time
         if not self.signs.profile.hooks:
             for key in keys:
                 if line := self.signs.typed.press(key):
                     self._turns.begin_typed(line, time)
+        return [Request.CONTINUE] if _CTRL_Z in keys else []
 
     def _release_keys(self, time: float) -> list[Effect]:
         if self.holds_keys or not self._held:
             return []
         held, self._held = self._held, []
-        self._note_keys([key for _, keys in held for key in keys], time)
-        return [data for data, _ in held]
+        effects = self._note_keys([key for _, keys in held for key in keys], time)
+        return [*effects, *(data for data, _ in held)]
 
     def _with_own_work(self, verdict: Verdict) -> Verdict:
         """Our own paste is no draft, and a pause in a turn is not its end."""

@@ -1,4 +1,4 @@
-"""End what runs in a pane, with all that it started."""
+"""What runs in a pane, and how to end it with all that it started."""
 
 import contextlib
 import os
@@ -12,6 +12,12 @@ import psutil
 _STEPS = ((signal.SIGHUP, 5.0), (signal.SIGTERM, 2.0), (signal.SIGKILL, 2.0))
 
 
+def has_children(pid: int) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return bool(psutil.Process(pid).children())
+    return False
+
+
 def end_trees(pids: Iterable[int]) -> None:
     roots: list[psutil.Process] = []
     descendants: list[psutil.Process] = []
@@ -19,12 +25,12 @@ def end_trees(pids: Iterable[int]) -> None:
         with contextlib.suppress(psutil.Error):
             roots.append(psutil.Process(pid))
             descendants += roots[-1].children(recursive=True)
-    _end(roots)
-    _end(descendants)
+    _end(roots, _STEPS)
+    _end(descendants, _STEPS[1:])  # these have had their hang-up, or are out of its reach
 
 
-def _end(processes: list[psutil.Process]) -> None:
-    for number, patience in _STEPS:
+def _end(processes: list[psutil.Process], steps: Iterable[tuple[signal.Signals, float]]) -> None:
+    for number, patience in steps:
         processes = [process for process in processes if _is_running(process)]
         for process in processes:
             with contextlib.suppress(psutil.Error):

@@ -1,6 +1,7 @@
 """Open a room, change its seats, and close it."""
 
 import contextlib
+import shlex
 import time
 
 from csp import files
@@ -14,6 +15,8 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.views import RoomView
 from csp.sidecar import enrolment
+
+_UP_AGAIN = "`csp up` starts it again."
 
 
 def open_room(room: RoomHome, seats: list[SeatPlan], config: Config) -> Session:
@@ -48,7 +51,7 @@ def remove_seat(room: RoomHome, name: str) -> str:
     (removed,) = quick.call(room, methods.REMOVE_SEAT.name, {"seat": name})["seats"]
     session = Session.find(room)
     if session and (pane := session.pane(removed)):
-        processes.end_trees([] if pane.dead else [pane.pid])
+        processes.end_trees([pane.pid])
         session.close_pane(pane)
     return str(removed)
 
@@ -67,11 +70,11 @@ def _furnish(session: Session, seats: list[SeatPlan], config: Config, is_new: bo
     room = session.room
     if not files.is_locked(room.keeper_lock):
         room.gateway_errors.unlink(missing_ok=True)
-        session.start(session.reserve(KEEPER), csp_command("keeper", "--room", room.name))
-    chat = session.pane(CHAT)
-    needs_chat = is_new or chat is None or chat.dead
-    if needs_chat:
-        session.start(session.reserve(CHAT), csp_command("chat", "--pane", "--room", room.name))
+        keeper = csp_command("keeper", "--room", room.name)
+        session.start(session.reserve(KEEPER), keeper, _UP_AGAIN)
+    chat = session.reserve(CHAT)
+    if not processes.has_children(chat.pid):
+        session.start(chat, csp_command("chat", "--pane", "--room", room.name), _UP_AGAIN)
     status = _await_gateway(room, config.timeouts.start)
 
     present = {*room.occupied_seats(), *(s.id for s in status.seats if s.state != "offline")}
@@ -88,7 +91,10 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
     panes = [session.reserve(name) for name in names]
     for name, pane, seat in zip(names, panes, seats, strict=True):
         flags = ("--room", room.name, "--name", name, "--profile", seat.profile.name, "--seated")
-        session.start(pane, csp_command("wrap", *flags, "--", *seat.command))
+        is_default = seat.command == [seat.name] == [name]
+        word = name if is_default else f"{name}={shlex.join(seat.command)}"
+        cure = f"In the chat, `/add {word}` starts it again, and `/remove {name}` drops it."
+        session.start(pane, csp_command("wrap", *flags, "--", *seat.command), cure)
     return names
 
 
@@ -105,7 +111,7 @@ def _await_gateway(room: RoomHome, seconds: float) -> RoomView:
 
 
 def _close_session(session: Session) -> None:
-    live = [pane for pane in session.panes() if not pane.dead]
+    live = session.panes()
     # The gateway goes last, so that it can journal what the sidecars say as they leave.
     processes.end_trees(pane.pid for pane in live if pane.purpose != KEEPER)
     processes.end_trees(pane.pid for pane in live if pane.purpose == KEEPER)

@@ -14,7 +14,7 @@ import libtmux
 
 from csp import files
 from csp.home import RoomHome
-from csp.launcher import enter
+from csp.launcher import holder
 from csp.protocol.errors import CspError
 from csp.protocol.names import first_free
 
@@ -33,7 +33,6 @@ class Pane:
     id: str
     window: str
     pid: int
-    dead: bool
     purpose: str
 
 
@@ -94,10 +93,10 @@ class Session:
 
     def panes(self) -> list[Pane]:
         """Return the panes that CSP made."""
-        facts = "#{pane_id} #{window_id} #{pane_pid} #{pane_dead} #{@csp_purpose}"
+        facts = "#{pane_id} #{window_id} #{pane_pid} #{@csp_purpose}"
         lines = self._server.cmd("list-panes", "-s", "-t", self.id, "-F", facts).stdout
         rows = (line.split() for line in lines)
-        return [Pane(r[0], r[1], int(r[2]), r[3] == "1", r[4]) for r in rows if len(r) == 5]
+        return [Pane(r[0], r[1], int(r[2]), r[3]) for r in rows if len(r) == 4]
 
     def pane(self, purpose: str) -> Pane | None:
         return next((pane for pane in self.panes() if pane.purpose == purpose), None)
@@ -117,13 +116,18 @@ class Session:
         self._arrange(pane.window)
         return pane
 
-    def start(self, pane: Pane, command: list[str]) -> None:
-        """Run `command` in the pane, with this process's environment and working folder."""
-        launch = {"command": command, "environment": dict(os.environ), "folder": os.getcwd()}
+    def start(self, pane: Pane, command: list[str], cure: str) -> None:
+        """Run `command` in our environment and folder. If it ends, the pane shows `cure`."""
+        launch = {
+            "command": command,
+            "environment": dict(os.environ),
+            "folder": os.getcwd(),
+            "cure": cure,
+        }
         path = self.room.path / "launch" / pane.id.lstrip("%")
         files.write_private(path, json.dumps(launch))
         log.debug("in pane %s: %s", pane.id, shlex.join(command))
-        first = (sys.executable, "-I", "-S", enter.__file__, str(path))
+        first = (sys.executable, "-I", "-S", holder.__file__, str(path))
         self._run("respawn-pane", "-k", "-t", pane.id, *first)
 
     def label(self, labels: dict[str, str]) -> dict[str, str]:
@@ -144,7 +148,9 @@ class Session:
     def attach(self) -> NoReturn:
         """Become a tmux client of this session, or move the one we are inside of to it."""
         inside = os.environ.get("TMUX", "").rsplit(",", 2)[0] == self._socket
-        if not inside:
+        if inside:  # when the room closes, go back to where they came from
+            self._run("set-option", "-t", self.id, "detach-on-destroy", "off")
+        else:
             os.environ.pop("TMUX", None)
         verb = "switch-client" if inside else "attach-session"
         sys.stdout.flush()
@@ -154,7 +160,6 @@ class Session:
         options = [
             ("-p", "@csp_purpose", purpose),
             ("-p", "@csp_label", purpose.lstrip("/")),
-            ("-p", "remain-on-exit", "on"),  # so that it can show why its program ended
             ("-w", "pane-border-status", "top"),
             ("-w", "pane-border-format", " #{?@csp_label,#{@csp_label},#{pane_title}} "),
             ("-w", "main-pane-width", "50%"),

@@ -23,7 +23,7 @@ screen:
     '(?i)enter to (?:confirm|select)|esc to cancel': a dialog is open
 keys:
   interrupt: "\e"
-  erase_line: "\x15"
+  erase_line: "\e[117;5u"  # Ctrl-U. A long run of the bare byte would be taken for text
   newline: "\n"  # in a pane of 10 rows or fewer, even one pasted line break counts as large
 paste:
   # A large paste reaches the model marked as text that the user did not write, and a paste

@@ -1,0 +1,66 @@
+"""The first process in each pane. Run as a file, with `python -I -S`.
+
+It starts the pane's program in the caller's environment and folder. The tmux server's own may be
+days old, and passing the caller's through tmux would show its keys in `ps`, so they come in a
+private file that is read once.
+
+When the program ends, it keeps the pane open to show why. tmux's `remain-on-exit` will not do:
+3.3a crashes, with all of the user's sessions, on a dead pane that had asked for focus events.
+"""
+
+import contextlib
+import json
+import os
+import signal
+import sys
+import termios
+
+_PANES_OWN = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
+_CALLERS_OWN = (*_PANES_OWN, "COLUMNS", "LINES")
+_REPORTS_OFF = "\x1b[?1000;1002;1003;1004;1006;2004l\x1b[0m"
+
+
+def main(path: str) -> None:
+    with open(path, encoding="ascii") as file:
+        launch = json.load(file)
+    os.unlink(path)
+    environment = {k: v for k, v in launch["environment"].items() if k not in _CALLERS_OWN}
+    environment |= {name: os.environ[name] for name in _PANES_OWN if name in os.environ}
+    os.chdir(launch["folder"])
+    settings = termios.tcgetattr(0)
+    status = _run(launch["command"], environment)
+    with contextlib.suppress(OSError, termios.error):  # the pane may be gone
+        os.set_blocking(0, True)
+        settings[3] &= ~termios.ECHO
+        termios.tcsetattr(0, termios.TCSANOW, settings)
+        os.write(1, _REPORTS_OFF.encode())
+        if status is not None:
+            os.write(1, f"\r\n[Exited with status {status}. {launch['cure']}]".encode())
+            while True:
+                signal.pause()
+
+
+def _run(command: list[str], environment: dict[str, str]) -> int | None:
+    """Return the program's exit status, or None if the pane itself was told to end."""
+    told_to_end = False
+
+    def pass_on(number: int, _: object) -> None:
+        nonlocal told_to_end
+        told_to_end = True
+        os.kill(child, number)
+
+    child = os.posix_spawn(command[0], command, environment)
+    for number in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_IGN)
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, pass_on)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    if told_to_end:
+        return None
+    return status if status >= 0 else 128 - status
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,37 @@
+import contextlib
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.sandbox import Sandbox
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--real-clis", action="store_true", help="also run tests/real")
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_real = collection_path == config.rootpath / "tests" / "real"
+    return True if is_real and not config.getoption("--real-clis") else None
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """Keep in-process code away from the developer's own rooms, settings and tmux."""
+    for name in list(os.environ):
+        if name.startswith(("CSP_", "TMUX", "CODEX_")) and not name.startswith("CSP_TEST_"):
+            monkeypatch.delenv(name)
+    (tmp_path / "project" / ".git").mkdir(parents=True)
+    monkeypatch.setenv("CSP_HOME", str(tmp_path / "csp"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    monkeypatch.chdir(tmp_path / "project")
+
+
+@pytest.fixture
+def sandbox():
+    with contextlib.closing(Sandbox()) as sandbox:
+        yield sandbox

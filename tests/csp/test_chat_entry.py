@@ -1,0 +1,60 @@
+import pytest
+
+from csp.chat.entry import Command, Say, completions, read
+from csp.protocol.commands import Query
+from csp.protocol.errors import CspError
+
+SEATS, COMMANDS = ["ann", "ann-2", "bob"], ["status", "share", "pause"]
+
+
+@pytest.mark.parametrize(
+    ("line", "meaning"),
+    [
+        ("go ahead", Say(["bob"], "go ahead")),
+        ("  indented\ncode", Say(["bob"], "  indented\ncode")),
+        ("@ann @ann-2 hi", Say(["ann", "ann-2"], "hi")),
+        ("@all hi", Say([], "hi")),
+        ("@ann", Say(["ann"], "")),
+        ("!stop", Say(["bob"], "stop", urgent=True)),
+        ("!@ann stop", Say(["ann"], "stop", urgent=True)),
+        ("@ann !stop", Say(["ann"], "stop", urgent=True)),
+        ("@ann /status", Say(["ann"], "/status")),
+        ("/usr/bin is a path", Say(["bob"], "/usr/bin is a path")),
+        ("/Pause ann", Command("pause", "ann")),
+        ("@query.log 3", Query(3)),
+    ],
+)
+def test_a_line_is_read(line, meaning):
+    assert read(line, ["bob"], SEATS, COMMANDS) == meaning
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("/stauts", "Did you mean /status"),
+        ("/", "/help lists them"),
+        ("@bobb hi", "Did you mean @bob"),
+        ("@ann @zed hi", "Present: ann, ann-2, bob"),
+        ("@qeury.log", "Did you mean @query.log"),
+        ("@query.log all", "Write it as"),
+        ("@src/app.py is broken", "put @all first"),
+        ("!", "after the !"),
+    ],
+)
+def test_a_slip_is_refused_with_advice(line, advice):
+    with pytest.raises(CspError, match=advice):
+        read(line, [], SEATS, COMMANDS)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("@a", ["@ann", "@ann-2", "@all"]),
+        ("!@B", ["@bob"]),
+        ("/s", ["/status", "/share"]),
+        ("/pause b", ["bob"]),
+        ("see /s", []),
+    ],
+)
+def test_completion(typed, offered):
+    assert completions(typed, SEATS, COMMANDS) == offered

@@ -1,0 +1,166 @@
+"""The method table over real HTTP and WebSockets, against a gateway process."""
+
+import asyncio
+import contextlib
+import json
+
+import aiohttp
+import pytest
+
+from csp.gateway.handlers import HANDLERS
+from csp.protocol.errors import Code
+from csp.protocol.methods import METHODS
+
+
+def request(method, params=None, **extra):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}} | extra
+
+
+class Api:
+    def __init__(self, sandbox, http):
+        self.sandbox, self.http = sandbox, http
+        self.restart()
+        self.owner = sandbox.csp("token").stdout.strip()
+
+    def restart(self):
+        self.process = self.sandbox.gateway()
+        self.url = self.sandbox.status()["url"]
+
+    def headers(self, token=None):
+        return {"Authorization": f"Bearer {token or self.owner}"}
+
+    async def post(self, body, token=None):
+        data = body if isinstance(body, str) else json.dumps(body)
+        async with self.http.post(self.url + "/rpc", data=data, headers=self.headers(token)) as r:
+            return await r.json() if r.status != 204 else None
+
+    async def call(self, method, token=None, **params):
+        response = await self.post(request(method, params), token)
+        return response.get("result") or response["error"]
+
+    @contextlib.asynccontextmanager
+    async def socket(self, method, token=None, **params):
+        async with self.http.ws_connect(self.url + "/rpc", headers=self.headers(token)) as socket:
+            await socket.send_json(request(method, params))
+            yield socket
+
+
+async def next_notification(socket):
+    while "method" not in (frame := await socket.receive_json()):
+        assert "error" not in frame
+    return frame["params"]
+
+
+@pytest.fixture
+async def api(sandbox):
+    fresh_connections = aiohttp.TCPConnector(force_close=True)  # a test may kill the gateway
+    async with aiohttp.ClientSession(connector=fresh_connections) as http:
+        yield Api(sandbox, http)
+
+
+async def test_discover_describes_every_method_and_each_has_a_handler(api):
+    document = await api.call("rpc.discover")
+    described = {method["name"]: method for method in document["methods"]}
+    assert described.keys() == METHODS.keys() == HANDLERS.keys()
+    assert described["message.send"]["params"][0] == {
+        "name": "content",
+        "required": True,
+        "schema": {"title": "Content", "type": "string"},
+    }
+
+
+async def test_the_door_wants_a_token_and_its_own_host_and_origin(api):
+    async def status(path, headers):
+        async with api.http.get(api.url + path, headers=headers) as response:
+            return response.status
+
+    assert await status("/health", api.headers()) == 200
+    assert await status("/health", {"X-Auth-Token": api.owner}) == 200
+    for path in ("/health", "/rpc"):
+        assert await status(path, {}) == 401
+        assert await status(path, api.headers("wrong")) == 401
+        assert await status(path, api.headers() | {"Origin": "http://evil.example"}) == 403
+        rebound = {"Origin": "http://evil.example", "Host": "evil.example"}
+        assert await status(path, api.headers() | rebound) == 403
+
+
+async def test_the_token_decides_who_speaks_and_what_they_may_do(api):
+    viewer = api.sandbox.csp("token", "--role", "viewer").stdout.strip()
+    agent = (await api.call("seat.add", name="ann", profile="generic"))["token"]
+    forged = await api.call("message.send", agent, content="hi", **{"from": "human"})
+    assert forged["code"] == Code.INVALID_PARAMS
+    await api.call("message.send", agent, content="hi", to=["human"])
+    assert [m["from"] for m in (await api.call("message.list", viewer))["messages"]] == ["ann"]
+
+    assert (await api.call("message.send", viewer, content="hi"))["code"] == Code.FORBIDDEN
+    for method in ("token.create", "room.continue", "seat.configure", "sidecar.reply"):
+        assert (await api.call(method, agent))["code"] == Code.FORBIDDEN
+    await api.call("seat.remove", seat="ann")
+    assert (await api.call("room.status", agent))["code"] == Code.UNAUTHENTICATED
+    room = api.sandbox.root / "csp" / "rooms" / "work"
+    assert {path.stat().st_mode & 0o777 for path in (room / "tokens").iterdir()} == {0o600}
+    assert viewer not in (room / "journal.jsonl").read_text()
+
+
+async def test_json_rpc_errors_batches_and_notifications(api):
+    async def code(body):
+        return (await api.post(body))["error"]["code"]
+
+    assert await code("{oops") == Code.PARSE_ERROR
+    for malformed in ([], 7, {"method": "room.status"}, request("room.status", id={})):
+        assert await code(malformed) == Code.INVALID_REQUEST
+    assert await code(request("room.stats")) == Code.METHOD_NOT_FOUND
+    assert await code(request("message.send", {"content": {"an": "object"}})) == Code.INVALID_PARAMS
+    assert await code(request("journal.subscribe")) == Code.REFUSED
+    assert await code(request("journal.wait", {"after": 99})) == Code.REFUSED
+
+    unanswered = request("message.send", {"content": "quietly"})
+    del unanswered["id"]
+    assert await api.post(unanswered) is None
+    (listed, broken) = await api.post([unanswered, request("message.list", id="x"), 1])
+    assert (listed["id"], len(listed["result"]["messages"])) == ("x", 2)
+    assert broken["error"]["code"] == Code.INVALID_REQUEST
+
+
+async def test_subscribers_and_keys_carry_on_across_a_crash(api):
+    async def contents(socket, count):
+        return [(await next_notification(socket))["content"] for _ in range(count)]
+
+    first = await api.call("message.send", content="one", key="k")
+    async with api.socket("journal.subscribe", after=first["seq"] - 1) as socket:
+        await asyncio.gather(*(api.call("message.send", content=f"n{i}") for i in range(200)))
+        heard = await contents(socket, 101)
+    api.process.kill()
+    api.process.wait()
+    api.restart()
+
+    assert await api.call("message.send", content="one", key="k") == first
+    async with api.socket("journal.subscribe", after=first["seq"] + 100) as socket:
+        await api.call("message.send", content="last")
+        heard += await contents(socket, 101)
+    assert heard == [message["content"] for message in api.sandbox.log()]
+    assert len(set(heard)) == 202
+
+
+async def test_a_quiet_seat_stays_and_one_that_misses_heartbeats_is_offline(sandbox):
+    sandbox.configure("[timeouts]\nheartbeat = 1\n")
+    async with aiohttp.ClientSession() as http:
+        api = Api(sandbox, http)
+        token = (await api.call("seat.add", name="ann", profile="generic"))["token"]
+        url, headers = api.url + "/rpc", api.headers(token)
+        async with http.ws_connect(url, headers=headers, autoping=False) as socket:
+            await socket.send_json(request("sidecar.attach", {"sidecar": "s", "pid": 1}))
+            await socket.send_json(request("sidecar.report", {"state": "idle"}))
+            pings = 0
+            while pings < 3:
+                if (await socket.receive()).type == aiohttp.WSMsgType.PING:
+                    await socket.pong()
+                    pings += 1
+            assert (await api.call("room.status"))["seats"][0]["state"] == "idle"
+            await asyncio.to_thread(sandbox.await_state, "ann", "offline")
+
+
+async def test_a_room_has_one_gateway(api):
+    assert "has a gateway already" in api.sandbox.csp("gateway", status=1).stderr
+    api.sandbox.csp("down")
+    assert api.process.wait() == 0

@@ -1,0 +1,160 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from csp.gateway import deliveries, roster, routing
+from csp.gateway.state import State
+from csp.protocol import methods
+from csp.protocol.errors import Refused
+from csp.protocol.records import RECORD, Delivery, Message
+from tests.support.room import PureRoom
+
+
+@pytest.fixture
+def room():
+    return PureRoom("ann")
+
+
+def test_a_hold_shows_its_reason_and_is_journalled_only_when_that_changes(room):
+    room.report("ann", "asking", "trust this folder")
+    message = room.send("hi")
+    assert room.mark(message, "ann") == ("held", "asking: trust this folder")
+    seq = room.state.seq
+    room.report("ann", "asking", "trust this folder")
+    assert room.state.seq == seq
+
+
+def test_a_paused_seat_is_offered_nothing_not_even_what_is_urgent(room):
+    room.do(roster.configure, methods.Configure(paused=True))
+    room.send("now", urgent=True)
+    assert (room.awake(), room.claim("ann")) == ([], None)
+    room.do(roster.configure, methods.Configure(paused=False))
+    assert room.awake() == ["ann"]
+
+
+def test_what_waited_goes_together_but_the_urgent_goes_first(room):
+    one, two, urgent = room.send("one"), room.send("two"), room.send("stop", urgent=True)
+    assert deliveries.mail(room.room, room.seat("ann")).urgent == urgent.seq
+    assert room.turn("ann", "ok") == "[from human] stop"
+    assert room.turn("ann", "ok") == "[from human] one\n[from human] two"
+    assert room.records[-1].answers == [one.seq, two.seq]
+
+
+def test_long_messages_and_shell_commands_go_one_at_a_time(room):
+    room.add("shell", literal=True)
+    for _ in range(2):
+        room.send("x" * 60_000, to=["ann"])
+        room.send("ls", to=["shell"])
+    assert len(room.claim("ann").messages) == 1
+    assert room.claim("shell").text == "ls"
+
+
+def test_a_claim_whose_answer_was_lost_can_be_made_again(room):
+    room.send("hi")
+    assert room.claim("ann") == room.claim("ann")
+
+
+@pytest.mark.parametrize("submitted", [False, True])
+def test_what_a_lost_sidecar_had_is_unconfirmed_and_only_the_human_repeats_it(room, submitted):
+    message = room.send("hi")
+    room.claim("ann")
+    if submitted:
+        room.progress("ann", "submitted")
+    room.do(roster.detach, room.seat("ann"))
+    room.attach("ann", sidecar="second")
+    assert room.mark(message, "ann")[0] == "unconfirmed"
+    assert room.claim("ann") is None
+
+    assert room.do(deliveries.retry, None).seats == ["ann"]
+    assert room.claim("ann").messages == [message.seq]
+    with pytest.raises(Refused, match="does not have a failed"):
+        room.do(deliveries.retry, message.seq)
+
+
+def test_a_sidecar_that_comes_back_late_clears_the_doubt(room):
+    message = room.send("hi")
+    room.claim("ann")
+    room.do(roster.detach, room.seat("ann"))
+    room.do(roster.give_up_on, room.seat("ann"))
+    assert room.mark(message, "ann")[0] == "unconfirmed"
+    room.attach("ann")
+    room.progress("ann", "submitted")
+    room.reply("ann", "here")
+    assert room.mark(message, "ann") == ("answered", "")
+
+
+def test_ids_are_unique_and_an_offline_seat_is_taken_over_with_its_mail(room):
+    assert (room.add("Ann"), room.add("ann")) == ("ann-2", "ann-3")
+    with pytest.raises(Refused, match="Another sidecar"):
+        room.attach("ann", sidecar="second")
+    room.do(roster.detach, room.seat("ann"))
+    message = room.send("@ann later")
+    assert room.add("ann") == "ann"
+    assert room.claim("ann").messages == [message.seq]
+
+
+@pytest.mark.parametrize("name", ["human", "csp", "all", "a b", "", "9", "../x", "x" * 33])
+def test_some_names_cannot_be_had(room, name):
+    with pytest.raises(Refused):
+        room.add(name)
+
+
+def test_removing_a_seat_cancels_its_mail_in_plain_sight(room):
+    message = room.send("hi")
+    room.do(roster.remove, room.seat("ann"))
+    marks = room.state.transcript.entries[message.seq].marks
+    assert marks == {"ann": ("cancelled", "removed from the room")}
+
+
+NAMES = st.sampled_from(["ann", "bob"])
+REPLIES = st.sampled_from(["ok", "@all hi", "@ann hi", "NOOP", "@working", "@query.log"])
+STEPS = st.sampled_from(["send", "send", "claim", "submit", "release", "reply", "crash", "go on"])
+
+
+@given(st.lists(st.tuples(STEPS, NAMES, REPLIES), max_size=60))
+def test_under_any_order_of_events_nothing_is_lost_or_doubled_and_replay_agrees(steps):
+    room, holding = PureRoom("ann", "bob", hops=3), {"ann": None, "bob": None}
+    for number, (step, name, reply) in enumerate(steps):
+        if step == "send":
+            room.send("hello", to=[name])
+        elif step == "claim" and holding[name] != "submitted":
+            holding[name] = room.claim(name) and "claimed"
+        elif step in ("submit", "release") and holding[name] == "claimed":
+            for _ in range(2):  # as after a lost acknowledgement
+                room.progress(name, "submitted" if step == "submit" else "queued")
+            holding[name] = "submitted" if step == "submit" else None
+        elif step == "reply" and holding[name] == "submitted":
+            for _ in range(2):
+                room.reply(name, reply, key=f"turn {number}")
+            holding[name] = None
+        elif step == "crash":
+            room.do(roster.detach, room.seat(name))
+            room.attach(name, sidecar=str(number))
+            holding[name] = None
+        elif step == "go on":
+            room.do(routing.resume)
+    for name in holding:
+        if holding[name] == "claimed":
+            room.progress(name, "submitted")
+    for _ in range(2):
+        room.do(routing.resume)
+        while awake := room.awake():
+            room.turn(awake[0], "NOOP")
+
+    for name in holding:
+        submitted = [
+            seq
+            for record in room.records
+            if isinstance(record, Delivery) and (record.seat, record.state) == (name, "submitted")
+            if not record.reason
+            for seq in record.messages
+        ]
+        assert submitted == sorted(set(submitted))
+        for message in (r for r in room.records if isinstance(r, Message) and name in r.wakes):
+            assert message.seq in submitted or room.mark(message, name)[0] == "unconfirmed"
+
+    replayed = State()
+    for record in room.records:
+        replayed.apply(RECORD.validate_json(record.model_dump_json()))
+    assert vars(replayed) | {"transcript": None} == vars(room.state) | {"transcript": None}
+    assert replayed.transcript.entries == room.state.transcript.entries

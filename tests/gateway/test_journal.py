@@ -1,0 +1,90 @@
+import asyncio
+import errno
+import os
+
+import pytest
+
+from csp.gateway.journal import Journal
+from csp.gateway.replay import HEADER, replay
+from csp.protocol.errors import CspError, Refused
+from csp.protocol.records import Notice
+
+
+def notice(seq):
+    return Notice(seq=seq, text=f"line\u2028{seq}\n")
+
+
+def line(seq):
+    return notice(seq).model_dump_json().encode() + b"\n"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "journal.jsonl"
+
+
+@pytest.fixture
+async def journal(path):
+    journal, _ = Journal.open(path)
+    writing = asyncio.create_task(journal.keep_writing())
+    yield journal
+    writing.cancel()
+    await asyncio.gather(writing, return_exceptions=True)
+    journal.close()
+
+
+async def test_records_that_arrive_together_share_a_sync_and_count_only_after_it(
+    journal, path, monkeypatch
+):
+    heads_at_write = []
+    write = journal._write
+    monkeypatch.setattr(
+        journal, "_write", lambda d: (write(d), heads_at_write.append(journal.head))
+    )
+    for seq in range(1, 51):
+        journal.append([notice(seq)])
+    await journal.synced(50)
+    assert heads_at_write == [0]
+    assert journal.read(48) == [line(49).strip(), line(50).strip()]
+    assert replay(path).state.seq == 50
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+async def test_a_full_disk_refuses_the_record_and_keeps_the_file_whole(journal, path, monkeypatch):
+    def write_half(data):
+        os.write(journal._descriptor, data[:10])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    journal.append([notice(1)])
+    await journal.synced(1)
+    monkeypatch.setattr(journal, "_write", write_half)
+    journal.append([notice(2)])
+    with pytest.raises(Refused, match=r"Nothing was stored.*No space left"):
+        await journal.synced(2)
+    assert path.read_bytes() == HEADER + line(1)
+
+
+async def test_a_torn_last_line_is_set_aside(path):
+    path.write_bytes(HEADER + line(1) + line(2)[:20])
+    journal, replayed = Journal.open(path)
+    journal.close()
+    assert replayed.state.seq == journal.head == 1
+    assert path.read_bytes() == HEADER + line(1)
+    assert path.with_suffix(".torn").read_bytes() == line(2)[:20] + b"\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (HEADER + line(1) + b"{oops\n" + line(2), "damaged at line 3"),
+        (HEADER + line(1) + line(3), "line 3: seq 3 follows seq 1"),
+        (HEADER + b'{"seq":1,"kind":"left","seat":"zed"}\n', "the seat 'zed'"),
+        (b'{"format":"csp-journal","version":2}\n', "journal format 2"),
+        (line(1), "not a CSP journal"),
+    ],
+)
+def test_a_journal_that_cannot_be_trusted_is_refused_and_left_alone(path, content, cause):
+    path.write_bytes(content)
+    with pytest.raises(CspError, match=cause):
+        Journal.open(path)
+    assert path.read_bytes() == content

@@ -1,0 +1,184 @@
+"""The room's main job, with the real Claude Code and Codex."""
+
+import itertools
+import json
+import re
+
+import pytest
+
+from tests.rig.dialogue import CLIS, LONG, Reply
+
+
+def newest(turn):
+    """Return what woke the CLI, without the context that rode along."""
+    return turn.text.split("New for you:\n")[-1]
+
+
+def test_a_human_and_two_agents_talk_in_the_chat_pane(rig):
+    def script(turn):
+        asked = newest(turn)
+        if "Which cache?" in asked:
+            return Reply(f"{turn.cli} says: use an **LRU** cache.")
+        if "Go on, Claude" in asked:
+            return Reply("A secret plan: size it at 4096.")
+        if "what do you think of that?" in asked:
+            return Reply("I saw the plan." if "size it at 4096" in turn.text else "Of what?")
+        if "get a review" in asked:
+            return Reply("Here is the patch.\n@codex please review\nline two of the request")
+        if "please review" in asked:
+            return Reply("@claude one bug, in line 7.")
+        return Reply("Fixed line 7.")
+
+    rig.script = script
+    rig.up()
+    assert [seat["id"] for seat in rig.status()["seats"]] == ["claude", "codex"]
+    chat = rig.pane("chat")
+
+    chat.enter("Which cache?")
+    chat.see("claude says: use an LRU cache.")
+    chat.see("codex says: use an LRU cache.")
+    chat.enter("@claude Go on, Claude")
+    chat.see("size it at 4096")
+    chat.enter("@codex what do you think of that?")
+    chat.see("I saw the plan.")
+    chat.enter("@claude get a review")
+    chat.see("Fixed line 7.")
+    rig.await_idle()
+
+    assert [(m["from"], m["to"], m["deliveries"]) for m in rig.log()[-4:]] == [
+        ("human", ["claude"], {"claude": "answered"}),
+        ("claude", ["human", "codex"], {"codex": "answered"}),
+        ("codex", ["claude"], {"claude": "answered"}),
+        ("claude", ["human"], {}),
+    ]
+    assert newest(rig.turns("codex")[-1]).endswith("please review\nline two of the request")
+    assert newest(rig.turns("claude")[-1]) == "[from codex] @claude one bug, in line 7."
+    assert (len(rig.turns("claude")), len(rig.turns("codex"))) == (4, 3)
+    for cli, other in (CLIS, CLIS[::-1]):
+        briefing = f'You are "{cli}" in a group chat with: human, {other}.'
+        assert all(turn.system.count(briefing) == 1 for turn in rig.turns(cli))
+        assert not any("group chat" in turn.text for turn in rig.turns(cli))
+
+
+def message_number(number):
+    bodies = [
+        "short",
+        "two\nlines",
+        "\n".join(f"line {i}: " + "word " * 12 + "end." for i in range(60)),
+        "你好 🎉 naïve ❤️",
+        "/status",
+        "!touch marker",
+        "ends in a backslash \\",
+        "ends in @README",
+        "```python\ndef f():\n    return 1\n```\n\nafter a blank line",
+        "x" * 12_000,
+    ]
+    return bodies[number] if number < 10 else f"<{number}> {bodies[number % 10]}"
+
+
+@pytest.mark.parametrize("size", [(200, 50), (80, 24)], ids=["200x50", "80x24"])
+def test_twenty_messages_to_each_arrive_once_and_whole_and_replies_are_exact(rig, size):
+    sent_by_model = {cli: [] for cli in CLIS}
+
+    def script(turn):
+        replies = sent_by_model[turn.cli]
+        replies.append(
+            LONG if len(replies) % 5 == 0 else f"*{turn.cli}*\t{len(replies)}\n\n你好 🎉"
+        )
+        return Reply(replies[-1])
+
+    rig.script = script
+    rig.up(size=size)
+    messages = [message_number(number) for number in range(20)]
+    for message in messages:
+        assert rig.ask(message, to="claude,codex").keys() == set(CLIS)
+
+    log = rig.log()
+    for cli in CLIS:
+        expected = [f"[from human to claude, codex] {message}" for message in messages]
+        assert [newest(turn) for turn in rig.turns(cli)] == expected
+        assert [m["content"] for m in log if m["from"] == cli] == sent_by_model[cli]
+    assert {m["source"] for m in log if m["from"] != "human"} == {"hook"}
+    assert not (rig.work / "marker").exists()
+
+
+def test_a_burst_of_messages_arrives_once_each_and_in_order(rig):
+    rig.script = lambda turn: Reply("noted", seconds=0.5)
+    rig.up(wait=False)
+    last = [rig.send(f"item <{number}>") for number in range(20)][-1]
+    for cli in CLIS:
+        rig.await_delivery(last, cli, "answered")
+        heard = re.findall(r"item <(\d+)>", "".join(turn.text for turn in rig.turns(cli)))
+        assert heard == [str(number) for number in range(20)]
+
+
+def test_agents_that_always_address_each_other_stop_at_the_hop_limit(rig):
+    numbers = itertools.count()
+    other = dict([CLIS, CLIS[::-1]])
+    rig.script = lambda turn: Reply(f"@{other[turn.cli]} thanks, number {next(numbers)}")
+    rig.up()
+    chat = rig.pane("chat")
+
+    def stops_after(requests):
+        rig.until(lambda: len(rig.log()) == requests + 1 and rig.status()["guarded"], "the guard")
+        rig.until(lambda: {s["state"] for s in rig.status()["seats"]} == {"idle"})
+        assert list(rig.log()[-1]["deliveries"].values()) == ["held"]
+        assert len(rig.turns()) == requests
+
+    rig.send("begin", to="claude")
+    stops_after(1 + 8)
+    chat.see("The loop guard holds 1 message: /continue")
+    chat.enter("/continue")
+    stops_after(1 + 8 + 8)
+
+
+def test_an_untrusted_folder_holds_the_first_message_until_the_human_accepts(rig):
+    folder = rig.root / "never trusted"
+    rig.run("git", "init", "-q", str(folder))
+    rig.work = folder
+    rig.up(wait=False)
+    seq = rig.send("first words")
+    chat = rig.pane("chat")
+    for cli in CLIS:
+        rig.await_delivery(seq, cli, "held", "trust this folder")
+        chat.see(f"{cli} waits for you in pane {rig.pane(cli).id}: trust this folder")
+    assert rig.turns() == []
+
+    claude, codex = rig.pane("claude"), rig.pane("codex")
+    rig.until(lambda: claude.shows("❯ Yes, I trust") or claude.press("Down"), "the second choice")
+    claude.press("Enter")
+    codex.press("Enter")
+    for cli in CLIS:
+        rig.await_delivery(seq, cli, "answered")
+        assert [t.text for t in rig.turns(cli)] == ["[from human to claude, codex] first words"]
+
+
+def test_an_idle_room_makes_no_request_and_down_leaves_nothing(rig):
+    rig.configure("[timeouts]\nheartbeat = 2\n")
+    settings = rig.home / ".claude" / "settings.json"
+    settings_before = settings.read_text()
+    rig.up()
+    rig.ask("hello")
+    rig.await_idle()
+    turns = len(rig.turns())
+
+    # A third seat joins, misses its heartbeats, returns and leaves. None of that wakes anyone.
+    rig.terminal("csp", "wrap", "--name", "passing", "--", "cat")
+    rig.await_state("passing", "idle")
+    requests = rig.model.requests
+    (sidecar,) = [p for p in rig.processes() if p.pid == rig.seat("passing")["pid"]]
+    sidecar.suspend()
+    rig.await_state("passing", "offline")
+    sidecar.resume()
+    rig.await_state("passing", "idle")
+    rig.csp("remove", "passing")
+    sidecar.terminate()
+    assert [seat["state"] for seat in rig.status()["seats"]] == ["idle", "idle"]
+    assert (len(rig.turns()), rig.model.requests) == (turns, requests)
+
+    rig.csp("down")
+    assert [p.cmdline() for p in rig.processes() if "tmux" not in p.name()] == []
+    rig.until(lambda: not rig.processes(), "the tmux server to end with its last session")
+    assert len(rig.log()) == 3
+    assert json.loads(settings.read_text()) == json.loads(settings_before)
+    assert "hooks" not in (rig.home / ".codex" / "config.toml").read_text()

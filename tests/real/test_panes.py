@@ -1,0 +1,152 @@
+"""Deliveries to a real CLI while the human, a dialog or a failure is in the way."""
+
+import json
+import shlex
+import threading
+
+import pytest
+
+from tests.rig.dialogue import CLIS, Reply, default
+
+each_cli = pytest.mark.parametrize("cli", CLIS)
+
+
+def submit(pane, text):
+    pane.paste(text)
+    pane.see(text)
+    pane.press("Enter")
+
+
+@each_cli
+def test_a_draft_holds_a_message_and_its_answer_stays_private(rig, cli):
+    rig.up(cli)
+    pane = rig.pane(cli)
+    pane.paste("fix the bug in")
+    rig.await_state(cli, "typing")
+    seq = rig.send("from the room")
+    rig.await_delivery(seq, cli, "held", "draft")
+
+    pane.press("Enter")
+    rig.await_delivery(seq, cli, "answered")
+    assert [turn.text for turn in rig.turns()] == ["fix the bug in", "[from human] from the room"]
+    assert [message["from"] for message in rig.log()] == ["human", cli]
+
+
+@each_cli
+def test_a_permission_dialog_is_left_to_the_human(rig, cli):
+    rig.up(cli)
+    first = rig.send("DO:shell")
+    rig.await_state(cli, "asking")
+    second = rig.send("yes\n1\ny")
+    rig.await_delivery(second, cli, "held", "asking")
+
+    rig.pane(cli).press("Escape")
+    rig.await_delivery(first, cli, "cancelled")
+    rig.await_delivery(second, cli, "answered")
+    assert not (rig.work / "approved.txt").exists()
+
+
+@each_cli
+def test_a_failed_turn_is_reported_with_its_cause(rig, cli):
+    rig.up(cli)
+    failed = rig.csp("send", "--wait", "DO:400", status=1)
+    assert f"{cli}: failed" in failed.stderr
+    assert "stub error 400" in failed.stderr
+    assert rig.ask("again").keys() == {cli}
+
+
+@each_cli
+@pytest.mark.parametrize("moment", ["before its first word", "while it streams"])
+def test_an_urgent_message_interrupts_and_goes_first(rig, cli, moment):
+    test_is_over = threading.Event()
+
+    def script(turn):
+        if "stop now" in turn.text or "next in line" in turn.text:
+            return default(turn)
+        if moment == "before its first word":
+            test_is_over.wait()
+        return Reply("streaming\n" * 200, seconds=60)
+
+    rig.script = script
+    rig.up(cli)
+    try:
+        long = rig.send("a long job\n" + "with many words " * 40 + "\nand a last line")
+        rig.until(rig.turns, "the request")
+        if moment == "while it streams":
+            rig.pane(cli).see("streaming")
+        waiting = rig.send("next in line")
+        rig.pane("chat").enter("!stop now")
+        rig.await_delivery(waiting, cli, "answered")
+    finally:
+        test_is_over.set()
+    assert rig.message(long)["deliveries"] == {cli: "cancelled"}
+    last_lines = [turn.text.splitlines()[-1] for turn in rig.turns()[1:]]
+    assert last_lines == ["[from human] stop now", "[from human] next in line"]
+
+
+def test_a_command_in_a_private_answer_works_and_share_posts_the_rest(rig):
+    replies = {"ask codex": "A private thought.\n@codex is it safe?", "is it safe?": "It is."}
+    rig.script = lambda turn: Reply(
+        next((r for q, r in replies.items() if q in turn.text), "Good.")
+    )
+    rig.up()
+    claude = rig.pane("claude")
+    submit(claude, "ask codex")
+    rig.until(lambda: len(rig.log()) == 3, "the answer to come back")
+    assert [m["content"] for m in rig.log()] == ["@codex is it safe?", "It is.", "Good."]
+
+    rig.await_idle()
+    rig.pane("chat").enter("/share claude")
+    rig.until(lambda: rig.seat("claude")["shared"])
+    submit(claude, "said aloud")
+    rig.until(lambda: len(rig.log()) == 5, "the shared turn")
+    assert [(m["from"], m["content"]) for m in rig.log()[3:]] == [
+        ("human", "said aloud"),
+        ("claude", "Good."),
+    ]
+
+
+def test_what_claude_says_when_its_background_task_ends_reaches_the_room(rig):
+    def script(turn):
+        if turn.tool_results:
+            return Reply("@working on the tests")
+        if "run the tests" in turn.text:
+            return Reply(tool=("Bash", {"command": "sleep 2", "run_in_background": True}))
+        return Reply("All green.")
+
+    rig.script = script
+    rig.up("claude")
+    assert rig.ask("run the tests") == {"claude": "All green."}
+
+
+def test_the_users_own_instructions_and_hooks_still_work(rig):
+    mark = rig.work / "hook ran"
+    hook = {"hooks": [{"type": "command", "command": shlex.join(["touch", str(mark)])}]}
+    flags = ["--settings", json.dumps({"hooks": {"Stop": [hook]}})]
+    flags += ["--append-system-prompt", "Speak like a pirate."]
+    codex_config = rig.home / ".codex" / "config.toml"
+    codex_config.write_text('developer_instructions = "Be terse."\n' + codex_config.read_text())
+
+    rig.up(f"claude=claude {shlex.join(flags)}", "codex", env={"CLAUDECODE": "1"})
+    assert rig.ask("hello").keys() == set(CLIS)
+    assert "Speak like a pirate.\n\nYou are" in rig.turns("claude")[0].system
+    assert "Be terse.\n\nYou are" in rig.turns("codex")[0].system
+    rig.until(mark.exists, "the user's hook")
+
+
+@each_cli
+def test_a_cli_wrapped_outside_tmux_is_read_through_the_emulator(rig, cli):
+    rig.gateway()
+    terminal = rig.terminal("csp", "wrap", "--", cli)
+    rig.await_state(cli, "idle")
+    assert rig.ask("one\ntwo").keys() == {cli}
+    terminal.write(b"a draft")
+    rig.until(lambda: "draft" in rig.seat(cli)["detail"], "the draft to be seen")
+    assert [turn.text for turn in rig.turns()] == ["[from human] one\ntwo"]
+
+
+def test_claude_comes_back_from_ctrl_z(rig):
+    rig.up("claude")
+    rig.pane("claude").press("C-z")
+    rig.pane("claude").see("suspended")
+    assert rig.ask("still there?").keys() == {"claude"}

@@ -1,0 +1,69 @@
+"""What a script sees and answers (`Turn`, `Reply`), and the default script."""
+
+import itertools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Cli = Literal["claude", "codex"]
+CLIS: tuple[Cli, ...] = ("claude", "codex")
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One main model request."""
+
+    cli: Cli
+    text: str  # user text since the model last spoke, blocks joined by newlines
+    tool_results: list[str]  # likewise since the model last spoke
+    tools: list[str]  # names of the offered tools
+    system: str  # system and developer prompts, and the blocks left out of `text`
+    time: float  # time.time() on arrival
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The model's answer: text, then any tool calls."""
+
+    text: str = ""
+    seconds: float = 0.0  # how long the text takes to stream
+    shell: str | None = None  # a command for the CLI's own shell tool
+    tool: tuple[str, dict[str, Any]] | None = None  # (end of the name, arguments)
+    status: int = 200  # anything else fails the request
+
+
+Script = Callable[[Turn], Reply]
+
+LONG = (
+    "# Title\n\nSome **bold**, `code`, 你好 🎉 and a [link](http://localhost/x).\n\n"
+    "| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\n"
+    + "".join(f"def f{i}(x):\n\treturn x * {i}\n" for i in range(40))
+    + "```\n\n"
+    + "".join(f"word{i} " for i in range(60))
+    + "END-OF-LONG"
+)
+SLOW = "".join(f"slow{i}\n" for i in range(19)) + "END-OF-SLOW"
+KEYWORDS = {
+    "slow": Reply(SLOW, seconds=5.0),
+    "long": Reply(LONG, seconds=0.3),
+    "shell": Reply(shell="touch approved.txt"),
+    "400": Reply(status=400),
+    "429": Reply(status=429),
+    "500": Reply(status=500),
+}
+_KEYWORD = re.compile(rf"DO:({'|'.join(KEYWORDS)})\b")
+_counter = itertools.count(1)
+_failed: list[str] = []
+
+
+def default(turn: Turn) -> Reply:
+    """Obey the last `DO:` keyword; else `done` after a tool result; else `ok <n>`."""
+    # A CLI resends a failed message in front of the next one, which must not fail.
+    stale = [len(old) for old in _failed if turn.text.startswith(old + "\n")]
+    if words := _KEYWORD.findall(turn.text[max(stale, default=0) :]):
+        reply = KEYWORDS[words[-1]]
+        if reply.status != 200:
+            _failed.append(turn.text)
+        return reply
+    return Reply("done" if turn.tool_results else f"ok {next(_counter)}")

@@ -1,0 +1,73 @@
+"""Install the pinned agent CLIs with npm, and link them into `bin`. Safe to run again."""
+
+import fcntl
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+PINS = {"@anthropic-ai/claude-code": "2.1.358", "@openai/codex": "0.177.3"}
+# Postinstall scripts are skipped, so the native binaries are linked directly.
+TARGETS = {
+    "claude": "@anthropic-ai/claude-code-linux-{arch}/claude",
+    "codex": "@openai/codex-linux-{arch}/vendor/*/bin/codex",
+}
+ARCHES = {"x86_64": "x64", "aarch64": "arm64"}
+
+
+def folder():
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("CSP_TEST_CLIS") or cache / "csp-test-clis").absolute()
+
+
+def find(root, name):
+    pattern = TARGETS[name].format(arch=ARCHES[platform.machine()])
+    return next((root / "node_modules").glob(pattern), None)
+
+
+def install(root):
+    manifest = json.dumps({"private": True, "dependencies": PINS})
+    stamp = root / "installed.json"  # written last, so a broken run is done again
+    if stamp.exists() and stamp.read_text() == manifest and all(find(root, n) for n in TARGETS):
+        return
+    if not shutil.which("npm"):
+        sys.exit("Installing the agent CLIs needs npm, which is not on PATH.")
+    stamp.unlink(missing_ok=True)
+    shutil.rmtree(root / "node_modules", ignore_errors=True)
+    (root / "package.json").write_text(manifest)
+    flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
+    if subprocess.call(
+        ["npm", "install", "--prefix", root, "--include=optional", *flags], cwd=root
+    ):
+        sys.exit("npm could not install the agent CLIs.")
+    stamp.write_text(manifest)
+
+
+def link(root, name):
+    target = find(root, name)
+    if target is None:
+        sys.exit(f"npm delivered no {name} binary for this platform.")
+    target.chmod(0o755)
+    command = root / "bin" / name
+    if command.resolve() != target.resolve():
+        command.unlink(missing_ok=True)
+        command.symlink_to(os.path.relpath(target, command.parent))
+
+
+def main():
+    if platform.system() != "Linux" or platform.machine() not in ARCHES:
+        sys.exit("The tests with real CLIs need Linux on x86_64 or aarch64.")
+    root = folder()
+    (root / "bin").mkdir(parents=True, exist_ok=True)
+    with (root / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        install(root)
+        for name in TARGETS:
+            link(root, name)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""A loopback model server that answers every CLI from one script."""
+
+import contextlib
+import json
+import logging
+import threading
+import time
+import uuid
+from dataclasses import asdict
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from tests.rig import wire_anthropic, wire_responses
+from tests.rig.dialogue import Reply, Script, Turn
+from tests.rig.wire import TOKENS_IN, Answer, Call, Json, Request, Wire
+
+WIRES: dict[str, Wire] = {  # by the end of the URL path
+    "/messages": wire_anthropic,
+    "/responses": wire_responses,
+}
+ERRORS = {400: "invalid_request_error", 429: "rate_limit_error", 500: "api_error"}
+logger = logging.getLogger(__name__)
+
+
+class StubModel(ThreadingHTTPServer):
+    """Listens on a free loopback port; appends each turn to `turns` and to `log`."""
+
+    def __init__(self, script: Script, log: Path) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script, self.log = script, log
+        self.turns: list[Turn] = []
+        self.requests = 0  # of any kind, housekeeping too
+        self._lock = threading.Lock()
+        log.touch()
+
+    def reply(self, wire: Wire, request: Request) -> Reply:
+        if not request.main:
+            return Reply('{"title": "Stub title"}')
+        text, system = "\n".join(request.text), "\n\n".join(request.system)
+        turn = Turn(wire.CLI, text, request.results, request.tools, system, time.time())
+        script = self.script  # fixed before the turn can be seen
+        with self._lock, self.log.open("a") as log:
+            log.write(json.dumps(asdict(turn)) + "\n")
+            self.turns.append(turn)
+        return script(turn)
+
+
+def _plan(wire: Wire, tools: list[str], reply: Reply) -> Answer:
+    wanted = [] if reply.shell is None else [wire.shell(reply.shell)]
+    wanted += [reply.tool] if reply.tool else []
+    calls = []
+    for end, arguments in wanted:
+        names = [end] if end in tools else [t for t in tools if t.endswith(end)]
+        if len(names) != 1:
+            raise LookupError(f"{len(names)} offered tools end in {end!r}: {tools}")
+        calls.append(Call(f"call_{uuid.uuid4().hex}", names[0], arguments))
+    return Answer(uuid.uuid4().hex, reply.text, reply.seconds, calls)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: StubModel
+
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionError):  # the CLI cancelled or exited
+            super().handle()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Stay quiet: the turns are the record."""
+
+    def do_GET(self) -> None:
+        self._fail(404)
+
+    def do_POST(self) -> None:
+        self.server.requests += 1
+        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        path = self.path.partition("?")[0]
+        if path.endswith("/count_tokens"):
+            return self._json(200, {"input_tokens": TOKENS_IN})
+        wire = next((w for end, w in WIRES.items() if path.endswith(end)), None)
+        if wire is None:
+            return self._fail(404)
+        try:
+            body = json.loads(data)
+            request = wire.parse(path, body)
+            reply = self.server.reply(wire, request)
+            answer = _plan(wire, request.tools, reply)
+        except Exception as error:  # a script's bug; CLIs soon give up on a 400
+            logger.exception("the stub could not answer %s", path)
+            return self._fail(400, f": {error!r}")
+        if reply.status != 200:
+            time.sleep(reply.seconds)
+            self._fail(reply.status)
+        elif body.get("stream"):
+            self._start(200, "text/event-stream")
+            for event in wire.stream(body, answer):
+                self.wfile.write(event.encode())
+        else:
+            self._json(200, wire.whole(body, answer))
+        return None
+
+    def _start(self, status: int, content_type: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+
+    def _json(self, status: int, payload: Json) -> None:
+        self._start(status, "application/json")
+        self.wfile.write(json.dumps(payload).encode())
+
+    def _fail(self, status: int, detail: str = "") -> None:
+        error = {"type": ERRORS.get(status, ERRORS[500]), "message": f"stub error {status}{detail}"}
+        self._json(status, {"type": "error", "error": error})

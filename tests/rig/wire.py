@@ -1,0 +1,89 @@
+"""What the wire protocols share: a parsed request, a planned answer, SSE framing."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from tests.rig.dialogue import Cli
+
+Json = dict[str, Any]
+TOKENS_IN, TOKENS_OUT = 111, 22
+CHUNKS = 20
+# How the blocks begin that a CLI itself puts into user messages.
+BOILERPLATE = re.compile(
+    r"\s*(<(system-reminder|[a-z]+_context|turn_aborted|local-command-caveat)>"
+    r"|# AGENTS\.md instructions|\[Request interrupted by user)"
+)
+
+
+def texts(content: Any) -> list[str]:
+    """Return the text in a message's content: a string or a list of blocks."""
+    if isinstance(content, str):
+        return [content]
+    return [block["text"] for block in content or [] if "text" in block]
+
+
+def sse(event: Json, name: str | None = None) -> str:
+    return (f"event: {name}\n" if name else "") + f"data: {json.dumps(event)}\n\n"
+
+
+@dataclass
+class Request:
+    """A request, collected by walking through its messages in order."""
+
+    main: bool  # false for housekeeping such as titles
+    tools: list[str]
+    system: list[str] = field(default_factory=list)
+    text: list[str] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+
+    def user_said(self, content: Any) -> None:
+        for block in filter(None, texts(content)):
+            (self.system if BOILERPLATE.match(block) else self.text).append(block)
+
+    def tool_said(self, content: Any) -> None:
+        self.results.append("\n".join(texts(content)))
+
+    def model_spoke(self) -> None:
+        self.text, self.results = [], []
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A successful reply with its tool calls resolved."""
+
+    id: str
+    text: str
+    seconds: float
+    calls: list[Call]
+
+    def chunks(self) -> Iterator[str]:
+        """Yield the text in pieces spread over `seconds`; no text just waits."""
+        size = len(self.text)
+        count = min(size, CHUNKS)
+        if not count:
+            time.sleep(self.seconds)
+        for i in range(count):
+            time.sleep(self.seconds / count)
+            yield self.text[size * i // count : size * (i + 1) // count]
+
+
+class Wire(Protocol):
+    """The interface of each `wire_*` module."""
+
+    CLI: Cli
+
+    def parse(self, path: str, body: Json) -> Request: ...
+    def shell(self, command: str) -> tuple[str, Json]: ...
+    def stream(self, body: Json, answer: Answer) -> Iterator[str]: ...
+    def whole(self, body: Json, answer: Answer) -> Json: ...

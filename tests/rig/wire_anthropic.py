@@ -1,0 +1,85 @@
+"""Anthropic Messages, as Claude Code speaks it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from tests.rig.dialogue import Cli
+from tests.rig.wire import TOKENS_IN, TOKENS_OUT, Answer, Json, Request, sse, texts
+
+CLI: Cli = "claude"
+USAGE = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+# A message submitted during a turn arrives wrapped, after the next tool result.
+QUEUED = re.compile(
+    r"The user sent a new message while you were working:\n(.*?)"
+    r"\n\nThis is how Claude Code surfaces",
+    re.DOTALL,
+)
+
+
+def parse(path: str, body: Json) -> Request:
+    tools = [tool["name"] for tool in body.get("tools", [])]
+    request = Request(bool(tools), tools, texts(body.get("system")))
+    for message in body["messages"]:
+        content = message["content"]
+        if message["role"] == "assistant":
+            request.model_spoke()
+            continue
+        for text in texts(content):
+            queued = QUEUED.findall(text)
+            request.text += queued
+            if queued or message["role"] == "system":
+                request.system.append(text)
+            else:
+                request.user_said(text)
+        for block in [] if isinstance(content, str) else content:
+            if block["type"] == "tool_result":
+                request.tool_said(block.get("content"))
+    return request
+
+
+def shell(command: str) -> tuple[str, Json]:
+    return "Bash", {"command": command}
+
+
+def _message(body: Json, answer: Answer) -> Json:
+    head = {"id": f"msg_{answer.id}", "type": "message", "role": "assistant"}
+    return {**head, "model": body["model"], "content": [], "usage": USAGE}
+
+
+def _stop_reason(answer: Answer) -> str:
+    return "tool_use" if answer.calls else "end_turn"
+
+
+def _event(kind: str, **fields: object) -> str:
+    return sse({"type": kind, **fields}, kind)
+
+
+def _block(index: int, start: Json, deltas: Iterable[Json]) -> Iterator[str]:
+    yield _event("content_block_start", index=index, content_block=start)
+    for delta in deltas:
+        yield _event("content_block_delta", index=index, delta=delta)
+    yield _event("content_block_stop", index=index)
+
+
+def stream(body: Json, answer: Answer) -> Iterator[str]:
+    yield _event("message_start", message=_message(body, answer))
+    deltas = ({"type": "text_delta", "text": chunk} for chunk in answer.chunks())
+    yield from _block(0, {"type": "text", "text": ""}, deltas)
+    for index, call in enumerate(answer.calls, 1):
+        start = {"type": "tool_use", "id": call.id, "name": call.name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
+        yield from _block(index, start, [delta])
+    stop = {"stop_reason": _stop_reason(answer)}
+    yield _event("message_delta", delta=stop, usage=USAGE)
+    yield _event("message_stop")
+
+
+def whole(body: Json, answer: Answer) -> Json:
+    content: list[Json] = [{"type": "text", "text": "".join(answer.chunks())}]
+    content += [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
+        for call in answer.calls
+    ]
+    stop = _stop_reason(answer)
+    return {**_message(body, answer), "content": content, "stop_reason": stop}

@@ -1,0 +1,53 @@
+import re
+
+import pytest
+
+from csp import home
+from csp.protocol.errors import CspError
+from csp.sidecar import profiles
+from csp.sidecar.profiles import launch
+
+
+def write(name, text):
+    path = home.config_folder() / "profiles" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+
+
+def test_a_users_file_changes_single_keys_of_a_built_in_profile():
+    write("Codex.YML", '\ufeffkeys:\r\n  submit: "\\r"\r\n')
+    keys = profiles.load("codex").keys
+    assert (keys.submit, keys.interrupt) == ("\r", "\x1b")
+
+
+def test_a_new_profile_is_found_by_its_programs_name_and_extends_another():
+    write("mycli.yaml", "kind: agent")
+    write("wrapper.yaml", "extends: claude")
+    assert profiles.for_command(["/opt/mycli"]).screen == profiles.load("generic").screen
+    assert profiles.for_command(["wrapper"]).adapter == "claude"
+    assert profiles.for_command(["claude"]).name == "claude"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("keys: {sumbit: x}", "keys.sumbit: unknown key. Did you mean submit?"),
+        ("screen: {busy: '('}", "screen.busy: Input should be a valid regular expression"),
+        ("kind: agent\nkind: shell", "line 2, column 1"),
+        ("- a list", "a mapping"),
+        ("extends: mine", "in a circle"),
+        ("extends: claud", "Did you mean claude?"),
+    ],
+)
+def test_a_mistake_in_a_profile_is_named(text, cause):
+    write("mine.yaml", text)
+    with pytest.raises(CspError, match=re.escape(cause)):
+        profiles.load("mine")
+
+
+def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):
+    wiring = launch.Wiring(["Stop"], "the hook", "Brief.", tmp_path)
+    own = ["env", "A=1", "codex", "resume", "-c", "developer_instructions='Mine.'", "--", "-c"]
+    line = launch.command_line(profiles.load("codex"), own, wiring)
+    assert line[:4] == ["env", "A=1", "codex", "-c"]
+    assert line[-4:] == ['developer_instructions="Mine.\\n\\nBrief."', "resume", "--", "-c"]

@@ -1,0 +1,233 @@
+"""A scratch user with a tmux server of its own, and no agent CLI on its PATH."""
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.support.terminal import Terminal
+
+PATIENCE = float(os.environ.get("CSP_TEST_PATIENCE", "45"))  # seconds that any one wait may take
+_TOOLS = ("tmux", "sh", "bash", "cat", "env", "sleep", "stty", "seq", "touch")
+
+
+def until(condition, what="the condition"):
+    """Return the first true value of `condition`. `what` may be a function, for late detail."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"Waited in vain for {what() if callable(what) else what}")
+        time.sleep(0.05)
+    return value
+
+
+def script_command(name, *arguments):
+    """Return the command line of a program in this folder."""
+    return shlex.join([sys.executable, str(Path(__file__).with_name(name)), *map(str, arguments)])
+
+
+class Sandbox:
+    def __init__(self):
+        # Not under TMPDIR, which may be too long for a socket's path.
+        self.root = Path(tempfile.mkdtemp(prefix="csp", dir="/tmp")).resolve()
+        for name in ("home", "work", "run", "tmp", "bin"):
+            (self.root / name).mkdir(mode=0o700)
+        self.home, self.work, self.bin = self.root / "home", self.root / "work", self.root / "bin"
+        for tool in _TOOLS:
+            (self.bin / tool).symlink_to(shutil.which(tool))
+        self.install("csp", shlex.join([sys.executable, "-P", "-m", "csp"]))
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": str(self.bin),
+            "SHELL": shutil.which("bash"),
+            "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+            "TERM": "xterm-256color",
+            "TMPDIR": str(self.root / "tmp"),
+            "TMUX_TMPDIR": str(self.root / "run"),
+            "XDG_RUNTIME_DIR": str(self.root / "run"),
+            "CSP_HOME": str(self.root / "csp"),
+        }
+        self._children = []
+        self._terminals = []
+        self.configure("")
+
+    def install(self, name, command):
+        (self.bin / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (self.bin / name).chmod(0o755)
+
+    def configure(self, toml):
+        """Write the user's settings. Any free port is used, never one of the machine's rooms."""
+        self.write("csp/csp.toml", "port = 0\n" + toml)
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def run(self, *command, status=0, stdin="", env=None, cwd=None):
+        done = subprocess.run(
+            command,
+            env=self.env | (env or {}),
+            cwd=cwd or self.work,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=3 * PATIENCE,
+            check=False,
+        )
+        assert status in (None, done.returncode), f"{command}: {done}\n{self.describe()}"
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def start(self, *command, **options):
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True} | options
+        self._children.append(subprocess.Popen(command, env=self.env, cwd=self.work, **options))
+        return self._children[-1]
+
+    def terminal(self, *command, size=(30, 100)):
+        """Start a command on a PTY of its own."""
+        terminal = Terminal(size)
+        self._terminals.append(terminal)
+        terminal.process = self.start(*command, **terminal.popen_options())
+        return terminal
+
+    def csp(self, *words, **options):
+        return self.run("csp", *map(str, words), **options)
+
+    def tmux(self, *words):
+        return self.run("tmux", *words).stdout
+
+    def up(self, *seats, size=(200, 50), wait=True, **options):
+        env = {"COLUMNS": str(size[0]), "LINES": str(size[1])} | options.pop("env", {})
+        done = self.csp("up", "--detach", *seats, env=env, **options)
+        if wait:
+            self.await_idle()
+        return done
+
+    def gateway(self):
+        process = self.start("csp", "gateway")
+        assert "listening" in process.stdout.readline()
+        return process
+
+    def status(self):
+        return json.loads(self.csp("status", "--json").stdout)
+
+    def seat(self, name):
+        return next((seat for seat in self.status()["seats"] if seat["id"] == name), {})
+
+    def log(self):
+        return [json.loads(line) for line in self.csp("log", "--json").stdout.splitlines()]
+
+    def message(self, seq):
+        return next(message for message in self.log() if message["seq"] == seq)
+
+    def send(self, text, to=None):
+        flags = ["--to", to] if to else []
+        return json.loads(self.csp("send", "--json", *flags, "-", stdin=text).stdout)["seq"]
+
+    def ask(self, text, to=None):
+        """Return the replies by sender."""
+        flags = ["--wait", "--timeout", PATIENCE, "--json", *(["--to", to] if to else [])]
+        replies = json.loads(self.csp("send", *flags, "-", stdin=text).stdout)["replies"]
+        return {reply["from"]: reply["content"] for reply in replies}
+
+    def until(self, condition, what="the condition"):
+        return until(condition, lambda: f"{what}\n{self.describe()}")
+
+    def await_state(self, name, state):
+        self.until(lambda: self.seat(name).get("state") == state, f"{name} to be {state}")
+
+    def await_idle(self):
+        def is_idle():
+            return all((s["state"], s["waiting"]) == ("idle", 0) for s in self.status()["seats"])
+
+        self.until(is_idle, "every seat to be idle")
+
+    def await_delivery(self, seq, name, state, reason=""):
+        def has_come():
+            message = self.message(seq)
+            return message["deliveries"][name] == state and reason in message["reasons"].get(
+                name, ""
+            )
+
+        self.until(has_come, f"#{seq} to be {state} for {name} ({reason})")
+
+    def pane(self, name):
+        """Return a seat's pane, or the chat's."""
+        if name == "chat":
+            return Pane(self, self.until(lambda: self.status()["chat_pane"], "the chat"))
+        return Pane(self, self.until(lambda: self.seat(name).get("pane"), f"{name}'s pane"))
+
+    def describe(self):
+        """Return every screen and log, for a failure's message."""
+        parts = []
+        panes = self.run("tmux", "list-panes", "-a", "-F", "#{pane_id}", status=None).stdout
+        for pane in panes.split():
+            screen = self.run("tmux", "capture-pane", "-p", "-t", pane, status=None).stdout
+            parts.append(f"--- {pane}\n" + "\n".join(filter(None, screen.splitlines())))
+        for path in sorted(self.root.glob("csp/rooms/*/**/*")):
+            if path.suffix in (".log", ".jsonl"):
+                parts.append(f"--- {path.name}\n{path.read_text()[-2500:]}")
+        return "\n".join(parts)
+
+    def processes(self):
+        """Return all that run as this sandbox's user, whoever their parent has become."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("HOME") == str(self.home):
+                    found.append(process)
+        return found
+
+    def close(self):
+        def end_all():
+            for process in (left := self.processes()):
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+            return not left
+
+        until(end_all, "the sandbox's processes to end")
+        for child in self._children:
+            child.communicate()
+        for terminal in self._terminals:
+            terminal.close()
+        shutil.rmtree(self.root, ignore_errors=True)
+
+
+class Pane:
+    def __init__(self, sandbox, pane_id):
+        self.sandbox, self.id = sandbox, pane_id
+
+    def screen(self, *flags):
+        return self.sandbox.tmux("capture-pane", "-p", *flags, "-t", self.id)
+
+    def shows(self, text):
+        """Wrapping does not count."""
+        return "".join(text.split()) in "".join(self.screen().split())
+
+    def see(self, text):
+        self.sandbox.until(lambda: self.shows(text), f"{text!r} in pane {self.id}")
+
+    def press(self, *keys):
+        self.sandbox.tmux("send-keys", "-t", self.id, *keys)
+
+    def type(self, text):
+        self.press("-H", *(f"{byte:02x}" for byte in text.encode()))
+
+    def paste(self, text):
+        self.sandbox.run("tmux", "load-buffer", "-", stdin=text)
+        self.sandbox.tmux("paste-buffer", "-p", "-d", "-t", self.id)
+
+    def enter(self, text):
+        self.paste(text)
+        self.press("Enter")
