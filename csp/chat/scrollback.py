@@ -13,7 +13,11 @@ from textual.selection import Selection
 from textual.strip import Strip
 
 _MAX_BLOCKS = 1500
-_THEME = Theme({"markdown.code": "cyan", "markdown.block_quote": "italic"})  # no black backgrounds
+# rich's own styles have black backgrounds, and colours that here mean a seat.
+_THEME = Theme(
+    {"markdown.code": "cyan", "markdown.block_quote": "italic"}
+    | {f"markdown.h{level}": "bold underline" if level < 3 else "bold" for level in range(1, 7)}
+)
 _SELECTED = Style(reverse=True)
 
 

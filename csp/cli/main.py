@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 
@@ -44,6 +45,8 @@ _ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"
 
 
 def main(words: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a message's letters
     arguments = _parse(sys.argv[1:] if words is None else words)
     try:
         if (seat := current_seat()) and arguments.name_of_command not in _ALLOWED_IN_A_SEAT:

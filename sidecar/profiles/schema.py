@@ -1,17 +1,18 @@
 """What a profile can say. docs/profiles.md explains each key."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from csp.protocol.model import Input
 
 Pattern = re.Pattern[str]
+_ANY_CASE = BeforeValidator(lambda word: str(word).lower())
 
 
 class Hook(Input):
-    means: Literal["prompt", "reply", "failure"]
+    means: Annotated[Literal["prompt", "reply", "failure"], _ANY_CASE]
     text: str  # the field of the hook's JSON that holds the words
 
 
@@ -47,7 +48,7 @@ class Paste(Input):
 class Profile(Input):
     name: str
     programs: list[str] = []
-    kind: Literal["agent", "program", "shell"] = "program"
+    kind: Annotated[Literal["agent", "program", "shell"], _ANY_CASE] = "program"
     install: str | None = None  # the command that a newcomer is shown
     adapter: str | None = None  # a module beside the built-in profiles that adds launch flags
     unset: list[str] = []

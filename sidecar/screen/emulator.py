@@ -15,6 +15,7 @@ from csp.sidecar.screen.sgr import is_dim_after
 
 _ALTERNATE_SCREEN = {47, 1047, 1049}
 _MAX_BACKLOG_BYTES = 512 * 1024
+_MAX_BACKLOG_READS = 2048
 _MAX_SEQUENCE_CHARS = 64 * 1024
 _SEQUENCE = re.compile(
     r"\x1b(?:\[(?P<parameters>[0-?]*)(?P<final>[ -/]*[@-~])"
@@ -236,7 +237,7 @@ class EmulatedScreen:
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._emulator = Emulator(size)
-        self._backlog: deque[bytes] = deque()
+        self._backlog: deque[bytes] = deque(maxlen=_MAX_BACKLOG_READS)
 
     def feed(self, output: bytes) -> None:
         self._backlog.append(output)
