@@ -17,7 +17,7 @@ from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState
 from csp.protocol.text import one_line
-from csp.protocol.transcript import Entry
+from csp.protocol.transcript import Entry, Mark
 from csp.protocol.views import Mail, Prompt, SeatState
 
 _MAX_BATCH_CHARS = 100_000  # a single longer message still goes, alone
@@ -95,8 +95,17 @@ def retry(room: Room, seq: int | None) -> methods.Retried:
 
 
 def _retriable(room: Room, entry: Entry) -> list[Seat]:
-    wrong = {name for name, mark in entry.marks.items() if mark.state in GONE_WRONG}
-    return [seat for seat in room.state.programs() if seat.id in wrong]
+    def is_stuck(seat: Seat, mark: Mark) -> bool:
+        only_promised = mark.state == "submitted" and bool(mark.reason)  # by `@working`
+        return mark.state in GONE_WRONG or (only_promised and condition(room, seat)[0] == "idle")
+
+    return [
+        seat
+        for seat in room.state.programs()
+        if seat.id in entry.marks and is_stuck(seat, entry.marks[seat.id])
+        # A shell would run what was written for the seat's earlier program.
+        if not seat.literal or entry.message.seq > seat.literal_since
+    ]
 
 
 def _is_doubted(room: Room, seat: Seat, seq: int, news: DeliveryState) -> bool:
@@ -124,9 +133,12 @@ def _next_batch(room: Room, seat: Seat) -> list[int]:
     size = 0
     for message in ready:
         size += len(message.content)
-        if batch and (seat.literal or size > _MAX_BATCH_CHARS):
+        alone = seat.literal or message.source == "pane"  # a command, or part of a private talk
+        if batch and (alone or size > _MAX_BATCH_CHARS):
             break
         batch.append(message.seq)
+        if alone:
+            break
     return batch
 
 

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from csp.gateway import deliveries, roster, routing
+from csp.gateway import deliveries, prompts, replies, roster, routing
 from csp.gateway.hub import Hub, Session
-from csp.gateway.prompts import briefing
-from csp.gateway.prompts import roster as present
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol import methods as m
@@ -90,8 +88,8 @@ async def _get_message(call: Call, params: m.OneMessage) -> m.Thread:
     if params.seq not in entries:
         raise Refused(f"There is no message #{params.seq}.")
     entry = entries[params.seq]
-    replies = [entries[seq].view() for seq in entry.replies]
-    return m.Thread(message=entry.view(), replies=replies, head=call.room.state.seq)
+    answers = [entries[seq].view() for seq in entry.replies]
+    return m.Thread(message=entry.view(), replies=answers, head=call.room.state.seq)
 
 
 @_handles(m.LIST_MESSAGES)
@@ -135,7 +133,8 @@ async def _create_token(call: Call, params: m.CreateToken) -> m.Credentials:
 
 @_handles(m.BRIEFING)
 async def _briefing(call: Call, _: m.Nothing) -> m.Briefing:
-    return m.Briefing(text=briefing(call.room.state, call.seat), roster=present(call.room.state))
+    state = call.room.state
+    return m.Briefing(text=prompts.briefing(state, call.seat), roster=prompts.roster(state))
 
 
 @_handles(m.ATTACH)
@@ -168,7 +167,7 @@ async def _progress(call: Call, params: m.Progress) -> m.Position:
 
 @_handles(m.END_TURN)
 async def _end_turn(call: Call, params: m.EndTurn) -> m.Position:
-    routing.end_turn(call.room, call.seat, params)
+    replies.end_turn(call.room, call.seat, params)
     return call.position()
 
 

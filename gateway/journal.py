@@ -88,7 +88,10 @@ class Journal:
         while data:
             data = data[os.write(self._descriptor, data) :]
         if sys.platform == "darwin":  # its fsync stops at the drive's cache
-            fcntl.fcntl(self._descriptor, fcntl.F_FULLFSYNC)
+            try:
+                fcntl.fcntl(self._descriptor, fcntl.F_FULLFSYNC)
+            except OSError:  # a network file system may not have it
+                os.fsync(self._descriptor)
         else:
             os.fdatasync(self._descriptor)
 

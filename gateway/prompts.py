@@ -1,6 +1,8 @@
 """The words that a CLI is given: its briefing, what it missed, and who says what."""
 
+import itertools
 import re
+import unicodedata
 
 from csp.gateway.state import Seat, State
 from csp.protocol.commands import Query
@@ -12,7 +14,8 @@ from csp.protocol.views import Prompt
 _CONTEXT_MESSAGES = 20
 _HISTORY_CHARS = 100_000
 _SMALLEST_EXCERPT = 200
-_HEADER_LOOKALIKE = re.compile(r"^([^\w\n\[]*)(?=\[[^\w\n]*from\s)", re.IGNORECASE | re.MULTILINE)
+_HEADER_START = re.compile(r"[\W_]*\[[\W_]*from\b", re.IGNORECASE)
+_BRACKET = re.compile("(?=[\\[\uff3b\ufe47])")
 
 
 def roster(state: State) -> list[str]:
@@ -44,6 +47,8 @@ def compose(
         preamble.append(_from_system(briefing(state, seat)))
     elif known_roster != present:
         preamble.append(_from_system(f"Now in the chat: {', '.join(present)}."))
+    if seat.is_fresh and seat.seen:  # an earlier program read them, and this one has not
+        preamble.append(_from_system("The chat is older than this session: see @query.log N."))
     if missed := _unseen(state, seat, before=max(batch)):
         preamble.append(_from_system("Said since you last looked, for context only:"))
         preamble += _excerpts(missed, context_chars, _CONTEXT_MESSAGES)
@@ -93,8 +98,14 @@ def _quote(message: Message, reader: str | None = None, limit: int | None = None
     if limit is not None:
         text = shorten(text, limit)
     to = "" if message.to in ([reader], []) else f" to {', '.join(message.to)}"
-    # With a backslash in front, a line of the text cannot pass for someone else's header.
-    return f"[from {message.sender}{to}] " + _HEADER_LOOKALIKE.sub(r"\1\\", text)
+    return f"[from {message.sender}{to}] " + "\n".join(map(_disarm, text.split("\n")))
+
+
+def _disarm(line: str) -> str:
+    """With a backslash in front, a line cannot pass for someone else's header."""
+    visible = (c for c in line if unicodedata.category(c) != "Cf")
+    start = unicodedata.normalize("NFKC", "".join(itertools.islice(visible, 200)))
+    return _BRACKET.sub(r"\\", line, count=1) if _HEADER_START.match(start) else line
 
 
 def _from_system(text: str) -> str:

@@ -1,6 +1,6 @@
 """A live room: its journalled state, who is connected, and the records not yet written.
 
-Commands (`roster`, `routing`, `deliveries`) check everything first and only then `emit`,
+Commands (`roster`, `routing`, `replies`, `deliveries`) check everything first and only then `emit`,
 so a refused command leaves no trace.
 """
 

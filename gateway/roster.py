@@ -15,6 +15,8 @@ def add(room: Room, wanted: methods.AddSeat) -> Seat:
     """Make a seat for a sidecar. One that is offline is taken over, with its mail."""
     taken = [name for name in room.state.seats if not _is_vacant(room, name)]
     name = first_free(seat_id(wanted.name), [*taken, *wanted.avoid])
+    if (earlier := room.state.seats.get(name)) and earlier.literal != wanted.literal:
+        deliveries.cancel_all(room, earlier, "its seat went to another kind of program")
     room.emit(Joined(seat=name, role=wanted.role, profile=wanted.profile, literal=wanted.literal))
     room.presence[name] = Presence(room.timestamp(), "starting", "starting")
     return room.state.seats[name]

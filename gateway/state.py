@@ -24,6 +24,8 @@ class Seat:
     role: Role
     profile: str | None = None
     literal: bool = False
+    literal_since: int = 0
+    is_fresh: bool = True  # its present program has not been given a prompt yet
     paused: bool = False
     shared: bool = False
     exit_status: int | None = None
@@ -67,8 +69,10 @@ class State:
         match record:
             case Joined():
                 seat = self.seats.setdefault(record.seat, Seat(record.seat, record.role))
+                if record.literal and not seat.literal:
+                    seat.literal_since = record.seq
                 seat.role, seat.profile, seat.literal = record.role, record.profile, record.literal
-                seat.exit_status, seat.shared = None, False
+                seat.is_fresh, seat.exit_status, seat.shared = True, None, False
             case Exited():
                 self.seats[record.seat].exit_status = record.status
             case Left():
@@ -109,6 +113,7 @@ class State:
         elif delivery.state == "submitted":
             seat.submitted.update(delivery.messages)
             seat.seen = max(seat.seen, *delivery.messages)
+            seat.is_fresh = False
 
     def _release(self) -> None:
         self.hops = len(self.guarded)  # what was held makes the first hops of the new count

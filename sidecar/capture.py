@@ -5,6 +5,7 @@ from collections import Counter, deque
 from dataclasses import dataclass
 from itertools import accumulate
 
+from csp.protocol.text import plain
 from csp.sidecar.screen import View
 
 _MAX_TAPE_BYTES = 256 * 1024
@@ -28,6 +29,9 @@ class Tape:
         while self._size > _MAX_TAPE_BYTES and len(self._chunks) > 1:
             self._size -= len(self._chunks.popleft())
             self.cut = True
+
+    def shows(self, text: str) -> bool:
+        return _letters(text) in _letters(plain(b"".join(self._chunks).decode(errors="replace")))
 
     def recording(self, echo: str) -> "Recording":
         return Recording(self.view, b"".join(self._chunks), self.cut, echo)

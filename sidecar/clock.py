@@ -18,6 +18,6 @@ class Now:
             self.next_deadline = min(self.next_deadline, deadline)
         return deadline <= self.time
 
-    def look_again(self) -> None:
-        """A machine has changed its phase, and the new one has yet to name its deadlines."""
-        self.next_deadline = self.time
+    def look_again(self, seconds: float = 0) -> None:
+        """Ask for another step. At once, a machine's new phase gets to name its deadlines."""
+        self.next_deadline = min(self.next_deadline, self.time + seconds)

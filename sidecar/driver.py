@@ -1,7 +1,6 @@
 """Does the seat's I/O: feeds it events, shows it the screen, and carries out its effects."""
 
 import asyncio
-import contextlib
 import math
 import signal
 import socket
@@ -12,8 +11,10 @@ import structlog
 from ptyprocess import PtyProcess
 
 from csp.protocol import methods
+from csp.protocol.errors import CspError
 from csp.protocol.views import Mail, Prompt
 from csp.sidecar import capture, hooks, terminal
+from csp.sidecar.child import probe
 from csp.sidecar.clock import Now
 from csp.sidecar.enrolment import Enrolment
 from csp.sidecar.relay import Relay
@@ -24,6 +25,7 @@ from csp.sidecar.uplink import Uplink
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
 _QUICK_LOOK, _LAZY_LOOK = 0.005, 0.15
 _SECOND_LOOK = 0.25  # tmux may not have parsed all of the output at the first
+_AFTER_A_FAULT = 3.0
 _FAREWELL_SECONDS = 1.0
 _SUSPEND_SECONDS = 1.0  # for a CLI to finish suspending itself
 
@@ -41,7 +43,7 @@ class Driver:
         popup: Callable[[], Coroutine[Any, Any, None]] | None,
     ) -> None:
         self._seat, self._screen, self._popup = seat, screen, popup
-        self._room = enrolment.room
+        self._room, self._child = enrolment.room, child
         self._loop = asyncio.get_running_loop()
         self._relay = Relay(child, self._on_output, self._on_input)
         self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
@@ -96,7 +98,10 @@ class Driver:
         while True:
             self._due.clear()
             self._timer = None
-            await self._step()
+            try:
+                await self._step()
+            except Exception as error:  # a fault of ours must not hold the user's keyboard
+                self._fault(error)
             await self._due.wait()
 
     async def _step(self) -> None:
@@ -105,11 +110,9 @@ class Driver:
         is_current = True
         if self._looked_at < output_seen + _SECOND_LOOK or not signs.view_is_current:
             self._looked_at, was_behind = self._loop.time(), self._relay.is_behind
-            seen = await asyncio.to_thread(self._screen.look, terminal.size())
-            view = seen or view
-            is_current = bool(seen) and not was_behind and signs.last_output == output_seen
-        signs.line_buffered = self._relay.line_buffered()
-        signs.runs_command = self._relay.runs_command()
+            view = await asyncio.to_thread(self._screen.look, terminal.size())
+            is_current = not was_behind and signs.last_output == output_seen
+        signs.note_tty(probe(self._child))
         now = Now(self._loop.time())
         self._perform(self._seat.step(view, is_current, now))
         if not is_current:
@@ -134,8 +137,12 @@ class Driver:
                     self._uplink.send(effect)
 
     async def _read_screen(self, recording: capture.Recording) -> None:
-        text = await asyncio.to_thread(capture.reply_in, recording)
-        self._perform(self._seat.on_screen_reply(text))
+        try:
+            text = await asyncio.to_thread(capture.reply_in, recording)
+        except Exception:
+            log.exception("cannot read the reply")
+            text = "[CSP could not read this reply off the screen. See the pane.]"
+        self._perform(self._seat.on_screen_reply(text, self._loop.time()))
         self._step_in(0)
 
     def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
@@ -145,11 +152,12 @@ class Driver:
         return task
 
     def _finished(self, task: "asyncio.Task[None]") -> None:
-        """A fault of ours must not take the user's CLI down, nor hold its keyboard."""
         self._tasks.discard(task)
-        with contextlib.suppress(asyncio.CancelledError):
-            if error := task.exception():
-                log.error("the sidecar failed", exc_info=error)
-                for running in self._tasks:
-                    running.cancel()
-                self._perform(self._seat.stand_down(self._loop.time()))
+        if not task.cancelled() and (error := task.exception()):
+            log.error("a task failed", exc_info=error)
+
+    def _fault(self, error: Exception) -> None:
+        log.error("cannot follow the CLI", exc_info=error)
+        cause = str(error) if isinstance(error, CspError) else "its sidecar failed: see its log"
+        self._perform(self._seat.on_fault(cause, self._loop.time()))
+        self._step_in(_AFTER_A_FAULT)

@@ -6,7 +6,7 @@
     it never arrived          |
        v                      v
     STRANDED: the human has the keyboard back, and the text may be in the input box.
-              It goes on from there once the box shows exactly the text, or is empty.
+              It goes on from there once the box is empty, or holds the text and nothing else.
 
 The submit key is pressed only on a fresh look at the screen, with no dialog on it.
 """
@@ -23,7 +23,6 @@ _MAX_PRESSES = 3
 _RETRY_SECONDS = 1.0
 _NO_ECHO_SECONDS = 1.0
 _MAX_PASTE_TIMEOUTS = 6  # output extends the wait for a paste, but not for ever
-_HEAD = 40
 
 
 class Phase(Enum):
@@ -33,14 +32,8 @@ class Phase(Enum):
 
 
 class Outcome(NamedTuple):
-    state: Literal["queued", "submitted", "unconfirmed"]
+    state: Literal["queued", "submitted", "unconfirmed", "failed"]
     reason: str = ""
-
-
-def is_same_prompt(ours: str, reported: str) -> bool:
-    """Whether a hook reports our prompt, which the CLI may have wrapped or trimmed."""
-    mine, theirs = inputbox.fingerprint(ours), inputbox.fingerprint(reported)
-    return mine[:_HEAD] in theirs and mine[-_HEAD:] in theirs
 
 
 class Handshake:
@@ -52,8 +45,9 @@ class Handshake:
         self._signs = signs
         bracketed = signs.output.bracketed_paste
         self.text = paste.as_typed(prompt.text, signs.profile, bracketed)
-        self.keys = paste.encode(self.text, signs.profile, bracketed, signs.line_buffered)
+        self.keys = paste.encode(self.text, signs.profile, bracketed, signs.tty.line_buffered)
         self._since = self._pasted_at = time
+        self._bare_prompt = signs.view.before_cursor
         self._presses = 0
         self._pressed_at = NEVER
 
@@ -63,7 +57,7 @@ class Handshake:
 
     def hear_prompt(self, reported: str) -> None:
         """Take a prompt hook as the receipt, if it is about our text."""
-        if is_same_prompt(self.text, reported):
+        if inputbox.is_same_text(self.text, reported):
             self.outcome = Outcome("submitted")
 
     def hear_work(self) -> None:
@@ -91,7 +85,7 @@ class Handshake:
             self.phase = Phase.STRANDED
         elif in_place:
             self.echoed = True
-            delay = 0 if signs.line_buffered else signs.profile.paste.submit_delay
+            delay = 0 if signs.tty.line_buffered else signs.profile.paste.submit_delay
             if now.is_past(signs.last_change, delay):
                 return self._press(now)
         elif signs.profile.screen.box is None and self._is_still(_NO_ECHO_SECONDS, now):
@@ -114,16 +108,18 @@ class Handshake:
 
     def _await_calm(self, verdict: Verdict, now: Now) -> bytes:
         signs = self._signs
-        if self._is_blocked() or not now.is_past(signs.last_key, KEY_SECONDS):
+        if verdict.state == "busy" or not now.is_past(signs.last_key, KEY_SECONDS):
             return b""
+        box, touched = signs.profile.screen.box, signs.last_key > self._pasted_at
         if self._is_in_place():
-            if self._may_press_again():
+            untouched = not touched or (box and inputbox.box_is(box, signs.view, self.text))
+            if untouched and self._may_press_again():
                 return self._press(now)
-            if not signs.profile.screen.box:  # a box shows as a draft, which says it all
-                self.outcome = Outcome("unconfirmed", "it was typed, but the program ignored Enter")
+            if not (box or self._is_blocked()):  # a box shows as a draft, which says it all
+                self.outcome = Outcome("unconfirmed", "it is still on the program's input line")
         elif verdict.state == "idle" and signs.view_is_current:
             # Without a hook, nothing would tell us if the human had submitted it.
-            unseen_hands = signs.last_key > self._pasted_at and not signs.profile.hooks
+            unseen_hands = touched and not signs.profile.hooks
             if self._presses or unseen_hands:
                 self.outcome = Outcome("unconfirmed", "it was typed, but the CLI gave no receipt")
             else:
@@ -148,16 +144,20 @@ class Handshake:
             return False
         if box:
             return inputbox.box_shows(box, signs.view, self.text)
-        return inputbox.cursor_follows(signs.view, self.text)
+        is_bare = signs.view.before_cursor == self._bare_prompt
+        return not is_bare and inputbox.cursor_follows(signs.view, self.text)
 
     def _is_blocked(self) -> bool:
-        status = self._signs.output.status
-        return status is not None and status.state in ("blocked", "working")
+        signs, status = self._signs, self._signs.output.status
+        if status and status.state in ("blocked", "working"):
+            return True
+        # A question that opened just ahead of our text now has that text for its answer.
+        label = "" if signs.profile.screen.box else inputbox.label_before(signs.view, self.text)
+        return signs.dialog_in(label) is not None
 
     def _is_still(self, seconds: float, now: Now) -> bool:
         return now.is_past(self._since, seconds) and self._signs.quiet_for(seconds, now)
 
     def _has_waited(self, seconds: float, now: Now) -> bool:
-        return self._is_still(seconds, now) or now.is_past(
-            self._since, seconds * _MAX_PASTE_TIMEOUTS
-        )
+        longest = seconds * _MAX_PASTE_TIMEOUTS
+        return self._is_still(seconds, now) or now.is_past(self._since, longest)

@@ -7,11 +7,16 @@ from csp.sidecar.profiles.schema import InputBox
 from csp.sidecar.screen import View
 
 _TAIL = 16
+_ENDS = 40
 
 
 def fingerprint(text: str) -> str:
     """Keep what survives being wrapped, boxed and normalised on a screen."""
     return re.sub(r"[^0-9A-Za-z]+", "", unicodedata.normalize("NFKD", text))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text))
 
 
 def contents(box: InputBox, view: View) -> str | None:
@@ -40,14 +45,33 @@ def contents(box: InputBox, view: View) -> str | None:
 
 
 def box_shows(box: InputBox, view: View, text: str) -> bool:
-    """Whether the box holds the end of `text`, and nothing that is not from it."""
+    """Whether the box holds the end of `text`, as far as a scrolled or collapsed box can tell."""
     shown = contents(box, view)
     if not shown or shown.isspace():
         return False
     ours = fingerprint(text)
     parts = box.collapsed.split(" ".join(shown.split())) if box.collapsed else [shown]
     *earlier, last = map(fingerprint, parts)
-    return ours.endswith(last) and all(part in ours for part in earlier)
+    # Other scripts may be drawn reordered or in part, so of them only the letters are compared.
+    is_foreign = set(_letters("".join(parts))) - set(_letters(text))
+    return not is_foreign and ours.endswith(last) and all(part in ours for part in earlier)
+
+
+def box_is(box: InputBox, view: View, text: str) -> bool:
+    """Whether all of `text` is in view in the box, and nothing else."""
+    return "".join((contents(box, view) or "").split()) == "".join(text.split())
+
+
+def is_same_text(ours: str, reported: str) -> bool:
+    """Whether a hook reports our prompt, which the CLI may have wrapped or trimmed."""
+    mine, theirs = _letters(ours), _letters(reported)
+    return mine[:_ENDS] in theirs and mine[-_ENDS:] in theirs
+
+
+def label_before(view: View, text: str) -> str:
+    """Return what stands in front of `text`, on the row where it starts."""
+    start = text[: _TAIL // 2]
+    return next((row.partition(start)[0] for row in view.rows[view.y :: -1] if start in row), "")
 
 
 def cursor_follows(view: View, text: str) -> bool:

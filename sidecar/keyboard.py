@@ -14,7 +14,6 @@ _REPORT = re.compile(rb"\x1b\[(?:[IO]|M...|[<?>].*|[\d;]+[RtnM]|[\d;]+\$y)|\x1b[
 _KITTY = re.compile(rb"\x1b\[(\d{1,7})(?::\d*)*(?:;(\d{1,3})(?::(\d))?)?(?:;[\d:]*)?u")
 _MODIFY_OTHER_KEYS = re.compile(rb"\x1b\[27;(\d{1,3});(\d{1,7})~")
 _ALT, _CTRL, _LOCKS = 2, 4, 64 | 128
-_RECALLS = {b"\x1b[A", b"\x1bOA", b"\x1b[B", b"\x1bOB", b"\x10", b"\x0e", b"\x12", b"\x19"}
 _MAX_LINE_BYTES = 64 * 1024
 
 
@@ -66,31 +65,30 @@ class Keyboard:
 
 
 class TypedLine:
-    """A guess at the human's unsent line, for programs whose input box cannot be recognised."""
+    """The human's unsent line, for programs whose input box cannot be recognised."""
 
     def __init__(self) -> None:
-        self._text = b""
-        self._recalled = False
-
-    @property
-    def pending(self) -> bool:
-        return bool(self._text) or self._recalled
+        self.pending = False  # any key may have put text there, and only the screen can say no
+        self.text = b""  # a guess, which knows nothing of completion or cursor keys
 
     def forget(self) -> None:
-        self._text, self._recalled = b"", False
+        self.pending, self.text = False, b""
 
     def press(self, key: bytes) -> str | None:
         """Return the line if this key enters it."""
-        text = self._text.decode(errors="replace")
-        if key in (b"\r", b"\n", b"\x03", b"\x15"):
+        text = self.text.decode(errors="replace")
+        if key in (b"\r", b"\n", b"\x03"):
             self.forget()
-            return text if key in (b"\r", b"\n") else None
+            return None if key == b"\x03" else text
+        self.pending = True
         if key in (b"\x7f", b"\x08"):
-            self._text = text[:-1].encode()
-        elif key in _RECALLS:
-            self._recalled = True
+            self.text = text[:-1].encode()
+        elif key == b"\x15":
+            self.text = b""
+        elif key == b"\x17":
+            self.text = b"".join(self.text.rstrip().rpartition(b" ")[:2])
         elif key[0] >= 0x20:
-            self._text = (self._text + key)[:_MAX_LINE_BYTES]
+            self.text = (self.text + key)[:_MAX_LINE_BYTES]
         return None
 
 

@@ -15,7 +15,8 @@ from csp.config import Config
 from csp.home import RoomHome
 from csp.protocol import methods
 from csp.protocol.errors import CspError
-from csp.sidecar import hook, hooks, keyboard, relay, terminal
+from csp.sidecar import hook, hooks, keyboard, terminal
+from csp.sidecar.child import spawn
 from csp.sidecar.driver import Driver
 from csp.sidecar.enrolment import Enrolment
 from csp.sidecar.profiles import launch
@@ -47,7 +48,7 @@ def run(
         wiring = launch.Wiring(list(profile.hooks), hooks.COMMAND, text, scratch)
         environment = _environment(enrolment, profile, hook_listener)
         tmux = TmuxScreen.of_this_terminal()
-        child = relay.spawn(launch.command_line(profile, command, wiring), environment)
+        child = spawn(launch.command_line(profile, command, wiring), environment)
 
         identity = methods.Attach(
             sidecar=os.urandom(8).hex(), pid=os.getpid(), pane=tmux.pane if tmux else None

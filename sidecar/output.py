@@ -5,6 +5,8 @@ import contextlib
 import re
 from dataclasses import dataclass
 
+from csp.sidecar.clock import NEVER
+
 STATUS_ANSWER = b"\x1b]7501;?\x07"
 
 _OF_INTEREST = re.compile(rb"\x1b(?:\[\?([\d;]{1,64})([hl])|\]7501;([^\x07\x1b]*)(?:\x07|\x1b\\))")
@@ -24,7 +26,7 @@ class Status:
 class OutputScanner:
     def __init__(self) -> None:
         self.modes: dict[int, bool] = {}  # the DEC private modes that the program has switched
-        self.last_working = float("-inf")
+        self.last_working = self.last_stopped = NEVER
         self._statuses: dict[str, Status] = {}  # by id; "" is the program as a whole
         self._carried = b""
 
@@ -68,6 +70,8 @@ class OutputScanner:
             self._statuses[name] = Status(state, _decode(fields.get("msg", "")), time)
             if state == "working":
                 self.last_working = time
+            elif state != "blocked":
+                self.last_stopped = time
 
 
 def _decode(message: str) -> str:

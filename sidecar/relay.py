@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import signal
-import termios
 from collections.abc import Callable
 
 from ptyprocess import PtyProcess
@@ -49,21 +48,6 @@ class _Outlet:
             return len(data)
 
 
-def spawn(command: list[str], environment: dict[str, str]) -> PtyProcess:
-    """Start the program on a PTY that is set up like the user's. Call it before any thread runs."""
-    settings = terminal.settings()
-
-    def prepare() -> None:
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and exec keeps that
-            signal.signal(number, signal.SIG_DFL)
-        if settings:
-            termios.tcsetattr(STDIN, termios.TCSANOW, settings)
-
-    return PtyProcess.spawn(
-        command, env=environment, dimensions=terminal.size(), preexec_fn=prepare
-    )
-
-
 class Relay:
     def __init__(
         self,
@@ -86,16 +70,6 @@ class Relay:
     def is_behind(self) -> bool:
         """Whether the terminal has yet to get some of the output."""
         return bool(self._to_user.unwritten)
-
-    def line_buffered(self) -> bool:
-        with contextlib.suppress(termios.error):
-            return bool(termios.tcgetattr(self._pty)[3] & termios.ICANON)
-        return False
-
-    def runs_command(self) -> bool:
-        with contextlib.suppress(OSError):
-            return os.tcgetpgrp(self._pty) not in (0, self._child.pid)
-        return False
 
     def type(self, data: bytes) -> None:
         self._to_child.write(data)

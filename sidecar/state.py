@@ -15,7 +15,17 @@ from csp.sidecar.profiles.schema import InputBox, Profile
 from csp.sidecar.screen import View
 
 KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
+_PROBE_SECONDS = 0.5
 SETTLE_SECONDS = 0.3  # a prompt that stays this long is waiting for input
+
+
+@dataclass(frozen=True)
+class Tty:
+    """What the kernel knows of the program's terminal."""
+
+    line_buffered: bool = False
+    runs_command: bool = False  # another process has the foreground
+    is_read: bool = False  # a process is blocked reading it. False says nothing: it may poll
 
 
 @dataclass
@@ -32,8 +42,22 @@ class Signs:
     last_output: float = NEVER
     last_change: float = NEVER  # like last_output, but blind to a repaint of the same picture
     last_key: float = NEVER
-    line_buffered: bool = False
-    runs_command: bool = False  # another process has the terminal's foreground
+    tty: Tty = field(default_factory=Tty)
+    seen_reading: bool = False  # so when it is not reading, it is doing something else
+
+    def note_tty(self, tty: Tty) -> None:
+        self.tty = tty
+        self.seen_reading |= tty.line_buffered and tty.is_read
+
+    @property
+    def works_in_silence(self) -> bool:
+        if self.profile.literal:
+            return self.tty.runs_command
+        return self.tty.line_buffered and self.seen_reading and not self.tty.is_read
+
+    def dialog_in(self, text: str) -> str | None:
+        dialogs = self.profile.screen.dialogs
+        return next((label for pattern, label in dialogs.items() if pattern.search(text)), None)
 
     def quiet_for(self, seconds: float, now: Now) -> bool:
         return self.view_is_current and now.is_past(max(self.started, self.last_change), seconds)
@@ -54,7 +78,7 @@ def judge(signs: Signs, now: Now) -> Verdict:
     status, box = signs.output.status, signs.profile.screen.box
     report = f"it reports `{status.state}` (OSC 7501)" if status else "it has sent no state report"
     if status and status.state == "blocked":
-        detail = status.message or _dialog(signs, "\n".join(signs.view.rows)) or "a dialog is open"
+        detail = status.message or signs.dialog_in("\n".join(signs.view.rows)) or "a dialog is open"
         return Verdict("asking", detail, (report,))
     if status and status.state == "working":
         return Verdict("busy", "", (report,))
@@ -67,7 +91,7 @@ def judge(signs: Signs, now: Now) -> Verdict:
 def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]:
     screen, reported = "\n".join(signs.view.rows), signs.output.status is not None
     draft = inputbox.contents(box, signs.view)
-    if draft is None and (dialog := _dialog(signs, screen)):
+    if draft is None and (dialog := signs.dialog_in(screen)):
         return "asking", dialog, "the screen shows a dialog and no input box"
     # A CLI draws its box before it reads input, or before a dialog covers it.
     expected = signs.profile.reports_state and not reported
@@ -88,21 +112,22 @@ def _by_quiet(signs: Signs, now: Now) -> tuple[SeatState, str, str]:
     view = signs.view
     last_row = next((row for row in reversed(view.rows) if row), "")
     rows = [view.cursor_row or last_row] if view.line_based else [view.cursor_row, last_row]
-    if dialog := _dialog(signs, "\n".join(rows)):
+    if dialog := signs.dialog_in("\n".join(rows)):
         return "asking", dialog, "the screen ends in a question"
-    if signs.profile.literal and signs.runs_command:
-        return "busy", "", "a command has the terminal's foreground"
+    if signs.works_in_silence:
+        now.look_again(_PROBE_SECONDS)  # nothing announces that it reads again
+        return "busy", "", "it is not reading its input"
     if signs.typed.pending:
         return "typing", "you have an unsent line there", "keys were pressed, and no Enter"
     if signs.at_prompt() and signs.quiet_for(SETTLE_SECONDS, now):
         return "idle", "", "the cursor rests after a prompt"
+    # Text typed ahead would answer whatever the program is about to ask.
+    unproven = signs.tty.line_buffered and not (signs.seen_reading or signs.output.status)
+    if unproven and not now.is_past(signs.started, signs.timeouts.start):
+        now.look_again(_PROBE_SECONDS)
+        return "starting", "", "it has shown no prompt, and is not seen to read its input"
     if signs.output.status or signs.quiet_for(signs.timeouts.quiet, now):
         return "idle", "", "the screen is still"
     if signs.last_output == NEVER:
         return "starting", "", "it has printed nothing yet"
     return "busy", "", "the screen has just changed"
-
-
-def _dialog(signs: Signs, text: str) -> str | None:
-    dialogs = signs.profile.screen.dialogs
-    return next((label for pattern, label in dialogs.items() if pattern.search(text)), None)

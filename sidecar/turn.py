@@ -1,19 +1,26 @@
-"""Follow the CLI's current turn to its end, and decide whose answer it is."""
+"""Follow the CLI's turns, and decide whose answer each reply is.
+
+    The turn began with                     Its reply is
+    a delivery                              the room's
+    a prompt of the human's                 private
+    a prompt that the CLI gave itself       private if the human has ever talked in this pane,
+      (a background task has ended)           since the task may be theirs
+    no prompt (it went on after a stop)     like that of the turn before
+
+A prompt that the human sends during a turn is queued by the CLI, and owns the next reply.
+"""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from csp.protocol.methods import EndTurn, Progress
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, shorten
-from csp.sidecar import capture, handshake
 from csp.sidecar.capture import Recording, Tape
 from csp.sidecar.clock import NEVER, Now
-from csp.sidecar.output import Status
-from csp.sidecar.state import SETTLE_SECONDS, Signs, Verdict
-
-_HOOK_SECONDS = 0.5  # how long a hook may trail the report that the turn is over
-_REPORT_SECONDS = 5.0  # how long the report of work may trail the receipt
+from csp.sidecar.ending import INTERRUPTED, Ending, ending
+from csp.sidecar.inputbox import is_same_text
+from csp.sidecar.state import Signs, Verdict
 
 TurnEffect = EndTurn | Progress | Recording
 
@@ -21,151 +28,130 @@ TurnEffect = EndTurn | Progress | Recording
 @dataclass
 class Turn:
     started: float
-    messages: list[int]
     private: bool
-    prompt: str = ""
+    messages: tuple[int, ...] = ()
+    follow_up: bool = False  # the CLI began it by itself
+    prompt: str = ""  # ours, if it was a delivery
+    typed: str | None = None  # the human's
     echo: str = ""
-    typed: str | None = None
-    hooked: bool = False  # its prompt came by hook, so its reply would too
-    read_at: float = NEVER  # the change of the screen that was last searched for a reply
-    ends_if_blank: bool = False
+    hooked: bool = False  # its prompt came by hook, so its reply will too
+    searched: tuple[float, Ending] | None = None  # which state of the screen was read, and why
 
 
 class Turns:
-    """A turn that a delivery began is the room's. One that the human began is private."""
-
     def __init__(self, signs: Signs, key_prefix: str) -> None:
         self.current: Turn | None = None
         self.tape = Tape(signs.view)
         self._signs = signs
         self._keys = (f"{key_prefix}-{number}" for number in itertools.count(1))
-        self._private = True  # whose talk a turn with no prompt of its own goes on with
-        self._typed: str | None = None  # a prompt that the human queued behind the current turn
-        self._last_prompt_at = NEVER
+        self._queued: Turn | None = None
+        self._previous = Turn(NEVER, private=True)
+        self._has_private_talk = False
+        self._read_off_screen_at = NEVER
 
     def begin_delivered(self, messages: list[int], prompt: str, echoed: bool, time: float) -> None:
-        self._private, self._typed, self._last_prompt_at = False, None, time
-        self.current = Turn(time, messages, False, prompt, echo=prompt if echoed else "")
+        self._queued = None
+        self._begin(
+            Turn(time, False, tuple(messages), prompt=prompt, echo=prompt if echoed else "")
+        )
 
     def begin_typed(self, line: str, time: float) -> None:
         """The human pressed Enter in a program that has no hooks."""
         if self.current is None:
-            self._private = True
-            self.current = Turn(time, [], True, echo=line, typed=line)
+            self._begin(Turn(time, True, typed=line, echo=line))
 
-    def hear_prompt(self, text: str, time: float) -> None:
+    def hear_prompt(self, text: str, time: float) -> list[TurnEffect]:
         turn, own = self.current, self._signs.profile.own_prompt
-        if (
-            turn
-            and turn.messages
-            and not turn.hooked
-            and handshake.is_same_prompt(turn.prompt, text)
-        ):
+        if turn and turn.messages and not turn.hooked and is_same_text(turn.prompt, text):
             turn.hooked = True
-            return
-        if not (own and own.search(text)):
-            self._private = True
-            self._typed = text if self._signs.last_key > self._last_prompt_at else None
-        self._last_prompt_at = time
-        if turn is None:
-            self.current = self._unprompted(time)
+            return []
+        effects = self._drop_if_stopped()
+        if own and own.search(text):
+            new = Turn(time, self._has_private_talk, follow_up=True, hooked=True)
+        else:
+            by_hand = self._signs.last_key > self._previous.started
+            new = Turn(time, True, typed=text if by_hand else None, hooked=True)
+            self._has_private_talk = True
+        if self.current is None:
+            self._begin(new)
+        elif self._queued is None or new.private:
+            self._queued = new
+        return effects
 
     def hear_reply(self, text: str, time: float) -> list[TurnEffect]:
-        self.current = self.current or self._unprompted(time)
-        return self._answer(self.current, text, from_screen=False)
-
-    def hear_failure(self, cause: str) -> list[TurnEffect]:
-        return self._abandon("failed", cause)
-
-    def take_screen_reply(self, text: str) -> list[TurnEffect]:
+        output = self._signs.output
+        is_echo = output.status is not None and self._read_off_screen_at > output.last_working
+        if self.current is None and is_echo:
+            return []  # the hook is late, and the screen has spoken for it
+        restarted = output.last_working > output.last_stopped
+        effects = self._drop_if_stopped() if restarted else []
         turn = self.current
-        if turn is None or turn.read_at != self._signs.last_change:
-            return []  # there has been more output since
-        return self._answer(turn, text, from_screen=True) if text or turn.ends_if_blank else []
+        if turn is None:
+            turn = replace(self._queued or Turn(time, self._previous.private), started=time)
+            self._queued = None
+            self._begin(turn)
+        return [*effects, self._answer(turn, text, "hook")]
 
-    def last_words(self) -> Recording | None:
-        turn = self.current
-        if turn is None or self._signs.profile.hooks:
-            return None
-        turn.read_at, turn.ends_if_blank = self._signs.last_change, False
-        return self.tape.recording(turn.echo)
-
-    def step(self, verdict: Verdict, now: Now) -> list[TurnEffect]:
-        turn, status = self.current, self._signs.output.status
-        if turn is None or verdict.state == "asking":
-            return []
-        if status:
-            return self._follow_reports(turn, status, now)
-        return self._follow_screen(turn, verdict, now)
-
-    def _follow_reports(self, turn: Turn, status: Status, now: Now) -> list[TurnEffect]:
-        """No hook ended the turn, and hooks miss both interrupts and some errors."""
-        is_news = status.at >= turn.started
-        wait = (status.at, _HOOK_SECONDS) if is_news else (turn.started, _REPORT_SECONDS)
-        if status.state == "working" or not now.is_past(*wait):
-            return []
-        if is_news and status.state == "error":
-            return self._abandon("failed", status.message or self._error_on_screen())
-        if (is_news and status.state == "done") or not self._signs.profile.hooks:
-            return self._read_screen(turn, ends_if_blank=True)
-        return self._abandon("cancelled", "its turn was interrupted")
-
-    def _follow_screen(self, turn: Turn, verdict: Verdict, now: Now) -> list[TurnEffect]:
-        signs, before = self._signs, self.tape.view
-
-        def quiet_for(seconds: float) -> bool:
-            return now.is_past(turn.started, seconds) and signs.quiet_for(seconds, now)
-
-        if signs.profile.literal and signs.runs_command:
-            return []
-        if before.line_based and before.before_cursor:  # it had a prompt, which will come back
-            same = capture.is_same_prompt(signs.view.before_cursor, before.before_cursor)
-            is_back = signs.view.line_based and (same or signs.at_prompt())
-            if is_back and quiet_for(SETTLE_SECONDS if same else signs.timeouts.quiet):
-                return self._read_screen(turn, ends_if_blank=True)
-        elif verdict.state != "busy" and quiet_for(signs.timeouts.quiet):
-            if turn.hooked:
-                return self._abandon("cancelled", "its turn was interrupted")
-            if reading := self._read_screen(turn, ends_if_blank=False):
-                return reading
-        if verdict.state != "busy" and quiet_for(signs.timeouts.silence):
-            return self._read_screen(turn, ends_if_blank=True)
-        return []
-
-    def _read_screen(self, turn: Turn, ends_if_blank: bool) -> list[TurnEffect]:
-        if turn.read_at == self._signs.last_change and turn.ends_if_blank >= ends_if_blank:
-            return []
-        turn.read_at, turn.ends_if_blank = self._signs.last_change, ends_if_blank
-        return [self.tape.recording(turn.echo)]
-
-    def _unprompted(self, time: float) -> Turn:
-        typed, self._typed = self._typed, None
-        return Turn(time, [], self._private, typed=typed, hooked=True)
-
-    def _answer(self, turn: Turn, text: str, from_screen: bool) -> list[TurnEffect]:
-        self.current = None
-        reply = EndTurn(
-            key=next(self._keys),
-            reply=_storable(text),
-            source="screen" if from_screen else "hook",
-            messages=turn.messages,
-            private=turn.private,
-            typed=turn.typed and _storable(turn.typed),
-        )
-        return [reply]
-
-    def _abandon(self, state: Literal["failed", "cancelled"], cause: str) -> list[TurnEffect]:
+    def abandon(self, state: Literal["failed", "cancelled"], cause: str) -> list[TurnEffect]:
         turn, self.current = self.current, None
         if turn is None or not turn.messages:
             return []
-        return [Progress(messages=turn.messages, state=state, reason=one_line(cause))]
+        return [Progress(messages=list(turn.messages), state=state, reason=one_line(cause))]
 
-    def _error_on_screen(self) -> str:
-        pattern, rows = self._signs.profile.screen.error, self._signs.view.rows
-        starts = [y for y, row in enumerate(rows) if pattern and pattern.search(row)]
-        if not (pattern and starts):
-            return "the CLI reported an error: see its pane"
-        return pattern.sub("", " ".join(itertools.takewhile(bool, rows[starts[-1] :])))
+    def step(self, verdict: Verdict, now: Now) -> list[TurnEffect]:
+        turn = self.current
+        if turn is None:
+            return []
+        end = ending(self._signs, verdict, turn.started, self.tape.view, turn.hooked, now)
+        if end is None:
+            return []
+        if end.kind in ("failed", "cancelled"):
+            return self.abandon(end.kind, end.cause)
+        if turn.searched == (self._signs.last_change, end):
+            return []
+        return [self._search(turn, end)]
+
+    def last_words(self) -> Recording | None:
+        if self.current is None or self._signs.profile.hooks:
+            return None
+        return self._search(self.current, Ending("maybe done"))
+
+    def take_screen_reply(self, text: str, time: float) -> list[TurnEffect]:
+        turn = self.current
+        if turn is None or turn.searched is None:
+            return []
+        screen, end = turn.searched
+        if screen != self._signs.last_change or not (text or end.kind == "done"):
+            return []  # there has been more output since, or there is none yet
+        if turn.typed and not turn.hooked and not self.tape.shows(turn.typed):
+            turn.typed = None  # what is not echoed may be a password
+        self._read_off_screen_at = time
+        return [self._answer(turn, text, "screen")]
+
+    def _begin(self, turn: Turn) -> None:
+        self.current = self._previous = turn
+
+    def _drop_if_stopped(self) -> list[TurnEffect]:
+        """A stop that was too brief for `step` to act on has still ended the turn."""
+        if self.current and self._signs.output.last_stopped > self.current.started:
+            return self.abandon("cancelled", INTERRUPTED.cause)
+        return []
+
+    def _search(self, turn: Turn, end: Ending) -> Recording:
+        turn.searched = self._signs.last_change, end
+        return self.tape.recording(turn.echo)
+
+    def _answer(self, turn: Turn, text: str, source: Literal["hook", "screen"]) -> EndTurn:
+        self.current = None
+        return EndTurn(
+            key=next(self._keys),
+            reply=_storable(text),
+            source=source,
+            messages=list(turn.messages),
+            private=turn.private,
+            follow_up=turn.follow_up,
+            typed=turn.typed and _storable(turn.typed),
+        )
 
 
 def _storable(text: str) -> str:

@@ -24,11 +24,18 @@ def run(room: RoomHome) -> None:
 
 async def _keep(room: RoomHome) -> None:
     loop = asyncio.get_running_loop()
-    work = asyncio.gather(_supervise(room), borders.keep_current(room))
+    work = asyncio.gather(_supervise(room), _paint(room))
     for number in (signal.SIGHUP, signal.SIGTERM):
         loop.add_signal_handler(number, work.cancel)
     loop.add_signal_handler(signal.SIGINT, print, "`csp down` closes the room.")
     await work
+
+
+async def _paint(room: RoomHome) -> None:
+    try:
+        await borders.keep_current(room)
+    except Exception:  # labels are a nicety, and the gateway must outlive them
+        log.exception("cannot label the panes")
 
 
 async def _supervise(room: RoomHome) -> None:

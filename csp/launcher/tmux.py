@@ -161,7 +161,11 @@ class Session:
             ("-p", "@csp_purpose", purpose),
             ("-p", "@csp_label", purpose.lstrip("/")),
             ("-w", "pane-border-status", "top"),
-            ("-w", "pane-border-format", " #{?@csp_label,#{@csp_label},#{pane_title}} "),
+            (
+                "-w",
+                "pane-border-format",
+                " #{?@csp_label,#{@csp_label},#{pane_title}} #[dim]#D#[nodim] ",
+            ),
             ("-w", "main-pane-width", "50%"),
         ]
         commands = (("set-option", scope, "-t", pane, *option, ";") for scope, *option in options)

@@ -45,7 +45,7 @@ class Reply:
     @property
     def interim(self) -> bool:
         """Whether the real answer is still to come."""
-        return not self.says_something and (self.query, self.working) != (None, None)
+        return self.query is not None or (self.working is not None and not self.says_something)
 
 
 def split_addresses(text: str) -> tuple[list[str], str]:

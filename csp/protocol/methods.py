@@ -190,6 +190,7 @@ class EndTurn(Input):
     private: bool = Field(
         default=False, description="The turn belongs to a talk in the CLI's own pane."
     )
+    follow_up: bool = Field(default=False, description="The CLI began the turn by itself.")
     typed: str | None = Field(default=None, description="What the human typed there to begin it.")
 
 

@@ -26,7 +26,7 @@ def command_line(profile: Profile, command: list[str], wiring: Wiring) -> list[s
     except (ImportError, AttributeError):
         raise CspError(f"Profile {profile.name}: no adapter {profile.adapter!r} exists.") from None
     # The CLI's own arguments begin after its name, which a runner such as `npx` may precede.
-    names = [Path(word).name for word in command]
+    names = ["" if "=" in word else Path(word).name for word in command]
     start = next((i + 1 for i, name in enumerate(names) if name in profile.programs), len(command))
     return [*command[:start], *wire(command[start:], wiring)]
 

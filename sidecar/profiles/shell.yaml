@@ -6,5 +6,6 @@ screen:
   dialogs:
     '(?i)[\[(]\s*y(?:es)?\s*/\s*no?\b': a yes-or-no question
     '(?i)pass(?:word|phrase)[^:]*:\s*$': a password
+    '^(?:[a-z]+ ?)*>$': an unfinished command
 keys:
   interrupt: "\x03"

@@ -40,5 +40,5 @@ class Screen(Protocol):
     def feed(self, output: bytes) -> None:
         """Take note of output. This runs on the relay's path, so it must do next to nothing."""
 
-    def look(self, size: tuple[int, int]) -> View | None:
-        """Return the screen of that (rows, columns), or None if it cannot be had. May block."""
+    def look(self, size: tuple[int, int]) -> View:
+        """Return the screen of that (rows, columns), or raise CspError. May block."""

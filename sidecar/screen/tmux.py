@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 
+from csp.protocol.errors import CspError
 from csp.protocol.text import plain
 from csp.sidecar.screen import View
 from csp.sidecar.screen.sgr import is_dim_after
@@ -29,11 +30,13 @@ class TmuxScreen:
     def feed(self, output: bytes) -> None:
         """tmux gets the output anyway."""
 
-    def look(self, size: tuple[int, int]) -> View | None:
+    def look(self, size: tuple[int, int]) -> View:
         facts = "#{pane_width} #{cursor_x} #{cursor_y} #{alternate_on}"
         target = ("-p", "-t", self.pane)
         text = _tmux("display-message", *target, facts, ";", "capture-pane", "-e", *target)
-        return parse_capture(text) if text else None
+        if not text:
+            raise CspError("tmux does not show its screen")
+        return parse_capture(text)
 
     async def popup(self, title: str, command: list[str]) -> None:
         """Show `command` over the pane's window until it ends."""
@@ -60,8 +63,8 @@ def parse_capture(text: str) -> View:
                 shown = plain(part)
                 row += shown
                 solid_row += " " * len(shown) if dim else shown
-        rows.append(row.rstrip())
-        solid.append(solid_row.rstrip())
+        rows.append(row.expandtabs().rstrip())  # tmux 3.6 keeps tabs
+        solid.append(solid_row.expandtabs().rstrip())
     return View(tuple(rows), tuple(solid), width, x, min(y, len(rows) - 1), bool(alternate))
 
 

@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 
+import pytest
+
 
 def test_agents_pass_a_question_and_its_answer_is_carried_back(sandbox, tui):
     sandbox.up(tui("ann"), tui("bob"))
@@ -102,6 +104,13 @@ def test_a_line_based_program_gets_one_line_however_long_and_keeps_a_draft(sandb
     assert [m["content"][:7] for m in sandbox.log()[2:]] == ["later", "later 5"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whether a terminal is read")
+def test_a_silent_pause_is_not_the_end_of_a_turn(sandbox):
+    sandbox.configure("[timeouts]\nquiet = 0.2\nsilence = 0.4\n")
+    sandbox.up("ann=sh -c 'while read -r line; do echo first; sleep 2; echo second; done'")
+    assert sandbox.ask("hello") == {"ann": "first\nsecond"}
+
+
 def test_a_shell_takes_only_direct_messages_and_its_output_commands_nobody(sandbox, tui):
     sandbox.up("shell", tui("ann"))
     assert sandbox.ask("to everyone").keys() == {"ann"}
@@ -110,11 +119,21 @@ def test_a_shell_takes_only_direct_messages_and_its_output_commands_nobody(sandb
     }
     assert sandbox.ask("cd /", to="shell") == {}
     assert sandbox.ask("seq 500", to="shell") == {"shell": "\n".join(map(str, range(1, 501)))}
-    assert sandbox.ask("for i in 1 2; do\n\techo $i\ndone", to="shell") == {"shell": "1\n2"}
     sandbox.ask("say:@shell touch made", to="ann")
     sandbox.pane("chat").see("shell takes only the human's direct messages")
     assert sandbox.log()[-1]["deliveries"] == {}
     assert len(tui.heard("ann")) == 2
+
+
+def test_several_lines_go_to_a_shell_as_one_paste_or_not_at_all(sandbox):
+    for setting in ("on", "off"):
+        sandbox.write(f"work/{setting}", f"set enable-bracketed-paste {setting}\n")
+    sandbox.up("on=INPUTRC=on bash", "off=INPUTRC=off bash")
+    loop = "for i in 1 2; do\n\techo $i\ndone"
+    assert sandbox.ask(loop, to="on") == {"on": "1\n2"}
+    assert (
+        "one line at a time" in sandbox.csp("send", "--wait", "--to", "off", loop, status=1).stderr
+    )
 
 
 def test_inside_a_seat_csp_acts_as_that_seat(sandbox, tui):

@@ -93,6 +93,23 @@ def test_ids_are_unique_and_an_offline_seat_is_taken_over_with_its_mail(room):
     assert room.claim("ann").messages == [message.seq]
 
 
+def test_a_shell_that_takes_a_seat_over_never_runs_its_mail(room):
+    room.add("bob")
+    room.do(roster.detach, room.seat("ann"))
+    message = room.send("touch x", sender="bob", to=["ann"])
+    assert room.add("ann", literal=True) == "ann"
+    assert (room.claim("ann"), room.mark(message, "ann")[0]) == (None, "cancelled")
+    with pytest.raises(Refused):
+        room.do(deliveries.retry, message.seq)
+
+
+def test_a_promise_that_is_never_kept_can_be_retried(room):
+    message = room.send("hi")
+    room.turn("ann", "@working")
+    room.do(deliveries.retry, None)
+    assert room.claim("ann").messages == [message.seq]
+
+
 @pytest.mark.parametrize("name", ["human", "csp", "all", "a b", "", "9", "../x", "x" * 33])
 def test_some_names_cannot_be_had(room, name):
     with pytest.raises(Refused):

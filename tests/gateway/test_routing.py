@@ -78,7 +78,7 @@ def test_an_answer_wakes_the_asker_once_and_its_reaction_wakes_nobody(room, answ
 
 def test_an_agent_that_reads_the_answer_itself_is_not_woken_by_it(room):
     room.send("quick question", sender="ann", to=["bob"], answer_wakes=False)
-    room.turn("bob", "quick answer")
+    room.turn("bob", "@ann quick answer")
     assert room.awake() == []
 
 
@@ -191,3 +191,34 @@ def test_asking_through_a_pane_is_a_word_from_the_human():
         room.turn("bob", "Yes.")
         room.turn("ann", "He says yes.")
     assert not room.state.guarded
+
+
+def test_greeting_the_human_in_private_posts_nothing(room):
+    room.reply("ann", "@human the secret", private=True, typed="what is it?")
+    assert "secret" not in str(room.records)
+
+
+def test_a_private_query_is_kept_apart_from_the_rooms_messages(room):
+    promised = room.send("@ann run them")
+    room.turn("ann", "@working")
+    room.reply("ann", "@query.log", private=True, typed="what did they say?")
+    room.send("@ann next")
+    assert "next" not in room.turn("ann", "secret summary")
+    assert "secret" not in str(room.records)
+    assert room.mark(promised, "ann")[0] == "submitted"
+
+
+def test_a_follow_up_is_the_rooms_only_if_the_room_was_promised_one(room):
+    room.reply("ann", "secret", private=True, follow_up=True)
+    room.send("@ann run them")
+    room.turn("ann", "@working")
+    room.reply("ann", "All green.", private=True, follow_up=True)
+    assert room.log() == [("human", "run them"), ("ann", "All green.")]
+
+
+def test_the_asker_gets_the_answer_that_follows_a_query_and_not_its_filler(room):
+    room.send("why?", sender="ann", to=["bob"])
+    room.turn("bob", "Let me read the history.\n@query.log 50")
+    assert room.awake() == ["bob"]
+    room.turn("bob", "Because.")
+    assert room.turn("ann", "I see.").endswith("[from bob] Because.")

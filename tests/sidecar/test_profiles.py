@@ -47,7 +47,16 @@ def test_a_mistake_in_a_profile_is_named(text, cause):
 
 def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):
     wiring = launch.Wiring(["Stop"], "the hook", "Brief.", tmp_path)
-    own = ["env", "A=1", "codex", "resume", "-c", "developer_instructions='Mine.'", "--", "-c"]
+    own = [
+        "env",
+        "A=/x/codex",
+        "codex",
+        "resume",
+        "-c",
+        "developer_instructions='Mine.'",
+        "--",
+        "-c",
+    ]
     line = launch.command_line(profiles.load("codex"), own, wiring)
-    assert line[:4] == ["env", "A=1", "codex", "-c"]
+    assert line[:4] == ["env", "A=/x/codex", "codex", "-c"]
     assert line[-4:] == ['developer_instructions="Mine.\\n\\nBrief."', "resume", "--", "-c"]

@@ -1,91 +1,12 @@
-"""The seat's state machine, with a hand-turned clock and no terminal."""
+"""The seat's state machine."""
 
 import pytest
 
-from csp.config import Timeouts
-from csp.protocol.methods import Claim, EndTurn, Progress, Report
-from csp.protocol.views import Mail, Prompt
-from csp.sidecar import profiles
-from csp.sidecar.clock import Now
-from csp.sidecar.keyboard import Keyboard
-from csp.sidecar.screen import View
-from csp.sidecar.seat import Request, Seat
-from csp.sidecar.state import Signs
-
-TEXT = "[from human] hello"
-PASTE = b"\x1b[200~[from human] hello \x1b[201~"
-RULE = "─" * 20
-
-
-def screen(*rows, y=None):
-    y = len(rows) - 1 if y is None else y
-    return View(rows, rows, x=len(rows[y]) + (1 if len(rows[y]) == 1 else 0), y=y)
-
-
-def box(draft=""):
-    return screen("history", RULE, f"› {draft}".rstrip(), RULE, "footer", y=2)
-
-
-class Bench:
-    """Collects effects. Like the driver, it steps again whenever the seat asked to be woken."""
-
-    def __init__(self, profile="codex"):
-        self.time, self.view, self.effects = 100.0, View(), []
-        signs = Signs(profiles.load(profile), Timeouts(), started=self.time)
-        self.seat = Seat(signs, Keyboard(b"\x1d"), "run", roster=["human"])
-        self.deadline = float("inf")
-
-    def step(self):
-        now = Now(self.time)
-        self.effects += self.seat.step(self.view, True, now)
-        self.deadline = now.next_deadline
-
-    def wait(self, seconds):
-        end = self.time + seconds
-        while self.deadline <= end:
-            self.time = self.deadline
-            self.step()
-        self.time = end
-
-    def show(self, view=None, report=None):
-        self.time += 0.01
-        self.view = view or self.view
-        output = f"\x1b]7501;state={report}\x07" if report else "\x1b[?2004h"
-        self.effects += self.seat.on_output(output.encode(), self.time)
-        self.step()
-
-    def press(self, keys):
-        self.time += 0.01
-        self.effects += self.seat.on_input(keys, self.time)
-        self.step()
-
-    def hook(self, name, text):
-        payload = {"hook_event_name": name, "prompt": text, "last_assistant_message": text}
-        self.effects += self.seat.on_hook(payload, self.time)
-        self.step()
-
-    def mail(self, version=1, urgent=None):
-        self.seat.on_mail(Mail(version=version, urgent=urgent))
-        self.step()
-
-    def offer(self):
-        self.seat.on_offer(Prompt(messages=[7], text=TEXT, roster=["human", "bob"]))
-        self.step()
-
-    def of(self, kind):
-        return [effect for effect in self.effects if isinstance(effect, kind)]
-
-    @property
-    def typed(self):
-        return b"".join(self.of(bytes))
-
-    @property
-    def state(self):
-        return self.of(Report)[-1].state
-
-    @property
-    def trail(self):
-        return [progress.state for progress in self.of(Progress)]
+from csp.protocol.methods import Claim, EndTurn, Report
+from csp.sidecar.capture import Recording
+from csp.sidecar.seat import Request
+from csp.sidecar.state import Tty
+from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
 
 
 @pytest.fixture
@@ -164,8 +85,14 @@ def test_the_submit_key_waits_for_the_text_and_held_keys_follow_the_receipt(past
     assert (pasted.typed, pasted.trail) == (PASTE + b"\x1b[I\tabc", ["submitted"])
 
 
-def test_our_text_is_not_submitted_behind_someone_elses(pasted):
-    pasted.show(box("a draft" + TEXT))
+def test_nothing_is_pressed_on_a_look_that_output_has_overtaken(pasted):
+    pasted.show(box(TEXT), is_current=False)
+    assert pasted.typed == PASTE
+
+
+@pytest.mark.parametrize("draft", ["a draft", "まだ"])
+def test_our_text_is_not_submitted_behind_someone_elses(pasted, draft):
+    pasted.show(box(draft + TEXT))
     pasted.wait(600)
     assert (pasted.typed, pasted.trail, pasted.state) == (PASTE, [], "typing")
 
@@ -233,12 +160,14 @@ def test_a_prompt_that_the_human_queued_behind_the_rooms_turn_stays_private(work
     assert [(r.private, r.typed) for r in working.of(EndTurn)] == [(False, None), (True, "mine")]
 
 
-def test_an_urgent_message_interrupts_once_and_never_a_dialog(working):
+def test_an_urgent_message_interrupts_once_and_never_a_dialog_or_a_menu(working):
     working.effects.clear()
     working.show(report="blocked")
     working.mail(version=2, urgent=9)
     assert working.typed == b""
-    working.show(report="working")
+    working.show(screen("Select a model"), "working")
+    assert working.typed == b""
+    working.show(box())
     working.wait(600)
     assert working.typed == b"\x1b"
 
@@ -268,3 +197,100 @@ def test_a_generic_program_that_redraws_but_ignores_enter_gives_no_receipt():
     assert (bench.typed[-1:], bench.trail) == (b"\r", [])
     bench.show(screen(f"> {TEXT}", ""))
     assert bench.trail == ["submitted"]
+
+
+@pytest.mark.parametrize(
+    "edited",
+    ["まだ下書き", TEXT + " не отправляй", TEXT + "?!", "o", "[Pasted Content 5000 chars]"],
+)
+def test_a_stranded_text_that_the_human_has_changed_is_theirs(pasted, edited):
+    pasted.show(box(TEXT), "blocked")
+    pasted.press(b"n")
+    pasted.show(box(edited), "idle")
+    pasted.wait(600)
+    assert pasted.typed == PASTE + b"n"
+    assert "send it, or clear it" in pasted.of(Report)[-1].detail
+
+
+def test_a_brief_stop_still_ends_the_rooms_turn(working):
+    working.press(b"\x1b")
+    working.show(report="idle")
+    working.show(report="working")
+    working.hook("UserPromptSubmit", "mine")
+    working.hook("Stop", "for the human")
+    assert working.trail == ["submitted", "cancelled"]
+    assert [(reply.private, reply.messages) for reply in working.of(EndTurn)] == [(True, [])]
+
+
+@pytest.mark.parametrize("talked", [False, True])
+def test_a_turn_that_the_cli_begins_is_private_if_the_task_may_be_the_humans(talked):
+    bench = Bench("claude")
+    if talked:
+        bench.hook("UserPromptSubmit", "mine")
+        bench.hook("Stop", "started")
+    bench.hook("UserPromptSubmit", "<task-notification>")
+    bench.hook("Stop", "finished")
+    assert (bench.of(EndTurn)[-1].private, bench.of(EndTurn)[-1].follow_up) == (talked, True)
+
+
+def test_the_screen_stands_in_for_a_missing_hook_and_a_late_one_adds_nothing(working):
+    working.show(report="done")
+    working.wait(6)
+    assert len(working.of(Recording)) == 1
+    working.effects += working.seat.on_screen_reply("from the screen", working.time)
+    working.hook("Stop", "from the hook")
+    assert [reply.source for reply in working.of(EndTurn)] == ["screen"]
+
+
+def test_a_sidecar_that_cannot_see_gives_the_keyboard_back_and_says_so(pasted):
+    pasted.press(b"x")
+    pasted.effects += pasted.seat.on_fault("no screen", pasted.time)
+    assert (pasted.typed, pasted.trail, pasted.state) == (PASTE + b"x", ["unconfirmed"], "unknown")
+
+
+@pytest.mark.parametrize("keys", [b"rm \x01\x15\x05", b"r\t\x7f\x7f", b"\x1b."], ids=range(3))
+def test_only_the_bare_prompt_ends_a_shells_draft(keys):
+    bench = Bench("shell")
+    bench.show(screen("$"))
+    bench.press(keys)
+    bench.show(screen("$ rm"))
+    bench.mail()
+    bench.wait(600)
+    assert (bench.state, bench.of(Claim)) == ("typing", [])
+    bench.press(b"\x15")
+    bench.show(screen("$"))
+    bench.wait(2)
+    assert len(bench.of(Claim)) == 1
+
+
+def test_a_question_that_opens_ahead_of_our_text_gets_no_enter():
+    bench = Bench("generic")
+    bench.show(screen(">"))
+    bench.mail()
+    bench.wait(1)
+    bench.offer()
+    bench.show(screen(">", f"Delete all? [Y/n] {TEXT}"))
+    bench.wait(600)
+    assert (bench.typed[-1:], bench.state) == (b"~", "asking")
+
+
+def test_a_program_that_is_not_reading_yet_is_not_typed_ahead_of():
+    bench = Bench("generic", Tty(line_buffered=True))
+    bench.show(screen("Loading", ""))
+    bench.wait(20)
+    assert bench.state == "starting"
+    bench.seat.signs.note_tty(Tty(line_buffered=True, is_read=True))
+    bench.wait(1)
+    assert bench.state == "idle"
+
+
+@pytest.mark.parametrize("asks", ["Password:", "Key >"])
+def test_what_is_typed_unechoed_is_never_passed_on(asks):
+    bench = Bench("generic")
+    bench.show(screen(asks))
+    bench.wait(3)
+    bench.press(b"hunter2\r")
+    bench.show(screen(asks, "Welcome", ">"))
+    bench.wait(60)
+    bench.effects += bench.seat.on_screen_reply("Welcome", bench.time)
+    assert "hunter2" not in str(bench.of(EndTurn))

@@ -2,7 +2,7 @@
 
 import itertools
 
-from csp.gateway import deliveries, roster, routing
+from csp.gateway import deliveries, replies, roster, routing
 from csp.gateway.room import Limits, Room
 from csp.gateway.state import State
 from csp.protocol import methods
@@ -59,7 +59,7 @@ class PureRoom:
     def reply(self, name, text, **params):
         messages = [] if params.get("private") else self._turns.get(name, [])
         fields = {"key": next(self._keys), "source": "hook", "messages": messages} | params
-        self.do(routing.end_turn, self.seat(name), methods.EndTurn(reply=text, **fields))
+        self.do(replies.end_turn, self.seat(name), methods.EndTurn(reply=text, **fields))
 
     def turn(self, name, reply):
         """Deliver what waits, answer it, and return the prompt's text."""

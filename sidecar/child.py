@@ -1,0 +1,55 @@
+"""The wrapped program's PTY: starting it, and what the kernel can tell about it."""
+
+import contextlib
+import fcntl
+import os
+import signal
+import struct
+import sys
+import termios
+
+from ptyprocess import PtyProcess
+
+from csp.sidecar import terminal
+from csp.sidecar.state import Tty
+
+_TIOCGPTN = 0x80045430  # asks a PTY's master for its number
+
+
+def spawn(command: list[str], environment: dict[str, str]) -> PtyProcess:
+    """Start the program on a PTY that is set up like the user's. Call it before any thread runs."""
+    settings = terminal.settings()
+
+    def prepare() -> None:
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and exec keeps that
+            signal.signal(number, signal.SIG_DFL)
+        if settings:
+            termios.tcsetattr(terminal.STDIN, termios.TCSANOW, settings)
+
+    return PtyProcess.spawn(
+        command, env=environment, dimensions=terminal.size(), preexec_fn=prepare
+    )
+
+
+def probe(child: PtyProcess) -> Tty:
+    with contextlib.suppress(OSError, termios.error):
+        line_buffered = bool(termios.tcgetattr(child.fd)[3] & termios.ICANON)
+        runs_command = os.tcgetpgrp(child.fd) not in (0, child.pid)
+        return Tty(line_buffered, runs_command, line_buffered and _is_read(child))
+    return Tty()
+
+
+def _is_read(child: PtyProcess) -> bool:
+    """Linux lets one reader at a time wait on a terminal, and turns away even a read of 0 bytes."""
+    if sys.platform != "linux":
+        return False
+    with contextlib.suppress(OSError):
+        (number,) = struct.unpack("I", fcntl.ioctl(child.fd, _TIOCGPTN, bytes(4)))
+        descriptor = os.open(f"/dev/pts/{number}", os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        try:
+            os.read(descriptor, 0)
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(descriptor)
+    return False

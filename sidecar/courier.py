@@ -1,0 +1,108 @@
+"""Fetch the seat's mail when the CLI can take it, and see it in: one prompt at a time."""
+
+from csp.protocol.methods import Claim, Progress
+from csp.protocol.views import Mail, Prompt
+from csp.sidecar import inputbox
+from csp.sidecar.capture import Tape
+from csp.sidecar.clock import Now
+from csp.sidecar.handshake import Handshake, Outcome
+from csp.sidecar.interruption import Interruption
+from csp.sidecar.state import KEY_SECONDS, Signs, Verdict
+from csp.sidecar.turn import Turns
+
+_MAX_LOST_PASTES = 3
+
+CourierEffect = bytes | Claim | Progress
+
+
+class Courier:
+    def __init__(self, signs: Signs, turns: Turns, roster: list[str] | None) -> None:
+        self.mail = Mail(version=0, urgent=None)
+        self.handshake: Handshake | None = None
+        self._signs, self._turns = signs, turns
+        self._roster = roster  # who the CLI has been told is present; None if it is not briefed
+        self._claimed_version = 0  # asking again before the mail changes would bring nothing
+        self._claiming = False
+        self._prompt: Prompt | None = None  # claimed, and not yet pasted
+        self._interruption: Interruption | None = None
+        self._interrupted_for = 0
+        self._lost_pastes = 0
+
+    @property
+    def holds_keys(self) -> bool:
+        return bool(self._interruption or (self.handshake and self.handshake.holds_keys))
+
+    def take_offer(self, prompt: Prompt | None) -> None:
+        self._claiming, self._prompt = False, prompt
+
+    def go_on(self, verdict: Verdict, now: Now) -> list[CourierEffect]:
+        """Advance whatever is under way."""
+        if interruption := self._interruption:
+            keys = interruption.step(verdict, now)
+            self._interruption = None if interruption.done else interruption
+            return [keys]
+        if self.handshake:
+            return [self.handshake.step(verdict, now), *self.conclude(now.time)]
+        return []
+
+    def start(self, verdict: Verdict, now: Now) -> list[CourierEffect]:
+        """Begin the next thing, if nothing is under way."""
+        if self.handshake or self._interruption or self._claiming:
+            return []
+        if self._prompt and verdict.state != "idle":
+            messages, self._prompt = self._prompt.messages, None
+            return [Progress(messages=messages, state="queued")]
+        if not self._signs.view_is_current:
+            return []
+        if self._prompt:
+            return self._paste(self._prompt, now)
+        if verdict.state == "idle" and self.mail.version not in (0, self._claimed_version):
+            self._claiming, self._claimed_version = True, self.mail.version
+            self._interrupted_for = self.mail.urgent or 0  # it must not interrupt its own turn
+            return [Claim(roster=self._roster)]
+        if verdict.state == "busy" and (self.mail.urgent or 0) > self._interrupted_for:
+            return self._interrupt(now)
+        return []
+
+    def conclude(self, time: float) -> list[CourierEffect]:
+        """Report the handshake's outcome, if it has one."""
+        handshake = self.handshake
+        if handshake is None or handshake.outcome is None:
+            return []
+        self.handshake, prompt, outcome = None, handshake.prompt, handshake.outcome
+        self._lost_pastes = self._lost_pastes + 1 if outcome.state == "queued" else 0
+        if outcome.state == "submitted":
+            self._roster = prompt.roster
+            self._turns.begin_delivered(prompt.messages, handshake.text, handshake.echoed, time)
+        elif self._lost_pastes >= _MAX_LOST_PASTES:
+            self._lost_pastes = 0
+            outcome = Outcome("failed", "the text was pasted, but never showed in its input box")
+        return [Progress(messages=prompt.messages, state=outcome.state, reason=outcome.reason)]
+
+    def give_up(self, cause: str, time: float) -> list[CourierEffect]:
+        self._interruption = None
+        if self.handshake:
+            self.handshake.outcome = Outcome("unconfirmed", cause)
+        return self.conclude(time)
+
+    def _paste(self, prompt: Prompt, now: Now) -> list[CourierEffect]:
+        self._prompt = None
+        handshake = Handshake(prompt, self._signs, now.time)
+        if "\n" in handshake.text and not self._signs.output.bracketed_paste:
+            # Each line would be entered blind, into whatever the one before had started.
+            reason = "this shell takes no paste, so send it one line at a time"
+            return [Progress(messages=prompt.messages, state="failed", reason=reason)]
+        self.handshake, self._turns.tape = handshake, Tape(self._signs.view)
+        now.look_again()
+        return [handshake.keys]
+
+    def _interrupt(self, now: Now) -> list[CourierEffect]:
+        signs, turn = self._signs, self._turns.current
+        key, box = signs.profile.keys.interrupt, signs.profile.screen.box
+        covered = box and inputbox.contents(box, signs.view) is None  # the key would close a menu
+        if not key or covered or not now.is_past(signs.last_key, KEY_SECONDS):
+            return []
+        self._interrupted_for = self.mail.urgent or 0
+        self._interruption = Interruption(signs, turn.prompt if turn else None, now.time)
+        now.look_again()
+        return [key.encode()]

@@ -1,0 +1,81 @@
+"""Has a turn ended that no hook has closed? Hooks miss interrupts, and many programs have none."""
+
+import itertools
+from typing import Literal, NamedTuple
+
+from csp.sidecar.capture import is_same_prompt
+from csp.sidecar.clock import Now
+from csp.sidecar.output import Status
+from csp.sidecar.screen import View
+from csp.sidecar.state import SETTLE_SECONDS, Signs, Verdict
+
+_STOP_SECONDS = 0.5  # a report of a stop must stand this long
+_LAG_SECONDS = 5.0  # how far a report and a hook may trail each other on a loaded machine
+
+
+class Ending(NamedTuple):
+    # `done` and `maybe done` have their reply on the screen. Only `done` can have an empty one.
+    kind: Literal["done", "maybe done", "failed", "cancelled"]
+    cause: str = ""
+
+
+INTERRUPTED = Ending("cancelled", "its turn was interrupted")
+
+
+def ending(
+    signs: Signs, verdict: Verdict, started: float, before: View, hooked: bool, now: Now
+) -> Ending | None:
+    """`before` is the screen at the turn's start. `hooked` means that its hooks are working."""
+    if verdict.state == "asking":
+        return None
+    if status := signs.output.status:
+        return _by_report(signs, status, started, hooked, now)
+    return _by_screen(signs, verdict, started, before, hooked, now)
+
+
+def _by_report(
+    signs: Signs, status: Status, started: float, hooked: bool, now: Now
+) -> Ending | None:
+    if status.state == "working":
+        return None
+    if status.at < started:  # it took the prompt, and never began
+        overdue = now.is_past(started, _LAG_SECONDS)
+        return (INTERRUPTED if hooked else Ending("done")) if overdue else None
+    awaits_hook = hooked and status.state == "done"
+    if not now.is_past(status.at, _LAG_SECONDS if awaits_hook else _STOP_SECONDS):
+        return None
+    if status.state == "error":
+        return Ending("failed", status.message or _error_on_screen(signs))
+    return Ending("done") if status.state == "done" or not signs.profile.hooks else INTERRUPTED
+
+
+def _by_screen(
+    signs: Signs, verdict: Verdict, started: float, before: View, hooked: bool, now: Now
+) -> Ending | None:
+    def quiet_for(seconds: float) -> bool:
+        return now.is_past(started, seconds) and signs.quiet_for(seconds, now)
+
+    if signs.works_in_silence:
+        return None
+    had_prompt = before.line_based and before.before_cursor
+    if had_prompt and signs.view.line_based:
+        same = is_same_prompt(signs.view.before_cursor, before.before_cursor)
+        if (same or signs.at_prompt()) and quiet_for(
+            SETTLE_SECONDS if same else signs.timeouts.quiet
+        ):
+            return Ending("done")
+    if verdict.state == "busy" or not quiet_for(signs.timeouts.quiet):
+        return None
+    if hooked:
+        return INTERRUPTED
+    if quiet_for(signs.timeouts.silence):
+        return Ending("done")
+    return None if had_prompt else Ending("maybe done")
+
+
+def _error_on_screen(signs: Signs) -> str:
+    pattern, rows = signs.profile.screen.error, signs.view.rows
+    starts = [y for y, row in enumerate(rows) if pattern and pattern.search(row)]
+    if not (pattern and starts):
+        return "the CLI reported an error: see its pane"
+    return pattern.sub("", " ".join(itertools.takewhile(bool, rows[starts[-1] :])))
