@@ -20,9 +20,11 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 def _check_hotkey(text: str) -> str:
     hotkey = text.lower().replace(" ", "")
-    # Ctrl with h, i, j or m is the same byte as Backspace, Tab or Enter.
-    if not re.fullmatch(r"none|ctrl\+[a-gkln-z\]\\]|alt\+[a-z0-9]", hotkey):
-        raise ValueError('write "ctrl+]", "ctrl+g", "alt+m" or "none" (not ctrl with h, i, j or m)')
+    # Ctrl with h, i, j or m is Backspace, Tab or Enter, and every CLI needs c and d.
+    if not re.fullmatch(r"none|ctrl\+[abefgkln-z\]\\]|alt\+[a-z0-9]", hotkey):
+        raise ValueError(
+            'write "ctrl+]", "ctrl+g", "alt+m" or "none" (not ctrl with c, d, h, i, j, m)'
+        )
     return hotkey
 
 

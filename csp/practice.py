@@ -3,7 +3,7 @@
 import re
 import sys
 
-_HEADER = re.compile(r"\[from ([\w-]+)[^\]]*\] ")
+_HEADER = re.compile(r"(?:^| ↵ )\[from ([\w-]+)[^\]]*\] ")
 _LONGEST_QUOTE = 80
 
 
@@ -17,7 +17,7 @@ def answer(prompt: str, partner: str) -> str:
         return f"(scripted) This is my answer to {partner}. CSP carries it back."
     if re.search(r"\bask\b", text, re.IGNORECASE):
         return f"@{partner} (scripted) please tell me what you think."
-    context = f" I was also shown {len(overheard)} that I had missed." if overheard else ""
+    context = " I was also shown what I had missed." if overheard else ""
     return f'(scripted) I heard your message "{quote}".{context} Say "ask" and I ask {partner}.'
 
 

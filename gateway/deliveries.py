@@ -16,7 +16,7 @@ from csp.gateway.state import Seat
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState
-from csp.protocol.text import one_line
+from csp.protocol.text import how_it_ended, one_line
 from csp.protocol.transcript import Entry, Mark
 from csp.protocol.views import Mail, Prompt, SeatState
 
@@ -27,7 +27,7 @@ def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
     """Return the seat's state as the room shows it, and that state in a few words."""
     presence = room.presence[seat.id]
     if seat.exit_status is not None:
-        return "offline", f"exited with status {seat.exit_status}"
+        return "offline", how_it_ended(seat.exit_status)
     if seat.paused and presence.state not in ("offline", "asking"):
         return "paused", "until /resume"
     return presence.state, presence.detail

@@ -7,7 +7,7 @@ from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.names import HUMAN, first_free, seat_id
 from csp.protocol.records import Configured, Exited, Joined, Left
-from csp.protocol.text import one_line
+from csp.protocol.text import how_it_ended, one_line
 from csp.protocol.views import SeatState, SeatView
 
 
@@ -74,7 +74,7 @@ def report(room: Room, seat: Seat, seen: methods.Report) -> None:
 
 def record_exit(room: Room, seat: Seat, status: int) -> None:
     if seat.exit_status is None:
-        deliveries.doubt(room, seat, f"exited with status {status} before it answered")
+        deliveries.doubt(room, seat, f"it {how_it_ended(status)} before it answered")
         room.emit(Exited(seat=seat.id, status=status))
 
 

@@ -9,7 +9,6 @@ from csp.protocol.text import plain
 from csp.sidecar.screen import View
 
 _MAX_TAPE_BYTES = 256 * 1024
-_SCROLLBACK = 20_000
 _SHORTEST_PARTIAL_ECHO = 8
 _RULE = re.compile(r"[\s─━═▀▄╭╮╰╯┌┐└┘│+=_-]*")
 
@@ -17,63 +16,89 @@ _RULE = re.compile(r"[\s─━═▀▄╭╮╰╯┌┐└┘│+=_-]*")
 class Tape:
     """A view of the screen, and the output since. The oldest part of a flood is dropped."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, earlier: "Tape | None" = None) -> None:
         self.view = view
-        self.cut = False
+        line = view.line_before_cursor if view.line_based else ""
+        # Output that did not end its line stands in front of the prompt, and is no part of it.
+        known = earlier.prompt if earlier else ""
+        self.prompt: str = known if ends_in_prompt(line, known) else line
         self._chunks: deque[bytes] = deque()
-        self._size = 0
+        self._size = self._dropped = self._entered_at = 0
 
     def record(self, output: bytes) -> None:
         self._chunks.append(output)
         self._size += len(output)
         while self._size > _MAX_TAPE_BYTES and len(self._chunks) > 1:
-            self._size -= len(self._chunks.popleft())
-            self.cut = True
+            dropped = len(self._chunks.popleft())
+            self._size, self._dropped = self._size - dropped, self._dropped + dropped
+
+    def mark_entered(self) -> None:
+        """Note that Enter has just been pressed."""
+        self._entered_at = self._dropped + self._size
 
     def shows(self, text: str) -> bool:
         return _letters(text) in _letters(plain(b"".join(self._chunks).decode(errors="replace")))
 
     def recording(self, echo: str) -> "Recording":
-        return Recording(self.view, b"".join(self._chunks), self.cut, echo)
+        entered_at = self._entered_at - self._dropped
+        return Recording(self.view, self.prompt, b"".join(self._chunks), entered_at, echo)
 
 
 @dataclass(frozen=True)
 class Recording:
     before: View
+    prompt: str
     output: bytes
-    cut: bool
-    echo: str  # the prompt, if the program was seen to echo it
+    entered_at: int  # negative if the output after Enter is not all there
+    echo: str  # the input, if the program was seen to echo it
 
 
 def reply_in(recording: Recording) -> str:
     """Return what the program added to its screen, less the echo and the next prompt. Slow."""
     from csp.sidecar.screen.emulator import Emulator  # seats with hooks never need pyte
 
-    before = recording.before
-    emulator = Emulator.showing(before, _SCROLLBACK)
-    emulator.write(recording.output)
-    lines, cursor = emulator.lines()
+    before, is_whole = recording.before, recording.entered_at >= 0
+    emulator = Emulator.showing(before)
+    emulator.write(recording.output[: max(recording.entered_at, 0)])
+    emulator.mark_row()
+    emulator.write(recording.output[max(recording.entered_at, 0) :])
     if before.line_based and emulator.view().line_based:
-        old, new = list(before.rows[: before.y]), lines[:cursor]
-        new.append(_without_prompt(lines[cursor], before.before_cursor))
+        lines, cursor, marked = emulator.lines()
+        lines = [*lines[:cursor], _without_prompt(lines[cursor], recording.prompt)]
+        added = lines[marked or 0 :]
+        if marked is not None and added:  # the line that was entered
+            added[0] = "" if recording.echo else added[0].removeprefix(recording.prompt).lstrip()
     else:
-        old, new = _trimmed(list(before.rows[: before.y])), _trimmed(lines[:cursor])
-    added = _after_echo(_added(old, new), recording.echo)
-    if not any(added) and not before.line_based:  # it may print below its input line
-        others = lines[:cursor] + lines[cursor + 1 :]
-        added = _after_echo(_not_in(before.rows, others), recording.echo)
+        added = _drawn_anew(before, *emulator.lines()[:2], recording.echo)
     text = "\n".join(added).strip("\n")
-    return "[... earlier output cut ...]\n" + text.partition("\n")[2] if recording.cut else text
+    return text if is_whole else "[... earlier output cut ...]\n" + text.partition("\n")[2]
 
 
 def is_same_prompt(one: str, other: str) -> bool:
+    return _uncounted(one) == _uncounted(other)
+
+
+def ends_in_prompt(line: str, prompt: str) -> bool:
+    return bool(prompt) and _uncounted(line).endswith(_uncounted(prompt))
+
+
+def _uncounted(prompt: str) -> str:
     """Prompts may count, as in `In [3]:`."""
-    return re.sub(r"\d+", "0", one) == re.sub(r"\d+", "0", other)
+    return re.sub(r"\d+", "0", prompt)
 
 
 def _without_prompt(last_line: str, prompt: str) -> str:
     """Keep output that did not end its line. Anything else there is a new prompt."""
     return last_line.removesuffix(prompt).rstrip() if last_line.endswith(prompt) else ""
+
+
+def _drawn_anew(before: View, lines: list[str], cursor: int, echo: str) -> list[str]:
+    old, new = _trimmed(list(before.rows[: before.y])), _trimmed(lines[:cursor])
+    added = _after_echo(_added(old, new), echo)
+    if any(added):
+        return added
+    others = lines[:cursor] + lines[cursor + 1 :]  # it may print below its input line
+    return _after_echo(_not_in(before.rows, others), echo)
 
 
 def _trimmed(lines: list[str]) -> list[str]:
@@ -105,7 +130,7 @@ def _not_in(old: tuple[str, ...], new: list[str]) -> list[str]:
 def _after_echo(lines: list[str], echo: str) -> list[str]:
     wanted = _letters(echo)
     if not wanted:
-        return lines[1:] if echo else lines
+        return lines
     letters = [_letters(line) for line in lines]
     joined, ends = "".join(letters), list(accumulate(map(len, letters)))
     if (start := joined.find(wanted)) >= 0:

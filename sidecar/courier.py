@@ -42,7 +42,9 @@ class Courier:
             self._interruption = None if interruption.done else interruption
             return [keys]
         if self.handshake:
-            return [self.handshake.step(verdict, now), *self.conclude(now.time)]
+            if keys := self.handshake.step(verdict, now):
+                self._turns.tape.mark_entered()
+            return [keys, *self.conclude(now.time)]
         return []
 
     def start(self, verdict: Verdict, now: Now) -> list[CourierEffect]:
@@ -92,7 +94,7 @@ class Courier:
             # Each line would be entered blind, into whatever the one before had started.
             reason = "this shell takes no paste, so send it one line at a time"
             return [Progress(messages=prompt.messages, state="failed", reason=reason)]
-        self.handshake, self._turns.tape = handshake, Tape(self._signs.view)
+        self.handshake, self._turns.tape = handshake, Tape(self._signs.view, self._turns.tape)
         now.look_again()
         return [handshake.keys]
 

@@ -13,7 +13,7 @@ from ptyprocess import PtyProcess
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.views import Mail, Prompt
-from csp.sidecar import capture, hooks, terminal
+from csp.sidecar import capture, hooks, mentions, terminal
 from csp.sidecar.child import probe
 from csp.sidecar.clock import Now
 from csp.sidecar.enrolment import Enrolment
@@ -45,12 +45,13 @@ class Driver:
         self._seat, self._screen, self._popup = seat, screen, popup
         self._room, self._child = enrolment.room, child
         self._loop = asyncio.get_running_loop()
-        self._relay = Relay(child, self._on_output, self._on_input)
+        self._relay = Relay(child, self._on_output, self._on_input, self._on_resize)
         self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
         self._tasks: set[asyncio.Task[None]] = set()
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._looked_at = -math.inf
+        self._cli_folder = "."  # where the CLI last said it works
 
     async def run(self, hook_listener: socket.socket) -> int:
         self._start(hooks.serve(hook_listener, self._on_hook))
@@ -74,7 +75,12 @@ class Driver:
         self._perform(self._seat.on_input(data, self._loop.time()))
         self._step_in(_LAZY_LOOK)
 
+    def _on_resize(self) -> None:
+        self._seat.signs.view_is_current = False
+        self._step_in(_LAZY_LOOK)
+
     def _on_hook(self, payload: dict[str, Any]) -> None:
+        self._cli_folder = str(payload.get("cwd") or self._cli_folder)
         self._perform(self._seat.on_hook(payload, self._loop.time()))
         self._step_in(0)
 
@@ -83,6 +89,9 @@ class Driver:
         self._step_in(0)
 
     def _on_offer(self, prompt: Prompt | None) -> None:
+        if prompt and (mention := self._seat.signs.profile.paste.mention):
+            text = mentions.disarm(prompt.text, mention, (".", self._cli_folder))
+            prompt = prompt.model_copy(update={"text": text})
         self._seat.on_offer(prompt)
         self._step_in(0)
 

@@ -3,10 +3,9 @@
 import itertools
 from typing import Literal, NamedTuple
 
-from csp.sidecar.capture import is_same_prompt
+from csp.sidecar.capture import ends_in_prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.output import Status
-from csp.sidecar.screen import View
 from csp.sidecar.state import SETTLE_SECONDS, Signs, Verdict
 
 _STOP_SECONDS = 0.5  # a report of a stop must stand this long
@@ -23,14 +22,14 @@ INTERRUPTED = Ending("cancelled", "its turn was interrupted")
 
 
 def ending(
-    signs: Signs, verdict: Verdict, started: float, before: View, hooked: bool, now: Now
+    signs: Signs, verdict: Verdict, started: float, prompt: str, hooked: bool, now: Now
 ) -> Ending | None:
-    """`before` is the screen at the turn's start. `hooked` means that its hooks are working."""
+    """`prompt` is what the program showed before the turn. `hooked`: its hooks are working."""
     if verdict.state == "asking":
         return None
     if status := signs.output.status:
         return _by_report(signs, status, started, hooked, now)
-    return _by_screen(signs, verdict, started, before, hooked, now)
+    return _by_screen(signs, verdict, started, prompt, hooked, now)
 
 
 def _by_report(
@@ -50,16 +49,15 @@ def _by_report(
 
 
 def _by_screen(
-    signs: Signs, verdict: Verdict, started: float, before: View, hooked: bool, now: Now
+    signs: Signs, verdict: Verdict, started: float, prompt: str, hooked: bool, now: Now
 ) -> Ending | None:
     def quiet_for(seconds: float) -> bool:
         return now.is_past(started, seconds) and signs.quiet_for(seconds, now)
 
     if signs.works_in_silence:
         return None
-    had_prompt = before.line_based and before.before_cursor
-    if had_prompt and signs.view.line_based:
-        same = is_same_prompt(signs.view.before_cursor, before.before_cursor)
+    if prompt and signs.view.line_based:
+        same = ends_in_prompt(signs.view.line_before_cursor, prompt)
         if (same or signs.at_prompt()) and quiet_for(
             SETTLE_SECONDS if same else signs.timeouts.quiet
         ):
@@ -70,7 +68,7 @@ def _by_screen(
         return INTERRUPTED
     if quiet_for(signs.timeouts.silence):
         return Ending("done")
-    return None if had_prompt else Ending("maybe done")
+    return None if prompt else Ending("maybe done")
 
 
 def _error_on_screen(signs: Signs) -> str:

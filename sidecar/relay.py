@@ -54,10 +54,11 @@ class Relay:
         child: PtyProcess,
         on_output: Callable[[bytes], None],
         on_input: Callable[[bytes], None],
+        on_resize: Callable[[], None],
     ) -> None:
         self._child = child
         self._pty: int = child.fd
-        self._on_output, self._on_input = on_output, on_input
+        self._on_output, self._on_input, self._on_resize = on_output, on_input, on_resize
         self._loop = asyncio.get_running_loop()
         self._to_user = _Outlet(STDOUT, self._resume_output)
         self._to_child = _Outlet(self._pty, self._resume_input)
@@ -137,6 +138,7 @@ class Relay:
     def _resize(self) -> None:
         with contextlib.suppress(OSError):
             self._child.setwinsize(*terminal.size())
+        self._on_resize()
 
     def send_signal(self, number: int) -> None:
         if self._child.isalive():

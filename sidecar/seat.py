@@ -120,7 +120,7 @@ class Seat:
         if signs.typed.pending and self._line_is_bare(now):
             signs.typed.forget()
         if not signs.typed.pending:
-            self._turns.tape, self._bare_row = Tape(view), view.cursor_row
+            self._turns.tape, self._bare_row = Tape(view, self._turns.tape), view.cursor_row
 
     def _line_is_bare(self, now: Now) -> bool:
         """Only the screen can tell: completion and editing keys make any count of keys wrong."""

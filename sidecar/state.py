@@ -85,6 +85,11 @@ def judge(signs: Signs, now: Now) -> Verdict:
     state, detail, sign = _by_box(signs, box, now) if box else _by_quiet(signs, now)
     if state == "idle" and not now.is_past(signs.last_key, KEY_SECONDS):
         state, detail, sign = "typing", "you are typing there", "a key was just pressed"
+    needs, view = signs.profile.screen, signs.view
+    is_small = len(view.rows) < needs.min_rows or view.width < needs.min_columns
+    if is_small and state in ("idle", "unknown"):
+        size = f"{needs.min_columns}x{needs.min_rows}"
+        state, detail, sign = "unknown", f"its pane is too small: it needs {size}", "its size"
     return Verdict(state, detail, (report, sign))
 
 

@@ -59,6 +59,7 @@ class Turns:
         """The human pressed Enter in a program that has no hooks."""
         if self.current is None:
             self._begin(Turn(time, True, typed=line, echo=line))
+            self.tape.mark_entered()
 
     def hear_prompt(self, text: str, time: float) -> list[TurnEffect]:
         turn, own = self.current, self._signs.profile.own_prompt
@@ -102,7 +103,7 @@ class Turns:
         turn = self.current
         if turn is None:
             return []
-        end = ending(self._signs, verdict, turn.started, self.tape.view, turn.hooked, now)
+        end = ending(self._signs, verdict, turn.started, self.tape.prompt, turn.hooked, now)
         if end is None:
             return []
         if end.kind in ("failed", "cancelled"):

@@ -36,14 +36,18 @@ class ChatApp(InputApp):
             RoomConnection(room, self._on_status, self._on_record, pane, _BACKLOG_RECORDS)
         )
         self._pane, self._hotkey = pane, hotkey
+        if pane:  # a newly opened room starts with everyone
+            self._memory.remember("", address=[])
         self._transcript = Transcript()
         self._scrollback = Scrollback()
+        self._below = Static(id="below")
         self._attention = Static(id="attention")
         self._seats = Static(id="seats")
         self._stopwatch: Timer | None = None
 
     def compose(self) -> ComposeResult:
         yield self._scrollback
+        yield self._below
         yield self._attention
         yield self._seats
         yield from self.compose_input()
@@ -52,6 +56,7 @@ class ChatApp(InputApp):
         self._scrollback.show(self._welcome())
         self._stopwatch = self.set_interval(1, self._on_status, pause=True)
         self._on_status()
+        self.watch(self._scrollback, "following", lambda: self._below.update(""))
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._on_status)
@@ -80,7 +85,9 @@ class ChatApp(InputApp):
 
     def leave(self) -> None:
         if self._pane:
-            self._tmux("detach-client")
+            # Go back to the session that the client came from, if there is one.
+            came_from = "#{client_last_session}"
+            self._tmux("if-shell", "-F", came_from, "switch-client -l", "detach-client")
         else:
             self.exit()
 
@@ -117,6 +124,10 @@ class ChatApp(InputApp):
             self._scrollback.show(Group(_GAP, heading, render.body(record)))
             self._scrollback.show("", key=record.seq)
             self._show_marks([record.seq, *record.answers])
+            if not record.to:
+                self._scrollback.show(Text("No agent is running: /add SEAT", "yellow"))
+            if not self._scrollback.following:
+                self._below.update(Text("↓ new messages: PgDn", "bold"))
         elif isinstance(record, Delivery):
             self._show_marks(record.messages)
         elif remark := render.remark(record):

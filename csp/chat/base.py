@@ -21,6 +21,7 @@ from csp.protocol import methods
 from csp.protocol.commands import Query
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.text import plain
+from csp.sidecar import profiles
 
 
 class InputApp(App[None], inherit_bindings=False):
@@ -38,6 +39,7 @@ class InputApp(App[None], inherit_bindings=False):
         self._composer = Composer(self._memory, self._completions)
         self._input = Horizontal(Static("›", id="caret"), self._composer, id="input")
         self._hint = Static(id="hint")
+        self._addable = profiles.names()
         self._in_order = asyncio.Lock()
         self._refused: tuple[str, str] | None = None  # (the line, why it was not taken)
         self._unsure: tuple[entry.Say, str] | None = None  # (a message that may be stored, its key)
@@ -87,7 +89,7 @@ class InputApp(App[None], inherit_bindings=False):
                 match entry.read(line, address, self.connection.seats, commands.COMMANDS):
                     case entry.Say() as say:
                         await self._send(say)
-                        address = say.to
+                        address = entry.next_address(say, address, self.connection.shells)
                     case entry.Command(name, argument):
                         self.show_result(await commands.COMMANDS[name].run(self, argument))
                     case Query() as query:
@@ -114,7 +116,9 @@ class InputApp(App[None], inherit_bindings=False):
         self.sent()
 
     def _completions(self, before_cursor: str) -> list[str]:
-        return entry.completions(before_cursor, self.connection.seats, commands.COMMANDS)
+        return entry.completions(
+            before_cursor, self.connection.seats, commands.COMMANDS, self._addable
+        )
 
     def _update_input(self) -> None:
         address = self.palette.names(self._memory.address) or Text("all")

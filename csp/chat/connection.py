@@ -26,6 +26,7 @@ class RoomConnection:
         self.room = room
         self.status: RoomView | None = None  # None while disconnected
         self.seats: list[str] = []  # as last known
+        self.shells: list[str] = []
         self._on_status, self._on_record = on_status, on_record
         self._chat_pane, self._backlog = chat_pane, backlog
         self._seen: int | None = None
@@ -66,6 +67,7 @@ class RoomConnection:
         if method == "status":
             self.status = RoomView.model_validate(params)
             self.seats = [seat.id for seat in self.status.seats]
+            self.shells = [seat.id for seat in self.status.seats if seat.literal]
             self._ready.set()
             self._on_status()
         elif self._on_record:

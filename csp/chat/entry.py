@@ -52,18 +52,32 @@ def read(
             raise CspError("Write it as: @query.log [N] [from=NAME] [to=NAME]")
         hint = did_you_mean(word[1], [*seats, QUERY], "@") or " To send it as text, put @all first."
         raise CspError(f"@{word[1]} is not an address.{hint}")
+    if not names and (gone := next((name for name in address if name not in seats), None)):
+        raise CspError(f"{gone} is no longer here. Start with @all, or with another name.")
     if urgent and not text:
         raise CspError("Write the urgent message after the !")
     return Say([] if EVERYONE in names else list(dict.fromkeys(names)) or address, text, urgent)
 
 
-def completions(before_cursor: str, seats: Collection[str], commands: Collection[str]) -> list[str]:
+def next_address(say: Say, address: list[str], shells: Collection[str]) -> list[str]:
+    """A shell would run the next sentence, so it stays the address only if named on its own."""
+    return address if say.text and set(say.to) & set(shells) else say.to
+
+
+def completions(
+    before_cursor: str,
+    seats: Collection[str],
+    commands: Collection[str],
+    addable: Collection[str] = (),
+) -> list[str]:
     """Return the words that the one being typed could become."""
     word = word_at_end(before_cursor).lower()
     if word.startswith("@"):
         known = [f"@{name}" for name in (*seats, EVERYONE, QUERY)]
     elif re.fullmatch(r"/\w*", before_cursor):
         known = [f"/{name}" for name in commands]
+    elif before_cursor.startswith("/add "):
+        known = list(addable)
     elif re.match(r"/(?:remove|pause|resume|share|noshare)\s", before_cursor):
         known = list(seats)
     else:

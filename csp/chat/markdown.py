@@ -49,3 +49,5 @@ class ChatMarkdown(markdown.Markdown):
         for token in (child for block in self.parsed for child in block.children or []):
             if token.type == "softbreak":  # in a chat, a new line is meant as one
                 token.type = "hardbreak"
+            elif token.markup == "__":  # far more often __init__.py than bold
+                token.type, token.tag, token.content = "text", "", "__"

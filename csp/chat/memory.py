@@ -22,7 +22,7 @@ class InputMemory:
     def remember(self, line: str, address: list[str]) -> None:
         self._load()
         self.address = address
-        if self.history[-1:] != [line] and len(line) <= _MAX_ENTRY_CHARS:
+        if line and self.history[-1:] != [line] and len(line) <= _MAX_ENTRY_CHARS:
             self.history = [*self.history, line][-_MAX_ENTRIES:]
         with contextlib.suppress(OSError):
             files.write_private(

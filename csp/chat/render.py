@@ -18,7 +18,7 @@ from csp.protocol.records import (
     Notice,
     Record,
 )
-from csp.protocol.text import count, one_line, plain, shorten
+from csp.protocol.text import count, how_it_ended, one_line, plain, shorten
 from csp.protocol.transcript import Mark
 from csp.protocol.views import MessageView, RoomView, SeatState, SeatView
 
@@ -103,7 +103,7 @@ def remark(record: Record) -> Text | None:
         case Left(seat=seat):
             return Text(f"{seat} left", "dim italic")
         case Exited(seat=seat, status=status):
-            return Text(f"{seat} exited with status {status}", "dim italic")
+            return Text(f"{seat} {how_it_ended(status)}", "dim italic")
         case Notice(text=text):
             return Text(plain(text), "yellow")
         case Message(to=to):

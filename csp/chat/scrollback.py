@@ -8,6 +8,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.theme import Theme
 from textual.geometry import Size
+from textual.reactive import var
 from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
@@ -29,6 +30,7 @@ class _Block:
 
 class Scrollback(ScrollView, can_focus=False):
     ALLOW_SELECT = True
+    following = var(True)  # whether the view sticks to the end
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,7 +39,6 @@ class Scrollback(ScrollView, can_focus=False):
         self._lines: list[Strip] = []
         self._width = 0
         self._layout_is_due = False
-        self._following = True
 
     def show(self, content: RenderableType, key: Hashable = None) -> None:
         """Add a block at the end, or replace the one with this key where it stands."""
@@ -48,7 +49,7 @@ class Scrollback(ScrollView, can_focus=False):
         return key in self._blocks
 
     def follow(self) -> None:
-        self._following = True
+        self.following = True
         self._lay_out_soon()
 
     def on_resize(self) -> None:
@@ -56,7 +57,7 @@ class Scrollback(ScrollView, can_focus=False):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        self._following = new_value >= self.max_scroll_y
+        self.following = new_value >= self.max_scroll_y
 
     def _lay_out_soon(self) -> None:
         if not self._layout_is_due:
@@ -64,7 +65,7 @@ class Scrollback(ScrollView, can_focus=False):
             self.set_timer(0.02, self._lay_out)  # one layout for a burst of records
 
     def _lay_out(self) -> None:
-        self._layout_is_due, following = False, self._following
+        self._layout_is_due, following = False, self.following
         width = max(self.scrollable_content_region.width, 10)
         if following:  # never pull lines from under someone who is reading them
             self._blocks = dict(list(self._blocks.items())[-_MAX_BLOCKS:])
@@ -77,7 +78,7 @@ class Scrollback(ScrollView, can_focus=False):
         self.virtual_size = Size(width, len(self._lines))
         if following:
             self.scroll_end(animate=False, immediate=True, x_axis=False)
-            self._following = True
+            self.following = True
         self.refresh()
 
     def _draw(self, content: RenderableType, width: int) -> list[Strip]:

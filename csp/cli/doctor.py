@@ -88,6 +88,7 @@ def _room(room: RoomHome) -> Findings:
     for seat in status.seats:
         if seat.state in ("offline", "unknown", "asking"):
             advice = f"{seat.id} is {seat.state}: {seat.detail}. See `csp explain {seat.id}`."
-            yield NOTE if seat.state == "asking" else FAULT, advice
+            is_harmless = seat.state == "asking" or (seat.state, seat.waiting) == ("offline", 0)
+            yield NOTE if is_harmless else FAULT, advice
         else:
             yield OK, f"{seat.id} is {seat.state}"

@@ -35,7 +35,7 @@ def main(path: str) -> None:
         termios.tcsetattr(0, termios.TCSANOW, settings)
         os.write(1, _REPORTS_OFF.encode())
         if status is not None:
-            os.write(1, f"\r\n[Exited with status {status}. {launch['cure']}]".encode())
+            os.write(1, f"\x1b[999B\r\n[Exited with status {status}. {launch['cure']}]".encode())
             while True:
                 signal.pause()
 

@@ -51,8 +51,9 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     elif (wanted and wanted.profile) or name.lower() in profiles.names():
         profile = profiles.load((wanted and wanted.profile) or name)
         command = _default_command(name, profile)
+    elif re.search(r"[\s/]", name):
+        raise CspError(f"A command line needs a name for its seat: {shlex.quote('NAME=' + name)}")
     else:
-        seat_id(name)
         command, profile = [name], profiles.for_command([name])
     if not shutil.which(command[0]):
         hint = "" if wanted else did_you_mean(name, {*profiles.names(), *config.seats} - {name})

@@ -1,5 +1,6 @@
 """A room's tmux session. Panes go by id, and every option set is the session's own."""
 
+import itertools
 import json
 import logging
 import os
@@ -14,7 +15,7 @@ import libtmux
 
 from csp import files
 from csp.home import RoomHome
-from csp.launcher import holder
+from csp.launcher import holder, layout
 from csp.protocol.errors import CspError
 from csp.protocol.names import first_free
 
@@ -22,7 +23,7 @@ CHAT, KEEPER = "/chat", "/keeper"  # what a pane is for: one of these, or a seat
 OLDEST_VERSION = (3, 2)
 
 _PLACEHOLDER = ("cat", "-")  # with two words, tmux runs it without the user's shell
-_MOST_BESIDE_CHAT = 3
+_WINDOW_SIZE = "#{window_width} #{window_height}"
 _DETACHED_SIZE = (200, 50)
 
 log = logging.getLogger(__name__)  # `--verbose` shows it
@@ -74,7 +75,7 @@ class Session:
         """Make a session whose one pane is waiting to become the chat."""
         server = libtmux.Server()
         name = first_free(f"csp-{room.name}", server.cmd("list-sessions", "-F", "#S").stdout)
-        columns, rows = shutil.get_terminal_size(_DETACHED_SIZE)
+        columns, rows = _window_size(server)
         facts = _run(
             server,
             *("new-session", "-d", "-s", name, "-n", "room", "-x", str(columns), "-y", str(rows)),
@@ -105,11 +106,11 @@ class Session:
         """Return the pane for this purpose, making it if need be, without moving the focus."""
         if existing := self.pane(purpose):
             return existing
-        beside = [pane for pane in self.panes() if KEEPER not in (pane.purpose, purpose)]
         new = ("-d", "-P", "-F", "#{pane_id}", *_PLACEHOLDER)
-        made = self._server.cmd("split-window", "-t", beside[-1].id, *new).stdout if beside else []
-        if not made:  # the keeper, or a seat for which the window has no space left
-            name = "gateway" if purpose == KEEPER else "room"
+        if beside := None if purpose in (CHAT, KEEPER) else self._last_in_a_window_with_room():
+            made = self._run("split-window", "-t", beside.id, *new)
+        else:
+            name = {CHAT: "room", KEEPER: "gateway"}.get(purpose, purpose)
             made = self._run("new-window", "-t", f"{self.id}:", "-n", name, *new)
         self._furnish(made[0], purpose)
         pane = next(pane for pane in self.panes() if pane.id == made[0])
@@ -171,10 +172,19 @@ class Session:
         commands = (("set-option", scope, "-t", pane, *option, ";") for scope, *option in options)
         self._run(*(word for command in commands for word in command))
 
+    def _last_in_a_window_with_room(self) -> Pane | None:
+        panes = [pane for pane in self.panes() if pane.purpose != KEEPER]
+        for window, group in itertools.groupby(panes, key=lambda pane: pane.window):
+            members = list(group)
+            size = self._run("display-message", "-p", "-t", window, _WINDOW_SIZE)[0].split()
+            with_chat = any(pane.purpose == CHAT for pane in members)
+            if layout.has_room(len(members) - with_chat, with_chat, *map(int, size)):
+                return members[-1]
+        return None
+
     def _arrange(self, window: str) -> None:
-        panes = [pane for pane in self.panes() if pane.window == window]
-        layout = "main-vertical" if len(panes) <= _MOST_BESIDE_CHAT + 1 else "tiled"
-        self._server.cmd("select-layout", "-t", window, layout)
+        with_chat = any((pane.window, pane.purpose) == (window, CHAT) for pane in self.panes())
+        self._server.cmd("select-layout", "-t", window, layout.name(with_chat))
 
     def _run(self, *arguments: str) -> list[str]:
         return _run(self._server, *arguments)
@@ -186,6 +196,14 @@ def _run(server: libtmux.Server, *arguments: str) -> list[str]:
     if done.returncode:
         raise CspError(f"tmux {arguments[0]} failed: {' '.join(done.stderr)}")
     return done.stdout
+
+
+def _window_size(server: libtmux.Server) -> tuple[int, int]:
+    """Return the size that the room will be seen at: the whole terminal, less the status line."""
+    asked = ("display-message", "-p", "#{client_width} #{client_height}")
+    client = " ".join(server.cmd(*asked).stdout).split() if os.environ.get("TMUX") else []
+    columns, rows = map(int, client or shutil.get_terminal_size(_DETACHED_SIZE))
+    return columns, max(rows - 1, 1)
 
 
 def _mark(room: RoomHome) -> str:

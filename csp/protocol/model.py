@@ -1,6 +1,6 @@
 """The base of every model, and validation errors in plain words."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -21,13 +21,15 @@ class Input(Model):
     model_config = ConfigDict(extra="forbid")
 
 
-def describe(error: ValidationError, known_keys: Iterable[str] = ()) -> str:
+def describe(error: ValidationError, known_keys: Collection[str] = ()) -> str:
     """Name each field that is wrong and why, without repeating its value."""
     problems = []
     for problem in error.errors():
         where = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
-            hint = did_you_mean(str(problem["loc"][-1]), known_keys)
+            key = str(problem["loc"][-1])
+            misplaced = " It belongs in another table, or above them all."
+            hint = misplaced if key in known_keys else did_you_mean(key, known_keys)
             problems.append(f"{where}: unknown key.{hint}")
         else:
             message = problem["msg"].removeprefix("Value error, ")

@@ -33,5 +33,10 @@ def shorten(text: str, limit: int) -> str:
     return f"{head}\n[... {len(text) - limit} characters cut ...]\n{tail}"
 
 
+def how_it_ended(status: int) -> str:
+    hung_up = status == 129  # by SIGHUP, as when its pane or its room closes
+    return "was closed" if hung_up else f"exited with status {status}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -4,6 +4,7 @@ A user's file of the same name changes single keys of a built-in one. A new name
 the profile that it `extends`, `generic` by default.
 """
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +36,10 @@ def load(name: str) -> Profile:
 
 def for_command(command: list[str]) -> Profile:
     """Return the profile that follows from the program's name, looking past `env NAME=value`."""
-    words = command[1:] if Path(command[0]).name == "env" else command
-    program = Path(next((word for word in words if "=" not in word), command[0])).name
+    words = command
+    if Path(command[0]).name == "env":
+        words = list(itertools.dropwhile(lambda word: "=" in word, command[1:])) or command
+    program = Path(words[0]).name
     namesake_first = sorted(names(), key=lambda name: name != program)
     matches = (profile for profile in map(load, namesake_first) if program in profile.programs)
     profile = next(matches, None)

@@ -16,6 +16,8 @@ screen:
     rule: '^─{3}'
     glyph: '^❯'
     collapsed: '\[(?:Pasted text|\.\.\.Truncated text) #\d+[^\]]*\]'
+  min_rows: 10  # in less, the end of a long text is out of view
+  min_columns: 20
   busy: 'esc to interrupt'
   dialogs:
     'Trust this folder\?': trust this folder?
@@ -31,3 +33,4 @@ paste:
   piece_chars: 350
   split_after: "."
   suffix: " "  # else a last word like :smi opens a picker, which takes the Enter
+  mention: '(?<![^\s。、？！])@(?:"([^"#]+)[^"]*"|([^\s#]+)\b)'

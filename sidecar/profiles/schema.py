@@ -25,6 +25,8 @@ class InputBox(Input):
 
 class ScreenSigns(Input):
     box: InputBox | None = None  # without one, the program is judged by when it falls quiet
+    min_rows: int = 1
+    min_columns: int = 1
     prompt: Pattern | None = None
     busy: Pattern | None = None
     error: Pattern | None = None
@@ -42,6 +44,7 @@ class Paste(Input):
     piece_chars: int | None = Field(default=None, ge=1)
     split_after: str = ""
     suffix: str = ""
+    mention: Pattern | None = None  # what attaches a file; a group holds the path
     submit_delay: float = Field(default=0, ge=0, le=5)
 
 

@@ -6,6 +6,6 @@ screen:
   dialogs:
     '(?i)[\[(]\s*y(?:es)?\s*/\s*no?\b': a yes-or-no question
     '(?i)pass(?:word|phrase)[^:]*:\s*$': a password
-    '^(?:[a-z]+ ?)*>$': an unfinished command
+    '^(?:(?:d?quote|heredoc|cmdsubst|pipe|for|while|if|then)\b.*)?>$': an unfinished command
 keys:
   interrupt: "\x03"

@@ -1,9 +1,10 @@
 """What the wrapped program has drawn: asked of tmux where there is one, else emulated."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Protocol
 
-from wcwidth import wcwidth
+from wcwidth import wcswidth, wcwidth
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class View:
             if cells > self.x:
                 return self.cursor_row[:index].rstrip()
         return self.cursor_row
+
+    @property
+    def line_before_cursor(self) -> str:
+        """Like `before_cursor`, with the full rows above it, from which it has probably wrapped."""
+        full = takewhile(lambda row: wcswidth(row) >= self.width, reversed(self.rows[: self.y]))
+        return "".join([*reversed(list(full)), self.before_cursor])
 
     @property
     def line_based(self) -> bool:

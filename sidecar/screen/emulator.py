@@ -40,8 +40,9 @@ class _Stream(pyte.Stream):
 class _Screen(pyte.Screen):
     """Adds the alternate screen, scrollback and soft wraps. pyte's `italics` stands for dim."""
 
-    def __init__(self, columns: int, lines: int, scrollback: int) -> None:
-        self.scrolled_off: deque[Any] = deque(maxlen=scrollback)
+    def __init__(self, columns: int, lines: int, scrollback: bool) -> None:
+        self.scrolled_off: deque[Any] = deque(maxlen=None if scrollback else 0)
+        self.marked_row: int | None = None  # counted from the top of the scrollback
         self.main_buffer: dict[int, Any] | None = None
         self._last_drawn = " "
         super().__init__(columns, lines)
@@ -98,6 +99,9 @@ class _Screen(pyte.Screen):
 
     def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
         y = self.cursor.y
+        if self.main_buffer is None and (how == 2 or (how, self.cursor.x, y) == (0, 0, 0)):
+            self.scrolled_off.clear()  # as after `clear`: what is drawn next is all there is
+            self.marked_row = None
         for erased in {0: range(y + 1, self.lines), 1: range(y), 2: range(self.lines)}.get(how, ()):
             self.buffer.pop(erased, None)
         if how in (0, 1):
@@ -148,15 +152,15 @@ class _Screen(pyte.Screen):
 
 
 class Emulator:
-    def __init__(self, size: tuple[int, int], scrollback: int = 0) -> None:
+    def __init__(self, size: tuple[int, int], scrollback: bool = False) -> None:
         self._screen = _Screen(size[1], size[0], scrollback)
         self._stream = _Stream(self._screen)
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unfinished = ""
 
     @classmethod
-    def showing(cls, view: View, scrollback: int) -> "Emulator":
-        emulator = cls((len(view.rows), view.width), scrollback)
+    def showing(cls, view: View) -> "Emulator":
+        emulator = cls((len(view.rows), view.width), scrollback=True)
         rows = "".join(f"\x1b[{y + 1}H{row}" for y, row in enumerate(view.rows))
         mode = "\x1b[?1049h" if view.alternate else ""
         emulator.write(f"{mode}\x1b[?7l{rows}\x1b[?7h\x1b[{view.y + 1};{view.x + 1}H".encode())
@@ -209,21 +213,26 @@ class Emulator:
             alternate=screen.main_buffer is not None,
         )
 
-    def lines(self) -> tuple[list[str], int]:
-        """Return scrollback and screen with soft wraps undone, and the cursor's line among them."""
+    def mark_row(self) -> None:
+        self._screen.marked_row = len(self._screen.scrolled_off) + self._screen.cursor.y
+
+    def lines(self) -> tuple[list[str], int, int | None]:
+        """Return scrollback and screen with soft wraps undone, the cursor's line and the marked."""
         screen = self._screen
         lines: list[str] = []
-        cursor, carried = 0, ""
+        cursor, marked, carried = 0, None, ""
         rows = [*screen.scrolled_off, *(screen.buffer[y] for y in range(screen.lines))]
         for number, row in enumerate(rows):
             if number == len(screen.scrolled_off) + screen.cursor.y:
                 cursor = len(lines)
+            if number == screen.marked_row:
+                marked = len(lines)
             if (end := vars(row).get("wraps_at")) is not None and row is not rows[-1]:
                 carried += "".join(row[x].data for x in range(end))
             else:
                 lines.append((carried + self._text(row)).rstrip())
                 carried = ""
-        return lines, cursor
+        return lines, cursor, marked
 
     def _text(self, row: Any, blank_dim: bool = False) -> str:
         cells = (row[x] for x in range(min(max(row, default=-1) + 1, self._screen.columns)))

@@ -1,6 +1,6 @@
 import pytest
 
-from csp.chat.entry import Command, Say, completions, read
+from csp.chat.entry import Command, Say, completions, next_address, read
 from csp.protocol.commands import Query
 from csp.protocol.errors import CspError
 
@@ -44,6 +44,16 @@ def test_a_line_is_read(line, meaning):
 def test_a_slip_is_refused_with_advice(line, advice):
     with pytest.raises(CspError, match=advice):
         read(line, [], SEATS, COMMANDS)
+
+
+def test_an_address_that_has_left_sends_nothing():
+    with pytest.raises(CspError, match="Start with @all"):
+        read("go ahead", ["zed"], SEATS, COMMANDS)
+
+
+def test_a_shell_stays_the_address_only_if_named_on_its_own():
+    assert next_address(Say(["sh"], "ls"), ["ann"], shells=["sh"]) == ["ann"]
+    assert next_address(Say(["sh"], ""), ["ann"], shells=["sh"]) == ["sh"]
 
 
 @pytest.mark.parametrize(

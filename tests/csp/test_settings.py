@@ -38,12 +38,13 @@ def test_a_file_loads_the_same_however_it_was_saved(data):
     [
         ("hop_limt = 3", "hop_limt: unknown key. Did you mean hop_limit?"),
         ("[timeouts]\nquiet = 0", "timeouts.quiet: Input should be greater than 0"),
+        ("[timeouts]\nport = 1", "It belongs in another table"),
         ('hotkey = "ctrl+m"', "hotkey: write"),
         ("\nport = ", "line 2"),
         (b"\n# caf\xe9", "line 2 is not UTF-8"),
         (b"#" * 300_000, "too large"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_mistake_is_named_with_its_file(data, cause):
     write_user_file(data + b"\n" if isinstance(data, bytes) else data + "\n")
@@ -99,6 +100,7 @@ def test_a_projects_subfolders_worktrees_and_links_share_its_room(tmp_path, monk
         ("r=codex -m 'a b'", "r", "codex", ["codex", "-m", "a b"]),
         ("r=KEY=1 claude", "r", "claude", ["env", "KEY=1", "claude"]),
         ("sh=bash --norc", "sh", "shell", ["bash", "--norc"]),
+        ("sh=A=1 bash", "sh", "shell", ["env", "A=1", "bash"]),
         ("bot=bash bot.sh", "bot", "generic", ["bash", "bot.sh"]),
         ("cat", "cat", "generic", ["cat"]),
     ],

@@ -60,10 +60,10 @@ def test_marks_reasons_and_who_is_working(chat, sandbox):
 
 
 def test_markdown_is_drawn_and_can_be_copied(chat, sandbox):
-    sandbox.ask(r"say:**bold** List<T>\n```python\ndef f(): pass\n```", to="ann")
+    sandbox.ask(r"say:**bold** List<T> __init__\n```python\ndef f(): pass\n```", to="ann")
     chat.see("ann answered")
     rows = [row.rstrip(" ▁▂▃▄▅▆▇") for row in chat.screen().splitlines()]
-    y = rows.index("bold List<T>")
+    y = rows.index("bold List<T> __init__")
     assert re.search(r"\x1b\[[\d;]+mdef", chat.screen("-e").splitlines()[y + 2])
 
     chat.type(f"\x1b[<0;6;{y + 1}M\x1b[<32;9;{y + 1}M\x1b[<32;12;{y + 1}M\x1b[<0;12;{y + 1}m")
@@ -82,9 +82,11 @@ def test_scrollback_stays_where_it_is_being_read(chat, sandbox):
     chat.see("row 5.")
     sandbox.send("hang", to="ann")
     chat.see("ann working")
+    chat.see("↓ new messages")
     assert chat.shows("row 5.")
     chat.press("PageDown", "PageDown")
     chat.see("ann submitted")
+    sandbox.until(lambda: not chat.shows("↓ new messages"), "the mark to go")
 
 
 def test_commands_show_and_change_the_room(chat, sandbox, tui):

@@ -125,6 +125,18 @@ def test_a_shell_takes_only_direct_messages_and_its_output_commands_nobody(sandb
     assert len(tui.heard("ann")) == 2
 
 
+def test_a_shell_that_awaits_the_rest_of_a_command_says_so(sandbox):
+    sandbox.up("shell", size=(80, 24))
+    sandbox.send("echo it's", to="shell")
+    sandbox.await_state("shell", "asking")
+    seq = sandbox.send("printf after", to="shell")
+    sandbox.await_delivery(seq, "shell", "held", "an unfinished command")
+    sandbox.pane("shell").press("C-c")
+    sandbox.await_delivery(seq, "shell", "answered")
+    assert sandbox.log()[-1]["content"] == "after"
+    assert sandbox.ask("echo " + "wrapped " * 9, to="shell") == {"shell": " ".join(["wrapped"] * 9)}
+
+
 def test_several_lines_go_to_a_shell_as_one_paste_or_not_at_all(sandbox):
     for setting in ("on", "off"):
         sandbox.write(f"work/{setting}", f"set enable-bracketed-paste {setting}\n")

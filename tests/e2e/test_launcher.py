@@ -54,6 +54,10 @@ def test_from_inside_tmux_it_switches_to_the_room_on_the_same_server(sandbox, tu
     session = (*other, "list-clients", "-F", "#{client_session}")
     sandbox.until(lambda: sandbox.run(*session, status=None).stdout == "csp-work\n", "the switch")
     assert sandbox.ask("hello") == {"ann": "heard 1"}
+    chat = sandbox.pane("chat").id
+    sandbox.run(*other, "send-keys", "-t", chat, "/quit", "Enter")
+    sandbox.until(lambda: sandbox.run(*session).stdout == "mine\n", "the way back")
+    sandbox.run(*other, "switch-client", "-t", "csp-work")
     sandbox.csp("down")
     assert sandbox.run(*other, "list-sessions", "-F", "#S").stdout == "mine\n"
     assert sandbox.run(*session).stdout == "mine\n"
@@ -110,6 +114,13 @@ def test_seats_come_and_go_and_down_leaves_no_process(sandbox, tui):
     assert "not open" in sandbox.csp("status", status=1).stderr
     sandbox.up(tui("ann-3"))
     assert [seat["id"] for seat in sandbox.status()["seats"]] == ["ann-3"]
+
+
+def test_seats_that_do_not_fit_beside_the_chat_get_a_window_of_their_own(sandbox, tui):
+    sandbox.up(*(tui(name) for name in "abcde"), size=(80, 23))
+    panes = sandbox.tmux("list-panes", "-s", "-F", "#W #{pane_width} #{pane_height}").splitlines()
+    assert [pane.split()[0] for pane in panes] == [*["room"] * 3, "gateway", *["c"] * 3]
+    assert all(int(pane.split()[1]) >= 39 and int(pane.split()[2]) >= 10 for pane in panes)
 
 
 def test_closing_the_tmux_session_ends_everything(sandbox, tui):

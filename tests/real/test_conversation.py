@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import signal
 
 import pytest
 
@@ -163,16 +164,16 @@ def test_an_idle_room_makes_no_request_and_down_leaves_nothing(rig):
     turns = len(rig.turns())
 
     # A third seat joins, misses its heartbeats, returns and leaves. None of that wakes anyone.
-    rig.terminal("csp", "wrap", "--name", "passing", "--", "cat")
+    sidecar = rig.terminal("csp", "wrap", "--name", "passing", "--", "cat").process
     rig.await_state("passing", "idle")
     requests = rig.model.requests
-    (sidecar,) = [p for p in rig.processes() if p.pid == rig.seat("passing")["pid"]]
-    sidecar.suspend()
+    sidecar.send_signal(signal.SIGSTOP)
     rig.await_state("passing", "offline")
-    sidecar.resume()
+    sidecar.send_signal(signal.SIGCONT)
     rig.await_state("passing", "idle")
     rig.csp("remove", "passing")
     sidecar.terminate()
+    sidecar.wait()
     assert [seat["state"] for seat in rig.status()["seats"]] == ["idle", "idle"]
     assert (len(rig.turns()), rig.model.requests) == (turns, requests)
 

@@ -150,3 +150,28 @@ def test_claude_comes_back_from_ctrl_z(rig):
     rig.pane("claude").press("C-z")
     rig.pane("claude").see("suspended")
     assert rig.ask("still there?").keys() == {"claude"}
+
+
+def test_a_pane_too_small_for_claude_holds_the_message_and_says_so(rig):
+    rig.up("claude")
+    rig.tmux("resize-window", "-t", rig.pane("claude").id, "-y", "8")
+    rig.await_state("claude", "unknown")
+    seq = rig.send("one\ntwo\nthree\nfour")
+    rig.await_delivery(seq, "claude", "held", "its pane is too small")
+    rig.tmux("resize-window", "-t", rig.pane("claude").id, "-y", "11")
+    rig.await_delivery(seq, "claude", "answered")
+
+
+@each_cli
+def test_naming_a_file_attaches_nothing(rig, cli):
+    for name in ("notes.txt", "a b.txt", "../home/own.txt"):
+        (rig.work / name).write_text("CONTENTS")
+    mentions = (
+        f'@notes.txt, @notes.txt#L1 @"a b.txt" @~/own.txt @{rig.work}/notes.txt。@./notes.txt'
+    )
+    rig.up(cli)
+    rig.ask(f"see {mentions}\n@pytest.fixture", to=cli)
+    (turn,) = rig.turns()
+    assert "CONTENTS" not in turn.text + turn.system + str(turn.tool_results)
+    assert turn.text.replace("\\@", "@") == f"[from human] see {mentions}\n@pytest.fixture"
+    assert turn.text.endswith("\n@pytest.fixture")

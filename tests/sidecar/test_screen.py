@@ -32,7 +32,7 @@ PROBES = [
 
 
 def emulate(text, size=SIZE):
-    emulator = Emulator(size, scrollback=100)
+    emulator = Emulator(size, scrollback=True)
     emulator.write(text.encode())
     return emulator
 
@@ -94,9 +94,11 @@ def test_a_hint_is_told_from_a_draft_and_a_box_from_a_menu(drawn, contents):
         ("In [1]: ", "hi\r\n2\r\n\r\nIn [2]: ", "2"),
         ("> ", "hi\r\n" + "w" * 50 + "\r\n" + "n\r\n" * 9 + "> ", "w" * 50 + "\nn" * 9),
         ("> ", "hi\r\n> ", ""),
+        ("a-prompt-that-is-wrapped$ ", "hi\r\nout" + "a-prompt-that-is-wrapped$ ", "out"),
+        ("old\r\n\r\n$ ", "hi\r\n\x1b[H\x1b[2Jcleared\r\n$ ", "cleared"),
         ("\x1b[?1049h> \r\nold\x1b[1;3H", "hi\x1b[1;3H\x1b[K\x1b[3Hnew\x1b[1;3H", "new"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_reply_is_what_was_added_less_the_echo_and_the_prompt(before, output, reply):
     tape = Tape(emulate(before).view())

@@ -12,6 +12,7 @@ import json
 import os
 import re
 import select
+import signal
 import subprocess
 import sys
 import textwrap
@@ -114,15 +115,20 @@ class Tui:
 
     def run(self):
         tty.setraw(0)
+        resized, wake = os.pipe()
+        signal.signal(signal.SIGWINCH, lambda *_: os.write(wake, b"."))
         sys.stdout.write("\x1b[?1049h\x1b[?2004h")
         self.enter("idle")
         decoder, pending = codecs.getincrementaldecoder("utf-8")(), ""
         while True:
-            if not select.select([0], [], [], 0.05 if self.state == "working" else None)[0]:
+            timeout = 0.05 if self.state == "working" else None
+            ready = select.select([0, resized], [], [], timeout)[0]
+            if not ready:
                 if Path("release").exists():
                     self.answer("released")
                 continue
-            pending += decoder.decode(os.read(0, 1 << 16))
+            data = os.read(ready[0], 1 << 16)
+            pending += decoder.decode(data) if ready[0] == 0 else ""
             while key := KEY.match(pending):
                 pending = pending[key.end() :]
                 self.take(*key.groups())

@@ -17,6 +17,7 @@ RULE = "─" * 20
 
 def screen(*rows, y=None):
     y = len(rows) - 1 if y is None else y
+    rows += ("",) * (12 - len(rows))
     return View(rows, rows, x=len(rows[y]) + (1 if len(rows[y]) == 1 else 0), y=y)
 
 
