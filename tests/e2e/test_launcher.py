@@ -117,7 +117,7 @@ def test_seats_come_and_go_and_down_leaves_no_process(sandbox, tui):
 
 
 def test_seats_that_do_not_fit_beside_the_chat_get_a_window_of_their_own(sandbox, tui):
-    sandbox.up(*(tui(name) for name in "abcde"), size=(80, 23))
+    sandbox.up(*(tui(name) for name in "abcde"), size=(80, 24))
     panes = sandbox.tmux("list-panes", "-s", "-F", "#W #{pane_width} #{pane_height}").splitlines()
     assert [pane.split()[0] for pane in panes] == [*["room"] * 3, "gateway", *["c"] * 3]
     assert all(int(pane.split()[1]) >= 39 and int(pane.split()[2]) >= 10 for pane in panes)
