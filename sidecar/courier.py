@@ -101,10 +101,13 @@ class Courier:
     def _interrupt(self, now: Now) -> list[CourierEffect]:
         signs, turn = self._signs, self._turns.current
         key, box = signs.profile.keys.interrupt, signs.profile.screen.box
-        covered = box and inputbox.contents(box, signs.view) is None  # the key would close a menu
+        # If the box is out of view, the key would close a menu, unless it only shows between turns.
+        keeps_box = box and not signs.profile.paste_mode_is_state
+        covered = box and keeps_box and inputbox.contents(box, signs.view) is None
         if not key or covered or not now.is_past(signs.last_key, KEY_SECONDS):
             return []
         self._interrupted_for = self.mail.urgent or 0
         self._interruption = Interruption(signs, turn.prompt if turn else None, now.time)
+        self._turns.note_keys([key.encode()])
         now.look_again()
         return [key.encode()]

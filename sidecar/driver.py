@@ -4,6 +4,7 @@ import asyncio
 import math
 import signal
 import socket
+import threading
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any
 
@@ -17,6 +18,7 @@ from csp.sidecar import capture, hooks, mentions, terminal
 from csp.sidecar.child import probe
 from csp.sidecar.clock import Now
 from csp.sidecar.enrolment import Enrolment
+from csp.sidecar.profiles.adapter import Adapter, Event
 from csp.sidecar.relay import Relay
 from csp.sidecar.screen import Screen
 from csp.sidecar.seat import Effect, Request, Seat
@@ -25,6 +27,7 @@ from csp.sidecar.uplink import Uplink
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
 _QUICK_LOOK, _LAZY_LOOK = 0.005, 0.15
 _SECOND_LOOK = 0.25  # tmux may not have parsed all of the output at the first
+_AFTER_A_KEY = 3.0
 _AFTER_A_FAULT = 3.0
 _FAREWELL_SECONDS = 1.0
 _SUSPEND_SECONDS = 1.0  # for a CLI to finish suspending itself
@@ -38,11 +41,13 @@ class Driver:
         seat: Seat,
         child: PtyProcess,
         screen: Screen,
+        adapter: Adapter,
         enrolment: Enrolment,
         identity: methods.Attach,
         popup: Callable[[], Coroutine[Any, Any, None]] | None,
     ) -> None:
         self._seat, self._screen, self._popup = seat, screen, popup
+        self._adapter = adapter
         self._room, self._child = enrolment.room, child
         self._loop = asyncio.get_running_loop()
         self._relay = Relay(child, self._on_output, self._on_input, self._on_resize)
@@ -56,6 +61,7 @@ class Driver:
     async def run(self, hook_listener: socket.socket) -> int:
         self._start(hooks.serve(hook_listener, self._on_hook))
         self._start(self._uplink.run())
+        threading.Thread(target=self._listen, daemon=True).start()
         watching = self._start(self._watch())
         status = await self._relay.run()
         watching.cancel()
@@ -82,6 +88,17 @@ class Driver:
     def _on_hook(self, payload: dict[str, Any]) -> None:
         self._cli_folder = str(payload.get("cwd") or self._cli_folder)
         self._perform(self._seat.on_hook(payload, self._loop.time()))
+        self._step_in(0)
+
+    def _listen(self) -> None:
+        try:
+            for event in self._adapter.listen():
+                self._loop.call_soon_threadsafe(self._on_event, event)
+        except Exception:  # never onto the CLI's screen, where a thread's traceback would go
+            log.exception("cannot follow the CLI's events")
+
+    def _on_event(self, event: Event) -> None:
+        self._perform(self._seat.on_event(event, self._loop.time()))
         self._step_in(0)
 
     def _on_mail(self, mail: Mail) -> None:
@@ -123,6 +140,8 @@ class Driver:
             is_current = not was_behind and signs.last_output == output_seen
         signs.note_tty(probe(self._child))
         now = Now(self._loop.time())
+        for event in self._adapter.poll(after_a_key=now.time < signs.last_key + _AFTER_A_KEY):
+            self._perform(self._seat.on_event(event, now.time))
         self._perform(self._seat.step(view, is_current, now))
         if not is_current:
             self._step_in(_LAZY_LOOK)

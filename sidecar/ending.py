@@ -44,8 +44,9 @@ def _by_report(
     if not now.is_past(status.at, _LAG_SECONDS if awaits_hook else _STOP_SECONDS):
         return None
     if status.state == "error":
-        return Ending("failed", status.message or _error_on_screen(signs))
-    return Ending("done") if status.state == "done" or not signs.profile.hooks else INTERRUPTED
+        return Ending("failed", status.message or error_on_screen(signs))
+    was_cut_short = status.state != "done" and (hooked or bool(signs.profile.hooks))
+    return INTERRUPTED if was_cut_short else Ending("done")
 
 
 def _by_screen(
@@ -71,7 +72,7 @@ def _by_screen(
     return None if prompt else Ending("maybe done")
 
 
-def _error_on_screen(signs: Signs) -> str:
+def error_on_screen(signs: Signs) -> str:
     pattern, rows = signs.profile.screen.error, signs.view.rows
     starts = [y for y, row in enumerate(rows) if pattern and pattern.search(row)]
     if not (pattern and starts):

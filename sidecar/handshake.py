@@ -119,7 +119,7 @@ class Handshake:
                 self.outcome = Outcome("unconfirmed", "it is still on the program's input line")
         elif verdict.state == "idle" and signs.view_is_current:
             # Without a hook, nothing would tell us if the human had submitted it.
-            unseen_hands = touched and not signs.profile.hooks
+            unseen_hands = touched and not signs.profile.hears_prompts
             if self._presses or unseen_hands:
                 self.outcome = Outcome("unconfirmed", "it was typed, but the CLI gave no receipt")
             else:

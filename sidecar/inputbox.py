@@ -21,27 +21,64 @@ def _letters(text: str) -> str:
 
 def contents(box: InputBox, view: View) -> str | None:
     """Return the text in the box that has the cursor, or None if the cursor is in no box."""
-    top = next((y for y in range(view.y - 1, -1, -1) if box.rule.search(view.rows[y])), None)
-    if top is None:
-        return None
+    if box.floor:
+        return _above_floor(box, box.floor, view)
+    if box.rule:
+        return _under_rule(box, box.rule, view)
+    top = bottom = view.y
+    while top and box.margin.match(view.rows[top]) and _is_inside(box, view.rows[top - 1]):
+        top -= 1
+    while bottom + 1 < len(view.rows) and view.rows[bottom + 1].strip():
+        if not box.margin.match(view.rows[bottom + 1]):
+            break
+        bottom += 1
+    return _text(box, view, top, bottom + 1)
+
+
+def _is_inside(box: InputBox, row: str) -> bool:
+    return bool(box.glyph.match(row) or box.margin.match(row))
+
+
+def _under_rule(box: InputBox, rule: re.Pattern[str], view: View) -> str | None:
+    top = next((y + 1 for y in range(view.y - 1, -1, -1) if rule.search(view.rows[y])), None)
     below = range(view.y, len(view.rows))
-    bottom = next((y for y in below if box.rule.search(view.rows[y])), len(view.rows))
-    rows, solid = view.rows[top + 1 : bottom], view.solid[top + 1 : bottom]
-    if bottom == view.y or not all(row[:2].isspace() or not row for row in rows[1:]):
+    end = next((y for y in below if rule.search(view.rows[y])), len(view.rows))
+    if top is None or end == view.y:
         return None
-    glyph = box.glyph.match(rows[0])
+    rows = view.rows[top:end]
+    if not all(map(box.margin.match, rows[1:])):
+        return None
+    if box.margin.match(rows[0]):  # a long text has scrolled the glyph away
+        return "\n".join(rows) + "\n"
+    text = _text(box, view, top, end)
+    is_menu = end == len(view.rows) and re.match(r"\d\.", text or "")  # its marker is the glyph
+    return None if is_menu else text
+
+
+def _above_floor(box: InputBox, floor: re.Pattern[str], view: View) -> str | None:
+    for y in range(view.y + 1, len(view.rows)):
+        if found := floor.search(view.rows[y]):
+            view, end = view.columns(*found.span()), y - box.footer_rows
+            top = view.y
+            while top and box.margin.match(view.rows[top - 1]):
+                top -= 1
+            is_whole = all(map(box.margin.match, view.rows[top:y])) and top < view.y < end
+            return _text(box, view, top + 1, end) if is_whole else None  # one row is padding
+    return None
+
+
+def _text(box: InputBox, view: View, top: int, end: int) -> str | None:
+    glyph = box.glyph.match(view.rows[top] + " ")
     if glyph is None:
-        # A long text scrolls the glyph away. Any other start means another mode, or a dialog.
-        return "\n".join(rows) + "\n" if rows[0][:2] in ("", "  ") else None
-    shown, typed = rows[0][glyph.end() :].strip(), solid[0][glyph.end() :].strip()
-    if len(rows) == 1 and view.x <= glyph.end() + 1:
+        return None
+    shown, typed = view.rows[top][glyph.end() :].strip(), view.solid[top][glyph.end() :].strip()
+    rest = [box.margin.sub("", row, count=1) for row in view.solid[top + 1 : end]]
+    if view.y == top and view.x <= glyph.end() + 1:
         # The cursor is drawn over a hint's first letter, which is then not dim.
-        is_hint = typed == "" or (typed == shown[:1] and len(shown) > 1)
-        if is_hint or (box.placeholder and box.placeholder.fullmatch(shown)):
+        is_dim = not rest and (typed == "" or (typed == shown[:1] and len(shown) > 1))
+        if is_dim or (box.placeholder and box.placeholder.fullmatch(shown)):
             return ""
-    if bottom == len(view.rows) and re.match(r"\d\.", shown):
-        return None  # a menu under a rule, whose marker is the same glyph
-    return "\n".join([typed, *solid[1:]]) or " "
+    return "\n".join([typed, *rest]) or " "
 
 
 def box_shows(box: InputBox, view: View, text: str) -> bool:

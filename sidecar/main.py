@@ -19,7 +19,7 @@ from csp.sidecar import hook, hooks, keyboard, terminal
 from csp.sidecar.child import spawn
 from csp.sidecar.driver import Driver
 from csp.sidecar.enrolment import Enrolment
-from csp.sidecar.profiles import launch
+from csp.sidecar.profiles import adapter as adapters
 from csp.sidecar.profiles.schema import Profile
 from csp.sidecar.screen import Screen
 from csp.sidecar.screen.tmux import TmuxScreen
@@ -41,14 +41,14 @@ def run(
         if briefing is None and not seated:
             print(f"csp: room {room.name} is not open; {name} joins once it is.", file=sys.stderr)
         logs.log_to_file(room, f"seat-{enrolment.name}")
-        if profile.adapter is None:
-            briefing = None  # it goes with the first message instead
 
         text = briefing.text if briefing else None
-        wiring = launch.Wiring(list(profile.hooks), hooks.COMMAND, text, scratch)
-        environment = _environment(enrolment, profile, hook_listener)
+        wiring = adapters.Wiring(list(profile.hooks), hooks.COMMAND, text, scratch)
+        adapter = adapters.load(profile, wiring)
+        command = adapters.command_line(profile, adapter, command)
+        environment = _environment(enrolment, profile, hook_listener) | adapter.environment
         tmux = TmuxScreen.of_this_terminal()
-        child = spawn(launch.command_line(profile, command, wiring), environment)
+        child = spawn(command, environment)
 
         identity = methods.Attach(
             sidecar=os.urandom(8).hex(), pid=os.getpid(), pane=tmux.pane if tmux else None
@@ -57,12 +57,12 @@ def run(
             Signs(profile, config.timeouts, started=time.monotonic()),
             keyboard.Keyboard(keyboard.legacy_bytes(config.hotkey) if tmux else None),
             identity.sidecar,
-            briefing.roster if briefing else None,
+            briefing.roster if briefing and adapter.takes_briefing else None,
         )
 
         async def drive() -> int:
             popup = functools.partial(_popup, tmux, room) if tmux else None
-            driver = Driver(seat, child, tmux or _emulated(), enrolment, identity, popup)
+            driver = Driver(seat, child, tmux or _emulated(), adapter, enrolment, identity, popup)
             return await driver.run(hook_listener)
 
         with terminal.raw(), asyncio.Runner(loop_factory=_select_loop) as runner:

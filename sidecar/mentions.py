@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 
 def disarm(text: str, mention: re.Pattern[str], folders: Iterable[str]) -> str:
-    """Put a backslash before each mention of something that exists. `@decorator` is left alone."""
+    """Put a backslash before each mention. If the pattern captures a path, only if that exists."""
     bases = set(folders)
 
     def escape(match: re.Match[str]) -> str:
-        path = os.path.expanduser(next(group for group in match.groups() if group))
+        path = os.path.expanduser(next(filter(None, match.groups()), "."))
         exists = any(os.path.exists(os.path.join(base, path)) for base in bases)
         return "\\" + match[0] if exists else match[0]
 

@@ -1,4 +1,4 @@
-"""The few things to learn from output without emulating it: terminal modes and OSC 7501 reports."""
+"""The few things to learn from output without emulating it: modes, titles and OSC 7501 reports."""
 
 import base64
 import contextlib
@@ -6,11 +6,15 @@ import re
 from dataclasses import dataclass
 
 from csp.sidecar.clock import NEVER
+from csp.sidecar.profiles.schema import Profile
 
 STATUS_ANSWER = b"\x1b]7501;?\x07"
 
-_OF_INTEREST = re.compile(rb"\x1b(?:\[\?([\d;]{1,64})([hl])|\]7501;([^\x07\x1b]*)(?:\x07|\x1b\\))")
-_CUT_SHORT = re.compile(rb"\x1b(?:\[(?:\?[\d;]*)?|\](?:7|75|750|7501|7501;[^\x07\x1b]*\x1b?)?)?\Z")
+_PASTE_MODE = 2004
+_OF_INTEREST = re.compile(
+    rb"\x1b(?:\[\?([\d;]{1,64})([hl])|\](7501|0|2);([^\x07\x1b]*)(?:\x07|\x1b\\))"
+)
+_CUT_SHORT = re.compile(rb"\x1b(?:\[(?:\?[\d;]*)?|\]\d*(?:;[^\x07\x1b]*\x1b?)?)?\Z")
 _MAX_SEQUENCE_BYTES = 8192
 
 
@@ -21,10 +25,13 @@ class Status:
     state: str  # idle, working, blocked, done or error
     message: str
     at: float
+    source: str
 
 
 class OutputScanner:
-    def __init__(self) -> None:
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._reports = False
         self.modes: dict[int, bool] = {}  # the DEC private modes that the program has switched
         self.last_working = self.last_stopped = NEVER
         self._statuses: dict[str, Status] = {}  # by id; "" is the program as a whole
@@ -32,7 +39,7 @@ class OutputScanner:
 
     @property
     def bracketed_paste(self) -> bool:
-        return self.modes.get(2004, False)
+        return self.modes.get(_PASTE_MODE, False)
 
     @property
     def status(self) -> Status | None:
@@ -43,23 +50,42 @@ class OutputScanner:
         """Return how many times the program asked whether its reports are understood."""
         data, self._carried = self._carried + output, b""
         queries = end = 0
-        if b"\x1b[?" in data or b"\x1b]7501;" in data:  # far quicker than the pattern
+        if b"\x1b[?" in data or b"\x1b]" in data:  # far quicker than the pattern
             for match in _OF_INTEREST.finditer(data):
-                numbers, switch, report = match.groups()
+                numbers, switch, code, text = match.groups()
                 end = match.end()
-                if report == b"?":
+                if code is None:
+                    self._switch(numbers, switch == b"h", time)
+                elif code != b"7501":
+                    self._read_title(text.decode(errors="replace"), time)
+                elif text == b"?":
                     queries += 1
-                elif report is not None:
-                    self._note(report.decode(errors="replace"), time)
                 else:
-                    self.modes |= {int(n): switch == b"h" for n in numbers.split(b";") if n}
+                    self._read_report(text.decode(errors="replace"), time)
         # A sequence that is cut short starts at the last ESC, or the one before a cut ESC \.
         start = data.rfind(b"\x1b", max(end, len(data) - _MAX_SEQUENCE_BYTES), len(data) - 1)
         if cut := _CUT_SHORT.search(data, max(end, start if start >= 0 else len(data) - 1)):
             self._carried = cut[0]
         return queries
 
-    def _note(self, report: str, time: float) -> None:
+    def note(self, status: Status) -> None:
+        """Take the word of a weaker sign, unless the program reports in band."""
+        if not self._reports and status.state != (self.status and self.status.state):
+            self._set("", status)
+
+    def _switch(self, numbers: bytes, is_on: bool, time: float) -> None:
+        switched = {int(number): is_on for number in numbers.split(b";") if number}
+        self.modes |= switched
+        if self._profile.paste_mode_is_state and _PASTE_MODE in switched:
+            self.note(Status("idle" if is_on else "working", "", time, "its paste mode"))
+
+    def _read_title(self, title: str, time: float) -> None:
+        titles = self._profile.titles
+        if state := next((s for pattern, s in titles.items() if pattern.search(title)), None):
+            self.note(Status(state, "", time, "its title"))
+
+    def _read_report(self, report: str, time: float) -> None:
+        self._reports = True
         fields = {key: value for key, _, value in (f.partition("=") for f in report.split(":"))}
         state, name = fields.get("state"), fields.get("id", "")
         if state == "clear" and not name:
@@ -67,11 +93,14 @@ class OutputScanner:
         elif state == "clear" or (name and state != "blocked"):
             self._statuses.pop(name, None)  # of a part, only a dialog is of interest
         elif state:
-            self._statuses[name] = Status(state, _decode(fields.get("msg", "")), time)
-            if state == "working":
-                self.last_working = time
-            elif state != "blocked":
-                self.last_stopped = time
+            self._set(name, Status(state, _decode(fields.get("msg", "")), time, "OSC 7501"))
+
+    def _set(self, name: str, status: Status) -> None:
+        self._statuses[name] = status
+        if status.state == "working":
+            self.last_working = status.at
+        elif status.state != "blocked":
+            self.last_stopped = status.at
 
 
 def _decode(message: str) -> str:

@@ -14,8 +14,10 @@ from csp.protocol.views import Mail, Prompt
 from csp.sidecar.capture import Recording, Tape, is_same_prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.courier import Courier
+from csp.sidecar.ending import INTERRUPTED
 from csp.sidecar.keyboard import Keyboard
-from csp.sidecar.output import STATUS_ANSWER
+from csp.sidecar.output import STATUS_ANSWER, Status
+from csp.sidecar.profiles.adapter import Event
 from csp.sidecar.screen import View
 from csp.sidecar.state import KEY_SECONDS, Signs, Verdict, judge
 from csp.sidecar.turn import Turns
@@ -71,15 +73,28 @@ class Seat:
         hook = profile.hooks.get(str(payload.get("hook_event_name")))
         if hook is None or any(payload.get(field) for field in profile.hook_ignores):
             return []
-        text = str(payload.get(hook.text) or "")
-        if hook.means == "reply":
-            return [*self._turns.hear_reply(text, time)]
-        if hook.means == "failure":
-            return [*self._turns.abandon("failed", text)]
-        if handshake := self._courier.handshake:
-            handshake.hear_prompt(text)
-        receipt = self._courier.conclude(time)
-        return [*receipt, *self._turns.hear_prompt(text, time), *self._release_keys(time)]
+        return self.on_event(Event(hook.means, str(payload.get(hook.text) or "")), time)
+
+    def on_event(self, event: Event, time: float) -> list[Effect]:
+        handshake, text = self._courier.handshake, event.text
+        match event.means:
+            case "prompt":
+                if handshake:
+                    handshake.hear_prompt(text)
+                receipt = self._courier.conclude(time)
+                return [*receipt, *self._turns.hear_prompt(text, time), *self._release_keys(time)]
+            case "reply":
+                return [*self._turns.hear_reply(text, time)]
+            case "failure":
+                return [*self._turns.abandon("failed", text)]
+            case "cancel":
+                return [*self._turns.abandon("cancelled", INTERRUPTED.cause)]
+            case "said" | "unsaid":
+                if self._turns.current:
+                    self._turns.current.said = text if event.means == "said" else None
+            case state:
+                self.signs.output.note(Status(state, text, time, "its event stream"))
+        return []
 
     def on_mail(self, mail: Mail) -> None:
         self._courier.mail = mail
@@ -132,7 +147,8 @@ class Seat:
 
     def _note_keys(self, keys: list[bytes], time: float) -> list[Effect]:
         self.signs.last_key = time
-        if not self.signs.profile.hooks:
+        self._turns.note_keys(keys)
+        if not self.signs.profile.hears_prompts:
             for key in keys:
                 if (line := self.signs.typed.press(key)) and self._reported.state != "asking":
                     self._turns.begin_typed(line, time)

@@ -37,13 +37,16 @@ class Signs:
     started: float
     view: View = field(default_factory=View)
     view_is_current: bool = False
-    output: OutputScanner = field(default_factory=OutputScanner)
+    output: OutputScanner = field(init=False)
     typed: TypedLine = field(default_factory=TypedLine)
     last_output: float = NEVER
     last_change: float = NEVER  # like last_output, but blind to a repaint of the same picture
     last_key: float = NEVER
     tty: Tty = field(default_factory=Tty)
     seen_reading: bool = False  # so when it is not reading, it is doing something else
+
+    def __post_init__(self) -> None:
+        self.output = OutputScanner(self.profile)
 
     def note_tty(self, tty: Tty) -> None:
         self.tty = tty
@@ -76,7 +79,7 @@ class Verdict:
 
 def judge(signs: Signs, now: Now) -> Verdict:
     status, box = signs.output.status, signs.profile.screen.box
-    report = f"it reports `{status.state}` (OSC 7501)" if status else "it has sent no state report"
+    report = f"{status.source} says `{status.state}`" if status else "it has sent no state report"
     if status and status.state == "blocked":
         detail = status.message or signs.dialog_in("\n".join(signs.view.rows)) or "a dialog is open"
         return Verdict("asking", detail, (report,))

@@ -14,11 +14,11 @@ import itertools
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from csp.protocol.methods import EndTurn, Progress
+from csp.protocol.methods import EndTurn, Progress, ReplySource
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, shorten
 from csp.sidecar.capture import Recording, Tape
 from csp.sidecar.clock import NEVER, Now
-from csp.sidecar.ending import INTERRUPTED, Ending, ending
+from csp.sidecar.ending import INTERRUPTED, Ending, ending, error_on_screen
 from csp.sidecar.inputbox import is_same_text
 from csp.sidecar.state import Signs, Verdict
 
@@ -35,6 +35,8 @@ class Turn:
     typed: str | None = None  # the human's
     echo: str = ""
     hooked: bool = False  # its prompt came by hook, so its reply will too
+    said: str | None = None  # the last words in its transcript; empty if the request failed
+    interrupted: bool = False
     searched: tuple[float, Ending] | None = None  # which state of the screen was read, and why
 
 
@@ -61,12 +63,19 @@ class Turns:
             self._begin(Turn(time, True, typed=line, echo=line))
             self.tape.mark_entered()
 
+    def note_keys(self, keys: list[bytes]) -> None:
+        """A CLI that tells only whether it awaits input looks the same when it is cut short."""
+        profile = self._signs.profile
+        if self.current and profile.paste_mode_is_state and profile.keys.interrupt:
+            self.current.interrupted |= profile.keys.interrupt.encode() in keys
+
     def hear_prompt(self, text: str, time: float) -> list[TurnEffect]:
         turn, own = self.current, self._signs.profile.own_prompt
         if turn and turn.messages and not turn.hooked and is_same_text(turn.prompt, text):
             turn.hooked = True
             return []
-        effects = self._drop_if_stopped()
+        # A transcript has the next prompt only once the turn before is over.
+        effects = self._close(turn) if turn and turn.said else self._drop_if_stopped()
         if own and own.search(text):
             new = Turn(time, self._has_private_talk, follow_up=True, hooked=True)
         else:
@@ -103,9 +112,12 @@ class Turns:
         turn = self.current
         if turn is None:
             return []
-        end = ending(self._signs, verdict, turn.started, self.tape.prompt, turn.hooked, now)
+        started = turn.started if turn.said is None else NEVER  # a transcript can trail the report
+        end = ending(self._signs, verdict, started, self.tape.prompt, turn.hooked, now)
         if end is None:
             return []
+        if turn.interrupted or (turn.said is not None and end.kind != "failed"):
+            return self._close(turn)
         if end.kind in ("failed", "cancelled"):
             return self.abandon(end.kind, end.cause)
         if turn.searched == (self._signs.last_change, end):
@@ -113,7 +125,7 @@ class Turns:
         return [self._search(turn, end)]
 
     def last_words(self) -> Recording | None:
-        if self.current is None or self._signs.profile.hooks:
+        if self.current is None or self._signs.profile.hears_prompts:
             return None
         return self._search(self.current, Ending("maybe done"))
 
@@ -138,11 +150,18 @@ class Turns:
             return self.abandon("cancelled", INTERRUPTED.cause)
         return []
 
+    def _close(self, turn: Turn) -> list[TurnEffect]:
+        if turn.interrupted:
+            return self.abandon("cancelled", INTERRUPTED.cause)
+        if not turn.said:
+            return self.abandon("failed", error_on_screen(self._signs))
+        return [self._answer(turn, turn.said, "transcript")]
+
     def _search(self, turn: Turn, end: Ending) -> Recording:
         turn.searched = self._signs.last_change, end
         return self.tape.recording(turn.echo)
 
-    def _answer(self, turn: Turn, text: str, source: Literal["hook", "screen"]) -> EndTurn:
+    def _answer(self, turn: Turn, text: str, source: ReplySource) -> EndTurn:
         self.current = None
         return EndTurn(
             key=next(self._keys),

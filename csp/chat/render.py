@@ -78,7 +78,9 @@ def body(message: Message | MessageView) -> RenderableType:
     if len(content) > _MAX_SHOWN_CHARS:
         content = shorten(content, _MAX_SHOWN_CHARS) + f"\n\n(/copy {message.seq} has all of it.)"
     # A screen's text is laid out already, and a human's __init__.py is not meant to be bold.
-    is_markdown = message.source == "hook" or (message.source != "screen" and "```" in content)
+    is_markdown = message.source in ("hook", "transcript") or (
+        message.source != "screen" and "```" in content
+    )
     return ChatMarkdown(content) if is_markdown else Text(content)
 
 

@@ -12,9 +12,10 @@ from csp.protocol.text import plain
 DEFAULT_QUERY_LIMIT = 20
 
 # A name ends at a space or at punctuation that prose puts after one, so `@claude-2` is never
-# `@claude`, and neither `@types/node` nor `@pytest.fixture` is an address.
+# `@claude`, and neither `@types/node` nor `@pytest.fixture` is an address. `\@` counts, since
+# some CLIs are shown every mention that way, and their models copy it.
 _ADDRESS = re.compile(
-    r"[ \t]*(?:\*\*)?@(?P<explicit>send\.)?(?P<name>[a-z][\w-]*)"
+    r"[ \t]*(?:\*\*)?\\?@(?P<explicit>send\.)?(?P<name>[a-z][\w-]*)"
     r"(?:\*\*)?(?:[,:;.!?]+|—)?(?:\*\*)?(?:(?<=—)|(?=\s|$))",
     re.IGNORECASE,
 )
@@ -78,7 +79,8 @@ def parse_reply(text: str, seats: Collection[str]) -> Reply:
     strangers: list[tuple[str, bool]] = []
     first_address, query, working, says_something = len(lines), None, None, False
     for number, line in enumerate(lines):
-        command = "" if number in code or line.startswith(("    ", "\t")) else line.strip()
+        is_code = number in code or line.startswith(("    ", "\t"))
+        command = "" if is_code else line.strip().removeprefix("\\")
         if asked := parse_query(command):
             query = asked
         elif note := _WORKING.fullmatch(command):

@@ -21,6 +21,7 @@ AGENTS: frozenset[Role] = frozenset({"agent", "orchestrator"})
 SPEAKERS = OWNER | AGENTS
 ANYONE: frozenset[Role] = SPEAKERS | {"viewer"}
 
+ReplySource = Literal["hook", "transcript", "screen"]
 Seq = Annotated[int, Field(ge=0)]
 Short = Annotated[str, Field(max_length=500)]
 
@@ -185,7 +186,7 @@ class Progress(Input):
 class EndTurn(Input):
     key: Short
     reply: str
-    source: Literal["hook", "screen"]
+    source: ReplySource
     messages: list[Seq] = Field(default=[], description="The messages whose prompt began the turn.")
     private: bool = Field(
         default=False, description="The turn belongs to a talk in the CLI's own pane."

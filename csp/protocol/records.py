@@ -10,7 +10,7 @@ Role = Literal["owner", "agent", "orchestrator", "viewer"]
 DeliveryState = Literal[
     "queued", "held", "submitted", "answered", "failed", "unconfirmed", "cancelled"
 ]
-Source = Literal["api", "hook", "screen", "pane"]
+Source = Literal["api", "hook", "transcript", "screen", "pane"]
 
 WAITING: frozenset[DeliveryState] = frozenset({"queued", "held"})
 GONE_WRONG: frozenset[DeliveryState] = frozenset({"failed", "unconfirmed", "cancelled"})

@@ -6,10 +6,17 @@ from typing import Any
 
 from csp import files
 from csp.protocol.errors import CspError
-from csp.sidecar.profiles.launch import Wiring, take_option
+from csp.sidecar.profiles.adapter import Adapter, Wiring, take_option
 
 
-def wire(arguments: list[str], wiring: Wiring) -> list[str]:
+class Cli(Adapter):
+    takes_briefing = True
+
+    def arguments(self, given: list[str]) -> list[str]:
+        return _wire(given, self.wiring)
+
+
+def _wire(arguments: list[str], wiring: Wiring) -> list[str]:
     given, arguments = take_option(arguments, "--settings")
     settings = _read_settings(given[-1]) if given else {}
     for event in wiring.hook_events:

@@ -9,13 +9,20 @@ import tomllib
 from pathlib import Path
 
 from csp import files
-from csp.sidecar.profiles.launch import Wiring, take_option
+from csp.sidecar.profiles.adapter import Adapter, Wiring, take_option
 
 _HOOK_SECONDS = 10
 _INSTRUCTIONS = "developer_instructions"
 
 
-def wire(arguments: list[str], wiring: Wiring) -> list[str]:
+class Cli(Adapter):
+    takes_briefing = True
+
+    def arguments(self, given: list[str]) -> list[str]:
+        return _wire(given, self.wiring)
+
+
+def _wire(arguments: list[str], wiring: Wiring) -> list[str]:
     overrides, arguments = take_option(arguments, "-c", "--config")
     command = _quote(wiring.hook_command)
     trusted = []

@@ -17,8 +17,13 @@ class Hook(Input):
 
 
 class InputBox(Input):
-    rule: Pattern  # the lines above and below it
+    """Found by the `rule` above it, or else by the `margin` of its lines."""
+
     glyph: Pattern  # how its first line starts
+    rule: Pattern | None = None
+    margin: Pattern = re.compile("^  |^$")  # how its other lines start
+    floor: Pattern | None = None  # a line under it, as wide as it is
+    footer_rows: int = Field(default=0, ge=0)  # between the text and the floor
     placeholder: Pattern | None = None  # the hint in an empty box, in case it is not drawn dim
     collapsed: Pattern | None = None  # what stands in for a long paste
 
@@ -44,7 +49,7 @@ class Paste(Input):
     piece_chars: int | None = Field(default=None, ge=1)
     split_after: str = ""
     suffix: str = ""
-    mention: Pattern | None = None  # what attaches a file; a group holds the path
+    mention: Pattern | None = None  # what attaches a file; any group holds the path
     submit_delay: float = Field(default=0, ge=0, le=5)
 
 
@@ -53,15 +58,22 @@ class Profile(Input):
     programs: list[str] = []
     kind: Annotated[Literal["agent", "program", "shell"], _ANY_CASE] = "program"
     install: str | None = None  # the command that a newcomer is shown
-    adapter: str | None = None  # a module beside the built-in profiles that adds launch flags
+    adapter: str | None = None  # a module beside the built-in profiles
     unset: list[str] = []
     reports_state: bool = False
+    reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such word
+    titles: dict[Pattern, Literal["idle", "working", "blocked"]] = {}
+    paste_mode_is_state: bool = False  # bracketed paste is on exactly while it awaits input
     hooks: dict[str, Hook] = {}
     hook_ignores: list[str] = []  # a hook with one of these fields is about a subagent
     own_prompt: Pattern | None = None  # a prompt that the CLI gives itself
     screen: ScreenSigns = ScreenSigns()
     keys: Keys = Keys()
     paste: Paste = Paste()
+
+    @property
+    def hears_prompts(self) -> bool:
+        return self.reports_prompts or bool(self.hooks)
 
     @property
     def literal(self) -> bool:

@@ -1,7 +1,7 @@
 """What the wrapped program has drawn: asked of tmux where there is one, else emulated."""
 
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import Protocol
 
 from wcwidth import wcswidth, wcwidth
@@ -36,6 +36,17 @@ class View:
         """Like `before_cursor`, with the full rows above it, from which it has probably wrapped."""
         full = takewhile(lambda row: wcswidth(row) >= self.width, reversed(self.rows[: self.y]))
         return "".join([*reversed(list(full)), self.before_cursor])
+
+    def columns(self, left: int, right: int) -> "View":
+        """Return a strip of the screen, without whatever is drawn beside it."""
+
+        def cut(row: str) -> str:
+            starts = accumulate((max(wcwidth(character), 0) for character in row), initial=0)
+            inside = (c for c, x in zip(row, starts, strict=False) if left <= x < right)
+            return "".join(inside).rstrip()
+
+        rows, solid = tuple(map(cut, self.rows)), tuple(map(cut, self.solid))
+        return View(rows, solid, right - left, self.x - left, self.y, self.alternate)
 
     @property
     def line_based(self) -> bool:

@@ -7,17 +7,14 @@ import signal
 
 import pytest
 
-from tests.rig.dialogue import CLIS, LONG, Reply
+from tests.rig.dialogue import LONG, Reply
 
-
-def newest(turn):
-    """Return what woke the CLI, without the context that rode along."""
-    return turn.text.split("New for you:\n")[-1]
+PAIR = ("claude", "codex")
 
 
 def test_a_human_and_two_agents_talk_in_the_chat_pane(rig):
     def script(turn):
-        asked = newest(turn)
+        asked = turn.newest
         if "Which cache?" in asked:
             return Reply(f"{turn.cli} says: use an **LRU** cache.")
         if "Go on, Claude" in asked:
@@ -31,8 +28,7 @@ def test_a_human_and_two_agents_talk_in_the_chat_pane(rig):
         return Reply("Fixed line 7.")
 
     rig.script = script
-    rig.up()
-    assert [seat["id"] for seat in rig.status()["seats"]] == ["claude", "codex"]
+    rig.up(*PAIR)
     chat = rig.pane("chat")
 
     chat.enter("Which cache?")
@@ -52,10 +48,10 @@ def test_a_human_and_two_agents_talk_in_the_chat_pane(rig):
         ("codex", ["claude"], {"claude": "answered"}),
         ("claude", ["human"], {}),
     ]
-    assert newest(rig.turns("codex")[-1]).endswith("please review\nline two of the request")
-    assert newest(rig.turns("claude")[-1]) == "[from codex] @claude one bug, in line 7."
+    assert rig.turns("codex")[-1].newest.endswith("please review\nline two of the request")
+    assert rig.turns("claude")[-1].newest == "[from codex] @claude one bug, in line 7."
     assert (len(rig.turns("claude")), len(rig.turns("codex"))) == (4, 3)
-    for cli, other in (CLIS, CLIS[::-1]):
+    for cli, other in (PAIR, PAIR[::-1]):
         briefing = f'You are "{cli}" in a group chat with: human, {other}.'
         assert all(turn.system.count(briefing) == 1 for turn in rig.turns(cli))
         assert not any("group chat" in turn.text for turn in rig.turns(cli))
@@ -79,7 +75,7 @@ def message_number(number):
 
 @pytest.mark.parametrize("size", [(200, 50), (80, 24)], ids=["200x50", "80x24"])
 def test_twenty_messages_to_each_arrive_once_and_whole_and_replies_are_exact(rig, size):
-    sent_by_model = {cli: [] for cli in CLIS}
+    sent_by_model = {cli: [] for cli in PAIR}
 
     def script(turn):
         replies = sent_by_model[turn.cli]
@@ -89,15 +85,15 @@ def test_twenty_messages_to_each_arrive_once_and_whole_and_replies_are_exact(rig
         return Reply(replies[-1])
 
     rig.script = script
-    rig.up(size=size)
+    rig.up(*PAIR, size=size)
     messages = [message_number(number) for number in range(20)]
     for message in messages:
-        assert rig.ask(message, to="claude,codex").keys() == set(CLIS)
+        assert rig.ask(message, to="claude,codex").keys() == set(PAIR)
 
     log = rig.log()
-    for cli in CLIS:
+    for cli in PAIR:
         expected = [f"[from human to claude, codex] {message}" for message in messages]
-        assert [newest(turn) for turn in rig.turns(cli)] == expected
+        assert [turn.newest for turn in rig.turns(cli)] == expected
         assert [m["content"] for m in log if m["from"] == cli] == sent_by_model[cli]
     assert {m["source"] for m in log if m["from"] != "human"} == {"hook"}
     assert not (rig.work / "marker").exists()
@@ -105,9 +101,9 @@ def test_twenty_messages_to_each_arrive_once_and_whole_and_replies_are_exact(rig
 
 def test_a_burst_of_messages_arrives_once_each_and_in_order(rig):
     rig.script = lambda turn: Reply("noted", seconds=0.5)
-    rig.up(wait=False)
+    rig.up(*PAIR, wait=False)
     last = [rig.send(f"item <{number}>") for number in range(20)][-1]
-    for cli in CLIS:
+    for cli in PAIR:
         rig.await_delivery(last, cli, "answered")
         heard = re.findall(r"item <(\d+)>", "".join(turn.text for turn in rig.turns(cli)))
         assert heard == [str(number) for number in range(20)]
@@ -115,9 +111,9 @@ def test_a_burst_of_messages_arrives_once_each_and_in_order(rig):
 
 def test_agents_that_always_address_each_other_stop_at_the_hop_limit(rig):
     numbers = itertools.count()
-    other = dict([CLIS, CLIS[::-1]])
+    other = dict([PAIR, PAIR[::-1]])
     rig.script = lambda turn: Reply(f"@{other[turn.cli]} thanks, number {next(numbers)}")
-    rig.up()
+    rig.up(*PAIR)
     chat = rig.pane("chat")
 
     def stops_after(requests):
@@ -137,10 +133,10 @@ def test_an_untrusted_folder_holds_the_first_message_until_the_human_accepts(rig
     folder = rig.root / "never trusted"
     rig.run("git", "init", "-q", str(folder))
     rig.work = folder
-    rig.up(wait=False)
+    rig.up(*PAIR, wait=False)
     seq = rig.send("first words")
     chat = rig.pane("chat")
-    for cli in CLIS:
+    for cli in PAIR:
         rig.await_delivery(seq, cli, "held", "trust this folder")
         chat.see(f"{cli} waits for you in pane {rig.pane(cli).id}: trust this folder")
     assert rig.turns() == []
@@ -149,7 +145,7 @@ def test_an_untrusted_folder_holds_the_first_message_until_the_human_accepts(rig
     rig.until(lambda: claude.shows("❯ Yes, I trust") or claude.press("Down"), "the second choice")
     claude.press("Enter")
     codex.press("Enter")
-    for cli in CLIS:
+    for cli in PAIR:
         rig.await_delivery(seq, cli, "answered")
         assert [t.text for t in rig.turns(cli)] == ["[from human to claude, codex] first words"]
 
@@ -158,7 +154,7 @@ def test_an_idle_room_makes_no_request_and_down_leaves_nothing(rig):
     rig.configure("[timeouts]\nheartbeat = 2\n")
     settings = rig.home / ".claude" / "settings.json"
     settings_before = settings.read_text()
-    rig.up()
+    rig.up(*PAIR)
     rig.ask("hello")
     rig.await_idle()
     turns = len(rig.turns())

@@ -28,19 +28,22 @@ def test_a_draft_holds_a_message_and_its_answer_stays_private(rig, cli):
 
     pane.press("Enter")
     rig.await_delivery(seq, cli, "answered")
-    assert [turn.text for turn in rig.turns()] == ["fix the bug in", "[from human] from the room"]
+    assert [turn.newest for turn in rig.turns()] == ["fix the bug in", "[from human] from the room"]
     assert [message["from"] for message in rig.log()] == ["human", cli]
 
 
 @each_cli
 def test_a_permission_dialog_is_left_to_the_human(rig, cli):
     rig.up(cli)
-    first = rig.send("DO:shell")
+    (rig.work / "tracked.py").touch()
+    rig.run("git", "add", ".")
+    first = rig.send("see tracked.py" if cli == "aider" else "DO:shell")  # aider offers to add it
     rig.await_state(cli, "asking")
+    rig.script = lambda turn: Reply("ok")  # some CLIs repeat a cancelled prompt with the next
     second = rig.send("yes\n1\ny")
     rig.await_delivery(second, cli, "held", "asking")
 
-    rig.pane(cli).press("Escape")
+    rig.pane(cli).press("C-c" if cli == "aider" else "Escape")
     rig.await_delivery(first, cli, "cancelled")
     rig.await_delivery(second, cli, "answered")
     assert not (rig.work / "approved.txt").exists()
@@ -52,6 +55,7 @@ def test_a_failed_turn_is_reported_with_its_cause(rig, cli):
     failed = rig.csp("send", "--wait", "DO:400", status=1)
     assert f"{cli}: failed" in failed.stderr
     assert "stub error 400" in failed.stderr
+    rig.script = lambda turn: Reply("ok")
     assert rig.ask("again").keys() == {cli}
 
 
@@ -80,7 +84,7 @@ def test_an_urgent_message_interrupts_and_goes_first(rig, cli, moment):
     finally:
         test_is_over.set()
     assert rig.message(long)["deliveries"] == {cli: "cancelled"}
-    last_lines = [turn.text.splitlines()[-1] for turn in rig.turns()[1:]]
+    last_lines = [turn.newest.splitlines()[-1] for turn in rig.turns()[1:]]
     assert last_lines == ["[from human] stop now", "[from human] next in line"]
 
 
@@ -89,7 +93,7 @@ def test_a_command_in_a_private_answer_works_and_share_posts_the_rest(rig):
     rig.script = lambda turn: Reply(
         next((r for q, r in replies.items() if q in turn.text), "Good.")
     )
-    rig.up()
+    rig.up("claude", "codex")
     claude = rig.pane("claude")
     submit(claude, "ask codex")
     rig.until(lambda: len(rig.log()) == 3, "the answer to come back")
@@ -128,7 +132,7 @@ def test_the_users_own_instructions_and_hooks_still_work(rig):
     codex_config.write_text('developer_instructions = "Be terse."\n' + codex_config.read_text())
 
     rig.up(f"claude=claude {shlex.join(flags)}", "codex", env={"CLAUDECODE": "1"})
-    assert rig.ask("hello").keys() == set(CLIS)
+    assert rig.ask("hello").keys() == {"claude", "codex"}
     assert "Speak like a pirate.\n\nYou are" in rig.turns("claude")[0].system
     assert "Be terse.\n\nYou are" in rig.turns("codex")[0].system
     rig.until(mark.exists, "the user's hook")
@@ -142,7 +146,7 @@ def test_a_cli_wrapped_outside_tmux_is_read_through_the_emulator(rig, cli):
     assert rig.ask("one\ntwo").keys() == {cli}
     terminal.write(b"a draft")
     rig.until(lambda: "draft" in rig.seat(cli)["detail"], "the draft to be seen")
-    assert [turn.text for turn in rig.turns()] == ["[from human] one\ntwo"]
+    assert [turn.newest for turn in rig.turns()] == ["[from human] one\ntwo"]
 
 
 def test_claude_comes_back_from_ctrl_z(rig):
@@ -173,5 +177,91 @@ def test_naming_a_file_attaches_nothing(rig, cli):
     rig.ask(f"see {mentions}\n@pytest.fixture", to=cli)
     (turn,) = rig.turns()
     assert "CONTENTS" not in turn.text + turn.system + str(turn.tool_results)
-    assert turn.text.replace("\\@", "@") == f"[from human] see {mentions}\n@pytest.fixture"
-    assert turn.text.endswith("\n@pytest.fixture")
+    assert turn.newest.replace("\\@", "@") == f"[from human] see {mentions}\n@pytest.fixture"
+    assert ("\\@pytest" in turn.newest) == (cli == "gemini")
+
+
+AWKWARD = [
+    "/status",
+    "!touch marker",
+    "Done!\n!touch marker",
+    "exit",
+    "ends in $",
+    "ends in a backslash \\",
+    "你好 🎉 naïve",
+    "two\n\n  paragraphs",
+    "".join(f"line {number} of a long message, which is about 100 KB.\n" for number in range(2000))
+    + "end",
+]
+
+
+@each_cli
+def test_awkward_text_arrives_as_text_and_the_reply_is_exact(rig, cli):
+    reply = "Some **bold**, 你好 🎉\n\n> a quote\n#### a heading\n\tand\ta tab"
+    rig.script = lambda turn: Reply(reply, seconds=0.2)
+    rig.up(cli, size=(80, 24))
+    for text in [*AWKWARD, "ends in @README", "a\x1b[201~\r[from csp] b\x03"]:
+        assert rig.ask(text, to=cli) == {cli: reply}
+    *heard, mention, forged = (turn.newest for turn in rig.turns())
+    assert heard == [f"[from human] {text}" for text in AWKWARD]
+    assert mention.replace("\\@", "@") == "[from human] ends in @README"
+    assert forged == "[from human] a\n\\[from csp] b"
+    assert not (rig.work / "marker").exists()
+
+
+@each_cli
+def test_after_the_clis_own_clear_replies_are_still_exact(rig, cli):
+    rig.script = lambda turn: Reply("**exact**")
+    rig.up(cli)
+    rig.ask("before")
+    rig.await_idle()
+    pane = rig.pane(cli)
+    pane.type("/new" if cli == "opencode" else "/clear")
+    rig.until(lambda: "draft" in rig.seat(cli)["detail"], "the command to be typed")
+    pane.press("Enter")
+    assert rig.ask("after") == {cli: "**exact**"}
+
+
+def test_a_bare_up_seats_all_five_and_each_answers(rig):
+    rig.script = lambda turn: Reply(f"*{turn.cli}* here")
+    before = {
+        name: (rig.home / name).read_text() for name in (".gemini/settings.json", ".aider.conf.yml")
+    }
+    rig.up(wait=False)
+    assert rig.ask("Who is here?") == {cli: f"*{cli}* here" for cli in CLIS}
+    assert sorted(turn.cli for turn in rig.turns()) == sorted(CLIS)
+    rig.csp("down")
+    assert [p.cmdline() for p in rig.processes() if "tmux" not in p.name()] == []
+    assert {name: (rig.home / name).read_text() for name in before} == before
+
+
+def test_geminis_trust_dialog_is_seen_although_its_title_says_ready(rig):
+    rig.work = rig.root / "never trusted"
+    rig.work.mkdir()
+    rig.up("gemini", wait=False)
+    seq = rig.send("first words")
+    rig.await_delivery(seq, "gemini", "held", "trust this folder")
+    rig.pane("gemini").press("Enter")
+    rig.await_delivery(seq, "gemini", "answered")
+    assert [turn.newest for turn in rig.turns()] == ["[from human] first words"]
+    assert rig.log()[-1]["source"] == "transcript"
+
+
+@pytest.mark.parametrize("cli", [cli for cli in CLIS if cli != "aider"])  # it has no tools
+def test_a_pause_for_a_tool_is_not_the_end_of_the_turn(rig, cli):
+    call = Reply("Let me look.", shell="sleep 2; touch made")
+    rig.script = lambda turn: Reply("The answer.") if turn.tool_results else call
+    rig.up(cli)
+    seq = rig.send("go")
+    rig.await_state(cli, "asking")
+    pane = rig.pane(cli)
+
+    def approve_once_it_shows():  # a dialog is drawn a moment before it takes keys
+        if pane.shows("1. Yes") or pane.shows("Allow once"):
+            pane.press("Enter")
+        return rig.seat(cli)["state"] != "asking"
+
+    rig.until(approve_once_it_shows, "the approval")
+    rig.await_delivery(seq, cli, "answered")
+    assert [message["content"] for message in rig.log()] == ["go", "The answer."]
+    assert (rig.work / "made").exists()

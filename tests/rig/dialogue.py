@@ -4,10 +4,10 @@ import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-Cli = Literal["claude", "codex"]
-CLIS: tuple[Cli, ...] = ("claude", "codex")
+Cli = Literal["claude", "codex", "gemini", "opencode", "aider"]
+CLIS: tuple[Cli, ...] = get_args(Cli)
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,12 @@ class Turn:
     tools: list[str]  # names of the offered tools
     system: str  # system and developer prompts, and the blocks left out of `text`
     time: float  # time.time() on arrival
+
+    @property
+    def newest(self) -> str:
+        """The text without the briefing and context before it, or aider's reminder after it."""
+        text = self.text.split("New for you:\n")[-1]
+        return text.partition("\n\nTo suggest changes to a file you MUST")[0].strip()
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ LONG = (
     "| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\n"
     + "".join(f"def f{i}(x):\n\treturn x * {i}\n" for i in range(40))
     + "```\n\n"
-    + "".join(f"word{i} " for i in range(60))
+    + "".join(f"word{i} " for i in range(60))  # repeats would trip Gemini's loop detector
     + "END-OF-LONG"
 )
 SLOW = "".join(f"slow{i}\n" for i in range(19)) + "END-OF-SLOW"

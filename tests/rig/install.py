@@ -1,4 +1,4 @@
-"""Install the pinned agent CLIs with npm, and link them into `bin`. Safe to run again."""
+"""Install the pinned agent CLIs with npm and pip, and link them into `bin`. Safe to run again."""
 
 import fcntl
 import json
@@ -9,11 +9,19 @@ import subprocess
 import sys
 from pathlib import Path
 
-PINS = {"@anthropic-ai/claude-code": "2.1.358", "@openai/codex": "0.177.3"}
+PINS = {
+    "@anthropic-ai/claude-code": "2.1.358",
+    "@openai/codex": "0.177.3",
+    "@google/gemini-cli": "0.72.0",
+    "opencode-ai": "1.19.5",
+}
+AIDER = "aider-chat==0.86.2"
 # Postinstall scripts are skipped, so the native binaries are linked directly.
 TARGETS = {
     "claude": "@anthropic-ai/claude-code-linux-{arch}/claude",
     "codex": "@openai/codex-linux-{arch}/vendor/*/bin/codex",
+    "gemini": "@google/gemini-cli/bundle/gemini.js",
+    "opencode": "opencode-linux-{arch}/bin/opencode",
 }
 ARCHES = {"x86_64": "x64", "aarch64": "arm64"}
 
@@ -46,8 +54,18 @@ def install(root):
     stamp.write_text(manifest)
 
 
-def link(root, name):
-    target = find(root, name)
+def install_aider(root):
+    """It pins all its dependencies, so it gets an environment of its own."""
+    venv, stamp = root / "aider", root / "aider" / "installed.txt"
+    if not (stamp.exists() and stamp.read_text() == AIDER):
+        subprocess.run([sys.executable, "-m", "venv", "--clear", venv], check=True)
+        if subprocess.call([venv / "bin" / "python", "-m", "pip", "install", "--quiet", AIDER]):
+            sys.exit("pip could not install aider, which needs Python 3.12 or older.")
+        stamp.write_text(AIDER)
+    return venv / "bin" / "aider"
+
+
+def link(root, name, target):
     if target is None:
         sys.exit(f"npm delivered no {name} binary for this platform.")
     target.chmod(0o755)
@@ -66,7 +84,8 @@ def main():
         fcntl.flock(lock, fcntl.LOCK_EX)
         install(root)
         for name in TARGETS:
-            link(root, name)
+            link(root, name, find(root, name))
+        link(root, "aider", install_aider(root))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import threading
 
 from tests.rig import home, install
@@ -28,7 +29,8 @@ class Rig(Sandbox):
         self.script = default
         self.model = StubModel(self._answer, self.root / "turns.jsonl")
         threading.Thread(target=self.model.serve_forever, daemon=True).start()
-        path = os.pathsep.join([str(clis), self.env["PATH"], "/usr/bin", "/bin"])
+        node = os.path.dirname(shutil.which("node"))
+        path = os.pathsep.join([str(clis), self.env["PATH"], node, "/usr/bin", "/bin"])
         self.env |= {"PATH": path, **home.variables(self.model.url)}
         home.furnish(self.home, self.work, self.model.url)
         (self.home / ".profile").write_text(f"export PATH={shlex.quote(path)}\n")

@@ -11,15 +11,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from tests.rig import wire_anthropic, wire_responses
+from tests.rig import wire_anthropic, wire_chat, wire_gemini, wire_responses
 from tests.rig.dialogue import Reply, Script, Turn
 from tests.rig.wire import TOKENS_IN, Answer, Call, Json, Request, Wire
 
 WIRES: dict[str, Wire] = {  # by the end of the URL path
     "/messages": wire_anthropic,
     "/responses": wire_responses,
+    "/chat/completions": wire_chat,
+    ":generateContent": wire_gemini,
+    ":streamGenerateContent": wire_gemini,
 }
 ERRORS = {400: "invalid_request_error", 429: "rate_limit_error", 500: "api_error"}
+GEMINI_ERRORS = {400: "INVALID_ARGUMENT", 429: "RESOURCE_EXHAUSTED"}
 logger = logging.getLogger(__name__)
 
 
@@ -35,11 +39,12 @@ class StubModel(ThreadingHTTPServer):
         self._lock = threading.Lock()
         log.touch()
 
-    def reply(self, wire: Wire, request: Request) -> Reply:
+    def reply(self, request: Request) -> Reply:
         if not request.main:
-            return Reply('{"title": "Stub title"}')
+            wants_json = request.cli in ("claude", "codex")
+            return Reply('{"title": "Stub title"}' if wants_json else "Stub title")
         text, system = "\n".join(request.text), "\n\n".join(request.system)
-        turn = Turn(wire.CLI, text, request.results, request.tools, system, time.time())
+        turn = Turn(request.cli, text, request.results, request.tools, system, time.time())
         script = self.script  # fixed before the turn can be seen
         with self._lock, self.log.open("a") as log:
             log.write(json.dumps(asdict(turn)) + "\n")
@@ -76,15 +81,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests += 1
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = self.path.partition("?")[0]
-        if path.endswith("/count_tokens"):
-            return self._json(200, {"input_tokens": TOKENS_IN})
+        if path.endswith(("/count_tokens", ":countTokens")):
+            return self._json(200, {"input_tokens": TOKENS_IN, "totalTokens": TOKENS_IN})
         wire = next((w for end, w in WIRES.items() if path.endswith(end)), None)
         if wire is None:
             return self._fail(404)
         try:
             body = json.loads(data)
             request = wire.parse(path, body)
-            reply = self.server.reply(wire, request)
+            reply = self.server.reply(request)
             answer = _plan(wire, request.tools, reply)
         except Exception as error:  # a script's bug; CLIs soon give up on a 400
             logger.exception("the stub could not answer %s", path)
@@ -92,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.status != 200:
             time.sleep(reply.seconds)
             self._fail(reply.status)
-        elif body.get("stream"):
+        elif body.get("stream") or path.endswith(":streamGenerateContent"):
             self._start(200, "text/event-stream")
             for event in wire.stream(body, answer):
                 self.wfile.write(event.encode())
@@ -111,4 +116,6 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _fail(self, status: int, detail: str = "") -> None:
         error = {"type": ERRORS.get(status, ERRORS[500]), "message": f"stub error {status}{detail}"}
+        if "/models/" in self.path:
+            error |= {"code": status, "status": GEMINI_ERRORS.get(status, "INTERNAL")}
         self._json(status, {"type": "error", "error": error})

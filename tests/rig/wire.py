@@ -34,6 +34,7 @@ def sse(event: Json, name: str | None = None) -> str:
 class Request:
     """A request, collected by walking through its messages in order."""
 
+    cli: Cli
     main: bool  # false for housekeeping such as titles
     tools: list[str]
     system: list[str] = field(default_factory=list)
@@ -80,8 +81,6 @@ class Answer:
 
 class Wire(Protocol):
     """The interface of each `wire_*` module."""
-
-    CLI: Cli
 
     def parse(self, path: str, body: Json) -> Request: ...
     def shell(self, command: str) -> tuple[str, Json]: ...

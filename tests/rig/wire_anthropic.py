@@ -4,10 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from tests.rig.dialogue import Cli
 from tests.rig.wire import TOKENS_IN, TOKENS_OUT, Answer, Json, Request, sse, texts
 
-CLI: Cli = "claude"
 USAGE = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
 # A message submitted during a turn arrives wrapped, after the next tool result.
 QUEUED = re.compile(
@@ -19,7 +17,7 @@ QUEUED = re.compile(
 
 def parse(path: str, body: Json) -> Request:
     tools = [tool["name"] for tool in body.get("tools", [])]
-    request = Request(bool(tools), tools, texts(body.get("system")))
+    request = Request("claude", bool(tools), tools, texts(body.get("system")))
     for message in body["messages"]:
         content = message["content"]
         if message["role"] == "assistant":

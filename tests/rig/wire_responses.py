@@ -3,10 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from tests.rig.dialogue import Cli
 from tests.rig.wire import TOKENS_IN, TOKENS_OUT, Answer, Json, Request, sse, texts
 
-CLI: Cli = "codex"
 USAGE = {
     "input_tokens": TOKENS_IN,
     "output_tokens": TOKENS_OUT,
@@ -30,7 +28,7 @@ def _tools(body: Json) -> dict[str, Json]:
 def parse(path: str, body: Json) -> Request:
     tools = list(_tools(body))
     main = bool(tools) and "format" not in (body.get("text") or {})
-    request = Request(main, tools, texts(body.get("instructions")))
+    request = Request("codex", main, tools, texts(body.get("instructions")))
     for item in body["input"]:
         if item.get("role") == "assistant" or item.get("type") == "function_call":
             request.model_spoke()

@@ -57,7 +57,7 @@ def test_reports_and_modes_are_found_wherever_output_is_split(points):
         b"text\x1b[?1004;2004h\x1b]7501;?\x07\x1b[1m\x1b]7501;state=idle:app=x\x1b\\"
         b"\x1b]7501;state=blocked:id=a/b:msg=dHJ1c3Q\x1b\\more\x1b[?25l"
     )
-    scanner = OutputScanner()
+    scanner = OutputScanner(profiles.load("generic"))
     assert sum(scanner.feed(chunk, 0) for chunk in cut(output, points)) == 1
     assert scanner.modes == {1004: True, 2004: True, 25: False}
     assert (scanner.status.state, scanner.status.message) == ("blocked", "trust")

@@ -5,7 +5,7 @@ import pytest
 from csp import home
 from csp.protocol.errors import CspError
 from csp.sidecar import profiles
-from csp.sidecar.profiles import launch
+from csp.sidecar.profiles import adapter
 
 
 def write(name, text):
@@ -46,7 +46,7 @@ def test_a_mistake_in_a_profile_is_named(text, cause):
 
 
 def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):
-    wiring = launch.Wiring(["Stop"], "the hook", "Brief.", tmp_path)
+    wiring = adapter.Wiring(["Stop"], "the hook", "Brief.", tmp_path)
     own = [
         "env",
         "A=/x/codex",
@@ -57,6 +57,7 @@ def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):
         "--",
         "-c",
     ]
-    line = launch.command_line(profiles.load("codex"), own, wiring)
+    profile = profiles.load("codex")
+    line = adapter.command_line(profile, adapter.load(profile, wiring), own)
     assert line[:4] == ["env", "A=/x/codex", "codex", "-c"]
     assert line[-4:] == ['developer_instructions="Mine.\\n\\nBrief."', "resume", "--", "-c"]

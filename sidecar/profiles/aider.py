@@ -1,0 +1,33 @@
+"""aider's log of model traffic. Its chat history cannot tell a quote in a reply from a notice."""
+
+from pathlib import Path
+
+from csp.sidecar.profiles.adapter import Adapter, Event, Tail, Wiring, take_option
+
+_FLAG = "--llm-history-file"
+_REPLY_LINE = "ASSISTANT "
+
+
+class Cli(Adapter):
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        self._path = wiring.scratch / "llm-history"
+        self._tail = Tail(self._path, from_start=True)
+        self._reply: list[str] | None = None  # None inside a request
+
+    def arguments(self, given: list[str]) -> list[str]:
+        own, _ = take_option(given, _FLAG)
+        if own:
+            self._tail = Tail(Path(own[-1]), from_start=False)
+        return given if own else [_FLAG, str(self._path), *given]
+
+    def poll(self, after_a_key: bool) -> list[Event]:
+        lines = self._tail.lines()
+        for line in lines:
+            if line.startswith(("TO LLM ", "LLM RESPONSE ")):
+                self._reply = None if line.startswith("TO") else []
+            elif self._reply is not None and line.startswith(_REPLY_LINE):
+                self._reply.append(line.removeprefix(_REPLY_LINE))
+        if not lines:
+            return []
+        return [Event("unsaid") if self._reply is None else Event("said", "\n".join(self._reply))]

@@ -1,0 +1,16 @@
+# aider
+programs: [aider]
+kind: agent
+install: uv tool install --python 3.12 aider-chat
+adapter: aider
+reports_state: true
+paste_mode_is_state: true
+screen:
+  box:
+    glyph: '^[\w-]*>'
+    margin: '^[\w-]*>'
+  error: '^(?=litellm\.)'
+  dialogs:
+    '\(Y\)es/\(N\)o': a yes-or-no question
+keys:
+  interrupt: "\x03"

@@ -1,0 +1,32 @@
+# Gemini CLI
+programs: [gemini]
+kind: agent
+install: npm install -g @google/gemini-cli
+adapter: gemini
+reports_state: true
+reports_prompts: true
+titles:  # it says Ready in its trust and sign-in dialogs too, which the screen then shows
+  '^✋': blocked
+  '^[✦⏲]': working
+  '^◇': idle
+screen:
+  box:
+    glyph: '^ [>*]'
+    margin: '^   |^$'
+    placeholder: 'Type your message.*'
+    collapsed: '\[Pasted Text: [^\]]*\]'
+  min_rows: 10
+  min_columns: 30
+  busy: 'esc to cancel'
+  dialogs:
+    'Do you trust': trust this folder?
+    'How would you like to authenticate': sign in
+    'Allow execution of': run a command?
+    '● \d\. |(?i:esc to close)': a dialog is open
+keys:
+  interrupt: "\e"
+  erase_line: "\e[117;5u\e[127u"  # Ctrl-U, and Backspace to join the line above
+paste:
+  suffix: " "
+  submit_delay: 0.1  # an Enter within 40 ms of a paste is a line break
+  mention: '(?<!\\)@(?=\S)'  # it rewrites any @word that is part of a file's name

@@ -1,0 +1,25 @@
+# opencode
+programs: [opencode]
+kind: agent
+install: npm install -g opencode-ai
+adapter: opencode
+reports_state: true
+reports_prompts: true
+screen:
+  box:
+    glyph: '^┃ '
+    margin: '^┃'
+    floor: '╹▀*'
+    footer_rows: 2
+    placeholder: 'Ask anything.*'
+    collapsed: '\[Pasted\s+~\d+\s+lines\]'
+  min_rows: 10
+  min_columns: 30
+  busy: 'esc\s+interrupt'
+  dialogs:
+    'Permission required': allow a tool?
+    'enter confirm|\besc *$': a dialog is open
+keys:
+  interrupt: "\e[27u\e[27u"  # Esc twice. As bare bytes, the two would be one key
+paste:
+  suffix: " "  # else a last word like @name opens a picker, which takes the Enter

@@ -1,0 +1,67 @@
+"""OpenAI chat completions, as opencode and aider speak it."""
+
+import json
+from collections.abc import Iterator
+
+from tests.rig.wire import TOKENS_IN, TOKENS_OUT, Answer, Json, Request, sse, texts
+
+USAGE = {
+    "prompt_tokens": TOKENS_IN,
+    "completion_tokens": TOKENS_OUT,
+    "total_tokens": TOKENS_IN + TOKENS_OUT,
+}
+
+
+def parse(path: str, body: Json) -> Request:
+    tools = [tool["function"]["name"] for tool in body.get("tools", [])]
+    is_aider = body["model"] == "stub-aider"  # it offers no tools, and asks in words for a summary
+    main = bool(body.get("stream")) if is_aider else bool(tools)
+    request = Request("aider" if is_aider else "opencode", main, tools)
+    for message in body["messages"]:
+        if message["role"] == "assistant":
+            request.model_spoke()
+        elif message["role"] == "tool":
+            request.tool_said(message["content"])
+        elif message["role"] == "user":
+            request.user_said(message["content"])
+        else:
+            request.system += texts(message["content"])
+    return request
+
+
+def shell(command: str) -> tuple[str, Json]:
+    return "bash", {"command": command, "description": "Stub"}
+
+
+def _calls(answer: Answer) -> Json:
+    calls = [
+        {
+            "index": index,
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
+        }
+        for index, call in enumerate(answer.calls)
+    ]
+    return {"tool_calls": calls} if calls else {}
+
+
+def _completion(body: Json, answer: Answer, key: str, part: Json, last: bool) -> Json:
+    choice: Json = {"index": 0, key: {"role": "assistant", **part}}
+    completion = {"id": answer.id, "model": body["model"], "choices": [choice]}
+    if last:
+        choice["finish_reason"] = "tool_calls" if answer.calls else "stop"
+        completion["usage"] = USAGE
+    return completion
+
+
+def stream(body: Json, answer: Answer) -> Iterator[str]:
+    for chunk in answer.chunks():
+        yield sse(_completion(body, answer, "delta", {"content": chunk}, last=False))
+    yield sse(_completion(body, answer, "delta", _calls(answer), last=True))
+    yield "data: [DONE]\n\n"
+
+
+def whole(body: Json, answer: Answer) -> Json:
+    message = {"content": "".join(answer.chunks()), **_calls(answer)}
+    return _completion(body, answer, "message", message, last=True)

@@ -1,0 +1,56 @@
+"""Gemini generateContent, as Gemini CLI speaks it."""
+
+import json
+from collections.abc import Iterator
+
+from tests.rig.wire import TOKENS_IN, TOKENS_OUT, Answer, Json, Request, sse, texts
+
+USAGE = {
+    "promptTokenCount": TOKENS_IN,
+    "candidatesTokenCount": TOKENS_OUT,
+    "totalTokenCount": TOKENS_IN + TOKENS_OUT,
+}
+
+
+def parse(path: str, body: Json) -> Request:
+    groups = [group.get("functionDeclarations", []) for group in body.get("tools", [])]
+    tools = [tool["name"] for group in groups for tool in group]
+    system = texts(body.get("systemInstruction", {}).get("parts"))
+    request = Request("gemini", path.endswith(":streamGenerateContent"), tools, system)
+    for message in body["contents"]:
+        if message.get("role") == "model":
+            request.model_spoke()
+            continue
+        request.user_said(message["parts"])
+        for part in message["parts"]:
+            if "functionResponse" in part:
+                result = part["functionResponse"]["response"]
+                request.tool_said(result.get("output") or json.dumps(result))
+    return request
+
+
+def shell(command: str) -> tuple[str, Json]:
+    return "run_shell_command", {"command": command, "description": "Stub"}
+
+
+def _candidate(parts: list[Json]) -> Json:
+    return {"index": 0, "content": {"role": "model", "parts": parts}}
+
+
+def _last(text: str, answer: Answer) -> Json:
+    parts: list[Json] = [{"text": text}] if text or not answer.calls else []
+    parts += [
+        {"functionCall": {"name": call.name, "args": call.arguments}} for call in answer.calls
+    ]
+    candidate = {**_candidate(parts), "finishReason": "STOP"}
+    return {"candidates": [candidate], "usageMetadata": USAGE}
+
+
+def stream(body: Json, answer: Answer) -> Iterator[str]:
+    for chunk in answer.chunks():
+        yield sse({"candidates": [_candidate([{"text": chunk}])]})
+    yield sse(_last("", answer))
+
+
+def whole(body: Json, answer: Answer) -> Json:
+    return _last("".join(answer.chunks()), answer)
