@@ -48,7 +48,10 @@ def explain_holds(room: Room) -> None:
 def mail(room: Room, seat: Seat) -> Mail:
     ready = _deliverable(room, seat)
     urgent = [seq for seq in ready if room.state.message(seq).urgent and seq not in seat.claimed]
-    return Mail(version=room.state.seq if ready else 0, urgent=max(urgent, default=None))
+    forced = seat.id in room.presence and room.presence[seat.id].forced
+    return Mail(
+        version=room.state.seq if ready else 0, urgent=max(urgent, default=None), forced=forced
+    )
 
 
 def claim(room: Room, seat: Seat, known_roster: list[str] | None) -> Prompt | None:
@@ -71,6 +74,15 @@ def progress(room: Room, seat: Seat, report: methods.Progress) -> None:
     doubted = {seq for seq in report.messages if _is_doubted(room, seat, seq, report.state)}
     messages = [seq for seq in report.messages if seq in in_flight | doubted]
     _move(room, seat, messages, report.state, one_line(report.reason))
+
+
+def force(room: Room, seat: Seat) -> None:
+    """Overrule an unknown screen. A draft, a dialog or a turn is known, and is never overruled."""
+    if not _deliverable(room, seat):
+        raise Refused(f"No message is ready for {seat.id}.")
+    if (state := condition(room, seat)[0]) != "unknown":
+        raise Refused(f"Only an unknown screen can be overruled, and {seat.id} is {state}.")
+    room.presence[seat.id].forced = True
 
 
 def doubt(room: Room, seat: Seat, reason: str) -> None:

@@ -125,6 +125,13 @@ async def _configure(call: Call, params: m.Configure) -> m.Seats:
     return m.Seats(seats=[seat.id for seat in roster.configure(call.room, params)])
 
 
+@_handles(m.FORCE)
+async def _force(call: Call, params: m.OneSeat) -> m.Seats:
+    seat = call.room.seat(params.seat)
+    deliveries.force(call.room, seat)
+    return m.Seats(seats=[seat.id])
+
+
 @_handles(m.CREATE_TOKEN)
 async def _create_token(call: Call, params: m.CreateToken) -> m.Credentials:
     seat = roster.add_guest(call.room, params)

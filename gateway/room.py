@@ -32,6 +32,7 @@ class Presence:
     state: SeatState = "offline"
     detail: str = "its sidecar is not connected"
     evidence: list[str] = field(default_factory=list)
+    forced: bool = False  # the human vouches for its unknown screen, until that state ends
     sidecar: str | None = None
     pid: int | None = None
     pane: str | None = None

@@ -117,5 +117,5 @@ def _is_vacant(room: Room, name: str) -> bool:
 def _enter(room: Room, seat: Seat, state: SeatState, detail: str) -> None:
     presence = room.presence[seat.id]
     if presence.state != state:
-        presence.since = room.timestamp()
+        presence.since, presence.forced = room.timestamp(), False
     presence.state, presence.detail = state, detail

@@ -51,14 +51,18 @@ class Courier:
         """Begin the next thing, if nothing is under way."""
         if self.handshake or self._interruption or self._claiming:
             return []
-        if self._prompt and verdict.state != "idle":
+        is_forced = self.mail.forced and verdict.state == "unknown"
+        is_open = verdict.state == "idle" or (
+            is_forced and now.is_past(self._signs.last_key, KEY_SECONDS)
+        )
+        if self._prompt and not is_open:
             messages, self._prompt = self._prompt.messages, None
             return [Progress(messages=messages, state="queued")]
         if not self._signs.view_is_current:
             return []
         if self._prompt:
-            return self._paste(self._prompt, now)
-        if verdict.state == "idle" and self.mail.version not in (0, self._claimed_version):
+            return self._paste(self._prompt, is_forced, now)
+        if is_open and self.mail.version not in (0, self._claimed_version):
             self._claiming, self._claimed_version = True, self.mail.version
             self._interrupted_for = self.mail.urgent or 0  # it must not interrupt its own turn
             return [Claim(roster=self._roster)]
@@ -87,9 +91,11 @@ class Courier:
             self.handshake.outcome = Outcome("unconfirmed", cause)
         return self.conclude(time)
 
-    def _paste(self, prompt: Prompt, now: Now) -> list[CourierEffect]:
+    def _paste(self, prompt: Prompt, is_forced: bool, now: Now) -> list[CourierEffect]:
         self._prompt = None
-        handshake = Handshake(prompt, self._signs, now.time)
+        self.mail = self.mail.model_copy(update={"forced": False})
+        box = None if is_forced else self._signs.profile.screen.box
+        handshake = Handshake(prompt, self._signs, box, now.time)
         if "\n" in handshake.text and not self._signs.output.bracketed_paste:
             # Each line would be entered blind, into whatever the one before had started.
             reason = "this shell takes no paste, so send it one line at a time"

@@ -48,7 +48,7 @@ class Driver:
     ) -> None:
         self._seat, self._screen, self._popup = seat, screen, popup
         self._adapter = adapter
-        self._room, self._child = enrolment.room, child
+        self._enrolment, self._child = enrolment, child
         self._loop = asyncio.get_running_loop()
         self._relay = Relay(child, self._on_output, self._on_input, self._on_resize)
         self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
@@ -68,7 +68,7 @@ class Driver:
         if (last_words := self._seat.on_exit()) is not None:
             await self._read_screen(last_words)
         self._uplink.send(methods.Exit(status=status))
-        if self._room.is_open():
+        if self._enrolment.room.is_open():
             await self._uplink.flush(_FAREWELL_SECONDS)
         return status
 
@@ -87,6 +87,7 @@ class Driver:
 
     def _on_hook(self, payload: dict[str, Any]) -> None:
         self._cli_folder = str(payload.get("cwd") or self._cli_folder)
+        self._adapter.session = str(payload.get("session_id") or "") or self._adapter.session
         self._perform(self._seat.on_hook(payload, self._loop.time()))
         self._step_in(0)
 
@@ -142,6 +143,7 @@ class Driver:
         now = Now(self._loop.time())
         for event in self._adapter.poll(after_a_key=now.time < signs.last_key + _AFTER_A_KEY):
             self._perform(self._seat.on_event(event, now.time))
+        self._enrolment.remember_session(self._adapter.session)
         self._perform(self._seat.step(view, is_current, now))
         if not is_current:
             self._step_in(_LAZY_LOOK)

@@ -2,19 +2,17 @@
 
 import contextlib
 from pathlib import Path
-from typing import Literal
 
 from csp import files
 from csp.client import quick
 from csp.home import RoomHome
 from csp.protocol import methods
 from csp.protocol.errors import Unreachable
+from csp.protocol.records import AgentRole
 from csp.sidecar.profiles.schema import Profile
 
 
-def add_seat(
-    room: RoomHome, name: str, profile: Profile, role: Literal["agent", "orchestrator"] = "agent"
-) -> methods.Credentials:
+def add_seat(room: RoomHome, name: str, profile: Profile, role: AgentRole) -> methods.Credentials:
     wanted = methods.AddSeat(
         name=name,
         profile=profile.name,
@@ -27,10 +25,13 @@ def add_seat(
 
 
 class Enrolment:
-    def __init__(self, room: RoomHome, name: str, profile: Profile, token_file: Path) -> None:
+    def __init__(
+        self, room: RoomHome, name: str, profile: Profile, token_file: Path, role: AgentRole
+    ) -> None:
         self.room, self.name, self.token_file = room, name, token_file
-        self._profile = profile
+        self._profile, self._role = profile, role
         self._token: str | None = None
+        self._session: str | None = ""
 
     def adopt(self) -> None:
         """Take the seat that the launcher has made under this name."""
@@ -40,7 +41,7 @@ class Enrolment:
         """Return the seat's token, asking for a seat first if it has none. Blocks."""
         if self._token is not None:
             return self._token
-        seat = add_seat(self.room, self.name, self._profile)
+        seat = add_seat(self.room, self.name, self._profile, self._role)
         self._occupy(seat.seat, seat.token)
         return seat.token
 
@@ -48,6 +49,16 @@ class Enrolment:
         self.name, self._token = name, token
         files.write_private(self.token_file, token)
         self._lock = files.lock(self.room.seat_locks / name)  # held until this process ends
+
+    def last_session(self) -> str | None:
+        """Return the id of the conversation that the seat's CLI last had."""
+        return files.read_if_present(self.room.sessions / self.name)
+
+    def remember_session(self, session: str | None) -> None:
+        if session != self._session:
+            self._session = session
+            with contextlib.suppress(OSError):  # then a restart begins a new conversation
+                files.write_private(self.room.sessions / self.name, session or "")
 
     def briefing(self) -> methods.Briefing | None:
         """Join now, and return the briefing. None means that the room is not open."""

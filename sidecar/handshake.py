@@ -17,6 +17,7 @@ from typing import Literal, NamedTuple
 from csp.protocol.views import Prompt
 from csp.sidecar import inputbox, paste
 from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.profiles.schema import InputBox
 from csp.sidecar.state import KEY_SECONDS, Signs, Verdict
 
 _MAX_PRESSES = 3
@@ -37,12 +38,12 @@ class Outcome(NamedTuple):
 
 
 class Handshake:
-    def __init__(self, prompt: Prompt, signs: Signs, time: float) -> None:
+    def __init__(self, prompt: Prompt, signs: Signs, box: InputBox | None, time: float) -> None:
         self.prompt = prompt
         self.outcome: Outcome | None = None
         self.phase = Phase.PASTED
         self.echoed = False
-        self._signs = signs
+        self._signs, self._box = signs, box
         bracketed = signs.output.bracketed_paste
         self.text = paste.as_typed(prompt.text, signs.profile, bracketed)
         self.keys = paste.encode(self.text, signs.profile, bracketed, signs.tty.line_buffered)
@@ -60,9 +61,9 @@ class Handshake:
         if inputbox.is_same_text(self.text, reported):
             self.outcome = Outcome("submitted")
 
-    def hear_work(self) -> None:
+    def hear_work(self, time: float) -> None:
         """Take a sign that the CLI began a turn as the receipt, if we have just asked for one."""
-        if self.phase is Phase.SUBMITTED and self._signs.output.last_working >= self._pressed_at:
+        if self.phase is Phase.SUBMITTED and time >= self._pressed_at:
             self.outcome = Outcome("submitted")
 
     def step(self, verdict: Verdict, now: Now) -> bytes:
@@ -88,7 +89,7 @@ class Handshake:
             delay = 0 if signs.tty.line_buffered else signs.profile.paste.submit_delay
             if now.is_past(signs.last_change, delay):
                 return self._press(now)
-        elif signs.profile.screen.box is None and self._is_still(_NO_ECHO_SECONDS, now):
+        elif self._box is None and self._is_still(_NO_ECHO_SECONDS, now):
             return self._press(now)  # it does not echo, or shows a paste in words of its own
         if self._has_waited(signs.timeouts.paste, now):
             self.phase = Phase.STRANDED
@@ -110,7 +111,7 @@ class Handshake:
         signs = self._signs
         if verdict.state == "busy" or not now.is_past(signs.last_key, KEY_SECONDS):
             return b""
-        box, touched = signs.profile.screen.box, signs.last_key > self._pasted_at
+        box, touched = self._box, signs.last_key > self._pasted_at
         if self._is_in_place():
             untouched = not touched or (box and inputbox.box_is(box, signs.view, self.text))
             if untouched and self._may_press_again():
@@ -136,10 +137,10 @@ class Handshake:
 
     def _screen_is_the_receipt(self, verdict: Verdict) -> bool:
         """An empty box proves nothing, since the text may have been dropped. Work does."""
-        return self._signs.profile.screen.box is None or verdict.state == "busy"
+        return self._box is None or verdict.state == "busy"
 
     def _is_in_place(self) -> bool:
-        signs, box = self._signs, self._signs.profile.screen.box
+        signs, box = self._signs, self._box
         if not signs.view_is_current:
             return False
         if box:
@@ -152,7 +153,7 @@ class Handshake:
         if status and status.state in ("blocked", "working"):
             return True
         # A question that opened just ahead of our text now has that text for its answer.
-        label = "" if signs.profile.screen.box else inputbox.label_before(signs.view, self.text)
+        label = "" if self._box else inputbox.label_before(signs.view, self.text)
         return signs.dialog_in(label) is not None
 
     def _is_still(self, seconds: float, now: Now) -> bool:

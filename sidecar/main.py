@@ -9,12 +9,14 @@ import shutil
 import socket
 import sys
 import time
+from dataclasses import dataclass
 
 from csp import files, home, logs
 from csp.config import Config
 from csp.home import RoomHome
 from csp.protocol import methods
 from csp.protocol.errors import CspError
+from csp.protocol.records import AgentRole
 from csp.sidecar import hook, hooks, keyboard, terminal
 from csp.sidecar.child import spawn
 from csp.sidecar.driver import Driver
@@ -27,24 +29,36 @@ from csp.sidecar.seat import Seat
 from csp.sidecar.state import Signs
 
 
-def run(
-    room: RoomHome, config: Config, name: str, profile: Profile, command: list[str], seated: bool
-) -> int:
-    """Return the command's exit status. `seated` means that the launcher has made the seat."""
+@dataclass(frozen=True)
+class Launch:
+    name: str
+    profile: Profile
+    command: list[str]
+    role: AgentRole = "agent"
+    seated: bool = False  # the launcher has made the seat
+    resume: bool = False  # go on with the conversation that the seat last had
+
+
+def run(room: RoomHome, config: Config, launch: Launch) -> int:
+    """Return the command's exit status."""
+    name, profile, command = launch.name, launch.profile, launch.command
     if not shutil.which(command[0]):
         raise CspError(f"{command[0]} is not on PATH, or cannot be run.")
     with hooks.scratch_folder() as scratch, hooks.listen(scratch) as hook_listener:
-        enrolment = Enrolment(room, name, profile, scratch / "token")
-        if seated:
+        enrolment = Enrolment(room, name, profile, scratch / "token", launch.role)
+        if launch.seated:
             enrolment.adopt()
         briefing = enrolment.briefing()
-        if briefing is None and not seated:
+        if briefing is None and not launch.seated:
             print(f"csp: room {room.name} is not open; {name} joins once it is.", file=sys.stderr)
         logs.log_to_file(room, f"seat-{enrolment.name}")
 
         text = briefing.text if briefing else None
         wiring = adapters.Wiring(list(profile.hooks), hooks.COMMAND, text, scratch)
         adapter = adapters.load(profile, wiring)
+        if launch.resume:
+            adapter.session = enrolment.last_session() or None
+            command = adapters.resuming(profile, command, adapter.session)
         command = adapters.command_line(profile, adapter, command)
         environment = _environment(enrolment, profile, hook_listener) | adapter.environment
         tmux = TmuxScreen.of_this_terminal()

@@ -58,6 +58,8 @@ class OutputScanner:
                     self._switch(numbers, switch == b"h", time)
                 elif code != b"7501":
                     self._read_title(text.decode(errors="replace"), time)
+                elif not self._profile.reads_reports:
+                    continue
                 elif text == b"?":
                     queries += 1
                 else:

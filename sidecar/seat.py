@@ -54,7 +54,7 @@ class Seat:
         self._turns.tape.record(data)
         effects: list[Effect] = [STATUS_ANSWER] * self.signs.output.feed(data, time)
         if handshake := self._courier.handshake:
-            handshake.hear_work()
+            handshake.hear_work(self.signs.output.last_working)
             effects += [*self._courier.conclude(time), *self._release_keys(time)]
         return effects
 
@@ -90,8 +90,12 @@ class Seat:
             case "cancel":
                 return [*self._turns.abandon("cancelled", INTERRUPTED.cause)]
             case "said" | "unsaid":
+                if handshake and not self.signs.profile.hears_prompts:
+                    handshake.hear_work(time)
+                receipt = self._courier.conclude(time)
                 if self._turns.current:
                     self._turns.current.said = text if event.means == "said" else None
+                return [*receipt, *self._release_keys(time)]
             case state:
                 self.signs.output.note(Status(state, text, time, "its event stream"))
         return []

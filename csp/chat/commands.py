@@ -109,6 +109,13 @@ async def _configure(outcome: str, change: dict[str, bool], chat: Chat, names: s
     return Text(outcome.format(", ".join(changed) or "nobody"))
 
 
+async def _force(chat: Chat, argument: str) -> RenderableType:
+    if not argument:
+        raise CspError("Say whose screen to overrule: /force NAME")
+    (seat,) = (await chat.connection.call(methods.FORCE, methods.OneSeat(seat=argument))).seats
+    return Text(f"Typing into {seat}, whatever its screen shows.")
+
+
 async def _continue(chat: Chat, _: str) -> RenderableType:
     released = (await chat.connection.call(methods.CONTINUE, methods.Nothing())).released
     return Text(f"Released {count(released, 'message')}." if released else "Nothing was held.")
@@ -180,6 +187,7 @@ COMMANDS = {
     ),
     "continue": SlashCommand("", "release what the loop guard holds", _continue),
     "retry": SlashCommand("[#]", "send again what failed or is unconfirmed", _retry),
+    "force": SlashCommand("NAME", "deliver although its screen is unknown", _force),
     "copy": SlashCommand("[#]", "copy a message, by default the last", _copy),
     "help": SlashCommand("", "this list", _help),
     "quit": SlashCommand("", "leave; the room stays open", _quit),

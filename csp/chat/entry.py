@@ -78,7 +78,7 @@ def completions(
         known = [f"/{name}" for name in commands]
     elif before_cursor.startswith("/add "):
         known = list(addable)
-    elif re.match(r"/(?:remove|pause|resume|share|noshare)\s", before_cursor):
+    elif re.match(r"/(?:force|remove|pause|resume|share|noshare)\s", before_cursor):
         known = list(seats)
     else:
         known = []

@@ -14,9 +14,9 @@ _NEXT_STEP = {
     "typing": "Messages go in once you send or clear what you typed in its pane.",
     "busy": "Messages go in when its turn ends. One that starts with ! in the chat interrupts it.",
     "asking": "Answer in its pane. CSP never answers a dialog.",
-    "unknown": "Look at its pane: close any menu or mode, or make the pane larger.",
+    "unknown": "Look at its pane: close any menu, or enlarge it. `/force {id}` delivers anyway.",
     "paused": "`/resume` in the chat lets its messages through.",
-    "offline": "`csp add SEAT` starts it again with its mail, and `csp remove {id}` drops it.",
+    "offline": "Press r in its pane to restart it with its mail, or `csp remove {id}` drops it.",
 }
 
 

@@ -20,6 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--name", metavar="ID", help="the seat's id (default: the program's name)")
     add("--profile", metavar="NAME", help="default: follows the program's name, else generic")
+    add("--resume", action="store_true", help="go on with the conversation that the seat last had")
+    add("--role", choices=("agent", "orchestrator"), default="agent", help=argparse.SUPPRESS)
     add("--seated", action="store_true", help=argparse.SUPPRESS)
     add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND ...")
 
@@ -32,7 +34,10 @@ def run(arguments: argparse.Namespace) -> int:
     chosen = arguments.profile
     profile = profiles.load(chosen) if chosen else profiles.for_command(command)
     room = RoomHome.create(arguments.room)
-    return sidecar.run(room, config.load(), name, profile, command, arguments.seated)
+    launch = sidecar.Launch(
+        name, profile, command, arguments.role, arguments.seated, arguments.resume
+    )
+    return sidecar.run(room, config.load(), launch)
 
 
 def _name_after(program: str) -> str:

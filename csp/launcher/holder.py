@@ -4,8 +4,9 @@ It starts the pane's program in the caller's environment and folder. The tmux se
 days old, and passing the caller's through tmux would show its keys in `ps`, so they come in a
 private file that is read once.
 
-When the program ends, it keeps the pane open to show why. tmux's `remain-on-exit` will not do:
-3.3a crashes, with all of the user's sessions, on a dead pane that had asked for focus events.
+When the program ends, it keeps the pane open, to show why and to offer a restart. tmux's own
+`remain-on-exit` will not do: 3.3a crashes, with all of the user's sessions, on a dead pane that
+had asked for focus events.
 """
 
 import contextlib
@@ -14,10 +15,12 @@ import os
 import signal
 import sys
 import termios
+import tty
 
 _PANES_OWN = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
 _CALLERS_OWN = (*_PANES_OWN, "COLUMNS", "LINES")
 _REPORTS_OFF = "\x1b[?1000;1002;1003;1004;1006;2004l\x1b[0m"
+_BLANK_SCREEN = "\x1b[?1049l\x1b[H\x1b[2J"
 
 
 def main(path: str) -> None:
@@ -28,16 +31,26 @@ def main(path: str) -> None:
     environment |= {name: os.environ[name] for name in _PANES_OWN if name in os.environ}
     os.chdir(launch["folder"])
     settings = termios.tcgetattr(0)
-    status = _run(launch["command"], environment)
+    command = launch["command"]
     with contextlib.suppress(OSError, termios.error):  # the pane may be gone
-        os.set_blocking(0, True)
-        settings[3] &= ~termios.ECHO
-        termios.tcsetattr(0, termios.TCSANOW, settings)
-        os.write(1, _REPORTS_OFF.encode())
-        if status is not None:
-            os.write(1, f"\x1b[999B\r\n[Exited with status {status}. {launch['cure']}]".encode())
-            while True:
-                signal.pause()
+        while True:
+            status = _run(command, environment)
+            os.set_blocking(0, True)
+            os.write(1, _REPORTS_OFF.encode())
+            if status is None or not _is_wanted_again(status):
+                return
+            termios.tcsetattr(0, termios.TCSAFLUSH, settings)
+            os.write(1, _BLANK_SCREEN.encode())
+            command = launch["again"]
+
+
+def _is_wanted_again(status: int) -> bool:
+    tty.setraw(0)  # also drops what was typed for the program that has ended
+    os.write(1, f"\x1b[999B\r\n[Exited with status {status}. Press r to restart it.]".encode())
+    while (key := os.read(0, 4096)) not in (b"r", b"R"):
+        if not key:
+            return False
+    return True
 
 
 def _run(command: list[str], environment: dict[str, str]) -> int | None:
@@ -49,8 +62,9 @@ def _run(command: list[str], environment: dict[str, str]) -> int | None:
         told_to_end = True
         os.kill(child, number)
 
-    child = os.posix_spawn(command[0], command, environment)
-    for number in (signal.SIGINT, signal.SIGQUIT):
+    from_keyboard = (signal.SIGINT, signal.SIGQUIT)  # these are for the program alone
+    child = os.posix_spawn(command[0], command, environment, setsigdef=from_keyboard)
+    for number in from_keyboard:
         signal.signal(number, signal.SIG_IGN)
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, pass_on)

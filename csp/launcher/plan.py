@@ -7,11 +7,11 @@ import shutil
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from csp.config import Config, SeatConfig
 from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean, first_free, seat_id
+from csp.protocol.records import AgentRole
 from csp.sidecar import profiles
 from csp.sidecar.profiles.schema import Profile
 
@@ -23,7 +23,7 @@ class SeatPlan:
     name: str
     profile: Profile
     command: list[str]
-    role: Literal["agent", "orchestrator"] = "agent"
+    role: AgentRole = "agent"
 
 
 def for_room(words: list[str], orchestrator: str | None, config: Config) -> list[SeatPlan]:

@@ -1,7 +1,6 @@
 """Open a room, change its seats, and close it."""
 
 import contextlib
-import shlex
 import time
 
 from csp import files
@@ -15,8 +14,6 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.views import RoomView
 from csp.sidecar import enrolment
-
-_UP_AGAIN = "`csp up` starts it again."
 
 
 def open_room(room: RoomHome, seats: list[SeatPlan], config: Config) -> Session:
@@ -71,10 +68,10 @@ def _furnish(session: Session, seats: list[SeatPlan], config: Config, is_new: bo
     if not files.is_locked(room.keeper_lock):
         room.gateway_errors.unlink(missing_ok=True)
         keeper = csp_command("keeper", "--room", room.name)
-        session.start(session.reserve(KEEPER), keeper, _UP_AGAIN)
+        session.start(session.reserve(KEEPER), keeper)
     chat = session.reserve(CHAT)
     if not processes.has_children(chat.pid):
-        session.start(chat, csp_command("chat", "--pane", "--room", room.name), _UP_AGAIN)
+        session.start(chat, csp_command("chat", "--pane", "--room", room.name))
     status = _await_gateway(room, config.timeouts.start)
 
     present = {*room.occupied_seats(), *(s.id for s in status.seats if s.state != "offline")}
@@ -90,11 +87,12 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
     names = [enrolment.add_seat(room, seat.name, seat.profile, seat.role).seat for seat in seats]
     panes = [session.reserve(name) for name in names]
     for name, pane, seat in zip(names, panes, seats, strict=True):
-        flags = ("--room", room.name, "--name", name, "--profile", seat.profile.name, "--seated")
-        is_default = seat.command == [seat.name] == [name]
-        word = name if is_default else f"{name}={shlex.join(seat.command)}"
-        cure = f"In the chat, `/add {word}` starts it again, and `/remove {name}` drops it."
-        session.start(pane, csp_command("wrap", *flags, "--", *seat.command), cure)
+        flags = ("--room", room.name, "--name", name, "--profile", seat.profile.name)
+        first, again = (
+            csp_command("wrap", *flags, "--role", seat.role, when, "--", *seat.command)
+            for when in ("--seated", "--resume")
+        )
+        session.start(pane, first, again)
     return names
 
 

@@ -117,13 +117,13 @@ class Session:
         self._arrange(pane.window)
         return pane
 
-    def start(self, pane: Pane, command: list[str], cure: str) -> None:
-        """Run `command` in our environment and folder. If it ends, the pane shows `cure`."""
+    def start(self, pane: Pane, command: list[str], again: list[str] | None = None) -> None:
+        """Run `command` in our environment and folder. If it ends, one key runs `again`."""
         launch = {
             "command": command,
             "environment": dict(os.environ),
             "folder": os.getcwd(),
-            "cure": cure,
+            "again": again or command,
         }
         path = self.room.path / "launch" / pane.id.lstrip("%")
         files.write_private(path, json.dumps(launch))

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import ConfigDict, Field
 
 from csp.protocol.model import Input, Model
-from csp.protocol.records import Role
+from csp.protocol.records import AgentRole, Role
 from csp.protocol.views import MessageView, Prompt, RoomView, SeatState
 
 P = TypeVar("P", bound=Input)
@@ -109,7 +109,7 @@ class Released(Model):
 class AddSeat(Input):
     name: Short
     profile: Short
-    role: Literal["agent", "orchestrator"] = "agent"
+    role: AgentRole = "agent"
     literal: bool = False
     avoid: list[Short] = Field(
         default=[], description="Ids not to take over, even if they are offline."
@@ -212,6 +212,7 @@ RETRY = Method("message.retry", Retry, Retried, OWNER, "Queue again what went wr
 ADD_SEAT = Method("seat.add", AddSeat, Credentials, OWNER, "Make a seat for a sidecar.")
 REMOVE_SEAT = Method("seat.remove", OneSeat, Seats, OWNER, "Remove a seat and void its token.")
 CONFIGURE = Method("seat.configure", Configure, Seats, OWNER, "Pause or share seats.")
+FORCE = Method("seat.force", OneSeat, Seats, OWNER, "Deliver once into an unknown screen.")
 CREATE_TOKEN = Method("token.create", CreateToken, Credentials, OWNER, "Get a token for the API.")
 BRIEFING = Method("sidecar.briefing", Nothing, Briefing, AGENTS, "Get the seat's briefing.")
 ATTACH = Method(

@@ -7,6 +7,7 @@ from pydantic import Field, TypeAdapter
 from csp.protocol.model import Model
 
 Role = Literal["owner", "agent", "orchestrator", "viewer"]
+AgentRole = Literal["agent", "orchestrator"]
 DeliveryState = Literal[
     "queued", "held", "submitted", "answered", "failed", "unconfirmed", "cancelled"
 ]

@@ -58,6 +58,7 @@ class Mail(Model):
     """Tells a sidecar whether to claim a prompt."""
 
     version: int = Field(description="0 if nothing can be claimed; else it changes with the room.")
+    forced: bool = Field(default=False, description="Deliver although the screen is unknown.")
     urgent: int | None = Field(description="The newest urgent message that waits.")
 
 

@@ -1,7 +1,7 @@
 """One YAML file per CLI, and the only place where a CLI is named.
 
-A user's file of the same name changes single keys of a built-in one. A new name starts from
-the profile that it `extends`, `generic` by default.
+A user's file of the same name changes single keys of a built-in one, and null clears a key.
+A new name starts from the profile that it `extends`, `generic` by default.
 """
 
 import itertools
@@ -68,7 +68,7 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _merge(base[key], value) if both_tables else value
-    return merged
+    return {key: value for key, value in merged.items() if value is not None}
 
 
 def _read(path: Path) -> dict[str, Any]:

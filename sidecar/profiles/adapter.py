@@ -37,6 +37,7 @@ class Adapter:
     def __init__(self, wiring: Wiring) -> None:
         self.wiring = wiring
         self.environment: dict[str, str] = {}
+        self.session: str | None = None  # the id of the conversation, once something is in it
 
     def arguments(self, given: list[str]) -> list[str]:
         return given
@@ -65,6 +66,14 @@ def command_line(profile: Profile, adapter: Adapter, command: list[str]) -> list
     names = ["" if "=" in word else Path(word).name for word in command]
     start = next((i + 1 for i, name in enumerate(names) if name in profile.programs), len(command))
     return [*command[:start], *adapter.arguments(command[start:])]
+
+
+def resuming(profile: Profile, command: list[str], session: str | None) -> list[str]:
+    """Return the command that goes on with `session`. A command that resumes is left as it is."""
+    needs_id = "{session}" in profile.resume
+    if not profile.resume or profile.resume[0] in command or (needs_id and not session):
+        return command
+    return [*command, *(word.replace("{session}", session or "") for word in profile.resume)]
 
 
 def take_option(arguments: list[str], *flags: str) -> tuple[list[str], list[str]]:

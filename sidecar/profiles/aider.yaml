@@ -3,6 +3,7 @@ programs: [aider]
 kind: agent
 install: uv tool install --python 3.12 aider-chat
 adapter: aider
+resume: [--restore-chat-history]
 reports_state: true
 paste_mode_is_state: true
 screen:

@@ -3,6 +3,7 @@ programs: [claude]
 kind: agent
 install: npm install -g @anthropic-ai/claude-code
 adapter: claude
+resume: [--resume, "{session}"]
 unset: [CLAUDECODE]  # inherited from an outer Claude Code, it stops this one from starting
 reports_state: true
 hooks:

@@ -3,6 +3,7 @@ programs: [codex]
 kind: agent
 install: npm install -g @openai/codex
 adapter: codex
+resume: [resume, "{session}"]
 reports_state: true
 hooks:
   UserPromptSubmit: {means: prompt, text: prompt}

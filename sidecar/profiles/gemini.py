@@ -16,16 +16,16 @@ class Cli(Adapter):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self._root = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"
-        self._session = _OURS + str(uuid.uuid4())[len(_OURS) :]
+        self._wanted = _OURS + str(uuid.uuid4())[len(_OURS) :]
         self._folder: Path | None = None
         self._known: set[Path] = set()
-        self._tails: list[Tail] = []
+        self._tails: dict[Path, Tail] = {}
 
     def arguments(self, given: list[str]) -> list[str]:
         own, _ = take_option(given, "--session-id", "--resume", "-r")
         if not own:
-            return ["--session-id", self._session, *given]
-        self._session = own[-1] or self._session  # `latest` matches no file: the screen serves
+            return ["--session-id", self._wanted, *given]
+        self._wanted = own[-1] or self._wanted  # `latest` matches no file: the screen serves
         self._find_session(from_start=False)
         return given
 
@@ -37,15 +37,25 @@ class Cli(Adapter):
             for path in set(self._folder.glob("session-*.jsonl")) - self._known:
                 self._known.add(path)
                 if after_a_key and f"-{_OURS}" not in path.name:
-                    self._tails.append(Tail(path, from_start=True))
-        return [event for tail in self._tails for line in tail.lines() if (event := _event(line))]
+                    self._tails[path] = Tail(path, from_start=True)
+        events: list[Event] = []
+        for path, tail in self._tails.items():
+            if news := list(filter(None, map(_event, tail.lines()))):
+                self.session = _session_in(path)
+                events += news
+        return events
 
     def _find_session(self, from_start: bool) -> None:
-        for path in self._root.glob(f"*/chats/session-*-{self._session[:8]}.jsonl"):
-            with path.open(encoding="utf-8", errors="replace") as file:
-                if self._session in file.readline():
-                    self._folder, self._known = path.parent, set(path.parent.glob("session-*"))
-                    self._tails.append(Tail(path, from_start))
+        for path in self._root.glob(f"*/chats/session-*-{self._wanted[:8]}.jsonl"):
+            if _session_in(path) == self._wanted:
+                self._folder, self._known = path.parent, set(path.parent.glob("session-*"))
+                self._tails[path] = Tail(path, from_start)
+
+
+def _session_in(path: Path) -> str | None:
+    with contextlib.suppress(OSError, ValueError, KeyError), path.open("rb") as file:
+        return str(json.loads(file.readline())["sessionId"])
+    return None
 
 
 def _event(line: str) -> Event | None:

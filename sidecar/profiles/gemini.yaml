@@ -3,6 +3,7 @@ programs: [gemini]
 kind: agent
 install: npm install -g @google/gemini-cli
 adapter: gemini
+resume: [--resume, "{session}"]
 reports_state: true
 reports_prompts: true
 titles:  # it says Ready in its trust and sign-in dialogs too, which the screen then shows

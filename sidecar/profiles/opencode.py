@@ -100,6 +100,7 @@ class Cli(Adapter):
             return
         elif message in self._unread_prompts:
             self._unread_prompts.remove(message)
+            self.session = part.get("sessionID")
             yield Event("prompt", part.get("text", ""))
         elif message not in self._prompts and part.get("time", {}).get("end") and part.get("text"):
             yield Event("said", part["text"])

@@ -3,6 +3,7 @@ programs: [opencode]
 kind: agent
 install: npm install -g opencode-ai
 adapter: opencode
+resume: [--session, "{session}"]
 reports_state: true
 reports_prompts: true
 screen:

@@ -60,6 +60,8 @@ class Profile(Input):
     install: str | None = None  # the command that a newcomer is shown
     adapter: str | None = None  # a module beside the built-in profiles
     unset: list[str] = []
+    resume: list[str] = []  # arguments that go on with the conversation `{session}`
+    reads_reports: bool = True  # OSC 7501; off for a release that gets them wrong
     reports_state: bool = False
     reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such word
     titles: dict[Pattern, Literal["idle", "working", "blocked"]] = {}

@@ -159,9 +159,7 @@ def test_problems_are_named_before_anything_starts(sandbox):
     assert "tmux new-session" in sandbox.up("--verbose", wait=False).stderr
     sandbox.until((sandbox.work / "ran").exists, "the trusted command")
     sandbox.until(lambda: sandbox.seat("own")["detail"] == "exited with status 0")
-    Pane(sandbox, sandbox.seat("own")["pane"]).see(
-        "Exited with status 0. In the chat, `/add own=touch ran` starts it again"
-    )
+    Pane(sandbox, sandbox.seat("own")["pane"]).see("Exited with status 0. Press r to restart it.")
 
 
 def test_a_gateway_that_cannot_start_says_why(sandbox):

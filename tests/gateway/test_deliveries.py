@@ -103,6 +103,20 @@ def test_a_shell_that_takes_a_seat_over_never_runs_its_mail(room):
         room.do(deliveries.retry, message.seq)
 
 
+def test_only_an_unknown_screen_can_be_overruled_and_only_while_it_lasts(room):
+    ann = room.seat("ann")
+    room.send("hi")
+    for state in ("asking", "typing", "busy"):
+        room.report("ann", state)
+        with pytest.raises(Refused, match=f"ann is {state}"):
+            room.do(deliveries.force, ann)
+    room.report("ann", "unknown")
+    room.do(deliveries.force, ann)
+    assert deliveries.mail(room.room, ann).forced
+    room.report("ann", "asking")
+    assert not deliveries.mail(room.room, ann).forced
+
+
 def test_a_promise_that_is_never_kept_can_be_retried(room):
     message = room.send("hi")
     room.turn("ann", "@working")

@@ -121,7 +121,7 @@ def soak(cli, deliveries, seed):
             step()
             done[step.__name__] += 1
         faults = run.faults()
-    print(f"{cli}: {len(run.sent)} deliveries, {dict(done)}: {faults}", flush=True)
+        print(f"{cli}: {len(run.sent)} deliveries, {dict(done)}: {faults}", flush=True)
     return not any(faults.values())
 
 

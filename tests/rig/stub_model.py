@@ -35,6 +35,7 @@ class StubModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.log = script, log
         self.turns: list[Turn] = []
+        self.last_request = ""  # the whole of the last main one, as JSON
         self.requests = 0  # of any kind, housekeeping too
         self._lock = threading.Lock()
         log.touch()
@@ -89,6 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             body = json.loads(data)
             request = wire.parse(path, body)
+            if request.main:
+                self.server.last_request = data.decode()
             reply = self.server.reply(request)
             answer = _plan(wire, request.tools, reply)
         except Exception as error:  # a script's bug; CLIs soon give up on a 400

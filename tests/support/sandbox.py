@@ -198,7 +198,8 @@ class Sandbox:
 
         until(end_all, "the sandbox's processes to end")
         for child in self._children:
-            child.communicate()
+            with child:  # closes its pipes, and waits for it
+                pass
         for terminal in self._terminals:
             terminal.close()
         shutil.rmtree(self.root, ignore_errors=True)

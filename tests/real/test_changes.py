@@ -1,0 +1,68 @@
+"""A CLI that ends, or whose new release no longer gives one of its signs."""
+
+import pytest
+
+from tests.rig.dialogue import CLIS, Reply
+
+NO_STATE = "reports_state: false\n"
+
+
+@pytest.mark.parametrize(
+    ("cli", "change", "source"),
+    [
+        ("claude", NO_STATE + "reads_reports: false", "hook"),
+        ("codex", NO_STATE + "reads_reports: false", "hook"),
+        ("gemini", NO_STATE + "titles: null", "transcript"),
+        ("aider", NO_STATE + "paste_mode_is_state: false", "transcript"),
+        ("claude", "hooks: null", "screen"),
+        ("codex", "hooks: null", "screen"),
+        ("gemini", "adapter: null\nreports_prompts: false", "screen"),
+        ("opencode", NO_STATE + "adapter: null\nreports_prompts: false", "screen"),
+        ("aider", "adapter: null", "screen"),
+    ],
+    ids=lambda value: value.split()[-2].strip(":") if ":" in value else value,
+)
+def test_without_one_sign_the_next_takes_over(rig, cli, change, source):
+    rig.write(f"csp/profiles/{cli}.yaml", change)
+    rig.script = lambda turn: Reply(f"Answer number {len(rig.turns())}.", seconds=1)
+    rig.up(cli)
+    for number in (1, 2):
+        assert f"Answer number {number}." in rig.ask(f"question {number}")[cli]
+    assert [turn.newest for turn in rig.turns()] == [f"[from human] question {n}" for n in (1, 2)]
+    assert rig.log()[-1]["source"] == source
+
+
+def test_a_screen_that_is_no_longer_known_holds_until_the_human_forces_a_delivery(rig):
+    rig.write("csp/profiles/claude.yaml", "screen: {box: {glyph: '^changed'}}")
+    rig.up("claude", wait=False)
+    first = rig.send("one")
+    rig.await_delivery(first, "claude", "held", "unknown")
+    assert "the cursor is in no input box" in rig.csp("explain", "claude").stdout
+    rig.pane("chat").enter("/force claude")
+    rig.await_delivery(first, "claude", "answered")
+    rig.await_delivery(rig.send("two"), "claude", "held", "unknown")
+    assert [turn.newest for turn in rig.turns()] == ["[from human] one"]
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_one_key_restarts_a_cli_that_has_exited_in_the_same_conversation(rig, cli):
+    rig.script = lambda turn: Reply("The word is xylophone.")
+    rig.up(cli)
+    rig.ask("remember a word")
+    rig.await_idle()
+    pane = rig.pane(cli)
+    pane.type("/exit")
+    rig.until(lambda: "draft" in rig.seat(cli)["detail"], "the command to be typed")
+    pane.press("Enter")
+    pane.see("Exited with status 0. Press r to restart it.")
+    rig.script = lambda turn: Reply("Back.")
+    seq = rig.send("still there?", to=cli)
+    rig.await_delivery(seq, cli, "held", "offline")
+
+    pane.type("r")
+    rig.await_delivery(seq, cli, "answered")
+    assert "xylophone" in rig.model.last_request
+    assert [(m["content"], m["source"] == "screen") for m in rig.log()[2:]] == [
+        ("still there?", False),
+        ("Back.", False),
+    ]
