@@ -21,13 +21,12 @@ from csp.sidecar.enrolment import Enrolment
 from csp.sidecar.profiles.adapter import Adapter, Event
 from csp.sidecar.relay import Relay
 from csp.sidecar.screen import Screen
-from csp.sidecar.seat import Effect, Request, Seat
+from csp.sidecar.seat import Effect, Entered, Request, Seat
 from csp.sidecar.uplink import Uplink
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
 _QUICK_LOOK, _LAZY_LOOK = 0.005, 0.15
 _SECOND_LOOK = 0.25  # tmux may not have parsed all of the output at the first
-_AFTER_A_KEY = 3.0
 _AFTER_A_FAULT = 3.0
 _FAREWELL_SECONDS = 1.0
 _SUSPEND_SECONDS = 1.0  # for a CLI to finish suspending itself
@@ -141,7 +140,7 @@ class Driver:
             is_current = not was_behind and signs.last_output == output_seen
         signs.note_tty(probe(self._child))
         now = Now(self._loop.time())
-        for event in self._adapter.poll(after_a_key=now.time < signs.last_key + _AFTER_A_KEY):
+        for event in self._adapter.poll():
             self._perform(self._seat.on_event(event, now.time))
         self._enrolment.remember_session(self._adapter.session)
         self._perform(self._seat.step(view, is_current, now))
@@ -156,6 +155,8 @@ class Driver:
             match effect:
                 case bytes():
                     self._relay.type(effect)
+                case Entered(line):
+                    self._adapter.note_entered(line)
                 case Request.POPUP:
                     if self._popup:
                         self._start(self._popup())

@@ -118,6 +118,8 @@ class Handshake:
                 return self._press(now)
             if not (box or self._is_blocked()):  # a box shows as a draft, which says it all
                 self.outcome = Outcome("unconfirmed", "it is still on the program's input line")
+        elif verdict.state == "unknown" and not box:  # it was forced, and no sign will come
+            self.outcome = Outcome("unconfirmed", "it was typed, but the CLI gave no receipt")
         elif verdict.state == "idle" and signs.view_is_current:
             # Without a hook, nothing would tell us if the human had submitted it.
             unseen_hands = touched and not signs.profile.hears_prompts

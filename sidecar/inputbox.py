@@ -21,6 +21,8 @@ def _letters(text: str) -> str:
 
 def contents(box: InputBox, view: View) -> str | None:
     """Return the text in the box that has the cursor, or None if the cursor is in no box."""
+    if box.other_mode and any(map(box.other_mode.search, view.rows[view.y :])):
+        return None
     if box.floor:
         return _above_floor(box, box.floor, view)
     if box.rule:
@@ -28,10 +30,10 @@ def contents(box: InputBox, view: View) -> str | None:
     top = bottom = view.y
     while top and box.margin.match(view.rows[top]) and _is_inside(box, view.rows[top - 1]):
         top -= 1
-    while bottom + 1 < len(view.rows) and view.rows[bottom + 1].strip():
-        if not box.margin.match(view.rows[bottom + 1]):
+    for y in range(view.y + 1, len(view.rows)):
+        if not box.margin.match(view.rows[y]):
             break
-        bottom += 1
+        bottom = y if view.rows[y] else bottom
     return _text(box, view, top, bottom + 1)
 
 
@@ -76,7 +78,9 @@ def _text(box: InputBox, view: View, top: int, end: int) -> str | None:
     if view.y == top and view.x <= glyph.end() + 1:
         # The cursor is drawn over a hint's first letter, which is then not dim.
         is_dim = not rest and (typed == "" or (typed == shown[:1] and len(shown) > 1))
-        if is_dim or (box.placeholder and box.placeholder.fullmatch(shown)):
+        others = (box.margin.sub("", row, count=1) for row in view.rows[top + 1 : end])
+        whole = " ".join(" ".join([shown, *others]).split())
+        if is_dim or (box.placeholder and box.placeholder.fullmatch(whole)):
             return ""
     return "\n".join([typed, *rest]) or " "
 

@@ -75,6 +75,10 @@ class OutputScanner:
         if not self._reports and status.state != (self.status and self.status.state):
             self._set("", status)
 
+    def forget(self) -> None:
+        """The source of the last status is gone, so the screen has to decide."""
+        self._statuses.clear()
+
     def _switch(self, numbers: bytes, is_on: bool, time: float) -> None:
         switched = {int(number): is_on for number in numbers.split(b";") if number}
         self.modes |= switched

@@ -4,13 +4,14 @@ The `on_*` methods only take note, so they are cheap enough for the relay's path
 decides, and is always given a new look at the screen.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
 from csp.protocol.methods import Claim, EndTurn, Progress, Report
 from csp.protocol.text import one_line
 from csp.protocol.views import Mail, Prompt
+from csp.sidecar import inputbox
 from csp.sidecar.capture import Recording, Tape, is_same_prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.courier import Courier
@@ -31,8 +32,13 @@ class Request(Enum):
     CONTINUE = auto()
 
 
+@dataclass(frozen=True)
+class Entered:
+    line: str  # for the adapter
+
+
 # Bytes go to the CLI; a Recording is to be searched for a reply; the models go to the gateway.
-Effect = bytes | Request | Recording | Report | Claim | Progress | EndTurn
+Effect = bytes | Request | Entered | Recording | Report | Claim | Progress | EndTurn
 
 
 class Seat:
@@ -93,9 +99,10 @@ class Seat:
                 if handshake and not self.signs.profile.hears_prompts:
                     handshake.hear_work(time)
                 receipt = self._courier.conclude(time)
-                if self._turns.current:
-                    self._turns.current.said = text if event.means == "said" else None
-                return [*receipt, *self._release_keys(time)]
+                heard = self._turns.hear_said(text if event.means == "said" else None, time)
+                return [*receipt, *heard, *self._release_keys(time)]
+            case "lost":
+                self.signs.output.forget()
             case state:
                 self.signs.output.note(Status(state, text, time, "its event stream"))
         return []
@@ -144,6 +151,10 @@ class Seat:
     def _line_is_bare(self, now: Now) -> bool:
         """Only the screen can tell: completion and editing keys make any count of keys wrong."""
         signs, row = self.signs, self.signs.view.cursor_row
+        if box := signs.profile.screen.box:
+            return inputbox.contents(box, signs.view) == "" and now.is_past(
+                signs.last_key, KEY_SECONDS
+            )
         if not (is_same_prompt(row, self._bare_row) and now.is_past(signs.last_key, KEY_SECONDS)):
             return False
         # Letters that are nowhere to be seen were either taken as commands, or are not echoed.
@@ -152,11 +163,13 @@ class Seat:
     def _note_keys(self, keys: list[bytes], time: float) -> list[Effect]:
         self.signs.last_key = time
         self._turns.note_keys(keys)
-        if not self.signs.profile.hears_prompts:
-            for key in keys:
-                if (line := self.signs.typed.press(key)) and self._reported.state != "asking":
+        effects: list[Effect] = [Request.CONTINUE] if _CTRL_Z in keys else []
+        for key in keys:
+            if (line := self.signs.typed.press(key)) and self._reported.state != "asking":
+                effects.append(Entered(line))
+                if not self.signs.profile.hears_prompts:
                     self._turns.begin_typed(line, time)
-        return [Request.CONTINUE] if _CTRL_Z in keys else []
+        return effects
 
     def _release_keys(self, time: float) -> list[Effect]:
         if self.holds_keys or not self._held:

@@ -105,6 +105,8 @@ def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]
     expected = signs.profile.reports_state and not reported
     if expected and not now.is_past(signs.started, signs.timeouts.start):
         return "starting", "", "its profile expects a state report"
+    if draft is None and signs.typed.text:
+        return "typing", "you may have a draft there", "keys were pressed, and no Enter or Ctrl-U"
     if draft is None:
         return "unknown", "its input box is not in view", "the cursor is in no input box"
     if not reported:

@@ -62,6 +62,8 @@ class Turns:
         if self.current is None:
             self._begin(Turn(time, True, typed=line, echo=line))
             self.tape.mark_entered()
+        else:
+            self._queued = Turn(time, True, typed=line)
 
     def note_keys(self, keys: list[bytes]) -> None:
         """A CLI that tells only whether it awaits input looks the same when it is cut short."""
@@ -74,18 +76,32 @@ class Turns:
         if turn and turn.messages and not turn.hooked and is_same_text(turn.prompt, text):
             turn.hooked = True
             return []
-        # A transcript has the next prompt only once the turn before is over.
-        effects = self._close(turn) if turn and turn.said else self._drop_if_stopped()
+        by_hand = self._signs.last_key > self._previous.started
+        if turn and self._signs.profile.reports_prompts and (turn.said or by_hand):
+            turn.interrupted = not turn.said  # an adapter tells of a prompt as its turn begins
+            effects = self._close(turn)
+        else:
+            effects = self._drop_if_stopped()
         if own and own.search(text):
             new = Turn(time, self._has_private_talk, follow_up=True, hooked=True)
         else:
-            by_hand = self._signs.last_key > self._previous.started
             new = Turn(time, True, typed=text if by_hand else None, hooked=True)
             self._has_private_talk = True
         if self.current is None:
             self._begin(new)
         elif self._queued is None or new.private:
             self._queued = new
+        return effects
+
+    def hear_said(self, text: str | None, time: float) -> list[TurnEffect]:
+        """Note the transcript's last words. None means that the CLI has gone on past them."""
+        turn, effects = self.current, []
+        if turn and turn.said is not None and text is None and self._queued:
+            effects = self._close(turn)  # this request is for the line that was typed ahead
+            self._begin(replace(self._queued, started=time))
+            self._queued = None
+        if self.current:
+            self.current.said = text
         return effects
 
     def hear_reply(self, text: str, time: float) -> list[TurnEffect]:

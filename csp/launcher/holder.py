@@ -16,6 +16,7 @@ import signal
 import sys
 import termios
 import tty
+from collections.abc import Collection
 
 _PANES_OWN = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
 _CALLERS_OWN = (*_PANES_OWN, "COLUMNS", "LINES")
@@ -37,20 +38,20 @@ def main(path: str) -> None:
             status = _run(command, environment)
             os.set_blocking(0, True)
             os.write(1, _REPORTS_OFF.encode())
-            if status is None or not _is_wanted_again(status):
+            if status is None or not (key := _ask_for_key(status, launch["again"])):
                 return
             termios.tcsetattr(0, termios.TCSAFLUSH, settings)
             os.write(1, _BLANK_SCREEN.encode())
-            command = launch["again"]
+            command = launch["again"][key]
 
 
-def _is_wanted_again(status: int) -> bool:
+def _ask_for_key(status: int, keys: Collection[str]) -> str:
     tty.setraw(0)  # also drops what was typed for the program that has ended
-    os.write(1, f"\x1b[999B\r\n[Exited with status {status}. Press r to restart it.]".encode())
-    while (key := os.read(0, 4096)) not in (b"r", b"R"):
-        if not key:
-            return False
-    return True
+    offer = "r to resume it, or n to start anew" if "n" in keys else "r to restart it"
+    os.write(1, f"\x1b[999B\r\n[Exited with status {status}. Press {offer}.]".encode())
+    while (key := os.read(0, 4096).decode(errors="replace").lower()) and key not in keys:
+        pass
+    return key
 
 
 def _run(command: list[str], environment: dict[str, str]) -> int | None:

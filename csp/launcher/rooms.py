@@ -88,11 +88,13 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
     panes = [session.reserve(name) for name in names]
     for name, pane, seat in zip(names, panes, seats, strict=True):
         flags = ("--room", room.name, "--name", name, "--profile", seat.profile.name)
-        first, again = (
-            csp_command("wrap", *flags, "--role", seat.role, when, "--", *seat.command)
-            for when in ("--seated", "--resume")
+        first, resumed, anew = (
+            csp_command("wrap", *flags, "--role", seat.role, *when, "--", *seat.command)
+            for when in (["--seated"], ["--resume"], [])
         )
-        session.start(pane, first, again)
+        session.start(
+            pane, first, {"r": resumed, "n": anew} if seat.profile.resume else {"r": anew}
+        )
     return names
 
 

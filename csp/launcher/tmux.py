@@ -117,13 +117,15 @@ class Session:
         self._arrange(pane.window)
         return pane
 
-    def start(self, pane: Pane, command: list[str], again: list[str] | None = None) -> None:
-        """Run `command` in our environment and folder. If it ends, one key runs `again`."""
+    def start(
+        self, pane: Pane, command: list[str], again: dict[str, list[str]] | None = None
+    ) -> None:
+        """Run `command` in our environment and folder. After it, `again` maps keys to commands."""
         launch = {
             "command": command,
             "environment": dict(os.environ),
             "folder": os.getcwd(),
-            "again": again or command,
+            "again": again or {"r": command},
         }
         path = self.room.path / "launch" / pane.id.lstrip("%")
         files.write_private(path, json.dumps(launch))

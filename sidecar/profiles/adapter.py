@@ -1,22 +1,35 @@
 """What YAML says badly: a CLI's launch flags, and its transcript or event stream."""
 
 import importlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from csp.protocol.errors import CspError
 from csp.sidecar.profiles.schema import Profile
 
+_SENTENCE = re.compile(r"[^-/][^\s=]*\s")
+
 
 class Event(NamedTuple):
     """What a hook, a transcript or an event stream tells of the conversation."""
 
     # `reply` ends the turn. `said` is the reply if the CLI now stops, unless `unsaid` follows.
-    # The last three are states, for a CLI that does not report them in band.
+    # Then come states, for a CLI that does not report them in band, and the loss of that source.
     means: Literal[
-        "prompt", "reply", "said", "unsaid", "failure", "cancel", "working", "blocked", "idle"
+        "prompt",
+        "reply",
+        "said",
+        "unsaid",
+        "failure",
+        "cancel",
+        "working",
+        "blocked",
+        "idle",
+        "lost",
     ]
     text: str = ""
 
@@ -42,7 +55,10 @@ class Adapter:
     def arguments(self, given: list[str]) -> list[str]:
         return given
 
-    def poll(self, after_a_key: bool) -> list[Event]:
+    def note_entered(self, line: str) -> None:
+        """The human has pressed Enter on this line, as far as their keys tell."""
+
+    def poll(self) -> list[Event]:
         """Return what is new in the transcript. Called whenever the seat is looked at."""
         return []
 
@@ -69,11 +85,13 @@ def command_line(profile: Profile, adapter: Adapter, command: list[str]) -> list
 
 
 def resuming(profile: Profile, command: list[str], session: str | None) -> list[str]:
-    """Return the command that goes on with `session`. A command that resumes is left as it is."""
-    needs_id = "{session}" in profile.resume
-    if not profile.resume or profile.resume[0] in command or (needs_id and not session):
+    """Return the command that goes on with `session`."""
+    if not (profile.resume and session):
         return command
-    return [*command, *(word.replace("{session}", session or "") for word in profile.resume)]
+    _, words = take_option(command, *profile.session_options)
+    # An opening prompt must not be obeyed twice. Only a sentence is surely one.
+    kept = [b for a, b in pairwise(["-", *words]) if a.startswith("-") or not _SENTENCE.match(b)]
+    return [*kept, *(word.replace("{session}", session) for word in profile.resume)]
 
 
 def take_option(arguments: list[str], *flags: str) -> tuple[list[str], list[str]]:

@@ -21,13 +21,16 @@ class Cli(Adapter):
             self._tail = Tail(Path(own[-1]), from_start=False)
         return given if own else [_FLAG, str(self._path), *given]
 
-    def poll(self, after_a_key: bool) -> list[Event]:
-        lines = self._tail.lines()
-        for line in lines:
-            if line.startswith(("TO LLM ", "LLM RESPONSE ")):
-                self._reply = None if line.startswith("TO") else []
+    def poll(self) -> list[Event]:
+        events: list[Event] = []
+        for line in self._tail.lines():
+            if line.startswith("TO LLM "):
+                self._reply = None
+                events.append(Event("unsaid"))
+            elif line.startswith("LLM RESPONSE "):
+                self._reply = []
+                events.append(Event("said"))
             elif self._reply is not None and line.startswith(_REPLY_LINE):
                 self._reply.append(line.removeprefix(_REPLY_LINE))
-        if not lines:
-            return []
-        return [Event("unsaid") if self._reply is None else Event("said", "\n".join(self._reply))]
+                events[-1:] = [Event("said", "\n".join(self._reply))]
+        return events

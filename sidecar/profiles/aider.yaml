@@ -3,7 +3,7 @@ programs: [aider]
 kind: agent
 install: uv tool install --python 3.12 aider-chat
 adapter: aider
-resume: [--restore-chat-history]
+# No `resume`: --restore-chat-history would load every session that the project ever had.
 reports_state: true
 paste_mode_is_state: true
 screen:

@@ -4,6 +4,7 @@ kind: agent
 install: npm install -g @anthropic-ai/claude-code
 adapter: claude
 resume: [--resume, "{session}"]
+session_options: [--resume, -r, --session-id]
 unset: [CLAUDECODE]  # inherited from an outer Claude Code, it stops this one from starting
 reports_state: true
 hooks:

@@ -4,6 +4,7 @@ kind: agent
 install: npm install -g @openai/codex
 adapter: codex
 resume: [resume, "{session}"]
+session_options: [resume]
 reports_state: true
 hooks:
   UserPromptSubmit: {means: prompt, text: prompt}

@@ -3,12 +3,16 @@
 import contextlib
 import json
 import os
+import time
 import uuid
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from csp.sidecar.profiles.adapter import Adapter, Event, Tail, Wiring, take_option
 
+_NEW_SESSION = ("/clear", "/new")
+_CLEAR_SECONDS = 5.0
 _OURS = "c5c5"  # starts the ids that CSP chooses, so that no seat adopts another's session
 
 
@@ -17,9 +21,8 @@ class Cli(Adapter):
         super().__init__(wiring)
         self._root = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"
         self._wanted = _OURS + str(uuid.uuid4())[len(_OURS) :]
-        self._folder: Path | None = None
-        self._known: set[Path] = set()
-        self._tails: dict[Path, Tail] = {}
+        self._transcript: tuple[Path, Tail] | None = None
+        self._cleared_at: float | None = None
 
     def arguments(self, given: list[str]) -> list[str]:
         own, _ = take_option(given, "--session-id", "--resume", "-r")
@@ -29,27 +32,46 @@ class Cli(Adapter):
         self._find_session(from_start=False)
         return given
 
-    def poll(self, after_a_key: bool) -> list[Event]:
-        if self._folder is None:
+    def note_entered(self, line: str) -> None:
+        word = line.strip()  # perhaps only its start, which the CLI has completed
+        is_clear = len(word) > 1 and any(command.startswith(word) for command in _NEW_SESSION)
+        self._cleared_at = time.time() if is_clear else None
+
+    def poll(self) -> list[Event]:
+        if self._transcript is None:
             self._find_session(from_start=True)
-        else:
-            # /clear starts a session whose id we are not told, just after the human's Enter.
-            for path in set(self._folder.glob("session-*.jsonl")) - self._known:
-                self._known.add(path)
-                if after_a_key and f"-{_OURS}" not in path.name:
-                    self._tails[path] = Tail(path, from_start=True)
-        events: list[Event] = []
-        for path, tail in self._tails.items():
-            if news := list(filter(None, map(_event, tail.lines()))):
-                self.session = _session_in(path)
-                events += news
+        elif self._cleared_at:
+            self._follow_clear(self._transcript[0].parent, self._cleared_at)
+        if self._transcript is None:
+            return []
+        path, tail = self._transcript
+        events = list(filter(None, map(_event, tail.lines())))
+        if events:
+            self.session = _session_in(path)
         return events
 
     def _find_session(self, from_start: bool) -> None:
         for path in self._root.glob(f"*/chats/session-*-{self._wanted[:8]}.jsonl"):
             if _session_in(path) == self._wanted:
-                self._folder, self._known = path.parent, set(path.parent.glob("session-*"))
-                self._tails[path] = Tail(path, from_start)
+                self._transcript = path, Tail(path, from_start)
+
+    def _follow_clear(self, folder: Path, cleared_at: float) -> None:
+        """Nothing names the new session. It is the one file that begins just after the Enter."""
+        begun = [
+            path
+            for path in folder.glob("session-*.jsonl")
+            if f"-{_OURS}" not in path.name and 0 <= _begun_at(path) - cleared_at < _CLEAR_SECONDS
+        ]
+        if len(begun) == 1:
+            self._transcript, self.session = (begun[0], Tail(begun[0], from_start=True)), None
+        if begun or time.time() > cleared_at + _CLEAR_SECONDS:
+            self._cleared_at = None
+
+
+def _begun_at(path: Path) -> float:
+    with contextlib.suppress(OSError, ValueError, KeyError), path.open("rb") as file:
+        return datetime.fromisoformat(json.loads(file.readline())["startTime"]).timestamp()
+    return 0
 
 
 def _session_in(path: Path) -> str | None:

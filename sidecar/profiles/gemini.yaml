@@ -4,6 +4,7 @@ kind: agent
 install: npm install -g @google/gemini-cli
 adapter: gemini
 resume: [--resume, "{session}"]
+session_options: [--resume, -r, --session-id]
 reports_state: true
 reports_prompts: true
 titles:  # it says Ready in its trust and sign-in dialogs too, which the screen then shows
@@ -14,7 +15,7 @@ screen:
   box:
     glyph: '^ [>*]'
     margin: '^   |^$'
-    placeholder: 'Type your message.*'
+    placeholder: 'Type your message or @path/to/file'
     collapsed: '\[Pasted Text: [^\]]*\]'
   min_rows: 10
   min_columns: 30

@@ -9,11 +9,12 @@ import secrets
 import socket
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from csp.sidecar.profiles.adapter import Adapter, Event, Wiring, take_option
 
 _HOST = "127.0.0.1"
+_ABORTED = "MessageAbortedError"
 _CONNECT_SECONDS = 2.0
 
 
@@ -27,8 +28,7 @@ class Cli(Adapter):
         with socket.create_server((_HOST, 0)) as probe:
             self._port = probe.getsockname()[1]
         self._subagents: set[str] = set()
-        self._unread_prompts: set[str] = set()
-        self._prompts: set[str] = set()
+        self._prompts: dict[str, str | None] = {}  # by message; None once its turn has begun
         self._dialogs: set[str] = set()
 
     def arguments(self, given: list[str]) -> list[str]:
@@ -39,12 +39,17 @@ class Cli(Adapter):
         return [*given, "--port", str(self._port), "--hostname", _HOST]
 
     def listen(self) -> Iterator[Event]:
-        pause = 0.2
+        pause, is_first = 0.2, True
         while True:
-            with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
+            with contextlib.suppress(OSError, http.client.HTTPException):
                 for line in self._stream():
                     if line.startswith(b"data:"):
-                        yield from self.translate(json.loads(line[5:]))
+                        yield from [Event("idle")] * is_first
+                        is_first = False
+                        with contextlib.suppress(ValueError, AttributeError, TypeError):
+                            yield from self.translate(json.loads(line[5:]))
+            if not is_first:
+                yield Event("lost")
             time.sleep(pause := min(pause * 1.2, 5))
 
     def _stream(self) -> Iterator[bytes]:
@@ -59,48 +64,55 @@ class Cli(Adapter):
 
     def translate(self, event: dict[str, Any]) -> Iterator[Event]:
         kind, facts = event.get("type", ""), event.get("properties") or {}
-        info, part = facts.get("info") or {}, facts.get("part") or {}
+        info = facts.get("info") or {}
         if kind in ("permission.asked", "question.asked"):  # a subagent's dialog counts too
             self._dialogs.add(facts.get("id", ""))
             yield Event(
                 "blocked", " ".join([facts.get("permission", ""), *facts.get("patterns", [])])
             )
         elif kind in ("permission.replied", "question.replied", "question.rejected"):
-            self._dialogs.discard(facts.get("requestID", ""))
-            if not self._dialogs:
+            if self._dialogs == {facts.get("requestID")}:
                 yield Event("working")
+            self._dialogs.discard(facts.get("requestID", ""))
         elif kind in ("session.created", "session.updated") and info.get("parentID"):
             self._subagents.add(info.get("id", ""))
-        elif facts.get("sessionID") in self._subagents:
-            return
-        elif kind == "server.connected":
-            yield Event("idle")
-        elif kind == "session.status" and facts.get("status", {}).get("type") == "idle":
+        elif info.get("role") == "user":
+            is_new = info.get("id") not in self._prompts
+            if is_new and facts.get("sessionID") not in self._subagents:
+                self._prompts[info.get("id", "")], self.session = "", facts.get("sessionID")
+        elif facts.get("sessionID") == self.session:  # the one that was last spoken to
+            yield from self._of_session(kind, facts)
+
+    def _of_session(self, kind: str, facts: dict[str, Any]) -> Iterator[Event]:
+        if kind == "session.status" and facts.get("status", {}).get("type") == "idle":
             self._dialogs.clear()
             yield Event("idle")
         elif kind == "session.status" and not self._dialogs:
             yield Event("working")
         elif kind == "session.error":
             error = facts.get("error") or {}
-            aborted = error.get("name") == "MessageAbortedError"
-            yield Event(
-                "cancel" if aborted else "failure", error.get("data", {}).get("message", "")
+            means: Literal["cancel", "failure"] = (
+                "cancel" if error.get("name") == _ABORTED else "failure"
             )
-        elif kind == "message.updated" and info.get("role") == "user":
-            self._unread_prompts |= {info.get("id", "")} - self._prompts
-            self._prompts.add(info.get("id", ""))
+            yield Event(means, error.get("data", {}).get("message", ""))
+        elif kind == "message.updated":
+            # A prompt can wait behind another. Its turn begins with the first answer to it.
+            parent = facts.get("info", {}).get("parentID", "")
+            if prompt := self._prompts.get(parent):
+                self._prompts[parent] = None
+                yield Event("prompt", prompt)
         elif kind == "message.part.updated":
-            yield from self._of_part(part)
+            yield from self._of_part(facts.get("part", {}))
 
     def _of_part(self, part: dict[str, Any]) -> Iterator[Event]:
-        message = part.get("messageID", "")
+        message, text = part.get("messageID", ""), part.get("text", "")
         if part.get("type") == "tool":
             yield Event("unsaid")
         elif part.get("type") != "text" or part.get("synthetic"):
             return
-        elif message in self._unread_prompts:
-            self._unread_prompts.remove(message)
-            self.session = part.get("sessionID")
-            yield Event("prompt", part.get("text", ""))
-        elif message not in self._prompts and part.get("time", {}).get("end") and part.get("text"):
-            yield Event("said", part["text"])
+        elif message in self._prompts:
+            self._prompts[message] = (
+                text if self._prompts[message] == "" else self._prompts[message]
+            )
+        elif text and part.get("time", {}).get("end"):
+            yield Event("said", text)

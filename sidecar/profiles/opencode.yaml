@@ -4,6 +4,7 @@ kind: agent
 install: npm install -g opencode-ai
 adapter: opencode
 resume: [--session, "{session}"]
+session_options: [--session, -s]
 reports_state: true
 reports_prompts: true
 screen:
@@ -12,7 +13,8 @@ screen:
     margin: '^┃'
     floor: '╹▀*'
     footer_rows: 2
-    placeholder: 'Ask anything.*'
+    other_mode: '┃\s+Shell\b'
+    placeholder: 'Ask anything… "[^"]*"'
     collapsed: '\[Pasted\s+~\d+\s+lines\]'
   min_rows: 10
   min_columns: 30

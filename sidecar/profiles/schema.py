@@ -24,6 +24,7 @@ class InputBox(Input):
     margin: Pattern = re.compile("^  |^$")  # how its other lines start
     floor: Pattern | None = None  # a line under it, as wide as it is
     footer_rows: int = Field(default=0, ge=0)  # between the text and the floor
+    other_mode: Pattern | None = None  # at or below the cursor: the box is taking commands
     placeholder: Pattern | None = None  # the hint in an empty box, in case it is not drawn dim
     collapsed: Pattern | None = None  # what stands in for a long paste
 
@@ -61,6 +62,7 @@ class Profile(Input):
     adapter: str | None = None  # a module beside the built-in profiles
     unset: list[str] = []
     resume: list[str] = []  # arguments that go on with the conversation `{session}`
+    session_options: list[str] = []  # those, each with a value, that `resume` replaces
     reads_reports: bool = True  # OSC 7501; off for a release that gets them wrong
     reports_state: bool = False
     reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such word

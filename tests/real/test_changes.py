@@ -54,14 +54,14 @@ def test_one_key_restarts_a_cli_that_has_exited_in_the_same_conversation(rig, cl
     pane.type("/exit")
     rig.until(lambda: "draft" in rig.seat(cli)["detail"], "the command to be typed")
     pane.press("Enter")
-    pane.see("Exited with status 0. Press r to restart it.")
+    pane.see("Exited with status 0. Press r to")
     rig.script = lambda turn: Reply("Back.")
     seq = rig.send("still there?", to=cli)
     rig.await_delivery(seq, cli, "held", "offline")
 
     pane.type("r")
     rig.await_delivery(seq, cli, "answered")
-    assert "xylophone" in rig.model.last_request
+    assert ("xylophone" in rig.model.last_request) == (cli != "aider")  # it cannot resume
     assert [(m["content"], m["source"] == "screen") for m in rig.log()[2:]] == [
         ("still there?", False),
         ("Back.", False),

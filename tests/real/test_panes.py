@@ -265,3 +265,41 @@ def test_a_pause_for_a_tool_is_not_the_end_of_the_turn(rig, cli):
     rig.await_delivery(seq, cli, "answered")
     assert [message["content"] for message in rig.log()] == ["go", "The answer."]
     assert (rig.work / "made").exists()
+
+
+@each_cli
+def test_a_cli_left_in_its_shell_mode_is_given_nothing(rig, cli):
+    rig.up(cli)
+    rig.ask("hello")
+    rig.await_idle()
+    pane = rig.pane(cli)
+    pane.type("!")
+    pane.see({"aider": "> !", "claude": "shell mode", "gemini": "shell mode"}.get(cli, "Shell"))
+    seq = rig.send("run\ntouch marker")
+    rig.await_delivery(seq, cli, "held", "draft")
+    pane.press("Escape" if cli == "gemini" else "BSpace")
+    rig.await_delivery(seq, cli, "answered")
+    assert not (rig.work / "marker").exists()
+
+
+@each_cli
+def test_what_the_human_queues_behind_the_rooms_turn_stays_private(rig, cli):
+    typed = threading.Event()
+
+    def script(turn):
+        return Reply("PRIVATE") if "my own" in turn.newest else typed.wait(60) and Reply("public")
+
+    rig.script = script
+    rig.up(cli)
+    seq = rig.send("from the room")
+    rig.until(rig.turns, "the request")
+    pane = rig.pane(cli)
+    pane.type("my own")
+    pane.see("my own")
+    rig.until(lambda: rig.seat(cli)["state"] == "busy")
+    pane.press("Tab" if cli == "codex" else "Enter")  # in Codex, Enter would steer the turn
+    typed.set()
+    rig.await_delivery(seq, cli, "answered")
+    pane.see("PRIVATE")
+    rig.await_idle()
+    assert [message["content"] for message in rig.log()] == ["from the room", "public"]

@@ -1,4 +1,7 @@
+import json
 import re
+import shlex
+from datetime import UTC, datetime
 
 import pytest
 
@@ -43,6 +46,45 @@ def test_a_mistake_in_a_profile_is_named(text, cause):
     write("mine.yaml", text)
     with pytest.raises(CspError, match=re.escape(cause)):
         profiles.load("mine")
+
+
+@pytest.mark.parametrize(
+    ("command", "resumed"),
+    [
+        ("claude 'fix the bug' --model x", "claude --model x --resume S"),
+        (
+            "claude --resume old --append-system-prompt 'Be brief'",
+            "claude --append-system-prompt 'Be brief' --resume S",
+        ),
+        ("codex resume old", "codex resume S"),
+        ("gemini --session-id=old", "gemini --resume S"),
+    ],
+)
+def test_resuming_replaces_the_session_and_drops_the_opening_prompt(command, resumed):
+    words = shlex.split(command)
+    assert adapter.resuming(profiles.for_command(words), words, "S") == shlex.split(resumed)
+
+
+def test_gemini_follows_its_own_clear_and_no_other_session(tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
+    cli = adapter.load(profiles.load("gemini"), adapter.Wiring([], "", None, tmp_path))
+    chats = tmp_path / ".gemini" / "tmp" / "project" / "chats"
+    chats.mkdir(parents=True)
+
+    def session(name, said):
+        header = {"sessionId": name, "startTime": datetime.now(UTC).isoformat()}
+        lines = (
+            json.dumps(record) + "\n" for record in (header, {"type": "gemini", "content": said})
+        )
+        (chats / f"session-x-{name[:8]}.jsonl").write_text("".join(lines))
+        return [event.text for event in cli.poll()]
+
+    assert session(cli.arguments([])[1], "ours") == ["ours"]
+    cli.note_entered("/help")
+    assert session("stranger", "theirs") == []
+    cli.note_entered("/cle")
+    assert session("cleared", "ours again") == ["ours again"]
+    assert session("neighbour", "theirs") == []
 
 
 def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):

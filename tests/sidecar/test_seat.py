@@ -3,6 +3,7 @@
 import pytest
 
 from csp.protocol.methods import Claim, EndTurn, Report
+from csp.protocol.views import Mail
 from csp.sidecar.capture import Recording
 from csp.sidecar.seat import Request
 from csp.sidecar.state import Tty
@@ -294,3 +295,16 @@ def test_what_is_typed_unechoed_is_never_passed_on(asks):
     bench.wait(60)
     bench.effects += bench.seat.on_screen_reply("Welcome", bench.time)
     assert "hunter2" not in str(bench.of(EndTurn))
+
+
+def test_a_forced_delivery_spares_a_draft_and_ends_even_if_it_is_ignored(idle):
+    idle.show(screen("something new"))
+    idle.press(b"secret")
+    idle.seat.on_mail(Mail(version=1, urgent=None, forced=True))
+    idle.wait(600)
+    assert (idle.state, idle.of(Claim)) == ("typing", [])
+    idle.press(b"\x15")
+    idle.wait(2)
+    idle.offer()
+    idle.wait(600)
+    assert (idle.trail, idle.state) == (["unconfirmed"], "unknown")
