@@ -142,6 +142,7 @@ class Driver:
         now = Now(self._loop.time())
         for event in self._adapter.poll():
             self._perform(self._seat.on_event(event, now.time))
+        signs.is_ready = self._adapter.is_ready
         self._enrolment.remember_session(self._adapter.session)
         self._perform(self._seat.step(view, is_current, now))
         if not is_current:

@@ -43,6 +43,7 @@ class Signs:
     last_change: float = NEVER  # like last_output, but blind to a repaint of the same picture
     last_key: float = NEVER
     tty: Tty = field(default_factory=Tty)
+    is_ready: bool = True  # by its adapter's word
     seen_reading: bool = False  # so when it is not reading, it is doing something else
 
     def __post_init__(self) -> None:
@@ -102,9 +103,10 @@ def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]
     if draft is None and (dialog := signs.dialog_in(screen)):
         return "asking", dialog, "the screen shows a dialog and no input box"
     # A CLI draws its box before it reads input, or before a dialog covers it.
-    expected = signs.profile.reports_state and not reported
+    expected = (signs.profile.reports_state and not reported) or not signs.is_ready
     if expected and not now.is_past(signs.started, signs.timeouts.start):
-        return "starting", "", "its profile expects a state report"
+        now.look_again(_PROBE_SECONDS)
+        return "starting", "", "it has not yet reported that it is ready"
     if draft is None and signs.typed.text:
         return "typing", "you may have a draft there", "keys were pressed, and no Enter or Ctrl-U"
     if draft is None:

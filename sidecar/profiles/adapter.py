@@ -50,6 +50,7 @@ class Adapter:
     def __init__(self, wiring: Wiring) -> None:
         self.wiring = wiring
         self.environment: dict[str, str] = {}
+        self.is_ready = True  # False while it knows that the CLI only looks ready
         self.session: str | None = None  # the id of the conversation, once something is in it
 
     def arguments(self, given: list[str]) -> list[str]:

@@ -26,10 +26,14 @@ class Cli(Adapter):
 
     def arguments(self, given: list[str]) -> list[str]:
         own, _ = take_option(given, "--session-id", "--resume", "-r")
+        # It takes a prompt before its session is loaded, and then sends it without the history.
+        # The first lines that it adds to the transcript say that it is done.
+        self.is_ready = False
         if not own:
             return ["--session-id", self._wanted, *given]
         self._wanted = own[-1] or self._wanted  # `latest` matches no file: the screen serves
         self._find_session(from_start=False)
+        self.is_ready = self._transcript is None
         return given
 
     def note_entered(self, line: str) -> None:
@@ -45,7 +49,9 @@ class Cli(Adapter):
         if self._transcript is None:
             return []
         path, tail = self._transcript
-        events = list(filter(None, map(_event, tail.lines())))
+        lines = tail.lines()
+        self.is_ready |= bool(lines)
+        events = list(filter(None, map(_event, lines)))
         if events:
             self.session = _session_in(path)
         return events
