@@ -42,6 +42,10 @@ class OutputScanner:
         return self.modes.get(_PASTE_MODE, False)
 
     @property
+    def has_left_paste_mode(self) -> bool:
+        return self.modes.get(_PASTE_MODE) is False
+
+    @property
     def status(self) -> Status | None:
         blocked = (status for status in self._statuses.values() if status.state == "blocked")
         return next(blocked, self._statuses.get(""))

@@ -107,6 +107,8 @@ def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]
     if expected and not now.is_past(signs.started, signs.timeouts.start):
         now.look_again(_PROBE_SECONDS)
         return "starting", "", "it has not yet reported that it is ready"
+    if signs.output.has_left_paste_mode:  # as when it restarts, with its old box still drawn
+        return "busy", "", "it has switched bracketed paste off"
     if draft is None and signs.typed.text:
         return "typing", "you may have a draft there", "keys were pressed, and no Enter or Ctrl-U"
     if draft is None:

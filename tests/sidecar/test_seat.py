@@ -308,3 +308,10 @@ def test_a_forced_delivery_spares_a_draft_and_ends_even_if_it_is_ignored(idle):
     idle.offer()
     idle.wait(600)
     assert (idle.trail, idle.state) == (["unconfirmed"], "unknown")
+
+
+def test_a_box_left_on_screen_by_a_cli_that_stopped_reading_takes_nothing(idle):
+    idle.seat.on_output(b"\x1b[?2004l", idle.time)
+    idle.mail()
+    idle.wait(600)
+    assert (idle.state, idle.of(Claim)) == ("busy", [])
