@@ -4,7 +4,8 @@ from csp.sidecar import inputbox
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.state import SETTLE_SECONDS, Signs, Verdict
 
-_MAX_SECONDS = 5.0
+_MAX_SECONDS = 15.0
+_RESTORE_SECONDS = 2.0  # on a loaded machine, the prompt comes back well after the stop
 _NARROWEST_ROW = 10
 
 
@@ -36,5 +37,5 @@ class Interruption:
                 now.look_again()
                 presses = 2 * (prompt.count("\n") + 1) + len(prompt) // _NARROWEST_ROW
                 return erase.encode() * presses
-            self.done = True
+            self.done = not (prompt and erase) or signs.quiet_for(_RESTORE_SECONDS, now)
         return b""

@@ -228,7 +228,11 @@ def test_a_bare_up_seats_all_five_and_each_answers(rig):
         name: (rig.home / name).read_text() for name in (".gemini/settings.json", ".aider.conf.yml")
     }
     rig.up(wait=False)
-    assert rig.ask("Who is here?") == {cli: f"*{cli}* here" for cli in CLIS}
+    seq = rig.send("Who is here?")
+    for cli in CLIS:
+        rig.await_delivery(seq, cli, "answered")
+    replies = {message["from"]: message["content"] for message in rig.log()[1:]}
+    assert replies == {cli: f"*{cli}* here" for cli in CLIS}
     assert sorted(turn.cli for turn in rig.turns()) == sorted(CLIS)
     rig.csp("down")
     assert [p.cmdline() for p in rig.processes() if "tmux" not in p.name()] == []

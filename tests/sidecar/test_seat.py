@@ -315,3 +315,21 @@ def test_a_box_left_on_screen_by_a_cli_that_stopped_reading_takes_nothing(idle):
     idle.mail()
     idle.wait(600)
     assert (idle.state, idle.of(Claim)) == ("busy", [])
+
+
+def test_our_own_prompt_is_erased_even_if_it_comes_back_late_after_an_interrupt():
+    def claude_box(draft=""):
+        return screen(RULE, f"❯ {draft}".rstrip(), RULE, y=1)
+
+    bench = Bench("claude")
+    bench.show(claude_box(), "idle")
+    bench.mail()
+    bench.offer()
+    bench.show(claude_box(TEXT))
+    bench.show(claude_box(), "working")
+    bench.mail(version=2, urgent=9)
+    bench.show(report="idle")
+    bench.wait(1.5)
+    bench.show(claude_box(TEXT))
+    bench.wait(0.5)
+    assert bench.typed.endswith(bench.seat.signs.profile.keys.erase_line.encode())
