@@ -21,6 +21,7 @@ class Courier:
         self.handshake: Handshake | None = None
         self._signs, self._turns = signs, turns
         self._roster = roster  # who the CLI has been told is present; None if it is not briefed
+        self._is_briefed_at_launch = roster is not None
         self._claimed_version = 0  # asking again before the mail changes would bring nothing
         self._claiming = False
         self._prompt: Prompt | None = None  # claimed, and not yet pasted
@@ -34,6 +35,10 @@ class Courier:
 
     def take_offer(self, prompt: Prompt | None) -> None:
         self._claiming, self._prompt = False, prompt
+
+    def note_new_conversation(self) -> None:
+        if not self._is_briefed_at_launch:
+            self._roster = None
 
     def go_on(self, verdict: Verdict, now: Now) -> list[CourierEffect]:
         """Advance whatever is under way."""

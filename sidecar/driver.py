@@ -21,7 +21,7 @@ from csp.sidecar.enrolment import Enrolment
 from csp.sidecar.profiles.adapter import Adapter, Event
 from csp.sidecar.relay import Relay
 from csp.sidecar.screen import Screen
-from csp.sidecar.seat import Effect, Entered, Request, Seat
+from csp.sidecar.seat import Effect, Request, Seat
 from csp.sidecar.uplink import Uplink
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
@@ -86,7 +86,7 @@ class Driver:
 
     def _on_hook(self, payload: dict[str, Any]) -> None:
         self._cli_folder = str(payload.get("cwd") or self._cli_folder)
-        self._adapter.session = str(payload.get("session_id") or "") or self._adapter.session
+        self._adapter.note_hook(payload)
         self._perform(self._seat.on_hook(payload, self._loop.time()))
         self._step_in(0)
 
@@ -156,8 +156,8 @@ class Driver:
             match effect:
                 case bytes():
                     self._relay.type(effect)
-                case Entered(line):
-                    self._adapter.note_entered(line)
+                case Request.FOLLOW_NEW_CONVERSATION:
+                    self._adapter.note_new_conversation()
                 case Request.POPUP:
                     if self._popup:
                         self._start(self._popup())

@@ -17,6 +17,7 @@ import structlog
 from csp.sidecar import hook
 
 COMMAND = shlex.join([sys.executable, "-I", "-S", str(Path(hook.__file__).resolve())])
+COMMAND_VARIABLE = "CSP_HOOK"  # an installed hook runs this, so outside a room it does nothing
 _MAX_PARENT_BYTES = 70  # a socket's whole path must fit in 104 bytes on macOS
 
 log = structlog.get_logger()

@@ -76,11 +76,11 @@ def _text(box: InputBox, view: View, top: int, end: int) -> str | None:
     shown, typed = view.rows[top][glyph.end() :].strip(), view.solid[top][glyph.end() :].strip()
     rest = [box.margin.sub("", row, count=1) for row in view.solid[top + 1 : end]]
     if view.y == top and view.x <= glyph.end() + 1:
-        # The cursor is drawn over a hint's first letter, which is then not dim.
-        is_dim = not rest and (typed == "" or (typed == shown[:1] and len(shown) > 1))
+        # The cursor is drawn over a hint's first letter, which is then not faint.
+        is_faint = not rest and (typed == "" or (typed == shown[:1] and len(shown) > 1))
         others = (box.margin.sub("", row, count=1) for row in view.rows[top + 1 : end])
         whole = " ".join(" ".join([shown, *others]).split())
-        if is_dim or (box.placeholder and box.placeholder.fullmatch(whole)):
+        if is_faint or (box.placeholder and box.placeholder.fullmatch(whole)):
             return ""
     return "\n".join([typed, *rest]) or " "
 

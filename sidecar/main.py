@@ -87,7 +87,10 @@ def run(room: RoomHome, config: Config, launch: Launch) -> int:
 
 
 def _environment(enrolment: Enrolment, profile: Profile, listener: socket.socket) -> dict[str, str]:
-    environment = {name: value for name, value in os.environ.items() if name not in profile.unset}
+    unset = (*profile.unset, hooks.COMMAND_VARIABLE)
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
+    if profile.has_installed_hooks:  # else a CLI that this one starts could pass for it
+        environment[hooks.COMMAND_VARIABLE] = hooks.COMMAND
     if not shutil.which("csp"):  # the agent may want `csp send`, and nothing else of our venv
         shim = enrolment.token_file.parent / "bin" / "csp"
         files.write_private(shim, f'#!/bin/sh\nexec {shlex.join(home.csp_command())} "$@"\n', 0o700)

@@ -4,7 +4,7 @@ The `on_*` methods only take note, so they are cheap enough for the relay's path
 decides, and is always given a new look at the screen.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
 
@@ -30,15 +30,11 @@ class Request(Enum):
     POPUP = auto()
     # Ctrl-Z: no shell stands behind the CLI's terminal, so nobody else could type `fg`.
     CONTINUE = auto()
-
-
-@dataclass(frozen=True)
-class Entered:
-    line: str  # for the adapter
+    FOLLOW_NEW_CONVERSATION = auto()
 
 
 # Bytes go to the CLI; a Recording is to be searched for a reply; the models go to the gateway.
-Effect = bytes | Request | Entered | Recording | Report | Claim | Progress | EndTurn
+Effect = bytes | Request | Recording | Report | Claim | Progress | EndTurn
 
 
 class Seat:
@@ -166,7 +162,9 @@ class Seat:
         effects: list[Effect] = [Request.CONTINUE] if _CTRL_Z in keys else []
         for key in keys:
             if (line := self.signs.typed.press(key)) and self._reported.state != "asking":
-                effects.append(Entered(line))
+                if self.signs.profile.begins_conversation(line):
+                    self._courier.note_new_conversation()
+                    effects.append(Request.FOLLOW_NEW_CONVERSATION)
                 if not self.signs.profile.hears_prompts:
                     self._turns.begin_typed(line, time)
         return effects

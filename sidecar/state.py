@@ -115,7 +115,8 @@ def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]
         return "unknown", "its input box is not in view", "the cursor is in no input box"
     if not reported:
         busy = signs.profile.screen.busy
-        if busy and busy.search(screen):
+        # Work moves a spinner. On a screen that stays still, the words are left over, or quoted.
+        if busy and busy.search(screen) and not signs.quiet_for(signs.timeouts.silence, now):
             return "busy", "", f"the screen matches `{busy.pattern}`"
     if draft:
         return "typing", "there is a draft in its input box", "its input box is not empty"

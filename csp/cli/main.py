@@ -28,10 +28,12 @@ COMMANDS = {
         "status": "show what each seat is doing",
         "explain": "show why a seat is in its state",
         "doctor": "check the set-up",
+        "profiles": "list the profiles, or try one against its CLI",
     },
     "Set up": {
         "init": "write a commented csp.toml",
         "trust": "let this project's csp.toml take effect",
+        "setup": "install the few files that a CLI needs for a feature",
         "token": "print a token for the API",
         "wrap": "seat a program that runs in this terminal",
         "gateway": "run the room's gateway alone, in the foreground",
@@ -112,7 +114,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
 
 def _overview() -> str:
     groups = (
-        "\n".join([f"{title}:", *(f"  {name:9}{summary}" for name, summary in group.items())])
+        "\n".join([f"{title}:", *(f"  {name:10}{summary}" for name, summary in group.items())])
         for title, group in COMMANDS.items()
     )
     return "\n\n".join(groups)

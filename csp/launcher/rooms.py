@@ -9,18 +9,20 @@ from csp.config import Config
 from csp.home import RoomHome, csp_command
 from csp.launcher import processes
 from csp.launcher.plan import SeatPlan
-from csp.launcher.tmux import CHAT, KEEPER, Session
+from csp.launcher.tmux import CHAT, KEEPER, Session, Size
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.views import RoomView
 from csp.sidecar import enrolment
 
 
-def open_room(room: RoomHome, seats: list[SeatPlan], config: Config) -> Session:
+def open_room(
+    room: RoomHome, seats: list[SeatPlan], config: Config, size: Size | None = None
+) -> Session:
     """Make whatever is missing of the session, its gateway, its chat and these seats."""
     with files.lock(room.path / "launcher.lock"):
         found = Session.find(room)
-        session = found or Session.create(room, config.mouse)
+        session = found or Session.create(room, config.mouse, size)
         try:
             _furnish(session, seats, config, is_new=found is None)
         except BaseException:

@@ -26,6 +26,8 @@ _PLACEHOLDER = ("cat", "-")  # with two words, tmux runs it without the user's s
 _WINDOW_SIZE = "#{window_width} #{window_height}"
 _DETACHED_SIZE = (200, 50)
 
+Size = tuple[int, int]  # columns, rows
+
 log = logging.getLogger(__name__)  # `--verbose` shows it
 
 
@@ -71,11 +73,11 @@ class Session:
         return None
 
     @classmethod
-    def create(cls, room: RoomHome, mouse: bool) -> "Session":
+    def create(cls, room: RoomHome, mouse: bool, size: Size | None) -> "Session":
         """Make a session whose one pane is waiting to become the chat."""
         server = libtmux.Server()
         name = first_free(f"csp-{room.name}", server.cmd("list-sessions", "-F", "#S").stdout)
-        columns, rows = _window_size(server)
+        columns, rows = size or _window_size(server)
         facts = _run(
             server,
             *("new-session", "-d", "-s", name, "-n", "room", "-x", str(columns), "-y", str(rows)),
@@ -140,6 +142,9 @@ class Session:
             self._server.cmd("set-option", "-p", "-t", pane, "@csp_label", labels[seat])
         return {seat: labels[seat] for seat in panes}
 
+    def press(self, pane: Pane, *keys: str) -> None:
+        self._run("send-keys", "-t", pane.id, *keys)
+
     def close_pane(self, pane: Pane) -> None:
         self._server.cmd("kill-pane", "-t", pane.id)
         self._arrange(pane.window)
@@ -200,7 +205,7 @@ def _run(server: libtmux.Server, *arguments: str) -> list[str]:
     return done.stdout
 
 
-def _window_size(server: libtmux.Server) -> tuple[int, int]:
+def _window_size(server: libtmux.Server) -> Size:
     """Return the size that the room will be seen at: the whole terminal, less the status line."""
     asked = ("display-message", "-p", "#{client_width} #{client_height}")
     client = " ".join(server.cmd(*asked).stdout).split() if os.environ.get("TMUX") else []

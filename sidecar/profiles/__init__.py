@@ -23,7 +23,11 @@ _BUILT_IN = Path(__file__).parent
 
 
 def names() -> list[str]:
-    return sorted(_files_in(_BUILT_IN) | _user_files())
+    return sorted(_files_in(_BUILT_IN) | user_files())
+
+
+def user_files() -> dict[str, Path]:
+    return _files_in(home.config_folder() / "profiles")
 
 
 def load(name: str) -> Profile:
@@ -31,7 +35,7 @@ def load(name: str) -> Profile:
     try:
         return Profile.model_validate(_settings(name, ()) | {"name": name})
     except ValidationError as error:
-        raise CspError(f"{_user_files()[name]}: {describe(error, keys_of(Profile))}") from None
+        raise CspError(f"{user_files()[name]}: {describe(error, keys_of(Profile))}") from None
 
 
 def for_command(command: list[str]) -> Profile:
@@ -49,7 +53,7 @@ def for_command(command: list[str]) -> Profile:
 
 
 def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:
-    built_in, own = _files_in(_BUILT_IN).get(name), _user_files().get(name)
+    built_in, own = _files_in(_BUILT_IN).get(name), user_files().get(name)
     if name in chain:
         raise CspError(f"Profiles extend each other in a circle: {' -> '.join((*chain, name))}")
     if not (built_in or own):
@@ -81,10 +85,6 @@ def _read(path: Path) -> dict[str, Any]:
     if not isinstance(settings, dict | None):
         raise CspError(f"{path}: a profile is a mapping of keys, such as `programs: [mycli]`")
     return settings or {}
-
-
-def _user_files() -> dict[str, Path]:
-    return _files_in(home.config_folder() / "profiles")
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

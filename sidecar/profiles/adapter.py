@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from csp.protocol.errors import CspError
 from csp.sidecar.profiles.schema import Profile
@@ -56,8 +56,11 @@ class Adapter:
     def arguments(self, given: list[str]) -> list[str]:
         return given
 
-    def note_entered(self, line: str) -> None:
-        """The human has pressed Enter on this line, as far as their keys tell."""
+    def note_hook(self, payload: dict[str, Any]) -> None:
+        self.session = str(payload.get("session_id") or "") or self.session
+
+    def note_new_conversation(self) -> None:
+        """The human has just entered a command that begins one, as far as their keys tell."""
 
     def poll(self) -> list[Event]:
         """Return what is new in the transcript. Called whenever the seat is looked at."""

@@ -1,4 +1,4 @@
-"""Gemini CLI's transcript. Its hooks would need a change to the user's files, and corrupt text."""
+"""Gemini CLI's transcript. Its hooks need an install, and corrupt a reply: they only locate it."""
 
 import contextlib
 import json
@@ -11,7 +11,6 @@ from typing import Any
 
 from csp.sidecar.profiles.adapter import Adapter, Event, Tail, Wiring, take_option
 
-_NEW_SESSION = ("/clear", "/new")
 _CLEAR_SECONDS = 5.0
 _OURS = "c5c5"  # starts the ids that CSP chooses, so that no seat adopts another's session
 
@@ -36,10 +35,13 @@ class Cli(Adapter):
         self.is_ready = self._transcript is None
         return given
 
-    def note_entered(self, line: str) -> None:
-        word = line.strip()  # perhaps only its start, which the CLI has completed
-        is_clear = len(word) > 1 and any(command.startswith(word) for command in _NEW_SESSION)
-        self._cleared_at = time.time() if is_clear else None
+    def note_hook(self, payload: dict[str, Any]) -> None:
+        path = Path(str(payload.get("transcript_path") or ""))
+        if path.name and (self._transcript is None or self._transcript[0] != path):
+            self._transcript, self._cleared_at = (path, Tail(path, from_start=False)), None
+
+    def note_new_conversation(self) -> None:
+        self._cleared_at = time.time()
 
     def poll(self) -> list[Event]:
         if self._transcript is None:

@@ -5,6 +5,19 @@ install: npm install -g @google/gemini-cli
 adapter: gemini
 resume: [--resume, "{session}"]
 session_options: [--resume, -r, --session-id]
+new_conversation: [/clear, /new, /resume]
+unset: [GEMINI_CLI]  # it marks the commands that Gemini CLI runs, whose hooks are not the seat's
+setup:
+  purpose: exact replies in a conversation that you pick with /resume or --resume
+  home_variable: GEMINI_CLI_HOME
+  files:
+    .gemini/extensions/csp/gemini-extension.json: |
+      {"name": "csp", "version": "1.0.0", "description": "Does nothing outside a CSP room."}
+    .gemini/extensions/csp/hooks/hooks.json: |
+      {"hooks": {"BeforeAgent": [{"hooks": [{
+        "name": "csp", "type": "command",
+        "command": "printenv GEMINI_CLI >/dev/null || eval \"$(printenv CSP_HOOK)\""
+      }]}]}}
 reports_state: true
 reports_prompts: true
 titles:  # it says Ready in its trust and sign-in dialogs too, which the screen then shows

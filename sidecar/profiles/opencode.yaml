@@ -5,6 +5,7 @@ install: npm install -g opencode-ai
 adapter: opencode
 resume: [--session, "{session}"]
 session_options: [--session, -s]
+new_conversation: [/new, /clear, /sessions, /resume, /continue]
 reports_state: true
 reports_prompts: true
 screen:

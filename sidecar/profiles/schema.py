@@ -1,9 +1,10 @@
 """What a profile can say. docs/profiles.md explains each key."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from csp.protocol.model import Input
 
@@ -54,15 +55,29 @@ class Paste(Input):
     submit_delay: float = Field(default=0, ge=0, le=5)
 
 
+def _check_is_inside(path: Path) -> Path:
+    if path.is_absolute() or ".." in path.parts or not path.parts or path.parts[0] == "~":
+        raise ValueError("write a path that is relative to the home folder, and stays in it")
+    return path
+
+
+class Setup(Input):
+    purpose: str  # what the user gains
+    home_variable: str | None = None  # moves the CLI's files out of the home folder
+    files: dict[Annotated[Path, Field(strict=False), AfterValidator(_check_is_inside)], str]
+
+
 class Profile(Input):
     name: str
     programs: list[str] = []
     kind: Annotated[Literal["agent", "program", "shell"], _ANY_CASE] = "program"
     install: str | None = None  # the command that a newcomer is shown
     adapter: str | None = None  # a module beside the built-in profiles
+    setup: Setup | None = None
     unset: list[str] = []
     resume: list[str] = []  # arguments that go on with the conversation `{session}`
     session_options: list[str] = []  # those, each with a value, that `resume` replaces
+    new_conversation: list[str] = []  # its commands after which it has forgotten the briefing
     reads_reports: bool = True  # OSC 7501; off for a release that gets them wrong
     reports_state: bool = False
     reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such word
@@ -78,6 +93,15 @@ class Profile(Input):
     @property
     def hears_prompts(self) -> bool:
         return self.reports_prompts or bool(self.hooks)
+
+    @property
+    def has_installed_hooks(self) -> bool:
+        """Whether its hooks stand in the CLI's own files, and are not passed at launch."""
+        return bool(self.setup or (self.hooks and not self.adapter))
+
+    def begins_conversation(self, line: str) -> bool:
+        word = "".join(line.split()[:1])  # perhaps only its start, which the CLI has completed
+        return len(word) > 1 and any(known.startswith(word) for known in self.new_conversation)
 
     @property
     def literal(self) -> bool:

@@ -12,7 +12,7 @@ class View:
     """One look at the screen. Rows have no trailing spaces."""
 
     rows: tuple[str, ...] = ("",)
-    solid: tuple[str, ...] = ("",)  # the same rows with dim text, such as hints, blanked out
+    solid: tuple[str, ...] = ("",)  # the same rows with faint text, such as hints, blanked out
     width: int = 80
     x: int = 0
     y: int = 0

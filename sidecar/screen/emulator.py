@@ -11,7 +11,7 @@ from pyte import modes
 from wcwidth import wcwidth
 
 from csp.sidecar.screen import View
-from csp.sidecar.screen.sgr import is_dim_after
+from csp.sidecar.screen.sgr import Ink
 
 _ALTERNATE_SCREEN = {47, 1047, 1049}
 _MAX_BACKLOG_BYTES = 512 * 1024
@@ -37,8 +37,12 @@ class _Stream(pyte.Stream):
     events = pyte.Stream.events | frozenset(csi.values())
 
 
+def _ink_of(cell: pyte.screens.Char) -> Ink:
+    return Ink(dim=cell.italics, grey=cell.blink)
+
+
 class _Screen(pyte.Screen):
-    """Adds the alternate screen, scrollback and soft wraps. pyte's `italics` stands for dim."""
+    """Adds the alternate screen, scrollback and soft wraps. Two spare attributes hold the `Ink`."""
 
     def __init__(self, columns: int, lines: int, scrollback: bool) -> None:
         self.scrolled_off: deque[Any] = deque(maxlen=None if scrollback else 0)
@@ -47,8 +51,9 @@ class _Screen(pyte.Screen):
         self._last_drawn = " "
         super().__init__(columns, lines)
 
-    def set_dim(self, dim: bool) -> None:
-        self.cursor.attrs = self.cursor.attrs._replace(italics=dim)
+    def change_ink(self, parameters: str) -> None:
+        dim, grey = _ink_of(self.cursor.attrs).after(parameters)
+        self.cursor.attrs = self.cursor.attrs._replace(italics=dim, blink=grey)
 
     def draw(self, data: str) -> None:
         for character in data:
@@ -189,7 +194,7 @@ class Emulator:
         """Pass on only the forms that pyte parses: it prints or misreads the others."""
         parameters, final = sequence["parameters"] or "", sequence["final"] or ""
         if final == "m" and not parameters.startswith(("<", "=", ">", "?")):
-            self._screen.set_dim(is_dim_after(parameters, self._screen.cursor.attrs.italics))
+            self._screen.change_ink(parameters)
         elif sequence[0] in _SIMPLE_ESCAPES:
             self._feed(sequence[0])
         elif len(final) == 1:
@@ -206,7 +211,7 @@ class Emulator:
         rows = [screen.buffer[y] for y in range(screen.lines)]
         return View(
             rows=tuple(self._text(row) for row in rows),
-            solid=tuple(self._text(row, blank_dim=True) for row in rows),
+            solid=tuple(self._text(row, blank_faint=True) for row in rows),
             width=screen.columns,
             x=screen.cursor.x,
             y=screen.cursor.y,
@@ -234,10 +239,11 @@ class Emulator:
                 carried = ""
         return lines, cursor, marked
 
-    def _text(self, row: Any, blank_dim: bool = False) -> str:
+    def _text(self, row: Any, blank_faint: bool = False) -> str:
         cells = (row[x] for x in range(min(max(row, default=-1) + 1, self._screen.columns)))
         return "".join(
-            " " * len(cell.data) if blank_dim and cell.italics else cell.data for cell in cells
+            " " * len(cell.data) if blank_faint and _ink_of(cell).is_faint else cell.data
+            for cell in cells
         ).rstrip()
 
 

@@ -8,7 +8,7 @@ import subprocess
 from csp.protocol.errors import CspError
 from csp.protocol.text import plain
 from csp.sidecar.screen import View
-from csp.sidecar.screen.sgr import is_dim_after
+from csp.sidecar.screen.sgr import Ink
 
 _FOLDER_VARIABLES = ("CSP_HOME", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
@@ -31,6 +31,9 @@ class TmuxScreen:
         """tmux gets the output anyway."""
 
     def look(self, size: tuple[int, int]) -> View:
+        return self.capture()
+
+    def capture(self) -> View:
         facts = "#{pane_width} #{cursor_x} #{cursor_y} #{alternate_on}"
         target = ("-p", "-t", self.pane)
         text = _tmux("display-message", *target, facts, ";", "capture-pane", "-e", *target)
@@ -53,16 +56,16 @@ class TmuxScreen:
 def parse_capture(text: str) -> View:
     facts, *lines = text.removesuffix("\n").split("\n")
     width, x, y, alternate = map(int, facts.split())
-    rows, solid, dim = [], [], False  # an attribute carries over from row to row
+    rows, solid, ink = [], [], Ink()  # an attribute carries over from row to row
     for line in lines:
         row = solid_row = ""
         for index, part in enumerate(_SGR.split(line)):
             if index % 2:
-                dim = is_dim_after(part, dim)
+                ink = ink.after(part)
             else:
                 shown = plain(part)
                 row += shown
-                solid_row += " " * len(shown) if dim else shown
+                solid_row += " " * len(shown) if ink.is_faint else shown
         rows.append(row.expandtabs().rstrip())  # tmux 3.6 keeps tabs
         solid.append(solid_row.expandtabs().rstrip())
     return View(tuple(rows), tuple(solid), width, x, min(y, len(rows) - 1), bool(alternate))

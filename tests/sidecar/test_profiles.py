@@ -80,9 +80,8 @@ def test_gemini_follows_its_own_clear_and_no_other_session(tmp_path, monkeypatch
         return [event.text for event in cli.poll()]
 
     assert session(cli.arguments([])[1], "ours") == ["ours"]
-    cli.note_entered("/help")
     assert session("stranger", "theirs") == []
-    cli.note_entered("/cle")
+    cli.note_new_conversation()
     assert session("cleared", "ours again") == ["ours again"]
     assert session("neighbour", "theirs") == []
 

@@ -14,6 +14,7 @@ PROBES = [
     "main\x1b[?1049hother",
     "main\x1b[?1049hother\x1b[?1049l!",
     "a\x1b[2mdim\r\nstill\x1b[22mb\x1b[38;2;2;2;2mc\x1b[38;5;2md",
+    "a\x1b[90mg\x1b[1mg\x1b[39mb\x1b[38;5;244mg\x1b[31mc\x1b[38:2::120:120:125mg\x1b[md",
     "A\x1b[4:3mB\x1b[38:2::1:2:3mC",
     "A\x1b[<uB\x1b[=1;1uC\x1b[>4;2mD\x1b[>4;?mE",
     "A\x1b[?4mB\x1b[?996nC\x1b[1 qD",
@@ -70,6 +71,10 @@ RULE = "─" * 20
     [
         (f"❯ old\r\n{RULE}\r\n❯\xa0\r\n{RULE}\x1b[3;3H", ""),
         (f"{RULE}\r\n❯ T\x1b[2mry this\x1b[m\r\n{RULE}\x1b[2;3H", ""),
+        (f"{RULE}\r\n❯ \x1b[90mrun the tests\x1b[m\r\n{RULE}\x1b[2;3H", ""),
+        (f"{RULE}\r\n❯ \x1b[1;38;2;136;136;136mrun it\x1b[m\r\n{RULE}\x1b[2;3H", ""),
+        (f"{RULE}\r\n❯ \x1b[38;2;131;148;150ma theme\x1b[m\r\n{RULE}\x1b[2;3H", "a theme"),
+        (f"{RULE}\r\n❯ \x1b[48;5;244mon grey\x1b[m\r\n{RULE}\x1b[2;3H", "on grey"),
         (f"{RULE}\r\n❯ T\r\n{RULE}\x1b[2;3H", "T"),
         (f"{RULE}\r\n❯ cursor at home\r\n{RULE}\x1b[2;3H", "cursor at home"),
         (f"{RULE}\r\n❯    \r\n{RULE}\x1b[2;6H", " "),
@@ -78,7 +83,7 @@ RULE = "─" * 20
         (f"{RULE}\r\n❯ 1. Yes\r\n  2. No\x1b[2;1H", None),
         (f"{RULE}\r\n❯ \r\n{RULE}\r\nPick one", None),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_hint_is_told_from_a_draft_and_a_box_from_a_menu(drawn, contents):
     box = profiles.load("claude").screen.box

@@ -10,9 +10,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
+from csp.client import quick
+from csp.home import RoomHome
 from tests.support.terminal import Terminal
 
 PATIENCE = float(os.environ.get("CSP_TEST_PATIENCE", "45"))  # seconds that any one wait may take
@@ -119,17 +122,23 @@ class Sandbox:
         assert "listening" in process.stdout.readline()
         return process
 
+    def call(self, method, **params):
+        """Ask the gateway directly. A process for each poll would starve what is waited for."""
+        with mock.patch.dict(os.environ, self.env), contextlib.chdir(self.work):
+            room = RoomHome.find()
+        return quick.call(room, method, params)
+
     def status(self):
         return json.loads(self.csp("status", "--json").stdout)
 
     def seat(self, name):
-        return next((seat for seat in self.status()["seats"] if seat["id"] == name), {})
+        return next((seat for seat in self.call("room.status")["seats"] if seat["id"] == name), {})
 
     def log(self):
         return [json.loads(line) for line in self.csp("log", "--json").stdout.splitlines()]
 
     def message(self, seq):
-        return next(message for message in self.log() if message["seq"] == seq)
+        return self.call("message.get", seq=seq)["message"]
 
     def send(self, text, to=None):
         flags = ["--to", to] if to else []
@@ -149,7 +158,8 @@ class Sandbox:
 
     def await_idle(self):
         def is_idle():
-            return all((s["state"], s["waiting"]) == ("idle", 0) for s in self.status()["seats"])
+            seats = self.call("room.status")["seats"]
+            return all((seat["state"], seat["waiting"]) == ("idle", 0) for seat in seats)
 
         self.until(is_idle, "every seat to be idle")
 
@@ -165,7 +175,7 @@ class Sandbox:
     def pane(self, name):
         """Return a seat's pane, or the chat's."""
         if name == "chat":
-            return Pane(self, self.until(lambda: self.status()["chat_pane"], "the chat"))
+            return Pane(self, self.until(lambda: self.call("room.status")["chat_pane"], "the chat"))
         return Pane(self, self.until(lambda: self.seat(name).get("pane"), f"{name}'s pane"))
 
     def describe(self):

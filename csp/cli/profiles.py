@@ -1,0 +1,69 @@
+"""`check` starts the real CLI in this folder, in a room of its own that is then deleted.
+It sends four messages, about 2,000 tokens in all, and exits with status 1 on a fault.
+
+examples:
+  csp profiles
+  csp profiles check codex
+  csp profiles check 'mine=/opt/mycli --fast'
+"""
+
+import argparse
+import shlex
+import shutil
+import signal
+import sys
+import textwrap
+
+from csp import config
+from csp.cli.table import print_table
+from csp.launcher import abilities, plan, tmux
+from csp.launcher.trial import trial_of
+from csp.protocol.errors import CspError
+from csp.protocol.text import one_line
+from csp.sidecar import profiles
+from csp.sidecar.screen import picture
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", nargs="?", choices=("list", "check"), default="list", help="default: list")
+    add("seat", nargs="?", metavar="NAME", help="to check: a profile, or name=command line")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.action == "list":
+        print_table(("PROFILE", "FROM", "PROGRAM"), *map(_summary, profiles.names()))
+        return 0
+    if arguments.seat is None:
+        raise CspError("Name what to check: csp profiles check NAME")
+    return _check(arguments.seat)
+
+
+def _summary(name: str) -> tuple[str, str, str]:
+    origin = str(profiles.user_files().get(name, "built in"))
+    try:
+        programs = profiles.load(name).programs
+    except CspError:
+        return name, origin, f"it has a mistake: see `csp profiles check {name}`"
+    absent = "not on PATH" if programs else "any"
+    return name, origin, next(filter(None, map(shutil.which, programs)), absent)
+
+
+def _check(word: str) -> int:
+    tmux.version()
+    settings = config.load()
+    seat = plan.for_seat(word, settings)
+    for number in (signal.SIGHUP, signal.SIGTERM):  # leave through the clean-up
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    print(one_line(f"Trying `{shlex.join(seat.command)}` with the profile {seat.profile.name}."))
+    with trial_of(seat, settings) as trial:
+        for ability, level, text in abilities.try_each(trial):
+            print(f"{level:6}{ability:11}{one_line(text, 1000)}", flush=True)
+            if level == "FAULT":
+                marks = (
+                    f"{picture.CURSOR} is the cursor, {picture.FAINT_START}this{picture.FAINT_END}"
+                )
+                print(f"\nIts screen ({marks} is faint):")
+                print(textwrap.indent(picture.draw(trial.view()).strip("\n"), "  | ", bool))
+                return 1
+    return 0
