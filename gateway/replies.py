@@ -22,6 +22,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
     answered = sorted([*own, *map(room.state.message, left_open)], key=lambda m: m.seq)
     private = aside and not seat.shared
     reply = _read(room, seat, turn.reply, private)
+    is_interim = reply.interim or turn.interim
 
     if turn.typed and seat.shared and not routing.already_posted(room, HUMAN, turn.key):
         room.emit(
@@ -33,11 +34,14 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
     content = reply.addressed_text if private else turn.reply
     is_posted = bool(content) and reply.says_something
     if is_posted:
-        routing.post(
-            room, _route(room, seat, turn, reply, content, [] if reply.interim else answered)
-        )
-    if answered and (reply.interim or not is_posted):
-        room.emit(_without_an_answer(seat, reply, answered))
+        routing.post(room, _route(room, seat, turn, reply, content, [] if is_interim else answered))
+    messages = [message.seq for message in answered]
+    if messages and is_interim:
+        reason = f"working: {_what_is_left(reply, turn)}"
+        room.emit(Delivery(seat=seat.id, messages=messages, state="submitted", reason=reason))
+    elif messages and not is_posted:
+        reason = "in its own pane" if reply.says_something else "nothing to add"
+        room.emit(Delivery(seat=seat.id, messages=messages, state="answered", reason=reason))
     if not private:
         _point_out_strangers(room, seat, reply)
     if reply.query:
@@ -95,13 +99,10 @@ def _route(
     )
 
 
-def _without_an_answer(seat: Seat, reply: Reply, answered: list[Message]) -> Delivery:
-    messages = [message.seq for message in answered]
-    if not reply.interim:
-        reason = "in its own pane" if reply.says_something else "nothing to add"
-        return Delivery(seat=seat.id, messages=messages, state="answered", reason=reason)
-    note = one_line(reply.working or "") or ("reading the log" if reply.query else "no details")
-    return Delivery(seat=seat.id, messages=messages, state="submitted", reason=f"working: {note}")
+def _what_is_left(reply: Reply, turn: EndTurn) -> str:
+    if note := one_line(reply.working or ""):
+        return note
+    return "reading the log" if reply.query else "a subagent runs" if turn.interim else "no details"
 
 
 def _send_log(room: Room, seat: Seat, query: Query, key: str, private: bool) -> None:

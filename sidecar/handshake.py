@@ -82,7 +82,11 @@ class Handshake:
     def _await_arrival(self, verdict: Verdict, now: Now) -> bytes:
         signs = self._signs
         in_place = signs.last_output >= self._pasted_at and self._is_in_place()
-        if self._is_blocked() or (verdict.state == "asking" and not in_place):
+        if (
+            self._is_blocked()
+            or self._was_overtaken()
+            or (verdict.state == "asking" and not in_place)
+        ):
             self.phase = Phase.STRANDED
         elif in_place:
             self.echoed = True
@@ -113,8 +117,10 @@ class Handshake:
             return b""
         box, touched = self._box, signs.last_key > self._pasted_at
         if self._is_in_place():
-            untouched = not touched or (box and inputbox.box_is(box, signs.view, self.text))
-            if untouched and self._may_press_again():
+            is_ours = not (touched or self._was_overtaken()) or (
+                box and inputbox.box_is(box, signs.view, self.text)
+            )
+            if is_ours and self._may_press_again():
                 return self._press(now)
             if not (box or self._is_blocked()):  # a box shows as a draft, which says it all
                 self.outcome = Outcome("unconfirmed", "it is still on the program's input line")
@@ -149,6 +155,10 @@ class Handshake:
             return inputbox.box_shows(box, signs.view, self.text)
         is_bare = signs.view.before_cursor == self._bare_prompt
         return not is_bare and inputbox.cursor_follows(signs.view, self.text)
+
+    def _was_overtaken(self) -> bool:
+        """Another turn began after the paste, so the text may stand in that turn's question."""
+        return not self._presses and self._signs.output.last_working > self._pasted_at
 
     def _is_blocked(self) -> bool:
         signs, status = self._signs, self._signs.output.status

@@ -73,8 +73,9 @@ def _text(box: InputBox, view: View, top: int, end: int) -> str | None:
     glyph = box.glyph.match(view.rows[top] + " ")
     if glyph is None:
         return None
-    shown, typed = view.rows[top][glyph.end() :].strip(), view.solid[top][glyph.end() :].strip()
-    rest = [box.margin.sub("", row, count=1) for row in view.solid[top + 1 : end]]
+    written = view.without_hints if box.has_hints else view.rows
+    shown, typed = view.rows[top][glyph.end() :].strip(), written[top][glyph.end() :].strip()
+    rest = [box.margin.sub("", row, count=1) for row in written[top + 1 : end]]
     if view.y == top and view.x <= glyph.end() + 1:
         # The cursor is drawn over a hint's first letter, which is then not faint.
         is_faint = not rest and (typed == "" or (typed == shown[:1] and len(shown) > 1))

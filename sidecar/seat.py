@@ -16,6 +16,7 @@ from csp.sidecar.capture import Recording, Tape, is_same_prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.courier import Courier
 from csp.sidecar.ending import INTERRUPTED
+from csp.sidecar.held_keys import HeldKeys, Read
 from csp.sidecar.keyboard import Keyboard
 from csp.sidecar.output import STATUS_ANSWER, Status
 from csp.sidecar.profiles.adapter import Event
@@ -43,13 +44,13 @@ class Seat:
         self._keyboard = keyboard
         self._turns = Turns(signs, run_id)
         self._courier = Courier(signs, self._turns, roster)
-        self._held: list[tuple[bytes, list[bytes]]] = []
+        self._held = HeldKeys()
         self._bare_row = ""  # the cursor's row when nothing was typed on it
         self._reported = Report(state="starting")
 
     @property
     def holds_keys(self) -> bool:
-        return self._courier.holds_keys
+        return self._courier.holds_keys or bool(self._held)
 
     def on_output(self, data: bytes, time: float) -> list[Effect]:
         self.signs.last_output, self.signs.view_is_current = time, False
@@ -57,14 +58,14 @@ class Seat:
         effects: list[Effect] = [STATUS_ANSWER] * self.signs.output.feed(data, time)
         if handshake := self._courier.handshake:
             handshake.hear_work(self.signs.output.last_working)
-            effects += [*self._courier.conclude(time), *self._release_keys(time)]
+            effects += self._courier.conclude(time)
         return effects
 
     def on_input(self, data: bytes, time: float) -> list[Effect]:
         strokes, keys = self._keyboard.read(data)
         effects: list[Effect] = [Request.POPUP] if strokes.hotkey else []
-        if self.holds_keys and (strokes.by_human or self._held):
-            self._held.append((strokes.data, keys))
+        if self._held or (self.holds_keys and strokes.by_human):
+            self._held.add(Read(strokes.data, keys), time)
             return effects
         if strokes.by_human:
             effects += self._note_keys(keys, time)
@@ -75,7 +76,9 @@ class Seat:
         hook = profile.hooks.get(str(payload.get("hook_event_name")))
         if hook is None or any(payload.get(field) for field in profile.hook_ignores):
             return []
-        return self.on_event(Event(hook.means, str(payload.get(hook.text) or "")), time)
+        text = str(payload.get(hook.text) or "")
+        is_interim = hook.means == "reply" and hook.is_interim(payload)
+        return self.on_event(Event("interim" if is_interim else hook.means, text), time)
 
     def on_event(self, event: Event, time: float) -> list[Effect]:
         handshake, text = self._courier.handshake, event.text
@@ -84,9 +87,9 @@ class Seat:
                 if handshake:
                     handshake.hear_prompt(text)
                 receipt = self._courier.conclude(time)
-                return [*receipt, *self._turns.hear_prompt(text, time), *self._release_keys(time)]
-            case "reply":
-                return [*self._turns.hear_reply(text, time)]
+                return [*receipt, *self._turns.hear_prompt(text, time)]
+            case "reply" | "interim":
+                return [*self._turns.hear_reply(text, time, is_interim=event.means == "interim")]
             case "failure":
                 return [*self._turns.abandon("failed", text)]
             case "cancel":
@@ -96,7 +99,7 @@ class Seat:
                     handshake.hear_work(time)
                 receipt = self._courier.conclude(time)
                 heard = self._turns.hear_said(text if event.means == "said" else None, time)
-                return [*receipt, *heard, *self._release_keys(time)]
+                return [*receipt, *heard]
             case "lost":
                 self.signs.output.forget()
             case state:
@@ -120,14 +123,16 @@ class Seat:
         """The sidecar cannot see. Give the keyboard back, and say so in the room."""
         self.signs.view_is_current = False
         effects = self._courier.give_up(cause, time)
-        return [*effects, *self._release_keys(time), *self._report(Verdict("unknown", cause))]
+        keys = self._pass_on(self._held.take_all(), time)
+        return [*effects, *keys, *self._report(Verdict("unknown", cause))]
 
     def step(self, view: View, is_current: bool, now: Now) -> list[Effect]:
         self._take_view(view, is_current, now)
         verdict = judge(self.signs, now)
         effects: list[Effect] = [*self._turns.step(verdict, now)]
         effects += self._courier.go_on(verdict, now)
-        effects += self._release_keys(now.time)
+        if not self._courier.holds_keys:
+            effects += self._pass_on(self._held.take_due(now), now.time)
         verdict = self._with_own_work(judge(self.signs, now))
         effects += self._courier.start(verdict, now)
         return [effect for effect in (*effects, *self._report(verdict)) if effect]
@@ -169,16 +174,13 @@ class Seat:
                     self._turns.begin_typed(line, time)
         return effects
 
-    def _release_keys(self, time: float) -> list[Effect]:
-        if self.holds_keys or not self._held:
-            return []
-        held, self._held = self._held, []
-        effects = self._note_keys([key for _, keys in held for key in keys], time)
-        return [*effects, *(data for data, _ in held)]
+    def _pass_on(self, reads: list[Read], time: float) -> list[Effect]:
+        keys = [key for read in reads for key in read.keys]
+        return [*self._note_keys(keys, time), *(read.data for read in reads)] if reads else []
 
     def _with_own_work(self, verdict: Verdict) -> Verdict:
         """Our own paste is no draft, and a pause in a turn is not its end."""
-        if self.holds_keys or (self._turns.current and verdict.state == "idle"):
+        if self._courier.holds_keys or (self._turns.current and verdict.state == "idle"):
             return Verdict("busy", "", ("a turn is under way",))
         if self._courier.handshake and verdict.state == "typing":
             return replace(verdict, detail="a message was left in its input: send it, or clear it")

@@ -16,6 +16,7 @@ from csp.sidecar.screen import View
 
 KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
 _PROBE_SECONDS = 0.5
+_STATUS_ROWS = 8  # the last ones: above them is the conversation
 SETTLE_SECONDS = 0.3  # a prompt that stays this long is waiting for input
 
 
@@ -85,7 +86,7 @@ def judge(signs: Signs, now: Now) -> Verdict:
         detail = status.message or signs.dialog_in("\n".join(signs.view.rows)) or "a dialog is open"
         return Verdict("asking", detail, (report,))
     if status and status.state == "working":
-        return Verdict("busy", "", (report,))
+        return Verdict("busy", _setback(signs), (report,))
     state, detail, sign = _by_box(signs, box, now) if box else _by_quiet(signs, now)
     if state == "idle" and not now.is_past(signs.last_key, KEY_SECONDS):
         state, detail, sign = "typing", "you are typing there", "a key was just pressed"
@@ -95,6 +96,13 @@ def judge(signs: Signs, now: Now) -> Verdict:
         size = f"{needs.min_columns}x{needs.min_rows}"
         state, detail, sign = "unknown", f"its pane is too small: it needs {size}", "its size"
     return Verdict(state, detail, (report, sign))
+
+
+def _setback(signs: Signs) -> str:
+    retrying = signs.profile.screen.retrying
+    rows = [row for row in signs.view.rows if row][-_STATUS_ROWS:]
+    is_retrying = retrying and any(map(retrying.search, rows))
+    return "retrying after a rate limit or an API error" if is_retrying else ""
 
 
 def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]:

@@ -104,7 +104,7 @@ class Turns:
             self.current.said = text
         return effects
 
-    def hear_reply(self, text: str, time: float) -> list[TurnEffect]:
+    def hear_reply(self, text: str, time: float, is_interim: bool) -> list[TurnEffect]:
         output = self._signs.output
         is_echo = output.status is not None and self._read_off_screen_at > output.last_working
         if self.current is None and is_echo:
@@ -116,7 +116,7 @@ class Turns:
             turn = replace(self._queued or Turn(time, self._previous.private), started=time)
             self._queued = None
             self._begin(turn)
-        return [*effects, self._answer(turn, text, "hook")]
+        return [*effects, self._answer(turn, text, "hook", is_interim)]
 
     def abandon(self, state: Literal["failed", "cancelled"], cause: str) -> list[TurnEffect]:
         turn, self.current = self.current, None
@@ -177,7 +177,9 @@ class Turns:
         turn.searched = self._signs.last_change, end
         return self.tape.recording(turn.echo)
 
-    def _answer(self, turn: Turn, text: str, source: ReplySource) -> EndTurn:
+    def _answer(
+        self, turn: Turn, text: str, source: ReplySource, is_interim: bool = False
+    ) -> EndTurn:
         self.current = None
         return EndTurn(
             key=next(self._keys),
@@ -186,6 +188,7 @@ class Turns:
             messages=list(turn.messages),
             private=turn.private,
             follow_up=turn.follow_up,
+            interim=is_interim,
             typed=turn.typed and _storable(turn.typed),
         )
 

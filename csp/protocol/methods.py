@@ -192,6 +192,7 @@ class EndTurn(Input):
         default=False, description="The turn belongs to a talk in the CLI's own pane."
     )
     follow_up: bool = Field(default=False, description="The CLI began the turn by itself.")
+    interim: bool = Field(default=False, description="A subagent's work is still to be reported.")
     typed: str | None = Field(default=None, description="What the human typed there to begin it.")
 
 

@@ -11,7 +11,9 @@ screen:
   box:
     glyph: '^[\w-]*>'
     margin: '^[\w-]*>'
-  error: '^(?=litellm\.)'
+    has_hints: false  # its highlighting draws some words of a draft in grey
+  retrying: '^Retrying in [\d.]+ seconds'
+  error: '^[ ░█]*(?=litellm\.)'  # it may follow the spinner
   dialogs:
     '\(Y\)es/\(N\)o': a yes-or-no question
 keys:

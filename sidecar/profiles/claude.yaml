@@ -9,7 +9,10 @@ unset: [CLAUDECODE]  # inherited from an outer Claude Code, it stops this one fr
 reports_state: true
 hooks:
   UserPromptSubmit: {means: prompt, text: prompt}
-  Stop: {means: reply, text: last_assistant_message}
+  Stop:
+    means: reply
+    text: last_assistant_message
+    interim_with: {background_tasks: {type: subagent}}  # not a command, which may run for ever
   StopFailure: {means: failure, text: last_assistant_message}
 hook_ignores: [agent_id]
 own_prompt: '^\s*<task-notification>'
@@ -21,10 +24,11 @@ screen:
   min_rows: 10  # in less, the end of a long text is out of view
   min_columns: 20
   busy: 'esc to interrupt'
+  retrying: '(?i)· retrying in \d'
   dialogs:
     'Trust this folder\?': trust this folder?
     'use this API key\?': use this API key?
-    '(?i)enter to (?:confirm|select)|esc to cancel': a dialog is open
+    '(?i)enter to (?:confirm|select)|esc to (?:cancel|close)': a dialog is open
 keys:
   interrupt: "\e"
   erase_line: "\e[117;5u"  # Ctrl-U. A long run of the bare byte would be taken for text

@@ -17,6 +17,7 @@ screen:
     placeholder: 'Ask Codex to do anything'
     collapsed: '\[Pasted\s+Content\s+\d+\s+chars\](?:\s*#\d+)?'
   busy: 'esc to interrupt'
+  retrying: '^\S Reconnecting\.\.\. \d'
   error: '^■ '
   dialogs:
     'Trust this folder\?': trust this folder?

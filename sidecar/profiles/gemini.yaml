@@ -33,6 +33,7 @@ screen:
   min_rows: 10
   min_columns: 30
   busy: 'esc to cancel'
+  retrying: 'Retrying in \d+s \(Attempt'
   dialogs:
     'Do you trust': trust this folder?
     'How would you like to authenticate': sign in

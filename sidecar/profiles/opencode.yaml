@@ -20,9 +20,10 @@ screen:
   min_rows: 10
   min_columns: 30
   busy: 'esc\s+interrupt'
+  retrying: '\[retrying '
   dialogs:
     'Permission required': allow a tool?
-    'enter confirm|\besc *$': a dialog is open
+    '(?m)enter confirm| {4}esc$': a dialog is open
 keys:
   interrupt: "\e[27u\e[27u"  # Esc twice. As bare bytes, the two would be one key
 paste:

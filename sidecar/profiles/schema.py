@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -15,6 +15,15 @@ _ANY_CASE = BeforeValidator(lambda word: str(word).lower())
 class Hook(Input):
     means: Annotated[Literal["prompt", "reply", "failure"], _ANY_CASE]
     text: str  # the field of the hook's JSON that holds the words
+    # A list in that JSON -> the values of an item which shows that more of the answer will follow.
+    interim_with: dict[str, dict[str, str]] = {}
+
+    def is_interim(self, payload: dict[str, Any]) -> bool:
+        return any(
+            isinstance(item, dict) and all(item.get(key) == value for key, value in values.items())
+            for field, values in self.interim_with.items()
+            for item in payload.get(field) or []
+        )
 
 
 class InputBox(Input):
@@ -26,7 +35,8 @@ class InputBox(Input):
     floor: Pattern | None = None  # a line under it, as wide as it is
     footer_rows: int = Field(default=0, ge=0)  # between the text and the floor
     other_mode: Pattern | None = None  # at or below the cursor: the box is taking commands
-    placeholder: Pattern | None = None  # the hint in an empty box, in case it is not drawn dim
+    has_hints: bool = True  # faint text after the cursor, which is no draft
+    placeholder: Pattern | None = None  # the hint in an empty box, in case it is not drawn faint
     collapsed: Pattern | None = None  # what stands in for a long paste
 
 
@@ -36,6 +46,7 @@ class ScreenSigns(Input):
     min_columns: int = 1
     prompt: Pattern | None = None
     busy: Pattern | None = None
+    retrying: Pattern | None = None  # it is at work, but only to repeat a request that failed
     error: Pattern | None = None
     dialogs: dict[Pattern, str] = {}  # what a dialog looks like -> what to call it
 

@@ -32,6 +32,13 @@ class View:
         return self.cursor_row
 
     @property
+    def without_hints(self) -> tuple[str, ...]:
+        """A hint follows the cursor. Faint text before it is only highlighted."""
+        before = self.before_cursor
+        cursor_row = before + self.solid[self.y][len(before) :]
+        return (*self.rows[: self.y], cursor_row, *self.solid[self.y + 1 :])
+
+    @property
     def line_before_cursor(self) -> str:
         """Like `before_cursor`, with the full rows above it, from which it has probably wrapped."""
         full = takewhile(lambda row: wcswidth(row) >= self.width, reversed(self.rows[: self.y]))

@@ -75,9 +75,13 @@ def test_up_starts_a_chat_that_was_killed_again(sandbox, tui):
 
 
 def test_seats_get_the_callers_environment_whatever_tmux_is_set_to(sandbox):
+    sandbox.install("odd-shell", "sh -c 'exit 9'")  # stands for fish, or any that is not POSIX
     options = "set -g base-index 1\nset -g pane-base-index 1\nset -g default-command false\n"
+    options += f"set -g default-shell {sandbox.bin / 'odd-shell'}\n"
     sandbox.write("home/.tmux.conf", options)
-    sandbox.run("tmux", "new-session", "-d", "-s", "csp-it-s-a-dir", "cat", env={"STALE": "old"})
+    sandbox.run(
+        "tmux", "new-session", "-d", "-s", "csp-it-s-a-dir", "cat", "-", env={"STALE": "old"}
+    )
     asked = ("show-options -g", "show-options -gw", "show-options -s", "list-keys")
     before = [sandbox.tmux(*command.split()) for command in asked]
     sandbox.work = sandbox.root / 'it\'s a "dir" #{};'
@@ -127,6 +131,27 @@ def test_closing_the_tmux_session_ends_everything(sandbox, tui):
     sandbox.up(tui("ann"))
     sandbox.tmux("kill-session", "-t", "=csp-work")
     sandbox.until(lambda: not sandbox.processes(), "every process to end")
+
+
+def test_twenty_starts_and_stops_leave_no_process(sandbox):
+    for _ in range(20):
+        sandbox.up("ann=sh -c 'sleep 999 & exec cat'", wait=False)
+        sandbox.until(lambda: any(p.name() == "sleep" for p in sandbox.processes()), "its child")
+        sandbox.csp("down")
+    assert [p.cmdline() for p in sandbox.processes() if "tmux" not in p.name()] == []
+
+
+def test_a_seat_follows_its_pane_to_another_window_and_session(sandbox, tui):
+    sandbox.up(tui("ann"), tui("bob"))
+    ann, bob = sandbox.pane("ann").id, sandbox.pane("bob").id
+    sandbox.tmux("swap-pane", "-s", bob, "-t", sandbox.pane("chat").id)
+    sandbox.tmux("copy-mode", "-t", bob)
+    sandbox.tmux("new-session", "-d", "-s", "mine", "cat", "-")
+    sandbox.tmux("join-pane", "-s", ann, "-t", "=mine:")
+    assert sandbox.ask("hello") == {"ann": "heard 1", "bob": "heard 1"}
+
+    sandbox.csp("down")
+    assert [p.cmdline() for p in sandbox.processes() if "tmux" not in p.name()] == [["cat", "-"]]
 
 
 def test_rooms_run_side_by_side_past_a_busy_port(sandbox, tui):

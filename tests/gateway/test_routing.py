@@ -110,6 +110,25 @@ def test_working_keeps_the_question_open_for_the_next_reply(room):
     assert room.awake() == ["ann"]
 
 
+def test_a_reply_while_a_subagent_runs_is_posted_and_answers_nothing(room):
+    question = room.send("look into it", sender="ann", to=["bob"])
+    room.claim("bob")
+    room.progress("bob", "submitted")
+    room.reply("bob", "I have sent a helper.", interim=True)
+    assert room.mark(question, "bob") == ("submitted", "working: a subagent runs")
+    assert (room.log()[-1], room.awake()) == (("bob", "I have sent a helper."), [])
+    room.reply("bob", "Found it.", messages=[], follow_up=True)
+    assert (room.mark(question, "bob"), room.awake()) == (("answered", ""), ["ann"])
+
+
+def test_a_name_with_a_hyphen_is_never_taken_for_its_start(room):
+    room.add("ann")
+    assert room.send("@ann-2 hello").wakes == ["ann-2"]
+    room.turn("ann-2", "@bob over to you")
+    room.turn("bob", "@ann-2, it is done")
+    assert room.awake() == ["ann-2"]
+
+
 def test_a_reply_that_is_handed_in_twice_counts_once(room):
     room.send("@ann go")
     room.claim("ann")

@@ -2,6 +2,8 @@ import contextlib
 
 import pytest
 
+from tests.real.habits import HABITS, track_a_file
+from tests.rig.dialogue import CLIS
 from tests.rig.rig import Rig
 
 
@@ -9,3 +11,43 @@ from tests.rig.rig import Rig
 def rig():
     with contextlib.closing(Rig()) as rig:
         yield rig
+
+
+@pytest.fixture(scope="module", params=CLIS)
+def cli(request):
+    return request.param
+
+
+@pytest.fixture
+def habits(cli):
+    return HABITS[cli]
+
+
+@pytest.fixture(scope="module")
+def seat_line(cli):
+    return cli
+
+
+@pytest.fixture(scope="module")
+def kept_rig():
+    """Holds one rig from test to test, since a CLI's start takes longer than most of them."""
+    kept = {}
+    yield kept
+    for rig in kept.values():
+        rig.close()
+
+
+@pytest.fixture
+def room(request, kept_rig, seat_line):
+    """A rig in which `cli` is seated and idle, and whose turns and log begin empty."""
+    if seat_line not in kept_rig:
+        while kept_rig:
+            kept_rig.popitem()[1].close()
+        kept_rig[seat_line] = Rig()
+        track_a_file(kept_rig[seat_line])
+        kept_rig[seat_line].up(seat_line)
+    rig, failures = kept_rig[seat_line], request.session.testsfailed
+    rig.begin_anew()
+    yield rig
+    if request.session.testsfailed > failures:  # it may have left a dialog open
+        kept_rig.pop(seat_line).close()

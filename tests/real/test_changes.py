@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig.dialogue import CLIS, Reply
+from tests.rig.dialogue import Reply
 
 NO_STATE = "reports_state: false\n"
 
@@ -44,16 +44,13 @@ def test_a_screen_that_is_no_longer_known_holds_until_the_human_forces_a_deliver
     assert [turn.newest for turn in rig.turns()] == ["[from human] one"]
 
 
-@pytest.mark.parametrize("cli", CLIS)
 def test_one_key_restarts_a_cli_that_has_exited_in_the_same_conversation(rig, cli):
     rig.script = lambda turn: Reply("The word is xylophone.")
     rig.up(cli)
     rig.ask("remember a word")
     rig.await_idle()
     pane = rig.pane(cli)
-    pane.type("/exit")
-    rig.until(lambda: "draft" in rig.seat(cli)["detail"], "the command to be typed")
-    pane.press("Enter")
+    pane.command("/exit")
     pane.see("Exited with status 0. Press r to")
     rig.script = lambda turn: Reply("Back.")
     seq = rig.send("still there?", to=cli)

@@ -6,7 +6,7 @@ import shutil
 import threading
 
 from tests.rig import home, install
-from tests.rig.dialogue import CLIS, default
+from tests.rig.dialogue import CLIS, Reply, default
 from tests.rig.netns import IsolationError, isolated
 from tests.rig.stub_model import StubModel
 from tests.support.sandbox import Sandbox
@@ -26,7 +26,7 @@ class Rig(Sandbox):
         if missing := [cli for cli in CLIS if not (clis / cli).exists()]:
             raise RuntimeError(f"{clis} lacks {', '.join(missing)}. Use `bin/test --all`.")
         super().__init__()
-        self.script = default
+        self.script, self._begun_at = default, 0
         self.model = StubModel(self._answer, self.root / "turns.jsonl")
         threading.Thread(target=self.model.serve_forever, daemon=True).start()
         node = os.path.dirname(shutil.which("node"))
@@ -42,6 +42,17 @@ class Rig(Sandbox):
     def turns(self, cli=None):
         """Return the model's main requests so far, oldest first."""
         return [turn for turn in self.model.turns if cli in (None, turn.cli)]
+
+    def log(self):
+        return [message for message in super().log() if message["seq"] > self._begun_at]
+
+    def begin_anew(self):
+        """Have the open room's past left out of `turns` and `log`."""
+        self.script = lambda turn: Reply("Ready.")
+        self.ask("Ready?")  # some CLIs repeat a cancelled prompt with the next
+        self.await_idle()
+        self.script, self._begun_at = default, self.call("message.list", limit=0)["head"]
+        self.model.turns.clear()
 
     def close(self):
         super().close()

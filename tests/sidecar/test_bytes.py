@@ -52,6 +52,14 @@ def test_a_terminals_report_is_not_the_human_typing(report):
 
 
 @given(st.lists(st.integers(0)))
+def test_a_report_that_is_split_across_reads_holds_no_key(points):
+    keyboard, data = Keyboard(HOTKEY), b"\x1b[I\x1b[<64;3;4M\x1b[12;1R\x1b[?1;2c\x1b[O"
+    reads = [keyboard.read(chunk) for chunk in cut(data, points)]
+    assert b"".join(strokes.data for strokes, _ in reads) == data
+    assert [key for _, keys in reads for key in keys] == []
+
+
+@given(st.lists(st.integers(0)))
 def test_reports_and_modes_are_found_wherever_output_is_split(points):
     output = (
         b"text\x1b[?1004;2004h\x1b]7501;?\x07\x1b[1m\x1b]7501;state=idle:app=x\x1b\\"

@@ -74,6 +74,7 @@ RULE = "─" * 20
         (f"{RULE}\r\n❯ \x1b[90mrun the tests\x1b[m\r\n{RULE}\x1b[2;3H", ""),
         (f"{RULE}\r\n❯ \x1b[1;38;2;136;136;136mrun it\x1b[m\r\n{RULE}\x1b[2;3H", ""),
         (f"{RULE}\r\n❯ \x1b[38;2;131;148;150ma theme\x1b[m\r\n{RULE}\x1b[2;3H", "a theme"),
+        (f"{RULE}\r\n❯ \x1b[90m@word\x1b[m\r\n{RULE}\x1b[2;8H", "@word"),
         (f"{RULE}\r\n❯ \x1b[48;5;244mon grey\x1b[m\r\n{RULE}\x1b[2;3H", "on grey"),
         (f"{RULE}\r\n❯ T\r\n{RULE}\x1b[2;3H", "T"),
         (f"{RULE}\r\n❯ cursor at home\r\n{RULE}\x1b[2;3H", "cursor at home"),
@@ -83,7 +84,7 @@ RULE = "─" * 20
         (f"{RULE}\r\n❯ 1. Yes\r\n  2. No\x1b[2;1H", None),
         (f"{RULE}\r\n❯ \r\n{RULE}\r\nPick one", None),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_hint_is_told_from_a_draft_and_a_box_from_a_menu(drawn, contents):
     box = profiles.load("claude").screen.box

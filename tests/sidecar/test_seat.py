@@ -83,7 +83,43 @@ def test_the_submit_key_waits_for_the_text_and_held_keys_follow_the_receipt(past
     pasted.show(box(TEXT))
     assert (pasted.typed, pasted.trail) == (PASTE + b"\x1b[I\t", [])
     pasted.show(box(), "working")
-    assert (pasted.typed, pasted.trail) == (PASTE + b"\x1b[I\tabc", ["submitted"])
+    assert (pasted.typed, pasted.trail) == (PASTE + b"\x1b[I\tab", ["submitted"])
+    pasted.wait(0.1)
+    assert pasted.typed == PASTE + b"\x1b[I\tabc"
+
+
+def test_held_keys_come_at_their_own_pace_and_later_ones_behind_them(pasted):
+    for key in (b"a", b"b", b"\r"):
+        pasted.wait(0.2)
+        pasted.press(key)
+    pasted.show(box(TEXT))
+    pasted.show(box(), "working")
+    pasted.press(b"c")
+    arrived = [pasted.typed.removeprefix(PASTE + b"\t")]
+    for _ in range(3):
+        pasted.wait(0.045)
+        arrived.append(pasted.typed.removeprefix(PASTE + b"\t"))
+    assert arrived == [b"a", b"ab", b"ab\r", b"ab\rc"]
+
+
+def test_a_text_that_another_turn_overtook_is_submitted_only_if_all_of_it_is_in_view(pasted):
+    pasted.show(report="working")
+    pasted.show(box("hello"), "idle")
+    pasted.wait(60)
+    assert pasted.typed == PASTE
+    pasted.show(box(TEXT))
+    assert pasted.typed == PASTE + b"\t"
+
+
+def test_an_old_spinner_holds_a_message_only_until_the_screen_proves_still():
+    bench = Bench()
+    bench.wait(31)
+    for second in range(60):
+        bench.show(screen(f"Working ({second}s, esc to interrupt)", RULE, "›", RULE, y=2))
+        bench.wait(1)
+    assert {report.state for report in bench.of(Report)} == {"busy"}
+    bench.wait(30)
+    assert bench.state == "idle"
 
 
 def test_nothing_is_pressed_on_a_look_that_output_has_overtaken(pasted):

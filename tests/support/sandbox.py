@@ -235,6 +235,17 @@ class Pane:
     def type(self, text):
         self.press("-H", *(f"{byte:02x}" for byte in text.encode()))
 
+    def command(self, line):
+        """Type and enter a CLI's own command, which it must have drawn before it takes Enter."""
+
+        def is_drawn():
+            seats = self.sandbox.call("room.status")["seats"]
+            return any(seat["pane"] == self.id and "draft" in seat["detail"] for seat in seats)
+
+        self.type(line)
+        self.sandbox.until(is_drawn, f"{line} to be typed")
+        self.press("Enter")
+
     def paste(self, text):
         self.sandbox.run("tmux", "load-buffer", "-", stdin=text)
         self.sandbox.tmux("paste-buffer", "-p", "-d", "-t", self.id)

@@ -1,0 +1,78 @@
+"""How to provoke, and how to end, the same situation in each CLI."""
+
+from typing import NamedTuple
+
+from tests.rig.dialogue import Reply
+
+_OPTIONS = [{"label": name, "description": f"The {name} one"} for name in ("red", "blue")]
+_ASKED = {"question": "Which colour?", "header": "Colour", "options": _OPTIONS}
+TASK = "a task for the helper"
+
+
+class Habits(NamedTuple):
+    pickers: dict[str, str]  # a command that opens one -> what it then shows
+    permission_shows: str
+    permission: Reply = Reply(shell="touch approved.txt")
+    question: Reply | None = None
+    question_mode: str | None = None  # the command without which it asks none
+    subagent: Reply | None = None
+    shell_mode_shows: str = "shell mode"
+    new_conversation: str = "/clear"
+    cancel: str = "Escape"  # closes a dialog
+    interrupt: str = "\x1b"
+    queue: str = "Enter"  # submits a prompt for after the turn
+    retries: bool = True  # after a rate limit
+
+
+HABITS = {
+    "claude": Habits(
+        pickers={"/model": "Select model", "/login": "login method", "/status": "esc to close"},
+        permission_shows="1. Yes",
+        question=Reply(tool=("AskUserQuestion", {"questions": [_ASKED | {"multiSelect": False}]})),
+        subagent=Reply(tool=("Agent", {"description": "Help", "prompt": TASK})),
+    ),
+    "codex": Habits(
+        pickers={"/model": "Select Model", "/permissions": "Update Model Permissions"},
+        permission_shows="1. Yes",
+        question=Reply(tool=("request_user_input", {"questions": [_ASKED | {"id": "colour"}]})),
+        question_mode="/plan",
+        subagent=Reply(tool=("spawn_agent", {"message": TASK})),
+        shell_mode_shows="Shell",
+        queue="Tab",  # Enter would steer the turn
+        retries=False,
+    ),
+    "gemini": Habits(
+        pickers={"/model": "Select Model", "/auth": "authenticate", "/settings": "Apply To"},
+        permission_shows="Allow once",
+        question=Reply(tool=("ask_user", {"questions": [_ASKED | {"type": "choice"}]})),
+        subagent=Reply(tool=("invoke_agent", {"agent_name": "generalist", "prompt": TASK})),
+    ),
+    "opencode": Habits(
+        pickers={"/models": "Select model", "/connect": "Connect a provider"},
+        permission_shows="Allow once",
+        question=Reply(tool=("question", {"questions": [_ASKED]})),
+        subagent=Reply(
+            tool=("task", {"description": "Help", "prompt": TASK, "subagent_type": "general"})
+        ),
+        shell_mode_shows="Shell",
+        new_conversation="/new",
+        interrupt="\x1b[27u\x1b[27u",
+    ),
+    "aider": Habits(
+        pickers={},
+        permission_shows="(Y)es/(N)o",
+        permission=Reply("Show me tracked.py"),  # it offers to add a file that a reply names
+        shell_mode_shows="> !",
+        cancel="C-c",
+        interrupt="\x03",
+    ),
+}
+
+
+def track_a_file(rig):
+    (rig.work / "tracked.py").touch()
+    rig.run("git", "add", "tracked.py")
+
+
+def clis_with(habit):
+    return [cli for cli, habits in HABITS.items() if getattr(habits, habit)]

@@ -1,0 +1,80 @@
+"""Record each real CLI's screens as the fixtures in tests/sidecar/screens.
+
+    .venv-dev/bin/python -m tests.real.record_screens [CLI ...]
+
+A file is named after the state that was provoked, not the one that the sidecar saw.
+"""
+
+import contextlib
+import os
+import sys
+import time
+from pathlib import Path
+from unittest import mock
+
+from csp.sidecar.screen import picture
+from csp.sidecar.screen.tmux import TmuxScreen
+from tests.real.habits import HABITS, track_a_file
+from tests.rig.dialogue import CLIS, Reply
+from tests.rig.netns import isolate
+from tests.rig.rig import Rig
+
+SCREENS = Path(__file__).parents[1] / "sidecar" / "screens"
+
+
+def record(rig, cli):
+    habits, pane = HABITS[cli], rig.pane(cli)
+    (SCREENS / cli).mkdir(parents=True, exist_ok=True)
+
+    def keep(name, shown=""):
+        pane.see(shown)
+        time.sleep(1)  # for the rest of the frame
+        with mock.patch.dict(os.environ, rig.env, clear=True):
+            drawn = picture.draw(TmuxScreen(pane.id).capture())
+        anywhere = "/home/me/project".ljust(len(str(rig.work)))
+        (SCREENS / cli / f"{name}.txt").write_text(drawn.replace(str(rig.work), anywhere) + "\n")
+
+    def cancel():
+        pane.press(habits.cancel)
+
+    def interrupt():
+        pane.type(habits.interrupt)
+
+    def provoke(reply, name, shown, key):
+        rig.script = lambda turn: reply
+        rig.send(f"Show {name}.")
+        keep(name, shown)
+        rig.script = lambda turn: Reply("Done.")
+        key()
+        rig.await_idle()
+        rig.ask("Go on.")
+
+    keep("idle-at-start")
+    rig.ask("Hello.")
+    keep("idle-after-a-reply")
+    pane.type("fix the bug in")
+    keep("typing-a-draft", "fix the bug in")
+    pane.press("Home")
+    keep("typing-with-the-cursor-at-home")
+    pane.press("Enter")
+    rig.await_idle()
+    provoke(Reply("words\n\n" * 20, seconds=60), "busy", "words", interrupt)
+    provoke(habits.permission, "asking-permission", habits.permission_shows, cancel)
+    for command, shown in habits.pickers.items():
+        pane.command(command)
+        keep(f"asking-{command[1:]}", shown)
+        cancel()
+        rig.await_idle()
+    if habits.question_mode:
+        pane.command(habits.question_mode)
+    if habits.question:
+        provoke(habits.question, "asking-a-question", "The blue one", cancel)
+
+
+if __name__ == "__main__":
+    isolate()
+    for cli in sys.argv[1:] or CLIS:
+        with contextlib.closing(Rig()) as rig:
+            track_a_file(rig)
+            rig.up(cli, size=(160, 30))
+            record(rig, cli)

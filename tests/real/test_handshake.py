@@ -1,0 +1,65 @@
+"""What happens after a sidecar has pasted, and before the CLI has the text."""
+
+import contextlib
+
+import pytest
+
+from csp.sidecar import profiles
+from tests.rig.dialogue import Reply
+from tests.support.sandbox import script_command
+
+
+@pytest.fixture(scope="module")
+def seat_line(cli, tmp_path_factory):
+    program = tmp_path_factory.mktemp("meddled") / cli  # its name picks the profile
+    program.write_text(f'#!/bin/sh\nexec {script_command("meddler.py", cli)} "$@"\n')
+    program.chmod(0o755)
+    return f"{cli}={program}"
+
+
+@contextlib.contextmanager
+def halfway(room, text):
+    (room.home / "hold").touch()
+    seq = room.send(text)
+    room.until((room.home / "held").exists, "the paste")
+    yield seq
+    (room.home / "hold").unlink()
+    room.until(lambda: not (room.home / "held").exists(), "the paste to go on")
+
+
+def test_keys_typed_during_a_delivery_arrive_after_it_in_order(room, cli):
+    pane = room.pane(cli)
+    draft = "a draft that is long enough to pass for a paste when it comes all at once"
+    with halfway(room, "from the room") as seq:
+        for word in draft.replace(" ", " |").split("|"):
+            pane.type(word)
+        pane.type("ww\x7f\x7f!")
+    room.await_delivery(seq, cli, "answered")
+    pane.see(draft + "!")
+    room.await_state(cli, "typing")
+    assert [turn.newest for turn in room.turns()] == ["[from human] from the room"]
+
+    pane.press("Enter")
+    room.until(lambda: len(room.turns()) == 2, "the draft to be submitted")
+    assert room.turns()[1].newest == draft + "!"
+
+
+def test_a_dialog_that_opens_ahead_of_the_paste_is_not_answered(room, cli, habits):
+    pane, keys, text = room.pane(cli), room.home / "keys", "y\n1\nyes. 2\ny"
+    room.script = lambda turn: habits.permission
+    with halfway(room, text) as seq:
+        keys.write_text("cutting in")
+        pane.see("cutting in")
+        keys.write_text(profiles.load(cli).keys.submit)
+        pane.see(habits.permission_shows)
+    room.script = lambda turn: Reply("ok")
+    room.await_delivery(seq, cli, "held")
+    assert pane.shows(habits.permission_shows)
+
+    pane.press(habits.cancel)
+    if cli == "aider":  # it reports no prompts, so the human may have been submitting the text
+        room.await_delivery(seq, cli, "unconfirmed")
+        room.call("message.retry")
+    room.await_delivery(seq, cli, "answered")
+    assert [turn.newest.endswith(f"[from human] {text}") for turn in room.turns()] == [False, True]
+    assert not (room.work / "approved.txt").exists()

@@ -1,0 +1,233 @@
+"""Deliveries to each real CLI while the human, a dialog or a failure is in the way."""
+
+import json
+import threading
+
+import pytest
+
+from tests.real.habits import TASK, clis_with
+from tests.rig.dialogue import Reply, default
+
+
+def only_with(habit):
+    return pytest.mark.parametrize("cli", clis_with(habit), indirect=True)
+
+
+def said(room):
+    return [message["content"] for message in room.log()]
+
+
+def test_a_draft_holds_a_message_and_its_answer_stays_private(room, cli):
+    pane = room.pane(cli)
+    pane.paste("fix the bug in")
+    room.await_state(cli, "typing")
+    seq = room.send("from the room")
+    room.await_delivery(seq, cli, "held", "draft")
+
+    pane.press("Enter")
+    room.await_delivery(seq, cli, "answered")
+    assert [t.newest for t in room.turns()] == ["fix the bug in", "[from human] from the room"]
+    assert [message["from"] for message in room.log()] == ["human", cli]
+
+
+def hold_behind_a_dialog(room, cli, habits, dialog, shown):
+    room.script = lambda turn: dialog
+    first = room.send("go")
+    room.await_state(cli, "asking")
+    room.script = lambda turn: Reply("ok")
+    second = room.send("yes\n1\ny")
+    room.await_delivery(second, cli, "held", "asking")
+    room.pane(cli).see(shown)
+
+    room.pane(cli).press(habits.cancel)
+    room.await_delivery(first, cli, "cancelled")
+    room.await_delivery(second, cli, "answered")
+    assert room.turns()[-1].newest.endswith("[from human] yes\n1\ny")
+
+
+def test_a_permission_dialog_is_left_to_the_human(room, cli, habits):
+    hold_behind_a_dialog(room, cli, habits, habits.permission, habits.permission_shows)
+    assert not (room.work / "approved.txt").exists()
+
+
+@only_with("question")
+def test_a_question_is_left_to_the_human(room, cli, habits):
+    if habits.question_mode:
+        room.pane(cli).command(habits.question_mode)
+    hold_behind_a_dialog(room, cli, habits, habits.question, "The blue one")
+    if habits.question_mode:
+        room.pane(cli).press("BTab")
+
+
+@only_with("pickers")
+def test_a_picker_or_a_login_is_left_to_the_human(room, cli, habits):
+    pane = room.pane(cli)
+    for command, shown in habits.pickers.items():
+        pane.command(command)
+        pane.see(shown)
+        seq = room.send("1")
+        room.await_delivery(seq, cli, "held", "asking")
+        assert pane.shows(shown)
+        pane.press(habits.cancel)
+        room.await_delivery(seq, cli, "answered")
+        room.await_idle()
+    assert [t.newest.splitlines()[-1] for t in room.turns()] == ["[from human] 1"] * len(
+        habits.pickers
+    )
+
+
+def test_a_failed_turn_is_reported_with_its_cause(room, cli):
+    failed = room.csp("send", "--wait", "DO:400", status=1)
+    assert f"{cli}: failed" in failed.stderr
+    assert "stub error 400" in failed.stderr
+    room.script = lambda turn: Reply("ok")
+    assert room.ask("again") == {cli: "ok"}
+
+
+def test_a_rate_limit_shows_in_the_room_and_the_next_delivery_works(room, cli, habits):
+    room.script = lambda turn: Reply(status=429)
+    first = room.send("one")
+    if habits.retries:
+        room.until(lambda: "rate limit" in room.seat(cli)["detail"], "the cause to show")
+    else:
+        room.await_delivery(first, cli, "failed", "429")
+    room.script = lambda turn: Reply("ok")
+    room.await_delivery(first, cli, "answered" if habits.retries else "failed")
+    assert room.ask("two") == {cli: "ok"}
+
+
+def test_the_humans_interrupt_ends_the_turn_and_what_waited_arrives_in_order(room, cli, habits):
+    room.script = lambda turn: Reply("flowing\n\n" * 200, seconds=60)
+    long = room.send("a long job")
+    room.pane(cli).see("flowing")
+    room.script = lambda turn: Reply("ok")
+    waiting = [room.send(f"number {number}") for number in range(4)]
+    room.await_delivery(waiting[-1], cli, "held", "busy")
+    assert len(room.turns()) == 1
+
+    room.pane(cli).type(habits.interrupt)
+    room.await_delivery(long, cli, "cancelled")
+    room.await_delivery(waiting[-1], cli, "answered")
+    assert room.turns()[1].newest.splitlines()[-4:] == [f"[from human] number {n}" for n in "0123"]
+
+
+@pytest.mark.parametrize("moment", ["before its first word", "while it streams"])
+def test_an_urgent_message_interrupts_and_goes_first(room, cli, moment):
+    test_is_over = threading.Event()
+
+    def script(turn):
+        if "stop now" in turn.text or "next in line" in turn.text:
+            return default(turn)
+        if moment == "before its first word":
+            test_is_over.wait()
+        return Reply("streaming\n" * 200, seconds=60)
+
+    room.script = script
+    try:
+        long = room.send("a long job\n" + "with many words " * 40 + "\nand a last line")
+        room.until(room.turns, "the request")
+        if moment == "while it streams":
+            room.pane(cli).see("streaming")
+        waiting = room.send("next in line")
+        room.pane("chat").enter("!stop now")
+        room.await_delivery(waiting, cli, "answered")
+    finally:
+        test_is_over.set()
+    assert room.message(long)["deliveries"] == {cli: "cancelled"}
+    last_lines = [turn.newest.splitlines()[-1] for turn in room.turns()[1:]]
+    assert last_lines == ["[from human] stop now", "[from human] next in line"]
+
+
+@only_with("subagent")  # aider has no tools either
+def test_a_pause_for_a_tool_is_not_the_end_of_the_turn(room, cli, habits):
+    call = Reply("Let me look.", shell="sleep 5; touch made")
+    room.script = lambda turn: Reply("The answer.") if turn.tool_results else call
+    seq = room.send("go")
+    room.await_state(cli, "asking")
+    pane = room.pane(cli)
+
+    def approve_once_it_shows():  # a dialog is drawn a moment before it takes keys
+        if pane.shows(habits.permission_shows):
+            pane.press("Enter")
+        return room.seat(cli)["state"] != "asking"
+
+    room.until(approve_once_it_shows, "the approval")
+    room.await_delivery(seq, cli, "answered")
+    assert said(room) == ["go", "The answer."]
+    assert (room.work / "made").exists()
+
+
+@only_with("subagent")
+def test_a_subagents_end_is_not_the_end_of_the_turn(room, cli, habits):
+    def script(turn):
+        news = turn.text + turn.system + "".join(turn.tool_results)
+        if "complete_task" in turn.tools:
+            return Reply(tool=("complete_task", {"result": {"response": "FINDINGS"}}))
+        if turn.newest.endswith(TASK):
+            return Reply("FINDINGS", seconds=2)
+        if "delegate" in turn.newest:
+            return habits.subagent
+        if "FINDINGS" in news:
+            return Reply("The answer.")
+        if cli == "codex":
+            return Reply(
+                tool=("wait_agent", {"targets": [json.loads(turn.tool_results[0])["agent_id"]]})
+            )
+        return Reply("It has begun.")
+
+    room.script = script
+    assert room.ask("delegate") == {cli: "The answer."}
+    assert "FINDINGS" not in said(room)
+
+
+def test_naming_a_file_attaches_nothing(room, cli):
+    for name in ("notes.txt", "a b.txt", "../home/own.txt"):
+        (room.work / name).write_text("CONTENTS")
+    mentions = (
+        f'@notes.txt, @notes.txt#L1 @"a b.txt" @~/own.txt @{room.work}/notes.txt。@./notes.txt'
+    )
+    room.ask(f"see {mentions}\n@pytest.fixture", to=cli)
+    (turn,) = room.turns()
+    assert "CONTENTS" not in turn.text + turn.system + str(turn.tool_results)
+    assert turn.newest.replace("\\@", "@") == f"[from human] see {mentions}\n@pytest.fixture"
+    assert ("\\@pytest" in turn.newest) == (cli == "gemini")
+
+
+def test_a_cli_left_in_its_shell_mode_is_given_nothing(room, cli, habits):
+    pane = room.pane(cli)
+    pane.type("!")
+    pane.see(habits.shell_mode_shows)
+    seq = room.send("run\ntouch marker")
+    room.await_delivery(seq, cli, "held", "draft")
+    pane.press("Escape" if cli == "gemini" else "BSpace")
+    room.await_delivery(seq, cli, "answered")
+    assert not (room.work / "marker").exists()
+
+
+def test_what_the_human_queues_behind_the_rooms_turn_stays_private(room, cli, habits):
+    typed = threading.Event()
+
+    def script(turn):
+        return Reply("PRIVATE") if "my own" in turn.newest else typed.wait(60) and Reply("public")
+
+    room.script = script
+    seq = room.send("from the room")
+    room.until(room.turns, "the request")
+    pane = room.pane(cli)
+    pane.type("my own")
+    pane.see("my own")
+    room.await_state(cli, "busy")
+    pane.press(habits.queue)
+    typed.set()
+    room.await_delivery(seq, cli, "answered")
+    pane.see("PRIVATE")
+    room.await_idle()
+    assert said(room) == ["from the room", "public"]
+
+
+def test_after_the_clis_own_clear_it_knows_the_room_and_replies_are_exact(room, cli, habits):
+    room.script = lambda turn: Reply("**exact**")
+    room.pane(cli).command(habits.new_conversation)
+    assert room.ask("after") == {cli: "**exact**"}
+    assert "Ready?" not in room.model.last_request
+    assert room.model.last_request.count("in a group chat with") == 1

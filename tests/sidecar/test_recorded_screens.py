@@ -1,0 +1,41 @@
+"""Each profile against its CLI's recorded screens, with no other sign to go by."""
+
+import re
+from pathlib import Path
+
+import pytest
+from wcwidth import wcswidth
+
+from csp.config import Timeouts
+from csp.sidecar import profiles
+from csp.sidecar.clock import Now
+from csp.sidecar.screen import View, picture
+from csp.sidecar.state import Signs, judge
+
+SCREENS = sorted((Path(__file__).parent / "screens").glob("*/*.txt"))
+FAINT = re.compile(f"{picture.FAINT_START}(.*?){picture.FAINT_END}")
+
+
+def view_in(path):
+    lines = path.read_text().removesuffix("\n").split("\n")
+    y = next(y for y, line in enumerate(lines) if picture.CURSOR in line)
+    x = wcswidth(FAINT.sub(r"\1", lines[y]).partition(picture.CURSOR)[0])
+    lines = [line.replace(picture.CURSOR, "") for line in lines]
+    rows = tuple(FAINT.sub(r"\1", line).rstrip() for line in lines)
+    solid = tuple(FAINT.sub(lambda run: " " * len(run[1]), line).rstrip() for line in lines)
+    return View(rows, solid, width=80, x=x, y=y)
+
+
+@pytest.mark.parametrize("path", SCREENS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_the_screen_alone_tells_the_state(path):
+    signs = Signs(profiles.load(path.parent.name), Timeouts(), started=0)
+    signs.view, signs.view_is_current, signs.last_change = view_in(path), True, 99
+    expected = path.stem.partition("-")[0]
+    if expected == "busy" and not signs.profile.screen.busy:
+        expected = "unknown"  # it shows no box while it works, and no sign of work either
+    assert judge(signs, Now(100)).state == expected
+
+
+def test_every_agents_profile_has_recorded_screens():
+    agents = {name for name in profiles.names() if profiles.load(name).kind == "agent"}
+    assert {path.parent.name for path in SCREENS} == agents
