@@ -50,11 +50,12 @@ def _under_rule(box: InputBox, rule: re.Pattern[str], view: View) -> str | None:
     rows = view.rows[top:end]
     if not all(map(box.margin.match, rows[1:])):
         return None
+    choice = box.glyph.sub("", view.cursor_row.lstrip())
+    if end == len(view.rows) and re.match(r"\s*\d\.", choice):  # a menu, whose marker is the glyph
+        return None
     if box.margin.match(rows[0]):  # a long text has scrolled the glyph away
         return "\n".join(rows) + "\n"
-    text = _text(box, view, top, end)
-    is_menu = end == len(view.rows) and re.match(r"\d\.", text or "")  # its marker is the glyph
-    return None if is_menu else text
+    return _text(box, view, top, end)
 
 
 def _above_floor(box: InputBox, floor: re.Pattern[str], view: View) -> str | None:

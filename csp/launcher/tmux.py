@@ -37,6 +37,7 @@ class Pane:
     window: str
     pid: int
     purpose: str
+    is_away: bool  # the user has moved it into a session of their own
 
 
 def version() -> str:
@@ -95,11 +96,15 @@ class Session:
         return session
 
     def panes(self) -> list[Pane]:
-        """Return the panes that CSP made."""
-        facts = "#{pane_id} #{window_id} #{pane_pid} #{@csp_purpose}"
-        lines = self._server.cmd("list-panes", "-s", "-t", self.id, "-F", facts).stdout
-        rows = (line.split() for line in lines)
-        return [Pane(r[0], r[1], int(r[2]), r[3]) for r in rows if len(r) == 4]
+        """Return the panes that CSP made, wherever they are now."""
+        facts = "#{@csp_session} #{pane_id} #{window_id} #{pane_pid} #{@csp_purpose} #{session_id}"
+        panes: dict[str, Pane] = {}
+        for line in self._server.cmd("list-panes", "-a", "-F", facts).stdout:
+            if line.startswith(f"{self.id} "):
+                _, pane, window, pid, purpose, session = line.split()
+                if pane not in panes or session == self.id:  # a window can be in several
+                    panes[pane] = Pane(pane, window, int(pid), purpose, session != self.id)
+        return list(panes.values())
 
     def pane(self, purpose: str) -> Pane | None:
         return next((pane for pane in self.panes() if pane.purpose == purpose), None)
@@ -147,7 +152,8 @@ class Session:
 
     def close_pane(self, pane: Pane) -> None:
         self._server.cmd("kill-pane", "-t", pane.id)
-        self._arrange(pane.window)
+        if not pane.is_away:
+            self._arrange(pane.window)
 
     def close(self) -> None:
         self._server.cmd("kill-session", "-t", self.id)
@@ -167,6 +173,7 @@ class Session:
     def _furnish(self, pane: str, purpose: str) -> None:
         options = [
             ("-p", "@csp_purpose", purpose),
+            ("-p", "@csp_session", self.id),
             ("-p", "@csp_label", purpose.lstrip("/")),
             ("-w", "pane-border-status", "top"),
             (
@@ -180,7 +187,7 @@ class Session:
         self._run(*(word for command in commands for word in command))
 
     def _last_in_a_window_with_room(self) -> Pane | None:
-        panes = [pane for pane in self.panes() if pane.purpose != KEEPER]
+        panes = [pane for pane in self.panes() if pane.purpose != KEEPER and not pane.is_away]
         for window, group in itertools.groupby(panes, key=lambda pane: pane.window):
             members = list(group)
             size = self._run("display-message", "-p", "-t", window, _WINDOW_SIZE)[0].split()

@@ -23,7 +23,7 @@ screen:
     'Trust this folder\?': trust this folder?
     'Hooks need review': review its hooks
     'Would you like to run': run a command?
-    '(?i)enter (?:to )?(?:confirm|select)|esc (?:to cancel|back)': a dialog is open
+    '(?i)enter (?:to )?(?:confirm|select|submit answer)|esc (?:to cancel|back)': a dialog is open
 keys:
   submit: "\t"  # submits like Enter, but approves nothing if a dialog has just opened
   interrupt: "\e"

@@ -23,7 +23,7 @@ screen:
   retrying: '\[retrying '
   dialogs:
     'Permission required': allow a tool?
-    '(?m)enter confirm| {4}esc$': a dialog is open
+    '(?m)enter confirm|esc dismiss| {4}esc$': a dialog is open
 keys:
   interrupt: "\e[27u\e[27u"  # Esc twice. As bare bytes, the two would be one key
 paste:

@@ -134,10 +134,13 @@ def test_closing_the_tmux_session_ends_everything(sandbox, tui):
 
 
 def test_twenty_starts_and_stops_leave_no_process(sandbox):
+    sandbox.up("shell")
     for _ in range(20):
-        sandbox.up("ann=sh -c 'sleep 999 & exec cat'", wait=False)
+        sandbox.csp("add", "ann=sh -c 'sleep 999 & exec cat'")
         sandbox.until(lambda: any(p.name() == "sleep" for p in sandbox.processes()), "its child")
-        sandbox.csp("down")
+        sandbox.csp("remove", "ann")
+        assert not [p for p in sandbox.processes() if p.name() in ("sleep", "cat")]
+    sandbox.csp("down")
     assert [p.cmdline() for p in sandbox.processes() if "tmux" not in p.name()] == []
 
 

@@ -31,8 +31,8 @@ def record(rig, cli):
         time.sleep(1)  # for the rest of the frame
         with mock.patch.dict(os.environ, rig.env, clear=True):
             drawn = picture.draw(TmuxScreen(pane.id).capture())
-        anywhere = "/home/me/project".ljust(len(str(rig.work)))
-        (SCREENS / cli / f"{name}.txt").write_text(drawn.replace(str(rig.work), anywhere) + "\n")
+        drawn = drawn.replace(str(rig.root), "/home/a/scratch".ljust(len(str(rig.root)), "_"))
+        (SCREENS / cli / f"{name}.txt").write_text(drawn + "\n")
 
     def cancel():
         pane.press(habits.cancel)

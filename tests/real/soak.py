@@ -8,24 +8,24 @@ Run `bin/test --all` once first, to install the CLIs. It exits with status 1 on 
 import argparse
 import collections
 import contextlib
+import itertools
 import random
 import re
 import sys
 import time
 
+from tests.real.habits import HABITS, track_a_file
 from tests.rig.dialogue import CLIS, Reply
 from tests.rig.netns import isolate
 from tests.rig.rig import Rig
 
 SPIN = "import time\nend = time.time() + 3600\nwhile time.time() < end: pass"
-CANCEL = {"aider": ["C-c"]}
-INTERRUPT = {"aider": ["C-c"], "opencode": ["Escape", "Escape"]}
 
 
 def script(turn):
     last = turn.newest.splitlines()[-1] if turn.newest else ""
     if "ask first" in last:
-        return Reply("See tracked.py") if turn.cli == "aider" else Reply(shell="touch approved")
+        return HABITS[turn.cli].permission
     if number := re.search(r"take long (\d+)", last):
         return Reply(f"w{number[1]}w\n\n" + "".join(f"word{i}\n\n" for i in range(20)), seconds=30)
     return Reply("ok", seconds=0.05)
@@ -72,7 +72,7 @@ class Soak:
         self.rig.await_delivery(self.send("y\n1"), self.cli, "held", "asking")
         time.sleep(self.chance.uniform(0.3, 1))
         self.dialogs_gone += self.rig.seat(self.cli)["state"] != "asking"
-        self.pane.press(*CANCEL.get(self.cli, ["Escape"]))
+        self.pane.press(HABITS[self.cli].cancel)
         self.settle()
 
     def interrupt(self):
@@ -80,9 +80,7 @@ class Soak:
         self.send(f"take long {len(self.sent)}")
         self.pane.see(word)
         self.send()
-        for key in INTERRUPT.get(self.cli, ["Escape"]):
-            self.pane.press(key)
-            time.sleep(0.2)
+        self.pane.type(HABITS[self.cli].interrupt)
         self.settle()
 
     def faults(self):
@@ -100,8 +98,9 @@ class Soak:
         return {
             "lost": counts.count(0),
             "doubled": sum(count > 1 for count in counts),
+            "out of order": sum(int(a) > int(b) for a, b in itertools.pairwise(heard)),
             "drafts harmed": sum(drafts[draft] != 1 for draft in self.drafts),
-            "dialogs answered": self.dialogs_gone + (self.rig.work / "approved").exists(),
+            "dialogs answered": self.dialogs_gone + (self.rig.work / "approved.txt").exists(),
         }
 
 
@@ -109,8 +108,7 @@ def soak(cli, deliveries, seed):
     chance, done = random.Random(seed), collections.Counter()
     with contextlib.closing(Rig()) as rig:
         rig.script = script
-        (rig.work / "tracked.py").touch()
-        rig.run("git", "add", ".")
+        track_a_file(rig)
         rig.start(sys.executable, "-c", SPIN)
         rig.up(cli, size=(160, 24))
         run = Soak(rig, cli, chance)

@@ -9,7 +9,7 @@ from tests.support.sandbox import Pane
 PLUGIN = """\
 import { writeFileSync } from "fs"
 export const Mine = async () => ({
-  event: async ({ event }) => { if (event.type === "session.idle") writeFileSync("plugin ran", "") },
+  event: async ({ event }) => event.type === "session.idle" && writeFileSync("plugin ran", ""),
 })
 """
 

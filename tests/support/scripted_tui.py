@@ -108,8 +108,8 @@ class Tui:
             too_soon = "swallow-enter" in self.flags and time.monotonic() < self.pasted_at + 0.5
             if self.draft and not too_soon:
                 self.submit()
-        elif key == "\x15":
-            self.draft = ""
+        elif key in ("\x15", "\x7f"):
+            self.draft = self.draft[:-1] if key == "\x7f" else ""
         elif key.isprintable():
             self.draft += key
 
