@@ -49,6 +49,7 @@ class Handshake:
         self.keys = paste.encode(self.text, signs.profile, bracketed, signs.tty.line_buffered)
         self._since = self._pasted_at = time
         self._bare_prompt = signs.view.before_cursor
+        self._times_shown_before = inputbox.times_shown(signs.view, self.text)
         self._presses = 0
         self._pressed_at = NEVER
 
@@ -144,8 +145,14 @@ class Handshake:
         return self._presses < _MAX_PRESSES and not self._is_blocked()
 
     def _screen_is_the_receipt(self, verdict: Verdict) -> bool:
-        """An empty box proves nothing, since the text may have been dropped. Work does."""
-        return self._box is None or verdict.state == "busy"
+        """An empty box proves nothing, since the text may have been dropped. Work does.
+
+        So does the text in the conversation above, for a CLI that may be done between two looks.
+        """
+        signs = self._signs
+        has_moved_up = inputbox.times_shown(signs.view, self.text) > self._times_shown_before
+        is_mute = signs.output.status is None and verdict.state == "idle"
+        return self._box is None or verdict.state == "busy" or (is_mute and has_moved_up)
 
     def _is_in_place(self) -> bool:
         signs, box = self._signs, self._box

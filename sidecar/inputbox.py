@@ -111,6 +111,10 @@ def is_same_text(ours: str, reported: str) -> bool:
     return mine[:_ENDS] in theirs and mine[-_ENDS:] in theirs
 
 
+def times_shown(view: View, text: str) -> int:
+    return fingerprint("".join(view.rows)).count(fingerprint(text)[-_ENDS:])
+
+
 def label_before(view: View, text: str) -> str:
     """Return what stands in front of `text`, on the row where it starts."""
     start = text[: _TAIL // 2]

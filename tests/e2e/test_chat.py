@@ -109,6 +109,7 @@ def test_commands_show_and_change_the_room(chat, sandbox, tui):
     chat.see("/continue")
 
 
+@pytest.mark.tmux
 def test_the_hotkey_opens_a_line_to_the_room_and_leaves_the_draft_alone(sandbox, tui):
     sandbox.configure('hotkey = "Ctrl+G"')
     terminal = sandbox.terminal("csp", "up", tui("ann"), tui("bob"))

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 
+@pytest.mark.tmux
 def test_agents_pass_a_question_and_its_answer_is_carried_back(sandbox, tui):
     sandbox.up(tui("ann"), tui("bob"))
     sandbox.ask(r"say:Intro.\n@send.bob first line\nsecond line", to="ann")
@@ -74,6 +75,7 @@ def test_a_paste_that_never_shows_fails_aloud(sandbox, tui):
     assert "never showed" in sandbox.csp("send", "--wait", "hello", status=1).stderr
 
 
+@pytest.mark.tmux
 def test_a_full_screen_program_without_a_profile_is_read_off_its_screen(sandbox, tui):
     sandbox.configure("[timeouts]\nquiet = 0.5\n")
     sandbox.up(tui.generic("ann", "swallow-enter"))

@@ -6,6 +6,8 @@ import socket
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.support.sandbox import Pane
 
 BIN = Path(__file__).parents[2] / "bin"
@@ -25,6 +27,7 @@ def test_without_an_agent_cli_two_scripted_agents_sit_in(sandbox):
     sandbox.pane("chat").see("scripted-b has answered me")
 
 
+@pytest.mark.tmux
 def test_detaching_and_returning_changes_nothing(sandbox, tui):
     def clients():
         return sandbox.run("tmux", "list-clients", status=None).stdout
@@ -48,6 +51,7 @@ def test_detaching_and_returning_changes_nothing(sandbox, tui):
     assert (layout(), sandbox.status()["gateway_pid"]) == before
 
 
+@pytest.mark.tmux
 def test_from_inside_tmux_it_switches_to_the_room_on_the_same_server(sandbox, tui):
     other = ("tmux", "-L", "other")
     sandbox.terminal(*other, "new-session", "-s", "mine", f"csp up '{tui('ann')}'; cat")
@@ -74,6 +78,7 @@ def test_up_starts_a_chat_that_was_killed_again(sandbox, tui):
     sandbox.until(lambda: chat.shows("heard 1") and not chat.shows("Exited"), "the chat")
 
 
+@pytest.mark.tmux
 def test_seats_get_the_callers_environment_whatever_tmux_is_set_to(sandbox):
     sandbox.install("odd-shell", "sh -c 'exit 9'")  # stands for fish, or any that is not POSIX
     options = "set -g base-index 1\nset -g pane-base-index 1\nset -g default-command false\n"
@@ -120,6 +125,7 @@ def test_seats_come_and_go_and_down_leaves_no_process(sandbox, tui):
     assert [seat["id"] for seat in sandbox.status()["seats"]] == ["ann-3"]
 
 
+@pytest.mark.tmux
 def test_seats_that_do_not_fit_beside_the_chat_get_a_window_of_their_own(sandbox, tui):
     sandbox.up(*(tui(name) for name in "abcde"), size=(80, 24))
     panes = sandbox.tmux("list-panes", "-s", "-F", "#W #{pane_width} #{pane_height}").splitlines()
@@ -127,6 +133,7 @@ def test_seats_that_do_not_fit_beside_the_chat_get_a_window_of_their_own(sandbox
     assert all(int(pane.split()[1]) >= 39 and int(pane.split()[2]) >= 10 for pane in panes)
 
 
+@pytest.mark.tmux
 def test_closing_the_tmux_session_ends_everything(sandbox, tui):
     sandbox.up(tui("ann"))
     sandbox.tmux("kill-session", "-t", "=csp-work")
@@ -144,6 +151,7 @@ def test_twenty_starts_and_stops_leave_no_process(sandbox):
     assert [p.cmdline() for p in sandbox.processes() if "tmux" not in p.name()] == []
 
 
+@pytest.mark.tmux
 def test_a_seat_follows_its_pane_to_another_window_and_session(sandbox, tui):
     sandbox.up(tui("ann"), tui("bob"))
     ann, bob = sandbox.pane("ann").id, sandbox.pane("bob").id

@@ -48,6 +48,8 @@ def test_codexs_own_instructions_hooks_and_notify_command(rig):
     rig.await_delivery(seq, "codex", "held", "asking")  # it has the user's new hook reviewed
     rig.pane("codex").see("Trust all")
     rig.pane("codex").type("2")
+    rig.pane("codex").see("› 2.")
+    rig.pane("codex").press("Enter")
     rig.await_delivery(seq, "codex", "answered")
     assert "Be terse.\n\nYou are" in rig.turns()[0].system
     assert rig.log()[-1]["source"] == "hook"
@@ -79,7 +81,7 @@ def test_geminis_setup_gives_exact_replies_in_a_resumed_conversation_and_is_idle
     start = ("new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "100", "-y", "40")
     outside = Pane(rig, rig.tmux(*start, "gemini", "-i", "on my own").strip())
     outside.see("exact")
-    assert "hook" not in outside.screen().lower()
+    rig.until(lambda: "hook" not in outside.screen().lower(), "no word of a hook to remain")
     await_marks(rig, "hook ran")
     (rig.work / "hook ran").unlink()
     rig.tmux("kill-pane", "-t", outside.id)

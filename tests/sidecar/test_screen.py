@@ -38,6 +38,7 @@ def emulate(text, size=SIZE):
     return emulator
 
 
+@pytest.mark.tmux
 def test_the_emulator_agrees_with_tmux(sandbox):
     for number, probe in enumerate(PROBES):
         path = sandbox.root / f"probe{number}"
