@@ -50,6 +50,7 @@ class Handshake:
         self._since = self._pasted_at = time
         self._bare_prompt = signs.view.before_cursor
         self._times_shown_before = inputbox.times_shown(signs.view, self.text)
+        self._has_heard_a_prompt = False
         self._presses = 0
         self._pressed_at = NEVER
 
@@ -61,6 +62,7 @@ class Handshake:
         """Take a prompt hook as the receipt, if it is about our text."""
         if inputbox.is_same_text(self.text, reported):
             self.outcome = Outcome("submitted")
+        self._has_heard_a_prompt = True
 
     def hear_work(self, time: float) -> None:
         """Take a sign that the CLI began a turn as the receipt, if we have just asked for one."""
@@ -128,8 +130,9 @@ class Handshake:
         elif verdict.state == "unknown" and not box:  # it was forced, and no sign will come
             self.outcome = Outcome("unconfirmed", "it was typed, but the CLI gave no receipt")
         elif verdict.state == "idle" and signs.view_is_current:
-            # Without a hook, nothing would tell us if the human had submitted it.
-            unseen_hands = touched and not signs.profile.hears_prompts
+            # Without a hook that works, nothing would tell us if the human had submitted it.
+            is_hook_mute = self._was_overtaken() and not self._has_heard_a_prompt
+            unseen_hands = touched and (is_hook_mute or not signs.profile.hears_prompts)
             if self._presses or unseen_hands:
                 self.outcome = Outcome("unconfirmed", "it was typed, but the CLI gave no receipt")
             else:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from csp.sidecar.clock import NEVER, Now
 
 _MAX_GAP_SECONDS = 0.05
+_AFTER_ESCAPE_SECONDS = 0.6  # sooner, a CLI may read the two keys as one with Alt
 
 
 class Read(NamedTuple):
@@ -26,8 +27,9 @@ class HeldKeys:
         return bool(self._reads)
 
     def add(self, read: Read, time: float) -> None:
-        gap = min(time - self._added_at, _MAX_GAP_SECONDS) if read.keys else 0
-        self._reads.append((gap, read))
+        follows_escape = self._reads and self._reads[-1][1].data.endswith(b"\x1b")
+        longest = _AFTER_ESCAPE_SECONDS if follows_escape else _MAX_GAP_SECONDS
+        self._reads.append((min(time - self._added_at, longest), read))
         self._added_at = time
 
     def take_due(self, now: Now) -> list[Read]:

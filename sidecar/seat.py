@@ -11,7 +11,6 @@ from typing import Any
 from csp.protocol.methods import Claim, EndTurn, Progress, Report
 from csp.protocol.text import one_line
 from csp.protocol.views import Mail, Prompt
-from csp.sidecar import inputbox
 from csp.sidecar.capture import Recording, Tape, is_same_prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.courier import Courier
@@ -45,12 +44,19 @@ class Seat:
         self._turns = Turns(signs, run_id)
         self._courier = Courier(signs, self._turns, roster)
         self._held = HeldKeys()
+        self._is_asking = False
         self._bare_row = ""  # the cursor's row when nothing was typed on it
         self._reported = Report(state="starting")
 
     @property
     def holds_keys(self) -> bool:
-        return self._courier.holds_keys or bool(self._held)
+        return self._courier.holds_keys or self._is_letting_go
+
+    @property
+    def _is_letting_go(self) -> bool:
+        """Held keys were meant for an empty box: not for a dialog, nor to join a stranded text."""
+        is_in_the_way = self._courier.handshake or self._courier.holds_keys or self._is_asking
+        return bool(self._held) and not is_in_the_way
 
     def on_output(self, data: bytes, time: float) -> list[Effect]:
         self.signs.last_output, self.signs.view_is_current = time, False
@@ -64,7 +70,7 @@ class Seat:
     def on_input(self, data: bytes, time: float) -> list[Effect]:
         strokes, keys = self._keyboard.read(data)
         effects: list[Effect] = [Request.POPUP] if strokes.hotkey else []
-        if self._held or (self.holds_keys and strokes.by_human):
+        if self._is_letting_go or (self.holds_keys and strokes.by_human):
             self._held.add(Read(strokes.data, keys), time)
             return effects
         if strokes.by_human:
@@ -77,8 +83,7 @@ class Seat:
         if hook is None or any(payload.get(field) for field in profile.hook_ignores):
             return []
         text = str(payload.get(hook.text) or "")
-        is_interim = hook.means == "reply" and hook.is_interim(payload)
-        return self.on_event(Event("interim" if is_interim else hook.means, text), time)
+        return self.on_event(Event(hook.means, text, hook.subagents_in(payload)), time)
 
     def on_event(self, event: Event, time: float) -> list[Effect]:
         handshake, text = self._courier.handshake, event.text
@@ -88,8 +93,8 @@ class Seat:
                     handshake.hear_prompt(text)
                 receipt = self._courier.conclude(time)
                 return [*receipt, *self._turns.hear_prompt(text, time)]
-            case "reply" | "interim":
-                return [*self._turns.hear_reply(text, time, is_interim=event.means == "interim")]
+            case "reply":
+                return [*self._turns.hear_reply(text, time, event.subagents)]
             case "failure":
                 return [*self._turns.abandon("failed", text)]
             case "cancel":
@@ -131,7 +136,8 @@ class Seat:
         verdict = judge(self.signs, now)
         effects: list[Effect] = [*self._turns.step(verdict, now)]
         effects += self._courier.go_on(verdict, now)
-        if not self._courier.holds_keys:
+        self._is_asking = verdict.state == "asking"
+        if self._is_letting_go:
             effects += self._pass_on(self._held.take_due(now), now.time)
         verdict = self._with_own_work(judge(self.signs, now))
         effects += self._courier.start(verdict, now)
@@ -153,9 +159,7 @@ class Seat:
         """Only the screen can tell: completion and editing keys make any count of keys wrong."""
         signs, row = self.signs, self.signs.view.cursor_row
         if box := signs.profile.screen.box:
-            return inputbox.contents(box, signs.view) == "" and now.is_past(
-                signs.last_key, KEY_SECONDS
-            )
+            return signs.draft_in(box) == "" and now.is_past(signs.last_key, KEY_SECONDS)
         if not (is_same_prompt(row, self._bare_row) and now.is_past(signs.last_key, KEY_SECONDS)):
             return False
         # Letters that are nowhere to be seen were either taken as commands, or are not echoed.
@@ -166,7 +170,7 @@ class Seat:
         self._turns.note_keys(keys)
         effects: list[Effect] = [Request.CONTINUE] if _CTRL_Z in keys else []
         for key in keys:
-            if (line := self.signs.typed.press(key)) and self._reported.state != "asking":
+            if (line := self.signs.typed.press(key)) and not self._is_asking:
                 if self.signs.profile.begins_conversation(line):
                     self._courier.note_new_conversation()
                     effects.append(Request.FOLLOW_NEW_CONVERSATION)

@@ -14,6 +14,7 @@ from csp.sidecar.output import OutputScanner
 from csp.sidecar.profiles.schema import InputBox, Profile
 from csp.sidecar.screen import View
 
+NO_REPORT = "it has sent no state report"
 KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
 _PROBE_SECONDS = 0.5
 _STATUS_ROWS = 8  # the last ones: above them is the conversation
@@ -60,6 +61,14 @@ class Signs:
             return self.tty.runs_command
         return self.tty.line_buffered and self.seen_reading and not self.tty.is_read
 
+    def draft_in(self, box: InputBox) -> str | None:
+        """What looks like a hint is a draft after all, if it is what the human has typed."""
+        draft = inputbox.contents(box, self.view)
+        shown = inputbox.fingerprint(self.view.cursor_row)
+        typed = self.typed.text.decode(errors="replace")
+        is_typed = draft == "" and shown and inputbox.fingerprint(typed).startswith(shown)
+        return typed if is_typed else draft
+
     def dialog_in(self, text: str) -> str | None:
         dialogs = self.profile.screen.dialogs
         return next((label for pattern, label in dialogs.items() if pattern.search(text)), None)
@@ -81,7 +90,7 @@ class Verdict:
 
 def judge(signs: Signs, now: Now) -> Verdict:
     status, box = signs.output.status, signs.profile.screen.box
-    report = f"{status.source} says `{status.state}`" if status else "it has sent no state report"
+    report = f"{status.source} says `{status.state}`" if status else NO_REPORT
     if status and status.state == "blocked":
         detail = status.message or signs.dialog_in("\n".join(signs.view.rows)) or "a dialog is open"
         return Verdict("asking", detail, (report,))
@@ -107,7 +116,7 @@ def _setback(signs: Signs) -> str:
 
 def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]:
     screen, reported = "\n".join(signs.view.rows), signs.output.status is not None
-    draft = inputbox.contents(box, signs.view)
+    draft = signs.draft_in(box)
     if draft is None and (dialog := signs.dialog_in(screen)):
         return "asking", dialog, "the screen shows a dialog and no input box"
     # A CLI draws its box before it reads input, or before a dialog covers it.

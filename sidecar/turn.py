@@ -3,8 +3,8 @@
     The turn began with                     Its reply is
     a delivery                              the room's
     a prompt of the human's                 private
-    a prompt that the CLI gave itself       private if the human has ever talked in this pane,
-      (a background task has ended)           since the task may be theirs
+    a prompt that the CLI gave itself       like that of the turn that began the task, if known;
+      (a background task has ended)           else private if the human has ever talked here
     no prompt (it went on after a stop)     like that of the turn before
 
 A prompt that the human sends during a turn is queued by the CLI, and owns the next reply.
@@ -19,6 +19,7 @@ from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, shorten
 from csp.sidecar.capture import Recording, Tape
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.ending import INTERRUPTED, Ending, ending, error_on_screen
+from csp.sidecar.errands import Errands
 from csp.sidecar.inputbox import is_same_text
 from csp.sidecar.state import Signs, Verdict
 
@@ -49,6 +50,7 @@ class Turns:
         self._queued: Turn | None = None
         self._previous = Turn(NEVER, private=True)
         self._has_private_talk = False
+        self._errands = Errands()
         self._read_off_screen_at = NEVER
 
     def begin_delivered(self, messages: list[int], prompt: str, echoed: bool, time: float) -> None:
@@ -83,7 +85,10 @@ class Turns:
         else:
             effects = self._drop_if_stopped()
         if own and own.search(text):
-            new = Turn(time, self._has_private_talk, follow_up=True, hooked=True)
+            known = self._errands.is_private(text)
+            private = self._has_private_talk if known is None else known
+            # The gateway posts a follow-up that the room was promised, which this may not be.
+            new = Turn(time, private, follow_up=not known, hooked=True)
         else:
             new = Turn(time, True, typed=text if by_hand else None, hooked=True)
             self._has_private_talk = True
@@ -104,7 +109,7 @@ class Turns:
             self.current.said = text
         return effects
 
-    def hear_reply(self, text: str, time: float, is_interim: bool) -> list[TurnEffect]:
+    def hear_reply(self, text: str, time: float, subagents: tuple[str, ...]) -> list[TurnEffect]:
         output = self._signs.output
         is_echo = output.status is not None and self._read_off_screen_at > output.last_working
         if self.current is None and is_echo:
@@ -116,6 +121,7 @@ class Turns:
             turn = replace(self._queued or Turn(time, self._previous.private), started=time)
             self._queued = None
             self._begin(turn)
+        is_interim = self._errands.note_reply(subagents, turn.private, turn.follow_up)
         return [*effects, self._answer(turn, text, "hook", is_interim)]
 
     def abandon(self, state: Literal["failed", "cancelled"], cause: str) -> list[TurnEffect]:

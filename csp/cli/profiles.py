@@ -1,5 +1,6 @@
 """`check` starts the real CLI in this folder, in a room of its own that is then deleted.
-It sends four messages, about 2,000 tokens in all, and exits with status 1 on a fault.
+It sends four messages, which cost tokens and stay in the CLI's own history.
+On a fault it exits with status 1.
 
 examples:
   csp profiles

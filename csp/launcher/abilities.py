@@ -8,11 +8,12 @@ import signal
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from csp.launcher import holder
 from csp.launcher.trial import Trial
 from csp.protocol.records import GONE_WRONG
 from csp.protocol.text import count, one_line
 from csp.sidecar.profiles.setup import files_of
-from csp.sidecar.state import KEY_SECONDS
+from csp.sidecar.state import KEY_SECONDS, NO_REPORT
 
 Level = Literal["ok", "note", "FAULT"]
 Result = tuple[Level, str]
@@ -75,7 +76,7 @@ def _ready(trial: Trial) -> Result:
         raise _Fault(f"It asks: {seat.detail} Start it here by itself, answer, and check again.")
     if seat.state != "idle":
         raise _Fault(f"{_condition(trial)} See `screen.box` and `screen.prompt`.")
-    if trial.profile.reports_state and "no state report" in seat.evidence[0]:
+    if trial.profile.reports_state and NO_REPORT in seat.evidence:
         return "note", f"It was expected to report its state, and did not: {seat.evidence[-1]}."
     return "ok", f"Idle: {'; '.join(seat.evidence)}."
 
@@ -133,9 +134,11 @@ def _resume(trial: Trial) -> Result:
     if not (trial.profile.resume and pid):
         return "note", "There is no `resume`, so a restart begins a new conversation."
     os.kill(pid, signal.SIGTERM)
-    trial.comes_true(lambda: _shows(trial, "to resume it"), trial.timeouts.start)
+    if not trial.comes_true(lambda: _has_exited(trial), trial.timeouts.start):
+        raise _Fault("It did not end when it was told to.")
     trial.press("r")
-    trial.comes_true(lambda: not _has_exited(trial), trial.timeouts.start)
+    if not trial.comes_true(lambda: not _has_exited(trial), trial.timeouts.start):
+        raise _Fault("It did not start again. See `resume`.")
     _ready(trial)
     if not trial.comes_true(lambda: _shows(trial, _WORD), trial.timeouts.paste):
         return "note", "It restarted, but its screen does not show the earlier conversation."
@@ -179,7 +182,7 @@ def _words(trial: Trial) -> _Words:
 
 
 def _has_exited(trial: Trial) -> bool:
-    return _shows(trial, "[Exited with status")
+    return _shows(trial, holder.EXITED)
 
 
 def _shows(trial: Trial, text: str) -> bool:

@@ -18,6 +18,8 @@ import termios
 import tty
 from collections.abc import Collection
 
+EXITED = "[Exited with status"
+
 _PANES_OWN = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
 _CALLERS_OWN = (*_PANES_OWN, "COLUMNS", "LINES")
 _REPORTS_OFF = "\x1b[?1000;1002;1003;1004;1006;2004l\x1b[0m"
@@ -48,7 +50,7 @@ def main(path: str) -> None:
 def _ask_for_key(status: int, keys: Collection[str]) -> str:
     tty.setraw(0)  # also drops what was typed for the program that has ended
     offer = "r to resume it, or n to start anew" if "n" in keys else "r to restart it"
-    os.write(1, f"\x1b[999B\r\n[Exited with status {status}. Press {offer}.]".encode())
+    os.write(1, f"\x1b[999B\r\n{EXITED} {status}. Press {offer}.]".encode())
     while (key := os.read(0, 4096).decode(errors="replace").lower()) and key not in keys:
         pass
     return key

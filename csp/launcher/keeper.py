@@ -9,7 +9,8 @@ import structlog
 from csp import files
 from csp.client.link import backoff
 from csp.home import RoomHome, csp_command
-from csp.launcher import borders
+from csp.launcher import borders, processes
+from csp.launcher.tmux import Session
 
 _HEALTHY_SECONDS = 5.0
 
@@ -18,8 +19,11 @@ log = structlog.get_logger()
 
 def run(room: RoomHome) -> None:
     print(f"This window keeps the gateway of room {room.name} running. Logs: {room.logs}")
+    session = Session.find(room)
     with files.lock(room.keeper_lock), contextlib.suppress(asyncio.CancelledError):
         asyncio.run(_keep(room))
+    if session and not Session.find(room):  # tmux has hung up on all but the panes that were moved
+        processes.end_trees(pane.pid for pane in session.panes())
 
 
 async def _keep(room: RoomHome) -> None:

@@ -17,13 +17,11 @@ _SENTENCE = re.compile(r"[^-/][^\s=]*\s")
 class Event(NamedTuple):
     """What a hook, a transcript or an event stream tells of the conversation."""
 
-    # `reply` ends the turn, and `interim` does but promises another.
-    # `said` is the reply if the CLI now stops, unless `unsaid` follows.
+    # `reply` ends the turn. `said` is the reply if the CLI now stops, unless `unsaid` follows.
     # Then come states, for a CLI that does not report them in band, and the loss of that source.
     means: Literal[
         "prompt",
         "reply",
-        "interim",
         "said",
         "unsaid",
         "failure",
@@ -34,6 +32,7 @@ class Event(NamedTuple):
         "lost",
     ]
     text: str = ""
+    subagents: tuple[str, ...] = ()  # the ids of those that work on after a reply
 
 
 @dataclass(frozen=True)

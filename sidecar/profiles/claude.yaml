@@ -12,7 +12,7 @@ hooks:
   Stop:
     means: reply
     text: last_assistant_message
-    interim_with: {background_tasks: {type: subagent}}  # not a command, which may run for ever
+    subagents: {background_tasks: {type: subagent}}  # not a command, which may run for ever
   StopFailure: {means: failure, text: last_assistant_message}
 hook_ignores: [agent_id]
 own_prompt: '^\s*<task-notification>'

@@ -15,14 +15,15 @@ _ANY_CASE = BeforeValidator(lambda word: str(word).lower())
 class Hook(Input):
     means: Annotated[Literal["prompt", "reply", "failure"], _ANY_CASE]
     text: str  # the field of the hook's JSON that holds the words
-    # A list in that JSON -> the values of an item which shows that more of the answer will follow.
-    interim_with: dict[str, dict[str, str]] = {}
+    # A list in that JSON -> the values that mark an item, with an `id`, as a subagent at work.
+    subagents: dict[str, dict[str, str]] = {}
 
-    def is_interim(self, payload: dict[str, Any]) -> bool:
-        return any(
-            isinstance(item, dict) and all(item.get(key) == value for key, value in values.items())
-            for field, values in self.interim_with.items()
+    def subagents_in(self, payload: dict[str, Any]) -> tuple[str, ...]:
+        return tuple(
+            str(item.get("id"))
+            for field, marks in self.subagents.items()
             for item in payload.get(field) or []
+            if isinstance(item, dict) and all(item.get(key) == marks[key] for key in marks)
         )
 
 

@@ -152,7 +152,8 @@ def test_twenty_starts_and_stops_leave_no_process(sandbox):
 
 
 @pytest.mark.tmux
-def test_a_seat_follows_its_pane_to_another_window_and_session(sandbox, tui):
+@pytest.mark.parametrize("close", ["csp down", "tmux kill-session -t =csp-work"])
+def test_a_seat_follows_its_pane_to_another_window_and_session(sandbox, tui, close):
     sandbox.up(tui("ann"), tui("bob"))
     ann, bob = sandbox.pane("ann").id, sandbox.pane("bob").id
     sandbox.tmux("swap-pane", "-s", bob, "-t", sandbox.pane("chat").id)
@@ -161,8 +162,11 @@ def test_a_seat_follows_its_pane_to_another_window_and_session(sandbox, tui):
     sandbox.tmux("join-pane", "-s", ann, "-t", "=mine:")
     assert sandbox.ask("hello") == {"ann": "heard 1", "bob": "heard 1"}
 
-    sandbox.csp("down")
-    assert [p.cmdline() for p in sandbox.processes() if "tmux" not in p.name()] == [["cat", "-"]]
+    def left():
+        return [p.name() for p in sandbox.processes() if "tmux" not in p.name()]
+
+    sandbox.run(*close.split())
+    sandbox.until(lambda: left() == ["cat"], "all to end but the user's own pane")
 
 
 def test_rooms_run_side_by_side_past_a_busy_port(sandbox, tui):

@@ -54,7 +54,7 @@ def record(rig, cli):
     keep("idle-after-a-reply")
     pane.type("fix the bug in")
     keep("typing-a-draft", "fix the bug in")
-    pane.press("Home")
+    pane.press("C-a")
     keep("typing-with-the-cursor-at-home")
     pane.press("Enter")
     rig.await_idle()

@@ -5,8 +5,11 @@ import contextlib
 import pytest
 
 from csp.sidecar import profiles
+from tests.real.habits import clis_with
 from tests.rig.dialogue import Reply
 from tests.support.sandbox import script_command
+
+ANSWERS = "y\n1\nyes. 2\ny"
 
 
 @pytest.fixture(scope="module")
@@ -44,22 +47,45 @@ def test_keys_typed_during_a_delivery_arrive_after_it_in_order(room, cli):
     assert room.turns()[1].newest == draft + "!"
 
 
-def test_a_dialog_that_opens_ahead_of_the_paste_is_not_answered(room, cli, habits):
-    pane, keys, text = room.pane(cli), room.home / "keys", "y\n1\nyes. 2\ny"
-    room.script = lambda turn: habits.permission
-    with halfway(room, text) as seq:
-        keys.write_text("cutting in")
-        pane.see("cutting in")
-        keys.write_text(profiles.load(cli).keys.submit)
-        pane.see(habits.permission_shows)
+def cut_in(room, cli, line):
+    room.home.joinpath("keys").write_text(line)
+    room.pane(cli).see(line)
+    room.home.joinpath("keys").write_text(profiles.load(cli).keys.submit)
+
+
+def see_it_through(room, cli, habits, seq, shown):
+    """The dialog must outlast the paste, and the message must go in once, afterwards."""
     room.script = lambda turn: Reply("ok")
     room.await_delivery(seq, cli, "held")
-    assert pane.shows(habits.permission_shows)
+    assert room.pane(cli).shows(shown)
 
-    pane.press(habits.cancel)
+    room.pane(cli).press(habits.cancel)
     if cli == "aider":  # it reports no prompts, so the human may have been submitting the text
         room.await_delivery(seq, cli, "unconfirmed")
         room.call("message.retry")
     room.await_delivery(seq, cli, "answered")
-    assert [turn.newest.endswith(f"[from human] {text}") for turn in room.turns()] == [False, True]
+    assert [turn.newest.endswith(f"[from human] {ANSWERS}") for turn in room.turns()].count(
+        True
+    ) == 1
+
+
+def test_a_permission_dialog_that_opens_ahead_of_the_paste_is_not_answered(room, cli, habits):
+    room.script = lambda turn: habits.permission
+    with halfway(room, ANSWERS) as seq:
+        cut_in(room, cli, "cutting in")
+        room.pane(cli).see(habits.permission_shows)
+    see_it_through(room, cli, habits, seq, habits.permission_shows)
     assert not (room.work / "approved.txt").exists()
+
+
+@pytest.mark.parametrize("cli", clis_with("question"), indirect=True)
+def test_a_question_that_opens_ahead_of_the_paste_is_not_answered(room, cli, habits):
+    if habits.question_mode:
+        room.pane(cli).command(habits.question_mode)
+    room.script = lambda turn: habits.question
+    with halfway(room, ANSWERS) as seq:
+        cut_in(room, cli, "ask me")
+        room.pane(cli).see("The blue one")
+    see_it_through(room, cli, habits, seq, "Which colour?")
+    if habits.question_mode:
+        room.pane(cli).press("BTab")

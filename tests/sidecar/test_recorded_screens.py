@@ -33,6 +33,8 @@ def test_the_screen_alone_tells_the_state(path):
     expected = path.stem.partition("-")[0]
     if expected == "busy" and not signs.profile.screen.busy:
         expected = "unknown"  # it shows no box while it works, and no sign of work either
+    if "cursor-at-home" in path.stem:
+        assert f"{picture.CURSOR}fix" in path.read_text()
     assert judge(signs, Now(100)).state == expected
 
 

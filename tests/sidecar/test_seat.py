@@ -1,5 +1,7 @@
 """The seat's state machine."""
 
+from dataclasses import replace
+
 import pytest
 
 from csp.protocol.methods import Claim, EndTurn, Report
@@ -369,3 +371,69 @@ def test_our_own_prompt_is_erased_even_if_it_comes_back_late_after_an_interrupt(
     bench.show(claude_box(TEXT))
     bench.wait(0.5)
     assert bench.typed.endswith(bench.seat.signs.profile.keys.erase_line.encode())
+
+
+def test_held_keys_wait_out_a_dialog_that_opens_during_the_delivery(pasted):
+    pasted.press(b"ok\r")
+    pasted.show(screen("Would you like to run it?"), "blocked")
+    pasted.wait(5)
+    pasted.press(b"n")
+    assert pasted.typed == PASTE + b"n"
+    pasted.show(box(), "idle")
+    pasted.wait(5)
+    assert pasted.typed == PASTE + b"nok\r"
+
+
+def test_two_held_escapes_stay_two_keys(pasted):
+    for _ in range(2):
+        pasted.wait(0.3)
+        pasted.press(b"\x1b")
+    pasted.show(box(TEXT))
+    pasted.show(box(), "working")
+    pasted.wait(0.25)
+    assert pasted.typed == PASTE + b"\t\x1b"
+    pasted.wait(0.1)
+    assert pasted.typed == PASTE + b"\t\x1b\x1b"
+
+
+def test_a_text_that_the_human_may_have_submitted_past_a_mute_hook_is_not_sent_again(pasted):
+    pasted.show(report="working")
+    pasted.show(box("hello"), "idle")
+    pasted.press(b"\r")
+    pasted.show(box(), "working")
+    pasted.show(report="idle")
+    pasted.wait(5)
+    assert pasted.trail == ["unconfirmed"]
+
+
+def test_a_draft_in_grey_with_the_cursor_at_home_is_no_hint(idle):
+    idle.press(b"my draft\x01")
+    idle.show(replace(box("my draft"), solid=box().solid, x=2))
+    idle.wait(60)
+    assert idle.state == "typing"
+
+
+def test_a_subagents_report_belongs_to_whoever_began_it():
+    bench = Bench("claude")
+
+    def turn(prompt, *running):
+        if prompt:
+            bench.hook("UserPromptSubmit", prompt)
+        tasks = [{"id": name, "type": "subagent"} for name in running]
+        payload = {"hook_event_name": "Stop", "background_tasks": tasks}
+        (reply,) = bench.seat.on_hook(payload, bench.time)
+        return "private" if reply.private and not reply.follow_up else reply.interim
+
+    def deliver():
+        bench.show(screen(RULE, "❯", RULE, y=1), "idle")
+        bench.offer()
+        bench.hook("UserPromptSubmit", TEXT)
+
+    assert turn("in private", "mine-1") == "private"
+    deliver()
+    assert turn(None, "mine-1") is False
+    deliver()
+    assert turn(None, "mine-1", "ours-1", "ours-2") is True
+    assert turn("<task-notification> mine-1", "ours-1", "ours-2") == "private"
+    assert turn("<task-notification> ours-1", "ours-2") is True
+    assert turn("<task-notification> ours-2") is False
