@@ -67,7 +67,7 @@ class Driver:
         if (last_words := self._seat.on_exit()) is not None:
             await self._read_screen(last_words)
         self._uplink.send(methods.Exit(status=status))
-        if self._enrolment.room.is_open():
+        if self._enrolment.is_seated():
             await self._uplink.flush(_FAREWELL_SECONDS)
         return status
 

@@ -50,6 +50,10 @@ class Enrolment:
         files.write_private(self.token_file, token)
         self._lock = files.lock(self.room.seat_locks / name)  # held until this process ends
 
+    def is_seated(self) -> bool:
+        """Whether a gateway would still listen to this seat."""
+        return self.room.is_open() and (self.room.tokens / self.name).exists()
+
     def last_session(self) -> str | None:
         """Return the id of the conversation that the seat's CLI last had."""
         return files.read_if_present(self.room.sessions / self.name)

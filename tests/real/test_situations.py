@@ -77,7 +77,8 @@ def test_a_picker_or_a_login_is_left_to_the_human(room, cli, habits):
 
 
 def test_a_failed_turn_is_reported_with_its_cause(room, cli):
-    failed = room.csp("send", "--wait", "DO:400", status=1)
+    room.script = lambda turn: Reply(status=400)
+    failed = room.csp("send", "--wait", "hello", status=1)
     assert f"{cli}: failed" in failed.stderr
     assert "stub error 400" in failed.stderr
     room.script = lambda turn: Reply("ok")
