@@ -86,6 +86,10 @@ def test_a_question_that_opens_ahead_of_the_paste_is_not_answered(room, cli, hab
     with halfway(room, ANSWERS) as seq:
         cut_in(room, cli, "ask me")
         room.pane(cli).see("The blue one")
+    if cli == "codex":  # the text has become a note, which the first Esc only clears
+        room.until(lambda: not room.pane(cli).shows("tab to add notes"), "the note")
+        room.pane(cli).press("Escape")
+        room.pane(cli).see("tab to add notes")
     see_it_through(room, cli, habits, seq, "Which colour?")
     if habits.question_mode:
         room.pane(cli).press("BTab")
