@@ -63,6 +63,7 @@ class Soak:
         self.send()
         self.rig.until(lambda: "draft" in self.rig.seat(self.cli)["detail"], "the draft")
         self.pane.see(draft)
+        time.sleep(0.3)  # as a human would. Sooner, Codex takes the Enter for part of a paste
         self.pane.press("Enter")
         self.settle()
 
