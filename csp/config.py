@@ -12,7 +12,9 @@ from pydantic import AfterValidator, Field, ValidationError
 from csp import files, home
 from csp.protocol.errors import CspError
 from csp.protocol.model import Input, describe, keys_of
+from csp.protocol.runs import Patience
 
+TURN_VARIABLES = {"turn_warn": "CSP_TURN_WARN_MS", "turn": "CSP_TURN_TIMEOUT_MS"}
 FILE_NAME = "csp.toml"
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -40,6 +42,15 @@ class Timeouts(Input):
     receipt: Seconds = 10
     quiet: Seconds = 2
     silence: Seconds = 30
+    turn_warn: Seconds = 90
+    turn: Seconds = 120
+    turn_cap: Seconds = 1800
+    orchestrator: Seconds = 30
+
+    @property
+    def patience(self) -> Patience:
+        patience = Patience(warn=self.turn_warn, timeout=self.turn, cap=self.turn_cap)
+        return patience if self.turn_warn < self.turn else patience.with_timeout(self.turn)
 
 
 class Config(Input):
@@ -64,17 +75,17 @@ def load() -> Config:
     """Return the settings in force. A project's seats replace the user's; the rest is merged."""
     user, project = _text_of(user_file()), _text_of(project_file())
     settings = _parse(user_file(), user or "")
-    if project is not None and _stamp(project).exists():
+    if project is not None and _stamp(project_file(), project).exists():
         own = _parse(project_file(), project)
         timeouts = settings.get("timeouts", {}) | own.get("timeouts", {})
         settings |= own | {"timeouts": timeouts}
+    settings["timeouts"] = settings.get("timeouts", {}) | _turn_timeouts()
     return Config.model_validate(settings)
 
 
 def untrusted_warning() -> str | None:
     """Say why the project's file is being ignored, if it is."""
-    text = _text_of(project_file())
-    if text is None or _stamp(text).exists() or project_file() == user_file():
+    if not project_file().is_file() or is_trusted(project_file()) or project_file() == user_file():
         return None
     return (
         f"{project_file()} is new or changed, and it can name commands to run. "
@@ -82,19 +93,37 @@ def untrusted_warning() -> str | None:
     )
 
 
-def trust() -> Config:
-    """Let the project's file take effect for as long as it stays as it is now."""
-    text = _text_of(project_file())
-    if text is None:
-        raise CspError(f"There is no {project_file()} to trust. `csp init` writes one.")
-    settings = _parse(project_file(), text)
-    files.write_private(_stamp(text), str(project_file()))
-    return Config.model_validate(settings)
+def read_project() -> Config:
+    return Config.model_validate(_parse(project_file(), files.read_settings(project_file())))
 
 
-def _stamp(text: str) -> Path:
-    digest = hashlib.sha256(os.fsencode(project_file()) + b"\0" + text.encode()).hexdigest()
+def trust(path: Path) -> None:
+    """Let a project's file take effect for as long as it stays as it is now."""
+    files.write_private(_stamp(path, files.read_settings(path)), str(path))
+
+
+def is_trusted(path: Path) -> bool:
+    try:
+        return _stamp(path, files.read_settings(path)).exists()
+    except CspError:  # it cannot be read, so it never was
+        return False
+
+
+def _stamp(path: Path, text: str) -> Path:
+    digest = hashlib.sha256(os.fsencode(path) + b"\0" + text.encode()).hexdigest()
     return home.state_folder() / "trusted" / digest
+
+
+def _turn_timeouts() -> dict[str, float]:
+    given = {key: name for key, name in TURN_VARIABLES.items() if os.environ.get(name)}
+    for name in given.values():
+        if not (
+            re.fullmatch("[0-9]{1,8}", os.environ[name]) and 0 < int(os.environ[name]) <= 86_400_000
+        ):
+            raise CspError(
+                f"{name} must be milliseconds, from 1 to a day's, not {os.environ[name]!r}."
+            )
+    return {key: int(os.environ[name]) / 1000 for key, name in given.items()}
 
 
 def _text_of(path: Path) -> str | None:

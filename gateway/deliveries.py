@@ -30,6 +30,8 @@ def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
         return "offline", how_it_ended(seat.exit_status)
     if seat.paused and presence.state not in ("offline", "asking"):
         return "paused", "until /resume"
+    if presence.state == "asking" and seat.id in room.state.runs.sealed:
+        return "asking", "a dialog is open"  # its wording would show the seat's sealed work
     return presence.state, presence.detail
 
 
@@ -49,8 +51,12 @@ def mail(room: Room, seat: Seat) -> Mail:
     ready = _deliverable(room, seat)
     urgent = [seq for seq in ready if room.state.message(seq).urgent and seq not in seat.claimed]
     forced = seat.id in room.presence and room.presence[seat.id].forced
+    heartbeat = room.live.watch.sent if room.live and seat.role == "orchestrator" else None
     return Mail(
-        version=room.state.seq if ready else 0, urgent=max(urgent, default=None), forced=forced
+        version=room.state.seq if ready else 0,
+        urgent=max(urgent, default=None),
+        forced=forced,
+        heartbeat=heartbeat,
     )
 
 
@@ -62,7 +68,16 @@ def claim(room: Room, seat: Seat, known_roster: list[str] | None) -> Prompt | No
     if not batch:
         return None
     room.emit(Claimed(seat=seat.id, messages=batch, sidecar=room.presence[seat.id].sidecar or ""))
-    return prompts.compose(room.state, seat, batch, known_roster, room.limits.context_chars)
+    told = briefing(room, seat) if known_roster is None else None
+    return prompts.compose(room.state, seat, batch, told, known_roster, room.limits.context_chars)
+
+
+def briefing(room: Room, seat: Seat) -> str:
+    text = prompts.briefing(room.state, seat)
+    if seat.role != "orchestrator":
+        return text
+    modes = [f"{mode.name}: {one_line(mode.description)}" for mode in room.library.summaries()]
+    return "\n".join([text, room.library.orchestrators_prompt(), "The modes:", *modes])
 
 
 def progress(room: Room, seat: Seat, report: methods.Progress) -> None:
@@ -115,6 +130,7 @@ def _retriable(room: Room, entry: Entry) -> list[Seat]:
         seat
         for seat in room.state.programs()
         if seat.id in entry.marks and is_stuck(seat, entry.marks[seat.id])
+        if not entry.message.turn  # no turn is taken twice
         # A shell would run what was written for the seat's earlier program.
         if not seat.literal or entry.message.seq > seat.literal_since
     ]
@@ -145,7 +161,8 @@ def _next_batch(room: Room, seat: Seat) -> list[int]:
     size = 0
     for message in ready:
         size += len(message.content)
-        alone = seat.literal or message.source == "pane"  # a command, or part of a private talk
+        # A command; part of a private talk; a turn, whose answer must be that and nothing else.
+        alone = seat.literal or message.source == "pane" or message.turn is not None
         if batch and (alone or size > _MAX_BATCH_CHARS):
             break
         batch.append(message.seq)

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from csp.gateway import deliveries, prompts, replies, roster, routing
+from csp.gateway import (
+    deliveries,
+    heartbeats,
+    prompts,
+    replies,
+    roster,
+    routing,
+    run_views,
+    runs,
+    seals,
+)
 from csp.gateway.hub import Hub, Session
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
@@ -13,7 +23,7 @@ from csp.protocol import methods as m
 from csp.protocol import openrpc
 from csp.protocol.errors import Refused
 from csp.protocol.methods import P, R
-from csp.protocol.views import RoomView
+from csp.protocol.views import RoomView, RunView
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,7 @@ async def _continue(call: Call, _: m.Nothing) -> m.Released:
 @_handles(m.SUBSCRIBE)
 async def _subscribe(call: Call, params: m.After) -> m.Position:
     _check_position(call, params.after)
-    call.session.stream("record", call.hub.feed_records(call.session, params.after))
+    call.session.stream("record", call.hub.feed_records(call.session, call.seat, params.after))
     return call.position()
 
 
@@ -78,14 +88,13 @@ async def _wait(call: Call, params: m.After) -> m.Position:
 
 @_handles(m.SEND)
 async def _send(call: Call, params: m.Send) -> m.Sent:
-    message = routing.send(call.room, call.seat, params)
-    return m.Sent(seq=message.seq, wakes=message.wakes)
+    return routing.send(call.room, call.seat, params)
 
 
 @_handles(m.GET_MESSAGE)
 async def _get_message(call: Call, params: m.OneMessage) -> m.Thread:
     entries = call.room.state.transcript.entries
-    if params.seq not in entries:
+    if params.seq not in entries or not seals.may_read(call.seat, entries[params.seq].message):
         raise Refused(f"There is no message #{params.seq}.")
     entry = entries[params.seq]
     answers = [entries[seq].view() for seq in entry.replies]
@@ -102,6 +111,31 @@ async def _list_messages(call: Call, params: m.Search) -> m.Messages:
 @_handles(m.RETRY)
 async def _retry(call: Call, params: m.Retry) -> m.Retried:
     return deliveries.retry(call.room, params.seq)
+
+
+@_handles(m.LIST_MODES)
+async def _list_modes(call: Call, _: m.Nothing) -> m.Modes:
+    return m.Modes(modes=call.room.library.summaries())
+
+
+@_handles(m.START_RUN)
+async def _start_run(call: Call, params: m.StartRun) -> m.RunId:
+    return m.RunId(run=runs.start(call.room, call.seat, params))
+
+
+@_handles(m.GET_RUN)
+async def _get_run(call: Call, params: m.OneRun) -> RunView:
+    return run_views.run(call.room, params.run)
+
+
+@_handles(m.END_RUN)
+async def _end_run(call: Call, params: m.EndRun) -> m.RunId:
+    return m.RunId(run=runs.end(call.room, call.seat, params))
+
+
+@_handles(m.NEXT_TURN)
+async def _next_turn(call: Call, params: m.NextTurn) -> m.Seats:
+    return m.Seats(seats=runs.pass_turn(call.room, call.seat, params))
 
 
 @_handles(m.ADD_SEAT)
@@ -140,8 +174,8 @@ async def _create_token(call: Call, params: m.CreateToken) -> m.Credentials:
 
 @_handles(m.BRIEFING)
 async def _briefing(call: Call, _: m.Nothing) -> m.Briefing:
-    state = call.room.state
-    return m.Briefing(text=prompts.briefing(state, call.seat), roster=prompts.roster(state))
+    text = deliveries.briefing(call.room, call.seat)
+    return m.Briefing(text=text, roster=prompts.roster(call.room.state))
 
 
 @_handles(m.ATTACH)
@@ -175,6 +209,12 @@ async def _progress(call: Call, params: m.Progress) -> m.Position:
 @_handles(m.END_TURN)
 async def _end_turn(call: Call, params: m.EndTurn) -> m.Position:
     replies.end_turn(call.room, call.seat, params)
+    return call.position()
+
+
+@_handles(m.PULSE)
+async def _pulse(call: Call, params: m.Pulse) -> m.Position:
+    heartbeats.note_answer(call.room, call.seat, params.number)
     return call.position()
 
 

@@ -1,21 +1,22 @@
 """The room's one driver: it writes what commands decide, and tells those who listen."""
 
 import asyncio
+import math
 import os
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from csp.gateway import deliveries, roster
+from csp.gateway import conductor, deliveries, executor, roster, run_views, seals
 from csp.gateway.journal import Journal
 from csp.gateway.pulse import Pulse
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.gateway.tokens import Tokens
-from csp.modes import FREEFORM
+from csp.modes.tasks import Command
 from csp.protocol.errors import Code, Refused
 from csp.protocol.model import Model
-from csp.protocol.views import ModeView, RoomView
+from csp.protocol.views import RoomView
 
 Notify = Callable[[str, bytes], Awaitable[None]]  # (method, params as JSON)
 
@@ -45,6 +46,8 @@ class Hub:
         self._grace = grace  # how long a sidecar may take to connect, or to come back
         self._expected: dict[str, asyncio.TimerHandle] = {}
         self._changed = Pulse()
+        self._alarm: asyncio.TimerHandle | None = None
+        self._commands: dict[tuple[int, int], asyncio.Task[None]] = {}  # by run and task
         for seat in room.state.programs():
             self.expect(seat)
 
@@ -60,8 +63,11 @@ class Hub:
 
     def publish(self) -> None:
         """Follow up a command: queue its records for the disk, and wake the streams."""
+        conductor.advance(self.room)
         deliveries.explain_holds(self.room)
         self.journal.append(self.room.take_records())
+        self._set_alarm()
+        self._match_commands()
         self._changed.fire()
 
     async def synced(self) -> None:
@@ -76,7 +82,7 @@ class Hub:
             gateway_pid=os.getpid(),
             journal=str(self.journal.path),
             chat_pane=next(iter(self.chat_panes.values()), None),
-            mode=ModeView(name=FREEFORM),
+            mode=run_views.mode(self.room),
             seats=[roster.view(self.room, seat) for seat in state.programs()],
             guests={seat.id: seat.role for seat in state.seats.values() if not seat.wakeable},
             guarded=len(state.guarded),
@@ -103,12 +109,12 @@ class Hub:
             self.expect(self.room.state.seats[name])
         self.publish()
 
-    async def feed_records(self, session: Session, after: int) -> None:
+    async def feed_records(self, session: Session, reader: Seat, after: int) -> None:
         """Each subscriber reads the file at its own pace, so a slow one needs no queue."""
         while True:
             await self.journal.synced(after + 1)
             for line in self.journal.read(after):
-                if not await self._tell(session, "record", line):
+                if not await self._tell(session, "record", seals.redact(reader, line)):
                     return
                 after += 1
 
@@ -132,6 +138,27 @@ class Hub:
         except ConnectionError:
             return False
         return True
+
+    def _set_alarm(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        if self.room.live and (due := self.room.live.next_event) < math.inf:
+            pause = max(due - self.room.uptime(), 0.001)
+            self._alarm = asyncio.get_running_loop().call_later(pause, self.publish)
+
+    def _match_commands(self) -> None:
+        live = self.room.live
+        wanted = {(live.id, task): c for task, c in live.commands.items()} if live else {}
+        for key in self._commands.keys() - wanted.keys():
+            self._commands.pop(key).cancel()
+        for key in wanted.keys() - self._commands.keys():
+            self._commands[key] = asyncio.create_task(self._execute(*key, wanted[key]))
+
+    async def _execute(self, run: int, task: int, command: Command) -> None:
+        await self.synced()
+        folder = self.room.state.runs.all[run].started.folder
+        conductor.command_ended(self.room, run, task, *await executor.execute(command, folder))
+        self.publish()
 
     def _give_up_on(self, seat: Seat) -> None:
         if self.room.state.seats.get(seat.id) is seat:

@@ -19,6 +19,7 @@ from csp.gateway.room import Limits, Room
 from csp.gateway.server import Server
 from csp.gateway.tokens import Tokens
 from csp.home import RoomHome
+from csp.library import Library
 from csp.protocol.errors import CspError
 from csp.protocol.methods import CreateToken
 from csp.protocol.records import Notice
@@ -65,7 +66,11 @@ async def _serve(home: RoomHome, config: Config, announce: Callable[[str], None]
 
 def _open(home: RoomHome, config: Config, url: str) -> Hub:
     journal, replayed = Journal.open(home.journal)
-    room = Room(replayed.state, Limits(config.hop_limit, config.context_chars), time.time)
+    timeouts = config.timeouts
+    limits = Limits(
+        config.hop_limit, config.context_chars, timeouts.patience, timeouts.orchestrator
+    )
+    room = Room(replayed.state, limits, Library(), time.time, time.monotonic)
     roster.add_guest(room, CreateToken(role="owner"))
     if replayed.torn:
         aside = home.journal.with_suffix(".torn")

@@ -12,6 +12,7 @@ from csp.protocol.text import count, plain, shorten
 from csp.protocol.views import Prompt
 
 _CONTEXT_MESSAGES = 20
+_RUN_CONTEXT_CHARS = 300_000
 _HISTORY_CHARS = 100_000
 _SMALLEST_EXCERPT = 200
 _HEADER_START = re.compile(r"[\W_]*\[[\W_]*from\b", re.IGNORECASE)
@@ -27,7 +28,8 @@ def briefing(state: State, seat: Seat) -> str:
     return (
         f'You are "{seat.id}" in a group chat with: {others}. '
         "Chat messages start with [from NAME], and your final reply is posted for all to read. "
-        "Only [from human] is your user; the others are fellow agents. "
+        "Only [from human] is your user, [from csp] is the room at work for them, and the others "
+        "are fellow agents. "
         "To ask an agent for something, start a line of your reply with @NAME (or @all) and end "
         "your turn: the answer comes as a new message. That costs a turn, so never do it to "
         "thank or agree. Reply NOOP if you have nothing to add. "
@@ -36,22 +38,34 @@ def briefing(state: State, seat: Seat) -> str:
 
 
 def compose(
-    state: State, seat: Seat, batch: list[int], known_roster: list[str] | None, context_chars: int
+    state: State,
+    seat: Seat,
+    batch: list[int],
+    told: str | None,
+    known_roster: list[str] | None,
+    context_chars: int,
 ) -> Prompt:
+    """`told` is the briefing, if the seat has not had it."""
     messages = [state.message(seq) for seq in batch]
     present = roster(state)
     if seat.literal:
         return Prompt(messages=batch, text=plain(messages[0].content), roster=present)
     preamble = []
-    if known_roster is None:
-        preamble.append(_from_system(briefing(state, seat)))
+    if told:
+        preamble.append(_from_system(told))
     elif known_roster != present:
         preamble.append(_from_system(f"Now in the chat: {', '.join(present)}."))
     if seat.is_fresh and seat.seen:  # an earlier program read them, and this one has not
         preamble.append(_from_system("The chat is older than this session: see @query.log N."))
-    if missed := _unseen(state, seat, before=max(batch)):
+    unseen = _unseen(state, seat, before=max(batch))
+    if missed := [message for message in unseen if not _is_quoted(message, messages[0])]:
+        run = state.runs.current
+        is_in_run = run and (messages[0].turn or run.has_seat(seat.id))
+        # What was said in a run is what its turns are about, so far more of that is kept.
+        of_run = [m for m in missed if run and is_in_run and m.seq > run.id]
         preamble.append(_from_system("Said since you last looked, for context only:"))
-        preamble += _excerpts(missed, context_chars, _CONTEXT_MESSAGES)
+        preamble += _excerpts(missed[: len(missed) - len(of_run)], context_chars, _CONTEXT_MESSAGES)
+        preamble += _excerpts(of_run, _RUN_CONTEXT_CHARS, len(of_run))
     if preamble:
         preamble.append(_from_system("New for you:"))
     blocks = [*preamble, *(_quote(message, reader=seat.id) for message in messages)]
@@ -70,6 +84,12 @@ def history(state: State, query: Query) -> str:
 def _unseen(state: State, seat: Seat, before: int) -> list[Message]:
     recent = (entry.message for entry in state.transcript.latest(None, after=seat.seen))
     return [message for message in recent if message.seq < before and not _has(seat, message)]
+
+
+def _is_quoted(message: Message, prompt: Message) -> bool:
+    """A short answer can be in a prompt by chance, and costs little twice."""
+    is_long = len(message.content) >= _SMALLEST_EXCERPT
+    return bool(message.turn and prompt.turn and is_long and message.content in prompt.content)
 
 
 def _has(seat: Seat, message: Message) -> bool:
@@ -92,16 +112,18 @@ def _excerpts(messages: list[Message], chars: int, most: int) -> list[str]:
 
 
 def _quote(message: Message, reader: str | None = None, limit: int | None = None) -> str:
-    if message.sender == SYSTEM:
-        return _from_system(message.content)  # made of lines that were quoted already
-    text = plain(message.content)
-    if limit is not None:
-        text = shorten(text, limit)
+    if message.is_aside:
+        return _from_system(message.content)  # its lines are quoted or disarmed already
+    text = message.content if limit is None else shorten(plain(message.content), limit)
     to = "" if message.to in ([reader], []) else f" to {', '.join(message.to)}"
-    return f"[from {message.sender}{to}] " + "\n".join(map(_disarm, text.split("\n")))
+    return f"[from {message.sender}{'' if message.turn else to}] {disarm(text)}"
 
 
-def _disarm(line: str) -> str:
+def disarm(text: str) -> str:
+    return "\n".join(map(_disarm_line, plain(text).split("\n")))
+
+
+def _disarm_line(line: str) -> str:
     """With a backslash in front, a line cannot pass for someone else's header."""
     visible = (c for c in line if unicodedata.category(c) != "Cf")
     start = unicodedata.normalize("NFKC", "".join(itertools.islice(visible, 200)))

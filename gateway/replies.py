@@ -1,6 +1,6 @@
 """What follows from a CLI's reply: what is posted, what it settles, and whom it wakes."""
 
-from csp.gateway import prompts, routing
+from csp.gateway import prompts, routing, steering, turns
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol.commands import Query, Reply, parse_reply
@@ -13,39 +13,53 @@ _MAX_NOTICES = 3
 
 
 def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
-    if any(routing.already_posted(room, sender, turn.key) for sender in (seat.id, SYSTEM)):
+    if any(routing.has_posted(room, sender, turn.key) for sender in (seat.id, SYSTEM)):
         return
     own = [room.state.message(seq) for seq in turn.messages if _is_open(room, seat, seq)]
     aside = _is_aside(seat, turn, own)
-    # A reply for the room also answers what an earlier `@working` left open.
-    left_open = set() if aside else seat.submitted - set(turn.messages)
-    answered = sorted([*own, *map(room.state.message, left_open)], key=lambda m: m.seq)
+    answered = sorted([*own, *([] if aside else _left_open(room, seat, turn))], key=lambda m: m.seq)
+    prompt = next((message for message in reversed(answered) if message.turn), None)
     private = aside and not seat.shared
     reply = _read(room, seat, turn.reply, private)
-    is_interim = reply.interim or turn.interim
+    is_interim = turn.interim or (reply.interim and not (prompt and reply.controls))
 
-    if turn.typed and seat.shared and not routing.already_posted(room, HUMAN, turn.key):
+    if turn.typed and seat.shared and not routing.has_posted(room, HUMAN, turn.key):
         room.emit(
             Message(sender=HUMAN, to=[seat.id], content=turn.typed, source="pane", key=turn.key)
         )
-    elif turn.typed and reply.addressed:
+    elif turn.typed and (reply.addressed or reply.controls):
         routing.resume(room)  # "ask codex about it" is a word from the human
 
     content = reply.addressed_text if private else turn.reply
     is_posted = bool(content) and reply.says_something
     if is_posted:
-        routing.post(room, _route(room, seat, turn, reply, content, [] if is_interim else answered))
-    messages = [message.seq for message in answered]
-    if messages and is_interim:
-        reason = f"working: {_what_is_left(reply, turn)}"
-        room.emit(Delivery(seat=seat.id, messages=messages, state="submitted", reason=reason))
-    elif messages and not is_posted:
-        reason = "in its own pane" if reply.says_something else "nothing to add"
-        room.emit(Delivery(seat=seat.id, messages=messages, state="answered", reason=reason))
-    if not private:
-        _point_out_strangers(room, seat, reply)
+        message = _route(room, seat, turn, reply, content, [] if is_interim else answered)
+        routing.post(
+            room, turns.as_answer(room, prompt, message) if prompt and not is_interim else message
+        )
+    if answered and (is_interim or not is_posted):
+        room.emit(_without_an_answer(room, seat, reply, turn, answered, is_interim))
+    if prompt and is_interim:
+        turns.extend(room, prompt)
+    # A mode's turn steers nothing, and a word about a sealed reply could give it away.
+    if not (prompt or seat.id in room.state.runs.sealed):
+        steering.obey(room, seat, reply, answered)
+        if not private:
+            _point_out_strangers(room, seat, reply)
     if reply.query:
         _send_log(room, seat, reply.query, turn.key, private)
+
+
+def _left_open(room: Room, seat: Seat, turn: EndTurn) -> list[Message]:
+    """A reply for the room also answers what an earlier `@working` left open.
+
+    But only a reply to nothing else, or to the log that the seat asked for, takes a mode's turn.
+    """
+    entries = room.state.transcript.entries
+    begun_by = [entries[seq].message for seq in turn.messages if seq in entries]
+    may_take_a_turn = all(message.is_aside and not message.turn for message in begun_by)
+    earlier = map(room.state.message, seat.submitted - set(turn.messages))
+    return [message for message in earlier if may_take_a_turn or not message.turn]
 
 
 def _is_open(room: Room, seat: Seat, seq: int) -> bool:
@@ -84,7 +98,8 @@ def _route(
         for message in answered
         if message.source == "api" and message.sender != SYSTEM and seat.id not in message.asks
     ]
-    woken = [*askers, *(name for name in addressed if name not in readers)]
+    is_only_heard = room.state.runs.current and routing.is_to_everyone(reply.addressed)
+    woken = [*askers, *(name for name in addressed if name not in readers and not is_only_heard)]
     wakes = [name for name in dict.fromkeys(woken) if name in _agents(room)]
     return Message(
         sender=seat.id,
@@ -99,10 +114,20 @@ def _route(
     )
 
 
-def _what_is_left(reply: Reply, turn: EndTurn) -> str:
-    if note := one_line(reply.working or ""):
-        return note
-    return "reading the log" if reply.query else "a subagent runs" if turn.interim else "no details"
+def _without_an_answer(
+    room: Room, seat: Seat, reply: Reply, turn: EndTurn, answered: list[Message], is_interim: bool
+) -> Delivery:
+    messages = [message.seq for message in answered]
+    if not is_interim:
+        reason = "in its own pane" if reply.says_something else "nothing to add"
+        return Delivery(seat=seat.id, messages=messages, state="answered", reason=reason)
+    note = "" if seat.id in room.state.runs.sealed else one_line(reply.working or "")
+    usual = (
+        "reading the log" if reply.query else "a subagent runs" if turn.interim else "no details"
+    )
+    return Delivery(
+        seat=seat.id, messages=messages, state="submitted", reason=f"working: {note or usual}"
+    )
 
 
 def _send_log(room: Room, seat: Seat, query: Query, key: str, private: bool) -> None:

@@ -1,6 +1,6 @@
 """A live room: its journalled state, who is connected, and the records not yet written.
 
-Commands (`roster`, `routing`, `replies`, `deliveries`) check everything first and only then `emit`,
+Commands (`roster`, `routing`, `replies`, `runs`, ...) check everything first and only then `emit`,
 so a refused command leaves no trace.
 """
 
@@ -9,10 +9,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from csp.gateway.live import LiveRun
 from csp.gateway.state import Seat, State
+from csp.library import Library
 from csp.protocol.errors import Refused
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import Record
+from csp.protocol.runs import Patience
 from csp.protocol.views import SeatState
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -22,6 +25,8 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 class Limits:
     hops: int
     context_chars: int
+    patience: Patience
+    heartbeat: float  # seconds between the orchestrator's
 
 
 @dataclass
@@ -33,21 +38,30 @@ class Presence:
     detail: str = "its sidecar is not connected"
     evidence: list[str] = field(default_factory=list)
     forced: bool = False  # the human vouches for its unknown screen, until that state ends
+    corrections: int = 0  # of its commands, in a row
     sidecar: str | None = None
     pid: int | None = None
     pane: str | None = None
 
 
 class Room:
-    def __init__(self, state: State, limits: Limits, clock: Callable[[], float]) -> None:
-        self.state = state
-        self.limits = limits
+    def __init__(
+        self,
+        state: State,
+        limits: Limits,
+        library: Library,
+        clock: Callable[[], float],
+        uptime: Callable[[], float],
+    ) -> None:
+        self.state, self.limits, self.library = state, limits, library
+        self.live: LiveRun | None = None
+        self.uptime = uptime  # times the turns, so that a change of the clock ends none
         self._clock = clock
         self._unwritten: list[Record] = []
         self.presence = {seat.id: Presence(self.timestamp()) for seat in state.programs()}
 
-    def timestamp(self) -> str:
-        moment = datetime.fromtimestamp(self._clock(), UTC)
+    def timestamp(self, ahead: float = 0) -> str:
+        moment = datetime.fromtimestamp(self._clock() + ahead, UTC)
         return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
     def emit(self, record: AnyRecord) -> AnyRecord:

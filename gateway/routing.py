@@ -2,37 +2,41 @@
 
 from collections.abc import Iterable
 
+from csp.gateway import seals, turns
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol import commands, methods
 from csp.protocol.errors import Code, Refused
-from csp.protocol.names import EVERYONE
-from csp.protocol.records import Continued, Message
+from csp.protocol.names import EVERYONE, HUMAN
+from csp.protocol.records import Continued, Message, Withheld
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 
 LITERAL_RULE = "{} takes only the human's direct messages"
 
 
-def send(room: Room, sender: Seat, params: methods.Send) -> Message:
+def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
     """Post what a seat says through the API."""
     names, content = params.to, params.content
+    prompt = turns.held_by(room, sender.id)
+    if (
+        prompt
+        and commands.parse_reply(content, ()).working is not None
+        and "\n" not in content.strip()
+    ):
+        turns.extend(room, prompt)
+        return methods.Sent(seq=prompt.seq, wakes=[])
     if not names:
         names, content = commands.split_addresses(content)
-    if earlier := already_posted(room, sender.id, params.key):
+    if earlier := _posted(room, sender.id, params.key):
         if earlier.content != content:
             raise Refused(f"That key belongs to another message, #{earlier.seq}: use a new one.")
-        return earlier
+        return methods.Sent(seq=earlier.seq, wakes=earlier.wakes)
     _check_content(content)
-    is_owner = sender.role == "owner"
-    if params.urgent and not is_owner:
-        raise Refused("Only an owner can send an urgent message.", Code.FORBIDDEN)
     seats = resolve(room, sender, names or [EVERYONE])
-    for seat in seats:
-        if seat.literal and not is_owner:
-            raise Refused(LITERAL_RULE.format(seat.id) + ".", Code.FORBIDDEN)
-        if seat is sender and seat.wakeable:
-            raise Refused(f"{sender.id} cannot send a message to itself.")
-    wakes = [seat.id for seat in seats if seat.wakeable]
+    _check_recipients(sender, seats, params.urgent)
+    is_to_all = is_to_everyone(names) and not params.urgent
+    # In a run the mode says who speaks next, and that seat is shown what was said.
+    wakes = [] if is_to_all and room.state.runs.current else [s.id for s in seats if s.wakeable]
     message = Message(
         sender=sender.id,
         to=[seat.id for seat in seats],
@@ -42,7 +46,18 @@ def send(room: Room, sender: Seat, params: methods.Send) -> Message:
         urgent=params.urgent,
         key=params.key,
     )
-    return post(room, message)
+    if prompt and is_to_all and not sender.wakeable:
+        message = turns.as_answer(room, prompt, message)
+    elif seals.keeps(room, message):
+        raise Refused(
+            "This step of the run is sealed: just reply, and send nothing until the reveal."
+        )
+    posted = post(room, message)
+    return methods.Sent(seq=posted.seq, wakes=posted.wakes)
+
+
+def is_to_everyone(names: Iterable[str]) -> bool:
+    return all(name.lower().removeprefix("@") == EVERYONE for name in names)
 
 
 def resume(room: Room) -> int:
@@ -54,15 +69,45 @@ def resume(room: Room) -> int:
 
 
 def post(room: Room, message: Message) -> Message:
-    """Emit a message, held by the loop guard if it is one hop too many."""
+    """Emit a message: withheld if it is sealed, and held by the loop guard if one hop too many."""
+    run = room.state.runs.current
+    if run and message.sender != HUMAN and run.has_seat(message.sender):  # they speak by turn
+        wakes = [name for name in message.wakes if not run.has_seat(name)]
+        asks = [name for name in message.asks if name in wakes]
+        message = message.model_copy(update={"wakes": wakes, "asks": asks})
+    if seals.keeps(room, message):
+        return message.model_copy(update={"seq": room.emit(Withheld(message=message)).seq})
     is_hop = bool(message.wakes) and not room.state.is_owner(message.sender)
-    guarded = is_hop and room.state.hops >= room.limits.hops
-    return room.emit(message.model_copy(update={"guarded": guarded}))
+    return room.emit(message.model_copy(update={"guarded": is_hop and is_past_the_limit(room)}))
 
 
-def already_posted(room: Room, sender: str, key: str | None) -> Message | None:
-    seq = None if key is None else room.state.keys.get((sender, key))
-    return None if seq is None else room.state.message(seq)
+def is_past_the_limit(room: Room) -> bool:
+    return room.state.hops >= room.limits.hops
+
+
+def has_posted(room: Room, sender: str, key: str) -> bool:
+    return _posted(room, sender, key) is not None
+
+
+def _posted(room: Room, sender: str, key: str | None) -> Message | None:
+    if key is None:
+        return None
+    for seq, message in room.state.runs.withheld.items():
+        if (message.sender, message.key) == (sender, key):
+            return message.model_copy(update={"seq": seq})
+    found = room.state.keys.get((sender, key))
+    return None if found is None else room.state.message(found)
+
+
+def _check_recipients(sender: Seat, seats: list[Seat], is_urgent: bool) -> None:
+    is_owner = sender.role == "owner"
+    if is_urgent and not is_owner:
+        raise Refused("Only an owner can send an urgent message.", Code.FORBIDDEN)
+    for seat in seats:
+        if seat.literal and not is_owner:
+            raise Refused(LITERAL_RULE.format(seat.id) + ".", Code.FORBIDDEN)
+        if seat is sender and seat.wakeable:
+            raise Refused(f"{sender.id} cannot send a message to itself.")
 
 
 def _check_content(content: str) -> None:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from csp.gateway.handlers import HANDLERS, Call
 from csp.gateway.hub import Hub, Session
 from csp.gateway.state import Seat
-from csp.protocol.errors import Code, Refused
+from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.methods import METHODS, Method
 from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
@@ -51,6 +51,8 @@ async def _answer_one(hub: Hub, session: Session, request: Any) -> Json | None:
         response = {"jsonrpc": "2.0", "id": request_id, "result": result}
     except Refused as error:
         response = failure(request_id, error)
+    except CspError as error:  # such as a user's file that cannot be read
+        response = failure(request_id, Refused(str(error)))
     except Exception:
         log.exception("call failed", method=request["method"])
         bug = Refused("The gateway failed: its log has the details.", Code.INTERNAL_ERROR)

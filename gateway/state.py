@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from csp.gateway.run_state import Runs
 from csp.protocol.records import (
     WAITING,
     Claimed,
@@ -14,6 +15,8 @@ from csp.protocol.records import (
     Message,
     Record,
     Role,
+    RunStarted,
+    Withheld,
 )
 from csp.protocol.transcript import Mark, Transcript
 
@@ -45,6 +48,7 @@ class State:
         self.seq = 0
         self.seats: dict[str, Seat] = {}
         self.transcript = Transcript()
+        self.runs = Runs()
         self.keys: dict[tuple[str, str], int] = {}  # (sender, idempotency key) -> seq
         self.hops = 0  # messages that woke an agent since the human last spoke
         self.guarded: set[int] = set()  # those of them that came past the limit
@@ -66,6 +70,7 @@ class State:
     def apply(self, record: Record) -> None:
         self.seq = record.seq
         self.transcript.apply(record)
+        self.runs.apply(record)
         match record:
             case Joined():
                 seat = self.seats.setdefault(record.seat, Seat(record.seat, record.role))
@@ -87,7 +92,11 @@ class State:
                 seat.claimed, seat.claimant = record.messages, record.sidecar
             case Delivery():
                 self._apply_delivery(record)
-            case Continued():
+            case Withheld(message=message):
+                _settle(self.seats[message.sender], message.answers)
+            case RunStarted() if not self.is_owner(record.by):
+                self.hops += 1
+            case Continued() | RunStarted():
                 self._release()
 
     def _apply_message(self, message: Message) -> None:
@@ -95,11 +104,11 @@ class State:
             self.keys[message.sender, message.key] = message.seq
         for name in message.wakes:
             self.seats[name].waiting.add(message.seq)
-        if message.answers:
+        if message.answers and not message.reveals:
             _settle(self.seats[message.sender], message.answers)
         if self.is_owner(message.sender):
             self._release()
-        elif message.wakes:
+        elif message.wakes and not message.turn:  # a run has bounds of its own
             self.hops += 1
             if message.guarded:
                 self.guarded.add(message.seq)

@@ -13,7 +13,7 @@ from ptyprocess import PtyProcess
 
 from csp.protocol import methods
 from csp.protocol.errors import CspError
-from csp.protocol.views import Mail, Prompt
+from csp.protocol.views import Heartbeat, Mail, Prompt
 from csp.sidecar import capture, hooks, mentions, terminal
 from csp.sidecar.child import probe
 from csp.sidecar.clock import Now
@@ -55,6 +55,7 @@ class Driver:
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._looked_at = -math.inf
+        self._heartbeat: Heartbeat | None = None
         self._cli_folder = "."  # where the CLI last said it works
 
     async def run(self, hook_listener: socket.socket) -> int:
@@ -103,6 +104,10 @@ class Driver:
 
     def _on_mail(self, mail: Mail) -> None:
         self._seat.on_mail(mail)
+        if mail.heartbeat and mail.heartbeat != self._heartbeat:
+            self._heartbeat = mail.heartbeat
+            self._enrolment.keep_heartbeat(mail.heartbeat)
+            self._uplink.send(methods.Pulse(number=mail.heartbeat.number))
         self._step_in(0)
 
     def _on_offer(self, prompt: Prompt | None) -> None:

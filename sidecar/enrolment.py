@@ -9,6 +9,7 @@ from csp.home import RoomHome
 from csp.protocol import methods
 from csp.protocol.errors import Unreachable
 from csp.protocol.records import AgentRole
+from csp.protocol.views import Heartbeat
 from csp.sidecar.profiles.schema import Profile
 
 
@@ -29,6 +30,7 @@ class Enrolment:
         self, room: RoomHome, name: str, profile: Profile, token_file: Path, role: AgentRole
     ) -> None:
         self.room, self.name, self.token_file = room, name, token_file
+        self.heartbeat_file = token_file.with_name("heartbeat.json")
         self._profile, self._role = profile, role
         self._token: str | None = None
         self._session: str | None = ""
@@ -63,6 +65,10 @@ class Enrolment:
             self._session = session
             with contextlib.suppress(OSError):  # then a restart begins a new conversation
                 files.write_private(self.room.sessions / self.name, session or "")
+
+    def keep_heartbeat(self, heartbeat: Heartbeat) -> None:
+        with contextlib.suppress(OSError):  # the gateway can tell the same
+            files.write_private(self.heartbeat_file, heartbeat.model_dump_json())
 
     def briefing(self) -> methods.Briefing | None:
         """Join now, and return the briefing. None means that the room is not open."""

@@ -99,6 +99,7 @@ def _environment(enrolment: Enrolment, profile: Profile, listener: socket.socket
         "CSP_ROOM": enrolment.room.name,
         "CSP_SEAT": enrolment.name,
         "CSP_SEAT_FILE": str(enrolment.token_file),
+        "CSP_HEARTBEAT_FILE": str(enrolment.heartbeat_file),
         hook.SOCKET_VARIABLE: listener.getsockname(),
     }
 

@@ -6,7 +6,7 @@ Only `idle` takes a delivery, so every doubt has to end in some other state.
 from dataclasses import dataclass, field
 
 from csp.config import Timeouts
-from csp.protocol.views import SeatState
+from csp.protocol.views import RETRYING, SeatState
 from csp.sidecar import inputbox
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.keyboard import TypedLine
@@ -111,7 +111,7 @@ def _setback(signs: Signs) -> str:
     retrying = signs.profile.screen.retrying
     rows = [row for row in signs.view.rows if row][-_STATUS_ROWS:]
     is_retrying = retrying and any(map(retrying.search, rows))
-    return "retrying after a rate limit or an API error" if is_retrying else ""
+    return RETRYING if is_retrying else ""
 
 
 def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]:

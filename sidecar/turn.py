@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from csp.protocol.methods import EndTurn, Progress, ReplySource
-from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, shorten
+from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
 from csp.sidecar.capture import Recording, Tape
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.ending import INTERRUPTED, Ending, ending, error_on_screen
@@ -189,18 +189,11 @@ class Turns:
         self.current = None
         return EndTurn(
             key=next(self._keys),
-            reply=_storable(text),
+            reply=within_bytes(text, MAX_MESSAGE_BYTES),
             source=source,
             messages=list(turn.messages),
             private=turn.private,
             follow_up=turn.follow_up,
             interim=is_interim,
-            typed=turn.typed and _storable(turn.typed),
+            typed=turn.typed and within_bytes(turn.typed, MAX_MESSAGE_BYTES),
         )
-
-
-def _storable(text: str) -> str:
-    data = text.encode(errors="replace")  # JSON from a hook can hold half a surrogate pair
-    if len(data) <= MAX_MESSAGE_BYTES:
-        return data.decode()
-    return shorten(data.decode(), MAX_MESSAGE_BYTES // 4 - 100)

@@ -14,11 +14,11 @@ from csp.protocol.errors import Code, Refused
 from csp.protocol.views import Mail, Prompt
 from csp.sidecar.enrolment import Enrolment
 
-Call = methods.Claim | methods.Progress | methods.EndTurn | methods.Exit
+Call = methods.Claim | methods.Progress | methods.EndTurn | methods.Pulse | methods.Exit
 
 _METHODS: dict[type, methods.Method[Any, Any]] = {
     method.params: method
-    for method in (methods.CLAIM, methods.PROGRESS, methods.END_TURN, methods.EXIT)
+    for method in (methods.CLAIM, methods.PROGRESS, methods.END_TURN, methods.PULSE, methods.EXIT)
 }
 # Saying it again can help after these. Any other refusal would only block what waits behind it.
 _PASSING = {Code.NOT_STORED, Code.UNAUTHENTICATED, Code.FORBIDDEN}

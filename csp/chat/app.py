@@ -10,14 +10,13 @@ from textual.binding import Binding, BindingType
 from textual.timer import Timer
 from textual.widgets import Static
 
-from csp.chat import render
+from csp.chat import render, run_render
 from csp.chat.base import InputApp
 from csp.chat.connection import RoomConnection
 from csp.chat.scrollback import Scrollback
 from csp.home import RoomHome
 from csp.launcher import plan
-from csp.protocol.names import SYSTEM
-from csp.protocol.records import Delivery, Joined, Message, Record
+from csp.protocol.records import Delivery, Joined, Message, Record, Withheld
 from csp.protocol.transcript import Transcript
 
 _BACKLOG_RECORDS = 1000
@@ -42,6 +41,7 @@ class ChatApp(InputApp):
         self._scrollback = Scrollback()
         self._below = Static(id="below")
         self._attention = Static(id="attention")
+        self._run = Static(id="run")
         self._seats = Static(id="seats")
         self._stopwatch: Timer | None = None
 
@@ -49,6 +49,7 @@ class ChatApp(InputApp):
         yield self._scrollback
         yield self._below
         yield self._attention
+        yield self._run
         yield self._seats
         yield from self.compose_input()
 
@@ -80,7 +81,8 @@ class ChatApp(InputApp):
         self._scrollback.follow()
 
     def show_result(self, result: RenderableType) -> None:
-        self._scrollback.show(Group(_GAP, result))
+        if result:
+            self._scrollback.show(Group(_GAP, result))
         self._scrollback.follow()
 
     def leave(self) -> None:
@@ -110,7 +112,11 @@ class ChatApp(InputApp):
         self._seats.update(
             render.seat_strip(seats, self.palette, datetime.now(UTC), self.size.width)
         )
-        if self._stopwatch and any(seat.state == "busy" for seat in seats):
+        self._run.display = is_running = bool(status and status.mode.run)
+        if status and is_running:
+            self._run.update(run_render.strip(status.mode, self.palette, datetime.now(UTC)))
+        self.update_input()
+        if self._stopwatch and (is_running or any(seat.state == "busy" for seat in seats)):
             self._stopwatch.resume()
         elif self._stopwatch:
             self._stopwatch.pause()
@@ -119,7 +125,7 @@ class ChatApp(InputApp):
         self._transcript.apply(record)
         if isinstance(record, Joined):
             self.palette(record.seat)  # colours go by order of arrival
-        if isinstance(record, Message) and record.sender != SYSTEM:
+        if isinstance(record, Message) and not record.is_aside:
             heading = render.heading(record, self.palette)
             self._scrollback.show(Group(_GAP, heading, render.body(record)))
             self._scrollback.show("", key=record.seq)
@@ -128,6 +134,12 @@ class ChatApp(InputApp):
                 self._scrollback.show(Text("No agent is running: /add SEAT", "yellow"))
             if not self._scrollback.following:
                 self._below.update(Text("↓ new messages: PgDn", "bold"))
+        elif event := run_render.event(record, self.palette):
+            self._scrollback.show(event)
+        elif isinstance(record, Message) and record.turn:
+            self._scrollback.show("", key=record.seq)
+        elif isinstance(record, Withheld):
+            self._show_marks(record.message.answers)
         elif isinstance(record, Delivery):
             self._show_marks(record.messages)
         elif remark := render.remark(record):
@@ -137,4 +149,6 @@ class ChatApp(InputApp):
 
     def _show_marks(self, seqs: list[int]) -> None:
         for seq in filter(self._scrollback.has, seqs):
-            self._scrollback.show(render.marks(seq, self._transcript.entries[seq].marks), key=seq)
+            entry = self._transcript.entries[seq]
+            marks = render.turn_mark(entry) if entry.message.turn else render.marks(entry)
+            self._scrollback.show(marks, key=seq)

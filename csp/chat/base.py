@@ -50,7 +50,7 @@ class InputApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._composer.focus()
-        self._update_input()
+        self.update_input()
         self.run_worker(self.connection.run())
 
     def sent(self) -> None:
@@ -63,7 +63,7 @@ class InputApp(App[None], inherit_bindings=False):
         self.exit()
 
     def on_text_area_changed(self) -> None:
-        self._update_input()
+        self.update_input()
 
     def on_composer_submitted(self, event: Composer.Submitted) -> None:
         self.run_worker(self._take(event.line))
@@ -86,10 +86,12 @@ class InputApp(App[None], inherit_bindings=False):
             address, self._refused = self._memory.address, None
             try:
                 await self.connection.ready()
-                match entry.read(line, address, self.connection.seats, commands.COMMANDS):
+                match entry.read(line, self._address(), self.connection.seats, commands.COMMANDS):
                     case entry.Say() as say:
+                        is_an_answer = self.connection.is_my_turn and not say.to
                         await self._send(say)
-                        address = entry.next_address(say, address, self.connection.shells)
+                        if not is_an_answer:
+                            address = entry.next_address(say, address, self.connection.shells)
                     case entry.Command(name, argument):
                         self.show_result(await commands.COMMANDS[name].run(self, argument))
                     case Query() as query:
@@ -99,7 +101,7 @@ class InputApp(App[None], inherit_bindings=False):
                     self._composer.put(line)
                 self._refused = self._composer.text, plain(str(error))
             self._memory.remember(line, address)
-            self._update_input()
+            self.update_input()
 
     async def _send(self, say: entry.Say) -> None:
         if not say.text:
@@ -115,14 +117,21 @@ class InputApp(App[None], inherit_bindings=False):
         self._unsure = None
         self.sent()
 
+    def _address(self) -> list[str]:
+        return [] if self.connection.is_my_turn else self._memory.address
+
     def _completions(self, before_cursor: str) -> list[str]:
         return entry.completions(
-            before_cursor, self.connection.seats, commands.COMMANDS, self._addable
+            before_cursor,
+            self.connection.seats,
+            commands.COMMANDS,
+            self._addable,
+            self.connection.modes,
         )
 
-    def _update_input(self) -> None:
-        address = self.palette.names(self._memory.address) or Text("all")
-        self._input.border_title = Text.assemble("to ", address)
+    def update_input(self) -> None:
+        address = Text.assemble("to ", self.palette.names(self._address()) or "all")
+        self._input.border_title = "your answer" if self.connection.is_my_turn else address
         candidates = self._composer.candidates()
         if self._refused and self._refused[0] == self._composer.text:
             self._hint.update(Text(self._refused[1], "red"))

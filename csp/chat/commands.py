@@ -5,17 +5,18 @@ import shlex
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from csp import config
+from csp import config, files
 from csp.chat import render
 from csp.chat.connection import RoomConnection
 from csp.launcher import plan, rooms
-from csp.protocol import methods
+from csp.protocol import controls, methods
 from csp.protocol.commands import Query
 from csp.protocol.errors import CspError
 from csp.protocol.text import count, plain
@@ -73,14 +74,55 @@ async def _agents(chat: Chat, _: str) -> RenderableType:
 
 async def _status(chat: Chat, argument: str) -> RenderableType:
     room = await chat.connection.call(methods.STATUS, methods.Nothing())
+    holders = ", ".join(f"{holder.seat} ({holder.pace})" for holder in room.mode.holders)
     facts = {
         "room": room.room,
-        "mode": room.mode.name,
+        "mode": room.mode.position,
+        **({"topic": room.mode.topic, "turn": holders or "a command"} if room.mode.run else {}),
         "gateway": room.url,
         "journal": room.journal,
     }
     summary = _grid([(Text(key, "bold"), value) for key, value in facts.items()])
     return Group(summary, await _agents(chat, argument))
+
+
+async def _modes(chat: Chat, _: str) -> RenderableType:
+    modes = (await chat.connection.call(methods.LIST_MODES, methods.Nothing())).modes
+    chat.connection.modes = [mode.name for mode in modes]
+    return _grid([(Text(m.name, "bold"), " --".join([m.description, *m.options])) for m in modes])
+
+
+async def _mode(chat: Chat, argument: str) -> RenderableType:
+    if not argument:
+        raise CspError(
+            "Write it as: /mode MODE topic [--agents A,B] [--rounds N]. /modes lists them."
+        )
+    wanted = controls.parse_start(argument)
+    if controls.is_a_path(wanted.mode):
+        wanted = await asyncio.to_thread(_from_its_file, wanted)
+    started = await chat.connection.call(methods.START_RUN, wanted)
+    return "" if started.run else Text("Anyone may speak.")
+
+
+def _from_its_file(wanted: methods.StartRun) -> methods.StartRun:
+    path = Path(wanted.mode).expanduser()
+    return wanted.model_copy(update={"mode": path.stem, "source": files.read_settings(path)})
+
+
+async def _next(chat: Chat, seat: str) -> RenderableType:
+    # Name the turn that was on screen: by now the next one may have begun.
+    shown = chat.connection.status.mode.holders if chat.connection.status else []
+    turns: list[int | None] = [holder.turn for holder in shown if not seat]
+    for turn in turns or [None]:
+        await chat.connection.call(
+            methods.NEXT_TURN, methods.NextTurn(seat=seat or None, turn=turn)
+        )
+    return ""
+
+
+async def _end(chat: Chat, _: str) -> RenderableType:
+    await chat.connection.call(methods.END_RUN, methods.EndRun())
+    return ""
 
 
 async def _add(chat: Chat, argument: str) -> RenderableType:
@@ -165,6 +207,10 @@ def _grid(rows: list[tuple[Text, str]]) -> Table:
 COMMANDS = {
     "agents": SlashCommand("", "who is here, and what each is doing", _agents),
     "status": SlashCommand("", "the same, and the room itself", _status),
+    "mode": SlashCommand("MODE topic", "run a debate, a vote, a review, ...", _mode),
+    "modes": SlashCommand("", "list the modes and their options", _modes),
+    "next": SlashCommand("[NAME]", "pass over whoever holds the turn", _next),
+    "end": SlashCommand("", "end the run", _end),
     "add": SlashCommand("SEAT", "seat a profile, or name=command", _add),
     "remove": SlashCommand("NAME", "remove a seat and close its pane", _remove),
     "pause": SlashCommand(

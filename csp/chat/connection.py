@@ -8,8 +8,9 @@ from typing import Any
 from csp.client import link, quick
 from csp.home import RoomHome
 from csp.protocol import methods
-from csp.protocol.errors import Unreachable
+from csp.protocol.errors import Refused, Unreachable
 from csp.protocol.methods import Method, P, R
+from csp.protocol.names import HUMAN
 from csp.protocol.records import RECORD, Record
 from csp.protocol.views import RoomView
 
@@ -27,11 +28,16 @@ class RoomConnection:
         self.status: RoomView | None = None  # None while disconnected
         self.seats: list[str] = []  # as last known
         self.shells: list[str] = []
+        self.modes: list[str] = []
         self._on_status, self._on_record = on_status, on_record
         self._chat_pane, self._backlog = chat_pane, backlog
         self._seen: int | None = None
         self._connection: link.Connection | None = None
         self._ready = asyncio.Event()
+
+    @property
+    def is_my_turn(self) -> bool:
+        return self.status is not None and any(h.seat == HUMAN for h in self.status.mode.holders)
 
     async def run(self) -> None:
         token = self.room.token
@@ -57,6 +63,9 @@ class RoomConnection:
                 if self._seen is None or self._seen > head.seq:
                     self._seen = max(0, head.seq - self._backlog)
                 await connection.call(methods.SUBSCRIBE, methods.After(after=self._seen))
+            with contextlib.suppress(Refused):  # they serve only completion
+                listed = await connection.call(methods.LIST_MODES, methods.Nothing())
+                self.modes = [mode.name for mode in listed.modes]
             await asyncio.Future()
         finally:
             self._ready.clear()

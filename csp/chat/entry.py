@@ -69,6 +69,7 @@ def completions(
     seats: Collection[str],
     commands: Collection[str],
     addable: Collection[str] = (),
+    modes: Collection[str] = (),
 ) -> list[str]:
     """Return the words that the one being typed could become."""
     word = word_at_end(before_cursor).lower()
@@ -78,7 +79,9 @@ def completions(
         known = [f"/{name}" for name in commands]
     elif before_cursor.startswith("/add "):
         known = list(addable)
-    elif re.match(r"/(?:force|remove|pause|resume|share|noshare)\s", before_cursor):
+    elif re.fullmatch(r"/mode +\S*", before_cursor):
+        known = list(modes)
+    elif re.match(r"/(?:next|force|remove|pause|resume|share|noshare)\s", before_cursor):
         known = list(seats)
     else:
         known = []

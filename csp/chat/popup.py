@@ -32,6 +32,8 @@ class PopupApp(InputApp):
         self.exit()
 
     def show_result(self, result: RenderableType) -> None:
+        if not result:
+            self.exit()
         self._result.update(result)
 
     def _colour_seats(self) -> None:

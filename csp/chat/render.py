@@ -18,8 +18,8 @@ from csp.protocol.records import (
     Notice,
     Record,
 )
-from csp.protocol.text import count, how_it_ended, one_line, plain, shorten
-from csp.protocol.transcript import Mark
+from csp.protocol.text import count, duration, how_it_ended, one_line, plain, shorten
+from csp.protocol.transcript import Entry
 from csp.protocol.views import MessageView, RoomView, SeatState, SeatView
 
 _SEAT_COLOURS = ("magenta", "cyan", "yellow", "blue", "bright_red", "bright_cyan", "bright_magenta")
@@ -68,6 +68,9 @@ def heading(message: Message | MessageView, palette: Palette) -> Text:
         message.source, ""
     )
     text.append(f"  {when:{'%H:%M' if today else '%d %b %H:%M'}} #{message.seq}{origin}", "dim")
+    if turn := message.turn:
+        text.append(f" · {turn.step}" + f", round {turn.round}" * (turn.round > 1), "dim")
+        text.append(" late" * message.late, "bold yellow")
     if isinstance(message, Message) and message.urgent:
         text.append(" urgent", "bold red")
     return text
@@ -78,23 +81,34 @@ def body(message: Message | MessageView) -> RenderableType:
     if len(content) > _MAX_SHOWN_CHARS:
         content = shorten(content, _MAX_SHOWN_CHARS) + f"\n\n(/copy {message.seq} has all of it.)"
     # A screen's text is laid out already, and a human's __init__.py is not meant to be bold.
-    is_markdown = message.source in ("hook", "transcript") or (
-        message.source != "screen" and "```" in content
+    is_markdown = (
+        message.sender == SYSTEM
+        or message.source in ("hook", "transcript")
+        or (message.source != "screen" and "```" in content)
     )
     return ChatMarkdown(content) if is_markdown else Text(content)
 
 
-def marks(seq: int, deliveries: dict[str, Mark]) -> Text:
+def marks(entry: Entry) -> Text:
     """Plain marks share a line. One with a reason gets its own."""
     brief, explained = [], []
-    for seat, (state, reason) in deliveries.items():
+    for seat, (state, reason) in entry.marks.items():
         sign, style = _MARKS[state]
         if not reason:
             brief.append(Text(f"{sign} {seat} {state}", style))
         else:
-            cure = f" · /retry {seq}" if state in GONE_WRONG else ""
+            cure = f" · /retry {entry.message.seq}" if state in GONE_WRONG else ""
             explained.append(Text(f"{sign} {seat} {state} ({one_line(reason)}){cure}", style))
     return Text("\n").join([Text("  ").join(brief), *explained] if brief else explained)
+
+
+def turn_mark(entry: Entry) -> Text | str:
+    """An open answer speaks for itself, and a seat that is passed over gets a line of its own."""
+    for seat, (state, reason) in entry.marks.items():
+        if entry.message.turn and reason and state not in GONE_WRONG:
+            sign, style = _MARKS[state]
+            return Text(f"{sign} {seat}, {entry.message.turn.step}: {one_line(reason)}", style)
+    return ""
 
 
 def remark(record: Record) -> Text | None:
@@ -108,8 +122,9 @@ def remark(record: Record) -> Text | None:
             return Text(f"{seat} {how_it_ended(status)}", "dim italic")
         case Notice(text=text):
             return Text(plain(text), "yellow")
-        case Message(to=to):
-            return Text(f"{', '.join(to)} asked for the log", "dim italic")
+        case Message(to=to, content=content):
+            told = one_line(content.partition("\n")[0])
+            return Text(f"{', '.join(to)} is told: {told}", "dim italic")
     return None
 
 
@@ -142,8 +157,3 @@ def calls_for_attention(status: RoomView | None) -> Text:
     if status.guarded:
         lines.append(f"The loop guard holds {count(status.guarded, 'message')}: /continue")
     return Text(plain("\n".join(lines)), "bold yellow")
-
-
-def duration(seconds: float) -> str:
-    minutes, seconds = divmod(max(int(seconds), 0), 60)
-    return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"

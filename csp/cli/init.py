@@ -20,6 +20,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.user:
         print(f"Wrote {path}.")
     else:
-        config.trust()
+        config.trust(config.project_file())
         print(f"Wrote {path}. After each change to it, run `csp trust`.")
     return 0

@@ -55,6 +55,8 @@ def _as_text(message: Any) -> str:
     lines = [
         f"#{message['seq']} {when} {message['from']} -> {', '.join(message['to']) or 'nobody'}"
     ]
+    if turn := message["turn"]:
+        lines[0] += f" ({turn['step']}{', late' * message['late']})"
     # Indented, so that no line of a message can pass for the heading of another.
     lines += [f"    {line}".rstrip() for line in plain(message["content"]).rstrip().split("\n")]
     for seat, state in message["deliveries"].items():

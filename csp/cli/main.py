@@ -21,6 +21,8 @@ COMMANDS = {
     },
     "Talk": {
         "send": "send a message, and optionally wait for the replies",
+        "run": "run a debate, a vote, a review or any other mode to its end",
+        "modes": "list the modes, or check one of your own",
         "log": "print the conversation",
         "chat": "open the chat in this terminal",
     },
@@ -32,7 +34,7 @@ COMMANDS = {
     },
     "Set up": {
         "init": "write a commented csp.toml",
-        "trust": "let this project's csp.toml take effect",
+        "trust": "let this project's csp.toml and modes take effect",
         "setup": "install the few files that a CLI needs for a feature",
         "token": "print a token for the API",
         "wrap": "seat a program that runs in this terminal",
@@ -42,7 +44,7 @@ COMMANDS = {
 _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
 _INTERNAL = {"keeper": "keep the room's gateway running"}
 # The rest act with the owner's authority, which a seat never borrows.
-_ALLOWED_IN_A_SEAT = {"send", "log", "status", "explain", "rooms", "doctor"}
+_ALLOWED_IN_A_SEAT = {"send", "log", "status", "explain", "rooms", "doctor", "run", "modes"}
 _ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"
 
 
@@ -103,6 +105,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("--room", metavar="NAME", default=common.room, help=_ROOM_HELP)
     module.configure(parser)
+    rest = getattr(module, "prepare", list)(rest)
     parser.set_defaults(run=module.run, name_of_command=name)
     # Intermixed parsing lets flags follow words, but cannot leave a wrapped command's alone.
     return (

@@ -11,13 +11,11 @@ examples:
 import argparse
 import shlex
 import shutil
-import signal
-import sys
 import textwrap
 
 from csp import config
 from csp.cli.table import print_table
-from csp.launcher import abilities, plan, tmux
+from csp.launcher import abilities, plan, rooms, tmux
 from csp.launcher.trial import trial_of
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
@@ -54,8 +52,7 @@ def _check(word: str) -> int:
     tmux.version()
     settings = config.load()
     seat = plan.for_seat(word, settings)
-    for number in (signal.SIGHUP, signal.SIGTERM):  # leave through the clean-up
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    rooms.clean_up_on_signals()
     print(one_line(f"Trying `{shlex.join(seat.command)}` with the profile {seat.profile.name}."))
     with trial_of(seat, settings) as trial:
         for ability, level, text in abilities.try_each(trial):

@@ -15,7 +15,7 @@ from csp.cli import values
 from csp.client import quick
 from csp.home import RoomHome
 from csp.protocol.errors import CspError
-from csp.protocol.text import MAX_MESSAGE_BYTES, plain
+from csp.protocol.text import plain
 
 _UNSETTLED = ("queued", "held", "submitted")
 _TIMED_OUT = 124
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     params = {
-        "content": _content(arguments.text),
+        "content": values.text_of(arguments.text),
         "to": _recipients(arguments.to),
         "key": os.urandom(12).hex(),
         "urgent": arguments.urgent,
@@ -42,9 +42,12 @@ def run(arguments: argparse.Namespace) -> int:
     }
     sent = quick.call(room, "message.send", params)
     if not (sent["wakes"] or arguments.to):
-        _warn("Stored, but it woke no agent. `csp add SEAT` seats one.")
-    if not arguments.wait:
-        print(json.dumps({"seq": sent["seq"]}) if arguments.json else f"Sent as #{sent['seq']}.")
+        is_in_a_run = quick.call(room, "room.status")["mode"]["run"]
+        why = "The run decides who speaks next." if is_in_a_run else "`csp add SEAT` seats one."
+        _warn(f"Stored, but it woke no agent. {why}")
+    if not (arguments.wait and sent["wakes"]):
+        stored = {"seq": sent["seq"], "replies": []} if arguments.wait else {"seq": sent["seq"]}
+        print(json.dumps(stored) if arguments.json else f"Sent as #{sent['seq']}.")
         return 0
 
     thread = _await_answers(room, sent["seq"], arguments.timeout)
@@ -56,21 +59,6 @@ def run(arguments: argparse.Namespace) -> int:
             heading = f"--- {reply['from']}\n" if len(sent["wakes"]) > 1 else ""
             print(heading + plain(reply["content"]))
     return _conclude(thread["message"])
-
-
-def _content(words: list[str]) -> str:
-    from_stdin = words == ["-"]
-    data = (
-        sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1) if from_stdin else os.fsencode(" ".join(words))
-    )
-    if len(data) > MAX_MESSAGE_BYTES:
-        raise CspError(
-            "The message is over the limit of 1 MiB. Put it in a file and send the path."
-        )
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise CspError(f"The message is not UTF-8 text (at byte {error.start}).") from None
 
 
 def _recipients(lists: list[str] | None) -> list[str]:

@@ -19,6 +19,11 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(status))
         return 0
     print(f"Room {status['room']}, mode {status['mode']['name']}, at {status['url']}")
+    if (mode := status["mode"])["run"]:
+        holders = ", ".join(holder["seat"] for holder in mode["holders"]) or "a command"
+        print(
+            f"Run #{mode['run']} is at step {mode['step']}, round {mode['round']}, with {holders}"
+        )
     rows = (
         (s["id"], s["role"], s["state"], str(s["waiting"]), s["pane"] or "-", s["detail"])
         for s in status["seats"]

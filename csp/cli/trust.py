@@ -1,9 +1,12 @@
-"""A csp.toml can name commands to run, so read it first. Any change to it undoes the trust."""
+"""A csp.toml, and the modes in .csp/modes, can name commands to run, so read them first.
+Any change to a file undoes the trust in it.
+"""
 
 import argparse
 import shlex
 
-from csp import config
+from csp import config, library
+from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 
 
@@ -12,9 +15,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = config.trust()
-    print(f"Trusted {config.project_file()}.")
-    for name, seat in settings.seats.items():
-        command = shlex.join(seat.command) if isinstance(seat.command, list) else seat.command
-        print("  " + one_line(f"{name} runs {command or seat.profile or name}", 1000))
+    modes, path = library.project_files(), config.project_file()
+    if not (modes or path.is_file()):
+        raise CspError(f"There is no {path} to trust. `csp init` writes one.")
+    if path.is_file():
+        seats = config.read_project().seats
+        config.trust(path)
+        print(f"Trusted {path}.")
+        for name, seat in seats.items():
+            command = shlex.join(seat.command) if isinstance(seat.command, list) else seat.command
+            print("  " + one_line(f"{name} runs {command or seat.profile or name}", 1000))
+    for mode in modes:
+        config.trust(mode)
+        print(one_line(f"Trusted {mode}.", 1000))
     return 0

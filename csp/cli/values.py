@@ -1,6 +1,11 @@
-"""Argument types that several commands share."""
+"""How several commands read their arguments."""
 
 import argparse
+import os
+import sys
+
+from csp.protocol.errors import CspError
+from csp.protocol.text import MAX_MESSAGE_BYTES
 
 
 def seconds(text: str) -> float:
@@ -15,3 +20,17 @@ def number(text: str) -> int:
     if not 0 <= value <= 1e9:
         raise argparse.ArgumentTypeError(f"{text} is not a count, 0 or more")
     return value
+
+
+def text_of(words: list[str]) -> str:
+    """Join the words, or for `-` read stdin."""
+    from_stdin = words == ["-"]
+    data = (
+        sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1) if from_stdin else os.fsencode(" ".join(words))
+    )
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise CspError("The text is over the limit of 1 MiB. Put it in a file and send the path.")
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CspError(f"The text is not UTF-8 text (at byte {error.start}).") from None

@@ -1,7 +1,12 @@
 """Open a room, change its seats, and close it."""
 
 import contextlib
+import os
+import shutil
+import signal
+import sys
 import time
+from collections.abc import Iterator
 
 from csp import files
 from csp.client import quick
@@ -14,6 +19,8 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.views import RoomView
 from csp.sidecar import enrolment
+
+_STOPS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
 
 
 def open_room(
@@ -30,6 +37,24 @@ def open_room(
                 _close_session(session)
             raise
     return session
+
+
+@contextlib.contextmanager
+def temporary(purpose: str, seats: list[SeatPlan], config: Config, size: Size) -> Iterator[Session]:
+    """Open a room of which nothing remains afterwards."""
+    room = RoomHome.create(f"{purpose}-{os.urandom(3).hex()}")
+    try:
+        yield open_room(room, seats, config, size)
+    finally:
+        for number in _STOPS:  # a second Ctrl-C would leave agents running
+            signal.signal(number, signal.SIG_IGN)
+        close_room(room)
+        shutil.rmtree(room.path)
+
+
+def clean_up_on_signals() -> None:
+    for number in _STOPS:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 def add_seat(room: RoomHome, seat: SeatPlan) -> str:

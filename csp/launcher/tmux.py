@@ -147,6 +147,9 @@ class Session:
             self._server.cmd("set-option", "-p", "-t", pane, "@csp_label", labels[seat])
         return {seat: labels[seat] for seat in panes}
 
+    def is_attached(self) -> bool:
+        return bool(self._server.cmd("list-clients", "-t", self.id).stdout)
+
     def press(self, pane: Pane, *keys: str) -> None:
         self._run("send-keys", "-t", pane.id, *keys)
 

@@ -1,14 +1,11 @@
 """One seat in a throwaway room, with a program's hands on its keyboard and in its chat."""
 
 import contextlib
-import os
-import shutil
 import time
 from collections.abc import Callable, Iterator
 
 from csp.client import quick
 from csp.config import Config
-from csp.home import RoomHome
 from csp.launcher import rooms
 from csp.launcher.plan import SeatPlan
 from csp.launcher.tmux import Session
@@ -59,9 +56,5 @@ class Trial:
 
 @contextlib.contextmanager
 def trial_of(seat: SeatPlan, config: Config) -> Iterator[Trial]:
-    room = RoomHome.create(f"check-{os.urandom(3).hex()}")
-    try:
-        yield Trial(rooms.open_room(room, [seat], config, _SIZE), seat, config)
-    finally:
-        rooms.close_room(room)
-        shutil.rmtree(room.path)
+    with rooms.temporary("check", [seat], config, _SIZE) as session:
+        yield Trial(session, seat, config)

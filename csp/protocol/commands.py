@@ -21,6 +21,7 @@ _ADDRESS = re.compile(
 )
 _QUERY = re.compile(r"@query\.log((?:\s+(?:\d{1,6}|(?:from|to)=[\w-]+))*)\.?\s*", re.IGNORECASE)
 _WORKING = re.compile(r"@working\b(?!-)[:,.]?\s*(.*)", re.IGNORECASE)
+_CONTROL = re.compile(r"@(?:mode|turn)\.[a-z]+\.?(?:\s.*)?", re.IGNORECASE)
 _NOOP = re.compile(r"\W{0,3}NOOP\W{0,3}", re.IGNORECASE)
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
 
@@ -39,6 +40,7 @@ class Reply:
     addressed: tuple[str, ...] = ()  # seats, or EVERYONE
     addressed_text: str = ""  # from the first address on: the commands with their bodies
     strangers: tuple[tuple[str, bool], ...] = ()  # (name of no seat, written as `@send.name`)
+    controls: tuple[str, ...] = ()  # the lines that steer a run, for `parse_control`
     query: Query | None = None
     working: str | None = None  # the note after `@working`
     says_something: bool = True  # False for NOOP, and for only `@working` or `@query.log`
@@ -46,7 +48,12 @@ class Reply:
     @property
     def interim(self) -> bool:
         """Whether the real answer is still to come."""
-        return self.query is not None or (self.working is not None and not self.says_something)
+        asks_for_status = any(line.lower().startswith("@mode.status") for line in self.controls)
+        return (
+            self.query is not None
+            or asks_for_status
+            or (self.working is not None and not self.says_something)
+        )
 
 
 def split_addresses(text: str) -> tuple[list[str], str]:
@@ -76,6 +83,7 @@ def parse_reply(text: str, seats: Collection[str]) -> Reply:
     lines = text.split("\n")
     code = _code_lines(text) if "@" in text else set()
     addressed: list[str] = []
+    controls: list[str] = []
     strangers: list[tuple[str, bool]] = []
     first_address, query, working, says_something = len(lines), None, None, False
     for number, line in enumerate(lines):
@@ -87,6 +95,7 @@ def parse_reply(text: str, seats: Collection[str]) -> Reply:
             working = note[1]
         elif line.strip():
             says_something = True
+            controls += [command] if _CONTROL.fullmatch(command) else []
             for match in _leading_addresses(command):
                 name = match["name"].lower()
                 if name == EVERYONE or name in seats:
@@ -98,6 +107,7 @@ def parse_reply(text: str, seats: Collection[str]) -> Reply:
         addressed=tuple(dict.fromkeys(addressed)),
         addressed_text="\n".join(lines[first_address:]).strip(),
         strangers=tuple(dict.fromkeys(strangers)),
+        controls=tuple(dict.fromkeys(controls)),
         query=query,
         working=working,
         says_something=says_something,

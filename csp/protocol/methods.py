@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field
 
 from csp.protocol.model import Input, Model
 from csp.protocol.records import AgentRole, Role
-from csp.protocol.views import MessageView, Prompt, RoomView, SeatState
+from csp.protocol.runs import Patience
+from csp.protocol.views import MessageView, ModeSummary, Prompt, RoomView, RunView, SeatState
 
 P = TypeVar("P", bound=Input)
 R = TypeVar("R", bound=Model)
@@ -18,6 +19,7 @@ Channel = Literal["any", "stream", "sidecar"]
 
 OWNER: frozenset[Role] = frozenset({"owner"})
 AGENTS: frozenset[Role] = frozenset({"agent", "orchestrator"})
+CHAIRS: frozenset[Role] = OWNER | {"orchestrator"}
 SPEAKERS = OWNER | AGENTS
 ANYONE: frozenset[Role] = SPEAKERS | {"viewer"}
 
@@ -148,6 +150,45 @@ class Watch(Input):
     )
 
 
+class Modes(Model):
+    modes: list[ModeSummary]
+
+
+class StartRun(Input):
+    mode: Short
+    topic: str = ""
+    context: str = Field(default="", description="Goes with the topic: a diff, say.")
+    options: dict[Short, str] = Field(
+        default={}, description="A parameter's value, or the seats of a role such as `agents`."
+    )
+    source: str | None = Field(default=None, description="The mode's own text. For owners only.")
+    attended: bool = Field(default=True, description="A role may fall to the human unasked.")
+    patience: Patience | None = Field(default=None, description="Default: the room's.")
+    folder: str | None = Field(default=None, description="Where commands run. Default: the room's.")
+    key: Short | None = Field(default=None, description="With this key again, nothing new starts.")
+
+
+class RunId(Model):
+    run: int | None = Field(description="Null for a mode without steps, such as freeform.")
+
+
+class OneRun(Input):
+    run: Seq | None = Field(default=None, description="Default: the last.")
+
+
+class EndRun(OneRun):
+    reason: Short = ""
+
+
+class NextTurn(Input):
+    seat: Short | None = Field(default=None, description="Default: all who hold the turn.")
+    turn: Seq | None = Field(default=None, description="Only if this turn is still open.")
+
+
+class Pulse(Input):
+    number: int
+
+
 class Briefing(Model):
     text: str
     roster: list[str]
@@ -210,6 +251,11 @@ SEND = Method("message.send", Send, Sent, SPEAKERS, "Store a message and queue i
 GET_MESSAGE = Method("message.get", OneMessage, Thread, ANYONE, "Show a message and its replies.")
 LIST_MESSAGES = Method("message.list", Search, Messages, ANYONE, "List messages, oldest first.")
 RETRY = Method("message.retry", Retry, Retried, OWNER, "Queue again what went wrong.")
+LIST_MODES = Method("mode.list", Nothing, Modes, ANYONE, "List the modes that can be run.")
+START_RUN = Method("run.start", StartRun, RunId, CHAIRS, "Run a mode.")
+GET_RUN = Method("run.get", OneRun, RunView, ANYONE, "Show a run, with its result once it has one.")
+END_RUN = Method("run.end", EndRun, RunId, CHAIRS, "End the run, and reveal what is sealed.")
+NEXT_TURN = Method("turn.next", NextTurn, Seats, CHAIRS, "Pass over whoever holds the turn.")
 ADD_SEAT = Method("seat.add", AddSeat, Credentials, OWNER, "Make a seat for a sidecar.")
 REMOVE_SEAT = Method("seat.remove", OneSeat, Seats, OWNER, "Remove a seat and void its token.")
 CONFIGURE = Method("seat.configure", Configure, Seats, OWNER, "Pause or share seats.")
@@ -225,6 +271,7 @@ PROGRESS = Method(
     "sidecar.progress", Progress, Position, AGENTS, "Say what became of a prompt.", "sidecar"
 )
 END_TURN = Method("sidecar.reply", EndTurn, Position, AGENTS, "Hand in a reply.", "sidecar")
+PULSE = Method("sidecar.pulse", Pulse, Position, AGENTS, "Answer a heartbeat.", "sidecar")
 EXIT = Method("sidecar.exit", Exit, Position, AGENTS, "Say that the CLI has ended.", "sidecar")
 
 METHODS: dict[str, Method[Any, Any]] = {

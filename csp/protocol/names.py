@@ -39,7 +39,9 @@ def closest(word: str, known: Iterable[str]) -> str | None:
     """Return the known word that `word` is probably a slip for."""
     import difflib  # only errors pay for it
 
-    return next(iter(difflib.get_close_matches(word, list(known), n=1, cutoff=0.7)), None)
+    words = list(known)
+    swapped = [other for other in words if sorted(other) == sorted(word)]  # too short to be close
+    return next(iter(difflib.get_close_matches(word, words, n=1, cutoff=0.7) or swapped), None)
 
 
 def did_you_mean(word: str, known: Iterable[str], prefix: str = "") -> str:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from csp.protocol.model import Model
+from csp.protocol.names import SYSTEM
+from csp.protocol.runs import Patience, RunStatus, Said, Setup, Tally, Turn
 
 Role = Literal["owner", "agent", "orchestrator", "viewer"]
 AgentRole = Literal["agent", "orchestrator"]
@@ -66,6 +68,21 @@ class Message(_Record):
     guarded: bool = False  # past the hop limit: held until the human speaks
     source: Source = "api"
     key: str | None = None
+    turn: Turn | None = None
+    late: bool = False  # its turn was over
+    reveals: int | None = None  # the `withheld` record that held it
+
+    @property
+    def is_aside(self) -> bool:
+        """What the gateway tells a single seat is no part of the conversation."""
+        return self.sender == SYSTEM and bool(self.wakes or self.turn)
+
+
+class Withheld(_Record):
+    """Something said under a seal. It becomes a message at the reveal."""
+
+    kind: Literal["withheld"] = "withheld"
+    message: Message
 
 
 class Claimed(_Record):
@@ -98,5 +115,67 @@ class Notice(_Record):
     text: str
 
 
-Record = Joined | Exited | Left | Configured | Message | Claimed | Delivery | Continued | Notice
+class RunStarted(_Record):
+    """Its seq is the run's id."""
+
+    kind: Literal["run_started"] = "run_started"
+    by: str
+    key: str | None = None
+    setup: Setup
+    patience: Patience
+    folder: str | None = None  # where its commands run
+
+
+class _OfATask(_Record):
+    run: int
+    task: int
+
+
+class CommandStarted(_OfATask):
+    """Stored before it starts, so that a crash cannot run it twice unnoticed."""
+
+    kind: Literal["command_started"] = "command_started"
+    step: str
+    command: str
+
+
+class TaskEnded(_OfATask):
+    """A command has ended, or a seat is passed over."""
+
+    kind: Literal["task_ended"] = "task_ended"
+    seat: str | None = None
+    reason: str = ""
+    output: str | None = None
+    status: int | None = None
+
+
+class Revealed(_OfATask):
+    kind: Literal["revealed"] = "revealed"
+
+
+class Tallied(_OfATask):
+    kind: Literal["tallied"] = "tallied"
+    step: str
+    tally: Tally
+
+
+class RunEnded(_Record):
+    kind: Literal["run_ended"] = "run_ended"
+    run: int
+    status: RunStatus
+    reason: str = ""
+    result: str = ""
+    winner: Said | None = None
+    tally: dict[str, int] = {}
+
+
+class Hidden(_Record):
+    """Never stored. A subscriber gets it in place of a record that is not theirs to see."""
+
+    kind: Literal["hidden"] = "hidden"
+
+
+_OfTheRoom = Joined | Exited | Left | Configured | Continued | Notice | Hidden
+_OfARun = RunStarted | CommandStarted | TaskEnded | Revealed | Tallied | RunEnded
+Record = _OfTheRoom | Message | Withheld | Claimed | Delivery | _OfARun
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])

@@ -33,6 +33,14 @@ def shorten(text: str, limit: int) -> str:
     return f"{head}\n[... {len(text) - limit} characters cut ...]\n{tail}"
 
 
+def within_bytes(text: str, limit: int) -> str:
+    """Return text that can be stored. JSON from outside can hold half a surrogate pair."""
+    data = text.encode(errors="replace")
+    if len(data) <= limit:
+        return data.decode()
+    return shorten(data.decode(), (limit - 100) // (1 if text.isascii() else 4))
+
+
 def how_it_ended(status: int) -> str:
     hung_up = status == 129  # by SIGHUP, as when its pane or its room closes
     return "was closed" if hung_up else f"exited with status {status}"
@@ -40,3 +48,8 @@ def how_it_ended(status: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(max(int(seconds), 0), 60)
+    return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"

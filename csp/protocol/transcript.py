@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from csp.protocol.names import SYSTEM
-from csp.protocol.records import Delivery, DeliveryState, Message, Record
+from csp.protocol.records import Delivery, DeliveryState, Message, Record, Withheld
 from csp.protocol.views import MessageView
 
 
@@ -30,6 +29,8 @@ class Entry:
             content=self.message.content,
             source=self.message.source,
             answers=self.message.answers,
+            turn=self.message.turn,
+            late=self.message.late,
             deliveries={seat: mark.state for seat, mark in self.marks.items()},
             reasons={seat: mark.reason for seat, mark in self.marks.items() if mark.reason},
         )
@@ -47,6 +48,9 @@ class Transcript:
             for asked in self._known(record.answers):
                 asked.marks[record.sender] = Mark("answered")
                 asked.replies.append(record.seq)
+        elif isinstance(record, Withheld):
+            for asked in self._known(record.message.answers):
+                asked.marks[record.message.sender] = Mark("answered", "sealed until the reveal")
         elif isinstance(record, Delivery):
             for entry in self._known(record.messages):
                 entry.marks[record.seat] = Mark(record.state, record.reason)
@@ -54,7 +58,7 @@ class Transcript:
     def newest_first(self, after: int = 0) -> Iterator[Entry]:
         """Yield the conversation, which leaves out what the gateway told a single seat."""
         recent = takewhile(lambda entry: entry.message.seq > after, reversed(self.entries.values()))
-        return (entry for entry in recent if entry.message.sender != SYSTEM)
+        return (entry for entry in recent if not entry.message.is_aside)
 
     def latest(
         self, limit: int | None, after: int = 0, sender: str | None = None, to: str | None = None

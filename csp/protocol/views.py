@@ -6,8 +6,10 @@ from pydantic import Field
 
 from csp.protocol.model import Model
 from csp.protocol.records import DeliveryState, Role, Source
+from csp.protocol.runs import Pace, RunStatus, Said, Turn
 
 SeatState = Literal["starting", "idle", "typing", "busy", "asking", "unknown", "paused", "offline"]
+RETRYING = "retrying after a rate limit or an API error"  # the detail of a seat that is `busy` so
 
 
 class MessageView(Model):
@@ -18,6 +20,8 @@ class MessageView(Model):
     content: str
     source: Source
     answers: list[int]
+    turn: Turn | None = Field(description="The turn of a run that it answers.")
+    late: bool
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
 
@@ -38,8 +42,69 @@ class SeatView(Model):
     literal: bool = Field(description="Takes only the human's direct messages.")
 
 
+class Holder(Model):
+    seat: str
+    turn: int = Field(description="The turn's id.")
+    pace: Pace = Field(description="`waiting` is on the human.")
+    deadline: str | None = Field(description="When it is passed over, if nothing changes.")
+
+
 class ModeView(Model):
     name: str
+    run: int | None = None
+    topic: str = ""
+    step: str = ""
+    round: int = 0
+    rounds: int | None = None
+    sealed: bool = False
+    holders: list[Holder] = []
+
+    @property
+    def position(self) -> str:
+        rounds = f"round {self.round}" + (f" of {self.rounds}" if self.rounds else "")
+        parts = [self.name, self.step, rounds * bool(self.rounds or self.round > 1)]
+        return " · ".join(filter(None, [*parts, "sealed" * self.sealed]))
+
+
+class ModeSummary(Model):
+    name: str
+    origin: str
+    description: str
+    options: list[str]
+
+
+class TurnView(Model):
+    seat: str
+    step: str
+    round: int
+    content: str
+
+
+class PassedOver(Model):
+    seat: str
+    step: str
+    reason: str
+
+
+class RunView(Model):
+    run: int
+    mode: str
+    topic: str
+    status: RunStatus | Literal["running"] = "running"
+    reason: str = ""
+    result: str = Field(default="", description="Markdown.")
+    winner: Said | None = None
+    tally: dict[str, int] = Field(default={}, description="Votes, for each author who got any.")
+    turns: list[TurnView] = Field(description="The answers so far, but for those still sealed.")
+    passed_over: list[PassedOver]
+    head: int = Field(description="The journal's last `seq` when this was read.")
+
+
+class Heartbeat(Model):
+    number: int
+    mode: ModeView
+    elapsed: int = Field(description="Seconds since the run began.")
+    recent: list[Said]
 
 
 class RoomView(Model):
@@ -60,6 +125,7 @@ class Mail(Model):
     version: int = Field(description="0 if nothing can be claimed; else it changes with the room.")
     forced: bool = Field(default=False, description="Deliver although the screen is unknown.")
     urgent: int | None = Field(description="The newest urgent message that waits.")
+    heartbeat: Heartbeat | None = Field(default=None, description="The orchestrator's newest.")
 
 
 class Prompt(Model):

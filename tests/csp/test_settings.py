@@ -56,7 +56,7 @@ def test_a_projects_file_counts_only_while_it_is_as_it_was_trusted():
     write_user_file("hop_limit = 2\n[timeouts]\nquiet = 7\n[seats.mine]\n")
     config.project_file().write_text(SETTINGS + "[timeouts]\npaste = 1\n")
     assert (config.load().hop_limit, bool(config.untrusted_warning())) == (2, True)
-    config.trust()
+    config.trust(config.project_file())
     settings = config.load()
     assert (settings.hop_limit, settings.timeouts.quiet, settings.timeouts.paste) == (3, 7, 1)
     assert (list(settings.seats), config.untrusted_warning()) == (["zoe"], None)

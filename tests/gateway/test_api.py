@@ -164,3 +164,23 @@ async def test_a_room_has_one_gateway(api):
     assert "has a gateway already" in api.sandbox.csp("gateway", status=1).stderr
     api.sandbox.csp("down")
     assert api.process.wait() == 0
+
+
+async def test_an_agents_token_gets_nothing_sealed_and_steers_no_run(api):
+    spy = (await api.call("token.create", role="agent"))["token"]
+    await api.call("seat.add", name="ann", profile="any")
+    source = "steps: [{ask: agents, sealed: true, prompt: BALLOT}]"
+    start = {"mode": "m", "topic": "x", "source": source, "options": {"agents": "human,ann"}}
+    assert (await api.call("run.start", spy, **start))["code"] == Code.FORBIDDEN
+    await api.call("run.start", **start)
+    head = (await api.call("message.send", content="SECRET"))["seq"]
+
+    seen = [await api.call("message.get", spy, seq=seq) for seq in range(head + 1)]
+    seen += [await api.call(name, spy) for name in ("message.list", "run.get", "room.status")]
+    async with api.socket("journal.subscribe", spy) as socket:
+        records = [await next_notification(socket) for _ in range(head)]
+    assert [record["seq"] for record in records] == list(range(1, head + 1))
+    assert not any(word in json.dumps([seen, records]) for word in ("SECRET", "BALLOT", "seed"))
+
+    await api.call("run.end")
+    assert (await api.call("message.list", spy))["messages"][0]["content"] == "SECRET"

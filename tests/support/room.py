@@ -2,35 +2,64 @@
 
 import itertools
 
-from csp.gateway import deliveries, replies, roster, routing
+from csp.config import Timeouts
+from csp.gateway import conductor, deliveries, replies, roster, routing, run_views, runs
 from csp.gateway.room import Limits, Room
 from csp.gateway.state import State
+from csp.library import Library
 from csp.protocol import methods
+from csp.protocol.records import RECORD
 
 
 class PureRoom:
-    """Like the gateway, it explains holds after every command. `records` is its journal."""
+    """Like the gateway, it follows up every command. `records` is its journal."""
 
     def __init__(self, *agents, hops=8, context_chars=16_000):
-        self.room = Room(State(), Limits(hops, context_chars), clock=lambda: 0.0)
-        self.state, self.records = self.room.state, []
+        self.time, self.records = 0.0, []
+        self._limits = Limits(hops, context_chars, Timeouts().patience, heartbeat=30)
+        self._open(State())
         self._keys = map(str, itertools.count())
         self._rosters, self._turns = {}, {}
         self.do(roster.add_guest, methods.CreateToken(role="owner"))
         for name in agents:
             self.add(name)
 
+    def _open(self, state):
+        self.state = state
+        self.room = Room(state, self._limits, Library(), lambda: self.time, lambda: self.time)
+
     def do(self, command, *arguments):
         result = command(self.room, *arguments)
+        conductor.advance(self.room)
         deliveries.explain_holds(self.room)
         self.records += self.room.take_records()
         return result
 
+    def wait(self, seconds):
+        end = self.time + seconds
+        while self.room.live and self.room.live.next_event <= end:
+            self.time = max(self.room.live.next_event, self.time + 0.001)
+            self.do(conductor.advance)
+        self.time = end
+
+    def restart(self, lost=0):
+        """Replay the journal, less the last records, which the disk never got."""
+        self.records = self.records[: len(self.records) - lost]
+        state, present = State(), dict(self.room.presence)
+        for record in self.records:
+            state.apply(RECORD.validate_json(record.model_dump_json()))
+        self._open(state)
+        self.do(conductor.advance)
+        for seat in state.programs():
+            if seat.exit_status is None:
+                self.attach(seat.id)
+                self.report(seat.id, present[seat.id].state if seat.id in present else "idle")
+
     def seat(self, name):
         return self.state.seats[name]
 
-    def add(self, name, literal=False):
-        seat = self.do(roster.add, methods.AddSeat(name=name, profile="any", literal=literal))
+    def add(self, name, **traits):
+        seat = self.do(roster.add, methods.AddSeat(name=name, profile="any", **traits))
         self.attach(seat.id)
         return seat.id
 
@@ -42,7 +71,9 @@ class PureRoom:
         self.do(roster.report, self.seat(name), methods.Report(state=state, detail=detail))
 
     def send(self, content, sender="human", **params):
-        return self.do(routing.send, self.seat(sender), methods.Send(content=content, **params))
+        sent = self.do(routing.send, self.seat(sender), methods.Send(content=content, **params))
+        entry = self.state.transcript.entries.get(sent.seq)
+        return entry and entry.message
 
     def claim(self, name):
         """The seat counts as briefed on whoever was present at its first claim."""
@@ -67,6 +98,33 @@ class PureRoom:
         self.progress(name, "submitted")
         self.reply(name, reply)
         return prompt.text
+
+    def start(self, mode, topic="the topic", by="human", source=None, attended=False, **options):
+        wanted = methods.StartRun(
+            mode=mode, topic=topic, source=source, attended=attended, options=options
+        )
+        return self.do(runs.start, self.seat(by), wanted)
+
+    def play(self, answer):
+        """Let each seat that is woken give `answer(seat, prompt)`. Return the prompts."""
+        heard = []
+        while awake := self.awake():
+            text = self.claim(awake[0]).text
+            heard.append((awake[0], text))
+            self.progress(awake[0], "submitted")
+            self.reply(awake[0], answer(awake[0], text))
+        return heard
+
+    @property
+    def run(self):
+        return run_views.run(self.room, None)
+
+    @property
+    def holders(self):
+        return [holder.seat for holder in run_views.mode(self.room).holders]
+
+    def notices(self):
+        return [record.text for record in self.records if record.kind == "notice"]
 
     def awake(self):
         """Return the seats that would be given a prompt now."""

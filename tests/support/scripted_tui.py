@@ -3,8 +3,8 @@
 usage: scripted_tui.py LOG [reports] [swallow-enter] [dialog-on-paste] [drop-pastes]
 
 With `reports` it sends OSC 7501 and runs CSP's hook. It answers `heard <n>`, unless the prompt
-has `say:` (answers with the rest of that line), `hang` (works until Esc, or until a file named
-`release` exists) or `dialog` (asks first).
+has `VOTE` (votes for the first proposal), `say:` (answers with the rest of that line),
+`hang` (works until Esc, or until a file named `release` exists) or `dialog` (asks first).
 """
 
 import codecs
@@ -84,11 +84,13 @@ class Tui:
         self.enter("working")
         self.hook("Prompt", prompt)
         newest = prompt.split("New for you:")[-1]
-        if "dialog" in newest:
+        if "VOTE" in newest:
+            self.answer("VOTE: A")
+        elif "dialog" in newest:
             self.enter("blocked")
         elif said := re.search("say:(.*)", newest):
             self.answer(said[1].replace("\\n", "\n"))
-        elif "hang" not in newest:
+        elif not re.search(r"\bhang\b", newest):
             self.answer(f"heard {self.count}")
 
     def take(self, pasted, key):

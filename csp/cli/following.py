@@ -1,0 +1,100 @@
+"""See a run to its end from a terminal: show its progress, and never wait for what cannot come."""
+
+import contextlib
+import os
+import select
+import sys
+import time
+
+from csp.client import quick
+from csp.home import RoomHome
+from csp.launcher.tmux import Session
+from csp.protocol import methods
+from csp.protocol.errors import CspError
+from csp.protocol.names import HUMAN
+from csp.protocol.text import one_line, plain
+from csp.protocol.views import RoomView, RunView
+
+_LOOK_SECONDS = 1.0  # a seat's state is not journalled, so it has to be looked at
+_UNSEEN_SECONDS = {True: 3.0, False: 120.0}  # in a temporary room, and in one that anyone can enter
+
+
+def follow(room: RoomHome, run: int, is_temporary: bool, is_quiet: bool) -> RunView:
+    follower = _Follower(room, run, is_temporary, is_quiet)
+    try:
+        while (view := follower.look()).status == "running":
+            with contextlib.suppress(TimeoutError):
+                quick.call(room, methods.WAIT.name, {"after": view.head}, timeout=_LOOK_SECONDS)
+    except (KeyboardInterrupt, SystemExit):
+        with contextlib.suppress(CspError, TimeoutError):
+            follower.end("`csp run` was stopped")
+        raise
+    return view
+
+
+class _Follower:
+    def __init__(self, room: RoomHome, run: int, is_temporary: bool, is_quiet: bool) -> None:
+        self._room, self._run = room, run
+        self._is_temporary, self._is_quiet = is_temporary, is_quiet
+        self._told: set[object] = set()
+        self._stuck_since: float | None = None
+
+    def look(self) -> RunView:
+        status = RoomView.model_validate(quick.call(self._room, methods.STATUS.name))
+        view = RunView.model_validate(
+            quick.call(self._room, methods.GET_RUN.name, {"run": self._run})
+        )
+        for number, passed in enumerate(view.passed_over):
+            self._tell(("passed over", number), f"{passed.seat} is passed over: {passed.reason}")
+        if status.mode.run == self._run:
+            holders = ", ".join(holder.seat for holder in status.mode.holders) or "a command"
+            turns = tuple(holder.turn for holder in status.mode.holders)
+            self._tell((status.mode.step, turns), f"{status.mode.position}: waiting for {holders}")
+            self._see_to_the_human(status)
+        return view
+
+    def end(self, reason: str) -> None:
+        quick.call(
+            self._room, methods.END_RUN.name, {"run": self._run, "reason": one_line(reason, 500)}
+        )
+
+    def _see_to_the_human(self, status: RoomView) -> None:
+        turns = {holder.seat: holder.turn for holder in status.mode.holders}
+        if HUMAN in turns and _is_at_a_terminal():
+            self._ask(turns.pop(HUMAN))
+        needs = ["the run needs the human's answer"] * (HUMAN in turns) + [
+            f"{seat.id} waits at a dialog ({seat.detail})"
+            for seat in status.seats
+            if seat.id in turns and seat.state == "asking"
+        ]
+        for need in [] if self._is_temporary else needs:
+            self._tell((need, *turns.values()), f"{need}. `csp up` enters the room.")
+        if not needs or self._is_watched():
+            self._stuck_since = None
+            return
+        self._stuck_since = self._stuck_since or time.monotonic()
+        if time.monotonic() - self._stuck_since > _UNSEEN_SECONDS[self._is_temporary]:
+            cure = "Open the room with `csp up`, where you can, and run this again."
+            self.end(f"{needs[0]}, and nobody is there to answer. {cure}")
+
+    def _ask(self, turn: int) -> None:
+        if turn not in self._told:
+            self._told.add(turn)
+            prompt = quick.call(self._room, methods.GET_MESSAGE.name, {"seq": turn})["message"]
+            print(f"\n{plain(prompt['content'])}\n> ", end="", file=sys.stderr, flush=True)
+        if select.select([sys.stdin], [], [], 0)[0] and (line := sys.stdin.readline().strip()):
+            answer = {"content": line, "to": ["all"], "key": f"answer-{turn}"}
+            quick.call(self._room, methods.SEND.name, answer)
+
+    def _is_watched(self) -> bool:
+        session = Session.find(self._room)
+        return session is None or session.is_attached()  # without tmux, seats are in terminals
+
+    def _tell(self, about: object, text: str) -> None:
+        if about not in self._told and not self._is_quiet:
+            self._told.add(about)
+            print(one_line(text, 500), file=sys.stderr)
+
+
+def _is_at_a_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and os.tcgetpgrp(0) == os.getpgrp()

@@ -1,0 +1,148 @@
+"""It uses the open room, or opens one just for this run. Progress goes to stderr.
+A mode's own parameters and roles are flags too: see `csp modes list`.
+
+exit status: 0 complete, 1 failed or cancelled, 3 no consensus, 4 not approved
+
+examples:
+  csp run debate 'Should we move to a monorepo?' --rounds 2 --judge gemini
+  csp run consensus 'Which cache should we use?' --json
+  git diff | csp run code-review -
+  csp run ./my-mode.yaml 'the topic'
+"""
+
+import argparse
+import contextlib
+import os
+import re
+import select
+import sys
+from collections.abc import Iterator
+
+from csp import config, library
+from csp.cli import values
+from csp.cli.following import follow
+from csp.client import quick
+from csp.home import RoomHome, current_seat
+from csp.launcher import plan, rooms, tmux
+from csp.modes import casting
+from csp.modes.schema import Mode
+from csp.protocol import controls, methods
+from csp.protocol.errors import CspError
+from csp.protocol.names import HUMAN
+from csp.protocol.text import plain
+from csp.protocol.views import RunView
+
+_EXIT_STATUSES = {"complete": 0, "no_consensus": 3, "rejected": 4}
+_OWN_FLAGS = ("help", "room", "json", "quiet", "set")
+_STDIN_SECONDS = 1.0
+_SIZE = (240, 100)
+
+
+def prepare(words: list[str]) -> list[str]:
+    """Turn `--name value` into `--set name=value`, since only the mode knows its names."""
+    prepared, rest = [], iter(words)
+    for word in rest:
+        flag = re.fullmatch(r"--([A-Za-z][\w-]*)(?:=(.*))?", word, re.DOTALL)
+        if word == "--":
+            prepared += [word, *rest]
+        elif flag and flag[1] not in _OWN_FLAGS:
+            prepared += ["--set", f"{flag[1]}={next(rest, '') if flag[2] is None else flag[2]}"]
+        else:
+            prepared.append(word)
+    return prepared
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("mode", metavar="MODE", help="a mode's name, or a file")
+    add("topic", nargs="*", metavar="TOPIC", help="stdin is added to it; - waits for stdin")
+    add("--agents", metavar="A,B", help="who takes part (default: every agent)")
+    add("--rounds", metavar="N", help="for a mode that has rounds")
+    add("--set", metavar="NAME=VALUE", action="append", default=[], help="the same as --NAME VALUE")
+    add("--json", action="store_true", help="print the run as JSON")
+    add("--quiet", "-q", action="store_true", help="show no progress")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source, mode = library.Library().open(arguments.mode)
+    if not mode.steps:
+        raise CspError(f"{source.name} has no steps, so there is nothing to run.")
+    topic, context = _topic_and_context(arguments.topic)
+    if not (topic or context or mode.topic):
+        raise CspError(f"{source.name} needs a topic: csp run {arguments.mode} TOPIC")
+    settings = config.load()
+    pairs = (setting.partition("=") for setting in arguments.set)
+    wanted = methods.StartRun(
+        mode=source.name,
+        source=source.text if controls.is_a_path(arguments.mode) else None,
+        topic=topic,
+        context=context,
+        options={name.lower().replace("-", "_"): value for name, _, value in pairs},
+        attended=False,
+        patience=settings.timeouts.patience if _has_own_timeouts() else None,
+        folder=os.getcwd(),
+        key=os.urandom(12).hex(),
+    )
+    rooms.clean_up_on_signals()
+    room = RoomHome.find(arguments.room)
+    is_temporary = not (room.is_open() or current_seat())
+    opened = _temporary(wanted, mode, settings) if is_temporary else contextlib.nullcontext(room)
+    with opened as room:
+        run_id = quick.call(room, methods.START_RUN.name, wanted.model_dump())["run"]
+        ended = follow(room, run_id, is_temporary, arguments.quiet)
+        _print(ended, arguments.json)
+    return _EXIT_STATUSES.get(ended.status, 1)
+
+
+def _topic_and_context(words: list[str]) -> tuple[str, str]:
+    topic = values.text_of([word for word in words if word != "-"])
+    # A pipe that nobody writes to, as under many a tool, must not hang the run.
+    has_input = sys.stdin and not sys.stdin.isatty()
+    if "-" in words or (has_input and select.select([sys.stdin], [], [], _STDIN_SECONDS)[0]):
+        context = values.text_of(["-"]).strip("\r\n")
+        if "-" in words and not context.strip():
+            raise CspError("There was nothing on stdin.")
+        is_the_topic = not topic and "\n" not in context
+        return (context, "") if is_the_topic else (topic, context)
+    if has_input:
+        print("csp: Nothing came on stdin. To wait for it, add - to the topic.", file=sys.stderr)
+    return topic, ""
+
+
+def _has_own_timeouts() -> bool:
+    return any(map(os.environ.get, config.TURN_VARIABLES.values()))
+
+
+@contextlib.contextmanager
+def _temporary(wanted: methods.StartRun, mode: Mode, settings: config.Config) -> Iterator[RoomHome]:
+    tmux.version()
+    if warning := config.untrusted_warning():
+        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+    named = {
+        key: casting.seats_in(text) for key, text in wanted.options.items() if key in mode.roles
+    }
+    agents = casting.seats_in(wanted.options.get("agents", ""))
+    agents = agents or list(settings.seats) or plan.installed_agents()
+    if not agents:
+        raise CspError(
+            "No room is open, and no agent CLI is on PATH. `csp doctor` says how to get one."
+        )
+    words = dict.fromkeys([*agents, *(seat for seats in named.values() for seat in seats)])
+    seats = [plan.for_seat(word, settings) for word in words if word != HUMAN]
+    seats = [seat for seat in seats if not seat.profile.literal]
+    company = casting.Company([seat.name for seat in seats], None, {}, is_attended=False)
+    casting.cast(wanted.mode, mode, wanted.options, company)  # refuse before anything starts
+    with rooms.temporary("run", seats, settings, _SIZE) as session:
+        yield session.room
+
+
+def _print(ended: RunView, as_json: bool) -> None:
+    if as_json:
+        print(ended.model_dump_json(exclude={"head"}, ensure_ascii=True))
+    elif ended.result:
+        print(plain(ended.result))
+    elif ended.turns:  # a run that was cut short still shows what it cost
+        print(plain("\n\n".join(f"## {t.seat}: {t.step}\n\n{t.content}" for t in ended.turns)))
+    if ended.status != "complete":
+        outcome = ended.status.replace("_", " ").capitalize()
+        print(plain(f"csp: {': '.join(filter(None, [outcome, ended.reason]))}"), file=sys.stderr)

@@ -1,0 +1,64 @@
+"""The words of a run, which its records and its views share."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from csp.protocol.model import Input, Model
+
+FREEFORM = "freeform"  # the mode of a room in which nothing runs
+
+RunStatus = Literal["complete", "no_consensus", "rejected", "failed", "cancelled"]
+Pace = Literal["idle", "working", "waiting"]
+
+
+class Said(Model):
+    seat: str
+    content: str
+
+
+class Tally(Model):
+    votes: dict[str, int] = Field(description="By the proposal's author, most first.")
+    abstained: list[str]
+    quorum: int
+    winner: str | None
+
+    @property
+    def verdict(self) -> str:
+        cast = sum(self.votes.values())
+        if self.winner:
+            return f"{self.winner} wins"
+        return "a tie" if cast >= self.quorum else f"no quorum: {cast} of {self.quorum} votes"
+
+
+class Setup(Model):
+    """All that decides how a run plays, so that a restart can play it again."""
+
+    mode: str
+    sources: dict[str, str]  # the text of that mode, and of each one it calls
+    topic: str
+    context: str
+    params: dict[str, bool | int | str]
+    cast: dict[str, list[str]]  # role -> seats
+    seed: str
+
+
+class Turn(Model):
+    """Marks a prompt, and the answer to it."""
+
+    run: int
+    task: int
+    step: str
+    round: int
+    sealed: bool
+
+
+class Patience(Input):
+    """Seconds. docs/modes.md says how they count."""
+
+    warn: float = Field(gt=0, le=86_400)
+    timeout: float = Field(gt=0, le=86_400)
+    cap: float = Field(gt=0, le=86_400)
+
+    def with_timeout(self, seconds: float) -> "Patience":
+        return Patience(warn=seconds * 0.75, timeout=seconds, cap=max(self.cap, seconds))

@@ -1,0 +1,74 @@
+"""Run the commands of a mode's steps: bounded in time and output, and with nothing left behind."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+from typing import IO
+
+from csp.modes.tasks import Command
+from csp.protocol.text import duration, plain
+
+MAX_OUTPUT_BYTES = 512 * 1024  # half of it from each end
+
+
+class _Output(asyncio.SubprocessProtocol):
+    def __init__(self) -> None:
+        self.exited, self.closed = asyncio.Event(), asyncio.Event()
+        self._head, self._tail, self._size = bytearray(), bytearray(), 0
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        half = MAX_OUTPUT_BYTES // 2
+        room = half - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-half:]
+        self._size += len(data)
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self.closed.set()
+
+    def text(self) -> str:
+        cut = self._size - len(self._head) - len(self._tail)
+        mark = f"\n[... {cut} bytes cut ...]\n".encode() if cut else b""
+        return plain((self._head + mark + self._tail).decode(errors="replace")).rstrip("\n")
+
+
+async def execute(command: Command, folder: str | None) -> tuple[str, int | None]:
+    """Return what it printed, and its status if it came to its own end."""
+    with tempfile.TemporaryFile() as stdin:
+        try:
+            transport, output = await _start(command, folder, stdin)
+        except (OSError, ValueError) as error:
+            return f"{command.arguments[0]} could not be started: {error}", None
+    with contextlib.closing(transport), contextlib.suppress(TimeoutError):
+        try:
+            await asyncio.wait_for(output.exited.wait(), command.timeout)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(transport.get_pid(), signal.SIGKILL)  # and what it left running
+        with contextlib.suppress(TimeoutError):  # a daemon may hold the pipe
+            await asyncio.wait_for(output.closed.wait(), 1)
+        status = transport.get_returncode() or 0
+        return output.text(), status if status >= 0 else 128 - status
+    return f"{output.text()}\nstopped after {duration(command.timeout)}".lstrip(), None
+
+
+async def _start(
+    command: Command, folder: str | None, stdin: IO[bytes]
+) -> tuple[asyncio.SubprocessTransport, _Output]:
+    stdin.write(command.stdin.encode(errors="replace"))
+    stdin.seek(0)
+    return await asyncio.get_running_loop().subprocess_exec(
+        _Output,
+        *command.arguments,
+        stdin=stdin,
+        stderr=subprocess.STDOUT,
+        env=os.environ | command.environment,
+        cwd=folder,
+        start_new_session=True,
+    )

@@ -1,0 +1,96 @@
+"""Keep the orchestrator posted during a run, at no cost, and notice when it is gone.
+
+A heartbeat goes to its sidecar. Its model is woken only by a nudge: once for each stalled turn.
+"""
+
+import math
+from datetime import datetime
+
+from csp.gateway import prompts, routing, run_views
+from csp.gateway.live import LiveRun, Watch
+from csp.gateway.room import Room
+from csp.gateway.run_state import Run
+from csp.gateway.state import Seat
+from csp.protocol.names import SYSTEM
+from csp.protocol.records import Delivery, Message, Notice
+from csp.protocol.runs import Said
+from csp.protocol.text import one_line
+from csp.protocol.views import Heartbeat
+
+_MAX_MISSES = 2
+_RECENT_MESSAGES = 10
+_NUDGE_KEY = "stall-"  # and then the stalled turn
+
+
+def beat(room: Room, run: Run, live: LiveRun) -> None:
+    watch = live.watch
+    seat = room.state.seats.get("".join(run.started.setup.cast["orchestrator"]))
+    if seat is None or watch.is_lost:
+        watch.due = math.inf
+        return
+    if room.uptime() < watch.due < math.inf:
+        return
+    watch.due = room.uptime() + room.limits.heartbeat
+    watch.misses = watch.misses + 1 if _is_unanswered(room, seat, watch) else 0
+    if watch.misses >= _MAX_MISSES:
+        watch.is_lost, watch.due = True, math.inf
+        text = f"The orchestrator {seat.id} has missed two heartbeats. The run goes on without it."
+        room.emit(Notice(text=text))
+        return
+    watch.sent = _snapshot(room, run, number=watch.sent.number + 1 if watch.sent else 1)
+    if not watch.misses:
+        _nudge(room, run, live, seat)
+
+
+def note_answer(room: Room, seat: Seat, number: int) -> None:
+    if room.live and seat.role == "orchestrator":
+        room.live.watch.answered = number
+
+
+def stalled_turn(message: Message) -> int | None:
+    """Return the turn that a nudge is about."""
+    is_nudge = message.sender == SYSTEM and (message.key or "").startswith(_NUDGE_KEY)
+    return int((message.key or "").removeprefix(_NUDGE_KEY)) if is_nudge else None
+
+
+def withdraw_stale_nudges(room: Room) -> None:
+    run = room.state.runs.current
+    is_heeded = run and room.live and not room.live.watch.is_lost
+    wanted = [None, *(prompt.seq for prompt in run.open_turns())] if run and is_heeded else [None]
+    for seat in room.state.programs():
+        waiting = sorted(seat.waiting - set(seat.claimed))
+        if stale := [seq for seq in waiting if stalled_turn(room.state.message(seq)) not in wanted]:
+            reason = "the stall is over"
+            room.emit(Delivery(seat=seat.id, messages=stale, state="cancelled", reason=reason))
+
+
+def _is_unanswered(room: Room, seat: Seat, watch: Watch) -> bool:
+    mark = room.state.mark(watch.nudge, seat) if watch.nudge else None
+    is_model_silent = mark is not None and mark.state not in ("answered", "cancelled")
+    return is_model_silent or (watch.sent is not None and watch.answered < watch.sent.number)
+
+
+def _snapshot(room: Room, run: Run, number: int) -> Heartbeat:
+    started, now = (datetime.fromisoformat(t) for t in (run.started.timestamp, room.timestamp()))
+    recent = (entry.message for entry in room.state.transcript.latest(_RECENT_MESSAGES))
+    return Heartbeat(
+        number=number,
+        mode=run_views.mode(room),
+        elapsed=round((now - started).total_seconds()),
+        recent=[Said(seat=message.sender, content=one_line(message.content)) for message in recent],
+    )
+
+
+def _nudge(room: Room, run: Run, live: LiveRun, seat: Seat) -> None:
+    for prompt in run.open_turns():
+        clock, key = live.clocks.get(prompt.seq), f"{_NUDGE_KEY}{prompt.seq}"
+        if clock:
+            clock.advance(room.uptime(), clock.pace)
+        is_news = seat.id not in prompt.to and not routing.has_posted(room, SYSTEM, key)
+        if clock and clock.is_stalled and is_news:
+            text = f"The run has stalled on {prompt.to[0]}. {run_views.in_words(room)}"
+            nudge = Message(
+                sender=SYSTEM, to=[seat.id], wakes=[seat.id], content=prompts.disarm(text), key=key
+            )
+            live.watch.nudge = routing.post(room, nudge).seq
+            return

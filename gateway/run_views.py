@@ -1,0 +1,65 @@
+"""What anyone may know of a run. Nothing here shows what is sealed."""
+
+from csp.gateway.room import Room
+from csp.gateway.run_state import Run
+from csp.protocol.errors import Refused
+from csp.protocol.runs import FREEFORM
+from csp.protocol.text import one_line
+from csp.protocol.views import Holder, ModeView, PassedOver, RunView, TurnView
+
+
+def mode(room: Room) -> ModeView:
+    run, live = room.state.runs.current, room.live
+    if run is None or live is None:
+        return ModeView(name=FREEFORM)
+    setup, table = run.started.setup, live.meeting.table
+    rounds = setup.params.get("rounds")
+    return ModeView(
+        name=setup.mode,
+        run=run.id,
+        topic=one_line(setup.topic or setup.context),
+        step=table.step,
+        round=table.round,
+        rounds=rounds if isinstance(rounds, int) else None,
+        sealed=bool(room.state.runs.sealed),
+        holders=[
+            Holder(seat=prompt.to[0], turn=prompt.seq, pace=clock.pace, deadline=clock.deadline)
+            for prompt in run.open_turns()
+            if (clock := live.clocks.get(prompt.seq))
+        ],
+    )
+
+
+def in_words(room: Room) -> str:
+    view = mode(room)
+    if view.run is None:
+        return f"The mode is {FREEFORM}: no run is under way."
+    holders = ", ".join(f"{holder.seat} ({holder.pace})" for holder in view.holders)
+    return f'{view.position}, on "{view.topic}". The turn is with {holders or "a command"}.'
+
+
+def run(room: Room, wanted: int | None) -> RunView:
+    runs = room.state.runs.all
+    found = runs.get(max(runs, default=0) if wanted is None else wanted)
+    if found is None:
+        raise Refused(
+            "This room has had no run." if wanted is None else f"There is no run #{wanted}."
+        )
+    return _view(found, head=room.state.seq)
+
+
+def _view(run: Run, head: int) -> RunView:
+    turns, passed_over = [], []
+    for task in run.tasks.values():
+        if not (task.is_done and task.prompt and (turn := task.prompt.turn)):
+            continue
+        if task.text is None:
+            passed_over.append(PassedOver(seat=task.seat, step=turn.step, reason=task.reason))
+        elif not task.is_sealed:
+            turns.append(
+                TurnView(seat=task.seat, step=turn.step, round=turn.round, content=task.text)
+            )
+    ending = run.ended.model_dump(exclude={"seq", "timestamp", "kind", "run"}) if run.ended else {}
+    setup = run.started.setup
+    known = {"run": run.id, "mode": setup.mode, "topic": setup.topic, "head": head}
+    return RunView.model_validate(known | ending | {"turns": turns, "passed_over": passed_over})

@@ -1,0 +1,126 @@
+"""Start, steer and end a run. `conductor` does all that follows from these."""
+
+import secrets
+
+from csp.gateway import deliveries, routing, turns
+from csp.gateway.room import Room
+from csp.gateway.run_state import Run
+from csp.gateway.state import Seat
+from csp.modes import casting
+from csp.protocol import methods
+from csp.protocol.errors import Code, CspError, Refused
+from csp.protocol.records import RunEnded, RunStarted, TaskEnded
+from csp.protocol.runs import FREEFORM, Setup
+from csp.protocol.text import MAX_MESSAGE_BYTES, plain
+
+
+def start(room: Room, caller: Seat, wanted: methods.StartRun) -> int | None:
+    """Return the run's id. A mode without steps is no run: it ends the one there is."""
+    state = room.state
+    if earlier := next(
+        (run for run in state.runs.all.values() if _has_key(run, caller, wanted)), None
+    ):
+        return earlier.id
+    _check_authority(room, caller, wanted)
+    name = wanted.mode.lower()
+    try:
+        loaded = room.library.load(name, wanted.source)
+    except CspError as error:
+        raise Refused(str(error)) from None
+    mode = loaded[name].mode
+    if not mode.steps:
+        if state.runs.current:
+            end(room, caller, methods.EndRun())
+        return None
+    if state.runs.current:
+        running = state.runs.current.started.setup.mode
+        cure = "/end" if caller.role == "owner" else f"@mode.set {FREEFORM}"
+        raise Refused(f"A run of {running} is under way. Wait for it, or end it with {cure}.")
+    topic = plain(wanted.topic).strip() or mode.topic or ""
+    _check_topic(name, topic, wanted.context)
+    cast = casting.cast(name, mode, wanted.options, _company(room, wanted.attended))
+    setup = Setup(
+        mode=name,
+        sources={known: found.source.text for known, found in loaded.items()},
+        topic=topic,
+        context=plain(wanted.context),
+        params=cast.params,
+        cast=cast.roles,
+        seed=secrets.token_hex(8),
+    )
+    patience = wanted.patience or room.limits.patience
+    record = RunStarted(
+        by=caller.id, key=wanted.key, setup=setup, patience=patience, folder=wanted.folder
+    )
+    return room.emit(record).seq
+
+
+def pass_turn(room: Room, caller: Seat, wanted: methods.NextTurn) -> list[str]:
+    """Return who, or what, was passed over."""
+    run, reason = _current(room), f"passed over by {caller.id}"
+    seat = wanted.seat and room.seat(wanted.seat).id
+    prompts = [
+        p for p in run.open_turns() if wanted.turn in (None, p.seq) and seat in (None, p.to[0])
+    ]
+    is_any = wanted.turn is None and seat is None
+    commands = list(room.live.commands) if room.live and is_any else []
+    if not (prompts or commands):
+        holders = ", ".join(prompt.to[0] for prompt in run.open_turns()) or "nobody"
+        what = "That turn is over" if wanted.turn else f"It is not {seat}'s turn"
+        raise Refused(f"{what}. The turn is with {holders}.")
+    for prompt in prompts:
+        turns.pass_over(room, prompt, reason)
+    for task in commands:
+        room.emit(TaskEnded(run=run.id, task=task, reason=reason, output=reason))
+    return [prompt.to[0] for prompt in prompts] or ["the command"]
+
+
+def end(room: Room, caller: Seat, wanted: methods.EndRun) -> int:
+    if wanted.run in room.state.runs.all and room.state.runs.all[wanted.run].ended:
+        return wanted.run
+    run = _current(room)
+    if wanted.run not in (None, run.id):
+        raise Refused(f"There is no run #{wanted.run}.")
+    reason = wanted.reason or f"ended by {caller.id}"
+    room.emit(RunEnded(run=run.id, status="cancelled", reason=reason))
+    return run.id
+
+
+def _current(room: Room) -> Run:
+    if room.state.runs.current is None:
+        raise Refused(f"No run is under way: the mode is {FREEFORM}.")
+    return room.state.runs.current
+
+
+def _has_key(run: Run, caller: Seat, wanted: methods.StartRun) -> bool:
+    return wanted.key is not None and (run.started.by, run.started.key) == (caller.id, wanted.key)
+
+
+def _check_authority(room: Room, caller: Seat, wanted: methods.StartRun) -> None:
+    if caller.role == "owner":
+        return
+    if wanted.source is not None:  # a mode can run commands, past the CLI's permission prompts
+        raise Refused("Only an owner can run a mode from a file.", Code.FORBIDDEN)
+    if routing.is_past_the_limit(room) and wanted.mode.lower() != FREEFORM:
+        raise Refused("The loop guard holds new runs until the human speaks.")
+
+
+def _check_topic(name: str, topic: str, context: str) -> None:
+    if not (topic or context.strip()):
+        raise Refused(f"{name} needs a topic.")
+    if len((topic + context).encode(errors="replace")) > MAX_MESSAGE_BYTES:
+        raise Refused("The topic and its context are over the limit of 1 MiB.")
+
+
+def _company(room: Room, is_attended: bool) -> casting.Company:
+    unavailable = {}
+    for seat in room.state.programs():
+        state, detail = deliveries.condition(room, seat)
+        if seat.literal:
+            unavailable[seat.id] = "it is a shell"
+        elif state in ("offline", "paused"):
+            unavailable[seat.id] = f"it is {state} ({detail})"
+    ready = [seat for seat in room.state.programs() if seat.id not in unavailable]
+    orchestrator = next((seat.id for seat in ready if seat.role == "orchestrator"), None)
+    agents = [seat.id for seat in ready if seat.id != orchestrator]
+    return casting.Company(agents, orchestrator, unavailable, is_attended)

@@ -1,0 +1,37 @@
+"""Keep sealed words from every agent.
+
+Until its reveal, what a sealed seat says is no message, only a `withheld` record. So history,
+context and search cannot leak it, and need no filter. Only the journal's stream does.
+"""
+
+import orjson
+
+from csp.gateway.room import Room
+from csp.gateway.state import Seat
+from csp.protocol.names import SYSTEM
+from csp.protocol.records import Hidden, Message
+
+# A setup has the seed of the ballots' order, and an early tally would help to tell the authors.
+_FOR_OWNERS = ("withheld", "run_started", "command_started", "task_ended", "tallied")
+
+
+def keeps(room: Room, message: Message) -> bool:
+    """The human is bound only for the answer to their own turn."""
+    is_bound = message.turn is not None or not room.state.is_owner(message.sender)
+    return is_bound and message.sender in room.state.runs.sealed
+
+
+def may_read(reader: Seat, message: Message) -> bool:
+    """A ballot shows proposals, and by what it leaves out, whose is whose."""
+    return reader.role == "owner" or not message.is_aside or reader.id in message.to
+
+
+def redact(reader: Seat, line: bytes) -> bytes:
+    """Return a line of the journal as this seat may see it."""
+    if reader.role == "owner":
+        return line
+    record = orjson.loads(line)
+    is_aside = record.get("from") == SYSTEM and not may_read(reader, Message.model_validate(record))
+    if is_aside or record["kind"] in _FOR_OWNERS:
+        return Hidden(seq=record["seq"], timestamp=record["timestamp"]).model_dump_json().encode()
+    return line

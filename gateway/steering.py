@@ -1,0 +1,70 @@
+"""Carry out the `@mode` and `@turn` commands in a reply, as far as its seat's role allows."""
+
+from csp.gateway import heartbeats, prompts, routing, run_views, runs
+from csp.gateway.room import Room
+from csp.gateway.state import Seat
+from csp.protocol import methods
+from csp.protocol.commands import Reply
+from csp.protocol.controls import parse_control
+from csp.protocol.errors import Refused
+from csp.protocol.names import SYSTEM, did_you_mean
+from csp.protocol.records import Message, Notice
+from csp.protocol.text import one_line
+
+_MAX_CORRECTIONS = 2  # in a row
+_MAX_CONTROLS = 5  # in one reply
+
+
+def obey(room: Room, seat: Seat, reply: Reply, answered: list[Message]) -> None:
+    stalled = next(filter(None, map(heartbeats.stalled_turn, answered)), None)
+    told, mistakes = [], []
+    for line in reply.controls[:_MAX_CONTROLS]:
+        try:
+            told += _carry_out(room, seat, line, stalled)
+        except Refused as error:
+            mistakes.append(f"`{one_line(line, 100)}` changed nothing. {one_line(str(error), 600)}")
+    if seat.role == "orchestrator":
+        told += _correct(room, seat, mistakes + _wrong_addresses(room, reply))
+    else:  # telling it would cost a turn
+        for mistake in mistakes[:1]:
+            room.emit(Notice(text=f"{seat.id}: {mistake}"))
+    if told:
+        content = prompts.disarm("\n".join(told))
+        routing.post(room, Message(sender=SYSTEM, to=[seat.id], wakes=[seat.id], content=content))
+
+
+def _carry_out(room: Room, seat: Seat, line: str, stalled: int | None) -> list[str]:
+    method, params = parse_control(line)
+    if seat.role not in method.roles:
+        raise Refused("Only the human and the orchestrator steer runs.")
+    match params:
+        case methods.StartRun():
+            runs.start(room, seat, params)
+        case methods.NextTurn() if stalled and params.seat is None:
+            run = room.state.runs.current
+            if run and any(prompt.seq == stalled for prompt in run.open_turns()):  # else too late
+                runs.pass_turn(room, seat, methods.NextTurn(turn=stalled))
+        case methods.NextTurn():
+            runs.pass_turn(room, seat, params)
+        case _:
+            return [run_views.in_words(room)]
+    return []
+
+
+def _wrong_addresses(room: Room, reply: Reply) -> list[str]:
+    seats = prompts.roster(room.state)
+    return [
+        f"`@send.{name}` reached nobody.{did_you_mean(name, seats)} Present: {', '.join(seats)}."
+        for name, is_explicit in reply.strangers[:_MAX_CONTROLS]
+        if is_explicit
+    ]
+
+
+def _correct(room: Room, seat: Seat, mistakes: list[str]) -> list[str]:
+    presence = room.presence[seat.id]
+    presence.corrections = presence.corrections + 1 if mistakes else 0
+    if presence.corrections <= _MAX_CORRECTIONS:
+        return mistakes
+    presence.corrections = 0
+    room.emit(Notice(text=f"{seat.id} was corrected twice, and is left alone now: {mistakes[0]}"))
+    return []

@@ -1,0 +1,129 @@
+"""One seat's turn in a run: give it, time it, and pass it over. An answer ends it by itself."""
+
+import math
+
+from csp.gateway import deliveries, prompts
+from csp.gateway.live import LiveRun
+from csp.gateway.room import Room
+from csp.gateway.run_state import Run
+from csp.gateway.turn_clock import TurnClock
+from csp.modes.tasks import Ask
+from csp.protocol.names import HUMAN, SYSTEM
+from csp.protocol.records import GONE_WRONG, Delivery, Message, Notice, TaskEnded
+from csp.protocol.runs import Pace, Turn
+from csp.protocol.text import MAX_MESSAGE_BYTES, duration, how_it_ended, one_line, within_bytes
+from csp.protocol.views import RETRYING
+
+
+def give(room: Room, live: LiveRun, number: int, ask: Ask) -> None:
+    table, seat = live.meeting.table, room.state.seats.get(ask.seat)
+    turn = Turn(run=live.id, task=number, step=table.step, round=table.round, sealed=ask.sealed)
+    text = within_bytes(ask.prompt.strip() or "It is your turn.", MAX_MESSAGE_BYTES)
+    wakes = [seat.id] if seat and seat.wakeable and not _absence(room, live, ask.seat) else []
+    content = prompts.disarm(text) if wakes else text
+    room.emit(Message(sender=SYSTEM, to=[ask.seat], wakes=wakes, content=content, turn=turn))
+
+
+def watch(room: Room, run: Run, live: LiveRun, prompt: Message, ask: Ask) -> None:
+    """Pass the turn over if it cannot be answered any more, or its time is up."""
+    name = prompt.to[0]
+    if reason := _absence(room, live, name) or _failure(room, prompt):
+        return pass_over(room, prompt, reason)
+    patience = run.started.patience
+    if ask.patience:
+        patience = patience.with_timeout(ask.patience)
+    if name == HUMAN and not ask.patience:  # they are slow, and cannot be seen to work
+        patience = patience.with_timeout(patience.cap)
+    is_new, pace = prompt.seq not in live.clocks, _pace(room, name)
+    clock = live.clocks.setdefault(prompt.seq, TurnClock(patience, room.uptime()))
+    has_changed = is_new or clock.pace != pace
+    clock.advance(room.uptime(), pace)
+    if clock.seconds_left <= 0:
+        return pass_over(room, prompt, _overdue(room, name, clock))
+    if has_changed:
+        _set_deadline(room, clock)
+    if clock.is_stalled and not clock.has_warned:
+        clock.has_warned, left = True, duration(round(clock.seconds_left))
+        room.emit(Notice(text=f"{name} has not answered, and is passed over in {left}."))
+    return None
+
+
+def extend(room: Room, prompt: Message) -> None:
+    if room.live and (clock := room.live.clocks.get(prompt.seq)):
+        clock.advance(room.uptime(), clock.pace)
+        clock.extend()
+        _set_deadline(room, clock)
+
+
+def pass_over(room: Room, prompt: Message, reason: str) -> None:
+    if turn := prompt.turn:
+        room.emit(
+            TaskEnded(run=turn.run, task=turn.task, seat=prompt.to[0], reason=one_line(reason))
+        )
+
+
+def withdraw_stale_prompts(room: Room) -> None:
+    """A prompt that was never typed would only cost tokens now. A CLI at work is left alone."""
+    for seat in room.state.programs():
+        waiting = map(room.state.message, sorted(seat.waiting - set(seat.claimed)))
+        stale = [m.seq for m in waiting if m.turn and not room.state.runs.is_open(m.turn)]
+        if stale:
+            reason = "its turn is over"
+            room.emit(Delivery(seat=seat.id, messages=stale, state="cancelled", reason=reason))
+
+
+def held_by(room: Room, name: str) -> Message | None:
+    run = room.state.runs.current
+    return next((prompt for prompt in run.open_turns() if name in prompt.to), None) if run else None
+
+
+def as_answer(room: Room, prompt: Message, message: Message) -> Message:
+    """It wakes nobody, whoever it addresses: the mode says who speaks next."""
+    is_late = prompt.turn is not None and not room.state.runs.is_open(prompt.turn)
+    answers = sorted({prompt.seq, *message.answers})
+    changes = {"to": [HUMAN], "wakes": [], "asks": [], "answers": answers}
+    return message.model_copy(update=changes | {"turn": prompt.turn, "late": is_late})
+
+
+def _absence(room: Room, live: LiveRun, name: str) -> str:
+    seat = room.state.seats.get(name)
+    if seat is None or seat.literal or not (seat.wakeable or name == HUMAN):
+        return "it has left the room"
+    if seat.exit_status is not None:
+        return f"it {how_it_ended(seat.exit_status)}"
+    is_lost = seat.role == "orchestrator" and live.watch.is_lost
+    return "it does not answer its heartbeats" if is_lost else ""
+
+
+def _failure(room: Room, prompt: Message) -> str:
+    seat = room.state.seats[prompt.to[0]]
+    mark = room.state.mark(prompt.seq, seat)
+    if mark is None:
+        return "it was away" if seat.wakeable else ""
+    if mark.state in GONE_WRONG:
+        return mark.reason or mark.state
+    return "it had nothing to add" if mark.state == "answered" else ""
+
+
+def _pace(room: Room, name: str) -> Pace:
+    if name == HUMAN:
+        return "idle"
+    state, detail = deliveries.condition(room, room.state.seats[name])
+    if state in ("asking", "paused"):
+        return "waiting"
+    return "working" if state in ("busy", "starting") and detail != RETRYING else "idle"
+
+
+def _overdue(room: Room, name: str, clock: TurnClock) -> str:
+    if clock.is_capped:
+        return f"it worked for {duration(clock.patience.cap)}, which is the most for one turn"
+    state, detail = (
+        deliveries.condition(room, room.state.seats[name]) if name != HUMAN else ("", "")
+    )
+    cause = f" ({detail or state})" if state not in ("", "idle") else ""
+    return f"no answer in {duration(clock.patience.timeout)}{cause}"
+
+
+def _set_deadline(room: Room, clock: TurnClock) -> None:
+    left = clock.seconds_left
+    clock.deadline = None if math.isinf(left) else room.timestamp(ahead=left)

@@ -1,0 +1,26 @@
+description: Ideas found apart, built on together, and ranked by support.
+params:
+  ideas: {default: 5, min: 1, max: 20, help: How many each brings.}
+steps:
+  - id: diverge
+    ask: agents
+    sealed: true
+    prompt: |
+      Brainstorm on this:
+
+      {{ topic }}
+
+      Give {{ ideas }} ideas that differ in kind, one of them bold, as a numbered list. Judge none.
+  - id: build
+    ask: agents
+    sealed: true
+    prompt: |
+      You have now seen the others' ideas. Combine and improve on any of them, and give the best
+      {{ ideas }} as a numbered list, each in two sentences that stand on their own.
+  - id: rank
+    poll: build
+    prompt: Agree only with the ideas that you would spend a day on.
+result: |
+  ## Ideas, the best supported first
+
+  {{ rank }}

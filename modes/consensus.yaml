@@ -1,0 +1,76 @@
+description: Sealed proposals, then a sealed vote that is counted in code.
+roles:
+  agents: 2+
+  judge: [orchestrator, human]
+steps:
+  - id: propose
+    ask: agents
+    sealed: true
+    prompt: |
+      Propose your best answer to this:
+
+      {{ topic }}
+
+      The others do the same unseen, and then all vote. Do not say who you are. Change no file.
+  - id: vote
+    vote: propose
+  - if: vote.tied
+    then:
+      - id: critique
+        ask: agents
+        sealed: true
+        optional: true
+        prompt: |
+          The vote is tied between these. Name the worst flaw of each, in brief, by its number.
+          Do not say which is yours.
+
+          {{ vote.tied }}
+      - id: vote
+        vote: propose
+        among: vote
+        prompt: &after_the_critique |
+          The vote on this was tied: {{ topic if seat not in agents else title }}
+
+          {% for answer in critique %}
+          Critique {{ loop.index }}: {{ answer }}
+
+          {% endfor %}
+          Which proposal stands up best?
+      - if: vote.tied and judge
+        then:
+          - id: ruling
+            vote: propose
+            among: vote
+            by: judge
+            prompt: *after_the_critique
+  - if: not (vote.passed or ruling.passed)
+    then:
+      - end: no_consensus
+        reason: "{{ 'the vote stayed tied' if vote.tied else 'too few voted' }}"
+        result: |
+          No consensus. {{ vote }}
+
+          {% for answer in propose %}
+          ## Proposal by {{ answer.seat }}
+
+          {{ answer }}
+
+          {% endfor %}
+result: |
+  ## Chosen: the proposal by {{ (ruling or vote).winner.seat }}
+
+  {{ (ruling or vote).winner }}
+
+  {{ vote }}{{ " The tie was broken by " if ruling }}{{ judge if ruling }}{{ "." if ruling }}
+  {% for answer in (ruling or vote).others %}
+
+  ## Not chosen: the proposal by {{ answer.seat }}
+
+  {{ answer }}
+  {% endfor %}
+  {% for ballot in vote.dissent %}
+
+  ## Dissent by {{ ballot.seat }}
+
+  {{ ballot }}
+  {% endfor %}

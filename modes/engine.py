@@ -1,0 +1,173 @@
+"""Play a mode. Its steps are one generator: it yields tasks, and is sent their outcomes.
+
+It reads no clock, and its chance is seeded. So the same outcomes always lead to the same tasks,
+and a restart needs no saved position: it plays the run again from the journal.
+"""
+
+import random
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from csp.modes import templates
+from csp.modes.results import Answer, Answers, NotYet, Output
+from csp.modes.schema import Mode, Script, Step, Value
+from csp.modes.scope import every_step
+from csp.modes.tasks import Ask, Command, Ending, Outcome, Reveal, Task
+from csp.protocol.errors import CspError
+from csp.protocol.runs import Setup, Tally
+
+MAX_STEPS = 2000  # loops are bounded one by one, and this bounds them nested
+
+T = TypeVar("T")
+Playing = Generator[list[Task], list[Outcome], T]
+
+
+@dataclass
+class Table:
+    """What the stages of one run share."""
+
+    modes: Mapping[str, Mode]
+    chance: random.Random
+    step: str = ""
+    round: int = 1
+    steps_played: int = 0
+    is_sealed: bool = False
+    anonymous: list[Answers] = field(default_factory=list)  # they await a vote, and keep the seal
+    winner: Answer | None = None
+    tally: Tally | None = None
+
+
+class Meeting:
+    """One run. It awaits `tasks`, by their numbers, until it has an `ending`."""
+
+    def __init__(self, setup: Setup, modes: Mapping[str, Mode]) -> None:
+        self.table = Table(modes, random.Random(setup.seed))
+        self.tasks: dict[int, Task] = {}
+        self.ending: Ending | None = None
+        self._numbered = 0
+        stage = Stage(self.table, setup.mode, setup.topic, setup.context, setup.params, setup.cast)
+        self._script = stage.play_mode()
+        self.resume(None)
+
+    def resume(self, outcomes: list[Outcome] | None) -> None:
+        tasks: list[Task] = []
+        try:
+            tasks = self._script.send(outcomes)  # type: ignore[arg-type]  # None starts it
+        except StopIteration as stop:
+            self.ending = stop.value
+        except Exception as error:  # a package's step must not take the gateway with it
+            self.ending = Ending("failed", reason=f"step {self.table.step} broke: {error!r}")
+        self.tasks = dict(enumerate(tasks, self._numbered + 1))
+        self._numbered += len(tasks)
+
+
+class Stage:
+    """One mode's variables, and all that its steps can do."""
+
+    def __init__(
+        self,
+        table: Table,
+        name: str,
+        title: str,
+        context: str,
+        params: Mapping[str, Value],
+        cast: Mapping[str, list[str]],
+    ) -> None:
+        self.table, self.mode, self.cast = table, table.modes[name], cast
+        self.title, self.context = title, context
+        topic = "\n\n".join(filter(None, [title, context]))
+        unplayed = {step.id: NotYet() for step in every_step(self.mode.steps) if step.id}
+        self.values: dict[str, object] = {"topic": topic, "title": title, "context": context}
+        self.values |= {"round": 1, **params, **cast, **unplayed}
+        self.last: object = ""
+
+    def render(self, template: str, **extra: object) -> str:
+        return templates.render(template, self.values | extra)
+
+    def seats(self, roles: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(seat for role in roles for seat in self.cast[role]))
+
+    def ask(
+        self, prompts: Mapping[str, str], sealed: bool = False, patience: float | None = None
+    ) -> Playing[dict[str, str]]:
+        """Ask these seats together, and return the answers of those that were not passed over."""
+        if not prompts:
+            return {}
+        self.table.is_sealed |= sealed
+        outcomes = yield [
+            Ask(s, text, self.table.is_sealed, patience) for s, text in prompts.items()
+        ]
+        return {seat: o.text for seat, o in zip(prompts, outcomes, strict=True) if o.text}
+
+    def ask_and_read(
+        self,
+        prompts: Mapping[str, str],
+        read: Callable[[str, str], T | None],
+        reminder: Callable[[str], str],
+        sealed: bool = False,
+        patience: float | None = None,
+    ) -> Playing[dict[str, tuple[str, T | None]]]:
+        """Like `ask`, with what `read` finds in each answer. If it finds nothing, ask again."""
+        answers = yield from self.ask(prompts, sealed, patience)
+        found = {seat: (text, read(seat, text)) for seat, text in answers.items()}
+        unread = {seat: reminder(seat) for seat, (_, value) in found.items() if value is None}
+        for seat, text in (yield from self.ask(unread, sealed, patience)).items():
+            found[seat] = f"{answers[seat]}\n\n{text}", read(seat, text)
+        return found
+
+    def run(
+        self,
+        arguments: Sequence[str],
+        environment: Mapping[str, str] | None = None,
+        stdin: str = "",
+        timeout: float = 600,
+        is_repeatable: bool = False,
+    ) -> Playing[Output]:
+        command = Command(list(arguments), dict(environment or {}), stdin, timeout, is_repeatable)
+        (outcome,) = yield [command]
+        return Output(outcome.text or "", outcome.status)
+
+    def reveal(self) -> Playing[None]:
+        if self.table.is_sealed and not self.table.anonymous:
+            self.table.is_sealed = False
+            yield [Reveal()]
+
+    def unmask(self, answers: Answers) -> None:
+        answers.name_authors()
+        self.table.anonymous = [other for other in self.table.anonymous if other is not answers]
+
+    def play(self, steps: Sequence[Step]) -> Script:
+        for step in steps:
+            self.table.step, self.table.steps_played = (
+                step.id or step.kind,
+                self.table.steps_played + 1,
+            )
+            if self.table.steps_played > MAX_STEPS:
+                raise CspError(f"a run can play {MAX_STEPS:,} steps at most")
+            result = yield from step.play(self)
+            if result is not None:
+                self.last = result
+                self.values |= {step.id: result} if step.id else {}
+            yield from self.reveal()
+
+    def conclude(self, template: str | None) -> str:
+        self._unmask_all()
+        return (self.render(template) if template else str(self.last)).strip()
+
+    def play_mode(self) -> Playing[Ending]:
+        try:
+            yield from self.play(self.mode.steps)
+            ending = Ending("complete", self.conclude(self.mode.result))
+        except Ending as early:
+            ending = early
+        except CspError as error:
+            ending = Ending("failed", reason=f"in step {self.table.step}, {error}")
+        self._unmask_all()
+        yield from self.reveal()
+        return ending
+
+    def _unmask_all(self) -> None:
+        for value in self.values.values():
+            if isinstance(value, Answers):
+                self.unmask(value)

@@ -1,0 +1,2 @@
+description: No turns. Anyone speaks at any time.
+steps: []

@@ -1,0 +1,36 @@
+description: One drafts a plan, the others criticise it, until they accept it.
+params:
+  rounds: {default: 2, min: 1, max: 10, help: How often the plan may be criticised.}
+roles:
+  planner: 1
+  critics: 1+
+steps:
+  - id: plan
+    ask: planner
+    prompt: |
+      Write a plan for this:
+
+      {{ topic }}
+
+      Give numbered steps, each with what it depends on and how to tell that it is done. Then the
+      risks and the open questions. You may read the files. Change none.
+  - repeat: rounds
+    until: critique.decision == "accept"
+    steps:
+      - id: critique
+        ask: critics
+        sealed: true
+        decide: [accept, revise]
+        prompt: |
+          Find what is missing, wrong or in the wrong order in this plan for: {{ topic if round == 1 else title }}
+
+          {{ plan }}
+      - if: critique.decision != "accept"
+        then:
+          - id: plan
+            ask: planner
+            prompt: Revise the plan in the light of that criticism, and give all of it again.
+result: |
+  {{ plan }}
+
+  {{ "The critics accepted this plan." if critique.decision == "accept" else "The critics have not seen this last revision." }}

@@ -1,0 +1,60 @@
+"""Find a vote or a decision in an answer, as models really write them."""
+
+import re
+from collections.abc import Collection
+
+ABSTAIN = "abstain"
+
+_DECORATION = re.compile(r"[*_`\"“”\[\]<>#]|\\(?=\w+\{)")
+_LEAD = r"(?:\s*[:：=–—-]\s*|\s+(?:is|for|goes\s+to)\b\s*:?\s*|\s+)(?:for\s+)?\(?"
+_SECOND_LETTER = re.compile(
+    r"\)?\s*(?:(?:or|and|[/&|])\s*(?i:proposal\s*)?[A-HJ-Z]\b|,\s*[A-Z]\W*$)"
+)
+_YES = re.compile(r"\W*(?:y|yes|yep|ok|okay|approved?|lgtm|go ahead)\b(?!\W*(?:but|not)\b)", re.I)
+_NO = re.compile(r"\W*(?:n|no|nope|reject(?:ed)?|den(?:y|ied)|stop)\b", re.I)
+
+
+def vote_in(text: str, letters: Collection[str]) -> str | None:
+    """Return a letter of the ballot, or ABSTAIN."""
+    choice = r"(?:(?:proposal|option|candidate)\s*\(?)?([a-z]{1,2}|abstain)\b"
+    found = _declared("vote", choice, text)
+    if found is None:
+        return None
+    word, rest = found
+    if word.lower() == ABSTAIN:
+        return ABSTAIN
+    is_an_article = word in ("a", "I") and re.match(r"\s+(?!because|since)[a-z]", rest)
+    names_a_second = _SECOND_LETTER.match(rest)
+    is_clear = word.upper() in letters and not is_an_article and not names_a_second
+    return word.upper() if is_clear else None
+
+
+def decision_in(text: str, options: Collection[str]) -> str | None:
+    words = {_plain(option).lower(): option for option in sorted(options, key=len, reverse=True)}
+    choice = "(" + "|".join(map(re.escape, words)) + r")(?!\w)"
+    found = _declared("decision", choice, text)
+    if found is None or re.match(rf"\s*(?:or|[/|])\s*{choice}", found[1], re.IGNORECASE):
+        return None
+    return words[found[0].lower()]
+
+
+def approval_in(text: str) -> bool | None:
+    return True if _YES.match(text) else False if _NO.match(text) else None
+
+
+def _declared(label: str, choice: str, text: str) -> tuple[str, str] | None:
+    """Return the choice and the rest of its line. The last line of the strictest form counts."""
+    own = _plain("\n".join(line for line in text.split("\n") if not line.lstrip().startswith(">")))
+    forms = (
+        rf"^[^\w\n]*(?:(?:my|final) +)*{label}\s*[:：]\s*(?:for\s+)?\(?{choice}(.*)",
+        rf"(?<!not )(?<!n't )(?<!n’t )(?<!never )\b{label}{_LEAD}{choice}(.*)",
+        rf"\A\W*{choice}(\W*)\Z",
+    )
+    for form in forms:
+        if matches := re.findall(form, own[-4000:], re.IGNORECASE | re.MULTILINE):
+            return matches[-1][0], matches[-1][1]
+    return None
+
+
+def _plain(text: str) -> str:
+    return _DECORATION.sub("", text)

@@ -1,0 +1,140 @@
+"""What steps give. A template sees their fields, and prints them as Markdown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from csp.protocol.runs import Tally
+
+
+class NotYet:
+    """The result of a step that has not run. It is empty, and so is each of its fields."""
+
+    def __getattr__(self, name: str) -> "NotYet":
+        if name.startswith(("_", "jinja")):
+            raise AttributeError(name)
+        return self
+
+    def __len__(self) -> int:
+        return 0
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(())
+
+    def __str__(self) -> str:
+        return ""
+
+
+@dataclass(eq=False)
+class Answer:
+    _author: str
+    text: str
+    decision: str = ""
+    _alias: str = ""  # stands for the author until a vote on it is over
+
+    @property
+    def seat(self) -> str:
+        return self._alias or self._author
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def author_of(answer: Answer) -> str:
+    """For the engine's own use: a template gets `seat`, which keeps a secret."""
+    return answer._author
+
+
+@dataclass(eq=False)
+class Answers:
+    answers: list[Answer] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.answers)
+
+    @property
+    def text(self) -> str:
+        return str(self)
+
+    @property
+    def decision(self) -> str:
+        """What more than half of those who answered have declared."""
+        words = [answer.decision for answer in self.answers]
+        return next((word for word in words if 2 * words.count(word) > len(words)), "")
+
+    def hide_authors(self, order: list[Answer]) -> None:
+        self.answers = order
+        for number, answer in enumerate(order, 1):
+            answer._alias = f"Draft {number}"
+
+    def name_authors(self) -> None:
+        for answer in self.answers:
+            answer._alias = ""
+
+    def __iter__(self) -> Iterator[Answer]:
+        return iter(self.answers)
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def __str__(self) -> str:
+        if len(self.answers) == 1:
+            return self.answers[0].text
+        return "\n\n".join(f"**{answer.seat}:**\n\n{answer.text}" for answer in self.answers)
+
+
+@dataclass(eq=False)
+class Vote:
+    winner: Answer | None
+    tied: Answers  # the proposals that share the most votes, if the quorum was met
+    dissent: Answers  # the ballots that were cast for another than the winner
+    _tally: Tally
+    _proposals: Answers
+
+    @property
+    def passed(self) -> bool:
+        return self.winner is not None
+
+    @property
+    def others(self) -> Answers:
+        return Answers([answer for answer in self._proposals if answer is not self.winner])
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        names = {author_of(answer): answer.seat for answer in self._proposals}
+        votes = ", ".join(f"{names[author]} {n}" for author, n in self._tally.votes.items())
+        abstained = ", ".join(self._tally.abstained)
+        return f"Votes: {votes}." + (f" Abstained: {abstained}." if abstained else "")
+
+
+@dataclass
+class Output:
+    output: str
+    status: int | None  # None if it could not start, timed out, or was cut off by a restart
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return self.output
+
+
+@dataclass
+class Verdict:
+    """Of the human, or of a mode that was called."""
+
+    passed: bool
+    status: str
+    text: str
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return self.text

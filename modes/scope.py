@@ -1,0 +1,148 @@
+"""Find what is wrong with a mode before it runs. Each step says here what it refers to."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from csp.modes import templates
+from csp.modes.document import Document, Path, Problem
+from csp.modes.schema import Mode, Step
+from csp.protocol.names import HUMAN, did_you_mean
+
+AGENTS, ORCHESTRATOR = "agents", "orchestrator"
+GIVEN_ROLES = (AGENTS, HUMAN, ORCHESTRATOR)
+_GIVEN_VARIABLES = ("topic", "title", "context", "round")
+IN_A_PROMPT = ("seat", "position")
+_JINJAS_OWN = ("loop", "true", "false", "none", "not", "and", "or", "in", "is", "if", "self")
+
+Key = str | tuple[str | int, ...]
+
+
+class Scope:
+    def __init__(self, mode: Mode, document: Document) -> None:
+        self.problems: list[Problem] = []
+        self.calls: list[tuple[Path, str, list[str]]] = []  # where, which mode, with which params
+        self.has_ended = False  # every way to this point has met an `end`
+        self._mode, self._document = mode, document
+        self._path: Path = ()
+        self._steps: dict[str, Step] = {}
+        self._taken = [*GIVEN_ROLES, *_GIVEN_VARIABLES, *IN_A_PROMPT, *_JINJAS_OWN]
+        self._later = {step.id for step in every_step(mode.steps) if step.id}
+
+    def check_mode(self) -> None:
+        mode, taken = self._mode, self._taken
+        for table, names in (("params", mode.params), ("roles", mode.roles)):
+            for name in names:
+                if name in taken and (table, name) != ("roles", AGENTS):
+                    self._problem_at_key((table, name), f"the name `{name}` is taken")
+                taken.append(name)
+        self._check_roles()
+        self.block("steps", mode.steps)
+        if mode.result:
+            self.template("result", mode.result)
+
+    def problem(self, key: Key, text: str, word: str = "") -> None:
+        self.problems.append(Problem(self._document.place_of(self._at(key), word), text))
+
+    def block(self, key: str, steps: Sequence[Step]) -> None:
+        outer, told = self._path, self.has_ended
+        for index, step in enumerate(steps):
+            self._path = (*outer, key, index)
+            if self.has_ended and not told:
+                self.problem((), "this step is unreachable. Remove it, or the `end` before it")
+                told = True
+            step.check(self)
+            self._declare(step)
+        self._path = outer
+
+    def _declare(self, step: Step) -> None:
+        if step.id is None:
+            return
+        earlier = self._steps.setdefault(step.id, step)
+        # Steps of one kind may share an id, as in two branches. The last to run gives the value.
+        if step.id in self._taken or earlier.kind != step.kind:
+            self.problem("id", f"the name `{step.id}` is taken")
+
+    def foresee(self, steps: Sequence[Step]) -> None:
+        """In a loop, a step can use what a later one gave in the round before."""
+        self._steps = {step.id: step for step in every_step(steps) if step.id} | self._steps
+
+    def roles(self, key: Key, names: Iterable[str]) -> None:
+        known = [*self._mode.roles, *GIVEN_ROLES]
+        for name in names:
+            if name not in known:
+                hint = (
+                    did_you_mean(name, known) or f" Add it to `roles`, or use {', '.join(known)}."
+                )
+                self.problem(key, f"there is no role `{name}`.{hint}", name)
+
+    def step(self, key: Key, name: str, gives: type, what: str) -> Step | None:
+        """Return the earlier step of that id, which must be `what`."""
+        fitting = [known for known, step in self._steps.items() if step.gives is gives]
+        if name not in fitting:
+            hint = did_you_mean(name, fitting) or " Give that step an `id`."
+            self.problem(key, f"no earlier {what} has the id `{name}`.{hint}", name)
+        return self._steps.get(name) if name in fitting else None
+
+    def template(self, key: Key, source: str, extra: Iterable[str] = ()) -> set[str] | None:
+        """Return the variables that it uses, or None if it cannot be read."""
+        try:
+            used = templates.uses(source)
+        except templates.Fault as fault:
+            self.problem(key, str(fault), fault.word)
+            return None
+        mode = self._mode
+        known = [*_GIVEN_VARIABLES, *GIVEN_ROLES, *mode.params, *mode.roles, *self._steps, *extra]
+        for name in used.variables - set(known):
+            hint = did_you_mean(name, known) or f" Known here: {', '.join(known)}."
+            hint = " That step has not run yet." if name in self._later else hint
+            self.problem(key, f"there is no variable `{name}`.{hint}", name)
+        for name, field in used.fields:
+            gives = self._steps[name].gives if name in self._steps else str
+            if name in known and gives and field not in (fields := _fields_of(gives)):
+                hint = did_you_mean(field, fields) or f" It has: {', '.join(fields) or 'none'}."
+                self.problem(key, f"`{name}` has no field `{field}`.{hint}", field)
+        return used.variables
+
+    def expression(self, key: Key, source: str) -> set[str] | None:
+        return self.template(key, templates.as_template(source))
+
+    def call(self, key: Key, mode: str, params: Iterable[str]) -> None:
+        self.calls.append((self._at(key), mode, list(params)))
+
+    def is_number_param(self, name: str) -> bool:
+        param = self._mode.params.get(name)
+        return param is not None and param.is_number
+
+    def _check_roles(self) -> None:
+        roles = self._mode.roles
+        for name in [name for name, role in roles.items() if role.takes_the_rest][1:]:
+            self.problem(("roles", name), "only one role can take all the other agents, with +")
+        counted = [name for name, role in roles.items() if role.seats or role.takes_the_rest]
+        for name, role in roles.items():
+            self.roles(("roles", name), role.stand_ins)
+            for other in set(role.stand_ins) & (roles.keys() - counted):
+                self.problem(("roles", name), f"`{other}` has no seats of its own to lend", other)
+
+    def _problem_at_key(self, path: Path, text: str) -> None:
+        self.problems.append(Problem(self._document.place_of_key(path), text))
+
+    def _at(self, key: Key) -> Path:
+        return (*self._path, *((key,) if isinstance(key, str) else key))
+
+
+def every_step(steps: Sequence[Step]) -> Iterator[Step]:
+    """Yield the steps and those inside them, in the order of the file."""
+    for step in steps:
+        yield step
+        for _, value in step:
+            if isinstance(value, list) and value and isinstance(value[0], Step):
+                yield from every_step(value)
+
+
+def _fields_of(kind: Any) -> list[str]:
+    stored = (
+        [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    )
+    computed = [name for name, value in vars(kind).items() if isinstance(value, property)]
+    return [name for name in (*stored, *computed) if not name.startswith("_")]

@@ -1,0 +1,106 @@
+"""Steps that give a turn to agents, or to the human."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from csp.modes import reading
+from csp.modes.engine import Playing, Stage
+from csp.modes.results import Answer, Answers, Verdict
+from csp.modes.schema import Names, Step, Words
+from csp.modes.scope import IN_A_PROMPT, Scope, every_step
+from csp.modes.steps.voting import PollStep, VoteStep
+from csp.modes.tasks import Ending
+from csp.protocol.errors import CspError
+from csp.protocol.names import HUMAN
+
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
+
+class AskStep(Step):
+    """Give each seat of a role a turn."""
+
+    kind = "ask"
+    gives = Answers
+
+    ask: Names = Field(description="A role, or several.")
+    prompt: str = Field(min_length=1)
+    together: bool = Field(default=False, description="All at once, and not in turn.")
+    sealed: bool = Field(default=False, description="All at once, and none sees another's answer.")
+    first: bool = Field(default=False, description="Stop at the first seat that answers.")
+    decide: Words = Field(default=[], description="Each answer declares one of these words.")
+    optional: bool = Field(default=False, description="Go on even if nobody answers.")
+    timeout: Seconds | None = Field(default=None, description="In place of the room's.")
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.first and (self.together or self.sealed):
+            raise ValueError("`first` asks in turn, so it cannot be `together` or `sealed`")
+        if self.decide and (len(self.decide) < 2 or not all(map(str.strip, self.decide))):
+            raise ValueError("`decide` needs two words or more, such as [accept, revise]")
+        return self
+
+    def check(self, scope: Scope) -> None:
+        scope.roles("ask", self.ask)
+        scope.template("prompt", self.prompt, IN_A_PROMPT)
+
+    def play(self, stage: Stage) -> Playing[Answers]:
+        seats, result = stage.seats(self.ask), Answers()
+        for group in [seats] if self.together or self.sealed else [[seat] for seat in seats]:
+            prompts = {
+                seat: stage.render(self.prompt, seat=seat, position=seats.index(seat) + 1)
+                for seat in group
+            }
+            result.answers += yield from self._hear(stage, prompts)
+            if result and self.first:
+                break
+        if not (result or self.optional):
+            raise CspError("nobody answered" if seats else f"no seat has the role {self.ask[0]}")
+        if self.sealed and self._will_be_judged(stage):
+            result.hide_authors(sorted(result, key=lambda _: stage.table.chance.random()))
+            if isinstance(earlier := stage.values[self.id or ""], Answers):
+                stage.unmask(earlier)  # no vote can reach it any more
+            stage.table.anonymous.append(result)
+        return result
+
+    def _hear(self, stage: Stage, prompts: dict[str, str]) -> Playing[list[Answer]]:
+        if not self.decide:
+            texts = yield from stage.ask(prompts, self.sealed, self.timeout)
+            return [Answer(seat, text) for seat, text in texts.items()]
+        line = f"a line `DECISION: word`, where the word is one of: {', '.join(self.decide)}."
+        found = yield from stage.ask_and_read(
+            {seat: f"{prompt.rstrip()}\n\nEnd with {line}" for seat, prompt in prompts.items()},
+            lambda _, text: reading.decision_in(text, self.decide),
+            lambda _: f"Your decision could not be read. Reply with just {line}",
+            self.sealed,
+            self.timeout,
+        )
+        return [Answer(seat, text, word or "") for seat, (text, word) in found.items()]
+
+    def _will_be_judged(self, stage: Stage) -> bool:
+        steps = every_step(stage.mode.steps)
+        return any(isinstance(s, VoteStep | PollStep) and s.subject == self.id for s in steps)
+
+
+class ApproveStep(Step):
+    """Wait for the human's yes or no."""
+
+    kind = "approve"
+    gives = Verdict
+
+    approve: str = Field(min_length=1, description="What the human is asked.")
+    optional: bool = Field(default=False, description="Go on even without a yes.")
+
+    def check(self, scope: Scope) -> None:
+        scope.template("approve", self.approve)
+
+    def play(self, stage: Stage) -> Playing[Verdict]:
+        found = yield from stage.ask_and_read(
+            {HUMAN: f"{stage.render(self.approve).rstrip()}\n\nAnswer yes or no."},
+            lambda _, text: reading.approval_in(text),
+            lambda _: "Start your answer with yes or with no.",
+        )
+        text, is_approved = found.get(HUMAN, ("", None))
+        if not (is_approved or self.optional):
+            raise Ending("rejected", stage.conclude(None), "the human did not approve")
+        return Verdict(bool(is_approved), "complete" if is_approved else "rejected", text)

@@ -1,0 +1,55 @@
+"""What a run wants done, and what came of it. The engine knows the world through these alone."""
+
+import shlex
+from dataclasses import dataclass
+
+from csp.protocol.runs import RunStatus, Tally
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One seat's turn."""
+
+    seat: str
+    prompt: str
+    sealed: bool
+    patience: float | None = None  # in place of the room's timeout
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: list[str]
+    environment: dict[str, str]
+    stdin: str
+    timeout: float
+    is_repeatable: bool
+
+    def as_shown(self) -> str:
+        is_text = self.arguments[:2] == ["sh", "-c"] and len(self.arguments) == 3
+        return self.arguments[2] if is_text else shlex.join(self.arguments)
+
+
+@dataclass(frozen=True)
+class Reveal:
+    """Post all that is sealed."""
+
+
+@dataclass(frozen=True)
+class Announce:
+    tally: Tally
+
+
+Task = Ask | Command | Reveal | Announce
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str | None = None  # an answer, or a command's output. None: the seat was passed over
+    status: int | None = None  # a command's, if it came to its own end
+
+
+class Ending(Exception):
+    """Unwinds the steps of a mode."""
+
+    def __init__(self, status: RunStatus, result: str = "", reason: str = "") -> None:
+        self.status, self.result, self.reason = status, result, reason

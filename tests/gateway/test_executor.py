@@ -1,0 +1,34 @@
+import psutil
+
+from csp.gateway.executor import MAX_OUTPUT_BYTES, execute
+from csp.modes.tasks import Command
+from tests.support.sandbox import until
+
+
+async def run(*arguments, seconds=60):
+    return await execute(Command(list(arguments), {}, "", seconds, False), None)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+async def test_both_streams_and_the_status_are_kept_and_nothing_is_left_running():
+    output, status = await run("sh", "-c", r"sleep 999 & echo $!; printf '\033[31mred' >&2; exit 7")
+    assert (output.split()[1], status) == ("red", 7)
+    until(lambda: has_ended(output.split()[0]))
+
+
+async def test_a_flood_keeps_its_two_ends():
+    output, _ = await run("seq", "1000000")
+    assert (output[:4], output[-8:], "bytes cut" in output) == ("1\n2\n", "\n1000000", True)
+    assert len(output) < MAX_OUTPUT_BYTES + 100
+
+
+async def test_a_command_that_overruns_or_cannot_start_has_no_status():
+    assert await run("sleep", "999", seconds=0.05) == ("stopped after 0s", None)
+    output, status = await run("./nothing")
+    assert ("could not be started" in output, status) == (True, None)
