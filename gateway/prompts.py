@@ -116,7 +116,9 @@ def _quote(message: Message, reader: str | None = None, limit: int | None = None
         return _from_system(message.content)  # its lines are quoted or disarmed already
     text = message.content if limit is None else shorten(plain(message.content), limit)
     to = "" if message.to in ([reader], []) else f" to {', '.join(message.to)}"
-    return f"[from {message.sender}{'' if message.turn else to}] {disarm(text)}"
+    if turn := message.turn:
+        to = f", step {turn.step}" + ", late" * message.late
+    return f"[from {message.sender}{to}] {disarm(text)}"
 
 
 def disarm(text: str) -> str:

@@ -68,9 +68,9 @@ result: |
 
   {{ answer }}
   {% endfor %}
-  {% for ballot in vote.dissent %}
+  {% for ballot in vote.dissent if not ruling %}
 
-  ## Dissent by {{ ballot.seat }}
+  ## Dissent by {{ ballot.seat }}, who voted for {{ ballot.decision }}
 
   {{ ballot }}
   {% endfor %}

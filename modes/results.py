@@ -87,7 +87,7 @@ class Answers:
 class Vote:
     winner: Answer | None
     tied: Answers  # the proposals that share the most votes, if the quorum was met
-    dissent: Answers  # the ballots that were cast for another than the winner
+    dissent: Answers  # the ballots for another than the winner, who is their `decision`
     _tally: Tally
     _proposals: Answers
 
@@ -105,7 +105,7 @@ class Vote:
     def __str__(self) -> str:
         names = {author_of(answer): answer.seat for answer in self._proposals}
         votes = ", ".join(f"{names[author]} {n}" for author, n in self._tally.votes.items())
-        abstained = ", ".join(self._tally.abstained)
+        abstained = ", ".join(self._tally.voters_for(None))
         return f"Votes: {votes}." + (f" Abstained: {abstained}." if abstained else "")
 
 

@@ -50,7 +50,7 @@ def count(
     leaders = [author for author in authors if cast[author] == cast[authors[0]]]
     return Tally(
         votes={author: cast[author] for author in authors},
-        abstained=[voter for voter, answer in choices.items() if answer is None],
+        choices={voter: author_of(a) if a else None for voter, a in choices.items()},
         quorum=quorum,
         winner=leaders[0] if len(leaders) == 1 and cast.total() >= quorum else None,
     )

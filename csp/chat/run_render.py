@@ -1,5 +1,6 @@
 """How a run looks in the chat."""
 
+import itertools
 from datetime import datetime
 
 from rich.console import Group, RenderableType
@@ -27,10 +28,11 @@ _MAX_QUESTION_CHARS = 30_000
 
 def strip(mode: ModeView, palette: Palette, now: datetime) -> Text:
     """Return the line above the seats: step, round, who holds the turn, and the time left."""
-    holders = [_holder(holder, palette, now) for holder in mode.holders]
-    return Text.assemble(
-        (f"▶ {mode.position}", "bold"), "  " * bool(holders), Text("  ").join(holders)
-    )
+    line = Text(f"▶ {mode.position}", "bold")
+    for left, holders in itertools.groupby(mode.holders, key=lambda h: _time_left(h, now)):
+        names = (holder.seat for holder in holders)
+        line = Text.assemble(line, "  ", palette.names(names), (f" {left}", "dim"))
+    return line
 
 
 def event(record: Record, palette: Palette) -> RenderableType | None:
@@ -59,18 +61,15 @@ def chart(tally: Tally, palette: Palette) -> Text:
     width = max(map(len, tally.votes), default=0)
     lines = [Text(f"Tally: {tally.verdict}", "bold")]
     for seat, votes in tally.votes.items():
-        lines.append(
-            Text(f"  {seat:{width}} {'███' * votes}{' ' * bool(votes)}{votes}", palette(seat))
-        )
-    if tally.abstained:
-        lines.append(Text(f"  abstained: {', '.join(tally.abstained)}", "dim"))
+        bar = Text(f"  {seat:{width}} {'███' * votes}{' ' * bool(votes)}{votes}", palette(seat))
+        lines.append(bar.append(f"  from {', '.join(tally.voters_for(seat))}" * bool(votes), "dim"))
+    if abstained := tally.voters_for(None):
+        lines.append(Text(f"  abstained: {', '.join(abstained)}", "dim"))
     return Text("\n").join(lines)
 
 
-def _holder(holder: Holder, palette: Palette, now: datetime) -> Text:
+def _time_left(holder: Holder, now: datetime) -> str:
     if holder.deadline is None:
-        left = "waits for you"
-    else:
-        left = f"{duration((datetime.fromisoformat(holder.deadline) - now).total_seconds())} left"
-    name = "your turn" if holder.seat == HUMAN else holder.seat
-    return Text.assemble((name, palette(holder.seat)), (f" {left}", "dim"))
+        return "waits for you"
+    seconds = (datetime.fromisoformat(holder.deadline) - now).total_seconds()
+    return f"{int(seconds // 60)}m left" if seconds > 300 else f"{duration(seconds)} left"

@@ -19,9 +19,12 @@ class Said(Model):
 
 class Tally(Model):
     votes: dict[str, int] = Field(description="By the proposal's author, most first.")
-    abstained: list[str]
+    choices: dict[str, str | None] = Field(description="A voter -> the author it chose, if any.")
     quorum: int
     winner: str | None
+
+    def voters_for(self, author: str | None) -> list[str]:
+        return [voter for voter, choice in self.choices.items() if choice == author]
 
     @property
     def verdict(self) -> str:

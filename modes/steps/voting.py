@@ -60,9 +60,6 @@ class VoteStep(Step):
         }
         counted = tally.count(standing, choices, self.quorum)
         winner = next((a for a in standing if author_of(a) == counted.winner), None)
-        dissent = [
-            Answer(voter, found[voter][0]) for voter, a in choices.items() if a and a is not winner
-        ]
         stage.table.winner = winner
         if len(voters) > 1 or stage.table.tally is None:  # a judge's word is no tally
             stage.table.tally = counted
@@ -70,6 +67,8 @@ class VoteStep(Step):
             stage.unmask(proposals)
         yield from stage.reveal()
         yield [Announce(counted)]
+        losing = {voter: a for voter, a in choices.items() if a and a is not winner}
+        dissent = [Answer(voter, found[voter][0], a.seat) for voter, a in losing.items()]
         return Vote(winner, _tied(standing, counted), Answers(dissent), counted, proposals)
 
     def _prompt(self, stage: Stage, voter: str, ballot: tally.Ballot) -> str:

@@ -73,7 +73,7 @@ def test_the_chat_shows_and_steers_a_run(sandbox, tui):
     chat.see("ann idle")
     chat.enter("/mode consensus what's best? --agents ann,human")
     chat.see("Your turn, in step propose")
-    chat.see("▶ consensus · propose · sealed  your turn 2")
+    chat.see("▶ consensus · propose · sealed  human 29m left")
     chat.enter("my idea")
     chat.see("Your turn, in step vote")
     chat.enter("/next human")
