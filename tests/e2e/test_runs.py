@@ -82,7 +82,7 @@ def test_the_chat_shows_and_steers_a_run(sandbox, tui):
     chat.see("The run is over (no consensus: too few voted)")
 
     chat.enter("/mode debate hang --rounds 2")
-    chat.see("▶ debate · opening · round 1 of 2 · sealed  ann 29m")
+    chat.see("▶ debate · opening · round 1 of 2 · sealed  ann, bob 29m left")
     chat.enter("/end")
     chat.see("cancelled: ended by human")
     (sandbox.work / "release").touch()
