@@ -7,11 +7,15 @@ import signal
 import struct
 import sys
 import termios
+from typing import TYPE_CHECKING
 
 from ptyprocess import PtyProcess
 
 from csp.sidecar import terminal
 from csp.sidecar.state import Tty
+
+if TYPE_CHECKING:
+    import psutil
 
 _TIOCGPTN = 0x80045430  # asks a PTY's master for its number
 
@@ -53,3 +57,22 @@ def _is_read(child: PtyProcess) -> bool:
         finally:
             os.close(descriptor)
     return False
+
+
+class Offspring:
+    """What a program has started. Once it has ended, nothing tells any more what was its own."""
+
+    def __init__(self, child: PtyProcess) -> None:
+        self._pid = child.pid
+        self._noted: list[psutil.Process] = []
+
+    def note(self) -> None:
+        from csp import processes  # psutil is large, and needed only at the end
+
+        self._noted += processes.descendants_of(self._pid)
+
+    def end(self) -> None:
+        if self._noted:
+            from csp import processes
+
+            processes.end_orphans(self._noted)

@@ -15,7 +15,7 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.views import Heartbeat, Mail, Prompt
 from csp.sidecar import capture, hooks, mentions, terminal
-from csp.sidecar.child import probe
+from csp.sidecar.child import Offspring, probe
 from csp.sidecar.clock import Now
 from csp.sidecar.enrolment import Enrolment
 from csp.sidecar.profiles.adapter import Adapter, Event
@@ -49,7 +49,8 @@ class Driver:
         self._adapter = adapter
         self._enrolment, self._child = enrolment, child
         self._loop = asyncio.get_running_loop()
-        self._relay = Relay(child, self._on_output, self._on_input, self._on_resize)
+        self.offspring = offspring = Offspring(child)
+        self._relay = Relay(child, self._on_output, self._on_input, self._on_resize, offspring.note)
         self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
         self._tasks: set[asyncio.Task[None]] = set()
         self._due = asyncio.Event()

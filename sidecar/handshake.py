@@ -46,7 +46,10 @@ class Handshake:
         self._signs, self._box = signs, box
         bracketed = signs.output.bracketed_paste
         self.text = paste.as_typed(prompt.text, signs.profile, bracketed)
-        self.keys = paste.encode(self.text, signs.profile, bracketed, signs.tty.line_buffered)
+        self._newline = paste.newline_key(signs.profile, len(signs.view.rows))
+        self.keys = paste.encode(
+            self.text, signs.profile, bracketed, signs.tty.line_buffered, self._newline
+        )
         self._since = self._pasted_at = time
         self._bare_prompt = signs.view.before_cursor
         self._times_shown_before = inputbox.times_shown(signs.view, self.text)
@@ -162,7 +165,8 @@ class Handshake:
         if not signs.view_is_current:
             return False
         if box:
-            return inputbox.box_shows(box, signs.view, self.text)
+            is_glued = self._newline and inputbox.has_lost_line_breaks(box, signs.view, self.text)
+            return not is_glued and inputbox.box_shows(box, signs.view, self.text)
         is_bare = signs.view.before_cursor == self._bare_prompt
         return not is_bare and inputbox.cursor_follows(signs.view, self.text)
 

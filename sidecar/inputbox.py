@@ -53,8 +53,8 @@ def _under_rule(box: InputBox, rule: re.Pattern[str], view: View) -> str | None:
     choice = box.glyph.sub("", view.cursor_row.lstrip())
     if end == len(view.rows) and re.match(r"\s*\d\.", choice):  # a menu, whose marker is the glyph
         return None
-    if box.margin.match(rows[0]):  # a long text has scrolled the glyph away
-        return "\n".join(rows) + "\n"
+    if box.margin.match(rows[0]):  # a long text has scrolled the glyph away, or this is a footer
+        return "\n".join(rows) + "\n" if end < len(view.rows) else None
     return _text(box, view, top, end)
 
 
@@ -98,6 +98,13 @@ def box_shows(box: InputBox, view: View, text: str) -> bool:
     # Other scripts may be drawn reordered or in part, so of them only the letters are compared.
     is_foreign = set(_letters("".join(parts))) - set(_letters(text))
     return not is_foreign and ours.endswith(last) and all(part in ours for part in earlier)
+
+
+def has_lost_line_breaks(box: InputBox, view: View, text: str) -> bool:
+    shown, lines = contents(box, view) or "", [fingerprint(line) for line in text.split("\n")]
+    if box.collapsed and box.collapsed.search(" ".join(shown.split())):
+        return False
+    return not all(any(fingerprint(row) in line for line in lines) for row in shown.split("\n"))
 
 
 def box_is(box: InputBox, view: View, text: str) -> bool:

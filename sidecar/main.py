@@ -36,6 +36,7 @@ class Launch:
     command: list[str]
     role: AgentRole = "agent"
     seated: bool = False  # the launcher has made the seat
+    tidy: bool = False  # when told to end, also end all that the CLI has started
     resume: bool = False  # go on with the conversation that the seat last had
 
 
@@ -77,7 +78,10 @@ def run(room: RoomHome, config: Config, launch: Launch) -> int:
         async def drive() -> int:
             popup = functools.partial(_popup, tmux, room) if tmux else None
             driver = Driver(seat, child, tmux or _emulated(), adapter, enrolment, identity, popup)
-            return await driver.run(hook_listener)
+            status = await driver.run(hook_listener)
+            if launch.tidy:
+                driver.offspring.end()
+            return status
 
         with terminal.raw(), asyncio.Runner(loop_factory=_select_loop) as runner:
             status = runner.run(drive())

@@ -21,13 +21,20 @@ def as_typed(text: str, profile: Profile, bracketed: bool) -> str:
     return text if profile.literal else text.replace("\n", LINE_BREAK)
 
 
-def encode(text: str, profile: Profile, bracketed: bool, line_buffered: bool) -> bytes:
+def newline_key(profile: Profile, rows: int) -> str | None:
+    """A typed key is the last resort: in another editing mode it may do nothing."""
+    enough = profile.paste.line_break_rows
+    return None if enough and rows >= enough else profile.keys.newline
+
+
+def encode(
+    text: str, profile: Profile, bracketed: bool, line_buffered: bool, newline: str | None
+) -> bytes:
     """`text` comes from `as_typed`, so it cannot end the paste or press a key."""
     text += profile.paste.suffix
     if not bracketed:
         long_runs = rf"([^\n]{{{_LINE_BUFFER_CHARS}}})(?=[^\n])"
         return (re.sub(long_runs, rf"\1{_FLUSH}", text) if line_buffered else text).encode()
-    newline = profile.keys.newline
     lines = text.split("\n") if newline else [text]
     pastes = ("".join(_START + piece + _END for piece in _pieces(ln, profile)) for ln in lines)
     return (newline or "").join(pastes).encode()

@@ -55,10 +55,12 @@ class Relay:
         on_output: Callable[[bytes], None],
         on_input: Callable[[bytes], None],
         on_resize: Callable[[], None],
+        before_ending: Callable[[], None],
     ) -> None:
         self._child = child
         self._pty: int = child.fd
         self._on_output, self._on_input, self._on_resize = on_output, on_input, on_resize
+        self._before_ending = before_ending
         self._loop = asyncio.get_running_loop()
         self._to_user = _Outlet(STDOUT, self._resume_output)
         self._to_child = _Outlet(self._pty, self._resume_input)
@@ -121,6 +123,7 @@ class Relay:
         elif data is not None:
             self._input_open = False
             self._loop.remove_reader(STDIN)
+            self._before_ending()
             self.type(b"\x04" if self._input_ends_line else b"\x04\x04")
 
     async def _finish_output(self) -> None:
@@ -146,6 +149,7 @@ class Relay:
                 os.killpg(self._child.pid, number)
 
     def _end(self, number: int) -> None:
+        self._before_ending()
         self.send_signal(number)
         self._loop.call_later(_ENDING_SECONDS, self.send_signal, signal.SIGKILL)
 

@@ -187,7 +187,13 @@ class Seat:
         if self._courier.holds_keys or (self._turns.current and verdict.state == "idle"):
             return Verdict("busy", "", ("a turn is under way",))
         if self._courier.handshake and verdict.state == "typing":
-            return replace(verdict, detail="a message was left in its input: send it, or clear it")
+            # Without a hook, a prompt that the human submits is theirs, and so is its answer.
+            cure = (
+                "send it, or clear it"
+                if self.signs.profile.hears_prompts
+                else "clear it, and /retry"
+            )
+            return replace(verdict, detail=f"a message was left in its input: {cure}")
         return verdict
 
     def _report(self, verdict: Verdict) -> list[Effect]:

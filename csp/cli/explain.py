@@ -11,7 +11,7 @@ from csp.protocol.text import count, plain
 _NEXT_STEP = {
     "starting": "Messages go in once its CLI is ready.",
     "idle": "It takes a message at once.",
-    "typing": "Messages go in once you send or clear what you typed in its pane.",
+    "typing": "Messages go in once its input is empty.",
     "busy": "Messages go in when its turn ends. One that starts with ! in the chat interrupts it.",
     "asking": "Answer in its pane. CSP never answers a dialog.",
     "unknown": "Look at its pane: close any menu, or enlarge it. `/force {id}` delivers anyway.",

@@ -9,6 +9,7 @@ examples:
 """
 
 import argparse
+import re
 import shlex
 import shutil
 import textwrap
@@ -62,6 +63,7 @@ def _check(word: str) -> int:
                     f"{picture.CURSOR} is the cursor, {picture.FAINT_START}this{picture.FAINT_END}"
                 )
                 print(f"\nIts screen ({marks} is faint):")
-                print(textwrap.indent(picture.draw(trial.view()).strip("\n"), "  | ", bool))
+                drawn = re.sub(r"\n{4,}", "\n\n\n", picture.draw(trial.view()).strip("\n"))
+                print(textwrap.indent(drawn, "  | ", bool))
                 return 1
     return 0

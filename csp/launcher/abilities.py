@@ -55,6 +55,7 @@ def try_each(trial: Trial) -> Iterator[Finding]:
         "reply": _reply,
         "long text": _long_text,
         "interrupt": _interrupt,
+        "state": _state,
         "resume": _resume,
         "dialogs": _dialogs,
     }
@@ -127,6 +128,16 @@ def _interrupt(trial: Trial) -> Result:
     if was_working:
         return "note", "An urgent message went in. The turn before it was not seen to be cut short."
     return "note", "Not shown: its turn was over too soon."
+
+
+def _state(trial: Trial) -> Result:
+    trial.comes_true(lambda: trial.seat().state == "idle", trial.timeouts.paste)
+    source = "".join(trial.seat().evidence[:1])
+    if source == NO_REPORT:
+        return "note", "It does not report its state, so the screen has to tell."
+    if not trial.profile.reports_state:
+        return "note", f"{source}. With `reports_state: true`, its first message waits for that."
+    return "ok", f"It reports it: {source}."
 
 
 def _resume(trial: Trial) -> Result:

@@ -6,10 +6,10 @@ import signal
 
 import structlog
 
-from csp import files
+from csp import files, processes
 from csp.client.link import backoff
 from csp.home import RoomHome, csp_command
-from csp.launcher import borders, processes
+from csp.launcher import borders
 from csp.launcher.tmux import Session
 
 _HEALTHY_SECONDS = 5.0

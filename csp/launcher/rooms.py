@@ -8,11 +8,10 @@ import sys
 import time
 from collections.abc import Iterator
 
-from csp import files
+from csp import files, processes
 from csp.client import quick
 from csp.config import Config
 from csp.home import RoomHome, csp_command
-from csp.launcher import processes
 from csp.launcher.plan import SeatPlan
 from csp.launcher.tmux import CHAT, KEEPER, Session, Size
 from csp.protocol import methods
@@ -114,7 +113,7 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
     names = [enrolment.add_seat(room, seat.name, seat.profile, seat.role).seat for seat in seats]
     panes = [session.reserve(name) for name in names]
     for name, pane, seat in zip(names, panes, seats, strict=True):
-        flags = ("--room", room.name, "--name", name, "--profile", seat.profile.name)
+        flags = ("--tidy", "--room", room.name, "--name", name, "--profile", seat.profile.name)
         first, resumed, anew = (
             csp_command("wrap", *flags, "--role", seat.role, *when, "--", *seat.command)
             for when in (["--seated"], ["--resume"], [])

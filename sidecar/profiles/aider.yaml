@@ -11,10 +11,12 @@ screen:
   box:
     glyph: '^[\w-]*>'
     margin: '^[\w-]*>'
+    other_mode: '^(?:[\w-]+ )?multi>'
     has_hints: false  # its highlighting draws some words of a draft in grey
   retrying: '^Retrying in [\d.]+ seconds'
   error: '^[ ░█]*(?=litellm\.)'  # it may follow the spinner
   dialogs:
     '\(Y\)es/\(N\)o': a yes-or-no question
+    '(?m)^(?:[\w-]+ )?multi>\s*\Z': multiline mode takes no messages; /multiline-mode ends it
 keys:
   interrupt: "\x03"

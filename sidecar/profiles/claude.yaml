@@ -20,23 +20,27 @@ screen:
   box:
     rule: '^─{3}'
     glyph: '^❯'
+    other_mode: 'describe a task for a new session|ctrl\+x to remove'  # its list of sessions
     collapsed: '\[(?:Pasted text|\.\.\.Truncated text) #\d+[^\]]*\]'
   min_rows: 10  # in less, the end of a long text is out of view
   min_columns: 20
   busy: 'esc to interrupt'
   retrying: '(?i)· retrying in \d'
   dialogs:
+    'describe a task for a new session': its list of sessions is open
+    'Showing detailed transcript': its transcript is open
     'Trust this folder\?': trust this folder?
     'use this API key\?': use this API key?
     '(?i)enter to (?:confirm|select)|esc to (?:cancel|close)': a dialog is open
 keys:
   interrupt: "\e"
   erase_line: "\e[117;5u"  # Ctrl-U. A long run of the bare byte would be taken for text
-  newline: "\n"  # in a pane of 10 rows or fewer, even one pasted line break counts as large
+  newline: "\n"
 paste:
   # A large paste reaches the model marked as text that the user did not write, and a paste
   # that is an image's path attaches the image. Small pieces, cut at dots, avoid both.
   piece_chars: 350
-  split_after: "."
+  split_after: ".\n"
+  line_break_rows: 11  # in fewer, even one pasted line break counts as large
   suffix: " "  # else a last word like :smi opens a picker, which takes the Enter
   mention: '(?<![^\s。、？！])@(?:"([^"#]+)[^"]*"|([^\s#]+)\b)'

@@ -28,7 +28,7 @@ screen:
   box:
     glyph: '^ [>*]'
     margin: '^   |^$'
-    placeholder: 'Type your message or @path/to/file'
+    placeholder: "Type your message or @path/to/file|Press '(?:Esc|i)' for (?:NORMAL|INSERT) mode\\."
     collapsed: '\[Pasted Text: [^\]]*\]'
   min_rows: 10
   min_columns: 30

@@ -56,12 +56,13 @@ class Keys(Input):
     submit: str = Field(default="\r", min_length=1)
     interrupt: str | None = None
     erase_line: str | None = None
-    newline: str | None = None  # typed between pastes, in place of a pasted line break
+    newline: str | None = None  # typed between pastes, where a line break cannot be pasted
 
 
 class Paste(Input):
     piece_chars: int | None = Field(default=None, ge=1)
     split_after: str = ""
+    line_break_rows: int | None = None  # in a pane this high, `keys.newline` is not needed
     suffix: str = ""
     mention: Pattern | None = None  # what attaches a file; any group holds the path
     submit_delay: float = Field(default=0, ge=0, le=5)

@@ -1,5 +1,6 @@
 """How to provoke, and how to end, the same situation in each CLI."""
 
+import json
 from typing import NamedTuple
 
 from tests.rig.dialogue import Reply
@@ -72,6 +73,10 @@ HABITS = {
 def track_a_file(rig):
     (rig.work / "tracked.py").touch()
     rig.run("git", "add", "tracked.py")
+
+
+def add_settings(path, **settings):
+    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
 
 
 def clis_with(habit):

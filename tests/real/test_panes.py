@@ -2,6 +2,9 @@
 
 import re
 
+import pytest
+
+from tests.real.habits import add_settings
 from tests.rig.dialogue import CLIS, Reply
 
 
@@ -61,6 +64,43 @@ def test_claude_comes_back_from_ctrl_z(rig):
     rig.pane("claude").press("C-z")
     rig.pane("claude").see("suspended")
     assert rig.ask("still there?").keys() == {"claude"}
+
+
+@pytest.mark.parametrize("cli", ["claude", "gemini"])
+def test_vims_normal_mode_changes_no_message(rig, cli):
+    if cli == "claude":
+        add_settings(rig.home / ".claude.json", editorMode="vim")
+    rig.up(cli)
+    pane = rig.pane(cli)
+    if cli == "gemini":
+        pane.command("/vim")
+    pane.see("INSERT")
+    pane.press("Escape")
+    rig.until(lambda: not pane.shows("-- INSERT --") and not pane.shows("[INSERT]"), "the mode")
+    rig.ask("dd one\n/two\n\nthree")
+    assert rig.turns()[0].newest == "[from human] dd one\n/two\n\nthree"
+
+
+def test_aiders_multiline_mode_holds_a_message_and_says_why(rig):
+    rig.up("aider=aider --multiline", wait=False)
+    seq = rig.send("hello")
+    rig.await_delivery(seq, "aider", "held", "/multiline-mode ends it")
+    rig.pane("aider").type("/multiline-mode\x1b\r")
+    rig.await_delivery(seq, "aider", "answered")
+
+
+def test_claudes_other_views_take_no_message_and_its_daemon_ends_with_the_session(rig):
+    rig.up("claude")
+    rig.ask("hello")
+    pane = rig.pane("claude")
+    for view, key, back in [("transcript", "C-o", "C-o"), ("list of sessions", "Left", "Escape")]:
+        rig.await_idle()
+        pane.press(key)
+        rig.until(lambda view=view: view in rig.seat("claude")["detail"], view)
+        pane.press(back)
+    assert any("daemon" in process.cmdline() for process in rig.processes())
+    rig.tmux("kill-session")
+    rig.until(lambda: not rig.processes(), "every process to end")
 
 
 def test_a_pane_too_small_for_claude_holds_the_message_and_says_so(rig):

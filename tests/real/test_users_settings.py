@@ -3,6 +3,7 @@
 import json
 import shlex
 
+from tests.real.habits import add_settings
 from tests.rig.dialogue import Reply
 from tests.support.sandbox import Pane
 
@@ -16,10 +17,6 @@ export const Mine = async () => ({
 
 def hook(mark):
     return [{"hooks": [{"type": "command", "command": shlex.join(["touch", mark])}]}]
-
-
-def add_settings(path, **settings):
-    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
 
 
 def await_marks(rig, *marks):

@@ -78,7 +78,9 @@ def test_reports_and_modes_are_found_wherever_output_is_split(points):
 def test_a_paste_holds_the_whole_text_and_no_key_but_a_line_break(name, text):
     profile = profiles.load(name)
     typed = paste.as_typed(text, profile, bracketed=True)
-    keys = paste.encode(typed, profile, bracketed=True, line_buffered=False).decode()
+    keys = paste.encode(
+        typed, profile, bracketed=True, line_buffered=False, newline=profile.keys.newline
+    ).decode()
     assert keys.replace("\x1b[200~", "").replace("\x1b[201~", "") == typed + profile.paste.suffix
     outside = [part.partition("\x1b[200~")[0] for part in keys.split("\x1b[201~")]
     assert set("".join(outside)) <= set(profile.keys.newline or "")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from csp.protocol.methods import Claim, EndTurn, Report
-from csp.protocol.views import Mail
+from csp.protocol.views import Mail, Prompt
 from csp.sidecar.capture import Recording
 from csp.sidecar.seat import Request
 from csp.sidecar.state import Tty
@@ -437,3 +437,21 @@ def test_a_subagents_report_belongs_to_whoever_began_it():
     assert turn("<task-notification> mine-1", "ours-1", "ours-2") == "private"
     assert turn("<task-notification> ours-1", "ours-2") is True
     assert turn("<task-notification> ours-2") is False
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_submitted"), [(["❯ one", "  two"], True), (["❯ onetwo"], False)]
+)
+def test_typed_line_breaks_must_show_before_the_submit_key(rows, is_submitted):
+    def small(*lines):
+        view = screen(RULE, *lines, RULE, y=len(lines))
+        return replace(view, rows=view.rows[:10], solid=view.solid[:10])
+
+    bench = Bench("claude")
+    bench.show(small("❯"))
+    bench.show(report="idle")
+    bench.seat.on_offer(Prompt(messages=[7], text="one\ntwo", roster=[]))
+    bench.step()
+    bench.show(small(*rows))
+    bench.wait(1)
+    assert bench.typed.endswith(b"\r") == is_submitted

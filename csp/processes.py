@@ -1,4 +1,4 @@
-"""What runs in a pane, and how to end it with all that it started."""
+"""End a process with all that it started."""
 
 import contextlib
 import os
@@ -24,9 +24,19 @@ def end_trees(pids: Iterable[int]) -> None:
     for pid in pids:
         with contextlib.suppress(psutil.Error):
             roots.append(psutil.Process(pid))
-            descendants += roots[-1].children(recursive=True)
+            descendants += descendants_of(pid)
     _end(roots, _STEPS)
-    _end(descendants, _STEPS[1:])  # these have had their hang-up, or are out of its reach
+    end_orphans(descendants)
+
+
+def descendants_of(pid: int) -> list[psutil.Process]:
+    with contextlib.suppress(psutil.Error):
+        return psutil.Process(pid).children(recursive=True)
+    return []
+
+
+def end_orphans(processes: list[psutil.Process]) -> None:
+    _end(processes, _STEPS[1:])  # these have had their hang-up, or are out of its reach
 
 
 def _end(processes: list[psutil.Process], steps: Iterable[tuple[signal.Signals, float]]) -> None:
