@@ -13,7 +13,15 @@ from csp.modes.engine import Meeting
 from csp.modes.results import author_of
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN, SYSTEM
-from csp.protocol.records import CommandStarted, Message, Revealed, RunEnded, Tallied, TaskEnded
+from csp.protocol.records import (
+    CommandStarted,
+    Message,
+    Notice,
+    Revealed,
+    RunEnded,
+    Tallied,
+    TaskEnded,
+)
 from csp.protocol.runs import Said
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
 
@@ -26,8 +34,8 @@ def advance(room: Room) -> None:
     if run := room.state.runs.current:
         try:
             _play(room, run)
-        except CspError as error:
-            reason = one_line(f"it cannot go on in this version of CSP: {error}", 500)
+        except Exception as error:  # else it would come back at every start of the gateway
+            reason = one_line(f"it cannot go on: {error}", 500)
             room.emit(RunEnded(run=run.id, status="failed", reason=reason))
     if room.state.runs.current is None:
         room.live = None
@@ -111,6 +119,7 @@ def _finish(room: Room, run: Run, meeting: Meeting, ending: tasks.Ending) -> Non
     )
     if result and not is_said and not routing.has_posted(room, SYSTEM, key):
         room.emit(Message(sender=SYSTEM, to=[HUMAN], content=result, key=key))
+    _point_out_unheard(room, run)
     table, reason = meeting.table, ending.reason
     if ending.status == "failed" and (causes := _last_causes(run)):
         reason += f" ({causes})"
@@ -125,6 +134,14 @@ def _finish(room: Room, run: Run, meeting: Meeting, ending: tasks.Ending) -> Non
             tally={seat: number for seat, number in votes.items() if number},
         )
     )
+
+
+def _point_out_unheard(room: Room, run: Run) -> None:
+    prompts = (task.prompt.seq for task in run.tasks.values() if task.prompt and task.prompt.wakes)
+    said = room.state.transcript.latest(None, after=max(prompts, default=run.id), sender=HUMAN)
+    if unheard := [f"#{e.message.seq}" for e in said if not (e.message.wakes or e.message.turn)]:
+        text = f"No speaker was left to hear {', '.join(unheard)}. It goes with your next message."
+        room.emit(Notice(text=text))
 
 
 def _last_causes(run: Run) -> str:

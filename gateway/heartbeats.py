@@ -25,6 +25,8 @@ _NUDGE_KEY = "stall-"  # and then the stalled turn
 def beat(room: Room, run: Run, live: LiveRun) -> None:
     watch = live.watch
     seat = room.state.seats.get("".join(run.started.setup.cast["orchestrator"]))
+    if seat and watch.is_lost and _is_back(room, seat, watch):
+        watch.is_lost, watch.misses = False, 0
     if seat is None or watch.is_lost:
         watch.due = math.inf
         return
@@ -68,6 +70,11 @@ def _is_unanswered(room: Room, seat: Seat, watch: Watch) -> bool:
     mark = room.state.mark(watch.nudge, seat) if watch.nudge else None
     is_model_silent = mark is not None and mark.state not in ("answered", "cancelled")
     return is_model_silent or (watch.sent is not None and watch.answered < watch.sent.number)
+
+
+def _is_back(room: Room, seat: Seat, watch: Watch) -> bool:
+    mark = room.state.mark(watch.nudge, seat) if watch.nudge else None
+    return not _is_unanswered(room, seat, watch) and (mark is None or mark.state == "answered")
 
 
 def _snapshot(room: Room, run: Run, number: int) -> Heartbeat:

@@ -77,7 +77,8 @@ def post(room: Room, message: Message) -> Message:
         message = message.model_copy(update={"wakes": wakes, "asks": asks})
     if seals.keeps(room, message):
         return message.model_copy(update={"seq": room.emit(Withheld(message=message)).seq})
-    is_hop = bool(message.wakes) and not room.state.is_owner(message.sender)
+    is_free = room.state.is_owner(message.sender) or room.state.runs.bounds(message)
+    is_hop = bool(message.wakes) and not is_free
     return room.emit(message.model_copy(update={"guarded": is_hop and is_past_the_limit(room)}))
 
 

@@ -15,11 +15,14 @@ from csp.protocol.records import (
 )
 from csp.protocol.runs import Turn
 
+_FREE_ASIDES = 3
+
 
 @dataclass
 class Task:
     prompt: Message | None = None  # if it is a turn
     starts: int = 0  # if it is a command
+    asides: int = 0  # what the gateway has told its seat meanwhile, such as the log
     is_done: bool = False
     text: str | None = None  # the answer, or the command's output
     status: int | None = None
@@ -62,6 +65,11 @@ class Runs:
         run = self.all[turn.run]
         return run is self.current and not run.tasks[turn.task].is_done
 
+    def bounds(self, message: Message) -> bool:
+        """Whether the run has bounds of its own for this message, so that it is no hop."""
+        task = self._turn_beside(message)
+        return message.turn is not None or (task is not None and task.asides < _FREE_ASIDES)
+
     def apply(self, record: Record) -> None:
         match record:
             case RunStarted():
@@ -92,8 +100,16 @@ class Runs:
         if message.turn and message.is_aside:
             self._task(message.turn.run, message.turn.task).prompt = message
             self.sealed.update(message.to if message.turn.sealed else ())
+        elif task := self._turn_beside(message):
+            task.asides += 1
         else:
             self._take_answer(message, is_sealed=False)
+
+    def _turn_beside(self, message: Message) -> Task | None:
+        tasks = self.current.tasks.values() if self.current and message.is_aside else ()
+        return next(
+            (task for task in tasks if [task.seat] == message.to and not task.is_done), None
+        )
 
     def _take_answer(self, message: Message, is_sealed: bool) -> None:
         if message.turn and not message.late:

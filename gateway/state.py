@@ -70,7 +70,6 @@ class State:
     def apply(self, record: Record) -> None:
         self.seq = record.seq
         self.transcript.apply(record)
-        self.runs.apply(record)
         match record:
             case Joined():
                 seat = self.seats.setdefault(record.seat, Seat(record.seat, record.role))
@@ -98,6 +97,7 @@ class State:
                 self.hops += 1
             case Continued() | RunStarted():
                 self._release()
+        self.runs.apply(record)
 
     def _apply_message(self, message: Message) -> None:
         if message.key is not None:
@@ -108,7 +108,7 @@ class State:
             _settle(self.seats[message.sender], message.answers)
         if self.is_owner(message.sender):
             self._release()
-        elif message.wakes and not message.turn:  # a run has bounds of its own
+        elif message.wakes and not self.runs.bounds(message):
             self.hops += 1
             if message.guarded:
                 self.guarded.add(message.seq)

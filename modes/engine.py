@@ -53,13 +53,19 @@ class Meeting:
     def resume(self, outcomes: list[Outcome] | None) -> None:
         tasks: list[Task] = []
         try:
-            tasks = self._script.send(outcomes)  # type: ignore[arg-type]  # None starts it
+            tasks = _as_tasks(self._script.send(outcomes))  # type: ignore[arg-type]
         except StopIteration as stop:
             self.ending = stop.value
         except Exception as error:  # a package's step must not take the gateway with it
             self.ending = Ending("failed", reason=f"step {self.table.step} broke: {error!r}")
         self.tasks = dict(enumerate(tasks, self._numbered + 1))
         self._numbered += len(tasks)
+
+
+def _as_tasks(yielded: object) -> list[Task]:
+    if not (isinstance(yielded, list) and yielded and all(isinstance(t, Task) for t in yielded)):
+        raise TypeError("a step must write `yield from stage...`, and yield nothing else")
+    return yielded
 
 
 class Stage:
@@ -81,6 +87,7 @@ class Stage:
         self.values: dict[str, object] = {"topic": topic, "title": title, "context": context}
         self.values |= {"round": 1, **params, **cast, **unplayed}
         self.last: object = ""
+        self.is_in_a_loop = False
 
     def render(self, template: str, **extra: object) -> str:
         return templates.render(template, self.values | extra)

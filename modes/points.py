@@ -10,10 +10,14 @@ from markdown_it import MarkdownIt
 
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+|\s*#+\s+(?:\d+[.)]\s+)?")
-_NOTHING = re.compile(r"\W*(?:none|no (?:findings|issues|problems)(?: found)?)\W*", re.IGNORECASE)
+_NOTHING = re.compile(
+    r"\W*(?:none|no (?:findings|issues|problems)(?: found)?)[*_]*(?:[.!:,\n]| [-—]|$)",
+    re.IGNORECASE,
+)
 _OPINION = re.compile(
     r"^\W*(?:point|item|finding|idea)?\W*(\d{1,4})\W+"
-    r"(?:(agree)d?|(disagree)d?|(?:same|duplicate)(?: as| of)?\D{0,12}(\d{1,4}))\b[^\w`\n]*(.*)",
+    r"(?:I )?(?:(agree)d?|(disagree)d?|(?:same as|duplicate of) (?:\w+ )??#?(\d{1,4}))"
+    r"\b[^\w`\n]*(.*)",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -66,8 +70,6 @@ def numbered(number: int, text: str) -> str:
 
 def split(answer: str) -> list[str]:
     """Return its numbered headings, else its top-level list items, else all of it as one point."""
-    if _NOTHING.fullmatch(answer):
-        return []
     lines = answer.splitlines()
     tokens = [(token, token.map) for token in _BLOCKS.parse("\n".join(lines)) if token.map]
     starts = [span[0] for token, span in tokens if token.type == "heading_open"]
@@ -78,7 +80,8 @@ def split(answer: str) -> list[str]:
         if (token.type, token.level) == ("list_item_open", 1)
     ]
     texts = (_without_marker(lines[start:end]) for start, end in spans)
-    return [text for text in texts if text] or [answer.strip()]
+    whole = [] if _NOTHING.match(answer.strip()) else [answer.strip()]
+    return [text for text in texts if text and not _NOTHING.fullmatch(text)] or whole * (not spans)
 
 
 def opinions_in(answer: str, numbers: Collection[int]) -> dict[int, Opinion]:

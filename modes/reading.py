@@ -7,10 +7,14 @@ ABSTAIN = "abstain"
 
 _DECORATION = re.compile(r"[*_`\"“”\[\]<>#]|\\(?=\w+\{)")
 _LEAD = r"(?:\s*[:：=–—-]\s*|\s+(?:is|for|goes\s+to)\b\s*:?\s*|\s+)(?:for\s+)?\(?"
+_TURNABOUT = re.compile(r"\b(?:but|however|though|although|yet|until)\b", re.IGNORECASE)
 _SECOND_LETTER = re.compile(
     r"\)?\s*(?:(?:or|and|[/&|])\s*(?i:proposal\s*)?[A-HJ-Z]\b|,\s*[A-Z]\W*$)"
 )
-_YES = re.compile(r"\W*(?:y|yes|yep|ok|okay|approved?|lgtm|go ahead)\b(?!\W*(?:but|not)\b)", re.I)
+# Only a bare yes approves: "ok, what does this delete?" must not.
+_YES = re.compile(
+    r"(?:y|yes|ok|okay|approved?|lgtm|go ahead)(?:,? (?:please|go ahead))?[.!]*", re.I
+)
 _NO = re.compile(r"\W*(?:n|no|nope|reject(?:ed)?|den(?:y|ied)|stop)\b", re.I)
 
 
@@ -20,11 +24,11 @@ def vote_in(text: str, letters: Collection[str]) -> str | None:
     found = _declared("vote", choice, text)
     if found is None:
         return None
-    word, rest = found
+    word, rest, is_in_prose = found
     if word.lower() == ABSTAIN:
         return ABSTAIN
     is_an_article = word in ("a", "I") and re.match(r"\s+(?!because|since)[a-z]", rest)
-    names_a_second = _SECOND_LETTER.match(rest)
+    names_a_second = _SECOND_LETTER.match(rest) or (is_in_prose and _TURNABOUT.search(rest))
     is_clear = word.upper() in letters and not is_an_article and not names_a_second
     return word.upper() if is_clear else None
 
@@ -39,11 +43,11 @@ def decision_in(text: str, options: Collection[str]) -> str | None:
 
 
 def approval_in(text: str) -> bool | None:
-    return True if _YES.match(text) else False if _NO.match(text) else None
+    return True if _YES.fullmatch(text.strip()) else False if _NO.match(text) else None
 
 
-def _declared(label: str, choice: str, text: str) -> tuple[str, str] | None:
-    """Return the choice and the rest of its line. The last line of the strictest form counts."""
+def _declared(label: str, choice: str, text: str) -> tuple[str, str, bool] | None:
+    """Return the choice, the rest of its line, and whether that is prose. The last one counts."""
     own = _plain("\n".join(line for line in text.split("\n") if not line.lstrip().startswith(">")))
     forms = (
         rf"^[^\w\n]*(?:(?:my|final) +)*{label}\s*[:：]\s*(?:for\s+)?\(?{choice}(.*)",
@@ -52,7 +56,7 @@ def _declared(label: str, choice: str, text: str) -> tuple[str, str] | None:
     )
     for form in forms:
         if matches := re.findall(form, own[-4000:], re.IGNORECASE | re.MULTILINE):
-            return matches[-1][0], matches[-1][1]
+            return matches[-1][0], matches[-1][1], form is forms[1]
     return None
 
 

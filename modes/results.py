@@ -47,6 +47,7 @@ def author_of(answer: Answer) -> str:
 @dataclass(eq=False)
 class Answers:
     answers: list[Answer] = field(default_factory=list)
+    _silent: list[str] = field(default_factory=list)  # asked, and passed over
 
     @property
     def passed(self) -> bool:
@@ -61,6 +62,12 @@ class Answers:
         """What more than half of those who answered have declared."""
         words = [answer.decision for answer in self.answers]
         return next((word for word in words if 2 * words.count(word) > len(words)), "")
+
+    def note_silent(self, seats: list[str]) -> None:
+        self._silent = [seat for seat in seats if seat not in map(author_of, self.answers)]
+
+    def has_dropped_out(self, seat: str) -> bool:
+        return seat in self._silent
 
     def hide_authors(self, order: list[Answer]) -> None:
         self.answers = order

@@ -13,6 +13,8 @@ AGENTS, ORCHESTRATOR = "agents", "orchestrator"
 GIVEN_ROLES = (AGENTS, HUMAN, ORCHESTRATOR)
 _GIVEN_VARIABLES = ("topic", "title", "context", "round")
 IN_A_PROMPT = ("seat", "position")
+# Options are flags of `csp run`, which has these or may get them.
+_FLAGS = ("help", "room", "json", "quiet", "set", "verbose", "detach", "dry_run", "timeout", "yes")
 _JINJAS_OWN = ("loop", "true", "false", "none", "not", "and", "or", "in", "is", "if", "self")
 
 Key = str | tuple[str | int, ...]
@@ -22,18 +24,19 @@ class Scope:
     def __init__(self, mode: Mode, document: Document) -> None:
         self.problems: list[Problem] = []
         self.calls: list[tuple[Path, str, list[str]]] = []  # where, which mode, with which params
+        self.unjudged: set[str] = set()  # sealed steps whose first vote or poll is yet to come
         self.has_ended = False  # every way to this point has met an `end`
-        self._mode, self._document = mode, document
+        self.mode, self._document = mode, document
         self._path: Path = ()
         self._steps: dict[str, Step] = {}
         self._taken = [*GIVEN_ROLES, *_GIVEN_VARIABLES, *IN_A_PROMPT, *_JINJAS_OWN]
         self._later = {step.id for step in every_step(mode.steps) if step.id}
 
     def check_mode(self) -> None:
-        mode, taken = self._mode, self._taken
+        mode, taken = self.mode, self._taken
         for table, names in (("params", mode.params), ("roles", mode.roles)):
             for name in names:
-                if name in taken and (table, name) != ("roles", AGENTS):
+                if name in (*taken, *_FLAGS) and (table, name) != ("roles", AGENTS):
                     self._problem_at_key((table, name), f"the name `{name}` is taken")
                 taken.append(name)
         self._check_roles()
@@ -68,7 +71,7 @@ class Scope:
         self._steps = {step.id: step for step in every_step(steps) if step.id} | self._steps
 
     def roles(self, key: Key, names: Iterable[str]) -> None:
-        known = [*self._mode.roles, *GIVEN_ROLES]
+        known = [*self.mode.roles, *GIVEN_ROLES]
         for name in names:
             if name not in known:
                 hint = (
@@ -91,7 +94,7 @@ class Scope:
         except templates.Fault as fault:
             self.problem(key, str(fault), fault.word)
             return None
-        mode = self._mode
+        mode = self.mode
         known = [*_GIVEN_VARIABLES, *GIVEN_ROLES, *mode.params, *mode.roles, *self._steps, *extra]
         for name in used.variables - set(known):
             hint = did_you_mean(name, known) or f" Known here: {', '.join(known)}."
@@ -111,11 +114,11 @@ class Scope:
         self.calls.append((self._at(key), mode, list(params)))
 
     def is_number_param(self, name: str) -> bool:
-        param = self._mode.params.get(name)
+        param = self.mode.params.get(name)
         return param is not None and param.is_number
 
     def _check_roles(self) -> None:
-        roles = self._mode.roles
+        roles = self.mode.roles
         for name in [name for name, role in roles.items() if role.takes_the_rest][1:]:
             self.problem(("roles", name), "only one role can take all the other agents, with +")
         counted = [name for name, role in roles.items() if role.seats or role.takes_the_rest]

@@ -53,8 +53,8 @@ def _under_rule(box: InputBox, rule: re.Pattern[str], view: View) -> str | None:
     choice = box.glyph.sub("", view.cursor_row.lstrip())
     if end == len(view.rows) and re.match(r"\s*\d\.", choice):  # a menu, whose marker is the glyph
         return None
-    if box.margin.match(rows[0]):  # a long text has scrolled the glyph away, or this is a footer
-        return "\n".join(rows) + "\n" if end < len(view.rows) else None
+    if box.margin.match(rows[0]):  # a long text has scrolled the glyph away
+        return "\n".join(rows) + "\n"
     return _text(box, view, top, end)
 
 

@@ -95,7 +95,9 @@ def parse_reply(text: str, seats: Collection[str]) -> Reply:
             working = note[1]
         elif line.strip():
             says_something = True
-            controls += [command] if _CONTROL.fullmatch(command) else []
+            if _CONTROL.fullmatch(command):
+                controls.append(command)
+                first_address = min(first_address, number)
             for match in _leading_addresses(command):
                 name = match["name"].lower()
                 if name == EVERYONE or name in seats:

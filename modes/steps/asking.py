@@ -8,8 +8,8 @@ from csp.modes import reading
 from csp.modes.engine import Playing, Stage
 from csp.modes.results import Answer, Answers, Verdict
 from csp.modes.schema import Names, Step, Words
-from csp.modes.scope import IN_A_PROMPT, Scope, every_step
-from csp.modes.steps.voting import PollStep, VoteStep
+from csp.modes.scope import IN_A_PROMPT, Scope
+from csp.modes.steps.voting import judges_of
 from csp.modes.tasks import Ending
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
@@ -43,6 +43,14 @@ class AskStep(Step):
     def check(self, scope: Scope) -> None:
         scope.roles("ask", self.ask)
         scope.template("prompt", self.prompt, IN_A_PROMPT)
+        if self.sealed and judges_of(self.id, scope.mode):
+            scope.unjudged.add(self.id or "")
+        elif scope.unjudged and not self.sealed:
+            scope.problem(
+                "ask",
+                f"nobody would hear this step, since `{min(scope.unjudged)}` is sealed until its "
+                "vote. Add `sealed: true` here, or move this after the vote",
+            )
 
     def play(self, stage: Stage) -> Playing[Answers]:
         seats, result = stage.seats(self.ask), Answers()
@@ -56,7 +64,8 @@ class AskStep(Step):
                 break
         if not (result or self.optional):
             raise CspError("nobody answered" if seats else f"no seat has the role {self.ask[0]}")
-        if self.sealed and self._will_be_judged(stage):
+        result.note_silent([] if self.first else seats)
+        if self.sealed and judges_of(self.id, stage.mode):
             result.hide_authors(sorted(result, key=lambda _: stage.table.chance.random()))
             if isinstance(earlier := stage.values[self.id or ""], Answers):
                 stage.unmask(earlier)  # no vote can reach it any more
@@ -77,10 +86,6 @@ class AskStep(Step):
         )
         return [Answer(seat, text, word or "") for seat, (text, word) in found.items()]
 
-    def _will_be_judged(self, stage: Stage) -> bool:
-        steps = every_step(stage.mode.steps)
-        return any(isinstance(s, VoteStep | PollStep) and s.subject == self.id for s in steps)
-
 
 class ApproveStep(Step):
     """Wait for the human's yes or no."""
@@ -98,7 +103,7 @@ class ApproveStep(Step):
         found = yield from stage.ask_and_read(
             {HUMAN: f"{stage.render(self.approve).rstrip()}\n\nAnswer yes or no."},
             lambda _, text: reading.approval_in(text),
-            lambda _: "Start your answer with yes or with no.",
+            lambda _: "Answer with just yes, or with no.",
         )
         text, is_approved = found.get(HUMAN, ("", None))
         if not (is_approved or self.optional):

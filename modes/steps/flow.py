@@ -81,12 +81,15 @@ class RepeatStep(Step):
         last = int(stage.render(templates.as_template(self._bound().lstrip("0"))))
         if last > MAX_ROUNDS:
             raise CspError(f"a loop can have {MAX_ROUNDS} rounds at most")
+        is_nested, outer_round, stage.is_in_a_loop = stage.is_in_a_loop, stage.table.round, True
         for number in range(self.start, last + 1):
             stage.values["round"] = stage.table.round = number
             yield from stage.play(self.steps)
-            stage.values["round"] = number  # a loop inside has changed it
             if self.until is not None and templates.is_true(self.until, stage.values):
-                return
+                break
+        stage.is_in_a_loop = is_nested
+        if is_nested:  # else the last round stays, for what sums it up
+            stage.values["round"] = stage.table.round = outer_round
 
     def _bound(self) -> str:
         return (self.repeat or "").strip("{} ").lower()
@@ -102,6 +105,7 @@ class CallStep(Step):
     topic: str | None = Field(default=None, description="Default: this run's.")
     agents: Names = Field(default=[AGENTS], description="The role whose seats take part.")
     options: dict[str, Scalar] = Field(default={}, alias="with", description="Its parameters.")
+    optional: bool = Field(default=False, description="Go on even if the human rejected it.")
 
     def check(self, scope: Scope) -> None:
         scope.call("call", self.call, self.options)
@@ -119,7 +123,11 @@ class CallStep(Step):
         about = (
             (stage.title, stage.context) if self.topic is None else (stage.render(self.topic), "")
         )
+        outer_round = table.round
         ending = yield from Stage(table, self.call, *about, *cast).play_mode()
+        table.round = outer_round
+        if ending.status == "rejected" and not self.optional:
+            raise ending
         if ending.status == "failed":
             raise CspError(f"{self.call} failed: {ending.reason}")
         return Verdict(ending.status == "complete", ending.status, ending.result)

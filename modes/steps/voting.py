@@ -6,7 +6,7 @@ from csp.modes import points, reading, tally
 from csp.modes.engine import Playing, Stage
 from csp.modes.points import Point, Points
 from csp.modes.results import Answer, Answers, Vote, author_of
-from csp.modes.schema import Name, Names, Step
+from csp.modes.schema import Mode, Name, Names, Step
 from csp.modes.scope import AGENTS, Scope, every_step
 from csp.modes.tasks import Announce
 from csp.protocol.runs import Tally
@@ -35,6 +35,7 @@ class VoteStep(Step):
 
     def check(self, scope: Scope) -> None:
         scope.step("vote", self.vote, Answers, "`ask` step")
+        scope.unjudged.discard(self.vote)
         scope.roles("by", self.by)
         scope.template("prompt", self.prompt, ["seat"])
         earlier = self.among and scope.step("among", self.among, Vote, "`vote` step")
@@ -47,7 +48,9 @@ class VoteStep(Step):
         tied = earlier.tied if isinstance(earlier, Vote) else Answers()
         standing = [answer for answer in proposals if answer in tied] or list(proposals)
         voters = stage.seats(self.by)
-        ballots = tally.ballots(voters, standing, stage.table.chance)
+        # With a third voter that is gone, the two others could only ever vote for each other.
+        present = [voter for voter in voters if not proposals.has_dropped_out(voter)]
+        ballots = tally.ballots(present, standing, stage.table.chance)
         found = yield from stage.ask_and_read(
             {voter: self._prompt(stage, voter, ballot) for voter, ballot in ballots.items()},
             lambda voter, text: reading.vote_in(text, ballots[voter]),
@@ -58,16 +61,18 @@ class VoteStep(Step):
             voter: ballot.get(found.get(voter, ("", ""))[1] or "")
             for voter, ballot in ballots.items()
         }
+        choices |= dict.fromkeys(voter for voter in voters if voter not in present)
         counted = tally.count(standing, choices, self.quorum)
         winner = next((a for a in standing if author_of(a) == counted.winner), None)
         stage.table.winner = winner
         if len(voters) > 1 or stage.table.tally is None:  # a judge's word is no tally
             stage.table.tally = counted
-        if winner or not self._may_be_followed(stage):
+        if winner or judges_of(self.vote, stage.mode)[-1] is self:
             stage.unmask(proposals)
         yield from stage.reveal()
         yield [Announce(counted)]
-        losing = {voter: a for voter, a in choices.items() if a and a is not winner}
+        free = [v for v in ballots if winner is None or winner in ballots[v].values()]
+        losing = {voter: a for voter in free if (a := choices[voter]) and a is not winner}
         dissent = [Answer(voter, found[voter][0], a.seat) for voter, a in losing.items()]
         return Vote(winner, _tied(standing, counted), Answers(dissent), counted, proposals)
 
@@ -78,10 +83,6 @@ class VoteStep(Step):
             f"Give your reasons in brief, then end with {_line(ballot)}",
         ]
         return "\n\n".join(parts)
-
-    def _may_be_followed(self, stage: Stage) -> bool:
-        steps = every_step(stage.mode.steps)
-        return [s for s in steps if isinstance(s, VoteStep) and s.vote == self.vote][-1] is not self
 
 
 class PollStep(Step):
@@ -100,6 +101,7 @@ class PollStep(Step):
 
     def check(self, scope: Scope) -> None:
         scope.step("poll", self.poll, Answers, "`ask` step")
+        scope.unjudged.discard(self.poll)
         scope.roles("by", self.by)
         scope.template("prompt", self.prompt, ["seat"])
 
@@ -119,7 +121,8 @@ class PollStep(Step):
             lambda _: f"Your answer could not be read. Reply with just {_OPINION_LINES}",
             sealed=True,
         )
-        stage.unmask(answers)
+        if judges_of(self.poll, stage.mode)[-1] is self:
+            stage.unmask(answers)
         opinions = {seat: by_number or {} for seat, (_, by_number) in found.items()}
         return points.merge([Point(text, [answer.seat]) for answer, text in made], opinions)
 
@@ -133,6 +136,12 @@ class PollStep(Step):
             f"Reply with {_OPINION_LINES}",
         ]
         return "\n\n".join(parts)
+
+
+def judges_of(name: str | None, mode: Mode) -> list[Step]:
+    """Return the steps that judge this one's answers. Until the last, its authors stay hidden."""
+    steps = every_step(mode.steps)
+    return [s for s in steps if isinstance(s, VoteStep | PollStep) and s.subject == name]
 
 
 def _answers(stage: Stage, name: str) -> Answers:

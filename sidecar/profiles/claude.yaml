@@ -20,7 +20,7 @@ screen:
   box:
     rule: '^─{3}'
     glyph: '^❯'
-    other_mode: 'describe a task for a new session|ctrl\+x to remove'  # its list of sessions
+    other_mode: 'describe a task for a new session|ctrl\+x to remove|Showing detailed transcript'
     collapsed: '\[(?:Pasted text|\.\.\.Truncated text) #\d+[^\]]*\]'
   min_rows: 10  # in less, the end of a long text is out of view
   min_columns: 20

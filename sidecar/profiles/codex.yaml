@@ -15,6 +15,7 @@ screen:
     rule: '^─{3}'
     glyph: '^›'
     placeholder: 'Ask Codex to do anything'
+    other_mode: '^  Browsing transcript'
     collapsed: '\[Pasted\s+Content\s+\d+\s+chars\](?:\s*#\d+)?'
   busy: 'esc to interrupt'
   retrying: '^\S Reconnecting\.\.\. \d'

@@ -137,3 +137,22 @@ def test_its_prompt_is_a_file_that_the_user_can_replace(room):
     files.write_private(home.config_folder() / "orchestrator.md", "Be strict.")
     briefing = deliveries.briefing(room.room, room.seat("boss"))
     assert "Be strict.\nThe modes:\nbrainstorm: " in briefing
+
+
+def test_a_command_from_its_own_pane_that_is_handed_in_twice_counts_once(room):
+    room.start("m", source="steps: [{ask: agents, prompt: Speak.}]")
+    for _ in range(2):
+        room.reply("boss", "Private words.\n@turn.next", private=True, key="same")
+    assert (room.holders, room.log()) == (["bob"], [("boss", "@turn.next")])
+
+
+def test_one_that_was_only_slow_still_judges(room):
+    room.start("debate", rounds="1")
+    room.report("ann", "busy")
+    beat(room, 3)
+    room.claim("boss")
+    room.progress("boss", "submitted")
+    beat(room, 2)
+    assert any("missed two heartbeats" in notice for notice in room.notices())
+    room.reply("boss", "NOOP")
+    assert [seat for seat, _ in room.play(lambda *_: "Words.")] == ["ann", "boss"]

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from csp import files, home
 from csp.gateway import conductor, roster, routing, runs
+from csp.modes.steps import BUILT_IN
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.views import RETRYING
@@ -81,7 +83,7 @@ def test_a_named_judge_does_not_argue_and_a_debater_stands_in_if_it_fails(room):
     assert [(p.seat, p.reason) for p in room.run.passed_over] == [("ann", "429 Too Many Requests")]
 
 
-def test_consensus_counts_anonymous_ballots_without_self_votes_and_keeps_the_dissent(room):
+def test_consensus_counts_anonymous_ballots_without_self_votes(room):
     room.start("consensus")
     heard = room.play(voting({"ann": "bob", "bob": "cyd", "cyd": "bob"}))
     for seat, ballot in heard[3:]:
@@ -94,8 +96,70 @@ def test_consensus_counts_anonymous_ballots_without_self_votes_and_keeps_the_dis
         "idea BOB",
         {"bob": 2, "cyd": 1},
     )
-    assert "## Dissent by bob" in run.result
+    assert "Dissent" not in run.result  # bob could not vote for the winner, which is its own
     assert room.log()[-1] == ("csp", run.result)
+
+
+def test_dissent_is_kept():
+    room = PureRoom("ann", "bob", "cyd", "dan")
+    room.start("consensus")
+    room.play(voting({"ann": "bob", "bob": "cyd", "cyd": "bob", "dan": "ann"}))
+    assert re.findall("Dissent.*", room.run.result) == ["Dissent by dan, who voted for ann"]
+
+
+def test_when_one_of_three_drops_out_the_other_two_can_still_agree(room):
+    room.start("consensus")
+    room.do(roster.record_exit, room.seat("cyd"), 1)
+    room.play(voting({"ann": "ann", "bob": "ann"}))
+    assert (room.run.winner.seat, room.run.tally) == ("ann", {"ann": 2})
+
+
+def test_authors_stay_hidden_through_a_poll_that_a_vote_follows(room):
+    ask = "{id: a, ask: agents, sealed: true, prompt: Go}"
+    room.start("m", source=f"steps: [{ask}, poll: a, vote: a]")
+    heard = room.play(lambda *_: "1: agree\n2: agree\nVOTE: A")
+    assert len(heard) == 9
+    assert not any("[from ann" in prompt for _, prompt in heard)
+
+
+def test_asking_for_the_log_in_each_turn_does_not_trip_the_loop_guard(room):
+    room.start("debate", rounds="5")
+    room.play(
+        lambda _, text: "@query.log 1" if "ebate" in text.split("New for")[-1][:60] else "So."
+    )
+    assert (room.run.status, room.run.passed_over) == ("complete", [])
+    room.start("debate")
+    assert len(room.play(lambda *_: "@query.log 1")) == 3 + 3 * 3 + 8
+
+
+def test_a_no_inside_a_called_mode_stops_the_run(room):
+    files.write_private(home.config_folder() / "modes" / "gate.yaml", "steps: [approve: Sure]")
+    room.start("m", source="steps: [call: gate, run: ship]")
+    room.send("no")
+    assert room.run.status == "rejected"
+
+
+def test_the_round_is_the_innermost_loops(room):
+    ask = "{ask: a, prompt: '{{ round }}'}"
+    loop = f"{{repeat: 2, steps: [{{repeat: 3, from: 3, steps: [{ask}]}}, {ask}]}}"
+    room.start("m", source=f"{{roles: {{a: 1}}, steps: [{loop}]}}")
+    assert [prompt[-1] for _, prompt in room.play(lambda *_: "ok")] == list("3132")
+
+
+def test_a_step_that_is_written_wrongly_fails_its_run_and_not_the_gateway(room, monkeypatch):
+    def play(self, stage):
+        yield stage.run(["ls"])
+
+    monkeypatch.setattr(BUILT_IN["run"], "play", play)
+    room.start("m", source="steps: [run: ls]")
+    assert "must write `yield from" in room.run.reason
+
+
+def test_the_human_is_told_of_words_that_came_too_late_for_any_speaker(room):
+    room.start("m", source=IN_TURN, agents="ann")
+    remark = room.send("And then fix the build.")
+    room.turn("ann", "Done.")
+    assert f"No speaker was left to hear #{remark.seq}" in room.notices()[0]
 
 
 def test_each_voter_gets_an_order_of_its_own():

@@ -71,6 +71,11 @@ def check(data, capsys, name="m.yaml"):
         ("steps:\n- run: [env, bash, -ec, 'echo {{ topic }}']", "2:25: shell text cannot hold"),
         ("roles: {a: many}\n" + ASK, "1:12: there is no role `many`"),
         ("params: {n: {default: 0, min: 1}}\n" + ASK, "1:13: n: write a whole number from 1"),
+        ("params: {json: x}\n" + ASK, "1:10: the name `json` is taken"),
+        (
+            ASK + "    sealed: true\n  - {ask: agents, prompt: Talk}\n  - vote: draft",
+            "6:11: nobody would hear",
+        ),
         ("", "1:1: a mode is a mapping"),
         (BOMB, r"\d+:\d+: With its aliases written out, the file is too large"),
         ("a: &a [*a]", r"1:4: It is nested too deeply"),

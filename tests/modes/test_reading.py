@@ -26,7 +26,7 @@ from csp.modes.points import Point
             "VOTE: D", "VOTE: A or B", "VOTE: A, B", "VOTE: A/B.", "VOTE: both", "VOTE: <letter>",
             "Vote: a tough call", "VOTE: I think so", "Proposal A is weak, and B too.", "",
             "I would not vote for A.", "I can't vote for B.", "I cannot vote for B.",
-            "VOTE: A and Proposal B are equal",
+            "VOTE: A and Proposal B are equal", "I was tempted to vote for A, but B is better.",
         ]),
     ],
 )  # fmt: skip
@@ -56,6 +56,8 @@ def test_a_decision(text, word):
         ("LGTM", True),
         ("no, too risky", False),
         ("ok but wait", None),
+        ("ok what does this delete?", None),
+        ("yes?", None),
         ("now?", None),
     ],
 )
@@ -75,6 +77,9 @@ def test_an_approval(text, is_yes):
         ("It leaks.", ["It leaks."]),
         ("**NONE**", []),
         ("No issues found.", []),
+        ("NONE. Looks fine.\n\nI read both files.", []),
+        ("1. None", []),
+        ("None of the locks is released.", ["None of the locks is released."]),
     ],
 )
 def test_an_answer_is_split_into_points(answer, found):
@@ -85,7 +90,7 @@ def test_points_that_are_the_same_merge_and_the_best_supported_lead():
     made = [Point("style", ["ann"]), Point("leak", ["ann"]), Point("it leaks", ["bob"])]
     answers = {
         "bob": "**1:** Disagree, because taste\n2. same as #3",
-        "cyd": "- Finding 1: disagreed\n3 - AGREE\n9: agree",
+        "cyd": "- Finding 1: disagreed\n2: duplicate key at 1 is odd\n3 - I agree\n9: agree",
     }
     opinions = {seat: points.opinions_in(text, [1, 2, 3]) for seat, text in answers.items()}
     assert str(points.merge(made, opinions)) == (
