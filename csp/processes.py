@@ -36,7 +36,9 @@ def descendants_of(pid: int) -> list[psutil.Process]:
 
 
 def end_orphans(processes: list[psutil.Process]) -> None:
-    _end(processes, _STEPS[1:])  # these have had their hang-up, or are out of its reach
+    """These have had their hang-up, or are out of its reach."""
+    newer = [new for old in processes if _is_running(old) for new in descendants_of(old.pid)]
+    _end(list({*processes, *newer}), _STEPS[1:])
 
 
 def _end(processes: list[psutil.Process], steps: Iterable[tuple[signal.Signals, float]]) -> None:

@@ -27,7 +27,7 @@ titles:  # it says Ready in its trust and sign-in dialogs too, which the screen 
 screen:
   box:
     glyph: '^ [>*]'
-    margin: '^   |^$'
+    margin: '^   (?! *workspace \(/directory\))|^$'  # in vim mode, the footer is indented too
     placeholder: "Type your message or @path/to/file|Press '(?:Esc|i)' for (?:NORMAL|INSERT) mode\\."
     collapsed: '\[Pasted Text: [^\]]*\]'
   min_rows: 10

@@ -71,7 +71,7 @@ def test_up_starts_a_chat_that_was_killed_again(sandbox, tui):
     sandbox.up(tui("ann"))
     chat = sandbox.pane("chat")
     sandbox.ask("before")
-    (process,) = [p for p in sandbox.processes() if "--pane" in p.cmdline()]
+    (process,) = [p for p in sandbox.processes() if "--pane" in p.cmdline]
     process.kill()
     chat.see("Exited with status 137")
     sandbox.up()
@@ -97,7 +97,7 @@ def test_seats_get_the_callers_environment_whatever_tmux_is_set_to(sandbox):
     reply = sandbox.ask('echo "$PWD|$API_KEY|$STALE|$CSP_SEAT"', to="shell")
     assert reply == {"shell": f"{sandbox.work}|s3cret||shell"}
     assert [sandbox.tmux(*command.split()) for command in asked] == before
-    public = [word for process in sandbox.processes() for word in process.cmdline()]
+    public = [word for process in sandbox.processes() for word in process.cmdline]
     public += [sandbox.tmux("show-environment", "-g"), sandbox.tmux("show-environment")]
     token = sandbox.csp("token").stdout.strip()
     assert not [text for text in public if "s3cret" in text or token in text]
@@ -119,7 +119,7 @@ def test_seats_come_and_go_and_down_leaves_no_process(sandbox, tui):
     assert "Did you mean ann-2?" in sandbox.csp("remove", "an-2", status=1).stderr
 
     sandbox.csp("down")
-    assert [p.cmdline() for p in sandbox.processes() if "tmux" not in p.name()] == []
+    assert [p.cmdline for p in sandbox.processes() if "tmux" not in p.name] == []
     assert "not open" in sandbox.csp("status", status=1).stderr
     sandbox.up(tui("ann-3"))
     assert [seat["id"] for seat in sandbox.status()["seats"]] == ["ann-3"]
@@ -144,11 +144,11 @@ def test_twenty_starts_and_stops_leave_no_process(sandbox):
     sandbox.up("shell")
     for _ in range(20):
         sandbox.csp("add", "ann=sh -c 'sleep 999 & exec cat'")
-        sandbox.until(lambda: any(p.name() == "sleep" for p in sandbox.processes()), "its child")
+        sandbox.until(lambda: any(p.name == "sleep" for p in sandbox.processes()), "its child")
         sandbox.csp("remove", "ann")
-        assert not [p for p in sandbox.processes() if p.name() in ("sleep", "cat")]
+        assert not [p for p in sandbox.processes() if p.name in ("sleep", "cat")]
     sandbox.csp("down")
-    assert [p.cmdline() for p in sandbox.processes() if "tmux" not in p.name()] == []
+    assert [p.cmdline for p in sandbox.processes() if "tmux" not in p.name] == []
 
 
 @pytest.mark.tmux
@@ -163,7 +163,7 @@ def test_a_seat_follows_its_pane_to_another_window_and_session(sandbox, tui, clo
     assert sandbox.ask("hello") == {"ann": "heard 1", "bob": "heard 1"}
 
     def left():
-        return [p.name() for p in sandbox.processes() if "tmux" not in p.name()]
+        return [p.name for p in sandbox.processes() if "tmux" not in p.name]
 
     sandbox.run(*close.split())
     sandbox.until(lambda: left() == ["cat"], "all to end but the user's own pane")

@@ -174,7 +174,7 @@ def test_an_idle_room_makes_no_request_and_down_leaves_nothing(rig):
     assert (len(rig.turns()), rig.model.requests) == (turns, requests)
 
     rig.csp("down")
-    assert [p.cmdline() for p in rig.processes() if "tmux" not in p.name()] == []
+    assert [p.cmdline for p in rig.processes() if "tmux" not in p.name] == []
     rig.until(lambda: not rig.processes(), "the tmux server to end with its last session")
     assert len(rig.log()) == 3
     assert json.loads(settings.read_text()) == json.loads(settings_before)

@@ -98,7 +98,7 @@ def test_claudes_other_views_take_no_message_and_its_daemon_ends_with_the_sessio
         pane.press(key)
         rig.until(lambda view=view: view in rig.seat("claude")["detail"], view)
         pane.press(back)
-    assert any("daemon" in process.cmdline() for process in rig.processes())
+    rig.until(lambda: any("--fork-session" in p.cmdline for p in rig.processes()), "its daemon")
     rig.tmux("kill-session")
     rig.until(lambda: not rig.processes(), "every process to end")
 
@@ -153,7 +153,7 @@ def test_a_bare_up_seats_all_five_and_each_answers(rig):
     assert replies == {cli: f"*{cli}* here" for cli in CLIS}
     assert sorted(turn.cli for turn in rig.turns()) == sorted(CLIS)
     rig.csp("down")
-    assert [p.cmdline() for p in rig.processes() if "tmux" not in p.name()] == []
+    assert [p.cmdline for p in rig.processes() if "tmux" not in p.name] == []
     assert {name: (rig.home / name).read_text() for name in before} == before
     # These two CLIs write to their own settings. Nothing of CSP's may be among it.
     for name in (".codex/config.toml", ".config/opencode/opencode.json"):

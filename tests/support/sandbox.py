@@ -9,7 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import psutil
@@ -35,6 +37,14 @@ def until(condition, what="the condition"):
 def script_command(name, *arguments):
     """Return the command line of a program in this folder."""
     return shlex.join([sys.executable, str(Path(__file__).with_name(name)), *map(str, arguments)])
+
+
+class Running(NamedTuple):
+    """A process as it was seen, which may be gone by the time it is asked about."""
+
+    name: str
+    cmdline: list[str]
+    kill: Callable[[], None]
 
 
 class Sandbox:
@@ -192,12 +202,9 @@ class Sandbox:
 
     def processes(self):
         """Return all that run as this sandbox's user, whoever their parent has become."""
-        found = []
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                if process.environ().get("HOME") == str(self.home):
-                    found.append(process)
-        return found
+        every = psutil.process_iter(["environ", "name", "cmdline"])
+        ours = (p for p in every if (p.info["environ"] or {}).get("HOME") == str(self.home))
+        return [Running(p.info["name"], p.info["cmdline"] or [], p.kill) for p in ours]
 
     def close(self):
         def end_all():
