@@ -72,6 +72,7 @@ class RoomHome:
         self.gateway_lock = self.path / "gateway.lock"
         self.keeper_lock = self.path / "keeper.lock"
         self.seat_locks = self.path / "seats"
+        self.seating = self.path / "seats.json"
         self.sessions = self.path / "sessions"
         self.gateway_errors = self.logs / "gateway.stderr"
 

@@ -15,7 +15,8 @@ from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol import methods
 from csp.protocol.errors import Refused
-from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState
+from csp.protocol.names import SYSTEM
+from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState, Message
 from csp.protocol.text import how_it_ended, one_line
 from csp.protocol.transcript import Entry, Mark
 from csp.protocol.views import Mail, Prompt, SeatState
@@ -102,6 +103,14 @@ def force(room: Room, seat: Seat) -> None:
 
 def doubt(room: Room, seat: Seat, reason: str) -> None:
     _move(room, seat, sorted({*seat.claimed, *seat.submitted}), "unconfirmed", reason)
+
+
+def recover(room: Room, seat: Seat) -> None:
+    """Have a CLI that crashed in a turn, and is back in that conversation, finish the turn."""
+    if orphaned := [seq for seq in sorted(seat.orphaned) if not room.state.message(seq).turn]:
+        text = prompts.after_a_crash(room.state, seat, orphaned)
+        _move(room, seat, orphaned, "submitted", "working: it crashed, and goes on")
+        room.emit(Message(sender=SYSTEM, to=[seat.id], wakes=[seat.id], content=text))
 
 
 def cancel_all(room: Room, seat: Seat, reason: str) -> None:

@@ -72,6 +72,12 @@ async def _continue(call: Call, _: m.Nothing) -> m.Released:
     return m.Released(released=routing.resume(call.room))
 
 
+@_handles(m.CLEAR)
+async def _clear(call: Call, _: m.Nothing) -> m.Position:
+    roster.clear(call.room)
+    return call.position()
+
+
 @_handles(m.SUBSCRIBE)
 async def _subscribe(call: Call, params: m.After) -> m.Position:
     _check_position(call, params.after)

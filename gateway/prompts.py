@@ -14,6 +14,7 @@ from csp.protocol.views import Prompt
 _CONTEXT_MESSAGES = 20
 _RUN_CONTEXT_CHARS = 300_000
 _HISTORY_CHARS = 100_000
+_ORPHAN_CHARS = 4000
 _SMALLEST_EXCERPT = 200
 _HEADER_START = re.compile(r"[\W_]*\[[\W_]*from\b", re.IGNORECASE)
 _BRACKET = re.compile("(?=[\\[\uff3b\ufe47])")
@@ -55,7 +56,9 @@ def compose(
         preamble.append(_from_system(told))
     elif known_roster != present:
         preamble.append(_from_system(f"Now in the chat: {', '.join(present)}."))
-    if seat.is_fresh and seat.seen:  # an earlier program read them, and this one has not
+    if (
+        seat.is_fresh and seat.seen > state.cleared
+    ):  # an earlier program read them, and this one has not
         preamble.append(_from_system("The chat is older than this session: see @query.log N."))
     unseen = _unseen(state, seat, before=max(batch))
     if missed := [message for message in unseen if not _is_quoted(message, messages[0])]:
@@ -72,6 +75,12 @@ def compose(
     return Prompt(messages=batch, text="\n".join(blocks), roster=present)
 
 
+def after_a_crash(state: State, seat: Seat, orphaned: list[int]) -> str:
+    quoted = (_quote(state.message(seq), seat.id, _ORPHAN_CHARS) for seq in orphaned)
+    advice = "You crashed while at work on this. See what is done already, finish it, and answer:"
+    return "\n".join([advice, *quoted])
+
+
 def history(state: State, query: Query) -> str:
     """Answer `@query.log`."""
     found = state.transcript.latest(query.limit, sender=query.sender, to=query.to)
@@ -82,7 +91,10 @@ def history(state: State, query: Query) -> str:
 
 
 def _unseen(state: State, seat: Seat, before: int) -> list[Message]:
-    recent = (entry.message for entry in state.transcript.latest(None, after=seat.seen))
+    recent = (
+        entry.message
+        for entry in state.transcript.latest(None, after=max(seat.seen, state.cleared))
+    )
     return [message for message in recent if message.seq < before and not _has(seat, message)]
 
 

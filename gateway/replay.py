@@ -16,6 +16,10 @@ FORMAT, VERSION = "csp-journal", 1
 HEADER = orjson.dumps({"format": FORMAT, "version": VERSION}) + b"\n"
 
 
+class Damaged(CspError):
+    """`csp repair` can mend it."""
+
+
 @dataclass
 class Replayed:
     state: State
@@ -33,9 +37,9 @@ def replay(path: Path) -> Replayed:
             if not line.endswith(b"\n"):
                 return Replayed(state, ends, line)
             if problem := _apply(state, line):
-                raise CspError(
+                raise Damaged(
                     f"{path} is damaged at line {len(ends) + 1}: {problem}. Nothing was changed. "
-                    "Mend that line, or move the file away to start the room afresh."
+                    "`csp repair` mends it, and keeps the original."
                 )
             ends.append(ends[-1] + len(line))
     return Replayed(state, ends, b"")
@@ -60,7 +64,10 @@ def _check_header(path: Path, line: bytes) -> None:
     except orjson.JSONDecodeError:
         header = None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
-        raise CspError(f"{path} is not a CSP journal: its first line does not name the format.")
+        raise Damaged(
+            f"{path} is not a CSP journal: line 1 does not name the format. "
+            "`csp repair` saves what records it has, and keeps the original."
+        )
     if header.get("version") != VERSION:
         raise CspError(
             f"{path} is in journal format {header.get('version')}, and this CSP reads "

@@ -6,9 +6,11 @@ from csp.gateway.state import Seat
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.names import HUMAN, first_free, seat_id
-from csp.protocol.records import Configured, Exited, Joined, Left
+from csp.protocol.records import Cleared, Configured, Exited, Joined, Left, RunEnded
 from csp.protocol.text import how_it_ended, one_line
 from csp.protocol.views import SeatState, SeatView
+
+_CLEARED = "the room was started anew"
 
 
 def add(room: Room, wanted: methods.AddSeat) -> Seat:
@@ -42,6 +44,14 @@ def remove(room: Room, seat: Seat) -> None:
     room.presence.pop(seat.id, None)
 
 
+def clear(room: Room) -> None:
+    if run := room.state.runs.current:
+        room.emit(RunEnded(run=run.id, status="cancelled", reason=_CLEARED))
+    for seat in room.state.programs():
+        deliveries.cancel_all(room, seat, _CLEARED)
+    room.emit(Cleared())
+
+
 def configure(room: Room, wanted: methods.Configure) -> list[Seat]:
     seats = [room.seat(name) for name in wanted.seats] or room.state.programs()
     for seat in seats:
@@ -63,6 +73,8 @@ def attach(room: Room, seat: Seat, sidecar: methods.Attach) -> None:
         raise Refused(f"Another sidecar (pid {presence.pid}) already has the seat {seat.id}.")
     if seat.claimant != sidecar.sidecar:
         deliveries.doubt(room, seat, "its sidecar was replaced before it answered")
+    if sidecar.recovers:
+        deliveries.recover(room, seat)
     presence.sidecar, presence.pid, presence.pane = sidecar.sidecar, sidecar.pid, sidecar.pane
     _enter(room, seat, "starting", "starting")
 

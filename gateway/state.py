@@ -6,6 +6,7 @@ from csp.gateway.run_state import Runs
 from csp.protocol.records import (
     WAITING,
     Claimed,
+    Cleared,
     Configured,
     Continued,
     Delivery,
@@ -36,6 +37,7 @@ class Seat:
     waiting: set[int] = field(default_factory=set)  # queued or held
     claimed: list[int] = field(default_factory=list)  # of those, the ones being typed
     submitted: set[int] = field(default_factory=set)  # typed, and not yet answered
+    orphaned: set[int] = field(default_factory=set)  # submitted, and then their CLI was lost
     claimant: str | None = None  # the sidecar that `claimed` and `submitted` depend on
 
     @property
@@ -50,6 +52,7 @@ class State:
         self.transcript = Transcript()
         self.runs = Runs()
         self.keys: dict[tuple[str, str], int] = {}  # (sender, idempotency key) -> seq
+        self.cleared = 0  # no context reaches back past this seq
         self.hops = 0  # messages that woke an agent since the human last spoke
         self.guarded: set[int] = set()  # those of them that came past the limit
 
@@ -89,12 +92,16 @@ class State:
             case Claimed():
                 seat = self.seats[record.seat]
                 seat.claimed, seat.claimant = record.messages, record.sidecar
+                seat.orphaned.clear()  # the conversation has moved on
             case Delivery():
                 self._apply_delivery(record)
             case Withheld(message=message):
                 _settle(self.seats[message.sender], message.answers)
             case RunStarted() if not self.is_owner(record.by):
                 self.hops += 1
+            case Cleared():
+                self.cleared = record.seq
+                self._release()
             case Continued() | RunStarted():
                 self._release()
         self.runs.apply(record)
@@ -115,8 +122,10 @@ class State:
 
     def _apply_delivery(self, delivery: Delivery) -> None:
         seat = self.seats[delivery.seat]
+        orphans = seat.submitted & set(delivery.messages) if delivery.state == "unconfirmed" else ()
         if delivery.state != "held":  # a hold explains a delay, and leaves a claim standing
             _settle(seat, delivery.messages)
+        seat.orphaned.update(orphans)
         if delivery.state in WAITING:
             seat.waiting.update(delivery.messages)
         elif delivery.state == "submitted":
@@ -132,4 +141,5 @@ class State:
 def _settle(seat: Seat, messages: list[int]) -> None:
     seat.waiting.difference_update(messages)
     seat.submitted.difference_update(messages)
+    seat.orphaned.difference_update(messages)
     seat.claimed = [seq for seq in seat.claimed if seq not in messages]

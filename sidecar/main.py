@@ -37,6 +37,7 @@ class Launch:
     role: AgentRole = "agent"
     seated: bool = False  # the launcher has made the seat
     tidy: bool = False  # when told to end, also end all that the CLI has started
+    revived: bool = False  # it had crashed, so any turn that it was in is still wanted
     resume: bool = False  # go on with the conversation that the seat last had
 
 
@@ -66,7 +67,10 @@ def run(room: RoomHome, config: Config, launch: Launch) -> int:
         child = spawn(command, environment)
 
         identity = methods.Attach(
-            sidecar=os.urandom(8).hex(), pid=os.getpid(), pane=tmux.pane if tmux else None
+            sidecar=os.urandom(8).hex(),
+            pid=os.getpid(),
+            pane=tmux.pane if tmux else None,
+            recovers=launch.revived and bool(profile.resume and adapter.session),
         )
         seat = Seat(
             Signs(profile, config.timeouts, started=time.monotonic()),

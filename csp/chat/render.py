@@ -10,6 +10,7 @@ from csp.chat.markdown import ChatMarkdown
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.records import (
     GONE_WRONG,
+    Cleared,
     DeliveryState,
     Exited,
     Joined,
@@ -120,6 +121,8 @@ def remark(record: Record) -> Text | None:
             return Text(f"{seat} left", "dim italic")
         case Exited(seat=seat, status=status):
             return Text(f"{seat} {how_it_ended(status)}", "dim italic")
+        case Cleared():
+            return Text("The room starts anew here.", "dim italic")
         case Notice(text=text):
             return Text(plain(text), "yellow")
         case Message(to=to, content=content):

@@ -30,6 +30,7 @@ COMMANDS = {
         "status": "show what each seat is doing",
         "explain": "show why a seat is in its state",
         "doctor": "check the set-up",
+        "repair": "mend a damaged journal",
         "profiles": "list the profiles, or try one against its CLI",
     },
     "Set up": {

@@ -1,5 +1,5 @@
 """examples:
-csp up                                  every agent CLI on PATH, or the seats in csp.toml
+csp up                                  last time's seats, else csp.toml's, else every agent CLI
 csp up claude codex shell
 csp up claude 'reviewer=codex --model gpt-6'
 """
@@ -11,7 +11,7 @@ import sys
 
 from csp import config
 from csp.home import RoomHome
-from csp.launcher import plan, rooms, tmux
+from csp.launcher import plan, rooms, seating, tmux
 from csp.protocol.errors import CspError
 
 
@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("seats", nargs="*", metavar="SEAT", help="a profile, or name=command line")
     add("--detach", "-d", action="store_true", help="open it, but stay in this terminal")
+    add("--fresh", action="store_true", help="restore no seat or conversation; the log stays")
     add("--dry-run", action="store_true", help="say what would start, and start nothing")
     add("--orchestrator", metavar="SEAT", help="give this seat the orchestrator's role")
     add("--verbose", "-v", action="store_true", help="print each tmux command")
@@ -31,15 +32,14 @@ def run(arguments: argparse.Namespace) -> int:
     tmux.version()
     room = RoomHome.find(arguments.room)
     returning = tmux.Session.find(room) is not None
+    if returning and arguments.fresh:
+        raise CspError(f"Room {room.name} is open. Close it first, with `csp down`.")
     if warning := config.untrusted_warning():
         if not (arguments.seats or returning):  # the file would have chosen the seats
             raise CspError(f"{warning} To go on without it, name the seats: csp up SEAT ...")
         print(f"csp: {warning} Going on without it.", file=sys.stderr)
     settings = config.load()
-    only_returning = returning and not (arguments.seats or arguments.orchestrator)
-    seats = (
-        [] if only_returning else plan.for_room(arguments.seats, arguments.orchestrator, settings)
-    )
+    seats = _seats(arguments, room, settings, returning)
     if plan.is_practice(seat.name for seat in seats):
         print(plan.practice_note())
 
@@ -47,11 +47,25 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Would {'return to' if returning else 'open'} room {room.name}.")
         for seat in seats:
             print(f"  {seat.name} ({seat.role}, profile {seat.profile.name}):", end=" ")
-            print(shlex.join(seat.command))
+            print(shlex.join(seat.command) + " (resumed)" * seat.resumes)
         return 0
-    session = rooms.open_room(RoomHome.create(arguments.room), seats, settings)
+    session = rooms.open_room(
+        RoomHome.create(arguments.room), seats, settings, fresh=arguments.fresh
+    )
     if not arguments.detach and sys.stdin.isatty() and sys.stdout.isatty():
         session.attach()
     flag = f" --room {room.name}" if arguments.room else ""
     print(f"Room {room.name} is open. `csp up{flag}` enters it, `csp down{flag}` closes it.")
     return 0
+
+
+def _seats(
+    arguments: argparse.Namespace, room: RoomHome, settings: config.Config, returning: bool
+) -> list[plan.SeatPlan]:
+    is_bare = not (arguments.seats or arguments.orchestrator)
+    if is_bare and returning:
+        return []
+    if is_bare and not arguments.fresh and (restored := seating.restored(room, settings)):
+        return restored
+    seats = plan.for_room(arguments.seats, arguments.orchestrator, settings)
+    return seats if arguments.fresh or returning else seating.with_conversations(room, seats)

@@ -23,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--resume", action="store_true", help="go on with the conversation that the seat last had")
     add("--role", choices=("agent", "orchestrator"), default="agent", help=argparse.SUPPRESS)
     add("--tidy", action="store_true", help=argparse.SUPPRESS)
+    add("--revived", action="store_true", help=argparse.SUPPRESS)
     add("--seated", action="store_true", help=argparse.SUPPRESS)
     add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND ...")
 
@@ -36,7 +37,14 @@ def run(arguments: argparse.Namespace) -> int:
     profile = profiles.load(chosen) if chosen else profiles.for_command(command)
     room = RoomHome.create(arguments.room)
     launch = sidecar.Launch(
-        name, profile, command, arguments.role, arguments.seated, arguments.tidy, arguments.resume
+        name,
+        profile,
+        command,
+        arguments.role,
+        seated=arguments.seated,
+        tidy=arguments.tidy,
+        resume=arguments.resume or arguments.revived,
+        revived=arguments.revived,
     )
     return sidecar.run(room, config.load(), launch)
 

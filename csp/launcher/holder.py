@@ -4,7 +4,7 @@ It starts the pane's program in the caller's environment and folder. The tmux se
 days old, and passing the caller's through tmux would show its keys in `ps`, so they come in a
 private file that is read once.
 
-When the program ends, it keeps the pane open, to show why and to offer a restart. tmux's own
+When the program ends, it keeps the pane open, to show why and to restart it. tmux's own
 `remain-on-exit` will not do: 3.3a crashes, with all of the user's sessions, on a dead pane that
 had asked for focus events.
 """
@@ -15,11 +15,22 @@ import os
 import signal
 import sys
 import termios
+import time
 import tty
 from collections.abc import Collection
 
 EXITED = "[Exited with status"
 
+_CRASHES = (
+    signal.SIGKILL,
+    signal.SIGSEGV,
+    signal.SIGABRT,
+    signal.SIGBUS,
+    signal.SIGILL,
+    signal.SIGTRAP,
+)
+_PAUSES = (1, 2, 4, 8, 16)  # before each restart. After the last, the human decides
+_HEALTHY_SECONDS = 60
 _PANES_OWN = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
 _CALLERS_OWN = (*_PANES_OWN, "COLUMNS", "LINES")
 _REPORTS_OFF = "\x1b[?1000;1002;1003;1004;1006;2004l\x1b[0m"
@@ -34,26 +45,42 @@ def main(path: str) -> None:
     environment |= {name: os.environ[name] for name in _PANES_OWN if name in os.environ}
     os.chdir(launch["folder"])
     settings = termios.tcgetattr(0)
-    command = launch["command"]
+    command, crashes = launch["command"], 0
     with contextlib.suppress(OSError, termios.error):  # the pane may be gone
-        while True:
+        while command:
+            started = time.monotonic()
             status = _run(command, environment)
             os.set_blocking(0, True)
             os.write(1, _REPORTS_OFF.encode())
-            if status is None or not (key := _ask_for_key(status, launch["again"])):
+            if status is None:
                 return
+            has_crashed = status - 128 in _CRASHES
+            crashes = (crashes if time.monotonic() - started < _HEALTHY_SECONDS else 0) + 1
+            if has_crashed and crashes <= len(_PAUSES):
+                _pause(status, _PAUSES[crashes - 1])
+                command = launch["after_a_crash"]
+            else:
+                command, crashes = launch["by_key"].get(_ask_for_key(status, launch["by_key"])), 0
             termios.tcsetattr(0, termios.TCSAFLUSH, settings)
             os.write(1, _BLANK_SCREEN.encode())
-            command = launch["again"][key]
+
+
+def _pause(status: int, seconds: int) -> None:
+    _announce(status, f"It starts again in {seconds} s")
+    time.sleep(seconds)
 
 
 def _ask_for_key(status: int, keys: Collection[str]) -> str:
-    tty.setraw(0)  # also drops what was typed for the program that has ended
     offer = "r to resume it, or n to start anew" if "n" in keys else "r to restart it"
-    os.write(1, f"\x1b[999B\r\n{EXITED} {status}. Press {offer}.]".encode())
+    _announce(status, f"Press {offer}")
     while (key := os.read(0, 4096).decode(errors="replace").lower()) and key not in keys:
         pass
     return key
+
+
+def _announce(status: int, what_next: str) -> None:
+    tty.setraw(0)  # also drops what was typed for the program that has ended
+    os.write(1, f"\x1b[999B\r\n{EXITED} {status}. {what_next}.]".encode())
 
 
 def _run(command: list[str], environment: dict[str, str]) -> int | None:

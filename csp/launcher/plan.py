@@ -6,7 +6,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from csp.config import Config, SeatConfig
 from csp.protocol.errors import CspError
@@ -24,6 +24,8 @@ class SeatPlan:
     profile: Profile
     command: list[str]
     role: AgentRole = "agent"
+    folder: str = field(default_factory=os.getcwd)
+    resumes: bool = False  # the conversation that the seat last had
 
 
 def for_room(words: list[str], orchestrator: str | None, config: Config) -> list[SeatPlan]:

@@ -12,8 +12,9 @@ from csp import files, processes
 from csp.client import quick
 from csp.config import Config
 from csp.home import RoomHome, csp_command
+from csp.launcher import seating
 from csp.launcher.plan import SeatPlan
-from csp.launcher.tmux import CHAT, KEEPER, Session, Size
+from csp.launcher.tmux import CHAT, KEEPER, Again, Session, Size
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.views import RoomView
@@ -23,14 +24,18 @@ _STOPS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
 
 
 def open_room(
-    room: RoomHome, seats: list[SeatPlan], config: Config, size: Size | None = None
+    room: RoomHome,
+    seats: list[SeatPlan],
+    config: Config,
+    size: Size | None = None,
+    fresh: bool = False,
 ) -> Session:
     """Make whatever is missing of the session, its gateway, its chat and these seats."""
     with files.lock(room.path / "launcher.lock"):
         found = Session.find(room)
         session = found or Session.create(room, config.mouse, size)
         try:
-            _furnish(session, seats, config, is_new=found is None)
+            _furnish(session, seats, config, is_new=found is None, fresh=fresh)
         except BaseException:
             if found is None:
                 _close_session(session)
@@ -72,6 +77,8 @@ def add_seat(room: RoomHome, seat: SeatPlan) -> str:
 def remove_seat(room: RoomHome, name: str) -> str:
     """Return the id of the seat that was removed."""
     (removed,) = quick.call(room, methods.REMOVE_SEAT.name, {"seat": name})["seats"]
+    with files.lock(room.path / "launcher.lock"):
+        seating.forget(room, removed)
     session = Session.find(room)
     if session and (pane := session.pane(removed)):
         processes.end_trees([pane.pid])
@@ -89,7 +96,9 @@ def close_room(room: RoomHome) -> bool:
     return was_open or session is not None
 
 
-def _furnish(session: Session, seats: list[SeatPlan], config: Config, is_new: bool) -> None:
+def _furnish(
+    session: Session, seats: list[SeatPlan], config: Config, is_new: bool, fresh: bool
+) -> None:
     room = session.room
     if not files.is_locked(room.keeper_lock):
         room.gateway_errors.unlink(missing_ok=True)
@@ -101,7 +110,11 @@ def _furnish(session: Session, seats: list[SeatPlan], config: Config, is_new: bo
     status = _await_gateway(room, config.timeouts.start)
 
     present = {*room.occupied_seats(), *(s.id for s in status.seats if s.state != "offline")}
-    if is_new:  # whoever sat here last time and is not coming back
+    if fresh:
+        quick.call(room, methods.CLEAR.name)
+    if is_new:
+        seating.begin(room, config, seats)
+        # Whoever sat here last time and is not coming back.
         for name in {seat.id for seat in status.seats} - present - {seat.name for seat in seats}:
             quick.call(room, methods.REMOVE_SEAT.name, {"seat": name})
     _seat(session, [seat for seat in seats if seat.name not in present])
@@ -114,13 +127,18 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
     panes = [session.reserve(name) for name in names]
     for name, pane, seat in zip(names, panes, seats, strict=True):
         flags = ("--tidy", "--room", room.name, "--name", name, "--profile", seat.profile.name)
-        first, resumed, anew = (
+        first, resumed, revived, anew = (
             csp_command("wrap", *flags, "--role", seat.role, *when, "--", *seat.command)
-            for when in (["--seated"], ["--resume"], [])
+            for when in (
+                ["--seated", *["--resume"] * seat.resumes],
+                ["--resume"],
+                ["--revived"],
+                [],
+            )
         )
-        session.start(
-            pane, first, {"r": resumed, "n": anew} if seat.profile.resume else {"r": anew}
-        )
+        keys = {"r": resumed, "n": anew} if seat.profile.resume else {"r": anew}
+        seating.remember(room, name, seat)
+        session.start(pane, first, Again(keys, after_a_crash=revived), seat.folder)
     return names
 
 

@@ -9,7 +9,7 @@ import shlex
 import shutil
 import sys
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import libtmux
 
@@ -38,6 +38,13 @@ class Pane:
     pid: int
     purpose: str
     is_away: bool  # the user has moved it into a session of their own
+
+
+class Again(NamedTuple):
+    """What a pane runs once its command has ended."""
+
+    by_key: dict[str, list[str]]
+    after_a_crash: list[str]
 
 
 def version() -> str:
@@ -125,14 +132,14 @@ class Session:
         return pane
 
     def start(
-        self, pane: Pane, command: list[str], again: dict[str, list[str]] | None = None
+        self, pane: Pane, command: list[str], again: Again | None = None, folder: str | None = None
     ) -> None:
-        """Run `command` in our environment and folder. After it, `again` maps keys to commands."""
+        """Run `command` in our environment, and by default in our folder."""
         launch = {
             "command": command,
             "environment": dict(os.environ),
-            "folder": os.getcwd(),
-            "again": again or {"r": command},
+            "folder": folder or os.getcwd(),
+            **(again or Again({"r": command}, after_a_crash=command))._asdict(),
         }
         path = self.room.path / "launch" / pane.id.lstrip("%")
         files.write_private(path, json.dumps(launch))

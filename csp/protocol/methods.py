@@ -198,6 +198,7 @@ class Attach(Input):
     sidecar: Short = Field(description="Names one run of a sidecar, across reconnects.")
     pid: int
     pane: Short | None = None
+    recovers: bool = Field(default=False, description="It is back in the conversation of a crash.")
 
 
 class Report(Input):
@@ -243,6 +244,7 @@ WATCH = Method(
     "room.watch", Watch, Position, ANYONE, "Stream `status` whenever it changes.", "stream"
 )
 CONTINUE = Method("room.continue", Nothing, Released, OWNER, "Release what the loop guard holds.")
+CLEAR = Method("room.clear", Nothing, Position, OWNER, "Start anew, and keep the history.")
 SUBSCRIBE = Method(
     "journal.subscribe", After, Position, ANYONE, "Stream each `record` after a `seq`.", "stream"
 )

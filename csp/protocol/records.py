@@ -108,6 +108,12 @@ class Continued(_Record):
     kind: Literal["continued"] = "continued"
 
 
+class Cleared(_Record):
+    """What was said before stays in the log, and is no seat's context any more."""
+
+    kind: Literal["cleared"] = "cleared"
+
+
 class Notice(_Record):
     """A remark for the human. It wakes nobody."""
 
@@ -175,7 +181,7 @@ class Hidden(_Record):
     kind: Literal["hidden"] = "hidden"
 
 
-_OfTheRoom = Joined | Exited | Left | Configured | Continued | Notice | Hidden
+_OfTheRoom = Joined | Exited | Left | Configured | Continued | Cleared | Notice | Hidden
 _OfARun = RunStarted | CommandStarted | TaskEnded | Revealed | Tallied | RunEnded
 Record = _OfTheRoom | Message | Withheld | Claimed | Delivery | _OfARun
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])

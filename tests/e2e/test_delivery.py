@@ -178,19 +178,19 @@ def test_a_reply_finished_while_the_gateway_is_dead_is_posted_once(sandbox, tui)
     assert sandbox.pane("chat").screen().count("released") == 1
 
 
-def test_a_dead_sidecar_shows_offline_and_its_seat_keeps_its_mail(sandbox, tui):
+def test_a_dead_sidecar_shows_offline_and_is_restarted_with_its_mail(sandbox, tui):
     sandbox.configure("[timeouts]\nheartbeat = 2\n")
     sandbox.up(tui("ann"))
     doubtful = sandbox.send("hang")
     sandbox.await_delivery(doubtful, "ann", "submitted")
-    os.kill(sandbox.seat("ann")["pid"], signal.SIGKILL)
+    os.kill(sandbox.seat("ann")["pid"], signal.SIGSTOP)  # as dead, but not restarted
     sandbox.await_state("ann", "offline")
     mail = sandbox.send("for later", to="ann")
     sandbox.await_delivery(doubtful, "ann", "unconfirmed")
     assert "offline" in sandbox.csp("explain", "ann").stdout
     assert "FAULT ann is offline" in sandbox.csp("doctor", status=1).stdout
 
-    assert sandbox.csp("add", tui("ann")).stdout == "Added ann.\n"
+    next(p for p in sandbox.processes() if "wrap" in p.cmdline).kill()
     sandbox.await_delivery(mail, "ann", "answered")
     assert tui.heard("ann") == ["[from human] hang", "[from human] for later"]
     sandbox.pane("chat").enter("/retry")

@@ -1,7 +1,9 @@
 """Opening, changing and closing rooms in a real tmux."""
 
 import json
+import os
 import shutil
+import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -67,15 +69,48 @@ def test_from_inside_tmux_it_switches_to_the_room_on_the_same_server(sandbox, tu
     assert sandbox.run(*session).stdout == "mine\n"
 
 
-def test_up_starts_a_chat_that_was_killed_again(sandbox, tui):
+def test_a_chat_that_crashes_comes_back_and_up_starts_one_that_was_ended(sandbox, tui):
     sandbox.up(tui("ann"))
     chat = sandbox.pane("chat")
     sandbox.ask("before")
-    (process,) = [p for p in sandbox.processes() if "--pane" in p.cmdline]
-    process.kill()
-    chat.see("Exited with status 137")
+
+    def end_the_chat(number):
+        (process,) = [p for p in sandbox.processes() if "--pane" in p.cmdline]
+        os.kill(process.pid, number)
+        chat.see("Exited with status")
+
+    end_the_chat(signal.SIGKILL)
+    sandbox.until(lambda: chat.shows("heard 1") and not chat.shows("Exited"), "the chat")
+    end_the_chat(signal.SIGTERM)
+    chat.see("Press r")
     sandbox.up()
     sandbox.until(lambda: chat.shows("heard 1") and not chat.shows("Exited"), "the chat")
+
+
+def test_a_closed_room_gets_its_seats_back_unless_it_starts_fresh(sandbox, tui):
+    sandbox.up(tui("ann"), tui("bob"), "--orchestrator", "bob")
+    sandbox.csp("add", tui("cyd"))
+    sandbox.csp("remove", "ann")
+    sandbox.ask("old words", to="bob")
+    sandbox.call("seat.configure", seats=["cyd"], paused=True)
+    waiting = sandbox.send("old mail", to="cyd")
+    sandbox.csp("down")
+
+    (sandbox.work / "elsewhere").mkdir()
+    sandbox.up(wait=False, cwd=sandbox.work / "elsewhere", env={"CSP_ROOM": "work"})
+    roles = [(seat["id"], seat["role"]) for seat in sandbox.status()["seats"]]
+    assert roles == [("bob", "orchestrator"), ("cyd", "agent")]
+    sandbox.ask("again", to="bob")
+    assert len(tui.heard("bob")) == 2  # so it runs in the folder that it had
+    assert "csp down" in sandbox.csp("up", "--fresh", status=1).stderr
+    sandbox.csp("down")
+
+    sandbox.up("--fresh", tui("cyd"), wait=False)
+    sandbox.call("seat.configure", paused=False)
+    sandbox.ask("new words")
+    assert "old" not in tui.events("cyd")[0]["prompt"].split()
+    assert sandbox.message(waiting)["deliveries"] == {"cyd": "cancelled"}
+    assert sandbox.log()[0]["content"] == "old words"
 
 
 @pytest.mark.tmux

@@ -1,13 +1,18 @@
 import asyncio
 import errno
+import json
 import os
 
 import pytest
 
+from csp.cli.main import main
+from csp.gateway import repair
 from csp.gateway.journal import Journal
 from csp.gateway.replay import HEADER, replay
+from csp.home import RoomHome
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.records import Notice
+from tests.support.room import PureRoom
 
 
 def notice(seq):
@@ -88,3 +93,47 @@ def test_a_journal_that_cannot_be_trusted_is_refused_and_left_alone(path, conten
     with pytest.raises(CspError, match=cause):
         Journal.open(path)
     assert path.read_bytes() == content
+
+
+def a_journal_with_a_run():
+    room = PureRoom("ann", "bob")
+    room.send("hello")
+    room.play(lambda seat, _: f"{seat} here")
+    room.start("debate", rounds="1")
+    room.play(lambda seat, _: f"{seat} argues")
+    return [HEADER, *(record.model_dump_json().encode() + b"\n" for record in room.records)]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda line: b"",
+        lambda line: line[:-1],
+        lambda line: line[:20] + b"\xff\0" + line[30:],
+        lambda line: line.replace(b'"seq":', b'"seq":9'),
+        lambda line: line + line,
+    ],
+    ids=["gone", "joined", "garbled", "renumbered", "doubled"],
+)
+def test_repair_mends_damage_to_any_line_and_keeps_all_else_that_was_said(damage):
+    lines = a_journal_with_a_run()
+    said = [json.loads(line) for line in lines if b'"kind":"message","from":"csp"' not in line]
+    said = {record["seq"]: record["content"] for record in said if record.get("kind") == "message"}
+    for at in range(len(lines) - 2):
+        damaged = b"".join([*lines[:at], damage(lines[at]), *lines[at + 1 :]])
+        room = PureRoom()
+        room.records = repair.mend(damaged.split(b"\n"))
+        room.restart()
+        kept = {seq: entry.message.content for seq, entry in room.state.transcript.entries.items()}
+        assert all(kept[seq] == text for seq, text in said.items() if seq not in (at, at + 1))
+        assert [record.seq for record in room.records] == list(range(1, len(room.records) + 1))
+
+
+def test_the_refusal_names_the_command_that_repairs_and_the_original_is_kept(capsys):
+    room = RoomHome.create()
+    damaged = HEADER + line(1) + b"{oops\n" + line(3)
+    room.journal.write_bytes(damaged)
+    assert main(["log"]) == 1
+    assert "`csp repair`" in capsys.readouterr().err
+    assert (main(["repair"]), main(["repair"]), replay(room.journal).state.seq) == (0, 0, 3)
+    assert [path.read_bytes() for path in room.path.glob("journal.damaged-*")] == [damaged]

@@ -1,5 +1,8 @@
 """A CLI that ends, or whose new release no longer gives one of its signs."""
 
+import os
+import signal
+
 import pytest
 
 from tests.rig.dialogue import Reply
@@ -63,3 +66,24 @@ def test_one_key_restarts_a_cli_that_has_exited_in_the_same_conversation(rig, cl
         ("still there?", False),
         ("Back.", False),
     ]
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex", "gemini", "opencode"])
+def test_its_conversation_outlasts_a_kill_in_a_turn_and_the_closing_of_the_room(rig, cli):
+    rig.script = lambda turn: Reply("The word is xylophone.")
+    rig.up(cli)
+    rig.ask("remember a word")
+    rig.script = lambda turn: Reply("flowing\n\n" * 100, seconds=60)
+    seq = rig.send("a long job")
+    rig.await_delivery(seq, cli, "submitted")
+    rig.pane(cli).see("flowing")
+    rig.script = lambda turn: Reply("Finished.")
+    os.kill(rig.seat(cli)["pid"], signal.SIGKILL)
+    rig.await_delivery(seq, cli, "answered")
+    assert "xylophone" in rig.model.last_request
+    assert [message["content"] for message in rig.log()[2:]] == ["a long job", "Finished."]
+
+    rig.csp("down")
+    rig.up()
+    assert rig.ask("and now?") == {cli: "Finished."}
+    assert "xylophone" in rig.model.last_request

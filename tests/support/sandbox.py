@@ -42,6 +42,7 @@ def script_command(name, *arguments):
 class Running(NamedTuple):
     """A process as it was seen, which may be gone by the time it is asked about."""
 
+    pid: int
     name: str
     cmdline: list[str]
     kill: Callable[[], None]
@@ -204,7 +205,7 @@ class Sandbox:
         """Return all that run as this sandbox's user, whoever their parent has become."""
         every = psutil.process_iter(["environ", "name", "cmdline"])
         ours = (p for p in every if (p.info["environ"] or {}).get("HOME") == str(self.home))
-        return [Running(p.info["name"], p.info["cmdline"] or [], p.kill) for p in ours]
+        return [Running(p.pid, p.info["name"], p.info["cmdline"] or [], p.kill) for p in ours]
 
     def close(self):
         def end_all():

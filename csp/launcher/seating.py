@@ -1,0 +1,106 @@
+"""Who sat in a room, kept so that `csp up` can seat them again after it has closed."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import ValidationError
+
+from csp import files
+from csp.config import Config
+from csp.home import RoomHome
+from csp.launcher import plan
+from csp.launcher.plan import SeatPlan
+from csp.protocol.errors import CspError
+from csp.protocol.model import Model, describe
+from csp.protocol.records import AgentRole
+from csp.sidecar import profiles
+
+
+class _Seat(Model):
+    profile: str
+    command: list[str]
+    role: AgentRole
+    folder: str
+
+
+class _Seating(Model):
+    format: Literal["csp-seats"] = "csp-seats"
+    version: Literal[1] = 1
+    configured: str = ""  # a digest of csp.toml's seats when the room was opened
+    seats: dict[str, _Seat] = {}
+
+
+def begin(room: RoomHome, config: Config, seats: Iterable[SeatPlan]) -> None:
+    kept = {seat.name: _as_stored(seat) for seat in seats}
+    _write(room, _Seating(configured=_digest(config), seats=kept))
+
+
+def remember(room: RoomHome, name: str, seat: SeatPlan) -> None:
+    stored = _read(room)
+    _write(room, stored.model_copy(update={"seats": stored.seats | {name: _as_stored(seat)}}))
+
+
+def forget(room: RoomHome, name: str) -> None:
+    stored = _read(room)
+    seats = {other: seat for other, seat in stored.seats.items() if other != name}
+    _write(room, stored.model_copy(update={"seats": seats}))
+
+
+def restored(room: RoomHome, config: Config) -> list[SeatPlan]:
+    """Return last time's seats, unless they were stand-ins or csp.toml now names others."""
+    stored = _read(room)
+    if stored.configured != _digest(config):
+        return []
+    seats = {name: seat for name, seat in stored.seats.items() if not plan.is_practice([name])}
+    for name, seat in seats.items():
+        if not (os.path.isdir(seat.folder) and _can_run(seat)):
+            raise CspError(
+                f"Seat {name} ran {seat.command[0]} in {seat.folder}, which it no longer can. "
+                "Name the seats that you want, or start anew with `csp up --fresh`."
+            )
+    return [
+        SeatPlan(name, profiles.load(seat.profile), seat.command, seat.role, seat.folder, True)
+        for name, seat in seats.items()
+    ]
+
+
+def with_conversations(room: RoomHome, seats: Iterable[SeatPlan]) -> list[SeatPlan]:
+    """A CLI finds a conversation only in the folder where it had it."""
+    before = {name: (seat.profile, seat.folder) for name, seat in _read(room).seats.items()}
+    return [replace(s, resumes=before.get(s.name) == (s.profile.name, s.folder)) for s in seats]
+
+
+def _can_run(seat: _Seat) -> bool:
+    program = seat.command[0]
+    return bool(shutil.which(os.path.join(seat.folder, program) if "/" in program else program))
+
+
+def _as_stored(seat: SeatPlan) -> _Seat:
+    return _Seat(
+        profile=seat.profile.name, command=seat.command, role=seat.role, folder=seat.folder
+    )
+
+
+def _digest(config: Config) -> str:
+    return hashlib.sha256(config.model_dump_json(include={"seats"}).encode()).hexdigest()
+
+
+def _read(room: RoomHome) -> _Seating:
+    try:
+        return _Seating.model_validate(json.loads(files.read_if_present(room.seating) or "{}"))
+    except ValueError as error:
+        cause = describe(error) if isinstance(error, ValidationError) else error
+        raise CspError(
+            f"{room.seating} is damaged, or from a newer CSP ({cause}). "
+            "`csp up --fresh` does without it."
+        ) from None
+
+
+def _write(room: RoomHome, seating: _Seating) -> None:
+    # Not pydantic's own JSON, which cannot write a file name that is not UTF-8.
+    files.write_private(room.seating, json.dumps(seating.model_dump()))

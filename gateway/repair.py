@@ -1,0 +1,87 @@
+"""Make a damaged journal whole. Each record keeps its seq, since later ones refer to it."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import ValidationError
+
+from csp.gateway.state import State
+from csp.protocol.names import HUMAN
+from csp.protocol.records import RECORD, Claimed, Delivery, Joined, Message, Notice, Record
+
+LOST = "A record was lost here to damage in the journal."
+_LONGEST_LAST_GAP = 100
+_EPOCH = "1970-01-01T00:00:00.000Z"
+
+
+def mend(lines: Sequence[bytes]) -> list[Record]:
+    """Return what can be kept, with a notice in the place of each record that cannot."""
+    records = list(_without_gaps([record for line in lines if (record := _parse(line))]))
+    while trouble := _first_trouble(records):
+        index, missing = trouble
+        hole = next((i for i in reversed(range(index)) if is_lost(records[i])), None)
+        if isinstance(missing, str) and hole is not None:  # without its seat, all it said would go
+            records[hole] = _joined(missing, records[hole])
+        else:
+            records[index] = _reduced(records[index])
+    return records
+
+
+def is_lost(record: Record) -> bool:
+    return isinstance(record, Notice) and record.text == LOST
+
+
+def _parse(line: bytes) -> Record | None:
+    try:
+        return RECORD.validate_json(line.strip(b"\0"))  # a crash can leave a run of zeros
+    except ValidationError:
+        return None
+
+
+def _without_gaps(records: list[Record]) -> Iterator[Record]:
+    seq, timestamp = 0, _EPOCH
+    for record, following in zip(records, [*records[1:], None], strict=False):
+        # A seq that its successor contradicts is itself the damage.
+        is_borne_out = (
+            following.seq > record.seq if following else record.seq < seq + _LONGEST_LAST_GAP
+        )
+        if record.seq == seq + 1 or (record.seq > seq and is_borne_out):
+            yield from (
+                Notice(seq=n, timestamp=timestamp, text=LOST) for n in range(seq + 1, record.seq)
+            )
+            yield record
+            seq, timestamp = record.seq, record.timestamp
+
+
+def _first_trouble(records: list[Record]) -> tuple[int, object] | None:
+    """Return the first record that refers to something lost, and what that is."""
+    state = State()
+    for index, record in enumerate(records):
+        if isinstance(record, Claimed | Delivery):
+            known = [seq for seq in record.messages if seq in state.transcript.entries]
+            if not known:
+                records[index] = _lost(record)
+            elif known != record.messages:
+                records[index] = record.model_copy(update={"messages": known})
+        try:
+            state.apply(records[index])
+        except KeyError as error:
+            return index, error.args[0]
+    return None
+
+
+def _joined(name: str, hole: Record) -> Joined:
+    place = {"seq": hole.seq, "timestamp": hole.timestamp, "seat": name}
+    traits = {"role": "owner"} if name == HUMAN else {"role": "agent", "profile": "generic"}
+    return Joined.model_validate(place | traits)
+
+
+def _reduced(record: Record) -> Record:
+    """What was said is kept, without its ties to what is lost."""
+    if isinstance(record, Message) and not record.is_aside:
+        bare = record.model_copy(update={"turn": None, "reveals": None, "wakes": [], "answers": []})
+        return bare if bare != record else _lost(record)
+    return _lost(record)
+
+
+def _lost(record: Record) -> Notice:
+    return Notice(seq=record.seq, timestamp=record.timestamp, text=LOST)
