@@ -71,6 +71,7 @@ class RoomHome:
         self.url_file = self.path / "url"
         self.gateway_lock = self.path / "gateway.lock"
         self.keeper_lock = self.path / "keeper.lock"
+        self.owner_lock = self.path / "owner.lock"  # only a temporary room has one
         self.seat_locks = self.path / "seats"
         self.seating = self.path / "seats.json"
         self.sessions = self.path / "sessions"

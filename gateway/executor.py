@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from typing import IO
 
 from csp.modes.tasks import Command
@@ -38,11 +39,13 @@ class _Output(asyncio.SubprocessProtocol):
         return plain((self._head + mark + self._tail).decode(errors="replace")).rstrip("\n")
 
 
-async def execute(command: Command, folder: str | None) -> tuple[str, int | None]:
+async def execute(
+    command: Command, folder: str | None, environment: Mapping[str, str] | None = None
+) -> tuple[str, int | None]:
     """Return what it printed, and its status if it came to its own end."""
     with tempfile.TemporaryFile() as stdin:
         try:
-            transport, output = await _start(command, folder, stdin)
+            transport, output = await _start(command, folder, environment or os.environ, stdin)
         except (OSError, ValueError) as error:
             return f"{command.arguments[0]} could not be started: {error}", None
     with contextlib.closing(transport), contextlib.suppress(TimeoutError):
@@ -59,7 +62,7 @@ async def execute(command: Command, folder: str | None) -> tuple[str, int | None
 
 
 async def _start(
-    command: Command, folder: str | None, stdin: IO[bytes]
+    command: Command, folder: str | None, environment: Mapping[str, str], stdin: IO[bytes]
 ) -> tuple[asyncio.SubprocessTransport, _Output]:
     stdin.write(command.stdin.encode(errors="replace"))
     stdin.seek(0)
@@ -68,7 +71,7 @@ async def _start(
         *command.arguments,
         stdin=stdin,
         stderr=subprocess.STDOUT,
-        env=os.environ | command.environment,
+        env={**environment, **command.environment},
         cwd=folder,
         start_new_session=True,
     )

@@ -30,8 +30,13 @@ def beat(room: Room, run: Run, live: LiveRun) -> None:
     if seat is None or watch.is_lost:
         watch.due = math.inf
         return
-    if room.uptime() < watch.due < math.inf:
-        return
+    if not room.uptime() < watch.due < math.inf:
+        _send(room, run, watch, seat)
+    if not (watch.is_lost or _is_nudge_open(room, seat, watch)):
+        _nudge(room, run, live, seat)
+
+
+def _send(room: Room, run: Run, watch: Watch, seat: Seat) -> None:
     watch.due = room.uptime() + room.limits.heartbeat
     watch.misses = watch.misses + 1 if _is_unanswered(room, seat, watch) else 0
     if watch.misses >= _MAX_MISSES:
@@ -40,8 +45,6 @@ def beat(room: Room, run: Run, live: LiveRun) -> None:
         room.emit(Notice(text=text))
         return
     watch.sent = _snapshot(room, run, number=watch.sent.number + 1 if watch.sent else 1)
-    if not watch.misses:
-        _nudge(room, run, live, seat)
 
 
 def note_answer(room: Room, seat: Seat, number: int) -> None:
@@ -66,10 +69,14 @@ def withdraw_stale_nudges(room: Room) -> None:
             room.emit(Delivery(seat=seat.id, messages=stale, state="cancelled", reason=reason))
 
 
-def _is_unanswered(room: Room, seat: Seat, watch: Watch) -> bool:
+def _is_nudge_open(room: Room, seat: Seat, watch: Watch) -> bool:
     mark = room.state.mark(watch.nudge, seat) if watch.nudge else None
-    is_model_silent = mark is not None and mark.state not in ("answered", "cancelled")
-    return is_model_silent or (watch.sent is not None and watch.answered < watch.sent.number)
+    return mark is not None and mark.state not in ("answered", "cancelled")
+
+
+def _is_unanswered(room: Room, seat: Seat, watch: Watch) -> bool:
+    is_sidecar_silent = watch.sent is not None and watch.answered < watch.sent.number
+    return is_sidecar_silent or _is_nudge_open(room, seat, watch)
 
 
 def _is_back(room: Room, seat: Seat, watch: Watch) -> bool:

@@ -157,7 +157,8 @@ class Hub:
     async def _execute(self, run: int, task: int, command: Command) -> None:
         await self.synced()
         folder = self.room.state.runs.all[run].started.folder
-        conductor.command_ended(self.room, run, task, *await executor.execute(command, folder))
+        outcome = await executor.execute(command, folder, self.room.environment)
+        conductor.command_ended(self.room, run, task, *outcome)
         self.publish()
 
     def _give_up_on(self, seat: Seat) -> None:

@@ -61,7 +61,7 @@ def compose(
     ):  # an earlier program read them, and this one has not
         preamble.append(_from_system("The chat is older than this session: see @query.log N."))
     unseen = _unseen(state, seat, before=max(batch))
-    if missed := [message for message in unseen if not _is_quoted(message, messages[0])]:
+    if missed := [message for message in unseen if not _is_out_of_place(message, messages[0])]:
         run = state.runs.current
         is_in_run = run and (messages[0].turn or run.has_seat(seat.id))
         # What was said in a run is what its turns are about, so far more of that is kept.
@@ -98,10 +98,12 @@ def _unseen(state: State, seat: Seat, before: int) -> list[Message]:
     return [message for message in recent if message.seq < before and not _has(seat, message)]
 
 
-def _is_quoted(message: Message, prompt: Message) -> bool:
-    """A short answer can be in a prompt by chance, and costs little twice."""
-    is_long = len(message.content) >= _SMALLEST_EXCERPT
-    return bool(message.turn and prompt.turn and is_long and message.content in prompt.content)
+def _is_out_of_place(message: Message, prompt: Message) -> bool:
+    """Another run's turns would sway a sealed answer, and what the prompt quotes is there."""
+    if not (message.turn and prompt.turn):
+        return False
+    is_long = len(message.content) >= _SMALLEST_EXCERPT  # a short one can be in it by chance
+    return message.turn.run != prompt.turn.run or (is_long and message.content in prompt.content)
 
 
 def _has(seat: Seat, message: Message) -> bool:

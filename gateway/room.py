@@ -55,6 +55,7 @@ class Room:
     ) -> None:
         self.state, self.limits, self.library = state, limits, library
         self.live: LiveRun | None = None
+        self.environment: dict[str, str] | None = None  # of whoever started the run; has secrets
         self.uptime = uptime  # times the turns, so that a change of the clock ends none
         self._clock = clock
         self._unwritten: list[Record] = []

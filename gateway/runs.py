@@ -52,6 +52,7 @@ def start(room: Room, caller: Seat, wanted: methods.StartRun) -> int | None:
     record = RunStarted(
         by=caller.id, key=wanted.key, setup=setup, patience=patience, folder=wanted.folder
     )
+    room.environment = wanted.environment if caller.role == "owner" else None
     return room.emit(record).seq
 
 

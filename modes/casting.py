@@ -36,14 +36,14 @@ def cast(name: str, mode: Mode, options: Mapping[str, str], company: Company) ->
         for role, seats in options.items()
         if role not in mode.params
     }
-    return Cast(_params(name, mode, options), _roles(name, mode, named, company))
+    return Cast(params(name, mode, options), _roles(name, mode, named, company))
 
 
 def seats_in(text: str) -> list[str]:
     return [word.lower().removeprefix("@") for word in text.replace(",", " ").split()]
 
 
-def _params(name: str, mode: Mode, options: Mapping[str, str]) -> dict[str, Value]:
+def params(name: str, mode: Mode, options: Mapping[str, str]) -> dict[str, Value]:
     values = {}
     for key, param in mode.params.items():
         text = options.get(key, param.default)

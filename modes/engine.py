@@ -62,6 +62,11 @@ class Meeting:
         self._numbered += len(tasks)
 
 
+def command_failure(output: Output) -> Ending:
+    cause = f"exit status {output.status}" if output.status else output.output.rpartition("\n")[2]
+    return Ending("failed", output.output, f"a command failed: {cause}")
+
+
 def _as_tasks(yielded: object) -> list[Task]:
     if not (isinstance(yielded, list) and yielded and all(isinstance(t, Task) for t in yielded)):
         raise TypeError("a step must write `yield from stage...`, and yield nothing else")
@@ -165,6 +170,9 @@ class Stage:
     def play_mode(self) -> Playing[Ending]:
         try:
             yield from self.play(self.mode.steps)
+            if isinstance(self.last, Output) and not self.last.passed and not self.mode.result:
+                raise command_failure(self.last)
+            self.table.step = "result"
             ending = Ending("complete", self.conclude(self.mode.result))
         except Ending as early:
             ending = early

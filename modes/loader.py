@@ -96,6 +96,7 @@ def _explain(problem: ErrorDetails, read: Document, kinds: Kinds) -> Problem:
     if problem["type"] == "missing":
         return Problem(read.place_of(path), f"`{key}` is missing")
     text = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    text = "write a number of seconds" if key == "timeout" and "parse" in text else text
     place = read.place_of_key(path) if "[key]" in problem["loc"] else read.place_of(path)
     return Problem(place, f"{key}: {text}" if isinstance(path[-1], str) else text)
 

@@ -69,16 +69,17 @@ def numbered(number: int, text: str) -> str:
 
 
 def split(answer: str) -> list[str]:
-    """Return its numbered headings, else its top-level list items, else all of it as one point."""
+    """Return its numbered headings, else its numbered items, else its bullets, else all of it."""
     lines = answer.splitlines()
     tokens = [(token, token.map) for token in _BLOCKS.parse("\n".join(lines)) if token.map]
     starts = [span[0] for token, span in tokens if token.type == "heading_open"]
     starts = [y for y in starts if re.match(r"\s*#+\s+\d+[.)]", lines[y])]
-    spans = list(zip(starts, [*starts[1:], len(lines)], strict=False)) or [
-        (span[0], span[1])
-        for token, span in tokens
-        if (token.type, token.level) == ("list_item_open", 1)
-    ]
+    items = [(t, span) for t, span in tokens if (t.type, t.level) == ("list_item_open", 1)]
+    spans = (
+        list(zip(starts, [*starts[1:], len(lines)], strict=False))
+        or [(span[0], span[1]) for token, span in items if token.markup in ".)"]
+        or [(span[0], span[1]) for _, span in items]
+    )
     texts = (_without_marker(lines[start:end]) for start, end in spans)
     whole = [] if _NOTHING.match(answer.strip()) else [answer.strip()]
     return [text for text in texts if text and not _NOTHING.fullmatch(text)] or whole * (not spans)

@@ -1,11 +1,14 @@
 """Find what is wrong with a mode before it runs. Each step says here what it refers to."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from csp.modes import templates
 from csp.modes.document import Document, Path, Problem
+from csp.modes.points import Point, Points
+from csp.modes.results import Answer, Answers, Output, Verdict, Vote
 from csp.modes.schema import Mode, Step
 from csp.protocol.names import HUMAN, did_you_mean
 
@@ -100,12 +103,28 @@ class Scope:
             hint = did_you_mean(name, known) or f" Known here: {', '.join(known)}."
             hint = " That step has not run yet." if name in self._later else hint
             self.problem(key, f"there is no variable `{name}`.{hint}", name)
+        is_bare = not re.search(r"\{[{%]", source)  # else its author knows, and this is code
+        for name in set(re.findall(r"(?<!\$)\{ *(\w+) *\}", source * is_bare)) & set(known):
+            self.problem(key, f"a variable needs two braces: {{{{ {name} }}}}", name)
+        self._check_fields(key, used, known)
+        return used.variables
+
+    def _check_fields(self, key: Key, used: templates.Uses, known: list[str]) -> None:
         for name, field in used.fields:
             gives = self._steps[name].gives if name in self._steps else str
             if name in known and gives and field not in (fields := _fields_of(gives)):
                 hint = did_you_mean(field, fields) or f" It has: {', '.join(fields) or 'none'}."
                 self.problem(key, f"`{name}` has no field `{field}`.{hint}", field)
-        return used.variables
+        # What a package's step gives can hold anything.
+        is_known = all(type(step).__module__.startswith("csp.") for step in self._steps.values())
+        for field in used.inner_fields - set(_INNER_FIELDS) if is_known else ():
+            hint = did_you_mean(field, _INNER_FIELDS) or " An answer has: seat, text, decision."
+            self.problem(key, f"nothing here has a field `{field}`.{hint}", field)
+        for name, field, word in used.comparisons:
+            words = getattr(self._steps.get(name), "decide", None)
+            if field == "decision" and words is not None and word and word not in words:
+                hint = did_you_mean(str(word), words) or " Add it to that step's `decide`."
+                self.problem(key, f"the decision of `{name}` is never `{word}`.{hint}", str(word))
 
     def expression(self, key: Key, source: str) -> set[str] | None:
         return self.template(key, templates.as_template(source))
@@ -123,7 +142,10 @@ class Scope:
             self.problem(("roles", name), "only one role can take all the other agents, with +")
         counted = [name for name, role in roles.items() if role.seats or role.takes_the_rest]
         for name, role in roles.items():
-            self.roles(("roles", name), role.stand_ins)
+            for other in set(role.stand_ins) - {*roles, *GIVEN_ROLES}:
+                hint = did_you_mean(other, [*roles, *GIVEN_ROLES])
+                advice = f" For a seat, write `{name}: 1` here, and run it with --{name} {other}."
+                self.problem(("roles", name), f"there is no role `{other}`.{hint or advice}", other)
             for other in set(role.stand_ins) & (roles.keys() - counted):
                 self.problem(("roles", name), f"`{other}` has no seats of its own to lend", other)
 
@@ -149,3 +171,13 @@ def _fields_of(kind: Any) -> list[str]:
     )
     computed = [name for name, value in vars(kind).items() if isinstance(value, property)]
     return [name for name in (*stored, *computed) if not name.startswith("_")]
+
+
+_INNER_FIELDS = (
+    *(
+        field
+        for kind in (Answer, Answers, Vote, Output, Verdict, Point, Points)
+        for field in _fields_of(kind)
+    ),
+    *("index", "index0", "first", "last", "length"),  # of Jinja's `loop`
+)

@@ -5,6 +5,7 @@ some syntax is let in, each loop burns fuel, and no operator can make a text gro
 """
 
 import functools
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -20,7 +21,8 @@ from csp.protocol.names import did_you_mean
 MAX_TEMPLATE_CHARS = 16 * 1024
 MAX_RENDERED_CHARS = 2 * 1024 * 1024
 _MAX_ITERATIONS = 100_000
-_FILTERS = ("count", "default", "first", "int", "last", "length", "lower", "trim", "upper")
+_FILTERS = ("default", "first", "int", "last", "length", "lower", "trim", "upper")
+_FUELLED = "_fuelled"
 _SYNTAX = (
     *(nodes.Output, nodes.TemplateData, nodes.Const, nodes.List, nodes.Name, nodes.Getattr),
     *(nodes.Getitem, nodes.Slice, nodes.If, nodes.For, nodes.CondExpr, nodes.Filter, nodes.Test),
@@ -40,17 +42,30 @@ class Fault(CspError):
 class Uses(NamedTuple):
     variables: set[str]
     fields: set[tuple[str, str]]  # (variable, attribute)
+    inner_fields: set[str]  # of anything else, such as a loop's variable
+    comparisons: set[tuple[str, str, str]]  # (variable, attribute, the text it is compared with)
 
 
 def uses(source: str) -> Uses:
     tree = _parse(source)
     variables = meta.find_undeclared_variables(tree)
-    fields = {
-        (node.node.name, node.attr)
-        for node in tree.find_all(nodes.Getattr)
-        if isinstance(node.node, nodes.Name) and node.node.name in variables
+
+    def field_of(node: nodes.Node) -> tuple[str, str] | None:
+        match node:
+            case nodes.Getattr(node=nodes.Name(name=name), attr=attribute) if name in variables:
+                return name, attribute
+        return None
+
+    attributes = list(tree.find_all(nodes.Getattr))
+    comparisons = {
+        (*field, operand.expr.value)
+        for node in tree.find_all(nodes.Compare)
+        for operand in node.ops
+        if (field := field_of(node.expr)) and operand.op in ("eq", "ne")
+        if isinstance(operand.expr, nodes.Const)
     }
-    return Uses(variables, fields)
+    inner = {node.attr for node in attributes if not field_of(node)}
+    return Uses(variables, set(filter(None, map(field_of, attributes))), inner, comparisons)
 
 
 def render(source: str, values: Mapping[str, object]) -> str:
@@ -58,7 +73,8 @@ def render(source: str, values: Mapping[str, object]) -> str:
     try:
         return _bounded(_compile(source).generate(values))
     except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
-        raise Fault(f"a template failed: {error}") from None
+        cause = re.sub(r"'csp[\w.]*\.(\w+) object'", r"\1", str(error))
+        raise Fault(f"a template failed: {cause}") from None
 
 
 def as_template(expression: str) -> str:
@@ -95,7 +111,7 @@ def _check(node: nodes.Node) -> None:
         raise Fault("a template can have only values, filters, comparisons, + - // %, if and for")
     if isinstance(node, nodes.Filter) and node.name not in _ENVIRONMENT.filters:
         hint = did_you_mean(node.name, _ENVIRONMENT.filters)
-        known = ", ".join(sorted(_ENVIRONMENT.filters))
+        known = ", ".join(sorted(_ENVIRONMENT.filters.keys() - {_FUELLED}))
         raise Fault(f"there is no filter `{node.name}`.{hint} Known: {known}", node.name)
     if isinstance(node, nodes.Getattr) and node.attr.startswith("_"):
         raise Fault(f"`{node.attr}` is out of a template's reach", node.attr)
@@ -105,7 +121,7 @@ def _check(node: nodes.Node) -> None:
 def _compile(source: str) -> jinja2.Template:
     tree = _parse(source)
     for loop in list(tree.find_all(nodes.For)):
-        loop.iter = nodes.Filter(loop.iter, "items", [], [], None, None, lineno=loop.lineno)
+        loop.iter = nodes.Filter(loop.iter, _FUELLED, [], [], None, None, lineno=loop.lineno)
     tree.set_environment(_ENVIRONMENT)
     return _ENVIRONMENT.from_string(tree)
 
@@ -156,4 +172,4 @@ _ENVIRONMENT = _Environment(
 )
 _ENVIRONMENT.globals.clear()
 _ENVIRONMENT.filters = {name: _ENVIRONMENT.filters[name] for name in _FILTERS}
-_ENVIRONMENT.filters |= {"items": _items, "join": _join, "split": _split}
+_ENVIRONMENT.filters |= {_FUELLED: _items, "join": _join, "split": _split}

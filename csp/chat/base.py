@@ -97,7 +97,8 @@ class InputApp(App[None], inherit_bindings=False):
                     case Query() as query:
                         self.show_result(await commands.query_log(self, query))
             except (CspError, OSError, ValueError) as error:
-                if not self._composer.text:  # else it is one press of Up away
+                has_nothing_to_mend = line.strip()[1:] in commands.COMMANDS
+                if not (self._composer.text or has_nothing_to_mend):  # else Up brings it back
                     self._composer.put(line)
                 self._refused = self._composer.text, plain(str(error))
             self._memory.remember(line, address)

@@ -36,6 +36,8 @@ def read(
             hint = did_you_mean(name, commands, "/") or " /help lists them."
             raise CspError(f"There is no command /{name}.{hint}")
         return Command(name, command[2] or "")
+    if (glued := re.match(r"/(\w+)/", start)) and glued[1].lower() in commands:
+        raise CspError(f"/{glued[1]} is still in front of this. Ctrl-C clears the input.")
     if query := parse_query(start):
         return query
 

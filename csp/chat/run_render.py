@@ -50,10 +50,12 @@ def event(record: Record, palette: Palette) -> RenderableType | None:
             return Text(f"{what}: {one_line(reason)}", "yellow" if seat else "dim")
         case Tallied(tally=tally):
             return Group(_GAP, chart(tally, palette))
-        case RunEnded(status=status, reason=reason):
+        case RunEnded(status=status, reason=reason, tally=votes):
             outcome = ": ".join(filter(None, [status.replace("_", " "), one_line(reason, 500)]))
             style = "bold" if status == "complete" else "bold yellow"
-            return Group(_GAP, Text(f"■ The run is over ({outcome}).", style))
+            # By now a long result has scrolled the chart away.
+            bars = [Text(f"  {seat} {'█' * n} {n}", palette(seat)) for seat, n in votes.items()]
+            return Group(_GAP, Text.assemble((f"■ The run is over ({outcome}).", style), *bars))
     return None
 
 

@@ -10,7 +10,6 @@ from csp.client import quick
 from csp.home import RoomHome
 from csp.launcher.tmux import Session
 from csp.protocol import methods
-from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
 from csp.protocol.text import one_line, plain
 from csp.protocol.views import RoomView, RunView
@@ -19,17 +18,17 @@ _LOOK_SECONDS = 1.0  # a seat's state is not journalled, so it has to be looked 
 _UNSEEN_SECONDS = {True: 3.0, False: 120.0}  # in a temporary room, and in one that anyone can enter
 
 
-def follow(room: RoomHome, run: int, is_temporary: bool, is_quiet: bool) -> RunView:
+def follow(room: RoomHome, run: int, is_temporary: bool, is_quiet: bool) -> tuple[RunView, int]:
+    """Return the run as it ended, and the exit status of any signal that stopped it."""
     follower = _Follower(room, run, is_temporary, is_quiet)
     try:
         while (view := follower.look()).status == "running":
             with contextlib.suppress(TimeoutError):
                 quick.call(room, methods.WAIT.name, {"after": view.head}, timeout=_LOOK_SECONDS)
-    except (KeyboardInterrupt, SystemExit):
-        with contextlib.suppress(CspError, TimeoutError):
-            follower.end("`csp run` was stopped")
-        raise
-    return view
+    except SystemExit as stop:
+        follower.end("`csp run` was stopped")
+        return follower.look(), int(stop.code or 1)
+    return view, 0
 
 
 class _Follower:

@@ -67,20 +67,23 @@ def run(arguments: argparse.Namespace) -> int:
     source, mode = library.Library().open(arguments.mode)
     if not mode.steps:
         raise CspError(f"{source.name} has no steps, so there is nothing to run.")
+    pairs = (setting.partition("=") for setting in arguments.set)
+    options = {name.lower().replace("-", "_"): value for name, _, value in pairs}
+    casting.params(source.name, mode, options)  # a flag without a value has taken the topic
     topic, context = _topic_and_context(arguments.topic)
     if not (topic or context or mode.topic):
         raise CspError(f"{source.name} needs a topic: csp run {arguments.mode} TOPIC")
     settings = config.load()
-    pairs = (setting.partition("=") for setting in arguments.set)
     wanted = methods.StartRun(
         mode=source.name,
         source=source.text if controls.is_a_path(arguments.mode) else None,
         topic=topic,
         context=context,
-        options={name.lower().replace("-", "_"): value for name, _, value in pairs},
+        options=options,
         attended=False,
         patience=settings.timeouts.patience if _has_own_timeouts() else None,
         folder=os.getcwd(),
+        environment=_environment(),
         key=os.urandom(12).hex(),
     )
     rooms.clean_up_on_signals()
@@ -89,9 +92,9 @@ def run(arguments: argparse.Namespace) -> int:
     opened = _temporary(wanted, mode, settings) if is_temporary else contextlib.nullcontext(room)
     with opened as room:
         run_id = quick.call(room, methods.START_RUN.name, wanted.model_dump())["run"]
-        ended = follow(room, run_id, is_temporary, arguments.quiet)
+        ended, signalled = follow(room, run_id, is_temporary, arguments.quiet)
         _print(ended, arguments.json)
-    return _EXIT_STATUSES.get(ended.status, 1)
+    return signalled or _EXIT_STATUSES.get(ended.status, 1)
 
 
 def _topic_and_context(words: list[str]) -> tuple[str, str]:
@@ -107,6 +110,11 @@ def _topic_and_context(words: list[str]) -> tuple[str, str]:
     if has_input:
         print("csp: Nothing came on stdin. To wait for it, add - to the topic.", file=sys.stderr)
     return topic, ""
+
+
+def _environment() -> dict[str, str]:
+    """JSON cannot carry a variable that is not UTF-8."""
+    return {k: v for k, v in os.environ.items() if not re.search("[\ud800-\udfff]", k + v)}
 
 
 def _has_own_timeouts() -> bool:

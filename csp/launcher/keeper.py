@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import signal
+import subprocess
+import threading
 
 import structlog
 
@@ -20,10 +22,18 @@ log = structlog.get_logger()
 def run(room: RoomHome) -> None:
     print(f"This window keeps the gateway of room {room.name} running. Logs: {room.logs}")
     session = Session.find(room)
+    if room.owner_lock.exists():
+        threading.Thread(target=_close_when_abandoned, args=(room,), daemon=True).start()
     with files.lock(room.keeper_lock), contextlib.suppress(asyncio.CancelledError):
         asyncio.run(_keep(room))
     if session and not Session.find(room):  # tmux has hung up on all but the panes that were moved
         processes.end_trees(pane.pid for pane in session.panes())
+
+
+def _close_when_abandoned(room: RoomHome) -> None:
+    with files.lock(room.owner_lock):
+        down = csp_command("down", "--room", room.name)
+        subprocess.run(down, capture_output=True, start_new_session=True, check=False)
 
 
 async def _keep(room: RoomHome) -> None:

@@ -47,6 +47,7 @@ def open_room(
 def temporary(purpose: str, seats: list[SeatPlan], config: Config, size: Size) -> Iterator[Session]:
     """Open a room of which nothing remains afterwards."""
     room = RoomHome.create(f"{purpose}-{os.urandom(3).hex()}")
+    owner = files.lock(room.owner_lock)  # if we are killed, the keeper gets it and closes the room
     try:
         yield open_room(room, seats, config, size)
     finally:
@@ -54,6 +55,7 @@ def temporary(purpose: str, seats: list[SeatPlan], config: Config, size: Size) -
             signal.signal(number, signal.SIG_IGN)
         close_room(room)
         shutil.rmtree(room.path)
+        owner.close()
 
 
 def clean_up_on_signals() -> None:
@@ -89,6 +91,8 @@ def remove_seat(room: RoomHome, name: str) -> str:
 def close_room(room: RoomHome) -> bool:
     """Return whether there was anything to close."""
     session, was_open = Session.find(room), room.is_open()
+    with contextlib.suppress(CspError, TimeoutError):  # there may be no run, or no gateway
+        quick.call_once(room, methods.END_RUN.name, {"reason": "the room was closed"}, timeout=2)
     if session:
         _close_session(session)
     with contextlib.suppress(Unreachable):  # one that was started with `csp gateway`

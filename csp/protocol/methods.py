@@ -165,6 +165,9 @@ class StartRun(Input):
     attended: bool = Field(default=True, description="A role may fall to the human unasked.")
     patience: Patience | None = Field(default=None, description="Default: the room's.")
     folder: str | None = Field(default=None, description="Where commands run. Default: the room's.")
+    environment: dict[str, str] | None = Field(
+        default=None, description="For its commands. It is not stored, so a restart loses it."
+    )
     key: Short | None = Field(default=None, description="With this key again, nothing new starts.")
 
 

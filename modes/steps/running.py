@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from csp.modes.engine import Playing, Stage
+from csp.modes.engine import Playing, Stage, command_failure
 from csp.modes.results import Output
 from csp.modes.schema import LIST, TEXT, Scalar, Step, also_written
 from csp.modes.scope import Scope
@@ -45,7 +45,10 @@ class RunStep(Step):
         arguments = ["sh", "-c", str(self.run)] if is_text else [stage.render(a) for a in self.run]
         environment = {name: stage.render(value) for name, value in self.env.items()}
         stdin = stage.render(self.stdin)
-        return (yield from stage.run(arguments, environment, stdin, self.timeout, self.repeatable))
+        output = yield from stage.run(arguments, environment, stdin, self.timeout, self.repeatable)
+        if not (output.passed or self.id):  # nothing could look at its status
+            raise command_failure(output)
+        return output
 
     @staticmethod
     def _check_arguments(scope: Scope, words: list[str]) -> None:

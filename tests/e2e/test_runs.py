@@ -100,3 +100,23 @@ def test_the_environment_sets_a_turns_time_and_the_exit_status_tells_the_outcome
     until(lambda: b"Answer yes or no." in terminal.output)
     terminal.write(b"no\n")
     assert terminal.process.wait() == 4
+
+
+def test_a_run_that_is_stopped_shows_what_it_had_and_a_killed_one_leaves_no_process(sandbox, tui):
+    configure_seats(sandbox, tui("ann"))
+    sandbox.write("work/m.yaml", "steps: [run: echo $MINE >> mine, {ask: agents, prompt: hang}]")
+    killed = sandbox.start("csp", "run", "-q", "m.yaml", "x")
+    until(lambda: tui.heard("ann"))
+    killed.kill()
+    until(lambda: not sandbox.processes(), "every process to end")
+
+    sandbox.up()
+    sandbox.env["MINE"] = "the caller's"
+    stopped = sandbox.start("csp", "run", "-q", "--json", "m.yaml", "x")
+    until(lambda: len(tui.heard("ann")) == 2)
+    stopped.send_signal(signal.SIGINT)
+    assert (json.loads(stopped.communicate()[0])["status"], stopped.returncode) == (
+        "cancelled",
+        130,
+    )
+    assert (sandbox.work / "mine").read_text() == "\nthe caller's\n"

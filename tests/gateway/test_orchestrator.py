@@ -105,8 +105,9 @@ def test_heartbeats_cost_no_turn_until_the_run_stalls(room):
     assert heartbeat.recent[-1].content == "Earlier words."
     assert "boss" not in room.awake()
 
+    room.wait(1)
     room.report("bob", "idle")
-    beat(room, 3)
+    beat(room, 3)  # the warning falls just after a heartbeat, and is not left for the next
     assert "stalled on bob" in room.turn("boss", "@turn.next")
     assert (room.holders, room.awake()) == (["ann"], ["ann"])
 

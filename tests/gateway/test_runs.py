@@ -394,6 +394,29 @@ def test_a_command_that_a_restart_cuts_off_runs_again_only_if_it_may(room, repea
     assert room.run.result.startswith(result)
 
 
+@pytest.mark.parametrize(
+    ("steps", "status"),
+    [
+        ("[run: t, end: complete]", "failed"),
+        ("[{repeat: 2, until: t.passed, steps: [{id: t, run: t}]}]", "failed"),
+        ("[{id: t, run: t}, {if: not t.passed, then: [end: complete]}]", "complete"),
+    ],
+)
+def test_a_failed_command_fails_the_run_unless_the_mode_deals_with_it(room, steps, status):
+    room.start("m", source=f"steps: {steps}")
+    while room.room.live:
+        room.do(conductor.command_ended, room.run.run, *room.room.live.commands, "red", 3)
+    assert room.run.status == status
+
+
+def test_a_run_is_shown_no_turn_of_an_earlier_one(room):
+    room.start("consensus")
+    room.turn("ann", "EARLIER")
+    room.do(runs.end, room.seat("human"), methods.EndRun())
+    room.start("consensus")
+    assert "EARLIER" not in room.claim("bob").text
+
+
 def test_loops_within_loops_are_bounded_too(room):
     inner = "{if: not topic, then: [run: ls]}"
     room.start("m", source=f"steps: [{{repeat: 100, steps: [{{repeat: 100, steps: [{inner}]}}]}}]")

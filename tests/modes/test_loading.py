@@ -76,6 +76,15 @@ def check(data, capsys, name="m.yaml"):
             ASK + "    sealed: true\n  - {ask: agents, prompt: Talk}\n  - vote: draft",
             "6:11: nobody would hear",
         ),
+        (ASK.replace("Hi", "On {topic}"), "4:17: a variable needs two braces"),
+        (
+            ASK + "result: '{% for a in draft %}{{ a.content }}{% endfor %}'",
+            "5:35: nothing here has a field `content`. An answer has: seat, text",
+        ),
+        (
+            ASK + "    decide: [accept, no]\nresult: \"{{ draft.decision == 'acept' }}\"",
+            "6:32: the decision of `draft` is never `acept`. Did you mean accept?",
+        ),
         ("", "1:1: a mode is a mapping"),
         (BOMB, r"\d+:\d+: With its aliases written out, the file is too large"),
         ("a: &a [*a]", r"1:4: It is nested too deeply"),

@@ -79,6 +79,7 @@ def test_an_approval(text, is_yes):
         ("No issues found.", []),
         ("NONE. Looks fine.\n\nI read both files.", []),
         ("1. None", []),
+        ("1. a leak\n\nThese are fine:\n- imports", ["a leak"]),
         ("None of the locks is released.", ["None of the locks is released."]),
     ],
 )
