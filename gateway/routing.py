@@ -18,11 +18,7 @@ def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
     """Post what a seat says through the API."""
     names, content = params.to, params.content
     prompt = turns.held_by(room, sender.id)
-    if (
-        prompt
-        and commands.parse_reply(content, ()).working is not None
-        and "\n" not in content.strip()
-    ):
+    if prompt and commands.says_working(content):
         turns.extend(room, prompt)
         return methods.Sent(seq=prompt.seq, wakes=[])
     if not names:
@@ -46,7 +42,7 @@ def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
         urgent=params.urgent,
         key=params.key,
     )
-    if prompt and is_to_all and not sender.wakeable:
+    if prompt and is_to_all and turns.is_answered_by_a_send(room, sender, prompt):
         message = turns.as_answer(room, prompt, message)
     elif seals.keeps(room, message):
         raise Refused(

@@ -6,6 +6,7 @@ from csp.gateway import deliveries, prompts
 from csp.gateway.live import LiveRun
 from csp.gateway.room import Room
 from csp.gateway.run_state import Run
+from csp.gateway.state import Seat
 from csp.gateway.turn_clock import TurnClock
 from csp.modes.tasks import Ask
 from csp.protocol.names import HUMAN, SYSTEM
@@ -75,6 +76,12 @@ def withdraw_stale_prompts(room: Room) -> None:
 def held_by(room: Room, name: str) -> Message | None:
     run = room.state.runs.current
     return next((prompt for prompt in run.open_turns() if name in prompt.to), None) if run else None
+
+
+def is_answered_by_a_send(room: Room, seat: Seat, prompt: Message) -> bool:
+    """A CLI answers with its reply. After `@working` it may never be woken to give another."""
+    mark = room.state.mark(prompt.seq, seat)
+    return mark is None or (mark.state == "submitted" and bool(mark.reason))
 
 
 def as_answer(room: Room, prompt: Message, message: Message) -> Message:

@@ -75,6 +75,10 @@ def parse_query(line: str) -> Query | None:
     return Query(limit, filters.get("from"), filters.get("to"))
 
 
+def says_working(text: str) -> bool:
+    return _WORKING.fullmatch(text.strip()) is not None
+
+
 def parse_reply(text: str, seats: Collection[str]) -> Reply:
     """Find the commands that start a line outside code and quotes."""
     text = plain(text)

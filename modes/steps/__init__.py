@@ -3,8 +3,9 @@
 from csp.modes.schema import Step
 from csp.modes.steps.asking import ApproveStep, AskStep
 from csp.modes.steps.flow import CallStep, EndStep, IfStep, RepeatStep
+from csp.modes.steps.polling import PollStep
 from csp.modes.steps.running import RunStep
-from csp.modes.steps.voting import PollStep, VoteStep
+from csp.modes.steps.voting import VoteStep
 
 BUILT_IN: dict[str, type[Step]] = {
     step.kind: step

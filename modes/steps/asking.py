@@ -9,7 +9,7 @@ from csp.modes.engine import Playing, Stage
 from csp.modes.results import Answer, Answers, Verdict
 from csp.modes.schema import Names, Step, Words
 from csp.modes.scope import IN_A_PROMPT, Scope
-from csp.modes.steps.voting import judges_of
+from csp.modes.steps.judging import judges_of
 from csp.modes.tasks import Ending
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN

@@ -341,7 +341,11 @@ def test_after_working_the_answer_to_another_message_is_not_the_turns(room):
     room.turn("ann", "Fine.")
     assert room.holders == ["ann"]
     room.reply("ann", "The answer.", messages=[], follow_up=True)
-    assert [turn.content for turn in room.run.turns] == ["The answer."]
+    begin(room, "bob")
+    room.send("A word in passing.", sender="bob")
+    room.reply("bob", "@working")
+    room.send("Sent.", sender="bob")
+    assert [turn.content for turn in room.run.turns] == ["The answer.", "Sent."]
 
 
 def test_a_seat_that_is_rate_limited_exits_or_leaves_is_passed_over_with_the_reason(room):
