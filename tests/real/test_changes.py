@@ -47,11 +47,27 @@ def test_a_screen_that_is_no_longer_known_holds_until_the_human_forces_a_deliver
     assert [turn.newest for turn in rig.turns()] == ["[from human] one"]
 
 
-def test_one_key_restarts_a_cli_that_has_exited_in_the_same_conversation(rig, cli):
+def test_a_conversation_outlasts_an_exit_a_kill_in_a_turn_and_the_closing_of_the_room(rig, cli):
+    """One test, since each start of a CLI is slow."""
     rig.script = lambda turn: Reply("The word is xylophone.")
     rig.up(cli)
     rig.ask("remember a word")
     rig.await_idle()
+    exit_and_press_the_key(rig, cli)
+    assert ("xylophone" in rig.model.last_request) == (cli != "aider")
+    if cli == "aider":  # it cannot resume
+        return
+
+    kill_it_in_a_turn(rig, cli)
+    assert "xylophone" in rig.model.last_request
+
+    rig.csp("down")
+    rig.up()
+    assert rig.ask("and now?") == {cli: "Finished."}
+    assert "xylophone" in rig.model.last_request
+
+
+def exit_and_press_the_key(rig, cli):
     pane = rig.pane(cli)
     pane.command("/exit")
     pane.see("Exited with status 0. Press r to")
@@ -61,18 +77,13 @@ def test_one_key_restarts_a_cli_that_has_exited_in_the_same_conversation(rig, cl
 
     pane.type("r")
     rig.await_delivery(seq, cli, "answered")
-    assert ("xylophone" in rig.model.last_request) == (cli != "aider")  # it cannot resume
     assert [(m["content"], m["source"] == "screen") for m in rig.log()[2:]] == [
         ("still there?", False),
         ("Back.", False),
     ]
 
 
-@pytest.mark.parametrize("cli", ["claude", "codex", "gemini", "opencode"])
-def test_its_conversation_outlasts_a_kill_in_a_turn_and_the_closing_of_the_room(rig, cli):
-    rig.script = lambda turn: Reply("The word is xylophone.")
-    rig.up(cli)
-    rig.ask("remember a word")
+def kill_it_in_a_turn(rig, cli):
     rig.script = lambda turn: Reply("flowing\n\n" * 100, seconds=60)
     seq = rig.send("a long job")
     rig.await_delivery(seq, cli, "submitted")
@@ -80,10 +91,4 @@ def test_its_conversation_outlasts_a_kill_in_a_turn_and_the_closing_of_the_room(
     rig.script = lambda turn: Reply("Finished.")
     os.kill(rig.seat(cli)["pid"], signal.SIGKILL)
     rig.await_delivery(seq, cli, "answered")
-    assert "xylophone" in rig.model.last_request
-    assert [message["content"] for message in rig.log()[2:]] == ["a long job", "Finished."]
-
-    rig.csp("down")
-    rig.up()
-    assert rig.ask("and now?") == {cli: "Finished."}
-    assert "xylophone" in rig.model.last_request
+    assert [message["content"] for message in rig.log()[4:]] == ["a long job", "Finished."]

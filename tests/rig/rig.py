@@ -26,6 +26,7 @@ class Rig(Sandbox):
         if missing := [cli for cli in CLIS if not (clis / cli).exists()]:
             raise RuntimeError(f"{clis} lacks {', '.join(missing)}. Use `bin/test --all`.")
         super().__init__()
+        self.configure("[timeouts]\nstart = 70\n")  # several CLIs may be starting on two cores
         self.script, self._begun_at = default, 0
         self.model = StubModel(self._answer, self.root / "turns.jsonl")
         threading.Thread(target=self.model.serve_forever, daemon=True).start()

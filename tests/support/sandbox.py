@@ -20,7 +20,7 @@ from csp.client import quick
 from csp.home import RoomHome
 from tests.support.terminal import Terminal
 
-PATIENCE = float(os.environ.get("CSP_TEST_PATIENCE", "45"))  # seconds that any one wait may take
+PATIENCE = float(os.environ.get("CSP_TEST_PATIENCE", "75"))  # seconds that any one wait may take
 _TOOLS = ("tmux", "sh", "bash", "cat", "env", "sleep", "stty", "seq", "touch")
 
 
