@@ -75,14 +75,14 @@ def test_a_chat_that_crashes_comes_back_and_up_starts_one_that_was_ended(sandbox
     chat = sandbox.pane("chat")
     sandbox.ask("before")
 
-    def end_the_chat(number):
-        (process,) = [p for p in sandbox.processes() if "--pane" in p.cmdline]
-        os.kill(process.pid, number)
-        chat.see("Exited with status")
+    def pids():
+        return [process.pid for process in sandbox.processes() if "--pane" in process.cmdline]
 
-    end_the_chat(signal.SIGKILL)
+    (first,) = pids()
+    os.kill(first, signal.SIGKILL)
+    sandbox.until(lambda: pids() not in ([], [first]), "the chat to start again")
     sandbox.until(lambda: chat.shows("heard 1") and not chat.shows("Exited"), "the chat")
-    end_the_chat(signal.SIGTERM)
+    os.kill(pids()[0], signal.SIGTERM)
     chat.see("Press r")
     sandbox.up()
     sandbox.until(lambda: chat.shows("heard 1") and not chat.shows("Exited"), "the chat")

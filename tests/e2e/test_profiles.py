@@ -7,7 +7,6 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text()
 
 
 def test_the_manuals_profile_passes_its_check_and_a_wrong_one_shows_the_screen(sandbox, tui):
-    sandbox.configure("[timeouts]\nquiet = 0.5\nstart = 3\n")
     sandbox.install("mycli", "plain-tui mycli.jsonl")
     profile = re.search(r"```yaml\n(# profiles/mycli.yaml.*?)```", MANUAL, re.DOTALL)[1]
 

@@ -1,5 +1,6 @@
 """Deliveries to real CLIs that each need a room of their own."""
 
+import json
 import re
 
 import pytest
@@ -70,10 +71,11 @@ def test_claude_comes_back_from_ctrl_z(rig):
 def test_vims_normal_mode_changes_no_message(rig, cli):
     if cli == "claude":
         add_settings(rig.home / ".claude.json", editorMode="vim")
+    else:
+        path = rig.home / ".gemini/settings.json"
+        add_settings(path, general=json.loads(path.read_text())["general"] | {"vimMode": True})
     rig.up(cli)
     pane = rig.pane(cli)
-    if cli == "gemini":
-        pane.command("/vim")
     pane.see("INSERT")
     pane.press("Escape")
     rig.until(lambda: not pane.shows("-- INSERT --") and not pane.shows("[INSERT]"), "the mode")
