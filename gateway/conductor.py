@@ -57,7 +57,7 @@ def command_ended(room: Room, run: int, task: int, output: str, status: int | No
 def _play(room: Room, run: Run) -> None:
     if room.live is None or room.live.id != run.id:
         setup = run.started.setup
-        loaded = room.library.reload(setup.mode, setup.sources)
+        loaded = room.catalog.reload(setup.mode, setup.sources)
         room.live = LiveRun(run.id, Meeting(setup, {name: m.mode for name, m in loaded.items()}))
     live, meeting = room.live, room.live.meeting
     heartbeats.beat(room, run, live)

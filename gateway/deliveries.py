@@ -77,8 +77,8 @@ def briefing(room: Room, seat: Seat) -> str:
     text = prompts.briefing(room.state, seat)
     if seat.role != "orchestrator":
         return text
-    modes = [f"{mode.name}: {one_line(mode.description)}" for mode in room.library.summaries()]
-    return "\n".join([text, room.library.orchestrators_prompt(), "The modes:", *modes])
+    modes = [f"{mode.name}: {one_line(mode.description)}" for mode in room.catalog.summaries()]
+    return "\n".join([text, room.catalog.orchestrators_prompt(), "The modes:", *modes])
 
 
 def progress(room: Room, seat: Seat, report: methods.Progress) -> None:

@@ -121,7 +121,7 @@ async def _retry(call: Call, params: m.Retry) -> m.Retried:
 
 @_handles(m.LIST_MODES)
 async def _list_modes(call: Call, _: m.Nothing) -> m.Modes:
-    return m.Modes(modes=call.room.library.summaries())
+    return m.Modes(modes=call.room.catalog.summaries())
 
 
 @_handles(m.START_RUN)

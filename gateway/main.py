@@ -11,6 +11,7 @@ import structlog
 from aiohttp import web
 
 from csp import files
+from csp.catalog import Catalog
 from csp.config import Config
 from csp.gateway import roster
 from csp.gateway.hub import Hub
@@ -19,7 +20,6 @@ from csp.gateway.room import Limits, Room
 from csp.gateway.server import Server
 from csp.gateway.tokens import Tokens
 from csp.home import RoomHome
-from csp.library import Library
 from csp.protocol.errors import CspError
 from csp.protocol.methods import CreateToken
 from csp.protocol.records import Notice
@@ -70,7 +70,7 @@ def _open(home: RoomHome, config: Config, url: str) -> Hub:
     limits = Limits(
         config.hop_limit, config.context_chars, timeouts.patience, timeouts.orchestrator
     )
-    room = Room(replayed.state, limits, Library(), time.time, time.monotonic)
+    room = Room(replayed.state, limits, Catalog(), time.time, time.monotonic)
     roster.add_guest(room, CreateToken(role="owner"))
     if replayed.torn:
         aside = home.journal.with_suffix(".torn")

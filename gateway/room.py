@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from csp.catalog import Catalog
 from csp.gateway.live import LiveRun
 from csp.gateway.state import Seat, State
-from csp.library import Library
 from csp.protocol.errors import Refused
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import Record
@@ -49,11 +49,11 @@ class Room:
         self,
         state: State,
         limits: Limits,
-        library: Library,
+        catalog: Catalog,
         clock: Callable[[], float],
         uptime: Callable[[], float],
     ) -> None:
-        self.state, self.limits, self.library = state, limits, library
+        self.state, self.limits, self.catalog = state, limits, catalog
         self.live: LiveRun | None = None
         self.environment: dict[str, str] | None = None  # of whoever started the run; has secrets
         self.uptime = uptime  # times the turns, so that a change of the clock ends none

@@ -24,7 +24,7 @@ def start(room: Room, caller: Seat, wanted: methods.StartRun) -> int | None:
     _check_authority(room, caller, wanted)
     name = wanted.mode.lower()
     try:
-        loaded = room.library.load(name, wanted.source)
+        loaded = room.catalog.load(name, wanted.source)
     except CspError as error:
         raise Refused(str(error)) from None
     mode = loaded[name].mode

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 
-from csp import config, files, home, library
+from csp import catalog, config, files, home
 from csp.client import quick
 from csp.home import RoomHome
 from csp.launcher import plan, tmux
@@ -58,7 +58,7 @@ def _settings() -> Findings:
     else:
         found = [str(path) for path in (config.user_file(), config.project_file()) if path.exists()]
         yield OK, f"Settings: {', '.join(found) or 'the defaults'}"
-    for file in library.untrusted_files():
+    for file in catalog.untrusted_files():
         yield NOTE, f"The mode {file} is new or changed. Read it, then run `csp trust`."
     for name in settings.seats:
         yield OK, f"Seat {name} has the profile {plan.for_seat(name, settings).profile.name}"

@@ -9,7 +9,7 @@ import argparse
 import json
 import sys
 
-from csp import library
+from csp import catalog
 from csp.cli.table import print_table
 from csp.modes import loader
 from csp.modes.document import Invalid
@@ -30,19 +30,19 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "list":
         _list(arguments.json)
     elif arguments.action == "schema":
-        print(json.dumps(loader.json_schema(library.step_kinds()), indent=2))
+        print(json.dumps(loader.json_schema(catalog.step_kinds()), indent=2))
     elif not arguments.modes:
         raise CspError(f"Name the mode: csp modes {arguments.action} MODE")
     elif arguments.action == "check":
         return max(map(_check, arguments.modes))
     else:
         for word in arguments.modes:
-            print(plain(library.Library().open(word).source.text), end="")
+            print(plain(catalog.Catalog().open(word).source.text), end="")
     return 0
 
 
 def _list(as_json: bool) -> None:
-    modes = library.Library().summaries()
+    modes = catalog.Catalog().summaries()
     if as_json:
         print(json.dumps([mode.model_dump() for mode in modes]))
     else:
@@ -50,13 +50,13 @@ def _list(as_json: bool) -> None:
             (m.name, m.origin, m.description, " ".join(f"--{o}" for o in m.options)) for m in modes
         )
         print_table(("MODE", "FROM", "DOES", "OPTIONS"), *rows)
-    for file in library.untrusted_files():
+    for file in catalog.untrusted_files():
         print(one_line(f"csp: {file} is left out until `csp trust`.", 1000), file=sys.stderr)
 
 
 def _check(word: str) -> int:
     try:
-        origin = library.Library().open(word).source.origin
+        origin = catalog.Catalog().open(word).source.origin
     except Invalid as error:
         print(plain(str(error)), file=sys.stderr)  # as a compiler would, for an editor to follow
         return 1

@@ -18,7 +18,7 @@ import select
 import sys
 from collections.abc import Iterator
 
-from csp import config, library
+from csp import catalog, config
 from csp.cli import values
 from csp.cli.following import follow
 from csp.client import quick
@@ -64,7 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    source, mode = library.Library().open(arguments.mode)
+    source, mode = catalog.Catalog().open(arguments.mode)
     if not mode.steps:
         raise CspError(f"{source.name} has no steps, so there is nothing to run.")
     pairs = (setting.partition("=") for setting in arguments.set)

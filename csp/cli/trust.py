@@ -5,7 +5,7 @@ Any change to a file undoes the trust in it.
 import argparse
 import shlex
 
-from csp import config, library
+from csp import catalog, config
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 
@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    modes, path = library.project_files(), config.project_file()
+    modes, path = catalog.project_files(), config.project_file()
     if not (modes or path.is_file()):
         raise CspError(f"There is no {path} to trust. `csp init` writes one.")
     if path.is_file():

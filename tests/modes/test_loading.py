@@ -9,8 +9,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from csp import home
+from csp.catalog import Catalog, step_kinds
 from csp.cli.main import main
-from csp.library import Library, step_kinds
 from csp.modes import loader, templates
 from csp.protocol.errors import CspError
 
@@ -131,11 +131,11 @@ def test_a_file_loads_the_same_however_it_is_saved():
         "c.yaml": ("%YAML 1.1\n---\n" + text.replace("ask: agents", "Ask: AGENTS")).encode(),
         "d.json": json.dumps({"params": {"on": "no"}, "steps": [step]}, indent="\t").encode(),
     }
-    expected = Library().load("m", text)["m"].mode
+    expected = Catalog().load("m", text)["m"].mode
     assert (expected.params["on"].default, expected.steps[0].decide) == ("no", ["yes", "no"])
     for name, data in forms.items():
         Path(name).write_bytes(data)
-        assert Library().open(name).mode == expected, name
+        assert Catalog().open(name).mode == expected, name
 
 
 def test_the_published_schema_is_current_and_agrees_with_the_built_in_modes():
@@ -155,10 +155,10 @@ def test_a_projects_mode_counts_once_trusted_and_before_the_users_and_the_built_
 
     write(Path(".csp/modes"), "the project's")
     with pytest.raises(CspError, match="csp trust"):
-        Library().open("mine")
+        Catalog().open("mine")
     write(home.config_folder() / "modes", "the user's")
-    assert Library().open("debate").mode.description == "the user's"
+    assert Catalog().open("debate").mode.description == "the user's"
     assert main(["trust"]) == 0
-    assert Library().open("debate").mode.description == "the project's"
+    assert Catalog().open("debate").mode.description == "the project's"
     write(Path(".csp/modes"), "changed")
-    assert Library().open("debate").mode.description == "the user's"
+    assert Catalog().open("debate").mode.description == "the user's"

@@ -2,11 +2,11 @@
 
 import itertools
 
+from csp.catalog import Catalog
 from csp.config import Timeouts
 from csp.gateway import conductor, deliveries, replies, roster, routing, run_views, runs
 from csp.gateway.room import Limits, Room
 from csp.gateway.state import State
-from csp.library import Library
 from csp.protocol import methods
 from csp.protocol.records import RECORD
 
@@ -26,7 +26,7 @@ class PureRoom:
 
     def _open(self, state):
         self.state = state
-        self.room = Room(state, self._limits, Library(), lambda: self.time, lambda: self.time)
+        self.room = Room(state, self._limits, Catalog(), lambda: self.time, lambda: self.time)
 
     def do(self, command, *arguments):
         result = command(self.room, *arguments)

@@ -20,7 +20,7 @@ _BUILT_IN = resources.files("csp.modes")
 _ORCHESTRATORS_PROMPT = "orchestrator.md"
 
 
-class Library:
+class Catalog:
     """Reads the files anew each time, so a change counts from the next run."""
 
     def load(self, name: str, text: str | None = None, origin: str = "") -> dict[str, Loaded]:
