@@ -19,13 +19,14 @@ from csp.protocol.goals import GoalSettings
 from csp.protocol.model import Input, describe, keys_of
 from csp.protocol.names import HUMAN, check_key_name
 from csp.protocol.runs import Patience
+from csp.protocol.search import SearchSettings
 from csp.protocol.servers import ServerConfig, ServerName
 from csp.protocol.triggers import Trigger, TriggerName
 from csp.protocol.usage import Budgets
 
 TURN_VARIABLES = {"turn_warn": "CSP_TURN_WARN_MS", "turn": "CSP_TURN_TIMEOUT_MS"}
 FILE_NAME = "csp.toml"
-_MERGED_TABLES = ("timeouts", "budget", "servers", "presets", "goals", "triggers")
+_MERGED_TABLES = ("timeouts", "budget", "servers", "presets", "goals", "triggers", "search")
 _CASE_MATTERS = ("env", "headers")  # in the names of these tables' entries
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -135,6 +136,7 @@ class Config(Input):
     budget: Budgets = Budgets()
     goals: GoalSettings = GoalSettings()
     routing: Routing = Routing()
+    search: SearchSettings = SearchSettings()
     triggers: dict[TriggerName, Trigger] = {}
     servers: dict[ServerName, ServerConfig] = {}
     presets: dict[str, SeatConfig] = {}  # like seats, but seated only when they are named

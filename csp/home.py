@@ -46,6 +46,10 @@ def project_root() -> Path:
     return here
 
 
+def memory_folder() -> Path:
+    return project_root() / ".csp" / "memory"
+
+
 def _main_worktree(git_file: Path) -> Path | None:
     git_dir = git_file.parent / os.fsdecode(git_file.read_bytes()).removeprefix("gitdir:").strip()
     common = files.read_if_present(git_dir / "commondir")  # a submodule has none

@@ -27,6 +27,7 @@ COMMANDS = {
         "run": "run a debate, a vote, a review or any other mode to its end",
         "modes": "list the modes, or check one of your own",
         "log": "print the conversation",
+        "search": "search the history, the memory, the tools and the code",
         "export": "write the conversation as Markdown or JSONL",
         "chat": "open the chat in this terminal",
     },
@@ -64,6 +65,8 @@ COMMANDS = {
         "init": "write a commented csp.toml",
         "trust": "let this project's csp.toml and modes take effect",
         "setup": "install the few files that a CLI needs for a feature",
+        "install": "add an optional part: API seats, or search by meaning",
+        "index": "index this project's code, for `csp search`",
         "instruct": "give all seats instructions for this room",
         "tools": "list or call the tools of the room's MCP servers",
         "mcp": "serve the room's tools over MCP, on stdio",
@@ -78,12 +81,14 @@ _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in 
 _INTERNAL = {
     "keeper": "keep the room's gateway running",
     "worker": "start or dismiss a worker of a goal",
+    "finder": "answer the gateway's searches",
     "old_sidecar": "seat a program, by the flags of CSP 0.1",
 }
 # The rest act with the owner's authority, which a seat never borrows.
 _ALLOWED_IN_A_SEAT = {
     "send",
     "log",
+    "search",
     "export",
     "status",
     "explain",

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from csp.protocol.search import Hits
 from csp.protocol.text import plain, shorten
 
 _HISTORY_CHARS = 40_000
@@ -18,6 +19,8 @@ def in_words(tool: str, result: dict[str, Any]) -> str:
             return result["note"] if result["answer"] is None else plain(result["answer"])
         case "history":
             return _json({"messages": _messages(result["messages"]), "more": result["more"]})
+        case "search":
+            return Hits.model_validate(result).in_words
         case "status":
             return _json(_status(result))
         case "peek" | "press":

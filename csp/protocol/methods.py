@@ -24,6 +24,7 @@ from csp.protocol.links import Caller, CreateLink, Link, OpenRooms
 from csp.protocol.model import Input, Model
 from csp.protocol.records import AgentRole, Role
 from csp.protocol.runs import Patience
+from csp.protocol.search import Find, Hits
 from csp.protocol.terminals import Done, Lend, Peek, Press, Screen
 from csp.protocol.timeline import Conversations, Page, Span
 from csp.protocol.tools import CallTool, ListTools, ToolResult, Tools
@@ -417,6 +418,7 @@ LIST_RULES = Method("rule.list", Nothing, Rules, OWNER, "List the rules that ans
 REVOKE_RULE = Method("rule.revoke", OneRule, Rules, OWNER, "Remove a rule.")
 LIST_TOOLS = Method("tool.list", ListTools, Tools, ANYONE, "List the tools that a seat has.")
 CALL_TOOL = Method("tool.call", CallTool, ToolResult, SPEAKERS, "Call a tool of a server.")
+FIND = Method("search.query", Find, Hits, ANYONE, "Search history, memory, tools and code.")
 GET_USAGE = Method("usage.get", AskUsage, Usage, ANYONE, "Add up tokens, cost and time.")
 SET_BUDGET = Method("budget.set", SetBudget, Meter, OWNER, "Change the room's budget, or a run's.")
 GET_CONTEXT = Method("context.get", AskContext, Context, OWNER, "Show what CSP adds to a prompt.")

@@ -36,6 +36,12 @@ ROOM_TOOLS = {
         "read",
         "Read the last messages, or those `before` a seq.",
     ),
+    "search": RoomTool(
+        methods.FIND,
+        ("query", "kinds"),
+        "read",
+        "Search in plain words. `kinds`: code, memory, history, tools; by default all.",
+    ),
     "status": RoomTool(methods.STATUS, (), "read", "Who is here, and what each is doing."),
     "working": RoomTool(
         methods.WORKING, ("note",), "write", "Show progress, and get more time for your turn."

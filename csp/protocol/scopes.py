@@ -22,7 +22,7 @@ _BY_LINK = """
     line.enter line.complete message.send message.ask message.get message.list message.retry
     mode.list run.start run.get run.end turn.next seat.configure seat.force
     terminal.peek terminal.grant approval.list approval.decide rule.list rule.revoke
-    tool.list usage.get budget.set context.get seat.choose
+    tool.list usage.get budget.set context.get seat.choose search.query
     goal.create goal.list goal.get goal.start goal.pause goal.resume goal.cancel
 """
 

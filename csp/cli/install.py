@@ -1,0 +1,26 @@
+"""It adds packages to the Python environment that CSP runs in.
+
+examples:
+  csp install agent     # seats for models that have no CLI
+  csp install search    # search by meaning, with a local model
+"""
+
+import argparse
+import shlex
+import subprocess
+
+from csp import extras
+from csp.protocol.errors import CspError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("extra", choices=list(extras.PURPOSES), type=str.lower)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    command = extras.install_command(arguments.extra)
+    print(shlex.join(command), flush=True)
+    if subprocess.run(command, check=False).returncode:
+        raise CspError("That did not work. The installer's message is above.")
+    print(f"{extras.PURPOSES[arguments.extra]} can be used now.")
+    return 0
