@@ -1,9 +1,11 @@
 """Keep running what the room's runs want run: commands, tool calls, and the chores of goals."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 
-from csp.gateway import conductor, executor
+from csp import executor
+from csp.gateway import conductor
 from csp.gateway.goals import tending
 from csp.gateway.goals.foreman import Foreman
 from csp.gateway.goals.state import Goal
@@ -11,6 +13,15 @@ from csp.gateway.masking import Masking
 from csp.gateway.room import Room
 from csp.gateway.tools import ToolDesk
 from csp.modes.tasks import Action, Command, ToolCall
+
+
+async def execute(
+    command: Command, folder: str | None, environment: dict[str, str] | None = None
+) -> tuple[str, int | None]:
+    variables = {**(environment or os.environ), **command.environment}
+    return await executor.execute(
+        command.arguments, command.timeout, command.folder or folder, variables, command.stdin
+    )
 
 
 class Actions:
@@ -47,9 +58,7 @@ class Actions:
         status: int | None
         if isinstance(action, Command):
             environment = None if started.is_in_the_background else self._room.environment
-            output, status = await executor.execute(
-                action, action.folder or started.folder, environment
-            )
+            output, status = await execute(action, started.folder, environment)
         elif isinstance(action, ToolCall):
             output, status = await self._tools.call_for_a_mode(action, started.by)
         else:

@@ -5,6 +5,7 @@ import contextlib
 import os
 from collections.abc import Callable, Collection
 
+from csp.awake import AwakeClock
 from csp.config import Config
 from csp.gateway import (
     approvals,
@@ -18,7 +19,6 @@ from csp.gateway import (
 )
 from csp.gateway.actions import Actions
 from csp.gateway.auditor import Auditor
-from csp.gateway.awake import AwakeClock
 from csp.gateway.goals.foreman import Foreman
 from csp.gateway.journal import Journal
 from csp.gateway.links import Links

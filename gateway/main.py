@@ -13,11 +13,11 @@ import structlog
 from aiohttp import web
 
 from csp import files
+from csp.awake import AwakeClock
 from csp.catalog import Catalog
 from csp.config import Config
 from csp.gateway import outside, roster
 from csp.gateway import web as browsers
-from csp.gateway.awake import AwakeClock
 from csp.gateway.door import Door, Route
 from csp.gateway.hub import Hub
 from csp.gateway.journal import Journal

@@ -1,6 +1,7 @@
 import psutil
 
-from csp.gateway.executor import MAX_OUTPUT_BYTES, execute
+from csp.executor import MAX_OUTPUT_BYTES
+from csp.gateway.actions import execute
 from csp.modes.tasks import Command
 from tests.support.sandbox import until
 

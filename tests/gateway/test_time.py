@@ -4,8 +4,8 @@ import math
 
 import pytest
 
+from csp.awake import AwakeClock
 from csp.gateway import run_views
-from csp.gateway.awake import AwakeClock
 from tests.support.room import PureRoom
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from csp.gateway import conductor, executor
+from csp.gateway import actions, conductor
 from tests.support.room import PureRoom
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "modes.md").read_text()
@@ -22,7 +22,7 @@ def room():
 def run_commands(room):
     while room.room.live and room.room.live.commands:
         ((task, command),) = room.room.live.commands.items()
-        outcome = asyncio.run(executor.execute(command, None))
+        outcome = asyncio.run(actions.execute(command, None))
         room.do(conductor.command_ended, room.run.run, task, *outcome)
 
 

@@ -1,4 +1,4 @@
-"""Run the commands of a mode's steps: bounded in time and output, and with nothing left behind."""
+"""Run a command: bounded in time and output, and with nothing left behind."""
 
 import asyncio
 import contextlib
@@ -6,11 +6,9 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator, Mapping
-from typing import IO
+from collections.abc import AsyncIterator, Mapping, Sequence
 
-from csp.gateway import awake
-from csp.modes.tasks import Command
+from csp import awake
 from csp.protocol.text import duration, plain
 
 MAX_OUTPUT_BYTES = 512 * 1024  # half of it from each end
@@ -41,27 +39,41 @@ class _Output(asyncio.SubprocessProtocol):
 
 
 async def execute(
-    command: Command, folder: str | None, environment: Mapping[str, str] | None = None
+    arguments: Sequence[str],
+    timeout: float,  # noqa: ASYNC109 - what it printed until then is still wanted
+    folder: str | None = None,
+    environment: Mapping[str, str] | None = None,
+    stdin: str = "",
 ) -> tuple[str, int | None]:
     """Return what it printed, and its status if it came to its own end."""
-    with tempfile.TemporaryFile() as stdin:
+    with tempfile.TemporaryFile() as given:
+        given.write(stdin.encode(errors="replace"))
+        given.seek(0)
         try:
-            transport, output = await _start(command, folder, environment or os.environ, stdin)
+            transport, output = await asyncio.get_running_loop().subprocess_exec(
+                _Output,
+                *arguments,
+                stdin=given,
+                stderr=subprocess.STDOUT,
+                env=environment,
+                cwd=folder,
+                start_new_session=True,
+            )
         except (OSError, ValueError) as error:
-            return f"{command.arguments[0]} could not be started: {error}", None
+            return f"{arguments[0]} could not be started: {error}", None
     with contextlib.closing(transport), contextlib.suppress(TimeoutError):
         async with _ended_with_us(transport.get_pid()):
-            await awake.wait_for(output.exited, command.timeout)
+            await awake.wait_for(output.exited, timeout)
         with contextlib.suppress(TimeoutError):  # a daemon may hold the pipe
             await asyncio.wait_for(output.closed.wait(), 1)
         status = transport.get_returncode() or 0
         return output.text(), status if status >= 0 else 128 - status
-    return f"{output.text()}\nstopped after {duration(command.timeout)}".lstrip(), None
+    return f"{output.text()}\nstopped after {duration(timeout)}".lstrip(), None
 
 
 @contextlib.asynccontextmanager
 async def _ended_with_us(group: int) -> AsyncIterator[None]:
-    """End a process group on leaving. If the gateway is killed, a shell sees its pipe close."""
+    """End a process group on leaving. If we are killed, a shell sees its pipe close."""
     watcher = None
     try:
         watcher = await asyncio.create_subprocess_exec(
@@ -77,19 +89,3 @@ async def _ended_with_us(group: int) -> AsyncIterator[None]:
         if watcher:
             watcher.kill()
             await watcher.communicate()
-
-
-async def _start(
-    command: Command, folder: str | None, environment: Mapping[str, str], stdin: IO[bytes]
-) -> tuple[asyncio.SubprocessTransport, _Output]:
-    stdin.write(command.stdin.encode(errors="replace"))
-    stdin.seek(0)
-    return await asyncio.get_running_loop().subprocess_exec(
-        _Output,
-        *command.arguments,
-        stdin=stdin,
-        stderr=subprocess.STDOUT,
-        env={**environment, **command.environment},
-        cwd=folder,
-        start_new_session=True,
-    )
