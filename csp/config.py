@@ -16,6 +16,7 @@ from csp.protocol.addresses import HOST, check_url
 from csp.protocol.choosing import Routing, Traits
 from csp.protocol.errors import CspError
 from csp.protocol.goals import GoalSettings
+from csp.protocol.memory import MemorySettings
 from csp.protocol.model import Input, describe, keys_of
 from csp.protocol.names import HUMAN, check_key_name
 from csp.protocol.runs import Patience
@@ -26,7 +27,8 @@ from csp.protocol.usage import Budgets
 
 TURN_VARIABLES = {"turn_warn": "CSP_TURN_WARN_MS", "turn": "CSP_TURN_TIMEOUT_MS"}
 FILE_NAME = "csp.toml"
-_MERGED_TABLES = ("timeouts", "budget", "servers", "presets", "goals", "triggers", "search")
+_MERGED_TABLES = ["timeouts", "budget", "servers", "presets", "goals", "triggers"]
+_MERGED_TABLES += ["memory", "providers", "search"]
 _CASE_MATTERS = ("env", "headers")  # in the names of these tables' entries
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -135,6 +137,7 @@ class Config(Input):
     remote: Remote = Remote()
     budget: Budgets = Budgets()
     goals: GoalSettings = GoalSettings()
+    memory: MemorySettings = MemorySettings()
     routing: Routing = Routing()
     search: SearchSettings = SearchSettings()
     triggers: dict[TriggerName, Trigger] = {}

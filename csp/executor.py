@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -36,6 +37,11 @@ class _Output(asyncio.SubprocessProtocol):
         cut = self._size - len(self._head) - len(self._tail)
         mark = f"\n[... {cut} bytes cut ...]\n".encode() if cut else b""
         return plain((self._head + mark + self._tail).decode(errors="replace")).rstrip("\n")
+
+
+def shell() -> str:
+    """Models write for bash."""
+    return shutil.which("bash") or "/bin/sh"
 
 
 async def execute(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from csp.protocol.errors import CspError
 
-_MAX_SETTINGS_BYTES = 256 * 1024
+MAX_SETTINGS_BYTES = 256 * 1024
 
 
 def private_folder(path: Path) -> Path:
@@ -32,6 +32,15 @@ def write_private(path: Path, text: str, mode: int = 0o600) -> None:
         draft.unlink(missing_ok=True)
 
 
+def write_shared(path: Path, text: str) -> None:
+    """Like `write_private`, for a file of the user's project. It keeps any mode that it has."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    mode = path.stat().st_mode & 0o777 if path.exists() else None
+    write_private(path, text, mode or 0o666)
+    if mode is not None:
+        path.chmod(mode)  # the umask has cut it
+
+
 def append_private(path: Path, data: bytes) -> None:
     """Add to `path`, and return once that is on disk."""
     private_folder(path.parent)
@@ -51,9 +60,9 @@ def read_if_present(path: Path) -> str | None:
 def read_settings(path: Path) -> str:
     """Read a file that a person wrote, in whichever Unicode form their editor saved it."""
     with path.open("rb") as file:
-        data = file.read(_MAX_SETTINGS_BYTES + 1)
-    if len(data) > _MAX_SETTINGS_BYTES:
-        raise CspError(f"{path} is over {_MAX_SETTINGS_BYTES // 1024} KiB, too large for settings")
+        data = file.read(MAX_SETTINGS_BYTES + 1)
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise CspError(f"{path} is over {MAX_SETTINGS_BYTES // 1024} KiB, too large for settings")
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     try:
         return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from csp import config, files, home
+from csp.memory import pages
 from csp.protocol.errors import CspError
 
 FILE_NAME = "CSP.md"
@@ -52,8 +53,7 @@ class Instructions:
 
 
 def _file_in(folder: Path) -> Path | None:
-    names = (FILE_NAME, FILE_NAME.lower(), FILE_NAME.upper())
-    return next((folder / name for name in names if (folder / name).is_file()), None)
+    return path if (path := pages.in_any_case(folder / FILE_NAME)).is_file() else None
 
 
 class _Reader:
@@ -70,7 +70,7 @@ class _Reader:
 
     def _expanded(self, path: Path) -> str:
         real = path.resolve()
-        if self._is_confined and not _is_inside(real, self._root.resolve()):
+        if self._is_confined and not pages.is_inside(real, self._root):
             raise CspError("it is outside the project")
         if not real.is_file():
             raise CspError("it is no file")
@@ -90,7 +90,3 @@ class _Reader:
             included = path.parent / Path(named[1]).expanduser() if named and is_a_path else None
             lines.append(self.text_of(included).strip() if included else line)
         return "\n".join(lines)
-
-
-def _is_inside(path: Path, root: Path) -> bool:
-    return path.is_relative_to(root) and ".git" not in path.relative_to(root).parts  # it has logins

@@ -1,32 +1,37 @@
 """What a seat is told once and not with every prompt: the rules, its persona, the instructions."""
 
-from csp.gateway import prompts
+from collections.abc import Sequence
+
+from csp.gateway import prompts, recollection
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
+from csp.gateway.told import KEPT_CURRENT
 from csp.protocol.context import Part
 from csp.protocol.records import Briefed
 from csp.protocol.text import one_line
 
 
-def whole(room: Room, seat: Seat) -> list[Part]:
+def whole(room: Room, seat: Seat, batch: Sequence[int] = ()) -> list[Part]:
     parts = [
         Part(section="briefing", text=_rules(room, seat)),
         Part(section="persona", text=room.instructions.persona_of(seat.id)),
-        Part(section="instructions", text=room.instructions.read().text),
+        *_from_files(room, seat),
+        *recollection.at_the_start(room, list(batch)),
     ]
     return [part for part in parts if part.text]
 
 
-def news(room: Room, seat: Seat, is_briefed: bool) -> list[Part]:
+def news(room: Room, seat: Seat, batch: list[int], is_briefed: bool) -> list[Part]:
     """Return what has to go with the seat's next prompt."""
     if seat.literal:
         return []
     if not is_briefed:
-        return whole(room, seat)
-    if (text := room.instructions.read().text) == seat.instructions:
-        return []
-    void = [Part(section="notes", text="The instructions that this room gave you before are void.")]
-    return [*void * bool(seat.instructions), Part(section="instructions", text=text)]
+        return whole(room, seat, batch)
+    parts = []
+    for part in _from_files(room, seat):
+        if part.text != (had := seat.told.texts.get(part.section, "")):
+            parts += [*[Part(section="notes", text=KEPT_CURRENT[part.section])] * bool(had), part]
+    return [*parts, *recollection.for_a_prompt(room, seat, batch)]
 
 
 def standing(room: Room, seat: Seat, before: int | None = None) -> list[Part]:
@@ -44,6 +49,14 @@ def note_standing(room: Room, seat: Seat, parts: list[Part]) -> None:
     had = standing(room, seat)
     if any(part not in had for part in parts):
         room.emit(Briefed(seat=seat.id, parts=parts))
+
+
+def _from_files(room: Room, seat: Seat) -> list[Part]:
+    return [
+        Part(section="persona_file", text=recollection.persona(room, seat)),
+        Part(section="instructions", text=room.instructions.read().text),
+        Part(section="skills", text=recollection.skills(room)),
+    ]
 
 
 def _rules(room: Room, seat: Seat) -> str:

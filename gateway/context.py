@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from csp.gateway import briefings, deliveries, prices, prompts
+from csp.gateway import briefings, deliveries, prices, prompts, recollection
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol.context import AskContext, Context, Section, SectionName
@@ -27,8 +27,12 @@ def view(room: Room, wanted: AskContext) -> Context:
         model=model,
         sections=[*_sections(standing, True, model), *_sections(typed, False, model)],
         prompt="\n".join(text for _, text in typed),
-        problems=[] if wanted.message else room.instructions.read().problems,
+        problems=[] if wanted.message else _problems(room, seat),
     )
+
+
+def _problems(room: Room, seat: Seat) -> list[str]:
+    return [*room.instructions.read().problems, *recollection.problems(room, seat)]
 
 
 def _claim_of(room: Room, seat: Seat, seq: int) -> Claimed:

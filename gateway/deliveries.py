@@ -81,7 +81,7 @@ def claim(room: Room, seat: Seat, known_roster: list[str] | None) -> Prompt | No
 def next_claim(room: Room, seat: Seat, known_roster: list[str] | None) -> Claimed:
     """Return what the seat would be given if nothing held it back."""
     batch = _next_batch(room, seat, _deliverable(room, seat, seat.waiting) or seat.waiting)
-    news = briefings.news(room, seat, is_briefed=known_roster is not None)
+    news = briefings.news(room, seat, batch, is_briefed=known_roster is not None)
     chars, sidecar = room.limits.context_chars, room.presence[seat.id].sidecar or ""
     preamble = prompts.preamble(room.state, seat, batch, news, known_roster, chars)
     return Claimed(seat=seat.id, messages=batch, sidecar=sidecar, preamble=preamble)

@@ -19,6 +19,8 @@ from csp.gateway import (
 )
 from csp.gateway.actions import Actions
 from csp.gateway.auditor import Auditor
+from csp.gateway.consent import Consent
+from csp.gateway.diary import Diary
 from csp.gateway.goals.foreman import Foreman
 from csp.gateway.journal import Journal
 from csp.gateway.links import Links
@@ -63,7 +65,10 @@ class Hub:
         self.auditor = Auditor(home.name)
         self.metrics = Metrics(room, journal.archive, tokens)
         self.masking = Masking(self._warn)
-        self.tools = ToolDesk(home, config, room, self.auditor, self.until, self.publish)
+        self.consent = Consent(room, self.until, self.publish)
+        self.tools = ToolDesk(home, config, room, self.auditor, self.consent)
+        self._diary = Diary(home, room, self._warn)
+        room.mask = self.masking.text
         room.instructions = Instructions(home.path, self.masking.text)
         self.sockets: set[Session] = set()
         self.sidecars: dict[str, Session] = {}
@@ -110,6 +115,7 @@ class Hub:
         self.room.shed(self.journal.head)
         self._set_alarm()
         self._actions.match()
+        self._diary.catch_up(self.journal.synced)
         self._changed.fire()
 
     async def synced(self) -> None:

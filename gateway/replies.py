@@ -1,9 +1,9 @@
 """What follows from a CLI's reply: what is posted, what it settles, and whom it wakes."""
 
-from csp.gateway import prompts, repeats, routing, steering, turns
+from csp.gateway import prompts, recollection, repeats, routing, steering, turns
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
-from csp.protocol.commands import Query, Reply, parse_reply
+from csp.protocol.commands import Query, Reply, SkillQuery, parse_reply
 from csp.protocol.methods import EndTurn
 from csp.protocol.names import EVERYONE, HUMAN, SYSTEM, did_you_mean
 from csp.protocol.records import Delivery, Message, Notice
@@ -24,7 +24,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
     is_interim = turn.interim or (reply.interim and not (prompt and reply.controls))
     if routing.has_posted(room, seat.id, turn.key):
         if reply.query:  # a crash came between the reply and its log
-            _send_log(room, seat, reply.query, turn.key, private)
+            _answer_query(room, seat, reply.query, turn.key, private)
         return
 
     typed = turn.typed if seat.via != "link" else None  # whoever sits there is not the human
@@ -51,7 +51,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
         if not private:
             _point_out_strangers(room, seat, reply)
     if reply.query:
-        _send_log(room, seat, reply.query, turn.key, private)
+        _answer_query(room, seat, reply.query, turn.key, private)
 
 
 def _post_what_is_new(room: Room, seat: Seat, turn: EndTurn, message: Message) -> None:
@@ -141,20 +141,23 @@ def _without_an_answer(
         reason = "in its own pane" if reply.says_something else "nothing to add"
         return Delivery(seat=seat.id, messages=messages, state="answered", reason=reason)
     note = "" if seat.id in room.state.runs.sealed else one_line(reply.working or "")
-    usual = (
-        "reading the log" if reply.query else "a subagent runs" if turn.interim else "no details"
-    )
+    reading = "reading the log" if isinstance(reply.query, Query) else "reading a skill"
+    usual = reading if reply.query else "a subagent runs" if turn.interim else "no details"
     return Delivery(
         seat=seat.id, messages=messages, state="submitted", reason=f"working: {note or usual}"
     )
 
 
-def _send_log(room: Room, seat: Seat, query: Query, key: str, private: bool) -> None:
+def _answer_query(
+    room: Room, seat: Seat, query: Query | SkillQuery, key: str, private: bool
+) -> None:
     message = Message(
         sender=SYSTEM,
         to=[seat.id],
         wakes=[seat.id],
-        content=prompts.history(room.state, query),
+        content=prompts.history(room.state, query)
+        if isinstance(query, Query)
+        else prompts.disarm(recollection.skill(room, query.name)),
         source="pane" if private else "api",
         key=key,
     )

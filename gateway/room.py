@@ -17,6 +17,8 @@ from csp.gateway.bucket import Bucket
 from csp.gateway.live import LiveRun
 from csp.gateway.state import Seat, State
 from csp.instructions import Instructions
+from csp.memory.shelf import Shelf
+from csp.memory.skills import SkillFolders
 from csp.protocol.choosing import Choice
 from csp.protocol.errors import Refused
 from csp.protocol.names import did_you_mean
@@ -90,6 +92,8 @@ class Room:
         self.edits: dict[str, tuple[str, float]] = {}  # by path: who changed it last, and when
         self.unconfirmed: dict[str, tuple[str, Choice]] = {}  # by sender: a text for @auto
         self.instructions = Instructions()
+        self.shelf, self.skills = Shelf(), SkillFolders()
+        self.mask: Callable[[str], str] = str  # for what is read from a file
         self.waits: list[Message] = []  # the questions whose senders wait in `ask`
         self.replayed = state.seq  # the last record from before this gateway
         self._unwritten: list[Record] = []

@@ -27,6 +27,12 @@ def keeps(room: Room, message: Message) -> bool:
     return is_bound and room.state.part_of(message.sender) in room.state.runs.sealed
 
 
+def binds(room: Room, seat: Seat) -> bool:
+    """Whether the seat is at work on something that the others may not know yet."""
+    turns = (room.state.message(seq).turn for seq in seat.submitted)
+    return seat.id in room.state.runs.sealed or any(turn and turn.sealed for turn in turns)
+
+
 def may_read(reader: Seat, message: Message) -> bool:
     """A ballot shows proposals, and by what it leaves out, whose is whose."""
     return reader.role == "owner" or not message.is_aside or reader.id in message.to

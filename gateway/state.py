@@ -6,7 +6,9 @@ from csp.gateway.approval_state import Queue
 from csp.gateway.chronicle import Chronicle
 from csp.gateway.goals.state import Goals
 from csp.gateway.ledger import Ledger
+from csp.gateway.outcomes import Outcomes
 from csp.gateway.run_state import Runs
+from csp.gateway.told import Told
 from csp.gateway.triggers.state import Marks
 from csp.protocol.context import Part
 from csp.protocol.names import HUMAN
@@ -55,8 +57,8 @@ class Seat:
     orphaned: set[int] = field(default_factory=set)  # submitted, and then their CLI was lost
     claimant: str | None = None  # the sidecar that `claimed` and `submitted` depend on
     briefings: list[int] = field(default_factory=list)  # the seqs of its `joined` and `briefed`
-    instructions: str = ""  # those that its program has read
-    claimed_instructions: str | None = None  # and those that it is being given
+    told: Told = field(default_factory=Told)
+    being_told: list[Part] = field(default_factory=list)  # with the claim
     grants: dict[str, Granted] = field(default_factory=dict)  # of its terminal, by who has them
 
     @property
@@ -75,6 +77,7 @@ class State:
         self.goals = Goals()
         self.triggers = Marks()
         self.chronicle = Chronicle()
+        self.outcomes = Outcomes()
         self.keys: dict[str, dict[str, int]] = {}  # sender -> idempotency key -> seq
         self.urgent: set[int] = set()
         self.asides: set[int] = set()
@@ -134,13 +137,14 @@ class State:
                 seat.claimed, seat.claimant = record.messages, record.sidecar
                 seat.doubted_claim = []
                 seat.orphaned.clear()  # the conversation has moved on
-                seat.claimed_instructions = _instructions_in(record.preamble)
+                seat.being_told = record.preamble
             case _:
                 self._apply_to_the_room(record)
                 self.approvals.apply(record)
                 self.ledger.apply(record)
                 self.goals.apply(record)
                 self.triggers.apply(record)
+                self.outcomes.apply(record)
         self.runs.apply(record)
 
     def _apply_to_the_room(self, record: Record) -> None:
@@ -153,12 +157,12 @@ class State:
                 seat.via = record.via
                 seat.is_fresh, seat.exit_status, seat.shared = True, None, False
                 seat.briefings.append(record.seq)
-                seat.instructions = ""
+                seat.told = Told()
                 self._end_grants(seat)
             case Briefed():
                 seat = self.seats[record.seat]
                 seat.briefings.append(record.seq)
-                seat.instructions = _instructions_in(record.parts) or seat.instructions
+                seat.told.note(record.parts)
             case Granted(access="none"):
                 self.seats[record.seat].grants.pop(record.to, None)
             case Granted():
@@ -226,16 +230,13 @@ class State:
             seat.submitted.update(delivery.messages)
             seat.seen = max(seat.seen, *delivery.messages)
             seat.is_fresh = False
-            if seat.claimed_instructions is not None:
-                seat.instructions, seat.claimed_instructions = seat.claimed_instructions, None
+            if seat.being_told:
+                seat.told.note(seat.being_told)
+                seat.being_told = []
 
     def _release(self) -> None:
         self.hops = len(self.guarded)  # what was held makes the first hops of the new count
         self.guarded.clear()
-
-
-def _instructions_in(parts: list[Part]) -> str | None:
-    return next((part.text for part in parts if part.section == "instructions"), None)
 
 
 def _settle(seat: Seat, messages: list[int]) -> None:

@@ -3,18 +3,17 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from csp import vault
 from csp.config import Config, names_of
-from csp.gateway import approvals
 from csp.gateway.auditor import Auditor
+from csp.gateway.consent import Consent
 from csp.gateway.pulse import Pulse
 from csp.gateway.room import Room
 from csp.home import RoomHome
 from csp.modes.tasks import ToolCall
 from csp.protocol import room_tools
-from csp.protocol.approvals import Request
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.methods import CALL_TOOL
 from csp.protocol.names import SYSTEM, did_you_mean
@@ -22,8 +21,6 @@ from csp.protocol.records import Role
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain, within_bytes
 from csp.protocol.tools import CallTool, Tool, ToolResult, Tools
 from csp.toolbox import Toolbox
-
-Until = Callable[[Callable[[], object]], Awaitable[bool]]
 
 
 class ToolDesk:
@@ -33,16 +30,12 @@ class ToolDesk:
         config: Config,
         room: Room,
         auditor: Auditor,
-        until: Until,
-        publish: Callable[[], None],
+        consent: Consent,
     ) -> None:
         self._servers, self._room, self._auditor = config.servers, room, auditor
-        self._until, self._publish = until, publish
+        self._consent = consent
         self._listed = Pulse()
         self._toolbox = Toolbox(config.servers, self._secret, home.logs, self._listed.fire)
-        for approval in list(room.state.approvals.open.values()):
-            if approval.kind == "tool":  # its call ended with the last gateway
-                approvals.withdraw(room, approval)
 
     async def close(self) -> None:
         await self._toolbox.close()
@@ -102,25 +95,9 @@ class ToolDesk:
     async def _ask_the_human(
         self, seat: str, tool: Tool, wanted: CallTool, is_abandoned: Callable[[], bool]
     ) -> str:
-        request = Request(
-            kind="tool",
-            key="",
-            tool=tool.name,
-            summary=f"{tool.name} {json.dumps(wanted.arguments, ensure_ascii=False)}",
-            detail=json.dumps(wanted.arguments, ensure_ascii=False, indent=2, sort_keys=True),
-            verdicts=["allow", "deny"],
-            passes_words=True,
-        )
-        queue, approval = self._room.state.approvals, approvals.ask(self._room, seat, request)
-        try:
-            await self._until(lambda: approval.id not in queue.open or is_abandoned())
-        finally:
-            approvals.withdraw(self._room, approval)
-            self._publish()
-        settled = queue.settled[approval.id]
-        if settled.outcome != "allow":
-            raise Refused(f"The human did not allow {tool.name}. {settled.text}".strip())
-        return settled.by or f"the rule {settled.rule}"
+        summary = f"{tool.name} {json.dumps(wanted.arguments, ensure_ascii=False)}"
+        detail = json.dumps(wanted.arguments, ensure_ascii=False, indent=2, sort_keys=True)
+        return await self._consent.obtain(seat, tool.name, summary, detail, is_abandoned)
 
     async def _secret(self, server: str, name: str) -> str:
         value = await asyncio.to_thread(vault.get, name)

@@ -68,6 +68,8 @@ COMMANDS = {
         "install": "add an optional part: API seats, or search by meaning",
         "index": "index this project's code, for `csp search`",
         "instruct": "give all seats instructions for this room",
+        "memory": "list, add or forget the facts that all seats share",
+        "skills": "list the skills that all seats are offered, or print one",
         "tools": "list or call the tools of the room's MCP servers",
         "mcp": "serve the room's tools over MCP, on stdio",
         "keys": "keep API keys in the keychain, for the seats that need them",
@@ -100,6 +102,8 @@ _ALLOWED_IN_A_SEAT = {
     "peek",
     "tools",
     "mcp",
+    "memory",
+    "skills",
     "goal",
 }
 _ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"

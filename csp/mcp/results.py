@@ -25,6 +25,10 @@ def in_words(tool: str, result: dict[str, Any]) -> str:
             return _json(_status(result))
         case "peek" | "press":
             return str(result["screen"])
+        case "remember":
+            return "Kept."
+        case "skill" | "propose":
+            return str(result["text"])
         case "vote":
             return "Your vote is cast. End your turn with NOOP."
         case "working":

@@ -18,6 +18,7 @@ _ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _QUERY = re.compile(r"@query\.log((?:\s+(?:\d{1,6}|(?:from|to)=[\w-]+))*)\.?\s*", re.IGNORECASE)
+_SKILL = re.compile(r"@query\.skill\s+(\S{1,300}?)\.?", re.IGNORECASE)
 _WORKING = re.compile(r"@working\b(?!-)[:,.]?\s*(.*)", re.IGNORECASE)
 _CONTROL = re.compile(r"@(?:mode|turn)\.[a-z]+\.?(?:\s.*)?", re.IGNORECASE)
 _NOOP = re.compile(r"\W{0,3}NOOP\W{0,3}", re.IGNORECASE)
@@ -33,6 +34,11 @@ class Query:
 
 
 @dataclass(frozen=True)
+class SkillQuery:
+    name: str
+
+
+@dataclass(frozen=True)
 class Reply:
     """The commands in one reply."""
 
@@ -40,9 +46,9 @@ class Reply:
     addressed_text: str = ""  # from the first address on: the commands with their bodies
     strangers: tuple[tuple[str, bool], ...] = ()  # (name of no seat, written as `@send.name`)
     controls: tuple[str, ...] = ()  # the lines that steer a run, for `parse_control`
-    query: Query | None = None
+    query: Query | SkillQuery | None = None
     working: str | None = None  # the note after `@working`
-    says_something: bool = True  # False for NOOP, and for only `@working` or `@query.log`
+    says_something: bool = True  # False for NOOP, and for only `@working` or a query
 
     @property
     def interim(self) -> bool:
@@ -88,12 +94,15 @@ def parse_reply(text: str, seats: Collection[str]) -> Reply:
     addressed: list[str] = []
     controls: list[str] = []
     strangers: list[tuple[str, bool]] = []
-    first_address, query, working, says_something = len(lines), None, None, False
+    query: Query | SkillQuery | None = None
+    first_address, working, says_something = len(lines), None, False
     for number, line in enumerate(lines):
         is_code = number in code or line.startswith(("    ", "\t"))
         command = "" if is_code else line.strip().removeprefix("\\")
         if asked := parse_query(command):
             query = asked
+        elif skill := _SKILL.fullmatch(command):
+            query = SkillQuery(skill[1])
         elif note := _WORKING.fullmatch(command):
             working = note[1]
         elif line.strip():

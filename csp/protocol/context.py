@@ -7,7 +7,8 @@ from pydantic import Field
 from csp.protocol.model import Input, Model
 from csp.protocol.usage import dollars
 
-SectionName = Literal["briefing", "persona", "instructions", "tools", "notes", "unseen", "messages"]
+_Guidance = Literal["briefing", "persona", "persona_file", "instructions", "skills", "memory"]
+SectionName = Literal[_Guidance, "tools", "notes", "unseen", "messages"]
 
 
 class Part(Model):

@@ -21,6 +21,7 @@ from csp.protocol.goals import (
 )
 from csp.protocol.lines import Completions, Entered, Line, Unfinished
 from csp.protocol.links import Caller, CreateLink, Link, OpenRooms
+from csp.protocol.memory import Fact, Facts, Forget, LoadSkill, Propose, Remember, Skills, Words
 from csp.protocol.model import Input, Model
 from csp.protocol.records import AgentRole, Role
 from csp.protocol.runs import Patience
@@ -419,6 +420,12 @@ REVOKE_RULE = Method("rule.revoke", OneRule, Rules, OWNER, "Remove a rule.")
 LIST_TOOLS = Method("tool.list", ListTools, Tools, ANYONE, "List the tools that a seat has.")
 CALL_TOOL = Method("tool.call", CallTool, ToolResult, SPEAKERS, "Call a tool of a server.")
 FIND = Method("search.query", Find, Hits, ANYONE, "Search history, memory, tools and code.")
+REMEMBER = Method("memory.add", Remember, Fact, SPEAKERS, "Keep a fact in MEMORY.md.")
+LIST_FACTS = Method("memory.list", Nothing, Facts, ANYONE, "List the facts in MEMORY.md.")
+FORGET = Method("memory.forget", Forget, Fact, OWNER, "Remove a fact.")
+PROPOSE = Method("memory.propose", Propose, Words, AGENTS, "Offer the human a persona or a skill.")
+LIST_SKILLS = Method("skill.list", Nothing, Skills, SPEAKERS, "List the skills.")
+LOAD_SKILL = Method("skill.get", LoadSkill, Words, SPEAKERS, "Load a skill, or one of its files.")
 GET_USAGE = Method("usage.get", AskUsage, Usage, ANYONE, "Add up tokens, cost and time.")
 SET_BUDGET = Method("budget.set", SetBudget, Meter, OWNER, "Change the room's budget, or a run's.")
 GET_CONTEXT = Method("context.get", AskContext, Context, OWNER, "Show what CSP adds to a prompt.")

@@ -40,14 +40,20 @@ ROOM_TOOLS = {
         methods.FIND,
         ("query", "kinds"),
         "read",
-        "Search in plain words. `kinds`: code, memory, history, tools; by default all.",
+        "Search, in plain words.",
     ),
-    "status": RoomTool(methods.STATUS, (), "read", "Who is here, and what each is doing."),
-    "working": RoomTool(
-        methods.WORKING, ("note",), "write", "Show progress, and get more time for your turn."
-    ),
+    "status": RoomTool(methods.STATUS, (), "read", "Who is here, and doing what."),
+    "working": RoomTool(methods.WORKING, ("note",), "write", "Show progress, and get more time."),
     "vote": RoomTool(
         methods.VOTE, ("choice", "reason"), "write", "Answer your ballot: a letter, or abstain."
+    ),
+    "remember": RoomTool(methods.REMEMBER, ("text",), "write", "Keep a lasting fact, for all."),
+    "skill": RoomTool(methods.LOAD_SKILL, ("name",), "read", "Load a skill."),
+    "propose": RoomTool(
+        methods.PROPOSE,
+        ("kind", "text", "why"),
+        "write",
+        "Offer your new persona, or after repeated failure a SKILL.md with sh blocks to try.",
     ),
     "peek": RoomTool(
         methods.PEEK, ("seat",), "read", "See a seat's screen, if the human lets you."
@@ -64,7 +70,7 @@ ROOM_TOOLS = {
     "next_turn": RoomTool(methods.NEXT_TURN, ("seat",), "write", "Pass over who holds the turn."),
     "end_mode": RoomTool(methods.END_RUN, ("reason",), "write", "End the run."),
 }
-_SCHEMA_KEYS = ("type", "items", "additionalProperties")
+_SCHEMA_KEYS = ("type", "enum", "items", "additionalProperties")
 
 
 def for_role(role: Role) -> list[Tool]:

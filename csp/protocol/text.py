@@ -45,6 +45,16 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
+def diff_of(name: str, old: str, new: str) -> str:
+    import difflib  # `csp send` has no use for it
+
+    sides = (
+        text.replace("\r\n", "\n").removesuffix("\n").split("\n") * bool(text)
+        for text in (old, new)
+    )
+    return "\n".join(difflib.unified_diff(next(sides), next(sides), name, name, lineterm=""))
+
+
 def within_bytes(text: str, limit: int) -> str:
     """Return text that can be stored. JSON from outside can hold half a surrogate pair."""
     data = text.encode(errors="replace")

@@ -10,7 +10,7 @@ from csp.protocol.errors import Code, Refused
 from csp.protocol.lines import Block, Completion, Completions, Entered
 from csp.protocol.model import describe
 from csp.protocol.text import count
-from csp.slash import entry, goals, oversight, room, spending
+from csp.slash import entry, goals, memory, oversight, room, spending
 from csp.slash.desk import Command, Commands, Desk, said, table
 
 _HOW_TO_WRITE = {
@@ -33,7 +33,12 @@ def with_help(commands: Commands, keys: dict[str, str] | None = None) -> Command
 
 
 COMMANDS = with_help(
-    room.LOOKING | oversight.COMMANDS | spending.COMMANDS | goals.COMMANDS | room.STEERING
+    room.LOOKING
+    | oversight.COMMANDS
+    | spending.COMMANDS
+    | goals.COMMANDS
+    | memory.COMMANDS
+    | room.STEERING
 )
 
 

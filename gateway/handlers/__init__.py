@@ -4,6 +4,7 @@ from csp.gateway.handlers import (
     access,
     faces,
     goals,
+    memory,
     messages,
     modes,
     oversight,
@@ -17,4 +18,16 @@ from csp.gateway.handlers.table import HANDLERS, Call
 __all__ = ["HANDLERS", "Call"]
 
 # They fill it.
-_FAMILIES = (access, faces, goals, messages, modes, oversight, rooms, seats, sidecars, tools)
+_FAMILIES = (
+    access,
+    faces,
+    goals,
+    memory,
+    messages,
+    modes,
+    oversight,
+    rooms,
+    seats,
+    sidecars,
+    tools,
+)

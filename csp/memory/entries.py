@@ -1,0 +1,63 @@
+"""The format of MEMORY.md and of the daily log. No I/O.
+
+    - Staging runs Postgres 16. _(claude, 2026-01-05, room shop #12)_
+
+Any list item or paragraph is an entry, so a person need not know of the label at its end.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+
+from csp.protocol.memory import Fact
+from csp.protocol.text import plain
+
+_ITEM = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)])\s+")
+_NO_ENTRY = re.compile(r"\s*\Z|#{1,6}(?:\s|\Z)|[-*_=]{3,}\s*\Z")
+_LABEL = re.compile(r" [_*]\(([\w-]+), ([^()]*)\)[_*]\Z")  # a formatter may turn _ into *
+
+
+def fact(text: str, author: str, source: str, file: str) -> Fact:
+    """On one line, its words cannot pass for another entry, by another author."""
+    line = " ".join(plain(text).split())
+    name = hashlib.sha256(line.casefold().encode()).hexdigest()[:6]
+    return Fact(id=name, text=line, author=author, source=source, file=file)
+
+
+def read(text: str, file: str) -> list[Fact]:
+    return [found for found, _ in _entries(text.split("\n"), file)]
+
+
+def with_fact(text: str, new: Fact, title: str) -> str:
+    start = text.rstrip("\n") + "\n" if text.strip() else f"# {title}\n"
+    follows_an_item = _ITEM.match(start.rstrip("\n").rpartition("\n")[2])
+    gap = "" if follows_an_item else "\n"
+    return f"{start}{gap}- {new.text} _({new.origin})_\n"
+
+
+def without(text: str, name: str) -> str:
+    lines = text.split("\n")
+    gone = {number for found, span in _entries(lines, "") if found.id == name for number in span}
+    return "\n".join(line for number, line in enumerate(lines) if number not in gone)
+
+
+def _entries(lines: list[str], file: str) -> Iterator[tuple[Fact, range]]:
+    for span in _spans(lines):
+        whole = " ".join(" ".join(lines[number] for number in span).split())
+        whole = whole[item.end() :] if (item := _ITEM.match(whole)) else whole
+        if label := _LABEL.search(whole):
+            yield fact(whole[: label.start()], label[1], label[2], file), span
+        else:
+            yield fact(whole, "", "", file), span
+
+
+def _spans(lines: list[str]) -> Iterator[range]:
+    start, is_code = None, False
+    for number, line in enumerate([*lines, ""]):
+        is_no_entry = _NO_ENTRY.match(line) and (not is_code or number == len(lines))
+        if start is not None and (is_no_entry or (_ITEM.match(line) and not is_code)):
+            yield range(start, number)
+            start = None
+        if start is None and not is_no_entry:
+            start = number
+        is_code ^= line.lstrip().startswith("```")

@@ -1,0 +1,74 @@
+"""The memory's files: MEMORY.md, the daily log and the personas."""
+
+from collections.abc import Iterable
+from io import FileIO
+from pathlib import Path
+
+from csp import files, home
+from csp.memory import entries, pages
+from csp.protocol.errors import Refused
+from csp.protocol.memory import MAX_FACT_CHARS, Fact
+
+_FACTS = "MEMORY.md"
+_RECENT_DAYS = 7  # of those that have a log
+
+
+class Shelf:
+    """Reads the files anew each time, so an edit counts at once."""
+
+    def __init__(self) -> None:
+        self.root, self.folder = home.project_root(), home.memory_folder()
+
+    @property
+    def facts_file(self) -> Path:
+        return pages.in_any_case(self.folder / _FACTS)
+
+    def facts(self) -> list[Fact]:
+        return entries.read(pages.read(self.facts_file, self.root), _FACTS)
+
+    def remember(self, text: str, author: str, source: str) -> tuple[Fact, bool]:
+        """Return the fact as it is kept, and whether it is new."""
+        new = entries.fact(text, author, source, _FACTS)
+        if not 0 < len(new.text) <= MAX_FACT_CHARS:
+            raise Refused(f"A fact has 1 to {MAX_FACT_CHARS:,} characters, not {len(new.text):,}.")
+        with _turn():
+            if known := next((fact for fact in self.facts() if fact.id == new.id), None):
+                return known, False
+            self._append(self.facts_file, new, "Memory")
+        return new, True
+
+    def forget(self, name: str) -> Fact:
+        with _turn():
+            found = next((fact for fact in self.facts() if fact.id == name.lower()), None)
+            if found is None:
+                raise Refused(f"No fact has the id {name!r}. `csp memory list` shows them.")
+            text = entries.without(pages.read(self.facts_file, self.root), found.id)
+            pages.write(self.facts_file, self.root, text)
+        return found
+
+    def recent_log(self) -> list[Fact]:
+        days = sorted((self.folder / "log").glob("[0-9]*.md"))[-_RECENT_DAYS:]
+        return [entry for day in days for entry in self._log_of(day)]
+
+    def log(self, day: str, text: str, author: str, source: str) -> None:
+        """A second entry from one source is left out, so this can be repeated."""
+        path = self.folder / "log" / f"{day}.md"
+        with _turn():
+            if all(entry.source != source for entry in self._log_of(path)):
+                self._append(path, entries.fact(text, author, source, path.name), day)
+
+    def persona_file(self, names: Iterable[str]) -> Path:
+        """Return the first of these that has one, or else where the last would have it."""
+        paths = [pages.in_any_case(self.folder / "personas" / f"{name}.md") for name in names]
+        return next((path for path in paths if path.is_file()), paths[-1])
+
+    def _log_of(self, path: Path) -> list[Fact]:
+        return entries.read(pages.read(path, self.root), f"log/{path.name}")
+
+    def _append(self, path: Path, new: Fact, title: str) -> None:
+        pages.write(path, self.root, entries.with_fact(pages.read(path, self.root), new, title))
+
+
+def _turn() -> FileIO:
+    """Several rooms, and the command, can write to one project."""
+    return files.lock(home.state_folder() / "memory.lock")

@@ -1,0 +1,67 @@
+"""What outlasts a conversation: facts, personas and skills."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from csp.protocol.model import Input, Model
+
+MAX_FACT_CHARS = 1000
+MAX_PERSONA_CHARS = 8000
+MAX_SKILL_CHARS = 50_000
+
+_Name = Annotated[str, Field(max_length=500)]
+
+
+class MemorySettings(Input):
+    chars: int = Field(default=3000, ge=0, le=16_000)
+    log: bool = True
+
+
+class Fact(Model):
+    id: str = Field(description="Follows from the text, so an edit changes it.")
+    text: str
+    author: str = Field(default="", description="Empty for one that was written into the file.")
+    source: str = ""
+    file: str
+
+    @property
+    def origin(self) -> str:
+        return ", ".join(filter(None, [self.author, self.source]))
+
+
+class Facts(Model):
+    facts: list[Fact] = Field(description="Oldest first.")
+
+
+class Remember(Input):
+    text: str
+
+
+class Forget(Input):
+    id: _Name
+
+
+class Skill(Model):
+    name: str
+    description: str
+    folder: str
+
+
+class Skills(Model):
+    skills: list[Skill]
+    problems: list[str] = Field(description="What is left out, and why.")
+
+
+class LoadSkill(Input):
+    name: _Name = Field(description="Or NAME/FILE, for another file in its folder.")
+
+
+class Propose(Input):
+    kind: Literal["persona", "skill"]
+    text: str = Field(max_length=MAX_SKILL_CHARS, description="The whole file.")
+    why: str = Field(min_length=1, max_length=2000, description="For a skill: what kept failing.")
+
+
+class Words(Model):
+    text: str

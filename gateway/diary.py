@@ -1,0 +1,73 @@
+"""Write the daily log of decisions and results, from the journal and with no model."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+
+from csp import files
+from csp.gateway.room import Room
+from csp.home import RoomHome
+from csp.protocol.approvals import PAST
+from csp.protocol.errors import CspError
+from csp.protocol.names import SYSTEM
+from csp.protocol.records import Asked, GoalMoved, Record, RunEnded, Settled
+from csp.protocol.text import one_line
+
+_TITLE_CHARS, _RESULT_CHARS = 200, 600
+
+
+class Diary:
+    """It keeps its place in a file, so a crash loses no entry and a deleted one stays deleted."""
+
+    def __init__(self, home: RoomHome, room: Room, warn: Callable[[str], None]) -> None:
+        self._room, self._name, self._warn = room, home.name, warn
+        self._place = home.path / "logged"
+        written = files.read_if_present(self._place) or ""
+        self._written = min(int(written), room.state.seq) if written.isdecimal() else 0
+        self._writing: asyncio.Task[None] | None = None
+
+    def catch_up(self, synced: Callable[[int], Awaitable[None]]) -> None:
+        outcomes = self._room.state.outcomes
+        if outcomes.last > self._written and (self._writing is None or self._writing.done()):
+            self._writing = asyncio.create_task(self._write(synced))
+
+    async def _write(self, synced: Callable[[int], Awaitable[None]]) -> None:
+        while due := self._room.state.outcomes.after(self._written):
+            self._written = due[-1][0]  # after a failure, the next start tries again
+            try:
+                await synced(self._written)
+                for seq, asked in due if self._room.settings.memory.log else []:
+                    self._log(self._room.record(seq), self._room.record(asked) if asked else None)
+                files.write_private(self._place, str(self._written))
+            except (CspError, OSError, RuntimeError) as error:
+                self._warn(f"The daily log cannot be written: {error}")
+
+    def _log(self, record: Record, asked: Record | None) -> None:
+        if entry := _entry(self._room, record, asked):
+            moment = datetime.fromisoformat(record.timestamp).astimezone()
+            source = f"{moment:%H:%M}, room {self._name} #{record.seq}"
+            self._room.shelf.log(f"{moment:%Y-%m-%d}", entry[1], entry[0], source)
+
+
+def _entry(room: Room, record: Record, asked: Record | None) -> tuple[str, str] | None:
+    """Return its author and its words."""
+    match record, asked:
+        case RunEnded(), _:
+            setup = room.state.runs.get(record.run).started.setup
+            if setup.goal or not (
+                said := record.winner.content if record.winner else record.result
+            ):
+                return None
+            topic = f' on "{one_line(setup.topic, _TITLE_CHARS)}"' * bool(setup.topic)
+            how = f"won by {record.winner.seat}" if record.winner else record.status
+            heading = f"{setup.mode}{topic}, {how.replace('_', ' ')}"
+            return SYSTEM, f"{heading}: {one_line(said, _RESULT_CHARS)}"
+        case GoalMoved(), _:
+            goal = room.state.goals.by_run[record.run].summary()
+            text = f'Goal {goal.id}, "{one_line(goal.title, _TITLE_CHARS)}", {record.status}'
+            return SYSTEM, f"{text} on {goal.branch}. {one_line(record.reason, _RESULT_CHARS)}"
+        case Settled(), Asked(request=request):
+            question = one_line(request.summary, _TITLE_CHARS)
+            words = one_line(record.text, _RESULT_CHARS)
+            return record.by or SYSTEM, f'"{question}" was {PAST[record.outcome]}. {words}'
+    return None

@@ -1,0 +1,91 @@
+"""An agent's draft of a persona or a skill, which takes effect only at the human's word."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from csp import executor, files
+from csp.config import names_of
+from csp.gateway.room import Room
+from csp.gateway.state import Seat
+from csp.memory import pages, skill_format, skills
+from csp.protocol.errors import Refused
+from csp.protocol.memory import MAX_PERSONA_CHARS, Propose
+from csp.protocol.records import Notice
+from csp.protocol.text import diff_of, one_line, plain, shorten
+from csp.workspace import repository
+from csp.workspace.git import Git
+
+Ask = Callable[[str, str], Awaitable[object]]  # (summary, detail); it raises if they say no
+
+_TRIAL_SECONDS = 600
+_OUTPUT_CHARS = 4000
+
+
+async def persona(room: Room, seat: Seat, draft: Propose, ask: Ask) -> str:
+    if len(draft.text) > MAX_PERSONA_CHARS:
+        raise Refused(f"A persona can have {MAX_PERSONA_CHARS:,} characters.")
+    file = room.shelf.persona_file(names_of(seat.id))
+    await _write_if_allowed(room, file, draft, ask, f"change its persona, {file.name}")
+    return "The human has accepted it. It comes with your next prompt."
+
+
+async def skill(room: Room, seat: Seat, draft: Propose, ask: Ask, scratch: Path) -> str:
+    text = _as_a_file(draft)
+    try:
+        name = skill_format.heading_of(text).name
+    except Refused as error:
+        raise Refused(f"That is no SKILL.md: {error}.") from None
+    if not (script := skill_format.commands_of(text)).strip():
+        raise Refused("A skill is tried by running its ```sh blocks, and this has none.")
+    root = str(room.skills.root)
+    checkout = await asyncio.to_thread(repository.inspect, root)
+    warning = "These commands run as you, unconfined, in a scratch worktree of HEAD:"
+    await ask(f"try the skill {name}", f"{_why(draft)}\n{warning}\n{script}".rstrip())
+    output = await _try(room, Git(root), checkout.head, scratch, name, text)
+    report = (
+        f"Its commands passed, and printed:\n{output}\n" if output else "Its commands passed.\n"
+    )
+    file = room.skills.file_for(name)
+    await _write_if_allowed(room, file, draft, ask, f"register the skill {name}", report)
+    room.emit(Notice(text=f"Every seat is now offered {seat.id}'s skill {name}, in {file.parent}"))
+    return f"Its trial passed, and the human has registered {name}."
+
+
+async def _try(room: Room, git: Git, commit: str, folder: Path, name: str, text: str) -> str:
+    files.private_folder(folder.parent)
+    await asyncio.to_thread(git, "worktree", "add", "--quiet", "--detach", str(folder), commit)
+    try:
+        pages.write(folder / skills.IN_A_PROJECT / name / skill_format.FILE_NAME, folder, text)
+        for script in filter(None, [room.settings.goals.setup, skill_format.commands_of(text)]):
+            command = [executor.shell(), "-e", "-c", script]
+            output, status = await executor.execute(command, _TRIAL_SECONDS, str(folder))
+            output = shorten(room.mask(output), _OUTPUT_CHARS)
+            if status != 0:
+                raise Refused(f"Its trial failed (status {status}), so it is not kept:\n{output}")
+        return output
+    finally:
+        with contextlib.suppress(Refused):
+            await asyncio.to_thread(git, "worktree", "remove", "--force", str(folder))
+
+
+async def _write_if_allowed(
+    room: Room, file: Path, draft: Propose, ask: Ask, summary: str, report: str = ""
+) -> None:
+    root = room.shelf.root
+    old, new = pages.read(file, root), _as_a_file(draft)
+    if old == new:
+        raise Refused(f"{file.name} says that already.")
+    await ask(summary, f"{_why(draft)}\n{report}{diff_of(str(file.relative_to(root)), old, new)}")
+    if pages.read(file, root) != old:
+        raise Refused(f"{file.name} was changed meanwhile, so nothing was written.")
+    pages.write(file, root, new)
+
+
+def _as_a_file(draft: Propose) -> str:
+    return plain(draft.text).strip() + "\n"
+
+
+def _why(draft: Propose) -> str:
+    return f"Its reason: {one_line(draft.why, 500)}"
