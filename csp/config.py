@@ -19,6 +19,7 @@ from csp.protocol.goals import GoalSettings
 from csp.protocol.memory import MemorySettings
 from csp.protocol.model import Input, describe, keys_of
 from csp.protocol.names import HUMAN, check_key_name
+from csp.protocol.providers import ProviderConfig
 from csp.protocol.runs import Patience
 from csp.protocol.search import SearchSettings
 from csp.protocol.servers import ServerConfig, ServerName
@@ -138,6 +139,7 @@ class Config(Input):
     budget: Budgets = Budgets()
     goals: GoalSettings = GoalSettings()
     memory: MemorySettings = MemorySettings()
+    providers: dict[str, ProviderConfig] = {}
     routing: Routing = Routing()
     search: SearchSettings = SearchSettings()
     triggers: dict[TriggerName, Trigger] = {}

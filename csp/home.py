@@ -101,6 +101,8 @@ class RoomHome:
         self.seat_locks = self.path / "seats"
         self.seating = self.path / "seats.json"
         self.sessions = self.path / "sessions"
+        self.conversations = self.path / "conversations"  # of API seats
+        self.access = self.path / "access.json"
         self.worktrees = state_folder() / "worktrees" / name  # apart from the tokens
         self.gateway_errors = self.logs / "gateway.stderr"
 

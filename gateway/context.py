@@ -8,7 +8,7 @@ from csp.gateway.state import Seat
 from csp.protocol.context import AskContext, Context, Section, SectionName
 from csp.protocol.errors import Refused
 from csp.protocol.records import Claimed, Delivery
-from csp.protocol.usage import Spending, estimate_tokens
+from csp.protocol.usage import Spending, tokens_in
 
 
 def view(room: Room, wanted: AskContext) -> Context:
@@ -22,10 +22,12 @@ def view(room: Room, wanted: AskContext) -> Context:
     typed = prompts.word(room.state, seat, claim.preamble, claim.messages)
     standing = [(p.section, p.text) for p in briefings.standing(room, seat, claim.seq or None)]
     model = room.state.ledger.models.get(seat.id)
+    sizes = {} if wanted.message else room.presence[seat.id].carries
+    carried = [_section(name, "", size, True, model) for name, size in sizes.items()]
     return Context(
         seat=seat.id,
         model=model,
-        sections=[*_sections(standing, True, model), *_sections(typed, False, model)],
+        sections=[*_sections(standing, True, model), *carried, *_sections(typed, False, model)],
         prompt="\n".join(text for _, text in typed),
         problems=[] if wanted.message else _problems(room, seat),
     )
@@ -61,14 +63,17 @@ def _sections(
     for name, text in blocks:
         texts[name].append(text)
     return [
-        Section(
-            name=name,
-            text=text,
-            is_standing=is_standing,
-            bytes=len(text.encode(errors="replace")),
-            tokens=estimate_tokens(text),
-            cost_usd=prices.cost_of(model or "", Spending(input_tokens=estimate_tokens(text))),
-        )
+        _section(name, text, len(text.encode(errors="replace")), is_standing, model)
         for name, parts in texts.items()
         for text in ["\n".join(parts)]
     ]
+
+
+def _section(
+    name: SectionName, text: str, size: int, is_standing: bool, model: str | None
+) -> Section:
+    tokens = tokens_in(size)
+    cost = prices.cost_of(model or "", Spending(input_tokens=tokens))
+    return Section(
+        name=name, text=text, is_standing=is_standing, bytes=size, tokens=tokens, cost_usd=cost
+    )

@@ -68,6 +68,7 @@ def mail(room: Room, seat: Seat) -> Mail:
 
 def claim(room: Room, seat: Seat, known_roster: list[str] | None) -> Prompt | None:
     """Hand the sidecar its next prompt. It asks again only if it lost the last, so that is safe."""
+    room.presence[seat.id].partial = ""  # that of a sealed turn must not show in an open one
     is_back = seat.claimant == room.presence[seat.id].sidecar
     _move(room, seat, seat.claimed + (seat.doubted_claim if is_back else []), "queued")
     if not _has_mail(room, seat):

@@ -20,6 +20,7 @@ from csp.instructions import Instructions
 from csp.memory.shelf import Shelf
 from csp.memory.skills import SkillFolders
 from csp.protocol.choosing import Choice
+from csp.protocol.context import Carried
 from csp.protocol.errors import Refused
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import Message, Record, Settled
@@ -71,6 +72,8 @@ class Presence:
     has_edited: bool = False  # in its present turn
     roster: list[str] | None = None  # who its CLI was told of; None if it is not briefed
     errands: dict[str, Errand] = field(default_factory=dict)
+    partial: str = ""  # of the reply that it is writing
+    carries: dict[Carried, int] = field(default_factory=dict)
 
 
 class Room:

@@ -130,6 +130,7 @@ def report(room: Room, seat: Seat, seen: methods.Report) -> None:
     presence = room.presence[seat.id]
     presence.has_reported, presence.roster = True, seen.roster
     presence.evidence = [one_line(sign) for sign in seen.evidence]
+    presence.partial, presence.carries = seen.partial, seen.carries
     approvals.follow_dialog(room, seat, seen.dialog if seat.exit_status is None else None)
     terminals.reclaim(room, seat, seen.reclaimed)
 

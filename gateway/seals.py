@@ -10,6 +10,7 @@ from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol.names import SYSTEM
 from csp.protocol.records import Hidden, Message, Record
+from csp.protocol.views import Partials
 
 # Any other kind is for owners alone. A run's setup has the seed of the ballots' order, and an early
 # tally would help to tell the authors.
@@ -31,6 +32,19 @@ def binds(room: Room, seat: Seat) -> bool:
     """Whether the seat is at work on something that the others may not know yet."""
     turns = (room.state.message(seq).turn for seq in seat.submitted)
     return seat.id in room.state.runs.sealed or any(turn and turn.sealed for turn in turns)
+
+
+def partials(room: Room) -> Partials:
+    """Show a reply as it is written only if all could read it once it is done."""
+
+    def is_open(seat: Seat) -> bool:
+        sources = {room.state.message(seq).source for seq in seat.submitted}
+        return bool(sources) and "pane" not in sources and not binds(room, seat)
+
+    written = ((name, presence.partial) for name, presence in room.presence.items())
+    return Partials(
+        replies={name: text for name, text in written if text and is_open(room.state.seats[name])}
+    )
 
 
 def may_read(reader: Seat, message: Message) -> bool:

@@ -7,7 +7,8 @@ from hypothesis import settings
 from tests.support.api import open_api
 from tests.support.sandbox import NO_KEYCHAIN, Sandbox
 
-NEED_MORE = ("real", "remote", "e2e/dashboard")  # than Python and tmux
+NEED_MORE = ("real", "remote", "e2e/dashboard", "agent/confined")  # than Python and tmux
+OF_PROVIDERS = ("ANTHROPIC_", "OPENAI_", "AZURE_OPENAI_", "OLLAMA_")
 ABOUT_THE_WHOLE_ROOM = ("test_chat.py", "test_launcher.py", "test_habits.py", "test_bench.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -27,7 +28,9 @@ def pytest_ignore_collect(collection_path, config):
 def scratch_home(tmp_path, monkeypatch):
     """Keep in-process code away from the developer's own rooms, settings, keys and tmux."""
     for name in list(os.environ):
-        if name.startswith(("CSP_", "TMUX", "CODEX_")) and not name.startswith("CSP_TEST_"):
+        if name.startswith(("CSP_", "TMUX", "CODEX_", *OF_PROVIDERS)) and not name.startswith(
+            "CSP_TEST_"
+        ):
             monkeypatch.delenv(name)
     (tmp_path / "project" / ".git").mkdir(parents=True)
     monkeypatch.setenv("CSP_HOME", str(tmp_path / "csp"))

@@ -76,8 +76,7 @@ class ChatApp(InputApp):
             self.remark(Text("Copied.", "dim"))
 
     def action_page(self, direction: int) -> None:
-        lines = direction * max(self._scrollback.size.height - 2, 1)
-        self._scrollback.scroll_relative(y=lines, animate=False)
+        self._scrollback.page(direction)
 
     def action_cancel(self) -> None:
         if self._composer.text:

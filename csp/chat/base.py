@@ -37,7 +37,7 @@ class InputApp(App[None], inherit_bindings=False):
         self.theme = "ansi-dark"
         self.connection = connection
         self.palette = render.Palette(connection.seat)
-        self._memory = InputMemory(connection.room)
+        self._memory = InputMemory(connection.room.path / "input.json")
         self._composer = Composer(self._memory, self._completions)
         self._input = Horizontal(Static("›", id="caret"), self._composer, id="input")
         self._hint = Static(id="hint")

@@ -2,9 +2,9 @@
 
 import contextlib
 import json
+from pathlib import Path
 
 from csp import files
-from csp.home import RoomHome
 
 _MAX_ENTRIES = 200
 _MAX_ENTRY_CHARS = 20_000
@@ -13,8 +13,8 @@ _MAX_ENTRY_CHARS = 20_000
 class InputMemory:
     """A convenience: if its file is damaged or cannot be written, the chat goes on without."""
 
-    def __init__(self, room: RoomHome) -> None:
-        self._path = room.path / "input.json"
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self.history: list[str] = []
         self.address: list[str] = []
         self._load()

@@ -52,6 +52,13 @@ class Scrollback(ScrollView, can_focus=False):
         self.following = True
         self._lay_out_soon()
 
+    def page(self, direction: int) -> None:
+        self.scroll_relative(y=direction * max(self.size.height - 2, 1), animate=False)
+
+    def text_in_view(self) -> str:
+        lines = self._lines[self.scroll_offset.y :][: self.size.height]
+        return "\n".join(line.text.rstrip() for line in lines)
+
     def on_resize(self) -> None:
         self._lay_out_soon()
 

@@ -10,6 +10,7 @@ import argparse
 import sys
 
 from csp import config
+from csp.cli import offers
 from csp.home import RoomHome
 from csp.launcher import afar, plan, rooms
 from csp.legacy import variables
@@ -32,6 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise CspError("--folder goes with --ssh. Here, a seat works where you run `csp add`.")
     else:
         seat = plan.for_seat(arguments.seat, settings)
-    name = rooms.add_seat(RoomHome.find(arguments.room), seat)
+    room = RoomHome.find(arguments.room)
+    if offers.is_attended() and room.is_open():
+        offers.choose_levels(room, [seat])
+    name = rooms.add_seat(room, seat)
     print(f"Added {name}" + (f", on {seat.host} in {seat.folder}." if seat.host else "."))
     return 0

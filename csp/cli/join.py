@@ -19,6 +19,7 @@ from csp.home import Membership, RoomHome
 from csp.protocol import invitation
 from csp.protocol.errors import CspError
 from csp.protocol.model import Model
+from csp.protocol.providers import names_a_model
 from csp.remote import joining
 from csp.sidecar import profiles
 from csp.sidecar.profiles.schema import Profile
@@ -84,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _profile_of(command: list[str], chosen: str | None) -> Profile:
-    if not shutil.which(command[0]):
+    if not (names_a_model(command[0]) or shutil.which(command[0])):
         raise CspError(f"{command[0]} is not on PATH, or cannot be run.")
     return profiles.load(chosen) if chosen else profiles.for_command(command)
 

@@ -42,6 +42,7 @@ COMMANDS = {
         "answer": "answer an agent's question",
         "rules": "list or revoke the rules that answer for you",
         "grant": "let an agent see another seat's terminal, or type into it",
+        "access": "show or change how far an API seat's tools reach",
         "budget": "show or change what the room and its runs may spend",
     },
     "From elsewhere": {

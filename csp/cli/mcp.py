@@ -8,6 +8,7 @@ import argparse
 import asyncio
 import functools
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from csp import home
 from csp.client import quick
@@ -18,11 +19,15 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id
 
+if TYPE_CHECKING:
+    from csp.workbench.bench import Bench
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--name", metavar="ID", help="the seat to take (default: mcp)")
     add("--role", choices=("agent", "orchestrator"), type=str.lower, help="default: agent")
+    add("--workspace", metavar="FOLDER", type=Path, help="also serve file, git and shell tools")
     add("--remove-when-ready", dest="mark", type=Path, help=argparse.SUPPRESS)
 
 
@@ -40,5 +45,16 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.mark:
             arguments.mark.unlink(missing_ok=True)
 
-    asyncio.run(RoomServer(Seat(room, room.token if own else guests_token), on_listed).serve())
+    seat, name = Seat(room, room.token if own else guests_token), own or wanted["name"]
+    bench = _bench(arguments.workspace, room, name, seat) if arguments.workspace else None
+    asyncio.run(RoomServer(seat, on_listed, bench).serve())
     return 0
+
+
+def _bench(folder: Path, room: RoomHome, name: str, seat: Seat) -> "Bench":
+    from csp import access
+    from csp.workbench.bench import Bench  # every CLI starts this server, and most have their own
+
+    if not (folder := folder.expanduser()).is_dir():
+        raise CspError(f"{folder} is no folder.")
+    return Bench(folder, lambda: access.of(room, name), seat.ask_leave)

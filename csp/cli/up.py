@@ -2,6 +2,7 @@
 csp up                                  last time's seats, else csp.toml's, else every agent CLI
 csp up claude codex shell
 csp up claude 'reviewer=codex --model gpt-6'
+csp up claude judge=api:ollama/llama3   a model that has no CLI
 """
 
 import argparse
@@ -11,6 +12,7 @@ import shlex
 import sys
 
 from csp import config
+from csp.cli import offers
 from csp.home import RoomHome
 from csp.instructions import Instructions
 from csp.launcher import plan, rooms, seating, tmux, workers
@@ -46,6 +48,10 @@ def run(arguments: argparse.Namespace) -> int:
             raise CspError(f"{warning} To go on without it, name the seats: csp up SEAT ...")
         print(f"csp: {warning} Going on without it.", file=sys.stderr)
     seats = _seats(arguments, room, settings, returning, orchestrator)
+    is_attended = offers.is_attended() and not (arguments.detach or arguments.dry_run)
+    if plan.is_practice(seat.name for seat in seats):
+        arguments.seats = offers.instead_of_practice(settings, is_attended)
+        seats = _seats(arguments, room, settings, returning, orchestrator)
     if plan.is_practice(seat.name for seat in seats):
         print(plan.practice_note())
     hints = dict.fromkeys(plan.setup_hint(seat.profile) for seat in seats)
@@ -60,13 +66,15 @@ def run(arguments: argparse.Namespace) -> int:
             print(shlex.join(seat.command) + where + " (resumed)" * seat.resumes)
         return 0
     token.install(room := RoomHome.create(arguments.room), auth_token)
+    if is_attended:
+        offers.choose_levels(room, seats)
     if arguments.worktrees:
         print("\n".join(workers.prepare(room, seats, settings)))
     if not room.is_open():  # the address from before a reboot must not outrank the settings
         room.url_file.unlink(missing_ok=True)
     session = rooms.open_room(room, seats, settings, fresh=arguments.fresh)
     variables.check_address(room, returning)
-    if not arguments.detach and sys.stdin.isatty() and sys.stdout.isatty():
+    if is_attended:
         session.attach()
     flag = f" --room {room.name}" if arguments.room else ""
     print(f"Room {room.name} is open. `csp up{flag}` enters it, `csp down{flag}` closes it.")

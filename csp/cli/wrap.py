@@ -9,11 +9,12 @@ import os
 import re
 from pathlib import Path
 
-from csp import audit, config, vault
+from csp import audit, config, extras, providers, vault
 from csp.home import RoomHome
 from csp.legacy import token
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import seat_id
+from csp.protocol.providers import names_a_model
 from csp.sidecar import main as sidecar
 from csp.sidecar import profiles
 
@@ -62,6 +63,11 @@ def run(arguments: argparse.Namespace) -> int:
 def seat_here(room: RoomHome, settings: config.Config, launch: sidecar.Launch) -> int:
     token.take()
     _take_keys(room, launch.name, settings)
+    if launch.profile.kind == "model":
+        extras.require("agent")
+        from csp.agent import main as agent
+
+        return agent.run(room, settings, launch)
     return sidecar.run(room, settings, launch)
 
 
@@ -73,6 +79,8 @@ def _take_keys(room: RoomHome, seat: str, settings: config.Config) -> None:
 
 
 def _name_after(program: str) -> str:
+    if names_a_model(program):
+        return providers.seat_name(program)
     try:
         return seat_id(re.sub(r"[^\w-]+", "-", Path(program).stem)[:32])
     except Refused:

@@ -8,10 +8,11 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from csp import vault
+from csp import extras, providers, vault
 from csp.config import Config, SeatConfig
 from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean, first_free, seat_id
+from csp.protocol.providers import PREFIX, names_a_model
 from csp.protocol.records import AgentRole
 from csp.sidecar import profiles
 from csp.sidecar.profiles.schema import Profile
@@ -48,6 +49,8 @@ def for_room(words: list[str], orchestrator: str | None, config: Config) -> list
 
 def for_seat(word: str, config: Config) -> SeatPlan:
     """Read `name=command line`, or the name of a configured seat, a profile or a program."""
+    if names_a_model(word):
+        word = f"{providers.seat_name(word)}={word}"
     name, has_command, line = word.partition("=")
     name, known = name.strip(), config.presets | config.seats
     wanted = SeatConfig(command=line) if has_command else known.get(name.lower())
@@ -61,7 +64,10 @@ def for_seat(word: str, config: Config) -> SeatPlan:
         raise CspError(f"A command line needs a name for its seat: {shlex.quote('NAME=' + name)}")
     else:
         command, profile = [name], profiles.for_command([name])
-    if not shutil.which(command[0]):
+    if profile.kind == "model":
+        extras.require("agent")
+        providers.for_command([*command, *(wanted.flags if wanted else ())], config)
+    elif not shutil.which(command[0]):
         hint = "" if wanted else did_you_mean(name, {*profiles.names(), *known} - {name})
         raise CspError(
             f"Seat {name} needs the program {command[0]!r}, which is not on PATH.{hint} "
@@ -101,6 +107,7 @@ def practice_note() -> str:
             "No agent CLI is on PATH, so two scripted practice agents sit in. They call no model.",
             "For real ones, install a CLI and sign in to it, then run `csp down` and `csp up`:",
             *ways,
+            f"A model needs no CLI: csp up {PREFIX}PROVIDER/MODEL",
         ]
     )
 
@@ -117,7 +124,8 @@ def _default_command(name: str, profile: Profile) -> list[str]:
     if profile.kind == "shell" and os.environ.get("SHELL"):
         return [os.environ["SHELL"]]
     if not profile.programs:
-        raise CspError(f"Seat {name} needs a command: write {name}=COMMAND")
+        what = f"{PREFIX}PROVIDER/MODEL" if profile.kind == "model" else "COMMAND"
+        raise CspError(f"Seat {name} needs a command: write {name}={what}")
     return [next(filter(shutil.which, profile.programs), profile.programs[0])]
 
 

@@ -172,7 +172,7 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
                 [],
             )
         )
-        keys = {"r": resumed, "n": anew} if seat.profile.resume else {"r": anew}
+        keys = {"r": resumed, "n": anew} if seat.profile.can_resume else {"r": anew}
         if not seat.is_a_worker:
             seating.remember(room, name, seat)
         session.start(

@@ -18,6 +18,7 @@ from csp.launcher.plan import SeatPlan
 from csp.protocol.choosing import Traits
 from csp.protocol.errors import CspError
 from csp.protocol.model import Model, describe
+from csp.protocol.providers import names_a_model
 from csp.protocol.records import AgentRole
 from csp.sidecar import profiles
 
@@ -99,7 +100,8 @@ def with_conversations(room: RoomHome, seats: Iterable[SeatPlan]) -> list[SeatPl
 
 
 def _can_run(seat: _Seat) -> bool:
-    program = seat.command[0]
+    if names_a_model(program := seat.command[0]):
+        return True  # if its key has gone, its pane says so
     return bool(shutil.which(os.path.join(seat.folder, program) if "/" in program else program))
 
 

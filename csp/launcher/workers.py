@@ -69,4 +69,5 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
 
 def _anywhere(seat: SeatPlan) -> list[str]:
     program, *arguments = seat.command
-    return [os.path.join(seat.folder, program) if "/" in program else program, *arguments]
+    is_a_path = "/" in program and seat.profile.kind != "model"
+    return [os.path.join(seat.folder, program) if is_a_path else program, *arguments]

@@ -10,6 +10,7 @@ from csp.client import patient
 from csp.home import RoomHome
 from csp.mcp import results
 from csp.protocol import methods, room_tools
+from csp.protocol.approvals import AskLeave
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.methods import Method
 from csp.protocol.names import did_you_mean
@@ -29,10 +30,16 @@ class Seat:
         wanted = {"unlike": unlike, "is_for_its_model": True}
         return Tools.model_validate(await self._call(methods.LIST_TOOLS, wanted, True))
 
-    async def use(self, name: str, arguments: dict[str, Any], progress: Progress) -> ToolResult:
+    async def ask_leave(self, wanted: AskLeave) -> None:
+        """Return once it is allowed. After a restart of the gateway it is asked anew."""
+        await self._call(methods.ASK_LEAVE, wanted.model_dump(), True)
+
+    async def use(
+        self, name: str, arguments: dict[str, Any], progress: Progress | None = None
+    ) -> ToolResult:
         """A refusal is a result, so that the model reads it."""
         asked = str(arguments.get("to")) if name == "ask" else None
-        telling = asyncio.create_task(self._keep_telling(progress, asked))
+        telling = asyncio.create_task(self._keep_telling(progress, asked)) if progress else None
         try:
             if name in room_tools.ROOM_TOOLS:
                 return ToolResult.of_text(await self._use_the_rooms(name, arguments))
@@ -41,7 +48,8 @@ class Seat:
         except CspError as error:
             return ToolResult.of_text(str(error), is_error=True)
         finally:
-            telling.cancel()
+            if telling:
+                telling.cancel()
 
     async def _use_the_rooms(self, name: str, arguments: dict[str, Any]) -> str:
         tool = room_tools.ROOM_TOOLS[name]

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mcp_types as types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
@@ -15,7 +15,10 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from csp.mcp.seat import Seat
 from csp.protocol import room_tools
 from csp.protocol.errors import Code, CspError
-from csp.protocol.tools import Tool, Tools
+from csp.protocol.tools import Tool, ToolResult, Tools
+
+if TYPE_CHECKING:
+    from csp.workbench.bench import Bench
 
 _RETRY_SECONDS = 5.0
 
@@ -23,8 +26,8 @@ Context = ServerRequestContext[Any]
 
 
 class RoomServer:
-    def __init__(self, seat: Seat, on_listed: Callable[[], None]) -> None:
-        self._seat, self._on_listed = seat, on_listed
+    def __init__(self, seat: Seat, on_listed: Callable[[], None], bench: "Bench | None") -> None:
+        self._seat, self._on_listed, self._bench = seat, on_listed, bench
         self._listeners = InMemorySubscriptionBus()
         self._watching: asyncio.Task[None] | None = None
 
@@ -48,9 +51,8 @@ class RoomServer:
         self._on_listed()
         if self._watching is None:
             self._watching = asyncio.create_task(self._watch(context.session, offered.digest))
-        return types.ListToolsResult(
-            tools=[_as_mcp(t) for t in offered.tools if t.policy != "deny"]
-        )
+        tools = [*offered.tools, *(self._bench.tools.values() if self._bench else ())]
+        return types.ListToolsResult(tools=[_as_mcp(t) for t in tools if t.policy != "deny"])
 
     async def _call(
         self, context: Context, params: types.CallToolRequestParams
@@ -58,7 +60,11 @@ class RoomServer:
         async def progress(seconds: float, text: str) -> None:
             await context.session.report_progress(seconds, message=text)
 
-        result = await self._seat.use(params.name, params.arguments or {}, progress)
+        if self._bench and params.name in self._bench.tools:
+            outcome = await self._bench.use(params.name, params.arguments or {})
+            result = ToolResult.of_text(outcome.text, outcome.is_error)
+        else:
+            result = await self._seat.use(params.name, params.arguments or {}, progress)
         fields = {"content": result.content, "isError": result.is_error}
         structured = {} if result.structured is None else {"structuredContent": result.structured}
         return types.CallToolResult.model_validate(fields | structured)

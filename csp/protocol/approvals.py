@@ -55,6 +55,21 @@ class Rule(Model):
         return is_its_tool and self.digest in (None, request.digest)
 
 
+class AskLeave(Input):
+    summary: str = Field(min_length=1, max_length=10_000)
+    detail: str = Field(description="The whole command or diff.")
+    tool: str = Field(
+        default="",
+        pattern="^(?:[a-z]+(?:_[a-z]+)*)?$",  # so never a server's, to which a rule would apply
+        max_length=64,
+        description="Without it, no rule can answer.",
+    )
+
+
+class Leave(Model):
+    by: str = Field(description="Who allowed it. A denial is an error.")
+
+
 class Decide(Input):
     id: str = Field(max_length=50)
     verdict: Verdict

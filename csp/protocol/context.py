@@ -1,6 +1,6 @@
 """What CSP adds to a seat's prompts, part by part."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -8,7 +8,8 @@ from csp.protocol.model import Input, Model
 from csp.protocol.usage import dollars
 
 _Guidance = Literal["briefing", "persona", "persona_file", "instructions", "skills", "memory"]
-SectionName = Literal[_Guidance, "tools", "notes", "unseen", "messages"]
+Carried = Literal["workspace", "own_tools", "conversation"]  # by an API seat, which tells the sizes
+SectionName = Literal[_Guidance, Carried, "tools", "notes", "unseen", "messages"]
 
 
 class Part(Model):
@@ -33,6 +34,12 @@ class Section(Model):
     tokens: int = Field(description="An estimate.")
     cost_usd: float | None = Field(description="As input that is not cached. Null if unknown.")
 
+    @property
+    def given(self) -> str:
+        if self.name in get_args(Carried):
+            return "by the seat"
+        return "at launch" if self.is_standing else "in the prompt"
+
 
 class Context(Model):
     seat: str
@@ -43,10 +50,7 @@ class Context(Model):
 
     def sizes(self) -> list[tuple[str, ...]]:
         """Return a table's heading, a row for each section, and the total."""
-        rows = (
-            _row(section.name, "at launch" if section.is_standing else "in the prompt", [section])
-            for section in self.sections
-        )
+        rows = (_row(section.name, section.given, [section]) for section in self.sections)
         heading = ("SECTION", "GIVEN", "BYTES", "TOKENS", "COST")
         return [heading, *rows, _row("total", "", self.sections)]
 

@@ -5,9 +5,18 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import ConfigDict, Field
 
-from csp.protocol.approvals import Approvals, Decide, Decided, OneRule, Request, Rules
+from csp.protocol.approvals import (
+    Approvals,
+    AskLeave,
+    Decide,
+    Decided,
+    Leave,
+    OneRule,
+    Request,
+    Rules,
+)
 from csp.protocol.choosing import Choice
-from csp.protocol.context import AskContext, Context
+from csp.protocol.context import AskContext, Carried, Context
 from csp.protocol.goals import (
     CreateGoal,
     EditPlan,
@@ -32,6 +41,7 @@ from csp.protocol.tools import CallTool, ListTools, ToolResult, Tools
 from csp.protocol.triggers import Tried, Triggers, TryTrigger
 from csp.protocol.usage import AskUsage, Meter, SetBudget, Spent, Usage
 from csp.protocol.views import (
+    MAX_PARTIAL_CHARS,
     MessageView,
     ModeSummary,
     Prompt,
@@ -52,6 +62,7 @@ OWNER: frozenset[Role] = frozenset({"owner"})
 AGENTS: frozenset[Role] = frozenset({"agent", "orchestrator"})
 CHAIRS: frozenset[Role] = OWNER | {"orchestrator"}
 SPEAKERS = OWNER | AGENTS
+ONLOOKERS: frozenset[Role] = OWNER | {"viewer"}
 ANYONE: frozenset[Role] = SPEAKERS | {"viewer"}
 
 ReplySource = Literal["hook", "transcript", "screen"]
@@ -325,6 +336,8 @@ class Report(Input):
     dialog: Request | None = None
     roster: list[Short] | None = Field(default=None, description="As its next claim will have it.")
     reclaimed: int = Field(default=0, description="The human's key has ended grants up to this.")
+    partial: str = Field(default="", max_length=MAX_PARTIAL_CHARS, description="Its reply so far.")
+    carries: dict[Carried, Seq] = Field(default={}, description="Bytes of its own in a request.")
 
 
 class Exit(Input):
@@ -374,6 +387,9 @@ LIST_TIMELINE = Method("timeline.list", Span, Page, ANYONE, "List a page of mess
 FOLLOW = Method(
     "timeline.follow", After, Position, ANYONE, "Stream each `update` after a `seq`.", "stream"
 )
+FOLLOW_REPLIES = Method(
+    "reply.follow", Nothing, Position, ONLOOKERS, "Stream the `partials` of replies.", "stream"
+)
 LIST_CONVERSATIONS = Method(
     "conversation.list", Nothing, Conversations, ANYONE, "List the conversations, with titles."
 )
@@ -414,6 +430,7 @@ LEND = Method("terminal.grant", Lend, Position, OWNER, "Let an agent see a seat,
 LIST_APPROVALS = Method(
     "approval.list", Nothing, Approvals, OWNER, "List what waits for the human."
 )
+ASK_LEAVE = Method("approval.ask", AskLeave, Leave, AGENTS, "Wait for the human to allow it.")
 DECIDE = Method("approval.decide", Decide, Decided, OWNER, "Allow, deny or answer one.")
 LIST_RULES = Method("rule.list", Nothing, Rules, OWNER, "List the rules that answer for the human.")
 REVOKE_RULE = Method("rule.revoke", OneRule, Rules, OWNER, "Remove a rule.")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from csp.protocol import methods
 from csp.protocol.records import Role
-from csp.protocol.tools import Risk, Tool
+from csp.protocol.tools import Risk, Tool, bare_schema
 
 
 class RoomTool(NamedTuple):
@@ -22,7 +22,7 @@ ROOM_TOOLS = {
         methods.SEND,
         ("to", "content"),
         "write",
-        "Post to the chat now. Wakes the seats in `to`, by default all. Answers come as messages.",
+        "Post now. Wakes the seats in `to`, by default all. Answers come as messages.",
     ),
     "ask": RoomTool(
         methods.ASK,
@@ -70,26 +70,16 @@ ROOM_TOOLS = {
     "next_turn": RoomTool(methods.NEXT_TURN, ("seat",), "write", "Pass over who holds the turn."),
     "end_mode": RoomTool(methods.END_RUN, ("reason",), "write", "End the run."),
 }
-_SCHEMA_KEYS = ("type", "enum", "items", "additionalProperties")
 
 
 def for_role(role: Role) -> list[Tool]:
     return [
-        Tool(name=name, description=tool.description, parameters=_schema(tool), risk=tool.risk)
+        Tool(
+            name=name,
+            description=tool.description,
+            parameters=bare_schema(tool.method.params, tool.fields),
+            risk=tool.risk,
+        )
         for name, tool in ROOM_TOOLS.items()
         if role in tool.method.roles
     ]
-
-
-def _schema(tool: RoomTool) -> dict[str, Any]:
-    whole = tool.method.params.model_json_schema()
-    properties = {name: _bare(whole["properties"][name]) for name in tool.fields}
-    required = {"required": whole["required"]} if "required" in whole else {}
-    return {"type": "object", "properties": properties, **required}
-
-
-def _bare(schema: dict[str, Any]) -> dict[str, Any]:
-    """Keep the type alone. Some model APIs refuse `anyOf`, and leaving a field out is its null."""
-    first = schema.get("anyOf", [schema])[0]
-    kept = {key: first[key] for key in _SCHEMA_KEYS if key in first}
-    return {key: _bare(value) if isinstance(value, dict) else value for key, value in kept.items()}

@@ -23,7 +23,7 @@ _BY_LINK = """
     mode.list run.start run.get run.end turn.next seat.configure seat.force
     terminal.peek terminal.grant approval.list approval.decide rule.list rule.revoke
     tool.list usage.get budget.set context.get seat.choose search.query
-    memory.add memory.list memory.forget skill.list
+    reply.follow memory.add memory.list memory.forget skill.list
     goal.create goal.list goal.get goal.start goal.pause goal.resume goal.cancel
 """
 

@@ -1,5 +1,6 @@
 """Tools, as seats are offered them: the room's own, and those of the servers in `csp.toml`."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import Field
@@ -8,6 +9,8 @@ from csp.protocol.model import Input, Model
 
 Risk = Literal["read", "write", "danger"]
 Policy = Literal["allow", "ask", "deny"]
+
+_SCHEMA_KEYS = ("type", "enum", "items", "additionalProperties")
 
 
 class Tool(Model):
@@ -55,3 +58,20 @@ class ToolResult(Model):
     @property
     def text(self) -> str:
         return "\n".join(block.get("text", f"[{block.get('type')}]") for block in self.content)
+
+
+def bare_schema(params: type[Model], fields: Iterable[str], *also: str) -> dict[str, Any]:
+    """Return a schema of these fields that has little but their types, and the keys in `also`."""
+    whole = params.model_json_schema()
+    properties = {name: _bare(whole["properties"][name], also) for name in fields}
+    required = {"required": whole["required"]} if "required" in whole else {}
+    return {"type": "object", "properties": properties, **required}
+
+
+def _bare(schema: dict[str, Any], also: tuple[str, ...]) -> dict[str, Any]:
+    """Some model APIs refuse `anyOf`, and leaving a field out is its null."""
+    first = schema.get("anyOf", [schema])[0]
+    kept = {key: first[key] for key in (*_SCHEMA_KEYS, *also) if key in first}
+    return {
+        k: _bare(value, also) if isinstance(value, dict) else value for k, value in kept.items()
+    }

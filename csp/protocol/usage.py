@@ -208,7 +208,11 @@ def read_limit(unit: Measure, text: str) -> float | None:
 
 
 def estimate_tokens(text: str) -> int:
-    return -(-len(text.encode(errors="replace")) // _BYTES_A_TOKEN)
+    return tokens_in(len(text.encode(errors="replace")))
+
+
+def tokens_in(size: int) -> int:
+    return -(-size // _BYTES_A_TOKEN)
 
 
 def dollars(amount: float) -> str:

@@ -14,6 +14,7 @@ from csp.protocol.usage import Meter
 
 SeatState = Literal["starting", "idle", "typing", "busy", "asking", "unknown", "paused", "offline"]
 RETRYING = "retrying after a rate limit or an API error"  # the detail of a seat that is `busy` so
+MAX_PARTIAL_CHARS = 12_000
 
 
 class MessageView(Model):
@@ -142,6 +143,10 @@ class RoomView(Model):
         """Return whom an owner can write to: the programs, and any other owner."""
         owners = (name for name, role in self.guests.items() if role == "owner" and name != me)
         return [*(seat.id for seat in self.seats), *owners]
+
+
+class Partials(Model):
+    replies: dict[str, str] = Field(description="By seat: the start of one that is being written.")
 
 
 class TokenView(Model):

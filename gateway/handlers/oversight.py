@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 
-from csp.gateway import approvals, budgets, context, usage
+from csp.gateway import approvals, budgets, context, floods, midturn, usage
 from csp.gateway.handlers.table import Call, handles
 from csp.protocol import methods as m
-from csp.protocol.approvals import Approvals, Decide, Decided, OneRule, Rules
+from csp.protocol.approvals import Approvals, AskLeave, Decide, Decided, Leave, OneRule, Rules
 from csp.protocol.context import AskContext, Context
 from csp.protocol.errors import Refused
 from csp.protocol.usage import AskUsage, Meter, SetBudget, Usage
@@ -15,6 +15,14 @@ from csp.protocol.usage import AskUsage, Meter, SetBudget, Usage
 @handles(m.LIST_APPROVALS)
 async def _list_approvals(call: Call, _: m.Nothing) -> Approvals:
     return Approvals(approvals=approvals.waiting(call.room))
+
+
+@handles(m.ASK_LEAVE)
+async def _ask_leave(call: Call, params: AskLeave) -> Leave:
+    floods.check(call.room, call.seat, wakes=[])
+    asked = params.tool, params.summary, params.detail
+    is_abandoned = midturn.ending_of_turn(call.room, call.seat)
+    return Leave(by=await call.hub.consent.obtain(call.seat.id, *asked, is_abandoned))
 
 
 @handles(m.DECIDE)

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from csp.gateway import roster, routing
+from csp.gateway import roster, routing, seals
 from csp.gateway.handlers.table import Call, handles
 from csp.home import RoomHome
 from csp.protocol import methods as m
@@ -28,6 +28,13 @@ async def _watch(call: Call, params: m.Watch) -> m.Position:
     if params.chat_pane and call.seat.role == "owner":
         call.hub.chat_panes[call.session] = params.chat_pane
     call.session.stream("status", call.hub.feed_changes(call.session, "status", call.hub.status))
+    return call.position()
+
+
+@handles(m.FOLLOW_REPLIES)
+async def _follow_replies(call: Call, _: m.Nothing) -> m.Position:
+    feed = call.hub.feed_changes(call.session, "partials", lambda: seals.partials(call.room))
+    call.session.stream("partials", feed)
     return call.position()
 
 

@@ -17,9 +17,10 @@ from csp import files, home
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
+from csp.protocol.providers import names_a_model
 from csp.sidecar.profiles.schema import Profile
 
-GENERIC = "generic"
+GENERIC, API = "generic", "api"
 _BUILT_IN = Path(__file__).parent
 
 
@@ -41,6 +42,8 @@ def load(name: str) -> Profile:
 
 def for_command(command: list[str]) -> Profile:
     """Return the profile that follows from the program's name, looking past `env NAME=value`."""
+    if names_a_model(command[0]):
+        return load(API)
     words = command
     if Path(command[0]).name == "env":
         words = list(itertools.dropwhile(lambda word: "=" in word, command[1:])) or command

@@ -116,7 +116,7 @@ class Setup(Input):
 class Profile(Input):
     name: str
     programs: list[str] = []
-    kind: Annotated[Literal["agent", "program", "shell"], _ANY_CASE] = "program"
+    kind: Annotated[Literal["agent", "program", "shell", "model"], _ANY_CASE] = "program"
     install: str | None = None  # the command that a newcomer is shown
     command_variable: str | None = None  # if set, it holds the command line
     adapter: str | None = None  # a module beside the built-in profiles
@@ -159,6 +159,10 @@ class Profile(Input):
     def begins_conversation(self, line: str) -> bool:
         word = "".join(line.split()[:1])  # perhaps only its start, which the CLI has completed
         return len(word) > 1 and any(known.startswith(word) for known in self.new_conversation)
+
+    @property
+    def can_resume(self) -> bool:
+        return bool(self.resume) or self.kind == "model"
 
     @property
     def literal(self) -> bool:

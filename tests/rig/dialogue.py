@@ -37,6 +37,10 @@ class Reply:
     shell: str | None = None  # a command for the CLI's own shell tool
     tool: tuple[str, dict[str, Any]] | None = None  # (end of the name, arguments)
     status: int = 200  # anything else fails the request
+    error: dict[str, str] | None = None  # what that error says, if not the usual
+    retry_after: int | None = None
+    is_cut: bool = False  # the stream ends before its last events
+    reasoning: str = ""  # for Anthropic's wire and for chat completions
 
 
 Script = Callable[[Turn], Reply]

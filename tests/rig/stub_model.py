@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+import re
 import threading
 import time
 import uuid
@@ -24,6 +25,7 @@ WIRES: dict[str, Wire] = {  # by the end of the URL path
 }
 ERRORS = {400: "invalid_request_error", 429: "rate_limit_error", 500: "api_error"}
 GEMINI_ERRORS = {400: "INVALID_ARGUMENT", 429: "RESOURCE_EXHAUSTED"}
+LAST_EVENTS = re.compile("content_block_stop|output_item.done|finish_reason")
 logger = logging.getLogger(__name__)
 
 
@@ -36,6 +38,8 @@ class StubModel(ThreadingHTTPServer):
         self.script, self.log = script, log
         self.turns: list[Turn] = []
         self.last_request = ""  # the whole of the last main one, as JSON
+        self.last_headers: dict[str, str] = {}
+        self.last_path = ""
         self.requests = 0  # of any kind, housekeeping too
         self._lock = threading.Lock()
         log.touch()
@@ -62,7 +66,7 @@ def _plan(wire: Wire, tools: list[str], reply: Reply) -> Answer:
         if len(names) != 1:
             raise LookupError(f"{len(names)} offered tools end in {end!r}: {tools}")
         calls.append(Call(f"call_{uuid.uuid4().hex}", names[0], arguments))
-    return Answer(uuid.uuid4().hex, reply.text, reply.seconds, calls)
+    return Answer(uuid.uuid4().hex, reply.text, reply.seconds, calls, reply.reasoning)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -91,7 +95,8 @@ class _Handler(BaseHTTPRequestHandler):
             body = json.loads(data)
             request = wire.parse(path, body)
             if request.main:
-                self.server.last_request = data.decode()
+                self.server.last_request, self.server.last_path = data.decode(), self.path
+                self.server.last_headers = {k.lower(): v for k, v in self.headers.items()}
             reply = self.server.reply(request)
             answer = _plan(wire, request.tools, reply)
         except Exception as error:  # a script's bug; CLIs soon give up on a 400
@@ -99,26 +104,32 @@ class _Handler(BaseHTTPRequestHandler):
             return self._fail(400, f": {error!r}")
         if reply.status != 200:
             time.sleep(reply.seconds)
-            self._fail(reply.status)
+            self._fail(reply.status, reply=reply)
         elif body.get("stream") or path.endswith(":streamGenerateContent"):
             self._start(200, "text/event-stream")
             for event in wire.stream(body, answer):
+                if reply.is_cut and LAST_EVENTS.search(event):
+                    break
                 self.wfile.write(event.encode())
         else:
             self._json(200, wire.whole(body, answer))
         return None
 
-    def _start(self, status: int, content_type: str) -> None:
+    def _start(self, status: int, content_type: str, retry_after: int | None = None) -> None:
         self.send_response(status)
+        if retry_after is not None:
+            self.send_header("Retry-After", str(retry_after))
         self.send_header("Content-Type", content_type)
         self.end_headers()
 
-    def _json(self, status: int, payload: Json) -> None:
-        self._start(status, "application/json")
+    def _json(self, status: int, payload: Json, retry_after: int | None = None) -> None:
+        self._start(status, "application/json", retry_after)
         self.wfile.write(json.dumps(payload).encode())
 
-    def _fail(self, status: int, detail: str = "") -> None:
+    def _fail(self, status: int, detail: str = "", reply: Reply = Reply()) -> None:  # noqa: B008
         error = {"type": ERRORS.get(status, ERRORS[500]), "message": f"stub error {status}{detail}"}
         if "/models/" in self.path:
             error |= {"code": status, "status": GEMINI_ERRORS.get(status, "INTERNAL")}
-        self._json(status, {"type": "error", "error": error})
+        self._json(
+            status, {"type": "error", "error": error | (reply.error or {})}, reply.retry_after
+        )

@@ -68,6 +68,7 @@ class Answer:
     text: str
     seconds: float
     calls: list[Call]
+    reasoning: str = ""
 
     def chunks(self) -> Iterator[str]:
         """Yield the text in pieces spread over `seconds`; no text just waits."""

@@ -63,8 +63,13 @@ def _block(index: int, start: Json, deltas: Iterable[Json]) -> Iterator[str]:
 def stream(body: Json, answer: Answer) -> Iterator[str]:
     yield _event("message_start", message=_message(body, answer))
     deltas = ({"type": "text_delta", "text": chunk} for chunk in answer.chunks())
-    yield from _block(0, {"type": "text", "text": ""}, deltas)
-    for index, call in enumerate(answer.calls, 1):
+    if first := int(bool(answer.reasoning)):
+        thought = {"type": "thinking_delta", "thinking": answer.reasoning}
+        signature = {"type": "signature_delta", "signature": "signed"}
+        start = {"type": "thinking", "thinking": "", "signature": ""}
+        yield from _block(0, start, [thought, signature])
+    yield from _block(first, {"type": "text", "text": ""}, deltas)
+    for index, call in enumerate(answer.calls, first + 1):
         start = {"type": "tool_use", "id": call.id, "name": call.name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
         yield from _block(index, start, [delta])

@@ -68,6 +68,8 @@ def _completion(body: Json, answer: Answer, key: str, part: Json, last: bool) ->
 
 
 def stream(body: Json, answer: Answer) -> Iterator[str]:
+    if answer.reasoning:
+        yield sse(_completion(body, answer, "delta", {"reasoning": answer.reasoning}, last=False))
     for chunk in answer.chunks():
         yield sse(_completion(body, answer, "delta", {"content": chunk}, last=False))
     yield sse(_completion(body, answer, "delta", _calls(answer), last=True))

@@ -69,7 +69,7 @@ def _output(body: Json, answer: Answer) -> Iterator[Json]:
         yield _message(answer, [{"type": "output_text", "text": answer.text}])
     for call in answer.calls:
         item = {"type": "function_call", "call_id": call.id, **_tools(body)[call.name]}
-        yield {**item, "arguments": json.dumps(call.arguments)}
+        yield {**item, "id": f"fc_{call.id}", "arguments": json.dumps(call.arguments)}
 
 
 def _event(kind: str, **fields: object) -> str:
@@ -77,16 +77,22 @@ def _event(kind: str, **fields: object) -> str:
 
 
 def stream(body: Json, answer: Answer) -> Iterator[str]:
-    response = {"id": f"resp_{answer.id}", "model": body["model"]}
+    response = {"id": f"resp_{answer.id}", "model": body["model"], "output": []}
     yield _event("created", response=response)
     message = _message(answer, [])
     if answer.text:
         yield _event("output_item.added", item=message)
     for chunk in answer.chunks():
         yield _event("output_text.delta", item_id=message["id"], delta=chunk)
-    for item in _output(body, answer):
+    for item in (output := list(_output(body, answer))):
+        if item["type"] == "function_call":
+            yield _event("output_item.added", item=item | {"arguments": ""})
+            yield _event(
+                "function_call_arguments.delta", item_id=item["id"], delta=item["arguments"]
+            )
         yield _event("output_item.done", item=item)
-    yield _event("completed", response={**response, "usage": USAGE})
+    ending = {"status": "completed", "output": output, "usage": USAGE}
+    yield _event("completed", response=response | ending)
 
 
 def whole(body: Json, answer: Answer) -> Json:

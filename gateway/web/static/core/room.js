@@ -11,6 +11,7 @@ export class Room {
   connection = "connecting"; // or online, offline, signed-out, replaced
   me = null;
   status = null;
+  partials = {}; // by seat: the reply that it is writing
   reader = new Reader(
     (...wanted) => this.call(...wanted),
     () => this.onChange(),
@@ -67,7 +68,7 @@ export class Room {
       } catch (error) {
         if (error instanceof SignedOut) return this.#set({ connection: "signed-out" });
       }
-      this.#set({ connection: "offline" });
+      this.#set({ connection: "offline", partials: {} });
       await new Promise((resolve) => {
         this.#endPause = resolve;
         setTimeout(resolve, Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, LONGEST_PAUSE_MS));
@@ -79,6 +80,7 @@ export class Room {
     const socket = new Socket({
       open: () => this.#catchUp().catch(() => socket.close()),
       status: (status) => this.#set({ status }),
+      partials: ({ replies }) => this.#set({ partials: replies }),
       update: (update) => this.reader.take(update),
     });
     this.#socket = socket;
@@ -87,7 +89,8 @@ export class Room {
   }
 
   async #catchUp() {
-    await Promise.all([this.call("room.watch"), this.reader.resume()]);
+    const streams = ["room.watch", "reply.follow"].filter((method) => this.may(method));
+    await Promise.all([...streams.map((method) => this.call(method)), this.reader.resume()]);
     this.#failures = 0;
     this.#set({ connection: "online" });
   }

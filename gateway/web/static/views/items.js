@@ -48,6 +48,12 @@ export function Message({ room, message }) {
     </article>`;
 }
 
+export const Partial = ({ seat, text }) => html`
+  <article class="message is-partial ${hueOf(seat)}" aria-busy="true">
+    <header><${Name} seat=${seat} /><span class="tag">writing</span></header>
+    <${Text} text=${text} />
+  </article>`;
+
 function Marks({ room, message: { seq, deliveries, reasons } }) {
   const { attempt, problem } = useAction();
   const marks = Object.entries(deliveries);

@@ -3,7 +3,7 @@
 import * as words from "../core/words.js";
 import { useMemo } from "../vendor/hooks.js";
 import { Component, createRef } from "../vendor/preact.js";
-import { grouped, Message, Remark, SideBySide } from "./items.js";
+import { grouped, Message, Partial, Remark, SideBySide } from "./items.js";
 import { html, Icon } from "./kit.js";
 
 const AT_THE_END_PX = 24;
@@ -105,6 +105,9 @@ export class Timeline extends Component {
           <div class="items">
             <h2 class="unseen">Conversation</h2>
             ${rowsOf(room, feed.items)}
+            ${Object.entries(feed.hasNewer ? {} : room.partials).map(
+              ([seat, text]) => html`<${Partial} key=${seat} seat=${seat} text=${text} />`,
+            )}
             ${
               !feed.hasOlder &&
               !feed.items.some((item) => item.message) &&

@@ -1,0 +1,64 @@
+"""The commands of an API seat's pane."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from csp import access
+from csp.agent.seat import Seat
+from csp.protocol.errors import CspError
+from csp.protocol.names import did_you_mean
+
+
+class Command(NamedTuple):
+    usage: str
+    summary: str
+    run: Callable[[Seat, str], str]
+
+
+def obey(seat: Seat, line: str) -> str:
+    """Return what to tell the human."""
+    name, *argument = line.strip().removeprefix("/").split(maxsplit=1) or [""]
+    if (command := COMMANDS.get(name.lower())) is None:
+        hint = did_you_mean(name, COMMANDS, "/")
+        raise CspError(f"There is no /{name} here.{hint} /help lists them; // sends a slash.")
+    told = command.run(seat, "".join(argument))
+    seat.look_again()
+    return told
+
+
+def _model(seat: Seat, model: str) -> str:
+    if model:
+        _check_is_idle(seat)
+        seat.mind.switch(model)
+    return f"The model is {seat.mind.speaker.endpoint}, at {seat.mind.speaker.endpoint.url}."
+
+
+def _level(seat: Seat, word: str) -> str:
+    room, name = seat.enrolment.room, seat.enrolment.name
+    if word and (level := access.level_of(word)) != access.of(room, name).level:
+        access.choose(room, name, access.Access(level=level))
+    now = access.of(room, name)
+    return f"{now}: {access.LEVELS[now.level]}."
+
+
+def _clear(seat: Seat, _: str) -> str:
+    _check_is_idle(seat)
+    seat.mind.start_anew()
+    return "A new conversation begins."
+
+
+def _help(seat: Seat, _: str) -> str:
+    return "\n".join(f"{f'/{name} {c.usage}':26}{c.summary}" for name, c in COMMANDS.items())
+
+
+def _check_is_idle(seat: Seat) -> None:
+    if seat.is_busy:
+        raise CspError("A turn is under way. Esc ends it.")
+
+
+COMMANDS = {
+    "model": Command("[PROVIDER/MODEL]", "go on with another model", _model),
+    "level": Command("[limited|full]", "how far its tools reach", _level),
+    "clear": Command("", "begin a new conversation", _clear),
+    "help": Command("", "list these", _help),
+}

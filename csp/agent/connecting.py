@@ -1,0 +1,62 @@
+"""Make pydantic-ai's model for an endpoint. Each maker's library is loaded only if it is used."""
+
+import contextlib
+import os
+from typing import Any
+
+import httpx2
+from pydantic_ai.models import Model
+
+from csp import audit, vault
+from csp.providers import Endpoint
+
+_NO_KEY = "none"  # without one, a library would send OPENAI_API_KEY to whichever address it is
+_LOADING_SECONDS = 600
+
+
+def key_of(endpoint: Endpoint, seat: str, room: str) -> str:
+    """The vault comes before the environment."""
+    if (name := endpoint.settings.key) and vault.has(name):
+        audit.write("secret", seat, "model", name, room)
+        return vault.get(name)
+    return os.environ.get(name or "", "").strip() or _NO_KEY
+
+
+def model_for(endpoint: Endpoint, key: str) -> Model:
+    name, url, protocol = endpoint.model, endpoint.url, endpoint.settings.protocol
+    if protocol == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(name, provider=AnthropicProvider(api_key=key, base_url=url))
+
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.azure import AzureProvider
+    from pydantic_ai.providers.ollama import OllamaProvider
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    provider: Any = OpenAIProvider(base_url=url, api_key=key)
+    if protocol == "responses":
+        return OpenAIResponsesModel(name, provider=provider)
+    if protocol == "ollama":
+        provider = OllamaProvider(base_url=f"{url.removesuffix('/v1')}/v1", api_key=key)
+    elif protocol == "azure":
+        is_whole = url.endswith("/v1") or os.environ.get("OPENAI_API_VERSION")
+        provider = AzureProvider(
+            azure_endpoint=url if is_whole else f"{url}/openai/v1", api_key=key
+        )
+    whole_streams = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    return OpenAIChatModel(name, provider=provider, profile=whole_streams)
+
+
+async def window_at_ollama(endpoint: Endpoint) -> int | None:
+    """Ollama cuts a long prompt silently, at a length that it tells only of a loaded model."""
+    base = endpoint.url.removesuffix("/v1")
+    with contextlib.suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
+        async with httpx2.AsyncClient(base_url=base, timeout=_LOADING_SECONDS) as client:
+            await client.post("/api/generate", json={"model": endpoint.model})
+            loaded = (await client.get("/api/ps")).json()["models"]
+            windows = {model["name"].removesuffix(":latest"): model for model in loaded}
+            return int(windows[endpoint.model.removesuffix(":latest")]["context_length"])
+    return None

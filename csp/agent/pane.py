@@ -1,0 +1,165 @@
+"""The API seat's pane."""
+
+import asyncio
+import re
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Static
+
+from csp import chat
+from csp.agent import commands, render
+from csp.agent.seat import Seat
+from csp.chat.composer import Composer
+from csp.chat.memory import InputMemory
+from csp.chat.scrollback import Scrollback
+from csp.protocol.approvals import AskLeave
+from csp.protocol.errors import CspError, Refused
+from csp.protocol.methods import Attach
+from csp.protocol.text import count, one_line, plain
+from csp.sidecar.enrolment import Enrolment
+
+_REPLAYED_MESSAGES = 100
+_ANSWER = re.compile(r"(?is)\s*/(approve|deny)\b\s*(.*)")
+
+
+class _Question(NamedTuple):
+    wanted: AskLeave
+    answer: asyncio.Future[None]
+
+
+class Pane(App[None], inherit_bindings=False):
+    CSS_PATH = Path(chat.__file__).with_name("chat.tcss")
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "interrupt", priority=True),
+        Binding("ctrl+c", "cancel", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+    ]
+
+    def __init__(self, enrolment: Enrolment, identity: Attach, model: str, resumes: bool) -> None:
+        super().__init__()
+        self.theme = "ansi-dark"
+        self._memory = InputMemory(enrolment.room.conversations / f"{enrolment.name}.input.json")
+        self._composer = Composer(self._memory, self._completions)
+        self._scrollback, self._hint = Scrollback(), Static(id="hint")
+        self._input = Horizontal(Static("›", id="caret"), self._composer, id="input")
+        self._unfinished = object()  # the key of the response that is being written
+        self._question: _Question | None = None
+        self._question_before_typing: _Question | None = None
+        self._was_empty = True
+        self._seat = Seat(enrolment, identity, model, resumes, self)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._scrollback, self._input, self._hint)
+
+    def on_mount(self) -> None:
+        self._composer.focus()
+        name = self._seat.enrolment.name
+        self.note(f"You talk to {name} alone here. It is {commands.obey(self._seat, '/level')}")
+        for message in self._seat.mind.conversation.messages[-_REPLAYED_MESSAGES:]:
+            self.show(message)
+        self.run_worker(self._seat.run())
+
+    async def leave(self, status: int) -> None:
+        await self._seat.leave(status)
+        self.exit(return_code=status)
+
+    def show(self, message: ModelMessage) -> None:
+        key = self._unfinished if isinstance(message, ModelResponse) else None
+        self._scrollback.show(render.message(message), key)
+        self._unfinished = object()
+
+    def show_unfinished(self, response: ModelResponse) -> None:
+        self._scrollback.show(render.message(response), self._unfinished)
+
+    def note(self, text: str, is_error: bool = False) -> None:
+        self._scrollback.show(Text(plain(text), "red" if is_error else "dim"))
+
+    def screen_text(self) -> str:
+        return self._scrollback.text_in_view()
+
+    async def ask(self, wanted: AskLeave) -> None:
+        self._question = _Question(wanted, answer := asyncio.get_running_loop().create_future())
+        self._scrollback.show(render.question(wanted), answer)
+        self.refresh_status()
+        try:
+            await answer
+        finally:
+            self._question = None
+            self._scrollback.show("", answer)
+            self.refresh_status()
+
+    def refresh_status(self) -> None:
+        seat = self._seat
+        self._input.border_title = Text(str(seat.mind.speaker.endpoint))
+        hint = Text("Working · Esc interrupts" if seat.is_busy else "Enter sends · /help", "dim")
+        if self._question:
+            summary = one_line(self._question.wanted.summary, 80)
+            hint = Text(f"Allow {summary}? /approve, or /deny REASON", "bold yellow")
+        elif candidates := self._composer.candidates():
+            hint = Text("  ".join(candidates), "dim")
+        self._hint.update(hint + f" · {count(len(seat.typed), 'line')} queued" * bool(seat.typed))
+
+    def on_text_area_changed(self) -> None:
+        if self._was_empty and self._composer.text:
+            self._question_before_typing = self._question
+        self._was_empty = not self._composer.text
+        self.refresh_status()
+
+    def on_composer_submitted(self, event: Composer.Submitted) -> None:
+        line = event.line
+        self._memory.remember(line, [])
+        self._scrollback.follow()
+        try:
+            if answer := _ANSWER.fullmatch(line):
+                self._answer(answer[1].lower() == "approve", answer[2])
+            elif line.strip().lower() == "/quit":
+                self.run_worker(self.leave(0))
+            elif re.match(r"/[\w-]*(?:\s|\Z)", line):
+                self.note(commands.obey(self._seat, line))
+            else:
+                self._seat.enter(line[1:] if line.startswith("//") else line)
+        except (CspError, OSError) as error:
+            self.note(str(error), is_error=True)
+        self.refresh_status()
+
+    def _answer(self, allows: bool, reason: str) -> None:
+        """A line that was begun under another question was not meant for this one."""
+        if not self._question or self._question.answer.done():
+            raise CspError("Nothing waits for your word.")
+        if self._question_before_typing not in (None, self._question):
+            raise CspError("The question changed while you typed. Read it, and answer again.")
+        if allows:
+            self._question.answer.set_result(None)
+        else:
+            self._question.answer.set_exception(
+                Refused(f"The human did not allow it. {reason}".strip())
+            )
+        self._question_before_typing = None
+
+    def action_interrupt(self) -> None:
+        self._seat.cancel()
+
+    def action_cancel(self) -> None:
+        if self._composer.text:
+            self._composer.clear()
+        elif self._seat.is_busy:
+            self._seat.cancel()
+        else:
+            self.note("/quit ends this seat's program.")
+
+    def action_page(self, direction: int) -> None:
+        self._scrollback.page(direction)
+
+    def _completions(self, before_cursor: str) -> list[str]:
+        names = [*commands.COMMANDS, "quit", *["approve", "deny"] * bool(self._question)]
+        return [
+            f"/{name}" for name in names if before_cursor and f"/{name}".startswith(before_cursor)
+        ]

@@ -1,0 +1,147 @@
+"""One request to a model: streamed, counted, and tried again where that can help."""
+
+import asyncio
+import itertools
+import random
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from pydantic_ai import exceptions as errors
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.messages import InstructionPart, ModelMessage, ModelResponse
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from csp.agent import connecting, failures, window
+from csp.protocol.errors import CspError
+from csp.protocol.tools import Tool, Tools
+from csp.protocol.usage import Spending, tokens_in
+from csp.providers import Endpoint
+
+_UNKNOWN_WINDOW = 32_000  # tokens
+_SILENCE_SECONDS = 600
+
+
+class Failure(CspError):
+    pass
+
+
+class TooLong(Failure):
+    pass
+
+
+class Request(NamedTuple):
+    instructions: str
+    tools: Sequence[Tool]
+    messages: Sequence[ModelMessage]
+
+    @property
+    def overhead(self) -> int:
+        """In bytes."""
+        offered = Tools(tools=list(self.tools), problems={}).as_offered
+        return len(f"{self.instructions}{offered}".encode(errors="replace"))
+
+
+class Listener(Protocol):
+    def note(self, text: str) -> None: ...
+    def retrying(self, is_waiting: bool) -> None: ...
+    def spent(self, spending: Spending, edits: Sequence[str] = ()) -> None: ...
+
+
+class Speaker:
+    def __init__(self, endpoint: Endpoint, key: str, listener: Listener) -> None:
+        self.endpoint, self._listener = endpoint, listener
+        self.takes_tools = True
+        self._model = connecting.model_for(endpoint, key)
+        self._window = endpoint.settings.window
+        self._settings = ModelSettings(max_retries=0, timeout=_SILENCE_SECONDS, cache=True)
+        if thinking := endpoint.settings.thinking:
+            self._settings["thinking"] = False if thinking == "off" else thinking
+            self._settings["thinking_summary"] = thinking != "off"
+
+    @property
+    def window(self) -> int:
+        return self._window or self._model.context_window or _UNKNOWN_WINDOW
+
+    async def learn_window(self) -> None:
+        if self._window is None and self.endpoint.settings.protocol == "ollama":
+            self._window = await connecting.window_at_ollama(self.endpoint)
+
+    async def respond(
+        self, request: Request, on_progress: Callable[[ModelResponse], None] = lambda _: None
+    ) -> ModelResponse:
+        for tries in itertools.count(1):
+            try:
+                return await self._try(request, on_progress)
+            except errors.ModelContextWindowExceededError as error:
+                self._window = min(self.window, tokens_in(_size_of(request))) * 3 // 4
+                raise TooLong(failures.in_words(error, self.endpoint)) from None
+            except errors.ModelAPIError as error:
+                on_progress(ModelResponse([]))  # what it had said is void
+                await self._recover_from(error, tries)
+            except (errors.AgentRunError, errors.UserError) as error:
+                raise Failure(failures.in_words(error, self.endpoint)) from None
+        raise AssertionError
+
+    async def _recover_from(self, error: errors.ModelAPIError, tries: int) -> None:
+        if self.takes_tools and "does not support tools" in str(error):  # as Ollama puts it
+            self.takes_tools = False
+            return self._listener.note(f"{self.endpoint} takes no tools, so it can only talk.")
+        cause = failures.in_words(error, self.endpoint)
+        if (pause := failures.pause_after(error, tries, random.random())) is None:
+            raise Failure(cause) from None
+        self._listener.note(f"{cause} Try {tries + 1} of {failures.MOST_TRIES} in {pause:.0f} s.")
+        self._listener.retrying(True)
+        await asyncio.sleep(pause)
+        return self._listener.retrying(False)
+
+    async def _try(
+        self, request: Request, on_progress: Callable[[ModelResponse], None]
+    ) -> ModelResponse:
+        parameters = ModelRequestParameters(
+            function_tools=[_defined(tool) for tool in request.tools if self.takes_tools],
+            instruction_parts=[InstructionPart(request.instructions)],
+        )
+        async with model_request_stream(
+            self._model,
+            window.merged(request.messages),
+            model_settings=self._settings,
+            model_request_parameters=parameters,
+        ) as stream:
+            try:
+                async for _ in stream:
+                    on_progress(stream.get())
+            finally:  # a stream that is cut or cancelled is billed too
+                self._listener.spent(_spending(request, stream.get()))
+        response = stream.get()
+        if response.finish_reason in (None, "error"):
+            raise errors.ModelConnectionError(self.endpoint.model, "the stream was cut")
+        if response.finish_reason == "content_filter":
+            raise Failure(f"{self.endpoint} refused to answer, or its provider's filter did.")
+        return response
+
+
+def _defined(tool: Tool) -> ToolDefinition:
+    schema, text = tool.parameters, tool.description
+    return ToolDefinition(
+        name=tool.name, description=text, parameters_json_schema=schema, strict=False
+    )
+
+
+def _size_of(request: Request) -> int:
+    return request.overhead + window.size_of(request.messages)
+
+
+def _spending(request: Request, response: ModelResponse) -> Spending:
+    used = response.usage
+    is_counted = used.input_tokens and response.finish_reason
+    cached = used.cache_read_tokens + used.cache_write_tokens
+    written = 0 if is_counted else tokens_in(window.size_of([response]))
+    return Spending(
+        input_tokens=max((used.input_tokens or tokens_in(_size_of(request))) - cached, 0),
+        output_tokens=max(used.output_tokens, written),
+        cache_read_tokens=used.cache_read_tokens,
+        cache_write_tokens=used.cache_write_tokens,
+        estimated=not is_counted,
+    )

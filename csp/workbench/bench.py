@@ -1,0 +1,71 @@
+"""The table of the tools."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from csp.access import Access
+from csp.protocol.errors import CspError
+from csp.protocol.model import Input, describe
+from csp.protocol.tools import Risk, Tool, bare_schema
+from csp.workbench import confinement, reading, shell, versions, writing
+from csp.workbench.site import Ask, Outcome, Site
+
+
+class _Entry(NamedTuple):
+    params: type[Input]  # its docstring is the tool's description
+    run: Callable[[Site, Any], Awaitable[Outcome]]
+    risk: Risk
+
+
+_TABLE = {
+    "read": _Entry(reading.Read, reading.read, "read"),
+    "list": _Entry(reading.List, reading.list_folder, "read"),
+    "glob": _Entry(reading.Glob, reading.glob, "read"),
+    "grep": _Entry(reading.Grep, reading.grep, "read"),
+    "write": _Entry(writing.Write, writing.write, "write"),
+    "edit": _Entry(writing.Edit, writing.edit, "write"),
+    "shell": _Entry(shell.Shell, shell.run, "danger"),
+    "git": _Entry(versions.Look, versions.look, "read"),
+    "git_commit": _Entry(versions.Commit, versions.commit, "write"),
+}
+TOOLS = {
+    name: Tool(
+        name=name,
+        description=inspect.getdoc(entry.params) or "",
+        parameters=bare_schema(entry.params, entry.params.model_fields, "description"),
+        risk=entry.risk,
+    )
+    for name, entry in _TABLE.items()
+}
+
+
+class Bench:
+    tools = TOOLS
+
+    def __init__(self, root: Path, access: Callable[[], Access], ask: Ask) -> None:
+        """`access` is asked at each call, so a change counts at once."""
+        self.root, self._access, self._ask = root.resolve(), access, ask
+        self._repository = versions.repository_of(self.root)
+
+    def in_words(self) -> str:
+        access = self._access()
+        network = "" if access.network else " and has no network"
+        is_confined = not access.unconfined and confinement.is_possible()
+        shell = f"is confined{network}" if is_confined else "is not confined"
+        return f"The workspace is {self.root}. Access: {access}. The shell {shell}."
+
+    async def use(self, name: str, arguments: dict[str, Any]) -> Outcome:
+        """What goes wrong is an outcome too, so that the model reads it."""
+        entry, given = _TABLE[name], {k: v for k, v in arguments.items() if v is not None}
+        try:
+            site = Site(self.root, self._access(), self._ask, self._repository)
+            outcome = await entry.run(site, entry.params.model_validate(given))
+        except ValidationError as error:
+            outcome = Outcome(describe(error, entry.params.model_fields), is_error=True)
+        except (CspError, OSError, ValueError) as error:
+            outcome = Outcome(str(error), is_error=True)
+        return outcome._replace(text=outcome.text.encode(errors="replace").decode())

@@ -1,0 +1,132 @@
+"""Confine a command with bubblewrap or sandbox-exec. It sees only what is listed here."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from csp.workbench.site import Site
+
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/snap"),
+    *("/home/linuxbrew", "/System", "/Library", "/Applications", "/private/var/select"),
+)
+# Compilers and interpreters that are installed in the home folder, less any file with a login.
+_TOOLCHAINS = """
+    .pyenv .nvm .volta .asdf .rbenv .sdkman .rustup .cargo/registry go/pkg .bun/install
+    .local/lib .local/share/uv .local/share/pipx .local/share/mise .local/pipx
+"""
+
+
+class View(NamedTuple):
+    """Each part overrules those before it, except that the workspace can lie in a hidden folder."""
+
+    readable: list[Path]
+    writable: list[Path]
+    hidden: list[Path]
+    read_only: list[Path]  # git's, since the user's git runs what is named in them
+    root: Path
+    network: bool
+
+
+def command_for(site: Site, scratch: str) -> list[str]:
+    """Return what goes before a command, or nothing where this machine cannot confine one."""
+    return _confine(_view_of(site), scratch) if is_possible() else []
+
+
+@functools.cache
+def is_possible() -> bool:
+    """Being installed is not enough: a container or AppArmor may forbid it."""
+    view = View(_present(_SYSTEM), [], [], [], Path("/usr"), False)
+    try:
+        trial = [*_confine(view, "/usr"), "/bin/sh", "-c", ":"]
+        return not subprocess.run(trial, capture_output=True, timeout=20, check=False).returncode
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def bubblewrap(view: View, scratch: str) -> list[str]:
+    def each(flag: str, paths: list[Path]) -> list[str]:
+        return [word for path in paths for word in (flag, str(path), str(path))]
+
+    above = [path for path in view.hidden if path in view.root.parents]
+    return [
+        *("bwrap", "--die-with-parent", "--unshare-all", "--cap-drop", "ALL"),
+        *["--share-net"] * view.network,
+        *("--proc", "/proc", "--dev", "/dev", "--dir", scratch, "--dir", str(Path.home())),
+        *each("--ro-bind", view.readable),
+        *each("--bind", [*view.writable, view.root]),
+        *(word for path in view.hidden for word in ("--tmpfs", str(path))),
+        *each("--bind", [view.root] if above else []),
+        *each("--ro-bind", view.read_only),
+        *("--chdir", str(view.root), "--"),
+    ]
+
+
+def sandbox_exec(view: View, scratch: str) -> list[str]:
+    """The paths go as parameters, so that none can be read as a rule."""
+    rules = [
+        *(("allow file-read*", path) for path in view.readable),
+        *(("allow file*", path) for path in [*view.writable, view.root, Path(scratch)]),
+        *(("deny file*", path) for path in view.hidden),
+        *(("allow file*", view.root) for path in view.hidden if path in view.root.parents),
+        *(("allow file-read*", path) for path in view.read_only),
+        *(("deny file-write*", path) for path in view.read_only),
+    ]
+    profile = [
+        "(version 1) (deny default) (allow process-fork process-exec sysctl-read)",
+        "(allow signal (target same-sandbox))",
+        '(allow file-read-metadata) (allow file-read* (literal "/"))',
+        '(allow file* (regex #"^/dev/(null|zero|u?random|fd/)"))',
+        *["(allow network* system-socket)"] * view.network,
+        *(f'({rule} (subpath (param "P{number}")))' for number, (rule, _) in enumerate(rules)),
+    ]
+    paths = (f"-DP{number}={path.resolve()}" for number, (_, path) in enumerate(rules))
+    return ["/usr/bin/sandbox-exec", "-p", "\n".join(profile), *paths, "--"]
+
+
+def _confine(view: View, scratch: str) -> list[str]:
+    return (sandbox_exec if sys.platform == "darwin" else bubblewrap)(view, scratch)
+
+
+def _view_of(site: Site) -> View:
+    system = _present([*_SYSTEM, os.path.realpath("/etc/resolv.conf")])
+    return View(
+        readable=_outermost([*system, *_toolchains(site), *_unmoved(site.access.read)], site.root),
+        writable=_unmoved(site.access.write),
+        hidden=_present(site.private_folders),
+        read_only=_unmoved([site.root / ".git", *(site.repository or ())[2:]]),
+        root=site.root,
+        network=site.access.network,
+    )
+
+
+def _toolchains(site: Site) -> list[Path]:
+    home = Path.home()
+    found = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
+    found += [home / name for name in _TOOLCHAINS.split()]
+    for python in (site.root / ".venv/bin/python", Path(shutil.which("python3") or "/")):
+        # The workspace's link could lead anywhere, so only a folder of Python's own counts.
+        prefixes = (python.parent.parent, python.resolve().parent.parent)
+        found += [
+            p for p in prefixes if any([*p.glob("pyvenv.cfg"), *p.glob("lib/python3*/os.py")])
+        ]
+    return [path for path in _present(found) if not home.resolve().is_relative_to(path.resolve())]
+
+
+def _unmoved(paths: Sequence[str | Path]) -> list[Path]:
+    """An earlier command may have put a link in the place of one."""
+    return [path for path in _present(paths) if path.resolve() == path]
+
+
+def _present(paths: Sequence[str | Path]) -> list[Path]:
+    return [Path(os.path.normpath(path)) for path in paths if os.path.exists(path)]
+
+
+def _outermost(paths: list[Path], root: Path) -> list[Path]:
+    outside = [path for path in dict.fromkeys(paths) if not path.is_relative_to(root)]
+    return [path for path in outside if not any(other in path.parents for other in outside)]

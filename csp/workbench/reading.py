@@ -1,0 +1,119 @@
+"""The tools that only look at files."""
+
+import asyncio
+import itertools
+import json
+import re
+import sys
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+from pydantic import Field
+
+from csp import executor
+from csp.protocol.errors import Refused
+from csp.protocol.model import Input
+from csp.workbench import scan
+from csp.workbench.site import Outcome, Site
+from csp.workspace.listing import files_under, is_secret
+
+MAX_FILE_BYTES = 8 * 1024 * 1024
+_MOST_CHARS = 24_000
+_MOST_LINE_CHARS = 2000
+_MOST_NAMES = 300
+_GREP_SECONDS = 20
+
+
+class Read(Input):
+    """Read a text file, with line numbers."""
+
+    path: str
+    start: int = Field(default=1, ge=1, description="First line.")
+    lines: int = Field(default=400, ge=1)
+
+
+class List(Input):
+    """List a folder."""
+
+    path: str = "."
+
+
+class Glob(Input):
+    """Find files by name, such as src/**/*.py."""
+
+    pattern: str = Field(min_length=1, max_length=200)
+    path: str = "."
+
+
+class Grep(Input):
+    """Find lines by a Python regular expression."""
+
+    pattern: str = Field(min_length=1)
+    path: str = "."
+    glob: str = Field(default="*", max_length=200)
+
+
+def text_of(real: Path) -> str:
+    """Return it so that `encode` with `surrogateescape` gives the same bytes back."""
+    if not real.is_file():
+        raise Refused(f"{real} is no file." if real.exists() else f"There is no file {real}.")
+    with real.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise Refused(f"{real} is over {MAX_FILE_BYTES >> 20} MiB. Use the shell on it.")
+    if b"\0" in data:
+        raise Refused(f"{real} is binary, or UTF-16. Use the shell on it.")
+    return data.decode(errors="surrogateescape")
+
+
+async def read(site: Site, wanted: Read) -> Outcome:
+    text = text_of(await site.to_read(wanted.path)).removeprefix("\ufeff").replace("\r\n", "\n")
+    lines = text.removesuffix("\n").split("\n") if text else []
+    if wanted.start > len(lines):
+        return Outcome(f"It has {len(lines)} lines.")
+    numbered = [
+        f"{number}\t{line[:_MOST_LINE_CHARS]}{' [line cut]' * (len(line) > _MOST_LINE_CHARS)}"
+        for number, line in enumerate(lines[wanted.start - 1 :][: wanted.lines], wanted.start)
+    ]
+    sizes = itertools.accumulate(map(len, numbered))
+    shown = [line for line, size in zip(numbered, sizes, strict=True) if size <= _MOST_CHARS]
+    following = wanted.start + len(shown)
+    more = [f"[It has {len(lines)} lines. Go on with start={following}.]"]
+    return Outcome("\n".join(shown + more * (following <= len(lines))))
+
+
+async def list_folder(site: Site, wanted: List) -> Outcome:
+    paths = (await site.to_read(wanted.path)).iterdir()
+    return _names(sorted(path.name + "/" * path.is_dir() for path in paths if path.name != ".git"))
+
+
+async def glob(site: Site, wanted: Glob) -> Outcome:
+    found = await asyncio.to_thread(_files, site, await site.to_read(wanted.path), wanted.pattern)
+    return _names([site.name(path) for path in found])
+
+
+async def grep(site: Site, wanted: Grep) -> Outcome:
+    try:
+        re.compile(wanted.pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise Refused(f"That is no regular expression: {error}.") from None
+    paths = [start := await site.to_read(wanted.path)]
+    if not start.is_file():
+        found = await asyncio.to_thread(_files, site, start, wanted.glob)
+        paths = [path for path in found if not is_secret(site.name(path))]
+    order = json.dumps([wanted.pattern, [site.name(path) for path in paths]])
+    command = [sys.executable, "-I", "-S", "-X", "utf8", scan.__file__]
+    output, status = await executor.execute(command, _GREP_SECONDS, str(site.root), stdin=order)
+    return Outcome(output or "Nothing matches.", is_error=status != 0)
+
+
+def _files(site: Site, folder: Path, pattern: str) -> list[Path]:
+    if not folder.is_dir():
+        raise Refused(f"{folder} is no folder.")
+    names = GitIgnoreSpec.from_lines([pattern.removeprefix("./")]).match_files(files_under(folder))
+    return [folder / name for name in names if not site.is_private(folder / name)]
+
+
+def _names(names: list[str]) -> Outcome:
+    more = [f"[And {len(names) - _MOST_NAMES} more.]"] * (len(names) > _MOST_NAMES)
+    return Outcome("\n".join(names[:_MOST_NAMES] + more) or "There is nothing.")

@@ -1,0 +1,52 @@
+"""The tool that runs a command."""
+
+import asyncio
+import os
+import tempfile
+
+from pydantic import Field
+
+from csp import executor
+from csp.protocol.model import Input
+from csp.protocol.text import shorten
+from csp.workbench import confinement
+from csp.workbench.site import Outcome, Site
+
+_MOST_CHARS = 16_000
+# No key is among them.
+_PASSED_ON = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "VIRTUAL_ENV")
+_FOR_THE_NETWORK = ("http_proxy", "https_proxy", "no_proxy", "ssl_cert_file")
+
+
+class Shell(Input):
+    """Run a bash command in the workspace. Nothing keeps running afterwards."""
+
+    command: str = Field(min_length=1)
+    timeout: int = Field(default=120, ge=1, le=1800, description="Seconds.")
+
+
+async def run(site: Site, wanted: Shell) -> Outcome:
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
+        before = []
+        if not site.access.unconfined:
+            before = await asyncio.to_thread(confinement.command_for, site, scratch)
+        if before:
+            await site.ask("shell", wanted.command, wanted.command)
+        else:
+            warning = "It runs as you, and nothing confines it:"
+            await site.ask("", wanted.command, f"{warning}\n{wanted.command}")
+        command = [*before, executor.shell(), "-c", wanted.command]
+        # With CSP_SEAT, `csp` refuses to act as the owner.
+        environment = {"CSP_SEAT": "shell", **_inherited(site), "TERM": "dumb", "TMPDIR": scratch}
+        output, status = await executor.execute(
+            command, wanted.timeout, str(site.root), environment
+        )
+    ending = [f"[exit status {status}]"] if status is not None and (status or not output) else []
+    return Outcome("\n".join([shorten(output, _MOST_CHARS), *ending]).lstrip("\n"), status != 0)
+
+
+def _inherited(site: Site) -> dict[str, str]:
+    if site.access.unconfined:
+        return dict(os.environ)
+    proxies = _FOR_THE_NETWORK if site.access.network else ()
+    return {k: v for k, v in os.environ.items() if k in _PASSED_ON or k.lower() in proxies}

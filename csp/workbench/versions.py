@@ -1,0 +1,90 @@
+"""The git tools. Git runs outside the confinement, so it must run nothing that a model wrote."""
+
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from csp.protocol.errors import Refused
+from csp.protocol.model import Input
+from csp.protocol.text import shorten
+from csp.workbench.site import Outcome, Repository, Site
+from csp.workspace.git import Git
+
+_MOST_CHARS = 24_000
+_PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
+_LOOKS = {
+    "status": ("status", "--short", "--branch", "--ignore-submodules"),
+    "diff": _PLAIN_DIFF,
+    "log": ("log", "--max-count=30", "--date=short", "--format=%h %ad %an: %s"),
+    "blame": ("blame", "--no-textconv", "--date=short"),
+}
+
+
+class Look(Input):
+    """Ask git."""
+
+    action: Literal["status", "diff", "log", "blame"]
+    path: str = "."
+    # With a colon it would name a file, which may be outside the workspace.
+    revision: str = Field(default="", pattern=r"^(?:[\w@][\w./~^@{}-]*)?$", max_length=200)
+
+
+class Commit(Input):
+    """Commit these files, and no others."""
+
+    message: str = Field(min_length=1)
+    paths: list[str] = Field(min_length=1, max_length=500)
+
+
+def repository_of(root: Path) -> Repository | None:
+    """Ask once, before any command has run: one could make a repository of its own."""
+    wanted = ("--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
+    try:
+        return Repository(*Git(str(root))("rev-parse", *wanted).split("\n"))
+    except Refused:
+        return None
+
+
+async def look(site: Site, wanted: Look) -> Outcome:
+    path = str(await site.to_read(wanted.path))
+    revision = [wanted.revision] if wanted.revision and wanted.action != "status" else []
+    output = await _git(site, *_LOOKS[wanted.action], *revision, "--", path)
+    return Outcome(shorten(output, _MOST_CHARS) or "There is nothing.")
+
+
+async def commit(site: Site, wanted: Commit) -> Outcome:
+    paths = [str(site.locate(path)) for path in wanted.paths]
+    if folder := next(filter(os.path.isdir, paths), None):
+        raise Refused(f"{folder} is a folder. Name each file.")
+    if not (diff := await _diff_to_commit(site, paths)):
+        raise Refused("Those files have no changes.")
+    subject = wanted.message.strip().partition("\n")[0]
+    await site.ask("git_commit", f"commit: {subject}", f"{wanted.message}\n\n{diff}")
+    if await _diff_to_commit(site, paths) != diff:
+        raise Refused("The files were changed meanwhile, so nothing was committed.")
+    identity = await asyncio.to_thread(Git(str(site.root)).identity)
+    await _git(site, "update-index", "--add", "--remove", "--", *paths)
+    done = await _git(site, *identity, "commit", f"--message={wanted.message}", "--", *paths)
+    return Outcome(done)
+
+
+async def _diff_to_commit(site: Site, paths: list[str]) -> str:
+    """In an index of its own, so that the user's stays as it is if they say no."""
+    with tempfile.TemporaryDirectory() as scratch:
+        index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+        if await _git(site, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--"):
+            await _git(site, "read-tree", "HEAD", **index)
+        await _git(site, "add", "--", *paths, **index)
+        return await _git(site, *_PLAIN_DIFF, "--cached", **index)
+
+
+async def _git(site: Site, *words: str, **variables: str) -> str:
+    if site.repository is None:
+        raise Refused("The workspace was in no git repository when this seat started.")
+    top, own, _ = site.repository
+    pinned = {"GIT_DIR": own, "GIT_WORK_TREE": top, "GIT_LITERAL_PATHSPECS": "1"}
+    return await asyncio.to_thread(Git(str(site.root)), *words, env=pinned | variables)

@@ -1,0 +1,72 @@
+import pytest
+
+from csp import config, providers
+from csp.access import Access
+from csp.agent.conversation import Conversation
+from csp.agent.speaker import Speaker
+from csp.agent.toolkit import Toolkit
+from csp.agent.worker import Turn
+from csp.protocol.usage import Spending
+from csp.workbench.bench import Bench
+from tests.support.desk import Desk
+from tests.support.model import serving
+
+PATHS = {"anthropic": "", "responses": "/v1", "chat": "/v1", "azure": "", "ollama": ""}
+
+
+class Loop:
+    """A seat's turns, with no room and no pane. The human allows everything."""
+
+    def __init__(self, model, folder):
+        self.model, self.folder, self.notes, self.total = model, folder, [], Spending()
+        self.conversation = Conversation(folder.parent / "conversation.jsonl")
+        self.toolkit = Toolkit(Bench(folder, Access, self._allow), room=None)
+
+    def connect(self, protocol, name="m", **settings):
+        own = {"protocol": protocol, "url": self.model.url + PATHS[protocol], **settings}
+        known = config.Config.model_validate({"providers": {"stub": own}})
+        self.speaker = Speaker(providers.find(f"stub/{name}", known), "the-key", self)
+
+    async def take(self, prompt, **more):
+        parts = self.speaker, self.toolkit, self, self.conversation
+        return await Turn(*parts, "Be brief.", self.toolkit.all, prompt, **more).take()
+
+    async def _allow(self, wanted):
+        pass
+
+    def note(self, text):
+        self.notes.append(text)
+
+    def retrying(self, is_waiting):
+        pass
+
+    def spent(self, spending, edits=()):
+        self.total += spending
+
+
+@pytest.fixture
+def model(tmp_path):
+    with serving(tmp_path / "turns.jsonl") as model:
+        yield model
+
+
+@pytest.fixture
+def loop(model, tmp_path):
+    loop = Loop(model, tmp_path / "project")
+    loop.connect("chat")
+    return loop
+
+
+@pytest.fixture(params=PATHS)
+def protocol(request, loop):
+    loop.connect(request.param)
+    return request.param
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside" / "diary").write_text("dear diary\n")
+    (tmp_path / "project" / "a.py").write_text("one\ntwo\ntwo\n")
+    return Desk(tmp_path / "project")

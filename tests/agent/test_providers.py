@@ -1,0 +1,132 @@
+import json
+
+import pytest
+
+from csp import providers, vault
+from csp.agent import connecting, failures
+from csp.agent.speaker import Failure
+from csp.config import Config
+from csp.protocol.errors import CspError
+from tests.rig.dialogue import Reply
+from tests.support.model import call, in_turn
+
+PATHS = {
+    "anthropic": "/v1/messages",
+    "responses": "/v1/responses",
+    "chat": "/v1/chat/completions",
+    "azure": "/openai/v1/chat/completions",
+    "ollama": "/v1/chat/completions",
+}
+
+
+@pytest.fixture
+def no_pauses(monkeypatch):
+    decide = failures.pause_after
+    monkeypatch.setattr(failures, "pause_after", lambda *words: decide(*words) and 0)
+
+
+async def test_a_call_and_its_result_cross_each_wire_and_are_counted(loop, model, protocol):
+    (loop.folder / "a.txt").write_text("héllo\n")
+    model.script = in_turn(call("read", path="a.txt"), "It says héllo.")
+    assert await loop.take("What is in it?") == "It says héllo."
+    first, second = model.turns
+    assert (first.text, second.tool_results) == ("What is in it?", ["1\théllo"])
+    assert "Be brief." in second.system
+    assert model.last_path.partition("?")[0] == PATHS[protocol]
+    assert model.last_headers["authorization"] == "Bearer the-key"
+    counted = loop.total.input_tokens, loop.total.cache_read_tokens, loop.total.output_tokens
+    assert (counted, loop.total.tool_calls, loop.total.estimated) == ((222, 100, 44), 1, False)
+
+
+async def test_a_cut_stream_and_passing_errors_are_tried_again(loop, model, protocol, no_pauses):
+    cut, limited = Reply("Half a", is_cut=True), Reply(status=429, retry_after=0)
+    model.script = in_turn(cut, limited, Reply(status=500), Reply(status=529), "Whole.")
+    assert await loop.take("Go") == "Whole."
+    assert [note.rpartition("Try ")[2][:6] for note in loop.notes] == [
+        f"{n} of 5" for n in (2, 3, 4, 5)
+    ]
+    assert "Half a" not in model.last_request
+    assert loop.total.estimated  # the cut stream is billed too
+
+
+@pytest.mark.parametrize(
+    ("reply", "requests", "words"),
+    [
+        (Reply(status=500), 5, "HTTP 500: stub error 500"),
+        (Reply(status=400), 1, "HTTP 400: stub error 400"),
+        (Reply(status=401), 1, "stub wants a key"),
+        (Reply(status=404), 1, "There is no m at http"),
+        (Reply(status=429, retry_after=3600), 1, "Rate limit at stub, for 60m"),
+        (Reply(status=429, error={"code": "insufficient_quota"}), 1, "out of credit"),
+    ],
+)
+async def test_what_no_try_can_mend_is_reported(loop, model, no_pauses, reply, requests, words):
+    model.script = lambda _: reply
+    with pytest.raises(Failure, match=words):
+        await loop.take("Go")
+    assert len(model.turns) == requests
+
+
+def test_a_pause_is_the_providers_own_or_else_doubles():
+    from pydantic_ai.exceptions import ModelHTTPError, ModelRateLimitError
+
+    assert failures.pause_after(ModelRateLimitError("m", "", retry_after=17), 1, 0.5) == 17
+    pauses = [failures.pause_after(ModelRateLimitError("m", ""), n, 0) for n in range(1, 6)]
+    assert pauses == [1, 2, 4, 8, None]
+    assert failures.pause_after(ModelHTTPError(409, "m", headers={"x-should-retry": "true"}), 1, 0)
+
+
+async def test_a_conversation_with_reasoning_and_calls_goes_on_with_any_other(loop, model):
+    loop.connect("anthropic")
+    model.script = in_turn(Reply(tool=("list", {}), reasoning="Look first."), "Empty.", *"abcd")
+    await loop.take("What is here?")
+    thought = json.loads(model.last_request)["messages"][1]["content"][0]
+    assert (thought["thinking"], thought["signature"]) == ("Look first.", "signed")
+    for protocol in ("responses", "chat", "ollama", "anthropic"):
+        loop.connect(protocol, "other")
+        await loop.take("Again")
+        assert "Empty." in model.last_request
+
+
+@pytest.mark.parametrize(
+    ("word", "variables", "url"),
+    [
+        ("api:ollama/llama3:8b", {}, "http://localhost:11434"),
+        ("API:Ollama/x", {"OLLAMA_HOST": "box"}, "http://box:11434"),
+        ("ollama/x", {"OLLAMA_HOST": "box:99"}, "http://box:99"),
+        (
+            "azure/x",
+            {"AZURE_OPENAI_ENDPOINT": "https://a/", "AZURE_OPENAI_API_KEY": "k"},
+            "https://a",
+        ),
+        ("api:anthropic", {"ANTHROPIC_API_KEY": "k"}, "https://api.anthropic.com"),
+    ],
+)
+def test_the_address_follows_the_makers_own_variables(monkeypatch, word, variables, url):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert providers.find(word, Config()).url == url
+
+
+@pytest.mark.parametrize(
+    ("word", "words"),
+    [
+        ("api:olama/x", "Did you mean ollama"),
+        ("api:ollama", "Name the model"),
+        ("api:openai/x", "csp keys set OPENAI_API_KEY"),
+        ("api:own/x", r"`url` under \[providers.own\]"),
+    ],
+)
+def test_what_could_not_be_called_is_refused_with_its_cure(word, words):
+    with pytest.raises(CspError, match=words):
+        providers.find(word, Config.model_validate({"providers": {"own": {}}}))
+
+
+def test_a_key_comes_from_the_vault_first_and_goes_to_no_other_provider(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "of-the-environment")
+    settings = Config.model_validate({"providers": {"own": {"url": "http://localhost:1/v1"}}})
+    openai, own = (providers.find(word, settings) for word in ("openai/x", "own/x"))
+    assert connecting.key_of(openai, "seat", "room") == "of-the-environment"
+    vault.put("openai_api_key", "of-the-vault")
+    assert connecting.key_of(openai, "seat", "room") == "of-the-vault"
+    assert connecting.model_for(own, connecting.key_of(own, "s", "r")).client.api_key == "none"

@@ -1,0 +1,135 @@
+import os
+import shutil
+
+import pytest
+
+from csp import home
+from csp.access import Access
+from csp.workbench import confinement, reading
+from csp.workbench.bench import Bench
+
+
+async def test_read_gives_ranges_and_is_capped(desk):
+    assert await desk.ok("read", path="a.py", start=2, lines=1) == (
+        "2\ttwo\n[It has 3 lines. Go on with start=3.]"
+    )
+    (desk.root / "long").write_text(("x" * 5000 + "\n") * 100)
+    assert len(await desk.ok("read", path="long")) < 25_000
+    (desk.root / "blob").write_bytes(b"\0\1")
+    os.mkfifo(desk.root / "pipe")
+    assert "binary" in await desk.error("read", path="blob")
+    assert "no file" in await desk.error("read", path="pipe")
+    assert desk.asked == []
+
+
+async def test_list_glob_and_grep_leave_out_what_is_ignored_or_secret(desk):
+    for name in ("src/b.py", "build/c.py", ".env"):
+        (desk.root / name).parent.mkdir(exist_ok=True)
+        (desk.root / name).write_text("two\r\n")
+    (desk.root / ".gitignore").write_text("build/\n")
+    assert await desk.ok("list") == ".env\n.gitignore\na.py\nbuild/\nsrc/"
+    assert await desk.ok("glob", pattern="**/*.py") == "a.py\nsrc/b.py"
+    assert await desk.ok("grep", pattern="^two$") == "a.py:2:two\na.py:3:two\nsrc/b.py:1:two"
+    assert "no regular expression" in await desk.error("grep", pattern="(")
+    desk.deny()
+    assert await desk.error("read", path=".env") == "No."
+
+
+async def test_a_regex_that_never_ends_is_stopped(desk, monkeypatch):
+    monkeypatch.setattr(reading, "_GREP_SECONDS", 0.3)
+    (desk.root / "a.py").write_text("a" * 80 + "!")
+    assert "stopped after" in await desk.error("grep", pattern="(a+)+$")
+
+
+@pytest.mark.parametrize(
+    "path", ["../outside/diary", "link/diary", "~/outside/diary", ".git/config", ".GIT/hooks/x"]
+)
+async def test_limited_reaches_nothing_outside_and_does_not_even_ask(desk, path):
+    (desk.root / "link").symlink_to("../outside")
+    calls = {
+        "read": {},
+        "list": {},
+        "glob": {"pattern": "*"},
+        "grep": {"pattern": "."},
+        "write": {"content": "x"},
+        "edit": {"old": "dear", "new": "x"},
+        "git": {"action": "blame"},
+    }
+    for name, arguments in calls.items():
+        assert path in await desk.error(name, path=path, **arguments)
+    assert "diary" not in await desk.ok("grep", pattern=".")
+    assert desk.asked == []
+
+
+async def test_full_asks_for_what_is_not_granted_and_never_reaches_csps_own(desk, tmp_path):
+    desk.access = Access(level="full")
+    await desk.ok("read", path="../outside/diary")
+    desk.access = Access(level="full", read=[str(tmp_path)], write=[str(tmp_path / "outside")])
+    await desk.ok("read", path="../outside/diary")
+    await desk.ok("write", path="../outside/new", content="x")
+    await desk.ok("write", path="../new", content="x")
+    assert [wanted.tool for wanted in desk.asked] == ["", "write", ""]  # a rule needs a tool
+    home.state_folder().mkdir()
+    (home.state_folder() / "token").write_text("csp-token")
+    assert "CSP itself" in await desk.error("read", path=str(home.state_folder() / "token"))
+    assert "csp-token" not in await desk.ok("grep", pattern="token", path="..")
+
+
+async def test_an_edit_is_exact_and_keeps_the_files_form(desk):
+    assert "2 times" in await desk.error("edit", path="a.py", old="two", new="2")
+    assert "not in the file" in await desk.error("edit", path="a.py", old="ONE", new="1")
+    (desk.root / "a.py").write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\ncaf\xe9\r\n")
+    (desk.root / "a.py").chmod(0o755)
+    await desk.ok("edit", path="a.py", old="one\ntwo", new="1\n2")
+    assert (desk.root / "a.py").read_bytes() == b"\xef\xbb\xbf1\r\n2\r\ncaf\xe9\r\n"
+    assert os.access(desk.root / "a.py", os.X_OK)
+    assert "\n-two\n" in desk.asked[0].detail
+
+
+async def test_nothing_is_written_but_what_was_allowed(desk):
+    desk.on_ask = lambda: (desk.root / "a.py").write_text("the human's")
+    assert "meanwhile" in await desk.error("write", path="a.py", content="x")
+    desk.on_ask = lambda: (desk.root / "d").symlink_to("../outside")
+    assert "leads out" in await desk.error("write", path="d/new", content="x")
+    desk.deny()
+    await desk.error("write", path="a.py", content="x")
+    assert "smaller steps" in await desk.error("write", path="a.py", content="x\n" * 60_000)
+    assert (desk.root / "a.py").read_text() == "the human's"
+
+
+async def test_a_command_is_bounded_in_time_and_output(desk):
+    assert await desk.error("shell", command="echo no; exit 3") == "no\n[exit status 3]"
+    assert "stopped after 1s" in await desk.error("shell", command="sleep 300", timeout=1)
+    assert len(await desk.ok("shell", command="seq 200000")) < 17_000
+
+
+async def test_without_confinement_every_command_asks_and_no_rule_can_answer(desk, monkeypatch):
+    monkeypatch.setattr(confinement, "is_possible", lambda: False)
+    await desk.ok("shell", command="true")
+    assert (desk.asked[0].tool, "nothing confines it" in desk.asked[0].detail) == ("", True)
+
+
+async def test_a_commit_has_the_named_files_alone_and_runs_no_hook(desk):
+    (hook := desk.root / ".git/hooks/pre-commit").write_text("#!/bin/sh\ntouch hooked\n")
+    hook.chmod(0o755)
+    (desk.root / "staged").write_text("the human's")
+    desk.git("add", "staged")
+    await desk.ok("git_commit", message="Add a", paths=["a.py"])
+    assert "+one" in desk.asked[0].detail
+    (desk.root / "a.py").write_text("uno\n")
+    desk.deny()
+    await desk.error("git_commit", message="Change a", paths=["a.py"])
+    assert (await desk.ok("git", action="status")).split("\n")[1:] == [" M a.py", "A  staged"]
+    assert "+uno" in await desk.ok("git", action="diff")
+    assert (await desk.ok("git", action="log")).endswith(": Add a")
+    assert "one" in await desk.ok("git", action="blame", path="a.py", revision="HEAD")
+    for revision in ("--output=x", "HEAD:a.py"):
+        assert "revision" in await desk.error("git", action="diff", revision=revision)
+
+
+async def test_git_ignores_a_repository_that_a_command_has_made(desk):
+    (inner := desk.root / "inner").mkdir()
+    desk.bench = Bench(inner, Access, desk.ask)
+    shutil.copytree(desk.root / ".git", inner / ".git")
+    desk.git("-C", "inner", "symbolic-ref", "HEAD", "refs/heads/planted")
+    assert "planted" not in await desk.ok("git", action="status")

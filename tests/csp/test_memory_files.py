@@ -1,0 +1,102 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from csp import home
+from csp.memory import entries, skill_format
+from csp.memory.shelf import Shelf
+from csp.memory.skills import SkillFolders
+from csp.protocol.errors import Refused
+
+BY_HAND = """\
+# Notes
+
+A paragraph
+on two lines.
+
+* An item _(ann, 2026-01-05, room shop #12)_
+1. With code:
+   ```
+   - no item
+
+   ```
+"""
+
+
+def put(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data.encode())
+    return path
+
+
+def skill(name, description="Does it."):
+    return f"---\nname: {name}\ndescription: {description}\n---\nBody of {name}\n"
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+def test_what_a_person_wrote_is_read_and_stays_as_it_is():
+    file = put(home.memory_folder() / "memory.md", "\ufeff" + BY_HAND.replace("\n", "\r\n"))
+    shelf = Shelf()
+    assert [(fact.text, fact.author) for fact in shelf.facts()] == [
+        ("A paragraph on two lines.", ""),
+        ("An item", "ann"),
+        ("With code: ``` - no item ```", ""),
+    ]
+    fact, _ = shelf.remember("Café opens at 9.", "bob", "today")
+    assert shelf.remember("café  opens at 9.", "ann", "later") == (fact, False)
+    shelf.forget(fact.id.upper())
+    assert file.read_bytes().decode().rstrip() == BY_HAND.replace("\n", "\r\n").rstrip()
+
+
+@given(st.lists(st.text("ab -#`_(),*\n1.", min_size=1).filter(str.strip), max_size=4))
+def test_any_words_come_back_as_they_were_kept(texts):
+    facts, text = [entries.fact(t, "ann", "today", "f") for t in texts], ""
+    for fact in facts:
+        text = entries.with_fact(text, fact, "Memory")
+    assert entries.read(text, "f") == facts
+
+
+def test_a_fact_that_is_too_long_or_unknown_is_refused():
+    with pytest.raises(Refused, match="1 to 1,000 characters"):
+        Shelf().remember("x" * 1001, "ann", "today")
+    with pytest.raises(Refused, match="No fact has the id"):
+        Shelf().forget("abc")
+
+
+def test_a_strangers_link_leads_no_file_into_a_briefing(tmp_path):
+    secret = put(tmp_path / "secret" / "SKILL.md", skill("secret"))
+    home.memory_folder().mkdir(parents=True)
+    (home.memory_folder() / "MEMORY.md").symlink_to(secret)
+    for use in (Shelf().facts, lambda: Shelf().remember("x", "ann", "today")):
+        with pytest.raises(Refused, match="leads out"):
+            use()
+    put(home.project_root() / ".csp/skills/own/SKILL.md", skill("own"))
+    (home.project_root() / ".csp/skills/link").symlink_to(secret.parent)
+    assert [found.name for found in SkillFolders().all().skills] == ["own"]
+    with pytest.raises(Refused, match="leads out"):
+        SkillFolders().load("own/../../../../secret/SKILL.md")
+
+
+def test_the_projects_skill_outranks_the_users_and_a_broken_one_is_named(tmp_path):
+    put(tmp_path / ".agents/skills/a/SKILL.md", skill("a", "The user's."))
+    put(home.config_folder() / "skills/b/skill.md", "\ufeff" + skill("B").replace("\n", "\r\n"))
+    folder = put(home.project_root() / ".csp/skills/a/SKILL.md", skill("a", "Use when: x")).parent
+    put(folder / "notes/more.md", "More")
+    put(home.project_root() / ".csp/skills/c/SKILL.md", "No heading")
+    found = SkillFolders().all()
+    assert [(s.name, s.description) for s in found.skills] == [
+        ("a", "Use when: x"),
+        ("b", "Does it."),
+    ]
+    assert "skills/c is left out: it must start with" in found.problems[0]
+    assert SkillFolders().load("A").endswith("Load as a/FILE: notes/more.md")
+    assert SkillFolders().load("a/notes/more.md") == "More"
+
+
+def test_only_blocks_of_shell_code_are_tried():
+    text = skill("a") + "```sh\none\n```\n```python\nno\n```\n1. x\n   ```Bash\n   two\n   ```\n"
+    assert skill_format.commands_of(text) == "one\ntwo\n"
