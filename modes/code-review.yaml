@@ -15,7 +15,8 @@ steps:
               git rev-parse --git-dir >/dev/null || exit
               base=$(git rev-parse -q --verify HEAD || git hash-object -t tree /dev/null)
               git diff --no-color --no-ext-diff "$base" -- || exit
-              git ls-files --others --exclude-standard -- :/ | sed 's/^/New file, to be read on disk: /'
+              git ls-files --others --exclude-standard -- :/ ':/!.csp/memory/log' |
+                sed 's/^/New file, to be read on disk: /'
             repeatable: true
       - if: not diff.passed
         then:

@@ -13,6 +13,8 @@ _MAX_DIFF_CHARS = 100_000
 _RESERVED = "refs/csp/goals/"
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative")
 
+_BUT_THE_LOG = ("--", ":/", ":/!.csp/memory/log")  # which the room itself writes
+
 
 def inspect(folder: str) -> Checkout:
     git = Git(folder)
@@ -29,7 +31,7 @@ def inspect(folder: str) -> Checkout:
         subfolder=subfolder if is_committed else "",
         head=head,
         branch=git.branch(),
-        is_dirty=bool(git("status", "--porcelain", "--untracked-files=normal")),
+        is_dirty=bool(git("status", "--porcelain", "--untracked-files=normal", *_BUT_THE_LOG)),
     )
 
 

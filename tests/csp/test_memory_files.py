@@ -93,8 +93,8 @@ def test_the_projects_skill_outranks_the_users_and_a_broken_one_is_named(tmp_pat
         ("b", "Does it."),
     ]
     assert "skills/c is left out: it must start with" in found.problems[0]
-    assert SkillFolders().load("A").endswith("Load as a/FILE: notes/more.md")
-    assert SkillFolders().load("a/notes/more.md") == "More"
+    assert SkillFolders().load("a").endswith("Load as a/FILE: notes/more.md")
+    assert SkillFolders().load("A/notes/more.md") == "More"
 
 
 def test_only_blocks_of_shell_code_are_tried():

@@ -44,7 +44,8 @@ def test_it_fixes_a_failing_test_through_its_tools_and_approvals(sandbox, model)
     pane, seq = sandbox.pane("coder"), sandbox.send("Fix the test.")
 
     sandbox.csp("approve", next_approval(sandbox)["id"])
-    assert "+    return a * b" in (wrong := next_approval(sandbox))["detail"]
+    wrong = next_approval(sandbox)
+    assert "+    return a * b" in wrong["detail"]
     assert sandbox.seat("coder")["state"] == "asking"
     sandbox.call("approval.decide", id=wrong["id"], verdict="deny", text="That only looks right.")
     pane.see("+    return a + b")
@@ -113,7 +114,7 @@ def test_up_offers_a_seat_for_a_key_and_asks_for_its_level_once(sandbox, model):
     terminal = sandbox.terminal("csp", "up")
     for question, answer in (("[y/N]", b"y\r"), ("Level [limited]", b"full\r")):
         sandbox.until(lambda question=question: question.encode() in terminal.output)
-        terminal.type(answer)
+        terminal.write(answer)
     (seat,) = sandbox.until(lambda: sandbox.room.is_open() and sandbox.status()["seats"])
     assert list(sandbox.ask("Hello")) == [seat["id"]]
     assert "Access: full" in model.turns[0].system

@@ -5,7 +5,9 @@ import signal
 
 from playwright.sync_api import expect
 
+from tests.rig.dialogue import Reply
 from tests.support.browser import DESKTOP
+from tests.support.model import serving
 
 HOSTILE = [
     "<script>document.title = 'run'</script><img src=/x onerror=\"document.title = 'run'\">",
@@ -177,3 +179,19 @@ def test_after_a_sleep_or_a_crash_nothing_is_missed_or_doubled(sandbox, browse):
     expect(dashboard.offline).to_be_hidden()
     follows = [frame["params"] for frame in frames if frame["method"] == "timeline.follow"]
     assert follows[-1] == {"after": last_seen}
+
+
+def test_an_api_seats_reply_shows_while_it_is_written(sandbox, browse):
+    with serving(sandbox.root / "turns.jsonl") as model:
+        sandbox.configure(f'[providers.stub]\nurl = "{model.url}/v1"\n')
+        model.script = lambda _: Reply("**So far** <img src=/x> " * 20, seconds=60)
+        sandbox.up("ann=api:stub/one", wait=False)
+        dashboard = browse().sign_in(sandbox)
+        dashboard.send("Go")
+        partial = dashboard.conversation.locator("[aria-busy]")
+        expect(partial.locator("strong").first).to_have_text("So far")
+        expect(partial.locator("img")).to_have_count(0)
+        model.script = lambda _: Reply("Stopped.")
+        sandbox.call("message.send", content="Stop", urgent=True)
+        expect(dashboard.conversation).to_contain_text("Stopped.")
+        expect(partial).to_have_count(0)
