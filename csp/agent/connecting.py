@@ -55,8 +55,9 @@ async def window_at_ollama(endpoint: Endpoint) -> int | None:
     base = endpoint.url.removesuffix("/v1")
     with contextlib.suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
         async with httpx2.AsyncClient(base_url=base, timeout=_LOADING_SECONDS) as client:
-            await client.post("/api/generate", json={"model": endpoint.model})
+            (await client.post("/api/generate", json={"model": endpoint.model})).raise_for_status()
             loaded = (await client.get("/api/ps")).json()["models"]
-            windows = {model["name"].removesuffix(":latest"): model for model in loaded}
-            return int(windows[endpoint.model.removesuffix(":latest")]["context_length"])
+            named = [m for m in loaded if m["name"] in (endpoint.model, f"{endpoint.model}:latest")]
+            # It lists one name for models that share their weights.
+            return min(int(model["context_length"]) for model in named or loaded)
     return None

@@ -78,6 +78,8 @@ class Pane(App[None], inherit_bindings=False):
 
     def show_unfinished(self, response: ModelResponse) -> None:
         self._scrollback.show(render.message(response), self._unfinished)
+        if not response.parts:  # the next try goes below what is said of this one
+            self._unfinished = object()
 
     def note(self, text: str, is_error: bool = False) -> None:
         self._scrollback.show(Text(plain(text), "red" if is_error else "dim"))

@@ -19,7 +19,7 @@ from csp.protocol.tools import Tool, Tools
 from csp.protocol.usage import Spending, tokens_in
 from csp.providers import Endpoint
 
-_UNKNOWN_WINDOW = 32_000  # tokens
+_UNKNOWN_WINDOW, _OLLAMAS_SMALLEST = 32_000, 4096  # tokens
 _SILENCE_SECONDS = 600
 
 
@@ -62,6 +62,8 @@ class Speaker:
 
     @property
     def window(self) -> int:
+        if self.endpoint.settings.protocol == "ollama":  # what the model could take does not count
+            return self._window or _OLLAMAS_SMALLEST
         return self._window or self._model.context_window or _UNKNOWN_WINDOW
 
     async def learn_window(self) -> None:

@@ -38,7 +38,8 @@ def test_the_command_works_with_the_room_closed_or_open(sandbox):
 
 def test_a_runs_result_is_logged_once_and_stays_deleted(sandbox):
     sandbox.write(
-        "work/echo.yaml", "steps:\n  - {id: out, run: echo forty-two}\nresult: '{{ out }}'\n"
+        "work/echo.yaml",
+        "roles: {agents: 0+}\nsteps:\n  - {id: out, run: echo forty-two}\nresult: '{{ out }}'\n",
     )
     gateway = sandbox.gateway()
     sandbox.csp("run", "./echo.yaml", "The question")
