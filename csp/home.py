@@ -23,6 +23,10 @@ def state_folder() -> Path:
     return _folder("XDG_STATE_HOME", ".local/state")
 
 
+def index_folder() -> Path:
+    return _folder("XDG_CACHE_HOME", ".cache") / "index"
+
+
 def _folder(variable: str, default: str) -> Path:
     if home := os.environ.get("CSP_HOME"):
         return Path(home).expanduser().absolute()

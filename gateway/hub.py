@@ -21,6 +21,7 @@ from csp.gateway.actions import Actions
 from csp.gateway.auditor import Auditor
 from csp.gateway.consent import Consent
 from csp.gateway.diary import Diary
+from csp.gateway.finder import Finder
 from csp.gateway.goals.foreman import Foreman
 from csp.gateway.journal import Journal
 from csp.gateway.links import Links
@@ -67,6 +68,7 @@ class Hub:
         self.masking = Masking(self._warn)
         self.consent = Consent(room, self.until, self.publish)
         self.tools = ToolDesk(home, config, room, self.auditor, self.consent)
+        self.finder = Finder(home)
         self._diary = Diary(home, room, self._warn)
         room.mask = self.masking.text
         room.instructions = Instructions(home.path, self.masking.text)

@@ -114,6 +114,7 @@ async def _serve(
     hub.triggers.stop()
     await runner.cleanup()
     await hub.tools.close()
+    await hub.finder.close()
     await _is_stored(hub)
     hub.auditor.close()
     hub.journal.close()

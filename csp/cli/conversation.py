@@ -39,7 +39,7 @@ class Conversation:
         self._filters = filters
         is_closed = not (room.is_open() or current_seat()) and room.journal.exists()
         self._fetch = (
-            _pages_of_file(room)
+            pages_of_file(room)
             if is_closed
             else functools.partial(quick.call, room, "message.list")
         )
@@ -86,7 +86,7 @@ def heading(message: Any) -> str:
     return line + (f" ({turn['step']}{', late' * message['late']})" if turn else "")
 
 
-def _pages_of_file(room: RoomHome) -> Callable[[dict[str, Any]], Any]:
+def pages_of_file(room: RoomHome) -> Callable[[dict[str, Any]], Any]:
     # An open room spares us these imports.
     from csp.gateway import history, replay
     from csp.protocol.methods import Search

@@ -28,6 +28,10 @@ def read(text: str, file: str) -> list[Fact]:
     return [found for found, _ in _entries(text.split("\n"), file)]
 
 
+def by_line(text: str) -> dict[int, Fact]:
+    return {span.start + 1: found for found, span in _entries(text.split("\n"), "")}
+
+
 def with_fact(text: str, new: Fact, title: str) -> str:
     start = text.rstrip("\n") + "\n" if text.strip() else f"# {title}\n"
     follows_an_item = _ITEM.match(start.rstrip("\n").rpartition("\n")[2])

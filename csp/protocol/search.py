@@ -1,27 +1,64 @@
 """One search over the history, the memory, the tools and the code."""
 
-from typing import Literal
+from typing import Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from csp.protocol.model import Input, Model
+from csp.protocol.text import plain
 
 Kind = Literal["history", "memory", "tools", "code"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class Find(Input):
-    query: str = Field(max_length=2000, description="Plain words. No character has a meaning.")
+    query: str = Field(max_length=2000, description="Plain words. No character is an operator.")
     kinds: list[Kind] = Field(default=[], description="Default: all that the caller may read.")
     limit: int = Field(default=8, ge=1, le=100)
     tokens: int = Field(default=2000, ge=50, le=50_000, description="For all hits together.")
 
+    @field_validator("query")
+    @classmethod
+    def _not_empty(cls, query: str) -> str:
+        if not (query := plain(query).strip()):
+            raise ValueError("say what to search for")
+        return query
+
+    @field_validator("kinds", mode="before")
+    @classmethod
+    def _in_any_case(cls, kinds: object) -> object:
+        listed = kinds.replace(",", " ").split() if isinstance(kinds, str) else kinds
+        return [str(kind).lower() for kind in listed] if isinstance(listed, list) else listed
+
+
+class Inquiry(Model):
+    """A search as the finder gets it, once the gateway has seen what the caller may read."""
+
+    wanted: Find
+    kinds: list[Kind] = Field(description="Those that are searched.")
+    tools: dict[str, str] = Field(description="The caller's, each with its description.")
+
 
 class Hit(Model):
+    """It has a `seq` if it is of the history, and otherwise a `path` and a `line`."""
+
     kind: Kind
-    text: str
-    path: str | None = None
-    line: int | None = None
+    path: str | None = Field(default=None, description="For a tool: its name.")
+    line: int | None = Field(default=None, description="At which `text` begins.")
     seq: int | None = None
+    sender: str | None = Field(default=None, validation_alias="from", serialization_alias="from")
+    text: str
+
+    @property
+    def place(self) -> str:
+        if self.kind == "history":
+            return f"#{self.seq} {self.sender}"
+        return f"tool {self.path}" if self.kind == "tools" else f"{self.path}:{self.line}"
+
+    @property
+    def in_words(self) -> str:
+        """Each line is marked, so that none can pass for another hit's heading."""
+        return plain(f"{self.place}\n{self.text}").replace("\n", "\n| ")
 
 
 class Hits(Model):
@@ -31,8 +68,9 @@ class Hits(Model):
     @property
     def in_words(self) -> str:
         """As a model is given them."""
-        raise NotImplementedError
+        found = [hit.in_words for hit in self.hits] or ["Nothing matches."]
+        return "\n\n".join([*found, *map(plain, self.notes)])
 
 
 class SearchSettings(Input):
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str = Field(default="Xenova/all-MiniLM-L6-v2", max_length=1000)

@@ -10,7 +10,7 @@ from csp.protocol.errors import Code, Refused
 from csp.protocol.lines import Block, Completion, Completions, Entered
 from csp.protocol.model import describe
 from csp.protocol.text import count
-from csp.slash import entry, goals, memory, oversight, room, spending
+from csp.slash import entry, goals, memory, oversight, room, search, spending
 from csp.slash.desk import Command, Commands, Desk, said, table
 
 _HOW_TO_WRITE = {
@@ -38,6 +38,7 @@ COMMANDS = with_help(
     | spending.COMMANDS
     | goals.COMMANDS
     | memory.COMMANDS
+    | search.COMMANDS
     | room.STEERING
 )
 

@@ -1,0 +1,101 @@
+"""Answer a query from every source that it names."""
+
+import contextlib
+import functools
+import sqlite3
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from csp import config, extras
+from csp.protocol.errors import CspError
+from csp.protocol.search import Hits, Inquiry, Kind
+from csp.search import budget, kept, ranking
+from csp.search.code import Code
+from csp.search.history import History
+from csp.search.memory import Memory
+from csp.search.ranking import Candidate
+from csp.search.source import Progress, Source
+from csp.search.terms import Query
+from csp.search.tools import Tools
+
+if TYPE_CHECKING:
+    from csp.search.model import Model
+
+_READING_SECONDS = 8.0  # that a query waits for one source's words
+_MOST_TO_EMBED = 150  # chunks of one source that a query waits for: about three seconds
+_THREADS = 2  # the machine is the agents' too
+
+
+def load_model(name: str, threads: int, may_download: bool) -> "Model | None":
+    """Return None if the settings ask for none. Raises CspError if it cannot be had."""
+    if not name:
+        return None
+    extras.require("search")
+    from csp.search.model import Model
+
+    return Model(name, threads, may_download)
+
+
+class Finder:
+    def __init__(self, history: History | None) -> None:
+        self._code, self._tools = Code(), Tools()
+        sources = filter(None, (history, Memory(), self._code, self._tools))
+        self._sources: dict[Kind, Source] = {source.kind: source for source in sources}
+        self._load = functools.lru_cache(1)(load_model)  # a failure is not kept, so it is retried
+        self._behind: dict[Source, Model | None] = {}
+
+    def answer(self, inquiry: Inquiry) -> Hits:
+        """A source that fails is left out with a note, and the others still answer."""
+        wanted, query = inquiry.wanted, Query(inquiry.wanted.query)
+        notes, found = [], []
+        self._tools.descriptions = inquiry.tools
+        try:
+            model = self._load(config.load().search.model, _THREADS, False)
+        except CspError as error:
+            model = None
+            notes.append(f"Only the words were searched. {error}")
+        for source in (self._sources[kind] for kind in self._sources if kind in inquiry.kinds):
+            ask = functools.partial(self._ask, source, query, model, wanted.limit, notes)
+            try:
+                found.append(source.mending(ask))
+            except (CspError, OSError) as error:
+                notes.append(f"The {source.kind} could not be searched. {error}")
+        hits = budget.fitted(ranking.merged(found, wanted.limit), query, wanted.tokens)
+        return Hits(hits=hits, notes=notes)
+
+    def catch_up(self) -> Iterator[Progress]:
+        """Do what the queries could not wait for. The next query names any failure."""
+        for source, model in list(self._behind.items()):
+            with contextlib.suppress(CspError, OSError, sqlite3.Error):
+                yield from source.refresh()
+                yield from source.embed(model) if model else ()
+            del self._behind[source]
+
+    def close(self) -> None:
+        for source in self._sources.values():
+            source.close()
+
+    def _ask(
+        self, source: Source, query: Query, model: "Model | None", limit: int, notes: list[str]
+    ) -> list[Candidate]:
+        if source is self._code and not kept.folders(self._code.project):
+            notes.append("No code is indexed. `csp index` does that.")
+        if left := _update(source, model):
+            self._behind[source] = model
+            done = f"{left.work} is {left.done / left.total:.0%} done"
+            notes.append(f"{done}, so some may be missed. `csp index` does the rest.")
+        return source.find(query, model, limit)
+
+
+def _update(source: Source, model: "Model | None") -> Progress | None:
+    """Do as much as a query can wait for. Return how far that got, if it was not all."""
+    deadline = time.monotonic() + _READING_SECONDS
+    for step in source.refresh():
+        if time.monotonic() > deadline and step.done < step.total:
+            return step
+    for step in source.embed(model) if model else ():
+        if step.total > _MOST_TO_EMBED:
+            chunks = source.index.size()[1]
+            return Progress(step.work, chunks - step.total, chunks)
+    return None

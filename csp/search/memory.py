@@ -1,0 +1,34 @@
+"""MEMORY.md and every day's log, entry by entry."""
+
+import zlib
+from collections.abc import Iterator
+
+from csp import home
+from csp.memory import entries, pages
+from csp.memory.shelf import Shelf
+from csp.search import chunks, kept
+from csp.search.chunks import Chunk
+from csp.search.source import Progress, Source
+
+
+class Memory(Source):
+    kind = "memory"
+
+    def __init__(self) -> None:
+        self._shelf = Shelf()
+        super().__init__(home.index_folder() / kept.key_of(self._shelf.root) / "memory.sqlite")
+
+    def refresh(self) -> Iterator[Progress]:
+        shelf = self._shelf
+        paths = (shelf.facts_file, *(shelf.folder / "log").glob("[0-9]*.md"))
+        texts = {str(path.relative_to(shelf.root)): pages.read(path, shelf.root) for path in paths}
+        stamps = {name: zlib.crc32(text.encode()) for name, text in texts.items()}
+        yield from self._match(stamps, lambda name: _chunks(texts[name]))
+
+
+def _chunks(text: str) -> list[Chunk]:
+    return [
+        chunk
+        for line, fact in entries.by_line(text).items()
+        for chunk in chunks.by_lines(fact.text, fact.author, line)
+    ]

@@ -1,0 +1,91 @@
+"""A sentence model in ONNX, from a folder or from Hugging Face. It needs the extra `search`."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csp.protocol.errors import CspError
+from csp.protocol.text import one_line
+
+Vector = NDArray[np.float32]
+
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_MOST_TOKENS = 128
+
+
+class Model:
+    def __init__(self, name: str, threads: int, may_download: bool) -> None:
+        """Raises CspError if it cannot be had."""
+        tokenizer, weights = _files_of(name, may_download)
+        self.embed_query = functools.lru_cache(1)(self.embed)  # each source asks for it
+        self.edition = f"{weights.resolve()} {weights.stat().st_size}"
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime  # both are slow to import, and of no use without the files
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+            self._truncation = Truncation(_MOST_TOKENS)
+            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+            self.embed("a trial")
+        except Exception as error:  # neither library has a common base for its errors
+            raise CspError(f"The model {name} does not load: {one_line(str(error))}") from None
+
+    def embed(self, text: str) -> Vector:
+        """One at a time: on a CPU a batch is no faster, and its padding would change the result."""
+        tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids
+        ids = np.array([tokens], np.int64)
+        known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
+        [states] = self._session.run(None, inputs)[0]
+        mean: Vector = np.atleast_2d(states).mean(axis=0, dtype=np.float32)
+        return mean / np.float32(np.linalg.norm(mean) or 1)
+
+
+def _files_of(name: str, may_download: bool) -> tuple[Path, Path]:
+    folder = Path(os.path.expanduser(name))
+    if folder.is_dir() or name.startswith(("/", "~", ".")):
+        found = _look(lambda file: folder / file if (folder / file).is_file() else None)
+        problem = f"{folder} is no folder with {_TOKENIZER} and model.onnx."
+    else:
+        try:
+            found = _on_the_hub(name, may_download)
+        except Exception as error:  # the hub's client passes on those of its HTTP library
+            raise CspError(f"The model {name} cannot be had: {one_line(str(error))}") from None
+        problem = f"The model {name} is not here yet. `csp index` fetches it."
+        if may_download:
+            problem = f"The model {name} has no {_TOKENIZER}, or no ONNX file."
+    if found is None:
+        raise CspError(problem)
+    return found
+
+
+def _on_the_hub(name: str, may_download: bool) -> tuple[Path, Path] | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    def cached(file: str) -> Path | None:
+        return Path(path) if isinstance(path := try_to_load_from_cache(name, file), str) else None
+
+    def downloaded(file: str) -> Path | None:
+        from huggingface_hub import errors, hf_hub_download
+
+        try:
+            return Path(hf_hub_download(name, file))
+        except errors.RemoteEntryNotFoundError:
+            return None
+
+    return _look(cached) or (_look(downloaded) if may_download else None)
+
+
+def _look(find: Callable[[str], Path | None]) -> tuple[Path, Path] | None:
+    tokenizer = find(_TOKENIZER)
+    weights = next(filter(None, map(find, _WEIGHTS)), None) if tokenizer else None
+    return (tokenizer, weights) if tokenizer and weights else None

@@ -1,0 +1,118 @@
+"""What all that is searched has in common: an index that is kept in step with it."""
+
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from csp.protocol.errors import CspError
+from csp.protocol.search import Hit, Kind
+from csp.search import index, ranking
+from csp.search.chunks import Chunk
+from csp.search.index import Document, Index, Passage
+from csp.search.ranking import Candidate
+from csp.search.terms import Query, as_prose
+
+if TYPE_CHECKING:
+    from csp.search.model import Model
+    from csp.search.vectors import Vectors
+
+T = TypeVar("T")
+
+_DOCUMENTS_A_STEP, _VECTORS_A_STEP = 20, 4
+
+
+class Progress(NamedTuple):
+    """Work comes in short steps, so that it can be shown, or put off for a query."""
+
+    work: str
+    done: int
+    total: int
+
+
+class Source(ABC):
+    kind: Kind
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._vectors: Vectors | None = None
+        self._stale: set[str] = set()
+        self.changed = 0  # documents, at the last refresh
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self._path)
+
+    @abstractmethod
+    def refresh(self) -> Iterator[Progress]:
+        """Bring the index's words up to date."""
+
+    def embed(self, model: "Model") -> Iterator[Progress]:
+        """Bring its vectors up to date. The first step only counts."""
+        vectors = self._vectors_by(model)
+        missing = vectors.missing()
+        for done in range(0, len(missing), _VECTORS_A_STEP):
+            yield Progress(f"Embedding the {self.kind}", done, len(missing))
+            vectors.add(missing[done : done + _VECTORS_A_STEP])
+
+    def find(self, query: Query, model: "Model | None", limit: int) -> list[Candidate]:
+        by_words, cosines = self.index.matching(query, ranking.DEPTH), {}
+        if model and query.words:
+            wanted = model.embed_query(as_prose(query.text))
+            cosines = self._vectors_by(model).nearest(wanted, ranking.DEPTH)
+        found = self.index.passages({*by_words, *cosines})
+        current = {chunk: one for chunk, one in found.items() if one.document not in self._stale}
+        best = ranking.fused(query, by_words, cosines, current)[:limit]
+        return [Candidate(self._hit(passage), strength) for passage, strength in best]
+
+    def mending(self, work: Callable[[], T]) -> T:
+        """Do some work with the index. One that is deleted or damaged is begun anew."""
+        try:
+            try:
+                if self.index.is_gone:
+                    self.close()
+                return work()
+            except sqlite3.Error as error:
+                if not index.is_damage(error):
+                    raise
+                self.delete()
+                return work()
+        except sqlite3.Error as error:
+            raise CspError(f"The index {self._path} cannot be used: {error}.") from None
+
+    def close(self) -> None:
+        if opened := vars(self).pop("index", None):
+            opened.close()
+        self._vectors = None
+
+    def delete(self) -> None:
+        self.close()
+        if self._path:
+            index.delete(self._path)
+
+    def _hit(self, passage: Passage) -> Hit:
+        line, _, text = passage.chunk
+        return Hit(kind=self.kind, path=passage.document, line=line, text=text)
+
+    def _match(
+        self, stamps: Mapping[str, int], read: Callable[[str], list[Chunk]]
+    ) -> Iterator[Progress]:
+        """Make the index have just these documents. Until one is read anew, it gives no hit."""
+        known = self.index.stamps()
+        self.index.remove(removed := known.keys() - stamps)
+        names = sorted(name for name, stamp in stamps.items() if known.get(name) != stamp)
+        self._stale, self.changed = set(names), len(removed)
+        for done in range(0, len(names), _DOCUMENTS_A_STEP):
+            step = names[done : done + _DOCUMENTS_A_STEP]
+            self.changed += self.index.put([Document(n, stamps[n], read(n)) for n in step])
+            self._stale.difference_update(step)
+            yield Progress(f"Reading the {self.kind}", done + len(step), len(names))
+
+    def _vectors_by(self, model: "Model") -> "Vectors":
+        from csp.search.vectors import Vectors  # only the extra has numpy
+
+        if not (self._vectors and self._vectors.model is model):
+            self._vectors = Vectors(self.index, model)
+        return self._vectors
