@@ -15,6 +15,8 @@ from tests.bench import (
     launch,
     output,
     report,
+    retrieval,
+    search,
 )
 from tests.bench.sampling import Effort
 
@@ -31,6 +33,8 @@ BENCHMARKS = {
         idle,
         crowd,
         dashboard,
+        retrieval,
+        search,
     )
 }
 

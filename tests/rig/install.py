@@ -1,4 +1,4 @@
-"""Install the pinned agent CLIs and MCP servers, and link them into `bin`. Safe to run again."""
+"""Install the pinned agent CLIs and MCP servers, and the search's model. Safe to run again."""
 
 import fcntl
 import json
@@ -21,6 +21,7 @@ SERVER_PINS = {
 }
 SERVERS = ("mcp-server-filesystem", "playwright-mcp")
 AIDER = "aider-chat==0.86.2"
+MODEL, MODEL_FILES = "Xenova/all-MiniLM-L6-v2", ("tokenizer.json", "onnx/model_quantized.onnx")
 # Postinstall scripts are skipped, so the native binaries are linked directly.
 TARGETS = {
     "claude": "@anthropic-ai/claude-code-linux-{arch}/claude",
@@ -82,6 +83,16 @@ def install_aider(root):
     return venv / "bin" / "aider"
 
 
+def install_model(root):
+    """Return the variables that lead a scratch user to it. Tests have no network."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    for name in MODEL_FILES:
+        if not try_to_load_from_cache(MODEL, name, root / "models"):
+            hf_hub_download(MODEL, name, cache_dir=root / "models")
+    return {"HF_HUB_CACHE": str(root / "models")}
+
+
 def link(root, name, target):
     if target is None:
         sys.exit(f"npm delivered no {name} binary for this platform.")
@@ -105,6 +116,7 @@ def main():
         link(root, "aider", install_aider(root))
         for command in install_servers(root):
             link(root, command.name, command)
+        install_model(root)
 
 
 if __name__ == "__main__":
