@@ -24,6 +24,7 @@ class Diary:
         self._place = home.path / "logged"
         written = files.read_if_present(self._place) or ""
         self._written = min(int(written), room.state.seq) if written.isdecimal() else 0
+        self._has_failed = False  # then its place stays, and the next start tries again
         self._writing: asyncio.Task[None] | None = None
 
     def catch_up(self, synced: Callable[[int], Awaitable[None]]) -> None:
@@ -33,13 +34,15 @@ class Diary:
 
     async def _write(self, synced: Callable[[int], Awaitable[None]]) -> None:
         while due := self._room.state.outcomes.after(self._written):
-            self._written = due[-1][0]  # after a failure, the next start tries again
+            self._written = due[-1][0]
             try:
                 await synced(self._written)
                 for seq, asked in due if self._room.settings.memory.log else []:
                     self._log(self._room.record(seq), self._room.record(asked) if asked else None)
-                files.write_private(self._place, str(self._written))
+                if not self._has_failed:
+                    files.write_private(self._place, str(self._written))
             except (CspError, OSError, RuntimeError) as error:
+                self._has_failed = True
                 self._warn(f"The daily log cannot be written: {error}")
 
     def _log(self, record: Record, asked: Record | None) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -56,11 +57,12 @@ async def skill(room: Room, seat: Seat, draft: Propose, ask: Ask, scratch: Path)
 async def _try(room: Room, git: Git, commit: str, folder: Path, name: str, text: str) -> str:
     files.private_folder(folder.parent)
     await asyncio.to_thread(git, "worktree", "add", "--quiet", "--detach", str(folder), commit)
+    as_a_seat = {**os.environ, "CSP_SEAT": "trial"}  # so `csp` refuses to act as the owner
     try:
         pages.write(folder / skills.IN_A_PROJECT / name / skill_format.FILE_NAME, folder, text)
         for script in filter(None, [room.settings.goals.setup, skill_format.commands_of(text)]):
             command = [executor.shell(), "-e", "-c", script]
-            output, status = await executor.execute(command, _TRIAL_SECONDS, str(folder))
+            output, status = await executor.execute(command, _TRIAL_SECONDS, str(folder), as_a_seat)
             output = shorten(room.mask(output), _OUTPUT_CHARS)
             if status != 0:
                 raise Refused(f"Its trial failed (status {status}), so it is not kept:\n{output}")

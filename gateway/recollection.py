@@ -78,7 +78,7 @@ def skill(room: Room, name: str) -> str:
 def problems(room: Room, seat: Seat) -> list[str]:
     """Say what is left out, and why."""
     found, shelf = room.skills.all().problems, room.shelf
-    for path in (shelf.facts_file, shelf.persona_file(names_of(seat.id))):
+    for path in (shelf.facts_file, shelf.persona_file(names_of(seat.id)), *shelf.log_files()):
         try:
             pages.read(path, shelf.root)
         except _UNREADABLE as error:

@@ -10,7 +10,7 @@ from typing import Protocol
 import structlog
 from pydantic_ai.messages import ModelMessage, ModelResponse
 
-from csp import access
+from csp import access, audit
 from csp.agent.mind import Mind
 from csp.agent.reporter import Reporter
 from csp.agent.toolkit import Toolkit
@@ -19,6 +19,7 @@ from csp.mcp.seat import Seat as RoomTools
 from csp.protocol.approvals import AskLeave
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.methods import Attach, Claim, EndTurn, Exit, Progress, Pulse
+from csp.protocol.names import HUMAN
 from csp.protocol.terminals import Done
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
 from csp.protocol.views import Mail, Prompt
@@ -110,6 +111,7 @@ class Seat:
         self.reporter.begin(messages)
         self._uplink.send(Progress(messages=messages, state="submitted"))
         self._turn = turn = asyncio.create_task(self.mind.answer(prompt, self._on_progress))
+        self._heed_urgency(messages)  # it may have come while the prompt was on its way
         self._face.refresh_status()
         try:
             await asyncio.wait([turn])
@@ -153,8 +155,20 @@ class Seat:
             except (Unreachable, RoomClosed):
                 await asyncio.Event().wait()
 
+        async def in_the_pane() -> None:
+            try:
+                await self._face.ask(wanted)
+            except CspError:
+                record("refused")
+                raise
+            record("allowed")
+
+        def record(event: audit.Event) -> None:
+            about = f"{self.enrolment.name}, in its pane: {wanted.summary}"
+            audit.write(event, HUMAN, "approval", about, self.enrolment.room.name)
+
         self.reporter.asking(one_line(wanted.summary))
-        ways = [asyncio.ensure_future(way) for way in (in_the_room(), self._face.ask(wanted))]
+        ways = [asyncio.ensure_future(way) for way in (in_the_room(), in_the_pane())]
         try:
             await next(asyncio.as_completed(ways))
         finally:
@@ -170,13 +184,16 @@ class Seat:
         if mail.heartbeat and mail.heartbeat != before.heartbeat:
             self._uplink.send(Pulse(number=mail.heartbeat.number))
         for order in (order for order in mail.orders if order not in before.orders):
-            self._uplink.send(
-                Done(order=order.id, screen=self._face.screen_text())
-            )  # all are peeks
-        if (mail.urgent or 0) > self._urgent_seen:
-            self._urgent_seen = mail.urgent or 0
-            self.cancel()
+            # Each is a peek: nobody can type into this seat.
+            self._uplink.send(Done(order=order.id, screen=self._face.screen_text()))
+        self._heed_urgency([])
         self._wake.set()
+
+    def _heed_urgency(self, being_answered: list[int]) -> None:
+        if self._turn and (urgent := self._mail.urgent or 0) > self._urgent_seen:
+            self._urgent_seen = urgent
+            if urgent not in being_answered:
+                self.cancel()
 
 
 def _cause_of(error: BaseException) -> str:

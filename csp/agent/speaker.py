@@ -54,7 +54,7 @@ class Speaker:
         self.endpoint, self._listener = endpoint, listener
         self.takes_tools = True
         self._model = connecting.model_for(endpoint, key)
-        self._window = endpoint.settings.window
+        self._window, self._has_asked_ollama = endpoint.settings.window, False
         self._settings = ModelSettings(max_retries=0, timeout=_SILENCE_SECONDS, cache=True)
         if thinking := endpoint.settings.thinking:
             self._settings["thinking"] = False if thinking == "off" else thinking
@@ -67,8 +67,10 @@ class Speaker:
         return self._window or self._model.context_window or _UNKNOWN_WINDOW
 
     async def learn_window(self) -> None:
-        if self._window is None and self.endpoint.settings.protocol == "ollama":
-            self._window = await connecting.window_at_ollama(self.endpoint)
+        """Ollama silently cuts what outgrows its own, so a setting cannot raise that."""
+        is_due = self.endpoint.settings.protocol == "ollama" and not self._has_asked_ollama
+        if is_due and (reported := await connecting.window_at_ollama(self.endpoint)):
+            self._window, self._has_asked_ollama = min(reported, self._window or reported), True
 
     async def respond(
         self, request: Request, on_progress: Callable[[ModelResponse], None] = lambda _: None

@@ -45,5 +45,6 @@ class Toolkit:
     async def use(self, name: str, arguments: dict[str, Any]) -> Outcome:
         if name in TOOLS:
             return await self.bench.use(name, arguments)
+        self._room.code_folders = self.bench.readable_folders()
         result = await self._room.use(name, arguments)
         return Outcome(result.text, result.is_error)

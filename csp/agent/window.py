@@ -18,8 +18,8 @@ from pydantic_ai.messages import (
 )
 
 from csp.protocol.text import shorten, within_bytes
+from csp.protocol.usage import FEWEST_BYTES_A_TOKEN
 
-BYTES_A_TOKEN = 3  # on the safe side for prose and code
 SUMMARISE = (
     "You keep notes for an agent whose memory is short. Rewrite the notes so that they also cover "
     "the transcript: who asked for what, decisions, facts, file names, and what is still to do. "
@@ -40,7 +40,7 @@ class Plan(NamedTuple):
 
 def space_in(window: int) -> int:
     """Return the bytes that a request may have."""
-    return (window - min(window // 5, _MOST_KEPT_FOR_THE_ANSWER)) * BYTES_A_TOKEN
+    return (window - min(window // 5, _MOST_KEPT_FOR_THE_ANSWER)) * FEWEST_BYTES_A_TOKEN
 
 
 def size_of(messages: Sequence[ModelMessage]) -> int:

@@ -44,6 +44,9 @@ class Turn:
         self._close_last_turn()
         self.conversation.add(ModelRequest.user_text_prompt(self.prompt))
         await self.speaker.learn_window()
+        if self._room < _LEAST_ROOM and self._request.tools:
+            self.tools = []
+            self.listener.note(f"Its tools do not fit, so it can only talk. {self._cure}")
         for _ in range(self.most_steps):
             response = await self._respond()
             if response.parts:  # a provider refuses an empty message in what follows
@@ -79,6 +82,15 @@ class Turn:
     def _room(self) -> int:
         return window.space_in(self.speaker.window) - self._request.overhead
 
+    @property
+    def _cure(self) -> str:
+        endpoint = self.speaker.endpoint
+        if endpoint.settings.protocol == "ollama":
+            return "For a larger window, start Ollama with OLLAMA_CONTEXT_LENGTH=16000."
+        return (
+            f"If it can have a larger window, set `window` under [providers.{endpoint.provider}]."
+        )
+
     async def _respond(self) -> ModelResponse:
         while True:  # each refusal shrinks the window, until nothing fits
             try:
@@ -92,8 +104,7 @@ class Turn:
         tokens, endpoint = self.speaker.window, self.speaker.endpoint
         if self._room < _LEAST_ROOM:
             raise Failure(
-                f"The briefing and the tools fill the window of {endpoint}, {tokens:,} tokens. "
-                f"If it can have more, set `window` under [providers.{endpoint.provider}]."
+                f"The briefing fills the window of {endpoint}, {tokens:,} tokens. {self._cure}"
             )
         self.listener.note(f"Summarising, to fit a window of {tokens:,} tokens.")
         space, notes = window.space_in(tokens), "None yet."

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 
 from csp.cli import values
@@ -30,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("query", nargs="+", metavar="QUERY", help="plain words; - reads them from stdin")
     for kind in _KINDS:
         add(f"--{kind}", action="store_true", help=f"search the {kind} (default: all four)")
+    add("--in", dest="within", metavar="FOLDER", action="append", help="only the code in here")
     add("--limit", "-n", metavar="N", type=values.number, help="at most N hits (default: 8)")
     add("--tokens", metavar="N", type=values.number, help="for all hits together (default: 2000)")
     add("--json", action="store_true", help="print the hits as JSON")
@@ -39,6 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     room, given = RoomHome.find(arguments.room), vars(arguments)
     wanted = {name: given[name] for name in ("limit", "tokens") if given[name] is not None}
     wanted |= {"query": values.text_of(arguments.query), "kinds": [k for k in _KINDS if given[k]]}
+    if arguments.within:
+        wanted |= {"kinds": ["code"], "within": [*map(os.path.realpath, arguments.within)]}
     if room.is_open() or current_seat():
         found = quick.call(room, "search.query", wanted, _ANSWER_SECONDS)
     else:

@@ -25,6 +25,7 @@ _USUAL_HISTORY = 20
 class Seat:
     def __init__(self, room: RoomHome, token: Callable[[], str]) -> None:
         self._room, self._token = room, token
+        self.code_folders: list[str] = []  # to which `search` keeps, for a seat that is confined
 
     async def tools(self, unlike: str | None = None) -> Tools:
         wanted = {"unlike": unlike, "is_for_its_model": True}
@@ -63,6 +64,8 @@ class Seat:
             params["to"] = params["to"].replace(",", " ").split()
         if name == "history":
             params.setdefault("limit", _USUAL_HISTORY)
+        if name == "search":
+            params["within"] = self.code_folders
         if "key" in tool.method.params.model_fields:
             params["key"] = os.urandom(12).hex()
         is_repeatable = "key" in params or tool.risk == "read"

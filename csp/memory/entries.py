@@ -58,6 +58,7 @@ def _entries(lines: list[str], file: str) -> Iterator[tuple[Fact, range]]:
 def _spans(lines: list[str]) -> Iterator[range]:
     start, is_code = None, False
     for number, line in enumerate([*lines, ""]):
+        is_code &= not (_ITEM.match(line) and _LABEL.search(line))  # a fence may be left open
         is_no_entry = _NO_ENTRY.match(line) and (not is_code or number == len(lines))
         if start is not None and (is_no_entry or (_ITEM.match(line) and not is_code)):
             yield range(start, number)

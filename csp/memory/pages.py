@@ -16,6 +16,8 @@ def check_is_inside(path: Path, root: Path) -> Path:
     """Return its real path."""
     if not is_inside(path, root):
         raise Refused(f"{path} leads out of {root}, so it is not used.")
+    if path.suffix.lower() == ".md" != path.resolve().suffix.lower():  # to `.env`, say
+        raise Refused(f"{path} leads to a file that is not Markdown, so it is not used.")
     return path.resolve()
 
 

@@ -1,12 +1,13 @@
 """The memory's files: MEMORY.md, the daily log and the personas."""
 
+import contextlib
 from collections.abc import Iterable
 from io import FileIO
 from pathlib import Path
 
 from csp import files, home
 from csp.memory import entries, pages
-from csp.protocol.errors import Refused
+from csp.protocol.errors import CspError, Refused
 from csp.protocol.memory import MAX_FACT_CHARS, Fact
 
 _FACTS = "MEMORY.md"
@@ -47,8 +48,19 @@ class Shelf:
         return found
 
     def recent_log(self) -> list[Fact]:
-        days = sorted((self.folder / "log").glob("[0-9]*.md"))[-_RECENT_DAYS:]
-        return [entry for day in days for entry in self._log_of(day)]
+        texts = self.texts_of(self.log_files()[-_RECENT_DAYS:])
+        return [one for day, text in texts.items() for one in entries.read(text, f"log/{day.name}")]
+
+    def log_files(self) -> list[Path]:
+        return sorted((self.folder / "log").glob("[0-9]*.md"))
+
+    def texts_of(self, paths: Iterable[Path]) -> dict[Path, str]:
+        """One that cannot be read is left out, and does not take the others with it."""
+        texts = {}
+        for path in paths:
+            with contextlib.suppress(CspError):
+                texts[path] = pages.read(path, self.root)
+        return texts
 
     def log(self, day: str, text: str, author: str, source: str) -> None:
         """A second entry from one source is left out, so this can be repeated."""

@@ -14,6 +14,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 class Find(Input):
     query: str = Field(max_length=2000, description="Plain words. No character is an operator.")
     kinds: list[Kind] = Field(default=[], description="Default: all that the caller may read.")
+    within: list[str] = Field(
+        default=[], max_length=100, description="Only the code in these folders, by whole paths."
+    )
     limit: int = Field(default=8, ge=1, le=100)
     tokens: int = Field(default=2000, ge=50, le=50_000, description="For all hits together.")
 

@@ -3,17 +3,17 @@
 import re
 
 from csp.protocol.search import Hit
+from csp.protocol.usage import FEWEST_BYTES_A_TOKEN
 from csp.search import chunks
 from csp.search.terms import Query
 
-BYTES_PER_TOKEN = 3  # prose has four, but code has fewer, and a budget must not be overrun
 _LEAST_BYTES = 150  # of a hit that is still worth reading
 _LEAD = 4  # a cut hit has up to this fraction of itself before its best line
 
 
 def fitted(hits: list[Hit], query: Query, tokens: int) -> list[Hit]:
     """What a short hit leaves of its share goes to those after it."""
-    left = tokens * BYTES_PER_TOKEN
+    left = tokens * FEWEST_BYTES_A_TOKEN
     hits = hits[: max(left // _LEAST_BYTES, 1)]
     kept = []
     for number, hit in enumerate(hits):
@@ -29,10 +29,15 @@ def _size(hit: Hit) -> int:
     return len(hit.in_words.encode()) + len("\n\n")
 
 
+def _shown_size(text: str) -> int:
+    return len(text.encode()) + len("| ") * text.count("\n")
+
+
 def _excerpt(hit: Hit, query: Query, room: int) -> Hit:
     text = hit.text
-    start = _best_start(text, query, room) if len(text.encode()) > room > 0 else 0
-    most = len(text[start:].encode()[: max(room, 0)].decode(errors="ignore"))
+    start = _best_start(text, query, room) if _shown_size(text) > room > 0 else 0
+    marked = text[start:].encode().replace(b"\n", b"\n\xff\xff")  # room for each line's mark
+    most = len(marked[: max(room, 0)].decode(errors="ignore"))
     line = hit.line and hit.line + text.count("\n", 0, start)
     shown = text[start : chunks.cut(text, start, start + most)].rstrip()
     return hit.model_copy(update={"text": shown, "line": line})
@@ -43,7 +48,7 @@ def _best_start(text: str, query: Query, room: int) -> int:
     # Prose has long lines, so these are taken some words at a time.
     pieces = list(re.finditer(r"[^\n]{1,100}(?=\s|\Z) ?|\S+", text))
     best = max(pieces, key=lambda piece: (query.stands_in(piece[0]), query.share_in(piece[0])))
-    if len(text[: best.end()].encode()) < room:
+    if _shown_size(text[: best.end()]) < room:
         return 0
     starts = (piece.start() for piece in pieces)
-    return next(at for at in starts if len(text[at : best.start()].encode()) <= room // _LEAD)
+    return next(at for at in starts if _shown_size(text[at : best.start()]) <= room // _LEAD)

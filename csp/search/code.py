@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from csp import home
+from csp.protocol.search import Find
 from csp.search import chunks, kept, readable
 from csp.search.chunks import Chunk
 from csp.search.index import Document
@@ -56,6 +57,10 @@ class Code(Source):
 
     def read_again(self, name: str) -> None:
         self.index.put([Document(name, 0, self._chunks(name))])
+
+    def _offers(self, document: str, wanted: Find) -> bool:
+        is_within = any(map((self.project / document).is_relative_to, wanted.within or ["/"]))
+        return is_within and super()._offers(document, wanted)
 
     def _chunks(self, name: str) -> list[Chunk]:
         if not (text := self.text_of(name)):

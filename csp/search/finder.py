@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from csp import config, extras
 from csp.protocol.errors import CspError
-from csp.protocol.search import Hits, Inquiry, Kind
+from csp.protocol.search import Find, Hits, Inquiry, Kind
 from csp.search import budget, kept, ranking
 from csp.search.code import Code
 from csp.search.history import History
@@ -56,7 +56,7 @@ class Finder:
             model = None
             notes.append(f"Only the words were searched. {error}")
         for source in (self._sources[kind] for kind in self._sources if kind in inquiry.kinds):
-            ask = functools.partial(self._ask, source, query, model, wanted.limit, notes)
+            ask = functools.partial(self._ask, source, query, model, wanted, notes)
             try:
                 found.append(source.mending(ask))
             except (CspError, OSError) as error:
@@ -77,7 +77,7 @@ class Finder:
             source.close()
 
     def _ask(
-        self, source: Source, query: Query, model: "Model | None", limit: int, notes: list[str]
+        self, source: Source, query: Query, model: "Model | None", wanted: Find, notes: list[str]
     ) -> list[Candidate]:
         if source is self._code and not kept.folders(self._code.project):
             notes.append("No code is indexed. `csp index` does that.")
@@ -85,7 +85,7 @@ class Finder:
             self._behind[source] = model
             done = f"{left.work} is {left.done / left.total:.0%} done"
             notes.append(f"{done}, so some may be missed. `csp index` does the rest.")
-        return source.find(query, model, limit)
+        return source.find(query, model, wanted)
 
 
 def _update(source: Source, model: "Model | None") -> Progress | None:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 
 from csp import home
-from csp.memory import entries, pages
+from csp.memory import entries
 from csp.memory.shelf import Shelf
 from csp.search import chunks, kept
 from csp.search.chunks import Chunk
@@ -20,8 +20,8 @@ class Memory(Source):
 
     def refresh(self) -> Iterator[Progress]:
         shelf = self._shelf
-        paths = (shelf.facts_file, *(shelf.folder / "log").glob("[0-9]*.md"))
-        texts = {str(path.relative_to(shelf.root)): pages.read(path, shelf.root) for path in paths}
+        pages = shelf.texts_of([shelf.facts_file, *shelf.log_files()])
+        texts = {str(path.relative_to(shelf.root)): text for path, text in pages.items()}
         stamps = {name: zlib.crc32(text.encode()) for name, text in texts.items()}
         yield from self._match(stamps, lambda name: _chunks(texts[name]))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from csp.protocol.errors import CspError
-from csp.protocol.search import Hit, Kind
+from csp.protocol.search import Find, Hit, Kind
 from csp.search import index, ranking
 from csp.search.chunks import Chunk
 from csp.search.index import Document, Index, Passage
@@ -57,14 +57,14 @@ class Source(ABC):
             yield Progress(f"Embedding the {self.kind}", done, len(missing))
             vectors.add(missing[done : done + _VECTORS_A_STEP])
 
-    def find(self, query: Query, model: "Model | None", limit: int) -> list[Candidate]:
+    def find(self, query: Query, model: "Model | None", wanted: Find) -> list[Candidate]:
         by_words, cosines = self.index.matching(query, ranking.DEPTH), {}
         if model and query.words:
-            wanted = model.embed_query(as_prose(query.text))
-            cosines = self._vectors_by(model).nearest(wanted, ranking.DEPTH)
+            meaning = model.embed_query(as_prose(query.text))
+            cosines = self._vectors_by(model).nearest(meaning, ranking.DEPTH)
         found = self.index.passages({*by_words, *cosines})
-        current = {chunk: one for chunk, one in found.items() if one.document not in self._stale}
-        best = ranking.fused(query, by_words, cosines, current)[:limit]
+        current = {chunk: one for chunk, one in found.items() if self._offers(one.document, wanted)}
+        best = ranking.fused(query, by_words, cosines, current)[: wanted.limit]
         return [Candidate(self._hit(passage), strength) for passage, strength in best]
 
     def mending(self, work: Callable[[], T]) -> T:
@@ -91,6 +91,9 @@ class Source(ABC):
         self.close()
         if self._path:
             index.delete(self._path)
+
+    def _offers(self, document: str, wanted: Find) -> bool:
+        return document not in self._stale
 
     def _hit(self, passage: Passage) -> Hit:
         line, _, text = passage.chunk

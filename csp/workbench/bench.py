@@ -58,6 +58,12 @@ class Bench:
         shell = f"is confined{network}" if is_confined else "is not confined"
         return f"The workspace is {self.root}. Access: {access}. The shell {shell}."
 
+    def readable_folders(self) -> list[str]:
+        """A worktree's main checkout counts, since that is what is indexed, and git shows it."""
+        access, (_, own, shared) = self._access(), self._repository or ("", "", "")
+        main = [str(Path(shared).parent)] if own != shared else []
+        return [str(self.root), *main, *access.read, *access.write]
+
     async def use(self, name: str, arguments: dict[str, Any]) -> Outcome:
         """What goes wrong is an outcome too, so that the model reads it."""
         entry, given = _TABLE[name], {k: v for k, v in arguments.items() if v is not None}

@@ -18,7 +18,8 @@ _SYSTEM = (
 # Compilers and interpreters that are installed in the home folder, less any file with a login.
 _TOOLCHAINS = """
     .pyenv .nvm .volta .asdf .rbenv .sdkman .rustup .cargo/registry go/pkg .bun/install
-    .local/lib .local/share/uv .local/share/pipx .local/share/mise .local/pipx
+    .local/lib .local/share/uv/python .local/share/uv/tools
+    .local/share/pipx .local/share/mise .local/pipx
 """
 
 

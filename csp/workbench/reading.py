@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import sys
+from itertools import islice, product
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -110,8 +111,15 @@ async def grep(site: Site, wanted: Grep) -> Outcome:
 def _files(site: Site, folder: Path, pattern: str) -> list[Path]:
     if not folder.is_dir():
         raise Refused(f"{folder} is no folder.")
-    names = GitIgnoreSpec.from_lines([pattern.removeprefix("./")]).match_files(files_under(folder))
+    names = GitIgnoreSpec.from_lines(_choices(pattern)).match_files(files_under(folder))
     return [folder / name for name in names if not site.is_private(folder / name)]
+
+
+def _choices(pattern: str) -> list[str]:
+    """Models write `*.{js,ts}`, which git's patterns lack."""
+    parts = re.split(r"\{([^{}]*,[^{}]*)\}", pattern.removeprefix("./"))
+    each = product(*(part.split(",") if at % 2 else [part] for at, part in enumerate(parts)))
+    return ["".join(choice) for choice in islice(each, _MOST_NAMES)]
 
 
 def _names(names: list[str]) -> Outcome:

@@ -1,8 +1,10 @@
 """The git tools. Git runs outside the confinement, so it must run nothing that a model wrote."""
 
 import asyncio
+import functools
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -13,8 +15,10 @@ from csp.protocol.model import Input
 from csp.protocol.text import shorten
 from csp.workbench.site import Outcome, Repository, Site
 from csp.workspace.git import Git
+from csp.workspace.listing import is_secret
 
 _MOST_CHARS = 24_000
+_KNOWN_FILTER = "lfs"
 _PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
 _LOOKS = {
     "status": ("status", "--short", "--branch", "--ignore-submodules"),
@@ -50,16 +54,26 @@ def repository_of(root: Path) -> Repository | None:
 
 
 async def look(site: Site, wanted: Look) -> Outcome:
-    path = str(await site.to_read(wanted.path))
+    paths = [str(real := await site.to_read(wanted.path))]
     revision = [wanted.revision] if wanted.revision and wanted.action != "status" else []
-    output = await _git(site, *_LOOKS[wanted.action], *revision, "--", path)
-    return Outcome(shorten(output, _MOST_CHARS) or "There is nothing.")
+    words, left_out = [*_LOOKS[wanted.action], *revision], ""
+    if wanted.action == "diff" and real.is_dir():
+        names = await _git(site, *words, "--name-only", "--no-renames", "-z", "--", *paths)
+        if secrets := [name for name in names.split("\0") if is_secret(name)]:
+            left_out = f"[Left out, since they may hold keys: {', '.join(secrets)}]\n"
+            paths = [f":(literal){real}", *(f":(top,literal,exclude){name}" for name in secrets)]
+    magic = {"GIT_LITERAL_PATHSPECS": "0"} if left_out else {}
+    output = await _git(site, *words, "--", *paths, **magic)
+    return Outcome(shorten(left_out + output, _MOST_CHARS) or "There is nothing.")
 
 
 async def commit(site: Site, wanted: Commit) -> Outcome:
     paths = [str(site.locate(path)) for path in wanted.paths]
     if folder := next(filter(os.path.isdir, paths), None):
         raise Refused(f"{folder} is a folder. Name each file.")
+    filters = (await _git(site, "check-attr", "-z", "filter", "--", *paths)).split("\0")[2::3]
+    if used := {*filters} - {"unspecified", "unset", _KNOWN_FILTER}:
+        raise Refused(f"Git's filter {min(used)} would run on that. Ask the human to commit it.")
     if not (diff := await _diff_to_commit(site, paths)):
         raise Refused("Those files have no changes.")
     subject = wanted.message.strip().partition("\n")[0]
@@ -87,4 +101,17 @@ async def _git(site: Site, *words: str, **variables: str) -> str:
         raise Refused("The workspace was in no git repository when this seat started.")
     top, own, _ = site.repository
     pinned = {"GIT_DIR": own, "GIT_WORK_TREE": top, "GIT_LITERAL_PATHSPECS": "1"}
-    return await asyncio.to_thread(Git(str(site.root)), *words, env=pinned | variables)
+    git = functools.partial(Git(str(site.root)), env=pinned | variables)
+    return await asyncio.to_thread(lambda: git(*_without_filters(git), *words))
+
+
+def _without_filters(git: Callable[..., str]) -> list[str]:
+    """One such as nbstripout is a program in the workspace."""
+    keys = git("config", "--list", "--name-only").split("\n")
+    names = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+    return [
+        word
+        for name in sorted(names - {f"filter.{_KNOWN_FILTER}"})
+        for setting in ("clean=", "smudge=", "process=", "required=false")
+        for word in ("-c", f"{name}.{setting}")
+    ]

@@ -13,6 +13,7 @@ from csp.workbench.site import Outcome, Site
 from csp.workspace.listing import is_secret
 
 _BOM = "\ufeff"
+_OF_THE_SEATS = {".csp", ".agents"}  # every seat is told what is in these: no rule answers for them
 
 
 class Write(Input):
@@ -56,7 +57,8 @@ async def _replace(site: Site, tool: str, real: Path, before: str | None, after:
     if before == after:
         return Outcome(f"{name} is like that already.")
     diff = diff_of(name, before or "", after) or f"{name}: no line of text changes"
-    is_routine = site.is_granted(real, site.access.write) and not is_secret(name)
+    is_sensitive = is_secret(name) or _OF_THE_SEATS.intersection(Path(name.casefold()).parts)
+    is_routine = site.is_granted(real, site.access.write) and not is_sensitive
     await site.ask(tool if is_routine else "", f"{tool} {name}", diff)
     if site.locate(str(real)) != real or _text_if_any(real) != before:
         raise Refused(f"{name} was changed meanwhile, so nothing was written. Read it again.")

@@ -74,19 +74,6 @@ class Listing:
             if is_regular and entry.name != ".git" and not _ignores(rules, self._prefix + path):
                 yield path, entry
 
-    def has(self, path: str) -> bool:
-        """Whether `walk` would come to this path, if it exists."""
-        folder = ""
-        for name in re.findall("[^/]+/?", path):
-            if (
-                name.rstrip("/") in (".git", "..")
-                or _ignores(self._rules_in(folder), self._prefix + folder + name)
-                or os.path.islink(self._root + folder + name.rstrip("/"))
-            ):
-                return False
-            folder += name
-        return not path.startswith("/")
-
     def _rules_in(self, folder: str) -> tuple[_Rules, ...]:
         if folder not in self._rules:
             parent = folder[: folder.rfind("/", 0, -1) + 1]

@@ -8,6 +8,7 @@ from csp.agent import window
 from csp.agent.conversation import Conversation
 from csp.agent.reporter import Reporter
 from csp.agent.speaker import Failure
+from csp.agent.worker import Turn
 from csp.protocol.errors import CspError
 from tests.rig.dialogue import Reply
 from tests.support.model import call, in_turn
@@ -103,10 +104,13 @@ async def test_a_provider_that_finds_it_too_long_gets_a_summary(loop, model):
     assert "word word" not in model.last_request
 
 
-async def test_a_window_too_small_for_anything_says_so(loop):
+async def test_a_window_too_small_drops_the_tools_and_then_says_so(loop):
     loop.connect("chat", window=1000)
-    with pytest.raises(Failure, match="fill the window of stub/m, 1,000 tokens"):
-        await loop.take("Go " * 500)
+    assert await loop.take("Go")
+    assert "can only talk" in loop.notes[0]
+    parts = loop.speaker, loop.toolkit, loop, loop.conversation
+    with pytest.raises(Failure, match="fills the window of stub/m, 1,000 tokens"):
+        await Turn(*parts, "Be brief. " * 200, [], "Go " * 500).take()
 
 
 def test_a_summary_never_parts_a_call_from_its_result():

@@ -133,3 +133,27 @@ async def test_git_ignores_a_repository_that_a_command_has_made(desk):
     shutil.copytree(desk.root / ".git", inner / ".git")
     desk.git("-C", "inner", "symbolic-ref", "HEAD", "refs/heads/planted")
     assert "planted" not in await desk.ok("git", action="status")
+
+
+async def test_git_runs_no_filter_and_shows_no_secret(desk):
+    (desk.root / ".env").write_text("KEY=old\n")
+    await desk.ok("git_commit", message="Begin", paths=["a.py", ".env"])
+    desk.git("config", "filter.strip.clean", "touch ../ran; cat")
+    desk.git("config", "filter.strip.required", "true")
+    for name, text in {
+        ".gitattributes": "*.py filter=strip",
+        "a.py": "uno",
+        ".env": "KEY=1",
+    }.items():
+        (desk.root / name).write_text(text)
+    diff = await desk.ok("git", action="diff")
+    assert ("+uno" in diff, "keys: .env" in diff, "KEY" in diff) == (True, True, False)
+    assert "filter strip" in await desk.error("git_commit", message="Go", paths=["a.py"])
+    assert not (desk.root.parent / "ran").exists()
+
+
+async def test_no_rule_answers_for_a_skill_and_a_glob_takes_braces(desk):
+    for path in ("b.txt", ".csp/skills/x/SKILL.md"):
+        await desk.ok("write", path=path, content="x")
+    assert [asked.tool for asked in desk.asked] == ["write", ""]
+    assert await desk.ok("glob", pattern="*.{py,txt}") == "a.py\nb.txt"

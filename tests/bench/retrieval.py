@@ -10,8 +10,8 @@ from pathlib import Path
 import aiohttp
 
 from csp.protocol.search import Hits
+from csp.protocol.usage import FEWEST_BYTES_A_TOKEN
 from csp.protocol.words import keywords
-from csp.search.budget import BYTES_PER_TOKEN
 from tests.bench.figure import Baseline, Figure, Target
 from tests.bench.stage import Stage
 from tests.rig import install
@@ -42,7 +42,7 @@ def measure(_):
 def _judge(search):
     found = {question: search(question) for question in QUESTIONS}
     right = [bool(set(paths) & set(QUESTIONS[question])) for question, (paths, _) in found.items()]
-    sizes = [len(text.encode()) / BYTES_PER_TOKEN for _, text in found.values()]
+    sizes = [len(text.encode()) / FEWEST_BYTES_A_TOKEN for _, text in found.values()]
     return 100 * statistics.mean(right), statistics.median(sizes)
 
 

@@ -58,7 +58,9 @@ def measure(effort):
         )
         [whole] = medians(effort.of(5), command)
     baseline, target = Baseline("one scan by ripgrep", once), Target("at most", 2)
-    yield Figure(f"A warm query of {count:,} chunks in {files:,} files", warm, "ms", baseline, target)
+    yield Figure(
+        f"A warm query of {count:,} chunks in {files:,} files", warm, "ms", baseline, target
+    )
     yield Figure("A re-index after one edit, until it is found", reindexed, "ms", baseline, target)
     yield Figure("The same by `csp index`, as a new process", whole, "ms", baseline, target)
 
@@ -66,7 +68,9 @@ def measure(effort):
 def _copy_sources(tree, wanted):
     """The installed packages are real code, of which there is enough."""
     packages, count = Path(sysconfig.get_path("purelib")), 0
-    for path in sorted(packages.rglob("*.py"), key=lambda path: ("aiohttp" not in path.parts, path)):
+    for path in sorted(
+        packages.rglob("*.py"), key=lambda path: ("aiohttp" not in path.parts, path)
+    ):
         copy = tree / (name := str(path.relative_to(packages)))
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)

@@ -100,3 +100,21 @@ def test_the_projects_skill_outranks_the_users_and_a_broken_one_is_named(tmp_pat
 def test_only_blocks_of_shell_code_are_tried():
     text = skill("a") + "```sh\none\n```\n```python\nno\n```\n1. x\n   ```Bash\n   two\n   ```\n"
     assert skill_format.commands_of(text) == "one\ntwo\n"
+
+
+def test_a_link_to_the_projects_secrets_is_no_memory():
+    secret = put(home.project_root() / ".env", "TOKEN=1")
+    home.memory_folder().mkdir(parents=True)
+    (home.memory_folder() / "MEMORY.md").symlink_to(secret)
+    with pytest.raises(Refused, match="not Markdown"):
+        Shelf().facts()
+
+
+def test_an_open_fence_or_a_broken_log_hides_no_other_entry():
+    put(home.memory_folder() / "MEMORY.md", "```\nnever closed")
+    for text in ("One.", "Two."):
+        Shelf().remember(text, "ann", "today")
+    assert [fact.text for fact in Shelf().facts()][1:] == ["One.", "Two."]
+    Shelf().log("2026-01-02", "Won.", "csp", "noon")
+    (home.memory_folder() / "log" / "2026-01-01.md").write_bytes(b"- caf\xe9 \x81")
+    assert Shelf().recent_log()[-1].text == "Won."

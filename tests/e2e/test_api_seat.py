@@ -55,6 +55,7 @@ def test_it_fixes_a_failing_test_through_its_tools_and_approvals(sandbox, model)
         sandbox.csp("approve", next_approval(sandbox)["id"])
     sandbox.await_delivery(seq, "coder", "answered")
 
+    assert "coder, in its pane: edit sums.py" in sandbox.csp("audit").stdout
     failed, denied, _, passed, _ = (turn.tool_results[0] for turn in model.turns[1:])
     assert ("wrong sum" in failed, "only looks right" in denied) == (True, True)
     assert passed == "[exit status 0]"
@@ -121,3 +122,15 @@ def test_up_offers_a_seat_for_a_key_and_asks_for_its_level_once(sandbox, model):
     assert sandbox.csp("access", seat["id"], "--network").stdout.endswith("full, network\n")
     sandbox.csp("access", seat["id"], "limited")
     assert "Only the level full" in sandbox.csp("access", seat["id"], "--network", status=1).stderr
+
+
+def test_its_search_reaches_no_further_than_its_files(sandbox, model):
+    sandbox.write("work/near.txt", "zebra")
+    sandbox.csp(
+        "index", ".", sandbox.write("other/far.txt", "zebra").parent, env={"HF_HUB_OFFLINE": "1"}
+    )
+    model.script = in_turn(call("search", query="zebra", kinds=["code"]), "Done.")
+    sandbox.up(SEAT)
+    sandbox.ask("Look.")
+    [found] = model.turns[-1].tool_results
+    assert ("near.txt" in found, "far.txt" in found) == (True, False)

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from csp.workspace.listing import Listing, files_under, is_secret
+from csp.workspace.listing import files_under, is_secret
 
 NAMES = ("a", "b", "build", "x.log", "é y", "#c")
 PATTERNS = (
@@ -42,8 +42,6 @@ def test_it_lists_what_git_lists(tmp_path):
     subprocess.run([*git, "init", "-q"], check=True)
     listed = subprocess.check_output([*git, "ls-files", "-zo", "--exclude-standard"], text=True)
     assert files_under(root) == sorted(listed.split("\0")[:-1])
-    every = (str(path.relative_to(root)) for path in root.rglob("*") if path.is_file())
-    assert sorted(filter(Listing(root).has, every)) == files_under(root)
 
 
 def test_a_subfolder_has_the_rules_above_it_unless_they_ignore_it_whole(tmp_path):
@@ -60,7 +58,6 @@ def test_a_plain_folder_lists_no_link_and_no_pipe(tmp_path):
     (root / "linked").symlink_to(root / "sub")
     os.mkfifo(root / "pipe")
     assert files_under(root) == [".gitignore", "a", "sub/c"]
-    assert not any(map(Listing(root).has, ("link", "linked/c", "../plain/a")))
 
 
 def test_secrets_are_known_by_name():

@@ -61,3 +61,20 @@ def test_a_search_or_a_title_leads_to_its_place(sandbox, browse):
     found = dashboard.conversation.get_by_role("article").filter(has_text="(no. 3)")
     expect(found).to_be_focused()
     expect(found).to_be_in_viewport()
+
+
+def test_a_search_of_everything_shows_code_as_text_and_leads_to_a_message(sandbox, browse):
+    sandbox.write("work/.git/HEAD", "")
+    sandbox.write("work/shop.js", "// rebates\nconst rebate = () => '<img src=x>';\n")
+    sandbox.gateway()
+    sandbox.call("memory.add", text="Rebates end in May.")
+    fill(sandbox, ["Who owns the rebates?", *(f"hay {n}" for n in range(60))])
+    dashboard = browse().sign_in(sandbox)
+    history = dashboard.go("History")
+    dashboard.button("Everything").click()
+    history.get_by_role("searchbox").fill("rebate (")
+    results = history.get_by_role("list", name="Results")
+    for shown in ("shop.js:1", "<img src=x>", "MEMORY.md:", "Rebates end in May."):
+        expect(results).to_contain_text(shown)
+    results.get_by_role("button", name="Who owns").click()
+    expect(dashboard.conversation.get_by_text("Who owns the rebates?")).to_be_in_viewport()

@@ -2,17 +2,21 @@
 
 import * as words from "../core/words.js";
 import { useEffect, useState } from "../vendor/hooks.js";
+import { Found } from "./found.js";
 import { useAction, useCall, useKept } from "./hooks.js";
-import { html, Name, Problem } from "./kit.js";
+import { Choice, html, Name, Problem } from "./kit.js";
 
 const PAGE = 20;
 const TYPING_MS = 200;
 const EXCERPT_CHARS = 200;
+const SCOPES = { Messages: "Search all messages", Everything: "History, memory, tools and code" };
 
 export function History({ room, showChat }) {
   const [search, setSearch] = useKept(room, "search", { text: "", from: "", edges: [] });
   const change = (field) => (event) =>
     setSearch({ ...search, [field]: event.target.value, edges: [] });
+  const { scope = "Messages" } = search;
+  const isBroad = scope === "Everything";
   const text = useSettled(search.text);
   const setEdges = (edges) => setSearch({ ...search, edges });
   const { attempt, problem } = useAction();
@@ -26,21 +30,23 @@ export function History({ room, showChat }) {
     ...Object.keys(room.status.guests),
     ...room.reader.feed.items.flatMap(({ message }) => message?.from ?? []), // some have left
   ]);
+  const results = isBroad
+    ? text.trim() && html`<${Found} room=${room} query=${text} open=${open} />`
+    : (text.trim() || search.from) &&
+      html`<${Results} ...${{ ...search, text, room, setEdges, open }} />`;
   return html`
+    <${Choice} label="Search in" among=${SCOPES} value=${scope}
+               onChoose=${(chosen) => setSearch({ ...search, scope: chosen })} />
     <div class="row search" role="search">
-      <input type="search" aria-label="Search" placeholder="Search all messages" maxlength="500"
+      <input type="search" aria-label="Search" placeholder=${SCOPES[scope]} maxlength="500"
              value=${search.text} onInput=${change("text")} />
-      <select aria-label="From" value=${search.from} onChange=${change("from")}>
+      <select aria-label="From" hidden=${isBroad} value=${search.from} onChange=${change("from")}>
         <option value="">Anyone</option>
         ${[...senders].map((seat) => html`<option value=${seat}>${seat}</option>`)}
       </select>
     </div>
     <${Problem} of=${problem} />
-    ${
-      text.trim() || search.from
-        ? html`<${Results} ...${{ ...search, text, room, setEdges, open }} />`
-        : html`<${Rooms} room=${room} /><${Conversations} room=${room} open=${open} />`
-    }`;
+    ${results || html`<${Rooms} room=${room} /><${Conversations} room=${room} open=${open} />`}`;
 }
 
 function useSettled(value) {
