@@ -2,13 +2,19 @@
 
 import asyncio
 import itertools
+import json
 import random
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.messages import InstructionPart, ModelMessage, ModelResponse
+from pydantic_ai.messages import (
+    InstructionPart,
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelResponse,
+)
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
@@ -121,7 +127,18 @@ class Speaker:
             raise errors.ModelConnectionError(self.endpoint.model, "the stream was cut")
         if response.finish_reason == "content_filter":
             raise Failure(f"{self.endpoint} refused to answer, or its provider's filter did.")
+        return _encodable(response)
+
+
+def _encodable(response: ModelResponse) -> ModelResponse:
+    """JSON can carry half of a surrogate pair, and no later request could be sent with it."""
+    text = json.dumps(
+        ModelMessagesTypeAdapter.dump_python([response], mode="json"), ensure_ascii=False
+    )
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if whole == text:
         return response
+    return cast(ModelResponse, ModelMessagesTypeAdapter.validate_json(whole)[0])
 
 
 def _defined(tool: Tool) -> ToolDefinition:

@@ -38,6 +38,12 @@ async def test_a_call_and_its_result_cross_each_wire_and_are_counted(loop, model
     assert (counted, loop.total.tool_calls, loop.total.estimated) == ((222, 100, 44), 1, False)
 
 
+async def test_half_a_surrogate_pair_does_not_spoil_the_conversation(loop, model, protocol):
+    model.script = in_turn(Reply("Half \ud83d.", reasoning="\ude00"), "Next.")
+    assert await loop.take("Go") == "Half \ufffd."
+    assert await loop.take("Go on") == "Next."
+
+
 async def test_a_cut_stream_and_passing_errors_are_tried_again(loop, model, protocol, no_pauses):
     cut, limited = Reply("Half a", is_cut=True), Reply(status=429, retry_after=0)
     model.script = in_turn(cut, limited, Reply(status=500), Reply(status=529), "Whole.")
