@@ -13,7 +13,7 @@ from csp.protocol.memory import Fact
 from csp.protocol.text import plain
 
 _ITEM = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)])\s+")
-_NO_ENTRY = re.compile(r"\s*\Z|#{1,6}(?:\s|\Z)|[-*_=]{3,}\s*\Z")
+_NO_ENTRY = re.compile(r"\s*\Z|#{1,6}(?:\s|\Z)|[-*_=]{3,}\s*\Z|<!--.*-->\s*\Z")
 _LABEL = re.compile(r" [_*]\(([\w-]+), ([^()]*)\)[_*]\Z")  # a formatter may turn _ into *
 
 
@@ -56,12 +56,14 @@ def _entries(lines: list[str], file: str) -> Iterator[tuple[Fact, range]]:
 
 
 def _spans(lines: list[str]) -> Iterator[range]:
+    fences = [number for number, line in enumerate(lines) if line.lstrip().startswith("```")]
+    paired = set(fences[: len(fences) // 2 * 2])  # an open one would swallow every later fact
     start, is_code = None, False
     for number, line in enumerate([*lines, ""]):
-        is_no_entry = _NO_ENTRY.match(line) and (not is_code or number == len(lines))
+        is_no_entry = _NO_ENTRY.match(line) and not is_code
         if start is not None and (is_no_entry or (_ITEM.match(line) and not is_code)):
             yield range(start, number)
             start = None
         if start is None and not is_no_entry:
             start = number
-        is_code ^= line.lstrip().startswith("```")
+        is_code ^= number in paired

@@ -52,6 +52,13 @@ def test_what_a_person_wrote_is_read_and_stays_as_it_is():
     assert file.read_bytes().decode().rstrip() == BY_HAND.replace("\n", "\r\n").rstrip()
 
 
+def test_an_open_fence_swallows_no_fact_and_a_comment_is_none():
+    put(home.memory_folder() / "MEMORY.md", "<!-- prettier-ignore -->\n- ```sh\n  make\n  ```\n")
+    fact, _ = Shelf().remember("Later.", "ann", "today")
+    assert [found.text for found in Shelf().facts()] == ["```sh make ```", "Later."]
+    assert Shelf().forget(fact.id) == fact
+
+
 @given(st.lists(st.text("ab -#`_(),*\n1.", min_size=1).filter(str.strip), max_size=4))
 def test_any_words_come_back_as_they_were_kept(texts):
     facts, text = [entries.fact(t, "ann", "today", "f") for t in texts], ""
