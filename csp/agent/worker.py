@@ -49,11 +49,17 @@ class Turn:
             if response.parts:  # a provider refuses an empty message in what follows
                 self.conversation.add(response)
             if not response.tool_calls:
-                is_cut = response.finish_reason == "length"
-                return (response.text or "") + "\n\n[Cut off at the model's limit.]" * is_cut
+                if response.finish_reason == "length":
+                    return self._unfinished(response, "Cut off at the model's limit.")
+                return response.text or ""
             for call in response.tool_calls:
                 self._answer(call, await self._use(call))
-        return f"{response.text or ''}\n\n[Stopped after {self.most_steps} steps.]".lstrip()
+        return self._unfinished(response, f"Stopped after {self.most_steps} steps.")
+
+    def _unfinished(self, response: ModelResponse, cause: str) -> str:
+        """The pane shows the conversation and not the reply, so it is told apart."""
+        self.listener.note(cause)
+        return f"{response.text or ''}\n\n[{cause}]".lstrip()
 
     def _close_last_turn(self) -> None:
         """It may have been cancelled, or have crashed. No provider takes a call left open."""

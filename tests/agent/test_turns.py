@@ -25,7 +25,7 @@ STORED = """\
 async def test_the_loop_stops_at_25_steps(loop, model):
     model.script = lambda _: call("list")
     assert await loop.take("Go") == "[Stopped after 25 steps.]"
-    assert len(model.turns) == 25
+    assert (len(model.turns), loop.notes) == (25, ["Stopped after 25 steps."])
 
 
 async def test_errors_go_back_to_the_model(loop, model):
