@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import math
 import re
 import sys
 from pathlib import Path
@@ -21,7 +22,9 @@ MAX_FILE_BYTES = 8 * 1024 * 1024
 _MOST_CHARS = 24_000
 _MOST_LINE_CHARS = 2000
 _MOST_NAMES = 300
+_MOST_PATTERNS = 100
 _GREP_SECONDS = 20
+_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 
 
 class Read(Input):
@@ -110,8 +113,20 @@ async def grep(site: Site, wanted: Grep) -> Outcome:
 def _files(site: Site, folder: Path, pattern: str) -> list[Path]:
     if not folder.is_dir():
         raise Refused(f"{folder} is no folder.")
-    names = GitIgnoreSpec.from_lines([pattern.removeprefix("./")]).match_files(files_under(folder))
+    if pattern.startswith(f"{folder}/"):
+        pattern = pattern.removeprefix(str(folder))
+    spec = GitIgnoreSpec.from_lines(_without_braces(pattern.removeprefix("./")))
+    names = spec.match_files(files_under(folder))
     return [folder / name for name in names if not site.is_private(folder / name)]
+
+
+def _without_braces(pattern: str) -> list[str]:
+    """Models write *.{js,ts}, which git would take literally."""
+    parts = _BRACES.split(pattern)
+    choices = [part.split(",") if number % 2 else [part] for number, part in enumerate(parts)]
+    if math.prod(map(len, choices)) > _MOST_PATTERNS:
+        raise Refused(f"Its braces make more than {_MOST_PATTERNS} patterns.")
+    return ["".join(chosen) for chosen in itertools.product(*choices)]
 
 
 def _names(names: list[str]) -> Outcome:

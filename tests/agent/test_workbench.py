@@ -35,6 +35,16 @@ async def test_list_glob_and_grep_leave_out_what_is_ignored_or_secret(desk):
     assert await desk.error("read", path=".env") == "No."
 
 
+async def test_a_glob_can_have_braces_or_be_absolute(desk):
+    for name in ("b.js", "c.md", "{d}.md"):
+        (desk.root / name).write_text("two\n")
+    assert await desk.ok("glob", pattern="**/{a,b,c}.{py,js}") == "a.py\nb.js"
+    assert await desk.ok("glob", pattern="{d}.md") == "{d}.md"
+    assert await desk.ok("grep", pattern="two", glob="*.{js,ts}") == "b.js:1:two"
+    assert await desk.ok("glob", pattern=f"{desk.root}/*.js") == "b.js"
+    assert "more than 100" in await desk.error("glob", pattern="{a,b}" * 40)
+
+
 async def test_a_regex_that_never_ends_is_stopped(desk, monkeypatch):
     monkeypatch.setattr(reading, "_GREP_SECONDS", 0.3)
     (desk.root / "a.py").write_text("a" * 80 + "!")
