@@ -13,6 +13,7 @@ from csp.protocol.model import Input
 from csp.protocol.text import shorten
 from csp.workbench.site import Outcome, Repository, Site
 from csp.workspace.git import Git
+from csp.workspace.listing import is_secret
 
 _MOST_CHARS = 24_000
 _PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
@@ -52,8 +53,25 @@ def repository_of(root: Path) -> Repository | None:
 async def look(site: Site, wanted: Look) -> Outcome:
     path = str(await site.to_read(wanted.path))
     revision = [wanted.revision] if wanted.revision and wanted.action != "status" else []
-    output = await _git(site, *_LOOKS[wanted.action], *revision, "--", path)
+    words = [*_LOOKS[wanted.action], *revision]
+    if wanted.action == "diff" and not is_secret(site.name(Path(path))):  # else it was allowed
+        output = await _diff_without_secrets(site, words, path)
+    else:
+        output = await _git(site, *words, "--", path)
     return Outcome(shorten(output, _MOST_CHARS) or "There is nothing.")
+
+
+async def _diff_without_secrets(site: Site, diff: list[str], path: str) -> str:
+    listed = await _git(
+        site, *diff, "--no-relative", "--no-renames", "--name-only", "-z", "--", path
+    )
+    secrets = [name for name in listed.split("\0") if is_secret(name)]
+    specs = [f":(literal){path}", *(f":(top,exclude,literal){name}" for name in secrets)]
+    output = await _git(site, *diff, "--", *specs, GIT_LITERAL_PATHSPECS="0")
+    left_out = (
+        f"[{name} changed too. It may hold keys, so name it to see that.]" for name in secrets
+    )
+    return "\n".join([output, *left_out]).lstrip("\n")
 
 
 async def commit(site: Site, wanted: Commit) -> Outcome:

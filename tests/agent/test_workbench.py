@@ -137,6 +137,21 @@ async def test_a_commit_has_the_named_files_alone_and_runs_no_hook(desk):
         assert "revision" in await desk.error("git", action="diff", revision=revision)
 
 
+async def test_a_diff_shows_a_secret_only_by_name_and_with_leave(desk):
+    (desk.root / "sub").mkdir()
+    (desk.root / "sub/.env").write_text("KEY=old\n")
+    await desk.ok("git_commit", message="Add", paths=["a.py", "sub/.env"])
+    (desk.root / "sub/.env").write_text("KEY=hunter2\n")
+    (desk.root / "a.py").write_text("new\n")
+    desk.asked.clear()
+    diff = await desk.ok("git", action="diff")
+    assert ("+new" in diff, "sub/.env changed" in diff, "KEY" in diff) == (True, True, False)
+    assert "KEY" not in await desk.ok("git", action="diff", path="sub", revision="HEAD")
+    assert desk.asked == []
+    assert "hunter2" in await desk.ok("git", action="diff", path="sub/.env")
+    assert len(desk.asked) == 1
+
+
 async def test_git_ignores_a_repository_that_a_command_has_made(desk):
     (inner := desk.root / "inner").mkdir()
     desk.bench = Bench(inner, Access, desk.ask)
