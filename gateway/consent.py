@@ -37,6 +37,8 @@ class Consent:
             approvals.withdraw(self._room, approval)
             self._publish()
         settled = queue.settled[approval.id]
+        if settled.outcome == "gone":
+            raise Refused("The question was withdrawn before the human answered it.")
         if settled.outcome != "allow":
             raise Refused(f"The human did not allow {tool or 'it'}. {settled.text}".strip())
         return settled.by or f"the rule {settled.rule}"
