@@ -65,6 +65,13 @@ def of(room: RoomHome, seat: str) -> Access:
     return next((known[name] for name in names_of(seat)[:2] if name in known), Access())
 
 
+def forget(room: RoomHome, seat: str) -> None:
+    """The next seat of that name may be another model."""
+    with files.lock(room.access.with_suffix(".lock")):
+        if (known := chosen(room)).pop(seat, None):
+            files.write_private(room.access, json.dumps(_Stored(seats=known).model_dump()))
+
+
 def choose(room: RoomHome, seat: str, access: Access) -> None:
     with files.lock(room.access.with_suffix(".lock")):
         stored = _Stored(seats=chosen(room) | {seat: access})

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from csp import files, processes
+from csp import access, files, processes
 from csp.client import quick
 from csp.config import Config
 from csp.home import RoomHome, csp_command
@@ -84,6 +84,7 @@ def remove_seat(room: RoomHome, name: str) -> str:
     (removed,) = quick.call(room, methods.REMOVE_SEAT.name, {"seat": name})["seats"]
     with files.lock(room.path / "launcher.lock"):
         seating.forget(room, removed)
+    access.forget(room, removed)
     close_pane(room, removed)
     return str(removed)
 

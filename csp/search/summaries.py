@@ -35,7 +35,7 @@ def write(code: Code, room: RoomHome, seat: str, names: list[str]) -> Iterator[P
     for done, name in enumerate(names):
         yield Progress(f"Asking {seat} for summaries", done, len(names))
         if _lacks_one(text := code.text_of(name)):  # else it is a copy of an earlier one
-            summary = _ask(room, seat, code.project / name)
+            summary = _ask(room, seat, name)
             if code.text_of(name) == text:
                 kept.keep_summary(text, seat, summary)
         code.read_again(name)
@@ -45,8 +45,9 @@ def _lacks_one(text: str) -> bool:
     return bool(text.strip()) and not kept.summary(text)
 
 
-def _ask(room: RoomHome, seat: str, path: Path) -> str:
-    request = _REQUEST.format(path=path)
+def _ask(room: RoomHome, seat: str, path: str) -> str:
+    place = "" if os.path.isabs(path) else ", from the project's root,"  # it may be in a worktree
+    request = _REQUEST.format(path=path + place)
     ask = methods.Ask(to=seat, content=request, timeout=_ANSWER_SECONDS, key=os.urandom(12).hex())
     result = quick.call(room, methods.ASK.name, ask.model_dump(), timeout=None)
     answer = methods.Answer.model_validate(result)

@@ -54,17 +54,27 @@ def repository_of(root: Path) -> Repository | None:
 
 
 async def look(site: Site, wanted: Look) -> Outcome:
-    paths = [str(real := await site.to_read(wanted.path))]
+    path = str(await site.to_read(wanted.path))
     revision = [wanted.revision] if wanted.revision and wanted.action != "status" else []
-    words, left_out = [*_LOOKS[wanted.action], *revision], ""
-    if wanted.action == "diff" and real.is_dir():
-        names = await _git(site, *words, "--name-only", "--no-renames", "-z", "--", *paths)
-        if secrets := [name for name in names.split("\0") if is_secret(name)]:
-            left_out = f"[Left out, since they may hold keys: {', '.join(secrets)}]\n"
-            paths = [f":(literal){real}", *(f":(top,literal,exclude){name}" for name in secrets)]
-    magic = {"GIT_LITERAL_PATHSPECS": "0"} if left_out else {}
-    output = await _git(site, *words, "--", *paths, **magic)
-    return Outcome(shorten(left_out + output, _MOST_CHARS) or "There is nothing.")
+    words = [*_LOOKS[wanted.action], *revision]
+    if wanted.action == "diff" and not is_secret(site.name(Path(path))):  # else it was allowed
+        output = await _diff_without_secrets(site, words, path)
+    else:
+        output = await _git(site, *words, "--", path)
+    return Outcome(shorten(output, _MOST_CHARS) or "There is nothing.")
+
+
+async def _diff_without_secrets(site: Site, diff: list[str], path: str) -> str:
+    listed = await _git(
+        site, *diff, "--no-relative", "--no-renames", "--name-only", "-z", "--", path
+    )
+    secrets = [name for name in listed.split("\0") if is_secret(name)]
+    specs = [f":(literal){path}", *(f":(top,exclude,literal){name}" for name in secrets)]
+    output = await _git(site, *diff, "--", *specs, GIT_LITERAL_PATHSPECS="0")
+    left_out = (
+        f"[{name} changed too. It may hold keys, so name it to see that.]" for name in secrets
+    )
+    return "\n".join([output, *left_out]).lstrip("\n")
 
 
 async def commit(site: Site, wanted: Commit) -> Outcome:

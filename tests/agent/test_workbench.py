@@ -35,6 +35,16 @@ async def test_list_glob_and_grep_leave_out_what_is_ignored_or_secret(desk):
     assert await desk.error("read", path=".env") == "No."
 
 
+async def test_a_glob_can_have_braces_or_be_absolute(desk):
+    for name in ("b.js", "c.md", "{d}.md"):
+        (desk.root / name).write_text("two\n")
+    assert await desk.ok("glob", pattern="**/{a,b,c}.{py,js}") == "a.py\nb.js"
+    assert await desk.ok("glob", pattern="{d}.md") == "{d}.md"
+    assert await desk.ok("grep", pattern="two", glob="*.{js,ts}") == "b.js:1:two"
+    assert await desk.ok("glob", pattern=f"{desk.root}/*.js") == "b.js"
+    assert "more than 100" in await desk.error("glob", pattern="{a,b}" * 40)
+
+
 async def test_a_regex_that_never_ends_is_stopped(desk, monkeypatch):
     monkeypatch.setattr(reading, "_GREP_SECONDS", 0.3)
     (desk.root / "a.py").write_text("a" * 80 + "!")
@@ -127,6 +137,21 @@ async def test_a_commit_has_the_named_files_alone_and_runs_no_hook(desk):
         assert "revision" in await desk.error("git", action="diff", revision=revision)
 
 
+async def test_a_diff_shows_a_secret_only_by_name_and_with_leave(desk):
+    (desk.root / "sub").mkdir()
+    (desk.root / "sub/.env").write_text("KEY=old\n")
+    await desk.ok("git_commit", message="Add", paths=["a.py", "sub/.env"])
+    (desk.root / "sub/.env").write_text("KEY=hunter2\n")
+    (desk.root / "a.py").write_text("new\n")
+    desk.asked.clear()
+    diff = await desk.ok("git", action="diff")
+    assert ("+new" in diff, "sub/.env changed" in diff, "KEY" in diff) == (True, True, False)
+    assert "KEY" not in await desk.ok("git", action="diff", path="sub", revision="HEAD")
+    assert desk.asked == []
+    assert "hunter2" in await desk.ok("git", action="diff", path="sub/.env")
+    assert len(desk.asked) == 1
+
+
 async def test_git_ignores_a_repository_that_a_command_has_made(desk):
     (inner := desk.root / "inner").mkdir()
     desk.bench = Bench(inner, Access, desk.ask)
@@ -135,25 +160,18 @@ async def test_git_ignores_a_repository_that_a_command_has_made(desk):
     assert "planted" not in await desk.ok("git", action="status")
 
 
-async def test_git_runs_no_filter_and_shows_no_secret(desk):
-    (desk.root / ".env").write_text("KEY=old\n")
-    await desk.ok("git_commit", message="Begin", paths=["a.py", ".env"])
+async def test_git_runs_no_filter(desk):
+    await desk.ok("git_commit", message="Begin", paths=["a.py"])
     desk.git("config", "filter.strip.clean", "touch ../ran; cat")
     desk.git("config", "filter.strip.required", "true")
-    for name, text in {
-        ".gitattributes": "*.py filter=strip",
-        "a.py": "uno",
-        ".env": "KEY=1",
-    }.items():
-        (desk.root / name).write_text(text)
-    diff = await desk.ok("git", action="diff")
-    assert ("+uno" in diff, "keys: .env" in diff, "KEY" in diff) == (True, True, False)
+    (desk.root / ".gitattributes").write_text("*.py filter=strip")
+    (desk.root / "a.py").write_text("uno")
+    assert "+uno" in await desk.ok("git", action="diff")
     assert "filter strip" in await desk.error("git_commit", message="Go", paths=["a.py"])
     assert not (desk.root.parent / "ran").exists()
 
 
-async def test_no_rule_answers_for_a_skill_and_a_glob_takes_braces(desk):
+async def test_no_rule_answers_for_a_skill(desk):
     for path in ("b.txt", ".csp/skills/x/SKILL.md"):
         await desk.ok("write", path=path, content="x")
     assert [asked.tool for asked in desk.asked] == ["write", ""]
-    assert await desk.ok("glob", pattern="*.{py,txt}") == "a.py\nb.txt"

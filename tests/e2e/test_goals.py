@@ -48,7 +48,9 @@ def test_a_goal_is_planned_in_the_chat_and_outlives_its_worker_and_its_room(sand
     sandbox.pane("chat").see("csp goal merge g1")
     assert "ann-w1 is lost" in sandbox.csp("goal", "show", "g1").stdout
     assert "+by ann-w1\n+by bob-w1\n" in sandbox.csp("goal", "diff", "g1").stdout
-    assert (os.listdir(sandbox.work), len(sandbox.call("room.status")["seats"])) == ([".git"], 2)
+    assert len(sandbox.call("room.status")["seats"]) == 2
+    sandbox.until((sandbox.work / ".csp/memory/log").exists, "the daily log")
+    assert sorted(os.listdir(sandbox.work)) == [".csp", ".git"]
 
     sandbox.csp("down")
     assert sandbox.csp("goal", "result", "g1").stdout == result

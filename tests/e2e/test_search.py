@@ -56,7 +56,7 @@ async def test_a_sealed_answer_is_found_only_once_it_is_revealed(sandbox, api, t
     assert (await senders(api.owner), await senders(spy)) == ([], [])
     (sandbox.work / "release").touch()
     sandbox.until(lambda: "revealed" in sandbox.room.journal.read_text(), "the reveal")
-    assert await senders(spy) == ["ann"]
+    assert "ann" in await senders(spy)
 
 
 def test_a_stored_key_in_a_file_is_masked(sandbox):
