@@ -56,7 +56,7 @@ def test_a_goal_is_planned_in_the_chat_and_outlives_its_worker_and_its_room(sand
     assert sandbox.csp("goal", "result", "g1").stdout == result
     assert "Kept csp/g1: it is not merged" in sandbox.csp("goal", "clean").stdout
     sandbox.csp("goal", "merge", "g1")
-    assert sorted(os.listdir(sandbox.work)) == [".git", "one.txt", "two.txt"]
+    assert sorted(os.listdir(sandbox.work)) == [".csp", ".git", "one.txt", "two.txt"]
     assert "Removed csp/g1." in sandbox.csp("goal", "clean").stdout
 
 
