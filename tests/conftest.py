@@ -8,7 +8,7 @@ from tests.support.api import open_api
 from tests.support.sandbox import NO_KEYCHAIN, Sandbox
 
 # Than Python and tmux.
-NEED_MORE = ("real", "remote", "e2e/dashboard", "agent/confined", "search/meaning")
+NEED_MORE = ("real", "remote", "e2e/dashboard", "e2e/shells", "agent/confined", "search/meaning")
 OF_PROVIDERS = ("ANTHROPIC_", "OPENAI_", "AZURE_OPENAI_", "OLLAMA_")
 ABOUT_THE_WHOLE_ROOM = ("test_chat.py", "test_launcher.py", "test_habits.py", "test_bench.py")
 

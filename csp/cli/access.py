@@ -2,7 +2,7 @@
 
 examples:
   csp access coder full --read ~/notes --network
-  csp access coder limited                           and so void its grants
+  csp access coder limited  # and so void its grants
 """
 
 import argparse
@@ -18,7 +18,7 @@ from csp.protocol.names import seat_id
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("seat", nargs="?", metavar="SEAT", help="default: list all that were chosen")
-    add("level", nargs="?", choices=list(access.LEVELS), type=str.lower)
+    add("level", nargs="?", choices=list(access.LEVELS), type=str.lower, help="default: show it")
     add("--read", metavar="PATH", action="append", default=[], help="grant a file or a folder")
     add("--write", metavar="PATH", action="append", default=[], help="and changes to it")
     add("--network", action="store_true", help="let its shell use the network")

@@ -1,7 +1,7 @@
 """A seat whose program has ended is started again, and gets the mail that waited for it.
 
 examples:
-  csp add claude                          a second one is called claude-2
+  csp add claude  # a second one is called claude-2
   csp add 'db=psql shop'
   csp add --ssh box --folder src/shop codex
 """

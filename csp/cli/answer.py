@@ -1,6 +1,8 @@
-"""examples:
-csp answer a1 2
-csp answer a1 'red | large'    for two questions at once
+"""The answer is typed into the agent's own dialog.
+
+examples:
+  csp answer a1 2
+  csp answer a1 'red | large'  # for two questions at once
 """
 
 import argparse

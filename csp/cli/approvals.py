@@ -1,4 +1,9 @@
-"""`csp approve`, `csp deny` and `csp answer` settle them. So does the CLI's own dialog."""
+"""`csp approve`, `csp deny` and `csp answer` settle them. So does the CLI's own dialog.
+
+examples:
+  csp approvals
+  csp approvals a1  # with its whole command or diff
+"""
 
 import argparse
 import json

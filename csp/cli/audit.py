@@ -1,6 +1,6 @@
 """It shows this room's entries and those of no room, such as `csp trust` and `csp keys`.
 
-example:
+examples:
   csp audit --event secret --since 7d
 """
 

@@ -1,4 +1,8 @@
-"""`csp up` opens one by itself. This is for a second terminal, or a room without tmux."""
+"""`csp up` opens one by itself. This is for a second terminal, or a room without tmux.
+
+examples:
+  csp chat --room shop
+"""
 
 import argparse
 import contextlib

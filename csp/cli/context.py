@@ -3,7 +3,7 @@ and costs are estimates, at four bytes a token.
 
 examples:
   csp context claude
-  csp context claude 12    the prompt that gave it message #12
+  csp context claude 12  # the prompt that gave it message #12
 """
 
 import argparse
@@ -19,7 +19,7 @@ from csp.protocol.text import one_line, plain
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("seat", metavar="ID")
+    add("seat", metavar="ID", help="a seat, as `csp status` names it")
     add("message", nargs="?", metavar="SEQ", type=values.number, help="default: its next prompt")
     add("--brief", action="store_true", help="print the sizes, and not the words")
     add("--json", action="store_true", help="print the result as JSON")

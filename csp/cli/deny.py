@@ -1,6 +1,6 @@
 """The agent is told the reason.
 
-example:
+examples:
   csp deny a1 use the staging database
 """
 
@@ -11,7 +11,7 @@ from csp.cli import deciding
 
 def configure(parser: argparse.ArgumentParser) -> None:
     deciding.configure(parser, makes_rules=True)
-    parser.add_argument("text", nargs="*", metavar="REASON")
+    parser.add_argument("text", nargs="*", metavar="REASON", help="what it should do instead")
 
 
 def run(arguments: argparse.Namespace) -> int:

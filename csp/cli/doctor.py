@@ -1,5 +1,9 @@
 """It exits with status 1 if it finds a fault. It changes nothing, but that --fix takes away
 others' access to CSP's own files.
+
+examples:
+  csp doctor
+  csp doctor --fix
 """
 
 import argparse
@@ -9,14 +13,15 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 
-from csp import catalog, config, exposure, files, home, vault
+from csp import catalog, config, exposure, extras, files, home, vault
+from csp.cli.table import print_table
 from csp.client import quick
 from csp.home import RoomHome
 from csp.instructions import Instructions
 from csp.launcher import plan, seating, tmux
 from csp.legacy import variables
 from csp.protocol.errors import CspError
-from csp.protocol.text import count, one_line
+from csp.protocol.text import count
 from csp.protocol.views import RoomView
 from csp.sidecar import profiles
 
@@ -45,13 +50,13 @@ def run(arguments: argparse.Namespace) -> int:
         _keys,
         lambda: _settings(settings),
         _agents,
+        _extras,
         lambda: ((FAULT, problem) for problem in Instructions(room.path).read().problems),
         lambda: _risky_flags(room, settings),
         lambda: _room(room, settings),
     )
     findings = dict.fromkeys(finding for check in checks for finding in _attempt(check))
-    for level, text in findings:
-        print(f"{level:6}{one_line(text, 1000)}")
+    print_table(*findings)
     return int(any(level == FAULT for level, _ in findings))
 
 
@@ -161,6 +166,12 @@ def _agents() -> Findings:
                 yield NOTE, hint
         else:
             yield NOTE, f"{profile.name} is not on PATH. {profile.install or ''}"
+
+
+def _extras() -> Findings:
+    for name in extras.PURPOSES:
+        if not extras.has(name):
+            yield NOTE, f"The extra {name} is not installed. `csp install {name}` adds it."
 
 
 def _room_elsewhere(room: RoomHome, membership: home.Membership) -> Findings:

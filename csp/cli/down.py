@@ -1,4 +1,9 @@
-"""Ends the tmux session, the CLIs in it and the gateway. `csp log` goes on working."""
+"""Ends the tmux session, the CLIs in it and the gateway. `csp log` goes on working.
+
+examples:
+  csp down
+  csp down --room shop
+"""
 
 import argparse
 import contextlib

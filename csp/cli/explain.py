@@ -1,4 +1,8 @@
-"""Only an idle seat takes a message."""
+"""Only an idle seat takes a message.
+
+examples:
+  csp explain codex
+"""
 
 import argparse
 
@@ -26,7 +30,7 @@ _WHEN_CUT_OFF = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("seat", metavar="ID")
+    parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,4 +1,8 @@
-"""`csp up` starts one by itself. This is for seating programs with `csp wrap`, without tmux."""
+"""`csp up` starts one by itself. This is for seating programs with `csp wrap`, without tmux.
+
+examples:
+  csp gateway
+"""
 
 import argparse
 

@@ -54,7 +54,7 @@ _COMMANDS, _WAITING = {"check", "setup"}, {"wait", "timeout"}
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "csp goal ACTION [TEXT | ID] [OPTION ...]"
     add = partial(parser.add_argument, default=None)
-    add("action", nargs="?", metavar="ACTION", help=", ".join(_ACTIONS))
+    add("action", nargs="?", metavar="ACTION", help=", ".join(ACTIONS))
     add("words", nargs="*", default=[], help=argparse.SUPPRESS)
     add("--check", metavar="COMMAND", help="must pass. CSP runs it itself")
     add("--setup", metavar="COMMAND", help="prepares each worktree")
@@ -78,11 +78,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     name = (arguments.action or "list").lower()
-    if name not in _ACTIONS:
-        hint = did_you_mean(name, _ACTIONS) or " To make one: csp goal create TEXT"
+    if name not in ACTIONS:
+        hint = did_you_mean(name, ACTIONS) or " To make one: csp goal create TEXT"
         raise CspError(f"`csp goal` has no action {name!r}.{hint}")
-    action, flags = _ACTIONS[name]
-    others = {flag for _, own in _ACTIONS.values() for flag in own} - flags
+    action, flags = ACTIONS[name]
+    others = {flag for _, own in ACTIONS.values() for flag in own} - flags
     if stray := [flag for flag in sorted(others) if getattr(arguments, flag, None) is not None]:
         raise CspError(f"`csp goal {name}` takes no --{stray[0].replace('_', '-')}.")
     if (seat := current_seat()) and name not in ("list", "show", "result"):
@@ -104,7 +104,6 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
     if not (text := values.text_of(arguments.words).strip()):
         raise CspError("Say what the goal is: csp goal create 'add rate limiting' --check 'pytest'")
     source = catalog.Catalog().open(arguments.mode).source if arguments.mode else None
-    pairs = (setting.partition("=") for setting in arguments.set or [])
     is_here = not room.is_elsewhere
     wanted = CreateGoal(
         text=text,
@@ -115,7 +114,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
         yes=bool(arguments.yes),
         mode=source and source.name,
         source=source.text if source and controls.is_a_path(arguments.mode) else None,
-        options={name.lower().replace("-", "_"): value for name, _, value in pairs},
+        options=values.options(arguments.set),
         folder=os.getcwd() if is_here else None,
         variables={name: os.environ[name] for name in _VARIABLES if is_here and name in os.environ},
         key=os.urandom(12).hex(),
@@ -207,7 +206,7 @@ def _warn(text: str) -> None:
     print(f"csp: {text}", file=sys.stderr)
 
 
-_ACTIONS: dict[str, tuple[Callable[[RoomHome, argparse.Namespace], int], set[str]]] = {
+ACTIONS: dict[str, tuple[Callable[[RoomHome, argparse.Namespace], int], set[str]]] = {
     "create": (_create, {"agents", "mode", "set", "yes"} | _COMMANDS | _LIMITS | _WAITING),
     "list": (goal_reports.list_all, set()),
     "show": (goal_reports.show, {"full"}),

@@ -1,8 +1,8 @@
 """Any key of yours in that seat's pane ends the grant.
 
 examples:
-  csp grant claude db           claude may see the screen of db
-  csp grant claude db --keys    and type into it
+  csp grant claude db  # claude may see the screen of db
+  csp grant claude db --keys  # and type into it
 """
 
 import argparse
@@ -15,7 +15,7 @@ _OUTCOMES = {"see": "may see", "type": "may see and type into", "none": "may no 
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", metavar="AGENT", type=values.seat)
+    parser.add_argument("agent", metavar="AGENT", type=values.seat, help="who is let in")
     parser.add_argument("seat", metavar="SEAT", type=values.seat, help="whose terminal it is")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--keys", dest="access", action="store_const", const="type", help="let it type too")

@@ -1,6 +1,6 @@
 """The messages keep their senders and times, and wake nobody. A second import adds nothing twice.
 
-example:
+examples:
   csp import ~/old-csp/logs/session_*.jsonl
 """
 

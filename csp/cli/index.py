@@ -3,8 +3,8 @@ and chooses the folders. It leaves out what .gitignore names, binaries and secre
 
 examples:
   csp index
-  csp index ../api ../web            # search these too, from now on
-  csp index --summarise claude src   # costs one turn for each file that has no summary
+  csp index ../api ../web  # search these too, from now on
+  csp index --summarise claude src  # costs one turn for each file that has no summary
 """
 
 import argparse

@@ -1,4 +1,9 @@
-"""Every setting in it is commented out, at its default."""
+"""Every setting in it is commented out, at its default.
+
+examples:
+  csp init
+  csp init --user
+"""
 
 import argparse
 from importlib.resources import files as package_files

@@ -2,8 +2,8 @@
 approve, and run commands on this machine. docs/remote.md says how to make the room reachable.
 
 examples:
-  csp invite dana             a second human, who can also open it in a browser
-  csp invite --seat codex     an agent, with a token for that seat alone
+  csp invite dana  # a second human, who can also open it in a browser
+  csp invite --seat codex  # an agent, with a token for that seat alone
 """
 
 import argparse

@@ -1,10 +1,10 @@
 """The room is then known on this machine as ROOM-SEAT, and any command takes that as --room.
 
 examples:
-  csp join 'https://box.example.net:8766/#...'             as a human: opens the chat
-  csp join 'https://box.example.net:8766/#...' -- codex    as a seat: runs it in this terminal
-  csp join -                                               reads the invitation from stdin
-  csp join --room shop-codex --resume -- codex             returns, with no invitation
+  csp join 'https://box.example.net:8766/#...'  # as a human: opens the chat
+  csp join 'https://box.example.net:8766/#...' -- codex  # as a seat: runs it in this terminal
+  csp join -  # reads the invitation from stdin
+  csp join --room shop-codex --resume -- codex  # returns, with no invitation
 """
 
 import argparse

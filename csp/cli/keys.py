@@ -24,7 +24,9 @@ from csp.protocol.names import HUMAN, key_name
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", nargs="?", choices=("set", "list", "remove"), default="list")
+    add(
+        "action", nargs="?", choices=("set", "list", "remove"), default="list", help="default: list"
+    )
     add("name", nargs="?", metavar="NAME", help="named like an environment variable")
     add("value", nargs="*", help=argparse.SUPPRESS)  # else the usage error would repeat it
     add("--json", action="store_true", help="print the list as JSON")

@@ -1,7 +1,11 @@
 """Inside a seat it acts as that seat. Anywhere else it takes one that nothing wakes.
 
-example, for an editor's list of MCP servers:
+An editor's list of MCP servers takes it as:
   {"command": "csp", "args": ["mcp", "--room", "shop", "--name", "editor"]}
+
+examples:
+  csp mcp --name editor
+  csp mcp --workspace .  # with file, git and shell tools
 """
 
 import argparse

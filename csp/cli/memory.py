@@ -23,7 +23,8 @@ from csp.protocol.names import HUMAN
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", nargs="?", choices=("list", "add", "forget"), default="list", type=str.lower)
+    actions = ("list", "add", "forget")
+    add("action", nargs="?", choices=actions, default="list", type=str.lower, help="default: list")
     add("words", nargs="*", metavar="TEXT|ID", help="what to add (- reads stdin), or to forget")
     add("--json", action="store_true", help="print the result as JSON")
 

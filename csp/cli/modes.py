@@ -1,8 +1,10 @@
-"""examples:
-csp modes list
-csp modes show debate > .csp/modes/my-debate.yaml
-csp modes check .csp/modes/my-debate.yaml
-csp modes schema > mode.schema.json
+"""A mode is a YAML file. Yours go into .csp/modes, or into modes/ beside your own csp.toml.
+
+examples:
+  csp modes list
+  csp modes show debate > .csp/modes/my-debate.yaml
+  csp modes check .csp/modes/my-debate.yaml
+  csp modes schema > mode.schema.json
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""Inside a seat, it needs the human's `csp grant`."""
+"""Inside a seat, it needs the human's `csp grant`.
+
+examples:
+  csp peek codex
+"""
 
 import argparse
 import json
@@ -9,7 +13,7 @@ from csp.protocol.text import plain
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("seat", metavar="ID")
+    parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 

@@ -1,4 +1,8 @@
-"""Its pane closes, and the messages that waited for it are marked as cancelled."""
+"""Its pane closes, and the messages that waited for it are marked as cancelled.
+
+examples:
+  csp remove codex
+"""
 
 import argparse
 
@@ -7,7 +11,7 @@ from csp.launcher import rooms
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("seat", metavar="ID")
+    parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,4 +1,8 @@
-"""The room must be closed. The damaged file is kept beside the mended one."""
+"""The room must be closed. The damaged file is kept beside the mended one.
+
+examples:
+  csp repair
+"""
 
 import argparse
 import os

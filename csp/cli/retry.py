@@ -1,4 +1,9 @@
-"""Look at the seat's pane first: an unconfirmed message may have arrived after all."""
+"""Look at the seat's pane first: an unconfirmed message may have arrived after all.
+
+examples:
+  csp retry
+  csp retry 12  # as `csp log` numbers it
+"""
 
 import argparse
 

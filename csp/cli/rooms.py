@@ -1,4 +1,8 @@
-"""Any of them can be given to another command as --room NAME."""
+"""Any of them can be given to another command as --room NAME.
+
+examples:
+  csp rooms
+"""
 
 import argparse
 import json

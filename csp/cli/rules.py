@@ -1,6 +1,6 @@
 """`--always` and `--tool` of `csp approve` and `csp deny` make them.
 
-example:
+examples:
   csp rules revoke r1
 """
 
@@ -15,8 +15,8 @@ from csp.protocol.errors import CspError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", nargs="?", choices=("list", "revoke"), default="list")
-    add("id", nargs="?", metavar="ID")
+    add("action", nargs="?", choices=("list", "revoke"), default="list", help="default: list")
+    add("id", nargs="?", metavar="ID", help="the rule to revoke")
     add("--json", action="store_true", help="print the rules as JSON")
 
 

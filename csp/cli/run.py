@@ -71,8 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise CspError(f"{source.name} has no steps, so there is nothing to run.")
     if is_for_goals(mode):
         raise CspError(f"{source.name} is for goals: csp goal create TEXT --mode {arguments.mode}")
-    pairs = (setting.partition("=") for setting in arguments.set)
-    options = {name.lower().replace("-", "_"): value for name, _, value in pairs}
+    options = values.options(arguments.set)
     casting.params(source.name, mode, options)  # a flag without a value has taken the topic
     topic, context = _topic_and_context(arguments.topic)
     if not (topic or context or mode.topic):

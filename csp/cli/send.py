@@ -1,7 +1,9 @@
-"""examples:
-csp send 'What does this project do?'
-csp send --to codex --wait 'What do you think of that?'
-git diff | csp send --to claude,codex --wait --json -
+"""It returns once the message is on disk. Why it waits for a seat, if it does, goes to stderr.
+
+examples:
+  csp send 'What does this project do?'
+  csp send --to codex --wait 'What do you think of that?'
+  git diff | csp send --to claude,codex --wait --json -
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 """A skill is a folder with a SKILL.md, in .csp/skills or .agents/skills of the project, or in
 skills/ beside your csp.toml or ~/.agents/skills.
 
-example:
-  csp skills release    print that one
+examples:
+  csp skills release  # print that one
 """
 
 import argparse

@@ -1,4 +1,9 @@
-"""`csp explain ID` says more about one seat."""
+"""`csp explain ID` says more about one seat.
+
+examples:
+  csp status
+  csp status --json | jq -r .url
+"""
 
 import argparse
 import json

@@ -1,12 +1,28 @@
 """Aligned columns, without the import time of a library."""
 
+import os
+import sys
+
 from csp.protocol.text import one_line
+
+_NARROWEST_LAST_COLUMN = 16
 
 
 def print_table(*rows: tuple[str, ...]) -> None:
-    cells = [[one_line(cell, 500) for cell in row] for row in rows]
+    """A pipe gets a row a line. A terminal that is too narrow gets the last column wrapped."""
+    cells = [[one_line(cell, 1000) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print(
-            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
+    most = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0
+    for *first, last in cells:
+        start = "".join(cell.ljust(width + 2) for cell, width in zip(first, widths, strict=False))
+        line = (start + last).rstrip()
+        print(_wrapped(start, last, most) if 0 < most < len(line) else line)
+
+
+def _wrapped(start: str, last: str, width: int) -> str:
+    import textwrap
+
+    if width - len(start) < _NARROWEST_LAST_COLUMN:
+        start, last = "", "  ".join(filter(None, map(str.strip, (start + last).split("  "))))
+    indent = " " * (len(start) or 4)
+    return textwrap.fill(last, width, initial_indent=start, subsequent_indent=indent)

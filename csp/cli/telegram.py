@@ -2,11 +2,11 @@
 the room is open. A paired account can do all that you can in the chat pane.
 
 examples:
-  csp telegram                      set it up, or turn it on again
-  csp telegram pair                 a code for one more account
-  csp telegram status               who is paired, and what is wrong
+  csp telegram  # set it up, or turn it on again
+  csp telegram pair  # a code for one more account
+  csp telegram status  # who is paired, and what is wrong
   csp telegram unpair @ann
-  csp telegram quiet 22:00-07:00    also: quiet 22-7 Europe/Berlin, quiet off
+  csp telegram quiet 22:00-07:00  # also: quiet 22-7 Europe/Berlin, quiet off
   csp telegram off
 """
 

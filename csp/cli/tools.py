@@ -20,8 +20,8 @@ from csp.protocol.tools import ToolResult
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", nargs="?", choices=("list", "call"), default="list")
-    add("name", nargs="?", metavar="NAME")
+    add("action", nargs="?", choices=("list", "call"), default="list", help="default: list")
+    add("name", nargs="?", metavar="NAME", help="the tool to call")
     add("arguments", nargs="?", metavar="JSON", default="{}", help="an object; - reads stdin")
     add("--seat", metavar="ID", help="list them as this seat has them, with the room's own")
     add("--json", action="store_true", help="print the result as JSON")

@@ -2,7 +2,7 @@
 
 examples:
   csp triggers list
-  csp triggers test nightly           what it would do, and when
+  csp triggers test nightly  # what it would do, and when
   csp triggers test nightly --fire
 """
 

@@ -1,5 +1,8 @@
 """A csp.toml, and the modes in .csp/modes, can name commands to run, so read them first.
 Any change to a file undoes the trust in it.
+
+examples:
+  csp trust
 """
 
 import argparse

@@ -1,8 +1,10 @@
-"""examples:
-csp up                                  last time's seats, else csp.toml's, else every agent CLI
-csp up claude codex shell
-csp up claude 'reviewer=codex --model gpt-6'
-csp up claude judge=api:ollama/llama3   a model that has no CLI
+"""Ctrl-B and then d leaves the room running, as in any tmux session. `csp down` closes it.
+
+examples:
+  csp up  # last time's seats, else csp.toml's, else every agent CLI
+  csp up claude codex shell
+  csp up claude 'reviewer=codex --model gpt-6'
+  csp up claude judge=api:ollama/llama3  # a model that has no CLI
 """
 
 import argparse

@@ -42,6 +42,12 @@ def listed(flags: list[str] | None) -> list[str]:
     return " ".join(flags or []).replace(",", " ").split()
 
 
+def options(settings: list[str] | None) -> dict[str, str]:
+    """Read the flags `--set NAME=VALUE`."""
+    pairs = (setting.partition("=") for setting in settings or [])
+    return {name.lower().replace("-", "_"): value for name, _, value in pairs}
+
+
 def seat(text: str) -> str:
     if "," in text:
         raise argparse.ArgumentTypeError("name one seat")

@@ -2,9 +2,9 @@
 `csp token list` shows it, and `csp token revoke` signs it out.
 
 examples:
-  csp web             open the dashboard here
-  csp web --print     show the link and its QR code, for a phone
-  csp web --viewer    a link that can only read
+  csp web  # open the dashboard here
+  csp web --print  # show the link and its QR code, for a phone
+  csp web --viewer  # a link that can only read
 """
 
 import argparse

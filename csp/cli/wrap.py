@@ -1,6 +1,6 @@
 """It needs no tmux, and exits with the command's status.
 
-example:
+examples:
   csp wrap --name reviewer -- codex --model gpt-6
 """
 
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--revived", action="store_true", help=argparse.SUPPRESS)
     add("--seated", action="store_true", help=argparse.SUPPRESS)
     add("--ssh", nargs=2, help=argparse.SUPPRESS)  # the host, and the folder there
-    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND ...")
+    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND ...", help="the program to seat")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,0 +1,82 @@
+"""Turn a command line into one command's arguments, or into help."""
+
+import argparse
+import os
+import sys
+
+from csp.cli import commands
+from csp.protocol.names import did_you_mean
+
+_ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"
+
+
+class CommandParser(argparse.ArgumentParser):
+    def __init__(self, name: str, room: str | None = None) -> None:
+        self.module = commands.module_of(name)
+        summary = (commands.SUMMARIES | commands.INTERNAL)[name]
+        description = f"{summary[0].upper()}{summary[1:]}."
+        super().__init__(f"csp {name}", description=description, formatter_class=_formatter)
+        self.add_argument("--room", metavar="NAME", default=room, help=_ROOM_HELP)
+        self.module.configure(self)
+        self.set_defaults(run=self.module.run, name_of_command=name)
+
+    def format_help(self) -> str:
+        from csp.cli import layout  # only help needs it
+
+        self.description = layout.fitted(self.description or "", _width())
+        self.epilog = layout.fitted(self.module.__doc__ or "", _width()).replace("%(", "%%(")
+        return super().format_help()
+
+
+class TopParser(argparse.ArgumentParser):
+    def __init__(self) -> None:
+        super().__init__("csp", "csp [--room NAME] COMMAND ...", formatter_class=_formatter)
+        self.add_argument("--room", metavar="NAME", help=_ROOM_HELP)
+        self.add_argument("--version", action="store_true", help="print the version")
+
+    def format_help(self) -> str:
+        from csp.cli import layout
+
+        return layout.overview(_width()) + "\n"
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    """Exits for help, and with status 2 for wrong usage."""
+    top = TopParser()
+    top.add_argument("words", nargs=argparse.REMAINDER)
+    common = top.parse_args(words)
+    if common.version:
+        from importlib.metadata import version
+
+        print(f"csp {version('csp-sidecar')}")
+        sys.exit()
+    match common.words:
+        case []:
+            top.print_help()
+            sys.exit(2)
+        case ["help"] | ["help", "-h" | "--help"]:
+            from csp.cli import layout
+
+            print(layout.every_command(_width()))
+            sys.exit()
+        case ["help", name, *_]:
+            rest = ["--help"]
+        case [name, *rest]:
+            pass
+    if name not in commands.SUMMARIES | commands.INTERNAL:
+        cure = did_you_mean(name, commands.SUMMARIES, "csp ") or " `csp help` lists them."
+        top.error(f"there is no command {name!r}.{cure}")
+    parser = CommandParser(name, common.room)
+    rest = getattr(parser.module, "prepare", list)(rest)
+    # Intermixed parsing lets flags follow words, but cannot leave a wrapped command's alone.
+    is_verbatim = "--" in rest or name in ("wrap", "old_sidecar")
+    return parser.parse_args(rest) if is_verbatim else parser.parse_intermixed_args(rest)
+
+
+def _width() -> int:
+    return max((os.get_terminal_size(1).columns if os.isatty(1) else 0) or 80, 20) - 1
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """Without a width, argparse imports `shutil`, and with it three compressors."""
+    return argparse.RawDescriptionHelpFormatter(prog, width=_width())
