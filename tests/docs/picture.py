@@ -10,6 +10,7 @@ import re
 import pyte
 
 from tests.docs.manual import ROOT
+from tests.rig import home
 from tests.rig.dialogue import Reply
 from tests.rig.netns import isolate
 from tests.rig.rig import Rig
@@ -47,11 +48,15 @@ def play(rig):
     """Return the screen of a terminal that is attached to the room."""
 
     def script(turn):
-        fitting = (line for (cli, word), line in LINES.items() if cli == turn.cli and word in turn.newest)
+        fitting = (
+            line for (cli, word), line in LINES.items() if cli == turn.cli and word in turn.newest
+        )
         return next(fitting, Reply("Ready."))
 
     rig.script, rig.keeps_the_chat = script, True
-    rig.env |= {"CSP_ROOM": "shop", "COLORTERM": "truecolor"}
+    rig.env |= {"COLORTERM": "truecolor"}
+    rig.work = rig.work.rename(rig.home / "shop")
+    home.furnish(rig.home, rig.work, rig.model.url)
     rig.up("claude", "codex", size=(COLUMNS, ROWS))
     rig.tmux("set-option", "-g", "status", "off")  # it would show this machine's name
     terminal, chat = rig.terminal("csp", "up", size=(ROWS, COLUMNS)), rig.pane("chat")
@@ -67,7 +72,9 @@ def play(rig):
         screen.reset()
         # pyte would take the private forms of SGR for the ordinary ones.
         pyte.ByteStream(screen).feed(re.sub(rb"\x1b\[[>?][0-9;]*[mnq]", b"", terminal.output))
-        return all(word in "".join(screen.display) for word in ("/approve", "Do you want", "asking"))
+        return all(
+            word in "".join(screen.display) for word in ("/approve", "Do you want", "asking")
+        )
 
     rig.until(is_drawn, "the terminal to show it")
     return screen
@@ -82,7 +89,8 @@ def _cell(cell):
     ink, paper = _colour(cell.fg, _INK), _colour(cell.bg, _PAPER)
     ink, paper = (paper, ink) if cell.reverse else (ink, paper)
     style = f"color:{ink};background:{paper};font-weight:{700 if cell.bold else 400}"
-    return f'<span style="{style}">{html.escape(cell.data)}</span>'
+    glyph = cell.data.replace("⎿", "└")  # which the font lacks
+    return f'<span style="{style}">{html.escape(glyph)}</span>'
 
 
 def _colour(name, default):

@@ -39,7 +39,7 @@ def test_every_command_and_flag_that_the_manual_names_exists():
             for action in parsing.CommandParser(name)._actions
             for flag in action.option_strings
         }
-        for name in commands.SUMMARIES
+        for name in commands.SUMMARIES | commands.INTERNAL
     }
     for page, text in PAGES.items():
         for words in (words for line in shell_lines(text) for words in calls_of_csp(line)):

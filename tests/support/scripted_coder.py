@@ -22,7 +22,8 @@ class Coder(Tui):
 
     def reply_to(self, prompt):
         if "Plan this goal" in prompt:
-            names = dict.fromkeys(re.findall(r"(\w+)\.txt", prompt.partition("Split it")[0]))
+            named = re.findall(r"(\w+)\.txt", prompt.partition("Split it")[0])
+            names = dict.fromkeys(named or ["work"])
             tasks = [{"id": name, "title": f"Write {name}.txt", "check": "none"} for name in names]
             return json.dumps({"tasks": tasks})
         if "Do this task" not in prompt:
