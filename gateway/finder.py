@@ -53,8 +53,8 @@ class Finder:
         return Hits.model_validate_json(answer)
 
     async def _start(self) -> Process:
-        files.private_folder(self._home.logs)
-        with self._errors.open("wb") as errors:
+        files.write_private(self._errors, "")
+        with self._errors.open("ab") as errors:
             return await asyncio.create_subprocess_exec(
                 *csp_command("finder", "--room", self._home.name),
                 stdin=subprocess.PIPE,
