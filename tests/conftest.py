@@ -9,6 +9,8 @@ from tests.support.sandbox import NO_KEYCHAIN, Sandbox
 
 # Than Python and tmux.
 NEED_MORE = ("real", "remote", "e2e/dashboard", "e2e/shells", "agent/confined", "search/meaning")
+# Each of these opens a room, which takes seconds. A bare `bin/test` runs those marked `quick`.
+OPEN_ROOMS = ("e2e", "docs/test_commands.py", "legacy/test_habits.py", "telegram/test_bot.py")
 OF_PROVIDERS = ("ANTHROPIC_", "OPENAI_", "AZURE_OPENAI_", "OLLAMA_")
 ABOUT_THE_WHOLE_ROOM = ("test_chat.py", "test_launcher.py", "test_habits.py", "test_bench.py")
 
@@ -18,11 +20,23 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--real-clis", action="store_true", help="also run what needs more than tmux")
+    parser.addoption("--rooms", action="store_true", help="also run all that open a room in tmux")
 
 
 def pytest_ignore_collect(collection_path, config):
     needs_more = any(collection_path == config.rootpath / "tests" / part for part in NEED_MORE)
     return True if needs_more and not config.getoption("--real-clis") else None
+
+
+def pytest_collection_modifyitems(config, items):
+    wants_more = any(map(config.getoption, ("--real-clis", "--rooms", "markexpr", "keyword")))
+    if wants_more or config.args_source == config.ArgsSource.ARGS:
+        return
+    places = [config.rootpath / "tests" / part for part in OPEN_ROOMS]
+    in_a_room = (item for item in items if any(map(item.path.is_relative_to, places)))
+    left_out = {item for item in in_a_room if not item.get_closest_marker("quick")}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(autouse=True)

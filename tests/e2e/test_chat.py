@@ -13,6 +13,7 @@ def chat(sandbox, tui):
     return pane
 
 
+@pytest.mark.quick
 def test_the_address_stays_until_all(chat, sandbox):
     chat.enter("@bob one")
     chat.see("─to bob─")

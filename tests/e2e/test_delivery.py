@@ -9,6 +9,7 @@ import pytest
 
 
 @pytest.mark.tmux
+@pytest.mark.quick
 def test_agents_pass_a_question_and_its_answer_is_carried_back(sandbox, tui):
     sandbox.up(tui("ann"), tui("bob"))
     sandbox.ask(r"say:Intro.\n@send.bob first line\nsecond line", to="ann")
@@ -59,6 +60,7 @@ def test_a_busy_seat_gets_what_waited_as_one_prompt(sandbox, tui):
     assert sandbox.log()[-1]["answers"][:2] == waiting
 
 
+@pytest.mark.quick
 def test_a_dialog_that_opens_during_the_handshake_is_not_answered(sandbox, tui):
     sandbox.up(tui("ann", "dialog-on-paste"))
     seq = sandbox.send("hello")
@@ -162,6 +164,7 @@ def test_inside_a_seat_csp_acts_as_that_seat(sandbox, tui):
     assert ("shell", "from inside") in [(m["from"], m["content"]) for m in sandbox.log()]
 
 
+@pytest.mark.quick
 def test_a_reply_finished_while_the_gateway_is_dead_is_posted_once(sandbox, tui):
     sandbox.up(tui("ann"))
     seq = sandbox.send("hang")

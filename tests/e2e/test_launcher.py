@@ -15,6 +15,7 @@ from tests.support.sandbox import Pane
 BIN = Path(__file__).parents[2] / "bin"
 
 
+@pytest.mark.quick
 def test_without_an_agent_cli_two_scripted_agents_sit_in(sandbox):
     said = sandbox.up().stdout
     assert "scripted practice agents" in said
@@ -176,6 +177,7 @@ def test_closing_the_tmux_session_ends_everything(sandbox, tui):
     sandbox.until(lambda: not sandbox.processes(), "every process to end")
 
 
+@pytest.mark.slow_start
 def test_twenty_starts_and_stops_leave_no_process(sandbox):
     sandbox.up("shell")
     for _ in range(20):

@@ -40,6 +40,7 @@ async def approval_in(sandbox):
     return (await asyncio.to_thread(sandbox.until, waiting))[0]
 
 
+@pytest.mark.quick
 def test_the_rooms_tools_take_under_a_thousand_tokens():
     offered = Tools(tools=room_tools.for_role("orchestrator"), problems={}).as_offered
     assert len(offered.encode()) / 3 < 1000  # a token of JSON has well over three bytes

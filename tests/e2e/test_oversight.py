@@ -4,9 +4,12 @@ import json
 import shlex
 import sys
 
+import pytest
+
 from csp.client import quick
 
 
+@pytest.mark.quick
 def test_the_chat_shows_a_dialog_at_once_and_answers_only_the_one_that_was_in_view(sandbox, tui):
     sandbox.install("notify-send", "sh -c 'echo \"$@\" >> noticed' -")
     sandbox.configure('notify = "desktop"')

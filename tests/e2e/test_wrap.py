@@ -20,6 +20,7 @@ def see(terminal, text):
     until(lambda: text in terminal.output, lambda: f"{text!r} in {terminal.output[-500:]!r}")
 
 
+@pytest.mark.quick
 def test_every_byte_passes_in_both_directions(wrap):
     noise = random.Random(1).randbytes(300_000)
     keys = b"\x1b[27;2;13~\x1b[I\x1b[<0;5;5M\x1b[38;2;1;2;3m\x1d" + bytes(range(256))

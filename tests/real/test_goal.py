@@ -68,7 +68,8 @@ def test_two_agents_bring_a_failing_test_to_a_reviewed_branch_that_passes(rig):
     rig.write("work/notes.txt", "untracked\n")
 
     def users_tree():
-        return [rig.run("git", *words).stdout for words in (["status", "-sb"], ["diff"], ["log"])]
+        status = ["status", "-sb", "-uall", "--", ":!.csp/memory/log"]  # which gets the result
+        return [rig.run("git", *words).stdout for words in (status, ["diff"], ["log"])]
 
     def approving(condition):
         def look():

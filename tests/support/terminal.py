@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import signal
 import struct
 import termios
 import threading
@@ -21,6 +22,7 @@ class Terminal:
     def popen_options(self):
         def take_as_controlling_terminal():
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a run in the background ignores it
 
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.device)
         return streams | {"start_new_session": True, "preexec_fn": take_as_controlling_terminal}
