@@ -13,6 +13,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 
 from csp import audit, files, home
 from csp.protocol.addresses import HOST, check_url
+from csp.protocol.chat_colours import ChatColours, Theme, ThemeName, theme_named
+from csp.protocol.chat_keys import ChatKeys
 from csp.protocol.choosing import Routing, Traits
 from csp.protocol.errors import CspError
 from csp.protocol.goals import GoalSettings
@@ -124,6 +126,30 @@ class Remote(Input):
         return self
 
 
+class ChatSettings(Input):
+    vi: bool = Field(default=False, description="Edit the input as in vi.")
+    theme: ThemeName = Field(
+        default="midtones",
+        description="`midtones` suits light and dark terminals alike. `terminal` uses its palette.",
+    )
+    keys: ChatKeys = Field(default=ChatKeys(), description="For each action, a key or a list.")
+    colours: ChatColours = Field(default=ChatColours(), description="Changes to the theme.")
+
+    @property
+    def base(self) -> Theme:
+        return theme_named(self.theme)
+
+    @property
+    def roles(self) -> ChatColours:
+        return self.colours.over(self.base.roles)
+
+    @model_validator(mode="after")
+    def _check_escape(self) -> Self:
+        if self.vi and (action := self.keys.actions.get("escape", "interrupt")) != "interrupt":
+            raise ValueError(f"with vi, escape leaves insert mode. Give {action} another key")
+        return self
+
+
 class Config(Input):
     hop_limit: int = Field(default=8, ge=1)
     context_chars: int = Field(default=16_000, ge=0)
@@ -135,6 +161,9 @@ class Config(Input):
     mouse: bool = True
     mcp: bool = True
     notify: Annotated[Literal["bell", "desktop", "none"], BeforeValidator(_lower)] = "bell"
+    chat: ChatSettings = Field(
+        default=ChatSettings(), description="Keys and colours, also for the API seats' panes."
+    )
     remote: Remote = Remote()
     budget: Budgets = Budgets()
     goals: GoalSettings = GoalSettings()
@@ -174,9 +203,20 @@ def load() -> Config:
     if project is not None and _stamp(project_file(), project).exists():
         own = _parse(project_file(), project)
         merged = {table: settings.get(table, {}) | own.get(table, {}) for table in _MERGED_TABLES}
-        settings |= own | merged
+        chat = _merged_deeply(settings.get("chat", {}), own.get("chat", {}))
+        # `csp init` writes empty tables, which must not wipe out the user's.
+        own = {key: value for key, value in own.items() if value != {} or key == "seats"}
+        settings |= own | merged | {"chat": chat}
     settings["timeouts"] = settings.get("timeouts", {}) | _turn_timeouts()
-    return Config.model_validate(settings)
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:  # each file is sound alone
+        raise CspError(f"{project_file()}, on top of {user_file()}: {describe(error)}") from None
+
+
+def _merged_deeply(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    shared = (key for key in under.keys() & over.keys() if isinstance(over[key], dict))
+    return under | over | {key: _merged_deeply(under[key], over[key]) for key in shared}
 
 
 def untrusted_warning() -> str | None:
@@ -239,11 +279,12 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     return settings
 
 
-def _lower_keys(table: dict[str, Any], depth: int = 0) -> dict[str, Any]:
+def _lower_keys(table: dict[str, Any], path: tuple[str, ...] = ()) -> dict[str, Any]:
     lowered: dict[str, Any] = {}
     for key, value in table.items():
-        if key.lower() in lowered:
-            raise ValueError(f"{key} is set twice, in different letter case")
-        is_ours = isinstance(value, dict) and not (depth == 2 and key.lower() in _CASE_MATTERS)
-        lowered[key.lower()] = _lower_keys(value, depth + 1) if is_ours else value
+        name = "colours" if (*path, key.lower()) == ("chat", "colors") else key.lower()
+        if name in lowered:
+            raise ValueError(f"{key} is set twice, in different spellings or letter case")
+        is_ours = isinstance(value, dict) and not (len(path) == 2 and name in _CASE_MATTERS)
+        lowered[name] = _lower_keys(value, (*path, name)) if is_ours else value
     return lowered

@@ -2,20 +2,19 @@
 
 import asyncio
 import re
-from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from rich.text import Text
-from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
-from textual.widgets import Static
+from textual.app import ComposeResult
 
-from csp import chat
+from csp import config
 from csp.agent import commands, render
 from csp.agent.seat import Seat
+from csp.chat import output
+from csp.chat.commands import keys_in_force
 from csp.chat.composer import Composer
+from csp.chat.face import Face
 from csp.chat.memory import InputMemory
 from csp.chat.scrollback import Scrollback
 from csp.protocol.approvals import AskLeave
@@ -23,6 +22,7 @@ from csp.protocol.errors import CspError, Refused
 from csp.protocol.methods import Attach
 from csp.protocol.text import count, one_line, plain
 from csp.sidecar.enrolment import Enrolment
+from csp.slash import table
 
 _REPLAYED_MESSAGES = 100
 _ANSWER = re.compile(r"(?is)\s*/(approve|deny)\b\s*(.*)")
@@ -33,23 +33,11 @@ class _Question(NamedTuple):
     answer: asyncio.Future[None]
 
 
-class Pane(App[None], inherit_bindings=False):
-    CSS_PATH = Path(chat.__file__).with_name("chat.tcss")
-    ENABLE_COMMAND_PALETTE = False
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "interrupt", priority=True),
-        Binding("ctrl+c", "cancel", priority=True),
-        Binding("pageup", "page(-1)", priority=True),
-        Binding("pagedown", "page(1)", priority=True),
-    ]
-
+class Pane(Face):
     def __init__(self, enrolment: Enrolment, identity: Attach, model: str, resumes: bool) -> None:
-        super().__init__()
-        self.theme = "ansi-dark"
-        self._memory = InputMemory(enrolment.room.conversations / f"{enrolment.name}.input.json")
-        self._composer = Composer(self._memory, self._completions)
-        self._scrollback, self._hint = Scrollback(), Static(id="hint")
-        self._input = Horizontal(Static("›", id="caret"), self._composer, id="input")
+        memory = InputMemory(enrolment.room.conversations / f"{enrolment.name}.input.json")
+        super().__init__(config.load().chat, memory, self._completions)
+        self._scrollback = Scrollback(self.rich_theme)
         self._unfinished = object()  # the key of the response that is being written
         self._question: _Question | None = None
         self._question_before_typing: _Question | None = None
@@ -82,7 +70,7 @@ class Pane(App[None], inherit_bindings=False):
             self._unfinished = object()
 
     def note(self, text: str, is_error: bool = False) -> None:
-        self._scrollback.show(Text(plain(text), "red" if is_error else "dim"))
+        self._scrollback.show(Text(plain(text), "error" if is_error else "notice"))
 
     def screen_text(self) -> str:
         return self._scrollback.text_in_view()
@@ -100,13 +88,16 @@ class Pane(App[None], inherit_bindings=False):
 
     def refresh_status(self) -> None:
         seat = self._seat
-        self._input.border_title = Text(str(seat.mind.speaker.endpoint))
-        hint = Text("Working · Esc interrupts" if seat.is_busy else "Enter sends · /help", "dim")
+        self.entitle_input(Text(str(seat.mind.speaker.endpoint)))
+        keys = self.settings.keys
+        working = "Working", keys.hint("interrupt", "interrupts")
+        idle = keys.hint("send", "sends"), "/help"
+        hint = Text(self.standing_hint(*(working if seat.is_busy else idle)), "notice")
         if self._question:
             summary = one_line(self._question.wanted.summary, 80)
-            hint = Text(f"Allow {summary}? /approve, or /deny REASON", "bold yellow")
+            hint = Text(f"Allow {summary}? /approve, or /deny REASON", "warning.strong")
         elif candidates := self._composer.candidates():
-            hint = Text("  ".join(candidates), "dim")
+            hint = Text("  ".join(candidates), "notice")
         self._hint.update(hint + f" · {count(len(seat.typed), 'line')} queued" * bool(seat.typed))
 
     def on_text_area_changed(self) -> None:
@@ -126,6 +117,9 @@ class Pane(App[None], inherit_bindings=False):
                 self.run_worker(self.leave(0))
             elif re.match(r"/[\w-]*(?:\s|\Z)", line):
                 self.note(commands.obey(self._seat, line))
+                if line.split()[0].lower() == "/help":
+                    (keys,) = table(keys_in_force(self.settings).items())
+                    self._scrollback.show(output.of_block(keys))
             else:
                 self._seat.enter(line[1:] if line.startswith("//") else line)
         except (CspError, OSError) as error:
@@ -146,19 +140,17 @@ class Pane(App[None], inherit_bindings=False):
             )
         self._question_before_typing = None
 
-    def action_interrupt(self) -> None:
-        self._seat.cancel()
+    def on_composer_mode_changed(self) -> None:
+        self.refresh_status()
 
-    def action_cancel(self) -> None:
-        if self._composer.text:
-            self._composer.clear()
-        elif self._seat.is_busy:
-            self._seat.cancel()
-        else:
-            self.note("/quit ends this seat's program.")
-
-    def action_page(self, direction: int) -> None:
-        self._scrollback.page(direction)
+    def on_composer_asked(self, event: Composer.Asked) -> None:
+        match event.action:
+            case "scroll_up" | "scroll_down":
+                self._scrollback.page(-1 if event.action == "scroll_up" else 1)
+            case "clear" if not self._seat.is_busy:
+                self.note("/quit ends this seat's program.")
+            case "clear" | "interrupt":
+                self._seat.cancel()
 
     def _completions(self, before_cursor: str) -> list[str]:
         names = [*commands.COMMANDS, "quit", *["approve", "deny"] * bool(self._question)]

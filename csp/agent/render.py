@@ -19,7 +19,7 @@ from csp.protocol.text import count, one_line, plain, shorten, spelled_out
 
 _MOST_CHARS = 30_000
 _PROMPT_LINES, _RESULT_LINES, _DIFF_LINES = 12, 6, 60
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_DIFF_STYLES = {"+": "added", "-": "removed", "@": "code"}
 _IN_THE_DIFF = ("content", "old", "new")
 _GAP = Text(" ")
 
@@ -31,7 +31,7 @@ def message(shown: ModelMessage) -> RenderableType:
 def question(wanted: AskLeave) -> RenderableType:
     """Nothing is left out of what is up for approval."""
     lines = spelled_out(wanted.detail).split("\n")
-    barred = (Text.assemble(("│ ", "yellow"), (s, _DIFF_STYLES.get(s[:1], ""))) for s in lines)
+    barred = (Text.assemble(("│ ", "warning"), (s, _DIFF_STYLES.get(s[:1], ""))) for s in lines)
     return Text("\n").join(barred)
 
 
@@ -41,7 +41,7 @@ def _parts(shown: ModelMessage) -> Iterator[RenderableType]:
             case UserPromptPart(content=str(text)):
                 yield from (_GAP, _prompt(text))
             case ThinkingPart(content=text) if text.strip():
-                yield from (_GAP, Text(_inert(text).strip(), "dim italic"))
+                yield from (_GAP, Text(_inert(text).strip(), "notice.aside"))
             case TextPart(content=text) if text.strip():
                 yield from (_GAP, ChatMarkdown(_inert(text)))
             case ToolCallPart():
@@ -49,7 +49,7 @@ def _parts(shown: ModelMessage) -> Iterator[RenderableType]:
             case ToolReturnPart(metadata={"diff": str(diff)}):
                 yield _indented(diff.split("\n", 2)[-1], _DIFF_LINES, None)
             case ToolReturnPart():
-                style = "dim" if part.outcome == "success" else "red"
+                style = "notice" if part.outcome == "success" else "error"
                 yield _indented(str(part.content), _RESULT_LINES, style)
 
 
@@ -57,7 +57,7 @@ def _prompt(text: str) -> Text:
     """What is new stands last."""
     lines = _inert(text).split("\n")
     above = [f"… {count(len(lines) - _PROMPT_LINES, 'line')} above"] * (len(lines) > _PROMPT_LINES)
-    return Text.assemble(("› ", "bold green"), ("\n".join(above + lines[-_PROMPT_LINES:]), "bold"))
+    return Text.assemble(("› ", "you"), ("\n".join(above + lines[-_PROMPT_LINES:]), "bold"))
 
 
 def _call(call: ToolCallPart) -> Text:
@@ -68,13 +68,13 @@ def _call(call: ToolCallPart) -> Text:
     is_a_change = call.tool_name in ("write", "edit")
     values = (str(v) for k, v in arguments.items() if not (is_a_change and k in _IN_THE_DIFF))
     name = one_line(call.tool_name, 80)
-    return Text.assemble(("● ", "cyan"), (name, "bold"), " ", one_line(" ".join(values), 300))
+    return Text.assemble(("● ", "code"), (name, "bold"), " ", one_line(" ".join(values), 300))
 
 
 def _indented(text: str, most: int, style: str | None) -> Text:
     lines = _inert(text).split("\n")
-    rows = [Text(f"  {s[:300]}", style or _DIFF_STYLES.get(s[:1], "dim")) for s in lines[:most]]
-    more = [Text(f"  … {count(len(lines) - most, 'more line')}", "dim")] * (len(lines) > most)
+    rows = [Text(f"  {s[:300]}", style or _DIFF_STYLES.get(s[:1], "notice")) for s in lines[:most]]
+    more = [Text(f"  … {count(len(lines) - most, 'more line')}", "notice")] * (len(lines) > most)
     return Text("\n").join(rows + more)
 
 

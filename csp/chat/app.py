@@ -2,17 +2,16 @@
 
 import functools
 from datetime import UTC, datetime
-from typing import ClassVar
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.timer import Timer
 from textual.widgets import Static
 
 from csp.chat import notices, oversight_render, render, run_render
 from csp.chat.base import InputApp
+from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.scrollback import Scrollback
 from csp.config import Config
@@ -20,6 +19,7 @@ from csp.home import RoomHome
 from csp.launcher import plan
 from csp.protocol import remarks
 from csp.protocol.approvals import Approval
+from csp.protocol.chat_keys import label
 from csp.protocol.goals import AT_REST
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.records import Delivery, GoalMoved, Joined, Message, Record, Triggered, Withheld
@@ -30,15 +30,11 @@ _GAP = Text(" ")
 
 
 class ChatApp(InputApp):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("pageup", "page(-1)", priority=True),
-        Binding("pagedown", "page(1)", priority=True),
-    ]
-    STANDING_HINT = "Enter sends · @name · /help"
-
     def __init__(self, room: RoomHome, pane: str | None, config: Config) -> None:
         super().__init__(
-            RoomConnection(room, self._on_status, self._on_record, pane, _BACKLOG_RECORDS)
+            RoomConnection(room, self._on_status, self._on_record, pane, _BACKLOG_RECORDS),
+            config.chat,
+            hint="@name · /help",
         )
         self._pane, self._hotkey, self._notify = pane, config.hotkey, config.notify
         self._announced: set[str] = set()
@@ -46,7 +42,7 @@ class ChatApp(InputApp):
         if pane:  # a newly opened room starts with everyone
             self._memory.remember("", address=[])
         self._transcript = Transcript()
-        self._scrollback = Scrollback()
+        self._scrollback = Scrollback(self.rich_theme)
         self._below = Static(id="below")
         self._attention = Static(id="attention")
         self._run = Static(id="run")
@@ -73,16 +69,14 @@ class ChatApp(InputApp):
     def on_text_selected(self) -> None:
         if text := self.screen.get_selected_text():
             self.copy_to_clipboard(text)
-            self.remark(Text("Copied.", "dim"))
+            self.remark(Text("Copied.", "notice"))
 
-    def action_page(self, direction: int) -> None:
-        self._scrollback.page(direction)
-
-    def action_cancel(self) -> None:
-        if self._composer.text:
-            self._composer.clear()  # Ctrl-Z brings it back
-        else:
-            self.remark(Text("/quit leaves. `csp down` closes the room.", "dim"))
+    def on_composer_asked(self, event: Composer.Asked) -> None:
+        match event.action:
+            case "scroll_up" | "scroll_down":
+                self._scrollback.page(-1 if event.action == "scroll_up" else 1)
+            case "clear":
+                self.remark(Text("/quit leaves. `csp down` closes the room.", "notice"))
 
     def sent(self) -> None:
         self._scrollback.follow()
@@ -107,7 +101,7 @@ class ChatApp(InputApp):
         if self._pane and self._hotkey != "none":
             lines.append(f"From an agent's pane, {self._hotkey} writes here.")
         return Text.assemble(
-            (f"Room {self.connection.room.name}\n", "bold"), (" ".join(lines), "dim")
+            (f"Room {self.connection.room.name}\n", "bold"), (" ".join(lines), "notice")
         )
 
     def _on_status(self) -> None:
@@ -119,7 +113,7 @@ class ChatApp(InputApp):
         self._announce(waiting)
         self.approvals_drawn = [approval.id for approval in waiting]
         queue = oversight_render.queue(waiting, width)
-        attention = Text(self.connection.absence, "yellow")
+        attention = Text(self.connection.absence, "warning")
         if status:
             attention = render.calls_for_attention(status, queue, {a.seat for a in waiting})
         self._attention.update(attention)
@@ -161,9 +155,10 @@ class ChatApp(InputApp):
             self._scrollback.show("", key=record.seq)
             self._show_marks([record.seq, *record.answers])
             if not record.to:
-                self._scrollback.show(Text("No agent is running: /add SEAT", "yellow"))
+                self._scrollback.show(Text("No agent is running: /add SEAT", "warning"))
             if not self._scrollback.following:
-                self._below.update(Text("↓ new messages: PgDn", "bold"))
+                keys = map(label, self.settings.keys.scroll_down[:1])
+                self._below.update(Text(": ".join(["↓ new messages", *keys]), "bold"))
         elif event := run_render.event(record, self.palette) or oversight_render.event(
             record, self.palette
         ):
@@ -177,7 +172,7 @@ class ChatApp(InputApp):
         elif remark := render.remark(record):
             self._scrollback.show(remark)
         if isinstance(record, Joined) and record.seat == plan.PRACTICE_PAIR[-1]:
-            self._scrollback.show(Text(plan.practice_note(), "yellow"))
+            self._scrollback.show(Text(plan.practice_note(), "warning"))
 
     def _show_marks(self, seqs: list[int]) -> None:
         for seq in filter(self._scrollback.has, seqs):

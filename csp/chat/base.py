@@ -4,20 +4,19 @@ import asyncio
 import contextlib
 import os
 import subprocess
-from typing import ClassVar
 
 from rich.console import RenderableType
 from rich.text import Text
-from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
-from textual.widgets import Static
+from textual.app import ComposeResult
 
 from csp import slash
-from csp.chat import commands, output, render
+from csp.chat import commands, output
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
+from csp.chat.face import Face
 from csp.chat.memory import InputMemory
+from csp.chat.styles import Palette
+from csp.config import ChatSettings
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.lines import Entered, InView
 from csp.protocol.methods import Method, P, R
@@ -26,23 +25,18 @@ from csp.sidecar import profiles
 from csp.slash import entry
 
 
-class InputApp(App[None], inherit_bindings=False):
-    CSS_PATH = "chat.tcss"
-    ENABLE_COMMAND_PALETTE = False
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "cancel", priority=True)]
-    STANDING_HINT = ""
-
-    def __init__(self, connection: RoomConnection) -> None:
-        super().__init__()
-        self.theme = "ansi-dark"
+class InputApp(Face):
+    def __init__(self, connection: RoomConnection, settings: ChatSettings, hint: str) -> None:
+        super().__init__(
+            settings, InputMemory(connection.room.path / "input.json"), self._completions
+        )
         self.connection = connection
-        self.palette = render.Palette(connection.seat)
-        self._memory = InputMemory(connection.room.path / "input.json")
-        self._composer = Composer(self._memory, self._completions)
-        self._input = Horizontal(Static("›", id="caret"), self._composer, id="input")
-        self._hint = Static(id="hint")
+        self.palette = Palette(settings, connection.seat)
+        self._standing_hint = self.standing_hint(settings.keys.hint("send", "sends"), hint)
         self._addable = profiles.names()
-        self._commands = commands.of_the_chat(connection.room, self.copy_to_clipboard, self.leave)
+        self._commands = commands.of_the_chat(
+            connection.room, settings, self.copy_to_clipboard, self.leave
+        )
         self._in_order = asyncio.Lock()
         self._remark: tuple[str, Text] | None = None  # it stands for as long as that line does
         self._seen_before_typing: InView | None = None
@@ -78,6 +72,9 @@ class InputApp(App[None], inherit_bindings=False):
         self._was_empty = not self._composer.text
         if self._remark and self._remark[0] != self._composer.text:
             self._remark = None
+        self.update_input()
+
+    def on_composer_mode_changed(self) -> None:
         self.update_input()
 
     def on_composer_submitted(self, event: Composer.Submitted) -> None:
@@ -119,7 +116,7 @@ class InputApp(App[None], inherit_bindings=False):
                 has_nothing_to_mend = line.strip()[1:] in self._commands
                 if not (self._composer.text or has_nothing_to_mend):  # else Up brings it back
                     self._composer.put(line)
-                self._remark = self._composer.text, Text(plain(str(error)), "red")
+                self._remark = self._composer.text, Text(plain(str(error)), "error")
             self._memory.remember(line, address)
             self.update_input()
 
@@ -153,11 +150,11 @@ class InputApp(App[None], inherit_bindings=False):
     def update_input(self) -> None:
         address = Text.assemble("to ", self.palette.names(self._memory.address) or "all")
         in_view = (self._composer.text and self._seen_before_typing) or self._in_view()
-        self._input.border_title = "your answer" if in_view.own_turn else address
+        self.entitle_input(Text("your answer") if in_view.own_turn else address)
         candidates = self._composer.candidates()
         if self._remark and self._remark[0] == self._composer.text:
             self._hint.update(self._remark[1])
         elif len(candidates) == 1 and (command := self._commands.get(candidates[0][1:])):
-            self._hint.update(Text(f"{candidates[0]} {command.usage} {command.summary}", "dim"))
+            self._hint.update(Text(f"{candidates[0]} {command.usage} {command.summary}", "notice"))
         else:
-            self._hint.update(Text("  ".join(candidates) or self.STANDING_HINT, "dim"))
+            self._hint.update(Text("  ".join(candidates) or self._standing_hint, "notice"))

@@ -4,27 +4,44 @@ from collections.abc import Callable
 from functools import partial
 
 from csp import slash
+from csp.config import ChatSettings
 from csp.home import RoomHome
 from csp.launcher.commands import at_home
+from csp.protocol.chat_keys import ChatKeys, label
 from csp.protocol.lines import Block
 from csp.protocol.text import plain
 from csp.slash import Command, Commands, Desk, arguments, said
 
-_KEYS = {
-    "Ctrl-J": "new line (also Shift-Enter, or \\ then Enter)",
-    "Tab": "complete a name or a command",
-    "Up, Down": "what you typed before",
-    "PgUp, PgDn": "scroll; so does the wheel. Drag to copy",
+_VI_KEYS = {
+    "Esc, i a I A o O": "vi: to normal mode, and back",
+    "h j k l w b e 0 ^ $": "move; also W B E gg G % f F t T ; , and with a count",
+    "d c y": 'with a motion, twice for a line, or with an object such as iw, a" or i(',
+    "x r ~ J p P u .": "as in vi; also X D C s S Y, and Ctrl-R to redo",
 }
 
 
-def of_the_chat(room: RoomHome, copy: Callable[[str], None], leave: Callable[[], None]) -> Commands:
+def keys_in_force(settings: ChatSettings, but: str = "") -> dict[str, str]:
+    """For /help. `but` is an action that does nothing in this pane."""
+    listed = {
+        ", ".join(map(label, keys)): ChatKeys.model_fields[action].description or ""
+        for action, keys in settings.keys
+        if keys and action != but
+    }
+    if "enter" in settings.keys.send:
+        listed["\\ then Enter"] = "new line"
+    return listed | {"Mouse": "the wheel scrolls"} | (_VI_KEYS if settings.vi else {})
+
+
+def of_the_chat(
+    room: RoomHome, settings: ChatSettings, copy: Callable[[str], None], leave: Callable[[], None]
+) -> Commands:
     own = {
         "copy": Command("[#]", "copy a message, by default the last", partial(_copy, copy)),
         "quit": Command("", "leave; the room stays open", partial(_quit, leave)),
     }
     local = {} if room.is_elsewhere else at_home(room)
-    return slash.with_help({**slash.COMMANDS, **local, **own}, _KEYS)
+    keys = keys_in_force(settings, but="interrupt") | {"Mouse": "the wheel scrolls. Drag to copy"}
+    return slash.with_help({**slash.COMMANDS, **local, **own}, keys)
 
 
 async def _copy(copy: Callable[[str], None], desk: Desk, argument: str) -> list[Block]:

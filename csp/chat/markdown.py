@@ -5,7 +5,7 @@ from typing import ClassVar
 from markdown_it import MarkdownIt
 from rich import markdown
 from rich.console import Console, ConsoleOptions, JustifyMethod, RenderResult
-from rich.syntax import Syntax
+from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Table
 
 from csp.protocol.markdown import bounded
@@ -16,6 +16,18 @@ _PARSER = bounded(
     .enable(["strikethrough", "table"])
     .disable(["image", "reference", "entity"])
 )
+_TOKENS: dict[tuple[str, ...], str] = {
+    ("Keyword",): "syntax.Keyword",
+    ("Name", "Tag"): "syntax.Keyword",
+    ("Name", "Function"): "syntax.Name",
+    ("Name", "Class"): "syntax.Name",
+    ("Literal", "String"): "syntax.String",
+    ("Literal", "Number"): "syntax.Number",
+    ("Comment",): "notice",
+    ("Generic", "Inserted"): "added",
+    ("Generic", "Deleted"): "removed",
+    ("Generic", "Subheading"): "code",
+}
 
 
 class _Heading(markdown.Heading):
@@ -24,7 +36,10 @@ class _Heading(markdown.Heading):
 
 class _Code(markdown.CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield Syntax(str(self.text).rstrip(), self.lexer_name, theme=self.theme, word_wrap=True)
+        styles = {token: console.get_style(name, default="none") for token, name in _TOKENS.items()}
+        is_themed = bool(styles["Keyword",])  # a command's plain console has no such styles
+        theme = ANSISyntaxTheme(styles) if is_themed else self.theme
+        yield Syntax(str(self.text).rstrip(), self.lexer_name, theme=theme, word_wrap=True)
 
 
 class _Table(markdown.TableElement):

@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from csp.chat.render import Palette
+from csp.chat.styles import Palette
 from csp.protocol.approvals import Approval, Request
 from csp.protocol.records import Asked, Record
 from csp.protocol.text import one_line, plain
@@ -12,14 +12,14 @@ from csp.protocol.usage import Meter
 _MOST_LINES, _MOST_LINE_CHARS = 30, 1000
 _MOST_PLAN_LINES = 200
 _MOST_WAITING = 3
-_DIFF_STYLES = {"+": "green", "-": "red"}
+_DIFF_STYLES = {"+": "added", "-": "removed"}
 
 
 def event(record: Record, palette: Palette) -> RenderableType | None:
     match record:
         case Asked(id=name, seat=seat, request=request) if not request.is_a_turn:
             heading = Text.assemble(
-                (f" {name} ", "bold reverse yellow"), " ", palette.names([seat]), " needs your word"
+                (f" {name} ", "warning.badge"), " ", palette.names([seat]), " needs your word"
             )
             return Group(Text(" "), heading, _detail(name, request))
     return None
@@ -43,8 +43,14 @@ def meter(usage: Meter) -> Text:
         words.append(f"cost {spent.cost_in_words}" if not spent.priced_usd else spent.cost_in_words)
     fullest = max(usage.shares, key=lambda share: share.fraction, default=None)
     if fullest is None:
-        return Text(" · ".join(words), "dim")
-    style = "bold red" if fullest.fraction >= 1 else "yellow" if fullest.fraction >= 0.8 else "dim"
+        return Text(" · ".join(words), "notice")
+    style = (
+        "error.strong"
+        if fullest.fraction >= 1
+        else "warning"
+        if fullest.fraction >= 0.8
+        else "notice"
+    )
     budget = f"{int(fullest.fraction * 100)}% of the {fullest.scope}'s budget"
     return Text(" · ".join([*words, budget]), style)
 
@@ -53,9 +59,9 @@ def _detail(name: str, request: Request) -> Text:
     lines = plain(request.detail or request.summary).split("\n")
     most = _MOST_PLAN_LINES if request.kind == "gate" else _MOST_LINES
     shown = [line[:_MOST_LINE_CHARS] for line in lines[:most]]
-    texts = [Text.assemble(("│ ", "yellow"), (s, _DIFF_STYLES.get(s[:1], ""))) for s in shown]
+    texts = [Text.assemble(("│ ", "warning"), (s, _DIFF_STYLES.get(s[:1], ""))) for s in shown]
     tool = [Text(plain(request.tool), "bold")] * bool(request.tool)
-    cut = [Text(f"That is not all of it: /approvals {name}", "bold yellow")] * (shown != lines)
+    cut = [Text(f"That is not all of it: /approvals {name}", "warning.strong")] * (shown != lines)
     return Text("\n").join([*tool, *texts, *cut])
 
 

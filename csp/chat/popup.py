@@ -1,32 +1,43 @@
 """One line to the room, opened over an agent's pane by the hotkey."""
 
-from typing import ClassVar
 
 from rich.console import RenderableType
+from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from csp import config
 from csp.chat.base import InputApp
+from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.home import RoomHome
+from csp.protocol.errors import CspError
+from csp.protocol.text import plain
 
 
 class PopupApp(InputApp):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True)]
-    STANDING_HINT = "Enter sends · Esc closes"
-
     def __init__(self, room: RoomHome) -> None:
-        super().__init__(RoomConnection(room, on_status=self._colour_seats))
-        self._result = Static()
+        try:
+            settings, complaint = config.load().chat, ""
+        except CspError as error:  # a popup that exits takes its last words with it
+            settings, complaint = config.ChatSettings(), plain(str(error))
+        closes = settings.keys.hint("interrupt", "closes") or settings.keys.hint("clear", "closes")
+        super().__init__(RoomConnection(room, on_status=self._colour_seats), settings, closes)
+        self._result = Static(Text(complaint, "error"))
 
     def compose(self) -> ComposeResult:
         yield from self.compose_input()
         yield VerticalScroll(self._result, can_focus=False)
 
-    def action_cancel(self) -> None:
-        self.exit()
+    def on_composer_asked(self, event: Composer.Asked) -> None:
+        match event.action:
+            case "scroll_up":
+                self.query_one(VerticalScroll).scroll_page_up(animate=False)
+            case "scroll_down":
+                self.query_one(VerticalScroll).scroll_page_down(animate=False)
+            case "interrupt" | "clear":
+                self.exit()
 
     def sent(self) -> None:
         self.exit()

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from csp.chat.markdown import ChatMarkdown
-from csp.chat.render import Palette
+from csp.chat.styles import Palette
 from csp.protocol import remarks
 from csp.protocol.goals import GoalSummary
 from csp.protocol.names import HUMAN
@@ -32,16 +32,16 @@ def strip(mode: ModeView, palette: Palette, now: datetime) -> Text:
     line = Text(f"▶ {mode.position}", "bold")
     for left, holders in itertools.groupby(mode.holders, key=lambda h: _time_left(h, now)):
         names = (holder.seat for holder in holders)
-        line = Text.assemble(line, "  ", palette.names(names), (f" {left}", "dim"))
+        line = Text.assemble(line, "  ", palette.names(names), (f" {left}", "notice"))
     return line
 
 
 def goals(open_goals: list[GoalSummary]) -> list[Text]:
-    styles = {"paused": "bold yellow", "planned": "bold yellow"}
+    styles = {"paused": "warning.strong", "planned": "warning.strong"}
     return [
         Text.assemble(
             (f"◆ {goal.position}", styles.get(goal.status, "bold")),
-            (f"  {goal.title}", "dim"),
+            (f"  {goal.title}", "notice"),
             no_wrap=True,
             overflow="ellipsis",
         )
@@ -52,7 +52,7 @@ def goals(open_goals: list[GoalSummary]) -> list[Text]:
 def event(record: Record, palette: Palette) -> RenderableType | None:
     match record:
         case GoalMoved() if said := remarks.of(record):
-            style = "bold yellow" if said.is_warning else "bold"
+            style = "warning.strong" if said.is_warning else "bold"
             return Group(
                 _GAP, Text(f"◆ {said.text}", style), *[Text(said.detail)] * bool(said.detail)
             )
@@ -61,11 +61,11 @@ def event(record: Record, palette: Palette) -> RenderableType | None:
             return Group(_GAP, Text.assemble((f" {setup.mode} ", "bold reverse"), f" {topic}"))
         case Message(turn=turn, to=[seat]) if turn and record.is_aside and seat == HUMAN:
             question = ChatMarkdown(shorten(plain(record.content), _MAX_QUESTION_CHARS))
-            return Group(_GAP, Text(f"Your turn, in step {turn.step}:", "bold yellow"), question)
+            return Group(_GAP, Text(f"Your turn, in step {turn.step}:", "warning.strong"), question)
         case Tallied(tally=tally):
             return Group(_GAP, chart(tally, palette))
         case RunEnded(tally=votes) if said := remarks.of(record):
-            style = "bold yellow" if said.is_warning else "bold"
+            style = "warning.strong" if said.is_warning else "bold"
             # By now a long result has scrolled the chart away.
             bars = [Text(f"  {seat} {'█' * n} {n}", palette(seat)) for seat, n in votes.items()]
             return Group(_GAP, Text.assemble((f"■ {said.text}", style), *bars))
@@ -77,9 +77,11 @@ def chart(tally: Tally, palette: Palette) -> Text:
     lines = [Text(f"Tally: {tally.verdict}", "bold")]
     for seat, votes in tally.votes.items():
         bar = Text(f"  {seat:{width}} {'███' * votes}{' ' * bool(votes)}{votes}", palette(seat))
-        lines.append(bar.append(f"  from {', '.join(tally.voters_for(seat))}" * bool(votes), "dim"))
+        lines.append(
+            bar.append(f"  from {', '.join(tally.voters_for(seat))}" * bool(votes), "notice")
+        )
     if abstained := tally.voters_for(None):
-        lines.append(Text(f"  abstained: {', '.join(abstained)}", "dim"))
+        lines.append(Text(f"  abstained: {', '.join(abstained)}", "notice"))
     return Text("\n").join(lines)
 
 

@@ -14,11 +14,6 @@ from textual.selection import Selection
 from textual.strip import Strip
 
 _MAX_BLOCKS = 1500
-# rich's own styles have black backgrounds, and colours that here mean a seat.
-_THEME = Theme(
-    {"markdown.code": "cyan", "markdown.block_quote": "italic"}
-    | {f"markdown.h{level}": "bold underline" if level < 3 else "bold" for level in range(1, 7)}
-)
 _SELECTED = Style(reverse=True)
 
 
@@ -32,9 +27,9 @@ class Scrollback(ScrollView, can_focus=False):
     ALLOW_SELECT = True
     following = var(True)  # whether the view sticks to the end
 
-    def __init__(self) -> None:
+    def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self._renderer = Console(theme=_THEME, markup=False, highlight=False, emoji=False)
+        self._renderer = Console(theme=theme, markup=False, highlight=False, emoji=False)
         self._blocks: dict[Hashable, _Block] = {}
         self._lines: list[Strip] = []
         self._width = 0

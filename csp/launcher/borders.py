@@ -4,36 +4,55 @@ Done from outside the seats, since a dead sidecar could not label itself offline
 """
 
 import asyncio
+import os
 from typing import Any
 
+from csp import config
 from csp.client import link
+from csp.config import ChatSettings
 from csp.home import RoomHome
 from csp.launcher.tmux import Session
 from csp.protocol import methods
+from csp.protocol.chat_colours import for_tmux
+from csp.protocol.errors import CspError
 from csp.protocol.views import RoomView, SeatView
 
-_STYLES = {"asking": "fg=yellow,bold,reverse", "offline": "fg=red", "unknown": "fg=yellow"}
 # A delivery changes a label several times. Painting each would slow that very delivery.
 _GATHER_SECONDS = 0.1
 
 
-def label(seat: SeatView) -> str:
+def styles_of_states(settings: ChatSettings) -> dict[str, str]:
+    if os.environ.get("NO_COLOR"):
+        return {"asking": "bold,reverse", "offline": "bold", "unknown": "bold"}
+    warning, error = for_tmux(settings.roles.warning), for_tmux(settings.roles.error)
+    return {
+        "asking": f"fg={warning},bold,reverse",
+        "offline": f"fg={error}",
+        "unknown": f"fg={warning}",
+    }
+
+
+def label(seat: SeatView, styles: dict[str, str]) -> str:
     """Ids and states are plain words, so nothing here can be taken for a tmux format."""
-    state = (
-        f"#[{_STYLES[seat.state]}]{seat.state}#[default]" if seat.state in _STYLES else seat.state
-    )
+    state = f"#[{styles[seat.state]}]{seat.state}#[default]" if seat.state in styles else seat.state
     extras = [f"{seat.waiting} waiting"] * bool(seat.waiting) + ["shared"] * seat.shared
     extras += [f"lent to {agent}" for agent in seat.grants]
     return " · ".join([f"#[bold]{seat.id}#[nobold]", state, *extras])
 
 
 async def keep_current(room: RoomHome) -> None:
+    try:
+        styles = styles_of_states(config.load().chat)
+    except CspError:  # the file was spoilt after `csp up` had read it
+        styles = styles_of_states(ChatSettings())
     wanted: dict[str, str] = {}
     changed = asyncio.Event()
 
     def on_status(_: str, params: Any) -> None:
         wanted.clear()
-        wanted.update({seat.id: label(seat) for seat in RoomView.model_validate(params).seats})
+        wanted.update(
+            {seat.id: label(seat, styles) for seat in RoomView.model_validate(params).seats}
+        )
         changed.set()
 
     async def paint(connection: link.Connection) -> None:

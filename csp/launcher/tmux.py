@@ -99,6 +99,9 @@ class Session:
         session._run("set-option", "-t", session_id, "@csp_room", _mark(room))
         if mouse:
             session._run("set-option", "-t", session_id, "mouse", "on")
+        if os.environ.get("NO_COLOR"):  # for the popup, which tmux starts, and for later windows
+            session._run("set-environment", "-t", session_id, "NO_COLOR", "1")
+            session._run("set-option", "-t", session_id, "status-style", "reverse")
         session._furnish(pane, CHAT)
         return session
 
@@ -197,6 +200,8 @@ class Session:
             ),
             ("-w", "main-pane-width", "50%"),
         ]
+        if os.environ.get("NO_COLOR"):  # tmux's own is green
+            options.append(("-w", "pane-active-border-style", "bold"))
         commands = (("set-option", scope, "-t", pane, *option, ";") for scope, *option in options)
         self._run(*(word for command in commands for word in command))
 

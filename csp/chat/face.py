@@ -1,0 +1,45 @@
+"""What the chat, its popup and an API seat's pane share: the user's colours, and an input."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from rich.text import Text
+from textual.app import App
+from textual.containers import Horizontal
+from textual.widgets import Static
+
+from csp.chat import alt_keys, styles
+from csp.chat.composer import Composer
+from csp.chat.memory import InputMemory
+from csp.config import ChatSettings
+
+
+class Face(App[None], inherit_bindings=False):
+    CSS_PATH = Path(__file__).with_name("chat.tcss")
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(
+        self, settings: ChatSettings, memory: InputMemory, complete: Callable[[str], list[str]]
+    ) -> None:
+        if not os.environ.get("NO_COLOR"):  # an empty one asks for nothing, but Textual obeys it
+            os.environ.pop("NO_COLOR", None)
+        # Without ansi_color, Textual answers NO_COLOR with greys of its own, and black on black.
+        super().__init__(ansi_color=True)
+        alt_keys.teach_the_parser()
+        self.theme = "ansi-dark"
+        self.settings, self.rich_theme = settings, styles.rich_theme(settings)
+        self.console.push_theme(self.rich_theme)
+        self._memory = memory
+        self._composer = Composer(settings, memory, complete)
+        self._input = Horizontal(Static(Text("›", "you"), id="caret"), self._composer, id="input")
+        self._hint = Static(id="hint")
+
+    def entitle_input(self, title: Text) -> None:
+        """The mode goes first, since a narrow pane cuts the title's end."""
+        if mode := self._composer.mode:
+            title = Text.assemble((mode, "" if mode == "INSERT" else "bold reverse"), " ", title)
+        self._input.border_title = title
+
+    def standing_hint(self, *parts: str) -> str:
+        return " · ".join(filter(None, parts))

@@ -1,0 +1,195 @@
+"""Where vi's motions lead, and what its text objects span. Places are offsets in the text."""
+
+import re
+from typing import Literal, NamedTuple
+
+_WORD = re.compile(r"\w+|[^\w\s]+|^$", re.MULTILINE)
+_BIG_WORD = re.compile(r"\S+|^$", re.MULTILINE)
+_PAIRS = ("()", "[]", "{}", "<>")
+
+
+class Target(NamedTuple):
+    at: int
+    reach: Literal["before", "through", "lines"] = "before"  # how much of it an operator takes
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    is_lines: bool = False  # whole ones, less the last line break
+
+
+def line_start(text: str, at: int) -> int:
+    return text.rfind("\n", 0, at) + 1
+
+
+def line_end(text: str, at: int) -> int:
+    return (text + "\n").index("\n", at)
+
+
+def first_word(text: str, at: int) -> int:
+    end = line_end(text, at)
+    return end - len(text[line_start(text, at) : end].lstrip(" \t"))
+
+
+def on_a_character(text: str, at: int) -> int:
+    """In normal mode the cursor cannot stand behind a line."""
+    at = min(at, len(text))
+    return max(line_start(text, at), min(at, line_end(text, at) - 1))
+
+
+def target(text: str, at: int, motion: str, count: int | None, column: int = 0) -> Target | None:
+    """Return None if the motion cannot be made. `column` is where j and k would like to land."""
+    times, start, end = count or 1, line_start(text, at), line_end(text, at)
+    row, last_row = text.count("\n", 0, at), text.count("\n")
+    match motion:
+        case "h":
+            return Target(max(at - times, start))
+        case "l" | " ":
+            return Target(min(at + times, end))
+        case "0":
+            return Target(start)
+        case "^":
+            return Target(on_a_character(text, first_word(text, at)))
+        case "$" if times == 1 or row < last_row:
+            return Target(line_end(text, _row_start(text, row + times - 1)))
+        case "_" if times == 1 or row < last_row:
+            return Target(first_word(text, _row_start(text, row + times - 1)), "lines")
+        case "j" | "k" if row != (last_row if motion == "j" else 0):
+            start = _row_start(text, row + (times if motion == "j" else -times))
+            return Target(min(start + column, line_end(text, start)), "lines")
+        case "gg" | "G":
+            wanted = count - 1 if count else last_row * (motion == "G")
+            return Target(first_word(text, _row_start(text, wanted)), "lines")
+        case "w" | "W":
+            later = [word.start() for word in _words(text, motion) if word.start() > at]
+            return Target(later[times - 1] if times <= len(later) else len(text))
+        case "b" | "B" if at:
+            earlier = [word.start() for word in _words(text, motion) if word.start() < at]
+            return Target(earlier[-times] if times <= len(earlier) else 0)
+        case "e" | "E":
+            return _word_end(text, at + 1, motion, times)
+        case "%":
+            return _partner(text, at)
+        case _ if len(motion) == 2 and motion[0] in "fFtT":
+            return find(text, at, motion, times)
+    return None
+
+
+def find(text: str, at: int, motion: str, times: int, is_again: bool = False) -> Target | None:
+    """When `t` is repeated, it passes over the character that it stopped at."""
+    is_till = motion[0] in "tT"
+    skipped = is_till and is_again and times == 1
+    if motion[0].islower():
+        places, step = range(at + 1 + skipped, line_end(text, at)), 1
+    else:
+        places, step = range(at - 1 - skipped, line_start(text, at) - 1, -1), -1
+    found = [place for place in places if text[place] == motion[1]]
+    if len(found) < times:
+        return None
+    return Target(found[times - 1] - step * is_till, "through" if step > 0 else "before")
+
+
+def target_of_an_operator(text: str, at: int, operator: str, motion: str, times: int) -> Target:
+    """`cw` spares the space after a word, and no operator's `w` leaves the last word's line."""
+    if operator == "c" and text[at : at + 1].strip():
+        return _word_end(text, at, motion, times)
+    starts = [at, *(word.start() for word in _words(text, motion) if word.start() > at)]
+    if times > len(starts):
+        return Target(len(text))
+    last, following = [*starts, len(text)][times - 1 : times + 1]
+    is_an_empty_line = line_start(text, last) == line_end(text, last)
+    return Target(min(following, line_end(text, last) + is_an_empty_line))
+
+
+def span_to(text: str, at: int, goal: Target) -> Span:
+    start, end = sorted((at, goal.at))
+    if goal.reach == "lines":
+        return Span(line_start(text, start), line_end(text, end), is_lines=True)
+    if goal.reach == "through":
+        return Span(start, min(end + 1, len(text)))
+    if start < end == line_start(text, end):  # the break before a line is not taken alone
+        if start <= first_word(text, start):
+            return Span(line_start(text, start), end - 1, is_lines=True)
+        return Span(start, end - 1)
+    return Span(start, end)
+
+
+def text_object(text: str, at: int, name: str, times: int) -> Span | None:
+    is_around, kind = name[0] == "a", {"b": "(", "B": "{"}.get(name[1], name[1])
+    if kind in "wW":
+        return _word_object(text, at, kind, times, is_around)
+    if kind in "\"'`":
+        return _quoted(text, at, kind, is_around)
+    pair = next((pair for pair in _PAIRS if kind in pair), None)
+    return _bracketed(text, at, pair, times, is_around) if pair else None
+
+
+def _row_start(text: str, row: int) -> int:
+    starts = [0, *(line_break.end() for line_break in re.finditer("\n", text))]
+    return starts[max(0, min(row, len(starts) - 1))]
+
+
+def _words(text: str, motion: str) -> list[re.Match[str]]:
+    return list((_BIG_WORD if motion.isupper() else _WORD).finditer(text))
+
+
+def _word_end(text: str, at: int, motion: str, times: int) -> Target:
+    ends = [word.end() - 1 for word in _words(text, motion) if word[0] and word.end() > at]
+    return Target(ends[times - 1], "through") if times <= len(ends) else Target(len(text))
+
+
+def _partner(text: str, at: int) -> Target | None:
+    for place in range(at, line_end(text, at)):
+        if pair := next((pair for pair in _PAIRS[:3] if text[place] in pair), None):
+            other = _unmatched(text, place, pair, 1 if text[place] == pair[0] else -1)
+            return None if other is None else Target(other, "through")
+    return None
+
+
+def _unmatched(text: str, at: int, pair: str, step: int) -> int | None:
+    """Return the first bracket that closes what `at` is in, or going back, that opens it."""
+    deeper, shallower, depth = pair[step < 0], pair[step > 0], 0
+    for place in range(at + step, len(text) if step > 0 else -1, step):
+        depth += (text[place] == deeper) - (text[place] == shallower)
+        if depth < 0:
+            return place
+    return None
+
+
+def _word_object(text: str, at: int, kind: str, times: int, is_around: bool) -> Span | None:
+    word = r"\S+" if kind == "W" else r"\w+|[^\w\s]+"
+    runs = re.compile(rf"{word}|\s+").finditer(text, line_start(text, at), line_end(text, at))
+    ahead = [run for run in runs if run.end() > at]
+    counted = [run for run in ahead if not (is_around and run[0].isspace())]
+    if len(counted) < times:
+        return None
+    span = Span(ahead[0].start(), counted[times - 1].end())
+    if not is_around or ahead[0][0].isspace():
+        return span
+    wider = _with_space(text, span)
+    return wider if wider.start > line_start(text, at) else Span(span.start, wider.end)
+
+
+def _with_space(text: str, span: Span) -> Span:
+    """Take the space after it, or else the space before."""
+    end = len(text) - len(text[span.end :].lstrip(" \t"))
+    return Span(span.start if end > span.end else len(text[: span.start].rstrip(" \t")), end)
+
+
+def _quoted(text: str, at: int, quote: str, is_around: bool) -> Span | None:
+    strings = re.compile(rf"{quote}(?:\\.|[^\\{quote}])*{quote}")
+    for found in strings.finditer(text, line_start(text, at), line_end(text, at)):
+        if found.end() > at:
+            inside = Span(found.start() + 1, found.end() - 1)
+            return _with_space(text, Span(*found.span())) if is_around else inside
+    return None
+
+
+def _bracketed(text: str, at: int, pair: str, times: int, is_around: bool) -> Span | None:
+    start: int | None = at + text.startswith(pair[0], at)
+    for _ in range(times):
+        start = None if start is None else _unmatched(text, start, pair, -1)
+    if start is None or (end := _unmatched(text, start, pair, 1)) is None:
+        return None
+    return Span(start, end + 1) if is_around else Span(start + 1, end)

@@ -1,0 +1,103 @@
+"""`[chat.keys]`: which key does what in the chat, its popup and an API seat's pane."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from csp.protocol.model import Input
+from csp.protocol.names import did_you_mean
+
+_MODIFIERS = {"c": "ctrl", "control": "ctrl", "m": "alt", "meta": "alt", "option": "alt"}
+_MODIFIERS |= {"s": "shift", "ctrl": "ctrl", "alt": "alt", "shift": "shift"}
+_SPELLINGS = {"return": "enter", "esc": "escape", "pgup": "pageup", "pgdn": "pagedown"}
+_LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
+_SENT_WITH_ANY_MODIFIER = (
+    *("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "insert", "delete"),
+    *(f"f{number}" for number in range(1, 13)),
+)
+_OTHERS = ("enter", "tab", "escape", "shift+tab", "alt+enter", "shift+enter", "ctrl+enter")
+_TWINS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter", "ctrl+[": "escape"}
+
+
+def key_named(written: str) -> str:
+    """Return the one name of a key that was written as `Ctrl-J`, `C-j` or `ctrl + j`."""
+    *held, last = re.split(r"\s*[+-]\s*", written.strip().lower())
+    last = re.sub(r"[\s_]", "", last)
+    last = _SPELLINGS.get(last, last)
+    for word in held:
+        if word not in _MODIFIERS:
+            raise ValueError(f"{written!r} is no key. Before the + goes ctrl, alt or shift")
+    key = "+".join([*sorted({_MODIFIERS[word] for word in held}), last])
+    if key in _TWINS:
+        raise ValueError(f"a terminal sends {key} as {_TWINS[key]}. Choose another key")
+    if re.fullmatch(r"(shift\+)?(.|space|backspace)", key):
+        raise ValueError(f'{written!r} is needed for typing. Choose a key such as "ctrl+g"')
+    is_sent = re.fullmatch(r"ctrl\+([a-z]|space)|alt\+[a-z0-9]", key) or key in _OTHERS
+    if not (is_sent or last in _SENT_WITH_ANY_MODIFIER):
+        hint = did_you_mean(last, {*_SENT_WITH_ANY_MODIFIER, "enter", "tab", "escape"} - {last})
+        raise ValueError(
+            f"{written!r} is no key that the chat can be sent.{hint} "
+            'Write one such as "ctrl+g", "alt+n", "shift+up", "pageup" or "f2"'
+        )
+    return key
+
+
+def label(key: str) -> str:
+    return "-".join(_LABELS.get(part, part.capitalize()) for part in key.split("+"))
+
+
+def _as_keys(written: object) -> list[str]:
+    words = [written] if isinstance(written, str) else written
+    if not (isinstance(words, list) and all(isinstance(word, str) for word in words)):
+        raise ValueError('write a key in quotes, a list such as ["ctrl+p", "up"], or [] for none')
+    return list(dict.fromkeys(key_named(w) for w in words if w.strip().lower() not in ("", "none")))
+
+
+Keys = Annotated[list[str], BeforeValidator(_as_keys, json_schema_input_type=str | list[str])]
+
+
+class ChatKeys(Input):
+    """Each description is also the action's line in /help."""
+
+    send: Keys = Field(default=["enter"], description="send")
+    newline: Keys = Field(default=["ctrl+j", "shift+enter"], description="new line")
+    complete: Keys = Field(default=["tab"], description="complete a name or a command")
+    history_back: Keys = Field(default=["up"], description="what you typed before")
+    history_forward: Keys = Field(default=["down"], description="what you typed after that")
+    scroll_up: Keys = Field(default=["pageup"], description="scroll up a page")
+    scroll_down: Keys = Field(default=["pagedown"], description="scroll down a page")
+    clear: Keys = Field(default=["ctrl+c"], description="clear the input")
+    undo: Keys = Field(default=["ctrl+z"], description="undo an edit, or a clearing")
+    redo: Keys = Field(default=["ctrl+y"], description="redo it")
+    interrupt: Keys = Field(
+        default=["escape"], description="end an API seat's turn, or close the popup"
+    )
+
+    @property
+    def actions(self) -> dict[str, str]:
+        """By key."""
+        return {key: action for action, keys in self for key in keys}
+
+    def hint(self, action: str, effect: str) -> str:
+        """Return words such as "Enter sends", or none if the action has no key."""
+        return "".join(f"{label(key)} {effect}" for key in getattr(self, action)[:1])
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if not self.send:
+            raise ValueError('send needs a key, such as "enter"')
+        if set(self.send) <= {"shift+enter", "ctrl+enter"}:
+            raise ValueError(
+                f"many terminals cannot tell {self.send[0]} from enter. "
+                f'Give send a second key: ["{self.send[0]}", "ctrl+s"]'
+            )
+        for action, keys in self:
+            for key in keys:
+                if (other := self.actions[key]) != action:
+                    loser = action if other in self.model_fields_set else other
+                    raise ValueError(
+                        f"{key} is the key of both {action} and {other}. "
+                        f"Give {loser} another key, or none: {loser} = []"
+                    )
+        return self
