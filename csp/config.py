@@ -283,8 +283,17 @@ def _lower_keys(table: dict[str, Any], path: tuple[str, ...] = ()) -> dict[str, 
     lowered: dict[str, Any] = {}
     for key, value in table.items():
         name = "colours" if (*path, key.lower()) == ("chat", "colors") else key.lower()
-        if name in lowered:
-            raise ValueError(f"{key} is set twice, in different spellings or letter case")
         is_ours = isinstance(value, dict) and not (len(path) == 2 and name in _CASE_MATTERS)
-        lowered[name] = _lower_keys(value, (*path, name)) if is_ours else value
+        _set_once(lowered, name, _lower_keys(value, (*path, name)) if is_ours else value)
     return lowered
+
+
+def _set_once(table: dict[str, Any], key: str, value: object) -> None:
+    """`[Chat]` and `[chat.keys]` are parts of one table."""
+    if key not in table:
+        table[key] = value
+    elif isinstance(value, dict) and isinstance(table[key], dict):
+        for inner, item in value.items():
+            _set_once(table[key], inner, item)
+    else:
+        raise ValueError(f"{key} is set twice, in different letter case. Keep one")

@@ -184,6 +184,8 @@ class Vi:
             leftmost = min(goal.at, draft.at) if goal and command.name != "_" else draft.at
         if span is None:
             return None
+        if command.operator == "d":
+            span = motions.widened_to_lines(draft.text, span)
         if span.is_lines or span.start < span.end:
             self._yanked = Yanked(draft.text[span.start : span.end], span.is_lines)
         if command.operator == "c":

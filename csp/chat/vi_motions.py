@@ -10,7 +10,8 @@ _PAIRS = ("()", "[]", "{}", "<>")
 
 class Target(NamedTuple):
     at: int
-    reach: Literal["before", "through", "lines"] = "before"  # how much of it an operator takes
+    # How much of it an operator takes.
+    reach: Literal["before", "through", "line_end", "lines"] = "before"
 
 
 class Span(NamedTuple):
@@ -52,7 +53,7 @@ def target(text: str, at: int, motion: str, count: int | None, column: int = 0) 
         case "^":
             return Target(on_a_character(text, first_word(text, at)))
         case "$" if times == 1 or row < last_row:
-            return Target(line_end(text, _row_start(text, row + times - 1)))
+            return Target(line_end(text, _row_start(text, row + times - 1)), "line_end")
         case "_" if times == 1 or row < last_row:
             return Target(first_word(text, _row_start(text, row + times - 1)), "lines")
         case "j" | "k" if row != (last_row if motion == "j" else 0):
@@ -108,11 +109,18 @@ def span_to(text: str, at: int, goal: Target) -> Span:
         return Span(line_start(text, start), line_end(text, end), is_lines=True)
     if goal.reach == "through":
         return Span(start, min(end + 1, len(text)))
-    if start < end == line_start(text, end):  # the break before a line is not taken alone
+    if goal.reach == "before" and start < end == line_start(text, end):  # spare the line break
         if start <= first_word(text, start):
             return Span(line_start(text, start), end - 1, is_lines=True)
         return Span(start, end - 1)
     return Span(start, end)
+
+
+def widened_to_lines(text: str, span: Span) -> Span:
+    """A deletion over several lines takes them whole, if it would leave only blanks of them."""
+    start, end = line_start(text, span.start), line_end(text, span.end)
+    rest = text[start : span.start] + text[span.end : end]
+    return Span(start, end, True) if "\n" in text[start:end] and not rest.strip() else span
 
 
 def text_object(text: str, at: int, name: str, times: int) -> Span | None:
@@ -188,6 +196,8 @@ def _quoted(text: str, at: int, quote: str, is_around: bool) -> Span | None:
 
 def _bracketed(text: str, at: int, pair: str, times: int, is_around: bool) -> Span | None:
     start: int | None = at + text.startswith(pair[0], at)
+    if _unmatched(text, at + text.startswith(pair[0], at), pair, -1) is None:
+        start = text.find(pair[0], at) + 1  # outside all, it means the next
     for _ in range(times):
         start = None if start is None else _unmatched(text, start, pair, -1)
     if start is None or (end := _unmatched(text, start, pair, 1)) is None:
