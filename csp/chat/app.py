@@ -7,10 +7,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.timer import Timer
-from textual.widgets import Static
 
 from csp.chat import notices, oversight_render, render, run_render
 from csp.chat.base import InputApp
+from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.scrollback import Scrollback
@@ -43,10 +43,10 @@ class ChatApp(InputApp):
             self._memory.remember("", address=[])
         self._transcript = Transcript()
         self._scrollback = Scrollback(self.rich_theme)
-        self._below = Static(id="below")
-        self._attention = Static(id="attention")
-        self._run = Static(id="run")
-        self._seats = Static(id="seats")
+        self._below = Caption(id="below")
+        self._attention = Caption(id="attention")
+        self._run = Caption(id="run")
+        self._seats = Caption(id="seats")
         self._stopwatch: Timer | None = None
 
     def compose(self) -> ComposeResult:

@@ -109,8 +109,9 @@ class Composer(TextArea):
     def _act(self, action: str, key: str) -> bool:
         row = self.wrapped_document.location_to_offset(self.cursor_location).y
         rows_beyond = {"up": row, "down": self.wrapped_document.height - 1 - row}.get(key)
+        is_typing = not self._vi or self._vi.is_inserting
         match action:
-            case "send" if key == "enter" and self._before_cursor().endswith("\\"):
+            case "send" if key == "enter" and is_typing and self._before_cursor().endswith("\\"):
                 self.action_delete_left()
                 self.insert("\n")
             case "send":

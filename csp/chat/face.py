@@ -7,9 +7,9 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import App
 from textual.containers import Horizontal
-from textual.widgets import Static
 
 from csp.chat import alt_keys, styles
+from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.memory import InputMemory
 from csp.config import ChatSettings
@@ -32,8 +32,8 @@ class Face(App[None], inherit_bindings=False):
         self.console.push_theme(self.rich_theme)
         self._memory = memory
         self._composer = Composer(settings, memory, complete)
-        self._input = Horizontal(Static(Text("›", "you"), id="caret"), self._composer, id="input")
-        self._hint = Static(id="hint")
+        self._input = Horizontal(Caption(Text("›", "you"), id="caret"), self._composer, id="input")
+        self._hint = Caption(id="hint")
 
     def entitle_input(self, title: Text) -> None:
         """The mode goes first, since a narrow pane cuts the title's end."""

@@ -1,14 +1,13 @@
 """One line to the room, opened over an agent's pane by the hotkey."""
 
-
 from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
-from textual.widgets import Static
 
 from csp import config
 from csp.chat.base import InputApp
+from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.home import RoomHome
@@ -24,7 +23,7 @@ class PopupApp(InputApp):
             settings, complaint = config.ChatSettings(), plain(str(error))
         closes = settings.keys.hint("interrupt", "closes") or settings.keys.hint("clear", "closes")
         super().__init__(RoomConnection(room, on_status=self._colour_seats), settings, closes)
-        self._result = Static(Text(complaint, "error"))
+        self._result = Caption(Text(complaint, "error"))
 
     def compose(self) -> ComposeResult:
         yield from self.compose_input()

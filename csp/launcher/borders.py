@@ -23,10 +23,10 @@ _GATHER_SECONDS = 0.1
 
 def styles_of_states(settings: ChatSettings) -> dict[str, str]:
     if os.environ.get("NO_COLOR"):
-        return {"asking": "bold,reverse", "offline": "bold", "unknown": "bold"}
+        return {"asking": "reverse", "offline": "underscore", "unknown": "underscore"}
     warning, error = for_tmux(settings.roles.warning), for_tmux(settings.roles.error)
     return {
-        "asking": f"fg={warning},bold,reverse",
+        "asking": f"fg={warning},reverse",
         "offline": f"fg={error}",
         "unknown": f"fg={warning}",
     }
@@ -34,10 +34,12 @@ def styles_of_states(settings: ChatSettings) -> dict[str, str]:
 
 def label(seat: SeatView, styles: dict[str, str]) -> str:
     """Ids and states are plain words, so nothing here can be taken for a tmux format."""
-    state = f"#[{styles[seat.state]}]{seat.state}#[default]" if seat.state in styles else seat.state
+    start = f"#[bold]{seat.id}#[nobold] · {seat.state}"
+    if seat.state in styles:  # the name too, since a narrow pane shows nothing else
+        start = f"#[bold,{styles[seat.state]}]{seat.id} · {seat.state}#[default]"
     extras = [f"{seat.waiting} waiting"] * bool(seat.waiting) + ["shared"] * seat.shared
     extras += [f"lent to {agent}" for agent in seat.grants]
-    return " · ".join([f"#[bold]{seat.id}#[nobold]", state, *extras])
+    return " · ".join([start, *extras])
 
 
 async def keep_current(room: RoomHome) -> None:
