@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from csp import audit, files, home
+from csp.protocol import slips
 from csp.protocol.addresses import HOST, check_url
 from csp.protocol.chat_colours import ChatColours, Theme, ThemeName, theme_named
 from csp.protocol.chat_keys import ChatKeys
@@ -38,7 +39,7 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 def _check_hotkey(text: str) -> str:
-    hotkey = text.lower().replace(" ", "")
+    hotkey = text.lower().replace(" ", "").replace("-", "+")
     # Ctrl with h, i, j or m is Backspace, Tab or Enter, and every CLI needs c and d.
     if not re.fullmatch(r"none|ctrl\+[abefgkln-z\]\\]|alt\+[a-z0-9]", hotkey):
         raise ValueError(
@@ -71,12 +72,16 @@ def _check_listen(text: str) -> str:
     return text.lower()
 
 
+def _check_command(command: str | list[str] | None) -> str | list[str] | None:
+    return slips.check_command(command) if isinstance(command, str) else command
+
+
 def _lower(word: object) -> str:
     return str(word).lower()
 
 
 class SeatConfig(Traits):
-    command: str | list[str] | None = None
+    command: Annotated[str | list[str] | None, AfterValidator(_check_command)] = None
     profile: str | None = None
     keys: list[Annotated[str, AfterValidator(check_key_name)]] = []
     flags: list[str] = []  # after the command, whichever that is
@@ -270,21 +275,26 @@ def _text_of(path: Path) -> str | None:
 
 def _parse(path: Path, text: str) -> dict[str, Any]:
     try:
-        settings = _lower_keys(tomllib.loads(text))
+        settings: dict[str, Any] = _lower_keys(tomllib.loads(text))
         Config.model_validate(settings)
     except ValidationError as error:
         raise CspError(f"{path}: {describe(error, keys_of(Config))}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise CspError(f"{path}: {error}.{slips.advice_on_toml(text, str(error))}") from None
     except ValueError as error:
         raise CspError(f"{path}: {error}") from None
     return settings
 
 
-def _lower_keys(table: dict[str, Any], path: tuple[str, ...] = ()) -> dict[str, Any]:
+def _lower_keys(table: Any, path: tuple[str, ...] = ()) -> Any:
+    if isinstance(table, list):
+        return [_lower_keys(item, path) for item in table]
+    if not isinstance(table, dict) or (len(path) == 3 and path[-1] in _CASE_MATTERS):
+        return table
     lowered: dict[str, Any] = {}
     for key, value in table.items():
         name = "colours" if (*path, key.lower()) == ("chat", "colors") else key.lower()
-        is_ours = isinstance(value, dict) and not (len(path) == 2 and name in _CASE_MATTERS)
-        _set_once(lowered, name, _lower_keys(value, (*path, name)) if is_ours else value)
+        _set_once(lowered, name, _lower_keys(value, (*path, name)))
     return lowered
 
 

@@ -11,6 +11,7 @@ from csp.modes import document
 from csp.modes.document import Document, Invalid, Place, Problem
 from csp.modes.schema import Mode, Param, Step
 from csp.modes.scope import Scope
+from csp.protocol import slips
 from csp.protocol.errors import CspError
 from csp.protocol.model import Input
 from csp.protocol.names import did_you_mean
@@ -37,7 +38,9 @@ def load(
         read = document.read(source.text)
         mode = _validate(read, kinds)
     except Invalid as error:
-        raise Invalid(error.problems, source.origin) from None
+        slip = slips.from_pasting(source.text)
+        cause = [Problem(Place(slip[0]), f"This line {slip[1]}.")] if slip else []
+        raise Invalid([*cause, *error.problems], source.origin) from None
     scope, chain = Scope(mode, read), (*callers, source.name)
     scope.check_mode()
     loaded = {source.name: Loaded(source, mode)}
@@ -95,6 +98,8 @@ def _explain(problem: ErrorDetails, read: Document, kinds: Kinds) -> Problem:
         return Problem(read.place_of_key(path), f"unknown key `{key}`.{hint}")
     if problem["type"] == "missing":
         return Problem(read.place_of(path), f"`{key}` is missing")
+    if problem["input"] is None and problem["type"].endswith("_type") and path[-1] == key:
+        return Problem(read.place_of_key(path), f"`{key}` is empty. Give it a value")
     text = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     text = "write a number of seconds" if key == "timeout" and "parse" in text else text
     place = read.place_of_key(path) if "[key]" in problem["loc"] else read.place_of(path)

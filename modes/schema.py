@@ -29,7 +29,9 @@ _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
 
 def _as_name(text: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", text.lower()):
-        raise ValueError("a name starts with a letter, and goes on with letters, digits or _")
+        raise ValueError(
+            "a name starts with a letter from a to z, and goes on with those, digits or _"
+        )
     return text.lower()
 
 

@@ -11,6 +11,7 @@ from csp.config import Config, SeatConfig
 from csp.home import RoomHome
 from csp.launcher import plan
 from csp.legacy import env_file, token
+from csp.protocol import slips
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 
@@ -30,7 +31,7 @@ def load() -> Setup:
     _read_the_file()
     auth_token, settings = token.take(), with_port(config.load())
     seats = _with_commands(settings)
-    has_orchestrator = os.environ.get("CSP_ORCHESTRATOR") == "1"
+    has_orchestrator = _is_on("CSP_ORCHESTRATOR")
     if has_orchestrator:
         first = next(iter(seats or plan.installed_agents()), None)
         seats = seats or dict.fromkeys(plan.installed_agents(), SeatConfig())
@@ -76,13 +77,13 @@ def _read_the_file() -> None:
 
 def _with_commands(settings: Config) -> dict[str, SeatConfig]:
     """As in 0.1, a CLI that is missing is left out, unless the check is strict."""
-    is_strict = _is_strict()
+    is_strict = _is_on("CSP_STRICT_CLI_CHECK")
     if not (is_strict or any(re.fullmatch("CSP_.*_CMD", name) for name in os.environ)):
         return settings.seats  # with no need to read every profile
     slots = {p.name: p.command_variable for p in plan.agent_profiles() if p.command_variable}
     given = {}
     for name, variable in slots.items():
-        command = os.environ.get(variable) or None
+        command = _command_in(variable)
         seat = settings.seats.get(name, SeatConfig())
         seat = seat.model_copy(update={"command": command}) if command else seat
         if (command or is_strict) and _can_start(name, seat, variable):
@@ -92,15 +93,22 @@ def _with_commands(settings: Config) -> dict[str, SeatConfig]:
     return (settings.seats or dict.fromkeys(plan.installed_agents(), SeatConfig())) | given
 
 
-def _is_strict() -> bool:
-    return os.environ.get("CSP_STRICT_CLI_CHECK") == "1"
+def _is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def _command_in(variable: str) -> str:
+    try:
+        return slips.check_command(os.environ.get(variable, ""))
+    except ValueError as error:
+        raise CspError(f"{variable}: {error}.") from None
 
 
 def _can_start(name: str, seat: SeatConfig, variable: str) -> bool:
     try:
         plan.for_seat(name, Config(seats={name: seat}))
     except CspError as error:
-        if _is_strict():
+        if _is_on("CSP_STRICT_CLI_CHECK"):
             raise CspError(f"CSP_STRICT_CLI_CHECK is on. {error}") from None
         _warn(f"{variable} is ignored. {error}")
         return False
@@ -108,7 +116,7 @@ def _can_start(name: str, seat: SeatConfig, variable: str) -> bool:
 
 
 def _orchestrator(first: str | None, seats: dict[str, SeatConfig]) -> SeatConfig:
-    if command := os.environ.get("CSP_ORCH_CMD"):
+    if command := _command_in("CSP_ORCH_CMD"):
         seat = SeatConfig(command=command)
         if _can_start(ORCHESTRATOR, seat, "CSP_ORCH_CMD"):
             return seat

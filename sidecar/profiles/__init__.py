@@ -7,13 +7,14 @@ A new name starts from the profile that it `extends`, `generic` by default.
 import functools
 import itertools
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from csp import files, home
+from csp.protocol import slips
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
@@ -37,7 +38,8 @@ def load(name: str) -> Profile:
     try:
         return Profile.model_validate(_settings(name, ()) | {"name": name})
     except ValidationError as error:
-        raise CspError(f"{user_files()[name]}: {describe(error, keys_of(Profile))}") from None
+        path, problems = user_files()[name], describe(error, keys_of(Profile))
+        raise CspError(f"{path}: {problems}{slips.advice(files.read_settings(path))}") from None
 
 
 def for_command(command: list[str]) -> Profile:
@@ -62,7 +64,10 @@ def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:
         raise CspError(f"Profiles extend each other in a circle: {' -> '.join((*chain, name))}")
     if not (built_in or own):
         hint = did_you_mean(name, names())
-        raise CspError(f"There is no profile {name!r}.{hint} Known: {', '.join(names())}.")
+        where = (
+            f"{user_files()[chain[-1]]}: extends: " if chain and chain[-1] in user_files() else ""
+        )
+        raise CspError(f"{where}There is no profile {name!r}.{hint} Known: {', '.join(names())}.")
     changes = _read(own) if own else {}
     parent = changes.pop("extends", None)
     if built_in and parent is None:
@@ -85,15 +90,33 @@ def _read_built_in(path: Path) -> dict[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    text = files.read_settings(path)
     try:
-        settings = YAML(typ="safe", pure=True).load(files.read_settings(path))
+        settings = YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
+        mark, problem = getattr(error, "problem_mark", None), str(getattr(error, "problem", error))
         where = f" line {mark.line + 1}, column {mark.column + 1}:" if mark else ""
-        raise CspError(f"{path}:{where} {getattr(error, 'problem', error)}") from None
+        advice = " Indent with spaces, not tabs." if r"'\t'" in problem else slips.advice(text)
+        raise CspError(f"{path}:{where} {problem}.{advice}") from None
     if not isinstance(settings, dict | None):
-        raise CspError(f"{path}: a profile is a mapping of keys, such as `programs: [mycli]`")
-    return settings or {}
+        example = "such as `programs: [mycli]`."
+        raise CspError(f"{path}: a profile is a mapping of keys, {example}{slips.advice(text)}")
+    return dict(_lower_keys(settings or {}, Profile, path))
+
+
+def _lower_keys(value: Any, kind: Any, path: Path) -> Any:
+    """Only the schema's own keys: in patterns, and in the names of hooks, case matters."""
+    if not isinstance(value, dict):
+        return value
+    if get_origin(kind) is dict:
+        return {key: _lower_keys(item, get_args(kind)[1], path) for key, item in value.items()}
+    fields = getattr(next(iter(get_args(kind)), kind), "model_fields", {})  # past `| None`
+    lowered: dict[str, Any] = {}
+    for key, item in value.items():
+        if (name := str(key).lower()) in lowered:
+            raise CspError(f"{path}: {name} is set twice, in different letter case. Keep one.")
+        lowered[name] = _lower_keys(item, fields[name].annotation, path) if name in fields else item
+    return lowered
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

@@ -129,7 +129,7 @@ class Profile(Input):
     reads_reports: bool = True  # OSC 7501; off for a release that gets them wrong
     reports_state: bool = False
     reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such word
-    titles: dict[Pattern, Literal["idle", "working", "blocked"]] = {}
+    titles: dict[Pattern, Annotated[Literal["idle", "working", "blocked"], _ANY_CASE]] = {}
     paste_mode_is_state: bool = False  # bracketed paste is on exactly while it awaits input
     hooks: dict[str, Hook] = {}
     hook_ignores: list[str] = []  # a hook with one of these fields is about a subagent

@@ -43,8 +43,16 @@ def test_a_file_loads_the_same_however_it_was_saved(data):
         ("\nport = ", "line 2"),
         (b"\n# caf\xe9", "line 2 is not UTF-8"),
         (b"#" * 300_000, "too large"),
+        ("mouse = true\nport =\u00a01", "Line 2 has a no-break space"),
+        ('[seats.a]\ncommand = "cat\u00a0-n"', "seats.a.command: it has a no-break space"),
+        ("```toml\nport = 1\n```", "Line 1 is a code fence"),
+        ("notify = “bell”", "Use straight quotes"),
+        ("mouse = True", "Write true or false, in lower case"),
+        ("notify = bell", "Put text in quotes"),
+        ("[seats.zoë]", "A key has only a to z"),
+        ("port = 1\nPort = 2", "port is set twice"),
     ],
-    ids=range(7),
+    ids=range(15),
 )
 def test_a_mistake_is_named_with_its_file(data, cause):
     write_user_file(data + b"\n" if isinstance(data, bytes) else data + "\n")
@@ -62,6 +70,21 @@ def test_a_projects_file_counts_only_while_it_is_as_it_was_trusted():
     assert (list(settings.seats), config.untrusted_warning()) == (["zoe"], None)
     config.project_file().write_text(SETTINGS)
     assert config.load().hop_limit == 2
+
+
+def test_keys_in_a_list_of_tables_have_any_case_and_a_servers_variables_keep_theirs():
+    write_user_file(
+        '[[Routing.Rules]]\nSeat = "zoe"\n[Servers.a]\ncommand = "a"\nEnv = {Path = "b"}\n'
+    )
+    settings = config.load()
+    assert (settings.routing.rules[0].seat, settings.servers["a"].env) == ("zoe", {"Path": "b"})
+
+
+def test_the_file_that_init_writes_leaves_the_users_settings_in_force():
+    write_user_file("[routing]\nconfirm = true\n[chat]\nvi = true\n")
+    before = config.load().model_dump()
+    assert main(["init"]) == 0
+    assert config.load().model_dump() == before
 
 
 def test_init_writes_every_setting_at_its_default_and_overwrites_nothing(capsys):

@@ -111,7 +111,7 @@ def test_commands_show_and_change_the_room(chat, sandbox, tui):
 
 @pytest.mark.tmux
 def test_the_hotkey_opens_a_line_to_the_room_and_leaves_the_draft_alone(sandbox, tui):
-    sandbox.configure('hotkey = "Ctrl+G"')
+    sandbox.configure('hotkey = "Ctrl-G"')
     terminal = sandbox.terminal("csp", "up", tui("ann"), tui("bob"))
     sandbox.until(lambda: b"joined" in terminal.output, "the room")
     sandbox.await_idle()

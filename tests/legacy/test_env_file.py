@@ -55,3 +55,12 @@ def test_the_file_wins_in_any_usual_form_and_the_token_leaves_the_environment(
     (tmp_path / "csp.env").write_text("CSP_PORT=http")
     with pytest.raises(CspError, match="CSP_PORT must be a port"):
         variables.load()
+
+
+def test_a_switch_may_be_a_word_and_a_no_break_space_in_a_command_is_named(monkeypatch):
+    monkeypatch.setenv("CSP_ORCHESTRATOR", "True")
+    monkeypatch.setenv("CSP_ORCH_CMD", "cat 'a\u00a0b'")
+    assert variables.load().orchestrator == "orchestrator"
+    monkeypatch.setenv("CSP_ORCH_CMD", "cat a\u00a0b")
+    with pytest.raises(CspError, match="CSP_ORCH_CMD: it has a no-break space"):
+        variables.load()

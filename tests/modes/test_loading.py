@@ -32,6 +32,10 @@ def check(data, capsys, name="m.yaml"):
     ("text", "problem"),
     [
         (ASK + "    seald: true", "5:5: unknown key `seald`. Did you mean sealed?"),
+        (ASK.replace("ask: ", "ask:\u00a0"), "3:1: This line has a no-break space"),
+        (f"```yaml\n{ASK}```", "1:1: This line is a code fence"),
+        ("description:\n" + ASK, "1:1: `description` is empty"),
+        (ASK.replace("draft", "résumé"), "2:9: id: a name starts with a letter from a to z"),
         ("step: []", "1:1: unknown key `step`. Did you mean steps?"),
         ("steps:\n  - aks: agents", "2:5: a step needs one of the keys ask, .* Did you mean ask?"),
         ("steps:\n  - ask: agents", "2:5: `prompt` is missing"),

@@ -23,6 +23,17 @@ def test_a_users_file_changes_single_keys_of_a_built_in_profile():
     assert (keys.submit, keys.interrupt) == ("\r", "\x1b")
 
 
+def test_a_profiles_own_keys_have_any_case_and_its_patterns_keep_theirs():
+    write(
+        "mine.yaml",
+        "Extends: Claude\nTitles: {Ready: Idle}\nScreen: {Box: {Glyph: X}}\n"
+        "Hooks: {Done: {Means: Reply, Text: lastWords}}",
+    )
+    mine = profiles.load("mine")
+    assert (mine.adapter, mine.screen.box.glyph.pattern) == ("claude", "X")
+    assert (mine.titles[re.compile("Ready")], mine.hooks["Done"].text) == ("idle", "lastWords")
+
+
 def test_a_new_profile_is_found_by_its_programs_name_and_extends_another():
     write("mycli.yaml", "kind: agent")
     write("wrapper.yaml", "extends: claude")
@@ -39,7 +50,11 @@ def test_a_new_profile_is_found_by_its_programs_name_and_extends_another():
         ("kind: agent\nkind: shell", "line 2, column 1"),
         ("- a list", "a mapping"),
         ("extends: mine", "in a circle"),
-        ("extends: claud", "Did you mean claude?"),
+        ("extends: claud", "mine.yaml: extends: There is no profile 'claud'. Did you mean claude?"),
+        ("kind: agent\nKind: shell", "kind is set twice"),
+        ("screen:\n\tbusy: x", "Indent with spaces"),
+        ("screen:\n\u00a0\u00a0busy: x", "Line 2 has a no-break space"),
+        ("kind:\u00a0agent\ninstall: x", "Line 1 has a no-break space"),
     ],
 )
 def test_a_mistake_in_a_profile_is_named(text, cause):

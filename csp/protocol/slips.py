@@ -1,0 +1,47 @@
+"""Causes that a parser's complaint does not name, in a settings, mode or profile file."""
+
+import re
+
+_ODD_SPACE = "[\u00a0\u2007\u202f\u3000]"
+_FROM_PASTING = {
+    r"\A\s*```": "is a code fence. Delete it, and the one at the end",
+    rf"(?m)^(?:[ \t-]*|[ \t-]*[\w.]+ *(?:[:=] *)?){_ODD_SPACE}": (
+        "has a no-break space, as from a web page. Type a plain space there"
+    ),
+}
+_IN_TOML = {
+    r"[=\[,]\s*[“”‘’„]": 'Use straight quotes: "like this".',
+    r"=\s*(?i:true|false|yes|no|on|off)\s*(?:#|$)": "Write true or false, in lower case.",
+    r"^[^=#]*[^\x00-\x7f]": "A key has only a to z, digits, - and _, unless it is in quotes.",
+    r"^\s*[\w.]+\s*:": "Write = after a key, not a colon.",
+    r"=\s*(?:[^\W\d]|[/~])": 'Put text in quotes: "like this".',
+    r"=\s*#[0-9a-fA-F]{3,6}\b": 'Put a colour in quotes: "#rrggbb".',
+}
+
+
+def from_pasting(text: str) -> tuple[int, str] | None:
+    """Return a line's number, and the rest of a sentence about it. Ask only of a rejected file."""
+    for pattern, cause in _FROM_PASTING.items():
+        if found := re.search(pattern, text):
+            return text.count("\n", 0, found.end()) + 1, cause
+    return None
+
+
+def advice(text: str) -> str:
+    """Return `from_pasting` as a sentence to append to an error, or nothing."""
+    return " Line {} {}.".format(*slip) if (slip := from_pasting(text)) else ""
+
+
+def advice_on_toml(text: str, complaint: str) -> str:
+    number = re.search(r"at line (\d+)", complaint)
+    lines = text.split("\n")
+    line = lines[int(number[1]) - 1] if number else lines[-1]
+    cures = (f" {cure}" for pattern, cure in _IN_TOML.items() if re.search(pattern, line))
+    return advice(text) or next(cures, "")
+
+
+def check_command(command: str) -> str:
+    """A shell would take the two words for one, and nothing on the screen would show why."""
+    if re.search(_ODD_SPACE, re.sub(r"""'[^']*'|"[^"]*\"""", "", command)):
+        raise ValueError("it has a no-break space, as from a web page. Type a plain space there")
+    return command
