@@ -12,7 +12,10 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from csp import audit, files, home
+from csp.protocol import slips
 from csp.protocol.addresses import HOST, check_url
+from csp.protocol.chat_colours import ChatColours, Theme, ThemeName, theme_named
+from csp.protocol.chat_keys import ChatKeys
 from csp.protocol.choosing import Routing, Traits
 from csp.protocol.errors import CspError
 from csp.protocol.goals import GoalSettings
@@ -36,7 +39,7 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 def _check_hotkey(text: str) -> str:
-    hotkey = text.lower().replace(" ", "")
+    hotkey = text.lower().replace(" ", "").replace("-", "+")
     # Ctrl with h, i, j or m is Backspace, Tab or Enter, and every CLI needs c and d.
     if not re.fullmatch(r"none|ctrl\+[abefgkln-z\]\\]|alt\+[a-z0-9]", hotkey):
         raise ValueError(
@@ -69,12 +72,16 @@ def _check_listen(text: str) -> str:
     return text.lower()
 
 
+def _check_command(command: str | list[str] | None) -> str | list[str] | None:
+    return slips.check_command(command) if isinstance(command, str) else command
+
+
 def _lower(word: object) -> str:
     return str(word).lower()
 
 
 class SeatConfig(Traits):
-    command: str | list[str] | None = None
+    command: Annotated[str | list[str] | None, AfterValidator(_check_command)] = None
     profile: str | None = None
     keys: list[Annotated[str, AfterValidator(check_key_name)]] = []
     flags: list[str] = []  # after the command, whichever that is
@@ -124,6 +131,30 @@ class Remote(Input):
         return self
 
 
+class ChatSettings(Input):
+    vi: bool = Field(default=False, description="Edit the input as in vi.")
+    theme: ThemeName = Field(
+        default="midtones",
+        description="`midtones` suits light and dark terminals alike. `terminal` uses its palette.",
+    )
+    keys: ChatKeys = Field(default=ChatKeys(), description="For each action, a key or a list.")
+    colours: ChatColours = Field(default=ChatColours(), description="Changes to the theme.")
+
+    @property
+    def base(self) -> Theme:
+        return theme_named(self.theme)
+
+    @property
+    def roles(self) -> ChatColours:
+        return self.colours.over(self.base.roles)
+
+    @model_validator(mode="after")
+    def _check_escape(self) -> Self:
+        if self.vi and (action := self.keys.actions.get("escape", "interrupt")) != "interrupt":
+            raise ValueError(f"with vi, escape leaves insert mode. Give {action} another key")
+        return self
+
+
 class Config(Input):
     hop_limit: int = Field(default=8, ge=1)
     context_chars: int = Field(default=16_000, ge=0)
@@ -135,6 +166,9 @@ class Config(Input):
     mouse: bool = True
     mcp: bool = True
     notify: Annotated[Literal["bell", "desktop", "none"], BeforeValidator(_lower)] = "bell"
+    chat: ChatSettings = Field(
+        default=ChatSettings(), description="Keys and colours, also for the API seats' panes."
+    )
     remote: Remote = Remote()
     budget: Budgets = Budgets()
     goals: GoalSettings = GoalSettings()
@@ -174,9 +208,20 @@ def load() -> Config:
     if project is not None and _stamp(project_file(), project).exists():
         own = _parse(project_file(), project)
         merged = {table: settings.get(table, {}) | own.get(table, {}) for table in _MERGED_TABLES}
-        settings |= own | merged
+        chat = _merged_deeply(settings.get("chat", {}), own.get("chat", {}))
+        # `csp init` writes empty tables, which must not wipe out the user's.
+        own = {key: value for key, value in own.items() if value != {} or key == "seats"}
+        settings |= own | merged | {"chat": chat}
     settings["timeouts"] = settings.get("timeouts", {}) | _turn_timeouts()
-    return Config.model_validate(settings)
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:  # each file is sound alone
+        raise CspError(f"{project_file()}, on top of {user_file()}: {describe(error)}") from None
+
+
+def _merged_deeply(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    shared = (key for key in under.keys() & over.keys() if isinstance(over[key], dict))
+    return under | over | {key: _merged_deeply(under[key], over[key]) for key in shared}
 
 
 def untrusted_warning() -> str | None:
@@ -230,20 +275,35 @@ def _text_of(path: Path) -> str | None:
 
 def _parse(path: Path, text: str) -> dict[str, Any]:
     try:
-        settings = _lower_keys(tomllib.loads(text))
+        settings: dict[str, Any] = _lower_keys(tomllib.loads(text))
         Config.model_validate(settings)
     except ValidationError as error:
         raise CspError(f"{path}: {describe(error, keys_of(Config))}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise CspError(f"{path}: {error}.{slips.advice_on_toml(text, str(error))}") from None
     except ValueError as error:
         raise CspError(f"{path}: {error}") from None
     return settings
 
 
-def _lower_keys(table: dict[str, Any], depth: int = 0) -> dict[str, Any]:
+def _lower_keys(table: Any, path: tuple[str, ...] = ()) -> Any:
+    if isinstance(table, list):
+        return [_lower_keys(item, path) for item in table]
+    if not isinstance(table, dict) or (len(path) == 3 and path[-1] in _CASE_MATTERS):
+        return table
     lowered: dict[str, Any] = {}
     for key, value in table.items():
-        if key.lower() in lowered:
-            raise ValueError(f"{key} is set twice, in different letter case")
-        is_ours = isinstance(value, dict) and not (depth == 2 and key.lower() in _CASE_MATTERS)
-        lowered[key.lower()] = _lower_keys(value, depth + 1) if is_ours else value
+        name = "colours" if (*path, key.lower()) == ("chat", "colors") else key.lower()
+        _set_once(lowered, name, _lower_keys(value, (*path, name)))
     return lowered
+
+
+def _set_once(table: dict[str, Any], key: str, value: object) -> None:
+    """`[Chat]` and `[chat.keys]` are parts of one table."""
+    if key not in table:
+        table[key] = value
+    elif isinstance(value, dict) and isinstance(table[key], dict):
+        for inner, item in value.items():
+            _set_once(table[key], inner, item)
+    else:
+        raise ValueError(f"{key} is set twice, in different letter case. Keep one")
