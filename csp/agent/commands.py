@@ -53,7 +53,7 @@ def _help(seat: Seat, _: str) -> str:
 
 def _check_is_idle(seat: Seat) -> None:
     if seat.is_busy:
-        raise CspError("A turn is under way. Esc ends it.")
+        raise CspError("A turn is under way. Wait for it, or interrupt it.")
 
 
 COMMANDS = {

@@ -18,7 +18,7 @@ def seat_id(name: str) -> str:
     wanted = name.lower()
     if not _SEAT_ID.fullmatch(wanted):
         raise Refused(
-            f"{name!r} cannot name a seat: start with a letter, "
+            f"{name!r} cannot name a seat: start with a letter from a to z, "
             "then use up to 31 letters, digits, - or _"
         )
     if wanted in _RESERVED:

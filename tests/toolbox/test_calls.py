@@ -124,6 +124,9 @@ def new(request):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         descriptor = listener.fileno()
         with subprocess.Popen([*command, str(descriptor)], pass_fds=[descriptor]) as process:
+            with socket.create_connection(listener.getsockname()) as first:
+                first.sendall(b"GET / HTTP/1.0\r\n\r\n")
+                first.recv(1)  # it serves now. A client that waits too long takes it for an old one
             yield {"url": f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"}
             process.kill()
 
