@@ -12,14 +12,20 @@ require_tmux() {
   die "CSP needs tmux, which is not on PATH. Install it: $install"
 }
 
+# Usage: locate_python NAME. It prints the path of that Python, if CSP can run on it.
+locate_python() {
+  local name=$1
+  case $name in 3.*) name=python$name ;; esac
+  "$name" -c 'import sys; sys.exit(1) if sys.version_info < (3, 11) else print(sys.executable)' 2>/dev/null
+}
+
 find_python() {
   local name
-  for name in ${CSP_PYTHON:-python3 python3.14 python3.13 python3.12 python3.11}; do
-    if "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-      "$name" -c 'import sys; print(sys.executable)'
-      return
-    fi
-  done
+  if [ "${CSP_PYTHON:-}" ]; then
+    locate_python "$CSP_PYTHON" && return
+  else
+    for name in python3 3.15 3.14 3.13 3.12 3.11; do locate_python "$name" && return; done
+  fi
   command -v uv >/dev/null && echo '>=3.11'
 }
 
@@ -44,10 +50,11 @@ ensure_environment() {
   [ "$status" = 0 ] || die "Could not set up $venv. The installer's message is above."
 }
 
-install_environment() {
+install_environment() (
   local venv=$1 pins=$2 python
   python=$(find_python) || { say "CSP needs Python 3.11 or newer, or uv."; return 1; }
   say "Setting up $venv. This happens once."
+  cd "$root" || return  # the user's project could bring a pip.py, or name an index for uv
   if command -v uv >/dev/null; then
     { [ -x "$venv/bin/python" ] || uv venv --quiet --allow-existing --python "$python" "$venv"; } &&
       uv pip install --quiet --compile-bytecode --python "$venv" --requirement "$pins" &&
@@ -58,4 +65,4 @@ install_environment() {
       "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
         --no-deps --no-build-isolation --editable "$root"
   fi
-}
+)
