@@ -1,6 +1,7 @@
 """The optional parts of CSP, and how one that is missing gets installed."""
 
 import re
+import shlex
 import shutil
 import sys
 from importlib import metadata, util
@@ -33,13 +34,20 @@ def require(extra: Extra) -> None:
 
 
 def install_command(extra: Extra) -> list[str]:
-    """It names the extra's own packages, so it works however CSP itself was installed."""
+    """It names the extra's own packages, and never CSP, whose name an index may give to anyone."""
     declared = (line.partition(";") for line in metadata.requires("csp-sidecar") or ())
     of_it = re.compile(rf"extra == .{extra}.")
     wanted = [package.strip() for package, _, marker in declared if of_it.search(marker)]
-    wanted += ["--constraint", str(_PINS)] * _PINS.is_file()
-    if uv := shutil.which("uv"):
-        return [uv, "pip", "install", "--compile-bytecode", "--python", sys.executable, *wanted]
-    if not util.find_spec("pip"):
-        raise CspError(f"That needs uv on PATH, or pip: {sys.executable} -m ensurepip")
-    return [sys.executable, "-m", "pip", "install", "--disable-pip-version-check", *wanted]
+    pins = ["--constraint", _PINS.as_uri()] * _PINS.is_file()  # uv splits a path at its spaces
+    return [*_installer(), *wanted, *pins]
+
+
+def _installer() -> list[str]:
+    """Outside a virtual environment pip goes first, since only it falls back on the user's site."""
+    uv, has_pip = shutil.which("uv"), util.find_spec("pip")
+    if uv and (sys.prefix != sys.base_prefix or not has_pip):
+        return [uv, "pip", "install", "--compile-bytecode", "--python", sys.executable]
+    if not has_pip:
+        get_pip = shlex.join([sys.executable, "-m", "ensurepip"])
+        raise CspError(f"That needs uv on PATH, or pip. To get pip: {get_pip}")
+    return [sys.executable, "-P", "-m", "pip", "install", "--disable-pip-version-check"]

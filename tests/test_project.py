@@ -1,16 +1,15 @@
 """What keeps the project in shape: light imports, a whole wheel, and CLIs named in one place."""
 
+import itertools
 import re
-import shutil
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
-PACKAGES = ("csp", "gateway", "sidecar", "modes")
+from tests.install import sources
+from tests.install.sources import PROJECT, ROOT
 
 
 def imported_by(*command):
@@ -22,13 +21,6 @@ def imported_by(*command):
         check=False,
     )
     return set(re.findall(r"\d \| +\d+ \| +(\w+)", done.stderr))
-
-
-def source_files():
-    for package in PACKAGES:
-        for path in (ROOT / package).rglob("*"):
-            if path.is_file() and "__pycache__" not in path.parts:
-                yield path.relative_to(ROOT)
 
 
 @pytest.mark.parametrize("command", [["send", "hi"], ["status"], ["log"]])
@@ -45,21 +37,36 @@ def test_the_hook_imports_only_the_standard_library():
 
 
 def test_no_cli_is_named_in_code_outside_the_profiles():
-    for path in source_files():
-        if path.suffix == ".py" and path.parts[:2] != ("sidecar", "profiles"):
-            code = re.sub(r'(?s)""".*?"""|#[^\n]*', "", (ROOT / path).read_text())
+    for name, path in sources.source_files().items():
+        if path.suffix == ".py" and not name.startswith("csp/sidecar/profiles/"):
+            code = re.sub(r'(?s)""".*?"""|#[^\n]*', "", path.read_text())
             assert not re.search("(?i)claude|codex|gemini|opencode|aider", code), path
 
 
-def test_the_wheel_holds_every_source_file_under_one_import_name(tmp_path):
-    for name in PACKAGES:
-        shutil.copytree(ROOT / name, tmp_path / "tree" / name, symlinks=True)
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, tmp_path / "tree")
-    build = "import setuptools.build_meta as backend; backend.build_wheel('..')"
-    subprocess.run(
-        [sys.executable, "-c", build], cwd=tmp_path / "tree", capture_output=True, check=True
+def test_a_wheel_from_the_sdist_holds_every_source_file_and_the_licences(tmp_path):
+    with zipfile.ZipFile(sources.wheel(tmp_path)) as wheel:
+        names = wheel.namelist()
+    assert {name for name in names if ".dist-info/" not in name} == sources.source_files().keys()
+    licences = {name.partition(".dist-info/licenses/")[2] for name in names} - {""}
+    assert licences == {"LICENSE", "gateway/web/static/vendor/LICENSES.txt"}
+
+
+def test_the_lowest_pins_are_of_the_release_that_each_floor_names():
+    """A floor that was raised without `bin/pin`, or that no release meets, would go untested."""
+    pins = (ROOT / "requirements" / "lowest.txt").read_text()
+    extras = PROJECT["optional-dependencies"].values()
+    for line in itertools.chain(PROJECT["dependencies"], *extras):
+        name, floor = re.match(r"([\w.-]+).*?>=([\d.]+)", line).groups()
+        assert re.search(rf"(?m)^{name}=={re.escape(floor)}\b", pins), line
+
+
+def test_nothing_tells_anyone_to_install_csp_from_an_index():
+    """The name `csp` there is someone else's, and `csp-sidecar` is not published."""
+    by_name = re.compile(
+        r"\b(?:(?:pip3?|pipx|uv tool|brew) (?:install|run)|uv add|uvx)"
+        r"(?: --?[\w-]+)* ['\"]?csp(?:-sidecar)?(?![\w/-])"
     )
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    assert packed == {str(p if p.parts[0] == "csp" else "csp" / p) for p in source_files()}
+    for wrong in ("pip install csp", "uvx csp up", "pipx install --force 'csp-sidecar[agent]'"):
+        assert by_name.search(wrong)
+    texts = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *sources.source_files().values()]
+    assert [path for path in texts if by_name.search(path.read_text(errors="replace"))] == []

@@ -1,4 +1,4 @@
-"""It adds packages to the Python environment that CSP runs in.
+"""It adds packages to the Python environment that CSP runs in. If you install CSP anew, run it again.
 
 examples:
   csp install agent     # seats for models that have no CLI
@@ -20,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     command = extras.install_command(arguments.extra)
     print(shlex.join(command), flush=True)
-    if subprocess.run(command, check=False).returncode:
+    # Not in the project's folder, whose uv.toml or pyproject.toml could name another index.
+    if subprocess.run(command, cwd="/", check=False).returncode:
         raise CspError("That did not work. The installer's message is above.")
     print(f"{extras.PURPOSES[arguments.extra]} can be used now.")
     return 0
