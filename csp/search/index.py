@@ -198,7 +198,7 @@ def _open(path: Path | None) -> sqlite3.Connection:
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:
-    db = sqlite3.connect(path or ":memory:", _BUSY_SECONDS, isolation_level=None)
+    db = sqlite3.connect(path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None)
     db.create_function("searchable", 1, searchable, deterministic=True)
     try:
         db.executescript(
