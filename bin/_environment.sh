@@ -24,7 +24,7 @@ find_python() {
   if [ "${CSP_PYTHON:-}" ]; then
     locate_python "$CSP_PYTHON" && return
   else
-    for name in python3 3.15 3.14 3.13 3.12 3.11; do locate_python "$name" && return; done
+    for name in python3 3.14 3.13 3.12 3.11 3.15; do locate_python "$name" && return; done
   fi
   command -v uv >/dev/null && echo '>=3.11'
 }

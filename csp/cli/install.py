@@ -1,4 +1,4 @@
-"""It adds packages to the Python environment that CSP runs in. If you install CSP anew, run it again.
+"""It adds packages to the Python environment that CSP runs in. Run it again after a reinstall.
 
 examples:
   csp install agent     # seats for models that have no CLI

@@ -1,4 +1,4 @@
-"""`csp install`, and the setup that `bin/csp` does. `bin/check-install --all` runs real installers."""
+"""`csp install`, and the setup of `bin/csp`. `bin/check-install --all` runs real installers."""
 
 import os
 import shutil

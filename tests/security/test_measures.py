@@ -86,22 +86,22 @@ async def voids_every_token_of_a_removed_seat(api):
 
 async def test_what_the_owner_allows_is_audited_with_no_message(sandbox):
     sandbox.configure("hop_limit = 1")
+    trail = sandbox.root / "csp" / "audit.jsonl"
     async with open_api(sandbox) as api:
         ann, bob = [(await api.call("seat.add", name=n, profile="any"))["token"] for n in "ab"]
         async with api.connect(ann) as socket:
             for method, params in (
-                ("sidecar.attach", {"sidecar": "s", "pid": 1}),
+                ("sidecar.attach", {"sidecar": "s", "pid": 1, "takes_keys": True}),
                 ("sidecar.report", {"state": "unknown"}),
             ):
                 await socket.send_json(request(method, params, id=method))
             while (await socket.receive_json()).get("id") != method:
                 pass
             await api.call("message.send", content=WORDS, to=["a"])
-            await api.call("seat.force", seat="a")
-            await api.call("terminal.grant", seat="a", to="b", access="type")
+            sandbox.call("seat.force", seat="a")
+            sandbox.call("terminal.grant", seat="a", to="b", access="type")
             async with api.socket("terminal.press", bob, seat="a", text="private"):
-                while not (await socket.receive_json()).get("params", {}).get("orders"):
-                    pass
+                sandbox.until(lambda: "terminal.press" in trail.read_text())
             for _ in range(2):
                 await api.call("message.send", bob, content=WORDS, to=["a"])
             await api.call("room.continue")
@@ -113,7 +113,7 @@ async def test_what_the_owner_allows_is_audited_with_no_message(sandbox):
         await api.fetch("/metrics", api.headers() | {"Origin": "http://other.example"})
         await api.fetch("/enter", {}, "POST", json={"code": code})
 
-    text = (sandbox.root / "csp" / "audit.jsonl").read_text()
+    text = trail.read_text()
     header, *entries = text.splitlines()
     assert f"`{header}`" in MANUAL
     entries = [json.loads(entry) for entry in entries]
@@ -132,10 +132,9 @@ async def test_a_summary_is_masked_and_a_limit_is_audited(sandbox):
     sandbox.configure("rate_limit = 1")
     async with open_api(sandbox) as api:
         ann = (await api.call("seat.add", name="ann", profile="any"))["token"]
-        asked = {"tool": "shell", "summary": f"echo {ann}"}
+        asked = {"tool": "shell", "summary": f"echo {ann}", "detail": ""}
         async with api.socket("approval.ask", ann, **asked):
-            while not (waiting := (await api.call("approval.list"))["approvals"]):
-                pass
+            waiting = sandbox.until(lambda: sandbox.call("approval.list")["approvals"])
             await api.call("approval.decide", id=waiting[0]["id"], verdict="deny")
         await api.call("message.send", ann, content="one too many")
         denial, limit = api.audit("--event", "refused")
