@@ -83,7 +83,7 @@ def _is_bound_by_cost(room: Room, run: int | None) -> bool:
 
 
 def _budget(room: Room, scope: Scope) -> Budget:
-    budget: Budget = room.state.ledger.budgets.get(scope) or getattr(room.limits.budgets, scope)
+    budget: Budget = room.state.ledger.budgets.get(scope) or getattr(room.settings.budget, scope)
     return budget
 
 

@@ -8,7 +8,6 @@ A claim is journalled before a key is pressed. If its sidecar is then lost, nobo
 the CLI got the text, so the delivery becomes `unconfirmed` and only the human can repeat it.
 """
 
-from collections import defaultdict
 
 from csp.gateway import briefings, budgets, prompts
 from csp.gateway.room import Room
@@ -18,7 +17,6 @@ from csp.protocol.errors import Refused
 from csp.protocol.names import SYSTEM
 from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState, Message
 from csp.protocol.text import how_it_ended, one_line
-from csp.protocol.transcript import Card, Entry, Mark
 from csp.protocol.views import Mail, Prompt, SeatState
 
 _MAX_BATCH_CHARS = 100_000  # a single longer message still goes, alone
@@ -44,13 +42,6 @@ def stop(room: Room, seat: Seat) -> str:
     return "" if seat.literal else budgets.stop(room)
 
 
-def explain_holds(room: Room) -> None:
-    """Journal why each waiting message is not moving, wherever that has changed."""
-    for seat in room.state.programs():
-        if seat.waiting:
-            _explain_holds_of(room, seat)
-
-
 def mail(room: Room, seat: Seat) -> Mail:
     state = room.state
     urgent = _deliverable(room, seat, among=seat.waiting & state.urgent).difference(seat.claimed)
@@ -70,7 +61,7 @@ def claim(room: Room, seat: Seat, known_roster: list[str] | None) -> Prompt | No
     """Hand the sidecar its next prompt. It asks again only if it lost the last, so that is safe."""
     room.presence[seat.id].partial = ""  # that of a sealed turn must not show in an open one
     is_back = seat.claimant == room.presence[seat.id].sidecar
-    _move(room, seat, seat.claimed + (seat.doubted_claim if is_back else []), "queued")
+    move(room, seat, seat.claimed + (seat.doubted_claim if is_back else []), "queued")
     if not _has_mail(room, seat):
         return None
     claimed = room.emit(next_claim(room, seat, known_roster))
@@ -83,7 +74,7 @@ def next_claim(room: Room, seat: Seat, known_roster: list[str] | None) -> Claime
     """Return what the seat would be given if nothing held it back."""
     batch = _next_batch(room, seat, _deliverable(room, seat, seat.waiting) or seat.waiting)
     news = briefings.news(room, seat, batch, is_briefed=known_roster is not None)
-    chars, sidecar = room.limits.context_chars, room.presence[seat.id].sidecar or ""
+    chars, sidecar = room.settings.context_chars, room.presence[seat.id].sidecar or ""
     preamble = prompts.preamble(room.state, seat, batch, news, known_roster, chars)
     return Claimed(seat=seat.id, messages=batch, sidecar=sidecar, preamble=preamble)
 
@@ -96,7 +87,7 @@ def progress(room: Room, seat: Seat, report: methods.Progress) -> None:
     # The sidecar knows better than a doubt that arose while it was out of reach.
     doubted = {seq for seq in report.messages if _is_doubted(room, seat, seq, report.state)}
     messages = [seq for seq in report.messages if seq in in_flight | doubted]
-    _move(room, seat, messages, report.state, one_line(report.reason))
+    move(room, seat, messages, report.state, one_line(report.reason))
 
 
 def force(room: Room, seat: Seat) -> None:
@@ -113,93 +104,39 @@ def check_force(room: Room, seat: Seat) -> None:
 
 
 def doubt(room: Room, seat: Seat, reason: str) -> None:
-    _move(room, seat, sorted({*seat.claimed, *seat.submitted}), "unconfirmed", reason)
+    move(room, seat, sorted({*seat.claimed, *seat.submitted}), "unconfirmed", reason)
 
 
 def trust_again(room: Room, seat: Seat) -> None:
     """The sidecar was only out of reach, so its CLI still has what it was given."""
     doubt = ("unconfirmed", WENT_OFFLINE)
     given = [seq for seq in sorted(seat.orphaned) if room.state.mark(seq, seat) == doubt]
-    _move(room, seat, given, "submitted", "working: it is back")
+    move(room, seat, given, "submitted", "working: it is back")
 
 
 def recover(room: Room, seat: Seat, key: str) -> None:
     """Have a CLI that crashed in a turn, and is back in that conversation, finish the turn."""
     if orphaned := [seq for seq in sorted(seat.orphaned) if not room.state.message(seq).turn]:
         text = prompts.after_a_crash(room.state, seat, orphaned)
-        _move(room, seat, orphaned, "submitted", "working: it crashed, and goes on")
+        move(room, seat, orphaned, "submitted", "working: it crashed, and goes on")
         room.emit(Message(sender=SYSTEM, to=[seat.id], wakes=[seat.id], content=text, key=key))
 
 
 def cancel_all(room: Room, seat: Seat, reason: str) -> None:
-    _move(room, seat, sorted(seat.waiting | seat.submitted), "cancelled", reason)
+    move(room, seat, sorted(seat.waiting | seat.submitted), "cancelled", reason)
 
 
-def retry(room: Room, seq: int | None) -> methods.Retried:
-    entries = room.state.transcript
-    if seq is not None and seq not in entries:
-        raise Refused(f"There is no message #{seq}.")
-    doubtful = (seq for seq, card in entries.conversation() if _may_be_stuck(card))
-    for entry in map(entries.__getitem__, doubtful if seq is None else [seq]):
-        if seats := _retriable(room, entry):
-            for seat in seats:
-                _move(room, seat, [entry.message.seq], "queued")
-            return methods.Retried(seq=entry.message.seq, seats=[seat.id for seat in seats])
-    which = "No message has" if seq is None else f"Message #{seq} does not have"
-    raise Refused(f"{which} a failed, unconfirmed or cancelled delivery to a seat in the room.")
-
-
-def _may_be_stuck(card: Card) -> bool:
-    return any(mark.state in GONE_WRONG or mark.state == "submitted" for _, mark in card.marks)
-
-
-def _retriable(room: Room, entry: Entry) -> list[Seat]:
-    def is_stuck(seat: Seat, mark: Mark) -> bool:
-        only_promised = mark.state == "submitted" and bool(mark.reason)  # by `@working`
-        return mark.state in GONE_WRONG or (only_promised and condition(room, seat)[0] == "idle")
-
-    return [
-        seat
-        for seat in room.state.programs()
-        if seat.id in entry.marks and is_stuck(seat, entry.marks[seat.id])
-        if not entry.message.turn  # no turn is taken twice
-        # A shell would run what was written for the seat's earlier program.
-        if not seat.literal or entry.message.seq > seat.literal_since
-    ]
+def move(
+    room: Room, seat: Seat, messages: list[int], state: DeliveryState, reason: str = ""
+) -> None:
+    if messages:
+        room.emit(Delivery(seat=seat.id, messages=messages, state=state, reason=reason))
 
 
 def _is_doubted(room: Room, seat: Seat, seq: int, news: DeliveryState) -> bool:
     mark = room.state.mark(seq, seat)
     is_news = news != "unconfirmed" or seq in seat.doubted_claim
     return mark is not None and mark.state == "unconfirmed" and is_news
-
-
-def _explain_holds_of(room: Room, seat: Seat) -> None:
-    """This runs after every command, so a long queue is gone through only if a cause is new."""
-    presence, (state, detail) = room.presence[seat.id], condition(room, seat)
-    guarded = seat.waiting & room.state.guarded
-    stopped = stop(room, seat)
-    causes = (state, detail, seat.claimed, guarded, stopped)
-    suspects = guarded if state == "idle" and not stopped else seat.waiting
-    if causes == presence.explained:
-        suspects = suspects & seat.queued
-    presence.explained = causes
-    changed: dict[str, list[int]] = defaultdict(list)
-    for seq in sorted(suspects):
-        reason = stopped if seq not in seat.claimed else ""
-        reason = reason or _hold_reason(room, seat, seq, state, detail)
-        if reason and room.state.mark(seq, seat) != ("held", reason):
-            changed[reason].append(seq)
-    for reason, messages in changed.items():
-        _move(room, seat, messages, "held", reason)
-
-
-def _hold_reason(room: Room, seat: Seat, seq: int, state: SeatState, detail: str) -> str:
-    if seq in room.state.guarded:
-        return f"loop guard: {room.limits.hops} hops without a word from the human; /continue"
-    if state == "idle" or (state == "busy" and seq in seat.claimed):
-        return ""
-    return state if detail in ("", state) else f"{state}: {detail}"
 
 
 def _has_mail(room: Room, seat: Seat) -> bool:
@@ -224,10 +161,3 @@ def _next_batch(room: Room, seat: Seat, seqs: set[int]) -> list[int]:
         if alone:
             break
     return batch
-
-
-def _move(
-    room: Room, seat: Seat, messages: list[int], state: DeliveryState, reason: str = ""
-) -> None:
-    if messages:
-        room.emit(Delivery(seat=seat.id, messages=messages, state=state, reason=reason))

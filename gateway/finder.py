@@ -17,7 +17,7 @@ _ANSWER_SECONDS = 90.0
 _LONGEST_ANSWER = 4 * 1024 * 1024
 
 
-class Finder:
+class FinderProcess:
     def __init__(self, home: RoomHome) -> None:
         self._home, self._errors = home, home.logs / "finder.stderr"
         self._process: Process | None = None

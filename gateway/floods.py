@@ -16,14 +16,14 @@ def without_the_full(room: Room, sender: Seat, wakes: list[str]) -> list[str]:
 
 def check(room: Room, sender: Seat, wakes: list[str]) -> None:
     """Count one more message of this sender's, or refuse it."""
-    is_owner, rate = sender.role == "owner", room.limits.rate
     most = _most_from(sender)
     for name in wakes:
         if len(room.state.seats[name].waiting) >= most:
             cause = f"{most:,} messages wait for {name} already, which is the limit."
             raise Limited(f"{cause} `csp explain {name}` says why they do.", _FULL_QUEUE_SECONDS)
-    if is_owner or rate is None:
+    if sender.role == "owner":
         return
+    rate = room.settings.rate_limit
     if wait := room.allowances.setdefault(sender.id, Bucket(rate)).take(room.uptime()):
         cause = f"{sender.id} is over its rate limit of {rate} messages a minute."
         raise Limited(f"{cause} Nothing was stored: try again in {wait} s.", wait)

@@ -37,7 +37,7 @@ def beat(room: Room, run: Run, live: LiveRun) -> None:
 
 
 def _send(room: Room, run: Run, watch: Watch, seat: Seat) -> None:
-    watch.due = room.uptime() + room.limits.heartbeat
+    watch.due = room.uptime() + room.settings.timeouts.orchestrator
     watch.misses = watch.misses + 1 if _is_unanswered(room, seat, watch) else 0
     if watch.misses >= _MAX_MISSES:
         watch.is_lost, watch.due = True, math.inf

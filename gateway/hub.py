@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import time
 from collections.abc import Callable, Collection
 
 from csp.awake import AwakeClock
@@ -11,17 +12,16 @@ from csp.gateway import (
     approvals,
     budgets,
     conductor,
-    deliveries,
     errands,
+    holds,
     roster,
     run_views,
-    seals,
 )
 from csp.gateway.actions import Actions
 from csp.gateway.auditor import Auditor
 from csp.gateway.consent import Consent
 from csp.gateway.diary import Diary
-from csp.gateway.finder import Finder
+from csp.gateway.finder import FinderProcess
 from csp.gateway.goals.foreman import Foreman
 from csp.gateway.journal import Journal
 from csp.gateway.links import Links
@@ -31,14 +31,13 @@ from csp.gateway.outside import Outside
 from csp.gateway.pulse import Pulse
 from csp.gateway.room import Errand, Room
 from csp.gateway.session import Session
-from csp.gateway.state import Seat
+from csp.gateway.state import Seat, State
 from csp.gateway.tokens import Grant, Tokens
 from csp.gateway.tools import ToolDesk
 from csp.gateway.triggers.watcher import Watcher
 from csp.home import RoomHome
-from csp.instructions import Instructions
 from csp.protocol.errors import Code, Refused
-from csp.protocol.model import Model
+from csp.protocol.methods import CreateToken
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Notice
 from csp.protocol.terminals import Done
@@ -55,37 +54,39 @@ class Hub:
         config: Config,
         url: str,
         outside: Outside,
-        room: Room,
+        state: State,
         journal: Journal,
-        tokens: Tokens,
-        awake: AwakeClock,
     ) -> None:
         self.home, self.name, self.url, self.outside = home, home.name, url, outside
-        self.room, self.journal, self.tokens = room, journal, tokens
-        self.links = Links(room.clock)
-        self.auditor = Auditor(home.name)
-        self.metrics = Metrics(room, journal.archive, tokens)
+        self.journal = journal
+        self.tokens = tokens = Tokens(home.tokens)
         self.masking = Masking(self._warn)
-        self.consent = Consent(room, self.until, self.publish)
-        self.tools = ToolDesk(home, config, room, self.auditor, self.consent)
-        self.finder = Finder(home)
-        self._diary = Diary(home, room, self._warn)
-        room.mask = self.masking.text
-        room.instructions = Instructions(home.path, self.masking.text)
+        self._awake = AwakeClock(time.monotonic)
+        self.room = room = Room(state, config, time.time, self._awake, self.masking.text, home.path)
+        roster.add_guest(room, CreateToken(role="owner"))
+
+        self.changed = Pulse()
         self.sockets: set[Session] = set()
         self.sidecars: dict[str, Session] = {}
         self.chat_panes: dict[Session, str] = {}
-        self._awake = awake
         self._grace = config.timeouts.heartbeat  # for a sidecar to connect, or to come back
         self._expected: dict[str, asyncio.TimerHandle] = {}
-        self._changed = Pulse()
-        self._chores: set[asyncio.Task[None]] = set()
+        self._erasing: set[asyncio.Task[None]] = set()
         self._alarm: asyncio.TimerHandle | None = None
+
+        self.links = Links(room.clock)
+        self.auditor = Auditor(home.name)
+        self.metrics = Metrics(room, journal.archive, tokens)
+        self.consent = Consent(room, self.until, self.publish)
+        self.tools = ToolDesk(home, config, room, self.auditor, self.consent)
+        self.finder = FinderProcess(home)
         self.foreman = Foreman(home, room)
         self.triggers = Watcher(home, room, self.foreman, self.masking, self.publish)
+        self._diary = Diary(home, room, self._warn)
         self._actions = Actions(
             room, self.foreman, self.tools, self.masking, self.synced, self.publish
         )
+
         self.revoke(*(grant for grant in tokens.all() if grant.seat not in room.state.seats))
         for seat in room.state.programs():
             self.expect(seat)
@@ -109,7 +110,7 @@ class Hub:
     def publish(self) -> None:
         """Follow up a command: queue its records for the disk, and wake the streams."""
         conductor.advance(self.room)
-        deliveries.explain_holds(self.room)
+        holds.explain(self.room)
         self.journal.append(records := self.room.take_records())
         for record in records:
             self.metrics.note(record)
@@ -118,7 +119,7 @@ class Hub:
         self._set_alarm()
         self._actions.match()
         self._diary.catch_up(self.journal.synced)
-        self._changed.fire()
+        self.changed.fire()
 
     async def synced(self) -> None:
         """Wait until all that the room knows is on disk. Nothing is shown before that."""
@@ -130,7 +131,7 @@ class Hub:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not condition():
-                    await self._changed.upcoming().wait()
+                    await self.changed.upcoming().wait()
         return bool(condition())
 
     async def outcome_of(self, seat: str, errand: Errand) -> Done:
@@ -188,8 +189,9 @@ class Hub:
                 await self.synced()
                 self.tokens.erase(*grants)
 
-        self._chores.add(chore := asyncio.create_task(erase()))
-        chore.add_done_callback(self._chores.discard)
+        erasing = asyncio.create_task(erase())
+        self._erasing.add(erasing)
+        erasing.add_done_callback(self._erasing.discard)
 
     def _hang_up_on(self, grants: Collection[Grant]) -> None:
         for session in self.sockets:
@@ -206,28 +208,6 @@ class Hub:
             roster.detach(self.room, self.room.state.seats[name])
             self.expect(self.room.state.seats[name])
         self.publish()
-
-    async def feed_records(self, session: Session, reader: Seat, after: int) -> None:
-        """Each subscriber reads the file at its own pace, so a slow one needs no queue."""
-        while True:
-            await self.journal.synced(after + 1)
-            lines = self.journal.archive.lines(after)
-            if not await session.tell("record", seals.redact_all(reader, lines)):
-                return
-            after += len(lines)
-            await asyncio.sleep(0)  # one that is far behind must not keep all others waiting
-
-    async def feed_changes(self, session: Session, method: str, look: Callable[[], Model]) -> None:
-        """Send what `look` sees, now and whenever it differs. A slow reader skips to the newest."""
-        told = None
-        while True:
-            changed = self._changed.upcoming()
-            if (seen := look()) != told:
-                await self.synced()
-                if not await session.tell(method, [seen.model_dump_json().encode()]):
-                    return
-                told = seen
-            await changed.wait()
 
     def _set_alarm(self) -> None:
         if self._alarm:

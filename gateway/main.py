@@ -6,30 +6,24 @@ import functools
 import resource
 import signal
 import socket
-import time
 from collections.abc import Awaitable, Callable
 
 import structlog
 from aiohttp import web
 
 from csp import files
-from csp.awake import AwakeClock
-from csp.catalog import Catalog
 from csp.config import Config
-from csp.gateway import outside, roster
+from csp.gateway import outside
 from csp.gateway import web as browsers
 from csp.gateway.door import Door, Route
 from csp.gateway.hub import Hub
 from csp.gateway.journal import Journal
 from csp.gateway.lobby import Lobby
 from csp.gateway.outside import Outside
-from csp.gateway.room import Limits, Room
 from csp.gateway.server import Server
-from csp.gateway.tokens import Tokens
 from csp.gateway.triggers import webhooks
 from csp.home import RoomHome
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.methods import CreateToken
 from csp.protocol.records import Notice
 
 Adapter = Callable[[Hub, Config], Awaitable[list[Route]]]  # serves further routes
@@ -131,25 +125,12 @@ async def _is_stored(hub: Hub) -> bool:
 
 def _open(home: RoomHome, config: Config, url: str, way_in: Outside) -> Hub:
     journal, replayed = Journal.open(home.journal)
-    timeouts = config.timeouts
-    limits = Limits(
-        config.hop_limit,
-        config.context_chars,
-        timeouts.patience,
-        timeouts.orchestrator,
-        config.rate_limit,
-        config.budget,
-    )
-    awake = AwakeClock(time.monotonic)
-    room = Room(replayed.state, limits, Catalog(), time.time, awake)
-    room.settings = config
-    roster.add_guest(room, CreateToken(role="owner"))
+    hub = Hub(home, config, url, way_in, replayed.state, journal)
     if replayed.torn:
         aside = home.journal.with_suffix(".torn")
-        room.emit(Notice(text=f"The journal's last line was cut short. It is kept in {aside}."))
+        hub.room.emit(Notice(text=f"The journal's last line was cut short. It is kept in {aside}."))
     if way_in.problem:
-        room.emit(Notice(text=way_in.problem))
-    hub = Hub(home, config, url, way_in, room, journal, Tokens(home.tokens), awake)
+        hub.room.emit(Notice(text=way_in.problem))
     hub.publish()
     return hub
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import takewhile
+from pathlib import Path
 from typing import TypeVar
 
 from csp.catalog import Catalog
@@ -24,22 +25,10 @@ from csp.protocol.context import Carried
 from csp.protocol.errors import Refused
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import Message, Record, Settled
-from csp.protocol.runs import Patience
 from csp.protocol.terminals import Done, Order
-from csp.protocol.usage import Budgets
 from csp.protocol.views import SeatState
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
-
-
-@dataclass(frozen=True)
-class Limits:
-    hops: int
-    context_chars: int
-    patience: Patience
-    heartbeat: float  # seconds between the orchestrator's
-    rate: int | None = None  # messages a minute from each seat but an owner
-    budgets: Budgets = field(default_factory=Budgets)
 
 
 @dataclass
@@ -80,28 +69,34 @@ class Room:
     def __init__(
         self,
         state: State,
-        limits: Limits,
-        catalog: Catalog,
+        settings: Config,
         clock: Callable[[], float],
         uptime: Callable[[], float],
+        mask: Callable[[str], str],
+        folder: Path | None = None,
     ) -> None:
-        self.state, self.limits, self.catalog = state, limits, catalog
-        self.lives: dict[int, LiveRun] = {}  # by run
-        self.settings = Config()  # for goals, routes and triggers
-        self.environment: dict[str, str] | None = None  # of whoever started the run; has secrets
-        self.uptime = uptime  # times the turns, so that a change of the clock ends none
-        self.allowances: dict[str, Bucket] = {}  # of messages, by sender
+        """`mask` hides keys in what is read from files. `folder` may hold the room's own CSP.md."""
+        self.state, self.settings, self.mask = state, settings, mask
         self.clock = clock
+        self.uptime = uptime  # times the turns, so that a change of the clock ends none
+
+        # The user's files, which commands read through these alone.
+        self.catalog = Catalog()
+        self.instructions = Instructions(folder, mask)
+        self.shelf, self.skills = Shelf(), SkillFolders()
+
+        # What a restart forgets.
+        self.presence = {seat.id: Presence(self.timestamp()) for seat in state.programs()}
+        self.lives: dict[int, LiveRun] = {}  # by run
+        self.environment: dict[str, str] | None = None  # of whoever started the run; has secrets
+        self.allowances: dict[str, Bucket] = {}  # of messages, by sender
         self.edits: dict[str, tuple[str, float]] = {}  # by path: who changed it last, and when
         self.unconfirmed: dict[str, tuple[str, Choice]] = {}  # by sender: a text for @auto
-        self.instructions = Instructions()
-        self.shelf, self.skills = Shelf(), SkillFolders()
-        self.mask: Callable[[str], str] = str  # for what is read from a file
         self.waits: list[Message] = []  # the questions whose senders wait in `ask`
+
         self.replayed = state.seq  # the last record from before this gateway
         self._unwritten: list[Record] = []
         self._unstored: dict[int, Record] = {}
-        self.presence = {seat.id: Presence(self.timestamp()) for seat in state.programs()}
 
     @property
     def live(self) -> LiveRun | None:
@@ -130,7 +125,7 @@ class Room:
         return records
 
     def record(self, seq: int) -> Record:
-        recall = self.state.runs.recall
+        recall = self.state.recall
         found = self._unstored.get(seq) or (recall and recall(seq))
         if not found:
             raise KeyError(seq)

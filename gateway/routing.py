@@ -95,7 +95,7 @@ def post(room: Room, message: Message) -> Message:
 
 
 def is_past_the_limit(room: Room) -> bool:
-    return room.state.hops >= room.limits.hops
+    return room.state.hops >= room.settings.hop_limit
 
 
 def has_posted(room: Room, sender: str, key: str) -> bool:

@@ -37,7 +37,7 @@ def start(room: Room, caller: Seat, wanted: methods.StartRun) -> int | None:
     if (stop := budgets.stop(room)) and not state.runs.current:
         raise Refused(f"No run can start: {stop}.")
     setup = set_up(loaded, wanted, company(room, wanted.attended))
-    patience = wanted.patience or room.limits.patience
+    patience = wanted.patience or room.settings.timeouts.patience
     floods.check(room, caller, wakes=[])
     if state.runs.current:
         end(room, caller, methods.EndRun())

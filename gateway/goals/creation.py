@@ -68,7 +68,7 @@ def create(room: Room, by: str, wanted: CreateGoal, site: Site) -> Goal:
         by=by,
         key=wanted.key,
         setup=runs.set_up(loaded, start, runs.company(room, is_attended=False), brief),
-        patience=room.limits.patience,
+        patience=room.settings.timeouts.patience,
         folder=f"{brief.worktree()}/{brief.checkout.subfolder}",
         is_in_the_background=True,
         budget=budget,

@@ -4,14 +4,14 @@ import re
 import time
 from pathlib import Path
 
-from csp.catalog import Catalog
-from csp.config import Timeouts
+from csp.config import Config
 from csp.gateway import budgets, replay
 from csp.gateway.goals import checklist
 from csp.gateway.goals.state import Goal
-from csp.gateway.room import Limits, Room
+from csp.gateway.room import Room
 from csp.protocol import remarks
 from csp.protocol.goals import Event, GoalView, Moment, TaskView
+from csp.protocol.masks import Mask
 from csp.protocol.records import GoalMoved, GoalNoted
 from csp.protocol.text import count, duration, fenced, one_line
 
@@ -113,6 +113,5 @@ def _cost(room: Room, goal: Goal) -> str:
 
 def stored(journal: Path) -> list[GoalView]:
     """Return the goals of a room that is closed."""
-    limits = Limits(hops=1, context_chars=0, patience=Timeouts().patience, heartbeat=1)
-    room = Room(replay.replay(journal).state, limits, Catalog(), time.time, time.monotonic)
+    room = Room(replay.replay(journal).state, Config(), time.time, time.monotonic, Mask({}).text)
     return [whole(room, goal) for goal in room.state.goals.all.values()]

@@ -1,6 +1,10 @@
-"""What each method of the table does, once its caller and its params have been checked."""
+"""What each method of the table does, once its caller and its params have been checked.
 
-from csp.gateway.handlers import (
+A handler is thin: it calls the room's commands, and whatever does I/O for them through the hub.
+May import all of `csp.gateway` but `rpc` and the routes, which call the handlers.
+"""
+
+from csp.gateway.handlers import (  # noqa: F401 (importing a family adds it to the table)
     access,
     faces,
     goals,
@@ -17,19 +21,3 @@ from csp.gateway.handlers import (
 from csp.gateway.handlers.table import HANDLERS, Call
 
 __all__ = ["HANDLERS", "Call"]
-
-# They fill it.
-_FAMILIES = (
-    access,
-    faces,
-    goals,
-    memory,
-    messages,
-    modes,
-    oversight,
-    rooms,
-    search,
-    seats,
-    sidecars,
-    tools,
-)

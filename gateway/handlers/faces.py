@@ -1,15 +1,13 @@
 """What lets a face do without logic of its own: the timeline, and the lines typed into it."""
 
-import asyncio
 import re
 
 from csp import slash
-from csp.gateway import timeline
+from csp.gateway import feeds, timeline
 from csp.gateway.handlers.table import Call, handles
 from csp.protocol import methods as m
 from csp.protocol.lines import Completions, Entered, Line, Unfinished
 from csp.protocol.methods import P, R
-from csp.protocol.records import RECORD
 from csp.protocol.timeline import Conversations, Page, Span
 
 
@@ -21,7 +19,7 @@ async def _list_timeline(call: Call, params: Span) -> Page:
 @handles(m.FOLLOW)
 async def _follow(call: Call, params: m.After) -> m.Position:
     call.check_position(params.after)
-    call.session.stream("update", _feed_updates(call, params.after))
+    call.session.stream("update", feeds.updates(call.hub, call.session, call.seat, params.after))
     return call.position()
 
 
@@ -45,17 +43,3 @@ async def _complete(call: Call, params: Unfinished) -> Completions:
     is_of_a_mode = re.fullmatch(r"/mode +\S*", params.text)  # listing them reads folders
     modes = call.room.catalog.names() if is_of_a_mode else []
     return slash.complete(params.text, call.hub.status().others_than(call.seat.id), modes)
-
-
-async def _feed_updates(call: Call, after: int) -> None:
-    journal = call.hub.journal
-    while True:
-        await journal.synced(after + 1)
-        records = [RECORD.validate_json(line) for line in journal.archive.lines(after)]
-        update = timeline.update(call.room, call.seat, records)
-        if update.items or update.marks:
-            await call.hub.synced()  # the marks may be newer than these records
-            if not await call.session.tell("update", [update.model_dump_json().encode()]):
-                return
-        after = update.seq
-        await asyncio.sleep(0)  # one that is far behind must not keep all others waiting

@@ -1,6 +1,6 @@
 """Saying things, and reading them."""
 
-from csp.gateway import asks, deliveries, history, imports, routing, seals
+from csp.gateway import asks, history, imports, retries, routing, seals
 from csp.gateway.handlers.table import Call, handles
 from csp.protocol import methods as m
 from csp.protocol.errors import Refused
@@ -35,7 +35,7 @@ async def _import(call: Call, params: m.Import) -> m.Imported:
 
 @handles(m.RETRY)
 async def _retry(call: Call, params: m.Retry) -> m.Retried:
-    return deliveries.retry(call.room, params.seq)
+    return retries.retry(call.room, params.seq)
 
 
 @handles(m.ASK)

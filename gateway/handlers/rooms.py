@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from csp.gateway import roster, routing, seals
+from csp.gateway import feeds, roster, routing, seals
 from csp.gateway.handlers.table import Call, handles
 from csp.home import RoomHome
 from csp.protocol import methods as m
@@ -27,13 +27,13 @@ async def _status(call: Call, _: m.Nothing) -> RoomView:
 async def _watch(call: Call, params: m.Watch) -> m.Position:
     if params.chat_pane and call.seat.role == "owner":
         call.hub.chat_panes[call.session] = params.chat_pane
-    call.session.stream("status", call.hub.feed_changes(call.session, "status", call.hub.status))
+    call.session.stream("status", feeds.changes(call.hub, call.session, "status", call.hub.status))
     return call.position()
 
 
 @handles(m.FOLLOW_REPLIES)
 async def _follow_replies(call: Call, _: m.Nothing) -> m.Position:
-    feed = call.hub.feed_changes(call.session, "partials", lambda: seals.partials(call.room))
+    feed = feeds.changes(call.hub, call.session, "partials", lambda: seals.partials(call.room))
     call.session.stream("partials", feed)
     return call.position()
 
@@ -62,7 +62,7 @@ async def _clear(call: Call, _: m.Nothing) -> m.Position:
 @handles(m.SUBSCRIBE)
 async def _subscribe(call: Call, params: m.After) -> m.Position:
     call.check_position(params.after)
-    call.session.stream("record", call.hub.feed_records(call.session, call.seat, params.after))
+    call.session.stream("record", feeds.records(call.hub, call.session, call.seat, params.after))
     return call.position()
 
 

@@ -6,6 +6,7 @@ from csp.gateway import (
     budgets,
     deliveries,
     edits,
+    feeds,
     heartbeats,
     prices,
     prompts,
@@ -22,8 +23,8 @@ from csp.protocol.usage import Spent
 async def _attach(call: Call, params: m.Attach) -> m.Position:
     roster.attach(call.room, call.seat, params)
     call.hub.sidecars[call.seat.id] = call.session
-    feed = call.hub.feed_changes(
-        call.session, "mail", lambda: deliveries.mail(call.room, call.seat)
+    feed = feeds.changes(
+        call.hub, call.session, "mail", lambda: deliveries.mail(call.room, call.seat)
     )
     call.session.stream("mail", feed)
     return call.position()

@@ -75,7 +75,7 @@ def _start_run(room: Room, trigger: Trigger, wanted: methods.StartRun) -> int:
         by=SYSTEM,
         key=wanted.key,
         setup=runs.set_up(loaded, wanted, runs.company(room, is_attended=False)),
-        patience=room.limits.patience,
+        patience=room.settings.timeouts.patience,
         folder=wanted.folder,
         is_in_the_background=True,
         budget=trigger.budget,

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csp.gateway import deliveries, roster, routing
+from csp.gateway import deliveries, retries, roster, routing
 from csp.gateway.state import State
 from csp.protocol import methods
 from csp.protocol.errors import Refused
@@ -65,10 +65,10 @@ def test_what_a_lost_sidecar_had_is_unconfirmed_and_only_the_human_repeats_it(ro
     assert room.mark(message, "ann")[0] == "unconfirmed"
     assert room.claim("ann") is None
 
-    assert room.do(deliveries.retry, None).seats == ["ann"]
+    assert room.do(retries.retry, None).seats == ["ann"]
     assert room.claim("ann").messages == [message.seq]
     with pytest.raises(Refused, match="does not have a failed"):
-        room.do(deliveries.retry, message.seq)
+        room.do(retries.retry, message.seq)
 
 
 def test_a_sidecar_that_comes_back_late_clears_the_doubt(room):
@@ -100,7 +100,7 @@ def test_a_shell_that_takes_a_seat_over_never_runs_its_mail(room):
     assert room.add("ann", literal=True) == "ann"
     assert (room.claim("ann"), room.mark(message, "ann")[0]) == (None, "cancelled")
     with pytest.raises(Refused):
-        room.do(deliveries.retry, message.seq)
+        room.do(retries.retry, message.seq)
 
 
 def test_only_an_unknown_screen_can_be_overruled_and_only_while_it_lasts(room):
@@ -120,7 +120,7 @@ def test_only_an_unknown_screen_can_be_overruled_and_only_while_it_lasts(room):
 def test_a_promise_that_is_never_kept_can_be_retried(room):
     message = room.send("hi")
     room.turn("ann", "@working")
-    room.do(deliveries.retry, None)
+    room.do(retries.retry, None)
     assert room.claim("ann").messages == [message.seq]
 
 

@@ -2,24 +2,22 @@
 
 import itertools
 
-from csp.catalog import Catalog
-from csp.config import Config, Timeouts
-from csp.gateway import conductor, deliveries, replies, roster, routing, run_views, runs
-from csp.gateway.room import Limits, Room
+from csp.config import Config
+from csp.gateway import conductor, deliveries, holds, replies, roster, routing, run_views, runs
+from csp.gateway.room import Room
 from csp.gateway.state import State
 from csp.protocol import methods
+from csp.protocol.masks import Mask
 from csp.protocol.records import RECORD
-from csp.protocol.usage import Budgets
 
 
 class PureRoom:
     """Like the gateway, it follows up every command. `records` is its journal."""
 
     def __init__(self, *agents, hops=8, context_chars=16_000, settings=None, **budgets):
-        self.time, self.records, self.settings = 0.0, [], Config.model_validate(settings or {})
-        self._limits = Limits(
-            hops, context_chars, Timeouts().patience, 30, None, Budgets(**budgets)
-        )
+        self.time, self.records = 0.0, []
+        limits = {"hop_limit": hops, "context_chars": context_chars, "rate_limit": 10**6}
+        self.settings = Config.model_validate(limits | {"budget": budgets} | (settings or {}))
         self._open(State(self._recall))
         self._keys = map(str, itertools.count())
         self._rosters, self._turns = {}, {}
@@ -32,13 +30,12 @@ class PureRoom:
 
     def _open(self, state):
         self.state = state
-        self.room = Room(state, self._limits, Catalog(), lambda: self.time, lambda: self.time)
-        self.room.settings = self.settings
+        self.room = Room(state, self.settings, lambda: self.time, lambda: self.time, Mask({}).text)
 
     def do(self, command, *arguments):
         result = command(self.room, *arguments)
         conductor.advance(self.room)
-        deliveries.explain_holds(self.room)
+        holds.explain(self.room)
         self.records += self.room.take_records()
         self.room.shed(len(self.records))
         return result
