@@ -134,7 +134,7 @@ def _tell_why(room: Room, seat: Seat, reason: str) -> None:
     """To that seat alone, since its turn may be sealed or private."""
     content = prompts.disarm(f"Your user denied your last request, and says: {reason}")
     source: Source = "api" if seat.submitted else "pane"
-    room.emit(Message(sender=SYSTEM, to=[seat.id], wakes=[seat.id], content=content, source=source))
+    room.emit(Message.aside(seat.id, content, source=source))
 
 
 def _as_shown(request: Request) -> Request:

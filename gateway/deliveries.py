@@ -8,13 +8,11 @@ A claim is journalled before a key is pressed. If its sidecar is then lost, nobo
 the CLI got the text, so the delivery becomes `unconfirmed` and only the human can repeat it.
 """
 
-
 from csp.gateway import briefings, budgets, prompts
 from csp.gateway.room import Room
 from csp.gateway.state import WENT_OFFLINE, Seat
 from csp.protocol import methods
 from csp.protocol.errors import Refused
-from csp.protocol.names import SYSTEM
 from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState, Message
 from csp.protocol.text import how_it_ended, one_line
 from csp.protocol.views import Mail, Prompt, SeatState
@@ -119,7 +117,7 @@ def recover(room: Room, seat: Seat, key: str) -> None:
     if orphaned := [seq for seq in sorted(seat.orphaned) if not room.state.message(seq).turn]:
         text = prompts.after_a_crash(room.state, seat, orphaned)
         move(room, seat, orphaned, "submitted", "working: it crashed, and goes on")
-        room.emit(Message(sender=SYSTEM, to=[seat.id], wakes=[seat.id], content=text, key=key))
+        room.emit(Message.aside(seat.id, text, key=key))
 
 
 def cancel_all(room: Room, seat: Seat, reason: str) -> None:

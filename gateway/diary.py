@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from datetime import datetime
 
 from csp import files
 from csp.gateway.room import Room
@@ -47,7 +46,7 @@ class Diary:
 
     def _log(self, record: Record, asked: Record | None) -> None:
         if entry := _entry(self._room, record, asked):
-            moment = datetime.fromisoformat(record.timestamp).astimezone()
+            moment = record.moment.astimezone()
             source = f"{moment:%H:%M}, room {self._name} #{record.seq}"
             self._room.shelf.log(f"{moment:%Y-%m-%d}", entry[1], entry[0], source)
 

@@ -6,7 +6,7 @@ from csp.gateway.state import Seat
 from csp.protocol import choosing
 from csp.protocol.choosing import Candidate, Choice
 from csp.protocol.errors import Refused
-from csp.protocol.names import AUTO
+from csp.protocol.names import AUTO, as_addressed
 
 
 def choose(room: Room, sender: str, text: str) -> Choice:
@@ -23,7 +23,7 @@ def choose(room: Room, sender: str, text: str) -> Choice:
 
 def for_auto(room: Room, sender: Seat, names: list[str], text: str) -> Choice | None:
     """Return None unless it is addressed so. To confirm a choice, the human sends it again."""
-    if AUTO not in (name.lower().removeprefix("@") for name in names):
+    if AUTO not in (as_addressed(name) for name in names):
         return None
     if len(names) > 1:
         raise Refused(f"@{AUTO} chooses one seat, so it stands alone.")

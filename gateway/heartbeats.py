@@ -4,7 +4,6 @@ A heartbeat goes to its sidecar. Its model is woken only by a nudge: once for ea
 """
 
 import math
-from datetime import datetime
 
 from csp.gateway import prompts, routing, run_views
 from csp.gateway.live import LiveRun, Watch
@@ -84,12 +83,11 @@ def _is_back(room: Room, seat: Seat, watch: Watch) -> bool:
 
 
 def _snapshot(room: Room, run: Run, number: int) -> Heartbeat:
-    started, now = (datetime.fromisoformat(t) for t in (run.started.timestamp, room.timestamp()))
     recent = map(room.state.message, room.state.transcript.latest(_RECENT_MESSAGES))
     return Heartbeat(
         number=number,
         mode=run_views.mode(room),
-        elapsed=round((now - started).total_seconds()),
+        elapsed=round(room.clock() - run.started.moment.timestamp()),
         recent=[Said(seat=message.sender, content=one_line(message.content)) for message in recent],
     )
 
@@ -102,8 +100,6 @@ def _nudge(room: Room, run: Run, live: LiveRun, seat: Seat) -> None:
         is_news = seat.id not in prompt.to and not routing.has_posted(room, SYSTEM, key)
         if clock and clock.is_stalled and is_news:
             text = f"The run has stalled on {prompt.to[0]}. {run_views.in_words(room)}"
-            nudge = Message(
-                sender=SYSTEM, to=[seat.id], wakes=[seat.id], content=prompts.disarm(text), key=key
-            )
+            nudge = Message.aside(seat.id, prompts.disarm(text), key=key)
             live.watch.nudge = routing.post(room, nudge).seq
             return

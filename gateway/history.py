@@ -5,12 +5,11 @@ from collections.abc import Iterable
 
 import orjson
 
+from csp.gateway import paging
 from csp.gateway.archive import Archive
 from csp.gateway.state import State
 from csp.protocol import methods
-from csp.protocol.limits import MAX_PAGE_CHARS
 from csp.protocol.transcript import matching
-from csp.protocol.views import MessageView
 
 
 def page(state: State, wanted: methods.Search) -> methods.Messages:
@@ -48,12 +47,6 @@ def _lines_if_promising(block: bytes, words: list[str]) -> list[str]:
 def _page_of(
     state: State, seqs: Iterable[int], wanted: methods.Search, head: int
 ) -> methods.Messages:
-    found: list[MessageView] = []
-    size, has_more = 0, False
-    for seq in seqs:
-        if has_more := len(found) == wanted.limit or size >= MAX_PAGE_CHARS:
-            break
-        found.append(state.transcript[seq].view())
-        size += len(found[-1].content)
-    messages = found if wanted.oldest else found[::-1]
+    views = (state.transcript[seq].view() for seq in seqs)
+    messages, has_more = paging.take(views, wanted, lambda view: len(view.content))
     return methods.Messages(messages=messages, more=has_more, head=head)

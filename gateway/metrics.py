@@ -2,7 +2,6 @@
 
 from collections import Counter as Count
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 
 import prometheus_client as prometheus
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -61,9 +60,7 @@ class Metrics(Collector):
 
     def _time(self, timer: prometheus.Histogram, messages: list[int], end: Record) -> None:
         for message in map(self._room.state.message, messages):
-            taken = datetime.fromisoformat(end.timestamp) - datetime.fromisoformat(
-                message.timestamp
-            )
+            taken = end.moment - message.moment
             timer.observe(max(taken.total_seconds(), 0))
 
     def _counter(self, name: str, summary: str, label: str) -> prometheus.Counter:

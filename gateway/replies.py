@@ -151,17 +151,11 @@ def _without_an_answer(
 def _answer_query(
     room: Room, seat: Seat, query: Query | SkillQuery, key: str, private: bool
 ) -> None:
-    message = Message(
-        sender=SYSTEM,
-        to=[seat.id],
-        wakes=[seat.id],
-        content=prompts.history(room.state, query)
-        if isinstance(query, Query)
-        else prompts.disarm(recollection.skill(room, query.name)),
-        source="pane" if private else "api",
-        key=key,
-    )
-    routing.post(room, message)
+    if isinstance(query, Query):
+        content = prompts.history(room.state, query)
+    else:
+        content = prompts.disarm(recollection.skill(room, query.name))
+    routing.post(room, Message.aside(seat.id, content, "pane" if private else "api", key))
 
 
 def _point_out_strangers(room: Room, seat: Seat, reply: Reply) -> None:

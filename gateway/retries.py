@@ -1,6 +1,5 @@
 """Queue a delivery again that went wrong. Only the human does, since it may have arrived."""
 
-
 from csp.gateway import deliveries
 from csp.gateway.room import Room
 from csp.gateway.state import Seat

@@ -23,7 +23,7 @@ from csp.memory.skills import SkillFolders
 from csp.protocol.choosing import Choice
 from csp.protocol.context import Carried
 from csp.protocol.errors import Refused
-from csp.protocol.names import did_you_mean
+from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.records import Message, Record, Settled
 from csp.protocol.terminals import Done, Order
 from csp.protocol.views import SeatState
@@ -140,7 +140,7 @@ class Room:
     def seat(self, name: str) -> Seat:
         """Return the seat that a caller named, or refuse with the names that exist."""
         seats = self.state.seats
-        wanted = name.lower().removeprefix("@")
+        wanted = as_addressed(name)
         if wanted not in seats:
             hint = did_you_mean(wanted, seats)
             raise Refused(f"No seat is called {name!r}.{hint} Present: {', '.join(seats)}.")

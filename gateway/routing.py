@@ -7,7 +7,7 @@ from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol import commands, methods
 from csp.protocol.errors import Code, Refused
-from csp.protocol.names import EVERYONE, HUMAN
+from csp.protocol.names import EVERYONE, HUMAN, as_addressed
 from csp.protocol.records import Continued, Message, Routed, Withheld
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 
@@ -68,7 +68,7 @@ def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
 
 
 def is_to_everyone(names: Iterable[str]) -> bool:
-    return all(name.lower().removeprefix("@") == EVERYONE for name in names)
+    return all(as_addressed(name) == EVERYONE for name in names)
 
 
 def resume(room: Room) -> int:
@@ -136,7 +136,7 @@ def check_content(content: str) -> None:
 def resolve(room: Room, sender: Seat, names: Iterable[str]) -> list[Seat]:
     seats: list[Seat] = []
     for name in names:
-        if name.lower().removeprefix("@") == EVERYONE:
+        if as_addressed(name) == EVERYONE:
             seats += [s for s in room.state.agents() if s.exit_status is None and s is not sender]
         else:
             seats.append(room.seat(name))

@@ -9,7 +9,7 @@ from csp.gateway.ledger import Ledger
 from csp.gateway.outcomes import Outcomes
 from csp.gateway.run_state import Runs
 from csp.gateway.told import Told
-from csp.gateway.triggers.state import Marks
+from csp.gateway.triggers.state import TriggerHistory
 from csp.protocol.context import Part
 from csp.protocol.names import HUMAN
 from csp.protocol.records import (
@@ -76,7 +76,7 @@ class State:
         self.approvals = Queue()
         self.ledger = Ledger()
         self.goals = Goals()
-        self.triggers = Marks()
+        self.triggers = TriggerHistory()
         self.chronicle = Chronicle()
         self.outcomes = Outcomes()
         self.keys: dict[str, dict[str, int]] = {}  # sender -> idempotency key -> seq

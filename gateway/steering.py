@@ -7,7 +7,7 @@ from csp.protocol import methods
 from csp.protocol.commands import Reply
 from csp.protocol.controls import parse_control
 from csp.protocol.errors import Refused
-from csp.protocol.names import SYSTEM, did_you_mean
+from csp.protocol.names import did_you_mean
 from csp.protocol.records import Message, Notice
 from csp.protocol.text import one_line
 
@@ -30,7 +30,7 @@ def obey(room: Room, seat: Seat, reply: Reply, answered: list[Message]) -> None:
             room.emit(Notice(text=f"{seat.id}: {mistake}"))
     if told:
         content = prompts.disarm("\n".join(told))
-        routing.post(room, Message(sender=SYSTEM, to=[seat.id], wakes=[seat.id], content=content))
+        routing.post(room, Message.aside(seat.id, content))
 
 
 def _carry_out(room: Room, seat: Seat, line: str, stalled: int | None) -> list[str]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from csp.gateway import seals
+from csp.gateway import paging, seals
 from csp.gateway.chronicle import Chapter
 from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol import remarks
-from csp.protocol.limits import MAX_PAGE_CHARS
 from csp.protocol.records import Delivery, Message, Record, Withheld
 from csp.protocol.text import one_line
 from csp.protocol.timeline import Conversation, Item, Marks, Page, Span, Update
@@ -17,15 +16,9 @@ _TITLE_CHARS = 80
 
 def page(room: Room, reader: Seat, span: Span) -> Page:
     records = map(room.record, room.state.chronicle.within(span))
-    found: list[Item] = []
-    size, has_more = 0, False
-    for item in filter(None, (_item(room, reader, record) for record in records)):
-        if has_more := len(found) == span.limit or size >= MAX_PAGE_CHARS:
-            break
-        found.append(item)
-        size += len(item.message.content if item.message else "")
-        size += len(item.remark.detail if item.remark else "")
-    return Page(items=found if span.oldest else found[::-1], more=has_more, head=room.state.seq)
+    shown = filter(None, (_item(room, reader, record) for record in records))
+    items, has_more = paging.take(shown, span, _chars_of)
+    return Page(items=items, more=has_more, head=room.state.seq)
 
 
 def update(room: Room, reader: Seat, records: list[Record]) -> Update:
@@ -73,6 +66,10 @@ def _item(room: Room, reader: Seat, record: Record) -> Item | None:
         return Item(seq=record.seq, timestamp=record.timestamp, message=message)
     remark = remarks.of(record)
     return Item(seq=record.seq, timestamp=record.timestamp, remark=remark) if remark else None
+
+
+def _chars_of(item: Item) -> int:
+    return len(item.message.content if item.message else item.remark.detail if item.remark else "")
 
 
 def _marked_by(record: Record) -> Iterable[int]:

@@ -1,6 +1,5 @@
 """One seat's turn in a run: give it, time it, and pass it over. An answer ends it by itself."""
 
-from datetime import datetime
 
 from csp.gateway import deliveries, prompts
 from csp.gateway.live import LiveRun
@@ -167,9 +166,7 @@ def _clock_for(room: Room, run: Run, prompt: Message, patience: Patience) -> Tur
         clock.pace, clock.has_warned = timed.pace, timed.has_warned
         clock.idle, clock.worked = timed.idle, timed.worked
     if prompt.seq <= room.replayed:
-        clock.catch_up(
-            room.clock() - datetime.fromisoformat((timed or prompt).timestamp).timestamp()
-        )
+        clock.catch_up(room.clock() - (timed or prompt).moment.timestamp())
     return clock
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
 
 from csp.protocol.records import Record, Used
 from csp.protocol.usage import AskUsage, Period, Spending, Usage
@@ -16,7 +15,7 @@ def add_up(records: Iterable[Record], wanted: AskUsage, present: Iterable[str]) 
     sums["seats"].update(dict.fromkeys(present, Spending()))
     periods: dict[float, dict[str, Spending]] = defaultdict(lambda: defaultdict(Spending))
     for used in records:
-        when = datetime.fromisoformat(used.timestamp).astimezone()
+        when = used.moment.astimezone()
         if not isinstance(used, Used) or when.timestamp() < wanted.since:
             continue
         if wanted.run not in (None, used.run):

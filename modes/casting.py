@@ -6,7 +6,7 @@ from typing import NamedTuple
 from csp.modes.schema import Mode, Value
 from csp.modes.scope import AGENTS, ORCHESTRATOR
 from csp.protocol.errors import Refused
-from csp.protocol.names import HUMAN, did_you_mean
+from csp.protocol.names import HUMAN, as_addressed, did_you_mean
 from csp.protocol.text import count
 
 
@@ -40,7 +40,7 @@ def cast(name: str, mode: Mode, options: Mapping[str, str], company: Company) ->
 
 
 def seats_in(text: str) -> list[str]:
-    return [word.lower().removeprefix("@") for word in text.replace(",", " ").split()]
+    return [as_addressed(word) for word in text.replace(",", " ").split()]
 
 
 def params(name: str, mode: Mode, options: Mapping[str, str]) -> dict[str, Value]:

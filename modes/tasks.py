@@ -54,7 +54,10 @@ class ToolCall:
 
 
 class Chore:
-    """CSP's own work for a goal, in git or tmux. `goals/chores.py` has the kinds."""
+    """CSP's own work for a goal, in git or tmux. `goals/chores.py` has the kinds.
+
+    The journal stores the name of a kind's class, and a restart compares it.
+    """
 
     is_repeatable = True
 

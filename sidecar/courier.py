@@ -7,7 +7,7 @@ from csp.sidecar.capture import Tape
 from csp.sidecar.clock import Now
 from csp.sidecar.handshake import Handshake, Outcome
 from csp.sidecar.interruption import Interruption
-from csp.sidecar.state import KEY_SECONDS, Signs, Verdict
+from csp.sidecar.state import KEY_SECONDS, Condition, Signs
 from csp.sidecar.turn import Turns
 
 _MAX_LOST_PASTES = 3
@@ -44,24 +44,24 @@ class Courier:
         if not self._is_briefed_at_launch:
             self._roster = None
 
-    def go_on(self, verdict: Verdict, now: Now) -> list[CourierEffect]:
+    def go_on(self, condition: Condition, now: Now) -> list[CourierEffect]:
         """Advance whatever is under way."""
         if interruption := self._interruption:
-            keys = interruption.step(verdict, now)
+            keys = interruption.step(condition, now)
             self._interruption = None if interruption.done else interruption
             return [keys]
         if self.handshake:
-            if keys := self.handshake.step(verdict, now):
+            if keys := self.handshake.step(condition, now):
                 self._turns.tape.mark_entered()
             return [keys, *self.conclude(now.time)]
         return []
 
-    def start(self, verdict: Verdict, now: Now) -> list[CourierEffect]:
+    def start(self, condition: Condition, now: Now) -> list[CourierEffect]:
         """Begin the next thing, if nothing is under way."""
         if self.handshake or self._interruption or self._claiming:
             return []
-        is_forced = self.mail.forced and verdict.state == "unknown"
-        is_open = verdict.state == "idle" or (
+        is_forced = self.mail.forced and condition.state == "unknown"
+        is_open = condition.state == "idle" or (
             is_forced and now.is_past(self._signs.last_key, KEY_SECONDS)
         )
         if self._prompt and not is_open:
@@ -75,7 +75,7 @@ class Courier:
             self._claiming, self._claimed_version = True, self.mail.version
             self._interrupted_for = self.mail.urgent or 0  # it must not interrupt its own turn
             return [Claim(roster=self._roster)]
-        if verdict.state == "busy" and (self.mail.urgent or 0) > self._interrupted_for:
+        if condition.state == "busy" and (self.mail.urgent or 0) > self._interrupted_for:
             return self._interrupt(now)
         return []
 

@@ -15,7 +15,7 @@ from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.profiles.calls import Call
 from csp.sidecar.profiles.schema import Answers
 from csp.sidecar.prompting import Dialog
-from csp.sidecar.state import KEY_SECONDS, Signs, Verdict
+from csp.sidecar.state import KEY_SECONDS, Condition, Signs
 
 _ARROW = re.compile(rb"\x1b(?:\[[\d;:]*|O)[ABCD]")
 _STILL_SECONDS = 0.15
@@ -49,7 +49,7 @@ class Dialogs:
             self.offered, self._touched = None, time if self._dialog else NEVER
         self._unconfirmed = None
 
-    def step(self, verdict: Verdict, now: Now) -> list[bytes | Closed]:
+    def step(self, condition: Condition, now: Now) -> list[bytes | Closed]:
         if self._unconfirmed and now.is_past(self._answered, _LAG_SECONDS):
             self._unconfirmed = None
         if (
@@ -59,19 +59,21 @@ class Dialogs:
         ):
             self._unconfirmed = None
             return [b"\r"]
-        if verdict.state == "asking" and not self._signs.view_is_current:
+        if condition.state == "asking" and not self._signs.view_is_current:
             return []
         before = self._dialog
-        dialog = prompting.read(self._signs, verdict.detail) if verdict.state == "asking" else None
+        dialog = (
+            prompting.read(self._signs, condition.detail) if condition.state == "asking" else None
+        )
         if (dialog and dialog.identity) != (before and before.identity):
             self._dialog, self._since, self.offered = dialog, now.time, None
         if dialog and self.offered is None and self._has_settled(dialog, now):
             self.offered = dialog.request.model_copy(update={"key": next(self._keys)})
         self._shown |= {dialog.call.id} if dialog and dialog.call else set()
-        if verdict.state == "asking":
+        if condition.state == "asking":
             return []
         shown, self._shown = self._shown, set()
-        return [Closed(c) for c in self._signs.calls if c.id in shown or verdict.state == "idle"]
+        return [Closed(c) for c in self._signs.calls if c.id in shown or condition.state == "idle"]
 
     def answer(self, order: Order, now: Now) -> list[bytes | Reply | Closed | Done]:
         """Needs a current view."""

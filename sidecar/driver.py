@@ -22,11 +22,12 @@ from csp.sidecar.child import Offspring, probe
 from csp.sidecar.clock import Now
 from csp.sidecar.enrolment import Enrolment
 from csp.sidecar.meter import Meter
+from csp.sidecar.outbox import Call
 from csp.sidecar.profiles.adapter import Adapter, Event
 from csp.sidecar.relay import Relay
 from csp.sidecar.screen import Screen
-from csp.sidecar.seat import Effect, Request, Seat
-from csp.sidecar.uplink import Call, Uplink
+from csp.sidecar.seat import Effect, ForDriver, SeatMachine
+from csp.sidecar.uplink import Uplink
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
 _QUICK_LOOK, _LAZY_LOOK = 0.001, 0.15
@@ -43,7 +44,7 @@ log = structlog.get_logger()
 class Driver:
     def __init__(
         self,
-        seat: Seat,
+        seat: SeatMachine,
         child: PtyProcess,
         screen: Screen,
         adapter: Adapter,
@@ -191,12 +192,12 @@ class Driver:
             match effect:
                 case bytes():
                     self._relay.type(effect)
-                case Request.FOLLOW_NEW_CONVERSATION:
+                case ForDriver.FOLLOW_NEW_CONVERSATION:
                     self._adapter.note_new_conversation()
-                case Request.POPUP:
+                case ForDriver.POPUP:
                     if self._popup:
                         self._start(self._popup())
-                case Request.CONTINUE:
+                case ForDriver.CONTINUE:
                     self._loop.call_later(_SUSPEND_SECONDS, self._relay.send_signal, signal.SIGCONT)
                 case capture.Recording():
                     self._start(self._read_screen(effect))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from csp.sidecar.capture import ends_in_prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.output import Status
-from csp.sidecar.state import SETTLE_SECONDS, Signs, Verdict
+from csp.sidecar.state import SETTLE_SECONDS, Condition, Signs
 
 _STOP_SECONDS = 0.5  # a report of a stop must stand this long
 _LAG_SECONDS = 5.0  # how far a report and a hook may trail each other on a loaded machine
@@ -22,14 +22,14 @@ INTERRUPTED = Ending("cancelled", "its turn was interrupted")
 
 
 def ending(
-    signs: Signs, verdict: Verdict, started: float, prompt: str, hooked: bool, now: Now
+    signs: Signs, condition: Condition, started: float, prompt: str, hooked: bool, now: Now
 ) -> Ending | None:
     """`prompt` is what the program showed before the turn. `hooked`: its hooks are working."""
-    if verdict.state == "asking":
+    if condition.state == "asking":
         return None
     if status := signs.output.status:
         return _by_report(signs, status, started, hooked, now)
-    return _by_screen(signs, verdict, started, prompt, hooked, now)
+    return _by_screen(signs, condition, started, prompt, hooked, now)
 
 
 def _by_report(
@@ -50,7 +50,7 @@ def _by_report(
 
 
 def _by_screen(
-    signs: Signs, verdict: Verdict, started: float, prompt: str, hooked: bool, now: Now
+    signs: Signs, condition: Condition, started: float, prompt: str, hooked: bool, now: Now
 ) -> Ending | None:
     def quiet_for(seconds: float) -> bool:
         return now.is_past(started, seconds) and signs.quiet_for(seconds, now)
@@ -63,7 +63,7 @@ def _by_screen(
             SETTLE_SECONDS if same else signs.timeouts.quiet
         ):
             return Ending("done")
-    if verdict.state == "busy" or not quiet_for(signs.timeouts.quiet):
+    if condition.state == "busy" or not quiet_for(signs.timeouts.quiet):
         return None
     if hooked:
         return INTERRUPTED

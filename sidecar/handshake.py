@@ -18,7 +18,7 @@ from csp.protocol.views import Prompt
 from csp.sidecar import inputbox, paste
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.profiles.schema import InputBox
-from csp.sidecar.state import KEY_SECONDS, Signs, Verdict
+from csp.sidecar.state import KEY_SECONDS, Condition, Signs
 
 _MAX_PRESSES = 3
 _RETRY_SECONDS = 1.0
@@ -73,7 +73,7 @@ class Handshake:
         if self.phase is Phase.SUBMITTED and time >= self._pressed_at:
             self.outcome = Outcome("submitted")
 
-    def step(self, verdict: Verdict, now: Now) -> bytes:
+    def step(self, condition: Condition, now: Now) -> bytes:
         """Return the keys to press now."""
         before = self.phase, self._presses
         waits = {
@@ -81,18 +81,18 @@ class Handshake:
             Phase.SUBMITTED: self._await_receipt,
             Phase.STRANDED: self._await_calm,
         }
-        keys = waits[self.phase](verdict, now)
+        keys = waits[self.phase](condition, now)
         if (self.phase, self._presses) != before:
             now.look_again()
         return keys
 
-    def _await_arrival(self, verdict: Verdict, now: Now) -> bytes:
+    def _await_arrival(self, condition: Condition, now: Now) -> bytes:
         signs = self._signs
         in_place = signs.last_output >= self._pasted_at and self._is_in_place()
         if (
             self._is_blocked()
             or self._was_overtaken()
-            or (verdict.state == "asking" and not in_place)
+            or (condition.state == "asking" and not in_place)
         ):
             self.phase = Phase.STRANDED
         elif in_place:
@@ -107,11 +107,11 @@ class Handshake:
             self.phase = Phase.STRANDED
         return b""
 
-    def _await_receipt(self, verdict: Verdict, now: Now) -> bytes:
+    def _await_receipt(self, condition: Condition, now: Now) -> bytes:
         signs = self._signs
         in_place = self._is_in_place()
         reacted = signs.view_is_current and signs.last_change > self._pressed_at
-        if reacted and not in_place and self._screen_is_the_receipt(verdict):
+        if reacted and not in_place and self._screen_is_the_receipt(condition):
             self.outcome = Outcome("submitted")
         elif in_place and self._may_press_again() and self._is_still(_RETRY_SECONDS, now):
             return self._press(now)
@@ -119,9 +119,9 @@ class Handshake:
             self.phase = Phase.STRANDED
         return b""
 
-    def _await_calm(self, verdict: Verdict, now: Now) -> bytes:
+    def _await_calm(self, condition: Condition, now: Now) -> bytes:
         signs = self._signs
-        if verdict.state == "busy" or not now.is_past(signs.last_key, KEY_SECONDS):
+        if condition.state == "busy" or not now.is_past(signs.last_key, KEY_SECONDS):
             return b""
         box, touched = self._box, signs.last_key > self._pasted_at
         if self._is_in_place():
@@ -132,9 +132,9 @@ class Handshake:
                 return self._press(now)
             if not (box or self._is_blocked()):  # a box shows as a draft, which says it all
                 self.outcome = Outcome("unconfirmed", "it is still on the program's input line")
-        elif verdict.state == "unknown" and not box:  # it was forced, and no sign will come
+        elif condition.state == "unknown" and not box:  # it was forced, and no sign will come
             self.outcome = Outcome("unconfirmed", "it was typed, but the CLI gave no receipt")
-        elif verdict.state == "idle" and signs.view_is_current:
+        elif condition.state == "idle" and signs.view_is_current:
             # Without a hook that works, nothing would tell us if the human had submitted it.
             is_hook_mute = self._was_overtaken() and not self._has_heard_a_prompt
             unseen_hands = touched and (is_hook_mute or not signs.profile.hears_prompts)
@@ -152,15 +152,15 @@ class Handshake:
     def _may_press_again(self) -> bool:
         return self._presses < _MAX_PRESSES and not self._is_blocked()
 
-    def _screen_is_the_receipt(self, verdict: Verdict) -> bool:
+    def _screen_is_the_receipt(self, condition: Condition) -> bool:
         """An empty box proves nothing, since the text may have been dropped. Work does.
 
         So does the text in the conversation above, for a CLI that may be done between two looks.
         """
         signs = self._signs
         has_moved_up = inputbox.times_shown(signs.view, self.text) > self._times_shown_before
-        is_mute = signs.output.status is None and verdict.state == "idle"
-        return self._box is None or verdict.state == "busy" or (is_mute and has_moved_up)
+        is_mute = signs.output.status is None and condition.state == "idle"
+        return self._box is None or condition.state == "busy" or (is_mute and has_moved_up)
 
     def _is_in_place(self) -> bool:
         signs, box = self._signs, self._box

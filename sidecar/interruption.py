@@ -2,7 +2,7 @@
 
 from csp.sidecar import inputbox
 from csp.sidecar.clock import NEVER, Now
-from csp.sidecar.state import SETTLE_SECONDS, Signs, Verdict
+from csp.sidecar.state import SETTLE_SECONDS, Condition, Signs
 
 _MAX_SECONDS = 15.0
 _RESTORE_SECONDS = 2.0  # on a loaded machine, the prompt comes back well after the stop
@@ -24,11 +24,11 @@ class Interruption:
         self._since = time
         self._erased_at = NEVER
 
-    def step(self, verdict: Verdict, now: Now) -> bytes:
+    def step(self, condition: Condition, now: Now) -> bytes:
         signs, box = self._signs, self._signs.profile.screen.box
         if now.is_past(self._since, _MAX_SECONDS):
             self.done = True
-        elif verdict.state != "busy" and now.is_past(self._erased_at, SETTLE_SECONDS):
+        elif condition.state != "busy" and now.is_past(self._erased_at, SETTLE_SECONDS):
             if not signs.quiet_for(SETTLE_SECONDS, now):
                 return b""
             prompt, erase = self._prompt, signs.profile.keys.erase_line

@@ -27,7 +27,7 @@ from csp.sidecar.profiles import adapter as adapters
 from csp.sidecar.profiles.schema import Profile
 from csp.sidecar.screen.emulated import EmulatedScreen
 from csp.sidecar.screen.tmux import TmuxScreen
-from csp.sidecar.seat import Seat
+from csp.sidecar.seat import SeatMachine
 from csp.sidecar.state import Signs
 
 
@@ -84,7 +84,7 @@ def run(room: RoomHome, config: Config, launch: Launch) -> int:
         )
         signs = Signs(profile, config.timeouts, started=time.monotonic())
         signs.tells_of_calls = adapter.tells_of_calls
-        seat = Seat(
+        seat = SeatMachine(
             signs,
             keyboard.Keyboard(keyboard.legacy_bytes(config.hotkey) if at_home else None),
             identity.sidecar,

@@ -7,7 +7,7 @@ from csp.protocol.text import plain
 from csp.protocol.views import Mail
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.dialogs import Closed, Dialogs, Reply
-from csp.sidecar.state import SETTLE_SECONDS, Signs, Verdict
+from csp.sidecar.state import SETTLE_SECONDS, Condition, Signs
 
 _ENDED = "[The program has ended.]"
 _APPLICATION_ARROWS = 1  # the DEC private mode
@@ -39,11 +39,11 @@ class Orders:
             Done(order=order.id, screen=_ENDED) for order in self._waiting if order.kind != "answer"
         ]
 
-    def step(self, verdict: Verdict, is_delivering: bool, now: Now) -> list[OrderEffect]:
+    def step(self, condition: Condition, is_delivering: bool, now: Now) -> list[OrderEffect]:
         if not self._waiting:
             return []
         order = self._waiting[0]
-        effects = self._go_on(order, verdict, is_delivering, now)
+        effects = self._go_on(order, condition, is_delivering, now)
         if any(isinstance(effect, Done | Reply) for effect in effects):
             self._finished.append(self._waiting.pop(0).id)
         if effects:
@@ -51,7 +51,7 @@ class Orders:
         return effects
 
     def _go_on(
-        self, order: Order, verdict: Verdict, is_delivering: bool, now: Now
+        self, order: Order, condition: Condition, is_delivering: bool, now: Now
     ) -> list[OrderEffect]:
         signs = self._signs
         if order.kind == "answer":
@@ -61,8 +61,8 @@ class Orders:
         if self._begun is None or self._begun[0] != order.id:
             self._begun, self._acted = (order.id, self._keys_of(order)), now.time
         if keys := self._begun[1]:
-            if verdict.state == "asking":
-                return [Done(order=order.id, refusal=f"It asks the human: {verdict.detail}.")]
+            if condition.state == "asking":
+                return [Done(order=order.id, refusal=f"It asks the human: {condition.detail}.")]
             if (
                 is_delivering
                 or not signs.view_is_current

@@ -23,13 +23,13 @@ from csp.sidecar.orders import Orders
 from csp.sidecar.output import STATUS_ANSWER, Status
 from csp.sidecar.profiles.adapter import Event
 from csp.sidecar.screen import View
-from csp.sidecar.state import KEY_SECONDS, Signs, Verdict, judge
+from csp.sidecar.state import KEY_SECONDS, Condition, Signs, judge
 from csp.sidecar.turn import Turns
 
 _CTRL_Z = b"\x1a"
 
 
-class Request(Enum):
+class ForDriver(Enum):
     POPUP = auto()
     # Ctrl-Z: no shell stands behind the CLI's terminal, so nobody else could type `fg`.
     CONTINUE = auto()
@@ -38,10 +38,10 @@ class Request(Enum):
 
 # Bytes go to the CLI; a Recording is to be searched for a reply; a Reply and a Closed are for the
 # adapter; the models go to the gateway.
-Effect = bytes | Request | Recording | Reply | Closed | Report | Claim | Progress | EndTurn | Done
+Effect = bytes | ForDriver | Recording | Reply | Closed | Report | Claim | Progress | EndTurn | Done
 
 
-class Seat:
+class SeatMachine:
     def __init__(self, signs: Signs, keyboard: Keyboard, run_id: str, roster: list[str] | None):
         self.signs = signs
         self._keyboard = keyboard
@@ -75,7 +75,7 @@ class Seat:
 
     def on_input(self, data: bytes, time: float) -> list[Effect]:
         strokes, keys = self._keyboard.read(data)
-        effects: list[Effect] = [Request.POPUP] if strokes.hotkey else []
+        effects: list[Effect] = [ForDriver.POPUP] if strokes.hotkey else []
         if strokes.by_human:
             self._orders.note_human()
             self._dialogs.note_keys(keys, time)
@@ -142,21 +142,21 @@ class Seat:
         self.signs.view_is_current = False
         effects = self._courier.give_up(cause, time)
         keys = self._pass_on(self._held.take_all(), time)
-        return [*effects, *keys, *self._report(Verdict("unknown", cause))]
+        return [*effects, *keys, *self._report(Condition("unknown", cause))]
 
     def step(self, view: View, is_current: bool, now: Now) -> list[Effect]:
         self._take_view(view, is_current, now)
-        verdict = judge(self.signs, now)
-        effects: list[Effect] = [*self._turns.step(verdict, now)]
-        effects += self._courier.go_on(verdict, now)
-        self._is_asking = verdict.state == "asking"
-        effects += self._dialogs.step(verdict, now)
-        effects += self._orders.step(verdict, self._courier.holds_keys, now)
+        condition = judge(self.signs, now)
+        effects: list[Effect] = [*self._turns.step(condition, now)]
+        effects += self._courier.go_on(condition, now)
+        self._is_asking = condition.state == "asking"
+        effects += self._dialogs.step(condition, now)
+        effects += self._orders.step(condition, self._courier.holds_keys, now)
         if self._is_letting_go:
             effects += self._pass_on(self._held.take_due(now), now.time)
-        verdict = self._with_own_work(judge(self.signs, now))
-        effects += self._courier.start(verdict, now)
-        return [effect for effect in (*effects, *self._report(verdict)) if effect]
+        condition = self._with_own_work(judge(self.signs, now))
+        effects += self._courier.start(condition, now)
+        return [effect for effect in (*effects, *self._report(condition)) if effect]
 
     def _take_view(self, view: View, is_current: bool, now: Now) -> None:
         signs = self.signs
@@ -183,12 +183,12 @@ class Seat:
     def _note_keys(self, keys: list[bytes], time: float) -> list[Effect]:
         self.signs.last_key = time
         self._turns.note_keys(keys)
-        effects: list[Effect] = [Request.CONTINUE] if _CTRL_Z in keys else []
+        effects: list[Effect] = [ForDriver.CONTINUE] if _CTRL_Z in keys else []
         for key in keys:
             if (line := self.signs.typed.press(key)) and not self._is_asking:
                 if self.signs.profile.begins_conversation(line):
                     self._courier.note_new_conversation()
-                    effects.append(Request.FOLLOW_NEW_CONVERSATION)
+                    effects.append(ForDriver.FOLLOW_NEW_CONVERSATION)
                 if not self.signs.profile.hears_prompts:
                     self._turns.begin_typed(line, time)
         return effects
@@ -197,27 +197,27 @@ class Seat:
         keys = [key for read in reads for key in read.keys]
         return [*self._note_keys(keys, time), *(read.data for read in reads)] if reads else []
 
-    def _with_own_work(self, verdict: Verdict) -> Verdict:
+    def _with_own_work(self, condition: Condition) -> Condition:
         """Our own paste is no draft, and a pause in a turn is not its end."""
-        if self._courier.holds_keys or (self._turns.current and verdict.state == "idle"):
-            return Verdict("busy", "", ("a turn is under way",))
-        if self._courier.handshake and verdict.state == "typing":
+        if self._courier.holds_keys or (self._turns.current and condition.state == "idle"):
+            return Condition("busy", "", ("a turn is under way",))
+        if self._courier.handshake and condition.state == "typing":
             # Without a hook, a prompt that the human submits is theirs, and so is its answer.
             cure = (
                 "send it, or clear it"
                 if self.signs.profile.hears_prompts
                 else "clear it, and /retry"
             )
-            return replace(verdict, detail=f"a message was left in its input: {cure}")
-        return verdict
+            return replace(condition, detail=f"a message was left in its input: {cure}")
+        return condition
 
-    def _report(self, verdict: Verdict) -> list[Effect]:
-        evidence = [one_line(sign) for sign in verdict.evidence]
+    def _report(self, condition: Condition) -> list[Effect]:
+        evidence = [one_line(sign) for sign in condition.evidence]
         report = Report(
-            state=verdict.state,
-            detail=one_line(verdict.detail),
+            state=condition.state,
+            detail=one_line(condition.detail),
             evidence=evidence,
-            dialog=self._dialogs.offered if verdict.state == "asking" else None,
+            dialog=self._dialogs.offered if condition.state == "asking" else None,
             roster=self._courier.roster,
             reclaimed=self._orders.reclaimed,
         )

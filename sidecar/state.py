@@ -85,20 +85,22 @@ class Signs:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Condition:
+    """What the CLI is doing, and the signs that say so."""
+
     state: SeatState
     detail: str = ""
     evidence: tuple[str, ...] = ()
 
 
-def judge(signs: Signs, now: Now) -> Verdict:
+def judge(signs: Signs, now: Now) -> Condition:
     status, box = signs.output.status, signs.profile.screen.box
     report = f"{status.source} says `{status.state}`" if status else NO_REPORT
     if status and status.state == "blocked":
         detail = status.message or signs.dialog_in("\n".join(signs.view.rows)) or "a dialog is open"
-        return Verdict("asking", detail, (report,))
+        return Condition("asking", detail, (report,))
     if status and status.state == "working":
-        return Verdict("busy", _setback(signs), (report,))
+        return Condition("busy", _setback(signs), (report,))
     state, detail, sign = _by_box(signs, box, now) if box else _by_quiet(signs, now)
     if state == "idle" and not now.is_past(signs.last_key, KEY_SECONDS):
         state, detail, sign = "typing", "you are typing there", "a key was just pressed"
@@ -107,7 +109,7 @@ def judge(signs: Signs, now: Now) -> Verdict:
     if is_small and state in ("idle", "unknown"):
         size = f"{needs.min_columns}x{needs.min_rows}"
         state, detail, sign = "unknown", f"its pane is too small: it needs {size}", "its size"
-    return Verdict(state, detail, (report, sign))
+    return Condition(state, detail, (report, sign))
 
 
 def _setback(signs: Signs) -> str:

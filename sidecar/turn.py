@@ -19,9 +19,9 @@ from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
 from csp.sidecar.capture import Recording, Tape
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.ending import INTERRUPTED, Ending, ending, error_on_screen
-from csp.sidecar.errands import Errands
 from csp.sidecar.inputbox import is_same_text
-from csp.sidecar.state import Signs, Verdict
+from csp.sidecar.state import Condition, Signs
+from csp.sidecar.subagents import Subagents
 
 TurnEffect = EndTurn | Progress | Recording
 
@@ -50,7 +50,7 @@ class Turns:
         self._queued: Turn | None = None
         self._previous = Turn(NEVER, private=True)
         self._has_private_talk = False
-        self._errands = Errands()
+        self._subagents = Subagents()
         self._read_off_screen_at = NEVER
 
     def begin_delivered(self, messages: list[int], prompt: str, echoed: bool, time: float) -> None:
@@ -85,7 +85,7 @@ class Turns:
         else:
             effects = self._drop_if_stopped()
         if own and own.search(text):
-            known = self._errands.is_private(text)
+            known = self._subagents.is_private(text)
             private = self._has_private_talk if known is None else known
             # The gateway posts a follow-up that the room was promised, which this may not be.
             new = Turn(time, private, follow_up=not known, hooked=True)
@@ -121,7 +121,7 @@ class Turns:
             turn = replace(self._queued or Turn(time, self._previous.private), started=time)
             self._queued = None
             self._begin(turn)
-        is_interim = self._errands.note_reply(subagents, turn.private, turn.follow_up)
+        is_interim = self._subagents.note_reply(subagents, turn.private, turn.follow_up)
         return [*effects, self._answer(turn, text, "hook", is_interim)]
 
     def abandon(self, state: Literal["failed", "cancelled"], cause: str) -> list[TurnEffect]:
@@ -130,12 +130,12 @@ class Turns:
             return []
         return [Progress(messages=list(turn.messages), state=state, reason=one_line(cause))]
 
-    def step(self, verdict: Verdict, now: Now) -> list[TurnEffect]:
+    def step(self, condition: Condition, now: Now) -> list[TurnEffect]:
         turn = self.current
         if turn is None:
             return []
         started = turn.started if turn.said is None else NEVER  # a transcript can trail the report
-        end = ending(self._signs, verdict, started, self.tape.prompt, turn.hooked, now)
+        end = ending(self._signs, condition, started, self.tape.prompt, turn.hooked, now)
         if end is None:
             return []
         if turn.interrupted or (turn.said is not None and end.kind != "failed"):

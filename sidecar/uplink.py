@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -11,14 +10,9 @@ import structlog
 from csp.client import link
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
-from csp.protocol.terminals import Done
-from csp.protocol.usage import Spent
 from csp.protocol.views import Mail, Prompt
 from csp.sidecar.enrolment import Enrolment
-
-Call = (
-    methods.Claim | methods.Progress | methods.EndTurn | methods.Pulse | methods.Exit | Done | Spent
-)
+from csp.sidecar.outbox import Call, Outbox
 
 _METHODS: dict[type, methods.Method[Any, Any]] = {
     method.params: method for method in methods.METHODS.values() if method.channel == "sidecar"
@@ -27,35 +21,6 @@ _METHODS: dict[type, methods.Method[Any, Any]] = {
 _PASSING = {Code.NOT_STORED, Code.UNAUTHENTICATED, Code.FORBIDDEN}
 
 log = structlog.get_logger()
-
-
-class Outbox:
-    """Which call to make next. No I/O."""
-
-    def __init__(self) -> None:
-        self._calls: deque[Call] = deque()
-        self._report = methods.Report(state="starting")
-        self._reported: methods.Report | None = None
-
-    def add(self, call: Call | methods.Report) -> None:
-        if isinstance(call, methods.Report):
-            self._report = call  # only the newest matters
-        else:
-            self._calls.append(call)
-
-    def first(self) -> Call | methods.Report | None:
-        if self._calls:
-            return self._calls[0]
-        return None if self._report == self._reported else self._report
-
-    def note_answer(self, call: Call | methods.Report) -> None:
-        if isinstance(call, methods.Report):
-            self._reported = call
-        else:
-            self._calls.popleft()
-
-    def note_new_connection(self) -> None:
-        self._reported = None  # the gateway forgets a seat's state when its connection ends
 
 
 class Uplink:

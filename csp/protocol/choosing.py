@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Annotated, Literal, NamedTuple, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
-from csp.protocol.model import Input, Model
+from csp.protocol.model import AnyCase, Input, Model
 
 Work = Literal["planning", "coding", "review", "messages"]
 Tier = Literal["cheap", "standard", "strong"]
 Word = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(str.lower)]
-AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 _TIERS: tuple[Tier, ...] = get_args(Tier)
 _READ_CHARS = 10_000  # of a text, for the words in it

@@ -1,18 +1,17 @@
 """The words of a goal, which its records, its steps and its views share."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from csp.protocol.choosing import Route, Traits
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Short
 from csp.protocol.usage import Allowance, Limits, Share, Spending
 
 GoalStatus = Literal["planning", "planned", "running", "paused", "done", "failed", "cancelled"]
 Move = Literal[
     "create", "propose", "start", "pause", "resume", "replan", "finish", "fail", "cancel"
 ]
-_Short = Annotated[str, Field(max_length=500)]
 
 # From each status, where a move leads. There is no other way for a status to change.
 TRANSITIONS: dict[GoalStatus, dict[Move, GoalStatus]] = {
@@ -80,6 +79,10 @@ class Brief(Model):
 
     def branch_of(self, task: str) -> str:
         return f"{self.branch}-{task}"
+
+    def check_of(self, task: "PlannedTask") -> str:
+        """Return the command that the task must pass, if there is one."""
+        return {GOALS_CHECK: self.check, NO_CHECK: ""}.get(task.check, task.check)
 
     @property
     def workers(self) -> dict[str, str]:
@@ -207,19 +210,19 @@ class Goals(Model):
 class CreateGoal(Commands):
     text: str
     context: str = Field(default="", description="Goes with the text: a bug report, say.")
-    agents: list[_Short] = Field(default=[], description="Default: all on this machine.")
+    agents: list[Short] = Field(default=[], description="Default: all on this machine.")
     budget: Limits = {}
     yes: bool = Field(default=False, description="Accept the plan unseen.")
-    mode: _Short | None = None
+    mode: Short | None = None
     source: str | None = Field(default=None, description="The mode's own text.")
-    options: dict[_Short, str] = Field(default={}, description="The mode's parameters.")
+    options: dict[Short, str] = Field(default={}, description="The mode's parameters.")
     folder: str | None = Field(default=None, description="Default: the room's project.")
     variables: dict[str, str] = Field(default={}, description="For its commands. They are stored.")
-    key: _Short | None = Field(default=None, description="With this key again, it is the same.")
+    key: Short | None = Field(default=None, description="With this key again, it is the same.")
 
 
 class OneGoal(Input):
-    id: _Short
+    id: Short
 
 
 class EditPlan(OneGoal):
@@ -236,4 +239,4 @@ class ResumeGoal(OneGoal, Commands):
 
 
 class PauseGoal(OneGoal):
-    reason: _Short = ""
+    reason: Short = ""

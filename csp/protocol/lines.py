@@ -1,27 +1,25 @@
 """A line that the human types, on any face, and what comes of it."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Short
 from csp.protocol.views import MessageView
-
-_Name = Annotated[str, Field(max_length=500)]
 
 
 class InView(Input):
     """What was on show when the line was begun. It means those, and nothing newer."""
 
-    approvals: list[_Name] = []
+    approvals: list[Short] = []
     turns: list[int] = Field(default=[], description="Anyone's, for `/next`.")
     own_turn: int = Field(default=0, ge=0, description="The human's, which it answers. 0: none.")
 
 
 class Line(Input):
     text: str = Field(description="A message, a `/command`, or `@query.log`.")
-    address: list[_Name] = Field(default=[], description="As the last line left it. Empty: all.")
-    key: _Name | None = Field(
+    address: list[Short] = Field(default=[], description="As the last line left it. Empty: all.")
+    key: Short | None = Field(
         default=None, description="With it again, no second message or run comes."
     )
     in_view: InView = InView()

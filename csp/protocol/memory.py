@@ -1,16 +1,14 @@
 """What outlasts a conversation: facts, personas and skills."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Short
 
 MAX_FACT_CHARS = 1000
 MAX_PERSONA_CHARS = 8000
 MAX_SKILL_CHARS = 50_000
-
-_Name = Annotated[str, Field(max_length=500)]
 
 
 class MemorySettings(Input):
@@ -39,7 +37,7 @@ class Remember(Input):
 
 
 class Forget(Input):
-    id: _Name
+    id: Short
 
 
 class Skill(Model):
@@ -54,7 +52,7 @@ class Skills(Model):
 
 
 class LoadSkill(Input):
-    name: _Name = Field(description="Or NAME/FILE, for another file in its folder.")
+    name: Short = Field(description="Or NAME/FILE, for another file in its folder.")
 
 
 class Propose(Input):

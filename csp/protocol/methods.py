@@ -1,7 +1,7 @@
 """The method table: every call the gateway takes, what it is given, and who may make it."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import ConfigDict, Field
 
@@ -31,7 +31,7 @@ from csp.protocol.goals import (
 from csp.protocol.lines import Completions, Entered, Line, Unfinished
 from csp.protocol.links import Caller, CreateLink, Link, OpenRooms
 from csp.protocol.memory import Fact, Facts, Forget, LoadSkill, Propose, Remember, Skills, Words
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Seq, Short
 from csp.protocol.records import AgentRole, Role
 from csp.protocol.runs import Patience
 from csp.protocol.search import Find, Hits
@@ -66,8 +66,6 @@ ONLOOKERS: frozenset[Role] = OWNER | {"viewer"}
 ANYONE: frozenset[Role] = SPEAKERS | {"viewer"}
 
 ReplySource = Literal["hook", "transcript", "screen"]
-Seq = Annotated[int, Field(ge=0)]
-Short = Annotated[str, Field(max_length=500)]
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,15 @@
 
 import functools
 from collections.abc import Collection
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from csp.protocol.names import did_you_mean
+
+Seq = Annotated[int, Field(ge=0)]  # a place in the journal
+Short = Annotated[str, Field(max_length=500)]  # a name, a key, or a few words
+AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 _MAX_PROBLEMS = 10
 

@@ -26,6 +26,11 @@ def seat_id(name: str) -> str:
     return wanted
 
 
+def as_addressed(name: str) -> str:
+    """Return the name that `@Name` or `name` stands for. No seat need have it."""
+    return name.lower().removeprefix("@")
+
+
 def key_name(name: str) -> str:
     """A key becomes an environment variable. The name is not repeated: it may be the value."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name):

@@ -1,5 +1,6 @@
 """The lines of the journal. A room's state is a fold of these; docs/journal.md is their manual."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
@@ -28,6 +29,10 @@ GONE_WRONG: frozenset[DeliveryState] = frozenset({"failed", "unconfirmed", "canc
 class _Record(Model):
     seq: int = 0  # the room fills in both when it accepts the record
     timestamp: str = ""
+
+    @property
+    def moment(self) -> datetime:
+        return datetime.fromisoformat(self.timestamp)
 
 
 class Joined(_Record):
@@ -80,6 +85,13 @@ class Message(_Record):
     turn: Turn | None = None
     late: bool = False  # its turn was over
     reveals: int | None = None  # the `withheld` record that held it
+
+    @classmethod
+    def aside(
+        cls, seat: str, content: str, source: Source = "api", key: str | None = None
+    ) -> "Message":
+        """Return the gateway's own words to one seat, which wake it."""
+        return cls(sender=SYSTEM, to=[seat], wakes=[seat], content=content, source=source, key=key)
 
     @property
     def is_aside(self) -> bool:

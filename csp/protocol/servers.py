@@ -67,7 +67,7 @@ def _check_url(text: str) -> str:
 
 ServerName = Annotated[str, AfterValidator(_check_server_name)]
 _Template = Annotated[str, AfterValidator(_check_template)]
-_Lower = Annotated[str, AfterValidator(lambda text: text.lower())]
+_Lower = Annotated[str, AfterValidator(str.lower)]
 
 
 class ServerTool(Tool):

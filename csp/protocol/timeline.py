@@ -1,16 +1,13 @@
 """The room as a face shows it: messages and remarks in one order, and the conversations."""
 
-from typing import Annotated
 
 from pydantic import Field
 
 from csp.protocol.limits import MAX_PAGE
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Seq
 from csp.protocol.records import DeliveryState
 from csp.protocol.runs import Tally
 from csp.protocol.views import MessageView
-
-_Seq = Annotated[int, Field(ge=0)]
 
 
 class Remark(Model):
@@ -43,8 +40,8 @@ class Marks(Model):
 
 class Span(Input):
     limit: int = Field(default=100, ge=0, le=MAX_PAGE, description="Fewer come if they are long.")
-    after: _Seq = 0
-    before: _Seq | None = None
+    after: Seq = 0
+    before: Seq | None = None
     oldest: bool = Field(default=False, description="Take the first that match, not the last.")
 
 

@@ -7,9 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from csp.protocol import hours
-from csp.protocol.choosing import AnyCase
 from csp.protocol.errors import CspError
-from csp.protocol.model import Input, Model
+from csp.protocol.model import AnyCase, Input, Model
 from csp.protocol.names import AUTO, check_key_name
 from csp.protocol.usage import Allowance
 

@@ -40,17 +40,17 @@ class Code(Source):
 
     def entries(self) -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Yield the files and folders. CSP's own are left out, wherever they are."""
+        for root in kept.folders(self.project):
+            yield from self._entries_under(root)
+
+    def _entries_under(self, root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
         own = (home.state_folder(), home.config_folder(), home.index_folder(), home.memory_folder())
         closed = tuple(os.path.join(folder.resolve(), "") for folder in own)
-        for root in kept.folders(self.project):
-            top, listing, folders = os.path.join(root, ""), Listing(root), [""]
-            prefix = top.removeprefix(os.path.join(self.project, ""))
-            while folders:
-                if not (top + (folder := folders.pop())).startswith(closed):
-                    for path, entry in listing.children(folder):
-                        if (name := prefix + path).isprintable():  # else it could not be shown
-                            folders += [path] * path.endswith("/")
-                            yield name, entry
+        top = os.path.join(root, "")
+        prefix = top.removeprefix(os.path.join(self.project, ""))
+        for path, entry in Listing(root).walk(lambda folder: not (top + folder).startswith(closed)):
+            if (name := prefix + path).isprintable():  # else it could not be shown
+                yield name, entry
 
     def text_of(self, name: str) -> str:
         return readable.text_of(os.path.join(self.project, name), name)

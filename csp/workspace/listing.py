@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,16 +52,19 @@ class Listing:
         self._rules: dict[str, tuple[_Rules, ...]] = {}
         self._prefix, self._inherited = _inherited(root)
 
-    def walk(self, folder: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    def walk(
+        self, enters: Callable[[str], bool] = lambda folder: True
+    ) -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Yield each folder and regular file, in no order. A folder's path ends with a slash."""
-        folders = [folder]
+        folders = [""]
         while folders:
-            for path, entry in self.children(folders.pop()):
-                if path.endswith("/"):
-                    folders.append(path)
-                yield path, entry
+            if enters(folder := folders.pop()):
+                for path, entry in self._children(folder):
+                    if path.endswith("/"):
+                        folders.append(path)
+                    yield path, entry
 
-    def children(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    def _children(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
         try:
             entries = list(os.scandir(self._root + folder))
         except OSError:  # it is gone, or not ours to read

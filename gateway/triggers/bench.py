@@ -9,10 +9,10 @@ from csp import files, vault
 from csp.catalog import Catalog
 from csp.gateway.triggers import schedule, starts
 from csp.gateway.triggers.starts import Cause
-from csp.gateway.triggers.state import Marks
+from csp.gateway.triggers.state import TriggerHistory
 from csp.modes import casting
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.names import AUTO, EVERYONE, did_you_mean
+from csp.protocol.names import AUTO, EVERYONE, as_addressed, did_you_mean
 from csp.protocol.text import one_line
 from csp.protocol.triggers import Tried, Trigger, TriggerView, TryTrigger
 from csp.workspace.git import Git
@@ -36,7 +36,7 @@ class Bench:
     triggers: Mapping[str, Trigger]
     project: Path
     now: float
-    marks: Marks = field(default_factory=Marks)
+    history: TriggerHistory = field(default_factory=TriggerHistory)
     seats: list[str] | None = None  # unknown while the room is closed
 
     def describe_all(self) -> list[TriggerView]:
@@ -57,7 +57,7 @@ class Bench:
     def _describe(self, name: str, trigger: Trigger) -> TriggerView:
         event = f"POST /hooks/{name}" if trigger.webhook else getattr(trigger, trigger.event)
         when = [trigger.event, str(event), trigger.branch, trigger.active, trigger.timezone]
-        upcoming, last = next(schedule.times(trigger, self.now), None), self.marks.of(name).last
+        upcoming, last = next(schedule.times(trigger, self.now), None), self.history.of(name).last
         try:
             fault = next(self._faults(trigger, is_ever_due=bool(upcoming)), "")
         except CspError as error:
@@ -84,6 +84,6 @@ class Bench:
         if trigger.git and not Git(str(self.project)).commit_of(trigger.branch or "HEAD"):
             yield f"{self.project} has no {trigger.branch or 'commit'}"
         named = [*trigger.agents, *trigger.to.split(","), trigger.turn_end or AUTO]
-        for seat in (name.strip().lower().removeprefix("@") for name in named):
+        for seat in (as_addressed(name.strip()) for name in named):
             if self.seats is not None and seat not in (AUTO, EVERYONE, *self.seats):
                 yield f"no agent in the room is called {seat}.{did_you_mean(seat, self.seats)}"

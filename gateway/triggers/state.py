@@ -1,7 +1,6 @@
 """What the journal says about triggers."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from csp.protocol.records import Record, Triggered
 
@@ -20,7 +19,7 @@ class Past:
 
 
 @dataclass
-class Marks:
+class TriggerHistory:
     started: dict[int, str] = field(default_factory=dict)  # by run
     _of: dict[str, Past] = field(default_factory=dict)
 
@@ -35,6 +34,6 @@ class Marks:
         past.last = past.last if record.outcome == "armed" else record
         if record.run:
             self.started[record.run] = record.trigger
-            now = datetime.fromisoformat(record.timestamp).timestamp()
+            now = record.moment.timestamp()
             past.times = [*(time for time in past.times if time > now - _DAY), now]
             past.marks.add(record.mark)

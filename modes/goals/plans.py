@@ -12,7 +12,7 @@ from csp.protocol import choosing
 from csp.protocol.errors import Refused
 from csp.protocol.goals import GOALS_CHECK, NO_CHECK, Brief, Plan, PlannedTask
 from csp.protocol.model import Input, describe, keys_of
-from csp.protocol.names import did_you_mean
+from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.text import one_line, plain
 
 MAX_TASKS = 20
@@ -131,7 +131,7 @@ def _as_planned(task: _Task) -> PlannedTask:
         after=list(dict.fromkeys(name.lower() for name in task.after)),
         needs=[need.lower() for need in task.needs],
         check=word if word in (GOALS_CHECK, NO_CHECK) else _CHECKS.get(word, task.check),
-        seat=task.seat.lower().removeprefix("@"),
+        seat=as_addressed(task.seat),
         reason="as the plan says" * bool(task.seat),
     )
 

@@ -8,7 +8,6 @@ from csp.modes.goals.project import MAX_SHOWN_CHARS, Job, Project
 from csp.modes.schema import Mode, Step
 from csp.modes.scope import Scope, every_step
 from csp.protocol.errors import CspError
-from csp.protocol.goals import GOALS_CHECK, NO_CHECK
 from csp.protocol.text import shorten
 
 OF_A_TASK = ["task", "detail", "others", "command", "feedback", "notes", "said"]
@@ -37,14 +36,10 @@ def job_of(stage: Stage) -> Job:
     return project_of(stage).jobs[stage.task]
 
 
-def check_of(project: Project, job: Job) -> str:
-    return {GOALS_CHECK: project.brief.check, NO_CHECK: ""}.get(job.task.check, job.task.check)
-
-
 def render_for_task(stage: Stage, template: str, **extra: object) -> str:
     project, job = project_of(stage), job_of(stage)
     others = (other for other in project.jobs.values() if other is not job)
-    check, subfolder = check_of(project, job), project.brief.checkout.subfolder
+    check, subfolder = project.brief.check_of(job.task), project.brief.checkout.subfolder
     return stage.render(
         template,
         task=job.task.title,

@@ -11,13 +11,7 @@ from csp.modes.goals.project import MAX_SHOWN_CHARS, Job, Project, Setback
 from csp.modes.results import Output, cause_of
 from csp.modes.scope import Scope
 from csp.modes.steps.asking import Seconds
-from csp.modes.steps.goal import (
-    GoalStep,
-    check_of,
-    job_of,
-    project_of,
-    render_for_task,
-)
+from csp.modes.steps.goal import GoalStep, job_of, project_of, render_for_task
 from csp.modes.strands import Playing
 from csp.protocol.text import fenced, one_line, shorten
 
@@ -46,7 +40,9 @@ class CheckStep(GoalStep):
         project = project_of(stage)
         job = job_of(stage) if self.of == "task" else None
         while True:
-            command = self.command or (check_of(project, job) if job else project.brief.check)
+            command = self.command or (
+                project.brief.check_of(job.task) if job else project.brief.check
+            )
             summary, output = yield from self._run(project, command, job)
             if not (command == project.brief.check and _names_no_program(command, output)):
                 break

@@ -7,7 +7,7 @@ import pytest
 from csp.protocol.methods import Claim, EndTurn, Report
 from csp.protocol.views import Mail, Prompt
 from csp.sidecar.capture import Recording
-from csp.sidecar.seat import Request
+from csp.sidecar.seat import ForDriver
 from csp.sidecar.state import Tty
 from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
 
@@ -213,7 +213,7 @@ def test_an_urgent_message_interrupts_once_and_never_a_dialog_or_a_menu(working)
 
 def test_the_hotkey_is_consumed(idle):
     idle.press(b"a\x1db")
-    assert (idle.of(Request), idle.typed) == ([Request.POPUP], b"ab")
+    assert (idle.of(ForDriver), idle.typed) == ([ForDriver.POPUP], b"ab")
 
 
 def test_a_generic_program_is_not_typed_into_at_a_question():

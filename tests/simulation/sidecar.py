@@ -8,9 +8,9 @@ from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.sidecar.clock import Now
 from csp.sidecar.keyboard import Keyboard
-from csp.sidecar.seat import Seat
+from csp.sidecar.outbox import Outbox
+from csp.sidecar.seat import SeatMachine
 from csp.sidecar.state import Signs
-from csp.sidecar.uplink import Outbox
 from tests.simulation.cli import PROFILE, Cli
 from tests.simulation.clock import Life
 from tests.simulation.gateway import GRACE
@@ -30,7 +30,10 @@ class Sidecar:
         recovers = number > 0 and network.faults.resumes
         self._identity = methods.Attach(sidecar=self.id, pid=number, recovers=recovers)
         signs = Signs(PROFILE, Timeouts(), started=self._clock.now)
-        self._seat, self._outbox = Seat(signs, Keyboard(None), self.id, roster=None), Outbox()
+        self._seat, self._outbox = (
+            SeatMachine(signs, Keyboard(None), self.id, roster=None),
+            Outbox(),
+        )
         self._cli_life, self._next_step = Life(self._clock), math.inf
         self.cli = Cli(
             self._cli_life, network.chance, compose_reply, self._on_output, self._on_hook

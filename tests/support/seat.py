@@ -7,7 +7,7 @@ from csp.sidecar import profiles
 from csp.sidecar.clock import Now
 from csp.sidecar.keyboard import Keyboard
 from csp.sidecar.screen import View
-from csp.sidecar.seat import Seat
+from csp.sidecar.seat import SeatMachine
 from csp.sidecar.state import Signs, Tty
 
 TEXT = "[from human] hello"
@@ -32,7 +32,7 @@ class Bench:
         self.time, self.view, self.effects = 100.0, View(), []
         signs = Signs(profiles.load(profile), Timeouts(), started=self.time)
         signs.note_tty(tty or Tty())
-        self.seat = Seat(signs, Keyboard(b"\x1d"), "run", roster=["human"])
+        self.seat = SeatMachine(signs, Keyboard(b"\x1d"), "run", roster=["human"])
         self.deadline = float("inf")
 
     def step(self, is_current=True):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 
-class Errands:
+class Subagents:
     def __init__(self) -> None:
         self._is_private: dict[str, bool] = {}  # by id
 
