@@ -32,7 +32,10 @@ class Access(Model):
 
     def __str__(self) -> str:
         grants = [*(f"reads {p}" for p in self.read), *(f"writes {p}" for p in self.write)]
-        grants += ["network"] * self.network + ["unconfined shell"] * self.unconfined
+        if self.network:
+            grants.append("network")
+        if self.unconfined:
+            grants.append("unconfined shell")
         return one_line(", ".join([self.level, *grants]), 2000)
 
 

@@ -30,7 +30,9 @@ def news(room: Room, seat: Seat, batch: list[int], is_briefed: bool) -> list[Par
     parts = []
     for part in _from_files(room, seat):
         if part.text != (had := seat.told.texts.get(part.section, "")):
-            parts += [*[Part(section="notes", text=KEPT_CURRENT[part.section])] * bool(had), part]
+            if had:
+                parts.append(Part(section="notes", text=KEPT_CURRENT[part.section]))
+            parts.append(part)
     return [*parts, *recollection.for_a_prompt(room, seat, batch)]
 
 

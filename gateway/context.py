@@ -42,14 +42,13 @@ def _claim_of(room: Room, seat: Seat, seq: int) -> Claimed:
     state, found = room.state, None
     if state.mark(seq, seat):
         for record in map(room.record, range(seq + 1, state.seq + 1)):
-            if not isinstance(record, Claimed | Delivery) or record.seat != seat.id:
+            if not isinstance(record, Claimed | Delivery):
                 continue
-            if seq in record.messages and isinstance(record, Claimed):
+            if record.seat != seat.id or seq not in record.messages:
+                continue
+            if isinstance(record, Claimed):
                 found = record
-            elif seq in record.messages and getattr(record, "state", "") in (
-                "submitted",
-                "answered",
-            ):
+            elif record.state in ("submitted", "answered"):
                 break
     if found is None:
         raise Refused(f"No prompt has given #{seq} to {seat.id}.")
@@ -62,10 +61,10 @@ def _sections(
     texts: dict[SectionName, list[str]] = defaultdict(list)
     for name, text in blocks:
         texts[name].append(text)
+    joined = {name: "\n".join(parts) for name, parts in texts.items()}
     return [
         _section(name, text, len(text.encode(errors="replace")), is_standing, model)
-        for name, parts in texts.items()
-        for text in ["\n".join(parts)]
+        for name, text in joined.items()
     ]
 
 

@@ -56,11 +56,10 @@ def _entry(room: Room, record: Record, asked: Record | None) -> tuple[str, str] 
     match record, asked:
         case RunEnded(), _:
             setup = room.state.runs.get(record.run).started.setup
-            if setup.goal or not (
-                said := record.winner.content if record.winner else record.result
-            ):
+            said = record.winner.content if record.winner else record.result
+            if setup.goal or not said:
                 return None
-            topic = f' on "{one_line(setup.topic, _TITLE_CHARS)}"' * bool(setup.topic)
+            topic = f' on "{one_line(setup.topic, _TITLE_CHARS)}"' if setup.topic else ""
             how = f"won by {record.winner.seat}" if record.winner else record.status
             heading = f"{setup.mode}{topic}, {how.replace('_', ' ')}"
             return SYSTEM, f"{heading}: {one_line(said, _RESULT_CHARS)}"

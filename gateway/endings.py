@@ -63,5 +63,6 @@ def _last_causes(run: Run) -> str:
     for task in reversed(run.tasks.values()):
         if task.text is not None:
             break
-        causes += [f"{task.seat}: {task.reason}"] if task.prompt else []
+        if task.prompt:
+            causes.append(f"{task.seat}: {task.reason}")
     return "; ".join(reversed(causes))

@@ -32,7 +32,8 @@ async def search(state: State, archive: Archive, wanted: methods.Search) -> meth
         )
         for seq in matching(cards, wanted.sender, wanted.to):
             content = state.message(seq).content.casefold()
-            found += [seq] * all(word in content for word in words)
+            if all(word in content for word in words):
+                found.append(seq)
         if len(found) > wanted.limit:
             break
         await asyncio.sleep(0)  # the room goes on meanwhile

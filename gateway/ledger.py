@@ -24,15 +24,18 @@ class Ledger:
             case Used():
                 self.entries.append(record.seq)
                 self.keys[record.seat] = record.key
-                self.models |= {record.seat: record.model} if record.model else {}
+                if record.model:
+                    self.models[record.seat] = record.model
                 self.spent["room"] += record.spending
                 if record.run and record.run == self.run:
                     self.spent["run"] += record.spending
                 if record.run in self.runs:
                     self.runs[record.run] += record.spending
             case Budgeted(scope=scope):
-                self.budgets |= {scope: record.budget} if record.budget else {}
-                self.spent |= {scope: Spending()} if record.reset else {}
+                if record.budget:
+                    self.budgets[scope] = record.budget
+                if record.reset:
+                    self.spent[scope] = Spending()
             case RunStarted() if record.is_in_the_background:
                 self.runs[record.seq] = Spending()
             case RunStarted():

@@ -164,7 +164,7 @@ def _quote(message: Message, reader: str | None = None, limit: int | None = None
     text = message.content if limit is None else shorten(plain(message.content), limit)
     to = "" if message.to in ([reader], []) else f" to {', '.join(message.to)}"
     if turn := message.turn:
-        to = f", step {turn.step}" + ", late" * message.late
+        to = f", step {turn.step}" + (", late" if message.late else "")
     return f"[from {message.sender}{to}] {disarm(text)}"
 
 

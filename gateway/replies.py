@@ -27,12 +27,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
             _answer_query(room, seat, reply.query, turn.key, private)
         return
 
-    typed = turn.typed if seat.via != "link" else None  # whoever sits there is not the human
-    if typed and seat.shared and not routing.has_posted(room, HUMAN, turn.key):
-        room.emit(Message(sender=HUMAN, to=[seat.id], content=typed, source="pane", key=turn.key))
-    elif typed and (reply.addressed or reply.controls):
-        routing.resume(room)  # "ask codex about it" is a word from the human
-
+    _hear_what_was_typed(room, seat, turn, reply)
     content = reply.addressed_text if private else turn.reply
     is_posted = bool(content) and reply.says_something
     if is_posted:
@@ -52,6 +47,15 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
             _point_out_strangers(room, seat, reply)
     if reply.query:
         _answer_query(room, seat, reply.query, turn.key, private)
+
+
+def _hear_what_was_typed(room: Room, seat: Seat, turn: EndTurn, reply: Reply) -> None:
+    """The human may have begun the turn in the CLI's own pane."""
+    typed = turn.typed if seat.via != "link" else None  # whoever sits there is not the human
+    if typed and seat.shared and not routing.has_posted(room, HUMAN, turn.key):
+        room.emit(Message(sender=HUMAN, to=[seat.id], content=typed, source="pane", key=turn.key))
+    elif typed and (reply.addressed or reply.controls):
+        routing.resume(room)  # "ask codex about it" is a word from the human
 
 
 def _post_what_is_new(room: Room, seat: Seat, turn: EndTurn, message: Message) -> None:

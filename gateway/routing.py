@@ -35,13 +35,10 @@ def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
     is_to_all = is_to_everyone(names) and not params.urgent
     if is_to_all and params.turn is not None:
         turns.check_is_meant(prompt, params.turn)
-    # In a run the mode says who speaks next, and that seat is shown what was said.
-    wakes = [] if is_to_all and room.state.runs.current else [s.id for s in seats if s.wakeable]
-    if is_to_all:
-        wakes = floods.without_the_full(room, sender, wakes) or wakes
+    wakes = _to_be_woken(room, sender, seats, is_to_all)
     floods.check(room, sender, wakes)
-    named = map(room.state.message, sorted(sender.submitted.intersection(params.answers)))
-    answered = [message for message in named if not message.turn]
+
+    answered = _answered_by(room, sender, params.answers)
     askers = [message.sender for message in answered]
     expects_answers = sender.wakeable and params.answer_wakes
     message = Message(
@@ -110,6 +107,21 @@ def _posted(room: Room, sender: str, key: str | None) -> Message | None:
             return message.model_copy(update={"seq": seq})
     found = room.state.keys.get(sender, {}).get(key)
     return None if found is None else room.state.message(found)
+
+
+def _to_be_woken(room: Room, sender: Seat, seats: list[Seat], is_to_all: bool) -> list[str]:
+    wakeable = [seat.id for seat in seats if seat.wakeable]
+    if not is_to_all:
+        return wakeable
+    if room.state.runs.current:  # the mode says who speaks next, and that seat is shown this
+        return []
+    return floods.without_the_full(room, sender, wakeable) or wakeable
+
+
+def _answered_by(room: Room, sender: Seat, claimed: list[int]) -> list[Message]:
+    """A seat can answer only what it was given. A turn of a run is answered by other rules."""
+    given = map(room.state.message, sorted(sender.submitted.intersection(claimed)))
+    return [message for message in given if not message.turn]
 
 
 def _check_recipients(sender: Seat, seats: list[Seat], is_urgent: bool) -> None:

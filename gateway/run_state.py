@@ -81,9 +81,7 @@ class Run:
 class Runs:
     recall: Recall | None = field(default=None, compare=False)
     open: dict[int, Run] = field(default_factory=dict)
-    sealed: set[str] = field(
-        default_factory=set
-    )  # by the floor's run: all their words are withheld
+    sealed: set[str] = field(default_factory=set)  # the seats whose words are all withheld
     withheld: dict[int, Message] = field(default_factory=dict)
     trails: dict[int, list[int]] = field(default_factory=dict)  # for every run, its records
     keys: dict[tuple[str, str], int] = field(default_factory=dict)  # (by, idempotency key) -> run
@@ -104,7 +102,9 @@ class Runs:
 
     def shed(self, stored: int) -> None:
         """Let go of the runs that are over, and can now be recalled."""
-        for run in [] if self.withheld else list(self._at_hand.values()):
+        if self.withheld:
+            return
+        for run in list(self._at_hand.values()):
             if run.ended and self.trails[run.id][-1] <= stored:
                 del self._at_hand[run.id]
 
@@ -163,8 +163,10 @@ class Runs:
         if message.turn and message.is_aside:
             self._task(message, message.turn).prompt = message
             if message.turn.sealed:
-                (run := self.get(message.turn.run)).is_sealed = True
-                self.sealed.update(() if run.is_in_the_background else message.to)
+                run = self.get(message.turn.run)
+                run.is_sealed = True
+                if not run.is_in_the_background:
+                    self.sealed.update(message.to)
         elif task := self._turn_beside(message):
             task.asides += 1
         else:

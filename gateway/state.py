@@ -226,7 +226,8 @@ class State:
         seat.doubted_claim += doubted
         if delivery.state in WAITING:
             seat.waiting.update(delivery.messages)
-            seat.queued.update(delivery.messages if delivery.state == "queued" else ())
+            if delivery.state == "queued":
+                seat.queued.update(delivery.messages)
         elif delivery.state == "submitted":
             seat.submitted.update(delivery.messages)
             seat.seen = max(seat.seen, *delivery.messages)

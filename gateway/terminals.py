@@ -35,7 +35,7 @@ def check(room: Room, caller: Seat, wanted: Peek) -> Seat:
     if caller.role != "owner":
         grant = seat.grants.get(caller.id)
         if grant is None or (is_typing and grant.access != "type"):
-            cure = f"/grant {caller.id} {seat.id}" + " --keys" * is_typing
+            cure = f"/grant {caller.id} {seat.id}" + (" --keys" if is_typing else "")
             cause = f"{caller.id} may not {'type into' if is_typing else 'see'} {seat.id}."
             raise Refused(f"{cause} The human can allow it: {cure}", Code.FORBIDDEN)
         if seat.id in room.state.runs.sealed:

@@ -63,9 +63,8 @@ class ToolDesk:
 
     async def call_for_a_mode(self, job: ToolCall, starter: str) -> tuple[str, int | None]:
         """Return its text, and a status as a command would have."""
-        seat = (
-            SYSTEM if self._room.state.is_owner(starter) else starter
-        )  # it gains nothing by a mode
+        # An agent gains no rights by going through a mode.
+        seat = SYSTEM if self._room.state.is_owner(starter) else starter
         try:
             result = await self.call(seat, CallTool(name=job.name[:500], arguments=job.arguments))
         except CspError as error:

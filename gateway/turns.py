@@ -1,6 +1,5 @@
 """One seat's turn in a run: give it, time it, and pass it over. An answer ends it by itself."""
 
-
 from csp.gateway import deliveries, prompts
 from csp.gateway.live import LiveRun
 from csp.gateway.room import Room

@@ -169,16 +169,15 @@ class Stage:
 
     def play(self, steps: Sequence[Step]) -> Script:
         for step in steps:
-            self.table.step, self.table.steps_played = (
-                step.id or step.kind,
-                self.table.steps_played + 1,
-            )
+            self.table.step = step.id or step.kind
+            self.table.steps_played += 1
             if self.table.steps_played > MAX_STEPS:
                 raise CspError(f"a run can play {MAX_STEPS:,} steps at most")
             result = yield from step.play(self)
             if result is not None:
                 self.last = result
-                self.values |= {step.id: result} if step.id else {}
+                if step.id:
+                    self.values[step.id] = result
             yield from self.reveal()
 
     def conclude(self, template: str | None) -> str:

@@ -82,9 +82,10 @@ def split(answer: str) -> list[str]:
         or [(span[0], span[1]) for token, span in items if token.markup in ".)"]
         or [(span[0], span[1]) for _, span in items]
     )
+    if not spans:
+        return [] if _NOTHING.match(answer.strip()) else [answer.strip()]
     texts = (_without_marker(lines[start:end]) for start, end in spans)
-    whole = [] if _NOTHING.match(answer.strip()) else [answer.strip()]
-    return [text for text in texts if text and not _NOTHING.fullmatch(text)] or whole * (not spans)
+    return [text for text in texts if text and not _NOTHING.fullmatch(text)]
 
 
 def opinions_in(answer: str, numbers: Collection[int]) -> dict[int, Opinion]:

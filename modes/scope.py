@@ -105,9 +105,9 @@ class Scope:
             hint = did_you_mean(name, known) or f" Known here: {', '.join(known)}."
             hint = " That step has not run yet." if name in self._later else hint
             self.problem(key, f"there is no variable `{name}`.{hint}", name)
-        is_bare = not re.search(r"\{[{%]", source)  # else its author knows, and this is code
-        for name in set(re.findall(r"(?<!\$)\{ *(\w+) *\}", source * is_bare)) & set(known):
-            self.problem(key, f"a variable needs two braces: {{{{ {name} }}}}", name)
+        if not re.search(r"\{[{%]", source):  # else its author knows, and single braces are code
+            for name in set(re.findall(r"(?<!\$)\{ *(\w+) *\}", source)) & set(known):
+                self.problem(key, f"a variable needs two braces: {{{{ {name} }}}}", name)
         self._check_fields(key, used, known)
         return used.variables
 

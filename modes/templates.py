@@ -143,7 +143,9 @@ def _bounded(parts: Iterable[str]) -> str:
 
 
 def _join(values: Iterable[object], separator: str = ", ") -> str:
-    return _bounded(separator * bool(i) + _shown(item) for i, item in enumerate(_items(values)))
+    return _bounded(
+        (separator if i else "") + _shown(item) for i, item in enumerate(_items(values))
+    )
 
 
 def _shown(value: object) -> str:

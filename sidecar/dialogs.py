@@ -59,18 +59,18 @@ class Dialogs:
         ):
             self._unconfirmed = None
             return [b"\r"]
-        if condition.state == "asking" and not self._signs.view_is_current:
+        is_asking = condition.state == "asking"
+        if is_asking and not self._signs.view_is_current:
             return []
         before = self._dialog
-        dialog = (
-            prompting.read(self._signs, condition.detail) if condition.state == "asking" else None
-        )
+        dialog = prompting.read(self._signs, condition.detail) if is_asking else None
         if (dialog and dialog.identity) != (before and before.identity):
             self._dialog, self._since, self.offered = dialog, now.time, None
         if dialog and self.offered is None and self._has_settled(dialog, now):
             self.offered = dialog.request.model_copy(update={"key": next(self._keys)})
-        self._shown |= {dialog.call.id} if dialog and dialog.call else set()
-        if condition.state == "asking":
+        if dialog and dialog.call:
+            self._shown.add(dialog.call.id)
+        if is_asking:
             return []
         shown, self._shown = self._shown, set()
         return [Closed(c) for c in self._signs.calls if c.id in shown or condition.state == "idle"]

@@ -62,10 +62,8 @@ class Meter:
 
     def _spent(self, spending: Spending, time: float) -> Spent:
         self._clock(time)
-        spending, self._seconds = (
-            spending.model_copy(update={"seconds": round(self._seconds, 3)}),
-            0,
-        )
+        spending = spending.model_copy(update={"seconds": round(self._seconds, 3)})
+        self._seconds = 0
         return Spent(
             key=next(self._keys), model=self._model, spending=spending, messages=self._messages
         )

@@ -55,17 +55,16 @@ class Turns:
 
     def begin_delivered(self, messages: list[int], prompt: str, echoed: bool, time: float) -> None:
         self._queued = None
-        self._begin(
-            Turn(time, False, tuple(messages), prompt=prompt, echo=prompt if echoed else "")
-        )
+        echo = prompt if echoed else ""
+        self._begin(Turn(time, private=False, messages=tuple(messages), prompt=prompt, echo=echo))
 
     def begin_typed(self, line: str, time: float) -> None:
         """The human pressed Enter in a program that has no hooks."""
         if self.current is None:
-            self._begin(Turn(time, True, typed=line, echo=line))
+            self._begin(Turn(time, private=True, typed=line, echo=line))
             self.tape.mark_entered()
         else:
-            self._queued = Turn(time, True, typed=line)
+            self._queued = Turn(time, private=True, typed=line)
 
     def note_keys(self, keys: list[bytes]) -> None:
         """A CLI that tells only whether it awaits input looks the same when it is cut short."""
@@ -90,7 +89,7 @@ class Turns:
             # The gateway posts a follow-up that the room was promised, which this may not be.
             new = Turn(time, private, follow_up=not known, hooked=True)
         else:
-            new = Turn(time, True, typed=text if by_hand else None, hooked=True)
+            new = Turn(time, private=True, typed=text if by_hand else None, hooked=True)
             self._has_private_talk = True
         if self.current is None:
             self._begin(new)

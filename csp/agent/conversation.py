@@ -51,7 +51,8 @@ class Conversation:
     def _store(self, entry: dict[str, Any]) -> dict[str, Any]:
         if self._path:
             size = self._path.stat().st_size if self._path.exists() else 0
-            lines = "".join(f"{json.dumps(line)}\n" for line in [*[_HEADER] * (not size), entry])
+            entries = [entry] if size else [_HEADER, entry]
+            lines = "".join(f"{json.dumps(line)}\n" for line in entries)
             try:
                 files.append_private(self._path, lines.encode())
             except OSError:

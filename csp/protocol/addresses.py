@@ -18,7 +18,7 @@ def check_url(text: str) -> str:
         raise ValueError(f"{port} is no port")
     if scheme == "http" and host not in LOOPBACK:
         raise ValueError("plain http:// is for loopback alone. Use https://")
-    return f"{scheme}://{host}" + f":{port}" * (port != _USUAL_PORTS[scheme])
+    return f"{scheme}://{host}" + (f":{port}" if port != _USUAL_PORTS[scheme] else "")
 
 
 def split(url: str) -> tuple[str, int]:

@@ -43,10 +43,10 @@ class Route(Input):
         )
 
     def __str__(self) -> str:
-        what = " ".join(filter(None, ["short" * bool(self.shorter_than), self.work or "work"]))
-        about = f" about {' or '.join(self.words)}" * bool(self.words)
+        what = " ".join(filter(None, ["short" if self.shorter_than else "", self.work or "work"]))
+        about = f" about {' or '.join(self.words)}" if self.words else ""
         whom = self.seat or (f"the {self.tier}" if self.tier else "a seat")
-        return f"{what}{about} → {whom}" + f" good at {self.strength}" * bool(self.strength)
+        return f"{what}{about} → {whom}" + (f" good at {self.strength}" if self.strength else "")
 
 
 class Routing(Input):
@@ -101,8 +101,10 @@ def choose(
         plain = "the first that is free" if best.is_free else "all are busy, and it is the first"
         return Choice(seat=best.seat, reason=plain if candidates[1:] else "there is no other")
     facts = ["free" if best.is_free else "busy", f"tier {best.traits.tier}"]
-    facts[1] += " (the nearest)" * (rule.tier not in (None, best.traits.tier))
-    facts += [f"good at {' and '.join(fitting(best))}"] * bool(fitting(best))
+    if rule.tier not in (None, best.traits.tier):
+        facts[1] += " (the nearest)"
+    if strengths := fitting(best):
+        facts.append(f"good at {' and '.join(strengths)}")
     unmet = "" if wanted else ", but there is none"
     return Choice(seat=best.seat, reason=f"{', '.join(facts)}; rule: {rule}{unmet}")
 

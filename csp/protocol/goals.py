@@ -164,7 +164,7 @@ class GoalSummary(Model):
 
     @property
     def position(self) -> str:
-        tasks = f" · {self.merged} of {self.planned} merged" * bool(self.planned)
+        tasks = f" · {self.merged} of {self.planned} merged" if self.planned else ""
         return f"{self.id} {self.status}{tasks}"
 
     @property
@@ -174,7 +174,7 @@ class GoalSummary(Model):
             "planning": f"`csp goal plan {self.id}` shows the plan, once there is one.",
             "planned": f"`csp goal plan {self.id}` shows the plan, and `start` accepts it.",
             "running": f"`csp goal show {self.id}` says how it goes.",
-            "paused": f"`csp goal resume {self.id}` goes on." * ("resume" not in self.reason),
+            "paused": "" if "resume" in self.reason else f"`csp goal resume {self.id}` goes on.",
             "done": f"Its work is on {self.branch}.",
         }.get(self.status, "")
         state = ": ".join(filter(None, [f"{self.id} is {self.status}", self.reason]))

@@ -94,8 +94,13 @@ def _of_oversight(record: r.Record) -> Remark | None:
             text = f"{name} has gone: answered elsewhere, changed or closed"
             return Remark(kind=record.kind, text=text, approval=name)
         case r.Settled(id=name, outcome=outcome, rule=rule, by=by, text=words):
-            how = f" by the rule {rule}" if rule else f" by {by}" * (by not in (None, HUMAN))
-            text = f"{name} is {PAST[outcome]}{how}" + f": {one_line(words)}" * bool(words)
+            text = f"{name} is {PAST[outcome]}"
+            if rule:
+                text += f" by the rule {rule}"
+            elif by not in (None, HUMAN):
+                text += f" by {by}"
+            if words:
+                text += f": {one_line(words)}"
             return Remark(kind=record.kind, text=text, approval=name)
         case r.Ruled(rule=rule):
             what = f"{rule.verdict} {rule.seat}'s {rule.tool}, {rule.summary}"

@@ -48,11 +48,10 @@ def fenced(text: str) -> str:
 def diff_of(name: str, old: str, new: str) -> str:
     import difflib  # `csp send` has no use for it
 
-    sides = (
-        text.replace("\r\n", "\n").removesuffix("\n").split("\n") * bool(text)
-        for text in (old, new)
-    )
-    return "\n".join(difflib.unified_diff(next(sides), next(sides), name, name, lineterm=""))
+    def lines(text: str) -> list[str]:
+        return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+    return "\n".join(difflib.unified_diff(lines(old), lines(new), name, name, lineterm=""))
 
 
 def within_bytes(text: str, limit: int) -> str:

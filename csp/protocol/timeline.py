@@ -1,6 +1,5 @@
 """The room as a face shows it: messages and remarks in one order, and the conversations."""
 
-
 from pydantic import Field
 
 from csp.protocol.limits import MAX_PAGE

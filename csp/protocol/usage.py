@@ -59,7 +59,7 @@ class Spending(Model):
 
     @property
     def tokens_in_words(self) -> str:
-        return f"{'~' * self.estimated}{self.tokens:,}"
+        return f"{'~' if self.estimated else ''}{self.tokens:,}"
 
     @property
     def cost_in_words(self) -> str:
@@ -82,7 +82,8 @@ class Share(Model):
 
     @property
     def cure(self) -> str:
-        return "/budget" + " --run" * (self.scope == "run") + f" --{self.unit} N"
+        command = "/budget --run" if self.scope == "run" else "/budget"
+        return f"{command} --{self.unit} N"
 
     def __str__(self) -> str:
         if self.unit == "minutes":

@@ -78,8 +78,8 @@ class ModeView(Model):
     @property
     def position(self) -> str:
         rounds = f"round {self.round}" + (f" of {self.rounds}" if self.rounds else "")
-        parts = [self.name, self.step, rounds * bool(self.rounds or self.round > 1)]
-        return " · ".join(filter(None, [*parts, "sealed" * self.sealed]))
+        parts = [self.name, self.step, rounds if self.rounds or self.round > 1 else ""]
+        return " · ".join(filter(None, [*parts, "sealed" if self.sealed else ""]))
 
 
 class ModeSummary(Model):

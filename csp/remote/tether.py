@@ -51,7 +51,7 @@ def run(room: RoomHome, config: Config, launch: Launch, host: str, folder: str) 
             role=launch.role,
             token=token,
             pane=os.environ.get("TMUX_PANE"),
-            flags=["--resume"] * launch.resume + ["--revived"] * launch.revived,
+            flags=[f"--{flag}" for flag in ("resume", "revived") if getattr(launch, flag)],
         )
         with tether.stay(order):
             return tether.follow(scratch / "gateway")

@@ -16,7 +16,7 @@ async def _agents(desk: Desk, _: str) -> list[Block]:
         facts = [
             f"{seat.state}: {seat.detail}" if seat.detail else seat.state,
             f"{seat.role}, profile {seat.profile}, pane {seat.pane or 'none'}",
-            *[f"{seat.waiting} waiting ({seat.held})"] * bool(seat.waiting),
+            *([f"{seat.waiting} waiting ({seat.held})"] if seat.waiting else []),
         ]
         rows.append((seat.id, "\n".join(facts)))
     return table(rows) if rows else said("No agents yet: /add SEAT")

@@ -54,7 +54,7 @@ class Inbox:
                 self._check(message, taken_over)
                 await self._take_line(update.update_id, message)
             except (CspError, OSError, ValueError) as error:
-                doubt = " This may not have arrived." * isinstance(error, Unreachable)
+                doubt = " This may not have arrived." if isinstance(error, Unreachable) else ""
                 self._say(f"⚠ {error}{doubt}", message)
         self._outbox.wake()
 

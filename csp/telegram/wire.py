@@ -15,7 +15,7 @@ class User(Model):
 
     @property
     def label(self) -> str:
-        return one_line(self.first_name, 64) + f" (@{self.username})" * bool(self.username)
+        return one_line(self.first_name, 64) + (f" (@{self.username})" if self.username else "")
 
 
 class Place(Model):

@@ -53,8 +53,8 @@ def troubles(said: MessageView) -> Iterator[tuple[str, Part]]:
     for seat, state in said.deliveries.items():
         reason = one_line(said.reasons.get(seat, ""))
         if state in GONE_WRONG or (state == "held" and not reason.startswith(_PASSING_HOLDS)):
-            words = Span(f"⚠ #{said.seq} to {seat}: {state}" + f" ({reason})" * bool(reason))
-            cure = [Span(" · "), code(f"/retry {said.seq}")] * (state in GONE_WRONG)
+            words = Span(f"⚠ #{said.seq} to {seat}: {state}" + (f" ({reason})" if reason else ""))
+            cure = [Span(" · "), code(f"/retry {said.seq}")] if state in GONE_WRONG else []
             yield f"{seat} {state}", split([words, *cure])[0]
 
 
@@ -68,14 +68,14 @@ def card(approval: Approval) -> Part:
     detail = plain(approval.detail or approval.summary)
     shown = detail if units(detail) <= _MOST_DETAIL_UNITS else shorten(detail, _CUT_DETAIL_CHARS)
     is_diff = "\n@@ " in f"\n{detail}" or detail.startswith("--- ")
-    body = [block(shown, "diff" * is_diff)]
+    body = [block(shown, "diff" if is_diff else "")]
     if shown != detail:
         body += [Span("\nThat is not all of it: ", ("bold",)), code(f"/approvals {approval.id}")]
     if not approval.verdicts:
         body.append(Span("\nIt can be answered only in its pane."))
     elif "answer" in approval.verdicts and approval.passes_words:
         body.append(Span("\nFor words of your own, reply to this message."))
-    tool = f": {one_line(approval.tool, 60)}" * bool(approval.tool)
+    tool = f": {one_line(approval.tool, 60)}" if approval.tool else ""
     heading = f"{_OPEN}{approval.id} · {approval.seat} needs your word{tool}"
     return split(body, [Span(heading, _HEADING)])[0]
 
@@ -89,17 +89,18 @@ def is_a_card(text: str) -> bool:
 
 
 def _heading(said: MessageView) -> list[Span]:
-    facts = [f" → {one_line(', '.join(said.to)) or 'nobody'}"] * (said.to != [HUMAN])
-    facts.append(f" · #{said.seq}")
+    to = "" if said.to == [HUMAN] else f" → {one_line(', '.join(said.to)) or 'nobody'}"
+    facts = [to, f"#{said.seq}"]
     if turn := said.turn:
-        facts.append(f" · {one_line(turn.step, 60)}" + f", round {turn.round}" * (turn.round > 1))
-    facts += [" · late" * said.late, " · urgent" * said.urgent]
-    facts.append(" · typed in its pane" * (said.source == "pane"))
-    return [Span(said.sender, _HEADING), Span("".join(facts))]
+        step = one_line(turn.step, 60)
+        facts.append(f"{step}, round {turn.round}" if turn.round > 1 else step)
+    flags = {"late": said.late, "urgent": said.urgent, "typed in its pane": said.source == "pane"}
+    facts += [flag for flag, is_set in flags.items() if is_set]
+    return [Span(said.sender, _HEADING), Span(" · ".join(facts))]
 
 
 def _remark(remark: Remark) -> list[Part]:
-    body = [Span("⚠ " * remark.is_warning + plain(remark.text), ("italic",))]
+    body = [Span(("⚠ " if remark.is_warning else "") + plain(remark.text), ("italic",))]
     if remark.tally:
         body += [Span("\n"), _chart(remark.tally)]
     if remark.detail:
@@ -113,7 +114,7 @@ def _chart(tally: Tally) -> Span:
         for seat, votes in tally.votes.items()
     ]
     abstained = tally.voters_for(None)
-    return markdown.columns(rows + [("abstained", "", ", ".join(abstained))] * bool(abstained))
+    return markdown.columns(rows + ([("abstained", "", ", ".join(abstained))] if abstained else []))
 
 
 def _block(each: Block) -> list[Span]:

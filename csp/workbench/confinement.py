@@ -57,7 +57,7 @@ def bubblewrap(view: View, scratch: str) -> list[str]:
     above = [path for path in view.hidden if path in view.root.parents]
     return [
         *("bwrap", "--die-with-parent", "--unshare-all", "--cap-drop", "ALL"),
-        *["--share-net"] * view.network,
+        *(["--share-net"] if view.network else []),
         *("--proc", "/proc", "--dev", "/dev", "--dir", scratch, "--dir", str(Path.home())),
         *each("--ro-bind", view.readable),
         *each("--bind", [*view.writable, view.root]),
@@ -83,7 +83,7 @@ def sandbox_exec(view: View, scratch: str) -> list[str]:
         "(allow signal (target same-sandbox))",
         '(allow file-read-metadata) (allow file-read* (literal "/"))',
         '(allow file* (regex #"^/dev/(null|zero|u?random|fd/)"))',
-        *["(allow network* system-socket)"] * view.network,
+        *(["(allow network* system-socket)"] if view.network else []),
         *(f'({rule} (subpath (param "P{number}")))' for number, (rule, _) in enumerate(rules)),
     ]
     paths = (f"-DP{number}={path.resolve()}" for number, (_, path) in enumerate(rules))

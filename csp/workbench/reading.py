@@ -75,7 +75,7 @@ async def read(site: Site, wanted: Read) -> Outcome:
     if wanted.start > len(lines):
         return Outcome(f"It has {len(lines)} lines.")
     numbered = [
-        f"{number}\t{line[:_MOST_LINE_CHARS]}{' [line cut]' * (len(line) > _MOST_LINE_CHARS)}"
+        f"{number}\t{line[:_MOST_LINE_CHARS]}{' [line cut]' if line[_MOST_LINE_CHARS:] else ''}"
         for number, line in enumerate(lines[wanted.start - 1 :][: wanted.lines], wanted.start)
     ]
     sizes = itertools.accumulate(map(len, numbered))
@@ -87,7 +87,9 @@ async def read(site: Site, wanted: Read) -> Outcome:
 
 async def list_folder(site: Site, wanted: List) -> Outcome:
     paths = (await site.to_read(wanted.path)).iterdir()
-    return _names(sorted(path.name + "/" * path.is_dir() for path in paths if path.name != ".git"))
+    return _names(
+        sorted(path.name + ("/" if path.is_dir() else "") for path in paths if path.name != ".git")
+    )
 
 
 async def glob(site: Site, wanted: Glob) -> Outcome:
@@ -130,5 +132,5 @@ def _without_braces(pattern: str) -> list[str]:
 
 
 def _names(names: list[str]) -> Outcome:
-    more = [f"[And {len(names) - _MOST_NAMES} more.]"] * (len(names) > _MOST_NAMES)
+    more = [f"[And {len(names) - _MOST_NAMES} more.]"] if len(names) > _MOST_NAMES else []
     return Outcome("\n".join(names[:_MOST_NAMES] + more) or "There is nothing.")

@@ -72,7 +72,7 @@ class Listing:
         rules = self._rules_in(folder)
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
-            path = folder + entry.name + "/" * is_folder
+            path = folder + entry.name + ("/" if is_folder else "")
             is_regular = is_folder or entry.is_file(follow_symlinks=False)
             if is_regular and entry.name != ".git" and not _ignores(rules, self._prefix + path):
                 yield path, entry
@@ -130,5 +130,5 @@ def _compile(data: bytes) -> re.Pattern[str]:
 
 def _of_one_entry(regex: str) -> str:
     """pathspec also matches all below a folder. Git judges each entry, which `!` relies on."""
-    regex = regex.replace("(?P<ps_d>/)", r"/\Z") + "." * regex.endswith("/")
+    regex = regex.replace("(?P<ps_d>/)", r"/\Z") + ("." if regex.endswith("/") else "")
     return regex if regex.startswith("^") else ".*" + regex

@@ -76,7 +76,9 @@ def checked_out(git: Git) -> dict[str, list[str]]:
     folders: dict[str, list[str]] = {}
     listed = git("worktree", "list", "--porcelain")
     for folder, branch in re.findall(r"(?m)^worktree (.+)\n.+\nbranch refs/heads/(.+)$", listed):
-        folders.setdefault(branch, []).extend([folder] * os.path.isdir(folder))
+        present = folders.setdefault(branch, [])
+        if os.path.isdir(folder):
+            present.append(folder)
     return folders
 
 

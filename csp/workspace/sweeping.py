@@ -28,7 +28,7 @@ def _remove(git: Git, worktree: Worktree) -> str:
     before = git.commit_of(SALVAGE)
     worktree.salvage()
     git("worktree", "remove", "--force", str(worktree.path))
-    rest = f" What was left in it is on {SALVAGE}." * (git.commit_of(SALVAGE) != before)
+    rest = f" What was left in it is on {SALVAGE}." if git.commit_of(SALVAGE) != before else ""
     return f"Removed {worktree.path}.{rest}"
 
 
@@ -37,8 +37,11 @@ def _remove_branches(git: Git, goals: Collection[str]) -> Iterator[str]:
     checked_out, every = repository.checked_out(git), repository.branches(git)
     is_users = git.branch() and not git.branch().startswith(BRANCH_PREFIX)
     for goal in goals:
-        for branch in [*(b for b in every if b.startswith(f"{goal}-")), *[goal] * (goal in every)]:
-            holders = ["HEAD"] * bool(is_users) + [f"refs/heads/{goal}"] * (branch != goal)
+        of_tasks = [branch for branch in every if branch.startswith(f"{goal}-")]
+        for branch in [*of_tasks, goal] if goal in every else of_tasks:
+            holders = ["HEAD"] if is_users else []
+            if branch != goal:
+                holders.append(f"refs/heads/{goal}")
             if checked_out.get(branch):
                 yield f"Kept {branch}: it is checked out."
             elif any(git.contains(holder, f"refs/heads/{branch}") for holder in holders):

@@ -4,7 +4,7 @@ import textwrap
 
 from csp.gateway.goals.state import Goal
 from csp.gateway.room import Room
-from csp.protocol.goals import GOALS_CHECK, NO_CHECK, Plan, PlannedTask
+from csp.protocol.goals import Plan, PlannedTask
 from csp.protocol.usage import Spending, dollars
 
 _TURNS_A_TASK = (2, 6)  # work and review; and with two setbacks
@@ -26,14 +26,12 @@ def of(room: Room, goal: Goal) -> str:
 
 
 def _task(task: PlannedTask, goal: Goal) -> list[str]:
-    check = {GOALS_CHECK: goal.brief.check, NO_CHECK: ""}.get(task.check, task.check)
-    facts = [
-        *task.detail.splitlines(),
-        *[f"after: {', '.join(task.after)}"] * bool(task.after),
-        f"seat: {task.seat} ({task.reason})",
-        *[f"check: $ {check}" if check else "check: only with the whole"]
-        * (check != goal.brief.check),
-    ]
+    facts = task.detail.splitlines()
+    if task.after:
+        facts.append(f"after: {', '.join(task.after)}")
+    facts.append(f"seat: {task.seat} ({task.reason})")
+    if (check := goal.brief.check_of(task)) != goal.brief.check:
+        facts.append(f"check: $ {check}" if check else "check: only with the whole")
     return [f"[ ] {task.id}: {task.title}", *(textwrap.indent(fact, "    ") for fact in facts)]
 
 
@@ -45,7 +43,8 @@ def _permissions(room: Room, goal: Goal) -> list[str]:
         usual = "keeps its own permission settings, and what it asks comes to you"
         lines.append(f"{agent} {'runs with ' + '; '.join(risks) if risks else usual}.")
     for what, command in (("setup", brief.setup), ("check", brief.check)):
-        lines += [f"CSP runs the {what} as you, outside any sandbox: $ {command}"] * bool(command)
+        if command:
+            lines.append(f"CSP runs the {what} as you, outside any sandbox: $ {command}")
     return lines
 
 
@@ -69,7 +68,7 @@ def _cost(room: Room, goal: Goal, plan: Plan) -> list[str]:
     if spent.tokens:
         tokens = (f"{spent.tokens * n // turns:,}" for n in (low, high))
         cost = (dollars(spent.priced_usd * n / turns) for n in (low, high))
-        priced = f", {' to '.join(cost)}" * bool(spent.cost_usd)
+        priced = f", {' to '.join(cost)}" if spent.cost_usd else ""
         lines[0] += f" If each is like those so far: {' to '.join(tokens)} tokens{priced}."
     limits = (str(share).partition(" of ")[2] for share in goal.budget.shares("run", Spending()))
     return [*lines, f"It pauses at {' or '.join(limits)}."]

@@ -58,7 +58,8 @@ class Foreman:
         await self._in_turn(brief, lambda _: None)  # a worker may be half started
         for worker in brief.workers.keys() & self._room.state.seats.keys():
             output, status = await self.do(brief, chores.Unseat(worker))
-            problems += [output] * status
+            if status:
+                problems.append(output)
         try:
             tidied = await self._in_turn(brief, lambda git: put_away(git, brief))
         except (CspError, OSError) as error:

@@ -49,11 +49,12 @@ def edit(room: Room, by: str, wanted: EditPlan) -> Goal:
         written = document.read(wanted.plan).data
     except document.Invalid as error:
         raise Refused(str(document.Invalid(error.problems, "plan"))) from None
-    if isinstance(written, dict) and (
-        key := min(written.keys() - Plan.model_fields.keys(), default="")
-    ):
-        cure = f" `csp goal start {goal.id} --{key}` changes that." * (key in Commands.model_fields)
-        raise Refused(f"A plan has only `tasks` and `risks`, and no `{key}`.{cure}")
+    keys = written.keys() if isinstance(written, dict) else set()
+    if key := min(keys - Plan.model_fields.keys(), default=""):
+        cause = f"A plan has only `tasks` and `risks`, and no `{key}`."
+        if key in Commands.model_fields:
+            cause += f" `csp goal start {goal.id} --{key}` changes that."
+        raise Refused(cause)
     plan = plans.assigned(plans.checked(written, goal.brief.agents), goal.brief)
     move(room, goal, "propose", by, "the plan was edited", plan=plan)
     return goal
@@ -131,7 +132,7 @@ def _commands_in(wanted: Commands) -> Commands | None:
 
 def _starting_point(goal: Goal) -> str:
     checkout = goal.brief.checkout
-    dirty = ", without what you have not committed" * checkout.is_dirty
+    dirty = ", without what you have not committed" if checkout.is_dirty else ""
     return f"on {goal.brief.branch}, from {checkout.branch or 'HEAD'} at {checkout.head[:7]}{dirty}"
 
 

@@ -53,9 +53,11 @@ def result(room: Room, goal: Goal) -> str:
         _check(goal, events),
         _cost(room, goal),
         run.ended.result if run.ended else "",
-        f"`csp goal diff {goal.id}` shows it, and `csp goal merge {goal.id}` takes it."
-        * (goal.status == "done"),
     ]
+    if goal.status == "done":
+        parts.append(
+            f"`csp goal diff {goal.id}` shows it, and `csp goal merge {goal.id}` takes it."
+        )
     return "\n\n".join(filter(None, parts))
 
 
@@ -75,15 +77,14 @@ def _moment(goal: Goal, record: GoalMoved | GoalNoted) -> Moment:
 
 
 def _task(goal: Goal, task: TaskView, events: list[Event]) -> str:
-    by = f", by {task.seat} in {count(task.attempts, 'turn')}" * bool(task.seat)
+    by = f", by {task.seat} in {count(task.attempts, 'turn')}" if task.seat else ""
     state = "merged" if task.state == "merged" else "not merged"
-    state += f", on `{goal.brief.branch_of(task.id)}`" * (
-        task.state != "merged" and bool(task.seat)
-    )
+    if task.seat and task.state != "merged":
+        state += f", on `{goal.brief.branch_of(task.id)}`"
     line = f"- **{task.id}**: {task.title} ({state}{by})"
     if reviews := [event for event in events if (event.kind, event.task) == ("review", task.id)]:
         said = one_line(_DECISION.sub("", reviews[-1].detail), 300)
-        line += f"\n  {reviews[-1].text}" + f": {said}" * bool(said)
+        line += "\n  " + ": ".join(filter(None, [reviews[-1].text, said]))
     return line
 
 
@@ -94,9 +95,9 @@ def _check(goal: Goal, events: list[Event]) -> str:
         return "**Check:** it has not run."
     last = checks[-1]
     tail = "\n".join(last.detail.splitlines()[-_CHECK_LINES:])
-    return f"**Check:** {last.text}{f', for the task {last.task}' * bool(last.task)}" + (
-        f"\n\n{fenced(tail)}" * bool(tail)
-    )
+    whose = f", for the task {last.task}" if last.task else ""
+    output = f"\n\n{fenced(tail)}" if tail else ""
+    return f"**Check:** {last.text}{whose}{output}"
 
 
 def _cost(room: Room, goal: Goal) -> str:

@@ -20,9 +20,7 @@ class Call:
     room: Room
     session: Session
     seat: Seat
-    pass_on: Callable[
-        [m.Method[Any, Any], object], Awaitable[Any]
-    ]  # a further call of the caller's
+    pass_on: Callable[[m.Method[Any, Any], object], Awaitable[Any]]  # calls as the same caller
 
     def check_position(self, after: int) -> None:
         if after > self.room.state.seq:

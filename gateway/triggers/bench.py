@@ -76,7 +76,8 @@ class Bench:
         if trigger.mode:
             mode = Catalog().load(name := trigger.mode.lower())[name].mode
             casting.params(name, mode, trigger.options)
-            yield from [f"{name} needs a `topic`"] * (not (trigger.topic or mode.topic))
+            if not (trigger.topic or mode.topic):
+                yield f"{name} needs a `topic`"
         if trigger.cron and not is_ever_due:
             yield "none of its times is within its active hours"
         if trigger.webhook and not vault.has(trigger.webhook):

@@ -25,6 +25,5 @@ def look(git: Git, trigger: Trigger, mark: str, now: float) -> tuple[str, Cause 
         reason = f"{branch} has {count(number, 'new commit')}, {old[:7]}..{tip[:7]}"
         return seen, Cause(seen, reason, commits)
     reason = f"{branch} has moved from {old[:7]} to {tip[:7]}"
-    return seen, Cause(
-        seen, reason, reason
-    ) if trigger.git == "moved" and before == branch else None
+    has_moved = trigger.git == "moved" and before == branch
+    return seen, Cause(seen, reason, reason) if has_moved else None

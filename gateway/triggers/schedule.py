@@ -16,7 +16,8 @@ def times(trigger: Trigger, after: float) -> Iterator[float]:
     zone = zone_of(trigger)
     if trigger.at:
         time = (trigger.at if trigger.at.tzinfo else trigger.at.replace(tzinfo=zone)).timestamp()
-        yield from [time] * (time > after and is_active(trigger, time))
+        if time > after and is_active(trigger, time):
+            yield time
     elif trigger.cron:
         from cronsim import CronSim
 

@@ -34,7 +34,9 @@ def texts(trigger: Trigger, cause: Cause, checklist: str) -> tuple[str, str]:
     """Return the topic and its context."""
     text = checklist or trigger.message or trigger.goal or trigger.run or trigger.topic
     data = shorten(plain(cause.data), _MAX_DATA_CHARS).strip()
-    return text, f"What set this off: {cause.reason}. {_UNTRUSTED}\n\n{fenced(data)}" * bool(data)
+    if not data:
+        return text, ""
+    return text, f"What set this off: {cause.reason}. {_UNTRUSTED}\n\n{fenced(data)}"
 
 
 def start(

@@ -132,7 +132,7 @@ def _as_planned(task: _Task) -> PlannedTask:
         needs=[need.lower() for need in task.needs],
         check=word if word in (GOALS_CHECK, NO_CHECK) else _CHECKS.get(word, task.check),
         seat=as_addressed(task.seat),
-        reason="as the plan says" * bool(task.seat),
+        reason="as the plan says" if task.seat else "",
     )
 
 

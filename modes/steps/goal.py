@@ -44,7 +44,7 @@ def render_for_task(stage: Stage, template: str, **extra: object) -> str:
         template,
         task=job.task.title,
         detail=job.task.detail,
-        others="\n".join(f"- {o.task.title}{' (merged)' * o.is_done}" for o in others),
+        others="\n".join(f"- {o.task.title}{' (merged)' if o.is_done else ''}" for o in others),
         command=f"cd {shlex.quote(subfolder)} && {check}" if subfolder and check else check,
         feedback=job.feedback,
         notes=shorten("\n\n".join(job.notes), MAX_SHOWN_CHARS),

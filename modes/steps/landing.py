@@ -71,7 +71,7 @@ class CheckStep(GoalStep):
                 command = project.brief.setup
         yield from project.note(
             "check" if self.command is None else "note",
-            _verdict(command, output) + " on the whole" * (not task),
+            _verdict(command, output) + ("" if task else " on the whole"),
             task=task,
             detail=output.output,
             passed=output.passed,

@@ -104,11 +104,12 @@ class TaskStep(GoalStep):
 
 def _form(brief: Brief) -> str:
     strengths = sorted({word for traits in brief.agents.values() for word in traits.strengths})
-    keys = ', "check": "goal"' * bool(brief.check) + ', "needs": []' * bool(strengths)
-    or_a_command = "" if brief.yes else ", or a narrower command"
-    parts = [
-        _FORM.format(most=plans.MAX_TASKS, keys=keys),
-        _CHECK.format(check=brief.check, or_a_command=or_a_command) * bool(brief.check),
-        f"\n`needs` can name any of: {', '.join(strengths)}." * bool(strengths),
-    ]
-    return "".join(parts)
+    keys = notes = ""
+    if brief.check:
+        or_a_command = "" if brief.yes else ", or a narrower command"
+        keys += ', "check": "goal"'
+        notes += _CHECK.format(check=brief.check, or_a_command=or_a_command)
+    if strengths:
+        keys += ', "needs": []'
+        notes += f"\n`needs` can name any of: {', '.join(strengths)}."
+    return _FORM.format(most=plans.MAX_TASKS, keys=keys) + notes

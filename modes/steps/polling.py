@@ -52,7 +52,7 @@ class PollStep(JudgingStep):
         parts = [
             stage.render(self.prompt, seat=seat).strip(),
             "\n".join(listed[number] for number in foreign),
-            *["Your own, which you do not judge:\n" + "\n".join(own)] * bool(own),
+            *(["Your own, which you do not judge:\n" + "\n".join(own)] if own else []),
             f"Reply with {_OPINION_LINES}",
         ]
         return "\n\n".join(parts)

@@ -69,10 +69,9 @@ class WorkStep(GoalStep):
             done = yield from project.do(
                 chores.Commit(worktree, branch, message, tuple(job.conflicts))
             )
-        job.commit, job.authors = (
-            done.commit,
-            job.authors + [name] * (done.commit != entered.commit),
-        )
+        job.commit = done.commit
+        if done.commit != entered.commit:
+            job.authors.append(name)
         return outcome, done
 
 
@@ -158,5 +157,5 @@ def _fault_in(project: Project, job: Job, done: chores.Done) -> Setback | None:
         return None
     feedback = "Your last turn made no progress: it left the files as they have been before."
     earlier = job.feedback.removeprefix(feedback).strip()
-    summary = f"{job.worker} changed nothing" + " since the check failed" * (not is_empty)
+    summary = f"{job.worker} changed nothing" + ("" if is_empty else " since the check failed")
     return Setback(summary, f"{feedback}\n\n{earlier}".strip(), symptom="no progress")

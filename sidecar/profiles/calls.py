@@ -40,14 +40,16 @@ class Call(NamedTuple):
     def detail(self) -> str:
         """Every argument that has an effect is in it, so a rule for it holds for nothing else."""
         if self.questions:
-            how = ["Answer all at once, with | between the answers."] * (len(self.questions) > 1)
-            return "\n".join([*map(_question, self.questions), *how])
+            blocks = [_question(question) for question in self.questions]
+            if len(blocks) > 1:
+                blocks.append("Answer all at once, with | between the answers.")
+            return "\n".join(blocks)
         is_the_clis = "mcp" not in self.tool and (self.command or self.files)
         rest = {k: v for k, v in self.arguments.items() if not (is_the_clis and k in _REMARKS)}
         command = next((rest.pop(key) for key in _COMMAND if isinstance(rest.get(key), str)), "")
         change = _change(rest)
         facts = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in rest.items()]
-        return "\n".join(filter(None, [*facts, f"$ {command}" * bool(command), change]))
+        return "\n".join(filter(None, [*facts, f"$ {command}" if command else "", change]))
 
     @property
     def command(self) -> str:
@@ -95,8 +97,9 @@ def _question(question: dict[str, Any]) -> str:
     for number, option in enumerate(_options(question), 1):
         meaning = f": {option['description']}" if option.get("description") else ""
         lines.append(f"{number}. {option.get('label')}{meaning}")
-    takes_several = any(question.get(key) for key in _SEVERAL)
-    return "\n".join(lines + ["For several of these, write them out."] * takes_several)
+    if any(question.get(key) for key in _SEVERAL):
+        lines.append("For several of these, write them out.")
+    return "\n".join(lines)
 
 
 def _change(arguments: dict[str, Any]) -> str:

@@ -102,7 +102,7 @@ def _wire(arguments: list[str], wiring: Wiring) -> list[str]:
     """It keeps only the last of a repeated flag, so the user's are merged in."""
     given, arguments = take_option(arguments, "--settings")
     settings = _read_settings(given[-1]) if given else {}
-    for event in (*wiring.hook_events, *[_PERMISSION] * bool(wiring.hook_events)):
+    for event in (*wiring.hook_events, *([_PERMISSION] if wiring.hook_events else [])):
         patience = {"timeout": _PERMISSION_SECONDS} if event == _PERMISSION else {}
         group = {"hooks": [{"type": "command", "command": wiring.hook_command, **patience}]}
         settings.setdefault("hooks", {}).setdefault(event, []).append(group)

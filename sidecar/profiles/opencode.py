@@ -81,7 +81,8 @@ class Cli(Adapter):
             with contextlib.suppress(OSError, http.client.HTTPException):
                 for line in self._stream():
                     if line.startswith(b"data:"):
-                        yield from [Event("idle")] * is_first
+                        if is_first:
+                            yield Event("idle")
                         is_first = False
                         with contextlib.suppress(ValueError, AttributeError, TypeError):
                             yield from self.translate(json.loads(line[5:]))
