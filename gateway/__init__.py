@@ -1,6 +1,10 @@
-"""The process that owns a room. Imports `csp.modes` and below, never a client.
+"""The process that owns a room.
 
-Pure, and tested without sockets: `state` folds records; `roster`, `routing`, `replies` and
-`deliveries` turn commands into records through `room`; `prompts` words what a CLI is given.
-At the edge: `journal`, `tokens`, `hub`, `handlers`, `rpc`, `server` and `main`.
+Pure, and tested without sockets: `state` folds records. `roster`, `routing`, `deliveries`,
+`replies` and `runs` turn commands into records through `room`. `conductor` and `holds` follow up
+each command, and `prompts` words what a CLI is given.
+At the edge: `door`, `server` and `rpc` take a call to its handler, `hub` has `journal` write what
+came of it, and `feeds` streams that. .coveragerc lists every module at the edge.
+
+May import `csp.catalog` and the layers below it, but never `csp.client`.
 """

@@ -3,6 +3,8 @@
     text -> document -> loader (schema, scope) -> Mode -> casting -> Plan -> engine -> tasks
 
 The names here are what a package needs to add a kind of step. docs/modes.md shows how.
+
+May import `csp.protocol` alone.
 """
 
 from csp.modes.engine import Stage

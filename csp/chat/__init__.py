@@ -1,5 +1,8 @@
-"""The human's pane, and its popup. An ordinary client: imports `csp.launcher` and below.
+"""The human's pane, and its popup.
 
-`entry` reads what is typed and `render` draws what is said, both without I/O. `commands` acts
+`csp.slash` reads what is typed and `render` draws what is said, both without I/O. `commands` acts
 through `connection`. The rest are Textual widgets and the two apps made of them.
+
+May import `csp.launcher` and the layers below it, but never
+`csp.gateway`, `csp.catalog` or `csp.modes`: it reaches a room through `csp.client`.
 """

@@ -1,4 +1,6 @@
 """CSP's branches and worktrees in the user's repository.
 
 Nothing here writes to the user's own tree, index or branches, or removes unmerged work.
+
+May import `csp.client` and the layers below it.
 """

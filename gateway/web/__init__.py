@@ -1,4 +1,7 @@
-"""What a browser needs of the gateway: the dashboard's files, signing in, and an event stream."""
+"""What a browser needs of the gateway: the dashboard's files, signing in, and an event stream.
+
+May import all of `csp.gateway` but `main`, which serves these routes.
+"""
 
 from csp.gateway.door import OpenRoute, Route
 from csp.gateway.hub import Hub

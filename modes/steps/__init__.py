@@ -1,4 +1,7 @@
-"""The built-in kinds of step. A package's own are written the same way."""
+"""The built-in kinds of step. A package's own are written the same way.
+
+May import `csp.protocol` and the rest of `csp.modes`.
+"""
 
 from csp.modes.schema import Step
 from csp.modes.steps.asking import ApproveStep, AskStep

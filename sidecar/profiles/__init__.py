@@ -2,6 +2,8 @@
 
 A user's file of the same name changes single keys of a built-in one, and null clears a key.
 A new name starts from the profile that it `extends`, `generic` by default.
+
+May import what `csp.sidecar` may, but not the state machine or the driver, which use it.
 """
 
 import functools

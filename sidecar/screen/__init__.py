@@ -1,4 +1,7 @@
-"""What the wrapped program has drawn: asked of tmux where there is one, else emulated."""
+"""What the wrapped program has drawn: asked of tmux where there is one, else emulated.
+
+May import `csp.protocol`, and nothing else of the sidecar.
+"""
 
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
