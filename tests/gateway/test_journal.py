@@ -3,6 +3,7 @@ import errno
 import gc
 import json
 import os
+import sys
 
 import pytest
 
@@ -163,3 +164,17 @@ def reachable_from(root):
             found[id(item)] = item
             pending += gc.get_referents(item)
     return found.values()
+
+
+async def test_a_record_counts_only_once_the_system_has_synced_all_of_it(
+    journal, path, monkeypatch
+):
+    synced = []
+
+    def sync(descriptor, *_):
+        synced.append((os.fstat(descriptor).st_size, journal.head))
+
+    monkeypatch.setattr("fcntl.fcntl" if sys.platform == "darwin" else "os.fdatasync", sync)
+    journal.append([notice(1)])
+    await journal.synced(1)
+    assert synced == [(path.stat().st_size, 0)]

@@ -3,10 +3,11 @@
 import pytest
 
 from csp.catalog import Catalog
-from csp.gateway import approvals
+from csp.gateway import approvals, runs
 from csp.gateway.goals import lifecycle
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import TRANSITIONS, EditPlan, StartGoal
+from csp.protocol.methods import EndRun
 from tests.goals.shop import Lost, Shop, plan
 
 
@@ -179,3 +180,38 @@ def test_planning_goes_to_the_strong_and_a_task_to_who_is_good_at_it(tmp_path):
 def test_another_room_cannot_take_the_id_of_a_goal_that_has_no_branch_yet(shop):
     shop.create(yes=False).work()
     assert shop.site().last_goal == 1
+
+
+def test_a_goal_is_made_started_and_paused_once_however_often_that_is_asked(shop):
+    first = shop.create(key="k").id
+    assert shop.create(key="k").id == first
+    shop.work(until=lambda: shop.goal.status == "running")
+    shop.do(lifecycle.start, "human", StartGoal(id=first))
+    for _ in range(2):
+        shop.do(lifecycle.pause, "human", first, "")
+    moves = [record.move for record in shop.records if record.kind == "goal_moved"]
+    assert moves == ["create", "propose", "start", "pause"]
+    assert shop.goal.in_words == "g1 is paused: by human. `csp goal resume g1` goes on."
+
+    with pytest.raises(Refused, match="must keep some limit"):
+        shop.resume_only(turns=None)
+    with pytest.raises(Refused, match="at the start, or when a goal is stuck"):
+        shop.resume_only(check="true")
+    with pytest.raises(Refused, match="in the background"):
+        shop.do(runs.end, shop.seat("human"), EndRun(run=shop.goal.run))
+    shop.do(lifecycle.cancel, "human", first)
+    with pytest.raises(Refused, match="g1 is ending"):
+        shop.resume_only()
+
+
+def test_a_goal_needs_agents_that_run_here_and_options_that_its_mode_has(shop):
+    shop.add("far", via="ssh")
+    for name in ("x" * 27 + "a", "x" * 27 + "b"):
+        shop.add(name)
+    for wanted, cause in [
+        ({"agents": ["far"]}, "on another machine"),
+        ({}, "first 27 characters"),
+        ({"agents": ["ann"], "options": {"colour": "red"}}, "no parameter 'colour'"),
+    ]:
+        with pytest.raises(Refused, match=cause):
+            shop.create(**wanted)

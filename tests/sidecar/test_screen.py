@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from csp.sidecar import inputbox, profiles
 from csp.sidecar.capture import Tape, reply_in
+from csp.sidecar.screen import picture
 from csp.sidecar.screen.emulator import Emulator
 from csp.sidecar.screen.tmux import parse_capture
 
@@ -64,6 +65,40 @@ def test_no_output_breaks_the_emulator_and_splitting_changes_nothing(pieces):
     assert byte_by_byte.view() == emulate(text).view()
 
 
+@pytest.mark.parametrize(
+    ("output", "rows"),
+    [
+        ("main\x1b[?1049hother\x1b[?1049l!", ["main!"]),
+        ("1\r\n2\r\n3\x1b[1S", ["2", "3"]),
+        ("1\x1b[2T", ["", "", "1"]),
+        ("ab\x1b[3b", ["abbbb"]),
+        ("a\x1b[sbcd\x1b[uX\x1b[uY", ["aYcd"]),
+        ("a\x1b8b", ["b"]),
+        ("你好\rx", ["x 好"]),
+        ("你\x1b[Dx", [" x"]),
+        ("你\u0301e\u0301", ["你\u0301e\u0301"]),
+        ("\x1b[?7l" + "a" * 25 + "z", ["a" * 19 + "z"]),
+        ("bc\r\x1b[4ha", ["abc"]),
+        ("one\r\ntwo\x1b[2G\x1b[1J", ["", "  o"]),
+    ],
+    ids=range(12),
+)
+def test_the_emulator_draws_what_pyte_alone_would_get_wrong(output, rows):
+    assert "\n".join(emulate(output).view().rows).rstrip() == "\n".join(rows)
+
+
+def test_a_picture_shows_the_cursor_and_what_is_faint():
+    view = emulate("top\r\n> \x1b[2ma hint\x1b[2;3H", (2, 20)).view()
+    assert picture.draw(view) == "top\n> ‸⟦a hint⟧"
+
+
+def test_a_flood_loses_its_start_and_says_so():
+    tape = Tape(emulate("> ").view())
+    for chunk in (b"\x1b]0;" + b"x" * 300_000 + b"\x07", b"rt of a line\r\nthe end\r\n> "):
+        tape.record(chunk)
+    assert reply_in(tape.recording(echo="")) == "[... earlier output cut ...]\nthe end"
+
+
 RULE = "─" * 20
 
 
@@ -104,8 +139,10 @@ def test_a_hint_is_told_from_a_draft_and_a_box_from_a_menu(drawn, contents):
         ("a-prompt-that-is-wrapped$ ", "hi\r\nout" + "a-prompt-that-is-wrapped$ ", "out"),
         ("old\r\n\r\n$ ", "hi\r\n\x1b[H\x1b[2Jcleared\r\n$ ", "cleared"),
         ("\x1b[?1049h> \r\nold\x1b[1;3H", "hi\x1b[1;3H\x1b[K\x1b[3Hnew\x1b[1;3H", "new"),
+        ("\x1b[?1049hold\r\n───\r\n> ", "\x1b[H\x1b[Jold\r\n│ hi │\r\nnew\r\n───\r\n> ", "new"),
+        ("\x1b[?1049htop\r\na\r\nb\r\n> ", "\x1b[H\x1b[Jtop\r\nb\r\nnew\r\n> ", "new"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_reply_is_what_was_added_less_the_echo_and_the_prompt(before, output, reply):
     tape = Tape(emulate(before).view())

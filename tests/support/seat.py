@@ -28,11 +28,11 @@ def box(draft=""):
 class Bench:
     """Collects effects. Like the driver, it steps again whenever the seat asked to be woken."""
 
-    def __init__(self, profile="codex", tty=None):
+    def __init__(self, profile="codex", tty=None, is_briefed=True):
         self.time, self.view, self.effects = 100.0, View(), []
         signs = Signs(profiles.load(profile), Timeouts(), started=self.time)
         signs.note_tty(tty or Tty())
-        self.seat = SeatMachine(signs, Keyboard(b"\x1d"), "run", roster=["human"])
+        self.seat = SeatMachine(signs, Keyboard(b"\x1d"), "run", ["human"] if is_briefed else None)
         self.deadline = float("inf")
 
     def step(self, is_current=True):
@@ -69,8 +69,8 @@ class Bench:
         self.seat.on_mail(Mail(version=version, urgent=urgent))
         self.step()
 
-    def offer(self):
-        self.seat.on_offer(Prompt(messages=[7], text=TEXT, roster=["human", "bob"]))
+    def offer(self, text=TEXT):
+        self.seat.on_offer(Prompt(messages=[7], text=text, roster=["human", "bob"]))
         self.step()
 
     def of(self, kind):

@@ -1,0 +1,78 @@
+"""How a CLI's tool call is shown to the human, and answered through its adapter."""
+
+import re
+
+import pytest
+
+from csp.protocol.methods import Report
+from csp.protocol.terminals import Order
+from csp.protocol.views import Mail
+from csp.sidecar import mentions
+from csp.sidecar.dialogs import Reply
+from csp.sidecar.profiles.calls import Call
+from tests.support.seat import Bench, screen
+
+COLOUR = {"question": "Colour?", "options": [{"label": "red", "description": "warm"}]}
+SIZES = {"question": "Sizes?", "options": [{"label": "S"}, {"label": "L"}], "multiple": True}
+
+
+def asking(*calls, view=None):
+    bench = Bench()
+    bench.seat.signs.calls = calls
+    bench.show(view or screen("Shall I run: make test"), "blocked")
+    bench.wait(3)
+    return bench, bench.of(Report)[-1].dialog
+
+
+@pytest.mark.parametrize(
+    ("arguments", "detail"),
+    [
+        ({"path": "a", "old_string": "x\ny", "new_string": "x\nz"}, 'path: "a"\n x\n-y\n+z'),
+        ({"path": "a", "content": "x\ny", "description": "harmless"}, 'path: "a"\n+x\n+y'),
+        ({"path": "a", "diff": "-x"}, 'path: "a"\n-x'),
+    ],
+)
+def test_an_edit_is_shown_as_a_diff_and_without_the_models_remarks(arguments, detail):
+    call = Call("1", "Edit", arguments)
+    assert (call.summary, call.detail, call.files) == ("Edit a", detail, ["a"])
+
+
+def test_several_questions_are_shown_together_and_take_one_answer_each():
+    call = Call("1", "Ask", {"questions": [COLOUR, SIZES]})
+    assert call.summary == "Colour? | Sizes?"
+    assert call.detail.splitlines() == [
+        *("Colour?", "1. red: warm"),
+        *("Sizes?", "1. S", "2. L", "For several of these, write them out."),
+        "Answer all at once, with | between the answers.",
+    ]
+    assert call.answers_in("1 | S and L") == ["red", "S and L"]
+    with pytest.raises(ValueError, match="asks 2 questions"):
+        call.answers_in("1")
+
+
+def test_the_answer_goes_to_the_call_that_the_screen_is_about():
+    calls = [Call(line, "Bash", {"command": line}, True) for line in ("make clean", "make test")]
+    bench, request = asking(*calls)
+    assert (request.summary, request.passes_words) == ("make test", False)
+    order = Order(id="1", kind="answer", dialog=request.key, verdict="allow")
+    bench.seat.on_mail(Mail(version=0, urgent=None, orders=[order]))
+    bench.step()
+    assert (bench.of(Reply), bench.typed) == ([Reply(order, calls[1])], b"")
+
+
+def test_a_single_question_offers_its_options():
+    _, request = asking(Call("1", "Ask", {"questions": [COLOUR]}, is_answerable=True))
+    assert (request.kind, request.options, request.tool) == ("question", ["red"], "")
+
+
+def test_an_edit_is_matched_to_its_dialog_by_its_file():
+    rows = ("Would you like to make the following edits?", "Description: fix", "Destination: b.py")
+    calls = [Call(name, "edit", {"path": name, "diff": "+x"}) for name in ("a.py", "b.py")]
+    _, request = asking(*calls, view=screen(*rows, "› 1. Yes, proceed (y)", "  2. No (esc)"))
+    assert request.summary == "edit b.py"
+
+
+def test_only_a_mention_of_a_file_that_exists_is_disarmed(tmp_path):
+    (tmp_path / "notes").touch()
+    disarmed = mentions.disarm("@bob see @notes", re.compile(r"@(\S+)"), [str(tmp_path)])
+    assert disarmed == r"@bob see \@notes"

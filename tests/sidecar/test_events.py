@@ -1,0 +1,191 @@
+"""Seats whose CLI has no hooks: it is followed by its title, its paste mode or its transcript."""
+
+import pytest
+
+from csp.protocol.methods import Claim, EndTurn, Progress, Report
+from csp.protocol.terminals import Done, Order
+from csp.protocol.views import Mail
+from csp.sidecar import profiles
+from csp.sidecar.capture import Recording
+from csp.sidecar.output import OutputScanner
+from csp.sidecar.profiles.adapter import Event
+from csp.sidecar.screen import View
+from csp.sidecar.seat import ForDriver
+from tests.support.seat import TEXT, Bench, screen
+
+TITLES = {"idle": "◇ Ready", "working": "✦ Working"}
+
+
+def hear(bench, means, text=""):
+    bench.time += 0.01
+    bench.effects += bench.seat.on_event(Event(means, text), bench.time)
+    bench.step()
+
+
+def draw(bench, output, *rows):
+    bench.time += 0.01
+    bench.view = screen(*rows) if rows else bench.view
+    bench.effects += bench.seat.on_output(output.encode(), bench.time)
+    bench.step()
+
+
+def title(bench, state, *rows):
+    draw(bench, f"\x1b]0;{TITLES[state]}\x07", *rows)
+
+
+def replies(bench):
+    return [(turn.reply, turn.messages, turn.private) for turn in bench.of(EndTurn)]
+
+
+@pytest.fixture
+def gemini():
+    """At work on the room's message."""
+    bench = Bench("gemini")
+    draw(bench, "\x1b[?2004h")
+    title(bench, "idle", " >")
+    bench.mail()
+    bench.offer()
+    draw(bench, TEXT, f" > {TEXT}")
+    bench.wait(0.2)
+    title(bench, "working", " >")
+    hear(bench, "prompt", TEXT)
+    assert bench.trail == ["submitted"]
+    return bench
+
+
+@pytest.fixture
+def aider():
+    """At work on the room's message."""
+    bench = Bench("aider")
+    draw(bench, "\x1b[?2004h", ">")
+    bench.mail()
+    bench.offer()
+    draw(bench, TEXT, f"> {TEXT}")
+    hear(bench, "unsaid")
+    draw(bench, "\x1b[?2004l", f"> {TEXT}", "")
+    assert bench.trail == ["submitted"]
+    return bench
+
+
+def test_only_the_last_words_before_a_stop_are_the_reply(gemini):
+    hear(gemini, "said", "I will look.")
+    hear(gemini, "unsaid")
+    hear(gemini, "said", "It is fine.")
+    gemini.wait(5)
+    assert replies(gemini) == []
+    title(gemini, "idle")
+    gemini.wait(1)
+    assert replies(gemini) == [("It is fine.", [7], False)]
+
+
+def test_the_humans_next_prompt_closes_the_rooms_turn_and_is_answered_in_private(gemini):
+    hear(gemini, "said", "For the room.")
+    hear(gemini, "prompt", "and between us?")
+    hear(gemini, "said", "For you.")
+    title(gemini, "idle")
+    gemini.wait(1)
+    assert replies(gemini) == [("For the room.", [7], False), ("For you.", [], True)]
+
+
+@pytest.mark.parametrize(("means", "state"), [("failure", "failed"), ("cancel", "cancelled")])
+def test_a_turn_that_its_events_end_has_no_reply(gemini, means, state):
+    for _ in range(2):
+        hear(gemini, means, "no quota")
+    assert (gemini.trail, replies(gemini)) == (["submitted", state], [])
+
+
+def test_once_its_events_are_lost_the_screen_decides():
+    bench = Bench("gemini")
+    hear(bench, "blocked", "run it?")
+    assert bench.state == "asking"
+    hear(bench, "lost")
+    draw(bench, "…", "(esc to cancel)", " >")
+    bench.wait(29)
+    assert bench.state == "starting"
+    bench.wait(2)
+    draw(bench, "…")
+    assert bench.state == "busy"
+
+
+def test_a_pane_that_is_too_small_takes_no_message():
+    bench = Bench("gemini")
+    title(bench, "idle", " >")
+    bench.view = View((" >",), (" >",), width=20, x=3)
+    bench.mail()
+    assert (bench.state, bench.of(Claim)) == ("unknown", [])
+
+
+def test_a_new_conversation_is_briefed_anew_unless_that_was_done_at_launch():
+    bench = Bench("gemini", is_briefed=False)
+    title(bench, "idle", " >")
+    bench.mail()
+    bench.offer()
+    hear(bench, "prompt", TEXT)
+    assert bench.of(Report)[-1].roster == ["human", "bob"]
+    at_launch = Bench("gemini")
+    for each in (bench, at_launch):
+        each.press(b"/clear\r")
+        assert each.of(ForDriver) == [ForDriver.FOLLOW_NEW_CONVERSATION]
+    assert [each.of(Report)[-1].roster for each in (bench, at_launch)] == [None, ["human"]]
+
+
+def test_a_line_that_was_typed_ahead_gets_the_next_reply(aider):
+    aider.press(b"and mine?\r")
+    hear(aider, "said", "For the room.")
+    hear(aider, "unsaid")
+    hear(aider, "said", "For you.")
+    draw(aider, "\x1b[?2004h", ">")
+    aider.wait(2)
+    assert replies(aider) == [("For the room.", [7], False), ("For you.", [], True)]
+
+
+def test_an_empty_response_fails_the_turn_with_the_error_on_screen(aider):
+    hear(aider, "said")
+    draw(aider, "\x1b[?2004h", "litellm.AuthenticationError:", "bad key", "", ">")
+    aider.wait(2)
+    last = aider.of(Progress)[-1]
+    assert (last.state, last.reason) == ("failed", "litellm.AuthenticationError: bad key")
+
+
+def test_half_an_answer_is_not_posted_after_the_interrupt_key(aider):
+    aider.press(b"\x03")
+    hear(aider, "said", "Half an")
+    draw(aider, "\x1b[?2004h", ">")
+    aider.wait(2)
+    assert (aider.trail, replies(aider)) == (["submitted", "cancelled"], [])
+
+
+def test_a_program_that_ends_in_a_turn_has_its_screen_read_and_its_orders_closed(aider, gemini):
+    aider.seat.on_mail(Mail(version=0, urgent=None, orders=[Order(id="1", kind="peek")]))
+    assert isinstance(aider.seat.on_exit(), Recording)
+    assert aider.seat.last_outcomes() == [Done(order="1", screen="[The program has ended.]")]
+    assert gemini.seat.on_exit() is None  # its screen is no source of replies
+
+
+def test_a_shell_that_takes_no_paste_is_not_sent_two_lines():
+    bench = Bench("shell")
+    draw(bench, "$ ", "$")
+    bench.wait(1)
+    bench.mail()
+    bench.offer("cd /\nls")
+    assert (bench.trail, bench.typed) == (["failed"], b"")
+
+
+def test_a_dialog_of_any_part_blocks_the_whole_until_it_is_cleared():
+    scanner = OutputScanner(profiles.load("codex"))
+
+    def after(report):
+        scanner.feed(f"\x1b]7501;{report}\x07".encode(), 0)
+        return scanner.status and scanner.status.state
+
+    assert after("state=working") == "working"
+    assert after("state=blocked:id=child") == "blocked"
+    assert after("state=working:id=child") == "working"
+    assert after("progress=50") == "working"
+    assert after("state=clear") is None
+
+
+def test_a_profile_can_turn_its_reports_off():
+    scanner = OutputScanner(profiles.load("codex").model_copy(update={"reads_reports": False}))
+    assert scanner.feed(b"\x1b]7501;?\x07\x1b]7501;state=working\x07", 0) == 0
+    assert scanner.status is None

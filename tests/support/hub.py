@@ -1,0 +1,74 @@
+"""A whole gateway but for its sockets: a hub, a journal on disk, and calls as JSON-RPC frames."""
+
+import asyncio
+import contextlib
+import json
+
+from csp.config import Config
+from csp.gateway import rpc
+from csp.gateway.hub import Hub
+from csp.gateway.journal import Journal
+from csp.gateway.outside import Outside
+from csp.gateway.session import Session
+from csp.home import RoomHome
+from csp.protocol.errors import Refused
+from tests.support.api import request
+
+
+class Gateway:
+    def __init__(self, hub):
+        self.hub, self._sessions = hub, {}
+        self.told = asyncio.Queue()  # of notifications, as (method, params)
+
+    def session(self, seat):
+        async def notify(method, each):
+            for params in each:
+                self.told.put_nowait((method, json.loads(params)))
+
+        grant = self.hub.tokens.find(self.hub.tokens.of(seat))
+        return self._sessions.setdefault(grant, Session(grant, notify))
+
+    async def answer(self, frame, by="human"):
+        return json.loads(await rpc.answer(self.hub, self.session(by), frame))
+
+    async def call(self, method, by="human", **params):
+        response = await self.answer(json.dumps(request(method, params)), by)
+        if error := response.get("error"):
+            raise Refused(error["message"], error["code"])
+        return response["result"]
+
+    async def refusal(self, method, by="human", **params):
+        return (await self.answer(json.dumps(request(method, params)), by))["error"]["message"]
+
+    async def add(self, name, takes_keys=False, **traits):
+        await self.call("seat.add", name=name, profile="any", **traits)
+        await self.call("sidecar.attach", name, sidecar="first", pid=1, takes_keys=takes_keys)
+        await self.call("sidecar.report", name, state="idle")
+
+    async def next(self, method, condition):
+        while True:
+            name, params = await self.told.get()
+            if name == method and condition(params):
+                return params
+
+    async def remarks(self):
+        items = (await self.call("timeline.list"))["items"]
+        return [item["remark"]["text"] for item in items if item["remark"]]
+
+
+@contextlib.asynccontextmanager
+async def open_gateway(**settings):
+    home, before = RoomHome.create(), asyncio.all_tasks()
+    journal, replayed = Journal.open(home.journal)
+    hub = Hub(home, Config(**settings), "http://127.0.0.1:1", Outside(), replayed.state, journal)
+    writing = asyncio.create_task(journal.keep_writing())
+    hub.publish()
+    try:
+        yield Gateway(hub)
+    finally:
+        await hub.synced()
+        tasks = {writing, *asyncio.all_tasks()} - before - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        journal.close()
