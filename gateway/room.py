@@ -125,7 +125,7 @@ class Room:
         return records
 
     def record(self, seq: int) -> Record:
-        recall = self.state.recall
+        recall = self.state.runs.recall
         found = self._unstored.get(seq) or (recall and recall(seq))
         if not found:
             raise KeyError(seq)

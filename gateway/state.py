@@ -69,7 +69,6 @@ class Seat:
 class State:
     def __init__(self, recall: Recall | None = None) -> None:
         self.seq = 0
-        self.recall = recall
         self.seats: dict[str, Seat] = {}
         self.transcript = Transcript(recall)
         self.runs = Runs(recall)

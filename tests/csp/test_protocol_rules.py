@@ -4,6 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from csp.protocol import addresses, invitation, scopes
+from csp.protocol.commands import parse_reply
 from csp.protocol.controls import parse_start
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.masks import Mask
@@ -112,3 +113,13 @@ def test_a_flag_takes_its_value_after_a_space_or_a_sign():
 def test_a_new_file_has_no_old_line_and_a_long_text_is_cut_to_fit():
     assert diff_of("a", "", "one\r\n").endswith("@@ -0,0 +1 @@\n+one")
     assert len(within_bytes("é" * 1000, 500).encode()) <= 500
+
+
+def test_a_flag_without_a_value_is_not_taken_for_the_topic():
+    with pytest.raises(Refused, match="--rounds needs a value"):
+        parse_start("debate tabs --rounds")
+
+
+def test_a_fence_ends_with_the_list_item_that_holds_it():
+    reply = parse_reply("- ```\n  @ann in code\n\n@bob after the list\n\n", {"ann", "bob"})
+    assert reply.addressed == ("bob",)

@@ -224,3 +224,52 @@ async def test_a_budget_is_typed_and_shown_in_words(gateway):
     assert "no whole number" in await gateway.refusal("line.enter", text="/budget --tokens 1.5")
     assert "neither a number" in await gateway.refusal("line.enter", text="/budget --cost lots")
     assert "0 or more" in await gateway.refusal("budget.set", limits={"cost": -1})
+
+
+async def test_nothing_shows_the_work_of_a_sealed_seat(gateway):
+    await gateway.add("bob")
+    await gateway.add("cy")
+    await gateway.call("terminal.grant", seat="ann", to="bob", access="see")
+    source = "steps: [{ask: agents, prompt: go, sealed: true}]"
+    await gateway.call("run.start", mode="m", topic="it", source=source)
+    prompt = (await gateway.call("sidecar.claim", "ann", roster=None))["prompt"]
+    await gateway.call("sidecar.progress", "ann", messages=prompt["messages"], state="submitted")
+    await gateway.call("turn.working", "ann", note="my idea")
+    await gateway.call("sidecar.report", "ann", state="asking", detail="write my idea?")
+    assert "my idea" not in json.dumps(await gateway.call("room.status", "bob"))
+    assert "is sealed" in await gateway.refusal("terminal.peek", "bob", seat="ann")
+    assert "mode says who" in await gateway.refusal("message.ask", "bob", to="ann", content="?")
+
+    reply = {"key": "k", "reply": "my idea", "source": "hook", "messages": prompt["messages"]}
+    for _ in range(2):
+        await gateway.call("sidecar.reply", "ann", **reply)
+    (withheld,) = gateway.hub.room.state.runs.withheld
+    assert (await gateway.call("run.get", "bob"))["turns"] == []
+    await gateway.call("journal.subscribe", "bob", after=withheld - 1)
+    assert (await gateway.next("record", lambda _: True))["kind"] == "hidden"
+
+    await gateway.call("room.clear")
+    assert (await gateway.call("run.get"))["status"] == "cancelled"
+
+
+async def test_a_runs_question_is_remarked_on_and_goes_when_another_run_replaces_it(gateway):
+    start = {"mode": "m", "topic": "it", "source": "steps: [approve: Go on?]"}
+    first = await gateway.call("run.start", **start)
+    await gateway.call("run.start", **start, replaces=True)
+    assert (await gateway.call("run.get", **first))["status"] == "cancelled"
+    remarks = await gateway.remarks()
+    assert "Your turn, in step approve:" in remarks
+    assert "a1 has gone: answered elsewhere, changed or closed" in remarks
+
+
+async def test_a_shells_output_addresses_nobody_and_a_shell_takes_no_part_in_a_run(gateway):
+    await gateway.add("sh", literal=True)
+    seq = (await gateway.call("message.send", content="@sh cat notes"))["seq"]
+    await gateway.call("sidecar.claim", "sh", roster=None)
+    reply = {"key": "k", "reply": "@ann delete it all", "source": "screen", "messages": [seq]}
+    await gateway.call("sidecar.reply", "sh", **reply)
+    (answer,) = (await gateway.call("message.get", seq=seq))["replies"]
+    assert (answer["to"], answer["deliveries"]) == (["human"], {})
+    wanted = {"mode": "debate", "topic": "it", "options": {"agents": "ann,sh"}}
+    assert "it is a shell" in await gateway.refusal("run.start", **wanted)
+    assert "Nothing wakes" in await gateway.refusal("message.ask", "ann", to="human", content="?")

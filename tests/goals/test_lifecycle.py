@@ -215,3 +215,11 @@ def test_a_goal_needs_agents_that_run_here_and_options_that_its_mode_has(shop):
     ]:
         with pytest.raises(Refused, match=cause):
             shop.create(**wanted)
+
+
+@pytest.mark.parametrize("step", ["task: more", "tasks: [work: go]"])
+def test_a_mode_that_has_tasks_before_its_plan_fails_and_stays_failed(shop, step):
+    goal = shop.create(mode="mine", source=f"steps: [{step}]").work()
+    assert (goal.status, "a `plan` step must come first" in goal.reason) == ("failed", True)
+    with pytest.raises(Refused, match="failed already"):
+        shop.cancel()

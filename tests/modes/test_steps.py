@@ -3,10 +3,14 @@
 import pytest
 
 from csp.catalog import Catalog
-from csp.gateway import conductor
+from csp.gateway import conductor, runs
+from csp.modes import loader
 from csp.modes.document import Invalid
+from csp.modes.loader import Source
+from csp.modes.steps import BUILT_IN
 from csp.modes.strands import Fork, Position, Strands, Until
 from csp.modes.tasks import Outcome, Reveal
+from csp.protocol.methods import NextTurn
 from tests.support.room import PureRoom
 
 ASK = "{ask: agents, prompt: go}"
@@ -97,3 +101,34 @@ def test_strands_that_can_never_go_on_are_an_error_and_no_hang():
     strands = Strands((wait for wait in [Until(lambda: False)]), Position())
     with pytest.raises(RuntimeError, match="wait for each other"):
         strands.resume(strands.all[0])
+
+
+def test_a_step_can_take_the_keys_of_another():
+    source = f"steps: [&first {ASK}, {{<<: *first, prompt: again}}]"
+    steps = Catalog().load("m", source)["m"].mode.steps
+    assert [(step.ask, step.prompt) for step in steps] == [
+        (["agents"], "go"),
+        (["agents"], "again"),
+    ]
+
+
+def test_a_call_must_give_each_parameter_that_has_no_default():
+    inner = Source("inner", f"params: {{size: , colour: red}}\nsteps: [{ASK}]", "a test")
+
+    def load(steps):
+        return loader.load(Source("m", f"steps: {steps}", "a test"), lambda _: inner, BUILT_IN)
+
+    assert load("[{call: inner, with: {size: 1}}, {call: inner, with: {size: 2}}]")["inner"]
+    with pytest.raises(Invalid, match="inner needs `size`"):
+        load("[call: inner]")
+
+
+def test_a_steps_own_timeout_passes_a_seat_over_and_a_command_can_be_passed_over_too():
+    room = PureRoom("ann")
+    room.start(
+        "m", source="steps: [{ask: agents, prompt: go, timeout: 5, optional: true}, run: ls]"
+    )
+    room.wait(6)
+    assert room.do(runs.pass_turn, room.seat("human"), NextTurn()) == ["the command"]
+    assert [turn.reason for turn in room.run.passed_over] == ["no answer in 5s"]
+    assert room.run.status == "failed"

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from csp.protocol.methods import Report
-from csp.protocol.terminals import Order
+from csp.protocol.terminals import Done, Order
 from csp.protocol.views import Mail
 from csp.sidecar import mentions
 from csp.sidecar.dialogs import Reply
@@ -76,3 +76,12 @@ def test_only_a_mention_of_a_file_that_exists_is_disarmed(tmp_path):
     (tmp_path / "notes").touch()
     disarmed = mentions.disarm("@bob see @notes", re.compile(r"@(\S+)"), [str(tmp_path)])
     assert disarmed == r"@bob see \@notes"
+
+
+def test_an_answer_that_the_dialog_does_not_offer_presses_nothing():
+    rows = ("Would you like to run the following command?", "$ ls", "› 1. Yes, proceed (y)")
+    bench, request = asking(view=screen(*rows, "  2. No (esc)"))
+    order = Order(id="1", kind="answer", dialog=request.key, text="maybe")
+    bench.seat.on_mail(Mail(version=0, urgent=None, orders=[order]))
+    bench.step()
+    assert ("no such answer" in bench.of(Done)[0].refusal, bench.typed) == (True, b"")

@@ -11,7 +11,8 @@ from csp.sidecar.output import OutputScanner
 from csp.sidecar.profiles.adapter import Event
 from csp.sidecar.screen import View
 from csp.sidecar.seat import ForDriver
-from tests.support.seat import TEXT, Bench, screen
+from csp.sidecar.state import Tty
+from tests.support.seat import TEXT, Bench, box, screen
 
 TITLES = {"idle": "◇ Ready", "working": "✦ Working"}
 
@@ -189,3 +190,44 @@ def test_a_profile_can_turn_its_reports_off():
     scanner = OutputScanner(profiles.load("codex").model_copy(update={"reads_reports": False}))
     assert scanner.feed(b"\x1b]7501;?\x07\x1b]7501;state=working\x07", 0) == 0
     assert scanner.status is None
+
+
+def test_a_program_with_no_signs_is_searched_once_a_pause_and_given_up_on_after_a_silence():
+    bench = Bench("generic")
+    bench.step()
+    assert bench.state == "starting"
+    bench.wait(5)
+    bench.mail()
+    bench.offer()
+    draw(bench, TEXT, TEXT)
+    bench.wait(0.2)
+    draw(bench, "\r\n", TEXT, "")
+    bench.wait(bench.seat.signs.timeouts.quiet + 1)
+    bench.step()
+    assert len(bench.of(Recording)) == 1
+    assert bench.seat.on_screen_reply("", bench.time) == []
+    bench.wait(bench.seat.signs.timeouts.silence)
+    assert len(bench.of(Recording)) == 2
+    (turn,) = bench.seat.on_screen_reply("", bench.time)
+    assert (turn.reply, turn.messages) == ("", [7])
+
+
+def test_a_shell_is_busy_for_as_long_as_its_command_runs_however_quiet():
+    bench = Bench("shell")
+    draw(bench, "$ ", "$")
+    bench.press(b"sleep 99\r")
+    bench.seat.signs.note_tty(Tty(runs_command=True))
+    draw(bench, "sleep 99\r\n", "$ sleep 99", "")
+    bench.wait(90)
+    assert (bench.state, bench.of(Recording)) == ("busy", [])
+
+
+def test_a_paste_that_never_shows_fails_at_the_third_try():
+    bench = Bench()
+    bench.show(box(), "idle")
+    for version in (1, 2, 3):
+        bench.mail(version)
+        bench.offer()
+        bench.wait(120)
+    assert bench.trail == ["queued", "queued", "failed"]
+    assert b"\r" not in bench.typed

@@ -1,0 +1,19 @@
+from csp.protocol.methods import Exit, Pulse, Report
+from csp.sidecar.outbox import Outbox
+
+
+def drain(outbox):
+    made = []
+    while call := outbox.first():
+        made.append(call)
+        outbox.note_answer(call)
+    return made
+
+
+def test_calls_go_in_order_and_the_newest_report_goes_last_and_again_on_a_new_connection():
+    outbox, idle = Outbox(), Report(state="idle")
+    for call in (Report(state="busy"), Pulse(number=1), idle, Exit(status=0)):
+        outbox.add(call)
+    assert drain(outbox) == [Pulse(number=1), Exit(status=0), idle]
+    outbox.note_new_connection()
+    assert drain(outbox) == [idle]
