@@ -27,12 +27,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
             _answer_query(room, seat, reply.query, turn.key, private)
         return
 
-    typed = turn.typed if seat.via != "link" else None  # whoever sits there is not the human
-    if typed and seat.shared and not routing.has_posted(room, HUMAN, turn.key):
-        room.emit(Message(sender=HUMAN, to=[seat.id], content=typed, source="pane", key=turn.key))
-    elif typed and (reply.addressed or reply.controls):
-        routing.resume(room)  # "ask codex about it" is a word from the human
-
+    _hear_what_was_typed(room, seat, turn, reply)
     content = reply.addressed_text if private else turn.reply
     is_posted = bool(content) and reply.says_something
     if is_posted:
@@ -52,6 +47,15 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
             _point_out_strangers(room, seat, reply)
     if reply.query:
         _answer_query(room, seat, reply.query, turn.key, private)
+
+
+def _hear_what_was_typed(room: Room, seat: Seat, turn: EndTurn, reply: Reply) -> None:
+    """The human may have begun the turn in the CLI's own pane."""
+    typed = turn.typed if seat.via != "link" else None  # whoever sits there is not the human
+    if typed and seat.shared and not routing.has_posted(room, HUMAN, turn.key):
+        room.emit(Message(sender=HUMAN, to=[seat.id], content=typed, source="pane", key=turn.key))
+    elif typed and (reply.addressed or reply.controls):
+        routing.resume(room)  # "ask codex about it" is a word from the human
 
 
 def _post_what_is_new(room: Room, seat: Seat, turn: EndTurn, message: Message) -> None:
@@ -151,17 +155,11 @@ def _without_an_answer(
 def _answer_query(
     room: Room, seat: Seat, query: Query | SkillQuery, key: str, private: bool
 ) -> None:
-    message = Message(
-        sender=SYSTEM,
-        to=[seat.id],
-        wakes=[seat.id],
-        content=prompts.history(room.state, query)
-        if isinstance(query, Query)
-        else prompts.disarm(recollection.skill(room, query.name)),
-        source="pane" if private else "api",
-        key=key,
-    )
-    routing.post(room, message)
+    if isinstance(query, Query):
+        content = prompts.history(room.state, query)
+    else:
+        content = prompts.disarm(recollection.skill(room, query.name))
+    routing.post(room, Message.aside(seat.id, content, "pane" if private else "api", key))
 
 
 def _point_out_strangers(room: Room, seat: Seat, reply: Reply) -> None:

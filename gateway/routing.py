@@ -7,7 +7,7 @@ from csp.gateway.room import Room
 from csp.gateway.state import Seat
 from csp.protocol import commands, methods
 from csp.protocol.errors import Code, Refused
-from csp.protocol.names import EVERYONE, HUMAN
+from csp.protocol.names import EVERYONE, HUMAN, as_addressed
 from csp.protocol.records import Continued, Message, Routed, Withheld
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 
@@ -35,13 +35,10 @@ def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
     is_to_all = is_to_everyone(names) and not params.urgent
     if is_to_all and params.turn is not None:
         turns.check_is_meant(prompt, params.turn)
-    # In a run the mode says who speaks next, and that seat is shown what was said.
-    wakes = [] if is_to_all and room.state.runs.current else [s.id for s in seats if s.wakeable]
-    if is_to_all:
-        wakes = floods.without_the_full(room, sender, wakes) or wakes
+    wakes = _to_be_woken(room, sender, seats, is_to_all)
     floods.check(room, sender, wakes)
-    named = map(room.state.message, sorted(sender.submitted.intersection(params.answers)))
-    answered = [message for message in named if not message.turn]
+
+    answered = _answered_by(room, sender, params.answers)
     askers = [message.sender for message in answered]
     expects_answers = sender.wakeable and params.answer_wakes
     message = Message(
@@ -68,7 +65,7 @@ def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
 
 
 def is_to_everyone(names: Iterable[str]) -> bool:
-    return all(name.lower().removeprefix("@") == EVERYONE for name in names)
+    return all(as_addressed(name) == EVERYONE for name in names)
 
 
 def resume(room: Room) -> int:
@@ -95,7 +92,7 @@ def post(room: Room, message: Message) -> Message:
 
 
 def is_past_the_limit(room: Room) -> bool:
-    return room.state.hops >= room.limits.hops
+    return room.state.hops >= room.settings.hop_limit
 
 
 def has_posted(room: Room, sender: str, key: str) -> bool:
@@ -110,6 +107,21 @@ def _posted(room: Room, sender: str, key: str | None) -> Message | None:
             return message.model_copy(update={"seq": seq})
     found = room.state.keys.get(sender, {}).get(key)
     return None if found is None else room.state.message(found)
+
+
+def _to_be_woken(room: Room, sender: Seat, seats: list[Seat], is_to_all: bool) -> list[str]:
+    wakeable = [seat.id for seat in seats if seat.wakeable]
+    if not is_to_all:
+        return wakeable
+    if room.state.runs.current:  # the mode says who speaks next, and that seat is shown this
+        return []
+    return floods.without_the_full(room, sender, wakeable) or wakeable
+
+
+def _answered_by(room: Room, sender: Seat, claimed: list[int]) -> list[Message]:
+    """A seat can answer only what it was given. A turn of a run is answered by other rules."""
+    given = map(room.state.message, sorted(sender.submitted.intersection(claimed)))
+    return [message for message in given if not message.turn]
 
 
 def _check_recipients(sender: Seat, seats: list[Seat], is_urgent: bool) -> None:
@@ -136,7 +148,7 @@ def check_content(content: str) -> None:
 def resolve(room: Room, sender: Seat, names: Iterable[str]) -> list[Seat]:
     seats: list[Seat] = []
     for name in names:
-        if name.lower().removeprefix("@") == EVERYONE:
+        if as_addressed(name) == EVERYONE:
             seats += [s for s in room.state.agents() if s.exit_status is None and s is not sender]
         else:
             seats.append(room.seat(name))

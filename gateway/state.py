@@ -9,7 +9,7 @@ from csp.gateway.ledger import Ledger
 from csp.gateway.outcomes import Outcomes
 from csp.gateway.run_state import Runs
 from csp.gateway.told import Told
-from csp.gateway.triggers.state import Marks
+from csp.gateway.triggers.state import TriggerHistory
 from csp.protocol.context import Part
 from csp.protocol.names import HUMAN
 from csp.protocol.records import (
@@ -75,7 +75,7 @@ class State:
         self.approvals = Queue()
         self.ledger = Ledger()
         self.goals = Goals()
-        self.triggers = Marks()
+        self.triggers = TriggerHistory()
         self.chronicle = Chronicle()
         self.outcomes = Outcomes()
         self.keys: dict[str, dict[str, int]] = {}  # sender -> idempotency key -> seq
@@ -225,7 +225,8 @@ class State:
         seat.doubted_claim += doubted
         if delivery.state in WAITING:
             seat.waiting.update(delivery.messages)
-            seat.queued.update(delivery.messages if delivery.state == "queued" else ())
+            if delivery.state == "queued":
+                seat.queued.update(delivery.messages)
         elif delivery.state == "submitted":
             seat.submitted.update(delivery.messages)
             seat.seen = max(seat.seen, *delivery.messages)

@@ -4,14 +4,14 @@ import re
 import time
 from pathlib import Path
 
-from csp.catalog import Catalog
-from csp.config import Timeouts
+from csp.config import Config
 from csp.gateway import budgets, replay
 from csp.gateway.goals import checklist
 from csp.gateway.goals.state import Goal
-from csp.gateway.room import Limits, Room
+from csp.gateway.room import Room
 from csp.protocol import remarks
 from csp.protocol.goals import Event, GoalView, Moment, TaskView
+from csp.protocol.masks import Mask
 from csp.protocol.records import GoalMoved, GoalNoted
 from csp.protocol.text import count, duration, fenced, one_line
 
@@ -53,9 +53,11 @@ def result(room: Room, goal: Goal) -> str:
         _check(goal, events),
         _cost(room, goal),
         run.ended.result if run.ended else "",
-        f"`csp goal diff {goal.id}` shows it, and `csp goal merge {goal.id}` takes it."
-        * (goal.status == "done"),
     ]
+    if goal.status == "done":
+        parts.append(
+            f"`csp goal diff {goal.id}` shows it, and `csp goal merge {goal.id}` takes it."
+        )
     return "\n\n".join(filter(None, parts))
 
 
@@ -75,15 +77,14 @@ def _moment(goal: Goal, record: GoalMoved | GoalNoted) -> Moment:
 
 
 def _task(goal: Goal, task: TaskView, events: list[Event]) -> str:
-    by = f", by {task.seat} in {count(task.attempts, 'turn')}" * bool(task.seat)
+    by = f", by {task.seat} in {count(task.attempts, 'turn')}" if task.seat else ""
     state = "merged" if task.state == "merged" else "not merged"
-    state += f", on `{goal.brief.branch_of(task.id)}`" * (
-        task.state != "merged" and bool(task.seat)
-    )
+    if task.seat and task.state != "merged":
+        state += f", on `{goal.brief.branch_of(task.id)}`"
     line = f"- **{task.id}**: {task.title} ({state}{by})"
     if reviews := [event for event in events if (event.kind, event.task) == ("review", task.id)]:
         said = one_line(_DECISION.sub("", reviews[-1].detail), 300)
-        line += f"\n  {reviews[-1].text}" + f": {said}" * bool(said)
+        line += "\n  " + ": ".join(filter(None, [reviews[-1].text, said]))
     return line
 
 
@@ -94,9 +95,9 @@ def _check(goal: Goal, events: list[Event]) -> str:
         return "**Check:** it has not run."
     last = checks[-1]
     tail = "\n".join(last.detail.splitlines()[-_CHECK_LINES:])
-    return f"**Check:** {last.text}{f', for the task {last.task}' * bool(last.task)}" + (
-        f"\n\n{fenced(tail)}" * bool(tail)
-    )
+    whose = f", for the task {last.task}" if last.task else ""
+    output = f"\n\n{fenced(tail)}" if tail else ""
+    return f"**Check:** {last.text}{whose}{output}"
 
 
 def _cost(room: Room, goal: Goal) -> str:
@@ -113,6 +114,5 @@ def _cost(room: Room, goal: Goal) -> str:
 
 def stored(journal: Path) -> list[GoalView]:
     """Return the goals of a room that is closed."""
-    limits = Limits(hops=1, context_chars=0, patience=Timeouts().patience, heartbeat=1)
-    room = Room(replay.replay(journal).state, limits, Catalog(), time.time, time.monotonic)
+    room = Room(replay.replay(journal).state, Config(), time.time, time.monotonic, Mask({}).text)
     return [whole(room, goal) for goal in room.state.goals.all.values()]

@@ -34,7 +34,9 @@ def texts(trigger: Trigger, cause: Cause, checklist: str) -> tuple[str, str]:
     """Return the topic and its context."""
     text = checklist or trigger.message or trigger.goal or trigger.run or trigger.topic
     data = shorten(plain(cause.data), _MAX_DATA_CHARS).strip()
-    return text, f"What set this off: {cause.reason}. {_UNTRUSTED}\n\n{fenced(data)}" * bool(data)
+    if not data:
+        return text, ""
+    return text, f"What set this off: {cause.reason}. {_UNTRUSTED}\n\n{fenced(data)}"
 
 
 def start(
@@ -75,7 +77,7 @@ def _start_run(room: Room, trigger: Trigger, wanted: methods.StartRun) -> int:
         by=SYSTEM,
         key=wanted.key,
         setup=runs.set_up(loaded, wanted, runs.company(room, is_attended=False)),
-        patience=room.limits.patience,
+        patience=room.settings.timeouts.patience,
         folder=wanted.folder,
         is_in_the_background=True,
         budget=trigger.budget,
