@@ -5,8 +5,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field
 
-from csp.protocol.choosing import AnyCase
-from csp.protocol.model import Input
+from csp.protocol.model import AnyCase, Input
 from csp.protocol.names import did_you_mean
 
 _PLAIN = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
