@@ -118,9 +118,15 @@ class Door:
         """Any web page can reach loopback, by its address or under a name rebound to it."""
         host, origin = request.host.lower(), request.headers.get("Origin")
         if not self._hosts & {host, re.sub(r":\d+\Z", "", host)}:
-            raise Refused(f"The Host {host[:100]!r} is not in allowed_hosts.", Code.FORBIDDEN)
+            raise Refused(
+                f"The Host {host[:100]!r} is not in allowed_hosts. Add it in csp.toml.",
+                Code.FORBIDDEN,
+            )
         if origin is not None and origin.lower() not in self._own(request) | self._origins:
-            raise Refused(f"The Origin {origin[:100]!r} is not in allowed_origins.", Code.FORBIDDEN)
+            raise Refused(
+                f"The Origin {origin[:100]!r} is not in allowed_origins. Add it in csp.toml.",
+                Code.FORBIDDEN,
+            )
 
     def _authenticate(self, request: web.Request, dialect: Dialect) -> Grant:
         """A token that a person chose may be easy to guess, so it is void on the TLS port."""

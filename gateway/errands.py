@@ -13,7 +13,7 @@ def give(room: Room, seat: Seat, **fields: object) -> Errand:
     if presence is None:
         raise Refused(f"{seat.id} runs no program, so it has no terminal.")
     if presence.sidecar is None or seat.exit_status is not None:
-        raise Refused(f"{seat.id} is offline.")
+        raise Refused(f"{seat.id} is offline. `csp explain {seat.id}` says why.")
     errand = Errand(Order.model_validate({"id": secrets.token_hex(8), **fields}))
     presence.errands[errand.order.id] = errand
     return errand

@@ -81,7 +81,9 @@ async def _write_if_allowed(
         raise Refused(f"{file.name} says that already.")
     await ask(summary, f"{_why(draft)}\n{report}{diff_of(str(file.relative_to(root)), old, new)}")
     if pages.read(file, root) != old:
-        raise Refused(f"{file.name} was changed meanwhile, so nothing was written.")
+        raise Refused(
+            f"{file.name} was changed meanwhile, so nothing was written. Propose it again."
+        )
     pages.write(file, root, new)
 
 

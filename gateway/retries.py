@@ -12,7 +12,7 @@ from csp.protocol.transcript import Card, Entry, Mark
 def retry(room: Room, seq: int | None) -> methods.Retried:
     entries = room.state.transcript
     if seq is not None and seq not in entries:
-        raise Refused(f"There is no message #{seq}.")
+        raise Refused(f"There is no message #{seq}. `csp log` shows the numbers.")
     doubtful = (seq for seq, card in entries.conversation() if _may_be_stuck(card))
     for entry in map(entries.__getitem__, doubtful if seq is None else [seq]):
         if seats := _retriable(room, entry):

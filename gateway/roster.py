@@ -42,7 +42,9 @@ def take(room: Room, seat: Seat, wanted: methods.TakeSeat) -> None:
     if seat.via != "link":
         raise Refused(f"{seat.id} was not invited, so only an owner can say what runs in it.")
     if _is_occupied(room, seat):
-        raise Refused(f"Another sidecar already has the seat {seat.id}.")
+        raise Refused(
+            f"Another sidecar already has the seat {seat.id}. End it, or take another name."
+        )
     _join(room, Joined(seat=seat.id, role=seat.role, via=seat.via, **wanted.model_dump()))
 
 
@@ -110,7 +112,9 @@ def attach(room: Room, seat: Seat, sidecar: methods.Attach) -> None:
         raise Refused(f"{seat.id} is a seat for the API. `seat.add` makes one for a sidecar.")
     presence = room.presence[seat.id]
     if presence.sidecar not in (None, sidecar.sidecar):
-        raise Refused(f"Another sidecar (pid {presence.pid}) already has the seat {seat.id}.")
+        raise Refused(
+            f"Another sidecar (pid {presence.pid}) already has the seat {seat.id}. Use --name."
+        )
     key = f"recovery-{sidecar.sidecar}"  # it attaches anew after each lost connection
     if seat.claimant == sidecar.sidecar:
         deliveries.trust_again(room, seat)

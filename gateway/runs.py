@@ -129,14 +129,16 @@ def _check_authority(room: Room, caller: Seat, wanted: methods.StartRun) -> None
     if wanted.source is not None:  # a mode can run commands, past the CLI's permission prompts
         raise Refused("Only an owner can run a mode from a file.", Code.FORBIDDEN)
     if routing.is_past_the_limit(room) and wanted.mode.lower() != FREEFORM:
-        raise Refused("The loop guard holds new runs until the human speaks.")
+        raise Refused("The loop guard holds new runs until the human speaks. /continue lifts it.")
 
 
 def _check_topic(name: str, topic: str, context: str) -> None:
     if not (topic or context.strip()):
         raise Refused(f"{name} needs a topic.")
     if len((topic + context).encode(errors="replace")) > MAX_MESSAGE_BYTES:
-        raise Refused("The topic and its context are over the limit of 1 MiB.")
+        raise Refused(
+            "The topic and its context are over the limit of 1 MiB. Name a file instead."
+        )
 
 
 def company(room: Room, is_attended: bool) -> casting.Company:

@@ -19,7 +19,7 @@ def grant_for(room: Room, wanted: Lend) -> Granted:
     if wanted.access == "none" and agent.id not in seat.grants:
         raise Refused(f"{agent.id} has no grant of {seat.id}.")
     if wanted.access != "none" and room.presence[seat.id].sidecar is None:
-        raise Refused(f"{seat.id} is offline.")
+        raise Refused(f"{seat.id} is offline. `csp explain {seat.id}` says why.")
     if wanted.access == "type" and not room.presence[seat.id].takes_keys:
         raise Refused(_NO_KEYS.format(seat.id))
     return Granted(seat=seat.id, to=agent.id, access=wanted.access)

@@ -52,7 +52,10 @@ class ToolDesk:
     ) -> ToolResult:
         tool = await self._find(seat, wanted.name)
         if tool.policy == "deny":
-            raise Refused(f"The policy denies {tool.name} to {seat}.", Code.FORBIDDEN)
+            raise Refused(
+                f"The policy denies {tool.name} to {seat}. It is set under [servers] in csp.toml.",
+                Code.FORBIDDEN,
+            )
         is_asking = tool.policy == "ask" and not self._room.state.is_owner(seat)
         basis = "the policy"
         if is_asking:

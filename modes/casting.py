@@ -60,7 +60,7 @@ def _seats(role: str, text: str, company: Company) -> list[str]:
     seats = seats_in(text)
     present = [*company.agents, *filter(None, [company.orchestrator]), HUMAN]
     if not seats:
-        raise Refused(f"--{role} names no seat.")
+        raise Refused(f"--{role} names no seat. `csp status` lists them.")
     for seat in seats:
         if seat in company.unavailable:
             raise Refused(f"{seat} cannot take part: {company.unavailable[seat]}.")

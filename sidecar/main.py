@@ -47,7 +47,9 @@ def run(room: RoomHome, config: Config, launch: Launch) -> int:
     """Return the command's exit status."""
     name, profile, command = launch.name, launch.profile, launch.command
     if not shutil.which(command[0]):
-        raise CspError(f"{command[0]} is not on PATH, or cannot be run.")
+        raise CspError(
+            f"{command[0]} is not on PATH, or cannot be run. Install it, or give its path."
+        )
     with hooks.scratch_folder() as scratch, hooks.listen(scratch) as hook_listener:
         enrolment = Enrolment(room, name, profile, scratch / "token", launch.role, launch.revived)
         if launch.seated:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from csp import access
-from csp.agent.seat import Seat
+from csp.agent.seat import ApiSeat
 from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean
 
@@ -12,10 +12,10 @@ from csp.protocol.names import did_you_mean
 class Command(NamedTuple):
     usage: str
     summary: str
-    run: Callable[[Seat, str], str]
+    run: Callable[[ApiSeat, str], str]
 
 
-def obey(seat: Seat, line: str) -> str:
+def obey(seat: ApiSeat, line: str) -> str:
     """Return what to tell the human."""
     name, *argument = line.strip().removeprefix("/").split(maxsplit=1) or [""]
     if (command := COMMANDS.get(name.lower())) is None:
@@ -26,14 +26,14 @@ def obey(seat: Seat, line: str) -> str:
     return told
 
 
-def _model(seat: Seat, model: str) -> str:
+def _model(seat: ApiSeat, model: str) -> str:
     if model:
         _check_is_idle(seat)
         seat.mind.switch(model)
     return f"The model is {seat.mind.speaker.endpoint}, at {seat.mind.speaker.endpoint.url}."
 
 
-def _level(seat: Seat, word: str) -> str:
+def _level(seat: ApiSeat, word: str) -> str:
     room, name = seat.enrolment.room, seat.enrolment.name
     if word and (level := access.level_of(word)) != access.of(room, name).level:
         access.choose(room, name, access.Access(level=level))
@@ -41,17 +41,17 @@ def _level(seat: Seat, word: str) -> str:
     return f"{now}: {access.LEVELS[now.level]}."
 
 
-def _clear(seat: Seat, _: str) -> str:
+def _clear(seat: ApiSeat, _: str) -> str:
     _check_is_idle(seat)
     seat.mind.start_anew()
     return "A new conversation begins."
 
 
-def _help(seat: Seat, _: str) -> str:
+def _help(seat: ApiSeat, _: str) -> str:
     return "\n".join(f"{f'/{name} {c.usage}':26}{c.summary}" for name, c in COMMANDS.items())
 
 
-def _check_is_idle(seat: Seat) -> None:
+def _check_is_idle(seat: ApiSeat) -> None:
     if seat.is_busy:
         raise CspError("A turn is under way. Wait for it, or interrupt it.")
 

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 
 from csp import config
 from csp.agent import commands, render
-from csp.agent.seat import Seat
+from csp.agent.seat import ApiSeat
 from csp.chat import output
 from csp.chat.commands import keys_in_force
 from csp.chat.composer import Composer
@@ -42,7 +42,7 @@ class Pane(Face):
         self._question: _Question | None = None
         self._question_before_typing: _Question | None = None
         self._was_empty = True
-        self._seat = Seat(enrolment, identity, model, resumes, self)
+        self._seat = ApiSeat(enrolment, identity, model, resumes, self)
 
     def compose(self) -> ComposeResult:
         yield from (self._scrollback, self._input, self._hint)
@@ -153,7 +153,7 @@ class Pane(Face):
                 self._seat.cancel()
 
     def _completions(self, before_cursor: str) -> list[str]:
-        names = [*commands.COMMANDS, "quit", *["approve", "deny"] * bool(self._question)]
+        names = [*commands.COMMANDS, "quit", *(["approve", "deny"] if self._question else [])]
         return [
             f"/{name}" for name in names if before_cursor and f"/{name}".startswith(before_cursor)
         ]

@@ -15,7 +15,7 @@ from csp.agent.mind import Mind
 from csp.agent.reporter import Reporter
 from csp.agent.toolkit import Toolkit
 from csp.client.quick import RoomClosed
-from csp.mcp.seat import Seat as RoomTools
+from csp.mcp.tools import RoomTools
 from csp.protocol.approvals import AskLeave
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.methods import Attach, Claim, EndTurn, Exit, Progress, Pulse
@@ -43,7 +43,7 @@ class Face(Protocol):
     async def ask(self, wanted: AskLeave) -> None: ...
 
 
-class Seat:
+class ApiSeat:
     def __init__(
         self, enrolment: Enrolment, identity: Attach, model: str, resumes: bool, face: Face
     ) -> None:

@@ -128,7 +128,9 @@ class Speaker:
         if response.finish_reason in (None, "error"):
             raise errors.ModelConnectionError(self.endpoint.model, "the stream was cut")
         if response.finish_reason == "content_filter":
-            raise Failure(f"{self.endpoint} refused to answer, or its provider's filter did.")
+            raise Failure(
+                f"{self.endpoint} refused to answer, or its provider's filter did. Reword it."
+            )
         return _encodable(response)
 
 

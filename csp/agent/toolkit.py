@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any
 
-from csp.mcp.seat import Seat
+from csp.mcp.tools import RoomTools
 from csp.protocol.errors import CspError
 from csp.protocol.tools import Tool
 from csp.workbench.bench import TOOLS, Bench
@@ -23,7 +23,7 @@ OWN = [*TOOLS.values(), RESEARCH]
 
 
 class Toolkit:
-    def __init__(self, bench: Bench, room: Seat) -> None:
+    def __init__(self, bench: Bench, room: RoomTools) -> None:
         self.bench, self._room = bench, room
         self._of_the_room: list[Tool] = []
 

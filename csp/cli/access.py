@@ -55,5 +55,5 @@ def _changed(had: access.Access, arguments: argparse.Namespace) -> access.Access
 
 def _real(path: str) -> str:
     if not os.path.exists(real := os.path.realpath(os.path.expanduser(path))):
-        raise CspError(f"There is no {real}.")
+        raise CspError(f"There is no {real}. Create it first.")
     return real

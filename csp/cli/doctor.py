@@ -39,7 +39,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     if arguments.fix and (seat := home.current_seat()):
-        raise CspError(f"--fix is refused inside a seat, and this is {seat}.")
+        raise CspError(
+            f"--fix is refused inside a seat, and this is {seat}. Use a terminal of your own."
+        )
     settings = functools.cache(
         lambda: variables.load().settings
     )  # a fault is for a check to report

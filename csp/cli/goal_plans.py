@@ -81,7 +81,7 @@ def _edit(room: RoomHome, goal: GoalView) -> None:
         files.write_private(draft, _HOW_TO_EDIT + _as_yaml(goal.plan))
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     if subprocess.run(["sh", "-c", f'{editor} "$0"', draft], check=False).returncode:
-        raise CspError(f"{editor} failed, so the plan is as it was.")
+        raise CspError(f"{editor} failed, so the plan is as it was. Check $EDITOR.")
     try:
         call(room, methods.EDIT_PLAN, EditPlan(id=goal.id, plan=files.read_settings(draft)))
     except Refused as error:

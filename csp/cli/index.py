@@ -26,7 +26,7 @@ from csp.search import kept, summaries
 from csp.search.code import Code
 from csp.search.finder import load_model
 from csp.search.memory import Memory
-from csp.search.source import Progress, Source
+from csp.search.source import Headway, Source
 
 if TYPE_CHECKING:
     from csp.search.model import Model
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _add(project: Path, named: list[Path]) -> None:
     for folder in named:
         if not (folder.is_dir() and str(folder).isprintable()):
-            raise CspError(f"{folder} is no folder that can be indexed.")
+            raise CspError(f"{folder} is no folder that can be indexed. Name a folder that exists.")
     known = kept.folders(project)
     if new := [folder for folder in named if folder not in known]:
         kept.keep_folders(project, [*known, *new])
@@ -103,7 +103,7 @@ def _model() -> "Model | None":
 
 
 def _update(source: Source, model: "Model | None") -> None:
-    def steps() -> Iterator[Progress]:
+    def steps() -> Iterator[Headway]:
         yield from source.refresh()
         yield from source.embed(model) if model else ()
 
@@ -120,7 +120,7 @@ def _watch(code: Code, model: "Model | None") -> None:
             _report(code)
 
 
-def _show(steps: Iterable[Progress]) -> None:
+def _show(steps: Iterable[Headway]) -> None:
     """A terminal gets one line that changes, and a log a line for each tenth."""
     is_live, told = sys.stderr.isatty(), None
     write = functools.partial(print, file=sys.stderr, flush=True)

@@ -19,7 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     path = config.user_file() if arguments.user else config.project_file()
     if path.exists():
-        raise CspError(f"{path} exists already, and was left as it is.")
+        raise CspError(
+            f"{path} exists already, and was left as it is. Edit it, or move it away first."
+        )
     template = package_files("csp").joinpath("template.toml").read_text(encoding="utf-8")
     files.write_private(path, template, mode=0o644)
     if arguments.user:

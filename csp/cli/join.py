@@ -86,7 +86,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _profile_of(command: list[str], chosen: str | None) -> Profile:
     if not (names_a_model(command[0]) or shutil.which(command[0])):
-        raise CspError(f"{command[0]} is not on PATH, or cannot be run.")
+        raise CspError(
+            f"{command[0]} is not on PATH, or cannot be run. Install it, or give its path."
+        )
     return profiles.load(chosen) if chosen else profiles.for_command(command)
 
 
@@ -110,7 +112,9 @@ def _sit_down(
     if membership.role != "agent":
         raise CspError(f"{membership.seat} is no agent's seat. `csp invite --seat NAME` makes one.")
     if room.occupied_seats():
-        raise CspError(f"{membership.seat} is running already, in another terminal.")
+        raise CspError(
+            f"{membership.seat} is running already, in another terminal. End that one first."
+        )
     launch = Launch(membership.seat, profile, command, resume=resume)
     return wrap.seat_here(room, config.load(), launch)
 

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING
 from csp import home
 from csp.client import quick
 from csp.home import RoomHome
-from csp.mcp.seat import Seat
 from csp.mcp.server import RoomServer
+from csp.mcp.tools import RoomTools
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id
@@ -38,7 +38,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     if (own := home.current_seat()) and (arguments.name or arguments.role):
-        raise CspError(f"Inside a seat it acts as that seat, and this is {own}.")
+        raise CspError(
+            f"Inside a seat it acts as that seat, and this is {own}. Leave out --name and --role."
+        )
     wanted = {"name": seat_id(arguments.name or "mcp"), "role": arguments.role or "agent"}
 
     @functools.cache  # so a token that is revoked stays so
@@ -49,13 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.mark:
             arguments.mark.unlink(missing_ok=True)
 
-    seat, name = Seat(room, room.token if own else guests_token), own or wanted["name"]
+    seat, name = RoomTools(room, room.token if own else guests_token), own or wanted["name"]
     bench = _bench(arguments.workspace, room, name, seat) if arguments.workspace else None
     asyncio.run(RoomServer(seat, on_listed, bench).serve())
     return 0
 
 
-def _bench(folder: Path, room: RoomHome, name: str, seat: Seat) -> "Bench":
+def _bench(folder: Path, room: RoomHome, name: str, seat: RoomTools) -> "Bench":
     from csp import access
     from csp.workbench.bench import Bench  # every CLI starts this server, and most have their own
 

@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     if not room.journal.exists():
-        raise CspError(f"Room {room.name} has no journal.")
+        raise CspError(f"Room {room.name} has no journal. `csp rooms` lists the rooms.")
     room.check_is_here()
     if room.is_open():
         raise CspError(f"Room {room.name} is open. Close it first, with `csp down`.")

@@ -68,7 +68,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     source, mode = catalog.Catalog().open(arguments.mode)
     if not mode.steps:
-        raise CspError(f"{source.name} has no steps, so there is nothing to run.")
+        raise CspError(
+            f"{source.name} has no steps, so there is nothing to run. See `csp modes list`."
+        )
     if is_for_goals(mode):
         raise CspError(f"{source.name} is for goals: csp goal create TEXT --mode {arguments.mode}")
     options = values.options(arguments.set)
@@ -106,7 +108,9 @@ def _topic_and_context(words: list[str]) -> tuple[str, str]:
     if "-" in words or (has_input and select.select([sys.stdin], [], [], _STDIN_SECONDS)[0]):
         context = values.text_of(["-"]).strip("\r\n")
         if "-" in words and not context.strip():
-            raise CspError("There was nothing on stdin.")
+            raise CspError(
+                "There was nothing on stdin. Pipe the topic in, or give it as an argument."
+            )
         is_the_topic = not topic and "\n" not in context
         return (context, "") if is_the_topic else (topic, context)
     if has_input:

@@ -65,4 +65,6 @@ def text_of(words: list[str]) -> str:
     try:
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeDecodeError as error:
-        raise CspError(f"The text is not UTF-8 text (at byte {error.start}).") from None
+        raise CspError(
+            f"The text is not UTF-8 text (at byte {error.start}). Convert it with iconv."
+        ) from None

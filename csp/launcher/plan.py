@@ -135,7 +135,7 @@ def _split(name: str, command: str | list[str]) -> list[str]:
     except ValueError as error:
         raise CspError(f"The command of seat {name} cannot be read: {error}.") from None
     if not words:
-        raise CspError(f"The command of seat {name} is empty.")
+        raise CspError(f"The command of seat {name} is empty. Write {name}=PROGRAM.")
     if re.match(r"[A-Za-z_]\w*=", words[0]):
         return ["env", *words]
     return [os.path.expanduser(words[0]), *words[1:]]

@@ -12,7 +12,7 @@ from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from csp.mcp.seat import Seat
+from csp.mcp.tools import RoomTools
 from csp.protocol import room_tools
 from csp.protocol.errors import Code, CspError
 from csp.protocol.tools import Tool, ToolResult, Tools
@@ -26,7 +26,9 @@ Context = ServerRequestContext[Any]
 
 
 class RoomServer:
-    def __init__(self, seat: Seat, on_listed: Callable[[], None], bench: "Bench | None") -> None:
+    def __init__(
+        self, seat: RoomTools, on_listed: Callable[[], None], bench: "Bench | None"
+    ) -> None:
         self._seat, self._on_listed, self._bench = seat, on_listed, bench
         self._listeners = InMemorySubscriptionBus()
         self._watching: asyncio.Task[None] | None = None

@@ -15,9 +15,13 @@ def is_inside(path: Path, root: Path) -> bool:
 def check_is_inside(path: Path, root: Path) -> Path:
     """Return its real path."""
     if not is_inside(path, root):
-        raise Refused(f"{path} leads out of {root}, so it is not used.")
+        raise Refused(
+            f"{path} leads out of {root}, so it is not used. Put a copy in the link's place."
+        )
     if path.suffix.lower() == ".md" != path.resolve().suffix.lower():  # to `.env`, say
-        raise Refused(f"{path} leads to a file that is not Markdown, so it is not used.")
+        raise Refused(
+            f"{path} leads to a file that is not Markdown, so it is not used. Remove the link."
+        )
     return path.resolve()
 
 

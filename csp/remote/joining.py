@@ -29,7 +29,9 @@ def join(invitation: Invitation, name: str | None) -> RoomHome:
         answer = quick.post(address, "/enter", "", body, _ANSWER_SECONDS)
         admitted = Admitted.model_validate(answer)
     except ValidationError:
-        raise CspError(f"What answers at {invitation.url} is no room of CSP's.") from None
+        raise CspError(
+            f"What answers at {invitation.url} is no room of CSP's. Ask for a new invitation."
+        ) from None
     except (OSError, ValueError) as error:
         cure = "Is the room open, and is that the address in its [remote] settings?"
         raise CspError(f"Cannot join at {invitation.url}: {error}. {cure}") from None

@@ -11,7 +11,7 @@ from csp.protocol.search import Find
 from csp.search import chunks, kept, readable
 from csp.search.chunks import Chunk
 from csp.search.index import Document
-from csp.search.source import Progress, Source
+from csp.search.source import Headway, Source
 from csp.workspace.listing import Listing
 
 _TICK_NS = 20_000_000  # a second write within one tick of the kernel's clock gets the same time
@@ -24,7 +24,7 @@ class Code(Source):
         self.project = home.project_root()
         super().__init__(home.index_folder() / kept.key_of(self.project) / "code.sqlite")
 
-    def refresh(self) -> Iterator[Progress]:
+    def refresh(self) -> Iterator[Headway]:
         yield from self._match(self.stamps(), self._chunks)
 
     def stamps(self) -> dict[str, int]:

@@ -15,7 +15,7 @@ from csp.search.code import Code
 from csp.search.history import History
 from csp.search.memory import Memory
 from csp.search.ranking import Candidate
-from csp.search.source import Progress, Source
+from csp.search.source import Headway, Source
 from csp.search.terms import Query
 from csp.search.tools import Tools
 
@@ -64,7 +64,7 @@ class Finder:
         hits = budget.fitted(ranking.merged(found, wanted.limit), query, wanted.tokens)
         return Hits(hits=hits, notes=notes)
 
-    def catch_up(self) -> Iterator[Progress]:
+    def catch_up(self) -> Iterator[Headway]:
         """Do what the queries could not wait for. The next query names any failure."""
         for source, model in list(self._behind.items()):
             with contextlib.suppress(CspError, OSError, sqlite3.Error):
@@ -88,7 +88,7 @@ class Finder:
         return source.find(query, model, wanted)
 
 
-def _update(source: Source, model: "Model | None") -> Progress | None:
+def _update(source: Source, model: "Model | None") -> Headway | None:
     """Do as much as a query can wait for. Return how far that got, if it was not all."""
     deadline = time.monotonic() + _READING_SECONDS
     for step in source.refresh():
@@ -97,5 +97,5 @@ def _update(source: Source, model: "Model | None") -> Progress | None:
     for step in source.embed(model) if model else ():
         if step.total > _MOST_TO_EMBED:
             chunks = source.index.size()[1]
-            return Progress(step.work, chunks - step.total, chunks)
+            return Headway(step.work, chunks - step.total, chunks)
     return None

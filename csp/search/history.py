@@ -8,7 +8,7 @@ from csp.home import RoomHome
 from csp.protocol.search import Hit
 from csp.search import chunks
 from csp.search.index import Document, Passage
-from csp.search.source import Progress, Source
+from csp.search.source import Headway, Source
 
 Pages = Callable[[dict[str, Any]], Any]  # what `message.list` takes, and gives
 
@@ -22,7 +22,7 @@ class History(Source):
         super().__init__(room.path / "index" / "history.sqlite")  # it goes when the room does
         self._room, self._pages = room, pages
 
-    def refresh(self) -> Iterator[Progress]:
+    def refresh(self) -> Iterator[Headway]:
         after = self._position()
         while True:
             page = self._pages({"after": after, "oldest": True, "limit": _PAGE})
@@ -31,7 +31,7 @@ class History(Source):
                 after = page["messages"][-1]["seq"]
             if not page["more"]:
                 return
-            yield Progress("Reading the history", after, page["head"])
+            yield Headway("Reading the history", after, page["head"])
 
     def _position(self) -> int:
         """A journal only grows. One that was repaired or replaced is read from its start."""

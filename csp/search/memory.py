@@ -8,7 +8,7 @@ from csp.memory import entries
 from csp.memory.shelf import Shelf
 from csp.search import chunks, kept
 from csp.search.chunks import Chunk
-from csp.search.source import Progress, Source
+from csp.search.source import Headway, Source
 
 
 class Memory(Source):
@@ -18,7 +18,7 @@ class Memory(Source):
         self._shelf = Shelf()
         super().__init__(home.index_folder() / kept.key_of(self._shelf.root) / "memory.sqlite")
 
-    def refresh(self) -> Iterator[Progress]:
+    def refresh(self) -> Iterator[Headway]:
         shelf = self._shelf
         pages = shelf.texts_of([shelf.facts_file, *shelf.log_files()])
         texts = {str(path.relative_to(shelf.root)): text for path, text in pages.items()}

@@ -24,7 +24,7 @@ T = TypeVar("T")
 _DOCUMENTS_A_STEP, _VECTORS_A_STEP = 20, 4
 
 
-class Progress(NamedTuple):
+class Headway(NamedTuple):
     """Work comes in short steps, so that it can be shown, or put off for a query."""
 
     work: str
@@ -46,15 +46,15 @@ class Source(ABC):
         return Index(self._path)
 
     @abstractmethod
-    def refresh(self) -> Iterator[Progress]:
+    def refresh(self) -> Iterator[Headway]:
         """Bring the index's words up to date."""
 
-    def embed(self, model: "Model") -> Iterator[Progress]:
+    def embed(self, model: "Model") -> Iterator[Headway]:
         """Bring its vectors up to date. The first step only counts."""
         vectors = self._vectors_by(model)
         missing = vectors.missing()
         for done in range(0, len(missing), _VECTORS_A_STEP):
-            yield Progress(f"Embedding the {self.kind}", done, len(missing))
+            yield Headway(f"Embedding the {self.kind}", done, len(missing))
             vectors.add(missing[done : done + _VECTORS_A_STEP])
 
     def find(self, query: Query, model: "Model | None", wanted: Find) -> list[Candidate]:
@@ -101,7 +101,7 @@ class Source(ABC):
 
     def _match(
         self, stamps: Mapping[str, int], read: Callable[[str], list[Chunk]]
-    ) -> Iterator[Progress]:
+    ) -> Iterator[Headway]:
         """Make the index have just these documents. Until one is read anew, it gives no hit."""
         known = self.index.stamps()
         self.index.remove(removed := known.keys() - stamps)
@@ -111,7 +111,7 @@ class Source(ABC):
             step = names[done : done + _DOCUMENTS_A_STEP]
             self.changed += self.index.put([Document(n, stamps[n], read(n)) for n in step])
             self._stale.difference_update(step)
-            yield Progress(f"Reading the {self.kind}", done + len(step), len(names))
+            yield Headway(f"Reading the {self.kind}", done + len(step), len(names))
 
     def _vectors_by(self, model: "Model") -> "Vectors":
         from csp.search.vectors import Vectors  # only the extra has numpy

@@ -11,7 +11,7 @@ from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 from csp.search import kept
 from csp.search.code import Code
-from csp.search.source import Progress
+from csp.search.source import Headway
 
 _MAX_CHARS = 600
 _ANSWER_SECONDS = 600
@@ -30,10 +30,10 @@ def lacking(code: Code, within: Collection[Path]) -> list[str]:
     return [name for name in names if _lacks_one(code.text_of(name))]
 
 
-def write(code: Code, room: RoomHome, seat: str, names: list[str]) -> Iterator[Progress]:
+def write(code: Code, room: RoomHome, seat: str, names: list[str]) -> Iterator[Headway]:
     """Each is kept as it comes, so nothing that was paid for is lost to an interruption."""
     for done, name in enumerate(names):
-        yield Progress(f"Asking {seat} for summaries", done, len(names))
+        yield Headway(f"Asking {seat} for summaries", done, len(names))
         if _lacks_one(text := code.text_of(name)):  # else it is a copy of an earlier one
             summary = _ask(room, seat, name)
             if code.text_of(name) == text:

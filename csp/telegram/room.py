@@ -69,7 +69,9 @@ class Room:
             async with asyncio.timeout(_PATIENCE_SECONDS):  # 3.11's wait_for can swallow a cancel
                 await self._ready.wait()
         if self._connection is None:
-            raise Unreachable(f"The gateway of room {self.home.name} does not answer.")
+            raise Unreachable(
+                f"The gateway of room {self.home.name} does not answer. Try `csp doctor`."
+            )
         return self._connection
 
     async def _use(self, connection: link.Connection) -> None:

@@ -68,7 +68,9 @@ def serve(store: Store) -> None:
     """Run the bot, if it is on, until a signal ends it."""
     with store.edit() as state:  # so whoever sees the lock held also sees the right pid
         if is_running(store):
-            raise CspError(f"The bot of room {store.room.name} runs already.")
+            raise CspError(
+                f"The bot of room {store.room.name} runs already. See `csp telegram status`."
+            )
         running = files.lock(store.running_lock)
         state.pid, state.problem = os.getpid(), None
     with running:

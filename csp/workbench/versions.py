@@ -89,7 +89,7 @@ async def commit(site: Site, wanted: Commit) -> Outcome:
     subject = wanted.message.strip().partition("\n")[0]
     await site.ask("git_commit", f"commit: {subject}", f"{wanted.message}\n\n{diff}")
     if await _diff_to_commit(site, paths) != diff:
-        raise Refused("The files were changed meanwhile, so nothing was committed.")
+        raise Refused("The files were changed meanwhile, so nothing was committed. Try again.")
     identity = await asyncio.to_thread(Git(str(site.root)).identity)
     await _git(site, "update-index", "--add", "--remove", "--", *paths)
     done = await _git(site, *identity, "commit", f"--message={wanted.message}", "--", *paths)

@@ -94,7 +94,9 @@ class Foreman:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            raise Refused(f"The pane of {words[0]} took over {_SEAT_SECONDS} s.") from None
+            raise Refused(
+                f"The pane of {words[0]} took over {_SEAT_SECONDS} s. Try `csp doctor`."
+            ) from None
         if done.returncode:
             raise Refused(done.stderr.decode(errors="replace").removeprefix("csp: "))
 

@@ -73,7 +73,10 @@ async def _get_caller(call: Call, _: m.Nothing) -> Caller:
 async def _get_key(call: Call, params: m.OneKey) -> m.Secret:
     grant = call.session.grant
     if (scope := scopes.for_key(params.name)) not in (grant.scopes or ()):
-        raise Refused(f"The token {grant.id} does not have the scope {scope}.", Code.FORBIDDEN)
+        raise Refused(
+            f"The token {grant.id} does not have the scope {scope}. See `csp token --help`.",
+            Code.FORBIDDEN,
+        )
     value = await asyncio.to_thread(vault.get, params.name)
     call.audit(m.GET_KEY, params.name, "secret")
     return m.Secret(name=params.name, value=value)

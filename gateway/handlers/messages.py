@@ -15,7 +15,7 @@ async def _send(call: Call, params: m.Send) -> m.Sent:
 async def _get_message(call: Call, params: m.OneMessage) -> m.Thread:
     entries = call.room.state.transcript
     if params.seq not in entries or not seals.may_read(call.seat, entries[params.seq].message):
-        raise Refused(f"There is no message #{params.seq}.")
+        raise Refused(f"There is no message #{params.seq}. `csp log` shows the numbers.")
     entry = entries[params.seq]
     answers = [entries[seq].view() for seq in entry.replies]
     return m.Thread(message=entry.view(), replies=answers, head=call.room.state.seq)

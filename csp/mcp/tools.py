@@ -22,7 +22,7 @@ _PROGRESS_SECONDS = 5
 _USUAL_HISTORY = 20
 
 
-class Seat:
+class RoomTools:
     def __init__(self, room: RoomHome, token: Callable[[], str]) -> None:
         self._room, self._token = room, token
         self.code_folders: list[str] = []  # to which `search` keeps, for a seat that is confined
