@@ -38,7 +38,7 @@ def install_command(extra: Extra) -> list[str]:
     declared = (line.partition(";") for line in metadata.requires("csp-sidecar") or ())
     of_it = re.compile(rf"extra == .{extra}.")
     wanted = [package.strip() for package, _, marker in declared if of_it.search(marker)]
-    pins = ["--constraint", _PINS.as_uri()] * _PINS.is_file()  # uv splits a path at its spaces
+    pins = ["--constraint", str(_PINS)] * _PINS.is_file()
     return [*_installer(), *wanted, *pins]
 
 

@@ -26,6 +26,7 @@ WORDINGS = {
     "BSD License": "BSD",
     "ISC License (ISCL)": "ISC",
     "Apache 2.0": "Apache-2.0",
+    "Apache License 2.0": "Apache-2.0",
     "Apache Software License": "Apache-2.0",
     "Python Software Foundation License": "PSF-2.0",
     "Mozilla Public License 2.0 (MPL 2.0)": "MPL-2.0",

@@ -30,7 +30,7 @@ def test_it_asks_for_the_extras_packages_and_never_for_csp(uv, extra):
     packages, _, pins = wanted.partition(" --constraint ")
     assert len(packages.split()) == len(PROJECT["optional-dependencies"][extra])
     assert "csp" not in packages
-    assert pins == (ROOT / "requirements" / "dev.txt").as_uri()
+    assert pins == str(ROOT / "requirements" / "dev.txt")
 
 
 @pytest.mark.parametrize(

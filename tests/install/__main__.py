@@ -10,7 +10,7 @@ from tests.install import installers, sources, uses
 
 SOURCES = (sources.wheel, sources.sdist, sources.git_url)
 INSTALLERS = (installers.uv, installers.pip, installers.pipx)
-PINNED = ("--constraint", (sources.ROOT / "requirements" / "run.txt").as_uri())
+PINNED = ("--constraint", sources.ROOT / "requirements" / "run.txt")
 
 
 def check(make_source, install, *flags, with_extras=False):

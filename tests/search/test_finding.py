@@ -163,7 +163,8 @@ def test_the_memory_and_the_callers_own_tools_are_searched(search):
     assert places(search("zebra", ["tools"])) == []
 
 
-def test_a_model_that_cannot_be_had_leaves_the_words_and_a_note(search):
+def test_a_model_that_cannot_be_had_leaves_the_words_and_a_note(search, monkeypatch):
+    monkeypatch.setattr("csp.extras.has", lambda _: True)  # Python 3.15 has no onnxruntime
     write({"a.txt": "zebra", home.config_folder() / "csp.toml": '[search]\nmodel = "./none"'})
     found = search("zebra")
     assert places(found) == ["a.txt:1"]
