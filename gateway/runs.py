@@ -136,9 +136,7 @@ def _check_topic(name: str, topic: str, context: str) -> None:
     if not (topic or context.strip()):
         raise Refused(f"{name} needs a topic.")
     if len((topic + context).encode(errors="replace")) > MAX_MESSAGE_BYTES:
-        raise Refused(
-            "The topic and its context are over the limit of 1 MiB. Name a file instead."
-        )
+        raise Refused("The topic and its context are over the limit of 1 MiB. Name a file instead.")
 
 
 def company(room: Room, is_attended: bool) -> casting.Company:

@@ -17,7 +17,7 @@ jobs:
   everything:
     name: Linux, with the real CLIs
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     # The tests need root, network namespaces and Debian's chromium. Ubuntu's is a snap.
     container:
       image: node:22-bookworm
@@ -25,6 +25,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
+      - run: bin/test --all -m slow_start
+      - run: bin/cover
 
   portable:
     name: ${{ matrix.os }}, Python ${{ matrix.python }} ${{ matrix.flags }}
@@ -43,9 +45,9 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - if: runner.os == 'macOS'
-        run: brew install tmux
+        run: brew install tmux jq
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install --yes tmux
       - run: pipx install uv
-      - run: bin/test ${{ matrix.flags }}
+      - run: bin/test ${{ matrix.flags }} --rooms
       - run: bin/check-install

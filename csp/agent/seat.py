@@ -164,7 +164,8 @@ class ApiSeat:
             record("allowed")
 
         def record(event: audit.Event) -> None:
-            about = f"{self.enrolment.name}, in its pane: {wanted.summary}"
+            # Not its summary: only the gateway could mask a key in that.
+            about = f"{self.enrolment.name}, in its pane: {wanted.tool or 'a request'}"
             audit.write(event, HUMAN, "approval", about, self.enrolment.room.name)
 
         self.reporter.asking(one_line(wanted.summary))
