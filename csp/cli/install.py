@@ -1,8 +1,8 @@
 """It adds packages to the Python environment that CSP runs in. Run it again after a reinstall.
 
 examples:
-  csp install agent     # seats for models that have no CLI
-  csp install search    # search by meaning, with a local model
+  csp install agent  # seats for models that have no CLI
+  csp install search  # search by meaning, with a local model
 """
 
 import argparse
@@ -14,7 +14,7 @@ from csp.protocol.errors import CspError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("extra", choices=list(extras.PURPOSES), type=str.lower)
+    parser.add_argument("extra", choices=list(extras.PURPOSES), type=str.lower, help="the part")
 
 
 def run(arguments: argparse.Namespace) -> int:

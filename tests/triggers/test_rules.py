@@ -266,7 +266,9 @@ def test_a_webhook_must_be_signed_and_fresh_and_is_known_again():
 
 def test_a_goal_that_it_starts_gets_the_payload_as_data_and_waits_for_the_humans_word(tmp_path):
     shop = Shop(tmp_path)
-    wanted = Trigger.model_validate({"cron": "0 3 * * *", "goal": "Mend it", "check": "true"})
+    wanted = Trigger.model_validate(
+        {"cron": "0 3 * * *", "goal": "Mend it", "check": "true", "budget": {"turns": 9}}
+    )
     shop.do(starts.start, "t", wanted, Cause("m", "a test", "the payload"), shop.site(), "")
     shop.id = "g1"
     assert shop.work().status == "planned"
