@@ -22,11 +22,17 @@ locate_python() {
 find_python() {
   local name
   if [ "${CSP_PYTHON:-}" ]; then
-    locate_python "$CSP_PYTHON" && return
-  else
-    for name in python3 3.14 3.13 3.12 3.11 3.15; do locate_python "$name" && return; done
+    locate_python "$CSP_PYTHON" || die "CSP_PYTHON is $CSP_PYTHON, which is no installed Python 3.11 or newer."
+    return
   fi
-  command -v uv >/dev/null && echo '>=3.11'
+  for name in python3 3.14 3.13 3.12 3.11 3.15; do locate_python "$name" && return; done
+  command -v uv >/dev/null || die "CSP needs Python 3.11 or newer, or uv."
+  echo '>=3.11'
+}
+
+# Usage: has_the_chosen_python VENV. Without CSP_PYTHON, whichever it has will do.
+has_the_chosen_python() {
+  [ -z "${CSP_PYTHON:-}" ] || { [ -f "$1/chosen" ] && [ "$(<"$1/chosen")" = "$CSP_PYTHON" ]; }
 }
 
 # Usage: ensure_environment VENV PINS. The stamp is a copy of the pins, with the project's
@@ -34,7 +40,7 @@ find_python() {
 ensure_environment() {
   local venv=$1 pins=$2 wanted
   wanted="$root $(<"$pins") $(<"$root/pyproject.toml")"
-  is_current() { [ -x "$venv/bin/python" ] && [ -f "$venv/stamp" ] && [ "$(<"$venv/stamp")" = "$wanted" ]; }
+  is_current() { [ -x "$venv/bin/python" ] && [ -f "$venv/stamp" ] && [ "$(<"$venv/stamp")" = "$wanted" ] && has_the_chosen_python "$venv"; }
   is_current && return
 
   local lock="$venv.lock"
@@ -47,21 +53,23 @@ ensure_environment() {
   is_current || install_environment "$venv" "$pins" >&2 </dev/null || status=1
   [ "$status" = 0 ] && printf '%s' "$wanted" >"$venv/stamp"
   rm -f "$lock"
-  [ "$status" = 0 ] || die "Could not set up $venv. The installer's message is above."
+  [ "$status" = 0 ] || die "Could not set up $venv. The cause is above. CSP_PYTHON=3.12, say, chooses another Python."
 }
 
 install_environment() (
-  local venv=$1 pins=$2 python
-  python=$(find_python) || { say "CSP needs Python 3.11 or newer, or uv."; return 1; }
+  local venv=$1 pins=$2 python quiet=--quiet
+  [ -t 2 ] && quiet=''
+  python=$(find_python) || return
   say "Setting up $venv. This happens once."
+  has_the_chosen_python "$venv" || { rm -rf "$venv" && mkdir "$venv" && printf '%s' "$CSP_PYTHON" >"$venv/chosen"; }
   cd "$root" || return  # the user's project could bring a pip.py, or name an index for uv
   if command -v uv >/dev/null; then
     { [ -x "$venv/bin/python" ] || uv venv --quiet --allow-existing --python "$python" "$venv"; } &&
-      uv pip install --quiet --compile-bytecode --python "$venv" --requirement "$pins" &&
+      uv pip install $quiet --compile-bytecode --python "$venv" --requirement "$pins" &&
       uv pip install --quiet --python "$venv" --no-deps --no-build-isolation --editable "$root"
   else
     "$python" -m venv "$venv" &&
-      "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$pins" &&
+      "$venv/bin/python" -m pip install $quiet --disable-pip-version-check --requirement "$pins" &&
       "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
         --no-deps --no-build-isolation --editable "$root"
   fi

@@ -15,7 +15,7 @@ from csp import audit, files, home
 from csp.protocol import slips
 from csp.protocol.addresses import HOST, check_url
 from csp.protocol.chat_colours import ChatColours, Theme, ThemeName, theme_named
-from csp.protocol.chat_keys import ChatKeys
+from csp.protocol.chat_keys import ChatKeys, spelled
 from csp.protocol.choosing import Routing, Traits
 from csp.protocol.errors import CspError
 from csp.protocol.goals import GoalSettings
@@ -39,7 +39,7 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 def _check_hotkey(text: str) -> str:
-    hotkey = text.lower().replace(" ", "").replace("-", "+")
+    hotkey = spelled(text)
     # Ctrl with h, i, j or m is Backspace, Tab or Enter, and every CLI needs c and d.
     if not re.fullmatch(r"none|ctrl\+[abefgkln-z\]\\]|alt\+[a-z0-9]", hotkey):
         raise ValueError(

@@ -14,9 +14,9 @@ from csp.agent.seat import ApiSeat
 from csp.chat import output
 from csp.chat.commands import keys_in_force
 from csp.chat.composer import Composer
-from csp.chat.face import Face
 from csp.chat.memory import InputMemory
 from csp.chat.scrollback import Scrollback
+from csp.chat.themed_app import ThemedApp
 from csp.protocol.approvals import AskLeave
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.methods import Attach
@@ -33,7 +33,7 @@ class _Question(NamedTuple):
     answer: asyncio.Future[None]
 
 
-class Pane(Face):
+class Pane(ThemedApp):
     def __init__(self, enrolment: Enrolment, identity: Attach, model: str, resumes: bool) -> None:
         memory = InputMemory(enrolment.room.conversations / f"{enrolment.name}.input.json")
         super().__init__(config.load().chat, memory, self._completions)

@@ -9,10 +9,10 @@ from textual.app import ComposeResult
 from textual.timer import Timer
 
 from csp.chat import notices, oversight_render, render, run_render
-from csp.chat.base import InputApp
 from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
+from csp.chat.input_app import InputApp
 from csp.chat.scrollback import Scrollback
 from csp.config import Config
 from csp.home import RoomHome
@@ -99,7 +99,7 @@ class ChatApp(InputApp):
         if self.connection.seat != HUMAN:
             lines.insert(0, f"You are {self.connection.seat}.")
         if self._pane and self._hotkey != "none":
-            lines.append(f"From an agent's pane, {self._hotkey} writes here.")
+            lines.append(f"From a CLI's pane, {label(self._hotkey)} writes here.")
         return Text.assemble(
             (f"Room {self.connection.room.name}\n", "bold"), (" ".join(lines), "notice")
         )

@@ -6,10 +6,10 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 
 from csp import config
-from csp.chat.base import InputApp
 from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
+from csp.chat.input_app import InputApp
 from csp.home import RoomHome
 from csp.protocol.errors import CspError
 from csp.protocol.text import plain

@@ -14,7 +14,7 @@ from csp.cli import offers
 from csp.home import RoomHome
 from csp.launcher import afar, plan, rooms
 from csp.legacy import variables
-from csp.protocol.errors import CspError
+from csp.protocol.errors import WrongUsage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.ssh is not None:
         seat = afar.plan_on(arguments.ssh, arguments.seat, arguments.folder or "", settings)
     elif arguments.folder is not None:
-        raise CspError("--folder goes with --ssh. Here, a seat works where you run `csp add`.")
+        raise WrongUsage("--folder goes with --ssh. Here, a seat works where you run `csp add`.")
     else:
         seat = plan.for_seat(arguments.seat, settings)
     room = RoomHome.find(arguments.room)

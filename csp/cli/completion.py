@@ -10,6 +10,7 @@ examples:
 import argparse
 import contextlib
 import os
+import re
 from collections.abc import Iterable
 
 import argcomplete
@@ -84,16 +85,20 @@ def _names_for(action: argparse.Action, parsed: argparse.Namespace) -> Iterable[
 
         return [*profiles.names(), *(settings := config.load()).seats, *settings.presets]
     if kind in _NAMES_A_SEAT or (kind == "ID" and command in _ID_IS_A_SEAT):
-        return _ids(parsed, "room.status", "seats")
+        return _ids("room.status", "seats")
     if command == "goal" and not action.option_strings:
-        from csp.cli.goal import ACTIONS
+        from csp.cli.goal import ACTIONS, TAKE_NO_ID
 
-        return _ids(parsed, *_LISTS_OF_IDS[command]) if parsed.action else ACTIONS
+        if not parsed.action:
+            return ACTIONS
+        return [] if parsed.action in TAKE_NO_ID else _ids(*_LISTS_OF_IDS[command])
     if kind == "ID" and command in _LISTS_OF_IDS:
-        return _ids(parsed, *_LISTS_OF_IDS[command])
+        return _ids(*_LISTS_OF_IDS[command])
     return []
 
 
-def _ids(parsed: argparse.Namespace, method: str, field: str) -> list[str]:
-    result = quick.call_once(RoomHome.find(parsed.room), method, timeout=_SECONDS)
+def _ids(method: str, field: str) -> list[str]:
+    # Not from the parser, which drops a command's flags when the line is unfinished.
+    named = re.search(r"\s--room[\s=]+['\"]?([^\s'\"]+)", os.environ.get("COMP_LINE", ""))
+    result = quick.call_once(RoomHome.find(named[1] if named else None), method, timeout=_SECONDS)
     return [entry["id"] for entry in result[field]]

@@ -31,7 +31,7 @@ from csp.launcher import plan, rooms
 from csp.launcher.tmux import Session
 from csp.legacy import variables
 from csp.protocol import controls, methods
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.goals import (
     AT_REST,
     CreateGoal,
@@ -46,6 +46,7 @@ from csp.protocol.names import did_you_mean
 from csp.protocol.usage import MEASURES, Limits
 from csp.workspace import repository
 
+TAKE_NO_ID = ("create", "list", "clean")
 _VARIABLES = ("PATH", "VIRTUAL_ENV")  # they are stored, so only those that hold no secret
 _LIMITS = {f"max_{unit}" for unit in MEASURES}
 _COMMANDS, _WAITING = {"check", "setup"}, {"wait", "timeout"}
@@ -80,19 +81,19 @@ def run(arguments: argparse.Namespace) -> int:
     name = (arguments.action or "list").lower()
     if name not in ACTIONS:
         hint = did_you_mean(name, ACTIONS) or " To make one: csp goal create TEXT"
-        raise CspError(f"`csp goal` has no action {name!r}.{hint}")
+        raise WrongUsage(f"`csp goal` has no action {name!r}.{hint}")
     action, flags = ACTIONS[name]
     others = {flag for _, own in ACTIONS.values() for flag in own} - flags
     if stray := [flag for flag in sorted(others) if getattr(arguments, flag, None) is not None]:
-        raise CspError(f"`csp goal {name}` takes no --{stray[0].replace('_', '-')}.")
+        raise WrongUsage(f"`csp goal {name}` takes no --{stray[0].replace('_', '-')}.")
     if (seat := current_seat()) and name not in ("list", "show", "result"):
         raise CspError(f"`csp goal {name}` is refused inside a seat, and this is {seat}.")
     if arguments.json and name in ("diff", "merge", "clean"):
-        raise CspError(f"`csp goal {name}` takes no --json.")
+        raise WrongUsage(f"`csp goal {name}` takes no --json.")
     room = RoomHome.find(arguments.room)
-    if name not in ("create", "list", "clean"):
+    if name not in TAKE_NO_ID:
         if not arguments.words or (arguments.words[1:] and name != "resume"):
-            raise CspError(f"Name one goal: csp goal {name} g1. `csp goal list` shows them.")
+            raise WrongUsage(f"Name one goal: csp goal {name} g1. `csp goal list` shows them.")
         arguments.id = arguments.words[0]
     try:
         return action(room, arguments)

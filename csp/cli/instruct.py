@@ -10,7 +10,7 @@ import argparse
 from csp import files, instructions
 from csp.cli import values
 from csp.home import RoomHome
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import plain
 
 
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.text and arguments.clear:
-        raise CspError("Give either a text, or --clear.")
+        raise WrongUsage("Give either a text, or --clear.")
     room = (RoomHome.create if arguments.text else RoomHome.find)(arguments.room)
     file = room.path / instructions.FILE_NAME
     if arguments.text:

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from csp import config
 from csp.home import Membership, RoomHome
 from csp.protocol import invitation
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.model import Model
 from csp.protocol.providers import names_a_model
 from csp.remote import joining
@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         return _for_a_pane_elsewhere(*arguments.over_ssh)
     command = [word[1:] for word in arguments.command]
     if arguments.leave and (arguments.invitation or command):
-        raise CspError("--leave takes only --room.")
+        raise WrongUsage("--leave takes only --room.")
     profile = _profile_of(command, arguments.profile) if command else None  # before a code is spent
     if arguments.invitation:
         text = sys.stdin.readline() if arguments.invitation == "-" else arguments.invitation
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     ):
         return 0
     if membership.role == "agent":
-        raise CspError(f"Name the program to run: csp join --room {room.name} -- COMMAND ...")
+        raise WrongUsage(f"Name the program to run: csp join --room {room.name} -- COMMAND ...")
     from csp.cli import chat
 
     return chat.show(room)

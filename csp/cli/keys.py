@@ -17,7 +17,7 @@ import sys
 from csp import audit, vault
 from csp.cli import values
 from csp.cli.table import print_table
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.masks import SHORTEST_SECRET
 from csp.protocol.names import HUMAN, key_name
 
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "list":
         _list(arguments.json)
     elif arguments.name is None:
-        raise CspError(f"Name the key: csp keys {arguments.action} NAME")
+        raise WrongUsage(f"Name the key: csp keys {arguments.action} NAME")
     elif arguments.action == "set":
         _set(key_name(arguments.name))
     else:

@@ -6,7 +6,7 @@ import sys
 
 from csp.cli import commands, parsing
 from csp.home import current_seat
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import plain
 
 
@@ -31,6 +31,8 @@ def main(words: list[str] | None = None) -> int:
         return 0
     except TimeoutError:
         return _fail("The gateway did not answer in time. Try `csp doctor`.")
+    except WrongUsage as error:
+        return _fail(str(error), status=2)
     except (CspError, OSError) as error:
         return _fail(str(error))
     except KeyboardInterrupt:
@@ -38,6 +40,6 @@ def main(words: list[str] | None = None) -> int:
     return status
 
 
-def _fail(message: str) -> int:
+def _fail(message: str, status: int = 1) -> int:
     print(f"csp: {plain(message)}", file=sys.stderr)
-    return 1
+    return status

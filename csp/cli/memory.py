@@ -16,7 +16,7 @@ from csp.client import quick
 from csp.home import RoomHome
 from csp.memory.shelf import Shelf
 from csp.protocol import methods
-from csp.protocol.errors import CspError
+from csp.protocol.errors import WrongUsage
 from csp.protocol.memory import Fact, Facts
 from csp.protocol.names import HUMAN
 
@@ -32,7 +32,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     action, words = arguments.action, arguments.words
     if (action == "list") == bool(words) or (action == "forget" and words[1:]):
-        raise CspError("Write `csp memory list`, `csp memory add TEXT` or `csp memory forget ID`.")
+        raise WrongUsage(
+            "Write `csp memory list`, `csp memory add TEXT` or `csp memory forget ID`."
+        )
     room = RoomHome.find(arguments.room)
     keeper = _TheRoom(room) if room.is_open() or home.current_seat() else _TheFiles()
     if action == "list":

@@ -15,7 +15,7 @@ from csp import catalog
 from csp.cli.table import print_table
 from csp.modes import loader
 from csp.modes.document import Invalid
-from csp.protocol.errors import CspError
+from csp.protocol.errors import WrongUsage
 from csp.protocol.text import one_line, plain
 
 _ACTIONS = ("list", "show", "check", "schema")
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.action == "schema":
         print(json.dumps(loader.json_schema(catalog.step_kinds()), indent=2))
     elif not arguments.modes:
-        raise CspError(f"Name the mode: csp modes {arguments.action} MODE")
+        raise WrongUsage(f"Name the mode: csp modes {arguments.action} MODE")
     elif arguments.action == "check":
         return max(map(_check, arguments.modes))
     else:

@@ -16,6 +16,7 @@ class CommandParser(argparse.ArgumentParser):
         summary = (commands.SUMMARIES | commands.INTERNAL)[name]
         description = f"{summary[0].upper()}{summary[1:]}."
         super().__init__(f"csp {name}", description=description, formatter_class=_formatter)
+        self.allow_abbrev = False  # a script that shortened a flag would break on a new one
         self.add_argument("--room", metavar="NAME", default=room, help=_ROOM_HELP)
         self.module.configure(self)
         self.set_defaults(run=self.module.run, name_of_command=name)
@@ -31,6 +32,7 @@ class CommandParser(argparse.ArgumentParser):
 class TopParser(argparse.ArgumentParser):
     def __init__(self) -> None:
         super().__init__("csp", "csp [--room NAME] COMMAND ...", formatter_class=_formatter)
+        self.allow_abbrev = False
         self.add_argument("--room", metavar="NAME", help=_ROOM_HELP)
         self.add_argument("--version", action="store_true", help="print the version")
 

@@ -18,7 +18,7 @@ from csp import config
 from csp.cli.table import print_table
 from csp.launcher import abilities, plan, rooms, tmux
 from csp.launcher.trial import trial_of
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import one_line
 from csp.sidecar import profiles
 from csp.sidecar.screen import picture
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         print_table(("PROFILE", "FROM", "PROGRAM"), *map(_summary, profiles.names()))
         return 0
     if arguments.seat is None:
-        raise CspError("Name what to check: csp profiles check NAME")
+        raise WrongUsage("Name what to check: csp profiles check NAME")
     return _check(arguments.seat)
 
 

@@ -10,7 +10,7 @@ import json
 from csp.cli.table import print_table
 from csp.client import quick
 from csp.home import RoomHome
-from csp.protocol.errors import CspError
+from csp.protocol.errors import WrongUsage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room, is_revoking = RoomHome.find(arguments.room), arguments.action == "revoke"
     if is_revoking != (arguments.id is not None):
-        raise CspError("Write `csp rules revoke ID`, with an id from `csp rules`.")
+        raise WrongUsage("Write `csp rules revoke ID`, with an id from `csp rules`.")
     call = ("rule.revoke", {"id": arguments.id}) if is_revoking else ("rule.list", {})
     rules = quick.call(room, *call)["rules"]
     if arguments.json:

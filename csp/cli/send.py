@@ -17,7 +17,7 @@ import time
 from csp.cli import values
 from csp.client import quick
 from csp.home import RoomHome
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import plain
 
 TYPE_CHECKING = False  # importing `typing` would take a tenth of this command's time
@@ -75,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _show_choice(room: RoomHome, params: dict[str, Any], as_json: bool) -> int:
     if [name.lower().lstrip("@") for name in params["to"]] != ["auto"]:
-        raise CspError("--dry-run goes with --to auto.")
+        raise WrongUsage("--dry-run goes with --to auto.")
     choice = quick.call(room, "seat.choose", {"text": params["content"]})
     print(json.dumps(choice) if as_json else plain(f"{choice['seat']}: {choice['reason']}"))
     return 0

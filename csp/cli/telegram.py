@@ -24,7 +24,7 @@ from csp.cli import times
 from csp.cli.table import print_table
 from csp.client.quick import RoomClosed
 from csp.home import RoomHome
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.names import HUMAN, key_name
 from csp.telegram import api, pairing, quiet, service
 from csp.telegram.store import Store
@@ -50,11 +50,11 @@ def run(arguments: argparse.Namespace) -> int:
             "Run `csp telegram` alone, and it asks for it."
         )
     if (action := _ACTIONS.get(arguments.action)) is None:
-        raise CspError(f"Say one of: {', '.join(_PUBLIC)}. `csp telegram --help` has examples.")
+        raise WrongUsage(f"Say one of: {', '.join(_PUBLIC)}. `csp telegram --help` has examples.")
     if arguments.words and action not in (_unpair, _quiet):
-        raise CspError(f"`csp telegram {arguments.action}` takes no further words.")
+        raise WrongUsage(f"`csp telegram {arguments.action}` takes no further words.")
     if (arguments.key or arguments.api) and action not in (_on, _pair):
-        raise CspError("--key and --api go with `csp telegram` alone.")
+        raise WrongUsage("--key and --api go with `csp telegram` alone.")
     store = Store(RoomHome.find(arguments.room))
     if store.room.project() is None:
         raise RoomClosed(store.room)

@@ -17,7 +17,7 @@ from csp.cli import times, values
 from csp.cli.table import print_table
 from csp.client import quick
 from csp.home import RoomHome
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 
 _ROLES = ("owner", "agent", "orchestrator", "viewer")
 
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--name", metavar="SEAT", help="who it speaks as (default: human, or the role's name)")
     add(
         "--scope",
-        metavar="A,B",
+        metavar="SCOPE,...",
         action="append",
         help="make a new one that can only do this: a method, message.*, or key:NAME",
     )
@@ -40,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     if (arguments.action == "revoke") != (arguments.id is not None):
-        raise CspError("Write `csp token revoke ID`, with an id from `csp token list`.")
+        raise WrongUsage("Write `csp token revoke ID`, with an id from `csp token list`.")
     {None: _create, "list": _list, "revoke": _revoke}[arguments.action](room, arguments)
     return 0
 

@@ -13,7 +13,7 @@ from csp.cli import values
 from csp.cli.table import print_table
 from csp.client import quick
 from csp.home import RoomHome
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import one_line, plain
 from csp.protocol.tools import ToolResult
 
@@ -30,9 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     if (arguments.action == "call") != (arguments.name is not None):
-        raise CspError("Write `csp tools list`, or `csp tools call NAME [JSON]`.")
+        raise WrongUsage("Write `csp tools list`, or `csp tools call NAME [JSON]`.")
     if arguments.action == "call" and arguments.seat:
-        raise CspError("A call is your own, so --seat goes only with `list`.")
+        raise WrongUsage("A call is your own, so --seat goes only with `list`.")
     return _call(room, arguments) if arguments.action == "call" else _list(room, arguments)
 
 

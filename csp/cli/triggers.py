@@ -17,7 +17,7 @@ from csp.client import quick
 from csp.gateway.triggers.bench import Bench
 from csp.home import RoomHome
 from csp.protocol import methods
-from csp.protocol.errors import CspError
+from csp.protocol.errors import WrongUsage
 from csp.protocol.text import plain
 from csp.protocol.triggers import MAX_PAYLOAD, Tried, Triggers, TryTrigger
 
@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if (arguments.action == "test") != (arguments.name is not None):
-        raise CspError("Write `csp triggers list`, or `csp triggers test NAME`.")
+        raise WrongUsage("Write `csp triggers list`, or `csp triggers test NAME`.")
     if warning := config.untrusted_warning():
         print(f"csp: {warning} Going on without it.", file=sys.stderr)
     {"list": _list, "test": _test}[arguments.action](RoomHome.find(arguments.room), arguments)

@@ -12,7 +12,7 @@ from pathlib import Path
 from csp import audit, config, extras, providers, vault
 from csp.home import RoomHome
 from csp.legacy import token
-from csp.protocol.errors import CspError, Refused
+from csp.protocol.errors import Refused, WrongUsage
 from csp.protocol.names import seat_id
 from csp.protocol.providers import names_a_model
 from csp.sidecar import main as sidecar
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command:
-        raise CspError("Name the program to run: csp wrap -- COMMAND ...")
+        raise WrongUsage("Name the program to run: csp wrap -- COMMAND ...")
     name = seat_id(arguments.name) if arguments.name else _name_after(command[0])
     chosen = arguments.profile
     profile = profiles.load(chosen) if chosen else profiles.for_command(command)

@@ -2,5 +2,5 @@
 
 The files are the truth, and the user's to edit. Nothing here calls the gateway or a model.
 
-May import `csp.client` and the layers below it.
+May import `csp.access` and the layers below it.
 """

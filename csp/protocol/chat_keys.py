@@ -20,7 +20,7 @@ _OTHERS = ("enter", "tab", "escape", "shift+tab", "alt+enter", "shift+enter", "c
 _TWINS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter", "ctrl+[": "escape"}
 
 
-def key_named(written: str) -> str:
+def spelled(written: str) -> str:
     """Return the one name of a key that was written as `Ctrl-J`, `C-j` or `ctrl + j`."""
     *held, last = re.split(r"\s*[+-]\s*", written.strip().lower())
     last = re.sub(r"[\s_]", "", last)
@@ -28,7 +28,13 @@ def key_named(written: str) -> str:
     for word in held:
         if word not in _MODIFIERS:
             raise ValueError(f"{written!r} is no key. Before the + goes ctrl, alt or shift")
-    key = "+".join([*sorted({_MODIFIERS[word] for word in held}), last])
+    return "+".join([*sorted({_MODIFIERS[word] for word in held}), last])
+
+
+def key_named(written: str) -> str:
+    """Refuse a key that the chat cannot have."""
+    key = spelled(written)
+    last = key.rpartition("+")[2]
     if key in _TWINS:
         raise ValueError(f"a terminal sends {key} as {_TWINS[key]}. Choose another key")
     if re.fullmatch(r"(shift\+)?(.|space|backspace)", key):

@@ -24,6 +24,10 @@ class CspError(Exception):
     """A failure that needs no traceback to be understood."""
 
 
+class WrongUsage(CspError):
+    """A command line that is wrong whatever the room holds, in a way that argparse cannot see."""
+
+
 class Refused(CspError):
     """The gateway understood a call and turned it down."""
 

@@ -261,7 +261,7 @@ class Secret(Model):
 
 class Watch(Input):
     chat_pane: Short | None = Field(
-        default=None, description="Given by the room's chat pane itself."
+        default=None, description="Internal: given by the room's chat pane itself."
     )
 
 
@@ -468,3 +468,6 @@ EXIT = Method("sidecar.exit", Exit, Position, AGENTS, "Say that the CLI has ende
 METHODS: dict[str, Method[Any, Any]] = {
     value.name: value for value in list(globals().values()) if isinstance(value, Method)
 }
+# Only CSP's own programs call these, so they are free to change.
+INTERNAL = {name for name in METHODS if name.startswith("sidecar.")}
+INTERNAL |= {ADD_SEAT.name, TAKE_SEAT.name, COMPLETE.name}

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from csp.protocol.methods import METHODS
+from csp.protocol.methods import INTERNAL, METHODS
 
 _SCHEMAS = "#/components/schemas/"
 
@@ -25,6 +25,7 @@ def document(version: str) -> dict[str, Any]:
             "result": {"name": "result", "schema": {"$ref": _SCHEMAS + method.result.__name__}},
             "x-roles": sorted(method.roles),
             "x-channel": method.channel,
+            "x-internal": method.name in INTERNAL,
         }
         for method in METHODS.values()
     ]

@@ -20,14 +20,14 @@ class Say:
 
 
 @dataclass(frozen=True)
-class Command:
+class Invocation:
     name: str
     argument: str
 
 
 def read(
     line: str, address: list[str], seats: Collection[str], commands: Collection[str]
-) -> Say | Command | Query:
+) -> Say | Invocation | Query:
     """`address` is where the last message went. A slip raises CspError, and so is never sent."""
     line = line.strip("\n").rstrip()
     start = line.lstrip()
@@ -38,7 +38,7 @@ def read(
         if name not in commands:
             hint = did_you_mean(name, commands, "/") or " /help lists them."
             raise CspError(f"There is no command /{name}.{hint}")
-        return Command(name, command[2] or "")
+        return Invocation(name, command[2] or "")
     if (glued := re.match(r"/(\w+)/", start)) and glued[1].lower() in commands:
         raise CspError(f"/{glued[1]} is still in front of this. Delete it first.")
     if query := parse_query(start):

@@ -52,7 +52,7 @@ async def enter(
         match entry.read(line, [] if desk.in_view.own_turn else address, seats, commands):
             case entry.Say() as say:
                 return await _say(desk, say, address)
-            case entry.Command(name, argument):
+            case entry.Invocation(name, argument):
                 return Entered(address=address, output=await commands[name].run(desk, argument))
             case Query() as query:
                 return await _query(desk, query, address)

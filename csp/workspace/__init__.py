@@ -2,5 +2,5 @@
 
 Nothing here writes to the user's own tree, index or branches, or removes unmerged work.
 
-May import `csp.client` and the layers below it.
+May import `csp.access` and the layers below it.
 """

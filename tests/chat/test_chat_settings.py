@@ -12,8 +12,8 @@ from textual._xterm_parser import XTermParser
 from csp import config, slash
 from csp.chat import output, styles
 from csp.chat.commands import keys_in_force
-from csp.chat.face import Face
 from csp.chat.memory import InputMemory
+from csp.chat.themed_app import ThemedApp
 from csp.launcher import borders
 from csp.protocol.errors import CspError
 
@@ -113,7 +113,7 @@ def test_a_table_loses_no_word_in_a_narrow_pane():
     assert drawn.split() == " ".join(rows[0]).split()
 
 
-class Input(Face):
+class Input(ThemedApp):
     def __init__(self, settings, folder):
         super().__init__(settings_of(settings), InputMemory(folder / "input.json"), lambda _: [])
         self.heard = []

@@ -58,15 +58,34 @@ def test_without_an_installer_it_says_how_to_get_one(monkeypatch):
         extras.install_command("agent")
 
 
-def test_no_installer_runs_in_the_users_project(uv, tmp_path):
+@pytest.fixture
+def clone(tmp_path):
+    for name in ("bin", "requirements"):
+        shutil.copytree(ROOT / name, tmp_path / "a clone" / name)
+    shutil.copy(ROOT / "pyproject.toml", tmp_path / "a clone")
+    return tmp_path / "a clone"
+
+
+def complaint_of(clone):
+    return subprocess.run([clone / "bin/csp"], capture_output=True, text=True, check=False).stderr
+
+
+def test_another_choice_of_python_drops_the_environment_and_a_wrong_one_does_not(
+    uv, clone, monkeypatch
+):
+    (old := clone / ".venv" / "old").mkdir(parents=True)
+    monkeypatch.setenv("CSP_PYTHON", "3.2")
+    assert "CSP_PYTHON is 3.2, which is no installed Python" in complaint_of(clone)
+    assert old.exists()
+    monkeypatch.setenv("CSP_PYTHON", sys.executable)
+    assert "Setting up" in complaint_of(clone)
+    assert not old.exists()
+
+
+def test_no_installer_runs_in_the_users_project(uv, clone, tmp_path):
     """There it would obey a stranger's uv.toml, or run their pip.py."""
     assert main(["install", "agent"]) == 1
     assert (tmp_path / "folder").read_text() == "/\n"
 
-    clone = tmp_path / "a clone"
-    for name in ("bin", "requirements"):
-        shutil.copytree(ROOT / name, clone / name)
-    shutil.copy(ROOT / "pyproject.toml", clone)
-    done = subprocess.run([clone / "bin" / "csp"], capture_output=True, text=True, check=False)
-    assert "Could not set up" in done.stderr
+    assert "Could not set up" in complaint_of(clone)
     assert (tmp_path / "folder").read_text() == f"{clone.resolve()}\n"

@@ -2,7 +2,7 @@ import pytest
 
 from csp.protocol.commands import Query
 from csp.protocol.errors import CspError
-from csp.slash.entry import Command, Say, completions, next_address, read
+from csp.slash.entry import Invocation, Say, completions, next_address, read
 
 SEATS, COMMANDS = ["ann", "ann-2", "bob"], ["status", "share", "pause"]
 
@@ -20,7 +20,7 @@ SEATS, COMMANDS = ["ann", "ann-2", "bob"], ["status", "share", "pause"]
         ("@ann !stop", Say(["ann"], "stop", urgent=True)),
         ("@ann /status", Say(["ann"], "/status")),
         ("/usr/bin is a path", Say(["bob"], "/usr/bin is a path")),
-        ("/Pause ann", Command("pause", "ann")),
+        ("/Pause ann", Invocation("pause", "ann")),
         ("@query.log 3", Query(3)),
     ],
 )

@@ -59,7 +59,7 @@ def _argument(action):
 def _methods():
     document = openrpc.document("")
     schemas = document["components"]["schemas"]
-    public = [method for method in document["methods"] if not method["name"].startswith("sidecar.")]
+    public = [method for method in document["methods"] if not method["x-internal"]]
     yield "# Methods"
     yield f"{_ORIGIN} [The API](../api.md) says how to call them."
     used = {}

@@ -1,11 +1,14 @@
 """Run the commands of the manual's `sh` blocks as they stand there, with scripted agents."""
 
+import os
 import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.docs.manual import PAGES, shell_lines
+from tests.docs.manual import PAGES, ROOT, shell_lines
 from tests.support.model import serving
 from tests.support.sandbox import script_command
 from tests.support.scripted_tui import PROFILE
@@ -14,6 +17,7 @@ NOT_RUN = {  # by how they begin
     "a script of the repository, which CI or a maintainer runs": (
         *("bin/test", "bin/bench", ".ci/run", ".venv-dev/", "CSP_TEST_SEEDS=", "PYTHONPATH="),
     ),
+    "test_the_link_puts_csp_on_the_path runs it": ("mkdir -p ~/.local/bin", "export PATH="),
     "it needs a package index": ("csp install",),
     "it needs another machine or an account": (
         "ssh ",
@@ -26,7 +30,9 @@ NOT_RUN = {  # by how they begin
         "python3 bin/csp_",
         "bin/csp import",
     ),
-    "tests/real runs it, with the server": ("csp tools call",),
+    "its server comes from npm; tests/e2e/test_mcp.py runs the command with another": (
+        "csp tools call",
+    ),
 }
 RUN = {
     page: [line for line in shell_lines(text) if not line.startswith(sum(NOT_RUN.values(), ()))]
@@ -85,6 +91,13 @@ def run(reader, lines):
     wrapper = 'csp() { case "$1 ${2:-}" in up*) set -- "$@" --detach;; esac; command csp "$@"; }'
     typed = (re.sub(r"^csp keys set", "echo dummy-key-1 | csp keys set", line) for line in script)
     reader.run("bash", "-euxo", "pipefail", "-c", "\n".join([wrapper, *typed]))
+
+
+def test_the_link_puts_csp_on_the_path(tmp_path):
+    script = "\n".join([*shell_lines(PAGES["docs/install.md"]), 'readlink "$(command -v csp)"'])
+    empty_home = {"HOME": str(tmp_path), "PATH": os.defpath}
+    linked = subprocess.check_output(["bash", "-ec", script], cwd=ROOT, env=empty_home, text=True)
+    assert Path(linked.strip()).samefile(ROOT / "bin/csp")
 
 
 def test_each_excuse_is_still_needed():

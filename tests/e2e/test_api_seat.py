@@ -55,7 +55,8 @@ def test_it_fixes_a_failing_test_through_its_tools_and_approvals(sandbox, model)
         sandbox.csp("approve", next_approval(sandbox)["id"])
     sandbox.await_delivery(seq, "coder", "answered")
 
-    assert "coder, in its pane: edit" in sandbox.csp("audit").stdout
+    trail = [json.loads(line) for line in sandbox.csp("audit", "--json").stdout.splitlines()]
+    assert "coder, in its pane: edit" in [entry["detail"] for entry in trail]  # with no summary
     failed, denied, _, passed, _ = (turn.tool_results[0] for turn in model.turns[1:])
     assert ("wrong sum" in failed, "only looks right" in denied) == (True, True)
     assert passed == "[exit status 0]"

@@ -191,7 +191,7 @@ def test_a_dead_sidecar_shows_offline_and_is_restarted_with_its_mail(sandbox, tu
     mail = sandbox.send("for later", to="ann")
     sandbox.await_delivery(doubtful, "ann", "unconfirmed")
     assert "offline" in sandbox.csp("explain", "ann").stdout
-    assert "FAULT ann is offline" in sandbox.csp("doctor", status=1).stdout
+    assert "FAULT  ann is offline" in sandbox.csp("doctor", status=1).stdout
 
     next(p for p in sandbox.processes() if "wrap" in p.cmdline).kill()
     sandbox.await_delivery(mail, "ann", "answered")

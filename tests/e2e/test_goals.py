@@ -132,6 +132,7 @@ def test_each_kind_of_trigger_fires_once_and_a_seat_can_have_a_worktree(sandbox,
 
     assert [post(b"{}", key=b"a guess"), post(b"{}")] == [401, 202]
     sandbox.until(lambda: said("Called."))
+    assert "webhook:deploy" in sandbox.csp("audit", "--event", "allowed").stdout
     sandbox.run("git", "commit", "--quiet", "--allow-empty", "--message", "Go on")
     sandbox.until(lambda: said("Committed."))
     os.kill(sandbox.status()["gateway_pid"], signal.SIGKILL)

@@ -131,7 +131,7 @@ def test_doctor_finds_open_files_ports_and_risky_flags_and_fixes_only_the_files(
     for path, mode in exposed.items():
         path.chmod(mode)
     found = sandbox.csp("doctor", status=1).stdout
-    assert all(f"FAULT {path} is open to others" in found for path in exposed)
+    assert all(f"FAULT  {path} is open to others" in found for path in exposed)
     found = sandbox.csp("doctor", "--fix").stdout
     assert [path.stat().st_mode & 0o777 for path in exposed] == [0o600, 0o644]
     assert "--mode wild, which asks nothing" in found

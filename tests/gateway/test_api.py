@@ -17,6 +17,10 @@ async def test_discover_describes_every_method_and_each_has_a_handler(api):
     document = await api.call("rpc.discover")
     described = {method["name"]: method for method in document["methods"]}
     assert described.keys() == METHODS.keys() == HANDLERS.keys()
+    assert (described["seat.add"]["x-internal"], described["message.send"]["x-internal"]) == (
+        True,
+        False,
+    )
     assert described["message.send"]["params"][0] == {
         "name": "content",
         "required": True,

@@ -64,6 +64,7 @@ async def test_a_link_becomes_a_cookie_that_no_script_or_other_page_can_use(api)
     assert "a link opened on Android, until" in api.sandbox.csp("token", "list").stdout
     assert (await api.fetch("/leave", headers, "POST")).status == 204
     assert await call(api, headers, "room.status") == -32001
+    assert {"POST /enter", "POST /leave"} <= {e["what"] for e in api.audit("--event", "allowed")}
 
 
 async def test_a_viewers_cookie_voids_the_one_that_it_replaces_and_can_only_read(api):

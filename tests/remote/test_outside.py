@@ -110,7 +110,7 @@ def test_a_port_that_is_taken_leaves_the_room_open_and_says_so(network, sandbox)
     with socket.create_server((HOST, PORT)):
         sandbox.gateway()
     assert f"cannot listen on {HOST}:{PORT} (Address" in sandbox.room.journal.read_text()
-    assert "FAULT Other machines cannot reach" in sandbox.csp("doctor", status=1).stdout
+    assert "FAULT  Other machines cannot reach" in sandbox.csp("doctor", status=1).stdout
 
 
 def test_a_certificate_from_an_authority_is_checked_and_not_pinned(network, sandbox, guest):

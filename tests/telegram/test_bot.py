@@ -59,6 +59,8 @@ def test_a_first_run_explains_itself_and_lets_in_only_whoever_has_the_code(sandb
         assert stat.S_IMODE((sandbox.room.path / "telegram.json").stat().st_mode) == 0o600
 
         assert "Unpaired Ada" in sandbox.csp("telegram", "unpair", "@ada").stdout
+        allowed = sandbox.csp("audit", "--event", "allowed").stdout
+        assert ("telegram pair" in allowed, "telegram unpair" in allowed) == (True, True)
         before = len(ada.shown)
         sandbox.await_delivery(
             sandbox.call("message.send", content="hush")["seq"], "ann", "answered"

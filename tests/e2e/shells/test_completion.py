@@ -1,6 +1,7 @@
 """Tab, pressed in each real shell."""
 
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -14,6 +15,7 @@ COMPLETIONS = {
     "csp run cons": "csp run consensus",
     "csp send --urg": "csp send --urgent",
     "csp send --to x,an": "csp send --to x,annette",
+    "csp send --room other --to b": "csp send --room other --to bernard",
 }
 
 
@@ -23,6 +25,9 @@ def test_tab_completes_commands_modes_flags_and_seats(sandbox, shell):
     sandbox.env["PATH"] += ":/usr/bin:/bin"  # the shells' own scripts need the usual tools
     sandbox.gateway()
     sandbox.call("seat.add", name="annette", profile="generic")
+    with mock.patch.dict(sandbox.env, CSP_ROOM="other"):
+        sandbox.gateway()
+        sandbox.call("seat.add", name="bernard", profile="generic")
     sandbox.tmux("new-session", "-d", "-x", "120", shutil.which(shell), flag)
 
     def screen():

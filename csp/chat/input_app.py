@@ -1,4 +1,4 @@
-"""What the chat and its popup share: an input, a hint line, and sending."""
+"""Take what the human types in the chat or its popup to the room, and show what came of it."""
 
 import asyncio
 import contextlib
@@ -13,9 +13,9 @@ from csp import slash
 from csp.chat import commands, output
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
-from csp.chat.face import Face
 from csp.chat.memory import InputMemory
 from csp.chat.styles import Palette
+from csp.chat.themed_app import ThemedApp
 from csp.config import ChatSettings
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.lines import Entered, InView
@@ -25,7 +25,7 @@ from csp.sidecar import profiles
 from csp.slash import entry
 
 
-class InputApp(Face):
+class InputApp(ThemedApp):
     def __init__(self, connection: RoomConnection, settings: ChatSettings, hint: str) -> None:
         super().__init__(
             settings, InputMemory(connection.room.path / "input.json"), self._completions

@@ -15,7 +15,7 @@ from csp.chat.memory import InputMemory
 from csp.config import ChatSettings
 
 
-class Face(App[None], inherit_bindings=False):
+class ThemedApp(App[None], inherit_bindings=False):
     CSS_PATH = Path(__file__).with_name("chat.tcss")
     ENABLE_COMMAND_PALETTE = False
 
