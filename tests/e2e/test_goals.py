@@ -22,7 +22,7 @@ def test_a_goal_is_planned_in_the_chat_and_outlives_its_worker_and_its_room(sand
     chat.see("bob idle")
     chat.enter("/goal create Write one.txt and two.txt")
     chat.see("[ ] two: Write two.txt")
-    assert "takes no --force" in sandbox.csp("goal", "start", "g1", "--force", status=1).stderr
+    assert "takes no --force" in sandbox.csp("goal", "start", "g1", "--force", status=2).stderr
     plan = sandbox.csp("goal", "plan", "g1", "--yaml").stdout
     first, _, second = plan.rpartition("after: []")
     edited = sandbox.csp("goal", "plan", "g1", "--file", "-", stdin=f"{first}after: [one]{second}")
