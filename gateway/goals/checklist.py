@@ -30,7 +30,7 @@ def _task(task: PlannedTask, goal: Goal) -> list[str]:
     if task.after:
         facts.append(f"after: {', '.join(task.after)}")
     facts.append(f"seat: {task.seat} ({task.reason})")
-    if (check := goal.brief.check_of(task)) != goal.brief.check:
+    if (check := goal.brief.check_of(task)) or goal.brief.check:
         facts.append(f"check: $ {check}" if check else "check: only with the whole")
     return [f"[ ] {task.id}: {task.title}", *(textwrap.indent(fact, "    ") for fact in facts)]
 

@@ -33,7 +33,7 @@ class Job:
     notes: list[str] = field(default_factory=list)  # for whoever takes it over
     feedback: str = ""
     conflicts: list[str] = field(default_factory=list)  # that are still to be resolved
-    must_merge: bool = False
+    must_merge: bool = False  # the goal's branch into its own, before its next turn
     conflicts_with: str = ""  # the goal's commit, when it last did
     failed_trees: set[str] = field(default_factory=set)  # by the check
     tree: str = ""

@@ -102,16 +102,11 @@ class MergeStep(GoalStep):
             text = f"merged onto {project.brief.branch}"
             yield from project.note("merge", text, task=stage.task, commit=done.commit)
             return
-        job.must_merge, files = True, ", ".join(done.conflicts)
+        files = ", ".join(done.conflicts)
         summary = f"it conflicts with {project.brief.branch} in {files}"
         yield from project.note("setback", summary, task=stage.task)
-        feedback = (
-            f"Other tasks were merged meanwhile, and a merge of them is now under way in your "
-            f"folder. Resolve the conflicts in: {files}. Keep what both sides meant to do. "
-            "A file that is binary, or that one side deleted, has no markers: see `git status`."
-        )
         is_new, job.conflicts_with = job.conflicts_with != done.commit, done.commit
-        raise Setback(summary, feedback, symptom=None if is_new else "the same conflict")
+        raise Setback(summary, f"{summary}.", symptom=None if is_new else "the same conflict")
 
 
 def _names_no_program(command: str, output: Output) -> bool:

@@ -72,6 +72,7 @@ class TasksStep(GoalStep):
         failures: list[tuple[str, str]] = []  # by whom, and how
         while setback := (yield from _attempt(stage, self.tasks)):
             job.feedback = setback.feedback
+            job.must_merge = True  # what it lacks may have come from another task meanwhile
             job.notes.append(f"{job.worker} said: {job.said}\nThen {setback.summary}.")
             if setback.symptom is None:
                 continue

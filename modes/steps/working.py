@@ -15,6 +15,11 @@ from csp.modes.tasks import Ask, Outcome
 from csp.protocol.text import fenced, one_line, shorten
 
 _NOT_NEEDED = "NOTHING TO CHANGE"
+_RESOLVE = (
+    "Other tasks were merged meanwhile, and a merge of them is now under way in your folder. "
+    "Resolve the conflicts in: {}. Keep what both sides meant to do. "
+    "A file that is binary, or that one side deleted, has no markers: see `git status`."
+)
 _APPROVE, _REVISE = "approve", "revise"
 _SYNONYMS = dict.fromkeys([_APPROVE, "approved", "accept", "lgtm"], _APPROVE)
 _SYNONYMS |= dict.fromkeys([_REVISE, "reject", "rejected", "request changes"], _REVISE)
@@ -59,6 +64,8 @@ class WorkStep(GoalStep):
         with crew.holding(project, worktree):
             entered = yield from project.do(chores.Enter(worktree, branch, True, job.must_merge))
             job.must_merge, job.conflicts = False, [*job.conflicts, *entered.conflicts]
+            if entered.conflicts:
+                job.feedback += f"\n\n{_RESOLVE.format(', '.join(entered.conflicts))}"
             text = f"{name} {'works on it again' if name in job.authors else 'takes it up'}"
             yield from project.note("work", text, task=job.task.id, seat=name)
             prompt = render_for_task(stage, self.work).strip()

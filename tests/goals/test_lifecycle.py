@@ -64,6 +64,7 @@ def test_nothing_runs_before_the_human_has_seen_and_perhaps_changed_the_plan(sho
         "[ ] b: Do b",
         "seat: bob (the first that is free)",
         "check: $ make b",
+        "(the first that is free)\n      check: $ test -f a.txt\n  [ ] b",
         "bob runs with --yolo",
     ):
         assert fact in first.detail

@@ -103,6 +103,24 @@ def test_an_agent_that_aborts_each_merge_uses_up_its_attempts(shop):
     assert (goal.status, len(shop.had("work"))) == ("paused", 4)
 
 
+def test_a_task_that_goes_back_gets_what_was_merged_meanwhile(shop):
+    shop.script["plan"] = lambda _: plan("a", "b")
+    goal = shop.create(check="test -f a.txt").work()  # which b cannot pass alone
+    assert (goal.status, shop.files()) == ("done", ["a.txt", "b.txt", "shared.txt"])
+    assert any("failed" in turn.prompt for turn in shop.had("work") if turn.task == "b")
+
+
+def test_and_is_told_if_that_conflicts_with_its_work(shop):
+    def work(turn):
+        is_told = "Resolve the conflicts in: shared.txt" in turn.prompt
+        turn.write("shared.txt", "both" if is_told else turn.task)
+        return turn.write(f"{turn.task}.txt")
+
+    shop.script |= {"plan": lambda _: plan("a", "b"), "work": work}
+    goal = shop.create(check="test -f a.txt").work()
+    assert (goal.status, shop.read("shared.txt")) == ("done", "both")
+
+
 def test_conflict_markers_are_never_merged(shop):
     shop.script |= {
         "plan": lambda _: plan("a", "b"),
