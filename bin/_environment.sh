@@ -56,20 +56,33 @@ ensure_environment() {
   [ "$status" = 0 ] || die "Could not set up $venv. The cause is above. CSP_PYTHON=3.12, say, chooses another Python."
 }
 
+# pip's hundreds of lines become one that changes, on a terminal. Its errors do not come this way.
+show_progress() {
+  local verb name _
+  [ -t 2 ] || { cat >/dev/null; return; }
+  while read -r verb name _; do
+    case $verb in
+      Collecting) printf '\r\033[K  fetching %s' "${name%%==*}" ;;
+      Installing) printf '\r\033[K  installing' ;;
+    esac
+  done
+  printf '\r\033[K'
+}
+
 install_environment() (
-  local venv=$1 pins=$2 python quiet=--quiet
-  [ -t 2 ] && quiet=''
+  local venv=$1 pins=$2 python
+  set -o pipefail
   python=$(find_python) || return
   say "Setting up $venv. This happens once."
   has_the_chosen_python "$venv" || { rm -rf "$venv" && mkdir "$venv" && printf '%s' "$CSP_PYTHON" >"$venv/chosen"; }
   cd "$root" || return  # the user's project could bring a pip.py, or name an index for uv
   if command -v uv >/dev/null; then
     { [ -x "$venv/bin/python" ] || uv venv --quiet --allow-existing --python "$python" "$venv"; } &&
-      uv pip install $quiet --compile-bytecode --python "$venv" --requirement "$pins" &&
+      uv pip install --quiet --compile-bytecode --python "$venv" --requirement "$pins" &&
       uv pip install --quiet --python "$venv" --no-deps --no-build-isolation --editable "$root"
   else
     "$python" -m venv "$venv" &&
-      "$venv/bin/python" -m pip install $quiet --disable-pip-version-check --requirement "$pins" &&
+      "$venv/bin/python" -m pip install --disable-pip-version-check --requirement "$pins" | show_progress &&
       "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
         --no-deps --no-build-isolation --editable "$root"
   fi

@@ -5,13 +5,16 @@ params:
 steps:
   - if: not context
     then:
-      - id: diff  # the topic may be a range too
-        run: [git, diff, --no-color, --no-ext-diff, --end-of-options, "{{ range or title }}", --]
-        repeatable: true
+      - if: range or " " not in title  # a topic of one word may be a range too
+        then:
+          - id: diff
+            run: [git, diff, --no-color, --no-ext-diff, --end-of-options, "{{ range or title }}", --]
+            repeatable: true
       - if: not (diff.passed or range or (".." in title and " " not in title))
         then:
           - id: diff
             run: |
+              # The changes that are not committed
               git rev-parse --git-dir >/dev/null || exit
               base=$(git rev-parse -q --verify HEAD || git hash-object -t tree /dev/null)
               git diff --no-color --no-ext-diff "$base" -- || exit

@@ -61,7 +61,7 @@ class ChatApp(InputApp):
         self._scrollback.show(self._welcome())
         self._stopwatch = self.set_interval(1, self._on_status, pause=True)
         self._on_status()
-        self.watch(self._scrollback, "following", lambda: self._below.update(""))
+        self.watch(self._scrollback, "following", lambda _: self._note_what_is_below())
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._on_status)
@@ -83,16 +83,22 @@ class ChatApp(InputApp):
 
     def show_result(self, result: RenderableType) -> None:
         if result:
-            self._scrollback.show(Group(_GAP, result))
-        self._scrollback.follow()
+            self._scrollback.open(Group(_GAP, result))
+        else:
+            self._scrollback.follow()
 
     def leave(self) -> None:
         if self._pane:
             # Go back to the session that the client came from, if there is one.
-            came_from = "#{client_last_session}"
-            self._tmux("if-shell", "-F", came_from, "switch-client -l", "detach-client")
+            has_one = "#{!=:#{client_last_session},}"  # by itself, the usual name 0 is false
+            self._tmux("if-shell", "-F", has_one, "switch-client -l", "detach-client")
         else:
             self.exit()
+
+    def _note_what_is_below(self, *, is_news: bool = False) -> None:
+        what, style = ("↓ new messages", "bold") if is_news else ("↓ more", "notice")
+        note = Text(": ".join([what, *map(label, self.settings.keys.scroll_down[:1])]), style)
+        self._below.update("" if self._scrollback.following else note)
 
     def _welcome(self) -> Text:
         lines = ["Type to everyone, or start with @name."]
@@ -156,9 +162,7 @@ class ChatApp(InputApp):
             self._show_marks([record.seq, *record.answers])
             if not record.to:
                 self._scrollback.show(Text("No agent is running: /add SEAT", "warning"))
-            if not self._scrollback.following:
-                keys = map(label, self.settings.keys.scroll_down[:1])
-                self._below.update(Text(": ".join(["↓ new messages", *keys]), "bold"))
+            self._note_what_is_below(is_news=True)
         elif event := run_render.event(record, self.palette) or oversight_render.event(
             record, self.palette
         ):

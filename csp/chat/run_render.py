@@ -82,6 +82,8 @@ def chart(tally: Tally, palette: Palette) -> Text:
         )
     if abstained := tally.voters_for(None):
         lines.append(Text(f"  abstained: {', '.join(abstained)}", "notice"))
+    if sum(tally.votes.values()) > 1:
+        lines.append(Text("  Each ballot had its letters in an order of its own.", "notice"))
     return Text("\n").join(lines)
 
 

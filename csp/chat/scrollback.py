@@ -34,11 +34,17 @@ class Scrollback(ScrollView, can_focus=False):
         self._lines: list[Strip] = []
         self._width = 0
         self._layout_is_due = False
+        self._opened: _Block | None = None  # until the next layout
 
     def show(self, content: RenderableType, key: Hashable = None) -> None:
         """Add a block at the end, or replace the one with this key where it stands."""
         self._blocks[object() if key is None else key] = _Block(content)
         self._lay_out_soon()
+
+    def open(self, content: RenderableType) -> None:
+        """Add a block and go to it: to its top, if it is taller than the view."""
+        self._blocks[object()] = self._opened = _Block(content)
+        self.follow()
 
     def has(self, key: Hashable) -> bool:
         return key in self._blocks
@@ -71,14 +77,19 @@ class Scrollback(ScrollView, can_focus=False):
         width = max(self.scrollable_content_region.width, 10)
         if following:  # never pull lines from under someone who is reading them
             self._blocks = dict(list(self._blocks.items())[-_MAX_BLOCKS:])
-        self._lines = []
+        self._lines, top = [], None
         for block in self._blocks.values():
             if block.lines is None or width != self._width:
                 block.lines = self._draw(block.content, width)
+            if block is self._opened and len(block.lines) > self.size.height:
+                top = len(self._lines)
             self._lines += block.lines
-        self._width = width
+        self._width, self._opened = width, None
         self.virtual_size = Size(width, len(self._lines))
-        if following:
+        if top is not None:
+            self.scroll_to(y=top, animate=False, immediate=True)
+            self.following = False
+        elif following:
             self.scroll_end(animate=False, immediate=True, x_axis=False)
             self.following = True
         self.refresh()

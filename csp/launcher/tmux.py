@@ -9,7 +9,7 @@ import shlex
 import shutil
 import sys
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import libtmux
 
@@ -176,9 +176,14 @@ class Session:
         self._server.cmd("kill-session", "-t", self.id)
         shutil.rmtree(self.room.path / "launch", ignore_errors=True)
 
-    def attach(self) -> NoReturn:
-        """Become a tmux client of this session, or move the one we are inside of to it."""
+    def attach(self) -> None:
+        """Become a tmux client of this session, or move the one we are inside of to it.
+
+        It returns only inside a tmux that has no client to move.
+        """
         inside = os.environ.get("TMUX", "").rsplit(",", 2)[0] == self._socket
+        if inside and not self._server.cmd("list-clients").stdout:
+            return
         if inside:  # when the room closes, go back to where they came from
             self._run("set-option", "-t", self.id, "detach-on-destroy", "off")
         else:

@@ -99,7 +99,9 @@ def choose(
     best = min(wanted or candidates, key=rank)
     if rule in _LAST_RULES and not any(one.traits.are_declared for one in candidates):
         plain = "the first that is free" if best.is_free else "all are busy, and it is the first"
-        return Choice(seat=best.seat, reason=plain if candidates[1:] else "there is no other")
+        return Choice(
+            seat=best.seat, reason=plain if candidates[1:] else "no other seat can take it"
+        )
     facts = ["free" if best.is_free else "busy", f"tier {best.traits.tier}"]
     if rule.tier not in (None, best.traits.tier):
         facts[1] += " (the nearest)"

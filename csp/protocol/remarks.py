@@ -56,7 +56,9 @@ def _of_a_run(record: r.Record) -> Remark | None:
                 kind="your_turn", text=text, is_warning=True, detail=question, run=turn.run
             )
         case r.CommandStarted(step=step, command=command, run=run):
-            return Remark(kind=record.kind, text=f"{step}: $ {one_line(command, 100)}", run=run)
+            first, _, rest = command.strip().partition("\n")
+            text = f"{step}: $ {one_line(first, 100)}{' …' if rest else ''}"
+            return Remark(kind=record.kind, text=text, run=run)
         case r.TaskEnded(seat=seat, reason=reason, run=run) if reason:
             what = f"{seat} is passed over" if seat else "The command failed"
             text = f"{what}: {one_line(reason)}"
@@ -74,6 +76,8 @@ def _of_a_goal(record: r.Record) -> Remark | None:
     match record:
         case r.GoalMoved(goal=goal, status=status, reason=reason):
             text = ": ".join(filter(None, [f"{goal} is {status}", one_line(reason, 1000)]))
+            if status == "paused" and "resume" not in reason:
+                text += f" · /goal resume {goal}"
             is_news = status in ("paused", "failed") and record.by == SYSTEM
             detail = plain(record.proposal)
             return Remark(kind=record.kind, text=text, is_warning=is_news, detail=detail, goal=goal)

@@ -10,6 +10,10 @@ from csp.protocol.names import AUTO, EVERYONE, did_you_mean
 
 QUERY = "query.log"
 _NOT_EVERYWHERE = ("add", "remove", "copy", "quit")
+_LIKELY_GUESSES = {
+    "down": " `csp down` in a shell closes the room.",
+    "exit": " /quit leaves the chat pane.",
+}
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,8 @@ def read(
         if name in _NOT_EVERYWHERE and name not in commands:
             raise CspError(f"/{name} works only in the room's own chat pane.")
         if name not in commands:
-            hint = did_you_mean(name, commands, "/") or " /help lists them."
-            raise CspError(f"There is no command /{name}.{hint}")
+            hint = _LIKELY_GUESSES.get(name) or did_you_mean(name, commands, "/")
+            raise CspError(f"There is no command /{name}.{hint or ' /help lists them.'}")
         return Invocation(name, command[2] or "")
     if (glued := re.match(r"/(\w+)/", start)) and glued[1].lower() in commands:
         raise CspError(f"/{glued[1]} is still in front of this. Delete it first.")

@@ -107,7 +107,13 @@ def test_commands_show_and_change_the_room(chat, sandbox, tui):
     chat.enter("@query.log 5")
     chat.see("From the log, 1 message:")
     chat.enter("/help")
-    chat.see("/continue")
+    chat.see("↓ more: PgDn")
+    chat.see("@NAME text")
+    sandbox.send("a new remark", to="human")
+    chat.see("↓ new messages: PgDn")
+    sandbox.until(lambda: chat.shows("/continue") or chat.press("PageDown"), "the last commands")
+    chat.enter("/down")
+    chat.see("`csp down` in a shell")
 
 
 @pytest.mark.tmux

@@ -58,17 +58,24 @@ def test_detaching_and_returning_changes_nothing(sandbox, tui):
 @pytest.mark.tmux
 def test_from_inside_tmux_it_switches_to_the_room_on_the_same_server(sandbox, tui):
     other = ("tmux", "-L", "other")
-    sandbox.terminal(*other, "new-session", "-s", "mine", f"csp up '{tui('ann')}'; cat")
+    sandbox.terminal(*other, "new-session", "-s", "0", f"csp up '{tui('ann')}'; cat")
     session = (*other, "list-clients", "-F", "#{client_session}")
     sandbox.until(lambda: sandbox.run(*session, status=None).stdout == "csp-work\n", "the switch")
     assert sandbox.ask("hello") == {"ann": "heard 1"}
     chat = sandbox.pane("chat").id
     sandbox.run(*other, "send-keys", "-t", chat, "/quit", "Enter")
-    sandbox.until(lambda: sandbox.run(*session).stdout == "mine\n", "the way back")
+    sandbox.until(lambda: sandbox.run(*session).stdout == "0\n", "the way back")
     sandbox.run(*other, "switch-client", "-t", "csp-work")
     sandbox.csp("down")
-    assert sandbox.run(*other, "list-sessions", "-F", "#S").stdout == "mine\n"
-    assert sandbox.run(*session).stdout == "mine\n"
+    assert sandbox.run(*other, "list-sessions", "-F", "#S").stdout == "0\n"
+    assert sandbox.run(*session).stdout == "0\n"
+
+
+def test_from_a_tmux_session_that_nobody_looks_at_it_says_that_the_room_is_open(sandbox, tui):
+    other = ("tmux", "-L", "other")
+    sandbox.run(*other, "new-session", "-d", "-s", "mine", f"csp up '{tui('ann')}'; cat")
+    screen = (*other, "capture-pane", "-p", "-t", "mine")
+    sandbox.until(lambda: "Room work is open." in sandbox.run(*screen).stdout, "the notice")
 
 
 def test_a_chat_that_crashes_comes_back_and_up_starts_one_that_was_ended(sandbox, tui):

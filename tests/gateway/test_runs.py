@@ -216,6 +216,12 @@ def opinions(prompt, **by_words):
     return "\n".join(f"{numbers[w]}: {says.format(**numbers)}" for w, says in by_words.items())
 
 
+def test_code_review_does_not_try_a_sentence_as_a_range(room):
+    room.start("code-review", topic="the changes")
+    (command,) = room.room.live.commands.values()
+    assert "git ls-files --others" in command.as_shown()
+
+
 def test_code_review_merges_the_findings_with_who_agrees(room):
     room.start("code-review", range="main..HEAD")
     (command,) = room.room.live.commands.values()

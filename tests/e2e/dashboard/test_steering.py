@@ -53,7 +53,7 @@ def converse(dashboard, sandbox, tui):
 
 def approve(dashboard, sandbox, tui):
     dashboard.send("@ann @bob dialog")
-    expect(dashboard.button("1 of 2: next")).to_be_visible()
+    expect(dashboard.button("Next (1 of 2)")).to_be_visible()
     expect(dashboard.approval).to_contain_text("Run it? (y/n)")
     first, second = (a["seat"] for a in sandbox.call("approval.list")["approvals"])
     if dashboard.page.viewport_size == PHONE["viewport"]:

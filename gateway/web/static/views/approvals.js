@@ -22,7 +22,7 @@ export function Approvals({ room }) {
     waiting.length > 1 &&
     html`
     <button class="small" onClick=${() => choose(waiting[(place + 1) % waiting.length].id)}>
-      ${place + 1} of ${waiting.length}: next
+      Next (${place + 1} of ${waiting.length})
     </button>`;
 
   // A dialog that turns an answer down gets a new id. The words and the cause must outlast that.
