@@ -7,16 +7,13 @@ from tests.rig.dialogue import CLIS
 from tests.rig.rig import Rig
 
 SLOW_TO_START = ("opencode", "gemini", "aider")
-START_THEIR_OWN = ("test_changes.py", "test_profile_check.py")
-ALSO_WITH_OPENCODE = ("test_usage_equals", "test_a_cli_wrapped_outside_tmux")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         cli = item.callspec.params.get("cli") if hasattr(item, "callspec") else None
-        is_slow = cli in SLOW_TO_START and item.path.name in START_THEIR_OWN
-        if is_slow or (cli == "opencode" and item.name.startswith(ALSO_WITH_OPENCODE)):
+        if cli in SLOW_TO_START and "rig" in item.fixturenames:  # `room` would share its start
             item.add_marker(pytest.mark.slow_start)
 
 

@@ -1,6 +1,7 @@
 """What happens after a sidecar has pasted, and before the CLI has the text."""
 
 import contextlib
+import time
 
 import pytest
 
@@ -50,7 +51,9 @@ def test_keys_typed_during_a_delivery_arrive_after_it_in_order(room, cli):
 def cut_in(room, cli, line):
     room.home.joinpath("keys").write_text(line)
     room.pane(cli).see(line)
-    room.home.joinpath("keys").write_text(profiles.load(cli).keys.submit)
+    profile = profiles.load(cli)
+    time.sleep(profile.paste.submit_delay)  # Gemini CLI takes a quicker Enter for a line break
+    room.home.joinpath("keys").write_text(profile.keys.submit)
 
 
 def see_it_through(room, cli, habits, seq, shown):

@@ -83,6 +83,7 @@ def test_vims_normal_mode_changes_no_message(rig, cli):
     assert rig.turns()[0].newest == "[from human] dd one\n/two\n\nthree"
 
 
+@pytest.mark.slow_start
 def test_aiders_multiline_mode_holds_a_message_and_says_why(rig):
     rig.up("aider=aider --multiline", wait=False)
     seq = rig.send("hello")
@@ -165,6 +166,7 @@ def test_a_bare_up_seats_all_five_and_each_answers(rig):
     assert not (rig.home / ".gemini/extensions").exists()
 
 
+@pytest.mark.slow_start
 def test_geminis_trust_dialog_is_seen_although_its_title_says_ready(rig):
     rig.work = rig.root / "never trusted"
     rig.work.mkdir()

@@ -3,6 +3,8 @@
 import json
 import shlex
 
+import pytest
+
 from tests.real.habits import add_settings
 from tests.rig.dialogue import Reply
 from tests.support.sandbox import Pane
@@ -53,6 +55,7 @@ def test_codexs_own_instructions_hooks_and_notify_command(rig):
     await_marks(rig, "notified", "hook ran")
 
 
+@pytest.mark.slow_start
 def test_opencodes_own_plugin(rig):
     rig.write("home/.config/opencode/plugins/mine.js", PLUGIN)
     rig.up("opencode")
@@ -61,6 +64,7 @@ def test_opencodes_own_plugin(rig):
     await_marks(rig, "plugin ran")
 
 
+@pytest.mark.slow_start
 def test_aiders_own_log_and_notifications(rig):
     rig.up(
         "aider=aider --llm-history-file mine --notifications --notifications-command 'touch rang'"
@@ -71,6 +75,7 @@ def test_aiders_own_log_and_notifications(rig):
     await_marks(rig, "rang")
 
 
+@pytest.mark.slow_start
 def test_geminis_setup_gives_exact_replies_in_a_resumed_conversation_and_is_idle_outside(rig):
     add_settings(rig.home / ".gemini/settings.json", hooks={"BeforeAgent": hook("hook ran")})
     rig.script = lambda turn: Reply("**exact**")
