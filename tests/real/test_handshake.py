@@ -56,6 +56,21 @@ def cut_in(room, cli, line):
     room.home.joinpath("keys").write_text(profile.keys.submit)
 
 
+def times_heard(room):
+    heard = (turn.newest.partition("\n</pasted_content")[0] for turn in room.turns())
+    return sum(text.endswith(f"[from human] {ANSWERS}") for text in heard)
+
+
+def is_left_folded(room, cli):
+    """Claude Code's question drops an early paste, and takes a later one as a third answer.
+
+    Esc moves that to its input, folded. CSP cannot read it there, so the human has to send it.
+    """
+    if not room.pane(cli).shows("[Pasted text #"):
+        return False
+    return any("left in its input" in seat["detail"] for seat in room.call("room.status")["seats"])
+
+
 def see_it_through(room, cli, habits, seq, shown):
     """The dialog must outlast the paste, and the message must go in once, afterwards."""
     room.script = lambda turn: Reply("ok")
@@ -66,10 +81,11 @@ def see_it_through(room, cli, habits, seq, shown):
     if cli == "aider":  # it reports no prompts, so the human may have been submitting the text
         room.await_delivery(seq, cli, "unconfirmed")
         room.call("message.retry")
+    room.until(lambda: times_heard(room) or is_left_folded(room, cli), "the message to go on")
+    if not times_heard(room):
+        room.pane(cli).press("Enter")  # as its reason says
     room.await_delivery(seq, cli, "answered")
-    assert [turn.newest.endswith(f"[from human] {ANSWERS}") for turn in room.turns()].count(
-        True
-    ) == 1
+    assert times_heard(room) == 1
 
 
 def test_a_permission_dialog_that_opens_ahead_of_the_paste_is_not_answered(room, cli, habits):
