@@ -1,6 +1,5 @@
 """The input: several lines, history and completion, with the user's keys."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from csp.chat.memory import InputMemory
 from csp.chat.vi import REDO, Vi
 from csp.chat.vi_edits import Draft
 from csp.config import ChatSettings
-from csp.protocol.text import plain
+from csp.protocol.text import common_start, plain
 from csp.slash import entry
 
 _AS_VI_KEYS = {"left": "h", "backspace": "h", "right": "l", "up": "k", "down": "j", "enter": "j"}
@@ -187,7 +186,7 @@ class Composer(TextArea):
         candidates, word = self.candidates(), entry.word_at_end(self._before_cursor())
         if not candidates:
             return
-        completed = os.path.commonprefix(candidates)  # noqa: RUF071 - letter by letter is meant
+        completed = common_start(candidates)
         if len(candidates) == 1:
             completed += " "
         elif self._cycle or len(completed) <= len(word):

@@ -3,7 +3,6 @@
 In insert mode the widget does the typing, and this learns the outcome at Esc.
 """
 
-import os
 import re
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from csp.chat import vi_edits as edits
 from csp.chat import vi_motions as motions
 from csp.chat.vi_edits import Draft, Yanked
 from csp.chat.vi_motions import Span, Target
+from csp.protocol.text import common_start
 
 REDO = "\x12"  # Ctrl-R
 
@@ -42,7 +42,7 @@ class _Typing(NamedTuple):
         if not after.text.endswith(tail):
             return cls()
         typed = after.text.removesuffix(tail)
-        kept = len(os.path.commonprefix([head, typed]))  # noqa: RUF071 - these are no paths
+        kept = len(common_start([head, typed]))
         return cls(len(head) - kept, typed[kept:])
 
 

@@ -1,6 +1,8 @@
 """Keep text inert: nothing that leaves `plain` can act on a terminal or press a key."""
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 
 MAX_MESSAGE_BYTES = 1024 * 1024
 
@@ -74,3 +76,8 @@ def count(number: int, noun: str) -> str:
 def duration(seconds: float) -> str:
     minutes, seconds = divmod(max(int(seconds), 0), 60)
     return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
+
+
+def common_start(texts: Iterable[str]) -> str:
+    columns = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
+    return "".join(letters[0] for letters in columns)
