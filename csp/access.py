@@ -3,15 +3,14 @@
 import json
 from typing import Literal
 
-from pydantic import ValidationError
-
 from csp import audit, files
 from csp.config import names_of
 from csp.home import RoomHome
 from csp.protocol.errors import CspError
-from csp.protocol.model import Model, describe
+from csp.protocol.model import Model
 from csp.protocol.names import HUMAN
 from csp.protocol.text import one_line
+from csp.stored import read_stored
 
 Level = Literal["limited", "full"]
 
@@ -52,14 +51,8 @@ def level_of(word: str) -> Level:
 
 
 def chosen(room: RoomHome) -> dict[str, Access]:
-    try:
-        return _Stored.model_validate(json.loads(files.read_if_present(room.access) or "{}")).seats
-    except ValueError as error:
-        cause = describe(error) if isinstance(error, ValidationError) else error
-        raise CspError(
-            f"{room.access} is damaged, or from a newer CSP ({cause}). "
-            "Without that file every seat is limited."
-        ) from None
+    cure = "Without that file every seat is limited."
+    return (read_stored(room.access, _Stored, cure) or _Stored()).seats
 
 
 def of(room: RoomHome, seat: str) -> Access:

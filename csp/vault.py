@@ -10,12 +10,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from csp import files, home
 from csp.protocol.errors import CspError
-from csp.protocol.model import Model, describe
+from csp.protocol.model import Model
 from csp.protocol.names import did_you_mean, key_name
+from csp.stored import read_stored
 
 Store = Literal["keychain", "file"]
 T = TypeVar("T")
@@ -119,15 +120,10 @@ def _in_the_keychain(action: Callable[[ModuleType], T]) -> T:
 
 
 def _read() -> _Index:
-    if (text := files.read_if_present(path())) is None:  # two homes must not share their keys
-        return _Index(service="csp-" + hashlib.sha256(os.fsencode(path())).hexdigest()[:8])
-    try:
-        return _Index.model_validate_json(text.encode(errors="replace"))
-    except ValidationError as error:
-        raise CspError(
-            f"{path()} is damaged, or from a newer CSP ({describe(error)}). "
-            "Mend it, or move it aside and store the keys again."
-        ) from None
+    if index := read_stored(path(), _Index, "Mend it, or move it aside and store the keys again."):
+        return index
+    # Two homes must not share their keys.
+    return _Index(service="csp-" + hashlib.sha256(os.fsencode(path())).hexdigest()[:8])
 
 
 def _write(index: _Index, keys: dict[str, _Key]) -> None:

@@ -8,8 +8,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import ValidationError
-
 from csp import files
 from csp.config import Config
 from csp.home import RoomHome
@@ -17,10 +15,11 @@ from csp.launcher import plan
 from csp.launcher.plan import SeatPlan
 from csp.protocol.choosing import Traits
 from csp.protocol.errors import CspError
-from csp.protocol.model import Model, describe
+from csp.protocol.model import Model
 from csp.protocol.providers import names_a_model
 from csp.protocol.records import AgentRole
 from csp.sidecar import profiles
+from csp.stored import read_stored
 
 
 class _Seat(Model):
@@ -123,14 +122,7 @@ def _digest(config: Config) -> str:
 
 
 def _read(room: RoomHome) -> _Seating:
-    try:
-        return _Seating.model_validate(json.loads(files.read_if_present(room.seating) or "{}"))
-    except ValueError as error:
-        cause = describe(error) if isinstance(error, ValidationError) else error
-        raise CspError(
-            f"{room.seating} is damaged, or from a newer CSP ({cause}). "
-            "`csp up --fresh` does without it."
-        ) from None
+    return read_stored(room.seating, _Seating, "`csp up --fresh` does without it.") or _Seating()
 
 
 def _write(room: RoomHome, seating: _Seating) -> None:

@@ -3,15 +3,13 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Literal, TypeVar
-
-from pydantic import ValidationError
+from typing import Literal
 
 from csp import files, home
-from csp.protocol.errors import CspError
 from csp.protocol.model import Model
+from csp.stored import read_stored
 
-M = TypeVar("M", bound=Model)
+_CURE = "Delete it."
 
 
 class _Folders(Model):
@@ -33,7 +31,7 @@ def key_of(project: Path) -> str:
 
 def folders(project: Path) -> list[Path]:
     """A project that is no repository may be a whole home, so it is indexed only on request."""
-    if stored := _read(_folders_file(project), _Folders):
+    if stored := read_stored(_folders_file(project), _Folders, _CURE):
         return [Path(folder) for folder in stored.folders]
     return [project] if (project / ".git").exists() else []
 
@@ -45,7 +43,7 @@ def keep_folders(project: Path, chosen: list[Path]) -> None:
 
 def summary(text: str) -> str:
     """It goes by a file's text, so it follows a move or a checkout, and never outlasts an edit."""
-    stored = _read(_summary_file(text), _Summary)
+    stored = read_stored(_summary_file(text), _Summary, _CURE)
     return stored.text if stored else ""
 
 
@@ -59,12 +57,3 @@ def _folders_file(project: Path) -> Path:
 
 def _summary_file(text: str) -> Path:
     return home.state_folder() / "summaries" / f"{hashlib.sha256(text.encode()).hexdigest()}.json"
-
-
-def _read(path: Path, model: type[M]) -> M | None:
-    try:
-        return model.model_validate_json(path.read_bytes())
-    except FileNotFoundError:
-        return None
-    except ValidationError:
-        raise CspError(f"{path} is damaged, or from a newer CSP. Delete it.") from None

@@ -8,13 +8,13 @@ import contextlib
 from collections.abc import Iterator
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from csp import files
 from csp.home import RoomHome
 from csp.protocol.errors import CspError
 from csp.protocol.hours import Hours
-from csp.protocol.model import describe
+from csp.stored import read_stored
 from csp.telegram.api import TELEGRAM
 from csp.telegram.pairing import Offer
 
@@ -85,15 +85,7 @@ class Store:
         self.running_lock = room.path / "telegram.lock"
 
     def read(self) -> State:
-        if (text := files.read_if_present(self.path)) is None:
-            return State()
-        try:
-            return State.model_validate_json(text.encode(errors="replace"))
-        except ValidationError as error:
-            raise CspError(
-                f"{self.path} is damaged, or from a newer CSP ({describe(error)}). "
-                "Mend it, or move it aside and pair again."
-            ) from None
+        return read_stored(self.path, State, "Mend it, or move it aside and pair again.") or State()
 
     @contextlib.contextmanager
     def edit(self) -> Iterator[State]:
