@@ -14,7 +14,6 @@ steps:
         then:
           - id: diff
             run: |
-              # The changes that are not committed
               git rev-parse --git-dir >/dev/null || exit
               base=$(git rev-parse -q --verify HEAD || git hash-object -t tree /dev/null)
               git diff --no-color --no-ext-diff "$base" -- || exit

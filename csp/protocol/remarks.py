@@ -56,9 +56,7 @@ def _of_a_run(record: r.Record) -> Remark | None:
                 kind="your_turn", text=text, is_warning=True, detail=question, run=turn.run
             )
         case r.CommandStarted(step=step, command=command, run=run):
-            first, _, rest = command.strip().partition("\n")
-            text = f"{step}: $ {one_line(first, 100)}{' …' if rest else ''}"
-            return Remark(kind=record.kind, text=text, run=run)
+            return Remark(kind=record.kind, text=f"{step}: $ {one_line(command, 100)}", run=run)
         case r.TaskEnded(seat=seat, reason=reason, run=run) if reason:
             what = f"{seat} is passed over" if seat else "The command failed"
             text = f"{what}: {one_line(reason)}"
