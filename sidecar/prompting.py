@@ -15,6 +15,7 @@ _FRAME = re.compile(r"^[\s│┃]+|[\s│┃]+$")
 _BORDER = re.compile(r"[─-╿▀-▟\s]*")
 _SPACE = re.compile(r"[\s›❯●]+")  # and the mark of the selection, which may move
 _ROWS_BEFORE_A_LINE = 5
+_CROPPED = "What is asked may be out of view. Enlarge or zoom its pane before you answer.\n"
 
 
 class Dialog(NamedTuple):
@@ -85,9 +86,10 @@ def _of_a_screen(recipe: Answers, rows: list[str], call: Call | None) -> Dialog:
     verdicts: list[Verdict] = ["answer"] if options else []
     verdicts += [verdict for verdict, keys in words.items() if keys]
     said = next(filter(None, map(recipe.summary.search, rows)), None) if recipe.summary else None
+    is_cropped = recipe.starts and not recipe.starts.search(rows[0])
     facts = {
         "summary": said[1] if said else rows[0 if recipe.starts else -1],
-        "detail": "\n".join(rows),
+        "detail": "\n".join([_CROPPED, *rows] if is_cropped else rows),
     }
     request = Request(
         kind="question" if recipe.option else "permission",

@@ -134,7 +134,8 @@ def _by_box(signs: Signs, box: InputBox, now: Now) -> tuple[SeatState, str, str]
     if draft is None and signs.typed.text:
         return "typing", "you may have a draft there", "keys were pressed, and no Enter or Ctrl-U"
     if draft is None:
-        return "unknown", "its input box is not in view", "the cursor is in no input box"
+        detail = "its input box is not in view: close any menu, or enlarge its pane"
+        return "unknown", detail, "the cursor is in no input box"
     if not reported:
         busy = signs.profile.screen.busy
         # Work moves a spinner. On a screen that stays still, the words are left over, or quoted.

@@ -216,3 +216,11 @@ def test_a_folder_is_trusted_from_the_queue(rig, cli):
     rig.csp("approve", approval["id"])
     rig.await_delivery(seq, cli, "answered")
     assert rig.room.journal.read_text().count('"kind":"asked"') == 1
+
+
+@pytest.mark.slow_start
+def test_a_prompt_in_a_tiny_pane_says_that_its_command_is_out_of_view(rig):
+    rig.up("gemini", size=(80, 12))
+    _, approval = provoke(rig, HABITS["gemini"].permission)
+    assert "touch approved.txt" not in rig.pane("gemini").screen()
+    assert approval["detail"].startswith("What is asked may be out of view.")
