@@ -164,9 +164,10 @@ def _hooks(room: RoomHome) -> Findings:
     installed = (p for p in plan.agent_profiles() if any(map(shutil.which, p.programs)))
     for profile, command in [*commands, *((p, p.programs[:1]) for p in installed)]:
         environment = adapter.invocation_of(profile, command).environment
-        if setting := adapter.kind_of(profile).setting_against_hooks(environment):
-            effect = "So CSP reads its transcript, and answers its dialogs by keys."
-            yield NOTE, f"{profile.name} runs no hooks, because of {setting}. {effect}"
+        kind = adapter.kind_of(profile)
+        if setting := kind.setting_against_hooks(environment):
+            cause = f"{profile.name} runs no hook of CSP's, because of {setting}"
+            yield NOTE, f"{cause}. So {kind.without_hooks}."
 
 
 def _way_in(room: RoomHome, remote: config.Remote) -> Findings:

@@ -113,6 +113,7 @@ class Adapter:
     reads_usage = False  # else it is estimated
     tells_of_calls = False  # it keeps `calls`
     reads_variables: tuple[str, ...] = ()  # of `Wiring.environment`, which must thus be known
+    without_hooks = "CSP reads its transcript, and answers its dialogs by keys"
 
     def __init__(self, wiring: Wiring) -> None:
         self.wiring = wiring

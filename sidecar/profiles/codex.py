@@ -24,10 +24,11 @@ class Cli(Adapter):
 
     takes_briefing = reads_usage = tells_of_calls = True
     reads_variables = ("CODEX_HOME", "HOME")
+    without_hooks = "CSP reads its replies, and what its dialogs are about, from its transcript"
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self._rollouts = Rollouts(codex_launch.home_of(wiring))
+        self._rollouts = Rollouts(codex_launch.home_of(wiring.environment))
         self._turns, self._open = TurnReader(), OpenCalls()
         self._events: list[Event] = []
         self._has_hooks = False  # the user may have turned them off
@@ -73,9 +74,13 @@ class Cli(Adapter):
 
     @staticmethod
     def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
-        home = Path(environment.get("HOME") or Path.home())
-        folder = Path(environment.get("CODEX_HOME") or home / ".codex")
-        return any(folder.glob(f"sessions/**/rollout-*{glob.escape(session)}*"))
+        return any(
+            codex_launch.home_of(environment).glob(f"sessions/**/rollout-*{glob.escape(session)}*")
+        )
+
+    @staticmethod
+    def setting_against_hooks(environment: Mapping[str, str]) -> str:
+        return codex_launch.setting_against_hooks(codex_launch.home_of(environment), Path.cwd())
 
     def _read_transcripts(self) -> None:
         for entry, is_a_subagents in self._rollouts.entries():

@@ -5,19 +5,42 @@ import hashlib
 import json
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from csp import files
 from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Wiring, take_option
 
+_SYSTEM = Path("/etc/codex")
 _HOOK_SECONDS = 10
 _MCP_START_SECONDS = 60
 _INSTRUCTIONS = "developer_instructions"
 PERMISSION_HOOK = "PermissionRequest"
 
 
-def home_of(wiring: Wiring) -> Path:
-    return Path(wiring.environment.get("CODEX_HOME") or wiring.home / ".codex")
+def home_of(environment: Mapping[str, str]) -> Path:
+    home = Path(environment.get("HOME") or Path.home())
+    return Path(environment.get("CODEX_HOME") or home / ".codex")
+
+
+def setting_against_hooks(folder: Path, project: Path) -> str:
+    """Name the setting that keeps CSP's hooks from running, if there is one."""
+    required = _SYSTEM / "requirements.toml"
+    if _settings_at(required).get("allow_managed_hooks_only"):
+        return f"allow_managed_hooks_only in {required}"
+    configs = (parent / "config.toml" for parent in (project / ".codex", folder, _SYSTEM))
+    for path in (required, _SYSTEM / "managed_config.toml", *configs):  # the first decides
+        features = _settings_at(path).get("features", {})
+        if name := next((name for name in ("hooks", "codex_hooks") if name in features), None):
+            return "" if features[name] else f"features.{name} in {path}"
+    return ""
+
+
+def _settings_at(path: Path) -> dict[str, Any]:
+    with contextlib.suppress(OSError, ValueError):  # Codex itself reports a broken file
+        return tomllib.loads(path.read_text())
+    return {}
 
 
 def wire(arguments: list[str], wiring: Wiring) -> list[str]:
@@ -61,7 +84,7 @@ def _users_instructions(overrides: list[str], arguments: list[str], wiring: Wiri
         key, _, value = override.partition("=")
         if key.strip() == _INSTRUCTIONS:
             return _instructions_in(override) or value
-    folder = home_of(wiring)
+    folder = home_of(wiring.environment)
     layers, _ = wiring.take_option(arguments, "-p", "--profile")
     paths = [*(folder / f"{layer}.config.toml" for layer in layers), folder / "config.toml"]
     texts = (_instructions_in(files.read_if_present(path) or "") for path in paths)

@@ -11,10 +11,9 @@ from typing import Any
 
 from csp import files
 from csp.protocol.usage import Spending
-from csp.sidecar.profiles import gemini_transcript, submit_keys
+from csp.sidecar.profiles import gemini_settings, gemini_transcript, submit_keys
 from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, Bill, Event, Wiring
 from csp.sidecar.profiles.calls import Call
-from csp.sidecar.profiles.gemini_settings import Settings
 from csp.sidecar.profiles.gemini_telemetry import Receiver
 from csp.sidecar.profiles.overwrites import with_its_diff
 from csp.sidecar.profiles.transcripts import Tail, Transcripts, first_entry
@@ -32,10 +31,11 @@ _UNFINISHED = ("validating", "scheduled", "awaiting_approval")
 class Cli(Adapter):
     reads_usage = tells_of_calls = True
     reads_variables = ("GEMINI_CLI_HOME", "HOME")
+    without_hooks = "after /resume, CSP reads its replies off the screen"
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self._settings = Settings(wiring)
+        self._settings = gemini_settings.Settings(wiring)
         self._home = self._settings.home / ".gemini"
         self._roots = [self._settings.home / root for root in _ROOTS]
         self._reader = gemini_transcript.Reader(self._settings.compression_threshold)
@@ -48,6 +48,8 @@ class Cli(Adapter):
 
     def arguments(self, given: list[str]) -> list[str]:
         self.environment |= submit_keys.for_gemini(self.wiring)
+        self.environment["CSP_BRIEFING_FILE"] = str(self.briefing_file)
+        self.keep_briefing(self.wiring.briefing or "")
         if not self._settings.has_chosen_telemetry:
             self._telemetry = Receiver()
             self.environment |= self._telemetry.environment()
@@ -74,6 +76,8 @@ class Cli(Adapter):
         self._cleared_at, self._may_restart = time.time(), False
 
     def poll(self) -> list[Event]:
+        # The module in NODE_OPTIONS leaves this mark before the transcript's first line is written.
+        self.rereads_briefing |= Path(f"{self.briefing_file}.is-read").exists()
         if self._transcript and self._cleared_at:
             self._follow_clear(self._transcript[0].parent, self._cleared_at)
         elif self._transcript is None or self._may_restart:
@@ -101,11 +105,15 @@ class Cli(Adapter):
 
     @staticmethod
     def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
-        home = Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home())
+        home = gemini_settings.home_of(environment)
         pattern = f"*/chats/session-*-{glob.escape(session[:8])}.json*"
         paths = (path for root in _ROOTS for path in (home / root).glob(pattern))
         # One that was deleted while it ran is begun again without its head, and cannot be resumed.
         return any(path.suffix == ".json" or _session_in(path) for path in paths)
+
+    @staticmethod
+    def setting_against_hooks(environment: Mapping[str, str]) -> str:
+        return gemini_settings.setting_against_hooks(environment, Path.cwd())
 
     def _allowing_our_tools(self, given: list[str]) -> list[str]:
         """The flag replaces the user's policies, so it has to name them too, or be left out."""

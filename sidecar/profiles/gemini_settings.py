@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from csp.sidecar.profiles import gemini_telemetry
@@ -13,10 +13,32 @@ _SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
 _SYSTEM_VARIABLES = ("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
 
 
+def home_of(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home())
+
+
+def setting_against_hooks(environment: Mapping[str, str], project: Path) -> str:
+    """Name the setting that keeps the hook of `csp setup` from running. CSP has no other here."""
+    folder, moved = home_of(environment) / ".gemini", environment.get(_SYSTEM_VARIABLES[0])
+    if not (folder / "extensions" / "csp").is_dir():
+        return ""
+    system = [Path(moved)] if moved else [Path(f) / "settings.json" for f in _SYSTEM_FOLDERS]
+    is_on = False
+    for path in (*system, project / ".gemini/settings.json", folder / "settings.json"):
+        text = re.sub(r"(?ms)^\s*(?://.*?$|/\*.*?\*/)", "", _text_of([path]))
+        section = "".join(re.findall(r'"hooksConfig"\s*:\s*\{([^}]*)', text))
+        if re.search(r'"disabled"\s*:\s*\[[^]]*"csp"', section):  # these lists add up
+            return f"hooksConfig.disabled in {path}"
+        if not is_on and re.search(r'"enabled"\s*:\s*false', section):
+            return f"hooksConfig.enabled in {path}"
+        is_on |= '"enabled"' in section  # the first that sets it decides
+    return ""
+
+
 class Settings:
     def __init__(self, wiring: Wiring) -> None:
         self._environment = wiring.environment
-        self.home = Path(self._environment.get("GEMINI_CLI_HOME") or wiring.home)
+        self.home = home_of(self._environment)
         folders = (self.home / ".gemini", *map(Path, (".gemini", *_SYSTEM_FOLDERS)))
         paths = [path for folder in folders if folder.is_dir() for path in folder.glob("s*.json")]
         moved = filter(None, map(self._environment.get, _SYSTEM_VARIABLES))

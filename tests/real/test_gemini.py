@@ -10,6 +10,7 @@ from tests.real.drivers import add_settings, has_counted_all, replying
 from tests.rig.dialogue import LONG, Reply
 
 pytestmark = pytest.mark.slow_start
+BRIEFING = "in a group chat with"
 SENDS_BACK_ONCE = (
     """grep -q '"stop_hook_active": *true' || { echo 'Run the tests.' >&2; exit 2; }"""
 )
@@ -55,15 +56,31 @@ def test_with_its_files_where_its_macos_sandbox_keeps_them(rig):
     assert "xylophone" in rig.model.last_request
 
 
+def test_the_briefing_follows_the_users_own_system_prompt(rig):
+    rig.write("home/system.md", "Be brief.")
+    rig.write("home/.gemini/GEMINI.md", "Be kind.")
+    rig.up(f"gemini=GEMINI_SYSTEM_MD={rig.home}/system.md gemini")
+    rig.ask("hello")
+    assert all(text in rig.turns()[-1].system for text in ("Be brief.", "Be kind.", BRIEFING))
+    assert rig.model.last_request.count(BRIEFING) == 1
+
+
+def up_without_the_file(rig):
+    """The container of its sandbox gets the module, and not the variable that names the file."""
+    rig.write("wrapper", '#!/bin/sh\nunset CSP_BRIEFING_FILE\nexec gemini "$@"\n').chmod(0o755)
+    rig.up(f"gemini={rig.root}/wrapper")
+
+
 def test_a_briefing_that_went_with_a_failed_prompt_goes_again(rig):
-    rig.up("gemini")
+    up_without_the_file(rig)
     rig.await_delivery(rig.send("DO:400"), "gemini", "failed")
     rig.ask("hello")
-    assert rig.model.last_request.count("in a group chat with") == 1
+    assert rig.model.last_request.count(BRIEFING) == 1
+    assert BRIEFING not in rig.turns()[-1].system
 
 
-def test_its_briefing_outlasts_a_compression_in_the_middle_of_a_turn(rig):
-    rig.up("gemini")
+def test_a_briefing_in_prompts_outlasts_a_compression_in_the_middle_of_a_turn(rig):
+    up_without_the_file(rig)
     (rig.work / "CSP.md").write_text("Follow the xylophone guide.")
     for number in range(3):
         replying(rig, Reply(LONG, input_tokens=100_000 * (number + 1)))
@@ -72,4 +89,4 @@ def test_its_briefing_outlasts_a_compression_in_the_middle_of_a_turn(rig):
     assert rig.ask("and now?") == {"gemini": "Done."}
     request = rig.model.last_request
     assert "question 0" not in request
-    assert ("in a group chat with" in request, "xylophone guide" in request) == (True, True)
+    assert (BRIEFING in request, "xylophone guide" in request) == (True, True)

@@ -10,7 +10,8 @@ from csp.sidecar.profiles.adapter import Wiring
 READ_AS_GEMINI_DOES = """
 import * as fs from "node:fs/promises";
 const text = await fs.readFile(`${process.env.HOME}/.gemini/keybindings.json`, "utf8");
-console.log(JSON.stringify([eval(text), process.env.NODE_OPTIONS ?? null]));
+const { NODE_OPTIONS, CSP_BRIEFING_FILE } = process.env;
+console.log(JSON.stringify([eval(text), CSP_BRIEFING_FILE ?? NODE_OPTIONS ?? null]));
 """
 OWN = '// [mine]\r\n/* [too] */ [{"command": "-input.submit", "key": "enter"}]'
 
@@ -21,6 +22,7 @@ def test_the_users_own_bindings_and_options_stand(rig, bindings, options):
         rig.write("home/.gemini/keybindings.json", bindings)
     own = {"NODE_OPTIONS": options} if options else {}
     variables = submit_keys.for_gemini(Wiring([], "", None, rig.root, environment=own))
+    variables["CSP_BRIEFING_FILE"] = str(rig.root / "briefing")
     done = rig.run("node", "--input-type=module", "-e", READ_AS_GEMINI_DOES, env=variables)
     read, inherited = json.loads(done.stdout)
     assert read[0] == {"command": "input.submit", "key": "ctrl+alt+shift+f11"}

@@ -1,16 +1,19 @@
 // Node runs this ahead of Gemini CLI. It adds one key binding to those that Gemini CLI reads from
-// the user's file, which stays as it is, and drops that key during a turn.
-// submit_keys.py passes it in NODE_OPTIONS.
+// the user's file, which stays as it is, and drops that key during a turn. It also adds the
+// briefing to the system instruction. submit_keys.py passes it in NODE_OPTIONS.
 
+import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import fs from "node:fs/promises";
 import { syncBuiltinESMExports } from "node:module";
 import tty from "node:tty";
+import { pathToFileURL } from "node:url";
 
 // Gemini CLI's help shows the last key that was bound, so Enter is bound again.
 const ADDED = ["ctrl+alt+shift+f11", "enter"].map((key) => ({ command: "input.submit", key }));
 const START_OF_LIST = /^(?:\s|\/\/[^\n]*\n|\/\*[^]*?\*\/)*\[/;
 const KEY = "\x1b[23;8~";
 const START_OF_TITLE = "\x1b]0;";
+const BRIEFING_FILE = process.env.CSP_BRIEFING_FILE;
 const readFile = fs.readFile;
 
 function withOurBinding(text) {
@@ -39,6 +42,37 @@ function dropTheKeyDuringTurns() {
   };
 }
 
+// Each request reads the chat's `systemInstruction`, and a compaction begins a new chat. If a
+// release is built otherwise, or a sandbox hides the file, no mark is written, and gemini.py
+// has the briefing go with prompts.
+async function addTheBriefing() {
+  const program = realpathSync(process.argv[1]);
+  const [, core] = /import\("(\.\/dist-\w+\.js)"\)/.exec(readFileSync(program, "utf8"));
+  const { prototype } = (await import(new URL(core, pathToFileURL(program)))).GeminiChat;
+  const { initialize } = prototype;
+  const briefing = () => (existsSync(BRIEFING_FILE) ? readFileSync(BRIEFING_FILE, "utf8") : "");
+  prototype.initialize = function (resumed, kind, ...rest) {
+    let own = this.systemInstruction;
+    if (kind === "main" && typeof own === "string" && markAsRead()) {
+      Object.defineProperty(this, "systemInstruction", {
+        get: () => `${own}\n\n${briefing()}`,
+        set: (text) => (own = text),
+      });
+    }
+    return initialize.call(this, resumed, kind, ...rest);
+  };
+}
+
+function markAsRead() {
+  const mark = `${BRIEFING_FILE}.is-read`;
+  try {
+    if (!existsSync(mark)) writeFileSync(mark, "");
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 // The commands that the agent runs must not inherit this file.
 function withdraw() {
   fs.readFile = readFile;
@@ -46,11 +80,13 @@ function withdraw() {
   const options = (process.env.NODE_OPTIONS ?? "").replace(`--import=${import.meta.url}`, "").trim();
   if (options) process.env.NODE_OPTIONS = options;
   else delete process.env.NODE_OPTIONS;
+  delete process.env.CSP_BRIEFING_FILE;
 }
 
 fs.readFile = async (path, ...options) => {
   if (!String(path).endsWith("/.gemini/keybindings.json")) return readFile(path, ...options);
   withdraw();
+  if (BRIEFING_FILE) await addTheBriefing().catch(() => {});
   const text = await readFile(path, "utf8").catch((error) => {
     if (error.code === "ENOENT") return "[]";
     throw error;

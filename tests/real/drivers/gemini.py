@@ -1,4 +1,4 @@
-from tests.real.drivers.driver import TASK, WHICH_COLOUR, Driver, Lacks, Limit, add_settings
+from tests.real.drivers.driver import TASK, WHICH_COLOUR, Driver, Limit, add_settings
 from tests.rig.dialogue import Reply
 
 
@@ -21,10 +21,6 @@ DRIVER = Driver(
     instruct=lambda home, text: (home / ".gemini/GEMINI.md").write_text(text),
     turn_hooks_off=_turn_hooks_off,
     may_be_sent_back=True,
-    takes_standing_instructions=Lacks(
-        "Gemini CLI takes no added instructions for one launch. If one turn alone fills a quarter "
-        "of its window and it compacts, the briefing is missing until the next prompt."
-    ),
     delegate=lambda name, inherits: Reply(
         tool=("invoke_agent", {"agent_name": "generalist", "prompt": TASK})
     ),

@@ -63,12 +63,7 @@ def briefing(session):
     for _ in range(2):
         session.ask()
     found = [(BRIEFING in request, rule in request) for request in session.requests]
-    lack = session.driver.takes_standing_instructions
-    holds_in_part = not lack and session.condition.compacts_in_the_turn
-    if holds_in_part:
-        del found[1]  # the rest of that turn. The next prompt must tell it all again
     assert set(found) == {(True, True)}
-    return lack if holds_in_part else None
 
 
 def usage(session):

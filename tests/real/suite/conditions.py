@@ -15,7 +15,6 @@ class Condition:
     has_its_own_start = False  # the others share one
     notes = ()  # what is posted before the reply
     keeps_the_conversation = True  # while the room is closed
-    compacts_in_the_turn = False
 
     def needs(self, driver):
         """Return a `Lacks` if this cannot happen to that CLI."""
@@ -58,7 +57,6 @@ class Compaction(Condition):
 
 class CompactionInATurn(Condition):
     means = "The window fills at a tool call, so the CLI compacts in the middle of the turn"
-    compacts_in_the_turn = True
 
     def needs(self, driver):
         return driver.unasked

@@ -47,9 +47,7 @@ gemini:
   compaction:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   mid-turn compaction:
-    works: [reply, receipt, usage, command, diff, question, edits, interrupt, resume]
-    ? 'in part: Gemini CLI takes no added instructions for one launch. If one turn alone fills a quarter of its window and it compacts, the briefing is missing until the next prompt.'
-    : [briefing]
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   clear:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   sent back:
