@@ -3,10 +3,12 @@
 import contextlib
 import fcntl
 import os
+import select
 import signal
 import struct
 import sys
 import termios
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ptyprocess import PtyProcess
@@ -50,6 +52,18 @@ def is_stopped(child: PtyProcess) -> bool:
         return False
     with contextlib.suppress(ChildProcessError):
         return os.waitid(os.P_PID, child.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT) is not None
+    return False
+
+
+def has_unread_output(child: PtyProcess) -> bool:
+    return bool(select.select([child.fd], [], [], 0)[0])
+
+
+def wants_the_cpu(pid: int) -> bool:
+    """Whether one of its threads runs, could run, or waits for a disk. Only Linux tells."""
+    with contextlib.suppress(OSError):
+        stats = (thread / "stat" for thread in Path(f"/proc/{pid}/task").iterdir())
+        return any(stat.read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D") for stat in stats)
     return False
 
 

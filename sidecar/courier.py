@@ -128,7 +128,7 @@ class Courier:
         if self._prompt and self._route() == "prompt":
             return self._submit(self._prompt, now)
         if self._prompt:
-            return self._paste(self._prompt, is_forced, now)
+            return self._paste(self._prompt, is_forced, now) if self._signs.is_at_rest(now) else []
         if is_open and self._awaits_its_route(now):
             return []
         if is_open and self.mail.version not in (0, self._claimed_version):

@@ -13,6 +13,7 @@ from csp.protocol.terminals import Done, Order
 from csp.sidecar import prompting
 from csp.sidecar.answering import GivenAnswer
 from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.drawn import Drawn
 from csp.sidecar.profiles.calls import Call
 from csp.sidecar.profiles.schema import Answers
 from csp.sidecar.prompting import Dialog
@@ -116,6 +117,7 @@ class Dialogs:
             ]
         self.offered, self._answered, self._unconfirmed = None, now.time, dialog.recipe
         self._given = GivenAnswer(order.id, answered, status, now.time)
+        self._signs.drawn = Drawn(self._signs.view) if status else None
         # Without its call, no rule can press again at a dialog that is only slow to close.
         return [keys.encode(), *([Closed(dialog.call)] if dialog.call else [])]
 
@@ -124,7 +126,10 @@ class Dialogs:
         awaits_enter = is_asking and self._unconfirmed and self._unconfirmed.chosen
         if not self._given or awaits_enter or not (signs.view_is_current or signs.output.status):
             return []
-        done = self._given.outcome(is_asking, self._dialog, signs.output.status, now)
+        # A dialog that the CLI does not report can close and open again between two looks.
+        has_closed = signs.unreported_dialog() and signs.gone_from_view()
+        is_open = is_asking and not has_closed
+        done = self._given.outcome(is_open, self._dialog, signs.output.status, now)
         if done:
             self._given, self.offered = None, None
         return [done] if done else []

@@ -17,7 +17,7 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.views import Heartbeat, Mail, Prompt
 from csp.sidecar import capture, dialogs, hooks, mentions, terminal
-from csp.sidecar.child import Offspring, probe
+from csp.sidecar.child import Offspring, has_unread_output, probe, wants_the_cpu
 from csp.sidecar.clock import Now
 from csp.sidecar.enrolment import Enrolment
 from csp.sidecar.meter import Meter
@@ -193,9 +193,12 @@ class Driver:
         signs.other_submit_key = self._adapter.other_submit_key
         signs.calls = tuple(self._adapter.calls.values())
         self._enrolment.remember_session(self._adapter.session, self._adapter.transcript)
-        signs.processes = (
-            self.offspring.running() if self._seat.needs_the_processes else frozenset()
-        )
+        signs.processes, signs.is_running = frozenset(), False
+        if self._seat.needs_the_processes:
+            signs.processes = self.offspring.running()
+            # These come last, and in this order: a program that has gone to sleep has drawn all.
+            signs.is_running = any(map(wants_the_cpu, (*signs.processes, self._child.pid)))
+            is_current &= not has_unread_output(self._child)
         self._perform(self._seat.step(view, is_current, now))
         for spent in self._meter.overdue(now):
             self._uplink.send(spent)

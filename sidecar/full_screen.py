@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from csp.sidecar import inputbox
 from csp.sidecar.capture import is_same_prompt
+from csp.sidecar.drawn import WORD
 from csp.sidecar.screen import View
 
+MET_A_DIALOG = "a dialog may have opened just then, and taken our key for an answer: see its pane"
 _FRAME = re.compile("[─━═▀▄]{3}")
 _FRAME_ROWS = 6
-_WORD = re.compile(r"[^\W\d_]+")
+_END_CHARS = 8
 _PLACEHOLDER = re.compile(r"(?i)\bpaste")  # as in [Pasted 40 lines]
 
 
@@ -40,6 +42,35 @@ class Place(NamedTuple):
         return not is_same_prompt(self.prompt, usual.prompt)
 
 
+class Draft(NamedTuple):
+    """The last row of our text in the input. While it is there, Enter has not submitted it."""
+
+    above_cursor: int
+    row: str
+
+    @classmethod
+    def of(cls, text: str, before: View, view: View) -> "Draft":
+        whole = re.sub(r"\W", "", text)
+        for y in reversed(range(view.y + 1)):
+            row, end = view.rows[y], re.sub(r"\W", "", view.rows[y])[-_END_CHARS:]
+            if row not in before.rows and (
+                _PLACEHOLDER.search(row) or (end and whole.endswith(end))
+            ):
+                return cls(view.y - y, row)
+        return cls(0, "")
+
+    def is_in(self, view: View) -> bool:
+        y = view.y - self.above_cursor
+        return bool(self.row) and y >= 0 and view.rows[y] == self.row
+
+
+def echoes(mark: str, before: View, view: View) -> bool:
+    """Whether this one character has appeared in the input, and no words have above it."""
+    ends = re.compile(re.escape(mark) + r"\W*$")
+    rows = (view.before_cursor, *(row for row in view.rows if row not in before.rows))
+    return any(map(ends.search, rows)) and _has_no_other_words(mark, before, view)
+
+
 def shows_only(text: str, before: View, view: View) -> bool:
     """Whether `text` has appeared, and no other words have where a dialog could be.
 
@@ -51,9 +82,15 @@ def shows_only(text: str, before: View, view: View) -> bool:
         or inputbox.times_shown(view, text) > inputbox.times_shown(before, text)
         or len(placeholders) > sum(bool(_PLACEHOLDER.search(row)) for row in before.rows)
     )
+    return has_appeared and _has_no_other_words(text, before, view)
+
+
+def _has_no_other_words(text: str, before: View, view: View) -> bool:
     known = "\n".join([*before.rows, text])
-    rows = (row for row in view.rows[: min(view.y, _last_row(view))] if row not in placeholders)
-    return has_appeared and all(word in known for row in rows for word in _WORD.findall(row))
+    rows = (
+        row for row in view.rows[: min(view.y, _last_row(view))] if not _PLACEHOLDER.search(row)
+    )
+    return all(word in known for row in rows for word in WORD.findall(row))
 
 
 def _last_row(view: View) -> int:

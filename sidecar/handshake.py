@@ -10,6 +10,10 @@
 
 The submit key is pressed only on a fresh look at the screen, with no dialog on it. Where a CLI has
 calls that fill and submit its input box, those take the place of the keys.
+
+A full-screen program without a profile has dialogs that nothing describes. If it takes no paste,
+its letters follow only once the first character has shown in its input. If it draws words around
+our keys and takes them away again, a dialog may have been answered, and the outcome says so.
 """
 
 from enum import Enum, auto
@@ -18,8 +22,9 @@ from typing import Literal, NamedTuple
 from csp.protocol.views import Prompt
 from csp.sidecar import full_screen, inputbox, paste
 from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.drawn import Drawn
 from csp.sidecar.routes import KeylessCall
-from csp.sidecar.state import KEY_SECONDS, Condition, Signs
+from csp.sidecar.state import KEY_SECONDS, SETTLE_SECONDS, Condition, Signs
 
 _MAX_PRESSES = 3
 _RETRY_SECONDS = 1.0
@@ -37,6 +42,9 @@ class Phase(Enum):
 class Outcome(NamedTuple):
     state: Literal["queued", "submitted", "unconfirmed", "failed"]
     reason: str = ""
+
+
+_MET_A_DIALOG = Outcome("unconfirmed", full_screen.MET_A_DIALOG)
 
 
 class Handshake:
@@ -64,6 +72,13 @@ class Handshake:
                 self.text, signs.profile, bracketed, signs.tty.line_buffered, self._newline
             )
             self._submit = signs.submit_key
+        self._letters = b""  # that are yet to be typed
+        signs.drawn = signs.entered = None
+        if is_guarded and not bracketed and isinstance(self.paste, bytes):
+            self.paste, self._letters = (
+                self.text[0].encode(),
+                self.paste[len(self.text[0].encode()) :],
+            )
         self._since = self._pasted_at = time
         self._bare_prompt = signs.view.before_cursor
         self._times_shown_before = inputbox.times_shown(signs.view, self.text)
@@ -110,6 +125,12 @@ class Handshake:
 
     def _await_arrival(self, condition: Condition, now: Now) -> bytes | KeylessCall:
         signs = self._signs
+        if self._letters:
+            if self._may_type_on():
+                return self._type_on(now)
+            if self._has_waited(_NO_ECHO_SECONDS, now):
+                self.phase = Phase.STRANDED
+            return b""
         in_place = signs.last_output >= self._pasted_at and self._is_in_place()
         if (
             self._is_blocked()
@@ -135,9 +156,13 @@ class Handshake:
 
     def _await_receipt(self, condition: Condition, now: Now) -> bytes | KeylessCall:
         signs = self._signs
-        in_place = self._is_in_place()
+        in_place = self._is_in_place() or bool(signs.entered and signs.entered.is_in(signs.view))
         reacted = signs.view_is_current and signs.last_change > self._pressed_at
-        if reacted and not in_place and self._screen_is_the_receipt(condition):
+        if signs.entered and not now.is_past(self._pressed_at, SETTLE_SECONDS):
+            return b""  # a dialog that has taken the key may still hide the text
+        if signs.entered and self._has_lost_enter_to_a_dialog(in_place, now):
+            self.outcome = _MET_A_DIALOG
+        elif reacted and not in_place and self._screen_is_the_receipt(condition):
             self.outcome = Outcome("submitted")
         elif in_place and self._may_press_again() and self._is_still(_RETRY_SECONDS, now):
             return self._press(now)
@@ -150,7 +175,11 @@ class Handshake:
         if condition.state == "busy" or not now.is_past(signs.last_key, KEY_SECONDS):
             return b""
         box, touched = self._box, signs.last_key > self._pasted_at
-        if self._is_in_place():
+        if self._screen_before and signs.gone_from_view():
+            self.outcome = _MET_A_DIALOG
+        elif self._letters and not touched and self._may_type_on():
+            return self._type_on(now)
+        elif self._is_in_place():
             is_ours = not (touched or self._was_overtaken()) or (
                 box and inputbox.box_is(box, signs.view, self.text)
             )
@@ -170,7 +199,39 @@ class Handshake:
                 self.outcome = Outcome("queued")
         return b""
 
+    def _may_type_on(self) -> bool:
+        before, signs = self._screen_before, self._signs
+        if not (before and signs.view_is_current) or self._is_blocked():
+            return False
+        return full_screen.echoes(self.text[0], before, signs.view)
+
+    def _type_on(self, now: Now) -> bytes:
+        if not self._signs.is_at_rest(now):
+            return b""
+        self.phase, self._since, self._pasted_at = Phase.PASTED, now.time, now.time
+        self._signs.drawn = Drawn(self._signs.view, self.text)
+        letters, self._letters = self._letters, b""
+        now.look_again()
+        return letters
+
+    def _has_lost_enter_to_a_dialog(self, in_place: bool, now: Now) -> bool:
+        """Once the text has left the input, what came and went may be a spinner: it must ask."""
+        signs = self._signs
+        if in_place:
+            is_still = self._is_still(_RETRY_SECONDS, now)
+            return is_still and bool(signs.gone_from_view() or self._may_be_covered())
+        questions = [answer.shows for answer in signs.profile.screen.answers.values()]
+        return any(asks.search(line) for line in signs.gone_from_view() for asks in questions)
+
     def _press(self, now: Now) -> bytes | KeylessCall:
+        signs = self._signs
+        if before := self._screen_before:
+            if signs.gone_from_view():
+                self.outcome = _MET_A_DIALOG
+            if self.outcome or not signs.is_at_rest(now):
+                return b""
+            signs.drawn = Drawn(signs.view, self.text)
+            signs.entered = full_screen.Draft.of(self.text, before, signs.view)
         self.phase, self._since, self._pressed_at = Phase.SUBMITTED, now.time, now.time
         self._presses += 1
         if self._box:

@@ -3,13 +3,14 @@
 Work that follows the submit key counts as a receipt. But it may be a turn that the CLI began by
 itself at that moment, whose dialog ignored the key. When that turn ends, the text is still in the
 input box, and what the CLI said is no answer to it. Or the CLI has emptied its box and dropped the
-text. That shows where it reports each prompt, and the message then fails.
+text. That shows where it reports each prompt, and the message then fails. It also fails if its
+text is back in the input of a full-screen program without a profile, whose dialog took the key.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from csp.sidecar import inputbox
+from csp.sidecar import full_screen, inputbox
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.ending import ending
 from csp.sidecar.state import Condition, Signs
@@ -34,14 +35,17 @@ class Resubmission:
         if turn is None or turn.interrupted:
             return None
         is_in_the_box = self._is_in_the_box(turn)
-        if not (is_in_the_box or self._began_another_prompt(turn)):
+        is_untouched = turn.messages and signs.last_key < turn.started
+        is_back = is_untouched and signs.entered and signs.entered.is_in(signs.view)
+        if not (is_in_the_box or is_back or self._began_another_prompt(turn)):
             return None
         started = turn.started if turn.said is None else NEVER
         end = ending(signs, condition, started, "", False, now)
         if end is None:
             return None
         if not is_in_the_box:
-            return self._turns.abandon("failed", _DROPPED) if signs.view_is_current else []
+            cause = full_screen.MET_A_DIALOG if is_back else _DROPPED
+            return self._turns.abandon("failed", cause) if signs.view_is_current else []
         is_touched = is_urgent or signs.last_key > turn.started
         if is_touched and end.kind == "cancelled":  # a CLI puts an interrupted prompt back
             return None

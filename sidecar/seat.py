@@ -78,9 +78,9 @@ class SeatMachine:
 
     @property
     def needs_the_processes(self) -> bool:
-        """Whether `signs.processes` can hold a message now. Listing them is slow."""
-        place = self.signs.place
-        return bool(place and place.is_full_screen and self._courier.has_mail)
+        """Whether `signs.processes` can hold a message or a key now. Listing them is slow."""
+        place, courier = self.signs.place, self._courier
+        return bool(place and place.is_full_screen and (courier.has_mail or courier.handshake))
 
     @property
     def awaits_the_transcript(self) -> bool:
@@ -105,6 +105,8 @@ class SeatMachine:
             self.signs.last_still = time
         self.signs.last_output, self.signs.view_is_current = time, False
         self._turns.note_output(data, time)
+        if self.signs.drawn:
+            self.signs.drawn.record(data)
         effects: list[Effect] = [STATUS_ANSWER] * self.signs.output.feed(data, time)
         if handshake := self._courier.handshake:
             handshake.hear_work(self.signs.output.last_working)

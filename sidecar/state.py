@@ -11,8 +11,9 @@ from csp.protocol.views import AT_A_LIMIT, RETRYING, SeatState
 from csp.sidecar import inputbox
 from csp.sidecar.capture import ends_in_prompt
 from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.drawn import Drawn
 from csp.sidecar.echo import Echo
-from csp.sidecar.full_screen import Place
+from csp.sidecar.full_screen import Draft, Place
 from csp.sidecar.keyboard import TypedLine
 from csp.sidecar.output import OutputScanner
 from csp.sidecar.profiles.calls import Call
@@ -23,6 +24,7 @@ from csp.sidecar.screen import View
 NO_REPORT = "it has sent no state report"
 KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
 _PROBE_SECONDS = 0.5
+_RUNNING_LOOK, _RUNNING_SECONDS = 0.01, 5.0  # a program that runs for longer may never rest
 _RESTLESS_SECONDS = 60.0
 _RESTLESS = "its screen keeps changing: if it is not at work, it needs a profile, or /remove it"
 _ANOTHER_PROMPT = "it may be asking something: answer in its pane, or /force the message"
@@ -67,6 +69,10 @@ class Signs:
     usual_prompt: str | None = None  # what stood before the cursor at the last delivery
     usual_place: Place | None = None  # likewise
     processes: frozenset[int] = frozenset()  # that it has started. Known only while they matter
+    is_running: bool = False  # one of its threads wants the CPU. Likewise
+    running_since: float | None = None
+    drawn: Drawn | None = None  # since the last key of ours whose effect is watched
+    entered: Draft | None = None  # what a full-screen program showed at our last Enter
 
     def __post_init__(self) -> None:
         self.output = OutputScanner(self.profile)
@@ -134,6 +140,18 @@ class Signs:
         limit, footer = self.profile.screen.limit, self.view.rows[self.view.y + 1 :]
         found = next(filter(None, map(limit.search, footer)), None) if limit else None
         return found[1].strip() if found else ""
+
+    def is_at_rest(self, now: Now) -> bool:
+        """Whether a key may go. A program that computes may be about to draw a dialog."""
+        if not self.is_running:
+            self.running_since = None
+            return True
+        self.running_since = self.running_since or now.time
+        now.look_again(_RUNNING_LOOK)
+        return now.is_past(self.running_since, _RUNNING_SECONDS)
+
+    def gone_from_view(self) -> list[str]:
+        return self.drawn.gone_from(self.view) if self.drawn and self.view_is_current else []
 
     def quiet_for(self, seconds: float, now: Now) -> bool:
         return self.view_is_current and now.is_past(max(self.started, self.last_change), seconds)

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from tests.support.asking_seat import AskingSeat
+
 
 @pytest.mark.tmux
 @pytest.mark.quick
@@ -224,3 +226,13 @@ def test_a_full_screen_program_gets_nothing_while_a_process_that_it_started_runs
     assert len(tui.heard("ann")) == 1
     (sandbox.work / "release").touch()
     sandbox.await_delivery(seq, "ann", "answered")
+
+
+@pytest.mark.parametrize("way", ["paste", "keys"])
+def test_a_key_that_a_full_screen_programs_dialog_takes_is_told_of(sandbox, way):
+    seat = AskingSeat(sandbox, way)
+    seat.order("key 0")
+    state, reason = seat.await_outcome(seat.send("say yes"))
+    assert (state != "answered", "a dialog may have" in reason) == (True, True)
+    assert seat.dialogs() == ["opened", "approved"]
+    assert sum("prompt" in event for event in seat.events()) == 1

@@ -90,3 +90,15 @@ def test_a_briefing_in_prompts_outlasts_a_compression_in_the_middle_of_a_turn(ri
     request = rig.model.last_request
     assert "question 0" not in request
     assert (BRIEFING in request, "xylophone guide" in request) == (True, True)
+
+
+def test_keep_trying_counts_as_taken_although_the_same_question_comes_back(rig):
+    add_settings(rig.home / ".gemini/settings.json", model={"name": "gemini-2.5-flash"})
+    rig.script = lambda turn: Reply(limit_resets_in=3600)
+    rig.up("gemini")
+    rig.send("A long job.")
+    for _ in range(5):
+        (approval,) = rig.until(lambda: rig.call("approval.list")["approvals"], "the question")
+        asked = len(rig.turns())
+        rig.csp("answer", approval["id"], "Keep trying")
+        rig.until(lambda asked=asked: len(rig.turns()) > asked, "another request")

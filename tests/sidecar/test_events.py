@@ -92,6 +92,21 @@ def test_a_dialog_that_the_cli_reports_as_work_is_queued_unless_it_is_only_quote
     assert (report.dialog.summary, report.dialog.options) == (lines[0], ["Switch to flash", "Stop"])
 
 
+@pytest.mark.parametrize(("between", "is_taken"), [("Thinking", True), ("Keep trying", False)])
+def test_an_answer_is_taken_if_the_dialog_closed_between_two_looks(gemini, between, is_taken):
+    lines = ("Usage limit reached for pro.", "● 1. Keep trying", "  2. Stop")
+    title(gemini, "working", *(f"│ {line:30}│" for line in lines))
+    gemini.wait(3)
+    key = gemini.of(Report)[-1].dialog.key
+    order = Order(id="1", kind="answer", dialog=key, verdict="answer", text="Keep trying")
+    gemini.seat.on_mail(Mail(version=0, urgent=None, orders=[order]))
+    gemini.step()
+    draw(gemini, between)
+    gemini.wait(10)
+    assert [not done.refusal for done in gemini.of(Done)] == [is_taken]
+    assert gemini.of(Report)[-1].dialog.key != key
+
+
 def test_the_humans_next_prompt_closes_the_rooms_turn_and_is_answered_in_private(gemini):
     hear(gemini, "said", "For the room.")
     hear(gemini, "prompt", "and between us?")

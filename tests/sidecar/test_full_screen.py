@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, Report
+from csp.protocol.methods import Claim, Progress, Report
 from csp.protocol.views import Mail
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 
@@ -106,3 +106,112 @@ def test_enter_follows_the_text_or_what_stands_for_it(drawn, shown):
     bench.show(drawn(shown))
     bench.wait(1.05)
     assert bench.typed.count(ENTER) == 1
+
+
+def flash(bench, output, view):
+    """The program draws `output`, and then `view`, between two looks."""
+    bench.effects += bench.seat.on_output(output.encode(), bench.time)
+    bench.show(view)
+
+
+def entered(drawn=box):
+    bench = pasted(drawn)
+    bench.show(drawn(TEXT))
+    while ENTER not in bench.typed:
+        bench.wait(0.05)
+    return bench
+
+
+def says_so(bench):
+    bench.wait(600)
+    return "a dialog may have" in bench.of(Progress)[-1].reason
+
+
+@pytest.mark.parametrize("drawn", [box, framed])
+@pytest.mark.parametrize("is_seen", [False, True])
+def test_an_enter_that_a_dialog_took_is_told_of_and_not_repeated(drawn, is_seen):
+    bench = entered(drawn)
+    flash(bench, "\x1b[HWipe the disk", MENU if is_seen else drawn(TEXT))
+    bench.show(drawn(TEXT))
+    assert says_so(bench)
+    assert (bench.typed.count(ENTER), bench.trail) == (1, ["unconfirmed"])
+
+
+def test_a_status_row_that_changed_with_the_paste_is_not_taken_for_the_text():
+    def drawn(draft="", clock="9:59"):
+        return screen("history", RULE, f"› {draft}".rstrip(), RULE, clock, "footer", "")
+
+    bench = pasted(drawn)
+    bench.show(drawn(TEXT, "10:00"))
+    bench.wait(1.05)
+    bench.show(drawn("", "10:00"))
+    bench.wait(600)
+    assert (bench.typed.count(ENTER), bench.trail) == (1, ["submitted"])
+
+
+def test_a_text_that_is_back_after_the_work_that_followed_fails():
+    bench = entered()
+    bench.show(screen("Wiping"))
+    bench.wait(1)
+    bench.show(box(TEXT))
+    assert says_so(bench)
+    assert bench.trail == ["submitted", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("output", "state"), [("Wipe it? [y/N]\r\n", "unconfirmed"), ("esc to cancel", "submitted")]
+)
+def test_a_text_that_is_gone_was_taken_unless_a_question_came_and_went(output, state):
+    bench = entered()
+    flash(bench, output, box())
+    bench.wait(0.5)
+    assert bench.trail == [state]
+
+
+def test_a_dialog_that_the_message_brings_about_is_no_sign_of_a_lost_enter():
+    bench = entered()
+    flash(bench, "Wipe it? [y/N]", screen(TEXT, "Wipe it? [y/N]"))
+    bench.wait(600)
+    assert bench.trail == ["submitted"]
+
+
+@pytest.mark.parametrize(("seconds", "has_gone"), [(1, False), (6, True)])
+def test_enter_waits_while_the_program_computes_but_not_for_ever(seconds, has_gone):
+    bench = pasted()
+    bench.seat.signs.is_running = True
+    bench.show(box(TEXT))
+    bench.wait(seconds)
+    assert (ENTER in bench.typed) is has_gone
+    bench.seat.signs.is_running = False
+    bench.wait(0.02)
+    assert ENTER in bench.typed
+
+
+def without_paste(drawn=box):
+    bench = Bench("generic")
+    bench.seat.signs.output.feed = lambda *_: 0  # it never asks for bracketed paste
+    bench.show(drawn())
+    bench.mail()
+    bench.wait(60)
+    bench.offer()
+    return bench
+
+
+@pytest.mark.parametrize("after", [box(), MENU, under_a_dialog("["), screen("Wipe it? [OK]")])
+def test_no_letter_is_typed_until_the_input_shows_that_it_has_the_keys(after):
+    bench = without_paste()
+    bench.show(after)
+    bench.wait(600)
+    assert bench.typed == b"["
+    assert bench.trail in (["unconfirmed"], ["queued"])
+
+
+@pytest.mark.parametrize("drawn", [box, framed])
+@pytest.mark.parametrize("output", [f"\x1b[3;1H› \x1b[1m{TEXT}", "\x1b[HWipe the disk"])
+def test_enter_follows_typed_letters_unless_a_dialog_came_and_went(drawn, output):
+    bench = without_paste(drawn)
+    bench.show(drawn("["))
+    flash(bench, output, drawn(TEXT))
+    bench.wait(1.05)
+    assert bench.typed == TEXT.encode() + ENTER * (TEXT in output)
+    assert TEXT in output or says_so(bench)
