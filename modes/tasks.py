@@ -40,6 +40,7 @@ class Command:
     is_repeatable: bool
     worktree: str | None = None  # of a goal's command, which runs there in a sandbox
     is_a_setup: bool = False
+    pauses_chores: bool = False  # so that nothing of CSP's reads the user's checkout meanwhile
 
     def as_shown(self) -> str:
         is_text = self.arguments[:2] == ["sh", "-c"] and len(self.arguments) == 3

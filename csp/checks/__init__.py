@@ -15,8 +15,10 @@ rules, home_overlay  what a command can read and change in the sandbox
 sandbox              the command line of bubblewrap or sandbox-exec
 trials               the same sandbox, for the trial of a proposed skill
 without_bubblewrap/  find the ways into a checkout that bubblewrap would close
+installed_programs   what `cargo install` and `go install` have built from the project
+old_code, inotify    during a check: notice that such a program, or the checkout, is opened
 missing_packages/    after a check: what the branch asks for that was not installed
-rewrites             after a check: its edits to tracked files
+rewrites             after a check: the files that it has changed or generated
 
 May import `csp.workspace` and the layers below it.
 """

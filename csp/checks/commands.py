@@ -1,8 +1,11 @@
 """Get a worktree ready for a goal's check, and build the command line of one check or setup."""
 
+import contextlib
 import os
 import shlex
+import shutil
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +13,10 @@ from typing import NamedTuple
 from csp.checks import (
     dependencies,
     env_files,
+    installed_programs,
     layout,
     node_packages,
+    old_code,
     rules,
     sandbox,
     setup_inputs,
@@ -25,11 +30,10 @@ from csp.checks.paths import is_in
 from csp.checks.python import entry_points, managed_environments, search_path, sources, stale_code
 from csp.checks.python.import_order import Check
 from csp.checks.redirect import Redirect
-from csp.checks.without_bubblewrap import git_wrapper, read_log, routes, scripts
+from csp.checks.without_bubblewrap import git_wrapper, routes, scripts
 from csp.protocol.errors import Refused
 from csp.protocol.goals import LOOKUP_VARIABLES, Brief
 from csp.workspace.git import Git
-from csp.workspace.worktree import private_folder_of
 
 # They would lead a command to the room, the keychain or the user's own git folder.
 _DROPPED = ("CSP_", "TMUX", "DBUS_SESSION_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
@@ -44,12 +48,15 @@ class Invocation(NamedTuple):
     arguments: list[str]
     environment: dict[str, str]
     folder: str
+    watch: old_code.Watch | None = None  # run the command inside it
 
 
 def sandbox_for(brief: Brief) -> sandbox.Kind | None:
     kind = sandbox.available() if brief.uses_a_sandbox else None
     if brief.sandbox and not kind:
         raise Refused(f"The plan promises a sandbox, and {brief.sandbox} no longer works here.")
+    if brief.uses_a_sandbox and not (kind or old_code.HAS_INOTIFY):
+        raise Refused("sandbox-exec does not work here. To go without, set `sandbox = false`.")
     return kind
 
 
@@ -62,6 +69,7 @@ def verify(brief: Brief, check: str) -> None:
     sites = search_path.site_folders(found, check, planned.environment)
     problems = list(stale_code.before_the_goal(found, sources.find(git), sites, planned))
     problems += node_packages.before_the_goal(found)
+    problems += _installed_programs_named_in(found, check, brief.setup)
     if sandbox_for(brief) != "bubblewrap":
         ways = routes.open_routes(git, found, check, planned.environment)
         ways += scripts.of_a_setup(found, brief.setup, planned.folder)
@@ -97,7 +105,14 @@ def problem_after_the_setup(brief: Brief, worktree: str) -> str:
 
 
 def provide_dependencies(brief: Brief, worktree: Git, must_be_pristine: bool) -> list[Path]:
-    """Return the copies that the worktree now has."""
+    """Begin a run in the worktree. Return the copies that it now has."""
+    place, now = Path(worktree.folder), time.time_ns()
+    old_code.begin(place.resolve())
+    # A build folder outside it may hold newer output, made from the checkout or another branch.
+    changed = ("diff", "--name-only", brief.checkout.head, "HEAD")
+    for name in worktree.names(*(["ls-files"] if must_be_pristine else changed)):
+        with contextlib.suppress(OSError):  # the branch has deleted it
+            os.utime(place / name, ns=(now, now), follow_symlinks=False)
     return dependencies.provide(worktree, _survey(brief), must_be_pristine)
 
 
@@ -137,12 +152,9 @@ def invocation(
     environment |= {"CSP_SEAT": "check", "PWD": folder}
     kind, spelled_out = sandbox_for(brief), found.spelled_out(command)
     siblings.link(found, place, command, _check(brief, found, command).folder)
-    output = (
-        setup_output.scan(found, place) if not (kind and is_the_setup) else setup_output.Found()
-    )
     if not is_the_setup:
         # A task's own check may use other programs, and a worker may have installed something.
-        if problem := _problem_in(brief, command, found, place, output):
+        if problem := _problem_in(brief, command, found, place, setup_output.scan(found, place)):
             return Invocation(["/bin/sh", "-c", _FAIL, "sh", problem], environment, worktree)
         command = redirect.text(spelled_out)
         command = _without_dropped_packages(brief, command, found, place)
@@ -152,32 +164,30 @@ def invocation(
             git_wrapper.put_on_the_path(scratch, found, place, environment)
     elif kind != "bubblewrap":
         command = setup_inputs.redirect_for_a_setup(found, Path(worktree), spelled_out)
-    if not kind:
-        own = [site for site in output.sites if is_in(site, [place, private_folder_of(place)])]
-        command = read_log.begin(scratch, own, environment, command)
     arguments = ["/bin/sh", "-c", command]
     if kind:
         wanted = rules.for_a_command(kind, found, place, users, is_the_setup, scratch)
         arguments = [*sandbox.command_line(kind, wanted, Path(folder)), *arguments]
-    return Invocation(arguments, environment, folder)
+    watch = old_code.Watch(found, place, is_the_setup, has_a_sandbox=bool(kind))
+    if not old_code.HAS_INOTIFY:
+        watch.log_by_wrappers(scratch / "installed", environment)
+    return Invocation(arguments, environment, folder, watch)
 
 
-def outcome(
-    brief: Brief, worktree: str, is_the_setup: bool, scratch: Path, ended: tuple[str, int | None]
-) -> tuple[str, int | None]:
+def outcome(worktree: str, scratch: Path, ended: tuple[str, int | None]) -> tuple[str, int | None]:
     """Return the output and status of an `invocation`. It fails if it has left the branch."""
-    place, (output, status) = Path(worktree).resolve(), ended
-    if not sandbox_for(brief) and (
-        read := read_log.end(scratch, _survey(brief), place, is_the_setup)
-    ):
-        cause = f"It has read {read}. Have it take that file from its own folder"
-    elif changed := git_wrapper.changed_in_the_copy(scratch, place):
-        cause = (
-            f"It has asked git for the checkout, to change {changed[0]}. Have it stay in its folder"
-        )
-    else:
+    if not (changed := git_wrapper.changed_in_the_copy(scratch, Path(worktree).resolve())):
         return ended
-    return f"{output}\n{_NOT_THE_BRANCH} {cause}{_OR_BUBBLEWRAP}.".lstrip(), status or 1
+    cause = f"It has asked git for the checkout, to change {changed[0]}. Have it stay in its folder"
+    return f"{ended[0]}\n{_NOT_THE_BRANCH} {cause}{_OR_BUBBLEWRAP}.".lstrip(), ended[1] or 1
+
+
+def _installed_programs_named_in(found: Layout, check: str, setup: str) -> list[str]:
+    """Return a problem if the check begins with one, and no setup could have replaced it."""
+    first = found.spelled_out(check.strip(), anywhere=True).partition(" ")[0]
+    named = shutil.which(first, path=os.pathsep.join(os.get_exec_path(found.variables)))
+    programs = {} if setup else installed_programs.find(Git(str(found.root)), found.variables)
+    return [old_code.INSTALLED.format(*each) for each in programs.items() if str(each[0]) == named]
 
 
 def _without_dropped_packages(brief: Brief, check: str, found: Layout, worktree: Path) -> str:
@@ -205,8 +215,6 @@ def _problem_in(
         )
     if sandbox_for(brief) != "bubblewrap":
         ways = list(setup_output.open_routes(found, worktree, output))
-        if is_the_whole and brief.setup:  # elsewhere, an earlier commit may have left such copies
-            ways += setup_output.copies_of_old_code(found, worktree, output)
         if not sandbox_for(brief):
             ways += scripts.in_a_tree(found, worktree, check, planned.folder)
         problems += (f"{way}{_OR_BUBBLEWRAP}." for way in ways)

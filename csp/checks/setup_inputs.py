@@ -3,17 +3,20 @@
 A setup gets the branch's version of what git tracks, and the user's own untracked files.
 """
 
+import contextlib
 import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from csp.checks.layout import Layout
+from csp.checks.layout import Layout, is_a_python_environment
 from csp.workspace.git import Git
 from csp.workspace.leftovers import SUBMODULE_MODE
 
-_BUILD_FOLDERS = ("build", "target", "dist", "out")
+BUILD_FOLDERS = ("build", "target", "dist", "out")
+_COMPILED = (".pyc", ".o", ".a", ".so", ".class", ".jar")
+_UNTRACKED_LEVELS = 4  # deep enough for a build's programs. Each folder costs a watch
 
 
 class Comparison:
@@ -25,10 +28,11 @@ class Comparison:
         changed = git.names("diff-index", "--name-only", branch("rev-parse", "HEAD"), "--")
         submodules = [checkout / name for facts, _, name in entries if facts[:6] == SUBMODULE_MODE]
         self._leftovers = set(filter(_is_left_by_a_build, untracked))
+        self._files, self._untracked = [checkout / name for _, _, name in entries], untracked
         self._users = {*untracked, *submodules, checkout / ".git"} - self._leftovers
         self._above_users = _with_parents(self._users)
         self.changed = _with_parents(checkout / name for name in changed)  # and the folders above
-        self._tracked = _with_parents(checkout / name for _, _, name in entries) | self.changed
+        self._tracked = _with_parents(self._files) | self.changed
 
     def is_the_users(self, path: Path) -> bool:
         """Whether it holds untracked files, and nothing that is different on the branch."""
@@ -38,6 +42,23 @@ class Comparison:
     def is_tracked(self, path: Path) -> bool:
         """Whether git knows it or something in it, in the checkout or on the branch."""
         return path in self._tracked
+
+    def code(self, is_for_a_setup: bool) -> list[Path]:
+        """Return what is tracked or was built there, less what git and agents keep reading."""
+        idle = {path for path in self._files if path.suffix == ".md" or path.name[:4] == ".git"}
+        found = [path for path in self._files if path in self.changed or path not in idle]
+        for top in () if is_for_a_setup else self._untracked:
+            is_a_build = top.name in BUILD_FOLDERS
+            for path in _files_in(top, _UNTRACKED_LEVELS, but_for=self.worktree.parent):
+                if is_a_build or path.suffix in _COMPILED or os.access(path, os.X_OK):
+                    found.append(path)
+        return found
+
+    def different_folders(self) -> set[Path]:
+        """Return those in which the branch adds or deletes something."""
+        inside = (path for path in self.changed if self.checkout in path.parents)
+        pairs = ((path, self.worktree / path.relative_to(self.checkout)) for path in inside)
+        return {old.parent for old, new in pairs if os.path.lexists(old) != os.path.lexists(new)}
 
     def parts(self, folder: Path) -> Iterator[tuple[Path, Path]]:
         """Yield each path that a setup sees in this folder of the checkout, with its source."""
@@ -80,7 +101,7 @@ def redirect_for_a_setup(layout: Layout, worktree: Path, text: str) -> str:
 
 def names_code(layout: Layout, text: str) -> bool:
     """Whether the text has a path into a checkout that is tracked, or was built there."""
-    local = [path for path in layout.untracked if path.name not in _BUILD_FOLDERS]
+    local = [path for path in layout.untracked if path.name not in BUILD_FOLDERS]
 
     def is_local(path: Path) -> bool:
         return not os.path.lexists(path) or any(map(path.is_relative_to, local))
@@ -111,6 +132,16 @@ def _is_left_by_a_build(path: Path) -> bool:
     """Python would take old code from these, or fail because it cannot write to them."""
     is_of_setuptools = path.name == "build" and any(path.glob("bdist.*"))
     return is_of_setuptools or path.name == "__pycache__" or path.suffix == ".egg-info"
+
+
+def _files_in(path: Path, levels: int, but_for: Path) -> Iterator[Path]:
+    """Installed packages are left out: a check that goes through them opens the project's too."""
+    if not _is_a_folder(path):
+        yield path
+    elif path.name not in (".git", "node_modules") and not is_a_python_environment(path):
+        with contextlib.suppress(OSError):
+            for entry in path.iterdir() if levels and path != but_for else ():
+                yield from _files_in(entry, levels - 1, but_for)
 
 
 def _is_a_folder(path: Path) -> bool:

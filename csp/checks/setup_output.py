@@ -1,7 +1,6 @@
 """Look through what a setup has left in a worktree, for environments and ways into a checkout."""
 
 import contextlib
-import filecmp
 import os
 import re
 from collections.abc import Iterator
@@ -19,7 +18,6 @@ from csp.workspace.git import Git
 class Found:
     sites: list[Path] = field(default_factory=list)
     links: list[Path] = field(default_factory=list)
-    folders: list[Path] = field(default_factory=list)  # outside the Python environments
 
 
 def scan(layout: Layout, worktree: Path) -> Found:
@@ -43,7 +41,6 @@ def scan(layout: Layout, worktree: Path) -> Found:
             found.links += [link for site in sites for link in site.glob("*") if link.is_symlink()]
             continue
         with contextlib.suppress(OSError), os.scandir(path) as entries:
-            found.folders.append(path)
             waiting += [Path(e.path) for e in entries if e.is_symlink() or e.is_dir()]
     return found
 
@@ -72,25 +69,6 @@ def open_routes(layout: Layout, worktree: Path, found: Found) -> Iterator[str]:
             if target.is_relative_to(each.checkout)
         ):
             yield f"{link} leads to {target}. Have the setup install or link the worktree's files"
-
-
-def copies_of_old_code(layout: Layout, worktree: Path, found: Found) -> Iterator[str]:
-    """Yield a problem for each copy of a file of the checkout that the branch has changed."""
-    folders = [folder for folder in found.folders if "node_modules" not in folder.parts]
-    git = Git(str(worktree))
-    for compared in setup_inputs.of_all(layout, worktree) if folders else ():
-        old = {path for path in compared.changed if path.is_file() and path.stat().st_size}
-        names = {path.name for path in old}
-        for copy in (path for folder in folders for path in folder.iterdir() if path.name in names):
-            if not copy.is_file():
-                continue
-            same = (
-                path for path in old if path.name == copy.name and filecmp.cmp(path, copy, False)
-            )
-            if original := next(same, None):
-                blob = git("hash-object", "--", str(copy))
-                if blob not in git("ls-tree", "-r", "HEAD"):  # the branch may have moved it
-                    yield f"{copy} is a copy of {original}. Have the setup copy from the worktree"
 
 
 def remove_links_to_packages(layout: Layout, worktree: Path, found: Found) -> None:

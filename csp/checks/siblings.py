@@ -5,19 +5,16 @@ not do: it may change its folder first, and a Makefile or a manifest may hold th
 """
 
 import contextlib
-import itertools
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from csp.checks import setup_inputs
 from csp.checks.layout import Layout
 from csp.workspace.git import Git
 
 _UPWARD = r"(\.\./)+[A-Za-z0-9_.@+-]+"  # for git and for Python
 _WHOLE_PATH = rf"{_UPWARD}(/[A-Za-z0-9_@+-][A-Za-z0-9_.@+-]*)*"
-_LINK_DEPTH, _MAX_LINKS = 3, 1000
 _IN_A_COMMAND = re.compile(rf"(?<![\w./-]){_UPWARD}")
 _NOT_CODE = (":!*.md", ":!*.rst", ":!*.log", ":!*.ipynb")
 
@@ -35,15 +32,6 @@ def link(layout: Layout, worktree: Path, command: str, folder: Path) -> None:
 def named_by(layout: Layout, command: str, folder: Path) -> list[Path]:
     """Return the paths into siblings that the command or the checkout's files have."""
     return sorted(_named(layout, layout.root, command, folder))
-
-
-def links_back(layout: Layout, paths: list[Path]) -> Iterator[str]:
-    """Yield, with the fix, each link in the siblings of these paths that leads to the code."""
-    beside = layout.root.parent
-    for sibling in sorted({beside / path.relative_to(beside).parts[0] for path in paths}):
-        for path in itertools.islice(_links_in(sibling, _LINK_DEPTH), _MAX_LINKS):
-            if setup_inputs.names_code(layout, os.path.realpath(path)):
-                yield f"{path} leads into it. Remove that link for the goal"
 
 
 def links_beside(worktree: Path) -> list[Path]:
@@ -79,13 +67,3 @@ def _named(layout: Layout, tree: Path, command: str, folder: Path) -> dict[Path,
     outside = (path for path in paths if beside in path.parents and layout.root not in path.parents)
     siblings = {path: beside / path.relative_to(beside).parts[0] for path in outside}
     return {p: each for p, each in siblings.items() if each.exists() and not _is_ours(each, layout)}
-
-
-def _links_in(folder: Path, depth: int) -> Iterator[Path]:
-    """Packages are left out, as the read log shows what Node loads through them."""
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_symlink():
-                yield Path(entry.path)
-            elif depth and entry.is_dir() and entry.name not in (".git", "node_modules"):
-                yield from _links_in(Path(entry.path), depth - 1)

@@ -49,14 +49,20 @@ class Foreman:
         with tempfile.TemporaryDirectory(
             prefix="csp-check-", ignore_cleanup_errors=True
         ) as scratch:
-            where = worktree, command.is_a_setup, Path(scratch)
-            arguments, environment, folder = await asyncio.to_thread(
-                commands.invocation, brief, command.as_shown(), *where, command.environment
-            )
-            ended = await executor.execute(
-                arguments, command.timeout, folder, environment, command.stdin
-            )
-            return await asyncio.to_thread(commands.outcome, brief, *where, ended)
+            where = worktree, command.is_a_setup, Path(scratch), command.environment
+            async with contextlib.AsyncExitStack() as held:
+                # CSP itself reads the checkout, here and in chores. A check must not be blamed.
+                await held.enter_async_context(self._turn)
+                how = await asyncio.to_thread(
+                    commands.invocation, brief, command.as_shown(), *where
+                )
+                if not command.pauses_chores:
+                    await held.aclose()
+                with how.watch or contextlib.nullcontext():
+                    ended = await executor.execute(
+                        how.arguments, command.timeout, how.folder, how.environment, command.stdin
+                    )
+            return await asyncio.to_thread(commands.outcome, worktree, Path(scratch), ended)
 
     async def do(self, brief: Brief, chore: Chore) -> tuple[str, int]:
         """Return its output and status, as a command would."""

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from csp.checks import commands, rewrites
+from csp.checks import commands, old_code, rewrites
 from csp.gateway.goals.tending import OwnCommit, Tidied
 from csp.modes import diffs
 from csp.modes.goals import chores
@@ -37,10 +37,11 @@ def in_git(git: Git, brief: Brief, chore: Chore) -> Done:
             return Done(tracked=put_back, text=commands.problem_after_the_setup(brief, worktree))
         case chores.FindNewDependencies(check, commit, worktree):
             return Done(text=commands.advice_on_dependencies(brief, check, commit, worktree))
-        case chores.Discard(worktree):
+        case chores.Discard(worktree, earlier_runs):
             left = Worktree(git, worktree).discard_output()
             changed = rewrites.files_in(git, rewrites.Run(f"{left}^", left)) if left else []
-            return Done(tracked=_named(changed), commit=left)
+            opened = old_code.opened_in_each_run(Path(worktree).resolve(), earlier_runs)
+            return Done(tracked=_named(changed), commit=left, text=plain(opened))
         case chores.JudgeRewrites():
             return _judge_rewrites(git, brief, chore)
         case chores.Salvage(worktree, branch):

@@ -9,6 +9,8 @@ from csp.modes.results import Output
 from csp.modes.strands import Playing
 from csp.modes.tasks import Command
 
+_MAX_RUNS = 3
+
 
 class Check(NamedTuple):
     command: str
@@ -23,20 +25,37 @@ class Checked(NamedTuple):
     put_back: list[str]  # the tracked files that the setup had changed
     rewritten: list[str]  # those that the check has changed
     left: str  # a commit of the files as the check left them
+    old_code: str  # what it may have tested in place of the branch, with the fix
 
 
 def run(project: Project, check: Check, entering: chores.Enter) -> Playing[Checked]:
-    """The caller holds the worktree."""
-    worktree, command = entering.worktree, check.command
+    """Run it again while old code is opened meanwhile, since someone else may have done that.
+
+    The caller holds the worktree.
+    """
+    for earlier_runs in range(_MAX_RUNS):
+        checked = yield from _run_once(project, check, entering, earlier_runs)
+        if not checked.old_code:
+            break
+    return checked
+
+
+def _run_once(
+    project: Project, check: Check, entering: chores.Enter, earlier_runs: int = 0
+) -> Playing[Checked]:
+    worktree, command, is_last = entering.worktree, check.command, earlier_runs == _MAX_RUNS - 1
     commit = (yield from project.do(entering)).commit
     # The commit may need other packages than the last one did.
-    output, put_back = yield from crew.set_up(project, worktree, check.is_repeatable)
+    output, put_back = yield from crew.set_up(project, worktree, check.is_repeatable, is_last)
     if output.passed:
-        output = yield from project.run(command, worktree, check.timeout, check.is_repeatable)
+        output = yield from project.run(
+            command, worktree, check.timeout, check.is_repeatable, pauses_chores=is_last
+        )
     else:
         command = project.brief.setup
-    left = yield from project.do(chores.Discard(worktree))
-    return Checked(command, output, commit, put_back, left.tracked, left.commit or commit)
+    left = yield from project.do(chores.Discard(worktree, earlier_runs))
+    old_code = "" if output.status is None else left.text  # after a timeout, it is not run again
+    return Checked(command, output, commit, put_back, left.tracked, left.commit or commit, old_code)
 
 
 def rewrites_that_matter(project: Project, check: Check, checked: Checked) -> Playing[chores.Done]:
@@ -76,4 +95,4 @@ def _left_on(project: Project, check: Check, commit: str) -> Playing[str]:
     worktree = yield from crew.await_worktree(project)
     with crew.holding(project, worktree):
         entering = chores.Enter(worktree, project.brief.branch, commit=commit)
-        return (yield from run(project, check, entering)).left
+        return (yield from _run_once(project, check, entering)).left

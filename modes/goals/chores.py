@@ -75,10 +75,12 @@ class FindNewDependencies(Chore):
 class Discard(Chore):
     """Clear away what a check has written in a worktree.
 
-    If that has changed tracked files, its `commit` holds them.
+    If that has changed tracked files, its `commit` holds them. Its `text` names old code that was
+    opened during that run and each of the earlier ones, with the fix.
     """
 
     worktree: str
+    earlier_runs: int = 0
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def holding(project: Project, worktree: str) -> Iterator[None]:
 
 
 def set_up(
-    project: Project, worktree: str, is_repeatable: bool = False
+    project: Project, worktree: str, is_repeatable: bool = False, pauses_chores: bool = False
 ) -> Playing[tuple[Output, list[str]]]:
     """Give the worktree its dependencies, and run the setup in it.
 
@@ -104,7 +104,9 @@ def set_up(
     yield from project.do(chores.Provide(worktree))
     if not (setup := project.brief.setup):
         return Output("", 0), []
-    output = yield from project.run(setup, worktree, SETUP_SECONDS, is_repeatable, is_a_setup=True)
+    output = yield from project.run(
+        setup, worktree, SETUP_SECONDS, is_repeatable, is_a_setup=True, pauses_chores=pauses_chores
+    )
     kept = yield from project.do(chores.Keep(worktree))
     return Output(kept.text, 1) if kept.text and output.passed else output, kept.tracked
 

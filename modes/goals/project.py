@@ -99,10 +99,18 @@ class Project:
         timeout: float,
         is_repeatable: bool,
         is_a_setup: bool = False,
+        pauses_chores: bool = False,
     ) -> Playing[Output]:
         """Run a command of the user's. One that was cut off waits for their word."""
         wanted = Command(
-            ["sh", "-c", command], {}, "", timeout, is_repeatable, worktree, is_a_setup
+            ["sh", "-c", command],
+            {},
+            "",
+            timeout,
+            is_repeatable,
+            worktree,
+            is_a_setup,
+            pauses_chores,
         )
         while True:
             (outcome,) = yield [wanted]

@@ -21,11 +21,15 @@ _PUT_BACK = (
     "If one is generated and out of date, generate it again."
 )
 _REWRITTEN = "The check passed, but it made these changes, which are not on the branch:"
-_APPLY = "The check must pass on the files as committed. Run it, and keep what it changes."
+_APPLY = (
+    "The check must pass on the files as committed. Run it, and keep what it changes. "
+    "If a new file is a build's output or a report, have git ignore it."
+)
 _OR_INSTALL = (
     "Resume with a --setup, or install that in your own environment and resume without one. "
     "If the check then still lacks it, the work goes back to its author."
 )
+_RUN_AGAIN = "Resuming runs it again. --check and --setup go with that."
 _NOT_INSTALLED = (
     "The check passed without what the branch asks for. Your user was told: {}\n\n"
     "Install nothing. If the task can do without that change, undo it. Otherwise say why it cannot."
@@ -57,7 +61,10 @@ class CheckStep(GoalStep):
             command = self.command or (
                 project.brief.check_of(job.task) if job else project.brief.check
             )
-            summary, output, lack = yield from self._run(project, command, job)
+            summary, output, lack, old_code = yield from self._run(project, command, job)
+            if old_code:
+                yield from project.escalate(f"{summary}. {old_code}", _RUN_AGAIN, stage.task)
+                continue
             if lack and lack not in project.advised:
                 yield from project.escalate(f"{summary}. {lack}", _OR_INSTALL, stage.task)
                 project.advised.add(lack)
@@ -79,10 +86,10 @@ class CheckStep(GoalStep):
 
     def _run(
         self, project: Project, command: str, job: Job | None
-    ) -> Playing[tuple[str, Output, str]]:
-        """Also return the verdict in words, and what no agent can mend: what is not installed."""
+    ) -> Playing[tuple[str, Output, str, str]]:
+        """Also return the verdict in words, and what no agent can mend: an install, or old code."""
         if not command:
-            return "", Output("", 0), ""
+            return "", Output("", 0), "", ""
         yield from project.do(chores.Verify(command))
         task, seat = (job.task.id, job.worker) if job else ("", "")
         branch = project.brief.branch_of(task) if job else project.brief.branch
@@ -93,7 +100,10 @@ class CheckStep(GoalStep):
             finding = chores.FindNewDependencies(command, checked.commit, worktree)
             lack = (yield from project.do(finding)).text if checked.command == command else ""
         verdict, output = _verdict(checked.command, checked.output), checked.output
-        if output.passed and lack:
+        if checked.old_code:
+            verdict = f"`{one_line(command, 100)}` does not count (it may have tested old code)"
+            output = Output(output.output, 1)
+        elif output.passed and lack:
             verdict = f"`{one_line(command, 100)}` does not count (an install is missing)"
             output = Output(output.output, 1)
         elif output.passed and checked.rewritten:
@@ -117,7 +127,7 @@ class CheckStep(GoalStep):
             shown = f"{_PUT_BACK.format(', '.join(checked.put_back))}\n\n{shown}".strip()
         if checked.output.passed and lack:
             shown = _NOT_INSTALLED.format(lack)
-        return verdict, Output(shown, output.status), lack
+        return verdict, Output(shown, output.status), lack, checked.old_code
 
 
 class MergeStep(GoalStep):

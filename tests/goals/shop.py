@@ -1,5 +1,6 @@
 """A room with no sockets that works on a real repository. A test plays its agents."""
 
+import contextlib
 import json
 import subprocess
 import tempfile
@@ -175,14 +176,18 @@ class Shop(PureRoom):
     def execute(self, brief, command):
         with tempfile.TemporaryDirectory() as scratch:
             where = command.worktree, command.is_a_setup, Path(scratch)
-            arguments, environment, folder = commands.invocation(
+            arguments, environment, folder, watch = commands.invocation(
                 brief, command.as_shown(), *where, command.environment
             )
             self.commands.append((command.as_shown(), Path(folder)))
             options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
             options["input"] = command.stdin
-            done = subprocess.run(arguments, cwd=folder, env=environment, check=False, **options)
-            return commands.outcome(brief, *where, (done.stdout.strip(), done.returncode))
+            with watch or contextlib.nullcontext():
+                done = subprocess.run(
+                    arguments, cwd=folder, env=environment, check=False, **options
+                )
+            ended = done.stdout.strip(), done.returncode
+            return commands.outcome(command.worktree, Path(scratch), ended)
 
     def dismiss(self, name):
         if name in self.state.seats:

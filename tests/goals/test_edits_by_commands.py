@@ -95,6 +95,33 @@ def test_new_code_that_the_check_generates_must_be_committed(shop):
     assert "(it changed made/new.py)" in shop.had("work")[1].prompt
 
 
+@pytest.mark.parametrize(
+    "name", ["__snapshots__/x.snap", "tests/golden/x.json", "tests/x.snap", "tests/data/new.json"]
+)
+def test_so_must_a_snapshot_that_only_the_check_creates(shop, name):
+    shop.commit_all({"tests/a.js": "", "tests/data/old.json": ""})
+    check = f"mkdir -p $(dirname {name}); cp a.txt {name}"
+    edits = iter(["a.txt", name])
+    shop.script["work"] = lambda turn: turn.write(next(edits), "seen\n")
+    assert (shop.create(check=check).work().status, name in shop.files()) == ("done", True)
+    assert f"(it changed {name})" in shop.had("work")[1].prompt
+    assert "\n+seen\n" in shop.had("work")[1].prompt
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "for f in *.txt; do mkdir -p obj/$f; cp $f obj/$f/text.s; cp $f $f.i; done",
+        "test -f a.txt && mkdir -p build/gen && cp a.txt build/gen/a.c",
+        "test -f a.txt && mkdir -p bin && printf 'a\\0' > bin/app",
+        "test -f a.txt && mkdir -p reports && { echo tests; date; } > reports/junit.xml",
+        "test -f a.txt && cp a.txt $(mktemp -d run.XXXXXX)/trace.js",
+    ],
+)
+def test_output_that_git_does_not_ignore_costs_no_turn(shop, check):
+    assert (shop.create(check=check).work().status, len(shop.had("work"))) == ("done", 1)
+
+
 def test_a_report_that_names_its_worktree_costs_no_turn(shop):
     check = 'printf "<source>%s/src</source>\\n%s\\n" "$PWD" $(date +%s) > report.xml'
     report = "<source>{}/src</source>\n1\n"

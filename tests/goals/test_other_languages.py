@@ -110,7 +110,7 @@ def test_so_does_a_build_file_that_the_setup_has_copied(shop):
     write(shop.root / "config.mk", f"TOP={shop.root}\n")
     check = f'. ./*.mk; cd "$TOP" && {TEST}'
     goal = run(shop, check, setup="cp ~/repo/*.mk .")
-    assert (goal.status, "config.mk names it" in goal.reason) == ("paused", True)
+    assert (goal.status, f"opened {shop.root}/shared.txt" in goal.reason) == ("paused", True)
 
 
 def test_ordinary_scripts_and_settings_are_accepted(shop, tmp_path):

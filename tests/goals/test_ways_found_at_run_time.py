@@ -49,8 +49,7 @@ def test_such_a_check_cannot_mend_the_branch_there(shop):
 def test_a_python_that_loads_the_checkout_fails_the_check(shop, command):
     editable(shop, shop.root / ".venv")
     goal = with_a_broken_branch(shop, check=f"{WITHOUT_GIT}; {command}")
-    assert (goal.status, f"It has read {shop.root / MODULE}" in goal.result) == ("paused", True)
-    assert not list(shop.worktrees.rglob("csp-*.pth"))
+    assert (goal.status, f"opened {shop.root / MODULE}" in goal.reason) == ("paused", True)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
@@ -60,7 +59,7 @@ def test_so_does_a_node(shop, name, load):
     node = f"{shutil.which('node')} -e"
     assert shop.create(check=f"{node} \"{load}('./{name}')\"").work().status == "done"
     goal = with_a_broken_branch(shop, check=f"{WITHOUT_GIT}; {node} \"{load}('$main/{name}')\"")
-    assert (goal.status, f"It has read {shop.root / name}" in goal.result) == ("paused", True)
+    assert (goal.status, f"opened {shop.root / name}" in goal.reason) == ("paused", True)
 
 
 def test_the_projects_own_sitecustomize_still_runs(shop):
@@ -68,16 +67,15 @@ def test_the_projects_own_sitecustomize_still_runs(shop):
     assert "\ncustomized\n" in shop.create(check="PYTHONPATH=src python3 -c 1").work().result
 
 
-def test_a_setup_that_copies_the_checkouts_code_fails_on_the_whole(shop):
+def test_a_setup_that_copies_the_checkouts_code_pauses(shop):
     setup = f'{FIND_THE_CHECKOUT}; mkdir -p build; cp -r "$main/src/shop" build/'
     goal = with_a_broken_branch(shop, setup=setup, check=f'cd build && python3 -c "{TOTAL}"')
-    assert (goal.status, f"is a copy of {shop.root / MODULE}" in goal.result) == ("failed", True)
+    assert (goal.status, f"opened {shop.root / MODULE}" in goal.reason) == ("paused", True)
 
 
 @pytest.mark.parametrize(
     ("script", "problem"),
     [
-        ('grep TOTAL "$(dirname "$0")"/lib/shop/__init__.py', "lib/shop leads into it"),
         ('cd "$(dirname "$0")/../repo/src"', "test.sh names it"),
         ("cd {root} && make", "test.sh names it"),
     ],
@@ -85,10 +83,16 @@ def test_a_setup_that_copies_the_checkouts_code_fails_on_the_whole(shop):
 def test_a_sibling_that_leads_back_is_refused(shop, tmp_path, script, problem):
     (tmp_path / "common/lib").mkdir(parents=True)
     (tmp_path / "common/test.sh").write_text(script.format(root=shop.root))
-    if "lib/" in script:
-        (tmp_path / "common/lib/shop").symlink_to("../../repo/src/shop")
     with pytest.raises(Refused, match=problem):
         shop.create(check="sh ../common/test.sh")
+
+
+def test_a_link_in_a_sibling_that_leads_back_pauses(shop, tmp_path):
+    (tmp_path / "common").mkdir()
+    (tmp_path / "common/shop").symlink_to("../repo/src/shop")
+    (tmp_path / "common/test.sh").write_text('grep TOTAL "$(dirname "$0")"/shop/__init__.py')
+    goal = with_a_broken_branch(shop, check="sh ../common/test.sh")
+    assert (goal.status, f"opened {shop.root / MODULE}" in goal.reason) == ("paused", True)
 
 
 def test_sandbox_exec_keeps_the_code_that_the_branch_changes_from_a_setup(shop, tmp_path):

@@ -3,5 +3,4 @@
 routes       the installs, programs, links and files that lead into a checkout
 scripts      the scripts and build files that name it
 git_wrapper  keep git from naming it to a check
-read_log     notice that Python or Node has read it all the same
 """

@@ -46,7 +46,6 @@ def routes_with_no_sandbox(layout: Layout, check: str, setup: str, folder: Path)
     """Yield each problem with its fix. Under sandbox-exec, a check that took one would fail."""
     command, git = f"{setup}\n{check}", Git(str(layout.root))
     beside = siblings.named_by(layout, command, folder)
-    yield from siblings.links_back(layout, beside)
     others = [*search_path.programs_of(check, layout.variables), *beside]
     yield from scripts.outside(layout, command, folder, others)
     yield from scripts.in_a_tree(layout, layout.root, check, folder)

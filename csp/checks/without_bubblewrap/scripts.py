@@ -1,6 +1,6 @@
 """Find the scripts and build files that name the user's checkout.
 
-With no sandbox, CSP cannot see what a shell, make or a compiler reads. So it reads what they obey.
+That refuses a goal before its first turn, and finds a build that would open nothing there.
 """
 
 import fnmatch
@@ -37,9 +37,6 @@ def in_a_tree(layout: Layout, tree: Path, check: str, folder: Path) -> Iterator[
         or tree / name in named
         or (facts.startswith(_EXECUTABLE) and script_text(tree / name).startswith("#!"))
     ]
-    if tree != layout.root:  # a setup may have copied or linked them from the checkout
-        for name in git.names("ls-files", "--others", "--directory"):
-            found += [tree / name] if _is_obeyed(name) else _build_files_in(tree / name)
     for script in (path for path in found if not path.name.startswith(".env")):
         name, text = str(script.relative_to(tree)), _code_of(script, layout)
         if setup_inputs.names_code(layout, text):

@@ -117,7 +117,9 @@ def test_a_seat_that_starts_during_a_check_is_hidden_from_it(shop, tmp_path, mon
     brief = shop.state.goals.all[shop.id].brief
     (scratch := tmp_path / "scratch").mkdir()
     script = 'echo started; read token; read socket; cat "$token"; ls "$socket"'
-    arguments, environment, _ = commands.invocation(brief, script, brief.worktree(), False, scratch)
+    arguments, environment, *_ = commands.invocation(
+        brief, script, brief.worktree(), False, scratch
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(arguments, env=environment, text=True, **pipes) as check:
         assert check.stdout.readline() == "started\n"
