@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from csp.protocol.goals import Event, Need, Plan
 from csp.protocol.runs import RunStatus, Tally
@@ -58,15 +58,13 @@ class ToolCall:
 
 
 class Chore:
-    """CSP's own work in git or tmux. `goals/chores.py` has the kinds that a goal needs.
+    """CSP's own work in git or tmux. `goals/chores.py` has the kinds that a goal needs."""
 
-    The journal stores the name of a kind's class, and a restart compares it.
-    """
-
+    kind: ClassVar[str]  # The journal stores it, and a restart compares it. Never change one.
     is_repeatable = True
 
     def as_shown(self) -> str:
-        return type(self).__name__.lower()
+        return self.kind
 
 
 @dataclass(frozen=True)

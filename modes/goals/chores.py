@@ -28,6 +28,7 @@ class Done(Model):
 class Verify(Chore):
     """Fail, with the fix, if this check could test the user's checkout in place of the branch."""
 
+    kind = "verify"
     check: str
 
 
@@ -35,16 +36,21 @@ class Verify(Chore):
 class Reserve(Chore):
     """Keep other rooms from the goal's id, while it has no branch yet."""
 
+    kind = "reserve"
+
 
 @dataclass(frozen=True)
 class Branch(Chore):
     """Make the goal's branch, at the user's commit, unless an earlier release has."""
+
+    kind = "branch"
 
 
 @dataclass(frozen=True)
 class Enter(Chore):
     """Have a worktree hold nothing but the tip of a task's branch, or else of the goal's."""
 
+    kind = "enter"
     worktree: str
     branch: str
     to_edit: bool = False
@@ -56,6 +62,7 @@ class Enter(Chore):
 class Provide(Chore):
     """Bring a worktree's copies of the user's dependencies up to date."""
 
+    kind = "provide"
     worktree: str
 
 
@@ -66,6 +73,7 @@ class FindNewDependencies(Chore):
     Its `text` says what that is, and how to install it.
     """
 
+    kind = "findnewdependencies"
     check: str
     commit: str
     worktree: str
@@ -79,6 +87,7 @@ class Discard(Chore):
     opened during that run and each of the earlier ones, with the fix.
     """
 
+    kind = "discard"
     worktree: str
     earlier_runs: int = 0
 
@@ -90,6 +99,7 @@ class JudgeRewrites(Chore):
     Each pair has the commits from before and after one run of the check.
     """
 
+    kind = "judgerewrites"
     run: tuple[str, str]
     on_the_base: tuple[str, str]
     again: tuple[str, str] | None = None
@@ -99,6 +109,7 @@ class JudgeRewrites(Chore):
 class Salvage(Chore):
     """Save what a turn has left on no branch, and go back to the tip of this one."""
 
+    kind = "salvage"
     worktree: str
     branch: str
 
@@ -106,6 +117,8 @@ class Salvage(Chore):
 @dataclass(frozen=True)
 class Recover(Chore):
     """Commit to the tasks' branches what the workers were in the middle of."""
+
+    kind = "recover"
 
 
 @dataclass(frozen=True)
@@ -116,6 +129,7 @@ class Keep(Chore):
     Its `text` says why, after that setup, the check could test anything but the branch.
     """
 
+    kind = "keep"
     worktree: str
 
 
@@ -123,6 +137,7 @@ class Keep(Chore):
 class Commit(Chore):
     """Put all that is in a worktree on the branch. Its `text` sums up the task's changes."""
 
+    kind = "commit"
     worktree: str
     branch: str
     message: str
@@ -133,6 +148,7 @@ class Commit(Chore):
 class Diff(Chore):
     """What a branch would add to the goal's."""
 
+    kind = "diff"
     branch: str
 
 
@@ -143,6 +159,7 @@ class Merge(Chore):
     Its `text` sums up the goal's changes.
     """
 
+    kind = "merge"
     commit: str
     message: str
 
@@ -151,6 +168,7 @@ class Merge(Chore):
 class Seat(Chore):
     """Start a worker in its worktree, unless it runs."""
 
+    kind = "seat"
     worker: str
 
 
@@ -158,4 +176,5 @@ class Seat(Chore):
 class Unseat(Chore):
     """End a worker. Its `text` is the worker's last screen."""
 
+    kind = "unseat"
     worker: str
