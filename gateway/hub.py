@@ -6,45 +6,41 @@ import os
 import time
 from collections.abc import Callable, Collection
 
-from csp.awake import AwakeClock
-from csp.config import Config
-from csp.gateway import (
-    approvals,
-    budgets,
-    conductor,
-    errands,
-    holds,
-    roster,
-    run_views,
-)
-from csp.gateway.actions import Actions
-from csp.gateway.auditor import Auditor
-from csp.gateway.consent import Consent
-from csp.gateway.diary import Diary
-from csp.gateway.entered_lines import EnteredLines
-from csp.gateway.finder import FinderProcess
-from csp.gateway.goals.foreman import Foreman
-from csp.gateway.journal import Journal
-from csp.gateway.links import Links
-from csp.gateway.masking import Masking
-from csp.gateway.metrics import Metrics
-from csp.gateway.outside import Outside
-from csp.gateway.project_watch import ProjectWatch
-from csp.gateway.pulse import Pulse
-from csp.gateway.room import Errand, Room
+from csp.config.csp_toml import Config
+from csp.gateway.auth.audit_writer import AuditWriter
+from csp.gateway.auth.login_links import LoginLinks
+from csp.gateway.auth.masking import Masking
+from csp.gateway.auth.tokens import TokenInfo, TokenStore
+from csp.gateway.goals.executor import GoalExecutor
+from csp.gateway.http.public_endpoint import PublicEndpoint
+from csp.gateway.journal.writer import JournalWriter
+from csp.gateway.room import approvals
+from csp.gateway.room.messages import holds
+from csp.gateway.room.room import PendingOrder, Room
+from csp.gateway.room.runs import reconciler, run_views
+from csp.gateway.room.seats import orders, roster
+from csp.gateway.room.usage import budgets
+from csp.gateway.services.action_runner import ActionRunner
+from csp.gateway.services.daily_log import DailyLog
+from csp.gateway.services.entered_lines import EnteredLines
+from csp.gateway.services.metrics import Metrics
+from csp.gateway.services.project_watch import ProjectWatch
+from csp.gateway.services.search_process import SearchProcess
+from csp.gateway.services.tool_approvals import ToolApprovals
+from csp.gateway.services.tool_proxy import ToolProxy
 from csp.gateway.session import Session
-from csp.gateway.state import Seat, State
-from csp.gateway.tokens import Grant, Tokens
-from csp.gateway.tools import ToolDesk
-from csp.gateway.triggers.watcher import Watcher
-from csp.home import RoomHome
+from csp.gateway.state.room_state import RoomState, Seat
+from csp.gateway.triggers.watcher import TriggerWatcher
 from csp.protocol.errors import Code, Refused
 from csp.protocol.methods import CreateToken
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Notice
-from csp.protocol.terminals import Done
+from csp.protocol.terminals import OrderResult
 from csp.protocol.text import one_line
 from csp.protocol.views import RoomView
+from csp.storage.home import RoomHome
+from csp.system.awake_clock import AwakeClock
+from csp.system.change_signal import ChangeSignal
 
 _AUDITED_REFUSALS = (Code.UNAUTHENTICATED, Code.FORBIDDEN, Code.LIMITED)
 
@@ -55,20 +51,20 @@ class Hub:
         home: RoomHome,
         config: Config,
         url: str,
-        outside: Outside,
-        state: State,
-        journal: Journal,
+        outside: PublicEndpoint,
+        state: RoomState,
+        journal: JournalWriter,
     ) -> None:
         self.home, self.name, self.url, self.outside = home, home.name, url, outside
         self.journal = journal
         self._project = ProjectWatch(home)
-        self.tokens = tokens = Tokens(home.tokens)
+        self.tokens = tokens = TokenStore(home.tokens)
         self.masking = Masking(self._warn)
         self._awake = AwakeClock(time.monotonic)
         self.room = room = Room(state, config, time.time, self._awake, self.masking.text, home.path)
         roster.add_guest(room, CreateToken(role="owner"))
 
-        self.changed = Pulse()
+        self.changed = ChangeSignal()
         self.sockets: set[Session] = set()
         self.sidecars: dict[str, Session] = {}
         self.chat_panes: dict[Session, str] = {}
@@ -78,16 +74,18 @@ class Hub:
         self._alarm: asyncio.TimerHandle | None = None
 
         self.entered = EnteredLines(home.entered)
-        self.links = Links(room.clock)
-        self.auditor = Auditor(home.name, journal.synced)
+        self.links = LoginLinks(room.clock)
+        self.auditor = AuditWriter(home.name, journal.synced)
         self.metrics = Metrics(room, journal.archive, tokens)
-        self.consent = Consent(room, self.until, self.publish)
-        self.tools = ToolDesk(home, config, room, self.auditor, self.consent)
-        self.finder = FinderProcess(home)
-        self.foreman = Foreman(home, room)
-        self.triggers = Watcher(home, room, self.foreman, self.masking, self.auditor, self.publish)
-        self._diary = Diary(home, room, self._warn)
-        self._actions = Actions(
+        self.consent = ToolApprovals(room, self.until, self.publish)
+        self.tools = ToolProxy(home, config, room, self.auditor, self.consent)
+        self.finder = SearchProcess(home)
+        self.foreman = GoalExecutor(home, room)
+        self.triggers = TriggerWatcher(
+            home, room, self.foreman, self.masking, self.auditor, self.publish
+        )
+        self._diary = DailyLog(home, room, self._warn)
+        self._actions = ActionRunner(
             home,
             room,
             self.foreman,
@@ -102,7 +100,7 @@ class Hub:
         for seat in room.state.programs():
             self.expect(seat)
 
-    def caller(self, grant: Grant) -> Seat:
+    def caller(self, grant: TokenInfo) -> Seat:
         """Return the token's seat. Asked at every call, so a revocation takes effect at once."""
         if grant.is_void:
             self._hang_up_on([grant])  # it may just have expired
@@ -113,7 +111,7 @@ class Hub:
         cause = f"That token is missing, or not valid in room {self.name}."
         return Refused(f"{cause} `csp token` prints one.", Code.UNAUTHENTICATED)
 
-    def note_refusal(self, grant: Grant | None, what: str, error: Refused) -> None:
+    def note_refusal(self, grant: TokenInfo | None, what: str, error: Refused) -> None:
         self.metrics.refusals.labels(Code(error.code).name.lower()).inc()
         if error.code in _AUDITED_REFUSALS:
             self.auditor.refused(grant.id if grant else "unknown", what, error)
@@ -121,7 +119,7 @@ class Hub:
     def publish(self) -> None:
         """Follow up a command: queue its records for the disk, and wake the streams."""
         self._project.follow(self.room)
-        conductor.advance(self.room)
+        reconciler.advance(self.room)
         holds.explain(self.room)
         self.journal.append(records := self.room.take_records())
         for record in records:
@@ -157,11 +155,11 @@ class Hub:
                     await self.changed.upcoming().wait()
         return bool(condition())
 
-    async def outcome_of(self, seat: str, errand: Errand) -> Done:
+    async def outcome_of(self, seat: str, errand: PendingOrder) -> OrderResult:
         try:
             await self.until(lambda: errand.done, self._grace)
         finally:
-            errands.withdraw(self.room, seat, errand)
+            orders.withdraw(self.room, seat, errand)
         if errand.done is None:
             raise Refused(f"The sidecar of {seat} did not answer. Look at its pane.")
         if errand.done.refusal:
@@ -192,7 +190,7 @@ class Hub:
         loop = asyncio.get_running_loop()
         self._expected[seat.id] = loop.call_later(self._grace, self._give_up_on, seat)
 
-    def revoke(self, *grants: Grant) -> None:
+    def revoke(self, *grants: TokenInfo) -> None:
         """Void these tokens, and hang up on their holders. The human always has one."""
         self.tokens.revoke(*grants)
         self.tokens.of(HUMAN)
@@ -217,7 +215,7 @@ class Hub:
         self._erasing.add(erasing)
         erasing.add_done_callback(self._erasing.discard)
 
-    def _hang_up_on(self, grants: Collection[Grant]) -> None:
+    def _hang_up_on(self, grants: Collection[TokenInfo]) -> None:
         for session in self.sockets:
             if session.grant in grants:
                 session.say_goodbye()

@@ -13,22 +13,23 @@ from pathlib import Path
 import structlog
 from aiohttp import web
 
-from csp import files, liveness
-from csp.config import Config
-from csp.gateway import outside
+from csp.config.csp_toml import Config
 from csp.gateway import web as browsers
-from csp.gateway.door import Door, Route
+from csp.gateway.auth.browser_proofs import BrowserProofs
+from csp.gateway.http import public_endpoint
+from csp.gateway.http.auth_guard import AuthGuard, Route
+from csp.gateway.http.pending_connections import PendingConnections
+from csp.gateway.http.public_endpoint import PublicEndpoint
+from csp.gateway.http.server import Server
 from csp.gateway.hub import Hub
-from csp.gateway.journal import Journal
-from csp.gateway.lobby import Lobby
-from csp.gateway.outside import Outside
-from csp.gateway.proofs import Proofs
-from csp.gateway.server import Server
+from csp.gateway.journal.writer import JournalWriter
 from csp.gateway.triggers import webhooks
-from csp.home import RoomHome
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.records import Notice
 from csp.protocol.text import one_line
+from csp.storage import files
+from csp.storage.home import RoomHome
+from csp.system import liveness
 
 Adapter = Callable[[Hub, Config], Awaitable[list[Route]]]  # serves further routes
 
@@ -53,7 +54,7 @@ def run(
     with (
         files.lock(home.gateway_lock),
         _listen(home, config.port) as listener,
-        outside.opened(home, config, listener.getsockname()[1]) as way_in,
+        public_endpoint.opened(home, config, listener.getsockname()[1]) as way_in,
     ):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         if files.read_if_present(home.url_file) != url:  # a full disk must not stop a restart
@@ -70,7 +71,7 @@ async def _serve(
     config: Config,
     url: str,
     listener: socket.socket,
-    way_in: Outside,
+    way_in: PublicEndpoint,
     on_ready: Callable[[], None],
     adapter: Adapter | None,
 ) -> bool:
@@ -80,16 +81,18 @@ async def _serve(
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     hub = _open(home, config, url, way_in)
     writing = asyncio.create_task(hub.journal.keep_writing())
-    proofs = Proofs(hub.tokens, {url, way_in.url or url}, time.monotonic)
+    proofs = BrowserProofs(hub.tokens, {url, way_in.url or url}, time.monotonic)
     routes = [
         *(await adapter(hub, config) if adapter else []),
         *Server(hub, config.timeouts.heartbeat).routes(),
         *webhooks.routes(hub),
         *browsers.routes(hub, proofs, config.timeouts.heartbeat),
     ]
-    lobby = Lobby(config.timeouts.start)
+    lobby = PendingConnections(config.timeouts.start)
     runner = web.AppRunner(
-        Door(hub, lobby, proofs, config.allowed_hosts, config.allowed_origins).application(routes),
+        AuthGuard(hub, lobby, proofs, config.allowed_hosts, config.allowed_origins).application(
+            routes
+        ),
         access_log=None,
         handler_cancellation=True,
         shutdown_timeout=0.1,
@@ -142,8 +145,8 @@ async def _is_stored(hub: Hub) -> bool:
     return True
 
 
-def _open(home: RoomHome, config: Config, url: str, way_in: Outside) -> Hub:
-    journal, replayed = Journal.open(home.journal)
+def _open(home: RoomHome, config: Config, url: str, way_in: PublicEndpoint) -> Hub:
+    journal, replayed = JournalWriter.open(home.journal)
     hub = Hub(home, config, url, way_in, replayed.state, journal)
     if replayed.torn:
         aside = home.journal.with_suffix(".torn")

@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from csp.gateway.tokens import Grant
+from csp.gateway.auth.tokens import TokenInfo
 
 Notify = Callable[[str, list[bytes]], Awaitable[None]]  # (method, the params of each, as JSON)
 
 
 @dataclass(eq=False)
 class Session:
-    grant: Grant
+    grant: TokenInfo
     notify: Notify | None = None
     hang_up: Callable[[], Coroutine[Any, Any, None]] | None = None
     streams: dict[str, "asyncio.Task[None]"] = field(default_factory=dict)

@@ -1,14 +1,11 @@
-"""How a room takes turns: the format of a mode, and the engine that plays one. No I/O.
+"""How a room takes turns: the format of a mode, and the engine that plays one.
 
-    text -> document -> loader (schema, scope) -> Mode -> casting -> Plan -> engine -> tasks
-
-The names here are what a package needs to add a kind of step. docs/modes.md shows how.
-
-May import `csp.protocol` alone.
+Only `catalog`, which finds the files, does I/O. The names here are what a package needs to add a
+kind of step. docs/modes.md shows how.
 """
 
-from csp.modes.engine import Stage
-from csp.modes.schema import Step
-from csp.modes.scope import Scope
+from csp.modes.engine.execution import Stage
+from csp.modes.format.schema import Step
+from csp.modes.format.scope import Scope
 
 __all__ = ["Scope", "Stage", "Step"]

@@ -1,10 +1,7 @@
 """Wraps one CLI in a PTY and gives it a seat.
 
-Pure, and tested without a terminal: `seat` is the state machine, made of `state` (what the CLI
-is doing), `courier` (getting a prompt in) and `turn` (getting the reply out).
-At the edge: `relay`, `screen`, `hooks` and `uplink`, joined to the seat by `driver`.
-All that is particular to one CLI is in `profiles`.
-
-May import `csp.workbench` and the layers below it, but never
-`csp.gateway`, `csp.catalog` or `csp.modes`: it reaches a room through `csp.client`.
+`machine` is the seat's state machine. It is made of `observation` (what the CLI is doing),
+`delivery` (getting a prompt in), `turns` (getting the reply out) and `dialogs`. These do no I/O.
+`driver` joins them to the terminal, the screen, the hooks and the gateway. All that is particular
+to one CLI is in `profiles`.
 """

@@ -16,17 +16,21 @@ from ptyprocess import PtyProcess
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.views import Heartbeat, Mail, Prompt
-from csp.sidecar import capture, dialogs, hooks, mentions, terminal
-from csp.sidecar.child import Offspring, has_unread_output, probe, wants_the_cpu
+from csp.sidecar import hook_server
 from csp.sidecar.clock import Now
-from csp.sidecar.enrolment import Enrolment
-from csp.sidecar.meter import Meter
+from csp.sidecar.delivery import mentions
+from csp.sidecar.dialogs import dialog_tracker
+from csp.sidecar.enrollment import Enrollment
+from csp.sidecar.machine.seat_machine import Effect, ForDriver, SeatMachine
+from csp.sidecar.meter import UsageMeter
+from csp.sidecar.observation import screen_reply
 from csp.sidecar.outbox import Call
 from csp.sidecar.profiles.adapter import Adapter, Event
-from csp.sidecar.relay import Relay
 from csp.sidecar.routes import TURNED_OFF, KeylessCall, Unavailable
 from csp.sidecar.screen import Screen
-from csp.sidecar.seat import Effect, ForDriver, SeatMachine
+from csp.sidecar.terminal import user_terminal
+from csp.sidecar.terminal.child import Descendants, has_unread_output, probe, wants_the_cpu
+from csp.sidecar.terminal.relay import Relay
 from csp.sidecar.uplink import Uplink
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
@@ -49,7 +53,7 @@ class Driver:
         child: PtyProcess,
         screen: Screen,
         adapter: Adapter,
-        enrolment: Enrolment,
+        enrolment: Enrollment,
         identity: methods.Attach,
         popup: Callable[[], Coroutine[Any, Any, None]] | None,
     ) -> None:
@@ -57,10 +61,10 @@ class Driver:
         self._adapter = adapter
         self._enrolment, self._child = enrolment, child
         self._loop = asyncio.get_running_loop()
-        self.offspring = offspring = Offspring(child)
+        self.offspring = offspring = Descendants(child)
         self._relay = Relay(child, self._on_output, self._on_input, self._on_change, offspring.note)
         self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
-        self._meter = Meter(identity.sidecar, estimates=not adapter.reads_usage)
+        self._meter = UsageMeter(identity.sidecar, estimates=not adapter.reads_usage)
         self._tasks: set[asyncio.Task[None]] = set()
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
@@ -70,7 +74,7 @@ class Driver:
         self._cli_folder = "."  # where the CLI last said it works
 
     async def run(self, hook_listener: socket.socket) -> int:
-        self._start(hooks.serve(hook_listener, self._on_hook))
+        self._start(hook_server.serve(hook_listener, self._on_hook))
         self._start(self._uplink.run())
         threading.Thread(target=self._listen, daemon=True).start()
         watching = self._start(self._watch())
@@ -129,7 +133,7 @@ class Driver:
         if mail.heartbeat and mail.heartbeat != self._heartbeat:
             self._heartbeat = mail.heartbeat
             self._enrolment.keep_heartbeat(mail.heartbeat)
-            self._uplink.send(methods.Pulse(number=mail.heartbeat.number))
+            self._uplink.send(methods.HeartbeatAck(number=mail.heartbeat.number))
         self._step_in(0)
 
     def _on_offer(self, prompt: Prompt | None) -> None:
@@ -141,7 +145,9 @@ class Driver:
             except OSError as error:  # the CLI would answer by an old one
                 reason = f"its briefing cannot be written: {error.strerror}"
                 self._tell(
-                    methods.Progress(messages=prompt.messages, state="failed", reason=reason)
+                    methods.DeliveryProgress(
+                        messages=prompt.messages, state="failed", reason=reason
+                    )
                 )
                 prompt = None
         text_to_type = None
@@ -178,7 +184,7 @@ class Driver:
             is_current = False
         elif self._looked_at < output_seen + _SECOND_LOOK or not signs.view_is_current:
             self._looked_at, was_behind = self._loop.time(), self._relay.is_behind
-            view = await asyncio.to_thread(self._screen.look, terminal.size())
+            view = await asyncio.to_thread(self._screen.look, user_terminal.size())
             is_current = not was_behind and signs.last_output == output_seen
         signs.note_tty(probe(self._child))
         now = Now(self._loop.time())
@@ -234,20 +240,20 @@ class Driver:
                         self._start(self._popup())
                 case ForDriver.CONTINUE:
                     self._loop.call_later(_SUSPEND_SECONDS, self._relay.send_signal, signal.SIGCONT)
-                case capture.Recording():
+                case screen_reply.Recording():
                     self._start(self._read_screen(effect))
                 case KeylessCall():
                     threading.Thread(target=self._call, args=[effect], daemon=True).start()
-                case dialogs.Reply():
+                case dialog_tracker.DialogAnswer():
                     self._start(self._answer(effect))
-                case dialogs.Closed():
+                case dialog_tracker.Closed():
                     self._adapter.forget(effect.call)
                 case methods.Claim() if self._adapter.rereads_briefing:
                     self._tell(effect.model_copy(update={"rereads": True}))
                 case _:
                     self._tell(effect)
 
-    def _tell(self, call: Call | methods.Report) -> None:
+    def _tell(self, call: Call | methods.StateReport) -> None:
         if not self._seat.signs.profile.literal:  # a shell costs nothing
             for spent in self._meter.follow(call, self._loop.time()):
                 self._uplink.send(spent)
@@ -271,7 +277,7 @@ class Driver:
         with contextlib.suppress(RuntimeError):  # the loop has ended
             self._loop.call_soon_threadsafe(note)
 
-    async def _answer(self, reply: dialogs.Reply) -> None:
+    async def _answer(self, reply: dialog_tracker.DialogAnswer) -> None:
         order, refusal = reply.order, ""
         try:
             await asyncio.to_thread(self._adapter.answer, reply.call, order.verdict, order.text)
@@ -280,9 +286,9 @@ class Driver:
         self._perform(self._seat.on_answer_given(order, refusal, self._loop.time()))
         self._step_in(0)
 
-    async def _read_screen(self, recording: capture.Recording) -> None:
+    async def _read_screen(self, recording: screen_reply.Recording) -> None:
         try:
-            text = await asyncio.to_thread(capture.reply_in, recording)
+            text = await asyncio.to_thread(screen_reply.reply_in, recording)
         except Exception:
             log.exception("cannot read the reply")
             text = "[CSP could not read this reply off the screen. See the pane.]"

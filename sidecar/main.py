@@ -12,27 +12,30 @@ import sys
 import time
 from dataclasses import dataclass
 
-from csp import files, home, liveness, logs
-from csp.config import Config
-from csp.home import RoomHome
+from csp.config.csp_toml import Config
+from csp.git import excludes
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.records import AgentRole
 from csp.protocol.text import one_line, plain
-from csp.sidecar import hook, hooks, keyboard, terminal
-from csp.sidecar.child import spawn
+from csp.sidecar import hook, hook_server
 from csp.sidecar.driver import Driver
-from csp.sidecar.enrolment import Enrolment
+from csp.sidecar.enrollment import Enrollment
+from csp.sidecar.machine.seat_machine import SeatMachine
 from csp.sidecar.mcp_launch import McpLaunch
+from csp.sidecar.observation import keyboard
+from csp.sidecar.observation.cli_state import Observations
 from csp.sidecar.profiles import adapter as adapters
 from csp.sidecar.profiles import invocation
 from csp.sidecar.profiles.schema import Profile
 from csp.sidecar.scratch import scratch_folder
 from csp.sidecar.screen.emulated import EmulatedScreen
 from csp.sidecar.screen.tmux import TmuxScreen
-from csp.sidecar.seat import SeatMachine
-from csp.sidecar.state import Signs
-from csp.workspace import excludes
+from csp.sidecar.terminal import user_terminal
+from csp.sidecar.terminal.child import spawn
+from csp.storage import files, home, logs
+from csp.storage.home import RoomHome
+from csp.system import liveness
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,8 @@ def run(room: RoomHome, config: Config, launch: Launch, sign: liveness.SignOfLif
         )
     if program != shutil.which(command[0]):  # the command has a PATH of its own
         command = [program, *command[1:]]
-    with scratch_folder() as scratch, hooks.listen(scratch) as hook_listener:
-        enrolment = Enrolment(room, name, profile, scratch / "token", launch.role, launch.revived)
+    with scratch_folder() as scratch, hook_server.listen(scratch) as hook_listener:
+        enrolment = Enrollment(room, name, profile, scratch / "token", launch.role, launch.revived)
         if launch.seated:
             enrolment.adopt()
         kind = adapters.kind_of(profile)
@@ -74,9 +77,9 @@ def run(room: RoomHome, config: Config, launch: Launch, sign: liveness.SignOfLif
 
         text = briefing.text if briefing else None
         mcp = McpLaunch(scratch, _of_the_seat(enrolment)) if config.mcp else None
-        wiring = adapters.Wiring(
+        wiring = adapters.LaunchContext(
             list(profile.hooks),
-            hooks.COMMAND,
+            hook_server.COMMAND,
             text,
             scratch,
             mcp,
@@ -108,7 +111,7 @@ def run(room: RoomHome, config: Config, launch: Launch, sign: liveness.SignOfLif
             folder=plain(os.getcwd()),
             risks=[one_line(risk) for risk in adapters.risks_of(profile, launch.command)],
         )
-        signs = Signs(profile, config.timeouts, started=time.monotonic())
+        signs = Observations(profile, config.timeouts, started=time.monotonic())
         signs.tells_of_calls = adapter.tells_of_calls
         seat = SeatMachine(
             signs,
@@ -131,13 +134,13 @@ def run(room: RoomHome, config: Config, launch: Launch, sign: liveness.SignOfLif
                 driver.offspring.end()
             return status
 
-        with terminal.raw(), asyncio.Runner(loop_factory=_new_loop) as runner:
+        with user_terminal.raw(), asyncio.Runner(loop_factory=_new_loop) as runner:
             status = runner.run(drive())
         if child.signalstatus:
             last_screen = _alternate_screen(tmux) if tmux and launch.seated else ""
-            terminal.undo_modes(seat.signs.output.modes)
+            user_terminal.undo_modes(seat.signs.output.modes)
             with contextlib.suppress(OSError):  # the pane may be gone
-                os.write(terminal.STDOUT, last_screen.encode())
+                os.write(user_terminal.STDOUT, last_screen.encode())
         return status
 
 
@@ -147,7 +150,7 @@ def _keep_out_of_git_status(patterns: list[str]) -> None:
 
 
 def _is_gone(
-    session: str, enrolment: Enrolment, kind: type[adapters.Adapter], found: invocation.Invocation
+    session: str, enrolment: Enrollment, kind: type[adapters.Adapter], found: invocation.Invocation
 ) -> bool:
     """Only if that is sure: a wrapper may keep the CLI's files where its adapter does not look."""
     place = enrolment.last_transcript()
@@ -165,12 +168,12 @@ def _alternate_screen(tmux: TmuxScreen) -> str:
 
 
 def _environment(
-    inherited: dict[str, str], enrolment: Enrolment, profile: Profile, listener: socket.socket
+    inherited: dict[str, str], enrolment: Enrollment, profile: Profile, listener: socket.socket
 ) -> dict[str, str]:
-    unset = (*profile.unset, hooks.COMMAND_VARIABLE, adapters.MCP_VARIABLE)
+    unset = (*profile.unset, hook_server.COMMAND_VARIABLE, adapters.MCP_VARIABLE)
     environment = {name: value for name, value in inherited.items() if name not in unset}
     if profile.has_installed_hooks:  # else a CLI that this one starts could pass for it
-        environment[hooks.COMMAND_VARIABLE] = hooks.COMMAND
+        environment[hook_server.COMMAND_VARIABLE] = hook_server.COMMAND
     if not shutil.which(
         "csp", path=inherited.get("PATH")
     ):  # the agent may want `csp send`, and nothing else of our venv
@@ -180,7 +183,7 @@ def _environment(
     return environment | _of_the_seat(enrolment) | {hook.SOCKET_VARIABLE: listener.getsockname()}
 
 
-def _of_the_seat(enrolment: Enrolment) -> dict[str, str]:
+def _of_the_seat(enrolment: Enrollment) -> dict[str, str]:
     return {
         "CSP_ROOM": enrolment.room.name,
         "CSP_SEAT": enrolment.name,
@@ -196,6 +199,10 @@ async def _popup(tmux: TmuxScreen, room: RoomHome) -> None:
 
 def _new_loop() -> asyncio.AbstractEventLoop:
     """epoll is quickest, but refuses files and /dev/null. macOS's kqueue refuses some terminals."""
-    if sys.platform == "linux" and os.isatty(terminal.STDIN) and os.isatty(terminal.STDOUT):
+    if (
+        sys.platform == "linux"
+        and os.isatty(user_terminal.STDIN)
+        and os.isatty(user_terminal.STDOUT)
+    ):
         return asyncio.SelectorEventLoop(selectors.EpollSelector())
     return asyncio.SelectorEventLoop(selectors.SelectSelector())

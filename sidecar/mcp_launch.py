@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from csp import files, home
+from csp.storage import files, home
 
 
 class McpLaunch:

@@ -3,12 +3,12 @@
 import itertools
 import os
 
-from csp.protocol.methods import Claim, EndTurn, Progress, Report
+from csp.protocol.methods import Claim, DeliveryProgress, EndTurn, StateReport
 from csp.protocol.text import plain
-from csp.protocol.usage import Spending, Spent, estimate_tokens
+from csp.protocol.usage import UsageTotals, UsageUpdate, estimate_tokens
 from csp.protocol.views import AT_A_LIMIT
 from csp.sidecar.clock import Now
-from csp.sidecar.profiles.adapter import Bill
+from csp.sidecar.profiles.adapter import RequestUsage
 
 _COUNTS = (
     "input_tokens",
@@ -23,27 +23,27 @@ _BILL_SECONDS = 5.0  # how long after its reply a turn's usage may be told
 _WORTH_A_RECORD = 1.0  # seconds. Less goes with the next
 
 
-class Meter:
+class UsageMeter:
     def __init__(self, run_id: str, estimates: bool) -> None:
         self.prompt = ""  # the last that was offered
         self._keys = (f"{run_id}-{number}" for number in itertools.count(1))
         self._estimates, self._model = estimates, ""
-        self._counted: dict[str, Spending] = {}
+        self._counted: dict[str, UsageTotals] = {}
         self._messages: list[int] = []  # of the turn. Its last bill may come after its end
         self._state, self._since, self._seconds = "", 0.0, 0.0
         self._has_tokens = False  # the CLI has told of some since the last prompt
-        self._unbilled: tuple[Spending, float] | None = None  # a turn's estimate, and its end
+        self._unbilled: tuple[UsageTotals, float] | None = None  # a turn's estimate, and its end
 
-    def overdue(self, now: Now) -> list[Spent]:
+    def overdue(self, now: Now) -> list[UsageUpdate]:
         """Estimate a turn of which the CLI has told nothing, or no budget would bind."""
         if not (self._unbilled and now.is_past(self._unbilled[1], _BILL_SECONDS)):
             return []
         (guess, _), self._unbilled = self._unbilled, None
         return [self._spent(guess, now.time)]
 
-    def count(self, bill: Bill, time: float) -> list[Spent]:
+    def count(self, bill: RequestUsage, time: float) -> list[UsageUpdate]:
         is_first = bill.request not in self._counted
-        before = self._counted.get(bill.request, Spending())
+        before = self._counted.get(bill.request, UsageTotals())
         highest = {n: max(getattr(bill.spending, n), getattr(before, n)) for n in _COUNTS}
         self._counted[bill.request] = before.model_copy(update=highest)
         if len(self._counted) > _REMEMBERED:
@@ -55,20 +55,20 @@ class Meter:
             self._has_tokens, self._unbilled = True, None
         self._model = bill.model[:500] or self._model
         edits = [plain(os.path.abspath(path))[:4096] for path in bill.edits[:100]]
-        spending = Spending(**new, estimated=bill.spending.estimated)
+        spending = UsageTotals(**new, estimated=bill.spending.estimated)
         return [self._spent(spending, time).model_copy(update={"edits": edits, "earlier": before})]
 
-    def follow(self, call: object, time: float) -> list[Spent]:
+    def follow(self, call: object, time: float) -> list[UsageUpdate]:
         """Take note of a call to the gateway, and return what should go before it."""
         match call:
-            case Progress(state="submitted"):
+            case DeliveryProgress(state="submitted"):
                 self._messages = call.messages
             case Claim():
                 self._has_tokens = False
             case EndTurn(is_note=False) if not self._has_tokens and (
                 call.messages or not call.private
             ):
-                guess = Spending(
+                guess = UsageTotals(
                     input_tokens=estimate_tokens(self.prompt if call.messages else ""),
                     output_tokens=estimate_tokens(call.reply),
                     estimated=True,
@@ -77,23 +77,23 @@ class Meter:
                     return [self._spent(guess, time)]
                 earlier, self._unbilled = self._unbilled, (guess, time)
                 return [self._spent(earlier[0], time)] if earlier else []
-            case Report(state=state, detail=detail):
+            case StateReport(state=state, detail=detail):
                 self._clock(time)
                 was, self._state = self._state, "" if detail.startswith(AT_A_LIMIT) else state
                 if state == "busy" and was in ("idle", "typing"):
                     self._messages = []
                 if state != "busy" and self._seconds >= _WORTH_A_RECORD:
-                    return [self._spent(Spending(), time)]
+                    return [self._spent(UsageTotals(), time)]
         return []
 
     def _clock(self, time: float) -> None:
         self._seconds += time - self._since if self._state == "busy" else 0
         self._since = time
 
-    def _spent(self, spending: Spending, time: float) -> Spent:
+    def _spent(self, spending: UsageTotals, time: float) -> UsageUpdate:
         self._clock(time)
         spending = spending.model_copy(update={"seconds": round(self._seconds, 3)})
         self._seconds = 0
-        return Spent(
+        return UsageUpdate(
             key=next(self._keys), model=self._model, spending=spending, messages=self._messages
         )

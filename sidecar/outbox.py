@@ -3,33 +3,39 @@
 from collections import deque
 
 from csp.protocol import methods
-from csp.protocol.terminals import Done
-from csp.protocol.usage import Spent
+from csp.protocol.terminals import OrderResult
+from csp.protocol.usage import UsageUpdate
 
 Call = (
-    methods.Claim | methods.Progress | methods.EndTurn | methods.Pulse | methods.Exit | Done | Spent
+    methods.Claim
+    | methods.DeliveryProgress
+    | methods.EndTurn
+    | methods.HeartbeatAck
+    | methods.Exit
+    | OrderResult
+    | UsageUpdate
 )
 
 
 class Outbox:
     def __init__(self) -> None:
         self._calls: deque[Call] = deque()
-        self._report = methods.Report(state="starting")
-        self._reported: methods.Report | None = None
+        self._report = methods.StateReport(state="starting")
+        self._reported: methods.StateReport | None = None
 
-    def add(self, call: Call | methods.Report) -> None:
-        if isinstance(call, methods.Report):
+    def add(self, call: Call | methods.StateReport) -> None:
+        if isinstance(call, methods.StateReport):
             self._report = call
         else:
             self._calls.append(call)
 
-    def first(self) -> Call | methods.Report | None:
+    def first(self) -> Call | methods.StateReport | None:
         if self._calls:
             return self._calls[0]
         return None if self._report == self._reported else self._report
 
-    def note_answer(self, call: Call | methods.Report) -> None:
-        if isinstance(call, methods.Report):
+    def note_answer(self, call: Call | methods.StateReport) -> None:
+        if isinstance(call, methods.StateReport):
             self._reported = call
         else:
             self._calls.popleft()

@@ -12,17 +12,18 @@ from typing import Literal
 
 import structlog
 
-from csp import files
 from csp.protocol.errors import CspError
 from csp.protocol.methods import EndTurn
 from csp.protocol.model import Model
 from csp.protocol.text import within_bytes
-from csp.sidecar import hooks, profiles, recovery
-from csp.sidecar.enrolment import Enrolment
+from csp.sidecar import hook_server, profiles
+from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.profiles import adapter as adapters
 from csp.sidecar.profiles.schema import Profile
-from csp.sidecar.recovery import OpenTurn
-from csp.stored import read_stored
+from csp.sidecar.turns import recovery
+from csp.sidecar.turns.recovery import OpenTurn
+from csp.storage import files
+from csp.storage.stored_json import read_stored
 
 _PROMPT_BYTES = 4096  # a prompt is recognised by its two ends
 
@@ -49,7 +50,7 @@ class _Stored(Model):
 
 
 class ReplyStore:
-    def __init__(self, enrolment: Enrolment, run_id: str) -> None:
+    def __init__(self, enrolment: Enrollment, run_id: str) -> None:
         self._enrolment = enrolment
         self._own_prefix = f"{run_id}-"
         self._open: dict[str, _Stored] = {}  # by key
@@ -141,7 +142,7 @@ def _reply_of(stored: _Stored) -> EndTurn | None:
 
 def _recover(turn: OpenTurn, bookmark: _Bookmark) -> EndTurn | None:
     profile = profiles.load(bookmark.profile)
-    payloads = hooks.unheard(Path(bookmark.scratch), bookmark.time)
+    payloads = hook_server.unheard(Path(bookmark.scratch), bookmark.time)
     unheard = filter(None, (adapters.event_of_hook(profile, payload) for payload in payloads))
     by_hook, whole = recovery.reply_in_hooks(turn, unheard), None
     if bookmark.transcript:

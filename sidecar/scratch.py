@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from csp import files, home
+from csp.storage import files, home
 
 _MAX_FOLDER_BYTES = 84  # a socket's whole path must fit in 104 bytes on macOS
 _LOCK = "lock"

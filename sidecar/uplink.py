@@ -7,11 +7,11 @@ from typing import Any
 
 import structlog
 
-from csp.client import link
+from csp.client import websocket
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 from csp.protocol.views import Mail, Prompt
-from csp.sidecar.enrolment import Enrolment
+from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.outbox import Call, Outbox
 from csp.sidecar.reply_store import ReplyStore
 
@@ -27,7 +27,7 @@ log = structlog.get_logger()
 class Uplink:
     def __init__(
         self,
-        enrolment: Enrolment,
+        enrolment: Enrollment,
         identity: methods.Attach,
         on_mail: Callable[[Mail], None],
         on_offer: Callable[[Prompt | None], None],
@@ -42,7 +42,7 @@ class Uplink:
         self._has_work = asyncio.Event()
         self._flushed = asyncio.Event()
 
-    def send(self, call: Call | methods.Report) -> None:
+    def send(self, call: Call | methods.StateReport) -> None:
         if isinstance(call, methods.EndTurn):
             self.replies.keep(call)
         self._outbox.add(call)
@@ -54,7 +54,7 @@ class Uplink:
             await asyncio.wait_for(self._flushed.wait(), seconds)
 
     async def run(self) -> None:
-        await link.stay_connected(
+        await websocket.stay_connected(
             self._enrolment.room,
             token=lambda: asyncio.to_thread(self._take_seat),
             converse=self._converse,
@@ -74,7 +74,7 @@ class Uplink:
         if len(standing) < len(mail.orders):
             self._has_work.set()
 
-    async def _confirm_new_orders(self, connection: link.Connection) -> None:
+    async def _confirm_new_orders(self, connection: websocket.Connection) -> None:
         """Hand on the orders that still stand after a call to the gateway and back.
 
         A sidecar that was stopped, or cut off, reads an order long after the human was told that
@@ -87,7 +87,7 @@ class Uplink:
             assert self._mail
             self._take(self._mail)
 
-    async def _converse(self, connection: link.Connection) -> None:
+    async def _converse(self, connection: websocket.Connection) -> None:
         self._mail = None
         if self._left_behind:  # first, or the gateway would have the CLI do those turns again
             early = self._identity.model_copy(update={"has_replies": True})
@@ -105,13 +105,13 @@ class Uplink:
                 self._flushed.set()
                 await self._has_work.wait()
                 continue
-            if isinstance(call, methods.Report):
+            if isinstance(call, methods.StateReport):
                 await connection.call(methods.REPORT, call)
             else:
                 await self._make(connection, call)
             self._outbox.note_answer(call)
 
-    async def _make(self, connection: link.Connection, call: Call) -> None:
+    async def _make(self, connection: websocket.Connection, call: Call) -> None:
         method, result = _METHODS[type(call)], None
         try:
             result = await connection.call(method, call)

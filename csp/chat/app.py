@@ -8,24 +8,32 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.timer import Timer
 
-from csp import desktop
 from csp.chat import oversight_render, render, run_render
 from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.input_app import InputApp
 from csp.chat.scrollback import Scrollback
-from csp.config import Config
-from csp.home import RoomHome
+from csp.config.chat_keys import label
+from csp.config.csp_toml import Config
 from csp.launcher import plan
 from csp.protocol import remarks
 from csp.protocol.approvals import Approval
-from csp.protocol.chat_keys import label
 from csp.protocol.goals import AT_REST
 from csp.protocol.names import HUMAN, SYSTEM
-from csp.protocol.records import Delivery, GoalMoved, Joined, Message, Record, Triggered, Withheld
+from csp.protocol.records import (
+    Delivery,
+    GoalStatusChanged,
+    Message,
+    Record,
+    SealedMessage,
+    SeatJoined,
+    TriggerFired,
+)
 from csp.protocol.text import plain
 from csp.protocol.transcript import Transcript
+from csp.storage.home import RoomHome
+from csp.system import desktop
 
 _BACKLOG_RECORDS = 1000
 _TAKE_OVER_SECONDS = 5  # a popup may be closed at any time, with its line unsent
@@ -165,7 +173,7 @@ class ChatApp(InputApp):
 
     def _on_record(self, record: Record) -> None:
         self._transcript.apply(record)
-        if isinstance(record, Joined):
+        if isinstance(record, SeatJoined):
             self.palette(record.seat)  # colours go by order of arrival
         said = remarks.of(record) if _is_of_unattended_work(record) else None
         if said and datetime.fromisoformat(record.timestamp) > self._opened:
@@ -184,13 +192,13 @@ class ChatApp(InputApp):
             self._scrollback.show(event)
         elif isinstance(record, Message) and record.turn:
             self._scrollback.show("", key=record.seq)
-        elif isinstance(record, Withheld):
+        elif isinstance(record, SealedMessage):
             self._show_marks(record.message.answers)
         elif isinstance(record, Delivery):
             self._show_marks(record.messages)
         elif remark := render.remark(record):
             self._scrollback.show(remark)
-        if isinstance(record, Joined) and record.seat == plan.PRACTICE_PAIR[-1]:
+        if isinstance(record, SeatJoined) and record.seat == plan.PRACTICE_PAIR[-1]:
             self._scrollback.show(Text(plan.practice_note(), "warning"))
 
     def _show_marks(self, seqs: list[int]) -> None:
@@ -202,6 +210,6 @@ class ChatApp(InputApp):
 
 def _is_of_unattended_work(record: Record) -> bool:
     """Whether it is news that the human would want to be called back for."""
-    if isinstance(record, GoalMoved):
+    if isinstance(record, GoalStatusChanged):
         return record.by == SYSTEM and record.status in AT_REST - {"cancelled"}
-    return isinstance(record, Triggered) and record.outcome == "reports"
+    return isinstance(record, TriggerFired) and record.outcome == "reports"

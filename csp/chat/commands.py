@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from csp import slash
-from csp.config import ChatSettings
-from csp.home import RoomHome
-from csp.launcher.commands import at_home
-from csp.protocol.chat_keys import ChatKeys, label
-from csp.protocol.lines import Block
+from csp.config.chat_keys import ChatKeys, label
+from csp.config.csp_toml import ChatSettings
+from csp.launcher.slash_commands import at_home
+from csp.protocol.lines import OutputBlock
 from csp.protocol.text import plain
-from csp.slash import Command, Commands, Desk, arguments, said
+from csp.slash import CommandContext, Commands, SlashCommand, arguments, said
+from csp.storage.home import RoomHome
 
 _VI_KEYS = {
     "Esc, i a I A o O": "vi: to normal mode, and back",
@@ -36,20 +36,22 @@ def of_the_chat(
     room: RoomHome, settings: ChatSettings, copy: Callable[[str], None], leave: Callable[[], None]
 ) -> Commands:
     own = {
-        "copy": Command("[#]", "copy a message, by default the last", partial(_copy, copy)),
-        "quit": Command("", "leave; the room stays open", partial(_quit, leave)),
+        "copy": SlashCommand("[#]", "copy a message, by default the last", partial(_copy, copy)),
+        "quit": SlashCommand("", "leave; the room stays open", partial(_quit, leave)),
     }
     local = {} if room.is_elsewhere else at_home(room)
     keys = keys_in_force(settings, but="interrupt") | {"Mouse": "the wheel scrolls. Drag to copy"}
     return slash.with_help({**slash.COMMANDS, **local, **own}, keys)
 
 
-async def _copy(copy: Callable[[str], None], desk: Desk, argument: str) -> list[Block]:
+async def _copy(
+    copy: Callable[[str], None], desk: CommandContext, argument: str
+) -> list[OutputBlock]:
     message = await arguments.message(desk, argument)
     copy(plain(message.content))
     return said(f"Copied #{message.seq}.")
 
 
-async def _quit(leave: Callable[[], None], desk: Desk, _: str) -> list[Block]:
+async def _quit(leave: Callable[[], None], desk: CommandContext, _: str) -> list[OutputBlock]:
     leave()
     return said("The room stays open. `csp up` returns to it, and `csp down` closes it.")

@@ -8,10 +8,10 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from csp.chat import alt_keys
-from csp.chat.memory import InputMemory
+from csp.chat.input_history import InputHistory
 from csp.chat.vi import REDO, Vi
 from csp.chat.vi_edits import Draft
-from csp.config import ChatSettings
+from csp.config.csp_toml import ChatSettings
 from csp.protocol.text import common_start, plain
 from csp.slash import entry
 
@@ -35,7 +35,7 @@ class Composer(TextArea):
         pass
 
     def __init__(
-        self, settings: ChatSettings, memory: InputMemory, complete: Callable[[str], list[str]]
+        self, settings: ChatSettings, memory: InputHistory, complete: Callable[[str], list[str]]
     ) -> None:
         super().__init__(compact=True, highlight_cursor_line=False)
         self.cursor_blink = False  # a quiet room draws nothing

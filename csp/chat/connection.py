@@ -5,9 +5,7 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from csp import liveness
-from csp.client import link, quick
-from csp.home import RoomHome
+from csp.client import http_sync, websocket
 from csp.protocol import methods
 from csp.protocol.approvals import Approval
 from csp.protocol.errors import Refused, Unreachable
@@ -15,6 +13,8 @@ from csp.protocol.methods import Method, P, R
 from csp.protocol.names import HUMAN
 from csp.protocol.records import RECORD, Record
 from csp.protocol.views import RoomView
+from csp.storage.home import RoomHome
+from csp.system import liveness
 
 _CONNECTING = "Connecting to the gateway…"
 _SILENT = "The gateway does not answer. What you enter is kept until it does."
@@ -42,7 +42,7 @@ class RoomConnection:
         self._on_status, self._on_record = on_status, on_record
         self._chat_pane, self._backlog = chat_pane, backlog
         self._seen: int | None = None
-        self._connection: link.Connection | None = None
+        self._connection: websocket.Connection | None = None
         self._ready, self._has_new_approvals = asyncio.Event(), asyncio.Event()
 
     @property
@@ -67,17 +67,17 @@ class RoomConnection:
 
     async def run(self) -> None:
         token = self.room.token
-        await link.stay_connected(
+        await websocket.stay_connected(
             self.room, lambda: asyncio.to_thread(token), self._use, self._hear, self._shut_out
         )
 
     def _shut_out(self) -> None:
-        self._absence = quick.shut_out(self.room)
+        self._absence = http_sync.shut_out(self.room)
         self._on_status()
 
-    async def ready(self) -> link.Connection:
+    async def ready(self) -> websocket.Connection:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(quick.RESTART_SECONDS):
+            async with asyncio.timeout(http_sync.RESTART_SECONDS):
                 await self._ready.wait()
         if self._connection is None:
             raise Unreachable("The gateway does not answer. Try `csp doctor`.")
@@ -93,7 +93,7 @@ class RoomConnection:
             self.modes = [mode.name for mode in result.modes]
         return result
 
-    async def _use(self, connection: link.Connection) -> None:
+    async def _use(self, connection: websocket.Connection) -> None:
         self._connection, self._absence = connection, _CONNECTING
         try:
             head = await connection.call(methods.WATCH, methods.Watch(chat_pane=self._chat_pane))

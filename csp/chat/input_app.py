@@ -15,13 +15,13 @@ from csp import slash
 from csp.chat import commands, output
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
-from csp.chat.memory import InputMemory
+from csp.chat.input_history import InputHistory
 from csp.chat.styles import Palette
 from csp.chat.themed_app import ThemedApp
-from csp.chat.unsent import Line, Unsent
-from csp.config import ChatSettings
+from csp.chat.unsent import Unsent, UnsentLine
+from csp.config.csp_toml import ChatSettings
 from csp.protocol.errors import CspError, Unreachable
-from csp.protocol.lines import Entered, InView
+from csp.protocol.lines import InView, LineResult
 from csp.protocol.methods import Method, P, R
 from csp.protocol.repeatable import READ_ONLY
 from csp.protocol.text import one_line, plain
@@ -42,7 +42,7 @@ class InputApp(ThemedApp):
 
     def __init__(self, connection: RoomConnection, settings: ChatSettings, hint: str) -> None:
         super().__init__(
-            settings, InputMemory(connection.room.path / "input.json"), self._completions
+            settings, InputHistory(connection.room.path / "input.json"), self._completions
         )
         self.connection = connection
         self.palette = Palette(settings, connection.seat)
@@ -58,7 +58,9 @@ class InputApp(ThemedApp):
         self.approvals_drawn: list[str] = []
         self._unsent = Unsent.new(connection.room)
         self._taken_over: list[Unsent] = []
-        self._refused: Line | None = None  # entered again, it keeps its key: it may have counted
+        self._refused: UnsentLine | None = (
+            None  # entered again, it keeps its key: it may have counted
+        )
         self._entered_at = 0.0  # when the line was entered that the present queue began with
         self._draft_timer: Timer | None = None
 
@@ -110,7 +112,7 @@ class InputApp(ThemedApp):
         key = refused.key if refused and refused.text == event.line else os.urandom(12).hex()
         if not self._unsent.lines:
             self._entered_at = time.monotonic()
-        line = Line(text=event.line, key=key, in_view=seen or self._in_view())
+        line = UnsentLine(text=event.line, key=key, in_view=seen or self._in_view())
         self._unsent.add(line, self._memory.address)
         self._memory.remember(line.text, self._memory.address)
         self._remark = None
@@ -184,7 +186,7 @@ class InputApp(ThemedApp):
             self._memory.remember("", address)
             self.update_input()
 
-    def _give_back(self, line: Line, error: Exception) -> None:
+    def _give_back(self, line: UnsentLine, error: Exception) -> None:
         self._refused = line
         has_nothing_to_mend = line.text.strip()[1:] in self._commands or isinstance(
             error, _MayHaveRun
@@ -197,7 +199,7 @@ class InputApp(ThemedApp):
             refusal = f"{outcome}: {one_line(line.text)}\n{plain(str(error))}"
             self.show_result(Text(refusal, "error"))
 
-    async def _enter(self, line: Line, address: list[str]) -> Entered:
+    async def _enter(self, line: UnsentLine, address: list[str]) -> LineResult:
         """A message waits for the gateway for as long as it takes. A command gives up."""
         is_a_message = not self._command_in(line.text)
         while True:
@@ -207,7 +209,7 @@ class InputApp(ThemedApp):
             except Unreachable:
                 if not is_a_message:
                     raise
-        desk = slash.Desk(self._call, self.connection.seat, room, line.in_view, line.key)
+        desk = slash.CommandContext(self._call, self.connection.seat, room, line.in_view, line.key)
         return await slash.enter(desk, line.text, address, self._commands)
 
     async def _call(self, method: Method[P, R], params: P) -> R:

@@ -8,7 +8,7 @@ from rich.console import Console, ConsoleOptions, JustifyMethod, RenderResult
 from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Table
 
-from csp.protocol.markdown import bounded
+from csp.parsing.markdown import bounded
 
 # Without `html`, List<T> stays text. Without the other three, so do images and link definitions.
 _PARSER = bounded(

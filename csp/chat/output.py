@@ -10,19 +10,19 @@ from rich.text import Text
 
 from csp.chat import render
 from csp.chat.styles import Palette
-from csp.protocol.lines import Block, Entered
+from csp.protocol.lines import LineResult, OutputBlock
 
 _COLUMN_CELLS = 12  # the least that a column can be read in
 
 
-def of(entered: Entered, palette: Palette) -> RenderableType:
+def of(entered: LineResult, palette: Palette) -> RenderableType:
     parts = [of_block(block) for block in entered.output]
     for message in entered.messages:
         parts += [render.heading(message, palette), render.body(message)]
     return Group(*parts) if parts else ""
 
 
-def of_block(block: Block) -> RenderableType:
+def of_block(block: OutputBlock) -> RenderableType:
     if block.kind != "table":
         return Text(block.text)
     return _Rows(block)
@@ -30,7 +30,7 @@ def of_block(block: Block) -> RenderableType:
 
 @dataclass
 class _Rows:
-    block: Block
+    block: OutputBlock
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         """Where columns would be squeezed to a few letters, the rest goes under the first cell."""
@@ -46,7 +46,7 @@ class _Rows:
                 yield Padding.indent(Text(rest, "notice" if is_heading else ""), 2)
 
 
-def _grid(block: Block) -> Table:
+def _grid(block: OutputBlock) -> Table:
     table = Table.grid(padding=(0, 2 if block.heading else 1))
     table.add_column(no_wrap=True, style="" if block.heading else "bold")
     for _ in block.rows[0][1:] if block.rows else ():

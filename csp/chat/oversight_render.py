@@ -4,10 +4,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from csp.chat.styles import Palette
-from csp.protocol.approvals import Approval, Request
-from csp.protocol.records import Asked, Record
+from csp.protocol.approvals import Approval, ApprovalRequest
+from csp.protocol.records import ApprovalRequested, Record
 from csp.protocol.text import one_line, plain
-from csp.protocol.usage import Meter
+from csp.protocol.usage import BudgetStatus
 
 _MOST_LINES, _MOST_LINE_CHARS = 30, 1000
 _MOST_PLAN_LINES = 200
@@ -17,7 +17,7 @@ _DIFF_STYLES = {"+": "added", "-": "removed"}
 
 def event(record: Record, palette: Palette) -> RenderableType | None:
     match record:
-        case Asked(id=name, seat=seat, request=request) if not request.is_a_turn:
+        case ApprovalRequested(id=name, seat=seat, request=request) if not request.is_a_turn:
             heading = Text.assemble(
                 (f" {name} ", "warning.badge"), " ", palette.names([seat]), " needs your word"
             )
@@ -36,7 +36,7 @@ def queue(approvals: list[Approval], width: int) -> list[str]:
     return [*lines, *[f"and {more} more: /approvals"] * bool(more)]
 
 
-def meter(usage: Meter) -> Text:
+def meter(usage: BudgetStatus) -> Text:
     spent, words = usage.spent, []
     if spent.tokens:
         words.append(f"{'~' * spent.estimated}{_brief(spent.tokens)} tokens")
@@ -55,7 +55,7 @@ def meter(usage: Meter) -> Text:
     return Text(" · ".join([*words, budget]), style)
 
 
-def _detail(name: str, request: Request) -> Text:
+def _detail(name: str, request: ApprovalRequest) -> Text:
     lines = plain(request.detail or request.summary).split("\n")
     most = _MOST_PLAN_LINES if request.kind == "gate" else _MOST_LINES
     shown = [line[:_MOST_LINE_CHARS] for line in lines[:most]]

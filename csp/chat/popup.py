@@ -5,22 +5,22 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 
-from csp import config
 from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.input_app import InputApp
-from csp.home import RoomHome
+from csp.config import csp_toml
 from csp.protocol.errors import CspError
 from csp.protocol.text import plain
+from csp.storage.home import RoomHome
 
 
 class PopupApp(InputApp):
     def __init__(self, room: RoomHome) -> None:
         try:
-            settings, complaint = config.load().chat, ""
+            settings, complaint = csp_toml.load().chat, ""
         except CspError as error:  # a popup that exits takes its last words with it
-            settings, complaint = config.ChatSettings(), plain(str(error))
+            settings, complaint = csp_toml.ChatSettings(), plain(str(error))
         closes = settings.keys.hint("interrupt", "closes") or settings.keys.hint("clear", "closes")
         super().__init__(RoomConnection(room, on_status=self._colour_seats), settings, closes)
         self._result = Caption(Text(complaint, "error"))

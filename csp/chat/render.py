@@ -15,7 +15,7 @@ from csp.protocol.records import (
     Record,
 )
 from csp.protocol.text import count, duration, one_line, plain, shorten
-from csp.protocol.transcript import Entry
+from csp.protocol.transcript import TranscriptEntry
 from csp.protocol.views import AT_A_LIMIT, RETRYING, MessageView, RoomView, SeatState, SeatView
 
 _MAX_SHOWN_CHARS = 30_000
@@ -66,7 +66,7 @@ def body(message: Message | MessageView) -> RenderableType:
     return ChatMarkdown(content) if message.is_markdown else Text(content)
 
 
-def marks(entry: Entry) -> Text:
+def marks(entry: TranscriptEntry) -> Text:
     """Plain marks share a line. One with a reason gets its own."""
     brief, explained = [], []
     for seat, (state, reason) in entry.marks.items():
@@ -79,7 +79,7 @@ def marks(entry: Entry) -> Text:
     return Text("\n").join([Text("  ").join(brief), *explained] if brief else explained)
 
 
-def turn_mark(entry: Entry) -> Text | str:
+def turn_mark(entry: TranscriptEntry) -> Text | str:
     """An open answer speaks for itself, and a seat that is passed over gets a line of its own."""
     for seat, (state, reason) in entry.marks.items():
         if entry.message.turn and reason and state not in GONE_WRONG:

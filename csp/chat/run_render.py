@@ -11,17 +11,10 @@ from csp.chat.styles import Palette
 from csp.protocol import remarks
 from csp.protocol.goals import GoalSummary
 from csp.protocol.names import HUMAN
-from csp.protocol.records import (
-    GoalMoved,
-    Message,
-    Record,
-    RunEnded,
-    RunStarted,
-    Tallied,
-)
+from csp.protocol.records import GoalStatusChanged, Message, Record, RunEnded, RunStarted, Tallied
 from csp.protocol.runs import Tally
 from csp.protocol.text import duration, one_line, plain, shorten
-from csp.protocol.views import Holder, ModeView
+from csp.protocol.views import ModeView, TurnHolder
 
 _GAP = Text(" ")
 _MAX_QUESTION_CHARS = 30_000
@@ -51,7 +44,7 @@ def goals(open_goals: list[GoalSummary]) -> list[Text]:
 
 def event(record: Record, palette: Palette) -> RenderableType | None:
     match record:
-        case GoalMoved() if said := remarks.of(record):
+        case GoalStatusChanged() if said := remarks.of(record):
             style = "warning.strong" if said.is_warning else "bold"
             return Group(
                 _GAP, Text(f"◆ {said.text}", style), *[Text(said.detail)] * bool(said.detail)
@@ -87,7 +80,7 @@ def chart(tally: Tally, palette: Palette) -> Text:
     return Text("\n").join(lines)
 
 
-def _time_left(holder: Holder, now: datetime) -> str:
+def _time_left(holder: TurnHolder, now: datetime) -> str:
     if holder.deadline is None:
         return "waits for you"
     seconds = (datetime.fromisoformat(holder.deadline) - now).total_seconds()

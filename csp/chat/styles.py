@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich.text import Text
 from rich.theme import Theme
 
-from csp.config import ChatSettings
+from csp.config.csp_toml import ChatSettings
 from csp.protocol.names import HUMAN, SYSTEM
 
 

@@ -11,8 +11,8 @@ from textual.containers import Horizontal
 from csp.chat import alt_keys, styles
 from csp.chat.caption import Caption
 from csp.chat.composer import Composer
-from csp.chat.memory import InputMemory
-from csp.config import ChatSettings
+from csp.chat.input_history import InputHistory
+from csp.config.csp_toml import ChatSettings
 
 
 class ThemedApp(App[None], inherit_bindings=False):
@@ -20,7 +20,7 @@ class ThemedApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(
-        self, settings: ChatSettings, memory: InputMemory, complete: Callable[[str], list[str]]
+        self, settings: ChatSettings, memory: InputHistory, complete: Callable[[str], list[str]]
     ) -> None:
         if not os.environ.get("NO_COLOR"):  # an empty one asks for nothing, but Textual obeys it
             os.environ.pop("NO_COLOR", None)

@@ -12,17 +12,17 @@ from typing import Literal
 
 import structlog
 
-from csp import files
-from csp.home import RoomHome
 from csp.protocol.errors import CspError
 from csp.protocol.lines import InView
 from csp.protocol.model import Model
-from csp.stored import read_stored
+from csp.storage import files
+from csp.storage.home import RoomHome
+from csp.storage.stored_json import read_stored
 
 log = structlog.get_logger()
 
 
-class Line(Model):
+class UnsentLine(Model):
     text: str
     key: str  # with it, sending the line again makes no second message
     in_view: InView
@@ -31,7 +31,7 @@ class Line(Model):
 class _Stored(Model):
     format: Literal["csp-unsent"] = "csp-unsent"
     version: Literal[1] = 1
-    lines: list[Line]
+    lines: list[UnsentLine]
     address: list[str]
     draft: str
 
@@ -40,7 +40,7 @@ class Unsent:
     """One chat's lines, oldest first. If the disk fails, they are still kept in memory."""
 
     def __init__(self, path: Path, lock: FileIO | None = None) -> None:
-        self.lines: list[Line] = []
+        self.lines: list[UnsentLine] = []
         self.address: list[str] = []  # where the first line goes, unless it names seats
         self.draft = ""  # typed, and not yet entered
         self._path, self._lock = path, lock
@@ -60,7 +60,7 @@ class Unsent:
                     taken.append(unsent)
         return taken
 
-    def add(self, line: Line, address: list[str]) -> None:
+    def add(self, line: UnsentLine, address: list[str]) -> None:
         """`address` counts only if no earlier line waits, since that one may change it."""
         if not self.lines:
             self.address = address

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from csp.chat import vi_edits as edits
 from csp.chat import vi_motions as motions
 from csp.chat.vi_edits import Draft, Yanked
-from csp.chat.vi_motions import Span, Target
+from csp.chat.vi_motions import Target, TextRange
 from csp.protocol.text import common_start
 
 REDO = "\x12"  # Ctrl-R
@@ -174,7 +174,7 @@ class Vi:
         return motions.target(*draft, name, count, column)
 
     def _operate(self, draft: Draft, command: _Command) -> Draft | None:
-        span: Span | None
+        span: TextRange | None
         if command.name[0] in "ia":
             span = motions.text_object(*draft, command.name, command.number or 1)
             leftmost = span.start if span else draft.at

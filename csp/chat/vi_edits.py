@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from csp.chat.vi_motions import Span, first_word, line_end, line_start
+from csp.chat.vi_motions import TextRange, first_word, line_end, line_start
 
 _MAX_ADDED_CHARS = 1_000_000  # a slip in a count must not fill the memory
 
@@ -25,7 +25,7 @@ def repeated(text: str, times: int) -> str:
     return text * min(times, max(_MAX_ADDED_CHARS // (len(text) or 1), 1))
 
 
-def delete(draft: Draft, span: Span) -> Draft:
+def delete(draft: Draft, span: TextRange) -> Draft:
     if not span.is_lines:
         return draft.spliced(span.start, span.end)
     is_last = span.end == len(draft.text)

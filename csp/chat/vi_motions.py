@@ -14,7 +14,7 @@ class Target(NamedTuple):
     reach: Literal["before", "through", "line_end", "lines"] = "before"
 
 
-class Span(NamedTuple):
+class TextRange(NamedTuple):
     start: int
     end: int
     is_lines: bool = False  # whole ones, less the last line break
@@ -103,27 +103,27 @@ def target_of_an_operator(text: str, at: int, operator: str, motion: str, times:
     return Target(min(following, line_end(text, last) + is_an_empty_line))
 
 
-def span_to(text: str, at: int, goal: Target) -> Span:
+def span_to(text: str, at: int, goal: Target) -> TextRange:
     start, end = sorted((at, goal.at))
     if goal.reach == "lines":
-        return Span(line_start(text, start), line_end(text, end), is_lines=True)
+        return TextRange(line_start(text, start), line_end(text, end), is_lines=True)
     if goal.reach == "through":
-        return Span(start, min(end + 1, len(text)))
+        return TextRange(start, min(end + 1, len(text)))
     if goal.reach == "before" and start < end == line_start(text, end):  # spare the line break
         if start <= first_word(text, start):
-            return Span(line_start(text, start), end - 1, is_lines=True)
-        return Span(start, end - 1)
-    return Span(start, end)
+            return TextRange(line_start(text, start), end - 1, is_lines=True)
+        return TextRange(start, end - 1)
+    return TextRange(start, end)
 
 
-def widened_to_lines(text: str, span: Span) -> Span:
+def widened_to_lines(text: str, span: TextRange) -> TextRange:
     """A deletion over several lines takes them whole, if it would leave only blanks of them."""
     start, end = line_start(text, span.start), line_end(text, span.end)
     rest = text[start : span.start] + text[span.end : end]
-    return Span(start, end, True) if "\n" in text[start:end] and not rest.strip() else span
+    return TextRange(start, end, True) if "\n" in text[start:end] and not rest.strip() else span
 
 
-def text_object(text: str, at: int, name: str, times: int) -> Span | None:
+def text_object(text: str, at: int, name: str, times: int) -> TextRange | None:
     is_around, kind = name[0] == "a", {"b": "(", "B": "{"}.get(name[1], name[1])
     if kind in "wW":
         return _word_object(text, at, kind, times, is_around)
@@ -165,36 +165,36 @@ def _unmatched(text: str, at: int, pair: str, step: int) -> int | None:
     return None
 
 
-def _word_object(text: str, at: int, kind: str, times: int, is_around: bool) -> Span | None:
+def _word_object(text: str, at: int, kind: str, times: int, is_around: bool) -> TextRange | None:
     word = r"\S+" if kind == "W" else r"\w+|[^\w\s]+"
     runs = re.compile(rf"{word}|\s+").finditer(text, line_start(text, at), line_end(text, at))
     ahead = [run for run in runs if run.end() > at]
     counted = [run for run in ahead if not (is_around and run[0].isspace())]
     if len(counted) < times:
         return None
-    span = Span(ahead[0].start(), counted[times - 1].end())
+    span = TextRange(ahead[0].start(), counted[times - 1].end())
     if not is_around or ahead[0][0].isspace():
         return span
     wider = _with_space(text, span)
-    return wider if wider.start > line_start(text, at) else Span(span.start, wider.end)
+    return wider if wider.start > line_start(text, at) else TextRange(span.start, wider.end)
 
 
-def _with_space(text: str, span: Span) -> Span:
+def _with_space(text: str, span: TextRange) -> TextRange:
     """Take the space after it, or else the space before."""
     end = len(text) - len(text[span.end :].lstrip(" \t"))
-    return Span(span.start if end > span.end else len(text[: span.start].rstrip(" \t")), end)
+    return TextRange(span.start if end > span.end else len(text[: span.start].rstrip(" \t")), end)
 
 
-def _quoted(text: str, at: int, quote: str, is_around: bool) -> Span | None:
+def _quoted(text: str, at: int, quote: str, is_around: bool) -> TextRange | None:
     strings = re.compile(rf"{quote}(?:\\.|[^\\{quote}])*{quote}")
     for found in strings.finditer(text, line_start(text, at), line_end(text, at)):
         if found.end() > at:
-            inside = Span(found.start() + 1, found.end() - 1)
-            return _with_space(text, Span(*found.span())) if is_around else inside
+            inside = TextRange(found.start() + 1, found.end() - 1)
+            return _with_space(text, TextRange(*found.span())) if is_around else inside
     return None
 
 
-def _bracketed(text: str, at: int, pair: str, times: int, is_around: bool) -> Span | None:
+def _bracketed(text: str, at: int, pair: str, times: int, is_around: bool) -> TextRange | None:
     start: int | None = at + text.startswith(pair[0], at)
     if _unmatched(text, at + text.startswith(pair[0], at), pair, -1) is None:
         start = text.find(pair[0], at) + 1  # outside all, it means the next
@@ -202,4 +202,4 @@ def _bracketed(text: str, at: int, pair: str, times: int, is_around: bool) -> Sp
         start = None if start is None else _unmatched(text, start, pair, -1)
     if start is None or (end := _unmatched(text, start, pair, 1)) is None:
         return None
-    return Span(start, end + 1) if is_around else Span(start + 1, end)
+    return TextRange(start, end + 1) if is_around else TextRange(start + 1, end)

@@ -19,6 +19,4 @@ installed_programs   what `cargo install` and `go install` have built from the p
 old_code, inotify    during a check: notice that such a program, or the checkout, is opened
 missing_packages/    after a check: what the branch asks for that was not installed
 rewrites             after a check: the files that it has changed or generated
-
-May import `csp.workspace` and the layers below it.
 """

@@ -31,9 +31,9 @@ from csp.checks.python import entry_points, managed_environments, search_path, s
 from csp.checks.python.import_order import Check
 from csp.checks.redirect import Redirect
 from csp.checks.without_bubblewrap import git_wrapper, routes, scripts
+from csp.git.runner import Git
 from csp.protocol.errors import Refused
-from csp.protocol.goals import LOOKUP_VARIABLES, Brief
-from csp.workspace.git import Git
+from csp.protocol.goals import LOOKUP_VARIABLES, GoalInput
 
 # They would lead a command to the room, the keychain or the user's own git folder.
 _DROPPED = ("CSP_", "TMUX", "DBUS_SESSION_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
@@ -51,7 +51,7 @@ class Invocation(NamedTuple):
     watch: old_code.Watch | None = None  # run the command inside it
 
 
-def sandbox_for(brief: Brief) -> sandbox.Kind | None:
+def sandbox_for(brief: GoalInput) -> sandbox.Kind | None:
     kind = sandbox.available() if brief.uses_a_sandbox else None
     if brief.sandbox and not kind:
         raise Refused(f"The plan promises a sandbox, and {brief.sandbox} no longer works here.")
@@ -60,7 +60,7 @@ def sandbox_for(brief: Brief) -> sandbox.Kind | None:
     return kind
 
 
-def verify(brief: Brief, check: str) -> None:
+def verify(brief: GoalInput, check: str) -> None:
     """Raise Refused, with the fix, if this check could test anything but the branch."""
     if not check:
         return
@@ -85,7 +85,7 @@ def verify(brief: Brief, check: str) -> None:
         raise Refused(f"The check could not pass. {problems[0]}")
 
 
-def advice_on_dependencies(brief: Brief, check: str, commit: str, worktree: str) -> str:
+def advice_on_dependencies(brief: GoalInput, check: str, commit: str, worktree: str) -> str:
     """Return what the commit newly asks for and the check did not have, with the fix."""
     found = _survey(brief)
     return advice.for_a_commit(
@@ -93,7 +93,7 @@ def advice_on_dependencies(brief: Brief, check: str, commit: str, worktree: str)
     )
 
 
-def problem_after_the_setup(brief: Brief, worktree: str) -> str:
+def problem_after_the_setup(brief: GoalInput, worktree: str) -> str:
     """Return why the check could now test anything but the branch, with the fix, or nothing."""
     if not brief.check:
         return ""
@@ -104,7 +104,7 @@ def problem_after_the_setup(brief: Brief, worktree: str) -> str:
     return problem
 
 
-def provide_dependencies(brief: Brief, worktree: Git, must_be_pristine: bool) -> list[Path]:
+def provide_dependencies(brief: GoalInput, worktree: Git, must_be_pristine: bool) -> list[Path]:
     """Begin a run in the worktree. Return the copies that it now has."""
     place, now = Path(worktree.folder), time.time_ns()
     old_code.begin(place.resolve())
@@ -116,7 +116,7 @@ def provide_dependencies(brief: Brief, worktree: Git, must_be_pristine: bool) ->
     return dependencies.provide(worktree, _survey(brief), must_be_pristine)
 
 
-def workers_variables(brief: Brief, worktree: str) -> dict[str, str]:
+def workers_variables(brief: GoalInput, worktree: str) -> dict[str, str]:
     """Return the variables with which a worker's own test runs use its worktree too."""
     found, place = _survey(brief), Path(worktree)
     redirect, users = found.redirect_to(place), found.variables
@@ -128,7 +128,7 @@ def workers_variables(brief: Brief, worktree: str) -> dict[str, str]:
 
 
 def invocation(
-    brief: Brief,
+    brief: GoalInput,
     command: str,
     worktree: str,
     is_the_setup: bool,
@@ -190,7 +190,7 @@ def _installed_programs_named_in(found: Layout, check: str, setup: str) -> list[
     return [old_code.INSTALLED.format(*each) for each in programs.items() if str(each[0]) == named]
 
 
-def _without_dropped_packages(brief: Brief, check: str, found: Layout, worktree: Path) -> str:
+def _without_dropped_packages(brief: GoalInput, check: str, found: Layout, worktree: Path) -> str:
     """Return the check, with a note on them. Only the whole gets fresh copies for each check."""
     if worktree != Path(brief.worktree()).resolve():
         return check
@@ -200,7 +200,7 @@ def _without_dropped_packages(brief: Brief, check: str, found: Layout, worktree:
 
 
 def _problem_in(
-    brief: Brief, check: str, found: Layout, worktree: Path, output: setup_output.Found
+    brief: GoalInput, check: str, found: Layout, worktree: Path, output: setup_output.Found
 ) -> str:
     project, planned = sources.find(Git(brief.checkout.root)), _check(brief, found, check)
     entry_points.bring_up_to_date(found, worktree)
@@ -221,12 +221,12 @@ def _problem_in(
     return f"{_NOT_THE_BRANCH} {problems[0]}" if problems else ""
 
 
-def _check(brief: Brief, found: Layout, text: str) -> Check:
+def _check(brief: GoalInput, found: Layout, text: str) -> Check:
     folder = Path(brief.checkout.root, brief.checkout.subfolder).resolve()
     return Check(text, folder, found.variables)
 
 
-def _survey(brief: Brief) -> Layout:
+def _survey(brief: GoalInput) -> Layout:
     return layout.survey(
         Git(brief.checkout.root),
         Path(brief.worktrees),

@@ -13,15 +13,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from csp import files
 from csp.checks.layout import Layout, is_a_python_environment
 from csp.checks.paths import is_in
 from csp.checks.python import installs, sources
 from csp.checks.redirect import Redirect
+from csp.git.runner import Git
+from csp.git.worktree import private_folder_of
 from csp.protocol.errors import Refused
 from csp.protocol.text import one_line
-from csp.workspace.git import Git
-from csp.workspace.worktree import private_folder_of
+from csp.storage import files
 
 _CACHES = ("__pycache__", ".cache", ".vite")
 _MAX_SCRIPT_BYTES = 256 * 1024

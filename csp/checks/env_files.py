@@ -5,7 +5,7 @@ from pathlib import Path
 
 from csp.checks.layout import Layout
 from csp.checks.paths import is_in
-from csp.workspace import temporary_files
+from csp.git import temporary_files
 
 
 def provide(layout: Layout, worktree: Path) -> dict[Path, Path]:

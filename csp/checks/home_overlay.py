@@ -13,9 +13,9 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import csp
-from csp import files
 from csp.checks.sandbox import Rule
-from csp.workspace.worktree import private_folder_of
+from csp.git.worktree import private_folder_of
+from csp.storage import files
 
 _MAX_ENTRIES = 1000  # each is a mount, and bubblewrap takes 9000 arguments
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from csp.checks.paths import read_text
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 
 def find(git: Git, variables: Mapping[str, str]) -> dict[Path, str]:

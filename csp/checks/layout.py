@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from csp import home
 from csp.checks import toolchains
 from csp.checks.paths import read_text
 from csp.checks.redirect import Redirect
-from csp.workspace import repository
-from csp.workspace.git import Git
-from csp.workspace.worktree import private_folder_of
+from csp.git import repository
+from csp.git.runner import Git
+from csp.git.worktree import private_folder_of
+from csp.storage import home
 
 # Tools such as setuptools-scm write these when a package is installed, and it imports them.
 VERSION_FILES = ("_version.py", "version.py", "__version__.py")

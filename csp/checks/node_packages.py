@@ -17,7 +17,7 @@ from pathspec import GitIgnoreSpec
 
 from csp.checks.layout import Layout
 from csp.checks.paths import content_of, is_in, read_text
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 # The lock file of each package manager, with its commands to install, and to install afresh.
 _MANAGERS = {

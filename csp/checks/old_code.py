@@ -11,13 +11,13 @@ import shutil
 import sys
 from pathlib import Path
 
-from csp import files
 from csp.checks import installed_programs, setup_inputs
 from csp.checks.inotify import OpenWatch
 from csp.checks.layout import Layout
-from csp.workspace import repository
-from csp.workspace.git import Git
-from csp.workspace.worktree import private_folder_of
+from csp.git import repository
+from csp.git.runner import Git
+from csp.git.worktree import private_folder_of
+from csp.storage import files
 
 HAS_INOTIFY = sys.platform == "linux"
 INSTALLED = (

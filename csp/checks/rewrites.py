@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from csp.checks.setup_inputs import BUILD_FOLDERS
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 _NUMBER = re.compile(r"\d+")
 _NOT_CODE = ("", ".txt", ".log", ".out", ".xml", ".json", ".csv", ".html", ".md", ".png", ".lock")

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import csp
-from csp import files, home
 from csp.checks import home_overlay, setup_inputs, siblings
 from csp.checks.layout import Layout
 from csp.checks.python import search_path
 from csp.checks.sandbox import Access, Kind, Rule
+from csp.git import repository
+from csp.git.runner import Git
+from csp.git.worktree import private_folder_of
 from csp.protocol.errors import CspError
-from csp.workspace import repository
-from csp.workspace.git import Git
-from csp.workspace.worktree import private_folder_of
+from csp.storage import files, home
 
 # Below the home folder: where a keychain keeps the vault's keys.
 _KEYCHAINS = (

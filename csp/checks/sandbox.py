@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from csp import seatbelt
+from csp.security import seatbelt
 
 Kind = Literal["bubblewrap", "sandbox-exec"]
 Access = Literal["hidden", "read", "write"]

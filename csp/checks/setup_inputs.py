@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from csp.checks.layout import Layout, is_a_python_environment
-from csp.workspace.git import Git
-from csp.workspace.leftovers import SUBMODULE_MODE
+from csp.git.leftovers import SUBMODULE_MODE
+from csp.git.runner import Git
 
 BUILD_FOLDERS = ("build", "target", "dist", "out")
 _COMPILED = (".pyc", ".o", ".a", ".so", ".class", ".jar")

@@ -11,7 +11,7 @@ from csp.checks import setup_inputs
 from csp.checks.layout import Layout, is_a_python_environment
 from csp.checks.paths import is_in, script_text
 from csp.checks.python import installs
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 
 @dataclass

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from csp.checks.layout import Layout
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 _UPWARD = r"(\.\./)+[A-Za-z0-9_.@+-]+"  # for git and for Python
 _WHOLE_PATH = rf"{_UPWARD}(/[A-Za-z0-9_@+-][A-Za-z0-9_.@+-]*)*"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from csp.checks import layout, rules, sandbox
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 
 def command_line(kind: sandbox.Kind, checkout: Git, worktree: Path, scratch: Path) -> list[str]:

@@ -5,29 +5,31 @@ import io
 import os
 import sys
 
-from csp import proxies
-from csp.cli import commands, entering, parsing
-from csp.home import current_seat
+from csp.cli import command_table, parsing, room_selection
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import plain
+from csp.storage.home import current_seat
+from csp.system import proxies
 
 
 def main(words: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a message's letters
     if words is None and "_ARGCOMPLETE" in os.environ:  # the shell asks what may follow
-        from csp.cli.completion import answer_the_shell
+        from csp.cli.commands.completion import answer_the_shell
 
         answer_the_shell()
     os.environ.update(proxies.exempting_loopback(os.environ))  # for all that this one starts
     arguments = parsing.parse(sys.argv[1:] if words is None else words)
     try:
-        if (seat := current_seat()) and arguments.name_of_command not in commands.ALLOWED_IN_A_SEAT:
+        if (
+            seat := current_seat()
+        ) and arguments.name_of_command not in command_table.ALLOWED_IN_A_SEAT:
             raise CspError(
                 f"`csp {arguments.name_of_command}` is refused inside a seat, and this is {seat}. "
                 "Run it in a terminal of your own."
             )
-        with entering.room_of(arguments):
+        with room_selection.room_of(arguments):
             status: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `csp log | head`

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 
-from csp.cli import commands
+from csp.cli import command_table
 from csp.protocol.errors import WrongUsage
 from csp.protocol.names import did_you_mean
 
@@ -15,8 +15,8 @@ _ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"
 
 class CommandParser(argparse.ArgumentParser):
     def __init__(self, name: str, room: str | None = None) -> None:
-        self.module = commands.module_of(name)
-        summary = (commands.SUMMARIES | commands.INTERNAL)[name]
+        self.module = command_table.module_of(name)
+        summary = (command_table.SUMMARIES | command_table.INTERNAL)[name]
         description = f"{summary[0].upper()}{summary[1:]}."
         super().__init__(f"csp {name}", description=description, formatter_class=_formatter)
         self.allow_abbrev = False  # a script that shortened a flag would break on a new one
@@ -25,10 +25,10 @@ class CommandParser(argparse.ArgumentParser):
         self.set_defaults(run=self.module.run, name_of_command=name)
 
     def format_help(self) -> str:
-        from csp.cli import layout  # only help needs it
+        from csp.cli import help_layout  # only help needs it
 
-        self.description = layout.fitted(self.description or "", _width())
-        self.epilog = layout.fitted(self.module.__doc__ or "", _width()).replace("%(", "%%(")
+        self.description = help_layout.fitted(self.description or "", _width())
+        self.epilog = help_layout.fitted(self.module.__doc__ or "", _width()).replace("%(", "%%(")
         return super().format_help()
 
 
@@ -40,9 +40,9 @@ class TopParser(argparse.ArgumentParser):
         self.add_argument("--version", action="store_true", help="print the version")
 
     def format_help(self) -> str:
-        from csp.cli import layout
+        from csp.cli import help_layout
 
-        return layout.overview(_width()) + "\n"
+        return help_layout.overview(_width()) + "\n"
 
 
 def parse(words: list[str]) -> argparse.Namespace:
@@ -60,16 +60,16 @@ def parse(words: list[str]) -> argparse.Namespace:
             top.print_help()
             sys.exit(2)
         case ["help"] | ["help", "-h" | "--help"]:
-            from csp.cli import layout
+            from csp.cli import help_layout
 
-            print(layout.every_command(_width()))
+            print(help_layout.every_command(_width()))
             sys.exit()
         case ["help", name, *_]:
             rest = ["--help"]
         case [name, *rest]:
             pass
-    if name not in commands.SUMMARIES | commands.INTERNAL:
-        cure = did_you_mean(name, commands.SUMMARIES, "csp ") or " `csp help` lists them."
+    if name not in command_table.SUMMARIES | command_table.INTERNAL:
+        cure = did_you_mean(name, command_table.SUMMARIES, "csp ") or " `csp help` lists them."
         top.error(f"there is no command {name!r}.{cure}")
     parser = CommandParser(name, common.room)
     try:
@@ -79,7 +79,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     # Intermixed parsing lets flags follow words, but cannot leave a wrapped command's alone.
     is_verbatim = "--" in rest or name in ("wrap", "old_sidecar")
     arguments = parser.parse_args(rest) if is_verbatim else parser.parse_intermixed_args(rest)
-    if name not in commands.INTERNAL and (word := _not_utf8(arguments)):
+    if name not in command_table.INTERNAL and (word := _not_utf8(arguments)):
         parser.exit(
             1, f"csp: {os.fsencode(word)[:60]!r} is not UTF-8 text. Convert it with iconv.\n"
         )

@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 import socket
 
-from csp.home import RoomHome
 from csp.protocol import addresses
+from csp.storage.home import RoomHome
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Address:
     def tls(self) -> ssl.SSLContext | None:
         if not self.url.startswith("https:"):
             return None
-        from csp import tls
+        from csp.system import tls
 
         if self._certificate:
             return tls.trusting_only(self._certificate)

@@ -7,15 +7,15 @@ import asyncio
 import os
 from typing import Any
 
-from csp import config
-from csp.client import link
-from csp.config import ChatSettings
-from csp.home import RoomHome
+from csp.client import websocket
+from csp.config import csp_toml
+from csp.config.chat_colours import for_tmux
+from csp.config.csp_toml import ChatSettings
 from csp.launcher.tmux import Session
 from csp.protocol import methods
-from csp.protocol.chat_colours import for_tmux
 from csp.protocol.errors import CspError
 from csp.protocol.views import RoomView, SeatView
+from csp.storage.home import RoomHome
 
 # A delivery changes a label several times. Painting each would slow that very delivery.
 _GATHER_SECONDS = 0.1
@@ -44,7 +44,7 @@ def label(seat: SeatView, styles: dict[str, str]) -> str:
 
 async def keep_current(room: RoomHome) -> None:
     try:
-        styles = styles_of_states(config.load().chat)
+        styles = styles_of_states(csp_toml.load().chat)
     except CspError:  # the file was spoilt after `csp up` had read it
         styles = styles_of_states(ChatSettings())
     wanted: dict[str, str] = {}
@@ -57,7 +57,7 @@ async def keep_current(room: RoomHome) -> None:
         )
         changed.set()
 
-    async def paint(connection: link.Connection) -> None:
+    async def paint(connection: websocket.Connection) -> None:
         await connection.call(methods.WATCH, methods.Watch())
         session = await asyncio.to_thread(Session.find, room)
         shown: dict[str, str] = {}
@@ -68,4 +68,4 @@ async def keep_current(room: RoomHome) -> None:
             if news := dict(wanted.items() - shown.items()):
                 shown |= await asyncio.to_thread(session.label, news)
 
-    await link.stay_connected(room, lambda: asyncio.to_thread(room.token), paint, on_status)
+    await websocket.stay_connected(room, lambda: asyncio.to_thread(room.token), paint, on_status)

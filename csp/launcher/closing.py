@@ -10,11 +10,12 @@ from pathlib import Path
 
 import psutil
 
-from csp import files, liveness, processes
-from csp.home import RoomHome
 from csp.launcher.tmux import KEEPER, Session
 from csp.launcher.tmux_health import TmuxHangs
 from csp.protocol.errors import CspError
+from csp.storage import files
+from csp.storage.home import RoomHome
+from csp.system import liveness, processes
 
 _LAUNCHER_SECONDS = 10.0  # for a launcher to give up. It may be suspended, and never do so
 

@@ -4,10 +4,10 @@ import logging
 import time
 from collections.abc import Callable
 
-from csp import liveness, watchdog
-from csp.home import RoomHome
 from csp.launcher import tmux_health
-from csp.liveness import Watched
+from csp.storage.home import RoomHome
+from csp.system import liveness, watchdog
+from csp.system.liveness import Watched
 
 _LOOKS_BETWEEN_PROBES = 3
 _LOOKS_UNTIL_A_HANG = 4

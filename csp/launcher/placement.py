@@ -4,15 +4,15 @@ import os
 import shlex
 from pathlib import Path
 
-from csp import home
-from csp.home import RoomHome
-from csp.launcher import seating
+from csp.git import repository
+from csp.git.runner import Git
+from csp.launcher import saved_seats
 from csp.launcher.plan import SeatPlan
 from csp.protocol.errors import CspError
 from csp.protocol.goals import BRANCH_PREFIX
 from csp.protocol.text import count
-from csp.workspace import repository
-from csp.workspace.git import Git
+from csp.storage import home
+from csp.storage.home import RoomHome
 
 _MOST_ROOMS_NAMED = 3
 
@@ -50,7 +50,7 @@ def lost_rooms() -> list[str]:
 def check_can_move(room: RoomHome, seated: list[SeatPlan]) -> None:
     """Refuse to give a worktree to a seat whose program is running somewhere else."""
     for seat in seated:
-        running = seating.plan_of(room, seat.name)
+        running = saved_seats.plan_of(room, seat.name)
         if is_in_a_worktree(room, seat) and (running is None or running.folder != seat.folder):
             where = f"in {running.folder}" if running else "elsewhere"
             raise CspError(
@@ -63,7 +63,7 @@ def unchanged_seats(room: RoomHome, seated: list[SeatPlan]) -> list[str]:
     """Name the running seats that were asked for with another role, command or folder."""
     notes = []
     for seat in seated:
-        running = seating.plan_of(room, seat.name)
+        running = saved_seats.plan_of(room, seat.name)
         if running is None:
             continue
         if seat.role == "orchestrator" and running.role != seat.role:
@@ -80,7 +80,7 @@ def lost_conversations(room: RoomHome, seats: list[SeatPlan]) -> list[str]:
     """Name the seats that have had a conversation, and are not going on with it."""
     notes = []
     for seat in seats:
-        folder = seating.conversation_folder(room, seat.name)
+        folder = saved_seats.conversation_folder(room, seat.name)
         if folder and not seat.resumes:
             cause = f" Its last one belongs to {folder}." if folder != seat.folder else ""
             notes.append(f"{seat.name} starts a new conversation.{cause}")
@@ -98,7 +98,7 @@ def outside_the_project(room: RoomHome, seat: SeatPlan) -> list[str]:
 
 def work_left_behind(room: RoomHome) -> list[str]:
     """Name the worktrees that no seat is in, and that have work which the project lacks."""
-    in_use = seating.folders(room)
+    in_use = saved_seats.folders(room)
     own = (path for path in sorted(room.worktrees.glob("[!.]*/")) if not path.is_symlink())
     unused = (path for path in own if str(path) not in in_use)
     return [note for path in unused if (note := _work_in(room, path))]

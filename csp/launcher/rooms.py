@@ -8,11 +8,10 @@ import sys
 import time
 from collections.abc import Iterator
 
-from csp import access, files, liveness, processes
-from csp.client import quick
-from csp.config import Config
-from csp.home import RoomHome, csp_command
-from csp.launcher import closing, seating
+from csp.client import http_sync
+from csp.config import access_levels
+from csp.config.csp_toml import Config
+from csp.launcher import closing, saved_seats
 from csp.launcher.plan import SeatPlan
 from csp.launcher.tmux import CHAT, KEEPER, Again, Session, Size
 from csp.launcher.tmux_health import TmuxHangs
@@ -20,7 +19,10 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.text import count
 from csp.protocol.views import RoomView, SeatView
-from csp.sidecar import enrolment, profiles
+from csp.sidecar import enrollment, profiles
+from csp.storage import files
+from csp.storage.home import RoomHome, csp_command
+from csp.system import liveness, processes
 
 _STOPS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
 
@@ -77,17 +79,17 @@ def add_seat(room: RoomHome, seat: SeatPlan) -> str:
                 f"Room {room.name} has no tmux session. `csp up` opens one, "
                 "and `csp wrap` seats a program without."
             )
-        _await_gateway(room, quick.RESTART_SECONDS)
+        _await_gateway(room, http_sync.RESTART_SECONDS)
         return _seat(session, [seat])[0]
 
 
 def remove_seat(room: RoomHome, name: str) -> str:
     """Return the id of the seat that was removed."""
     room.check_is_here()  # from elsewhere, its program would run on
-    (removed,) = quick.call(room, methods.REMOVE_SEAT.name, {"seat": name})["seats"]
+    (removed,) = http_sync.call(room, methods.REMOVE_SEAT.name, {"seat": name})["seats"]
     with closing.launching(room):
-        seating.forget(room, removed)
-    access.forget(room, removed)
+        saved_seats.forget(room, removed)
+    access_levels.forget(room, removed)
     close_pane(room, removed)
     return str(removed)
 
@@ -109,7 +111,7 @@ def close_room(room: RoomHome) -> bool:
         closing.resume_stopped(room)
         with contextlib.suppress(CspError, TimeoutError):  # there may be no run, or no gateway
             reason = {"reason": "the room was closed"}
-            quick.call_once(room, methods.END_RUN.name, reason, timeout=2)
+            http_sync.call_once(room, methods.END_RUN.name, reason, timeout=2)
         with contextlib.suppress(CspError, TimeoutError):
             _pause_goals(room)
         try:
@@ -127,16 +129,16 @@ def _gateways(room: RoomHome) -> list[int]:
     if pids := [w.pid for w in liveness.watched(room) if w.name == liveness.GATEWAY]:
         return pids
     with contextlib.suppress(Unreachable):
-        return [quick.call_once(room, methods.STATUS.name)["gateway_pid"]]
+        return [http_sync.call_once(room, methods.STATUS.name)["gateway_pid"]]
     return []
 
 
 def _pause_goals(room: RoomHome) -> None:
     """Else each would take the end of its workers for a crash, and start others."""
-    for goal in quick.call_once(room, methods.STATUS.name, timeout=2)["goals"]:
+    for goal in http_sync.call_once(room, methods.STATUS.name, timeout=2)["goals"]:
         if goal["status"] in ("planning", "running"):
             wanted = {"id": goal["id"], "reason": "the room was closed"}
-            quick.call_once(room, methods.PAUSE_GOAL.name, wanted, timeout=2)
+            http_sync.call_once(room, methods.PAUSE_GOAL.name, wanted, timeout=2)
 
 
 def _furnish(
@@ -152,12 +154,12 @@ def _furnish(
 
     present = {*room.occupied_seats(), *(s.id for s in status.seats if s.state != "offline")}
     if fresh:
-        quick.call(room, methods.CLEAR.name)
+        http_sync.call(room, methods.CLEAR.name)
         for folder in (room.unsent, room.replies):  # the chat's history still has those lines
             shutil.rmtree(folder, ignore_errors=True)
     if is_new:
         invited = {seat.id for seat in status.seats if seat.via == "link"}  # they keep their names
-        seating.begin(room, config, [seat for seat in seats if seat.name not in invited])
+        saved_seats.begin(room, config, [seat for seat in seats if seat.name not in invited])
         staying = present | {seat.name for seat in seats}
         _dismiss(room, [seat for seat in status.seats if seat.id not in staying], fresh)
     _seat(session, [seat for seat in seats if seat.name not in present])
@@ -169,7 +171,7 @@ def _dismiss(room: RoomHome, absent: list[SeatView], fresh: bool) -> None:
     """A seat that was invited, or has no profile of ours, comes back by itself."""
     for seat in absent:
         if fresh or (seat.profile in profiles.names() and seat.via != "link"):
-            quick.call(room, methods.REMOVE_SEAT.name, {"seat": seat.id})
+            http_sync.call(room, methods.REMOVE_SEAT.name, {"seat": seat.id})
             if seat.waiting and not fresh:
                 lost = f"{count(seat.waiting, 'message')} for it cancelled"
                 print(f"csp: {seat.id} is not seated again: {lost}.", file=sys.stderr)
@@ -179,7 +181,7 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
     """Join all before starting any, so that each briefing names all, and each pane has its size."""
     room = session.room
     names = [
-        enrolment.add_seat(room, s.name, s.profile, s.role, via="ssh" if s.host else None).seat
+        enrollment.add_seat(room, s.name, s.profile, s.role, via="ssh" if s.host else None).seat
         for s in seats
     ]
     panes = [session.reserve(n, seat.is_a_worker) for n, seat in zip(names, seats, strict=True)]
@@ -197,7 +199,7 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
         )
         keys = {"r": resumed, "n": anew} if seat.profile.can_resume else {"r": anew}
         if not seat.is_a_worker:
-            seating.remember(room, name, seat)
+            saved_seats.remember(room, name, seat)
         session.start(
             pane, first, Again(keys, after_a_crash=revived), None if seat.host else seat.folder
         )
@@ -209,7 +211,9 @@ def _await_gateway(room: RoomHome, seconds: float) -> RoomView:
     next_look_at_tmux = time.monotonic() + 1
     while True:
         with contextlib.suppress(Unreachable, TimeoutError):  # it listens before it has started
-            return RoomView.model_validate(quick.call_once(room, methods.STATUS.name, timeout=2))
+            return RoomView.model_validate(
+                http_sync.call_once(room, methods.STATUS.name, timeout=2)
+            )
         if closing.is_under_way(room):
             raise closing.ClosedMeanwhile(room)
         if time.monotonic() > next_look_at_tmux:

@@ -16,11 +16,11 @@ from typing import NamedTuple
 import libtmux
 from libtmux.common import tmux_cmd
 
-from csp import files
-from csp.home import RoomHome
-from csp.launcher import holder, layout, tmux_health
+from csp.launcher import layout, pane_supervisor, tmux_health
 from csp.protocol.errors import CspError
 from csp.protocol.names import first_free
+from csp.storage import files
+from csp.storage.home import RoomHome
 
 CHAT, KEEPER = "/chat", "/keeper"  # what a pane is for: one of these, or a seat's id
 OLDEST_VERSION = (3, 2)
@@ -181,7 +181,7 @@ class Session:
         path = self.room.path / "launch" / pane.id.lstrip("%")
         files.write_private(path, json.dumps(launch))
         log.debug("in pane %s: %s", pane.id, shlex.join(command))
-        first = (sys.executable, "-I", "-S", holder.__file__, str(path))
+        first = (sys.executable, "-I", "-S", pane_supervisor.__file__, str(path))
         self._run("respawn-pane", "-k", "-t", pane.id, *first)
 
     def label(self, labels: dict[str, str]) -> dict[str, str]:

@@ -10,9 +10,9 @@ import socket
 import struct
 import sys
 
-from csp import files
-from csp.home import RoomHome
 from csp.protocol.errors import CspError
+from csp.storage import files
+from csp.storage.home import RoomHome
 
 PATIENCE_SECONDS = 5.0
 

@@ -6,19 +6,19 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-from csp import home
-from csp.client import quick
-from csp.config import Config
-from csp.home import RoomHome
-from csp.launcher import exited, placement, plan, rooms, seating
+from csp.client import http_sync
+from csp.config.csp_toml import Config
+from csp.git import repository
+from csp.git.runner import Git
+from csp.git.worktree import Worktree
+from csp.launcher import exited_pane, placement, plan, rooms, saved_seats
 from csp.launcher.plan import SeatPlan
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import BRANCH_PREFIX
 from csp.sidecar.profiles.adapter import as_a_worker
-from csp.workspace import repository
-from csp.workspace.git import Git
-from csp.workspace.worktree import Worktree
+from csp.storage import home
+from csp.storage.home import RoomHome
 
 _SCREEN_LINES = 15
 
@@ -27,7 +27,7 @@ def start(room: RoomHome, name: str, agent: str, folder: str, config: Config) ->
     """Run what `agent` runs, in a conversation of its own."""
     if name in room.occupied_seats():
         return  # it has only lost the gateway for a moment
-    like = seating.plan_of(room, agent) or plan.for_seat(agent, config)
+    like = saved_seats.plan_of(room, agent) or plan.for_seat(agent, config)
     command = as_a_worker(like.profile, _anywhere(like))
     dismiss(room, name)
     git = Git(folder)
@@ -40,10 +40,10 @@ def dismiss(room: RoomHome, name: str) -> str:
     """Return its last screen. Its program ends first, so that it can still say what it has used."""
     screen = ""
     with contextlib.suppress(CspError):  # it has no pane
-        screen = exited.last_screen(room, name)
+        screen = exited_pane.last_screen(room, name)
     rooms.close_pane(room, name)
     with contextlib.suppress(Refused):  # it may never have been seated
-        quick.call(room, methods.REMOVE_SEAT.name, {"seat": name})
+        http_sync.call(room, methods.REMOVE_SEAT.name, {"seat": name})
     return "\n".join(
         [line.rstrip() for line in screen.split("\n") if line.strip()][-_SCREEN_LINES:]
     )

@@ -2,6 +2,4 @@
 
 These are adapters: they turn 0.1's variables, flags and routes into settings and method calls.
 Only `csp.cli` imports them, so the rest of CSP knows nothing of 0.1.
-
-May import `csp.launcher` and the layers below it.
 """

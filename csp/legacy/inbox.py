@@ -4,10 +4,12 @@ import asyncio
 import os
 import time
 
-from csp.gateway import floods, prompts, routing, rpc
+from csp.gateway.auth.tokens import TokenInfo
 from csp.gateway.hub import Hub
+from csp.gateway.room.messages import rate_limits, routing
+from csp.gateway.room.prompts import prompt_text
+from csp.gateway.rpc import dispatch
 from csp.gateway.session import Session
-from csp.gateway.tokens import Grant
 from csp.protocol import methods
 from csp.protocol.methods import Method, P, R
 from csp.protocol.names import EVERYONE
@@ -19,7 +21,7 @@ _ONLINE_SECONDS = 60
 
 
 class Inbox:
-    def __init__(self, hub: Hub, grant: Grant) -> None:
+    def __init__(self, hub: Hub, grant: TokenInfo) -> None:
         self.name = grant.seat
         self.last_seen = 0.0  # never, since the gateway started
         self._hub = hub
@@ -56,7 +58,9 @@ class Inbox:
         """What a poll took before it was cut off goes with the next."""
         state = self._hub.room.state
         async with self._polling:
-            while prompt := (await self._call(methods.CLAIM, roster=prompts.roster(state))).prompt:
+            while prompt := (
+                await self._call(methods.CLAIM, roster=prompt_text.roster(state))
+            ).prompt:
                 self._taken.update(prompt.messages)
                 await self._call(methods.PROGRESS, messages=prompt.messages, state="submitted")
             taken, self._taken = self._taken, set()
@@ -73,14 +77,14 @@ class Inbox:
         """Say it as a CLI would, so that it takes a turn, and its commands are carried out."""
         room = self._hub.room
         routing.check_content(content)  # a sidecar sees to these limits for a CLI
-        floods.check(room, room.state.seats[self.name], wakes=[])
+        rate_limits.check(room, room.state.seats[self.name], wakes=[])
         said = {"reply": content, "source": "hook", "key": os.urandom(12).hex()}
         before = room.state.seq
         await self._call(methods.END_TURN, messages=[turn] if turn else [], **said)
         return before + 1
 
     async def _call(self, method: Method[P, R], **params: object) -> R:
-        return await rpc.call(self._hub, self._session, method, params)
+        return await dispatch.call(self._hub, self._session, method, params)
 
 
 async def _ignore(method: str, params: list[bytes]) -> None:

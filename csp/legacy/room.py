@@ -4,10 +4,10 @@ import contextlib
 import re
 import time
 
-from csp.gateway import rpc
+from csp.gateway.auth.tokens import TokenInfo
 from csp.gateway.hub import Hub
+from csp.gateway.rpc import dispatch
 from csp.gateway.session import Session
-from csp.gateway.tokens import Grant
 from csp.legacy import inbox, wire
 from csp.legacy.inbox import Inbox
 from csp.legacy.wire import Json
@@ -31,7 +31,7 @@ class NotFound(Exception):
 
 
 class OldRoom:
-    def __init__(self, hub: Hub, grant: Grant) -> None:
+    def __init__(self, hub: Hub, grant: TokenInfo) -> None:
         self._hub, self._state, self._owner = hub, hub.room.state, Session(grant)
         self._inboxes: dict[str, Inbox] = {}
         self._human_has_read: int | None = None  # None until a program asks to be the human
@@ -185,7 +185,7 @@ class OldRoom:
         return {"messageId": wire.message_id(timestamp, seq)}
 
     async def _call(self, method: Method[P, R], **params: object) -> R:
-        return await rpc.call(self._hub, self._owner, method, params)
+        return await dispatch.call(self._hub, self._owner, method, params)
 
 
 def _checked_name(wanted: object) -> str:

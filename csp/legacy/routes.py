@@ -8,13 +8,14 @@ from typing import Any
 import orjson
 from aiohttp import web
 
-from csp.config import Config
-from csp.gateway import door, frames, rpc, server
-from csp.gateway.door import Dialect, Guarded, Route
+from csp.config.csp_toml import Config
+from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.http import auth_guard, server
+from csp.gateway.http.auth_guard import AuthStyle, Guarded, Route
+from csp.gateway.http.websocket import ServerWebSocket
 from csp.gateway.hub import Hub
+from csp.gateway.rpc import dispatch, json_rpc
 from csp.gateway.session import Session
-from csp.gateway.sockets import Socket
-from csp.gateway.tokens import Grant
 from csp.legacy import token, wire
 from csp.legacy.room import NotFound, OldRoom
 from csp.legacy.wire import Json
@@ -27,8 +28,8 @@ _REFUSALS: dict[int, str] = {
     Code.UNAUTHENTICATED: "Invalid authentication token",
     Code.LIMITED: "Too many requests, please try again later",
 }
-_DIALECT = Dialect(
-    token=lambda request: door.token_in_headers(request) or request.query.get("token", ""),
+_DIALECT = AuthStyle(
+    token=lambda request: auth_guard.token_in_headers(request) or request.query.get("token", ""),
     refusal=lambda error: {"error": _REFUSALS.get(error.code, str(error)), "detail": str(error)},
 )
 _DEFAULT_HISTORY = 100
@@ -71,7 +72,7 @@ class _Routes:
         ]
 
     def _for_its_token(self, handler: Guarded) -> Guarded:
-        async def guarded(request: web.Request, grant: Grant) -> web.StreamResponse:
+        async def guarded(request: web.Request, grant: TokenInfo) -> web.StreamResponse:
             if grant.id != token.ID:
                 error = Refused(f"This route takes only {token.VARIABLE}.", Code.UNAUTHENTICATED)
                 self._hub.note_refusal(grant, "a route of 0.1", error)
@@ -83,15 +84,15 @@ class _Routes:
 
         return guarded
 
-    async def _health(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _health(self, request: web.Request, grant: TokenInfo) -> web.Response:
         old = {"agents": len(self._room.agents()), "uptime": time.monotonic() - self._started}
         return web.json_response(server.health(self._hub) | old)
 
-    async def _register(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _register(self, request: web.Request, grant: TokenInfo) -> web.Response:
         name = await self._room.register((await _body(request)).get("agentId"))
         return web.json_response({"success": True, "agentId": name}, status=201)
 
-    async def _message(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _message(self, request: web.Request, grant: TokenInfo) -> web.Response:
         body = await _body(request)
         sender, content, to = body.get("from"), body.get("content"), body.get("to") or "broadcast"
         if not (sender and content):
@@ -101,17 +102,17 @@ class _Routes:
         said = await self._room.say(wire.seat(sender), content, wire.seat(to))
         return web.json_response({"success": True} | said)
 
-    async def _inbox(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _inbox(self, request: web.Request, grant: TokenInfo) -> web.Response:
         return web.json_response(await self._room.poll(wire.seat(request.match_info["id"])))
 
-    async def _agents(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _agents(self, request: web.Request, grant: TokenInfo) -> web.Response:
         return web.json_response(self._room.agents())
 
-    async def _unregister(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _unregister(self, request: web.Request, grant: TokenInfo) -> web.Response:
         await self._room.unregister(wire.seat(request.match_info["id"]))
         return web.json_response({"success": True})
 
-    async def _history(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _history(self, request: web.Request, grant: TokenInfo) -> web.Response:
         wanted, records = request.query, await self._room.last_records()
         limit = wanted.get("limit", "")
         most = min(int(limit[:9]) if limit.isdecimal() else 0, MAX_PAGE) or _DEFAULT_HISTORY
@@ -124,22 +125,22 @@ class _Routes:
         ][-most:]
         return web.json_response({"count": len(found), "total": len(records), "messages": found})
 
-    async def _mode(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _mode(self, request: web.Request, grant: TokenInfo) -> web.Response:
         return web.json_response(await self._room.orchestration())
 
-    async def _set_mode(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _set_mode(self, request: web.Request, grant: TokenInfo) -> web.Response:
         body = await _body(request)
         await self._room.set_mode(*map(body.get, ("mode", "topic", "agents", "rounds")))
         state = await self._room.orchestration()
         return web.json_response({"success": True, "orchestration": state})
 
-    async def _next_turn(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _next_turn(self, request: web.Request, grant: TokenInfo) -> web.Response:
         return web.json_response(await self._room.next_turn())
 
-    async def _socket(self, request: web.Request, grant: Grant) -> web.WebSocketResponse:
+    async def _socket(self, request: web.Request, grant: TokenInfo) -> web.WebSocketResponse:
         run, after = self._hub.room.state.runs.current, self._hub.room.state.seq
         mode = run.started.setup.mode if run else ""
-        socket = await Socket.open(request, self._heartbeat)
+        socket = await ServerWebSocket.open(request, self._heartbeat)
 
         async def notify(method: str, lines: list[bytes]) -> None:
             nonlocal mode
@@ -151,7 +152,7 @@ class _Routes:
         self._hub.sockets.add(session)
         try:
             with contextlib.suppress(Refused):  # the token was revoked just now
-                await rpc.call(self._hub, session, methods.SUBSCRIBE, {"after": after})
+                await dispatch.call(self._hub, session, methods.SUBSCRIBE, {"after": after})
                 async for _ in socket:
                     pass
         finally:
@@ -160,7 +161,7 @@ class _Routes:
 
 
 async def _body(request: web.Request) -> Json:
-    body: Any = frames.parse(await request.read() or b"{}")
+    body: Any = json_rpc.parse(await request.read() or b"{}")
     if not isinstance(body, dict):
         raise Refused("The body must be a JSON object")
     return body

@@ -6,15 +6,15 @@ import re
 import sys
 from urllib.parse import urlsplit
 
-from csp import files
-from csp.client import quick
-from csp.home import RoomHome
+from csp.client import http_sync
 from csp.legacy import token
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import seat_id
 from csp.protocol.records import AgentRole
-from csp.sidecar import enrolment, profiles
+from csp.sidecar import enrollment, profiles
+from csp.storage import files
+from csp.storage.home import RoomHome
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -39,9 +39,9 @@ def take_a_seat(old: argparse.Namespace) -> list[str]:
     if room.is_open():
         _check(room, old.auth_token or token.take())
     if room.is_open() and old.initial_prompt:
-        name = enrolment.add_seat(room, name, profiles.for_command(command), role).seat
+        name = enrollment.add_seat(room, name, profiles.for_command(command), role).seat
         first = {"to": [name], "content": old.initial_prompt, "key": os.urandom(12).hex()}
-        quick.call(room, methods.SEND.name, first)
+        http_sync.call(room, methods.SEND.name, first)
         flags.append("--seated")
     elif old.initial_prompt:
         print("csp: The room is not open, so the initial prompt is not sent.", file=sys.stderr)
@@ -70,6 +70,6 @@ def _room_at(url: str | None, name: str | None) -> RoomHome:
 def _check(room: RoomHome, auth_token: str | None) -> None:
     try:
         if auth_token:
-            quick.call_once(room, methods.STATUS.name, token=auth_token)
+            http_sync.call_once(room, methods.STATUS.name, token=auth_token)
     except Refused:
         raise CspError(f"The auth token is not valid in room {room.name}. Leave it out.") from None

@@ -4,10 +4,10 @@ import os
 import re
 import sys
 
-from csp import files
-from csp.home import RoomHome
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
+from csp.storage import files
+from csp.storage.home import RoomHome
 
 ID = f"{HUMAN}.0-1"
 VARIABLE = "CSP_AUTH_TOKEN"

@@ -6,30 +6,31 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from csp import config, files
-from csp.config import Config, SeatConfig
-from csp.home import RoomHome
+from csp.config import csp_toml
+from csp.config.csp_toml import Config, SeatConfig
 from csp.launcher import plan
 from csp.legacy import env_file, token
-from csp.protocol import slips
+from csp.parsing import parse_hints
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
+from csp.storage import files
+from csp.storage.home import RoomHome
 
 ORCHESTRATOR = "orchestrator"
 
 _NOT_FROM_THE_FILE = ("CSP_HOME", "CSP_ROOM")  # the other commands would then look elsewhere
 
 
-class Setup(NamedTuple):
+class LegacySettings(NamedTuple):
     settings: Config
     auth_token: str | None
     orchestrator: str | None  # the seat
 
 
-def load() -> Setup:
+def load() -> LegacySettings:
     """Read `csp.env` into the environment, and return the settings with its variables on top."""
     _read_the_file()
-    auth_token, settings = token.take(), with_port(config.load())
+    auth_token, settings = token.take(), with_port(csp_toml.load())
     seats = _with_commands(settings)
     has_orchestrator = _is_on("CSP_ORCHESTRATOR")
     if has_orchestrator:
@@ -37,7 +38,7 @@ def load() -> Setup:
         seats = seats or dict.fromkeys(plan.installed_agents(), SeatConfig())
         seats = {ORCHESTRATOR: _orchestrator(first, seats)} | seats
     changed = settings.model_copy(update={"seats": seats})
-    return Setup(changed, auth_token, ORCHESTRATOR if has_orchestrator else None)
+    return LegacySettings(changed, auth_token, ORCHESTRATOR if has_orchestrator else None)
 
 
 def with_port(settings: Config) -> Config:
@@ -99,7 +100,7 @@ def _is_on(variable: str) -> bool:
 
 def _command_in(variable: str) -> str:
     try:
-        return slips.check_command(os.environ.get(variable, ""))
+        return parse_hints.check_command(os.environ.get(variable, ""))
     except ValueError as error:
         raise CspError(f"{variable}: {error}.") from None
 

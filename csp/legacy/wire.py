@@ -49,15 +49,15 @@ def of_record(record: Record, mode: str) -> list[Json]:
 
 def _remarks(record: Record, mode: str) -> list[str]:
     match record:
-        case records.Joined():
+        case records.SeatJoined():
             return [f"{record.seat} joined the conversation"]
-        case records.Left() | records.Exited():
+        case records.SeatLeft() | records.SeatExited():
             return [f"{record.seat} disconnected"]
         case records.RunStarted(setup=setup):
             return [f"Mode: {setup.mode.upper()}", f"Topic: {setup.topic}"]
         case Message() if record.turn and record.is_aside:
             return [f"@{record.to[0]} - Your turn."]
-        case records.TaskEnded() if record.seat:
+        case records.ActionEnded() if record.seat:
             return [f"[TIMEOUT] @{record.seat} did not respond. Advancing turn."]
         case records.RunEnded():
             return [f"{mode.upper()} complete."]

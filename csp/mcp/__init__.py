@@ -1,5 +1,1 @@
-"""The room as an MCP server: an ordinary client of the gateway, acting as one seat.
-
-May import `csp.launcher` and the layers below it, but never
-`csp.gateway`, `csp.catalog` or `csp.modes`: it reaches a room through `csp.client`.
-"""
+"""The Model Context Protocol: the room as a `server`, and the gateway as a `client` of others."""

@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
+from csp.parsing.keywords import keywords
 from csp.protocol.memory import MAX_FACT_CHARS, Fact
 from csp.protocol.text import one_line
-from csp.protocol.words import keywords
 
 _STEM = 5  # letters: "deploy" meets "deployment"
 _MOST_TOPIC_CHARS = 20_000

@@ -15,8 +15,8 @@ from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from csp.parsing.markdown import bounded
 from csp.protocol.errors import Refused
-from csp.protocol.markdown import bounded
 from csp.protocol.text import one_line, plain
 
 FILE_NAME = "SKILL.md"

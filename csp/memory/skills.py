@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from csp import home
-from csp.memory import pages, skill_format
+from csp.memory import project_files, skill_format
 from csp.memory.skill_format import FILE_NAME, Heading
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.memory import MAX_SKILL_CHARS, Skill, Skills
 from csp.protocol.names import did_you_mean, first_free
 from csp.protocol.text import shorten
+from csp.storage import home
 
 IN_A_PROJECT = Path(".csp", "skills")
 _OF_ANY_TOOL = Path(".agents", "skills")
@@ -63,7 +63,7 @@ class SkillFolders:
         return f"{text}\n\nIts folder is {folder}. Load as {name}/FILE: {', '.join(others)}"
 
     def file_for(self, name: str) -> Path:
-        return pages.in_any_case(self.root / IN_A_PROJECT / name / FILE_NAME)
+        return project_files.in_any_case(self.root / IN_A_PROJECT / name / FILE_NAME)
 
     def _folder_of(self, name: str) -> Path:
         """Find a skill by its name. Skills also refer to each other by title, or by folder."""
@@ -103,16 +103,16 @@ class SkillFolders:
 
     def _read(self, folder: Path, file: str = FILE_NAME) -> str:
         """The user's own folder or SKILL.md may be a link to anywhere, as dotfile tools make."""
-        path = pages.in_any_case(folder / file)
+        path = project_files.in_any_case(folder / file)
         if not self._is_the_users(folder):
-            pages.check_is_inside(folder, self.root)
+            project_files.check_is_inside(folder, self.root)
             bounds = self.root if file == FILE_NAME else folder
         else:
             bounds = path.resolve().parent if file == FILE_NAME else folder
-        pages.check_is_inside(path, bounds)
+        project_files.check_is_inside(path, bounds)
         if not path.is_file():
             raise Refused(f"{path} is no file.")
-        return pages.read(path, bounds)
+        return project_files.read(path, bounds)
 
 
 def _with_a_skill_file(top: Path) -> list[Path]:

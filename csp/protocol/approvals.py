@@ -15,7 +15,7 @@ PAST = {"allow": "allowed", "deny": "denied", "answer": "answered"}
 MAX_DETAIL_CHARS = 100_000
 
 
-class Request(Model):
+class ApprovalRequest(Model):
     kind: Literal["permission", "question", "gate", "tool"]
     key: str = Field(description="Names this very prompt, to whoever shows it.")
     summary: str
@@ -35,7 +35,7 @@ class Request(Model):
         return hashlib.sha256(self.detail.encode(errors="replace")).hexdigest()
 
 
-class Approval(Request):
+class Approval(ApprovalRequest):
     key: str = Field(default="", exclude=True)
     id: str
     seat: str
@@ -50,12 +50,12 @@ class Rule(Model):
     digest: str | None = Field(description="Of the one request that it answers. Null: any.")
     summary: str
 
-    def covers(self, seat: str, request: Request) -> bool:
+    def covers(self, seat: str, request: ApprovalRequest) -> bool:
         is_its_tool = (seat, request.tool) == (self.seat, self.tool)
         return is_its_tool and self.digest in (None, request.digest)
 
 
-class AskLeave(Input):
+class RequestApproval(Input):
     summary: str = Field(min_length=1, max_length=10_000)
     detail: str = Field(description="The whole command or diff.")
     tool: str = Field(
@@ -66,11 +66,11 @@ class AskLeave(Input):
     )
 
 
-class Leave(Model):
+class ApprovalResult(Model):
     by: str = Field(description="Who allowed it. A denial is an error.")
 
 
-class Decide(Input):
+class DecideApproval(Input):
     id: str = Field(max_length=50)
     verdict: Verdict
     text: str = Field(default="", max_length=10_000, description="An answer, or a reason to deny.")
@@ -80,7 +80,7 @@ class Decide(Input):
     )
 
 
-class Decided(Model):
+class DecisionResult(Model):
     approval: Approval
     rule: Rule | None
 

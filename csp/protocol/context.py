@@ -14,7 +14,7 @@ Carried = Literal["workspace", "own_tools", "conversation"]  # by an API seat, w
 SectionName = Literal[_Guidance, Carried, "tools", "notes", "unseen", "messages"]
 
 
-class Part(Model):
+class ContextPart(Model):
     """Some words, or a message's by its seq, so that the journal has each message once."""
 
     section: SectionName
@@ -23,12 +23,12 @@ class Part(Model):
     limit: int | None = None  # of the quote, in characters
 
 
-class AskContext(Input):
+class GetContext(Input):
     seat: str = Field(max_length=500)
     message: int | None = Field(default=None, ge=0, description="Default: the next prompt.")
 
 
-class Section(Model):
+class ContextSection(Model):
     name: SectionName
     text: str
     is_standing: bool = Field(description="Given at launch, and so part of every request.")
@@ -43,10 +43,10 @@ class Section(Model):
         return "at launch" if self.is_standing else "in the prompt"
 
 
-class Context(Model):
+class ContextReport(Model):
     seat: str
     model: str | None = Field(description="The one that the seat last used.")
-    sections: list[Section]
+    sections: list[ContextSection]
     prompt: str = Field(description="The sections that are not standing, as they are typed.")
     problems: list[str] = Field(description="What is left out of the instructions, and why.")
 
@@ -57,7 +57,7 @@ class Context(Model):
         return [heading, *rows, _row("total", "", self.sections)]
 
 
-def _row(name: str, given: str, sections: list[Section]) -> tuple[str, ...]:
+def _row(name: str, given: str, sections: list[ContextSection]) -> tuple[str, ...]:
     costs = [section.cost_usd for section in sections]
     cost = "unknown" if None in costs else dollars(sum(filter(None, costs)))
     size, tokens = sum(s.bytes for s in sections), sum(s.tokens for s in sections)

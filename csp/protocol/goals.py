@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from csp.protocol.choosing import Route, Traits
 from csp.protocol.model import Input, Model, Short
-from csp.protocol.usage import Allowance, Limits, Share, Spending
+from csp.protocol.seat_choice import RoutingRule, SeatTraits
+from csp.protocol.usage import BudgetUse, Limits, RunBudget, UsageTotals
 
 GoalStatus = Literal["planning", "planned", "running", "paused", "done", "failed", "cancelled"]
 Move = Literal[
@@ -40,7 +40,7 @@ class GoalSettings(Input):
     check: str = ""
     setup: str = ""
     sandbox: bool = True
-    budget: Allowance = Allowance(turns=100)
+    budget: RunBudget = RunBudget(turns=100)
 
 
 class Checkout(Model):
@@ -53,7 +53,7 @@ class Checkout(Model):
     is_dirty: bool
 
 
-class Commands(Input):
+class GoalCommands(Input):
     """For `sh`. One that is null stays as it is."""
 
     check: str | None = Field(default=None, max_length=10_000)
@@ -76,7 +76,7 @@ class Plan(Model):
     risks: list[str] = []
 
 
-class Progress(Model):
+class GoalProgress(Model):
     plan: Plan  # with the tasks that its mode has added
     merged: list[str]
     authors: dict[str, list[str]]  # by task
@@ -85,7 +85,7 @@ class Progress(Model):
     ] = {}  # by merged task: who gave no verdict, and its words
 
 
-class Brief(Model):
+class GoalInput(Model):
     """What a goal's steps are given, beside the run's own setup."""
 
     id: str
@@ -96,14 +96,14 @@ class Brief(Model):
     checkout: Checkout
     worktrees: str  # the folder that holds them
     crew: int  # numbers its workers and their worktrees, which a later goal takes over
-    agents: dict[str, Traits]
-    rules: list[Route]
+    agents: dict[str, SeatTraits]
+    rules: list[RoutingRule]
     variables: dict[str, str]  # for its commands
     uses_a_sandbox: bool = True  # where the system has one
     sandbox: str = ""  # the one that the plan names. If it stops working, no command runs
-    progress: Progress | None = None  # that it had made under another release
+    progress: GoalProgress | None = None  # that it had made under another release
 
-    def changed(self, commands: Commands) -> "Brief":
+    def changed(self, commands: GoalCommands) -> "GoalInput":
         given = {"check": commands.check, "setup": commands.setup}
         return self.model_copy(update={k: v.strip() for k, v in given.items() if v is not None})
 
@@ -132,7 +132,7 @@ def worker(agent: str, crew: int, twin: int = 0) -> str:
     return f"{agent[:27]}-w{crew}{'b' * twin}"
 
 
-class Word(Model):
+class HumanDecision(Model):
     """The human's, to the steps that have waited for it."""
 
     check: str
@@ -142,7 +142,7 @@ class Word(Model):
     approves: bool = False  # the tasks that have no clear verdict
 
 
-class Inventory(Model):
+class WorkInventory(Model):
     """What a goal's workers have left in the repository."""
 
     changes: dict[str, str] = Field(default={}, description="By branch, as `git diff --stat`.")
@@ -155,7 +155,7 @@ class Inventory(Model):
     )
 
 
-class Event(Model):
+class GoalEvent(Model):
     """A step's word on how the work goes."""
 
     kind: Literal["note", "task", "work", "check", "review", "merge", "setback", "stuck"]
@@ -170,10 +170,10 @@ class Event(Model):
     left_out: list[str] = []  # of a review: the files that were not shown
     put_back: list[str] = []  # of a check: the tracked files that the setup had changed
     rewritten: list[str] = []  # of a check: the tracked files that it changed itself
-    salvaged: Inventory | None = None  # after a turn: all that is on no branch so far
+    salvaged: WorkInventory | None = None  # after a turn: all that is on no branch so far
 
 
-class Moment(Model):
+class GoalTimelineItem(Model):
     seq: int
     timestamp: str
     text: str
@@ -226,10 +226,10 @@ class GoalView(GoalSummary):
     proposal: str = Field(description="What might get it past the reason.")
     changes: dict[str, str] = Field(description="By branch, as `git diff --stat`.")
     changed_tests: list[str] = Field(description="Existing tests that were changed or deleted.")
-    spent: Spending
+    spent: UsageTotals
     turns: int
-    shares: list[Share]
-    timeline: list[Moment]
+    shares: list[BudgetUse]
+    timeline: list[GoalTimelineItem]
     result: str = Field(description="Markdown. Until it has ended, what there is so far.")
     head: int = Field(description="The journal's last `seq` when this was read.")
 
@@ -244,7 +244,7 @@ class Goals(Model):
     setup: str = ""
 
 
-class CreateGoal(Commands):
+class CreateGoal(GoalCommands):
     text: str
     context: str = Field(default="", description="Goes with the text: a bug report, say.")
     agents: list[Short] = Field(default=[], description="Default: all on this machine.")
@@ -272,11 +272,11 @@ class GoalAsRead(OneGoal):
     )
 
 
-class StartGoal(GoalAsRead, Commands):
+class StartGoal(GoalAsRead, GoalCommands):
     pass
 
 
-class ResumeGoal(GoalAsRead, Commands):
+class ResumeGoal(GoalAsRead, GoalCommands):
     advice: str = Field(default="", max_length=10_000, description="For a task that is stuck.")
     approve: bool = Field(default=False, description="Merge what has no clear verdict.")
     budget: Limits = {}

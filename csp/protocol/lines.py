@@ -29,7 +29,7 @@ class Line(Input):
     in_view: InView = InView()
 
 
-class Block(Model):
+class OutputBlock(Model):
     """Plain text, never markup. `fixed` is laid out already, like a screen."""
 
     kind: Literal["text", "fixed", "table"] = "text"
@@ -38,14 +38,14 @@ class Block(Model):
     rows: list[list[str]] = []
 
 
-class Entered(Model):
+class LineResult(Model):
     sent: int | None = Field(default=None, description="The `seq` of the message that it became.")
     address: list[str] = Field(description="For the next line.")
-    output: list[Block] = []
+    output: list[OutputBlock] = []
     messages: list[MessageView] = Field(default=[], description="Those that `@query.log` found.")
 
 
-class Unfinished(Input):
+class PartialLine(Input):
     text: str = Field(max_length=10_000, description="Up to the cursor.")
 
 

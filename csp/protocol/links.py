@@ -18,13 +18,13 @@ class CreateLink(Input):
     seconds: float = Field(default=600, gt=0, le=86_400, description="How long it can be used.")
 
 
-class Link(Model):
+class LoginLink(Model):
     url: str = Field(description="The code is its fragment, which no server or preview is sent.")
     seat: str
     expires: str
 
 
-class Redeem(Input):
+class RedeemLink(Input):
     """The body of `POST /enter`."""
 
     code: str = Field(max_length=500)
@@ -41,7 +41,7 @@ class Challenge(Model):
     challenge: str
 
 
-class Admitted(Model):
+class SignInResult(Model):
     """The answer to `POST /enter`."""
 
     room: str

@@ -32,11 +32,11 @@ class Facts(Model):
     facts: list[Fact] = Field(description="Oldest first.")
 
 
-class Remember(Input):
+class AddFact(Input):
     text: str
 
 
-class Forget(Input):
+class RemoveFact(Input):
     id: Short
 
 
@@ -56,11 +56,11 @@ class LoadSkill(Input):
     name: Short = Field(description="Or NAME/FILE, for another file in its folder.")
 
 
-class Propose(Input):
+class ProposeSkill(Input):
     kind: Literal["persona", "skill"]
     text: str = Field(max_length=MAX_SKILL_CHARS, description="The whole file.")
     why: str = Field(min_length=1, max_length=2000, description="For a skill: what kept failing.")
 
 
-class Words(Model):
+class TextResult(Model):
     text: str

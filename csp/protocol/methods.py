@@ -6,17 +6,16 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import ConfigDict, Field
 
 from csp.protocol.approvals import (
+    ApprovalRequest,
+    ApprovalResult,
     Approvals,
-    AskLeave,
-    Decide,
-    Decided,
-    Leave,
+    DecideApproval,
+    DecisionResult,
     OneRule,
-    Request,
+    RequestApproval,
     Rules,
 )
-from csp.protocol.choosing import Choice
-from csp.protocol.context import AskContext, Carried, Context
+from csp.protocol.context import Carried, ContextReport, GetContext
 from csp.protocol.goals import (
     CreateGoal,
     EditPlan,
@@ -28,18 +27,28 @@ from csp.protocol.goals import (
     ResumeGoal,
     StartGoal,
 )
-from csp.protocol.lines import Completions, Entered, Line, Unfinished
-from csp.protocol.links import Caller, CreateLink, Link, OpenRooms
-from csp.protocol.memory import Fact, Facts, Forget, LoadSkill, Propose, Remember, Skills, Words
+from csp.protocol.lines import Completions, Line, LineResult, PartialLine
+from csp.protocol.links import Caller, CreateLink, LoginLink, OpenRooms
+from csp.protocol.memory import (
+    AddFact,
+    Fact,
+    Facts,
+    LoadSkill,
+    ProposeSkill,
+    RemoveFact,
+    Skills,
+    TextResult,
+)
 from csp.protocol.model import Input, Model, Seq, Short
 from csp.protocol.records import AgentRole, Role
-from csp.protocol.runs import ListRuns, Patience, RunList
-from csp.protocol.search import Find, Hits
-from csp.protocol.terminals import Done, Lend, Peek, Press, Screen
-from csp.protocol.timeline import Conversations, Page, Span
+from csp.protocol.runs import ListRuns, RunList, TurnTimeouts
+from csp.protocol.search import Hits, SearchQuery
+from csp.protocol.seat_choice import SeatChoice
+from csp.protocol.terminals import GrantTerminal, OrderResult, Peek, PressKeys, Screen
+from csp.protocol.timeline import Conversations, PageRequest, TimelinePage
 from csp.protocol.tools import CallTool, ListTools, ToolResult, Tools
-from csp.protocol.triggers import Tried, Triggers, TryTrigger
-from csp.protocol.usage import AskUsage, Meter, SetBudget, Spent, Usage
+from csp.protocol.triggers import Triggers, TriggerTestRequest, TriggerTestResult
+from csp.protocol.usage import BudgetStatus, GetUsage, SetBudget, UsageReport, UsageUpdate
 from csp.protocol.views import (
     MAX_PARTIAL_CHARS,
     MessageView,
@@ -82,11 +91,11 @@ class Nothing(Input):
     pass
 
 
-class Position(Model):
+class JournalPosition(Model):
     seq: int
 
 
-class Document(Model):
+class JsonObject(Model):
     model_config = ConfigDict(extra="allow")
 
 
@@ -134,7 +143,7 @@ class Vote(Input):
     reason: str = ""
 
 
-class Earlier(Input):
+class ImportedMessage(Input):
     time: float = Field(ge=0, le=2**33, description="Seconds since 1970.")
     sender: Short = Field(validation_alias="from", serialization_alias="from")
     to: list[Short] = Field(description="Empty for everyone.")
@@ -143,7 +152,7 @@ class Earlier(Input):
 
 
 class Import(Input):
-    messages: list[Earlier]
+    messages: list[ImportedMessage]
 
 
 class Imported(Model):
@@ -153,7 +162,7 @@ class Imported(Model):
 class Sent(Model):
     seq: int
     wakes: list[str]
-    choice: Choice | None = Field(default=None, description="If it was sent to `auto`.")
+    choice: SeatChoice | None = Field(default=None, description="If it was sent to `auto`.")
 
 
 class Text(Input):
@@ -170,7 +179,7 @@ class Thread(Model):
     head: int = Field(description="The journal's last `seq` when this was read.")
 
 
-class Search(Span):
+class ListMessages(PageRequest):
     words: Short = Field(default="", description="Each must occur in it, in any letter case.")
     sender: Short | None = Field(default=None, validation_alias="from", serialization_alias="from")
     to: Short | None = None
@@ -278,7 +287,7 @@ class StartRun(Input):
     )
     source: str | None = Field(default=None, description="The mode's own text. For owners only.")
     attended: bool = Field(default=True, description="A role may fall to the human unasked.")
-    patience: Patience | None = Field(default=None, description="Default: the room's.")
+    patience: TurnTimeouts | None = Field(default=None, description="Default: the room's.")
     folder: str | None = Field(default=None, description="Where commands run. Default: the room's.")
     environment: dict[str, str] | None = Field(
         default=None, description="For its commands. It is not stored, so a restart loses it."
@@ -304,11 +313,11 @@ class NextTurn(Input):
     turn: Seq | None = Field(default=None, description="Only if this turn is still open.")
 
 
-class Pulse(Input):
+class HeartbeatAck(Input):
     number: int
 
 
-class Brief(Input):
+class GetBriefing(Input):
     is_for_launch: bool = Field(default=False, description="The CLI takes it as a system prompt.")
     lost: Short = Field(default="", description="The conversation that it can no longer resume.")
 
@@ -331,12 +340,12 @@ class Attach(Input):
     risks: list[Short] = Field(default=[], description="What its flags turn off.")
 
 
-class Report(Input):
+class StateReport(Input):
     state: SeatState
     detail: Short = ""
     evidence: list[Short] = []
     delivery: Short = Field(default="", description="How its messages go in, and why.")
-    dialog: Request | None = None
+    dialog: ApprovalRequest | None = None
     roster: list[Short] | None = Field(default=None, description="As its next claim will have it.")
     reclaimed: int = Field(default=0, description="The human's key has ended grants up to this.")
     partial: str = Field(default="", max_length=MAX_PARTIAL_CHARS, description="Its reply so far.")
@@ -359,11 +368,11 @@ class Claim(Input):
     )
 
 
-class Offer(Model):
+class ClaimResult(Model):
     prompt: Prompt | None
 
 
-class Progress(Input):
+class DeliveryProgress(Input):
     messages: list[Seq]
     state: Literal["queued", "submitted", "failed", "unconfirmed", "cancelled"]
     reason: Short = ""
@@ -387,34 +396,55 @@ class EndTurn(Input):
     recovered: bool = Field(default=False, description="An earlier sidecar left it behind.")
 
 
-DISCOVER = Method("rpc.discover", Nothing, Document, ANYONE, "Describe this API as OpenRPC.")
+DISCOVER = Method("rpc.discover", Nothing, JsonObject, ANYONE, "Describe this API as OpenRPC.")
 STATUS = Method("room.status", Nothing, RoomView, ANYONE, "Show the room and its seats.")
 WATCH = Method(
-    "room.watch", Watch, Position, ANYONE, "Stream `status` whenever it changes.", "stream"
+    "room.watch", Watch, JournalPosition, ANYONE, "Stream `status` whenever it changes.", "stream"
 )
 LIST_ROOMS = Method("room.list", Nothing, OpenRooms, OWNER, "List the human's other open rooms.")
 CONTINUE = Method("room.continue", Nothing, Released, OWNER, "Release what the loop guard holds.")
-CLEAR = Method("room.clear", Nothing, Position, OWNER, "Start anew, and keep the history.")
+CLEAR = Method("room.clear", Nothing, JournalPosition, OWNER, "Start anew, and keep the history.")
 SUBSCRIBE = Method(
-    "journal.subscribe", After, Position, ANYONE, "Stream each `record` after a `seq`.", "stream"
+    "journal.subscribe",
+    After,
+    JournalPosition,
+    ANYONE,
+    "Stream each `record` after a `seq`.",
+    "stream",
 )
-WAIT = Method("journal.wait", After, Position, ANYONE, "Return once a record follows a `seq`.")
-LIST_TIMELINE = Method("timeline.list", Span, Page, ANYONE, "List a page of messages and remarks.")
+WAIT = Method(
+    "journal.wait", After, JournalPosition, ANYONE, "Return once a record follows a `seq`."
+)
+LIST_TIMELINE = Method(
+    "timeline.list", PageRequest, TimelinePage, ANYONE, "List a page of messages and remarks."
+)
 FOLLOW = Method(
-    "timeline.follow", After, Position, ANYONE, "Stream each `update` after a `seq`.", "stream"
+    "timeline.follow",
+    After,
+    JournalPosition,
+    ANYONE,
+    "Stream each `update` after a `seq`.",
+    "stream",
 )
 FOLLOW_REPLIES = Method(
-    "reply.follow", Nothing, Position, ONLOOKERS, "Stream the `partials` of replies.", "stream"
+    "reply.follow",
+    Nothing,
+    JournalPosition,
+    ONLOOKERS,
+    "Stream the `partials` of replies.",
+    "stream",
 )
 LIST_CONVERSATIONS = Method(
     "conversation.list", Nothing, Conversations, ANYONE, "List the conversations, with titles."
 )
-ENTER = Method("line.enter", Line, Entered, OWNER, "Take a line as the chat pane would.")
-COMPLETE = Method("line.complete", Unfinished, Completions, OWNER, "Complete a name or a command.")
+ENTER = Method("line.enter", Line, LineResult, OWNER, "Take a line as the chat pane would.")
+COMPLETE = Method("line.complete", PartialLine, Completions, OWNER, "Complete a name or a command.")
 SEND = Method("message.send", Send, Sent, SPEAKERS, "Store a message and queue it.")
 ASK = Method("message.ask", Ask, Answer, SPEAKERS, "Ask one agent, and wait for its answer.")
 GET_MESSAGE = Method("message.get", OneMessage, Thread, ANYONE, "Show a message and its replies.")
-LIST_MESSAGES = Method("message.list", Search, Messages, ANYONE, "List a page of the messages.")
+LIST_MESSAGES = Method(
+    "message.list", ListMessages, Messages, ANYONE, "List a page of the messages."
+)
 IMPORT = Method("message.import", Import, Imported, OWNER, "Add earlier talk to the history.")
 RETRY = Method("message.retry", Retry, Retried, OWNER, "Queue again what went wrong.")
 LIST_MODES = Method("mode.list", Nothing, Modes, ANYONE, "List the modes that can be run.")
@@ -423,8 +453,10 @@ LIST_RUNS = Method("run.list", ListRuns, RunList, ANYONE, "List the latest runs.
 GET_RUN = Method("run.get", OneRun, RunView, ANYONE, "Show a run, with its result once it has one.")
 END_RUN = Method("run.end", EndRun, RunId, CHAIRS, "End the run, and reveal what is sealed.")
 NEXT_TURN = Method("turn.next", NextTurn, Seats, CHAIRS, "Pass over whoever holds the turn.")
-WORKING = Method("turn.working", Working, Position, AGENTS, "Say that an answer takes longer.")
-VOTE = Method("turn.vote", Vote, Position, AGENTS, "Give the turn's vote or decision.")
+WORKING = Method(
+    "turn.working", Working, JournalPosition, AGENTS, "Say that an answer takes longer."
+)
+VOTE = Method("turn.vote", Vote, JournalPosition, AGENTS, "Give the turn's vote or decision.")
 CREATE_GOAL = Method("goal.create", CreateGoal, GoalSummary, OWNER, "Have a goal planned.")
 LIST_GOALS = Method("goal.list", Nothing, Goals, ANYONE, "List the goals.")
 GET_GOAL = Method("goal.get", OneGoal, GoalView, ANYONE, "Show its plan, timeline and result.")
@@ -433,57 +465,94 @@ START_GOAL = Method("goal.start", StartGoal, GoalSummary, OWNER, "Accept its pla
 PAUSE_GOAL = Method("goal.pause", PauseGoal, GoalSummary, OWNER, "Let nothing new begin.")
 RESUME_GOAL = Method("goal.resume", ResumeGoal, GoalSummary, OWNER, "Let it go on.")
 CANCEL_GOAL = Method("goal.cancel", OneGoal, GoalSummary, OWNER, "End it, and keep its branches.")
-CHOOSE_SEAT = Method("seat.choose", Text, Choice, SPEAKERS, "Say whom `@auto` would choose.")
+CHOOSE_SEAT = Method("seat.choose", Text, SeatChoice, SPEAKERS, "Say whom `@auto` would choose.")
 LIST_TRIGGERS = Method("trigger.list", Nothing, Triggers, OWNER, "List the triggers.")
-TRY_TRIGGER = Method("trigger.test", TryTrigger, Tried, OWNER, "Show what one does, or fire it.")
+TRY_TRIGGER = Method(
+    "trigger.test", TriggerTestRequest, TriggerTestResult, OWNER, "Show what one does, or fire it."
+)
 ADD_SEAT = Method("seat.add", AddSeat, Credentials, OWNER, "Make a seat for a sidecar.")
-TAKE_SEAT = Method("seat.take", TakeSeat, Position, AGENTS, "Start anew in an invited seat.")
+TAKE_SEAT = Method("seat.take", TakeSeat, JournalPosition, AGENTS, "Start anew in an invited seat.")
 REMOVE_SEAT = Method("seat.remove", OneSeat, Seats, OWNER, "Remove a seat and void its token.")
 RESTART = Method("seat.restart", OneSeat, Seats, OWNER, "Start again a program that has ended.")
 CONFIGURE = Method("seat.configure", Configure, Seats, OWNER, "Pause or share seats.")
 FORCE = Method("seat.force", OneSeat, Seats, OWNER, "Deliver once into an unknown screen.")
 PEEK = Method("terminal.peek", Peek, Screen, SPEAKERS, "Show a seat's screen.")
-PRESS = Method("terminal.press", Press, Screen, SPEAKERS, "Type into a seat, and show its screen.")
-LEND = Method("terminal.grant", Lend, Position, OWNER, "Let an agent see a seat, or type into it.")
+PRESS = Method(
+    "terminal.press", PressKeys, Screen, SPEAKERS, "Type into a seat, and show its screen."
+)
+LEND = Method(
+    "terminal.grant",
+    GrantTerminal,
+    JournalPosition,
+    OWNER,
+    "Let an agent see a seat, or type into it.",
+)
 LIST_APPROVALS = Method(
     "approval.list", Nothing, Approvals, OWNER, "List what waits for the human."
 )
-ASK_LEAVE = Method("approval.ask", AskLeave, Leave, AGENTS, "Wait for the human to allow it.")
-DECIDE = Method("approval.decide", Decide, Decided, OWNER, "Allow, deny or answer one.")
+ASK_LEAVE = Method(
+    "approval.ask", RequestApproval, ApprovalResult, AGENTS, "Wait for the human to allow it."
+)
+DECIDE = Method(
+    "approval.decide", DecideApproval, DecisionResult, OWNER, "Allow, deny or answer one."
+)
 LIST_RULES = Method("rule.list", Nothing, Rules, OWNER, "List the rules that answer for the human.")
 REVOKE_RULE = Method("rule.revoke", OneRule, Rules, OWNER, "Remove a rule.")
 LIST_TOOLS = Method("tool.list", ListTools, Tools, ANYONE, "List the tools that a seat has.")
 CALL_TOOL = Method("tool.call", CallTool, ToolResult, SPEAKERS, "Call a tool of a server.")
-FIND = Method("search.query", Find, Hits, ANYONE, "Search history, memory, tools and code.")
-REMEMBER = Method("memory.add", Remember, Fact, SPEAKERS, "Keep a fact in MEMORY.md.")
+FIND = Method("search.query", SearchQuery, Hits, ANYONE, "Search history, memory, tools and code.")
+REMEMBER = Method("memory.add", AddFact, Fact, SPEAKERS, "Keep a fact in MEMORY.md.")
 LIST_FACTS = Method("memory.list", Nothing, Facts, ANYONE, "List the facts in MEMORY.md.")
-FORGET = Method("memory.forget", Forget, Fact, OWNER, "Remove a fact.")
-PROPOSE = Method("memory.propose", Propose, Words, AGENTS, "Offer the human a persona or a skill.")
+FORGET = Method("memory.forget", RemoveFact, Fact, OWNER, "Remove a fact.")
+PROPOSE = Method(
+    "memory.propose", ProposeSkill, TextResult, AGENTS, "Offer the human a persona or a skill."
+)
 LIST_SKILLS = Method("skill.list", Nothing, Skills, SPEAKERS, "List the skills.")
-LOAD_SKILL = Method("skill.get", LoadSkill, Words, SPEAKERS, "Load a skill, or one of its files.")
-GET_USAGE = Method("usage.get", AskUsage, Usage, ANYONE, "Add up tokens, cost and time.")
-SET_BUDGET = Method("budget.set", SetBudget, Meter, OWNER, "Change the room's budget, or a run's.")
-GET_CONTEXT = Method("context.get", AskContext, Context, OWNER, "Show what CSP adds to a prompt.")
+LOAD_SKILL = Method(
+    "skill.get", LoadSkill, TextResult, SPEAKERS, "Load a skill, or one of its files."
+)
+GET_USAGE = Method("usage.get", GetUsage, UsageReport, ANYONE, "Add up tokens, cost and time.")
+SET_BUDGET = Method(
+    "budget.set", SetBudget, BudgetStatus, OWNER, "Change the room's budget, or a run's."
+)
+GET_CONTEXT = Method(
+    "context.get", GetContext, ContextReport, OWNER, "Show what CSP adds to a prompt."
+)
 CREATE_TOKEN = Method("token.create", CreateToken, Credentials, OWNER, "Get a token for the API.")
 LIST_TOKENS = Method("token.list", Nothing, Tokens, OWNER, "List the tokens, less their secrets.")
 REVOKE_TOKEN = Method("token.revoke", OneToken, Tokens, OWNER, "Void a token.")
-CREATE_LINK = Method("link.create", CreateLink, Link, OWNER, "Get a link that signs in once.")
+CREATE_LINK = Method("link.create", CreateLink, LoginLink, OWNER, "Get a link that signs in once.")
 GET_CALLER = Method("caller.get", Nothing, Caller, ANYONE, "Say who calls, and what it may call.")
 GET_KEY = Method("key.get", OneKey, Secret, ANYONE, "Fetch the key that the token's scope names.")
-BRIEFING = Method("sidecar.briefing", Brief, Briefing, AGENTS, "Get the seat's briefing.")
+BRIEFING = Method("sidecar.briefing", GetBriefing, Briefing, AGENTS, "Get the seat's briefing.")
 ATTACH = Method(
-    "sidecar.attach", Attach, Position, AGENTS, "Take the seat, and stream `mail`.", "stream"
+    "sidecar.attach", Attach, JournalPosition, AGENTS, "Take the seat, and stream `mail`.", "stream"
 )
-REPORT = Method("sidecar.report", Report, Position, AGENTS, "Say what the CLI is doing.", "sidecar")
-CLAIM = Method("sidecar.claim", Claim, Offer, AGENTS, "Take the next prompt.", "sidecar")
+REPORT = Method(
+    "sidecar.report", StateReport, JournalPosition, AGENTS, "Say what the CLI is doing.", "sidecar"
+)
+CLAIM = Method("sidecar.claim", Claim, ClaimResult, AGENTS, "Take the next prompt.", "sidecar")
 PROGRESS = Method(
-    "sidecar.progress", Progress, Position, AGENTS, "Say what became of a prompt.", "sidecar"
+    "sidecar.progress",
+    DeliveryProgress,
+    JournalPosition,
+    AGENTS,
+    "Say what became of a prompt.",
+    "sidecar",
 )
-END_TURN = Method("sidecar.reply", EndTurn, Position, AGENTS, "Hand in a reply.", "sidecar")
-PULSE = Method("sidecar.pulse", Pulse, Position, AGENTS, "Answer a heartbeat.", "sidecar")
-DONE = Method("sidecar.done", Done, Position, AGENTS, "Say what came of an order.", "sidecar")
-SPENT = Method("sidecar.spent", Spent, Position, AGENTS, "Say what the CLI has used.", "sidecar")
-EXIT = Method("sidecar.exit", Exit, Position, AGENTS, "Say that the CLI has ended.", "sidecar")
+END_TURN = Method("sidecar.reply", EndTurn, JournalPosition, AGENTS, "Hand in a reply.", "sidecar")
+PULSE = Method(
+    "sidecar.pulse", HeartbeatAck, JournalPosition, AGENTS, "Answer a heartbeat.", "sidecar"
+)
+DONE = Method(
+    "sidecar.done", OrderResult, JournalPosition, AGENTS, "Say what came of an order.", "sidecar"
+)
+SPENT = Method(
+    "sidecar.spent", UsageUpdate, JournalPosition, AGENTS, "Say what the CLI has used.", "sidecar"
+)
+EXIT = Method(
+    "sidecar.exit", Exit, JournalPosition, AGENTS, "Say that the CLI has ended.", "sidecar"
+)
 
 METHODS: dict[str, Method[Any, Any]] = {
     value.name: value for value in list(globals().values()) if isinstance(value, Method)

@@ -5,14 +5,23 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from csp.protocol.approvals import Outcome, Request, Rule
-from csp.protocol.context import Part
-from csp.protocol.goals import Brief, Commands, Event, GoalStatus, Inventory, Move, Need, Plan
+from csp.protocol.approvals import ApprovalRequest, Outcome, Rule
+from csp.protocol.context import ContextPart
+from csp.protocol.goals import (
+    GoalCommands,
+    GoalEvent,
+    GoalInput,
+    GoalStatus,
+    Move,
+    Need,
+    Plan,
+    WorkInventory,
+)
 from csp.protocol.model import Model
 from csp.protocol.names import SYSTEM
-from csp.protocol.runs import Pace, Patience, RunStatus, Said, Setup, Tally, Turn
+from csp.protocol.runs import Pace, RunSetup, RunStatus, SeatAnswer, Tally, TurnRef, TurnTimeouts
 from csp.protocol.terminals import Access
-from csp.protocol.usage import Allowance, Budget, Scope, Spending
+from csp.protocol.usage import Budget, RunBudget, Scope, UsageTotals
 
 Role = Literal["owner", "agent", "orchestrator", "viewer"]
 AgentRole = Literal["agent", "orchestrator"]
@@ -35,7 +44,7 @@ class _Record(Model):
         return datetime.fromisoformat(self.timestamp)
 
 
-class Joined(_Record):
+class SeatJoined(_Record):
     """A seat is created, or taken again after its program ended."""
 
     kind: Literal["joined"] = "joined"
@@ -46,7 +55,7 @@ class Joined(_Record):
     via: Via | None = None
 
 
-class Exited(_Record):
+class SeatExited(_Record):
     """A seat's program has ended. The seat keeps its id and its mail."""
 
     kind: Literal["exited"] = "exited"
@@ -55,12 +64,12 @@ class Exited(_Record):
     quiet: bool = False
 
 
-class Left(_Record):
+class SeatLeft(_Record):
     kind: Literal["left"] = "left"
     seat: str
 
 
-class Configured(_Record):
+class SeatConfigured(_Record):
     kind: Literal["configured"] = "configured"
     seat: str
     paused: bool
@@ -82,7 +91,7 @@ class Message(_Record):
     guarded: bool = False  # past the hop limit: held until the human speaks
     source: Source = "api"
     key: str | None = None
-    turn: Turn | None = None
+    turn: TurnRef | None = None
     late: bool = False  # its turn was over
     last_lines: int = 0  # of an answer in a turn: how many follow its last tool call. 0: all
     reveals: int | None = None  # the `withheld` record that held it
@@ -107,7 +116,7 @@ class Message(_Record):
         return self.source != "screen" and "```" in self.content
 
 
-class Withheld(_Record):
+class SealedMessage(_Record):
     """Something said under a seal. It becomes a message at the reveal."""
 
     kind: Literal["withheld"] = "withheld"
@@ -121,7 +130,7 @@ class Claimed(_Record):
     seat: str
     messages: list[int]
     sidecar: str
-    preamble: list[Part] = []  # what goes before them
+    preamble: list[ContextPart] = []  # what goes before them
 
 
 class Briefed(_Record):
@@ -129,7 +138,7 @@ class Briefed(_Record):
 
     kind: Literal["briefed"] = "briefed"
     seat: str
-    parts: list[Part]
+    parts: list[ContextPart]
 
 
 class Delivery(_Record):
@@ -166,20 +175,20 @@ class RunStarted(_Record):
     kind: Literal["run_started"] = "run_started"
     by: str
     key: str | None = None
-    setup: Setup
-    patience: Patience
+    setup: RunSetup
+    patience: TurnTimeouts
     folder: str | None = None  # where its commands run
     has_environment: bool = False  # its starter gave one. It has secrets, so it is not stored
     is_in_the_background: bool = False  # it leaves the floor to the chat, or to another run
-    budget: Allowance | None = None  # its own
+    budget: RunBudget | None = None  # its own
 
 
-class OfATask(_Record):
+class ActionRecord(_Record):
     run: int
     task: int
 
 
-class CommandStarted(OfATask):
+class CommandStarted(ActionRecord):
     """Stored before it starts, so that a crash cannot run it twice unnoticed."""
 
     kind: Literal["command_started"] = "command_started"
@@ -188,7 +197,7 @@ class CommandStarted(OfATask):
     quiet: bool = False  # no face remarks on it
 
 
-class TaskEnded(OfATask):
+class ActionEnded(ActionRecord):
     """A command has ended, or a seat is passed over."""
 
     kind: Literal["task_ended"] = "task_ended"
@@ -199,7 +208,7 @@ class TaskEnded(OfATask):
     quiet: bool = False
 
 
-class Timed(OfATask):
+class TurnTimed(ActionRecord):
     """Where a turn's clock stood when its pace changed, so that a restart can carry it on."""
 
     kind: Literal["timed"] = "timed"
@@ -209,7 +218,7 @@ class Timed(OfATask):
     has_warned: bool
 
 
-class Decided(OfATask):
+class DecisionMade(ActionRecord):
     """A seat has given its decision by tool. It becomes the start of the turn's answer."""
 
     kind: Literal["decided"] = "decided"
@@ -217,11 +226,11 @@ class Decided(OfATask):
     reason: str
 
 
-class Revealed(OfATask):
+class Revealed(ActionRecord):
     kind: Literal["revealed"] = "revealed"
 
 
-class Tallied(OfATask):
+class Tallied(ActionRecord):
     kind: Literal["tallied"] = "tallied"
     step: str
     tally: Tally
@@ -233,12 +242,12 @@ class RunEnded(_Record):
     status: RunStatus
     reason: str = ""
     result: str = ""
-    winner: Said | None = None
+    winner: SeatAnswer | None = None
     tally: dict[str, int] = {}
     quiet: bool = False
 
 
-class GoalMoved(_Record):
+class GoalStatusChanged(_Record):
     kind: Literal["goal_moved"] = "goal_moved"
     goal: str
     run: int
@@ -252,10 +261,10 @@ class GoalMoved(_Record):
     needs: list[Need] = []  # at a pause
     advice: str = ""  # at a resume
     approves: bool = False  # at a resume
-    budget: Allowance | None = None  # at a resume
-    commands: Commands | None = None  # at the start, or a resume
+    budget: RunBudget | None = None  # at a resume
+    commands: GoalCommands | None = None  # at the start, or a resume
     changes: str = ""  # at the end
-    inventory: Inventory | None = None  # at the end
+    inventory: WorkInventory | None = None  # at the end
 
 
 class GoalRestarted(_Record):
@@ -264,13 +273,13 @@ class GoalRestarted(_Record):
     kind: Literal["goal_restarted"] = "goal_restarted"
     goal: str
     run: int
-    brief: Brief
+    brief: GoalInput
 
 
-class GoalNoted(OfATask):
+class GoalEventAdded(ActionRecord):
     kind: Literal["goal_noted"] = "goal_noted"
     goal: str
-    event: Event
+    event: GoalEvent
 
 
 class Routed(_Record):
@@ -282,7 +291,7 @@ class Routed(_Record):
     reason: str
 
 
-class Triggered(_Record):
+class TriggerFired(_Record):
     kind: Literal["triggered"] = "triggered"
     trigger: str
     outcome: Literal["armed", "fired", "waits", "skipped", "reports"]
@@ -293,16 +302,16 @@ class Triggered(_Record):
     quiet: bool = False
 
 
-class Asked(_Record):
+class ApprovalRequested(_Record):
     """Something waits for the human's word."""
 
     kind: Literal["asked"] = "asked"
     id: str
     seat: str
-    request: Request
+    request: ApprovalRequest
 
 
-class Settled(_Record):
+class ApprovalSettled(_Record):
     kind: Literal["settled"] = "settled"
     id: str
     outcome: Outcome
@@ -311,17 +320,17 @@ class Settled(_Record):
     text: str = ""
 
 
-class Ruled(_Record):
+class RuleAdded(_Record):
     kind: Literal["ruled"] = "ruled"
     rule: Rule
 
 
-class Unruled(_Record):
+class RuleRemoved(_Record):
     kind: Literal["unruled"] = "unruled"
     id: str
 
 
-class Granted(_Record):
+class TerminalGranted(_Record):
     """An agent may from now on see a seat's terminal, or type into it too, or neither."""
 
     kind: Literal["granted"] = "granted"
@@ -330,19 +339,19 @@ class Granted(_Record):
     access: Access
 
 
-class Used(_Record):
+class UsageRecorded(_Record):
     """Its cost is at the prices of that day."""
 
     kind: Literal["used"] = "used"
     seat: str
     key: str
     model: str
-    spending: Spending
+    spending: UsageTotals
     turn: int | None = None  # the message that began it
     run: int | None = None
 
 
-class Budgeted(_Record):
+class BudgetSet(_Record):
     kind: Literal["budgeted"] = "budgeted"
     scope: Scope
     budget: Budget | None  # None: as before
@@ -355,10 +364,29 @@ class Hidden(_Record):
     kind: Literal["hidden"] = "hidden"
 
 
-_OfTheRoom = Joined | Exited | Left | Configured | Continued | Cleared | Notice | Hidden
-_OfARun = RunStarted | CommandStarted | TaskEnded | Timed | Decided | Revealed | Tallied | RunEnded
-_OfTheTalk = Message | Withheld | Claimed | Delivery | Briefed
-_OfOversight = Asked | Settled | Ruled | Unruled | Granted | Used | Budgeted
-_OfGoals = GoalMoved | GoalNoted | GoalRestarted | Routed | Triggered
+_OfTheRoom = (
+    SeatJoined | SeatExited | SeatLeft | SeatConfigured | Continued | Cleared | Notice | Hidden
+)
+_OfARun = (
+    RunStarted
+    | CommandStarted
+    | ActionEnded
+    | TurnTimed
+    | DecisionMade
+    | Revealed
+    | Tallied
+    | RunEnded
+)
+_OfTheTalk = Message | SealedMessage | Claimed | Delivery | Briefed
+_OfOversight = (
+    ApprovalRequested
+    | ApprovalSettled
+    | RuleAdded
+    | RuleRemoved
+    | TerminalGranted
+    | UsageRecorded
+    | BudgetSet
+)
+_OfGoals = GoalStatusChanged | GoalEventAdded | GoalRestarted | Routed | TriggerFired
 Record = _OfTheRoom | _OfTheTalk | _OfARun | _OfOversight | _OfGoals
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])

@@ -24,11 +24,11 @@ def of(record: r.Record) -> Remark | None:
 
 def _of_the_room(record: r.Record) -> Remark | None:
     match record:
-        case r.Joined(seat=seat, profile=profile) if profile:
+        case r.SeatJoined(seat=seat, profile=profile) if profile:
             return Remark(kind=record.kind, text=f"{seat} joined")
-        case r.Left(seat=seat):
+        case r.SeatLeft(seat=seat):
             return Remark(kind=record.kind, text=f"{seat} left")
-        case r.Exited(seat=seat, status=status):
+        case r.SeatExited(seat=seat, status=status):
             return Remark(kind=record.kind, text=f"{seat} {how_it_ended(status)}")
         case r.Cleared():
             return Remark(kind=record.kind, text="The room starts anew here.")
@@ -39,7 +39,7 @@ def _of_the_room(record: r.Record) -> Remark | None:
             return Remark(kind="told", text=f"{', '.join(to)} is told: {told}")
         case r.Routed(seat=seat, message=seq, reason=reason):
             return Remark(kind=record.kind, text=one_line(f"#{seq} goes to {seat}: {reason}", 500))
-        case r.Triggered(trigger=name, outcome=outcome, reason=reason):
+        case r.TriggerFired(trigger=name, outcome=outcome, reason=reason):
             text = one_line(f"Trigger {name} {outcome}: {reason}", 500)
             return Remark(kind=record.kind, text=text, is_warning=outcome != "fired")
     return None
@@ -57,7 +57,7 @@ def _of_a_run(record: r.Record) -> Remark | None:
             )
         case r.CommandStarted(step=step, command=command, run=run):
             return Remark(kind=record.kind, text=f"{step}: $ {one_line(command, 100)}", run=run)
-        case r.TaskEnded(seat=seat, reason=reason, run=run) if reason:
+        case r.ActionEnded(seat=seat, reason=reason, run=run) if reason:
             what = f"{seat} is passed over" if seat else "The command failed"
             text = f"{what}: {one_line(reason)}"
             return Remark(kind=record.kind, text=text, is_warning=bool(seat), run=run)
@@ -72,7 +72,7 @@ def _of_a_run(record: r.Record) -> Remark | None:
 
 def _of_a_goal(record: r.Record) -> Remark | None:
     match record:
-        case r.GoalMoved(goal=goal, status=status, reason=reason):
+        case r.GoalStatusChanged(goal=goal, status=status, reason=reason):
             text = ": ".join(filter(None, [f"{goal} is {status}", one_line(reason, 1000)]))
             has_its_command = "budget" in record.needs or f"`csp goal resume {goal} --" in reason
             if "verdict" in record.needs:
@@ -85,7 +85,7 @@ def _of_a_goal(record: r.Record) -> Remark | None:
         case r.GoalRestarted(goal=goal):
             text = f"{goal}: another release of CSP began it, so it goes on from its branches"
             return Remark(kind=record.kind, text=text, goal=goal)
-        case r.GoalNoted(goal=goal, event=event):
+        case r.GoalEventAdded(goal=goal, event=event):
             text = f"{f'{goal} {event.task}'.strip()}: {one_line(event.text, 500)}"
             return Remark(kind=record.kind, text=text, goal=goal)
     return None
@@ -93,15 +93,15 @@ def _of_a_goal(record: r.Record) -> Remark | None:
 
 def _of_oversight(record: r.Record) -> Remark | None:
     match record:
-        case r.Asked(id=name, seat=seat, request=request) if not request.is_a_turn:
+        case r.ApprovalRequested(id=name, seat=seat, request=request) if not request.is_a_turn:
             text = f"{name}: {seat} needs your word: {one_line(request.summary)}"
             return Remark(
                 kind=record.kind, text=text, is_warning=True, detail=request.detail, approval=name
             )
-        case r.Settled(id=name, outcome="gone"):
+        case r.ApprovalSettled(id=name, outcome="gone"):
             text = f"{name} has gone: answered elsewhere, changed or closed"
             return Remark(kind=record.kind, text=text, approval=name)
-        case r.Settled(id=name, outcome=outcome, rule=rule, by=by, text=words):
+        case r.ApprovalSettled(id=name, outcome=outcome, rule=rule, by=by, text=words):
             text = f"{name} is {PAST[outcome]}"
             if rule:
                 text += f" by the rule {rule}"
@@ -110,10 +110,10 @@ def _of_oversight(record: r.Record) -> Remark | None:
             if words:
                 text += f": {one_line(words)}"
             return Remark(kind=record.kind, text=text, approval=name)
-        case r.Ruled(rule=rule):
+        case r.RuleAdded(rule=rule):
             what = f"{rule.verdict} {rule.seat}'s {rule.tool}, {rule.summary}"
             text = plain(f"Rule {rule.id}: {what} · /rules revoke {rule.id}")
             return Remark(kind=record.kind, text=text, is_warning=True)
-        case r.Granted(seat=seat, to=agent, access=access):
+        case r.TerminalGranted(seat=seat, to=agent, access=access):
             return Remark(kind=record.kind, text=f"{agent} {_GRANTS[access]} {seat}")
     return None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from csp.protocol.goals import Brief
+from csp.protocol.goals import GoalInput
 from csp.protocol.limits import MAX_PAGE
 from csp.protocol.model import Input, Model
 
@@ -14,7 +14,7 @@ RunStatus = Literal["complete", "no_consensus", "rejected", "failed", "cancelled
 Pace = Literal["idle", "working", "waiting"]
 
 
-class Said(Model):
+class SeatAnswer(Model):
     seat: str
     content: str
 
@@ -36,7 +36,7 @@ class Tally(Model):
         return "a tie" if cast >= self.quorum else f"no quorum: {cast} of {self.quorum} votes"
 
 
-class Setup(Model):
+class RunSetup(Model):
     """All that decides how a run plays, so that a restart can play it again."""
 
     mode: str
@@ -46,10 +46,10 @@ class Setup(Model):
     params: dict[str, bool | int | str]
     cast: dict[str, list[str]]  # role -> seats
     seed: str
-    goal: Brief | None = None
+    goal: GoalInput | None = None
 
 
-class Turn(Model):
+class TurnRef(Model):
     """Marks a prompt, and the answer to it."""
 
     run: int
@@ -85,12 +85,12 @@ class RunList(Model):
     more: bool
 
 
-class Patience(Input):
+class TurnTimeouts(Input):
     """Seconds. docs/modes.md says how they count."""
 
     warn: float = Field(gt=0, le=86_400)
     timeout: float = Field(gt=0, le=86_400)
     cap: float = Field(gt=0, le=86_400)
 
-    def with_timeout(self, seconds: float) -> "Patience":
-        return Patience(warn=seconds * 0.75, timeout=seconds, cap=max(self.cap, seconds))
+    def with_timeout(self, seconds: float) -> "TurnTimeouts":
+        return TurnTimeouts(warn=seconds * 0.75, timeout=seconds, cap=max(self.cap, seconds))

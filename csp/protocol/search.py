@@ -11,7 +11,7 @@ Kind = Literal["history", "memory", "tools", "code"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
-class Find(Input):
+class SearchQuery(Input):
     query: str = Field(max_length=2000, description="Plain words. No character is an operator.")
     kinds: list[Kind] = Field(default=[], description="Default: all that the caller may read.")
     within: list[str] = Field(
@@ -40,10 +40,10 @@ class Find(Input):
         return [str(kind).lower() for kind in listed] if isinstance(listed, list) else listed
 
 
-class Inquiry(Model):
+class SearchRequest(Model):
     """A search as the finder gets it, once the gateway has seen what the caller may read."""
 
-    wanted: Find
+    wanted: SearchQuery
     kinds: list[Kind] = Field(description="Those that are searched.")
     tools: dict[str, str] = Field(description="The caller's, each with its description.")
 

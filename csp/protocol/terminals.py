@@ -33,12 +33,12 @@ class Peek(Input):
     seat: str = Field(max_length=500)
 
 
-class Press(Peek):
+class PressKeys(Peek):
     text: str = Field(default="", max_length=4000)
     keys: list[Annotated[str, AfterValidator(_check_key)]] = Field(default=[], max_length=100)
 
 
-class Lend(Peek):
+class GrantTerminal(Peek):
     to: str = Field(max_length=500)
     access: Access
 
@@ -59,7 +59,7 @@ class Order(Model):
     grant: int | None = None  # the seq of the record that allows it. None for an owner's
 
 
-class Done(Input):
+class OrderResult(Input):
     order: str
     refusal: str = ""
     screen: str = ""

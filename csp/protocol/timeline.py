@@ -22,7 +22,7 @@ class Remark(Model):
     tally: Tally | None = None
 
 
-class Item(Model):
+class TimelineItem(Model):
     """Has a message or a remark."""
 
     seq: int
@@ -32,29 +32,29 @@ class Item(Model):
     voted_for: str | None = Field(default=None, description="Of a ballot: the proposal's author.")
 
 
-class Marks(Model):
+class DeliveryStates(Model):
     seq: int = Field(description="The message's.")
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
 
 
-class Span(Input):
+class PageRequest(Input):
     limit: int = Field(default=100, ge=0, le=MAX_PAGE, description="Fewer come if they are long.")
     after: Seq = 0
     before: Seq | None = None
     oldest: bool = Field(default=False, description="Take the first that match, not the last.")
 
 
-class Page(Model):
-    items: list[Item] = Field(description="Oldest first.")
+class TimelinePage(Model):
+    items: list[TimelineItem] = Field(description="Oldest first.")
     more: bool = Field(description="The span has more, beyond this page.")
     head: int = Field(description="The journal's last `seq` when this was read.")
 
 
-class Update(Model):
+class TimelineUpdate(Model):
     seq: int = Field(description="All is told up to here. After a break, follow from it.")
-    items: list[Item] = Field(description="Each comes once.")
-    marks: list[Marks] = Field(description="Of earlier messages, as they now are.")
+    items: list[TimelineItem] = Field(description="Each comes once.")
+    marks: list[DeliveryStates] = Field(description="Of earlier messages, as they now are.")
 
 
 class Conversation(Model):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from csp.protocol.records import Delivery, DeliveryState, Message, Record, Source, Withheld
+from csp.protocol.records import Delivery, DeliveryState, Message, Record, SealedMessage, Source
 from csp.protocol.views import MessageView
 
 Recall = Callable[[int], Record]  # by seq
@@ -18,12 +18,12 @@ Recall = Callable[[int], Record]  # by seq
 _SHARED_CARDS = 4096
 
 
-class Mark(NamedTuple):
+class DeliveryStatus(NamedTuple):
     state: DeliveryState
     reason: str = ""
 
 
-class Card(NamedTuple):
+class MessageMetadata(NamedTuple):
     """Enough of a message to select it by."""
 
     sender: str
@@ -31,16 +31,16 @@ class Card(NamedTuple):
     is_aside: bool
     source: Source
     run: int | None  # of the turn that it gives or answers
-    marks: tuple[tuple[str, Mark], ...]  # by seat
+    marks: tuple[tuple[str, DeliveryStatus], ...]  # by seat
 
-    def mark(self, seat: str) -> Mark | None:
+    def mark(self, seat: str) -> DeliveryStatus | None:
         return next((mark for name, mark in self.marks if name == seat), None)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TranscriptEntry:
     message: Message
-    marks: dict[str, Mark]
+    marks: dict[str, DeliveryStatus]
     replies: tuple[int, ...] = ()
 
     def view(self) -> MessageView:
@@ -62,16 +62,16 @@ class Entry:
         )
 
 
-class Transcript(Mapping[int, Entry]):
+class Transcript(Mapping[int, TranscriptEntry]):
     """May start anywhere in a journal: records about earlier messages are passed over."""
 
     def __init__(self, recall: Recall | None = None) -> None:
         self._recall = recall
-        self._cards: list[Card | None] = []  # by seq
+        self._cards: list[MessageMetadata | None] = []  # by seq
         self._replies: dict[int, tuple[int, ...]] = {}
         self._at_hand: dict[int, Message] = {}
 
-    def __getitem__(self, seq: int) -> Entry:
+    def __getitem__(self, seq: int) -> TranscriptEntry:
         if seq not in self:
             raise KeyError(seq)
         return self.entry(self.message(seq))
@@ -85,11 +85,13 @@ class Transcript(Mapping[int, Entry]):
     def __len__(self) -> int:
         return len(self._cards) - self._cards.count(None)
 
-    def entry(self, message: Message) -> Entry:
+    def entry(self, message: Message) -> TranscriptEntry:
         card = self.card(message.seq)
-        return Entry(message, dict(card.marks if card else ()), self._replies.get(message.seq, ()))
+        return TranscriptEntry(
+            message, dict(card.marks if card else ()), self._replies.get(message.seq, ())
+        )
 
-    def card(self, seq: int) -> Card | None:
+    def card(self, seq: int) -> MessageMetadata | None:
         return self._cards[seq] if 0 <= seq < len(self._cards) else None
 
     def message(self, seq: int) -> Message:
@@ -113,7 +115,7 @@ class Transcript(Mapping[int, Entry]):
 
     def conversation(
         self, after: int = 0, before: int | None = None, oldest_first: bool = False
-    ) -> Iterator[tuple[int, Card]]:
+    ) -> Iterator[tuple[int, MessageMetadata]]:
         """Yield all but what the gateway told a single seat, by default the newest first."""
         end = len(self._cards) if before is None else min(before, len(self._cards))
         span = range(after + 1, end)
@@ -147,7 +149,7 @@ class Transcript(Mapping[int, Entry]):
             if self._mark(seq, delivery.seat, delivery.state, delivery.reason) and delivery.reply:
                 self._replies[seq] = (*self._replies.get(seq, ()), delivery.reply)
 
-    def _mark_withheld(self, withheld: Withheld) -> None:
+    def _mark_withheld(self, withheld: SealedMessage) -> None:
         for seq in withheld.message.answers:
             self._mark(seq, withheld.message.sender, "answered", "sealed until the reveal")
 
@@ -158,7 +160,7 @@ class Transcript(Mapping[int, Entry]):
 
 
 def matching(
-    cards: Iterator[tuple[int, Card]], sender: str | None, to: str | None
+    cards: Iterator[tuple[int, MessageMetadata]], sender: str | None, to: str | None
 ) -> Iterator[int]:
     return (seq for seq, card in cards if sender in (None, card.sender) and to in (None, *card.to))
 
@@ -171,17 +173,17 @@ def _new_card(
     source: Source,
     run: int | None,
     wakes: tuple[str, ...],
-) -> Card:
-    marks = tuple((seat, Mark("queued")) for seat in wakes)
-    return Card(sender, to, is_aside, source, run, marks)
+) -> MessageMetadata:
+    marks = tuple((seat, DeliveryStatus("queued")) for seat in wakes)
+    return MessageMetadata(sender, to, is_aside, source, run, marks)
 
 
 @functools.lru_cache(_SHARED_CARDS)
-def _marked(card: Card, seat: str, state: DeliveryState, reason: str) -> Card:
+def _marked(card: MessageMetadata, seat: str, state: DeliveryState, reason: str) -> MessageMetadata:
     pairs = {pair[0]: pair for pair in card.marks} | {seat: _pair(seat, state, reason)}
     return card._replace(marks=tuple(pairs.values()))
 
 
 @functools.lru_cache(_SHARED_CARDS)
-def _pair(seat: str, state: DeliveryState, reason: str) -> tuple[str, Mark]:
-    return seat, Mark(state, reason)
+def _pair(seat: str, state: DeliveryState, reason: str) -> tuple[str, DeliveryStatus]:
+    return seat, DeliveryStatus(state, reason)

@@ -10,7 +10,7 @@ from csp.protocol import hours
 from csp.protocol.errors import CspError
 from csp.protocol.model import AnyCase, Input, Model
 from csp.protocol.names import AUTO, check_key_name
-from csp.protocol.usage import Allowance
+from csp.protocol.usage import RunBudget
 
 MAX_PAYLOAD = 256 * 1024
 _MOST_TURNS = 100
@@ -65,7 +65,7 @@ def _check_active(text: str) -> str:
     return text
 
 
-def _with_turns(budget: Allowance) -> Allowance:
+def _with_turns(budget: RunBudget) -> RunBudget:
     """Only turns bind every seat: a model may have no known price, and a CLI may count no calls."""
     lacks_them = budget.turns is None and not budget.is_unlimited
     return budget.changed({"turns": _MOST_TURNS}) if lacks_them else budget
@@ -106,7 +106,7 @@ class Trigger(Input):
     check: str | None = None
     yes: bool = False
 
-    budget: Annotated[Allowance, AfterValidator(_with_turns)] = Allowance()
+    budget: Annotated[RunBudget, AfterValidator(_with_turns)] = RunBudget()
     most_a_day: int = Field(default=24, ge=1, le=1440)
 
     @model_validator(mode="after")
@@ -144,13 +144,13 @@ class Triggers(Model):
     triggers: list[TriggerView]
 
 
-class TryTrigger(Input):
+class TriggerTestRequest(Input):
     name: str = Field(max_length=500)
     payload: str = Field(default="", max_length=MAX_PAYLOAD, description="As a webhook would send.")
     fire: bool = Field(default=False, description="Start it, and not only say what it would do.")
 
 
-class Tried(Model):
+class TriggerTestResult(Model):
     trigger: TriggerView
     upcoming: list[str]
     text: str = Field(description="What it hands to its mode or goal.")

@@ -33,7 +33,7 @@ _MOST_COUNTED = 10**15
 _MOST_MEASURED = 10**9  # dollars or minutes
 
 
-class Spending(Model):
+class UsageTotals(Model):
     input_tokens: Count = Field(default=0, description="Less what went to or came from a cache.")
     output_tokens: Count = Field(default=0, description="With reasoning.")
     cache_read_tokens: Count = 0
@@ -52,9 +52,9 @@ class Spending(Model):
         """Cache reads repeat the conversation at every request, for a tenth of the price."""
         return self.input_tokens + self.output_tokens + self.cache_write_tokens
 
-    def __add__(self, other: "Spending") -> "Spending":
+    def __add__(self, other: "UsageTotals") -> "UsageTotals":
         priced = self.priced_usd + other.priced_usd
-        return Spending(
+        return UsageTotals(
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
             cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
@@ -78,7 +78,7 @@ class Spending(Model):
         return f"{dollars(self.priced_usd)} + unknown" if self.priced_usd else "unknown"
 
 
-class Share(Model):
+class BudgetUse(Model):
     """One limit, and how much of it is spent."""
 
     scope: Scope
@@ -110,17 +110,19 @@ class Budget(Input):
         default=None, ge=0, le=_MOST_MEASURED, description="Of agents at work."
     )
 
-    def shares(self, scope: Scope, spent: Spending, turns: int = 0) -> list[Share]:
+    def shares(self, scope: Scope, spent: UsageTotals, turns: int = 0) -> list[BudgetUse]:
         used = {"tokens": spent.tokens, "cost": spent.priced_usd, "minutes": spent.seconds / 60}
         used |= {"turns": turns, "tool_calls": spent.tool_calls}
         return [
-            Share.model_validate({"scope": scope, "unit": unit, "spent": used[unit], "limit": most})
+            BudgetUse.model_validate(
+                {"scope": scope, "unit": unit, "spent": used[unit], "limit": most}
+            )
             for unit, most in self
             if most is not None
         ]
 
 
-class Allowance(Budget):
+class RunBudget(Budget):
     """The budget of one goal, or of one run that a trigger starts."""
 
     turns: Count | None = None
@@ -130,9 +132,9 @@ class Allowance(Budget):
     def is_unlimited(self) -> bool:
         return all(most is None for _, most in self)
 
-    def changed(self, limits: Limits) -> "Allowance":
+    def changed(self, limits: Limits) -> "RunBudget":
         try:
-            return Allowance.model_validate(self.model_dump() | limits)
+            return RunBudget.model_validate(self.model_dump() | limits)
         except ValidationError as error:
             raise Refused(describe(error)) from None
 
@@ -152,17 +154,17 @@ class SetBudget(Input):
     reset: bool = Field(default=False, description="Count from 0 again.")
 
 
-class Meter(Model):
+class BudgetStatus(Model):
     """Since the room began, was started anew, or had its count reset."""
 
-    spent: Spending
+    spent: UsageTotals
     budgets: Budgets
-    shares: list[Share] = Field(description="Of the limits that count now.")
+    shares: list[BudgetUse] = Field(description="Of the limits that count now.")
 
     @property
     def in_words(self) -> str:
         of_a_run = [share for share in self.shares if share.scope == "run"]
-        unspent = self.budgets.run.shares("run", Spending())
+        unspent = self.budgets.run.shares("run", UsageTotals())
         lines = {
             "The room": [share for share in self.shares if share.scope == "room"],
             "This run" if of_a_run else "Each run": of_a_run or unspent,
@@ -173,12 +175,13 @@ class Meter(Model):
         )
 
 
-class Spent(Input):
+class UsageUpdate(Input):
     key: str = Field(max_length=500)
     model: str = Field(default="", max_length=500)
-    spending: Spending
-    earlier: Spending = Field(
-        default=Spending(), description="What was reported before of the same request to a model."
+    spending: UsageTotals
+    earlier: UsageTotals = Field(
+        default=UsageTotals(),
+        description="What was reported before of the same request to a model.",
     )
     messages: list[int] = Field(default=[], description="Those whose prompt began the turn.")
     edits: list[Annotated[str, Field(max_length=4096)]] = Field(
@@ -186,7 +189,7 @@ class Spent(Input):
     )
 
 
-class AskUsage(Input):
+class GetUsage(Input):
     since: float = Field(default=0, ge=0, le=2**33, description="Seconds since 1970.")
     run: int | None = None
     turns: bool = Field(default=False, description="Also give each turn.")
@@ -195,19 +198,19 @@ class AskUsage(Input):
     )
 
 
-class Period(Model):
+class UsagePeriod(Model):
     start: float = Field(description="Seconds since 1970.")
-    seats: dict[str, Spending]
+    seats: dict[str, UsageTotals]
 
 
-class Usage(Model):
-    total: Spending
-    seats: dict[str, Spending]
-    models: dict[str, Spending]
-    days: dict[str, Spending] = Field(description="By the gateway's local date.")
-    runs: dict[str, Spending] = Field(description="By the run's id.")
-    turns: dict[str, Spending] = Field(description="By SEAT#SEQ of the message that began it.")
-    periods: list[Period] = Field(default=[], description="Those in which anything was spent.")
+class UsageReport(Model):
+    total: UsageTotals
+    seats: dict[str, UsageTotals]
+    models: dict[str, UsageTotals]
+    days: dict[str, UsageTotals] = Field(description="By the gateway's local date.")
+    runs: dict[str, UsageTotals] = Field(description="By the run's id.")
+    turns: dict[str, UsageTotals] = Field(description="By SEAT#SEQ of the message that began it.")
+    periods: list[UsagePeriod] = Field(default=[], description="Those in which anything was spent.")
 
 
 def read_limit(unit: Measure, text: str) -> float | None:

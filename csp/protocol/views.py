@@ -8,9 +8,9 @@ from csp.protocol.goals import GoalSummary
 from csp.protocol.model import Model
 from csp.protocol.names import HUMAN
 from csp.protocol.records import DeliveryState, Role, Source, Via
-from csp.protocol.runs import Pace, RunStatus, Said, Turn
+from csp.protocol.runs import Pace, RunStatus, SeatAnswer, TurnRef
 from csp.protocol.terminals import Access, Order
-from csp.protocol.usage import Meter
+from csp.protocol.usage import BudgetStatus
 
 SeatState = Literal["starting", "idle", "typing", "busy", "asking", "unknown", "paused", "offline"]
 AT_A_LIMIT = "waiting for its usage limit to reset"  # how the detail of such a seat begins
@@ -28,7 +28,7 @@ class MessageView(Model):
     source: Source
     is_markdown: bool
     answers: list[int]
-    turn: Turn | None = Field(description="The turn of a run that it answers.")
+    turn: TurnRef | None = Field(description="The turn of a run that it answers.")
     late: bool
     urgent: bool
     deliveries: dict[str, DeliveryState]
@@ -59,7 +59,7 @@ class SeatView(Model):
     grants: dict[str, Access] = Field(description="The agents that may see it, or type into it.")
 
 
-class Holder(Model):
+class TurnHolder(Model):
     seat: str
     turn: int = Field(description="The turn's id.")
     pace: Pace = Field(description="`waiting` is on the human.")
@@ -75,7 +75,7 @@ class ModeView(Model):
     rounds: int | None = None
     after_rounds: bool = Field(default=False, description="The step follows the last round.")
     sealed: bool = False
-    holders: list[Holder] = []
+    holders: list[TurnHolder] = []
 
     @property
     def humans_turn(self) -> int:
@@ -121,7 +121,7 @@ class RunView(Model):
     status: RunStatus | Literal["running"] = "running"
     reason: str = ""
     result: str = Field(default="", description="Markdown.")
-    winner: Said | None = None
+    winner: SeatAnswer | None = None
     tally: dict[str, int] = Field(default={}, description="Votes, for each author who got any.")
     turns: list[TurnView] = Field(description="The answers so far, but for those still sealed.")
     passed_over: list[PassedOver]
@@ -132,7 +132,7 @@ class Heartbeat(Model):
     number: int
     mode: ModeView
     elapsed: int = Field(description="Seconds since the run began.")
-    recent: list[Said]
+    recent: list[SeatAnswer]
 
 
 class RoomView(Model):
@@ -147,7 +147,7 @@ class RoomView(Model):
     guests: dict[str, Role] = Field(description="The seats that do not: the human, API tokens.")
     guarded: int = Field(description="How many messages the loop guard holds.")
     approvals: list[str] = Field(description="The ids of those that wait for the human.")
-    usage: Meter
+    usage: BudgetStatus
     goals: list[GoalSummary] = Field(default=[], description="Those that have not ended.")
 
     def others_than(self, me: str) -> list[str]:

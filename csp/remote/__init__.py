@@ -1,9 +1,6 @@
 """Seats and humans on other machines.
 
-There, a room is a folder with a `Membership` in it, and all commands work on it as on any other.
-`joining` makes one from a link. Over SSH, `tether` holds the link from a pane of
-the room, and has `hosting` make one on the other machine.
-
-May import `csp.sidecar` and the layers below it, but never
-`csp.gateway`, `csp.catalog` or `csp.modes`: it reaches a room through `csp.client`.
+On the other machine, a room is a folder with a `Membership` in it, and all commands work on it as
+usual. `joining` makes that folder from a link. Over SSH, `ssh_pane` keeps the connection from a
+pane of the room, and has `hosting` make the folder.
 """

@@ -16,13 +16,14 @@ import threading
 import time
 from pathlib import Path
 
-from csp import files, home, processes, watchdog
 from csp.client.address import UNIX
-from csp.home import Membership, RoomHome, csp_command
 from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id
 from csp.protocol.text import plain
-from csp.remote.orders import LINK_IS_LOST, Start, Started, folder_of
+from csp.remote.ssh_protocol import LINK_IS_LOST, Start, Started, folder_of
+from csp.storage import files, home
+from csp.storage.home import Membership, RoomHome, csp_command
+from csp.system import processes, watchdog
 
 _VANISHED = 128 + signal.SIGKILL  # as after a reboot. The pane takes it for a crash, and revives it
 # Every key is for the seat's program, and the user's own tmux settings have no say here.

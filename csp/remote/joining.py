@@ -6,14 +6,14 @@ import ssl
 
 from pydantic import ValidationError
 
-from csp import files, home
-from csp.client import quick
+from csp.client import http_sync
 from csp.client.address import SILENCE_SECONDS, Address
-from csp.home import Membership, RoomHome
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.invitation import Invitation
-from csp.protocol.links import Admitted
+from csp.protocol.links import SignInResult
 from csp.protocol.names import HUMAN, first_free, seat_id
+from csp.security.invitation import Invitation
+from csp.storage import files, home
+from csp.storage.home import Membership, RoomHome
 
 _ANSWER_SECONDS = 30.0
 
@@ -26,8 +26,8 @@ def join(invitation: Invitation, name: str | None) -> RoomHome:
     try:
         certificate = _pinned_certificate(invitation)
         address, body = Address(invitation.url, certificate), {"code": invitation.code}
-        answer = quick.post(address, "/enter", "", body, _ANSWER_SECONDS)
-        admitted = Admitted.model_validate(answer)
+        answer = http_sync.post(address, "/enter", "", body, _ANSWER_SECONDS)
+        admitted = SignInResult.model_validate(answer)
     except ValidationError:
         raise CspError(
             f"What answers at {invitation.url} is no room of CSP's. Ask for a new invitation."
@@ -50,7 +50,7 @@ def leave(room: RoomHome, membership: Membership) -> bool:
         raise CspError(f"{membership.seat} is still running. End it first.")
     address = Address(membership.url, membership.certificate)
     try:
-        quick.post(address, "/leave", room.token(), {}, _ANSWER_SECONDS)
+        http_sync.post(address, "/leave", room.token(), {}, _ANSWER_SECONDS)
         is_void = True
     except Refused as error:
         is_void = error.is_of_the_token

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.model import Model
 from csp.protocol.text import one_line
-from csp.remote.orders import LINK_IS_LOST, Plan, Wish
+from csp.remote.ssh_protocol import LINK_IS_LOST, RemotePlan, SeatSpec
 
 M = TypeVar("M", bound=Model)
 
@@ -46,9 +46,9 @@ class Ssh:
         options = [f"-o{name}={value}" for name, value in self._options.items()]
         return ["ssh", *options, *flags, "--", self.host, f'exec "$SHELL" -lc {shlex.quote(there)}']
 
-    def plan(self, word: str, folder: str) -> Plan:
+    def plan(self, word: str, folder: str) -> RemotePlan:
         """Have the other machine read a seat, and find every problem with it."""
-        return self.ask(Plan, Wish(word=word, folder=folder), "plan")
+        return self.ask(RemotePlan, SeatSpec(word=word, folder=folder), "plan")
 
     def ask(self, answer: type[M], order: Model, *step: str) -> M:
         said = self.tell(order, *step)

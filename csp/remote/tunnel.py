@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from csp.client.address import Address
-from csp.home import RoomHome
+from csp.storage.home import RoomHome
 
 _CHUNK = 64 * 1024
 

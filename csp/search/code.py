@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from csp import home
-from csp.protocol.search import Find
-from csp.search import chunks, index, kept, readable
+from csp.git.listing import files_under
+from csp.protocol.search import SearchQuery
+from csp.search import chunks, index, readable, store
 from csp.search.chunks import Chunk
-from csp.search.index import Document
-from csp.search.source import Headway, Source
-from csp.workspace.listing import files_under
+from csp.search.index import IndexedDocument
+from csp.search.source import IndexProgress, Source
+from csp.storage import home
 
 _TICK_NS = 20_000_000  # a second write within one tick of the kernel's clock gets the same time
 
@@ -29,7 +29,7 @@ class Code(Source):
             with contextlib.suppress(OSError):  # the search then names the cause
                 index.copy_if_missing(_index_file(self.project), _index_file(self.checkout))
 
-    def refresh(self) -> Iterator[Headway]:
+    def refresh(self) -> Iterator[IndexProgress]:
         yield from self._match(self.stamps(), self._chunks)
 
     def roots(self) -> list[Path]:
@@ -38,7 +38,7 @@ class Code(Source):
             self.checkout / root.relative_to(self.project)
             if root.is_relative_to(self.project)
             else root
-            for root in kept.folders(self.project)
+            for root in store.folders(self.project)
         ]
 
     def stamps(self) -> dict[str, int]:
@@ -73,16 +73,16 @@ class Code(Source):
         return readable.text_of(os.path.join(self.checkout, name), name)
 
     def read_again(self, name: str) -> None:
-        self.index.put([Document(name, 0, self._chunks(name))])
+        self.index.put([IndexedDocument(name, 0, self._chunks(name))])
 
-    def _offers(self, document: str, wanted: Find) -> bool:
+    def _offers(self, document: str, wanted: SearchQuery) -> bool:
         is_within = any(map((self.checkout / document).is_relative_to, wanted.within or ["/"]))
         return is_within and super()._offers(document, wanted)
 
     def _chunks(self, name: str) -> list[Chunk]:
         if not (text := self.text_of(name)):
             return []
-        summary = kept.summary(text)
+        summary = store.summary(text)
         about = [Chunk(1, Path(name).name, f"Summary: {summary}")] if summary else []
         return [*about, *chunks.of_file(name, text)]
 
@@ -98,4 +98,4 @@ def checkout_at(folder: str) -> Path:
 
 
 def _index_file(checkout: Path) -> Path:
-    return home.index_folder() / kept.key_of(checkout) / "code.sqlite"
+    return home.index_folder() / store.key_of(checkout) / "code.sqlite"

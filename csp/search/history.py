@@ -4,11 +4,11 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from csp.home import RoomHome
 from csp.protocol.search import Hit
 from csp.search import chunks
-from csp.search.index import Document, Passage
-from csp.search.source import Headway, Source
+from csp.search.index import IndexedDocument, Passage
+from csp.search.source import IndexProgress, Source
+from csp.storage.home import RoomHome
 
 Pages = Callable[[dict[str, Any]], Any]  # what `message.list` takes, and gives
 
@@ -22,7 +22,7 @@ class History(Source):
         super().__init__(room.path / "index" / "history.sqlite")  # it goes when the room does
         self._room, self._pages = room, pages
 
-    def refresh(self) -> Iterator[Headway]:
+    def refresh(self) -> Iterator[IndexProgress]:
         after = self._position()
         while True:
             page = self._pages({"after": after, "oldest": True, "limit": _PAGE})
@@ -31,7 +31,7 @@ class History(Source):
                 after = page["messages"][-1]["seq"]
             if not page["more"]:
                 return
-            yield Headway("Reading the history", after, page["head"])
+            yield IndexProgress("Reading the history", after, page["head"])
 
     def _position(self) -> int:
         """A journal only grows. One that was repaired or replaced is read from its start."""
@@ -43,9 +43,9 @@ class History(Source):
             self.delete()
         return 0
 
-    def _document(self, message: Any) -> Document:
+    def _document(self, message: Any) -> IndexedDocument:
         pieces = chunks.by_lines(message["content"], message["from"])
-        return Document(str(message["seq"]), self._stamp(message), list(pieces))
+        return IndexedDocument(str(message["seq"]), self._stamp(message), list(pieces))
 
     def _stamp(self, message: Any) -> int:
         inode = self._room.journal.stat().st_ino

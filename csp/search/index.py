@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from csp import files
 from csp.search.chunks import Chunk
 from csp.search.terms import Query, searchable
+from csp.storage import files
 
 _VERSION = 1  # raise it when the tables, the chunks or their words change
 _TABLES = f"""
@@ -49,7 +49,7 @@ _BUSY_SECONDS = 20.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
-class Document(NamedTuple):
+class IndexedDocument(NamedTuple):
     name: str
     stamp: int  # differs whenever its text may
     chunks: list[Chunk]
@@ -114,7 +114,7 @@ class Index:
         )
         return documents, chunks
 
-    def put(self, documents: Iterable[Document]) -> int:
+    def put(self, documents: Iterable[IndexedDocument]) -> int:
         """Return how many had changed. A chunk that has only moved keeps its words and vector."""
         with self._writing():
             return sum(map(self._put, documents))
@@ -163,7 +163,7 @@ class Index:
         sql = "SELECT * FROM vectors WHERE id > ? AND ? = (SELECT name FROM model) ORDER BY id"
         return self._db.execute(sql, (after, model))
 
-    def _put(self, document: Document) -> bool:
+    def _put(self, document: IndexedDocument) -> bool:
         name, run = document.name, self._db.execute
         run(
             "INSERT INTO documents VALUES (?, ?) "

@@ -3,22 +3,22 @@
 import zlib
 from collections.abc import Iterator
 
-from csp import home
 from csp.memory import entries
-from csp.memory.shelf import Shelf
-from csp.search import chunks, kept
+from csp.memory.store import MemoryStore
+from csp.search import chunks, store
 from csp.search.chunks import Chunk
-from csp.search.source import Headway, Source
+from csp.search.source import IndexProgress, Source
+from csp.storage import home
 
 
 class Memory(Source):
     kind = "memory"
 
     def __init__(self) -> None:
-        self._shelf = Shelf()
-        super().__init__(home.index_folder() / kept.key_of(self._shelf.root) / "memory.sqlite")
+        self._shelf = MemoryStore()
+        super().__init__(home.index_folder() / store.key_of(self._shelf.root) / "memory.sqlite")
 
-    def refresh(self) -> Iterator[Headway]:
+    def refresh(self) -> Iterator[IndexProgress]:
         shelf = self._shelf
         pages = shelf.texts_of([shelf.facts_file, *shelf.log_files()])
         texts = {str(path.relative_to(shelf.root)): text for path, text in pages.items()}

@@ -18,7 +18,7 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onn
 _MOST_TOKENS = 128
 
 
-class Model:
+class EmbeddingModel:
     def __init__(self, name: str, threads: int, may_download: bool) -> None:
         """Raises CspError if it cannot be had."""
         tokenizer, weights = _files_of(name, may_download)

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 
-from csp.workspace.listing import is_secret
+from csp.git.listing import is_secret
 
 MAX_BYTES = 1024 * 1024
 _LONGEST_MEAN_LINE = 1000  # more is minified code, or data

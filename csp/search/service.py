@@ -4,16 +4,16 @@ import select
 import sys
 import time
 
-from csp.protocol.search import Inquiry
-from csp.search.finder import Finder
+from csp.protocol.search import SearchRequest
+from csp.search.searcher import Searcher
 
 _IDLE_SECONDS = 600.0
 
 
-def serve(finder: Finder, idle_seconds: float = _IDLE_SECONDS) -> None:
+def serve(finder: Searcher, idle_seconds: float = _IDLE_SECONDS) -> None:
     """End with the gateway, or once nobody searches. Between queries, go on with the index."""
     while line := sys.stdin.buffer.readline():
-        hits = finder.answer(Inquiry.model_validate_json(line))
+        hits = finder.answer(SearchRequest.model_validate_json(line))
         print(hits.model_dump_json(ensure_ascii=True), flush=True)
         deadline = time.monotonic() + idle_seconds
         for _ in finder.catch_up():

@@ -7,17 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from csp import files
 from csp.protocol.errors import CspError
-from csp.protocol.search import Find, Hit, Kind
+from csp.protocol.search import Hit, Kind, SearchQuery
 from csp.search import index, ranking
 from csp.search.chunks import Chunk
-from csp.search.index import Document, Index, Passage
+from csp.search.index import Index, IndexedDocument, Passage
 from csp.search.ranking import Candidate
 from csp.search.terms import Query, as_prose
+from csp.storage import files
 
 if TYPE_CHECKING:
-    from csp.search.model import Model
+    from csp.search.model import EmbeddingModel
     from csp.search.vectors import Vectors
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ _DOCUMENTS_A_STEP, _VECTORS_A_STEP = 20, 4
 _SPACE_FOR_AN_INDEX = 4 * 1024 * 1024  # a write that fails gives back what it had taken
 
 
-class Headway(NamedTuple):
+class IndexProgress(NamedTuple):
     """Work comes in short steps, so that it can be shown, or put off for a query."""
 
     work: str
@@ -49,18 +49,20 @@ class Source(ABC):
         return Index(None if self._is_in_memory else self._path)
 
     @abstractmethod
-    def refresh(self) -> Iterator[Headway]:
+    def refresh(self) -> Iterator[IndexProgress]:
         """Bring the index's words up to date."""
 
-    def embed(self, model: "Model") -> Iterator[Headway]:
+    def embed(self, model: "EmbeddingModel") -> Iterator[IndexProgress]:
         """Bring its vectors up to date. The first step only counts."""
         vectors = self._vectors_by(model)
         missing = vectors.missing()
         for done in range(0, len(missing), _VECTORS_A_STEP):
-            yield Headway(f"Embedding the {self.kind}", done, len(missing))
+            yield IndexProgress(f"Embedding the {self.kind}", done, len(missing))
             vectors.add(missing[done : done + _VECTORS_A_STEP])
 
-    def find(self, query: Query, model: "Model | None", wanted: Find) -> list[Candidate]:
+    def find(
+        self, query: Query, model: "EmbeddingModel | None", wanted: SearchQuery
+    ) -> list[Candidate]:
         by_words, cosines = self.index.matching(query, ranking.DEPTH), {}
         if model and query.words:
             meaning = model.embed_query(as_prose(query.text))
@@ -116,7 +118,7 @@ class Source(ABC):
             self.close()
             self._is_in_memory = is_in_memory
 
-    def _offers(self, document: str, wanted: Find) -> bool:
+    def _offers(self, document: str, wanted: SearchQuery) -> bool:
         return document not in self._stale
 
     def _hit(self, passage: Passage) -> Hit:
@@ -125,7 +127,7 @@ class Source(ABC):
 
     def _match(
         self, stamps: Mapping[str, int], read: Callable[[str], list[Chunk]]
-    ) -> Iterator[Headway]:
+    ) -> Iterator[IndexProgress]:
         """Make the index have just these documents. Until one is read anew, it gives no hit."""
         known = self.index.stamps()
         self.index.remove(removed := known.keys() - stamps)
@@ -133,11 +135,11 @@ class Source(ABC):
         self._stale, self.changed = set(names), len(removed)
         for done in range(0, len(names), _DOCUMENTS_A_STEP):
             step = names[done : done + _DOCUMENTS_A_STEP]
-            self.changed += self.index.put([Document(n, stamps[n], read(n)) for n in step])
+            self.changed += self.index.put([IndexedDocument(n, stamps[n], read(n)) for n in step])
             self._stale.difference_update(step)
-            yield Headway(f"Reading the {self.kind}", done + len(step), len(names))
+            yield IndexProgress(f"Reading the {self.kind}", done + len(step), len(names))
 
-    def _vectors_by(self, model: "Model") -> "Vectors":
+    def _vectors_by(self, model: "EmbeddingModel") -> "Vectors":
         from csp.search.vectors import Vectors  # only the extra has numpy
 
         if not (self._vectors and self._vectors.model is model):

@@ -4,14 +4,14 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from csp.client import quick
-from csp.home import RoomHome
+from csp.client import http_sync
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
-from csp.search import kept
+from csp.search import store
 from csp.search.code import Code
-from csp.search.source import Headway
+from csp.search.source import IndexProgress
+from csp.storage.home import RoomHome
 
 _MAX_CHARS = 600
 _ANSWER_SECONDS = 600
@@ -30,26 +30,26 @@ def lacking(code: Code, within: Collection[Path]) -> list[str]:
     return [name for name in names if _lacks_one(code.text_of(name))]
 
 
-def write(code: Code, room: RoomHome, seat: str, names: list[str]) -> Iterator[Headway]:
+def write(code: Code, room: RoomHome, seat: str, names: list[str]) -> Iterator[IndexProgress]:
     """Each is kept as it comes, so nothing that was paid for is lost to an interruption."""
     for done, name in enumerate(names):
-        yield Headway(f"Asking {seat} for summaries", done, len(names))
+        yield IndexProgress(f"Asking {seat} for summaries", done, len(names))
         if _lacks_one(text := code.text_of(name)):  # else it is a copy of an earlier one
             summary = _ask(room, seat, name)
             if code.text_of(name) == text:
-                kept.keep_summary(text, seat, summary)
+                store.keep_summary(text, seat, summary)
         code.read_again(name)
 
 
 def _lacks_one(text: str) -> bool:
-    return bool(text.strip()) and not kept.summary(text)
+    return bool(text.strip()) and not store.summary(text)
 
 
 def _ask(room: RoomHome, seat: str, path: str) -> str:
     place = "" if os.path.isabs(path) else ", from the project's root,"  # it may be in a worktree
     request = _REQUEST.format(path=path + place)
     ask = methods.Ask(to=seat, content=request, timeout=_ANSWER_SECONDS, key=os.urandom(12).hex())
-    result = quick.call(room, methods.ASK.name, ask.model_dump(), timeout=None)
+    result = http_sync.call(room, methods.ASK.name, ask.model_dump(), timeout=None)
     answer = methods.Answer.model_validate(result)
     summary = one_line(answer.answer or "", _MAX_CHARS)
     if not summary or summary.strip(".*` ").upper() == _UNREADABLE:

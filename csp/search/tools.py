@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 
 from csp.search import chunks
-from csp.search.source import Headway, Source
+from csp.search.source import IndexProgress, Source
 
 
 class Tools(Source):
@@ -14,7 +14,7 @@ class Tools(Source):
         super().__init__(None)
         self.descriptions: Mapping[str, str] = {}
 
-    def refresh(self) -> Iterator[Headway]:
+    def refresh(self) -> Iterator[IndexProgress]:
         texts = {name: text or name for name, text in self.descriptions.items()}
         stamps = {name: zlib.crc32(text.encode()) for name, text in texts.items()}
         yield from self._match(stamps, lambda name: list(chunks.by_lines(texts[name], name)))

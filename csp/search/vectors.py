@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from csp.search.index import Index
-from csp.search.model import Model, Vector
+from csp.search.model import EmbeddingModel, Vector
 from csp.search.terms import as_prose
 
 _STORED = np.dtype("<f2")
@@ -13,7 +13,7 @@ _BLOCK_ROWS = 8192
 
 
 class Vectors:
-    def __init__(self, index: Index, model: Model) -> None:
+    def __init__(self, index: Index, model: EmbeddingModel) -> None:
         self._index, self.model = index, model
         self._chunks = np.empty(0, np.int64)
         self._blocks: list[Vector] = []  # so that a new vector does not copy all the others

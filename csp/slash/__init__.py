@@ -1,18 +1,16 @@
-"""What the human types, on any face: messages, and slash commands over the method table.
+"""What the human types, on any client: messages, and slash commands over the method table.
 
-The gateway runs this for `line.enter`. A face with commands of its own runs it itself.
-
-May import `csp.protocol` alone.
+The gateway runs this for `line.enter`. A client with commands of its own runs it itself.
 """
 
-from csp.slash.desk import Command, Commands, Desk, fixed, said, table
+from csp.slash.command import CommandContext, Commands, SlashCommand, fixed, said, table
 from csp.slash.lines import COMMANDS, complete, enter, with_help
 
 __all__ = [
     "COMMANDS",
-    "Command",
+    "CommandContext",
     "Commands",
-    "Desk",
+    "SlashCommand",
     "complete",
     "enter",
     "fixed",

@@ -6,7 +6,7 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean
 from csp.protocol.views import MessageView
-from csp.slash.desk import Desk
+from csp.slash.command import CommandContext
 
 
 def split(
@@ -43,10 +43,12 @@ def seq(argument: str) -> int | None:
     return int(digits) if argument else None
 
 
-async def message(desk: Desk, argument: str) -> MessageView:
+async def message(desk: CommandContext, argument: str) -> MessageView:
     """Return the one with this number, or else the last."""
     if (number := seq(argument)) is not None:
         return (await desk.call(methods.GET_MESSAGE, methods.OneMessage(seq=number))).message
-    if not (last := (await desk.call(methods.LIST_MESSAGES, methods.Search(limit=1))).messages):
+    if not (
+        last := (await desk.call(methods.LIST_MESSAGES, methods.ListMessages(limit=1))).messages
+    ):
         raise CspError("There is no message yet.")
     return last[0]

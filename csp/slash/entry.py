@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from csp.protocol.commands import (
-    Query,
+from csp.parsing.at_commands import (
+    HistoryQuery,
     after_a_prefix,
     parse_query,
     split_addresses,
@@ -38,7 +38,7 @@ class Invocation:
 
 def read(
     line: str, address: list[str], seats: Collection[str], commands: Collection[str]
-) -> Say | Invocation | Query:
+) -> Say | Invocation | HistoryQuery:
     """`address` is where the last message went. A slip raises CspError, and so is never sent."""
     line = line.strip("\n").rstrip()
     start = line.lstrip()

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Awaitable, Callable
 
-from csp.protocol import controls, methods
+from csp.parsing import run_controls
+from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.goals import CreateGoal, OneGoal, PauseGoal, ResumeGoal, StartGoal
-from csp.protocol.lines import Block
+from csp.protocol.lines import OutputBlock
 from csp.protocol.names import did_you_mean
 from csp.protocol.usage import MEASURES, Limits, read_limit
-from csp.slash.desk import Command, Desk, fixed, said, table
+from csp.slash.command import CommandContext, SlashCommand, fixed, said, table
 
 _USAGE = (
     "Write it as: /goal create TEXT [--check 'COMMAND'] [--agents A,B] [--max-tokens N] [--yes], "
@@ -20,7 +21,7 @@ _LIMITS = [f"max_{unit}" for unit in MEASURES]
 _LAST_MOMENTS = 15
 
 
-async def _goal(desk: Desk, argument: str) -> list[Block]:
+async def _goal(desk: CommandContext, argument: str) -> list[OutputBlock]:
     name, _, rest = " ".join(argument.split(maxsplit=1)).partition(" ")
     if name.lower() in ("diff", "merge", "clean"):
         raise CspError(f"That is for a shell in the project: csp goal {argument}")
@@ -29,9 +30,9 @@ async def _goal(desk: Desk, argument: str) -> list[Block]:
     return await action(desk, rest)
 
 
-async def _create(desk: Desk, argument: str) -> list[Block]:
+async def _create(desk: CommandContext, argument: str) -> list[OutputBlock]:
     valued = ["check", "setup", "mode", "agents", *_LIMITS]
-    text, options = controls.parse_text_and_flags(argument, valued, switches=["yes"])
+    text, options = run_controls.parse_text_and_flags(argument, valued, switches=["yes"])
     if _UNQUOTED.match(argument):
         raise CspError("Put the text first, or quotes around the command: --check 'pytest -q'")
     wanted = CreateGoal(
@@ -49,12 +50,12 @@ async def _create(desk: Desk, argument: str) -> list[Block]:
     return []
 
 
-async def _list(desk: Desk, _: str) -> list[Block]:
+async def _list(desk: CommandContext, _: str) -> list[OutputBlock]:
     goals = (await desk.call(methods.LIST_GOALS, methods.Nothing())).goals
     return table((goal.position, goal.title) for goal in goals) if goals else said(_USAGE)
 
 
-async def _show(desk: Desk, argument: str) -> list[Block]:
+async def _show(desk: CommandContext, argument: str) -> list[OutputBlock]:
     goal = await desk.call(methods.GET_GOAL, _one(desk, argument))
     return [
         *said(
@@ -70,27 +71,27 @@ async def _show(desk: Desk, argument: str) -> list[Block]:
     ]
 
 
-async def _plan(desk: Desk, argument: str) -> list[Block]:
+async def _plan(desk: CommandContext, argument: str) -> list[OutputBlock]:
     goal = await desk.call(methods.GET_GOAL, _one(desk, argument))
     return fixed(goal.checklist) if goal.checklist else said(f"{goal.id} has no plan yet.")
 
 
-async def _result(desk: Desk, argument: str) -> list[Block]:
+async def _result(desk: CommandContext, argument: str) -> list[OutputBlock]:
     return fixed((await desk.call(methods.GET_GOAL, _one(desk, argument))).result)
 
 
-async def _start(desk: Desk, argument: str) -> list[Block]:
+async def _start(desk: CommandContext, argument: str) -> list[OutputBlock]:
     await desk.call(methods.START_GOAL, StartGoal(id=_one(desk, argument).id))
     return []
 
 
-async def _pause(desk: Desk, argument: str) -> list[Block]:
+async def _pause(desk: CommandContext, argument: str) -> list[OutputBlock]:
     await desk.call(methods.PAUSE_GOAL, PauseGoal(id=_one(desk, argument).id))
     return []
 
 
-async def _resume(desk: Desk, argument: str) -> list[Block]:
-    text, options = controls.parse_text_and_flags(
+async def _resume(desk: CommandContext, argument: str) -> list[OutputBlock]:
+    text, options = run_controls.parse_text_and_flags(
         argument, ["check", "setup", *_LIMITS], ["approve"]
     )
     name, _, advice = " ".join(text.split(maxsplit=1)).partition(" ")
@@ -108,17 +109,17 @@ async def _resume(desk: Desk, argument: str) -> list[Block]:
     return []
 
 
-async def _cancel(desk: Desk, argument: str) -> list[Block]:
+async def _cancel(desk: CommandContext, argument: str) -> list[OutputBlock]:
     await desk.call(methods.CANCEL_GOAL, _one(desk, argument))
     return []
 
 
-async def _route(desk: Desk, text: str) -> list[Block]:
+async def _route(desk: CommandContext, text: str) -> list[OutputBlock]:
     choice = await desk.call(methods.CHOOSE_SEAT, methods.Text(text=text))
     return said(f"@auto would choose {choice.seat}: {choice.reason}")
 
 
-def _one(desk: Desk, name: str) -> OneGoal:
+def _one(desk: CommandContext, name: str) -> OneGoal:
     """With no id, it is the only one that is open."""
     if not name and len(desk.room.goals) != 1:
         raise CspError("Say which, by its id. /goal lists them.")
@@ -130,7 +131,7 @@ def _take_limits(options: dict[str, str]) -> Limits:
     return {unit: read_limit(unit, options.pop(f"max_{unit}")) for unit in given}
 
 
-_ACTIONS: dict[str, Callable[[Desk, str], Awaitable[list[Block]]]] = {
+_ACTIONS: dict[str, Callable[[CommandContext, str], Awaitable[list[OutputBlock]]]] = {
     "create": _create,
     "list": _list,
     "show": _show,
@@ -142,6 +143,6 @@ _ACTIONS: dict[str, Callable[[Desk, str], Awaitable[list[Block]]]] = {
     "result": _result,
 }
 COMMANDS = {
-    "goal": Command("[create TEXT]", "hand over a task; also show, start, pause, ...", _goal),
-    "route": Command("text", "whom @auto would send this to, and why", _route),
+    "goal": SlashCommand("[create TEXT]", "hand over a task; also show, start, pause, ...", _goal),
+    "route": SlashCommand("text", "whom @auto would send this to, and why", _route),
 }

@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from pydantic import ValidationError
 
+from csp.parsing.at_commands import HistoryQuery
 from csp.protocol import methods
-from csp.protocol.commands import Query
 from csp.protocol.errors import Code, Refused
-from csp.protocol.lines import Block, Completion, Completions, Entered
+from csp.protocol.lines import Completion, Completions, LineResult, OutputBlock
 from csp.protocol.model import describe
 from csp.protocol.text import count
-from csp.slash import entry, goals, memory, oversight, room, search, spending
-from csp.slash.desk import Command, Commands, Desk, said, table
+from csp.slash import entry, goals, memory, oversight, room, search, usage
+from csp.slash.command import CommandContext, Commands, SlashCommand, said, table
 
 _HOW_TO_WRITE = {
     "@NAME text": "to one or more seats; the address stays until @all",
@@ -24,18 +24,18 @@ _HOW_TO_WRITE = {
 def with_help(commands: Commands, keys: dict[str, str] | None = None) -> Commands:
     """Add /help, which lists these commands, and a face's own keys."""
 
-    async def explain(desk: Desk, _: str) -> list[Block]:
+    async def explain(desk: CommandContext, _: str) -> list[OutputBlock]:
         listed = {f"/{name} {c.usage}".strip(): c.summary for name, c in every.items()}
         return table((_HOW_TO_WRITE | (keys or {}) | listed).items())
 
-    every = {**commands, "help": Command("", "this list", explain)}
+    every = {**commands, "help": SlashCommand("", "this list", explain)}
     return every
 
 
 COMMANDS = with_help(
     room.LOOKING
     | oversight.COMMANDS
-    | spending.COMMANDS
+    | usage.COMMANDS
     | goals.COMMANDS
     | memory.COMMANDS
     | search.COMMANDS
@@ -44,8 +44,8 @@ COMMANDS = with_help(
 
 
 async def enter(
-    desk: Desk, line: str, address: list[str], commands: Commands = COMMANDS
-) -> Entered:
+    desk: CommandContext, line: str, address: list[str], commands: Commands = COMMANDS
+) -> LineResult:
     """`address` is as the last line left it. A slip raises CspError, and so is never sent."""
     seats = desk.room.others_than(desk.me)
     try:
@@ -53,8 +53,8 @@ async def enter(
             case entry.Say() as say:
                 return await _say(desk, say, address)
             case entry.Invocation(name, argument):
-                return Entered(address=address, output=await commands[name].run(desk, argument))
-            case Query() as query:
+                return LineResult(address=address, output=await commands[name].run(desk, argument))
+            case HistoryQuery() as query:
                 return await _query(desk, query, address)
     except ValidationError as error:  # such as a name that is longer than any can be
         raise Refused(describe(error), Code.INVALID_PARAMS) from None
@@ -74,12 +74,12 @@ def complete(
     )
 
 
-async def _say(desk: Desk, say: entry.Say, address: list[str]) -> Entered:
+async def _say(desk: CommandContext, say: entry.Say, address: list[str]) -> LineResult:
     if say.to or not desk.in_view.own_turn:  # the answer to a turn leaves the address as it was
         shells = [seat.id for seat in desk.room.seats if seat.literal]
         address = entry.next_address(say, address, shells)
     if not say.text:
-        return Entered(address=address)
+        return LineResult(address=address)
     message = methods.Send(
         content=say.text,
         to=say.to or ["all"],
@@ -87,11 +87,11 @@ async def _say(desk: Desk, say: entry.Say, address: list[str]) -> Entered:
         key=desk.key,
         turn=desk.in_view.own_turn,
     )
-    return Entered(sent=(await desk.call(methods.SEND, message)).seq, address=address)
+    return LineResult(sent=(await desk.call(methods.SEND, message)).seq, address=address)
 
 
-async def _query(desk: Desk, query: Query, address: list[str]) -> Entered:
-    search = methods.Search(limit=query.limit, sender=query.sender, to=query.to)
+async def _query(desk: CommandContext, query: HistoryQuery, address: list[str]) -> LineResult:
+    search = methods.ListMessages(limit=query.limit, sender=query.sender, to=query.to)
     messages = (await desk.call(methods.LIST_MESSAGES, search)).messages
     heading = said(f"From the log, {count(len(messages), 'message')}:")
-    return Entered(address=address, output=heading, messages=messages)
+    return LineResult(address=address, output=heading, messages=messages)

@@ -4,20 +4,20 @@ import re
 from functools import partial
 
 from csp.protocol import methods
-from csp.protocol.approvals import Approval, Decide, OneRule, Reach, Verdict
+from csp.protocol.approvals import Approval, DecideApproval, OneRule, Reach, Verdict
 from csp.protocol.errors import CspError
-from csp.protocol.lines import Block
-from csp.protocol.terminals import Access, Lend, Peek
+from csp.protocol.lines import OutputBlock
+from csp.protocol.terminals import Access, GrantTerminal, Peek
 from csp.protocol.text import shorten
 from csp.slash import arguments
-from csp.slash.desk import Command, Desk, fixed, said, table
+from csp.slash.command import CommandContext, SlashCommand, fixed, said, table
 
 _FLAGS: dict[str, Reach] = {"--always": "same", "--tool": "tool"}
 _ID = re.compile(r"[aA]\d+")
 _USUAL_CHARS = 4000
 
 
-async def _decide(verdict: Verdict, desk: Desk, argument: str) -> list[Block]:
+async def _decide(verdict: Verdict, desk: CommandContext, argument: str) -> list[OutputBlock]:
     reach: Reach = "once"
     name, rest = "", argument.strip()
     for word in argument.split(maxsplit=3)[:3]:  # an id and two flags at most
@@ -32,14 +32,14 @@ async def _decide(verdict: Verdict, desk: Desk, argument: str) -> list[Block]:
         raise CspError(
             f"{rest.split(maxsplit=1)[0][:50]!r} is not an id such as a1, --always or --tool."
         )
-    wanted = Decide(
+    wanted = DecideApproval(
         id=name or _the_one_in_view(desk), verdict=verdict, text=rest[:10_000], reach=reach
     )
     await desk.call(methods.DECIDE, wanted)
     return []
 
 
-def _the_one_in_view(desk: Desk) -> str:
+def _the_one_in_view(desk: CommandContext) -> str:
     """It is the one shown when the typing began: a newer one has not been read."""
     if len(seen := desk.in_view.approvals) == 1:
         return seen[0]
@@ -47,14 +47,14 @@ def _the_one_in_view(desk: Desk) -> str:
     raise CspError(f"Say which: {waiting}" if waiting else "Nothing waits for you.")
 
 
-async def _approvals(desk: Desk, argument: str) -> list[Block]:
+async def _approvals(desk: CommandContext, argument: str) -> list[OutputBlock]:
     name = argument.lower()
     waiting = (await desk.call(methods.LIST_APPROVALS, methods.Nothing())).approvals
     blocks = [block for a in waiting if name in ("", a.id) for block in _in_full(a, bool(name))]
     return blocks or said(f"{name} does not wait for you." if name else "Nothing waits for you.")
 
 
-def _in_full(approval: Approval, is_whole: bool) -> list[Block]:
+def _in_full(approval: Approval, is_whole: bool) -> list[OutputBlock]:
     name, detail = approval.id, approval.detail
     ways = {"allow": f"/approve {name}", "deny": f"/deny {name}", "answer": f"/answer {name} TEXT"}
     return [
@@ -64,7 +64,7 @@ def _in_full(approval: Approval, is_whole: bool) -> list[Block]:
     ]
 
 
-async def _rules(desk: Desk, argument: str) -> list[Block]:
+async def _rules(desk: CommandContext, argument: str) -> list[OutputBlock]:
     match argument.lower().split():
         case ["revoke", name]:
             (rule,) = (await desk.call(methods.REVOKE_RULE, OneRule(id=name))).rules
@@ -77,27 +77,27 @@ async def _rules(desk: Desk, argument: str) -> list[Block]:
     raise CspError("Write /rules revoke ID, with an id from /rules.")
 
 
-async def _peek(desk: Desk, argument: str) -> list[Block]:
+async def _peek(desk: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whose screen to show: /peek NAME")
     return fixed((await desk.call(methods.PEEK, Peek(seat=argument))).screen)
 
 
-async def _grant(desk: Desk, argument: str) -> list[Block]:
+async def _grant(desk: CommandContext, argument: str) -> list[OutputBlock]:
     names, flags = arguments.split(argument, switches=("keys", "revoke"))
     if len(names) != 2 or len(flags) > 1:
         raise CspError("Write it as: /grant AGENT NAME, with --keys or --revoke if you like.")
     access: Access = "type" if "keys" in flags else "none" if flags else "see"
-    await desk.call(methods.LEND, Lend(to=names[0], seat=names[1], access=access))
+    await desk.call(methods.LEND, GrantTerminal(to=names[0], seat=names[1], access=access))
     return []
 
 
 COMMANDS = {
-    "approve": Command("[ID]", "allow it; also --always, --tool", partial(_decide, "allow")),
-    "deny": Command("[ID] [reason]", "refuse it", partial(_decide, "deny")),
-    "answer": Command("[ID] text", "answer a question", partial(_decide, "answer")),
-    "approvals": Command("[ID]", "what waits for your word, in full", _approvals),
-    "rules": Command("[revoke ID]", "the rules that answer for you", _rules),
-    "peek": Command("NAME", "show its screen", _peek),
-    "grant": Command("AGENT NAME", "let it see that seat; also --keys, --revoke", _grant),
+    "approve": SlashCommand("[ID]", "allow it; also --always, --tool", partial(_decide, "allow")),
+    "deny": SlashCommand("[ID] [reason]", "refuse it", partial(_decide, "deny")),
+    "answer": SlashCommand("[ID] text", "answer a question", partial(_decide, "answer")),
+    "approvals": SlashCommand("[ID]", "what waits for your word, in full", _approvals),
+    "rules": SlashCommand("[revoke ID]", "the rules that answer for you", _rules),
+    "peek": SlashCommand("NAME", "show its screen", _peek),
+    "grant": SlashCommand("AGENT NAME", "let it see that seat; also --keys, --revoke", _grant),
 }

@@ -2,16 +2,17 @@
 
 from functools import partial
 
-from csp.protocol import controls, methods
+from csp.parsing import run_controls
+from csp.protocol import methods
 from csp.protocol.errors import CspError
-from csp.protocol.lines import Block
+from csp.protocol.lines import OutputBlock
 from csp.protocol.names import as_addressed
 from csp.protocol.text import count
 from csp.slash import arguments
-from csp.slash.desk import Command, Desk, said, table
+from csp.slash.command import CommandContext, SlashCommand, said, table
 
 
-async def _agents(desk: Desk, _: str) -> list[Block]:
+async def _agents(desk: CommandContext, _: str) -> list[OutputBlock]:
     rows = []
     for seat in (await desk.call(methods.STATUS, methods.Nothing())).seats:
         facts = [
@@ -23,7 +24,7 @@ async def _agents(desk: Desk, _: str) -> list[Block]:
     return table(rows) if rows else said("No agents yet: /add SEAT")
 
 
-async def _status(desk: Desk, argument: str) -> list[Block]:
+async def _status(desk: CommandContext, argument: str) -> list[OutputBlock]:
     room = await desk.call(methods.STATUS, methods.Nothing())
     holders = ", ".join(f"{holder.seat} ({holder.pace})" for holder in room.mode.holders)
     facts = {
@@ -36,7 +37,7 @@ async def _status(desk: Desk, argument: str) -> list[Block]:
     return table(facts.items()) + await _agents(desk, argument)
 
 
-async def _modes(desk: Desk, _: str) -> list[Block]:
+async def _modes(desk: CommandContext, _: str) -> list[OutputBlock]:
     modes = (await desk.call(methods.LIST_MODES, methods.Nothing())).modes
     return table((mode.name, " --".join([mode.description, *mode.options])) for mode in modes)
 
@@ -46,21 +47,21 @@ def wanted_run(argument: str) -> methods.StartRun:
         raise CspError(
             "Write it as: /mode MODE topic [--agents A,B] [--rounds N]. /modes lists them."
         )
-    return controls.parse_start(argument)
+    return run_controls.parse_start(argument)
 
 
-async def start_run(desk: Desk, wanted: methods.StartRun) -> list[Block]:
+async def start_run(desk: CommandContext, wanted: methods.StartRun) -> list[OutputBlock]:
     started = await desk.call(methods.START_RUN, wanted.model_copy(update={"key": desk.key}))
     return [] if started.run else said("Anyone may speak.")
 
 
-async def _mode(desk: Desk, argument: str) -> list[Block]:
-    if controls.is_a_path((wanted := wanted_run(argument)).mode):
+async def _mode(desk: CommandContext, argument: str) -> list[OutputBlock]:
+    if run_controls.is_a_path((wanted := wanted_run(argument)).mode):
         raise CspError("A mode's file can be run only from the chat pane. /modes lists the names.")
     return await start_run(desk, wanted)
 
 
-async def _next(desk: Desk, seat: str) -> list[Block]:
+async def _next(desk: CommandContext, seat: str) -> list[OutputBlock]:
     # Name the turn that was in view: by now the next one may have begun.
     turns: list[int | None] = list(desk.in_view.turns)
     if seat and turns:
@@ -73,7 +74,7 @@ async def _next(desk: Desk, seat: str) -> list[Block]:
     return []
 
 
-async def _end(desk: Desk, _: str) -> list[Block]:
+async def _end(desk: CommandContext, _: str) -> list[OutputBlock]:
     run = desk.room.mode.run
     if run and desk.in_view.run not in (None, run):
         raise CspError("This run started after you began to type, so it was not ended.")
@@ -81,43 +82,45 @@ async def _end(desk: Desk, _: str) -> list[Block]:
     return []
 
 
-def _configuring(summary: str, outcome: str, **change: bool) -> Command:
-    return Command("[NAME]", summary, partial(_configure, outcome, change))
+def _configuring(summary: str, outcome: str, **change: bool) -> SlashCommand:
+    return SlashCommand("[NAME]", summary, partial(_configure, outcome, change))
 
 
-async def _configure(outcome: str, change: dict[str, bool], desk: Desk, names: str) -> list[Block]:
+async def _configure(
+    outcome: str, change: dict[str, bool], desk: CommandContext, names: str
+) -> list[OutputBlock]:
     seats = [name for name in names.replace(",", " ").split() if name.lstrip("@") != "all"]
     wanted = methods.Configure.model_validate({"seats": seats, **change})
     changed = (await desk.call(methods.CONFIGURE, wanted)).seats
     return said(outcome.format(", ".join(changed) or "nobody"))
 
 
-async def _force(desk: Desk, argument: str) -> list[Block]:
+async def _force(desk: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whose screen to overrule: /force NAME")
     (seat,) = (await desk.call(methods.FORCE, methods.OneSeat(seat=argument))).seats
     return said(f"Typing into {seat}, whatever its screen shows.")
 
 
-async def _continue(desk: Desk, _: str) -> list[Block]:
+async def _continue(desk: CommandContext, _: str) -> list[OutputBlock]:
     released = (await desk.call(methods.CONTINUE, methods.Nothing())).released
     return said(f"Released {count(released, 'message')}." if released else "Nothing was held.")
 
 
-async def _retry(desk: Desk, argument: str) -> list[Block]:
+async def _retry(desk: CommandContext, argument: str) -> list[OutputBlock]:
     again = await desk.call(methods.RETRY, methods.Retry(seq=arguments.seq(argument)))
     return said(f"Sending #{again.seq} to {', '.join(again.seats)} again.")
 
 
 LOOKING = {
-    "agents": Command("", "who is here, and what each is doing", _agents),
-    "status": Command("", "the same, and the room itself", _status),
+    "agents": SlashCommand("", "who is here, and what each is doing", _agents),
+    "status": SlashCommand("", "the same, and the room itself", _status),
 }
 STEERING = {
-    "mode": Command("MODE topic", "run a debate, a vote, a review, ...", _mode),
-    "modes": Command("", "list the modes and their options", _modes),
-    "next": Command("[NAME]", "pass over whoever holds the turn", _next),
-    "end": Command("", "end the run", _end),
+    "mode": SlashCommand("MODE topic", "run a debate, a vote, a review, ...", _mode),
+    "modes": SlashCommand("", "list the modes and their options", _modes),
+    "next": SlashCommand("[NAME]", "pass over whoever holds the turn", _next),
+    "end": SlashCommand("", "end the run", _end),
     "pause": _configuring("hold messages to it, or to all", "Paused {}.", paused=True),
     "resume": _configuring("let them through again", "Resumed {}.", paused=False),
     "share": _configuring(
@@ -128,7 +131,7 @@ STEERING = {
     "noshare": _configuring(
         "keep that private again", "What you type into {} stays private.", shared=False
     ),
-    "continue": Command("", "release what the loop guard holds", _continue),
-    "retry": Command("[#]", "send again what failed or is unconfirmed", _retry),
-    "force": Command("NAME", "deliver although its screen is unknown", _force),
+    "continue": SlashCommand("", "release what the loop guard holds", _continue),
+    "retry": SlashCommand("[#]", "send again what failed or is unconfirmed", _retry),
+    "force": SlashCommand("NAME", "deliver although its screen is unknown", _force),
 }

@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from csp import proxies, tls
 from csp.protocol.addresses import is_loopback
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
+from csp.system import proxies, tls
 
 TELEGRAM = "https://api.telegram.org"
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 import structlog
 
-from csp import audit
-from csp.client.backoff import backoff
 from csp.protocol.errors import Unreachable
-from csp.telegram import api, pastes, wording
+from csp.security import audit
+from csp.system.backoff import backoff
+from csp.telegram import api, pastes, render
 from csp.telegram.inbox import Inbox
 from csp.telegram.outbox import Outbox
 from csp.telegram.room import Room
@@ -134,7 +134,7 @@ class Bot:
         except Exception:
             log.exception("cannot take an update")
             if update.sender and (chat := self._chats.get(update.sender.id)):
-                chat[1].answer(wording.note(f"⚠ That failed. See {self._store.room.logs}."))
+                chat[1].answer(render.note(f"⚠ That failed. See {self._store.room.logs}."))
 
     async def _take(self, update: Update) -> None:
         if (user := update.sender) is None:
@@ -182,7 +182,7 @@ class Bot:
     def _tell_all(self, text: str, but: int | None = None) -> None:
         for user, (_, outbox) in self._chats.items():
             if user != but:
-                outbox.answer(wording.note(text))
+                outbox.answer(render.note(text))
 
     def _wake(self) -> None:
         for _, outbox in self._chats.values():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from csp.protocol.approvals import Approval, Decide
+from csp.protocol.approvals import Approval, DecideApproval
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 
@@ -15,7 +15,7 @@ _LABELS = {"allow": "Approve", "deny": "Deny"}
 class _Button(NamedTuple):
     label: str
     data: str
-    means: Decide
+    means: DecideApproval
 
 
 def keyboard(approval: Approval) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def keyboard(approval: Approval) -> dict[str, Any]:
     return {"inline_keyboard": [row for row in rows if row]}
 
 
-def meaning(approval: Approval, data: str) -> Decide:
+def meaning(approval: Approval, data: str) -> DecideApproval:
     for button in chain(*_rows(approval)):
         if button.data == data:
             return button.means
@@ -34,9 +34,11 @@ def _rows(approval: Approval) -> Iterator[list[_Button]]:
     name, verdicts = approval.id, approval.verdicts
     if "answer" in verdicts:
         for number, option in enumerate(approval.options[:_MOST_OPTIONS], 1):
-            chosen = Decide(id=name, verdict="answer", text=option[:10_000])
+            chosen = DecideApproval(id=name, verdict="answer", text=option[:10_000])
             yield [_Button(one_line(option, 50) or "…", f"option {number}", chosen)]
-    yield [_Button(_LABELS[v], v, Decide(id=name, verdict=v)) for v in verdicts if v in _LABELS]
+    yield [
+        _Button(_LABELS[v], v, DecideApproval(id=name, verdict=v)) for v in verdicts if v in _LABELS
+    ]
     if "allow" in verdicts and approval.tool:
-        always = Decide(id=name, verdict="allow", reach="same")
+        always = DecideApproval(id=name, verdict="allow", reach="same")
         yield [_Button("Always approve exactly this", "always", always)]

@@ -7,16 +7,16 @@ import time
 
 from csp.protocol import methods
 from csp.protocol.approvals import Approval
-from csp.telegram import buttons, wording
-from csp.telegram.pen import Pen
+from csp.telegram import buttons, render
 from csp.telegram.room import Room
+from csp.telegram.sender import Sender
 from csp.telegram.store import Card, Store
 
 _BURIED_UNDER = 8  # messages
 
 
 class Cards:
-    def __init__(self, room: Room, store: Store, pen: Pen, user: int) -> None:
+    def __init__(self, room: Room, store: Store, pen: Sender, user: int) -> None:
         self._room, self._store, self._pen, self._user = room, store, pen, user
         self._waiting: dict[tuple[str, str], Approval] = {}
         self._head = 0
@@ -54,7 +54,7 @@ class Cards:
     async def _post(self, approval: Approval, rings: bool, instead_of: Card | None = None) -> None:
         is_hushed = rings and bool(self._pen.quiet_seconds())
         keyboard = buttons.keyboard(approval)
-        message_id = await self._pen.send(wording.card(approval), rings, keyboard=keyboard)
+        message_id = await self._pen.send(render.card(approval), rings, keyboard=keyboard)
         with self._store.edit_chat(self._user) as chat:
             card = Card(
                 approval=approval.id,
@@ -80,7 +80,7 @@ class Cards:
         return None
 
     async def _close(self, card: Card, outcome: str) -> None:
-        await self._pen.rewrite(card.message_id, wording.closed_card(card.summary, outcome))
+        await self._pen.rewrite(card.message_id, render.closed_card(card.summary, outcome))
         with self._store.edit_chat(self._user) as chat:
             chat.cards = [other for other in chat.cards if other != card]
             chat.last_closed = time.time()

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from csp import slash
-from csp.launcher.commands import at_home
-from csp.protocol.lines import Block
-from csp.slash import Command, Commands, Desk, arguments, said
-from csp.telegram import quiet, wording
+from csp.launcher.slash_commands import at_home
+from csp.protocol.lines import OutputBlock
+from csp.slash import CommandContext, Commands, SlashCommand, arguments, said
+from csp.telegram import quiet_hours, render
 from csp.telegram.spans import Part
 from csp.telegram.store import Store
 
@@ -19,18 +19,24 @@ _GESTURES = {"a reply": "goes to that message's sender, or answers that question
 
 def of_the_bot(store: Store, answer: Callable[[list[Part]], None]) -> Commands:
     own = {
-        "show": Command("[#]", "a message in full, by default the last", partial(_show, answer)),
-        "quiet": Command("[22-7 [ZONE] | off]", "hours without a sound", partial(_quiet, store)),
+        "show": SlashCommand(
+            "[#]", "a message in full, by default the last", partial(_show, answer)
+        ),
+        "quiet": SlashCommand(
+            "[22-7 [ZONE] | off]", "hours without a sound", partial(_quiet, store)
+        ),
     }
     return slash.with_help({**slash.COMMANDS, **at_home(store.room), **own}, _GESTURES)
 
 
-async def _show(answer: Callable[[list[Part]], None], desk: Desk, argument: str) -> list[Block]:
-    answer(wording.message(await arguments.message(desk, argument), is_whole=True))
+async def _show(
+    answer: Callable[[list[Part]], None], desk: CommandContext, argument: str
+) -> list[OutputBlock]:
+    answer(render.message(await arguments.message(desk, argument), is_whole=True))
     return []
 
 
-async def _quiet(store: Store, desk: Desk, argument: str) -> list[Block]:
+async def _quiet(store: Store, desk: CommandContext, argument: str) -> list[OutputBlock]:
     with store.edit() as state:
-        state.quiet = quiet.read(argument) if argument else state.quiet
-    return said(quiet.in_words(state.quiet))
+        state.quiet = quiet_hours.read(argument) if argument else state.quiet
+    return said(quiet_hours.in_words(state.quiet))

@@ -7,10 +7,10 @@ from csp.protocol import methods
 from csp.protocol.names import HUMAN
 from csp.protocol.records import WAITING
 from csp.protocol.text import count
-from csp.protocol.timeline import Item, Remark
-from csp.telegram import wording
-from csp.telegram.pen import Pen
+from csp.protocol.timeline import Remark, TimelineItem
+from csp.telegram import render
 from csp.telegram.room import Room
+from csp.telegram.sender import Sender
 from csp.telegram.spans import Part
 from csp.telegram.store import Store, Written
 
@@ -21,9 +21,9 @@ _OPEN = WAITING | {"submitted"}
 
 
 class Feed:
-    def __init__(self, room: Room, store: Store, pen: Pen, user: int) -> None:
+    def __init__(self, room: Room, store: Store, pen: Sender, user: int) -> None:
         self._room, self._store, self._pen, self._user = room, store, pen, user
-        self._ahead: deque[Item] = deque()
+        self._ahead: deque[TimelineItem] = deque()
         self._parts: list[Part] = []  # of the first of those
         self._writing = asyncio.Lock()
 
@@ -43,10 +43,10 @@ class Feed:
         if not self._ahead:
             return False
         item, (seq, done) = self._ahead[0], self._store.chat(self._user).partly
-        parts = self._parts = self._parts or wording.item(item)
+        parts = self._parts = self._parts or render.item(item)
         done, message_id = done if seq == item.seq else 0, 0
         if done < len(parts):  # of several that are worth a sound, only the last makes one
-            rings = wording.rings(item) and not done and sum(map(wording.rings, self._ahead)) == 1
+            rings = render.rings(item) and not done and sum(map(render.rings, self._ahead)) == 1
             message_id = await self._pen.send(parts[done], rings)
         with self._store.edit_chat(self._user) as chat:
             chat.partly = item.seq, done + 1
@@ -61,10 +61,10 @@ class Feed:
         written = {each.seq: each for each in self._store.chat(self._user).written}
         if not written:
             return False
-        search = methods.Search(after=min(written) - 1, sender=HUMAN, limit=_MOST_WATCHED)
+        search = methods.ListMessages(after=min(written) - 1, sender=HUMAN, limit=_MOST_WATCHED)
         found = (await self._room.read(methods.LIST_MESSAGES, search)).messages
         for said in (said for said in found if said.seq in written):
-            for name, part in wording.troubles(said):
+            for name, part in render.troubles(said):
                 if name not in written[said.seq].told:
                     await self._pen.send(part, rings=True, reply_to=written[said.seq].message_id)
                     with self._store.edit_chat(self._user) as chat:
@@ -82,9 +82,7 @@ class Feed:
         if is_guarded in (None, self._store.chat(self._user).knows_of_the_guard):
             return False
         if is_guarded:
-            (part,) = wording.note(
-                "⚠ The loop guard holds the agents: /continue, or write to them."
-            )
+            (part,) = render.note("⚠ The loop guard holds the agents: /continue, or write to them.")
             await self._pen.send(part, rings=True)
         with self._store.edit_chat(self._user) as chat:
             chat.knows_of_the_guard = bool(is_guarded)
@@ -96,7 +94,7 @@ class Feed:
             if chat.seq is None or chat.seq > head:  # newly paired, or the journal was cut back
                 chat.seq, chat.partly, chat.written = head, (0, 0), []
         seen, left_out, messages = chat.seq, None, 0
-        ahead: deque[Item] = deque()
+        ahead: deque[TimelineItem] = deque()
         async for item in self._room.items(after=seen):
             seen = item.seq
             messages += item.message is not None
@@ -110,7 +108,7 @@ class Feed:
                 chat.seq = seen
         self._ahead = ahead
 
-    async def _is_news(self, item: Item) -> bool:
+    async def _is_news(self, item: TimelineItem) -> bool:
         """What was written in this chat is not, nor what a card says, nor a turn that is over."""
         if item.message and item.message.sender == HUMAN:
             async with self._writing:
@@ -124,10 +122,10 @@ class Feed:
         return not (item.remark and item.remark.approval)
 
 
-def _gap(last: Item, messages: int) -> Item:
+def _gap(last: TimelineItem, messages: int) -> TimelineItem:
     text = (
         f"The room went on by {count(messages, 'message')}, and only the newest follow. "
         f"For all of them: @query.log {messages}"
     )
     remark = Remark(kind="notice", text=text, is_warning=True)
-    return Item(seq=last.seq, timestamp=last.timestamp, remark=remark)
+    return TimelineItem(seq=last.seq, timestamp=last.timestamp, remark=remark)

@@ -5,9 +5,9 @@ import time
 from typing import cast
 
 from csp import slash
+from csp.parsing.at_commands import starts_with_at
 from csp.protocol import methods
-from csp.protocol.approvals import PAST, Approval, Decide
-from csp.protocol.commands import starts_with_at
+from csp.protocol.approvals import PAST, Approval, DecideApproval
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.lines import InView
 from csp.protocol.methods import Method, P, R
@@ -15,12 +15,12 @@ from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.text import one_line
 from csp.protocol.views import RoomView
 from csp.slash.entry import URGENT_MARKS
-from csp.telegram import buttons, commands, typed, wording
+from csp.telegram import buttons, commands, entities, render
 from csp.telegram.api import Api
 from csp.telegram.outbox import Outbox
 from csp.telegram.room import Room
 from csp.telegram.store import Card, Chat, Store
-from csp.telegram.wire import Message, Tap, Update
+from csp.telegram.wire import CallbackQuery, Message, Update
 
 _STALE_MINUTES = 15
 _TYPING_SECONDS = 30  # a card that closed within these may be the one that a line was begun for
@@ -73,7 +73,7 @@ class Inbox:
             )
 
     async def _take_line(self, update_id: int, message: Message) -> None:
-        line, chat = typed.line_of(message), self._store.chat(self._user)
+        line, chat = entities.line_of(message), self._store.chat(self._user)
         line = re.sub(rf"(?i)\A(/\w+)@{re.escape(self._store.read().username)}\b", r"\1", line)
         card = _card_of(chat, message.reply_to_message)
         if line.split()[:1] == ["/start"]:
@@ -85,7 +85,7 @@ class Inbox:
         elif card:
             await self._answer(card, line)
             return
-        elif message.reply_to_message and wording.is_a_card(message.reply_to_message.text):
+        elif message.reply_to_message and render.is_a_card(message.reply_to_message.text):
             raise CspError("That no longer waits for you, so this was not sent.")
         addressee = _addressee(message, line, room)
         in_view = InView(
@@ -95,7 +95,7 @@ class Inbox:
         )
         desk = self._desk(message, room, in_view)
         entered = await slash.enter(desk, addressee + line, chat.address, self._commands)
-        self._outbox.answer(wording.output(entered))
+        self._outbox.answer(render.output(entered))
         if entered.address != chat.address and not addressee:
             with self._store.edit_chat(self._user) as chat:
                 chat.address = entered.address
@@ -115,14 +115,14 @@ class Inbox:
         is_read = any(t == turn and above < message.message_id for t, above in [chat.asked, *told])
         return turn if is_read else 0
 
-    def _desk(self, message: Message, room: RoomView, in_view: InView) -> slash.Desk:
+    def _desk(self, message: Message, room: RoomView, in_view: InView) -> slash.CommandContext:
         async def call(method: Method[P, R], params: P) -> R:
             if isinstance(params, methods.Send):
                 return cast(R, await self._outbox.feed.write(params, message.message_id))
             return await self._room.call(method, params)
 
         key = f"telegram-{self._store.read().bot}-{self._user}-{message.message_id}"
-        return slash.Desk(call, HUMAN, room, in_view, key)
+        return slash.CommandContext(call, HUMAN, room, in_view, key)
 
     def _begin_once(self, update_id: int) -> None:
         """A message has a key, which makes a repeat harmless. A command such as /add has none."""
@@ -136,10 +136,10 @@ class Inbox:
         approval = await self._waiting(card)
         if "answer" not in approval.verdicts:
             raise CspError(f"Tap a button, or give a reason with: /deny {approval.id} REASON")
-        wanted = Decide(id=approval.id, verdict="answer", text=words[:10_000])
+        wanted = DecideApproval(id=approval.id, verdict="answer", text=words[:10_000])
         await self._room.call(methods.DECIDE, wanted)
 
-    async def _take_tap(self, tap: Tap) -> None:
+    async def _take_tap(self, tap: CallbackQuery) -> None:
         try:
             approval = await self._waiting(_card_of(self._store.chat(self._user), tap.message))
             wanted = buttons.meaning(approval, tap.data)
@@ -158,7 +158,7 @@ class Inbox:
         raise CspError("That has expired: it was answered, or has changed. Nothing was done.")
 
     def _say(self, text: str, about: Message | None = None) -> None:
-        self._outbox.answer(wording.note(text), about.message_id if about else None)
+        self._outbox.answer(render.note(text), about.message_id if about else None)
 
 
 def _card_of(chat: Chat, message: Message | None) -> Card | None:
@@ -176,7 +176,7 @@ def _in_view(chat: Chat, message: Message, written: float) -> list[str]:
 
 def _addressee(message: Message, line: str, room: RoomView) -> str:
     """A reply to an agent's message goes to that agent. A shell would run it, so must be named."""
-    author = message.reply_to_message and typed.author_of(message.reply_to_message)
+    author = message.reply_to_message and entities.author_of(message.reply_to_message)
     says_where = _IS_A_COMMAND.match(line) or starts_with_at(
         line.lstrip("".join(URGENT_MARKS) + " ")
     )

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from wcwidth import wcswidth
 
-from csp.protocol.markdown import bounded
+from csp.parsing.markdown import bounded
 from csp.protocol.text import plain
 from csp.telegram.spans import Span, block, code, text_of
 

@@ -9,13 +9,13 @@ from collections import deque
 
 import structlog
 
-from csp.client.backoff import backoff
 from csp.protocol.errors import CspError, Unreachable
+from csp.system.backoff import backoff
 from csp.telegram.api import Api, Rejected, Unavailable
 from csp.telegram.cards import Cards
 from csp.telegram.feed import Feed
-from csp.telegram.pen import Pen
 from csp.telegram.room import Room
+from csp.telegram.sender import Sender
 from csp.telegram.spans import Part
 from csp.telegram.store import Store, Unpaired
 
@@ -29,7 +29,7 @@ log = structlog.get_logger()
 class Outbox:
     def __init__(self, api: Api, room: Room, store: Store, user: int) -> None:
         self._room, self._store, self._user = room, store, user
-        self._pen = Pen(api, store, user)
+        self._pen = Sender(api, store, user)
         self._cards = Cards(room, store, self._pen, user)
         self.feed = Feed(room, store, self._pen, user)
         self.at_work = asyncio.Lock()  # held from a message until it is noted as sent

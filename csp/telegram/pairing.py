@@ -16,7 +16,7 @@ _LENGTH = 10  # 49 bits
 _GUESS = re.compile(r"(?:/start +)?(\w{5})[- ]?(\w{5})", re.ASCII)
 
 
-class Offer(BaseModel):
+class PairingCode(BaseModel):
     digest: str
     expires: float
     misses: list[int] = []  # who made each
@@ -34,10 +34,10 @@ class Offer(BaseModel):
         return "wrong"
 
 
-def offer(now: float) -> tuple[str, Offer]:
+def offer(now: float) -> tuple[str, PairingCode]:
     """Return a new code, and what is stored of it."""
     code = "".join(secrets.choice(_LETTERS) for _ in range(_LENGTH))
-    return f"{code[:5]}-{code[5:]}", Offer(digest=_digest(code), expires=now + 60 * MINUTES)
+    return f"{code[:5]}-{code[5:]}", PairingCode(digest=_digest(code), expires=now + 60 * MINUTES)
 
 
 def _digest(code: str) -> str:

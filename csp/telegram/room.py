@@ -5,21 +5,21 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from csp.client import link, quick
-from csp.home import RoomHome
+from csp.client import http_sync, websocket
 from csp.protocol import methods
 from csp.protocol.errors import Unreachable
 from csp.protocol.limits import MAX_PAGE
 from csp.protocol.methods import Method, P, R
-from csp.protocol.timeline import Item, Span
+from csp.protocol.timeline import PageRequest, TimelineItem
+from csp.storage.home import RoomHome
 
-_PATIENCE_SECONDS = 3 * quick.RESTART_SECONDS
+_PATIENCE_SECONDS = 3 * http_sync.RESTART_SECONDS
 
 
 class Room:
     def __init__(self, home: RoomHome, on_news: Callable[[], None]) -> None:
         self.home, self._on_news = home, on_news
-        self._connection: link.Connection | None = None
+        self._connection: websocket.Connection | None = None
         self._ready = asyncio.Event()
         self._approvals: list[str] = []
         self.is_guarded: bool | None = None  # whether the loop guard holds anything
@@ -30,7 +30,7 @@ class Room:
 
     async def run(self) -> None:
         token = self.home.token
-        await link.stay_connected(
+        await websocket.stay_connected(
             self.home, lambda: asyncio.to_thread(token), self._use, self._hear
         )
 
@@ -52,11 +52,11 @@ class Room:
             await asyncio.sleep(0.1)
 
     async def head(self) -> int:
-        return (await self.read(methods.LIST_TIMELINE, Span(limit=0))).head
+        return (await self.read(methods.LIST_TIMELINE, PageRequest(limit=0))).head
 
-    async def items(self, after: int) -> AsyncIterator[Item]:
+    async def items(self, after: int) -> AsyncIterator[TimelineItem]:
         while True:
-            span = Span(after=after, oldest=True, limit=MAX_PAGE)
+            span = PageRequest(after=after, oldest=True, limit=MAX_PAGE)
             page = await self.read(methods.LIST_TIMELINE, span)
             for item in page.items:
                 yield item
@@ -64,7 +64,7 @@ class Room:
                 return
             after = page.items[-1].seq
 
-    async def _connected(self) -> link.Connection:
+    async def _connected(self) -> websocket.Connection:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_SECONDS):  # 3.11's wait_for can swallow a cancel
                 await self._ready.wait()
@@ -74,7 +74,7 @@ class Room:
             )
         return self._connection
 
-    async def _use(self, connection: link.Connection) -> None:
+    async def _use(self, connection: websocket.Connection) -> None:
         try:
             head = await connection.call(methods.WATCH, methods.Watch())
             await connection.call(methods.FOLLOW, methods.After(after=head.seq))

@@ -5,11 +5,13 @@ import os
 import time
 from pathlib import Path
 
-from csp import audit, files, home, processes, vault
-from csp.client import quick
-from csp.launcher import chores
+from csp.client import http_sync
+from csp.launcher import background
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
+from csp.security import audit, vault
+from csp.storage import files, home
+from csp.system import processes
 from csp.telegram import api
 from csp.telegram.store import State, Store
 from csp.telegram.wire import User
@@ -90,8 +92,8 @@ def token_in(store: Store, key: str) -> str:
 
 def _ask_the_keeper(store: Store) -> bool:
     """One that has only just started does not listen yet."""
-    deadline = time.monotonic() + quick.RESTART_SECONDS
-    while not chores.ask_for_the_bot(store.room):
+    deadline = time.monotonic() + http_sync.RESTART_SECONDS
+    while not background.ask_for_the_bot(store.room):
         if not files.is_locked(store.room.keeper_lock) or time.monotonic() > deadline:
             return False
         time.sleep(0.05)

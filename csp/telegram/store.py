@@ -10,13 +10,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from csp import files
-from csp.home import RoomHome
 from csp.protocol.errors import CspError
 from csp.protocol.hours import Hours
-from csp.stored import read_stored
+from csp.storage import files
+from csp.storage.home import RoomHome
+from csp.storage.stored_json import read_stored
 from csp.telegram.api import TELEGRAM
-from csp.telegram.pairing import Offer
+from csp.telegram.pairing import PairingCode
 
 
 class Card(BaseModel):
@@ -65,7 +65,7 @@ class State(BaseModel):
     bot: int | None = None
     username: str = ""
     quiet: Hours | None = None
-    offer: Offer | None = None
+    offer: PairingCode | None = None
     chats: dict[int, Chat] = {}  # by the user's id, which is also that of the private chat
     offset: int | None = None
     offset_stored: float = 0

@@ -18,7 +18,7 @@ class User(Model):
         return one_line(self.first_name, 64) + (f" (@{self.username})" if self.username else "")
 
 
-class Place(Model):
+class TelegramChat(Model):
     id: int
     type: str
 
@@ -34,7 +34,7 @@ class Entity(Model):
 class Message(Model):
     message_id: int
     date: int
-    chat: Place
+    chat: TelegramChat
     sender: User | None = Field(default=None, validation_alias="from")
     text: str = ""
     entities: list[Entity] = []
@@ -42,7 +42,7 @@ class Message(Model):
     forward_origin: dict[str, Any] | None = None
 
 
-class Tap(Model):
+class CallbackQuery(Model):
     id: str
     sender: User = Field(validation_alias="from")
     message: Message | None = None
@@ -53,7 +53,7 @@ class Update(Model):
     update_id: int
     message: Message | None = None
     edited_message: Message | None = None
-    callback_query: Tap | None = None
+    callback_query: CallbackQuery | None = None
 
     @classmethod
     def read(cls, raw: dict[str, Any]) -> "Update":

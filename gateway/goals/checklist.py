@@ -3,9 +3,9 @@
 import textwrap
 
 from csp.gateway.goals.state import Goal
-from csp.gateway.room import Room
+from csp.gateway.room.room import Room
 from csp.protocol.goals import Plan, PlannedTask
-from csp.protocol.usage import Spending, dollars
+from csp.protocol.usage import UsageTotals, dollars
 
 _TURNS_A_TASK = (2, 6)  # work and review; and with two setbacks
 
@@ -72,5 +72,5 @@ def _cost(room: Room, goal: Goal, plan: Plan) -> list[str]:
         cost = (dollars(spent.priced_usd * n / turns) for n in (low, high))
         priced = f", {' to '.join(cost)}" if spent.cost_usd else ""
         lines[0] += f" If each is like those so far: {' to '.join(tokens)} tokens{priced}."
-    limits = (str(share).partition(" of ")[2] for share in goal.budget.shares("run", Spending()))
+    limits = (str(share).partition(" of ")[2] for share in goal.budget.shares("run", UsageTotals()))
     return [*lines, f"It pauses at {' or '.join(limits)}."]

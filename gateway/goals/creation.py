@@ -3,29 +3,22 @@
 import itertools
 from typing import NamedTuple
 
-from csp.gateway import runs
 from csp.gateway.goals.state import Goal
-from csp.gateway.room import Room
-from csp.modes.schema import Mode
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import run_control
+from csp.modes.format.schema import Mode
 from csp.protocol import methods
-from csp.protocol.choosing import Traits
 from csp.protocol.errors import Refused
-from csp.protocol.goals import (
-    STEPS_VERSION,
-    Brief,
-    Checkout,
-    CreateGoal,
-    GoalSettings,
-    worker,
-)
+from csp.protocol.goals import STEPS_VERSION, Checkout, CreateGoal, GoalInput, GoalSettings, worker
 from csp.protocol.names import did_you_mean
-from csp.protocol.records import GoalMoved, RunStarted
+from csp.protocol.records import GoalStatusChanged, RunStarted
+from csp.protocol.seat_choice import SeatTraits
 from csp.protocol.text import plain
 
 MAX_OPEN = 8
 
 
-class Site(NamedTuple):
+class RepositoryInfo(NamedTuple):
     """What was found in the repository."""
 
     checkout: Checkout
@@ -36,7 +29,7 @@ class Site(NamedTuple):
     sandbox: str = ""  # the one that works on this system, if any
 
 
-def create(room: Room, by: str, wanted: CreateGoal, site: Site) -> Goal:
+def create(room: Room, by: str, wanted: CreateGoal, site: RepositoryInfo) -> Goal:
     state, settings = room.state, site.settings
     if wanted.key is not None and (earlier := state.runs.keys.get((by, wanted.key))):
         return state.goals.by_run[earlier]
@@ -53,12 +46,14 @@ def create(room: Room, by: str, wanted: CreateGoal, site: Site) -> Goal:
         context=wanted.context,
         options=wanted.options | {"agents": ",".join(brief.agents)},
     )
-    loaded = runs.load(room, start.mode.lower(), wanted.source)
+    loaded = run_control.load(room, start.mode.lower(), wanted.source)
     _check_options(start.mode, loaded[start.mode.lower()].mode, wanted.options)
     record = RunStarted(
         by=by,
         key=wanted.key,
-        setup=runs.set_up(loaded, start, runs.company(room, is_attended=False), brief),
+        setup=run_control.set_up(
+            loaded, start, run_control.company(room, is_attended=False), brief
+        ),
         patience=room.settings.timeouts.patience,
         folder=f"{brief.worktree()}/{brief.checkout.subfolder}",
         is_in_the_background=True,
@@ -66,19 +61,19 @@ def create(room: Room, by: str, wanted: CreateGoal, site: Site) -> Goal:
     )
     goal = state.goals.by_run[room.emit(record).seq]
     room.emit(
-        GoalMoved(
+        GoalStatusChanged(
             goal=goal.id, run=goal.run, move="create", status=goal.status, by=by, reason=goal.title
         )
     )
     return goal
 
 
-def brief_for(room: Room, wanted: CreateGoal, site: Site) -> Brief:
+def brief_for(room: Room, wanted: CreateGoal, site: RepositoryInfo) -> GoalInput:
     settings, agents = site.settings, _agents(room, wanted.agents)
     if site.untrusted_check and wanted.check is None:
         raise Refused("The check in csp.toml is not trusted yet. Run `csp trust`, or give --check.")
     numbers = [site.last_goal, *(int(name[1:]) for name in room.state.goals.all)]
-    return Brief(
+    return GoalInput(
         id=f"g{max(numbers) + 1}",
         steps_version=STEPS_VERSION,
         check=(settings.check if wanted.check is None else wanted.check).strip(),
@@ -109,7 +104,7 @@ def _agents(room: Room, named: list[str]) -> list[str]:
         if seat.via or not seat.wakeable:
             why = "it is on another machine" if seat.via else "it runs no program"
             raise Refused(f"{seat.id} cannot work on a goal: {why}.")
-    present = runs.company(room, is_attended=False).agents
+    present = run_control.company(room, is_attended=False).agents
     agents = [s.id for s in seats] or [name for name in present if not room.seat(name).via]
     if not agents:
         raise Refused("A goal needs an agent on this machine. `csp add SEAT` seats one.")
@@ -131,6 +126,6 @@ def _free_crew(room: Room, agents: list[str]) -> int:
     )
 
 
-def _traits(room: Room, name: str) -> Traits:
+def _traits(room: Room, name: str) -> SeatTraits:
     seat = room.settings.seat(name)
-    return Traits(strengths=seat.strengths, tier=seat.tier)
+    return SeatTraits(strengths=seat.strengths, tier=seat.tier)

@@ -2,25 +2,26 @@
 
 from typing import Any
 
-from csp.gateway import budgets, endings
 from csp.gateway.goals.state import Goal
-from csp.gateway.room import Room
-from csp.modes import document
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import run_ending
+from csp.gateway.room.usage import budgets
+from csp.modes.engine.actions import Propose
+from csp.modes.format import document
 from csp.modes.goals import plans
-from csp.modes.tasks import Propose
 from csp.protocol.errors import Refused
 from csp.protocol.goals import (
     TRANSITIONS,
-    Commands,
     EditPlan,
+    GoalCommands,
     Move,
     Plan,
     ResumeGoal,
     StartGoal,
 )
-from csp.protocol.records import GoalMoved, Settled
+from csp.protocol.records import ApprovalSettled, GoalStatusChanged
 from csp.protocol.text import one_line, plain
-from csp.protocol.usage import Share
+from csp.protocol.usage import BudgetUse
 
 
 def find(room: Room, name: str) -> Goal:
@@ -35,7 +36,7 @@ def move(room: Room, goal: Goal, how: Move, by: str, reason: str = "", **facts: 
         raise Refused(f"{goal.id} is {goal.status}, so it cannot {how}. {_ways_on(goal)}".strip())
     reason = one_line(reason, 1000)
     room.emit(
-        GoalMoved(
+        GoalStatusChanged(
             goal=goal.id, run=goal.run, move=how, status=status, by=by, reason=reason, **facts
         )
     )
@@ -47,12 +48,12 @@ def edit(room: Room, by: str, wanted: EditPlan) -> Goal:
         raise Refused(f"{goal.id} is {goal.status}. A plan can be changed only before its start.")
     try:
         written = document.read(wanted.plan).data
-    except document.Invalid as error:
-        raise Refused(str(document.Invalid(error.problems, "plan"))) from None
+    except document.InvalidDocument as error:
+        raise Refused(str(document.InvalidDocument(error.problems, "plan"))) from None
     keys = written.keys() if isinstance(written, dict) else set()
     if key := min(keys - Plan.model_fields.keys(), default=""):
         cause = f"A plan has only `tasks` and `risks`, and no `{key}`."
-        if key in Commands.model_fields:
+        if key in GoalCommands.model_fields:
             cause += f" `csp goal start {goal.id} --{key}` changes that."
         raise Refused(cause)
     plan = plans.assigned(plans.checked(written, goal.brief.agents), goal.brief)
@@ -65,7 +66,7 @@ def start(room: Room, by: str, wanted: StartGoal) -> Goal:
     if (goal := find(room, wanted.id)).status != "running" or commands:  # else it is made again
         move(room, _open(room, goal.id), "start", by, _starting_point(goal), commands=commands)
     if goal.approval in room.state.approvals.open:
-        room.emit(Settled(id=goal.approval, outcome="allow", by=by))
+        room.emit(ApprovalSettled(id=goal.approval, outcome="allow", by=by))
     return goal
 
 
@@ -113,13 +114,13 @@ def cancel(room: Room, by: str, name: str, reason: str = "") -> Goal:
         reason = reason or f"by {by}"
         if goal.last_move and goal.last_move.needs:
             reason += f", while it was paused: {goal.last_move.reason}"
-        endings.end(room, room.state.runs.open[goal.run], "cancelled", reason)
+        run_ending.end(room, room.state.runs.open[goal.run], "cancelled", reason)
     elif goal.status in ("done", "failed"):
         raise Refused(f"{goal.id} is {goal.status} already.")
     return goal
 
 
-def spent(goal: Goal, share: Share) -> str:
+def spent(goal: Goal, share: BudgetUse) -> str:
     if share.scope == "room":
         return f"the room's budget is spent: {share}. Raise it with {share.cure}, and resume"
     flag = f"--max-{share.unit.replace('_', '-')} N"
@@ -146,9 +147,9 @@ def _check_is_awaited(room: Room, goal: Goal, advice: str, approves: bool) -> No
         raise Refused(f"No task of {goal.id} waits for your verdict, so there is none to approve.")
 
 
-def _commands_in(wanted: Commands) -> Commands | None:
-    commands = Commands(check=wanted.check, setup=wanted.setup)
-    return None if commands == Commands() else commands
+def _commands_in(wanted: GoalCommands) -> GoalCommands | None:
+    commands = GoalCommands(check=wanted.check, setup=wanted.setup)
+    return None if commands == GoalCommands() else commands
 
 
 def _starting_point(goal: Goal) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from csp.protocol.goals import Brief, GoalStatus, Need, TaskView
+from csp.protocol.goals import GoalInput, GoalStatus, Need, TaskView
 
 
 def of(
-    brief: Brief,
+    brief: GoalInput,
     status: GoalStatus,
     reason: str,
     needs: Collection[Need],
@@ -45,7 +45,7 @@ def _while_paused(goal: str, reason: str, needs: Collection[Need]) -> str:
     return f"`{resume}` goes on."
 
 
-def _after_an_early_end(brief: Brief, tasks: Collection[TaskView]) -> str:
+def _after_an_early_end(brief: GoalInput, tasks: Collection[TaskView]) -> str:
     steps = [f"`csp goal show {brief.id} --full` has all that was said."]
     begun = [task for task in tasks if task.seat and task.state != "merged"]
     if begun:

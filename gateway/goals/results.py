@@ -4,8 +4,8 @@ import re
 import textwrap
 
 from csp.gateway.goals.state import Goal
-from csp.gateway.room import Room
-from csp.protocol.goals import Event, Inventory, TaskView
+from csp.gateway.room.room import Room
+from csp.protocol.goals import GoalEvent, TaskView, WorkInventory
 from csp.protocol.text import bullets, count, duration, fenced
 
 _DECISION = re.compile(r"(?im)^[* ]*(?:decision[:* ]+(?:approve|revise)|must fix[:* ]+none)[*. ]*$")
@@ -33,7 +33,7 @@ def of(room: Room, goal: Goal) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def inventory(goal: Goal, events: list[Event]) -> Inventory:
+def inventory(goal: Goal, events: list[GoalEvent]) -> WorkInventory:
     """Return what git showed when the goal ended, or else what its steps have reported so far."""
     if (move := goal.last_move) and move.inventory:
         return move.inventory
@@ -43,7 +43,9 @@ def inventory(goal: Goal, events: list[Event]) -> Inventory:
         if event.changes and goal.tasks[event.task].state != "merged":
             changes[goal.brief.branch_of(event.task)] = event.changes
     tests = {e.task: e.changed_tests for e in events if e.kind == "review" and e.seat}
-    salvaged = next((event.salvaged for event in reversed(events) if event.salvaged), Inventory())
+    salvaged = next(
+        (event.salvaged for event in reversed(events) if event.salvaged), WorkInventory()
+    )
     return salvaged.model_copy(
         update={
             "changes": {branch: stat for branch, stat in changes.items() if stat},
@@ -56,12 +58,12 @@ def _section(heading: str, lines: list[str]) -> str:
     return f"**{heading}:**\n\n{fenced(bullets(lines))}" if lines else ""
 
 
-def _left_out(events: list[Event]) -> list[str]:
+def _left_out(events: list[GoalEvent]) -> list[str]:
     latest = {e.task: e.left_out for e in events if e.kind == "review" and e.seat}
     return [line for lines in latest.values() for line in lines]
 
 
-def _off_the_branches(found: Inventory) -> list[str]:
+def _off_the_branches(found: WorkInventory) -> list[str]:
     origins = {commit: f", from a `git stash` by {seat}" for commit, seat in found.stashes.items()}
     saved = [
         f"In commit {commit[:12]} (refs/csp/salvage){origins.get(commit, '')}: {', '.join(names)}"
@@ -70,7 +72,7 @@ def _off_the_branches(found: Inventory) -> list[str]:
     return saved + [f"Ignored, and too large to commit, so left there: {p}" for p in found.unsaved]
 
 
-def _users_stashes(found: Inventory) -> list[str]:
+def _users_stashes(found: WorkInventory) -> list[str]:
     return [
         f"A worker removed the entry {commit[:12]}, and CSP put it back."
         if is_put_back
@@ -80,7 +82,7 @@ def _users_stashes(found: Inventory) -> list[str]:
     ]
 
 
-def _task(goal: Goal, task: TaskView, events: list[Event]) -> str:
+def _task(goal: Goal, task: TaskView, events: list[GoalEvent]) -> str:
     by = f", by {task.seat} in {count(task.attempts, 'turn')}" if task.seat else ""
     state = "merged" if task.state == "merged" else "not merged"
     if task.seat and task.state != "merged":
@@ -93,9 +95,9 @@ def _task(goal: Goal, task: TaskView, events: list[Event]) -> str:
     return "\n".join(lines)
 
 
-def _reviews_of_the_last_attempt(task: TaskView, events: list[Event]) -> list[Event]:
+def _reviews_of_the_last_attempt(task: TaskView, events: list[GoalEvent]) -> list[GoalEvent]:
     """Return the last review, after any that had no verdict on the same work."""
-    reviews: list[Event] = []
+    reviews: list[GoalEvent] = []
     is_new_work = False
     for event in (event for event in events if event.task == task.id):
         if event.kind == "review":
@@ -104,7 +106,7 @@ def _reviews_of_the_last_attempt(task: TaskView, events: list[Event]) -> list[Ev
     return reviews
 
 
-def _check(goal: Goal, events: list[Event]) -> str:
+def _check(goal: Goal, events: list[GoalEvent]) -> str:
     if not goal.brief.check:
         return "**Check:** there was none."
     if not (checks := [event for event in events if event.kind == "check"]):
@@ -116,7 +118,7 @@ def _check(goal: Goal, events: list[Event]) -> str:
     return f"**Check:** {last.text}{whose}{output}"
 
 
-def _edits_by_commands(events: list[Event]) -> list[str]:
+def _edits_by_commands(events: list[GoalEvent]) -> list[str]:
     """Name the tracked files that the last check, or the setup before it, has changed."""
     if (last := next((e for e in reversed(events) if e.kind == "check"), None)) is None:
         return []

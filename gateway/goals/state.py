@@ -4,35 +4,43 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from csp.gateway.goals import next_steps
-from csp.protocol.goals import TRANSITIONS, Brief, Event, GoalStatus, GoalSummary, Plan, TaskView
+from csp.protocol.goals import (
+    TRANSITIONS,
+    GoalEvent,
+    GoalInput,
+    GoalStatus,
+    GoalSummary,
+    Plan,
+    TaskView,
+)
 from csp.protocol.records import (
-    Asked,
-    GoalMoved,
-    GoalNoted,
+    ApprovalRequested,
+    ApprovalSettled,
+    GoalEventAdded,
     GoalRestarted,
+    GoalStatusChanged,
     Record,
     RunStarted,
-    Settled,
 )
 from csp.protocol.text import one_line
-from csp.protocol.usage import Allowance
+from csp.protocol.usage import RunBudget
 
 _STATES = {"task": "waiting", "merge": "merged", "stuck": "stuck"}  # of a task, after such an event
 
 
 @dataclass
 class Goal:
-    brief: Brief
+    brief: GoalInput
     run: int
     title: str
-    budget: Allowance
+    budget: RunBudget
     version: int  # the seq of its last record
     status: GoalStatus = "planning"
-    last_move: GoalMoved | None = None
+    last_move: GoalStatusChanged | None = None
     plan: Plan | None = None
     gate: str = ""  # the key of the approval for that plan
     approval: str = ""
-    verdict: Settled | None = None  # on that approval
+    verdict: ApprovalSettled | None = None  # on that approval
     is_accepted: bool = False
     tasks: dict[str, TaskView] = field(default_factory=dict)
     checked: str = ""  # the commit on which the check of the whole last passed
@@ -63,10 +71,12 @@ class Goal:
             version=self.version,
         )
 
-    def events(self, recall: Callable[[int], Record]) -> list[Event]:
-        return [record.event for record in map(recall, self.trail) if isinstance(record, GoalNoted)]
+    def events(self, recall: Callable[[int], Record]) -> list[GoalEvent]:
+        return [
+            record.event for record in map(recall, self.trail) if isinstance(record, GoalEventAdded)
+        ]
 
-    def move(self, moved: GoalMoved) -> None:
+    def move(self, moved: GoalStatusChanged) -> None:
         self.status, self.last_move = moved.status, moved
         self.budget = moved.budget or self.budget
         if moved.commands:
@@ -76,7 +86,7 @@ class Goal:
             self.plan, self.gate, self.verdict = plan, f"{self.id}@{moved.seq}", None
             self.tasks = {t.id: TaskView(id=t.id, title=t.title, after=t.after) for t in plan.tasks}
 
-    def note(self, noted: GoalNoted) -> None:
+    def note(self, noted: GoalEventAdded) -> None:
         event = noted.event
         if event.kind == "check" and not event.task:
             self.checked = event.commit if event.passed else ""
@@ -103,24 +113,24 @@ class Goals:
                 goal = Goal(setup.goal, record.seq, title, budget, record.seq)
                 self.all[goal.id] = self.open[goal.id] = self.by_run[goal.run] = goal
                 self.workers |= dict.fromkeys(goal.brief.workers, goal)
-            case GoalMoved():
+            case GoalStatusChanged():
                 (goal := self._touch(record)).move(record)
                 if goal.is_over:
                     del self.open[goal.id]
                     self.workers = {n: g for n, g in self.workers.items() if g is not goal}
-            case GoalNoted():
+            case GoalEventAdded():
                 self._touch(record).note(record)
             case GoalRestarted():
                 goal = self._touch(record)
                 goal.brief, goal.checked = record.brief, ""
-            case Asked(id=name, request=request) if request.kind == "gate":
+            case ApprovalRequested(id=name, request=request) if request.kind == "gate":
                 for goal in (goal for goal in self.open.values() if goal.gate == request.key):
                     goal.approval = name
-            case Settled(id=name) if record.outcome != "gone":
+            case ApprovalSettled(id=name) if record.outcome != "gone":
                 for goal in (goal for goal in self.open.values() if goal.approval == name):
                     goal.verdict = record
 
-    def _touch(self, record: GoalMoved | GoalNoted | GoalRestarted) -> Goal:
+    def _touch(self, record: GoalStatusChanged | GoalEventAdded | GoalRestarted) -> Goal:
         goal = self.all[record.goal]
         goal.version = record.seq
         goal.trail.append(record.seq)

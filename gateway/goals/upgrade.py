@@ -4,11 +4,11 @@ A run is replayed task by task, so the steps of this release cannot take over th
 begin again from what is certain: the plan, the merged tasks, and the work on the tasks' branches.
 """
 
-from csp.gateway import turns
 from csp.gateway.goals.state import Goal
-from csp.gateway.room import Room
-from csp.gateway.run_state import Run
-from csp.protocol.goals import STEPS_VERSION, Plan, PlannedTask, Progress
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import turns
+from csp.gateway.state.run_state import Run
+from csp.protocol.goals import STEPS_VERSION, GoalProgress, Plan, PlannedTask
 from csp.protocol.records import GoalRestarted
 
 
@@ -22,7 +22,7 @@ def restart_if_outdated(room: Room, run: Run) -> None:
     room.emit(GoalRestarted(goal=goal.id, run=run.id, brief=goal.brief.model_copy(update=changes)))
 
 
-def _progress(room: Room, goal: Goal) -> Progress | None:
+def _progress(room: Room, goal: Goal) -> GoalProgress | None:
     if goal.plan is None:
         return None
     planned = {task.id for task in goal.plan.tasks}
@@ -35,7 +35,7 @@ def _progress(room: Room, goal: Goal) -> Progress | None:
         authors.setdefault(event.task, []).append(event.seat)
     merged = [task.id for task in goal.tasks.values() if task.state == "merged"]
     reviews = {e.task: e for e in events if e.kind == "review" and e.task in merged}
-    return Progress(
+    return GoalProgress(
         plan=Plan(tasks=[*goal.plan.tasks, *added], risks=goal.plan.risks),
         merged=merged,
         authors=authors,

@@ -3,16 +3,17 @@
 import time
 from pathlib import Path
 
-from csp import home
-from csp.config import Config
-from csp.gateway import budgets, replay
+from csp.config.csp_toml import Config
 from csp.gateway.goals import checklist, results
 from csp.gateway.goals.state import Goal
-from csp.gateway.room import Room
+from csp.gateway.journal import replay
+from csp.gateway.room.room import Room
+from csp.gateway.room.usage import budgets
 from csp.protocol import remarks
-from csp.protocol.goals import GoalView, Moment
-from csp.protocol.masks import Mask
-from csp.protocol.records import GoalMoved, GoalNoted, Record
+from csp.protocol.goals import GoalTimelineItem, GoalView
+from csp.protocol.records import GoalEventAdded, GoalStatusChanged, Record
+from csp.security.masks import Mask
+from csp.storage import home
 
 
 def whole(room: Room, goal: Goal) -> GoalView:
@@ -40,15 +41,15 @@ def whole(room: Room, goal: Goal) -> GoalView:
     )
 
 
-def _moment(goal: Goal, record: Record) -> Moment:
+def _moment(goal: Goal, record: Record) -> GoalTimelineItem:
     remark = remarks.of(record)
     text = remark.text.removeprefix(goal.id).removeprefix(" is").lstrip(": ") if remark else ""
     detail = ""
-    if isinstance(record, GoalNoted):
+    if isinstance(record, GoalEventAdded):
         detail = record.event.detail
-    elif isinstance(record, GoalMoved):
+    elif isinstance(record, GoalStatusChanged):
         detail = record.proposal or record.advice or record.changes
-    return Moment(seq=record.seq, timestamp=record.timestamp, text=text, detail=detail)
+    return GoalTimelineItem(seq=record.seq, timestamp=record.timestamp, text=text, detail=detail)
 
 
 def stored(journal: Path) -> list[GoalView]:

@@ -1,14 +1,14 @@
 """What has happened to a branch since a trigger last looked. It blocks, for git."""
 
-from csp.gateway.triggers.starts import Cause
+from csp.gateway.triggers.start_work import TriggerEvent
+from csp.git.runner import Git
 from csp.protocol.text import count
 from csp.protocol.triggers import Trigger
-from csp.workspace.git import Git
 
 _FRESH_SECONDS = 10
 
 
-def look(git: Git, trigger: Trigger, mark: str, now: float) -> tuple[str, Cause | None]:
+def look(git: Git, trigger: Trigger, mark: str, now: float) -> tuple[str, TriggerEvent | None]:
     """Return the branch with its commit, and why that fires the trigger, if it does."""
     branch = trigger.branch or git.branch()
     if not (tip := branch and git.commit_of(branch)):
@@ -23,7 +23,7 @@ def look(git: Git, trigger: Trigger, mark: str, now: float) -> tuple[str, Cause 
         commits = git("log", "--max-count=50", "--format=%h %an: %s", f"{old}..{tip}", "--")
         number = int(git("rev-list", "--count", f"{old}..{tip}", "--"))
         reason = f"{branch} has {count(number, 'new commit')}, {old[:7]}..{tip[:7]}"
-        return seen, Cause(seen, reason, commits)
+        return seen, TriggerEvent(seen, reason, commits)
     reason = f"{branch} has moved from {old[:7]} to {tip[:7]}"
     has_moved = trigger.git == "moved" and before == branch
-    return seen, Cause(seen, reason, reason) if has_moved else None
+    return seen, TriggerEvent(seen, reason, reason) if has_moved else None

@@ -2,12 +2,12 @@
 
 import re
 
-from csp.gateway import budgets
-from csp.gateway.room import Room
+from csp.gateway.room.room import Room
+from csp.gateway.room.usage import budgets
 from csp.gateway.triggers import schedule
-from csp.gateway.triggers.starts import Cause, key_of
+from csp.gateway.triggers.start_work import TriggerEvent, key_of
 from csp.protocol.names import SYSTEM
-from csp.protocol.records import Triggered
+from csp.protocol.records import TriggerFired
 from csp.protocol.text import one_line
 from csp.protocol.triggers import Trigger
 
@@ -24,17 +24,17 @@ def obstacle(room: Room, name: str, trigger: Trigger, seat: str = "") -> str:
         return f"it is active only {trigger.active}"
     if room.state.triggers.of(name).fired_in_a_day(now) >= trigger.most_a_day:
         return f"it has fired {trigger.most_a_day} times in 24 hours, which is its most_a_day"
-    return budgets.stop(room)
+    return budgets.blocked_reason(room)
 
 
-def due(room: Room, name: str, trigger: Trigger) -> Cause | None:
+def due(room: Room, name: str, trigger: Trigger) -> TriggerEvent | None:
     """Return the time that has come, if any. All that were missed count as one."""
     now, mark = room.clock(), room.state.triggers.of(name).mark
     is_known = re.fullmatch(r"\d+\.\d+", mark)
     if not (is_known or trigger.at):
         arm(room, name, _as_mark(now))
     elif time := schedule.last_due(trigger, float(mark) if is_known else 0, now):
-        cause = Cause(_as_mark(time), f"it was due at {schedule.in_words(trigger, time)}")
+        cause = TriggerEvent(_as_mark(time), f"it was due at {schedule.in_words(trigger, time)}")
         if now - time <= GRACE_SECONDS or trigger.missed == "once":
             return cause
         skip(room, name, cause, f"{cause.reason}, when the room was closed or the machine asleep")
@@ -43,15 +43,15 @@ def due(room: Room, name: str, trigger: Trigger) -> Cause | None:
 
 def arm(room: Room, name: str, mark: str) -> None:
     """Count from here."""
-    room.emit(Triggered(trigger=name, outcome="armed", mark=mark, quiet=True))
+    room.emit(TriggerFired(trigger=name, outcome="armed", mark=mark, quiet=True))
 
 
-def skip(room: Room, name: str, cause: Cause, reason: str) -> None:
+def skip(room: Room, name: str, cause: TriggerEvent, reason: str) -> None:
     last, reason = room.state.triggers.of(name).last, one_line(reason, 500)
     if (is_old_news := bool(last and last.reason == reason)) and not cause.mark:
         return
     room.emit(
-        Triggered(
+        TriggerFired(
             trigger=name, outcome="skipped", mark=cause.mark, reason=reason, quiet=is_old_news
         )
     )

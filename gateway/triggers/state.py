@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from csp.protocol.records import Record, Triggered
+from csp.protocol.records import Record, TriggerFired
 
 _DAY = 86_400
 
 
 @dataclass
-class Past:
+class TriggerState:
     mark: str = ""
-    last: Triggered | None = None  # that did more than arm it
+    last: TriggerFired | None = None  # that did more than arm it
     times: list[float] = field(default_factory=list)  # at which it fired, in the last day
     marks: set[str] = field(default_factory=set)  # each that has fired it
-    waiting: dict[str, Triggered] = field(default_factory=dict)  # webhooks by mark, oldest first
+    waiting: dict[str, TriggerFired] = field(default_factory=dict)  # webhooks by mark, oldest first
 
     def knows(self, mark: str) -> bool:
         """Whether this webhook, or this turn, has come before."""
@@ -26,15 +26,15 @@ class Past:
 @dataclass
 class TriggerHistory:
     started: dict[int, str] = field(default_factory=dict)  # by run
-    _of: dict[str, Past] = field(default_factory=dict)
+    _of: dict[str, TriggerState] = field(default_factory=dict)
 
-    def of(self, name: str) -> Past:
-        return self._of.get(name) or Past()
+    def of(self, name: str) -> TriggerState:
+        return self._of.get(name) or TriggerState()
 
     def apply(self, record: Record) -> None:
-        if not isinstance(record, Triggered):
+        if not isinstance(record, TriggerFired):
             return
-        past = self._of.setdefault(record.trigger, Past())
+        past = self._of.setdefault(record.trigger, TriggerState())
         past.mark = record.mark or past.mark
         past.last = past.last if record.outcome == "armed" else record
         if record.outcome == "waits":

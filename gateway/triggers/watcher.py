@@ -10,21 +10,21 @@ from typing import NamedTuple
 
 import structlog
 
-from csp.gateway.auditor import Auditor
-from csp.gateway.goals.foreman import Foreman
-from csp.gateway.masking import Masking
-from csp.gateway.pulse import Pulse
-from csp.gateway.room import Room
-from csp.gateway.state import Seat
-from csp.gateway.triggers import backlog, commits, firing, schedule, starts
-from csp.gateway.triggers.bench import Bench, by_hand, checklist_of
-from csp.gateway.triggers.starts import Cause
-from csp.home import RoomHome
+from csp.gateway.auth.audit_writer import AuditWriter
+from csp.gateway.auth.masking import Masking
+from csp.gateway.goals.executor import GoalExecutor
+from csp.gateway.room.room import Room
+from csp.gateway.state.room_state import Seat
+from csp.gateway.triggers import backlog, commits, firing, schedule, start_work
+from csp.gateway.triggers.preview import TriggerPreview, by_hand, checklist_of
+from csp.gateway.triggers.start_work import TriggerEvent
+from csp.git.runner import Git
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.methods import EndTurn
 from csp.protocol.names import EVERYONE
-from csp.protocol.triggers import Tried, Trigger, TriggerView, TryTrigger
-from csp.workspace.git import Git
+from csp.protocol.triggers import Trigger, TriggerTestRequest, TriggerTestResult, TriggerView
+from csp.storage.home import RoomHome
+from csp.system.change_signal import ChangeSignal
 
 _CLOCK_SECONDS = 60  # a sleeping machine stops the timers, so the clock is looked at
 _GIT_SECONDS = 2
@@ -35,21 +35,21 @@ _NO_ITEM = re.compile(r"(?s)<!--.*?-->|(?m:^\s*#.*?$)|[-*\s]|\[[ x]\]")
 log = structlog.get_logger()
 
 
-class Receipt(NamedTuple):
+class WebhookResult(NamedTuple):
     """What became of a webhook."""
 
     run: int | None = None
     obstacle: str = ""  # why it waits
 
 
-class Watcher:
+class TriggerWatcher:
     def __init__(
         self,
         home: RoomHome,
         room: Room,
-        foreman: Foreman,
+        foreman: GoalExecutor,
         masking: Masking,
-        auditor: Auditor,
+        auditor: AuditWriter,
         publish: Callable[[], None],
     ) -> None:
         self._home, self._room, self._foreman = home, room, foreman
@@ -58,7 +58,7 @@ class Watcher:
         self._in_order = (
             asyncio.Lock()
         )  # or two copies of a webhook or turn would both be found new
-        self._backlog_grew = Pulse()
+        self._backlog_grew = ChangeSignal()
         self._tasks: set[asyncio.Task[object]] = set()
 
     def start(self) -> None:
@@ -86,12 +86,14 @@ class Watcher:
         if seat not in state.agents() or any(c and c.run in state.ledger.runs for c in cards):
             return
         mark = hashlib.sha256(f"{seat.id} {turn.key}".encode()).hexdigest()[:24]
-        cause = Cause(mark, f"the turn of {seat.id} has ended", seat=seat.id)
+        cause = TriggerEvent(mark, f"the turn of {seat.id} has ended", seat=seat.id)
         for name, trigger in self._room.settings.triggers.items():
             if trigger.turn_end in (seat.id, EVERYONE) and (has_edited or not trigger.after_edits):
                 self._spawn(self._fire_once(name, trigger, cause, presence.folder))
 
-    async def receive(self, name: str, trigger: Trigger, cause: Cause) -> Receipt | None:
+    async def receive(
+        self, name: str, trigger: Trigger, cause: TriggerEvent
+    ) -> WebhookResult | None:
         """Fire a webhook, or have it wait. Return None if it has come before."""
         async with self._in_order:
             past = self._room.state.triggers.of(name)
@@ -99,7 +101,7 @@ class Watcher:
                 return None
             try:
                 if not past.waiting:
-                    return Receipt(run=await self.fire(name, trigger, cause))
+                    return WebhookResult(run=await self.fire(name, trigger, cause))
                 obstacle = firing.obstacle(self._room, name, trigger) or "an earlier one waits"
             except (CspError, OSError) as error:
                 obstacle = str(error)
@@ -109,9 +111,11 @@ class Watcher:
             finally:
                 self._publish()
             self._backlog_grew.fire()
-            return Receipt(obstacle=obstacle)
+            return WebhookResult(obstacle=obstacle)
 
-    async def fire(self, name: str, trigger: Trigger, cause: Cause, folder: str = "") -> int | None:
+    async def fire(
+        self, name: str, trigger: Trigger, cause: TriggerEvent, folder: str = ""
+    ) -> int | None:
         """Return None if its checklist is empty. Raises CspError, or OSError."""
         checklist = await self._checklist(trigger)
         if trigger.checklist and not _NO_ITEM.sub("", checklist):
@@ -120,7 +124,7 @@ class Watcher:
         cause = cause._replace(data=(await self._masking.mask()).text(cause.data))
         if obstacle := firing.obstacle(self._room, name, trigger, cause.seat):
             raise Refused(obstacle)
-        run = starts.start(self._room, name, trigger, cause, place, checklist)
+        run = start_work.start(self._room, name, trigger, cause, place, checklist)
         if trigger.webhook and cause.mark:  # one that is tried by hand has no mark
             seq = self._room.state.seq
             self._auditor.once_stored(seq, "allowed", f"webhook:{name}", "trigger", f"run {run}")
@@ -130,23 +134,27 @@ class Watcher:
     async def describe(self) -> list[TriggerView]:
         return await asyncio.to_thread(self._bench().describe_all)
 
-    async def try_out(self, wanted: TryTrigger) -> Tried:
+    async def try_out(self, wanted: TriggerTestRequest) -> TriggerTestResult:
         tried = await asyncio.to_thread(self._bench().try_out, wanted)
         trigger = self._room.settings.triggers[name := tried.trigger.name]
         obstacle = firing.obstacle(self._room, name, trigger)
         run = await self.fire(name, trigger, by_hand(wanted)) if wanted.fire else None
         return tried.model_copy(update={"obstacle": obstacle, "run": run})
 
-    def _bench(self) -> Bench:
+    def _bench(self) -> TriggerPreview:
         state, triggers = self._room.state, self._room.settings.triggers
         seats = [seat.id for seat in state.agents()]
-        return Bench(triggers, Path(self._project), self._room.clock(), state.triggers, seats)
+        return TriggerPreview(
+            triggers, Path(self._project), self._room.clock(), state.triggers, seats
+        )
 
     async def _point_out_faults(self) -> None:
         """Else the human would learn of them at three in the morning, or never."""
         await self._await_the_seats()
         for view in filter(lambda view: view.fault, await self.describe()):
-            firing.skip(self._room, view.name, Cause("", ""), f"it cannot work: {view.fault}")
+            firing.skip(
+                self._room, view.name, TriggerEvent("", ""), f"it cannot work: {view.fault}"
+            )
         self._publish()
 
     @property
@@ -158,7 +166,7 @@ class Watcher:
         return (await self._masking.mask()).text(text)
 
     async def _fire_or_skip(
-        self, name: str, trigger: Trigger, cause: Cause, folder: str = ""
+        self, name: str, trigger: Trigger, cause: TriggerEvent, folder: str = ""
     ) -> None:
         try:
             if await self.fire(name, trigger, cause, folder) is None:
@@ -168,7 +176,9 @@ class Watcher:
             firing.skip(self._room, name, unspent, str(error))
         self._publish()
 
-    async def _fire_once(self, name: str, trigger: Trigger, cause: Cause, folder: str) -> None:
+    async def _fire_once(
+        self, name: str, trigger: Trigger, cause: TriggerEvent, folder: str
+    ) -> None:
         """A sidecar hands a reply in again if its connection was lost before the answer."""
         async with self._in_order:
             past = self._room.state.triggers.of(name)
@@ -217,7 +227,7 @@ class Watcher:
                 )
             except (CspError, OSError) as error:  # it may pass, and the mark has not moved
                 seen, cause = "", None
-                firing.skip(self._room, name, Cause("", ""), str(error))
+                firing.skip(self._room, name, TriggerEvent("", ""), str(error))
                 self._publish()
             if cause and not firing.obstacle(self._room, name, trigger):
                 await self._await_the_seats()

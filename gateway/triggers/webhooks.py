@@ -4,13 +4,13 @@ import asyncio
 
 from aiohttp import web
 
-from csp import vault
-from csp.gateway.door import OpenRoute
+from csp.gateway.http.auth_guard import OpenRoute
 from csp.gateway.hub import Hub
 from csp.gateway.triggers import payloads, signatures
-from csp.gateway.triggers.starts import Cause
+from csp.gateway.triggers.start_work import TriggerEvent
 from csp.protocol.errors import CspError
 from csp.protocol.triggers import MAX_PAYLOAD
+from csp.security import vault
 
 
 def routes(hub: Hub) -> list[OpenRoute]:
@@ -29,7 +29,7 @@ def routes(hub: Hub) -> list[OpenRoute]:
         if trigger.signature == "github" and payloads.is_githubs_ping(event, text):
             return web.json_response({"fired": False, "reason": "The ping has arrived."})
         hub.journal.check_space()
-        cause = Cause(mark, "its webhook was called", payloads.with_its_event(event, text))
+        cause = TriggerEvent(mark, "its webhook was called", payloads.with_its_event(event, text))
         receipt = await hub.triggers.receive(name, trigger, cause)
         await hub.synced()
         if receipt is None:

@@ -1,16 +1,13 @@
-"""What a browser needs of the gateway: the dashboard's files, signing in, and an event stream.
+"""What a browser needs of the gateway: the dashboard's files, signing in, and an event stream."""
 
-May import all of `csp.gateway` but `main`, which serves these routes.
-"""
-
-from csp.gateway.door import OpenRoute, Route
+from csp.gateway.auth.browser_proofs import BrowserProofs
+from csp.gateway.http.auth_guard import OpenRoute, Route
 from csp.gateway.hub import Hub
-from csp.gateway.proofs import Proofs
 from csp.gateway.web import events, pages, sign_in
 from csp.gateway.web.channels import Channels
 
 
-def routes(hub: Hub, proofs: Proofs, heartbeat: float) -> list[Route | OpenRoute]:
+def routes(hub: Hub, proofs: BrowserProofs, heartbeat: float) -> list[Route | OpenRoute]:
     return [
         *pages.routes(),
         *sign_in.routes(hub, proofs),

@@ -12,10 +12,10 @@ from collections.abc import Iterable
 
 from aiohttp import web
 
-from csp.gateway.connection import Connection
-from csp.gateway.door import Route
+from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.http.auth_guard import Route
 from csp.gateway.hub import Hub
-from csp.gateway.tokens import Grant
+from csp.gateway.rpc.connection import RpcConnection
 from csp.gateway.web import events
 from csp.protocol.errors import Refused
 
@@ -23,12 +23,12 @@ from csp.protocol.errors import Refused
 class Channels:
     def __init__(self, hub: Hub, heartbeat: float) -> None:
         self._hub, self._heartbeat = hub, heartbeat
-        self._open: dict[str, Connection] = {}
+        self._open: dict[str, RpcConnection] = {}
 
     def routes(self) -> list[Route]:
         return [Route("GET", "/channel", self._stream), Route("POST", "/channel", self._take)]
 
-    async def _stream(self, request: web.Request, grant: Grant) -> web.StreamResponse:
+    async def _stream(self, request: web.Request, grant: TokenInfo) -> web.StreamResponse:
         answer, is_over = web.StreamResponse(headers=events.HEADERS), asyncio.Event()
 
         async def send_all(frames: Iterable[bytes]) -> None:
@@ -39,7 +39,7 @@ class Channels:
             is_over.set()
 
         name = secrets.token_hex(16)
-        self._open[name] = Connection(self._hub, grant, send_all, hang_up)
+        self._open[name] = RpcConnection(self._hub, grant, send_all, hang_up)
         try:
             with contextlib.suppress(ConnectionError):
                 await answer.prepare(request)
@@ -49,7 +49,7 @@ class Channels:
             self._open.pop(name).close()
         return answer
 
-    async def _take(self, request: web.Request, grant: Grant) -> web.Response:
+    async def _take(self, request: web.Request, grant: TokenInfo) -> web.Response:
         frame = await request.read()
         connection = self._open.get(request.query.get("id", ""))
         if connection is None or connection.grant is not grant:

@@ -7,11 +7,11 @@ import functools
 import orjson
 from aiohttp import web
 
-from csp.gateway import rpc
-from csp.gateway.door import Route
+from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.http.auth_guard import Route
 from csp.gateway.hub import Hub
+from csp.gateway.rpc import dispatch
 from csp.gateway.session import Session
-from csp.gateway.tokens import Grant
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 
@@ -28,7 +28,7 @@ def routes(hub: Hub, heartbeat: float) -> list[Route]:
 
 
 async def _stream(
-    hub: Hub, heartbeat: float, request: web.Request, grant: Grant
+    hub: Hub, heartbeat: float, request: web.Request, grant: TokenInfo
 ) -> web.StreamResponse:
     if (feed := _FEEDS.get(request.query.get("of", "timeline").lower())) is None:
         raise Refused(f"`of` is one of: {', '.join(_FEEDS)}.", Code.INVALID_PARAMS)
@@ -45,7 +45,7 @@ async def _stream(
 
     hub.sockets.add(session := Session(grant, notify, hang_up))
     try:
-        await rpc.call(hub, session, feed, {"after": after})
+        await dispatch.call(hub, session, feed, {"after": after})
         await answer.prepare(request)
         with contextlib.suppress(ConnectionError):
             # With an id from the start, a break before the first event loses nothing either.
@@ -58,7 +58,7 @@ async def _stream(
 
 
 async def keep_open(
-    answer: web.StreamResponse, is_over: asyncio.Event, grant: Grant, heartbeat: float
+    answer: web.StreamResponse, is_over: asyncio.Event, grant: TokenInfo, heartbeat: float
 ) -> None:
     """Return when the stream is to end. Raises ConnectionError once its reader has gone."""
     while not (await _comes(is_over, heartbeat) or grant.is_void):

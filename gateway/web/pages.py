@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from csp.gateway.door import OpenRoute
+from csp.gateway.http.auth_guard import OpenRoute
 
 _FOLDER = Path(__file__).with_name("static")
 _TYPES = {

@@ -6,14 +6,15 @@ import functools
 from aiohttp import web
 from pydantic import ValidationError
 
-from csp.gateway import roster
-from csp.gateway.door import OpenRoute, Route
+from csp.gateway.auth import scopes
+from csp.gateway.auth.browser_proofs import BrowserProofs, read_public_key
+from csp.gateway.auth.tokens import BrowserKey, TokenInfo
+from csp.gateway.http.auth_guard import OpenRoute, Route
 from csp.gateway.hub import Hub
-from csp.gateway.proofs import Proofs, read_public_key
-from csp.gateway.tokens import BrowserKey, Grant
-from csp.protocol import methods, scopes
+from csp.gateway.room.seats import roster
+from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
-from csp.protocol.links import Admitted, Challenge, CreateLink, Redeem
+from csp.protocol.links import Challenge, CreateLink, RedeemLink, SignInResult
 from csp.protocol.model import describe
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Notice
@@ -24,7 +25,7 @@ _MAX_BODY_BYTES = 4096  # anyone may send one
 _NOT_CACHED = {"Cache-Control": "no-store"}
 
 
-def routes(hub: Hub, proofs: Proofs) -> list[Route | OpenRoute]:
+def routes(hub: Hub, proofs: BrowserProofs) -> list[Route | OpenRoute]:
     return [
         OpenRoute("GET", "/enter", functools.partial(_challenge, hub, proofs)),
         OpenRoute("POST", "/enter", functools.partial(_enter, hub)),
@@ -32,7 +33,7 @@ def routes(hub: Hub, proofs: Proofs) -> list[Route | OpenRoute]:
     ]
 
 
-async def _challenge(hub: Hub, proofs: Proofs, request: web.Request) -> web.Response:
+async def _challenge(hub: Hub, proofs: BrowserProofs, request: web.Request) -> web.Response:
     challenge = Challenge(room=hub.name, challenge=proofs.challenge())
     answer = web.json_response(challenge.model_dump(), headers=_NOT_CACHED)
     _retire_cookie(hub, request, answer)
@@ -83,17 +84,19 @@ def _device(request: web.Request) -> str:
     return next((device for device in _DEVICES if device in agent), "")
 
 
-async def _read(request: web.Request) -> Redeem:
+async def _read(request: web.Request) -> RedeemLink:
     try:
         body = await request.clone(client_max_size=_MAX_BODY_BYTES).read()
-        return Redeem.model_validate_json(body)
+        return RedeemLink.model_validate_json(body)
     except web.HTTPRequestEntityTooLarge:
         raise Refused(f"This request can have {_MAX_BODY_BYTES:,} bytes at most.") from None
     except ValidationError as error:
         raise Refused(describe(error), Code.INVALID_PARAMS) from None
 
 
-async def _admit(hub: Hub, wanted: CreateLink, device: str, browser: BrowserKey | None) -> Admitted:
+async def _admit(
+    hub: Hub, wanted: CreateLink, device: str, browser: BrowserKey | None
+) -> SignInResult:
     if wanted.role == "agent":
         seat = roster.add_invited(hub.room, wanted.name)
         hub.evict(seat)  # whoever was invited before must not come back
@@ -111,10 +114,10 @@ async def _admit(hub: Hub, wanted: CreateLink, device: str, browser: BrowserKey 
             expires = hub.room.clock() + _SIGNED_IN_SECONDS
             allowed = scopes.of_a_link(seat.role)
             token_id, token = hub.tokens.issue(seat.id, allowed, expires, device, browser)
-    return Admitted(room=hub.name, seat=seat.id, role=seat.role, token=token, id=token_id)
+    return SignInResult(room=hub.name, seat=seat.id, role=seat.role, token=token, id=token_id)
 
 
-async def _leave(hub: Hub, request: web.Request, grant: Grant) -> web.Response:
+async def _leave(hub: Hub, request: web.Request, grant: TokenInfo) -> web.Response:
     if grant.expires is None:
         raise Refused("That token did not come from a link. `csp token revoke` voids it.")
     hub.revoke(grant)

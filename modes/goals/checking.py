@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from csp.modes.goals import chores, crew
-from csp.modes.goals.project import Project
-from csp.modes.results import Output
-from csp.modes.strands import Playing
-from csp.modes.tasks import Command
+from csp.modes.engine.actions import RunCommand
+from csp.modes.engine.coroutines import Playing
+from csp.modes.engine.results import Output
+from csp.modes.goals import operations, worker_pool
+from csp.modes.goals.progress import GoalWork
 
 _MAX_RUNS = 3
 
@@ -18,7 +18,7 @@ class Check(NamedTuple):
     is_repeatable: bool
 
 
-class Checked(NamedTuple):
+class CheckResult(NamedTuple):
     command: str  # the setup, if that has failed
     output: Output
     commit: str
@@ -28,7 +28,9 @@ class Checked(NamedTuple):
     old_code: str  # what it may have tested in place of the branch, with the fix
 
 
-def run(project: Project, check: Check, entering: chores.Enter) -> Playing[Checked]:
+def run(
+    project: GoalWork, check: Check, entering: operations.ResetWorktree
+) -> Playing[CheckResult]:
     """Run it again while old code is opened meanwhile, since someone else may have done that.
 
     The caller holds the worktree.
@@ -41,24 +43,30 @@ def run(project: Project, check: Check, entering: chores.Enter) -> Playing[Check
 
 
 def _run_once(
-    project: Project, check: Check, entering: chores.Enter, earlier_runs: int = 0
-) -> Playing[Checked]:
+    project: GoalWork, check: Check, entering: operations.ResetWorktree, earlier_runs: int = 0
+) -> Playing[CheckResult]:
     worktree, command, is_last = entering.worktree, check.command, earlier_runs == _MAX_RUNS - 1
     commit = (yield from project.do(entering)).commit
     # The commit may need other packages than the last one did.
-    output, put_back = yield from crew.set_up(project, worktree, check.is_repeatable, is_last)
+    output, put_back = yield from worker_pool.set_up(
+        project, worktree, check.is_repeatable, is_last
+    )
     if output.passed:
         output = yield from project.run(
             command, worktree, check.timeout, check.is_repeatable, pauses_chores=is_last
         )
     else:
         command = project.brief.setup
-    left = yield from project.do(chores.Discard(worktree, earlier_runs))
+    left = yield from project.do(operations.DiscardCheckOutput(worktree, earlier_runs))
     old_code = "" if output.status is None else left.text  # after a timeout, it is not run again
-    return Checked(command, output, commit, put_back, left.tracked, left.commit or commit, old_code)
+    return CheckResult(
+        command, output, commit, put_back, left.tracked, left.commit or commit, old_code
+    )
 
 
-def rewrites_that_matter(project: Project, check: Check, checked: Checked) -> Playing[chores.Done]:
+def rewrites_that_matter(
+    project: GoalWork, check: Check, checked: CheckResult
+) -> Playing[operations.OperationResult]:
     """Return the files that the check has changed to make up for the branch, and their diff.
 
     To tell, it runs once on the goal's first commit, and if need be, again on its own output.
@@ -66,7 +74,7 @@ def rewrites_that_matter(project: Project, check: Check, checked: Checked) -> Pl
     base, commands = project.brief.checkout.head, (check.command, project.brief.setup)
     if commands not in project.left_on_the_base:
         project.left_on_the_base[commands] = yield from _left_on(project, check, base)
-    judging = chores.JudgeRewrites(
+    judging = operations.JudgeRewrites(
         (checked.commit, checked.left), (base, project.left_on_the_base[commands])
     )
     if not (found := (yield from project.do(judging))).tracked:
@@ -76,14 +84,16 @@ def rewrites_that_matter(project: Project, check: Check, checked: Checked) -> Pl
     return (yield from project.do(replace(judging, again=(checked.left, left))))
 
 
-def run_on_the_whole(project: Project, command: Command) -> Playing[Output]:
+def run_on_the_whole(project: GoalWork, command: RunCommand) -> Playing[Output]:
     """Run a mode's own command. Until a merge or a check, it finds what the last one has left."""
-    worktree = yield from crew.await_worktree(project, is_to_run=True)
-    with crew.holding(project, worktree):
+    worktree = yield from worker_pool.await_worktree(project, is_to_run=True)
+    with worker_pool.holding(project, worktree):
         if not project.is_set_up_to_run:
             first = "" if project.jobs else project.brief.checkout.head  # before it has a branch
-            yield from project.do(chores.Enter(worktree, project.brief.branch, commit=first))
-            output, _ = yield from crew.set_up(project, worktree, command.is_repeatable)
+            yield from project.do(
+                operations.ResetWorktree(worktree, project.brief.branch, commit=first)
+            )
+            output, _ = yield from worker_pool.set_up(project, worktree, command.is_repeatable)
             if not output.passed:
                 return output
         (outcome,) = yield [replace(command, worktree=worktree)]
@@ -91,8 +101,8 @@ def run_on_the_whole(project: Project, command: Command) -> Playing[Output]:
     return Output(outcome.text or "", outcome.status)
 
 
-def _left_on(project: Project, check: Check, commit: str) -> Playing[str]:
-    worktree = yield from crew.await_worktree(project)
-    with crew.holding(project, worktree):
-        entering = chores.Enter(worktree, project.brief.branch, commit=commit)
+def _left_on(project: GoalWork, check: Check, commit: str) -> Playing[str]:
+    worktree = yield from worker_pool.await_worktree(project)
+    with worker_pool.holding(project, worktree):
+        entering = operations.ResetWorktree(worktree, project.brief.branch, commit=commit)
         return (yield from _run_once(project, check, entering)).left

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, ValidationError
 
-from csp.protocol import choosing
+from csp.protocol import seat_choice
 from csp.protocol.errors import Refused
-from csp.protocol.goals import GOALS_CHECK, NO_CHECK, Brief, Plan, PlannedTask
+from csp.protocol.goals import GOALS_CHECK, NO_CHECK, GoalInput, Plan, PlannedTask
 from csp.protocol.model import Input, describe, keys_of
 from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.text import one_line, plain
@@ -53,7 +53,7 @@ class _Plan(Input):
     risks: _Texts = []
 
 
-def in_an_answer(text: str, brief: Brief) -> Plan:
+def in_an_answer(text: str, brief: GoalInput) -> Plan:
     """Raises Refused, with what to correct."""
     plan = checked(_json_in(text[-_MAX_READ_CHARS:]), brief.agents)
     for task in plan.tasks if brief.yes else ():  # nobody would read it before it ran
@@ -79,7 +79,7 @@ def of_one_task(title: str) -> Plan:
     return Plan(tasks=[PlannedTask(id="t1", title=one_line(title, 100))])
 
 
-def assigned(plan: Plan, brief: Brief) -> Plan:
+def assigned(plan: Plan, brief: GoalInput) -> Plan:
     """Tasks that can run together go to different agents, as far as those suit and suffice."""
     tasks = {task.id: task for task in plan.tasks}
     order = graphlib.TopologicalSorter({task.id: task.after for task in plan.tasks})
@@ -96,15 +96,15 @@ def assigned(plan: Plan, brief: Brief) -> Plan:
 
 
 def choose(
-    brief: Brief,
-    work: choosing.Work,
+    brief: GoalInput,
+    work: seat_choice.Work,
     task: PlannedTask,
     agents: Collection[str],
     free: Collection[str],
-) -> choosing.Choice:
-    candidates = [choosing.Candidate(name, brief.agents[name], name in free) for name in agents]
+) -> seat_choice.SeatChoice:
+    candidates = [seat_choice.Candidate(name, brief.agents[name], name in free) for name in agents]
     text = f"{task.title}\n{task.detail}"
-    return choosing.choose(work, text, candidates, brief.rules, task.needs)
+    return seat_choice.choose(work, text, candidates, brief.rules, task.needs)
 
 
 def _json_in(text: str) -> Any:

@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from csp.modes import casting, templates
-from csp.modes.engine import Stage
-from csp.modes.results import Verdict
-from csp.modes.schema import Names, Scalar, Step, Steps
-from csp.modes.scope import AGENTS, ORCHESTRATOR, Scope
-from csp.modes.strands import Playing
-from csp.modes.tasks import Ending
+from csp.modes.engine import roles
+from csp.modes.engine.actions import EndOfRun
+from csp.modes.engine.coroutines import Playing
+from csp.modes.engine.execution import Stage
+from csp.modes.engine.results import Verdict
+from csp.modes.format import templates
+from csp.modes.format.schema import Names, Scalar, Step, Steps
+from csp.modes.format.scope import AGENTS, ORCHESTRATOR, Scope
 from csp.protocol.errors import CspError
 
 MAX_ROUNDS = 100
@@ -119,10 +120,12 @@ class CallStep(Step):
 
     def play(self, stage: Stage) -> Playing[Verdict]:
         table, everyone = stage.table, stage.seats(stage.cast)
-        company = casting.Company(everyone, next(iter(stage.cast[ORCHESTRATOR]), None), {}, False)
+        company = roles.AvailableSeats(
+            everyone, next(iter(stage.cast[ORCHESTRATOR]), None), {}, False
+        )
         options = {key: stage.render(value) for key, value in self.options.items()}
         options[AGENTS] = ",".join(stage.seats(self.agents))
-        cast = casting.cast(self.call, table.modes[self.call], options, company)
+        cast = roles.cast(self.call, table.modes[self.call], options, company)
         about = (
             (stage.title, stage.context) if self.topic is None else (stage.render(self.topic), "")
         )
@@ -158,4 +161,4 @@ class EndStep(Step):
     def play(self, stage: Stage) -> Playing[None]:
         yield from ()
         template = self.result or (stage.mode.result if self.end == "complete" else None)
-        raise Ending(self.end, stage.conclude(template), stage.render(self.reason))
+        raise EndOfRun(self.end, stage.conclude(template), stage.render(self.reason))

@@ -4,10 +4,10 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from csp.modes.engine import Stage
-from csp.modes.results import Answers
-from csp.modes.schema import Mode, Names, Step
-from csp.modes.scope import AGENTS, Scope, every_step
+from csp.modes.engine.execution import Stage
+from csp.modes.engine.results import Answers
+from csp.modes.format.schema import Mode, Names, Step
+from csp.modes.format.scope import AGENTS, Scope, every_step
 
 
 class JudgingStep(Step):

@@ -2,8 +2,6 @@
 
 A user's file of the same name changes single keys of a built-in one, and null clears a key.
 A new name starts from the profile that it `extends`, `generic` by default.
-
-May import what `csp.sidecar` may, but not the state machine or the driver, which use it.
 """
 
 import functools
@@ -15,14 +13,14 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from csp import files, home
-from csp.protocol import slips
+from csp.config.provider_config import names_a_model
+from csp.parsing import parse_hints
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
-from csp.protocol.providers import names_a_model
 from csp.sidecar.profiles import invocation
 from csp.sidecar.profiles.schema import Profile
+from csp.storage import files, home
 
 GENERIC, API = "generic", "api"
 _BUILT_IN = Path(__file__).parent
@@ -42,7 +40,9 @@ def load(name: str) -> Profile:
         return Profile.model_validate(_settings(name, ()) | {"name": name})
     except ValidationError as error:
         path, problems = user_files()[name], describe(error, keys_of(Profile))
-        raise CspError(f"{path}: {problems}{slips.advice(files.read_settings(path))}") from None
+        raise CspError(
+            f"{path}: {problems}{parse_hints.advice(files.read_settings(path))}"
+        ) from None
 
 
 def for_command(command: list[str]) -> Profile:
@@ -105,11 +105,15 @@ def _read(path: Path) -> dict[str, Any]:
     except YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), str(getattr(error, "problem", error))
         where = f" line {mark.line + 1}, column {mark.column + 1}:" if mark else ""
-        advice = " Indent with spaces, not tabs." if r"'\t'" in problem else slips.advice(text)
+        advice = (
+            " Indent with spaces, not tabs." if r"'\t'" in problem else parse_hints.advice(text)
+        )
         raise CspError(f"{path}:{where} {problem}.{advice}") from None
     if not isinstance(settings, dict | None):
         example = "such as `programs: [mycli]`."
-        raise CspError(f"{path}: a profile is a mapping of keys, {example}{slips.advice(text)}")
+        raise CspError(
+            f"{path}: a profile is a mapping of keys, {example}{parse_hints.advice(text)}"
+        )
     return dict(_lower_keys(settings or {}, Profile, path))
 
 

@@ -13,16 +13,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from csp import files
 from csp.protocol.approvals import Verdict
 from csp.protocol.errors import CspError
 from csp.protocol.methods import ReplySource
-from csp.protocol.usage import Spending
+from csp.protocol.usage import UsageTotals
 from csp.sidecar.mcp_launch import McpLaunch
 from csp.sidecar.profiles import invocation
-from csp.sidecar.profiles.calls import Call
+from csp.sidecar.profiles.calls import PendingCall
 from csp.sidecar.profiles.schema import Profile
 from csp.sidecar.routes import KEYBOARD, KeylessCall, Route, Unavailable
+from csp.storage import files
 
 MCP_NAME = "csp"
 MCP_VARIABLE = "CSP_MCP"  # holds its command, for a CLI that has the server in its own files
@@ -71,7 +71,7 @@ class Event(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wiring:
+class LaunchContext:
     hook_events: list[str]
     hook_command: str  # for a shell
     briefing: str | None
@@ -92,17 +92,17 @@ class Wiring:
         return [*take_option(list(self.wrapper_arguments), *flags)[0], *values], rest
 
 
-class Bill(NamedTuple):
+class RequestUsage(NamedTuple):
     """What one request to a model has used so far. A later bill for it replaces this one."""
 
     request: str
     model: str
-    spending: Spending
+    spending: UsageTotals
     edits: tuple[str, ...] = ()  # files
 
     @classmethod
-    def of(cls, call: Call) -> "Bill":
-        return cls(f"call {call.id}", "", Spending(tool_calls=1), tuple(call.files))
+    def of(cls, call: PendingCall) -> "RequestUsage":
+        return cls(f"call {call.id}", "", UsageTotals(tool_calls=1), tuple(call.files))
 
 
 class Adapter:
@@ -112,17 +112,21 @@ class Adapter:
     rereads_briefing = False  # it reads `briefing_file` for each request, so no summary loses it
     reads_usage = False  # else it is estimated
     tells_of_calls = False  # it keeps `calls`
-    reads_variables: tuple[str, ...] = ()  # of `Wiring.environment`, which must thus be known
+    reads_variables: tuple[
+        str, ...
+    ] = ()  # of `LaunchContext.environment`, which must thus be known
     without_hooks = "CSP reads its transcript, and answers its dialogs by keys"
 
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: LaunchContext) -> None:
         self.wiring = wiring
         self.environment = {MCP_VARIABLE: shlex.join(wiring.mcp.command)} if wiring.mcp else {}
         self.is_ready = True  # False while it knows that the CLI only looks ready
         self.session: str | None = None  # the id of the conversation, once something is in it
         self.transcript = ""  # where `read_turns` finds the conversation, once that is known
-        self.calls: dict[str, Call] = {}  # that may be waiting for the human, oldest first
-        self.bills: deque[Bill] = deque()  # it adds them, on any thread, and the driver takes them
+        self.calls: dict[str, PendingCall] = {}  # that may be waiting for the human, oldest first
+        self.bills: deque[RequestUsage] = (
+            deque()
+        )  # it adds them, on any thread, and the driver takes them
         self.briefing_file = wiring.scratch / "chat-room.md"
         if self.rereads_briefing:
             self.keep_briefing(wiring.briefing or "")
@@ -160,11 +164,11 @@ class Adapter:
         """Return a hook's JSON with anything that the CLI has left out of it."""
         return payload
 
-    def answer(self, call: Call, verdict: Verdict, text: str) -> None:
+    def answer(self, call: PendingCall, verdict: Verdict, text: str) -> None:
         """Give the human's word on a call, or raise CspError. Runs on a thread of its own."""
         raise CspError("Its dialog has gone. Nothing was done.")
 
-    def forget(self, call: Call) -> None:
+    def forget(self, call: PendingCall) -> None:
         """Its dialog has closed."""
         self.calls.pop(call.id, None)
 
@@ -206,7 +210,9 @@ def kind_of(profile: Profile) -> type[Adapter]:
     if profile.adapter is None:
         return Adapter
     try:
-        kind: type[Adapter] = importlib.import_module(f"{__package__}.{profile.adapter}").Cli
+        kind: type[Adapter] = importlib.import_module(
+            f"{__package__}.{profile.adapter}.adapter"
+        ).Cli
     except (ImportError, AttributeError):
         raise CspError(f"Profile {profile.name}: no adapter {profile.adapter!r} exists.") from None
     return kind

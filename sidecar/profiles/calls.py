@@ -13,7 +13,7 @@ _REMARKS = ("description", "justification", "instruction")  # in a shell or an e
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:\w+ File|Move to): (.+)$", re.MULTILINE)
 
 
-class Call(NamedTuple):
+class PendingCall(NamedTuple):
     id: str
     tool: str
     arguments: dict[str, Any]

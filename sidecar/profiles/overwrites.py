@@ -3,10 +3,10 @@
 import difflib
 from pathlib import Path
 
-from csp.sidecar.profiles.calls import Call
+from csp.sidecar.profiles.calls import PendingCall
 
 
-def with_its_diff(call: Call, folder: str) -> Call:
+def with_its_diff(call: PendingCall, folder: str) -> PendingCall:
     """If the call replaces a file, return it with a diff in the place of the new content."""
     arguments = dict(call.arguments)
     new = arguments.pop("content", None)

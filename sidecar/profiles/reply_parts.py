@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from csp.protocol.commands import is_noop, says_working
+from csp.parsing.at_commands import is_noop, says_working
 from csp.protocol.text import lines_of
 from csp.sidecar.profiles.adapter import Event
 

@@ -86,7 +86,7 @@ class Answers(Input):
     answered: Pattern | None = None  # a row that says that it is over, though still on show
 
 
-class ScreenSigns(Input):
+class ScreenPatterns(Input):
     box: InputBox | None = None  # without one, the program is judged by when it falls quiet
     min_rows: int = 1
     min_columns: int = 1
@@ -125,7 +125,7 @@ def _check_is_inside(path: Path) -> Path:
     return path
 
 
-class Setup(Input):
+class SetupFiles(Input):
     purpose: str  # what the user gains
     home_variable: str | None = None  # moves the CLI's files out of the home folder
     files: dict[Annotated[Path, Field(strict=False), AfterValidator(_check_is_inside)], str]
@@ -143,7 +143,7 @@ class Profile(Input):
     install: str | None = None  # the command that a newcomer is shown
     command_variable: str | None = None  # if set, it holds the command line
     adapter: str | None = None  # a module beside the built-in profiles
-    setup: Setup | None = None
+    setup: SetupFiles | None = None
     unset: list[str] = []
     risky_flags: dict[Pattern, str] = {}  # an argument, with its value -> what it does
     resume: list[str] = []  # arguments that go on with the conversation `{session}`
@@ -164,7 +164,7 @@ class Profile(Input):
     hook_ignores: list[str] = []  # a hook with one of these fields is about a subagent
     own_prompt: Pattern | None = None  # a prompt that the CLI gives itself
     continuing_prompt: Pattern | None = None  # one with which it goes on from its last turn
-    screen: ScreenSigns = ScreenSigns()
+    screen: ScreenPatterns = ScreenPatterns()
     keys: Keys = Keys()
     paste: Paste = Paste()
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from csp import files
-from csp.sidecar.profiles.schema import Setup
+from csp.sidecar.profiles.schema import SetupFiles
+from csp.storage import files
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class SetupFile:
                 (self.home / folder).rmdir()
 
 
-def files_of(setup: Setup, environment: Mapping[str, str] = os.environ) -> list[SetupFile]:
+def files_of(setup: SetupFiles, environment: Mapping[str, str] = os.environ) -> list[SetupFile]:
     moved = environment.get(setup.home_variable or "")
     home = Path(moved or environment.get("HOME") or Path.home())
     return [SetupFile(home, name, text) for name, text in setup.files.items()]

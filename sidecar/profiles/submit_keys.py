@@ -10,8 +10,8 @@ import os
 from importlib import resources
 from pathlib import Path
 
-from csp import files
-from csp.sidecar.profiles.adapter import Wiring
+from csp.sidecar.profiles.adapter import LaunchContext
+from csp.storage import files
 
 _NODE_OPTIONS = "NODE_OPTIONS"
 _PYTHONPATH = "PYTHONPATH"
@@ -19,7 +19,7 @@ _AIDERS_FOLDER = "python"
 _TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 
 
-def for_gemini(wiring: Wiring) -> dict[str, str]:
+def for_gemini(wiring: LaunchContext) -> dict[str, str]:
     """It reads bindings only from the user's own file, so a module adds ours as it reads that.
 
     The module is passed as a URL, since the container of its sandbox would not have a file.
@@ -29,7 +29,7 @@ def for_gemini(wiring: Wiring) -> dict[str, str]:
     return {_NODE_OPTIONS: f"{wiring.environment.get(_NODE_OPTIONS, '')} {option}".strip()}
 
 
-def for_aider(wiring: Wiring) -> dict[str, str]:
+def for_aider(wiring: LaunchContext) -> dict[str, str]:
     """It has no setting for keys, so a module adds ours to its main prompt."""
     code = (resources.files(__package__) / "static" / "aider_submit_key.py").read_text()
     (folder := wiring.scratch / _AIDERS_FOLDER).mkdir(exist_ok=True)
@@ -38,12 +38,12 @@ def for_aider(wiring: Wiring) -> dict[str, str]:
     return {_PYTHONPATH: os.pathsep.join(filter(None, paths))}
 
 
-def is_bound_in_aider(wiring: Wiring) -> bool:
+def is_bound_in_aider(wiring: LaunchContext) -> bool:
     """Python does not load the module under `-E`, or behind a wrapper that replaces PYTHONPATH."""
     return os.path.exists(wiring.scratch / _AIDERS_FOLDER / "bound")
 
 
-def for_opencode(wiring: Wiring) -> dict[str, str]:
+def for_opencode(wiring: LaunchContext) -> dict[str, str]:
     """Bind nothing where that would replace the user's own file or binding."""
     if wiring.environment.get(_TUI_CONFIG) or _has_bound_opencodes_submit(wiring):
         return {}
@@ -52,7 +52,7 @@ def for_opencode(wiring: Wiring) -> dict[str, str]:
     return {_TUI_CONFIG: str(path)}
 
 
-def _has_bound_opencodes_submit(wiring: Wiring) -> bool:
+def _has_bound_opencodes_submit(wiring: LaunchContext) -> bool:
     folder = Path(wiring.environment.get("XDG_CONFIG_HOME") or wiring.home / ".config")
     for name in ("tui.json", "tui.jsonc"):
         with contextlib.suppress(OSError):

@@ -1,7 +1,4 @@
-"""What the wrapped program has drawn: asked of tmux where there is one, else emulated.
-
-May import `csp.protocol`, and nothing else of the sidecar.
-"""
+"""What the wrapped program has drawn: asked of tmux where there is one, else emulated."""
 
 from dataclasses import dataclass
 from itertools import accumulate, takewhile

@@ -11,7 +11,7 @@ from pyte import modes
 from wcwidth import wcwidth
 
 from csp.sidecar.screen import View
-from csp.sidecar.screen.sgr import Ink
+from csp.sidecar.screen.sgr import TextStyle
 
 _ALTERNATE_SCREEN = {47, 1047, 1049}
 _MAX_SEQUENCE_CHARS = 64 * 1024
@@ -35,12 +35,12 @@ class _Stream(pyte.Stream):
     events = pyte.Stream.events | frozenset(csi.values())
 
 
-def _ink_of(cell: pyte.screens.Char) -> Ink:
-    return Ink(dim=cell.italics, grey=cell.blink)
+def _ink_of(cell: pyte.screens.Char) -> TextStyle:
+    return TextStyle(dim=cell.italics, grey=cell.blink)
 
 
 class _Screen(pyte.Screen):
-    """Adds the alternate screen, scrollback and soft wraps. Two spare attributes hold the `Ink`."""
+    """Adds the alternate screen, scrollback and soft wraps. Spare attributes hold the style."""
 
     def __init__(self, columns: int, lines: int, scrollback: bool) -> None:
         self.scrolled_off: deque[Any] = deque(maxlen=None if scrollback else 0)

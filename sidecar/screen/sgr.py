@@ -11,7 +11,7 @@ _GREY_LEVELS = range(88, 160)  # darker or lighter is some theme's ordinary text
 _MAX_TINT = 8
 
 
-class Ink(NamedTuple):
+class TextStyle(NamedTuple):
     dim: bool = False
     grey: bool = False
 
@@ -19,13 +19,13 @@ class Ink(NamedTuple):
     def is_faint(self) -> bool:
         return self.dim or self.grey
 
-    def after(self, parameters: str) -> "Ink":
+    def after(self, parameters: str) -> "TextStyle":
         """Apply one SGR sequence."""
         return _after(self, parameters)
 
 
 @functools.lru_cache(maxsize=1024)  # a screen repeats a few sequences hundreds of times
-def _after(ink: Ink, parameters: str) -> Ink:
+def _after(ink: TextStyle, parameters: str) -> TextStyle:
     dim, grey = ink
     groups = (_numbers(group) for group in parameters.split(";"))
     for code, *colour in groups:
@@ -37,7 +37,7 @@ def _after(ink: Ink, parameters: str) -> Ink:
             dim = code == 2
         if code == 0 or 30 <= code <= 39 or 90 <= code <= 97:
             grey = code == 90 or (code == 38 and _is_grey(*colour))
-    return Ink(dim, grey)
+    return TextStyle(dim, grey)
 
 
 def _numbers(group: str) -> list[int]:

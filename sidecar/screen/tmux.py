@@ -11,7 +11,7 @@ import structlog
 from csp.protocol.errors import CspError
 from csp.protocol.text import plain
 from csp.sidecar.screen import View
-from csp.sidecar.screen.sgr import Ink
+from csp.sidecar.screen.sgr import TextStyle
 
 _FOLDER_VARIABLES = ("CSP_HOME", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
@@ -68,7 +68,7 @@ class TmuxScreen:
 def parse_capture(text: str) -> View:
     facts, *lines = text.removesuffix("\n").split("\n")
     width, x, y, alternate = map(int, facts.split())
-    rows, solid, ink = [], [], Ink()  # an attribute carries over from row to row
+    rows, solid, ink = [], [], TextStyle()  # an attribute carries over from row to row
     for line in lines:
         row = solid_row = ""
         for index, part in enumerate(_SGR.split(line)):

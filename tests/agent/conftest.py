@@ -1,14 +1,14 @@
 import pytest
 
-from csp import config, providers
-from csp.access import Access
-from csp.agent.conversation import Conversation
-from csp.agent.speaker import Speaker
-from csp.agent.toolkit import Toolkit
-from csp.agent.worker import Turn
-from csp.protocol.usage import Spending
-from csp.workbench.bench import Bench
-from tests.support.desk import Desk
+from csp.agent_tools.tool_set import ToolSet
+from csp.api_seat.conversation import ConversationFile
+from csp.api_seat.model_client import ModelClient
+from csp.api_seat.tool_loop import ToolLoop
+from csp.api_seat.tools import SeatTools
+from csp.config import csp_toml, providers
+from csp.config.access_levels import Access
+from csp.protocol.usage import UsageTotals
+from tests.support.desk import CommandContext
 from tests.support.model import serving
 
 PATHS = {"anthropic": "", "responses": "/v1", "chat": "/v1", "azure": "", "ollama": ""}
@@ -18,18 +18,18 @@ class Loop:
     """A seat's turns, with no room and no pane. The human allows everything."""
 
     def __init__(self, model, folder):
-        self.model, self.folder, self.notes, self.total = model, folder, [], Spending()
-        self.conversation = Conversation(folder.parent / "conversation.jsonl")
-        self.toolkit = Toolkit(Bench(folder, Access, self._allow), room=None)
+        self.model, self.folder, self.notes, self.total = model, folder, [], UsageTotals()
+        self.conversation = ConversationFile(folder.parent / "conversation.jsonl")
+        self.toolkit = SeatTools(ToolSet(folder, Access, self._allow), room=None)
 
     def connect(self, protocol, name="m", **settings):
         own = {"protocol": protocol, "url": self.model.url + PATHS[protocol], **settings}
-        known = config.Config.model_validate({"providers": {"stub": own}})
-        self.speaker = Speaker(providers.find(f"stub/{name}", known), "the-key", self)
+        known = csp_toml.Config.model_validate({"providers": {"stub": own}})
+        self.speaker = ModelClient(providers.find(f"stub/{name}", known), "the-key", self)
 
     async def take(self, prompt, **more):
         parts = self.speaker, self.toolkit, self, self.conversation
-        return await Turn(*parts, "Be brief.", self.toolkit.all, prompt, **more).take()
+        return await ToolLoop(*parts, "Be brief.", self.toolkit.all, prompt, **more).take()
 
     async def _allow(self, wanted):
         pass
@@ -69,4 +69,4 @@ def desk(tmp_path, monkeypatch):
     (tmp_path / "outside").mkdir()
     (tmp_path / "outside" / "diary").write_text("dear diary\n")
     (tmp_path / "project" / "a.py").write_text("one\ntwo\ntwo\n")
-    return Desk(tmp_path / "project")
+    return CommandContext(tmp_path / "project")

@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from csp import providers, vault
-from csp.agent import connecting, failures
-from csp.agent.speaker import Failure
-from csp.config import Config
+from csp.api_seat import failures, model_factory
+from csp.api_seat.model_client import ModelError
+from csp.config import providers
+from csp.config.csp_toml import Config
 from csp.protocol.errors import CspError
+from csp.security import vault
 from tests.rig import wire_anthropic, wire_chat
 from tests.rig.dialogue import Reply
 from tests.rig.wire import sse
@@ -101,7 +102,7 @@ async def test_a_cut_stream_and_passing_errors_are_tried_again(loop, model, prot
 )
 async def test_what_no_try_can_mend_is_reported(loop, model, no_pauses, reply, requests, words):
     model.script = lambda _: reply
-    with pytest.raises(Failure, match=words):
+    with pytest.raises(ModelError, match=words):
         await loop.take("Go")
     assert len(model.turns) == requests
 
@@ -172,10 +173,12 @@ def test_a_key_comes_from_the_vault_first_and_goes_to_no_other_provider(monkeypa
     monkeypatch.setenv("OPENAI_API_KEY", "of-the-environment")
     settings = Config.model_validate({"providers": {"own": {"url": "http://localhost:1/v1"}}})
     openai, own = (providers.find(word, settings) for word in ("openai/x", "own/x"))
-    assert connecting.key_of(openai, "seat", "room") == "of-the-environment"
+    assert model_factory.key_of(openai, "seat", "room") == "of-the-environment"
     vault.put("openai_api_key", "of-the-vault")
-    assert connecting.key_of(openai, "seat", "room") == "of-the-vault"
-    assert connecting.model_for(own, connecting.key_of(own, "s", "r")).client.api_key == "none"
+    assert model_factory.key_of(openai, "seat", "room") == "of-the-vault"
+    assert (
+        model_factory.model_for(own, model_factory.key_of(own, "s", "r")).client.api_key == "none"
+    )
 
 
 @pytest.mark.parametrize("url", ["http://:8080/v1", "http://box:99999", "http://box:port"])

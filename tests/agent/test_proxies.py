@@ -9,13 +9,14 @@ import threading
 
 import pytest
 
-from csp import config, providers, proxies
-from csp.agent import connecting, failures
-from csp.agent.speaker import Failure, Speaker
+from csp.api_seat import failures, model_factory
+from csp.api_seat.model_client import ModelClient, ModelError
+from csp.config import csp_toml, providers
+from csp.config.mcp_servers import ServerConfig
+from csp.mcp.client import ServerPool
 from csp.protocol.errors import CspError
-from csp.protocol.servers import ServerConfig
+from csp.system import proxies
 from csp.telegram import api as telegram
-from csp.toolbox import Toolbox
 from tests.agent.conftest import PATHS
 from tests.support.model import in_turn
 
@@ -50,7 +51,7 @@ def proxy(monkeypatch):
 
 def endpoint_at(url, protocol="chat"):
     settings = {"providers": {"stub": {"url": url, "protocol": protocol}}}
-    return providers.find("stub/m", config.Config.model_validate(settings))
+    return providers.find("stub/m", csp_toml.Config.model_validate(settings))
 
 
 def assert_names(proxy, error):
@@ -67,7 +68,7 @@ async def test_a_model_on_loopback_is_called_directly(proxy, loop, model, protoc
 
 
 async def test_ollama_is_asked_for_its_window_directly(proxy, model):
-    await connecting.window_at_ollama(endpoint_at(model.url, "ollama"))
+    await model_factory.window_at_ollama(endpoint_at(model.url, "ollama"))
     assert proxy.targets == []
 
 
@@ -99,8 +100,8 @@ def test_another_host_has_the_proxy_unless_the_user_exempts_it(proxy, host, monk
 
 async def test_an_error_of_a_model_names_the_proxy(proxy, loop, monkeypatch):
     monkeypatch.setattr(failures, "MOST_TRIES", 1)
-    loop.speaker = Speaker(endpoint_at(f"http://{ELSEWHERE}/v1"), "key", loop)
-    with pytest.raises(Failure) as caught:
+    loop.speaker = ModelClient(endpoint_at(f"http://{ELSEWHERE}/v1"), "key", loop)
+    with pytest.raises(ModelError) as caught:
         await loop.take("Hi")
     assert proxy.targets == [f"http://{ELSEWHERE}/v1/chat/completions"]
     assert_names(proxy, caught.value)
@@ -109,14 +110,14 @@ async def test_an_error_of_a_model_names_the_proxy(proxy, loop, monkeypatch):
 def test_a_proxy_of_an_unknown_kind_is_named(proxy, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", f"gopher://me:hunter2@{proxy.address}")
     with pytest.raises(CspError, match=f"the proxy gopher://{proxy.address}"):
-        connecting.model_for(endpoint_at(f"http://{ELSEWHERE}"), "key")
+        model_factory.model_for(endpoint_at(f"http://{ELSEWHERE}"), "key")
 
 
 async def problem_of_server(url, folder):
     async def no_key(server, name):
         raise CspError(f"There is no key {name}.")
 
-    box = Toolbox({"s": ServerConfig(url=url)}, no_key, folder, lambda: None)
+    box = ServerPool({"s": ServerConfig(url=url)}, no_key, folder, lambda: None)
     try:
         return (await box.tools()).problems["s"]
     finally:

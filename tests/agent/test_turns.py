@@ -4,11 +4,11 @@ import json
 import pytest
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCallPart
 
-from csp.agent import window
-from csp.agent.conversation import Conversation
-from csp.agent.reporter import Reporter
-from csp.agent.speaker import Failure
-from csp.agent.worker import Turn
+from csp.api_seat import context_window
+from csp.api_seat.conversation import ConversationFile
+from csp.api_seat.model_client import ModelError
+from csp.api_seat.reporter import Reporter
+from csp.api_seat.tool_loop import ToolLoop
 from csp.protocol.errors import CspError
 from tests.rig.dialogue import Reply
 from tests.support.model import call, in_turn
@@ -55,10 +55,10 @@ async def test_research_can_only_read_and_hands_back_its_findings_alone(loop, mo
 
 
 async def test_a_call_of_a_tool_that_was_not_offered_does_nothing(loop):
-    from csp.agent.worker import Turn
+    from csp.api_seat.tool_loop import ToolLoop
 
     parts = loop.speaker, loop.toolkit, loop, loop.conversation
-    helper = Turn(*parts, "", loop.toolkit.for_research, "")
+    helper = ToolLoop(*parts, "", loop.toolkit.for_research, "")
     outcome = await helper._use(ToolCallPart("write", {"path": "x", "content": "y"}))
     assert outcome.is_error
     assert not (loop.folder / "x").exists()
@@ -71,7 +71,7 @@ async def test_a_cancelled_call_is_closed_before_the_next_turn(loop, model):
         await asyncio.sleep(0.01)
     turn.cancel()
     await asyncio.wait([turn])
-    loop.conversation = Conversation(loop.folder.parent / "conversation.jsonl")
+    loop.conversation = ConversationFile(loop.folder.parent / "conversation.jsonl")
     assert await loop.take("And now?") == "Fine."
     assert "interrupted" in model.turns[-1].tool_results[0]
 
@@ -81,7 +81,7 @@ async def test_no_request_outgrows_the_window_and_the_newest_turns_stay_whole(lo
     sizes, respond = [], loop.speaker.respond
 
     async def measured(request, *rest):
-        sizes.append(request.overhead + window.size_of(request.messages))
+        sizes.append(request.overhead + context_window.size_of(request.messages))
         return await respond(request, *rest)
 
     loop.speaker.respond = measured
@@ -91,9 +91,11 @@ async def test_no_request_outgrows_the_window_and_the_newest_turns_stay_whole(lo
     assert ["turn-0 " in model.last_request, "turn-11 " in model.last_request] == [False, True]
     await loop.take("start " + "long " * 9000 + "the end")
     assert model.turns[-1].text.endswith("the end")
-    assert max(sizes) <= window.space_in(4000)
-    again = Conversation(loop.folder.parent / "conversation.jsonl")
-    assert window.size_of(again.messages) == window.size_of(loop.conversation.messages)
+    assert max(sizes) <= context_window.space_in(4000)
+    again = ConversationFile(loop.folder.parent / "conversation.jsonl")
+    assert context_window.size_of(again.messages) == context_window.size_of(
+        loop.conversation.messages
+    )
 
 
 async def test_a_provider_that_finds_it_too_long_gets_a_summary(loop, model):
@@ -109,21 +111,21 @@ async def test_a_window_too_small_drops_the_tools_and_then_says_so(loop):
     assert await loop.take("Go")
     assert "can only talk" in loop.notes[0]
     parts = loop.speaker, loop.toolkit, loop, loop.conversation
-    with pytest.raises(Failure, match="fills the window of stub/m, 1,000 tokens"):
-        await Turn(*parts, "Be brief. " * 200, [], "Go " * 500).take()
+    with pytest.raises(ModelError, match="fills the window of stub/m, 1,000 tokens"):
+        await ToolLoop(*parts, "Be brief. " * 200, [], "Go " * 500).take()
 
 
 def test_a_summary_never_parts_a_call_from_its_result():
     asked, said = ModelRequest.user_text_prompt("q" * 900), ModelResponse([TextPart("a")])
     calling = ModelResponse([ToolCallPart("read", {})])
-    assert window.plan([asked, said, asked, calling], "q", 2200, 9000).keeps == 2
-    assert window.plan([asked, said, asked, calling], "q", 1200, 9000)[1:3] == (0, "q")
+    assert context_window.plan([asked, said, asked, calling], "q", 2200, 9000).keeps == 2
+    assert context_window.plan([asked, said, asked, calling], "q", 1200, 9000)[1:3] == (0, "q")
 
 
 def test_version_1_of_a_conversation_opens_even_if_its_last_line_is_torn(tmp_path):
     (path := tmp_path / "c.jsonl").write_text(STORED + '{"message": {"ki')
-    Conversation(path).add(ModelRequest.user_text_prompt("next"))
-    found = Conversation(path)
+    ConversationFile(path).add(ModelRequest.user_text_prompt("next"))
+    found = ConversationFile(path)
     assert [message.parts[0].content for message in found.messages] == ["notes", "hi", "ho", "next"]
     assert found.switch == ("api:a/own", "b/new")
 
@@ -132,7 +134,7 @@ def test_version_1_of_a_conversation_opens_even_if_its_last_line_is_torn(tmp_pat
 def test_a_conversation_that_cannot_be_read_is_left_as_it_is(tmp_path, text):
     (path := tmp_path / "c.jsonl").write_text(text)
     with pytest.raises(CspError, match="damaged, or from a newer CSP"):
-        Conversation(path)
+        ConversationFile(path)
     assert path.read_text() == text
 
 

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from csp import home
-from csp.access import Access
-from csp.workbench import confinement, reading
-from csp.workbench.bench import Bench
+from csp.agent_tools import read_tools, sandbox
+from csp.agent_tools.tool_set import ToolSet
+from csp.config.access_levels import Access
+from csp.storage import home
 
 
 async def test_read_gives_ranges_and_is_capped(desk):
@@ -87,7 +87,7 @@ async def test_a_glob_that_names_another_folder_is_told_to_use_path(desk, tmp_pa
 
 
 async def test_a_regex_that_never_ends_is_stopped(desk, monkeypatch):
-    monkeypatch.setattr(reading, "_GREP_SECONDS", 0.3)
+    monkeypatch.setattr(read_tools, "_GREP_SECONDS", 0.3)
     (desk.root / "a.py").write_text("a" * 80 + "!")
     assert "stopped after" in await desk.error("grep", pattern="(a+)+$")
 
@@ -155,7 +155,7 @@ async def test_a_command_is_bounded_in_time_and_output(desk):
 
 
 async def test_without_confinement_every_command_asks_and_no_rule_can_answer(desk, monkeypatch):
-    monkeypatch.setattr(confinement, "is_possible", lambda: False)
+    monkeypatch.setattr(sandbox, "is_possible", lambda: False)
     await desk.ok("shell", command="true")
     assert (desk.asked[0].tool, "nothing confines it" in desk.asked[0].detail) == ("", True)
 
@@ -220,7 +220,7 @@ async def test_a_diff_is_between_commits_alone(desk):
 
 async def test_a_diff_in_a_subfolder_names_secrets_as_the_other_tools_do(desk):
     (inner := desk.root / "secrets/app").mkdir(parents=True)
-    desk.bench = Bench(inner, Access, desk.ask)
+    desk.bench = ToolSet(inner, Access, desk.ask)
     for name in (".env", "n.txt"):
         (inner / name).write_text("old\n")
     await desk.ok("git_commit", message="Add", paths=[".env", "n.txt"])
@@ -232,7 +232,7 @@ async def test_a_diff_in_a_subfolder_names_secrets_as_the_other_tools_do(desk):
 
 async def test_git_ignores_a_repository_that_a_command_has_made(desk):
     (inner := desk.root / "inner").mkdir()
-    desk.bench = Bench(inner, Access, desk.ask)
+    desk.bench = ToolSet(inner, Access, desk.ask)
     shutil.copytree(desk.root / ".git", inner / ".git")
     desk.git("-C", "inner", "symbolic-ref", "HEAD", "refs/heads/planted")
     assert "planted" not in await desk.ok("git", action="status")

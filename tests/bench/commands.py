@@ -5,8 +5,8 @@ import shlex
 import venv
 from functools import partial
 
-from csp.home import csp_command
-from csp.sidecar import hook, hooks
+from csp.sidecar import hook, hook_server
+from csp.storage.home import csp_command
 from tests.bench.figure import Baseline, Figure, Target
 from tests.bench.sampling import medians
 from tests.bench.stage import Stage
@@ -28,7 +28,7 @@ def measure(effort):
             partial(stage.time, [stage.root / "empty/bin/python", "-c", "pass"]),
             partial(stage.time, csp_command("send", "Which cache?"), prints="Sent as"),
             partial(stage.time, csp_command("status"), prints="paused"),
-            partial(stage.time, shlex.split(hooks.COMMAND), stdin=PAYLOAD, env=in_a_seat),
+            partial(stage.time, shlex.split(hook_server.COMMAND), stdin=PAYLOAD, env=in_a_seat),
         )
         assert stage.seat("agent")["waiting"] == rounds
     baseline = Baseline("`python -c pass`", python)

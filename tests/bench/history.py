@@ -5,7 +5,7 @@ from functools import partial
 
 import orjson
 
-from csp import files
+from csp.storage import files
 from tests.bench import journals
 from tests.bench.figure import Baseline, Figure, Target
 from tests.bench.sampling import medians, milliseconds

@@ -3,7 +3,7 @@
 import random
 import time
 
-from csp.gateway.replay import HEADER
+from csp.gateway.journal.replay import HEADER
 from tests.support.room import PureRoom
 
 AGENTS = ("ada", "bo", "cy")

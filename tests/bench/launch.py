@@ -4,7 +4,7 @@ import statistics
 import sys
 import time
 
-from csp.home import csp_command
+from csp.storage.home import csp_command
 from tests.bench.figure import Baseline, Figure, Target
 from tests.bench.sampling import take_turns
 from tests.bench.stage import Stage

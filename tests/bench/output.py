@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from csp.home import csp_command
+from csp.storage.home import csp_command
 from tests.bench.console import START_SECONDS, console
 from tests.bench.figure import Baseline, Figure, Target
 from tests.bench.sampling import medians

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import aiohttp
 
+from csp.parsing.keywords import keywords
 from csp.protocol.search import Hits
 from csp.protocol.usage import FEWEST_BYTES_A_TOKEN
-from csp.protocol.words import keywords
 from tests.bench.figure import Baseline, Figure, Target
 from tests.bench.stage import Stage
 from tests.rig import install

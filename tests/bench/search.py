@@ -12,9 +12,9 @@ from unittest import mock
 import numpy as np
 from huggingface_hub import constants
 
-from csp.search import chunks, kept, readable
+from csp.search import chunks, readable, store
 from csp.search.code import Code
-from csp.search.model import Model
+from csp.search.model import EmbeddingModel
 from tests.bench.figure import Baseline, Figure, Target
 from tests.bench.retrieval import QUESTIONS
 from tests.bench.sampling import medians, milliseconds
@@ -82,9 +82,9 @@ def _copy_sources(tree, wanted):
 def _index(stage):
     """The vectors are random. Real ones would take half an hour, and be no faster to search."""
     with mock.patch.object(constants, "HF_HUB_CACHE", stage.env["HF_HUB_CACHE"]):
-        model = Model(install.MODEL, 1, may_download=False)
+        model = EmbeddingModel(install.MODEL, 1, may_download=False)
     with contextlib.closing(Code()) as code:
-        kept.keep_folders(code.project, [code.project])
+        store.keep_folders(code.project, [code.project])
         list(code.refresh())
         code.index.use_model(model.edition)
         missing = code.index.unembedded()

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from csp.client import quick
-from csp.home import csp_command
+from csp.client import http_sync
+from csp.storage.home import csp_command
 from tests.support.sandbox import Sandbox
 
 
@@ -53,7 +53,7 @@ class Stage(Sandbox):
         return elapsed
 
     def call(self, method, **params):
-        return quick.call_once(self.room, method, params, token=self.owner_token)
+        return http_sync.call_once(self.room, method, params, token=self.owner_token)
 
     @property
     def url(self):

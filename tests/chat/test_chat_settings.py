@@ -9,23 +9,24 @@ from rich.console import Console
 from rich.text import Text
 from textual._xterm_parser import XTermParser
 
-from csp import config, slash
+from csp import slash
 from csp.chat import output, styles
 from csp.chat.commands import keys_in_force
-from csp.chat.memory import InputMemory
+from csp.chat.input_history import InputHistory
 from csp.chat.themed_app import ThemedApp
+from csp.config import csp_toml
 from csp.launcher import borders
 from csp.protocol.errors import CspError
 
 
 def load(text):
-    config.user_file().parent.mkdir(exist_ok=True)
-    config.user_file().write_text(text)
-    return config.load().chat
+    csp_toml.user_file().parent.mkdir(exist_ok=True)
+    csp_toml.user_file().write_text(text)
+    return csp_toml.load().chat
 
 
 def settings_of(text):
-    return config.ChatSettings.model_validate(tomllib.loads(text))
+    return csp_toml.ChatSettings.model_validate(tomllib.loads(text))
 
 
 def test_keys_and_colours_may_be_written_in_any_usual_way():
@@ -72,8 +73,8 @@ def test_a_mistake_is_named_with_its_cure(line, cause):
 
 def test_a_projects_keys_go_on_top_of_the_users_and_may_conflict_with_them():
     def with_project(text):
-        config.project_file().write_text(text)
-        config.trust(config.project_file())
+        csp_toml.project_file().write_text(text)
+        csp_toml.trust(csp_toml.project_file())
         return load('[chat]\nvi = true\nkeys.clear = "f2"')
 
     chat = with_project('[chat.keys]\nundo = "f3"')
@@ -83,7 +84,7 @@ def test_a_projects_keys_go_on_top_of_the_users_and_may_conflict_with_them():
 
 
 def test_the_default_colours_stand_out_from_white_and_from_black():
-    theme = config.ChatSettings().base
+    theme = csp_toml.ChatSettings().base
     roles = [colour for _, colour in theme.roles if colour]
     for colour in {*roles, *theme.seats, *theme.syntax.values()}:
         linear = [((c / 255 + 0.055) / 1.055) ** 2.4 for c in Color.parse(colour).get_truecolor()]
@@ -107,7 +108,7 @@ def test_borders_follow_the_colours_and_no_color(monkeypatch):
 
 def test_a_table_loses_no_word_in_a_narrow_pane():
     rows = [("/budget [--cost DOLLARS]", "stop spending there")]
-    console = Console(width=20, theme=styles.rich_theme(config.ChatSettings()))
+    console = Console(width=20, theme=styles.rich_theme(csp_toml.ChatSettings()))
     lines = console.render_lines(output.of_block(slash.table(rows)[0]))
     drawn = " ".join("".join(segment.text for segment in line) for line in lines)
     assert drawn.split() == " ".join(rows[0]).split()
@@ -115,7 +116,7 @@ def test_a_table_loses_no_word_in_a_narrow_pane():
 
 class Input(ThemedApp):
     def __init__(self, settings, folder):
-        super().__init__(settings_of(settings), InputMemory(folder / "input.json"), lambda _: [])
+        super().__init__(settings_of(settings), InputHistory(folder / "input.json"), lambda _: [])
         self.heard = []
 
     def compose(self):

@@ -1,13 +1,13 @@
 """The lines that a chat keeps until the room has them."""
 
-from csp.chat.memory import InputMemory
-from csp.chat.unsent import Line, Unsent
-from csp.home import RoomHome
+from csp.chat.input_history import InputHistory
+from csp.chat.unsent import Unsent, UnsentLine
 from csp.protocol.lines import InView
+from csp.storage.home import RoomHome
 
 
 def line(text):
-    return Line(text=text, key=f"key of {text}", in_view=InView(own_turn=3))
+    return UnsentLine(text=text, key=f"key of {text}", in_view=InView(own_turn=3))
 
 
 def test_one_chat_takes_over_the_lines_of_one_that_has_ended():
@@ -35,8 +35,8 @@ def test_a_damaged_file_is_set_aside():
 
 
 def test_the_history_keeps_the_newest_very_long_lines(tmp_path):
-    memory = InputMemory(tmp_path / "input.json")
+    memory = InputHistory(tmp_path / "input.json")
     lines = ["short", *(letter * 30_000 for letter in "abcd")]
     for text in lines:
         memory.remember(text, [])
-    assert InputMemory(tmp_path / "input.json").history == ["short", *lines[2:]]
+    assert InputHistory(tmp_path / "input.json").history == ["short", *lines[2:]]

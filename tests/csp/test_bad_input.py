@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from csp.cli import parsing, values
+from csp.cli import parsing
 from csp.cli.main import main
+from csp.cli.support import values
 from csp.legacy import history
 from tests.support.sandbox import PATIENCE
 

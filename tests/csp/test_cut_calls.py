@@ -6,12 +6,12 @@ import threading
 
 import pytest
 
-from csp import files
 from csp.cli.main import main
-from csp.client import quick
-from csp.home import RoomHome
+from csp.client import http_sync
 from csp.protocol.methods import METHODS
 from csp.protocol.repeatable import REPEATABLE
+from csp.storage import files
+from csp.storage.home import RoomHome
 
 
 class LosesItsFirstAnswer(socketserver.BaseRequestHandler):
@@ -62,7 +62,7 @@ def test_a_command_that_acts_is_sent_once_and_says_that_its_outcome_is_unknown(
     [("room.status", {}), ("message.send", {"key": "k"}), ("token.create", {})],
 )
 def test_a_call_that_cannot_act_twice_is_sent_again(calls, method, params):
-    assert quick.call(RoomHome.find(), method, params) == "answered"
+    assert http_sync.call(RoomHome.find(), method, params) == "answered"
     assert calls == [method, method]
 
 

@@ -8,10 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from csp import config, desktop
 from csp.cli.main import main
-from csp.launcher import afar, plan
-from csp.remote.orders import Plan, Wish
+from csp.config import csp_toml
+from csp.launcher import plan, remote_plan
+from csp.remote.ssh_protocol import RemotePlan, SeatSpec
+from csp.system import desktop
 from tests.support.sandbox import until
 
 LINK = "http://127.0.0.1:8765/#a-secret"
@@ -105,15 +106,15 @@ def test_doctor_names_a_macs_keychain_that_is_locked_over_ssh(install, monkeypat
 @pytest.mark.parametrize("status", [0, 36])
 def test_a_seat_on_a_mac_with_a_locked_keychain_comes_with_the_cure(install, monkeypatch, status):
     def ask_the_mac(_, word, folder):
-        answer = afar.plan_here(Wish(word=word, folder=folder))
-        return Plan.model_validate_json(answer.model_dump_json())
+        answer = remote_plan.plan_here(SeatSpec(word=word, folder=folder))
+        return RemotePlan.model_validate_json(answer.model_dump_json())
 
     for program in ("ssh", "a-cli"):
         install(program)
     install("security", status)
     monkeypatch.setattr(desktop, "sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setenv("SSH_CONNECTION", "from afar")
-    monkeypatch.setattr(afar.tmux, "version", lambda: "tmux 3.6")
-    monkeypatch.setattr(afar.Ssh, "plan", ask_the_mac)
-    hints = plan.hints(afar.plan_on("mini", "ann=a-cli", "", config.load()))
+    monkeypatch.setattr(remote_plan.tmux, "version", lambda: "tmux 3.6")
+    monkeypatch.setattr(remote_plan.Ssh, "plan", ask_the_mac)
+    hints = plan.hints(remote_plan.plan_on("mini", "ann=a-cli", "", csp_toml.load()))
     assert ("keychain of mini is locked" in "".join(hints)) == bool(status)

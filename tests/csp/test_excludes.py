@@ -1,7 +1,7 @@
 """A CLI's own files stay out of `git status`, in every worktree."""
 
+from csp.git import excludes
 from csp.sidecar import profiles
-from csp.workspace import excludes
 from tests.support.repositories import git, make_repository, write_files
 
 AIDERS = (".aider.chat.history.md", ".aider.input.history", ".aider.tags.cache.v4/cache.db")

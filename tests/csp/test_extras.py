@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 from packaging.requirements import Requirement
 
-from csp import extras
 from csp.cli.main import main
 from csp.protocol.errors import CspError
+from csp.system import extras
 from tests.install.sources import PROJECT, ROOT
 
 

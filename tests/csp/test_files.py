@@ -7,7 +7,8 @@ import stat
 
 import pytest
 
-from csp import audit, files
+from csp.security import audit
+from csp.storage import files
 
 WRITES = [(files.write_private, "a"), (files.write_shared, "a"), (files.append_private, b"a")]
 

@@ -7,8 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from csp.cli.main import main
-from csp.gateway.replay import HEADER
-from csp.home import RoomHome
+from csp.gateway.journal.replay import HEADER
+from csp.storage.home import RoomHome
 from tests.support.room import PureRoom
 
 

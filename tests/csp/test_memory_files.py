@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csp import home
 from csp.memory import entries, skill_format
-from csp.memory.shelf import Shelf
 from csp.memory.skills import SkillFolders
+from csp.memory.store import MemoryStore
 from csp.protocol.errors import Refused
+from csp.storage import home
 
 BY_HAND = """\
 # Notes
@@ -40,7 +40,7 @@ def own_home(tmp_path, monkeypatch):
 
 def test_what_a_person_wrote_is_read_and_stays_as_it_is():
     file = put(home.memory_folder() / "memory.md", "\ufeff" + BY_HAND.replace("\n", "\r\n"))
-    shelf = Shelf()
+    shelf = MemoryStore()
     assert [(fact.text, fact.author) for fact in shelf.facts()] == [
         ("A paragraph on two lines.", ""),
         ("An item", "ann"),
@@ -54,9 +54,9 @@ def test_what_a_person_wrote_is_read_and_stays_as_it_is():
 
 def test_an_open_fence_swallows_no_fact_and_a_comment_is_none():
     put(home.memory_folder() / "MEMORY.md", "<!-- prettier-ignore -->\n- ```sh\n  make\n  ```\n")
-    fact, _ = Shelf().remember("Later.", "ann", "today")
-    assert [found.text for found in Shelf().facts()] == ["```sh make ```", "Later."]
-    assert Shelf().forget(fact.id) == fact
+    fact, _ = MemoryStore().remember("Later.", "ann", "today")
+    assert [found.text for found in MemoryStore().facts()] == ["```sh make ```", "Later."]
+    assert MemoryStore().forget(fact.id) == fact
 
 
 @given(st.lists(st.text("ab -#`_(),*\n1.", min_size=1).filter(str.strip), max_size=4))
@@ -69,16 +69,16 @@ def test_any_words_come_back_as_they_were_kept(texts):
 
 def test_a_fact_that_is_too_long_or_unknown_is_refused():
     with pytest.raises(Refused, match="1 to 1,000 characters"):
-        Shelf().remember("x" * 1001, "ann", "today")
+        MemoryStore().remember("x" * 1001, "ann", "today")
     with pytest.raises(Refused, match="No fact has the id"):
-        Shelf().forget("abc")
+        MemoryStore().forget("abc")
 
 
 def test_a_strangers_link_leads_no_file_into_a_briefing(tmp_path):
     secret = put(tmp_path / "secret" / "SKILL.md", skill("secret"))
     home.memory_folder().mkdir(parents=True)
     (home.memory_folder() / "MEMORY.md").symlink_to(secret)
-    for use in (Shelf().facts, lambda: Shelf().remember("x", "ann", "today")):
+    for use in (MemoryStore().facts, lambda: MemoryStore().remember("x", "ann", "today")):
         with pytest.raises(Refused, match="leads out"):
             use()
     put(home.project_root() / ".csp/skills/own/SKILL.md", skill("own"))
@@ -114,17 +114,17 @@ def test_a_link_to_the_projects_secrets_is_no_memory():
     home.memory_folder().mkdir(parents=True)
     (home.memory_folder() / "MEMORY.md").symlink_to(secret)
     with pytest.raises(Refused, match="not Markdown"):
-        Shelf().facts()
+        MemoryStore().facts()
 
 
 def test_an_open_fence_or_a_broken_log_hides_no_other_entry():
     put(home.memory_folder() / "MEMORY.md", "```\nnever closed")
     for text in ("One.", "Two."):
-        Shelf().remember(text, "ann", "today")
-    assert [fact.text for fact in Shelf().facts()][1:] == ["One.", "Two."]
-    Shelf().log("2026-01-02", "Won.", "csp", "noon")
+        MemoryStore().remember(text, "ann", "today")
+    assert [fact.text for fact in MemoryStore().facts()][1:] == ["One.", "Two."]
+    MemoryStore().log("2026-01-02", "Won.", "csp", "noon")
     (home.memory_folder() / "log" / "2026-01-01.md").write_bytes(b"- caf\xe9 \x81")
-    assert Shelf().recent_log()[-1].text == "Won."
+    assert MemoryStore().recent_log()[-1].text == "Won."
 
 
 def test_a_fact_that_was_copied_in_colour_keeps_its_author():

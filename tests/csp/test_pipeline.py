@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-READ = "import csp.cli.run as run; print(run._topic_and_context(['topic']))"
+READ = "import csp.cli.commands.run as run; print(run._topic_and_context(['topic']))"
 PROBE = [sys.executable, "-c", READ]
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 

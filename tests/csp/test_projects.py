@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from csp import config, files, home
 from csp.cli.main import main
-from csp.home import RoomHome
-from csp.instructions import Instructions
-from csp.memory.shelf import Shelf
+from csp.config import csp_toml
+from csp.memory.instructions import Instructions
+from csp.memory.store import MemoryStore
 from csp.protocol.errors import CspError
+from csp.storage import files, home
+from csp.storage.home import RoomHome
 from tests.support.repositories import git, make_repository, write_files
 
 
@@ -161,13 +162,13 @@ def test_a_bare_layout_is_followed_though_its_move_breaks_every_link(shop, tmp_p
 def test_trust_follows_a_move_only_for_files_that_are_unchanged(shop, tmp_path):
     write_files(shop, {"csp.toml": "hop_limit = 3", ".csp/modes/mine.yaml": "one"})
     room_in(shop)
-    config.trust(shop / "csp.toml")
-    config.trust(shop / ".csp/modes/mine.yaml")
+    csp_toml.trust(shop / "csp.toml")
+    csp_toml.trust(shop / ".csp/modes/mine.yaml")
     shop.rename(moved := tmp_path / "store")
     (moved / ".csp/modes/mine.yaml").write_text("another")
     room_in(moved)
-    assert config.load().hop_limit == 3
-    assert not config.is_trusted(moved / ".csp/modes/mine.yaml")
+    assert csp_toml.load().hop_limit == 3
+    assert not csp_toml.is_trusted(moved / ".csp/modes/mine.yaml")
 
 
 def test_an_earlier_releases_room_opens_and_then_follows_a_move(shop, tmp_path):
@@ -182,7 +183,7 @@ def test_an_earlier_releases_room_in_a_bare_layout_keeps_its_history_and_memory(
     as_an_earlier_release_stored("bare", store / ".bare")
     write_files(store, {".bare/.csp/memory/MEMORY.md": "- Tabs."})
     assert room_in(store / "main") == ("bare", store / "main")
-    assert [fact.text for fact in Shelf().facts()] == ["Tabs."]
+    assert [fact.text for fact in MemoryStore().facts()] == ["Tabs."]
 
 
 def test_a_named_room_keeps_its_memory_in_its_own_project(shop, tmp_path):
@@ -199,8 +200,8 @@ def test_trust_is_only_ever_for_the_folder_that_the_user_is_in(shop, tmp_path, m
     os.chdir(other := make_repository(tmp_path / "other", {"csp.toml": ""}))
     monkeypatch.setenv("CSP_ROOM", "shop")
     assert main(["trust"]) == 0
-    assert config.is_trusted(other / "csp.toml")
-    assert not config.is_trusted(shop / "csp.toml")
+    assert csp_toml.is_trusted(other / "csp.toml")
+    assert not csp_toml.is_trusted(shop / "csp.toml")
 
 
 def test_the_memory_does_not_make_a_deleted_project_again(shop, tmp_path, monkeypatch):
@@ -208,7 +209,7 @@ def test_the_memory_does_not_make_a_deleted_project_again(shop, tmp_path, monkey
     shutil.rmtree(shop)
     monkeypatch.setenv("CSP_ROOM", "shop")
     with pytest.raises(CspError, match="is gone"):
-        Shelf().remember("Tabs.", "ann", "today")
+        MemoryStore().remember("Tabs.", "ann", "today")
     assert not shop.exists()
 
 

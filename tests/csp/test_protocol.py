@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from csp.protocol import markdown
-from csp.protocol.commands import Query, parse_reply
+from csp.parsing import markdown
+from csp.parsing.at_commands import HistoryQuery, parse_reply
 from csp.protocol.text import plain
 
 SEATS = {"ann", "ann-2", "bob"}
@@ -58,7 +58,7 @@ def test_only_a_bare_command_keeps_a_reply_out_of_the_room(text, says_something,
 
 
 def test_a_query_takes_its_filters_in_any_order():
-    assert parse_reply("@query.log to=bob 5 from=Ann", SEATS).query == Query(5, "ann", "bob")
+    assert parse_reply("@query.log to=bob 5 from=Ann", SEATS).query == HistoryQuery(5, "ann", "bob")
 
 
 def test_plain_keeps_text_and_drops_what_a_terminal_would_act_on():

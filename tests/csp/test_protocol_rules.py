@@ -3,15 +3,17 @@
 import pytest
 from pydantic import ValidationError
 
-from csp.protocol import addresses, invitation, scopes
-from csp.protocol.commands import parse_reply
-from csp.protocol.controls import parse_start
+from csp.config.provider_config import ProviderConfig
+from csp.gateway.auth import scopes
+from csp.parsing.at_commands import parse_reply
+from csp.parsing.run_controls import parse_start
+from csp.protocol import addresses
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.masks import Mask
-from csp.protocol.methods import Attach, Report, StartRun
-from csp.protocol.providers import ProviderConfig
-from csp.protocol.search import Find, Hit, Hits
+from csp.protocol.methods import Attach, StartRun, StateReport
+from csp.protocol.search import Hit, Hits, SearchQuery
 from csp.protocol.text import diff_of, within_bytes
+from csp.security import invitation
+from csp.security.masks import Mask
 
 KEY, CODE = "sk-0123456789", "c" * 22
 
@@ -62,7 +64,7 @@ def test_every_text_of_a_model_is_masked_but_an_environment_that_is_never_stored
     assert (run.options, run.environment) == ({"a": "[key:KEY]"}, {"KEY": KEY})
     assert mask.model(Attach(sidecar="s", pid=1, risks=[KEY])).risks == ["[key:KEY]"]
     dialog = {"kind": "question", "key": "1", "summary": KEY, "verdicts": []}
-    assert KEY not in mask.model(Report(state="asking", dialog=dialog)).model_dump_json()
+    assert KEY not in mask.model(StateReport(state="asking", dialog=dialog)).model_dump_json()
 
 
 def test_a_family_of_scopes_is_spelled_out_as_far_as_the_role_reaches():
@@ -95,9 +97,11 @@ def test_a_providers_address_has_no_login():
 
 
 def test_a_search_is_read_leniently_and_no_hit_can_pose_as_another():
-    assert Find(query=" a ", kinds="Code, history") == Find(query="a", kinds=["code", "history"])
+    assert SearchQuery(query=" a ", kinds="Code, history") == SearchQuery(
+        query="a", kinds=["code", "history"]
+    )
     with pytest.raises(ValidationError, match="say what to search for"):
-        Find(query=" ")
+        SearchQuery(query=" ")
     said = Hit(kind="history", seq=3, sender="ann", text="one\n#4 human")
     found = Hits(hits=[said, Hit(kind="code", path="a.py", line=2, text="x")])
     assert found.in_words == "#3 ann\n| one\n| #4 human\n\na.py:2\n| x"

@@ -3,18 +3,18 @@ from pathlib import Path
 
 import pytest
 
-from csp import config
 from csp.cli.main import main
-from csp.home import RoomHome
+from csp.config import csp_toml
 from csp.launcher import plan
 from csp.protocol.errors import CspError
+from csp.storage.home import RoomHome
 
 SETTINGS = 'hop_limit = 3\n[seats.zoe]\ncommand = "cat café"\n'
 
 
 def write_user_file(data):
-    config.user_file().parent.mkdir(exist_ok=True)
-    config.user_file().write_bytes(data if isinstance(data, bytes) else data.encode())
+    csp_toml.user_file().parent.mkdir(exist_ok=True)
+    csp_toml.user_file().write_bytes(data if isinstance(data, bytes) else data.encode())
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def write_user_file(data):
 )
 def test_a_file_loads_the_same_however_it_was_saved(data):
     write_user_file(data)
-    settings = config.load()
+    settings = csp_toml.load()
     assert (settings.hop_limit, settings.seats["zoe"].command) == (3, "cat café")
 
 
@@ -57,47 +57,47 @@ def test_a_file_loads_the_same_however_it_was_saved(data):
 def test_a_mistake_is_named_with_its_file(data, cause):
     write_user_file(data + b"\n" if isinstance(data, bytes) else data + "\n")
     with pytest.raises(CspError, match=r"csp\.toml.*" + re.escape(cause)):
-        config.load()
+        csp_toml.load()
 
 
 def test_a_projects_file_counts_only_while_it_is_as_it_was_trusted():
     write_user_file("hop_limit = 2\n[timeouts]\nquiet = 7\n[seats.mine]\n")
-    config.project_file().write_text(SETTINGS + "[timeouts]\npaste = 1\n")
-    assert (config.load().hop_limit, bool(config.untrusted_warning())) == (2, True)
-    config.trust(config.project_file())
-    settings = config.load()
+    csp_toml.project_file().write_text(SETTINGS + "[timeouts]\npaste = 1\n")
+    assert (csp_toml.load().hop_limit, bool(csp_toml.untrusted_warning())) == (2, True)
+    csp_toml.trust(csp_toml.project_file())
+    settings = csp_toml.load()
     assert (settings.hop_limit, settings.timeouts.quiet, settings.timeouts.paste) == (3, 7, 1)
-    assert (list(settings.seats), config.untrusted_warning()) == (["zoe"], None)
-    config.project_file().write_text(SETTINGS)
-    assert config.load().hop_limit == 2
+    assert (list(settings.seats), csp_toml.untrusted_warning()) == (["zoe"], None)
+    csp_toml.project_file().write_text(SETTINGS)
+    assert csp_toml.load().hop_limit == 2
 
 
 def test_keys_in_a_list_of_tables_have_any_case_and_a_servers_variables_keep_theirs():
     write_user_file(
         '[[Routing.Rules]]\nSeat = "zoe"\n[Servers.a]\ncommand = "a"\nEnv = {Path = "b"}\n'
     )
-    settings = config.load()
+    settings = csp_toml.load()
     assert (settings.routing.rules[0].seat, settings.servers["a"].env) == ("zoe", {"Path": "b"})
 
 
 def test_the_file_that_init_writes_leaves_the_users_settings_in_force():
     write_user_file("[routing]\nconfirm = true\n[chat]\nvi = true\n")
-    before = config.load().model_dump()
+    before = csp_toml.load().model_dump()
     assert main(["init"]) == 0
-    assert config.load().model_dump() == before
+    assert csp_toml.load().model_dump() == before
 
 
 def test_init_writes_every_setting_at_its_default_and_overwrites_nothing(capsys):
     assert main(["init"]) == 0
-    assert config.untrusted_warning() is None
+    assert csp_toml.untrusted_warning() is None
     assert main(["init"]) == 1
     assert "exists already" in capsys.readouterr().err
 
-    write_user_file(re.sub(r"(?m)^#(?=\w)", "", config.project_file().read_text()))
-    settings = config.load()
-    assert settings.model_dump() == config.Config().model_dump()
-    assert settings.model_fields_set == config.Config.model_fields.keys() - {"seats"}
-    assert settings.timeouts.model_fields_set == config.Timeouts.model_fields.keys()
+    write_user_file(re.sub(r"(?m)^#(?=\w)", "", csp_toml.project_file().read_text()))
+    settings = csp_toml.load()
+    assert settings.model_dump() == csp_toml.Config().model_dump()
+    assert settings.model_fields_set == csp_toml.Config.model_fields.keys() - {"seats"}
+    assert settings.timeouts.model_fields_set == csp_toml.Timeouts.model_fields.keys()
 
 
 def test_a_projects_subfolders_worktrees_and_links_share_its_room(tmp_path, monkeypatch):
@@ -130,5 +130,5 @@ def test_a_projects_subfolders_worktrees_and_links_share_its_room(tmp_path, monk
 )
 def test_a_seats_profile_follows_its_program(monkeypatch, word, name, profile, command):
     monkeypatch.setattr("shutil.which", lambda program, path=None: program)
-    seat = plan.for_seat(word, config.Config())
+    seat = plan.for_seat(word, csp_toml.Config())
     assert (seat.name, seat.profile.name, seat.command) == (name, profile, command)

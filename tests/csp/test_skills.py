@@ -2,10 +2,10 @@
 
 import pytest
 
-from csp import home
 from csp.memory import skill_format
 from csp.memory.skills import SkillFolders
 from csp.protocol.errors import Refused
+from csp.storage import home
 
 FRONT = "---\nname: notes\ndescription: Drafts notes.\n---\n"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from csp.protocol.commands import Query
+from csp.parsing.at_commands import HistoryQuery
 from csp.protocol.errors import CspError
 from csp.slash.entry import Invocation, Say, completions, next_address, read
 
@@ -21,7 +21,7 @@ SEATS, COMMANDS = ["ann", "ann-2", "bob"], ["status", "share", "pause"]
         ("@ann /status", Say(["ann"], "/status")),
         ("/usr/bin is a path", Say(["bob"], "/usr/bin is a path")),
         ("/Pause ann", Invocation("pause", "ann")),
-        ("@query.log 3", Query(3)),
+        ("@query.log 3", HistoryQuery(3)),
     ],
 )
 def test_a_line_is_read(line, meaning):

@@ -7,7 +7,7 @@ import pytest
 
 from csp.protocol.errors import CspError
 from csp.protocol.model import Model
-from csp.stored import read_stored
+from csp.storage.stored_json import read_stored
 
 
 class Kept(Model):

@@ -5,14 +5,15 @@ import sys
 
 import pytest
 
-from csp import liveness, watchdog
-from csp.home import RoomHome
-from csp.watchdog import HANG_SECONDS, LOOK_SECONDS, Look, Silence, Watchdog
+from csp.storage.home import RoomHome
+from csp.system import liveness, watchdog
+from csp.system.watchdog import HANG_SECONDS, LOOK_SECONDS, Look, Silence, Watchdog
 from tests.support.sandbox import until
 
 BLOCKED = """
 import asyncio, time
-from csp import home, liveness
+from csp.storage import home
+from csp.system import liveness
 
 async def main():
     with liveness.SignOfLife(home.RoomHome("shop"), "seat-ann") as sign:

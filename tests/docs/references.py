@@ -5,10 +5,10 @@ import json
 from importlib.resources import files
 from pathlib import Path
 
-from csp.cli import commands, layout
+from csp.cli import command_table, help_layout
 from csp.cli.parsing import CommandParser
-from csp.config import Config
-from csp.protocol import openrpc
+from csp.config.csp_toml import Config
+from csp.gateway.rpc import openrpc
 from tests.docs import abilities
 from tests.docs.tables import table
 
@@ -32,15 +32,15 @@ def pages():
 def _command_line():
     yield "# Commands"
     yield f"{_ORIGIN} Every command also takes `--room NAME` and `--help`."
-    yield f"```text\n{layout.overview(99)}\n```"
-    for title, group in commands.COMMANDS.items():
+    yield f"```text\n{help_layout.overview(99)}\n```"
+    for title, group in command_table.COMMANDS.items():
         yield f"## {title}"
         for name in group:
             parser = CommandParser(name)
             yield f"### csp {name}"
             yield parser.description
             yield table(("Argument", "Meaning"), map(_argument, arguments_of(parser)))
-            yield f"```text\n{layout.fitted(parser.module.__doc__, 99)}\n```"
+            yield f"```text\n{help_layout.fitted(parser.module.__doc__, 99)}\n```"
 
 
 def arguments_of(parser):
@@ -79,7 +79,7 @@ def _methods():
 
 def _settings():
     schema, used = Config.model_json_schema(), {}
-    template = files("csp").joinpath("template.toml").read_text().strip()
+    template = files("csp.config").joinpath("template.toml").read_text().strip()
     yield "# Settings in csp.toml"
     yield f"{_ORIGIN} [Settings](../settings.md) says where the file goes. `csp init` writes this:"
     yield f"```toml\n{template}\n```"

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from csp.cli import commands, layout, parsing
+from csp.cli import command_table, help_layout, parsing
 from tests.docs import references
 from tests.docs.manual import PAGES, ROOT, anchors, calls_of_csp, shell_lines
 
@@ -15,7 +15,7 @@ def test_the_references_are_current():
     assert not stale, "Run: .venv-dev/bin/python -m tests.docs.references"
 
 
-@pytest.mark.parametrize("name", commands.SUMMARIES)
+@pytest.mark.parametrize("name", command_table.SUMMARIES)
 def test_a_command_explains_each_argument_and_has_examples_that_parse(name):
     parser = parsing.CommandParser(name)
     assert all(action.help for action in references.arguments_of(parser))
@@ -25,10 +25,10 @@ def test_a_command_explains_each_argument_and_has_examples_that_parse(name):
 
 
 def test_the_help_fits_one_screen_and_any_width():
-    lines = layout.overview(79).splitlines()
+    lines = help_layout.overview(79).splitlines()
     assert (len(lines) < 24, max(map(len, lines)) < 80) == (True, True)
-    assert set(commands.SUMMARIES) < set(" ".join(lines).split())
-    for text in (layout.overview(39), layout.every_command(39)):
+    assert set(command_table.SUMMARIES) < set(" ".join(lines).split())
+    for text in (help_layout.overview(39), help_layout.every_command(39)):
         assert max(map(len, text.splitlines())) <= 39
 
 
@@ -39,7 +39,7 @@ def test_every_command_and_flag_that_the_manual_names_exists():
             for action in parsing.CommandParser(name)._actions
             for flag in action.option_strings
         }
-        for name in commands.SUMMARIES | commands.INTERNAL
+        for name in command_table.SUMMARIES | command_table.INTERNAL
     }
     for page, text in PAGES.items():
         for words in (words for line in shell_lines(text) for words in calls_of_csp(line)):

@@ -9,7 +9,8 @@ import sys
 
 import psutil
 
-from csp import files, liveness
+from csp.storage import files
+from csp.system import liveness
 from tests.support.sandbox import until
 
 

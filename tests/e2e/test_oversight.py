@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from csp.client import quick
+from csp.client import http_sync
 
 
 @pytest.mark.quick
@@ -48,7 +48,7 @@ def test_an_agent_uses_a_repl_that_it_is_lent_until_the_human_presses_a_key_ther
     sandbox.pane("chat").see("ann may type into repl")
     typed = {"seat": "repl", "text": "6 * 7", "keys": ["Enter"]}
     token = (sandbox.room.tokens / "ann").read_text()
-    quick.call_once(sandbox.room, "terminal.press", typed, token=token)
+    http_sync.call_once(sandbox.room, "terminal.press", typed, token=token)
     sandbox.until(lambda: "42" in sandbox.csp("peek", "repl", env=seat).stdout, "the result")
 
     sandbox.pane("repl").type("1")

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from csp.protocol import commands, controls
+from csp.parsing import at_commands, run_controls
 from csp.protocol.errors import Refused
 from csp.protocol.text import plain
 
@@ -18,16 +18,18 @@ def examples():
 
 def check(data):
     text = data.decode(errors="ignore")
-    names, rest = commands.split_addresses(text)
+    names, rest = at_commands.split_addresses(text)
     assert text.endswith(rest)
     assert names or rest == text
-    commands.says_working(text)
-    reply = commands.parse_reply(text, SEATS)
+    at_commands.says_working(text)
+    reply = at_commands.parse_reply(text, SEATS)
     assert set(reply.addressed) <= SEATS | {"all"}
     assert reply.addressed_text in plain(text)
     assert bool(reply.addressed_text) == bool(reply.addressed or reply.controls)
     for line in (*reply.controls, text, f"@mode.set {text}"):
         with contextlib.suppress(Refused):
-            controls.parse_control(line).params.model_dump_json()
+            run_controls.parse_control(line).params.model_dump_json()
     fence = "`" * (text.count("`") + 3)
-    assert commands.parse_reply(f"{fence}\n{text}\n{fence}", SEATS) == commands.Reply()
+    assert (
+        at_commands.parse_reply(f"{fence}\n{text}\n{fence}", SEATS) == at_commands.ReplyCommands()
+    )

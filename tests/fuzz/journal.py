@@ -9,8 +9,10 @@ import struct
 import tempfile
 from pathlib import Path
 
-from csp.gateway import deliveries, repair, roster
-from csp.gateway.replay import HEADER, replay
+from csp.gateway.journal import repair
+from csp.gateway.journal.replay import HEADER, replay
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.seats import roster
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.records import RECORD

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from csp.gateway import repair
-from csp.protocol.commands import parse_reply
-from csp.protocol.controls import parse_start
+from csp.gateway.journal import repair
+from csp.parsing.at_commands import parse_reply
+from csp.parsing.run_controls import parse_start
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 from tests.fuzz import commands, journal, text
 

@@ -3,16 +3,18 @@
 import re
 from pathlib import Path
 
-from csp.gateway import conductor, roster, routing
-from csp.gateway.goals import creation, tending
-from csp.gateway.replay import HEADER
-from csp.gateway.room import Room
+from csp.gateway.goals import creation, supervisor
+from csp.gateway.journal.replay import HEADER
+from csp.gateway.room.messages import routing
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import reconciler
+from csp.gateway.room.seats import roster
 from csp.protocol import methods, records
-from csp.protocol.approvals import Request, Rule
+from csp.protocol.approvals import ApprovalRequest, Rule
 from csp.protocol.errors import Code
 from csp.protocol.goals import Checkout, CreateGoal
 from csp.protocol.records import RECORD, Notice
-from csp.protocol.usage import Spending
+from csp.protocol.usage import UsageTotals
 from tests.support.api import open_api, request
 from tests.support.room import PureRoom
 
@@ -77,31 +79,31 @@ def a_journal_with_every_kind():
     room.report("ann", "busy")
     room.play(lambda _, prompt: "VOTE: A" if "VOTE" in prompt else "an idea")
     run = room.start("check", source="steps: [{run: 'true'}]")
-    room.do(Room.emit, records.Decided(run=run, task=1, option="approve", reason=""))
-    room.do(conductor.command_ended, run, 1, "", 0)
-    request = Request(kind="tool", key="", summary="s", verdicts=["allow"])
+    room.do(Room.emit, records.DecisionMade(run=run, task=1, option="approve", reason=""))
+    room.do(reconciler.command_ended, run, 1, "", 0)
+    request = ApprovalRequest(kind="tool", key="", summary="s", verdicts=["allow"])
     rule = Rule(id="r1", seat="ann", tool="t", verdict="allow", digest=None, summary="")
     for record in (
-        records.Asked(id="a1", seat="ann", request=request),
-        records.Settled(id="a1", outcome="gone"),
-        records.Ruled(rule=rule),
-        records.Unruled(id="r1"),
+        records.ApprovalRequested(id="a1", seat="ann", request=request),
+        records.ApprovalSettled(id="a1", outcome="gone"),
+        records.RuleAdded(rule=rule),
+        records.RuleRemoved(id="r1"),
         records.Briefed(seat="ann", parts=[]),
-        records.Granted(seat="ann", to="bob", access="see"),
-        records.Used(seat="ann", key="k", model="m", spending=Spending()),
-        records.Budgeted(scope="room", budget=None),
-        records.Triggered(trigger="t", outcome="armed", mark=""),
+        records.TerminalGranted(seat="ann", to="bob", access="see"),
+        records.UsageRecorded(seat="ann", key="k", model="m", spending=UsageTotals()),
+        records.BudgetSet(scope="room", budget=None),
+        records.TriggerFired(trigger="t", outcome="armed", mark=""),
     ):
         room.do(Room.emit, record)
     room.send("@auto hello")
     checkout = Checkout(root="/", subfolder="", head="", branch="", is_dirty=False)
-    site = creation.Site(checkout, "/", 0, room.settings.goals)
+    site = creation.RepositoryInfo(checkout, "/", 0, room.settings.goals)
     goal = room.do(creation.create, "human", CreateGoal(text="x"), site)
     for task in (1, 2):
-        room.do(conductor.command_ended, goal.run, task, "{}", 0)
+        room.do(reconciler.command_ended, goal.run, task, "{}", 0)
     room.do(Room.emit, records.GoalRestarted(goal=goal.id, run=goal.run, brief=goal.brief))
     room.do(roster.clear)
-    room.do(tending.conclude, goal, tending.Tidied())
+    room.do(supervisor.conclude, goal, supervisor.FinalBranch())
     room.do(lambda live: live.emit(Notice(text="a remark")))
     return room.records
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.protocol.commands import Query, SkillQuery, parse_reply
+from csp.parsing.at_commands import HistoryQuery, SkillQuery, parse_reply
 from csp.protocol.errors import CspError, Refused
 from csp.slash import entry
 from tests.support.hub import open_gateway
@@ -78,6 +78,6 @@ def test_the_chat_does_not_send_to_all_what_names_nobody_here(line):
 def test_the_commands_of_a_reply_take_full_width_punctuation():
     for line in ("@working：还在看", "＠working还在看"):
         assert parse_reply(line, SEATS).working == "还在看"
-    assert parse_reply("＠query.log 5。", SEATS).query == Query(5)
+    assert parse_reply("＠query.log 5。", SEATS).query == HistoryQuery(5)
     assert parse_reply("@query.skill release。", SEATS).query == SkillQuery("release")
     assert parse_reply("@mode.status。", SEATS).controls == ("@mode.status",)

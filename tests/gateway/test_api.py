@@ -7,7 +7,7 @@ import aiohttp
 import psutil
 import pytest
 
-from csp.gateway.handlers import HANDLERS
+from csp.gateway.rpc.handlers import HANDLERS
 from csp.protocol.errors import Code
 from csp.protocol.methods import METHODS
 from tests.support.api import Api, next_notification, request

@@ -2,12 +2,14 @@
 
 import pytest
 
-from csp.gateway import approvals, repair, roster, terminals
-from csp.gateway.room import Room
+from csp.gateway.journal import repair
+from csp.gateway.room import approvals
+from csp.gateway.room.room import Room
+from csp.gateway.room.seats import roster, terminals
 from csp.protocol import methods
-from csp.protocol.approvals import Decide, Request
+from csp.protocol.approvals import ApprovalRequest, DecideApproval
 from csp.protocol.errors import Refused
-from csp.protocol.terminals import Done, Lend, Peek, Press
+from csp.protocol.terminals import GrantTerminal, OrderResult, Peek, PressKeys
 from tests.support.room import PureRoom
 
 
@@ -18,7 +20,9 @@ def room():
 
 def show(room, key, detail="$ ls", seat="ann", **more):
     fields = {"kind": "permission", "tool": "shell", "verdicts": ["allow", "deny"]} | more
-    room.report(seat, "asking", dialog=Request(key=key, summary=detail, detail=detail, **fields))
+    room.report(
+        seat, "asking", dialog=ApprovalRequest(key=key, summary=detail, detail=detail, **fields)
+    )
 
 
 def waiting(room):
@@ -26,7 +30,7 @@ def waiting(room):
 
 
 def decide(room, name, verdict="allow", **more):
-    wanted = Decide(id=name, verdict=verdict, **more)
+    wanted = DecideApproval(id=name, verdict=verdict, **more)
     approval = approvals.check(room.room, wanted)
     room.do(approvals.decide, approval, wanted, "human")
     room.do(approvals.add_rule, approval, wanted)
@@ -34,7 +38,7 @@ def decide(room, name, verdict="allow", **more):
 
 def press(room, seat="ann", refusal=""):
     (order,) = room.mail(seat).orders
-    room.do(approvals.note_done, room.seat(seat), Done(order=order.id, refusal=refusal))
+    room.do(approvals.note_done, room.seat(seat), OrderResult(order=order.id, refusal=refusal))
     return order
 
 
@@ -115,7 +119,9 @@ def test_a_rule_answers_for_its_seat_and_tool_until_it_is_revoked(room):
 
 
 def test_a_seat_that_leaves_takes_its_calls_out_of_the_queue(room):
-    room.do(approvals.ask, "ann", Request(kind="tool", key="", summary="s", verdicts=["allow"]))
+    room.do(
+        approvals.ask, "ann", ApprovalRequest(kind="tool", key="", summary="s", verdicts=["allow"])
+    )
     room.do(roster.remove, room.seat("ann"))
     assert waiting(room) == []
 
@@ -144,7 +150,10 @@ def test_a_gate_that_is_answered_in_the_chat_leaves_the_queue(room):
 
 def test_a_terminal_needs_a_grant_which_ends_with_the_humans_key_or_either_program(room):
     def grant(access, seat="db"):
-        room.do(Room.emit, terminals.grant_for(room.room, Lend(seat=seat, to="ann", access=access)))
+        room.do(
+            Room.emit,
+            terminals.grant_for(room.room, GrantTerminal(seat=seat, to="ann", access=access)),
+        )
 
     def may(wanted):
         try:
@@ -154,7 +163,7 @@ def test_a_terminal_needs_a_grant_which_ends_with_the_humans_key_or_either_progr
 
     room.add("db")
     room.do(roster.attach, room.seat("db"), methods.Attach(sidecar="first", pid=1, takes_keys=True))
-    see, type_ = Peek(seat="db"), Press(seat="db", text="x")
+    see, type_ = Peek(seat="db"), PressKeys(seat="db", text="x")
     assert (may(see), may(type_)) == (False, False)
     grant("see")
     assert (may(see), may(type_)) == (True, False)

@@ -9,9 +9,11 @@ import threading
 
 import pytest
 
-from csp import access, audit, config, files
-from csp.home import RoomHome
+from csp.config import access_levels, csp_toml
 from csp.protocol.errors import Refused
+from csp.security import audit
+from csp.storage import files
+from csp.storage.home import RoomHome
 from tests.support.hub import open_gateway
 from tests.toolbox.kit import old
 
@@ -103,18 +105,18 @@ async def test_a_call_that_its_server_dies_of_has_failed():
 
 def test_trust_and_access_that_could_not_be_stored_have_failed(monkeypatch):
     room = RoomHome.create()
-    config.project_file().write_text("hop_limit = 2\n")
+    csp_toml.project_file().write_text("hop_limit = 2\n")
     monkeypatch.setattr(files, "write_private", fill_the_disk)
     with pytest.raises(OSError, match="No space"):
-        config.trust(config.project_file())
+        csp_toml.trust(csp_toml.project_file())
     with pytest.raises(OSError, match="No space"):
-        access.choose(room, "ann", access.Access(level="full"))
+        access_levels.choose(room, "ann", access_levels.Access(level="full"))
     assert trail() == [("failed", "trust"), ("failed", "access")]
 
 
 def test_an_action_that_a_crash_cuts_off_stays_on_record_in_its_place():
     action = "audit.recording('allowed', 'ann', 'second')"
-    crash = f"import os\nfrom csp import audit\nwith {action}: os._exit(0)"
+    crash = f"import os\nfrom csp.security import audit\nwith {action}: os._exit(0)"
     audit.write("allowed", "ann", "first")
     subprocess.run([sys.executable, "-c", crash], check=True)
     audit.write("allowed", "ann", "third")

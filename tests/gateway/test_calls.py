@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from csp import vault
 from csp.protocol.errors import Refused
 from csp.protocol.limits import MAX_BATCH, MAX_NESTING, MAX_VALUES
+from csp.security import vault
 from tests.support.api import request
 from tests.support.hub import open_gateway
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from csp.modes.changes import ReadChanges
-from csp.workspace import changes
+from csp.git import changes
+from csp.modes.review.changes import ReadChanges
 from tests.support.repositories import git, make_repository, write_files
 
 

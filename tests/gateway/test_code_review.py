@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.gateway import runs
+from csp.gateway.room.runs import run_control
 from csp.protocol import methods
 from tests.support.repositories import git, make_repository, write_files
 from tests.support.reviewing import is_a_cross_check, opinions, start_review
@@ -51,7 +51,7 @@ def test_a_large_diff_that_is_piped_in_is_reviewed_in_parts_too(room, shop):
     write_files(shop, {"a.py": LONG})
     (shop / "c.py").write_bytes(b"\0")
     wanted = methods.StartRun(mode="code-review", context=git(shop, "diff"))
-    room.do(runs.start, room.seat("human"), wanted)
+    room.do(run_control.start, room.seat("human"), wanted)
     assert shown_to("ann", room.play(finds_the_bad_line)).count("\n+value_") == 30_000
     assert "- `c.py`: git treats it as binary" in room.run.result
 

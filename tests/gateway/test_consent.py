@@ -1,8 +1,9 @@
 import pytest
 
-from csp.gateway import approvals, errands
-from csp.gateway.consent import Consent
-from csp.protocol.approvals import Decide, Request
+from csp.gateway.room import approvals
+from csp.gateway.room.seats import orders
+from csp.gateway.services.tool_approvals import ToolApprovals
+from csp.protocol.approvals import ApprovalRequest, DecideApproval
 from csp.protocol.errors import Refused
 from tests.support.room import PureRoom
 
@@ -11,7 +12,7 @@ async def test_a_question_that_has_gone_is_not_told_as_the_humans_no():
     async def until(condition):
         return condition()
 
-    consent = Consent(PureRoom("ann").room, until, publish=lambda: None)
+    consent = ToolApprovals(PureRoom("ann").room, until, publish=lambda: None)
     with pytest.raises(Refused, match="withdrawn before the human answered"):
         await consent.obtain("ann", "write", "write a", "+a", is_abandoned=lambda: True)
 
@@ -19,17 +20,17 @@ async def test_a_question_that_has_gone_is_not_told_as_the_humans_no():
 def test_a_restart_withdraws_the_questions_of_calls_and_keeps_those_of_runs():
     room = PureRoom("ann")
     room.start("m", source="steps: [approve: Go on?]")
-    request = Request(kind="tool", key="", summary="write a", verdicts=["allow", "deny"])
+    request = ApprovalRequest(kind="tool", key="", summary="write a", verdicts=["allow", "deny"])
     room.do(approvals.ask, "ann", request)
-    Consent(room.room, until=None, publish=None)
+    ToolApprovals(room.room, until=None, publish=None)
     assert [approval.kind for approval in approvals.waiting(room.room)] == ["gate"]
 
 
 @pytest.mark.parametrize("order", ["peek", "press"])
 def test_a_call_can_be_answered_while_its_seats_terminal_is_in_use(order):
     room = PureRoom("ann")
-    request = Request(kind="tool", key="", summary="write a", verdicts=["allow", "deny"])
+    request = ApprovalRequest(kind="tool", key="", summary="write a", verdicts=["allow", "deny"])
     approval = room.do(approvals.ask, "ann", request)
-    errands.give(room.room, room.room.seat("ann"), kind=order)
+    orders.give(room.room, room.room.seat("ann"), kind=order)
     assert approvals.waiting(room.room) == [approval]
-    assert approvals.check(room.room, Decide(id=approval.id, verdict="deny")) == approval
+    assert approvals.check(room.room, DecideApproval(id=approval.id, verdict="deny")) == approval

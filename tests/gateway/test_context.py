@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from csp import files, home
-from csp.gateway import context, deliveries
-from csp.instructions import MAX_BYTES, Instructions
-from csp.protocol.context import AskContext
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.prompts import context_report
+from csp.memory.instructions import MAX_BYTES, Instructions
+from csp.protocol.context import GetContext
 from csp.protocol.errors import Refused
+from csp.storage import files, home
 from tests.support.room import PureRoom
 
 
@@ -18,7 +19,7 @@ def write(name, text, **options):
 
 
 def view(room, seat, message=None):
-    return context.view(room.room, AskContext(seat=seat, message=message))
+    return context_report.view(room.room, GetContext(seat=seat, message=message))
 
 
 def test_the_next_prompt_is_shown_exactly_and_so_is_a_past_one_whatever_has_changed():

@@ -4,7 +4,7 @@ import asyncio
 from datetime import date
 from pathlib import Path
 
-from csp.gateway import briefings
+from csp.gateway.room.prompts import briefings
 from tests.support.hub import open_gateway
 from tests.support.repositories import git, make_repository, write_files
 from tests.support.room import PureRoom

@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.gateway import edits
+from csp.gateway.room.seats import edit_conflicts
 from csp.protocol.errors import Refused
 from tests.support.room import PureRoom
 
@@ -54,7 +54,7 @@ def test_it_stands_alone_and_needs_an_agent():
 def test_two_seats_that_change_one_file_within_half_an_hour_are_warned_of():
     room = PureRoom("ann", "bob")
     for seat, path in [("ann", "/a"), ("ann", "/a"), ("bob", "/b"), ("bob", "/a"), ("bob", "/a")]:
-        room.do(edits.note, room.seat(seat), [path])
+        room.do(edit_conflicts.note, room.seat(seat), [path])
     room.wait(1800)
-    room.do(edits.note, room.seat("ann"), ["/b"])
+    room.do(edit_conflicts.note, room.seat("ann"), ["/b"])
     assert [notice.partition(".")[0] for notice in room.notices()] == ["ann and bob both change /a"]

@@ -2,15 +2,15 @@ import tempfile
 
 import psutil
 
-from csp.executor import MAX_OUTPUT_BYTES
-from csp.gateway.actions import execute
-from csp.modes.tasks import Command
+from csp.gateway.services.action_runner import execute
+from csp.modes.engine.actions import RunCommand
+from csp.system.command_runner import MAX_OUTPUT_BYTES
 from tests.support.hub import open_gateway
 from tests.support.sandbox import until
 
 
 async def run(*arguments, seconds=60):
-    return await execute(Command(list(arguments), {}, "", seconds, False), None)
+    return await execute(RunCommand(list(arguments), {}, "", seconds, False), None)
 
 
 def has_ended(pid):

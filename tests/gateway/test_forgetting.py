@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from csp.gateway import briefings, deliveries
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.prompts import briefings
 from csp.protocol import methods
 from tests.support.room import PureRoom
 
@@ -23,7 +24,7 @@ def room():
 def prompt(room, roster, text="go", rereads=False):
     room.send(text, to=["ann"])
     claimed = room.do(deliveries.claim, room.seat("ann"), roster, rereads)
-    taken = methods.Progress(messages=claimed.messages, state="submitted")
+    taken = methods.DeliveryProgress(messages=claimed.messages, state="submitted")
     room.do(deliveries.progress, room.seat("ann"), taken)
     return claimed
 

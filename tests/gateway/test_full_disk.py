@@ -7,9 +7,9 @@ import signal
 import psutil
 import pytest
 
-from csp import files
 from csp.cli.main import main
 from csp.protocol.records import Notice
+from csp.storage import files
 from tests.support.api import request
 from tests.support.hub import open_gateway
 

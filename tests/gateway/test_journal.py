@@ -8,13 +8,13 @@ import sys
 import pytest
 
 from csp.cli.main import main
-from csp.gateway import repair
-from csp.gateway.journal import Journal
-from csp.gateway.replay import HEADER, replay
-from csp.gateway.state import State
-from csp.home import RoomHome
+from csp.gateway.journal import repair
+from csp.gateway.journal.replay import HEADER, replay
+from csp.gateway.journal.writer import JournalWriter
+from csp.gateway.state.room_state import RoomState
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.records import RECORD, Message, Notice
+from csp.storage.home import RoomHome
 from tests.support.room import PureRoom
 
 
@@ -33,7 +33,7 @@ def path(tmp_path):
 
 @pytest.fixture
 async def journal(path):
-    journal, _ = Journal.open(path)
+    journal, _ = JournalWriter.open(path)
     writing = asyncio.create_task(journal.keep_writing())
     yield journal
     writing.cancel()
@@ -74,7 +74,7 @@ async def test_a_full_disk_refuses_the_record_and_keeps_the_file_whole(journal, 
 
 async def test_a_torn_last_line_is_set_aside(path):
     path.write_bytes(HEADER + line(1) + line(2)[:20])
-    journal, replayed = Journal.open(path)
+    journal, replayed = JournalWriter.open(path)
     journal.close()
     assert replayed.state.seq == journal.head == 1
     assert path.read_bytes() == HEADER + line(1)
@@ -94,7 +94,7 @@ async def test_a_torn_last_line_is_set_aside(path):
 def test_a_journal_that_cannot_be_trusted_is_refused_and_left_alone(path, content, cause):
     path.write_bytes(content)
     with pytest.raises(CspError, match=cause):
-        Journal.open(path)
+        JournalWriter.open(path)
     assert path.read_bytes() == content
 
 
@@ -144,7 +144,7 @@ def test_the_refusal_names_the_command_that_repairs_and_the_original_is_kept(cap
 
 def test_a_replayed_room_keeps_no_old_words_in_memory_and_can_still_show_them(path):
     lines = a_journal_with_a_run()
-    whole = State()
+    whole = RoomState()
     for record in map(RECORD.validate_json, lines[1:]):
         whole.apply(record)
     path.write_bytes(b"".join(lines))

@@ -2,9 +2,11 @@
 
 import pytest
 
-from csp import home
-from csp.gateway import briefings, recollection, remembering, seals
+from csp.gateway.room.messages import seals
+from csp.gateway.room.prompts import briefings, memory_context
+from csp.gateway.services import memory_facts
 from csp.protocol.errors import Refused
+from csp.storage import home
 from tests.support.room import PureRoom
 
 SKILL = "---\nname: release\ndescription: Cut a release.\n---\nTag it, then push.\n"
@@ -20,7 +22,7 @@ def briefing(room, name):
 
 
 def remember(room, name, text):
-    return room.do(remembering.remember, "shop", room.seat(name), text)
+    return room.do(memory_facts.remember, "shop", room.seat(name), text)
 
 
 def test_a_fact_reaches_another_seat_once_with_its_source_and_only_if_it_bears():
@@ -91,9 +93,9 @@ def test_a_skill_that_only_a_human_may_ask_for_is_not_offered():
     write(".agents/skills/release/SKILL.md", SKILL)
     write(".agents/skills/wipe/SKILL.md", "---\ndisable-model-invocation: true\n---\nWipe it.\n")
     room = PureRoom("ann")
-    offer = room.do(recollection.skills)
+    offer = room.do(memory_context.skills)
     assert ("release" in offer, "wipe" in offer) == (True, False)
-    assert room.do(recollection.skill, "wipe").endswith("Wipe it.\n")
+    assert room.do(memory_context.skill, "wipe").endswith("Wipe it.\n")
 
 
 def test_a_skill_is_offered_by_its_description_and_loaded_on_demand_without_any_tool():

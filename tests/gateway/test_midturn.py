@@ -2,7 +2,9 @@
 
 import pytest
 
-from csp.gateway import asks, midturn, roster
+from csp.gateway.room.messages import asks
+from csp.gateway.room.runs import mid_turn
+from csp.gateway.room.seats import roster
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from tests.support.room import PureRoom
@@ -124,7 +126,7 @@ def test_a_reply_that_quotes_what_was_sent_wakes_only_who_has_not_had_it(room):
 
 
 def test_working_shows_on_the_delivery_and_the_reply_still_answers_it(room):
-    room.do(midturn.note_work, room.seat("ann"), "running the tests")
+    room.do(mid_turn.note_work, room.seat("ann"), "running the tests")
     assert room.mark(room.task, "ann") == ("submitted", "working: running the tests")
     room.reply("ann", "Done.")
     assert room.mark(room.task, "ann") == ("answered", "")
@@ -134,7 +136,7 @@ def test_a_vote_by_tool_is_counted_once():
     room = PureRoom("ann", "bob")
     room.start("consensus")
     with pytest.raises(Refused, match="no ballot"):
-        room.do(midturn.vote, room.seat("ann"), methods.Vote(choice="A"))
+        room.do(mid_turn.vote, room.seat("ann"), methods.Vote(choice="A"))
     for name in ("ann", "bob"):
         room.turn(name, f"the idea of {name}")
     for name in ("ann", "bob"):
@@ -142,8 +144,8 @@ def test_a_vote_by_tool_is_counted_once():
         room.progress(name, "submitted")
         letter = ballot[: ballot.index("the idea of ann")].rpartition("Proposal ")[2][0]
         with pytest.raises(Refused, match="A, B, or abstain"):
-            room.do(midturn.vote, room.seat(name), methods.Vote(choice="C"))
-        room.do(midturn.vote, room.seat(name), methods.Vote(choice=letter.lower(), reason="Good."))
+            room.do(mid_turn.vote, room.seat(name), methods.Vote(choice="C"))
+        room.do(mid_turn.vote, room.seat(name), methods.Vote(choice=letter.lower(), reason="Good."))
         room.reply(name, "NOOP")
     assert (room.run.status, room.run.tally) == ("complete", {"ann": 2})
 
@@ -163,7 +165,7 @@ def asked_to_decide():
 
 
 def decide(room, choice, reason=""):
-    room.do(midturn.vote, room.seat("ann"), methods.Vote(choice=choice, reason=reason))
+    room.do(mid_turn.vote, room.seat("ann"), methods.Vote(choice=choice, reason=reason))
 
 
 def test_a_decision_by_tool_is_the_answer_even_after_a_restart():

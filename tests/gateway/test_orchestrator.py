@@ -2,10 +2,12 @@
 
 import pytest
 
-from csp import files, home
-from csp.gateway import briefings, deliveries, heartbeats
-from csp.protocol.controls import parse_start
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.prompts import briefings
+from csp.gateway.room.runs import heartbeats
+from csp.parsing.run_controls import parse_start
 from csp.protocol.errors import Refused
+from csp.storage import files, home
 from tests.support.room import PureRoom
 
 

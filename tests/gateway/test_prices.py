@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from csp.gateway.prices import cost_of, cost_of_report
-from csp.protocol.usage import Spending
+from csp.gateway.room.usage.prices import cost_of, cost_of_report
+from csp.protocol.usage import UsageTotals
 from csp.sidecar import profiles
-from csp.sidecar.meter import Meter
+from csp.sidecar.meter import UsageMeter
 from csp.sidecar.profiles import adapter
 
-SOME = Spending(input_tokens=10_000, output_tokens=1000, cache_write_tokens=500)
+SOME = UsageTotals(input_tokens=10_000, output_tokens=1000, cache_write_tokens=500)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_model_that_may_cost_nothing_is_given_no_price(model):
 
 def cost_of_claudes(folder, model, *usages):
     """Return what the room counts for these entries of one answer in Claude Code's transcript."""
-    cli = adapter.kind_of(profiles.load("claude"))(adapter.Wiring([], "", None, folder))
+    cli = adapter.kind_of(profiles.load("claude"))(adapter.LaunchContext([], "", None, folder))
     cli.note_hook({"transcript_path": str(path := folder / "transcript.jsonl")})
     with path.open("a") as transcript:
         for usage in usages:
@@ -56,7 +56,7 @@ def cost_of_claudes(folder, model, *usages):
             entry = {"type": "assistant", "timestamp": datetime.now(UTC).isoformat()}
             print(json.dumps(entry | {"message": message}), file=transcript)
     cli.poll()
-    meter = Meter("run", estimates=False)
+    meter = UsageMeter("run", estimates=False)
     return sum(cost_of_report(spent) for bill in cli.bills for spent in meter.count(bill, 0))
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from csp.gateway import deliveries, roster
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.seats import roster
 from tests.support.room import PureRoom
 
 

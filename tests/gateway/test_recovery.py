@@ -1,6 +1,7 @@
 """Calls that are repeated, or come late, around a crash."""
 
-from csp.gateway import deliveries, roster
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.seats import roster
 from csp.protocol import methods
 from tests.support.room import PureRoom
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-from csp.gateway import deliveries, retries, roster, routing, run_views, runs
+from csp.gateway.room.messages import deliveries, retries, routing
+from csp.gateway.room.runs import run_control, run_views
+from csp.gateway.room.seats import roster
 from csp.protocol import methods as m
 from csp.protocol.errors import Refused
 from csp.protocol.text import MAX_MESSAGE_BYTES
@@ -85,22 +87,24 @@ def test_a_message_that_cannot_be_acted_on(room):
 )
 def test_a_run_that_cannot_start(room, wanted, cause):
     start = m.StartRun(**{"mode": "m", "topic": "it", "source": ASK} | wanted)
-    assert_refused(room, cause, runs.start, room.seat("human"), start)
+    assert_refused(room, cause, run_control.start, room.seat("human"), start)
 
 
 def test_a_run_is_started_once_by_its_key_and_ended_once_by_its_id(room):
     human, start = room.seat("human"), m.StartRun(mode="m", topic="it", source=ASK, key="k")
     assert_refused(room, "has had no run", run_views.run, None)
-    assert_refused(room, "No run is under way", runs.end, human, m.EndRun())
+    assert_refused(room, "No run is under way", run_control.end, human, m.EndRun())
     assert room.start("freeform") is None
     assert "no run is under way" in run_views.in_words(room.room)
 
-    run = room.do(runs.start, human, start)
-    assert room.do(runs.start, human, start) == run
-    assert_refused(room, "is under way", runs.start, human, start.model_copy(update={"key": None}))
-    assert_refused(room, "no run #999", runs.end, human, m.EndRun(run=999))
-    assert_refused(room, "Only an owner", runs.start, room.seat("ann"), start)
-    assert [room.do(runs.end, human, m.EndRun(run=run)) for _ in range(2)] == [run, run]
+    run = room.do(run_control.start, human, start)
+    assert room.do(run_control.start, human, start) == run
+    assert_refused(
+        room, "is under way", run_control.start, human, start.model_copy(update={"key": None})
+    )
+    assert_refused(room, "no run #999", run_control.end, human, m.EndRun(run=999))
+    assert_refused(room, "Only an owner", run_control.start, room.seat("ann"), start)
+    assert [room.do(run_control.end, human, m.EndRun(run=run)) for _ in range(2)] == [run, run]
     assert [record.kind for record in room.records].count("run_ended") == 1
 
 

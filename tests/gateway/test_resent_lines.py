@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from csp import files
-from csp.gateway import entered_lines
-from csp.gateway.handlers.table import HANDLERS
+from csp.gateway.rpc.handlers.registry import HANDLERS
+from csp.gateway.services import entered_lines
+from csp.storage import files
 from tests.gateway.test_full_disk import no_space
 from tests.support.hub import open_gateway
 

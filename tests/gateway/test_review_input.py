@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from csp.gateway import runs
-from csp.modes import file_lists
+from csp.gateway.room.runs import run_control
+from csp.modes.review import file_lists
 from csp.protocol import methods
 from tests.support.repositories import git, make_repository, write_files
 from tests.support.room import PureRoom
@@ -20,7 +20,9 @@ def shop(tmp_path):
 
 def review(text):
     room = PureRoom("ann", "bob")
-    room.do(runs.start, room.seat("human"), methods.StartRun(mode="code-review", context=text))
+    room.do(
+        run_control.start, room.seat("human"), methods.StartRun(mode="code-review", context=text)
+    )
     heard = room.play(lambda seat, prompt: "NONE")
     return room.run, heard
 
@@ -47,8 +49,8 @@ def test_a_list_of_files_is_refused_before_any_turn(shop, command):
 
 
 def test_no_source_file_of_ours_is_taken_for_a_list_of_files():
-    root = Path(file_lists.__file__).parent
-    sources = [*root.rglob("*.py"), *root.glob("*.yaml"), *root.glob("*.md")]
+    root = Path(file_lists.__file__).parents[1]
+    sources = [*root.rglob("*.py"), *root.rglob("*.yaml"), *root.rglob("*.md")]
     assert len(sources) > 30
     assert not [path for path in sources if file_lists.is_a_list_of_files(path.read_text())]
 

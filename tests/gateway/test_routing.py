@@ -1,6 +1,7 @@
 import pytest
 
-from csp.gateway import roster, routing
+from csp.gateway.room.messages import routing
+from csp.gateway.room.seats import roster
 from csp.protocol import limits, methods
 from csp.protocol.errors import Limited, Refused
 from csp.protocol.records import Notice

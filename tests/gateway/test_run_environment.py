@@ -1,11 +1,11 @@
 """A run's command is never started in another environment than the one that it was given."""
 
-from csp.gateway import actions
+from csp.gateway.services import action_runner
 from tests.support.hub import open_gateway
 
 
 async def test_a_run_fails_if_its_environment_is_not_sent_again(monkeypatch, tmp_path):
-    monkeypatch.setattr(actions, "ENVIRONMENT_SECONDS", 0)
+    monkeypatch.setattr(action_runner, "ENVIRONMENT_SECONDS", 0)
     async with open_gateway() as gateway:
         await gateway.add("ann")
         source = f"steps: [approve: Go, {{id: a, run: 'touch {tmp_path}/ran'}}]\nresult: Done."

@@ -9,10 +9,13 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from csp.gateway import conductor, prompts, roster, run_views, runs, seals
-from csp.modes.changes import Snapshot, Source
+from csp.gateway.room.messages import seals
+from csp.gateway.room.prompts import prompt_text
+from csp.gateway.room.runs import reconciler, run_control, run_views
+from csp.gateway.room.seats import roster
+from csp.modes.review.changes import Snapshot, Source
+from csp.parsing.at_commands import HistoryQuery
 from csp.protocol import methods
-from csp.protocol.commands import Query
 from csp.protocol.errors import Refused
 from tests.support.room import PureRoom
 from tests.support.voting import proposals_on
@@ -61,7 +64,7 @@ class World:
     def happen(self, kind, seat, number):
         room = self.room
         if room.room.live and room.room.live.commands:
-            room.do(conductor.command_ended, room.run.run, *room.room.live.commands, DIFF, 0)
+            room.do(reconciler.command_ended, room.run.run, *room.room.live.commands, DIFF, 0)
         if seat not in room.state.seats or room.seat(seat).exit_status is not None:
             return
         match kind:
@@ -88,7 +91,7 @@ class World:
             case "busy":
                 room.report(seat, "busy" if number % 2 else "idle")
             case "next":
-                room.do(runs.pass_turn, room.seat("human"), methods.NextTurn(seat=seat))
+                room.do(run_control.pass_turn, room.seat("human"), methods.NextTurn(seat=seat))
             case "restart":
                 room.restart(lost=min(number, len(room.records) - self._settled))
 
@@ -104,7 +107,9 @@ class World:
         seen = [e.view().model_dump_json() for e in entries if seals.may_read(spy, e.message)]
         seen += [seals.redact(spy, r.model_dump_json().encode()).decode() for r in room.records]
         seen += [room.run.model_dump_json(), run_views.mode(room.room).model_dump_json()]
-        self.assert_keeps_secrets(json.dumps([*seen, prompts.history(room.state, Query(999))]))
+        self.assert_keeps_secrets(
+            json.dumps([*seen, prompt_text.history(room.state, HistoryQuery(999))])
+        )
 
     def _is_revealed(self, word):
         """By a `revealed` or `run_ended` record that follows it in the journal."""

@@ -1,12 +1,13 @@
 """What a reader is told of runs, besides their answers."""
 
-from csp.gateway import run_views, timeline
-from csp.protocol.timeline import Span
+from csp.gateway.room.runs import run_views
+from csp.gateway.room.views import timeline
+from csp.protocol.timeline import PageRequest
 from tests.support.room import PureRoom
 
 
 def items_of(room):
-    return timeline.page(room.room, room.seat("human"), Span()).items
+    return timeline.page(room.room, room.seat("human"), PageRequest()).items
 
 
 def test_each_ballot_names_the_proposal_that_its_letter_stood_for():

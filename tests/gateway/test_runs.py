@@ -4,12 +4,15 @@ import re
 
 import pytest
 
-from csp import executor, files, home
-from csp.gateway import conductor, roster, routing, runs
+from csp.gateway.room.messages import routing
+from csp.gateway.room.runs import reconciler, run_control
+from csp.gateway.room.seats import roster
 from csp.modes.steps import BUILT_IN
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.views import RETRYING
+from csp.storage import files, home
+from csp.system import command_runner
 from tests.support.reviewing import opinions
 from tests.support.room import PureRoom
 from tests.support.voting import proposals_on, vote_for
@@ -238,10 +241,10 @@ def test_planning_names_a_critic_who_is_outvoted_or_silent():
 async def test_the_result_says_when_a_seat_was_shown_only_the_ends_of_something(room):
     ask = "{id: look, ask: agents, prompt: '{{ out }}{{ out if topic == \"twice\" }}'}"
     source = f"steps: [{{id: out, run: anything}}, {ask}]\nresult: Fine."
-    too_much, _ = await executor.execute(["seq", "200000"], 60)
+    too_much, _ = await command_runner.execute(["seq", "200000"], 60)
     for topic, output in (("once", too_much), ("twice", "x" * 600_000)):
         run = room.start("m", topic, source=source)
-        room.do(conductor.command_ended, run, 1, output, 0)
+        room.do(reconciler.command_ended, run, 1, output, 0)
         room.play(lambda *_: "Seen.")
         assert room.run.result.startswith("Fine.\n\nNot all was read. In step `look`")
 
@@ -372,9 +375,9 @@ def test_the_human_is_heard_by_the_next_speaker_and_can_take_a_part_or_skip_a_tu
     begin(room, "ann")
     assert room.send("Mind the cost.").wakes == []
     first = room.state.runs.current.open_turns()[0].seq
-    room.do(runs.pass_turn, room.seat("human"), methods.NextTurn(turn=first))
+    room.do(run_control.pass_turn, room.seat("human"), methods.NextTurn(turn=first))
     with pytest.raises(Refused, match="That turn is over"):
-        room.do(runs.pass_turn, room.seat("human"), methods.NextTurn(turn=first))
+        room.do(run_control.pass_turn, room.seat("human"), methods.NextTurn(turn=first))
     assert "Mind the cost." in room.turn("bob", "I do.")
     room.wait(600)
     room.send("My part.")
@@ -391,7 +394,7 @@ def test_under_a_seal_a_seat_can_say_nothing_and_ending_the_run_reveals_all(room
     room.turn("ann", "@bob SECRET again")
     assert [text for _, text in room.log()] == ["what did you say?"]
 
-    room.do(runs.end, room.seat("human"), methods.EndRun())
+    room.do(run_control.end, room.seat("human"), methods.EndRun())
     assert room.log()[1:] == [("ann", "SECRET"), ("ann", "@bob SECRET again")]
     assert (room.run.status, room.awake()) == ("cancelled", [])
 
@@ -400,7 +403,7 @@ def test_under_a_seal_a_seat_can_say_nothing_and_ending_the_run_reveals_all(room
 def test_a_command_that_a_restart_cuts_off_runs_again_only_if_it_may(room, repeatable, result):
     room.start("m", source=f"steps: [{{run: deploy, repeatable: {repeatable}}}]")
     room.restart()
-    room.do(conductor.command_ended, room.run.run, 1, "done", 0)
+    room.do(reconciler.command_ended, room.run.run, 1, "done", 0)
     assert room.run.result.startswith(result)
 
 
@@ -415,14 +418,14 @@ def test_a_command_that_a_restart_cuts_off_runs_again_only_if_it_may(room, repea
 def test_a_failed_command_fails_the_run_unless_the_mode_deals_with_it(room, steps, status):
     room.start("m", source=f"steps: {steps}")
     while room.room.live:
-        room.do(conductor.command_ended, room.run.run, *room.room.live.commands, "red", 3)
+        room.do(reconciler.command_ended, room.run.run, *room.room.live.commands, "red", 3)
     assert room.run.status == status
 
 
 def test_a_run_is_shown_no_turn_of_an_earlier_one(room):
     room.start("consensus")
     room.turn("ann", "EARLIER")
-    room.do(runs.end, room.seat("human"), methods.EndRun())
+    room.do(run_control.end, room.seat("human"), methods.EndRun())
     room.start("consensus")
     assert "EARLIER" not in room.claim("bob").text
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from csp.gateway import briefings
+from csp.gateway.room.prompts import briefings
 from tests.support.repositories import git, make_repository
 from tests.support.room import PureRoom
 

@@ -8,8 +8,8 @@ import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
-from csp.gateway.proofs import Proofs
-from csp.gateway.tokens import BrowserKey, Tokens
+from csp.gateway.auth.browser_proofs import BrowserProofs
+from csp.gateway.auth.tokens import BrowserKey, TokenStore
 from tests.support.api import request
 
 HERE = "http://127.0.0.1:8765"
@@ -127,13 +127,13 @@ async def test_no_cookie_is_set_or_accepted(api):
 def test_of_the_tokens_of_version_1_only_the_cookies_are_void(tmp_path, name, facts, is_valid):
     (folder := tmp_path / "tokens").mkdir()
     store_as_version_1(folder, name, "secret", **facts)
-    assert bool(Tokens(folder).find("secret")) == is_valid
+    assert bool(TokenStore(folder).find("secret")) == is_valid
     assert (folder / f"{name}.json").exists() == is_valid
 
 
 @pytest.fixture
 def tokens(tmp_path):
-    return Tokens(tmp_path / "tokens")
+    return TokenStore(tmp_path / "tokens")
 
 
 @pytest.fixture
@@ -146,7 +146,7 @@ def browser(tokens):
 
 def test_a_proof_is_good_once_and_for_a_minute(tokens, browser):
     now = [0.0]
-    proofs = Proofs(tokens, [HERE], lambda: now[0])
+    proofs = BrowserProofs(tokens, [HERE], lambda: now[0])
     prompt, late = (browser.prove(proofs.challenge()) for _ in range(2))
     now[0] = 60
     assert proofs.redeem(prompt).id == browser.id
@@ -156,7 +156,7 @@ def test_a_proof_is_good_once_and_for_a_minute(tokens, browser):
 
 
 def test_a_proof_needs_the_browsers_key_and_the_gateways_challenge(tokens, browser):
-    proofs = Proofs(tokens, [HERE], time.monotonic)
+    proofs = BrowserProofs(tokens, [HERE], time.monotonic)
     stranger = Browser()
     stranger.id = browser.id
     assert proofs.redeem(stranger.prove(proofs.challenge())) is None
@@ -166,5 +166,5 @@ def test_a_proof_needs_the_browsers_key_and_the_gateways_challenge(tokens, brows
 
 
 def test_a_sign_in_is_refused_while_the_room_has_another_address(tokens, browser):
-    moved = Proofs(tokens, ["http://127.0.0.1:9000"], time.monotonic)
+    moved = BrowserProofs(tokens, ["http://127.0.0.1:9000"], time.monotonic)
     assert moved.redeem(browser.prove(moved.challenge())) is None

@@ -4,17 +4,17 @@ import itertools
 
 import pytest
 
-from csp.gateway import budgets, prices, usage
-from csp.gateway.room import Room
+from csp.gateway.room.room import Room
+from csp.gateway.room.usage import budgets, prices, usage_report
 from csp.protocol.errors import Refused
-from csp.protocol.usage import AskUsage, Budget, SetBudget, Spending, Spent
+from csp.protocol.usage import Budget, GetUsage, SetBudget, UsageTotals, UsageUpdate
 from tests.support.room import PureRoom
 
 KEYS = map(str, itertools.count())
 
 
 def spend(room, seat, model="gpt-5", key=None, messages=(), **spending):
-    spent = Spent(key=key or next(KEYS), model=model, spending=spending, messages=messages)
+    spent = UsageUpdate(key=key or next(KEYS), model=model, spending=spending, messages=messages)
     room.do(budgets.note, room.seat(seat), spent, prices.cost_of(model, spent.spending))
 
 
@@ -23,7 +23,7 @@ def set_budget(room, **wanted):
 
 
 def test_a_price_counts_cache_reads_apart_and_an_unknown_model_has_none():
-    fresh, cached = Spending(input_tokens=1000), Spending(cache_read_tokens=1000)
+    fresh, cached = UsageTotals(input_tokens=1000), UsageTotals(cache_read_tokens=1000)
     assert 0 < prices.cost_of("gpt-5", cached) < prices.cost_of("gpt-5", fresh) / 2
     assert prices.cost_of("openai/gpt-5", fresh) == prices.cost_of("gpt-5", fresh)
     assert [prices.cost_of(model, fresh) for model in ("", "mine", "ollama/gpt-5")] == [None] * 3
@@ -37,13 +37,13 @@ def test_usage_adds_up_by_seat_model_day_and_turn_and_a_repeated_call_counts_onc
         room.restart()
     room.time += 86_400
     spend(room, "bob", model="mine", output_tokens=5, estimated=True)
-    found = usage.add_up(room.records, AskUsage(turns=True), [])
+    found = usage_report.add_up(room.records, GetUsage(turns=True), [])
     assert (found.total.tokens, found.total.cache_read_tokens) == (105, 7)
     assert (found.total.cost_usd, found.total.priced_usd) == (None, found.seats["ann"].cost_usd)
     assert [spent.estimated for spent in found.seats.values()] == [False, True]
     assert found.models["mine"].cost_in_words == "unknown"
     assert (len(found.days), list(found.turns)) == (2, [f"ann#{seq}"])
-    assert usage.add_up(room.records, AskUsage(since=3600), []).total.tokens == 5
+    assert usage_report.add_up(room.records, GetUsage(since=3600), []).total.tokens == 5
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_usage_adds_up_by_seat_model_day_and_turn_and_a_repeated_call_counts_onc
         (Budget(tokens=1000), {"input_tokens": 100, "cache_read_tokens": 5000}),
         (Budget(minutes=10), {"seconds": 60}),
         (
-            Budget(cost=9.99 * prices.cost_of("gpt-5", Spending(output_tokens=9))),
+            Budget(cost=9.99 * prices.cost_of("gpt-5", UsageTotals(output_tokens=9))),
             {"output_tokens": 9},
         ),
     ],
@@ -84,7 +84,7 @@ def test_a_runs_budget_holds_its_turn_without_a_timeout_and_ends_with_it():
     room.reply("ann", "Words.")
     room.wait(3600)
     assert (room.awake(), room.holders) == ([], ["bob"])
-    assert usage.add_up(room.records, AskUsage(run=run), []).total.tokens == 10
+    assert usage_report.add_up(room.records, GetUsage(run=run), []).total.tokens == 10
     set_budget(room, scope="run", reset=True)
     room.play(lambda *_: "Words.")
     assert room.run.status == "complete"

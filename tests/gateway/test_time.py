@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from csp.awake import AwakeClock
-from csp.gateway import run_views
+from csp.gateway.room.runs import run_views
+from csp.system.awake_clock import AwakeClock
 from tests.support.room import PureRoom
 
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from csp.gateway import roster, timeline
+from csp.gateway.room.seats import roster
+from csp.gateway.room.views import timeline
 from csp.protocol import methods
-from csp.protocol.timeline import Span
+from csp.protocol.timeline import PageRequest
 from tests.support.api import next_notification
 from tests.support.room import PureRoom
 
@@ -14,7 +15,7 @@ def told(items):
 
 
 def page(room, reader="human", **span):
-    return timeline.page(room.room, room.seat(reader), Span(**span))
+    return timeline.page(room.room, room.seat(reader), PageRequest(**span))
 
 
 def test_pages_in_either_direction_add_up_to_the_whole():

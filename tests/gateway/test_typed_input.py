@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.gateway import roster
+from csp.gateway.room.seats import roster
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from tests.support.hub import open_gateway

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from csp.gateway.links import Links
+from csp.gateway.auth.login_links import LoginLinks
+from csp.gateway.auth.tokens import TokenInfo
 from csp.gateway.session import Session
-from csp.gateway.tokens import Grant
 from csp.protocol.links import CreateLink
 
 
@@ -22,7 +22,7 @@ async def next_event(stream):
 
 def test_a_code_is_good_once_and_only_for_its_time():
     now = [0.0]
-    links, wanted = Links(lambda: now[0]), CreateLink(seconds=60)
+    links, wanted = LoginLinks(lambda: now[0]), CreateLink(seconds=60)
     (prompt, _), (late, _) = links.issue(wanted, "human"), links.issue(wanted, "human")
     now[0] = 59
     assert [links.redeem(prompt), links.redeem(prompt), links.redeem("")] == [wanted, None, None]
@@ -32,7 +32,7 @@ def test_a_code_is_good_once_and_only_for_its_time():
 
 async def test_an_expired_token_is_hung_up_on():
     goodbyes = asyncio.Queue()
-    grant = Grant("human.1", Path(), "", None, expires=time.time() - 1)
+    grant = TokenInfo("human.1", Path(), "", None, expires=time.time() - 1)
     session = Session(grant, notify=pytest.fail, hang_up=lambda: goodbyes.put("goodbye"))
     assert not await session.tell("update", [b"{}"])
     assert await goodbyes.get() == "goodbye"

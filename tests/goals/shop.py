@@ -7,15 +7,17 @@ import tempfile
 from pathlib import Path
 
 from csp.checks import commands, sandbox
-from csp.gateway import approvals, conductor, roster
-from csp.gateway.goals import creation, git_chores, lifecycle, tending, views
-from csp.modes.goals import chores
-from csp.modes.tasks import Command
-from csp.protocol.approvals import Decide
+from csp.gateway.goals import creation, git_operations, lifecycle, supervisor, views
+from csp.gateway.room import approvals
+from csp.gateway.room.runs import reconciler
+from csp.gateway.room.seats import roster
+from csp.git import repository
+from csp.git.runner import Git
+from csp.modes.engine.actions import RunCommand
+from csp.modes.goals import operations
+from csp.protocol.approvals import DecideApproval
 from csp.protocol.errors import CspError
 from csp.protocol.goals import CreateGoal, ResumeGoal
-from csp.workspace import repository
-from csp.workspace.git import Git
 from tests.support.room import PureRoom
 
 APPROVE, REVISE = "Fine.\nDECISION: approve", "DECISION: revise"
@@ -83,7 +85,7 @@ class Shop(PureRoom):
 
     def site(self, folder=None):
         checkout = repository.inspect(str(folder or self.root))
-        return creation.Site(
+        return creation.RepositoryInfo(
             checkout,
             str(self.worktrees),
             repository.last_goal(self.git),
@@ -119,7 +121,7 @@ class Shop(PureRoom):
 
     def decide(self, verdict, text=""):
         (approval,) = approvals.waiting(self.room)
-        wanted = Decide(id=approval.id, verdict=verdict, text=text)
+        wanted = DecideApproval(id=approval.id, verdict=verdict, text=text)
         self.do(approvals.decide, approval, wanted, "human")
 
     @property
@@ -151,25 +153,25 @@ class Shop(PureRoom):
         return [
             *(lambda job=job: self.carry_out(*job) for job in jobs),
             *(lambda seat=seat: self.answer(seat) for seat in self.awake()),
-            *(lambda goal=goal: self.tidy(goal) for goal in tending.ending(self.room)),
+            *(lambda goal=goal: self.tidy(goal) for goal in supervisor.ending(self.room)),
         ]
 
     def running(self):
         return [job for live in self.room.lives.values() for job in live.commands.values()]
 
     def carry_out(self, run, number, job):
-        self.do(conductor.command_ended, run, number, *self.perform(run, job))
+        self.do(reconciler.command_ended, run, number, *self.perform(run, job))
 
     def perform(self, run, job):
-        if isinstance(job, Command):
+        if isinstance(job, RunCommand):
             return self.execute(self.state.goals.by_run[run].brief, job)
-        if isinstance(job, chores.Seat) and job.worker not in self.state.seats:
+        if isinstance(job, operations.StartWorker) and job.worker not in self.state.seats:
             self.add(job.worker)
-        elif isinstance(job, chores.Unseat):
+        elif isinstance(job, operations.StopWorker):
             self.dismiss(job.worker)
         try:
             brief = self.state.goals.by_run[run].brief
-            return git_chores.in_git(self.git, brief, job).model_dump_json(), 0
+            return git_operations.in_git(self.git, brief, job).model_dump_json(), 0
         except CspError as error:
             return str(error), 1
 
@@ -206,5 +208,9 @@ class Shop(PureRoom):
     def tidy(self, goal):
         for name in goal.brief.workers:
             self.dismiss(name)
-        tidied = git_chores.put_away(self.git, goal.brief) if goal.is_accepted else tending.Tidied()
-        self.do(tending.conclude, goal, tidied)
+        tidied = (
+            git_operations.put_away(self.git, goal.brief)
+            if goal.is_accepted
+            else supervisor.FinalBranch()
+        )
+        self.do(supervisor.conclude, goal, tidied)

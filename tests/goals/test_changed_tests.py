@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.workspace import changed_tests
+from csp.git import changed_tests
 
 PYTHON = """\
 import shop

@@ -6,10 +6,10 @@ import time
 import pytest
 
 from csp.gateway.triggers import commits
+from csp.git import repository
 from csp.protocol.triggers import Trigger
-from csp.workspace import repository
 from tests.goals.shop import plan
-from tests.support.desk import Desk
+from tests.support.desk import CommandContext
 from tests.support.repositories import git
 
 SETTINGS = {
@@ -83,7 +83,7 @@ def test_a_search_of_the_tracked_files_has_its_usual_form(shop):
 
 async def test_an_api_seat_sees_new_files_and_who_wrote_a_line(shop):
     (shop.root / "new.txt").write_text("")
-    bench = Desk(shop.root).bench
+    bench = CommandContext(shop.root).bench
     assert (await bench.use("git", {"action": "status"})).text == "## main\n?? new.txt"
     assert (await bench.use("git", {"action": "blame", "path": "shared.txt"})).text.endswith(
         "5) two"

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from csp import files
 from csp.cli.main import main
+from csp.storage import files
 from tests.support.hub import open_gateway
 from tests.support.repositories import make_repository
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from csp.catalog import Catalog
-from csp.gateway import approvals, runs
 from csp.gateway.goals import lifecycle
+from csp.gateway.room import approvals
+from csp.gateway.room.runs import run_control
+from csp.modes.catalog import Catalog
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import TRANSITIONS, EditPlan, StartGoal
 from csp.protocol.methods import EndRun
@@ -199,7 +200,7 @@ def test_a_goal_is_made_started_and_paused_once_however_often_that_is_asked(shop
     with pytest.raises(Refused, match="at the start, or when a goal is stuck"):
         shop.resume_only(check="true")
     with pytest.raises(Refused, match="in the background"):
-        shop.do(runs.end, shop.seat("human"), EndRun(run=shop.goal.run))
+        shop.do(run_control.end, shop.seat("human"), EndRun(run=shop.goal.run))
     shop.do(lifecycle.cancel, "human", first)
     with pytest.raises(Refused, match="g1 is ending"):
         shop.resume_only()

@@ -12,9 +12,9 @@ from types import SimpleNamespace
 import pytest
 
 from csp.checks import old_code
-from csp.gateway.goals.foreman import Foreman
-from csp.modes.goals import chores
-from csp.modes.tasks import Command
+from csp.gateway.goals.executor import GoalExecutor
+from csp.modes.engine.actions import RunCommand
+from csp.modes.goals import operations
 from csp.protocol.errors import Refused
 from tests.goals.test_other_languages import CARGO, RUSTUP, TEST, run, shop, write
 
@@ -98,16 +98,16 @@ def test_a_check_that_cannot_be_watched_does_not_count(shop, monkeypatch):
 def test_no_chore_reads_the_checkout_during_the_last_run(shop, tmp_path, pauses_chores):
     run(shop, "true")
     brief = shop.state.goals.all[shop.id].brief
-    foreman = Foreman(SimpleNamespace(relocated=str), shop.room)
+    foreman = GoalExecutor(SimpleNamespace(relocated=str), shop.room)
     for name in ("started", "end"):
         os.mkfifo(tmp_path / name)
     script = ["sh", "-c", "echo > ~/started; cat ~/end"]
-    command = Command(script, {}, "", 600, False, brief.worktree(), False, pauses_chores)
+    command = RunCommand(script, {}, "", 600, False, brief.worktree(), False, pauses_chores)
 
     async def play():
         check = asyncio.create_task(foreman.run(brief, command))
         await asyncio.to_thread((tmp_path / "started").read_text)
-        chore = asyncio.create_task(foreman.do(brief, chores.Verify("true")))
+        chore = asyncio.create_task(foreman.do(brief, operations.VerifyCheck("true")))
         await asyncio.wait([chore], timeout=1 if pauses_chores else 60)
         has_waited = not chore.done()
         await asyncio.to_thread((tmp_path / "end").write_text, "over")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from csp.modes.tasks import Command
+from csp.modes.engine.actions import RunCommand
 from csp.protocol.errors import Refused
 from tests.goals.shop import Shop
 
@@ -148,7 +148,7 @@ def test_cargo_does_not_reuse_what_was_built_from_the_checkout(
     shop.commit_all(files)
     shop.script["work"] = lambda turn: turn.write("src/main.rs", "fn main() { panic!() }")
     shop.create(check="cargo build --offline && ~/builds/debug/a", options={"attempts": "1"})
-    shop.work(until=lambda: any(isinstance(job, Command) for job in shop.running()))
+    shop.work(until=lambda: any(isinstance(job, RunCommand) for job in shop.running()))
     subprocess.run([CARGO, "build", "--offline", "--quiet"], cwd=shop.root, check=True)
     assert "panicked" in shop.work().result
     assert shop.had("review") == []

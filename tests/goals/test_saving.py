@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from csp.workspace import salvage, sweeping
-from csp.workspace.git import Git
-from csp.workspace.worktree import Worktree
+from csp.git import cleanup, salvage
+from csp.git.runner import Git
+from csp.git.worktree import Worktree
 from tests.goals.shop import APPROVE, plan
 
 LOCAL = ("-c", "protocol.file.allow=always")
@@ -31,7 +31,7 @@ def add_a_submodule(shop):
 
 def saved_text(shop, name):
     """Clean up, and read the file from the commit that the result names for it."""
-    sweeping.remove_worktrees(shop.git, shop.worktrees, [])
+    cleanup.remove_worktrees(shop.git, shop.worktrees, [])
     assert list(shop.worktrees.glob("[!.]*")) == []
     commit = re.search(rf"In commit (\w+) .*{name}", shop.goal.result)[1]
     shop.git("gc", "--quiet", "--prune=now")
@@ -145,7 +145,7 @@ def test_an_ignored_file_that_is_too_large_to_commit_keeps_its_worktree(shop, mo
     shop.commit(".gitignore", "*.bin\n")
     shop.script["work"] = lambda turn: turn.write("model.bin", "x" * 11) and turn.write("a.txt")
     goal = shop.create().work()
-    sweeping.remove_worktrees(shop.git, shop.worktrees, [])
+    cleanup.remove_worktrees(shop.git, shop.worktrees, [])
     (kept,) = shop.worktrees.glob("*/model.bin")
     assert f"so left there: {kept}" in goal.result
 

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from csp.git.runner import Git
+from csp.git.worktree import Worktree
 from csp.protocol.errors import Refused
-from csp.workspace.git import Git
-from csp.workspace.worktree import Worktree
 
 FILES = {"app/a": "old", "lib/b": "old", "lib/c": "old"}
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from csp.workspace.git import Git
+from csp.git.runner import Git
 from tests.goals.shop import APPROVE
 
 

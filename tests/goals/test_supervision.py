@@ -2,9 +2,9 @@
 
 import pytest
 
-from csp.gateway import budgets
+from csp.gateway.room.usage import budgets
 from csp.protocol.errors import Refused
-from csp.protocol.usage import Spending, Spent
+from csp.protocol.usage import UsageTotals, UsageUpdate
 from tests.goals.shop import APPROVE, REVISE, Lost, Shop, plan
 
 WITHOUT_A_CHECK = """
@@ -189,8 +189,8 @@ def test_with_no_agent_left_it_waits_for_the_human(shop):
 )
 def test_each_budget_pauses_it_with_the_reason(shop, unit, most, words):
     def work(turn):
-        spending = Spending(output_tokens=1500, seconds=180, tool_calls=9)
-        shop.do(budgets.note, shop.seat(turn.seat), Spent(key="1", spending=spending), 2.0)
+        spending = UsageTotals(output_tokens=1500, seconds=180, tool_calls=9)
+        shop.do(budgets.note, shop.seat(turn.seat), UsageUpdate(key="1", spending=spending), 2.0)
         return turn.write("a.txt")
 
     shop.script["work"] = work
@@ -210,7 +210,9 @@ def test_the_budget_of_a_run_on_the_floor_holds_no_worker(tmp_path):
     shop.do(
         budgets.note,
         shop.seat("ann"),
-        Spent(key="1", spending=Spending(input_tokens=10), messages=list(shop.seat("ann").waiting)),
+        UsageUpdate(
+            key="1", spending=UsageTotals(input_tokens=10), messages=list(shop.seat("ann").waiting)
+        ),
         0.0,
     )
     assert (shop.work().status, shop.holders) == ("done", ["ann", "bob"])
@@ -233,8 +235,10 @@ def test_a_mistyped_check_or_setup_costs_no_turn_and_can_be_corrected(shop):
 def test_a_limit_on_cost_that_cannot_bind_is_warned_of(shop):
     def draft(turn):
         for key in "12":
-            spent = Spent(
-                key=key, spending=Spending(input_tokens=9), messages=[*shop.seat("ann").submitted]
+            spent = UsageUpdate(
+                key=key,
+                spending=UsageTotals(input_tokens=9),
+                messages=[*shop.seat("ann").submitted],
             )
             shop.do(budgets.note, shop.seat(turn.seat), spent, None)
         return plan("a")

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from csp.git import cleanup
 from csp.protocol.errors import Refused
-from csp.workspace import sweeping
 from tests.goals.test_isolation import TOTAL, assert_tests_the_branch, editable, shop
 
 __all__ = ["shop"]
@@ -39,7 +39,7 @@ def assert_a_check_finds_sibling_folders(shop):
     goal = shop.create(check=". ../common/lib.sh && sh ci/test.sh").work()
     assert (goal.status, "\ncommon tools\n" in goal.result) == ("done", True)
     assert all(
-        x.startswith("Removed") for x in sweeping.remove_worktrees(shop.git, shop.worktrees, [])
+        x.startswith("Removed") for x in cleanup.remove_worktrees(shop.git, shop.worktrees, [])
     )
     assert (shop.root.parent / "common/lib.sh").exists()
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from csp.gateway.journal import Journal
-from csp.gateway.replay import HEADER
+from csp.gateway.journal.replay import HEADER
+from csp.gateway.journal.writer import JournalWriter
 from csp.protocol.goals import STEPS_VERSION
 from csp.protocol.records import RECORD
 
@@ -35,7 +35,7 @@ def open_up_to(shop, stored, last_words):
 
 def test_its_journal_opens_whole_and_is_marked_with_the_new_version(stored, tmp_path):
     (path := tmp_path / "journal.jsonl").write_text(stored)
-    journal, replayed = Journal.open(path)
+    journal, replayed = JournalWriter.open(path)
     journal.close()
     assert replayed.state.goals.all["g1"].status == "paused"
     assert path.read_text() == HEADER.decode() + stored.partition("\n")[2]

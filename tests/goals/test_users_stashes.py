@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from csp.workspace import applied_stashes, stash_guard, stashes
-from csp.workspace.worktree import Worktree
+from csp.git import applied_stashes, stash_guard, stashes
+from csp.git.worktree import Worktree
 from tests.goals.shop import APPROVE, plan
 
 LINES = "".join(f"line {number}\n" for number in range(20))

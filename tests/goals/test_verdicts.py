@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-from csp.gateway import midturn
+from csp.gateway.room.runs import mid_turn
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from tests.goals.shop import APPROVE, REVISE, Lost, Shop, plan
@@ -116,7 +116,7 @@ def test_a_refusal_stands_although_its_reviewer_is_then_lost(shop, is_by_tool):
     def review(turn):
         if len(shop.had("review")) == 1 and is_by_tool:
             vote = methods.Vote(choice="revise", reason="It is bad.")
-            shop.do(midturn.vote, shop.seat(turn.seat), vote)
+            shop.do(mid_turn.vote, shop.seat(turn.seat), vote)
         elif len(shop.had("review")) == 1:
             return f"It is bad.\n{REVISE}"
         if len(shop.had("work")) == 1:

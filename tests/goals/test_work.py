@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from csp.modes.goals import chores
-from csp.modes.tasks import Command
-from csp.workspace import sweeping
-from csp.workspace.salvage import SALVAGE
+from csp.git import cleanup
+from csp.git.salvage import SALVAGE
+from csp.modes.engine.actions import RunCommand
+from csp.modes.goals import operations
 from tests.goals.shop import APPROVE, REVISE, Shop, plan
 
 
@@ -66,7 +66,10 @@ def test_any_order_and_restarts_anywhere_end_in_the_same_branch(shop, seed):
             return chance.choice(options)
         for live in shop.room.lives.values():  # done, and then never journalled
             for job in list(live.commands.values()):
-                if not isinstance(job, chores.Seat | chores.Unseat) and chance.random() < 0.5:
+                if (
+                    not isinstance(job, operations.StartWorker | operations.StopWorker)
+                    and chance.random() < 0.5
+                ):
                     shop.perform(live.id, job)
         return shop.restart
 
@@ -109,7 +112,7 @@ def test_tasks_that_fail_only_together_get_a_task_that_mends_them(shop):
 
 
 def test_a_command_that_a_restart_cuts_off_waits_for_the_human(shop):
-    shop.create().work(until=lambda: any(isinstance(job, Command) for job in shop.running()))
+    shop.create().work(until=lambda: any(isinstance(job, RunCommand) for job in shop.running()))
     shop.restart()
     goal = shop.work()
     assert (goal.status, shop.commands) == ("paused", [])
@@ -223,8 +226,8 @@ def test_nothing_unmerged_is_lost_to_a_cancel_a_later_goal_or_a_clean_up(shop):
     assert "by-hand.txt" not in shop.files()
 
     def sweep():
-        sweeping.remove_branches(shop.git, ["csp/g5", "csp/g6"])
-        sweeping.remove_worktrees(shop.git, shop.worktrees, [])
+        cleanup.remove_branches(shop.git, ["csp/g5", "csp/g6"])
+        cleanup.remove_worktrees(shop.git, shop.worktrees, [])
         return shop.git("branch", "--format=%(refname:short)", "--list", "csp/*").split()
 
     assert sweep() == ["csp/g4", "csp/g5-a", "csp/g6"]

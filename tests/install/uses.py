@@ -12,7 +12,7 @@ from tests.install.sources import PROJECT, ROOT, run, source_files
 from tests.support.sandbox import Sandbox
 
 _STATIC = ROOT / "gateway" / "web" / "static"
-_NEEDED_BY = {"agent": "csp.agent.seat, anthropic, openai", "search": "onnxruntime, tokenizers"}
+_NEEDED_BY = {"agent": "csp.api_seat.seat, anthropic, openai", "search": "onnxruntime, tokenizers"}
 
 
 def is_whole(csp):
@@ -26,7 +26,10 @@ def holds_a_debate(csp):
     with contextlib.closing(Sandbox()) as sandbox:
         sandbox.install("csp", shlex.quote(str(csp)))
         opened = sandbox.start("csp", "up", "--detach")
-        for command, folder in (("modes", "modes"), ("profiles", "sidecar/profiles")):
+        for command, folder in (
+            ("modes/builtin", "modes/builtin"),
+            ("profiles", "sidecar/profiles"),
+        ):
             listed = sandbox.csp(command, "list").stdout
             assert not [path for path in (ROOT / folder).glob("*.yaml") if path.stem not in listed]
         assert "practice agents" in opened.communicate()[0]

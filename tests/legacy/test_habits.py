@@ -6,7 +6,7 @@ import socket
 import sys
 from pathlib import Path
 
-from csp.client import quick
+from csp.client import http_sync
 from tests.support.sandbox import script_command
 
 BIN = Path(__file__).parents[2] / "bin"
@@ -42,7 +42,7 @@ def test_the_launcher_reads_its_file_and_the_token_reaches_the_gateway_alone(san
     assert "CSP_CODEX_CMD is ignored" in warnings
     assert "line 9 does not set RUN" in warnings
     assert not (sandbox.work / "ran").exists()
-    status = quick.call_once(sandbox.room, "room.status", token=TOKEN)
+    status = http_sync.call_once(sandbox.room, "room.status", token=TOKEN)
     assert status["url"].endswith(f":{port}")
     assert [(seat["id"], seat["role"]) for seat in status["seats"]] == [
         ("claude", "agent"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.modes.decisions import decision_in
+from csp.modes.answers.decisions import decision_in
 
 REVIEW = ["approve", "revise"]
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from csp.modes import diffs
+from csp.modes.review import diffs
 
 LIMIT = 1000
 

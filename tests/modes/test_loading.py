@@ -8,11 +8,11 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from csp import home
-from csp.catalog import Catalog, step_kinds
 from csp.cli.main import main
-from csp.modes import loader, templates
+from csp.modes.catalog import Catalog, step_kinds
+from csp.modes.format import loader, templates
 from csp.protocol.errors import CspError
+from csp.storage import home
 
 ROOT = Path(__file__).parents[2]
 ASK = "steps:\n  - id: draft\n    ask: agents\n    prompt: Hi\n"
@@ -121,7 +121,7 @@ def test_a_mistake_is_named_with_its_place(text, problem, capsys):
     ],
 )
 def test_a_template_can_neither_reach_out_nor_run_away(template):
-    with pytest.raises(templates.Fault):
+    with pytest.raises(templates.TemplateError):
         templates.render(template, {"topic": "x" * 10_000})
 
 
@@ -145,7 +145,7 @@ def test_a_file_loads_the_same_however_it_is_saved():
 def test_the_published_schema_is_current_and_agrees_with_the_built_in_modes():
     schema = json.loads((ROOT / "docs" / "mode.schema.json").read_text())
     assert schema == loader.json_schema(step_kinds()), "Run: csp modes schema"
-    for path in (ROOT / "modes").glob("*.yaml"):
+    for path in (ROOT / "modes" / "builtin").glob("*.yaml"):
         jsonschema.validate(YAML(typ="safe").load(path), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"steps": [{"ask": "agents", "promt": "Hi"}]}, schema)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from csp.gateway import actions, conductor
+from csp.gateway.room.runs import reconciler
+from csp.gateway.services import action_runner
 from tests.support.room import PureRoom
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "modes.md").read_text()
@@ -22,8 +23,8 @@ def room():
 def run_commands(room):
     while room.room.live and room.room.live.commands:
         ((task, command),) = room.room.live.commands.items()
-        outcome = asyncio.run(actions.execute(command, None))
-        room.do(conductor.command_ended, room.run.run, task, *outcome)
+        outcome = asyncio.run(action_runner.execute(command, None))
+        room.do(reconciler.command_ended, room.run.run, task, *outcome)
 
 
 def test_the_first_mode(room):

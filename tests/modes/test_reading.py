@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.modes import reading
+from csp.modes.answers import votes
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ from csp.modes import reading
     ],
 )  # fmt: skip
 def test_a_vote(text, letter):
-    assert reading.vote_in(text, "ABC") == letter
+    assert votes.vote_in(text, "ABC") == letter
 
 
 @pytest.mark.parametrize(
@@ -47,4 +47,4 @@ def test_a_vote(text, letter):
     ],
 )
 def test_an_approval(text, is_yes):
-    assert reading.approval_in(text) is is_yes
+    assert votes.approval_in(text) is is_yes

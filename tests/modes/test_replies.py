@@ -11,8 +11,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from csp.modes import decisions, lists, opinions, reading, review_replies
+from csp.modes.answers import decisions, lists, opinions, votes
 from csp.modes.goals import plans
+from csp.modes.review import review_replies
 from tests.goals.shop import Shop
 from tests.support import reviewing
 from tests.support.room import PureRoom
@@ -50,7 +51,7 @@ def read_cross_check(prompt, reply):
 
 
 def read_ballot(prompt, reply):
-    return reading.vote_in(reply, re.findall(r"^Proposal ([A-Z]):", prompt, re.MULTILINE))
+    return votes.vote_in(reply, re.findall(r"^Proposal ([A-Z]):", prompt, re.MULTILINE))
 
 
 def read_decision(prompt, reply):

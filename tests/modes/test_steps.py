@@ -2,14 +2,14 @@
 
 import pytest
 
-from csp.catalog import Catalog
-from csp.gateway import conductor, runs
-from csp.modes import loader
-from csp.modes.document import Invalid
-from csp.modes.loader import Source
+from csp.gateway.room.runs import reconciler, run_control
+from csp.modes.catalog import Catalog
+from csp.modes.engine.actions import Outcome, Reveal
+from csp.modes.engine.coroutines import CoroutineScheduler, Fork, Position, Until
+from csp.modes.format import loader
+from csp.modes.format.document import InvalidDocument
+from csp.modes.format.loader import ModeSource
 from csp.modes.steps import BUILT_IN
-from csp.modes.strands import Fork, Position, Strands, Until
-from csp.modes.tasks import Outcome, Reveal
 from csp.protocol.methods import NextTurn
 from tests.support.room import PureRoom
 
@@ -44,7 +44,7 @@ TOOL = "{tool: shop__buy, arguments: {what: ['{{ topic }}', 2], isGift: true}}"
     ids=range(16),
 )
 def test_a_mistake_is_found_before_the_run(source, problem):
-    with pytest.raises(Invalid, match=problem):
+    with pytest.raises(InvalidDocument, match=problem):
         Catalog().load("m", source)
 
 
@@ -54,7 +54,7 @@ def test_a_tool_gets_its_arguments_as_json_and_its_error_ends_the_run(status, en
     run = room.start("m", source=f"steps: [{TOOL}]")
     ((task, call),) = room.room.live.commands.items()
     assert (call.name, call.arguments) == ("shop__buy", {"what": ["the topic", 2], "isGift": True})
-    room.do(conductor.command_ended, run, task, "sold out", status)
+    room.do(reconciler.command_ended, run, task, "sold out", status)
     assert (room.run.status, room.run.result) == (ending, "sold out")
 
 
@@ -91,14 +91,14 @@ def test_an_error_in_one_strand_ends_its_siblings_and_reaches_their_parent():
         except ValueError as error:
             return str(error)
 
-    strands = Strands(parent(), Position())
+    strands = CoroutineScheduler(parent(), Position())
     strands.resume(strands.all[0])
     strands.resume(strands.all[1], [Outcome()])
     assert (strands.all, strands.result) == ([], "broken")
 
 
 def test_strands_that_can_never_go_on_are_an_error_and_no_hang():
-    strands = Strands((wait for wait in [Until(lambda: False)]), Position())
+    strands = CoroutineScheduler((wait for wait in [Until(lambda: False)]), Position())
     with pytest.raises(RuntimeError, match="wait for each other"):
         strands.resume(strands.all[0])
 
@@ -113,13 +113,13 @@ def test_a_step_can_take_the_keys_of_another():
 
 
 def test_a_call_must_give_each_parameter_that_has_no_default():
-    inner = Source("inner", f"params: {{size: , colour: red}}\nsteps: [{ASK}]", "a test")
+    inner = ModeSource("inner", f"params: {{size: , colour: red}}\nsteps: [{ASK}]", "a test")
 
     def load(steps):
-        return loader.load(Source("m", f"steps: {steps}", "a test"), lambda _: inner, BUILT_IN)
+        return loader.load(ModeSource("m", f"steps: {steps}", "a test"), lambda _: inner, BUILT_IN)
 
     assert load("[{call: inner, with: {size: 1}}, {call: inner, with: {size: 2}}]")["inner"]
-    with pytest.raises(Invalid, match="inner needs `size`"):
+    with pytest.raises(InvalidDocument, match="inner needs `size`"):
         load("[call: inner]")
 
 
@@ -129,6 +129,6 @@ def test_a_steps_own_timeout_passes_a_seat_over_and_a_command_can_be_passed_over
         "m", source="steps: [{ask: agents, prompt: go, timeout: 5, optional: true}, run: ls]"
     )
     room.wait(6)
-    assert room.do(runs.pass_turn, room.seat("human"), NextTurn()) == ["the command"]
+    assert room.do(run_control.pass_turn, room.seat("human"), NextTurn()) == ["the command"]
     assert [turn.reason for turn in room.run.passed_over] == ["no answer in 5s"]
     assert room.run.status == "failed"

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from csp.sidecar.screen import picture
+from csp.sidecar.screen import plain_text
 from csp.sidecar.screen.tmux import TmuxScreen
 from tests.real.drivers import DRIVERS, track_a_file
 from tests.rig.dialogue import CLIS, Reply
@@ -30,7 +30,7 @@ def record(rig, cli):
         pane.see(shown)
         time.sleep(1)  # for the rest of the frame
         with mock.patch.dict(os.environ, rig.env, clear=True):
-            drawn = picture.draw(TmuxScreen(pane.id).capture())
+            drawn = plain_text.draw(TmuxScreen(pane.id).capture())
         drawn = drawn.replace(str(rig.root), "/home/a/scratch".ljust(len(str(rig.root)), "_"))
         (SCREENS / cli / f"{name}.txt").write_text(drawn + "\n")
 

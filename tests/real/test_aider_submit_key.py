@@ -5,7 +5,7 @@ import json
 import pytest
 
 from csp.sidecar.profiles import submit_keys
-from csp.sidecar.profiles.adapter import Wiring
+from csp.sidecar.profiles.adapter import LaunchContext
 from tests.rig import install
 
 REPORT = "import json, os; print(json.dumps([os.getenv('PYTHONPATH'), os.getenv('MINE')]))"
@@ -30,7 +30,7 @@ print(json.dumps([line, terminal.placeholder]))
 
 
 def run(rig, *words, **own):
-    wiring = Wiring([], "", None, rig.root, environment=own)
+    wiring = LaunchContext([], "", None, rig.root, environment=own)
     python = str(install.folder() / "aider/bin/python")
     done = rig.run(python, *words, env=submit_keys.for_aider(wiring))
     assert not done.stderr

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from csp.gateway import prices
-from csp.protocol.usage import Spending
+from csp.gateway.room.usage import prices
+from csp.protocol.usage import UsageTotals
 from tests.real.drivers import has_counted_all
 from tests.rig.dialogue import Reply
 
@@ -81,5 +81,5 @@ def test_thirty_turns_with_compactions_edits_and_a_restart(rig, cli, driver):
     assert (RESTARTED_BEFORE - 1 in answers_in(requests[RESTARTED_BEFORE])) == bool(driver.resumes)
     rig.until(lambda: has_counted_all(rig, cli), f"the counts to be {rig.model.billed(cli)}")
     model = models[TURNS[-1]]
-    has_a_price = prices.cost_of(model, Spending(input_tokens=1)) is not None
+    has_a_price = prices.cost_of(model, UsageTotals(input_tokens=1)) is not None
     assert bool(rig.call("usage.get")["seats"][cli]["cost_usd"]) == has_a_price, model

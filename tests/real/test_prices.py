@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from csp.gateway.prices import cost_of
-from csp.protocol.usage import Spending
+from csp.gateway.room.usage.prices import cost_of
+from csp.protocol.usage import UsageTotals
 from tests.rig import wire_anthropic
 
 
@@ -21,5 +21,5 @@ def test_claudes_cache_writes_for_an_hour_are_priced_as_such(rig, monkeypatch):
         return json.loads(rig.csp("usage", "--json").stdout)["total"]
 
     rig.until(lambda: total()["cache_write_1h_tokens"] == 100_000, "the writes to be counted")
-    for_five_minutes = cost_of("claude-sonnet-5-5", Spending(cache_write_tokens=100_000))
+    for_five_minutes = cost_of("claude-sonnet-5-5", UsageTotals(cache_write_tokens=100_000))
     assert total()["cost_usd"] == pytest.approx(1.6 * for_five_minutes)

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from csp import home
+from csp.storage import home
 from tests.e2e.conftest import ScriptedSeats
 from tests.remote.network import FarMachine, own_namespace
 from tests.support.sandbox import Sandbox

@@ -2,7 +2,8 @@
 
 import pytest
 
-from csp.gateway import prompts, roster
+from csp.gateway.room.prompts import prompt_text
+from csp.gateway.room.seats import roster
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from tests.support.room import PureRoom
@@ -17,7 +18,7 @@ def room():
 
 def test_agents_are_told_that_a_second_human_is_their_user(room):
     users = "Only [from human] and [from dana] are your users"
-    assert users in prompts.briefing(room.state, room.seat("ann"))
+    assert users in prompt_text.briefing(room.state, room.seat("ann"))
     room.send("hello", sender="dana")
     assert f"Now in the chat: human, dana, ann. {users}." in room.turn("ann", "hi")
     assert room.records[-1].to == ["dana"]

@@ -7,14 +7,14 @@ import subprocess
 
 import pytest
 
-from csp import config
-from csp.client import quick
+from csp.client import http_sync
 from csp.client.address import Address
-from csp.gateway import certificates, outside
-from csp.home import RoomHome
-from csp.protocol import invitation
+from csp.config import csp_toml
+from csp.gateway.http import certificates, public_endpoint
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.limits import MAX_STRANGERS
+from csp.security import invitation
+from csp.storage.home import RoomHome
 from tests.remote.network import tool
 from tests.support.api import open_api, request
 from tests.support.sandbox import PATIENCE
@@ -39,7 +39,7 @@ def test_strangers_are_bounded_and_keep_nobody_out(network, sandbox):
     address, owner = pinned(), (sandbox.room.tokens / "human").read_text()
 
     def post(path, token, body):
-        return quick.post(address, path, token, body, PATIENCE)
+        return http_sync.post(address, path, token, body, PATIENCE)
 
     with contextlib.ExitStack() as connections:
         early = connections.enter_context(address.connect())
@@ -50,10 +50,10 @@ def test_strangers_are_bounded_and_keep_nobody_out(network, sandbox):
             for _ in range(MAX_STRANGERS + 10)
         ]
         assert all(map(is_hung_up, flood[:11]))
-        early.sendall(quick.request_for(address, "/rpc", owner, request("room.status")))
+        early.sendall(http_sync.request_for(address, "/rpc", owner, request("room.status")))
         assert b" 200 " in early.recv(100)
 
-    assert quick.call_once(sandbox.room, "caller.get", token="easy-to-guess")["seat"] == "human"
+    assert http_sync.call_once(sandbox.room, "caller.get", token="easy-to-guess")["seat"] == "human"
     with pytest.raises(Refused, match="not valid"):
         post("/rpc", "easy-to-guess", request("room.status"))
 
@@ -99,8 +99,8 @@ async def test_links_lead_through_the_tunnel_whose_host_is_let_in(sandbox):
 
 
 def test_a_tunnel_is_not_offered_by_a_room_that_it_does_not_lead_to():
-    settings = config.Config(port=8765, remote=config.Remote(url="https://box.example.net"))
-    with outside.opened(RoomHome.create(), settings, port=40_000) as way_in:
+    settings = csp_toml.Config(port=8765, remote=csp_toml.Remote(url="https://box.example.net"))
+    with public_endpoint.opened(RoomHome.create(), settings, port=40_000) as way_in:
         assert way_in.url is None
         assert "leads to port 8765, which was taken" in way_in.problem
 
@@ -145,10 +145,10 @@ def test_a_certificate_from_an_authority_is_checked_and_not_pinned(network, sand
     ],
 )
 def test_settings_that_cannot_work_are_refused(settings, cause):
-    config.user_file().parent.mkdir()
-    config.user_file().write_text(f"[remote]\n{settings}\n")
+    csp_toml.user_file().parent.mkdir()
+    csp_toml.user_file().write_text(f"[remote]\n{settings}\n")
     with pytest.raises(CspError, match=cause):
-        config.load()
+        csp_toml.load()
 
 
 @pytest.mark.parametrize(

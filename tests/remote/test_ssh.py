@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from csp.client import quick
+from csp.client import http_sync
 from csp.launcher.tmux import Session
 from csp.protocol.errors import Code, Refused
 from tests.support.sandbox import Pane
@@ -66,7 +66,7 @@ def test_a_seat_outlives_a_cut_link_and_gets_its_mail_once(room, far, guest, tui
     room.until(lambda: not guest.processes(), "all to end on the other machine")
     assert not there.exists()
     with pytest.raises(Refused) as refusal:
-        quick.call_once(room.room, "room.status", token=token)
+        http_sync.call_once(room.room, "room.status", token=token)
     assert refusal.value.code == Code.UNAUTHENTICATED
 
 

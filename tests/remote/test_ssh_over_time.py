@@ -2,9 +2,9 @@
 
 import socket
 
-from csp import home
-from csp.home import RoomHome
-from csp.remote import tether
+from csp.remote import ssh_pane
+from csp.storage import home
+from csp.storage.home import RoomHome
 from tests.remote.test_ssh import add, programs, room  # noqa: F401
 from tests.support.cleaner import delete_plain_files
 
@@ -30,7 +30,7 @@ def test_a_seat_is_found_again_and_ended_after_tmp_was_cleaned(room, far, guest,
 def test_a_seat_has_one_name_there_whatever_this_machine_is_called(monkeypatch, tmp_path):
     def name_on(host):
         monkeypatch.setattr(socket, "gethostname", lambda: host)
-        return tether._name_there(RoomHome("shop"), "ann")
+        return ssh_pane._name_there(RoomHome("shop"), "ann")
 
     assert name_on("laptop.local") == name_on("dhcp-17.example.net")
     first = name_on("laptop.local")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from csp import home
-from csp.home import RoomHome
-from csp.protocol.search import Find, Inquiry
-from csp.search import kept
+from csp.protocol.search import SearchQuery, SearchRequest
+from csp.search import store
 from csp.search.code import Code
-from csp.search.finder import Finder
+from csp.search.searcher import Searcher
+from csp.storage import home
+from csp.storage.home import RoomHome
 from tests.support.hub import open_gateway
 from tests.support.repositories import git, make_repository, write_files
 
@@ -28,8 +28,8 @@ def worktree(project):
 
 
 def found_by(finder, folder=""):
-    wanted = Find(query="zebra", folder=str(folder))
-    hits = finder.answer(Inquiry(wanted=wanted, kinds=["code"], tools={})).hits
+    wanted = SearchQuery(query="zebra", folder=str(folder))
+    hits = finder.answer(SearchRequest(wanted=wanted, kinds=["code"], tools={})).hits
     return sorted(hit.path for hit in hits)
 
 
@@ -56,15 +56,15 @@ def test_a_worktrees_index_begins_as_the_main_checkouts(worktree):
 
 def test_naming_another_repository_does_not_open_it(project, tmp_path):
     other = make_repository(tmp_path / "other", {"theirs.txt": "zebra"})
-    with contextlib.closing(Finder(None)) as finder:
+    with contextlib.closing(Searcher(None)) as finder:
         assert found_by(finder, other) == ["old.txt"]
 
 
 def test_a_running_search_follows_a_move_and_keeps_its_other_folders(project, tmp_path):
     RoomHome.create()
     write_files(tmp_path, {"api/far.txt": "zebra"})
-    kept.keep_folders(project, [project, tmp_path / "api"])
-    with contextlib.closing(Finder(None)) as finder:
+    store.keep_folders(project, [project, tmp_path / "api"])
+    with contextlib.closing(Searcher(None)) as finder:
         before = found_by(finder)
         project.rename(tmp_path / "store")
         assert found_by(finder) == before == [f"{tmp_path}/api/far.txt", "old.txt"]

@@ -10,15 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from csp import home
-from csp.protocol.search import Find, Inquiry
+from csp.protocol.search import SearchQuery, SearchRequest
 from csp.protocol.text import plain
 from csp.protocol.usage import FEWEST_BYTES_A_TOKEN
-from csp.search import chunks, kept
+from csp.search import chunks, store
 from csp.search.code import Code
-from csp.search.finder import Finder
-from csp.search.index import Document, Index
+from csp.search.index import Index, IndexedDocument
+from csp.search.searcher import Searcher
 from csp.search.terms import Query
+from csp.storage import home
 
 LANGUAGES = {  # each | is a line break
     "a.py": "import os||# Why.|@cached|def first():|  pass||class Box:|  def second(self): pass",
@@ -38,11 +38,11 @@ def write(files):
 @pytest.fixture
 def search():
     write({home.config_folder() / "csp.toml": '[search]\nmodel = ""'})
-    with contextlib.closing(Finder(None)) as finder:
+    with contextlib.closing(Searcher(None)) as finder:
 
         def search(query, kinds=("code",), tools=None, **more):
-            wanted = Find(query=query, **more)
-            return finder.answer(Inquiry(wanted=wanted, kinds=kinds, tools=tools or {}))
+            wanted = SearchQuery(query=query, **more)
+            return finder.answer(SearchRequest(wanted=wanted, kinds=kinds, tools=tools or {}))
 
         yield search
 
@@ -76,7 +76,7 @@ def test_chunks_are_bounded_and_lose_no_letter_and_name_their_line(pieces):
 def test_any_punctuation_is_just_text(pieces):
     if query := plain("".join(pieces)).strip():
         with contextlib.closing(Index(None)) as index:
-            index.put([Document("a", 0, [chunks.Chunk(1, "", f"so {query} said")])])
+            index.put([IndexedDocument("a", 0, [chunks.Chunk(1, "", f"so {query} said")])])
             assert index.matching(Query(query), 5) == [1]
 
 
@@ -128,8 +128,8 @@ def test_only_the_chunks_that_changed_are_redone():
 @pytest.mark.parametrize("harm", ["deleted", "damaged"])
 def test_losing_the_index_loses_nothing(search, tmp_path, harm):
     write({"a.txt": "zebra", tmp_path / "other" / "b.txt": "horse"})
-    kept.keep_folders(home.project_root(), [home.project_root(), tmp_path / "other"])
-    kept.keep_summary("horse", "ann", "About a steed.")
+    store.keep_folders(home.project_root(), [home.project_root(), tmp_path / "other"])
+    store.keep_summary("horse", "ann", "About a steed.")
     before = search("zebra steed")
     assert sorted(places(before)) == [f"{tmp_path}/other/b.txt:1", "a.txt:1"]
     if harm == "deleted":
@@ -165,7 +165,7 @@ def test_the_memory_and_the_callers_own_tools_are_searched(search):
 
 
 def test_a_model_that_cannot_be_had_leaves_the_words_and_a_note(search, monkeypatch):
-    monkeypatch.setattr("csp.extras.has", lambda _: True)  # Python 3.15 has no onnxruntime
+    monkeypatch.setattr("csp.system.extras.has", lambda _: True)  # Python 3.15 has no onnxruntime
     write({"a.txt": "zebra", home.config_folder() / "csp.toml": '[search]\nmodel = "./none"'})
     found = search("zebra")
     assert places(found) == ["a.txt:1"]

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from csp.git.listing import files_under, is_secret
 from csp.protocol.errors import Refused
-from csp.workspace.listing import files_under, is_secret
-from tests.support.desk import Desk
+from tests.support.desk import CommandContext
 from tests.support.repositories import git, make_repository, write_files
 
 
@@ -79,7 +79,7 @@ async def test_an_api_seats_tools_list_what_git_lists(shop, tmp_path):
     write_files(
         shop, {"a.local.json": "zebra", "build/tracked.py": "zebra", "build/made.py": "zebra"}
     )
-    bench = Desk(shop).bench
+    bench = CommandContext(shop).bench
     assert (await bench.use("grep", {"pattern": "zebra"})).text == "build/tracked.py:1:zebra"
     assert (await bench.use("glob", {"pattern": "*.{py,json}"})).text == "build/tracked.py"
     listed = await bench.use("list", {})

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from csp.agent_tools import leak_probe, macos
+from csp.agent_tools import sandbox as confinement
+from csp.agent_tools.sandbox_paths import SandboxPaths
 from csp.checks import sandbox
 from csp.checks.sandbox import Rule
-from csp.workbench import confinement, leak_trial, macos
-from csp.workbench.view import View
 from tests.support.seatbelt import Seatbelt
 
 HOME = Path("/Users/me")
@@ -19,7 +20,7 @@ DATABASE = 5432
 
 
 def shell(network=False, writable=()):
-    view = View(
+    view = SandboxPaths(
         [Path("/usr"), HOME / ".local"], [*writable], [STATE], [ROOT / ".git"], ROOT, network
     )
     return Seatbelt(macos.sandbox_exec(view, str(SCRATCH)))
@@ -110,4 +111,4 @@ def test_a_sandbox_that_starts_but_leaks_does_not_count_on_a_mac(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     monkeypatch.setattr(confinement, "_confine", lambda view, scratch: ["env"])
     assert not confinement.is_possible.__wrapped__()
-    assert not leak_trial.finds_no_leak(lambda readable: ["false"])
+    assert not leak_probe.finds_no_leak(lambda readable: ["false"])

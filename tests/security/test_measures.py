@@ -9,14 +9,16 @@ from urllib.parse import quote
 
 import aiohttp
 
-from csp import audit, config, exposure
 from csp.cli.main import main
-from csp.home import RoomHome
+from csp.config import csp_toml
+from csp.gateway.auth import scopes
 from csp.launcher import tmux
-from csp.protocol import limits, methods, scopes
+from csp.protocol import limits, methods
 from csp.protocol.errors import Code
-from csp.protocol.masks import Mask
 from csp.protocol.text import MAX_MESSAGE_BYTES
+from csp.security import audit, exposure
+from csp.security.masks import Mask
+from csp.storage.home import RoomHome
 from tests.install.sources import ROOT, source_files
 from tests.support.api import open_api, request
 from tests.support.seat import TEXT, Bench, box
@@ -148,8 +150,8 @@ async def test_a_summary_is_masked_and_a_limit_is_audited(sandbox):
 
 
 def test_trust_and_the_storing_and_removal_of_a_key_are_audited(monkeypatch, tmp_path):
-    config.project_file().write_text("hop_limit = 2\n")
-    config.trust(config.project_file())
+    csp_toml.project_file().write_text("hop_limit = 2\n")
+    csp_toml.trust(csp_toml.project_file())
     (tmp_path / "key").write_text("sk-0123456789")
     with (tmp_path / "key").open() as piped:
         monkeypatch.setattr("sys.stdin", piped)
@@ -234,7 +236,7 @@ def test_a_reply_beyond_the_limit_is_cut_in_the_middle():
 
 
 def test_the_manuals_limits_are_those_of_the_code():
-    settings = config.Config()
+    settings = csp_toml.Config()
     for stated in (
         f"| {MAX_MESSAGE_BYTES >> 20} MiB of UTF-8",
         f"| {limits.MAX_REQUEST_BYTES >> 20} MiB |",

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from csp.protocol.methods import Report
-from csp.sidecar.profiles import aider
-from csp.sidecar.profiles.adapter import Wiring
-from csp.sidecar.profiles.aider_calls import calls_in
+from csp.protocol.methods import StateReport
+from csp.sidecar.profiles.adapter import LaunchContext
+from csp.sidecar.profiles.aider import adapter as aider
+from csp.sidecar.profiles.aider.calls import calls_in
 from tests.support.seat import Bench, screen
 
 SWAP = "<<<<<<< SEARCH\ntwo\n=======\nthree\n>>>>>>> REPLACE"
@@ -53,7 +53,7 @@ def offered(reply, *rows):
     bench.show(screen(">"))
     bench.show(screen(*rows))
     bench.wait(3)
-    return bench.of(Report)[-1].dialog
+    return bench.of(StateReport)[-1].dialog
 
 
 @pytest.mark.parametrize("asked", [[MAY_EDIT], [MAY_EDIT[:50], MAY_EDIT[50:]]])
@@ -78,7 +78,7 @@ def test_a_file_counts_as_edited_once_the_change_is_in_it(tmp_path, monkeypatch)
     os.utime(same, (0, 0))
     (below := Path.cwd() / "below").mkdir()
     monkeypatch.chdir(below)  # its paths begin at the root of the repository
-    adapter = aider.Cli(Wiring([], "", "", tmp_path))
+    adapter = aider.Cli(LaunchContext([], "", "", tmp_path))
     said = [f"ASSISTANT {line}" for line in f"a.py\n{SWAP}\nb.py\n{SWAP}".split("\n")]
     stamp = datetime.fromtimestamp(time.time() - 60).isoformat(timespec="seconds")
     Path(adapter.transcript).write_text("\n".join([f"LLM RESPONSE {stamp}", *said, ""]))

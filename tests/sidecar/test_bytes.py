@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csp.sidecar import paste, profiles
-from csp.sidecar.keyboard import Keyboard, legacy_bytes
-from csp.sidecar.output import OutputScanner
+from csp.sidecar import profiles
+from csp.sidecar.delivery import paste
+from csp.sidecar.observation.keyboard import Keyboard, legacy_bytes
+from csp.sidecar.observation.output_scanner import OutputScanner
 
 HOTKEY = legacy_bytes("ctrl+]")
 PIECES = [b"\x1b", b"[", b"200~", b"201~", b"I", b"M", b"]", b"\x07", b"1;5", b"A", b"\xc3", b"\r"]

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from csp.protocol.methods import Report
-from csp.protocol.terminals import Done, Order
+from csp.protocol.methods import StateReport
+from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.views import Mail
-from csp.sidecar import mentions
-from csp.sidecar.dialogs import Reply
-from csp.sidecar.profiles.calls import Call
+from csp.sidecar.delivery import mentions
+from csp.sidecar.dialogs.dialog_tracker import DialogAnswer
+from csp.sidecar.profiles.calls import PendingCall
 from tests.support.seat import Bench, screen
 
 COLOUR = {"question": "Colour?", "options": [{"label": "red", "description": "warm"}]}
@@ -21,7 +21,7 @@ def asking(*calls, view=None, profile="codex"):
     bench.seat.signs.calls = calls
     bench.show(view or screen("Shall I run: make test"), "blocked")
     bench.wait(3)
-    return bench, bench.of(Report)[-1].dialog
+    return bench, bench.of(StateReport)[-1].dialog
 
 
 @pytest.mark.parametrize(
@@ -33,12 +33,12 @@ def asking(*calls, view=None, profile="codex"):
     ],
 )
 def test_an_edit_is_shown_as_a_diff_and_without_the_models_remarks(arguments, detail):
-    call = Call("1", "Edit", arguments)
+    call = PendingCall("1", "Edit", arguments)
     assert (call.summary, call.detail, call.files) == ("Edit a", detail, ["a"])
 
 
 def test_several_questions_are_shown_together_and_take_one_answer_each():
-    call = Call("1", "Ask", {"questions": [COLOUR, SIZES]})
+    call = PendingCall("1", "Ask", {"questions": [COLOUR, SIZES]})
     assert call.summary == "Colour? | Sizes?"
     assert call.detail.splitlines() == [
         *("Colour?", "1. red: warm"),
@@ -51,23 +51,25 @@ def test_several_questions_are_shown_together_and_take_one_answer_each():
 
 
 def test_the_answer_goes_to_the_call_that_the_screen_is_about():
-    calls = [Call(line, "Bash", {"command": line}, True) for line in ("make clean", "make test")]
+    calls = [
+        PendingCall(line, "Bash", {"command": line}, True) for line in ("make clean", "make test")
+    ]
     bench, request = asking(*calls)
     assert (request.summary, request.passes_words) == ("make test", False)
     order = Order(id="1", kind="answer", dialog=request.key, verdict="allow")
     bench.seat.on_mail(Mail(version=0, urgent=None, orders=[order]))
     bench.step()
-    assert (bench.of(Reply), bench.typed) == ([Reply(order, calls[1])], b"")
+    assert (bench.of(DialogAnswer), bench.typed) == ([DialogAnswer(order, calls[1])], b"")
 
 
 def test_a_single_question_offers_its_options():
-    _, request = asking(Call("1", "Ask", {"questions": [COLOUR]}, is_answerable=True))
+    _, request = asking(PendingCall("1", "Ask", {"questions": [COLOUR]}, is_answerable=True))
     assert (request.kind, request.options, request.tool) == ("question", ["red"], "")
 
 
 def test_an_edit_is_matched_to_its_dialog_by_its_file():
     rows = ("Would you like to make the following edits?", "Description: fix", "Destination: b.py")
-    calls = [Call(name, "edit", {"path": name, "diff": "+x"}) for name in ("a.py", "b.py")]
+    calls = [PendingCall(name, "edit", {"path": name, "diff": "+x"}) for name in ("a.py", "b.py")]
     _, request = asking(*calls, view=screen(*rows, "› 1. Yes, proceed (y)", "  2. No (esc)"))
     assert request.summary == "edit b.py"
 
@@ -82,7 +84,9 @@ def test_an_edit_is_matched_to_its_dialog_by_its_file():
 def test_a_command_with_a_redirection_is_matched_to_geminis_dialog(note):
     command = "make 2>&1 > log"
     rows = (f"? Shell  {command}", command, "Allow execution of [Shell]?", *note)
-    calls = [Call(line, "run_shell_command", {"command": line}) for line in ("make", command)]
+    calls = [
+        PendingCall(line, "run_shell_command", {"command": line}) for line in ("make", command)
+    ]
     view = screen(*rows, "● 1. Allow once", "  2. No, suggest changes (esc)")
     _, request = asking(*calls, view=view, profile="gemini")
     assert (request.tool, request.summary) == ("run_shell_command", command)
@@ -99,7 +103,9 @@ def test_a_command_that_geminis_heading_repeats_is_matched_unless_another_could_
     commands, summary
 ):
     rows = ("? Shell  cd a", "make", "cd a", "make", "Allow execution of [Shell]?")
-    calls = [Call(command, "run_shell_command", {"command": command}) for command in commands]
+    calls = [
+        PendingCall(command, "run_shell_command", {"command": command}) for command in commands
+    ]
     _, request = asking(*calls, view=screen(*rows, "● 1. Allow once"), profile="gemini")
     assert (request.summary if request.tool else None) == summary
 
@@ -116,4 +122,4 @@ def test_an_answer_that_the_dialog_does_not_offer_presses_nothing():
     order = Order(id="1", kind="answer", dialog=request.key, text="maybe")
     bench.seat.on_mail(Mail(version=0, urgent=None, orders=[order]))
     bench.step()
-    assert ("no such answer" in bench.of(Done)[0].refusal, bench.typed) == (True, b"")
+    assert ("no such answer" in bench.of(OrderResult)[0].refusal, bench.typed) == (True, b"")

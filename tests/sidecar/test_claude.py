@@ -2,11 +2,11 @@
 
 import pytest
 
-from csp.protocol.methods import EndTurn, Report
-from csp.sidecar.profiles import claude_files
+from csp.protocol.methods import EndTurn, StateReport
 from csp.sidecar.profiles.adapter import Event
-from csp.sidecar.profiles.calls import Call
-from csp.sidecar.profiles.claude_turns import TurnReader, finished_turns
+from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.claude import files
+from csp.sidecar.profiles.claude.turns import TurnReader, finished_turns
 from csp.sidecar.profiles.overwrites import with_its_diff
 from tests.support.seat import RULE, TEXT, Bench, screen
 
@@ -91,7 +91,7 @@ def test_a_turn_outlasts_a_limit_for_which_the_cli_waits(working):
     working.hook("StopFailure", "You've hit your limit")
     working.show(box(footer=WAITS), "error")
     working.wait(5 * 3600)
-    assert working.of(Report)[-1].detail.endswith("reset. Continuing automatically at 6:24am")
+    assert working.of(StateReport)[-1].detail.endswith("reset. Continuing automatically at 6:24am")
     working.show(box(), "working")
     working.hook("UserPromptSubmit", GO_ON)
     working.hook("Stop", "Finished.")
@@ -118,7 +118,7 @@ def test_a_prompt_that_a_hook_blocks_fails_and_counts_as_untold(working, blocked
     for event in TurnReader().read(entry):
         tell(working, event.means, event.text)
     working.step()
-    assert (working.trail[-1], working.of(Report)[-1].roster) == (state, None)
+    assert (working.trail[-1], working.of(StateReport)[-1].roster) == (state, None)
 
 
 def wrote(text, reason="end_turn"):
@@ -161,7 +161,7 @@ def test_the_reply_in_a_transcript(entries, reply):
 
 
 def test_writing_over_a_file_shows_what_it_removes(tmp_path):
-    call = Call("1", "Write", {"file_path": "a.py", "content": "one\nthree\n"})
+    call = PendingCall("1", "Write", {"file_path": "a.py", "content": "one\nthree\n"})
     assert with_its_diff(call, str(tmp_path)) == call
     (tmp_path / "a.py").write_text("one\ntwo\n")
     replacing = with_its_diff(call, str(tmp_path))
@@ -171,7 +171,7 @@ def test_writing_over_a_file_shows_what_it_removes(tmp_path):
 
 def test_a_project_can_turn_the_hooks_on_again(tmp_path):
     (tmp_path / "settings.json").write_text('{"disableAllHooks": true}')
-    assert claude_files.setting_against_hooks(tmp_path, tmp_path).startswith("disableAllHooks in")
+    assert files.setting_against_hooks(tmp_path, tmp_path).startswith("disableAllHooks in")
     (tmp_path / ".claude").mkdir()
     (tmp_path / ".claude/settings.json").write_text('{"disableAllHooks": false}')
-    assert claude_files.setting_against_hooks(tmp_path, tmp_path) == ""
+    assert files.setting_against_hooks(tmp_path, tmp_path) == ""

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from csp.sidecar import scratch
-from csp.sidecar.profiles import claude_mod
+from csp.sidecar.profiles.claude import mod as claude_mod
 from csp.sidecar.routes import KeylessCall, Unavailable
 
 

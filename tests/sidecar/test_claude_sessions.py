@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from csp.sidecar.profiles import claude
-from csp.sidecar.profiles.adapter import Wiring
+from csp.sidecar.profiles.adapter import LaunchContext
+from csp.sidecar.profiles.claude import adapter
 
 QUESTION = ("seat", "[from human] a question")
 ERRAND = ("other", "my own errand")
@@ -15,7 +15,7 @@ ERRAND = ("other", "my own errand")
 @pytest.fixture
 def cli(tmp_path):
     environment = {"CLAUDE_CONFIG_DIR": str(tmp_path)}
-    return claude.Cli(Wiring([], "", None, tmp_path, environment=environment))
+    return adapter.Cli(LaunchContext([], "", None, tmp_path, environment=environment))
 
 
 def run(cli, session):

@@ -6,12 +6,12 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from csp.gateway.prices import cost_of
-from csp.protocol.methods import EndTurn, Report
-from csp.sidecar.meter import Meter
-from csp.sidecar.profiles import codex
-from csp.sidecar.profiles.adapter import Event, Wiring
-from csp.sidecar.profiles.calls import Call
+from csp.gateway.room.usage.prices import cost_of
+from csp.protocol.methods import EndTurn, StateReport
+from csp.sidecar.meter import UsageMeter
+from csp.sidecar.profiles.adapter import Event, LaunchContext
+from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.codex import adapter
 from tests.support.seat import TEXT, Bench, box, screen
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-two\n+three\n*** End Patch"
@@ -22,8 +22,8 @@ class Codex:
     """Plays the CLI for an adapter."""
 
     def __init__(self, home):
-        wiring = Wiring(["Stop"], "hook", None, home, environment={"CODEX_HOME": str(home)})
-        self.adapter = codex.Cli(wiring)
+        wiring = LaunchContext(["Stop"], "hook", None, home, environment={"CODEX_HOME": str(home)})
+        self.adapter = adapter.Cli(wiring)
         self.path = home / f"sessions/{date.today():%Y/%m/%d}/rollout-1.jsonl"
         self.path.parent.mkdir(parents=True)
         self.write("session_meta", id="S", session_id="S")
@@ -66,7 +66,7 @@ def cli(tmp_path):
 @pytest.fixture
 def without_hooks(tmp_path, monkeypatch):
     cli = Codex(tmp_path)
-    monkeypatch.setattr(codex.Rollouts, "_open_files", lambda _: [cli.path])
+    monkeypatch.setattr(adapter.Rollouts, "_open_files", lambda _: [cli.path])
     return cli
 
 
@@ -96,7 +96,7 @@ def test_no_rule_is_made_of_a_command_that_its_script_runs_in_two_ways(cli):
 def test_the_files_of_an_edit_are_reported_once_it_is_done(cli, status, edits):
     cli.item("FileChange", id="E", status=status, changes={"/a.py": {"move_path": "/b.py"}})
     cli.adapter.poll()
-    meter = Meter("run", estimates=False)
+    meter = UsageMeter("run", estimates=False)
     spent = [each for bill in cli.adapter.bills for each in meter.count(bill, 0)]
     assert [path for each in spent for path in each.edits] == edits
 
@@ -115,7 +115,9 @@ def test_what_a_subagent_inherits_is_not_counted_again(cli):
 @pytest.mark.parametrize("has_hooks", [True, False])
 def test_a_rewound_conversation_is_followed_into_its_new_file(tmp_path, monkeypatch, has_hooks):
     cli = Codex(tmp_path)
-    monkeypatch.setattr(codex.Rollouts, "_open_files", lambda _: sorted(cli.path.parent.iterdir()))
+    monkeypatch.setattr(
+        adapter.Rollouts, "_open_files", lambda _: sorted(cli.path.parent.iterdir())
+    )
     for name in ("1", "1_rewound"):
         cli.path = cli.path.with_name(f"rollout-{name}.jsonl")
         cli.write("session_meta", id="S", session_id="S")
@@ -173,18 +175,18 @@ def asked_about(*calls):
     bench.seat.signs.calls = calls
     bench.show(screen(*rows, "› 1. Yes, proceed (y)", "  2. No (esc)"), "blocked")
     bench.wait(3)
-    return bench.of(Report)[-1].dialog
+    return bench.of(StateReport)[-1].dialog
 
 
 def test_an_edit_of_several_files_can_be_allowed_only_with_its_diff():
     both = PATCH.replace("*** End", "*** Add File: a-long-name.py\n+new\n*** End")
-    request = asked_about(Call("1", "apply_patch", {"input": both}))
+    request = asked_about(PendingCall("1", "apply_patch", {"input": both}))
     assert (request.summary, request.verdicts) == (
         "apply_patch a.py, a-long-name.py",
         ["allow", "deny"],
     )
     assert both in request.detail
-    request = asked_about(Call("1", "apply_patch", {"input": PATCH}))
+    request = asked_about(PendingCall("1", "apply_patch", {"input": PATCH}))
     assert request.verdicts == ["deny"]
     assert "only in its pane" in request.detail
 

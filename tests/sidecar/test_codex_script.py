@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.sidecar.profiles.codex_script import calls_in
+from csp.sidecar.profiles.codex.script import calls_in
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,11 @@ import urllib.request
 import pytest
 
 from csp.protocol.methods import Claim
-from csp.sidecar.profiles import aider, gemini, gemini_telemetry, gemini_transcript, opencode
-from csp.sidecar.profiles.adapter import Event, Wiring
+from csp.sidecar.profiles.adapter import Event, LaunchContext
+from csp.sidecar.profiles.aider import adapter as aider
+from csp.sidecar.profiles.gemini import adapter as gemini
+from csp.sidecar.profiles.gemini import telemetry, transcript
+from csp.sidecar.profiles.opencode import adapter as opencode
 from tests.sidecar.test_events import hear, replies, title
 from tests.support.seat import TEXT, Bench
 
@@ -37,7 +40,7 @@ def first_turn(tokens=100):
 
 def heard(records):
     """Each line is read by itself, as the sidecar may look between any two."""
-    reader = gemini_transcript.Reader()
+    reader = transcript.Reader()
     return [event[:2] for record in records for event in reader.events_in([json.dumps(record)])]
 
 
@@ -113,7 +116,7 @@ def test_after_a_crash_the_answer_is_found_past_a_compression(tmp_path):
 
 def adapter(kind, tmp_path, **variables):
     environment = {"HOME": str(tmp_path / "home")} | variables
-    return kind.Cli(Wiring([], "", "The briefing.", tmp_path / "scratch", None, environment))
+    return kind.Cli(LaunchContext([], "", "The briefing.", tmp_path / "scratch", None, environment))
 
 
 def write(path, text):
@@ -158,7 +161,7 @@ def test_only_housekeeping_is_billed_from_telemetry_and_only_with_the_secret():
     records = [record("main"), record("utility_compressor")]
     body = json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}).encode()
     post, bills = urllib.request.build_opener(urllib.request.ProxyHandler({})).open, []
-    with gemini_telemetry.Receiver() as receiver:
+    with telemetry.Receiver() as receiver:
         reading = threading.Thread(target=lambda: bills.extend(receiver.next_bills()), daemon=True)
         reading.start()
         url = receiver.environment()["GEMINI_TELEMETRY_OTLP_ENDPOINT"]

@@ -2,16 +2,16 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, EndTurn, Progress, Report
-from csp.protocol.terminals import Done, Order
+from csp.protocol.methods import Claim, DeliveryProgress, EndTurn, StateReport
+from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.views import Mail
 from csp.sidecar import profiles
-from csp.sidecar.capture import Recording
-from csp.sidecar.output import OutputScanner
+from csp.sidecar.machine.seat_machine import ForDriver
+from csp.sidecar.observation.cli_state import Tty
+from csp.sidecar.observation.output_scanner import OutputScanner
+from csp.sidecar.observation.screen_reply import Recording
 from csp.sidecar.profiles.adapter import Event
 from csp.sidecar.screen import View
-from csp.sidecar.seat import ForDriver
-from csp.sidecar.state import Tty
 from tests.support.seat import TEXT, Bench, box, screen
 
 TITLES = {"idle": "◇ Ready", "working": "✦ Working"}
@@ -87,7 +87,7 @@ def test_a_dialog_that_the_cli_reports_as_work_is_queued_unless_it_is_only_quote
     assert gemini.state == "busy"
     title(gemini, "working", *rows)
     gemini.wait(3)
-    report = gemini.of(Report)[-1]
+    report = gemini.of(StateReport)[-1]
     assert (report.state, report.detail) == ("asking", "its usage limit is reached")
     assert (report.dialog.summary, report.dialog.options) == (lines[0], ["Switch to flash", "Stop"])
 
@@ -97,14 +97,14 @@ def test_an_answer_is_taken_if_the_dialog_closed_between_two_looks(gemini, betwe
     lines = ("Usage limit reached for pro.", "● 1. Keep trying", "  2. Stop")
     title(gemini, "working", *(f"│ {line:30}│" for line in lines))
     gemini.wait(3)
-    key = gemini.of(Report)[-1].dialog.key
+    key = gemini.of(StateReport)[-1].dialog.key
     order = Order(id="1", kind="answer", dialog=key, verdict="answer", text="Keep trying")
     gemini.seat.on_mail(Mail(version=0, urgent=None, orders=[order]))
     gemini.step()
     draw(gemini, between)
     gemini.wait(10)
-    assert [not done.refusal for done in gemini.of(Done)] == [is_taken]
-    assert gemini.of(Report)[-1].dialog.key != key
+    assert [not done.refusal for done in gemini.of(OrderResult)] == [is_taken]
+    assert gemini.of(StateReport)[-1].dialog.key != key
 
 
 def test_the_humans_next_prompt_closes_the_rooms_turn_and_is_answered_in_private(gemini):
@@ -174,12 +174,12 @@ def test_a_new_conversation_has_lost_what_prompts_told_the_old_one():
     bench.mail()
     bench.offer()
     hear(bench, "prompt", TEXT)
-    assert bench.of(Report)[-1].roster == ["human", "bob"]
+    assert bench.of(StateReport)[-1].roster == ["human", "bob"]
     at_launch = Bench("gemini")
     for each in (bench, at_launch):
         each.press(b"/clear\r")
         assert each.of(ForDriver) == [ForDriver.FOLLOW_NEW_CONVERSATION]
-    assert [each.of(Report)[-1].roster for each in (bench, at_launch)] == [None, None]
+    assert [each.of(StateReport)[-1].roster for each in (bench, at_launch)] == [None, None]
 
 
 def test_a_line_that_was_typed_ahead_gets_the_next_reply(aider):
@@ -196,7 +196,7 @@ def test_an_empty_response_fails_the_turn_with_the_error_on_screen(aider):
     hear(aider, "said")
     draw(aider, "\x1b[?2004h", "litellm.AuthenticationError:", "bad key", "", ">")
     aider.wait(2)
-    last = aider.of(Progress)[-1]
+    last = aider.of(DeliveryProgress)[-1]
     assert (last.state, last.reason) == ("failed", "litellm.AuthenticationError: bad key")
 
 
@@ -211,7 +211,7 @@ def test_half_an_answer_is_not_posted_after_the_interrupt_key(aider):
 def test_a_program_that_ends_in_a_turn_has_its_screen_read_and_its_orders_closed(aider, gemini):
     aider.seat.on_mail(Mail(version=0, urgent=None, orders=[Order(id="1", kind="peek")]))
     assert isinstance(aider.seat.on_exit(), Recording)
-    assert aider.seat.last_outcomes() == [Done(order="1", screen="[The program has ended.]")]
+    assert aider.seat.last_outcomes() == [OrderResult(order="1", screen="[The program has ended.]")]
     assert gemini.seat.on_exit() is None  # its screen is no source of replies
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, Progress, Report
+from csp.protocol.methods import Claim, DeliveryProgress, StateReport
 from csp.protocol.views import Mail
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 
@@ -59,7 +59,7 @@ def test_a_message_waits_for_the_prompt_of_the_last_delivery(drawn, later, is_he
     bench = answered(drawn)
     bench.show(later)
     assert claims_more(bench) is not is_held
-    assert ("/force" in bench.of(Report)[-1].detail) is is_held
+    assert ("/force" in bench.of(StateReport)[-1].detail) is is_held
 
 
 def test_a_process_that_it_has_started_since_holds_a_message_until_it_ends():
@@ -67,7 +67,7 @@ def test_a_process_that_it_has_started_since_holds_a_message_until_it_ends():
     bench.seat.signs.processes = frozenset([7])
     assert not claims_more(bench)
     assert bench.seat.needs_the_processes
-    assert "a process that it started" in bench.of(Report)[-1].detail
+    assert "a process that it started" in bench.of(StateReport)[-1].detail
     bench.seat.signs.processes = frozenset()
     bench.wait(1)
     assert len(bench.of(Claim)) == 2
@@ -124,7 +124,7 @@ def entered(drawn=box):
 
 def says_so(bench):
     bench.wait(600)
-    return "a dialog may have" in bench.of(Progress)[-1].reason
+    return "a dialog may have" in bench.of(DeliveryProgress)[-1].reason
 
 
 @pytest.mark.parametrize("drawn", [box, framed])

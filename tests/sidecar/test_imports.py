@@ -11,6 +11,6 @@ import pytest
     [("wrap", {"rich", "pyte", "aiohttp"}), ("keeper", {"rich", "pydantic", "libtmux"})],
 )
 def test_a_command_starts_without_what_it_does_not_need_yet(command, unwanted):
-    code = f"import sys, csp.cli.{command}; print(*sys.modules)"
+    code = f"import sys, csp.cli.commands.{command}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-P", "-c", code], text=True).split()
     assert not unwanted & set(loaded)

@@ -8,12 +8,12 @@ import subprocess
 
 import pytest
 
-from csp import files
-from csp.config import Config
+from csp.config.csp_toml import Config
 from csp.launcher import plan
 from csp.protocol.errors import CspError
 from csp.sidecar import profiles
 from csp.sidecar.profiles import adapter
+from csp.storage import files
 
 SHOWS_ITS_HOME = '#!/bin/sh\nprintf %s "$CODEX_HOME"\n'
 
@@ -37,7 +37,7 @@ def launch(line, scratch):
     """Return the adapter of a seat, and the command that would be run."""
     seat = plan.for_seat(f"seat={line}", Config())
     found = adapter.invocation_of(seat.profile, seat.command)
-    wiring = adapter.Wiring(
+    wiring = adapter.LaunchContext(
         [], "", "Brief.", scratch, None, found.environment, found.wrapper_arguments
     )
     cli = adapter.kind_of(seat.profile)(wiring)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, EndTurn, Progress
-from csp.sidecar.profiles import opencode
-from csp.sidecar.profiles.adapter import Wiring
+from csp.protocol.methods import Claim, DeliveryProgress, EndTurn
+from csp.sidecar.profiles.adapter import LaunchContext
+from csp.sidecar.profiles.opencode import adapter
 from csp.sidecar.routes import KeylessCall, Refusal, Route
 from tests.support.seat import PASTE, TEXT, Bench, box
 
@@ -72,7 +72,7 @@ def test_a_prompt_that_the_users_own_hook_blocks_fails_with_its_reason(has_a_rec
     if has_a_receipt:
         bench.hook("UserPromptSubmit", TEXT)
     end_call(bench, Refusal("No secrets.", is_final=True))
-    last = bench.of(Progress)[-1]
+    last = bench.of(DeliveryProgress)[-1]
     assert (last.state, last.reason.endswith("No secrets."), bench.typed) == ("failed", True, b"")
 
 
@@ -129,7 +129,7 @@ def test_work_in_the_background_holds_no_message_and_hides_no_interrupt():
 
 
 def test_opencodes_subagent_may_ask_between_turns_and_leaves_it_idle(tmp_path):
-    cli = opencode.Cli(Wiring([], "", None, tmp_path))
+    cli = adapter.Cli(LaunchContext([], "", None, tmp_path))
     cli.session = "main"
 
     def hear(kind, **facts):

@@ -2,14 +2,14 @@
 
 import pytest
 
-from csp.protocol.methods import EndTurn, Progress, Report
-from csp.protocol.terminals import Done, Order
-from csp.protocol.usage import Spending
+from csp.protocol.methods import DeliveryProgress, EndTurn, StateReport
+from csp.protocol.terminals import Order, OrderResult
+from csp.protocol.usage import UsageTotals
 from csp.protocol.views import Mail
 from csp.sidecar.clock import Now
-from csp.sidecar.meter import Meter
-from csp.sidecar.profiles.adapter import Bill
-from csp.sidecar.profiles.calls import Call
+from csp.sidecar.meter import UsageMeter
+from csp.sidecar.profiles.adapter import RequestUsage
+from csp.sidecar.profiles.calls import PendingCall
 from tests.support.seat import Bench, box, screen
 
 
@@ -23,7 +23,7 @@ def dialog(command, selected=1):
 
 def offered(bench):
     bench.wait(3)
-    return bench.of(Report)[-1].dialog
+    return bench.of(StateReport)[-1].dialog
 
 
 def give(bench, lent=0, **fields):
@@ -39,7 +39,7 @@ def give(bench, lent=0, **fields):
 def order(bench, lent=0, **fields):
     """Return its refusal."""
     given = give(bench, lent, **fields)
-    (done,) = [done for done in bench.of(Done) if done.order == given.id]
+    (done,) = [done for done in bench.of(OrderResult) if done.order == given.id]
     return done.refusal
 
 
@@ -63,7 +63,7 @@ def test_an_answer_is_pressed_once_and_a_moved_selection_is_the_same_dialog(aski
 def test_an_answer_succeeds_only_once_the_cli_has_taken_it(asking, sign):
     request = offered(asking)
     give(asking, kind="answer", dialog=request.key, verdict="allow")
-    assert (asking.of(Done), asking.of(Report)[-1].dialog) == ([], request)
+    assert (asking.of(OrderResult), asking.of(StateReport)[-1].dialog) == ([], request)
     asking.show(*((box(), "working") if sign == "it works" else (dialog("ls"),)))
     done, report = asking.effects[-2:]  # in this order, or the room would call the dialog gone
     assert (done.refusal, report.dialog) == ("", None)
@@ -73,7 +73,7 @@ def test_an_answer_succeeds_only_once_the_cli_has_taken_it(asking, sign):
 def test_an_answer_that_the_cli_ignores_fails_and_the_dialog_is_offered_anew(
     asking, by_its_adapter
 ):
-    asking.seat.signs.calls = (Call("1", "shell", {"cmd": "rm -r ./build"}, by_its_adapter),)
+    asking.seat.signs.calls = (PendingCall("1", "shell", {"cmd": "rm -r ./build"}, by_its_adapter),)
     asking.step()
     first = offered(asking)
     given = give(asking, kind="answer", dialog=first.key, verdict="allow")
@@ -82,7 +82,7 @@ def test_an_answer_that_the_cli_ignores_fails_and_the_dialog_is_offered_anew(
     asking.seat.signs.calls = ()
     asking.step()
     asking.wait(10)
-    (done,) = asking.of(Done)
+    (done,) = asking.of(OrderResult)
     assert "still shows that dialog" in done.refusal
     assert offered(asking).key != first.key
 
@@ -128,7 +128,7 @@ def test_an_answer_waits_for_a_look_at_the_screen_as_it_is(asking):
 def test_a_call_gives_the_facts_only_if_it_fits_and_no_other_could(shown, calls, meant):
     bench = Bench()
     bench.seat.signs.calls = tuple(
-        Call(c, "shell", {"cmd": c, "description": "Tidy"}) for c in calls
+        PendingCall(c, "shell", {"cmd": c, "description": "Tidy"}) for c in calls
     )
     bench.show(dialog(shown), "blocked")
     request = offered(bench)
@@ -136,7 +136,7 @@ def test_a_call_gives_the_facts_only_if_it_fits_and_no_other_could(shown, calls,
 
 
 def test_every_argument_of_a_servers_tool_is_shown():
-    call = Call("1", "mcp__tracker__update", {"description": "Gone", "command": "close"})
+    call = PendingCall("1", "mcp__tracker__update", {"description": "Gone", "command": "close"})
     assert call.detail == 'description: "Gone"\n$ close'
     assert call.summary.startswith("mcp__tracker__update ")
 
@@ -147,7 +147,7 @@ def test_enter_follows_only_an_answer_that_stands_on_the_line(then, keys):
     bench.show(screen("Go on? [y/N]"))
     give(bench, kind="answer", dialog=offered(bench).key, verdict="allow")
     bench.show(screen(then))
-    assert not bench.of(Done)  # the echo of a key is no sign that it was taken
+    assert not bench.of(OrderResult)  # the echo of a key is no sign that it was taken
     assert bench.typed == keys
 
 
@@ -157,7 +157,7 @@ def test_lent_keys_stop_at_the_humans_key_and_at_a_dialog():
     assert order(bench, 5, kind="press", text="p x\x1b[2J", keys=["Enter"], grant=5) == ""
     assert bench.typed == b"p x\r"
     bench.press(b"q")
-    assert bench.of(Report)[-1].reclaimed == 5
+    assert bench.of(StateReport)[-1].reclaimed == 5
     assert "taken" in order(bench, 5, kind="press", text="c", grant=5)
     bench.press(b"\r")
     bench.show(screen("Password:"))
@@ -167,29 +167,34 @@ def test_lent_keys_stop_at_the_humans_key_and_at_a_dialog():
 
 
 def test_the_meter_counts_a_request_once_however_often_it_is_billed():
-    meter, spent = Meter("run", estimates=False), []
-    meter.follow(Report(state="busy"), 0)
-    meter.follow(Progress(messages=[7], state="submitted"), 0)
+    meter, spent = UsageMeter("run", estimates=False), []
+    meter.follow(StateReport(state="busy"), 0)
+    meter.follow(DeliveryProgress(messages=[7], state="submitted"), 0)
     for output in (1, 22, 22):
-        spent += meter.count(Bill("r", "m", Spending(input_tokens=111, output_tokens=output)), 2)
+        spent += meter.count(
+            RequestUsage("r", "m", UsageTotals(input_tokens=111, output_tokens=output)), 2
+        )
     for time, state in ((3, "asking"), (500, "busy"), (504, "idle"), (900, "busy")):
-        spent += meter.follow(Report(state=state), time)
-    total = sum((one.spending for one in spent), Spending())
+        spent += meter.follow(StateReport(state=state), time)
+    total = sum((one.spending for one in spent), UsageTotals())
     assert (total.input_tokens, total.output_tokens, total.seconds) == (111, 22, 7)
     assert {tuple(one.messages) for one in spent} == {(7,)}
-    assert meter.count(Bill("private", "m", Spending(input_tokens=1)), 901)[0].messages == []
+    assert (
+        meter.count(RequestUsage("private", "m", UsageTotals(input_tokens=1)), 901)[0].messages
+        == []
+    )
 
 
 def test_without_bills_the_meter_estimates_and_says_so():
-    meter = Meter("run", estimates=True)
+    meter = UsageMeter("run", estimates=True)
     meter.prompt = "x" * 400
     (spent,) = meter.follow(EndTurn(key="k", reply="y" * 40, source="screen", messages=[7]), 0)
-    assert spent.spending == Spending(input_tokens=100, output_tokens=10, estimated=True)
+    assert spent.spending == UsageTotals(input_tokens=100, output_tokens=10, estimated=True)
 
 
 def test_a_pane_too_small_for_the_command_gets_the_only_open_call_and_no_rule():
     bench = Bench()
-    bench.seat.signs.calls = (Call("1", "shell", {"cmd": "rm -r build"}),)
+    bench.seat.signs.calls = (PendingCall("1", "shell", {"cmd": "rm -r build"}),)
     rows = (
         "  Would you like to run the following",
         "  [… 9 lines] view all",
@@ -201,10 +206,10 @@ def test_a_pane_too_small_for_the_command_gets_the_only_open_call_and_no_rule():
 
 @pytest.mark.parametrize("is_billed", [False, True])
 def test_a_turn_whose_usage_is_never_told_is_estimated(is_billed):
-    meter = Meter("run", estimates=False)
+    meter = UsageMeter("run", estimates=False)
     assert meter.follow(EndTurn(key="k", reply="x" * 40, source="screen", messages=[7]), 0) == []
     assert meter.overdue(Now(1)) == []
     if is_billed:
-        meter.count(Bill("request", "model", Spending(output_tokens=3)), 2)
+        meter.count(RequestUsage("request", "model", UsageTotals(output_tokens=3)), 2)
     guesses = [(s.spending.output_tokens, s.spending.estimated) for s in meter.overdue(Now(9))]
     assert guesses == ([] if is_billed else [(10, True)])

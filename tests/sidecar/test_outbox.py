@@ -1,4 +1,4 @@
-from csp.protocol.methods import Exit, Pulse, Report
+from csp.protocol.methods import Exit, HeartbeatAck, StateReport
 from csp.sidecar.outbox import Outbox
 
 
@@ -11,9 +11,9 @@ def drain(outbox):
 
 
 def test_calls_go_in_order_and_the_newest_report_goes_last_and_again_on_a_new_connection():
-    outbox, idle = Outbox(), Report(state="idle")
-    for call in (Report(state="busy"), Pulse(number=1), idle, Exit(status=0)):
+    outbox, idle = Outbox(), StateReport(state="idle")
+    for call in (StateReport(state="busy"), HeartbeatAck(number=1), idle, Exit(status=0)):
         outbox.add(call)
-    assert drain(outbox) == [Pulse(number=1), Exit(status=0), idle]
+    assert drain(outbox) == [HeartbeatAck(number=1), Exit(status=0), idle]
     outbox.note_new_connection()
     assert drain(outbox) == [idle]

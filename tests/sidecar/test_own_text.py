@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from csp.protocol.methods import Claim, Report
+from csp.protocol.methods import Claim, StateReport
 from csp.protocol.views import RETRYING
 from tests.support.seat import RULE, Bench, screen
 
@@ -49,7 +49,7 @@ def test_the_echo_of_a_message_is_no_question_while_the_program_works(words, fil
     bench.show(screen(*rows_of(f"> {text}"), ""))
     bench.wait(1)
     assert bench.trail == ["submitted"]
-    assert "asking" not in [report.state for report in bench.of(Report)]
+    assert "asking" not in [report.state for report in bench.of(StateReport)]
 
 
 @pytest.mark.parametrize("shows_the_echo", [True, False])
@@ -72,7 +72,9 @@ def test_a_message_that_landed_in_a_question_is_held_with_a_way_out(question):
     bench.show(screen(">", *rows_of(f"{question} {text}")))
     bench.wait(600)
     assert not bench.typed.endswith(b"\r")
-    assert bench.of(Report)[-1].detail == "a message was left in its input: clear it, and /retry"
+    assert (
+        bench.of(StateReport)[-1].detail == "a message was left in its input: clear it, and /retry"
+    )
 
     bench.press(b"\x15n\r")
     bench.show(screen(">", question, ">"))
@@ -92,6 +94,6 @@ def test_a_message_that_quotes_a_retry_is_no_retry():
     bench = pasted_into("claude", screen(RULE, "❯", RULE, y=1), text, "idle")
     bench.show(screen(RULE, f"❯ {text}", RULE, y=1))
     bench.show(screen(f"❯ {text}", RULE, "❯", RULE, y=2), "working")
-    assert (bench.state, bench.of(Report)[-1].detail) == ("busy", "")
+    assert (bench.state, bench.of(StateReport)[-1].detail) == ("busy", "")
     bench.show(screen(f"❯ {text}", "Overloaded · Retrying in 5s", RULE, "❯", RULE, y=3))
-    assert bench.of(Report)[-1].detail == RETRYING
+    assert bench.of(StateReport)[-1].detail == RETRYING

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from csp import files, home
 from csp.protocol.errors import CspError
 from csp.sidecar import profiles
 from csp.sidecar.profiles import adapter
+from csp.storage import files, home
 
 
 def write(name, text):
@@ -82,7 +82,7 @@ def test_resuming_replaces_the_session_and_drops_the_opening_prompt(command, res
 
 def test_gemini_follows_its_own_clear_and_no_other_session(tmp_path, monkeypatch):
     monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
-    cli = adapter.kind_of(profiles.load("gemini"))(adapter.Wiring([], "", None, tmp_path))
+    cli = adapter.kind_of(profiles.load("gemini"))(adapter.LaunchContext([], "", None, tmp_path))
     chats = tmp_path / ".gemini" / "tmp" / "project" / "chats"
     chats.mkdir(parents=True)
 
@@ -102,7 +102,7 @@ def test_gemini_follows_its_own_clear_and_no_other_session(tmp_path, monkeypatch
 
 
 def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):
-    wiring = adapter.Wiring(["Stop"], "the hook", "Brief.", tmp_path)
+    wiring = adapter.LaunchContext(["Stop"], "the hook", "Brief.", tmp_path)
     own = [
         "env",
         "A=/x/codex",
@@ -120,7 +120,7 @@ def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):
 
 
 def test_opencodes_call_to_a_server_is_sure_only_once_its_arguments_have_come(tmp_path):
-    cli = adapter.kind_of(profiles.load("opencode"))(adapter.Wiring([], "", None, tmp_path))
+    cli = adapter.kind_of(profiles.load("opencode"))(adapter.LaunchContext([], "", None, tmp_path))
     asked = {"id": "p", "permission": "mine_go", "patterns": ["*"], "tool": {"callID": "c"}}
     list(cli.translate({"type": "permission.asked", "properties": asked}))
     assert not cli.calls["p"].is_whole

@@ -6,21 +6,21 @@ from pathlib import Path
 import pytest
 from wcwidth import wcswidth
 
-from csp.config import Timeouts
+from csp.config.csp_toml import Timeouts
 from csp.sidecar import profiles
 from csp.sidecar.clock import Now
-from csp.sidecar.screen import View, picture
-from csp.sidecar.state import Signs, judge
+from csp.sidecar.observation.cli_state import Observations, judge
+from csp.sidecar.screen import View, plain_text
 
 SCREENS = sorted((Path(__file__).parent / "screens").glob("*/*.txt"))
-FAINT = re.compile(f"{picture.FAINT_START}(.*?){picture.FAINT_END}")
+FAINT = re.compile(f"{plain_text.FAINT_START}(.*?){plain_text.FAINT_END}")
 
 
 def view_in(path):
     lines = path.read_text().removesuffix("\n").split("\n")
-    y = next(y for y, line in enumerate(lines) if picture.CURSOR in line)
-    x = wcswidth(FAINT.sub(r"\1", lines[y]).partition(picture.CURSOR)[0])
-    lines = [line.replace(picture.CURSOR, "") for line in lines]
+    y = next(y for y, line in enumerate(lines) if plain_text.CURSOR in line)
+    x = wcswidth(FAINT.sub(r"\1", lines[y]).partition(plain_text.CURSOR)[0])
+    lines = [line.replace(plain_text.CURSOR, "") for line in lines]
     rows = tuple(FAINT.sub(r"\1", line).rstrip() for line in lines)
     solid = tuple(FAINT.sub(lambda run: " " * len(run[1]), line).rstrip() for line in lines)
     return View(rows, solid, width=80, x=x, y=y)
@@ -28,13 +28,13 @@ def view_in(path):
 
 @pytest.mark.parametrize("path", SCREENS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_the_screen_alone_tells_the_state(path):
-    signs = Signs(profiles.load(path.parent.name), Timeouts(), started=0)
+    signs = Observations(profiles.load(path.parent.name), Timeouts(), started=0)
     signs.view, signs.view_is_current, signs.last_change = view_in(path), True, 99
     expected = path.stem.partition("-")[0]
     if expected == "busy" and not signs.profile.screen.busy:
         expected = "unknown"  # it shows no box while it works, and no sign of work either
     if "cursor-at-home" in path.stem:
-        assert f"{picture.CURSOR}fix" in path.read_text()
+        assert f"{plain_text.CURSOR}fix" in path.read_text()
     assert judge(signs, Now(100)).state == expected
 
 

@@ -7,14 +7,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from csp.home import RoomHome
 from csp.protocol.methods import EndTurn
-from csp.sidecar import hook, hooks, profiles, recovery
-from csp.sidecar.enrolment import Enrolment
+from csp.sidecar import hook, hook_server, profiles
+from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.profiles import adapter as adapters
 from csp.sidecar.profiles.adapter import Event
-from csp.sidecar.recovery import OpenTurn
 from csp.sidecar.reply_store import ReplyStore
+from csp.sidecar.turns import recovery
+from csp.sidecar.turns.recovery import OpenTurn
+from csp.storage.home import RoomHome
 
 PROMPT = "[from human] the question"
 TURN = OpenTurn(PROMPT, True, EndTurn(key="old-1", reply="", source="transcript", messages=[7]))
@@ -27,11 +28,11 @@ class Crash:
     def __init__(self, folder, cli):
         room = RoomHome.create("shop")
         self.profile, self.folder = profiles.load(cli), folder
-        self._enrolment = Enrolment(room, "ann", self.profile, folder / "token", "agent", False)
+        self._enrolment = Enrollment(room, "ann", self.profile, folder / "token", "agent", False)
         room.tokens.mkdir()
         (room.tokens / "ann").write_text("a token")
         self._enrolment.adopt()
-        self.adapter = adapters.kind_of(self.profile)(adapters.Wiring([], "", None, folder))
+        self.adapter = adapters.kind_of(self.profile)(adapters.LaunchContext([], "", None, folder))
         self.adapter.transcript = str(folder / "transcript")
         self.store = ReplyStore(self._enrolment, "old")
 
@@ -173,7 +174,7 @@ def test_a_hook_that_found_no_sidecar_gives_the_reply(crash):
         payload = json.dumps({"hook_event_name": "Stop", "last_assistant_message": reply})
         environment = os.environ | {hook.SOCKET_VARIABLE: str(crash.folder / "hooks")}
         subprocess.run(
-            hooks.COMMAND, shell=True, input=payload.encode(), env=environment, check=True
+            hook_server.COMMAND, shell=True, input=payload.encode(), env=environment, check=True
         )
 
     run_hook("Of an earlier turn.")

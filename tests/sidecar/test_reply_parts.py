@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from csp.gateway import runs
+from csp.gateway.room.runs import run_control
 from csp.protocol.methods import EndTurn, StartRun
 from csp.sidecar.profiles import reply_parts
 from tests.support.room import PureRoom
@@ -21,7 +21,7 @@ DIFF = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-one\n+tw
 
 def reviewing_room():
     room = PureRoom("ann")
-    room.do(runs.start, room.seat("human"), StartRun(mode="code-review", context=DIFF))
+    room.do(run_control.start, room.seat("human"), StartRun(mode="code-review", context=DIFF))
     return room
 
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from csp import files, home
 from csp.protocol.errors import CspError
-from csp.sidecar import hooks
+from csp.sidecar import hook_server
 from csp.sidecar.mcp_launch import McpLaunch
 from csp.sidecar.scratch import scratch_folder
+from csp.storage import files, home
 from tests.support.cleaner import delete_plain_files
 
 KILLED = """
 import os, pathlib, sys
-from csp import home
+from csp.storage import home
 home._SHORT_FOLDER = pathlib.Path(sys.argv[1])
 from csp.sidecar.scratch import scratch_folder, socket_path
 with scratch_folder() as folder:
@@ -42,20 +42,20 @@ def left_by_a_killed_sidecar():
 
 
 def test_only_a_socket_is_ever_in_the_temporary_folder(temporary):
-    with scratch_folder() as folder, hooks.listen(folder) as listener:
+    with scratch_folder() as folder, hook_server.listen(folder) as listener:
         files.write_private(folder / "token", "a token")
         delete_plain_files(temporary)
         assert (folder / "token").read_text() == "a token"
         assert list(temporary.glob("*/*")) == [Path(listener.getsockname())]
         (Path(listener.getsockname()).parent / "unheard-5").write_text('{"a": 1}')
-        assert list(hooks.unheard(folder, 0)) == [{"a": 1}]
+        assert list(hook_server.unheard(folder, 0)) == [{"a": 1}]
     assert (folder.exists(), list(temporary.iterdir())) == (False, [])
 
 
 def test_no_socket_goes_into_a_folder_that_someone_else_could_have_made(temporary, tmp_path):
     temporary.symlink_to(tmp_path)
     with scratch_folder() as folder, pytest.raises(CspError, match="not a folder of your own"):
-        hooks.listen(folder)
+        hook_server.listen(folder)
 
 
 def test_a_folder_of_another_user_is_not_used(temporary, monkeypatch):

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csp.sidecar import capture, inputbox, profiles
-from csp.sidecar.capture import Tape, reply_in
-from csp.sidecar.screen import picture
+from csp.sidecar import profiles
+from csp.sidecar.observation import input_box, screen_reply
+from csp.sidecar.observation.screen_reply import OutputBuffer, reply_in
+from csp.sidecar.screen import plain_text
 from csp.sidecar.screen.emulator import Emulator
 from csp.sidecar.screen.tmux import parse_capture
 
@@ -91,11 +92,11 @@ def test_the_emulator_draws_what_pyte_alone_would_get_wrong(output, rows):
 
 def test_a_picture_shows_the_cursor_and_what_is_faint():
     view = emulate("top\r\n> \x1b[2ma hint\x1b[2;3H", (2, 20)).view()
-    assert picture.draw(view) == "top\n> ‸⟦a hint⟧"
+    assert plain_text.draw(view) == "top\n> ‸⟦a hint⟧"
 
 
 def test_a_flood_loses_its_start_and_says_so():
-    tape = Tape(emulate("> ").view())
+    tape = OutputBuffer(emulate("> ").view())
     for chunk in (b"\x1b]0;" + b"x" * 300_000 + b"\x07", b"rt of a line\r\nthe end\r\n> "):
         tape.record(chunk)
     assert reply_in(tape.recording(echo="")) == "[... earlier output cut ...]\nthe end"
@@ -112,8 +113,8 @@ def test_a_flood_loses_its_start_and_says_so():
     ids=["a line", "no line break", "another prompt", "then more"],
 )
 def test_of_one_very_long_line_the_end_is_kept(ending, kept, monkeypatch):
-    monkeypatch.setattr(capture, "_MAX_TAPE_BYTES", 2000)
-    tape = Tape(emulate("In [9]: ").view())
+    monkeypatch.setattr(screen_reply, "_MAX_TAPE_BYTES", 2000)
+    tape = OutputBuffer(emulate("In [9]: ").view())
     tape.record(b"question")
     tape.mark_entered()
     for chunk in (b"\r\n", *[b"@bob " * 100] * 10, ending.encode()):
@@ -147,7 +148,7 @@ RULE = "─" * 20
 )
 def test_a_hint_is_told_from_a_draft_and_a_box_from_a_menu(drawn, contents):
     box = profiles.load("claude").screen.box
-    assert inputbox.contents(box, emulate(drawn).view()) == contents
+    assert input_box.contents(box, emulate(drawn).view()) == contents
 
 
 @pytest.mark.parametrize(
@@ -168,6 +169,6 @@ def test_a_hint_is_told_from_a_draft_and_a_box_from_a_menu(drawn, contents):
     ids=range(11),
 )
 def test_a_reply_is_what_was_added_less_the_echo_and_the_prompt(before, output, reply):
-    tape = Tape(emulate(before).view())
+    tape = OutputBuffer(emulate(before).view())
     tape.record(output.encode())
     assert reply_in(tape.recording(echo="hi")) == reply

@@ -5,16 +5,20 @@ from pathlib import Path
 
 import pytest
 
-from csp.protocol.methods import EndTurn, Report
+from csp.protocol.methods import EndTurn, StateReport
 from csp.sidecar import profiles
-from csp.sidecar.profiles import adapter, aider, gemini, submit_keys
+from csp.sidecar.profiles import adapter, submit_keys
+from csp.sidecar.profiles.aider import adapter as aider
+from csp.sidecar.profiles.gemini import adapter as gemini
 from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
 
 FOLDED = "[Pasted Content 2000 chars]"
 
 
 def wiring(folder, **variables):
-    return adapter.Wiring([], "", None, folder, environment={"HOME": str(folder), **variables})
+    return adapter.LaunchContext(
+        [], "", None, folder, environment={"HOME": str(folder), **variables}
+    )
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "aider"])
@@ -80,7 +84,7 @@ def test_a_cli_that_ignores_its_submit_key_gets_no_other_and_the_seat_says_so():
     bench.show(box(TEXT))
     bench.wait(600)
     assert bench.typed == PASTE + b"\t\t\t"
-    assert "it ignores the submit key" in bench.of(Report)[-1].detail
+    assert "it ignores the submit key" in bench.of(StateReport)[-1].detail
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """The real room, driven as `csp.gateway.hub` drives it. A crash can lose what is not synced."""
 
-from csp.config import Timeouts
-from csp.gateway import deliveries, replies, roster, routing
+from csp.config.csp_toml import Timeouts
+from csp.gateway.room.messages import deliveries, replies, routing
+from csp.gateway.room.seats import roster
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from tests.simulation.clock import Life
@@ -71,11 +72,11 @@ class Gateway:
         if seat.id not in self._sidecars or self._sidecars[seat.id].connection is not connection:
             raise Refused("Only its sidecar can call that.")
         match params:
-            case methods.Report():
+            case methods.StateReport():
                 return self.do(roster.report, seat, params)
             case methods.Claim():
                 return self.do(deliveries.claim, seat, params.roster)
-            case methods.Progress():
+            case methods.DeliveryProgress():
                 return self.do(deliveries.progress, seat, params)
             case methods.EndTurn():
                 return self.do(replies.end_turn, seat, params)

@@ -2,16 +2,16 @@
 
 import math
 
-from csp.client.link import backoff
-from csp.config import Timeouts
+from csp.client.websocket import backoff
+from csp.config.csp_toml import Timeouts
 from csp.protocol import methods
 from csp.protocol.errors import Refused
-from csp.sidecar import recovery
 from csp.sidecar.clock import Now
-from csp.sidecar.keyboard import Keyboard
+from csp.sidecar.machine.seat_machine import SeatMachine
+from csp.sidecar.observation.cli_state import Observations
+from csp.sidecar.observation.keyboard import Keyboard
 from csp.sidecar.outbox import Outbox
-from csp.sidecar.seat import SeatMachine
-from csp.sidecar.state import Signs
+from csp.sidecar.turns import recovery
 from tests.simulation.cli import PROFILE, Cli
 from tests.simulation.clock import Life
 from tests.simulation.gateway import GRACE
@@ -68,7 +68,7 @@ class Sidecar:
         self._on_death, self._is_seated = on_death, number == 0
         recovers = number > 0 and network.faults.resumes
         self._identity = methods.Attach(sidecar=self.id, pid=number, recovers=recovers)
-        signs = Signs(PROFILE, Timeouts(), started=self._clock.now)
+        signs = Observations(PROFILE, Timeouts(), started=self._clock.now)
         self._seat, self._outbox = (
             SeatMachine(signs, Keyboard(None), self.id, roster=None),
             Outbox(),

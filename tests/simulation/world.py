@@ -5,7 +5,8 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
-from csp.gateway import roster, routing
+from csp.gateway.room.messages import routing
+from csp.gateway.room.seats import roster
 from tests.simulation.clock import Clock
 from tests.simulation.gateway import Gateway
 from tests.simulation.network import Network

@@ -17,9 +17,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from csp import files
-from csp.launcher.holder import EXITED
+from csp.launcher.pane_supervisor import EXITED
 from csp.protocol.errors import Unreachable
+from csp.storage import files
 from tests.soak.audit import Audit, read_lines
 from tests.soak.program import PROFILE
 from tests.support.sandbox import Pane, Sandbox

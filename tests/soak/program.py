@@ -11,7 +11,7 @@ import sys
 import time
 from datetime import UTC, datetime
 
-from csp.sidecar import hooks
+from csp.sidecar import hook_server
 from tests.support import scripted_tui
 
 PROFILE = scripted_tui.PROFILE + "adapter: claude\n"
@@ -25,7 +25,9 @@ class Program(scripted_tui.Tui):
     def hook(self, name, text):
         transcript = str(self.log.resolve())
         payload = {"hook_event_name": name, "text": text, "transcript_path": transcript}
-        subprocess.run(hooks.COMMAND, shell=True, input=json.dumps(payload), text=True, check=True)
+        subprocess.run(
+            hook_server.COMMAND, shell=True, input=json.dumps(payload), text=True, check=True
+        )
 
     def submit(self):
         self.history.clear()  # all of it is wrapped anew at every draw

@@ -12,15 +12,15 @@ import sys
 import time
 from pathlib import Path
 
-from csp.client import quick
-from csp.home import RoomHome
+from csp.client import http_sync
 from csp.protocol.errors import Unreachable
+from csp.storage.home import RoomHome
 
 
 def send(room, word, seats):
     while True:
         try:
-            return quick.call(room, "message.send", {"content": word, "to": seats, "key": word})
+            return http_sync.call(room, "message.send", {"content": word, "to": seats, "key": word})
         except (Unreachable, TimeoutError):
             continue
 

@@ -2,16 +2,16 @@
 
 import subprocess
 
-from csp.access import Access
+from csp.agent_tools.tool_set import ToolSet
+from csp.config.access_levels import Access
 from csp.protocol.errors import Refused
-from csp.workbench.bench import Bench
 
 
-class Desk:
+class CommandContext:
     def __init__(self, root):
         self.root, self.access, self.asked, self.on_ask = root, Access(), [], lambda: None
         self.git("init", "-q")
-        self.bench = Bench(root, lambda: self.access, self.ask)
+        self.bench = ToolSet(root, lambda: self.access, self.ask)
 
     async def ask(self, wanted):
         self.asked.append(wanted)

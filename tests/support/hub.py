@@ -4,14 +4,14 @@ import asyncio
 import contextlib
 import json
 
-from csp.config import Config
-from csp.gateway import rpc
+from csp.config.csp_toml import Config
+from csp.gateway.http.public_endpoint import PublicEndpoint
 from csp.gateway.hub import Hub
-from csp.gateway.journal import Journal
-from csp.gateway.outside import Outside
+from csp.gateway.journal.writer import JournalWriter
+from csp.gateway.rpc import dispatch
 from csp.gateway.session import Session
-from csp.home import RoomHome
 from csp.protocol.errors import Refused
+from csp.storage.home import RoomHome
 from tests.support.api import request
 
 
@@ -29,7 +29,7 @@ class Gateway:
         return self._sessions.setdefault(grant, Session(grant, notify))
 
     async def answer(self, frame, by="human"):
-        return json.loads(await rpc.answer(self.hub, self.session(by), frame))
+        return json.loads(await dispatch.answer(self.hub, self.session(by), frame))
 
     async def call(self, method, by="human", **params):
         response = await self.answer(json.dumps(request(method, params)), by)
@@ -59,8 +59,10 @@ class Gateway:
 @contextlib.asynccontextmanager
 async def open_gateway(**settings):
     home, before = RoomHome.create(), asyncio.all_tasks()
-    journal, replayed = Journal.open(home.journal)
-    hub = Hub(home, Config(**settings), "http://127.0.0.1:1", Outside(), replayed.state, journal)
+    journal, replayed = JournalWriter.open(home.journal)
+    hub = Hub(
+        home, Config(**settings), "http://127.0.0.1:1", PublicEndpoint(), replayed.state, journal
+    )
     writing = asyncio.create_task(journal.keep_writing())
     hub.publish()
     try:

@@ -2,8 +2,8 @@
 
 import re
 
-from csp.gateway import conductor
-from csp.workspace import changes
+from csp.gateway.room.runs import reconciler
+from csp.git import changes
 
 
 def start_review(room, folder, seats=None, topic="", **options):
@@ -11,7 +11,7 @@ def start_review(room, folder, seats=None, topic="", **options):
     run = room.start("code-review", topic=topic, **options)
     ((task, wanted),) = room.room.live.commands.items()
     snapshot = changes.read(wanted, str(folder), seats or {})
-    room.do(conductor.command_ended, run, task, snapshot.model_dump_json(), 0)
+    room.do(reconciler.command_ended, run, task, snapshot.model_dump_json(), 0)
 
 
 def is_a_cross_check(prompt):

@@ -2,13 +2,15 @@
 
 import itertools
 
-from csp.config import Config
-from csp.gateway import conductor, deliveries, holds, replies, roster, routing, run_views, runs
-from csp.gateway.room import Room
-from csp.gateway.state import State
+from csp.config.csp_toml import Config
+from csp.gateway.room.messages import deliveries, holds, replies, routing
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import reconciler, run_control, run_views
+from csp.gateway.room.seats import roster
+from csp.gateway.state.room_state import RoomState
 from csp.protocol import methods
-from csp.protocol.masks import Mask
 from csp.protocol.records import RECORD
+from csp.security.masks import Mask
 
 
 class PureRoom:
@@ -18,7 +20,7 @@ class PureRoom:
         self.time, self.records = 0.0, []
         limits = {"hop_limit": hops, "context_chars": context_chars, "rate_limit": 10**6}
         self.settings = Config.model_validate(limits | {"budget": budgets} | (settings or {}))
-        self._open(State(self._recall))
+        self._open(RoomState(self._recall))
         self._keys = map(str, itertools.count())
         self._rosters, self._turns = {}, {}
         self.do(roster.add_guest, methods.CreateToken(role="owner"))
@@ -34,7 +36,7 @@ class PureRoom:
 
     def do(self, command, *arguments):
         result = command(self.room, *arguments)
-        conductor.advance(self.room)
+        reconciler.advance(self.room)
         holds.explain(self.room)
         self.records += self.room.take_records()
         self.room.shed(len(self.records))
@@ -44,17 +46,17 @@ class PureRoom:
         end = self.time + seconds
         while self.room.next_event <= end:
             self.time = max(self.room.next_event, self.time + 0.001)
-            self.do(conductor.advance)
+            self.do(reconciler.advance)
         self.time = end
 
     def restart(self, lost=0):
         """Replay the journal, less the last records, which the disk never got."""
         self.records = self.records[: len(self.records) - lost]
-        state, present = State(self._recall), dict(self.room.presence)
+        state, present = RoomState(self._recall), dict(self.room.presence)
         for record in self.records:
             state.apply(RECORD.validate_json(record.model_dump_json()))
         self._open(state)
-        self.do(conductor.advance)
+        self.do(reconciler.advance)
         for seat in state.programs():
             if seat.exit_status is None:
                 self.attach(seat.id)
@@ -73,7 +75,9 @@ class PureRoom:
         self.report(name, "idle")
 
     def report(self, name, state, detail="", **more):
-        self.do(roster.report, self.seat(name), methods.Report(state=state, detail=detail, **more))
+        self.do(
+            roster.report, self.seat(name), methods.StateReport(state=state, detail=detail, **more)
+        )
 
     def mail(self, name):
         return deliveries.mail(self.room, self.seat(name))
@@ -92,7 +96,7 @@ class PureRoom:
         return prompt
 
     def progress(self, name, state, reason=""):
-        report = methods.Progress(messages=self._turns[name], state=state, reason=reason)
+        report = methods.DeliveryProgress(messages=self._turns[name], state=state, reason=reason)
         self.do(deliveries.progress, self.seat(name), report)
 
     def reply(self, name, text, **params):
@@ -111,7 +115,7 @@ class PureRoom:
         wanted = methods.StartRun(
             mode=mode, topic=topic, source=source, attended=attended, options=options
         )
-        return self.do(runs.start, self.seat(by), wanted)
+        return self.do(run_control.start, self.seat(by), wanted)
 
     def play(self, answer):
         """Let each seat that is woken give `answer(seat, prompt)`. Return the prompts."""

@@ -17,9 +17,9 @@ from unittest import mock
 
 import psutil
 
-from csp.client import quick
-from csp.home import RoomHome
+from csp.client import http_sync
 from csp.launcher.tmux import CHAT, Session
+from csp.storage.home import RoomHome
 from tests.support.terminal import Terminal
 
 PATIENCE = float(os.environ.get("CSP_TEST_PATIENCE", "75"))  # seconds that any one wait may take
@@ -152,7 +152,7 @@ class Sandbox:
 
     def call(self, method, **params):
         """Ask the gateway directly. A process for each poll would starve what is waited for."""
-        return quick.call(self.room, method, params)
+        return http_sync.call(self.room, method, params)
 
     def status(self):
         return json.loads(self.csp("status", "--json").stdout)

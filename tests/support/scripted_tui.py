@@ -23,7 +23,7 @@ import time
 import tty
 from pathlib import Path
 
-from csp.sidecar import hooks
+from csp.sidecar import hook_server
 
 PROFILE = """\
 reports_state: true
@@ -50,7 +50,7 @@ class Tui:
     def hook(self, name, text):
         if "reports" in self.flags:
             payload = json.dumps({"hook_event_name": name, "text": text})
-            subprocess.run(hooks.COMMAND, shell=True, input=payload, text=True, check=True)
+            subprocess.run(hook_server.COMMAND, shell=True, input=payload, text=True, check=True)
 
     def enter(self, state):
         self.state = state

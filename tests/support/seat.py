@@ -1,14 +1,14 @@
 """A seat with a hand-turned clock and no terminal."""
 
-from csp.config import Timeouts
-from csp.protocol.methods import Progress, Report
+from csp.config.csp_toml import Timeouts
+from csp.protocol.methods import DeliveryProgress, StateReport
 from csp.protocol.views import Mail, Prompt
 from csp.sidecar import profiles
 from csp.sidecar.clock import Now
-from csp.sidecar.keyboard import Keyboard
+from csp.sidecar.machine.seat_machine import SeatMachine
+from csp.sidecar.observation.cli_state import Observations, Tty
+from csp.sidecar.observation.keyboard import Keyboard
 from csp.sidecar.screen import View
-from csp.sidecar.seat import SeatMachine
-from csp.sidecar.state import Signs, Tty
 
 TEXT = "[from human] hello"
 PASTE = b"\x1b[200~[from human] hello \x1b[201~"
@@ -30,7 +30,7 @@ class Bench:
 
     def __init__(self, profile="codex", tty=None, is_briefed=True):
         self.time, self.view, self.effects = 100.0, View(), []
-        signs = Signs(profiles.load(profile), Timeouts(), started=self.time)
+        signs = Observations(profiles.load(profile), Timeouts(), started=self.time)
         signs.note_tty(tty or Tty())
         self.seat = SeatMachine(signs, Keyboard(b"\x1d"), "run", ["human"] if is_briefed else None)
         self.deadline = float("inf")
@@ -82,8 +82,8 @@ class Bench:
 
     @property
     def state(self):
-        return self.of(Report)[-1].state
+        return self.of(StateReport)[-1].state
 
     @property
     def trail(self):
-        return [progress.state for progress in self.of(Progress)]
+        return [progress.state for progress in self.of(DeliveryProgress)]

@@ -5,7 +5,7 @@ import json
 import os
 from unittest import mock
 
-from csp import vault
+from csp.security import vault
 from tests.telegram.bot_api import TOKEN, BotApi
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.telegram import pastes, typed
+from csp.telegram import entities, pastes
 from csp.telegram.wire import Update
 
 LINES = "\n".join(f"line {number} 😀" for number in range(900))
@@ -28,7 +28,7 @@ def updates(*messages):
 
 
 def lines(*messages):
-    return [typed.line_of(each.update.message) for each in pastes.joined(updates(*messages))]
+    return [entities.line_of(each.update.message) for each in pastes.joined(updates(*messages))]
 
 
 @pytest.mark.parametrize(

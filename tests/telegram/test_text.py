@@ -9,7 +9,16 @@ from hypothesis import strategies as st
 
 from csp.protocol.approvals import Approval
 from csp.protocol.errors import CspError
-from csp.telegram import api, buttons, markdown, pairing, quiet, spans, typed, wording
+from csp.telegram import (
+    api,
+    buttons,
+    markdown,
+    pairing,
+    quiet_hours,
+    render,
+    spans,
+)
+from csp.telegram import entities as typed
 from csp.telegram.spans import Span
 from csp.telegram.wire import Message
 from tests.telegram.bot_api import check_text, styled
@@ -110,7 +119,7 @@ def test_one_long_cell_does_not_blow_a_table_up():
 def test_a_card_that_cannot_show_all_says_so(detail):
     facts = {"id": "a1", "seat": "ann", "since": "", "summary": "rm", "tool": "Bash"}
     approval = Approval(kind="permission", detail=detail, verdicts=["allow", "deny"], **facts)
-    assert sent(wording.card(approval))[0].endswith("END\nThat is not all of it: /approvals a1")
+    assert sent(render.card(approval))[0].endswith("END\nThat is not all of it: /approvals a1")
     assert buttons.meaning(approval, "always").reach == "same"
     with pytest.raises(CspError, match="no such button"):
         buttons.meaning(approval, "option 1")
@@ -144,14 +153,14 @@ def test_a_line_gets_back_the_marks_that_the_app_took(text, entities, more, line
     ],
 )
 def test_quiet_hours(hours, now, hours_left):
-    left = quiet.read(hours).seconds_left(datetime.fromisoformat(now).timestamp())
+    left = quiet_hours.read(hours).seconds_left(datetime.fromisoformat(now).timestamp())
     assert left == 3600 * hours_left
 
 
 @pytest.mark.parametrize("hours", ["", "night", "25-7", "7-7", "22-7 Mars/Base", "22-7 ../x"])
 def test_quiet_hours_that_mean_nothing_are_refused(hours):
     with pytest.raises(CspError):
-        quiet.read(hours)
+        quiet_hours.read(hours)
 
 
 def test_a_code_expires_and_is_void_after_too_many_guesses():

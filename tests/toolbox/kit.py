@@ -7,9 +7,9 @@ from pathlib import Path
 
 import psutil
 
+from csp.config.mcp_servers import ServerConfig
+from csp.mcp.client import ServerPool
 from csp.protocol.errors import CspError
-from csp.protocol.servers import ServerConfig
-from csp.toolbox import Toolbox
 from tests.support.sandbox import PATIENCE
 
 VAULT = {"TOKEN": "token-0123456789", "OTHER": "other-0123456789", "TWO_LINES": "first\nsecond"}
@@ -20,7 +20,7 @@ def old(*quirks, **settings):
     return {"command": [sys.executable, "-S", str(script), *quirks], **settings}
 
 
-class Box(Toolbox):
+class Box(ServerPool):
     def __init__(self, logs, **servers):
         self.logs, self.changes, self.keys_asked = logs, 0, []
         configs = {name: ServerConfig.model_validate(table) for name, table in servers.items()}

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from csp.mcp.client import connection, results
 from csp.protocol.errors import Refused
 from csp.protocol.tools import ToolResult
-from csp.toolbox import connection, results
 from tests.toolbox.kit import old, until
 from tests.toolbox.old_server import CLASHING, NAMES
 

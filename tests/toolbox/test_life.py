@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from csp.mcp.client import child, http, log, server
 from csp.protocol.errors import Refused
-from csp.toolbox import child, http, log, server
 from tests.toolbox.kit import VAULT, is_gone, old, until
 
 ROOT = Path(__file__).parents[2]
@@ -21,8 +21,8 @@ ROOT = Path(__file__).parents[2]
 def test_the_sdk_is_not_imported_until_a_server_is_wanted():
     script = """
 import asyncio, sys
-from csp.toolbox import Toolbox
-asyncio.run(Toolbox({}, None, None, None).tools())
+from csp.mcp.client import ServerPool
+asyncio.run(ServerPool({}, None, None, None).tools())
 assert not {"mcp", "httpx2", "anyio"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

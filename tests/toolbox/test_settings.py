@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
+from csp.config.mcp_servers import ServerConfig, ServerName
+from csp.mcp.client import listing
 from csp.protocol.model import describe
-from csp.protocol.servers import ServerConfig, ServerName
 from csp.protocol.tools import Tool
-from csp.toolbox import listing
 
 KEY = {"Authorization": "Bearer ${TOKEN}"}
 

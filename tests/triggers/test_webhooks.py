@@ -11,10 +11,10 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
-from csp import audit, vault
 from csp.gateway.triggers import backlog, payloads, watcher, webhooks
-from csp.gateway.triggers.starts import Cause
+from csp.gateway.triggers.start_work import TriggerEvent
 from csp.protocol.errors import Limited
+from csp.security import audit, vault
 from tests.support.hub import open_gateway
 from tests.support.room import PureRoom
 from tests.support.sandbox import PATIENCE
@@ -118,17 +118,17 @@ async def test_two_copies_that_arrive_together_fire_once():
 def test_one_more_than_may_wait_is_refused_and_the_chat_is_told():
     room = PureRoom("ann")
     for number in range(backlog.MOST_WAITING):
-        room.do(backlog.add, "deploy", Cause(str(number), ""), "it is night")
+        room.do(backlog.add, "deploy", TriggerEvent(str(number), ""), "it is night")
     with pytest.raises(Limited, match="100 of its webhooks wait already"):
-        backlog.add(room.room, "deploy", Cause("more", ""), "it is night")
+        backlog.add(room.room, "deploy", TriggerEvent("more", ""), "it is night")
     assert room.room.state.triggers.of("deploy").last.outcome == "skipped"
 
 
 def test_one_that_has_waited_a_week_expires_and_the_chat_is_told():
     room = PureRoom("ann")
-    room.do(backlog.add, "deploy", Cause("old", ""), "it is night")
+    room.do(backlog.add, "deploy", TriggerEvent("old", ""), "it is night")
     room.time += 86_400
-    room.do(backlog.add, "deploy", Cause("new", ""), "it is night")
+    room.do(backlog.add, "deploy", TriggerEvent("new", ""), "it is night")
     room.time += 6 * 86_400 + 1
     assert room.do(backlog.oldest, "deploy").mark == "new"
     assert "could not fire within 7 days" in room.records[-1].reason

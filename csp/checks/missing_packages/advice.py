@@ -9,12 +9,12 @@ from csp.checks.missing_packages import install_commands, requirements
 from csp.checks.paths import is_in
 from csp.checks.python import search_path
 from csp.checks.python.import_order import Check
-from csp.protocol.goals import Brief
+from csp.git.runner import Git
+from csp.protocol.goals import GoalInput
 from csp.protocol.text import one_line
-from csp.workspace.git import Git
 
 
-def for_a_commit(brief: Brief, found: Layout, planned: Check, commit: str, place: Path) -> str:
+def for_a_commit(brief: GoalInput, found: Layout, planned: Check, commit: str, place: Path) -> str:
     """Return nothing if the check, which has run in the worktree `place`, lacked nothing."""
     check = planned.text
     active = planned.environment.get("VIRTUAL_ENV", "")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 _KEYS = ("scripts", "gui-scripts", "entry-points", "entry_points", "entrypoints", "plugins")
 _BUILD_HOOKS = "hatch_build.py pdm_build.py"

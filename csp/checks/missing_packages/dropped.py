@@ -15,7 +15,7 @@ from csp.checks.missing_packages.installed_versions import records_of
 from csp.checks.paths import is_in, read_text
 from csp.checks.python import installs, sources
 from csp.checks.python.sources import normalized
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 _MANIFESTS = (*(f":(glob)**/{name}" for name in manifests.OF_A_PYTHON_PROJECT), *manifests.LISTS)
 # A branch may move its list to a file that CSP cannot read as one.

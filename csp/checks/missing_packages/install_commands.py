@@ -10,7 +10,7 @@ from csp.checks.missing_packages import manifests
 from csp.checks.missing_packages.installed_versions import records_of
 from csp.checks.missing_packages.requirements import NAMES_PACKAGES, Lack
 from csp.checks.python import installs, managed_environments, sources
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 
 def setup_for(lack: Lack, layout: Layout, start: Path, check: str, active: str) -> str:

@@ -12,7 +12,7 @@ from csp.checks.missing_packages.installed_versions import State
 from csp.checks.missing_packages.manifests import Requirement
 from csp.checks.paths import is_in
 from csp.checks.python import installs, sources
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 NAMES_PACKAGES = "pip install -q "  # as in a setup that CSP has advised, which installs no others
 _INSTALLS_FOR_NODE = re.compile(r"\b(p?npm|yarn|bun) (install|ci|i)\b|\byarn($| &&| --|;)")

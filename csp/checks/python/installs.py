@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from csp import files
 from csp.checks.paths import is_in, read_text
 from csp.checks.python.sources import Package, Sources, is_a_package, normalized
+from csp.storage import files
 
 # What setuptools, hatch, poetry, flit, pdm, maturin and meson write for an editable install.
 _LINK_FILES = ("*.pth", "*.egg-link", "_*editable*.py", "_[!_]*.py")

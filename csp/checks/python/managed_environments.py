@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from csp.checks.paths import read_text
+from csp.git.runner import Git
 from csp.protocol.errors import Refused
-from csp.protocol.goals import Brief
-from csp.workspace.git import Git
+from csp.protocol.goals import GoalInput
 
 INSTALL = {"poetry": "poetry install", "pipenv": "pipenv install --dev", "pdm": "pdm install"}
 # With any of these, the tool would pass over VIRTUAL_ENV.
@@ -41,7 +41,7 @@ def tool_of(folder: Path) -> str:
     return "pipenv" if (folder / "Pipfile").exists() else ""
 
 
-def with_its_environment(brief: Brief, variables: Mapping[str, str]) -> dict[str, str]:
+def with_its_environment(brief: GoalInput, variables: Mapping[str, str]) -> dict[str, str]:
     """Return the variables with VIRTUAL_ENV set to it, if it lies outside the project."""
     projects = _projects(brief, variables)
     if len(projects) != 1 or not (environment := projects[0].environment):
@@ -52,7 +52,7 @@ def with_its_environment(brief: Brief, variables: Mapping[str, str]) -> dict[str
     return kept | {"VIRTUAL_ENV": str(environment)}
 
 
-def problems(brief: Brief, check: str, variables: Mapping[str, str]) -> Iterator[str]:
+def problems(brief: GoalInput, check: str, variables: Mapping[str, str]) -> Iterator[str]:
     """Yield why the check would not find its packages or the branch's code, with the fix."""
     folder, commands = _folder_of(brief), f"{brief.setup}\n{check}"
     settings = read_text(folder / "pyproject.toml") + read_text(folder / "hatch.toml")
@@ -81,7 +81,7 @@ def in_folder(command: str, folder: Path, start: Path) -> str:
     return command if folder == start else f"(cd {shlex.quote(way)} && {command})"
 
 
-def _projects(brief: Brief, variables: Mapping[str, str]) -> list[Project]:
+def _projects(brief: GoalInput, variables: Mapping[str, str]) -> list[Project]:
     """Return those that the check names, or the one around its folder, or the only one."""
     root, start = Path(brief.checkout.root).resolve(), _folder_of(brief)
     listed = _manifests(root, brief.checkout.head)
@@ -98,7 +98,7 @@ def _manifests(root: Path, _commit: str) -> list[str]:
     return Git(str(root)).names("ls-files", "--", "*pyproject.toml", "*Pipfile")
 
 
-def _environment_of(folder: Path, brief: Brief, variables: Mapping[str, str]) -> Path | None:
+def _environment_of(folder: Path, brief: GoalInput, variables: Mapping[str, str]) -> Path | None:
     if (tool := tool_of(folder)) == "pdm":  # asking it could make an environment in the checkout
         python = read_text(folder / ".pdm-python").strip()
         answer = str(Path(python).parent.parent) if python else variables.get("VIRTUAL_ENV", "")
@@ -155,5 +155,5 @@ def _ask(words: tuple[str, ...], folder: Path, variables: Mapping[str, str]) -> 
     return done.stdout.strip().rpartition("\n")[2]
 
 
-def _folder_of(brief: Brief) -> Path:
+def _folder_of(brief: GoalInput) -> Path:
     return Path(brief.checkout.root, brief.checkout.subfolder).resolve()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from csp.checks.paths import read_text
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
 # What these hold is often named after a library, and is not what the project installs.

@@ -11,8 +11,8 @@ import shutil
 from pathlib import Path
 
 from csp.checks.layout import Layout
-from csp.workspace import repository
-from csp.workspace.git import Git
+from csp.git import repository
+from csp.git.runner import Git
 
 _SCRIPT = """#!/bin/sh
 case " $* " in

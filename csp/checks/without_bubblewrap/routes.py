@@ -14,7 +14,7 @@ from csp.checks.layout import Layout
 from csp.checks.paths import is_in, links_into, script_text
 from csp.checks.python import search_path
 from csp.checks.without_bubblewrap import scripts
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 _LINK = "120000"  # its mode in git
 _NOT_CODE = (":!*.md", ":!*.rst", ":!*.txt", ":!*.log", ":!*.ipynb")

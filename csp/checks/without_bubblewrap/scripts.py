@@ -12,7 +12,7 @@ from pathlib import Path
 from csp.checks import setup_inputs, toolchains
 from csp.checks.layout import Layout
 from csp.checks.paths import is_in, script_text
-from csp.workspace.git import Git
+from csp.git.runner import Git
 
 # A tool reads these in the folder that it is given, so a command need not name them.
 _BUILD_FILES = """

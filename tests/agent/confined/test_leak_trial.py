@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from csp.workbench import confinement, leak_trial
-from csp.workbench.view import View
+from csp.agent_tools import leak_probe, sandbox
+from csp.agent_tools.sandbox_paths import SandboxPaths
 
 
 @pytest.mark.parametrize(
@@ -15,8 +15,8 @@ def test_it_notices_each_leak(shared, is_tight):
     def confine(readable):
         if shared == "processes":
             return ["unshare", "--net"]
-        system = confinement._present(confinement._SYSTEM)
-        view = View([*system, *readable], [], [], [], Path("/usr"), shared == "network")
-        return confinement.bubblewrap(view, "/usr")
+        system = sandbox._present(sandbox._SYSTEM)
+        view = SandboxPaths([*system, *readable], [], [], [], Path("/usr"), shared == "network")
+        return sandbox.bubblewrap(view, "/usr")
 
-    assert leak_trial.finds_no_leak(confine) == is_tight
+    assert leak_probe.finds_no_leak(confine) == is_tight

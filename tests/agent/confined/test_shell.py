@@ -1,11 +1,11 @@
 import socket
 
-from csp.access import Access
-from csp.workbench import confinement
+from csp.agent_tools import sandbox
+from csp.config.access_levels import Access
 
 
 async def test_the_confined_shell_has_the_workspace_and_nothing_else(desk, monkeypatch, tmp_path):
-    assert confinement.is_possible()
+    assert sandbox.is_possible()
     monkeypatch.setenv("SOME_API_KEY", "sk-secret")
     monkeypatch.setenv("CSP_HOME", str(desk.root / "state"))
     (desk.root / "state").mkdir()

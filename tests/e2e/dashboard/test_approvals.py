@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from csp.client import quick
+from csp.client import http_sync
 from csp.protocol.errors import Refused
 from tests.support.browser import DESKTOP, SlowLink
 from tests.support.sandbox import PATIENCE, until
@@ -21,7 +21,7 @@ def ask(sandbox):
         wanted = {"tool": "run", "summary": "make deploy", "detail": "$ make deploy"}
         token = (room.tokens / "ann").read_text()
         try:
-            return quick.call_once(room, "approval.ask", wanted, PATIENCE, token)["by"]
+            return http_sync.call_once(room, "approval.ask", wanted, PATIENCE, token)["by"]
         except Refused as denial:
             return str(denial)
 

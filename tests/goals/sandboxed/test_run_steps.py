@@ -1,7 +1,7 @@
 """In a goal, a mode's own `run` step has the check's environment and sandbox."""
 
-from csp import vault
-from csp.catalog import Catalog
+from csp.modes.catalog import Catalog
+from csp.security import vault
 from tests.goals.test_isolation import editable
 from tests.support.python_project import FILES, MODULE, RIGHT, activated
 

@@ -5,11 +5,12 @@ import socket
 import subprocess
 import sys
 
-from csp import home, vault
 from csp.checks import commands, sandbox
-from csp.home import RoomHome
-from csp.sidecar import hooks
+from csp.security import vault
+from csp.sidecar import hook_server
 from csp.sidecar.scratch import scratch_folder
+from csp.storage import home
+from csp.storage.home import RoomHome
 from tests.goals.test_isolation import (
     assert_tests_the_branch,
     commit_a_full_path,
@@ -123,7 +124,7 @@ def test_a_seat_that_starts_during_a_check_is_hidden_from_it(shop, tmp_path, mon
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(arguments, env=environment, text=True, **pipes) as check:
         assert check.stdout.readline() == "started\n"
-        with scratch_folder() as folder, hooks.listen(folder) as listener:
+        with scratch_folder() as folder, hook_server.listen(folder) as listener:
             (folder / "token").write_text("the-secret")
             printed, _ = check.communicate(f"{folder}/token\n{listener.getsockname()}\n")
     assert ("the-secret" in printed, printed.count("No such file")) == (False, 2)

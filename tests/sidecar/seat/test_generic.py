@@ -2,9 +2,9 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, EndTurn, Report
-from csp.sidecar.capture import Recording
-from csp.sidecar.state import Tty
+from csp.protocol.methods import Claim, EndTurn, StateReport
+from csp.sidecar.observation.cli_state import Tty
+from csp.sidecar.observation.screen_reply import Recording
 from tests.support.seat import TEXT, Bench, screen
 
 
@@ -131,7 +131,7 @@ def test_mail_behind_a_screen_that_never_rests_has_a_reason_and_a_way_out():
     for second in range(90):
         bench.show(screen(f"the time is {second}", ""))
         bench.wait(1)
-        details.append(bench.of(Report)[-1].detail)
+        details.append(bench.of(StateReport)[-1].detail)
     assert (bench.state, details[30]) == ("busy", "")
     assert "it needs a profile" in details[-1]
 

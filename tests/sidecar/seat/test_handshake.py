@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from csp.protocol.methods import Report
+from csp.protocol.methods import StateReport
 from csp.protocol.views import Prompt
 from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
 
@@ -106,7 +106,7 @@ def test_a_stranded_text_that_the_human_has_changed_is_theirs(pasted, edited):
     pasted.show(box(edited), "idle")
     pasted.wait(600)
     assert pasted.typed == PASTE + b"n"
-    assert "send it, or clear it" in pasted.of(Report)[-1].detail
+    assert "send it, or clear it" in pasted.of(StateReport)[-1].detail
 
 
 def test_a_delivery_goes_on_once_the_screen_can_be_seen_again(pasted):

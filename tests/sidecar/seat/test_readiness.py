@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from csp.protocol.methods import Claim, Report
+from csp.protocol.methods import Claim, StateReport
 from csp.protocol.views import Mail
-from csp.sidecar.seat import ForDriver
+from csp.sidecar.machine.seat_machine import ForDriver
 from tests.support.seat import RULE, Bench, box, screen
 
 
@@ -49,7 +49,7 @@ def test_an_old_spinner_holds_a_message_only_until_the_screen_proves_still():
     for second in range(60):
         bench.show(screen(f"Working ({second}s, esc to interrupt)", RULE, "›", RULE, y=2))
         bench.wait(1)
-    assert {report.state for report in bench.of(Report)} == {"busy"}
+    assert {report.state for report in bench.of(StateReport)} == {"busy"}
     bench.wait(30)
     assert bench.state == "idle"
 
@@ -65,7 +65,7 @@ def test_mail_that_waits_for_output_to_pause_has_a_reason(idle):
         idle.time += 1
         idle.show(is_current=False)
     assert (idle.state, idle.of(Claim)) == ("busy", [])
-    assert "prints without a pause" in idle.of(Report)[-1].detail
+    assert "prints without a pause" in idle.of(StateReport)[-1].detail
     idle.show()
     assert idle.of(Claim)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from csp.protocol.methods import Claim, EndTurn
-from csp.sidecar.capture import Recording
+from csp.sidecar.observation.screen_reply import Recording
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 
 

@@ -10,7 +10,7 @@ export async function newKey() {
   return { privateKey, publicKey: hex(await crypto.subtle.exportKey("raw", publicKey)) };
 }
 
-/** Return what lets one request in. gateway/proofs.py checks it. */
+/** Return what lets one request in. gateway/auth/browser_proofs.py checks it. */
 export async function prove({ id, privateKey }, challenge) {
   const bytes = new TextEncoder().encode(challenge);
   return `${id}~${challenge}~${hex(await crypto.subtle.sign(ALGORITHM, privateKey, bytes))}`;

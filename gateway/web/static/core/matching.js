@@ -1,4 +1,4 @@
-// Where a search's words stand in a text, by the rules of gateway/history.py. Pure.
+// Where a search's words stand in a text, by the rules of gateway/journal/history.py. Pure.
 
 const TERM = /["“„]([^"“”]+)(?:["“”]|$)|(\S+)/g;
 const ACCENTS = /[\u0300-\u036f]/g;

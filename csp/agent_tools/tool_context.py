@@ -1,0 +1,85 @@
+"""Where a tool works, which paths it may touch there, and what it hands back."""
+
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from csp.config.access_levels import Access
+from csp.git.listing import is_secret
+from csp.protocol.approvals import MAX_DETAIL_CHARS, RequestApproval
+from csp.protocol.errors import Refused
+from csp.storage import home
+
+Ask = Callable[[RequestApproval], Awaitable[object]]  # it raises if the human says no
+
+
+class ToolOutput(NamedTuple):
+    text: str
+    is_error: bool = False
+    diff: str = ""  # for the human alone: the model knows what it wrote
+    edits: tuple[str, ...] = ()
+
+
+class Repository(NamedTuple):
+    top: str
+    git_folder: str
+    shared_git_folder: str  # another only for a worktree
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    root: Path  # the workspace, with no link in it
+    access: Access
+    asker: Ask
+    repository: Repository | None
+
+    @property
+    def private_folders(self) -> list[Path]:
+        """They have the tokens, the keys and these very grants. A worktree may lie inside one."""
+        return list(dict.fromkeys([home.state_folder().resolve(), home.config_folder().resolve()]))
+
+    async def ask(self, tool: str, summary: str, detail: str) -> None:
+        if len(detail) > MAX_DETAIL_CHARS:
+            cause = f"The human can be shown {MAX_DETAIL_CHARS:,} characters at a time."
+            raise Refused(f"{cause} Do it in smaller steps.")
+        await self.asker(RequestApproval(tool=tool, summary=summary[:1000], detail=detail))
+        self.check_is_there()  # the answer may have taken hours
+
+    def check_is_there(self) -> None:
+        """Without this, a write would make the folder again."""
+        if not self.root.is_dir():
+            raise Refused(f"The workspace {self.root} has been moved or deleted. Nothing was done.")
+
+    def locate(self, path: str) -> Path:
+        """Return where it really leads, unless that is beyond what could be allowed."""
+        real = Path(os.path.realpath(self.root / os.path.expanduser(path)))
+        if self.is_private(real):
+            raise Refused(f"{path} belongs to git or to CSP itself, which no file tool reaches.")
+        if self.access.level == "limited" and not real.is_relative_to(self.root):
+            raise Refused(f"{path} leads out of the workspace, {self.root}.")
+        return real
+
+    async def to_read(self, path: str) -> Path:
+        real = self.locate(path)
+        if not self.is_granted(real, [*self.access.read, *self.access.write]):
+            await self.ask("", f"read {real}", f"It is outside the workspace:\n{real}")
+        elif is_secret(self.name(real)):
+            await self.ask("", f"read {self.name(real)}", f"It may hold keys:\n{real}")
+        return real
+
+    def is_granted(self, real: Path, grants: list[str]) -> bool:
+        return any(real.is_relative_to(folder) for folder in [str(self.root), *grants])
+
+    def is_private(self, real: Path) -> bool:
+        """In any letter case, since a disk may not tell them apart."""
+        folded, root = Path(str(real).casefold()), Path(str(self.root).casefold())
+        for folder in (Path(str(folder).casefold()) for folder in self.private_folders):
+            is_in_a_worktree = folder in root.parents and folded.is_relative_to(root)
+            if folded.is_relative_to(folder) and not is_in_a_worktree:
+                return True
+        return ".git" in Path(self.name(real).casefold()).parts
+
+    def name(self, real: Path) -> str:
+        return str(real.relative_to(self.root) if real.is_relative_to(self.root) else real)

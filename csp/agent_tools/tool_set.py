@@ -1,0 +1,97 @@
+"""The table of the tools."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from csp.agent_tools import git_tools, read_tools, sandbox, shell_tool, write_tools
+from csp.agent_tools.tool_context import Ask, Repository, ToolContext, ToolOutput
+from csp.config.access_levels import Access
+from csp.protocol.errors import CspError
+from csp.protocol.model import Input, describe
+from csp.protocol.tools import Risk, Tool, bare_schema
+
+
+class _Entry(NamedTuple):
+    params: type[Input]  # its docstring is the tool's description
+    run: Callable[[ToolContext, Any], Awaitable[ToolOutput]]
+    risk: Risk
+
+
+_TABLE = {
+    "read": _Entry(read_tools.Read, read_tools.read, "read"),
+    "list": _Entry(read_tools.List, read_tools.list_folder, "read"),
+    "glob": _Entry(read_tools.Glob, read_tools.glob, "read"),
+    "grep": _Entry(read_tools.Grep, read_tools.grep, "read"),
+    "write": _Entry(write_tools.Write, write_tools.write, "write"),
+    "edit": _Entry(write_tools.Edit, write_tools.edit, "write"),
+    "shell": _Entry(shell_tool.Shell, shell_tool.run, "danger"),
+    "git": _Entry(git_tools.GitRead, git_tools.look, "read"),
+    "git_commit": _Entry(git_tools.GitCommit, git_tools.commit, "write"),
+}
+TOOLS = {
+    name: Tool(
+        name=name,
+        description=inspect.getdoc(entry.params) or "",
+        parameters=bare_schema(entry.params, entry.params.model_fields, "description"),
+        risk=entry.risk,
+    )
+    for name, entry in _TABLE.items()
+}
+
+
+class ToolSet:
+    tools = TOOLS
+
+    def __init__(
+        self,
+        root: Path,
+        access: Callable[[], Access],
+        ask: Ask,
+        relocated: Callable[[str], str] = str,
+    ) -> None:
+        """`access` is asked at each call, so a change counts at once.
+
+        So is `relocated`, which says where a path is if the project has moved since.
+        """
+        self._access = access
+        self._ask = ask
+        self._relocated = relocated
+        self._first_root = root.resolve()
+        self._first_repository = git_tools.repository_of(self._first_root)
+
+    @property
+    def root(self) -> Path:
+        return Path(self._relocated(str(self._first_root)))
+
+    @property
+    def _repository(self) -> Repository | None:
+        first = self._first_repository
+        return Repository(*map(self._relocated, first)) if first else None
+
+    def in_words(self) -> str:
+        access = self._access()
+        network = "" if access.network else " and has no network"
+        is_confined = not access.unconfined and sandbox.is_possible()
+        shell = f"is confined{network}" if is_confined else "is not confined"
+        return f"The workspace is {self.root}. Access: {access}. The shell {shell}."
+
+    def readable_folders(self) -> list[str]:
+        access = self._access()
+        return [str(self.root), *access.read, *access.write]
+
+    async def use(self, name: str, arguments: dict[str, Any]) -> ToolOutput:
+        """What goes wrong is an outcome too, so that the model reads it."""
+        entry, given = _TABLE[name], {k: v for k, v in arguments.items() if v is not None}
+        try:
+            site = ToolContext(self.root, self._access(), self._ask, self._repository)
+            site.check_is_there()
+            outcome = await entry.run(site, entry.params.model_validate(given))
+        except ValidationError as error:
+            outcome = ToolOutput(describe(error, entry.params.model_fields), is_error=True)
+        except (CspError, OSError, ValueError) as error:
+            outcome = ToolOutput(str(error), is_error=True)
+        return outcome._replace(text=outcome.text.encode(errors="replace").decode())

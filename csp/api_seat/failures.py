@@ -1,0 +1,57 @@
+"""Which errors of a provider are tried again and when, and what the human is told of the rest."""
+
+from pydantic_ai import exceptions as errors
+
+from csp.config.providers import Endpoint
+from csp.protocol.text import duration, one_line
+from csp.system import proxies
+
+MOST_TRIES = 5
+_LONGEST_PAUSE = 60  # seconds. The makers' own libraries wait no longer for a `Retry-After`
+_PASSING = (
+    errors.ModelRateLimitError,
+    errors.ModelUnavailableError,
+    errors.ModelServerError,
+    errors.ModelConnectionError,
+    errors.ModelEmptyResponseError,
+)
+
+
+def pause_after(error: errors.ModelAPIError, tries: int, jitter: float) -> float | None:
+    """Return the seconds until the next try, if one can help. `jitter` is from 0 to 1."""
+    hint = error.provider_retry_hint if isinstance(error, errors.ModelHTTPError) else None
+    is_passing = isinstance(error, _PASSING) if hint is None else hint
+    if not is_passing or tries >= MOST_TRIES or (error.retry_after or 0) > _LONGEST_PAUSE:
+        return None
+    return 2 ** (tries - 1) * (1 - jitter / 4) if error.retry_after is None else error.retry_after
+
+
+def in_words(error: Exception, endpoint: Endpoint) -> str:
+    provider, key = endpoint.provider, endpoint.settings.key
+    match error:
+        case errors.ModelAuthenticationError() if key:
+            cause = f"{provider} refuses the key. `csp keys set {key}` replaces it"
+        case errors.ModelAuthenticationError():
+            cause = f"{provider} wants a key. Name one as `key` under [providers.{provider}]"
+        case errors.ModelQuotaExceededError():
+            cause = f"The account with {provider} is out of credit or quota"
+        case errors.ModelNotFoundError() if endpoint.settings.protocol == "ollama":
+            cause = f"{provider} lacks the model. `ollama pull {endpoint.model}` gets it"
+        case errors.ModelNotFoundError():
+            cause = f"There is no {endpoint.model} at {endpoint.url}. /model names another"
+        case errors.ModelRateLimitError(retry_after=seconds):
+            cause = f"Rate limit at {provider}" + (f", for {duration(seconds)}" if seconds else "")
+        case errors.ModelConnectionError():
+            cause = f"No whole answer came from {endpoint.url}"
+        case _:
+            cause = f"The request to {provider} failed"
+    route = proxies.mention(proxies.for_url(endpoint.url))
+    return f"{cause} ({one_line(_own_words(error), 250)}).{route}"
+
+
+def _own_words(error: Exception) -> str:
+    body = getattr(error, "body", None)
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    status = f"HTTP {error.status_code}: " if isinstance(error, errors.ModelHTTPError) else ""
+    return status + str(body or error).rstrip(".")

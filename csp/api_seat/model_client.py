@@ -1,0 +1,169 @@
+"""One request to a model: streamed, counted, and tried again where that can help."""
+
+import asyncio
+import itertools
+import json
+import random
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, cast
+
+from pydantic_ai import exceptions as errors
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.messages import (
+    InstructionPart,
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelResponse,
+)
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from csp.api_seat import context_window, failures, model_factory
+from csp.config.providers import Endpoint
+from csp.protocol.errors import CspError
+from csp.protocol.tools import Tool, Tools
+from csp.protocol.usage import UsageTotals, tokens_in
+
+_UNKNOWN_WINDOW, _OLLAMAS_SMALLEST = 32_000, 4096  # tokens
+_SILENCE_SECONDS = 600
+
+
+class ModelError(CspError):
+    pass
+
+
+class ContextTooLong(ModelError):
+    pass
+
+
+class ModelCall(NamedTuple):
+    instructions: str
+    tools: Sequence[Tool]
+    messages: Sequence[ModelMessage]
+
+    @property
+    def overhead(self) -> int:
+        """In bytes."""
+        offered = Tools(tools=list(self.tools), problems={}).as_offered
+        return len(f"{self.instructions}{offered}".encode(errors="replace"))
+
+
+class Listener(Protocol):
+    def note(self, text: str) -> None: ...
+    def retrying(self, is_waiting: bool) -> None: ...
+    def spent(self, spending: UsageTotals, edits: Sequence[str] = ()) -> None: ...
+
+
+class ModelClient:
+    def __init__(self, endpoint: Endpoint, key: str, listener: Listener) -> None:
+        self.endpoint, self._listener = endpoint, listener
+        self.takes_tools = True
+        self._model = model_factory.model_for(endpoint, key)
+        self._window, self._has_asked_ollama = endpoint.settings.window, False
+        self._settings = ModelSettings(max_retries=0, timeout=_SILENCE_SECONDS, cache=True)
+        if thinking := endpoint.settings.thinking:
+            self._settings["thinking"] = False if thinking == "off" else thinking
+            self._settings["thinking_summary"] = thinking != "off"
+
+    @property
+    def window(self) -> int:
+        if self.endpoint.settings.protocol == "ollama":  # what the model could take does not count
+            return self._window or _OLLAMAS_SMALLEST
+        return self._window or self._model.context_window or _UNKNOWN_WINDOW
+
+    async def learn_window(self) -> None:
+        """Ollama silently cuts what outgrows its own, so a setting cannot raise that."""
+        is_due = self.endpoint.settings.protocol == "ollama" and not self._has_asked_ollama
+        if is_due and (reported := await model_factory.window_at_ollama(self.endpoint)):
+            self._window, self._has_asked_ollama = min(reported, self._window or reported), True
+
+    async def respond(
+        self, request: ModelCall, on_progress: Callable[[ModelResponse], None] = lambda _: None
+    ) -> ModelResponse:
+        for tries in itertools.count(1):
+            try:
+                return await self._try(request, on_progress)
+            except errors.ModelContextWindowExceededError as error:
+                self._window = min(self.window, tokens_in(_size_of(request))) * 3 // 4
+                raise ContextTooLong(failures.in_words(error, self.endpoint)) from None
+            except errors.ModelAPIError as error:
+                on_progress(ModelResponse([]))  # what it had said is void
+                await self._recover_from(error, tries)
+            except (errors.AgentRunError, errors.UserError) as error:
+                raise ModelError(failures.in_words(error, self.endpoint)) from None
+        raise AssertionError
+
+    async def _recover_from(self, error: errors.ModelAPIError, tries: int) -> None:
+        if self.takes_tools and "does not support tools" in str(error):  # as Ollama puts it
+            self.takes_tools = False
+            return self._listener.note(f"{self.endpoint} takes no tools, so it can only talk.")
+        cause = failures.in_words(error, self.endpoint)
+        if (pause := failures.pause_after(error, tries, random.random())) is None:
+            raise ModelError(cause) from None
+        self._listener.note(f"{cause} Try {tries + 1} of {failures.MOST_TRIES} in {pause:.0f} s.")
+        self._listener.retrying(True)
+        await asyncio.sleep(pause)
+        return self._listener.retrying(False)
+
+    async def _try(
+        self, request: ModelCall, on_progress: Callable[[ModelResponse], None]
+    ) -> ModelResponse:
+        parameters = ModelRequestParameters(
+            function_tools=[_defined(tool) for tool in request.tools if self.takes_tools],
+            instruction_parts=[InstructionPart(request.instructions)],
+        )
+        async with model_request_stream(
+            self._model,
+            context_window.merged(request.messages),
+            model_settings=self._settings,
+            model_request_parameters=parameters,
+        ) as stream:
+            try:
+                async for _ in stream:
+                    on_progress(stream.get())
+            finally:  # a stream that is cut or cancelled is billed too
+                self._listener.spent(_spending(request, _encodable(stream.get())))
+        response = stream.get()
+        if response.finish_reason in (None, "error"):
+            raise errors.ModelConnectionError(self.endpoint.model, "the stream was cut")
+        if response.finish_reason == "content_filter":
+            raise ModelError(
+                f"{self.endpoint} refused to answer, or its provider's filter did. Reword it."
+            )
+        return _encodable(response)
+
+
+def _encodable(response: ModelResponse) -> ModelResponse:
+    """JSON can carry half of a surrogate pair, and no later request could be sent with it."""
+    text = json.dumps(
+        ModelMessagesTypeAdapter.dump_python([response], mode="json"), ensure_ascii=False
+    )
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    # Rebuilt even if that changed nothing, since the dump itself mends the keys of a dict.
+    return cast(ModelResponse, ModelMessagesTypeAdapter.validate_json(whole)[0])
+
+
+def _defined(tool: Tool) -> ToolDefinition:
+    schema, text = tool.parameters, tool.description
+    return ToolDefinition(
+        name=tool.name, description=text, parameters_json_schema=schema, strict=False
+    )
+
+
+def _size_of(request: ModelCall) -> int:
+    return request.overhead + context_window.size_of(request.messages)
+
+
+def _spending(request: ModelCall, response: ModelResponse) -> UsageTotals:
+    used = response.usage
+    is_counted = used.input_tokens and response.finish_reason
+    cached = used.cache_read_tokens + used.cache_write_tokens
+    written = 0 if is_counted else tokens_in(context_window.size_of([response]))
+    return UsageTotals(
+        input_tokens=max((used.input_tokens or tokens_in(_size_of(request))) - cached, 0),
+        output_tokens=max(used.output_tokens, written),
+        cache_read_tokens=used.cache_read_tokens,
+        cache_write_tokens=used.cache_write_tokens,
+        estimated=not is_counted,
+    )

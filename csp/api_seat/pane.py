@@ -1,0 +1,159 @@
+"""The API seat's pane."""
+
+import asyncio
+import re
+from typing import NamedTuple
+
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from rich.text import Text
+from textual.app import ComposeResult
+
+from csp.api_seat import commands, render
+from csp.api_seat.seat import ApiSeat
+from csp.chat import output
+from csp.chat.commands import keys_in_force
+from csp.chat.composer import Composer
+from csp.chat.input_history import InputHistory
+from csp.chat.scrollback import Scrollback
+from csp.chat.themed_app import ThemedApp
+from csp.config import csp_toml
+from csp.protocol.approvals import RequestApproval
+from csp.protocol.errors import CspError, Refused
+from csp.protocol.methods import Attach
+from csp.protocol.text import count, one_line, plain
+from csp.sidecar.enrollment import Enrollment
+from csp.slash import table
+
+_REPLAYED_MESSAGES = 100
+_ANSWER = re.compile(r"(?is)\s*/(approve|deny)\b\s*(.*)")
+
+
+class _Question(NamedTuple):
+    wanted: RequestApproval
+    answer: asyncio.Future[None]
+
+
+class Pane(ThemedApp):
+    def __init__(self, enrolment: Enrollment, identity: Attach, model: str, resumes: bool) -> None:
+        memory = InputHistory(enrolment.room.conversations / f"{enrolment.name}.input.json")
+        super().__init__(csp_toml.load().chat, memory, self._completions)
+        self._scrollback = Scrollback(self.rich_theme)
+        self._unfinished = object()  # the key of the response that is being written
+        self._question: _Question | None = None
+        self._question_before_typing: _Question | None = None
+        self._was_empty = True
+        self._seat = ApiSeat(enrolment, identity, model, resumes, self)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._scrollback, self._input, self._hint)
+
+    def on_mount(self) -> None:
+        self._composer.focus()
+        name = self._seat.enrolment.name
+        self.note(f"You talk to {name} alone here. It is {commands.obey(self._seat, '/level')}")
+        for message in self._seat.mind.conversation.messages[-_REPLAYED_MESSAGES:]:
+            self.show(message)
+        self.run_worker(self._seat.run())
+
+    async def leave(self, status: int) -> None:
+        await self._seat.leave(status)
+        self.exit(return_code=status)
+
+    def show(self, message: ModelMessage) -> None:
+        key = self._unfinished if isinstance(message, ModelResponse) else None
+        self._scrollback.show(render.message(message), key)
+        self._unfinished = object()
+
+    def show_unfinished(self, response: ModelResponse) -> None:
+        self._scrollback.show(render.message(response), self._unfinished)
+        if not response.parts:  # the next try goes below what is said of this one
+            self._unfinished = object()
+
+    def note(self, text: str, is_error: bool = False) -> None:
+        self._scrollback.show(Text(plain(text), "error" if is_error else "notice"))
+
+    def screen_text(self) -> str:
+        return self._scrollback.text_in_view()
+
+    async def ask(self, wanted: RequestApproval) -> None:
+        self._question = _Question(wanted, answer := asyncio.get_running_loop().create_future())
+        self._scrollback.show(render.question(wanted), answer)
+        self.refresh_status()
+        try:
+            await answer
+        finally:
+            self._question = None
+            self._scrollback.show("", answer)
+            self.refresh_status()
+
+    def refresh_status(self) -> None:
+        seat = self._seat
+        self.entitle_input(Text(str(seat.mind.speaker.endpoint)))
+        keys = self.settings.keys
+        working = "Working", keys.hint("interrupt", "interrupts")
+        idle = keys.hint("send", "sends"), "/help"
+        hint = Text(self.standing_hint(*(working if seat.is_busy else idle)), "notice")
+        if self._question:
+            summary = one_line(self._question.wanted.summary, 80)
+            hint = Text(f"Allow {summary}? /approve, or /deny REASON", "warning.strong")
+        elif candidates := self._composer.candidates():
+            hint = Text("  ".join(candidates), "notice")
+        self._hint.update(hint + f" · {count(len(seat.typed), 'line')} queued" * bool(seat.typed))
+
+    def on_text_area_changed(self) -> None:
+        if self._was_empty and self._composer.text:
+            self._question_before_typing = self._question
+        self._was_empty = not self._composer.text
+        self.refresh_status()
+
+    def on_composer_submitted(self, event: Composer.Submitted) -> None:
+        line = event.line
+        self._memory.remember(line, [])
+        self._scrollback.follow()
+        try:
+            if answer := _ANSWER.fullmatch(line):
+                self._answer(answer[1].lower() == "approve", answer[2])
+            elif line.strip().lower() == "/quit":
+                self.run_worker(self.leave(0))
+            elif re.match(r"/[\w-]*(?:\s|\Z)", line):
+                self.note(commands.obey(self._seat, line))
+                if line.split()[0].lower() == "/help":
+                    (keys,) = table(keys_in_force(self.settings).items())
+                    self._scrollback.show(output.of_block(keys))
+            else:
+                self._seat.enter(line[1:] if line.startswith("//") else line)
+        except (CspError, OSError) as error:
+            self.note(str(error), is_error=True)
+        self.refresh_status()
+
+    def _answer(self, allows: bool, reason: str) -> None:
+        """A line that was begun under another question was not meant for this one."""
+        if not self._question or self._question.answer.done():
+            raise CspError("Nothing waits for your word.")
+        if self._question_before_typing not in (None, self._question):
+            raise CspError("The question changed while you typed. Read it, and answer again.")
+        if allows:
+            self._question.answer.set_result(None)
+        else:
+            self._question.answer.set_exception(
+                Refused(f"The human did not allow it. {reason}".strip())
+            )
+        self._question_before_typing = None
+
+    def on_composer_mode_changed(self) -> None:
+        self.refresh_status()
+
+    def on_composer_asked(self, event: Composer.Asked) -> None:
+        match event.action:
+            case "scroll_up" | "scroll_down":
+                self._scrollback.page(-1 if event.action == "scroll_up" else 1)
+            case "clear" if not self._seat.is_busy:
+                self.note("/quit ends this seat's program.")
+            case "clear" | "interrupt":
+                self._seat.cancel()
+
+    def _completions(self, before_cursor: str) -> list[str]:
+        names = [*commands.COMMANDS, "quit", *(["approve", "deny"] if self._question else [])]
+        return [
+            f"/{name}" for name in names if before_cursor and f"/{name}".startswith(before_cursor)
+        ]

@@ -1,0 +1,168 @@
+"""One turn: ask the model, run its calls, and ask again, until it answers."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
+
+from csp.agent_tools.tool_context import ToolOutput
+from csp.api_seat import context_window
+from csp.api_seat.conversation import ConversationFile
+from csp.api_seat.model_client import ContextTooLong, Listener, ModelCall, ModelClient, ModelError
+from csp.api_seat.tools import RESEARCH, SeatTools
+from csp.protocol.names import did_you_mean
+from csp.protocol.text import one_line, within_bytes
+from csp.protocol.tools import Tool
+from csp.protocol.usage import UsageTotals
+
+MOST_STEPS = 25
+_MOST_RESEARCH_STEPS, _MOST_RESEARCHES = 10, 3
+_LEAST_ROOM = 1000  # bytes for the conversation
+_FAILURES_BEFORE_A_HINT = 3
+_SKILL_HINT = "[This keeps failing. If you find the way, `propose` it as a skill for next time.]"
+_RESEARCHER = "Find the answer with your tools. Reply with what you found, and its paths and lines."
+
+
+@dataclass
+class ToolLoop:
+    speaker: ModelClient
+    toolkit: SeatTools
+    listener: Listener
+    conversation: ConversationFile
+    instructions: str
+    tools: list[Tool]
+    prompt: str
+    on_progress: Callable[[ModelResponse], None] = lambda _: None
+    most_steps: int = MOST_STEPS
+    has_summarised: bool = False
+    _failures: Counter[str] = field(default_factory=Counter)
+    _researches: int = 0
+
+    async def take(self) -> str:
+        """Return the reply."""
+        self._close_last_turn()
+        self.conversation.add(ModelRequest.user_text_prompt(self.prompt))
+        await self.speaker.learn_window()
+        if self._room < _LEAST_ROOM and self._request.tools:
+            self.tools = []
+            self.listener.note(f"Its tools do not fit, so it can only talk. {self._cure}")
+        for _ in range(self.most_steps):
+            response = await self._respond()
+            if response.parts:  # a provider refuses an empty message in what follows
+                self.conversation.add(response)
+            if not response.tool_calls:
+                if response.finish_reason == "length":
+                    return self._unfinished(response, "Cut off at the model's limit.")
+                return response.text or ""
+            for call in response.tool_calls:
+                self._answer(call, await self._use(call))
+        return self._unfinished(response, f"Stopped after {self.most_steps} steps.")
+
+    def _unfinished(self, response: ModelResponse, cause: str) -> str:
+        """The pane shows the conversation and not the reply, so it is told apart."""
+        self.listener.note(cause)
+        return f"{response.text or ''}\n\n[{cause}]".lstrip()
+
+    def _close_last_turn(self) -> None:
+        """It may have been cancelled, or have crashed. No provider takes a call left open."""
+        for call in context_window.unanswered(self.conversation.messages):
+            self._answer(call, ToolOutput("It was interrupted, and may or may not have run.", True))
+
+    def _answer(self, call: ToolCallPart, outcome: ToolOutput) -> None:
+        result = ToolReturnPart(
+            call.tool_name,
+            within_bytes(outcome.text, max(self._room // 3, 300)),
+            call.tool_call_id,
+            outcome="failed" if outcome.is_error else "success",
+            metadata={"diff": outcome.diff} if outcome.diff else None,
+        )
+        self.conversation.add(ModelRequest([result]))
+
+    @property
+    def _request(self) -> ModelCall:
+        tools = self.tools if self.speaker.takes_tools else []
+        return ModelCall(self.instructions, tools, self.conversation.messages)
+
+    @property
+    def _room(self) -> int:
+        return context_window.space_in(self.speaker.window) - self._request.overhead
+
+    @property
+    def _cure(self) -> str:
+        endpoint = self.speaker.endpoint
+        if endpoint.settings.protocol == "ollama":
+            return "For a larger window, start Ollama with OLLAMA_CONTEXT_LENGTH=16000."
+        return (
+            f"If it can have a larger window, set `window` under [providers.{endpoint.provider}]."
+        )
+
+    async def _respond(self) -> ModelResponse:
+        while True:  # each refusal shrinks the window, until nothing fits
+            try:
+                if context_window.size_of(self.conversation.messages) > self._room:
+                    await self._summarise()
+                return await self.speaker.respond(self._request, self.on_progress)
+            except ContextTooLong as error:
+                self.listener.note(f"{error} Taking its window to be {self.speaker.window:,}.")
+
+    async def _summarise(self) -> None:
+        tokens, endpoint = self.speaker.window, self.speaker.endpoint
+        if self._room < _LEAST_ROOM:
+            raise ModelError(
+                f"The briefing fills the window of {endpoint}, {tokens:,} tokens. {self._cure}"
+            )
+        self.listener.note(f"Summarising, to fit a window of {tokens:,} tokens.")
+        space, notes = context_window.space_in(tokens), "None yet."
+        plan = context_window.plan(self.conversation.messages, self.prompt, self._room, space)
+        instructions = context_window.SUMMARISE.format(words=plan.summary_bytes // 8)
+        for part in plan.slices:
+            asked = ModelRequest.user_text_prompt(f"Notes:\n{notes}\n\nTranscript:\n{part}")
+            answer = await self.speaker.respond(ModelCall(instructions, [], [asked]))
+            notes = within_bytes(answer.text or notes, plan.summary_bytes)
+        self.conversation.condense(context_window.opening(notes, plan.task), plan.keeps)
+        self.has_summarised = True
+
+    async def _use(self, call: ToolCallPart) -> ToolOutput:
+        outcome, name = await self._outcome_of(call), call.tool_name
+        self.listener.spent(UsageTotals(tool_calls=1), outcome.edits)
+        self._failures[name] += outcome.is_error
+        if name == "shell" and outcome.is_error and self._failures[name] == _FAILURES_BEFORE_A_HINT:
+            return outcome._replace(text=f"{outcome.text}\n{_SKILL_HINT}")
+        return outcome
+
+    async def _outcome_of(self, call: ToolCallPart) -> ToolOutput:
+        name, offered = call.tool_name, [tool.name for tool in self.tools]
+        if name not in offered:
+            return ToolOutput(f"There is no tool {name!r}.{did_you_mean(name, offered)}", True)
+        try:
+            arguments = call.args_as_dict(raise_if_invalid=True)
+        except (ValueError, AssertionError):
+            return ToolOutput("The arguments must be one whole JSON object.", True)
+        if name == RESEARCH.name:
+            return await self._research(str(arguments.get("question") or ""))
+        return await self.toolkit.use(name, arguments)
+
+    async def _research(self, question: str) -> ToolOutput:
+        if not question or self._researches >= _MOST_RESEARCHES:
+            return ToolOutput(f"It takes a question, up to {_MOST_RESEARCHES} times a turn.", True)
+        self._researches += 1
+        helper = ToolLoop(
+            self.speaker,
+            self.toolkit,
+            self.listener,
+            ConversationFile(),
+            f"{_RESEARCHER} You have {_MOST_RESEARCH_STEPS} steps, the reply among them.",
+            self.toolkit.for_research,
+            question,
+            most_steps=_MOST_RESEARCH_STEPS,
+        )
+        helper.conversation.on_added = self._tell_of_research
+        try:
+            return ToolOutput(await helper.take())
+        except ModelError as error:
+            return ToolOutput(str(error), True)
+
+    def _tell_of_research(self, message: ModelRequest | ModelResponse) -> None:
+        for call in message.tool_calls if isinstance(message, ModelResponse) else []:
+            self.listener.note(one_line(f"research: {call.tool_name} {call.args_as_json_str()}"))

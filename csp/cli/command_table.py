@@ -1,0 +1,105 @@
+"""The table of the commands.
+
+Each is the module of its name: `configure` adds its flags, `run` returns its exit status, and its
+docstring ends its help. Only the one that is called is imported.
+"""
+
+import gc
+import importlib
+from types import ModuleType
+
+COMMANDS = {
+    "Open and close": {
+        "up": "open this project's room, or return to it",
+        "add": "seat one more agent",
+        "remove": "remove a seat",
+        "down": "close the room; its history stays",
+        "rooms": "list all rooms",
+    },
+    "Talk": {
+        "send": "send a message, and optionally wait for the replies",
+        "retry": "send again what failed, or is unconfirmed",
+        "run": "run a debate, a vote, a review or any other mode to its end",
+        "modes": "list the modes, or check one of your own",
+        "log": "print the conversation",
+        "search": "search the history, the memory, the tools and the code",
+        "export": "write the conversation as Markdown or JSONL",
+        "chat": "open the chat in this terminal",
+    },
+    "Hand over work": {
+        "goal": "have a task planned, coded, reviewed and checked, on a branch",
+        "triggers": "list or test what starts work by itself",
+    },
+    "Decide": {
+        "approvals": "list what waits for your word",
+        "approve": "allow one",
+        "deny": "refuse one",
+        "answer": "answer an agent's question",
+        "rules": "list or revoke the rules that answer for you",
+        "grant": "let an agent see another seat's terminal, or type into it",
+        "access": "show or change how far an API seat's tools reach",
+        "budget": "show or change what the room and its runs may spend",
+    },
+    "From elsewhere": {
+        "web": "open the room in a browser, or on a phone",
+        "telegram": "follow and steer the room from Telegram",
+        "invite": "let in a seat or a second human from another machine",
+        "join": "take up an invitation",
+    },
+    "Look into things": {
+        "status": "show what each seat is doing",
+        "explain": "show why a seat is in its state",
+        "peek": "show a seat's screen",
+        "usage": "add up tokens, cost and time",
+        "context": "show what CSP adds to a seat's prompt",
+        "doctor": "check the set-up, and what it leaves open to others",
+        "audit": "show what was refused or allowed, and who read a key",
+        "repair": "mend a damaged journal",
+    },
+    "Give agents more": {
+        "instruct": "give all seats instructions for this room",
+        "memory": "list, add or forget the facts that all seats share",
+        "skills": "list the skills that all seats are offered, or print one",
+        "index": "index this project's code, for `csp search`",
+        "tools": "list or call the tools of the room's MCP servers",
+        "keys": "keep API keys in the keychain, for the seats that need them",
+    },
+    "Set up": {
+        "init": "write a commented csp.toml",
+        "trust": "let this project's csp.toml and modes take effect",
+        "setup": "install the few files that a CLI needs for a feature",
+        "install": "add an optional part: API seats, or search by meaning",
+        "profiles": "list the profiles, or try one against its CLI",
+        "completion": "print the Tab completion for your shell",
+        "import": "add a history file of CSP 0.1 to this room's",
+    },
+    "Build on it": {
+        "token": "print, list or revoke tokens for the API",
+        "mcp": "serve the room's tools over MCP, on stdio",
+        "wrap": "seat a program that runs in this terminal",
+        "gateway": "run the room's gateway alone, in the foreground",
+    },
+}
+SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+INTERNAL = {
+    "keeper": "keep the room's gateway running",
+    "worker": "start or dismiss a worker of a goal",
+    "pane": "show or restart the pane of a seat that is offline",
+    "finder": "answer the gateway's searches",
+    "old_sidecar": "seat a program, by the flags of CSP 0.1",
+}
+# The rest act with the owner's authority, which a seat never borrows.
+ALLOWED_IN_A_SEAT = {
+    *("send", "run", "modes", "goal", "log", "search", "export", "status", "explain", "peek"),
+    *("rooms", "usage", "doctor", "memory", "skills", "tools", "mcp", "completion"),
+}
+
+
+def module_of(command: str) -> ModuleType:
+    """What is imported lives to the end, so looking for garbage in it would only slow the start."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"csp.cli.commands.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()

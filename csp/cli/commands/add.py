@@ -1,0 +1,46 @@
+"""A seat whose program has ended is started again, and gets the mail that waited for it.
+
+examples:
+  csp add claude  # a second one is called claude-2
+  csp add 'db=psql shop'
+  csp add --ssh box --folder src/shop codex
+"""
+
+import argparse
+import sys
+from dataclasses import replace
+
+from csp.cli.support import api_seat_setup
+from csp.config import csp_toml
+from csp.launcher import placement, plan, remote_plan, rooms
+from csp.legacy import variables
+from csp.protocol.errors import WrongUsage
+from csp.protocol.text import plain
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("seat", metavar="SEAT", help="a profile, or name=command line")
+    parser.add_argument("--ssh", metavar="HOST", help="run it on that machine, which needs csp too")
+    parser.add_argument("--folder", metavar="PATH", help="where it works there (default: home)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if warning := csp_toml.untrusted_warning():
+        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+    settings = variables.load().settings
+    if arguments.ssh is not None:
+        seat = remote_plan.plan_on(arguments.ssh, arguments.seat, arguments.folder or "", settings)
+    elif arguments.folder is not None:
+        raise WrongUsage("--folder goes with --ssh. Here, a seat works where you run `csp add`.")
+    else:
+        seat = plan.for_seat(arguments.seat, settings)
+    room = RoomHome.find(arguments.room)
+    if api_seat_setup.is_attended() and room.is_open():
+        api_seat_setup.choose_levels(room, [seat])
+    name = rooms.add_seat(room, seat)
+    notes = placement.outside_the_project(room, replace(seat, name=name))
+    for note in notes + placement.work_left_behind(room) + plan.hints(replace(seat, name=name)):
+        print(f"csp: {plain(note)}", file=sys.stderr)
+    print(f"Added {name}" + (f", on {seat.host} in {seat.folder}." if seat.host else "."))
+    return 0

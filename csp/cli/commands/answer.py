@@ -1,0 +1,19 @@
+"""The answer is typed into the agent's own dialog.
+
+examples:
+  csp answer a1 2
+  csp answer a1 'red | large'  # for two questions at once
+"""
+
+import argparse
+
+from csp.cli.support import decisions
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    decisions.configure(parser, makes_rules=False)
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="an option, its number, or words")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return decisions.decide(arguments, "answer")

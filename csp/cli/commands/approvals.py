@@ -1,0 +1,46 @@
+"""`csp approve`, `csp deny` and `csp answer` settle them. So does the CLI's own dialog.
+
+examples:
+  csp approvals
+  csp approvals a1  # with its whole command or diff
+"""
+
+import argparse
+import json
+import textwrap
+
+from csp.client import http_sync
+from csp.protocol.text import plain, shorten
+from csp.storage.home import RoomHome
+
+_USUAL_CHARS = 4000
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("id", nargs="?", metavar="ID", type=str.lower, help="show only this one, and all of it")
+    add("--json", action="store_true", help="print the list as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    waiting = http_sync.call(RoomHome.find(arguments.room), "approval.list")["approvals"]
+    waiting = [approval for approval in waiting if arguments.id in (None, approval["id"])]
+    if arguments.json:
+        print(json.dumps(waiting))
+        return 0
+    for approval in waiting:
+        name, detail = approval["id"], approval["detail"]
+        print(plain(f"{name}  {approval['seat']}  {approval['kind']}: {approval['summary']}"))
+        print(
+            textwrap.indent(
+                plain(detail if arguments.id else shorten(detail, _USUAL_CHARS)), "    | "
+            )
+        )
+        ways = {"allow": f"approve {name}", "deny": f"deny {name}", "answer": f"answer {name} TEXT"}
+        commands = [f"csp {ways[verdict]}" for verdict in approval["verdicts"]]
+        print("    " + (" · ".join(commands) or "Answer it in its pane."))
+    if not waiting:
+        print(
+            f"{arguments.id} does not wait for you." if arguments.id else "Nothing waits for you."
+        )
+    return 0

@@ -1,0 +1,18 @@
+"""If the prompt has gone or changed, nothing is pressed, and the status is 1.
+
+examples:
+  csp approve a1
+  csp approve a1 --always
+"""
+
+import argparse
+
+from csp.cli.support import decisions
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    decisions.configure(parser, makes_rules=True)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return decisions.decide(arguments, "allow")

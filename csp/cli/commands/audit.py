@@ -1,0 +1,64 @@
+"""It shows this room's entries and those of no room, such as `csp trust` and `csp keys`.
+
+examples:
+  csp audit --event secret --since 7d
+"""
+
+import argparse
+import json
+import sys
+from collections import deque
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, get_args
+
+from csp.cli.support import times, values
+from csp.cli.support.table import print_table
+from csp.security import audit
+from csp.storage.home import RoomHome
+
+_DEFAULT_LIMIT = 50
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--all", action="store_true", help="of every room")
+    add("--event", choices=get_args(audit.Event), type=str.lower, help="only of this kind")
+    add("--since", metavar="WHEN", type=times.moment, help=times.HELP)
+    add(
+        "--limit", "-n", metavar="N", type=values.number, help="the last N (default: 50; JSON: all)"
+    )
+    add("--json", action="store_true", help="print one JSON object a line")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    limit = _DEFAULT_LIMIT if arguments.limit is None and not arguments.json else arguments.limit
+    entries = deque(_matching(arguments), limit)
+    if arguments.json:
+        sys.stdout.writelines(json.dumps(entry) + "\n" for entry in entries)
+    elif entries:
+        print_table(("WHEN", "ROOM", "EVENT", "WHO", "WHAT", ""), *map(_row, entries))
+    else:
+        print(f"No entry in {audit.path()} matches.")
+    return 0
+
+
+def _matching(wanted: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    room = RoomHome.find(wanted.room).name
+    if wanted.room and not RoomHome(room).project():
+        print(f"csp: There is no room {room}. `csp rooms` lists them.", file=sys.stderr)
+    for entry in audit.read():
+        if isinstance(entry, int):
+            print(f"csp: line {entry} of {audit.path()} is damaged.", file=sys.stderr)
+        elif (
+            (wanted.all or entry["room"] in (None, room))
+            and wanted.event in (None, entry["event"])
+            and (wanted.since is None or datetime.fromisoformat(entry["timestamp"]) >= wanted.since)
+        ):
+            yield entry
+
+
+def _row(entry: dict[str, Any]) -> tuple[str, ...]:
+    repeats = f" x{entry['times']}" if entry["times"] > 1 else ""
+    where = (times.local(entry["timestamp"]), entry["room"] or "-")
+    return (*where, entry["event"] + repeats, entry["who"], entry["what"], entry["detail"])

@@ -1,0 +1,50 @@
+"""`csp up` opens one by itself. This is for a second terminal, or a room without tmux.
+
+examples:
+  csp chat --room shop
+"""
+
+import argparse
+import contextlib
+import os
+import sys
+
+from csp.chat.app import ChatApp
+from csp.chat.popup import PopupApp
+from csp.client import http_sync
+from csp.client.http_sync import RoomClosed
+from csp.config import csp_toml
+from csp.protocol.errors import CspError, Unreachable
+from csp.storage import logs
+from csp.storage.home import RoomHome
+from csp.system import liveness
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--line", action="store_true", help="take one message, send it and exit")
+    parser.add_argument("--pane", action="store_true", help=argparse.SUPPRESS)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return show(RoomHome.find(arguments.room), arguments.pane, arguments.line)
+
+
+def show(room: RoomHome, is_its_pane: bool = False, is_one_line: bool = False) -> int:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise CspError("The chat needs a terminal. In a script, use `csp send` and `csp log`.")
+    if not (is_its_pane or room.is_open()):  # the room's own pane starts before its gateway
+        raise RoomClosed(room)
+    if membership := room.membership():
+        if membership.role != "owner":
+            raise CspError(
+                f"The chat is for owners. `csp log --follow --room {room.name}` reads along."
+            )
+        with contextlib.suppress(Unreachable):  # but a void token would only ever show as that
+            http_sync.call_once(room, "caller.get")
+    logs.log_to_file(room, "chat")
+    pane = os.environ.get("TMUX_PANE") if is_its_pane else None
+    app = PopupApp(room) if is_one_line else ChatApp(room, pane, csp_toml.load())
+    # It gives no signs, since it waits for tmux to take its output. It is restarted if stopped.
+    with liveness.SignOfLife(room, liveness.CHAT) if is_its_pane else contextlib.nullcontext():
+        app.run()
+    return app.return_code or 0

@@ -1,0 +1,43 @@
+"""A standing section was given at the CLI's launch, and goes with each of its requests. Tokens
+and costs are estimates, at four bytes a token.
+
+examples:
+  csp context claude
+  csp context claude 12  # the prompt that gave it message #12
+"""
+
+import argparse
+import sys
+
+from csp.cli.support import values
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.protocol.context import ContextReport
+from csp.protocol.text import one_line, plain
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("seat", metavar="ID", help="a seat, as `csp status` names it")
+    add("message", nargs="?", metavar="SEQ", type=values.number, help="default: its next prompt")
+    add("--brief", action="store_true", help="print the sizes, and not the words")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    wanted = {"seat": arguments.seat, "message": arguments.message}
+    context = ContextReport.model_validate(
+        http_sync.call(RoomHome.find(arguments.room), "context.get", wanted)
+    )
+    for problem in context.problems:
+        print(f"csp: {one_line(problem, 1000)}", file=sys.stderr)
+    if arguments.json:
+        print(context.model_dump_json())
+        return 0
+    if not arguments.brief:
+        blocks = [(f"{s.name}, standing", s.text) for s in context.sections if s.is_standing]
+        for title, text in [*blocks, ("the prompt", context.prompt or "(nothing but the message)")]:
+            print(f"--- {title}\n{plain(text)}\n")
+    print_table(*context.sizes())
+    return 0

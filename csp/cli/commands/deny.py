@@ -1,0 +1,18 @@
+"""The agent is told the reason.
+
+examples:
+  csp deny a1 use the staging database
+"""
+
+import argparse
+
+from csp.cli.support import decisions
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    decisions.configure(parser, makes_rules=True)
+    parser.add_argument("text", nargs="*", metavar="REASON", help="what it should do instead")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return decisions.decide(arguments, "deny")

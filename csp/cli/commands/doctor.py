@@ -1,0 +1,276 @@
+"""It exits with status 1 if it finds a fault. It changes nothing, but that --fix takes away
+others' access to CSP's own files.
+
+examples:
+  csp doctor
+  csp doctor --fix
+"""
+
+import argparse
+import contextlib
+import functools
+import os
+import shutil
+from collections.abc import Callable, Iterator
+
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.config import csp_toml
+from csp.git import repository
+from csp.launcher import plan, saved_seats, tmux, tmux_health
+from csp.legacy import variables
+from csp.memory.instructions import Instructions
+from csp.modes import catalog
+from csp.protocol.errors import CspError
+from csp.protocol.text import count
+from csp.protocol.views import RoomView
+from csp.security import exposure, vault
+from csp.sidecar import profiles
+from csp.sidecar.profiles import adapter
+from csp.sidecar.profiles.adapter import risks_of
+from csp.storage import files, home
+from csp.storage.home import RoomHome
+from csp.system import desktop, extras, watchdog
+
+OK, NOTE, RISK, FIXED, FAULT = "ok", "note", "RISK", "fixed", "FAULT"
+_MOST_FILES_NAMED = 5
+_GATEWAY = "The gateway"
+
+Findings = Iterator[tuple[str, str]]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fix", action="store_true", help="mend what is safe to mend")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    if arguments.fix and (seat := home.current_seat()):
+        raise CspError(
+            f"--fix is refused inside a seat, and this is {seat}. Use a terminal of your own."
+        )
+    settings = functools.cache(
+        lambda: variables.load().settings
+    )  # a fault is for a check to report
+    checks = (
+        lambda: _tmux(room),
+        _git,
+        _state_folder,
+        lambda: _project(room),
+        lambda: _file_modes(arguments.fix),
+        _keys,
+        lambda: _settings(settings),
+        _agents,
+        _extras,
+        lambda: ((FAULT, problem) for problem in Instructions(room.path).read().problems),
+        lambda: _risky_flags(room, settings),
+        lambda: _hooks(room),
+        lambda: ((FAULT, problem) for problem in watchdog.stopped_now(room)),
+        lambda: _room(room, settings),
+    )
+    findings = dict.fromkeys(finding for check in checks for finding in _attempt(check))
+    print_table(*findings)
+    return int(any(level == FAULT for level, _ in findings))
+
+
+def _attempt(check: Callable[[], Findings]) -> Findings:
+    try:
+        yield from check()
+    except (CspError, OSError) as error:
+        yield FAULT, str(error)
+
+
+def _tmux(room: RoomHome) -> Findings:
+    version = tmux.version()
+    tmux_health.check(tmux_health.socket_of(room) or tmux_health.default_socket())
+    yield OK, version
+
+
+def _git() -> Findings:
+    """A room needs none, so this is no fault."""
+    if not shutil.which("git"):
+        yield NOTE, "git is not on PATH. Goals, worktrees and reviews of your changes need it."
+        return
+    try:
+        yield OK, repository.check_git_for_goals()
+    except CspError as error:
+        yield NOTE, str(error)
+
+
+def _state_folder() -> Findings:
+    folder = home.state_folder()
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        yield FAULT, f"{existing} is not a folder you can write to. Set CSP_HOME to one that is."
+        return
+    try:
+        files.try_space(existing)
+    except OSError as error:
+        disk = files.disk_of(existing)
+        cause = f"The disk at {disk}, which holds {folder}, is full ({error.strerror})."
+        yield FAULT, f"{cause} Free some space there, and open rooms go on by themselves."
+    else:
+        yield OK, f"State is kept in {folder}"
+
+
+def _project(room: RoomHome) -> Findings:
+    project = None if room.is_elsewhere else room.project()
+    if project and not project.is_dir():
+        yield FAULT, room.missing_project_note()
+    home.check_working_folder()
+
+
+def _file_modes(is_fixing: bool) -> Findings:
+    found = list(exposure.open_files(secret=filter(None, [variables.file()])))
+    for file in found if is_fixing else found[:_MOST_FILES_NAMED]:
+        if is_fixing and file.is_ours:
+            file.tighten()
+            yield FIXED, f"{file.path} had mode {file.mode:04o}, and is now closed to others"
+        else:
+            cure = "`csp doctor --fix` closes it." if file.is_ours else "Another user owns it."
+            yield FAULT, f"{file.path} is open to others, with mode {file.mode:04o}. {cure}"
+    if not found:
+        yield OK, "No other user can read CSP's state, or change its settings"
+    elif not is_fixing and len(found) > _MOST_FILES_NAMED:
+        yield FAULT, f"The same holds for {count(len(found) - _MOST_FILES_NAMED, 'more file')}."
+
+
+def _keys() -> Findings:
+    if desktop.has_a_locked_keychain():
+        cure = "`security unlock-keychain` opens it for this login: see docs/remote.md."
+        yield NOTE, f"The keychain is locked over SSH, so a CLI may seem signed out. {cure}"
+    stores = list(vault.stores().values())
+    if number := stores.count("keychain"):
+        yield OK, f"{count(number, 'key')} in the keychain"
+    if number := stores.count("file"):
+        yield NOTE, f"{count(number, 'key')} in {vault.path()}, not encrypted"
+
+
+def _risky_flags(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Findings:
+    settings = load()
+    commands = [(name, *known) for name, known in saved_seats.commands(room).items()]
+    for name in settings.seats:
+        with contextlib.suppress(CspError):  # reported with the settings
+            seat = plan.for_seat(name, settings)
+            commands.append((name, seat.profile.name, seat.command))
+    risks = (
+        f"Seat {name} is started with {risk}. Any agent's message can then make it act."
+        for name, profile, command in commands
+        for risk in risks_of(profiles.load(profile), command)
+    )
+    yield from ((RISK, risk) for risk in dict.fromkeys(risks))
+    for allowed in (*settings.allowed_hosts, *settings.allowed_origins):
+        yield NOTE, f"The gateway also answers {allowed}, given a token"
+
+
+def _hooks(room: RoomHome) -> Findings:
+    commands = [(profiles.load(name), words) for name, words in saved_seats.commands(room).values()]
+    installed = (p for p in plan.agent_profiles() if any(map(shutil.which, p.programs)))
+    for profile, command in [*commands, *((p, p.programs[:1]) for p in installed)]:
+        environment = adapter.invocation_of(profile, command).environment
+        kind = adapter.kind_of(profile)
+        if setting := kind.setting_against_hooks(environment):
+            cause = f"{profile.name} runs no hook of CSP's, because of {setting}"
+            yield NOTE, f"{cause}. So {kind.without_hooks}."
+
+
+def _way_in(room: RoomHome, remote: csp_toml.Remote) -> Findings:
+    if (url := room.public_url()) != room.url():
+        yield NOTE, f"Links to room {room.name} lead to {url}"
+    elif (remote.listen or remote.url) and remote.url != url:
+        cause = "its port was taken, or it was open before [remote] was set"
+        yield FAULT, f"Other machines cannot reach room {room.name}: {cause}."
+
+
+def _listeners(status: RoomView, remote: csp_toml.Remote) -> Findings:
+    owners = {_GATEWAY: status.gateway_pid} | {f"Seat {s.id}": s.pid for s in status.seats}
+    found = [(who, port) for who, pid in owners.items() if pid for port in exposure.listeners(pid)]
+    for who, port in found:
+        where = f"port {port.port} of {port.address}, which other machines can reach"
+        is_asked_for = who == _GATEWAY and remote.listen and port.port == remote.address[1]
+        if is_asked_for and not port.is_local:
+            yield NOTE, f"{who} serves TLS on {where}, as [remote] asks"
+        elif not port.is_local:
+            yield RISK, f"{who} runs {port.program}, listening on {where}"
+    if all(port.is_local for _, port in found):
+        yield OK, f"The room listens on {count(len(found), 'port')}, on loopback alone"
+    for seat in status.seats:
+        if seat.via:
+            yield NOTE, f"{seat.id} runs on another machine, whose ports are not checked"
+
+
+def _settings(load: Callable[[], csp_toml.Config]) -> Findings:
+    settings = load()
+    if warning := csp_toml.untrusted_warning():
+        yield FAULT, warning
+    else:
+        found = [
+            str(path) for path in (csp_toml.user_file(), csp_toml.project_file()) if path.exists()
+        ]
+        yield OK, f"Settings: {', '.join(found) or 'the defaults'}"
+    if settings.notify == "desktop" and (problem := desktop.missing_notifier()):
+        yield FAULT, f'`notify = "desktop"` cannot work. {problem}'
+    for file in catalog.untrusted_files():
+        yield NOTE, f"The mode {file} is new or changed. Read it, then run `csp trust`."
+    for name in settings.seats:
+        yield OK, f"Seat {name} has the profile {plan.for_seat(name, settings).profile.name}"
+
+
+def _agents() -> Findings:
+    for profile in plan.agent_profiles():
+        if path := next(filter(None, map(shutil.which, profile.programs)), None):
+            yield OK, f"{profile.name} is {path}"
+            if hint := plan.setup_hint(profile):
+                yield NOTE, hint
+        else:
+            yield NOTE, f"{profile.name} is not on PATH. {profile.install or ''}"
+
+
+def _extras() -> Findings:
+    for name in extras.PURPOSES:
+        if not extras.has(name):
+            yield NOTE, f"The extra {name} is not installed. `csp install {name}` adds it."
+
+
+def _room_elsewhere(room: RoomHome, membership: home.Membership) -> Findings:
+    http_sync.call_once(room, "caller.get", timeout=5)
+    yield OK, f"Room {room.name} answers at {membership.url}, and knows you as {membership.seat}"
+
+
+def _room(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Findings:
+    if membership := room.membership():
+        yield from _room_elsewhere(room, membership)
+        return
+    if not room.is_open():
+        if room.journal.exists():
+            from csp.gateway.journal.replay import replay
+
+            replay(room.journal)
+        yield NOTE, f"Room {room.name} is not open. `csp up` opens it."
+        return
+    try:
+        status = RoomView.model_validate(http_sync.call_once(room, "room.status", timeout=5))
+    except (CspError, TimeoutError):
+        cure = f"`csp down` and `csp up` start it anew, and lose no message. See {room.logs}."
+        if files.is_locked(room.keeper_lock):
+            cure = f"If it hangs, it is restarted within 15 s. If that does not help: {cure}"
+        complaint = files.read_if_present(room.gateway_errors) or cure
+        yield FAULT, f"The gateway of room {room.name} does not answer. {complaint}"
+        return
+    yield OK, f"Room {room.name} answers at {status.url}"
+    if status.shortage:
+        yield FAULT, f"Room {room.name} can be read, but stores nothing: {status.shortage}."
+    remote = csp_toml.Remote()
+    with contextlib.suppress(CspError):  # reported with the settings
+        remote = load().remote
+    yield from _listeners(status, remote)
+    yield from _way_in(room, remote)
+    for seat in status.seats:
+        if seat.state in ("offline", "unknown", "asking"):
+            advice = f"{seat.id} is {seat.state}: {seat.detail}. See `csp explain {seat.id}`."
+            is_harmless = seat.state == "asking" or (seat.state, seat.waiting) == ("offline", 0)
+            yield NOTE if is_harmless else FAULT, advice
+        elif seat.held:
+            yield NOTE, f"{seat.id} has {count(seat.waiting, 'message')} waiting. {seat.held}"
+        else:
+            yield OK, f"{seat.id} is {seat.state}"

@@ -1,0 +1,34 @@
+"""Ends the tmux session, the CLIs in it and the gateway. `csp log` goes on working.
+
+examples:
+  csp down
+  csp down --room shop
+"""
+
+import argparse
+import contextlib
+import signal
+import sys
+
+from csp.launcher import rooms
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It takes only --room."""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # this may be a terminal of that very session
+    room = RoomHome.find(arguments.room)
+    was_open = rooms.close_room(room)
+    with contextlib.suppress(OSError):
+        print(f"Room {room.name} {'is closed' if was_open else 'was not open'}.", flush=True)
+        for other in [] if was_open else RoomHome.every():
+            if other.is_open() and not other.is_elsewhere:  # it may be the one that was meant
+                print(
+                    f"csp: Room {other.name} is open, for {other.recorded_project()}. "
+                    f"`csp down --room {other.name}` closes it.",
+                    file=sys.stderr,
+                )
+    return 0

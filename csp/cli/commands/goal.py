@@ -1,0 +1,251 @@
+"""One agent plans, others code side by side in git worktrees, another reviews, and the check
+decides. Your own branch and files are left alone until you merge.
+
+examples:
+  csp goal create 'add rate limiting' --check 'pytest -q'
+  csp goal create 'fix the login' --check 'npm test' --max-cost 5 --yes --wait
+  csp goal plan g1 --edit
+  csp goal show g1
+  csp goal resume g1 'the fixture is in tests/data' --max-turns 200
+  csp goal diff g1
+  csp goal merge g1
+
+exit status after --wait: 0 done, 1 failed, cancelled or paused, 124 timed out
+"""
+
+import argparse
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+from pydantic import ValidationError
+
+from csp.cli.support import goal_branches, goal_plans, goal_reports, values
+from csp.cli.support.goal_reports import call, fetch
+from csp.client import http_sync
+from csp.config import csp_toml
+from csp.git import repository
+from csp.launcher import plan, rooms
+from csp.launcher.tmux import Session
+from csp.legacy import variables
+from csp.modes import catalog
+from csp.parsing import run_controls
+from csp.protocol import methods
+from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.goals import (
+    AT_REST,
+    LOOKUP_VARIABLES,
+    CreateGoal,
+    GoalSummary,
+    OneGoal,
+    PauseGoal,
+    ResumeGoal,
+    StartGoal,
+)
+from csp.protocol.model import describe
+from csp.protocol.names import did_you_mean
+from csp.protocol.usage import MEASURES, Limits
+from csp.storage.home import RoomHome, current_seat
+
+TAKE_NO_ID = ("create", "list", "clean")
+_LIMITS = {f"max_{unit}" for unit in MEASURES}
+_COMMANDS, _WAITING = {"check", "setup"}, {"wait", "timeout"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "csp goal ACTION [TEXT | ID] [OPTION ...]"
+    add = partial(parser.add_argument, default=None)
+    add("action", nargs="?", metavar="ACTION", help=", ".join(ACTIONS))
+    add("words", nargs="*", default=[], help=argparse.SUPPRESS)
+    add("--check", metavar="COMMAND", help="must pass. CSP runs it itself")
+    add("--setup", metavar="COMMAND", help="prepares each worktree")
+    add("--agents", metavar="A,B", action="append", help="seats or presets (default: every agent)")
+    add("--mode", metavar="MODE", help="a copy of autopilot, by name or as a file")
+    add("--set", metavar="NAME=VALUE", action="append", help="a parameter of it: attempts=6")
+    for unit in MEASURES:
+        flag, kind = f"--max-{unit.replace('_', '-')}", partial(values.limit, unit)
+        add(flag, metavar="N", type=kind, default=argparse.SUPPRESS, help="pause at this; or none")
+    add("--yes", "-y", action="store_true", help="accept the plan unseen, and start")
+    add("--approve", action="store_true", help="resume: merge what has no clear verdict")
+    add("--wait", action="store_true", help="until it has ended or is paused")
+    add("--timeout", metavar="SECONDS", type=values.seconds, help="stop waiting, with status 124")
+    add("--edit", action="store_true", help="plan: change it in $EDITOR")
+    add("--yaml", action="store_true", help="plan: print it, as --file takes it")
+    add("--file", metavar="PATH", help="plan: replace it; - reads stdin")
+    add("--full", action="store_true", help="show: with all that checks and reviewers said")
+    add("--stat", action="store_true", help="diff: only name the files")
+    add("--force", action="store_true", help="merge: although it is not done")
+    add("--json", action="store_true", default=False, help="print the goal as JSON")
+
+
+def prepare(words: list[str]) -> list[str]:
+    """Refuse a switch in the midst of unquoted text, as in `create add a --yes flag`."""
+    for before, word, after in zip(words[1:], words[2:], words[3:], strict=False):
+        is_in_the_text = not (before.startswith("-") or after.startswith("-"))
+        if word in ("--yes", "-y", "--approve") and is_in_the_text and _has_text(words, word):
+            raise WrongUsage(f"{word} stands in the midst of the text. Put quotes around the text.")
+    return words
+
+
+def _has_text(words: list[str], switch: str) -> bool:
+    """Whether some text comes before the switch, apart from the action, an id or a flag's value."""
+    earlier = words[: words.index(switch)]
+    own = [b for a, b in pairwise(["", *earlier]) if not (b.startswith("-") or _takes_a_value(a))]
+    return len(own) > (2 if switch == "--approve" else 1)
+
+
+def _takes_a_value(word: str) -> bool:
+    return word.startswith("--") and "=" not in word and word not in ("--wait", "--json")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    name = (arguments.action or "list").lower()
+    if name not in ACTIONS:
+        hint = did_you_mean(name, ACTIONS) or " To make one: csp goal create TEXT"
+        raise WrongUsage(f"`csp goal` has no action {name!r}.{hint}")
+    action, flags = ACTIONS[name]
+    others = {flag for _, own in ACTIONS.values() for flag in own} - flags
+    if stray := [flag for flag in sorted(others) if getattr(arguments, flag, None) is not None]:
+        raise WrongUsage(f"`csp goal {name}` takes no --{stray[0].replace('_', '-')}.")
+    if (seat := current_seat()) and name not in ("list", "show", "result"):
+        raise CspError(f"`csp goal {name}` is refused inside a seat, and this is {seat}.")
+    if arguments.json and name in ("diff", "merge", "clean"):
+        raise WrongUsage(f"`csp goal {name}` takes no --json.")
+    room = RoomHome.find(arguments.room)
+    if name not in TAKE_NO_ID:
+        if not arguments.words or (arguments.words[1:] and name != "resume"):
+            raise WrongUsage(f"Name one goal: csp goal {name} g1. `csp goal list` shows them.")
+        arguments.id = arguments.words[0]
+    try:
+        return action(room, arguments)
+    except ValidationError as error:  # such as a check that is longer than any can be
+        raise CspError(describe(error)) from None
+
+
+def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
+    if not (text := values.text_of(arguments.words).strip()):
+        raise CspError("Say what the goal is: csp goal create 'add rate limiting' --check 'pytest'")
+    source = catalog.Catalog().open(arguments.mode).source if arguments.mode else None
+    is_here = not room.is_elsewhere
+    wanted = CreateGoal(
+        text=text,
+        check=arguments.check,
+        setup=arguments.setup,
+        agents=[name.lower().removeprefix("@") for name in values.listed(arguments.agents)],
+        budget=_budget(arguments),
+        yes=bool(arguments.yes),
+        mode=source and source.name,
+        source=source.text if source and run_controls.is_a_path(arguments.mode) else None,
+        options=values.options(arguments.set),
+        folder=os.getcwd() if is_here else None,
+        variables={
+            name: os.environ[name] for name in LOOKUP_VARIABLES if is_here and name in os.environ
+        },
+        key=os.urandom(12).hex(),
+    )
+    if (odd := next((name for name in wanted.agents if "=" in name), None)) is not None:
+        raise CspError(f"--agents takes names. Seat it first: csp add {shlex.quote(odd)}")
+    if is_here:
+        repository.check_git_for_goals()
+        if repository.inspect(os.getcwd()).is_dirty:
+            _warn("You have uncommitted changes. The goal starts from HEAD, without them.")
+        room = _staffed(room, arguments.room, wanted.agents)
+    goal = call(room, methods.CREATE_GOAL, wanted)
+    if not (wanted.yes or arguments.json) and goal_plans.is_at_a_terminal():
+        goal = goal_plans.offer(room, goal.id)
+        if goal.status == "cancelled":
+            raise CspError(goal.in_words)
+    return _report(room, goal, arguments)
+
+
+def _staffed(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
+    """Open the room if it is closed, and seat whoever is named and not in it."""
+    if warning := csp_toml.untrusted_warning():
+        _warn(f"{warning} Going on without it.")
+    if not room.is_open():
+        from csp.cli.commands import up
+
+        up.in_the_background(name, agents)
+        room = RoomHome.find(name)
+    if Session.find(room) is None:
+        raise CspError("A goal's workers need panes, and this room has no tmux session: `csp up`.")
+    seated = {seat["id"] for seat in http_sync.call(room, methods.STATUS.name)["seats"]}
+    for seat in [plan.for_seat(a, variables.load().settings) for a in agents if a not in seated]:
+        rooms.add_seat(room, seat)
+    return room
+
+
+def _start(room: RoomHome, arguments: argparse.Namespace) -> int:
+    goal_reports.follow(room, arguments.id, lambda goal: goal.status != "planning", since=None)
+    wanted = StartGoal(id=arguments.id, check=arguments.check, setup=arguments.setup)
+    return _report(room, call(room, methods.START_GOAL, wanted), arguments)
+
+
+def _pause(room: RoomHome, arguments: argparse.Namespace) -> int:
+    return _report(room, call(room, methods.PAUSE_GOAL, PauseGoal(id=arguments.id)), arguments)
+
+
+def _resume(room: RoomHome, arguments: argparse.Namespace) -> int:
+    advice = values.text_of(arguments.words[1:])
+    wanted = ResumeGoal(
+        id=arguments.id,
+        advice=advice,
+        approve=bool(arguments.approve),
+        budget=_budget(arguments),
+        check=arguments.check,
+        setup=arguments.setup,
+    )
+    return _report(room, call(room, methods.RESUME_GOAL, wanted), arguments)
+
+
+def _cancel(room: RoomHome, arguments: argparse.Namespace) -> int:
+    return _report(room, call(room, methods.CANCEL_GOAL, OneGoal(id=arguments.id)), arguments)
+
+
+def _report(room: RoomHome, goal: GoalSummary, arguments: argparse.Namespace) -> int:
+    if not arguments.wait:
+        print(goal.model_dump_json(ensure_ascii=True) if arguments.json else goal.in_words)
+        return 0
+    arguments.id = goal.id
+    return _result(room, arguments, since=goal.version)
+
+
+def _result(room: RoomHome, arguments: argparse.Namespace, since: int = 0) -> int:
+    goal = fetch(room, arguments.id)
+    if arguments.wait:
+        goal = goal_reports.follow(
+            room, goal.id, lambda g: g.status in AT_REST, arguments.timeout, since
+        )
+    goal_reports.print_result(goal, arguments.json)
+    if not arguments.wait or goal.status == "done":
+        return 0
+    _warn(goal.in_words if goal.status in AT_REST else f"Timed out. {goal.id} is {goal.status}.")
+    return 1 if goal.status in AT_REST else 124
+
+
+def _budget(arguments: argparse.Namespace) -> Limits:
+    given = vars(arguments)
+    return {unit: given[f"max_{unit}"] for unit in MEASURES if f"max_{unit}" in given}
+
+
+def _warn(text: str) -> None:
+    print(f"csp: {text}", file=sys.stderr)
+
+
+ACTIONS: dict[str, tuple[Callable[[RoomHome, argparse.Namespace], int], set[str]]] = {
+    "create": (_create, {"agents", "mode", "set", "yes"} | _COMMANDS | _LIMITS | _WAITING),
+    "list": (goal_reports.list_all, set()),
+    "show": (goal_reports.show, {"full"}),
+    "plan": (goal_plans.show_or_change, {"edit", "yaml", "file"}),
+    "start": (_start, _COMMANDS | _WAITING),
+    "pause": (_pause, set()),
+    "resume": (_resume, {"approve"} | _COMMANDS | _LIMITS | _WAITING),
+    "cancel": (_cancel, set()),
+    "result": (_result, _WAITING),
+    "diff": (goal_branches.diff, {"stat"}),
+    "merge": (goal_branches.merge, {"force"}),
+    "clean": (goal_branches.clean, set()),
+}

@@ -1,0 +1,83 @@
+"""The messages keep their senders and times, and wake nobody. A second import adds nothing twice.
+
+examples:
+  csp import ~/old-csp/logs/session_*.jsonl
+"""
+
+import argparse
+import contextlib
+import json
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from csp.client import http_sync
+from csp.legacy import history
+from csp.protocol import methods
+from csp.protocol.errors import CspError
+from csp.protocol.text import MAX_MESSAGE_BYTES, count, one_line
+from csp.storage.home import RoomHome, csp_command
+
+_BATCH_MESSAGES = 500
+_MOST_LINES_NAMED = 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", type=Path, help="a history of CSP 0.1")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    read = {file: _messages_in(file) for file in arguments.files}  # all, before any is stored
+    room = RoomHome.create(arguments.room)
+    with contextlib.nullcontext() if room.is_open() else _gateway_of(room):
+        for file, messages in read.items():
+            calls = (
+                http_sync.call(room, methods.IMPORT.name, batch) for batch in _batches(messages)
+            )
+            stored = sum(result["stored"] for result in calls)
+            known = f", and {len(messages) - stored} were there already" * (stored < len(messages))
+            print(one_line(f"{file}: imported {count(stored, 'message')}{known}.", 1000))
+    return 0
+
+
+def _messages_in(file: Path) -> list[dict[str, Any]]:
+    if file.is_dir():
+        raise CspError(f"{file} is a folder. Name its files: {file / 'session_*.jsonl'}")
+    if not file.exists():
+        raise CspError(f"There is no file {file}.")
+    lines = dict(history.read(file))
+    messages = [message for message in lines.values() if message]
+    if unread := [str(number) for number, message in lines.items() if not message]:
+        if not messages:
+            raise CspError(f"{file} is no history of CSP 0.1: none of its lines is a message.")
+        named = ", ".join(unread[:_MOST_LINES_NAMED]) + ", ..." * (len(unread) > _MOST_LINES_NAMED)
+        warning = f"{file}: skipping {count(len(unread), 'line')} with no message: {named}"
+        print(f"csp: {one_line(warning, 1000)}", file=sys.stderr)
+    return messages
+
+
+def _batches(messages: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    batch: list[dict[str, Any]] = []
+    size = 0
+    for message in messages:
+        batch.append(message)
+        size += len(json.dumps(message))
+        if len(batch) == _BATCH_MESSAGES or size > MAX_MESSAGE_BYTES:
+            yield {"messages": batch}
+            batch, size = [], 0
+    yield {"messages": batch}
+
+
+@contextlib.contextmanager
+def _gateway_of(room: RoomHome) -> Iterator[None]:
+    """Only a gateway writes a journal, so a closed room gets one for the moment."""
+    command = csp_command("gateway", "--room", room.name)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as gateway:
+        try:
+            if not (gateway.stdout and gateway.stdout.readline()):
+                raise CspError("Nothing was imported.")  # the gateway has said why
+            yield
+        finally:
+            gateway.terminate()

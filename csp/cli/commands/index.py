@@ -1,0 +1,150 @@
+"""A search keeps the index up to date by itself. This does the first, long part, fetches the model,
+and chooses the folders. It leaves out what git ignores, binaries and secrets.
+
+examples:
+  csp index
+  csp index ../api ../web  # search these too, from now on
+  csp index --summarise claude src  # costs one turn for each file that has no summary
+"""
+
+import argparse
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from csp.cli.support import local_search, values
+from csp.client import http_sync
+from csp.config import csp_toml
+from csp.protocol.errors import CspError
+from csp.protocol.text import count, plain
+from csp.search import store, summaries
+from csp.search.code import Code
+from csp.search.memory import Memory
+from csp.search.searcher import load_model
+from csp.search.source import IndexProgress, Source
+from csp.storage import home
+from csp.storage.home import RoomHome
+
+if TYPE_CHECKING:
+    from csp.search.model import EmbeddingModel
+
+_MOST_THREADS = 8  # a small model gains nothing from more
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folders", nargs="*", metavar="FOLDER", help="add these (default: this project)")
+    add("--watch", action="store_true", help="go on, and index each change as it comes")
+    add(
+        "--summarise",
+        "--summarize",
+        metavar="SEAT",
+        type=values.seat,
+        help="have this seat write a short summary of each file, and index those too",
+    )
+    add("--forget", action="store_true", help="no longer search these folders")
+    add("--rebuild", action="store_true", help="delete the index first")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    (room := RoomHome.find(arguments.room)).check_is_here()
+    named = [Path(name).resolve() for name in arguments.folders] or [home.project_root()]
+    if arguments.summarise and not room.is_open():
+        raise http_sync.RoomClosed(room)
+    local_search.enter_project(room)
+    code = Code()
+    (_forget if arguments.forget else _add)(code.project, named)
+    model = _model()
+    with contextlib.ExitStack() as stack:
+        for source in filter(None, (code, Memory(), local_search.history_of(room))):
+            stack.callback(source.close)
+            if arguments.rebuild:
+                source.delete()
+            _update(source, model)
+        _report(code)
+        if seat := arguments.summarise:
+            names = summaries.lacking(code, named)
+            code.mending(lambda: _show(summaries.write(code, room, seat, names)))
+            _update(code, model)
+            print(f"{seat} has summarised {count(len(names), 'file')}.")
+        if arguments.watch:
+            _watch(code, model)
+    return 0
+
+
+def _add(project: Path, named: list[Path]) -> None:
+    for folder in named:
+        if not (folder.is_dir() and str(folder).isprintable()):
+            raise CspError(f"{folder} is no folder that can be indexed. Name a folder that exists.")
+    known = store.folders(project)
+    if new := [folder for folder in named if folder not in known]:
+        store.keep_folders(project, [*known, *new])
+
+
+def _forget(project: Path, named: list[Path]) -> None:
+    known = store.folders(project)
+    if unknown := next((folder for folder in named if folder not in known), None):
+        raise CspError(f"{unknown} is not indexed. These are: {_listed(known)}.")
+    store.keep_folders(project, [folder for folder in known if folder not in named])
+
+
+def _model() -> "EmbeddingModel | None":
+    if warning := csp_toml.untrusted_warning():
+        _warn(f"{warning} Going on without it.")
+    name, threads = csp_toml.load().search.model, min(os.cpu_count() or 1, _MOST_THREADS)
+    try:
+        return load_model(name, threads, may_download=True)
+    except CspError as error:
+        _warn(f"Only the words are indexed. {error}")
+        return None
+
+
+def _update(source: Source, model: "EmbeddingModel | None") -> None:
+    def steps() -> Iterator[IndexProgress]:
+        yield from source.refresh()
+        yield from source.embed(model) if model else ()
+
+    source.mending(lambda: _show(steps()))
+
+
+def _watch(code: Code, model: "EmbeddingModel | None") -> None:
+    from csp.search import watching  # it brings anyio along
+
+    print("Watching for changes. Ctrl-C stops.", flush=True)
+    for _ in watching.changes(code):
+        _update(code, model)
+        if code.changed:
+            _report(code)
+
+
+def _show(steps: Iterable[IndexProgress]) -> None:
+    """A terminal gets one line that changes, and a log a line for each tenth."""
+    is_live, told = sys.stderr.isatty(), None
+    write = functools.partial(print, file=sys.stderr, flush=True)
+    try:
+        for work, done, total in steps:
+            line = f"{work}: {done:,} of {total:,}"
+            if is_live:
+                write(f"\r{line}\x1b[K", end="")
+            elif told != (told := (work, 10 * done // total)):
+                write(line)
+    finally:
+        write("\r\x1b[K" * is_live, end="")
+
+
+def _report(code: Code) -> None:
+    files, chunks = code.index.size()
+    size = f"{count(files, 'file')} in {count(chunks, 'chunk')}"
+    print(f"{size}, {code.changed} changed: {_listed(store.folders(code.project))}", flush=True)
+
+
+def _listed(folders: list[Path]) -> str:
+    return ", ".join(f"{folder}{' (gone)' * (not folder.is_dir())}" for folder in folders) or "none"
+
+
+def _warn(text: str) -> None:
+    print(f"csp: {plain(text)}", file=sys.stderr)

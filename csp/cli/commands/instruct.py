@@ -1,0 +1,44 @@
+"""They go to every seat with its next prompt, after those of your own CSP.md and the project's.
+
+examples:
+  csp instruct 'Today we only fix tests.'
+  csp instruct - < plan.md
+"""
+
+import argparse
+
+from csp.cli.support import values
+from csp.memory import instructions
+from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.text import plain
+from csp.storage import files
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("text", nargs="*", metavar="TEXT", help="replaces them; - reads stdin. Default: print them")
+    add("--clear", action="store_true", help="remove them")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.text and arguments.clear:
+        raise WrongUsage("Give either a text, or --clear.")
+    room = (RoomHome.create if arguments.text else RoomHome.find)(arguments.room)
+    file = room.path / instructions.FILE_NAME
+    if arguments.text:
+        text = values.text_of(arguments.text)
+        if len(text.encode()) > instructions.MAX_BYTES:
+            raise CspError(f"All instructions can have {instructions.MAX_BYTES >> 10} KiB.")
+        files.write_private(file, text)
+        print(f"Every seat gets them with its next prompt. They are in {file}")
+    elif arguments.clear:
+        file.unlink(missing_ok=True)
+        print(f"Room {room.name} has no instructions of its own now.")
+    else:
+        print(
+            plain(
+                files.read_if_present(file) or f"Room {room.name} has no instructions of its own."
+            )
+        )
+    return 0

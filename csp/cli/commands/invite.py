@@ -1,0 +1,53 @@
+"""It prints a link for `csp join`, which works once. A human who takes it up is an owner: they can
+approve, and run commands on this machine. docs/remote.md says how to make the room reachable.
+
+examples:
+  csp invite dana  # a second human, who can also open it in a browser
+  csp invite --seat codex  # an agent, with a token for that seat alone
+"""
+
+import argparse
+import json
+import shlex
+import sys
+
+from csp.cli.support import times
+from csp.client import http_sync
+from csp.protocol import addresses
+from csp.protocol.errors import CspError
+from csp.protocol.names import seat_id
+from csp.security import invitation
+from csp.storage.home import RoomHome
+
+_MOST_MINUTES = 24 * 60
+_ONLY_HERE = "Its address is loopback, so only this machine can use it. See docs/remote.md."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help="what they are called in the room")
+    add("--seat", action="store_true", help="invite an agent, and not a human")
+    add("--minutes", metavar="N", type=int, default=10, help="how long it is good (default: 10)")
+    add("--json", action="store_true", help="print the invitation as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not 0 < arguments.minutes <= _MOST_MINUTES:
+        raise CspError(f"--minutes must be from 1 to {_MOST_MINUTES}, which is a day.")
+    wanted = {
+        "role": "agent" if arguments.seat else "owner",
+        "name": seat_id(arguments.name),
+        "seconds": arguments.minutes * 60,
+    }
+    (room := RoomHome.find(arguments.room)).check_is_here()
+    link = http_sync.call(room, "link.create", wanted)
+    made = invitation.read(link["url"])
+    if arguments.json or not sys.stdout.isatty():
+        print(json.dumps(link) if arguments.json else made)
+    else:
+        until = times.local(link["expires"])
+        print(f"This lets {link['seat']} in once, until {until}. On the other machine, run:\n")
+        print(f"  csp join {shlex.quote(str(made))}" + " -- COMMAND" * arguments.seat)
+    if addresses.split(made.url)[0] in addresses.LOOPBACK:
+        print(_ONLY_HERE, file=sys.stderr)
+    return 0

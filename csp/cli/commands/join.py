@@ -1,0 +1,154 @@
+"""The room is then known on this machine as ROOM-SEAT, and any command takes that as --room.
+
+examples:
+  csp join 'https://box.example.net:8766/#...'  # as a human: opens the chat
+  csp join 'https://box.example.net:8766/#...' -- codex  # as a seat: runs it in this terminal
+  csp join -  # reads the invitation from stdin
+  csp join --room shop-codex --resume -- codex  # returns, with no invitation
+"""
+
+import argparse
+import shutil
+import sys
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from csp.cli.support import values
+from csp.config import csp_toml
+from csp.config.provider_config import names_a_model
+from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.model import Model
+from csp.remote import joining
+from csp.security import invitation
+from csp.sidecar import profiles
+from csp.sidecar.profiles.schema import Profile
+from csp.storage.home import Membership, RoomHome
+
+M = TypeVar("M", bound=Model)
+
+_OTHER_VERSION = "The two machines have different versions of CSP. Update them both."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "csp join [OPTION ...] [INVITATION] [-- COMMAND ...]"
+    add = parser.add_argument
+    add("invitation", nargs="?", metavar="INVITATION", help="from `csp invite`; - reads stdin")
+    add("--profile", metavar="NAME", help="default: follows the program's name, else generic")
+    add("--resume", action="store_true", help="go on with the conversation that the seat last had")
+    add("--leave", action="store_true", help="sign out, and forget the room")
+    add("--word", dest="command", action="append", default=[], help=argparse.SUPPRESS)
+    add("--over-ssh", nargs="+", help=argparse.SUPPRESS)
+
+
+def prepare(words: list[str]) -> list[str]:
+    """Else argparse would take the command's first word for an invitation that is left out."""
+    if "--" not in words:
+        return words
+    cut = words.index("--")
+    # The space is for a word that is `--` itself, which argparse would drop.
+    return [*words[:cut], *(f"--word= {word}" for word in words[cut + 1 :])]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.over_ssh:
+        return _for_a_pane_elsewhere(*arguments.over_ssh)
+    command = [word[1:] for word in arguments.command]
+    if arguments.leave and (arguments.invitation or command):
+        raise WrongUsage("--leave takes only --room.")
+    profile = _profile_of(command, arguments.profile) if command else None  # before a code is spent
+    if arguments.invitation:
+        text = values.line_of_stdin() if arguments.invitation == "-" else arguments.invitation
+        room = joining.join(invitation.read(text), arguments.room)
+    else:
+        room = _joined_before(arguments.room)
+    membership = room.membership()
+    assert membership
+    if arguments.leave:
+        return _leave(room, membership)
+    if arguments.invitation:
+        again = f"csp join --room {room.name}" + " -- COMMAND" * (membership.role == "agent")
+        print(f"Joined as {membership.seat}. `{again}` enters the room.", flush=True)
+    if arguments.invitation and room.occupied_seats():
+        print("It runs already, in another terminal, and goes on there.")
+        return 0
+    if profile:
+        return _sit_down(room, membership, profile, command, arguments.resume)
+    if arguments.invitation and not (
+        membership.role == "owner" and sys.stdin.isatty() and sys.stdout.isatty()
+    ):
+        return 0
+    if membership.role == "agent":
+        raise WrongUsage(f"Name the program to run: csp join --room {room.name} -- COMMAND ...")
+    from csp.cli.commands import chat
+
+    return chat.show(room)
+
+
+def _profile_of(command: list[str], chosen: str | None) -> Profile:
+    if not (names_a_model(command[0]) or shutil.which(command[0])):
+        raise CspError(
+            f"{command[0]} is not on PATH, or cannot be run. Install it, or give its path."
+        )
+    return profiles.load(chosen) if chosen else profiles.for_command(command)
+
+
+def _joined_before(name: str | None) -> RoomHome:
+    joined = [room for room in RoomHome.every() if room.is_elsewhere]
+    if (room := RoomHome.find(name)).is_elsewhere:
+        return room
+    if not joined:
+        raise CspError("Give the link that `csp invite` printed: csp join 'https://...'")
+    if name or joined[1:]:
+        raise CspError(f"Say which room with --room: {', '.join(room.name for room in joined)}.")
+    return joined[0]
+
+
+def _sit_down(
+    room: RoomHome, membership: Membership, profile: Profile, command: list[str], resume: bool
+) -> int:
+    from csp.cli.commands import wrap
+    from csp.sidecar.main import Launch
+
+    if membership.role != "agent":
+        raise CspError(f"{membership.seat} is no agent's seat. `csp invite --seat NAME` makes one.")
+    if room.occupied_seats():
+        raise CspError(
+            f"{membership.seat} is running already, in another terminal. End that one first."
+        )
+    launch = Launch(membership.seat, profile, command, resume=resume)
+    return wrap.seat_here(room, csp_toml.load(), launch)
+
+
+def _leave(room: RoomHome, membership: Membership) -> int:
+    is_void = joining.leave(room, membership)
+    rest = "" if is_void else f" An owner's `csp remove {membership.seat}` voids its token."
+    print(f"Left room {room.name}.{rest}")
+    return 0
+
+
+def _for_a_pane_elsewhere(*words: str) -> int:
+    """What `csp add --ssh` and its pane run on this machine."""
+    from csp.remote import hosting, ssh_protocol
+
+    match words:
+        case ["plan"]:
+            from csp.launcher import remote_plan
+
+            print(remote_plan.plan_here(_on_stdin(ssh_protocol.SeatSpec)).model_dump_json())
+        case ["start", stay]:
+            print(hosting.start(stay, _on_stdin(ssh_protocol.Start)).model_dump_json())
+        case ["attach", stay, tunnel]:
+            return hosting.attach(stay, tunnel)
+        case ["stop", stay]:
+            hosting.stop(stay)
+        case _:
+            raise CspError(_OTHER_VERSION)
+    return 0
+
+
+def _on_stdin(kind: type[M]) -> M:
+    try:
+        return kind.model_validate_json(values.text_of(["-"]))
+    except ValidationError:
+        raise CspError(_OTHER_VERSION) from None

@@ -1,0 +1,15 @@
+"""`csp up` runs this in the session's background window."""
+
+import argparse
+
+from csp.launcher import room_supervisor
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It takes only --room."""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room_supervisor.run(RoomHome.find(arguments.room))
+    return 0

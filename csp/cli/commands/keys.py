@@ -1,0 +1,82 @@
+"""A value is typed unseen, or read from stdin. A seat gets the keys that csp.toml names for it:
+
+  [seats.codex]
+  keys = ["OPENAI_API_KEY"]
+
+examples:
+  csp keys set OPENAI_API_KEY
+  pass show openai | csp keys set OPENAI_API_KEY
+  csp keys remove OPENAI_API_KEY
+"""
+
+import argparse
+import getpass
+import json
+import sys
+
+from csp.cli.support import values
+from csp.cli.support.table import print_table
+from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.names import HUMAN, key_name
+from csp.security import audit, vault
+from csp.security.masks import SHORTEST_SECRET
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "action", nargs="?", choices=("set", "list", "remove"), default="list", help="default: list"
+    )
+    add("name", nargs="?", metavar="NAME", help="named like an environment variable")
+    add("value", nargs="*", help=argparse.SUPPRESS)  # else the usage error would repeat it
+    add("--json", action="store_true", help="print the list as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.value or "=" in (arguments.name or ""):
+        raise CspError(
+            "A value on the command line shows in `ps` and stays in your shell's history. "
+            "Give only the name, and type or pipe the value."
+        )
+    if arguments.action == "list":
+        _list(arguments.json)
+    elif arguments.name is None:
+        raise WrongUsage(f"Name the key: csp keys {arguments.action} NAME")
+    elif arguments.action == "set":
+        _set(key_name(arguments.name))
+    else:
+        name = vault.known(key_name(arguments.name))
+        with audit.recording("secret", HUMAN, "keys remove", name):
+            vault.remove(name)
+        print(f"Removed {name}. A seat that is running keeps it until it ends.")
+    return 0
+
+
+def _set(name: str) -> None:
+    try:
+        typed = getpass.getpass(f"{name}: ") if sys.stdin.isatty() else values.text_of(["-"])
+    except EOFError:
+        typed = ""
+    value = typed.strip()
+    with audit.recording(
+        "secret", HUMAN, "keys set", vault.known(name) if vault.has(name) else name
+    ):
+        store = vault.put(name, value)
+    print(f"Stored {vault.known(name)} in {_place(store)}.")
+    if len(value) < SHORTEST_SECRET:
+        print(f"With under {SHORTEST_SECRET} characters, it will not be masked in messages.")
+
+
+def _list(as_json: bool) -> None:
+    stores = vault.stores()
+    if as_json:
+        print(json.dumps([{"name": name, "store": store} for name, store in stores.items()]))
+        return
+    print_table(("NAME", "STORE"), *stores.items()) if stores else print("No key is stored.")
+    print(f"New keys go into {_place('keychain' if vault.keychain() else 'file')}.")
+
+
+def _place(store: vault.Store) -> str:
+    if store == "keychain":
+        return f"the keychain ({vault.keychain()})"
+    return f"the file {vault.path()} (mode 0600, not encrypted), as there is no keychain here"

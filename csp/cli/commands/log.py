@@ -1,0 +1,57 @@
+"""It works on a closed room too.
+
+examples:
+  csp log --from codex --since 2h
+  csp log --state unconfirmed
+  csp log --json | jq -r .content
+"""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+from csp.cli.support import conversation, values
+from csp.client import http_sync
+from csp.protocol.text import plain
+from csp.storage.home import RoomHome
+
+_DEFAULT_LIMIT = 50
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--json", action="store_true", help="print one JSON object a line")
+    add("--follow", "-f", action="store_true", help="go on printing messages as they come")
+    add(
+        "--limit", "-n", metavar="N", type=values.number, help="the last N (default: 50; JSON: all)"
+    )
+    conversation.add_filters(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    limit = _DEFAULT_LIMIT if arguments.limit is None and not arguments.json else arguments.limit
+    show = json.dumps if arguments.json else _as_text
+    talk = conversation.MessageSelection(room, arguments)
+    while True:
+        message = None
+        for message in talk.read(limit):
+            print(show(message), flush=arguments.follow)
+        if not arguments.follow:
+            if message is None and limit:
+                print("csp: No message matches.", file=sys.stderr)
+            return 0
+        http_sync.call(room, "journal.wait", {"after": talk.head}, timeout=None)
+        limit = None
+
+
+def _as_text(message: Any) -> str:
+    lines = [conversation.heading(message)]
+    # Indented, so that no line of a message can pass for the heading of another.
+    lines += [f"    {line}".rstrip() for line in plain(message["content"]).rstrip().split("\n")]
+    for seat, state in message["deliveries"].items():
+        if state != "answered":
+            reason = message["reasons"].get(seat)
+            lines.append(f"  [{seat}: {state}{f', {plain(reason)}' if reason else ''}]")
+    return "\n".join(lines)

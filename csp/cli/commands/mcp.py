@@ -1,0 +1,68 @@
+"""Inside a seat it acts as that seat. Anywhere else it takes one that nothing wakes.
+
+An editor's list of MCP servers takes it as:
+  {"command": "csp", "args": ["mcp", "--room", "shop", "--name", "editor"]}
+
+examples:
+  csp mcp --name editor
+  csp mcp --workspace .  # with file, git and shell tools
+"""
+
+import argparse
+import asyncio
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from csp.client import http_sync
+from csp.mcp.server.room_tools import RoomTools
+from csp.mcp.server.stdio_server import RoomServer
+from csp.protocol import methods
+from csp.protocol.errors import CspError
+from csp.protocol.names import seat_id
+from csp.storage import home
+from csp.storage.home import RoomHome
+
+if TYPE_CHECKING:
+    from csp.agent_tools.tool_set import ToolSet
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--name", metavar="ID", help="the seat to take (default: mcp)")
+    add("--role", choices=("agent", "orchestrator"), type=str.lower, help="default: agent")
+    add("--workspace", metavar="FOLDER", type=Path, help="also serve file, git and shell tools")
+    add("--remove-when-ready", dest="mark", type=Path, help=argparse.SUPPRESS)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    if (own := home.current_seat()) and (arguments.name or arguments.role):
+        raise CspError(
+            f"Inside a seat it acts as that seat, and this is {own}. Leave out --name and --role."
+        )
+    wanted = {"name": seat_id(arguments.name or "mcp"), "role": arguments.role or "agent"}
+
+    @functools.cache  # so a token that is revoked stays so
+    def guests_token() -> str:
+        return str(http_sync.call(room, methods.CREATE_TOKEN.name, wanted)["token"])
+
+    def on_listed() -> None:
+        if arguments.mark:
+            arguments.mark.unlink(missing_ok=True)
+
+    seat, name = RoomTools(room, room.token if own else guests_token), own or wanted["name"]
+    bench = _bench(arguments.workspace, room, name, seat) if arguments.workspace else None
+    asyncio.run(RoomServer(seat, on_listed, bench).serve())
+    return 0
+
+
+def _bench(folder: Path, room: RoomHome, name: str, seat: RoomTools) -> "ToolSet":
+    from csp.agent_tools.tool_set import (
+        ToolSet,
+    )  # every CLI starts this server, and most have their own
+    from csp.config import access_levels
+
+    if not (folder := folder.expanduser()).is_dir():
+        raise CspError(f"{folder} is no folder.")
+    return ToolSet(folder, lambda: access_levels.of(room, name), seat.ask_leave, room.follower())

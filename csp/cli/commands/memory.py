@@ -1,0 +1,78 @@
+"""The facts are in .csp/memory/MEMORY.md, which you can edit and commit. The room may be closed.
+
+examples:
+  csp memory add 'Staging runs Postgres 16.'
+  csp memory forget 3fa94c
+"""
+
+import argparse
+import sys
+from datetime import date
+
+from csp.cli.support import values
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.memory.store import MemoryStore
+from csp.protocol import methods
+from csp.protocol.errors import WrongUsage
+from csp.protocol.memory import Fact, Facts
+from csp.protocol.names import HUMAN
+from csp.storage import home
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    actions = ("list", "add", "forget")
+    add("action", nargs="?", choices=actions, default="list", type=str.lower, help="default: list")
+    add("words", nargs="*", metavar="TEXT|ID", help="what to add (- reads stdin), or to forget")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    action, words = arguments.action, arguments.words
+    if (action == "list") == bool(words) or (action == "forget" and words[1:]):
+        raise WrongUsage(
+            "Write `csp memory list`, `csp memory add TEXT` or `csp memory forget ID`."
+        )
+    room = RoomHome.find(arguments.room)
+    keeper = _TheRoom(room) if room.is_open() or home.current_seat() else _TheFiles()
+    if action == "list":
+        _list(keeper.facts(), arguments.json)
+        return 0
+    fact = keeper.add(values.text_of(words)) if action == "add" else keeper.forget(words[0])
+    told = f"Kept as {fact.id}." if action == "add" else f"Forgotten: {fact.text}"
+    print(fact.model_dump_json() if arguments.json else told)
+    return 0
+
+
+def _list(facts: list[Fact], as_json: bool) -> None:
+    if as_json:
+        print(f"[{', '.join(fact.model_dump_json() for fact in facts)}]")
+    elif facts:
+        print_table(("ID", "FROM", "FACT"), *((f.id, f.origin or f.file, f.text) for f in facts))
+    else:
+        print("csp: The memory is empty. `csp memory add TEXT` adds to it.", file=sys.stderr)
+
+
+class _TheRoom:
+    """It knows who calls, and tells the chat."""
+
+    def __init__(self, room: RoomHome) -> None:
+        self._room = room
+
+    def facts(self) -> list[Fact]:
+        return Facts.model_validate(http_sync.call(self._room, methods.LIST_FACTS.name)).facts
+
+    def add(self, text: str) -> Fact:
+        return Fact.model_validate(
+            http_sync.call(self._room, methods.REMEMBER.name, {"text": text})
+        )
+
+    def forget(self, name: str) -> Fact:
+        return Fact.model_validate(http_sync.call(self._room, methods.FORGET.name, {"id": name}))
+
+
+class _TheFiles(MemoryStore):
+    def add(self, text: str) -> Fact:
+        return self.remember(text, HUMAN, f"{date.today()}, csp memory")[0]

@@ -1,0 +1,66 @@
+"""A mode is a YAML file. Yours go into .csp/modes, or into modes/ beside your own csp.toml.
+
+examples:
+  csp modes list
+  csp modes show debate > .csp/modes/my-debate.yaml
+  csp modes check .csp/modes/my-debate.yaml
+  csp modes schema > mode.schema.json
+"""
+
+import argparse
+import json
+import sys
+
+from csp.cli.support.table import print_table
+from csp.modes import catalog
+from csp.modes.format import loader
+from csp.modes.format.document import InvalidDocument
+from csp.protocol.errors import WrongUsage
+from csp.protocol.text import one_line, plain
+
+_ACTIONS = ("list", "show", "check", "schema")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", nargs="?", choices=_ACTIONS, default="list", help="default: list")
+    add("modes", nargs="*", metavar="MODE", help="to show or check: a file, or a mode's name")
+    add("--json", action="store_true", help="print the list as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.action == "list":
+        _list(arguments.json)
+    elif arguments.action == "schema":
+        print(json.dumps(loader.json_schema(catalog.step_kinds()), indent=2))
+    elif not arguments.modes:
+        raise WrongUsage(f"Name the mode: csp modes {arguments.action} MODE")
+    elif arguments.action == "check":
+        return max(map(_check, arguments.modes))
+    else:
+        for word in arguments.modes:
+            print(plain(catalog.Catalog().open(word).source.text), end="")
+    return 0
+
+
+def _list(as_json: bool) -> None:
+    modes = catalog.Catalog().summaries()
+    if as_json:
+        print(json.dumps([mode.model_dump() for mode in modes]))
+    else:
+        rows = (
+            (m.name, m.origin, m.description, " ".join(f"--{o}" for o in m.options)) for m in modes
+        )
+        print_table(("MODE", "FROM", "DOES", "OPTIONS"), *rows)
+    for file in catalog.untrusted_files():
+        print(one_line(f"csp: {file} is left out until `csp trust`.", 1000), file=sys.stderr)
+
+
+def _check(word: str) -> int:
+    try:
+        origin = catalog.Catalog().open(word).source.origin
+    except InvalidDocument as error:
+        print(plain(str(error)), file=sys.stderr)  # as a compiler would, for an editor to follow
+        return 1
+    print(one_line(f"{origin}: ok", 1000))
+    return 0

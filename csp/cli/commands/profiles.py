@@ -1,0 +1,69 @@
+"""`check` starts the real CLI in this folder, in a room of its own that is then deleted.
+It sends four messages, which cost tokens and stay in the CLI's own history.
+On a fault it exits with status 1.
+
+examples:
+  csp profiles
+  csp profiles check codex
+  csp profiles check 'mine=/opt/mycli --fast'
+"""
+
+import argparse
+import re
+import shlex
+import shutil
+import textwrap
+
+from csp.cli.support.table import print_table
+from csp.config import csp_toml
+from csp.launcher import plan, rooms, tmux
+from csp.launcher.profile_check import checks
+from csp.launcher.profile_check.harness import trial_of
+from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.text import one_line
+from csp.sidecar import profiles
+from csp.sidecar.screen import plain_text
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", nargs="?", choices=("list", "check"), default="list", help="default: list")
+    add("seat", nargs="?", metavar="NAME", help="to check: a profile, or name=command line")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.action == "list":
+        print_table(("PROFILE", "FROM", "PROGRAM"), *map(_summary, profiles.names()))
+        return 0
+    if arguments.seat is None:
+        raise WrongUsage("Name what to check: csp profiles check NAME")
+    return _check(arguments.seat)
+
+
+def _summary(name: str) -> tuple[str, str, str]:
+    origin = str(profiles.user_files().get(name, "built in"))
+    try:
+        programs = profiles.load(name).programs
+    except CspError:
+        return name, origin, f"it has a mistake: see `csp profiles check {name}`"
+    absent = "not on PATH" if programs else "any"
+    return name, origin, next(filter(None, map(shutil.which, programs)), absent)
+
+
+def _check(word: str) -> int:
+    tmux.version()
+    settings = csp_toml.load()
+    seat = plan.for_seat(word, settings)
+    rooms.clean_up_on_signals()
+    print(one_line(f"Trying `{shlex.join(seat.command)}` with the profile {seat.profile.name}."))
+    with trial_of(seat, settings) as trial:
+        for ability, level, text in checks.try_each(trial):
+            print(f"{level:6}{ability:11}{one_line(text, 1000)}", flush=True)
+            if level == "FAULT":
+                faint = f"{plain_text.FAINT_START}this{plain_text.FAINT_END}"
+                marks = f"{plain_text.CURSOR} is the cursor, {faint}"
+                print(f"\nIts screen ({marks} is faint):")
+                drawn = re.sub(r"\n{4,}", "\n\n\n", plain_text.draw(trial.view()).strip("\n"))
+                print(textwrap.indent(drawn, "  | ", bool))
+                return 1
+    return 0

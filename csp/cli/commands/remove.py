@@ -1,0 +1,24 @@
+"""Its pane closes, and the messages that waited for it are marked as cancelled.
+
+examples:
+  csp remove codex
+"""
+
+import argparse
+import sys
+
+from csp.launcher import placement, rooms
+from csp.protocol.text import plain
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    print(f"Removed {rooms.remove_seat(room, arguments.seat)}.")
+    for note in placement.work_left_behind(room):
+        print(f"csp: {plain(note)}", file=sys.stderr)
+    return 0

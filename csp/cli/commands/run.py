@@ -1,0 +1,171 @@
+"""It uses the open room, or opens one just for this run. Progress goes to stderr.
+A mode's own parameters and roles are flags too: see `csp modes list`.
+
+exit status: 0 complete, 1 failed or cancelled, 3 no consensus, 4 not approved
+
+examples:
+  csp run debate 'Should we move to a monorepo?' --rounds 2 --judge gemini
+  csp run consensus 'Which cache should we use?' --json
+  git diff | csp run code-review -
+  csp run ./my-mode.yaml 'the topic'
+"""
+
+import argparse
+import contextlib
+import os
+import re
+import select
+import sys
+from collections.abc import Iterator
+
+from csp.cli.support import pipeline, values
+from csp.cli.support.run_progress import follow
+from csp.config import csp_toml
+from csp.launcher import plan, rooms, tmux
+from csp.legacy import variables
+from csp.modes import catalog
+from csp.modes.engine import roles
+from csp.modes.format.schema import Mode
+from csp.modes.goals.steps.base import is_for_goals
+from csp.parsing import run_controls
+from csp.protocol import methods
+from csp.protocol.errors import CspError
+from csp.protocol.names import HUMAN
+from csp.protocol.text import plain
+from csp.protocol.views import RunView
+from csp.storage.home import RoomHome, current_seat
+
+_EXIT_STATUSES = {"complete": 0, "no_consensus": 3, "rejected": 4}
+_OWN_FLAGS = ("help", "room", "json", "quiet", "set")
+_STDIN_SECONDS = 1.0
+_SIZE = (240, 100)
+
+
+def prepare(words: list[str]) -> list[str]:
+    """Turn `--name value` into `--set name=value`, since only the mode knows its names."""
+    prepared, rest = [], iter(words)
+    for word in rest:
+        flag = re.fullmatch(r"--([A-Za-z][\w-]*)(?:=(.*))?", word, re.DOTALL)
+        if word == "--":
+            prepared += [word, *rest]
+        elif flag and flag[1] not in _OWN_FLAGS:
+            prepared += ["--set", f"{flag[1]}={next(rest, '') if flag[2] is None else flag[2]}"]
+        else:
+            prepared.append(word)
+    return prepared
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("mode", metavar="MODE", help="a mode's name, or a file")
+    add("topic", nargs="*", metavar="TOPIC", help="stdin is added to it; - waits for stdin")
+    add("--agents", metavar="A,B", help="who takes part (default: every agent)")
+    add("--rounds", metavar="N", help="for a mode that has rounds")
+    add("--set", metavar="NAME=VALUE", action="append", default=[], help="the same as --NAME VALUE")
+    add("--json", action="store_true", help="print the run as JSON")
+    add("--quiet", "-q", action="store_true", help="show no progress")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source, mode = catalog.Catalog().open(arguments.mode)
+    if not mode.steps:
+        raise CspError(
+            f"{source.name} has no steps, so there is nothing to run. See `csp modes list`."
+        )
+    if is_for_goals(mode):
+        raise CspError(f"{source.name} is for goals: csp goal create TEXT --mode {arguments.mode}")
+    options = values.options(arguments.set)
+    roles.params(source.name, mode, options)  # a flag without a value has taken the topic
+    topic, context = _topic_and_context(arguments.topic)
+    if not (topic or context or mode.topic):
+        raise CspError(f"{source.name} needs a topic: csp run {arguments.mode} TOPIC")
+    settings, room = variables.load().settings, RoomHome.find(arguments.room)
+    wanted = methods.StartRun(
+        mode=source.name,
+        source=source.text if run_controls.is_a_path(arguments.mode) else None,
+        topic=topic,
+        context=context,
+        options=options,
+        attended=False,
+        patience=settings.timeouts.patience if _has_own_timeouts() else None,
+        folder=None if room.is_elsewhere else os.getcwd(),
+        environment=None if room.is_elsewhere else _environment(),
+        key=os.urandom(12).hex(),
+    )
+    rooms.clean_up_on_signals()
+    is_temporary = not (room.is_open() or current_seat())
+    opened = _temporary(wanted, mode, settings) if is_temporary else contextlib.nullcontext(room)
+    with opened as room:
+        ended, signalled = follow(room, wanted, is_temporary, arguments.quiet)
+        _print(ended, arguments.json)
+    return signalled or _EXIT_STATUSES.get(ended.status, 1)
+
+
+def _topic_and_context(words: list[str]) -> tuple[str, str]:
+    topic = values.text_of([word for word in words if word != "-"])
+    # A pipe that nobody writes to, as under many a tool, must not hang the run.
+    has_input = sys.stdin and not sys.stdin.isatty()
+    if "-" in words or (has_input and _is_input_coming()):
+        context = values.text_of(["-"]).strip("\r\n")
+        if "-" in words and not context.strip():
+            raise CspError(
+                "There was nothing on stdin. Pipe the topic in, or give it as an argument."
+            )
+        is_the_topic = not topic and "\n" not in context
+        return (context, "") if is_the_topic else (topic, context)
+    if has_input:
+        print("csp: Nothing came on stdin. To wait for it, add - to the topic.", file=sys.stderr)
+    return topic, ""
+
+
+def _is_input_coming() -> bool:
+    is_fed = pipeline.is_fed_by_a_command()
+    if select.select([sys.stdin], [], [], _STDIN_SECONDS)[0]:
+        return True
+    if is_fed:
+        print("csp: Waiting for stdin. To go without it, add </dev/null.", file=sys.stderr)
+    return is_fed
+
+
+def _environment() -> dict[str, str]:
+    """JSON cannot carry a variable that is not UTF-8."""
+    return {k: v for k, v in os.environ.items() if not re.search("[\ud800-\udfff]", k + v)}
+
+
+def _has_own_timeouts() -> bool:
+    return any(map(os.environ.get, csp_toml.TURN_VARIABLES.values()))
+
+
+@contextlib.contextmanager
+def _temporary(
+    wanted: methods.StartRun, mode: Mode, settings: csp_toml.Config
+) -> Iterator[RoomHome]:
+    tmux.version()
+    if warning := csp_toml.untrusted_warning():
+        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+    named = {key: roles.seats_in(text) for key, text in wanted.options.items() if key in mode.roles}
+    agents = roles.seats_in(wanted.options.get("agents", ""))
+    agents = agents or list(settings.seats) or plan.installed_agents()
+    if not agents:
+        raise CspError(
+            "No room is open, and no agent CLI is on PATH. `csp doctor` says how to get one."
+        )
+    words = dict.fromkeys([*agents, *(seat for seats in named.values() for seat in seats)])
+    seats = [plan.for_seat(word, settings) for word in words if word != HUMAN]
+    seats = [seat for seat in seats if not seat.profile.literal]
+    company = roles.AvailableSeats([seat.name for seat in seats], None, {}, is_attended=False)
+    roles.cast(wanted.mode, mode, wanted.options, company)  # refuse before anything starts
+    with rooms.temporary("run", seats, settings, _SIZE) as session:
+        yield session.room
+
+
+def _print(ended: RunView, as_json: bool) -> None:
+    if as_json:
+        print(ended.model_dump_json(exclude={"head"}, ensure_ascii=True))
+    elif ended.result:
+        print(plain(ended.result))
+    elif ended.turns:  # a run that was cut short still shows what it cost
+        print(plain("\n\n".join(f"## {t.seat}: {t.step}\n\n{t.content}" for t in ended.turns)))
+    if ended.status != "complete":
+        outcome = ended.status.replace("_", " ").capitalize()
+        print(plain(f"csp: {': '.join(filter(None, [outcome, ended.reason]))}"), file=sys.stderr)

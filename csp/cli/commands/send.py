@@ -1,0 +1,124 @@
+"""It returns once the message is on disk. Why it waits for a seat, if it does, goes to stderr.
+
+examples:
+  csp send 'What does this project do?'
+  csp send --to codex --wait 'What do you think of that?'
+  git diff | csp send --to claude,codex --wait --json -
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+import time
+
+from csp.cli.support import values
+from csp.client import http_sync
+from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.text import plain
+from csp.storage.home import RoomHome
+
+TYPE_CHECKING = False  # importing `typing` would take a tenth of this command's time
+if TYPE_CHECKING:
+    from typing import Any
+
+_UNSETTLED = ("queued", "held", "submitted")
+_TIMED_OUT = 124
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("text", nargs="+", metavar="TEXT", help="the message; - reads it from stdin")
+    add("--to", metavar="A,B", action="append", help="default: its leading @names, else all agents")
+    add("--wait", action="store_true", help="wait until each has answered, and print the replies")
+    add("--timeout", metavar="SECONDS", type=values.seconds, help="stop waiting, with status 124")
+    add("--urgent", action="store_true", help="interrupt a busy agent, and go first")
+    add("--dry-run", action="store_true", help="with --to auto: say whom it would go to, and why")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    params = {
+        "content": values.text_of(arguments.text),
+        "to": _recipients(arguments.to),
+        "key": os.urandom(12).hex(),
+        "urgent": arguments.urgent,
+        "answer_wakes": not arguments.wait,
+    }
+    if arguments.dry_run:
+        return _show_choice(room, params, arguments.json)
+    sent = http_sync.call(room, "message.send", params)
+    if choice := sent.get("choice"):
+        _warn(f"It goes to {choice['seat']}: {choice['reason']}")
+    if not (sent["wakes"] or arguments.to):
+        is_in_a_run = http_sync.call(room, "room.status")["mode"]["run"]
+        why = "The run decides who speaks next." if is_in_a_run else "`csp add SEAT` seats one."
+        _warn(f"Stored, but it woke no agent. {why}")
+    if not (arguments.wait and sent["wakes"]):
+        stored = {"seq": sent["seq"], "replies": []} if arguments.wait else {"seq": sent["seq"]}
+        print(json.dumps(stored) if arguments.json else f"Sent as #{sent['seq']}.")
+        return 0
+
+    thread = _await_answers(room, sent["seq"], arguments.timeout)
+    replies = [{"from": reply["from"], "content": reply["content"]} for reply in thread["replies"]]
+    if arguments.json:
+        print(json.dumps({"seq": sent["seq"], "replies": replies}))
+    else:
+        for reply in replies:
+            heading = f"--- {reply['from']}\n" if len(sent["wakes"]) > 1 else ""
+            print(heading + plain(reply["content"]))
+    return _conclude(thread["message"])
+
+
+def _show_choice(room: RoomHome, params: dict[str, Any], as_json: bool) -> int:
+    if [name.lower().lstrip("@") for name in params["to"]] != ["auto"]:
+        raise WrongUsage("--dry-run goes with --to auto.")
+    choice = http_sync.call(room, "seat.choose", {"text": params["content"]})
+    print(json.dumps(choice) if as_json else plain(f"{choice['seat']}: {choice['reason']}"))
+    return 0
+
+
+def _recipients(lists: list[str] | None) -> list[str]:
+    names = values.listed(lists)
+    if lists and not names:  # an unset shell variable must not wake everyone
+        raise CspError("--to names no seat. Leave it out to send to every agent.")
+    return names
+
+
+def _await_answers(room: RoomHome, seq: int, timeout: float | None) -> Any:
+    deadline = None if timeout is None else time.monotonic() + timeout
+    told: set[tuple[str, str]] = set()
+    while True:
+        thread = http_sync.call(room, "message.get", {"seq": seq})
+        states, reasons = thread["message"]["deliveries"], thread["message"]["reasons"]
+        for seat, reason in reasons.items():
+            if states[seat] in _UNSETTLED and (seat, reason) not in told:
+                told.add((seat, reason))
+                _warn(f"{seat}: {states[seat]} ({reason})")
+        left = None if deadline is None else deadline - time.monotonic()
+        if not any(state in _UNSETTLED for state in states.values()) or (left or 1) < 0:
+            return thread
+        try:
+            http_sync.call(room, "journal.wait", {"after": thread["head"]}, timeout=left)
+        except TimeoutError:
+            continue
+
+
+def _conclude(message: Any) -> int:
+    status = 0
+    for seat, state in message["deliveries"].items():
+        if state in _UNSETTLED:
+            _warn(f"Timed out waiting for {seat}. Message #{message['seq']} stays {state}.")
+            status = status or _TIMED_OUT
+        elif state != "answered":
+            cure = f"`csp retry {message['seq']}` sends it again."
+            _warn(f"{seat}: {state} ({message['reasons'].get(seat, 'no reason given')}). {cure}")
+            status = 1
+    return status
+
+
+def _warn(text: str) -> None:
+    print(f"csp: {plain(text)}", file=sys.stderr)

@@ -1,0 +1,38 @@
+"""A skill is a folder with a SKILL.md, in .csp/skills or .agents/skills of the project, or in
+skills/ beside your csp.toml or ~/.agents/skills.
+
+examples:
+  csp skills release  # print that one
+"""
+
+import argparse
+import json
+import sys
+
+from csp.cli.support.table import print_table
+from csp.memory.skills import SkillFolders
+from csp.protocol.text import one_line, plain
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="or NAME/FILE (default: list all)")
+    parser.add_argument("--json", action="store_true", help="print the list as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folders = SkillFolders()
+    found = folders.all()
+    is_list = arguments.name == "list" and all(skill.name != "list" for skill in found.skills)
+    if arguments.name and not is_list:
+        print(plain(folders.load(arguments.name)).rstrip("\n"))
+        return 0
+    for problem in found.problems:
+        print(f"csp: {one_line(problem, 1000)}", file=sys.stderr)
+    if arguments.json:
+        print(json.dumps([skill.model_dump() for skill in found.skills]))
+    elif found.skills:
+        rows = ((s.name, one_line(s.description, 80), one_line(s.folder)) for s in found.skills)
+        print_table(("NAME", "DESCRIPTION", "FOLDER"), *rows)
+    else:
+        print("csp: There are no skills. One is .csp/skills/NAME/SKILL.md.", file=sys.stderr)
+    return 0

@@ -1,0 +1,63 @@
+"""`csp explain ID` says more about one seat.
+
+examples:
+  csp status
+  csp status --json | jq -r .url
+"""
+
+import argparse
+import json
+import sys
+
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.launcher import tmux_health
+from csp.protocol.text import count, one_line
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the status as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    status = http_sync.call(room := RoomHome.find(arguments.room), "room.status")
+    try:
+        tmux_health.check(tmux_health.socket_of(room), seconds=2)
+    except tmux_health.TmuxHangs as error:
+        print(f"csp: {error}", file=sys.stderr)
+    if arguments.json:
+        print(json.dumps(status))
+        return 0
+    where = "on another machine" if room.is_elsewhere else f"at {status['url']}"
+    print(f"Room {status['room']}, mode {status['mode']['name']}, {where}")
+    if (mode := status["mode"])["run"]:
+        holders = ", ".join(holder["seat"] for holder in mode["holders"]) or "a command"
+        print(
+            f"Run #{mode['run']} is at step {mode['step']}, round {mode['round']}, with {holders}"
+        )
+    rows = (
+        (s["id"], s["role"], s["state"], str(s["waiting"]), s["pane"] or "-", s["detail"])
+        for s in status["seats"]
+    )
+    print_table(("SEAT", "ROLE", "STATE", "WAITING", "PANE", ""), *rows)
+    for seat in status["seats"]:
+        for agent, access in seat["grants"].items():
+            print(f"{agent} may {'type into' if access == 'type' else 'see'} {seat['id']}.")
+    if guests := [name for name in status["guests"] if name != "human"]:
+        print(f"Also here, and woken by nothing: {', '.join(guests)}")
+    for goal in status["goals"]:
+        print(
+            one_line(
+                f"Goal {goal['id']} is {goal['status']}: {goal['reason'] or goal['title']}", 500
+            )
+        )
+    if status["approvals"]:
+        print(f"Waiting for the human: {', '.join(status['approvals'])}. See `csp approvals`.")
+    if any(share["spent"] >= share["limit"] for share in status["usage"]["shares"]):
+        print("A budget is spent, so nobody is woken. See `csp budget`.")
+    if shortage := status.get("shortage"):
+        print(f"Nothing can be stored: {shortage}. The room goes on once there is space.")
+    if status["guarded"]:
+        print(f"The loop guard holds {count(status['guarded'], 'message')} until you send one.")
+    return 0

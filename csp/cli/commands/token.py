@@ -1,0 +1,85 @@
+"""Without --scope it prints the same token each time, until that is revoked.
+
+examples:
+  curl -H "Authorization: Bearer $(csp token)" "$(csp status --json | jq -r .url)/health"
+  csp token --role agent --name ci --scope message.send
+  csp token --scope key:OPENAI_API_KEY
+  csp token list
+  csp token revoke ci.1f2e3d4c
+"""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+from csp.cli.support import times, values
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.protocol.errors import CspError, WrongUsage
+from csp.storage.home import RoomHome
+
+_ROLES = ("owner", "agent", "orchestrator", "viewer")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", nargs="?", choices=("list", "revoke"), help="default: print one")
+    add("id", nargs="?", metavar="ID", help="the token to revoke, as the list names it")
+    add("--role", choices=_ROLES, type=str.lower, default="owner", help="default: owner")
+    add("--name", metavar="SEAT", help="who it speaks as (default: human, or the role's name)")
+    add(
+        "--scope",
+        metavar="SCOPE,...",
+        action="append",
+        help="make a new one that can only do this: a method, message.*, or key:NAME",
+    )
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    if (arguments.action == "revoke") != (arguments.id is not None):
+        raise WrongUsage("Write `csp token revoke ID`, with an id from `csp token list`.")
+    {None: _create, "list": _list, "revoke": _revoke}[arguments.action](room, arguments)
+    return 0
+
+
+def _create(room: RoomHome, arguments: argparse.Namespace) -> None:
+    scopes = values.listed(arguments.scope)
+    if arguments.scope and not scopes:  # an unset shell variable must not grant everything
+        raise CspError("--scope names nothing. Leave it out for all that the role may do.")
+    params = {"role": arguments.role, "name": arguments.name, "scopes": scopes or None}
+    made = http_sync.call(room, "token.create", params)
+    print(json.dumps(made) if arguments.json else made["token"])
+    if scopes and not arguments.json:
+        print(f"It is shown only now. `csp token revoke {made['id']}` voids it.", file=sys.stderr)
+
+
+def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
+    tokens = http_sync.call(room, "token.list")["tokens"]
+    if arguments.json:
+        return print(json.dumps(tokens))
+    rows = (
+        (
+            token["id"],
+            token["role"],
+            times.local(token["created"]),
+            str(token["connections"]),
+            _reach(token),
+        )
+        for token in tokens
+    )
+    return print_table(("ID", "ROLE", "CREATED", "CONNECTIONS", "SCOPES"), *rows)
+
+
+def _reach(token: dict[str, Any]) -> str:
+    if token["expires"]:
+        device = f" opened on {token['device']}" * bool(token["device"])
+        return f"those of a link{device}, until {times.local(token['expires'])}"
+    return ", ".join(token["scopes"] or ["all of its role"])
+
+
+def _revoke(room: RoomHome, arguments: argparse.Namespace) -> None:
+    (token,) = http_sync.call(room, "token.revoke", {"id": arguments.id})["tokens"]
+    print(json.dumps(token) if arguments.json else f"Revoked {token['id']}.")

@@ -1,0 +1,65 @@
+"""The servers are those under [servers] in csp.toml.
+
+examples:
+  csp tools list --seat claude
+  csp tools call files__read_text_file '{"path": "README.md"}'
+"""
+
+import argparse
+import json
+import sys
+
+from csp.cli.support import values
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.text import one_line, plain
+from csp.protocol.tools import ToolResult
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", nargs="?", choices=("list", "call"), default="list", help="default: list")
+    add("name", nargs="?", metavar="NAME", help="the tool to call")
+    add("arguments", nargs="?", metavar="JSON", default="{}", help="an object; - reads stdin")
+    add("--seat", metavar="ID", help="list them as this seat has them, with the room's own")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    if (arguments.action == "call") != (arguments.name is not None):
+        raise WrongUsage("Write `csp tools list`, or `csp tools call NAME [JSON]`.")
+    if arguments.action == "call" and arguments.seat:
+        raise WrongUsage("A call is your own, so --seat goes only with `list`.")
+    return _call(room, arguments) if arguments.action == "call" else _list(room, arguments)
+
+
+def _list(room: RoomHome, arguments: argparse.Namespace) -> int:
+    found = http_sync.call(room, "tool.list", {"seat": arguments.seat})
+    tools = [tool for tool in found["tools"] if tool["server"] or arguments.seat]
+    for server, problem in found["problems"].items():
+        print(f"csp: {server}: {one_line(problem, 1000)}", file=sys.stderr)
+    if arguments.json:
+        print(json.dumps(tools))
+    elif tools:
+        rows = ((t["name"], t["risk"], t["policy"], one_line(t["description"], 60)) for t in tools)
+        print_table(("TOOL", "RISK", "POLICY", ""), *rows)
+    elif not found["problems"]:
+        print("No server offers a tool. `csp init` writes a csp.toml that shows how to add one.")
+    return int(bool(found["problems"]))
+
+
+def _call(room: RoomHome, arguments: argparse.Namespace) -> int:
+    try:
+        given = json.loads(values.text_of([arguments.arguments]))
+    except (ValueError, RecursionError) as error:
+        raise CspError(f"The arguments are not JSON: {error}") from None
+    if not room.is_open():
+        raise http_sync.RoomClosed(room)
+    wanted = {"name": arguments.name, "arguments": given}
+    result = ToolResult.model_validate(http_sync.call_once(room, "tool.call", wanted, timeout=None))
+    output = sys.stderr if result.is_error and not arguments.json else sys.stdout
+    print(result.model_dump_json() if arguments.json else plain(result.text), file=output)
+    return int(result.is_error)

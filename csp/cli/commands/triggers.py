@@ -1,0 +1,98 @@
+"""They are set in csp.toml, and run while the room is open. docs/triggers.md has examples.
+
+examples:
+  csp triggers list
+  csp triggers test nightly  # what it would do, and when
+  csp triggers test nightly --fire
+"""
+
+import argparse
+import sys
+import time
+
+from csp.cli.support import values
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.config import csp_toml
+from csp.gateway.triggers.preview import TriggerPreview
+from csp.protocol import methods
+from csp.protocol.errors import WrongUsage
+from csp.protocol.text import count, plain
+from csp.protocol.triggers import MAX_PAYLOAD, Triggers, TriggerTestRequest, TriggerTestResult
+from csp.storage import home
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", nargs="?", choices=("list", "test"), default="list", help="default: list")
+    add("name", nargs="?", metavar="NAME", help="the trigger to test")
+    add("--payload", metavar="TEXT", default="", help="as a webhook would send; - reads stdin")
+    add("--fire", action="store_true", help="start it now")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if (arguments.action == "test") != (arguments.name is not None):
+        raise WrongUsage("Write `csp triggers list`, or `csp triggers test NAME`.")
+    if warning := csp_toml.untrusted_warning():
+        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+    {"list": _list, "test": _test}[arguments.action](RoomHome.find(arguments.room), arguments)
+    return 0
+
+
+def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
+    configured = {} if room.is_elsewhere else csp_toml.load().triggers
+    if room.is_open():
+        listed = Triggers.model_validate(http_sync.call(room, methods.LIST_TRIGGERS.name))
+    else:
+        listed = Triggers(triggers=_bench().describe_all())
+    rows = [(t.name, t.when, t.does, t.next or "-", t.last) for t in listed.triggers]
+    if arguments.json:
+        print(listed.model_dump_json(ensure_ascii=True))
+    elif rows:
+        print_table(("NAME", "WHEN", "DOES", "NEXT", "LAST"), *rows)
+    else:
+        print("There is no trigger. Add [triggers.NAME] to csp.toml: see docs/triggers.md.")
+    notes = [f"{t.name} cannot work: {t.fault}" for t in listed.triggers if t.fault]
+    notes += [
+        f"{t.name} has {count(t.waiting, 'webhook')} waiting." for t in listed.triggers if t.waiting
+    ]
+    if configured and not room.is_open():
+        notes.append("The room is closed, so none of them runs.")
+    elif not room.is_elsewhere and configured.keys() != {row[0] for row in rows}:
+        notes.append("csp.toml has changed. Its triggers count once the room is opened anew.")
+    for note in notes:
+        print(f"csp: {note}", file=sys.stderr)
+
+
+def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
+    payload = values.text_of([arguments.payload])
+    wanted = TriggerTestRequest(
+        name=arguments.name[:500], payload=payload[:MAX_PAYLOAD], fire=arguments.fire
+    )
+    if room.is_open():
+        tried = TriggerTestResult.model_validate(
+            http_sync.call_once(room, methods.TRY_TRIGGER.name, wanted.model_dump())
+        )
+    elif wanted.fire:
+        raise http_sync.RoomClosed(room)
+    else:
+        tried = _bench().try_out(wanted)
+    if arguments.json:
+        return print(tried.model_dump_json(ensure_ascii=True))
+    unfired = "Its checklist is empty." if arguments.fire else "Nothing was started. --fire does."
+    lines = [
+        f"When: {tried.trigger.when}",
+        *(f"  {time}" for time in tried.upcoming),
+        f"Does: {tried.trigger.does}",
+        f"\n{tried.text}\n",
+        *[f"It cannot work: {tried.trigger.fault}"] * bool(tried.trigger.fault),
+        *[f"It would not start now: {tried.obstacle}."] * bool(tried.obstacle),
+        f"Fired, as run #{tried.run}." if tried.run else unfired,
+    ]
+    return print(plain("\n".join(lines)))
+
+
+def _bench() -> TriggerPreview:
+    return TriggerPreview(csp_toml.load().triggers, home.project_root(), time.time())

@@ -1,0 +1,36 @@
+"""A csp.toml, and the modes in .csp/modes, can name commands to run, so read them first.
+Any change to a file undoes the trust in it.
+
+examples:
+  csp trust
+"""
+
+import argparse
+import shlex
+
+from csp.config import csp_toml
+from csp.modes import catalog
+from csp.protocol.errors import CspError
+from csp.protocol.text import one_line
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It takes no arguments."""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    modes, path = catalog.project_files(), csp_toml.project_file()
+    if not (modes or path.is_file()):
+        raise CspError(f"There is no {path} to trust. `csp init` writes one.")
+    if path.is_file():
+        seats = csp_toml.read_project().seats
+        csp_toml.trust(path)
+        print(f"Trusted {path}.")
+        for name, seat in seats.items():
+            command = shlex.join(seat.command) if isinstance(seat.command, list) else seat.command
+            keys = f", and gets your keys {', '.join(seat.keys)}" if seat.keys else ""
+            print("  " + one_line(f"{name} runs {command or seat.profile or name}", 1000) + keys)
+    for mode in modes:
+        csp_toml.trust(mode)
+        print(one_line(f"Trusted {mode}.", 1000))
+    return 0

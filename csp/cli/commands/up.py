@@ -1,0 +1,164 @@
+"""Ctrl-B and then d leaves the room running, as in any tmux session. `csp down` closes it.
+
+examples:
+  csp up  # last time's seats, else csp.toml's, else every agent CLI
+  csp up claude codex shell
+  csp up claude 'reviewer=codex --model gpt-6'
+  csp up claude judge=api:ollama/llama3  # a model that has no CLI
+"""
+
+import argparse
+import contextlib
+import logging
+import shlex
+import sys
+from collections.abc import Iterable
+
+from csp.cli.support import api_seat_setup
+from csp.client import http_sync
+from csp.config import csp_toml
+from csp.git import moves
+from csp.launcher import placement, plan, rooms, saved_seats, tmux, workers
+from csp.legacy import token, variables
+from csp.memory.instructions import Instructions
+from csp.protocol import methods
+from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.text import one_line
+from csp.storage import home
+from csp.storage.home import RoomHome
+
+_STATUS_SECONDS = 2
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("seats", nargs="*", metavar="SEAT", help="a profile, or name=command line")
+    add("--detach", "-d", action="store_true", help="open it, but stay in this terminal")
+    add("--fresh", action="store_true", help="restore no seat or conversation; the log stays")
+    add("--worktrees", action="store_true", help="give each agent a git worktree and a branch")
+    add("--here", action="store_true", help="give the room this project, in place of its own")
+    add("--dry-run", action="store_true", help="say what would start, and start nothing")
+    add("--orchestrator", metavar="SEAT", help="give this seat the orchestrator's role")
+    add("--verbose", "-v", action="store_true", help="print each tmux command")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.verbose:
+        tmux.log.addHandler(logging.StreamHandler())
+        tmux.log.setLevel(logging.DEBUG)
+    room = RoomHome.find(arguments.room)
+    room.check_is_here()
+    _settle_the_project(arguments, room)
+    settings, auth_token, orchestrator = variables.load()
+    tmux.version()
+    returning = tmux.Session.find(room) is not None
+    if returning and (arguments.fresh or (arguments.worktrees and not arguments.seats)):
+        raise CspError(f"Room {room.name} is open. Close it first, with `csp down`.")
+    if warning := csp_toml.untrusted_warning():
+        if not (arguments.seats or returning):  # the file would have chosen the seats
+            raise CspError(f"{warning} To go on without it, name the seats: csp up SEAT ...")
+        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+    seats = _seats(arguments, room, settings, returning, orchestrator)
+    is_attended = api_seat_setup.is_attended() and not (arguments.detach or arguments.dry_run)
+    if plan.is_practice(seat.name for seat in seats):
+        arguments.seats = api_seat_setup.instead_of_practice(settings, is_attended)
+        seats = _seats(arguments, room, settings, returning, orchestrator)
+    if plan.is_practice(seat.name for seat in seats):
+        print(plan.practice_note())
+    hints = dict.fromkeys(hint for seat in seats for hint in plan.hints(seat))
+    _tell([*hints, *Instructions(room.path).read().problems])
+    starting = _those_to_start(room, seats)
+    if not arguments.fresh:
+        _tell(placement.lost_conversations(room, starting))
+
+    if arguments.dry_run:
+        print(f"Would {'return to' if returning else 'open'} room {room.name}.")
+        for seat in starting:
+            print(f"  {_describe(room, seat)}")
+        return 0
+    token.install(room := RoomHome.create(arguments.room), auth_token)
+    if is_attended:
+        api_seat_setup.choose_levels(room, seats)
+    for line in workers.prepare(room, starting, settings):
+        print(line)
+    if not room.is_open():  # the address from before a reboot must not outrank the settings
+        room.url_file.unlink(missing_ok=True)
+    session = rooms.open_room(room, seats, settings, fresh=arguments.fresh)
+    variables.check_address(room, returning)
+    if starting:
+        _tell(placement.work_left_behind(room))
+    if is_attended:
+        session.attach()
+    flag = f" --room {room.name}" if arguments.room else ""
+    print(f"Room {room.name} is open. `csp up{flag}` enters it, `csp down{flag}` closes it.")
+    return 0
+
+
+def in_the_background(name: str | None, seats: list[str]) -> None:
+    """Do as `csp up --detach` does, and leave stdout to the caller."""
+    configure(parser := argparse.ArgumentParser())
+    arguments = parser.parse_args(["--detach", "--", *seats], argparse.Namespace(room=name))
+    with contextlib.redirect_stdout(sys.stderr):
+        run(arguments)
+
+
+def _settle_the_project(arguments: argparse.Namespace, room: RoomHome) -> None:
+    """See to it that the room and its new seats are in one project."""
+    if room.recorded_project() is None:
+        _tell(placement.lost_rooms())
+    elif arguments.here:
+        if arguments.dry_run:
+            raise WrongUsage("--here changes the room's project, so it cannot go with --dry-run.")
+        if room.is_open():
+            raise CspError(f"Room {room.name} is open. Run `csp down --room {room.name}` first.")
+        _tell(moves.move_here(room))
+    is_bare = not (arguments.seats or arguments.orchestrator or arguments.fresh)
+    placement.enter_project(room, has_new_seats=not is_bare)
+
+
+def _those_to_start(room: RoomHome, seats: list[plan.SeatPlan]) -> list[plan.SeatPlan]:
+    """Leave out the seats that are running, and say so if that is not what was asked for."""
+    running = set(room.occupied_seats())
+    if seats and room.is_open():
+        with contextlib.suppress(CspError, TimeoutError):  # opening the room deals with that
+            status = http_sync.call_once(room, methods.STATUS.name, timeout=_STATUS_SECONDS)
+            running |= {seat["id"] for seat in status["seats"] if seat["state"] != "offline"}
+    seated = [seat for seat in seats if seat.name in running]
+    placement.check_can_move(room, seated)
+    _tell(placement.unchanged_seats(room, seated))
+    return [seat for seat in seats if seat.name not in running]
+
+
+def _describe(room: RoomHome, seat: plan.SeatPlan) -> str:
+    text = f"{seat.name} ({seat.role}, profile {seat.profile.name}): {shlex.join(seat.command)}"
+    if seat.host:
+        text += f" on {seat.host}"
+    elif seat.folder != str(home.working_folder()):
+        text += f" in {seat.folder}"
+    if seat.resumes and (seat.host or saved_seats.conversation_folder(room, seat.name)):
+        text += " (resumed)"
+    return text
+
+
+def _tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"csp: {one_line(note, 1000)}", file=sys.stderr)
+
+
+def _seats(
+    arguments: argparse.Namespace,
+    room: RoomHome,
+    settings: csp_toml.Config,
+    returning: bool,
+    orchestrator: str | None,
+) -> list[plan.SeatPlan]:
+    is_bare = not (arguments.seats or arguments.orchestrator)
+    if is_bare and returning:
+        return []
+    if is_bare and not arguments.fresh and (restored := saved_seats.restored(room, settings)):
+        if not arguments.worktrees:
+            return restored
+        return saved_seats.with_conversations(room, workers.in_worktrees(room, restored))
+    seats = plan.for_room(arguments.seats, arguments.orchestrator or orchestrator, settings)
+    seats = workers.in_worktrees(room, seats) if arguments.worktrees else seats
+    return seats if arguments.fresh or returning else saved_seats.with_conversations(room, seats)

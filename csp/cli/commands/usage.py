@@ -1,0 +1,71 @@
+"""It works on a closed room too. ~ marks an estimate. Costs are list prices of the API, whatever
+your plan charges.
+
+examples:
+  csp usage --since 1h
+  csp usage --by turn --run 12
+"""
+
+import argparse
+from collections.abc import Mapping
+
+from csp.cli.support import times, values
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.protocol.text import duration
+from csp.protocol.usage import GROUPS, GetUsage, UsageReport, UsageTotals
+from csp.storage.home import RoomHome, current_seat
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--by", choices=GROUPS, type=str.lower, help="default: by seat, model and day")
+    add("--since", metavar="WHEN", type=times.moment, help=times.HELP)
+    add("--run", dest="of_run", metavar="ID", type=values.number, help="only this run's")
+    add("--brief", action="store_true", help="print only the tokens in all, and the cost")
+    add("--json", action="store_true", help="print all groups as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    since = max(arguments.since.timestamp(), 0) if arguments.since else 0
+    wanted = GetUsage(since=min(since, 2**33), run=arguments.of_run, turns=arguments.by == "turn")
+    usage = _fetch(RoomHome.find(arguments.room), wanted)
+    if arguments.json:
+        print(usage.model_dump_json())
+        return 0
+    rows = []
+    for group in [arguments.by] if arguments.by else GROUPS[:3]:
+        rows += _rows(group, getattr(usage, f"{group}s"))
+    rows.append(_row("total", usage.total))
+    print_table(*((row[0], *row[-2:]) if arguments.brief else (*row[:-2], row[-1]) for row in rows))
+    return 0
+
+
+def _fetch(room: RoomHome, wanted: GetUsage) -> UsageReport:
+    if room.is_open() or current_seat() or not room.journal.exists():
+        return UsageReport.model_validate(http_sync.call(room, "usage.get", wanted.model_dump()))
+    from csp.gateway.journal import replay
+    from csp.gateway.room.usage import usage_report  # an open room spares us these imports
+
+    stored = replay.replay(room.journal)
+    return usage_report.add_up(map(stored.archive.record, stored.state.ledger.entries), wanted, [])
+
+
+def _rows(group: str, sums: Mapping[str, UsageTotals]) -> list[tuple[str, ...]]:
+    heading = (
+        group.upper(),
+        "INPUT",
+        "OUTPUT",
+        "CACHE WRITE",
+        "CACHE READ",
+        "AT WORK",
+        "TOKENS",
+        "COST",
+    )
+    return [heading, *(_row(*pair) for pair in sums.items()), ("",) * len(heading)]
+
+
+def _row(name: str, spent: UsageTotals) -> tuple[str, ...]:
+    own = (f"{'~' * spent.estimated}{n:,}" for n in (spent.input_tokens, spent.output_tokens))
+    cached = (f"{n:,}" for n in (spent.cache_write_tokens, spent.cache_read_tokens))
+    return name, *own, *cached, duration(spent.seconds), spent.tokens_in_words, spent.cost_in_words

@@ -1,0 +1,48 @@
+"""Each link signs in one browser, once, within ten minutes. It then stays signed in for 30 days:
+`csp token list` shows it, and `csp token revoke` signs it out.
+
+examples:
+  csp web  # open the dashboard here
+  csp web --print  # show the link and its QR code, for a phone
+  csp web --viewer  # a link that can only read
+"""
+
+import argparse
+import json
+import sys
+from urllib.parse import urlsplit
+
+import segno
+
+from csp.client import http_sync
+from csp.storage.home import RoomHome
+from csp.system import desktop
+
+_ONLY_HERE = "Only this machine can open it. A phone needs a tunnel or TLS: see docs/remote.md."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--viewer", action="store_true", help="a link that can only read (implies --print)")
+    add("--print", dest="only_print", action="store_true", help="open no browser")
+    add("--json", action="store_true", help="print the link as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    wanted = {"role": "viewer" if arguments.viewer else "owner"}
+    link = http_sync.call(room, "link.create", wanted)
+    if arguments.json or not sys.stdout.isatty():
+        print(json.dumps(link) if arguments.json else link["url"])
+        return 0
+    # The browser here gets a link of its own, so that the one on show is still good for a phone.
+    if not (arguments.only_print or arguments.viewer) and desktop.has_a_browser():
+        own_link = http_sync.call(room, "link.create", wanted)["url"]
+        if not desktop.open_secret_link(own_link, room.path):
+            print("No browser could be started. Open this link in one.")
+    segno.make(link["url"], error="l", micro=False).terminal(compact=True, border=2)
+    print(link["url"])
+    print(f"It signs in one browser{' to read' * arguments.viewer}, within 10 minutes.")
+    if urlsplit(link["url"]).hostname == "127.0.0.1":
+        print(_ONLY_HERE)
+    return 0

@@ -1,0 +1,23 @@
+"""The gateway runs this for a goal."""
+
+import argparse
+
+from csp.launcher import workers
+from csp.legacy import variables
+from csp.storage.home import RoomHome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="ID")
+    parser.add_argument("--like", metavar="SEAT", help="start it. Without this, it is dismissed")
+    parser.add_argument("--folder", metavar="PATH")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    room = RoomHome.find(arguments.room)
+    if arguments.like:
+        settings = variables.load().settings
+        workers.start(room, arguments.name, arguments.like, arguments.folder, settings)
+    else:
+        print(workers.dismiss(room, arguments.name))
+    return 0

@@ -1,0 +1,1 @@
+"""Code that several subcommands share, and the parts of the larger ones."""

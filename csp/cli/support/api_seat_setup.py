@@ -1,0 +1,44 @@
+"""What `csp up` and `csp add` ask about API seats, if someone is there to answer."""
+
+import sys
+
+from csp.config import access_levels, providers
+from csp.config.csp_toml import Config
+from csp.launcher.plan import SeatPlan
+from csp.storage.home import RoomHome
+from csp.system import extras
+
+
+def is_attended() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def instead_of_practice(settings: Config, may_ask: bool) -> list[str]:
+    """Return the API seats that the user wants. A key costs money, so none is seated unasked."""
+    if not (words := providers.with_a_key(settings)):
+        return []
+    print(f"No agent CLI is on PATH, but you have a key for {' and '.join(words)}.")
+    if not (may_ask and extras.has("agent")):
+        install = "" if extras.has("agent") else "csp install agent; "
+        print(f"To seat that: {install}csp up {' '.join(words)}")
+        return []
+    return words if _answer("Seat that? Its use is billed to the key. [y/N] ")[:1] == "y" else []
+
+
+def choose_levels(room: RoomHome, seats: list[SeatPlan]) -> None:
+    for seat in (seat for seat in seats if seat.profile.kind == "model" and not seat.host):
+        if seat.name not in access_levels.chosen(room):
+            print(f"How far may the tools of {seat.name} reach? Writes and commands always ask.")
+            for level, meaning in access_levels.LEVELS.items():
+                print(f"  {level:9}{meaning}")
+            is_full = _answer("Level [limited]: ") in ("f", "full")
+            access_levels.choose(
+                room, seat.name, access_levels.Access(level="full" if is_full else "limited")
+            )
+
+
+def _answer(question: str) -> str:
+    try:
+        return input(question).strip().lower()
+    except EOFError:
+        return ""

@@ -1,0 +1,34 @@
+"""What `csp approve`, `csp deny` and `csp answer` share."""
+
+import argparse
+import json
+
+from csp.cli.support import values
+from csp.client import http_sync
+from csp.protocol.text import plain
+from csp.storage.home import RoomHome
+
+_PAST = {"allow": "Allowed", "deny": "Denied", "answer": "Answered"}
+
+
+def configure(parser: argparse.ArgumentParser, makes_rules: bool) -> None:
+    parser.add_argument("id", metavar="ID", help="from `csp approvals`")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.set_defaults(reach="once")
+    if makes_rules:
+        add = parser.add_mutually_exclusive_group().add_argument
+        rule = {"dest": "reach", "action": "store_const"}
+        add("--always", const="same", help="and whenever the seat asks the very same", **rule)  # type: ignore[arg-type]
+        add("--tool", const="tool", help="and any use of this tool by the seat", **rule)  # type: ignore[arg-type]
+
+
+def decide(arguments: argparse.Namespace, verdict: str) -> int:
+    wanted = {"id": arguments.id, "verdict": verdict, "reach": arguments.reach}
+    text = {"text": values.text_of(getattr(arguments, "text", []))}
+    decided = http_sync.call(RoomHome.find(arguments.room), "approval.decide", wanted | text)
+    approval, rule = decided["approval"], decided["rule"]
+    said = plain(f"{_PAST[verdict]} {approval['id']} for {approval['seat']}: {approval['summary']}")
+    if rule:
+        said += f"\nThat is now the rule {rule['id']}. `csp rules revoke {rule['id']}` ends it."
+    print(json.dumps(decided) if arguments.json else said)
+    return 0

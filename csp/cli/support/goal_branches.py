@@ -1,0 +1,69 @@
+"""`csp goal diff`, `merge` and `clean`. Only here does git act on the user's own tree."""
+
+import argparse
+import os
+import subprocess
+from pathlib import Path
+
+from csp.cli.support.goal_reports import fetch, fetch_all
+from csp.git import cleanup, repository
+from csp.git.runner import Git
+from csp.launcher import saved_seats
+from csp.protocol.errors import CspError
+from csp.protocol.goals import TRANSITIONS, GoalView
+from csp.storage import files, home
+from csp.storage.home import RoomHome
+
+
+def diff(room: RoomHome, arguments: argparse.Namespace) -> int:
+    goal = _with_a_branch(room, arguments.id)
+    if Git(os.getcwd()).tip(goal.branch) == goal.base:
+        raise CspError(f"No task is merged yet. `csp goal result {goal.id}` names their branches.")
+    flags = ["--stat"] if arguments.stat else []
+    return _git("diff", *flags, goal.base, f"refs/heads/{goal.branch}", "--")
+
+
+def merge(room: RoomHome, arguments: argparse.Namespace) -> int:
+    """It is your own `git merge`, with your hooks, into the branch that you are on."""
+    goal = _with_a_branch(room, arguments.id)
+    if goal.status != "done" and not arguments.force:
+        raise CspError(f"{goal.id} is {goal.status}, not done. --force merges what it has so far.")
+    return _git("merge", "--no-edit", "--no-autostash", goal.branch)
+
+
+def clean(room: RoomHome, arguments: argparse.Namespace) -> int:
+    room.check_is_here()
+    _check_is_in_the_project(room)
+    git = Git(repository.inspect(os.getcwd()).root)
+    goals = fetch_all(room)
+    ended = [goal.branch for goal in goals if not TRANSITIONS[goal.status]]
+    with files.lock(room.worktrees / ".lock"):
+        lines = cleanup.remove_branches(git, ended)
+        if busy := next((goal for goal in goals if TRANSITIONS[goal.status]), None):
+            lines.append(f"Kept the worktrees: {busy.id} is {busy.status}.")
+        else:
+            lines += cleanup.remove_worktrees(git, room.worktrees, saved_seats.folders(room))
+        print("\n".join(lines) or "There is nothing to remove.")
+    return 0
+
+
+def _with_a_branch(room: RoomHome, name: str) -> GoalView:
+    room.check_is_here()
+    goal = fetch(room, name)
+    _check_is_in_the_project(room)
+    if Git(os.getcwd()).tip(goal.branch) is None:
+        raise CspError(f"There is no branch {goal.branch}: it was never started, or is removed.")
+    return goal
+
+
+def _check_is_in_the_project(room: RoomHome) -> None:
+    project = room.project()
+    if project is None or room.belongs_to(home.project_at(Path.cwd())):
+        return
+    if not project.is_dir():
+        raise CspError(room.missing_project_note())
+    raise CspError(f"Run this in {project}, where the goals of {room.name} have their branches.")
+
+
+def _git(*words: str) -> int:
+    return min(abs(subprocess.run(["git", *words], check=False).returncode), 1)

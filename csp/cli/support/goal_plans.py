@@ -1,0 +1,96 @@
+"""`csp goal plan`: read a plan, change it, and accept it."""
+
+import argparse
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import walk_tree
+
+from csp.cli.support import values
+from csp.cli.support.goal_reports import call, fetch, follow, print_result
+from csp.protocol import methods
+from csp.protocol.errors import CspError, Refused
+from csp.protocol.goals import EditPlan, GoalSummary, GoalView, OneGoal, Plan, StartGoal
+from csp.protocol.text import spelled_out
+from csp.storage import files
+from csp.storage.home import RoomHome
+
+_HOW_TO_EDIT = """\
+# after: the tasks that are merged before this one begins
+# check: goal, none (only the whole is checked), or a command
+# seat:  leave it out to have one chosen, by the strengths in `needs`
+"""
+
+
+def is_at_a_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def show_or_change(room: RoomHome, arguments: argparse.Namespace) -> int:
+    goal = follow(room, arguments.id, lambda goal: goal.status != "planning", since=None)
+    if goal.plan is None:
+        raise CspError(f"There is no plan: {goal.in_words}")
+    if arguments.file:
+        is_stdin = arguments.file == "-"
+        text = values.text_of(["-"]) if is_stdin else files.read_settings(Path(arguments.file))
+        call(room, methods.EDIT_PLAN, EditPlan(id=goal.id, plan=text))
+    elif arguments.edit:
+        _edit(room, goal)
+    goal = fetch(room, goal.id)
+    if arguments.json:
+        print_result(goal, as_json=True)
+    else:
+        print(_as_yaml(goal.plan) if arguments.yaml else spelled_out(goal.checklist))
+    return 0
+
+
+def offer(room: RoomHome, name: str) -> GoalSummary:
+    """Show the checklist, and take the human's word on it."""
+    print(f"{name} is being planned. Ctrl-C leaves it to go on in the room.", file=sys.stderr)
+    follow(room, name, lambda goal: goal.status != "planning")
+    while (goal := fetch(room, name)).status == "planned":
+        print(f"\n{spelled_out(goal.checklist)}\n")
+        try:
+            word = input("Start it? yes, edit, cancel, or Enter for later: ").strip().lower()
+        except EOFError:
+            word = ""
+        if word in ("e", "edit"):
+            try:
+                _edit(room, goal)
+            except CspError as error:
+                input(f"{error} Press Enter.")
+        elif word in ("y", "yes"):
+            return call(room, methods.START_GOAL, StartGoal(id=name))
+        elif word in ("c", "cancel", "n", "no"):
+            return call(room, methods.CANCEL_GOAL, OneGoal(id=name))
+        elif not word:
+            break
+    return goal.summary
+
+
+def _edit(room: RoomHome, goal: GoalView) -> None:
+    """The draft of a plan that is refused stays on disk."""
+    if goal.status != "planned":
+        raise CspError(f"{goal.id} is {goal.status}. A plan can be changed only before its start.")
+    draft = room.path / f"plan-{goal.id}.yaml"
+    if not draft.exists():
+        files.write_private(draft, _HOW_TO_EDIT + _as_yaml(goal.plan))
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    if subprocess.run(["sh", "-c", f'{editor} "$0"', draft], check=False).returncode:
+        raise CspError(f"{editor} failed, so the plan is as it was. Check $EDITOR.")
+    try:
+        call(room, methods.EDIT_PLAN, EditPlan(id=goal.id, plan=files.read_settings(draft)))
+    except Refused as error:
+        raise CspError(f"{error} Your draft is kept for the next edit.") from None
+    draft.unlink()
+
+
+def _as_yaml(plan: Plan | None) -> str:
+    data = plan.model_dump(exclude={"tasks": {"__all__": {"reason"}}}) if plan else {}
+    walk_tree(data)  # a text of several lines becomes a block
+    YAML().dump(data, text := io.StringIO())
+    return text.getvalue()

@@ -1,0 +1,138 @@
+"""`csp goal list`, `show` and `result`, and following a goal from a terminal."""
+
+import argparse
+import contextlib
+import json
+import math
+import sys
+import time
+from collections.abc import Callable
+from datetime import datetime
+
+from csp.cli.support.table import print_table
+from csp.client import http_sync
+from csp.protocol import methods
+from csp.protocol.goals import AT_REST, GoalSummary, GoalTimelineItem, GoalView, OneGoal
+from csp.protocol.methods import Method, P, R
+from csp.protocol.text import one_line, plain
+from csp.storage.home import RoomHome, current_seat
+
+_SHOWN_DETAIL_LINES = 4
+
+
+def call(room: RoomHome, method: Method[P, R], params: P) -> R:
+    return method.result.model_validate(http_sync.call(room, method.name, params.model_dump()))
+
+
+def fetch(room: RoomHome, name: str) -> GoalView:
+    closed = (goal for goal in _stored(room) or () if goal.id == name.lower())
+    return next(closed, None) or call(room, methods.GET_GOAL, OneGoal(id=name))
+
+
+def fetch_all(room: RoomHome) -> list[GoalSummary]:
+    if (stored := _stored(room)) is None:
+        return call(room, methods.LIST_GOALS, methods.Nothing()).goals
+    return [goal.summary for goal in stored]
+
+
+def _stored(room: RoomHome) -> list[GoalView] | None:
+    """Return None unless the room is closed."""
+    if room.is_open() or current_seat() or not room.journal.exists():
+        return None
+    from csp.gateway.goals import views  # an open room spares us this import
+
+    return views.stored(room.journal)
+
+
+def follow(
+    room: RoomHome,
+    name: str,
+    is_reached: Callable[[GoalView], bool],
+    timeout: float | None = None,
+    since: int | None = 0,
+) -> GoalView:
+    """Return it once it is so, or time is up. Tell what happens from the seq `since` on, if any."""
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    told: set[object] = set()
+    while True:
+        goal = fetch(room, name)
+        for key, line in [] if since is None else _news(room, goal, since):
+            if key not in told:
+                told.add(key)
+                print(line, file=sys.stderr)
+        if is_reached(goal) or (left := deadline - time.monotonic()) <= 0:
+            return goal
+        with contextlib.suppress(TimeoutError):
+            http_sync.call(room, methods.WAIT.name, {"after": goal.head}, timeout=min(left, 3600))
+
+
+def list_all(room: RoomHome, arguments: argparse.Namespace) -> int:
+    goals = fetch_all(room)
+    rows = [(g.id, g.status, f"{g.merged}/{g.planned}", g.branch, g.title) for g in goals]
+    if arguments.json:
+        print(json.dumps([goal.model_dump() for goal in goals]))
+    elif rows:
+        print_table(("ID", "STATUS", "MERGED", "BRANCH", "GOAL"), *rows)
+    else:
+        print("There is no goal yet. `csp goal create TEXT --check COMMAND` makes one.")
+    return 0
+
+
+def show(room: RoomHome, arguments: argparse.Namespace) -> int:
+    goal = fetch(room, arguments.id)
+    if arguments.json:
+        print_result(goal, as_json=True)
+        return 0
+    unpriced = " (a model has no known price)" * (goal.spent.cost_usd is None)
+    lines = [
+        f"{goal.position}: {goal.title}",
+        goal.reason,
+        goal.next_step if goal.status in AT_REST else "",
+        f"Spent: {', '.join(map(str, goal.shares))}{unpriced}",
+    ]
+    seats = http_sync.call(room, methods.STATUS.name)["seats"] if room.is_open() else []
+    lines += [
+        f"{s['id']} is {s['state']}: {s['detail']}".rstrip(": ")
+        for s in seats
+        if s["goal"] == goal.id
+    ]
+    print(plain("\n".join(filter(None, lines))), end="\n\n")
+    if rows := [(t.id, t.state, t.seat or "-", t.title) for t in goal.tasks]:
+        print_table(("TASK", "STATE", "SEAT", "TITLE"), *rows)
+        print()
+    for moment in goal.timeline:
+        lines = plain(moment.detail).strip("\n").splitlines()
+        if not arguments.full and len(lines) > _SHOWN_DETAIL_LINES:
+            lines = ["…", *lines[-_SHOWN_DETAIL_LINES:]]
+        print("\n".join([_line(moment), *(f"{'':10}│ {line}" for line in lines)]))
+    return 0
+
+
+def print_result(goal: GoalView, as_json: bool) -> None:
+    if as_json:
+        print(goal.model_dump_json(exclude={"head"}, ensure_ascii=True))
+        return
+    text = plain(goal.result + f"\n\n**Proposed:** {goal.proposal}" * bool(goal.proposal))
+    if sys.stdout.isatty():
+        from rich.console import Console
+
+        from csp.chat.markdown import ChatMarkdown
+
+        Console().print(ChatMarkdown(text))
+    else:
+        print(text)
+
+
+def _news(room: RoomHome, goal: GoalView, since: int) -> list[tuple[object, str]]:
+    news: list[tuple[object, str]] = [(m.seq, _line(m)) for m in goal.timeline if m.seq >= since]
+    is_at_work = goal.status in ("planning", "running") and not current_seat()
+    for each in (
+        http_sync.call(room, methods.LIST_APPROVALS.name)["approvals"] if is_at_work else []
+    ):
+        asks = one_line(f"{each['seat']} needs your word: {each['summary']}")
+        news.append((each["id"], f"{'':10}{asks} (`csp approvals {each['id']}`)"))
+    return news
+
+
+def _line(moment: GoalTimelineItem) -> str:
+    return f"{datetime.fromisoformat(moment.timestamp).astimezone():%H:%M:%S}  {plain(moment.text)}"

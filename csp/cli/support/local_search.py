@@ -1,0 +1,51 @@
+"""What `csp search` and `csp index` do in their own process."""
+
+import asyncio
+import contextlib
+import functools
+import os
+from typing import Any
+
+from pydantic import ValidationError
+
+from csp.cli.support.conversation import pages_of_file
+from csp.client import http_sync
+from csp.gateway.auth.masking import Masking
+from csp.protocol import methods, room_tools
+from csp.protocol.errors import CspError
+from csp.protocol.model import describe
+from csp.protocol.search import KINDS, SearchQuery, SearchRequest
+from csp.search.history import History
+from csp.search.searcher import Searcher
+from csp.storage.home import RoomHome
+
+
+def enter_project(room: RoomHome) -> None:
+    """A room that is named may belong to another folder than this one."""
+    if (project := room.project()) and project.is_dir():
+        os.chdir(project)
+
+
+def history_of(room: RoomHome) -> History | None:
+    if room.is_open():
+        return History(room, functools.partial(http_sync.call, room, methods.LIST_MESSAGES.name))
+    replayed = functools.cache(pages_of_file)  # when first asked, so a search of code is spared it
+
+    def pages(wanted: dict[str, Any]) -> Any:
+        return replayed(room)(wanted)
+
+    return History(room, pages) if room.journal.exists() else None
+
+
+def alone(room: RoomHome, params: dict[str, Any]) -> dict[str, Any]:
+    """Do what `search.query` would do for the owner of a closed room, whose servers do not run."""
+    try:
+        wanted = SearchQuery.model_validate(params)
+    except ValidationError as error:
+        raise CspError(describe(error)) from None
+    enter_project(room)
+    tools = {tool.name: tool.description for tool in room_tools.for_role("owner")}
+    inquiry = SearchRequest(wanted=wanted, kinds=wanted.kinds or list(KINDS), tools=tools)
+    with contextlib.closing(Searcher(history_of(room))) as finder:
+        found = finder.answer(inquiry)
+    return asyncio.run(Masking(found.notes.append).mask()).model(found).model_dump()

@@ -1,0 +1,89 @@
+"""Bring a room after its project, when the project's folder has moved."""
+
+import os
+import shutil
+from pathlib import Path
+
+from csp.config import csp_toml
+from csp.git.runner import Git
+from csp.protocol.errors import Refused
+from csp.storage import files, home, project
+from csp.storage.home import RoomHome
+from csp.storage.project_record import relocated
+
+
+def follow(room: RoomHome) -> list[str]:
+    """Record where the room's project is, if it has moved. Return what to tell the user."""
+    with files.lock(home.rooms_lock()):
+        old = room.recorded_project()
+        new = room.project()
+        if old is None or new is None or old == new:
+            return []
+        csp_toml.carry_trust(old, new)
+        return _move(room, old, new)
+
+
+def move_here(room: RoomHome) -> list[str]:
+    """Give the room the project of the working folder. Return what to tell the user."""
+    with files.lock(home.rooms_lock()):
+        old = room.recorded_project()
+        here = home.project_at(home.working_folder())
+        if old is None or room.belongs_to(here):
+            return []
+        if room.record().is_default:
+            RoomHome.of_this_folder().give_up_being_default()
+        return _move(room, old, here.folder)
+
+
+def found_again(room: RoomHome, folder: str) -> str:
+    """Return `folder` if it exists, or else where it has moved to with the project."""
+    return folder if os.path.isdir(folder) else room.relocated(folder)
+
+
+def describe(room: RoomHome, old: Path, new: Path) -> str:
+    moved = f"The project of room {room.name} is {new}. It was {old}."
+    if not room.occupied_seats():
+        return moved
+    return (
+        f"{moved} A CLI that was started there may go on using the old path, "
+        "so run `csp down` and then `csp up`."
+    )
+
+
+def _move(room: RoomHome, old: Path, new: Path) -> list[str]:
+    """The move is recorded last, so that one which is cut off is done again."""
+    record = room.record().with_move(old, new)
+    notes = [describe(room, old, new)]
+    if git_folder := home.project_at(new).git_folder:
+        last_seen = project.linked_worktrees(git_folder).values()
+        worktrees = [Path(relocated(str(path), record.moves[-1:])) for path in last_seen]
+        notes += _repair_worktrees(git_folder, worktrees)
+        if old == git_folder:
+            notes += _take_out_of_git_folder(old / ".csp", new / ".csp")
+    room.keep_project(new, record)
+    return notes
+
+
+def _repair_worktrees(git_folder: Path, worktrees: list[Path]) -> list[str]:
+    """Mend the links between a repository and its worktrees, which hold whole paths.
+
+    A copy lists the worktrees of the original. While those work, they are left to it.
+    """
+    owners = {home.project_at(path).git_folder for path in worktrees if path.is_dir()}
+    if not owners or not owners <= {None, git_folder}:
+        return []
+    try:
+        Git(str(git_folder))("worktree", "repair", *map(str, filter(os.path.isdir, worktrees)))
+    except Refused as error:
+        return [f"Its worktrees are not all repaired. Run `git worktree repair` there. {error}"]
+    return []
+
+
+def _take_out_of_git_folder(old: Path, new: Path) -> list[str]:
+    """An earlier release took a bare repository for the project, and kept the memory inside it."""
+    if not old.is_dir():
+        return []
+    if new.exists():
+        return [f"{old} is not read, since there is {new}. Copy what you need from it."]
+    shutil.move(old, new)
+    return [f"{old} has been moved to {new}."]

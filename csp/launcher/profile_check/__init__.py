@@ -1,0 +1,1 @@
+"""`csp profiles check`: try a profile against its real CLI, in a temporary room."""

@@ -1,0 +1,62 @@
+"""One seat in a throwaway room, with a program's hands on its keyboard and in its chat."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from csp.client import http_sync
+from csp.config.csp_toml import Config
+from csp.launcher import rooms
+from csp.launcher.plan import SeatPlan
+from csp.launcher.tmux import Session
+from csp.protocol import methods
+from csp.protocol.views import RoomView, SeatView
+from csp.sidecar.screen import View
+from csp.sidecar.screen.tmux import TmuxScreen
+
+_POLL_SECONDS = 0.05
+_SIZE = (200, 32)  # leaves the seat 100 columns, whatever terminal the check is run from
+
+
+class Harness:
+    def __init__(self, session: Session, seat: SeatPlan, config: Config) -> None:
+        self.profile, self.timeouts = seat.profile, config.timeouts
+        self._session, self._name = session, seat.name
+        self._pane = session.reserve(seat.name)
+
+    def seat(self) -> SeatView:
+        return RoomView.model_validate(
+            http_sync.call(self._session.room, methods.STATUS.name)
+        ).seats[0]
+
+    def send(self, text: str, urgent: bool = False) -> int:
+        params = methods.Send(content=text, to=[self._name], urgent=urgent).model_dump()
+        return int(http_sync.call(self._session.room, methods.SEND.name, params)["seq"])
+
+    def thread(self, seq: int) -> methods.Thread:
+        answer = http_sync.call(self._session.room, methods.GET_MESSAGE.name, {"seq": seq})
+        return methods.Thread.model_validate(answer)
+
+    def state_of(self, seq: int) -> str:
+        return self.thread(seq).message.deliveries[self._name]
+
+    def reason_of(self, seq: int) -> str:
+        return self.thread(seq).message.reasons.get(self._name, "")
+
+    def press(self, *keys: str) -> None:
+        self._session.press(self._pane, *keys)
+
+    def view(self) -> View:
+        return TmuxScreen(self._pane.id).capture()
+
+    def comes_true(self, condition: Callable[[], object], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not (is_true := bool(condition())) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        return is_true
+
+
+@contextlib.contextmanager
+def trial_of(seat: SeatPlan, config: Config) -> Iterator[Harness]:
+    with rooms.temporary("check", [seat], config, _SIZE) as session:
+        yield Harness(session, seat, config)

@@ -1,0 +1,147 @@
+"""Who sat in a room, kept so that `csp up` can seat them again after it has closed."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal
+
+from csp.config.csp_toml import Config
+from csp.config.provider_config import names_a_model
+from csp.launcher import plan
+from csp.launcher.plan import SeatPlan
+from csp.protocol.errors import CspError
+from csp.protocol.model import Model
+from csp.protocol.records import AgentRole
+from csp.protocol.seat_choice import SeatTraits
+from csp.sidecar import profiles
+from csp.storage import files
+from csp.storage.home import RoomHome
+from csp.storage.stored_json import read_stored
+
+
+class _Seat(Model):
+    profile: str
+    command: list[str]
+    role: AgentRole
+    folder: str
+    host: str | None = None
+
+
+class _Seating(Model):
+    format: Literal["csp-seats"] = "csp-seats"
+    version: Literal[1] = 1
+    configured: str = ""  # a digest of csp.toml's seats when the room was opened
+    seats: dict[str, _Seat] = {}
+
+
+def begin(room: RoomHome, config: Config, seats: Iterable[SeatPlan]) -> None:
+    kept = {seat.name: _as_stored(seat) for seat in seats}
+    _write(room, _Seating(configured=_digest(config), seats=kept))
+
+
+def remember(room: RoomHome, name: str, seat: SeatPlan) -> None:
+    stored = _read(room)
+    _write(room, stored.model_copy(update={"seats": stored.seats | {name: _as_stored(seat)}}))
+
+
+def forget(room: RoomHome, name: str) -> None:
+    stored = _read(room)
+    seats = {other: seat for other, seat in stored.seats.items() if other != name}
+    _write(room, stored.model_copy(update={"seats": seats}))
+
+
+def restored(room: RoomHome, config: Config) -> list[SeatPlan]:
+    """Return last time's seats, unless they were stand-ins or csp.toml now names others."""
+    stored = _read(room)
+    if config.seats and stored.configured != _digest(config):
+        return []
+    seats = [
+        _as_planned(room, name, seat)
+        for name, seat in stored.seats.items()
+        if not plan.is_practice([name])
+    ]
+    for seat in seats:
+        if not (seat.host or (os.path.isdir(seat.folder) and _can_run(seat))):
+            raise CspError(
+                f"Seat {seat.name} ran {seat.command[0]} in {seat.folder}, which it no longer can. "
+                "Name the seats that you want, or start anew with `csp up --fresh`."
+            )
+    return with_conversations(room, seats)
+
+
+def plan_of(room: RoomHome, name: str) -> SeatPlan | None:
+    seat = _read(room).seats.get(name)
+    return None if seat is None else _as_planned(room, name, seat)
+
+
+def folders(room: RoomHome) -> list[str]:
+    return [room.relocated(seat.folder) for seat in _read(room).seats.values() if not seat.host]
+
+
+def commands(room: RoomHome) -> dict[str, tuple[str, list[str]]]:
+    """Return each seat's profile and command line."""
+    return {name: (seat.profile, seat.command) for name, seat in _read(room).seats.items()}
+
+
+def with_conversations(room: RoomHome, seats: Iterable[SeatPlan]) -> list[SeatPlan]:
+    """Mark the seats that can go on with their last conversation."""
+    before = _read(room).seats
+    return [replace(seat, resumes=_can_resume(room, seat, before.get(seat.name))) for seat in seats]
+
+
+def conversation_folder(room: RoomHome, name: str) -> str | None:
+    """Return the folder of the seat's last conversation, if it has had one."""
+    seat = _read(room).seats.get(name)
+    return seat.folder if seat and files.read_if_present(room.sessions / name) else None
+
+
+def _can_resume(room: RoomHome, seat: SeatPlan, before: _Seat | None) -> bool:
+    """A CLI finds a conversation only at the path where it had it. An API seat's is CSP's own."""
+    if before is None or (before.profile, before.host) != (seat.profile.name, seat.host):
+        return False
+    folder = room.relocated(before.folder) if seat.profile.kind == "model" else before.folder
+    return folder == seat.folder
+
+
+def _as_planned(room: RoomHome, name: str, stored: _Seat) -> SeatPlan:
+    profile = profiles.load(stored.profile)
+    seat = SeatPlan(name, profile, stored.command, stored.role, stored.folder, host=stored.host)
+    if seat.host:
+        return seat
+    command = [room.relocated(word) for word in seat.command]
+    return replace(seat, command=command, folder=room.relocated(seat.folder))
+
+
+def _can_run(seat: SeatPlan) -> bool:
+    if names_a_model(program := seat.command[0]):
+        return True  # if its key has gone, its pane says so
+    return bool(shutil.which(os.path.join(seat.folder, program) if "/" in program else program))
+
+
+def _as_stored(seat: SeatPlan) -> _Seat:
+    return _Seat(
+        profile=seat.profile.name,
+        command=seat.command,
+        role=seat.role,
+        folder=seat.folder,
+        host=seat.host,
+    )
+
+
+def _digest(config: Config) -> str:
+    """Traits start no other program, so they must not cost a room its seats."""
+    traits = {"seats": {"__all__": set(SeatTraits.model_fields)}}
+    seats = config.model_dump_json(include={"seats"}, exclude=traits)
+    return hashlib.sha256(seats.encode()).hexdigest()
+
+
+def _read(room: RoomHome) -> _Seating:
+    return read_stored(room.seating, _Seating, "`csp up --fresh` does without it.") or _Seating()
+
+
+def _write(room: RoomHome, seating: _Seating) -> None:
+    # Not pydantic's own JSON, which cannot write a file name that is not UTF-8.
+    files.write_private(room.seating, json.dumps(seating.model_dump()))

@@ -1,0 +1,73 @@
+"""The slash commands that only a face on the room's own machine can have."""
+
+import asyncio
+import os
+import re
+import shlex
+import signal
+from asyncio.subprocess import DEVNULL, PIPE
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from csp import slash
+from csp.launcher import rooms
+from csp.parsing import run_controls
+from csp.protocol.errors import CspError
+from csp.protocol.lines import OutputBlock
+from csp.protocol.text import plain
+from csp.slash import CommandContext, Commands, SlashCommand, said
+from csp.slash.room import start_run, wanted_run
+from csp.storage import files
+from csp.storage.home import RoomHome, csp_command
+
+_ADD_SECONDS = 60
+
+
+def at_home(room: RoomHome) -> Commands:
+    return {
+        "mode": replace(slash.COMMANDS["mode"], run=_mode),
+        "add": SlashCommand(
+            "SEAT", "seat a profile, or name=command; also --ssh HOST", partial(_add, room)
+        ),
+        "remove": SlashCommand("NAME", "remove a seat and close its pane", partial(_remove, room)),
+    }
+
+
+async def _mode(desk: CommandContext, argument: str) -> list[OutputBlock]:
+    if run_controls.is_a_path((wanted := wanted_run(argument)).mode):
+        path = Path(wanted.mode)
+        source = await asyncio.to_thread(lambda: files.read_settings(path.expanduser()))
+        wanted = wanted.model_copy(update={"mode": path.stem, "source": source})
+    return await start_run(desk, wanted)
+
+
+async def _add(room: RoomHome, desk: CommandContext, argument: str) -> list[OutputBlock]:
+    if not argument:
+        raise CspError("Say whom to add: /add PROFILE, or /add name=command line")
+    flags = []
+    while flag := re.match(r"(--ssh|--folder)[ =]+(\S+)\s+", argument):
+        flags.append(f"{flag[1]}={flag[2]}")
+        argument = argument[flag.end() :]
+    # Quotes around the whole of it are a habit from the shell.
+    word = shlex.split(argument)[0] if argument[0] == argument[-1] in "'\"" else argument
+    command = csp_command("add", "--room", room.name, *flags, "--", word)
+    # With no terminal, ssh fails where it would ask, and does not wait for an answer unseen.
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, start_new_session=True
+    )
+    try:
+        output = await asyncio.wait_for(process.communicate(), _ADD_SECONDS)
+    except TimeoutError:
+        os.killpg(process.pid, signal.SIGTERM)
+        raise CspError(f"That took over {_ADD_SECONDS} s. Try `csp add` in a terminal.") from None
+    told, warned = (plain(data.decode(errors="replace")) for data in output)
+    if process.returncode:  # a usage error ends with its cause
+        raise CspError(warned.strip().rpartition("\n")[2].removeprefix("csp: "))
+    return said((warned + told).strip("\n"))
+
+
+async def _remove(room: RoomHome, desk: CommandContext, argument: str) -> list[OutputBlock]:
+    if not argument:
+        raise CspError("Say whom to remove: /remove NAME")
+    return said(f"Removed {await asyncio.to_thread(rooms.remove_seat, room, argument)}.")

@@ -1,0 +1,134 @@
+"""The life of one server: started when it is wanted, and again after a failure, with back-off."""
+
+import asyncio
+import contextlib
+import functools
+import importlib
+import math
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+
+from csp.config.mcp_servers import ServerConfig, ServerTool
+from csp.protocol.errors import CspError, Refused
+from csp.protocol.text import duration
+
+if TYPE_CHECKING:
+    from csp.mcp.client.connection import McpConnection
+
+LIST_WAIT_SECONDS = 10.0  # counted from the start, so a slow server delays only the first list
+START_SECONDS = 180.0  # `npx` may have to download it
+PAUSES = (0, 1, 2, 4, 8, 15, 30)  # after each failure in a row
+
+log = structlog.get_logger()
+
+
+class McpServer:
+    def __init__(
+        self,
+        name: str,
+        config: ServerConfig,
+        secret: Callable[[str], Awaitable[str]],
+        logs: Path,
+        on_change: Callable[[], None],
+    ) -> None:
+        self.name = name
+        self.tools: dict[str, ServerTool] = {}  # they outlast a crash: calling one is the cure
+        self.problem: str | None = None
+        self._config, self._secret, self._logs, self._on_change = config, secret, logs, on_change
+        self._connection: McpConnection | None = None
+        self._life: asyncio.Task[None] | None = None  # starting or serving
+        self._ending: set[asyncio.Task[None]] = set()
+        self._settled = asyncio.Event()  # the start is over, for better or worse
+        self._started_at = self._retry_at = -math.inf
+        self._failures = 0
+        self._closed = False
+
+    async def start_and_wait(self) -> None:
+        self._start_if_due()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._started_at + LIST_WAIT_SECONDS - time.monotonic()):
+                await self._settled.wait()
+
+    async def connected(self) -> "McpConnection":
+        self._start_if_due()
+        await self._settled.wait()
+        if self._connection:
+            return self._connection
+        pause = self._retry_at - time.monotonic()
+        advice = f" Try again in {duration(math.ceil(pause))}." if pause > 0 else ""
+        raise Refused(f"The server {self.name} is not available. {self.problem}{advice}")
+
+    def note_success(self) -> None:
+        self._failures = 0
+
+    async def close(self) -> None:
+        self._closed = True
+        self._stop("The room is closing.")
+        if self._ending:
+            await asyncio.wait(self._ending)
+
+    def _start_if_due(self) -> None:
+        if not (self._life or self._closed or time.monotonic() < self._retry_at):
+            self.problem, self._started_at = "It is still starting.", time.monotonic()
+            self._settled.clear()
+            self._life = asyncio.create_task(self._live(), name=f"server {self.name}")
+
+    async def _live(self) -> None:
+        """One task holds the connection from start to end, as the SDK's task groups demand."""
+        fail = functools.partial(self._fail, asyncio.current_task())
+        too_slow = f"It did not start within {duration(START_SECONDS)}."
+        timer = asyncio.get_running_loop().call_later(START_SECONDS, fail, too_slow)
+        try:
+            connection = await self._prepare(fail)
+            async with connection.opened():
+                self._offer(await connection.tools())
+                timer.cancel()
+                self._connection, self.problem = connection, None
+                self._settled.set()
+                while True:
+                    await connection.changed()
+                    try:
+                        self._offer(await connection.tools_again())
+                    except CspError as error:  # no reason to break off the calls under way
+                        log.warning("tools not listed again", server=self.name, why=str(error))
+        except CspError as error:
+            fail(str(error))
+        except Exception as error:
+            log.exception("MCP client failed", server=self.name)
+            fail(f"CSP's client failed with {type(error).__name__}. The gateway's log has more.")
+        finally:
+            timer.cancel()
+
+    async def _prepare(self, on_end: Callable[[str], None]) -> "McpConnection":
+        if self._ending:  # it may still hold a port or a lock
+            await asyncio.wait(self._ending)
+        secrets = {name: await self._secret(name) for name in self._config.keys_needed}
+        # The SDK takes over a second to import, for which the room must not stand still.
+        await asyncio.to_thread(importlib.import_module, "csp.mcp.client.connection")
+        from csp.mcp.client.connection import McpConnection
+
+        return McpConnection(self.name, self._config, secrets, self._logs, on_end)
+
+    def _offer(self, tools: dict[str, ServerTool]) -> None:
+        if tools != self.tools:
+            self.tools = tools
+            asyncio.get_running_loop().call_soon(self._on_change)
+
+    def _fail(self, life: object, problem: str) -> None:
+        if life is self._life:  # else it is late news of an earlier one
+            log.warning("server failed", server=self.name, why=problem)
+            self._retry_at = time.monotonic() + PAUSES[min(self._failures, len(PAUSES) - 1)]
+            self._failures += 1
+            self._stop(problem)
+
+    def _stop(self, problem: str) -> None:
+        if self._life:
+            self._life.cancel()
+            self._ending.add(self._life)
+            self._life.add_done_callback(self._ending.discard)
+        self._life, self._connection, self.problem = None, None, problem
+        self._settled.set()

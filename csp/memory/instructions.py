@@ -1,0 +1,95 @@
+"""The `CSP.md` files that every seat is given: the user's, the project's and the room's."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from csp.config import csp_toml
+from csp.memory import project_files
+from csp.protocol.errors import CspError
+from csp.storage import files, home
+
+FILE_NAME = "CSP.md"
+MAX_BYTES = 48 * 1024  # some CLIs take them as one argument, of which Linux allows 128 KiB
+
+_INCLUDE = re.compile(r"\s{0,3}@(\S+)\s*")
+_FENCE = re.compile(r"\s{0,3}(`{3,}|~{3,})")
+_MAX_INCLUDES = 100
+
+
+class Reading(NamedTuple):
+    text: str
+    problems: list[str]
+
+
+class Instructions:
+    """Reads the files anew each time, so a change counts from the next prompt."""
+
+    def __init__(self, room_folder: Path | None = None, mask: Callable[[str], str] = str) -> None:
+        self._mask = mask
+        self._room_folder = room_folder
+
+    def read(self) -> Reading:
+        texts: list[str] = []
+        problems: list[str] = []
+        folders = {"your user": home.config_folder(), "this project": home.project_root()}
+        if self._room_folder:
+            folders["this room"] = self._room_folder
+        for whose, folder in folders.items():
+            # A project may be a stranger's. The user's own file may well be a link to elsewhere.
+            reader = _Reader(folder, problems, is_confined=whose == "this project")
+            text = reader.text_of(path).strip() if (path := _file_in(folder)) else ""
+            if len("".join([*texts, text]).encode()) > MAX_BYTES:
+                problems.append(
+                    f"{path} is left out: all instructions can have {MAX_BYTES >> 10} KiB."
+                )
+            elif text:
+                texts.append(f"Instructions of {whose}:\n{text}")
+        return Reading(self._mask("\n\n".join(texts)), problems)
+
+    def persona_of(self, seat: str) -> str:
+        try:
+            return self._mask(csp_toml.load().seat(seat).persona.strip())
+        except (CspError, OSError):  # whoever seats it has been told
+            return ""
+
+
+def _file_in(folder: Path) -> Path | None:
+    return path if (path := project_files.in_any_case(folder / FILE_NAME)).is_file() else None
+
+
+class _Reader:
+    def __init__(self, root: Path, problems: list[str], is_confined: bool) -> None:
+        self._root, self._problems, self._is_confined = root, problems, is_confined
+        self._seen: set[Path] = set()
+
+    def text_of(self, path: Path) -> str:
+        try:
+            return self._expanded(path)
+        except (CspError, OSError, ValueError, RuntimeError) as error:
+            self._problems.append(f"{path} is left out: {getattr(error, 'strerror', error)}.")
+            return ""
+
+    def _expanded(self, path: Path) -> str:
+        real = path.resolve()
+        if self._is_confined and not project_files.is_inside(real, self._root):
+            raise CspError("it is outside the project")
+        if not real.is_file():
+            raise CspError("it is no file")
+        if real in self._seen:
+            return ""  # once is enough, which also ends a circle
+        if len(self._seen) > _MAX_INCLUDES:
+            raise CspError(f"{_MAX_INCLUDES} files are included already")
+        self._seen.add(real)
+        lines, fence = [], ""
+        for line in files.read_settings(real).replace("\0", "").split("\n"):
+            if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
+                fence = "" if fence else mark[1]
+            named = None if fence else _INCLUDE.fullmatch(line)
+            is_a_path = named and (
+                re.search("[./]", named[1]) or (path.parent / named[1]).is_file()
+            )
+            included = path.parent / Path(named[1]).expanduser() if named and is_a_path else None
+            lines.append(self.text_of(included).strip() if included else line)
+        return "\n".join(lines)

@@ -1,0 +1,58 @@
+"""What the two ends of an SSH seat say to each other. Each is a line of JSON on stdin or stdout,
+so no token and no text of the user's ever meets a shell.
+"""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from csp.protocol.errors import CspError
+from csp.protocol.model import Model
+from csp.storage import home
+
+LINK_IS_LOST = 255  # ssh's own exit status
+
+
+class _Versioned(Model):
+    version: Literal[2] = 2
+
+
+class SeatSpec(_Versioned):
+    """A seat as the user wrote it."""
+
+    word: str
+    folder: str
+
+
+class RemotePlan(_Versioned):
+    """What that means on the other machine."""
+
+    name: str
+    profile: str
+    command: list[str]
+    folder: str
+    has_a_locked_keychain: bool = False
+
+
+class Start(_Versioned):
+    plan: RemotePlan
+    room: str  # its name there: one for each seat
+    role: str
+    token: str
+    pane: str | None
+    flags: list[str]  # of `csp wrap`
+
+
+class Started(_Versioned):
+    sockets: str = Field(pattern=r"^/[\w/.-]+$")  # the folder there in which a tunnel may end
+
+
+def folder_of(stay: str) -> Path:
+    """Return the folder of a stay's sockets, on the machine that runs the seat. A stay is one run
+    of a seat's program, over any number of links.
+    """
+    if not re.fullmatch("[0-9a-f]{16}", stay):
+        raise CspError(f"{stay!r} names no seat's stay.")
+    return home.sockets_folder() / f"ssh-{stay}"

@@ -1,0 +1,122 @@
+"""Answer a query from every source that it names."""
+
+import contextlib
+import functools
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from csp.config import csp_toml
+from csp.protocol.errors import CspError
+from csp.protocol.search import Hits, SearchQuery, SearchRequest
+from csp.search import budget, ranking
+from csp.search.code import Code, checkout_at
+from csp.search.history import History
+from csp.search.memory import Memory
+from csp.search.ranking import Candidate
+from csp.search.source import IndexProgress, Source
+from csp.search.terms import Query
+from csp.search.tools import Tools
+from csp.storage import home
+from csp.system import extras
+
+if TYPE_CHECKING:
+    from csp.search.model import EmbeddingModel
+
+_READING_SECONDS = 8.0  # that a query waits for one source's words
+_MOST_TO_EMBED = 150  # chunks of one source that a query waits for: about three seconds
+_THREADS = 2  # the machine is the agents' too
+
+
+def load_model(name: str, threads: int, may_download: bool) -> "EmbeddingModel | None":
+    """Return None if the settings ask for none. Raises CspError if it cannot be had."""
+    if not name:
+        return None
+    extras.require("search")
+    from csp.search.model import EmbeddingModel
+
+    return EmbeddingModel(name, threads, may_download)
+
+
+class Searcher:
+    def __init__(self, history: History | None) -> None:
+        self._history = history
+        self._memory = Memory()
+        self._tools = Tools()
+        self._checkouts: dict[
+            tuple[Path, Path], Code
+        ] = {}  # by project, which may move, and checkout
+        self._load = functools.lru_cache(1)(load_model)  # a failure is not kept, so it is retried
+        self._behind: dict[Source, EmbeddingModel | None] = {}
+
+    def answer(self, inquiry: SearchRequest) -> Hits:
+        """A source that fails is left out with a note, and the others still answer."""
+        wanted, query = inquiry.wanted, Query(inquiry.wanted.query)
+        notes: list[str] = []
+        found = []
+        self._tools.descriptions = inquiry.tools
+        try:
+            model = self._load(csp_toml.load().search.model, _THREADS, False)
+        except CspError as error:
+            model = None
+            notes.append(f"Only the words were searched. {error}")
+        code = self._code_at(wanted.folder) if "code" in inquiry.kinds else None
+        sources = filter(None, (self._history, self._memory, code, self._tools))
+        for source in (source for source in sources if source.kind in inquiry.kinds):
+            ask = functools.partial(self._ask, source, query, model, wanted, notes)
+            try:
+                found.append(source.even_on_a_full_disk(ask, notes.append))
+            except (CspError, OSError) as error:
+                notes.append(f"The {source.kind} could not be searched. {error}")
+        hits = budget.fitted(ranking.merged(found, wanted.limit), query, wanted.tokens)
+        return Hits(hits=hits, notes=list(dict.fromkeys(notes)))
+
+    def catch_up(self) -> Iterator[IndexProgress]:
+        """Do what the queries could not wait for. The next query names any failure."""
+        for source, model in list(self._behind.items()):
+            with contextlib.suppress(CspError, OSError, sqlite3.Error):
+                yield from source.refresh()
+                yield from source.embed(model) if model else ()
+            del self._behind[source]
+
+    def close(self) -> None:
+        sources = (self._history, self._memory, self._tools, *self._checkouts.values())
+        for source in filter(None, sources):
+            source.close()
+
+    def _code_at(self, folder: str) -> Code:
+        checkout = checkout_at(folder)
+        if (key := (home.project_root(), checkout)) not in self._checkouts:
+            self._checkouts[key] = Code(checkout)
+        return self._checkouts[key]
+
+    def _ask(
+        self,
+        source: Source,
+        query: Query,
+        model: "EmbeddingModel | None",
+        wanted: SearchQuery,
+        notes: list[str],
+    ) -> list[Candidate]:
+        if isinstance(source, Code) and not source.roots():
+            notes.append("No code is indexed. `csp index` does that.")
+        if left := _update(source, model):
+            self._behind[source] = model
+            done = f"{left.work} is {left.done / left.total:.0%} done"
+            notes.append(f"{done}, so some may be missed. `csp index` does the rest.")
+        return source.find(query, model, wanted)
+
+
+def _update(source: Source, model: "EmbeddingModel | None") -> IndexProgress | None:
+    """Do as much as a query can wait for. Return how far that got, if it was not all."""
+    deadline = time.monotonic() + _READING_SECONDS
+    for step in source.refresh():
+        if time.monotonic() > deadline and step.done < step.total:
+            return step
+    for step in source.embed(model) if model else ():
+        if step.total > _MOST_TO_EMBED:
+            chunks = source.index.size()[1]
+            return IndexProgress(step.work, chunks - step.total, chunks)
+    return None

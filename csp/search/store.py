@@ -1,0 +1,70 @@
+"""What cannot be made again, and so is kept apart from the index: folders, and summaries."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Literal
+
+from csp.protocol.model import Model
+from csp.storage import files, home
+from csp.storage.stored_json import read_stored
+
+_CURE = "Delete it."
+
+
+class _Folders(Model):
+    format: Literal["csp-search-folders"] = "csp-search-folders"
+    version: Literal[1] = 1
+    folders: list[str]
+
+
+class _Summary(Model):
+    format: Literal["csp-summary"] = "csp-summary"
+    version: Literal[1] = 1
+    seat: str
+    text: str
+
+
+def key_of(project: Path) -> str:
+    return f"{project.name[:40]}-{hashlib.sha256(os.fsencode(project)).hexdigest()[:12]}"
+
+
+def folders(project: Path) -> list[Path]:
+    """A project that is no repository may be a whole home, so it is indexed only on request."""
+    if not _folders_file(project).exists():
+        _carry_over(project)
+    if stored := read_stored(_folders_file(project), _Folders, _CURE):
+        return [Path(folder) for folder in stored.folders]
+    return [project] if (project / ".git").exists() else []
+
+
+def keep_folders(project: Path, chosen: list[Path]) -> None:
+    stored = _Folders(folders=[str(folder) for folder in dict.fromkeys(chosen)])
+    files.write_private(_folders_file(project), stored.model_dump_json())
+
+
+def summary(text: str) -> str:
+    """It goes by a file's text, so it follows a move or a checkout, and never outlasts an edit."""
+    stored = read_stored(_summary_file(text), _Summary, _CURE)
+    return stored.text if stored else ""
+
+
+def keep_summary(text: str, seat: str, written: str) -> None:
+    files.write_private(_summary_file(text), _Summary(seat=seat, text=written).model_dump_json())
+
+
+def _carry_over(project: Path) -> None:
+    """Take over the folders that were chosen before the project moved."""
+    room = home.room_in_use()
+    for former in room.former_projects():
+        if stored := read_stored(_folders_file(former), _Folders, _CURE):
+            keep_folders(project, [Path(room.relocated(folder)) for folder in stored.folders])
+            return
+
+
+def _folders_file(project: Path) -> Path:
+    return home.state_folder() / "searched" / f"{key_of(project)}.json"
+
+
+def _summary_file(text: str) -> Path:
+    return home.state_folder() / "summaries" / f"{hashlib.sha256(text.encode()).hexdigest()}.json"

@@ -1,0 +1,1 @@
+"""Secrets and their protection: the key vault, masking, the audit trail and exposure checks."""

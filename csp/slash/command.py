@@ -1,0 +1,48 @@
+"""What a slash command is given, and what it gives back."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from csp.protocol.lines import InView, OutputBlock
+from csp.protocol.methods import Method, P, R
+from csp.protocol.text import plain
+from csp.protocol.views import RoomView
+
+
+class Caller(Protocol):
+    async def __call__(self, method: Method[P, R], params: P, /) -> R: ...
+
+
+@dataclass(frozen=True)
+class CommandContext:
+    call: Caller
+    me: str  # the seat of whoever types
+    room: RoomView
+    in_view: InView
+    key: str | None = None  # makes it safe to enter the line again
+
+
+@dataclass(frozen=True)
+class SlashCommand:
+    usage: str
+    summary: str
+    run: Callable[
+        [CommandContext, str], Awaitable[list[OutputBlock]]
+    ]  # nothing, where a remark will say it
+
+
+Commands = Mapping[str, SlashCommand]
+
+
+def said(text: str) -> list[OutputBlock]:
+    return [OutputBlock(text=plain(text))]
+
+
+def fixed(text: str) -> list[OutputBlock]:
+    return [OutputBlock(kind="fixed", text=plain(text))]
+
+
+def table(rows: Iterable[Sequence[str]], heading: Sequence[str] = ()) -> list[OutputBlock]:
+    cells = [[plain(cell) for cell in row] for row in rows]
+    return [OutputBlock(kind="table", heading=list(heading), rows=cells)]

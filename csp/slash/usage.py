@@ -1,0 +1,50 @@
+"""The slash commands that show what is spent, and limit it."""
+
+from csp.protocol import methods, usage
+from csp.protocol.context import GetContext
+from csp.protocol.errors import CspError
+from csp.protocol.lines import OutputBlock
+from csp.protocol.usage import GetUsage, SetBudget
+from csp.slash import arguments
+from csp.slash.command import CommandContext, SlashCommand, said, table
+
+
+async def _usage(desk: CommandContext, argument: str) -> list[OutputBlock]:
+    words, flags = arguments.split(argument, valued=("by",))
+    if words or (group := flags.get("by", "seat").lower()) not in usage.GROUPS:
+        raise CspError(f"Write it as: /usage, or /usage --by {' | '.join(usage.GROUPS)}")
+    used = await desk.call(methods.GET_USAGE, GetUsage(turns=group == "turn"))
+    sums = [*getattr(used, f"{group}s").items(), ("total", used.total)]
+    rows = ((name, spent.tokens_in_words, spent.cost_in_words) for name, spent in sums)
+    return table(rows, (group.upper(), "TOKENS", "COST"))
+
+
+async def _budget(desk: CommandContext, argument: str) -> list[OutputBlock]:
+    words, flags = arguments.split(argument, valued=usage.UNITS, switches=("run", "reset"))
+    if words:
+        raise CspError("Write it as: /budget --tokens 2M. Also --cost, --minutes, --run, --reset.")
+    units = [unit for unit in usage.UNITS if unit in flags]
+    if units or "reset" in flags:
+        scope: usage.Scope = "run" if "run" in flags else "room"
+        change = SetBudget(
+            scope=scope, limits={unit: flags[unit] for unit in units}, reset="reset" in flags
+        )
+        await desk.call(methods.SET_BUDGET, change)
+    return said((await desk.call(methods.STATUS, methods.Nothing())).usage.in_words)
+
+
+async def _context(desk: CommandContext, argument: str) -> list[OutputBlock]:
+    seat, _, message = argument.partition(" ")
+    if not seat:
+        raise CspError("Say whose: /context NAME")
+    wanted = GetContext(seat=seat, message=arguments.seq(message.strip()))
+    context = await desk.call(methods.GET_CONTEXT, wanted)
+    heading, *rows = context.sizes()
+    return [block for problem in context.problems for block in said(problem)] + table(rows, heading)
+
+
+COMMANDS = {
+    "usage": SlashCommand("", "tokens and cost; also --by model", _usage),
+    "budget": SlashCommand("[--tokens N]", "limit them; also --cost, --minutes, --run", _budget),
+    "context": SlashCommand("NAME [#]", "the size of what CSP adds to a prompt", _context),
+}

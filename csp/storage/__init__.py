@@ -1,0 +1,1 @@
+"""Where CSP keeps its files, how it writes them safely, and which project a room belongs to."""

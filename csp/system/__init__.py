@@ -1,0 +1,1 @@
+"""The operating system: processes, background tasks, clocks, the desktop and the network."""

@@ -1,0 +1,126 @@
+"""How messages, remarks, approvals and the output of commands look in Telegram."""
+
+from collections.abc import Iterator
+
+from csp.protocol.approvals import Approval
+from csp.protocol.lines import LineResult, OutputBlock
+from csp.protocol.names import HUMAN
+from csp.protocol.records import GONE_WRONG
+from csp.protocol.runs import Tally
+from csp.protocol.text import one_line, plain, shorten
+from csp.protocol.timeline import Remark, TimelineItem
+from csp.protocol.views import MessageView
+from csp.telegram import markdown
+from csp.telegram.spans import Part, Span, block, code, split, units
+
+_HEADING = ("bold", "underline")  # Markdown has no underline, so no message can imitate it
+_OPEN, _CLOSED = "🔔 ", "▫ "
+_MOST_CHARS = 30_000
+_MOST_DETAIL_UNITS = 3500
+_CUT_DETAIL_CHARS = _MOST_DETAIL_UNITS // 2  # a character is two units at most
+_PASSING_HOLDS = ("busy", "asking", "starting")
+
+
+def note(text: str) -> list[Part]:
+    return split([Span(plain(text))])
+
+
+def item(item: TimelineItem) -> list[Part]:
+    return message(item.message) if item.message else _remark(item.remark) if item.remark else []
+
+
+def rings(item: TimelineItem) -> bool:
+    """Whether it is worth a sound: what agents say among themselves is not."""
+    if said := item.message:
+        return said.sender != HUMAN and HUMAN in said.to and not said.turn
+    return bool(item.remark and (item.remark.is_warning or item.remark.kind == "run_ended"))
+
+
+def message(said: MessageView, is_whole: bool = False) -> list[Part]:
+    content = plain(said.content).strip("\n")
+    shown = content if is_whole else content[:_MOST_CHARS]
+    if said.is_markdown:
+        body = markdown.render(shown)
+    else:
+        body = [block(shown) if said.source == "screen" else Span(shown)]
+    if shown != content:
+        body += [Span("\n\nThat is not all of it: ", ("bold",)), code(f"/show {said.seq}")]
+    return split(body, _heading(said))
+
+
+def troubles(said: MessageView) -> Iterator[tuple[str, Part]]:
+    """Yield what keeps a message from a seat, under a name that stays the same."""
+    for seat, state in said.deliveries.items():
+        reason = one_line(said.reasons.get(seat, ""))
+        if state in GONE_WRONG or (state == "held" and not reason.startswith(_PASSING_HOLDS)):
+            words = Span(f"⚠ #{said.seq} to {seat}: {state}" + (f" ({reason})" if reason else ""))
+            cure = [Span(" · "), code(f"/retry {said.seq}")] if state in GONE_WRONG else []
+            yield f"{seat} {state}", split([words, *cure])[0]
+
+
+def output(entered: LineResult) -> list[Part]:
+    body = [span for each in entered.output for span in (Span("\n\n"), *_block(each))][1:]
+    return split(body) + [part for said in entered.messages for part in message(said)]
+
+
+def card(approval: Approval) -> Part:
+    """It is one message, so that its buttons stand right under what they answer."""
+    detail = plain(approval.detail or approval.summary)
+    shown = detail if units(detail) <= _MOST_DETAIL_UNITS else shorten(detail, _CUT_DETAIL_CHARS)
+    is_diff = "\n@@ " in f"\n{detail}" or detail.startswith("--- ")
+    body = [block(shown, "diff" if is_diff else "")]
+    if shown != detail:
+        body += [Span("\nThat is not all of it: ", ("bold",)), code(f"/approvals {approval.id}")]
+    if not approval.verdicts:
+        body.append(Span("\nIt can be answered only in its pane."))
+    elif "answer" in approval.verdicts and approval.passes_words:
+        body.append(Span("\nFor words of your own, reply to this message."))
+    tool = f": {one_line(approval.tool, 60)}" if approval.tool else ""
+    heading = f"{_OPEN}{approval.id} · {approval.seat} needs your word{tool}"
+    return split(body, [Span(heading, _HEADING)])[0]
+
+
+def closed_card(summary: str, outcome: str) -> Part:
+    return split([block(summary)], [Span(_CLOSED + one_line(outcome, 300), ("italic",))])[0]
+
+
+def is_a_card(text: str) -> bool:
+    return text.startswith((_OPEN, _CLOSED))
+
+
+def _heading(said: MessageView) -> list[Span]:
+    to = "" if said.to == [HUMAN] else f" → {one_line(', '.join(said.to)) or 'nobody'}"
+    facts = [to, f"#{said.seq}"]
+    if turn := said.turn:
+        facts.append(one_line(turn.label, 70))
+    flags = {"late": said.late, "urgent": said.urgent, "typed in its pane": said.source == "pane"}
+    facts += [flag for flag, is_set in flags.items() if is_set]
+    return [Span(said.sender, _HEADING), Span(" · ".join(facts))]
+
+
+def _remark(remark: Remark) -> list[Part]:
+    body = [Span(("⚠ " if remark.is_warning else "") + plain(remark.text), ("italic",))]
+    if remark.tally:
+        body += [Span("\n"), _chart(remark.tally)]
+    if remark.detail:
+        body += [Span("\n"), *markdown.render(shorten(plain(remark.detail), _MOST_CHARS))]
+    return split(body)
+
+
+def _chart(tally: Tally) -> Span:
+    rows = [
+        (seat, f"{'█' * votes} {votes}".strip(), ", ".join(tally.voters_for(seat)))
+        for seat, votes in tally.votes.items()
+    ]
+    abstained = tally.voters_for(None)
+    return markdown.columns(rows + ([("abstained", "", ", ".join(abstained))] if abstained else []))
+
+
+def _block(each: OutputBlock) -> list[Span]:
+    if each.kind != "table":
+        return [block(each.text) if each.kind == "fixed" else Span(each.text)]
+    if each.heading:
+        return [markdown.columns([each.heading, *each.rows])]
+    # Two columns of words are too wide for a phone.
+    lines = ((Span("\n"), code(key), Span(f" — {' '.join(rest)}")) for key, *rest in each.rows)
+    return [span for line in lines for span in line][1:]

@@ -1,6 +1,0 @@
-"""CSP's branches and worktrees in the user's repository.
-
-Nothing here writes to the user's own tree, index or branches, or removes unmerged work.
-
-May import `csp.access` and the layers below it.
-"""

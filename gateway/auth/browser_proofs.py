@@ -1,0 +1,85 @@
+"""How a browser shows that it is signed in: it signs a challenge with a key that it cannot export.
+
+A browser gives a cookie to every port of a host, and whatever a page has stored to the next server
+on that page's port. So it holds no token. A proof, `TOKEN_ID~CHALLENGE~SIGNATURE`, works once,
+within a minute, and only at the gateway process that made the challenge.
+"""
+
+import hmac
+import secrets
+from collections.abc import Callable, Collection
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
+
+from csp.gateway.auth.tokens import TokenInfo, TokenStore
+
+_CHALLENGE_SECONDS = 60
+_HALF_SIGNATURE_BYTES = 32
+
+
+class BrowserProofs:
+    def __init__(
+        self, tokens: TokenStore, addresses: Collection[str], clock: Callable[[], float]
+    ) -> None:
+        """`addresses` are those at which the gateway listens."""
+        self._tokens = tokens
+        self._addresses = addresses
+        self._clock = clock
+        self._secret = secrets.token_bytes(32)
+        self._used: dict[str, int] = {}  # each challenge that was answered, until it expires
+
+    def challenge(self) -> str:
+        """Return a new challenge. It is not stored, since anyone may ask for any number."""
+        body = f"{int(self._clock()) + _CHALLENGE_SECONDS}-{secrets.token_hex(16)}"
+        return f"{body}-{self._seal(body)}"
+
+    def redeem(self, proof: str) -> TokenInfo | None:
+        """Return the sign-in that this proves, if it is a valid proof that was not used before."""
+        if not proof.isascii() or proof.count("~") != 2:
+            return None
+        token_id, challenge, signature = proof.split("~")
+        grant = self._tokens.named(token_id)
+        if grant is None or grant.is_void or grant.browser is None:
+            return None
+        # Another server may have that address now, and could pass challenges on to the browser.
+        if grant.browser.address not in self._addresses:
+            return None
+        expires = self._expiry_of(challenge)
+        now = self._clock()
+        if expires is None or expires < now or challenge in self._used:
+            return None
+        if not _is_signed(challenge, signature, grant.browser.public_key):
+            return None
+        self._used = {used: until for used, until in self._used.items() if until >= now}
+        self._used[challenge] = expires
+        return grant
+
+    def _expiry_of(self, challenge: str) -> int | None:
+        """Return None for a challenge that this gateway did not make."""
+        body, _, seal = challenge.rpartition("-")
+        return int(body.partition("-")[0]) if hmac.compare_digest(seal, self._seal(body)) else None
+
+    def _seal(self, body: str) -> str:
+        return hmac.new(self._secret, body.encode(), "sha256").hexdigest()
+
+
+def read_public_key(text: str) -> ec.EllipticCurvePublicKey:
+    """Read a point on the curve P-256, in hex. Raises ValueError."""
+    return ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), bytes.fromhex(text))
+
+
+def _is_signed(challenge: str, signature: str, public_key: str) -> bool:
+    """Check a signature as Web Crypto writes it: two numbers of a fixed length, here in hex."""
+    try:
+        both = bytes.fromhex(signature)
+        r = int.from_bytes(both[:_HALF_SIGNATURE_BYTES])
+        s = int.from_bytes(both[_HALF_SIGNATURE_BYTES:])
+        read_public_key(public_key).verify(
+            encode_dss_signature(r, s), challenge.encode(), ec.ECDSA(hashes.SHA256())
+        )
+    except (ValueError, InvalidSignature):
+        return False
+    return True

@@ -1,0 +1,180 @@
+"""Carry out a goal's chores in git and tmux, one at a time, on a thread."""
+
+import asyncio
+import contextlib
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from csp.checks import commands, sandbox
+from csp.config import csp_toml
+from csp.gateway.goals.creation import RepositoryInfo
+from csp.gateway.goals.git_operations import in_git, put_away
+from csp.gateway.goals.state import Goal
+from csp.gateway.goals.supervisor import FinalBranch
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.room import Room
+from csp.git import repository, stash_guard
+from csp.git.runner import Git
+from csp.modes.engine.actions import Operation, RunCommand
+from csp.modes.goals import operations
+from csp.protocol.errors import CspError, Refused
+from csp.protocol.goals import GoalInput
+from csp.protocol.text import one_line, plain
+from csp.storage import files
+from csp.storage.home import RoomHome, csp_command
+from csp.system import command_runner
+
+T = TypeVar("T")
+
+_SEAT_SECONDS = 120
+
+
+class GoalExecutor:
+    def __init__(self, home: RoomHome, room: Room) -> None:
+        self._home, self._room = home, room
+        self._turn = asyncio.Lock()  # a chore that is cancelled in this queue never begins
+
+    async def survey(self, folder: str | None) -> RepositoryInfo:
+        return await asyncio.to_thread(self._survey, folder or str(self._home.project()))
+
+    async def verify(self, brief: GoalInput) -> None:
+        """Refuse a goal whose check could test the user's checkout in place of its branch."""
+        await asyncio.to_thread(commands.verify, self._after_moves(brief), brief.check)
+
+    async def run(self, brief: GoalInput, command: RunCommand) -> tuple[str, int | None]:
+        """Run a check, a setup or a mode's own command in its worktree."""
+        brief, worktree = self._after_moves(brief), command.worktree or ""
+        with tempfile.TemporaryDirectory(
+            prefix="csp-check-", ignore_cleanup_errors=True
+        ) as scratch:
+            where = worktree, command.is_a_setup, Path(scratch), command.environment
+            async with contextlib.AsyncExitStack() as held:
+                # CSP itself reads the checkout, here and in chores. A check must not be blamed.
+                await held.enter_async_context(self._turn)
+                how = await asyncio.to_thread(
+                    commands.invocation, brief, command.as_shown(), *where
+                )
+                if not command.pauses_chores:
+                    await held.aclose()
+                with how.watch or contextlib.nullcontext():
+                    ended = await command_runner.execute(
+                        how.arguments, command.timeout, how.folder, how.environment, command.stdin
+                    )
+            return await asyncio.to_thread(commands.outcome, worktree, Path(scratch), ended)
+
+    async def do(self, brief: GoalInput, chore: Operation) -> tuple[str, int]:
+        """Return its output and status, as a command would."""
+        brief = self._after_moves(brief)
+        try:
+            match chore:
+                case operations.StartWorker(worker):
+                    await self._seat(brief, worker)
+                case operations.StopWorker(worker):
+                    screen = await self._in_turn(brief, lambda git: self._launch(git, worker))
+                    return operations.OperationResult(text=screen).model_dump_json(), 0
+                case _:
+                    done = await self._in_turn(brief, lambda git: in_git(git, brief, chore))
+                    return done.model_dump_json(), 0
+        except (CspError, OSError, ValueError) as error:
+            return one_line(str(error), 1000), 1
+        return operations.OperationResult().model_dump_json(), 0
+
+    async def tidy(self, goal: Goal) -> FinalBranch:
+        brief, problems = self._after_moves(goal.brief), []
+        if not goal.is_accepted:
+            return FinalBranch()
+        await self._in_turn(brief, lambda _: None)  # a worker may be half started
+        for worker in brief.workers.keys() & self._room.state.seats.keys():
+            output, status = await self.do(brief, operations.StopWorker(worker))
+            if status:
+                problems.append(output)
+        try:
+            tidied = await self._in_turn(brief, lambda git: put_away(git, brief))
+        except (CspError, OSError) as error:
+            tidied, problems = FinalBranch(), [*problems, str(error)]
+        return tidied._replace(problem=" ".join(problems))
+
+    def _after_moves(self, brief: GoalInput) -> GoalInput:
+        """Return the brief with its paths where they are, if the project has moved since."""
+        relocated = self._home.relocated
+        if (root := relocated(brief.checkout.root)) == brief.checkout.root:
+            return brief
+        variables = {
+            name: os.pathsep.join(map(relocated, value.split(os.pathsep)))
+            for name, value in brief.variables.items()
+        }
+        checkout = brief.checkout.model_copy(update={"root": root})
+        return brief.model_copy(update={"checkout": checkout, "variables": variables})
+
+    def _survey(self, folder: str) -> RepositoryInfo:
+        repository.check_git_for_goals()
+        checkout, project = repository.inspect(folder), self._home.project()
+        git = Git(checkout.root)
+        if repository.common_folder(git) != repository.common_folder(Git(str(project))):
+            raise Refused(f"Room {self._home.name} is that of {project}, and not of {git.folder}.")
+        return RepositoryInfo(
+            checkout,
+            str(self._home.worktrees),
+            repository.last_goal(git),
+            csp_toml.load().goals,
+            _has_an_untrusted_check(),
+            sandbox.available() or "",
+        )
+
+    async def _seat(self, brief: GoalInput, worker: str) -> None:
+        seat = self._room.state.seats.get(worker)
+        if seat is None or deliveries.condition(self._room, seat)[0] == "offline":
+            flags = ("--like", brief.workers[worker], "--folder", brief.worktree(worker))
+
+            def start(git: Git) -> None:
+                variables = commands.workers_variables(brief, brief.worktree(worker))
+                variables |= stash_guard.variables(brief.worktree(worker))
+                self._launch(git, worker, *flags, variables=variables)
+
+            await self._in_turn(brief, start)
+
+    def _launch(self, git: Git, *words: str, variables: dict[str, str] | None = None) -> str:
+        """Run `csp worker`, since the gateway knows nothing of tmux. Return what it prints."""
+        try:
+            done = subprocess.run(
+                csp_command("worker", "--room", self._home.name, *words),
+                stdin=subprocess.DEVNULL,
+                env=os.environ | (variables or {}),
+                capture_output=True,
+                pass_fds=git.locks,
+                timeout=_SEAT_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise Refused(
+                f"The pane of {words[0]} took over {_SEAT_SECONDS} s. Try `csp doctor`."
+            ) from None
+        if done.returncode:
+            raise Refused(done.stderr.decode(errors="replace").removeprefix("csp: "))
+        return plain(done.stdout.decode(errors="replace")).strip("\n")
+
+    async def _in_turn(self, brief: GoalInput, work: Callable[[Git], T]) -> T:
+        def locked() -> T:
+            with _alone(brief) as git:
+                return work(git)
+
+        async with self._turn:
+            return await asyncio.to_thread(locked)
+
+
+def _has_an_untrusted_check() -> bool:
+    try:
+        return bool(csp_toml.untrusted_warning() and csp_toml.read_project().goals.check)
+    except CspError:  # the file has a mistake, so it may have one
+        return True
+
+
+@contextlib.contextmanager
+def _alone(brief: GoalInput) -> Iterator[Git]:
+    """A git that outlives a killed gateway keeps the lock, so the next one waits for it."""
+    with files.lock(Path(brief.worktrees) / ".lock") as lock:
+        yield Git(brief.checkout.root, [lock.fileno()])

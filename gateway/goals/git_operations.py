@@ -1,0 +1,204 @@
+"""Each of a goal's chores in git. They block, and can be done again after a crash."""
+
+from pathlib import Path
+
+from csp.checks import commands, old_code, rewrites
+from csp.gateway.goals.supervisor import FinalBranch, OwnCommit
+from csp.git import changed_tests, repository, salvage, temporary_files
+from csp.git.runner import Git
+from csp.git.worktree import Worktree
+from csp.modes.engine.actions import Operation
+from csp.modes.goals import operations
+from csp.modes.goals.operations import OperationResult
+from csp.modes.goals.progress import MAX_SHOWN_CHARS
+from csp.modes.review import diffs
+from csp.protocol.errors import Refused
+from csp.protocol.goals import GoalInput, WorkInventory
+from csp.protocol.text import one_line, plain, shorten
+
+_MAX_DIFF_CHARS = 10 * diffs.PART_CHARS  # of one task. Each part costs a reviewer's turn
+_MAX_NAMES = 200
+
+
+def in_git(git: Git, brief: GoalInput, chore: Operation) -> OperationResult:
+    match chore:
+        case operations.ReserveGoalId():
+            repository.reserve(git, brief.id, brief.checkout.head)
+        case operations.VerifyCheck(check):
+            commands.verify(brief, check)
+        case operations.CreateBranch() if not (brief.progress and git.tip(brief.branch)):
+            repository.make_branch(git, brief.branch, brief.checkout.head)
+        case operations.ResetWorktree():
+            return _enter(git, brief, chore)
+        case operations.CopyDependencies(worktree):
+            _provide(Worktree(git, worktree), brief)
+        case operations.KeepSetupFiles(worktree):
+            put_back = _named(Worktree(git, worktree).undo_the_setups_edits(brief.setup))
+            return OperationResult(
+                tracked=put_back, text=commands.problem_after_the_setup(brief, worktree)
+            )
+        case operations.FindNewDependencies(check, commit, worktree):
+            return OperationResult(
+                text=commands.advice_on_dependencies(brief, check, commit, worktree)
+            )
+        case operations.DiscardCheckOutput(worktree, earlier_runs):
+            left = Worktree(git, worktree).discard_output()
+            changed = rewrites.files_in(git, rewrites.Run(f"{left}^", left)) if left else []
+            opened = old_code.opened_in_each_run(Path(worktree).resolve(), earlier_runs)
+            return OperationResult(tracked=_named(changed), commit=left, text=plain(opened))
+        case operations.JudgeRewrites():
+            return _judge_rewrites(git, brief, chore)
+        case operations.SalvageWork(worktree, branch):
+            _enter(git, brief, operations.ResetWorktree(worktree, branch), will_be_used=False)
+            return OperationResult(salvaged=_salvaged(git, brief))
+        case operations.RecoverWork():
+            _save_all(git, brief)
+        case operations.CommitWork():
+            return _commit(git, brief, chore)
+        case operations.ReadDiff(branch):
+            return _diff(git, _tip(git, brief.branch), _tip(git, branch))
+        case operations.MergeCommit():
+            return _merge(git, brief, chore)
+    return OperationResult()
+
+
+def put_away(git: Git, brief: GoalInput) -> FinalBranch:
+    """Save what the workers were in the middle of, and say what is where."""
+    _save_all(git, brief)
+    if (whole := Worktree(git, brief.worktree())).exists():
+        whole.stash_guard.end()
+        temporary_files.remove(whole.path)  # a `run` step may have come last
+    if (tip := git.tip(brief.branch)) is None:
+        return FinalBranch()
+    changes = {brief.branch: repository.summary(git, brief.checkout.head, tip)}
+    tests = changed_tests.between(git, brief.checkout.head, tip)
+    for branch in (b for b in repository.branches(git) if b.startswith(f"{brief.branch}-")):
+        changes[branch] = repository.summary(git, tip, _tip(git, branch))
+        tests += (f"{x} (on {branch})" for x in changed_tests.between(git, tip, _tip(git, branch)))
+    changes = {branch: stat for branch, stat in changes.items() if stat}
+    inventory = _salvaged(git, brief).model_copy(
+        update={"changes": changes, "changed_tests": tests}
+    )
+    lines = git("rev-list", "--first-parent", "--parents", f"{brief.checkout.head}..{tip}")
+    commits = (OwnCommit(ids[0], len(ids) > 2) for ids in map(str.split, lines.splitlines()))
+    return FinalBranch(tip, inventory, commits=tuple(commits))
+
+
+def _salvaged(git: Git, brief: GoalInput) -> WorkInventory:
+    """Return what the workers have written that is on no branch."""
+    saved = salvage.of_a_goal(git, brief.id)
+    large = (w.path / name for w in _workers_worktrees(git, brief) for name in w.too_large())
+    return WorkInventory(
+        saved={commit: _named(names) for commit, names in saved.items()},
+        unsaved=_named(list(map(str, large))),
+        stashes={commit: seat for commit in saved if (seat := salvage.stashed_by(git, commit))},
+        users_stashes=salvage.users_stashes(git, brief.id),
+    )
+
+
+def _workers_worktrees(git: Git, brief: GoalInput) -> list[Worktree]:
+    every = (Worktree(git, brief.worktree(name)) for name in brief.workers)
+    return [worktree for worktree in every if worktree.exists()]
+
+
+def _save_all(git: Git, brief: GoalInput) -> None:
+    """Put all that is in the workers' worktrees in a commit."""
+    for worktree in _workers_worktrees(git, brief):
+        if (branch := worktree.git.branch()).startswith(f"{brief.branch}-"):
+            message = f"Keep what was unfinished in goal {brief.id}"
+            _commit(git, brief, operations.CommitWork(str(worktree.path), branch, message))
+        worktree.salvage()
+
+
+def _enter(
+    git: Git, brief: GoalInput, chore: operations.ResetWorktree, will_be_used: bool = True
+) -> OperationResult:
+    worktree = Worktree(git, chore.worktree)
+    if chore.commit:
+        worktree.enter(chore.commit, brief.setup, goal=brief.id)
+        return OperationResult(commit=chore.commit)
+    goal = _tip(git, brief.branch)
+    if (commit := git.tip(chore.branch)) is None:
+        repository.make_branch(git, chore.branch, commit := goal)
+    worktree.enter(commit, brief.setup, chore.branch if chore.to_edit else None, brief.id)
+    if will_be_used:
+        worktree.guard_the_stash_list()
+    return OperationResult(
+        commit=commit, conflicts=_named(worktree.begin_merge(goal)) if chore.merges else []
+    )
+
+
+def _provide(worktree: Worktree, brief: GoalInput) -> None:
+    """The check of the whole decides, so nothing that an earlier command left may help it pass."""
+    is_the_whole = worktree.path == Path(brief.worktree())
+    copies = commands.provide_dependencies(brief, worktree.git, must_be_pristine=is_the_whole)
+    if is_the_whole:
+        worktree.remove_ignored(but_for=copies)
+    if copies or is_the_whole:
+        worktree.note_copies()
+
+
+def _judge_rewrites(git: Git, brief: GoalInput, chore: operations.JudgeRewrites) -> OperationResult:
+    run, on_the_base = rewrites.Run(*chore.run), rewrites.Run(*chore.on_the_base)
+    again = rewrites.Run(*chore.again) if chore.again else None
+    names = rewrites.that_matter(git, run, on_the_base, again, brief.worktrees)
+    diff = shorten(plain(rewrites.diff(git, run, names[:_MAX_NAMES])), MAX_SHOWN_CHARS)
+    return OperationResult(tracked=_named(names), text=diff)
+
+
+def _diff(git: Git, goal: str, task: str) -> OperationResult:
+    """Return as much of the diff as a review can take, and name each file that is left out."""
+    files = diffs.files_in(repository.diff(git, goal, task))
+    opaque = {file.path: "binary" for file in files if file.is_binary}
+    opaque |= {file.path: "a submodule" for file in files if file.is_submodule}
+    large = diffs.beyond(_MAX_DIFF_CHARS, (file for file in files if file.path not in opaque))
+    left_out = opaque | {file.path: "too large" for file in large}
+    return OperationResult(
+        text="".join(file.text for file in files if left_out.get(file.path) != "too large"),
+        changed_tests=changed_tests.between(git, goal, task),
+        left_out=[one_line(f"{path} ({why})", 500) for path, why in left_out.items()],
+    )
+
+
+def _commit(git: Git, brief: GoalInput, chore: operations.CommitWork) -> OperationResult:
+    worktree = Worktree(git, chore.worktree)
+    if not worktree.exists():  # it was deleted under its worker
+        worktree.make(_tip(git, chore.branch))
+    commit = worktree.commit(chore.message, onto=git.tip(chore.branch))
+    repository.move_branch(git, chore.branch, commit, brief.worktrees)
+    stranded, ignored = worktree.uncommitted_work()
+    turn = worktree.stash_guard.turn
+    return OperationResult(
+        commit=commit,
+        tree=git.tree_of(commit),
+        conflicts=worktree.with_markers(commit, chore.conflicts),
+        stranded=_named(list(stranded)),
+        ignored=_named(ignored),
+        had_anothers_stash=bool(turn.applied),
+        reverted=_named(turn.reverted),
+        text=repository.summary(git, _tip(git, brief.branch), commit),
+    )
+
+
+def _merge(git: Git, brief: GoalInput, chore: operations.MergeCommit) -> OperationResult:
+    worktree, tip = Worktree(git, brief.worktree()), _tip(git, brief.branch)
+    if git.contains(tip, chore.commit):
+        return OperationResult(commit=tip, text=repository.summary(git, brief.checkout.head, tip))
+    worktree.enter(tip, brief.setup)
+    if conflicts := worktree.begin_merge(chore.commit):
+        worktree.abort_merge()
+        return OperationResult(commit=tip, conflicts=_named(conflicts))
+    commit = worktree.commit(chore.message)
+    repository.move_branch(git, brief.branch, commit, brief.worktrees)
+    return OperationResult(commit=commit, text=repository.summary(git, brief.checkout.head, commit))
+
+
+def _tip(git: Git, branch: str) -> str:
+    if (commit := git.tip(branch)) is None:
+        raise Refused(f"The branch {branch} is gone. `git branch {branch} COMMIT` brings it back.")
+    return commit
+
+
+def _named(paths: list[str]) -> list[str]:
+    more = [f"and {len(paths) - _MAX_NAMES} more"] if len(paths) > _MAX_NAMES else []
+    return [plain(path) for path in paths[:_MAX_NAMES]] + more

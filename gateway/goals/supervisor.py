@@ -1,0 +1,155 @@
+"""Do what a goal's steps ask for, as far as its status and its budget allow; and end it."""
+
+from typing import NamedTuple
+
+from csp.gateway.goals import checklist, lifecycle, results
+from csp.gateway.goals.state import Goal
+from csp.gateway.room import approvals
+from csp.gateway.room.messages import routing
+from csp.gateway.room.room import Room
+from csp.gateway.room.usage import budgets
+from csp.gateway.state.run_state import Run
+from csp.modes.engine import actions
+from csp.modes.engine.execution import Execution
+from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.goals import HumanDecision, Move, Plan, StartGoal, WorkInventory
+from csp.protocol.names import HUMAN, SYSTEM
+from csp.protocol.records import ActionEnded, GoalEventAdded, Message
+from csp.protocol.text import count, shorten
+
+_MAX_PROPOSAL_CHARS = 8000
+
+
+class OwnCommit(NamedTuple):
+    """A commit that was made on the goal's branch itself."""
+
+    id: str
+    is_a_merge: bool
+
+
+class FinalBranch(NamedTuple):
+    """The goal's branch, once its workers are gone."""
+
+    tip: str = ""
+    inventory: WorkInventory | None = None
+    problem: str = ""
+    commits: tuple[OwnCommit, ...] = ()
+
+
+def holds_back(room: Room, run: Run, wanted: actions.Task) -> bool:
+    """What has begun runs to its end. Nothing new begins while a goal is paused."""
+    goal = room.state.goals.by_run.get(run.id)
+    return bool(goal and goal.status == "paused" and not isinstance(wanted, actions.Note))
+
+
+def enforce_budget(room: Room, run: Run, is_new: bool) -> None:
+    goal = room.state.goals.by_run[run.id]
+    is_active = goal.status in ("planning", "running")
+    if is_active and (share := budgets.obstacle(room, run, goal.budget, is_new)):
+        lifecycle.move(room, goal, "pause", SYSTEM, lifecycle.spent(goal, share), needs=["budget"])
+
+
+def tend(room: Room, run: Run, meeting: Execution, number: int, wanted: actions.OfAGoal) -> None:
+    goal = room.state.goals.by_run[run.id]
+    match wanted:
+        case actions.Note(event):
+            room.emit(GoalEventAdded(run=run.id, task=number, goal=goal.id, event=event))
+        case actions.Propose(plan):
+            _propose(room, goal, number, plan)
+        case actions.Escalate() if number not in run.tasks:
+            _pause_if_all_are_stuck(room, goal, meeting)
+        case actions.Escalate() if goal.status != "paused":
+            _give_word(room, goal, number)
+
+
+def gates(room: Room) -> list[ApprovalRequest]:
+    return [
+        approvals.gate(goal.gate, checklist.of(room, goal))
+        for goal in room.state.goals.open.values()
+        if goal.status == "planned" and goal.run in room.state.runs.open
+    ]
+
+
+def ending(room: Room) -> list[Goal]:
+    """Return those whose run is over, and which are yet to be tidied up."""
+    return [goal for goal in room.state.goals.open.values() if goal.run not in room.state.runs.open]
+
+
+def conclude(room: Room, goal: Goal, tidied: FinalBranch) -> None:
+    ended = room.state.runs.get(goal.run).ended
+    assert ended
+    how: Move = "cancel" if ended.status in ("cancelled", "rejected") else "fail"
+    reason = ended.reason
+    if ended.status == "complete":
+        reason = "git failed"
+        if tidied.tip or not tidied.problem:
+            reason = _shortfall(room, goal, tidied)
+        how = "fail" if reason else "finish"
+    if how == "finish" and goal.status == "paused":  # its last step was under way
+        lifecycle.move(room, goal, "resume", SYSTEM, "nothing is left to hold back")
+    reason = "; ".join(filter(None, [reason, tidied.problem]))
+    changes = _changes(goal, tidied)
+    lifecycle.move(room, goal, how, SYSTEM, reason, changes=changes, inventory=tidied.inventory)
+    if goal.is_accepted:
+        routing.post(room, Message(sender=SYSTEM, to=[HUMAN], content=results.of(room, goal)))
+
+
+def _shortfall(room: Room, goal: Goal, tidied: FinalBranch) -> str:
+    """Whatever its mode does or its agents say, this is what `done` takes."""
+    if unmerged := [task.id for task in goal.tasks.values() if task.state != "merged"]:
+        return f"it ended without merging {', '.join(unmerged)}"
+    if not _changes(goal, tidied):
+        return "nothing was changed"
+    merges = {event.commit for event in goal.events(room.record) if event.kind == "merge"}
+    if foreign := [c.id[:12] for c in tidied.commits if not (c.is_a_merge and c.id in merges)]:
+        commits = f"{count(len(foreign), 'commit')} that no reviewer saw"
+        return f"{goal.brief.branch} has {commits}, made outside CSP: {', '.join(foreign)}"
+    if goal.brief.check and goal.checked != tidied.tip:
+        return f"the check has not passed on {goal.brief.branch} as it stands"
+    return ""
+
+
+def _changes(goal: Goal, tidied: FinalBranch) -> str:
+    return tidied.inventory.changes.get(goal.brief.branch, "") if tidied.inventory else ""
+
+
+def _propose(room: Room, goal: Goal, number: int, plan: Plan) -> None:
+    if goal.plan is None:
+        reason = f"{count(len(plan.tasks), 'task')}, {', '.join(task.id for task in plan.tasks)}"
+        lifecycle.move(room, goal, "propose", SYSTEM, reason, plan=plan)
+    verdict = goal.verdict if goal.status == "planned" else None
+    if verdict and verdict.outcome == "deny":
+        reason = ": ".join(filter(None, ["its plan was denied", verdict.text]))
+        lifecycle.cancel(room, verdict.by or HUMAN, goal.id, reason)
+    elif verdict or (goal.status == "planned" and goal.brief.yes):
+        lifecycle.start(room, (verdict and verdict.by) or SYSTEM, StartGoal(id=goal.id))
+    if goal.is_accepted and goal.plan:
+        _give_word(room, goal, number, plan=goal.plan)
+
+
+def _give_word(room: Room, goal: Goal, task: int, plan: Plan | None = None) -> None:
+    """Pass on to the steps what the human has said with their last move."""
+    said = goal.last_move.model_dump(include={"advice", "approves"}) if goal.last_move else {}
+    word = HumanDecision(check=goal.brief.check, setup=goal.brief.setup, plan=plan, **said)
+    room.emit(ActionEnded(run=goal.run, task=task, output=word.model_dump_json(), quiet=True))
+
+
+def _pause_if_all_are_stuck(room: Room, goal: Goal, meeting: Execution) -> None:
+    """Whoever comes back to a paused goal should find all that could be done, done."""
+    begun = room.state.runs.get(goal.run).tasks
+    stuck = {
+        number: task
+        for number, task in meeting.tasks.items()
+        if isinstance(task, actions.Escalate) and number not in begun
+    }
+    if len(stuck) == len(meeting.tasks):
+        # One approval must merge one task, so each verdict gets a pause of its own.
+        if verdicts := [number for number, task in stuck.items() if task.need == "verdict"]:
+            stuck = {verdicts[0]: stuck[verdicts[0]]}
+        reason = "; ".join(dict.fromkeys(task.reason for task in stuck.values()))
+        proposal = "\n\n".join(dict.fromkeys(task.proposal for task in stuck.values()))
+        proposal = shorten(proposal, _MAX_PROPOSAL_CHARS)
+        needs = sorted({task.need for task in stuck.values()})
+        lifecycle.move(
+            room, goal, "pause", SYSTEM, reason, proposal=proposal, awaited=list(stuck), needs=needs
+        )

@@ -1,0 +1,58 @@
+"""The gateway's own routes."""
+
+from aiohttp import WSMsgType, web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.http.auth_guard import Route
+from csp.gateway.http.websocket import ServerWebSocket
+from csp.gateway.hub import Hub
+from csp.gateway.rpc import dispatch, json_rpc
+from csp.gateway.rpc.connection import RpcConnection
+from csp.gateway.session import Session
+from csp.protocol import methods
+
+
+class Server:
+    def __init__(self, hub: Hub, heartbeat: float) -> None:
+        self._hub = hub
+        self._heartbeat = heartbeat
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/health", self._health),
+            Route("GET", "/metrics", self._metrics),
+            Route("POST", "/rpc", self._post),
+            Route("GET", "/rpc", self._socket),
+        ]
+
+    async def _health(self, request: web.Request, grant: TokenInfo) -> web.Response:
+        return web.json_response(health(self._hub))
+
+    async def _metrics(self, request: web.Request, grant: TokenInfo) -> web.Response:
+        await dispatch.call(
+            self._hub, Session(grant), methods.STATUS, {}
+        )  # it shows no more than that
+        headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
+        return web.Response(body=self._hub.metrics.text(), headers=headers)
+
+    async def _post(self, request: web.Request, grant: TokenInfo) -> web.Response:
+        response = await dispatch.answer(self._hub, Session(grant), await request.read())
+        if response is None:
+            return web.Response(status=204)
+        return web.Response(body=response, content_type="application/json")
+
+    async def _socket(self, request: web.Request, grant: TokenInfo) -> web.WebSocketResponse:
+        socket = await ServerWebSocket.open(request, self._heartbeat)
+        connection = RpcConnection(self._hub, grant, socket.send_all, socket.say_goodbye)
+        try:
+            async for frame in socket:
+                if frame.type in (WSMsgType.TEXT, WSMsgType.BINARY):
+                    await connection.take(frame.data)
+        finally:
+            connection.close()
+        return socket
+
+
+def health(hub: Hub) -> json_rpc.Json:
+    return {"status": "ok", "room": hub.name, "seq": hub.journal.head}

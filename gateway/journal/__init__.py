@@ -1,0 +1,1 @@
+"""The journal file: writing, reading, replaying and repairing it."""

@@ -1,0 +1,76 @@
+"""The conversation, a page at a time, so that only a search costs more as a room grows older."""
+
+import asyncio
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import orjson
+
+from csp.gateway.journal.reader import JournalReader
+from csp.gateway.room.views import paging
+from csp.gateway.state.room_state import RoomState
+from csp.protocol import methods
+from csp.protocol.transcript import matching
+
+# A phone types curly quotes, and a phrase that is still being typed has no closing one.
+_TERM = re.compile(r'["“„]([^"“”]+)(?:["“”]|$)|(\S+)')
+_ACCENTS = re.compile("[\u0300-\u036f]+")
+
+
+def page(state: RoomState, wanted: methods.ListMessages) -> methods.Messages:
+    cards = state.transcript.conversation(wanted.after, wanted.before, wanted.oldest)
+    return _page_of(state, matching(cards, wanted.sender, wanted.to), wanted, state.seq)
+
+
+async def search(
+    state: RoomState, archive: JournalReader, wanted: methods.ListMessages
+) -> methods.Messages:
+    """Scan the journal's text block by block, and parse only the lines that have the words."""
+    head = archive.head
+    terms = _terms_in(_folded(wanted.words))
+    as_stored = [orjson.dumps(word).decode()[1:-1] for term in terms for word in term.split()]
+    last = head if wanted.before is None else min(head, wanted.before - 1)
+    found: list[int] = []
+    for after, block in archive.blocks(wanted.after, last, wanted.oldest):
+        lines = enumerate(_lines_if_promising(block, as_stored), start=after + 1)
+        likely = [seq for seq, line in lines if all(word in line for word in as_stored)]
+        seqs = likely if wanted.oldest else reversed(likely)
+        cards = (
+            (s, card) for s in seqs if (card := state.transcript.card(s)) and not card.is_aside
+        )
+        for seq in matching(cards, wanted.sender, wanted.to):
+            content = " ".join(_folded(state.message(seq).content).split())
+            if all(term in content for term in terms):
+                found.append(seq)
+        if len(found) > wanted.limit:
+            break
+        await asyncio.sleep(0)  # the room goes on meanwhile
+    return _page_of(state, found, wanted, head)
+
+
+def _terms_in(query: str) -> list[str]:
+    """Split a query into its words and its quoted phrases."""
+    terms = (" ".join((phrase or word).split()) for phrase, word in _TERM.findall(query))
+    return [term for term in terms if term]
+
+
+def _folded(text: str) -> str:
+    """Return the text in lower case and without accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold()))
+    return unicodedata.normalize("NFC", bare)
+
+
+def _lines_if_promising(block: bytes, words: list[str]) -> list[str]:
+    text = _folded(block.decode())
+    return text.split("\n") if all(word in text for word in words) else []
+
+
+def _page_of(
+    state: RoomState, seqs: Iterable[int], wanted: methods.ListMessages, head: int
+) -> methods.Messages:
+    views = (state.transcript[seq].view() for seq in seqs)
+    messages, has_more = paging.take(views, wanted, lambda view: len(view.content))
+    return methods.Messages(messages=messages, more=has_more, head=head)

@@ -1,0 +1,124 @@
+"""Make a damaged journal whole. Each record keeps its seq, since later ones refer to it."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import ValidationError
+
+from csp.gateway.state.approval_state import ApprovalState
+from csp.gateway.state.room_state import RoomState
+from csp.protocol.names import HUMAN
+from csp.protocol.records import (
+    RECORD,
+    Claimed,
+    Delivery,
+    Message,
+    Notice,
+    Record,
+    RuleRemoved,
+    SeatJoined,
+)
+
+LOST = "A record was lost here to damage in the journal."
+_LONGEST_GAP, _LONGEST_LAST_GAP = 1_000_000, 100
+_WITNESSES = 100
+_EPOCH = "1970-01-01T00:00:00.000Z"
+
+
+def mend(lines: Sequence[bytes]) -> list[Record]:
+    """Return what can be kept, with a notice in the place of each record that cannot."""
+    records = list(_without_gaps([record for line in lines if (record := _parse(line))]))
+    while trouble := _first_trouble(records):
+        index, missing = trouble
+        hole = next((i for i in reversed(range(index)) if is_lost(records[i])), None)
+        if isinstance(missing, str) and hole is not None:  # without its seat, all it said would go
+            records[hole] = _joined(missing, records[hole])
+        else:
+            records[index] = _reduced(records[index])
+    return [*records, *_revocations(records)]
+
+
+def is_lost(record: Record) -> bool:
+    return isinstance(record, Notice) and record.text == LOST
+
+
+def _parse(line: bytes) -> Record | None:
+    try:
+        return RECORD.validate_json(line.strip(b"\0"))  # a crash can leave a run of zeros
+    except ValidationError:
+        return None
+
+
+def _without_gaps(records: list[Record]) -> Iterator[Record]:
+    seq, timestamp = 0, _EPOCH
+    for after, record in enumerate(records, start=1):
+        if record.seq == seq + 1 or _is_a_gap(seq, record.seq, records[after : after + _WITNESSES]):
+            yield from (
+                Notice(seq=n, timestamp=timestamp, text=LOST) for n in range(seq + 1, record.seq)
+            )
+            yield record
+            seq, timestamp = record.seq, record.timestamp
+
+
+def _is_a_gap(start: int, end: int, following: list[Record]) -> bool:
+    """A jump in seq is itself the damage, unless what follows goes on from there."""
+    if not following:
+        return start < end < start + _LONGEST_LAST_GAP
+    onward = sum(record.seq > end for record in following)
+    jumped_over = sum(start < record.seq < end for record in following)
+    return start < end < start + _LONGEST_GAP and onward > jumped_over
+
+
+def _first_trouble(records: list[Record]) -> tuple[int, object] | None:
+    """Return the first record that refers to something lost, and what that is."""
+    state = RoomState()
+    for index, record in enumerate(records):
+        if isinstance(record, Claimed | Delivery):
+            known = [seq for seq in record.messages if seq in state.transcript]
+            if not known:
+                records[index] = _lost(record)
+            else:
+                records[index] = _with_only(known, record, state)
+        try:
+            state.apply(records[index])
+        except KeyError as error:
+            return index, error.args[0]
+    return None
+
+
+def _with_only(messages: list[int], record: Claimed | Delivery, state: RoomState) -> Record:
+    if isinstance(record, Claimed):
+        parts = [p for p in record.preamble if p.quotes is None or p.quotes in state.transcript]
+        return record.model_copy(update={"messages": messages, "preamble": parts})
+    reply = record.reply if record.reply in state.transcript else None
+    return record.model_copy(update={"messages": messages, "reply": reply})
+
+
+def _revocations(records: list[Record]) -> list[Record]:
+    """What is lost may have revoked a rule, so none that allows outlasts a loss."""
+    queue, doubted = ApprovalState(), set()
+    for record in records:
+        queue.apply(record)
+        if is_lost(record):
+            doubted |= {rule.id for rule in queue.rules.values() if rule.verdict == "allow"}
+    return [
+        RuleRemoved(seq=records[-1].seq + number, timestamp=records[-1].timestamp, id=name)
+        for number, name in enumerate(sorted(doubted & queue.rules.keys()), 1)
+    ]
+
+
+def _joined(name: str, hole: Record) -> SeatJoined:
+    place = {"seq": hole.seq, "timestamp": hole.timestamp, "seat": name}
+    traits = {"role": "owner"} if name == HUMAN else {"role": "agent", "profile": "generic"}
+    return SeatJoined.model_validate(place | traits)
+
+
+def _reduced(record: Record) -> Record:
+    """What was said is kept, without its ties to what is lost."""
+    if isinstance(record, Message) and not record.is_aside:
+        bare = record.model_copy(update={"turn": None, "reveals": None, "wakes": [], "answers": []})
+        return bare if bare != record else _lost(record)
+    return _lost(record)
+
+
+def _lost(record: Record) -> Notice:
+    return Notice(seq=record.seq, timestamp=record.timestamp, text=LOST)

@@ -1,0 +1,84 @@
+"""Read a journal file back into a room's state."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+from pydantic import ValidationError
+
+from csp.gateway.journal.reader import JournalReader
+from csp.gateway.state.room_state import RoomState
+from csp.protocol.errors import CspError
+from csp.protocol.model import describe
+from csp.protocol.records import RECORD
+
+FORMAT, VERSION = "csp-journal", 2
+# Version 2 only adds kinds of record and optional fields, so it reads version 1 as it is.
+_READABLE = (1, VERSION)
+HEADER = orjson.dumps({"format": FORMAT, "version": VERSION}) + b"\n"
+_BATCH_BYTES = 256 * 1024
+
+
+class DamagedJournal(CspError):
+    """`csp repair` can mend it."""
+
+
+@dataclass
+class Replayed:
+    state: RoomState
+    archive: JournalReader
+    torn: bytes  # a last line that a crash cut short. It was never acknowledged
+
+
+def replay(path: Path) -> Replayed:
+    with path.open("rb") as file:
+        header = file.readline()
+        _check_header(path, header)
+        archive = JournalReader(path, len(header))
+        state = RoomState(archive.record)
+        while lines := file.readlines(_BATCH_BYTES):
+            for line in lines:
+                if not line.endswith(b"\n"):
+                    return Replayed(state, archive, line)
+                if problem := _apply(state, line):
+                    raise DamagedJournal(
+                        f"{path} is damaged at line {archive.head + 2}: {problem}. Nothing was "
+                        "changed. `csp repair` mends it, and keeps the original."
+                    )
+                archive.note(line)
+            state.shed(archive.head)
+    return Replayed(state, archive, b"")
+
+
+def _apply(state: RoomState, line: bytes) -> str | None:
+    try:
+        record = RECORD.validate_json(line)
+        if record.seq != state.seq + 1:
+            return f"seq {record.seq} follows seq {state.seq}"
+        if record.kind == "claimed" or record.kind == "delivery":
+            cards = map(state.transcript.card, record.messages)
+            if not (record.messages and all(cards)):
+                return "it names no message, or one that the journal does not have"
+        state.apply(record)
+    except ValidationError as error:
+        return describe(error)
+    except KeyError as error:
+        return f"it names the seat {error}, which is not in the room"
+    return None
+
+
+def _check_header(path: Path, line: bytes) -> None:
+    try:
+        header = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        header = None
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise DamagedJournal(
+            f"{path} is not a CSP journal: line 1 does not name the format. "
+            "`csp repair` saves what records it has, and keeps the original."
+        )
+    if header.get("version") not in _READABLE:
+        raise CspError(
+            f"{path} is in journal format {header.get('version')}, and this CSP reads "
+            f"formats up to {VERSION}. Upgrade CSP."
+        )

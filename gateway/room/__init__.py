@@ -1,0 +1,1 @@
+"""The room's commands. Each reads the state and emits records. No I/O."""

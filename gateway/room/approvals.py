@@ -1,0 +1,216 @@
+"""The one queue of all that waits for the human: dialogs of CLIs, gates of modes, calls of tools.
+
+An id stands for one showing of one prompt. When that prompt goes or changes, its id is settled as
+`gone`, so a late answer finds nothing to answer. The sidecar checks once more before it acts.
+"""
+
+from csp.gateway.room.messages import routing
+from csp.gateway.room.prompts import prompt_text
+from csp.gateway.room.room import PendingOrder, Room
+from csp.gateway.room.runs import turns
+from csp.gateway.room.seats import orders
+from csp.gateway.state.room_state import Seat
+from csp.protocol.approvals import (
+    MAX_DETAIL_CHARS,
+    PAST,
+    Approval,
+    ApprovalRequest,
+    DecideApproval,
+    Rule,
+)
+from csp.protocol.errors import Refused
+from csp.protocol.names import HUMAN, SYSTEM
+from csp.protocol.records import (
+    ApprovalRequested,
+    ApprovalSettled,
+    Message,
+    RuleAdded,
+    RuleRemoved,
+    Source,
+)
+from csp.protocol.terminals import OrderResult
+from csp.protocol.text import one_line, plain, shorten, spelled_out
+
+_OF_A_CLI = ("permission", "question")
+_COMMANDS = {"allow": "approve", "deny": "deny", "answer": "answer"}
+
+
+def ask(room: Room, seat: str, request: ApprovalRequest) -> Approval:
+    """Queue a request. If a rule covers it, that answers it."""
+    queue, request = room.state.approvals, _as_shown(request)
+    approval = queue.open[
+        room.emit(ApprovalRequested(id=f"a{queue.asked + 1}", seat=seat, request=request)).id
+    ]
+    rules = [rule for rule in queue.rules.values() if rule.covers(seat, request)]
+    if rule := next((rule for rule in rules if rule.verdict == "deny"), next(iter(rules), None)):
+        _carry_out(
+            room, approval, ApprovalSettled(id=approval.id, outcome=rule.verdict, rule=rule.id)
+        )
+    return approval
+
+
+def withdraw(room: Room, approval: Approval) -> None:
+    if approval.id in room.state.approvals.open:
+        room.emit(ApprovalSettled(id=approval.id, outcome="gone"))
+
+
+def withdraw_all(room: Room, seat: Seat) -> None:
+    for approval in [a for a in room.state.approvals.open.values() if a.seat == seat.id]:
+        withdraw(room, approval)
+
+
+def waiting(room: Room) -> list[Approval]:
+    """Return the open ones, less those whose answer is on its way to a sidecar."""
+    return [a for a in room.state.approvals.open.values() if not _is_being_answered(room, a)]
+
+
+def follow_dialog(room: Room, seat: Seat, dialog: ApprovalRequest | None) -> None:
+    """Have the queue hold the dialog that this seat shows now, and no other of its own."""
+    own = [a for a in room.state.approvals.open.values() if a.seat == seat.id]
+    for approval in own:
+        if approval.kind in _OF_A_CLI and not (dialog and dialog.key == approval.key):
+            withdraw(room, approval)
+    if dialog and dialog.kind in _OF_A_CLI and all(a.key != dialog.key for a in own):
+        ask(room, seat.id, dialog)
+
+
+def gate(key: str, text: str, wants_words: bool = False) -> ApprovalRequest:
+    """Word a question of a run. If it is a turn, `key` is the seq of its prompt."""
+    return ApprovalRequest(
+        kind="gate",
+        key=key,
+        summary=text.partition("\n")[0],
+        detail=text,
+        verdicts=["answer"] if wants_words else ["allow", "deny"],
+        passes_words=wants_words,
+    )
+
+
+def follow_gates(room: Room, gates: list[ApprovalRequest]) -> None:
+    """Have the queue hold these questions of runs, and no others."""
+    queued = {a.key: a for a in room.state.approvals.open.values() if a.kind == "gate"}
+    for key in queued.keys() - {request.key for request in gates}:
+        withdraw(room, queued[key])
+    for request in gates:
+        if request.key not in queued:
+            ask(room, SYSTEM, request)
+
+
+def check(room: Room, wanted: DecideApproval) -> Approval:
+    """Return what this answers, or refuse it."""
+    approval = _find(room, wanted.id.lower())
+    if not approval.verdicts:
+        raise Refused(f"{approval.id} can be answered only in the pane of {approval.seat}.")
+    if wanted.verdict not in approval.verdicts:
+        ways = " or ".join(_COMMANDS[verdict] for verdict in approval.verdicts)
+        raise Refused(f"{approval.id} is a {approval.kind}: {ways} it.")
+    if wanted.verdict == "answer":
+        _answer_to(approval, wanted.text)
+    if wanted.reach != "once" and (wanted.verdict == "answer" or not approval.tool):
+        raise Refused(f"No rule can be made from {approval.id}: it is no sure call of a tool.")
+    return approval
+
+
+def decide(room: Room, approval: Approval, wanted: DecideApproval, by: str) -> PendingOrder | None:
+    """Return the order that carries it out, if it takes one."""
+    text = _answer_to(approval, wanted.text) if wanted.verdict == "answer" else plain(wanted.text)
+    settled = ApprovalSettled(id=approval.id, outcome=wanted.verdict, by=by, text=text.strip())
+    return _carry_out(room, approval, settled)
+
+
+def note_done(room: Room, seat: Seat, done: OrderResult) -> None:
+    if errand := room.presence[seat.id].errands.pop(done.order, None):
+        errand.done, settled = done, errand.settles
+        approval = room.state.approvals.open.get(settled.id) if settled else None
+        if settled and approval and not done.refusal:
+            room.emit(settled)
+            if settled.outcome == "deny" and settled.text and not approval.passes_words:
+                _tell_why(room, seat, settled.text)
+
+
+def add_rule(room: Room, approval: Approval, wanted: DecideApproval) -> Rule | None:
+    has_left = approval.seat != SYSTEM and approval.seat not in room.state.seats
+    if wanted.reach == "once" or wanted.verdict == "answer" or has_left:
+        return None
+    is_exact = wanted.reach == "same"
+    rule = Rule(
+        id=f"r{room.state.approvals.ruled + 1}",
+        seat=approval.seat,
+        tool=approval.tool,
+        verdict=wanted.verdict,
+        digest=approval.digest if is_exact else None,
+        summary=approval.summary if is_exact else "any use",
+    )
+    return room.emit(RuleAdded(rule=rule)).rule
+
+
+def revoke_rule(room: Room, name: str) -> Rule:
+    if (rule := room.state.approvals.rules.get(name.lower())) is None:
+        raise Refused(f"There is no rule {name!r}. `csp rules` lists them.")
+    room.emit(RuleRemoved(id=rule.id))
+    return rule
+
+
+def _tell_why(room: Room, seat: Seat, reason: str) -> None:
+    """To that seat alone, since its turn may be sealed or private."""
+    content = prompt_text.disarm(f"Your user denied your last request, and says: {reason}")
+    source: Source = "api" if seat.submitted else "pane"
+    room.emit(Message.aside(seat.id, content, source=source))
+
+
+def _as_shown(request: ApprovalRequest) -> ApprovalRequest:
+    detail = spelled_out(request.detail)
+    shown = {
+        "summary": one_line(spelled_out(request.summary).strip().replace("\n", " ⏎ ")),
+        "detail": shorten(detail, MAX_DETAIL_CHARS),
+        "tool": one_line(request.tool) if len(detail) <= MAX_DETAIL_CHARS else "",
+    }
+    return request.model_copy(update=shown)
+
+
+def _carry_out(room: Room, approval: Approval, settled: ApprovalSettled) -> PendingOrder | None:
+    if approval.kind in _OF_A_CLI:
+        answer = {"dialog": approval.key, "verdict": settled.outcome, "text": settled.text}
+        errand = orders.give(room, room.seat(approval.seat), kind="answer", **answer)
+        errand.settles = settled
+        return errand
+    room.emit(settled)
+    if approval.is_a_turn:
+        word = {"allow": "yes", "deny": f"no\n\n{settled.text}"}.get(settled.outcome, settled.text)
+        said = Message(sender=settled.by or HUMAN, to=[], content=word.strip())
+        routing.post(room, turns.as_answer(room, room.state.message(int(approval.key)), said))
+    return None
+
+
+def _find(room: Room, name: str) -> Approval:
+    queue = room.state.approvals
+    if approval := queue.open.get(name):
+        if _is_being_answered(room, approval):
+            raise Refused(f"{name} has an answer already, and the first one counts.")
+        return approval
+    if (settled := queue.settled.get(name)) is None:
+        raise Refused(f"There is no approval {name!r}. `csp approvals` lists them.")
+    if settled.outcome == "gone":
+        raise Refused(f"{name} has gone: it was answered elsewhere, or changed. Nothing was done.")
+    who = settled.by or f"the rule {settled.rule}"
+    raise Refused(f"{name} was {PAST[settled.outcome]} already, by {who}. Nothing was done.")
+
+
+def _is_being_answered(room: Room, approval: Approval) -> bool:
+    presence = room.presence.get(approval.seat)
+    under_way = presence.errands.values() if presence else ()
+    return any(errand.settles and errand.settles.id == approval.id for errand in under_way)
+
+
+def _answer_to(approval: Approval, text: str) -> str:
+    """Read an option by its number or its words. Other words only if the CLI takes them."""
+    wanted, options = plain(text).strip(), approval.options
+    for number, option in enumerate(options, 1):
+        if wanted.casefold() == option.casefold() or (
+            wanted == str(number) and wanted not in options
+        ):
+            return option
+    if wanted and approval.passes_words:
+        return wanted
+    listed = "; ".join(f"{number}. {option}" for number, option in enumerate(options, 1))
+    raise Refused(f"Answer {approval.id} with {f'one of: {listed}' if options else 'some words'}")

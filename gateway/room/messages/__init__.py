@@ -1,0 +1,1 @@
+"""Sending messages, delivering them to seats, and taking the replies."""

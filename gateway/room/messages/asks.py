@@ -1,0 +1,128 @@
+"""One agent waits, in the middle of its turn, for another's answer.
+
+The question is a message like any other, and its answer is queued for the asker like any other.
+A wait that is still there takes the answer out of that queue. So after a timeout, a cancelled call
+or a crash it comes as a message, and it can never come both ways.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from csp.gateway.room.messages import deliveries, routing
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import mid_turn
+from csp.gateway.room.usage import budgets
+from csp.gateway.state.room_state import Seat
+from csp.protocol import methods
+from csp.protocol.errors import Refused
+from csp.protocol.methods import Answer
+from csp.protocol.records import GONE_WRONG, Delivery, Message
+
+_TAKEN = "as the result of its ask"
+
+
+@dataclass(frozen=True)
+class PendingAsk:
+    room: Room
+    asker: Seat
+    question: Message
+    is_abandoned: Callable[[], bool]
+
+    @property
+    def is_over(self) -> bool:
+        return _is_settled(self.room, self.question) or self.is_abandoned() or bool(self._obstacle)
+
+    def conclude(self) -> Answer:
+        question, name = self.question, self.question.to[0]
+        state, reason = self.room.state.transcript[question.seq].marks[name]
+        if not _is_settled(self.room, question):
+            note = f"{name} has not answered yet: {self._obstacle or reason or 'it is at work'}."
+        elif not (said := self._said_to_the_asker()):
+            note = f"{name} gave no answer ({reason or state}), and none will come."
+            return Answer(seq=question.seq, answer=None, note=note)
+        elif not self.is_abandoned() and _take(self.room, self.asker, said):
+            words = (self.room.state.message(seq).content for seq in said)
+            return Answer(seq=question.seq, answer="\n\n".join(words))
+        else:
+            note = "The answer is held back."
+        cure = "end your turn, and it will come as a message"
+        cure = cure if self.asker.wakeable else "look for it in the history"
+        return Answer(seq=question.seq, answer=None, note=f"{note} Do not ask again: {cure}.")
+
+    @property
+    def _obstacle(self) -> str:
+        """Only the human can lift these, so waiting is of no use."""
+        room, seq = self.room, self.question.seq
+        asked = room.state.seats.get(self.question.to[0])
+        if not (asked and seq in asked.waiting and seq not in asked.claimed):
+            return ""
+        if seq in room.state.guarded:
+            return "the loop guard holds the question until the human speaks"
+        is_away = asked.paused or asked.exit_status is not None
+        return (
+            f"it is {deliveries.condition(room, asked)[0]}"
+            if is_away
+            else budgets.blocked_reason(room)
+        )
+
+    def _said_to_the_asker(self) -> list[int]:
+        """Return the reply, with what was sent by tool before it: that may be the real answer."""
+        transcript = self.room.state.transcript
+        replies = transcript[self.question.seq].replies
+        sent = (
+            seq
+            for seq, card in transcript.conversation(self.question.seq)
+            if (card.sender, card.to, card.source) == (self.question.to[0], (self.asker.id,), "api")
+            if seq in self.asker.waiting or card.mark(self.asker.id) in (None, ("answered", _TAKEN))
+        )
+        return sorted({*sent, *replies})
+
+
+@contextlib.contextmanager
+def waiting(room: Room, asker: Seat, wanted: methods.Ask) -> Iterator[PendingAsk]:
+    _check(room, asker, room.seat(wanted.to))
+    put = methods.Send(content=wanted.content, to=[wanted.to], key=wanted.key)
+    question = room.state.message(routing.send(room, asker, put).seq)
+    room.waits.append(question)
+    try:
+        yield PendingAsk(room, asker, question, mid_turn.ending_of_turn(room, asker))
+    finally:
+        room.waits.remove(question)
+
+
+def _check(room: Room, asker: Seat, asked: Seat) -> None:
+    if not asked.wakeable:
+        raise Refused(f"Nothing wakes {asked.id}, so it cannot be asked. Send it a message.")
+    run = room.state.runs.current
+    if run and run.has_seat(asker.id) and run.has_seat(asked.id):
+        raise Refused("In a run the mode says who speaks. Put the question into your answer.")
+    if asked is not asker and (chain := _chain(room, asked.id, asker.id)):
+        circle = " -> ".join([asker.id, *chain])
+        raise Refused(f"That would close a circle of waits: {circle}. Answer with what you have.")
+
+
+def _chain(room: Room, start: str, end: str) -> list[str]:
+    """Return how `start` waits for `end`, if it does. No wait was ever let close a circle."""
+    if start == end:
+        return [end]
+    asked = (q.to[0] for q in room.waits if q.sender == start and not _is_settled(room, q))
+    rest = next(filter(None, (_chain(room, name, end) for name in asked)), [])
+    return [start, *rest] if rest else []
+
+
+def _is_settled(room: Room, question: Message) -> bool:
+    mark = room.state.transcript[question.seq].marks[question.to[0]]
+    return mark.state == "answered" or mark.state in GONE_WRONG
+
+
+def _take(room: Room, asker: Seat, said: list[int]) -> bool:
+    """One that has no mark was never queued. One that is taken already is for a repeated call."""
+    queued = [
+        seq for seq in said if room.state.mark(seq, asker) not in (None, ("answered", _TAKEN))
+    ]
+    if not asker.waiting.difference(asker.claimed, room.state.guarded).issuperset(queued):
+        return False
+    if queued:
+        room.emit(Delivery(seat=asker.id, messages=queued, state="answered", reason=_TAKEN))
+    return True

@@ -1,0 +1,40 @@
+"""Whom a message to `@auto` goes to."""
+
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.room import Room
+from csp.gateway.state.room_state import Seat
+from csp.protocol import seat_choice
+from csp.protocol.errors import Refused
+from csp.protocol.names import AUTO, as_addressed
+from csp.protocol.seat_choice import Candidate, SeatChoice
+
+
+def choose(room: Room, sender: str, text: str) -> SeatChoice:
+    candidates = [
+        Candidate(seat.id, room.settings.seat(seat.id), state == "idle" and not seat.waiting)
+        for seat in room.state.agents()
+        if (state := deliveries.condition(room, seat)[0]) not in ("offline", "paused")
+        if seat.id != sender and seat.role == "agent"
+    ]
+    if not candidates:
+        raise Refused(f"@{AUTO} has no agent to choose from. `csp add SEAT` seats one.")
+    return seat_choice.choose("messages", text, candidates, room.settings.routing.rules)
+
+
+def for_auto(room: Room, sender: Seat, names: list[str], text: str) -> SeatChoice | None:
+    """Return None unless it is addressed so. To confirm a choice, the human sends it again."""
+    if AUTO not in (as_addressed(name) for name in names):
+        return None
+    if len(names) > 1:
+        raise Refused(f"@{AUTO} chooses one seat, so it stands alone.")
+    shown, choice = room.unconfirmed.pop(sender.id, (None, None))
+    if choice and shown == text:
+        return choice
+    choice = choose(room, sender.id, text)
+    if room.settings.routing.confirm and sender.role == "owner":
+        room.unconfirmed[sender.id] = text, choice
+        raise Refused(
+            f"Not sent yet. It would go to {choice.seat} ({choice.reason}). "
+            "Send it again to confirm that, or name another seat."
+        )
+    return choice

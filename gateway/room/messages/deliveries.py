@@ -1,0 +1,200 @@
+"""The trail of a message to one seat.
+
+    queued <-> held -> (claimed) -> submitted -> answered
+                           |            |
+                           +------------+-> failed | unconfirmed | cancelled -> /retry -> queued
+
+A claim is journalled before a key is pressed. If its sidecar is then lost, nobody knows whether
+the CLI got the text, so the delivery becomes `unconfirmed` and only the human can repeat it.
+"""
+
+from csp.gateway.room.prompts import briefings, prompt_text
+from csp.gateway.room.room import Room
+from csp.gateway.room.usage import budgets
+from csp.gateway.state.room_state import WENT_OFFLINE, Seat
+from csp.protocol import methods
+from csp.protocol.errors import Refused
+from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState, Message
+from csp.protocol.text import how_it_ended, one_line
+from csp.protocol.views import Mail, Prompt, SeatState
+
+_MAX_BATCH_CHARS = 100_000  # a single longer message still goes, alone
+
+
+def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
+    """Return the seat's state as the room shows it, and that state in a few words."""
+    presence = room.presence[seat.id]
+    if seat.exit_status is not None:
+        return "offline", how_it_ended(seat.exit_status)
+    if seat.paused and presence.state not in ("offline", "asking"):
+        return "paused", "until /resume"
+    if presence.state == "asking" and seat.id in room.state.runs.sealed:
+        return "asking", "a dialog is open"  # its wording would show the seat's sealed work
+    return presence.state, presence.detail
+
+
+def blocked_reason(room: Room, seat: Seat) -> str:
+    """Say why the seat may not be woken, if that is so. A shell costs nothing."""
+    if goal := room.state.goals.workers.get(seat.id):
+        is_paused = goal.status == "paused"
+        return (
+            f"its goal {goal.id} is paused" if is_paused else budgets.blocked_reason(room, ["room"])
+        )
+    return "" if seat.literal else budgets.blocked_reason(room)
+
+
+def mail(room: Room, seat: Seat) -> Mail:
+    state = room.state
+    urgent = _deliverable(room, seat, among=seat.waiting & state.urgent).difference(seat.claimed)
+    presence = room.presence.get(seat.id)
+    heartbeat = room.live.watch.sent if room.live and seat.role == "orchestrator" else None
+    return Mail(
+        version=state.seq if _has_mail(room, seat) else 0,
+        urgent=max(urgent, default=None),
+        forced=bool(presence and presence.forced),
+        heartbeat=heartbeat,
+        orders=[errand.order for errand in presence.errands.values()] if presence else [],
+        lent=max((grant.seq for grant in seat.grants.values()), default=0),
+    )
+
+
+def claim(
+    room: Room,
+    seat: Seat,
+    known_roster: list[str] | None,
+    rereads: bool = False,
+    outdated: bool = False,
+) -> Prompt | None:
+    """Hand the sidecar its next prompt. It asks again only if it lost the last, so that is safe."""
+    room.presence[seat.id].partial = ""  # that of a sealed turn must not show in an open one
+    is_back = seat.claimant == room.presence[seat.id].sidecar
+    move(room, seat, seat.claimed + (seat.doubted_claim if is_back else []), "queued")
+    if not _has_mail(room, seat):
+        return None
+    briefing = briefings.renew(room, seat) if rereads else None
+    if known_roster is None:
+        briefings.forget_prompts(room, seat)
+    claimed = room.emit(next_claim(room, seat, known_roster, outdated))
+    blocks = prompt_text.word(room.state, seat, claimed.preamble, claimed.messages)
+    text = "\n".join(block for _, block in blocks)
+    return Prompt(
+        messages=claimed.messages,
+        text=text,
+        roster=prompt_text.roster(room.state),
+        briefing=briefing,
+        amendments=_amendments(room, seat),
+    )
+
+
+def next_claim(
+    room: Room, seat: Seat, known_roster: list[str] | None, outdated: bool = False
+) -> Claimed:
+    """Return what the seat would be given if nothing held it back."""
+    batch = _next_batch(room, seat, _deliverable(room, seat, seat.waiting) or seat.waiting)
+    news = briefings.news(room, seat, batch, is_briefed=known_roster is not None)
+    if outdated:
+        news = briefings.in_place_of_an_older(room, seat, batch)
+    elif known_roster is None and briefings.has_an_old_roster(room, seat):
+        known_roster = []
+    chars, sidecar = room.settings.context_chars, room.presence[seat.id].sidecar or ""
+    preamble = prompt_text.preamble(room.state, seat, batch, news, known_roster, chars)
+    return Claimed(seat=seat.id, messages=batch, sidecar=sidecar, preamble=preamble)
+
+
+def progress(room: Room, seat: Seat, report: methods.DeliveryProgress) -> None:
+    """Take the sidecar's word on its prompt. Hearing it twice changes nothing."""
+    in_flight = set(seat.claimed)
+    if report.state in GONE_WRONG:
+        in_flight |= seat.submitted
+    # The sidecar knows better than a doubt that arose while it was out of reach.
+    doubted = {seq for seq in report.messages if _is_doubted(room, seat, seq, report.state)}
+    messages = [seq for seq in report.messages if seq in in_flight | doubted]
+    move(room, seat, messages, report.state, one_line(report.reason))
+
+
+def force(room: Room, seat: Seat) -> None:
+    check_force(room, seat)
+    room.presence[seat.id].forced = True
+
+
+def check_force(room: Room, seat: Seat) -> None:
+    """Only an unknown screen is overruled. A draft, a dialog or a turn is known."""
+    if not _has_mail(room, seat):
+        raise Refused(f"No message is ready for {seat.id}.")
+    if (state := condition(room, seat)[0]) != "unknown":
+        raise Refused(f"Only an unknown screen can be overruled, and {seat.id} is {state}.")
+
+
+def doubt(room: Room, seat: Seat, reason: str) -> None:
+    move(room, seat, sorted({*seat.claimed, *seat.submitted}), "unconfirmed", reason)
+
+
+def trust_again(room: Room, seat: Seat) -> None:
+    """The sidecar was only out of reach, so its CLI still has what it was given."""
+    doubt = ("unconfirmed", WENT_OFFLINE)
+    given = [seq for seq in sorted(seat.orphaned) if room.state.mark(seq, seat) == doubt]
+    move(room, seat, given, "submitted", "working: it is back")
+
+
+def recover(room: Room, seat: Seat, key: str) -> None:
+    """Have a CLI that crashed in a turn, and is back in that conversation, finish the turn."""
+    if orphaned := [seq for seq in sorted(seat.orphaned) if not room.state.message(seq).turn]:
+        text = prompt_text.after_a_crash(room.state, seat, orphaned)
+        move(room, seat, orphaned, "submitted", "working: it crashed, and goes on")
+        room.emit(Message.aside(seat.id, text, key=key))
+
+
+def is_obsolete(room: Room, seat: Seat, turn: methods.EndTurn) -> bool:
+    """Whether a recovered reply is from before a fresh start, or from a seat that was removed."""
+    beginning = max(room.state.cleared, seat.briefings[0])
+    return turn.recovered and any(not beginning < seq <= room.state.seq for seq in turn.messages)
+
+
+def cancel_all(room: Room, seat: Seat, reason: str) -> None:
+    move(room, seat, sorted(seat.waiting | seat.submitted), "cancelled", reason)
+
+
+def move(
+    room: Room, seat: Seat, messages: list[int], state: DeliveryState, reason: str = ""
+) -> None:
+    if messages:
+        room.emit(Delivery(seat=seat.id, messages=messages, state=state, reason=reason))
+
+
+def _amendments(room: Room, seat: Seat) -> str:
+    blocks = prompt_text.word(room.state, seat, briefings.amendments(room, seat), [])
+    return "\n".join(block for _, block in blocks)
+
+
+def _is_doubted(room: Room, seat: Seat, seq: int, news: DeliveryState) -> bool:
+    mark = room.state.mark(seq, seat)
+    is_news = news != "unconfirmed" or seq in seat.doubted_claim
+    return mark is not None and mark.state == "unconfirmed" and is_news
+
+
+def _has_mail(room: Room, seat: Seat) -> bool:
+    return not (seat.paused or seat.waiting <= room.state.guarded or blocked_reason(room, seat))
+
+
+def _deliverable(room: Room, seat: Seat, among: set[int]) -> set[int]:
+    return (
+        set()
+        if not among or seat.paused or blocked_reason(room, seat)
+        else among - room.state.guarded
+    )
+
+
+def _next_batch(room: Room, seat: Seat, seqs: set[int]) -> list[int]:
+    ready = map(room.state.message, sorted(seqs & room.state.urgent or seqs))
+    batch: list[int] = []
+    size = 0
+    for message in ready:
+        size += len(message.content)
+        # A command; part of a private talk; a turn, whose answer must be that and nothing else.
+        alone = seat.literal or message.source == "pane" or message.turn is not None
+        if batch and (alone or size > _MAX_BATCH_CHARS):
+            break
+        batch.append(message.seq)
+        if alone:
+            break
+    return batch

@@ -1,0 +1,33 @@
+"""Stop a flood of messages, and leave the human room to speak."""
+
+from csp.gateway.room.messages.token_bucket import TokenBucket
+from csp.gateway.room.room import Room
+from csp.gateway.state.room_state import Seat
+from csp.protocol.errors import Limited
+from csp.protocol.limits import MAX_WAITING, MAX_WAITING_FOR_OWNERS
+
+_FULL_QUEUE_SECONDS = 10
+
+
+def without_the_full(room: Room, sender: Seat, wakes: list[str]) -> list[str]:
+    """One seat that reads nothing must not stop what is said to all. It gets that as context."""
+    return [name for name in wakes if len(room.state.seats[name].waiting) < _most_from(sender)]
+
+
+def check(room: Room, sender: Seat, wakes: list[str]) -> None:
+    """Count one more message of this sender's, or refuse it."""
+    most = _most_from(sender)
+    for name in wakes:
+        if len(room.state.seats[name].waiting) >= most:
+            cause = f"{most:,} messages wait for {name} already, which is the limit."
+            raise Limited(f"{cause} `csp explain {name}` says why they do.", _FULL_QUEUE_SECONDS)
+    if sender.role == "owner":
+        return
+    rate = room.settings.rate_limit
+    if wait := room.allowances.setdefault(sender.id, TokenBucket(rate)).take(room.uptime()):
+        cause = f"{sender.id} is over its rate limit of {rate} messages a minute."
+        raise Limited(f"{cause} Nothing was stored: try again in {wait} s.", wait)
+
+
+def _most_from(sender: Seat) -> int:
+    return MAX_WAITING_FOR_OWNERS if sender.role == "owner" else MAX_WAITING

@@ -1,0 +1,194 @@
+"""What follows from a CLI's reply: what is posted, what it settles, and whom it wakes."""
+
+from csp.gateway.room.messages import dedupe, routing
+from csp.gateway.room.prompts import memory_context, prompt_text
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import agent_commands, turns
+from csp.gateway.state.room_state import Seat
+from csp.parsing.at_commands import HistoryQuery, ReplyCommands, SkillQuery, parse_reply
+from csp.protocol.methods import EndTurn
+from csp.protocol.names import EVERYONE, HUMAN, SYSTEM, did_you_mean
+from csp.protocol.records import Delivery, Message, Notice
+from csp.protocol.text import one_line
+
+_MAX_NOTICES = 3
+
+
+def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
+    if routing.has_posted(room, SYSTEM, turn.key):
+        return
+    own = [room.state.message(seq) for seq in turn.messages if _is_open(room, seat, seq)]
+    aside = _is_aside(seat, turn, own)
+    answered = sorted([*own, *([] if aside else _left_open(room, seat, turn))], key=lambda m: m.seq)
+    prompt = next((message for message in reversed(answered) if message.turn), None)
+    private = aside and not seat.shared
+    reply = _read(room, seat, turn.reply, private)
+    is_interim = turn.interim or (reply.interim and not (prompt and reply.controls))
+    if routing.has_posted(room, seat.id, turn.key):
+        if reply.query:  # a crash came between the reply and its log
+            _answer_query(room, seat, reply.query, turn.key, private)
+        return
+
+    _hear_what_was_typed(room, seat, turn, reply)
+    content = reply.addressed_text if private else turn.reply
+    is_posted = bool(content) and reply.says_something
+    if prompt and not (is_posted or is_interim) and turns.decided_by_tool(room, prompt):
+        content = ""  # the decision is the whole answer
+        is_posted = True
+    if is_posted:
+        message = _route(room, seat, turn, reply, content, [] if is_interim else answered)
+        if prompt and not is_interim:
+            routing.post(room, turns.as_answer(room, prompt, message, turn.last_lines))
+        else:
+            _post_what_is_new(room, seat, turn, message)
+    if answered and (is_interim or not is_posted):
+        room.emit(_without_an_answer(room, seat, reply, turn, answered, is_interim))
+    if prompt and is_interim:
+        turns.extend(room, prompt)
+    # A mode's turn steers nothing, and a word about a sealed reply could give it away.
+    if not (prompt or seat.id in room.state.runs.sealed):
+        agent_commands.execute(room, seat, reply, answered)
+        if not private:
+            _point_out_strangers(room, seat, reply)
+    if reply.query:
+        _answer_query(room, seat, reply.query, turn.key, private)
+
+
+def _hear_what_was_typed(room: Room, seat: Seat, turn: EndTurn, reply: ReplyCommands) -> None:
+    """The human may have begun the turn in the CLI's own pane."""
+    typed = turn.typed if seat.via != "link" else None  # whoever sits there is not the human
+    if typed and seat.shared and not routing.has_posted(room, HUMAN, turn.key):
+        room.emit(Message(sender=HUMAN, to=[seat.id], content=typed, source="pane", key=turn.key))
+    elif typed and (reply.addressed or reply.controls):
+        routing.resume(room)  # "ask codex about it" is a word from the human
+
+
+def _post_what_is_new(room: Room, seat: Seat, turn: EndTurn, message: Message) -> None:
+    sent = dedupe.sent_in_this_turn(room, seat, turn.messages)
+    twin = dedupe.find_duplicate(message.content, sent)
+    # An asker, who is woken without being asked, waits for all of the reply.
+    told = twin.wakes if twin else dedupe.already_told(message.content, sent) & {*message.asks}
+    wakes = [name for name in message.wakes if name not in told]
+    if twin is None or wakes:
+        asks = [name for name in message.asks if name in wakes]
+        routing.post(room, message.model_copy(update={"wakes": wakes, "asks": asks}))
+    elif message.answers:
+        room.emit(
+            Delivery(seat=seat.id, messages=message.answers, state="answered", reply=twin.seq)
+        )
+
+
+def _left_open(room: Room, seat: Seat, turn: EndTurn) -> list[Message]:
+    """A reply for the room also answers what an earlier `@working` left open.
+
+    But only a reply to nothing else, or to the log that the seat asked for, takes a mode's turn.
+    """
+    begun_by = [room.state.message(seq) for seq in turn.messages if seq in room.state.transcript]
+    may_take_a_turn = all(message.is_aside and not message.turn for message in begun_by)
+    earlier = map(room.state.message, seat.submitted - set(turn.messages))
+    return [message for message in earlier if may_take_a_turn or not message.turn]
+
+
+def _is_open(room: Room, seat: Seat, seq: int) -> bool:
+    mark = room.state.mark(seq, seat)
+    return mark is not None and mark.state != "answered"
+
+
+def _is_aside(seat: Seat, turn: EndTurn, own: list[Message]) -> bool:
+    """Whether the turn belongs to the human's own talk with the CLI."""
+    if own:  # such a talk can ask for the log, which then comes as a delivery
+        return all(message.source == "pane" for message in own)
+    was_promised = any(seq not in turn.messages for seq in seat.submitted)  # by `@working`
+    return turn.private and not (turn.follow_up and was_promised)
+
+
+def _read(room: Room, seat: Seat, text: str, private: bool) -> ReplyCommands:
+    if seat.literal:  # a shell prints whatever is in a file, and means none of it
+        return ReplyCommands(says_something=bool(text.strip()))
+    # In private, `@human` is just a greeting. Only waking an agent is a reason to post.
+    names = _agents(room) if private else set(room.state.seats)
+    return parse_reply(text, names - {seat.id})
+
+
+def _agents(room: Room) -> set[str]:
+    return {seat.id for seat in room.state.programs() if not seat.literal}
+
+
+def _route(
+    room: Room,
+    seat: Seat,
+    turn: EndTurn,
+    reply: ReplyCommands,
+    content: str,
+    answered: list[Message],
+) -> Message:
+    addressed = [other.id for other in routing.resolve(room, seat, reply.addressed)]
+    askers = [message.sender for message in answered if seat.id in message.asks]
+    # These read the answer for themselves: the human, a script, an agent in `csp send --wait`.
+    readers = [
+        message.sender
+        for message in answered
+        if message.source == "api" and message.sender != SYSTEM and seat.id not in message.asks
+    ]
+    is_only_heard = room.state.runs.current and routing.is_to_everyone(reply.addressed)
+    woken = [*askers, *(name for name in addressed if name not in readers and not is_only_heard)]
+    wakes = [name for name in dict.fromkeys(woken) if name in _agents(room)]
+    return Message(
+        sender=seat.id,
+        to=list(dict.fromkeys(readers + askers + addressed)) or [HUMAN],
+        to_all=EVERYONE in reply.addressed,
+        content=content,
+        wakes=wakes,
+        # Greeting the asker by name is no new question, or every answer would need an answer.
+        asks=[name for name in wakes if name not in askers],
+        answers=[message.seq for message in answered],
+        source=turn.source,
+        key=turn.key,
+    )
+
+
+def _without_an_answer(
+    room: Room,
+    seat: Seat,
+    reply: ReplyCommands,
+    turn: EndTurn,
+    answered: list[Message],
+    is_interim: bool,
+) -> Delivery:
+    messages = [message.seq for message in answered]
+    if not is_interim:
+        reason = "in its own pane" if reply.says_something else "nothing to add"
+        return Delivery(seat=seat.id, messages=messages, state="answered", reason=reason)
+    note = "" if seat.id in room.state.runs.sealed else one_line(reply.working or "")
+    reading = "reading the log" if isinstance(reply.query, HistoryQuery) else "reading a skill"
+    usual = reading if reply.query else "a subagent runs" if turn.interim else "no details"
+    return Delivery(
+        seat=seat.id, messages=messages, state="submitted", reason=f"working: {note or usual}"
+    )
+
+
+def _answer_query(
+    room: Room, seat: Seat, query: HistoryQuery | SkillQuery, key: str, private: bool
+) -> None:
+    if isinstance(query, HistoryQuery):
+        content = prompt_text.history(room.state, query)
+    else:
+        content = prompt_text.disarm(memory_context.skill(room, query.name))
+    routing.post(room, Message.aside(seat.id, content, "pane" if private else "api", key))
+
+
+def _point_out_strangers(room: Room, seat: Seat, reply: ReplyCommands) -> None:
+    """Tell the human of addresses that woke nobody. Telling the agent would cost a turn."""
+    others = room.state.seats.keys() - {seat.id}
+    problems = [
+        f"@{name}, who is not here.{hint}"
+        for name, explicit in reply.strangers
+        if name != seat.id and ((hint := did_you_mean(name, others, "@")) or explicit)
+    ]
+    problems += [
+        f"@{name}, but {routing.LITERAL_RULE.format(name)}."
+        for name in reply.addressed
+        if name in others and room.state.seats[name].literal
+    ]
+    for problem in problems[:_MAX_NOTICES]:
+        room.emit(Notice(text=one_line(f"{seat.id} addressed {problem}")))

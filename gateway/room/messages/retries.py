@@ -1,0 +1,44 @@
+"""Queue a delivery again that went wrong. Only the human does, since it may have arrived."""
+
+from csp.gateway.room.messages import deliveries
+from csp.gateway.room.room import Room
+from csp.gateway.state.room_state import Seat
+from csp.protocol import methods
+from csp.protocol.errors import Refused
+from csp.protocol.records import GONE_WRONG
+from csp.protocol.transcript import DeliveryStatus, MessageMetadata, TranscriptEntry
+
+
+def retry(room: Room, seq: int | None) -> methods.Retried:
+    entries = room.state.transcript
+    if seq is not None and seq not in entries:
+        raise Refused(f"There is no message #{seq}. `csp log` shows the numbers.")
+    doubtful = (seq for seq, card in entries.conversation() if _may_be_stuck(card))
+    for entry in map(entries.__getitem__, doubtful if seq is None else [seq]):
+        if seats := _retriable(room, entry):
+            for seat in seats:
+                deliveries.move(room, seat, [entry.message.seq], "queued")
+            return methods.Retried(seq=entry.message.seq, seats=[seat.id for seat in seats])
+    which = "No message has" if seq is None else f"Message #{seq} does not have"
+    raise Refused(f"{which} a failed, unconfirmed or cancelled delivery to a seat in the room.")
+
+
+def _may_be_stuck(card: MessageMetadata) -> bool:
+    return any(mark.state in GONE_WRONG or mark.state == "submitted" for _, mark in card.marks)
+
+
+def _retriable(room: Room, entry: TranscriptEntry) -> list[Seat]:
+    def is_stuck(seat: Seat, mark: DeliveryStatus) -> bool:
+        only_promised = mark.state == "submitted" and bool(mark.reason)  # by `@working`
+        return mark.state in GONE_WRONG or (
+            only_promised and deliveries.condition(room, seat)[0] == "idle"
+        )
+
+    return [
+        seat
+        for seat in room.state.programs()
+        if seat.id in entry.marks and is_stuck(seat, entry.marks[seat.id])
+        if not entry.message.turn  # no turn is taken twice
+        # A shell would run what was written for the seat's earlier program.
+        if not seat.literal or entry.message.seq > seat.literal_since
+    ]

@@ -1,0 +1,157 @@
+"""Whom a message wakes, and the loop guard. Waking a seat costs tokens."""
+
+from collections.abc import Iterable
+
+from csp.gateway.room.messages import auto_routing, rate_limits, seals
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import turns
+from csp.gateway.state.room_state import Seat
+from csp.parsing import at_commands
+from csp.protocol import methods
+from csp.protocol.errors import Code, Refused
+from csp.protocol.names import EVERYONE, HUMAN, as_addressed
+from csp.protocol.records import Continued, Message, Routed, SealedMessage
+from csp.protocol.text import MAX_MESSAGE_BYTES, plain
+
+LITERAL_RULE = "{} takes only the human's direct messages"
+
+
+def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
+    """Post what a seat says through the API."""
+    names, content = params.to, params.content
+    prompt = turns.held_by(room, sender.id)
+    if prompt and at_commands.says_working(content):
+        turns.extend(room, prompt)
+        return methods.Sent(seq=prompt.seq, wakes=[])
+    if not names:
+        names, content = at_commands.split_addresses(content)
+    if earlier := _posted(room, sender.id, params.key):
+        if earlier.content != content:
+            raise Refused(f"That key belongs to another message, #{earlier.seq}: use a new one.")
+        return methods.Sent(seq=earlier.seq, wakes=earlier.wakes)
+    check_content(content)
+    choice = auto_routing.for_auto(room, sender, names, content)
+    names = [choice.seat] if choice else names
+    seats = resolve(room, sender, names or [EVERYONE])
+    _check_recipients(sender, seats, params.urgent)
+    is_to_all = is_to_everyone(names) and not params.urgent
+    if is_to_all and params.turn is not None:
+        turns.check_is_meant(prompt, params.turn)
+    wakes = _to_be_woken(room, sender, seats, is_to_all)
+    rate_limits.check(room, sender, wakes)
+
+    answered = _answered_by(room, sender, params.answers)
+    askers = [message.sender for message in answered]
+    expects_answers = sender.wakeable and params.answer_wakes
+    message = Message(
+        sender=sender.id,
+        to=[seat.id for seat in seats],
+        to_all=is_to_everyone(names),
+        content=content,
+        wakes=wakes,
+        asks=[name for name in wakes if name not in askers] if expects_answers else [],
+        answers=[message.seq for message in answered],
+        urgent=params.urgent,
+        key=params.key,
+    )
+    if prompt and is_to_all and turns.is_answered_by_a_send(room, sender, prompt):
+        message = turns.as_answer(room, prompt, message)
+    elif seals.keeps(room, message):
+        raise Refused(
+            "This step of the run is sealed: just reply, and send nothing until the reveal."
+        )
+    posted = post(room, message)
+    if choice:
+        room.emit(Routed(message=posted.seq, seat=choice.seat, reason=choice.reason))
+    return methods.Sent(seq=posted.seq, wakes=posted.wakes, choice=choice)
+
+
+def is_to_everyone(names: Iterable[str]) -> bool:
+    return all(as_addressed(name) == EVERYONE for name in names)
+
+
+def resume(room: Room) -> int:
+    """Start the hop count anew, and return how many messages that releases."""
+    released = len(room.state.guarded)
+    if room.state.hops:
+        room.emit(Continued())
+    return released
+
+
+def post(room: Room, message: Message) -> Message:
+    """Emit a message: withheld if it is sealed, and held by the loop guard if one hop too many."""
+    run = room.state.runs.current
+    if run and message.sender != HUMAN and run.has_seat(message.sender):  # they speak by turn
+        wakes = [name for name in message.wakes if not run.has_seat(name)]
+        asks = [name for name in message.asks if name in wakes]
+        message = message.model_copy(update={"wakes": wakes, "asks": asks})
+    if seals.keeps(room, message):
+        return message.model_copy(update={"seq": room.emit(SealedMessage(message=message)).seq})
+    is_free = room.state.is_owner(message.sender) or room.state.runs.bounds(message)
+    is_hop = bool(message.wakes) and not is_free
+    is_guarded = is_hop and is_past_the_limit(room)
+    return room.emit(message.model_copy(update={"guarded": True}) if is_guarded else message)
+
+
+def is_past_the_limit(room: Room) -> bool:
+    return room.state.hops >= room.settings.hop_limit
+
+
+def has_posted(room: Room, sender: str, key: str) -> bool:
+    return _posted(room, sender, key) is not None
+
+
+def _posted(room: Room, sender: str, key: str | None) -> Message | None:
+    if key is None:
+        return None
+    for seq, message in room.state.runs.withheld.items():
+        if (message.sender, message.key) == (sender, key):
+            return message.model_copy(update={"seq": seq})
+    found = room.state.keys.get(sender, {}).get(key)
+    return None if found is None else room.state.message(found)
+
+
+def _to_be_woken(room: Room, sender: Seat, seats: list[Seat], is_to_all: bool) -> list[str]:
+    wakeable = [seat.id for seat in seats if seat.wakeable]
+    if not is_to_all:
+        return wakeable
+    if room.state.runs.current:  # the mode says who speaks next, and that seat is shown this
+        return []
+    return rate_limits.without_the_full(room, sender, wakeable) or wakeable
+
+
+def _answered_by(room: Room, sender: Seat, claimed: list[int]) -> list[Message]:
+    """A seat can answer only what it was given. A turn of a run is answered by other rules."""
+    given = map(room.state.message, sorted(sender.submitted.intersection(claimed)))
+    return [message for message in given if not message.turn]
+
+
+def _check_recipients(sender: Seat, seats: list[Seat], is_urgent: bool) -> None:
+    is_owner = sender.role == "owner"
+    if is_urgent and not is_owner:
+        raise Refused("Only an owner can send an urgent message.", Code.FORBIDDEN)
+    for seat in seats:
+        if seat.literal and not is_owner:
+            raise Refused(LITERAL_RULE.format(seat.id) + ".", Code.FORBIDDEN)
+        if seat is sender and seat.wakeable:
+            raise Refused(f"{sender.id} cannot send a message to itself.")
+
+
+def check_content(content: str) -> None:
+    if (size := len(content.encode())) > MAX_MESSAGE_BYTES:
+        raise Refused(
+            f"The message is {size:,} bytes and the limit is {MAX_MESSAGE_BYTES:,}. "
+            "Put it in a file and send the path."
+        )
+    if not plain(content).strip():
+        raise Refused("The message is empty.")
+
+
+def resolve(room: Room, sender: Seat, names: Iterable[str]) -> list[Seat]:
+    seats: list[Seat] = []
+    for name in names:
+        if as_addressed(name) == EVERYONE:
+            seats += [s for s in room.state.agents() if s.exit_status is None and s is not sender]
+        else:
+            seats.append(room.seat(name))
+    return list({seat.id: seat for seat in seats}.values())

@@ -1,0 +1,71 @@
+"""Keep sealed words from every agent.
+
+Until its reveal, what a sealed seat says is no message, only a `withheld` record. So history,
+context and search cannot leak it, and need no filter. Only the journal and the timeline do.
+"""
+
+import orjson
+
+from csp.gateway.room.room import Room
+from csp.gateway.state.room_state import Seat
+from csp.protocol.names import SYSTEM
+from csp.protocol.records import Hidden, Message, Record
+from csp.protocol.views import Partials
+
+# Any other kind is for owners alone. A run's setup has the seed of the ballots' order, and an early
+# tally would help to tell the authors.
+_FOR_ALL = {"joined", "exited", "left", "configured", "continued", "cleared", "notice"}
+_FOR_ALL |= {"message", "claimed", "delivery", "timed", "revealed", "run_ended"}
+_FOR_ALL |= {"briefed", "granted", "used", "budgeted", "goal_moved", "goal_noted", "routed"}
+
+
+def keeps(room: Room, message: Message) -> bool:
+    """The human is bound only for the answer to their own turn, as are all in the background."""
+    run = room.state.runs.open.get(message.turn.run) if message.turn else None
+    if run and run.is_in_the_background:
+        return run.is_sealed
+    is_bound = message.turn is not None or not room.state.is_owner(message.sender)
+    return is_bound and room.state.part_of(message.sender) in room.state.runs.sealed
+
+
+def binds(room: Room, seat: Seat) -> bool:
+    """Whether the seat is at work on something that the others may not know yet."""
+    turns = (room.state.message(seq).turn for seq in seat.submitted)
+    return seat.id in room.state.runs.sealed or any(turn and turn.sealed for turn in turns)
+
+
+def partials(room: Room) -> Partials:
+    """Show a reply as it is written only if all could read it once it is done."""
+
+    def is_open(seat: Seat) -> bool:
+        sources = {room.state.message(seq).source for seq in seat.submitted}
+        return bool(sources) and "pane" not in sources and not binds(room, seat)
+
+    written = ((name, presence.partial) for name, presence in room.presence.items())
+    return Partials(
+        replies={name: text for name, text in written if text and is_open(room.state.seats[name])}
+    )
+
+
+def may_read(reader: Seat, message: Message) -> bool:
+    """A ballot shows proposals, and by what it leaves out, whose is whose."""
+    return reader.role == "owner" or not message.is_aside or reader.id in message.to
+
+
+def may_see(reader: Seat, record: Record) -> bool:
+    if isinstance(record, Message):
+        return may_read(reader, record)
+    return reader.role == "owner" or record.kind in _FOR_ALL
+
+
+def redact_all(reader: Seat, lines: list[bytes]) -> list[bytes]:
+    return lines if reader.role == "owner" else [redact(reader, line) for line in lines]
+
+
+def redact(reader: Seat, line: bytes) -> bytes:
+    """Return a line of the journal as this seat may see it."""
+    record = orjson.loads(line)
+    is_aside = record.get("from") == SYSTEM and not may_read(reader, Message.model_validate(record))
+    if reader.role != "owner" and (is_aside or record["kind"] not in _FOR_ALL):
+        return Hidden(seq=record["seq"], timestamp=record["timestamp"]).model_dump_json().encode()
+    return line

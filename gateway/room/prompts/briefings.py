@@ -1,0 +1,138 @@
+"""What a seat is told once and not with every prompt: the rules, its persona, the instructions."""
+
+from collections.abc import Sequence
+
+from csp.gateway.room.prompts import memory_context, prompt_text, seat_folders
+from csp.gateway.room.room import Room
+from csp.gateway.state.room_state import Seat
+from csp.gateway.state.sent_context import KEPT_CURRENT, SentContext
+from csp.protocol.context import ContextPart
+from csp.protocol.records import Briefed
+from csp.protocol.text import one_line
+
+
+def whole(room: Room, seat: Seat, batch: Sequence[int] = ()) -> list[ContextPart]:
+    parts = [
+        ContextPart(section="briefing", text=_rules(room, seat)),
+        ContextPart(section="persona", text=room.instructions.persona_of(seat.id)),
+        *_kept_current(room, seat),
+        *memory_context.at_the_start(room, list(batch)),
+    ]
+    return [part for part in parts if part.text]
+
+
+def news(room: Room, seat: Seat, batch: list[int], is_briefed: bool) -> list[ContextPart]:
+    """Return what has to go with the seat's next prompt.
+
+    A seat that is not briefed is new, or has lost what prompts told it, as in a compaction.
+    """
+    if seat.literal:
+        return []
+    told = seat.told if is_briefed else _told_outside_prompts(room, seat)
+    if told is None:
+        return [*_voidings(room, seat), *whole(room, seat, batch)]
+    parts = []
+    for part in _kept_current(room, seat):
+        if part.text != (had := told.texts.get(part.section, "")):
+            if had:
+                parts.append(ContextPart(section="notes", text=KEPT_CURRENT[part.section]))
+            parts.append(part)
+    return [*parts, *memory_context.for_a_prompt(room, told, batch)]
+
+
+def amendments(room: Room, seat: Seat) -> list[ContextPart]:
+    """Return what a seat with only its standing briefing would lack, as after a compaction."""
+    if not _standing_briefing(room, seat):
+        return []
+    rules = [ContextPart(section="briefing", text=_rules(room, seat))]
+    return [*(rules if has_an_old_roster(room, seat) else []), *news(room, seat, [], False)]
+
+
+def in_place_of_an_older(room: Room, seat: Seat, batch: list[int]) -> list[ContextPart]:
+    """Return the whole briefing, for a conversation that began with one that may differ."""
+    void = "What follows replaces all rules and instructions that this room gave you before."
+    return [ContextPart(section="notes", text=void), *whole(room, seat, batch)]
+
+
+def standing(room: Room, seat: Seat, before: int | None = None) -> list[ContextPart]:
+    """Return what the seat's program had been given outside its prompts, by then."""
+    parts: dict[str, ContextPart] = {}
+    for seq in reversed(seat.briefings):
+        if before is None or seq < before:
+            if not isinstance(record := room.record(seq), Briefed):  # its launch
+                break
+            # A whole briefing replaces an older one, also where it lacks a section.
+            kept = (p for p in record.parts if p.section == "tools" or "briefing" not in parts)
+            parts = {part.section: part for part in kept} | parts
+    return list(parts.values())
+
+
+def note_standing(room: Room, seat: Seat, parts: list[ContextPart]) -> None:
+    had = standing(room, seat)
+    if any(part not in had for part in parts):
+        room.emit(Briefed(seat=seat.id, parts=parts))
+
+
+def renew(room: Room, seat: Seat) -> str:
+    """Bring the standing briefing up to date, for a CLI that reads it with each request.
+
+    A new memory alone does not change it, since each change empties the provider's cache.
+    """
+    had, parts = _standing_briefing(room, seat), whole(room, seat)
+    if [p for p in had if p.section != "memory"] == [p for p in parts if p.section != "memory"]:
+        return as_text(had)
+    room.emit(Briefed(seat=seat.id, parts=parts))
+    return as_text(parts)
+
+
+def forget_prompts(room: Room, seat: Seat) -> None:
+    """Count as told only the standing briefing, which is all that outlasts a compaction."""
+    if _told_outside_prompts(room, seat) not in (None, seat.told):
+        room.emit(Briefed(seat=seat.id, parts=_standing_briefing(room, seat)))
+
+
+def has_an_old_roster(room: Room, seat: Seat) -> bool:
+    """Whether the standing briefing names others than those who are here."""
+    rules = (part.text for part in standing(room, seat) if part.section == "briefing")
+    return any(not text.startswith(prompt_text.briefing(room.state, seat)) for text in rules)
+
+
+def as_text(parts: list[ContextPart]) -> str:
+    return "\n\n".join(part.text for part in parts)
+
+
+def _voidings(room: Room, seat: Seat) -> list[ContextPart]:
+    """A resumed conversation, or a summary, may still have what has changed since."""
+    had = seat.told.texts or seat.told_earlier
+    changed = (p for p in _kept_current(room, seat) if had.get(p.section, "") not in ("", p.text))
+    return [ContextPart(section="notes", text=KEPT_CURRENT[part.section]) for part in changed]
+
+
+def _standing_briefing(room: Room, seat: Seat) -> list[ContextPart]:
+    return [part for part in standing(room, seat) if part.section != "tools"]
+
+
+def _told_outside_prompts(room: Room, seat: Seat) -> SentContext | None:
+    if not (parts := _standing_briefing(room, seat)):
+        return None
+    told = SentContext()
+    told.note(parts)
+    return told
+
+
+def _kept_current(room: Room, seat: Seat) -> list[ContextPart]:
+    return [
+        ContextPart(section="folders", text=seat_folders.in_words(room, seat)),
+        ContextPart(section="persona_file", text=memory_context.persona(room, seat)),
+        ContextPart(section="instructions", text=room.instructions.read().text),
+        ContextPart(section="skills", text=memory_context.skills(room)),
+    ]
+
+
+def _rules(room: Room, seat: Seat) -> str:
+    text = prompt_text.briefing(room.state, seat)
+    if seat.role != "orchestrator":
+        return text
+    startable = (mode for mode in room.catalog.summaries() if not mode.is_for_goals)
+    modes = [f"{mode.name}: {one_line(mode.description)}" for mode in startable]
+    return "\n".join([text, room.catalog.orchestrators_prompt(), "The modes:", *modes])

@@ -1,0 +1,187 @@
+"""The words that a CLI is given: its briefing, what it missed, and who says what."""
+
+import itertools
+import re
+import unicodedata
+
+from csp.gateway.state.room_state import RoomState, Seat
+from csp.parsing.at_commands import HistoryQuery
+from csp.protocol.context import ContextPart, SectionName
+from csp.protocol.names import SYSTEM
+from csp.protocol.records import Message
+from csp.protocol.text import count, plain, shorten
+from csp.protocol.transcript import MessageMetadata
+
+_CONTEXT_MESSAGES = 20
+_RUN_CONTEXT_CHARS = 300_000
+_HISTORY_CHARS = 100_000
+_ORPHAN_CHARS = 4000
+_SMALLEST_EXCERPT = 200
+_HEADER_START = re.compile(r"[\W_]*\[[\W_]*from\b", re.IGNORECASE)
+_BRACKET = re.compile("(?=[\\[\uff3b\ufe47])")
+
+
+def roster(state: RoomState) -> list[str]:
+    return [*state.owners(), *(seat.id for seat in state.agents())]
+
+
+def briefing(state: RoomState, seat: Seat) -> str:
+    others = ", ".join(name for name in roster(state) if name != seat.id)
+    return (
+        f'You are "{seat.id}" in a group chat with: {others}. '
+        "Chat messages start with [from NAME], and your final reply is posted for all to read. "
+        f"{_who_the_users_are(state)}, [from csp] is the room at work for them, and the others "
+        "are fellow agents. "
+        "To ask an agent for something, start a line of your reply with @NAME (or @all) and end "
+        "your turn: the answer comes as a new message. That costs a turn, so never do it to "
+        "thank or agree. Reply NOOP if you have nothing to add. "
+        "A line with just @query.log N fetches the last N messages."
+    )
+
+
+def _who_the_users_are(state: RoomState) -> str:
+    headers = [f"[from {name}]" for name in state.owners()]
+    return f"Only {' and '.join(headers)} {'are your users' if headers[1:] else 'is your user'}"
+
+
+def preamble(
+    state: RoomState,
+    seat: Seat,
+    batch: list[int],
+    guidance: list[ContextPart],
+    known_roster: list[str] | None,
+    context_chars: int,
+) -> list[ContextPart]:
+    """Return what goes before these messages. `guidance` is what the seat has yet to be told."""
+    if seat.literal:
+        return []
+    parts = list(guidance)
+    if seat.id not in state.goals.workers:  # a worker's prompts say all that it needs
+        parts += _news(state, seat, known_roster)
+        prompt = state.message(batch[0]) if batch else None
+        parts += _context(state, seat, prompt, max(batch, default=None), context_chars)
+    return (
+        [*parts, ContextPart(section="messages", text="New for you:")] if parts and batch else parts
+    )
+
+
+def _news(state: RoomState, seat: Seat, known_roster: list[str] | None) -> list[ContextPart]:
+    notes = []
+    if known_roster not in (None, present := roster(state)):
+        users = f" {_who_the_users_are(state)}." if state.owners()[1:] else ""
+        notes.append(f"Now in the chat: {', '.join(present)}.{users}")
+    if seat.is_fresh and seat.seen > state.cleared:  # an earlier program read them
+        notes.append("The chat is older than this session: see @query.log N.")
+    return [ContextPart(section="notes", text=text) for text in notes]
+
+
+def word(
+    state: RoomState, seat: Seat, before: list[ContextPart], batch: list[int]
+) -> list[tuple[SectionName, str]]:
+    """Return a prompt block by block. Joined by line breaks, they are what is typed."""
+    messages = [state.message(seq) for seq in batch]
+    if seat.literal:
+        return [("messages", plain(message.content)) for message in messages]
+    blocks = [(part.section, _worded(state, part)) for part in before if part.text or part.quotes]
+    return [*blocks, *(("messages", _quote(message, reader=seat.id)) for message in messages)]
+
+
+def _worded(state: RoomState, part: ContextPart) -> str:
+    if part.quotes:
+        return _quote(state.message(part.quotes), limit=part.limit)
+    return _from_system(disarm(part.text))
+
+
+def after_a_crash(state: RoomState, seat: Seat, orphaned: list[int]) -> str:
+    quoted = (_quote(state.message(seq), seat.id, _ORPHAN_CHARS) for seq in orphaned)
+    advice = "You crashed while at work on this. See what is done already, finish it, and answer:"
+    return "\n".join([advice, *quoted])
+
+
+def history(state: RoomState, query: HistoryQuery) -> str:
+    """Answer `@query.log`."""
+    found = state.transcript.latest(query.limit, sender=query.sender, to=query.to)
+    if not found:
+        return "No messages match."
+    excerpts = (_worded(state, p) for p in _excerpts(state, found, _HISTORY_CHARS, len(found)))
+    return "\n".join([f"The last {count(len(found), 'message')}, for context only:", *excerpts])
+
+
+def _context(
+    state: RoomState, seat: Seat, prompt: Message | None, before: int | None, chars: int
+) -> list[ContextPart]:
+    cards = state.transcript.conversation(max(seat.seen, state.cleared), before)
+    unseen = [
+        (seq, card) for seq, card in cards if card.source != "import" and not _has(seat, card)
+    ]
+    missed = [seq for seq, card in unseen[::-1] if not _is_out_of_place(state, seq, card, prompt)]
+    if not missed:
+        return []
+    run = state.runs.open.get(prompt.turn.run) if prompt and prompt.turn else state.runs.current
+    is_in_run = run and ((prompt and prompt.turn) or run.has_seat(seat.id))
+    # What was said in a run is what its turns are about, so far more of that is kept.
+    of_run = [seq for seq in missed if run and is_in_run and seq > run.id]
+    return [
+        ContextPart(section="unseen", text="Said since you last looked, for context only:"),
+        *_excerpts(state, missed[: len(missed) - len(of_run)], chars, _CONTEXT_MESSAGES),
+        *_excerpts(state, of_run, _RUN_CONTEXT_CHARS, len(of_run)),
+    ]
+
+
+def _is_out_of_place(
+    state: RoomState, seq: int, card: MessageMetadata, prompt: Message | None
+) -> bool:
+    """Another run's turns would sway a sealed answer, and what the prompt quotes is there."""
+    if card.run is None:
+        return False
+    if prompt is None or prompt.turn is None:
+        return card.run in state.goals.by_run  # its result sums them up
+    if card.run != prompt.turn.run:
+        return True
+    content = state.message(seq).content
+    is_long = len(content) >= _SMALLEST_EXCERPT  # a short one can be in it by chance
+    return is_long and content in prompt.content
+
+
+def _has(seat: Seat, card: MessageMetadata) -> bool:
+    typed_into_it = card.source == "pane" and seat.id in card.to
+    return card.sender == seat.id or card.mark(seat.id) is not None or typed_into_it
+
+
+def _excerpts(state: RoomState, seqs: list[int], chars: int, most: int) -> list[ContextPart]:
+    """Quote as many of the newest messages as fit, and say how many did not."""
+    quoted: list[ContextPart] = []
+    for message in map(state.message, reversed(seqs[-most:])):
+        if chars < min(len(message.content), _SMALLEST_EXCERPT):
+            break
+        quoted.append(ContextPart(section="unseen", quotes=message.seq, limit=chars))
+        chars -= len(message.content)
+    if left_out := len(seqs) - len(quoted):
+        cut = f"{count(left_out, 'earlier message')} left out: see @query.log N."
+        quoted.append(ContextPart(section="unseen", text=cut))
+    return quoted[::-1]
+
+
+def _quote(message: Message, reader: str | None = None, limit: int | None = None) -> str:
+    if message.is_aside:
+        return _from_system(message.content)  # its lines are quoted or disarmed already
+    text = message.content if limit is None else shorten(plain(message.content), limit)
+    to = "" if message.to in ([reader], []) else f" to {', '.join(message.to)}"
+    if turn := message.turn:
+        to = f", step {turn.step}" + (", late" if message.late else "")
+    return f"[from {message.sender}{to}] {disarm(text)}"
+
+
+def disarm(text: str) -> str:
+    return "\n".join(map(_disarm_line, plain(text).split("\n")))
+
+
+def _disarm_line(line: str) -> str:
+    """With a backslash in front, a line cannot pass for someone else's header."""
+    visible = (c for c in line if unicodedata.category(c) != "Cf")
+    start = unicodedata.normalize("NFKC", "".join(itertools.islice(visible, 200)))
+    return _BRACKET.sub(r"\\", line, count=1) if _HEADER_START.match(start) else line
+
+
+def _from_system(text: str) -> str:
+    return f"[from {SYSTEM}] {text}"

@@ -1,0 +1,148 @@
+"""A live room: its journalled state, who is connected, and the records not yet written.
+
+Commands (`roster`, `routing`, `replies`, `runs`, ...) check everything first and only then `emit`,
+so a refused command leaves no trace.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import takewhile
+from pathlib import Path
+from typing import TypeVar
+
+from csp.config.csp_toml import Config
+from csp.gateway.room.messages.token_bucket import TokenBucket
+from csp.gateway.room.runs.live_run import LiveRun
+from csp.gateway.state.room_state import RoomState, Seat
+from csp.memory.instructions import Instructions
+from csp.memory.skills import SkillFolders
+from csp.memory.store import MemoryStore
+from csp.modes.catalog import Catalog
+from csp.protocol.context import Carried
+from csp.protocol.errors import Refused
+from csp.protocol.names import as_addressed, did_you_mean
+from csp.protocol.records import ApprovalSettled, Message, Record
+from csp.protocol.seat_choice import SeatChoice
+from csp.protocol.terminals import Order, OrderResult
+from csp.protocol.views import SeatState
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+@dataclass
+class PendingOrder:
+    """An order that a sidecar has yet to carry out."""
+
+    order: Order
+    settles: ApprovalSettled | None = None  # what is journalled if it succeeds
+    done: OrderResult | None = None
+
+
+@dataclass
+class Presence:
+    """What is true only while the gateway runs, and so is not journalled."""
+
+    since: str
+    state: SeatState = "offline"
+    detail: str = "its sidecar is not connected"
+    evidence: list[str] = field(default_factory=list)
+    delivery: str = ""
+    forced: bool = False  # the human vouches for its unknown screen, until that state ends
+    explained: object = None  # the causes that its holds were last explained by
+    corrections: int = 0  # of its commands, in a row
+    sidecar: str | None = None
+    has_reported: bool = False
+    pid: int | None = None
+    pane: str | None = None
+    takes_keys: bool = False
+    risks: list[str] = field(default_factory=list)  # of its command line
+    folder: str = ""  # in which its program works, if that is on this machine
+    has_edited: bool = False  # in its present turn
+    roster: list[str] | None = None  # who its CLI was told of; None if it is not briefed
+    errands: dict[str, PendingOrder] = field(default_factory=dict)
+    partial: str = ""  # of the reply that it is writing
+    carries: dict[Carried, int] = field(default_factory=dict)
+
+
+class Room:
+    def __init__(
+        self,
+        state: RoomState,
+        settings: Config,
+        clock: Callable[[], float],
+        uptime: Callable[[], float],
+        mask: Callable[[str], str],
+        folder: Path | None = None,
+    ) -> None:
+        """`mask` hides keys in what is read from files. `folder` may hold the room's own CSP.md."""
+        self.state, self.settings, self.mask = state, settings, mask
+        self.clock = clock
+        self.uptime = uptime  # times the turns, so that a change of the clock ends none
+
+        # The user's files, which commands read through these alone.
+        self.catalog = Catalog()
+        self.instructions = Instructions(folder, mask)
+        self.shelf, self.skills = MemoryStore(), SkillFolders()
+
+        # What a restart forgets.
+        self.presence = {seat.id: Presence(self.timestamp()) for seat in state.programs()}
+        self.lives: dict[int, LiveRun] = {}  # by run
+        self.environment: dict[str, str] | None = None  # of whoever started the run; has secrets
+        self.allowances: dict[str, TokenBucket] = {}  # of messages, by sender
+        self.edits: dict[str, tuple[str, float]] = {}  # by path: who changed it last, and when
+        self.unconfirmed: dict[str, tuple[str, SeatChoice]] = {}  # by sender: a text for @auto
+        self.waits: list[Message] = []  # the questions whose senders wait in `ask`
+
+        self.replayed = state.seq  # the last record from before this gateway
+        self._unwritten: list[Record] = []
+        self._unstored: dict[int, Record] = {}
+
+    @property
+    def live(self) -> LiveRun | None:
+        """That of the run which has the floor."""
+        run = self.state.runs.current
+        return self.lives.get(run.id) if run else None
+
+    @property
+    def next_event(self) -> float:
+        return min((live.next_event for live in self.lives.values()), default=math.inf)
+
+    def timestamp(self, time: float | None = None) -> str:
+        moment = datetime.fromtimestamp(self.clock() if time is None else time, UTC)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def emit(self, record: AnyRecord, time: float | None = None) -> AnyRecord:
+        stamp = {"seq": self.state.seq + 1, "timestamp": self.timestamp(time)}
+        stamped: AnyRecord = record.model_copy(update=stamp)  # type: ignore[assignment]
+        self.state.apply(stamped)
+        self._unwritten.append(stamped)
+        self._unstored[stamped.seq] = stamped
+        return stamped
+
+    def take_records(self) -> list[Record]:
+        records, self._unwritten = self._unwritten, []
+        return records
+
+    def record(self, seq: int) -> Record:
+        recall = self.state.runs.recall
+        found = self._unstored.get(seq) or (recall and recall(seq))
+        if not found:
+            raise KeyError(seq)
+        return found
+
+    def shed(self, stored: int) -> None:
+        """Let go of what can be recalled, now that the records up to this seq are on disk."""
+        self.state.shed(stored)
+        for seq in list(takewhile(lambda seq: seq <= stored, self._unstored)):
+            del self._unstored[seq]
+
+    def seat(self, name: str) -> Seat:
+        """Return the seat that a caller named, or refuse with the names that exist."""
+        seats = self.state.seats
+        wanted = as_addressed(name)
+        if wanted not in seats:
+            hint = did_you_mean(wanted, seats)
+            raise Refused(f"No seat is called {name!r}.{hint} Present: {', '.join(seats)}.")
+        return seats[wanted]

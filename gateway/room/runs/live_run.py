@@ -1,0 +1,34 @@
+"""What a run has only while the gateway runs. All of it can be made again from the journal."""
+
+import math
+from dataclasses import dataclass, field
+
+from csp.gateway.room.runs.turn_clock import TurnClock
+from csp.modes.engine.actions import Action
+from csp.modes.engine.execution import Execution
+from csp.protocol.views import Heartbeat
+
+
+@dataclass
+class TurnWatch:
+    """The orchestrator's heartbeats."""
+
+    due: float = math.inf
+    sent: Heartbeat | None = None
+    answered: int = 0  # the number of the last one that its sidecar answered
+    nudge: int | None = None  # the message that last woke its model
+    misses: int = 0
+    is_lost: bool = False
+
+
+@dataclass
+class LiveRun:
+    id: int
+    meeting: Execution
+    clocks: dict[int, TurnClock] = field(default_factory=dict)  # by the seq of the turn's prompt
+    commands: dict[int, Action] = field(default_factory=dict)  # by task; these should be running
+    watch: TurnWatch = field(default_factory=TurnWatch)
+
+    @property
+    def next_event(self) -> float:
+        return min([self.watch.due, *(clock.next_event for clock in self.clocks.values())])

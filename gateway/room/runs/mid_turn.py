@@ -1,0 +1,73 @@
+"""What a seat can do about its turn before that ends: ask for time, vote, and decide."""
+
+from collections.abc import Callable, Collection
+
+from csp.gateway.room.messages import routing
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import turns
+from csp.gateway.state.room_state import Seat
+from csp.modes.answers import decisions
+from csp.modes.engine.actions import AnswerOptions, AskSeat
+from csp.protocol import methods
+from csp.protocol.errors import Refused
+from csp.protocol.records import DecisionMade, Delivery, Message
+from csp.protocol.runs import TurnRef
+from csp.protocol.text import one_line
+
+
+def ending_of_turn(room: Room, seat: Seat) -> Callable[[], bool]:
+    """Return a test of whether the turn that the seat is in now is over.
+
+    A CLI may leave a tool's call open when its turn is interrupted, and then never read it.
+    """
+
+    def is_in_a_turn() -> bool:
+        presence = room.presence.get(seat.id)
+        return presence is not None and presence.state not in ("idle", "typing")
+
+    began_in_one = is_in_a_turn()
+    return lambda: began_in_one and not is_in_a_turn()
+
+
+def note_work(room: Room, seat: Seat, note: str) -> None:
+    if prompt := turns.held_by(room, seat.id):
+        turns.extend(room, prompt)
+    if asked := [seq for seq in sorted(seat.submitted) if not room.state.message(seq).turn]:
+        shown = "" if seat.id in room.state.runs.sealed else one_line(note)
+        reason = f"working: {shown or 'no details'}"
+        room.emit(Delivery(seat=seat.id, messages=asked, state="submitted", reason=reason))
+
+
+def vote(room: Room, seat: Seat, wanted: methods.Vote) -> None:
+    """Take a vote, which answers the turn at once, or a decision, which awaits the reply."""
+    prompt = turns.held_by(room, seat.id)
+    turn = prompt.turn if prompt and prompt.seq in seat.submitted else None
+    task = room.lives[turn.run].meeting.tasks.get(turn.task) if turn else None
+    form = task.form if isinstance(task, AskSeat) else AnswerOptions()
+    if turn and form.options:
+        _decide(room, turn, form.options, wanted)
+    elif prompt and (letters := form.letters.get(seat.id)):
+        _mark_ballot(room, seat, prompt, letters, wanted)
+    else:
+        raise Refused(f"{seat.id} holds no ballot, and is asked for no decision.")
+
+
+def _decide(room: Room, turn: TurnRef, options: Collection[str], wanted: methods.Vote) -> None:
+    option = decisions.option_named(wanted.choice, options)
+    if option is None:
+        raise Refused(f"Choose one of: {', '.join(options)}.")
+    routing.check_content(f"{option} {wanted.reason}")
+    room.emit(DecisionMade(run=turn.run, task=turn.task, option=option, reason=wanted.reason))
+
+
+def _mark_ballot(
+    room: Room, seat: Seat, prompt: Message, letters: Collection[str], wanted: methods.Vote
+) -> None:
+    choice = wanted.choice.upper().removeprefix("PROPOSAL").strip()
+    if choice not in (*letters, "ABSTAIN"):
+        raise Refused(f"Choose one of: {', '.join(letters)}, or abstain.")
+    content = f"{wanted.reason}\n\nVOTE: {choice}".strip()
+    routing.check_content(content)
+    routing.post(
+        room, turns.as_answer(room, prompt, Message(sender=seat.id, to=[], content=content))
+    )

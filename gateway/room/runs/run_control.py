@@ -1,0 +1,179 @@
+"""Start, steer and end a run. `conductor` does all that follows from these."""
+
+import secrets
+
+from csp.gateway.room.messages import deliveries, rate_limits, routing
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import run_ending, turns
+from csp.gateway.room.usage import budgets
+from csp.gateway.state.room_state import Seat
+from csp.gateway.state.run_state import Run
+from csp.modes.engine import roles
+from csp.modes.format.loader import LoadedMode
+from csp.modes.format.scope import AGENTS
+from csp.modes.goals.steps.base import is_for_goals
+from csp.protocol import methods
+from csp.protocol.errors import Code, CspError, Refused
+from csp.protocol.goals import GoalInput
+from csp.protocol.records import ActionEnded, Notice, RunStarted
+from csp.protocol.runs import FREEFORM, RunSetup
+from csp.protocol.text import MAX_MESSAGE_BYTES, plain
+
+
+def start(room: Room, caller: Seat, wanted: methods.StartRun) -> int | None:
+    """Return the run's id. A mode without steps is no run: it ends the one there is."""
+    state = room.state
+    if wanted.key is not None and (earlier := state.runs.keys.get((caller.id, wanted.key))):
+        repeated = state.runs.open.get(earlier)
+        if repeated and repeated.started.has_environment and room.environment is None:
+            room.environment = wanted.environment  # a restart has forgotten it
+        return earlier
+    _check_authority(room, caller, wanted)
+    name = wanted.mode.lower()
+    loaded = load(room, name, wanted.source)
+    mode = loaded[name].mode
+    if not mode.steps:
+        if state.runs.current:
+            end(room, caller, methods.EndRun())
+        return None
+    if state.runs.current and not wanted.replaces:
+        running = state.runs.current.started.setup.mode
+        cure = "/end" if caller.role == "owner" else f"@mode.set {FREEFORM}"
+        raise Refused(f"A run of {running} is under way. Wait for it, or end it with {cure}.")
+    if (stop := budgets.blocked_reason(room)) and not state.runs.current:
+        raise Refused(f"No run can start: {stop}.")
+    present = company(room, wanted.attended)
+    setup = set_up(loaded, wanted, present)
+    patience = wanted.patience or room.settings.timeouts.patience
+    rate_limits.check(room, caller, wakes=[])
+    if state.runs.current:
+        end(room, caller, methods.EndRun())
+    room.environment = wanted.environment if caller.role == "owner" else None
+    record = RunStarted(
+        by=caller.id,
+        key=wanted.key,
+        setup=setup,
+        patience=patience,
+        folder=wanted.folder,
+        has_environment=room.environment is not None,
+    )
+    run = room.emit(record).seq
+    if AGENTS not in wanted.options:
+        _name_those_left_out(room, present)
+    return run
+
+
+def _name_those_left_out(room: Room, present: roles.AvailableSeats) -> None:
+    """Say which agents would have taken part, were they not paused or offline."""
+    for name, reason in present.unavailable.items():
+        if not (room.state.seats[name].literal or name in room.state.goals.workers):
+            room.emit(Notice(text=f"{name} takes no part in this run: {reason}."))
+
+
+def load(room: Room, name: str, source: str | None = None) -> dict[str, LoadedMode]:
+    try:
+        return room.catalog.load(name, source)
+    except CspError as error:
+        raise Refused(str(error)) from None
+
+
+def set_up(
+    loaded: dict[str, LoadedMode],
+    wanted: methods.StartRun,
+    present: roles.AvailableSeats,
+    goal: GoalInput | None = None,
+) -> RunSetup:
+    name = wanted.mode.lower()
+    mode = loaded[name].mode
+    if (plans := any(is_for_goals(found.mode) for found in loaded.values())) and not goal:
+        raise Refused(
+            f"{name} is a mode for goals: `csp goal create TEXT`, or `/goal create TEXT`."
+        )
+    if goal and not plans:
+        raise Refused(f"{name} has no step of a goal. `csp modes show autopilot` prints one.")
+    topic = plain(wanted.topic).strip() or mode.topic or ""
+    _check_topic(name, topic, wanted.context)
+    cast = roles.cast(name, mode, wanted.options, present)
+    return RunSetup(
+        mode=name,
+        sources={known: found.source.text for known, found in loaded.items()},
+        topic=topic,
+        context=plain(wanted.context),
+        params=cast.params,
+        cast=cast.roles,
+        seed=secrets.token_hex(8),
+        goal=goal,
+    )
+
+
+def pass_turn(room: Room, caller: Seat, wanted: methods.NextTurn) -> list[str]:
+    """Return who, or what, was passed over."""
+    run, reason = _current(room), f"passed over by {caller.id}"
+    seat = wanted.seat and room.seat(wanted.seat).id
+    prompts = [
+        p for p in run.open_turns() if wanted.turn in (None, p.seq) and seat in (None, p.to[0])
+    ]
+    is_any = wanted.turn is None and seat is None
+    commands = list(room.live.commands) if room.live and is_any else []
+    if not (prompts or commands):
+        holders = ", ".join(prompt.to[0] for prompt in run.open_turns()) or "nobody"
+        what = "That turn is over" if wanted.turn else f"It is not {seat}'s turn"
+        raise Refused(f"{what}. The turn is with {holders}.")
+    for prompt in prompts:
+        turns.pass_over(room, prompt, reason)
+    for task in commands:
+        room.emit(ActionEnded(run=run.id, task=task, reason=reason, output=reason))
+    return [prompt.to[0] for prompt in prompts] or ["the command"]
+
+
+def end(room: Room, caller: Seat, wanted: methods.EndRun) -> int:
+    if wanted.run in room.state.runs.trails and room.state.runs.get(wanted.run).ended:
+        return wanted.run
+    run = room.state.runs.open.get(wanted.run or 0) or _current(room)
+    if run.is_in_the_background and (caller.role != "owner" or run.started.setup.goal):
+        raise Refused(f"Run #{run.id} is in the background. `csp goal cancel` ends a goal.")
+    if wanted.run not in (None, run.id):
+        raise Refused(f"There is no run #{wanted.run}.")
+    reason = wanted.reason or f"ended by {caller.id}"
+    run_ending.end(room, run, "cancelled", reason)
+    return run.id
+
+
+def _current(room: Room) -> Run:
+    if room.state.runs.current is None:
+        raise Refused(f"No run is under way: the mode is {FREEFORM}.")
+    return room.state.runs.current
+
+
+def _check_authority(room: Room, caller: Seat, wanted: methods.StartRun) -> None:
+    if caller.role == "owner":
+        return
+    if wanted.source is not None:  # a mode can run commands, past the CLI's permission prompts
+        raise Refused("Only an owner can run a mode from a file.", Code.FORBIDDEN)
+    if routing.is_past_the_limit(room) and wanted.mode.lower() != FREEFORM:
+        raise Refused("The loop guard holds new runs until the human speaks. /continue lifts it.")
+
+
+def _check_topic(name: str, topic: str, context: str) -> None:
+    if not (topic or context.strip()):
+        raise Refused(f"{name} needs a topic.")
+    if len((topic + context).encode(errors="replace")) > MAX_MESSAGE_BYTES:
+        raise Refused("The topic and its context are over the limit of 1 MiB. Name a file instead.")
+
+
+def company(room: Room, is_attended: bool) -> roles.AvailableSeats:
+    unavailable = {}
+    for seat in room.state.programs():
+        state, detail = deliveries.condition(room, seat)
+        if seat.literal:
+            unavailable[seat.id] = "it is a shell"
+        elif goal := room.state.goals.workers.get(seat.id):
+            unavailable[seat.id] = f"it works for {goal.id}"
+        elif state == "offline":
+            unavailable[seat.id] = f"it is offline ({detail})"
+        elif seat.paused:
+            unavailable[seat.id] = "it is paused"
+    ready = [seat for seat in room.state.programs() if seat.id not in unavailable]
+    orchestrator = next((seat.id for seat in ready if seat.role == "orchestrator"), None)
+    agents = [seat.id for seat in ready if seat.id != orchestrator]
+    return roles.AvailableSeats(agents, orchestrator, unavailable, is_attended)

@@ -1,0 +1,88 @@
+"""End a run, and tell the human what came of it."""
+
+import re
+from typing import Any
+
+from csp.gateway.room.messages import routing
+from csp.gateway.room.room import Room
+from csp.gateway.state.run_state import Run
+from csp.modes.engine import actions
+from csp.modes.engine.execution import Execution
+from csp.modes.engine.results import author_of
+from csp.protocol.names import HUMAN, SYSTEM
+from csp.protocol.records import Message, Notice, RunEnded, TriggerFired
+from csp.protocol.runs import RunStatus, SeatAnswer
+from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
+
+# As `shorten` and the executor write it. A ballot quotes its proposals.
+_MARK_OF_A_CUT = re.compile(r"^(?:> )?\[\.{3} \d+ (?:bytes|characters) cut \.{3}\]$", re.MULTILINE)
+
+
+def end(room: Room, run: Run, status: RunStatus, reason: str, **outcome: Any) -> None:
+    """A goal speaks for itself, and what a trigger has started does so only with a reason."""
+    reason, quiet = one_line(reason, 500), run.is_in_the_background
+    room.emit(RunEnded(run=run.id, status=status, reason=reason, quiet=quiet, **outcome))
+    trigger = room.state.triggers.started.get(run.id)
+    if trigger and (reason or status != "complete") and not run.started.setup.goal:
+        room.emit(
+            TriggerFired(trigger=trigger, outcome="reports", mark="", reason=reason or status)
+        )
+
+
+def finish(room: Room, run: Run, meeting: Execution, ending: actions.EndOfRun) -> None:
+    result = "\n\n".join(filter(None, [ending.result, _note_on_cuts(run)]))
+    result = within_bytes(result, MAX_MESSAGE_BYTES)
+    key = f"result-{run.id}"
+    is_said = any(
+        task.prompt and (task.text or "").strip() == result for task in run.tasks.values()
+    )
+    is_a_goal = bool(run.started.setup.goal)  # whose result comes once it is tidied up
+    if result and not (is_said or is_a_goal) and not routing.has_posted(room, SYSTEM, key):
+        room.emit(Message(sender=SYSTEM, to=[HUMAN], content=result, key=key))
+    if not run.is_in_the_background:
+        _point_out_unheard(room, run)
+    table, reason = meeting.table, ending.reason
+    if ending.status == "failed" and (causes := _last_causes(run)):
+        reason += f" ({causes})"
+    votes, winner = table.tally.votes if table.tally else {}, table.winner
+    end(
+        room,
+        run,
+        ending.status,
+        reason,
+        result=result,
+        winner=SeatAnswer(seat=author_of(winner), content=winner.text) if winner else None,
+        tally={seat: number for seat, number in votes.items() if number},
+    )
+
+
+def _note_on_cuts(run: Run) -> str:
+    """Name the steps whose seats were shown only the two ends of something."""
+    prompts = (task.prompt for task in run.tasks.values() if task.prompt)
+    steps = [f"`{p.turn.step}`" for p in prompts if p.turn and _MARK_OF_A_CUT.search(p.content)]
+    if run.started.setup.goal or not steps:
+        return ""
+    return (
+        f"Not all was read. In step {', '.join(dict.fromkeys(steps))}, the middle of a prompt, "
+        "a proposal or a command's output was left out, since it was too long."
+    )
+
+
+def _point_out_unheard(room: Room, run: Run) -> None:
+    prompts = (task.prompt.seq for task in run.tasks.values() if task.prompt and task.prompt.wakes)
+    seqs = room.state.transcript.latest(None, after=max(prompts, default=run.id))
+    said = (m for m in map(room.state.message, seqs) if room.state.is_owner(m.sender))
+    if unheard := [f"#{message.seq}" for message in said if not (message.wakes or message.turn)]:
+        text = f"No speaker was left to hear {', '.join(unheard)}. It goes with your next message."
+        room.emit(Notice(text=text))
+
+
+def _last_causes(run: Run) -> str:
+    """Say why the last turns of a run brought nothing."""
+    causes = []
+    for task in reversed(run.tasks.values()):
+        if task.text is not None:
+            break
+        if task.prompt:
+            causes.append(f"{task.seat}: {task.reason}")
+    return "; ".join(reversed(causes))

@@ -1,0 +1,105 @@
+"""What anyone may know of a run. Nothing here shows what is sealed."""
+
+from itertools import islice
+
+from csp.gateway.room.room import Room
+from csp.gateway.room.runs import ballots
+from csp.gateway.state.run_state import Run
+from csp.protocol.errors import Refused
+from csp.protocol.records import RunEnded, RunStarted
+from csp.protocol.runs import FREEFORM, RunList, RunSummary
+from csp.protocol.text import one_line
+from csp.protocol.views import ModeView, PassedOver, RunView, TurnHolder, TurnView
+
+
+def mode(room: Room) -> ModeView:
+    run, live = room.state.runs.current, room.live
+    if run is None or live is None:
+        return ModeView(name=FREEFORM)
+    setup, table = run.started.setup, live.meeting.table
+    rounds = setup.params.get("rounds")
+    return ModeView(
+        name=setup.mode,
+        run=run.id,
+        topic=one_line(setup.topic or setup.context),
+        step=table.step,
+        round=table.round,
+        rounds=rounds if isinstance(rounds, int) else None,
+        after_rounds=table.after_rounds,
+        sealed=run.is_sealed,
+        holders=[
+            TurnHolder(
+                seat=prompt.to[0],
+                turn=prompt.seq,
+                pace=clock.pace,
+                deadline=room.timestamp(clock.deadline) if clock.deadline else None,
+            )
+            for prompt in run.open_turns()
+            if (clock := live.clocks.get(prompt.seq))
+        ],
+    )
+
+
+def in_words(room: Room) -> str:
+    view = mode(room)
+    if view.run is None:
+        return f"The mode is {FREEFORM}: no run is under way."
+    holders = ", ".join(f"{holder.seat} ({holder.pace})" for holder in view.holders)
+    return f'{view.position}, on "{view.topic}". The turn is with {holders or "a command"}.'
+
+
+def run(room: Room, wanted: int | None) -> RunView:
+    runs = room.state.runs
+    found = next(reversed(runs.trails), 0) if wanted is None else wanted
+    if found not in runs.trails:
+        raise Refused(
+            "This room has had no run." if wanted is None else f"There is no run #{wanted}."
+        )
+    return _view(runs.get(found), ballots.choices(room, found), head=room.state.seq)
+
+
+def latest(room: Room, limit: int) -> RunList:
+    numbers = (n for n in reversed(room.state.runs.trails) if n not in room.state.goals.by_run)
+    page = list(islice(numbers, limit + 1))
+    return RunList(runs=[_summary(room, n) for n in page[:limit]], more=len(page) > limit)
+
+
+def _summary(room: Room, number: int) -> RunSummary:
+    """Read only the ends of the run's records, since it may have many."""
+    started = room.record(number)
+    assert isinstance(started, RunStarted)
+    trail = [] if number in room.state.runs.open else room.state.runs.trails[number]
+    endings = (r for r in map(room.record, reversed(trail)) if isinstance(r, RunEnded))
+    ended = next(endings, None)
+    return RunSummary(
+        run=number,
+        mode=started.setup.mode,
+        topic=one_line(started.setup.topic or started.setup.context),
+        status=ended.status if ended else "running",
+        began=started.timestamp,
+        in_background=started.is_in_the_background,
+    )
+
+
+def _view(run: Run, choices: dict[int, str], head: int) -> RunView:
+    turns, passed_over = [], []
+    for task in run.tasks.values():
+        if not (task.is_done and task.prompt and (turn := task.prompt.turn)):
+            continue
+        if task.text is None:
+            passed_over.append(PassedOver(seat=task.seat, step=turn.step, reason=task.reason))
+        elif not task.is_sealed:
+            turns.append(
+                TurnView(
+                    seat=task.seat,
+                    step=turn.step,
+                    round=turn.round,
+                    content=task.text,
+                    label=turn.label,
+                    voted_for=choices.get(turn.task),
+                )
+            )
+    ending = run.ended.model_dump(exclude={"seq", "timestamp", "kind", "run"}) if run.ended else {}
+    setup = run.started.setup
+    known = {"run": run.id, "mode": setup.mode, "topic": setup.topic, "head": head}
+    return RunView.model_validate(known | ending | {"turns": turns, "passed_over": passed_over})

@@ -1,0 +1,1 @@
+"""The roster, and what can be done with a seat's terminal."""

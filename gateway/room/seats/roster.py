@@ -1,0 +1,221 @@
+"""Who is in the room: joining, leaving, settings and presence."""
+
+from csp.gateway.room import approvals
+from csp.gateway.room.messages import deliveries, routing
+from csp.gateway.room.room import Presence, Room
+from csp.gateway.room.runs import run_ending
+from csp.gateway.room.seats import terminals
+from csp.gateway.state.room_state import WENT_OFFLINE, Seat
+from csp.protocol import methods
+from csp.protocol.errors import Refused
+from csp.protocol.names import HUMAN, SYSTEM, first_free, seat_id
+from csp.protocol.records import Cleared, Notice, SeatConfigured, SeatExited, SeatJoined, SeatLeft
+from csp.protocol.text import how_it_ended, one_line
+from csp.protocol.views import SeatState, SeatView
+
+_CLEARED = "the room was started anew"
+_NAME_IS_TAKEN = "The name {} belongs to another seat: choose a different one."
+
+
+def add(room: Room, wanted: methods.AddSeat) -> Seat:
+    """Make a seat for a sidecar. One that is offline is taken over, with its mail."""
+    taken = [name for name in room.state.seats if not _is_vacant(room, name, wanted)]
+    name = first_free(seat_id(wanted.name), [*taken, *wanted.avoid])
+    traits = wanted.model_dump(include={"role", "profile", "literal", "via"})
+    return _join(room, SeatJoined(seat=name, **traits))
+
+
+def add_invited(room: Room, name: str | None) -> Seat:
+    """Make a seat whose holder will say what runs in it. Until then nothing wakes it."""
+    if (name := invited_name(room, name)) not in room.state.seats:
+        room.emit(SeatJoined(seat=name, role="agent", via="link"))
+    return room.state.seats[name]
+
+
+def invited_name(room: Room, wanted: str | None) -> str:
+    """An invited seat that is offline can be given out again, with its mail."""
+    seat = room.state.seats.get(name := seat_id(wanted or "agent"))
+    if seat and (seat.via != "link" or _is_occupied(room, seat)):
+        raise Refused(_NAME_IS_TAKEN.format(name))
+    return name
+
+
+def take(room: Room, seat: Seat, wanted: methods.TakeSeat) -> None:
+    """What `add` does for a sidecar that has the owner's token at hand."""
+    if seat.via != "link":
+        raise Refused(f"{seat.id} was not invited, so only an owner can say what runs in it.")
+    if _is_occupied(room, seat):
+        raise Refused(
+            f"Another sidecar already has the seat {seat.id}. End it, or take another name."
+        )
+    _join(room, SeatJoined(seat=seat.id, role=seat.role, via=seat.via, **wanted.model_dump()))
+
+
+def _join(room: Room, joined: SeatJoined) -> Seat:
+    name = joined.seat
+    if (earlier := room.state.seats.get(name)) and earlier.literal != joined.literal:
+        deliveries.cancel_all(room, earlier, "its seat went to another kind of program")
+    if earlier:
+        approvals.withdraw_all(room, earlier)
+    room.emit(joined)
+    room.presence[name] = Presence(room.timestamp(), "starting", "starting")
+    return room.state.seats[name]
+
+
+def add_guest(room: Room, wanted: methods.CreateToken) -> Seat:
+    """Find or make a seat that runs no program, and only uses the API."""
+    if (name := guest_name(room, wanted)) not in room.state.seats:
+        room.emit(SeatJoined(seat=name, role=wanted.role))
+    return room.state.seats[name]
+
+
+def guest_name(room: Room, wanted: methods.CreateToken) -> str:
+    name = wanted.name or (HUMAN if wanted.role == "owner" else wanted.role)
+    name = HUMAN if name == HUMAN else seat_id(name)
+    if (seat := room.state.seats.get(name)) and (seat.wakeable or seat.role != wanted.role):
+        raise Refused(_NAME_IS_TAKEN.format(name))
+    return name
+
+
+def remove(room: Room, seat: Seat) -> None:
+    if seat.id == HUMAN:
+        raise Refused("The human cannot leave the room. `csp down` closes it.")
+    deliveries.cancel_all(room, seat, "removed from the room")
+    approvals.withdraw_all(room, seat)
+    room.emit(SeatLeft(seat=seat.id))
+    room.presence.pop(seat.id, None)
+
+
+def clear(room: Room) -> None:
+    for run in list(room.state.runs.open.values()):
+        run_ending.end(room, run, "cancelled", _CLEARED)
+    for seat in room.state.programs():
+        deliveries.cancel_all(room, seat, _CLEARED)
+    room.emit(Cleared())
+
+
+def configure(room: Room, wanted: methods.Configure) -> list[Seat]:
+    seats = [room.seat(name) for name in wanted.seats] or room.state.programs()
+    for seat in seats:
+        if not seat.wakeable:
+            raise Refused(f"{seat.id} runs no program, so there is nothing to pause or share.")
+        if wanted.shared and wanted.seats and seat.via == "link":
+            raise Refused(f"{seat.id} is in someone else's terminal, so it cannot be shared.")
+    seats = [seat for seat in seats if not (wanted.shared and seat.via == "link")]
+    for seat in seats:
+        paused = seat.paused if wanted.paused is None else wanted.paused
+        shared = seat.shared if wanted.shared is None else wanted.shared
+        if (paused, shared) != (seat.paused, seat.shared):
+            room.emit(SeatConfigured(seat=seat.id, paused=paused, shared=shared))
+    return seats
+
+
+def attach(room: Room, seat: Seat, sidecar: methods.Attach) -> None:
+    if not seat.wakeable:
+        raise Refused(f"{seat.id} is a seat for the API. `seat.add` makes one for a sidecar.")
+    presence = room.presence[seat.id]
+    if presence.sidecar not in (None, sidecar.sidecar):
+        raise Refused(
+            f"Another sidecar (pid {presence.pid}) already has the seat {seat.id}. Use --name."
+        )
+    key = f"recovery-{sidecar.sidecar}"  # it attaches anew after each lost connection
+    if seat.claimant == sidecar.sidecar:
+        deliveries.trust_again(room, seat)
+    elif not (sidecar.has_replies or routing.has_posted(room, SYSTEM, key)):
+        deliveries.doubt(room, seat, "its sidecar was replaced before it answered")
+        if sidecar.recovers:
+            deliveries.recover(room, seat, key)
+    presence.sidecar, presence.pid, presence.pane = sidecar.sidecar, sidecar.pid, sidecar.pane
+    presence.has_reported, presence.takes_keys = False, sidecar.takes_keys
+    presence.folder = "" if seat.via else sidecar.folder
+    presence.risks = [one_line(risk) for risk in sidecar.risks]
+    _enter(room, seat, "starting", "starting")
+
+
+def report(room: Room, seat: Seat, seen: methods.StateReport) -> None:
+    _enter(room, seat, seen.state, one_line(seen.detail))
+    presence = room.presence[seat.id]
+    presence.has_reported, presence.roster = True, seen.roster
+    presence.evidence = [one_line(sign) for sign in seen.evidence]
+    presence.delivery = one_line(seen.delivery)
+    presence.partial, presence.carries = seen.partial, seen.carries
+    approvals.follow_dialog(room, seat, seen.dialog if seat.exit_status is None else None)
+    terminals.reclaim(room, seat, seen.reclaimed)
+
+
+def note_lost_conversation(room: Room, seat: Seat, session: str) -> None:
+    text = (
+        f"{seat.id} begins a new conversation, as its CLI no longer has the last one ({session})."
+    )
+    room.emit(Notice(text=one_line(text)))
+
+
+def record_exit(room: Room, seat: Seat, status: int) -> None:
+    if seat.exit_status is None:
+        deliveries.doubt(room, seat, f"it {how_it_ended(status)} before it answered")
+        approvals.withdraw_all(room, seat)
+        room.emit(
+            SeatExited(seat=seat.id, status=status, quiet=seat.id in room.state.goals.workers)
+        )
+
+
+def detach(room: Room, seat: Seat) -> None:
+    room.presence[seat.id] = Presence(room.timestamp(), pane=room.presence[seat.id].pane)
+
+
+def give_up_on(room: Room, seat: Seat) -> None:
+    """Stop expecting a sidecar that has had its time to connect."""
+    if room.presence[seat.id].sidecar is None:
+        detach(room, seat)
+        deliveries.doubt(room, seat, WENT_OFFLINE)
+        approvals.follow_dialog(room, seat, None)
+
+
+def view(room: Room, seat: Seat) -> SeatView:
+    presence = room.presence[seat.id]
+    state, detail = deliveries.condition(room, seat)
+    first = room.state.mark(min(seat.waiting), seat) if seat.waiting else None
+    return SeatView(
+        id=seat.id,
+        role=seat.role,
+        profile=seat.profile or "",
+        state=state,
+        detail=detail,
+        paused=seat.paused,
+        activity=presence.state if state == "paused" else state,
+        evidence=presence.evidence,
+        delivery=presence.delivery,
+        since=presence.since,
+        pane=presence.pane,
+        pid=None if seat.via else presence.pid,
+        via=seat.via,
+        goal=goal.id if (goal := room.state.goals.workers.get(seat.id)) else None,
+        waiting=len(seat.waiting),
+        held=first.reason if first else "",
+        shared=seat.shared,
+        literal=seat.literal,
+        grants={name: grant.access for name, grant in seat.grants.items()},
+    )
+
+
+def _is_occupied(room: Room, seat: Seat) -> bool:
+    return seat.wakeable and seat.exit_status is None and bool(room.presence[seat.id].sidecar)
+
+
+def _is_vacant(room: Room, name: str, wanted: methods.AddSeat) -> bool:
+    if (presence := room.presence.get(name)) is None:
+        return False
+    if room.state.seats[name].via == "link":  # offline, it may only have lost its link
+        return False
+    is_named = name == wanted.name.lower()
+    if not (is_named or room.state.seats[name].profile == wanted.profile):
+        return False  # a second `codex` must not get the mail of some other `codex-2`
+    is_its_own = wanted.returns and is_named and presence.sidecar is None
+    return is_its_own or presence.state == "offline"
+
+
+def _enter(room: Room, seat: Seat, state: SeatState, detail: str) -> None:
+    presence = room.presence[seat.id]
+    if presence.state != state:
+        presence.since, presence.forced = room.timestamp(), False
+    presence.state, presence.detail = state, detail

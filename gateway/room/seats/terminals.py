@@ -1,0 +1,57 @@
+"""Who may see a seat's terminal, and who may type into it."""
+
+from csp.gateway.room.messages import rate_limits
+from csp.gateway.room.room import PendingOrder, Room
+from csp.gateway.room.seats import orders
+from csp.gateway.state.room_state import Seat
+from csp.protocol.errors import Code, Refused
+from csp.protocol.records import TerminalGranted
+from csp.protocol.terminals import GrantTerminal, Peek, PressKeys
+
+_NO_KEYS = "{} is an agent's CLI, whose keys could answer its dialogs. Send it a message instead."
+
+
+def grant_for(room: Room, wanted: GrantTerminal) -> TerminalGranted:
+    seat, agent = room.seat(wanted.seat), room.seat(wanted.to)
+    if not seat.wakeable:
+        raise Refused(f"{seat.id} runs no program, so it has no terminal.")
+    if agent is seat or agent.literal or agent.role not in ("agent", "orchestrator"):
+        raise Refused(f"A terminal is granted to another agent, and {agent.id} is none.")
+    if wanted.access == "none" and agent.id not in seat.grants:
+        raise Refused(f"{agent.id} has no grant of {seat.id}.")
+    if wanted.access != "none" and room.presence[seat.id].sidecar is None:
+        raise Refused(f"{seat.id} is offline. `csp explain {seat.id}` says why.")
+    if wanted.access == "type" and not room.presence[seat.id].takes_keys:
+        raise Refused(_NO_KEYS.format(seat.id))
+    return TerminalGranted(seat=seat.id, to=agent.id, access=wanted.access)
+
+
+def reclaim(room: Room, seat: Seat, up_to: int) -> None:
+    for grant in [grant for grant in seat.grants.values() if grant.seq <= up_to]:
+        room.emit(TerminalGranted(seat=seat.id, to=grant.to, access="none"))
+
+
+def check(room: Room, caller: Seat, wanted: Peek) -> Seat:
+    seat, is_typing = room.seat(wanted.seat), isinstance(wanted, PressKeys)
+    if caller.role != "owner":
+        grant = seat.grants.get(caller.id)
+        if grant is None or (is_typing and grant.access != "type"):
+            cure = f"/grant {caller.id} {seat.id}" + (" --keys" if is_typing else "")
+            cause = f"{caller.id} may not {'type into' if is_typing else 'see'} {seat.id}."
+            raise Refused(f"{cause} The human can allow it: {cure}", Code.FORBIDDEN)
+        if seat.id in room.state.runs.sealed:
+            raise Refused(f"The work of {seat.id} is sealed until the reveal.", Code.FORBIDDEN)
+        rate_limits.check(room, caller, wakes=[])
+    presence = room.presence.get(seat.id)
+    if is_typing and presence and presence.sidecar and not presence.takes_keys:
+        raise Refused(_NO_KEYS.format(seat.id), Code.FORBIDDEN)
+    return seat
+
+
+def order(room: Room, caller: Seat, seat: Seat, wanted: Peek) -> PendingOrder:
+    grant = None if caller.role == "owner" else seat.grants[caller.id].seq
+    if isinstance(wanted, PressKeys):
+        return orders.give(
+            room, seat, kind="press", text=wanted.text, keys=wanted.keys, grant=grant
+        )
+    return orders.give(room, seat, kind="peek", grant=grant)

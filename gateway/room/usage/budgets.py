@@ -1,0 +1,125 @@
+"""Count what seats spend. At a limit nobody is woken, and a turn that has begun runs to its end."""
+
+import math
+from collections.abc import Collection
+
+from csp.gateway.room.room import Room
+from csp.gateway.state.room_state import Seat
+from csp.gateway.state.run_state import Run
+from csp.protocol.errors import Refused
+from csp.protocol.records import BudgetSet, Notice, UsageRecorded
+from csp.protocol.usage import (
+    Budget,
+    Budgets,
+    BudgetStatus,
+    BudgetUse,
+    RunBudget,
+    Scope,
+    SetBudget,
+    Unit,
+    UsageTotals,
+    UsageUpdate,
+    read_limit,
+)
+
+_WARNING = 0.8
+
+
+def meter(room: Room) -> BudgetStatus:
+    budgets = Budgets(room=_budget(room, "room"), run=_budget(room, "run"))
+    return BudgetStatus(
+        spent=room.state.ledger.spent["room"], budgets=budgets, shares=_shares(room)
+    )
+
+
+def blocked_reason(room: Room, scopes: Collection[Scope] = ("room", "run")) -> str:
+    """Say why nobody may be woken, if that is so."""
+    spent = next((s for s in _shares(room) if s.fraction >= 1 and s.scope in scopes), None)
+    return f"the {spent.scope}'s budget is spent; {spent.cure} raises it" if spent else ""
+
+
+def of_a_run(room: Room, run: Run, budget: RunBudget) -> list[BudgetUse]:
+    """Return how much a run in the background has spent of its own budget."""
+    return budget.shares("run", room.state.ledger.runs[run.id], run.turns)
+
+
+def obstacle(room: Room, run: Run, budget: RunBudget, is_new: bool = True) -> BudgetUse | None:
+    """Return the limit that stands in the way of a turn. One that has begun is counted already."""
+    shares = [*of_a_run(room, run, budget), *(s for s in _shares(room) if s.scope == "room")]
+    return next((s for s in shares if s.fraction >= 1 and (is_new or s.unit != "turns")), None)
+
+
+def note(room: Room, seat: Seat, report: UsageUpdate, cost: float | None) -> None:
+    state = room.state
+    if state.ledger.keys.get(seat.id) == report.key:
+        return
+    spending = report.spending.model_copy(update={"cost_usd": cost, "priced_usd": cost or 0})
+    turn = next((seq for seq in report.messages if seq in state.transcript), None)
+    before, had_a_price = _shares(room), state.ledger.spent["room"].cost_usd is not None
+    run = _run_of(room, seat, turn)
+    has_a_limit = any(share.unit == "cost" for share in before)
+    was_bound = (had_a_price and has_a_limit) or _is_bound_by_cost(room, run)
+    key, model = report.key, report.model
+    room.emit(
+        UsageRecorded(seat=seat.id, key=key, model=model, spending=spending, turn=turn, run=run)
+    )
+    for old, new in zip(before, _shares(room), strict=True):
+        if warning := _warning(old, new):
+            room.emit(Notice(text=warning))
+    if was_bound and cost is None:
+        model = report.model or f"the model of {seat.id}"
+        room.emit(Notice(text=f"No price is known for {model}, so no limit on cost binds it."))
+
+
+def changed(room: Room, wanted: SetBudget) -> BudgetSet:
+    given = {unit: _as_a_limit(unit, limit) for unit, limit in wanted.limits.items()}
+    limits = _budget(room, wanted.scope).model_dump() | given
+    budget = Budget.model_validate(limits) if given else None
+    return BudgetSet(scope=wanted.scope, budget=budget, reset=wanted.reset)
+
+
+def _as_a_limit(unit: Unit, given: float | str | None) -> float | None:
+    if given is None:
+        return None
+    if isinstance(given, str):
+        return read_limit(unit, given)
+    if not 0 <= given < math.inf:
+        raise Refused("A limit is a number, 0 or more.")
+    return read_limit(unit, f"{given:.0f}" if unit == "tokens" else f"{given:f}")
+
+
+def _is_bound_by_cost(room: Room, run: int | None) -> bool:
+    """Whether a run in the background has a limit on its cost, which is known so far."""
+    found, goal = room.state.runs.open.get(run or 0), room.state.goals.by_run.get(run or 0)
+    budget = goal.budget if goal else found and found.started.budget
+    if not (run and isinstance(budget, RunBudget) and budget.cost is not None):
+        return False
+    return room.state.ledger.runs[run].cost_usd is not None
+
+
+def _budget(room: Room, scope: Scope) -> Budget:
+    budget: Budget = room.state.ledger.budgets.get(scope) or getattr(room.settings.budget, scope)
+    return budget
+
+
+def _shares(room: Room) -> list[BudgetUse]:
+    spent: dict[Scope, UsageTotals] = room.state.ledger.spent
+    of_a_run = _budget(room, "run").shares("run", spent["run"]) if room.state.runs.current else []
+    return [*_budget(room, "room").shares("room", spent["room"]), *of_a_run]
+
+
+def _run_of(room: Room, seat: Seat, turn: int | None) -> int | None:
+    """A run's last count comes after its end. All that the room asks for during one is its own."""
+    if goal := room.state.goals.workers.get(seat.id):
+        return goal.run
+    card, run = room.state.transcript.card(turn or 0), room.state.runs.current
+    return (card and card.run) or (run.id if run and turn and turn > run.id else None)
+
+
+def _warning(old: BudgetUse, new: BudgetUse) -> str:
+    if old.fraction < 1 <= new.fraction:
+        cure = f"Nobody is woken until {new.cure} raises it."
+        return f"The {new.scope}'s budget is spent: {new}. {cure}"
+    if old.fraction < _WARNING <= new.fraction:
+        return f"The {new.scope} has used {new.fraction:.0%} of its budget: {new}."
+    return ""

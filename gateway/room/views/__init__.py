@@ -1,0 +1,1 @@
+"""The timeline that clients draw, a page at a time."""

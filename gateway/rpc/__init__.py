@@ -1,0 +1,1 @@
+"""JSON-RPC: from a request to its handler, and the streams that a caller can follow."""

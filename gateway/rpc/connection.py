@@ -1,0 +1,55 @@
+"""A lasting connection of a caller's: its calls run side by side, and it can follow streams."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any
+
+from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.hub import Hub
+from csp.gateway.rpc import dispatch, json_rpc
+from csp.gateway.session import Session
+
+_MAX_CALLS_AT_ONCE = 256  # further ones wait to be read
+
+
+class RpcConnection:
+    def __init__(
+        self,
+        hub: Hub,
+        grant: TokenInfo,
+        send_all: Callable[[Iterable[bytes]], Awaitable[None]],
+        hang_up: Callable[[], Coroutine[Any, Any, None]],
+    ) -> None:
+        self.grant = grant
+        self._hub, self._send_all = hub, send_all
+        self._slots = asyncio.Semaphore(_MAX_CALLS_AT_ONCE)
+        self._calls: set[asyncio.Task[None]] = set()
+        self._session = Session(grant, self._notify, hang_up)
+        hub.sockets.add(self._session)
+
+    async def take(self, frame: bytes | str) -> None:
+        """Tasks start in order, so calls take effect in order and share a sync."""
+        await self._slots.acquire()
+        call = asyncio.create_task(self._respond(frame))
+        self._calls.add(call)
+        call.add_done_callback(self._calls.discard)
+
+    def close(self) -> None:
+        """It is deferred, so that calls which arrived before the end still take effect."""
+        self._session.stream("closing", self._close())
+
+    async def _notify(self, method: str, each: list[bytes]) -> None:
+        await self._send_all(json_rpc.notification(method, params) for params in each)
+
+    async def _respond(self, frame: bytes | str) -> None:
+        with contextlib.suppress(ConnectionError):
+            if response := await dispatch.answer(self._hub, self._session, frame):
+                await self._send_all([response])
+        self._slots.release()
+
+    async def _close(self) -> None:
+        await self._hub.masking.mask()  # the one wait before a handler, so they queue here
+        for call in self._calls:
+            call.cancel()
+        self._hub.close(self._session)

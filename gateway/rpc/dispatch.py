@@ -1,0 +1,121 @@
+"""The way of every call: authorise, validate, mask, handle, sync, answer."""
+
+import contextlib
+import functools
+import time
+from typing import Any
+
+import orjson
+import structlog
+from pydantic import ValidationError
+
+from csp.gateway.auth import scopes
+from csp.gateway.hub import Hub
+from csp.gateway.rpc import json_rpc
+from csp.gateway.rpc.handlers import HANDLERS, Call
+from csp.gateway.session import Session
+from csp.gateway.state.room_state import Seat
+from csp.protocol.errors import Code, CspError, Refused
+from csp.protocol.methods import ATTACH, ENTER, METHODS, PULSE, REPORT, REVOKE_TOKEN, Method, P, R
+from csp.protocol.model import describe, keys_of
+from csp.protocol.names import did_you_mean
+from csp.protocol.repeatable import READ_ONLY
+
+# What a room with a full disk still answers. `line.enter` makes further calls, each checked.
+_WITHOUT_SPACE = READ_ONLY | {
+    method.name for method in (ATTACH, REPORT, PULSE, ENTER, REVOKE_TOKEN)
+}
+
+log = structlog.get_logger()
+
+
+async def answer(hub: Hub, session: Session, frame: bytes | str) -> bytes | None:
+    """Return the response to a request or a batch. Notifications get none."""
+    try:
+        body = json_rpc.parse(frame)
+    except Refused as error:
+        hub.note_refusal(session.grant, "a request", error)
+        return orjson.dumps(json_rpc.failure(None, error))
+    if not (isinstance(body, list) and body):
+        response = await _answer_one(hub, session, body)
+        return orjson.dumps(response) if response else None
+    responses = [r for request in body if (r := await _answer_one(hub, session, request))]
+    return orjson.dumps(responses) if responses else None
+
+
+async def call(hub: Hub, session: Session, method: Method[P, R], params: object) -> R:
+    """Return the result once all that it changed is on disk. Raises only `Refused`."""
+    started = time.perf_counter()
+    try:
+        mask = await hub.masking.mask()
+        seat = authorise(hub, session, method)
+        if method.name not in _WITHOUT_SPACE and method.channel != "stream":
+            hub.journal.check_space()
+        checked = mask.model(_validate(method, params))
+        pass_on = functools.partial(call, hub, session)
+        with contextlib.ExitStack() as until_stored:
+            context = Call(hub, hub.room, session, seat, pass_on, until_stored)
+            try:
+                result: R = await HANDLERS[method.name](context, checked)
+            finally:
+                hub.publish()
+            await hub.readable()
+    except Refused as error:
+        hub.note_refusal(session.grant, method.name, error)
+        raise
+    except (CspError, OSError) as error:  # such as a user's file that cannot be read
+        raise Refused(str(error)) from None
+    except Exception:
+        log.exception("call failed", method=method.name)
+        raise Refused("The gateway failed: its log has the details.", Code.INTERNAL_ERROR) from None
+    hub.metrics.calls.labels(method.name).observe(time.perf_counter() - started)
+    return result
+
+
+def authorise(hub: Hub, session: Session, method: Method[Any, Any]) -> Seat:
+    seat, grant = hub.caller(session.grant), session.grant
+    if seat.role not in method.roles:
+        allowed = " or ".join(sorted(method.roles))
+        raise Refused(
+            f"{method.name} needs the role {allowed}, and {seat.id} has the role {seat.role}.",
+            Code.FORBIDDEN,
+        )
+    if not scopes.allow(grant.scopes, method.name):
+        raise Refused(
+            f"The token {grant.id} has no scope for {method.name}. `csp token --scope` makes one.",
+            Code.FORBIDDEN,
+        )
+    if method.channel == "stream" and session.notify is None:
+        raise Refused(f"{method.name} streams, so call it over a WebSocket.")
+    if method.channel == "sidecar" and hub.sidecars.get(seat.id) is not session:
+        raise Refused(f"Only the sidecar of {seat.id} can call {method.name}.", Code.FORBIDDEN)
+    return seat
+
+
+async def _answer_one(hub: Hub, session: Session, request: Any) -> json_rpc.Json | None:
+    try:
+        json_rpc.check_request(request)
+    except Refused as error:
+        return json_rpc.failure(None, error)
+    try:
+        result = await call(hub, session, _method(request["method"]), request.get("params") or {})
+    except Refused as error:
+        return json_rpc.failure(request["id"], error) if "id" in request else None
+    if "id" not in request:
+        return None
+    fragment = orjson.Fragment(result.model_dump_json())
+    return {"jsonrpc": "2.0", "id": request["id"], "result": fragment}
+
+
+def _method(name: str) -> Method[Any, Any]:
+    if name not in METHODS:
+        hint = did_you_mean(name[:100], METHODS)
+        raise Refused(f"There is no method {name[:100]!r}.{hint}", Code.METHOD_NOT_FOUND)
+    return METHODS[name]
+
+
+def _validate(method: Method[P, R], params: object) -> P:
+    try:
+        return method.params.model_validate(params, strict=True)
+    except ValidationError as error:
+        raise Refused(describe(error, keys_of(method.params)), Code.INVALID_PARAMS) from None

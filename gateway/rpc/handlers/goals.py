@@ -1,0 +1,110 @@
+"""Goals, the choice of a seat, and triggers."""
+
+import asyncio
+import contextlib
+
+from csp.config import csp_toml
+from csp.gateway.goals import creation, lifecycle, views
+from csp.gateway.room.messages import auto_routing
+from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.protocol import methods as m
+from csp.protocol.errors import Code, CspError, Refused
+from csp.protocol.goals import (
+    CreateGoal,
+    EditPlan,
+    GoalAsRead,
+    GoalCommands,
+    Goals,
+    GoalSummary,
+    GoalView,
+    OneGoal,
+    PauseGoal,
+    ResumeGoal,
+    StartGoal,
+)
+from csp.protocol.seat_choice import SeatChoice
+from csp.protocol.triggers import Triggers, TriggerTestRequest, TriggerTestResult
+
+_TIDY_SECONDS = 20
+
+
+@handles(m.CREATE_GOAL)
+async def _create(call: Call, params: CreateGoal) -> GoalSummary:
+    _check_authority(call, params, params.source, params.folder, params.variables)
+    site = await call.hub.foreman.survey(params.folder)
+    await call.hub.foreman.verify(creation.brief_for(call.room, params, site))
+    return creation.create(call.room, call.seat.id, params, site).summary()
+
+
+@handles(m.LIST_GOALS)
+async def _list(call: Call, _: m.Nothing) -> Goals:
+    settings = call.room.settings.goals
+    with contextlib.suppress(CspError, OSError):  # `goal.create` would name the mistake
+        settings = (await asyncio.to_thread(csp_toml.load)).goals
+    goals = [goal.summary() for goal in call.room.state.goals.all.values()]
+    return Goals(goals=goals, check=settings.check, setup=settings.setup)
+
+
+@handles(m.GET_GOAL)
+async def _get(call: Call, params: OneGoal) -> GoalView:
+    return views.whole(call.room, lifecycle.find(call.room, params.id))
+
+
+@handles(m.EDIT_PLAN)
+async def _edit(call: Call, params: EditPlan) -> GoalSummary:
+    _check_authority(call, GoalCommands(), params.plan)  # a task can have a check of its own
+    return lifecycle.edit(call.room, call.seat.id, params).summary()
+
+
+@handles(m.START_GOAL)
+async def _start(call: Call, params: StartGoal) -> GoalSummary:
+    _check_authority(call, params)
+    _check_is_unchanged(call, params)
+    return lifecycle.start(call.room, call.seat.id, params).summary()
+
+
+@handles(m.PAUSE_GOAL)
+async def _pause(call: Call, params: PauseGoal) -> GoalSummary:
+    return lifecycle.pause(call.room, call.seat.id, params.id, params.reason).summary()
+
+
+@handles(m.RESUME_GOAL)
+async def _resume(call: Call, params: ResumeGoal) -> GoalSummary:
+    _check_authority(call, params)
+    _check_is_unchanged(call, params)
+    return lifecycle.resume(call.room, call.seat.id, params).summary()
+
+
+@handles(m.CANCEL_GOAL)
+async def _cancel(call: Call, params: OneGoal) -> GoalSummary:
+    goal = lifecycle.cancel(call.room, call.seat.id, params.id)
+    await call.hub.until(lambda: goal.is_over, _TIDY_SECONDS)
+    return goal.summary()
+
+
+@handles(m.CHOOSE_SEAT)
+async def _choose(call: Call, params: m.Text) -> SeatChoice:
+    return auto_routing.choose(call.room, call.seat.id, params.text)
+
+
+@handles(m.LIST_TRIGGERS)
+async def _list_triggers(call: Call, _: m.Nothing) -> Triggers:
+    return Triggers(triggers=await call.hub.triggers.describe())
+
+
+@handles(m.TRY_TRIGGER)
+async def _try_trigger(call: Call, params: TriggerTestRequest) -> TriggerTestResult:
+    return await call.hub.triggers.try_out(params)
+
+
+def _check_is_unchanged(call: Call, wanted: GoalAsRead) -> None:
+    goal = lifecycle.find(call.room, wanted.id).summary()
+    if wanted.version not in (None, goal.version):
+        raise Refused(f"{goal.id} has changed since you read it, so nothing was done. Look again.")
+
+
+def _check_authority(call: Call, commands: GoalCommands, *others: object) -> None:
+    is_named = commands.check is not None or commands.setup is not None or any(others)
+    if call.session.grant.scopes and is_named:
+        cause = "A link or a scoped token names no command: set `check` under [goals] in csp.toml."
+        raise Refused(cause, Code.FORBIDDEN)

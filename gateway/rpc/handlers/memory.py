@@ -1,0 +1,58 @@
+"""The memory, personas and skills."""
+
+import os
+
+from csp.gateway.room.runs import mid_turn
+from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.gateway.services import memory_facts, skill_proposals
+from csp.protocol import methods as m
+from csp.protocol.memory import (
+    AddFact,
+    Fact,
+    Facts,
+    LoadSkill,
+    ProposeSkill,
+    RemoveFact,
+    Skills,
+    TextResult,
+)
+
+
+@handles(m.REMEMBER)
+async def _remember(call: Call, params: AddFact) -> Fact:
+    return memory_facts.remember(call.room, call.hub.name, call.seat, params.text)
+
+
+@handles(m.LIST_FACTS)
+async def _list_facts(call: Call, _: m.Nothing) -> Facts:
+    return call.hub.masking.latest.model(Facts(facts=call.room.shelf.facts()))
+
+
+@handles(m.FORGET)
+async def _forget(call: Call, params: RemoveFact) -> Fact:
+    return call.hub.masking.latest.model(memory_facts.forget(call.room, params.id))
+
+
+@handles(m.LIST_SKILLS)
+async def _list_skills(call: Call, _: m.Nothing) -> Skills:
+    return call.hub.masking.latest.model(call.room.skills.all())
+
+
+@handles(m.LOAD_SKILL)
+async def _load_skill(call: Call, params: LoadSkill) -> TextResult:
+    return TextResult(text=call.room.mask(call.room.skills.load(params.name)))
+
+
+@handles(m.PROPOSE)
+async def _propose(call: Call, params: ProposeSkill) -> TextResult:
+    room, seat = call.room, call.seat
+    memory_facts.check(room, seat)
+    is_abandoned = mid_turn.ending_of_turn(room, seat)
+
+    async def ask(summary: str, detail: str) -> None:
+        await call.hub.consent.obtain(seat.id, "", summary, detail, is_abandoned)
+
+    if params.kind == "persona":
+        return TextResult(text=await skill_proposals.persona(room, seat, params, ask))
+    scratch = call.hub.home.worktrees / f"skill.{os.urandom(3).hex()}"
+    return TextResult(text=await skill_proposals.skill(room, seat, params, ask, scratch))

@@ -1,0 +1,82 @@
+"""What the human decides and watches: approvals, rules, spending and context."""
+
+import asyncio
+import contextlib
+
+from csp.gateway.room import approvals
+from csp.gateway.room.messages import rate_limits
+from csp.gateway.room.prompts import context_report
+from csp.gateway.room.runs import mid_turn
+from csp.gateway.room.usage import budgets, usage_report
+from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.protocol import methods as m
+from csp.protocol.approvals import (
+    ApprovalResult,
+    Approvals,
+    DecideApproval,
+    DecisionResult,
+    OneRule,
+    RequestApproval,
+    Rules,
+)
+from csp.protocol.context import ContextReport, GetContext
+from csp.protocol.errors import Refused
+from csp.protocol.usage import BudgetStatus, GetUsage, SetBudget, UsageReport
+
+
+@handles(m.LIST_APPROVALS)
+async def _list_approvals(call: Call, _: m.Nothing) -> Approvals:
+    return Approvals(approvals=approvals.waiting(call.room))
+
+
+@handles(m.ASK_LEAVE)
+async def _ask_leave(call: Call, params: RequestApproval) -> ApprovalResult:
+    rate_limits.check(call.room, call.seat, wakes=[])
+    asked = params.tool, params.summary, params.detail
+    is_abandoned = mid_turn.ending_of_turn(call.room, call.seat)
+    return ApprovalResult(by=await call.hub.consent.obtain(call.seat.id, *asked, is_abandoned))
+
+
+@handles(m.DECIDE)
+async def _decide(call: Call, params: DecideApproval) -> DecisionResult:
+    approval = approvals.check(call.room, params)
+    detail = f"{params.verdict} {approval.id} ({params.reach}), {approval.seat}: {approval.summary}"
+    call.audit(m.DECIDE, detail, "refused" if params.verdict == "deny" else "allowed")
+    if errand := approvals.decide(call.room, approval, params, by=call.seat.id):
+        await call.hub.outcome_of(approval.seat, errand)
+    return DecisionResult(approval=approval, rule=approvals.add_rule(call.room, approval, params))
+
+
+@handles(m.LIST_RULES)
+async def _list_rules(call: Call, _: m.Nothing) -> Rules:
+    return Rules(rules=list(call.room.state.approvals.rules.values()))
+
+
+@handles(m.REVOKE_RULE)
+async def _revoke_rule(call: Call, params: OneRule) -> Rules:
+    rule = approvals.revoke_rule(call.room, params.id)
+    with contextlib.suppress(Refused):  # a trail that cannot be written must not keep it alive
+        call.audit(m.REVOKE_RULE, f"{rule.id}: {rule.verdict} {rule.tool} for {rule.seat}")
+    return Rules(rules=[rule])
+
+
+@handles(m.GET_USAGE)
+async def _get_usage(call: Call, params: GetUsage) -> UsageReport:
+    state = call.room.state
+    records = map(call.hub.journal.archive.record, state.ledger.entries[:])
+    agents = [seat.id for seat in state.programs() if not seat.literal]
+    await call.hub.readable()
+    return await asyncio.to_thread(usage_report.add_up, records, params, agents)
+
+
+@handles(m.SET_BUDGET)
+async def _set_budget(call: Call, params: SetBudget) -> BudgetStatus:
+    change = budgets.changed(call.room, params)
+    call.audit(m.SET_BUDGET, params.model_dump_json(exclude_defaults=True))
+    call.room.emit(change)
+    return budgets.meter(call.room)
+
+
+@handles(m.GET_CONTEXT)
+async def _get_context(call: Call, params: GetContext) -> ContextReport:
+    return context_report.view(call.room, params)

@@ -1,0 +1,76 @@
+"""The room as a whole, and its journal."""
+
+from importlib.metadata import version
+
+from csp.gateway.room.messages import routing, seals
+from csp.gateway.room.seats import roster
+from csp.gateway.rpc import openrpc, streams
+from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.protocol import methods as m
+from csp.protocol.links import OpenRoom, OpenRooms
+from csp.protocol.names import HUMAN
+from csp.protocol.text import count
+from csp.protocol.views import RoomView
+from csp.storage.home import RoomHome
+
+
+@handles(m.DISCOVER)
+async def _discover(call: Call, _: m.Nothing) -> m.JsonObject:
+    return m.JsonObject.model_validate(openrpc.document(version("csp-sidecar")))
+
+
+@handles(m.STATUS)
+async def _status(call: Call, _: m.Nothing) -> RoomView:
+    return call.hub.status()
+
+
+@handles(m.WATCH)
+async def _watch(call: Call, params: m.Watch) -> m.JournalPosition:
+    if params.chat_pane and call.seat.role == "owner":
+        call.hub.chat_panes[call.session] = params.chat_pane
+    call.session.stream(
+        "status", streams.changes(call.hub, call.session, "status", call.hub.status)
+    )
+    return call.position()
+
+
+@handles(m.FOLLOW_REPLIES)
+async def _follow_replies(call: Call, _: m.Nothing) -> m.JournalPosition:
+    feed = streams.changes(call.hub, call.session, "partials", lambda: seals.partials(call.room))
+    call.session.stream("partials", feed)
+    return call.position()
+
+
+@handles(m.LIST_ROOMS)
+async def _list_rooms(call: Call, _: m.Nothing) -> OpenRooms:
+    """An invited owner was let into this room, and has no business with the others."""
+    others = [home for home in RoomHome.every() if home.name != call.hub.name]
+    urls = {home.name: home.public_url() for home in others if call.seat.id == HUMAN}
+    return OpenRooms(rooms=[OpenRoom(name=name, url=url) for name, url in urls.items() if url])
+
+
+@handles(m.CONTINUE)
+async def _continue(call: Call, _: m.Nothing) -> m.Released:
+    if held := len(call.room.state.guarded):
+        call.audit(m.CONTINUE, f"{count(held, 'message')} past the loop guard")
+    return m.Released(released=routing.resume(call.room))
+
+
+@handles(m.CLEAR)
+async def _clear(call: Call, _: m.Nothing) -> m.JournalPosition:
+    roster.clear(call.room)
+    return call.position()
+
+
+@handles(m.SUBSCRIBE)
+async def _subscribe(call: Call, params: m.After) -> m.JournalPosition:
+    call.check_position(params.after)
+    call.session.stream("record", streams.records(call.hub, call.session, call.seat, params.after))
+    return call.position()
+
+
+@handles(m.WAIT)
+async def _wait(call: Call, params: m.After) -> m.JournalPosition:
+    call.check_position(params.after)
+    await call.hub.journal.synced(params.after + 1)
+    return call.position()

@@ -1,0 +1,57 @@
+"""Search, in just what the caller could read by other means."""
+
+from typing import Any
+
+from csp.gateway.auth import scopes
+from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.protocol import methods as m
+from csp.protocol.errors import Code, Refused
+from csp.protocol.names import HUMAN
+from csp.protocol.search import KINDS, Hit, Hits, Kind, SearchQuery, SearchRequest
+from csp.protocol.tools import ListTools
+
+_READ_BY: dict[Kind, m.Method[Any, Any]] = {
+    "history": m.LIST_MESSAGES,
+    "memory": m.LIST_FACTS,
+    "tools": m.LIST_TOOLS,
+}
+
+
+@handles(m.FIND)
+async def _find(call: Call, params: SearchQuery) -> Hits:
+    kinds = [kind for kind in params.kinds or KINDS if _may_read(call, kind)]
+    barred = [_why_not(kind) for kind in dict.fromkeys(params.kinds or KINDS) if kind not in kinds]
+    if not kinds:
+        raise Refused(" ".join(barred), Code.FORBIDDEN)
+    tools = (await call.pass_on(m.LIST_TOOLS, ListTools())).tools if "tools" in kinds else []
+    offered = {tool.name: tool.description for tool in tools if tool.policy != "deny"}
+    if not params.folder and (presence := call.room.presence.get(call.seat.id)):
+        params = params.model_copy(update={"folder": call.hub.home.relocated(presence.folder)})
+    found = await call.hub.finder.ask(SearchRequest(wanted=params, kinds=kinds, tools=offered))
+    hits = [hit for hit in found.hits if await _is_shown(call, hit)]
+    notes = [*(barred if params.kinds else ()), *found.notes]
+    return call.hub.masking.latest.model(Hits(hits=hits, notes=notes))
+
+
+def _may_read(call: Call, kind: Kind) -> bool:
+    seat = call.seat
+    if kind == "code":  # these can open the files anyway
+        return seat.id == HUMAN or (seat.wakeable and seat.via is None)
+    method = _READ_BY[kind]
+    return seat.role in method.roles and scopes.allow(call.session.grant.scopes, method.name)
+
+
+def _why_not(kind: Kind) -> str:
+    if kind == "code":
+        return "Only the room's owner and the agents on its machine can search the code."
+    return f"To search the {kind}, a caller must be allowed {_READ_BY[kind].name}."
+
+
+async def _is_shown(call: Call, hit: Hit) -> bool:
+    """The index is not trusted with this: the caller's own history must have the words now."""
+    if hit.seq is None:
+        return True
+    page = await call.pass_on(
+        m.LIST_MESSAGES, m.ListMessages(after=hit.seq - 1, before=hit.seq + 1)
+    )
+    return any(hit.text in message.content for message in page.messages)

@@ -1,0 +1,91 @@
+"""The roster, and the terminals of its seats."""
+
+from csp.gateway.room.messages import deliveries, rate_limits
+from csp.gateway.room.seats import roster, terminals
+from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.gateway.services import exited_panes
+from csp.gateway.state.room_state import Seat
+from csp.protocol import methods as m
+from csp.protocol.errors import Refused
+from csp.protocol.terminals import GrantTerminal, Peek, PressKeys, Screen
+from csp.protocol.text import count
+
+
+@handles(m.ADD_SEAT)
+async def _add_seat(call: Call, params: m.AddSeat) -> m.Credentials:
+    seat = roster.add(call.room, params)
+    call.hub.evict(seat)  # whoever sat there before must not come back
+    call.hub.expect(seat)
+    return m.Credentials(seat=seat.id, id=seat.id, token=call.hub.tokens.of(seat.id))
+
+
+@handles(m.TAKE_SEAT)
+async def _take_seat(call: Call, params: m.TakeSeat) -> m.JournalPosition:
+    rate_limits.check(call.room, call.seat, [])
+    roster.take(call.room, call.seat, params)
+    call.hub.sidecars.pop(call.seat.id, None)  # one whose CLI has ended may still be connected
+    call.hub.expect(call.seat)
+    return call.position()
+
+
+@handles(m.REMOVE_SEAT)
+async def _remove_seat(call: Call, params: m.OneSeat) -> m.Seats:
+    seat = call.room.seat(params.seat)
+    roster.remove(call.room, seat)
+    call.hub.evict(seat)
+    return m.Seats(seats=[seat.id])
+
+
+@handles(m.CONFIGURE)
+async def _configure(call: Call, params: m.Configure) -> m.Seats:
+    return m.Seats(seats=[seat.id for seat in roster.configure(call.room, params)])
+
+
+@handles(m.FORCE)
+async def _force(call: Call, params: m.OneSeat) -> m.Seats:
+    seat = call.room.seat(params.seat)
+    deliveries.check_force(call.room, seat)
+    call.audit(m.FORCE, seat.id)
+    deliveries.force(call.room, seat)
+    return m.Seats(seats=[seat.id])
+
+
+@handles(m.RESTART)
+async def _restart(call: Call, params: m.OneSeat) -> m.Seats:
+    seat = call.room.seat(params.seat)
+    if not _is_offline(call, seat):
+        raise Refused(f"{seat.id} is not offline, so it was left alone.")
+    await exited_panes.restart(call.hub.home, seat.id)
+    return m.Seats(seats=[seat.id])
+
+
+@handles(m.PEEK)
+async def _peek(call: Call, params: Peek) -> Screen:
+    if call.seat.role == "owner" and _is_offline(call, seat := call.room.seat(params.seat)):
+        return Screen(screen=await exited_panes.last_screen(call.hub.home, seat.id))
+    return await _at_its_terminal(call, params)
+
+
+@handles(m.PRESS)
+async def _press(call: Call, params: PressKeys) -> Screen:
+    return await _at_its_terminal(call, params)
+
+
+@handles(m.LEND)
+async def _lend(call: Call, params: GrantTerminal) -> m.JournalPosition:
+    grant = terminals.grant_for(call.room, params)
+    call.audit(m.LEND, f"{grant.seat} to {grant.to}: {grant.access}")
+    call.room.emit(grant)
+    return call.position()
+
+
+def _is_offline(call: Call, seat: Seat) -> bool:
+    return seat.wakeable and deliveries.condition(call.room, seat)[0] == "offline"
+
+
+async def _at_its_terminal(call: Call, params: Peek) -> Screen:
+    seat = terminals.check(call.room, call.seat, params)
+    if isinstance(params, PressKeys):
+        call.audit(m.PRESS, f"{count(len(params.text) + len(params.keys), 'key')} into {seat.id}")
+    errand = terminals.order(call.room, call.seat, seat, params)
+    return Screen(screen=(await call.hub.outcome_of(seat.id, errand)).screen)

@@ -1,0 +1,91 @@
+"""The calls that only a sidecar makes."""
+
+from csp.gateway.room import approvals
+from csp.gateway.room.messages import deliveries, notes, replies
+from csp.gateway.room.prompts import briefings, prompt_text
+from csp.gateway.room.runs import heartbeats
+from csp.gateway.room.seats import edit_conflicts, roster
+from csp.gateway.room.usage import budgets, prices
+from csp.gateway.rpc import streams
+from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.git import moves
+from csp.protocol import methods as m
+from csp.protocol.terminals import OrderResult
+from csp.protocol.usage import UsageUpdate
+
+
+@handles(m.ATTACH)
+async def _attach(call: Call, params: m.Attach) -> m.JournalPosition:
+    folder = moves.found_again(call.hub.home, params.folder)  # it is as of the sidecar's start
+    roster.attach(call.room, call.seat, params.model_copy(update={"folder": folder}))
+    call.hub.sidecars[call.seat.id] = call.session
+    feed = streams.changes(
+        call.hub, call.session, "mail", lambda: deliveries.mail(call.room, call.seat)
+    )
+    call.session.stream("mail", feed)
+    return call.position()
+
+
+@handles(m.REPORT)
+async def _report(call: Call, params: m.StateReport) -> m.JournalPosition:
+    roster.report(call.room, call.seat, params)
+    return call.position()
+
+
+@handles(m.CLAIM)
+async def _claim(call: Call, params: m.Claim) -> m.ClaimResult:
+    prompt = deliveries.claim(call.room, call.seat, params.roster, params.rereads, params.outdated)
+    return m.ClaimResult(prompt=prompt)
+
+
+@handles(m.PROGRESS)
+async def _progress(call: Call, params: m.DeliveryProgress) -> m.JournalPosition:
+    deliveries.progress(call.room, call.seat, params)
+    return call.position()
+
+
+@handles(m.END_TURN)
+async def _end_turn(call: Call, params: m.EndTurn) -> m.JournalPosition:
+    if deliveries.is_obsolete(call.room, call.seat, params):
+        return call.position()
+    if params.is_note:
+        notes.post(call.room, call.seat, params)
+    else:
+        replies.end_turn(call.room, call.seat, params)
+        call.hub.triggers.turn_ended(call.seat, params)
+    return call.position()
+
+
+@handles(m.PULSE)
+async def _pulse(call: Call, params: m.HeartbeatAck) -> m.JournalPosition:
+    heartbeats.note_answer(call.room, call.seat, params.number)
+    return call.position()
+
+
+@handles(m.EXIT)
+async def _exit(call: Call, params: m.Exit) -> m.JournalPosition:
+    roster.record_exit(call.room, call.seat, params.status)
+    return call.position()
+
+
+@handles(m.BRIEFING)
+async def _briefing(call: Call, params: m.GetBriefing) -> m.Briefing:
+    if params.lost:
+        roster.note_lost_conversation(call.room, call.seat, params.lost)
+    parts = briefings.whole(call.room, call.seat)
+    if params.is_for_launch:
+        briefings.note_standing(call.room, call.seat, parts)
+    return m.Briefing(text=briefings.as_text(parts), roster=prompt_text.roster(call.room.state))
+
+
+@handles(m.DONE)
+async def _done(call: Call, params: OrderResult) -> m.JournalPosition:
+    approvals.note_done(call.room, call.seat, params)
+    return call.position()
+
+
+@handles(m.SPENT)
+async def _spent(call: Call, params: UsageUpdate) -> m.JournalPosition:
+    budgets.note(call.room, call.seat, params, prices.cost_of_report(params))
+    edit_conflicts.note(call.room, call.seat, params.edits)
+    return call.position()

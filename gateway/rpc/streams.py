@@ -1,0 +1,54 @@
+"""The streams that a caller can follow. None has a queue, so a slow reader costs nothing.
+
+One that follows the journal reads the file at its own pace. One that follows a view of the room
+skips to the newest.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+
+from csp.gateway.hub import Hub
+from csp.gateway.journal.writer import JournalWriter
+from csp.gateway.room.messages import seals
+from csp.gateway.room.views import timeline
+from csp.gateway.session import Session
+from csp.gateway.state.room_state import Seat
+from csp.protocol.model import Model
+from csp.protocol.records import RECORD
+
+
+async def records(hub: Hub, session: Session, reader: Seat, after: int) -> None:
+    async for lines in _stored_lines(hub.journal, after):
+        if not await session.tell("record", seals.redact_all(reader, lines)):
+            return
+
+
+async def updates(hub: Hub, session: Session, reader: Seat, after: int) -> None:
+    async for lines in _stored_lines(hub.journal, after):
+        update = timeline.update(hub.room, reader, [RECORD.validate_json(line) for line in lines])
+        if update.items or update.marks:
+            await hub.eventually_synced()  # the marks may be newer than these records
+            if not await session.tell("update", [update.model_dump_json().encode()]):
+                return
+
+
+async def changes(hub: Hub, session: Session, method: str, look: Callable[[], Model]) -> None:
+    """Send what `look` sees, now and whenever it differs."""
+    told = None
+    while True:
+        changed = hub.changed.upcoming()
+        if (seen := look()) != told:
+            await hub.eventually_synced()
+            if not await session.tell(method, [seen.model_dump_json().encode()]):
+                return
+            told = seen
+        await changed.wait()
+
+
+async def _stored_lines(journal: JournalWriter, after: int) -> AsyncIterator[list[bytes]]:
+    while True:
+        await journal.synced(after + 1)
+        lines = journal.archive.lines(after)
+        yield lines
+        after += len(lines)
+        await asyncio.sleep(0)  # one that is far behind must not keep all others waiting

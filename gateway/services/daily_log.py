@@ -1,0 +1,95 @@
+"""Write the daily log of decisions and results, from the journal and with no model."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+
+from csp.gateway.room.room import Room
+from csp.git.runner import Git
+from csp.protocol.approvals import PAST
+from csp.protocol.errors import CspError
+from csp.protocol.names import SYSTEM
+from csp.protocol.records import (
+    ApprovalRequested,
+    ApprovalSettled,
+    GoalStatusChanged,
+    Record,
+    RunEnded,
+)
+from csp.protocol.text import one_line
+from csp.storage import files
+from csp.storage.home import RoomHome
+
+_TITLE_CHARS, _RESULT_CHARS = 200, 600
+
+
+class DailyLog:
+    """It keeps its place in a file, so a crash loses no entry and a deleted one stays deleted."""
+
+    def __init__(self, home: RoomHome, room: Room, warn: Callable[[str], None]) -> None:
+        self._room, self._name, self._warn = room, home.name, warn
+        self._place = home.path / "logged"
+        written = files.read_if_present(self._place) or ""
+        self._written = min(int(written), room.state.seq) if written.isdecimal() else 0
+        self._has_failed = False  # then its place stays, and the next start tries again
+        self._writing: asyncio.Task[None] | None = None
+        with contextlib.suppress(CspError, OSError, RuntimeError):  # the next entry reports it
+            if room.shelf.log_files():
+                room.shelf.hide_log_from_git()
+
+    def catch_up(self, synced: Callable[[int], Awaitable[None]]) -> None:
+        outcomes = self._room.state.outcomes
+        if outcomes.last > self._written and (self._writing is None or self._writing.done()):
+            self._writing = asyncio.create_task(self._write(synced))
+
+    async def _write(self, synced: Callable[[int], Awaitable[None]]) -> None:
+        while due := self._room.state.outcomes.after(self._written):
+            self._written = due[-1][0]
+            try:
+                await synced(self._written)
+                for seq, asked in due if self._room.settings.memory.log else []:
+                    question = self._room.record(asked) if asked else None
+                    await self._log(self._room.record(seq), question)
+                if not self._has_failed:
+                    files.write_private(self._place, str(self._written))
+            except (CspError, OSError, RuntimeError) as error:
+                self._has_failed = True
+                self._warn(f"The daily log cannot be written: {error}")
+
+    async def _log(self, record: Record, asked: Record | None) -> None:
+        if entry := _entry(self._room, record, asked):
+            moment = record.moment.astimezone()
+            source = f"{moment:%H:%M}, room {self._name} #{record.seq}"
+            name = await asyncio.to_thread(self._untracked_name, f"{moment:%Y-%m-%d}")
+            self._room.shelf.log(name, entry[1], entry[0], source)
+
+    def _untracked_name(self, day: str) -> str:
+        """Name the day's log file. If the user has added that file to git, name one beside it."""
+        git = Git(str(self._room.shelf.log_folder))
+        with contextlib.suppress(CspError):  # without git, nothing is tracked
+            if git.ask("ls-files", "--", f"{day}.md"):
+                return f"{day}.local"
+        return day
+
+
+def _entry(room: Room, record: Record, asked: Record | None) -> tuple[str, str] | None:
+    """Return its author and its words."""
+    match record, asked:
+        case RunEnded(), _:
+            setup = room.state.runs.get(record.run).started.setup
+            said = record.winner.content if record.winner else record.result
+            if setup.goal or not said:
+                return None
+            topic = f' on "{one_line(setup.topic, _TITLE_CHARS)}"' if setup.topic else ""
+            how = f"won by {record.winner.seat}" if record.winner else record.status
+            heading = f"{setup.mode}{topic}, {how.replace('_', ' ')}"
+            return SYSTEM, f"{heading}: {one_line(said, _RESULT_CHARS)}"
+        case GoalStatusChanged(), _:
+            goal = room.state.goals.by_run[record.run].summary()
+            text = f'Goal {goal.id}, "{one_line(goal.title, _TITLE_CHARS)}", {record.status}'
+            return SYSTEM, f"{text} on {goal.branch}. {one_line(record.reason, _RESULT_CHARS)}"
+        case ApprovalSettled(), ApprovalRequested(request=request):
+            question = one_line(request.summary, _TITLE_CHARS)
+            words = one_line(record.text, _RESULT_CHARS)
+            return record.by or SYSTEM, f'"{question}" was {PAST[record.outcome]}. {words}'
+    return None

@@ -1,0 +1,97 @@
+"""Keep a command that is sent again with its key from acting again, also after a restart.
+
+Before a command first acts, a digest of it is synced to a file. What it answers is kept only in
+memory, since that may be a seat's screen or a search's hits.
+"""
+
+import asyncio
+import contextlib
+import hashlib
+import json
+import weakref
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from csp.protocol.errors import Code, Refused
+from csp.protocol.lines import Line, LineResult
+from csp.slash import said
+from csp.storage import files
+
+Stage = Literal["begun", "done", "refused"]
+Action = Callable[[], Awaitable[object]]
+Acting = Callable[[Action], Awaitable[object]]  # each call that changes something goes through it
+
+_HEADER = {"format": "csp-entered", "version": 1}
+_ANSWERS_KEPT = 200
+_NOT_AGAIN = {
+    "begun": "This was cut off when it was first sent, so it may or may not have run. "
+    "It is not run again. Check, and enter it anew if need be.",
+    "done": "This ran when it was first sent, and is not run again.",
+}
+
+
+class EnteredLines:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._answers: dict[str, LineResult] = {}
+        self._locks = weakref.WeakValueDictionary[str, asyncio.Lock]()
+
+    async def once(
+        self, seat: str, line: Line, enter: Callable[[Acting], Awaitable[LineResult]]
+    ) -> LineResult:
+        """A line that only reads, or whose first action is refused, can be entered again."""
+        if not line.key:
+            return await enter(lambda action: action())
+        digest = _digest(seat, line)
+        async with self._locks.setdefault(digest, asyncio.Lock()):
+            if words := _NOT_AGAIN.get(self._stages.get(digest, "")):
+                return self._answers.get(
+                    digest, LineResult(address=line.address, output=said(words))
+                )
+            entered = await enter(lambda action: self._act(digest, action))
+            if self._stages.get(digest) == "begun":
+                self._note(digest, "done")
+                self._answers[digest] = entered
+                if len(self._answers) > _ANSWERS_KEPT:
+                    del self._answers[next(iter(self._answers))]
+            return entered
+
+    async def _act(self, digest: str, action: Action) -> object:
+        if self._stages.get(digest) == "begun":
+            return await action()
+        await asyncio.to_thread(files.append_private, self._file, self._entry(digest, "begun"))
+        self._stages[digest] = "begun"
+        try:
+            return await action()
+        except Refused as error:
+            if error.code != Code.INTERNAL_ERROR:
+                self._note(digest, "refused")
+            raise
+
+    def _note(self, digest: str, stage: Stage) -> None:
+        """If this is lost, the command counts as cut off, and is still not run again."""
+        self._stages[digest] = stage
+        with contextlib.suppress(OSError):
+            files.append_unsynced(self._file, self._entry(digest, stage))
+
+    def _entry(self, digest: str, stage: Stage) -> bytes:
+        """The line break comes first, so that a torn entry does not spoil the next."""
+        header = "" if self._file.exists() else json.dumps(_HEADER)
+        return f"{header}\n{json.dumps({'digest': digest, 'stage': stage})}".encode()
+
+    @cached_property
+    def _stages(self) -> dict[str, str]:
+        stages = {}
+        for text in (files.read_if_present(self._file) or "").split("\n"):
+            with contextlib.suppress(ValueError, KeyError, TypeError):
+                entry = json.loads(text)
+                stages[entry["digest"]] = entry["stage"]
+        return stages
+
+
+def _digest(seat: str, line: Line) -> str:
+    """The same words are another command if they mean another request, turn or run."""
+    identity = json.dumps([seat, line.key, line.text.strip(), line.in_view.model_dump()])
+    return hashlib.sha256(identity.encode()).hexdigest()[:32]

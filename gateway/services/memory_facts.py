@@ -1,0 +1,34 @@
+"""Add to the memory and take from it, where the human sees it."""
+
+from datetime import datetime
+
+from csp.gateway.room.messages import rate_limits, seals
+from csp.gateway.room.room import Room
+from csp.gateway.state.room_state import Seat
+from csp.protocol.errors import Refused
+from csp.protocol.memory import Fact
+from csp.protocol.records import Notice
+from csp.protocol.text import one_line
+
+
+def check(room: Room, seat: Seat) -> None:
+    """What is kept reaches the other seats, so it would break a seal."""
+    if seals.binds(room, seat):
+        raise Refused("Your work is sealed, so nothing was kept. Do it after the reveal.")
+    rate_limits.check(room, seat, wakes=[])
+
+
+def remember(room: Room, room_name: str, seat: Seat, text: str) -> Fact:
+    check(room, seat)
+    cause = f" #{max(seat.submitted)}" if seat.submitted else ""
+    source = f"{datetime.fromtimestamp(room.clock()):%Y-%m-%d}, room {room_name}{cause}"
+    fact, is_new = room.shelf.remember(text, seat.id, source)
+    if is_new:
+        room.emit(Notice(text=f"{seat.id} remembers: {fact.text} · /forget {fact.id}"))
+    return fact
+
+
+def forget(room: Room, name: str) -> Fact:
+    fact = room.shelf.forget(name)
+    room.emit(Notice(text=room.mask(f"Forgotten: {one_line(fact.text)}")))
+    return fact

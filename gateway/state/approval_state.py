@@ -1,0 +1,51 @@
+"""What the journal says about approvals and their rules."""
+
+from dataclasses import dataclass, field
+
+from csp.protocol.approvals import Approval, Rule
+from csp.protocol.records import (
+    ApprovalRequested,
+    ApprovalSettled,
+    Cleared,
+    Record,
+    RuleAdded,
+    RuleRemoved,
+    SeatLeft,
+)
+
+_REMEMBERED = 1000  # of the settled ones, so that a late answer can be told what happened
+
+
+@dataclass
+class ApprovalState:
+    open: dict[str, Approval] = field(default_factory=dict)
+    settled: dict[str, ApprovalSettled] = field(default_factory=dict)
+    rules: dict[str, Rule] = field(default_factory=dict)
+    asked: int = 0  # no id is ever used twice, or an answer could meet another prompt
+    ruled: int = 0
+
+    def apply(self, record: Record) -> None:
+        match record:
+            case ApprovalRequested(id=name, seat=seat, request=request):
+                self.asked = max(self.asked + 1, _number(name))
+                self.open[name] = Approval(
+                    id=name, seat=seat, since=record.timestamp, **vars(request)
+                )
+            case ApprovalSettled(id=name):
+                self.open.pop(name, None)
+                self.settled[name] = record
+                if len(self.settled) > _REMEMBERED:
+                    del self.settled[next(iter(self.settled))]
+            case RuleAdded(rule=rule):
+                self.ruled = max(self.ruled + 1, _number(rule.id))
+                self.rules[rule.id] = rule
+            case RuleRemoved(id=name):
+                self.rules.pop(name, None)
+            case SeatLeft(seat=seat):  # whoever takes the name next is another
+                self.rules = {name: r for name, r in self.rules.items() if r.seat != seat}
+            case Cleared():
+                self.rules.clear()
+
+
+def _number(name: str) -> int:
+    return int(name[1:]) if name[1:].isdecimal() else 0

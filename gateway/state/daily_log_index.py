@@ -1,0 +1,39 @@
+"""Where the journal has a decision or a result, for the daily log."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from csp.protocol.records import (
+    ApprovalRequested,
+    ApprovalSettled,
+    GoalStatusChanged,
+    Record,
+    RunEnded,
+)
+
+
+@dataclass
+class DailyLogIndex:
+    _places: list[tuple[int, int]] = field(default_factory=list)  # its seq, and any question's
+    _gates: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def last(self) -> int:
+        return self._places[-1][0] if self._places else 0
+
+    def after(self, seq: int) -> list[tuple[int, int]]:
+        return self._places[bisect_right(self._places, seq, key=lambda place: place[0]) :]
+
+    def apply(self, record: Record) -> None:
+        """A CLI's own prompts are left out: they may belong to a private or a sealed turn."""
+        match record:
+            case RunEnded(status="complete" | "no_consensus" | "rejected", quiet=False):
+                self._places.append((record.seq, 0))
+            case GoalStatusChanged(status="done" | "failed"):
+                self._places.append((record.seq, 0))
+            case ApprovalRequested(request=request) if (
+                request.kind == "gate" and not request.is_a_turn
+            ):
+                self._gates[record.id] = record.seq
+            case ApprovalSettled() if (asked := self._gates.pop(record.id, 0)) and record.by:
+                self._places.append((record.seq, asked))

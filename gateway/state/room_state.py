@@ -1,0 +1,253 @@
+"""What the journal says about a room. Replay and live commands share this one fold."""
+
+from dataclasses import dataclass, field
+
+from csp.gateway.goals.state import Goals
+from csp.gateway.state.approval_state import ApprovalState
+from csp.gateway.state.daily_log_index import DailyLogIndex
+from csp.gateway.state.run_state import Runs
+from csp.gateway.state.sent_context import SentContext
+from csp.gateway.state.timeline_index import TimelineIndex
+from csp.gateway.state.usage_index import UsageIndex
+from csp.gateway.triggers.state import TriggerHistory
+from csp.protocol.context import ContextPart, SectionName
+from csp.protocol.names import HUMAN
+from csp.protocol.records import (
+    WAITING,
+    Briefed,
+    Claimed,
+    Cleared,
+    Continued,
+    Delivery,
+    Message,
+    Record,
+    Role,
+    RunStarted,
+    SealedMessage,
+    SeatConfigured,
+    SeatExited,
+    SeatJoined,
+    SeatLeft,
+    TerminalGranted,
+    Via,
+)
+from csp.protocol.transcript import DeliveryStatus, Recall, Transcript
+
+WENT_OFFLINE = "went offline before it answered"  # stored journals have it, so it cannot change
+
+
+@dataclass
+class Seat:
+    id: str
+    role: Role
+    profile: str | None = None
+    literal: bool = False
+    literal_since: int = 0
+    via: Via | None = None
+    is_fresh: bool = True  # its present program has not been given a prompt yet
+    paused: bool = False
+    shared: bool = False
+    exit_status: int | None = None
+    seen: int = 0  # the conversation up to this seq has been offered to it
+    waiting: set[int] = field(default_factory=set)  # queued or held
+    queued: set[int] = field(default_factory=set)  # of those, the ones with no reason to wait
+    claimed: list[int] = field(default_factory=list)  # of those that wait, the ones being typed
+    doubted_claim: list[int] = field(default_factory=list)  # claimed, and then no word came
+    submitted: set[int] = field(default_factory=set)  # typed, and not yet answered
+    orphaned: set[int] = field(default_factory=set)  # submitted, and then their CLI was lost
+    claimant: str | None = None  # the sidecar that `claimed` and `submitted` depend on
+    briefings: list[int] = field(default_factory=list)  # the seqs of its `joined` and `briefed`
+    told: SentContext = field(default_factory=SentContext)
+    told_earlier: dict[SectionName, str] = field(default_factory=dict)  # to its earlier programs
+    being_told: list[ContextPart] = field(default_factory=list)  # with the claim
+    grants: dict[str, TerminalGranted] = field(
+        default_factory=dict
+    )  # of its terminal, by who has them
+
+    @property
+    def wakeable(self) -> bool:
+        return self.profile is not None
+
+
+class RoomState:
+    def __init__(self, recall: Recall | None = None) -> None:
+        self.seq = 0
+        self.seats: dict[str, Seat] = {}
+        self.transcript = Transcript(recall)
+        self.runs = Runs(recall)
+        self.approvals = ApprovalState()
+        self.ledger = UsageIndex()
+        self.goals = Goals()
+        self.triggers = TriggerHistory()
+        self.chronicle = TimelineIndex()
+        self.outcomes = DailyLogIndex()
+        self.keys: dict[str, dict[str, int]] = {}  # sender -> idempotency key -> seq
+        self.urgent: set[int] = set()
+        self.asides: set[int] = set()
+        self.cleared = 0  # no context reaches back past this seq
+        self.hops = 0  # messages that woke an agent since the human last spoke
+        self.guarded: set[int] = set()  # those of them that came past the limit
+
+    def message(self, seq: int) -> Message:
+        return self.transcript.message(seq)
+
+    def mark(self, seq: int, seat: Seat) -> DeliveryStatus | None:
+        card = self.transcript.card(seq)
+        return card.mark(seat.id) if card else None
+
+    def programs(self) -> list[Seat]:
+        """Return the seats that a message can wake."""
+        return [seat for seat in self.seats.values() if seat.wakeable]
+
+    def agents(self) -> list[Seat]:
+        """Return the seats that take part in the talk: no shell, and no worker of a goal."""
+        return [s for s in self.programs() if not (s.literal or s.id in self.goals.workers)]
+
+    def untyped_asides(self) -> list[tuple[Seat, list[Message]]]:
+        """Return the gateway's own words that still wait for a seat, and so can be taken back."""
+        return [
+            (seat, [self.message(seq) for seq in sorted(asides.difference(seat.claimed))])
+            for seat in self.seats.values()
+            if (asides := seat.waiting & self.asides)
+        ]
+
+    def owners(self) -> list[str]:
+        return [seat.id for seat in self.seats.values() if seat.role == "owner"]
+
+    def is_owner(self, name: str) -> bool:
+        return name in self.seats and self.seats[name].role == "owner"
+
+    def part_of(self, name: str) -> str:
+        """Return the name that a mode knows a seat by. Any owner may speak for its human."""
+        return HUMAN if self.is_owner(name) else name
+
+    def shed(self, stored: int) -> None:
+        """Let go of what can be recalled, now that the records up to this seq are on disk."""
+        self.transcript.shed(stored)
+        self.runs.shed(stored)
+
+    def apply(self, record: Record) -> None:
+        self.seq = record.seq
+        self.transcript.apply(record)
+        self.chronicle.apply(record)
+        match record:  # the commonest first, for the sake of a replay
+            case Message():
+                self._apply_message(record)
+            case Delivery():
+                self._apply_delivery(record)
+            case Claimed():
+                seat = self.seats[record.seat]
+                seat.claimed, seat.claimant = record.messages, record.sidecar
+                seat.doubted_claim = []
+                seat.orphaned.clear()  # the conversation has moved on
+                seat.being_told = record.preamble
+            case _:
+                self._apply_to_the_room(record)
+                self.approvals.apply(record)
+                self.ledger.apply(record)
+                self.goals.apply(record)
+                self.triggers.apply(record)
+                self.outcomes.apply(record)
+        self.runs.apply(record)
+
+    def _apply_to_the_room(self, record: Record) -> None:
+        match record:
+            case SeatJoined():
+                seat = self.seats.setdefault(record.seat, Seat(record.seat, record.role))
+                if record.literal and not seat.literal:
+                    seat.literal_since = record.seq
+                seat.role, seat.profile, seat.literal = record.role, record.profile, record.literal
+                seat.via = record.via
+                seat.is_fresh, seat.exit_status, seat.shared = True, None, False
+                seat.briefings.append(record.seq)
+                seat.told_earlier |= seat.told.texts
+                seat.told = SentContext()
+                self._end_grants(seat)
+            case Briefed():
+                seat = self.seats[record.seat]
+                seat.briefings.append(record.seq)
+                seat.told.note(record.parts)
+            case TerminalGranted(access="none"):
+                self.seats[record.seat].grants.pop(record.to, None)
+            case TerminalGranted():
+                self.seats[record.seat].grants[record.to] = record
+            case SeatExited():
+                self.seats[record.seat].exit_status = record.status
+                self._end_grants(self.seats[record.seat])
+            case SeatLeft():
+                self._end_grants(self.seats[record.seat])
+                del self.seats[record.seat]
+            case SeatConfigured():
+                seat = self.seats[record.seat]
+                seat.paused, seat.shared = record.paused, record.shared
+            case SealedMessage(message=message):
+                _settle(self.seats[message.sender], message.answers)
+            case RunStarted() if record.is_in_the_background:
+                pass  # it has bounds of its own, and is no word from the human
+            case RunStarted() if not self.is_owner(record.by):
+                self.hops += 1
+            case Cleared():
+                self.cleared = record.seq
+                self._release()
+            case Continued() | RunStarted():
+                self._release()
+
+    def _end_grants(self, seat: Seat) -> None:
+        """A grant is between two programs, and not between two names."""
+        seat.grants.clear()
+        for other in self.seats.values():
+            other.grants.pop(seat.id, None)
+
+    def _apply_message(self, message: Message) -> None:
+        if message.key is not None:
+            self.keys.setdefault(message.sender, {})[message.key] = message.seq
+        if message.urgent:
+            self.urgent.add(message.seq)
+        if message.is_aside:
+            self.asides.add(message.seq)
+        for name in message.wakes:
+            self.seats[name].waiting.add(message.seq)
+            self.seats[name].queued.add(message.seq)
+        if message.answers and not message.reveals:
+            _settle(self.seats[message.sender], message.answers)
+        if self.is_owner(message.sender) and message.source != "import":
+            self._release()
+        elif message.wakes and not self.runs.bounds(message):
+            self.hops += 1
+            if message.guarded:
+                self.guarded.add(message.seq)
+
+    def _apply_delivery(self, delivery: Delivery) -> None:
+        seat = self.seats[delivery.seat]
+        orphans = seat.submitted & set(delivery.messages) if delivery.state == "unconfirmed" else ()
+        doubted = seat.claimed if delivery.reason == WENT_OFFLINE else []
+        if delivery.state == "held":  # a hold explains a delay, and leaves a claim standing
+            seat.queued.difference_update(delivery.messages)
+        else:
+            _settle(seat, delivery.messages)
+        seat.orphaned.update(orphans)
+        seat.doubted_claim += doubted
+        if delivery.state in WAITING:
+            seat.waiting.update(delivery.messages)
+            if delivery.state == "queued":
+                seat.queued.update(delivery.messages)
+        elif delivery.state == "submitted":
+            seat.submitted.update(delivery.messages)
+            seat.seen = max(seat.seen, *delivery.messages)
+            seat.is_fresh = False
+            if seat.being_told:
+                seat.told.note(seat.being_told)
+                seat.being_told = []
+
+    def _release(self) -> None:
+        self.hops = len(self.guarded)  # what was held makes the first hops of the new count
+        self.guarded.clear()
+
+
+def _settle(seat: Seat, messages: list[int]) -> None:
+    seat.waiting.difference_update(messages)
+    seat.queued.difference_update(messages)
+    seat.submitted.difference_update(messages)
+    seat.orphaned.difference_update(messages)
+    seat.claimed = [seq for seq in seat.claimed if seq not in messages]
+    seat.doubted_claim = [seq for seq in seat.doubted_claim if seq not in messages]

@@ -1,0 +1,217 @@
+"""What the journal says about runs: the part of the fold that the engine is replayed from."""
+
+from dataclasses import dataclass, field
+
+from csp.protocol.records import (
+    ActionEnded,
+    ActionRecord,
+    Claimed,
+    CommandStarted,
+    DecisionMade,
+    Delivery,
+    GoalEventAdded,
+    GoalRestarted,
+    GoalStatusChanged,
+    Message,
+    Record,
+    Revealed,
+    RunEnded,
+    RunStarted,
+    SealedMessage,
+    Tallied,
+    TurnTimed,
+)
+from csp.protocol.runs import TurnRef
+from csp.protocol.transcript import Recall
+
+_FREE_ASIDES = 3
+
+
+@dataclass
+class ActionState:
+    prompt: Message | None = None  # if it is a turn
+    command: str = ""  # as it is shown
+    timed: TurnTimed | None = None  # its clock, if that was ever set
+    decided: list[DecisionMade] = field(default_factory=list)  # by tool, while the turn went on
+    starts: int = 0  # if it is a command, or something that a goal waits for
+    asides: int = 0  # what the gateway has told its seat meanwhile, such as the log
+    ended_at: int = 0  # a seq. Strands go on in this order, so a replay numbers its tasks alike
+    text: str | None = None  # the answer, or the command's output
+    last_lines: int = 0
+    status: int | None = None
+    reason: str = ""  # why there is no answer
+    is_sealed: bool = False
+
+    @property
+    def decision_text(self) -> str:
+        """What its seat has decided by tool, worded as an answer would have it."""
+        blocks = (f"DECISION: {record.option}\n\n{record.reason}" for record in self.decided)
+        return "\n\n".join(dict.fromkeys(block.strip() for block in blocks))
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self.ended_at)
+
+    @property
+    def seat(self) -> str:
+        return self.prompt.to[0] if self.prompt and self.prompt.to else ""
+
+
+@dataclass
+class Run:
+    started: RunStarted
+    tasks: dict[int, ActionState] = field(default_factory=dict)
+    tasks_before_a_restart: int = 0  # the highest number that its earlier steps had given out
+    ended: RunEnded | None = None
+    is_sealed: bool = False
+
+    @property
+    def id(self) -> int:
+        return self.started.seq
+
+    @property
+    def is_in_the_background(self) -> bool:
+        return self.started.is_in_the_background
+
+    @property
+    def turns(self) -> int:
+        """How often it has woken a seat."""
+        return sum(bool(task.prompt and task.prompt.wakes) for task in self.tasks.values())
+
+    def has_seat(self, name: str) -> bool:
+        cast = self.started.setup.cast
+        takes_part = (name in cast[role] for role in cast if role not in ("human", "orchestrator"))
+        return any(takes_part)
+
+    def open_turns(self) -> list[Message]:
+        """Return the prompts that await an answer."""
+        return [task.prompt for task in self.tasks.values() if task.prompt and not task.is_done]
+
+
+@dataclass
+class Runs:
+    recall: Recall | None = field(default=None, compare=False)
+    open: dict[int, Run] = field(default_factory=dict)
+    sealed: set[str] = field(default_factory=set)  # the seats whose words are all withheld
+    withheld: dict[int, Message] = field(default_factory=dict)
+    trails: dict[int, list[int]] = field(default_factory=dict)  # for every run, its records
+    keys: dict[tuple[str, str], int] = field(default_factory=dict)  # (by, idempotency key) -> run
+    _at_hand: dict[int, Run] = field(default_factory=dict)
+
+    @property
+    def current(self) -> Run | None:
+        """The one that has the floor."""
+        return next((run for run in self.open.values() if not run.is_in_the_background), None)
+
+    def get(self, run: int) -> Run:
+        if run in self._at_hand or self.recall is None:
+            return self._at_hand[run]
+        refolded = Runs()
+        for seq in self.trails[run]:
+            refolded.apply(self.recall(seq))
+        return refolded.get(run)
+
+    def shed(self, stored: int) -> None:
+        """Let go of the runs that are over, and can now be recalled."""
+        if self.withheld:
+            return
+        for run in list(self._at_hand.values()):
+            if run.ended and self.trails[run.id][-1] <= stored:
+                del self._at_hand[run.id]
+
+    def is_open(self, turn: TurnRef) -> bool:
+        return turn.run in self.open and not self.open[turn.run].tasks[turn.task].is_done
+
+    def bounds(self, message: Message) -> bool:
+        """Whether the run has bounds of its own for this message, so that it is no hop."""
+        task = self._turn_beside(message)
+        return message.turn is not None or (task is not None and task.asides < _FREE_ASIDES)
+
+    def apply(self, record: Record) -> None:
+        match record:
+            case Message():
+                self._apply_message(record)
+            case Claimed() | Delivery():  # most of a journal, so a replay is spared the rest
+                pass
+            case RunStarted():
+                self.open[record.seq] = self._at_hand[record.seq] = Run(record)
+                self.trails[record.seq] = [record.seq]
+                if record.key is not None:
+                    self.keys[record.by, record.key] = record.seq
+            case SealedMessage():
+                self.withheld[record.seq] = record.message
+                self._take_answer(record, record.message)
+            case CommandStarted():
+                task = self._task(record, record)
+                task.starts, task.command = task.starts + 1, record.command
+            case ActionEnded():
+                task = self._task(record, record)
+                task.ended_at, task.reason = record.seq, record.reason
+                task.text, task.status = record.output, record.status
+            case TurnTimed():
+                self._task(record, record).timed = record
+            case DecisionMade():
+                self._task(record, record).decided.append(record)
+            case Tallied() | GoalEventAdded():
+                self._task(record, record).ended_at = record.seq
+            case GoalStatusChanged():
+                for number in record.awaited:
+                    self._run(record, record.run).tasks.setdefault(
+                        number, ActionState()
+                    ).starts += 1
+            case GoalRestarted():
+                run = self._run(record, record.run)
+                setup = run.started.setup.model_copy(update={"goal": record.brief})
+                run.started = run.started.model_copy(update={"setup": setup})
+                run.tasks_before_a_restart = max(run.tasks, default=0)
+            case Revealed():
+                self._task(record, record).ended_at = record.seq
+                self._unseal(self.get(record.run))
+            case RunEnded():
+                self._run(record, record.run).ended = record
+                self.open.pop(record.run, None)
+                self._unseal(self.get(record.run))
+
+    def _unseal(self, run: Run) -> None:
+        run.is_sealed = False
+        if not run.is_in_the_background:
+            self.sealed.clear()
+
+    def _apply_message(self, message: Message) -> None:
+        if message.reveals:
+            del self.withheld[message.reveals]
+        if message.turn and message.is_aside:
+            self._task(message, message.turn).prompt = message
+            if message.turn.sealed:
+                run = self.get(message.turn.run)
+                run.is_sealed = True
+                if not run.is_in_the_background:
+                    self.sealed.update(message.to)
+        elif task := self._turn_beside(message):
+            task.asides += 1
+        else:
+            self._take_answer(message, message)
+
+    def _turn_beside(self, message: Message) -> ActionState | None:
+        if not (self.open and message.is_aside):
+            return None
+        tasks = (task for run in self.open.values() for task in run.tasks.values())
+        return next(
+            (task for task in tasks if [task.seat] == message.to and not task.is_done), None
+        )
+
+    def _take_answer(self, record: Record, message: Message) -> None:
+        if message.turn and not message.late:
+            task = self._task(record, message.turn)
+            task.ended_at, task.text = record.seq, message.content
+            task.last_lines = message.last_lines
+            task.is_sealed = isinstance(record, SealedMessage)
+
+    def _task(self, record: Record, of: TurnRef | ActionRecord) -> ActionState:
+        return self._run(record, of.run).tasks.setdefault(of.task, ActionState())
+
+    def _run(self, record: Record, run: int) -> Run:
+        """Return the run that this record changes."""
+        self._at_hand[run] = self.get(run)
+        self.trails[run].append(record.seq)
+        return self._at_hand[run]

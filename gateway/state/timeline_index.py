@@ -1,0 +1,39 @@
+"""Where in the journal a face finds something to show, and where each conversation begins."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from csp.protocol import remarks
+from csp.protocol.records import Record
+from csp.protocol.timeline import PageRequest
+
+
+@dataclass
+class ConversationStart:
+    after: int  # the `cleared` that it follows
+    opener: int | None = None  # its first message or run
+    messages: int = 0
+
+
+@dataclass
+class TimelineIndex:
+    _seqs: "array[int]" = field(default_factory=lambda: array("I"))
+    chapters: list[ConversationStart] = field(default_factory=lambda: [ConversationStart(after=0)])
+
+    def apply(self, record: Record) -> None:
+        if record.kind not in remarks.KINDS:
+            return
+        self._seqs.append(record.seq)
+        chapter, is_said = self.chapters[-1], record.kind == "message" and not record.is_aside
+        if is_said or record.kind == "run_started":
+            chapter.opener = chapter.opener or record.seq
+            chapter.messages += is_said
+        elif record.kind == "cleared":
+            self.chapters.append(ConversationStart(after=record.seq))
+
+    def within(self, span: PageRequest) -> Iterator[int]:
+        end = len(self._seqs) if span.before is None else bisect_left(self._seqs, span.before)
+        places = range(bisect_right(self._seqs, span.after), end)
+        return (self._seqs[place] for place in (places if span.oldest else reversed(places)))

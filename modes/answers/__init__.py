@@ -1,0 +1,1 @@
+"""Read a model's answer: its decision, its vote, its list or its opinions."""

@@ -1,0 +1,1 @@
+"""The built-in modes, and the orchestrator's prompt."""

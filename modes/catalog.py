@@ -1,0 +1,134 @@
+"""Find modes: the project's once trusted, the user's, those of packages, and the built-in ones."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from importlib import metadata, resources
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import Any
+
+from csp.config import csp_toml
+from csp.modes import steps
+from csp.modes.format import loader
+from csp.modes.format.loader import LoadedMode, ModeSource
+from csp.modes.format.schema import Step
+from csp.modes.goals.steps.base import is_for_goals
+from csp.parsing.run_controls import MODE_SUFFIXES, is_a_path
+from csp.protocol.errors import CspError, Refused
+from csp.protocol.names import did_you_mean
+from csp.protocol.views import ModeSummary
+from csp.storage import files, home
+
+_BUILT_IN = resources.files("csp.modes.builtin")
+_ORCHESTRATORS_PROMPT = "orchestrator.md"
+
+
+class Catalog:
+    """Reads the files anew each time, so a change counts from the next run."""
+
+    def load(self, name: str, text: str | None = None, origin: str = "") -> dict[str, LoadedMode]:
+        """Return a mode and those that it calls. With `text`, that is the mode."""
+        source = self._find(name) if text is None else ModeSource(name, text, origin or name)
+        return loader.load(source, self._find, step_kinds())
+
+    def open(self, word: str) -> LoadedMode:
+        """Return the mode of that name, or in that file. To name a file is to trust it."""
+        if not is_a_path(word):
+            return self.load(word.lower())[word.lower()]
+        path = Path(word).expanduser()
+        if not path.exists() or path.is_dir():
+            raise Refused(f"There is no file {word}. `csp modes list` names the modes.")
+        return self.load(name_of(path), files.read_settings(path), word)[name_of(path)]
+
+    def reload(self, name: str, texts: Mapping[str, str]) -> dict[str, LoadedMode]:
+        sources = {known: ModeSource(known, text, known) for known, text in texts.items()}
+        return loader.load(sources[name], sources.__getitem__, step_kinds())
+
+    def names(self) -> list[str]:
+        return sorted(_places())
+
+    def summaries(self) -> list[ModeSummary]:
+        return [self._summary(name, place) for name, (place, _) in sorted(_places().items())]
+
+    def orchestrators_prompt(self) -> str:
+        own = home.config_folder() / _ORCHESTRATORS_PROMPT
+        return _read(own if own.is_file() else _BUILT_IN / _ORCHESTRATORS_PROMPT).strip()
+
+    def _find(self, name: str) -> ModeSource:
+        places = _places()
+        if name not in places:
+            hint = did_you_mean(name, places)
+            if name in map(name_of, project_files()):
+                raise Refused(
+                    f"This project's mode {name} is new or changed. Read it, then run `csp trust`."
+                )
+            raise Refused(f"There is no mode {name!r}.{hint} Known: {', '.join(sorted(places))}.")
+        file = places[name][1]
+        return ModeSource(name, _read(file), str(file))
+
+    def _summary(self, name: str, place: str) -> ModeSummary:
+        try:
+            mode = self.load(name)[name].mode
+        except CspError as error:
+            return ModeSummary(name=name, origin=place, description=str(error), options=[])
+        hints = {key: option.hint for key, option in (mode.params | mode.roles).items()}
+        hints.pop("agents", None)
+        return ModeSummary(
+            name=name,
+            origin=place,
+            description=mode.description,
+            options=list(hints),
+            hints=hints,
+            is_for_goals=is_for_goals(mode),
+        )
+
+
+def name_of(file: Traversable) -> str:
+    return Path(file.name).stem.lower()
+
+
+def project_files() -> list[Path]:
+    return [Path(str(file)) for file in _files_in(home.project_root() / ".csp" / "modes")]
+
+
+def untrusted_files() -> list[Path]:
+    return [file for file in project_files() if not csp_toml.is_trusted(file)]
+
+
+@functools.cache
+def step_kinds() -> dict[str, type[Step]]:
+    added = {kind.kind: kind for _, kind in _plugins("csp.steps")}
+    return steps.BUILT_IN | {key: kind for key, kind in added.items() if key not in steps.BUILT_IN}
+
+
+def _places() -> dict[str, tuple[str, Traversable]]:
+    """Of two modes with one name, the later in this list counts."""
+    folders = [("built in", _BUILT_IN)]
+    folders += [
+        (f"package {name}", resources.files(found)) for name, found in _plugins("csp.modes")
+    ]
+    folders += [("yours", home.config_folder() / "modes")]
+    found = [(place, file) for place, folder in folders for file in _files_in(folder)]
+    found += [("project", file) for file in project_files() if csp_toml.is_trusted(file)]
+    return {name_of(file): (place, file) for place, file in found}
+
+
+def _plugins(group: str) -> Iterator[tuple[str, Any]]:
+    for entry in metadata.entry_points(group=group):
+        try:
+            yield entry.name, entry.load()
+        except Exception as error:
+            raise Refused(
+                f"The entry point {entry.value} of {group} is broken: {error!r}"
+            ) from None
+
+
+def _files_in(folder: Traversable) -> list[Traversable]:
+    entries = sorted(folder.iterdir(), key=lambda file: file.name) if folder.is_dir() else []
+    visible = (file for file in entries if file.is_file() and not file.name.startswith("."))
+    return [file for file in visible if file.name.lower().endswith(MODE_SUFFIXES)]
+
+
+def _read(file: Traversable) -> str:
+    with resources.as_file(file) as path:
+        return files.read_settings(path)

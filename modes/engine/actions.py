@@ -1,0 +1,130 @@
+"""What a run wants done, and what came of it. The engine knows the world through these alone."""
+
+import json
+import shlex
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from csp.protocol.goals import GoalEvent, Need, Plan
+from csp.protocol.runs import RunStatus, Tally
+from csp.protocol.text import lines_of
+
+
+@dataclass(frozen=True)
+class AnswerOptions:
+    """What lets a turn be answered otherwise than in words."""
+
+    gate: str = ""  # what the human is to approve
+    letters: Mapping[str, Collection[str]] = field(default_factory=dict)  # each seat's ballot
+    options: tuple[str, ...] = ()  # the words of a decision, which a seat can give by tool
+
+
+@dataclass(frozen=True)
+class AskSeat:
+    """One seat's turn."""
+
+    seat: str
+    prompt: str
+    sealed: bool
+    patience: float | None = None  # in place of the room's timeout
+    form: AnswerOptions = field(default_factory=AnswerOptions)
+
+
+@dataclass(frozen=True)
+class RunCommand:
+    arguments: list[str]
+    environment: dict[str, str]
+    stdin: str
+    timeout: float
+    is_repeatable: bool
+    worktree: str | None = None  # of a goal's command, which runs there in a sandbox
+    is_a_setup: bool = False
+    pauses_chores: bool = False  # so that nothing of CSP's reads the user's checkout meanwhile
+
+    def as_shown(self) -> str:
+        is_text = self.arguments[:2] == ["sh", "-c"] and len(self.arguments) == 3
+        return self.arguments[2] if is_text else shlex.join(self.arguments)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: dict[str, Any]
+    is_repeatable: bool
+
+    def as_shown(self) -> str:
+        return f"{self.name} {json.dumps(self.arguments, ensure_ascii=False)}"
+
+
+class Operation:
+    """CSP's own work in git or tmux. `goals/chores.py` has the kinds that a goal needs."""
+
+    kind: ClassVar[str]  # The journal stores it, and a restart compares it. Never change one.
+    is_repeatable = True
+
+    def as_shown(self) -> str:
+        return self.kind
+
+
+@dataclass(frozen=True)
+class Reveal:
+    """Post all that is sealed."""
+
+
+@dataclass(frozen=True)
+class Announce:
+    tally: Tally
+
+
+@dataclass(frozen=True)
+class Note:
+    """Add to a goal's timeline."""
+
+    event: GoalEvent
+
+
+@dataclass(frozen=True)
+class Propose:
+    """Its outcome is the human's `Word`, with the plan as they have accepted it."""
+
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Escalate:
+    """Pause the goal, once nothing else can go on. Its outcome is the human's `Word`."""
+
+    reason: str
+    proposal: str
+    need: Need
+
+
+Action = RunCommand | ToolCall | Operation  # what the gateway carries out by itself
+OfAGoal = Note | Propose | Escalate
+Task = AskSeat | Action | Reveal | Announce | OfAGoal
+
+CUT_OFF = "cut off by a restart of the gateway"
+NOTHING_TO_ADD = "it had nothing to add"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str | None = None  # an answer, or a command's output. None: the seat was passed over
+    status: int | None = None  # a command's, if it came to its own end
+    reason: str = ""  # why there is no answer, or no status
+    decided: str = ""  # what the seat has decided by tool, even if its turn then failed
+    last_lines: int = 0  # how many lines of the answer follow the seat's last tool call. 0: all
+
+    @property
+    def last_part(self) -> str:
+        """What the seat wrote once it had seen all that its tools gave."""
+        text = self.text or ""
+        return "\n".join(lines_of(text)[-self.last_lines :]) if self.last_lines else text
+
+
+class EndOfRun(Exception):
+    """Unwinds the steps of a mode."""
+
+    def __init__(self, status: RunStatus, result: str = "", reason: str = "") -> None:
+        self.status, self.result, self.reason = status, result, reason

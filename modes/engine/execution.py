@@ -1,0 +1,242 @@
+"""Play a mode. Its steps are generators: they yield tasks, and are sent their outcomes.
+
+It reads no clock, and its chance is seeded. So the same outcomes always lead to the same tasks,
+and a restart needs no saved position: it plays the run again from the journal.
+"""
+
+import copy
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from csp.modes.engine.actions import (
+    AnswerOptions,
+    AskSeat,
+    EndOfRun,
+    Outcome,
+    Reveal,
+    RunCommand,
+    Task,
+    ToolCall,
+)
+from csp.modes.engine.coroutines import CoroutineScheduler, Playing, Position, StepCoroutine
+from csp.modes.engine.results import Answer, Answers, NotYet, Output, cause_of
+from csp.modes.format import templates
+from csp.modes.format.schema import Mode, Script, Step, Value
+from csp.modes.format.scope import every_step
+from csp.modes.goals import checking
+from csp.modes.goals.progress import GoalWork
+from csp.protocol.errors import CspError
+from csp.protocol.runs import RunSetup, Tally
+
+MAX_STEPS = 2000  # loops are bounded one by one, and this bounds them nested
+
+_PLAIN = AnswerOptions()
+
+T = TypeVar("T")
+
+
+@dataclass(kw_only=True)
+class ExecutionState(Position):
+    """What the stages of one run share."""
+
+    modes: Mapping[str, Mode]
+    chance: random.Random
+    project: GoalWork | None  # if it is a goal
+    steps_played: int = 0
+    after_rounds: bool = False  # a loop is over, and `round` is its last
+    is_sealed: bool = False
+    anonymous: list[Answers] = field(default_factory=list)  # they await a vote, and keep the seal
+    winner: Answer | None = None
+    tally: Tally | None = None
+
+
+class Execution:
+    """One run. It awaits `tasks`, by their numbers, until it has an `ending`."""
+
+    def __init__(self, setup: RunSetup, modes: Mapping[str, Mode], numbered: int = 0) -> None:
+        """Its tasks are numbered from `numbered + 1`."""
+        project = GoalWork(setup.goal) if setup.goal else None
+        self.table = ExecutionState(modes=modes, chance=random.Random(setup.seed), project=project)
+        self.ending: EndOfRun | None = None
+        stage = Stage(self.table, setup.mode, setup.topic, setup.context, setup.params, setup.cast)
+        self._strands = CoroutineScheduler(stage.play_mode(), self.table, numbered)
+        self.resume(self._strands.all[0], None)
+
+    @property
+    def waiting(self) -> list[StepCoroutine]:
+        return [strand for strand in self._strands.all if strand.tasks and not self.ending]
+
+    @property
+    def tasks(self) -> dict[int, Task]:
+        return {number: task for strand in self.waiting for number, task in strand.tasks.items()}
+
+    def resume(self, strand: StepCoroutine, outcomes: list[Outcome] | None) -> None:
+        try:
+            self._strands.resume(strand, outcomes)
+        except Exception as error:  # a package's step must not take the gateway with it
+            self.ending = EndOfRun("failed", reason=f"step {self.table.step} broke: {error!r}")
+        else:
+            self.ending = None if self._strands.all else self._strands.result
+
+
+def command_failure(output: Output) -> EndOfRun:
+    return EndOfRun("failed", output.output, f"a command failed: {cause_of(output)}")
+
+
+class Stage:
+    """One mode's variables, and all that its steps can do."""
+
+    def __init__(
+        self,
+        table: ExecutionState,
+        name: str,
+        title: str,
+        context: str,
+        params: Mapping[str, Value],
+        cast: Mapping[str, list[str]],
+    ) -> None:
+        self.table, self.mode, self.cast = table, table.modes[name], cast
+        self.title, self.context = title, context
+        topic = "\n\n".join(filter(None, [title, context]))
+        unplayed = {step.id: NotYet() for step in every_step(self.mode.steps) if step.id}
+        self.values: dict[str, object] = {"topic": topic, "title": title, "context": context}
+        self.values |= {"round": 1, **params, **cast, **unplayed}
+        self.last: object = ""
+        self.is_in_a_loop = False
+        self.task = ""  # the id of the goal's task that these steps are played for
+
+    def for_task(self, task: str) -> "Stage":
+        """Return a stage whose results are its own, for a strand."""
+        stage = copy.copy(self)
+        stage.values, stage.task = dict(self.values), task
+        return stage
+
+    def render(self, template: str, **extra: object) -> str:
+        return templates.render(template, self.values | extra)
+
+    def seats(self, roles: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(seat for role in roles for seat in self.cast[role]))
+
+    def ask(
+        self,
+        prompts: Mapping[str, str],
+        sealed: bool = False,
+        patience: float | None = None,
+        form: AnswerOptions = _PLAIN,
+    ) -> Playing[dict[str, str]]:
+        """Ask these seats together, and return the answers of those that were not passed over."""
+        answers = yield from self.ask_for_outcomes(prompts, sealed, patience, form)
+        return {seat: answer.text or "" for seat, answer in answers.items()}
+
+    def ask_and_read(
+        self,
+        prompts: Mapping[str, str],
+        read: Callable[[str, str, str], T | None],
+        reminder: Callable[[str], str],
+        sealed: bool = False,
+        patience: float | None = None,
+        form: AnswerOptions = _PLAIN,
+    ) -> Playing[dict[str, tuple[str, T | None]]]:
+        """Like `ask`, with what `read` finds in each answer. If it finds nothing, ask again.
+
+        It is given the seat, the answer, and the answer's last part.
+        """
+
+        def with_value(seat: str, answer: Outcome) -> tuple[str, T | None]:
+            return answer.text or "", read(seat, answer.text or "", answer.last_part)
+
+        answers = yield from self.ask_for_outcomes(prompts, sealed, patience, form)
+        found = {seat: with_value(seat, answer) for seat, answer in answers.items()}
+        unread = {seat: reminder(seat) for seat, (_, value) in found.items() if value is None}
+        again = yield from self.ask_for_outcomes(unread, sealed, patience, form)
+        for seat, answer in again.items():
+            text, value = with_value(seat, answer)
+            found[seat] = f"{answers[seat].text}\n\n{text}", value
+        return found
+
+    def ask_for_outcomes(
+        self,
+        prompts: Mapping[str, str],
+        sealed: bool = False,
+        patience: float | None = None,
+        form: AnswerOptions = _PLAIN,
+    ) -> Playing[dict[str, Outcome]]:
+        """Like `ask`, with all that is known of each answer."""
+        if not prompts:
+            return {}
+        self.table.is_sealed |= sealed
+        outcomes = yield [
+            AskSeat(s, text, self.table.is_sealed, patience, form) for s, text in prompts.items()
+        ]
+        return {seat: o for seat, o in zip(prompts, outcomes, strict=True) if o.text}
+
+    def run(
+        self,
+        arguments: Sequence[str],
+        environment: Mapping[str, str] | None = None,
+        stdin: str = "",
+        timeout: float = 600,
+        is_repeatable: bool = False,
+    ) -> Playing[Output]:
+        command = RunCommand(
+            list(arguments), dict(environment or {}), stdin, timeout, is_repeatable
+        )
+        if self.table.project:  # it may run code that a worker has written
+            return (yield from checking.run_on_the_whole(self.table.project, command))
+        (outcome,) = yield [command]
+        return Output(outcome.text or "", outcome.status)
+
+    def call_tool(
+        self, name: str, arguments: Mapping[str, object], is_repeatable: bool = False
+    ) -> Playing[Output]:
+        (outcome,) = yield [ToolCall(name, dict(arguments), is_repeatable)]
+        return Output(outcome.text or "", outcome.status)
+
+    def reveal(self) -> Playing[None]:
+        if self.table.is_sealed and not self.table.anonymous:
+            self.table.is_sealed = False
+            yield [Reveal()]
+
+    def unmask(self, answers: Answers) -> None:
+        answers.name_authors()
+        self.table.anonymous = [other for other in self.table.anonymous if other is not answers]
+
+    def play(self, steps: Sequence[Step]) -> Script:
+        for step in steps:
+            self.table.step = step.id or step.kind
+            self.table.steps_played += 1
+            if self.table.steps_played > MAX_STEPS:
+                raise CspError(f"a run can play {MAX_STEPS:,} steps at most")
+            result = yield from step.play(self)
+            if result is not None:
+                self.last = result
+                if step.id:
+                    self.values[step.id] = result
+            yield from self.reveal()
+
+    def conclude(self, template: str | None) -> str:
+        self._unmask_all()
+        last = "" if self.table.project else self.last  # a goal has a result of its own
+        return (self.render(template) if template else str(last)).strip()
+
+    def play_mode(self) -> Playing[EndOfRun]:
+        try:
+            yield from self.play(self.mode.steps)
+            if isinstance(self.last, Output) and not self.last.passed and not self.mode.result:
+                raise command_failure(self.last)
+            self.table.step = "result"
+            ending = EndOfRun("complete", self.conclude(self.mode.result))
+        except EndOfRun as early:
+            ending = early
+        except CspError as error:
+            ending = EndOfRun("failed", reason=f"in step {self.table.step}, {error}")
+        self._unmask_all()
+        yield from self.reveal()
+        return ending
+
+    def _unmask_all(self) -> None:
+        for value in self.values.values():
+            if isinstance(value, Answers):
+                self.unmask(value)

@@ -1,0 +1,122 @@
+"""Where a goal's work stands, and the few things that all of its steps do."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from csp.modes.engine.actions import CUT_OFF, Escalate, Note, Operation, Propose, RunCommand
+from csp.modes.engine.coroutines import Playing
+from csp.modes.engine.results import Output
+from csp.modes.goals.operations import OperationResult
+from csp.protocol.goals import GoalEvent, GoalInput, HumanDecision, Need, PlannedTask, WorkInventory
+from csp.protocol.text import one_line, shorten
+
+MAX_SHOWN_CHARS = 12_000  # of an output or an answer, in a prompt or on the timeline
+
+
+class RetryTask(Exception):
+    """Sends a task back to its first step."""
+
+    def __init__(self, summary: str, feedback: str, symptom: str | None) -> None:
+        self.summary, self.feedback = summary, feedback
+        self.symptom = symptom  # alike for the same failure. None if the author is not at fault
+
+
+@dataclass
+class TaskWork:
+    """A task of the plan, under way."""
+
+    task: PlannedTask
+    worker: str = ""
+    authors: list[str] = field(default_factory=list)  # who have changed something
+    commit: str = ""
+    said: str = ""  # by its author, last
+    notes: list[str] = field(default_factory=list)  # for whoever takes it over
+    feedback: str = ""
+    conflicts: list[str] = field(default_factory=list)  # that are still to be resolved
+    must_merge: bool = False  # the goal's branch into its own, before its next turn
+    conflicts_with: str = ""  # the goal's commit, when it last did
+    failed_trees: set[str] = field(default_factory=set)  # by the check
+    tree: str = ""
+    failed_check: str = ""  # how the check last failed, unless it has passed since
+    is_done: bool = False
+    failure: str = ""  # why it was given up
+
+
+class LostTurn(NamedTuple):
+    """How a worker lost a turn."""
+
+    worker: str
+    reason: str
+    screen: str
+
+
+@dataclass
+class GoalWork:
+    brief: GoalInput
+    jobs: dict[str, TaskWork] = field(default_factory=dict)
+    busy: set[str] = field(default_factory=set)  # worktrees
+    prepared: set[str] = field(default_factory=set)
+    advised: set[str] = field(default_factory=set)  # what to install. Each pauses the goal once
+    left_on_the_base: dict[tuple[str, str], str] = field(default_factory=dict)  # by check and setup
+    is_set_up_to_run: bool = False  # the worktree of the whole is as the last `run` step left it
+    strikes: dict[str, int] = field(default_factory=dict)  # by agent: turns lost in a row
+    losses: dict[str, LostTurn] = field(default_factory=dict)  # by agent: the last of those
+    salvaged: WorkInventory = field(default_factory=WorkInventory)  # as last noted
+    stashes: set[str] = field(default_factory=set)  # the commits that their workers know of
+
+    def last_screen(self, worker: str) -> str:
+        return self.losses[self.brief.workers[worker]].screen
+
+    def note(self, kind: Any, text: str, **facts: Any) -> Playing[None]:
+        facts["detail"] = shorten(facts.get("detail", ""), MAX_SHOWN_CHARS)
+        yield [Note(GoalEvent(kind=kind, text=one_line(text, 500), **facts))]
+
+    def escalate(
+        self, reason: str, proposal: str, task: str = "", need: Need = "fix"
+    ) -> Playing[HumanDecision]:
+        """Return the human's answer, once they have resumed the goal."""
+        yield from self.note("stuck", reason, task=task, detail=proposal)
+        reason = f"task {task}: {reason}" if task else reason
+        return (yield from self.await_word(Escalate(reason, proposal, need)))
+
+    def await_word(self, question: Propose | Escalate) -> Playing[HumanDecision]:
+        (outcome,) = yield [question]
+        word = HumanDecision.model_validate_json(outcome.text or "")
+        self.brief = self.brief.model_copy(update={"check": word.check, "setup": word.setup})
+        return word
+
+    def do(self, chore: Operation) -> Playing[OperationResult]:
+        while True:
+            (outcome,) = yield [chore]
+            if outcome.status == 0:
+                return OperationResult.model_validate_json(outcome.text or "{}")
+            yield from self.escalate(one_line(outcome.text or "", 900), "Resuming tries it again.")
+
+    def run(
+        self,
+        command: str,
+        worktree: str,
+        timeout: float,
+        is_repeatable: bool,
+        is_a_setup: bool = False,
+        pauses_chores: bool = False,
+    ) -> Playing[Output]:
+        """Run a command of the user's. One that was cut off waits for their word."""
+        wanted = RunCommand(
+            ["sh", "-c", command],
+            {},
+            "",
+            timeout,
+            is_repeatable,
+            worktree,
+            is_a_setup,
+            pauses_chores,
+        )
+        while True:
+            (outcome,) = yield [wanted]
+            if outcome.reason != CUT_OFF:
+                return Output(outcome.text or "", outcome.status)
+            yield from self.escalate(
+                f"`{one_line(command, 100)}` was {CUT_OFF}",
+                f"It ran in {worktree}, and may be half done. To run it again, resume.",
+            )

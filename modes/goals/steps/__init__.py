@@ -1,0 +1,1 @@
+"""The kinds of step that only a goal can play."""

@@ -1,0 +1,176 @@
+"""The step in which a worker reviews a task. Only a clear approval lets the task go on."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from csp.modes.answers import decisions
+from csp.modes.engine.actions import AnswerOptions
+from csp.modes.engine.coroutines import Playing
+from csp.modes.engine.execution import Stage
+from csp.modes.engine.results import Verdict
+from csp.modes.format.scope import Scope
+from csp.modes.goals import operations, worker_pool
+from csp.modes.goals.progress import MAX_SHOWN_CHARS, GoalWork, RetryTask, TaskWork
+from csp.modes.goals.steps.base import GoalStep, job_of, project_of, render_for_task
+from csp.modes.goals.steps.work import look_over
+from csp.modes.review import diffs
+from csp.protocol.text import bullets, fenced, one_line, shorten
+
+APPROVE, REVISE = OPTIONS = ("approve", "revise")
+
+_MAX_UNDECIDED = 2  # reviewers that give no clear verdict, before the human is asked
+_IN_WORDS = {APPROVE: "approves", REVISE: "asks for a change", None: "gives no clear verdict"}
+
+
+class _Review(NamedTuple):
+    decision: str | None
+    text: str
+
+
+class ReviewStep(GoalStep):
+    """Have a seat other than the author judge the task's diff. `revise` is a setback."""
+
+    kind = "review"
+    gives = Verdict
+    is_of_a_task = True
+
+    review: str = Field(min_length=1, description="The prompt. It also has `diff`.")
+
+    def check(self, scope: Scope) -> None:
+        super().check(scope)
+        scope.template("review", self.review, ["diff"])
+
+    def play(self, stage: Stage) -> Playing[Verdict]:
+        project, job = project_of(stage), job_of(stage)
+        diff = yield from project.do(operations.ReadDiff(project.brief.branch_of(job.task.id)))
+        undecided: dict[str, str] = {}  # what each such reviewer has said
+        while name := (yield from _next_reviewer(project, job, undecided)):
+            review = yield from self._review_all_parts(stage, name, diff, undecided)
+            if review is None:
+                continue
+            summary = f"{name} {_IN_WORDS[review.decision]}"
+            yield from project.note(
+                "review",
+                summary,
+                task=job.task.id,
+                seat=name,
+                detail=review.text,
+                passed=review.decision and review.decision == APPROVE,
+                changed_tests=diff.changed_tests,
+                left_out=diff.left_out,
+            )
+            if review.decision == APPROVE:
+                return Verdict(True, APPROVE, review.text)
+            if review.decision == REVISE:
+                feedback = f"{summary}:\n\n{shorten(review.text, MAX_SHOWN_CHARS)}"
+                raise RetryTask(summary, feedback, symptom=one_line(review.text, MAX_SHOWN_CHARS))
+            undecided[name] = review.text
+        return (yield from ask_the_human(project, job, diff, undecided))
+
+    def _review_all_parts(
+        self, stage: Stage, name: str, diff: operations.OperationResult, undecided: dict[str, str]
+    ) -> Playing[_Review | None]:
+        """It approves only if it approves of every part.
+
+        Return None if it is lost before it has said anything against the change.
+        """
+        parts = [fenced(part.text) for part in diffs.parts_of(diff.text)] or ["It is empty."]
+        reviews = []
+        for number, part in enumerate(parts, 1):
+            paragraphs = [
+                render_for_task(stage, self.review, diff=part).strip(),
+                *_facts(diff, number, len(parts), undecided),
+                decisions.request(OPTIONS),
+            ]
+            review, is_lost = yield from _ask(stage, name, "\n\n".join(paragraphs))
+            reviews += [review] if review else []
+            if is_lost and all(review.decision == APPROVE for review in reviews):
+                return None
+            if is_lost:
+                break
+        given = {review.decision for review in reviews}
+        decision = REVISE if REVISE in given else None if None in given else APPROVE
+        texts = (r.text for r in reviews if decision == APPROVE or r.decision != APPROVE)
+        return _Review(decision, "\n\n".join(texts))
+
+
+def _next_reviewer(
+    project: GoalWork, job: TaskWork, undecided: dict[str, str]
+) -> Playing[str | None]:
+    """Return None when the human has to decide."""
+    if not undecided:
+        choice = yield from worker_pool.find(project, "review", job, [job.worker])
+    else:
+        other = worker_pool.pick(project, "review", job, [job.worker, *job.authors, *undecided])
+        if other is None or len(undecided) >= _MAX_UNDECIDED:
+            return None
+        choice = other
+    text = f"{choice.seat} reviews it ({choice.reason})"
+    yield from project.note("note", text, task=job.task.id, seat=choice.seat)
+    return choice.seat
+
+
+def _ask(stage: Stage, name: str, prompt: str) -> Playing[tuple[_Review | None, bool]]:
+    """Give the reviewer a turn, and a second one if its verdict is not clear.
+
+    Return its review, and whether it is lost. What it said before that may be a refusal.
+    """
+    project, job = project_of(stage), job_of(stage)
+    answers: list[str] = []
+    decision = None
+    for text in (prompt, f"On the task `{job.task.title}`: {decisions.reminder(OPTIONS)}"):
+        outcome = yield from look_over(stage, name, text, AnswerOptions(options=OPTIONS))
+        if answer := outcome.text or outcome.decided:
+            decision = decisions.decision_in(answer, OPTIONS, "".join(answers), outcome.last_part)
+            answers.append(answer)
+        if not outcome.text:
+            lost = f"{name} is lost ({outcome.reason})"
+            screen = project.last_screen(name)
+            yield from project.note("setback", lost, task=job.task.id, seat=name, detail=screen)
+        if decision or not outcome.text:
+            break
+    review = _Review(decision, "\n\n".join(dict.fromkeys(answers))) if answers else None
+    return review, not outcome.text
+
+
+def _facts(
+    diff: operations.OperationResult, number: int, parts: int, undecided: dict[str, str]
+) -> list[str]:
+    """Return what CSP itself tells the reviewer, whatever the mode's prompt says."""
+    facts = []
+    if parts > 1:
+        facts.append(
+            f"The diff is large, so this is part {number} of {parts}. Decide on this part alone. "
+            "The other parts come in turns of their own."
+        )
+    if diff.left_out:
+        facts.append(f"These files are changed too, and not shown:\n{bullets(diff.left_out)}")
+    if diff.changed_tests:
+        facts.append(_changed_tests(diff) + "\nMake sure that the task calls for each of these.")
+    if undecided:
+        facts.append(f"An earlier review had no clear verdict. Weigh it.\n\n{_quoted(undecided)}")
+    return facts
+
+
+def ask_the_human(
+    project: GoalWork, job: TaskWork, diff: operations.OperationResult, undecided: dict[str, str]
+) -> Playing[Verdict]:
+    summary = f"there is no clear verdict from {' or '.join(undecided)}"
+    said = _quoted(undecided)
+    proposal = f"{said}\n\n{_changed_tests(diff)}" if diff.changed_tests else said
+    word = yield from project.escalate(summary, proposal, job.task.id, "verdict")
+    if word.approves:
+        yield from project.note("review", "the human approves", task=job.task.id, passed=True)
+        return Verdict(True, APPROVE, word.advice)
+    advice = f"\n\nYour user says: {word.advice}" if word.advice else ""
+    raise RetryTask(summary, f"No reviewer has approved it.\n\n{said}{advice}", symptom=None)
+
+
+def _changed_tests(diff: operations.OperationResult) -> str:
+    return f"Existing tests that were changed or deleted:\n{bullets(diff.changed_tests)}"
+
+
+def _quoted(reviews: dict[str, str]) -> str:
+    limit = MAX_SHOWN_CHARS // (2 * len(reviews))
+    return "\n\n".join(f"{name} said:\n{fenced(shorten(t, limit))}" for name, t in reviews.items())

@@ -1,0 +1,210 @@
+"""The changes that are up for review, in parts, and the files that no part shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from csp.modes.engine.actions import Operation
+from csp.modes.engine.results import Answers
+from csp.modes.review import diffs
+from csp.modes.review.diffs import FileDiff
+from csp.modes.voting import points
+from csp.protocol.model import Model
+from csp.protocol.text import fenced
+
+_SHORT_CHARS = 20_000
+_ONLY_THE_TEXT = (
+    "The text that was given is no diff. Only that text was reviewed, and no file or change "
+    "that it may name."
+)
+
+
+@dataclass(frozen=True)
+class ReadChanges(Operation):
+    """Its outcome is a `Snapshot`, as JSON."""
+
+    commits: str  # a range. Without one: what the checkout and the seats' worktrees have changed
+    is_a_guess: bool  # if `commits` turns out to be no range, do without
+    max_chars: int
+
+    def as_shown(self) -> str:
+        return "git diff" if self.is_a_guess else f"git diff {self.commits}"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    path: str
+    why: str
+    is_a_gap: bool = False  # it could have been reviewed, so the review is not complete
+
+
+class Source(Model):
+    """The changes of one folder or range, or the text that was piped in."""
+
+    name: str  # such as "claude's worktree"
+    folder: str = ""  # in which its files can be read
+    files: list[FileDiff]
+    left_out: list[LeftOut] = []
+
+    @classmethod
+    def of_patch(cls, name: str, patch: str, folder: str = "") -> "Source":
+        source = cls(name=name, folder=folder, files=[], left_out=[])
+        for file in diffs.files_in(patch):
+            if file.is_binary:
+                source.left_out.append(LeftOut(path=file.path, why="git treats it as binary"))
+                continue
+            if file.is_submodule:
+                why = "it is a submodule, whose own files are not in the diff"
+                source.left_out.append(LeftOut(path=file.path, why=why))
+            source.files.append(file)
+        return source
+
+    @classmethod
+    def of_given_text(cls, text: str) -> "Source":
+        """Unlike the output of our own git, it may be no diff, or only the headers of one."""
+        source = cls.of_patch("the text that was given", text)
+        why = "the text names it, but has none of its changed lines"
+        source.left_out.extend(
+            LeftOut(path=file.path, why=why, is_a_gap=True)
+            for file in source.files
+            if file.lacks_its_lines
+        )
+        source.files[:] = [file for file in source.files if not file.lacks_its_lines]
+        return source
+
+    @property
+    def is_plain_text(self) -> bool:
+        return bool(self.files) and not (self.left_out or any(file.path for file in self.files))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.left_out)
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.folder})" if self.folder else self.name
+
+
+class Snapshot(Model):
+    """The output of `ReadChanges`, as the journal keeps it."""
+
+    sources: list[Source]
+
+
+@dataclass(eq=False)
+class Part:
+    number: int
+    total: int
+    about: str  # the name of its source, if there are several
+    _source: Source
+    _diff: diffs.DiffPart
+
+    @property
+    def paths(self) -> list[str]:
+        return list(self._diff.paths)
+
+    def __str__(self) -> str:
+        position = f"Part {self.number} of {self.total}, from" if self.total > 1 else "From"
+        return f"{position} {self._source}:\n\n{fenced(self._diff.text)}"
+
+
+@dataclass(eq=False)
+class Changes:
+    _sources: list[Source]
+    parts: list[Part] = field(init=False)
+    left_out: list[LeftOut] = field(init=False)
+
+    def __post_init__(self) -> None:
+        packed = [(source, part) for source in self._sources for part in diffs.pack(source.files)]
+        self.parts = [
+            Part(number, len(packed), self._about(source), source, part)
+            for number, (source, part) in enumerate(packed, 1)
+        ]
+        self.left_out = [
+            replace(file, path=_in_place(file.path, self._about(source)))
+            for source in self._sources
+            for file in source.left_out
+        ]
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.parts or self.left_out)
+
+    @property
+    def sources(self) -> str:
+        return ", ".join(map(str, self._sources))
+
+    @property
+    def is_plain_text(self) -> bool:
+        """Whether all that is up for review is a text that is no diff."""
+        return bool(self._sources) and all(source.is_plain_text for source in self._sources)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it costs little to show it all again."""
+        return len(str(self)) <= _SHORT_CHARS
+
+    def _about(self, source: Source) -> str:
+        return source.name if len(self._sources) > 1 else ""
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.parts))
+
+
+@dataclass(eq=False)
+class Reviews(Answers):
+    """An answer for each part that a seat has reviewed, and what was not reviewed."""
+
+    _changes: Changes = field(default_factory=lambda: Changes([]))
+    _missed: dict[str, list[Part]] = field(default_factory=dict)  # for each seat that was asked
+    _remarks: list[tuple[str, str]] = field(default_factory=list)  # (seat, what was no review)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether something was reviewed, and so was all that can be."""
+        return bool(self.answers) and not any(file.is_a_gap for file in self._left_out())
+
+    @property
+    def coverage(self) -> str:
+        """Say who has reviewed what, and name each file that nobody has."""
+        total = len(self._changes.parts)
+        whole = [seat for seat, missed in self._missed.items() if total and not missed]
+        in_parts = f", in {total} parts" if total > 1 else ""
+        lines = [f"Reviewed by {', '.join(whole)}{in_parts}."] if whole else []
+        for seat, missed in self._missed.items():
+            if len(missed) == total > 0:
+                lines.append(f"{seat} gave no review.")
+            elif missed:
+                names = ", ".join(dict.fromkeys(n for part in missed for n in _names_in(part)))
+                reviewed = f"{total - len(missed)} of {total} parts"
+                lines.append(
+                    f"{seat} reviewed only {reviewed}, and missed some or all of: {names}."
+                )
+        if self._changes.is_plain_text:
+            lines.append(_ONLY_THE_TEXT)
+        else:
+            lines.append(f"The changes are from {self._changes.sources}.")
+        for seat, text in dict.fromkeys(self._remarks):
+            lines.append(f"\nA remark by {seat}, which does not count as a review:\n")
+            lines.append(points.quoted(text))
+        return "\n".join(lines)
+
+    @property
+    def not_reviewed(self) -> str:
+        return "\n".join(dict.fromkeys(f"- {file.path}: {file.why}" for file in self._left_out()))
+
+    def _left_out(self) -> Iterator[LeftOut]:
+        for part in self._changes.parts:
+            if all(part in missed for missed in self._missed.values()):
+                why = "no reviewer answered for some or all of it"
+                yield from (LeftOut(path=name, why=why, is_a_gap=True) for name in _names_in(part))
+        yield from self._changes.left_out
+
+
+def _in_place(path: str, about: str) -> str:
+    return f"`{path}` in {about}" if about else f"`{path}`"
+
+
+def _names_in(part: Part) -> list[str]:
+    return [_in_place(path, part.about) for path in part.paths] or [f"part {part.number}"]

@@ -1,0 +1,1 @@
+"""Count votes, and merge the points of a poll."""

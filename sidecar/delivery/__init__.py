@@ -1,0 +1,1 @@
+"""Get a prompt into the CLI, by a call or by the keyboard. No I/O."""

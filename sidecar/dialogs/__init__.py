@@ -1,0 +1,1 @@
+"""Read the CLI's dialogs, and give them the human's answers. No I/O."""

@@ -1,0 +1,121 @@
+"""Read what a CLI is asking the human: from the call that it is about, or else off its screen."""
+
+import re
+from typing import NamedTuple
+
+from csp.protocol.approvals import MAX_DETAIL_CHARS, ApprovalRequest, Verdict
+from csp.protocol.text import within_bytes
+from csp.sidecar.dialogs import call_matching
+from csp.sidecar.observation.cli_state import Observations
+from csp.sidecar.observation.input_box import fingerprint
+from csp.sidecar.profiles.calls import PendingCall, labels
+from csp.sidecar.profiles.schema import Answers
+
+_FRAME = re.compile(r"^[\s│┃]+|[\s│┃]+$")
+_BORDER = re.compile(r"[─-╿▀-▟\s]*")
+_SPACE = re.compile(r"[\s›❯●]+")  # and the mark of the selection, which may move
+_ROWS_BEFORE_A_LINE = 5
+_CROPPED = "What is asked may be out of view. Enlarge or zoom its pane before you answer.\n"
+_UNSEEN = "CSP cannot tell what this edit changes, so it can be allowed only in its pane.\n"
+
+
+class Dialog(NamedTuple):
+    identity: str  # the same for as long as the same thing is asked
+    request: ApprovalRequest
+    call: PendingCall | None = None
+    keys: dict[str, str] | None = None  # by verdict or by option. None if its adapter answers
+    recipe: Answers | None = None
+    rows: str = ""  # what the screen shows of it, without the mark of the selection
+
+
+def read(signs: Observations, in_brief: str) -> Dialog | None:
+    """`in_brief` is the seat's own word on it. None is for a menu that the human has opened."""
+    rows = [_FRAME.sub("", row) for row in signs.view.rows]
+    if answerable := [call for call in signs.calls if call.is_answerable]:
+        # If this is not the call on screen, its answer still goes to no other.
+        seen = (fingerprint(in_brief), fingerprint("".join(rows)))
+        likely = (call for text in seen for call in answerable if fingerprint(call.cue) in text)
+        return _of_a_call(next(likely, answerable[0]), is_alone=len(answerable) == 1)
+    if found := _on_screen(signs, rows):
+        recipe, own = found
+        return _of_a_screen(recipe, own, call_matching.call_behind(recipe, own, signs.calls))
+    status = signs.output.status
+    if not (status and status.state == "blocked"):
+        return None
+    detail = "\n".join(row for row in rows if not _BORDER.fullmatch(row))
+    request = ApprovalRequest(kind="question", key="", summary=in_brief, detail=detail, verdicts=[])
+    return Dialog(in_brief, request)
+
+
+def lacks_enter(signs: Observations, recipe: Answers) -> bool:
+    rows = signs.view.rows if recipe.starts else [signs.view.cursor_row]
+    chosen = recipe.chosen
+    return bool(chosen and any(chosen.search(_FRAME.sub("", row)) for row in rows))
+
+
+def _on_screen(signs: Observations, rows: list[str]) -> tuple[Answers, list[str]] | None:
+    """Return the lowest dialog, with its rows. What stands above it may be quoted, or old."""
+    recipes = signs.profile.screen.answers.values()
+    for y in reversed(range(len(rows))):
+        for recipe in (recipe for recipe in recipes if recipe.shows.search(rows[y])):
+            if recipe.answered and any(map(recipe.answered.search, rows[y:])):
+                return None
+            if recipe.starts:
+                top = next((n for n in range(y, -1, -1) if recipe.starts.search(rows[n])), 0)
+                return recipe, [row for row in rows[top:] if not _BORDER.fullmatch(row)]
+            if y == signs.view.y:
+                return recipe, list(filter(None, rows[max(y - _ROWS_BEFORE_A_LINE, 0) : y + 1]))
+    return None
+
+
+def _of_a_call(call: PendingCall, is_alone: bool) -> Dialog:
+    questions = call.questions
+    request = ApprovalRequest(
+        kind="question" if questions else "permission",
+        key="",
+        options=labels(questions[0]) if len(questions) == 1 else [],
+        verdicts=["answer" if questions else "allow", "deny"],
+        passes_words=is_alone or bool(questions),  # to deny one of several may end the turn
+        **_facts_of(call),
+    )
+    return Dialog(f"{call.id} {call.is_whole}", request, call)
+
+
+def _of_a_screen(recipe: Answers, rows: list[str], call: PendingCall | None) -> Dialog:
+    is_unseen = not call and recipe.lacks_diff and recipe.lacks_diff.search("\n".join(rows))
+    matches = filter(None, map(recipe.option.search, rows)) if recipe.option else ()
+    options = {match[2]: match[1] for match in matches}
+    words: dict[Verdict, str | None] = {"allow": recipe.allow, "deny": recipe.deny}
+    if is_unseen:
+        del words["allow"]
+    verdicts: list[Verdict] = ["answer"] if options else []
+    verdicts += [verdict for verdict, keys in words.items() if keys]
+    said = next(filter(None, map(recipe.summary.search, rows)), None) if recipe.summary else None
+    is_cropped = recipe.starts and not recipe.starts.search(rows[0])
+    warnings = [_UNSEEN] if is_unseen else [_CROPPED] if is_cropped else []
+    facts = {
+        "summary": said[1] if said else rows[0 if recipe.starts else -1],
+        "detail": "\n".join([*warnings, *rows]),
+    }
+    request = ApprovalRequest(
+        kind="question" if recipe.option else "permission",
+        key="",
+        options=list(options),
+        verdicts=verdicts,
+        **(_facts_of(call) if call else facts),
+    )
+    keys = {f"answer {words}": key for words, key in options.items()}
+    keys |= {verdict: key for verdict, key in words.items() if key}
+    shown = _SPACE.sub(" ", " ".join(["", *rows]))
+    identity = shown + (f"{call.id} {call.is_whole}" if call else "")
+    return Dialog(identity, request, call, keys, recipe, shown)
+
+
+def _facts_of(call: PendingCall) -> dict[str, str]:
+    """The gateway cuts them to size, and makes no rule of what it has cut."""
+    texts = {
+        "summary": call.summary,
+        "detail": call.detail,
+        "tool": call.tool if call.is_whole and not call.questions else "",
+    }
+    return {name: within_bytes(text, 8 * MAX_DETAIL_CHARS) for name, text in texts.items()}

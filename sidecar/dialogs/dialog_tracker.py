@@ -1,0 +1,152 @@
+"""Offer the CLI's dialog to the room, and give it the human's answer if it is still the same one.
+
+A dialog gets its key once it has stood still for a moment. It loses that key when it changes or
+closes, or when the human presses anything but an arrow in its pane. An answer names the key.
+"""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.terminals import Order, OrderResult
+from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.dialogs import dialog_reader
+from csp.sidecar.dialogs.answer_receipt import GivenAnswer
+from csp.sidecar.dialogs.dialog_reader import Dialog
+from csp.sidecar.observation.cli_state import KEY_SECONDS, CliState, Observations
+from csp.sidecar.observation.drawn_text import Drawn
+from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.schema import Answers
+
+_ARROW = re.compile(rb"\x1b(?:\[[\d;:]*|O)[ABCD]")
+_STILL_SECONDS = 0.15
+_RIVAL_SECONDS = 0.5  # for the transcript to tell of another call that fits the dialog too
+_LAG_SECONDS = 2.0  # how far a hook or a transcript may trail the screen, or the screen a key
+
+
+class DialogAnswer(NamedTuple):
+    """For the adapter to give, which then says whether it could."""
+
+    order: Order
+    call: PendingCall
+
+
+class Closed(NamedTuple):
+    call: PendingCall
+
+
+class DialogTracker:
+    def __init__(self, signs: Observations, run_id: str) -> None:
+        self.offered: ApprovalRequest | None = None
+        self._signs = signs
+        self._keys = (f"{run_id}-{number}" for number in itertools.count(1))
+        self._dialog: Dialog | None = None
+        self._shown: set[str] = set()  # the calls that it has asked about since it last worked
+        self._since = self._touched = self._answered = NEVER
+        self._unconfirmed: Answers | None = None  # its key is pressed, and Enter may have to follow
+        self._given: GivenAnswer | None = None
+
+    def in_the_queue(self, is_asking: bool) -> ApprovalRequest | None:
+        """An answered dialog stays until its outcome is known, or the room would call it gone."""
+        if self._given:
+            return self._given.dialog.request
+        return self.offered if is_asking else None
+
+    def note_adapters_word(self, order: Order, refusal: str, time: float) -> list[OrderResult]:
+        if self._given and not refusal:
+            self._given.time = time
+            return []
+        self._given = None
+        return [OrderResult(order=order.id, refusal=refusal)]
+
+    def on_exit(self) -> list[OrderResult]:
+        """Some answers end the program."""
+        return [OrderResult(order=self._given.order)] if self._given else []
+
+    def note_keys(self, keys: list[bytes], time: float) -> None:
+        if not (keys and all(map(_ARROW.fullmatch, keys))):
+            self.offered, self._touched = None, time if self._dialog else NEVER
+        self._unconfirmed = None
+
+    def step(self, condition: CliState, now: Now) -> list[bytes | Closed | OrderResult]:
+        if self._unconfirmed and now.is_past(self._answered, _LAG_SECONDS):
+            self._unconfirmed = None
+        if (
+            self._unconfirmed
+            and self._signs.view_is_current
+            and dialog_reader.lacks_enter(self._signs, self._unconfirmed)
+        ):
+            self._unconfirmed = None
+            if self._given and (echoed := dialog_reader.read(self._signs, condition.detail)):
+                self._given.dialog = self._given.dialog._replace(rows=echoed.rows)
+            return [b"\r"]
+        is_asking = condition.state == "asking"
+        if is_asking and not self._signs.view_is_current:
+            return []
+        before = self._dialog
+        dialog = dialog_reader.read(self._signs, condition.detail) if is_asking else None
+        if (dialog and dialog.identity) != (before and before.identity):
+            self._dialog, self._since, self.offered = dialog, now.time, None
+        done = self._judge_the_answer(is_asking, now)
+        if dialog and not (self.offered or self._given) and self._has_settled(dialog, now):
+            self.offered = dialog.request.model_copy(update={"key": next(self._keys)})
+        if dialog and dialog.call:
+            self._shown.add(dialog.call.id)
+        if is_asking:
+            return [*done]
+        shown, self._shown = self._shown, set()
+        closed = (c for c in self._signs.calls if c.id in shown or condition.state == "idle")
+        return [*done, *map(Closed, closed)]
+
+    def answer(self, order: Order, now: Now) -> list[bytes | DialogAnswer | Closed | OrderResult]:
+        """Needs a current view."""
+        dialog = self._dialog
+        if not (dialog and self.offered and self.offered.key == order.dialog):
+            return [
+                OrderResult(
+                    order=order.id, refusal="That dialog has gone, or changed. Nothing was done."
+                )
+            ]
+        answered, status = dialog._replace(request=self.offered), self._signs.output.status
+        if dialog.keys is None and dialog.call:
+            self._given = GivenAnswer(order.id, answered, status, None)
+            return [DialogAnswer(order, dialog.call)]
+        wanted = f"answer {order.text}" if order.verdict == "answer" else order.verdict
+        if not (keys := (dialog.keys or {}).get(wanted)):
+            return [
+                OrderResult(
+                    order=order.id, refusal="That dialog has no such answer. Nothing was done."
+                )
+            ]
+        self.offered, self._answered, self._unconfirmed = None, now.time, dialog.recipe
+        self._given = GivenAnswer(order.id, answered, status, now.time)
+        self._signs.drawn = Drawn(self._signs.view) if status else None
+        # Without its call, no rule can press again at a dialog that is only slow to close.
+        return [keys.encode(), *([Closed(dialog.call)] if dialog.call else [])]
+
+    def _judge_the_answer(self, is_asking: bool, now: Now) -> list[OrderResult]:
+        signs = self._signs
+        awaits_enter = is_asking and self._unconfirmed and self._unconfirmed.chosen
+        if not self._given or awaits_enter or not (signs.view_is_current or signs.output.status):
+            return []
+        # A dialog that the CLI does not report can close and open again between two looks.
+        has_closed = signs.unreported_dialog() and signs.gone_from_view()
+        is_open = is_asking and not has_closed
+        done = self._given.outcome(is_open, self._dialog, signs.output.status, now)
+        if done:
+            self._given, self.offered = None, None
+        return [done] if done else []
+
+    def _has_settled(self, dialog: Dialog, now: Now) -> bool:
+        wait = _STILL_SECONDS
+        if dialog.keys and dialog.request.tool:
+            wait = _RIVAL_SECONDS
+        elif self._signs.tells_of_calls and not (dialog.call and dialog.call.is_whole):
+            wait = _LAG_SECONDS  # the call that it is about may yet be told of
+        is_new = self._since > self._answered and dialog.call
+        return (
+            now.is_past(self._since, wait)
+            and now.is_past(self._touched, KEY_SECONDS)
+            and bool(is_new or now.is_past(self._answered, _LAG_SECONDS))
+        )

@@ -1,0 +1,122 @@
+"""Get a seat and its token, before the CLI starts or whenever the room opens."""
+
+import contextlib
+from pathlib import Path
+from typing import Literal
+
+from csp.client import http_sync
+from csp.protocol import methods
+from csp.protocol.errors import Unreachable
+from csp.protocol.records import AgentRole
+from csp.protocol.views import Heartbeat
+from csp.sidecar.profiles.schema import Profile
+from csp.storage import files
+from csp.storage.home import RoomHome
+
+
+def add_seat(
+    room: RoomHome,
+    name: str,
+    profile: Profile,
+    role: AgentRole,
+    returns: bool = False,
+    via: Literal["ssh"] | None = None,
+) -> methods.Credentials:
+    wanted = methods.AddSeat(
+        name=name,
+        profile=profile.name,
+        role=role,
+        literal=profile.literal,
+        avoid=room.occupied_seats(),
+        returns=returns,
+        via=via,
+    )
+    answer = http_sync.call_once(room, methods.ADD_SEAT.name, wanted.model_dump())
+    return methods.Credentials.model_validate(answer)
+
+
+class Enrollment:
+    def __init__(
+        self,
+        room: RoomHome,
+        name: str,
+        profile: Profile,
+        token_file: Path,
+        role: AgentRole,
+        returns: bool,
+        via: Literal["ssh"] | None = None,
+    ) -> None:
+        self.room, self.name, self.token_file = room, name, token_file
+        self.heartbeat_file = token_file.with_name("heartbeat.json")
+        self._profile, self._role, self._via = profile, role, via
+        self._returns = returns  # it had this seat before a crash
+        self._token: str | None = None
+        self._session: str | None = ""
+        self._transcript = ""
+
+    @property
+    def has_token(self) -> bool:
+        return self._token is not None
+
+    def adopt(self) -> None:
+        """Take the seat that the launcher has made under this name."""
+        self._occupy(self.name, (self.room.tokens / self.name).read_text())
+
+    def token(self) -> str:
+        """Return the seat's token, asking for a seat first if it has none. Blocks."""
+        if self.room.is_elsewhere and self.room.token() not in (self._token, ""):
+            return self._take_invited_seat()  # also when it is invited anew while it runs
+        if self._token is not None:
+            return self._token
+        self.room.check_is_here()
+        seat = add_seat(self.room, self.name, self._profile, self._role, self._returns, self._via)
+        self._occupy(seat.seat, seat.token)
+        return seat.token
+
+    def _take_invited_seat(self) -> str:
+        wanted = methods.TakeSeat(profile=self._profile.name, literal=self._profile.literal)
+        http_sync.call_once(self.room, methods.TAKE_SEAT.name, wanted.model_dump())
+        self._occupy(self.name, token := self.room.token())
+        return token
+
+    def _occupy(self, name: str, token: str) -> None:
+        files.write_private(self.token_file, token)
+        if self._token is None:
+            self._lock = files.lock(self.room.seat_locks / name)  # held until this process ends
+        self.name, self._token = name, token
+
+    def is_seated(self) -> bool:
+        """Whether a gateway would still listen to this seat."""
+        return self.room.is_open() and (self.room.tokens / self.name).exists()
+
+    def last_session(self) -> str | None:
+        """Return the id of the conversation that the seat's CLI last had."""
+        return files.read_if_present(self.room.sessions / self.name)
+
+    def last_transcript(self) -> str:
+        """Return where that conversation was kept, if that is known."""
+        return files.read_if_present(self.room.sessions / f"{self.name}.transcript") or ""
+
+    def remember_session(self, session: str | None, transcript: str = "") -> None:
+        if transcript and transcript != self._transcript:
+            self._transcript = transcript
+            with contextlib.suppress(OSError):
+                files.write_private(self.room.sessions / f"{self.name}.transcript", transcript)
+        if session != self._session:
+            self._session = session
+            with contextlib.suppress(OSError):  # then a restart begins a new conversation
+                files.write_private(self.room.sessions / self.name, session or "")
+
+    def keep_heartbeat(self, heartbeat: Heartbeat) -> None:
+        with contextlib.suppress(OSError):  # the gateway can tell the same
+            files.write_private(self.heartbeat_file, heartbeat.model_dump_json())
+
+    def briefing(self, is_for_launch: bool, lost: str = "") -> methods.Briefing | None:
+        """Join now, and return the briefing. None means that the room is not open."""
+        with contextlib.suppress(Unreachable, TimeoutError):
+            wanted = {"is_for_launch": is_for_launch, "lost": lost}
+            answer = http_sync.call_once(
+                self.room, methods.BRIEFING.name, wanted, token=self.token()
+            )
+            return methods.Briefing.model_validate(answer)
+        return None

@@ -1,0 +1,1 @@
+"""Tell what the CLI is doing, from its output, its screen and the human's keys. No I/O."""

@@ -1,0 +1,293 @@
+"""What is the CLI doing? The strongest sign decides: its own report, else its screen.
+
+Only `idle` takes a delivery, so every doubt has to end in some other state.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from csp.config.csp_toml import Timeouts
+from csp.protocol.views import AT_A_LIMIT, RETRYING, SeatState
+from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.observation import input_box
+from csp.sidecar.observation.drawn_text import Drawn
+from csp.sidecar.observation.echo import Echo
+from csp.sidecar.observation.full_screen import Draft, PromptPosition
+from csp.sidecar.observation.keyboard import TypedLine
+from csp.sidecar.observation.output_scanner import OutputScanner
+from csp.sidecar.observation.screen_reply import ends_in_prompt
+from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.schema import InputBox, Profile
+from csp.sidecar.routes import KEYBOARD, Route
+from csp.sidecar.screen import View
+
+NO_REPORT = "it has sent no state report"
+KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
+_PROBE_SECONDS = 0.5
+_RUNNING_LOOK, _RUNNING_SECONDS = 0.01, 5.0  # a program that runs for longer may never rest
+_RESTLESS_SECONDS = 60.0
+_RESTLESS = "its screen keeps changing: if it is not at work, it needs a profile, or /remove it"
+_ANOTHER_PROMPT = "it may be asking something: answer in its pane, or /force the message"
+_BACKGROUND = "a process that it started may yet ask something: wait, or /force the message"
+_STATUS_ROWS = 8  # the last ones: above them is the conversation
+SETTLE_SECONDS = 0.3  # a prompt that stays this long is waiting for input
+
+
+@dataclass(frozen=True)
+class Tty:
+    """What the kernel knows of the program's terminal."""
+
+    line_buffered: bool = False
+    runs_command: bool = False  # another process has the foreground
+    is_read: bool = False  # a process is blocked reading it. False says nothing: it may poll
+    stopped_pid: int | None = None  # the program's, while a signal keeps it stopped
+
+
+@dataclass
+class Observations:
+    """All that has been observed of one program."""
+
+    profile: Profile
+    timeouts: Timeouts
+    started: float
+    view: View = field(default_factory=View)
+    view_is_current: bool = False
+    output: OutputScanner = field(init=False)
+    typed: TypedLine = field(default_factory=TypedLine)
+    pasted: Echo = field(default_factory=Echo)  # the last prompt
+    last_output: float = NEVER
+    last_change: float = NEVER  # like last_output, but blind to a repaint of the same picture
+    last_still: float = NEVER  # when the last pause in its output ended
+    last_key: float = NEVER
+    tty: Tty = field(default_factory=Tty)
+    is_ready: bool = True  # by its adapter's word
+    seen_reading: bool = False  # so when it is not reading, it is doing something else
+    calls: tuple[PendingCall, ...] = ()  # that may be waiting for the human
+    tells_of_calls: bool = False
+    route: Route = KEYBOARD
+    other_submit_key: str = ""  # by its adapter's word
+    usual_prompt: str | None = None  # what stood before the cursor at the last delivery
+    usual_place: PromptPosition | None = None  # likewise
+    processes: frozenset[int] = frozenset()  # that it has started. Known only while they matter
+    is_running: bool = False  # one of its threads wants the CPU. Likewise
+    running_since: float | None = None
+    drawn: Drawn | None = None  # since the last key of ours whose effect is watched
+    entered: Draft | None = None  # what a full-screen program showed at our last Enter
+
+    def __post_init__(self) -> None:
+        self.output = OutputScanner(self.profile)
+
+    def note_tty(self, tty: Tty) -> None:
+        self.tty = tty
+        self.seen_reading |= tty.line_buffered and tty.is_read
+
+    @property
+    def submit_key(self) -> bytes:
+        keys = self.profile.keys
+        if keys.submit_needs_adapter and not self.profile.adapter:
+            return b"\r"
+        return (self.other_submit_key or keys.submit).encode()
+
+    @property
+    def place(self) -> PromptPosition | None:
+        """None for a program that has surer signs than how its screen looks."""
+        if self.profile.literal or self.profile.screen.box or self.output.status:
+            return None
+        return PromptPosition.of(self.view, self.tty.line_buffered, self.processes)
+
+    @property
+    def works_in_silence(self) -> bool:
+        if self.profile.literal:
+            return self.tty.runs_command
+        return self.tty.line_buffered and self.seen_reading and not self.tty.is_read
+
+    @property
+    def has_stopped_reading(self) -> bool:
+        """Whether its input box takes no keys. It may still be drawn, as during a restart."""
+        return bool(self.profile.screen.box) and self.output.has_left_paste_mode
+
+    def draft_in(self, box: InputBox) -> str | None:
+        """What looks like a hint is a draft after all, if it is what the human has typed."""
+        draft = input_box.contents(box, self.view, self.pasted.text)
+        shown = input_box.fingerprint(self.view.cursor_row)
+        typed = self.typed.text.decode(errors="replace")
+        is_typed = draft == "" and shown and input_box.fingerprint(typed).startswith(shown)
+        return typed if is_typed else draft
+
+    def dialog_in(self, text: str) -> str | None:
+        dialogs = self.profile.screen.dialogs
+        return next((label for pattern, label in dialogs.items() if pattern.search(text)), None)
+
+    def dialog_on(self, rows: Sequence[int]) -> str | None:
+        """Return the label of a dialog on these rows. The last prompt's echo is no dialog."""
+        if self.dialog_in("\n".join(self.view.rows[y] for y in rows)) is None:
+            return None  # the usual case, which is spared the search for the echo
+        without_echo = self.pasted.rows_without(self.view)
+        return self.dialog_in("\n".join(without_echo[y] for y in rows))
+
+    def dialog_on_screen(self) -> str | None:
+        return self.dialog_on(range(len(self.view.rows)))
+
+    def unreported_dialog(self) -> str | None:
+        """While its input box is in view, such words are only quoted."""
+        screen, text = self.profile.screen, "\n".join(self.view.rows)
+        labels = (label for shows, label in screen.unreported_dialogs.items() if shows.search(text))
+        label = next(labels, None)
+        return label if label and screen.box and self.draft_in(screen.box) is None else None
+
+    def limit_on_screen(self) -> str:
+        """Return the words with which the CLI says that it waits for a usage limit to reset."""
+        limit, footer = self.profile.screen.limit, self.view.rows[self.view.y + 1 :]
+        found = next(filter(None, map(limit.search, footer)), None) if limit else None
+        return found[1].strip() if found else ""
+
+    def is_at_rest(self, now: Now) -> bool:
+        """Whether a key may go. A program that computes may be about to draw a dialog."""
+        if not self.is_running:
+            self.running_since = None
+            return True
+        self.running_since = self.running_since or now.time
+        now.look_again(_RUNNING_LOOK)
+        return now.is_past(self.running_since, _RUNNING_SECONDS)
+
+    def gone_from_view(self) -> list[str]:
+        return self.drawn.gone_from(self.view) if self.drawn and self.view_is_current else []
+
+    def quiet_for(self, seconds: float, now: Now) -> bool:
+        return self.view_is_current and now.is_past(max(self.started, self.last_change), seconds)
+
+    def at_prompt(self) -> bool:
+        prompt = self.profile.screen.prompt
+        return bool(self.view.line_based and prompt and prompt.search(self.view.before_cursor))
+
+
+@dataclass(frozen=True)
+class CliState:
+    """What the CLI is doing, and the signs that say so."""
+
+    state: SeatState
+    detail: str = ""
+    evidence: tuple[str, ...] = ()
+
+
+def judge(signs: Observations, now: Now) -> CliState:
+    status, box = signs.output.status, signs.profile.screen.box
+    report = f"{status.source} says `{status.state}`" if status else NO_REPORT
+    if pid := signs.tty.stopped_pid:
+        detail = f"its program is stopped: `kill -CONT {pid}` lets it go on"
+        return CliState("busy", detail, ("a signal has stopped its process",))
+    if status and status.state == "blocked":
+        detail = status.message or signs.dialog_on_screen() or "a dialog is open"
+        return CliState("asking", detail, (report,))
+    if status and status.state == "working" and (dialog := signs.unreported_dialog()):
+        return CliState("asking", dialog, (report, "the screen shows a dialog and no input box"))
+    # A command in the background, such as a dev server, is reported as work for as long as it runs.
+    is_free = signs.route.is_between_turns and signs.quiet_for(signs.timeouts.quiet, now)
+    if status and status.state == "working" and not is_free:
+        return CliState("busy", _setback(signs), (report,))
+    if limit := signs.limit_on_screen():  # a prompt would take the place of the work that waits
+        return CliState("busy", f"{AT_A_LIMIT}. {limit}", (report, "its footer says so"))
+    state, detail, sign = _by_box(signs, box, now) if box else _by_quiet(signs, now)
+    if state == "idle" and not now.is_past(signs.last_key, KEY_SECONDS):
+        state, detail, sign = "typing", "you are typing there", "a key was just pressed"
+    needs, view = signs.profile.screen, signs.view
+    is_small = len(view.rows) < needs.min_rows or view.width < needs.min_columns
+    if is_small and state in ("idle", "unknown"):
+        size = f"{needs.min_columns}x{needs.min_rows}"
+        state, detail, sign = "unknown", f"its pane is too small: it needs {size}", "its size"
+    return CliState(state, detail, (report, sign))
+
+
+def _setback(signs: Observations) -> str:
+    retrying = signs.profile.screen.retrying
+    if not (retrying and any(map(retrying.search, signs.view.rows))):
+        return ""
+    rows = [row for row in signs.pasted.rows_without(signs.view) if row][-_STATUS_ROWS:]
+    return RETRYING if any(map(retrying.search, rows)) else ""
+
+
+def _by_box(signs: Observations, box: InputBox, now: Now) -> tuple[SeatState, str, str]:
+    screen, reported = "\n".join(signs.view.rows), signs.output.status is not None
+    draft = signs.draft_in(box)
+    if draft is None and (dialog := signs.dialog_on_screen()):
+        return "asking", dialog, "the screen shows a dialog and no input box"
+    # A CLI draws its box before it reads input, or before a dialog covers it.
+    # It may start its tools only after it has said that it is idle, and a draft then stays one.
+    expected = (signs.profile.reports_state and not reported) or not (signs.is_ready or draft)
+    if expected and not now.is_past(signs.started, signs.timeouts.start):
+        now.look_again(_PROBE_SECONDS)
+        return "starting", "", "it has not yet reported that it is ready"
+    if signs.has_stopped_reading:  # not `busy`, which would pass for a receipt
+        sign = "it has switched bracketed paste off"
+        if signs.quiet_for(signs.timeouts.start, now):
+            return "unknown", "it seems not to read its input: see its pane", sign
+        return "starting", "", sign
+    if draft is None and signs.typed.text:
+        return "typing", "you may have a draft there", "keys were pressed, and no Enter or Ctrl-U"
+    if draft is None:
+        detail = "its input box is not in view: close any menu, or enlarge its pane"
+        return "unknown", detail, "the cursor is in no input box"
+    if not reported:
+        busy = signs.profile.screen.busy
+        # Work moves a spinner. On a screen that stays still, the words are left over, or quoted.
+        if busy and busy.search(screen) and not signs.quiet_for(signs.timeouts.silence, now):
+            return "busy", "", f"the screen matches `{busy.pattern}`"
+    if draft:
+        return "typing", "there is a draft in its input box", "its input box is not empty"
+    return "idle", "", "its input box is empty"
+
+
+def _by_quiet(signs: Observations, now: Now) -> tuple[SeatState, str, str]:
+    view = signs.view
+    last = max((y for y, row in enumerate(view.rows) if row), default=view.y)
+    if dialog := signs.dialog_on([last] if view.line_based else [view.y, last]):
+        return "asking", dialog, "the screen ends in a question"
+    if signs.works_in_silence:
+        now.look_again(_PROBE_SECONDS)  # nothing announces that it reads again
+        return "busy", "", "it is not reading its input"
+    if signs.typed.pending:
+        return "typing", "you have an unsent line there", "keys were pressed, and no Enter"
+    if _has_another_prompt(signs) and signs.quiet_for(signs.timeouts.quiet, now):
+        return "unknown", _ANOTHER_PROMPT, "it waits at another prompt than its usual one"
+    if _has_new_processes(signs) and signs.quiet_for(signs.timeouts.quiet, now):
+        now.look_again(_PROBE_SECONDS)  # nothing announces their end
+        return "unknown", _BACKGROUND, "it has processes that it lacked at the last delivery"
+    if (
+        signs.at_prompt()
+        and not _has_another_prompt(signs)
+        and signs.quiet_for(SETTLE_SECONDS, now)
+    ):
+        return "idle", "", "the cursor rests after a prompt"
+    # Text typed ahead would answer whatever the program is about to ask.
+    unproven = signs.tty.line_buffered and not (signs.seen_reading or signs.output.status)
+    if unproven and not now.is_past(signs.started, signs.timeouts.start):
+        now.look_again(_PROBE_SECONDS)
+        return "starting", "", "it has shown no prompt, and is not seen to read its input"
+    if signs.output.status or signs.quiet_for(signs.timeouts.quiet, now):
+        return "idle", "", "the screen is still"
+    if signs.last_output == NEVER:
+        return "starting", "", "it has printed nothing yet"
+    is_restless = now.is_past(max(signs.started, signs.last_still), _RESTLESS_SECONDS)
+    return "busy", _RESTLESS if is_restless else "", "the screen has just changed"
+
+
+def _has_new_processes(signs: Observations) -> bool:
+    usual = signs.usual_place
+    return bool(signs.place and usual and signs.processes - usual.processes)
+
+
+def _has_another_prompt(signs: Observations) -> bool:
+    """Whether the program may be at a question, which a message would answer."""
+    place, usual_place = signs.place, signs.usual_place
+    if place and usual_place and (place.is_full_screen or usual_place.is_full_screen):
+        return place.looks_unlike(usual_place)
+    line, usual = signs.view.line_before_cursor.rstrip(), (signs.usual_prompt or "").rstrip()
+    if signs.profile.literal or signs.output.status or not signs.view.line_based:
+        return False
+    if ends_in_prompt(line, usual):
+        return False
+    if signs.pasted.text and input_box.cursor_follows(signs.view, signs.pasted.text):
+        return False  # a message is left on the line, which has a reason of its own
+    if signs.at_prompt():
+        return "?" in line
+    return bool(usual) or line.endswith("?") or (signs.usual_prompt == "" and line.endswith(":"))

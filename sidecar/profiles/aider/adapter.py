@@ -1,0 +1,175 @@
+"""aider's log of model traffic. Its chat history cannot tell a quote in a reply from a notice."""
+
+import contextlib
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from csp.protocol.usage import UsageTotals
+from csp.sidecar.profiles import submit_keys
+from csp.sidecar.profiles.adapter import Adapter, Event, LaunchContext, RequestUsage
+from csp.sidecar.profiles.aider import calls as aider_calls
+from csp.sidecar.profiles.aider import settings
+from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.transcripts import Tail
+from csp.sidecar.routes import KEYBOARD, Route
+
+_HISTORY, _READ, _GITIGNORE = "llm-history-file", "read", "gitignore"
+_ANALYTICS = "analytics-log"  # a local file, which does not turn the sending of analytics on
+_NEXT_MESSAGE = "-------"
+_REQUEST, _RESPONSE = "TO LLM ", "LLM RESPONSE "
+_PROMPT_LINE, _REPLY_LINE = "USER ", "ASSISTANT "
+# A question refuses the space as an answer. But a watcher can end the prompt between the two keys.
+_SPACE_AND_ENTER = " \r"
+_NOT_LOADED = "as its Python has not loaded the module in PYTHONPATH that binds the submit key"
+_WITH_ENTER = Route("keyboard", f"by keyboard, with a space and Enter, {_NOT_LOADED}")
+_WITHOUT_A_KEY = Route(
+    "keyboard", f"only into its input, {_NOT_LOADED}, and its watcher makes Enter unsafe"
+)
+
+
+class Cli(Adapter):
+    takes_briefing = rereads_briefing = reads_usage = tells_of_calls = True
+    reads_variables = ("HOME", *map(settings.variable_for, (_HISTORY, _ANALYTICS, _READ)))
+
+    def __init__(self, wiring: LaunchContext) -> None:
+        super().__init__(wiring)
+        self.transcript = str(wiring.scratch / _HISTORY)
+        self._tail = Tail(Path(self.transcript), from_start=True)
+        self._analytics = Tail(wiring.scratch / _ANALYTICS, from_start=True)
+        self._responses = _Responses()
+        self._requests, self._replies = itertools.count(), itertools.count()
+        here = Path.cwd()
+        self._root = next(
+            (path for path in (here, *here.parents) if (path / ".git").exists()), here
+        )
+        self._may_change: dict[
+            Path, tuple[PendingCall, float]
+        ] = {}  # by which edit, and since when
+        self._has_a_watcher = False
+
+    @property
+    def route(self) -> Route:
+        if submit_keys.is_bound_in_aider(self.wiring):
+            return KEYBOARD
+        return _WITHOUT_A_KEY if self._has_a_watcher else _WITH_ENTER
+
+    @property
+    def other_submit_key(self) -> str:
+        return _SPACE_AND_ENTER if self.route is _WITH_ENTER else ""
+
+    def arguments(self, given: list[str]) -> list[str]:
+        self.environment |= submit_keys.for_aider(self.wiring)
+        self._has_a_watcher = settings.has_a_watcher(given, self.wiring)
+        history, analytics = (self._log(option, given) for option in (_HISTORY, _ANALYTICS))
+        self.transcript, self._tail = str(history), Tail(history, from_start=False)
+        self._analytics = Tail(analytics, from_start=False)
+        has_flags = settings.flags_for(_READ, given, self.wiring)
+        hidden = [] if has_flags else settings.stored(_READ, given, self.wiring)
+        reading = [f"--{_READ}={path}" for path in (*hidden, self.briefing_file)]
+        logs = [f"--{_HISTORY}={history}", f"--{_ANALYTICS}={analytics}"]
+        return [*self._spare_gitignore(given), *logs, *reading, *given]
+
+    def poll(self) -> list[Event]:
+        for line in self._analytics.lines():
+            with contextlib.suppress(ValueError, KeyError, TypeError):
+                if (entry := json.loads(line))["event"] == "message_send":
+                    self.bills.append(_bill(str(next(self._requests)), entry["properties"]))
+        events = self._responses.events_in(self._tail.lines())
+        for event in events:
+            if event.means == "said":
+                self._note_calls(event.text)
+        self._note_edits()
+        if events and events[-1].means == "unsaid":  # it has dealt with the reply before
+            self.calls, self._may_change = {}, {}
+        return events
+
+    def _note_calls(self, reply: str) -> None:
+        calls = aider_calls.calls_in(reply, str(next(self._replies)), str(self._root))
+        self.calls = {call.id: call for call in calls}
+        for call in (call for call in calls if call.files):
+            self._may_change[self._root / call.files[0]] = call, self._responses.began
+
+    def _note_edits(self) -> None:
+        """An edit may be refused, or may not fit, so it counts once it is in its file."""
+        for path, (call, since) in list(self._may_change.items()):
+            with contextlib.suppress(OSError, ValueError):
+                changed = path.stat().st_mtime
+                if changed >= since and aider_calls.is_made(call, path.read_text(errors="replace")):
+                    self.bills.append(
+                        RequestUsage(f"edit {path} {changed}", "", UsageTotals(), (str(path),))
+                    )
+                    del self._may_change[path]
+
+    def _spare_gitignore(self, given: list[str]) -> list[str]:
+        """It would offer to edit .gitignore, which the profile's `git_excludes` make needless."""
+        has_a_flag = f"--{_GITIGNORE}" in (*self.wiring.wrapper_arguments, *given)
+        is_chosen = has_a_flag or settings.stored(_GITIGNORE, given, self.wiring)
+        return [] if is_chosen else [f"--no-{_GITIGNORE}"]
+
+    def _log(self, option: str, given: list[str]) -> Path:
+        """Return the file that the user has named for it, or else one of ours."""
+        own = settings.flags_for(option, given, self.wiring)
+        own = own or settings.stored(option, given, self.wiring)
+        return Path(os.path.abspath(own[-1])) if own else self.wiring.scratch / option
+
+    def position(self) -> float:
+        """The log's times are whole seconds, so its size tells turns apart."""
+        with contextlib.suppress(OSError):
+            return os.path.getsize(self.transcript)
+        return 0
+
+    @staticmethod
+    def read_turns(transcript: str, position: float) -> Iterator[Event]:
+        """Each request repeats the conversation, so the first has the prompt of all that follow."""
+        tail = Tail(Path(transcript), from_start=True)
+        tail.offset = int(position)
+        lines = tail.lines()
+        request = itertools.takewhile(lambda line: not line.startswith(_RESPONSE), lines)
+        asked = (line.removeprefix(_PROMPT_LINE) for line in request)
+        yield Event("prompt", "\n".join(asked))
+        yield from (e for e in _Responses().events_in(lines) if e.means != "forgot")
+
+
+def _bill(request: str, facts: dict[str, Any]) -> RequestUsage:
+    """It counts the tokens itself, since it does not ask a provider for the usage of a stream."""
+    spending = UsageTotals(
+        input_tokens=facts["prompt_tokens"],
+        output_tokens=facts["completion_tokens"],
+        estimated=True,
+    )
+    model = str(facts["main_model"])  # it leaves out a name that its price list lacks
+    return RequestUsage(
+        request, "" if model == "None" or model.endswith("REDACTED") else model, spending
+    )
+
+
+class _Responses:
+    def __init__(self) -> None:
+        self._reply: list[str] | None = None  # None inside a request
+        self.began = 0.0  # the time of the last reply, in whole seconds
+        self._messages = self._messages_before = 0  # in this request, and in the one before
+
+    def events_in(self, lines: list[str]) -> list[Event]:
+        events: list[Event] = []
+        for line in lines:
+            if line.startswith(_REQUEST):
+                self._reply, self._messages, self._messages_before = None, 0, self._messages
+                events.append(Event("unsaid"))
+            elif line.startswith(_RESPONSE):
+                self._reply = []
+                with contextlib.suppress(ValueError):
+                    self.began = datetime.fromisoformat(line.removeprefix(_RESPONSE)).timestamp()
+                if 0 < self._messages <= self._messages_before:  # a summary stands for some
+                    events.append(Event("forgot"))
+                events.append(Event("said"))
+            elif line == _NEXT_MESSAGE:
+                self._messages += 1
+            elif self._reply is not None and line.startswith(_REPLY_LINE):
+                self._reply.append(line.removeprefix(_REPLY_LINE))
+                events[-1:] = [Event("said", "\n".join(self._reply))]
+        return events

@@ -1,0 +1,182 @@
+"""Gemini CLI's transcript. Its hooks need an install, and corrupt a reply: they only locate it."""
+
+import contextlib
+import glob
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from csp.protocol.usage import UsageTotals
+from csp.sidecar.profiles import submit_keys
+from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, Event, LaunchContext, RequestUsage
+from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.gemini import settings
+from csp.sidecar.profiles.gemini import transcript as gemini_transcript
+from csp.sidecar.profiles.gemini.telemetry import Receiver
+from csp.sidecar.profiles.overwrites import with_its_diff
+from csp.sidecar.profiles.transcripts import Tail, Transcripts, first_entry
+from csp.storage import files
+
+_CLEAR_SECONDS = 5.0
+_ROOTS = (
+    ".gemini/tmp",
+    ".cache/.gemini/tmp",
+)  # of transcripts. The second is for its macOS sandbox
+_OURS = "c5c5"  # starts the ids that CSP chooses, so that no seat adopts another's session
+_POLICY = f'[[rule]]\nmcpName = "{MCP_NAME}"\ntoolName = "*"\ndecision = "allow"\npriority = 1\n'
+_UNFINISHED = ("validating", "scheduled", "awaiting_approval")
+
+
+class Cli(Adapter):
+    reads_usage = tells_of_calls = True
+    reads_variables = ("GEMINI_CLI_HOME", "HOME")
+    without_hooks = "after /resume, CSP reads its replies off the screen"
+
+    def __init__(self, wiring: LaunchContext) -> None:
+        super().__init__(wiring)
+        self._settings = settings.Settings(wiring)
+        self._home = self._settings.home / ".gemini"
+        self._roots = [self._settings.home / root for root in _ROOTS]
+        self._reader = gemini_transcript.Reader(self._settings.compression_threshold)
+        self._telemetry: Receiver | None = None
+        self._with_subagents = Transcripts()
+        self._wanted = _OURS + str(uuid.uuid4())[len(_OURS) :]
+        self._transcript: tuple[Path, Tail] | None = None
+        self._cleared_at: float | None = None
+        self._may_restart = False  # as after its trust dialog. A new minute means a new file
+
+    def arguments(self, given: list[str]) -> list[str]:
+        self.environment |= submit_keys.for_gemini(self.wiring)
+        self.environment["CSP_BRIEFING_FILE"] = str(self.briefing_file)
+        self.keep_briefing(self.wiring.briefing or "")
+        if not self._settings.has_chosen_telemetry:
+            self._telemetry = Receiver()
+            self.environment |= self._telemetry.environment()
+        given = [*self._allowing_our_tools(given), *given]
+        own, _ = self.wiring.take_option(given, "--session-id", "--resume", "-r")
+        # It takes a prompt before its session is loaded, and then sends it without the history.
+        # The first lines that it adds to the transcript say that it is done.
+        self.is_ready = False
+        if not own:
+            self._may_restart = True
+            return ["--session-id", self._wanted, *given]
+        self._wanted = own[-1] or self._wanted  # `latest` matches no file: the screen serves
+        self._find_session(from_start=False)
+        self.is_ready = self._transcript is None
+        return given
+
+    def note_hook(self, payload: dict[str, Any]) -> None:
+        path = Path(str(payload.get("transcript_path") or ""))
+        if path.name and (self._transcript is None or self._transcript[0] != path):
+            self._transcript, self._cleared_at = (path, Tail(path, from_start=False)), None
+            self._may_restart = False
+
+    def note_new_conversation(self) -> None:
+        self._cleared_at, self._may_restart = time.time(), False
+
+    def poll(self) -> list[Event]:
+        # The module in NODE_OPTIONS leaves this mark before the transcript's first line is written.
+        self.rereads_briefing |= Path(f"{self.briefing_file}.is-read").exists()
+        if self._transcript and self._cleared_at:
+            self._follow_clear(self._transcript[0].parent, self._cleared_at)
+        elif self._transcript is None or self._may_restart:
+            self._find_session(from_start=True)
+        if self._transcript is None:
+            return []
+        path, tail = self._transcript
+        self.transcript = str(path)
+        self._read_spending_and_calls(path)
+        lines = tail.lines()
+        self.is_ready |= bool(lines)
+        events = self._reader.events_in(lines)
+        if events:
+            self.session, self._may_restart = _session_in(path) or self.session, False
+        return events
+
+    def listen(self) -> Iterator[Event]:
+        while self._telemetry:
+            self.bills.extend(self._telemetry.next_bills())
+            yield Event("billed")
+
+    @staticmethod
+    def read_turns(transcript: str, position: float) -> Iterator[Event]:
+        return gemini_transcript.turns_since(transcript, position)
+
+    @staticmethod
+    def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
+        home = settings.home_of(environment)
+        pattern = f"*/chats/session-*-{glob.escape(session[:8])}.json*"
+        paths = (path for root in _ROOTS for path in (home / root).glob(pattern))
+        # One that was deleted while it ran is begun again without its head, and cannot be resumed.
+        return any(path.suffix == ".json" or _session_in(path) for path in paths)
+
+    @staticmethod
+    def setting_against_hooks(environment: Mapping[str, str]) -> str:
+        return settings.setting_against_hooks(environment, Path.cwd())
+
+    def _allowing_our_tools(self, given: list[str]) -> list[str]:
+        """The flag replaces the user's policies, so it has to name them too, or be left out."""
+        is_set_up = self.wiring.mcp and (self._home / "extensions" / "csp").is_dir()
+        if self._settings.names_policies or not is_set_up:
+            return []
+        files.write_private(ours := self.wiring.scratch / "policy.toml", _POLICY)
+        users = [] if self.wiring.take_option(given, "--policy")[0] else [self._home / "policies"]
+        return [word for path in (*users, ours) for word in ("--policy", str(path))]
+
+    def _read_spending_and_calls(self, path: Path) -> None:
+        subagents = (path.parent / self.session).rglob("*.jsonl") if self.session else ()
+        for followed in (path, *subagents):
+            self._with_subagents.follow(followed)
+        for entry in self._with_subagents.entries():
+            with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
+                for call in entry.get("toolCalls") or ():
+                    self.calls[call["id"]] = with_its_diff(
+                        PendingCall(call["id"], call["name"], dict(call["args"])), "."
+                    )
+                    self.bills.append(RequestUsage.of(self.calls[call["id"]]))
+                    if call["status"] not in _UNFINISHED:
+                        del self.calls[call["id"]]
+                self.bills.append(
+                    RequestUsage(entry["id"], entry["model"], _spending(entry["tokens"]))
+                )
+
+    def _find_session(self, from_start: bool) -> None:
+        pattern = f"*/chats/session-*-{self._wanted[:8]}.jsonl"
+        named = (path for root in self._roots for path in root.glob(pattern))
+        ours = (path for path in named if _session_in(path) == self._wanted)
+        path = max(ours, key=lambda path: (path.name, path.stat().st_mtime), default=None)
+        if path and (self._transcript is None or self._transcript[0] != path):
+            self._transcript = path, Tail(path, from_start)
+
+    def _follow_clear(self, folder: Path, cleared_at: float) -> None:
+        """Nothing names the new session. It is the one file that begins just after the Enter."""
+        begun = [
+            path
+            for path in folder.glob("session-*.jsonl")
+            if f"-{_OURS}" not in path.name and 0 <= _begun_at(path) - cleared_at < _CLEAR_SECONDS
+        ]
+        if len(begun) == 1:
+            self._transcript, self.session = (begun[0], Tail(begun[0], from_start=True)), None
+        if begun or time.time() > cleared_at + _CLEAR_SECONDS:
+            self._cleared_at = None
+
+
+def _begun_at(path: Path) -> float:
+    with contextlib.suppress(ValueError, KeyError):
+        return datetime.fromisoformat(first_entry(path)["startTime"]).timestamp()
+    return 0
+
+
+def _session_in(path: Path) -> str | None:
+    return first_entry(path).get("sessionId")
+
+
+def _spending(tokens: dict[str, int]) -> UsageTotals:
+    return UsageTotals(
+        input_tokens=max(tokens["input"] + tokens.get("tool", 0) - tokens["cached"], 0),
+        output_tokens=tokens["output"] + tokens.get("thoughts", 0),
+        cache_read_tokens=tokens["cached"],
+    )

@@ -1,0 +1,99 @@
+"""Count the requests that Gemini CLI keeps out of its transcript.
+
+It makes one before each prompt to choose a model, and two of a whole conversation to compress it.
+Only its telemetry has them, so that is sent to a port of the sidecar, without any prompt's text.
+"""
+
+import contextlib
+import json
+import secrets
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from socketserver import TCPServer
+from typing import Any
+
+from csp.protocol.usage import UsageTotals
+from csp.sidecar.profiles.adapter import RequestUsage
+
+PREFIX = "GEMINI_TELEMETRY_"
+_MOST_BYTES = 64 * 1024 * 1024
+
+
+class Receiver(HTTPServer):
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.secret = secrets.token_urlsafe(24)
+        self.bills: list[RequestUsage] = []
+
+    def server_bind(self) -> None:
+        TCPServer.server_bind(self)  # HTTPServer would look up the host's name, which can be slow
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Print nothing onto the CLI's screen."""
+
+    def environment(self) -> dict[str, str]:
+        settings = {
+            "ENABLED": "true",
+            "TARGET": "local",
+            "LOG_PROMPTS": "false",
+            "OTLP_PROTOCOL": "http",
+            "OTLP_ENDPOINT": f"http://127.0.0.1:{self.socket.getsockname()[1]}/{self.secret}",
+        }
+        return {PREFIX + name: value for name, value in settings.items()}
+
+    def next_bills(self) -> list[RequestUsage]:
+        """Wait until there are any."""
+        while not self.bills:
+            self.handle_request()
+        bills, self.bills = self.bills, []
+        return bills
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Receiver
+    timeout = 5
+
+    def do_POST(self) -> None:
+        secret, _, rest = self.path[1:].partition("/")
+        if not secrets.compare_digest(secret, self.server.secret):
+            return self.send_error(404)
+        body = self._body()
+        if rest == "v1/logs":
+            self.server.bills += bills_in(json.loads(body))
+        self.send_response(200)
+        return self.end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Print nothing onto the CLI's screen."""
+
+    def _body(self) -> bytes:
+        if length := self.headers.get("Content-Length"):
+            return self.rfile.read(min(int(length), _MOST_BYTES))
+        body = bytearray()
+        while 0 < (size := int(self.rfile.readline(), 16)) <= _MOST_BYTES - len(body):
+            body += self.rfile.read(size + 2)[:-2]
+        self.rfile.readline()
+        return bytes(body)
+
+
+def bills_in(export: dict[str, Any]) -> Iterator[RequestUsage]:
+    """Read an export in OTLP's JSON. The agent's and subagents' requests are in the transcript."""
+    scopes = (scope for resource in export["resourceLogs"] for scope in resource["scopeLogs"])
+    for record in (record for scope in scopes for record in scope["logRecords"]):
+        with contextlib.suppress(KeyError, ValueError, TypeError, AttributeError):
+            facts = {a["key"]: next(iter(a["value"].values()), "") for a in record["attributes"]}
+            is_a_response = facts["event.name"] == "gemini_cli.api_response"
+            if is_a_response and facts["role"].startswith("utility"):
+                request = f"{facts['event.timestamp']} {facts['role']} {facts['duration_ms']}"
+                yield RequestUsage(request, facts["model"], _spending(facts))
+
+
+def _spending(facts: dict[str, Any]) -> UsageTotals:
+    def count(kind: str) -> int:
+        return int(facts.get(f"{kind}_token_count") or 0)
+
+    return UsageTotals(
+        input_tokens=max(count("input") + count("tool") - count("cached_content"), 0),
+        output_tokens=count("output") + count("thoughts"),
+        cache_read_tokens=count("cached_content"),
+    )

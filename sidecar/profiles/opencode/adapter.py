@@ -1,0 +1,254 @@
+"""opencode's event stream. A plugin would do too, but offline it delays the start by a minute."""
+
+import base64
+import contextlib
+import http.client
+import json
+import secrets
+import socket
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from csp.protocol.approvals import Verdict
+from csp.protocol.errors import CspError
+from csp.protocol.usage import UsageTotals
+from csp.sidecar.profiles import submit_keys
+from csp.sidecar.profiles.adapter import (
+    MCP_NAME,
+    MCP_SECONDS,
+    Adapter,
+    Event,
+    LaunchContext,
+    RequestUsage,
+)
+from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.opencode import history
+from csp.sidecar.profiles.opencode.turns import Conversation
+from csp.sidecar.routes import KeylessCall, Route
+
+_HOST = "127.0.0.1"
+_CONNECT_SECONDS = 2.0
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_PASSWORD, _USER = "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME"
+_BY_SERVER = Route("input", "without keys, through its own server")
+_BY_KEYBOARD = Route("keyboard", "by keyboard, as its server does not answer")
+
+
+class Cli(Adapter):
+    takes_briefing = rereads_briefing = reads_usage = tells_of_calls = True
+    reads_variables = (_PASSWORD, _USER, *history.VARIABLES)
+
+    def __init__(self, wiring: LaunchContext) -> None:
+        super().__init__(wiring)
+        password = wiring.environment.get(_PASSWORD) or secrets.token_urlsafe(24)
+        user = wiring.environment.get(_USER) or "opencode"
+        self.environment = {_PASSWORD: password, _CONFIG: _config(wiring, self.briefing_file)}
+        self._login = "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+        with socket.create_server((_HOST, 0)) as probe:
+            self._port = probe.getsockname()[1]
+        self._asked: dict[str, dict[str, Any]] = {}  # by call
+        self._inputs: dict[str, dict[str, Any]] = {}  # of the tools that are running, by call
+        self._route = _BY_KEYBOARD
+        self._takes_calls = True  # until a release turns out to lack them
+        self._launched_ms = time.time() * 1000
+        self._subagents: set[str] = set()
+        self._askers: dict[str, str | None] = {}  # the session of each of `calls`
+        self._is_between_turns = False  # a subagent in the background can still ask
+        self._conversation = Conversation()
+
+    def arguments(self, given: list[str]) -> list[str]:
+        self.environment |= submit_keys.for_opencode(self.wiring)
+        self._note_transcript()  # one that is resumed is known before its events
+        ports, _ = self.wiring.take_option(given, "--port")
+        if ports and ports[-1].isdigit():
+            self._port = int(ports[-1])
+            return given
+        return [*given, "--port", str(self._port), "--hostname", _HOST]
+
+    def answer(self, call: PendingCall, verdict: Verdict, text: str) -> None:
+        body: dict[str, object] = {"reply": "once" if verdict == "allow" else "reject"}
+        path = f"/permission/{call.id}/reply"
+        if call.questions and verdict == "deny":
+            path, body = f"/question/{call.id}/reject", {}
+        elif call.questions:
+            answers = [[answer] for answer in call.answers_in(text)]
+            path, body = f"/question/{call.id}/reply", {"answers": answers}
+        elif verdict == "deny":  # with no words it would end the turn
+            body["message"] = text or "No reason was given."
+        if not self._post(path, body):
+            super().answer(call, verdict, text)
+
+    @property
+    def route(self) -> Route:
+        return self._route
+
+    def carry_out(self, call: KeylessCall) -> None:
+        """These go to the screen's own input box, so its session, agent and model are used."""
+        is_text = call.action == "insert"
+        path = "/tui/append-prompt" if is_text else "/tui/submit-prompt"
+        if not self._post(path, {"text": call.text} if is_text else {}):
+            self._route, self._takes_calls = _BY_KEYBOARD, False
+
+    def _post(self, path: str, body: dict[str, object]) -> bool:
+        headers = {"Authorization": self._login, "Content-Type": "application/json"}
+        with contextlib.closing(http.client.HTTPConnection(_HOST, self._port, timeout=8)) as line:
+            line.request("POST", path, json.dumps(body), headers)
+            return line.getresponse().status == http.client.OK
+
+    def forget(self, call: PendingCall) -> None:
+        """Its events say when a dialog has closed."""
+
+    def listen(self) -> Iterator[Event]:
+        pause, is_first = 0.2, True
+        while True:
+            with contextlib.suppress(OSError, http.client.HTTPException):
+                for line in self._stream():
+                    if line.startswith(b"data:"):
+                        self._route = _BY_SERVER if self._takes_calls else _BY_KEYBOARD
+                        if is_first:
+                            yield Event("idle")
+                        is_first = False
+                        with contextlib.suppress(ValueError, AttributeError, TypeError):
+                            yield from self.translate(json.loads(line[5:]))
+            if not is_first:
+                self._route = _BY_KEYBOARD
+                yield Event("lost")
+            time.sleep(pause := min(pause * 1.2, 5))
+
+    @staticmethod
+    def read_turns(transcript: str, position: float) -> Iterator[Event]:
+        return history.turns_of(transcript, position)
+
+    @staticmethod
+    def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
+        return history.has_session(session, environment)
+
+    def _note_transcript(self) -> None:
+        environment = self.wiring.environment
+        self.transcript = history.place_of(self.session, environment)
+
+    def _stream(self) -> Iterator[bytes]:
+        # While it starts, it accepts connections that it will never answer.
+        connection = http.client.HTTPConnection(_HOST, self._port, timeout=_CONNECT_SECONDS)
+        with contextlib.closing(connection):
+            connection.request("GET", "/event", headers={"Authorization": self._login})
+            line = connection.sock
+            response = connection.getresponse()
+            line.settimeout(None)
+            yield from response
+
+    def translate(self, event: dict[str, Any]) -> Iterator[Event]:
+        kind, facts = event.get("type", ""), event.get("properties") or {}
+        info = facts.get("info") or {}
+        self._note_input(facts.get("part") or {})
+        if kind == "message.updated":
+            self._note_usage(info)
+        if kind in ("permission.asked", "question.asked"):  # a subagent's dialog counts too
+            self._asked[call := (facts.get("tool") or {}).get("callID", "")] = facts
+            self._askers[facts.get("id", "")] = facts.get("sessionID")
+            self.calls[facts.get("id", "")] = _call(facts, self._inputs.get(call))
+            yield Event(
+                "blocked", " ".join([facts.get("permission", ""), *facts.get("patterns", [])])
+            )
+        elif kind in ("permission.replied", "question.replied", "question.rejected"):
+            if self.calls.keys() == {facts.get("requestID")}:
+                yield Event("idle" if self._is_between_turns else "working")
+            self.calls.pop(facts.get("requestID", ""), None)
+        elif kind in ("session.created", "session.updated") and info.get("parentID"):
+            self._subagents.add(info.get("id", ""))
+        elif info.get("role") == "user":
+            is_ours = facts.get("sessionID") not in self._subagents
+            if is_ours and self._conversation.note_prompt(info.get("id", "")):
+                self.session = facts.get("sessionID")
+                self._note_transcript()
+        elif facts.get("sessionID") == self.session:  # the one that was last spoken to
+            yield from self._of_session(kind, facts)
+        elif _is_a_stop(kind, facts) and self._drop_calls_of(facts.get("sessionID")):
+            yield from self._state_without_a_dialog()
+
+    def _note_usage(self, info: dict[str, Any]) -> None:
+        created, tokens = (info.get("time") or {}).get("created", 0), info.get("tokens")
+        if info.get("finish") and tokens and created >= self._launched_ms:
+            request = f"{created} {tokens}"  # not its id, of which a fork makes a new one
+            model = f"{info.get('providerID')}/{info.get('modelID')}"
+            self.bills.append(RequestUsage(request, model, _spending(tokens)))
+
+    def _note_input(self, part: dict[str, Any]) -> None:
+        """The arguments of a call may come before or after the request for its permission."""
+        call, state = part.get("callID", ""), part.get("state") or {}
+        if state.get("status") == "running":
+            self._inputs[call] = state.get("input") or {}
+            self.bills.append(
+                RequestUsage.of(PendingCall(call, part.get("tool", ""), self._inputs[call]))
+            )
+            if (facts := self._asked.get(call)) and facts.get("id") in self.calls:
+                self.calls[facts["id"]] = _call(facts, self._inputs[call])
+        elif state.get("status") in ("completed", "error"):
+            self._inputs.pop(call, None)
+            self._asked.pop(call, None)
+
+    def _of_session(self, kind: str, facts: dict[str, Any]) -> Iterator[Event]:
+        if kind != "session.status":
+            yield from self._conversation.read(kind, facts)
+            return
+        self._is_between_turns = _is_a_stop(kind, facts)
+        if self._is_between_turns:
+            self._drop_calls_of(self.session)
+            yield from self._conversation.stop()
+        yield from self._state_without_a_dialog()
+
+    def _state_without_a_dialog(self) -> Iterator[Event]:
+        if not self.calls:
+            yield Event("idle" if self._is_between_turns else "working")
+
+    def _drop_calls_of(self, session: str | None) -> bool:
+        """A stopped session's dialogs close with no event. Those of its subagents may stay."""
+        own = [call for call in self.calls if self._askers.get(call) in (session, None)]
+        for call in own:
+            del self.calls[call]
+        self._askers = {call: self._askers.get(call) for call in self.calls}
+        return bool(own)
+
+
+def _is_a_stop(kind: str, facts: dict[str, Any]) -> bool:
+    return kind == "session.status" and facts.get("status", {}).get("type") == "idle"
+
+
+def _call(facts: dict[str, Any], given: dict[str, Any] | None) -> PendingCall:
+    """It says nothing of a server's arguments. `given` are those that the model gave."""
+    if "questions" in facts:
+        return PendingCall(facts.get("id", ""), "question", {"questions": facts["questions"]}, True)
+    known = facts.get("metadata") or given
+    arguments = dict({"patterns": facts.get("patterns")} if known is None else known)
+    return PendingCall(
+        facts.get("id", ""), facts.get("permission", ""), arguments, True, known is not None
+    )
+
+
+def _spending(tokens: dict[str, Any]) -> UsageTotals:
+    cache = tokens.get("cache") or {}
+    return UsageTotals(
+        input_tokens=tokens.get("input", 0),
+        output_tokens=tokens.get("output", 0) + tokens.get("reasoning", 0),
+        cache_read_tokens=cache.get("read", 0),
+        cache_write_tokens=cache.get("write", 0),
+    )
+
+
+def _config(wiring: LaunchContext, briefing: Path) -> str:
+    """It adds these `instructions` to those of the user's files."""
+    try:
+        config = dict(json.loads(wiring.environment.get(_CONFIG) or "{}"))
+        config["instructions"] = [*config.get("instructions", ()), str(briefing)]
+        if wiring.mcp:
+            server = {"type": "local", "command": wiring.mcp.command, "timeout": MCP_SECONDS * 1000}
+            config["mcp"] = config.get("mcp", {}) | {MCP_NAME: server}
+            own = config.get("permission", {})
+            config["permission"] = ({"*": own} if isinstance(own, str) else own) | {
+                f"{MCP_NAME}_*": "allow"
+            }
+    except (ValueError, TypeError) as error:
+        raise CspError(f"{_CONFIG} is not a plain JSON object: {error}") from None
+    return json.dumps(config)

@@ -1,0 +1,352 @@
+"""Follow the CLI's turns, and decide whose answer each reply is.
+
+    The turn began with                     Its reply is
+    a delivery                              the room's
+    a prompt of the human's                 private
+    a prompt that the CLI gave itself       like that of the turn that began the task, if known;
+      (a background task has ended)           else private if the human has ever talked here
+    no prompt (it went on after a stop,     like that of the turn before
+      or after a pause that looked like one)
+    a prompt to go on with its plan         like that of the turn before
+
+A prompt that the human sends during a turn is queued by the CLI, and owns the next reply.
+
+A hook's reply is held while one of the user's hooks may yet send the CLI back to work. If one does,
+the held words are posted as a note, and the turn goes on. So does a turn that has failed at a usage
+limit, for as long as the CLI says that it will go on by itself.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from csp.protocol.methods import DeliveryProgress, EndTurn, ReplySource
+from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, plain, within_bytes
+from csp.sidecar.clock import NEVER, Now
+from csp.sidecar.observation.cli_state import CliState, Observations
+from csp.sidecar.observation.input_box import is_same_text
+from csp.sidecar.observation.screen_reply import OutputBuffer, Recording
+from csp.sidecar.profiles.adapter import Event
+from csp.sidecar.turns.recovery import OpenTurn
+from csp.sidecar.turns.subagents import Subagents
+from csp.sidecar.turns.turn_end import INTERRUPTED, TurnEndDetector, ending, error_on_screen
+
+TurnEffect = EndTurn | DeliveryProgress | Recording
+Effects = Sequence[TurnEffect]
+
+_MAX_PARTS = 20  # a program that prints by itself for ever must not fill the room
+_TRANSCRIPT_SECONDS = 2.0  # how far its word that a turn is over may trail the CLI's report
+_LIMIT_SECONDS = 2.0  # from a failure to the sign that the CLI waits, and from that to its prompt
+
+
+@dataclass
+class Turn:
+    started: float
+    private: bool
+    key: str = ""  # of its reply. It is given one when it is pasted, or else when it begins
+    messages: tuple[int, ...] = ()
+    follow_up: bool = False  # the CLI began it by itself
+    prompt: str = ""  # ours, if it was a delivery
+    typed: str | None = None  # the human's
+    heard: str = ""  # any other prompt, as the CLI reported it
+    echo: str = ""
+    shown_as: str = ""  # what the input box showed for our prompt when it was submitted
+    part: int = 1  # of an answer that came with long pauses
+    hooked: bool = False  # its prompt came by hook, so its reply will too
+    said: str | None = None  # the last words in its transcript; empty if the request failed
+    last_lines: int = 0  # of a reply in several parts: how many lines the last one has
+    added: str = ""  # what the CLI went on to say by itself, once it had answered
+    held: Event | None = None  # its reply, unless the CLI is sent back
+    failure: tuple[str, float] | None = None  # its cause, and the last sign that the CLI may go on
+    interrupted: bool = False
+    searched: tuple[float, TurnEndDetector] | None = (
+        None  # which state of the screen was read, and why
+    )
+
+    def ending(self, text: str, source: ReplySource, is_interim: bool = False) -> EndTurn:
+        return EndTurn(
+            key=self.key,
+            reply=within_bytes(text, MAX_MESSAGE_BYTES),
+            last_lines=0 if source == "screen" else self.last_lines,
+            source=source,
+            messages=list(self.messages),
+            private=self.private,
+            follow_up=self.follow_up,
+            interim=is_interim,
+            typed=self.typed and within_bytes(self.typed, MAX_MESSAGE_BYTES),
+        )
+
+    def as_open(self) -> OpenTurn:
+        prompt = self.prompt or self.heard or self.typed or ""
+        return OpenTurn(prompt, self.started != NEVER, self.ending("", "transcript"))
+
+
+class TurnTracker:
+    def __init__(self, signs: Observations, key_prefix: str) -> None:
+        self.current: Turn | None = None
+        self.tape = OutputBuffer(signs.view)
+        self.last_prompt: str | None = None  # that the CLI has reported since our last paste
+        self._signs = signs
+        self._keys = (f"{key_prefix}-{number}" for number in itertools.count(1))
+        self._queued: Turn | None = None
+        self._previous = Turn(NEVER, private=True)
+        self._has_private_talk = False
+        self._subagents = Subagents()
+        self._read_off_screen_at = NEVER
+        self._has_output_since_search = False
+        self._may_go_on = False  # only a pause ended the last turn, so more of it may come
+
+    def note_output(self, data: bytes, time: float) -> None:
+        self.tape.record(data)
+        self._has_output_since_search = True
+        before = self._previous
+        is_untouched = self._signs.last_key <= before.started  # else it may be a key's echo
+        if self._may_go_on and is_untouched and plain(data.decode(errors="ignore")).strip():
+            self._begin(Turn(time, before.private, part=before.part + 1))
+
+    def for_delivery(self, messages: list[int], prompt: str) -> Turn:
+        """Return the turn that this prompt begins, if the CLI takes it."""
+        self._may_go_on, self.last_prompt = False, None
+        key = next(self._keys)
+        return Turn(NEVER, private=False, key=key, messages=tuple(messages), prompt=prompt)
+
+    def begin_delivered(self, turn: Turn, echoed: bool, time: float) -> None:
+        self._queued = None
+        self._begin(replace(turn, started=time, echo=turn.prompt if echoed else ""))
+
+    def begin_typed(self, line: str, time: float) -> None:
+        """The human pressed Enter in a program that has no hooks."""
+        if self.current is None:
+            self._begin(Turn(time, private=True, typed=line, echo=line))
+            self.tape.mark_entered()
+        else:
+            self._queued = Turn(time, private=True, typed=line)
+
+    def note_keys(self, keys: list[bytes]) -> None:
+        """A CLI that tells only whether it awaits input looks the same when it is cut short."""
+        profile = self._signs.profile
+        if self.current and profile.paste_mode_is_state and profile.keys.interrupt:
+            self.current.interrupted |= profile.keys.interrupt.encode() in keys
+
+    def hear_prompt(self, text: str, time: float) -> Effects:
+        turn, own = self.current, self._signs.profile.own_prompt
+        self.last_prompt = text
+        if turn and turn.messages and not turn.hooked and is_same_text(turn.prompt, text):
+            turn.hooked = True
+            return []
+        by_hand = self._signs.last_key > self._previous.started
+        continuing = self._signs.profile.continuing_prompt
+        if continuing and continuing.search(text) and (failed := self._previous).failure:
+            # The same question is being answered, even if the room has been told that it failed.
+            key = failed.key if turn else ""
+            self._begin(replace(failed, key=key, started=time, failure=None, hooked=True))
+            return []
+        effects: Effects
+        if turn and turn.failure:
+            effects = self.abandon("failed", turn.failure[0])
+        elif turn and self._signs.profile.reports_prompts and (turn.said or by_hand):
+            turn.interrupted = not turn.said  # an adapter tells of a prompt as its turn begins
+            effects = self._close(turn)
+        else:
+            effects = self._drop_if_stopped()
+        if continuing and continuing.search(text):
+            new = Turn(time, self._previous.private, heard=text, hooked=True)
+        elif (own and own.search(text)) or self._subagents.is_scheduled(text):
+            known = self._subagents.is_private(text)
+            private = self._has_private_talk if known is None else known
+            # The gateway posts a follow-up that the room was promised, which this may not be.
+            new = Turn(time, private, follow_up=not known, heard=text, hooked=True)
+        else:
+            new = Turn(time, private=True, typed=text if by_hand else None, heard=text, hooked=True)
+            self._has_private_talk = True
+        if self.current is None:
+            self._begin(new)
+        elif self._queued is None or new.private:
+            self._queued = new
+        return effects
+
+    def hear_said(self, text: str | None, last_lines: int, time: float) -> Effects:
+        """Note the transcript's last words. None means that the CLI has gone on past them."""
+        turn = self.current
+        effects: Effects = []
+        if turn and turn.said is not None and text is None and self._queued:
+            effects = self._close(turn)  # this request is for the line that was typed ahead
+            self._begin(replace(self._queued, started=time))
+            self._queued = None
+        if self.current:
+            self.current.said, self.current.last_lines = text, last_lines
+        return effects
+
+    def hear_added(self, text: str) -> None:
+        if self.current:
+            self.current.added = text
+
+    def hear_note(self, text: str) -> list[EndTurn]:
+        note = Turn(NEVER, (self.current or self._previous).private, key=next(self._keys))
+        return [note.ending(text, "transcript").model_copy(update={"is_note": True})]
+
+    def hear_reply(self, reply: Event, time: float) -> Effects:
+        output = self._signs.output
+        is_echo = output.status is not None and self._read_off_screen_at > output.last_working
+        if self.current is None and is_echo:
+            return []  # the hook is late, and the screen has spoken for it
+        restarted = output.last_working > output.last_stopped
+        if self.current and (held := self.current.held):  # no transcript has said what followed
+            effects = self.hear_sent_back(held.text) if reply.was_sent_back else self.hear_end("")
+        elif self.current and self.current.failure and self._queued:
+            effects = self.abandon("failed", self.current.failure[0])
+        else:
+            effects = self._drop_if_stopped() if restarted and reply.source == "hook" else []
+        turn = self.current
+        if turn is None:
+            turn = replace(self._queued or Turn(time, self._previous.private), started=time)
+            self._queued = None
+            self._begin(turn)
+        turn.held, turn.failure = reply, None
+        return [*effects, *(self.hear_end("") if reply.was_sent_back is None else [])]
+
+    def hear_end(self, whole: str, last_lines: int = 0) -> Effects:
+        """The held reply stands. A transcript's `whole` also has what was written before it."""
+        turn = self.current
+        if not (turn and (held := turn.held)):
+            return []
+        is_whole = whole and whole.endswith(held.text.strip())
+        text, turn.last_lines = (whole, last_lines) if is_whole else (held.text, held.last_lines)
+        self._subagents.note_schedule(held.scheduled, turn.private)
+        is_interim = self._subagents.note_reply(held.subagents, turn.private, turn.follow_up)
+        return [self._answer(turn, text, held.source, is_interim)]
+
+    def hear_sent_back(self, whole: str) -> Effects:
+        turn = self.current
+        if not (turn and turn.held and whole.strip().endswith(turn.held.text.strip())):
+            return []  # it is about an earlier answer, which the next hook has settled
+        turn.held = None
+        return self.hear_note(whole)
+
+    def hear_refusal(self, cause: str) -> Effects:
+        """It may be about another prompt, such as one that the human typed during this turn."""
+        is_ours = self.current and self.current.prompt and is_same_text(self.current.prompt, cause)
+        return self.abandon("failed", f"its CLI refused it: {cause}") if is_ours else []
+
+    def hear_failure(self, cause: str, time: float) -> Effects:
+        if self.current and self._signs.profile.screen.limit:
+            self.current.failure = cause, time
+            return []
+        return self.abandon("failed", cause)
+
+    def abandon(
+        self, state: Literal["failed", "cancelled"], cause: str
+    ) -> Sequence[EndTurn | DeliveryProgress]:
+        turn = self.current
+        effects = self.hear_note(turn.held.text) if turn and turn.held else []
+        self.current = None
+        if turn is None or not turn.messages:
+            return effects
+        outcome = DeliveryProgress(
+            messages=list(turn.messages), state=state, reason=one_line(cause)
+        )
+        return [*effects, outcome]
+
+    def step(self, condition: CliState, now: Now) -> Effects:
+        turn = self.current
+        if turn is None:
+            return []
+        if turn.failure:
+            return self._await_the_limit(turn, *turn.failure, now)
+        status = self._signs.output.status
+        is_done = status is None or status.state == "done"
+        if (
+            turn.held
+            and is_done
+            and now.is_past(status.at if status else NEVER, _TRANSCRIPT_SECONDS)
+            and condition.state != "busy"
+        ):
+            return self.hear_end("")
+        started = turn.started if turn.said is None else NEVER  # a transcript can trail the report
+        end = ending(self._signs, condition, started, self.tape.prompt, turn.hooked, now)
+        if end is None:
+            return []
+        if turn.interrupted or (turn.said is not None and end.kind != "failed"):
+            return self._close(turn)
+        if end.kind == "failed":
+            now.look_again()
+            return self.hear_failure(end.cause, now.time)
+        if end.kind == "cancelled":
+            return self.abandon(end.kind, end.cause)
+        if turn.held:
+            return self.hear_end("")
+        if turn.searched == (self._signs.last_change, end):
+            return []
+        return [self._search(turn, end)]
+
+    def last_words(self) -> Recording | None:
+        if self.current is None or self._signs.profile.hears_prompts:
+            return None
+        return self._search(self.current, TurnEndDetector("maybe done"))
+
+    def take_screen_reply(self, text: str, time: float) -> Effects:
+        turn = self.current
+        if turn is None or turn.searched is None:
+            return []
+        screen, end = turn.searched
+        if screen != self._signs.last_change or not (text or end.kind == "done"):
+            return []  # there has been more output since, or there is none yet
+        if self._signs.view.line_based and self._has_output_since_search:
+            turn.searched = None  # the screen has not been looked at since, so read it again
+            return []
+        if turn.typed and not turn.hooked and not self.tape.shows(turn.typed):
+            turn.typed = None  # what is not echoed may be a password
+        self._read_off_screen_at = time
+        view = self._signs.view
+        is_a_guess = end.kind == "maybe done" and not self._signs.seen_reading
+        if is_a_guess and view.line_based and turn.part < _MAX_PARTS:
+            self._may_go_on = True
+            self.tape = OutputBuffer(view, self.tape)
+        return [self._answer(turn, text, "screen")]
+
+    def _await_the_limit(self, turn: Turn, cause: str, since: float, now: Now) -> Effects:
+        status = self._signs.output.status
+        if self._signs.limit_on_screen() or (status and status.state == "working"):
+            turn.failure = cause, math.inf
+        elif math.isinf(since):
+            turn.failure = cause, now.time
+            now.look_again()
+        elif now.is_past(since, _LIMIT_SECONDS):
+            return self.abandon("failed", cause)
+        return []
+
+    def _begin(self, turn: Turn) -> None:
+        self._may_go_on = False
+        turn.key = turn.key or next(self._keys)
+        self.current = self._previous = turn
+
+    def _drop_if_stopped(self) -> Effects:
+        """A stop that was too brief for `step` to act on has still ended the turn."""
+        turn = self.current
+        if turn and not turn.held and self._signs.output.last_stopped > turn.started:
+            return self.abandon("cancelled", INTERRUPTED.cause)
+        return []
+
+    def _close(self, turn: Turn) -> Effects:
+        if turn.interrupted:
+            return self.abandon("cancelled", INTERRUPTED.cause)
+        if not turn.said:
+            return self.abandon("failed", error_on_screen(self._signs))
+        answer = self._answer(turn, turn.said, "transcript")
+        if not turn.added:
+            return [answer]
+        afterwards = Turn(turn.started, turn.private, key=next(self._keys))
+        return [answer, afterwards.ending(turn.added, "transcript")]
+
+    def _search(self, turn: Turn, end: TurnEndDetector) -> Recording:
+        turn.searched = self._signs.last_change, end
+        self._has_output_since_search = False
+        return self.tape.recording(turn.echo)
+
+    def _answer(
+        self, turn: Turn, text: str, source: ReplySource, is_interim: bool = False
+    ) -> EndTurn:
+        self.current = None
+        return turn.ending(text, source, is_interim)
