@@ -146,7 +146,7 @@ class DeliveryScheduler:
         if handshake is None or handshake.outcome is None:
             return []
         self.handshake, prompt, outcome = None, handshake.prompt, handshake.outcome
-        turn, self.awaited = self.awaited, None
+        turn, self.awaited, self._signs.drawn = self.awaited, None, None
         self._lost_pastes = self._lost_pastes + 1 if outcome.state == "queued" else 0
         if turn and outcome.state == "submitted":
             self._roster = None if self._has_forgotten else prompt.roster

@@ -135,7 +135,7 @@ class DialogTracker:
         is_open = is_asking and not has_closed
         done = self._given.outcome(is_open, self._dialog, signs.output.status, now)
         if done:
-            self._given, self.offered = None, None
+            self._given = self.offered = signs.drawn = None
         return [done] if done else []
 
     def _has_settled(self, dialog: Dialog, now: Now) -> bool:

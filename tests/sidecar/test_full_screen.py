@@ -7,6 +7,7 @@ from csp.protocol.views import Mail
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 
 ENTER = b"\r"
+REDRAWN = f"\x1bM\x1b(0lqqk\x1b(B\x1b[3;1H› \x1b[1m{TEXT}"  # as curses does it
 MENU = screen("Wipe the disk", "* Go ahead", "  Stop", y=1)
 
 
@@ -207,11 +208,11 @@ def test_no_letter_is_typed_until_the_input_shows_that_it_has_the_keys(after):
 
 
 @pytest.mark.parametrize("drawn", [box, framed])
-@pytest.mark.parametrize("output", [f"\x1b[3;1H› \x1b[1m{TEXT}", "\x1b[HWipe the disk"])
+@pytest.mark.parametrize("output", [REDRAWN, REDRAWN * 9000 + "\x1b[HWipe the disk"], ids=len)
 def test_enter_follows_typed_letters_unless_a_dialog_came_and_went(drawn, output):
     bench = without_paste(drawn)
     bench.show(drawn("["))
     flash(bench, output, drawn(TEXT))
     bench.wait(1.05)
-    assert bench.typed == TEXT.encode() + ENTER * (TEXT in output)
-    assert TEXT in output or says_so(bench)
+    assert bench.typed == TEXT.encode() + ENTER * (output == REDRAWN)
+    assert output == REDRAWN or says_so(bench)
