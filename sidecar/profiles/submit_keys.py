@@ -24,7 +24,7 @@ def for_gemini(wiring: LaunchContext) -> dict[str, str]:
 
     The module is passed as a URL, since the container of its sandbox would not have a file.
     """
-    code = (resources.files(__package__) / "static" / "gemini_submit_key.mjs").read_bytes()
+    code = (resources.files(__package__) / "static" / "gemini_preload.mjs").read_bytes()
     option = f"--import=data:text/javascript;base64,{base64.b64encode(code).decode()}"
     return {_NODE_OPTIONS: f"{wiring.environment.get(_NODE_OPTIONS, '')} {option}".strip()}
 

@@ -43,7 +43,7 @@ function dropTheKeyDuringTurns() {
 }
 
 // Each request reads the chat's `systemInstruction`, and a compaction begins a new chat. If a
-// release is built otherwise, or a sandbox hides the file, no mark is written, and gemini.py
+// release is built otherwise, or a sandbox hides the file, no mark is written, and the adapter
 // has the briefing go with prompts.
 async function addTheBriefing() {
   const program = realpathSync(process.argv[1]);
