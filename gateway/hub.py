@@ -41,6 +41,7 @@ from csp.protocol.views import RoomView
 from csp.storage.home import RoomHome
 from csp.system.awake_clock import AwakeClock
 from csp.system.change_signal import ChangeSignal
+from csp.system.tasks import start_task
 
 _AUDITED_REFUSALS = (Code.UNAUTHENTICATED, Code.FORBIDDEN, Code.LIMITED)
 
@@ -70,7 +71,6 @@ class Hub:
         self.chat_panes: dict[Session, str] = {}
         self._grace = config.timeouts.heartbeat  # for a sidecar to connect, or to come back
         self._expected: dict[str, asyncio.TimerHandle] = {}
-        self._erasing: set[asyncio.Task[None]] = set()
         self._alarm: asyncio.TimerHandle | None = None
 
         self.entered = EnteredLines(home.entered)
@@ -211,9 +211,7 @@ class Hub:
                 await self.eventually_synced()
                 self.tokens.erase(*grants)
 
-        erasing = asyncio.create_task(erase())
-        self._erasing.add(erasing)
-        erasing.add_done_callback(self._erasing.discard)
+        start_task(erase())
 
     def _hang_up_on(self, grants: Collection[TokenInfo]) -> None:
         for session in self.sockets:

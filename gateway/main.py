@@ -30,6 +30,7 @@ from csp.protocol.text import one_line
 from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.system import liveness
+from csp.system.tasks import start_task
 
 Adapter = Callable[[Hub, Config], Awaitable[list[Route]]]  # serves further routes
 
@@ -80,7 +81,7 @@ async def _serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     hub = _open(home, config, url, way_in)
-    writing = asyncio.create_task(hub.journal.keep_writing())
+    writing = start_task(hub.journal.keep_writing())
     proofs = BrowserProofs(hub.tokens, {url, way_in.url or url}, time.monotonic)
     routes = [
         *(await adapter(hub, config) if adapter else []),
@@ -101,13 +102,13 @@ async def _serve(
     has_started = await _is_stored(hub)
     await web.SockSite(runner, listener).start()
     assert runner.server
-    accepting = way_in.tls and asyncio.create_task(lobby.serve(*way_in.tls, runner.server))
+    accepting = way_in.tls and start_task(lobby.serve(*way_in.tls, runner.server))
     log.info("listening", url=url, seq=hub.journal.head)
     on_ready()
 
     hub.triggers.start()
-    living = asyncio.create_task(_give_signs_of_life(hub))
-    stopping = asyncio.create_task(stop.wait())
+    living = start_task(_give_signs_of_life(hub))
+    stopping = start_task(stop.wait())
     await asyncio.wait([writing, stopping], return_when=asyncio.FIRST_COMPLETED)
     if writing.done():  # meanwhile every call is refused, with the cause
         log.error("cannot write the journal", cause=writing.result())

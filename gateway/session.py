@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from csp.gateway.auth.tokens import TokenInfo
+from csp.system.tasks import start_task
 
 Notify = Callable[[str, list[bytes]], Awaitable[None]]  # (method, the params of each, as JSON)
 
@@ -20,7 +21,7 @@ class Session:
     def stream(self, name: str, feed: Coroutine[Any, Any, None]) -> None:
         if earlier := self.streams.get(name):
             earlier.cancel()
-        self.streams[name] = asyncio.create_task(feed)
+        self.streams[name] = start_task(feed)
 
     def say_goodbye(self) -> None:
         if self.hang_up and "goodbye" not in self.streams:

@@ -32,6 +32,7 @@ from csp.sidecar.terminal import user_terminal
 from csp.sidecar.terminal.child import Descendants, has_unread_output, probe, wants_the_cpu
 from csp.sidecar.terminal.relay import Relay
 from csp.sidecar.uplink import Uplink
+from csp.system.tasks import start_task
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
 _QUICK_LOOK, _LAZY_LOOK = 0.001, 0.15
@@ -65,7 +66,6 @@ class Driver:
         self._relay = Relay(child, self._on_output, self._on_input, self._on_change, offspring.note)
         self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
         self._meter = UsageMeter(identity.sidecar, estimates=not adapter.reads_usage)
-        self._tasks: set[asyncio.Task[None]] = set()
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._looked_at = -math.inf
@@ -74,10 +74,10 @@ class Driver:
         self._cli_folder = "."  # where the CLI last said it works
 
     async def run(self, hook_listener: socket.socket) -> int:
-        self._start(hook_server.serve(hook_listener, self._on_hook))
-        self._start(self._uplink.run())
+        start_task(hook_server.serve(hook_listener, self._on_hook))
+        start_task(self._uplink.run())
         threading.Thread(target=self._listen, daemon=True).start()
-        watching = self._start(self._watch())
+        watching = start_task(self._watch())
         status = await self._relay.run()
         watching.cancel()
         with contextlib.suppress(OSError):
@@ -237,15 +237,15 @@ class Driver:
                     self._adapter.note_new_conversation()
                 case ForDriver.POPUP:
                     if self._popup:
-                        self._start(self._popup())
+                        start_task(self._popup())
                 case ForDriver.CONTINUE:
                     self._loop.call_later(_SUSPEND_SECONDS, self._relay.send_signal, signal.SIGCONT)
                 case screen_reply.Recording():
-                    self._start(self._read_screen(effect))
+                    start_task(self._read_screen(effect))
                 case KeylessCall():
                     threading.Thread(target=self._call, args=[effect], daemon=True).start()
                 case dialog_tracker.DialogAnswer():
-                    self._start(self._answer(effect))
+                    start_task(self._answer(effect))
                 case dialog_tracker.Closed():
                     self._adapter.forget(effect.call)
                 case methods.Claim() if self._adapter.rereads_briefing:
@@ -294,17 +294,6 @@ class Driver:
             text = "[CSP could not read this reply off the screen. See the pane.]"
         self._perform(self._seat.on_screen_reply(text, self._loop.time()))
         self._step_in(0)
-
-    def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
-        task = self._loop.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-        return task
-
-    def _finished(self, task: "asyncio.Task[None]") -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            log.error("a task failed", exc_info=error)
 
     def _fault(self, error: Exception) -> None:
         log.error("cannot follow the CLI", exc_info=error)

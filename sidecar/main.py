@@ -36,6 +36,7 @@ from csp.sidecar.terminal.child import spawn
 from csp.storage import files, home, logs
 from csp.storage.home import RoomHome
 from csp.system import liveness
+from csp.system.tasks import start_task
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ def run(room: RoomHome, config: Config, launch: Launch, sign: liveness.SignOfLif
             popup = functools.partial(_popup, at_home, room) if at_home else None
             screen = tmux or EmulatedScreen()
             driver = Driver(seat, child, screen, adapter, enrolment, identity, popup)
-            signs_of_life = asyncio.create_task(sign.keep_giving()) if sign else None
+            signs_of_life = start_task(sign.keep_giving()) if sign else None
             status = await driver.run(hook_listener)
             if signs_of_life:
                 signs_of_life.cancel()

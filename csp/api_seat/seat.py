@@ -28,6 +28,7 @@ from csp.security import audit
 from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.turns.turn_end import INTERRUPTED
 from csp.sidecar.uplink import Uplink
+from csp.system.tasks import first_finished, start_task
 
 _FRAME_SECONDS = 0.12  # between two showings of a reply that is being written
 _FAREWELL_SECONDS = 1.0
@@ -114,7 +115,9 @@ class ApiSeat:
     async def _take_turn(self, prompt: str, messages: list[int]) -> None:
         self.reporter.begin(messages)
         self._uplink.send(DeliveryProgress(messages=messages, state="submitted"))
-        self._turn = turn = asyncio.create_task(self.mind.answer(prompt, self._on_progress))
+        self._turn = turn = start_task(
+            self.mind.answer(prompt, self._on_progress), log_failure=False
+        )
         self._heed_urgency(messages)  # it may have come while the prompt was on its way
         self._face.refresh_status()
         try:
@@ -173,12 +176,9 @@ class ApiSeat:
             audit.write(event, HUMAN, "approval", about, self.enrolment.room.name)
 
         self.reporter.asking(one_line(wanted.summary))
-        ways = [asyncio.ensure_future(way) for way in (in_the_room(), in_the_pane())]
         try:
-            await next(asyncio.as_completed(ways))
+            await first_finished(in_the_room(), in_the_pane())
         finally:
-            for way in ways:
-                way.cancel()
             self.reporter.asking("")
 
     def _on_offer(self, prompt: Prompt | None) -> None:

@@ -15,6 +15,7 @@ from csp.protocol.errors import CspError, Refused, Unreachable
 from csp.protocol.methods import Method, P, R
 from csp.storage.home import RoomHome
 from csp.system.backoff import backoff
+from csp.system.tasks import first_finished
 
 Listener = Callable[[str, Any], None]  # (method, params) of a notification
 
@@ -121,15 +122,9 @@ async def _converse_once(
         **way,
     ) as socket:
         connection = Connection(socket, listener)
-        tasks = [
-            asyncio.ensure_future(work) for work in (connection.listen(), converse(connection))
-        ]
-        try:
-            for finished in asyncio.as_completed(tasks):
-                await finished
-                if tasks[0].done():
-                    return
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+
+        async def converse_then_idle() -> None:
+            await converse(connection)
+            await asyncio.Future()  # the listener goes on until the connection drops
+
+        await first_finished(connection.listen(), converse_then_idle())

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 
 import structlog
 
@@ -10,6 +10,7 @@ from csp.protocol.errors import Code, Refused
 from csp.protocol.methods import DECIDE
 from csp.protocol.records import Record
 from csp.security import audit
+from csp.system.tasks import start_task
 
 _QUIET_SECONDS = 60.0
 
@@ -22,7 +23,6 @@ class AuditWriter:
         self._room = room
         self._stored = stored
         self._repeats: dict[tuple[str, str, int], tuple[int, str]] = {}  # -> (times, the last why)
-        self._tasks: set[asyncio.Task[None]] = set()
 
     @contextlib.contextmanager
     def recording(self, event: audit.Event, who: str, what: str, detail: str) -> Iterator[None]:
@@ -33,13 +33,13 @@ class AuditWriter:
             with action:
                 yield
         finally:
-            self._spawn(self._sync())
+            start_task(self._sync())
 
     def allowed(self, event: audit.Event, who: str, what: str, detail: str) -> None:
         """Record what has happened already."""
         with _or_refuse(what):
             audit.append(audit.AuditEntry(event, who, what, detail, self._room))
-        self._spawn(self._sync())
+        start_task(self._sync())
 
     def refused(self, who: str, what: str, error: Refused) -> None:
         """The first is written at once. Its repeats within a minute become one entry."""
@@ -65,7 +65,7 @@ class AuditWriter:
                 await self._stored(seq)
                 self.allowed(event, who, what, detail)
 
-        self._spawn(record())
+        start_task(record())
 
     def close(self) -> None:
         for kind in list(self._repeats):
@@ -84,18 +84,13 @@ class AuditWriter:
         except OSError as error:  # it is refused all the same
             log.error("cannot write the audit trail", cause=str(error))
         else:
-            self._spawn(self._sync())
+            start_task(self._sync())
 
     async def _sync(self) -> None:
         try:
             await asyncio.to_thread(audit.sync)
         except OSError as error:
             log.error("cannot sync the audit trail", cause=str(error))
-
-    def _spawn(self, work: Coroutine[None, None, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from csp.protocol.errors import CspError
 from csp.security import vault
 from csp.security.masks import Mask
+from csp.system.tasks import start_task
 
 _KEYCHAIN_SECONDS = 3.0  # it may be asking for a password, and the room must go on
 _LONGEST_PAUSE = 600.0  # between tries of a locked keychain, each of which may open its prompt
@@ -32,7 +33,7 @@ class Masking:
             version = self._current_version()
             if version != self._version or time.monotonic() >= self._retry_at:
                 self._retry_at = math.inf
-                reading = asyncio.ensure_future(asyncio.to_thread(_read_keys))
+                reading = start_task(asyncio.to_thread(_read_keys))
                 reading.add_done_callback(self._take)
                 if (await asyncio.wait([reading], timeout=_KEYCHAIN_SECONDS))[1]:
                     self._note("The keychain does not answer.")

@@ -9,6 +9,7 @@ from csp.gateway.auth.tokens import TokenInfo
 from csp.gateway.hub import Hub
 from csp.gateway.rpc import dispatch, json_rpc
 from csp.gateway.session import Session
+from csp.system.tasks import BackgroundTasks
 
 _MAX_CALLS_AT_ONCE = 256  # further ones wait to be read
 
@@ -24,16 +25,14 @@ class RpcConnection:
         self.grant = grant
         self._hub, self._send_all = hub, send_all
         self._slots = asyncio.Semaphore(_MAX_CALLS_AT_ONCE)
-        self._calls: set[asyncio.Task[None]] = set()
+        self._calls = BackgroundTasks()
         self._session = Session(grant, self._notify, hang_up)
         hub.sockets.add(self._session)
 
     async def take(self, frame: bytes | str) -> None:
         """Tasks start in order, so calls take effect in order and share a sync."""
         await self._slots.acquire()
-        call = asyncio.create_task(self._respond(frame))
-        self._calls.add(call)
-        call.add_done_callback(self._calls.discard)
+        self._calls.start(self._respond(frame))
 
     def close(self) -> None:
         """It is deferred, so that calls which arrived before the end still take effect."""
@@ -50,6 +49,5 @@ class RpcConnection:
 
     async def _close(self) -> None:
         await self._hub.masking.mask()  # the one wait before a handler, so they queue here
-        for call in self._calls:
-            call.cancel()
+        self._calls.cancel()
         self._hub.close(self._session)

@@ -21,6 +21,7 @@ from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 from csp.storage.home import RoomHome
 from csp.system import command_runner
+from csp.system.tasks import start_task
 
 log = structlog.get_logger()
 
@@ -66,10 +67,10 @@ class ActionRunner:
         for key in self._running.keys() - wanted.keys():
             self._running.pop(key).cancel()
         for key in wanted.keys() - self._running.keys():
-            self._running[key] = asyncio.create_task(self._execute(*key, wanted[key]))
+            self._running[key] = start_task(self._execute(*key, wanted[key]))
         for goal in supervisor.ending(self._room):
             if goal.id not in self._tidying:
-                self._tidying[goal.id] = asyncio.create_task(self._tidy(goal))
+                self._tidying[goal.id] = start_task(self._tidy(goal))
 
     async def _execute(self, run: int, task: int, action: Action) -> None:
         try:

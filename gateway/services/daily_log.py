@@ -19,6 +19,7 @@ from csp.protocol.records import (
 from csp.protocol.text import one_line
 from csp.storage import files
 from csp.storage.home import RoomHome
+from csp.system.tasks import start_task
 
 _TITLE_CHARS, _RESULT_CHARS = 200, 600
 
@@ -40,7 +41,7 @@ class DailyLog:
     def catch_up(self, synced: Callable[[int], Awaitable[None]]) -> None:
         outcomes = self._room.state.outcomes
         if outcomes.last > self._written and (self._writing is None or self._writing.done()):
-            self._writing = asyncio.create_task(self._write(synced))
+            self._writing = start_task(self._write(synced))
 
     async def _write(self, synced: Callable[[int], Awaitable[None]]) -> None:
         while due := self._room.state.outcomes.after(self._written):

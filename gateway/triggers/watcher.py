@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import hashlib
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from csp.protocol.names import EVERYONE
 from csp.protocol.triggers import Trigger, TriggerTestRequest, TriggerTestResult, TriggerView
 from csp.storage.home import RoomHome
 from csp.system.change_signal import ChangeSignal
+from csp.system.tasks import BackgroundTasks
 
 _CLOCK_SECONDS = 60  # a sleeping machine stops the timers, so the clock is looked at
 _GIT_SECONDS = 2
@@ -59,22 +60,21 @@ class TriggerWatcher:
             asyncio.Lock()
         )  # or two copies of a webhook or turn would both be found new
         self._backlog_grew = ChangeSignal()
-        self._tasks: set[asyncio.Task[object]] = set()
+        self._tasks = BackgroundTasks()
 
     def start(self) -> None:
         if self._room.settings.triggers:
-            self._spawn(self._point_out_faults())
+            self._tasks.start(self._point_out_faults())
         for name, trigger in self._room.settings.triggers.items():
             if trigger.git:
-                self._spawn(self._watch_git(name, trigger))
+                self._tasks.start(self._watch_git(name, trigger))
             elif trigger.at or trigger.cron:
-                self._spawn(self._watch_the_clock(name, trigger))
+                self._tasks.start(self._watch_the_clock(name, trigger))
             elif trigger.webhook:
-                self._spawn(self._work_off_the_backlog(name, trigger))
+                self._tasks.start(self._work_off_the_backlog(name, trigger))
 
     def stop(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        self._tasks.cancel()
 
     def turn_ended(self, seat: Seat, turn: EndTurn) -> None:
         """A turn in the background fires nothing, so no trigger can feed on its own work."""
@@ -89,7 +89,7 @@ class TriggerWatcher:
         cause = TriggerEvent(mark, f"the turn of {seat.id} has ended", seat=seat.id)
         for name, trigger in self._room.settings.triggers.items():
             if trigger.turn_end in (seat.id, EVERYONE) and (has_edited or not trigger.after_edits):
-                self._spawn(self._fire_once(name, trigger, cause, presence.folder))
+                self._tasks.start(self._fire_once(name, trigger, cause, presence.folder))
 
     async def receive(
         self, name: str, trigger: Trigger, cause: TriggerEvent
@@ -244,12 +244,3 @@ class TriggerWatcher:
             if agents and all(self._room.presence[seat].sidecar for seat in agents):
                 return
             await asyncio.sleep(0.1)
-
-    def _spawn(self, work: Coroutine[None, None, None]) -> None:
-        def forget(task: "asyncio.Task[object]") -> None:
-            self._tasks.discard(task)
-            if not task.cancelled() and (error := task.exception()):
-                log.error("a trigger has stopped", exc_info=error)
-
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(forget)

@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from csp.mcp.client.log import ServerLog
 from csp.mcp.client.results import MAX_WIRE_BYTES
 from csp.protocol.errors import CspError
+from csp.system.tasks import start_task
 
 GRACE_SECONDS = 2.0  # after its input is closed, and again after SIGTERM
 # If we are killed, this shell sees its pipe close. SIGTERM lets `docker run` pass the word on.
@@ -83,7 +84,7 @@ async def running(
         yield child
     finally:
         # Shielded, as a cancellation that comes now would leave the server running.
-        ending = asyncio.create_task(_end(child, transport, watcher))
+        ending = start_task(_end(child, transport, watcher))
         try:
             await asyncio.shield(ending)
         finally:

@@ -23,6 +23,7 @@ from csp.protocol.text import one_line
 from csp.protocol.tools import ToolResult
 from csp.security.masks import Mask
 from csp.system import proxies
+from csp.system.tasks import start_task
 
 MAX_PAGES = 100
 MAX_TIMEOUTS = 10  # progress extends a call to this many times its timeout
@@ -59,7 +60,7 @@ class McpConnection:
             with self._explaining():
                 self._client = await self._greet(stack)
             self._is_open = True
-            stack.callback(asyncio.create_task(self._listen()).cancel)
+            stack.callback(start_task(self._listen()).cancel)
             try:
                 yield
             except CspError as error:  # the SDK would wrap it in groups, after a slow farewell

@@ -15,6 +15,7 @@ import structlog
 from csp.config.mcp_servers import ServerConfig, ServerTool
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.text import duration
+from csp.system.tasks import BackgroundTasks
 
 if TYPE_CHECKING:
     from csp.mcp.client.connection import McpConnection
@@ -41,7 +42,7 @@ class McpServer:
         self._config, self._secret, self._logs, self._on_change = config, secret, logs, on_change
         self._connection: McpConnection | None = None
         self._life: asyncio.Task[None] | None = None  # starting or serving
-        self._ending: set[asyncio.Task[None]] = set()
+        self._tasks = BackgroundTasks()  # that one, and earlier ones that still clean up
         self._settled = asyncio.Event()  # the start is over, for better or worse
         self._started_at = self._retry_at = -math.inf
         self._failures = 0
@@ -68,14 +69,13 @@ class McpServer:
     async def close(self) -> None:
         self._closed = True
         self._stop("The room is closing.")
-        if self._ending:
-            await asyncio.wait(self._ending)
+        await self._tasks.wait()
 
     def _start_if_due(self) -> None:
         if not (self._life or self._closed or time.monotonic() < self._retry_at):
             self.problem, self._started_at = "It is still starting.", time.monotonic()
             self._settled.clear()
-            self._life = asyncio.create_task(self._live(), name=f"server {self.name}")
+            self._life = self._tasks.start(self._live())
 
     async def _live(self) -> None:
         """One task holds the connection from start to end, as the SDK's task groups demand."""
@@ -104,8 +104,7 @@ class McpServer:
             timer.cancel()
 
     async def _prepare(self, on_end: Callable[[str], None]) -> "McpConnection":
-        if self._ending:  # it may still hold a port or a lock
-            await asyncio.wait(self._ending)
+        await self._tasks.wait()  # the last one may still hold a port or a lock
         secrets = {name: await self._secret(name) for name in self._config.keys_needed}
         # The SDK takes over a second to import, for which the room must not stand still.
         await asyncio.to_thread(importlib.import_module, "csp.mcp.client.connection")
@@ -128,7 +127,5 @@ class McpServer:
     def _stop(self, problem: str) -> None:
         if self._life:
             self._life.cancel()
-            self._ending.add(self._life)
-            self._life.add_done_callback(self._ending.discard)
         self._life, self._connection, self.problem = None, None, problem
         self._settled.set()

@@ -18,6 +18,7 @@ from csp.mcp.client.child import ServerProcess, happens, running
 from csp.mcp.client.log import ServerLog
 from csp.mcp.client.results import MAX_WIRE_BYTES
 from csp.protocol.text import how_it_ended
+from csp.system.tasks import BackgroundTasks
 
 _Incoming = SessionMessage | Exception
 _Streams = tuple[MemoryObjectReceiveStream[_Incoming], MemoryObjectSendStream[SessionMessage]]
@@ -46,13 +47,10 @@ async def transport(
 
     with to_session, incoming, outgoing, from_session:
         async with running(arguments, {**get_default_environment(), **environment}, log) as child:
-            receiver = asyncio.create_task(receive(child))
-            sender = asyncio.create_task(_send(from_session, child))
-            try:
+            with BackgroundTasks() as tasks:
+                tasks.start(receive(child))
+                tasks.start(_send(from_session, child))
                 yield incoming, outgoing
-            finally:
-                receiver.cancel()
-                sender.cancel()
 
 
 async def _messages(child: ServerProcess, log: ServerLog) -> AsyncIterator[SessionMessage]:

@@ -15,6 +15,7 @@ from csp.protocol.methods import Method
 from csp.protocol.names import did_you_mean
 from csp.protocol.tools import ToolResult, Tools
 from csp.storage.home import RoomHome
+from csp.system.tasks import start_task
 
 Progress = Callable[[float, str], Awaitable[None]]  # (seconds so far, what is going on)
 
@@ -40,7 +41,7 @@ class RoomTools:
     ) -> ToolResult:
         """A refusal is a result, so that the model reads it."""
         asked = str(arguments.get("to")) if name == "ask" else None
-        telling = asyncio.create_task(self._keep_telling(progress, asked)) if progress else None
+        telling = start_task(self._keep_telling(progress, asked)) if progress else None
         try:
             if name in room_tools.ROOM_TOOLS:
                 return ToolResult.of_text(await self._use_the_rooms(name, arguments))

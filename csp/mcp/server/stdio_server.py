@@ -19,6 +19,7 @@ from csp.mcp.server.room_tools import RoomTools
 from csp.protocol import room_tools
 from csp.protocol.errors import Code, CspError
 from csp.protocol.tools import Tool, ToolResult, Tools
+from csp.system.tasks import start_task
 
 if TYPE_CHECKING:
     from csp.agent_tools.tool_set import ToolSet
@@ -70,7 +71,7 @@ class RoomServer:
             offered = Tools(tools=room_tools.for_role("agent"), problems={})
         self._on_listed()
         if self._watching is None:
-            self._watching = asyncio.create_task(self._watch(context.session, offered.digest))
+            self._watching = start_task(self._watch(context.session, offered.digest))
         tools = [*offered.tools, *(self._bench.tools.values() if self._bench else ())]
         return types.ListToolsResult(tools=[_as_mcp(t) for t in tools if t.policy != "deny"])
 
