@@ -6,14 +6,14 @@ use `asyncio.TaskGroup` or `first_finished`.
 """
 
 import asyncio
+import logging
 from collections.abc import Coroutine
 from typing import Any, Self, TypeVar
 
-import structlog
-
 T = TypeVar("T")
 
-log = structlog.get_logger()
+# Not structlog, which writes to stdout in a process without a log file, such as `csp mcp`.
+log = logging.getLogger(__name__)
 
 
 class BackgroundTasks:
@@ -24,7 +24,7 @@ class BackgroundTasks:
 
     def start(self, work: Coroutine[Any, Any, T], *, log_failure: bool = True) -> asyncio.Task[T]:
         """Start `work` and keep it until it ends. Turn the log off if you read its outcome."""
-        task = asyncio.create_task(work, name=work.__qualname__)  # noqa: TID251
+        task = asyncio.create_task(work)  # noqa: TID251
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         if log_failure:
@@ -68,4 +68,4 @@ async def first_finished(*alternatives: Coroutine[Any, Any, T]) -> T:
 
 def _log_failure(task: asyncio.Task[Any]) -> None:
     if not task.cancelled() and (error := task.exception()):
-        log.error("a background task has failed", task=task.get_name(), exc_info=error)
+        log.error("a background task has failed", exc_info=error)
