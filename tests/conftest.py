@@ -13,8 +13,8 @@ NEED_MORE = (
     "remote",
     "e2e/dashboard",
     "e2e/shells",
-    "agent/confined",
-    "goals/sandboxed",
+    "agent_tools/confined",
+    "checks/sandboxed",
     "search/meaning",
 )
 # Each of these opens a room, which takes seconds. A bare `bin/test` runs those marked `quick`.

@@ -6,7 +6,7 @@ from importlib import metadata
 from packaging.requirements import Requirement
 
 from csp.protocol.search import SearchSettings
-from tests.install.sources import PROJECT, ROOT
+from tools.install.sources import PROJECT, ROOT
 
 PERMISSIVE = {
     *("MIT", "MIT-0", "ISC", "0BSD", "BSD", "BSD-2-Clause", "BSD-3-Clause", "Apache-2.0"),

@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from tests.install import sources
-from tests.install.sources import PROJECT, ROOT
+from tools.install import sources
+from tools.install.sources import PROJECT, ROOT
 
 
 def imported_by(*command):

@@ -1,8 +1,8 @@
 """The table of abilities says what the suite has found, and the suite has left nothing out."""
 
-from tests.docs import abilities
 from tests.real.suite import results
 from tests.real.suite.results import Cell
+from tools.docs import abilities
 
 
 def test_every_cell_has_a_result_unless_its_driver_says_why_not():

@@ -6,13 +6,13 @@ import re
 import pytest
 
 from csp.cli import command_table, help_layout, parsing
-from tests.docs import references
 from tests.docs.manual import PAGES, ROOT, anchors, calls_of_csp, shell_lines
+from tools.docs import references
 
 
 def test_the_references_are_current():
     stale = [path.name for path, text in references.pages().items() if path.read_text() != text]
-    assert not stale, "Run: .venv-dev/bin/python -m tests.docs.references"
+    assert not stale, "Run: .venv-dev/bin/python -m tools.docs.references"
 
 
 @pytest.mark.parametrize("name", command_table.SUMMARIES)

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from csp.protocol import room_tools
 from csp.protocol.tools import Tools
 
-SERVER = [sys.executable, str(Path(__file__).parents[1] / "toolbox" / "old_server.py")]
+SERVER = [sys.executable, str(Path(__file__).parents[1] / "mcp" / "client" / "old_server.py")]
 
 
 @contextlib.asynccontextmanager

@@ -14,9 +14,9 @@ import pytest
 from csp.modes.answers import decisions, lists, opinions, votes
 from csp.modes.goals import plans
 from csp.modes.review import review_replies
-from tests.goals.shop import Shop
 from tests.support import reviewing
 from tests.support.room import PureRoom
+from tests.support.shop import Shop
 
 FOLDER = Path(__file__).parent / "replies"
 EXPECTED = tomllib.loads((FOLDER / "expected.toml").read_text())

@@ -10,10 +10,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
+from tests.mcp.client.kit import Box, is_gone, until
 from tests.rig import install
 from tests.rig.netns import isolated
 from tests.support.sandbox import PATIENCE
-from tests.toolbox.kit import Box, is_gone, until
 
 PAGE = """<title>Counter</title>
 <button onclick="document.title = 'Pressed ' + 6 * 7">Press</button>"""

@@ -7,7 +7,7 @@ from pathlib import Path
 TESTS = Path(__file__).parents[1]
 MANUAL = (TESTS.parent / "docs" / "security.md").read_text()
 PROOFS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text())
-CHECKED_CELL_BY_CELL = ("| Methods |", "| Events |")  # by gateway/test_access.py
+CHECKED_CELL_BY_CELL = ("| Methods |", "| Events |")  # by gateway/auth/test_access.py
 
 
 def claims():

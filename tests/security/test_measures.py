@@ -19,9 +19,9 @@ from csp.protocol.text import MAX_MESSAGE_BYTES
 from csp.security import audit, exposure
 from csp.security.masks import Mask
 from csp.storage.home import RoomHome
-from tests.install.sources import ROOT, source_files
 from tests.support.api import open_api, request
 from tests.support.seat import TEXT, Bench, box
+from tools.install.sources import ROOT, source_files
 
 MANUAL = (ROOT / "docs" / "security.md").read_text()
 WORDS = "private \x1b[31mwords"

@@ -1,7 +1,7 @@
 """A pytest plugin that writes down the outcome of each cell that has run."""
 
-from tests.docs import references
 from tests.real.suite import results
+from tools.docs import references
 
 _CELLS = {cell.id: cell for cell in results.CELLS}
 _outcomes = {}

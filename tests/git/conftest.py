@@ -1,0 +1,3 @@
+from tests.support.goal_fixtures import no_settings_for_git, shop
+
+__all__ = ["no_settings_for_git", "shop"]
