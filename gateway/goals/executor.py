@@ -19,7 +19,7 @@ from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
 from csp.git import repository, stash_guard
 from csp.git.runner import Git
-from csp.modes.engine.actions import Operation, RunCommand
+from csp.modes.engine.actions import Operation
 from csp.modes.goals import operations
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import GoalInput
@@ -45,9 +45,11 @@ class GoalExecutor:
         """Refuse a goal whose check could test the user's checkout in place of its branch."""
         await asyncio.to_thread(commands.verify, self._after_moves(brief), brief.check)
 
-    async def run(self, brief: GoalInput, command: RunCommand) -> tuple[str, int | None]:
+    async def run(
+        self, brief: GoalInput, command: operations.WorktreeCommand
+    ) -> tuple[str, int | None]:
         """Run a check, a setup or a mode's own command in its worktree."""
-        brief, worktree = self._after_moves(brief), command.worktree or ""
+        brief, worktree = self._after_moves(brief), command.worktree
         with tempfile.TemporaryDirectory(
             prefix="csp-check-", ignore_cleanup_errors=True
         ) as scratch:
@@ -58,7 +60,7 @@ class GoalExecutor:
                 how = await asyncio.to_thread(
                     commands.invocation, brief, command.as_shown(), *where
                 )
-                if not command.pauses_chores:
+                if not command.pauses_operations:
                     await held.aclose()
                 with how.watch or contextlib.nullcontext():
                     ended = await command_runner.execute(

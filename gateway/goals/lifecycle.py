@@ -6,9 +6,9 @@ from csp.gateway.goals.state import Goal
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_ending
 from csp.gateway.room.usage import budgets
-from csp.modes.engine.actions import Propose
 from csp.modes.format import document
 from csp.modes.goals import plans
+from csp.modes.goals.operations import Propose
 from csp.protocol.errors import Refused
 from csp.protocol.goals import (
     TRANSITIONS,

@@ -11,6 +11,7 @@ from csp.gateway.room.usage import budgets
 from csp.gateway.state.run_state import Run
 from csp.modes.engine import actions
 from csp.modes.engine.execution import Execution
+from csp.modes.goals.operations import Escalate, Note, Propose
 from csp.protocol.approvals import ApprovalRequest
 from csp.protocol.goals import HumanDecision, Move, Plan, StartGoal, WorkInventory
 from csp.protocol.names import HUMAN, SYSTEM
@@ -39,7 +40,7 @@ class FinalBranch(NamedTuple):
 def holds_back(room: Room, run: Run, wanted: actions.Task) -> bool:
     """What has begun runs to its end. Nothing new begins while a goal is paused."""
     goal = room.state.goals.by_run.get(run.id)
-    return bool(goal and goal.status == "paused" and not isinstance(wanted, actions.Note))
+    return bool(goal and goal.status == "paused" and not isinstance(wanted, Note))
 
 
 def enforce_budget(room: Room, run: Run, is_new: bool) -> None:
@@ -49,16 +50,18 @@ def enforce_budget(room: Room, run: Run, is_new: bool) -> None:
         lifecycle.move(room, goal, "pause", SYSTEM, lifecycle.spent(goal, share), needs=["budget"])
 
 
-def tend(room: Room, run: Run, meeting: Execution, number: int, wanted: actions.OfAGoal) -> None:
+def tend(
+    room: Room, run: Run, meeting: Execution, number: int, wanted: actions.PolicyAction
+) -> None:
     goal = room.state.goals.by_run[run.id]
     match wanted:
-        case actions.Note(event):
+        case Note(event):
             room.emit(GoalEventAdded(run=run.id, task=number, goal=goal.id, event=event))
-        case actions.Propose(plan):
+        case Propose(plan):
             _propose(room, goal, number, plan)
-        case actions.Escalate() if number not in run.tasks:
+        case Escalate() if number not in run.tasks:
             _pause_if_all_are_stuck(room, goal, meeting)
-        case actions.Escalate() if goal.status != "paused":
+        case Escalate() if goal.status != "paused":
             _give_word(room, goal, number)
 
 
@@ -140,7 +143,7 @@ def _pause_if_all_are_stuck(room: Room, goal: Goal, meeting: Execution) -> None:
     stuck = {
         number: task
         for number, task in meeting.tasks.items()
-        if isinstance(task, actions.Escalate) and number not in begun
+        if isinstance(task, Escalate) and number not in begun
     }
     if len(stuck) == len(meeting.tasks):
         # One approval must merge one task, so each verdict gets a pause of its own.

@@ -16,6 +16,7 @@ from csp.gateway.services import review_changes
 from csp.gateway.services.tool_proxy import ToolProxy
 from csp.git import moves
 from csp.modes.engine.actions import Action, RunCommand, ToolCall
+from csp.modes.goals.operations import WorktreeCommand
 from csp.modes.review.changes import ReadChanges
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
@@ -91,7 +92,7 @@ class ActionRunner:
             return await review_changes.read(self._room, self._home, action, folder)
         if not isinstance(action, RunCommand):
             return await self._foreman.do(goals.by_run[run].brief, action)
-        if action.worktree:
+        if isinstance(action, WorktreeCommand):
             return await self._foreman.run(goals.by_run[run].brief, action)
         if started.has_environment and not await self._has_environment():
             run_ending.end(self._room, self._room.state.runs.get(run), "failed", _LOST_ENVIRONMENT)

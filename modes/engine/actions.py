@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from csp.protocol.goals import GoalEvent, Need, Plan
 from csp.protocol.runs import RunStatus, Tally
 from csp.protocol.text import lines_of
 
@@ -38,9 +37,6 @@ class RunCommand:
     stdin: str
     timeout: float
     is_repeatable: bool
-    worktree: str | None = None  # of a goal's command, which runs there in a sandbox
-    is_a_setup: bool = False
-    pauses_chores: bool = False  # so that nothing of CSP's reads the user's checkout meanwhile
 
     def as_shown(self) -> str:
         is_text = self.arguments[:2] == ["sh", "-c"] and len(self.arguments) == 3
@@ -58,7 +54,7 @@ class ToolCall:
 
 
 class Operation:
-    """CSP's own work in git or tmux. `goals/chores.py` has the kinds that a goal needs."""
+    """CSP's own work, such as in git or tmux. Each kind has an executor in the gateway."""
 
     kind: ClassVar[str]  # The journal stores it, and a restart compares it. Never change one.
     is_repeatable = True
@@ -77,32 +73,12 @@ class Announce:
     tally: Tally
 
 
-@dataclass(frozen=True)
-class Note:
-    """Add to a goal's timeline."""
-
-    event: GoalEvent
-
-
-@dataclass(frozen=True)
-class Propose:
-    """Its outcome is the human's `Word`, with the plan as they have accepted it."""
-
-    plan: Plan
-
-
-@dataclass(frozen=True)
-class Escalate:
-    """Pause the goal, once nothing else can go on. Its outcome is the human's `Word`."""
-
-    reason: str
-    proposal: str
-    need: Need
+class PolicyAction:
+    """An action that only the run's policy knows how to carry out."""
 
 
 Action = RunCommand | ToolCall | Operation  # what the gateway carries out by itself
-OfAGoal = Note | Propose | Escalate
-Task = AskSeat | Action | Reveal | Announce | OfAGoal
+Task = AskSeat | Action | Reveal | Announce | PolicyAction
 
 CUT_OFF = "cut off by a restart of the gateway"
 NOTHING_TO_ADD = "it had nothing to add"

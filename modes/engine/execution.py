@@ -25,8 +25,6 @@ from csp.modes.engine.results import Answer, Answers, NotYet, Output, cause_of
 from csp.modes.format import templates
 from csp.modes.format.schema import Mode, Script, Step, Value
 from csp.modes.format.scope import every_step
-from csp.modes.goals import checking
-from csp.modes.goals.progress import GoalWork
 from csp.protocol.errors import CspError
 from csp.protocol.runs import RunSetup, Tally
 
@@ -37,13 +35,23 @@ _PLAIN = AnswerOptions()
 T = TypeVar("T")
 
 
+class Workspace:
+    """Where a run's steps work. A subclass can keep state for its own kinds of step."""
+
+    has_own_result = False  # if so, the last step's output is not the run's result
+
+    def run(self, command: RunCommand) -> Playing[Output]:
+        (outcome,) = yield [command]
+        return Output(outcome.text or "", outcome.status)
+
+
 @dataclass(kw_only=True)
 class ExecutionState(Position):
     """What the stages of one run share."""
 
     modes: Mapping[str, Mode]
     chance: random.Random
-    project: GoalWork | None  # if it is a goal
+    workspace: Workspace
     steps_played: int = 0
     after_rounds: bool = False  # a loop is over, and `round` is its last
     is_sealed: bool = False
@@ -55,10 +63,13 @@ class ExecutionState(Position):
 class Execution:
     """One run. It awaits `tasks`, by their numbers, until it has an `ending`."""
 
-    def __init__(self, setup: RunSetup, modes: Mapping[str, Mode], numbered: int = 0) -> None:
+    def __init__(
+        self, setup: RunSetup, modes: Mapping[str, Mode], workspace: Workspace, numbered: int = 0
+    ) -> None:
         """Its tasks are numbered from `numbered + 1`."""
-        project = GoalWork(setup.goal) if setup.goal else None
-        self.table = ExecutionState(modes=modes, chance=random.Random(setup.seed), project=project)
+        self.table = ExecutionState(
+            modes=modes, chance=random.Random(setup.seed), workspace=workspace
+        )
         self.ending: EndOfRun | None = None
         stage = Stage(self.table, setup.mode, setup.topic, setup.context, setup.params, setup.cast)
         self._strands = CoroutineScheduler(stage.play_mode(), self.table, numbered)
@@ -105,7 +116,7 @@ class Stage:
         self.values |= {"round": 1, **params, **cast, **unplayed}
         self.last: object = ""
         self.is_in_a_loop = False
-        self.task = ""  # the id of the goal's task that these steps are played for
+        self.task = ""  # names the part of the work that these steps are played for
 
     def for_task(self, task: str) -> "Stage":
         """Return a stage whose results are its own, for a strand."""
@@ -183,10 +194,7 @@ class Stage:
         command = RunCommand(
             list(arguments), dict(environment or {}), stdin, timeout, is_repeatable
         )
-        if self.table.project:  # it may run code that a worker has written
-            return (yield from checking.run_on_the_whole(self.table.project, command))
-        (outcome,) = yield [command]
-        return Output(outcome.text or "", outcome.status)
+        return (yield from self.table.workspace.run(command))
 
     def call_tool(
         self, name: str, arguments: Mapping[str, object], is_repeatable: bool = False
@@ -218,7 +226,7 @@ class Stage:
 
     def conclude(self, template: str | None) -> str:
         self._unmask_all()
-        last = "" if self.table.project else self.last  # a goal has a result of its own
+        last = "" if self.table.workspace.has_own_result else self.last
         return (self.render(template) if template else str(last)).strip()
 
     def play_mode(self) -> Playing[EndOfRun]:

@@ -59,6 +59,7 @@ class Step(Input):
 
     kind: ClassVar[str]
     gives: ClassVar[type | None] = None  # what `play` returns, so that templates can be checked
+    restriction: ClassVar[str] = ""  # what a mode with this step is, if no plain run can play it
 
     id: Name | None = Field(default=None, description="Names its result for later steps.")
 

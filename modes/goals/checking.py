@@ -53,7 +53,7 @@ def _run_once(
     )
     if output.passed:
         output = yield from project.run(
-            command, worktree, check.timeout, check.is_repeatable, pauses_chores=is_last
+            command, worktree, check.timeout, check.is_repeatable, pauses_operations=is_last
         )
     else:
         command = project.brief.setup
@@ -96,7 +96,7 @@ def run_on_the_whole(project: GoalWork, command: RunCommand) -> Playing[Output]:
             output, _ = yield from worker_pool.set_up(project, worktree, command.is_repeatable)
             if not output.passed:
                 return output
-        (outcome,) = yield [replace(command, worktree=worktree)]
+        (outcome,) = yield [operations.WorktreeCommand(**vars(command), worktree=worktree)]
     project.is_set_up_to_run = True
     return Output(outcome.text or "", outcome.status)
 

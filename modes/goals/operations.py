@@ -2,9 +2,41 @@
 
 from dataclasses import dataclass
 
-from csp.modes.engine.actions import Operation
-from csp.protocol.goals import WorkInventory
+from csp.modes.engine.actions import Operation, PolicyAction, RunCommand
+from csp.protocol.goals import GoalEvent, Need, Plan, WorkInventory
 from csp.protocol.model import Model
+
+
+@dataclass(frozen=True)
+class WorktreeCommand(RunCommand):
+    """A command that runs in one of a goal's worktrees, in the check's sandbox."""
+
+    worktree: str
+    is_a_setup: bool = False
+    pauses_operations: bool = False  # so that CSP does not read the user's checkout meanwhile
+
+
+@dataclass(frozen=True)
+class Note(PolicyAction):
+    """Add an event to the goal's timeline."""
+
+    event: GoalEvent
+
+
+@dataclass(frozen=True)
+class Propose(PolicyAction):
+    """Ask the human to accept a plan. The outcome is a `HumanDecision` with the accepted plan."""
+
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Escalate(PolicyAction):
+    """Pause the goal once nothing else can go on. The outcome is a `HumanDecision`."""
+
+    reason: str
+    proposal: str
+    need: Need
 
 
 class OperationResult(Model):

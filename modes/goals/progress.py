@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from csp.modes.engine.actions import CUT_OFF, Escalate, Note, Operation, Propose, RunCommand
+from csp.modes.engine.actions import CUT_OFF, Operation
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.results import Output
-from csp.modes.goals.operations import OperationResult
+from csp.modes.goals.operations import Escalate, Note, OperationResult, Propose, WorktreeCommand
 from csp.protocol.goals import GoalEvent, GoalInput, HumanDecision, Need, PlannedTask, WorkInventory
 from csp.protocol.text import one_line, shorten
 
@@ -99,10 +99,10 @@ class GoalWork:
         timeout: float,
         is_repeatable: bool,
         is_a_setup: bool = False,
-        pauses_chores: bool = False,
+        pauses_operations: bool = False,
     ) -> Playing[Output]:
         """Run a command of the user's. One that was cut off waits for their word."""
-        wanted = RunCommand(
+        wanted = WorktreeCommand(
             ["sh", "-c", command],
             {},
             "",
@@ -110,7 +110,7 @@ class GoalWork:
             is_repeatable,
             worktree,
             is_a_setup,
-            pauses_chores,
+            pauses_operations,
         )
         while True:
             (outcome,) = yield [wanted]

@@ -99,7 +99,7 @@ def holding(project: GoalWork, worktree: str) -> Iterator[None]:
 
 
 def set_up(
-    project: GoalWork, worktree: str, is_repeatable: bool = False, pauses_chores: bool = False
+    project: GoalWork, worktree: str, is_repeatable: bool = False, pauses_operations: bool = False
 ) -> Playing[tuple[Output, list[str]]]:
     """Give the worktree its dependencies, and run the setup in it.
 
@@ -109,7 +109,12 @@ def set_up(
     if not (setup := project.brief.setup):
         return Output("", 0), []
     output = yield from project.run(
-        setup, worktree, SETUP_SECONDS, is_repeatable, is_a_setup=True, pauses_chores=pauses_chores
+        setup,
+        worktree,
+        SETUP_SECONDS,
+        is_repeatable,
+        is_a_setup=True,
+        pauses_operations=pauses_operations,
     )
     kept = yield from project.do(operations.KeepSetupFiles(worktree))
     return Output(kept.text, 1) if kept.text and output.passed else output, kept.tracked

@@ -13,8 +13,8 @@ import pytest
 
 from csp.checks import old_code
 from csp.gateway.goals.executor import GoalExecutor
-from csp.modes.engine.actions import RunCommand
 from csp.modes.goals import operations
+from csp.modes.goals.operations import WorktreeCommand
 from csp.protocol.errors import Refused
 from tests.checks.test_other_languages import CARGO, RUSTUP, TEST, run, shop, write
 
@@ -94,26 +94,28 @@ def test_a_check_that_cannot_be_watched_does_not_count(shop, monkeypatch):
     assert_pauses(run(shop, "true"), "Too many open files", "fs/inotify")
 
 
-@pytest.mark.parametrize("pauses_chores", [True, False])
-def test_no_chore_reads_the_checkout_during_the_last_run(shop, tmp_path, pauses_chores):
+@pytest.mark.parametrize("pauses_operations", [True, False])
+def test_no_chore_reads_the_checkout_during_the_last_run(shop, tmp_path, pauses_operations):
     run(shop, "true")
     brief = shop.state.goals.all[shop.id].brief
     foreman = GoalExecutor(SimpleNamespace(relocated=str), shop.room)
     for name in ("started", "end"):
         os.mkfifo(tmp_path / name)
     script = ["sh", "-c", "echo > ~/started; cat ~/end"]
-    command = RunCommand(script, {}, "", 600, False, brief.worktree(), False, pauses_chores)
+    command = WorktreeCommand(
+        script, {}, "", 600, False, brief.worktree(), False, pauses_operations
+    )
 
     async def play():
         check = asyncio.create_task(foreman.run(brief, command))
         await asyncio.to_thread((tmp_path / "started").read_text)
         chore = asyncio.create_task(foreman.do(brief, operations.VerifyCheck("true")))
-        await asyncio.wait([chore], timeout=1 if pauses_chores else 60)
+        await asyncio.wait([chore], timeout=1 if pauses_operations else 60)
         has_waited = not chore.done()
         await asyncio.to_thread((tmp_path / "end").write_text, "over")
         return has_waited, await check, (await chore)[1]
 
-    assert asyncio.run(play()) == (pauses_chores, ("over", 0), 0)
+    assert asyncio.run(play()) == (pauses_operations, ("over", 0), 0)
 
 
 @needs_make

@@ -14,7 +14,9 @@ from csp.gateway.room.usage import budgets
 from csp.gateway.state.run_state import ActionState, Run
 from csp.modes.engine import actions
 from csp.modes.engine.coroutines import Position, StepCoroutine
-from csp.modes.engine.execution import Execution
+from csp.modes.engine.execution import Execution, Workspace
+from csp.modes.goals.progress import GoalWork
+from csp.modes.goals.steps.base import GoalWorkspace
 from csp.protocol.approvals import ApprovalRequest
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
@@ -76,7 +78,10 @@ def _play(room: Room, run: Run) -> None:
         setup = run.started.setup
         loaded = room.catalog.reload(setup.mode, setup.sources)
         modes = {name: m.mode for name, m in loaded.items()}
-        room.lives[run.id] = LiveRun(run.id, Execution(setup, modes, run.tasks_before_a_restart))
+        workspace = GoalWorkspace(GoalWork(setup.goal)) if setup.goal else Workspace()
+        room.lives[run.id] = LiveRun(
+            run.id, Execution(setup, modes, workspace, run.tasks_before_a_restart)
+        )
     live, meeting = room.lives[run.id], room.lives[run.id].meeting
     if not run.is_in_the_background:
         heartbeats.beat(room, run, live)

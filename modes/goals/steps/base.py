@@ -3,9 +3,13 @@
 import shlex
 from typing import ClassVar
 
-from csp.modes.engine.execution import Stage
+from csp.modes.engine.actions import RunCommand
+from csp.modes.engine.coroutines import Playing
+from csp.modes.engine.execution import Stage, Workspace
+from csp.modes.engine.results import Output
 from csp.modes.format.schema import Mode, Step
 from csp.modes.format.scope import Scope, every_step
+from csp.modes.goals import checking
 from csp.modes.goals.progress import MAX_SHOWN_CHARS, GoalWork, TaskWork
 from csp.protocol.errors import CspError
 from csp.protocol.text import shorten
@@ -13,7 +17,20 @@ from csp.protocol.text import shorten
 OF_A_TASK = ["task", "detail", "others", "command", "feedback", "notes", "said"]
 
 
+class GoalWorkspace(Workspace):
+    """A goal's worktrees. Commands run in their sandbox, since they may run a worker's code."""
+
+    has_own_result = True
+
+    def __init__(self, work: GoalWork) -> None:
+        self.work = work
+
+    def run(self, command: RunCommand) -> Playing[Output]:
+        return checking.run_on_the_whole(self.work, command)
+
+
 class GoalStep(Step):
+    restriction = "a mode for goals: `csp goal create TEXT`, or `/goal create TEXT`"
     is_of_a_task: ClassVar[bool | None] = False  # None: in either place
 
     def check(self, scope: Scope) -> None:
@@ -27,9 +44,9 @@ def is_for_goals(mode: Mode) -> bool:
 
 
 def project_of(stage: Stage) -> GoalWork:
-    if stage.table.project is None:
+    if not isinstance(stage.table.workspace, GoalWorkspace):
         raise CspError("this is a step of a goal. `csp goal create` makes one")
-    return stage.table.project
+    return stage.table.workspace.work
 
 
 def job_of(stage: Stage) -> TaskWork:

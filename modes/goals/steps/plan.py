@@ -2,12 +2,13 @@
 
 from pydantic import Field
 
-from csp.modes.engine.actions import AskSeat, Propose
+from csp.modes.engine.actions import AskSeat
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.execution import Stage
 from csp.modes.format.schema import Name
 from csp.modes.format.scope import Scope
 from csp.modes.goals import operations, plans
+from csp.modes.goals.operations import Propose
 from csp.modes.goals.progress import GoalWork, RetryTask, TaskWork
 from csp.modes.goals.steps.base import GoalStep, project_of
 from csp.modes.goals.steps.review import ask_the_human
