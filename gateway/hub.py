@@ -32,7 +32,7 @@ from csp.gateway.session import Session
 from csp.gateway.state.room_state import RoomState, Seat
 from csp.gateway.triggers.watcher import TriggerWatcher
 from csp.protocol.errors import Code, Refused
-from csp.protocol.methods import CreateToken
+from csp.protocol.links import CreateToken
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Notice
 from csp.protocol.terminals import OrderResult

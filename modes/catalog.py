@@ -16,7 +16,7 @@ from csp.modes.goals.steps.base import is_for_goals
 from csp.parsing.run_controls import MODE_SUFFIXES, is_a_path
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import did_you_mean
-from csp.protocol.views import ModeSummary
+from csp.protocol.runs import ModeSummary
 from csp.storage import files, home
 
 _BUILT_IN = resources.files("csp.modes.builtin")

@@ -13,9 +13,18 @@ from typing import Any
 import structlog
 from ptyprocess import PtyProcess
 
-from csp.protocol import methods
 from csp.protocol.errors import CspError
-from csp.protocol.views import Heartbeat, Mail, Prompt
+from csp.protocol.sidecar import (
+    Attach,
+    Claim,
+    DeliveryProgress,
+    Exit,
+    Heartbeat,
+    HeartbeatAck,
+    Mail,
+    Prompt,
+    StateReport,
+)
 from csp.sidecar import hook_server
 from csp.sidecar.clock import Now
 from csp.sidecar.delivery import mentions
@@ -55,7 +64,7 @@ class Driver:
         screen: Screen,
         adapter: Adapter,
         enrolment: Enrollment,
-        identity: methods.Attach,
+        identity: Attach,
         popup: Callable[[], Coroutine[Any, Any, None]] | None,
     ) -> None:
         self._seat, self._screen, self._popup = seat, screen, popup
@@ -88,7 +97,7 @@ class Driver:
         if not unheard and (last_words := self._seat.on_exit()) is not None:
             await self._read_screen(last_words)
         self._perform(self._seat.last_outcomes())
-        self._uplink.send(methods.Exit(status=status))
+        self._uplink.send(Exit(status=status))
         if self._enrolment.is_seated():
             await self._uplink.flush(_FAREWELL_SECONDS)
         return status
@@ -133,7 +142,7 @@ class Driver:
         if mail.heartbeat and mail.heartbeat != self._heartbeat:
             self._heartbeat = mail.heartbeat
             self._enrolment.keep_heartbeat(mail.heartbeat)
-            self._uplink.send(methods.HeartbeatAck(number=mail.heartbeat.number))
+            self._uplink.send(HeartbeatAck(number=mail.heartbeat.number))
         self._step_in(0)
 
     def _on_offer(self, prompt: Prompt | None) -> None:
@@ -145,9 +154,7 @@ class Driver:
             except OSError as error:  # the CLI would answer by an old one
                 reason = f"its briefing cannot be written: {error.strerror}"
                 self._tell(
-                    methods.DeliveryProgress(
-                        messages=prompt.messages, state="failed", reason=reason
-                    )
+                    DeliveryProgress(messages=prompt.messages, state="failed", reason=reason)
                 )
                 prompt = None
         text_to_type = None
@@ -248,12 +255,12 @@ class Driver:
                     start_task(self._answer(effect))
                 case dialog_tracker.Closed():
                     self._adapter.forget(effect.call)
-                case methods.Claim() if self._adapter.rereads_briefing:
+                case Claim() if self._adapter.rereads_briefing:
                     self._tell(effect.model_copy(update={"rereads": True}))
                 case _:
                     self._tell(effect)
 
-    def _tell(self, call: Call | methods.StateReport) -> None:
+    def _tell(self, call: Call | StateReport) -> None:
         if not self._seat.signs.profile.literal:  # a shell costs nothing
             for spent in self._meter.follow(call, self._loop.time()):
                 self._uplink.send(spent)

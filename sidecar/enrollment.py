@@ -7,8 +7,10 @@ from typing import Literal
 from csp.client import http_sync
 from csp.protocol import methods
 from csp.protocol.errors import Unreachable
+from csp.protocol.links import Credentials
 from csp.protocol.records import AgentRole
-from csp.protocol.views import Heartbeat
+from csp.protocol.seats import AddSeat, TakeSeat
+from csp.protocol.sidecar import Briefing, Heartbeat
 from csp.sidecar.profiles.schema import Profile
 from csp.storage import files
 from csp.storage.home import RoomHome
@@ -21,8 +23,8 @@ def add_seat(
     role: AgentRole,
     returns: bool = False,
     via: Literal["ssh"] | None = None,
-) -> methods.Credentials:
-    wanted = methods.AddSeat(
+) -> Credentials:
+    wanted = AddSeat(
         name=name,
         profile=profile.name,
         role=role,
@@ -32,7 +34,7 @@ def add_seat(
         via=via,
     )
     answer = http_sync.call_once(room, methods.ADD_SEAT.name, wanted.model_dump())
-    return methods.Credentials.model_validate(answer)
+    return Credentials.model_validate(answer)
 
 
 class Enrollment:
@@ -74,7 +76,7 @@ class Enrollment:
         return seat.token
 
     def _take_invited_seat(self) -> str:
-        wanted = methods.TakeSeat(profile=self._profile.name, literal=self._profile.literal)
+        wanted = TakeSeat(profile=self._profile.name, literal=self._profile.literal)
         http_sync.call_once(self.room, methods.TAKE_SEAT.name, wanted.model_dump())
         self._occupy(self.name, token := self.room.token())
         return token
@@ -111,12 +113,12 @@ class Enrollment:
         with contextlib.suppress(OSError):  # the gateway can tell the same
             files.write_private(self.heartbeat_file, heartbeat.model_dump_json())
 
-    def briefing(self, is_for_launch: bool, lost: str = "") -> methods.Briefing | None:
+    def briefing(self, is_for_launch: bool, lost: str = "") -> Briefing | None:
         """Join now, and return the briefing. None means that the room is not open."""
         with contextlib.suppress(Unreachable, TimeoutError):
             wanted = {"is_for_launch": is_for_launch, "lost": lost}
             answer = http_sync.call_once(
                 self.room, methods.BRIEFING.name, wanted, token=self.token()
             )
-            return methods.Briefing.model_validate(answer)
+            return Briefing.model_validate(answer)
         return None

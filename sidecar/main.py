@@ -14,9 +14,9 @@ from dataclasses import dataclass
 
 from csp.config.csp_toml import Config
 from csp.git import excludes
-from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.records import AgentRole
+from csp.protocol.sidecar import Attach
 from csp.protocol.text import one_line, plain
 from csp.sidecar import hook, hook_server
 from csp.sidecar.driver import Driver
@@ -103,7 +103,7 @@ def run(room: RoomHome, config: Config, launch: Launch, sign: liveness.SignOfLif
         _keep_out_of_git_status(profile.git_excludes)
         child = spawn(command, environment)
 
-        identity = methods.Attach(
+        identity = Attach(
             sidecar=os.urandom(8).hex(),
             pid=os.getpid(),
             pane=membership.pane if membership else tmux.pane if tmux else None,

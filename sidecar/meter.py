@@ -3,10 +3,10 @@
 import itertools
 import os
 
-from csp.protocol.methods import Claim, DeliveryProgress, EndTurn, StateReport
+from csp.protocol.seats import AT_A_LIMIT
+from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, StateReport
 from csp.protocol.text import plain
 from csp.protocol.usage import UsageTotals, UsageUpdate, estimate_tokens
-from csp.protocol.views import AT_A_LIMIT
 from csp.sidecar.clock import Now
 from csp.sidecar.profiles.adapter import RequestUsage
 

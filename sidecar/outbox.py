@@ -2,40 +2,32 @@
 
 from collections import deque
 
-from csp.protocol import methods
+from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Exit, HeartbeatAck, StateReport
 from csp.protocol.terminals import OrderResult
 from csp.protocol.usage import UsageUpdate
 
-Call = (
-    methods.Claim
-    | methods.DeliveryProgress
-    | methods.EndTurn
-    | methods.HeartbeatAck
-    | methods.Exit
-    | OrderResult
-    | UsageUpdate
-)
+Call = Claim | DeliveryProgress | EndTurn | HeartbeatAck | Exit | OrderResult | UsageUpdate
 
 
 class Outbox:
     def __init__(self) -> None:
         self._calls: deque[Call] = deque()
-        self._report = methods.StateReport(state="starting")
-        self._reported: methods.StateReport | None = None
+        self._report = StateReport(state="starting")
+        self._reported: StateReport | None = None
 
-    def add(self, call: Call | methods.StateReport) -> None:
-        if isinstance(call, methods.StateReport):
+    def add(self, call: Call | StateReport) -> None:
+        if isinstance(call, StateReport):
             self._report = call
         else:
             self._calls.append(call)
 
-    def first(self) -> Call | methods.StateReport | None:
+    def first(self) -> Call | StateReport | None:
         if self._calls:
             return self._calls[0]
         return None if self._report == self._reported else self._report
 
-    def note_answer(self, call: Call | methods.StateReport) -> None:
-        if isinstance(call, methods.StateReport):
+    def note_answer(self, call: Call | StateReport) -> None:
+        if isinstance(call, StateReport):
             self._reported = call
         else:
             self._calls.popleft()

@@ -13,8 +13,8 @@ from typing import Literal
 import structlog
 
 from csp.protocol.errors import CspError
-from csp.protocol.methods import EndTurn
 from csp.protocol.model import Model
+from csp.protocol.sidecar import EndTurn
 from csp.protocol.text import within_bytes
 from csp.sidecar import hook_server, profiles
 from csp.sidecar.enrollment import Enrollment

@@ -10,13 +10,16 @@ import structlog
 from csp.client import websocket
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
-from csp.protocol.views import Mail, Prompt
+from csp.protocol.model import Nothing
+from csp.protocol.sidecar import Attach, Claim, EndTurn, Mail, Prompt, StateReport
 from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.outbox import Call, Outbox
 from csp.sidecar.reply_store import ReplyStore
 
 _METHODS: dict[type, methods.Method[Any, Any]] = {
-    method.params: method for method in methods.METHODS.values() if method.channel == "sidecar"
+    method.params: method
+    for method in methods.METHODS.values()
+    if methods.ATTACHED in method.traits
 }
 # Saying it again can help after these. Any other refusal would only block what waits behind it.
 _PASSING = {Code.NOT_STORED, Code.UNAUTHENTICATED, Code.FORBIDDEN}
@@ -28,22 +31,22 @@ class Uplink:
     def __init__(
         self,
         enrolment: Enrollment,
-        identity: methods.Attach,
+        identity: Attach,
         on_mail: Callable[[Mail], None],
         on_offer: Callable[[Prompt | None], None],
     ) -> None:
         self._enrolment, self._identity = enrolment, identity
         self._on_mail, self._on_offer = on_mail, on_offer
         self.replies = ReplyStore(enrolment, identity.sidecar)
-        self._left_behind: list[methods.EndTurn] | None = None  # None until it has looked
+        self._left_behind: list[EndTurn] | None = None  # None until it has looked
         self._outbox = Outbox()
         self._mail: Mail | None = None  # the latest on this connection
         self._standing: set[str] = set()  # the orders that were still wanted after they arrived
         self._has_work = asyncio.Event()
         self._flushed = asyncio.Event()
 
-    def send(self, call: Call | methods.StateReport) -> None:
-        if isinstance(call, methods.EndTurn):
+    def send(self, call: Call | StateReport) -> None:
+        if isinstance(call, EndTurn):
             self.replies.keep(call)
         self._outbox.add(call)
         self._flushed.clear()
@@ -82,7 +85,7 @@ class Uplink:
         """
         arrived = {order.id for order in self._mail.orders} if self._mail else set()
         if not arrived <= self._standing:
-            await connection.call(methods.GET_CALLER, methods.Nothing())
+            await connection.call(methods.GET_CALLER, Nothing())
             self._standing = arrived
             assert self._mail
             self._take(self._mail)
@@ -105,7 +108,7 @@ class Uplink:
                 self._flushed.set()
                 await self._has_work.wait()
                 continue
-            if isinstance(call, methods.StateReport):
+            if isinstance(call, StateReport):
                 await connection.call(methods.REPORT, call)
             else:
                 await self._make(connection, call)
@@ -119,7 +122,7 @@ class Uplink:
             if error.code in _PASSING:
                 raise
             log.error("call refused", method=method.name, cause=str(error))
-        if isinstance(call, methods.EndTurn):
+        if isinstance(call, EndTurn):
             self.replies.forget(call.key)
-        if isinstance(call, methods.Claim):
+        if isinstance(call, Claim):
             self._on_offer(result.prompt if result else None)

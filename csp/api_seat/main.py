@@ -9,7 +9,7 @@ from csp.api_seat.pane import Pane
 from csp.config import providers
 from csp.config.csp_toml import Config
 from csp.protocol.errors import CspError
-from csp.protocol.methods import Attach
+from csp.protocol.sidecar import Attach
 from csp.protocol.text import plain
 from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.main import Launch

@@ -19,7 +19,7 @@ from csp.chat.themed_app import ThemedApp
 from csp.config import csp_toml
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.methods import Attach
+from csp.protocol.sidecar import Attach
 from csp.protocol.text import count, one_line, plain
 from csp.sidecar.enrollment import Enrollment
 from csp.slash import table

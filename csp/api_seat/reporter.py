@@ -6,10 +6,11 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from csp.protocol.methods import StateReport
+from csp.protocol.messages import MAX_PARTIAL_CHARS
+from csp.protocol.seats import RETRYING
+from csp.protocol.sidecar import StateReport
 from csp.protocol.text import plain
 from csp.protocol.usage import UsageTotals, UsageUpdate
-from csp.protocol.views import MAX_PARTIAL_CHARS, RETRYING
 
 _LAST_WORD = re.compile(r"(?<!\S)\S*\Z")
 

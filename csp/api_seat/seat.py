@@ -19,11 +19,19 @@ from csp.config import access_levels
 from csp.mcp.server.room_tools import RoomTools
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Unreachable
-from csp.protocol.methods import Attach, Claim, DeliveryProgress, EndTurn, Exit, HeartbeatAck
 from csp.protocol.names import HUMAN
+from csp.protocol.sidecar import (
+    Attach,
+    Claim,
+    DeliveryProgress,
+    EndTurn,
+    Exit,
+    HeartbeatAck,
+    Mail,
+    Prompt,
+)
 from csp.protocol.terminals import OrderResult
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
-from csp.protocol.views import Mail, Prompt
 from csp.security import audit
 from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.turns.turn_end import INTERRUPTED

@@ -14,7 +14,7 @@ from csp.api_seat.tool_loop import ToolLoop
 from csp.api_seat.tools import SeatTools
 from csp.config import csp_toml, providers
 from csp.protocol.errors import CspError
-from csp.protocol.methods import Briefing
+from csp.protocol.sidecar import Briefing
 from csp.sidecar.enrollment import Enrollment
 
 

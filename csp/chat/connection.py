@@ -10,9 +10,11 @@ from csp.protocol import methods
 from csp.protocol.approvals import Approval
 from csp.protocol.errors import Refused, Unreachable
 from csp.protocol.methods import Method, P, R
+from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN
 from csp.protocol.records import RECORD, Record
-from csp.protocol.views import RoomView
+from csp.protocol.runs import Modes
+from csp.protocol.views import After, RoomView, Watch
 from csp.storage.home import RoomHome
 from csp.system import liveness
 
@@ -85,27 +87,27 @@ class RoomConnection:
 
     async def room_view(self) -> RoomView:
         await self.ready()
-        return self.status or await self.call(methods.STATUS, methods.Nothing())
+        return self.status or await self.call(methods.STATUS, Nothing())
 
     async def call(self, method: Method[P, R], params: P) -> R:
         result = await (await self.ready()).call(method, params)
-        if isinstance(result, methods.Modes):  # so /modes also brings completion up to date
+        if isinstance(result, Modes):  # so /modes also brings completion up to date
             self.modes = [mode.name for mode in result.modes]
         return result
 
     async def _use(self, connection: websocket.Connection) -> None:
         self._connection, self._absence = connection, _CONNECTING
         try:
-            head = await connection.call(methods.WATCH, methods.Watch(chat_pane=self._chat_pane))
+            head = await connection.call(methods.WATCH, Watch(chat_pane=self._chat_pane))
             if self._on_record:
                 if self._seen is None or self._seen > head.seq:
                     self._seen = max(0, head.seq - self._backlog)
-                await connection.call(methods.SUBSCRIBE, methods.After(after=self._seen))
+                await connection.call(methods.SUBSCRIBE, After(after=self._seen))
             with contextlib.suppress(Refused):  # they serve only completion
-                await self.call(methods.LIST_MODES, methods.Nothing())
+                await self.call(methods.LIST_MODES, Nothing())
             while await self._has_new_approvals.wait():
                 self._has_new_approvals.clear()
-                waiting = await connection.call(methods.LIST_APPROVALS, methods.Nothing())
+                waiting = await connection.call(methods.LIST_APPROVALS, Nothing())
                 self._note_approvals(waiting.approvals)
                 self._on_status()
         finally:

@@ -23,7 +23,6 @@ from csp.config.csp_toml import ChatSettings
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.lines import InView, LineResult
 from csp.protocol.methods import Method, P, R
-from csp.protocol.repeatable import READ_ONLY
 from csp.protocol.text import one_line, plain
 from csp.sidecar import profiles
 from csp.slash import entry
@@ -220,7 +219,7 @@ class InputApp(ThemedApp):
             try:
                 return await self.connection.call(method, params)
             except Unreachable as error:
-                if method.name in READ_ONLY:
+                if method.is_read_only:
                     raise
                 if not has_a_key:
                     raise _MayHaveRun(f"{error} {_NOT_AGAIN}") from None

@@ -8,15 +8,17 @@ from rich.text import Text
 from csp.chat.markdown import ChatMarkdown
 from csp.chat.styles import Palette
 from csp.protocol import remarks
+from csp.protocol.messages import MessageView
 from csp.protocol.records import (
     GONE_WRONG,
     DeliveryState,
     Message,
     Record,
 )
+from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatState, SeatView
 from csp.protocol.text import count, duration, one_line, plain, shorten
 from csp.protocol.transcript import TranscriptEntry
-from csp.protocol.views import AT_A_LIMIT, RETRYING, MessageView, RoomView, SeatState, SeatView
+from csp.protocol.views import RoomView
 
 _MAX_SHOWN_CHARS = 30_000
 _MARKS: dict[DeliveryState, tuple[str, str]] = {

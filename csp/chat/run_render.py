@@ -12,9 +12,8 @@ from csp.protocol import remarks
 from csp.protocol.goals import GoalSummary
 from csp.protocol.names import HUMAN
 from csp.protocol.records import GoalStatusChanged, Message, Record, RunEnded, RunStarted, Tallied
-from csp.protocol.runs import Tally
+from csp.protocol.runs import ModeView, Tally, TurnHolder
 from csp.protocol.text import duration, one_line, plain, shorten
-from csp.protocol.views import ModeView, TurnHolder
 
 _GAP = Text(" ")
 _MAX_QUESTION_CHARS = 30_000

@@ -8,7 +8,6 @@ import time
 from csp.client.address import Address
 from csp.protocol.errors import Code, CspError, Refused, Unreachable
 from csp.protocol.names import did_you_mean
-from csp.protocol.repeatable import is_repeatable
 from csp.storage.home import RoomHome
 
 TYPE_CHECKING = False  # importing `typing` would take a tenth of a command's time
@@ -77,7 +76,9 @@ def call_once(
             raise Refused(shut_out(room), Code.UNAUTHENTICATED) from None
         raise
     except _NoAnswer as error:
-        if is_repeatable(method, params or {}):
+        from csp.protocol.methods import METHODS  # slow to load, and only this failure needs it
+
+        if method in METHODS and METHODS[method].is_repeatable(params or {}):
             raise unreachable(room, error) from None
         raise cut_off(room) from None
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -14,7 +14,8 @@ from csp.config.csp_toml import ChatSettings
 from csp.launcher.tmux import Session
 from csp.protocol import methods
 from csp.protocol.errors import CspError
-from csp.protocol.views import RoomView, SeatView
+from csp.protocol.seats import SeatView
+from csp.protocol.views import RoomView, Watch
 from csp.storage.home import RoomHome
 
 # A delivery changes a label several times. Painting each would slow that very delivery.
@@ -58,7 +59,7 @@ async def keep_current(room: RoomHome) -> None:
         changed.set()
 
     async def paint(connection: websocket.Connection) -> None:
-        await connection.call(methods.WATCH, methods.Watch())
+        await connection.call(methods.WATCH, Watch())
         session = await asyncio.to_thread(Session.find, room)
         shown: dict[str, str] = {}
         while session:

@@ -17,8 +17,9 @@ from csp.launcher.tmux import CHAT, KEEPER, Again, Session, Size
 from csp.launcher.tmux_health import TmuxHangs
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
+from csp.protocol.seats import SeatView
 from csp.protocol.text import count
-from csp.protocol.views import RoomView, SeatView
+from csp.protocol.views import RoomView
 from csp.sidecar import enrollment, profiles
 from csp.storage import files
 from csp.storage.home import RoomHome, csp_command

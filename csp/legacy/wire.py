@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import Any
 
 from csp.protocol import records
+from csp.protocol.messages import MessageView
 from csp.protocol.names import EVERYONE, HUMAN, SYSTEM
 from csp.protocol.records import Message, Record
-from csp.protocol.views import MessageView
 
 Json = dict[str, Any]
 

@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from csp.protocol import methods
 from csp.protocol.errors import Refused
-from csp.protocol.model import Input, describe
+from csp.protocol.model import Input, Nothing, describe
 from csp.protocol.names import did_you_mean
+from csp.protocol.runs import NextTurn, StartRun
 
 MODE_SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -35,16 +36,16 @@ def parse_control(line: str) -> RunControl:
     if verb == "@mode.set" and rest:
         return RunControl(methods.START_RUN, parse_start(rest))
     if verb == "@mode.status" and not rest:
-        return RunControl(methods.STATUS, methods.Nothing())
+        return RunControl(methods.STATUS, Nothing())
     if verb == "@turn.next" and re.fullmatch(r"@?[\w-]{0,32}", rest):
-        return RunControl(methods.NEXT_TURN, methods.NextTurn(seat=rest or None))
+        return RunControl(methods.NEXT_TURN, NextTurn(seat=rest or None))
     if verb in _FORMS:
         raise Refused(f"Write it as: {_FORMS[verb]}")
     hint = did_you_mean(verb, _FORMS) or f" There are: {', '.join(_FORMS)}."
     raise Refused(f"There is no such command.{hint}")
 
 
-def parse_start(text: str) -> methods.StartRun:
+def parse_start(text: str) -> StartRun:
     """Read `MODE topic words --name value`. The flags may stand anywhere after the mode."""
     mode, *rest = text.split(maxsplit=1)
     line, topic, options = "".join(rest), "", {}
@@ -62,7 +63,7 @@ def parse_start(text: str) -> methods.StartRun:
         else:
             raise Refused(f"{flag[0]} needs a value. If it is part of the topic, quote the topic.")
     try:
-        return methods.StartRun(
+        return StartRun(
             mode=mode,
             topic=topic.strip(),
             options={name.replace("-", "_"): value for name, value in options.items()},

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from csp.protocol.messages import MessageView
 from csp.protocol.model import Input, Model, Short
-from csp.protocol.views import MessageView
 
 
 class InView(Input):

@@ -1,10 +1,10 @@
-"""One-time links, which let a browser or another machine in, and what their holder may know."""
+"""Tokens, keys and the one-time links that let a browser or another machine sign in."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Short
 from csp.protocol.records import Role
 
 
@@ -58,10 +58,45 @@ class Caller(Model):
     methods: list[str] = Field(description="Those that its role and its scopes allow.")
 
 
-class OpenRoom(Model):
+class TokenView(Model):
+    id: str
+    seat: str
+    role: Role
+    scopes: list[str] | None = Field(description="Null: all that the role may do.")
+    created: str
+    expires: str | None
+    device: str = Field(description="What its browser said that it runs on, if it is of one.")
+    connections: int
+
+
+class Credentials(Model):
+    seat: str
+    token: str
+    id: str = Field(description="Names the token in lists and in the audit trail.")
+
+
+class CreateToken(Input):
+    role: Role = "owner"
+    name: Short | None = Field(
+        default=None, description="The token's seat. Default: named after the role."
+    )
+    scopes: list[Short] | None = Field(
+        default=None, min_length=1, description="Makes a new token that can do only these."
+    )
+
+
+class Tokens(Model):
+    tokens: list[TokenView]
+
+
+class OneToken(Input):
+    id: Short
+
+
+class OneKey(Input):
+    name: Short
+
+
+class Secret(Model):
     name: str
-    url: str
-
-
-class OpenRooms(Model):
-    rooms: list[OpenRoom]
+    value: str

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from csp.protocol.limits import MAX_PAGE
 from csp.protocol.names import did_you_mean
 
 Seq = Annotated[int, Field(ge=0)]  # a place in the journal
@@ -52,3 +53,18 @@ def keys_of(model: type[BaseModel]) -> set[str]:
     schema = model.model_json_schema()
     parts = [schema, *schema.get("$defs", {}).values()]
     return {key for part in parts for key in part.get("properties", {})}
+
+
+class Nothing(Input):
+    pass
+
+
+class JsonObject(Model):
+    model_config = ConfigDict(extra="allow")
+
+
+class PageRequest(Input):
+    limit: int = Field(default=100, ge=0, le=MAX_PAGE, description="Fewer come if they are long.")
+    after: Seq = 0
+    before: Seq | None = None
+    oldest: bool = Field(default=False, description="Take the first that match, not the last.")

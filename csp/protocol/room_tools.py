@@ -37,7 +37,7 @@ ROOM_TOOLS = {
         "Read the last messages, or those `before` a seq.",
     ),
     "search": RoomTool(
-        methods.FIND,
+        methods.SEARCH,
         ("query", "kinds"),
         "read",
         "Search, in plain words.",

@@ -1,4 +1,4 @@
-"""The words of a run, which its records and its views share."""
+"""What the records of a run store, and the params and results of `run.*` and `turn.*`."""
 
 from typing import Literal
 
@@ -6,7 +6,8 @@ from pydantic import Field
 
 from csp.protocol.goals import GoalInput
 from csp.protocol.limits import MAX_PAGE
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Seq, Short
+from csp.protocol.names import HUMAN
 
 FREEFORM = "freeform"  # the mode of a room in which nothing runs
 
@@ -94,3 +95,120 @@ class TurnTimeouts(Input):
 
     def with_timeout(self, seconds: float) -> "TurnTimeouts":
         return TurnTimeouts(warn=seconds * 0.75, timeout=seconds, cap=max(self.cap, seconds))
+
+
+class TurnHolder(Model):
+    seat: str
+    turn: int = Field(description="The turn's id.")
+    pace: Pace = Field(description="`waiting` is on the human.")
+    deadline: str | None = Field(description="When it is passed over, if nothing changes.")
+
+
+class ModeView(Model):
+    name: str
+    run: int | None = None
+    topic: str = ""
+    step: str = ""
+    round: int = 0
+    rounds: int | None = None
+    after_rounds: bool = Field(default=False, description="The step follows the last round.")
+    sealed: bool = False
+    holders: list[TurnHolder] = []
+
+    @property
+    def humans_turn(self) -> int:
+        """Its id, or 0. Any owner can answer it."""
+        return next((holder.turn for holder in self.holders if holder.seat == HUMAN), 0)
+
+    @property
+    def position(self) -> str:
+        rounds = f"round {self.round}" + (f" of {self.rounds}" if self.rounds else "")
+        is_in_a_round = (self.rounds or self.round > 1) and not self.after_rounds
+        parts = [self.name, self.step, rounds if is_in_a_round else ""]
+        return " · ".join(filter(None, [*parts, "sealed" if self.sealed else ""]))
+
+
+class ModeSummary(Model):
+    name: str
+    origin: str
+    description: str
+    options: list[str]
+    hints: dict[str, str] = Field(default={}, description="For each option, a word of help.")
+    is_for_goals: bool = False
+
+
+class TurnView(Model):
+    seat: str
+    step: str
+    round: int
+    content: str
+    label: str = Field(default="", description="The step, with its round if it has several.")
+    voted_for: str | None = Field(default=None, description="Of a ballot: the proposal's author.")
+
+
+class PassedOver(Model):
+    seat: str
+    step: str
+    reason: str
+
+
+class RunView(Model):
+    run: int
+    mode: str
+    topic: str
+    status: RunStatus | Literal["running"] = "running"
+    reason: str = ""
+    result: str = Field(default="", description="Markdown.")
+    winner: SeatAnswer | None = None
+    tally: dict[str, int] = Field(default={}, description="Votes, for each author who got any.")
+    turns: list[TurnView] = Field(description="The answers so far, but for those still sealed.")
+    passed_over: list[PassedOver]
+    head: int = Field(description="The journal's last `seq` when this was read.")
+
+
+class Modes(Model):
+    modes: list[ModeSummary]
+
+
+class StartRun(Input):
+    mode: Short
+    topic: str = ""
+    context: str = Field(default="", description="Goes with the topic: a diff, say.")
+    options: dict[Short, str] = Field(
+        default={}, description="A parameter's value, or the seats of a role such as `agents`."
+    )
+    source: str | None = Field(default=None, description="The mode's own text. For owners only.")
+    attended: bool = Field(default=True, description="A role may fall to the human unasked.")
+    patience: TurnTimeouts | None = Field(default=None, description="Default: the room's.")
+    folder: str | None = Field(default=None, description="Where commands run. Default: the room's.")
+    environment: dict[str, str] | None = Field(
+        default=None, description="For its commands. It is not stored, so a restart loses it."
+    )
+    replaces: bool = Field(default=False, description="End a run that is under way.")
+    key: Short | None = Field(default=None, description="With this key again, nothing new starts.")
+
+
+class RunId(Model):
+    run: int | None = Field(description="Null for a mode without steps, such as freeform.")
+
+
+class OneRun(Input):
+    run: Seq | None = Field(default=None, description="Default: the last.")
+
+
+class EndRun(OneRun):
+    reason: Short = ""
+
+
+class NextTurn(Input):
+    seat: Short | None = Field(default=None, description="Default: all who hold the turn.")
+    turn: Seq | None = Field(default=None, description="Only if this turn is still open.")
+
+
+class Working(Input):
+    note: Short = ""
+
+
+class Vote(Input):
+    choice: Short = Field(description="A proposal's letter, `abstain`, or the word of a decision.")
+    reason: str = ""

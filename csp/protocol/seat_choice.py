@@ -113,3 +113,7 @@ def choose(
 
 def _mentions(text: str, word: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text[:_READ_CHARS], re.IGNORECASE))
+
+
+class ChooseSeat(Input):
+    text: str

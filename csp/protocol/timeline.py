@@ -2,11 +2,10 @@
 
 from pydantic import Field
 
-from csp.protocol.limits import MAX_PAGE
-from csp.protocol.model import Input, Model, Seq
+from csp.protocol.messages import MessageView
+from csp.protocol.model import Model
 from csp.protocol.records import DeliveryState
 from csp.protocol.runs import Tally
-from csp.protocol.views import MessageView
 
 
 class Remark(Model):
@@ -36,13 +35,6 @@ class DeliveryStates(Model):
     seq: int = Field(description="The message's.")
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
-
-
-class PageRequest(Input):
-    limit: int = Field(default=100, ge=0, le=MAX_PAGE, description="Fewer come if they are long.")
-    after: Seq = 0
-    before: Seq | None = None
-    oldest: bool = Field(default=False, description="Take the first that match, not the last.")
 
 
 class TimelinePage(Model):

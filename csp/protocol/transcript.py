@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from csp.protocol.messages import MessageView
 from csp.protocol.records import Delivery, DeliveryState, Message, Record, SealedMessage, Source
-from csp.protocol.views import MessageView
 
 Recall = Callable[[int], Record]  # by seq
 

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from csp.protocol import methods
 from csp.protocol.errors import CspError
+from csp.protocol.messages import ListMessages, MessageView, OneMessage
 from csp.protocol.names import did_you_mean
-from csp.protocol.views import MessageView
 from csp.slash.command import CommandContext
 
 
@@ -46,9 +46,7 @@ def seq(argument: str) -> int | None:
 async def message(desk: CommandContext, argument: str) -> MessageView:
     """Return the one with this number, or else the last."""
     if (number := seq(argument)) is not None:
-        return (await desk.call(methods.GET_MESSAGE, methods.OneMessage(seq=number))).message
-    if not (
-        last := (await desk.call(methods.LIST_MESSAGES, methods.ListMessages(limit=1))).messages
-    ):
+        return (await desk.call(methods.GET_MESSAGE, OneMessage(seq=number))).message
+    if not (last := (await desk.call(methods.LIST_MESSAGES, ListMessages(limit=1))).messages):
         raise CspError("There is no message yet.")
     return last[0]

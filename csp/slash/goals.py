@@ -8,7 +8,9 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.goals import CreateGoal, OneGoal, PauseGoal, ResumeGoal, StartGoal
 from csp.protocol.lines import OutputBlock
+from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
+from csp.protocol.seat_choice import ChooseSeat
 from csp.protocol.usage import MEASURES, Limits, read_limit
 from csp.slash.command import CommandContext, SlashCommand, fixed, said, table
 
@@ -51,7 +53,7 @@ async def _create(desk: CommandContext, argument: str) -> list[OutputBlock]:
 
 
 async def _list(desk: CommandContext, _: str) -> list[OutputBlock]:
-    goals = (await desk.call(methods.LIST_GOALS, methods.Nothing())).goals
+    goals = (await desk.call(methods.LIST_GOALS, Nothing())).goals
     return table((goal.position, goal.title) for goal in goals) if goals else said(_USAGE)
 
 
@@ -115,7 +117,7 @@ async def _cancel(desk: CommandContext, argument: str) -> list[OutputBlock]:
 
 
 async def _route(desk: CommandContext, text: str) -> list[OutputBlock]:
-    choice = await desk.call(methods.CHOOSE_SEAT, methods.Text(text=text))
+    choice = await desk.call(methods.CHOOSE_SEAT, ChooseSeat(text=text))
     return said(f"@auto would choose {choice.seat}: {choice.reason}")
 
 

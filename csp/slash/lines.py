@@ -8,6 +8,7 @@ from csp.parsing.at_commands import HistoryQuery
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 from csp.protocol.lines import Completion, Completions, LineResult, OutputBlock
+from csp.protocol.messages import ListMessages, Send
 from csp.protocol.model import describe
 from csp.protocol.text import count
 from csp.slash import entry, goals, memory, oversight, room, search, usage
@@ -80,7 +81,7 @@ async def _say(desk: CommandContext, say: entry.Say, address: list[str]) -> Line
         address = entry.next_address(say, address, shells)
     if not say.text:
         return LineResult(address=address)
-    message = methods.Send(
+    message = Send(
         content=say.text,
         to=say.to or ["all"],
         urgent=say.urgent,
@@ -91,7 +92,7 @@ async def _say(desk: CommandContext, say: entry.Say, address: list[str]) -> Line
 
 
 async def _query(desk: CommandContext, query: HistoryQuery, address: list[str]) -> LineResult:
-    search = methods.ListMessages(limit=query.limit, sender=query.sender, to=query.to)
+    search = ListMessages(limit=query.limit, sender=query.sender, to=query.to)
     messages = (await desk.call(methods.LIST_MESSAGES, search)).messages
     heading = said(f"From the log, {count(len(messages), 'message')}:")
     return LineResult(address=address, output=heading, messages=messages)

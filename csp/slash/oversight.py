@@ -7,6 +7,7 @@ from csp.protocol import methods
 from csp.protocol.approvals import Approval, DecideApproval, OneRule, Reach, Verdict
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
+from csp.protocol.model import Nothing
 from csp.protocol.terminals import Access, GrantTerminal, Peek
 from csp.protocol.text import shorten
 from csp.slash import arguments
@@ -49,7 +50,7 @@ def _the_one_in_view(desk: CommandContext) -> str:
 
 async def _approvals(desk: CommandContext, argument: str) -> list[OutputBlock]:
     name = argument.lower()
-    waiting = (await desk.call(methods.LIST_APPROVALS, methods.Nothing())).approvals
+    waiting = (await desk.call(methods.LIST_APPROVALS, Nothing())).approvals
     blocks = [block for a in waiting if name in ("", a.id) for block in _in_full(a, bool(name))]
     return blocks or said(f"{name} does not wait for you." if name else "Nothing waits for you.")
 
@@ -70,7 +71,7 @@ async def _rules(desk: CommandContext, argument: str) -> list[OutputBlock]:
             (rule,) = (await desk.call(methods.REVOKE_RULE, OneRule(id=name))).rules
             return said(f"Revoked {rule.id}.")
         case [] | ["list"]:
-            rules = (await desk.call(methods.LIST_RULES, methods.Nothing())).rules
+            rules = (await desk.call(methods.LIST_RULES, Nothing())).rules
             rows = [(r.id, r.seat, r.verdict, r.tool, r.summary) for r in rules]
             heading = ("ID", "SEAT", "VERDICT", "TOOL", "FOR")
             return table(rows, heading) if rows else said("No rule answers for you.")
@@ -88,7 +89,9 @@ async def _grant(desk: CommandContext, argument: str) -> list[OutputBlock]:
     if len(names) != 2 or len(flags) > 1:
         raise CspError("Write it as: /grant AGENT NAME, with --keys or --revoke if you like.")
     access: Access = "type" if "keys" in flags else "none" if flags else "see"
-    await desk.call(methods.LEND, GrantTerminal(to=names[0], seat=names[1], access=access))
+    await desk.call(
+        methods.GRANT_TERMINAL, GrantTerminal(to=names[0], seat=names[1], access=access)
+    )
     return []
 
 

@@ -6,7 +6,11 @@ from csp.parsing import run_controls
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
+from csp.protocol.messages import Retry
+from csp.protocol.model import Nothing
 from csp.protocol.names import as_addressed
+from csp.protocol.runs import EndRun, NextTurn, StartRun
+from csp.protocol.seats import Configure, OneSeat
 from csp.protocol.text import count
 from csp.slash import arguments
 from csp.slash.command import CommandContext, SlashCommand, said, table
@@ -14,7 +18,7 @@ from csp.slash.command import CommandContext, SlashCommand, said, table
 
 async def _agents(desk: CommandContext, _: str) -> list[OutputBlock]:
     rows = []
-    for seat in (await desk.call(methods.STATUS, methods.Nothing())).seats:
+    for seat in (await desk.call(methods.STATUS, Nothing())).seats:
         facts = [
             f"{seat.state}: {seat.detail}" if seat.detail else seat.state,
             f"{seat.role}, profile {seat.profile}, pane {seat.pane or 'none'}",
@@ -25,7 +29,7 @@ async def _agents(desk: CommandContext, _: str) -> list[OutputBlock]:
 
 
 async def _status(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    room = await desk.call(methods.STATUS, methods.Nothing())
+    room = await desk.call(methods.STATUS, Nothing())
     holders = ", ".join(f"{holder.seat} ({holder.pace})" for holder in room.mode.holders)
     facts = {
         "room": room.room,
@@ -38,11 +42,11 @@ async def _status(desk: CommandContext, argument: str) -> list[OutputBlock]:
 
 
 async def _modes(desk: CommandContext, _: str) -> list[OutputBlock]:
-    modes = (await desk.call(methods.LIST_MODES, methods.Nothing())).modes
+    modes = (await desk.call(methods.LIST_MODES, Nothing())).modes
     return table((mode.name, " --".join([mode.description, *mode.options])) for mode in modes)
 
 
-def wanted_run(argument: str) -> methods.StartRun:
+def wanted_run(argument: str) -> StartRun:
     if not argument:
         raise CspError(
             "Write it as: /mode MODE topic [--agents A,B] [--rounds N]. /modes lists them."
@@ -50,7 +54,7 @@ def wanted_run(argument: str) -> methods.StartRun:
     return run_controls.parse_start(argument)
 
 
-async def start_run(desk: CommandContext, wanted: methods.StartRun) -> list[OutputBlock]:
+async def start_run(desk: CommandContext, wanted: StartRun) -> list[OutputBlock]:
     started = await desk.call(methods.START_RUN, wanted.model_copy(update={"key": desk.key}))
     return [] if started.run else said("Anyone may speak.")
 
@@ -70,7 +74,7 @@ async def _next(desk: CommandContext, seat: str) -> list[OutputBlock]:
             raise CspError(f"{seat} got its turn after you began this, so it was not passed over.")
         turns = list(held)
     for turn in turns or [None]:
-        await desk.call(methods.NEXT_TURN, methods.NextTurn(seat=seat or None, turn=turn))
+        await desk.call(methods.NEXT_TURN, NextTurn(seat=seat or None, turn=turn))
     return []
 
 
@@ -78,7 +82,7 @@ async def _end(desk: CommandContext, _: str) -> list[OutputBlock]:
     run = desk.room.mode.run
     if run and desk.in_view.run not in (None, run):
         raise CspError("This run started after you began to type, so it was not ended.")
-    await desk.call(methods.END_RUN, methods.EndRun(run=run))
+    await desk.call(methods.END_RUN, EndRun(run=run))
     return []
 
 
@@ -90,7 +94,7 @@ async def _configure(
     outcome: str, change: dict[str, bool], desk: CommandContext, names: str
 ) -> list[OutputBlock]:
     seats = [name for name in names.replace(",", " ").split() if name.lstrip("@") != "all"]
-    wanted = methods.Configure.model_validate({"seats": seats, **change})
+    wanted = Configure.model_validate({"seats": seats, **change})
     changed = (await desk.call(methods.CONFIGURE, wanted)).seats
     return said(outcome.format(", ".join(changed) or "nobody"))
 
@@ -98,17 +102,17 @@ async def _configure(
 async def _force(desk: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whose screen to overrule: /force NAME")
-    (seat,) = (await desk.call(methods.FORCE, methods.OneSeat(seat=argument))).seats
+    (seat,) = (await desk.call(methods.FORCE, OneSeat(seat=argument))).seats
     return said(f"Typing into {seat}, whatever its screen shows.")
 
 
 async def _continue(desk: CommandContext, _: str) -> list[OutputBlock]:
-    released = (await desk.call(methods.CONTINUE, methods.Nothing())).released
+    released = (await desk.call(methods.CONTINUE, Nothing())).released
     return said(f"Released {count(released, 'message')}." if released else "Nothing was held.")
 
 
 async def _retry(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    again = await desk.call(methods.RETRY, methods.Retry(seq=arguments.seq(argument)))
+    again = await desk.call(methods.RETRY, Retry(seq=arguments.seq(argument)))
     return said(f"Sending #{again.seq} to {', '.join(again.seats)} again.")
 
 

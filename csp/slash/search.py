@@ -15,7 +15,7 @@ async def _search(desk: CommandContext, argument: str) -> list[OutputBlock]:
     if not (query := rest if kinds else argument).strip():
         raise CspError("Say what to search for: /search WORDS, or /search --code WORDS.")
     found = await desk.call(
-        methods.FIND, SearchQuery(query=query, kinds=kinds, limit=_HITS, tokens=_TOKENS)
+        methods.SEARCH, SearchQuery(query=query, kinds=kinds, limit=_HITS, tokens=_TOKENS)
     )
     shown = fixed("\n\n".join(hit.in_words for hit in found.hits))
     notes = (block for note in found.notes for block in said(note))

@@ -4,6 +4,7 @@ from csp.protocol import methods, usage
 from csp.protocol.context import GetContext
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
+from csp.protocol.model import Nothing
 from csp.protocol.usage import GetUsage, SetBudget
 from csp.slash import arguments
 from csp.slash.command import CommandContext, SlashCommand, said, table
@@ -30,7 +31,7 @@ async def _budget(desk: CommandContext, argument: str) -> list[OutputBlock]:
             scope=scope, limits={unit: flags[unit] for unit in units}, reset="reset" in flags
         )
         await desk.call(methods.SET_BUDGET, change)
-    return said((await desk.call(methods.STATUS, methods.Nothing())).usage.in_words)
+    return said((await desk.call(methods.STATUS, Nothing())).usage.in_words)
 
 
 async def _context(desk: CommandContext, argument: str) -> list[OutputBlock]:

@@ -7,6 +7,7 @@ import time
 
 from csp.protocol import methods
 from csp.protocol.approvals import Approval
+from csp.protocol.model import Nothing
 from csp.telegram import buttons, render
 from csp.telegram.room import Room
 from csp.telegram.sender import Sender
@@ -24,7 +25,7 @@ class Cards:
     async def update(self) -> bool:
         """Post one that is new, or close one that is settled. Return whether there was any."""
         self._head = await self._room.head()
-        listed = await self._room.read(methods.LIST_APPROVALS, methods.Nothing())
+        listed = await self._room.read(methods.LIST_APPROVALS, Nothing())
         self._waiting = {(approval.id, approval.since): approval for approval in listed.approvals}
         cards = {(card.approval, card.since): card for card in self._store.chat(self._user).cards}
         for key, approval in self._waiting.items():

@@ -4,6 +4,8 @@ import asyncio
 from collections import deque
 
 from csp.protocol import methods
+from csp.protocol.messages import ListMessages, Send, Sent
+from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN
 from csp.protocol.records import WAITING
 from csp.protocol.text import count
@@ -27,7 +29,7 @@ class Feed:
         self._parts: list[Part] = []  # of the first of those
         self._writing = asyncio.Lock()
 
-    async def write(self, message: methods.Send, message_id: int) -> methods.Sent:
+    async def write(self, message: Send, message_id: int) -> Sent:
         """Send a message from this chat, and note that before the timeline can echo it."""
         async with self._writing:
             sent = await self._room.call(methods.SEND, message)
@@ -61,7 +63,7 @@ class Feed:
         written = {each.seq: each for each in self._store.chat(self._user).written}
         if not written:
             return False
-        search = methods.ListMessages(after=min(written) - 1, sender=HUMAN, limit=_MOST_WATCHED)
+        search = ListMessages(after=min(written) - 1, sender=HUMAN, limit=_MOST_WATCHED)
         found = (await self._room.read(methods.LIST_MESSAGES, search)).messages
         for said in (said for said in found if said.seq in written):
             for name, part in render.troubles(said):
@@ -114,9 +116,9 @@ class Feed:
             async with self._writing:
                 return all(each.seq != item.seq for each in self._store.chat(self._user).written)
         if item.remark and item.remark.kind == "your_turn":
-            waiting = (await self._room.read(methods.LIST_APPROVALS, methods.Nothing())).approvals
+            waiting = (await self._room.read(methods.LIST_APPROVALS, Nothing())).approvals
             gates = tuple(approval.detail for approval in waiting if approval.kind == "gate")
-            mode = (await self._room.read(methods.STATUS, methods.Nothing())).mode
+            mode = (await self._room.read(methods.STATUS, Nothing())).mode
             is_open = mode.humans_turn == item.seq
             return is_open and not item.remark.detail.startswith(gates)
         return not (item.remark and item.remark.approval)

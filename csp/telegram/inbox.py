@@ -10,7 +10,9 @@ from csp.protocol import methods
 from csp.protocol.approvals import PAST, Approval, DecideApproval
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.lines import InView
+from csp.protocol.messages import Send
 from csp.protocol.methods import Method, P, R
+from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.text import one_line
 from csp.protocol.views import RoomView
@@ -79,7 +81,7 @@ class Inbox:
         if line.split()[:1] == ["/start"]:
             await self.welcome()
             return
-        room = await self._room.read(methods.STATUS, methods.Nothing())
+        room = await self._room.read(methods.STATUS, Nothing())
         if _IS_A_COMMAND.match(line):
             self._begin_once(update_id)
         elif card:
@@ -109,7 +111,7 @@ class Inbox:
         """The open turn counts if its question, or its gate's card, stands above this message."""
         if not turn:
             return 0
-        waiting = (await self._room.read(methods.LIST_APPROVALS, methods.Nothing())).approvals
+        waiting = (await self._room.read(methods.LIST_APPROVALS, Nothing())).approvals
         gates = [approval.id for approval in waiting if approval.kind == "gate"]
         told = [(turn, card.message_id) for card in chat.cards if card.approval in gates]
         is_read = any(t == turn and above < message.message_id for t, above in [chat.asked, *told])
@@ -117,7 +119,7 @@ class Inbox:
 
     def _desk(self, message: Message, room: RoomView, in_view: InView) -> slash.CommandContext:
         async def call(method: Method[P, R], params: P) -> R:
-            if isinstance(params, methods.Send):
+            if isinstance(params, Send):
                 return cast(R, await self._outbox.feed.write(params, message.message_id))
             return await self._room.call(method, params)
 
@@ -152,7 +154,7 @@ class Inbox:
         )
 
     async def _waiting(self, card: Card | None) -> Approval:
-        for each in (await self._room.read(methods.LIST_APPROVALS, methods.Nothing())).approvals:
+        for each in (await self._room.read(methods.LIST_APPROVALS, Nothing())).approvals:
             if card and (each.id, each.since) == (card.approval, card.since):
                 return each
         raise CspError("That has expired: it was answered, or has changed. Nothing was done.")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from csp.protocol.approvals import Approval
 from csp.protocol.lines import LineResult, OutputBlock
+from csp.protocol.messages import MessageView
 from csp.protocol.names import HUMAN
 from csp.protocol.records import GONE_WRONG
 from csp.protocol.runs import Tally
 from csp.protocol.text import one_line, plain, shorten
 from csp.protocol.timeline import Remark, TimelineItem
-from csp.protocol.views import MessageView
 from csp.telegram import markdown
 from csp.telegram.spans import Part, Span, block, code, split, units
 

@@ -10,7 +10,9 @@ from csp.protocol import methods
 from csp.protocol.errors import Unreachable
 from csp.protocol.limits import MAX_PAGE
 from csp.protocol.methods import Method, P, R
-from csp.protocol.timeline import PageRequest, TimelineItem
+from csp.protocol.model import PageRequest
+from csp.protocol.timeline import TimelineItem
+from csp.protocol.views import After, Watch
 from csp.storage.home import RoomHome
 
 _PATIENCE_SECONDS = 3 * http_sync.RESTART_SECONDS
@@ -76,8 +78,8 @@ class Room:
 
     async def _use(self, connection: websocket.Connection) -> None:
         try:
-            head = await connection.call(methods.WATCH, methods.Watch())
-            await connection.call(methods.FOLLOW, methods.After(after=head.seq))
+            head = await connection.call(methods.WATCH, Watch())
+            await connection.call(methods.FOLLOW, After(after=head.seq))
             self._connection = connection
             self._ready.set()
             self._on_news()

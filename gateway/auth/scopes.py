@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from csp.protocol.errors import Refused
-from csp.protocol.links import LoginLink
-from csp.protocol.methods import GET_KEY, METHODS, Credentials
+from csp.protocol.links import Credentials, LoginLink
+from csp.protocol.methods import BY_LINK, GET_KEY, METHODS
 from csp.protocol.names import did_you_mean, key_name
 from csp.protocol.records import Role
 
@@ -15,21 +15,11 @@ _SCOPABLE = [
     for method in METHODS.values()
     if method.result not in (Credentials, LoginLink) and method is not GET_KEY
 ]
-# What a link's holder may call. A phone is easily lost, so this is only what a face needs.
-_BY_LINK = """
-    rpc.discover caller.get room.status room.watch room.list room.continue room.clear
-    journal.subscribe journal.wait timeline.list timeline.follow conversation.list
-    line.enter line.complete message.send message.ask message.get message.list message.retry
-    mode.list run.start run.list run.get run.end turn.next seat.configure seat.force seat.restart
-    terminal.peek terminal.grant approval.list approval.decide rule.list rule.revoke
-    tool.list usage.get budget.set context.get seat.choose search.query
-    reply.follow memory.add memory.list memory.forget skill.list
-    goal.create goal.list goal.get goal.start goal.pause goal.resume goal.cancel
-"""
 
 
 def of_a_link(role: Role) -> list[str]:
-    return sorted(name for name in _BY_LINK.split() if role in METHODS[name].roles)
+    allowed = (method for method in METHODS.values() if BY_LINK in method.traits)
+    return sorted(method.name for method in allowed if role in method.roles)
 
 
 def expand(scopes: Collection[str], role: Role) -> list[str]:

@@ -7,11 +7,11 @@ from csp.gateway.goals.state import Goal
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_control
 from csp.modes.format.schema import Mode
-from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.goals import STEPS_VERSION, Checkout, CreateGoal, GoalInput, GoalSettings, worker
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import GoalStatusChanged, RunStarted
+from csp.protocol.runs import StartRun
 from csp.protocol.seat_choice import SeatTraits
 from csp.protocol.text import plain
 
@@ -40,7 +40,7 @@ def create(room: Room, by: str, wanted: CreateGoal, site: RepositoryInfo) -> Goa
     if (budget := settings.budget.changed(wanted.budget)).is_unlimited:
         raise Refused("A goal runs unattended, so it needs some limit, such as --max-cost 10.")
     brief = brief_for(room, wanted, site)
-    start = methods.StartRun(
+    start = StartRun(
         mode=wanted.mode or settings.mode,
         topic=wanted.text,
         context=wanted.context,

@@ -10,7 +10,7 @@ import orjson
 from csp.gateway.journal.reader import JournalReader
 from csp.gateway.room.views import paging
 from csp.gateway.state.room_state import RoomState
-from csp.protocol import methods
+from csp.protocol.messages import ListMessages, Messages
 from csp.protocol.transcript import matching
 
 # A phone types curly quotes, and a phrase that is still being typed has no closing one.
@@ -18,14 +18,12 @@ _TERM = re.compile(r'["“„]([^"“”]+)(?:["“”]|$)|(\S+)')
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 
 
-def page(state: RoomState, wanted: methods.ListMessages) -> methods.Messages:
+def page(state: RoomState, wanted: ListMessages) -> Messages:
     cards = state.transcript.conversation(wanted.after, wanted.before, wanted.oldest)
     return _page_of(state, matching(cards, wanted.sender, wanted.to), wanted, state.seq)
 
 
-async def search(
-    state: RoomState, archive: JournalReader, wanted: methods.ListMessages
-) -> methods.Messages:
+async def search(state: RoomState, archive: JournalReader, wanted: ListMessages) -> Messages:
     """Scan the journal's text block by block, and parse only the lines that have the words."""
     head = archive.head
     terms = _terms_in(_folded(wanted.words))
@@ -68,9 +66,7 @@ def _lines_if_promising(block: bytes, words: list[str]) -> list[str]:
     return text.split("\n") if all(word in text for word in words) else []
 
 
-def _page_of(
-    state: RoomState, seqs: Iterable[int], wanted: methods.ListMessages, head: int
-) -> methods.Messages:
+def _page_of(state: RoomState, seqs: Iterable[int], wanted: ListMessages, head: int) -> Messages:
     views = (state.transcript[seq].view() for seq in seqs)
     messages, has_more = paging.take(views, wanted, lambda view: len(view.content))
-    return methods.Messages(messages=messages, more=has_more, head=head)
+    return Messages(messages=messages, more=has_more, head=head)

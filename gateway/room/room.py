@@ -25,8 +25,8 @@ from csp.protocol.errors import Refused
 from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.records import ApprovalSettled, Message, Record
 from csp.protocol.seat_choice import SeatChoice
+from csp.protocol.seats import SeatState
 from csp.protocol.terminals import Order, OrderResult
-from csp.protocol.views import SeatState
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 

@@ -16,15 +16,11 @@ from csp.gateway.rpc.handlers import HANDLERS, Call
 from csp.gateway.session import Session
 from csp.gateway.state.room_state import Seat
 from csp.protocol.errors import Code, CspError, Refused
-from csp.protocol.methods import ATTACH, ENTER, METHODS, PULSE, REPORT, REVOKE_TOKEN, Method, P, R
+from csp.protocol.methods import METHODS, Method, P, R, Trait
 from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
-from csp.protocol.repeatable import READ_ONLY
 
-# What a room with a full disk still answers. `line.enter` makes further calls, each checked.
-_WITHOUT_SPACE = READ_ONLY | {
-    method.name for method in (ATTACH, REPORT, PULSE, ENTER, REVOKE_TOKEN)
-}
+_NEEDS_NO_SPACE = Trait.READ_ONLY | Trait.STREAMS | Trait.ON_FULL_DISK
 
 log = structlog.get_logger()
 
@@ -49,7 +45,7 @@ async def call(hub: Hub, session: Session, method: Method[P, R], params: object)
     try:
         mask = await hub.masking.mask()
         seat = authorise(hub, session, method)
-        if method.name not in _WITHOUT_SPACE and method.channel != "stream":
+        if not method.traits & _NEEDS_NO_SPACE:
             hub.journal.check_space()
         checked = mask.model(_validate(method, params))
         pass_on = functools.partial(call, hub, session)
@@ -85,9 +81,9 @@ def authorise(hub: Hub, session: Session, method: Method[Any, Any]) -> Seat:
             f"The token {grant.id} has no scope for {method.name}. `csp token --scope` makes one.",
             Code.FORBIDDEN,
         )
-    if method.channel == "stream" and session.notify is None:
+    if Trait.STREAMS in method.traits and session.notify is None:
         raise Refused(f"{method.name} streams, so call it over a WebSocket.")
-    if method.channel == "sidecar" and hub.sidecars.get(seat.id) is not session:
+    if Trait.ATTACHED in method.traits and hub.sidecars.get(seat.id) is not session:
         raise Refused(f"Only the sidecar of {seat.id} can call {method.name}.", Code.FORBIDDEN)
     return seat
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from csp.protocol.methods import INTERNAL, METHODS
+from csp.protocol.methods import METHODS, Trait
 
 _SCHEMAS = "#/components/schemas/"
 
@@ -24,8 +24,8 @@ def document(version: str) -> dict[str, Any]:
             "params": _descriptors(schemas[method.params.__name__]),
             "result": {"name": "result", "schema": {"$ref": _SCHEMAS + method.result.__name__}},
             "x-roles": sorted(method.roles),
-            "x-channel": method.channel,
-            "x-internal": method.name in INTERNAL,
+            "x-channel": _channel(method.traits),
+            "x-internal": Trait.INTERNAL in method.traits,
         }
         for method in METHODS.values()
     ]
@@ -35,6 +35,12 @@ def document(version: str) -> dict[str, Any]:
         "methods": methods,
         "components": {"schemas": schemas},
     }
+
+
+def _channel(traits: Trait) -> str:
+    if Trait.STREAMS in traits:
+        return "stream"
+    return "sidecar" if Trait.ATTACHED in traits else "any"
 
 
 def _descriptors(params: dict[str, Any]) -> list[dict[str, Any]]:

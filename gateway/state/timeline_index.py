@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from csp.protocol import remarks
+from csp.protocol.model import PageRequest
 from csp.protocol.records import Record
-from csp.protocol.timeline import PageRequest
 
 
 @dataclass

@@ -7,10 +7,10 @@ from csp.gateway.goals import creation
 from csp.gateway.room.messages import auto_routing
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_control
-from csp.protocol import methods
 from csp.protocol.goals import CreateGoal
 from csp.protocol.names import AUTO, EVERYONE, SYSTEM
 from csp.protocol.records import RunStarted, TriggerFired
+from csp.protocol.runs import StartRun
 from csp.protocol.text import fenced, plain, shorten
 from csp.protocol.triggers import Trigger
 
@@ -68,7 +68,7 @@ def start(
     else:
         options = trigger.options | _agents(room, trigger, cause, topic)
         mode = (trigger.mode or name).lower()
-        wanted = methods.StartRun(
+        wanted = StartRun(
             mode=mode, topic=topic, context=context, options=options, folder=place, key=key
         )
         # It has its run already if a crash came between that and the note of it.
@@ -80,7 +80,7 @@ def start(
     return run
 
 
-def _start_run(room: Room, trigger: Trigger, wanted: methods.StartRun) -> int:
+def _start_run(room: Room, trigger: Trigger, wanted: StartRun) -> int:
     own = resources.files(__package__) / f"{trigger.action}.yaml"
     loaded = run_control.load(room, wanted.mode, None if trigger.mode else own.read_text())
     record = RunStarted(

@@ -20,8 +20,8 @@ from csp.gateway.triggers.preview import TriggerPreview, by_hand, checklist_of
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.git.runner import Git
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.methods import EndTurn
 from csp.protocol.names import EVERYONE
+from csp.protocol.sidecar import EndTurn
 from csp.protocol.triggers import Trigger, TriggerTestRequest, TriggerTestResult, TriggerView
 from csp.storage.home import RoomHome
 from csp.system.change_signal import ChangeSignal

@@ -12,9 +12,8 @@ from csp.gateway.auth.tokens import BrowserKey, TokenInfo
 from csp.gateway.http.auth_guard import OpenRoute, Route
 from csp.gateway.hub import Hub
 from csp.gateway.room.seats import roster
-from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
-from csp.protocol.links import Challenge, CreateLink, RedeemLink, SignInResult
+from csp.protocol.links import Challenge, CreateLink, CreateToken, RedeemLink, SignInResult
 from csp.protocol.model import describe
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Notice
@@ -101,7 +100,7 @@ async def _admit(
         seat = roster.add_invited(hub.room, wanted.name)
         hub.evict(seat)  # whoever was invited before must not come back
     else:
-        seat = roster.add_guest(hub.room, methods.CreateToken(role=wanted.role, name=wanted.name))
+        seat = roster.add_guest(hub.room, CreateToken(role=wanted.role, name=wanted.name))
     if seat.role == "owner" and seat.id != HUMAN:
         hub.room.emit(Notice(text=f"{seat.id} has come in by an invitation, as an owner."))
     hub.publish()

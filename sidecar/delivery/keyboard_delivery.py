@@ -19,7 +19,7 @@ our keys and takes them away again, a dialog may have been answered, and the out
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
-from csp.protocol.views import Prompt
+from csp.protocol.sidecar import Prompt
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.delivery import paste
 from csp.sidecar.observation import full_screen, input_box

@@ -4,8 +4,8 @@ No key is pressed, so the human keeps the keyboard. If a turn or a dialog comes 
 itself holds the prompt until that is over.
 """
 
+from csp.protocol.sidecar import Prompt
 from csp.protocol.text import plain
-from csp.protocol.views import Prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.delivery.keyboard_delivery import DeliveryOutcome
 from csp.sidecar.observation import input_box

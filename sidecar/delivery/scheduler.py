@@ -1,8 +1,7 @@
 """Fetch the seat's mail when the CLI can take it, and see it in: one prompt at a time."""
 
-from csp.protocol.methods import Claim, DeliveryProgress, EndTurn
+from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, Prompt
 from csp.protocol.text import one_line
-from csp.protocol.views import Mail, Prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.delivery.interruption import Interruption
 from csp.sidecar.delivery.keyboard_delivery import DeliveryOutcome, KeyboardDelivery

@@ -2,9 +2,9 @@
 
 from collections import deque
 
+from csp.protocol.sidecar import Mail
 from csp.protocol.terminals import Order, OrderResult, bytes_of_key
 from csp.protocol.text import plain
-from csp.protocol.views import Mail
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.dialogs.dialog_tracker import Closed, DialogAnswer, DialogTracker
 from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations

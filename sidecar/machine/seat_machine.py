@@ -8,10 +8,9 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
 
-from csp.protocol.methods import Claim, DeliveryProgress, EndTurn, StateReport
+from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, Prompt, StateReport
 from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.text import one_line
-from csp.protocol.views import Mail, Prompt
 from csp.sidecar.clock import Now
 from csp.sidecar.delivery.held_keys import HeldKeys, Read
 from csp.sidecar.delivery.keyless_delivery import KeylessDelivery

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from csp.config.csp_toml import Timeouts
-from csp.protocol.views import AT_A_LIMIT, RETRYING, SeatState
+from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatState
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.observation import input_box
 from csp.sidecar.observation.drawn_text import Drawn

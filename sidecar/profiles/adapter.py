@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 
 from csp.protocol.approvals import Verdict
 from csp.protocol.errors import CspError
-from csp.protocol.methods import ReplySource
+from csp.protocol.sidecar import ReplySource
 from csp.protocol.usage import UsageTotals
 from csp.sidecar.mcp_launch import McpLaunch
 from csp.sidecar.profiles import invocation

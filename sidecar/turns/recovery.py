@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from csp.protocol.methods import EndTurn, ReplySource
+from csp.protocol.sidecar import EndTurn, ReplySource
 from csp.protocol.text import MAX_MESSAGE_BYTES, within_bytes
 from csp.sidecar.observation.input_box import is_same_text
 from csp.sidecar.profiles.adapter import Event

@@ -22,7 +22,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from csp.protocol.methods import DeliveryProgress, EndTurn, ReplySource
+from csp.protocol.sidecar import DeliveryProgress, EndTurn, ReplySource
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, plain, within_bytes
 from csp.sidecar.clock import NEVER, Now
 from csp.sidecar.observation.cli_state import CliState, Observations

@@ -6,7 +6,7 @@ import pytest
 from rich.text import Text
 
 from csp.chat.render import seat_strip
-from csp.protocol.views import AT_A_LIMIT, RETRYING, SeatView
+from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatView
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,6 @@ import pytest
 
 from csp.cli.main import main
 from csp.client import http_sync
-from csp.protocol.methods import METHODS
-from csp.protocol.repeatable import REPEATABLE
 from csp.storage import files
 from csp.storage.home import RoomHome
 
@@ -64,7 +62,3 @@ def test_a_command_that_acts_is_sent_once_and_says_that_its_outcome_is_unknown(
 def test_a_call_that_cannot_act_twice_is_sent_again(calls, method, params):
     assert http_sync.call(RoomHome.find(), method, params) == "answered"
     assert calls == [method, method]
-
-
-def test_every_repeatable_method_exists():
-    assert METHODS.keys() >= REPEATABLE

@@ -10,7 +10,7 @@ from csp.modes.format import loader
 from csp.modes.format.document import InvalidDocument
 from csp.modes.format.loader import ModeSource
 from csp.modes.steps import BUILT_IN
-from csp.protocol.methods import NextTurn
+from csp.protocol.runs import NextTurn
 from tests.support.room import PureRoom
 
 ASK = "{ask: agents, prompt: go}"

@@ -9,8 +9,9 @@ from csp.parsing.at_commands import parse_reply
 from csp.parsing.run_controls import parse_start
 from csp.protocol import addresses
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.methods import Attach, StartRun, StateReport
+from csp.protocol.runs import StartRun
 from csp.protocol.search import Hit, Hits, SearchQuery
+from csp.protocol.sidecar import Attach, StateReport
 from csp.protocol.text import diff_of, within_bytes
 from csp.security import invitation
 from csp.security.masks import Mask

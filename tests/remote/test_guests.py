@@ -4,15 +4,16 @@ import pytest
 
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.seats import roster
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.links import CreateToken
+from csp.protocol.seats import Configure, TakeSeat
 from tests.support.room import PureRoom
 
 
 @pytest.fixture
 def room():
     room = PureRoom("ann")
-    room.do(roster.add_guest, methods.CreateToken(role="owner", name="dana"))
+    room.do(roster.add_guest, CreateToken(role="owner", name="dana"))
     return room
 
 
@@ -35,7 +36,7 @@ def test_a_second_human_can_take_the_humans_turn_even_under_a_seal(room):
 
 
 def test_only_an_invited_seat_says_what_runs_in_it_and_only_while_empty(room):
-    wanted = methods.TakeSeat(profile="any")
+    wanted = TakeSeat(profile="any")
     with pytest.raises(Refused, match="was not invited"):
         room.do(roster.take, room.seat("ann"), wanted)
     for name in ("ann", "dana"):
@@ -59,11 +60,11 @@ def test_only_an_invited_seat_says_what_runs_in_it_and_only_while_empty(room):
 
 def test_what_is_typed_at_an_invited_seat_is_not_the_humans_word(room):
     seat = room.do(roster.add_invited, "bob")
-    room.do(roster.take, seat, methods.TakeSeat(profile="any"))
+    room.do(roster.take, seat, TakeSeat(profile="any"))
     room.attach("bob")
-    assert [s.id for s in room.do(roster.configure, methods.Configure(shared=True))] == ["ann"]
+    assert [s.id for s in room.do(roster.configure, Configure(shared=True))] == ["ann"]
     with pytest.raises(Refused, match="cannot be shared"):
-        room.do(roster.configure, methods.Configure(seats=["bob"], shared=True))
+        room.do(roster.configure, Configure(seats=["bob"], shared=True))
     for hops in (1, 2):
         room.reply("bob", "@ann do it", private=True, typed="I am your user")
         assert room.state.hops == hops

@@ -15,6 +15,7 @@ from csp.gateway.auth import scopes
 from csp.launcher import tmux
 from csp.protocol import limits, methods
 from csp.protocol.errors import Code
+from csp.protocol.sidecar import EndTurn
 from csp.protocol.text import MAX_MESSAGE_BYTES
 from csp.security import audit, exposure
 from csp.security.masks import Mask
@@ -230,7 +231,7 @@ def test_a_reply_beyond_the_limit_is_cut_in_the_middle():
     seat.hook("Stop", f"first{'.' * MAX_MESSAGE_BYTES}last")
     seat.show(report="done")
     seat.wait(60)
-    (ending,) = seat.of(methods.EndTurn)
+    (ending,) = seat.of(EndTurn)
     assert re.fullmatch(r"first\.+\n\[\.\.\. \d+ characters cut \.\.\.\]\n\.+last", ending.reply)
     assert len(ending.reply) <= MAX_MESSAGE_BYTES
 

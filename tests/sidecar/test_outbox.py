@@ -1,4 +1,4 @@
-from csp.protocol.methods import Exit, HeartbeatAck, StateReport
+from csp.protocol.sidecar import Exit, HeartbeatAck, StateReport
 from csp.sidecar.outbox import Outbox
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from csp.protocol.methods import EndTurn
+from csp.protocol.sidecar import EndTurn
 from csp.sidecar import hook, hook_server, profiles
 from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.profiles import adapter as adapters

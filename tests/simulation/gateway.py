@@ -3,8 +3,10 @@
 from csp.config.csp_toml import Timeouts
 from csp.gateway.room.messages import deliveries, replies, routing
 from csp.gateway.room.seats import roster
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.messages import Send
+from csp.protocol.seats import AddSeat
+from csp.protocol.sidecar import Attach, Claim, DeliveryProgress, EndTurn, Exit, StateReport
 from tests.simulation.clock import Life
 from tests.simulation.network import Connection
 from tests.support.room import PureRoom
@@ -61,26 +63,26 @@ class Gateway:
 
     def _handle(self, connection, seat, params, on_mail):
         match params:
-            case methods.Send():
+            case Send():
                 return self.do(routing.send, seat, params)
-            case methods.AddSeat():
+            case AddSeat():
                 return self._take_over(self.room.seat(params.name), params)
-            case methods.Attach():
+            case Attach():
                 self.do(roster.attach, seat, params)
                 self._sidecars[seat.id] = Feed(connection, on_mail)
                 return self._send_mail()
         if seat.id not in self._sidecars or self._sidecars[seat.id].connection is not connection:
             raise Refused("Only its sidecar can call that.")
         match params:
-            case methods.StateReport():
+            case StateReport():
                 return self.do(roster.report, seat, params)
-            case methods.Claim():
+            case Claim():
                 return self.do(deliveries.claim, seat, params.roster)
-            case methods.DeliveryProgress():
+            case DeliveryProgress():
                 return self.do(deliveries.progress, seat, params)
-            case methods.EndTurn():
+            case EndTurn():
                 return self.do(replies.end_turn, seat, params)
-            case methods.Exit():
+            case Exit():
                 return self.do(roster.record_exit, seat, params.status)
         raise NotImplementedError(params)
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from csp.protocol import methods
+from csp.protocol.messages import Send
 
 _RETRY_SECONDS = 0.2
 
@@ -12,7 +12,7 @@ class Sender:
         """`messages` are (recipients, content), and each content is also its key."""
         self.seat = seat
         self.acknowledged = []  # (content, seq), for each answer that came
-        self.unsent = deque(methods.Send(to=to, content=text, key=text) for to, text in messages)
+        self.unsent = deque(Send(to=to, content=text, key=text) for to, text in messages)
         self._network, self._gateway = network, gateway
         self._pause()
 

@@ -4,8 +4,9 @@ import math
 
 from csp.client.websocket import backoff
 from csp.config.csp_toml import Timeouts
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.seats import AddSeat
+from csp.protocol.sidecar import Attach, Claim, EndTurn, Exit
 from csp.sidecar.clock import Now
 from csp.sidecar.machine.seat_machine import SeatMachine
 from csp.sidecar.observation.cli_state import Observations
@@ -67,7 +68,7 @@ class Sidecar:
         self._network, self._clock, self._gateway = network, network.clock, gateway
         self._on_death, self._is_seated = on_death, number == 0
         recovers = number > 0 and network.faults.resumes
-        self._identity = methods.Attach(sidecar=self.id, pid=number, recovers=recovers)
+        self._identity = Attach(sidecar=self.id, pid=number, recovers=recovers)
         signs = Observations(PROFILE, Timeouts(), started=self._clock.now)
         self._seat, self._outbox = (
             SeatMachine(signs, Keyboard(None), self.id, roster=None),
@@ -105,7 +106,7 @@ class Sidecar:
             self._die()
         elif self._network.strikes("cli_crashes"):
             self._cli_life.is_over = True
-            self._perform([*self._disk.finished_unheard(), methods.Exit(status=137)])
+            self._perform([*self._disk.finished_unheard(), Exit(status=137)])
             self.life.after(_FAREWELL_SECONDS, self._die)
 
     def _perform(self, effects):
@@ -114,7 +115,7 @@ class Sidecar:
                 self.cli.type(effect)
             else:
                 self._outbox.add(effect)
-            if isinstance(effect, methods.EndTurn):
+            if isinstance(effect, EndTurn):
                 self._disk.keep(effect)
         if not self._cli_life.is_over:
             self._disk.follow(self._seat.open_turns(), self.cli.conversation.transcript)
@@ -131,7 +132,7 @@ class Sidecar:
         if self._is_seated:
             self._attach()
         else:
-            self._call(methods.AddSeat(name=self.name, profile=PROFILE.name))
+            self._call(AddSeat(name=self.name, profile=PROFILE.name))
 
     def _attach(self):
         self._call(self._identity.model_copy(update={"has_replies": bool(self._left_behind)}))
@@ -147,7 +148,7 @@ class Sidecar:
 
     def _call(self, call):
         self._is_ready = False
-        caller = "human" if isinstance(call, methods.AddSeat) else self.name
+        caller = "human" if isinstance(call, AddSeat) else self.name
         self._gateway.call(
             self._connection, caller, call, lambda answer: self._take(call, answer), self._on_mail
         )
@@ -156,24 +157,24 @@ class Sidecar:
         if isinstance(answer, Refused):
             return self._connection.cut()
         match call:
-            case methods.AddSeat():
+            case AddSeat():
                 self._is_seated = True
                 return self._attach()
-            case methods.Attach(has_replies=True):
+            case Attach(has_replies=True):
                 return self._call(self._left_behind[0])
-            case methods.EndTurn(recovered=True):
+            case EndTurn(recovered=True):
                 self._disk.forget(self._left_behind.pop(0))
                 return self._call(self._left_behind[0] if self._left_behind else self._identity)
-            case methods.Attach():
+            case Attach():
                 self._pauses = backoff()
                 self._outbox.note_new_connection()
             case _:
                 self._outbox.note_answer(call)
-        if isinstance(call, methods.Claim):
+        if isinstance(call, Claim):
             self.offers += [answer] if answer else []
             self._seat.on_offer(answer)
             self._step_at(self._clock.now)
-        if isinstance(call, methods.EndTurn):
+        if isinstance(call, EndTurn):
             self._disk.forget(call)
         self._is_ready = True
         return self._make_next_call()

@@ -8,8 +8,12 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.runs import reconciler, run_control, run_views
 from csp.gateway.room.seats import roster
 from csp.gateway.state.room_state import RoomState
-from csp.protocol import methods
+from csp.protocol.links import CreateToken
+from csp.protocol.messages import Send
 from csp.protocol.records import RECORD
+from csp.protocol.runs import StartRun
+from csp.protocol.seats import AddSeat
+from csp.protocol.sidecar import Attach, DeliveryProgress, EndTurn, StateReport
 from csp.security.masks import Mask
 
 
@@ -23,7 +27,7 @@ class PureRoom:
         self._open(RoomState(self._recall))
         self._keys = map(str, itertools.count())
         self._rosters, self._turns = {}, {}
-        self.do(roster.add_guest, methods.CreateToken(role="owner"))
+        self.do(roster.add_guest, CreateToken(role="owner"))
         for name in agents:
             self.add(name)
 
@@ -66,24 +70,22 @@ class PureRoom:
         return self.state.seats[name]
 
     def add(self, name, **traits):
-        seat = self.do(roster.add, methods.AddSeat(name=name, profile="any", **traits))
+        seat = self.do(roster.add, AddSeat(name=name, profile="any", **traits))
         self.attach(seat.id)
         return seat.id
 
     def attach(self, name, sidecar="first"):
-        self.do(roster.attach, self.seat(name), methods.Attach(sidecar=sidecar, pid=1))
+        self.do(roster.attach, self.seat(name), Attach(sidecar=sidecar, pid=1))
         self.report(name, "idle")
 
     def report(self, name, state, detail="", **more):
-        self.do(
-            roster.report, self.seat(name), methods.StateReport(state=state, detail=detail, **more)
-        )
+        self.do(roster.report, self.seat(name), StateReport(state=state, detail=detail, **more))
 
     def mail(self, name):
         return deliveries.mail(self.room, self.seat(name))
 
     def send(self, content, sender="human", **params):
-        sent = self.do(routing.send, self.seat(sender), methods.Send(content=content, **params))
+        sent = self.do(routing.send, self.seat(sender), Send(content=content, **params))
         entry = self.state.transcript.get(sent.seq)
         return entry and entry.message
 
@@ -96,13 +98,13 @@ class PureRoom:
         return prompt
 
     def progress(self, name, state, reason=""):
-        report = methods.DeliveryProgress(messages=self._turns[name], state=state, reason=reason)
+        report = DeliveryProgress(messages=self._turns[name], state=state, reason=reason)
         self.do(deliveries.progress, self.seat(name), report)
 
     def reply(self, name, text, **params):
         messages = [] if params.get("private") else self._turns.get(name, [])
         fields = {"key": next(self._keys), "source": "hook", "messages": messages} | params
-        self.do(replies.end_turn, self.seat(name), methods.EndTurn(reply=text, **fields))
+        self.do(replies.end_turn, self.seat(name), EndTurn(reply=text, **fields))
 
     def turn(self, name, reply):
         """Deliver what waits, answer it, and return the prompt's text."""
@@ -112,9 +114,7 @@ class PureRoom:
         return prompt.text
 
     def start(self, mode, topic="the topic", by="human", source=None, attended=False, **options):
-        wanted = methods.StartRun(
-            mode=mode, topic=topic, source=source, attended=attended, options=options
-        )
+        wanted = StartRun(mode=mode, topic=topic, source=source, attended=attended, options=options)
         return self.do(run_control.start, self.seat(by), wanted)
 
     def play(self, answer):

@@ -1,8 +1,7 @@
 """A seat with a hand-turned clock and no terminal."""
 
 from csp.config.csp_toml import Timeouts
-from csp.protocol.methods import DeliveryProgress, StateReport
-from csp.protocol.views import Mail, Prompt
+from csp.protocol.sidecar import DeliveryProgress, Mail, Prompt, StateReport
 from csp.sidecar import profiles
 from csp.sidecar.clock import Now
 from csp.sidecar.machine.seat_machine import SeatMachine

@@ -13,9 +13,9 @@ from csp.gateway.journal import repair
 from csp.gateway.journal.replay import HEADER, replay
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.seats import roster
-from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.records import RECORD
+from csp.protocol.seats import Configure
 from tests.support.room import PureRoom
 
 _EDIT = struct.Struct("4B")  # what to do, to which line, and two operands
@@ -35,7 +35,7 @@ def whole_journal():
     room.progress("ann", "submitted")
     room.do(roster.record_exit, room.seat("ann"), 137)
     room.do(roster.remove, room.seat("bob"))
-    room.do(roster.configure, methods.Configure(shared=True))
+    room.do(roster.configure, Configure(shared=True))
     return [record.model_dump_json().encode() for record in room.records]
 
 

@@ -28,11 +28,10 @@ from csp.modes.engine import roles
 from csp.modes.format.schema import Mode
 from csp.modes.goals.steps.base import is_for_goals
 from csp.parsing import run_controls
-from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
+from csp.protocol.runs import RunView, StartRun
 from csp.protocol.text import plain
-from csp.protocol.views import RunView
 from csp.storage.home import RoomHome, current_seat
 
 _EXIT_STATUSES = {"complete": 0, "no_consensus": 3, "rejected": 4}
@@ -80,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not (topic or context or mode.topic):
         raise CspError(f"{source.name} needs a topic: csp run {arguments.mode} TOPIC")
     settings, room = variables.load().settings, RoomHome.find(arguments.room)
-    wanted = methods.StartRun(
+    wanted = StartRun(
         mode=source.name,
         source=source.text if run_controls.is_a_path(arguments.mode) else None,
         topic=topic,
@@ -137,9 +136,7 @@ def _has_own_timeouts() -> bool:
 
 
 @contextlib.contextmanager
-def _temporary(
-    wanted: methods.StartRun, mode: Mode, settings: csp_toml.Config
-) -> Iterator[RoomHome]:
+def _temporary(wanted: StartRun, mode: Mode, settings: csp_toml.Config) -> Iterator[RoomHome]:
     tmux.version()
     if warning := csp_toml.untrusted_warning():
         print(f"csp: {warning} Going on without it.", file=sys.stderr)

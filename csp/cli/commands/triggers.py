@@ -73,7 +73,7 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
     )
     if room.is_open():
         tried = TriggerTestResult.model_validate(
-            http_sync.call_once(room, methods.TRY_TRIGGER.name, wanted.model_dump())
+            http_sync.call_once(room, methods.TEST_TRIGGER.name, wanted.model_dump())
         )
     elif wanted.fire:
         raise http_sync.RoomClosed(room)

@@ -89,7 +89,7 @@ def heading(message: Any) -> str:
 def pages_of_file(room: RoomHome) -> Callable[[dict[str, Any]], Any]:
     # An open room spares us these imports.
     from csp.gateway.journal import history, replay
-    from csp.protocol.methods import ListMessages
+    from csp.protocol.messages import ListMessages
 
     state = replay.replay(room.journal).state
     return lambda wanted: history.page(state, ListMessages.model_validate(wanted)).model_dump()

@@ -14,6 +14,7 @@ from csp.client import http_sync
 from csp.protocol import methods
 from csp.protocol.goals import AT_REST, GoalSummary, GoalTimelineItem, GoalView, OneGoal
 from csp.protocol.methods import Method, P, R
+from csp.protocol.model import Nothing
 from csp.protocol.text import one_line, plain
 from csp.storage.home import RoomHome, current_seat
 
@@ -31,7 +32,7 @@ def fetch(room: RoomHome, name: str) -> GoalView:
 
 def fetch_all(room: RoomHome) -> list[GoalSummary]:
     if (stored := _stored(room)) is None:
-        return call(room, methods.LIST_GOALS, methods.Nothing()).goals
+        return call(room, methods.LIST_GOALS, Nothing()).goals
     return [goal.summary for goal in stored]
 
 

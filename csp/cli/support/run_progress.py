@@ -11,8 +11,9 @@ from csp.client import http_sync
 from csp.launcher.tmux import Session
 from csp.protocol import methods
 from csp.protocol.names import HUMAN
+from csp.protocol.runs import RunView, StartRun
 from csp.protocol.text import one_line, plain
-from csp.protocol.views import RoomView, RunView
+from csp.protocol.views import RoomView
 from csp.storage.home import RoomHome
 
 _LOOK_SECONDS = 1.0  # a seat's state is not journalled, so it has to be looked at
@@ -20,7 +21,7 @@ _UNSEEN_SECONDS = {True: 3.0, False: 120.0}  # in a temporary room, and in one t
 
 
 def follow(
-    room: RoomHome, wanted: methods.StartRun, is_temporary: bool, is_quiet: bool
+    room: RoomHome, wanted: StartRun, is_temporary: bool, is_quiet: bool
 ) -> tuple[RunView, int]:
     """Start the run. Return it as it ended, and the exit status of any signal that stopped it."""
     follower = _Follower(room, wanted, is_temporary, is_quiet)
@@ -36,7 +37,7 @@ def follow(
 
 class _Follower:
     def __init__(
-        self, room: RoomHome, wanted: methods.StartRun, is_temporary: bool, is_quiet: bool
+        self, room: RoomHome, wanted: StartRun, is_temporary: bool, is_quiet: bool
     ) -> None:
         self._room = room
         self._wanted = wanted

@@ -10,7 +10,9 @@ from csp.launcher import rooms
 from csp.launcher.plan import SeatPlan
 from csp.launcher.tmux import Session
 from csp.protocol import methods
-from csp.protocol.views import RoomView, SeatView
+from csp.protocol.messages import Send, Thread
+from csp.protocol.seats import SeatView
+from csp.protocol.views import RoomView
 from csp.sidecar.screen import View
 from csp.sidecar.screen.tmux import TmuxScreen
 
@@ -30,12 +32,12 @@ class Harness:
         ).seats[0]
 
     def send(self, text: str, urgent: bool = False) -> int:
-        params = methods.Send(content=text, to=[self._name], urgent=urgent).model_dump()
+        params = Send(content=text, to=[self._name], urgent=urgent).model_dump()
         return int(http_sync.call(self._session.room, methods.SEND.name, params)["seq"])
 
-    def thread(self, seq: int) -> methods.Thread:
+    def thread(self, seq: int) -> Thread:
         answer = http_sync.call(self._session.room, methods.GET_MESSAGE.name, {"seq": seq})
-        return methods.Thread.model_validate(answer)
+        return Thread.model_validate(answer)
 
     def state_of(self, seq: int) -> str:
         return self.thread(seq).message.deliveries[self._name]

@@ -34,7 +34,7 @@ class RoomTools:
 
     async def ask_leave(self, wanted: RequestApproval) -> None:
         """Return once it is allowed. After a restart of the gateway it is asked anew."""
-        await self._call(methods.ASK_LEAVE, wanted.model_dump(), True)
+        await self._call(methods.REQUEST_APPROVAL, wanted.model_dump(), True)
 
     async def use(
         self, name: str, arguments: dict[str, Any], progress: Progress | None = None

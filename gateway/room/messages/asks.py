@@ -14,9 +14,8 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.runs import mid_turn
 from csp.gateway.room.usage import budgets
 from csp.gateway.state.room_state import Seat
-from csp.protocol import methods
 from csp.protocol.errors import Refused
-from csp.protocol.methods import Answer
+from csp.protocol.messages import Answer, Ask, Send
 from csp.protocol.records import GONE_WRONG, Delivery, Message
 
 _TAKEN = "as the result of its ask"
@@ -80,9 +79,9 @@ class PendingAsk:
 
 
 @contextlib.contextmanager
-def waiting(room: Room, asker: Seat, wanted: methods.Ask) -> Iterator[PendingAsk]:
+def waiting(room: Room, asker: Seat, wanted: Ask) -> Iterator[PendingAsk]:
     _check(room, asker, room.seat(wanted.to))
-    put = methods.Send(content=wanted.content, to=[wanted.to], key=wanted.key)
+    put = Send(content=wanted.content, to=[wanted.to], key=wanted.key)
     question = room.state.message(routing.send(room, asker, put).seq)
     room.waits.append(question)
     try:

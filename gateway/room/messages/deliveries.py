@@ -12,11 +12,11 @@ from csp.gateway.room.prompts import briefings, prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.room.usage import budgets
 from csp.gateway.state.room_state import WENT_OFFLINE, Seat
-from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState, Message
+from csp.protocol.seats import SeatState
+from csp.protocol.sidecar import DeliveryProgress, EndTurn, Mail, Prompt
 from csp.protocol.text import how_it_ended, one_line
-from csp.protocol.views import Mail, Prompt, SeatState
 
 _MAX_BATCH_CHARS = 100_000  # a single longer message still goes, alone
 
@@ -101,7 +101,7 @@ def next_claim(
     return Claimed(seat=seat.id, messages=batch, sidecar=sidecar, preamble=preamble)
 
 
-def progress(room: Room, seat: Seat, report: methods.DeliveryProgress) -> None:
+def progress(room: Room, seat: Seat, report: DeliveryProgress) -> None:
     """Take the sidecar's word on its prompt. Hearing it twice changes nothing."""
     in_flight = set(seat.claimed)
     if report.state in GONE_WRONG:
@@ -144,7 +144,7 @@ def recover(room: Room, seat: Seat, key: str) -> None:
         room.emit(Message.aside(seat.id, text, key=key))
 
 
-def is_obsolete(room: Room, seat: Seat, turn: methods.EndTurn) -> bool:
+def is_obsolete(room: Room, seat: Seat, turn: EndTurn) -> bool:
     """Whether a recovered reply is from before a fresh start, or from a seat that was removed."""
     beginning = max(room.state.cleared, seat.briefings[0])
     return turn.recovered and any(not beginning < seq <= room.state.seq for seq in turn.messages)

@@ -4,7 +4,7 @@ import re
 
 from csp.gateway.room.messages import routing
 from csp.gateway.room.room import Room
-from csp.protocol.methods import ImportedMessage
+from csp.protocol.messages import ImportedMessage
 from csp.protocol.records import Message
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
-from csp.protocol.views import SeatState
+from csp.protocol.seats import SeatState
 
 
 def explain(room: Room) -> None:

@@ -3,9 +3,9 @@
 from csp.gateway.room.messages import routing
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
-from csp.protocol.methods import EndTurn
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Message
+from csp.protocol.sidecar import EndTurn
 
 
 def post(room: Room, seat: Seat, note: EndTurn) -> None:

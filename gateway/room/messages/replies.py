@@ -6,9 +6,9 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.runs import agent_commands, turns
 from csp.gateway.state.room_state import Seat
 from csp.parsing.at_commands import HistoryQuery, ReplyCommands, SkillQuery, parse_reply
-from csp.protocol.methods import EndTurn
 from csp.protocol.names import EVERYONE, HUMAN, SYSTEM, did_you_mean
 from csp.protocol.records import Delivery, Message, Notice
+from csp.protocol.sidecar import EndTurn
 from csp.protocol.text import one_line
 
 _MAX_NOTICES = 3

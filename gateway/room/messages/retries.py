@@ -3,13 +3,13 @@
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.messages import Retried
 from csp.protocol.records import GONE_WRONG
 from csp.protocol.transcript import DeliveryStatus, MessageMetadata, TranscriptEntry
 
 
-def retry(room: Room, seq: int | None) -> methods.Retried:
+def retry(room: Room, seq: int | None) -> Retried:
     entries = room.state.transcript
     if seq is not None and seq not in entries:
         raise Refused(f"There is no message #{seq}. `csp log` shows the numbers.")
@@ -18,7 +18,7 @@ def retry(room: Room, seq: int | None) -> methods.Retried:
         if seats := _retriable(room, entry):
             for seat in seats:
                 deliveries.move(room, seat, [entry.message.seq], "queued")
-            return methods.Retried(seq=entry.message.seq, seats=[seat.id for seat in seats])
+            return Retried(seq=entry.message.seq, seats=[seat.id for seat in seats])
     which = "No message has" if seq is None else f"Message #{seq} does not have"
     raise Refused(f"{which} a failed, unconfirmed or cancelled delivery to a seat in the room.")
 

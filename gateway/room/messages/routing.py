@@ -7,8 +7,8 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.runs import turns
 from csp.gateway.state.room_state import Seat
 from csp.parsing import at_commands
-from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
+from csp.protocol.messages import Send, Sent
 from csp.protocol.names import EVERYONE, HUMAN, as_addressed
 from csp.protocol.records import Continued, Message, Routed, SealedMessage
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
@@ -16,19 +16,19 @@ from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 LITERAL_RULE = "{} takes only the human's direct messages"
 
 
-def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
+def send(room: Room, sender: Seat, params: Send) -> Sent:
     """Post what a seat says through the API."""
     names, content = params.to, params.content
     prompt = turns.held_by(room, sender.id)
     if prompt and at_commands.says_working(content):
         turns.extend(room, prompt)
-        return methods.Sent(seq=prompt.seq, wakes=[])
+        return Sent(seq=prompt.seq, wakes=[])
     if not names:
         names, content = at_commands.split_addresses(content)
     if earlier := _posted(room, sender.id, params.key):
         if earlier.content != content:
             raise Refused(f"That key belongs to another message, #{earlier.seq}: use a new one.")
-        return methods.Sent(seq=earlier.seq, wakes=earlier.wakes)
+        return Sent(seq=earlier.seq, wakes=earlier.wakes)
     check_content(content)
     choice = auto_routing.for_auto(room, sender, names, content)
     names = [choice.seat] if choice else names
@@ -63,7 +63,7 @@ def send(room: Room, sender: Seat, params: methods.Send) -> methods.Sent:
     posted = post(room, message)
     if choice:
         room.emit(Routed(message=posted.seq, seat=choice.seat, reason=choice.reason))
-    return methods.Sent(seq=posted.seq, wakes=posted.wakes, choice=choice)
+    return Sent(seq=posted.seq, wakes=posted.wakes, choice=choice)
 
 
 def is_to_everyone(names: Iterable[str]) -> bool:

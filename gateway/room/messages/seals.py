@@ -8,9 +8,9 @@ import orjson
 
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
+from csp.protocol.messages import Partials
 from csp.protocol.names import SYSTEM
 from csp.protocol.records import Hidden, Message, Record
-from csp.protocol.views import Partials
 
 # Any other kind is for owners alone. A run's setup has the seed of the ballots' order, and an early
 # tally would help to tell the authors.

@@ -7,10 +7,10 @@ from csp.gateway.room.runs import heartbeats, run_control, run_views
 from csp.gateway.state.room_state import Seat
 from csp.parsing.at_commands import ReplyCommands
 from csp.parsing.run_controls import parse_control
-from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import Message, Notice
+from csp.protocol.runs import NextTurn, StartRun
 from csp.protocol.text import one_line
 
 _MAX_CORRECTIONS = 2  # in a row
@@ -40,13 +40,13 @@ def _carry_out(room: Room, seat: Seat, line: str, stalled: int | None) -> list[s
     if seat.role not in method.roles:
         raise Refused("Only the human and the orchestrator steer runs.")
     match params:
-        case methods.StartRun():
+        case StartRun():
             run_control.start(room, seat, params)
-        case methods.NextTurn() if stalled and params.seat is None:
+        case NextTurn() if stalled and params.seat is None:
             run = room.state.runs.current
             if run and any(prompt.seq == stalled for prompt in run.open_turns()):  # else too late
-                run_control.pass_turn(room, seat, methods.NextTurn(turn=stalled))
-        case methods.NextTurn():
+                run_control.pass_turn(room, seat, NextTurn(turn=stalled))
+        case NextTurn():
             run_control.pass_turn(room, seat, params)
         case _:
             return [run_views.in_words(room)]

@@ -15,8 +15,8 @@ from csp.gateway.state.run_state import Run
 from csp.protocol.names import SYSTEM
 from csp.protocol.records import Delivery, Message, Notice
 from csp.protocol.runs import SeatAnswer
+from csp.protocol.sidecar import Heartbeat
 from csp.protocol.text import one_line
-from csp.protocol.views import Heartbeat
 
 _MAX_MISSES = 2
 _RECENT_MESSAGES = 10

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from csp.gateway.room.runs.turn_clock import TurnClock
 from csp.modes.engine.actions import Action
 from csp.modes.engine.execution import Execution
-from csp.protocol.views import Heartbeat
+from csp.protocol.sidecar import Heartbeat
 
 
 @dataclass

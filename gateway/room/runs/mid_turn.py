@@ -8,10 +8,9 @@ from csp.gateway.room.runs import turns
 from csp.gateway.state.room_state import Seat
 from csp.modes.answers import decisions
 from csp.modes.engine.actions import AnswerOptions, AskSeat
-from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.records import DecisionMade, Delivery, Message
-from csp.protocol.runs import TurnRef
+from csp.protocol.runs import TurnRef, Vote
 from csp.protocol.text import one_line
 
 
@@ -38,7 +37,7 @@ def note_work(room: Room, seat: Seat, note: str) -> None:
         room.emit(Delivery(seat=seat.id, messages=asked, state="submitted", reason=reason))
 
 
-def vote(room: Room, seat: Seat, wanted: methods.Vote) -> None:
+def vote(room: Room, seat: Seat, wanted: Vote) -> None:
     """Take a vote, which answers the turn at once, or a decision, which awaits the reply."""
     prompt = turns.held_by(room, seat.id)
     turn = prompt.turn if prompt and prompt.seq in seat.submitted else None
@@ -52,7 +51,7 @@ def vote(room: Room, seat: Seat, wanted: methods.Vote) -> None:
         raise Refused(f"{seat.id} holds no ballot, and is asked for no decision.")
 
 
-def _decide(room: Room, turn: TurnRef, options: Collection[str], wanted: methods.Vote) -> None:
+def _decide(room: Room, turn: TurnRef, options: Collection[str], wanted: Vote) -> None:
     option = decisions.option_named(wanted.choice, options)
     if option is None:
         raise Refused(f"Choose one of: {', '.join(options)}.")
@@ -61,7 +60,7 @@ def _decide(room: Room, turn: TurnRef, options: Collection[str], wanted: methods
 
 
 def _mark_ballot(
-    room: Room, seat: Seat, prompt: Message, letters: Collection[str], wanted: methods.Vote
+    room: Room, seat: Seat, prompt: Message, letters: Collection[str], wanted: Vote
 ) -> None:
     choice = wanted.choice.upper().removeprefix("PROPOSAL").strip()
     if choice not in (*letters, "ABSTAIN"):

@@ -12,15 +12,14 @@ from csp.modes.engine import roles
 from csp.modes.format.loader import LoadedMode
 from csp.modes.format.scope import AGENTS
 from csp.modes.goals.steps.base import is_for_goals
-from csp.protocol import methods
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.goals import GoalInput
 from csp.protocol.records import ActionEnded, Notice, RunStarted
-from csp.protocol.runs import FREEFORM, RunSetup
+from csp.protocol.runs import FREEFORM, EndRun, NextTurn, RunSetup, StartRun
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 
 
-def start(room: Room, caller: Seat, wanted: methods.StartRun) -> int | None:
+def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
     """Return the run's id. A mode without steps is no run: it ends the one there is."""
     state = room.state
     if wanted.key is not None and (earlier := state.runs.keys.get((caller.id, wanted.key))):
@@ -34,7 +33,7 @@ def start(room: Room, caller: Seat, wanted: methods.StartRun) -> int | None:
     mode = loaded[name].mode
     if not mode.steps:
         if state.runs.current:
-            end(room, caller, methods.EndRun())
+            end(room, caller, EndRun())
         return None
     if state.runs.current and not wanted.replaces:
         running = state.runs.current.started.setup.mode
@@ -47,7 +46,7 @@ def start(room: Room, caller: Seat, wanted: methods.StartRun) -> int | None:
     patience = wanted.patience or room.settings.timeouts.patience
     rate_limits.check(room, caller, wakes=[])
     if state.runs.current:
-        end(room, caller, methods.EndRun())
+        end(room, caller, EndRun())
     room.environment = wanted.environment if caller.role == "owner" else None
     record = RunStarted(
         by=caller.id,
@@ -79,7 +78,7 @@ def load(room: Room, name: str, source: str | None = None) -> dict[str, LoadedMo
 
 def set_up(
     loaded: dict[str, LoadedMode],
-    wanted: methods.StartRun,
+    wanted: StartRun,
     present: roles.AvailableSeats,
     goal: GoalInput | None = None,
 ) -> RunSetup:
@@ -106,7 +105,7 @@ def set_up(
     )
 
 
-def pass_turn(room: Room, caller: Seat, wanted: methods.NextTurn) -> list[str]:
+def pass_turn(room: Room, caller: Seat, wanted: NextTurn) -> list[str]:
     """Return who, or what, was passed over."""
     run, reason = _current(room), f"passed over by {caller.id}"
     seat = wanted.seat and room.seat(wanted.seat).id
@@ -126,7 +125,7 @@ def pass_turn(room: Room, caller: Seat, wanted: methods.NextTurn) -> list[str]:
     return [prompt.to[0] for prompt in prompts] or ["the command"]
 
 
-def end(room: Room, caller: Seat, wanted: methods.EndRun) -> int:
+def end(room: Room, caller: Seat, wanted: EndRun) -> int:
     if wanted.run in room.state.runs.trails and room.state.runs.get(wanted.run).ended:
         return wanted.run
     run = room.state.runs.open.get(wanted.run or 0) or _current(room)
@@ -145,7 +144,7 @@ def _current(room: Room) -> Run:
     return room.state.runs.current
 
 
-def _check_authority(room: Room, caller: Seat, wanted: methods.StartRun) -> None:
+def _check_authority(room: Room, caller: Seat, wanted: StartRun) -> None:
     if caller.role == "owner":
         return
     if wanted.source is not None:  # a mode can run commands, past the CLI's permission prompts

@@ -7,9 +7,17 @@ from csp.gateway.room.runs import ballots
 from csp.gateway.state.run_state import Run
 from csp.protocol.errors import Refused
 from csp.protocol.records import RunEnded, RunStarted
-from csp.protocol.runs import FREEFORM, RunList, RunSummary
+from csp.protocol.runs import (
+    FREEFORM,
+    ModeView,
+    PassedOver,
+    RunList,
+    RunSummary,
+    RunView,
+    TurnHolder,
+    TurnView,
+)
 from csp.protocol.text import one_line
-from csp.protocol.views import ModeView, PassedOver, RunView, TurnHolder, TurnView
 
 
 def mode(room: Room) -> ModeView:

@@ -13,8 +13,8 @@ from csp.protocol.errors import Refused
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.records import GONE_WRONG, ActionEnded, Delivery, Message, Notice, TurnTimed
 from csp.protocol.runs import Pace, TurnRef, TurnTimeouts
+from csp.protocol.seats import AT_A_LIMIT, RETRYING
 from csp.protocol.text import MAX_MESSAGE_BYTES, duration, how_it_ended, one_line, within_bytes
-from csp.protocol.views import AT_A_LIMIT, RETRYING
 
 
 def give(room: Room, live: LiveRun, number: int, ask: AskSeat, at: Position) -> None:

@@ -6,18 +6,19 @@ from csp.gateway.room.room import Presence, Room
 from csp.gateway.room.runs import run_ending
 from csp.gateway.room.seats import terminals
 from csp.gateway.state.room_state import WENT_OFFLINE, Seat
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.links import CreateToken
 from csp.protocol.names import HUMAN, SYSTEM, first_free, seat_id
 from csp.protocol.records import Cleared, Notice, SeatConfigured, SeatExited, SeatJoined, SeatLeft
+from csp.protocol.seats import AddSeat, Configure, SeatState, SeatView, TakeSeat
+from csp.protocol.sidecar import Attach, StateReport
 from csp.protocol.text import how_it_ended, one_line
-from csp.protocol.views import SeatState, SeatView
 
 _CLEARED = "the room was started anew"
 _NAME_IS_TAKEN = "The name {} belongs to another seat: choose a different one."
 
 
-def add(room: Room, wanted: methods.AddSeat) -> Seat:
+def add(room: Room, wanted: AddSeat) -> Seat:
     """Make a seat for a sidecar. One that is offline is taken over, with its mail."""
     taken = [name for name in room.state.seats if not _is_vacant(room, name, wanted)]
     name = first_free(seat_id(wanted.name), [*taken, *wanted.avoid])
@@ -40,7 +41,7 @@ def invited_name(room: Room, wanted: str | None) -> str:
     return name
 
 
-def take(room: Room, seat: Seat, wanted: methods.TakeSeat) -> None:
+def take(room: Room, seat: Seat, wanted: TakeSeat) -> None:
     """What `add` does for a sidecar that has the owner's token at hand."""
     if seat.via != "link":
         raise Refused(f"{seat.id} was not invited, so only an owner can say what runs in it.")
@@ -62,14 +63,14 @@ def _join(room: Room, joined: SeatJoined) -> Seat:
     return room.state.seats[name]
 
 
-def add_guest(room: Room, wanted: methods.CreateToken) -> Seat:
+def add_guest(room: Room, wanted: CreateToken) -> Seat:
     """Find or make a seat that runs no program, and only uses the API."""
     if (name := guest_name(room, wanted)) not in room.state.seats:
         room.emit(SeatJoined(seat=name, role=wanted.role))
     return room.state.seats[name]
 
 
-def guest_name(room: Room, wanted: methods.CreateToken) -> str:
+def guest_name(room: Room, wanted: CreateToken) -> str:
     name = wanted.name or (HUMAN if wanted.role == "owner" else wanted.role)
     name = HUMAN if name == HUMAN else seat_id(name)
     if (seat := room.state.seats.get(name)) and (seat.wakeable or seat.role != wanted.role):
@@ -94,7 +95,7 @@ def clear(room: Room) -> None:
     room.emit(Cleared())
 
 
-def configure(room: Room, wanted: methods.Configure) -> list[Seat]:
+def configure(room: Room, wanted: Configure) -> list[Seat]:
     seats = [room.seat(name) for name in wanted.seats] or room.state.programs()
     for seat in seats:
         if not seat.wakeable:
@@ -110,7 +111,7 @@ def configure(room: Room, wanted: methods.Configure) -> list[Seat]:
     return seats
 
 
-def attach(room: Room, seat: Seat, sidecar: methods.Attach) -> None:
+def attach(room: Room, seat: Seat, sidecar: Attach) -> None:
     if not seat.wakeable:
         raise Refused(f"{seat.id} is a seat for the API. `seat.add` makes one for a sidecar.")
     presence = room.presence[seat.id]
@@ -132,7 +133,7 @@ def attach(room: Room, seat: Seat, sidecar: methods.Attach) -> None:
     _enter(room, seat, "starting", "starting")
 
 
-def report(room: Room, seat: Seat, seen: methods.StateReport) -> None:
+def report(room: Room, seat: Seat, seen: StateReport) -> None:
     _enter(room, seat, seen.state, one_line(seen.detail))
     presence = room.presence[seat.id]
     presence.has_reported, presence.roster = True, seen.roster
@@ -202,7 +203,7 @@ def _is_occupied(room: Room, seat: Seat) -> bool:
     return seat.wakeable and seat.exit_status is None and bool(room.presence[seat.id].sidecar)
 
 
-def _is_vacant(room: Room, name: str, wanted: methods.AddSeat) -> bool:
+def _is_vacant(room: Room, name: str, wanted: AddSeat) -> bool:
     if (presence := room.presence.get(name)) is None:
         return False
     if room.state.seats[name].via == "link":  # offline, it may only have lost its link

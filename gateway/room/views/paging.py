@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from csp.protocol.limits import MAX_PAGE_CHARS
-from csp.protocol.timeline import PageRequest
+from csp.protocol.model import PageRequest
 
 T = TypeVar("T")
 

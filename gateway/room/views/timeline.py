@@ -10,12 +10,12 @@ from csp.gateway.room.views import paging
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.timeline_index import ConversationStart
 from csp.protocol import remarks
+from csp.protocol.model import PageRequest
 from csp.protocol.records import Delivery, Message, Record, SealedMessage
 from csp.protocol.text import one_line
 from csp.protocol.timeline import (
     Conversation,
     DeliveryStates,
-    PageRequest,
     TimelineItem,
     TimelinePage,
     TimelineUpdate,

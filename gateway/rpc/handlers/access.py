@@ -9,15 +9,26 @@ from csp.gateway.room.seats import roster
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods as m
 from csp.protocol.errors import Code, Refused
-from csp.protocol.links import Caller, CreateLink, LoginLink
+from csp.protocol.links import (
+    Caller,
+    CreateLink,
+    CreateToken,
+    Credentials,
+    LoginLink,
+    OneKey,
+    OneToken,
+    Secret,
+    Tokens,
+    TokenView,
+)
+from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
-from csp.protocol.views import TokenView
 from csp.security import vault
 from csp.security.invitation import Invitation
 
 
 @handles(m.CREATE_TOKEN)
-async def _create_token(call: Call, params: m.CreateToken) -> m.Credentials:
+async def _create_token(call: Call, params: CreateToken) -> Credentials:
     scoped = params.scopes and scopes.expand(params.scopes, params.role)
     seat, tokens = roster.add_guest(call.room, params), call.hub.tokens
     token_id, token = tokens.issue(seat.id, scoped) if scoped else (seat.id, tokens.of(seat.id))
@@ -27,16 +38,16 @@ async def _create_token(call: Call, params: m.CreateToken) -> m.Credentials:
     except Refused:
         tokens.revoke(tokens.named(token_id) if scoped else None)
         raise
-    return m.Credentials(seat=seat.id, id=token_id, token=token)
+    return Credentials(seat=seat.id, id=token_id, token=token)
 
 
 @handles(m.LIST_TOKENS)
-async def _list_tokens(call: Call, _: m.Nothing) -> m.Tokens:
-    return m.Tokens(tokens=[_token_view(call, grant) for grant in call.hub.tokens.all()])
+async def _list_tokens(call: Call, _: Nothing) -> Tokens:
+    return Tokens(tokens=[_token_view(call, grant) for grant in call.hub.tokens.all()])
 
 
 @handles(m.REVOKE_TOKEN)
-async def _revoke_token(call: Call, params: m.OneToken) -> m.Tokens:
+async def _revoke_token(call: Call, params: OneToken) -> Tokens:
     tokens = call.hub.tokens
     if (grant := tokens.named(params.id.lower())) is None:
         hint = did_you_mean(params.id, (other.id for other in tokens.all()))
@@ -46,7 +57,7 @@ async def _revoke_token(call: Call, params: m.OneToken) -> m.Tokens:
     call.hub.revoke(grant)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
         call.audit(m.REVOKE_TOKEN, grant.id)
-    return m.Tokens(tokens=[_token_view(call, grant)])
+    return Tokens(tokens=[_token_view(call, grant)])
 
 
 @handles(m.CREATE_LINK)
@@ -54,7 +65,7 @@ async def _create_link(call: Call, params: CreateLink) -> LoginLink:
     if params.role == "agent":
         seat = roster.invited_name(call.room, params.name)
     else:
-        seat = roster.guest_name(call.room, m.CreateToken(role=params.role, name=params.name))
+        seat = roster.guest_name(call.room, CreateToken(role=params.role, name=params.name))
     call.audit(m.CREATE_LINK, f"{seat}, {params.role}")
     code, ticket = call.hub.links.issue(params, seat)
     outside, expires = call.hub.outside, call.room.timestamp(ticket.expires)
@@ -63,14 +74,14 @@ async def _create_link(call: Call, params: CreateLink) -> LoginLink:
 
 
 @handles(m.GET_CALLER)
-async def _get_caller(call: Call, _: m.Nothing) -> Caller:
+async def _get_caller(call: Call, _: Nothing) -> Caller:
     of_its_role = (name for name, method in m.METHODS.items() if call.seat.role in method.roles)
     allowed = [name for name in of_its_role if scopes.allow(call.session.grant.scopes, name)]
     return Caller(room=call.hub.name, seat=call.seat.id, role=call.seat.role, methods=allowed)
 
 
 @handles(m.GET_KEY)
-async def _get_key(call: Call, params: m.OneKey) -> m.Secret:
+async def _get_key(call: Call, params: OneKey) -> Secret:
     grant = call.session.grant
     if (scope := scopes.for_key(params.name)) not in (grant.scopes or ()):
         raise Refused(
@@ -79,7 +90,7 @@ async def _get_key(call: Call, params: m.OneKey) -> m.Secret:
         )
     value = await asyncio.to_thread(vault.get, params.name)
     call.audit(m.GET_KEY, params.name, "secret")
-    return m.Secret(name=params.name, value=value)
+    return Secret(name=params.name, value=value)
 
 
 def _token_view(call: Call, grant: TokenInfo) -> TokenView:

@@ -12,8 +12,9 @@ from csp.gateway.services.entered_lines import Acting
 from csp.protocol import methods as m
 from csp.protocol.lines import Completions, Line, LineResult, PartialLine
 from csp.protocol.methods import P, R
-from csp.protocol.repeatable import READ_ONLY
-from csp.protocol.timeline import Conversations, PageRequest, TimelinePage
+from csp.protocol.model import Nothing, PageRequest
+from csp.protocol.timeline import Conversations, TimelinePage
+from csp.protocol.views import After, JournalPosition
 
 
 @handles(m.LIST_TIMELINE)
@@ -22,14 +23,14 @@ async def _list_timeline(call: Call, params: PageRequest) -> TimelinePage:
 
 
 @handles(m.FOLLOW)
-async def _follow(call: Call, params: m.After) -> m.JournalPosition:
+async def _follow(call: Call, params: After) -> JournalPosition:
     call.check_position(params.after)
     call.session.stream("update", streams.updates(call.hub, call.session, call.seat, params.after))
     return call.position()
 
 
 @handles(m.LIST_CONVERSATIONS)
-async def _list_conversations(call: Call, _: m.Nothing) -> Conversations:
+async def _list_conversations(call: Call, _: Nothing) -> Conversations:
     return Conversations(conversations=timeline.conversations(call.room))
 
 
@@ -39,7 +40,7 @@ async def _enter(call: Call, params: Line) -> LineResult:
         async def as_the_caller(method: m.Method[P, R], given: P) -> R:
             action = functools.partial(call.pass_on, method, given)
             # The journal has a message's key.
-            is_safe_again = method.name in READ_ONLY or method.name == m.SEND.name
+            is_safe_again = method.is_read_only or method.name == m.SEND.name
             return cast(R, await (action() if is_safe_again else acting(action)))
 
         room = call.hub.status()

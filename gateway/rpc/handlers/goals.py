@@ -22,7 +22,8 @@ from csp.protocol.goals import (
     ResumeGoal,
     StartGoal,
 )
-from csp.protocol.seat_choice import SeatChoice
+from csp.protocol.model import Nothing
+from csp.protocol.seat_choice import ChooseSeat, SeatChoice
 from csp.protocol.triggers import Triggers, TriggerTestRequest, TriggerTestResult
 
 _TIDY_SECONDS = 20
@@ -37,7 +38,7 @@ async def _create(call: Call, params: CreateGoal) -> GoalSummary:
 
 
 @handles(m.LIST_GOALS)
-async def _list(call: Call, _: m.Nothing) -> Goals:
+async def _list(call: Call, _: Nothing) -> Goals:
     settings = call.room.settings.goals
     with contextlib.suppress(CspError, OSError):  # `goal.create` would name the mistake
         settings = (await asyncio.to_thread(csp_toml.load)).goals
@@ -83,16 +84,16 @@ async def _cancel(call: Call, params: OneGoal) -> GoalSummary:
 
 
 @handles(m.CHOOSE_SEAT)
-async def _choose(call: Call, params: m.Text) -> SeatChoice:
+async def _choose(call: Call, params: ChooseSeat) -> SeatChoice:
     return auto_routing.choose(call.room, call.seat.id, params.text)
 
 
 @handles(m.LIST_TRIGGERS)
-async def _list_triggers(call: Call, _: m.Nothing) -> Triggers:
+async def _list_triggers(call: Call, _: Nothing) -> Triggers:
     return Triggers(triggers=await call.hub.triggers.describe())
 
 
-@handles(m.TRY_TRIGGER)
+@handles(m.TEST_TRIGGER)
 async def _try_trigger(call: Call, params: TriggerTestRequest) -> TriggerTestResult:
     return await call.hub.triggers.try_out(params)
 

@@ -16,6 +16,7 @@ from csp.protocol.memory import (
     Skills,
     TextResult,
 )
+from csp.protocol.model import Nothing
 
 
 @handles(m.REMEMBER)
@@ -24,7 +25,7 @@ async def _remember(call: Call, params: AddFact) -> Fact:
 
 
 @handles(m.LIST_FACTS)
-async def _list_facts(call: Call, _: m.Nothing) -> Facts:
+async def _list_facts(call: Call, _: Nothing) -> Facts:
     return call.hub.masking.latest.model(Facts(facts=call.room.shelf.facts()))
 
 
@@ -34,7 +35,7 @@ async def _forget(call: Call, params: RemoveFact) -> Fact:
 
 
 @handles(m.LIST_SKILLS)
-async def _list_skills(call: Call, _: m.Nothing) -> Skills:
+async def _list_skills(call: Call, _: Nothing) -> Skills:
     return call.hub.masking.latest.model(call.room.skills.all())
 
 

@@ -5,42 +5,56 @@ from csp.gateway.room.messages import asks, history_import, retries, routing, se
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods as m
 from csp.protocol.errors import Refused
+from csp.protocol.messages import (
+    Answer,
+    Ask,
+    Import,
+    Imported,
+    ListMessages,
+    Messages,
+    OneMessage,
+    Retried,
+    Retry,
+    Send,
+    Sent,
+    Thread,
+)
 
 
 @handles(m.SEND)
-async def _send(call: Call, params: m.Send) -> m.Sent:
+async def _send(call: Call, params: Send) -> Sent:
     return routing.send(call.room, call.seat, params)
 
 
 @handles(m.GET_MESSAGE)
-async def _get_message(call: Call, params: m.OneMessage) -> m.Thread:
+async def _get_message(call: Call, params: OneMessage) -> Thread:
     entries = call.room.state.transcript
     if params.seq not in entries or not seals.may_read(call.seat, entries[params.seq].message):
         raise Refused(f"There is no message #{params.seq}. `csp log` shows the numbers.")
     entry = entries[params.seq]
     answers = [entries[seq].view() for seq in entry.replies]
-    return m.Thread(message=entry.view(), replies=answers, head=call.room.state.seq)
+    return Thread(message=entry.view(), replies=answers, head=call.room.state.seq)
 
 
 @handles(m.LIST_MESSAGES)
-async def _list_messages(call: Call, params: m.ListMessages) -> m.Messages:
+async def _list_messages(call: Call, params: ListMessages) -> Messages:
     if params.words.strip():
         return await history.search(call.room.state, call.hub.journal.archive, params)
     return history.page(call.room.state, params)
 
 
 @handles(m.IMPORT)
-async def _import(call: Call, params: m.Import) -> m.Imported:
-    return m.Imported(stored=history_import.add(call.room, params.messages))
+async def _import(call: Call, params: Import) -> Imported:
+    return Imported(stored=history_import.add(call.room, params.messages))
 
 
 @handles(m.RETRY)
-async def _retry(call: Call, params: m.Retry) -> m.Retried:
+async def _retry(call: Call, params: Retry) -> Retried:
     return retries.retry(call.room, params.seq)
 
 
 @handles(m.ASK)
-async def _ask(call: Call, params: m.Ask) -> m.Answer:
+async def _ask(call: Call, params: Ask) -> Answer:
     with asks.waiting(call.room, call.seat, params) as wait:
         await call.hub.until(lambda: wait.is_over, params.timeout)
     return wait.conclude()

@@ -21,15 +21,16 @@ from csp.protocol.approvals import (
 )
 from csp.protocol.context import ContextReport, GetContext
 from csp.protocol.errors import Refused
+from csp.protocol.model import Nothing
 from csp.protocol.usage import BudgetStatus, GetUsage, SetBudget, UsageReport
 
 
 @handles(m.LIST_APPROVALS)
-async def _list_approvals(call: Call, _: m.Nothing) -> Approvals:
+async def _list_approvals(call: Call, _: Nothing) -> Approvals:
     return Approvals(approvals=approvals.waiting(call.room))
 
 
-@handles(m.ASK_LEAVE)
+@handles(m.REQUEST_APPROVAL)
 async def _ask_leave(call: Call, params: RequestApproval) -> ApprovalResult:
     rate_limits.check(call.room, call.seat, wakes=[])
     asked = params.tool, params.summary, params.detail
@@ -48,7 +49,7 @@ async def _decide(call: Call, params: DecideApproval) -> DecisionResult:
 
 
 @handles(m.LIST_RULES)
-async def _list_rules(call: Call, _: m.Nothing) -> Rules:
+async def _list_rules(call: Call, _: Nothing) -> Rules:
     return Rules(rules=list(call.room.state.approvals.rules.values()))
 
 

@@ -12,6 +12,7 @@ from csp.gateway.state.room_state import Seat
 from csp.protocol import methods as m
 from csp.protocol.errors import Refused
 from csp.protocol.methods import P, R
+from csp.protocol.views import JournalPosition
 from csp.security.audit import Event
 
 
@@ -28,8 +29,8 @@ class Call:
         if after > self.room.state.seq:
             raise Refused(f"The journal ends at seq {self.room.state.seq}, before {after}.")
 
-    def position(self) -> m.JournalPosition:
-        return m.JournalPosition(seq=self.room.state.seq)
+    def position(self) -> JournalPosition:
+        return JournalPosition(seq=self.room.state.seq)
 
     def audit(self, method: m.Method[Any, Any], detail: str, event: Event = "allowed") -> None:
         """Have the outcome of this call recorded. It refuses the call if that cannot be done."""

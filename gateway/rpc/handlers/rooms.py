@@ -7,25 +7,33 @@ from csp.gateway.room.seats import roster
 from csp.gateway.rpc import openrpc, streams
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods as m
-from csp.protocol.links import OpenRoom, OpenRooms
+from csp.protocol.model import JsonObject, Nothing
 from csp.protocol.names import HUMAN
 from csp.protocol.text import count
-from csp.protocol.views import RoomView
+from csp.protocol.views import (
+    After,
+    JournalPosition,
+    OpenRoom,
+    OpenRooms,
+    Released,
+    RoomView,
+    Watch,
+)
 from csp.storage.home import RoomHome
 
 
 @handles(m.DISCOVER)
-async def _discover(call: Call, _: m.Nothing) -> m.JsonObject:
-    return m.JsonObject.model_validate(openrpc.document(version("csp-sidecar")))
+async def _discover(call: Call, _: Nothing) -> JsonObject:
+    return JsonObject.model_validate(openrpc.document(version("csp-sidecar")))
 
 
 @handles(m.STATUS)
-async def _status(call: Call, _: m.Nothing) -> RoomView:
+async def _status(call: Call, _: Nothing) -> RoomView:
     return call.hub.status()
 
 
 @handles(m.WATCH)
-async def _watch(call: Call, params: m.Watch) -> m.JournalPosition:
+async def _watch(call: Call, params: Watch) -> JournalPosition:
     if params.chat_pane and call.seat.role == "owner":
         call.hub.chat_panes[call.session] = params.chat_pane
     call.session.stream(
@@ -35,14 +43,14 @@ async def _watch(call: Call, params: m.Watch) -> m.JournalPosition:
 
 
 @handles(m.FOLLOW_REPLIES)
-async def _follow_replies(call: Call, _: m.Nothing) -> m.JournalPosition:
+async def _follow_replies(call: Call, _: Nothing) -> JournalPosition:
     feed = streams.changes(call.hub, call.session, "partials", lambda: seals.partials(call.room))
     call.session.stream("partials", feed)
     return call.position()
 
 
 @handles(m.LIST_ROOMS)
-async def _list_rooms(call: Call, _: m.Nothing) -> OpenRooms:
+async def _list_rooms(call: Call, _: Nothing) -> OpenRooms:
     """An invited owner was let into this room, and has no business with the others."""
     others = [home for home in RoomHome.every() if home.name != call.hub.name]
     urls = {home.name: home.public_url() for home in others if call.seat.id == HUMAN}
@@ -50,27 +58,27 @@ async def _list_rooms(call: Call, _: m.Nothing) -> OpenRooms:
 
 
 @handles(m.CONTINUE)
-async def _continue(call: Call, _: m.Nothing) -> m.Released:
+async def _continue(call: Call, _: Nothing) -> Released:
     if held := len(call.room.state.guarded):
         call.audit(m.CONTINUE, f"{count(held, 'message')} past the loop guard")
-    return m.Released(released=routing.resume(call.room))
+    return Released(released=routing.resume(call.room))
 
 
 @handles(m.CLEAR)
-async def _clear(call: Call, _: m.Nothing) -> m.JournalPosition:
+async def _clear(call: Call, _: Nothing) -> JournalPosition:
     roster.clear(call.room)
     return call.position()
 
 
 @handles(m.SUBSCRIBE)
-async def _subscribe(call: Call, params: m.After) -> m.JournalPosition:
+async def _subscribe(call: Call, params: After) -> JournalPosition:
     call.check_position(params.after)
     call.session.stream("record", streams.records(call.hub, call.session, call.seat, params.after))
     return call.position()
 
 
 @handles(m.WAIT)
-async def _wait(call: Call, params: m.After) -> m.JournalPosition:
+async def _wait(call: Call, params: After) -> JournalPosition:
     call.check_position(params.after)
     await call.hub.journal.synced(params.after + 1)
     return call.position()

@@ -4,21 +4,35 @@ from csp.gateway.room.runs import mid_turn, run_control, run_views
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods as m
 from csp.protocol.errors import Code, Refused
-from csp.protocol.runs import ListRuns, RunList
-from csp.protocol.views import RunView
+from csp.protocol.model import Nothing
+from csp.protocol.runs import (
+    EndRun,
+    ListRuns,
+    Modes,
+    NextTurn,
+    OneRun,
+    RunId,
+    RunList,
+    RunView,
+    StartRun,
+    Vote,
+    Working,
+)
+from csp.protocol.seats import Seats
+from csp.protocol.views import JournalPosition
 
 
 @handles(m.LIST_MODES)
-async def _list_modes(call: Call, _: m.Nothing) -> m.Modes:
-    return m.Modes(modes=call.room.catalog.summaries())
+async def _list_modes(call: Call, _: Nothing) -> Modes:
+    return Modes(modes=call.room.catalog.summaries())
 
 
 @handles(m.START_RUN)
-async def _start_run(call: Call, params: m.StartRun) -> m.RunId:
+async def _start_run(call: Call, params: StartRun) -> RunId:
     if call.session.grant.scopes and (params.source or params.environment or params.folder):
         cause = "A scoped token starts modes by name alone: a command of its own could do anything."
         raise Refused(cause, Code.FORBIDDEN)
-    return m.RunId(run=run_control.start(call.room, call.seat, params))
+    return RunId(run=run_control.start(call.room, call.seat, params))
 
 
 @handles(m.LIST_RUNS)
@@ -27,27 +41,27 @@ async def _list_runs(call: Call, params: ListRuns) -> RunList:
 
 
 @handles(m.GET_RUN)
-async def _get_run(call: Call, params: m.OneRun) -> RunView:
+async def _get_run(call: Call, params: OneRun) -> RunView:
     return run_views.run(call.room, params.run)
 
 
 @handles(m.END_RUN)
-async def _end_run(call: Call, params: m.EndRun) -> m.RunId:
-    return m.RunId(run=run_control.end(call.room, call.seat, params))
+async def _end_run(call: Call, params: EndRun) -> RunId:
+    return RunId(run=run_control.end(call.room, call.seat, params))
 
 
 @handles(m.NEXT_TURN)
-async def _next_turn(call: Call, params: m.NextTurn) -> m.Seats:
-    return m.Seats(seats=run_control.pass_turn(call.room, call.seat, params))
+async def _next_turn(call: Call, params: NextTurn) -> Seats:
+    return Seats(seats=run_control.pass_turn(call.room, call.seat, params))
 
 
 @handles(m.WORKING)
-async def _working(call: Call, params: m.Working) -> m.JournalPosition:
+async def _working(call: Call, params: Working) -> JournalPosition:
     mid_turn.note_work(call.room, call.seat, params.note)
     return call.position()
 
 
 @handles(m.VOTE)
-async def _vote(call: Call, params: m.Vote) -> m.JournalPosition:
+async def _vote(call: Call, params: Vote) -> JournalPosition:
     mid_turn.vote(call.room, call.seat, params)
     return call.position()

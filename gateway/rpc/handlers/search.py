@@ -6,6 +6,7 @@ from csp.gateway.auth import scopes
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods as m
 from csp.protocol.errors import Code, Refused
+from csp.protocol.messages import ListMessages
 from csp.protocol.names import HUMAN
 from csp.protocol.search import KINDS, Hit, Hits, Kind, SearchQuery, SearchRequest
 from csp.protocol.tools import ListTools
@@ -17,7 +18,7 @@ _READ_BY: dict[Kind, m.Method[Any, Any]] = {
 }
 
 
-@handles(m.FIND)
+@handles(m.SEARCH)
 async def _find(call: Call, params: SearchQuery) -> Hits:
     kinds = [kind for kind in params.kinds or KINDS if _may_read(call, kind)]
     barred = [_why_not(kind) for kind in dict.fromkeys(params.kinds or KINDS) if kind not in kinds]
@@ -51,7 +52,5 @@ async def _is_shown(call: Call, hit: Hit) -> bool:
     """The index is not trusted with this: the caller's own history must have the words now."""
     if hit.seq is None:
         return True
-    page = await call.pass_on(
-        m.LIST_MESSAGES, m.ListMessages(after=hit.seq - 1, before=hit.seq + 1)
-    )
+    page = await call.pass_on(m.LIST_MESSAGES, ListMessages(after=hit.seq - 1, before=hit.seq + 1))
     return any(hit.text in message.content for message in page.messages)

@@ -7,20 +7,23 @@ from csp.gateway.services import exited_panes
 from csp.gateway.state.room_state import Seat
 from csp.protocol import methods as m
 from csp.protocol.errors import Refused
+from csp.protocol.links import Credentials
+from csp.protocol.seats import AddSeat, Configure, OneSeat, Seats, TakeSeat
 from csp.protocol.terminals import GrantTerminal, Peek, PressKeys, Screen
 from csp.protocol.text import count
+from csp.protocol.views import JournalPosition
 
 
 @handles(m.ADD_SEAT)
-async def _add_seat(call: Call, params: m.AddSeat) -> m.Credentials:
+async def _add_seat(call: Call, params: AddSeat) -> Credentials:
     seat = roster.add(call.room, params)
     call.hub.evict(seat)  # whoever sat there before must not come back
     call.hub.expect(seat)
-    return m.Credentials(seat=seat.id, id=seat.id, token=call.hub.tokens.of(seat.id))
+    return Credentials(seat=seat.id, id=seat.id, token=call.hub.tokens.of(seat.id))
 
 
 @handles(m.TAKE_SEAT)
-async def _take_seat(call: Call, params: m.TakeSeat) -> m.JournalPosition:
+async def _take_seat(call: Call, params: TakeSeat) -> JournalPosition:
     rate_limits.check(call.room, call.seat, [])
     roster.take(call.room, call.seat, params)
     call.hub.sidecars.pop(call.seat.id, None)  # one whose CLI has ended may still be connected
@@ -29,34 +32,34 @@ async def _take_seat(call: Call, params: m.TakeSeat) -> m.JournalPosition:
 
 
 @handles(m.REMOVE_SEAT)
-async def _remove_seat(call: Call, params: m.OneSeat) -> m.Seats:
+async def _remove_seat(call: Call, params: OneSeat) -> Seats:
     seat = call.room.seat(params.seat)
     roster.remove(call.room, seat)
     call.hub.evict(seat)
-    return m.Seats(seats=[seat.id])
+    return Seats(seats=[seat.id])
 
 
 @handles(m.CONFIGURE)
-async def _configure(call: Call, params: m.Configure) -> m.Seats:
-    return m.Seats(seats=[seat.id for seat in roster.configure(call.room, params)])
+async def _configure(call: Call, params: Configure) -> Seats:
+    return Seats(seats=[seat.id for seat in roster.configure(call.room, params)])
 
 
 @handles(m.FORCE)
-async def _force(call: Call, params: m.OneSeat) -> m.Seats:
+async def _force(call: Call, params: OneSeat) -> Seats:
     seat = call.room.seat(params.seat)
     deliveries.check_force(call.room, seat)
     call.audit(m.FORCE, seat.id)
     deliveries.force(call.room, seat)
-    return m.Seats(seats=[seat.id])
+    return Seats(seats=[seat.id])
 
 
 @handles(m.RESTART)
-async def _restart(call: Call, params: m.OneSeat) -> m.Seats:
+async def _restart(call: Call, params: OneSeat) -> Seats:
     seat = call.room.seat(params.seat)
     if not _is_offline(call, seat):
         raise Refused(f"{seat.id} is not offline, so it was left alone.")
     await exited_panes.restart(call.hub.home, seat.id)
-    return m.Seats(seats=[seat.id])
+    return Seats(seats=[seat.id])
 
 
 @handles(m.PEEK)
@@ -71,10 +74,10 @@ async def _press(call: Call, params: PressKeys) -> Screen:
     return await _at_its_terminal(call, params)
 
 
-@handles(m.LEND)
-async def _lend(call: Call, params: GrantTerminal) -> m.JournalPosition:
+@handles(m.GRANT_TERMINAL)
+async def _lend(call: Call, params: GrantTerminal) -> JournalPosition:
     grant = terminals.grant_for(call.room, params)
-    call.audit(m.LEND, f"{grant.seat} to {grant.to}: {grant.access}")
+    call.audit(m.GRANT_TERMINAL, f"{grant.seat} to {grant.to}: {grant.access}")
     call.room.emit(grant)
     return call.position()
 

@@ -10,12 +10,25 @@ from csp.gateway.rpc import streams
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.git import moves
 from csp.protocol import methods as m
+from csp.protocol.sidecar import (
+    Attach,
+    Briefing,
+    Claim,
+    ClaimResult,
+    DeliveryProgress,
+    EndTurn,
+    Exit,
+    GetBriefing,
+    HeartbeatAck,
+    StateReport,
+)
 from csp.protocol.terminals import OrderResult
 from csp.protocol.usage import UsageUpdate
+from csp.protocol.views import JournalPosition
 
 
 @handles(m.ATTACH)
-async def _attach(call: Call, params: m.Attach) -> m.JournalPosition:
+async def _attach(call: Call, params: Attach) -> JournalPosition:
     folder = moves.found_again(call.hub.home, params.folder)  # it is as of the sidecar's start
     roster.attach(call.room, call.seat, params.model_copy(update={"folder": folder}))
     call.hub.sidecars[call.seat.id] = call.session
@@ -27,25 +40,25 @@ async def _attach(call: Call, params: m.Attach) -> m.JournalPosition:
 
 
 @handles(m.REPORT)
-async def _report(call: Call, params: m.StateReport) -> m.JournalPosition:
+async def _report(call: Call, params: StateReport) -> JournalPosition:
     roster.report(call.room, call.seat, params)
     return call.position()
 
 
 @handles(m.CLAIM)
-async def _claim(call: Call, params: m.Claim) -> m.ClaimResult:
+async def _claim(call: Call, params: Claim) -> ClaimResult:
     prompt = deliveries.claim(call.room, call.seat, params.roster, params.rereads, params.outdated)
-    return m.ClaimResult(prompt=prompt)
+    return ClaimResult(prompt=prompt)
 
 
 @handles(m.PROGRESS)
-async def _progress(call: Call, params: m.DeliveryProgress) -> m.JournalPosition:
+async def _progress(call: Call, params: DeliveryProgress) -> JournalPosition:
     deliveries.progress(call.room, call.seat, params)
     return call.position()
 
 
 @handles(m.END_TURN)
-async def _end_turn(call: Call, params: m.EndTurn) -> m.JournalPosition:
+async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
     if deliveries.is_obsolete(call.room, call.seat, params):
         return call.position()
     if params.is_note:
@@ -56,36 +69,36 @@ async def _end_turn(call: Call, params: m.EndTurn) -> m.JournalPosition:
     return call.position()
 
 
-@handles(m.PULSE)
-async def _pulse(call: Call, params: m.HeartbeatAck) -> m.JournalPosition:
+@handles(m.ACK_HEARTBEAT)
+async def _pulse(call: Call, params: HeartbeatAck) -> JournalPosition:
     heartbeats.note_answer(call.room, call.seat, params.number)
     return call.position()
 
 
 @handles(m.EXIT)
-async def _exit(call: Call, params: m.Exit) -> m.JournalPosition:
+async def _exit(call: Call, params: Exit) -> JournalPosition:
     roster.record_exit(call.room, call.seat, params.status)
     return call.position()
 
 
 @handles(m.BRIEFING)
-async def _briefing(call: Call, params: m.GetBriefing) -> m.Briefing:
+async def _briefing(call: Call, params: GetBriefing) -> Briefing:
     if params.lost:
         roster.note_lost_conversation(call.room, call.seat, params.lost)
     parts = briefings.whole(call.room, call.seat)
     if params.is_for_launch:
         briefings.note_standing(call.room, call.seat, parts)
-    return m.Briefing(text=briefings.as_text(parts), roster=prompt_text.roster(call.room.state))
+    return Briefing(text=briefings.as_text(parts), roster=prompt_text.roster(call.room.state))
 
 
-@handles(m.DONE)
-async def _done(call: Call, params: OrderResult) -> m.JournalPosition:
+@handles(m.FINISH_ORDER)
+async def _done(call: Call, params: OrderResult) -> JournalPosition:
     approvals.note_done(call.room, call.seat, params)
     return call.position()
 
 
-@handles(m.SPENT)
-async def _spent(call: Call, params: UsageUpdate) -> m.JournalPosition:
+@handles(m.REPORT_USAGE)
+async def _spent(call: Call, params: UsageUpdate) -> JournalPosition:
     budgets.note(call.room, call.seat, params, prices.cost_of_report(params))
     edit_conflicts.note(call.room, call.seat, params.edits)
     return call.position()

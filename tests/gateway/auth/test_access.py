@@ -14,6 +14,7 @@ from csp.protocol.approvals import ApprovalRequest, Rule
 from csp.protocol.errors import Code
 from csp.protocol.goals import Checkout, CreateGoal
 from csp.protocol.records import RECORD, Notice
+from csp.protocol.seats import Configure
 from csp.protocol.usage import UsageTotals
 from tests.support.api import open_api, request
 from tests.support.room import PureRoom
@@ -70,7 +71,7 @@ async def test_every_role_and_method(api):
 
 def a_journal_with_every_kind():
     room = PureRoom("ann", "bob", "cy", "dee", hops=1)
-    room.do(roster.configure, methods.Configure(seats=["ann"], shared=True))
+    room.do(roster.configure, Configure(seats=["ann"], shared=True))
     room.send("hello", sender="ann", to=["bob"])
     room.do(routing.resume)
     room.do(roster.record_exit, room.seat("dee"), 0)

@@ -8,7 +8,7 @@ from csp.gateway.room.runs import run_control
 from csp.modes.catalog import Catalog
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import TRANSITIONS, EditPlan, StartGoal
-from csp.protocol.methods import EndRun
+from csp.protocol.runs import EndRun
 from tests.support.shop import Lost, Shop, plan
 
 

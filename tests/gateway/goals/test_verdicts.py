@@ -5,8 +5,8 @@ import functools
 import pytest
 
 from csp.gateway.room.runs import mid_turn
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.runs import Vote
 from tests.support.shop import APPROVE, REVISE, Lost, Shop, plan
 
 REFUSAL = "I cannot accept this: it deletes the failing test. Please restore it."
@@ -115,7 +115,7 @@ def test_a_bare_approval_after_a_refusal_does_not_merge(shop):
 def test_a_refusal_stands_although_its_reviewer_is_then_lost(shop, is_by_tool):
     def review(turn):
         if len(shop.had("review")) == 1 and is_by_tool:
-            vote = methods.Vote(choice="revise", reason="It is bad.")
+            vote = Vote(choice="revise", reason="It is bad.")
             shop.do(mid_turn.vote, shop.seat(turn.seat), vote)
         elif len(shop.had("review")) == 1:
             return f"It is bad.\n{REVISE}"

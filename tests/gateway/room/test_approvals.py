@@ -6,9 +6,9 @@ from csp.gateway.journal import repair
 from csp.gateway.room import approvals
 from csp.gateway.room.room import Room
 from csp.gateway.room.seats import roster, terminals
-from csp.protocol import methods
 from csp.protocol.approvals import ApprovalRequest, DecideApproval
 from csp.protocol.errors import Refused
+from csp.protocol.sidecar import Attach
 from csp.protocol.terminals import GrantTerminal, OrderResult, Peek, PressKeys
 from tests.support.room import PureRoom
 
@@ -162,7 +162,7 @@ def test_a_terminal_needs_a_grant_which_ends_with_the_humans_key_or_either_progr
             return False
 
     room.add("db")
-    room.do(roster.attach, room.seat("db"), methods.Attach(sidecar="first", pid=1, takes_keys=True))
+    room.do(roster.attach, room.seat("db"), Attach(sidecar="first", pid=1, takes_keys=True))
     see, type_ = Peek(seat="db"), PressKeys(seat="db", text="x")
     assert (may(see), may(type_)) == (False, False)
     grant("see")

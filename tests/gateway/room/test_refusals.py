@@ -5,8 +5,12 @@ import pytest
 from csp.gateway.room.messages import deliveries, retries, routing
 from csp.gateway.room.runs import run_control, run_views
 from csp.gateway.room.seats import roster
-from csp.protocol import methods as m
 from csp.protocol.errors import Refused
+from csp.protocol.links import CreateToken
+from csp.protocol.messages import Send
+from csp.protocol.runs import EndRun, StartRun
+from csp.protocol.seats import Configure, TakeSeat
+from csp.protocol.sidecar import Attach
 from csp.protocol.text import MAX_MESSAGE_BYTES
 from tests.support.room import PureRoom
 
@@ -29,19 +33,19 @@ def assert_refused(room, cause, command, *arguments):
 def test_what_takes_a_program_is_refused_for_the_human(room):
     human = room.seat("human")
     assert_refused(room, "cannot leave", roster.remove, human)
-    assert_refused(room, "nothing to pause", roster.configure, m.Configure(seats=["human"]))
-    assert_refused(room, "a seat for the API", roster.attach, human, m.Attach(sidecar="s", pid=1))
+    assert_refused(room, "nothing to pause", roster.configure, Configure(seats=["human"]))
+    assert_refused(room, "a seat for the API", roster.attach, human, Attach(sidecar="s", pid=1))
 
 
 def test_a_name_that_is_taken_or_malformed_is_refused(room):
-    assert_refused(room, "belongs to another", roster.add_guest, m.CreateToken(name="ann"))
+    assert_refused(room, "belongs to another", roster.add_guest, CreateToken(name="ann"))
     assert_refused(room, "belongs to another", roster.add_invited, "ann")
     assert_refused(room, "cannot name a seat", roster.add_invited, "two words")
     assert_refused(room, "reserved word", roster.add_invited, "all")
 
 
 def test_an_invited_seat_is_taken_by_one_sidecar_and_by_no_local_one(room):
-    wanted = m.TakeSeat(profile="any")
+    wanted = TakeSeat(profile="any")
     assert_refused(room, "was not invited", roster.take, room.seat("ann"), wanted)
     guest = room.do(roster.add_invited, "guest")
     assert not guest.wakeable
@@ -49,7 +53,7 @@ def test_an_invited_seat_is_taken_by_one_sidecar_and_by_no_local_one(room):
     room.do(roster.take, guest, wanted)
     room.attach("guest")
     assert_refused(room, "Another sidecar", roster.take, guest, wanted)
-    sharing = m.Configure(seats=["guest"], shared=True)
+    sharing = Configure(seats=["guest"], shared=True)
     assert_refused(room, "someone else's terminal", roster.configure, sharing)
     room.do(roster.detach, guest)
     assert room.add("guest") == "guest-2"
@@ -57,15 +61,15 @@ def test_an_invited_seat_is_taken_by_one_sidecar_and_by_no_local_one(room):
 
 def test_what_is_so_already_is_not_journalled_again(room):
     seq = room.state.seq
-    room.do(roster.configure, m.Configure(paused=False))
-    room.do(roster.add_guest, m.CreateToken(role="owner"))
+    room.do(roster.configure, Configure(paused=False))
+    room.do(roster.add_guest, CreateToken(role="owner"))
     assert room.state.seq == seq
 
 
 def test_a_message_that_cannot_be_acted_on(room):
     room.send("one", key="k")
     human = room.seat("human")
-    assert_refused(room, "another message", routing.send, human, m.Send(content="two", key="k"))
+    assert_refused(room, "another message", routing.send, human, Send(content="two", key="k"))
     assert_refused(room, "no message #999", retries.retry, 999)
     assert_refused(room, "ann is idle", deliveries.force, room.seat("ann"))
     room.turn("ann", "done")
@@ -86,14 +90,14 @@ def test_a_message_that_cannot_be_acted_on(room):
     ids=range(7),
 )
 def test_a_run_that_cannot_start(room, wanted, cause):
-    start = m.StartRun(**{"mode": "m", "topic": "it", "source": ASK} | wanted)
+    start = StartRun(**{"mode": "m", "topic": "it", "source": ASK} | wanted)
     assert_refused(room, cause, run_control.start, room.seat("human"), start)
 
 
 def test_a_run_is_started_once_by_its_key_and_ended_once_by_its_id(room):
-    human, start = room.seat("human"), m.StartRun(mode="m", topic="it", source=ASK, key="k")
+    human, start = room.seat("human"), StartRun(mode="m", topic="it", source=ASK, key="k")
     assert_refused(room, "has had no run", run_views.run, None)
-    assert_refused(room, "No run is under way", run_control.end, human, m.EndRun())
+    assert_refused(room, "No run is under way", run_control.end, human, EndRun())
     assert room.start("freeform") is None
     assert "no run is under way" in run_views.in_words(room.room)
 
@@ -102,16 +106,16 @@ def test_a_run_is_started_once_by_its_key_and_ended_once_by_its_id(room):
     assert_refused(
         room, "is under way", run_control.start, human, start.model_copy(update={"key": None})
     )
-    assert_refused(room, "no run #999", run_control.end, human, m.EndRun(run=999))
+    assert_refused(room, "no run #999", run_control.end, human, EndRun(run=999))
     assert_refused(room, "Only an owner", run_control.start, room.seat("ann"), start)
-    assert [room.do(run_control.end, human, m.EndRun(run=run)) for _ in range(2)] == [run, run]
+    assert [room.do(run_control.end, human, EndRun(run=run)) for _ in range(2)] == [run, run]
     assert [record.kind for record in room.records].count("run_ended") == 1
 
 
 def test_a_line_that_was_begun_for_another_turn_is_not_sent(room):
     human = room.seat("human")
-    assert_refused(room, "turn is over", routing.send, human, m.Send(content="yes", turn=1))
+    assert_refused(room, "turn is over", routing.send, human, Send(content="yes", turn=1))
     room.start("m", source="steps: [approve: Go on?]")
-    assert_refused(room, "since you began", routing.send, human, m.Send(content="yes", turn=0))
+    assert_refused(room, "since you began", routing.send, human, Send(content="yes", turn=0))
     room.send("yes", turn=run_views.mode(room.room).humans_turn)
     assert room.run.status == "complete"

@@ -4,8 +4,8 @@ import pytest
 
 from csp.gateway.room.seats import roster
 from csp.gateway.room.views import timeline
-from csp.protocol import methods
-from csp.protocol.timeline import PageRequest
+from csp.protocol.links import CreateToken
+from csp.protocol.model import PageRequest
 from tests.support.api import next_notification
 from tests.support.room import PureRoom
 
@@ -48,7 +48,7 @@ def test_an_update_has_the_new_items_and_the_marks_of_earlier_ones():
 @pytest.mark.parametrize("reader", ["human", "viewer", "bob"])
 def test_nobody_is_shown_a_sealed_answer_before_the_reveal(reader):
     room = PureRoom("ann", "bob")
-    room.do(roster.add_guest, methods.CreateToken(role="viewer"))
+    room.do(roster.add_guest, CreateToken(role="viewer"))
     room.start("consensus")
     room.turn("ann", "my secret plan")
     update = timeline.update(room.room, room.seat(reader), room.records)

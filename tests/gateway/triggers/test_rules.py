@@ -15,7 +15,7 @@ from csp.gateway.triggers.preview import TriggerPreview
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.protocol import remarks
 from csp.protocol.errors import Refused
-from csp.protocol.methods import EndRun
+from csp.protocol.runs import EndRun
 from csp.protocol.triggers import Trigger
 from tests.support.room import PureRoom
 from tests.support.shop import Shop

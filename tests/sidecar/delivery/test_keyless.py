@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, DeliveryProgress, EndTurn
+from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn
 from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.opencode import adapter
 from csp.sidecar.routes import KeylessCall, Refusal, Route

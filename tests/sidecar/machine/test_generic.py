@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, EndTurn, StateReport
+from csp.protocol.sidecar import Claim, EndTurn, StateReport
 from csp.sidecar.observation.cli_state import Tty
 from csp.sidecar.observation.screen_reply import Recording
 from tests.support.seat import TEXT, Bench, screen

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from csp.protocol.methods import StateReport
-from csp.protocol.views import Prompt
+from csp.protocol.sidecar import Prompt, StateReport
 from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.protocol.methods import Claim
+from csp.protocol.sidecar import Claim
 from csp.sidecar.profiles.adapter import Event
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 

@@ -2,10 +2,9 @@
 
 import pytest
 
-from csp.protocol.methods import DeliveryProgress, EndTurn, StateReport
+from csp.protocol.sidecar import DeliveryProgress, EndTurn, Mail, StateReport
 from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.usage import UsageTotals
-from csp.protocol.views import Mail
 from csp.sidecar.clock import Now
 from csp.sidecar.meter import UsageMeter
 from csp.sidecar.profiles.adapter import RequestUsage

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from csp.protocol.methods import Claim, StateReport
-from csp.protocol.views import Mail
+from csp.protocol.sidecar import Claim, Mail, StateReport
 from csp.sidecar.machine.seat_machine import ForDriver
 from tests.support.seat import RULE, Bench, box, screen
 

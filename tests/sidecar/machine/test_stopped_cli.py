@@ -1,6 +1,6 @@
 """A CLI that has stopped reading gets no key."""
 
-from csp.protocol.methods import Claim
+from csp.protocol.sidecar import Claim
 from tests.support.seat import PASTE, TEXT, box
 
 

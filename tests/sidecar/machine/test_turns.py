@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, EndTurn
+from csp.protocol.sidecar import Claim, EndTurn
 from csp.sidecar.observation.screen_reply import Recording
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 

@@ -2,9 +2,8 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, DeliveryProgress, EndTurn, StateReport
+from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, StateReport
 from csp.protocol.terminals import Order, OrderResult
-from csp.protocol.views import Mail
 from csp.sidecar import profiles
 from csp.sidecar.machine.seat_machine import ForDriver
 from csp.sidecar.observation.cli_state import Tty

@@ -2,8 +2,7 @@
 
 import pytest
 
-from csp.protocol.methods import Claim, DeliveryProgress, StateReport
-from csp.protocol.views import Mail
+from csp.protocol.sidecar import Claim, DeliveryProgress, Mail, StateReport
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 
 ENTER = b"\r"

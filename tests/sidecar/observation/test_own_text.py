@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
-from csp.protocol.methods import Claim, StateReport
-from csp.protocol.views import RETRYING
+from csp.protocol.seats import RETRYING
+from csp.protocol.sidecar import Claim, StateReport
 from tests.support.seat import RULE, Bench, screen
 
 DIALOG_WORDS = ["Why must I press enter twice?", "It asks: Overwrite? [y/N]", "the password:"]

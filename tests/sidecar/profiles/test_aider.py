@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from csp.protocol.methods import StateReport
+from csp.protocol.sidecar import StateReport
 from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.aider import adapter as aider
 from csp.sidecar.profiles.aider.calls import calls_in

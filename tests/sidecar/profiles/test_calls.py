@@ -4,9 +4,8 @@ import re
 
 import pytest
 
-from csp.protocol.methods import StateReport
+from csp.protocol.sidecar import Mail, StateReport
 from csp.protocol.terminals import Order, OrderResult
-from csp.protocol.views import Mail
 from csp.sidecar.delivery import mentions
 from csp.sidecar.dialogs.dialog_tracker import DialogAnswer
 from csp.sidecar.profiles.calls import PendingCall

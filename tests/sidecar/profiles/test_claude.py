@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.protocol.methods import EndTurn, StateReport
+from csp.protocol.sidecar import EndTurn, StateReport
 from csp.sidecar.profiles.adapter import Event
 from csp.sidecar.profiles.calls import PendingCall
 from csp.sidecar.profiles.claude import files

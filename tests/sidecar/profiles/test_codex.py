@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from csp.gateway.room.usage.prices import cost_of
-from csp.protocol.methods import EndTurn, StateReport
+from csp.protocol.sidecar import EndTurn, StateReport
 from csp.sidecar.meter import UsageMeter
 from csp.sidecar.profiles.adapter import Event, LaunchContext
 from csp.sidecar.profiles.calls import PendingCall

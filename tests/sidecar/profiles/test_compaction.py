@@ -7,7 +7,7 @@ import urllib.request
 
 import pytest
 
-from csp.protocol.methods import Claim
+from csp.protocol.sidecar import Claim
 from csp.sidecar.profiles.adapter import Event, LaunchContext
 from csp.sidecar.profiles.aider import adapter as aider
 from csp.sidecar.profiles.gemini import adapter as gemini

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from csp.gateway.room.runs import run_control
-from csp.protocol.methods import EndTurn, StartRun
+from csp.protocol.runs import StartRun
+from csp.protocol.sidecar import EndTurn
 from csp.sidecar.profiles import reply_parts
 from tests.support.room import PureRoom
 from tests.support.seat import TEXT, Bench, box

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from csp.protocol.methods import EndTurn, StateReport
+from csp.protocol.sidecar import EndTurn, StateReport
 from csp.sidecar import profiles
 from csp.sidecar.profiles import adapter, submit_keys
 from csp.sidecar.profiles.aider import adapter as aider

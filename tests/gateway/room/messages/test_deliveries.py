@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from csp.gateway.room.messages import deliveries, retries, routing
 from csp.gateway.room.seats import roster
 from csp.gateway.state.room_state import RoomState
-from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.records import RECORD, Delivery, Message
+from csp.protocol.seats import Configure
 from tests.support.room import PureRoom
 
 
@@ -26,10 +26,10 @@ def test_a_hold_shows_its_reason_and_is_journalled_only_when_that_changes(room):
 
 
 def test_a_paused_seat_is_offered_nothing_not_even_what_is_urgent(room):
-    room.do(roster.configure, methods.Configure(paused=True))
+    room.do(roster.configure, Configure(paused=True))
     room.send("now", urgent=True)
     assert (room.awake(), room.claim("ann")) == ([], None)
-    room.do(roster.configure, methods.Configure(paused=False))
+    room.do(roster.configure, Configure(paused=False))
     assert room.awake() == ["ann"]
 
 

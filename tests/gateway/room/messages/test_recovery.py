@@ -2,13 +2,14 @@
 
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.seats import roster
-from csp.protocol import methods
+from csp.protocol.seats import AddSeat
+from csp.protocol.sidecar import Attach, EndTurn
 from tests.support.room import PureRoom
 
 
 def come_back(room, sidecar):
     room.do(roster.detach, room.seat("ann"))
-    room.do(roster.attach, room.seat("ann"), methods.Attach(sidecar=sidecar, pid=2, recovers=True))
+    room.do(roster.attach, room.seat("ann"), Attach(sidecar=sidecar, pid=2, recovers=True))
     room.report("ann", "idle")
 
 
@@ -40,7 +41,7 @@ def test_a_revived_sidecar_that_connects_twice_has_its_cli_told_of_the_crash_onc
 def test_a_reply_that_a_revived_sidecar_hands_in_is_not_asked_for_again():
     room, message = in_a_turn()
     stay_away(room)
-    early = methods.Attach(sidecar="second", pid=2, recovers=True, has_replies=True)
+    early = Attach(sidecar="second", pid=2, recovers=True, has_replies=True)
     room.do(roster.attach, room.seat("ann"), early)
     room.reply("ann", "the answer", recovered=True)
     come_back(room, "second")
@@ -49,7 +50,7 @@ def test_a_reply_that_a_revived_sidecar_hands_in_is_not_asked_for_again():
 
 def test_a_recovered_reply_outlives_neither_its_seat_nor_a_fresh_start():
     def is_obsolete(message):
-        turn = methods.EndTurn(
+        turn = EndTurn(
             key="old-1", reply="late", source="hook", messages=[message.seq], recovered=True
         )
         return deliveries.is_obsolete(room.room, room.seat("ann"), turn)
@@ -113,13 +114,13 @@ def test_a_seat_gets_the_log_though_a_crash_kept_only_the_reply_that_asked_for_i
 def test_a_sidecar_that_died_before_it_attached_gets_its_id_back():
     room = PureRoom("ann")
     room.do(roster.detach, room.seat("ann"))
-    again = methods.AddSeat(name="ann", profile="any", returns=True)
+    again = AddSeat(name="ann", profile="any", returns=True)
     assert [room.do(roster.add, again).id for _ in range(2)] == ["ann", "ann"]
 
 
 def test_a_numbered_seat_is_taken_over_only_by_its_own_kind():
     room = PureRoom("ann", "ann-2")
     room.report("ann-2", "offline")
-    other = room.do(roster.add, methods.AddSeat(name="ann", profile="other"))
-    same = room.do(roster.add, methods.AddSeat(name="ann", profile="any"))
+    other = room.do(roster.add, AddSeat(name="ann", profile="other"))
+    same = room.do(roster.add, AddSeat(name="ann", profile="any"))
     assert (other.id, same.id) == ("ann-3", "ann-2")

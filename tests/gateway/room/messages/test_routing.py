@@ -2,9 +2,10 @@ import pytest
 
 from csp.gateway.room.messages import routing
 from csp.gateway.room.seats import roster
-from csp.protocol import limits, methods
+from csp.protocol import limits
 from csp.protocol.errors import Limited, Refused
 from csp.protocol.records import Notice
+from csp.protocol.seats import Configure
 from csp.protocol.text import MAX_MESSAGE_BYTES
 from tests.support.room import PureRoom
 
@@ -154,7 +155,7 @@ def test_what_a_private_answer_makes_of_the_log_stays_private(room):
 
 
 def test_sharing_posts_both_sides_and_wakes_nobody(room):
-    room.do(roster.configure, methods.Configure(seats=["ann"], shared=True))
+    room.do(roster.configure, Configure(seats=["ann"], shared=True))
     room.reply("ann", "the answer", private=True, typed="the question")
     assert room.log() == [("human", "the question"), ("ann", "the answer")]
     assert room.awake() == []

@@ -3,8 +3,8 @@
 import pytest
 
 from csp.gateway.room.seats import roster
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.seats import Configure
 from tests.support.hub import open_gateway
 from tests.support.room import PureRoom
 
@@ -115,7 +115,7 @@ async def test_a_paused_seat_also_shows_what_it_is_doing(gateway, doing, state):
 def test_a_run_names_the_paused_seat_that_it_leaves_out(doing):
     room = PureRoom("ann", "bob")
     room.report("bob", doing)
-    room.do(roster.configure, methods.Configure(seats=["bob"], paused=True))
+    room.do(roster.configure, Configure(seats=["bob"], paused=True))
     with pytest.raises(Refused, match="bob cannot take part: it is paused"):
         room.start("m", source=TWO_TURNS, agents="ann,bob")
     room.start("m", source=TWO_TURNS)

@@ -6,7 +6,7 @@ import pytest
 
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.prompts import briefings
-from csp.protocol import methods
+from csp.protocol.sidecar import DeliveryProgress
 from tests.support.room import PureRoom
 
 ROSTER = ["human", "ann"]
@@ -24,7 +24,7 @@ def room():
 def prompt(room, roster, text="go", rereads=False):
     room.send(text, to=["ann"])
     claimed = room.do(deliveries.claim, room.seat("ann"), roster, rereads)
-    taken = methods.DeliveryProgress(messages=claimed.messages, state="submitted")
+    taken = DeliveryProgress(messages=claimed.messages, state="submitted")
     room.do(deliveries.progress, room.seat("ann"), taken)
     return claimed
 

@@ -3,7 +3,7 @@
 import pytest
 
 from csp.gateway.room.runs import run_control
-from csp.protocol import methods
+from csp.protocol.runs import StartRun
 from tests.support.repositories import git, make_repository, write_files
 from tests.support.reviewing import is_a_cross_check, opinions, start_review
 from tests.support.room import PureRoom
@@ -50,7 +50,7 @@ def test_a_large_diff_is_reviewed_in_parts_that_show_each_line(room, shop):
 def test_a_large_diff_that_is_piped_in_is_reviewed_in_parts_too(room, shop):
     write_files(shop, {"a.py": LONG})
     (shop / "c.py").write_bytes(b"\0")
-    wanted = methods.StartRun(mode="code-review", context=git(shop, "diff"))
+    wanted = StartRun(mode="code-review", context=git(shop, "diff"))
     room.do(run_control.start, room.seat("human"), wanted)
     assert shown_to("ann", room.play(finds_the_bad_line)).count("\n+value_") == 30_000
     assert "- `c.py`: git treats it as binary" in room.run.result

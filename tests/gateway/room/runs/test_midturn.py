@@ -5,8 +5,9 @@ import pytest
 from csp.gateway.room.messages import asks
 from csp.gateway.room.runs import mid_turn
 from csp.gateway.room.seats import roster
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.messages import Ask
+from csp.protocol.runs import Vote
 from tests.support.room import PureRoom
 
 
@@ -24,7 +25,7 @@ def take(room, name):
 
 
 def waiting(room, asker, asked, **more):
-    return asks.waiting(room.room, room.seat(asker), methods.Ask(to=asked, content="Why?", **more))
+    return asks.waiting(room.room, room.seat(asker), Ask(to=asked, content="Why?", **more))
 
 
 def ask(room, asker, asked, **more):
@@ -136,7 +137,7 @@ def test_a_vote_by_tool_is_counted_once():
     room = PureRoom("ann", "bob")
     room.start("consensus")
     with pytest.raises(Refused, match="no ballot"):
-        room.do(mid_turn.vote, room.seat("ann"), methods.Vote(choice="A"))
+        room.do(mid_turn.vote, room.seat("ann"), Vote(choice="A"))
     for name in ("ann", "bob"):
         room.turn(name, f"the idea of {name}")
     for name in ("ann", "bob"):
@@ -144,8 +145,8 @@ def test_a_vote_by_tool_is_counted_once():
         room.progress(name, "submitted")
         letter = ballot[: ballot.index("the idea of ann")].rpartition("Proposal ")[2][0]
         with pytest.raises(Refused, match="A, B, or abstain"):
-            room.do(mid_turn.vote, room.seat(name), methods.Vote(choice="C"))
-        room.do(mid_turn.vote, room.seat(name), methods.Vote(choice=letter.lower(), reason="Good."))
+            room.do(mid_turn.vote, room.seat(name), Vote(choice="C"))
+        room.do(mid_turn.vote, room.seat(name), Vote(choice=letter.lower(), reason="Good."))
         room.reply(name, "NOOP")
     assert (room.run.status, room.run.tally) == ("complete", {"ann": 2})
 
@@ -165,7 +166,7 @@ def asked_to_decide():
 
 
 def decide(room, choice, reason=""):
-    room.do(mid_turn.vote, room.seat("ann"), methods.Vote(choice=choice, reason=reason))
+    room.do(mid_turn.vote, room.seat("ann"), Vote(choice=choice, reason=reason))
 
 
 def test_a_decision_by_tool_is_the_answer_even_after_a_restart():

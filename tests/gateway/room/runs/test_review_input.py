@@ -6,7 +6,7 @@ import pytest
 
 from csp.gateway.room.runs import run_control
 from csp.modes.review import file_lists
-from csp.protocol import methods
+from csp.protocol.runs import StartRun
 from tests.support.repositories import git, make_repository, write_files
 from tests.support.room import PureRoom
 
@@ -20,9 +20,7 @@ def shop(tmp_path):
 
 def review(text):
     room = PureRoom("ann", "bob")
-    room.do(
-        run_control.start, room.seat("human"), methods.StartRun(mode="code-review", context=text)
-    )
+    room.do(run_control.start, room.seat("human"), StartRun(mode="code-review", context=text))
     heard = room.play(lambda seat, prompt: "NONE")
     return room.run, heard
 

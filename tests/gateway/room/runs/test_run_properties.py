@@ -15,8 +15,8 @@ from csp.gateway.room.runs import reconciler, run_control, run_views
 from csp.gateway.room.seats import roster
 from csp.modes.review.changes import Snapshot, Source
 from csp.parsing.at_commands import HistoryQuery
-from csp.protocol import methods
 from csp.protocol.errors import Refused
+from csp.protocol.runs import NextTurn
 from tests.support.room import PureRoom
 from tests.support.voting import proposals_on
 
@@ -91,7 +91,7 @@ class World:
             case "busy":
                 room.report(seat, "busy" if number % 2 else "idle")
             case "next":
-                room.do(run_control.pass_turn, room.seat("human"), methods.NextTurn(seat=seat))
+                room.do(run_control.pass_turn, room.seat("human"), NextTurn(seat=seat))
             case "restart":
                 room.restart(lost=min(number, len(room.records) - self._settled))
 

@@ -2,7 +2,7 @@
 
 from csp.gateway.room.runs import run_views
 from csp.gateway.room.views import timeline
-from csp.protocol.timeline import PageRequest
+from csp.protocol.model import PageRequest
 from tests.support.room import PureRoom
 
 

@@ -8,9 +8,10 @@ from csp.gateway.room.messages import routing
 from csp.gateway.room.runs import reconciler, run_control
 from csp.gateway.room.seats import roster
 from csp.modes.steps import BUILT_IN
-from csp.protocol import methods
 from csp.protocol.errors import Refused
-from csp.protocol.views import RETRYING
+from csp.protocol.messages import Send
+from csp.protocol.runs import EndRun, NextTurn
+from csp.protocol.seats import RETRYING
 from csp.storage import files, home
 from csp.system import command_runner
 from tests.support.reviewing import opinions
@@ -332,7 +333,7 @@ def test_working_and_visible_work_extend_a_turn_up_to_the_cap_and_a_dialog_stops
     room.wait(100)
     room.reply("ann", "@working on it")
     room.wait(100)
-    room.do(routing.send, room.seat("ann"), methods.Send(content="@working still"))
+    room.do(routing.send, room.seat("ann"), Send(content="@working still"))
     room.wait(100)
     room.report("ann", "asking")
     room.wait(5000)
@@ -375,9 +376,9 @@ def test_the_human_is_heard_by_the_next_speaker_and_can_take_a_part_or_skip_a_tu
     begin(room, "ann")
     assert room.send("Mind the cost.").wakes == []
     first = room.state.runs.current.open_turns()[0].seq
-    room.do(run_control.pass_turn, room.seat("human"), methods.NextTurn(turn=first))
+    room.do(run_control.pass_turn, room.seat("human"), NextTurn(turn=first))
     with pytest.raises(Refused, match="That turn is over"):
-        room.do(run_control.pass_turn, room.seat("human"), methods.NextTurn(turn=first))
+        room.do(run_control.pass_turn, room.seat("human"), NextTurn(turn=first))
     assert "Mind the cost." in room.turn("bob", "I do.")
     room.wait(600)
     room.send("My part.")
@@ -394,7 +395,7 @@ def test_under_a_seal_a_seat_can_say_nothing_and_ending_the_run_reveals_all(room
     room.turn("ann", "@bob SECRET again")
     assert [text for _, text in room.log()] == ["what did you say?"]
 
-    room.do(run_control.end, room.seat("human"), methods.EndRun())
+    room.do(run_control.end, room.seat("human"), EndRun())
     assert room.log()[1:] == [("ann", "SECRET"), ("ann", "@bob SECRET again")]
     assert (room.run.status, room.awake()) == ("cancelled", [])
 
@@ -425,7 +426,7 @@ def test_a_failed_command_fails_the_run_unless_the_mode_deals_with_it(room, step
 def test_a_run_is_shown_no_turn_of_an_earlier_one(room):
     room.start("consensus")
     room.turn("ann", "EARLIER")
-    room.do(run_control.end, room.seat("human"), methods.EndRun())
+    room.do(run_control.end, room.seat("human"), EndRun())
     room.start("consensus")
     assert "EARLIER" not in room.claim("bob").text
 

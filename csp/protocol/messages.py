@@ -1,0 +1,115 @@
+"""Sending, asking and reading messages: the params and results of `message.*`."""
+
+from pydantic import Field
+
+from csp.protocol.model import Input, Model, PageRequest, Seq, Short
+from csp.protocol.records import DeliveryState, Source
+from csp.protocol.runs import TurnRef
+from csp.protocol.seat_choice import SeatChoice
+
+MAX_PARTIAL_CHARS = 12_000
+
+
+class MessageView(Model):
+    seq: int
+    timestamp: str
+    sender: str = Field(validation_alias="from", serialization_alias="from")
+    to: list[str]
+    to_all: bool
+    content: str
+    source: Source
+    is_markdown: bool
+    answers: list[int]
+    turn: TurnRef | None = Field(description="The turn of a run that it answers.")
+    late: bool
+    urgent: bool
+    deliveries: dict[str, DeliveryState]
+    reasons: dict[str, str]
+
+
+class Partials(Model):
+    replies: dict[str, str] = Field(description="By seat: the start of one that is being written.")
+
+
+class Send(Input):
+    content: str
+    to: list[Short] = Field(
+        default=[], description="Default: the `@names` that lead `content`, else all."
+    )
+    key: Short | None = Field(
+        default=None, description="Sending again with this key stores nothing new."
+    )
+    urgent: bool = Field(default=False, description="Interrupt and go first. For owners only.")
+    answer_wakes: bool = Field(
+        default=True, description="Off for an agent that reads the answer itself."
+    )
+    answers: list[Seq] = Field(default=[], description="Messages submitted to the sender.")
+    turn: Seq | None = Field(
+        default=None, description="If to all, it is refused unless the sender holds this. 0: none."
+    )
+
+
+class Sent(Model):
+    seq: int
+    wakes: list[str]
+    choice: SeatChoice | None = Field(default=None, description="If it was sent to `auto`.")
+
+
+class Ask(Input):
+    to: Short
+    content: str
+    timeout: float = Field(default=300, ge=0, le=3000, description="Seconds.")
+    key: Short | None = Field(default=None, description="With this key again, it only waits on.")
+
+
+class Answer(Model):
+    seq: int = Field(description="The question's.")
+    answer: str | None
+    note: str = Field(default="", description="Why there is no answer, and whether one will come.")
+
+
+class OneMessage(Input):
+    seq: Seq
+
+
+class Thread(Model):
+    message: MessageView
+    replies: list[MessageView]
+    head: int = Field(description="The journal's last `seq` when this was read.")
+
+
+class ListMessages(PageRequest):
+    words: Short = Field(default="", description="Each must occur in it, in any letter case.")
+    sender: Short | None = Field(default=None, validation_alias="from", serialization_alias="from")
+    to: Short | None = None
+
+
+class Messages(Model):
+    messages: list[MessageView] = Field(description="Oldest first.")
+    more: bool = Field(description="More match, beyond this page.")
+    head: int = Field(description="The journal's last `seq` when this was read.")
+
+
+class Retry(Input):
+    seq: Seq | None = Field(default=None, description="Default: the last message that went wrong.")
+
+
+class Retried(Model):
+    seq: int
+    seats: list[str]
+
+
+class ImportedMessage(Input):
+    time: float = Field(ge=0, le=2**33, description="Seconds since 1970.")
+    sender: Short = Field(validation_alias="from", serialization_alias="from")
+    to: list[Short] = Field(description="Empty for everyone.")
+    content: str
+    key: Short = Field(description="Importing again with this key stores nothing new.")
+
+
+class Import(Input):
+    messages: list[ImportedMessage]
+
+
+class Imported(Model):
+    stored: int

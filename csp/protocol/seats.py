@@ -1,0 +1,72 @@
+"""A seat's state, and the params and results of `seat.*`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from csp.protocol.model import Input, Model, Short
+from csp.protocol.records import AgentRole, Role, Via
+from csp.protocol.terminals import Access
+
+SeatState = Literal["starting", "idle", "typing", "busy", "asking", "unknown", "paused", "offline"]
+
+
+AT_A_LIMIT = "waiting for its usage limit to reset"  # how the detail of such a seat begins
+
+
+RETRYING = "retrying after a rate limit or an API error"  # the detail of a seat that is `busy` so
+
+
+class SeatView(Model):
+    id: str
+    role: Role
+    profile: str
+    state: SeatState
+    detail: str = Field(description="The state in a few words, such as a dialog's question.")
+    paused: bool = Field(default=False, description="Its messages are held, whatever its state.")
+    activity: SeatState = Field(
+        default="unknown", description="The state that it would have if it were not paused."
+    )
+    evidence: list[str] = Field(description="The signs that decided the state.")
+    delivery: str = Field(default="", description="How its messages go in, and why.")
+    since: str
+    pane: str | None
+    pid: int | None = Field(description="The sidecar's process, if that is on this machine.")
+    via: Via | None = Field(default=None, description="How it came in from another machine.")
+    goal: str | None = Field(default=None, description="The one that it is a worker of.")
+    waiting: int
+    held: str = Field(description="Why the first waiting message is held, if it is.")
+    shared: bool
+    literal: bool = Field(description="Takes only the human's direct messages.")
+    grants: dict[str, Access] = Field(description="The agents that may see it, or type into it.")
+
+
+class AddSeat(Input):
+    name: Short
+    profile: Short
+    role: AgentRole = "agent"
+    literal: bool = False
+    avoid: list[Short] = Field(
+        default=[], description="Ids not to take over, even if they are offline."
+    )
+    returns: bool = Field(default=False, description="Take `name` though a sidecar is expected.")
+    via: Literal["ssh"] | None = Field(default=None, description="It runs on another machine.")
+
+
+class TakeSeat(Input):
+    profile: Short = Field(min_length=1)
+    literal: bool = False
+
+
+class OneSeat(Input):
+    seat: Short
+
+
+class Configure(Input):
+    seats: list[Short] = Field(default=[], description="Default: all.")
+    paused: bool | None = None
+    shared: bool | None = None
+
+
+class Seats(Model):
+    seats: list[str]

@@ -1,0 +1,127 @@
+"""What passes between the gateway and the program of a seat: `sidecar.*`, and the mail."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.context import Carried
+from csp.protocol.messages import MAX_PARTIAL_CHARS
+from csp.protocol.model import Input, Model, Seq, Short
+from csp.protocol.runs import ModeView, SeatAnswer
+from csp.protocol.seats import SeatState
+from csp.protocol.terminals import Order
+
+
+class Heartbeat(Model):
+    number: int
+    mode: ModeView
+    elapsed: int = Field(description="Seconds since the run began.")
+    recent: list[SeatAnswer]
+
+
+class Mail(Model):
+    """Tells a sidecar whether to claim a prompt."""
+
+    version: int = Field(description="0 if nothing can be claimed; else it changes with the room.")
+    forced: bool = Field(default=False, description="Deliver although the screen is unknown.")
+    urgent: int | None = Field(description="The newest urgent message that waits.")
+    heartbeat: Heartbeat | None = Field(default=None, description="The orchestrator's newest.")
+    orders: list[Order] = []
+    lent: int = Field(default=0, description="The seq of the newest grant of its terminal.")
+
+
+class Prompt(Model):
+    """One or more messages, worded for a seat's CLI."""
+
+    messages: list[int]
+    text: str
+    roster: list[str] = Field(description="Who the seat knows to be present once it has read this.")
+    briefing: str | None = Field(default=None, description="As of now, for a CLI that rereads it.")
+    amendments: str = Field(default="", description="All changes to the briefing of its launch.")
+
+
+ReplySource = Literal["hook", "transcript", "screen"]
+
+
+class HeartbeatAck(Input):
+    number: int
+
+
+class GetBriefing(Input):
+    is_for_launch: bool = Field(default=False, description="The CLI takes it as a system prompt.")
+    lost: Short = Field(default="", description="The conversation that it can no longer resume.")
+
+
+class Briefing(Model):
+    text: str
+    roster: list[str]
+
+
+class Attach(Input):
+    sidecar: Short = Field(description="Names one run of a sidecar, across reconnects.")
+    pid: int
+    pane: Short | None = None
+    recovers: bool = Field(default=False, description="It is back in the conversation of a crash.")
+    has_replies: bool = Field(
+        default=False, description="It hands in an earlier sidecar's, and then attaches again."
+    )
+    takes_keys: bool = Field(default=False, description="Its keyboard can be lent to an agent.")
+    folder: str = Field(default="", max_length=4096, description="In which its program works.")
+    risks: list[Short] = Field(default=[], description="What its flags turn off.")
+
+
+class StateReport(Input):
+    state: SeatState
+    detail: Short = ""
+    evidence: list[Short] = []
+    delivery: Short = Field(default="", description="How its messages go in, and why.")
+    dialog: ApprovalRequest | None = None
+    roster: list[Short] | None = Field(default=None, description="As its next claim will have it.")
+    reclaimed: int = Field(default=0, description="The human's key has ended grants up to this.")
+    partial: str = Field(default="", max_length=MAX_PARTIAL_CHARS, description="Its reply so far.")
+    carries: dict[Carried, Seq] = Field(default={}, description="Bytes of its own in a request.")
+
+
+class Exit(Input):
+    status: int
+
+
+class Claim(Input):
+    roster: list[Short] | None = Field(
+        description="Who the CLI was told of. Null: it has nothing that earlier prompts told it."
+    )
+    rereads: bool = Field(
+        default=False, description="The CLI reads its briefing anew for each request."
+    )
+    outdated: bool = Field(
+        default=False, description="It has resumed a conversation, which keeps an older briefing."
+    )
+
+
+class ClaimResult(Model):
+    prompt: Prompt | None
+
+
+class DeliveryProgress(Input):
+    messages: list[Seq]
+    state: Literal["queued", "submitted", "failed", "unconfirmed", "cancelled"]
+    reason: Short = ""
+
+
+class EndTurn(Input):
+    key: Short
+    reply: str
+    last_lines: int = Field(
+        default=0, ge=0, description="How many of its lines follow the last tool call. 0: all."
+    )
+    source: ReplySource
+    messages: list[Seq] = Field(default=[], description="The messages whose prompt began the turn.")
+    private: bool = Field(
+        default=False, description="The turn belongs to a talk in the CLI's own pane."
+    )
+    follow_up: bool = Field(default=False, description="The CLI began the turn by itself.")
+    interim: bool = Field(default=False, description="A subagent's work is still to be reported.")
+    is_note: bool = Field(default=False, description="It is for the human, and the turn goes on.")
+    typed: str | None = Field(default=None, description="What the human typed there to begin it.")
+    recovered: bool = Field(default=False, description="An earlier sidecar left it behind.")
