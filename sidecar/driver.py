@@ -25,31 +25,31 @@ from csp.protocol.sidecar import (
     Prompt,
     StateReport,
 )
-from csp.sidecar import hook_server
-from csp.sidecar.clock import Now
-from csp.sidecar.delivery import mentions
+from csp.seat.clock import Now
+from csp.seat.enrollment import Enrollment
+from csp.seat.outbox import Call
+from csp.seat.runtime import Uplink
+from csp.seat.usage_meter import UsageMeter
+from csp.sidecar import hook_server, mentions
 from csp.sidecar.dialogs import dialog_tracker
-from csp.sidecar.enrollment import Enrollment
-from csp.sidecar.machine.seat_machine import Effect, ForDriver, SeatMachine
-from csp.sidecar.meter import UsageMeter
+from csp.sidecar.events import Event
+from csp.sidecar.machine.seat_machine import DriverRequest, Effect, SeatMachine
 from csp.sidecar.observation import screen_reply
-from csp.sidecar.outbox import Call
-from csp.sidecar.profiles.adapter import Adapter, Event
-from csp.sidecar.routes import TURNED_OFF, KeylessCall, Unavailable
+from csp.sidecar.profiles.adapter import Adapter
+from csp.sidecar.routes import TURNED_OFF, CallRefused, KeylessCall
 from csp.sidecar.screen import Screen
 from csp.sidecar.terminal import user_terminal
 from csp.sidecar.terminal.child import Descendants, has_unread_output, probe, wants_the_cpu
 from csp.sidecar.terminal.relay import Relay
-from csp.sidecar.uplink import Uplink
 from csp.system.tasks import start_task
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
 _QUICK_LOOK, _LAZY_LOOK = 0.001, 0.15
 _SECOND_LOOK = 0.25  # tmux may not have parsed all of the output at the first
 _FLOOD_BYTES = 256 * 1024  # between two steps. A look would be out of date before it ended
-_AFTER_A_FAULT = 3.0
+_ERROR_RETRY_SECONDS = 3.0
 _FAREWELL_SECONDS = 1.0
-_LAST_BILL_SECONDS = 2.0  # a transcript is written some time after the screen
+_LAST_USAGE_SECONDS = 2.0  # a transcript is written some time after the screen
 _TRANSCRIPT_LOOK = 0.1  # nothing announces that it has been written to
 _SUSPEND_SECONDS = 1.0  # for a CLI to finish suspending itself
 
@@ -63,17 +63,19 @@ class Driver:
         child: PtyProcess,
         screen: Screen,
         adapter: Adapter,
-        enrolment: Enrollment,
+        enrollment: Enrollment,
         identity: Attach,
         popup: Callable[[], Coroutine[Any, Any, None]] | None,
     ) -> None:
         self._seat, self._screen, self._popup = seat, screen, popup
         self._adapter = adapter
-        self._enrolment, self._child = enrolment, child
+        self._enrollment, self._child = enrollment, child
         self._loop = asyncio.get_running_loop()
-        self.offspring = offspring = Descendants(child)
-        self._relay = Relay(child, self._on_output, self._on_input, self._on_change, offspring.note)
-        self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
+        self.descendants = descendants = Descendants(child)
+        self._relay = Relay(
+            child, self._on_output, self._on_input, self._on_change, descendants.note
+        )
+        self._uplink = Uplink(enrollment, identity, self._on_mail, self._on_offer)
         self._meter = UsageMeter(identity.sidecar, estimates=not adapter.reads_usage)
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
@@ -94,11 +96,11 @@ class Driver:
         self._store_open_turns()
         for reply in (unheard := self._uplink.replies.finished_unheard()):
             self._tell(reply)
-        if not unheard and (last_words := self._seat.on_exit()) is not None:
-            await self._read_screen(last_words)
+        if not unheard and (final_output := self._seat.on_exit()) is not None:
+            await self._read_screen(final_output)
         self._perform(self._seat.last_outcomes())
         self._uplink.send(Exit(status=status))
-        if self._enrolment.is_seated():
+        if self._enrollment.is_seated():
             await self._uplink.flush(_FAREWELL_SECONDS)
         return status
 
@@ -113,7 +115,7 @@ class Driver:
         self._step_in(_LAZY_LOOK)
 
     def _on_change(self) -> None:
-        self._seat.signs.view_is_current = False
+        self._seat.observed.view_is_current = False
         self._step_in(_LAZY_LOOK)
 
     def _on_hook(self, payload: dict[str, Any]) -> "Future[str] | None":
@@ -141,7 +143,7 @@ class Driver:
         self._seat.on_mail(mail)
         if mail.heartbeat and mail.heartbeat != self._heartbeat:
             self._heartbeat = mail.heartbeat
-            self._enrolment.keep_heartbeat(mail.heartbeat)
+            self._enrollment.keep_heartbeat(mail.heartbeat)
             self._uplink.send(HeartbeatAck(number=mail.heartbeat.number))
         self._step_in(0)
 
@@ -158,10 +160,10 @@ class Driver:
                 )
                 prompt = None
         text_to_type = None
-        if prompt and (mention := self._seat.signs.profile.paste.mention):
+        if prompt and (mention := self._seat.observed.profile.paste.mention):
             text_to_type = mentions.disarm(prompt.text, mention, (".", self._cli_folder))
         self._meter.prompt = prompt.text if prompt else self._meter.prompt
-        self._seat.on_offer(prompt, text_to_type)
+        self._seat.on_claimed(prompt, text_to_type)
         self._step_in(0)
 
     def _step_in(self, seconds: float) -> None:
@@ -179,38 +181,38 @@ class Driver:
             try:
                 await self._step()
             except Exception as error:  # a fault of ours must not hold the user's keyboard
-                self._fault(error)
+                self._on_error(error)
             await self._due.wait()
 
     async def _step(self) -> None:
-        signs = self._seat.signs
-        view, output_seen = signs.view, signs.last_output
+        observed = self._seat.observed
+        view, output_seen = observed.view, observed.last_output
         is_flooded, self._bytes_since_step = self._bytes_since_step > _FLOOD_BYTES, 0
         is_current = True
         if is_flooded:
             is_current = False
-        elif self._looked_at < output_seen + _SECOND_LOOK or not signs.view_is_current:
+        elif self._looked_at < output_seen + _SECOND_LOOK or not observed.view_is_current:
             self._looked_at, was_behind = self._loop.time(), self._relay.is_behind
             view = await asyncio.to_thread(self._screen.look, user_terminal.size())
-            is_current = not was_behind and signs.last_output == output_seen
-        signs.note_tty(probe(self._child))
+            is_current = not was_behind and observed.last_output == output_seen
+        observed.note_tty(probe(self._child))
         now = Now(self._loop.time())
         self._poll(now.time)
         if self._seat.awaits_the_transcript:
             now.look_again(_TRANSCRIPT_LOOK)
         if self._adapter.reads_usage:
-            now.is_past(output_seen, _LAST_BILL_SECONDS)
-        mcp = self._adapter.wiring.mcp
-        signs.is_ready = self._adapter.is_ready and not (mcp and mcp.is_starting)
-        signs.route = self._adapter.route if signs.profile.keyless else TURNED_OFF
-        signs.other_submit_key = self._adapter.other_submit_key
-        signs.calls = tuple(self._adapter.calls.values())
-        self._enrolment.remember_session(self._adapter.session, self._adapter.transcript)
-        signs.processes, signs.is_running = frozenset(), False
+            now.is_past(output_seen, _LAST_USAGE_SECONDS)
+        mcp = self._adapter.context.mcp
+        observed.is_ready = self._adapter.is_ready and not (mcp and mcp.is_starting)
+        observed.route = self._adapter.route if observed.profile.keyless else TURNED_OFF
+        observed.other_submit_key = self._adapter.other_submit_key
+        observed.calls = tuple(self._adapter.calls.values())
+        self._enrollment.remember_session(self._adapter.session, self._adapter.transcript)
+        observed.processes, observed.is_running = frozenset(), False
         if self._seat.needs_the_processes:
-            signs.processes = self.offspring.running()
+            observed.processes = self.descendants.running()
             # These come last, and in this order: a program that has gone to sleep has drawn all.
-            signs.is_running = any(map(wants_the_cpu, (*signs.processes, self._child.pid)))
+            observed.is_running = any(map(wants_the_cpu, (*observed.processes, self._child.pid)))
             is_current &= not has_unread_output(self._child)
         self._perform(self._seat.step(view, is_current, now))
         for spent in self._meter.overdue(now):
@@ -224,13 +226,15 @@ class Driver:
 
     def _store_open_turns(self) -> None:
         self._uplink.replies.follow(
-            self._seat.open_turns(), self._seat.signs.profile, self._adapter
+            self._seat.open_turns(), self._seat.observed.profile, self._adapter
         )
 
     def _poll(self, time: float) -> None:
         events = self._adapter.poll()
-        while self._adapter.bills:  # before a reply, which a spent budget must not let wake anyone
-            for spent in self._meter.count(self._adapter.bills.popleft(), time):
+        while (
+            self._adapter.usage_reports
+        ):  # before a reply, which a spent budget must not let wake anyone
+            for spent in self._meter.count(self._adapter.usage_reports.popleft(), time):
                 self._uplink.send(spent)
         for event in events:
             self._perform(self._seat.on_event(event, time))
@@ -240,12 +244,12 @@ class Driver:
             match effect:
                 case bytes():
                     self._relay.type(effect)
-                case ForDriver.FOLLOW_NEW_CONVERSATION:
+                case DriverRequest.FOLLOW_NEW_CONVERSATION:
                     self._adapter.note_new_conversation()
-                case ForDriver.POPUP:
+                case DriverRequest.POPUP:
                     if self._popup:
                         start_task(self._popup())
-                case ForDriver.CONTINUE:
+                case DriverRequest.CONTINUE:
                     self._loop.call_later(_SUSPEND_SECONDS, self._relay.send_signal, signal.SIGCONT)
                 case screen_reply.Recording():
                     start_task(self._read_screen(effect))
@@ -253,7 +257,7 @@ class Driver:
                     threading.Thread(target=self._call, args=[effect], daemon=True).start()
                 case dialog_tracker.DialogAnswer():
                     start_task(self._answer(effect))
-                case dialog_tracker.Closed():
+                case dialog_tracker.DialogClosed():
                     self._adapter.forget(effect.call)
                 case Claim() if self._adapter.rereads_briefing:
                     self._tell(effect.model_copy(update={"rereads": True}))
@@ -261,7 +265,7 @@ class Driver:
                     self._tell(effect)
 
     def _tell(self, call: Call | StateReport) -> None:
-        if not self._seat.signs.profile.literal:  # a shell costs nothing
+        if not self._seat.observed.profile.literal:  # a shell costs nothing
             for spent in self._meter.follow(call, self._loop.time()):
                 self._uplink.send(spent)
         self._uplink.send(call)
@@ -270,8 +274,8 @@ class Driver:
         """Runs on a thread that nothing waits for, since a CLI may hold a prompt for long."""
         refusal = None
         try:
-            self._adapter.carry_out(call)
-        except Unavailable as error:
+            self._adapter.make_call(call)
+        except CallRefused as error:
             refusal = error.refusal
         except Exception:  # it may have been carried out, so only a receipt can tell
             log.exception("a call has failed", action=call.action)
@@ -302,8 +306,8 @@ class Driver:
         self._perform(self._seat.on_screen_reply(text, self._loop.time()))
         self._step_in(0)
 
-    def _fault(self, error: Exception) -> None:
+    def _on_error(self, error: Exception) -> None:
         log.error("cannot follow the CLI", exc_info=error)
         cause = str(error) if isinstance(error, CspError) else "its sidecar failed: see its log"
-        self._perform(self._seat.on_fault(cause, self._loop.time()))
-        self._step_in(_AFTER_A_FAULT)
+        self._perform(self._seat.on_error(cause, self._loop.time()))
+        self._step_in(_ERROR_RETRY_SECONDS)

@@ -14,7 +14,8 @@ from typing import Any
 
 import structlog
 
-from csp.sidecar import hook, scratch
+from csp.seat import scratch
+from csp.sidecar import hook
 
 COMMAND = shlex.join([sys.executable, "-I", "-S", str(Path(hook.__file__).resolve())])
 COMMAND_VARIABLE = "CSP_HOOK"  # an installed hook runs this, so outside a room it does nothing

@@ -29,7 +29,7 @@ class Refusal(NamedTuple):
     is_final: bool = False  # it would refuse the same by keyboard
 
 
-class Unavailable(Exception):
+class CallRefused(Exception):
     """An adapter's refusal of a `KeylessCall`."""
 
     def __init__(self, reason: str, is_final: bool = False) -> None:

@@ -15,7 +15,7 @@ class PaneCommand(NamedTuple):
     run: Callable[[ApiSeat, str], str]
 
 
-def obey(seat: ApiSeat, line: str) -> str:
+def run_command(seat: ApiSeat, line: str) -> str:
     """Return what to tell the human."""
     name, *argument = line.strip().removeprefix("/").split(maxsplit=1) or [""]
     if (command := COMMANDS.get(name.lower())) is None:
@@ -29,12 +29,12 @@ def obey(seat: ApiSeat, line: str) -> str:
 def _model(seat: ApiSeat, model: str) -> str:
     if model:
         _check_is_idle(seat)
-        seat.mind.switch(model)
-    return f"The model is {seat.mind.speaker.endpoint}, at {seat.mind.speaker.endpoint.url}."
+        seat.session.switch(model)
+    return f"The model is {seat.session.client.endpoint}, at {seat.session.client.endpoint.url}."
 
 
 def _level(seat: ApiSeat, word: str) -> str:
-    room, name = seat.enrolment.room, seat.enrolment.name
+    room, name = seat.enrollment.room, seat.enrollment.name
     if word and (level := access_levels.level_of(word)) != access_levels.of(room, name).level:
         access_levels.choose(room, name, access_levels.Access(level=level))
     now = access_levels.of(room, name)
@@ -43,7 +43,7 @@ def _level(seat: ApiSeat, word: str) -> str:
 
 def _clear(seat: ApiSeat, _: str) -> str:
     _check_is_idle(seat)
-    seat.mind.start_anew()
+    seat.session.start_new_conversation()
     return "A new conversation begins."
 
 

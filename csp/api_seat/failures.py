@@ -6,9 +6,9 @@ from csp.config.providers import Endpoint
 from csp.protocol.text import duration, one_line
 from csp.system import proxies
 
-MOST_TRIES = 5
+MAX_TRIES = 5
 _LONGEST_PAUSE = 60  # seconds. The makers' own libraries wait no longer for a `Retry-After`
-_PASSING = (
+_TRANSIENT = (
     errors.ModelRateLimitError,
     errors.ModelUnavailableError,
     errors.ModelServerError,
@@ -20,8 +20,8 @@ _PASSING = (
 def pause_after(error: errors.ModelAPIError, tries: int, jitter: float) -> float | None:
     """Return the seconds until the next try, if one can help. `jitter` is from 0 to 1."""
     hint = error.provider_retry_hint if isinstance(error, errors.ModelHTTPError) else None
-    is_passing = isinstance(error, _PASSING) if hint is None else hint
-    if not is_passing or tries >= MOST_TRIES or (error.retry_after or 0) > _LONGEST_PAUSE:
+    is_transient = isinstance(error, _TRANSIENT) if hint is None else hint
+    if not is_transient or tries >= MAX_TRIES or (error.retry_after or 0) > _LONGEST_PAUSE:
         return None
     return 2 ** (tries - 1) * (1 - jitter / 4) if error.retry_after is None else error.retry_after
 

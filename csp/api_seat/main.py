@@ -5,16 +5,16 @@ import os
 import signal
 import sys
 
-from csp.api_seat.pane import Pane
+from csp.api_seat.pane import ApiSeatPane
 from csp.config import providers
 from csp.config.csp_toml import Config
 from csp.protocol.errors import CspError
 from csp.protocol.sidecar import Attach
 from csp.protocol.text import plain
-from csp.sidecar.enrollment import Enrollment
+from csp.seat.enrollment import Enrollment
+from csp.seat.scratch import scratch_folder
 from csp.sidecar.main import Launch
-from csp.sidecar.scratch import scratch_folder
-from csp.sidecar.screen.tmux import TmuxScreen
+from csp.sidecar.terminal.tmux_screen import TmuxScreen
 from csp.storage import logs
 from csp.storage.home import RoomHome
 
@@ -26,13 +26,13 @@ def run(room: RoomHome, config: Config, launch: Launch) -> int:
         raise CspError("An API seat needs a terminal for its pane.")
     with scratch_folder() as scratch:
         token_file, role = scratch / "token", launch.role
-        enrolment = Enrollment(room, launch.name, launch.profile, token_file, role, launch.revived)
+        enrollment = Enrollment(room, launch.name, launch.profile, token_file, role, launch.revived)
         if launch.seated:
-            enrolment.adopt()
+            enrollment.adopt()
         else:
-            enrolment.briefing(is_for_launch=False)  # it joins, and so learns its name
-        os.environ["CSP_SEAT"] = enrolment.name
-        logs.log_to_file(room, f"seat-{enrolment.name}")
+            enrollment.briefing(is_for_launch=False)  # it joins, and so learns its name
+        os.environ["CSP_SEAT"] = enrollment.name
+        logs.log_to_file(room, f"seat-{enrollment.name}")
         membership, tmux = room.membership(), TmuxScreen.of_this_terminal()
         identity = Attach(
             sidecar=os.urandom(8).hex(),
@@ -41,10 +41,12 @@ def run(room: RoomHome, config: Config, launch: Launch) -> int:
             recovers=launch.revived,
             folder=plain(os.getcwd()),
         )
-        return asyncio.run(_show(Pane(enrolment, identity, launch.command[0], launch.resume)))
+        return asyncio.run(
+            _show(ApiSeatPane(enrollment, identity, launch.command[0], launch.resume))
+        )
 
 
-async def _show(pane: Pane) -> int:
+async def _show(pane: ApiSeatPane) -> int:
     for number in (signal.SIGHUP, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(
             number, pane.call_later, pane.leave, 128 + number

@@ -49,14 +49,14 @@ class ModelCall(NamedTuple):
         return len(f"{self.instructions}{offered}".encode(errors="replace"))
 
 
-class Listener(Protocol):
+class ProgressListener(Protocol):
     def note(self, text: str) -> None: ...
     def retrying(self, is_waiting: bool) -> None: ...
     def spent(self, spending: UsageTotals, edits: Sequence[str] = ()) -> None: ...
 
 
 class ModelClient:
-    def __init__(self, endpoint: Endpoint, key: str, listener: Listener) -> None:
+    def __init__(self, endpoint: Endpoint, key: str, listener: ProgressListener) -> None:
         self.endpoint, self._listener = endpoint, listener
         self.takes_tools = True
         self._model = model_factory.model_for(endpoint, key)
@@ -101,7 +101,7 @@ class ModelClient:
         cause = failures.in_words(error, self.endpoint)
         if (pause := failures.pause_after(error, tries, random.random())) is None:
             raise ModelError(cause) from None
-        self._listener.note(f"{cause} Try {tries + 1} of {failures.MOST_TRIES} in {pause:.0f} s.")
+        self._listener.note(f"{cause} Try {tries + 1} of {failures.MAX_TRIES} in {pause:.0f} s.")
         self._listener.retrying(True)
         await asyncio.sleep(pause)
         return self._listener.retrying(False)
@@ -123,7 +123,7 @@ class ModelClient:
                 async for _ in stream:
                     on_progress(stream.get())
             finally:  # a stream that is cut or cancelled is billed too
-                self._listener.spent(_spending(request, _encodable(stream.get())))
+                self._listener.spent(_usage_totals(request, _encodable(stream.get())))
         response = stream.get()
         if response.finish_reason in (None, "error"):
             raise errors.ModelConnectionError(self.endpoint.model, "the stream was cut")
@@ -155,7 +155,7 @@ def _size_of(request: ModelCall) -> int:
     return request.overhead + context_window.size_of(request.messages)
 
 
-def _spending(request: ModelCall, response: ModelResponse) -> UsageTotals:
+def _usage_totals(request: ModelCall, response: ModelResponse) -> UsageTotals:
     used = response.usage
     is_counted = used.input_tokens and response.finish_reason
     cached = used.cache_read_tokens + used.cache_write_tokens

@@ -21,7 +21,7 @@ from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.sidecar import Attach
 from csp.protocol.text import count, one_line, plain
-from csp.sidecar.enrollment import Enrollment
+from csp.seat.enrollment import Enrollment
 from csp.slash import table
 
 _REPLAYED_MESSAGES = 100
@@ -33,25 +33,27 @@ class _Question(NamedTuple):
     answer: asyncio.Future[None]
 
 
-class Pane(ThemedApp):
-    def __init__(self, enrolment: Enrollment, identity: Attach, model: str, resumes: bool) -> None:
-        memory = InputHistory(enrolment.room.conversations / f"{enrolment.name}.input.json")
+class ApiSeatPane(ThemedApp):
+    def __init__(self, enrollment: Enrollment, identity: Attach, model: str, resumes: bool) -> None:
+        memory = InputHistory(enrollment.room.conversations / f"{enrollment.name}.input.json")
         super().__init__(csp_toml.load().chat, memory, self._completions)
         self._scrollback = Scrollback(self.rich_theme)
         self._unfinished = object()  # the key of the response that is being written
         self._question: _Question | None = None
         self._question_before_typing: _Question | None = None
         self._was_empty = True
-        self._seat = ApiSeat(enrolment, identity, model, resumes, self)
+        self._seat = ApiSeat(enrollment, identity, model, resumes, self)
 
     def compose(self) -> ComposeResult:
         yield from (self._scrollback, self._input, self._hint)
 
     def on_mount(self) -> None:
         self._composer.focus()
-        name = self._seat.enrolment.name
-        self.note(f"You talk to {name} alone here. It is {commands.obey(self._seat, '/level')}")
-        for message in self._seat.mind.conversation.messages[-_REPLAYED_MESSAGES:]:
+        name = self._seat.enrollment.name
+        self.note(
+            f"You talk to {name} alone here. It is {commands.run_command(self._seat, '/level')}"
+        )
+        for message in self._seat.session.conversation.messages[-_REPLAYED_MESSAGES:]:
             self.show(message)
         self.run_worker(self._seat.run())
 
@@ -88,7 +90,7 @@ class Pane(ThemedApp):
 
     def refresh_status(self) -> None:
         seat = self._seat
-        self.entitle_input(Text(str(seat.mind.speaker.endpoint)))
+        self.entitle_input(Text(str(seat.session.client.endpoint)))
         keys = self.settings.keys
         working = "Working", keys.hint("interrupt", "interrupts")
         idle = keys.hint("send", "sends"), "/help"
@@ -116,7 +118,7 @@ class Pane(ThemedApp):
             elif line.strip().lower() == "/quit":
                 self.run_worker(self.leave(0))
             elif re.match(r"/[\w-]*(?:\s|\Z)", line):
-                self.note(commands.obey(self._seat, line))
+                self.note(commands.run_command(self._seat, line))
                 if line.split()[0].lower() == "/help":
                     (keys,) = table(keys_in_force(self.settings).items())
                     self._scrollback.show(output.of_block(keys))

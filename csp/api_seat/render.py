@@ -17,7 +17,7 @@ from csp.chat.markdown import ChatMarkdown
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.text import count, one_line, plain, shorten, spelled_out
 
-_MOST_CHARS = 30_000
+_MAX_CHARS = 30_000
 _PROMPT_LINES, _RESULT_LINES, _DIFF_LINES = 12, 6, 60
 _DIFF_STYLES = {"+": "added", "-": "removed", "@": "code"}
 _IN_THE_DIFF = ("content", "old", "new")
@@ -41,9 +41,9 @@ def _parts(shown: ModelMessage) -> Iterator[RenderableType]:
             case UserPromptPart(content=str(text)):
                 yield from (_GAP, _prompt(text))
             case ThinkingPart(content=text) if text.strip():
-                yield from (_GAP, Text(_inert(text).strip(), "notice.aside"))
+                yield from (_GAP, Text(_sanitized(text).strip(), "notice.aside"))
             case TextPart(content=text) if text.strip():
-                yield from (_GAP, ChatMarkdown(_inert(text)))
+                yield from (_GAP, ChatMarkdown(_sanitized(text)))
             case ToolCallPart():
                 yield from (_GAP, _call(part))
             case ToolReturnPart(metadata={"diff": str(diff)}):
@@ -55,7 +55,7 @@ def _parts(shown: ModelMessage) -> Iterator[RenderableType]:
 
 def _prompt(text: str) -> Text:
     """What is new stands last."""
-    lines = _inert(text).split("\n")
+    lines = _sanitized(text).split("\n")
     above = [f"… {count(len(lines) - _PROMPT_LINES, 'line')} above"] * (len(lines) > _PROMPT_LINES)
     return Text.assemble(("› ", "you"), ("\n".join(above + lines[-_PROMPT_LINES:]), "bold"))
 
@@ -72,11 +72,11 @@ def _call(call: ToolCallPart) -> Text:
 
 
 def _indented(text: str, most: int, style: str | None) -> Text:
-    lines = _inert(text).split("\n")
+    lines = _sanitized(text).split("\n")
     rows = [Text(f"  {s[:300]}", style or _DIFF_STYLES.get(s[:1], "notice")) for s in lines[:most]]
     more = [Text(f"  … {count(len(lines) - most, 'more line')}", "notice")] * (len(lines) > most)
     return Text("\n").join(rows + more)
 
 
-def _inert(text: str) -> str:
-    return plain(shorten(text, _MOST_CHARS))
+def _sanitized(text: str) -> str:
+    return plain(shorten(text, _MAX_CHARS))

@@ -32,10 +32,10 @@ from csp.protocol.sidecar import (
 )
 from csp.protocol.terminals import OrderResult
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
+from csp.seat.enrollment import Enrollment
+from csp.seat.runtime import Uplink
 from csp.security import audit
-from csp.sidecar.enrollment import Enrollment
 from csp.sidecar.turns.turn_end import INTERRUPTED
-from csp.sidecar.uplink import Uplink
 from csp.system.tasks import first_finished, start_task
 
 _FRAME_SECONDS = 0.12  # between two showings of a reply that is being written
@@ -55,18 +55,23 @@ class SeatDisplay(Protocol):
 
 class ApiSeat:
     def __init__(
-        self, enrolment: Enrollment, identity: Attach, model: str, resumes: bool, face: SeatDisplay
+        self,
+        enrollment: Enrollment,
+        identity: Attach,
+        model: str,
+        resumes: bool,
+        display: SeatDisplay,
     ) -> None:
-        self.enrolment, self._face = enrolment, face
-        self._uplink = Uplink(enrolment, identity, self._on_mail, self._on_offer)
-        self._room = RoomTools(enrolment.room, enrolment.token)
-        self.reporter = Reporter(identity.sidecar, self._uplink.send, face.note)
-        home = enrolment.room
-        bench = ToolSet(
-            Path.cwd(), lambda: access_levels.of(home, enrolment.name), self._ask, home.follower()
+        self.enrollment, self._display = enrollment, display
+        self._uplink = Uplink(enrollment, identity, self._on_mail, self._on_offer)
+        self._room = RoomTools(enrollment.room, enrollment.token)
+        self.reporter = Reporter(identity.sidecar, self._uplink.send, display.note)
+        home = enrollment.room
+        workspace = ToolSet(
+            Path.cwd(), lambda: access_levels.of(home, enrollment.name), self._ask, home.follower()
         )
-        tools = SeatTools(bench, self._room)
-        self.mind = ModelSession(enrolment, model, resumes, tools, self.reporter, face.show)
+        tools = SeatTools(workspace, self._room)
+        self.session = ModelSession(enrollment, model, resumes, tools, self.reporter, display.show)
         self.typed: deque[str] = deque()
         self._mail = Mail(version=0, urgent=None)
         self._offers: asyncio.Queue[Prompt | None] = asyncio.Queue()
@@ -99,24 +104,24 @@ class ApiSeat:
 
     async def leave(self, status: int) -> None:
         self._uplink.send(Exit(status=status))
-        if self.enrolment.is_seated():
+        if self.enrollment.is_seated():
             await self._uplink.flush(_FAREWELL_SECONDS)
 
     async def _next(self) -> None:
         with contextlib.suppress(CspError):  # a turn will say what is wrong
-            await self.mind.prepare()
+            await self.session.prepare()
         has_mail = self._mail.version not in (0, self._claimed_version)
         if self.typed and not (has_mail and self._mail.urgent):
             return await self._take_turn(self.typed.popleft(), [])
         self.reporter.change(state="idle", detail="", partial="")
-        self._face.refresh_status()
+        self._display.refresh_status()
         if not has_mail:
             await self._wake.wait()
             return None
         self._claimed_version, self._urgent_seen = self._mail.version, self._mail.urgent or 0
-        self._uplink.send(Claim(roster=self.mind.roster))
+        self._uplink.send(Claim(roster=self.session.roster))
         if prompt := await self._offers.get():
-            self.mind.roster = prompt.roster
+            self.session.roster = prompt.roster
             await self._take_turn(prompt.text, prompt.messages)
         return None
 
@@ -124,10 +129,10 @@ class ApiSeat:
         self.reporter.begin(messages)
         self._uplink.send(DeliveryProgress(messages=messages, state="submitted"))
         self._turn = turn = start_task(
-            self.mind.answer(prompt, self._on_progress), log_failure=False
+            self.session.answer(prompt, self._on_progress), log_failure=False
         )
         self._heed_urgency(messages)  # it may have come while the prompt was on its way
-        self._face.refresh_status()
+        self._display.refresh_status()
         try:
             await asyncio.wait([turn])
         finally:
@@ -135,12 +140,12 @@ class ApiSeat:
             self._turn = None
         self.reporter.change(partial="")
         if turn.cancelled():
-            self._face.note("Interrupted.")
+            self._display.note("Interrupted.")
             self._uplink.send(
                 DeliveryProgress(messages=messages, state="cancelled", reason=INTERRUPTED.cause)
             )
         elif error := turn.exception():
-            self._face.note(cause := _cause_of(error), is_error=True)
+            self._display.note(cause := _cause_of(error), is_error=True)
             self._uplink.send(
                 DeliveryProgress(messages=messages, state="failed", reason=one_line(cause, 500))
             )
@@ -158,7 +163,7 @@ class ApiSeat:
     def _on_progress(self, response: ModelResponse) -> None:
         if time.monotonic() >= self._next_frame or not response.parts:
             self._next_frame = time.monotonic() + _FRAME_SECONDS
-            self._face.show_unfinished(response)
+            self._display.show_unfinished(response)
             self.reporter.writing(response.text or "")
 
     async def _ask(self, wanted: RequestApproval) -> None:
@@ -172,7 +177,7 @@ class ApiSeat:
 
         async def in_the_pane() -> None:
             try:
-                await self._face.ask(wanted)
+                await self._display.ask(wanted)
             except CspError:
                 record("refused")
                 raise
@@ -180,8 +185,8 @@ class ApiSeat:
 
         def record(event: audit.Event) -> None:
             # Not its summary: only the gateway could mask a key in that.
-            about = f"{self.enrolment.name}, in its pane: {wanted.tool or 'a request'}"
-            audit.write(event, HUMAN, "approval", about, self.enrolment.room.name)
+            about = f"{self.enrollment.name}, in its pane: {wanted.tool or 'a request'}"
+            audit.write(event, HUMAN, "approval", about, self.enrollment.room.name)
 
         self.reporter.asking(one_line(wanted.summary))
         try:
@@ -198,7 +203,7 @@ class ApiSeat:
             self._uplink.send(HeartbeatAck(number=mail.heartbeat.number))
         for order in (order for order in mail.orders if order not in before.orders):
             # Each is a peek: nobody can type into this seat.
-            self._uplink.send(OrderResult(order=order.id, screen=self._face.screen_text()))
+            self._uplink.send(OrderResult(order=order.id, screen=self._display.screen_text()))
         self._heed_urgency([])
         self._wake.set()
 

@@ -9,16 +9,22 @@ from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart, Tool
 from csp.agent_tools.tool_context import ToolOutput
 from csp.api_seat import context_window
 from csp.api_seat.conversation import ConversationFile
-from csp.api_seat.model_client import ContextTooLong, Listener, ModelCall, ModelClient, ModelError
+from csp.api_seat.model_client import (
+    ContextTooLong,
+    ModelCall,
+    ModelClient,
+    ModelError,
+    ProgressListener,
+)
 from csp.api_seat.tools import RESEARCH, SeatTools
 from csp.protocol.names import did_you_mean
 from csp.protocol.text import one_line, within_bytes
 from csp.protocol.tools import Tool
 from csp.protocol.usage import UsageTotals
 
-MOST_STEPS = 25
-_MOST_RESEARCH_STEPS, _MOST_RESEARCHES = 10, 3
-_LEAST_ROOM = 1000  # bytes for the conversation
+MAX_STEPS = 25
+_MAX_RESEARCH_STEPS, _MAX_RESEARCHES = 10, 3
+_MIN_SPACE = 1000  # bytes for the conversation
 _FAILURES_BEFORE_A_HINT = 3
 _SKILL_HINT = "[This keeps failing. If you find the way, `propose` it as a skill for next time.]"
 _RESEARCHER = "Find the answer with your tools. Reply with what you found, and its paths and lines."
@@ -26,15 +32,15 @@ _RESEARCHER = "Find the answer with your tools. Reply with what you found, and i
 
 @dataclass
 class ToolLoop:
-    speaker: ModelClient
-    toolkit: SeatTools
-    listener: Listener
+    client: ModelClient
+    seat_tools: SeatTools
+    listener: ProgressListener
     conversation: ConversationFile
     instructions: str
     tools: list[Tool]
     prompt: str
     on_progress: Callable[[ModelResponse], None] = lambda _: None
-    most_steps: int = MOST_STEPS
+    max_steps: int = MAX_STEPS
     has_summarised: bool = False
     _failures: Counter[str] = field(default_factory=Counter)
     _researches: int = 0
@@ -43,11 +49,11 @@ class ToolLoop:
         """Return the reply."""
         self._close_last_turn()
         self.conversation.add(ModelRequest.user_text_prompt(self.prompt))
-        await self.speaker.learn_window()
-        if self._room < _LEAST_ROOM and self._request.tools:
+        await self.client.learn_window()
+        if self._space < _MIN_SPACE and self._request.tools:
             self.tools = []
-            self.listener.note(f"Its tools do not fit, so it can only talk. {self._cure}")
-        for _ in range(self.most_steps):
+            self.listener.note(f"Its tools do not fit, so it can only talk. {self._advice}")
+        for _ in range(self.max_steps):
             response = await self._respond()
             if response.parts:  # a provider refuses an empty message in what follows
                 self.conversation.add(response)
@@ -57,7 +63,7 @@ class ToolLoop:
                 return response.text or ""
             for call in response.tool_calls:
                 self._answer(call, await self._use(call))
-        return self._unfinished(response, f"Stopped after {self.most_steps} steps.")
+        return self._unfinished(response, f"Stopped after {self.max_steps} steps.")
 
     def _unfinished(self, response: ModelResponse, cause: str) -> str:
         """The pane shows the conversation and not the reply, so it is told apart."""
@@ -72,7 +78,7 @@ class ToolLoop:
     def _answer(self, call: ToolCallPart, outcome: ToolOutput) -> None:
         result = ToolReturnPart(
             call.tool_name,
-            within_bytes(outcome.text, max(self._room // 3, 300)),
+            within_bytes(outcome.text, max(self._space // 3, 300)),
             call.tool_call_id,
             outcome="failed" if outcome.is_error else "success",
             metadata={"diff": outcome.diff} if outcome.diff else None,
@@ -81,16 +87,16 @@ class ToolLoop:
 
     @property
     def _request(self) -> ModelCall:
-        tools = self.tools if self.speaker.takes_tools else []
+        tools = self.tools if self.client.takes_tools else []
         return ModelCall(self.instructions, tools, self.conversation.messages)
 
     @property
-    def _room(self) -> int:
-        return context_window.space_in(self.speaker.window) - self._request.overhead
+    def _space(self) -> int:
+        return context_window.space_in(self.client.window) - self._request.overhead
 
     @property
-    def _cure(self) -> str:
-        endpoint = self.speaker.endpoint
+    def _advice(self) -> str:
+        endpoint = self.client.endpoint
         if endpoint.settings.protocol == "ollama":
             return "For a larger window, start Ollama with OLLAMA_CONTEXT_LENGTH=16000."
         return (
@@ -100,25 +106,25 @@ class ToolLoop:
     async def _respond(self) -> ModelResponse:
         while True:  # each refusal shrinks the window, until nothing fits
             try:
-                if context_window.size_of(self.conversation.messages) > self._room:
+                if context_window.size_of(self.conversation.messages) > self._space:
                     await self._summarise()
-                return await self.speaker.respond(self._request, self.on_progress)
+                return await self.client.respond(self._request, self.on_progress)
             except ContextTooLong as error:
-                self.listener.note(f"{error} Taking its window to be {self.speaker.window:,}.")
+                self.listener.note(f"{error} Taking its window to be {self.client.window:,}.")
 
     async def _summarise(self) -> None:
-        tokens, endpoint = self.speaker.window, self.speaker.endpoint
-        if self._room < _LEAST_ROOM:
+        tokens, endpoint = self.client.window, self.client.endpoint
+        if self._space < _MIN_SPACE:
             raise ModelError(
-                f"The briefing fills the window of {endpoint}, {tokens:,} tokens. {self._cure}"
+                f"The briefing fills the window of {endpoint}, {tokens:,} tokens. {self._advice}"
             )
         self.listener.note(f"Summarising, to fit a window of {tokens:,} tokens.")
         space, notes = context_window.space_in(tokens), "None yet."
-        plan = context_window.plan(self.conversation.messages, self.prompt, self._room, space)
+        plan = context_window.plan(self.conversation.messages, self.prompt, self._space, space)
         instructions = context_window.SUMMARISE.format(words=plan.summary_bytes // 8)
         for part in plan.slices:
             asked = ModelRequest.user_text_prompt(f"Notes:\n{notes}\n\nTranscript:\n{part}")
-            answer = await self.speaker.respond(ModelCall(instructions, [], [asked]))
+            answer = await self.client.respond(ModelCall(instructions, [], [asked]))
             notes = within_bytes(answer.text or notes, plan.summary_bytes)
         self.conversation.condense(context_window.opening(notes, plan.task), plan.keeps)
         self.has_summarised = True
@@ -141,21 +147,21 @@ class ToolLoop:
             return ToolOutput("The arguments must be one whole JSON object.", True)
         if name == RESEARCH.name:
             return await self._research(str(arguments.get("question") or ""))
-        return await self.toolkit.use(name, arguments)
+        return await self.seat_tools.use(name, arguments)
 
     async def _research(self, question: str) -> ToolOutput:
-        if not question or self._researches >= _MOST_RESEARCHES:
-            return ToolOutput(f"It takes a question, up to {_MOST_RESEARCHES} times a turn.", True)
+        if not question or self._researches >= _MAX_RESEARCHES:
+            return ToolOutput(f"It takes a question, up to {_MAX_RESEARCHES} times a turn.", True)
         self._researches += 1
         helper = ToolLoop(
-            self.speaker,
-            self.toolkit,
+            self.client,
+            self.seat_tools,
             self.listener,
             ConversationFile(),
-            f"{_RESEARCHER} You have {_MOST_RESEARCH_STEPS} steps, the reply among them.",
-            self.toolkit.for_research,
+            f"{_RESEARCHER} You have {_MAX_RESEARCH_STEPS} steps, the reply among them.",
+            self.seat_tools.for_research,
             question,
-            most_steps=_MOST_RESEARCH_STEPS,
+            max_steps=_MAX_RESEARCH_STEPS,
         )
         helper.conversation.on_added = self._tell_of_research
         try:

@@ -23,8 +23,8 @@ OWN = [*TOOLS.values(), RESEARCH]
 
 
 class SeatTools:
-    def __init__(self, bench: ToolSet, room: RoomTools) -> None:
-        self.bench, self._room = bench, room
+    def __init__(self, workspace: ToolSet, room: RoomTools) -> None:
+        self.workspace, self._room = workspace, room
         self._of_the_room: list[Tool] = []
 
     async def refresh(self) -> None:
@@ -44,7 +44,7 @@ class SeatTools:
 
     async def use(self, name: str, arguments: dict[str, Any]) -> ToolOutput:
         if name in TOOLS:
-            return await self.bench.use(name, arguments)
-        self._room.code_folders = self.bench.readable_folders()
+            return await self.workspace.use(name, arguments)
+        self._room.code_folders = self.workspace.readable_folders()
         result = await self._room.use(name, arguments)
         return ToolOutput(result.text, result.is_error)

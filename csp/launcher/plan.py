@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from csp.config import providers
 from csp.config.csp_toml import Config, SeatConfig
+from csp.config.profile_schema import Profile
 from csp.config.provider_config import PREFIX, names_a_model
 from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean, first_free, seat_id
@@ -17,8 +18,7 @@ from csp.protocol.records import AgentRole
 from csp.security import vault
 from csp.sidecar import profiles
 from csp.sidecar.profiles import invocation
-from csp.sidecar.profiles.adapter import invocation_of
-from csp.sidecar.profiles.schema import Profile
+from csp.sidecar.profiles.command_line import invocation_of
 from csp.sidecar.profiles.setup import files_of
 from csp.system import extras
 

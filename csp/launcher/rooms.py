@@ -20,7 +20,8 @@ from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.seats import SeatView
 from csp.protocol.text import count
 from csp.protocol.views import RoomView
-from csp.sidecar import enrollment, profiles
+from csp.seat import enrollment
+from csp.sidecar import profiles
 from csp.storage import files
 from csp.storage.home import RoomHome, csp_command
 from csp.system import liveness, processes

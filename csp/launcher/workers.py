@@ -16,7 +16,7 @@ from csp.launcher.plan import SeatPlan
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import BRANCH_PREFIX
-from csp.sidecar.profiles.adapter import as_a_worker
+from csp.sidecar.profiles.command_line import for_worker
 from csp.storage import home
 from csp.storage.home import RoomHome
 
@@ -28,7 +28,7 @@ def start(room: RoomHome, name: str, agent: str, folder: str, config: Config) ->
     if name in room.occupied_seats():
         return  # it has only lost the gateway for a moment
     like = saved_seats.plan_of(room, agent) or plan.for_seat(agent, config)
-    command = as_a_worker(like.profile, _anywhere(like))
+    command = for_worker(like.profile, _anywhere(like))
     dismiss(room, name)
     git = Git(folder)
     worktree = Worktree(git, git("rev-parse", "--show-toplevel"))

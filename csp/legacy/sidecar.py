@@ -12,7 +12,8 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import seat_id
 from csp.protocol.records import AgentRole
-from csp.sidecar import enrollment, profiles
+from csp.seat import enrollment
+from csp.sidecar import profiles
 from csp.storage import files
 from csp.storage.home import RoomHome
 

@@ -18,9 +18,9 @@ from csp.protocol.errors import Unreachable
 from csp.remote import tunnel
 from csp.remote.ssh import Ssh, last_words
 from csp.remote.ssh_protocol import LINK_IS_LOST, RemotePlan, Start, Started
-from csp.sidecar.enrollment import Enrollment
+from csp.seat.enrollment import Enrollment
+from csp.seat.scratch import scratch_folder, socket_path
 from csp.sidecar.main import Launch
-from csp.sidecar.scratch import scratch_folder, socket_path
 from csp.sidecar.terminal import user_terminal
 from csp.storage import files, home
 from csp.storage.home import RoomHome
@@ -53,12 +53,12 @@ def run(room: RoomHome, config: Config, launch: Launch, host: str, folder: str) 
         tunnel.to_the_gateway(room, gateway := socket_path(scratch, "gateway")),
     ):
         token_file = scratch / "token"
-        enrolment = Enrollment(
+        enrollment = Enrollment(
             room, launch.name, launch.profile, token_file, launch.role, launch.revived, "ssh"
         )
         if launch.seated:
-            enrolment.adopt()
-        token, name = enrolment.token(), enrolment.name
+            enrollment.adopt()
+        token, name = enrollment.token(), enrollment.name
         order = Start(
             plan=RemotePlan(
                 name=name, profile=launch.profile.name, command=launch.command, folder=folder

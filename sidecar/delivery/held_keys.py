@@ -7,7 +7,7 @@ would take Enter for a line break, or a `!` for the first key in an empty box.
 from collections import deque
 from typing import NamedTuple
 
-from csp.sidecar.clock import NEVER, Now
+from csp.seat.clock import NEVER, Now
 
 _MAX_GAP_SECONDS = 0.05
 _AFTER_ESCAPE_SECONDS = 0.6  # sooner, a CLI may read the two keys as one with Alt

@@ -1,6 +1,6 @@
 """Stop a busy CLI for an urgent message."""
 
-from csp.sidecar.clock import NEVER, Now
+from csp.seat.clock import NEVER, Now
 from csp.sidecar.observation import input_box
 from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations
 
@@ -16,26 +16,26 @@ class Interruption:
     is exactly our own prompt, it is erased, or it would block the urgent message as a draft.
     """
 
-    def __init__(self, signs: Observations, prompt: str | None, time: float) -> None:
+    def __init__(self, observed: Observations, prompt: str | None, time: float) -> None:
         self.done = False
-        self._signs = signs
-        box = signs.profile.screen.box
-        self._prompt = prompt if box and input_box.contents(box, signs.view) == "" else None
+        self._observed = observed
+        box = observed.profile.screen.box
+        self._prompt = prompt if box and input_box.contents(box, observed.view) == "" else None
         self._since = time
         self._erased_at = NEVER
 
-    def step(self, condition: CliState, now: Now) -> bytes:
-        signs, box = self._signs, self._signs.profile.screen.box
+    def step(self, cli: CliState, now: Now) -> bytes:
+        observed, box = self._observed, self._observed.profile.screen.box
         if now.is_past(self._since, _MAX_SECONDS):
             self.done = True
-        elif condition.state != "busy" and now.is_past(self._erased_at, SETTLE_SECONDS):
-            if signs.has_stopped_reading or not signs.quiet_for(SETTLE_SECONDS, now):
+        elif cli.state != "busy" and now.is_past(self._erased_at, SETTLE_SECONDS):
+            if observed.has_stopped_reading or not observed.quiet_for(SETTLE_SECONDS, now):
                 return b""
-            prompt, erase = self._prompt, signs.profile.keys.erase_line
-            if prompt and erase and box and input_box.box_shows(box, signs.view, prompt):
+            prompt, erase = self._prompt, observed.profile.keys.erase_line
+            if prompt and erase and box and input_box.box_shows(box, observed.view, prompt):
                 self._prompt, self._erased_at = None, now.time
                 now.look_again()
                 presses = 2 * (prompt.count("\n") + 1) + len(prompt) // _NARROWEST_ROW
                 return erase.encode() * presses
-            self.done = not (prompt and erase) or signs.quiet_for(_RESTORE_SECONDS, now)
+            self.done = not (prompt and erase) or observed.quiet_for(_RESTORE_SECONDS, now)
         return b""

@@ -20,11 +20,11 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from csp.protocol.sidecar import Prompt
-from csp.sidecar.clock import NEVER, Now
+from csp.seat.clock import NEVER, Now
 from csp.sidecar.delivery import paste
 from csp.sidecar.observation import full_screen, input_box
 from csp.sidecar.observation.cli_state import KEY_SECONDS, SETTLE_SECONDS, CliState, Observations
-from csp.sidecar.observation.drawn_text import Drawn
+from csp.sidecar.observation.drawn_text import DrawnText
 from csp.sidecar.routes import KeylessCall
 
 _MAX_PRESSES = 3
@@ -37,7 +37,7 @@ _MAX_PASTE_TIMEOUTS = 6  # output extends the wait for a paste, but not for ever
 class Phase(Enum):
     PASTED = auto()
     SUBMITTED = auto()
-    STRANDED = auto()
+    STALLED = auto()
 
 
 class DeliveryOutcome(NamedTuple):
@@ -50,139 +50,148 @@ _MET_A_DIALOG = DeliveryOutcome("unconfirmed", full_screen.MET_A_DIALOG)
 
 class KeyboardDelivery:
     def __init__(
-        self, prompt: Prompt, signs: Observations, is_forced: bool, time: float, is_by_calls: bool
+        self,
+        prompt: Prompt,
+        observed: Observations,
+        is_forced: bool,
+        time: float,
+        is_by_calls: bool,
     ) -> None:
         self.prompt = prompt
         self.outcome: DeliveryOutcome | None = None
         self.phase = Phase.PASTED
         self.echoed = False
         self.shown_as = ""  # in the input box, at the last press of the submit key
-        self._signs, self._box = signs, None if is_forced else signs.profile.screen.box
-        is_guarded = signs.place and signs.place.is_full_screen and not is_forced
-        self._screen_before = signs.view if is_guarded else None
-        bracketed = signs.output.bracketed_paste or is_by_calls
-        self.text = paste.as_typed(prompt.text, signs.profile, bracketed)
-        self._newline = paste.newline_key(signs.profile, len(signs.view.rows))
+        self._observed, self._box = observed, None if is_forced else observed.profile.screen.box
+        is_guarded = observed.place and observed.place.is_full_screen and not is_forced
+        self._screen_before = observed.view if is_guarded else None
+        bracketed = observed.output.bracketed_paste or is_by_calls
+        self.text = paste.as_typed(prompt.text, observed.profile, bracketed)
+        self._newline = paste.newline_key(observed.profile, len(observed.view.rows))
         self.paste: bytes | KeylessCall
         self._submit: bytes | KeylessCall
         if is_by_calls:
-            self.paste = KeylessCall("insert", self.text + signs.profile.paste.suffix)
+            self.paste = KeylessCall("insert", self.text + observed.profile.paste.suffix)
             self._submit = KeylessCall("submit")
         else:
             self.paste = paste.encode(
-                self.text, signs.profile, bracketed, signs.tty.line_buffered, self._newline
+                self.text, observed.profile, bracketed, observed.tty.line_buffered, self._newline
             )
-            self._submit = signs.submit_key
+            self._submit = observed.submit_key
         self._letters = b""  # that are yet to be typed
-        signs.drawn = signs.entered = None
+        observed.drawn = observed.entered = None
         if is_guarded and not bracketed and isinstance(self.paste, bytes):
             self.paste, self._letters = (
                 self.text[0].encode(),
                 self.paste[len(self.text[0].encode()) :],
             )
         self._since = self._pasted_at = time
-        self._bare_prompt = signs.view.before_cursor
-        self._times_shown_before = input_box.times_shown(signs.view, self.text)
+        self._bare_prompt = observed.view.before_cursor
+        self._times_shown_before = input_box.times_shown(observed.view, self.text)
         self._has_heard_a_prompt = False
         self._presses = 0
         self._pressed_at = NEVER
 
     @property
     def holds_keys(self) -> bool:
-        return self.phase is not Phase.STRANDED
+        return self.phase is not Phase.STALLED
 
     @property
     def is_ignored(self) -> bool:
         """Whether the text has stayed in place through every press of the submit key."""
         return self._presses == _MAX_PRESSES and self._is_in_place()
 
-    def let_go(self) -> None:
+    def release_keys(self) -> None:
         """Give the keyboard back, and wait. A receipt or a new look at the screen settles it."""
-        self.phase = Phase.STRANDED
+        self.phase = Phase.STALLED
 
-    def hear_prompt(self, reported: str) -> None:
+    def on_prompt(self, reported: str) -> None:
         """Take a prompt hook as the receipt, if it is about our text."""
         if input_box.is_same_text(self.text, reported):
             self.outcome = DeliveryOutcome("submitted")
         self._has_heard_a_prompt = True
 
-    def hear_work(self, time: float) -> None:
+    def on_work(self, time: float) -> None:
         """Take a sign that the CLI began a turn as the receipt, if we have just asked for one."""
         if self.phase is Phase.SUBMITTED and time >= self._pressed_at:
             self.outcome = DeliveryOutcome("submitted")
 
-    def step(self, condition: CliState, now: Now) -> bytes | KeylessCall:
+    def step(self, cli: CliState, now: Now) -> bytes | KeylessCall:
         """Return the keys to press now."""
         before = self.phase, self._presses
         waits = {
             Phase.PASTED: self._await_arrival,
             Phase.SUBMITTED: self._await_receipt,
-            Phase.STRANDED: self._await_calm,
+            Phase.STALLED: self._await_recovery,
         }
-        keys = waits[self.phase](condition, now)
+        keys = waits[self.phase](cli, now)
         if (self.phase, self._presses) != before:
             now.look_again()
         return keys
 
-    def _await_arrival(self, condition: CliState, now: Now) -> bytes | KeylessCall:
-        signs = self._signs
+    def _await_arrival(self, cli: CliState, now: Now) -> bytes | KeylessCall:
+        observed = self._observed
         if self._letters:
             if self._may_type_on():
                 return self._type_on(now)
             if self._has_waited(_NO_ECHO_SECONDS, now):
-                self.phase = Phase.STRANDED
+                self.phase = Phase.STALLED
             return b""
-        in_place = signs.last_output >= self._pasted_at and self._is_in_place()
+        in_place = observed.last_output >= self._pasted_at and self._is_in_place()
         if (
             self._is_blocked()
-            or self._is_deaf()
+            or self._ignores_keys()
             or self._was_overtaken()
-            or (condition.state == "asking" and not in_place)
+            or (cli.state == "asking" and not in_place)
         ):
-            self.phase = Phase.STRANDED
+            self.phase = Phase.STALLED
         elif self._may_be_covered():
-            if self._is_still(_NO_ECHO_SECONDS, now) and signs.last_change >= self._pasted_at:
-                self.phase = Phase.STRANDED
+            if self._is_still(_NO_ECHO_SECONDS, now) and observed.last_change >= self._pasted_at:
+                self.phase = Phase.STALLED
         elif in_place:
             self.echoed = True
-            delay = 0 if signs.tty.line_buffered else signs.profile.paste.submit_delay
-            if now.is_past(signs.last_change, delay):
+            delay = 0 if observed.tty.line_buffered else observed.profile.paste.submit_delay
+            if now.is_past(observed.last_change, delay):
                 return self._press(now)
         elif self._box is None and self._is_still(_NO_ECHO_SECONDS, now):
             return self._press(now)  # it does not echo, or shows a paste in words of its own
         # A CLI may draw nothing until it has taken in all of a long text.
-        if self._has_waited(signs.timeouts.paste * (1 + len(self.text) // _LONG_TEXT_CHARS), now):
-            self.phase = Phase.STRANDED
+        if self._has_waited(
+            observed.timeouts.paste * (1 + len(self.text) // _LONG_TEXT_CHARS), now
+        ):
+            self.phase = Phase.STALLED
         return b""
 
-    def _await_receipt(self, condition: CliState, now: Now) -> bytes | KeylessCall:
-        signs = self._signs
-        in_place = self._is_in_place() or bool(signs.entered and signs.entered.is_in(signs.view))
-        reacted = signs.view_is_current and signs.last_change > self._pressed_at
-        if signs.entered and not now.is_past(self._pressed_at, SETTLE_SECONDS):
+    def _await_receipt(self, cli: CliState, now: Now) -> bytes | KeylessCall:
+        observed = self._observed
+        in_place = self._is_in_place() or bool(
+            observed.entered and observed.entered.is_in(observed.view)
+        )
+        reacted = observed.view_is_current and observed.last_change > self._pressed_at
+        if observed.entered and not now.is_past(self._pressed_at, SETTLE_SECONDS):
             return b""  # a dialog that has taken the key may still hide the text
-        if signs.entered and self._has_lost_enter_to_a_dialog(in_place, now):
+        if observed.entered and self._has_lost_enter_to_a_dialog(in_place, now):
             self.outcome = _MET_A_DIALOG
-        elif reacted and not in_place and self._screen_is_the_receipt(condition):
+        elif reacted and not in_place and self._screen_is_the_receipt(cli):
             self.outcome = DeliveryOutcome("submitted")
         elif in_place and self._may_press_again() and self._is_still(_RETRY_SECONDS, now):
             return self._press(now)
-        elif self._is_blocked() or self._has_waited(signs.timeouts.receipt, now):
-            self.phase = Phase.STRANDED
+        elif self._is_blocked() or self._has_waited(observed.timeouts.receipt, now):
+            self.phase = Phase.STALLED
         return b""
 
-    def _await_calm(self, condition: CliState, now: Now) -> bytes | KeylessCall:
-        signs = self._signs
-        if condition.state == "busy" or not now.is_past(signs.last_key, KEY_SECONDS):
+    def _await_recovery(self, cli: CliState, now: Now) -> bytes | KeylessCall:
+        observed = self._observed
+        if cli.state == "busy" or not now.is_past(observed.last_key, KEY_SECONDS):
             return b""
-        box, touched = self._box, signs.last_key > self._pasted_at
-        if self._screen_before and signs.gone_from_view():
+        box, touched = self._box, observed.last_key > self._pasted_at
+        if self._screen_before and observed.gone_from_view():
             self.outcome = _MET_A_DIALOG
         elif self._letters and not touched and self._may_type_on():
             return self._type_on(now)
         elif self._is_in_place():
             is_ours = not (touched or self._was_overtaken()) or (
-                box and input_box.box_is(box, signs.view, self.text)
+                box and input_box.box_is(box, observed.view, self.text)
             )
             if is_ours and self._may_press_again():
                 return self._press(now)
@@ -190,15 +199,15 @@ class KeyboardDelivery:
                 self.outcome = DeliveryOutcome(
                     "unconfirmed", "it is still on the program's input line"
                 )
-        elif condition.state == "unknown" and not box:  # it was forced, and no sign will come
+        elif cli.state == "unknown" and not box:  # it was forced, and no sign will come
             self.outcome = DeliveryOutcome(
                 "unconfirmed", "it was typed, but the CLI gave no receipt"
             )
-        elif condition.state == "idle" and signs.view_is_current:
+        elif cli.state == "idle" and observed.view_is_current:
             # Without a hook that works, nothing would tell us if the human had submitted it.
-            is_hook_mute = self._was_overtaken() and not self._has_heard_a_prompt
-            unseen_hands = touched and (is_hook_mute or not signs.profile.hears_prompts)
-            if self._presses or unseen_hands:
+            is_hook_silent = self._was_overtaken() and not self._has_heard_a_prompt
+            may_be_submitted = touched and (is_hook_silent or not observed.profile.hears_prompts)
+            if self._presses or may_be_submitted:
                 self.outcome = DeliveryOutcome(
                     "unconfirmed", "it was typed, but the CLI gave no receipt"
                 )
@@ -207,93 +216,97 @@ class KeyboardDelivery:
         return b""
 
     def _may_type_on(self) -> bool:
-        before, signs = self._screen_before, self._signs
-        if not (before and signs.view_is_current) or self._is_blocked():
+        before, observed = self._screen_before, self._observed
+        if not (before and observed.view_is_current) or self._is_blocked():
             return False
-        return full_screen.echoes(self.text[0], before, signs.view)
+        return full_screen.echoes(self.text[0], before, observed.view)
 
     def _type_on(self, now: Now) -> bytes:
-        if not self._signs.is_at_rest(now):
+        if not self._observed.is_at_rest(now):
             return b""
         self.phase, self._since, self._pasted_at = Phase.PASTED, now.time, now.time
-        self._signs.drawn = Drawn(self._signs.view, self.text)
+        self._observed.drawn = DrawnText(self._observed.view, self.text)
         letters, self._letters = self._letters, b""
         now.look_again()
         return letters
 
     def _has_lost_enter_to_a_dialog(self, in_place: bool, now: Now) -> bool:
         """Once the text has left the input, what came and went may be a spinner: it must ask."""
-        signs = self._signs
+        observed = self._observed
         if in_place:
             is_still = self._is_still(_RETRY_SECONDS, now)
-            return is_still and bool(signs.gone_from_view() or self._may_be_covered())
-        questions = [answer.shows for answer in signs.profile.screen.answers.values()]
-        return any(asks.search(line) for line in signs.gone_from_view() for asks in questions)
+            return is_still and bool(observed.gone_from_view() or self._may_be_covered())
+        questions = [answer.shows for answer in observed.profile.screen.answers.values()]
+        return any(asks.search(line) for line in observed.gone_from_view() for asks in questions)
 
     def _press(self, now: Now) -> bytes | KeylessCall:
-        signs = self._signs
+        observed = self._observed
         if before := self._screen_before:
-            if signs.gone_from_view():
+            if observed.gone_from_view():
                 self.outcome = _MET_A_DIALOG
-            if self.outcome or not signs.is_at_rest(now):
+            if self.outcome or not observed.is_at_rest(now):
                 return b""
-            signs.drawn = Drawn(signs.view, self.text)
-            signs.entered = full_screen.Draft.of(self.text, before, signs.view)
+            observed.drawn = DrawnText(observed.view, self.text)
+            observed.entered = full_screen.Draft.of(self.text, before, observed.view)
         self.phase, self._since, self._pressed_at = Phase.SUBMITTED, now.time, now.time
         self._presses += 1
         if self._box:
-            self.shown_as = input_box.contents(self._box, self._signs.view, self.text) or ""
+            self.shown_as = input_box.contents(self._box, self._observed.view, self.text) or ""
         return self._submit
 
     def _may_press_again(self) -> bool:
-        is_unsafe = self._is_blocked() or self._is_deaf() or self._may_be_covered()
+        is_unsafe = self._is_blocked() or self._ignores_keys() or self._may_be_covered()
         return self._presses < _MAX_PRESSES and not is_unsafe
 
     def _may_be_covered(self) -> bool:
         """Whether a dialog that no profile describes may have the keys."""
-        before, signs = self._screen_before, self._signs
+        before, observed = self._screen_before, self._observed
         if before is None:
             return False
-        return not (signs.view_is_current and full_screen.shows_only(self.text, before, signs.view))
+        return not (
+            observed.view_is_current and full_screen.shows_only(self.text, before, observed.view)
+        )
 
-    def _screen_is_the_receipt(self, condition: CliState) -> bool:
+    def _screen_is_the_receipt(self, cli: CliState) -> bool:
         """An empty box proves nothing, since the text may have been dropped. Work does.
 
         So does the text in the conversation above, for a CLI that may be done between two looks.
         """
-        signs = self._signs
-        has_moved_up = input_box.times_shown(signs.view, self.text) > self._times_shown_before
-        is_mute = signs.output.status is None and condition.state == "idle"
-        return self._box is None or condition.state == "busy" or (is_mute and has_moved_up)
+        observed = self._observed
+        has_moved_up = input_box.times_shown(observed.view, self.text) > self._times_shown_before
+        sends_no_status = observed.output.status is None and cli.state == "idle"
+        return self._box is None or cli.state == "busy" or (sends_no_status and has_moved_up)
 
     def _is_in_place(self) -> bool:
-        signs, box = self._signs, self._box
-        if not signs.view_is_current:
+        observed, box = self._observed, self._box
+        if not observed.view_is_current:
             return False
         if box:
-            is_glued = self._newline and input_box.has_lost_line_breaks(box, signs.view, self.text)
-            return not is_glued and input_box.box_shows(box, signs.view, self.text)
-        is_bare = signs.view.before_cursor == self._bare_prompt
-        return not is_bare and input_box.cursor_follows(signs.view, self.text)
+            is_glued = self._newline and input_box.has_lost_line_breaks(
+                box, observed.view, self.text
+            )
+            return not is_glued and input_box.box_shows(box, observed.view, self.text)
+        is_bare = observed.view.before_cursor == self._bare_prompt
+        return not is_bare and input_box.cursor_follows(observed.view, self.text)
 
     def _was_overtaken(self) -> bool:
         """Another turn began after the paste, so the text may stand in that turn's question."""
-        return not self._presses and self._signs.output.last_working > self._pasted_at
+        return not self._presses and self._observed.output.last_working > self._pasted_at
 
-    def _is_deaf(self) -> bool:
+    def _ignores_keys(self) -> bool:
         """No key may be pressed. A receipt may still come: some CLIs do not read while at work."""
-        return self._box is not None and self._signs.has_stopped_reading
+        return self._box is not None and self._observed.has_stopped_reading
 
     def _is_blocked(self) -> bool:
-        signs, status = self._signs, self._signs.output.status
+        observed, status = self._observed, self._observed.output.status
         if status and status.state in ("blocked", "working"):
             return True
         # A question that opened just ahead of our text now has that text for its answer.
-        label = "" if self._box else signs.pasted.label_in(signs.view)
-        return signs.dialog_in(label) is not None
+        label = "" if self._box else observed.pasted.label_in(observed.view)
+        return observed.dialog_in(label) is not None
 
     def _is_still(self, seconds: float, now: Now) -> bool:
-        return now.is_past(self._since, seconds) and self._signs.quiet_for(seconds, now)
+        return now.is_past(self._since, seconds) and self._observed.quiet_for(seconds, now)
 
     def _has_waited(self, seconds: float, now: Now) -> bool:
         longest = seconds * _MAX_PASTE_TIMEOUTS

@@ -6,7 +6,7 @@ itself holds the prompt until that is over.
 
 from csp.protocol.sidecar import Prompt
 from csp.protocol.text import plain
-from csp.sidecar.clock import Now
+from csp.seat.clock import Now
 from csp.sidecar.delivery.keyboard_delivery import DeliveryOutcome
 from csp.sidecar.observation import input_box
 from csp.sidecar.observation.cli_state import CliState, Observations
@@ -18,29 +18,29 @@ class KeylessDelivery:
     holds_keys = echoed = is_ignored = False
     shown_as = ""
 
-    def __init__(self, prompt: Prompt, signs: Observations, time: float) -> None:
+    def __init__(self, prompt: Prompt, observed: Observations, time: float) -> None:
         self.prompt, self.text = prompt, plain(prompt.text).strip("\n")
         self.outcome: DeliveryOutcome | None = None
-        self._signs = signs
+        self._observed = observed
         self._free_since: float | None = time  # since when nothing has kept the CLI from taking it
 
-    def hear_prompt(self, reported: str) -> None:
+    def on_prompt(self, reported: str) -> None:
         if input_box.is_same_text(self.text, reported):
             self.outcome = DeliveryOutcome("submitted")
 
-    def hear_work(self, time: float) -> None:
+    def on_work(self, time: float) -> None:
         """Work is no receipt: it may be a turn that the CLI began by itself."""
 
-    def let_go(self) -> None:
+    def release_keys(self) -> None:
         """It holds no keys."""
 
-    def step(self, condition: CliState, now: Now) -> bytes:
-        if condition.state not in ("idle", "typing"):
+    def step(self, cli: CliState, now: Now) -> bytes:
+        if cli.state not in ("idle", "typing"):
             self._free_since = None
             return b""
         if self._free_since is None:
             self._free_since = now.time
-        if now.is_past(self._free_since, self._signs.timeouts.receipt * _RECEIPT_TIMEOUTS):
+        if now.is_past(self._free_since, self._observed.timeouts.receipt * _RECEIPT_TIMEOUTS):
             self.outcome = DeliveryOutcome(
                 "unconfirmed", "it was sent, but the CLI gave no receipt"
             )

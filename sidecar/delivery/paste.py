@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from csp.config.profile_schema import Profile
 from csp.protocol.text import plain
-from csp.sidecar.profiles.schema import Profile
 
 LINE_BREAK = " ↵ "  # stands for a line break where a real one would submit
 _START, _END = "\x1b[200~", "\x1b[201~"

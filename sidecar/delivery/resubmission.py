@@ -10,10 +10,10 @@ text is back in the input of a full-screen program without a profile, whose dial
 from collections.abc import Sequence
 from dataclasses import replace
 
-from csp.sidecar.clock import NEVER, Now
+from csp.seat.clock import NEVER, Now
 from csp.sidecar.observation import full_screen, input_box
 from csp.sidecar.observation.cli_state import CliState, Observations
-from csp.sidecar.turns.turn_end import ending
+from csp.sidecar.turns.turn_end import detect_turn_end
 from csp.sidecar.turns.turn_tracker import Turn, TurnEffect, TurnTracker
 
 _MAX_PRESSES = 2
@@ -23,52 +23,50 @@ _START_CHARS = 30
 
 
 class Resubmission:
-    def __init__(self, signs: Observations, turns: TurnTracker) -> None:
-        self._signs, self._turns = signs, turns
+    def __init__(self, observed: Observations, turns: TurnTracker) -> None:
+        self._observed, self._turns = observed, turns
         self._key, self._presses = "", 0  # of the last turn that needed it
 
-    def step(
-        self, condition: CliState, is_urgent: bool, now: Now
-    ) -> Sequence[TurnEffect | bytes] | None:
+    def step(self, cli: CliState, is_urgent: bool, now: Now) -> Sequence[TurnEffect | bytes] | None:
         """Return None if the turn is to end in the usual way. `is_urgent`: CSP may interrupt it."""
-        signs, turn = self._signs, self._turns.current
+        observed, turn = self._observed, self._turns.current
         if turn is None or turn.interrupted:
             return None
         is_in_the_box = self._is_in_the_box(turn)
-        is_untouched = turn.messages and signs.last_key < turn.started
-        is_back = is_untouched and signs.entered and signs.entered.is_in(signs.view)
+        is_untouched = turn.messages and observed.last_key < turn.started
+        is_back = is_untouched and observed.entered and observed.entered.is_in(observed.view)
         if not (is_in_the_box or is_back or self._began_another_prompt(turn)):
             return None
         started = turn.started if turn.said is None else NEVER
-        end = ending(signs, condition, started, "", False, now)
+        end = detect_turn_end(observed, cli, started, "", False, now)
         if end is None:
             return None
         if not is_in_the_box:
             cause = full_screen.MET_A_DIALOG if is_back else _DROPPED
-            return self._turns.abandon("failed", cause) if signs.view_is_current else []
-        is_touched = is_urgent or signs.last_key > turn.started
+            return self._turns.abandon("failed", cause) if observed.view_is_current else []
+        is_touched = is_urgent or observed.last_key > turn.started
         if is_touched and end.kind == "cancelled":  # a CLI puts an interrupted prompt back
             return None
         self._key, self._presses = turn.key, self._presses if turn.key == self._key else 0
         if is_touched or self._presses == _MAX_PRESSES:
             return self._turns.abandon("failed", _NOT_TAKEN)
-        if not signs.view_is_current:
+        if not observed.view_is_current:
             return []
         self._presses += 1
         self._turns.begin_delivered(replace(turn, said=None, added=""), bool(turn.echo), now.time)
         now.look_again()
-        return [signs.submit_key]
+        return [observed.submit_key]
 
     def _began_another_prompt(self, turn: Turn) -> bool:
         """A slash command does not count: the CLI may report the prompt that it stands for."""
         heard = self._turns.last_prompt
-        if not (self._signs.profile.reports_prompts and turn.messages) or heard is None:
+        if not (self._observed.profile.reports_prompts and turn.messages) or heard is None:
             return False
         is_ours = turn.hooked or input_box.is_same_text(turn.prompt[:_START_CHARS], heard)
         return not (is_ours or turn.prompt.startswith("/"))
 
     def _is_in_the_box(self, turn: Turn) -> bool:
-        box, view, text = self._signs.profile.screen.box, self._signs.view, turn.prompt
+        box, view, text = self._observed.profile.screen.box, self._observed.view, turn.prompt
         if not (box and turn.messages) or turn.hooked:
             return False
         if not input_box.box_shows(box, view, text):

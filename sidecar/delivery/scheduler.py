@@ -2,7 +2,7 @@
 
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, Prompt
 from csp.protocol.text import one_line
-from csp.sidecar.clock import Now
+from csp.seat.clock import Now
 from csp.sidecar.delivery.interruption import Interruption
 from csp.sidecar.delivery.keyboard_delivery import DeliveryOutcome, KeyboardDelivery
 from csp.sidecar.delivery.keyless_delivery import KeylessDelivery
@@ -17,17 +17,19 @@ from csp.sidecar.turns.turn_tracker import Turn, TurnTracker
 _MAX_LOST_PASTES = 3
 _ROUTE_SECONDS = 4.0  # from when a CLI is first idle until its way without keys is given up
 
-CourierEffect = bytes | KeylessCall | Claim | DeliveryProgress | EndTurn
+DeliveryEffect = bytes | KeylessCall | Claim | DeliveryProgress | EndTurn
 
 
 class DeliveryScheduler:
-    def __init__(self, signs: Observations, turns: TurnTracker, roster: list[str] | None) -> None:
+    def __init__(
+        self, observed: Observations, turns: TurnTracker, roster: list[str] | None
+    ) -> None:
         self.mail = Mail(version=0, urgent=None)
-        self.handshake: KeyboardDelivery | KeylessDelivery | None = None
+        self.delivery: KeyboardDelivery | KeylessDelivery | None = None
         self.awaited: Turn | None = None  # the one that the handshake is to begin
-        self._signs, self._turns = signs, turns
+        self._observed, self._turns = observed, turns
         self._roster = roster  # who the CLI has been told is present; None if it is not briefed
-        self._has_forgotten = False  # since the last claim, whose prompt thus cannot mend that
+        self._has_lost_context = False  # since the last claim, whose prompt thus cannot mend that
         self._is_outdated = False  # its conversation has the briefing of an earlier launch
         self._relies_on_prompts = False  # it may be in a session that lacks its launch's briefing
         self._claimed_version = 0  # asking again before the mail changes would bring nothing
@@ -44,7 +46,7 @@ class DeliveryScheduler:
 
     @property
     def holds_keys(self) -> bool:
-        return bool(self._interruption or (self.handshake and self.handshake.holds_keys))
+        return bool(self._interruption or (self.delivery and self.delivery.holds_keys))
 
     @property
     def has_mail(self) -> bool:
@@ -56,20 +58,20 @@ class DeliveryScheduler:
     def roster(self) -> list[str] | None:
         return self._roster
 
-    def take_offer(self, prompt: Prompt | None, text_to_type: str | None) -> None:
+    def on_claim_result(self, prompt: Prompt | None, text_to_type: str | None) -> None:
         self._claiming, self._prompt = False, prompt
         self._text_to_type = text_to_type or (prompt.text if prompt else "")
 
-    def hear_result(
+    def on_call_result(
         self, call: KeylessCall, refusal: Refusal | None, time: float
-    ) -> list[CourierEffect]:
+    ) -> list[DeliveryEffect]:
         """If the CLI has refused the call, the keyboard takes over where that can help."""
         if call is not self._call:
             return []  # another turn has begun since
         if refusal is None:
             has_stopped = call.action == "interrupt"
             return [*self._turns.abandon("cancelled", INTERRUPTED.cause)] if has_stopped else []
-        submission = self.handshake
+        submission = self.delivery
         if call.action == "interrupt":
             self._interruption, self._interrupted_for, self._uses_keys_once = None, 0, True
         elif isinstance(submission, KeylessDelivery) and refusal.is_final:
@@ -78,80 +80,83 @@ class DeliveryScheduler:
             )
             return self.conclude(time)
         elif isinstance(submission, KeylessDelivery):
-            self.handshake = self.awaited = None
+            self.delivery = self.awaited = None
             self._prompt, self._uses_keys_once = submission.prompt, True
         elif refusal.is_final:  # our own hook gave the receipt, beside the one that refused it
-            self.note_forgetting()
+            self.note_context_lost()
             return [*self._turns.abandon("failed", f"its CLI refused it: {refusal.reason}")]
         return []
 
-    def note_forgetting(self) -> None:
+    def note_context_lost(self) -> None:
         """The CLI has lost what prompts told it, so the next one is to tell it again."""
-        self._roster, self._has_forgotten = None, True
+        self._roster, self._has_lost_context = None, True
         self._is_outdated |= self._relies_on_prompts
 
     def note_old_briefing(self) -> None:
-        self.note_forgetting()
+        self.note_context_lost()
         self._is_outdated = True
 
     def note_unknown_session(self) -> None:
         """From now on, the whole briefing is told whenever the CLI has forgotten its prompts."""
         self._relies_on_prompts = True
-        self.note_forgetting()
+        self.note_context_lost()
 
-    def go_on(self, condition: CliState, now: Now) -> list[CourierEffect]:
+    def advance(self, cli: CliState, now: Now) -> list[DeliveryEffect]:
         """Advance whatever is under way."""
         if interruption := self._interruption:
-            keys = interruption.step(condition, now)
+            keys = interruption.step(cli, now)
             self._interruption = None if interruption.done else interruption
             return [keys]
-        if self.handshake:
-            if submit := self.handshake.step(condition, now):
-                self._turns.tape.mark_entered()
+        if self.delivery:
+            if submit := self.delivery.step(cli, now):
+                self._turns.output_buffer.mark_entered()
             return [submit, *self.conclude(now.time)]
         return []
 
-    def start(self, condition: CliState, now: Now) -> list[CourierEffect]:
+    def start(self, cli: CliState, now: Now) -> list[DeliveryEffect]:
         """Begin the next thing, if nothing is under way."""
-        if self.handshake or self._interruption or self._claiming:
+        if self.delivery or self._interruption or self._claiming:
             return []
-        is_forced = self.mail.forced and condition.state == "unknown"
-        is_open = condition.state == "idle" or (
-            is_forced and now.is_past(self._signs.last_key, KEY_SECONDS)
+        is_forced = self.mail.forced and cli.state == "unknown"
+        is_open = cli.state == "idle" or (
+            is_forced and now.is_past(self._observed.last_key, KEY_SECONDS)
         )
         if self._prompt and not is_open:
             messages, self._prompt = self._prompt.messages, None
             return [DeliveryProgress(messages=messages, state="queued")]
-        if not self._signs.view_is_current:
+        if not self._observed.view_is_current:
             return []
         if self._prompt and self._route() == "prompt":
             return self._submit(self._prompt, now)
         if self._prompt:
-            return self._paste(self._prompt, is_forced, now) if self._signs.is_at_rest(now) else []
+            return (
+                self._paste(self._prompt, is_forced, now) if self._observed.is_at_rest(now) else []
+            )
         if is_open and self._awaits_its_route(now):
             return []
         if is_open and self.mail.version not in (0, self._claimed_version):
             self._claiming, self._claimed_version = True, self.mail.version
             self._interrupted_for = self.mail.urgent or 0  # it must not interrupt its own turn
-            self._has_forgotten = False
+            self._has_lost_context = False
             return [Claim(roster=self._roster, outdated=self._is_outdated)]
-        if condition.state == "busy" and (self.mail.urgent or 0) > self._interrupted_for:
+        if cli.state == "busy" and (self.mail.urgent or 0) > self._interrupted_for:
             return self._interrupt(now)
         return []
 
-    def conclude(self, time: float) -> list[CourierEffect]:
+    def conclude(self, time: float) -> list[DeliveryEffect]:
         """Report the handshake's outcome, if it has one."""
-        handshake = self.handshake
-        if handshake is None or handshake.outcome is None:
+        delivery = self.delivery
+        if delivery is None or delivery.outcome is None:
             return []
-        self.handshake, prompt, outcome = None, handshake.prompt, handshake.outcome
-        turn, self.awaited, self._signs.drawn = self.awaited, None, None
+        self.delivery, prompt, outcome = None, delivery.prompt, delivery.outcome
+        turn, self.awaited = self.awaited, None
+        self._observed.drawn = None
         self._lost_pastes = self._lost_pastes + 1 if outcome.state == "queued" else 0
         if turn and outcome.state == "submitted":
-            self._roster = None if self._has_forgotten else prompt.roster
-            self._is_outdated &= self._has_forgotten
-            turn.shown_as = handshake.shown_as
-            self._turns.begin_delivered(turn, handshake.echoed, time)
+            self._roster = None if self._has_lost_context else prompt.roster
+            self._is_outdated &= self._has_lost_context
+            turn.shown_as = delivery.shown_as
+            self._turns.begin_delivered(turn, delivery.echoed, time)
         elif self._lost_pastes >= _MAX_LOST_PASTES:
             self._lost_pastes = 0
             outcome = DeliveryOutcome(
@@ -161,78 +166,78 @@ class DeliveryScheduler:
             DeliveryProgress(messages=prompt.messages, state=outcome.state, reason=outcome.reason)
         ]
 
-    def let_go(self) -> None:
+    def release_keys(self) -> None:
         """Stop holding the keyboard. A delivery goes on once the screen can be seen again."""
         self._interruption = None
-        if self.handshake:
-            self.handshake.let_go()
+        if self.delivery:
+            self.delivery.release_keys()
 
-    def is_overdue(self, condition: CliState, now: Now) -> bool:
+    def is_overdue(self, cli: CliState, now: Now) -> bool:
         """Whether mail has waited for an idle CLI for longer than any delivery takes to begin."""
         has_mail = self._prompt or self.mail.version not in (0, self._claimed_version)
-        if not (has_mail and condition.state == "idle"):
+        if not (has_mail and cli.state == "idle"):
             self._ready_since = None
             return False
         if self._ready_since is None:
             self._ready_since = now.time
-        return now.is_past(self._ready_since, self._signs.timeouts.paste)
+        return now.is_past(self._ready_since, self._observed.timeouts.paste)
 
     def _route(self) -> str:
-        return "keyboard" if self._uses_keys_once else self._signs.route.kind
+        return "keyboard" if self._uses_keys_once else self._observed.route.kind
 
     def _awaits_its_route(self, now: Now) -> bool:
         if self._first_idle is None:
             self._first_idle = now.time
-        return self._signs.route.may_change_soon and not now.is_past(
+        return self._observed.route.may_change_soon and not now.is_past(
             self._first_idle, _ROUTE_SECONDS
         )
 
-    def _submit(self, prompt: Prompt, now: Now) -> list[CourierEffect]:
-        submission = KeylessDelivery(prompt, self._signs, now.time)
+    def _submit(self, prompt: Prompt, now: Now) -> list[DeliveryEffect]:
+        submission = KeylessDelivery(prompt, self._observed, now.time)
         self._begin(submission, now)
         self._call = KeylessCall("prompt", submission.text)
         return [self._call]
 
-    def _begin(self, handshake: KeyboardDelivery | KeylessDelivery, now: Now) -> None:
+    def _begin(self, delivery: KeyboardDelivery | KeylessDelivery, now: Now) -> None:
         self._prompt, self._call, self._uses_keys_once = None, None, False
         self.mail = self.mail.model_copy(update={"forced": False})
-        self.handshake, self._turns.tape = (
-            handshake,
-            OutputBuffer(self._signs.view, self._turns.tape),
+        self.delivery, self._turns.output_buffer = (
+            delivery,
+            OutputBuffer(self._observed.view, self._turns.output_buffer),
         )
-        self.awaited = self._turns.for_delivery(handshake.prompt.messages, handshake.text)
-        self._signs.pasted = Echo(handshake.text)
-        self._signs.usual_prompt = self._turns.tape.prompt
-        self._signs.usual_place = self._signs.place
+        self.awaited = self._turns.for_delivery(delivery.prompt.messages, delivery.text)
+        self._observed.pasted = Echo(delivery.text)
+        self._observed.usual_prompt = self._turns.output_buffer.prompt
+        self._observed.usual_place = self._observed.place
         now.look_again()
 
-    def _paste(self, prompt: Prompt, is_forced: bool, now: Now) -> list[CourierEffect]:
+    def _paste(self, prompt: Prompt, is_forced: bool, now: Now) -> list[DeliveryEffect]:
         is_by_calls = self._route() == "input"
         if not is_by_calls:
             prompt = prompt.model_copy(update={"text": self._text_to_type})
-        handshake = KeyboardDelivery(prompt, self._signs, is_forced, now.time, is_by_calls)
-        if "\n" in handshake.text and not (self._signs.output.bracketed_paste or is_by_calls):
+        delivery = KeyboardDelivery(prompt, self._observed, is_forced, now.time, is_by_calls)
+        if "\n" in delivery.text and not (self._observed.output.bracketed_paste or is_by_calls):
             self._prompt = None
             # Each line would be entered blind, into whatever the one before had started.
             reason = "this shell takes no paste, so send it one line at a time"
             return [DeliveryProgress(messages=prompt.messages, state="failed", reason=reason)]
-        self._begin(handshake, now)
-        return [handshake.paste]
+        self._begin(delivery, now)
+        return [delivery.paste]
 
-    def _interrupt(self, now: Now) -> list[CourierEffect]:
-        signs, turn = self._signs, self._turns.current
-        if self._route() == "prompt" and not signs.limit_on_screen():  # that wait is no turn
+    def _interrupt(self, now: Now) -> list[DeliveryEffect]:
+        observed, turn = self._observed, self._turns.current
+        if self._route() == "prompt" and not observed.limit_on_screen():  # that wait is no turn
             self._interrupted_for, self._call = self.mail.urgent or 0, KeylessCall("interrupt")
             return [self._call]
-        key, box = signs.profile.keys.interrupt, signs.profile.screen.box
+        key, box = observed.profile.keys.interrupt, observed.profile.screen.box
         # If the box is out of view, the key would close a menu, unless it only shows between turns.
-        keeps_box = box and not signs.profile.paste_mode_is_state
-        covered = box and keeps_box and input_box.contents(box, signs.view) is None
-        is_deaf = keeps_box and signs.has_stopped_reading
-        if not key or covered or is_deaf or not now.is_past(signs.last_key, KEY_SECONDS):
+        keeps_box = box and not observed.profile.paste_mode_is_state
+        covered = box and keeps_box and input_box.contents(box, observed.view) is None
+        ignores_keys = keeps_box and observed.has_stopped_reading
+        if not key or covered or ignores_keys or not now.is_past(observed.last_key, KEY_SECONDS):
             return []
         self._interrupted_for = self.mail.urgent or 0
-        self._interruption = Interruption(signs, turn.prompt if turn else None, now.time)
+        self._interruption = Interruption(observed, turn.prompt if turn else None, now.time)
         self._turns.note_keys([key.encode()])
         now.look_again()
         return [key.encode()]

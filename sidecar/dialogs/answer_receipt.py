@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from csp.protocol.terminals import OrderResult
-from csp.sidecar.clock import Now
+from csp.seat.clock import Now
 from csp.sidecar.dialogs.dialog_reader import Dialog
 from csp.sidecar.observation.output_scanner import Status
 
-_PATIENCE_SECONDS = 5.0
+_TIMEOUT_SECONDS = 5.0
 _NOT_TAKEN = "It was given the answer, but still shows that dialog. Look at its pane."
 
 
@@ -26,7 +26,7 @@ class GivenAnswer:
             return None
         if not is_asking or status != self.status or (dialog and self._is_another(dialog)):
             return OrderResult(order=self.order)
-        is_late = now.is_past(self.time, _PATIENCE_SECONDS)
+        is_late = now.is_past(self.time, _TIMEOUT_SECONDS)
         return OrderResult(order=self.order, refusal=_NOT_TAKEN) if is_late else None
 
     def _is_another(self, dialog: Dialog) -> bool:

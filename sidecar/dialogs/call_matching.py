@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from csp.sidecar.profiles.calls import PendingCall
-from csp.sidecar.profiles.schema import Answers
+from csp.config.profile_schema import Answers
+from csp.sidecar.pending_call import PendingCall
 
 
 def call_behind(

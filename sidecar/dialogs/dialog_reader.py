@@ -3,13 +3,13 @@
 import re
 from typing import NamedTuple
 
+from csp.config.profile_schema import Answers
 from csp.protocol.approvals import MAX_DETAIL_CHARS, ApprovalRequest, Verdict
 from csp.protocol.text import within_bytes
 from csp.sidecar.dialogs import call_matching
 from csp.sidecar.observation.cli_state import Observations
 from csp.sidecar.observation.input_box import fingerprint
-from csp.sidecar.profiles.calls import PendingCall, labels
-from csp.sidecar.profiles.schema import Answers
+from csp.sidecar.pending_call import PendingCall, labels
 
 _FRAME = re.compile(r"^[\s│┃]+|[\s│┃]+$")
 _BORDER = re.compile(r"[─-╿▀-▟\s]*")
@@ -28,18 +28,18 @@ class Dialog(NamedTuple):
     rows: str = ""  # what the screen shows of it, without the mark of the selection
 
 
-def read(signs: Observations, in_brief: str) -> Dialog | None:
+def read(observed: Observations, in_brief: str) -> Dialog | None:
     """`in_brief` is the seat's own word on it. None is for a menu that the human has opened."""
-    rows = [_FRAME.sub("", row) for row in signs.view.rows]
-    if answerable := [call for call in signs.calls if call.is_answerable]:
+    rows = [_FRAME.sub("", row) for row in observed.view.rows]
+    if answerable := [call for call in observed.calls if call.is_answerable]:
         # If this is not the call on screen, its answer still goes to no other.
         seen = (fingerprint(in_brief), fingerprint("".join(rows)))
         likely = (call for text in seen for call in answerable if fingerprint(call.cue) in text)
         return _of_a_call(next(likely, answerable[0]), is_alone=len(answerable) == 1)
-    if found := _on_screen(signs, rows):
+    if found := _on_screen(observed, rows):
         recipe, own = found
-        return _of_a_screen(recipe, own, call_matching.call_behind(recipe, own, signs.calls))
-    status = signs.output.status
+        return _of_a_screen(recipe, own, call_matching.call_behind(recipe, own, observed.calls))
+    status = observed.output.status
     if not (status and status.state == "blocked"):
         return None
     detail = "\n".join(row for row in rows if not _BORDER.fullmatch(row))
@@ -47,15 +47,15 @@ def read(signs: Observations, in_brief: str) -> Dialog | None:
     return Dialog(in_brief, request)
 
 
-def lacks_enter(signs: Observations, recipe: Answers) -> bool:
-    rows = signs.view.rows if recipe.starts else [signs.view.cursor_row]
+def lacks_enter(observed: Observations, recipe: Answers) -> bool:
+    rows = observed.view.rows if recipe.starts else [observed.view.cursor_row]
     chosen = recipe.chosen
     return bool(chosen and any(chosen.search(_FRAME.sub("", row)) for row in rows))
 
 
-def _on_screen(signs: Observations, rows: list[str]) -> tuple[Answers, list[str]] | None:
+def _on_screen(observed: Observations, rows: list[str]) -> tuple[Answers, list[str]] | None:
     """Return the lowest dialog, with its rows. What stands above it may be quoted, or old."""
-    recipes = signs.profile.screen.answers.values()
+    recipes = observed.profile.screen.answers.values()
     for y in reversed(range(len(rows))):
         for recipe in (recipe for recipe in recipes if recipe.shows.search(rows[y])):
             if recipe.answered and any(map(recipe.answered.search, rows[y:])):
@@ -63,7 +63,7 @@ def _on_screen(signs: Observations, rows: list[str]) -> tuple[Answers, list[str]
             if recipe.starts:
                 top = next((n for n in range(y, -1, -1) if recipe.starts.search(rows[n])), 0)
                 return recipe, [row for row in rows[top:] if not _BORDER.fullmatch(row)]
-            if y == signs.view.y:
+            if y == observed.view.y:
                 return recipe, list(filter(None, rows[max(y - _ROWS_BEFORE_A_LINE, 0) : y + 1]))
     return None
 

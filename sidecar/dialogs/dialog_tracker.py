@@ -8,16 +8,16 @@ import itertools
 import re
 from typing import NamedTuple
 
+from csp.config.profile_schema import Answers
 from csp.protocol.approvals import ApprovalRequest
 from csp.protocol.terminals import Order, OrderResult
-from csp.sidecar.clock import NEVER, Now
+from csp.seat.clock import NEVER, Now
 from csp.sidecar.dialogs import dialog_reader
 from csp.sidecar.dialogs.answer_receipt import GivenAnswer
 from csp.sidecar.dialogs.dialog_reader import Dialog
 from csp.sidecar.observation.cli_state import KEY_SECONDS, CliState, Observations
-from csp.sidecar.observation.drawn_text import Drawn
-from csp.sidecar.profiles.calls import PendingCall
-from csp.sidecar.profiles.schema import Answers
+from csp.sidecar.observation.drawn_text import DrawnText
+from csp.sidecar.pending_call import PendingCall
 
 _ARROW = re.compile(rb"\x1b(?:\[[\d;:]*|O)[ABCD]")
 _STILL_SECONDS = 0.15
@@ -32,14 +32,14 @@ class DialogAnswer(NamedTuple):
     call: PendingCall
 
 
-class Closed(NamedTuple):
+class DialogClosed(NamedTuple):
     call: PendingCall
 
 
 class DialogTracker:
-    def __init__(self, signs: Observations, run_id: str) -> None:
+    def __init__(self, observed: Observations, run_id: str) -> None:
         self.offered: ApprovalRequest | None = None
-        self._signs = signs
+        self._observed = observed
         self._keys = (f"{run_id}-{number}" for number in itertools.count(1))
         self._dialog: Dialog | None = None
         self._shown: set[str] = set()  # the calls that it has asked about since it last worked
@@ -47,13 +47,13 @@ class DialogTracker:
         self._unconfirmed: Answers | None = None  # its key is pressed, and Enter may have to follow
         self._given: GivenAnswer | None = None
 
-    def in_the_queue(self, is_asking: bool) -> ApprovalRequest | None:
+    def pending_request(self, is_asking: bool) -> ApprovalRequest | None:
         """An answered dialog stays until its outcome is known, or the room would call it gone."""
         if self._given:
             return self._given.dialog.request
         return self.offered if is_asking else None
 
-    def note_adapters_word(self, order: Order, refusal: str, time: float) -> list[OrderResult]:
+    def on_adapter_result(self, order: Order, refusal: str, time: float) -> list[OrderResult]:
         if self._given and not refusal:
             self._given.time = time
             return []
@@ -69,26 +69,26 @@ class DialogTracker:
             self.offered, self._touched = None, time if self._dialog else NEVER
         self._unconfirmed = None
 
-    def step(self, condition: CliState, now: Now) -> list[bytes | Closed | OrderResult]:
+    def step(self, cli: CliState, now: Now) -> list[bytes | DialogClosed | OrderResult]:
         if self._unconfirmed and now.is_past(self._answered, _LAG_SECONDS):
             self._unconfirmed = None
         if (
             self._unconfirmed
-            and self._signs.view_is_current
-            and dialog_reader.lacks_enter(self._signs, self._unconfirmed)
+            and self._observed.view_is_current
+            and dialog_reader.lacks_enter(self._observed, self._unconfirmed)
         ):
             self._unconfirmed = None
-            if self._given and (echoed := dialog_reader.read(self._signs, condition.detail)):
+            if self._given and (echoed := dialog_reader.read(self._observed, cli.detail)):
                 self._given.dialog = self._given.dialog._replace(rows=echoed.rows)
             return [b"\r"]
-        is_asking = condition.state == "asking"
-        if is_asking and not self._signs.view_is_current:
+        is_asking = cli.state == "asking"
+        if is_asking and not self._observed.view_is_current:
             return []
         before = self._dialog
-        dialog = dialog_reader.read(self._signs, condition.detail) if is_asking else None
+        dialog = dialog_reader.read(self._observed, cli.detail) if is_asking else None
         if (dialog and dialog.identity) != (before and before.identity):
             self._dialog, self._since, self.offered = dialog, now.time, None
-        done = self._judge_the_answer(is_asking, now)
+        done = self._check_answer(is_asking, now)
         if dialog and not (self.offered or self._given) and self._has_settled(dialog, now):
             self.offered = dialog.request.model_copy(update={"key": next(self._keys)})
         if dialog and dialog.call:
@@ -96,10 +96,12 @@ class DialogTracker:
         if is_asking:
             return [*done]
         shown, self._shown = self._shown, set()
-        closed = (c for c in self._signs.calls if c.id in shown or condition.state == "idle")
-        return [*done, *map(Closed, closed)]
+        closed = (c for c in self._observed.calls if c.id in shown or cli.state == "idle")
+        return [*done, *map(DialogClosed, closed)]
 
-    def answer(self, order: Order, now: Now) -> list[bytes | DialogAnswer | Closed | OrderResult]:
+    def answer(
+        self, order: Order, now: Now
+    ) -> list[bytes | DialogAnswer | DialogClosed | OrderResult]:
         """Needs a current view."""
         dialog = self._dialog
         if not (dialog and self.offered and self.offered.key == order.dialog):
@@ -108,7 +110,7 @@ class DialogTracker:
                     order=order.id, refusal="That dialog has gone, or changed. Nothing was done."
                 )
             ]
-        answered, status = dialog._replace(request=self.offered), self._signs.output.status
+        answered, status = dialog._replace(request=self.offered), self._observed.output.status
         if dialog.keys is None and dialog.call:
             self._given = GivenAnswer(order.id, answered, status, None)
             return [DialogAnswer(order, dialog.call)]
@@ -121,28 +123,32 @@ class DialogTracker:
             ]
         self.offered, self._answered, self._unconfirmed = None, now.time, dialog.recipe
         self._given = GivenAnswer(order.id, answered, status, now.time)
-        self._signs.drawn = Drawn(self._signs.view) if status else None
+        self._observed.drawn = DrawnText(self._observed.view) if status else None
         # Without its call, no rule can press again at a dialog that is only slow to close.
-        return [keys.encode(), *([Closed(dialog.call)] if dialog.call else [])]
+        return [keys.encode(), *([DialogClosed(dialog.call)] if dialog.call else [])]
 
-    def _judge_the_answer(self, is_asking: bool, now: Now) -> list[OrderResult]:
-        signs = self._signs
+    def _check_answer(self, is_asking: bool, now: Now) -> list[OrderResult]:
+        observed = self._observed
         awaits_enter = is_asking and self._unconfirmed and self._unconfirmed.chosen
-        if not self._given or awaits_enter or not (signs.view_is_current or signs.output.status):
+        if (
+            not self._given
+            or awaits_enter
+            or not (observed.view_is_current or observed.output.status)
+        ):
             return []
         # A dialog that the CLI does not report can close and open again between two looks.
-        has_closed = signs.unreported_dialog() and signs.gone_from_view()
+        has_closed = observed.unreported_dialog() and observed.gone_from_view()
         is_open = is_asking and not has_closed
-        done = self._given.outcome(is_open, self._dialog, signs.output.status, now)
+        done = self._given.outcome(is_open, self._dialog, observed.output.status, now)
         if done:
-            self._given = self.offered = signs.drawn = None
+            self._given = self.offered = observed.drawn = None
         return [done] if done else []
 
     def _has_settled(self, dialog: Dialog, now: Now) -> bool:
         wait = _STILL_SECONDS
         if dialog.keys and dialog.request.tool:
             wait = _RIVAL_SECONDS
-        elif self._signs.tells_of_calls and not (dialog.call and dialog.call.is_whole):
+        elif self._observed.reports_calls and not (dialog.call and dialog.call.is_whole):
             wait = _LAG_SECONDS  # the call that it is about may yet be told of
         is_new = self._since > self._answered and dialog.call
         return (

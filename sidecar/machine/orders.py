@@ -5,8 +5,8 @@ from collections import deque
 from csp.protocol.sidecar import Mail
 from csp.protocol.terminals import Order, OrderResult, bytes_of_key
 from csp.protocol.text import plain
-from csp.sidecar.clock import NEVER, Now
-from csp.sidecar.dialogs.dialog_tracker import Closed, DialogAnswer, DialogTracker
+from csp.seat.clock import NEVER, Now
+from csp.sidecar.dialogs.dialog_tracker import DialogAnswer, DialogClosed, DialogTracker
 from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations
 
 _ENDED = "[The program has ended.]"
@@ -14,25 +14,25 @@ _APPLICATION_ARROWS = 1  # the DEC private mode
 _KEY_GAP_SECONDS = 0.06  # in one burst, a program would take Enter for part of a paste
 _LONGEST_WAIT_SECONDS = 3.0  # for a screen that never stands still
 
-OrderEffect = bytes | DialogAnswer | Closed | OrderResult
+OrderEffect = bytes | DialogAnswer | DialogClosed | OrderResult
 
 
-class Orders:
-    def __init__(self, signs: Observations, dialogs: DialogTracker) -> None:
+class OrderRunner:
+    def __init__(self, observed: Observations, dialogs: DialogTracker) -> None:
         self.reclaimed = 0  # grants up to this seq have ended at a key of the human's
-        self._signs, self._dialogs = signs, dialogs
-        self._lent = 0
+        self._observed, self._dialogs = observed, dialogs
+        self._latest_grant = 0
         self._waiting: list[Order] = []
         self._finished: deque[str] = deque(maxlen=1000)  # a lost connection brings them again
         self._begun: tuple[str, deque[str]] | None = None  # an order's id, and its keys to come
         self._acted = NEVER
 
     def take(self, mail: Mail) -> None:
-        self._lent = mail.lent
+        self._latest_grant = mail.lent
         self._waiting = [order for order in mail.orders if order.id not in self._finished]
 
     def note_human(self) -> None:
-        self.reclaimed = max(self.reclaimed, self._lent)
+        self.reclaimed = max(self.reclaimed, self._latest_grant)
 
     def on_exit(self) -> list[OrderResult]:
         looks = (order for order in self._waiting if order.kind != "answer")
@@ -41,47 +41,45 @@ class Orders:
             *(OrderResult(order=look.id, screen=_ENDED) for look in looks),
         ]
 
-    def step(self, condition: CliState, is_delivering: bool, now: Now) -> list[OrderEffect]:
+    def step(self, cli: CliState, is_delivering: bool, now: Now) -> list[OrderEffect]:
         if not self._waiting:
             return []
         order = self._waiting[0]
-        effects = self._go_on(order, condition, is_delivering, now)
+        effects = self._advance(order, cli, is_delivering, now)
         if any(isinstance(effect, OrderResult) or order.kind == "answer" for effect in effects):
             self._finished.append(self._waiting.pop(0).id)
         if effects:
             now.look_again()
         return effects
 
-    def _go_on(
-        self, order: Order, condition: CliState, is_delivering: bool, now: Now
+    def _advance(
+        self, order: Order, cli: CliState, is_delivering: bool, now: Now
     ) -> list[OrderEffect]:
-        signs = self._signs
+        observed = self._observed
         if order.kind == "answer":
-            return self._dialogs.answer(order, now) if signs.view_is_current else []
+            return self._dialogs.answer(order, now) if observed.view_is_current else []
         if order.grant is not None and order.grant <= self.reclaimed:
             return [OrderResult(order=order.id, refusal="The human has taken that terminal back.")]
         if self._begun is None or self._begun[0] != order.id:
             self._begun, self._acted = (order.id, self._keys_of(order)), now.time
         if keys := self._begun[1]:
-            if condition.state == "asking":
-                return [
-                    OrderResult(order=order.id, refusal=f"It asks the human: {condition.detail}.")
-                ]
+            if cli.state == "asking":
+                return [OrderResult(order=order.id, refusal=f"It asks the human: {cli.detail}.")]
             if (
                 is_delivering
-                or not signs.view_is_current
+                or not observed.view_is_current
                 or not now.is_past(self._acted, _KEY_GAP_SECONDS)
             ):
                 return []
             return [self._press(keys.popleft(), now)]
         pause = SETTLE_SECONDS if order.kind == "press" else 0
-        is_still = now.is_past(self._acted, pause) and signs.quiet_for(pause, now)
+        is_still = now.is_past(self._acted, pause) and observed.quiet_for(pause, now)
         if is_still or now.is_past(self._acted, _LONGEST_WAIT_SECONDS):
-            return [OrderResult(order=order.id, screen="\n".join(signs.view.rows).rstrip())]
+            return [OrderResult(order=order.id, screen="\n".join(observed.view.rows).rstrip())]
         return []
 
     def _keys_of(self, order: Order) -> deque[str]:
-        is_application = self._signs.output.modes.get(_APPLICATION_ARROWS, False)
+        is_application = self._observed.output.modes.get(_APPLICATION_ARROWS, False)
         text = plain(order.text).replace("\n", "\r")
         return deque(
             filter(None, [text, *(bytes_of_key(key, is_application) for key in order.keys)])
@@ -89,7 +87,7 @@ class Orders:
 
     def _press(self, keys: str, now: Now) -> bytes:
         """They make a draft as the human's do, so no delivery is typed over them."""
-        self._acted = self._signs.last_key = now.time
+        self._acted = self._observed.last_key = now.time
         for key in [keys] if keys.startswith("\x1b") else keys:
-            self._signs.typed.press(key.encode())
+            self._observed.typed.press(key.encode())
         return keys.encode()

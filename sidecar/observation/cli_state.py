@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from csp.config.csp_toml import Timeouts
+from csp.config.profile_schema import InputBox, Profile
 from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatState
-from csp.sidecar.clock import NEVER, Now
+from csp.seat.clock import NEVER, Now
 from csp.sidecar.observation import input_box
-from csp.sidecar.observation.drawn_text import Drawn
+from csp.sidecar.observation.drawn_text import DrawnText
 from csp.sidecar.observation.echo import Echo
 from csp.sidecar.observation.full_screen import Draft, PromptPosition
 from csp.sidecar.observation.keyboard import TypedLine
 from csp.sidecar.observation.output_scanner import OutputScanner
 from csp.sidecar.observation.screen_reply import ends_in_prompt
-from csp.sidecar.profiles.calls import PendingCall
-from csp.sidecar.profiles.schema import InputBox, Profile
+from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.routes import KEYBOARD, Route
 from csp.sidecar.screen import View
 
@@ -63,7 +63,7 @@ class Observations:
     is_ready: bool = True  # by its adapter's word
     seen_reading: bool = False  # so when it is not reading, it is doing something else
     calls: tuple[PendingCall, ...] = ()  # that may be waiting for the human
-    tells_of_calls: bool = False
+    reports_calls: bool = False
     route: Route = KEYBOARD
     other_submit_key: str = ""  # by its adapter's word
     usual_prompt: str | None = None  # what stood before the cursor at the last delivery
@@ -71,7 +71,7 @@ class Observations:
     processes: frozenset[int] = frozenset()  # that it has started. Known only while they matter
     is_running: bool = False  # one of its threads wants the CPU. Likewise
     running_since: float | None = None
-    drawn: Drawn | None = None  # since the last key of ours whose effect is watched
+    drawn: DrawnText | None = None  # since the last key of ours whose effect is watched
     entered: Draft | None = None  # what a full-screen program showed at our last Enter
 
     def __post_init__(self) -> None:
@@ -170,27 +170,27 @@ class CliState:
     evidence: tuple[str, ...] = ()
 
 
-def judge(signs: Observations, now: Now) -> CliState:
-    status, box = signs.output.status, signs.profile.screen.box
+def detect_state(observed: Observations, now: Now) -> CliState:
+    status, box = observed.output.status, observed.profile.screen.box
     report = f"{status.source} says `{status.state}`" if status else NO_REPORT
-    if pid := signs.tty.stopped_pid:
+    if pid := observed.tty.stopped_pid:
         detail = f"its program is stopped: `kill -CONT {pid}` lets it go on"
         return CliState("busy", detail, ("a signal has stopped its process",))
     if status and status.state == "blocked":
-        detail = status.message or signs.dialog_on_screen() or "a dialog is open"
+        detail = status.message or observed.dialog_on_screen() or "a dialog is open"
         return CliState("asking", detail, (report,))
-    if status and status.state == "working" and (dialog := signs.unreported_dialog()):
+    if status and status.state == "working" and (dialog := observed.unreported_dialog()):
         return CliState("asking", dialog, (report, "the screen shows a dialog and no input box"))
     # A command in the background, such as a dev server, is reported as work for as long as it runs.
-    is_free = signs.route.is_between_turns and signs.quiet_for(signs.timeouts.quiet, now)
+    is_free = observed.route.is_between_turns and observed.quiet_for(observed.timeouts.quiet, now)
     if status and status.state == "working" and not is_free:
-        return CliState("busy", _setback(signs), (report,))
-    if limit := signs.limit_on_screen():  # a prompt would take the place of the work that waits
+        return CliState("busy", _retry_detail(observed), (report,))
+    if limit := observed.limit_on_screen():  # a prompt would take the place of the work that waits
         return CliState("busy", f"{AT_A_LIMIT}. {limit}", (report, "its footer says so"))
-    state, detail, sign = _by_box(signs, box, now) if box else _by_quiet(signs, now)
-    if state == "idle" and not now.is_past(signs.last_key, KEY_SECONDS):
+    state, detail, sign = _by_box(observed, box, now) if box else _by_quiet(observed, now)
+    if state == "idle" and not now.is_past(observed.last_key, KEY_SECONDS):
         state, detail, sign = "typing", "you are typing there", "a key was just pressed"
-    needs, view = signs.profile.screen, signs.view
+    needs, view = observed.profile.screen, observed.view
     is_small = len(view.rows) < needs.min_rows or view.width < needs.min_columns
     if is_small and state in ("idle", "unknown"):
         size = f"{needs.min_columns}x{needs.min_rows}"
@@ -198,96 +198,96 @@ def judge(signs: Observations, now: Now) -> CliState:
     return CliState(state, detail, (report, sign))
 
 
-def _setback(signs: Observations) -> str:
-    retrying = signs.profile.screen.retrying
-    if not (retrying and any(map(retrying.search, signs.view.rows))):
+def _retry_detail(observed: Observations) -> str:
+    retrying = observed.profile.screen.retrying
+    if not (retrying and any(map(retrying.search, observed.view.rows))):
         return ""
-    rows = [row for row in signs.pasted.rows_without(signs.view) if row][-_STATUS_ROWS:]
+    rows = [row for row in observed.pasted.rows_without(observed.view) if row][-_STATUS_ROWS:]
     return RETRYING if any(map(retrying.search, rows)) else ""
 
 
-def _by_box(signs: Observations, box: InputBox, now: Now) -> tuple[SeatState, str, str]:
-    screen, reported = "\n".join(signs.view.rows), signs.output.status is not None
-    draft = signs.draft_in(box)
-    if draft is None and (dialog := signs.dialog_on_screen()):
+def _by_box(observed: Observations, box: InputBox, now: Now) -> tuple[SeatState, str, str]:
+    screen, reported = "\n".join(observed.view.rows), observed.output.status is not None
+    draft = observed.draft_in(box)
+    if draft is None and (dialog := observed.dialog_on_screen()):
         return "asking", dialog, "the screen shows a dialog and no input box"
     # A CLI draws its box before it reads input, or before a dialog covers it.
     # It may start its tools only after it has said that it is idle, and a draft then stays one.
-    expected = (signs.profile.reports_state and not reported) or not (signs.is_ready or draft)
-    if expected and not now.is_past(signs.started, signs.timeouts.start):
+    expected = (observed.profile.reports_state and not reported) or not (observed.is_ready or draft)
+    if expected and not now.is_past(observed.started, observed.timeouts.start):
         now.look_again(_PROBE_SECONDS)
         return "starting", "", "it has not yet reported that it is ready"
-    if signs.has_stopped_reading:  # not `busy`, which would pass for a receipt
+    if observed.has_stopped_reading:  # not `busy`, which would pass for a receipt
         sign = "it has switched bracketed paste off"
-        if signs.quiet_for(signs.timeouts.start, now):
+        if observed.quiet_for(observed.timeouts.start, now):
             return "unknown", "it seems not to read its input: see its pane", sign
         return "starting", "", sign
-    if draft is None and signs.typed.text:
+    if draft is None and observed.typed.text:
         return "typing", "you may have a draft there", "keys were pressed, and no Enter or Ctrl-U"
     if draft is None:
         detail = "its input box is not in view: close any menu, or enlarge its pane"
         return "unknown", detail, "the cursor is in no input box"
     if not reported:
-        busy = signs.profile.screen.busy
+        busy = observed.profile.screen.busy
         # Work moves a spinner. On a screen that stays still, the words are left over, or quoted.
-        if busy and busy.search(screen) and not signs.quiet_for(signs.timeouts.silence, now):
+        if busy and busy.search(screen) and not observed.quiet_for(observed.timeouts.silence, now):
             return "busy", "", f"the screen matches `{busy.pattern}`"
     if draft:
         return "typing", "there is a draft in its input box", "its input box is not empty"
     return "idle", "", "its input box is empty"
 
 
-def _by_quiet(signs: Observations, now: Now) -> tuple[SeatState, str, str]:
-    view = signs.view
+def _by_quiet(observed: Observations, now: Now) -> tuple[SeatState, str, str]:
+    view = observed.view
     last = max((y for y, row in enumerate(view.rows) if row), default=view.y)
-    if dialog := signs.dialog_on([last] if view.line_based else [view.y, last]):
+    if dialog := observed.dialog_on([last] if view.line_based else [view.y, last]):
         return "asking", dialog, "the screen ends in a question"
-    if signs.works_in_silence:
+    if observed.works_in_silence:
         now.look_again(_PROBE_SECONDS)  # nothing announces that it reads again
         return "busy", "", "it is not reading its input"
-    if signs.typed.pending:
+    if observed.typed.pending:
         return "typing", "you have an unsent line there", "keys were pressed, and no Enter"
-    if _has_another_prompt(signs) and signs.quiet_for(signs.timeouts.quiet, now):
+    if _has_another_prompt(observed) and observed.quiet_for(observed.timeouts.quiet, now):
         return "unknown", _ANOTHER_PROMPT, "it waits at another prompt than its usual one"
-    if _has_new_processes(signs) and signs.quiet_for(signs.timeouts.quiet, now):
+    if _has_new_processes(observed) and observed.quiet_for(observed.timeouts.quiet, now):
         now.look_again(_PROBE_SECONDS)  # nothing announces their end
         return "unknown", _BACKGROUND, "it has processes that it lacked at the last delivery"
     if (
-        signs.at_prompt()
-        and not _has_another_prompt(signs)
-        and signs.quiet_for(SETTLE_SECONDS, now)
+        observed.at_prompt()
+        and not _has_another_prompt(observed)
+        and observed.quiet_for(SETTLE_SECONDS, now)
     ):
         return "idle", "", "the cursor rests after a prompt"
     # Text typed ahead would answer whatever the program is about to ask.
-    unproven = signs.tty.line_buffered and not (signs.seen_reading or signs.output.status)
-    if unproven and not now.is_past(signs.started, signs.timeouts.start):
+    unproven = observed.tty.line_buffered and not (observed.seen_reading or observed.output.status)
+    if unproven and not now.is_past(observed.started, observed.timeouts.start):
         now.look_again(_PROBE_SECONDS)
         return "starting", "", "it has shown no prompt, and is not seen to read its input"
-    if signs.output.status or signs.quiet_for(signs.timeouts.quiet, now):
+    if observed.output.status or observed.quiet_for(observed.timeouts.quiet, now):
         return "idle", "", "the screen is still"
-    if signs.last_output == NEVER:
+    if observed.last_output == NEVER:
         return "starting", "", "it has printed nothing yet"
-    is_restless = now.is_past(max(signs.started, signs.last_still), _RESTLESS_SECONDS)
+    is_restless = now.is_past(max(observed.started, observed.last_still), _RESTLESS_SECONDS)
     return "busy", _RESTLESS if is_restless else "", "the screen has just changed"
 
 
-def _has_new_processes(signs: Observations) -> bool:
-    usual = signs.usual_place
-    return bool(signs.place and usual and signs.processes - usual.processes)
+def _has_new_processes(observed: Observations) -> bool:
+    usual = observed.usual_place
+    return bool(observed.place and usual and observed.processes - usual.processes)
 
 
-def _has_another_prompt(signs: Observations) -> bool:
+def _has_another_prompt(observed: Observations) -> bool:
     """Whether the program may be at a question, which a message would answer."""
-    place, usual_place = signs.place, signs.usual_place
+    place, usual_place = observed.place, observed.usual_place
     if place and usual_place and (place.is_full_screen or usual_place.is_full_screen):
         return place.looks_unlike(usual_place)
-    line, usual = signs.view.line_before_cursor.rstrip(), (signs.usual_prompt or "").rstrip()
-    if signs.profile.literal or signs.output.status or not signs.view.line_based:
+    line, usual = observed.view.line_before_cursor.rstrip(), (observed.usual_prompt or "").rstrip()
+    if observed.profile.literal or observed.output.status or not observed.view.line_based:
         return False
     if ends_in_prompt(line, usual):
         return False
-    if signs.pasted.text and input_box.cursor_follows(signs.view, signs.pasted.text):
+    if observed.pasted.text and input_box.cursor_follows(observed.view, observed.pasted.text):
         return False  # a message is left on the line, which has a reason of its own
-    if signs.at_prompt():
+    if observed.at_prompt():
         return "?" in line
-    return bool(usual) or line.endswith("?") or (signs.usual_prompt == "" and line.endswith(":"))
+    return bool(usual) or line.endswith("?") or (observed.usual_prompt == "" and line.endswith(":"))

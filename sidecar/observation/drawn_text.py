@@ -8,16 +8,16 @@ from csp.sidecar.screen import View
 WORD = re.compile(r"[^\W\d_]+")
 # A move of the cursor, or a run of the letters that stand for lines in a frame.
 _GAP = re.compile(r"\x1b\[[0-?]*[ -/]*[@-ln-~]|\x1b[78DEM]|\x1b\(0[^\x1b]*|\x0e[^\x0f]*|\x08")
-_MOST_BYTES = 4 * 1024 * 1024  # a program may draw its whole input again for each letter
+_MAX_BYTES = 4 * 1024 * 1024  # a program may draw its whole input again for each letter
 
 
-class Drawn:
+class DrawnText:
     def __init__(self, before: View, typed: str = "") -> None:
         self._known, self._output = [*before.rows, typed], bytearray()
         self._lines: set[str] = set()
 
     def record(self, output: bytes) -> None:
-        if len(self._output) < _MOST_BYTES:
+        if len(self._output) < _MAX_BYTES:
             self._output += output
 
     def gone_from(self, view: View) -> list[str]:

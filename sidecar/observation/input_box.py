@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from csp.sidecar.profiles.schema import InputBox
+from csp.config.profile_schema import InputBox
 from csp.sidecar.screen import View
 
 _TAIL = 16

@@ -5,8 +5,8 @@ import contextlib
 import re
 from dataclasses import dataclass
 
-from csp.sidecar.clock import NEVER
-from csp.sidecar.profiles.schema import Profile
+from csp.config.profile_schema import Profile
+from csp.seat.clock import NEVER
 
 STATUS_ANSWER = b"\x1b]7501;?\x07"
 

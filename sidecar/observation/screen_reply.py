@@ -8,7 +8,7 @@ from itertools import accumulate
 from csp.protocol.text import plain
 from csp.sidecar.screen import View
 
-_MAX_TAPE_BYTES = 256 * 1024
+_MAX_BUFFER_BYTES = 256 * 1024
 _SHORTEST_PARTIAL_ECHO = 8
 _LONGEST_DROPPED_PIECE = 200
 _CUT = "[... earlier output cut ...]"
@@ -30,7 +30,7 @@ class OutputBuffer:
     def record(self, output: bytes) -> None:
         self._chunks.append(output)
         self._size += len(output)
-        while self._size > _MAX_TAPE_BYTES and len(self._chunks) > 1:
+        while self._size > _MAX_BUFFER_BYTES and len(self._chunks) > 1:
             dropped = len(self._chunks.popleft())
             self._size, self._dropped = self._size - dropped, self._dropped + dropped
 
@@ -72,7 +72,7 @@ def reply_in(recording: Recording) -> str:
         if marked is not None and added:  # the line that was entered
             added[0] = "" if recording.echo else added[0].removeprefix(recording.prompt).lstrip()
     else:
-        added = _drawn_anew(before, *emulator.lines()[:2], recording.echo)
+        added = _redrawn_lines(before, *emulator.lines()[:2], recording.echo)
     text = "\n".join(added).strip("\n")
     return text if is_whole else _marked_as_cut(text)
 
@@ -113,7 +113,7 @@ def _without_prompt(last_line: str, prompt: str, width: int) -> str:
     return last_line if len(last_line) > width else ""
 
 
-def _drawn_anew(before: View, lines: list[str], cursor: int, echo: str) -> list[str]:
+def _redrawn_lines(before: View, lines: list[str], cursor: int, echo: str) -> list[str]:
     old, new = _trimmed(list(before.rows[: before.y])), _trimmed(lines[:cursor])
     added = _after_echo(_added(old, new), echo)
     if any(added):

@@ -13,13 +13,13 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from csp.config.profile_schema import Profile
 from csp.config.provider_config import names_a_model
 from csp.parsing import parse_hints
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
 from csp.sidecar.profiles import invocation
-from csp.sidecar.profiles.schema import Profile
 from csp.storage import files, home
 
 GENERIC, API = "generic", "api"

@@ -19,8 +19,8 @@ _RUNNERS = ("nice", "ionice", "nohup", "time", "caffeinate", "npx", "bunx", "pnp
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _SHEBANG = re.compile(rf"#![^\n]*\b({'|'.join(_SHELLS)})\b")
 _SCRIPT_BYTES = 65_536
-_MOST_COMMANDS = 8  # of one script. A file that it sources can have hundreds before its own
-_MOST_STEPS = 8  # links and scripts can lead to each other in a circle
+_MAX_COMMANDS = 8  # of one script. A file that it sources can have hundreds before its own
+_MAX_STEPS = 8  # links and scripts can lead to each other in a circle
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Invocation:
 
 def find(command: list[str], programs: Collection[str], given: Variables) -> Invocation | None:
     """Return how the command runs one of these programs, if it surely does."""
-    return _find(command, programs, given, _MOST_STEPS)
+    return _find(command, programs, given, _MAX_STEPS)
 
 
 def without_env(command: list[str], given: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
@@ -86,7 +86,7 @@ def _in_script(
     """Where its branches run the CLI in different ways, only what they agree on is known."""
     ways = [
         replace(way, wrapper_arguments=(*way.wrapper_arguments, *command.words[way.start :]))
-        for command in shell_script.commands_in(script, variables, _read)[-_MOST_COMMANDS:]
+        for command in shell_script.commands_in(script, variables, _read)[-_MAX_COMMANDS:]
         if (way := _find(command.words, programs, command.variables, steps // 2))
     ]
     if len({way.program for way in ways}) != 1:
@@ -123,7 +123,7 @@ def _past_env(command: list[str], given: Variables) -> tuple[int, Variables]:
 def _link_names(path: str) -> list[str]:
     """Each link on the way counts, since the last one may be named after a version."""
     names: list[str] = []
-    while os.path.islink(path) and len(names) < _MOST_STEPS:
+    while os.path.islink(path) and len(names) < _MAX_STEPS:
         path = os.path.join(os.path.dirname(path), os.readlink(path))
         names.append(os.path.basename(path))
     return names

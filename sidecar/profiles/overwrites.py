@@ -3,7 +3,7 @@
 import difflib
 from pathlib import Path
 
-from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.pending_call import PendingCall
 
 
 def with_its_diff(call: PendingCall, folder: str) -> PendingCall:

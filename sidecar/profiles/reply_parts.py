@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from csp.parsing.at_commands import is_noop, says_working
 from csp.protocol.text import lines_of
-from csp.sidecar.profiles.adapter import Event
+from csp.sidecar.events import Event
 
 
 def said(parts: Iterable[str]) -> Event:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from csp.sidecar.profiles.schema import SetupFiles
+from csp.config.profile_schema import SetupFiles
 from csp.storage import files
 
 

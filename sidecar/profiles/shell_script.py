@@ -23,7 +23,7 @@ _OPENERS = ("if", "case", "for", "while", "until", "{")
 _CLOSERS = ("fi", "esac", "done", "}")
 _LEADERS = ("then", "else", "elif", "do", "exec", "command")
 _ALL_ARGUMENTS = ('"$@"', "$@", '"${@}"', "$*", '${1+"$@"}')
-_MOST_SOURCED_FILES = 8
+_MAX_SOURCED_FILES = 8
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class _Shell:
                 self._set(word, "")
         elif name == "set" and any(re.fullmatch(r"-\w*a\w*|allexport", a) for a in arguments):
             self._exports_all = True
-        elif name in (".", "source") and arguments and self._sourced < _MOST_SOURCED_FILES:
+        elif name in (".", "source") and arguments and self._sourced < _MAX_SOURCED_FILES:
             self._sourced += 1
             depth = self._depth  # a large file may be cut short, with a block still open
             yield from self.run(self._read(self._expand(arguments[0]) or ""))

@@ -19,41 +19,41 @@ _AIDERS_FOLDER = "python"
 _TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 
 
-def for_gemini(wiring: LaunchContext) -> dict[str, str]:
+def for_gemini(context: LaunchContext) -> dict[str, str]:
     """It reads bindings only from the user's own file, so a module adds ours as it reads that.
 
     The module is passed as a URL, since the container of its sandbox would not have a file.
     """
     code = (resources.files(__package__) / "static" / "gemini_preload.mjs").read_bytes()
     option = f"--import=data:text/javascript;base64,{base64.b64encode(code).decode()}"
-    return {_NODE_OPTIONS: f"{wiring.environment.get(_NODE_OPTIONS, '')} {option}".strip()}
+    return {_NODE_OPTIONS: f"{context.environment.get(_NODE_OPTIONS, '')} {option}".strip()}
 
 
-def for_aider(wiring: LaunchContext) -> dict[str, str]:
+def for_aider(context: LaunchContext) -> dict[str, str]:
     """It has no setting for keys, so a module adds ours to its main prompt."""
     code = (resources.files(__package__) / "static" / "aider_submit_key.py").read_text()
-    (folder := wiring.scratch / _AIDERS_FOLDER).mkdir(exist_ok=True)
+    (folder := context.scratch / _AIDERS_FOLDER).mkdir(exist_ok=True)
     files.write_private(folder / "sitecustomize.py", code)
-    paths = [str(folder), wiring.environment.get(_PYTHONPATH, "")]
+    paths = [str(folder), context.environment.get(_PYTHONPATH, "")]
     return {_PYTHONPATH: os.pathsep.join(filter(None, paths))}
 
 
-def is_bound_in_aider(wiring: LaunchContext) -> bool:
+def is_bound_in_aider(context: LaunchContext) -> bool:
     """Python does not load the module under `-E`, or behind a wrapper that replaces PYTHONPATH."""
-    return os.path.exists(wiring.scratch / _AIDERS_FOLDER / "bound")
+    return os.path.exists(context.scratch / _AIDERS_FOLDER / "bound")
 
 
-def for_opencode(wiring: LaunchContext) -> dict[str, str]:
+def for_opencode(context: LaunchContext) -> dict[str, str]:
     """Bind nothing where that would replace the user's own file or binding."""
-    if wiring.environment.get(_TUI_CONFIG) or _has_bound_opencodes_submit(wiring):
+    if context.environment.get(_TUI_CONFIG) or _has_bound_opencodes_submit(context):
         return {}
-    path = wiring.scratch / "tui.json"
+    path = context.scratch / "tui.json"
     files.write_private(path, json.dumps({"keybinds": {"prompt_submit": "ctrl+alt+shift+f11"}}))
     return {_TUI_CONFIG: str(path)}
 
 
-def _has_bound_opencodes_submit(wiring: LaunchContext) -> bool:
-    folder = Path(wiring.environment.get("XDG_CONFIG_HOME") or wiring.home / ".config")
+def _has_bound_opencodes_submit(context: LaunchContext) -> bool:
+    folder = Path(context.environment.get("XDG_CONFIG_HOME") or context.home / ".config")
     for name in ("tui.json", "tui.jsonc"):
         with contextlib.suppress(OSError):
             if b'"prompt_submit"' in (folder / "opencode" / name).read_bytes():

@@ -35,7 +35,7 @@ class _Stream(pyte.Stream):
     events = pyte.Stream.events | frozenset(csi.values())
 
 
-def _ink_of(cell: pyte.screens.Char) -> TextStyle:
+def _style_of(cell: pyte.screens.Char) -> TextStyle:
     return TextStyle(dim=cell.italics, grey=cell.blink)
 
 
@@ -49,8 +49,8 @@ class _Screen(pyte.Screen):
         self._last_drawn = " "
         super().__init__(columns, lines)
 
-    def change_ink(self, parameters: str) -> None:
-        dim, grey = _ink_of(self.cursor.attrs).after(parameters)
+    def change_style(self, parameters: str) -> None:
+        dim, grey = _style_of(self.cursor.attrs).after(parameters)
         self.cursor.attrs = self.cursor.attrs._replace(italics=dim, blink=grey)
 
     def draw(self, data: str) -> None:
@@ -179,7 +179,7 @@ class Emulator:
         while (start := text.find("\x1b", position)) >= 0:
             self._feed(text[position:start])
             if sequence := _SEQUENCE.match(text, start):
-                self._obey(sequence)
+                self._apply_sequence(sequence)
                 position = sequence.end()
             elif len(text) - start < _MAX_SEQUENCE_CHARS and _UNFINISHED.fullmatch(text, start):
                 self._unfinished = text[start:]
@@ -188,11 +188,11 @@ class Emulator:
                 position = start + 1
         self._feed(text[position:])
 
-    def _obey(self, sequence: re.Match[str]) -> None:
+    def _apply_sequence(self, sequence: re.Match[str]) -> None:
         """Pass on only the forms that pyte parses: it prints or misreads the others."""
         parameters, final = sequence["parameters"] or "", sequence["final"] or ""
         if final == "m" and not parameters.startswith(("<", "=", ">", "?")):
-            self._screen.change_ink(parameters)
+            self._screen.change_style(parameters)
         elif sequence[0] in _SIMPLE_ESCAPES:
             self._feed(sequence[0])
         elif len(final) == 1:
@@ -240,6 +240,6 @@ class Emulator:
     def _text(self, row: Any, blank_faint: bool = False) -> str:
         cells = (row[x] for x in range(min(max(row, default=-1) + 1, self._screen.columns)))
         return "".join(
-            " " * len(cell.data) if blank_faint and _ink_of(cell).is_faint else cell.data
+            " " * len(cell.data) if blank_faint and _style_of(cell).is_faint else cell.data
             for cell in cells
         ).rstrip()

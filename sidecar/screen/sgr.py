@@ -25,8 +25,8 @@ class TextStyle(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1024)  # a screen repeats a few sequences hundreds of times
-def _after(ink: TextStyle, parameters: str) -> TextStyle:
-    dim, grey = ink
+def _after(style: TextStyle, parameters: str) -> TextStyle:
+    dim, grey = style
     groups = (_numbers(group) for group in parameters.split(";"))
     for code, *colour in groups:
         if code in (38, 48, 58) and not colour:

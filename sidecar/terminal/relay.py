@@ -18,10 +18,10 @@ _MORE_IS_LIKELY = 1000  # after a read of so many bytes
 _MAX_UNWRITTEN_INPUT = 4 * 1024 * 1024
 _MAX_FINAL_OUTPUT = 1024 * 1024  # a child that the program left behind may never stop
 _MOMENT_SECONDS = 0.001
-_ENDING_SECONDS = 3.0
+_KILL_SECONDS = 3.0
 
 
-class _Outlet:
+class _BufferedWriter:
     """Writes without blocking, and keeps what the descriptor cannot take yet."""
 
     def __init__(self, descriptor: int, on_drained: Callable[[], None]) -> None:
@@ -75,8 +75,8 @@ class Relay:
         self._on_output, self._on_input, self._on_change = on_output, on_input, on_change
         self._before_ending = before_ending
         self._loop = asyncio.get_running_loop()
-        self._to_user = _Outlet(STDOUT, self._resume_output)
-        self._to_child = _Outlet(self._pty, self._resume_input)
+        self._to_user = _BufferedWriter(STDOUT, self._resume_output)
+        self._to_child = _BufferedWriter(self._pty, self._resume_input)
         self._user_drained = asyncio.Event()
         self._child_changed = asyncio.Event()
         self._input_open = True
@@ -175,7 +175,7 @@ class Relay:
     def _end(self, number: int) -> None:
         self._before_ending()
         self.send_signal(number)
-        self._loop.call_later(_ENDING_SECONDS, self.send_signal, signal.SIGKILL)
+        self._loop.call_later(_KILL_SECONDS, self.send_signal, signal.SIGKILL)
 
 
 def _read(descriptor: int) -> bytes | None:

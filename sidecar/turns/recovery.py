@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from csp.protocol.sidecar import EndTurn, ReplySource
 from csp.protocol.text import MAX_MESSAGE_BYTES, within_bytes
+from csp.sidecar.events import Event
 from csp.sidecar.observation.input_box import is_same_text
-from csp.sidecar.profiles.adapter import Event
 
 
 class OpenTurn(NamedTuple):
@@ -36,14 +36,14 @@ def reply_in_hooks(turn: OpenTurn, unheard: Iterable[Event]) -> EndTurn | None:
 
 def reply_in_transcript(turn: OpenTurn, events: Iterable[Event]) -> EndTurn | None:
     """Return None unless the CLI took the turn's prompt, and finished its answer to it."""
-    last_words: Event | None = None
+    last_said: Event | None = None
     is_in_the_turn = False
     for event in events:
         if event.means == "prompt":
             is_in_the_turn = is_same_text(turn.prompt, event.text)
         elif is_in_the_turn:
-            last_words = event if event.means == "said" else None
-    return _ending(turn, last_words, "transcript") if last_words and last_words.text else None
+            last_said = event if event.means == "said" else None
+    return _ending(turn, last_said, "transcript") if last_said and last_said.text else None
 
 
 def _ending(turn: OpenTurn, words: Event, source: ReplySource) -> EndTurn:

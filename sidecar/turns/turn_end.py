@@ -3,7 +3,7 @@
 import itertools
 from typing import Literal, NamedTuple
 
-from csp.sidecar.clock import Now
+from csp.seat.clock import Now
 from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations
 from csp.sidecar.observation.output_scanner import Status
 from csp.sidecar.observation.screen_reply import ends_in_prompt
@@ -12,75 +12,77 @@ _STOP_SECONDS = 0.5  # a report of a stop must stand this long
 _LAG_SECONDS = 5.0  # how far a report and a hook may trail each other on a loaded machine
 
 
-class TurnEndDetector(NamedTuple):
+class TurnEnd(NamedTuple):
     # `done` and `maybe done` have their reply on the screen. Only `done` can have an empty one.
     kind: Literal["done", "maybe done", "failed", "cancelled"]
     cause: str = ""
 
 
-INTERRUPTED = TurnEndDetector("cancelled", "its turn was interrupted")
+INTERRUPTED = TurnEnd("cancelled", "its turn was interrupted")
 
 
-def ending(
-    signs: Observations, condition: CliState, started: float, prompt: str, hooked: bool, now: Now
-) -> TurnEndDetector | None:
+def detect_turn_end(
+    observed: Observations, cli: CliState, started: float, prompt: str, hooked: bool, now: Now
+) -> TurnEnd | None:
     """`prompt` is what the program showed before the turn. `hooked`: its hooks are working."""
-    if condition.state == "asking" or signs.tty.stopped_pid:
+    if cli.state == "asking" or observed.tty.stopped_pid:
         return None
-    status = signs.output.status
-    if status and status.state == "working" and condition.state != "busy":  # in the background
-        return INTERRUPTED if now.is_past(max(started, signs.last_change), _LAG_SECONDS) else None
+    status = observed.output.status
+    if status and status.state == "working" and cli.state != "busy":  # in the background
+        return (
+            INTERRUPTED if now.is_past(max(started, observed.last_change), _LAG_SECONDS) else None
+        )
     if status:
-        return _by_report(signs, status, started, hooked, now)
-    return _by_screen(signs, condition, started, prompt, hooked, now)
+        return _by_report(observed, status, started, hooked, now)
+    return _by_screen(observed, cli, started, prompt, hooked, now)
 
 
 def _by_report(
-    signs: Observations, status: Status, started: float, hooked: bool, now: Now
-) -> TurnEndDetector | None:
+    observed: Observations, status: Status, started: float, hooked: bool, now: Now
+) -> TurnEnd | None:
     if status.state == "working":
         return None
     if status.at < started:  # it took the prompt, and never began
         overdue = now.is_past(started, _LAG_SECONDS)
-        return (INTERRUPTED if hooked else TurnEndDetector("done")) if overdue else None
+        return (INTERRUPTED if hooked else TurnEnd("done")) if overdue else None
     awaits_hook = hooked and status.state == "done"
     if not now.is_past(status.at, _LAG_SECONDS if awaits_hook else _STOP_SECONDS):
         return None
     if status.state == "error":
-        return TurnEndDetector("failed", status.message or error_on_screen(signs))
-    was_cut_short = status.state != "done" and (hooked or bool(signs.profile.hooks))
-    return INTERRUPTED if was_cut_short else TurnEndDetector("done")
+        return TurnEnd("failed", status.message or error_on_screen(observed))
+    was_cut_short = status.state != "done" and (hooked or bool(observed.profile.hooks))
+    return INTERRUPTED if was_cut_short else TurnEnd("done")
 
 
 def _by_screen(
-    signs: Observations, condition: CliState, started: float, prompt: str, hooked: bool, now: Now
-) -> TurnEndDetector | None:
+    observed: Observations, cli: CliState, started: float, prompt: str, hooked: bool, now: Now
+) -> TurnEnd | None:
     def quiet_for(seconds: float) -> bool:
-        return now.is_past(started, seconds) and signs.quiet_for(seconds, now)
+        return now.is_past(started, seconds) and observed.quiet_for(seconds, now)
 
-    if signs.works_in_silence:
+    if observed.works_in_silence:
         return None
-    if prompt and signs.view.line_based:
-        same = ends_in_prompt(signs.view.line_before_cursor, prompt)
-        if (same or signs.at_prompt()) and quiet_for(
-            SETTLE_SECONDS if same else signs.timeouts.quiet
+    if prompt and observed.view.line_based:
+        same = ends_in_prompt(observed.view.line_before_cursor, prompt)
+        if (same or observed.at_prompt()) and quiet_for(
+            SETTLE_SECONDS if same else observed.timeouts.quiet
         ):
-            return TurnEndDetector("done")
+            return TurnEnd("done")
     if (
-        condition.state == "busy"
-        or signs.has_stopped_reading
-        or not quiet_for(signs.timeouts.quiet)
+        cli.state == "busy"
+        or observed.has_stopped_reading
+        or not quiet_for(observed.timeouts.quiet)
     ):
         return None
     if hooked:
         return INTERRUPTED
-    if quiet_for(signs.timeouts.silence):
-        return TurnEndDetector("done")
-    return None if prompt else TurnEndDetector("maybe done")
+    if quiet_for(observed.timeouts.silence):
+        return TurnEnd("done")
+    return None if prompt else TurnEnd("maybe done")
 
 
-def error_on_screen(signs: Observations) -> str:
-    pattern, rows = signs.profile.screen.error, signs.view.rows
+def error_on_screen(observed: Observations) -> str:
+    pattern, rows = observed.profile.screen.error, observed.view.rows
     starts = [y for y, row in enumerate(rows) if pattern and pattern.search(row)]
     if not (pattern and starts):
         return "the CLI reported an error: see its pane"

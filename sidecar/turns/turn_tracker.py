@@ -24,14 +24,14 @@ from typing import Literal
 
 from csp.protocol.sidecar import DeliveryProgress, EndTurn, ReplySource
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, plain, within_bytes
-from csp.sidecar.clock import NEVER, Now
+from csp.seat.clock import NEVER, Now
+from csp.sidecar.events import Event
 from csp.sidecar.observation.cli_state import CliState, Observations
 from csp.sidecar.observation.input_box import is_same_text
 from csp.sidecar.observation.screen_reply import OutputBuffer, Recording
-from csp.sidecar.profiles.adapter import Event
 from csp.sidecar.turns.recovery import OpenTurn
 from csp.sidecar.turns.subagents import Subagents
-from csp.sidecar.turns.turn_end import INTERRUPTED, TurnEndDetector, ending, error_on_screen
+from csp.sidecar.turns.turn_end import INTERRUPTED, TurnEnd, detect_turn_end, error_on_screen
 
 TurnEffect = EndTurn | DeliveryProgress | Recording
 Effects = Sequence[TurnEffect]
@@ -61,9 +61,7 @@ class Turn:
     held: Event | None = None  # its reply, unless the CLI is sent back
     failure: tuple[str, float] | None = None  # its cause, and the last sign that the CLI may go on
     interrupted: bool = False
-    searched: tuple[float, TurnEndDetector] | None = (
-        None  # which state of the screen was read, and why
-    )
+    searched: tuple[float, TurnEnd] | None = None  # which state of the screen was read, and why
 
     def ending(self, text: str, source: ReplySource, is_interim: bool = False) -> EndTurn:
         return EndTurn(
@@ -84,11 +82,11 @@ class Turn:
 
 
 class TurnTracker:
-    def __init__(self, signs: Observations, key_prefix: str) -> None:
+    def __init__(self, observed: Observations, key_prefix: str) -> None:
         self.current: Turn | None = None
-        self.tape = OutputBuffer(signs.view)
+        self.output_buffer = OutputBuffer(observed.view)
         self.last_prompt: str | None = None  # that the CLI has reported since our last paste
-        self._signs = signs
+        self._observed = observed
         self._keys = (f"{key_prefix}-{number}" for number in itertools.count(1))
         self._queued: Turn | None = None
         self._previous = Turn(NEVER, private=True)
@@ -99,10 +97,10 @@ class TurnTracker:
         self._may_go_on = False  # only a pause ended the last turn, so more of it may come
 
     def note_output(self, data: bytes, time: float) -> None:
-        self.tape.record(data)
+        self.output_buffer.record(data)
         self._has_output_since_search = True
         before = self._previous
-        is_untouched = self._signs.last_key <= before.started  # else it may be a key's echo
+        is_untouched = self._observed.last_key <= before.started  # else it may be a key's echo
         if self._may_go_on and is_untouched and plain(data.decode(errors="ignore")).strip():
             self._begin(Turn(time, before.private, part=before.part + 1))
 
@@ -120,24 +118,24 @@ class TurnTracker:
         """The human pressed Enter in a program that has no hooks."""
         if self.current is None:
             self._begin(Turn(time, private=True, typed=line, echo=line))
-            self.tape.mark_entered()
+            self.output_buffer.mark_entered()
         else:
             self._queued = Turn(time, private=True, typed=line)
 
     def note_keys(self, keys: list[bytes]) -> None:
         """A CLI that tells only whether it awaits input looks the same when it is cut short."""
-        profile = self._signs.profile
+        profile = self._observed.profile
         if self.current and profile.paste_mode_is_state and profile.keys.interrupt:
             self.current.interrupted |= profile.keys.interrupt.encode() in keys
 
-    def hear_prompt(self, text: str, time: float) -> Effects:
-        turn, own = self.current, self._signs.profile.own_prompt
+    def on_prompt(self, text: str, time: float) -> Effects:
+        turn, own = self.current, self._observed.profile.own_prompt
         self.last_prompt = text
         if turn and turn.messages and not turn.hooked and is_same_text(turn.prompt, text):
             turn.hooked = True
             return []
-        by_hand = self._signs.last_key > self._previous.started
-        continuing = self._signs.profile.continuing_prompt
+        by_hand = self._observed.last_key > self._previous.started
+        continuing = self._observed.profile.continuing_prompt
         if continuing and continuing.search(text) and (failed := self._previous).failure:
             # The same question is being answered, even if the room has been told that it failed.
             key = failed.key if turn else ""
@@ -146,7 +144,7 @@ class TurnTracker:
         effects: Effects
         if turn and turn.failure:
             effects = self.abandon("failed", turn.failure[0])
-        elif turn and self._signs.profile.reports_prompts and (turn.said or by_hand):
+        elif turn and self._observed.profile.reports_prompts and (turn.said or by_hand):
             turn.interrupted = not turn.said  # an adapter tells of a prompt as its turn begins
             effects = self._close(turn)
         else:
@@ -167,7 +165,7 @@ class TurnTracker:
             self._queued = new
         return effects
 
-    def hear_said(self, text: str | None, last_lines: int, time: float) -> Effects:
+    def on_said(self, text: str | None, last_lines: int, time: float) -> Effects:
         """Note the transcript's last words. None means that the CLI has gone on past them."""
         turn = self.current
         effects: Effects = []
@@ -179,22 +177,22 @@ class TurnTracker:
             self.current.said, self.current.last_lines = text, last_lines
         return effects
 
-    def hear_added(self, text: str) -> None:
+    def on_added(self, text: str) -> None:
         if self.current:
             self.current.added = text
 
-    def hear_note(self, text: str) -> list[EndTurn]:
+    def on_note(self, text: str) -> list[EndTurn]:
         note = Turn(NEVER, (self.current or self._previous).private, key=next(self._keys))
         return [note.ending(text, "transcript").model_copy(update={"is_note": True})]
 
-    def hear_reply(self, reply: Event, time: float) -> Effects:
-        output = self._signs.output
+    def on_reply(self, reply: Event, time: float) -> Effects:
+        output = self._observed.output
         is_echo = output.status is not None and self._read_off_screen_at > output.last_working
         if self.current is None and is_echo:
             return []  # the hook is late, and the screen has spoken for it
         restarted = output.last_working > output.last_stopped
         if self.current and (held := self.current.held):  # no transcript has said what followed
-            effects = self.hear_sent_back(held.text) if reply.was_sent_back else self.hear_end("")
+            effects = self.on_sent_back(held.text) if reply.was_sent_back else self.on_end("")
         elif self.current and self.current.failure and self._queued:
             effects = self.abandon("failed", self.current.failure[0])
         else:
@@ -205,9 +203,9 @@ class TurnTracker:
             self._queued = None
             self._begin(turn)
         turn.held, turn.failure = reply, None
-        return [*effects, *(self.hear_end("") if reply.was_sent_back is None else [])]
+        return [*effects, *(self.on_end("") if reply.was_sent_back is None else [])]
 
-    def hear_end(self, whole: str, last_lines: int = 0) -> Effects:
+    def on_end(self, whole: str, last_lines: int = 0) -> Effects:
         """The held reply stands. A transcript's `whole` also has what was written before it."""
         turn = self.current
         if not (turn and (held := turn.held)):
@@ -218,20 +216,20 @@ class TurnTracker:
         is_interim = self._subagents.note_reply(held.subagents, turn.private, turn.follow_up)
         return [self._answer(turn, text, held.source, is_interim)]
 
-    def hear_sent_back(self, whole: str) -> Effects:
+    def on_sent_back(self, whole: str) -> Effects:
         turn = self.current
         if not (turn and turn.held and whole.strip().endswith(turn.held.text.strip())):
             return []  # it is about an earlier answer, which the next hook has settled
         turn.held = None
-        return self.hear_note(whole)
+        return self.on_note(whole)
 
-    def hear_refusal(self, cause: str) -> Effects:
+    def on_refusal(self, cause: str) -> Effects:
         """It may be about another prompt, such as one that the human typed during this turn."""
         is_ours = self.current and self.current.prompt and is_same_text(self.current.prompt, cause)
         return self.abandon("failed", f"its CLI refused it: {cause}") if is_ours else []
 
-    def hear_failure(self, cause: str, time: float) -> Effects:
-        if self.current and self._signs.profile.screen.limit:
+    def on_failure(self, cause: str, time: float) -> Effects:
+        if self.current and self._observed.profile.screen.limit:
             self.current.failure = cause, time
             return []
         return self.abandon("failed", cause)
@@ -240,7 +238,7 @@ class TurnTracker:
         self, state: Literal["failed", "cancelled"], cause: str
     ) -> Sequence[EndTurn | DeliveryProgress]:
         turn = self.current
-        effects = self.hear_note(turn.held.text) if turn and turn.held else []
+        effects = self.on_note(turn.held.text) if turn and turn.held else []
         self.current = None
         if turn is None or not turn.messages:
             return effects
@@ -249,66 +247,68 @@ class TurnTracker:
         )
         return [*effects, outcome]
 
-    def step(self, condition: CliState, now: Now) -> Effects:
+    def step(self, cli: CliState, now: Now) -> Effects:
         turn = self.current
         if turn is None:
             return []
         if turn.failure:
             return self._await_the_limit(turn, *turn.failure, now)
-        status = self._signs.output.status
+        status = self._observed.output.status
         is_done = status is None or status.state == "done"
         if (
             turn.held
             and is_done
             and now.is_past(status.at if status else NEVER, _TRANSCRIPT_SECONDS)
-            and condition.state != "busy"
+            and cli.state != "busy"
         ):
-            return self.hear_end("")
+            return self.on_end("")
         started = turn.started if turn.said is None else NEVER  # a transcript can trail the report
-        end = ending(self._signs, condition, started, self.tape.prompt, turn.hooked, now)
+        end = detect_turn_end(
+            self._observed, cli, started, self.output_buffer.prompt, turn.hooked, now
+        )
         if end is None:
             return []
         if turn.interrupted or (turn.said is not None and end.kind != "failed"):
             return self._close(turn)
         if end.kind == "failed":
             now.look_again()
-            return self.hear_failure(end.cause, now.time)
+            return self.on_failure(end.cause, now.time)
         if end.kind == "cancelled":
             return self.abandon(end.kind, end.cause)
         if turn.held:
-            return self.hear_end("")
-        if turn.searched == (self._signs.last_change, end):
+            return self.on_end("")
+        if turn.searched == (self._observed.last_change, end):
             return []
         return [self._search(turn, end)]
 
-    def last_words(self) -> Recording | None:
-        if self.current is None or self._signs.profile.hears_prompts:
+    def final_output(self) -> Recording | None:
+        if self.current is None or self._observed.profile.hears_prompts:
             return None
-        return self._search(self.current, TurnEndDetector("maybe done"))
+        return self._search(self.current, TurnEnd("maybe done"))
 
     def take_screen_reply(self, text: str, time: float) -> Effects:
         turn = self.current
         if turn is None or turn.searched is None:
             return []
         screen, end = turn.searched
-        if screen != self._signs.last_change or not (text or end.kind == "done"):
+        if screen != self._observed.last_change or not (text or end.kind == "done"):
             return []  # there has been more output since, or there is none yet
-        if self._signs.view.line_based and self._has_output_since_search:
+        if self._observed.view.line_based and self._has_output_since_search:
             turn.searched = None  # the screen has not been looked at since, so read it again
             return []
-        if turn.typed and not turn.hooked and not self.tape.shows(turn.typed):
+        if turn.typed and not turn.hooked and not self.output_buffer.shows(turn.typed):
             turn.typed = None  # what is not echoed may be a password
         self._read_off_screen_at = time
-        view = self._signs.view
-        is_a_guess = end.kind == "maybe done" and not self._signs.seen_reading
+        view = self._observed.view
+        is_a_guess = end.kind == "maybe done" and not self._observed.seen_reading
         if is_a_guess and view.line_based and turn.part < _MAX_PARTS:
             self._may_go_on = True
-            self.tape = OutputBuffer(view, self.tape)
+            self.output_buffer = OutputBuffer(view, self.output_buffer)
         return [self._answer(turn, text, "screen")]
 
     def _await_the_limit(self, turn: Turn, cause: str, since: float, now: Now) -> Effects:
-        status = self._signs.output.status
-        if self._signs.limit_on_screen() or (status and status.state == "working"):
+        status = self._observed.output.status
+        if self._observed.limit_on_screen() or (status and status.state == "working"):
             turn.failure = cause, math.inf
         elif math.isinf(since):
             turn.failure = cause, now.time
@@ -325,7 +325,7 @@ class TurnTracker:
     def _drop_if_stopped(self) -> Effects:
         """A stop that was too brief for `step` to act on has still ended the turn."""
         turn = self.current
-        if turn and not turn.held and self._signs.output.last_stopped > turn.started:
+        if turn and not turn.held and self._observed.output.last_stopped > turn.started:
             return self.abandon("cancelled", INTERRUPTED.cause)
         return []
 
@@ -333,17 +333,17 @@ class TurnTracker:
         if turn.interrupted:
             return self.abandon("cancelled", INTERRUPTED.cause)
         if not turn.said:
-            return self.abandon("failed", error_on_screen(self._signs))
+            return self.abandon("failed", error_on_screen(self._observed))
         answer = self._answer(turn, turn.said, "transcript")
         if not turn.added:
             return [answer]
         afterwards = Turn(turn.started, turn.private, key=next(self._keys))
         return [answer, afterwards.ending(turn.added, "transcript")]
 
-    def _search(self, turn: Turn, end: TurnEndDetector) -> Recording:
-        turn.searched = self._signs.last_change, end
+    def _search(self, turn: Turn, end: TurnEnd) -> Recording:
+        turn.searched = self._observed.last_change, end
         self._has_output_since_search = False
-        return self.tape.recording(turn.echo)
+        return self.output_buffer.recording(turn.echo)
 
     def _answer(
         self, turn: Turn, text: str, source: ReplySource, is_interim: bool = False

@@ -99,7 +99,7 @@ def test_another_host_has_the_proxy_unless_the_user_exempts_it(proxy, host, monk
 
 
 async def test_an_error_of_a_model_names_the_proxy(proxy, loop, monkeypatch):
-    monkeypatch.setattr(failures, "MOST_TRIES", 1)
+    monkeypatch.setattr(failures, "MAX_TRIES", 1)
     loop.speaker = ModelClient(endpoint_at(f"http://{ELSEWHERE}/v1"), "key", loop)
     with pytest.raises(ModelError) as caught:
         await loop.take("Hi")

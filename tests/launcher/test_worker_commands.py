@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from csp.sidecar import profiles
-from csp.sidecar.profiles.adapter import as_a_worker
+from csp.sidecar.profiles.command_line import for_worker
 
 
 @pytest.mark.parametrize(
@@ -24,4 +24,4 @@ from csp.sidecar.profiles.adapter import as_a_worker
 def test_a_worker_has_a_new_conversation_in_its_own_folder(seat, worker):
     command = shlex.split(seat)
     profile = profiles.load(worker.split()[-1] if worker.startswith("npx") else command[0])
-    assert as_a_worker(profile, command) == shlex.split(worker)
+    assert for_worker(profile, command) == shlex.split(worker)

@@ -30,11 +30,11 @@ print(json.dumps([line, terminal.placeholder]))
 
 
 def run(rig, *words, **own):
-    wiring = LaunchContext([], "", None, rig.root, environment=own)
+    context = LaunchContext([], "", None, rig.root, environment=own)
     python = str(install.folder() / "aider/bin/python")
-    done = rig.run(python, *words, env=submit_keys.for_aider(wiring))
+    done = rig.run(python, *words, env=submit_keys.for_aider(context))
     assert not done.stderr
-    return json.loads(done.stdout), submit_keys.is_bound_in_aider(wiring)
+    return json.loads(done.stdout), submit_keys.is_bound_in_aider(context)
 
 
 def test_aiders_commands_do_not_inherit_it(rig):

@@ -1,5 +1,5 @@
 from csp.protocol.sidecar import Exit, HeartbeatAck, StateReport
-from csp.sidecar.outbox import Outbox
+from csp.seat.outbox import Outbox
 
 
 def drain(outbox):

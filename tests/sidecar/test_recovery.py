@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 import pytest
 
 from csp.protocol.sidecar import EndTurn
+from csp.seat.enrollment import Enrollment
+from csp.seat.reply_store import ReplyStore
 from csp.sidecar import hook, hook_server, profiles
-from csp.sidecar.enrollment import Enrollment
+from csp.sidecar.events import Event
 from csp.sidecar.profiles import adapter as adapters
-from csp.sidecar.profiles.adapter import Event
-from csp.sidecar.reply_store import ReplyStore
 from csp.sidecar.turns import recovery
 from csp.sidecar.turns.recovery import OpenTurn
 from csp.storage.home import RoomHome
@@ -28,13 +28,15 @@ class Crash:
     def __init__(self, folder, cli):
         room = RoomHome.create("shop")
         self.profile, self.folder = profiles.load(cli), folder
-        self._enrolment = Enrollment(room, "ann", self.profile, folder / "token", "agent", False)
+        self._enrollment = Enrollment(room, "ann", self.profile, folder / "token", "agent", False)
         room.tokens.mkdir()
         (room.tokens / "ann").write_text("a token")
-        self._enrolment.adopt()
-        self.adapter = adapters.kind_of(self.profile)(adapters.LaunchContext([], "", None, folder))
+        self._enrollment.adopt()
+        self.adapter = adapters.adapter_class(self.profile)(
+            adapters.LaunchContext([], "", None, folder)
+        )
         self.adapter.transcript = str(folder / "transcript")
-        self.store = ReplyStore(self._enrolment, "old")
+        self.store = ReplyStore(self._enrollment, "old")
 
     def begin(self):
         self.store.follow([TURN], self.profile, self.adapter)
@@ -47,13 +49,13 @@ class Crash:
             )
 
     def successor(self):
-        return ReplyStore(self._enrolment, "new")
+        return ReplyStore(self._enrollment, "new")
 
     def recovered(self):
         return [(turn.key, turn.messages, turn.reply) for turn in self.successor().left_behind()]
 
     def close(self):
-        self._enrolment._lock.close()
+        self._enrollment._lock.close()
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from csp.protocol.errors import CspError
+from csp.seat.scratch import scratch_folder
 from csp.sidecar import hook_server
-from csp.sidecar.mcp_launch import McpLaunch
-from csp.sidecar.scratch import scratch_folder
+from csp.sidecar.profiles.adapter import McpLaunch
 from csp.storage import files, home
 from tests.support.cleaner import delete_plain_files
 
@@ -19,7 +19,7 @@ KILLED = """
 import os, pathlib, sys
 from csp.storage import home
 home._SHORT_FOLDER = pathlib.Path(sys.argv[1])
-from csp.sidecar.scratch import scratch_folder, socket_path
+from csp.seat.scratch import scratch_folder, socket_path
 with scratch_folder() as folder:
     print(folder, socket_path(folder, "hooks").parent, sep="\\n", flush=True)
     os._exit(0)

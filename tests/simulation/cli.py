@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from ruamel.yaml import YAML
 
-from csp.sidecar.profiles.adapter import Event
-from csp.sidecar.profiles.schema import Profile
+from csp.config.profile_schema import Profile
+from csp.sidecar.events import Event
 from tests.support import scripted_tui
 from tests.support.seat import RULE, screen
 

@@ -7,11 +7,11 @@ from csp.config.csp_toml import Timeouts
 from csp.protocol.errors import Refused
 from csp.protocol.seats import AddSeat
 from csp.protocol.sidecar import Attach, Claim, EndTurn, Exit
-from csp.sidecar.clock import Now
+from csp.seat.clock import Now
+from csp.seat.outbox import Outbox
 from csp.sidecar.machine.seat_machine import SeatMachine
 from csp.sidecar.observation.cli_state import Observations
 from csp.sidecar.observation.keyboard import Keyboard
-from csp.sidecar.outbox import Outbox
 from csp.sidecar.turns import recovery
 from tests.simulation.cli import PROFILE, Cli
 from tests.simulation.clock import Life
@@ -22,7 +22,7 @@ _FAREWELL_SECONDS = 1.0
 
 
 class Disk:
-    """A seat's files, kept as `csp.sidecar.reply_store` keeps them."""
+    """A seat's files, kept as `csp.seat.reply_store` keeps them."""
 
     def __init__(self, tally):
         self._tally = tally
@@ -69,9 +69,9 @@ class Sidecar:
         self._on_death, self._is_seated = on_death, number == 0
         recovers = number > 0 and network.faults.resumes
         self._identity = Attach(sidecar=self.id, pid=number, recovers=recovers)
-        signs = Observations(PROFILE, Timeouts(), started=self._clock.now)
+        observed = Observations(PROFILE, Timeouts(), started=self._clock.now)
         self._seat, self._outbox = (
-            SeatMachine(signs, Keyboard(None), self.id, roster=None),
+            SeatMachine(observed, Keyboard(None), self.id, roster=None),
             Outbox(),
         )
         self._cli_life, self._next_step = Life(self._clock), math.inf
@@ -172,7 +172,7 @@ class Sidecar:
                 self._outbox.note_answer(call)
         if isinstance(call, Claim):
             self.offers += [answer] if answer else []
-            self._seat.on_offer(answer)
+            self._seat.on_claimed(answer)
             self._step_at(self._clock.now)
         if isinstance(call, EndTurn):
             self._disk.forget(call)

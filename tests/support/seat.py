@@ -2,8 +2,8 @@
 
 from csp.config.csp_toml import Timeouts
 from csp.protocol.sidecar import DeliveryProgress, Mail, Prompt, StateReport
+from csp.seat.clock import Now
 from csp.sidecar import profiles
-from csp.sidecar.clock import Now
 from csp.sidecar.machine.seat_machine import SeatMachine
 from csp.sidecar.observation.cli_state import Observations, Tty
 from csp.sidecar.observation.keyboard import Keyboard
@@ -29,9 +29,11 @@ class Bench:
 
     def __init__(self, profile="codex", tty=None, is_briefed=True):
         self.time, self.view, self.effects = 100.0, View(), []
-        signs = Observations(profiles.load(profile), Timeouts(), started=self.time)
-        signs.note_tty(tty or Tty())
-        self.seat = SeatMachine(signs, Keyboard(b"\x1d"), "run", ["human"] if is_briefed else None)
+        observed = Observations(profiles.load(profile), Timeouts(), started=self.time)
+        observed.note_tty(tty or Tty())
+        self.seat = SeatMachine(
+            observed, Keyboard(b"\x1d"), "run", ["human"] if is_briefed else None
+        )
         self.deadline = float("inf")
 
     def step(self, is_current=True):
@@ -69,7 +71,7 @@ class Bench:
         self.step()
 
     def offer(self, text=TEXT):
-        self.seat.on_offer(Prompt(messages=[7], text=text, roster=["human", "bob"]))
+        self.seat.on_claimed(Prompt(messages=[7], text=text, roster=["human", "bob"]))
         self.step()
 
     def of(self, kind):

@@ -13,7 +13,7 @@ from pathlib import Path
 from unittest import mock
 
 from csp.sidecar.screen import plain_text
-from csp.sidecar.screen.tmux import TmuxScreen
+from csp.sidecar.terminal.tmux_screen import TmuxScreen
 from tests.real.drivers import DRIVERS, track_a_file
 from tests.rig.dialogue import CLIS, Reply
 from tests.rig.netns import isolate

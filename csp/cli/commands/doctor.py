@@ -26,8 +26,7 @@ from csp.protocol.text import count
 from csp.protocol.views import RoomView
 from csp.security import exposure, vault
 from csp.sidecar import profiles
-from csp.sidecar.profiles import adapter
-from csp.sidecar.profiles.adapter import risks_of
+from csp.sidecar.profiles import adapter, command_line
 from csp.storage import files, home
 from csp.storage.home import RoomHome
 from csp.system import desktop, extras, watchdog
@@ -156,7 +155,7 @@ def _risky_flags(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Finding
     risks = (
         f"Seat {name} is started with {risk}. Any agent's message can then make it act."
         for name, profile, command in commands
-        for risk in risks_of(profiles.load(profile), command)
+        for risk in command_line.risks_of(profiles.load(profile), command)
     )
     yield from ((RISK, risk) for risk in dict.fromkeys(risks))
     for allowed in (*settings.allowed_hosts, *settings.allowed_origins):
@@ -167,8 +166,8 @@ def _hooks(room: RoomHome) -> Findings:
     commands = [(profiles.load(name), words) for name, words in saved_seats.commands(room).values()]
     installed = (p for p in plan.agent_profiles() if any(map(shutil.which, p.programs)))
     for profile, command in [*commands, *((p, p.programs[:1]) for p in installed)]:
-        environment = adapter.invocation_of(profile, command).environment
-        kind = adapter.kind_of(profile)
+        environment = command_line.invocation_of(profile, command).environment
+        kind = adapter.adapter_class(profile)
         if setting := kind.setting_against_hooks(environment):
             cause = f"{profile.name} runs no hook of CSP's, because of {setting}"
             yield NOTE, f"{cause}. So {kind.without_hooks}."

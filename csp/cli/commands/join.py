@@ -16,13 +16,13 @@ from pydantic import ValidationError
 
 from csp.cli.support import values
 from csp.config import csp_toml
+from csp.config.profile_schema import Profile
 from csp.config.provider_config import names_a_model
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.model import Model
 from csp.remote import joining
 from csp.security import invitation
 from csp.sidecar import profiles
-from csp.sidecar.profiles.schema import Profile
 from csp.storage.home import Membership, RoomHome
 
 M = TypeVar("M", bound=Model)

@@ -14,7 +14,7 @@ from csp.protocol.messages import Send, Thread
 from csp.protocol.seats import SeatView
 from csp.protocol.views import RoomView
 from csp.sidecar.screen import View
-from csp.sidecar.screen.tmux import TmuxScreen
+from csp.sidecar.terminal.tmux_screen import TmuxScreen
 
 _POLL_SECONDS = 0.05
 _SIZE = (200, 32)  # leaves the seat 100 columns, whatever terminal the check is run from

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from csp.protocol.usage import UsageTotals
+from csp.seat.usage_meter import RequestUsage
+from csp.sidecar.events import Event
+from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles import submit_keys
-from csp.sidecar.profiles.adapter import Adapter, Event, LaunchContext, RequestUsage
+from csp.sidecar.profiles.adapter import Adapter, LaunchContext
 from csp.sidecar.profiles.aider import calls as aider_calls
 from csp.sidecar.profiles.aider import settings
-from csp.sidecar.profiles.calls import PendingCall
 from csp.sidecar.profiles.transcripts import Tail
 from csp.sidecar.routes import KEYBOARD, Route
 
@@ -32,15 +34,15 @@ _WITHOUT_A_KEY = Route(
 )
 
 
-class Cli(Adapter):
-    takes_briefing = rereads_briefing = reads_usage = tells_of_calls = True
+class AiderAdapter(Adapter):
+    takes_briefing = rereads_briefing = reads_usage = reports_calls = True
     reads_variables = ("HOME", *map(settings.variable_for, (_HISTORY, _ANALYTICS, _READ)))
 
-    def __init__(self, wiring: LaunchContext) -> None:
-        super().__init__(wiring)
-        self.transcript = str(wiring.scratch / _HISTORY)
+    def __init__(self, context: LaunchContext) -> None:
+        super().__init__(context)
+        self.transcript = str(context.scratch / _HISTORY)
         self._tail = Tail(Path(self.transcript), from_start=True)
-        self._analytics = Tail(wiring.scratch / _ANALYTICS, from_start=True)
+        self._analytics = Tail(context.scratch / _ANALYTICS, from_start=True)
         self._responses = _Responses()
         self._requests, self._replies = itertools.count(), itertools.count()
         here = Path.cwd()
@@ -54,7 +56,7 @@ class Cli(Adapter):
 
     @property
     def route(self) -> Route:
-        if submit_keys.is_bound_in_aider(self.wiring):
+        if submit_keys.is_bound_in_aider(self.context):
             return KEYBOARD
         return _WITHOUT_A_KEY if self._has_a_watcher else _WITH_ENTER
 
@@ -63,22 +65,24 @@ class Cli(Adapter):
         return _SPACE_AND_ENTER if self.route is _WITH_ENTER else ""
 
     def arguments(self, given: list[str]) -> list[str]:
-        self.environment |= submit_keys.for_aider(self.wiring)
-        self._has_a_watcher = settings.has_a_watcher(given, self.wiring)
+        self.environment |= submit_keys.for_aider(self.context)
+        self._has_a_watcher = settings.has_a_watcher(given, self.context)
         history, analytics = (self._log(option, given) for option in (_HISTORY, _ANALYTICS))
         self.transcript, self._tail = str(history), Tail(history, from_start=False)
         self._analytics = Tail(analytics, from_start=False)
-        has_flags = settings.flags_for(_READ, given, self.wiring)
-        hidden = [] if has_flags else settings.stored(_READ, given, self.wiring)
+        has_flags = settings.flags_for(_READ, given, self.context)
+        hidden = [] if has_flags else settings.stored(_READ, given, self.context)
         reading = [f"--{_READ}={path}" for path in (*hidden, self.briefing_file)]
         logs = [f"--{_HISTORY}={history}", f"--{_ANALYTICS}={analytics}"]
-        return [*self._spare_gitignore(given), *logs, *reading, *given]
+        return [*self._gitignore_flags(given), *logs, *reading, *given]
 
     def poll(self) -> list[Event]:
         for line in self._analytics.lines():
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 if (entry := json.loads(line))["event"] == "message_send":
-                    self.bills.append(_bill(str(next(self._requests)), entry["properties"]))
+                    self.usage_reports.append(
+                        _request_usage(str(next(self._requests)), entry["properties"])
+                    )
         events = self._responses.events_in(self._tail.lines())
         for event in events:
             if event.means == "said":
@@ -100,22 +104,22 @@ class Cli(Adapter):
             with contextlib.suppress(OSError, ValueError):
                 changed = path.stat().st_mtime
                 if changed >= since and aider_calls.is_made(call, path.read_text(errors="replace")):
-                    self.bills.append(
+                    self.usage_reports.append(
                         RequestUsage(f"edit {path} {changed}", "", UsageTotals(), (str(path),))
                     )
                     del self._may_change[path]
 
-    def _spare_gitignore(self, given: list[str]) -> list[str]:
+    def _gitignore_flags(self, given: list[str]) -> list[str]:
         """It would offer to edit .gitignore, which the profile's `git_excludes` make needless."""
-        has_a_flag = f"--{_GITIGNORE}" in (*self.wiring.wrapper_arguments, *given)
-        is_chosen = has_a_flag or settings.stored(_GITIGNORE, given, self.wiring)
+        has_a_flag = f"--{_GITIGNORE}" in (*self.context.wrapper_arguments, *given)
+        is_chosen = has_a_flag or settings.stored(_GITIGNORE, given, self.context)
         return [] if is_chosen else [f"--no-{_GITIGNORE}"]
 
     def _log(self, option: str, given: list[str]) -> Path:
         """Return the file that the user has named for it, or else one of ours."""
-        own = settings.flags_for(option, given, self.wiring)
-        own = own or settings.stored(option, given, self.wiring)
-        return Path(os.path.abspath(own[-1])) if own else self.wiring.scratch / option
+        own = settings.flags_for(option, given, self.context)
+        own = own or settings.stored(option, given, self.context)
+        return Path(os.path.abspath(own[-1])) if own else self.context.scratch / option
 
     def position(self) -> float:
         """The log's times are whole seconds, so its size tells turns apart."""
@@ -135,7 +139,7 @@ class Cli(Adapter):
         yield from (e for e in _Responses().events_in(lines) if e.means != "forgot")
 
 
-def _bill(request: str, facts: dict[str, Any]) -> RequestUsage:
+def _request_usage(request: str, facts: dict[str, Any]) -> RequestUsage:
     """It counts the tokens itself, since it does not ask a provider for the usage of a stream."""
     spending = UsageTotals(
         input_tokens=facts["prompt_tokens"],

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.overwrites import with_its_diff
 
 _REPLACEMENT = r"""

@@ -21,37 +21,37 @@ def variable_for(option: str) -> str:
     return "AIDER_" + option.upper().replace("-", "_")
 
 
-def flags_for(option: str, arguments: list[str], wiring: LaunchContext) -> list[str]:
-    return wiring.take_option(arguments, f"--{option}")[0]
+def flags_for(option: str, arguments: list[str], context: LaunchContext) -> list[str]:
+    return context.take_option(arguments, f"--{option}")[0]
 
 
-def stored(option: str, arguments: list[str], wiring: LaunchContext) -> list[str]:
+def stored(option: str, arguments: list[str], context: LaunchContext) -> list[str]:
     """Return the values that count when no flag gives one. The first source to have any wins."""
-    return next(_sources(option, arguments, wiring), [])
+    return next(_sources(option, arguments, context), [])
 
 
-def has_a_watcher(arguments: list[str], wiring: LaunchContext) -> bool:
+def has_a_watcher(arguments: list[str], context: LaunchContext) -> bool:
     """Whether aider may watch files or the clipboard, and so end its prompt at any moment."""
-    words = (*wiring.wrapper_arguments, *arguments)
-    values = (value for option in _WATCHERS for value in stored(option, arguments, wiring))
+    words = (*context.wrapper_arguments, *arguments)
+    values = (value for option in _WATCHERS for value in stored(option, arguments, context))
     is_stored = any(value.lower() not in _OFF for value in values)
     return is_stored or any(word.startswith(_SHORTEST_FLAGS) for word in words)
 
 
-def _sources(option: str, arguments: list[str], wiring: LaunchContext) -> Iterator[list[str]]:
+def _sources(option: str, arguments: list[str], context: LaunchContext) -> Iterator[list[str]]:
     here = Path.cwd()
     roots = [folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")]
-    folders = [here, *roots[:1], wiring.home]
+    folders = [here, *roots[:1], context.home]
     variable = variable_for(option)
     # A .env file overrides the environment.
     assignment = re.compile(rf"""(?m)^\s*(?:export )?{variable} *= *(['"]?)(.*?)\1(?: +#.*| *)$""")
-    named = flags_for("env-file", arguments, wiring)[-1:]
+    named = flags_for("env-file", arguments, context)[-1:]
     for path in (*map(Path, named), *(folder / ".env" for folder in folders)):
         for _, value in assignment.findall(_read(path))[-1:]:
             yield _values_in(value)
-    if value := wiring.environment.get(variable):
+    if value := context.environment.get(variable):
         yield _values_in(value)
-    named = wiring.take_option(arguments, "--config", "-c")[0][-1:]
+    named = context.take_option(arguments, "--config", "-c")[0][-1:]
     for path in (*map(Path, named), *(folder / _CONFIG for folder in folders)):
         with contextlib.suppress(YAMLError, KeyError, TypeError):  # aider reports a broken one
             yield _as_list(YAML(typ="safe").load(_read(path))[option])

@@ -11,13 +11,14 @@ from typing import Any
 
 from csp.protocol.approvals import Verdict
 from csp.protocol.errors import CspError
-from csp.sidecar import scratch
-from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, Event, LaunchContext
-from csp.sidecar.profiles.calls import PendingCall
+from csp.seat import scratch
+from csp.sidecar.events import Event
+from csp.sidecar.pending_call import PendingCall
+from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext
 from csp.sidecar.profiles.claude import files as claude_files
-from csp.sidecar.profiles.claude.mod import Mod
-from csp.sidecar.profiles.claude.sessions import Sessions
-from csp.sidecar.profiles.claude.turns import TurnReader, blocks_of, finished_turns
+from csp.sidecar.profiles.claude.mod import ModServer
+from csp.sidecar.profiles.claude.sessions import SessionTracker
+from csp.sidecar.profiles.claude.turns import ClaudeTurnReader, blocks_of, finished_turns
 from csp.sidecar.profiles.claude.usage import UsageReader, calls_in
 from csp.sidecar.profiles.overwrites import with_its_diff
 from csp.sidecar.profiles.transcripts import Transcripts, entries_since
@@ -30,37 +31,43 @@ _BRIEFING, _AMENDMENTS = "briefing.md", "amendments.md"
 _PLAN = "ExitPlanMode"
 
 
-class Cli(Adapter):
-    takes_briefing = reads_usage = tells_of_calls = True
+class ClaudeAdapter(Adapter):
+    takes_briefing = reads_usage = reports_calls = True
 
-    def __init__(self, wiring: LaunchContext) -> None:
-        super().__init__(wiring)
-        self._folder = claude_files.folder_of(wiring.environment)
+    def __init__(self, context: LaunchContext) -> None:
+        super().__init__(context)
+        self._folder = claude_files.folder_of(context.environment)
         self._running = claude_files.RunningSession(self._folder)
-        self._sessions = Sessions(lambda session: claude_files.is_running(session, self._folder))
-        self._transcripts, self._turns, self._usage = Transcripts(), TurnReader(), UsageReader()
+        self._sessions = SessionTracker(
+            lambda session: claude_files.is_running(session, self._folder)
+        )
+        self._transcripts, self._turns, self._usage = (
+            Transcripts(),
+            ClaudeTurnReader(),
+            UsageReader(),
+        )
         self._has_hooks = False  # the user may have turned them off
         self._has_stop_hook = False  # ours has run in this turn
         self._subagents: Path | None = None
         self._hooks: dict[str, Future[str]] = {}
-        self._mod: Mod | None = None
+        self._mod: ModServer | None = None
 
     @property
     def route(self) -> Route:
         return self._mod.route if self._mod else KEYBOARD
 
-    def carry_out(self, call: KeylessCall) -> None:
+    def make_call(self, call: KeylessCall) -> None:
         assert self._mod
         self._mod.call(call)
 
     def arguments(self, given: list[str]) -> list[str]:
-        if self.wiring.is_keyless:
-            self._mod = Mod(scratch.socket_path(self.wiring.scratch, "calls"))
-            given = ["--plugin-dir", str(self._mod.install(self.wiring.scratch / "mod")), *given]
-        return _wire(given, self.wiring)
+        if self.context.is_keyless:
+            self._mod = ModServer(scratch.socket_path(self.context.scratch, "calls"))
+            given = ["--plugin-dir", str(self._mod.install(self.context.scratch / "mod")), *given]
+        return _launch_arguments(given, self.context)
 
     def keep_amendments(self, text: str) -> None:
-        if (files.read_if_present(path := self.wiring.scratch / _AMENDMENTS) or "") != text:
+        if (files.read_if_present(path := self.context.scratch / _AMENDMENTS) or "") != text:
             files.write_private(path, text)
 
     def note_hook(self, payload: dict[str, Any]) -> "Future[str] | None":
@@ -112,7 +119,7 @@ class Cli(Adapter):
             self._transcripts.follow(path)
         events: list[Event] = []
         for entry in self._transcripts.entries():
-            self.bills.extend(self._usage.bills(entry))
+            self.usage_reports.extend(self._usage.usage_reports(entry))
             with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
                 if not self._has_hooks:
                     self._note_calls(entry)
@@ -140,7 +147,7 @@ class Cli(Adapter):
     def _events_in(self, entry: dict[str, Any]) -> Iterator[Event]:
         """The transcript stands in for hooks that do not run."""
         if entry.get("subtype") == "stop_hook_summary":
-            self._has_stop_hook |= self._has_hooks and self.wiring.hook_command in str(entry)
+            self._has_stop_hook |= self._has_hooks and self.context.hook_command in str(entry)
         for event in self._turns.read(entry):
             if event.means == "prompt":
                 self.session = entry.get("sessionId") or self.session
@@ -169,39 +176,39 @@ class Cli(Adapter):
         return False
 
 
-def _wire(arguments: list[str], wiring: LaunchContext) -> list[str]:
+def _launch_arguments(arguments: list[str], context: LaunchContext) -> list[str]:
     """It keeps only the last of a repeated flag, so the user's are merged in."""
-    given, arguments = wiring.take_option(arguments, "--settings")
+    given, arguments = context.take_option(arguments, "--settings")
     settings = _read_settings(given[-1]) if given else {}
-    for event in (*wiring.hook_events, *([_PERMISSION] if wiring.hook_events else [])):
-        patience = {"timeout": _PERMISSION_SECONDS} if event == _PERMISSION else {}
-        group = {"hooks": [{"type": "command", "command": wiring.hook_command, **patience}]}
+    for event in (*context.hook_events, *([_PERMISSION] if context.hook_events else [])):
+        timeout = {"timeout": _PERMISSION_SECONDS} if event == _PERMISSION else {}
+        group = {"hooks": [{"type": "command", "command": context.hook_command, **timeout}]}
         settings.setdefault("hooks", {}).setdefault(event, []).append(group)
-    if wiring.hook_events and wiring.briefing:
+    if context.hook_events and context.briefing:
         # The turn goes on straight after a compaction, so the next prompt would come too late.
-        files.write_private(wiring.scratch / _BRIEFING, f"{wiring.briefing}\n")
-        group = {"hooks": [{"type": "command", "command": _briefing_command(wiring.scratch)}]}
+        files.write_private(context.scratch / _BRIEFING, f"{context.briefing}\n")
+        group = {"hooks": [{"type": "command", "command": _briefing_command(context.scratch)}]}
         settings["hooks"].setdefault("SessionStart", []).append({"matcher": "compact", **group})
     flags = []
-    if wiring.mcp:
+    if context.mcp:
         settings.setdefault("permissions", {}).setdefault("allow", []).append(f"mcp__{MCP_NAME}")
         server = {
-            "command": wiring.mcp.command[0],
-            "args": wiring.mcp.command[1:],
+            "command": context.mcp.command[0],
+            "args": context.mcp.command[1:],
             "timeout": MCP_SECONDS * 1000,
         }
         # Without alwaysLoad, the model would have to search for the tools first.
         servers = {"mcpServers": {MCP_NAME: server | {"alwaysLoad": True}}}
         flags += ["--mcp-config", json.dumps(servers)]
     # A file, since the user's settings can hold keys, and anyone can read a command line.
-    settings_file = wiring.scratch / "settings.json"
+    settings_file = context.scratch / "settings.json"
     files.write_private(settings_file, json.dumps(settings))
     flags += ["--settings", str(settings_file)]
-    if wiring.briefing:
-        texts, arguments = wiring.take_option(arguments, "--append-system-prompt")
-        paths, arguments = wiring.take_option(arguments, "--append-system-prompt-file")
+    if context.briefing:
+        texts, arguments = context.take_option(arguments, "--append-system-prompt")
+        paths, arguments = context.take_option(arguments, "--append-system-prompt-file")
         own = [*texts[-1:], *(files.read_settings(Path(path)) for path in paths[-1:])]
-        flags += ["--append-system-prompt", "\n\n".join([*own, wiring.briefing])]
+        flags += ["--append-system-prompt", "\n\n".join([*own, context.briefing])]
     return [*flags, *arguments]
 
 

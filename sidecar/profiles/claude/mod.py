@@ -21,7 +21,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from csp.sidecar.routes import KeylessCall, Route, Unavailable
+from csp.sidecar.routes import CallRefused, KeylessCall, Route
 from csp.storage import files
 
 _POLL_SECONDS = 25
@@ -40,7 +40,7 @@ _SILENT = Route(
 _SEVERAL = Route("keyboard", "by keyboard, as it has a session in the background")
 
 
-class Mod(socketserver.ThreadingUnixStreamServer):
+class ModServer(socketserver.ThreadingUnixStreamServer):
     daemon_threads = True
 
     def __init__(self, socket_path: Path) -> None:
@@ -86,11 +86,11 @@ class Mod(socketserver.ThreadingUnixStreamServer):
         if fetched.cancel():  # so it can no longer be fetched
             self._is_connected = False
             del self._results[number]
-            raise Unavailable("its mod does not answer")
+            raise CallRefused("its mod does not answer")
         if error := result.result().get("error"):
-            raise Unavailable(error)
+            raise CallRefused(error)
         if reason := result.result().get("dropped"):
-            raise Unavailable(reason, is_final=not any(w in reason for w in _AFTER_A_STOP))
+            raise CallRefused(reason, is_final=not any(w in reason for w in _AFTER_A_STOP))
 
     def next_call(self, instance: str) -> dict[str, Any] | None:
         self._polled_at[instance] = time.monotonic()
@@ -110,7 +110,7 @@ class Mod(socketserver.ThreadingUnixStreamServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Mod
+    server: ModServer
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -11,7 +11,7 @@ from typing import Any
 _FROM_THE_ROOM = re.compile(r"^\[from ", re.MULTILINE)
 
 
-class Sessions:
+class SessionTracker:
     def __init__(self, is_running: Callable[[str], bool]) -> None:
         self.others: set[str] = set()
         self._is_running = is_running

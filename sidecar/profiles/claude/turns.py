@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
+from csp.sidecar.events import Event
 from csp.sidecar.profiles import reply_parts
-from csp.sidecar.profiles.adapter import Event
 
 _NO_MODEL = "<synthetic>"  # marks what it writes in a model's place, such as an error
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")  # tools whose `prompt` it later gives itself
@@ -12,7 +12,7 @@ _NOT_FOR_THE_MODEL = ("local", "harness")  # a slash command; its note of an int
 _AFTER_A_LIMIT = "auto_continuation"
 
 
-class TurnReader:
+class ClaudeTurnReader:
     """Reads the entries of the conversation on screen, as they are written.
 
     A reply is all that the model wrote since the prompt, also before its tool calls. If a hook
@@ -85,7 +85,7 @@ class TurnReader:
 
 def finished_turns(entries: Iterable[dict[str, Any]]) -> Iterator[Event]:
     """The entry that ends a turn waits for the hooks. Before that, the model's own end counts."""
-    reader = TurnReader()
+    reader = ClaudeTurnReader()
     for entry in entries:
         for event in reader.read(entry):
             if event.means == "sent back":

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from csp.protocol.usage import UsageTotals
-from csp.sidecar.profiles.adapter import RequestUsage
-from csp.sidecar.profiles.calls import PendingCall
+from csp.seat.usage_meter import RequestUsage
+from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.claude.turns import blocks_of
 
 _COUNTS = {
@@ -21,7 +21,7 @@ class UsageReader:
     def __init__(self) -> None:
         self._models: dict[str, str] = {}  # of the last request for each purpose, such as `compact`
 
-    def bills(self, entry: dict[str, Any]) -> Iterator[RequestUsage]:
+    def usage_reports(self, entry: dict[str, Any]) -> Iterator[RequestUsage]:
         """Each block of an answer is an entry, and each has the usage of the whole.
 
         A request of its own, as for a summary, has one entry when it is sent and one when answered.
@@ -30,13 +30,13 @@ class UsageReader:
             own = entry.get("attachment") or {}
             if own.get("type") != "model_call":
                 message = entry["message"]
-                yield _bill(message["id"], message["model"], message["usage"])
-                yield from map(RequestUsage.of, calls_in(message))
+                yield _request_usage(message["id"], message["model"], message["usage"])
+                yield from (call.usage for call in calls_in(message))
             elif "sent" in own:
                 self._models[own["source"]] = own["sent"]["model"]
             else:
                 model = self._models.get(own["source"], "")
-                yield _bill(entry["uuid"], model, own["came"]["usage"])
+                yield _request_usage(entry["uuid"], model, own["came"]["usage"])
 
 
 def calls_in(message: dict[str, Any]) -> list[PendingCall]:
@@ -45,7 +45,7 @@ def calls_in(message: dict[str, Any]) -> list[PendingCall]:
     ]
 
 
-def _bill(request: str, model: str, usage: dict[str, Any]) -> RequestUsage:
+def _request_usage(request: str, model: str, usage: dict[str, Any]) -> RequestUsage:
     counts = {ours: usage.get(theirs) or 0 for ours, theirs in _COUNTS.items()}
     by_lifetime = usage.get("cache_creation") or {}
     counts["cache_write_1h_tokens"] = by_lifetime.get("ephemeral_1h_input_tokens") or 0

@@ -8,28 +8,30 @@ from pathlib import Path
 from typing import Any
 
 from csp.protocol.usage import UsageTotals
-from csp.sidecar.profiles.adapter import Adapter, Event, LaunchContext, RequestUsage
-from csp.sidecar.profiles.calls import PendingCall
+from csp.seat.usage_meter import RequestUsage
+from csp.sidecar.events import Event
+from csp.sidecar.pending_call import PendingCall
+from csp.sidecar.profiles.adapter import Adapter, LaunchContext
 from csp.sidecar.profiles.codex import launch
 from csp.sidecar.profiles.codex.calls import OpenCalls
 from csp.sidecar.profiles.codex.transcripts import Rollouts, turn_of
-from csp.sidecar.profiles.codex.turns import TurnReader, finished_turns
+from csp.sidecar.profiles.codex.turns import CodexTurnReader, finished_turns
 from csp.sidecar.profiles.transcripts import entries_since
 
 _TOLD_BY_HOOKS = ("prompt", "reply", "cancel")  # the last by a hook that stays away
 
 
-class Cli(Adapter):
+class CodexAdapter(Adapter):
     """It hides its dialog while a permission hook waits, so that hook only tells what is asked."""
 
-    takes_briefing = reads_usage = tells_of_calls = True
+    takes_briefing = reads_usage = reports_calls = True
     reads_variables = ("CODEX_HOME", "HOME")
     without_hooks = "CSP reads its replies, and what its dialogs are about, from its transcript"
 
-    def __init__(self, wiring: LaunchContext) -> None:
-        super().__init__(wiring)
-        self._rollouts = Rollouts(launch.home_of(wiring.environment))
-        self._turns, self._open = TurnReader(), OpenCalls()
+    def __init__(self, context: LaunchContext) -> None:
+        super().__init__(context)
+        self._rollouts = Rollouts(launch.home_of(context.environment))
+        self._turns, self._open = CodexTurnReader(), OpenCalls()
         self._events: list[Event] = []
         self._has_hooks = False  # the user may have turned them off
         self._folder = os.getcwd()
@@ -37,7 +39,7 @@ class Cli(Adapter):
         self._tiers: dict[str, str | None] = {}  # of service, by thread
 
     def arguments(self, given: list[str]) -> list[str]:
-        return launch.wire(given, self.wiring)
+        return launch.launch_arguments(given, self.context)
 
     def note_hook(self, payload: dict[str, Any]) -> None:
         super().note_hook(payload)
@@ -98,7 +100,7 @@ class Cli(Adapter):
             self._conversation = thread
         if not self._has_hooks and (path := self._rollouts.paths.get(facts.get("thread_id", ""))):
             self.session, self.transcript = facts["thread_id"], str(path)
-        stands_in = self.wiring.hook_events and not self._has_hooks
+        stands_in = self.context.hook_events and not self._has_hooks
         events = self._turns.read(facts)
         for event in events:
             if stands_in or event.means not in _TOLD_BY_HOOKS:
@@ -118,13 +120,13 @@ class Cli(Adapter):
             case "thread_settings_applied":
                 self._tiers[facts["thread_id"]] = facts["thread_settings"].get("service_tier")
             case "token_usage_record":
-                spending = _spending(facts["usage"])
-                self.bills.append(
+                spending = _usage_totals(facts["usage"])
+                self.usage_reports.append(
                     RequestUsage(facts["response_id"], self._model_and_tier(facts), spending)
                 )
             case "function_call" | "custom_tool_call":
-                self.bills.append(
-                    RequestUsage.of(self._open.note_call(turn, facts))._replace(edits=())
+                self.usage_reports.append(
+                    self._open.note_call(turn, facts).usage._replace(edits=())
                 )
             case "function_call_output" | "custom_tool_call_output":
                 self._open.note_output(facts["call_id"])
@@ -133,14 +135,14 @@ class Cli(Adapter):
                 paths = [*item["changes"], *filter(None, moved)]
                 self._open.note_edit(turn, paths)
                 if item["status"] == "completed":
-                    self.bills.append(
+                    self.usage_reports.append(
                         RequestUsage(f"edit {item['id']}", "", UsageTotals(), tuple(paths))
                     )
             case "task_complete" | "turn_aborted":
                 self._open.note_end(turn)
 
 
-def _spending(usage: dict[str, int]) -> UsageTotals:
+def _usage_totals(usage: dict[str, int]) -> UsageTotals:
     read, written = usage["cached_input_tokens"], usage.get("cache_write_input_tokens", 0)
     return UsageTotals(
         input_tokens=max(usage["input_tokens"] - read - written, 0),

@@ -9,7 +9,7 @@ import json
 import os
 from typing import Any, NamedTuple
 
-from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.codex import script
 
 _SHELL, _PATCH = "exec_command", "apply_patch"

@@ -43,26 +43,26 @@ def _settings_at(path: Path) -> dict[str, Any]:
     return {}
 
 
-def wire(arguments: list[str], wiring: LaunchContext) -> list[str]:
+def launch_arguments(arguments: list[str], context: LaunchContext) -> list[str]:
     overrides, arguments = take_option(arguments, "-c", "--config")
-    command = _quote(wiring.hook_command)
+    command = _quote(context.hook_command)
     trusted = []
-    for event in dict.fromkeys([*wiring.hook_events, PERMISSION_HOOK]):
+    for event in dict.fromkeys([*context.hook_events, PERMISSION_HOOK]):
         hook = f'{{type="command",command={command},timeout={_HOOK_SECONDS}}}'
         overrides.append(f"hooks.{event}=[{{hooks=[{hook}]}}]")
-        trusted.append(_trust_entry(event, wiring.hook_command))
+        trusted.append(_trust_entry(event, context.hook_command))
     overrides.append(f"hooks.state={{{','.join(trusted)}}}")
-    if wiring.mcp:
+    if context.mcp:
         overrides.append(
-            f"mcp_servers.{MCP_NAME}={{command={_quote(wiring.mcp.command[0])},"
-            f"args=[{','.join(map(_quote, wiring.mcp.command[1:]))}],"
+            f"mcp_servers.{MCP_NAME}={{command={_quote(context.mcp.command[0])},"
+            f"args=[{','.join(map(_quote, context.mcp.command[1:]))}],"
             f"startup_timeout_sec={_MCP_START_SECONDS},tool_timeout_sec={MCP_SECONDS},"
             'default_tools_approval_mode="approve",'
             # Else a model in code mode is shown none of them, and a script gives up on `ask` early.
             'omit_tools_from=["code_mode","deferred"]}'
         )
-    if wiring.briefing:
-        parts = [_users_instructions(overrides, arguments, wiring), wiring.briefing]
+    if context.briefing:
+        parts = [_users_instructions(overrides, arguments, context), context.briefing]
         overrides.append(_INSTRUCTIONS + "=" + _quote("\n\n".join(filter(None, parts))))
     return [*(word for override in overrides for word in ("-c", override)), *arguments]
 
@@ -77,15 +77,15 @@ def _trust_entry(event: str, command: str) -> str:
     return f'"/<session-flags>/config.toml:{name}:0:0"={{trusted_hash="sha256:{digest}"}}'
 
 
-def _users_instructions(overrides: list[str], arguments: list[str], wiring: LaunchContext) -> str:
+def _users_instructions(overrides: list[str], arguments: list[str], context: LaunchContext) -> str:
     """Return the instructions that our override would hide: a flag's, else a config file's."""
-    of_a_wrapper, _ = wiring.take_option([], "-c", "--config")
+    of_a_wrapper, _ = context.take_option([], "-c", "--config")
     for override in reversed([*of_a_wrapper, *overrides]):
         key, _, value = override.partition("=")
         if key.strip() == _INSTRUCTIONS:
             return _instructions_in(override) or value
-    folder = home_of(wiring.environment)
-    layers, _ = wiring.take_option(arguments, "-p", "--profile")
+    folder = home_of(context.environment)
+    layers, _ = context.take_option(arguments, "-p", "--profile")
     paths = [*(folder / f"{layer}.config.toml" for layer in layers), folder / "config.toml"]
     texts = (_instructions_in(files.read_if_present(path) or "") for path in paths)
     return next(filter(None, texts), "")

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from csp.sidecar.events import Event
 from csp.sidecar.profiles import reply_parts
-from csp.sidecar.profiles.adapter import Event
 
 
-class TurnReader:
+class CodexTurnReader:
     """Reads the entries of the conversation on screen, as they are written."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class TurnReader:
 
 def finished_turns(entries: Iterable[dict[str, Any]]) -> Iterator[Event]:
     """`task_complete` waits for the hooks. Before that, a response with no call ends a turn."""
-    reader, has_call, words = TurnReader(), False, ""
+    reader, has_call, words = CodexTurnReader(), False, ""
     for entry in entries:
         facts = entry.get("payload") or {}
         kind, item = str(facts.get("type")), facts.get("item") or {}

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from csp.protocol.usage import UsageTotals
+from csp.seat.usage_meter import RequestUsage
+from csp.sidecar.events import Event
+from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles import submit_keys
-from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, Event, LaunchContext, RequestUsage
-from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, LaunchContext
 from csp.sidecar.profiles.gemini import settings
 from csp.sidecar.profiles.gemini import transcript as gemini_transcript
-from csp.sidecar.profiles.gemini.telemetry import Receiver
+from csp.sidecar.profiles.gemini.telemetry import TelemetryReceiver
 from csp.sidecar.profiles.overwrites import with_its_diff
 from csp.sidecar.profiles.transcripts import Tail, Transcripts, first_entry
 from csp.storage import files
@@ -30,18 +32,18 @@ _POLICY = f'[[rule]]\nmcpName = "{MCP_NAME}"\ntoolName = "*"\ndecision = "allow"
 _UNFINISHED = ("validating", "scheduled", "awaiting_approval")
 
 
-class Cli(Adapter):
-    reads_usage = tells_of_calls = True
+class GeminiAdapter(Adapter):
+    reads_usage = reports_calls = True
     reads_variables = ("GEMINI_CLI_HOME", "HOME")
     without_hooks = "after /resume, CSP reads its replies off the screen"
 
-    def __init__(self, wiring: LaunchContext) -> None:
-        super().__init__(wiring)
-        self._settings = settings.Settings(wiring)
+    def __init__(self, context: LaunchContext) -> None:
+        super().__init__(context)
+        self._settings = settings.GeminiSettings(context)
         self._home = self._settings.home / ".gemini"
         self._roots = [self._settings.home / root for root in _ROOTS]
-        self._reader = gemini_transcript.Reader(self._settings.compression_threshold)
-        self._telemetry: Receiver | None = None
+        self._reader = gemini_transcript.GeminiTurnReader(self._settings.compression_threshold)
+        self._telemetry: TelemetryReceiver | None = None
         self._with_subagents = Transcripts()
         self._wanted = _OURS + str(uuid.uuid4())[len(_OURS) :]
         self._transcript: tuple[Path, Tail] | None = None
@@ -49,14 +51,14 @@ class Cli(Adapter):
         self._may_restart = False  # as after its trust dialog. A new minute means a new file
 
     def arguments(self, given: list[str]) -> list[str]:
-        self.environment |= submit_keys.for_gemini(self.wiring)
+        self.environment |= submit_keys.for_gemini(self.context)
         self.environment["CSP_BRIEFING_FILE"] = str(self.briefing_file)
-        self.keep_briefing(self.wiring.briefing or "")
+        self.keep_briefing(self.context.briefing or "")
         if not self._settings.has_chosen_telemetry:
-            self._telemetry = Receiver()
+            self._telemetry = TelemetryReceiver()
             self.environment |= self._telemetry.environment()
         given = [*self._allowing_our_tools(given), *given]
-        own, _ = self.wiring.take_option(given, "--session-id", "--resume", "-r")
+        own, _ = self.context.take_option(given, "--session-id", "--resume", "-r")
         # It takes a prompt before its session is loaded, and then sends it without the history.
         # The first lines that it adds to the transcript say that it is done.
         self.is_ready = False
@@ -98,7 +100,7 @@ class Cli(Adapter):
 
     def listen(self) -> Iterator[Event]:
         while self._telemetry:
-            self.bills.extend(self._telemetry.next_bills())
+            self.usage_reports.extend(self._telemetry.next_usage())
             yield Event("billed")
 
     @staticmethod
@@ -119,11 +121,11 @@ class Cli(Adapter):
 
     def _allowing_our_tools(self, given: list[str]) -> list[str]:
         """The flag replaces the user's policies, so it has to name them too, or be left out."""
-        is_set_up = self.wiring.mcp and (self._home / "extensions" / "csp").is_dir()
+        is_set_up = self.context.mcp and (self._home / "extensions" / "csp").is_dir()
         if self._settings.names_policies or not is_set_up:
             return []
-        files.write_private(ours := self.wiring.scratch / "policy.toml", _POLICY)
-        users = [] if self.wiring.take_option(given, "--policy")[0] else [self._home / "policies"]
+        files.write_private(ours := self.context.scratch / "policy.toml", _POLICY)
+        users = [] if self.context.take_option(given, "--policy")[0] else [self._home / "policies"]
         return [word for path in (*users, ours) for word in ("--policy", str(path))]
 
     def _read_spending_and_calls(self, path: Path) -> None:
@@ -136,11 +138,11 @@ class Cli(Adapter):
                     self.calls[call["id"]] = with_its_diff(
                         PendingCall(call["id"], call["name"], dict(call["args"])), "."
                     )
-                    self.bills.append(RequestUsage.of(self.calls[call["id"]]))
+                    self.usage_reports.append(self.calls[call["id"]].usage)
                     if call["status"] not in _UNFINISHED:
                         del self.calls[call["id"]]
-                self.bills.append(
-                    RequestUsage(entry["id"], entry["model"], _spending(entry["tokens"]))
+                self.usage_reports.append(
+                    RequestUsage(entry["id"], entry["model"], _usage_totals(entry["tokens"]))
                 )
 
     def _find_session(self, from_start: bool) -> None:
@@ -174,7 +176,7 @@ def _session_in(path: Path) -> str | None:
     return first_entry(path).get("sessionId")
 
 
-def _spending(tokens: dict[str, int]) -> UsageTotals:
+def _usage_totals(tokens: dict[str, int]) -> UsageTotals:
     return UsageTotals(
         input_tokens=max(tokens["input"] + tokens.get("tool", 0) - tokens["cached"], 0),
         output_tokens=tokens["output"] + tokens.get("thoughts", 0),

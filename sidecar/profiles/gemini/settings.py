@@ -35,9 +35,9 @@ def setting_against_hooks(environment: Mapping[str, str], project: Path) -> str:
     return ""
 
 
-class Settings:
-    def __init__(self, wiring: LaunchContext) -> None:
-        self._environment = wiring.environment
+class GeminiSettings:
+    def __init__(self, context: LaunchContext) -> None:
+        self._environment = context.environment
         self.home = home_of(self._environment)
         folders = (self.home / ".gemini", *map(Path, (".gemini", *_SYSTEM_FOLDERS)))
         paths = [path for folder in folders if folder.is_dir() for path in folder.glob("s*.json")]

@@ -13,17 +13,17 @@ from socketserver import TCPServer
 from typing import Any
 
 from csp.protocol.usage import UsageTotals
-from csp.sidecar.profiles.adapter import RequestUsage
+from csp.seat.usage_meter import RequestUsage
 
 PREFIX = "GEMINI_TELEMETRY_"
-_MOST_BYTES = 64 * 1024 * 1024
+_MAX_BYTES = 64 * 1024 * 1024
 
 
-class Receiver(HTTPServer):
+class TelemetryReceiver(HTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.secret = secrets.token_urlsafe(24)
-        self.bills: list[RequestUsage] = []
+        self.usage_reports: list[RequestUsage] = []
 
     def server_bind(self) -> None:
         TCPServer.server_bind(self)  # HTTPServer would look up the host's name, which can be slow
@@ -41,16 +41,16 @@ class Receiver(HTTPServer):
         }
         return {PREFIX + name: value for name, value in settings.items()}
 
-    def next_bills(self) -> list[RequestUsage]:
+    def next_usage(self) -> list[RequestUsage]:
         """Wait until there are any."""
-        while not self.bills:
+        while not self.usage_reports:
             self.handle_request()
-        bills, self.bills = self.bills, []
-        return bills
+        usage_reports, self.usage_reports = self.usage_reports, []
+        return usage_reports
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Receiver
+    server: TelemetryReceiver
     timeout = 5
 
     def do_POST(self) -> None:
@@ -59,7 +59,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send_error(404)
         body = self._body()
         if rest == "v1/logs":
-            self.server.bills += bills_in(json.loads(body))
+            self.server.usage_reports += usage_in(json.loads(body))
         self.send_response(200)
         return self.end_headers()
 
@@ -68,15 +68,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _body(self) -> bytes:
         if length := self.headers.get("Content-Length"):
-            return self.rfile.read(min(int(length), _MOST_BYTES))
+            return self.rfile.read(min(int(length), _MAX_BYTES))
         body = bytearray()
-        while 0 < (size := int(self.rfile.readline(), 16)) <= _MOST_BYTES - len(body):
+        while 0 < (size := int(self.rfile.readline(), 16)) <= _MAX_BYTES - len(body):
             body += self.rfile.read(size + 2)[:-2]
         self.rfile.readline()
         return bytes(body)
 
 
-def bills_in(export: dict[str, Any]) -> Iterator[RequestUsage]:
+def usage_in(export: dict[str, Any]) -> Iterator[RequestUsage]:
     """Read an export in OTLP's JSON. The agent's and subagents' requests are in the transcript."""
     scopes = (scope for resource in export["resourceLogs"] for scope in resource["scopeLogs"])
     for record in (record for scope in scopes for record in scope["logRecords"]):
@@ -85,10 +85,10 @@ def bills_in(export: dict[str, Any]) -> Iterator[RequestUsage]:
             is_a_response = facts["event.name"] == "gemini_cli.api_response"
             if is_a_response and facts["role"].startswith("utility"):
                 request = f"{facts['event.timestamp']} {facts['role']} {facts['duration_ms']}"
-                yield RequestUsage(request, facts["model"], _spending(facts))
+                yield RequestUsage(request, facts["model"], _usage_totals(facts))
 
 
-def _spending(facts: dict[str, Any]) -> UsageTotals:
+def _usage_totals(facts: dict[str, Any]) -> UsageTotals:
     def count(kind: str) -> int:
         return int(facts.get(f"{kind}_token_count") or 0)
 

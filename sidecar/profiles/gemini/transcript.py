@@ -16,8 +16,8 @@ from datetime import datetime
 from typing import Any
 
 from csp.protocol.names import SYSTEM
+from csp.sidecar.events import Event
 from csp.sidecar.profiles import reply_parts
-from csp.sidecar.profiles.adapter import Event
 
 DEFAULT_THRESHOLD = 0.5  # the share of the window at which it compresses
 _WINDOW, _GEMMAS_WINDOW = 1_048_576, 256_000
@@ -28,17 +28,19 @@ _GO_ON = "Please continue."  # what it tells itself after an answer that seems u
 _ATTACHMENTS = "--- Content from referenced files ---"
 
 
-class Reader:
+class GeminiTurnReader:
     def __init__(self, threshold: float = DEFAULT_THRESHOLD) -> None:
         self._threshold = threshold
         self._is_at_the_head = False  # its first context follows, which begins no copy
         self._may_be_a_copy = self._is_a_copy = False
         self._sent = self._shown = ""  # the last prompt, as the model and as the user saw it
-        self._doubtful: Event | None = None  # a prompt, unless the next line shows it to be a copy
+        self._possible_prompt: Event | None = (
+            None  # a prompt, unless the next line shows it to be a copy
+        )
         self._parts: dict[str, str] = {}  # of the reply, by id. A line is repeated with its calls
         # The ids of the prompts in which the room told something, and of all lines from there on.
-        self._telling: set[str] = set()
-        self._since_telling: dict[str, None] = {}
+        self._room_prompts: set[str] = set()
+        self._since_room_prompt: dict[str, None] = {}
 
     def events_in(self, lines: Iterable[str]) -> list[Event]:
         events: list[Event] = []
@@ -48,18 +50,18 @@ class Reader:
         return events
 
     def _read(self, record: dict[str, Any]) -> Iterator[Event]:
-        doubtful, self._doubtful = self._doubtful, None
+        possible_prompt, self._possible_prompt = self._possible_prompt, None
         is_first, self._is_at_the_head = self._is_at_the_head, "startTime" in record
         if self._is_at_the_head:  # of a new conversation
             self._parts = {}
         elif "$set" in record:
             self._may_be_a_copy = "sessionId" in record["$set"]
-            if doubtful and doubtful.means == "prompt":
-                self._shown, self._parts = doubtful.text, {}
-            yield from [doubtful] if doubtful else []
+            if possible_prompt and possible_prompt.means == "prompt":
+                self._shown, self._parts = possible_prompt.text, {}
+            yield from [possible_prompt] if possible_prompt else []
         elif "$patch" in record or "$rewindTo" in record:
             self._may_be_a_copy = self._is_a_copy = False
-            if self._telling.intersection(self._removed_by(record)):
+            if self._room_prompts.intersection(self._removed_by(record)):
                 yield self._forget()
         elif record.get("type") == "user":
             yield from self._of_the_user(record, is_first)
@@ -67,8 +69,8 @@ class Reader:
             yield from self._of_the_model(record)
         elif record.get("type") == "error":
             yield Event("failure", _text(record))
-        if self._telling and "id" in record:
-            self._since_telling[record["id"]] = None
+        if self._room_prompts and "id" in record:
+            self._since_room_prompt[record["id"]] = None
 
     def _of_the_user(self, record: dict[str, Any], is_first: bool) -> Iterator[Event]:
         text = _text(record)
@@ -76,10 +78,10 @@ class Reader:
             self._is_a_copy = not (is_first or self._may_be_a_copy)
         elif text and not self._is_a_copy and not text.startswith(_NOTES):
             if _FROM_THE_ROOM in text and "id" in record:
-                self._telling.add(record["id"])
+                self._room_prompts.add(record["id"])
             event = self._prompt_or_more(text, _text(record, "displayContent") or text)
             if self._may_be_a_copy:
-                self._doubtful = event
+                self._possible_prompt = event
                 return
             if event.means == "prompt":
                 self._parts = {}
@@ -120,18 +122,18 @@ class Reader:
         """It also takes back a prompt that was interrupted, or whose request failed."""
         if "$patch" in record:
             return list(record["$patch"].get("removeIds", ()))
-        ids, first = list(self._since_telling), record["$rewindTo"]
+        ids, first = list(self._since_room_prompt), record["$rewindTo"]
         return ids[ids.index(first) :] if first in ids else ids
 
     def _forget(self) -> Event:
-        self._telling.clear()
-        self._since_telling.clear()
+        self._room_prompts.clear()
+        self._since_room_prompt.clear()
         return Event("forgot")
 
 
 def turns_since(path: str, time: float) -> Iterator[Event]:
     """Older lines are read too, since they say whether the newer ones are copies."""
-    reader, is_new = Reader(), False
+    reader, is_new = GeminiTurnReader(), False
     with (
         contextlib.suppress(FileNotFoundError),
         open(path, encoding="utf-8", errors="replace", newline="\n") as file,

@@ -14,18 +14,13 @@ from typing import Any
 from csp.protocol.approvals import Verdict
 from csp.protocol.errors import CspError
 from csp.protocol.usage import UsageTotals
+from csp.seat.usage_meter import RequestUsage
+from csp.sidecar.events import Event
+from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles import submit_keys
-from csp.sidecar.profiles.adapter import (
-    MCP_NAME,
-    MCP_SECONDS,
-    Adapter,
-    Event,
-    LaunchContext,
-    RequestUsage,
-)
-from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext
 from csp.sidecar.profiles.opencode import history
-from csp.sidecar.profiles.opencode.turns import Conversation
+from csp.sidecar.profiles.opencode.turns import OpencodeTurnReader
 from csp.sidecar.routes import KeylessCall, Route
 
 _HOST = "127.0.0.1"
@@ -36,15 +31,15 @@ _BY_SERVER = Route("input", "without keys, through its own server")
 _BY_KEYBOARD = Route("keyboard", "by keyboard, as its server does not answer")
 
 
-class Cli(Adapter):
-    takes_briefing = rereads_briefing = reads_usage = tells_of_calls = True
+class OpencodeAdapter(Adapter):
+    takes_briefing = rereads_briefing = reads_usage = reports_calls = True
     reads_variables = (_PASSWORD, _USER, *history.VARIABLES)
 
-    def __init__(self, wiring: LaunchContext) -> None:
-        super().__init__(wiring)
-        password = wiring.environment.get(_PASSWORD) or secrets.token_urlsafe(24)
-        user = wiring.environment.get(_USER) or "opencode"
-        self.environment = {_PASSWORD: password, _CONFIG: _config(wiring, self.briefing_file)}
+    def __init__(self, context: LaunchContext) -> None:
+        super().__init__(context)
+        password = context.environment.get(_PASSWORD) or secrets.token_urlsafe(24)
+        user = context.environment.get(_USER) or "opencode"
+        self.environment = {_PASSWORD: password, _CONFIG: _config(context, self.briefing_file)}
         self._login = "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
         with socket.create_server((_HOST, 0)) as probe:
             self._port = probe.getsockname()[1]
@@ -56,12 +51,12 @@ class Cli(Adapter):
         self._subagents: set[str] = set()
         self._askers: dict[str, str | None] = {}  # the session of each of `calls`
         self._is_between_turns = False  # a subagent in the background can still ask
-        self._conversation = Conversation()
+        self._conversation = OpencodeTurnReader()
 
     def arguments(self, given: list[str]) -> list[str]:
-        self.environment |= submit_keys.for_opencode(self.wiring)
+        self.environment |= submit_keys.for_opencode(self.context)
         self._note_transcript()  # one that is resumed is known before its events
-        ports, _ = self.wiring.take_option(given, "--port")
+        ports, _ = self.context.take_option(given, "--port")
         if ports and ports[-1].isdigit():
             self._port = int(ports[-1])
             return given
@@ -84,7 +79,7 @@ class Cli(Adapter):
     def route(self) -> Route:
         return self._route
 
-    def carry_out(self, call: KeylessCall) -> None:
+    def make_call(self, call: KeylessCall) -> None:
         """These go to the screen's own input box, so its session, agent and model are used."""
         is_text = call.action == "insert"
         path = "/tui/append-prompt" if is_text else "/tui/submit-prompt"
@@ -126,7 +121,7 @@ class Cli(Adapter):
         return history.has_session(session, environment)
 
     def _note_transcript(self) -> None:
-        environment = self.wiring.environment
+        environment = self.context.environment
         self.transcript = history.place_of(self.session, environment)
 
     def _stream(self) -> Iterator[bytes]:
@@ -173,15 +168,15 @@ class Cli(Adapter):
         if info.get("finish") and tokens and created >= self._launched_ms:
             request = f"{created} {tokens}"  # not its id, of which a fork makes a new one
             model = f"{info.get('providerID')}/{info.get('modelID')}"
-            self.bills.append(RequestUsage(request, model, _spending(tokens)))
+            self.usage_reports.append(RequestUsage(request, model, _usage_totals(tokens)))
 
     def _note_input(self, part: dict[str, Any]) -> None:
         """The arguments of a call may come before or after the request for its permission."""
         call, state = part.get("callID", ""), part.get("state") or {}
         if state.get("status") == "running":
             self._inputs[call] = state.get("input") or {}
-            self.bills.append(
-                RequestUsage.of(PendingCall(call, part.get("tool", ""), self._inputs[call]))
+            self.usage_reports.append(
+                PendingCall(call, part.get("tool", ""), self._inputs[call]).usage
             )
             if (facts := self._asked.get(call)) and facts.get("id") in self.calls:
                 self.calls[facts["id"]] = _call(facts, self._inputs[call])
@@ -227,7 +222,7 @@ def _call(facts: dict[str, Any], given: dict[str, Any] | None) -> PendingCall:
     )
 
 
-def _spending(tokens: dict[str, Any]) -> UsageTotals:
+def _usage_totals(tokens: dict[str, Any]) -> UsageTotals:
     cache = tokens.get("cache") or {}
     return UsageTotals(
         input_tokens=tokens.get("input", 0),
@@ -237,13 +232,17 @@ def _spending(tokens: dict[str, Any]) -> UsageTotals:
     )
 
 
-def _config(wiring: LaunchContext, briefing: Path) -> str:
+def _config(context: LaunchContext, briefing: Path) -> str:
     """It adds these `instructions` to those of the user's files."""
     try:
-        config = dict(json.loads(wiring.environment.get(_CONFIG) or "{}"))
+        config = dict(json.loads(context.environment.get(_CONFIG) or "{}"))
         config["instructions"] = [*config.get("instructions", ()), str(briefing)]
-        if wiring.mcp:
-            server = {"type": "local", "command": wiring.mcp.command, "timeout": MCP_SECONDS * 1000}
+        if context.mcp:
+            server = {
+                "type": "local",
+                "command": context.mcp.command,
+                "timeout": MCP_SECONDS * 1000,
+            }
             config["mcp"] = config.get("mcp", {}) | {MCP_NAME: server}
             own = config.get("permission", {})
             config["permission"] = ({"*": own} if isinstance(own, str) else own) | {

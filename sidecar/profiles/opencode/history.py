@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from csp.sidecar.events import Event
 from csp.sidecar.profiles import reply_parts
-from csp.sidecar.profiles.adapter import Event
 from csp.sidecar.profiles.opencode.turns import GOES_ON
 
 VARIABLES = ("OPENCODE_DB", "XDG_DATA_HOME", "HOME")  # they move the database

@@ -8,14 +8,14 @@ too long. None of these begins a turn. If the answer was whole before, what foll
 from collections.abc import Iterator
 from typing import Any
 
+from csp.sidecar.events import Event
 from csp.sidecar.profiles import reply_parts
-from csp.sidecar.profiles.adapter import Event
 
 GOES_ON = (None, "tool-calls", "unknown")  # how a message finishes that is not its turn's last
 _ABORTED, _TOO_LONG = "MessageAbortedError", "ContextOverflowError"
 
 
-class Conversation:
+class OpencodeTurnReader:
     def __init__(self) -> None:
         self._prompts: dict[str, str | None] = {}  # by message; None once its turn has begun
         self._summaries: set[str] = set()
@@ -63,11 +63,11 @@ class Conversation:
             self._summaries.add(info.get("id", ""))
             return
         # A prompt can wait behind another. Its turn begins with the first answer to it.
-        yield from self._take_up(info.get("parentID", ""))
+        yield from self._begin_prompt(info.get("parentID", ""))
         if "finish" in info:
             self._has_answered = self._has_words and info["finish"] not in GOES_ON
 
-    def _take_up(self, message: str) -> Iterator[Event]:
+    def _begin_prompt(self, message: str) -> Iterator[Event]:
         if prompt := self._prompts.get(message):
             self._prompts[message] = None
             self._begin(prompt)
@@ -99,7 +99,7 @@ class Conversation:
             return
         self._prompts[message] = None
         if part.get("auto") and not self._prompt:  # the window was full as the prompt came
-            yield from self._take_up(list(self._prompts)[-2:][0])
+            yield from self._begin_prompt(list(self._prompts)[-2:][0])
         if self._has_answered and not self._is_adding:
             self._is_adding, self._parts = True, {}
         self._will_repeat = bool(part.get("overflow"))

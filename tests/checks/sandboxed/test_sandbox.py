@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 from csp.checks import commands, sandbox
+from csp.seat.scratch import scratch_folder
 from csp.security import vault
 from csp.sidecar import hook_server
-from csp.sidecar.scratch import scratch_folder
 from csp.storage import home
 from csp.storage.home import RoomHome
 from tests.checks.test_isolation import (

@@ -7,8 +7,8 @@ import pytest
 
 from csp.gateway.room.usage.prices import cost_of, cost_of_report
 from csp.protocol.usage import UsageTotals
+from csp.seat.usage_meter import UsageMeter
 from csp.sidecar import profiles
-from csp.sidecar.meter import UsageMeter
 from csp.sidecar.profiles import adapter
 
 SOME = UsageTotals(input_tokens=10_000, output_tokens=1000, cache_write_tokens=500)
@@ -48,7 +48,9 @@ def test_a_model_that_may_cost_nothing_is_given_no_price(model):
 
 def cost_of_claudes(folder, model, *usages):
     """Return what the room counts for these entries of one answer in Claude Code's transcript."""
-    cli = adapter.kind_of(profiles.load("claude"))(adapter.LaunchContext([], "", None, folder))
+    cli = adapter.adapter_class(profiles.load("claude"))(
+        adapter.LaunchContext([], "", None, folder)
+    )
     cli.note_hook({"transcript_path": str(path := folder / "transcript.jsonl")})
     with path.open("a") as transcript:
         for usage in usages:
@@ -57,7 +59,9 @@ def cost_of_claudes(folder, model, *usages):
             print(json.dumps(entry | {"message": message}), file=transcript)
     cli.poll()
     meter = UsageMeter("run", estimates=False)
-    return sum(cost_of_report(spent) for bill in cli.bills for spent in meter.count(bill, 0))
+    return sum(
+        cost_of_report(spent) for usage in cli.usage_reports for spent in meter.count(usage, 0)
+    )
 
 
 @pytest.mark.parametrize(("for_an_hour", "dollars"), [(0, 0.25), (100_000, 0.4), (50_000, 0.325)])

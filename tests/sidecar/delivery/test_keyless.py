@@ -13,7 +13,7 @@ PROMPT = KeylessCall("prompt", TEXT)
 
 def offered(kind):
     bench = Bench()
-    bench.seat.signs.route = Route(kind, "without keys")
+    bench.seat.observed.route = Route(kind, "without keys")
     bench.show(box())
     bench.show(report="idle")
     bench.mail()
@@ -107,7 +107,7 @@ def test_calls_can_fill_and_submit_the_input_box():
 
 def test_the_first_message_waits_a_moment_for_a_route_that_is_expected():
     bench = Bench()
-    bench.seat.signs.route = Route("keyboard", "so far", may_change_soon=True)
+    bench.seat.observed.route = Route("keyboard", "so far", may_change_soon=True)
     bench.show(box(), report="idle")
     bench.mail()
     assert not bench.of(Claim)
@@ -122,14 +122,14 @@ def test_work_in_the_background_holds_no_message_and_hides_no_interrupt():
     bench.mail(version=2)
     bench.wait(600)
     assert (bench.state, len(bench.of(Claim))) == ("busy", 1)
-    bench.seat.signs.route = Route("prompt", "without keys", is_between_turns=True)
+    bench.seat.observed.route = Route("prompt", "without keys", is_between_turns=True)
     bench.show()
     bench.wait(10)
     assert (bench.trail, len(bench.of(Claim))) == (["submitted", "cancelled"], 2)
 
 
 def test_opencodes_subagent_may_ask_between_turns_and_leaves_it_idle(tmp_path):
-    cli = adapter.Cli(LaunchContext([], "", None, tmp_path))
+    cli = adapter.OpencodeAdapter(LaunchContext([], "", None, tmp_path))
     cli.session = "main"
 
     def hear(kind, **facts):

@@ -61,7 +61,7 @@ def test_a_program_that_is_not_reading_yet_is_not_typed_ahead_of():
     bench.show(screen("Loading", ""))
     bench.wait(20)
     assert bench.state == "starting"
-    bench.seat.signs.note_tty(Tty(line_buffered=True, is_read=True))
+    bench.seat.observed.note_tty(Tty(line_buffered=True, is_read=True))
     bench.wait(1)
     assert bench.state == "idle"
 

@@ -109,7 +109,7 @@ def test_a_stranded_text_that_the_human_has_changed_is_theirs(pasted, edited):
 
 
 def test_a_delivery_goes_on_once_the_screen_can_be_seen_again(pasted):
-    pasted.effects += pasted.seat.on_fault("no screen", pasted.time)
+    pasted.effects += pasted.seat.on_error("no screen", pasted.time)
     pasted.time += 60
     pasted.show(box(TEXT))
     pasted.hook("UserPromptSubmit", TEXT)
@@ -118,7 +118,7 @@ def test_a_delivery_goes_on_once_the_screen_can_be_seen_again(pasted):
 
 def test_a_sidecar_that_cannot_see_gives_the_keyboard_back_and_says_so(pasted):
     pasted.press(b"x")
-    pasted.effects += pasted.seat.on_fault("no screen", pasted.time)
+    pasted.effects += pasted.seat.on_error("no screen", pasted.time)
     assert (pasted.typed, pasted.trail, pasted.state) == (PASTE + b"x", [], "unknown")
 
 
@@ -137,7 +137,7 @@ def test_our_own_prompt_is_erased_even_if_it_comes_back_late_after_an_interrupt(
     bench.wait(1.5)
     bench.show(claude_box(TEXT))
     bench.wait(0.5)
-    assert bench.typed.endswith(bench.seat.signs.profile.keys.erase_line.encode())
+    assert bench.typed.endswith(bench.seat.observed.profile.keys.erase_line.encode())
 
 
 def test_held_keys_wait_out_a_dialog_that_opens_during_the_delivery(pasted):
@@ -184,7 +184,7 @@ def test_typed_line_breaks_must_show_before_the_submit_key(rows, is_submitted):
     bench = Bench("claude")
     bench.show(small("❯"))
     bench.show(report="idle")
-    bench.seat.on_offer(Prompt(messages=[7], text="one\ntwo", roster=[]))
+    bench.seat.on_claimed(Prompt(messages=[7], text="one\ntwo", roster=[]))
     bench.step()
     bench.show(small(*rows))
     bench.wait(1)
@@ -196,7 +196,7 @@ def test_a_long_paste_is_given_longer_to_show_before_it_counts_as_lost(size, tra
     bench = Bench()
     bench.show(box(), "idle")
     bench.mail()
-    bench.seat.on_offer(Prompt(messages=[7], text="x" * size, roster=["human"]))
+    bench.seat.on_claimed(Prompt(messages=[7], text="x" * size, roster=["human"]))
     bench.step()
     bench.wait(30)
     assert bench.trail == trail

@@ -3,7 +3,7 @@
 import pytest
 
 from csp.protocol.sidecar import Claim
-from csp.sidecar.profiles.adapter import Event
+from csp.sidecar.events import Event
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 
 GLYPHS = {"claude": "❯", "codex": "›"}

@@ -5,10 +5,9 @@ import pytest
 from csp.protocol.sidecar import DeliveryProgress, EndTurn, Mail, StateReport
 from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.usage import UsageTotals
-from csp.sidecar.clock import Now
-from csp.sidecar.meter import UsageMeter
-from csp.sidecar.profiles.adapter import RequestUsage
-from csp.sidecar.profiles.calls import PendingCall
+from csp.seat.clock import Now
+from csp.seat.usage_meter import RequestUsage, UsageMeter
+from csp.sidecar.pending_call import PendingCall
 from tests.support.seat import Bench, box, screen
 
 
@@ -72,13 +71,15 @@ def test_an_answer_succeeds_only_once_the_cli_has_taken_it(asking, sign):
 def test_an_answer_that_the_cli_ignores_fails_and_the_dialog_is_offered_anew(
     asking, by_its_adapter
 ):
-    asking.seat.signs.calls = (PendingCall("1", "shell", {"cmd": "rm -r ./build"}, by_its_adapter),)
+    asking.seat.observed.calls = (
+        PendingCall("1", "shell", {"cmd": "rm -r ./build"}, by_its_adapter),
+    )
     asking.step()
     first = offered(asking)
     given = give(asking, kind="answer", dialog=first.key, verdict="allow")
     if by_its_adapter:
         asking.effects += asking.seat.on_answer_given(given, "", asking.time)
-    asking.seat.signs.calls = ()
+    asking.seat.observed.calls = ()
     asking.step()
     asking.wait(10)
     (done,) = asking.of(OrderResult)
@@ -126,7 +127,7 @@ def test_an_answer_waits_for_a_look_at_the_screen_as_it_is(asking):
 )
 def test_a_call_gives_the_facts_only_if_it_fits_and_no_other_could(shown, calls, meant):
     bench = Bench()
-    bench.seat.signs.calls = tuple(
+    bench.seat.observed.calls = tuple(
         PendingCall(c, "shell", {"cmd": c, "description": "Tidy"}) for c in calls
     )
     bench.show(dialog(shown), "blocked")
@@ -193,7 +194,7 @@ def test_without_bills_the_meter_estimates_and_says_so():
 
 def test_a_pane_too_small_for_the_command_gets_the_only_open_call_and_no_rule():
     bench = Bench()
-    bench.seat.signs.calls = (PendingCall("1", "shell", {"cmd": "rm -r build"}),)
+    bench.seat.observed.calls = (PendingCall("1", "shell", {"cmd": "rm -r build"}),)
     rows = (
         "  Would you like to run the following",
         "  [… 9 lines] view all",

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from csp.protocol.sidecar import Claim, Mail, StateReport
-from csp.sidecar.machine.seat_machine import ForDriver
+from csp.sidecar.machine.seat_machine import DriverRequest
 from tests.support.seat import RULE, Bench, box, screen
 
 
@@ -55,7 +55,7 @@ def test_an_old_spinner_holds_a_message_only_until_the_screen_proves_still():
 
 def test_the_hotkey_is_consumed(idle):
     idle.press(b"a\x1db")
-    assert (idle.of(ForDriver), idle.typed) == ([ForDriver.POPUP], b"ab")
+    assert (idle.of(DriverRequest), idle.typed) == ([DriverRequest.POPUP], b"ab")
 
 
 def test_mail_that_waits_for_output_to_pause_has_a_reason(idle):
@@ -92,7 +92,7 @@ def test_a_draft_in_grey_with_the_cursor_at_home_is_no_hint(idle):
 def test_a_draft_stays_one_while_the_cli_starts_its_tools():
     bench = Bench()
     bench.show(box("fix the"), report="idle")
-    bench.seat.signs.is_ready = False
+    bench.seat.observed.is_ready = False
     bench.step()
     assert bench.state == "typing"
     bench.show(box())

@@ -5,11 +5,11 @@ import pytest
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, StateReport
 from csp.protocol.terminals import Order, OrderResult
 from csp.sidecar import profiles
-from csp.sidecar.machine.seat_machine import ForDriver
+from csp.sidecar.events import Event
+from csp.sidecar.machine.seat_machine import DriverRequest
 from csp.sidecar.observation.cli_state import Tty
 from csp.sidecar.observation.output_scanner import OutputScanner
 from csp.sidecar.observation.screen_reply import Recording
-from csp.sidecar.profiles.adapter import Event
 from csp.sidecar.screen import View
 from tests.support.seat import TEXT, Bench, box, screen
 
@@ -177,7 +177,7 @@ def test_a_new_conversation_has_lost_what_prompts_told_the_old_one():
     at_launch = Bench("gemini")
     for each in (bench, at_launch):
         each.press(b"/clear\r")
-        assert each.of(ForDriver) == [ForDriver.FOLLOW_NEW_CONVERSATION]
+        assert each.of(DriverRequest) == [DriverRequest.FOLLOW_NEW_CONVERSATION]
     assert [each.of(StateReport)[-1].roster for each in (bench, at_launch)] == [None, None]
 
 
@@ -253,11 +253,11 @@ def test_a_program_with_no_signs_is_searched_once_a_pause_and_given_up_on_after_
     draw(bench, TEXT, TEXT)
     bench.wait(0.2)
     draw(bench, "\r\n", TEXT, "")
-    bench.wait(bench.seat.signs.timeouts.quiet + 1)
+    bench.wait(bench.seat.observed.timeouts.quiet + 1)
     bench.step()
     assert len(bench.of(Recording)) == 1
     assert bench.seat.on_screen_reply("", bench.time) == []
-    bench.wait(bench.seat.signs.timeouts.silence)
+    bench.wait(bench.seat.observed.timeouts.silence)
     assert len(bench.of(Recording)) == 2
     (turn,) = bench.seat.on_screen_reply("", bench.time)
     assert (turn.reply, turn.messages) == ("", [7])
@@ -267,7 +267,7 @@ def test_a_shell_is_busy_for_as_long_as_its_command_runs_however_quiet():
     bench = Bench("shell")
     draw(bench, "$ ", "$")
     bench.press(b"sleep 99\r")
-    bench.seat.signs.note_tty(Tty(runs_command=True))
+    bench.seat.observed.note_tty(Tty(runs_command=True))
     draw(bench, "sleep 99\r\n", "$ sleep 99", "")
     bench.wait(90)
     assert (bench.state, bench.of(Recording)) == ("busy", [])

@@ -64,11 +64,11 @@ def test_a_message_waits_for_the_prompt_of_the_last_delivery(drawn, later, is_he
 
 def test_a_process_that_it_has_started_since_holds_a_message_until_it_ends():
     bench = answered()
-    bench.seat.signs.processes = frozenset([7])
+    bench.seat.observed.processes = frozenset([7])
     assert not claims_more(bench)
     assert bench.seat.needs_the_processes
     assert "a process that it started" in bench.of(StateReport)[-1].detail
-    bench.seat.signs.processes = frozenset()
+    bench.seat.observed.processes = frozenset()
     bench.wait(1)
     assert len(bench.of(Claim)) == 2
 
@@ -76,7 +76,7 @@ def test_a_process_that_it_has_started_since_holds_a_message_until_it_ends():
 def test_force_delivers_and_accepts_the_new_prompt_and_processes():
     bench = answered()
     bench.show(other := screen("history", "sql>", "footer", y=1))
-    bench.seat.signs.processes = frozenset([7])
+    bench.seat.observed.processes = frozenset([7])
     assert not claims_more(bench)
     bench.seat.on_mail(Mail(version=3, urgent=None, forced=True))
     bench.step()
@@ -178,18 +178,18 @@ def test_a_dialog_that_the_message_brings_about_is_no_sign_of_a_lost_enter():
 @pytest.mark.parametrize(("seconds", "has_gone"), [(1, False), (6, True)])
 def test_enter_waits_while_the_program_computes_but_not_for_ever(seconds, has_gone):
     bench = pasted()
-    bench.seat.signs.is_running = True
+    bench.seat.observed.is_running = True
     bench.show(box(TEXT))
     bench.wait(seconds)
     assert (ENTER in bench.typed) is has_gone
-    bench.seat.signs.is_running = False
+    bench.seat.observed.is_running = False
     bench.wait(0.02)
     assert ENTER in bench.typed
 
 
 def without_paste(drawn=box):
     bench = Bench("generic")
-    bench.seat.signs.output.feed = lambda *_: 0  # it never asks for bracketed paste
+    bench.seat.observed.output.feed = lambda *_: 0  # it never asks for bracketed paste
     bench.show(drawn())
     bench.mail()
     bench.wait(60)

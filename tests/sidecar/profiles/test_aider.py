@@ -49,7 +49,7 @@ def test_each_file_gets_all_of_its_changes_in_any_format(reply, diffs):
 
 def offered(reply, *rows):
     bench = Bench("aider")
-    bench.seat.signs.calls = calls_in(reply, "1", ".")
+    bench.seat.observed.calls = calls_in(reply, "1", ".")
     bench.show(screen(">"))
     bench.show(screen(*rows))
     bench.wait(3)
@@ -78,7 +78,7 @@ def test_a_file_counts_as_edited_once_the_change_is_in_it(tmp_path, monkeypatch)
     os.utime(same, (0, 0))
     (below := Path.cwd() / "below").mkdir()
     monkeypatch.chdir(below)  # its paths begin at the root of the repository
-    adapter = aider.Cli(LaunchContext([], "", "", tmp_path))
+    adapter = aider.AiderAdapter(LaunchContext([], "", "", tmp_path))
     said = [f"ASSISTANT {line}" for line in f"a.py\n{SWAP}\nb.py\n{SWAP}".split("\n")]
     stamp = datetime.fromtimestamp(time.time() - 60).isoformat(timespec="seconds")
     Path(adapter.transcript).write_text("\n".join([f"LLM RESPONSE {stamp}", *said, ""]))
@@ -86,4 +86,4 @@ def test_a_file_counts_as_edited_once_the_change_is_in_it(tmp_path, monkeypatch)
         file.write_text(text)
         adapter.poll()
         adapter.poll()
-        assert [bill.edits for bill in adapter.bills] == edits
+        assert [usage.edits for usage in adapter.usage_reports] == edits

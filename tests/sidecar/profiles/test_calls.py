@@ -6,9 +6,9 @@ import pytest
 
 from csp.protocol.sidecar import Mail, StateReport
 from csp.protocol.terminals import Order, OrderResult
-from csp.sidecar.delivery import mentions
+from csp.sidecar import mentions
 from csp.sidecar.dialogs.dialog_tracker import DialogAnswer
-from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.pending_call import PendingCall
 from tests.support.seat import Bench, screen
 
 COLOUR = {"question": "Colour?", "options": [{"label": "red", "description": "warm"}]}
@@ -17,7 +17,7 @@ SIZES = {"question": "Sizes?", "options": [{"label": "S"}, {"label": "L"}], "mul
 
 def asking(*calls, view=None, profile="codex"):
     bench = Bench(profile)
-    bench.seat.signs.calls = calls
+    bench.seat.observed.calls = calls
     bench.show(view or screen("Shall I run: make test"), "blocked")
     bench.wait(3)
     return bench, bench.of(StateReport)[-1].dialog

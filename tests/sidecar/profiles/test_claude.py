@@ -3,10 +3,10 @@
 import pytest
 
 from csp.protocol.sidecar import EndTurn, StateReport
-from csp.sidecar.profiles.adapter import Event
-from csp.sidecar.profiles.calls import PendingCall
+from csp.sidecar.events import Event
+from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.claude import files
-from csp.sidecar.profiles.claude.turns import TurnReader, finished_turns
+from csp.sidecar.profiles.claude.turns import ClaudeTurnReader, finished_turns
 from csp.sidecar.profiles.overwrites import with_its_diff
 from tests.support.seat import RULE, TEXT, Bench, screen
 
@@ -115,7 +115,7 @@ def test_a_prompt_that_a_hook_blocks_fails_and_counts_as_untold(working, blocked
         "content": f"Blocked by hook: no\n\nOriginal prompt: {blocked}",
         "promptSubmitEnding": {"promptKept": False},
     }
-    for event in TurnReader().read(entry):
+    for event in ClaudeTurnReader().read(entry):
         tell(working, event.means, event.text)
     working.step()
     assert (working.trail[-1], working.of(StateReport)[-1].roster) == (state, None)
@@ -154,7 +154,7 @@ def prompt(text, **facts):
     ],
 )
 def test_the_reply_in_a_transcript(entries, reply):
-    reader = TurnReader()
+    reader = ClaudeTurnReader()
     events = [event for entry in (prompt(TEXT), *entries, END) for event in reader.read(entry)]
     assert [event.text for event in events if event.means == "ended"] == [reply]
     assert list(finished_turns(entries))[-1][:2] == ("said", reply)

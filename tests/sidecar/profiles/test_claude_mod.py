@@ -4,14 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from csp.sidecar import scratch
+from csp.seat import scratch
 from csp.sidecar.profiles.claude import mod as claude_mod
-from csp.sidecar.routes import KeylessCall, Unavailable
+from csp.sidecar.routes import CallRefused, KeylessCall
 
 
 @pytest.fixture
 def mod(tmp_path):
-    return claude_mod.Mod(scratch.socket_path(tmp_path, "calls"))
+    return claude_mod.ModServer(scratch.socket_path(tmp_path, "calls"))
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_the_keyboard_takes_over_unless_it_would_be_refused_too(mod, result, is_
     with ThreadPoolExecutor() as threads:
         calling = threads.submit(mod.call, KeylessCall("prompt", "hello"))
         mod.note_result({"id": mod.next_call("one")["id"], **result})
-        with pytest.raises(Unavailable) as refused:
+        with pytest.raises(CallRefused) as refused:
             calling.result()
     assert refused.value.refusal.is_final == is_final
 

@@ -15,11 +15,11 @@ ERRAND = ("other", "my own errand")
 @pytest.fixture
 def cli(tmp_path):
     environment = {"CLAUDE_CONFIG_DIR": str(tmp_path)}
-    return adapter.Cli(LaunchContext([], "", None, tmp_path, environment=environment))
+    return adapter.ClaudeAdapter(LaunchContext([], "", None, tmp_path, environment=environment))
 
 
 def run(cli, session):
-    (folder := cli.wiring.scratch / "sessions").mkdir(exist_ok=True)
+    (folder := cli.context.scratch / "sessions").mkdir(exist_ok=True)
     (folder / f"{os.getpid()}.json").write_text(json.dumps({"sessionId": session}))
 
 
@@ -29,7 +29,7 @@ def is_heard(cli, session, prompt=None):
         "hook_event_name": "UserPromptSubmit" if prompt else "Stop",
         "session_id": session,
         "prompt": prompt,
-        "transcript_path": str(cli.wiring.scratch / f"{session}.jsonl"),
+        "transcript_path": str(cli.context.scratch / f"{session}.jsonl"),
     }
     cli.note_hook(payload)
     return bool(cli.completed(payload))
@@ -43,7 +43,7 @@ def test_the_answer_of_another_session_is_not_heard(cli, prompts):
     message = {"content": [{"type": "text", "text": "Private."}], "stop_reason": "end_turn"}
     entries = [{"type": "assistant", "message": message}, {"subtype": "turn_duration"}]
     lines = (json.dumps(entry | {"sessionId": "other"}) + "\n" for entry in entries)
-    (cli.wiring.scratch / "other.jsonl").write_text("".join(lines))
+    (cli.context.scratch / "other.jsonl").write_text("".join(lines))
     assert (is_heard(cli, "other"), cli.poll(), cli.session) == (False, [], "seat")
     assert is_heard(cli, "seat")
 

@@ -8,9 +8,10 @@ import pytest
 
 from csp.gateway.room.usage.prices import cost_of
 from csp.protocol.sidecar import EndTurn, StateReport
-from csp.sidecar.meter import UsageMeter
-from csp.sidecar.profiles.adapter import Event, LaunchContext
-from csp.sidecar.profiles.calls import PendingCall
+from csp.seat.usage_meter import UsageMeter
+from csp.sidecar.events import Event
+from csp.sidecar.pending_call import PendingCall
+from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.codex import adapter
 from tests.support.seat import TEXT, Bench, box, screen
 
@@ -22,8 +23,8 @@ class Codex:
     """Plays the CLI for an adapter."""
 
     def __init__(self, home):
-        wiring = LaunchContext(["Stop"], "hook", None, home, environment={"CODEX_HOME": str(home)})
-        self.adapter = adapter.Cli(wiring)
+        context = LaunchContext(["Stop"], "hook", None, home, environment={"CODEX_HOME": str(home)})
+        self.adapter = adapter.CodexAdapter(context)
         self.path = home / f"sessions/{date.today():%Y/%m/%d}/rollout-1.jsonl"
         self.path.parent.mkdir(parents=True)
         self.write("session_meta", id="S", session_id="S")
@@ -97,7 +98,7 @@ def test_the_files_of_an_edit_are_reported_once_it_is_done(cli, status, edits):
     cli.item("FileChange", id="E", status=status, changes={"/a.py": {"move_path": "/b.py"}})
     cli.adapter.poll()
     meter = UsageMeter("run", estimates=False)
-    spent = [each for bill in cli.adapter.bills for each in meter.count(bill, 0)]
+    spent = [each for usage in cli.adapter.usage_reports for each in meter.count(usage, 0)]
     assert [path for each in spent for path in each.edits] == edits
 
 
@@ -106,10 +107,10 @@ def test_what_a_subagent_inherits_is_not_counted_again(cli):
     cli.write("session_meta", child, id="child", session_id="S")
     for turn in ("T", "own"):
         cli.write(path=child, type="task_started", turn_id=turn, root_turn_id="T")
-        bill = {"response_id": turn, "model": "m", "usage": USAGE}
-        cli.write("token_usage_record", child, turn_id=turn, **bill)
+        usage = {"response_id": turn, "model": "m", "usage": USAGE}
+        cli.write("token_usage_record", child, turn_id=turn, **usage)
     cli.adapter.poll()
-    assert [bill.request for bill in cli.adapter.bills] == ["own"]
+    assert [usage.request for usage in cli.adapter.usage_reports] == ["own"]
 
 
 @pytest.mark.parametrize("has_hooks", [True, False])
@@ -125,18 +126,18 @@ def test_a_rewound_conversation_is_followed_into_its_new_file(tmp_path, monkeypa
             cli.hook("UserPromptSubmit")
         cli.write("token_usage_record", thread_id="S", response_id=name, model="m", usage=USAGE)
         cli.adapter.poll()
-    assert [bill.request for bill in cli.adapter.bills] == ["1", "1_rewound"]
+    assert [usage.request for usage in cli.adapter.usage_reports] == ["1", "1_rewound"]
     assert cli.adapter.transcript == str(cli.path)
 
 
 def test_a_request_is_priced_at_the_service_tier_that_was_in_force(cli):
-    bill = {"thread_id": "S", "model": "gpt-5.5", "usage": USAGE}
+    usage = {"thread_id": "S", "model": "gpt-5.5", "usage": USAGE}
     for number, tier in enumerate(("priority", None)):
         settings = {"service_tier": tier}
         cli.write(type="thread_settings_applied", thread_id="S", thread_settings=settings)
-        cli.write("token_usage_record", response_id=str(number), **bill)
+        cli.write("token_usage_record", response_id=str(number), **usage)
     cli.adapter.poll()
-    fast, standard = (cost_of(bill.model, bill.spending) for bill in cli.adapter.bills)
+    fast, standard = (cost_of(usage.model, usage.spending) for usage in cli.adapter.usage_reports)
     assert fast == pytest.approx(2.5 * standard)
 
 
@@ -172,7 +173,7 @@ def asked_about(*calls):
     rows = ("Would you like to make the following edits?", "Description: Apply edits")
     rows += ("Destination: /work/a.py", "Destination: /work/a-long-", "name.py")
     bench = Bench()
-    bench.seat.signs.calls = calls
+    bench.seat.observed.calls = calls
     bench.show(screen(*rows, "› 1. Yes, proceed (y)", "  2. No (esc)"), "blocked")
     bench.wait(3)
     return bench.of(StateReport)[-1].dialog

@@ -8,7 +8,8 @@ import urllib.request
 import pytest
 
 from csp.protocol.sidecar import Claim
-from csp.sidecar.profiles.adapter import Event, LaunchContext
+from csp.sidecar.events import Event
+from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.aider import adapter as aider
 from csp.sidecar.profiles.gemini import adapter as gemini
 from csp.sidecar.profiles.gemini import telemetry, transcript
@@ -40,7 +41,7 @@ def first_turn(tokens=100):
 
 def heard(records):
     """Each line is read by itself, as the sidecar may look between any two."""
-    reader = transcript.Reader()
+    reader = transcript.GeminiTurnReader()
     return [event[:2] for record in records for event in reader.events_in([json.dumps(record)])]
 
 
@@ -110,13 +111,13 @@ def test_after_a_crash_the_answer_is_found_past_a_compression(tmp_path):
     new = {"timestamp": "2030-01-01T00:00:00.000Z"}
     later = [record | new if "id" in record else record for record in (*SECOND_TURN, *COMPRESSED)]
     (path := tmp_path / "t").write_text("".join(f"{json.dumps(r)}\n" for r in first_turn() + later))
-    turns = gemini.Cli.read_turns(str(path), 1_800_000_000)
+    turns = gemini.GeminiAdapter.read_turns(str(path), 1_800_000_000)
     assert list(turns) == [Event("prompt", "second"), Event("said", "two")]
 
 
 def adapter(kind, tmp_path, **variables):
     environment = {"HOME": str(tmp_path / "home")} | variables
-    return kind.Cli(LaunchContext([], "", "The briefing.", tmp_path / "scratch", None, environment))
+    return kind(LaunchContext([], "", "The briefing.", tmp_path / "scratch", None, environment))
 
 
 def write(path, text):
@@ -125,7 +126,7 @@ def write(path, text):
 
 
 def test_geminis_transcript_is_found_where_its_macos_sandbox_puts_it(tmp_path):
-    cli = adapter(gemini, tmp_path, GEMINI_TELEMETRY_ENABLED="false")
+    cli = adapter(gemini.GeminiAdapter, tmp_path, GEMINI_TELEMETRY_ENABLED="false")
     session = cli.arguments([])[1]
     records = [{"sessionId": session, "startTime": "now"}, *SECOND_TURN]
     path = tmp_path / f"home/.cache/.gemini/tmp/work/chats/session-1-{session[:8]}.jsonl"
@@ -143,7 +144,7 @@ def test_geminis_transcript_is_found_where_its_macos_sandbox_puts_it(tmp_path):
 )
 def test_the_users_own_choice_of_telemetry_stands(tmp_path, name, text):
     write(tmp_path / name, text)
-    (cli := adapter(gemini, tmp_path)).arguments([])
+    (cli := adapter(gemini.GeminiAdapter, tmp_path)).arguments([])
     assert not [name for name in cli.environment if "TELEMETRY" in name]
 
 
@@ -160,9 +161,11 @@ def test_only_housekeeping_is_billed_from_telemetry_and_only_with_the_secret():
 
     records = [record("main"), record("utility_compressor")]
     body = json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}).encode()
-    post, bills = urllib.request.build_opener(urllib.request.ProxyHandler({})).open, []
-    with telemetry.Receiver() as receiver:
-        reading = threading.Thread(target=lambda: bills.extend(receiver.next_bills()), daemon=True)
+    post, usage_reports = urllib.request.build_opener(urllib.request.ProxyHandler({})).open, []
+    with telemetry.TelemetryReceiver() as receiver:
+        reading = threading.Thread(
+            target=lambda: usage_reports.extend(receiver.next_usage()), daemon=True
+        )
         reading.start()
         url = receiver.environment()["GEMINI_TELEMETRY_OTLP_ENDPOINT"]
         with pytest.raises(urllib.error.HTTPError, match="404") as refusal:
@@ -170,7 +173,9 @@ def test_only_housekeeping_is_billed_from_telemetry_and_only_with_the_secret():
         refusal.value.close()
         post(f"{url}/v1/logs", iter([body[:9], body[9:]])).close()  # in chunks, as it sends them
         reading.join()
-    assert [(b.spending.input_tokens, b.spending.cache_read_tokens) for b in bills] == [(60, 30)]
+    assert [(b.spending.input_tokens, b.spending.cache_read_tokens) for b in usage_reports] == [
+        (60, 30)
+    ]
 
 
 def asks(name, **part):
@@ -215,7 +220,10 @@ TOO_LONG = [next(answers("p", "")), fails("ContextOverflowError"), *compacts(ove
     ids=["after", "after-and-fails", "amid", "before", "refused", "refused-for-good"],
 )
 def test_opencodes_answer_is_the_reply_wherever_it_compacts(tmp_path, events, posted):
-    cli, bench = adapter(opencode, tmp_path), Bench("gemini")  # their turns end alike
+    cli, bench = (
+        adapter(opencode.OpencodeAdapter, tmp_path),
+        Bench("gemini"),
+    )  # their turns end alike
     title(bench, "idle", " >")
     bench.mail()
     bench.offer()
@@ -257,14 +265,14 @@ def test_aider_reads_the_briefing_beside_the_users_files(tmp_path, monkeypatch, 
     monkeypatch.chdir(tmp_path)
     for name, text in files.items():
         write(tmp_path / name, text)
-    cli = adapter(aider, tmp_path)
+    cli = adapter(aider.AiderAdapter, tmp_path)
     named = [word.partition("=")[2] for word in cli.arguments(given) if word.startswith("--read=")]
     named.remove(str(cli.briefing_file))
     assert (named, cli.briefing_file.read_text()) == (read, "The briefing.\n")
 
 
 def test_aider_has_forgotten_once_a_request_is_no_longer_than_the_last(tmp_path):
-    (cli := adapter(aider, tmp_path)).arguments([])
+    (cli := adapter(aider.AiderAdapter, tmp_path)).arguments([])
 
     def has_forgotten(messages):
         with open(cli.transcript, "a") as log:

@@ -32,4 +32,4 @@ def test_a_transcript_that_has_lost_its_head_is_not_resumed(tmp_path):
     path.parent.mkdir(parents=True)
     for first, is_there in (({"sessionId": session}, True), ({"type": "user"}, False)):
         path.write_text(json.dumps(first) + "\n")
-        assert adapter.Cli.has_conversation(session, {"HOME": str(tmp_path)}) == is_there
+        assert adapter.GeminiAdapter.has_conversation(session, {"HOME": str(tmp_path)}) == is_there

@@ -33,6 +33,6 @@ def test_the_setting_that_decides_is_named(tmp_path, monkeypatch, name, files, s
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(text)
     monkeypatch.chdir(tmp_path)
-    kind = adapter.kind_of(profiles.load(name))
+    kind = adapter.adapter_class(profiles.load(name))
     named = kind.setting_against_hooks({"HOME": str(tmp_path / "home")})
     assert named == (setting and f"{setting} in {tmp_path / list(files)[-1]}")

@@ -12,7 +12,7 @@ from csp.config.csp_toml import Config
 from csp.launcher import plan
 from csp.protocol.errors import CspError
 from csp.sidecar import profiles
-from csp.sidecar.profiles import adapter
+from csp.sidecar.profiles import adapter, command_line
 from csp.storage import files
 
 SHOWS_ITS_HOME = '#!/bin/sh\nprintf %s "$CODEX_HOME"\n'
@@ -36,12 +36,12 @@ def program(tmp_path, monkeypatch):
 def launch(line, scratch):
     """Return the adapter of a seat, and the command that would be run."""
     seat = plan.for_seat(f"seat={line}", Config())
-    found = adapter.invocation_of(seat.profile, seat.command)
-    wiring = adapter.LaunchContext(
+    found = command_line.invocation_of(seat.profile, seat.command)
+    context = adapter.LaunchContext(
         [], "", "Brief.", scratch, None, found.environment, found.wrapper_arguments
     )
-    cli = adapter.kind_of(seat.profile)(wiring)
-    return cli, adapter.command_line(seat.profile, cli, seat.command)
+    cli = adapter.adapter_class(seat.profile)(context)
+    return cli, command_line.for_launch(seat.profile, cli, seat.command)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_script_is_read_as_the_shell_runs_it(program, script):
     program("work", f"#!/bin/bash\n{script}\n")
     profile = profiles.for_command(["work"])
     assert profile.name == "codex"
-    read = adapter.invocation_of(profile, ["work"]).environment.get("CODEX_HOME", "")
+    read = command_line.invocation_of(profile, ["work"]).environment.get("CODEX_HOME", "")
     assert read == subprocess.check_output(["work"], text=True)
 
 
@@ -112,7 +112,7 @@ def test_a_home_that_cannot_be_read_off_the_script_has_to_be_stated(program, tmp
     program("work", f"#!/bin/sh\n{script}")
     with pytest.raises(CspError, match="CODEX_HOME=VALUE work"):
         launch("work", tmp_path)
-    assert launch("CODEX_HOME=/a work", tmp_path)[0].wiring.environment["CODEX_HOME"] == "/a"
+    assert launch("CODEX_HOME=/a work", tmp_path)[0].context.environment["CODEX_HOME"] == "/a"
 
 
 @pytest.mark.parametrize("line", ["CODEX_HOME=~/b/.codex codex", "env HOME=$HOME/b codex"])
@@ -129,7 +129,7 @@ def test_a_wrappers_own_flags_are_merged_and_their_risks_named(program, tmp_path
     _, command = launch("work --append-system-prompt Mine.", tmp_path)
     assert command[-2:] == ["--append-system-prompt", "Mine.\n\nBrief."]
     assert json.loads((tmp_path / "settings.json").read_text())["permissions"]["deny"] == ["Bash"]
-    assert "skip-permissions" in adapter.risks_of(profiles.load("claude"), ["work"])[0]
+    assert "skip-permissions" in command_line.risks_of(profiles.load("claude"), ["work"])[0]
 
 
 def test_gemini_is_followed_and_set_up_in_its_own_home(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from csp.protocol.errors import CspError
 from csp.sidecar import profiles
-from csp.sidecar.profiles import adapter
+from csp.sidecar.profiles import adapter, command_line
 from csp.storage import files, home
 
 
@@ -77,12 +77,14 @@ def test_a_mistake_in_a_profile_is_named(text, cause):
 )
 def test_resuming_replaces_the_session_and_drops_the_opening_prompt(command, resumed):
     words = shlex.split(command)
-    assert adapter.resuming(profiles.for_command(words), words, "S") == shlex.split(resumed)
+    assert command_line.for_resume(profiles.for_command(words), words, "S") == shlex.split(resumed)
 
 
 def test_gemini_follows_its_own_clear_and_no_other_session(tmp_path, monkeypatch):
     monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
-    cli = adapter.kind_of(profiles.load("gemini"))(adapter.LaunchContext([], "", None, tmp_path))
+    cli = adapter.adapter_class(profiles.load("gemini"))(
+        adapter.LaunchContext([], "", None, tmp_path)
+    )
     chats = tmp_path / ".gemini" / "tmp" / "project" / "chats"
     chats.mkdir(parents=True)
 
@@ -102,7 +104,7 @@ def test_gemini_follows_its_own_clear_and_no_other_session(tmp_path, monkeypatch
 
 
 def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):
-    wiring = adapter.LaunchContext(["Stop"], "the hook", "Brief.", tmp_path)
+    context = adapter.LaunchContext(["Stop"], "the hook", "Brief.", tmp_path)
     own = [
         "env",
         "A=/x/codex",
@@ -114,13 +116,15 @@ def test_flags_go_after_the_clis_name_and_before_its_own_arguments(tmp_path):
         "-c",
     ]
     profile = profiles.load("codex")
-    line = adapter.command_line(profile, adapter.kind_of(profile)(wiring), own)
+    line = command_line.for_launch(profile, adapter.adapter_class(profile)(context), own)
     assert line[:4] == ["env", "A=/x/codex", "codex", "-c"]
     assert line[-4:] == ['developer_instructions="Mine.\\n\\nBrief."', "resume", "--", "-c"]
 
 
 def test_opencodes_call_to_a_server_is_sure_only_once_its_arguments_have_come(tmp_path):
-    cli = adapter.kind_of(profiles.load("opencode"))(adapter.LaunchContext([], "", None, tmp_path))
+    cli = adapter.adapter_class(profiles.load("opencode"))(
+        adapter.LaunchContext([], "", None, tmp_path)
+    )
     asked = {"id": "p", "permission": "mine_go", "patterns": ["*"], "tool": {"callID": "c"}}
     list(cli.translate({"type": "permission.asked", "properties": asked}))
     assert not cli.calls["p"].is_whole

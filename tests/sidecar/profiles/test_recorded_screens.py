@@ -7,9 +7,9 @@ import pytest
 from wcwidth import wcswidth
 
 from csp.config.csp_toml import Timeouts
+from csp.seat.clock import Now
 from csp.sidecar import profiles
-from csp.sidecar.clock import Now
-from csp.sidecar.observation.cli_state import Observations, judge
+from csp.sidecar.observation.cli_state import Observations, detect_state
 from csp.sidecar.screen import View, plain_text
 
 SCREENS = sorted((Path(__file__).parent / "screens").glob("*/*.txt"))
@@ -28,14 +28,14 @@ def view_in(path):
 
 @pytest.mark.parametrize("path", SCREENS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_the_screen_alone_tells_the_state(path):
-    signs = Observations(profiles.load(path.parent.name), Timeouts(), started=0)
-    signs.view, signs.view_is_current, signs.last_change = view_in(path), True, 99
+    observed = Observations(profiles.load(path.parent.name), Timeouts(), started=0)
+    observed.view, observed.view_is_current, observed.last_change = view_in(path), True, 99
     expected = path.stem.partition("-")[0]
-    if expected == "busy" and not signs.profile.screen.busy:
+    if expected == "busy" and not observed.profile.screen.busy:
         expected = "unknown"  # it shows no box while it works, and no sign of work either
     if "cursor-at-home" in path.stem:
         assert f"{plain_text.CURSOR}fix" in path.read_text()
-    assert judge(signs, Now(100)).state == expected
+    assert detect_state(observed, Now(100)).state == expected
 
 
 def test_every_agents_profile_has_recorded_screens():

@@ -7,7 +7,7 @@ import pytest
 
 from csp.protocol.sidecar import EndTurn, StateReport
 from csp.sidecar import profiles
-from csp.sidecar.profiles import adapter, submit_keys
+from csp.sidecar.profiles import adapter, command_line, submit_keys
 from csp.sidecar.profiles.aider import adapter as aider
 from csp.sidecar.profiles.gemini import adapter as gemini
 from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
@@ -15,7 +15,7 @@ from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
 FOLDED = "[Pasted Content 2000 chars]"
 
 
-def wiring(folder, **variables):
+def context(folder, **variables):
     return adapter.LaunchContext(
         [], "", None, folder, environment={"HOME": str(folder), **variables}
     )
@@ -27,9 +27,11 @@ def test_no_agent_cli_is_sent_a_bare_enter(name):
 
 
 def test_options_in_the_seats_command_are_added_to_and_replace_nothing(tmp_path):
-    cli = gemini.Cli(wiring(tmp_path, NODE_OPTIONS="--no-warnings", GEMINI_TELEMETRY_ENABLED="0"))
+    cli = gemini.GeminiAdapter(
+        context(tmp_path, NODE_OPTIONS="--no-warnings", GEMINI_TELEMETRY_ENABLED="0")
+    )
     command = ["env", "NODE_OPTIONS=--no-warnings", "A=b", "gemini"]
-    assert adapter.command_line(profiles.load("gemini"), cli, command)[:3] == [
+    assert command_line.for_launch(profiles.load("gemini"), cli, command)[:3] == [
         "env",
         "A=b",
         "gemini",
@@ -38,12 +40,12 @@ def test_options_in_the_seats_command_are_added_to_and_replace_nothing(tmp_path)
 
 
 def test_opencode_gets_a_binding_unless_that_would_replace_the_users_own(tmp_path):
-    path = Path(submit_keys.for_opencode(wiring(tmp_path))["OPENCODE_TUI_CONFIG"])
+    path = Path(submit_keys.for_opencode(context(tmp_path))["OPENCODE_TUI_CONFIG"])
     assert list(json.loads(path.read_text())["keybinds"]) == ["prompt_submit"]
-    assert not submit_keys.for_opencode(wiring(tmp_path, OPENCODE_TUI_CONFIG="mine.json"))
+    assert not submit_keys.for_opencode(context(tmp_path, OPENCODE_TUI_CONFIG="mine.json"))
     (own := tmp_path / ".config/opencode").mkdir(parents=True)
     (own / "tui.jsonc").write_text('{"keybinds": {"prompt_submit": "ctrl+s"}} // mine')
-    assert not submit_keys.for_opencode(wiring(tmp_path))
+    assert not submit_keys.for_opencode(context(tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +59,7 @@ def test_opencode_gets_a_binding_unless_that_would_replace_the_users_own(tmp_pat
     ],
 )
 def test_aider_gets_enter_only_without_the_module_and_a_watcher(tmp_path, given, variables, key):
-    cli = aider.Cli(wiring(tmp_path, **variables))
+    cli = aider.AiderAdapter(context(tmp_path, **variables))
     cli.arguments(given)
     assert (cli.other_submit_key, "has not loaded" in cli.route.description) == (key, True)
     Path(cli.environment["PYTHONPATH"], "bound").touch()
@@ -66,7 +68,7 @@ def test_aider_gets_enter_only_without_the_module_and_a_watcher(tmp_path, given,
 
 def test_an_adapters_other_key_takes_the_place_of_the_profiles():
     bench = Bench()
-    bench.seat.signs.other_submit_key = " \r"
+    bench.seat.observed.other_submit_key = " \r"
     bench.show(box())
     bench.show(report="idle")
     bench.mail()

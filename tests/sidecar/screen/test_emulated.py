@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from csp.protocol.errors import CspError
-from csp.sidecar.screen.emulated import EmulatedScreen
+from csp.sidecar.terminal.emulated_screen import EmulatedScreen
 
 SIZE = (3, 20)
 

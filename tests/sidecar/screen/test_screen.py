@@ -9,7 +9,7 @@ from csp.sidecar.observation import input_box, screen_reply
 from csp.sidecar.observation.screen_reply import OutputBuffer, reply_in
 from csp.sidecar.screen import plain_text
 from csp.sidecar.screen.emulator import Emulator
-from csp.sidecar.screen.tmux import parse_capture
+from csp.sidecar.terminal.tmux_screen import parse_capture
 
 SIZE = (6, 20)
 PROBES = [
@@ -96,10 +96,10 @@ def test_a_picture_shows_the_cursor_and_what_is_faint():
 
 
 def test_a_flood_loses_its_start_and_says_so():
-    tape = OutputBuffer(emulate("> ").view())
+    output_buffer = OutputBuffer(emulate("> ").view())
     for chunk in (b"\x1b]0;" + b"x" * 300_000 + b"\x07", b"rt of a line\r\nthe end\r\n> "):
-        tape.record(chunk)
-    assert reply_in(tape.recording(echo="")) == "[... earlier output cut ...]\nthe end"
+        output_buffer.record(chunk)
+    assert reply_in(output_buffer.recording(echo="")) == "[... earlier output cut ...]\nthe end"
 
 
 @pytest.mark.parametrize(
@@ -113,13 +113,13 @@ def test_a_flood_loses_its_start_and_says_so():
     ids=["a line", "no line break", "another prompt", "then more"],
 )
 def test_of_one_very_long_line_the_end_is_kept(ending, kept, monkeypatch):
-    monkeypatch.setattr(screen_reply, "_MAX_TAPE_BYTES", 2000)
-    tape = OutputBuffer(emulate("In [9]: ").view())
-    tape.record(b"question")
-    tape.mark_entered()
+    monkeypatch.setattr(screen_reply, "_MAX_BUFFER_BYTES", 2000)
+    output_buffer = OutputBuffer(emulate("In [9]: ").view())
+    output_buffer.record(b"question")
+    output_buffer.mark_entered()
     for chunk in (b"\r\n", *[b"@bob " * 100] * 10, ending.encode()):
-        tape.record(chunk)
-    reply = reply_in(tape.recording(echo="question"))
+        output_buffer.record(chunk)
+    reply = reply_in(output_buffer.recording(echo="question"))
     assert reply == "[... earlier output cut ...] " + "@bob " * 300 + kept
 
 
@@ -169,6 +169,6 @@ def test_a_hint_is_told_from_a_draft_and_a_box_from_a_menu(drawn, contents):
     ids=range(11),
 )
 def test_a_reply_is_what_was_added_less_the_echo_and_the_prompt(before, output, reply):
-    tape = OutputBuffer(emulate(before).view())
-    tape.record(output.encode())
-    assert reply_in(tape.recording(echo="hi")) == reply
+    output_buffer = OutputBuffer(emulate(before).view())
+    output_buffer.record(output.encode())
+    assert reply_in(output_buffer.recording(echo="hi")) == reply

@@ -12,9 +12,9 @@ from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 from csp.protocol.model import Nothing
 from csp.protocol.sidecar import Attach, Claim, EndTurn, Mail, Prompt, StateReport
-from csp.sidecar.enrollment import Enrollment
-from csp.sidecar.outbox import Call, Outbox
-from csp.sidecar.reply_store import ReplyStore
+from csp.seat.enrollment import Enrollment
+from csp.seat.outbox import Call, Outbox
+from csp.seat.reply_store import ReplyStore
 
 _METHODS: dict[type, methods.Method[Any, Any]] = {
     method.params: method
@@ -30,14 +30,14 @@ log = structlog.get_logger()
 class Uplink:
     def __init__(
         self,
-        enrolment: Enrollment,
+        enrollment: Enrollment,
         identity: Attach,
         on_mail: Callable[[Mail], None],
         on_offer: Callable[[Prompt | None], None],
     ) -> None:
-        self._enrolment, self._identity = enrolment, identity
+        self._enrollment, self._identity = enrollment, identity
         self._on_mail, self._on_offer = on_mail, on_offer
-        self.replies = ReplyStore(enrolment, identity.sidecar)
+        self.replies = ReplyStore(enrollment, identity.sidecar)
         self._left_behind: list[EndTurn] | None = None  # None until it has looked
         self._outbox = Outbox()
         self._mail: Mail | None = None  # the latest on this connection
@@ -58,14 +58,14 @@ class Uplink:
 
     async def run(self) -> None:
         await websocket.stay_connected(
-            self._enrolment.room,
+            self._enrollment.room,
             token=lambda: asyncio.to_thread(self._take_seat),
             converse=self._converse,
             listener=lambda _, params: self._take(Mail.model_validate(params)),
         )
 
     def _take_seat(self) -> str:
-        token = self._enrolment.token()
+        token = self._enrollment.token()
         if self._left_behind is None:
             self._left_behind = self.replies.left_behind()
         return token

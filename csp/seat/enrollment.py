@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Literal
 
 from csp.client import http_sync
+from csp.config.profile_schema import Profile
 from csp.protocol import methods
 from csp.protocol.errors import Unreachable
 from csp.protocol.links import Credentials
 from csp.protocol.records import AgentRole
 from csp.protocol.seats import AddSeat, TakeSeat
 from csp.protocol.sidecar import Briefing, Heartbeat
-from csp.sidecar.profiles.schema import Profile
 from csp.storage import files
 from csp.storage.home import RoomHome
 

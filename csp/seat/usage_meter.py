@@ -2,13 +2,13 @@
 
 import itertools
 import os
+from typing import NamedTuple
 
 from csp.protocol.seats import AT_A_LIMIT
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, StateReport
 from csp.protocol.text import plain
 from csp.protocol.usage import UsageTotals, UsageUpdate, estimate_tokens
-from csp.sidecar.clock import Now
-from csp.sidecar.profiles.adapter import RequestUsage
+from csp.seat.clock import Now
 
 _COUNTS = (
     "input_tokens",
@@ -21,6 +21,15 @@ _COUNTS = (
 _REMEMBERED = 10_000  # requests
 _BILL_SECONDS = 5.0  # how long after its reply a turn's usage may be told
 _WORTH_A_RECORD = 1.0  # seconds. Less goes with the next
+
+
+class RequestUsage(NamedTuple):
+    """What one request to a model has used so far. A later report for it replaces this one."""
+
+    request: str
+    model: str
+    spending: UsageTotals
+    edits: tuple[str, ...] = ()  # files
 
 
 class UsageMeter:
@@ -41,21 +50,21 @@ class UsageMeter:
         (guess, _), self._unbilled = self._unbilled, None
         return [self._spent(guess, now.time)]
 
-    def count(self, bill: RequestUsage, time: float) -> list[UsageUpdate]:
-        is_first = bill.request not in self._counted
-        before = self._counted.get(bill.request, UsageTotals())
-        highest = {n: max(getattr(bill.spending, n), getattr(before, n)) for n in _COUNTS}
-        self._counted[bill.request] = before.model_copy(update=highest)
+    def count(self, usage: RequestUsage, time: float) -> list[UsageUpdate]:
+        is_first = usage.request not in self._counted
+        before = self._counted.get(usage.request, UsageTotals())
+        highest = {n: max(getattr(usage.spending, n), getattr(before, n)) for n in _COUNTS}
+        self._counted[usage.request] = before.model_copy(update=highest)
         if len(self._counted) > _REMEMBERED:
             del self._counted[next(iter(self._counted))]
         new = {name: highest[name] - getattr(before, name) for name in _COUNTS}
-        if not (any(new.values()) or (bill.edits and is_first)):
+        if not (any(new.values()) or (usage.edits and is_first)):
             return []
         if new["input_tokens"] or new["output_tokens"]:
             self._has_tokens, self._unbilled = True, None
-        self._model = bill.model[:500] or self._model
-        edits = [plain(os.path.abspath(path))[:4096] for path in bill.edits[:100]]
-        spending = UsageTotals(**new, estimated=bill.spending.estimated)
+        self._model = usage.model[:500] or self._model
+        edits = [plain(os.path.abspath(path))[:4096] for path in usage.edits[:100]]
+        spending = UsageTotals(**new, estimated=usage.spending.estimated)
         return [self._spent(spending, time).model_copy(update={"edits": edits, "earlier": before})]
 
     def follow(self, call: object, time: float) -> list[UsageUpdate]:

@@ -12,14 +12,15 @@ from typing import Literal
 
 import structlog
 
+from csp.config.profile_schema import Profile
 from csp.protocol.errors import CspError
 from csp.protocol.model import Model
 from csp.protocol.sidecar import EndTurn
 from csp.protocol.text import within_bytes
+from csp.seat.enrollment import Enrollment
 from csp.sidecar import hook_server, profiles
-from csp.sidecar.enrollment import Enrollment
+from csp.sidecar.events import event_of_hook
 from csp.sidecar.profiles import adapter as adapters
-from csp.sidecar.profiles.schema import Profile
 from csp.sidecar.turns import recovery
 from csp.sidecar.turns.recovery import OpenTurn
 from csp.storage import files
@@ -50,8 +51,8 @@ class _Stored(Model):
 
 
 class ReplyStore:
-    def __init__(self, enrolment: Enrollment, run_id: str) -> None:
-        self._enrolment = enrolment
+    def __init__(self, enrollment: Enrollment, run_id: str) -> None:
+        self._enrollment = enrollment
         self._own_prefix = f"{run_id}-"
         self._open: dict[str, _Stored] = {}  # by key
         self._last_end: tuple[float, float] | None = None  # a bookmark's time and position
@@ -73,7 +74,7 @@ class ReplyStore:
                 profile=profile.name,
                 prompt=earlier.prompt if earlier else within_bytes(turn.prompt, _PROMPT_BYTES),
                 has_begun=turn.has_begun,
-                scratch=str(adapter.wiring.scratch),
+                scratch=str(adapter.context.scratch),
                 transcript=adapter.transcript,
                 time=since,
                 position=position,
@@ -116,11 +117,11 @@ class ReplyStore:
 
     @property
     def _folder(self) -> Path:
-        return self._enrolment.room.replies / self._enrolment.name
+        return self._enrollment.room.replies / self._enrollment.name
 
     def _write(self, stored: _Stored) -> None:
         """It must outlive a process. To wait for the disk too would stall the user's keys."""
-        if not self._enrolment.has_token:  # until then, its name may be another seat's
+        if not self._enrollment.has_token:  # until then, its name may be another seat's
             return
         path = self._folder / f"{stored.ending.key}.json"
         try:
@@ -143,10 +144,10 @@ def _reply_of(stored: _Stored) -> EndTurn | None:
 def _recover(turn: OpenTurn, bookmark: _Bookmark) -> EndTurn | None:
     profile = profiles.load(bookmark.profile)
     payloads = hook_server.unheard(Path(bookmark.scratch), bookmark.time)
-    unheard = filter(None, (adapters.event_of_hook(profile, payload) for payload in payloads))
+    unheard = filter(None, (event_of_hook(profile, payload) for payload in payloads))
     by_hook, whole = recovery.reply_in_hooks(turn, unheard), None
     if bookmark.transcript:
-        events = adapters.kind_of(profile).read_turns(bookmark.transcript, bookmark.position)
+        events = adapters.adapter_class(profile).read_turns(bookmark.transcript, bookmark.position)
         try:
             whole = recovery.reply_in_transcript(turn, events)
         except Exception:

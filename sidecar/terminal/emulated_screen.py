@@ -14,7 +14,7 @@ from collections import deque
 from csp.protocol.errors import CspError
 from csp.sidecar.screen import View
 
-_WORKER = (sys.executable, "-P", "-m", "csp.sidecar.screen.worker")
+_WORKER = (sys.executable, "-P", "-m", "csp.sidecar.terminal.emulator_process")
 _MAX_BACKLOG_BYTES = 512 * 1024
 
 

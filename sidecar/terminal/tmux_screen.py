@@ -68,16 +68,16 @@ class TmuxScreen:
 def parse_capture(text: str) -> View:
     facts, *lines = text.removesuffix("\n").split("\n")
     width, x, y, alternate = map(int, facts.split())
-    rows, solid, ink = [], [], TextStyle()  # an attribute carries over from row to row
+    rows, solid, style = [], [], TextStyle()  # an attribute carries over from row to row
     for line in lines:
         row = solid_row = ""
         for index, part in enumerate(_SGR.split(line)):
             if index % 2:
-                ink = ink.after(part)
+                style = style.after(part)
             else:
                 shown = plain(part)
                 row += shown
-                solid_row += " " * len(shown) if ink.is_faint else shown
+                solid_row += " " * len(shown) if style.is_faint else shown
         rows.append(row.expandtabs().rstrip())  # tmux 3.6 keeps tabs
         solid.append(solid_row.expandtabs().rstrip())
     return View(tuple(rows), tuple(solid), width, x, min(y, len(rows) - 1), bool(alternate))

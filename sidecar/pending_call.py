@@ -6,10 +6,17 @@ import re
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from csp.protocol.usage import UsageTotals
+from csp.seat.usage_meter import RequestUsage
+
 _SEVERAL = ("multiSelect", "multiple")
 _COMMAND = ("command", "cmd", "input")
 _PATH = ("file_path", "filePath", "filepath", "path")
-_REMARKS = ("description", "justification", "instruction")  # in a shell or an edit, they do nothing
+_DESCRIPTIVE_ARGUMENTS = (
+    "description",
+    "justification",
+    "instruction",
+)  # in a shell or an edit, they do nothing
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:\w+ File|Move to): (.+)$", re.MULTILINE)
 
 
@@ -51,7 +58,11 @@ class PendingCall(NamedTuple):
         if self.plan:
             return self.plan
         is_the_clis = "mcp" not in self.tool and (self.command or self.files)
-        rest = {k: v for k, v in self.arguments.items() if not (is_the_clis and k in _REMARKS)}
+        rest = {
+            k: v
+            for k, v in self.arguments.items()
+            if not (is_the_clis and k in _DESCRIPTIVE_ARGUMENTS)
+        }
         command = next((rest.pop(key) for key in _COMMAND if isinstance(rest.get(key), str)), "")
         change = _change(rest)
         facts = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in rest.items()]
@@ -79,6 +90,10 @@ class PendingCall(NamedTuple):
     def cue(self) -> str:
         """Words that a dialog about it is likely to show."""
         return (PurePath(self._first(_PATH)).name or self.summary)[:40]
+
+    @property
+    def usage(self) -> RequestUsage:
+        return RequestUsage(f"call {self.id}", "", UsageTotals(tool_calls=1), tuple(self.files))
 
     def answers_in(self, text: str) -> list[str]:
         """Several questions take their answers in one text, with | between them."""
