@@ -18,7 +18,13 @@ NEED_MORE = (
     "search/meaning",
 )
 # Each of these opens a room, which takes seconds. A bare `bin/test` runs those marked `quick`.
-OPEN_ROOMS = ("e2e", "docs/test_commands.py", "legacy/test_habits.py", "telegram/test_bot.py")
+OPEN_ROOMS = (
+    "e2e",
+    "release/test_room.py",
+    "docs/test_commands.py",
+    "legacy/test_habits.py",
+    "telegram/test_bot.py",
+)
 OF_PROVIDERS = ("ANTHROPIC_", "OPENAI_", "AZURE_OPENAI_", "OLLAMA_")
 ABOUT_THE_WHOLE_ROOM = ("test_chat.py", "test_launcher.py", "test_habits.py", "test_bench.py")
 
