@@ -1,7 +1,8 @@
 """The table of the commands.
 
-Each is the module of its name: `configure` adds its flags, `run` returns its exit status, and its
-docstring ends its help. Only the one that is called is imported.
+Each is the module of its name: `configure` adds its flags, `run` returns its exit status, and
+`EPILOG` ends its help. It may also have `prepare`, which rewrites its words before they are parsed,
+and `WRAPS_A_COMMAND`, if they end in another program's. Only the one that is called is imported.
 """
 
 import gc
@@ -71,7 +72,6 @@ COMMANDS = {
         "install": "add an optional part: API seats, or search by meaning",
         "profiles": "list the profiles, or try one against its CLI",
         "completion": "print the Tab completion for your shell",
-        "import": "add a history file of CSP 0.1 to this room's",
     },
     "Build on it": {
         "token": "print, list or revoke tokens for the API",
@@ -81,25 +81,35 @@ COMMANDS = {
     },
 }
 SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+# CSP starts these itself. A room that was opened before an upgrade still calls them by these names.
 INTERNAL = {
     "keeper": "keep the room's gateway running",
     "worker": "start or dismiss a worker of a goal",
     "pane": "show or restart the pane of a seat that is offline",
     "finder": "answer the gateway's searches",
-    "old_sidecar": "seat a program, by the flags of CSP 0.1",
 }
 # The rest act with the owner's authority, which a seat never borrows.
 ALLOWED_IN_A_SEAT = {
     *("send", "run", "modes", "goal", "log", "search", "export", "status", "explain", "peek"),
     *("rooms", "usage", "doctor", "memory", "skills", "tools", "mcp", "completion"),
 }
+_ADDED_MODULES: dict[str, str] = {}
+
+
+def add(command: str, summary: str, module: str, group: str | None = None) -> None:
+    """Add a command from outside this package. Without a group, the help does not list it."""
+    _ADDED_MODULES[command] = module
+    if group:
+        COMMANDS[group][command] = SUMMARIES[command] = summary
+    else:
+        INTERNAL[command] = summary
 
 
 def module_of(command: str) -> ModuleType:
-    """What is imported lives to the end, so looking for garbage in it would only slow the start."""
-    gc.disable()
+    """Import a command's module."""
+    gc.disable()  # what is imported lives to the end, so collecting would only slow the start
     try:
-        return importlib.import_module(f"csp.cli.commands.{command}")
+        return importlib.import_module(_ADDED_MODULES.get(command, f"csp.cli.commands.{command}"))
     finally:
         gc.freeze()
         gc.enable()

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 
+from csp import legacy
 from csp.cli import command_table, parsing, room_selection
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import plain
@@ -15,6 +16,7 @@ from csp.system import proxies
 def main(words: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a message's letters
+    legacy.attach()
     if words is None and "_ARGCOMPLETE" in os.environ:  # the shell asks what may follow
         from csp.cli.commands.completion import answer_the_shell
 
@@ -22,9 +24,8 @@ def main(words: list[str] | None = None) -> int:
     os.environ.update(proxies.exempting_loopback(os.environ))  # for all that this one starts
     arguments = parsing.parse(sys.argv[1:] if words is None else words)
     try:
-        if (
-            seat := current_seat()
-        ) and arguments.name_of_command not in command_table.ALLOWED_IN_A_SEAT:
+        seat = current_seat()
+        if seat and arguments.name_of_command not in command_table.ALLOWED_IN_A_SEAT:
             raise CspError(
                 f"`csp {arguments.name_of_command}` is refused inside a seat, and this is {seat}. "
                 "Run it in a terminal of your own."

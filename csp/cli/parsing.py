@@ -28,7 +28,7 @@ class CommandParser(argparse.ArgumentParser):
         from csp.cli import help_layout  # only help needs it
 
         self.description = help_layout.fitted(self.description or "", _width())
-        self.epilog = help_layout.fitted(self.module.__doc__ or "", _width()).replace("%(", "%%(")
+        self.epilog = help_layout.fitted(self.module.EPILOG, _width()).replace("%(", "%%(")
         return super().format_help()
 
 
@@ -69,15 +69,15 @@ def parse(words: list[str]) -> argparse.Namespace:
         case [name, *rest]:
             pass
     if name not in command_table.SUMMARIES | command_table.INTERNAL:
-        cure = did_you_mean(name, command_table.SUMMARIES, "csp ") or " `csp help` lists them."
-        top.error(f"there is no command {name!r}.{cure}")
+        hint = did_you_mean(name, command_table.SUMMARIES, "csp ") or " `csp help` lists them."
+        top.error(f"there is no command {name!r}.{hint}")
     parser = CommandParser(name, common.room)
     try:
         rest = getattr(parser.module, "prepare", list)(rest)
     except WrongUsage as error:
         parser.error(str(error))
     # Intermixed parsing lets flags follow words, but cannot leave a wrapped command's alone.
-    is_verbatim = "--" in rest or name in ("wrap", "old_sidecar")
+    is_verbatim = "--" in rest or getattr(parser.module, "WRAPS_A_COMMAND", False)
     arguments = parser.parse_args(rest) if is_verbatim else parser.parse_intermixed_args(rest)
     if name not in command_table.INTERNAL and (word := _not_utf8(arguments)):
         parser.exit(

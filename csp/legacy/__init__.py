@@ -1,5 +1,65 @@
 """All that exists for the sake of CSP 0.1's users. docs/from-0.1.md is its manual.
 
-These are adapters: they turn 0.1's variables, flags and routes into settings and method calls.
-Only `csp.cli` imports them, so the rest of CSP knows nothing of 0.1.
+It turns 0.1's variables, flags and routes into settings and method calls. `csp.cli.main` calls
+`attach`, and nothing else imports this package. Every command loads this module, so the rest of the
+package is imported only when it is used.
 """
+
+from __future__ import annotations
+
+from csp.cli import command_table, startup
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from csp.config.csp_toml import Config
+    from csp.gateway.main import Adapter
+    from csp.storage.home import RoomHome
+
+
+def attach() -> None:
+    """Add 0.1's commands, and have the other commands obey its variables."""
+    summary = "add a history file of CSP 0.1 to this room's"
+    command_table.add("import", summary, "csp.legacy.import_command", group="Set up")
+    summary = "seat a program, by the flags of CSP 0.1"
+    command_table.add("old_sidecar", summary, "csp.legacy.sidecar_command")
+    startup.hooks = _LegacyHooks()
+
+
+class _LegacyHooks(startup.StartupHooks):
+    _auth_token: str | None = None
+
+    def load_settings(self, is_standby: bool = False) -> Config:
+        from csp.legacy import variables
+
+        if is_standby:
+            return variables.with_port(super().load_settings())
+        settings, self._auth_token, self.orchestrator = variables.load()
+        return settings
+
+    def secret_files(self) -> list[Path]:
+        from csp.legacy import variables
+
+        file = variables.file()
+        return [file] if file else []
+
+    def before_opening(self, room: RoomHome) -> None:
+        from csp.legacy import token
+
+        token.install(room, self._auth_token)
+
+    def after_opening(self, room: RoomHome, was_open: bool = False) -> None:
+        from csp.legacy import variables
+
+        variables.check_address(room, was_open)
+
+    def before_seating(self) -> None:
+        from csp.legacy import token
+
+        token.take()
+
+    def gateway_adapter(self) -> Adapter:
+        from csp.legacy import routes
+
+        return routes.adapter

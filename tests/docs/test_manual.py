@@ -5,9 +5,12 @@ import re
 
 import pytest
 
+from csp import legacy
 from csp.cli import command_table, help_layout, parsing
 from tests.docs.manual import PAGES, ROOT, anchors, calls_of_csp, shell_lines
 from tools.docs import references
+
+legacy.attach()
 
 
 def test_the_references_are_current():

@@ -5,6 +5,7 @@ import json
 from importlib.resources import files
 from pathlib import Path
 
+from csp import legacy
 from csp.cli import command_table, help_layout
 from csp.cli.parsing import CommandParser
 from csp.config.csp_toml import Config
@@ -30,6 +31,7 @@ def pages():
 
 
 def _command_line():
+    legacy.attach()
     yield "# Commands"
     yield f"{_ORIGIN} Every command also takes `--room NAME` and `--help`."
     yield f"```text\n{help_layout.overview(99)}\n```"
@@ -40,7 +42,7 @@ def _command_line():
             yield f"### csp {name}"
             yield parser.description
             yield table(("Argument", "Meaning"), map(_argument, arguments_of(parser)))
-            yield f"```text\n{help_layout.fitted(parser.module.__doc__, 99)}\n```"
+            yield f"```text\n{help_layout.fitted(parser.module.EPILOG, 99)}\n```"
 
 
 def arguments_of(parser):

@@ -1,9 +1,4 @@
-"""It is for API seats and `csp mcp --workspace`, and counts from the next call of a tool.
-
-examples:
-  csp access coder full --read ~/notes --network
-  csp access coder limited  # and so void its grants
-"""
+"""`csp access`: show or change how far an API seat's tools reach."""
 
 import argparse
 import os
@@ -13,6 +8,13 @@ from csp.config import access_levels
 from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id
 from csp.storage.home import RoomHome
+
+EPILOG = """It is for API seats and `csp mcp --workspace`, and counts from the next call of a tool.
+
+examples:
+  csp access coder full --read ~/notes --network
+  csp access coder limited  # and so void its grants
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

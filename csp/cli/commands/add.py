@@ -1,22 +1,24 @@
-"""A seat whose program has ended is started again, and gets the mail that waited for it.
+"""`csp add`: seat one more agent."""
+
+import argparse
+import sys
+from dataclasses import replace
+
+from csp.cli import startup
+from csp.cli.support import api_seat_setup
+from csp.config import csp_toml
+from csp.launcher import placement, plan, remote_plan, rooms
+from csp.protocol.errors import WrongUsage
+from csp.protocol.text import plain
+from csp.storage.home import RoomHome
+
+EPILOG = """A seat whose program has ended is started again, and gets the mail that waited for it.
 
 examples:
   csp add claude  # a second one is called claude-2
   csp add 'db=psql shop'
   csp add --ssh box --folder src/shop codex
 """
-
-import argparse
-import sys
-from dataclasses import replace
-
-from csp.cli.support import api_seat_setup
-from csp.config import csp_toml
-from csp.launcher import placement, plan, remote_plan, rooms
-from csp.legacy import variables
-from csp.protocol.errors import WrongUsage
-from csp.protocol.text import plain
-from csp.storage.home import RoomHome
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if warning := csp_toml.untrusted_warning():
         print(f"csp: {warning} Going on without it.", file=sys.stderr)
-    settings = variables.load().settings
+    settings = startup.hooks.load_settings()
     if arguments.ssh is not None:
         seat = remote_plan.plan_on(arguments.ssh, arguments.seat, arguments.folder or "", settings)
     elif arguments.folder is not None:

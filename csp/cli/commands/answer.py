@@ -1,13 +1,15 @@
-"""The answer is typed into the agent's own dialog.
+"""`csp answer`: answer an agent's question."""
+
+import argparse
+
+from csp.cli.support import decisions
+
+EPILOG = """The answer is typed into the agent's own dialog.
 
 examples:
   csp answer a1 2
   csp answer a1 'red | large'  # for two questions at once
 """
-
-import argparse
-
-from csp.cli.support import decisions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,4 @@
-"""`csp approve`, `csp deny` and `csp answer` settle them. So does the CLI's own dialog.
-
-examples:
-  csp approvals
-  csp approvals a1  # with its whole command or diff
-"""
+"""`csp approvals`: list the approvals that wait for a decision."""
 
 import argparse
 import json
@@ -13,6 +8,12 @@ from csp.client import http_sync
 from csp.protocol.text import plain, shorten
 from csp.storage.home import RoomHome
 
+EPILOG = """`csp approve`, `csp deny` and `csp answer` settle them. So does the CLI's own dialog.
+
+examples:
+  csp approvals
+  csp approvals a1  # with its whole command or diff
+"""
 _USUAL_CHARS = 4000
 
 

@@ -1,13 +1,15 @@
-"""If the prompt has gone or changed, nothing is pressed, and the status is 1.
+"""`csp approve`: allow what an approval asks for."""
+
+import argparse
+
+from csp.cli.support import decisions
+
+EPILOG = """If the prompt has gone or changed, nothing is pressed, and the status is 1.
 
 examples:
   csp approve a1
   csp approve a1 --always
 """
-
-import argparse
-
-from csp.cli.support import decisions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

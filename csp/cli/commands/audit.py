@@ -1,8 +1,4 @@
-"""It shows this room's entries and those of no room, such as `csp trust` and `csp keys`.
-
-examples:
-  csp audit --event secret --since 7d
-"""
+"""`csp audit`: show what was refused or allowed, and who read a key."""
 
 import argparse
 import json
@@ -17,6 +13,11 @@ from csp.cli.support.table import print_table
 from csp.security import audit
 from csp.storage.home import RoomHome
 
+EPILOG = """It shows this room's entries and those of no room, such as `csp trust` and `csp keys`.
+
+examples:
+  csp audit --event secret --since 7d
+"""
 _DEFAULT_LIMIT = 50
 
 

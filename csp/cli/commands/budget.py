@@ -1,11 +1,4 @@
-"""You are warned at 80%. At 100% nobody is woken until you raise it. Cache reads count as cost,
-and not as tokens.
-
-examples:
-  csp budget --tokens 2M --cost 10
-  csp budget --run --minutes 30
-  csp budget --tokens none
-"""
+"""`csp budget`: show or change what the room and its runs may spend."""
 
 import argparse
 from functools import partial
@@ -15,6 +8,15 @@ from csp.client import http_sync
 from csp.protocol.usage import BudgetStatus, Unit
 from csp.storage.home import RoomHome
 
+EPILOG = """
+You are warned at 80%. At 100% nobody is woken until you raise it. Cache reads count as cost,
+and not as tokens.
+
+examples:
+  csp budget --tokens 2M --cost 10
+  csp budget --run --minutes 30
+  csp budget --tokens none
+"""
 _UNITS: dict[Unit, str] = {
     "tokens": "500k, 2M, or none",
     "cost": "US dollars",

@@ -1,8 +1,4 @@
-"""`csp up` opens one by itself. This is for a second terminal, or a room without tmux.
-
-examples:
-  csp chat --room shop
-"""
+"""`csp chat`: open the chat in this terminal."""
 
 import argparse
 import contextlib
@@ -18,6 +14,12 @@ from csp.protocol.errors import CspError, Unreachable
 from csp.storage import logs
 from csp.storage.home import RoomHome
 from csp.system import liveness
+
+EPILOG = """`csp up` opens one by itself. This is for a second terminal, or a room without tmux.
+
+examples:
+  csp chat --room shop
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

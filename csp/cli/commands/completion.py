@@ -1,11 +1,4 @@
-"""It completes commands, flags, seats, profiles, modes and rooms. Put one of these lines into
-~/.bashrc, into ~/.zshrc after compinit, or into ~/.config/fish/config.fish.
-
-examples:
-  eval "$(csp completion bash)"
-  eval "$(csp completion zsh)"
-  csp completion fish | source
-"""
+"""`csp completion`: print the Tab completion for your shell."""
 
 import argparse
 import contextlib
@@ -22,6 +15,15 @@ from csp.client import http_sync
 from csp.protocol.errors import CspError
 from csp.storage.home import RoomHome
 
+EPILOG = """
+It completes commands, flags, seats, profiles, modes and rooms. Put one of these lines into
+~/.bashrc, into ~/.zshrc after compinit, or into ~/.config/fish/config.fish.
+
+examples:
+  eval "$(csp completion bash)"
+  eval "$(csp completion zsh)"
+  csp completion fish | source
+"""
 _SECONDS = 1.0
 _PATHS = ("FILE", "FOLDER", "PATH")
 _NAMES_A_SEAT = ("SEAT", "AGENT", "A,B")

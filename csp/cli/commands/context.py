@@ -1,10 +1,4 @@
-"""A standing section was given at the CLI's launch, and goes with each of its requests. Tokens
-and costs are estimates, at four bytes a token.
-
-examples:
-  csp context claude
-  csp context claude 12  # the prompt that gave it message #12
-"""
+"""`csp context`: show what CSP adds to a seat's prompt."""
 
 import argparse
 import sys
@@ -15,6 +9,15 @@ from csp.client import http_sync
 from csp.protocol.context import ContextReport
 from csp.protocol.text import one_line, plain
 from csp.storage.home import RoomHome
+
+EPILOG = """
+A standing section was given at the CLI's launch, and goes with each of its requests. Tokens
+and costs are estimates, at four bytes a token.
+
+examples:
+  csp context claude
+  csp context claude 12  # the prompt that gave it message #12
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,12 +1,14 @@
-"""The agent is told the reason.
-
-examples:
-  csp deny a1 use the staging database
-"""
+"""`csp deny`: refuse what an approval asks for."""
 
 import argparse
 
 from csp.cli.support import decisions
+
+EPILOG = """The agent is told the reason.
+
+examples:
+  csp deny a1 use the staging database
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,4 @@
-"""It exits with status 1 if it finds a fault. It changes nothing, but that --fix takes away
-others' access to CSP's own files.
-
-examples:
-  csp doctor
-  csp doctor --fix
-"""
+"""`csp doctor`: check the set-up, and what it leaves open to others."""
 
 import argparse
 import contextlib
@@ -13,12 +7,12 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 
+from csp.cli import startup
 from csp.cli.support.table import print_table
 from csp.client import http_sync
 from csp.config import csp_toml
 from csp.git import repository
 from csp.launcher import plan, saved_seats, tmux, tmux_health
-from csp.legacy import variables
 from csp.memory.instructions import Instructions
 from csp.modes import catalog
 from csp.protocol.errors import CspError
@@ -31,6 +25,14 @@ from csp.storage import files, home
 from csp.storage.home import RoomHome
 from csp.system import desktop, extras, watchdog
 
+EPILOG = """
+It exits with status 1 if it finds a fault. It changes nothing, but that --fix takes away
+others' access to CSP's own files.
+
+examples:
+  csp doctor
+  csp doctor --fix
+"""
 OK, NOTE, RISK, FIXED, FAULT = "ok", "note", "RISK", "fixed", "FAULT"
 _MOST_FILES_NAMED = 5
 _GATEWAY = "The gateway"
@@ -48,9 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise CspError(
             f"--fix is refused inside a seat, and this is {seat}. Use a terminal of your own."
         )
-    settings = functools.cache(
-        lambda: variables.load().settings
-    )  # a fault is for a check to report
+    settings = functools.cache(startup.hooks.load_settings)  # a check reports any error in them
     checks = (
         lambda: _tmux(room),
         _git,
@@ -120,7 +120,7 @@ def _project(room: RoomHome) -> Findings:
 
 
 def _file_modes(is_fixing: bool) -> Findings:
-    found = list(exposure.open_files(secret=filter(None, [variables.file()])))
+    found = list(exposure.open_files(secret=startup.hooks.secret_files()))
     for file in found if is_fixing else found[:_MOST_FILES_NAMED]:
         if is_fixing and file.is_ours:
             file.tighten()

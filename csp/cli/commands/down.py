@@ -1,9 +1,4 @@
-"""Ends the tmux session, the CLIs in it and the gateway. `csp log` goes on working.
-
-examples:
-  csp down
-  csp down --room shop
-"""
+"""`csp down`: close the room; its history stays."""
 
 import argparse
 import contextlib
@@ -12,6 +7,13 @@ import sys
 
 from csp.launcher import rooms
 from csp.storage.home import RoomHome
+
+EPILOG = """Ends the tmux session, the CLIs in it and the gateway. `csp log` goes on working.
+
+examples:
+  csp down
+  csp down --room shop
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

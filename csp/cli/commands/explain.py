@@ -1,8 +1,4 @@
-"""Only an idle seat takes a message.
-
-examples:
-  csp explain codex
-"""
+"""`csp explain`: show why a seat is in its state."""
 
 import argparse
 
@@ -12,6 +8,11 @@ from csp.protocol.names import did_you_mean
 from csp.protocol.text import count, plain
 from csp.storage.home import RoomHome
 
+EPILOG = """Only an idle seat takes a message.
+
+examples:
+  csp explain codex
+"""
 _NEXT_STEP = {
     "starting": "Messages go in once its CLI is ready.",
     "idle": "It takes a message at once.",

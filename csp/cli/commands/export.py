@@ -1,9 +1,4 @@
-"""It works on a closed room too, and writes no file that is there already.
-
-examples:
-  csp export talk.md
-  csp export --format jsonl --since 1d | gzip > today.jsonl.gz
-"""
+"""`csp export`: write the conversation as Markdown or JSONL."""
 
 import argparse
 import json
@@ -21,6 +16,12 @@ from csp.protocol.text import count, plain
 from csp.storage import files
 from csp.storage.home import RoomHome
 
+EPILOG = """It works on a closed room too, and writes no file that is there already.
+
+examples:
+  csp export talk.md
+  csp export --format jsonl --since 1d | gzip > today.jsonl.gz
+"""
 _MARKDOWN = bounded(MarkdownIt("commonmark").enable("table"))
 _ACTIVE_TOKENS = {"html_block", "html_inline", "image"}
 _MAX_PARSED_CHARS = 100_000

@@ -1,4 +1,4 @@
-"""The gateway runs this."""
+"""`csp finder`: the process that answers the gateway's searches."""
 
 import argparse
 import contextlib
@@ -7,6 +7,8 @@ from csp.cli.support.local_search import history_of
 from csp.search import service
 from csp.search.searcher import Searcher
 from csp.storage.home import RoomHome
+
+EPILOG = "The gateway runs this."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,16 +1,18 @@
-"""`csp up` starts one by itself. This is for seating programs with `csp wrap`, without tmux.
+"""`csp gateway`: run the room's gateway alone, in the foreground."""
+
+import argparse
+
+from csp.cli import startup
+from csp.gateway import main as gateway
+from csp.storage import logs
+from csp.storage.home import RoomHome
+
+EPILOG = """
+`csp up` starts one by itself. This is for seating programs with `csp wrap`, without tmux.
 
 examples:
   csp gateway
 """
-
-import argparse
-
-from csp.config import csp_toml
-from csp.gateway import main as gateway
-from csp.legacy import routes, token, variables
-from csp.storage import logs
-from csp.storage.home import RoomHome
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,16 +20,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.standby:  # `csp up` has read the rest
-        settings, room = variables.with_port(csp_toml.load()), RoomHome.create(arguments.room)
-    else:
-        settings, auth_token, _ = variables.load()
-        token.install(room := RoomHome.create(arguments.room), auth_token)
+    settings = startup.hooks.load_settings(arguments.standby)
+    room = RoomHome.create(arguments.room)
+    if not arguments.standby:  # else `csp up` has done that
+        startup.hooks.before_opening(room)
     logs.log_to_file(room, "gateway")
 
     def announce(url: str) -> None:
         print(f"Room {room.name} is listening on {url}", flush=True)
-        variables.check_address(room)
+        startup.hooks.after_opening(room)
 
-    gateway.run(room, settings, arguments.standby, announce, routes.adapter)
+    gateway.run(room, settings, arguments.standby, announce, startup.hooks.gateway_adapter())
     return 0

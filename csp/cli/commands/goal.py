@@ -1,17 +1,4 @@
-"""One agent plans, others code side by side in git worktrees, another reviews, and the check
-decides. Your own branch and files are left alone until you merge.
-
-examples:
-  csp goal create 'add rate limiting' --check 'pytest -q'
-  csp goal create 'fix the login' --check 'npm test' --max-cost 5 --yes --wait
-  csp goal plan g1 --edit
-  csp goal show g1
-  csp goal resume g1 'the fixture is in tests/data' --max-turns 200
-  csp goal diff g1
-  csp goal merge g1
-
-exit status after --wait: 0 done, 1 failed, cancelled or paused, 124 timed out
-"""
+"""`csp goal`: have a task planned, coded, reviewed and checked, on a branch."""
 
 import argparse
 import os
@@ -23,6 +10,7 @@ from itertools import pairwise
 
 from pydantic import ValidationError
 
+from csp.cli import startup
 from csp.cli.support import goal_branches, goal_plans, goal_reports, values
 from csp.cli.support.goal_reports import call, fetch
 from csp.client import http_sync
@@ -30,7 +18,6 @@ from csp.config import csp_toml
 from csp.git import repository
 from csp.launcher import plan, rooms
 from csp.launcher.tmux import Session
-from csp.legacy import variables
 from csp.modes import catalog
 from csp.parsing import run_controls
 from csp.protocol import methods
@@ -50,6 +37,21 @@ from csp.protocol.names import did_you_mean
 from csp.protocol.usage import MEASURES, Limits
 from csp.storage.home import RoomHome, current_seat
 
+EPILOG = """
+One agent plans, others code side by side in git worktrees, another reviews, and the check
+decides. Your own branch and files are left alone until you merge.
+
+examples:
+  csp goal create 'add rate limiting' --check 'pytest -q'
+  csp goal create 'fix the login' --check 'npm test' --max-cost 5 --yes --wait
+  csp goal plan g1 --edit
+  csp goal show g1
+  csp goal resume g1 'the fixture is in tests/data' --max-turns 200
+  csp goal diff g1
+  csp goal merge g1
+
+exit status after --wait: 0 done, 1 failed, cancelled or paused, 124 timed out
+"""
 TAKE_NO_ID = ("create", "list", "clean")
 _LIMITS = {f"max_{unit}" for unit in MEASURES}
 _COMMANDS, _WAITING = {"check", "setup"}, {"wait", "timeout"}
@@ -173,7 +175,9 @@ def _staffed(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
     if Session.find(room) is None:
         raise CspError("A goal's workers need panes, and this room has no tmux session: `csp up`.")
     seated = {seat["id"] for seat in http_sync.call(room, methods.STATUS.name)["seats"]}
-    for seat in [plan.for_seat(a, variables.load().settings) for a in agents if a not in seated]:
+    for seat in [
+        plan.for_seat(a, startup.hooks.load_settings()) for a in agents if a not in seated
+    ]:
         rooms.add_seat(room, seat)
     return room
 

@@ -1,9 +1,4 @@
-"""Any key of yours in that seat's pane ends the grant.
-
-examples:
-  csp grant claude db  # claude may see the screen of db
-  csp grant claude db --keys  # and type into it
-"""
+"""`csp grant`: let an agent see another seat's terminal, or type into it."""
 
 import argparse
 
@@ -11,6 +6,12 @@ from csp.cli.support import values
 from csp.client import http_sync
 from csp.storage.home import RoomHome
 
+EPILOG = """Any key of yours in that seat's pane ends the grant.
+
+examples:
+  csp grant claude db  # claude may see the screen of db
+  csp grant claude db --keys  # and type into it
+"""
 _OUTCOMES = {"see": "may see", "type": "may see and type into", "none": "may no longer see"}
 
 

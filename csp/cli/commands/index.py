@@ -1,11 +1,4 @@
-"""A search keeps the index up to date by itself. This does the first, long part, fetches the model,
-and chooses the folders. It leaves out what git ignores, binaries and secrets.
-
-examples:
-  csp index
-  csp index ../api ../web  # search these too, from now on
-  csp index --summarise claude src  # costs one turn for each file that has no summary
-"""
+"""`csp index`: index this project's code, for `csp search`."""
 
 import argparse
 import contextlib
@@ -32,6 +25,15 @@ from csp.storage.home import RoomHome
 if TYPE_CHECKING:
     from csp.search.model import EmbeddingModel
 
+EPILOG = """
+A search keeps the index up to date by itself. This does the first, long part, fetches the model,
+and chooses the folders. It leaves out what git ignores, binaries and secrets.
+
+examples:
+  csp index
+  csp index ../api ../web  # search these too, from now on
+  csp index --summarise claude src  # costs one turn for each file that has no summary
+"""
 _MOST_THREADS = 8  # a small model gains nothing from more
 
 

@@ -1,9 +1,4 @@
-"""Every setting in it is commented out, at its default.
-
-examples:
-  csp init
-  csp init --user
-"""
+"""`csp init`: write a commented csp.toml."""
 
 import argparse
 from importlib.resources import files as package_files
@@ -11,6 +6,13 @@ from importlib.resources import files as package_files
 from csp.config import csp_toml
 from csp.protocol.errors import CspError
 from csp.storage import files
+
+EPILOG = """Every setting in it is commented out, at its default.
+
+examples:
+  csp init
+  csp init --user
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,4 @@
-"""It adds packages to the Python environment that CSP runs in. Run it again after a reinstall.
-
-examples:
-  csp install agent  # seats for models that have no CLI
-  csp install search  # search by meaning, with a local model
-"""
+"""`csp install`: add an optional part: API seats, or search by meaning."""
 
 import argparse
 import shlex
@@ -11,6 +6,14 @@ import subprocess
 
 from csp.protocol.errors import CspError
 from csp.system import extras
+
+EPILOG = """
+It adds packages to the Python environment that CSP runs in. Run it again after a reinstall.
+
+examples:
+  csp install agent  # seats for models that have no CLI
+  csp install search  # search by meaning, with a local model
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,4 @@
-"""They go to every seat with its next prompt, after those of your own CSP.md and the project's.
-
-examples:
-  csp instruct 'Today we only fix tests.'
-  csp instruct - < plan.md
-"""
+"""`csp instruct`: give all seats instructions for this room."""
 
 import argparse
 
@@ -13,6 +8,14 @@ from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import plain
 from csp.storage import files
 from csp.storage.home import RoomHome
+
+EPILOG = """
+They go to every seat with its next prompt, after those of your own CSP.md and the project's.
+
+examples:
+  csp instruct 'Today we only fix tests.'
+  csp instruct - < plan.md
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

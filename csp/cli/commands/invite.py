@@ -1,10 +1,4 @@
-"""It prints a link for `csp join`, which works once. A human who takes it up is an owner: they can
-approve, and run commands on this machine. docs/remote.md says how to make the room reachable.
-
-examples:
-  csp invite dana  # a second human, who can also open it in a browser
-  csp invite --seat codex  # an agent, with a token for that seat alone
-"""
+"""`csp invite`: let in a seat or a second human from another machine."""
 
 import argparse
 import json
@@ -19,6 +13,14 @@ from csp.protocol.names import seat_id
 from csp.security import invitation
 from csp.storage.home import RoomHome
 
+EPILOG = """
+It prints a link for `csp join`, which works once. A human who takes it up is an owner: they can
+approve, and run commands on this machine. docs/remote.md says how to make the room reachable.
+
+examples:
+  csp invite dana  # a second human, who can also open it in a browser
+  csp invite --seat codex  # an agent, with a token for that seat alone
+"""
 _MOST_MINUTES = 24 * 60
 _ONLY_HERE = "Its address is loopback, so only this machine can use it. See docs/remote.md."
 

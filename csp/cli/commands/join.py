@@ -1,11 +1,4 @@
-"""The room is then known on this machine as ROOM-SEAT, and any command takes that as --room.
-
-examples:
-  csp join 'https://box.example.net:8766/#...'  # as a human: opens the chat
-  csp join 'https://box.example.net:8766/#...' -- codex  # as a seat: runs it in this terminal
-  csp join -  # reads the invitation from stdin
-  csp join --room shop-codex --resume -- codex  # returns, with no invitation
-"""
+"""`csp join`: accept an invitation to a room on another machine."""
 
 import argparse
 import shutil
@@ -25,6 +18,15 @@ from csp.security import invitation
 from csp.sidecar import profiles
 from csp.storage.home import Membership, RoomHome
 
+EPILOG = """
+The room is then known on this machine as ROOM-SEAT, and any command takes that as --room.
+
+examples:
+  csp join 'https://box.example.net:8766/#...'  # as a human: opens the chat
+  csp join 'https://box.example.net:8766/#...' -- codex  # as a seat: runs it in this terminal
+  csp join -  # reads the invitation from stdin
+  csp join --room shop-codex --resume -- codex  # returns, with no invitation
+"""
 M = TypeVar("M", bound=Model)
 
 _OTHER_VERSION = "The two machines have different versions of CSP. Update them both."

@@ -1,9 +1,11 @@
-"""`csp up` runs this in the session's background window."""
+"""`csp keeper`: the supervisor that keeps the room's gateway running."""
 
 import argparse
 
 from csp.launcher import room_supervisor
 from csp.storage.home import RoomHome
+
+EPILOG = "`csp up` runs this in the session's background window."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

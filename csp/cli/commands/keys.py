@@ -1,13 +1,4 @@
-"""A value is typed unseen, or read from stdin. A seat gets the keys that csp.toml names for it:
-
-  [seats.codex]
-  keys = ["OPENAI_API_KEY"]
-
-examples:
-  csp keys set OPENAI_API_KEY
-  pass show openai | csp keys set OPENAI_API_KEY
-  csp keys remove OPENAI_API_KEY
-"""
+"""`csp keys`: keep API keys in the keychain, for the seats that need them."""
 
 import argparse
 import getpass
@@ -20,6 +11,18 @@ from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.names import HUMAN, key_name
 from csp.security import audit, vault
 from csp.security.masks import SHORTEST_SECRET
+
+EPILOG = """
+A value is typed unseen, or read from stdin. A seat gets the keys that csp.toml names for it:
+
+  [seats.codex]
+  keys = ["OPENAI_API_KEY"]
+
+examples:
+  csp keys set OPENAI_API_KEY
+  pass show openai | csp keys set OPENAI_API_KEY
+  csp keys remove OPENAI_API_KEY
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

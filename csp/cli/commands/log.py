@@ -1,10 +1,4 @@
-"""It works on a closed room too.
-
-examples:
-  csp log --from codex --since 2h
-  csp log --state unconfirmed
-  csp log --json | jq -r .content
-"""
+"""`csp log`: print the conversation."""
 
 import argparse
 import json
@@ -16,6 +10,13 @@ from csp.client import http_sync
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
+EPILOG = """It works on a closed room too.
+
+examples:
+  csp log --from codex --since 2h
+  csp log --state unconfirmed
+  csp log --json | jq -r .content
+"""
 _DEFAULT_LIMIT = 50
 
 

@@ -1,12 +1,4 @@
-"""Inside a seat it acts as that seat. Anywhere else it takes one that nothing wakes.
-
-An editor's list of MCP servers takes it as:
-  {"command": "csp", "args": ["mcp", "--room", "shop", "--name", "editor"]}
-
-examples:
-  csp mcp --name editor
-  csp mcp --workspace .  # with file, git and shell tools
-"""
+"""`csp mcp`: serve the room's tools over MCP, on stdio."""
 
 import argparse
 import asyncio
@@ -25,6 +17,16 @@ from csp.storage.home import RoomHome
 
 if TYPE_CHECKING:
     from csp.agent_tools.tool_set import ToolSet
+
+EPILOG = """Inside a seat it acts as that seat. Anywhere else it takes one that nothing wakes.
+
+An editor's list of MCP servers takes it as:
+  {"command": "csp", "args": ["mcp", "--room", "shop", "--name", "editor"]}
+
+examples:
+  csp mcp --name editor
+  csp mcp --workspace .  # with file, git and shell tools
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

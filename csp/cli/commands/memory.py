@@ -1,9 +1,4 @@
-"""The facts are in .csp/memory/MEMORY.md, which you can edit and commit. The room may be closed.
-
-examples:
-  csp memory add 'Staging runs Postgres 16.'
-  csp memory forget 3fa94c
-"""
+"""`csp memory`: list, add or forget the facts that all seats share."""
 
 import argparse
 import sys
@@ -19,6 +14,14 @@ from csp.protocol.memory import Fact, Facts
 from csp.protocol.names import HUMAN
 from csp.storage import home
 from csp.storage.home import RoomHome
+
+EPILOG = """
+The facts are in .csp/memory/MEMORY.md, which you can edit and commit. The room may be closed.
+
+examples:
+  csp memory add 'Staging runs Postgres 16.'
+  csp memory forget 3fa94c
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

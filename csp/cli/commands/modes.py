@@ -1,11 +1,4 @@
-"""A mode is a YAML file. Yours go into .csp/modes, or into modes/ beside your own csp.toml.
-
-examples:
-  csp modes list
-  csp modes show debate > .csp/modes/my-debate.yaml
-  csp modes check .csp/modes/my-debate.yaml
-  csp modes schema > mode.schema.json
-"""
+"""`csp modes`: list the modes, or check one of your own."""
 
 import argparse
 import json
@@ -18,6 +11,15 @@ from csp.modes.format.document import InvalidDocument
 from csp.protocol.errors import WrongUsage
 from csp.protocol.text import one_line, plain
 
+EPILOG = """
+A mode is a YAML file. Yours go into .csp/modes, or into modes/ beside your own csp.toml.
+
+examples:
+  csp modes list
+  csp modes show debate > .csp/modes/my-debate.yaml
+  csp modes check .csp/modes/my-debate.yaml
+  csp modes schema > mode.schema.json
+"""
 _ACTIONS = ("list", "show", "check", "schema")
 
 

@@ -1,9 +1,11 @@
-"""The gateway runs this for a seat that is offline."""
+"""`csp pane`: show or restart the pane of a seat that is offline."""
 
 import argparse
 
 from csp.launcher import exited_pane
 from csp.storage.home import RoomHome
+
+EPILOG = "The gateway runs this for a seat that is offline."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,8 +1,4 @@
-"""Inside a seat, it needs the human's `csp grant`.
-
-examples:
-  csp peek codex
-"""
+"""`csp peek`: show a seat's screen."""
 
 import argparse
 import json
@@ -10,6 +6,12 @@ import json
 from csp.client import http_sync
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
+
+EPILOG = """Inside a seat, it needs the human's `csp grant`.
+
+examples:
+  csp peek codex
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,12 +1,4 @@
-"""`check` starts the real CLI in this folder, in a room of its own that is then deleted.
-It sends four messages, which cost tokens and stay in the CLI's own history.
-On a fault it exits with status 1.
-
-examples:
-  csp profiles
-  csp profiles check codex
-  csp profiles check 'mine=/opt/mycli --fast'
-"""
+"""`csp profiles`: list the profiles, or try one against its CLI."""
 
 import argparse
 import re
@@ -23,6 +15,16 @@ from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import one_line
 from csp.sidecar import profiles
 from csp.sidecar.screen import plain_text
+
+EPILOG = """`check` starts the real CLI in this folder, in a room of its own that is then deleted.
+It sends four messages, which cost tokens and stay in the CLI's own history.
+On a fault it exits with status 1.
+
+examples:
+  csp profiles
+  csp profiles check codex
+  csp profiles check 'mine=/opt/mycli --fast'
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

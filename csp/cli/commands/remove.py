@@ -1,8 +1,4 @@
-"""Its pane closes, and the messages that waited for it are marked as cancelled.
-
-examples:
-  csp remove codex
-"""
+"""`csp remove`: remove a seat."""
 
 import argparse
 import sys
@@ -10,6 +6,12 @@ import sys
 from csp.launcher import placement, rooms
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
+
+EPILOG = """Its pane closes, and the messages that waited for it are marked as cancelled.
+
+examples:
+  csp remove codex
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,8 +1,4 @@
-"""The room must be closed. The damaged file is kept beside the mended one.
-
-examples:
-  csp repair
-"""
+"""`csp repair`: repair a damaged journal."""
 
 import argparse
 import os
@@ -13,6 +9,12 @@ from csp.protocol.errors import CspError
 from csp.protocol.text import count, one_line
 from csp.storage import files
 from csp.storage.home import RoomHome
+
+EPILOG = """The room must be closed. The damaged file is kept beside the mended one.
+
+examples:
+  csp repair
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

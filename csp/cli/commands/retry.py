@@ -1,15 +1,17 @@
-"""Look at the seat's pane first: an unconfirmed message may have arrived after all.
-
-examples:
-  csp retry
-  csp retry 12  # as `csp log` numbers it
-"""
+"""`csp retry`: send again what failed, or is unconfirmed."""
 
 import argparse
 
 from csp.cli.support import values
 from csp.client import http_sync
 from csp.storage.home import RoomHome
+
+EPILOG = """Look at the seat's pane first: an unconfirmed message may have arrived after all.
+
+examples:
+  csp retry
+  csp retry 12  # as `csp log` numbers it
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

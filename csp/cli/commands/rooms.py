@@ -1,8 +1,4 @@
-"""Any of them can be given to another command as --room NAME.
-
-examples:
-  csp rooms
-"""
+"""`csp rooms`: list all rooms."""
 
 import argparse
 import json
@@ -10,6 +6,12 @@ import os
 
 from csp.cli.support.table import print_table
 from csp.storage.home import RoomHome
+
+EPILOG = """Any of them can be given to another command as --room NAME.
+
+examples:
+  csp rooms
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

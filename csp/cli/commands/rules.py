@@ -1,8 +1,4 @@
-"""`--always` and `--tool` of `csp approve` and `csp deny` make them.
-
-examples:
-  csp rules revoke r1
-"""
+"""`csp rules`: list or revoke the rules that answer for you."""
 
 import argparse
 import json
@@ -11,6 +7,12 @@ from csp.cli.support.table import print_table
 from csp.client import http_sync
 from csp.protocol.errors import WrongUsage
 from csp.storage.home import RoomHome
+
+EPILOG = """`--always` and `--tool` of `csp approve` and `csp deny` make them.
+
+examples:
+  csp rules revoke r1
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,14 +1,4 @@
-"""It uses the open room, or opens one just for this run. Progress goes to stderr.
-A mode's own parameters and roles are flags too: see `csp modes list`.
-
-exit status: 0 complete, 1 failed or cancelled, 3 no consensus, 4 not approved
-
-examples:
-  csp run debate 'Should we move to a monorepo?' --rounds 2 --judge gemini
-  csp run consensus 'Which cache should we use?' --json
-  git diff | csp run code-review -
-  csp run ./my-mode.yaml 'the topic'
-"""
+"""`csp run`: run a debate, a vote, a review or any other mode to its end."""
 
 import argparse
 import contextlib
@@ -18,11 +8,11 @@ import select
 import sys
 from collections.abc import Iterator
 
+from csp.cli import startup
 from csp.cli.support import pipeline, values
 from csp.cli.support.run_progress import follow
 from csp.config import csp_toml
 from csp.launcher import plan, rooms, tmux
-from csp.legacy import variables
 from csp.modes import catalog
 from csp.modes.engine import roles
 from csp.modes.format.schema import Mode
@@ -34,6 +24,17 @@ from csp.protocol.runs import RunView, StartRun
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome, current_seat
 
+EPILOG = """It uses the open room, or opens one just for this run. Progress goes to stderr.
+A mode's own parameters and roles are flags too: see `csp modes list`.
+
+exit status: 0 complete, 1 failed or cancelled, 3 no consensus, 4 not approved
+
+examples:
+  csp run debate 'Should we move to a monorepo?' --rounds 2 --judge gemini
+  csp run consensus 'Which cache should we use?' --json
+  git diff | csp run code-review -
+  csp run ./my-mode.yaml 'the topic'
+"""
 _EXIT_STATUSES = {"complete": 0, "no_consensus": 3, "rejected": 4}
 _OWN_FLAGS = ("help", "room", "json", "quiet", "set")
 _STDIN_SECONDS = 1.0
@@ -78,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
     topic, context = _topic_and_context(arguments.topic)
     if not (topic or context or mode.topic):
         raise CspError(f"{source.name} needs a topic: csp run {arguments.mode} TOPIC")
-    settings, room = variables.load().settings, RoomHome.find(arguments.room)
+    settings, room = startup.hooks.load_settings(), RoomHome.find(arguments.room)
     wanted = StartRun(
         mode=source.name,
         source=source.text if run_controls.is_a_path(arguments.mode) else None,

@@ -1,10 +1,4 @@
-"""No character of a query is an operator. It works on a closed room too.
-
-examples:
-  csp search why did we drop Redis
-  csp search --code 'where are retries limited?'
-  csp search --json -- --force | jq -r '.[].path'
-"""
+"""`csp search`: search the history, the memory, the tools and the code."""
 
 from __future__ import annotations
 
@@ -22,6 +16,13 @@ TYPE_CHECKING = False  # in an open room this command needs only the standard li
 if TYPE_CHECKING:
     from typing import Any
 
+EPILOG = """No character of a query is an operator. It works on a closed room too.
+
+examples:
+  csp search why did we drop Redis
+  csp search --code 'where are retries limited?'
+  csp search --json -- --force | jq -r '.[].path'
+"""
 _KINDS = ("code", "history", "memory", "tools")
 _ANSWER_SECONDS = 200.0  # the gateway gives up sooner
 

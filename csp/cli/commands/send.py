@@ -1,10 +1,4 @@
-"""It returns once the message is on disk. Why it waits for a seat, if it does, goes to stderr.
-
-examples:
-  csp send 'What does this project do?'
-  csp send --to codex --wait 'What do you think of that?'
-  git diff | csp send --to claude,codex --wait --json -
-"""
+"""`csp send`: send a message, and optionally wait for the replies."""
 
 from __future__ import annotations
 
@@ -24,6 +18,14 @@ TYPE_CHECKING = False  # importing `typing` would take a tenth of this command's
 if TYPE_CHECKING:
     from typing import Any
 
+EPILOG = """
+It returns once the message is on disk. Why it waits for a seat, if it does, goes to stderr.
+
+examples:
+  csp send 'What does this project do?'
+  csp send --to codex --wait 'What do you think of that?'
+  git diff | csp send --to claude,codex --wait --json -
+"""
 _UNSETTLED = ("queued", "held", "submitted")
 _TIMED_OUT = 124
 

@@ -1,9 +1,4 @@
-"""It says what it will write, and asks. Most CLIs need nothing: they are told all at launch.
-
-examples:
-  csp setup gemini
-  csp setup gemini --undo
-"""
+"""`csp setup`: install the few files that a CLI needs for a feature."""
 
 import argparse
 import textwrap
@@ -13,6 +8,14 @@ from csp.protocol.errors import CspError
 from csp.protocol.text import plain
 from csp.sidecar import profiles
 from csp.sidecar.profiles.setup import SetupFile, files_of
+
+EPILOG = """
+It says what it will write, and asks. Most CLIs need nothing: they are told all at launch.
+
+examples:
+  csp setup gemini
+  csp setup gemini --undo
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

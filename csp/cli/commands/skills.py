@@ -1,9 +1,4 @@
-"""A skill is a folder with a SKILL.md, in .csp/skills or .agents/skills of the project, or in
-skills/ beside your csp.toml or ~/.agents/skills.
-
-examples:
-  csp skills release  # print that one
-"""
+"""`csp skills`: list the skills that all seats are offered, or print one."""
 
 import argparse
 import json
@@ -12,6 +7,14 @@ import sys
 from csp.cli.support.table import print_table
 from csp.memory.skills import SkillFolders
 from csp.protocol.text import one_line, plain
+
+EPILOG = """
+A skill is a folder with a SKILL.md, in .csp/skills or .agents/skills of the project, or in
+skills/ beside your csp.toml or ~/.agents/skills.
+
+examples:
+  csp skills release  # print that one
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

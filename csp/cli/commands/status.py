@@ -1,9 +1,4 @@
-"""`csp explain ID` says more about one seat.
-
-examples:
-  csp status
-  csp status --json | jq -r .url
-"""
+"""`csp status`: show what each seat is doing."""
 
 import argparse
 import json
@@ -14,6 +9,13 @@ from csp.client import http_sync
 from csp.launcher import tmux_health
 from csp.protocol.text import count, one_line
 from csp.storage.home import RoomHome
+
+EPILOG = """`csp explain ID` says more about one seat.
+
+examples:
+  csp status
+  csp status --json | jq -r .url
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

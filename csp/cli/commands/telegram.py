@@ -1,14 +1,4 @@
-"""The first run asks for a bot's token, and pairs your account. From then on the bot runs whenever
-the room is open. A paired account can do all that you can in the chat pane.
-
-examples:
-  csp telegram  # set it up, or turn it on again
-  csp telegram pair  # a code for one more account
-  csp telegram status  # who is paired, and what is wrong
-  csp telegram unpair @ann
-  csp telegram quiet 22:00-07:00  # also: quiet 22-7 Europe/Berlin, quiet off
-  csp telegram off
-"""
+"""`csp telegram`: follow and steer the room from Telegram."""
 
 import argparse
 import getpass
@@ -30,6 +20,18 @@ from csp.storage.home import RoomHome
 from csp.telegram import api, pairing, quiet_hours, service
 from csp.telegram.store import Store
 
+EPILOG = """
+The first run asks for a bot's token, and pairs your account. From then on the bot runs whenever
+the room is open. A paired account can do all that you can in the chat pane.
+
+examples:
+  csp telegram  # set it up, or turn it on again
+  csp telegram pair  # a code for one more account
+  csp telegram status  # who is paired, and what is wrong
+  csp telegram unpair @ann
+  csp telegram quiet 22:00-07:00  # also: quiet 22-7 Europe/Berlin, quiet off
+  csp telegram off
+"""
 _BOTFATHER = """The room needs a bot of your own. Making one takes a minute:
   1. In Telegram, open https://t.me/BotFather and send /newbot.
   2. Give it a name and a username. It answers with a token, such as 123456789:AAH…"""

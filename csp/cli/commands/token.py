@@ -1,12 +1,4 @@
-"""Without --scope it prints the same token each time, until that is revoked.
-
-examples:
-  curl -H "Authorization: Bearer $(csp token)" "$(csp status --json | jq -r .url)/health"
-  csp token --role agent --name ci --scope message.send
-  csp token --scope key:OPENAI_API_KEY
-  csp token list
-  csp token revoke ci.1f2e3d4c
-"""
+"""`csp token`: print, list or revoke tokens for the API."""
 
 import argparse
 import json
@@ -19,6 +11,15 @@ from csp.client import http_sync
 from csp.protocol.errors import CspError, WrongUsage
 from csp.storage.home import RoomHome
 
+EPILOG = """Without --scope it prints the same token each time, until that is revoked.
+
+examples:
+  curl -H "Authorization: Bearer $(csp token)" "$(csp status --json | jq -r .url)/health"
+  csp token --role agent --name ci --scope message.send
+  csp token --scope key:OPENAI_API_KEY
+  csp token list
+  csp token revoke ci.1f2e3d4c
+"""
 _ROLES = ("owner", "agent", "orchestrator", "viewer")
 
 

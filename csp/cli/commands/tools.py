@@ -1,9 +1,4 @@
-"""The servers are those under [servers] in csp.toml.
-
-examples:
-  csp tools list --seat claude
-  csp tools call files__read_text_file '{"path": "README.md"}'
-"""
+"""`csp tools`: list or call the tools of the room's MCP servers."""
 
 import argparse
 import json
@@ -16,6 +11,13 @@ from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import one_line, plain
 from csp.protocol.tools import ToolResult
 from csp.storage.home import RoomHome
+
+EPILOG = """The servers are those under [servers] in csp.toml.
+
+examples:
+  csp tools list --seat claude
+  csp tools call files__read_text_file '{"path": "README.md"}'
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,4 @@
-"""They are set in csp.toml, and run while the room is open. docs/triggers.md has examples.
-
-examples:
-  csp triggers list
-  csp triggers test nightly  # what it would do, and when
-  csp triggers test nightly --fire
-"""
+"""`csp triggers`: list or test what starts work by itself."""
 
 import argparse
 import sys
@@ -21,6 +15,14 @@ from csp.protocol.text import count, plain
 from csp.protocol.triggers import MAX_PAYLOAD, Triggers, TriggerTestRequest, TriggerTestResult
 from csp.storage import home
 from csp.storage.home import RoomHome
+
+EPILOG = """They are set in csp.toml, and run while the room is open. docs/triggers.md has examples.
+
+examples:
+  csp triggers list
+  csp triggers test nightly  # what it would do, and when
+  csp triggers test nightly --fire
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,4 @@
-"""A csp.toml, and the modes in .csp/modes, can name commands to run, so read them first.
-Any change to a file undoes the trust in it.
-
-examples:
-  csp trust
-"""
+"""`csp trust`: let this project's csp.toml and modes take effect."""
 
 import argparse
 import shlex
@@ -12,6 +7,13 @@ from csp.config import csp_toml
 from csp.modes import catalog
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
+
+EPILOG = """A csp.toml, and the modes in .csp/modes, can name commands to run, so read them first.
+Any change to a file undoes the trust in it.
+
+examples:
+  csp trust
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,11 +1,4 @@
-"""Ctrl-B and then d leaves the room running, as in any tmux session. `csp down` closes it.
-
-examples:
-  csp up  # last time's seats, else csp.toml's, else every agent CLI
-  csp up claude codex shell
-  csp up claude 'reviewer=codex --model gpt-6'
-  csp up claude judge=api:ollama/llama3  # a model that has no CLI
-"""
+"""`csp up`: open this project's room, or return to it."""
 
 import argparse
 import contextlib
@@ -14,12 +7,12 @@ import shlex
 import sys
 from collections.abc import Iterable
 
+from csp.cli import startup
 from csp.cli.support import api_seat_setup
 from csp.client import http_sync
 from csp.config import csp_toml
 from csp.git import moves
 from csp.launcher import placement, plan, rooms, saved_seats, tmux, workers
-from csp.legacy import token, variables
 from csp.memory.instructions import Instructions
 from csp.protocol import methods
 from csp.protocol.errors import CspError, WrongUsage
@@ -27,6 +20,14 @@ from csp.protocol.text import one_line
 from csp.storage import home
 from csp.storage.home import RoomHome
 
+EPILOG = """Ctrl-B and then d leaves the room running, as in any tmux session. `csp down` closes it.
+
+examples:
+  csp up  # last time's seats, else csp.toml's, else every agent CLI
+  csp up claude codex shell
+  csp up claude 'reviewer=codex --model gpt-6'
+  csp up claude judge=api:ollama/llama3  # a model that has no CLI
+"""
 _STATUS_SECONDS = 2
 
 
@@ -49,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     room.check_is_here()
     _settle_the_project(arguments, room)
-    settings, auth_token, orchestrator = variables.load()
+    settings = startup.hooks.load_settings()
     tmux.version()
     returning = tmux.Session.find(room) is not None
     if returning and (arguments.fresh or (arguments.worktrees and not arguments.seats)):
@@ -58,11 +59,11 @@ def run(arguments: argparse.Namespace) -> int:
         if not (arguments.seats or returning):  # the file would have chosen the seats
             raise CspError(f"{warning} To go on without it, name the seats: csp up SEAT ...")
         print(f"csp: {warning} Going on without it.", file=sys.stderr)
-    seats = _seats(arguments, room, settings, returning, orchestrator)
+    seats = _seats(arguments, room, settings, returning)
     is_attended = api_seat_setup.is_attended() and not (arguments.detach or arguments.dry_run)
     if plan.is_practice(seat.name for seat in seats):
         arguments.seats = api_seat_setup.instead_of_practice(settings, is_attended)
-        seats = _seats(arguments, room, settings, returning, orchestrator)
+        seats = _seats(arguments, room, settings, returning)
     if plan.is_practice(seat.name for seat in seats):
         print(plan.practice_note())
     hints = dict.fromkeys(hint for seat in seats for hint in plan.hints(seat))
@@ -76,7 +77,8 @@ def run(arguments: argparse.Namespace) -> int:
         for seat in starting:
             print(f"  {_describe(room, seat)}")
         return 0
-    token.install(room := RoomHome.create(arguments.room), auth_token)
+    room = RoomHome.create(arguments.room)
+    startup.hooks.before_opening(room)
     if is_attended:
         api_seat_setup.choose_levels(room, seats)
     for line in workers.prepare(room, starting, settings):
@@ -84,7 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not room.is_open():  # the address from before a reboot must not outrank the settings
         room.url_file.unlink(missing_ok=True)
     session = rooms.open_room(room, seats, settings, fresh=arguments.fresh)
-    variables.check_address(room, returning)
+    startup.hooks.after_opening(room, returning)
     if starting:
         _tell(placement.work_left_behind(room))
     if is_attended:
@@ -146,11 +148,7 @@ def _tell(notes: Iterable[str]) -> None:
 
 
 def _seats(
-    arguments: argparse.Namespace,
-    room: RoomHome,
-    settings: csp_toml.Config,
-    returning: bool,
-    orchestrator: str | None,
+    arguments: argparse.Namespace, room: RoomHome, settings: csp_toml.Config, returning: bool
 ) -> list[plan.SeatPlan]:
     is_bare = not (arguments.seats or arguments.orchestrator)
     if is_bare and returning:
@@ -159,6 +157,7 @@ def _seats(
         if not arguments.worktrees:
             return restored
         return saved_seats.with_conversations(room, workers.in_worktrees(room, restored))
-    seats = plan.for_room(arguments.seats, arguments.orchestrator or orchestrator, settings)
+    orchestrator = arguments.orchestrator or startup.hooks.orchestrator
+    seats = plan.for_room(arguments.seats, orchestrator, settings)
     seats = workers.in_worktrees(room, seats) if arguments.worktrees else seats
     return seats if arguments.fresh or returning else saved_seats.with_conversations(room, seats)

@@ -1,10 +1,4 @@
-"""It works on a closed room too. ~ marks an estimate. Costs are list prices of the API, whatever
-your plan charges.
-
-examples:
-  csp usage --since 1h
-  csp usage --by turn --run 12
-"""
+"""`csp usage`: add up tokens, cost and time."""
 
 import argparse
 from collections.abc import Mapping
@@ -15,6 +9,15 @@ from csp.client import http_sync
 from csp.protocol.text import duration
 from csp.protocol.usage import GROUPS, GetUsage, UsageReport, UsageTotals
 from csp.storage.home import RoomHome, current_seat
+
+EPILOG = """
+It works on a closed room too. ~ marks an estimate. Costs are list prices of the API, whatever
+your plan charges.
+
+examples:
+  csp usage --since 1h
+  csp usage --by turn --run 12
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,11 +1,4 @@
-"""Each link signs in one browser, once, within ten minutes. It then stays signed in for 30 days:
-`csp token list` shows it, and `csp token revoke` signs it out.
-
-examples:
-  csp web  # open the dashboard here
-  csp web --print  # show the link and its QR code, for a phone
-  csp web --viewer  # a link that can only read
-"""
+"""`csp web`: open the room in a browser, or on a phone."""
 
 import argparse
 import json
@@ -18,6 +11,15 @@ from csp.client import http_sync
 from csp.storage.home import RoomHome
 from csp.system import desktop
 
+EPILOG = """
+Each link signs in one browser, once, within ten minutes. It then stays signed in for 30 days:
+`csp token list` shows it, and `csp token revoke` signs it out.
+
+examples:
+  csp web  # open the dashboard here
+  csp web --print  # show the link and its QR code, for a phone
+  csp web --viewer  # a link that can only read
+"""
 _ONLY_HERE = "Only this machine can open it. A phone needs a tunnel or TLS: see docs/remote.md."
 
 

@@ -1,10 +1,12 @@
-"""The gateway runs this for a goal."""
+"""`csp worker`: start or dismiss a worker of a goal."""
 
 import argparse
 
+from csp.cli import startup
 from csp.launcher import workers
-from csp.legacy import variables
 from csp.storage.home import RoomHome
+
+EPILOG = "The gateway runs this for a goal."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     if arguments.like:
-        settings = variables.load().settings
+        settings = startup.hooks.load_settings()
         workers.start(room, arguments.name, arguments.like, arguments.folder, settings)
     else:
         print(workers.dismiss(room, arguments.name))

@@ -1,8 +1,4 @@
-"""It needs no tmux, and exits with the command's status.
-
-examples:
-  csp wrap --name reviewer -- codex --model gpt-6
-"""
+"""`csp wrap`: seat a program that runs in this terminal."""
 
 import argparse
 import contextlib
@@ -10,9 +6,9 @@ import os
 import re
 from pathlib import Path
 
+from csp.cli import startup
 from csp.config import csp_toml, providers
 from csp.config.provider_config import names_a_model
-from csp.legacy import token
 from csp.protocol.errors import Refused, WrongUsage
 from csp.protocol.names import seat_id
 from csp.security import audit, vault
@@ -20,6 +16,13 @@ from csp.sidecar import main as sidecar
 from csp.sidecar import profiles
 from csp.storage.home import RoomHome
 from csp.system import extras, liveness
+
+WRAPS_A_COMMAND = True
+EPILOG = """It needs no tmux, and exits with the command's status.
+
+examples:
+  csp wrap --name reviewer -- codex --model gpt-6
+"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -72,7 +75,7 @@ def seat_here(
     launch: sidecar.Launch,
     sign: liveness.SignOfLife | None = None,
 ) -> int:
-    token.take()
+    startup.hooks.before_seating()
     _take_keys(room, launch.name, settings)
     if launch.profile.kind == "model":
         extras.require("agent")

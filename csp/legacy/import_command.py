@@ -1,8 +1,4 @@
-"""The messages keep their senders and times, and wake nobody. A second import adds nothing twice.
-
-examples:
-  csp import ~/old-csp/logs/session_*.jsonl
-"""
+"""`csp import`: add a history file of CSP 0.1 to this room's history."""
 
 import argparse
 import contextlib
@@ -20,6 +16,12 @@ from csp.protocol.errors import CspError
 from csp.protocol.text import MAX_MESSAGE_BYTES, count, one_line
 from csp.storage.home import RoomHome, csp_command
 
+EPILOG = """
+The messages keep their senders and times, and wake nobody. A second import adds nothing twice.
+
+examples:
+  csp import ~/old-csp/logs/session_*.jsonl
+"""
 _BATCH_MESSAGES = 500
 _MOST_LINES_NAMED = 10
 

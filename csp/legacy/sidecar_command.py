@@ -1,4 +1,4 @@
-"""0.1's `csp_sidecar.py`: its flags, as those of `csp wrap`."""
+"""`csp old_sidecar`: seat a program, given the flags of CSP 0.1's `csp_sidecar.py`."""
 
 import argparse
 import os
@@ -15,13 +15,16 @@ from csp.protocol.records import AgentRole
 from csp.seat import enrollment
 from csp.sidecar import profiles
 from csp.storage import files
-from csp.storage.home import RoomHome
+from csp.storage.home import RoomHome, csp_command
 
+WRAPS_A_COMMAND = True
+EPILOG = "`bin/csp_sidecar.py` runs this. `csp wrap` is the same, with today's flags."
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.prog, add = "csp_sidecar.py", parser.add_argument
+    parser.prog = "csp_sidecar.py"
+    add = parser.add_argument
     add("--name", required=True, help="with `orchestrator` in it, it has that role")
     add("--gateway-url", metavar="URL", help="picks the room (default: $CSP_GATEWAY_URL)")
     add("--auth-token", metavar="TOKEN", help="checked if given, and not needed")
@@ -29,7 +32,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--cmd", required=True, nargs=argparse.REMAINDER, help="the rest of the line")
 
 
-def take_a_seat(old: argparse.Namespace) -> list[str]:
+def prepare(words: list[str]) -> list[str]:
+    """Drop every `--`, as 0.1 did. argparse would cut the command short there."""
+    return [word for word in words if word != "--"]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    command = csp_command("wrap", *_wrap_arguments(arguments))
+    os.execv(command[0], command)  # which also takes the token out of `ps`
+
+
+def _wrap_arguments(old: argparse.Namespace) -> list[str]:
     """Return the arguments with which `csp wrap` does the rest."""
     if not (command := old.cmd):
         raise CspError("Name the program to run: --cmd PROGRAM ...")

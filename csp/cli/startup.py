@@ -1,0 +1,43 @@
+"""The points at which an extension can take part in starting a room, a gateway or a seat."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # every command loads this module, so it imports nothing until it is used
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from csp.config.csp_toml import Config
+    from csp.gateway.main import Adapter
+    from csp.storage.home import RoomHome
+
+
+class StartupHooks:
+    """By itself, it reads csp.toml and adds nothing."""
+
+    orchestrator: str | None = None  # the seat that gets this role, once the settings are loaded
+
+    def load_settings(self, is_standby: bool = False) -> Config:
+        """`is_standby` is for a gateway that `csp up` has started, with its settings read."""
+        from csp.config import csp_toml
+
+        return csp_toml.load()
+
+    def secret_files(self) -> list[Path]:
+        """Return further files that `csp doctor` must find closed to other users."""
+        return []
+
+    def before_opening(self, room: RoomHome) -> None:
+        """Called after `load_settings`, before the room's gateway is started."""
+
+    def after_opening(self, room: RoomHome, was_open: bool = False) -> None:
+        """Called once the room's gateway listens."""
+
+    def before_seating(self) -> None:
+        """Called before a seat's program inherits this process's environment."""
+
+    def gateway_adapter(self) -> Adapter | None:
+        """Return what adds further HTTP routes to the gateway."""
+        return None
+
+
+hooks = StartupHooks()
