@@ -1,6 +1,7 @@
 """Find the changes of a stash entry in a worker's files, and take them out again."""
 
 import tempfile
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class AppliedFile(NamedTuple):
     stashed: Version | None
     start: Version | None  # when the worker's turn began
     now: Version | None
-    share: float  # how much of the entry's change has appeared since, from 0 to 1
+    has_the_change: bool  # some of the entry's has appeared since
 
 
 def files_of(git: Git, entry: StashEntry, start: str, now: str) -> list[AppliedFile]:
@@ -38,7 +39,9 @@ def files_of(git: Git, entry: StashEntry, start: str, now: str) -> list[AppliedF
     for name in sorted(stashed.keys() & lacking.keys()):
         at_first = lacking[name][0]
         versions = (*stashed[name], *since.get(name, (at_first, at_first)))
-        found.append(AppliedFile(name, *versions, _share(git, *versions) if name in since else 0))
+        found.append(
+            AppliedFile(name, *versions, name in since and _has_the_change(git, *versions))
+        )
     return found
 
 
@@ -72,22 +75,22 @@ def _version(mode: str, blob: str) -> Version | None:
     return Version(mode, blob) if int(mode) else None
 
 
-def _share(git: Git, *versions: Version | None) -> float:
-    if versions[1] == versions[3]:
-        return 1
+def _has_the_change(git: Git, *versions: Version | None) -> bool:
+    was, theirs, *ours = versions
     base, stashed, start, now = (_lines(git, version) for version in versions)
-    if _CONFLICT in now - start:
-        return 1
-    added, removed = stashed - base - start, (base & start) - stashed
+    had_all, has_all = (_merged(git, was, each, theirs) == (each,) for each in ours)
+    if _CONFLICT in now - start or (has_all and not had_all):
+        return True
     # Whoever rewrites a line removes the old one, so only the new lines tell whose change it is.
-    if added:
-        return len(added & now) / len(added)
-    return len(removed - now) / len(removed) if removed else 0
+    if added := stashed - base:
+        return bool(added & (now - start))
+    return bool((base - stashed) & (start - now))
 
 
-def _lines(git: Git, version: Version | None) -> set[bytes]:
+def _lines(git: Git, version: Version | None) -> Counter[bytes]:
+    """Leave out lines such as `}`, which anybody writes."""
     text = git.raw("cat-file", "blob", version.blob) if version else b""
-    return {line.strip() for line in text.split(b"\n")} - {b""}
+    return Counter(line.strip() for line in text.split(b"\n") if line.strip(b" \t\r()[]{},;"))
 
 
 def _merged(

@@ -2,7 +2,8 @@
 
 All worktrees share one stash list, and git does not record who removes an entry. The evidence is
 the worker's trace and its files. An entry that it has removed is put back. One that anybody may
-have removed is kept on the salvage ref. Each step can be done again after a crash.
+have removed is kept on the salvage ref. Lines that could be the worker's or an entry's are left
+out, and the human is asked. Each step can be done again after a crash.
 """
 
 import contextlib
@@ -12,7 +13,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import mean
 
 from csp.git import applied_stashes, repository, salvage, stash_trace, stashes
 from csp.git.runner import Git
@@ -36,6 +36,9 @@ class WorkerTurn:
     index: str = ""  # the stamp of the worktree's index file
     applied: list[str] = field(default_factory=list)  # the commits of others' entries
     reverted: list[str] = field(default_factory=list)  # files that lost the worker's edits too
+    doubted: list[str] = field(default_factory=list)  # those of `applied` that it may not have
+    doubted_files: list[str] = field(default_factory=list)
+    with_the_doubted: str = ""  # a commit on the salvage ref, of the files before those were taken
 
 
 def variables(worktree: str) -> dict[str, str]:
@@ -112,8 +115,11 @@ class StashGuard:
         own = [e for e in every if e.made_on in places and e not in turn.listed]
         others = [entry for entry in every if entry not in own and len(entry.parents) > 1]
         gone = [entry for entry in others if entry.commit not in listed]
-        applied = self._applied(turn, own, others, listed, commands)
-        turn.applied = [entry.commit for entry in applied]
+        if not turn.applied:
+            found, is_certain = self._applied(turn, own, others, commands)
+            turn.applied = [entry.commit for entry in found]
+            turn.doubted = [] if is_certain else turn.applied
+        applied = [entry for entry in others if entry.commit in turn.applied]
         self._store(turn)  # the evidence goes once the entries are back and the files are clean
 
         # What the worker has removed beyond its own entries, and those that it has popped.
@@ -127,6 +133,8 @@ class StashGuard:
             if worker := workers[entry.commit]:
                 if entry in applied or may_have_removed:
                     stashes.save(git, entry, turn.goal, worker)
+            elif entry.commit in turn.doubted and stashes.is_applied(git, entry):
+                salvage.keep_a_users_stash(git, entry.commit, turn.goal, is_put_back=False)
             elif (
                 entry in applied
                 or unexplained >= len(suspects)
@@ -145,50 +153,64 @@ class StashGuard:
         turn: WorkerTurn,
         own: list[StashEntry],
         others: list[StashEntry],
-        listed: set[str],
         commands: StashCommands,
-    ) -> list[StashEntry]:
-        """Return the entries whose changes the worker has got by `git stash`, and not written."""
-        git, known = self._git, [entry for entry in others if entry.commit in turn.applied]
-        if not others or (commands.is_traced and not commands.applied):
-            return known
-        # A worker that runs no git at all has no trace either. Applying an entry writes the index.
-        if not commands.is_traced and turn.index and turn.index == self._stamp_of_the_index():
-            return known
+    ) -> tuple[list[StashEntry], bool]:
+        """Return the entries that the worker may have applied, and whether it is sure to have."""
+        git = self._git
+        if not others or not (commands.applied or self._has_run_git_unseen(turn, commands)):
+            return [], True
         commits = git.ask("rev-list", "HEAD", "--not", *turn.parents) or ""
         trees = [self._current_tree(), *commits.split()]
 
-        def share_of(entry: StashEntry, of_its_files: Callable[[list[float]], float]) -> float:
-            found = (applied_stashes.files_of(git, entry, turn.tree, tree) for tree in trees)
-            return max(of_its_files([file.share for file in each] or [0]) for each in found)
-
-        popped = [entry for entry in own if entry.commit not in listed]
-        if commands.is_traced and commands.applied <= sum(share_of(e, mean) > 0.5 for e in popped):
-            return known  # it has only taken back its own
-
         def shows(entry: StashEntry) -> bool:
-            """The worker may have edited it since, or have written the same line by itself."""
-            if commands.applied > len(own):
-                return share_of(entry, max) > 0.5
-            if entry.commit in listed:
-                return share_of(entry, min) == 1
-            return share_of(entry, mean) > 0.5
+            found = (applied_stashes.files_of(git, entry, turn.tree, tree) for tree in trees)
+            return any(file.has_the_change for each in found for file in each)
 
-        return [entry for entry in others if entry in known or shows(entry)]
+        unexplained = commands.applied - sum(map(shows, own))
+        if unexplained <= 0 and not self._has_run_git_unseen(turn, commands):
+            return [], True  # it has only taken back its own
+        found = list(filter(shows, others))
+        return found, len(found) <= commands.applied - len(own)
+
+    def _has_run_git_unseen(self, turn: WorkerTurn, commands: StashCommands) -> bool:
+        """Applying an entry writes the index. A CLI's git may be traced, and its shell's not."""
+        if turn.index == self._stamp_of_the_index():
+            return False
+        if not commands.is_traced or self._time_of("index") > self._trace.stat().st_mtime_ns:
+            return True
+        # `git stash apply` writes AUTO_MERGE, which outlasts later commands.
+        is_unexplained = not (commands.applied or turn.parents[1:])
+        return is_unexplained and self._time_of("AUTO_MERGE") > turn.began * 1e9
 
     def _take_out(self, turn: WorkerTurn, applied: list[StashEntry]) -> None:
         git = self._git
+        if turn.doubted and not turn.with_the_doubted:
+            saved = salvage.save_before_a_rewrite(git, self._current_tree(), turn.goal)
+            turn.with_the_doubted = saved
         for entry in applied:
             tree = self._current_tree()
             found = applied_stashes.files_of(git, entry, turn.tree, tree)
-            cleaned = {f.name: applied_stashes.without_the_entry(git, f) for f in found if f.share}
+            cleaned = {
+                file.name: applied_stashes.without_the_entry(git, file)
+                for file in found
+                if file.has_the_change
+            }
             reverted = [name for name, (_, is_apart) in cleaned.items() if not is_apart]
-            if reverted or git.commit_of("HEAD") != turn.parents[0]:
+            if turn.doubted:
+                turn.doubted_files = sorted({*turn.doubted_files, *cleaned})
+            elif reverted or git.commit_of("HEAD") != turn.parents[0]:
                 salvage.save_before_a_rewrite(git, tree, turn.goal)
             turn.reverted = sorted({*turn.reverted, *reverted})
             self._store(turn)
             for name, (version, _) in cleaned.items():
                 applied_stashes.write(git, name, version)
+
+    def _time_of(self, name: str) -> int:
+        """Return when git last wrote this file of the worktree's, or 0."""
+        path = Path(self._git.folder, self._git("rev-parse", "--git-path", name))
+        with contextlib.suppress(OSError):
+            return path.stat().st_mtime_ns
+        return 0
 
     def _stamp_of_the_index(self) -> str:
         path = Path(self._git.folder, self._git("rev-parse", "--git-path", "index"))

@@ -164,7 +164,11 @@ def _commit(git: Git, brief: GoalInput, chore: operations.CommitWork) -> Operati
     worktree = Worktree(git, chore.worktree)
     if not worktree.exists():  # it was deleted under its worker
         worktree.make(_tip(git, chore.branch))
-    commit = worktree.commit(chore.message, onto=git.tip(chore.branch))
+    if chore.files_from:
+        tree, tip = git.tree_of(chore.files_from), _tip(git, chore.branch)
+        commit = tip if tree == git.tree_of(tip) else git.commit_tree(tree, [tip], chore.message)
+    else:
+        commit = worktree.commit(chore.message, onto=git.tip(chore.branch))
     repository.move_branch(git, chore.branch, commit, brief.worktrees)
     stranded, ignored = worktree.uncommitted_work()
     turn = worktree.stash_guard.turn
@@ -176,6 +180,8 @@ def _commit(git: Git, brief: GoalInput, chore: operations.CommitWork) -> Operati
         ignored=_named(ignored),
         had_anothers_stash=bool(turn.applied),
         reverted=_named(turn.reverted),
+        doubted=_named(turn.doubted_files),
+        with_the_doubted=turn.with_the_doubted,
         text=repository.summary(git, _tip(git, brief.branch), commit),
     )
 

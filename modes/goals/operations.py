@@ -49,6 +49,8 @@ class OperationResult(Model):
     ignored: list[str] = []  # files that were written, and that the commit leaves out
     had_anothers_stash: bool = False  # it was applied in the worktree, and is taken out again
     reverted: list[str] = []  # files in which the worker's edits were mixed with that stash
+    doubted: list[str] = []  # files with lines that could be the worker's, or that stash's
+    with_the_doubted: str = ""  # a commit that still has those lines
     changed_tests: list[str] = []
     left_out: list[str] = []  # files that a diff does not show, each with the reason
     tracked: list[str] = []  # files that a command had changed, and that are put back
@@ -174,6 +176,7 @@ class CommitWork(Operation):
     branch: str
     message: str
     conflicts: tuple[str, ...] = ()  # say which of these files still have their markers
+    files_from: str = ""  # a commit whose files the branch gets, in place of the worktree's
 
 
 @dataclass(frozen=True)

@@ -71,12 +71,60 @@ def test_what_a_worker_removes_is_put_back_in_its_place(shop, before, script):
 
 
 @pytest.mark.parametrize("command", ["pop", "apply"])
-@pytest.mark.parametrize("is_traced", [True, False])
-def test_only_the_workers_own_edit_to_a_stashed_file_is_committed(shop, before, command, is_traced):
-    shop.script["work"] = once(f"git stash {command}; echo mine >> long.txt", is_traced)
+def test_only_the_workers_own_edit_to_a_stashed_file_is_committed(shop, before, command):
+    shop.script["work"] = once(f"git stash {command}; echo mine >> long.txt")
     assert (shop.create().work().status, listed(shop)) == ("done", before)
     assert shop.read("long.txt") == f"{LINES}mine"
     assert "PRIVATE" not in history(shop)
+
+
+def assert_asks_about(shop, files):
+    goal = shop.create().work()
+    assert (goal.status, goal.needs, shop.had("review")) == ("paused", ["verdict"], [])
+    assert f"wrote lines in {files}, or got them from a stash" in goal.reason
+    return shop.git("diff", *re.search(r"`git diff (\w+) (\w+)`", goal.proposal).groups())
+
+
+UNSEEN = "env -u GIT_TRACE2_EVENT git"
+
+
+@pytest.mark.parametrize(
+    ("script", "files"),
+    [
+        (f"{UNSEEN} stash pop", "idea.txt, long.txt"),
+        (f"{UNSEEN} stash apply", "idea.txt, long.txt"),
+        (f"{UNSEEN} stash apply; rm idea.txt", "long.txt"),
+        (f"git status; {UNSEEN} stash apply; git status", "idea.txt, long.txt"),
+    ],
+)
+def test_an_entry_that_was_applied_with_no_trace_is_put_to_the_human(shop, before, script, files):
+    shop.script["work"] = once(f"{script}; echo mine >> long.txt")
+    assert "+PRIVATE" in assert_asks_about(shop, files)
+    assert (shop.resume().status, listed(shop)) == ("done", before)
+    assert f"lines in {files} that are also in a stash entry" in shop.had("work")[1].prompt
+    assert shop.read("long.txt") == f"{LINES}mine"
+    assert "PRIVATE" not in history(shop)
+
+
+def test_so_are_a_workers_own_lines_that_an_entry_has_too(shop, before):
+    shop.script["work"] = once("echo older > shared.txt; git add .", is_traced=False)
+    assert "+older" in assert_asks_about(shop, "shared.txt")
+    shop.restart()
+    assert (shop.resume(approve=True).status, listed(shop)) == ("done", before)
+    assert (shop.read("shared.txt"), len(shop.had("work"))) == ("older", 1)
+    assert len(shop.had("review")) == 1
+
+
+def test_so_is_an_entry_that_only_moves_a_line(shop):
+    shop.commit("long.txt", LINES)
+    shell(shop.root, "{ echo line 1; grep -vx 'line 1' long.txt; } > x; mv x long.txt; git stash")
+    shop.script["work"] = once("git stash apply; echo mine >> long.txt", is_traced=False)
+    assert_asks_about(shop, "long.txt")
+
+
+def test_an_untraced_worker_with_other_lines_in_a_stashed_file_is_not_held_up(shop, before):
+    shop.script["work"] = once("echo mine >> long.txt; git add .", is_traced=False)
+    assert (shop.create().work().status, shop.read("long.txt")) == ("done", f"{LINES}mine")
 
 
 def test_edits_that_are_mixed_with_the_users_are_saved_and_the_task_goes_back(shop, before):
@@ -139,7 +187,8 @@ def test_a_worker_may_write_what_the_user_has_stashed(shop, before, first):
 def test_an_entry_of_only_new_files_is_taken_out_with_no_trace(shop):
     shell(shop.root, "echo PRIVATE > idea.txt; git stash -u")
     shop.script["work"] = once("git stash apply", is_traced=False)
-    assert shop.create().work().status == "done"
+    assert_asks_about(shop, "idea.txt")
+    assert shop.resume().status == "done"
     assert "PRIVATE" not in history(shop)
 
 

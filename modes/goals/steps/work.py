@@ -25,6 +25,10 @@ _ANOTHERS_STASH = (
     "{} applied a stash entry that was not its own, and CSP has taken those changes out again. "
     "The stash list is shared with the user and other workers, so do not use `git stash`."
 )
+_DOUBTED = (
+    "They are left out for now, and `git diff {} {}` shows them. If you approve, they are kept, "
+    "and the task goes on to its check and its review. If not, it goes back without them."
+)
 _RESOLVE = (
     "Other tasks were merged meanwhile, and a merge of them is now under way in your folder. "
     "Resolve the conflicts in: {}. Keep what both sides meant to do. "
@@ -88,8 +92,14 @@ class WorkStep(GoalStep):
                 operations.CommitWork(worktree, branch, message, tuple(job.conflicts))
             )
             stashes = yield from _salvage(project, name, job.task.id)
+            if done.doubted and (yield from _is_the_workers_own(project, job, done)):
+                again = operations.CommitWork(
+                    worktree, branch, message, tuple(job.conflicts), done.with_the_doubted
+                )
+                own = yield from project.do(again)
+                done = own.model_copy(update={"stranded": done.stranded, "ignored": done.ignored})
         job.notes += [_STASHED.format(name, commit[:12]) for commit in stashes]
-        if done.had_anothers_stash:
+        if done.had_anothers_stash and not done.doubted:
             job.notes.append(_ANOTHERS_STASH.format(name))
             text = f"{name} applied a stash entry that is not its own: those changes are left out"
             yield from project.note("note", text, task=job.task.id, seat=name)
@@ -114,6 +124,21 @@ def look_over(
         outcome = yield from _turn(project, name, prompt, form=form)
         yield from _salvage(project, name, stage.task)
     return outcome
+
+
+def _is_the_workers_own(
+    project: GoalWork, job: TaskWork, done: operations.OperationResult
+) -> Playing[bool]:
+    """Ask the human about lines that are in the worker's files, and in a stash entry too."""
+    files = ", ".join(done.doubted)
+    summary = (
+        f"CSP cannot tell whether {job.worker} wrote lines in {files}, or got them from a stash"
+    )
+    proposal = _DOUBTED.format(done.commit[:12], done.with_the_doubted[:12])
+    word = yield from project.escalate(summary, proposal, job.task.id, "verdict")
+    if word.advice:
+        job.notes.append(f"Your user says: {word.advice}")
+    return word.approves
 
 
 def _salvage(project: GoalWork, name: str, task: str) -> Playing[list[str]]:
@@ -172,6 +197,12 @@ def _fault_in(
     if done.stranded:
         summary = f"its changes in {', '.join(done.stranded)} cannot be committed"
         return RetryTask(summary, f"{summary}. {_STRANDED}", summary)
+    if done.doubted:
+        files = ", ".join(done.doubted)
+        summary = f"lines in {files} that are also in a stash entry are left out"
+        return RetryTask(
+            summary, f"At your user's word, {summary}. Look at those files again.", None
+        )
     if done.reverted:
         files = ", ".join(done.reverted)
         summary = f"its edits are mixed with another's stashed changes in {files}"
