@@ -11,14 +11,17 @@ from csp.gateway.auth.audit_writer import AuditWriter
 from csp.gateway.auth.login_links import LoginLinks
 from csp.gateway.auth.masking import Masking
 from csp.gateway.auth.tokens import TokenInfo, TokenStore
+from csp.gateway.extensions import choose_policy
 from csp.gateway.goals.executor import GoalExecutor
+from csp.gateway.goals.state import GoalIndex
 from csp.gateway.http.public_endpoint import PublicEndpoint
 from csp.gateway.journal.writer import JournalWriter
 from csp.gateway.room import approvals
 from csp.gateway.room.messages import holds
-from csp.gateway.room.room import PendingOrder, Room
+from csp.gateway.room.room import Room
 from csp.gateway.room.runs import reconciler, run_views
 from csp.gateway.room.seats import orders, roster
+from csp.gateway.room.seats.orders import PendingOrder
 from csp.gateway.room.usage import budgets
 from csp.gateway.services.action_runner import ActionRunner
 from csp.gateway.services.daily_log import DailyLog
@@ -28,6 +31,7 @@ from csp.gateway.services.project_watch import ProjectWatch
 from csp.gateway.services.search_process import SearchProcess
 from csp.gateway.services.tool_approvals import ToolApprovals
 from csp.gateway.services.tool_proxy import ToolProxy
+from csp.gateway.services.user_files import UserFiles
 from csp.gateway.session import Session
 from csp.gateway.state.room_state import RoomState, Seat
 from csp.gateway.triggers.watcher import TriggerWatcher
@@ -61,8 +65,9 @@ class Hub:
         self._project = ProjectWatch(home)
         self.tokens = tokens = TokenStore(home.tokens)
         self.masking = Masking(self._warn)
+        self.files = UserFiles(self.masking.text, home.path)
         self._awake = AwakeClock(time.monotonic)
-        self.room = room = Room(state, config, time.time, self._awake, self.masking.text, home.path)
+        self.room = room = Room(state, config, time.time, self._awake, self.files, choose_policy)
         roster.add_guest(room, CreateToken(role="owner"))
 
         self.changed = ChangeSignal()
@@ -84,7 +89,7 @@ class Hub:
         self.triggers = TriggerWatcher(
             home, room, self.foreman, self.masking, self.auditor, self.publish
         )
-        self._diary = DailyLog(home, room, self._warn)
+        self._diary = DailyLog(home, room, self.files.memory, self._warn)
         self._actions = ActionRunner(
             home,
             room,
@@ -155,16 +160,16 @@ class Hub:
                     await self.changed.upcoming().wait()
         return bool(condition())
 
-    async def outcome_of(self, seat: str, errand: PendingOrder) -> OrderResult:
+    async def outcome_of(self, seat: str, pending: PendingOrder) -> OrderResult:
         try:
-            await self.until(lambda: errand.done, self._grace)
+            await self.until(lambda: pending.done, self._grace)
         finally:
-            orders.withdraw(self.room, seat, errand)
-        if errand.done is None:
+            orders.of(self.room, seat).pop(pending.order.id, None)
+        if pending.done is None:
             raise Refused(f"The sidecar of {seat} did not answer. Look at its pane.")
-        if errand.done.refusal:
-            raise Refused(errand.done.refusal)
-        return errand.done
+        if pending.done.refusal:
+            raise Refused(pending.done.refusal)
+        return pending.done
 
     def status(self) -> RoomView:
         state = self.room.state
@@ -181,7 +186,7 @@ class Hub:
             guarded=len(state.guarded),
             approvals=[approval.id for approval in approvals.waiting(self.room)],
             usage=budgets.meter(self.room),
-            goals=[goal.summary() for goal in state.goals.open.values()],
+            goals=[goal.summary() for goal in state.folds[GoalIndex].open.values()],
         )
 
     def expect(self, seat: Seat) -> None:

@@ -16,6 +16,7 @@ from aiohttp import web
 from csp.config.csp_toml import Config
 from csp.gateway import web as browsers
 from csp.gateway.auth.browser_proofs import BrowserProofs
+from csp.gateway.extensions import FOLDS
 from csp.gateway.http import public_endpoint
 from csp.gateway.http.auth_guard import AuthGuard, Route
 from csp.gateway.http.pending_connections import PendingConnections
@@ -147,7 +148,7 @@ async def _is_stored(hub: Hub) -> bool:
 
 
 def _open(home: RoomHome, config: Config, url: str, way_in: PublicEndpoint) -> Hub:
-    journal, replayed = JournalWriter.open(home.journal)
+    journal, replayed = JournalWriter.open(home.journal, FOLDS)
     hub = Hub(home, config, url, way_in, replayed.state, journal)
     if replayed.torn:
         aside = home.journal.with_suffix(".torn")

@@ -3,10 +3,11 @@
 import itertools
 from typing import NamedTuple
 
-from csp.gateway.goals.state import Goal
+from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_control
 from csp.modes.format.schema import Mode
+from csp.modes.goals.steps.base import is_for_goals
 from csp.protocol.errors import Refused
 from csp.protocol.goals import STEPS_VERSION, Checkout, CreateGoal, GoalInput, GoalSettings, worker
 from csp.protocol.names import did_you_mean
@@ -32,10 +33,10 @@ class RepositoryInfo(NamedTuple):
 def create(room: Room, by: str, wanted: CreateGoal, site: RepositoryInfo) -> Goal:
     state, settings = room.state, site.settings
     if wanted.key is not None and (earlier := state.runs.keys.get((by, wanted.key))):
-        return state.goals.by_run[earlier]
+        return state.folds[GoalIndex].by_run[earlier]
     if not plain(wanted.text).strip():
         raise Refused("Say what the goal is.")
-    if len(state.goals.open) >= MAX_OPEN:
+    if len(state.folds[GoalIndex].open) >= MAX_OPEN:
         raise Refused(f"A room can have {MAX_OPEN} open goals. Finish or cancel one first.")
     if (budget := settings.budget.changed(wanted.budget)).is_unlimited:
         raise Refused("A goal runs unattended, so it needs some limit, such as --max-cost 10.")
@@ -46,20 +47,22 @@ def create(room: Room, by: str, wanted: CreateGoal, site: RepositoryInfo) -> Goa
         context=wanted.context,
         options=wanted.options | {"agents": ",".join(brief.agents)},
     )
-    loaded = run_control.load(room, start.mode.lower(), wanted.source)
+    loaded = room.files.load_mode(start.mode.lower(), wanted.source)
     _check_options(start.mode, loaded[start.mode.lower()].mode, wanted.options)
+    if not any(is_for_goals(found.mode) for found in loaded.values()):
+        hint = "`csp modes show autopilot` prints one."
+        raise Refused(f"{start.mode.lower()} has no step of a goal. {hint}")
+    setup = run_control.set_up(loaded, start, run_control.company(room, is_attended=False))
     record = RunStarted(
         by=by,
         key=wanted.key,
-        setup=run_control.set_up(
-            loaded, start, run_control.company(room, is_attended=False), brief
-        ),
+        setup=setup.model_copy(update={"goal": brief}),
         patience=room.settings.timeouts.patience,
         folder=f"{brief.worktree()}/{brief.checkout.subfolder}",
         is_in_the_background=True,
         budget=budget,
     )
-    goal = state.goals.by_run[room.emit(record).seq]
+    goal = state.folds[GoalIndex].by_run[room.emit(record).seq]
     room.emit(
         GoalStatusChanged(
             goal=goal.id, run=goal.run, move="create", status=goal.status, by=by, reason=goal.title
@@ -72,7 +75,7 @@ def brief_for(room: Room, wanted: CreateGoal, site: RepositoryInfo) -> GoalInput
     settings, agents = site.settings, _agents(room, wanted.agents)
     if site.untrusted_check and wanted.check is None:
         raise Refused("The check in csp.toml is not trusted yet. Run `csp trust`, or give --check.")
-    numbers = [site.last_goal, *(int(name[1:]) for name in room.state.goals.all)]
+    numbers = [site.last_goal, *(int(name[1:]) for name in room.state.folds[GoalIndex].all)]
     return GoalInput(
         id=f"g{max(numbers) + 1}",
         steps_version=STEPS_VERSION,
@@ -115,8 +118,10 @@ def _agents(room: Room, named: list[str]) -> list[str]:
 
 def _free_crew(room: Room, agents: list[str]) -> int:
     """The lowest, so that the same worktrees serve again. A seat that was left behind is reused."""
-    taken = {goal.brief.crew for goal in room.state.goals.open.values()}
-    former = {name for goal in room.state.goals.all.values() for name in goal.brief.workers}
+    taken = {goal.brief.crew for goal in room.state.folds[GoalIndex].open.values()}
+    former = {
+        name for goal in room.state.folds[GoalIndex].all.values() for name in goal.brief.workers
+    }
     strangers = room.state.seats.keys() - former
     return next(
         crew

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from csp.gateway.goals.state import Goal
+from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_ending
 from csp.gateway.room.usage import budgets
@@ -25,7 +25,7 @@ from csp.protocol.usage import BudgetUse
 
 
 def find(room: Room, name: str) -> Goal:
-    goals = room.state.goals.all
+    goals = room.state.folds[GoalIndex].all
     if (goal := goals.get("g" + name.lower().removeprefix("g"))) is None:
         raise Refused(f"There is no goal {name!r}. `csp goal list` shows them.")
     return goal
@@ -82,7 +82,7 @@ def resume(room: Room, by: str, wanted: ResumeGoal) -> Goal:
     if budget.is_unlimited:
         raise Refused("A goal runs unattended, so it must keep some limit, such as --max-cost 10.")
     run = room.state.runs.get(goal.run)
-    if goal.status == "paused" and (share := budgets.obstacle(room, run, budget)):
+    if goal.status == "paused" and (share := budgets.limit_reached(room, run, budget)):
         raise Refused(f"{goal.id} stays paused, as {spent(goal, share)}")
     _check_is_awaited(room, goal, advice, wanted.approve)
     if (commands := _commands_in(wanted)) and not (goal.last_move and goal.last_move.awaited):
@@ -137,7 +137,9 @@ def _open(room: Room, name: str) -> Goal:
 def _check_is_awaited(room: Room, goal: Goal, advice: str, approves: bool) -> None:
     """Refuse advice or an approval that no step waits for."""
     needs = goal.last_move.needs if goal.last_move else []
-    waiting = room.lives[goal.run].meeting.tasks.values() if goal.run in room.lives else []
+    waiting = (
+        room.live_runs[goal.run].execution.tasks.values() if goal.run in room.live_runs else []
+    )
     is_taken_over = goal.is_accepted and any(isinstance(task, Propose) for task in waiting)
     if advice and not ("advice" in needs or "verdict" in needs or is_taken_over):
         raise Refused(

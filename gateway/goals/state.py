@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from csp.gateway.goals import next_steps
+from csp.gateway.state.room_state import Fold, RoomState
+from csp.gateway.state.run_state import ActionState, Runs
 from csp.protocol.goals import (
     TRANSITIONS,
     GoalEvent,
@@ -100,35 +102,55 @@ class Goal:
 
 
 @dataclass
-class Goals:
+class GoalIndex(Fold):
+    """All goals of a room, by id and by run."""
+
     all: dict[str, Goal] = field(default_factory=dict)
     open: dict[str, Goal] = field(default_factory=dict)
     by_run: dict[int, Goal] = field(default_factory=dict)
-    workers: dict[str, Goal] = field(default_factory=dict)  # the names that the open ones may use
 
-    def apply(self, record: Record) -> None:
+    def apply(self, state: RoomState, record: Record) -> None:
         match record:
             case RunStarted(setup=setup, budget=budget) if setup.goal and budget:
                 title = one_line(setup.topic[:2000], 100)
                 goal = Goal(setup.goal, record.seq, title, budget, record.seq)
                 self.all[goal.id] = self.open[goal.id] = self.by_run[goal.run] = goal
-                self.workers |= dict.fromkeys(goal.brief.workers, goal)
+                state.reserve(goal.run, goal.brief.workers)
             case GoalStatusChanged():
-                (goal := self._touch(record)).move(record)
+                goal = self._touch(record)
+                goal.move(record)
                 if goal.is_over:
                     del self.open[goal.id]
-                    self.workers = {n: g for n, g in self.workers.items() if g is not goal}
+                    state.reserve(goal.run, [])
+                if goal.status in ("done", "failed"):
+                    state.outcomes.add(record.seq)
             case GoalEventAdded():
                 self._touch(record).note(record)
             case GoalRestarted():
                 goal = self._touch(record)
-                goal.brief, goal.checked = record.brief, ""
+                goal.brief = record.brief
+                goal.checked = ""
             case ApprovalRequested(id=name, request=request) if request.kind == "gate":
                 for goal in (goal for goal in self.open.values() if goal.gate == request.key):
                     goal.approval = name
             case ApprovalSettled(id=name) if record.outcome != "gone":
                 for goal in (goal for goal in self.open.values() if goal.approval == name):
                     goal.verdict = record
+
+    def apply_to_runs(self, runs: Runs, record: Record) -> None:
+        match record:
+            case GoalEventAdded():
+                run = runs.changed_by(record, record.run)
+                run.tasks.setdefault(record.task, ActionState()).ended_at = record.seq
+            case GoalStatusChanged():
+                for number in record.awaited:
+                    run = runs.changed_by(record, record.run)
+                    run.tasks.setdefault(number, ActionState()).starts += 1
+            case GoalRestarted():
+                run = runs.changed_by(record, record.run)
+                setup = run.started.setup.model_copy(update={"goal": record.brief})
+                run.started = run.started.model_copy(update={"setup": setup})
+                run.tasks_before_a_restart = max(run.tasks, default=0)
 
     def _touch(self, record: GoalStatusChanged | GoalEventAdded | GoalRestarted) -> Goal:
         goal = self.all[record.goal]

@@ -1,22 +1,25 @@
 """Do what a goal's steps ask for, as far as its status and its budget allow; and end it."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from csp.gateway.goals import checklist, lifecycle, results
-from csp.gateway.goals.state import Goal
+from csp.gateway.goals import checklist, lifecycle, results, upgrade
+from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room import approvals
 from csp.gateway.room.messages import routing
 from csp.gateway.room.room import Room
-from csp.gateway.room.usage import budgets
-from csp.gateway.state.run_state import Run
+from csp.gateway.room.runs.policy import BackgroundPolicy
 from csp.modes.engine import actions
-from csp.modes.engine.execution import Execution
+from csp.modes.engine.execution import Execution, Workspace
 from csp.modes.goals.operations import Escalate, Note, Propose
+from csp.modes.goals.progress import GoalWork
+from csp.modes.goals.steps.base import GoalWorkspace
 from csp.protocol.approvals import ApprovalRequest
 from csp.protocol.goals import HumanDecision, Move, Plan, StartGoal, WorkInventory
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.records import ActionEnded, GoalEventAdded, Message
 from csp.protocol.text import count, shorten
+from csp.protocol.usage import BudgetUse, RunBudget
 
 _MAX_PROPOSAL_CHARS = 8000
 
@@ -37,45 +40,66 @@ class FinalBranch(NamedTuple):
     commits: tuple[OwnCommit, ...] = ()
 
 
-def holds_back(room: Room, run: Run, wanted: actions.Task) -> bool:
-    """What has begun runs to its end. Nothing new begins while a goal is paused."""
-    goal = room.state.goals.by_run.get(run.id)
-    return bool(goal and goal.status == "paused" and not isinstance(wanted, Note))
+@dataclass
+class GoalPolicy(BackgroundPolicy):
+    """The policy of a goal's run: it waits for its plan to be approved, and it can pause."""
 
+    goal: Goal
 
-def enforce_budget(room: Room, run: Run, is_new: bool) -> None:
-    goal = room.state.goals.by_run[run.id]
-    is_active = goal.status in ("planning", "running")
-    if is_active and (share := budgets.obstacle(room, run, goal.budget, is_new)):
-        lifecycle.move(room, goal, "pause", SYSTEM, lifecycle.spent(goal, share), needs=["budget"])
+    is_supervised = True
 
+    @property
+    def name(self) -> str:
+        return self.goal.id
 
-def tend(
-    room: Room, run: Run, meeting: Execution, number: int, wanted: actions.PolicyAction
-) -> None:
-    goal = room.state.goals.by_run[run.id]
-    match wanted:
-        case Note(event):
-            room.emit(GoalEventAdded(run=run.id, task=number, goal=goal.id, event=event))
-        case Propose(plan):
-            _propose(room, goal, number, plan)
-        case Escalate() if number not in run.tasks:
-            _pause_if_all_are_stuck(room, goal, meeting)
-        case Escalate() if goal.status != "paused":
-            _give_word(room, goal, number)
+    @property
+    def budget(self) -> RunBudget:
+        return self.goal.budget
 
+    @property
+    def pause_reason(self) -> str:
+        return f"its goal {self.goal.id} is paused" if self.goal.status == "paused" else ""
 
-def gates(room: Room) -> list[ApprovalRequest]:
-    return [
-        approvals.gate(goal.gate, checklist.of(room, goal))
-        for goal in room.state.goals.open.values()
-        if goal.status == "planned" and goal.run in room.state.runs.open
-    ]
+    def prepare(self) -> Workspace:
+        run = self.room.state.runs.get(self.run)
+        upgrade.restart_if_outdated(self.room, self.goal, run)
+        assert run.started.setup.goal  # a replay needs the input as it was at the first step
+        return GoalWorkspace(GoalWork(run.started.setup.goal))
+
+    def holds_back(self, action: actions.Task) -> bool:
+        return self.goal.status == "paused" and not isinstance(action, Note)
+
+    def carry_out(self, number: int, action: actions.PolicyAction) -> None:
+        room, goal = self.room, self.goal
+        match action:
+            case Note(event):
+                room.emit(GoalEventAdded(run=goal.run, task=number, goal=goal.id, event=event))
+            case Propose(plan):
+                _propose(room, goal, number, plan)
+            case Escalate() if number not in room.state.runs.get(goal.run).tasks:
+                _pause_if_all_are_stuck(room, goal, room.live_runs[goal.run].execution)
+            case Escalate() if goal.status != "paused":
+                _give_word(room, goal, number)
+
+    def pause_for(self, limit: BudgetUse) -> bool:
+        if self.goal.status in ("planning", "running"):
+            reason = lifecycle.spent(self.goal, limit)
+            lifecycle.move(self.room, self.goal, "pause", SYSTEM, reason, needs=["budget"])
+        return True
+
+    def approvals(self) -> list[ApprovalRequest]:
+        if self.goal.status != "planned":
+            return []
+        return [approvals.gate(self.goal.gate, checklist.of(self.room, self.goal))]
 
 
 def ending(room: Room) -> list[Goal]:
     """Return those whose run is over, and which are yet to be tidied up."""
-    return [goal for goal in room.state.goals.open.values() if goal.run not in room.state.runs.open]
+    return [
+        goal
+        for goal in room.state.folds[GoalIndex].open.values()
+        if goal.run not in room.state.runs.open
+    ]
 
 
 def conclude(room: Room, goal: Goal, tidied: FinalBranch) -> None:
@@ -137,15 +161,15 @@ def _give_word(room: Room, goal: Goal, task: int, plan: Plan | None = None) -> N
     room.emit(ActionEnded(run=goal.run, task=task, output=word.model_dump_json(), quiet=True))
 
 
-def _pause_if_all_are_stuck(room: Room, goal: Goal, meeting: Execution) -> None:
+def _pause_if_all_are_stuck(room: Room, goal: Goal, execution: Execution) -> None:
     """Whoever comes back to a paused goal should find all that could be done, done."""
     begun = room.state.runs.get(goal.run).tasks
     stuck = {
         number: task
-        for number, task in meeting.tasks.items()
+        for number, task in execution.tasks.items()
         if isinstance(task, Escalate) and number not in begun
     }
-    if len(stuck) == len(meeting.tasks):
+    if len(stuck) == len(execution.tasks):
         # One approval must merge one task, so each verdict gets a pause of its own.
         if verdicts := [number for number, task in stuck.items() if task.need == "verdict"]:
             stuck = {verdicts[0]: stuck[verdicts[0]]}

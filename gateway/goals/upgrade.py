@@ -12,9 +12,8 @@ from csp.protocol.goals import STEPS_VERSION, GoalProgress, Plan, PlannedTask
 from csp.protocol.records import GoalRestarted
 
 
-def restart_if_outdated(room: Room, run: Run) -> None:
-    goal = room.state.goals.by_run.get(run.id)
-    if goal is None or goal.brief.steps_version == STEPS_VERSION:
+def restart_if_outdated(room: Room, goal: Goal, run: Run) -> None:
+    if goal.brief.steps_version == STEPS_VERSION:
         return
     for prompt in run.open_turns():
         turns.pass_over(room, prompt, "CSP was upgraded")

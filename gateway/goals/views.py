@@ -1,19 +1,17 @@
 """What anyone may know of a goal: where it stands, its timeline, and its result."""
 
-import time
-from pathlib import Path
-
-from csp.config.csp_toml import Config
 from csp.gateway.goals import checklist, results
-from csp.gateway.goals.state import Goal
-from csp.gateway.journal import replay
+from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room.room import Room
 from csp.gateway.room.usage import budgets
 from csp.protocol import remarks
 from csp.protocol.goals import GoalTimelineItem, GoalView
 from csp.protocol.records import GoalEventAdded, GoalStatusChanged, Record
-from csp.security.masks import Mask
 from csp.storage import home
+
+
+def every(room: Room) -> list[GoalView]:
+    return [whole(room, goal) for goal in room.state.folds[GoalIndex].all.values()]
 
 
 def whole(room: Room, goal: Goal) -> GoalView:
@@ -50,9 +48,3 @@ def _moment(goal: Goal, record: Record) -> GoalTimelineItem:
     elif isinstance(record, GoalStatusChanged):
         detail = record.proposal or record.advice or record.changes
     return GoalTimelineItem(seq=record.seq, timestamp=record.timestamp, text=text, detail=detail)
-
-
-def stored(journal: Path) -> list[GoalView]:
-    """Return the goals of a room that is closed."""
-    room = Room(replay.replay(journal).state, Config(), time.time, time.monotonic, Mask({}).text)
-    return [whole(room, goal) for goal in room.state.goals.all.values()]

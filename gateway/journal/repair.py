@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import ValidationError
 
 from csp.gateway.state.approval_state import ApprovalState
-from csp.gateway.state.room_state import RoomState
+from csp.gateway.state.room_state import Fold, RoomState
 from csp.protocol.names import HUMAN
 from csp.protocol.records import (
     RECORD,
@@ -24,10 +24,10 @@ _WITNESSES = 100
 _EPOCH = "1970-01-01T00:00:00.000Z"
 
 
-def mend(lines: Sequence[bytes]) -> list[Record]:
+def mend(lines: Sequence[bytes], folds: Sequence[type[Fold]] = ()) -> list[Record]:
     """Return what can be kept, with a notice in the place of each record that cannot."""
     records = list(_without_gaps([record for line in lines if (record := _parse(line))]))
-    while trouble := _first_trouble(records):
+    while trouble := _first_trouble(records, RoomState(folds=folds)):
         index, missing = trouble
         hole = next((i for i in reversed(range(index)) if is_lost(records[i])), None)
         if isinstance(missing, str) and hole is not None:  # without its seat, all it said would go
@@ -68,9 +68,8 @@ def _is_a_gap(start: int, end: int, following: list[Record]) -> bool:
     return start < end < start + _LONGEST_GAP and onward > jumped_over
 
 
-def _first_trouble(records: list[Record]) -> tuple[int, object] | None:
+def _first_trouble(records: list[Record], state: RoomState) -> tuple[int, object] | None:
     """Return the first record that refers to something lost, and what that is."""
-    state = RoomState()
     for index, record in enumerate(records):
         if isinstance(record, Claimed | Delivery):
             known = [seq for seq in record.messages if seq in state.transcript]

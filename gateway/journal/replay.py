@@ -1,5 +1,6 @@
 """Read a journal file back into a room's state."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import orjson
 from pydantic import ValidationError
 
 from csp.gateway.journal.reader import JournalReader
-from csp.gateway.state.room_state import RoomState
+from csp.gateway.state.room_state import Fold, RoomState
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe
 from csp.protocol.records import RECORD
@@ -30,12 +31,12 @@ class Replayed:
     torn: bytes  # a last line that a crash cut short. It was never acknowledged
 
 
-def replay(path: Path) -> Replayed:
+def replay(path: Path, folds: Iterable[type[Fold]] = ()) -> Replayed:
     with path.open("rb") as file:
         header = file.readline()
         _check_header(path, header)
         archive = JournalReader(path, len(header))
-        state = RoomState(archive.record)
+        state = RoomState(archive.record, folds)
         while lines := file.readlines(_BATCH_BYTES):
             for line in lines:
                 if not line.endswith(b"\n"):

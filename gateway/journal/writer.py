@@ -5,10 +5,12 @@ import contextlib
 import os
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from csp.gateway.journal.reader import JournalReader
 from csp.gateway.journal.replay import HEADER, VERSION, Replayed, replay
+from csp.gateway.state.room_state import Fold
 from csp.protocol.errors import Code, Refused
 from csp.protocol.records import Record
 from csp.storage import files
@@ -29,11 +31,11 @@ class JournalWriter:
         self._shortage = _shortage_at(path)
 
     @classmethod
-    def open(cls, path: Path) -> tuple["JournalWriter", Replayed]:
+    def open(cls, path: Path, folds: Iterable[type[Fold]] = ()) -> tuple["JournalWriter", Replayed]:
         """Create or replay the journal. A torn last line moves to a `.torn` file beside it."""
         if not path.exists():
             files.write_private(path, HEADER.decode())
-        replayed = replay(path)
+        replayed = replay(path, folds)
         if replayed.torn:
             files.append_private(path.with_suffix(".torn"), replayed.torn + b"\n")
             os.truncate(path, replayed.archive.size)

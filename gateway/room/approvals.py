@@ -6,9 +6,10 @@ An id stands for one showing of one prompt. When that prompt goes or changes, it
 
 from csp.gateway.room.messages import routing
 from csp.gateway.room.prompts import prompt_text
-from csp.gateway.room.room import PendingOrder, Room
+from csp.gateway.room.room import Room
 from csp.gateway.room.runs import turns
 from csp.gateway.room.seats import orders
+from csp.gateway.room.seats.orders import PendingOrder
 from csp.gateway.state.room_state import Seat
 from csp.protocol.approvals import (
     MAX_DETAIL_CHARS,
@@ -119,8 +120,8 @@ def decide(room: Room, approval: Approval, wanted: DecideApproval, by: str) -> P
 
 
 def note_done(room: Room, seat: Seat, done: OrderResult) -> None:
-    if errand := room.presence[seat.id].errands.pop(done.order, None):
-        errand.done, settled = done, errand.settles
+    if pending := orders.of(room, seat.id).pop(done.order, None):
+        pending.done, settled = done, pending.settles
         approval = room.state.approvals.open.get(settled.id) if settled else None
         if settled and approval and not done.refusal:
             room.emit(settled)
@@ -171,9 +172,9 @@ def _as_shown(request: ApprovalRequest) -> ApprovalRequest:
 def _carry_out(room: Room, approval: Approval, settled: ApprovalSettled) -> PendingOrder | None:
     if approval.kind in _OF_A_CLI:
         answer = {"dialog": approval.key, "verdict": settled.outcome, "text": settled.text}
-        errand = orders.give(room, room.seat(approval.seat), kind="answer", **answer)
-        errand.settles = settled
-        return errand
+        pending = orders.give(room, room.seat(approval.seat), kind="answer", **answer)
+        pending.settles = settled
+        return pending
     room.emit(settled)
     if approval.is_a_turn:
         word = {"allow": "yes", "deny": f"no\n\n{settled.text}"}.get(settled.outcome, settled.text)
@@ -197,9 +198,8 @@ def _find(room: Room, name: str) -> Approval:
 
 
 def _is_being_answered(room: Room, approval: Approval) -> bool:
-    presence = room.presence.get(approval.seat)
-    under_way = presence.errands.values() if presence else ()
-    return any(errand.settles and errand.settles.id == approval.id for errand in under_way)
+    under_way = orders.of(room, approval.seat).values()
+    return any(pending.settles and pending.settles.id == approval.id for pending in under_way)
 
 
 def _answer_to(approval: Approval, text: str) -> str:

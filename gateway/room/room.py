@@ -9,35 +9,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import takewhile
-from pathlib import Path
 from typing import TypeVar
 
 from csp.config.csp_toml import Config
-from csp.gateway.room.messages.token_bucket import TokenBucket
+from csp.gateway.room.readers import Readers
 from csp.gateway.room.runs.live_run import LiveRun
+from csp.gateway.room.runs.policy import RunPolicy
+from csp.gateway.state.by_type import ByType
 from csp.gateway.state.room_state import RoomState, Seat
-from csp.memory.instructions import Instructions
-from csp.memory.skills import SkillFolders
-from csp.memory.store import MemoryStore
-from csp.modes.catalog import Catalog
 from csp.protocol.context import Carried
 from csp.protocol.errors import Refused
 from csp.protocol.names import as_addressed, did_you_mean
-from csp.protocol.records import ApprovalSettled, Message, Record
-from csp.protocol.seat_choice import SeatChoice
+from csp.protocol.records import Record
 from csp.protocol.seats import SeatState
-from csp.protocol.terminals import Order, OrderResult
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
-
-
-@dataclass
-class PendingOrder:
-    """An order that a sidecar has yet to carry out."""
-
-    order: Order
-    settles: ApprovalSettled | None = None  # what is journalled if it succeeds
-    done: OrderResult | None = None
 
 
 @dataclass
@@ -50,8 +36,6 @@ class Presence:
     evidence: list[str] = field(default_factory=list)
     delivery: str = ""
     forced: bool = False  # the human vouches for its unknown screen, until that state ends
-    explained: object = None  # the causes that its holds were last explained by
-    corrections: int = 0  # of its commands, in a row
     sidecar: str | None = None
     has_reported: bool = False
     pid: int | None = None
@@ -59,41 +43,35 @@ class Presence:
     takes_keys: bool = False
     risks: list[str] = field(default_factory=list)  # of its command line
     folder: str = ""  # in which its program works, if that is on this machine
-    has_edited: bool = False  # in its present turn
     roster: list[str] | None = None  # who its CLI was told of; None if it is not briefed
-    errands: dict[str, PendingOrder] = field(default_factory=dict)
     partial: str = ""  # of the reply that it is writing
     carries: dict[Carried, int] = field(default_factory=dict)
+    features: ByType = field(default_factory=ByType)  # each feature's own state for this seat
 
 
 class Room:
+    """What commands work on: it turns their decisions into records, and folds those at once."""
+
     def __init__(
         self,
         state: RoomState,
         settings: Config,
         clock: Callable[[], float],
         uptime: Callable[[], float],
-        mask: Callable[[str], str],
-        folder: Path | None = None,
+        files: Readers,
+        choose_policy: Callable[["Room", int], RunPolicy],
     ) -> None:
-        """`mask` hides keys in what is read from files. `folder` may hold the room's own CSP.md."""
-        self.state, self.settings, self.mask = state, settings, mask
+        self.state = state
+        self.settings = settings
         self.clock = clock
         self.uptime = uptime  # times the turns, so that a change of the clock ends none
+        self.files = files
+        self._choose_policy = choose_policy
 
-        # The user's files, which commands read through these alone.
-        self.catalog = Catalog()
-        self.instructions = Instructions(folder, mask)
-        self.shelf, self.skills = MemoryStore(), SkillFolders()
-
-        # What a restart forgets.
+        # A restart forgets these.
         self.presence = {seat.id: Presence(self.timestamp()) for seat in state.programs()}
-        self.lives: dict[int, LiveRun] = {}  # by run
-        self.environment: dict[str, str] | None = None  # of whoever started the run; has secrets
-        self.allowances: dict[str, TokenBucket] = {}  # of messages, by sender
-        self.edits: dict[str, tuple[str, float]] = {}  # by path: who changed it last, and when
-        self.unconfirmed: dict[str, tuple[str, SeatChoice]] = {}  # by sender: a text for @auto
-        self.waits: list[Message] = []  # the questions whose senders wait in `ask`
+        self.live_runs: dict[int, LiveRun] = {}
+        self.features = ByType()  # each feature's own state
 
         self.replayed = state.seq  # the last record from before this gateway
         self._unwritten: list[Record] = []
@@ -101,13 +79,16 @@ class Room:
 
     @property
     def live(self) -> LiveRun | None:
-        """That of the run which has the floor."""
+        """The run in the foreground, if there is one."""
         run = self.state.runs.current
-        return self.lives.get(run.id) if run else None
+        return self.live_runs.get(run.id) if run else None
 
     @property
     def next_event(self) -> float:
-        return min((live.next_event for live in self.lives.values()), default=math.inf)
+        return min((live.next_event for live in self.live_runs.values()), default=math.inf)
+
+    def policy(self, run: int) -> RunPolicy:
+        return self._choose_policy(self, run)
 
     def timestamp(self, time: float | None = None) -> str:
         moment = datetime.fromtimestamp(self.clock() if time is None else time, UTC)

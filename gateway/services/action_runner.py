@@ -9,9 +9,10 @@ import structlog
 from csp.gateway.auth.masking import Masking
 from csp.gateway.goals import supervisor
 from csp.gateway.goals.executor import GoalExecutor
-from csp.gateway.goals.state import Goal
+from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import reconciler, run_ending
+from csp.gateway.room.runs.live_run import StarterEnvironment
 from csp.gateway.services import review_changes
 from csp.gateway.services.tool_proxy import ToolProxy
 from csp.git import moves
@@ -61,7 +62,7 @@ class ActionRunner:
         self._tidying: dict[str, asyncio.Task[None]] = {}  # by goal
 
     def match(self) -> None:
-        lives = self._room.lives.values()
+        lives = self._room.live_runs.values()
         wanted = {
             (live.id, task): action for live in lives for task, action in live.commands.items()
         }
@@ -84,7 +85,7 @@ class ActionRunner:
         self._publish()
 
     async def _carry_out(self, run: int, action: Action) -> tuple[str, int | None]:
-        started, goals = self._room.state.runs.get(run).started, self._room.state.goals
+        started, goals = self._room.state.runs.get(run).started, self._room.state.folds[GoalIndex]
         folder = started.folder and moves.found_again(self._home, started.folder)
         if isinstance(action, ToolCall):
             return await self._tools.call_for_a_mode(action, started.by)
@@ -98,14 +99,18 @@ class ActionRunner:
             run_ending.end(self._room, self._room.state.runs.get(run), "failed", _LOST_ENVIRONMENT)
             self._publish()
             return _LOST_ENVIRONMENT, None
-        environment = None if started.is_in_the_background else self._room.environment
+        environment = (
+            self._room.features[StarterEnvironment].variables
+            if self._room.policy(run).is_foreground
+            else None
+        )
         return await execute(action, folder, environment)
 
     async def _has_environment(self) -> bool:
         """Wait for the run's starter to send it again, if a restart has forgotten it."""
 
         def is_known() -> bool:
-            return self._room.environment is not None
+            return self._room.features[StarterEnvironment].variables is not None
 
         return is_known() or await self._until(is_known, ENVIRONMENT_SECONDS)
 

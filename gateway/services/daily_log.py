@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 
+from csp.gateway.goals.state import GoalIndex
 from csp.gateway.room.room import Room
 from csp.git.runner import Git
+from csp.memory.store import MemoryStore
 from csp.protocol.approvals import PAST
 from csp.protocol.errors import CspError
 from csp.protocol.names import SYSTEM
@@ -27,16 +29,19 @@ _TITLE_CHARS, _RESULT_CHARS = 200, 600
 class DailyLog:
     """It keeps its place in a file, so a crash loses no entry and a deleted one stays deleted."""
 
-    def __init__(self, home: RoomHome, room: Room, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, home: RoomHome, room: Room, memory: MemoryStore, warn: Callable[[str], None]
+    ) -> None:
         self._room, self._name, self._warn = room, home.name, warn
+        self._memory = memory
         self._place = home.path / "logged"
         written = files.read_if_present(self._place) or ""
         self._written = min(int(written), room.state.seq) if written.isdecimal() else 0
         self._has_failed = False  # then its place stays, and the next start tries again
         self._writing: asyncio.Task[None] | None = None
         with contextlib.suppress(CspError, OSError, RuntimeError):  # the next entry reports it
-            if room.shelf.log_files():
-                room.shelf.hide_log_from_git()
+            if memory.log_files():
+                memory.hide_log_from_git()
 
     def catch_up(self, synced: Callable[[int], Awaitable[None]]) -> None:
         outcomes = self._room.state.outcomes
@@ -62,11 +67,11 @@ class DailyLog:
             moment = record.moment.astimezone()
             source = f"{moment:%H:%M}, room {self._name} #{record.seq}"
             name = await asyncio.to_thread(self._untracked_name, f"{moment:%Y-%m-%d}")
-            self._room.shelf.log(name, entry[1], entry[0], source)
+            self._memory.log(name, entry[1], entry[0], source)
 
     def _untracked_name(self, day: str) -> str:
         """Name the day's log file. If the user has added that file to git, name one beside it."""
-        git = Git(str(self._room.shelf.log_folder))
+        git = Git(str(self._memory.log_folder))
         with contextlib.suppress(CspError):  # without git, nothing is tracked
             if git.ask("ls-files", "--", f"{day}.md"):
                 return f"{day}.local"
@@ -79,14 +84,14 @@ def _entry(room: Room, record: Record, asked: Record | None) -> tuple[str, str] 
         case RunEnded(), _:
             setup = room.state.runs.get(record.run).started.setup
             said = record.winner.content if record.winner else record.result
-            if setup.goal or not said:
+            if room.policy(record.run).is_supervised or not said:
                 return None
             topic = f' on "{one_line(setup.topic, _TITLE_CHARS)}"' if setup.topic else ""
             how = f"won by {record.winner.seat}" if record.winner else record.status
             heading = f"{setup.mode}{topic}, {how.replace('_', ' ')}"
             return SYSTEM, f"{heading}: {one_line(said, _RESULT_CHARS)}"
         case GoalStatusChanged(), _:
-            goal = room.state.goals.by_run[record.run].summary()
+            goal = room.state.folds[GoalIndex].by_run[record.run].summary()
             text = f'Goal {goal.id}, "{one_line(goal.title, _TITLE_CHARS)}", {record.status}'
             return SYSTEM, f"{text} on {goal.branch}. {one_line(record.reason, _RESULT_CHARS)}"
         case ApprovalSettled(), ApprovalRequested(request=request):

@@ -5,6 +5,7 @@ from datetime import datetime
 from csp.gateway.room.messages import rate_limits, seals
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
+from csp.memory.store import MemoryStore
 from csp.protocol.errors import Refused
 from csp.protocol.memory import Fact
 from csp.protocol.records import Notice
@@ -18,17 +19,17 @@ def check(room: Room, seat: Seat) -> None:
     rate_limits.check(room, seat, wakes=[])
 
 
-def remember(room: Room, room_name: str, seat: Seat, text: str) -> Fact:
+def remember(room: Room, memory: MemoryStore, room_name: str, seat: Seat, text: str) -> Fact:
     check(room, seat)
     cause = f" #{max(seat.submitted)}" if seat.submitted else ""
     source = f"{datetime.fromtimestamp(room.clock()):%Y-%m-%d}, room {room_name}{cause}"
-    fact, is_new = room.shelf.remember(text, seat.id, source)
+    fact, is_new = memory.remember(text, seat.id, source)
     if is_new:
         room.emit(Notice(text=f"{seat.id} remembers: {fact.text} · /forget {fact.id}"))
     return fact
 
 
-def forget(room: Room, name: str) -> Fact:
-    fact = room.shelf.forget(name)
-    room.emit(Notice(text=room.mask(f"Forgotten: {one_line(fact.text)}")))
+def forget(room: Room, memory: MemoryStore, name: str) -> Fact:
+    fact = memory.forget(name)
+    room.emit(Notice(text=room.files.mask(f"Forgotten: {one_line(fact.text)}")))
     return fact

@@ -18,7 +18,7 @@ async def read(
         # A seat that has not connected since a restart has not said where it works.
         seat.id: room.presence[seat.id].folder or str(home.worktrees / seat.id)
         for seat in room.state.programs()
-        if seat.id not in room.state.goals.workers
+        if seat.kind != "worker"
     }
     shared = os.getcwd()
     try:

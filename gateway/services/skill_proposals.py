@@ -10,6 +10,7 @@ from pathlib import Path
 from csp.checks import sandbox, trials
 from csp.config.csp_toml import names_of
 from csp.gateway.room.room import Room
+from csp.gateway.services.user_files import UserFiles
 from csp.gateway.state.room_state import Seat
 from csp.git import repository
 from csp.git.runner import Git
@@ -27,15 +28,19 @@ _TRIAL_SECONDS = 600
 _OUTPUT_CHARS = 4000
 
 
-async def persona(room: Room, seat: Seat, draft: ProposeSkill, ask: Ask) -> str:
+async def persona(user_files: UserFiles, seat: Seat, draft: ProposeSkill, ask: Ask) -> str:
     if len(draft.text) > MAX_PERSONA_CHARS:
         raise Refused(f"A persona can have {MAX_PERSONA_CHARS:,} characters.")
-    file = room.shelf.persona_file(names_of(seat.id))
-    await _write_if_allowed(room, file, draft, ask, f"change its persona, {file.name}")
+    file = user_files.memory.persona_file(names_of(seat.id))
+    await _write_if_allowed(
+        user_files.memory.root, file, draft, ask, f"change its persona, {file.name}"
+    )
     return "The human has accepted it. It comes with your next prompt."
 
 
-async def skill(room: Room, seat: Seat, draft: ProposeSkill, ask: Ask, scratch: Path) -> str:
+async def skill(
+    room: Room, user_files: UserFiles, seat: Seat, draft: ProposeSkill, ask: Ask, scratch: Path
+) -> str:
     text = _as_a_file(draft)
     try:
         name = skill_format.heading_of(text).name
@@ -43,7 +48,7 @@ async def skill(room: Room, seat: Seat, draft: ProposeSkill, ask: Ask, scratch: 
         raise Refused(f"That is no SKILL.md: {error}.") from None
     if not (script := skill_format.commands_of(text)).strip():
         raise Refused("A skill is tried by running its ```sh blocks, and this has none.")
-    root = str(room.skills.root)
+    root = str(user_files.skills.root)
     checkout = await asyncio.to_thread(repository.inspect, root)
     kind = await asyncio.to_thread(sandbox.available) if room.settings.goals.sandbox else None
     how = "in a sandbox, with the network" if kind else "unconfined"
@@ -53,8 +58,10 @@ async def skill(room: Room, seat: Seat, draft: ProposeSkill, ask: Ask, scratch: 
     report = (
         f"Its commands passed, and printed:\n{output}\n" if output else "Its commands passed.\n"
     )
-    file = room.skills.file_for(name)
-    await _write_if_allowed(room, file, draft, ask, f"register the skill {name}", report)
+    file = user_files.skills.file_for(name)
+    await _write_if_allowed(
+        user_files.memory.root, file, draft, ask, f"register the skill {name}", report
+    )
     room.emit(Notice(text=f"Every seat is now offered {seat.id}'s skill {name}, in {file.parent}"))
     return f"Its trial passed, and the human has registered {name}."
 
@@ -70,7 +77,7 @@ async def _try(
         )
         for script in filter(None, [room.settings.goals.setup, skill_format.commands_of(text)]):
             output, status = await _run(script, git, folder, kind)
-            output = shorten(room.mask(output), _OUTPUT_CHARS)
+            output = shorten(room.files.mask(output), _OUTPUT_CHARS)
             if status != 0:
                 raise Refused(f"Its trial failed (status {status}), so it is not kept:\n{output}")
         return output
@@ -92,9 +99,8 @@ async def _run(
 
 
 async def _write_if_allowed(
-    room: Room, file: Path, draft: ProposeSkill, ask: Ask, summary: str, report: str = ""
+    root: Path, file: Path, draft: ProposeSkill, ask: Ask, summary: str, report: str = ""
 ) -> None:
-    root = room.shelf.root
     old, new = project_files.read(file, root), _as_a_file(draft)
     if old == new:
         raise Refused(f"{file.name} says that already.")

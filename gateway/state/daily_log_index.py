@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from csp.protocol.records import (
     ApprovalRequested,
     ApprovalSettled,
-    GoalStatusChanged,
     Record,
     RunEnded,
 )
@@ -24,16 +23,17 @@ class DailyLogIndex:
     def after(self, seq: int) -> list[tuple[int, int]]:
         return self._places[bisect_right(self._places, seq, key=lambda place: place[0]) :]
 
+    def add(self, seq: int, question: int = 0) -> None:
+        self._places.append((seq, question))
+
     def apply(self, record: Record) -> None:
         """A CLI's own prompts are left out: they may belong to a private or a sealed turn."""
         match record:
             case RunEnded(status="complete" | "no_consensus" | "rejected", quiet=False):
-                self._places.append((record.seq, 0))
-            case GoalStatusChanged(status="done" | "failed"):
-                self._places.append((record.seq, 0))
+                self.add(record.seq)
             case ApprovalRequested(request=request) if (
                 request.kind == "gate" and not request.is_a_turn
             ):
                 self._gates[record.id] = record.seq
             case ApprovalSettled() if (asked := self._gates.pop(record.id, 0)) and record.by:
-                self._places.append((record.seq, asked))
+                self.add(record.seq, asked)

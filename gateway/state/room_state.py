@@ -1,15 +1,16 @@
 """What the journal says about a room. Replay and live commands share this one fold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
-from csp.gateway.goals.state import Goals
 from csp.gateway.state.approval_state import ApprovalState
+from csp.gateway.state.by_type import ByType
 from csp.gateway.state.daily_log_index import DailyLogIndex
 from csp.gateway.state.run_state import Runs
 from csp.gateway.state.sent_context import SentContext
 from csp.gateway.state.timeline_index import TimelineIndex
 from csp.gateway.state.usage_index import UsageIndex
-from csp.gateway.triggers.state import TriggerHistory
 from csp.protocol.context import ContextPart, SectionName
 from csp.protocol.names import HUMAN
 from csp.protocol.records import (
@@ -36,13 +37,17 @@ from csp.protocol.transcript import DeliveryStatus, Recall, Transcript
 WENT_OFFLINE = "went offline before it answered"  # stored journals have it, so it cannot change
 
 
+# A guest runs no program and only uses the API. A worker is an agent that is reserved for one run.
+SeatKind = Literal["guest", "agent", "shell", "worker"]
+
+
 @dataclass
 class Seat:
     id: str
     role: Role
     profile: str | None = None
-    literal: bool = False
-    literal_since: int = 0
+    kind: SeatKind = "guest"
+    shell_since: int = 0  # the seq at which it became a shell
     via: Via | None = None
     is_fresh: bool = True  # its present program has not been given a prompt yet
     paused: bool = False
@@ -66,19 +71,30 @@ class Seat:
 
     @property
     def wakeable(self) -> bool:
-        return self.profile is not None
+        return self.kind != "guest"
+
+
+class Fold:
+    """The state that an extension derives from the journal. `RoomState.folds` holds it."""
+
+    def apply(self, state: "RoomState", record: Record) -> None:
+        """Take in a record. Messages and their deliveries are left out, to keep a replay fast."""
+
+    def apply_to_runs(self, runs: Runs, record: Record) -> None:
+        """Apply one of the extension's records to its run, also when an old run is read back."""
 
 
 class RoomState:
-    def __init__(self, recall: Recall | None = None) -> None:
+    def __init__(self, recall: Recall | None = None, folds: Iterable[type[Fold]] = ()) -> None:
         self.seq = 0
+        self.folds = ByType()
+        self._folds = [self.folds[kind] for kind in folds]
         self.seats: dict[str, Seat] = {}
+        self.reserved: dict[str, int] = {}  # the names of workers, each with its run
         self.transcript = Transcript(recall)
-        self.runs = Runs(recall)
+        self.runs = Runs(recall, [fold.apply_to_runs for fold in self._folds])
         self.approvals = ApprovalState()
         self.ledger = UsageIndex()
-        self.goals = Goals()
-        self.triggers = TriggerHistory()
         self.chronicle = TimelineIndex()
         self.outcomes = DailyLogIndex()
         self.keys: dict[str, dict[str, int]] = {}  # sender -> idempotency key -> seq
@@ -100,8 +116,16 @@ class RoomState:
         return [seat for seat in self.seats.values() if seat.wakeable]
 
     def agents(self) -> list[Seat]:
-        """Return the seats that take part in the talk: no shell, and no worker of a goal."""
-        return [s for s in self.programs() if not (s.literal or s.id in self.goals.workers)]
+        """Return the seats that take part in the talk, which shells and workers do not."""
+        return [seat for seat in self.seats.values() if seat.kind == "agent"]
+
+    def reserve(self, run: int, names: Iterable[str]) -> None:
+        """Make the agents with these names, now or when they join, the run's only workers."""
+        self.reserved = {name: other for name, other in self.reserved.items() if other != run}
+        self.reserved |= dict.fromkeys(names, run)
+        for seat in self.seats.values():
+            if seat.kind in ("agent", "worker"):
+                seat.kind = "worker" if seat.id in self.reserved else "agent"
 
     def untyped_asides(self) -> list[tuple[Seat, list[Message]]]:
         """Return the gateway's own words that still wait for a seat, and so can be taken back."""
@@ -145,8 +169,8 @@ class RoomState:
                 self._apply_to_the_room(record)
                 self.approvals.apply(record)
                 self.ledger.apply(record)
-                self.goals.apply(record)
-                self.triggers.apply(record)
+                for fold in self._folds:
+                    fold.apply(self, record)
                 self.outcomes.apply(record)
         self.runs.apply(record)
 
@@ -154,9 +178,11 @@ class RoomState:
         match record:
             case SeatJoined():
                 seat = self.seats.setdefault(record.seat, Seat(record.seat, record.role))
-                if record.literal and not seat.literal:
-                    seat.literal_since = record.seq
-                seat.role, seat.profile, seat.literal = record.role, record.profile, record.literal
+                if record.literal and seat.kind != "shell":
+                    seat.shell_since = record.seq
+                seat.role = record.role
+                seat.profile = record.profile
+                seat.kind = self._kind_of(record)
                 seat.via = record.via
                 seat.is_fresh, seat.exit_status, seat.shared = True, None, False
                 seat.briefings.append(record.seq)
@@ -191,6 +217,13 @@ class RoomState:
                 self._release()
             case Continued() | RunStarted():
                 self._release()
+
+    def _kind_of(self, joined: SeatJoined) -> SeatKind:
+        if joined.profile is None:
+            return "guest"
+        if joined.literal:
+            return "shell"
+        return "worker" if joined.seat in self.reserved else "agent"
 
     def _end_grants(self, seat: Seat) -> None:
         """A grant is between two programs, and not between two names."""

@@ -1,5 +1,6 @@
 """What the journal says about runs: the part of the fold that the engine is replayed from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from csp.protocol.records import (
@@ -9,9 +10,6 @@ from csp.protocol.records import (
     CommandStarted,
     DecisionMade,
     Delivery,
-    GoalEventAdded,
-    GoalRestarted,
-    GoalStatusChanged,
     Message,
     Record,
     Revealed,
@@ -33,7 +31,7 @@ class ActionState:
     command: str = ""  # as it is shown
     timed: TurnTimed | None = None  # its clock, if that was ever set
     decided: list[DecisionMade] = field(default_factory=list)  # by tool, while the turn went on
-    starts: int = 0  # if it is a command, or something that a goal waits for
+    starts: int = 0  # if it is a command, or something that waits for the human
     asides: int = 0  # what the gateway has told its seat meanwhile, such as the log
     ended_at: int = 0  # a seq. Strands go on in this order, so a replay numbers its tasks alike
     text: str | None = None  # the answer, or the command's output
@@ -70,10 +68,6 @@ class Run:
         return self.started.seq
 
     @property
-    def is_in_the_background(self) -> bool:
-        return self.started.is_in_the_background
-
-    @property
     def turns(self) -> int:
         """How often it has woken a seat."""
         return sum(bool(task.prompt and task.prompt.wakes) for task in self.tasks.values())
@@ -91,6 +85,7 @@ class Run:
 @dataclass
 class Runs:
     recall: Recall | None = field(default=None, compare=False)
+    extensions: list[Callable[["Runs", Record], None]] = field(default_factory=list, compare=False)
     open: dict[int, Run] = field(default_factory=dict)
     sealed: set[str] = field(default_factory=set)  # the seats whose words are all withheld
     withheld: dict[int, Message] = field(default_factory=dict)
@@ -101,12 +96,14 @@ class Runs:
     @property
     def current(self) -> Run | None:
         """The one that has the floor."""
-        return next((run for run in self.open.values() if not run.is_in_the_background), None)
+        return next(
+            (run for run in self.open.values() if not run.started.is_in_the_background), None
+        )
 
     def get(self, run: int) -> Run:
         if run in self._at_hand or self.recall is None:
             return self._at_hand[run]
-        refolded = Runs()
+        refolded = Runs(extensions=self.extensions)
         for seq in self.trails[run]:
             refolded.apply(self.recall(seq))
         return refolded.get(run)
@@ -152,29 +149,22 @@ class Runs:
                 self._task(record, record).timed = record
             case DecisionMade():
                 self._task(record, record).decided.append(record)
-            case Tallied() | GoalEventAdded():
+            case Tallied():
                 self._task(record, record).ended_at = record.seq
-            case GoalStatusChanged():
-                for number in record.awaited:
-                    self._run(record, record.run).tasks.setdefault(
-                        number, ActionState()
-                    ).starts += 1
-            case GoalRestarted():
-                run = self._run(record, record.run)
-                setup = run.started.setup.model_copy(update={"goal": record.brief})
-                run.started = run.started.model_copy(update={"setup": setup})
-                run.tasks_before_a_restart = max(run.tasks, default=0)
             case Revealed():
                 self._task(record, record).ended_at = record.seq
                 self._unseal(self.get(record.run))
             case RunEnded():
-                self._run(record, record.run).ended = record
+                self.changed_by(record, record.run).ended = record
                 self.open.pop(record.run, None)
                 self._unseal(self.get(record.run))
+            case _:
+                for apply in self.extensions:
+                    apply(self, record)
 
     def _unseal(self, run: Run) -> None:
         run.is_sealed = False
-        if not run.is_in_the_background:
+        if not run.started.is_in_the_background:
             self.sealed.clear()
 
     def _apply_message(self, message: Message) -> None:
@@ -185,7 +175,7 @@ class Runs:
             if message.turn.sealed:
                 run = self.get(message.turn.run)
                 run.is_sealed = True
-                if not run.is_in_the_background:
+                if not run.started.is_in_the_background:
                     self.sealed.update(message.to)
         elif task := self._turn_beside(message):
             task.asides += 1
@@ -208,10 +198,10 @@ class Runs:
             task.is_sealed = isinstance(record, SealedMessage)
 
     def _task(self, record: Record, of: TurnRef | ActionRecord) -> ActionState:
-        return self._run(record, of.run).tasks.setdefault(of.task, ActionState())
+        return self.changed_by(record, of.run).tasks.setdefault(of.task, ActionState())
 
-    def _run(self, record: Record, run: int) -> Run:
-        """Return the run that this record changes."""
+    def changed_by(self, record: Record, run: int) -> Run:
+        """Return the run that this record changes, and add the record to its trail."""
         self._at_hand[run] = self.get(run)
         self.trails[run].append(record.seq)
         return self._at_hand[run]

@@ -3,6 +3,7 @@
 from csp.gateway.room.room import Room
 from csp.gateway.triggers import firing, start_work
 from csp.gateway.triggers.start_work import TriggerEvent
+from csp.gateway.triggers.state import TriggerHistory
 from csp.protocol.errors import Limited
 from csp.protocol.records import TriggerFired
 from csp.protocol.text import one_line
@@ -14,7 +15,7 @@ _RETRY_SECONDS = 60
 
 def add(room: Room, name: str, cause: TriggerEvent, obstacle: str) -> None:
     """Have it wait, or refuse it if too many do. The chat is told once of each new obstacle."""
-    past = room.state.triggers.of(name)
+    past = room.state.folds[TriggerHistory].of(name)
     if len(past.waiting) >= MOST_WAITING:
         reason = f"{MOST_WAITING} of its webhooks wait already, so further ones are refused"
         firing.skip(room, name, cause._replace(mark=""), reason)
@@ -33,7 +34,7 @@ def add(room: Room, name: str, cause: TriggerEvent, obstacle: str) -> None:
 
 def oldest(room: Room, name: str) -> TriggerEvent | None:
     """Return the next one to fire, after dropping any that has waited too long."""
-    for record in list(room.state.triggers.of(name).waiting.values()):
+    for record in list(room.state.folds[TriggerHistory].of(name).waiting.values()):
         cause = TriggerEvent(
             record.mark, f"its webhook was called at {record.timestamp}", record.data
         )

@@ -6,6 +6,7 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.usage import budgets
 from csp.gateway.triggers import schedule
 from csp.gateway.triggers.start_work import TriggerEvent, key_of
+from csp.gateway.triggers.state import TriggerHistory
 from csp.protocol.names import SYSTEM
 from csp.protocol.records import TriggerFired
 from csp.protocol.text import one_line
@@ -22,14 +23,14 @@ def obstacle(room: Room, name: str, trigger: Trigger, seat: str = "") -> str:
         return "what it last started is still under way"
     if not schedule.is_active(trigger, now):
         return f"it is active only {trigger.active}"
-    if room.state.triggers.of(name).fired_in_a_day(now) >= trigger.most_a_day:
+    if room.state.folds[TriggerHistory].of(name).fired_in_a_day(now) >= trigger.most_a_day:
         return f"it has fired {trigger.most_a_day} times in 24 hours, which is its most_a_day"
     return budgets.blocked_reason(room)
 
 
 def due(room: Room, name: str, trigger: Trigger) -> TriggerEvent | None:
     """Return the time that has come, if any. All that were missed count as one."""
-    now, mark = room.clock(), room.state.triggers.of(name).mark
+    now, mark = room.clock(), room.state.folds[TriggerHistory].of(name).mark
     is_known = re.fullmatch(r"\d+\.\d+", mark)
     if not (is_known or trigger.at):
         arm(room, name, _as_mark(now))
@@ -47,7 +48,7 @@ def arm(room: Room, name: str, mark: str) -> None:
 
 
 def skip(room: Room, name: str, cause: TriggerEvent, reason: str) -> None:
-    last, reason = room.state.triggers.of(name).last, one_line(reason, 500)
+    last, reason = room.state.folds[TriggerHistory].of(name).last, one_line(reason, 500)
     if (is_old_news := bool(last and last.reason == reason)) and not cause.mark:
         return
     room.emit(

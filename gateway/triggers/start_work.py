@@ -1,5 +1,6 @@
 """Start a trigger's work: a goal, or else a run in the background."""
 
+from dataclasses import dataclass
 from importlib import resources
 from typing import NamedTuple
 
@@ -7,10 +8,11 @@ from csp.gateway.goals import creation
 from csp.gateway.room.messages import auto_routing
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_control
+from csp.gateway.room.runs.policy import BackgroundPolicy
 from csp.protocol.goals import CreateGoal
 from csp.protocol.names import AUTO, EVERYONE, SYSTEM
 from csp.protocol.records import RunStarted, TriggerFired
-from csp.protocol.runs import StartRun
+from csp.protocol.runs import RunStatus, StartRun
 from csp.protocol.text import fenced, plain, shorten
 from csp.protocol.triggers import Trigger
 
@@ -25,6 +27,23 @@ class TriggerEvent(NamedTuple):
     reason: str
     data: str = ""  # from outside, and so not to be trusted
     seat: str = ""  # whose turn has ended
+
+
+@dataclass
+class TriggerPolicy(BackgroundPolicy):
+    """The policy of a run that a trigger has started. It speaks up only if there is a reason."""
+
+    trigger: str
+
+    def describe_failure(self, reason: str) -> str:
+        return f"{reason}, in the trigger {self.trigger}"
+
+    def on_end(self, status: RunStatus, reason: str) -> None:
+        if reason or status != "complete":
+            said = reason or status
+            self.room.emit(
+                TriggerFired(trigger=self.trigger, outcome="reports", mark="", reason=said)
+            )
 
 
 def key_of(name: str, seat: str) -> str:
@@ -82,7 +101,8 @@ def start(
 
 def _start_run(room: Room, trigger: Trigger, wanted: StartRun) -> int:
     own = resources.files(__package__) / f"{trigger.action}.yaml"
-    loaded = run_control.load(room, wanted.mode, None if trigger.mode else own.read_text())
+    loaded = room.files.load_mode(wanted.mode, None if trigger.mode else own.read_text())
+    run_control.check_is_unrestricted(wanted.mode, loaded)
     record = RunStarted(
         by=SYSTEM,
         key=wanted.key,

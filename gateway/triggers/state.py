@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from csp.gateway.state.room_state import Fold, RoomState
 from csp.protocol.records import Record, TriggerFired
 
 _DAY = 86_400
@@ -24,14 +25,16 @@ class TriggerState:
 
 
 @dataclass
-class TriggerHistory:
+class TriggerHistory(Fold):
+    """The state of each trigger, and the runs that triggers have started."""
+
     started: dict[int, str] = field(default_factory=dict)  # by run
     _of: dict[str, TriggerState] = field(default_factory=dict)
 
     def of(self, name: str) -> TriggerState:
         return self._of.get(name) or TriggerState()
 
-    def apply(self, record: Record) -> None:
+    def apply(self, state: RoomState, record: Record) -> None:
         if not isinstance(record, TriggerFired):
             return
         past = self._of.setdefault(record.trigger, TriggerState())

@@ -14,10 +14,12 @@ from csp.gateway.auth.audit_writer import AuditWriter
 from csp.gateway.auth.masking import Masking
 from csp.gateway.goals.executor import GoalExecutor
 from csp.gateway.room.room import Room
+from csp.gateway.room.seats.edit_conflicts import TurnEdits
 from csp.gateway.state.room_state import Seat
 from csp.gateway.triggers import backlog, commits, firing, schedule, start_work
 from csp.gateway.triggers.preview import TriggerPreview, by_hand, checklist_of
 from csp.gateway.triggers.start_work import TriggerEvent
+from csp.gateway.triggers.state import TriggerHistory
 from csp.git.runner import Git
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import EVERYONE
@@ -81,7 +83,8 @@ class TriggerWatcher:
         state, presence = self._room.state, self._room.presence[seat.id]
         if turn.interim or not self._room.settings.triggers:
             return
-        has_edited, presence.has_edited = presence.has_edited, False
+        edits = presence.features[TurnEdits]
+        has_edited, edits.has_edited = edits.has_edited, False
         cards = map(state.transcript.card, turn.messages)
         if seat not in state.agents() or any(c and c.run in state.ledger.runs for c in cards):
             return
@@ -96,7 +99,7 @@ class TriggerWatcher:
     ) -> WebhookResult | None:
         """Fire a webhook, or have it wait. Return None if it has come before."""
         async with self._in_order:
-            past = self._room.state.triggers.of(name)
+            past = self._room.state.folds[TriggerHistory].of(name)
             if past.knows(cause.mark):
                 return None
             try:
@@ -145,7 +148,7 @@ class TriggerWatcher:
         state, triggers = self._room.state, self._room.settings.triggers
         seats = [seat.id for seat in state.agents()]
         return TriggerPreview(
-            triggers, Path(self._project), self._room.clock(), state.triggers, seats
+            triggers, Path(self._project), self._room.clock(), state.folds[TriggerHistory], seats
         )
 
     async def _point_out_faults(self) -> None:
@@ -181,13 +184,13 @@ class TriggerWatcher:
     ) -> None:
         """A sidecar hands a reply in again if its connection was lost before the answer."""
         async with self._in_order:
-            past = self._room.state.triggers.of(name)
+            past = self._room.state.folds[TriggerHistory].of(name)
             if not (past.knows(cause.mark) or past.mark == cause.mark):
                 await self._fire_or_skip(name, trigger, cause, folder)
 
     async def _work_off_the_backlog(self, name: str, trigger: Trigger) -> None:
         while True:
-            if not self._room.state.triggers.of(name).waiting:
+            if not self._room.state.folds[TriggerHistory].of(name).waiting:
                 await self._backlog_grew.upcoming().wait()
                 continue
             await self._await_the_seats()
@@ -220,7 +223,7 @@ class TriggerWatcher:
         """While it may not start, its mark stays, and all that came meanwhile fires it once."""
         git = Git(self._project)
         while True:
-            mark = self._room.state.triggers.of(name).mark
+            mark = self._room.state.folds[TriggerHistory].of(name).mark
             try:
                 seen, cause = await asyncio.to_thread(
                     commits.look, git, trigger, mark, self._room.clock()

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from csp.checks.python import sources
+from csp.gateway.goals.state import GoalIndex
 from csp.protocol.errors import Refused
 from tests.checks.test_isolation import TOTAL, assert_tests_the_branch, shop
 from tests.support import python_project as project
@@ -139,7 +140,7 @@ def test_a_copy_that_was_compiled_is_refused_before_any_turn(shop, site, active)
     install(site, files={"shop/__init__.py": UNFINISHED, "shop/fast.abi3.so": ""})
     with pytest.raises(Refused, match=r"shop is installed .* as a copy .* Add a --setup"):
         shop.create(check=CHECK, variables=active)
-    assert shop.state.goals.all == {}
+    assert shop.state.folds[GoalIndex].all == {}
 
 
 def test_a_setup_that_does_not_install_it_again_cannot_pass_on_a_copy(shop, site, active):

@@ -13,6 +13,7 @@ import pytest
 
 from csp.checks import old_code
 from csp.gateway.goals.executor import GoalExecutor
+from csp.gateway.goals.state import GoalIndex
 from csp.modes.goals import operations
 from csp.modes.goals.operations import WorktreeCommand
 from csp.protocol.errors import Refused
@@ -97,7 +98,7 @@ def test_a_check_that_cannot_be_watched_does_not_count(shop, monkeypatch):
 @pytest.mark.parametrize("pauses_operations", [True, False])
 def test_no_chore_reads_the_checkout_during_the_last_run(shop, tmp_path, pauses_operations):
     run(shop, "true")
-    brief = shop.state.goals.all[shop.id].brief
+    brief = shop.state.folds[GoalIndex].all[shop.id].brief
     foreman = GoalExecutor(SimpleNamespace(relocated=str), shop.room)
     for name in ("started", "end"):
         os.mkfifo(tmp_path / name)

@@ -5,6 +5,7 @@ import contextlib
 import json
 
 from csp.config.csp_toml import Config
+from csp.gateway.extensions import FOLDS
 from csp.gateway.http.public_endpoint import PublicEndpoint
 from csp.gateway.hub import Hub
 from csp.gateway.journal.writer import JournalWriter
@@ -59,7 +60,7 @@ class Gateway:
 @contextlib.asynccontextmanager
 async def open_gateway(**settings):
     home, before = RoomHome.create(), asyncio.all_tasks()
-    journal, replayed = JournalWriter.open(home.journal)
+    journal, replayed = JournalWriter.open(home.journal, FOLDS)
     hub = Hub(
         home, Config(**settings), "http://127.0.0.1:1", PublicEndpoint(), replayed.state, journal
     )

@@ -3,10 +3,12 @@
 import itertools
 
 from csp.config.csp_toml import Config
+from csp.gateway.extensions import FOLDS, choose_policy
 from csp.gateway.room.messages import deliveries, holds, replies, routing
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import reconciler, run_control, run_views
 from csp.gateway.room.seats import roster
+from csp.gateway.services.user_files import UserFiles
 from csp.gateway.state.room_state import RoomState
 from csp.protocol.links import CreateToken
 from csp.protocol.messages import Send
@@ -24,7 +26,7 @@ class PureRoom:
         self.time, self.records = 0.0, []
         limits = {"hop_limit": hops, "context_chars": context_chars, "rate_limit": 10**6}
         self.settings = Config.model_validate(limits | {"budget": budgets} | (settings or {}))
-        self._open(RoomState(self._recall))
+        self._open(RoomState(self._recall, FOLDS))
         self._keys = map(str, itertools.count())
         self._rosters, self._turns = {}, {}
         self.do(roster.add_guest, CreateToken(role="owner"))
@@ -36,7 +38,14 @@ class PureRoom:
 
     def _open(self, state):
         self.state = state
-        self.room = Room(state, self.settings, lambda: self.time, lambda: self.time, Mask({}).text)
+        self.room = Room(
+            state,
+            self.settings,
+            lambda: self.time,
+            lambda: self.time,
+            UserFiles(Mask({}).text),
+            choose_policy,
+        )
 
     def do(self, command, *arguments):
         result = command(self.room, *arguments)
@@ -56,7 +65,7 @@ class PureRoom:
     def restart(self, lost=0):
         """Replay the journal, less the last records, which the disk never got."""
         self.records = self.records[: len(self.records) - lost]
-        state, present = RoomState(self._recall), dict(self.room.presence)
+        state, present = RoomState(self._recall, FOLDS), dict(self.room.presence)
         for record in self.records:
             state.apply(RECORD.validate_json(record.model_dump_json()))
         self._open(state)

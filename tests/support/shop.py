@@ -8,6 +8,7 @@ from pathlib import Path
 
 from csp.checks import commands, sandbox
 from csp.gateway.goals import creation, git_operations, lifecycle, supervisor, views
+from csp.gateway.goals.state import GoalIndex
 from csp.gateway.room import approvals
 from csp.gateway.room.runs import reconciler
 from csp.gateway.room.seats import roster
@@ -148,7 +149,7 @@ class Shop(PureRoom):
         return self.goal
 
     def options(self):
-        lives = self.room.lives.values()
+        lives = self.room.live_runs.values()
         jobs = [(live.id, number, job) for live in lives for number, job in live.commands.items()]
         return [
             *(lambda job=job: self.carry_out(*job) for job in jobs),
@@ -157,20 +158,20 @@ class Shop(PureRoom):
         ]
 
     def running(self):
-        return [job for live in self.room.lives.values() for job in live.commands.values()]
+        return [job for live in self.room.live_runs.values() for job in live.commands.values()]
 
     def carry_out(self, run, number, job):
         self.do(reconciler.command_ended, run, number, *self.perform(run, job))
 
     def perform(self, run, job):
         if isinstance(job, RunCommand):
-            return self.execute(self.state.goals.by_run[run].brief, job)
+            return self.execute(self.state.folds[GoalIndex].by_run[run].brief, job)
         if isinstance(job, operations.StartWorker) and job.worker not in self.state.seats:
             self.add(job.worker)
         elif isinstance(job, operations.StopWorker):
             self.dismiss(job.worker)
         try:
-            brief = self.state.goals.by_run[run].brief
+            brief = self.state.folds[GoalIndex].by_run[run].brief
             return git_operations.in_git(self.git, brief, job).model_dump_json(), 0
         except CspError as error:
             return str(error), 1
@@ -196,7 +197,7 @@ class Shop(PureRoom):
             self.do(roster.remove, self.seat(name))
 
     def answer(self, seat):
-        folder = self.worktrees / seat if seat in self.state.goals.workers else self.root
+        folder = self.worktrees / seat if seat in self.state.reserved else self.root
         turn = Turn(seat, self.claim(seat).text, folder)
         self.progress(seat, "submitted")
         self.turns.append(turn)

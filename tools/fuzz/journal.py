@@ -9,6 +9,7 @@ import struct
 import tempfile
 from pathlib import Path
 
+from csp.gateway.extensions import FOLDS
 from csp.gateway.journal import repair
 from csp.gateway.journal.replay import HEADER, replay
 from csp.gateway.room.messages import deliveries
@@ -58,7 +59,7 @@ def check_lines(lines):
         pass
     else:
         _open([RECORD.validate_json(line) for line in lines])
-    records = repair.mend(content.split(b"\n"))
+    records = repair.mend(content.split(b"\n"), FOLDS)
     _replay(HEADER + b"".join(record.model_dump_json().encode() + b"\n" for record in records))
     _open(records)
 
@@ -66,7 +67,7 @@ def check_lines(lines):
 def _replay(content):
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(content)
-        replay(Path(file.name))
+        replay(Path(file.name), FOLDS)
 
 
 def _open(records):

@@ -242,9 +242,9 @@ def _room(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Findings:
         return
     if not room.is_open():
         if room.journal.exists():
-            from csp.gateway.journal.replay import replay
+            from csp.gateway import offline
 
-            replay(room.journal)
+            offline.whole_state(room.journal)  # raises if the journal is damaged
         yield NOTE, f"Room {room.name} is not open. `csp up` opens it."
         return
     try:

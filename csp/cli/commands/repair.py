@@ -4,7 +4,7 @@ import argparse
 import os
 import time
 
-from csp.gateway.journal import repair, replay
+from csp.gateway import offline
 from csp.protocol.errors import CspError
 from csp.protocol.text import count, one_line
 from csp.storage import files
@@ -29,23 +29,18 @@ def run(arguments: argparse.Namespace) -> int:
     if room.is_open():
         raise CspError(f"Room {room.name} is open. Close it first, with `csp down`.")
     with files.lock(room.gateway_lock):
-        try:
-            replay.replay(room.journal)
-        except replay.DamagedJournal:
-            _mend(room)
+        if offline.is_damaged(room.journal):
+            _repair(room)
         else:
             print(f"{room.journal} is whole.")
     return 0
 
 
-def _mend(room: RoomHome) -> None:
-    records = repair.mend(room.journal.read_bytes().split(b"\n"))
+def _repair(room: RoomHome) -> None:
     original = room.journal.with_suffix(f".damaged-{time.time_ns()}")
     os.link(room.journal, original)
-    lines = (record.model_dump_json() + "\n" for record in records)
-    files.write_private(room.journal, replay.HEADER.decode() + "".join(lines))
-    lost = [f"#{record.seq}" for record in records if repair.is_lost(record)]
-    print(f"Kept {count(len(records) - len(lost), 'record')}, and marked {len(lost)} as lost.")
+    kept, lost = offline.repair_journal(room.journal)
+    print(f"Kept {count(kept, 'record')}, and marked {len(lost)} as lost.")
     if lost:
-        print(f"Lost: {one_line(' '.join(lost))}")
+        print(f"Lost: {one_line(' '.join(f'#{seq}' for seq in lost))}")
     print(f"The original is {original}")

@@ -2,18 +2,16 @@
 
 import argparse
 import sys
-import time
 
 from csp.cli.support import values
 from csp.cli.support.table import print_table
 from csp.client import http_sync
 from csp.config import csp_toml
-from csp.gateway.triggers.preview import TriggerPreview
+from csp.gateway import offline
 from csp.protocol import methods
 from csp.protocol.errors import WrongUsage
 from csp.protocol.text import count, plain
 from csp.protocol.triggers import MAX_PAYLOAD, Triggers, TriggerTestRequest, TriggerTestResult
-from csp.storage import home
 from csp.storage.home import RoomHome
 
 EPILOG = """They are set in csp.toml, and run while the room is open. docs/triggers.md has examples.
@@ -48,7 +46,7 @@ def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
     if room.is_open():
         listed = Triggers.model_validate(http_sync.call(room, methods.LIST_TRIGGERS.name))
     else:
-        listed = Triggers(triggers=_bench().describe_all())
+        listed = Triggers(triggers=offline.triggers().describe_all())
     rows = [(t.name, t.when, t.does, t.next or "-", t.last) for t in listed.triggers]
     if arguments.json:
         print(listed.model_dump_json(ensure_ascii=True))
@@ -80,7 +78,7 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
     elif wanted.fire:
         raise http_sync.RoomClosed(room)
     else:
-        tried = _bench().try_out(wanted)
+        tried = offline.triggers().try_out(wanted)
     if arguments.json:
         return print(tried.model_dump_json(ensure_ascii=True))
     unfired = "Its checklist is empty." if arguments.fire else "Nothing was started. --fire does."
@@ -94,7 +92,3 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
         f"Fired, as run #{tried.run}." if tried.run else unfired,
     ]
     return print(plain("\n".join(lines)))
-
-
-def _bench() -> TriggerPreview:
-    return TriggerPreview(csp_toml.load().triggers, home.project_root(), time.time())

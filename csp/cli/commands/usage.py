@@ -47,11 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _fetch(room: RoomHome, wanted: GetUsage) -> UsageReport:
     if room.is_open() or current_seat() or not room.journal.exists():
         return UsageReport.model_validate(http_sync.call(room, "usage.get", wanted.model_dump()))
-    from csp.gateway.journal import replay
-    from csp.gateway.room.usage import usage_report  # an open room spares us these imports
+    from csp.gateway import offline  # an open room spares us this import
 
-    stored = replay.replay(room.journal)
-    return usage_report.add_up(map(stored.archive.record, stored.state.ledger.entries), wanted, [])
+    return offline.usage(room.journal, wanted)
 
 
 def _rows(group: str, sums: Mapping[str, UsageTotals]) -> list[tuple[str, ...]]:

@@ -88,8 +88,8 @@ def heading(message: Any) -> str:
 
 def pages_of_file(room: RoomHome) -> Callable[[dict[str, Any]], Any]:
     # An open room spares us these imports.
-    from csp.gateway.journal import history, replay
+    from csp.gateway import offline
     from csp.protocol.messages import ListMessages
 
-    state = replay.replay(room.journal).state
-    return lambda wanted: history.page(state, ListMessages.model_validate(wanted)).model_dump()
+    pages = offline.message_pages(room.journal)
+    return lambda wanted: pages(ListMessages.model_validate(wanted)).model_dump()

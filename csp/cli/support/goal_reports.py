@@ -40,9 +40,9 @@ def _stored(room: RoomHome) -> list[GoalView] | None:
     """Return None unless the room is closed."""
     if room.is_open() or current_seat() or not room.journal.exists():
         return None
-    from csp.gateway.goals import views  # an open room spares us this import
+    from csp.gateway import offline  # an open room spares us this import
 
-    return views.stored(room.journal)
+    return offline.goals(room.journal)
 
 
 def follow(

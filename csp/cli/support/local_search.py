@@ -1,6 +1,5 @@
 """What `csp search` and `csp index` do in their own process."""
 
-import asyncio
 import contextlib
 import functools
 import os
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 
 from csp.cli.support.conversation import pages_of_file
 from csp.client import http_sync
-from csp.gateway.auth.masking import Masking
+from csp.gateway import offline
 from csp.protocol import methods, room_tools
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe
@@ -48,4 +47,4 @@ def alone(room: RoomHome, params: dict[str, Any]) -> dict[str, Any]:
     inquiry = SearchRequest(wanted=wanted, kinds=wanted.kinds or list(KINDS), tools=tools)
     with contextlib.closing(Searcher(history_of(room))) as finder:
         found = finder.answer(inquiry)
-    return asyncio.run(Masking(found.notes.append).mask()).model(found).model_dump()
+    return offline.mask(found.notes.append).model(found).model_dump()

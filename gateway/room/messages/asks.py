@@ -21,6 +21,10 @@ from csp.protocol.records import GONE_WRONG, Delivery, Message
 _TAKEN = "as the result of its ask"
 
 
+class _Questions(list[Message]):
+    """The questions whose senders are waiting."""
+
+
 @dataclass(frozen=True)
 class PendingAsk:
     room: Room
@@ -83,11 +87,11 @@ def waiting(room: Room, asker: Seat, wanted: Ask) -> Iterator[PendingAsk]:
     _check(room, asker, room.seat(wanted.to))
     put = Send(content=wanted.content, to=[wanted.to], key=wanted.key)
     question = room.state.message(routing.send(room, asker, put).seq)
-    room.waits.append(question)
+    room.features[_Questions].append(question)
     try:
         yield PendingAsk(room, asker, question, mid_turn.ending_of_turn(room, asker))
     finally:
-        room.waits.remove(question)
+        room.features[_Questions].remove(question)
 
 
 def _check(room: Room, asker: Seat, asked: Seat) -> None:
@@ -105,7 +109,9 @@ def _chain(room: Room, start: str, end: str) -> list[str]:
     """Return how `start` waits for `end`, if it does. No wait was ever let close a circle."""
     if start == end:
         return [end]
-    asked = (q.to[0] for q in room.waits if q.sender == start and not _is_settled(room, q))
+    asked = (
+        q.to[0] for q in room.features[_Questions] if q.sender == start and not _is_settled(room, q)
+    )
     rest = next(filter(None, (_chain(room, name, end) for name in asked)), [])
     return [start, *rest] if rest else []
 

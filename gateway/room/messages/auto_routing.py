@@ -9,6 +9,10 @@ from csp.protocol.names import AUTO, as_addressed
 from csp.protocol.seat_choice import Candidate, SeatChoice
 
 
+class _Unconfirmed(dict[str, tuple[str, SeatChoice]]):
+    """By sender: the text whose choice of a seat waits to be confirmed."""
+
+
 def choose(room: Room, sender: str, text: str) -> SeatChoice:
     candidates = [
         Candidate(seat.id, room.settings.seat(seat.id), state == "idle" and not seat.waiting)
@@ -27,12 +31,12 @@ def for_auto(room: Room, sender: Seat, names: list[str], text: str) -> SeatChoic
         return None
     if len(names) > 1:
         raise Refused(f"@{AUTO} chooses one seat, so it stands alone.")
-    shown, choice = room.unconfirmed.pop(sender.id, (None, None))
+    shown, choice = room.features[_Unconfirmed].pop(sender.id, (None, None))
     if choice and shown == text:
         return choice
     choice = choose(room, sender.id, text)
     if room.settings.routing.confirm and sender.role == "owner":
-        room.unconfirmed[sender.id] = text, choice
+        room.features[_Unconfirmed][sender.id] = text, choice
         raise Refused(
             f"Not sent yet. It would go to {choice.seat} ({choice.reason}). "
             "Send it again to confirm that, or name another seat."

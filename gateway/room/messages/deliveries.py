@@ -10,6 +10,7 @@ the CLI got the text, so the delivery becomes `unconfirmed` and only the human c
 
 from csp.gateway.room.prompts import briefings, prompt_text
 from csp.gateway.room.room import Room
+from csp.gateway.room.seats import orders
 from csp.gateway.room.usage import budgets
 from csp.gateway.state.room_state import WENT_OFFLINE, Seat
 from csp.protocol.errors import Refused
@@ -35,12 +36,10 @@ def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
 
 def blocked_reason(room: Room, seat: Seat) -> str:
     """Say why the seat may not be woken, if that is so. A shell costs nothing."""
-    if goal := room.state.goals.workers.get(seat.id):
-        is_paused = goal.status == "paused"
-        return (
-            f"its goal {goal.id} is paused" if is_paused else budgets.blocked_reason(room, ["room"])
-        )
-    return "" if seat.literal else budgets.blocked_reason(room)
+    if seat.kind == "worker":
+        policy = room.policy(room.state.reserved[seat.id])
+        return policy.pause_reason or budgets.blocked_reason(room, ["room"])
+    return "" if seat.kind == "shell" else budgets.blocked_reason(room)
 
 
 def mail(room: Room, seat: Seat) -> Mail:
@@ -53,7 +52,7 @@ def mail(room: Room, seat: Seat) -> Mail:
         urgent=max(urgent, default=None),
         forced=bool(presence and presence.forced),
         heartbeat=heartbeat,
-        orders=[errand.order for errand in presence.errands.values()] if presence else [],
+        orders=[pending.order for pending in orders.of(room, seat.id).values()],
         lent=max((grant.seq for grant in seat.grants.values()), default=0),
     )
 
@@ -96,8 +95,8 @@ def next_claim(
         news = briefings.in_place_of_an_older(room, seat, batch)
     elif known_roster is None and briefings.has_an_old_roster(room, seat):
         known_roster = []
-    chars, sidecar = room.settings.context_chars, room.presence[seat.id].sidecar or ""
-    preamble = prompt_text.preamble(room.state, seat, batch, news, known_roster, chars)
+    sidecar = room.presence[seat.id].sidecar or ""
+    preamble = prompt_text.preamble(room, seat, batch, news, known_roster)
     return Claimed(seat=seat.id, messages=batch, sidecar=sidecar, preamble=preamble)
 
 
@@ -191,7 +190,7 @@ def _next_batch(room: Room, seat: Seat, seqs: set[int]) -> list[int]:
     for message in ready:
         size += len(message.content)
         # A command; part of a private talk; a turn, whose answer must be that and nothing else.
-        alone = seat.literal or message.source == "pane" or message.turn is not None
+        alone = seat.kind == "shell" or message.source == "pane" or message.turn is not None
         if batch and (alone or size > _MAX_BATCH_CHARS):
             break
         batch.append(message.seq)

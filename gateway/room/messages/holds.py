@@ -8,6 +8,10 @@ from csp.gateway.state.room_state import Seat
 from csp.protocol.seats import SeatState
 
 
+class _LastExplained:
+    causes: object = None  # what a seat's holds were last explained by
+
+
 def explain(room: Room) -> None:
     """Journal the reason for each waiting message, wherever it has changed."""
     for seat in room.state.programs():
@@ -22,9 +26,9 @@ def _explain_for(room: Room, seat: Seat) -> None:
     stopped = deliveries.blocked_reason(room, seat)
     causes = (state, detail, seat.claimed, guarded, stopped)
     suspects = guarded if state == "idle" and not stopped else seat.waiting
-    if causes == presence.explained:
+    if causes == presence.features[_LastExplained].causes:
         suspects = suspects & seat.queued
-    presence.explained = causes
+    presence.features[_LastExplained].causes = causes
     changed: dict[str, list[int]] = defaultdict(list)
     for seq in sorted(suspects):
         reason = stopped if seq not in seat.claimed else ""

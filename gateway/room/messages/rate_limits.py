@@ -9,6 +9,10 @@ from csp.protocol.limits import MAX_WAITING, MAX_WAITING_FOR_OWNERS
 _FULL_QUEUE_SECONDS = 10
 
 
+class _Buckets(dict[str, TokenBucket]):
+    """How many more messages each sender may send."""
+
+
 def without_the_full(room: Room, sender: Seat, wakes: list[str]) -> list[str]:
     """One seat that reads nothing must not stop what is said to all. It gets that as context."""
     return [name for name in wakes if len(room.state.seats[name].waiting) < _most_from(sender)]
@@ -24,7 +28,7 @@ def check(room: Room, sender: Seat, wakes: list[str]) -> None:
     if sender.role == "owner":
         return
     rate = room.settings.rate_limit
-    if wait := room.allowances.setdefault(sender.id, TokenBucket(rate)).take(room.uptime()):
+    if wait := room.features[_Buckets].setdefault(sender.id, TokenBucket(rate)).take(room.uptime()):
         cause = f"{sender.id} is over its rate limit of {rate} messages a minute."
         raise Limited(f"{cause} Nothing was stored: try again in {wait} s.", wait)
 

@@ -1,7 +1,7 @@
 """What follows from a CLI's reply: what is posted, what it settles, and whom it wakes."""
 
 from csp.gateway.room.messages import dedupe, routing
-from csp.gateway.room.prompts import memory_context, prompt_text
+from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import agent_commands, turns
 from csp.gateway.state.room_state import Seat
@@ -103,7 +103,7 @@ def _is_aside(seat: Seat, turn: EndTurn, own: list[Message]) -> bool:
 
 
 def _read(room: Room, seat: Seat, text: str, private: bool) -> ReplyCommands:
-    if seat.literal:  # a shell prints whatever is in a file, and means none of it
+    if seat.kind == "shell":  # a shell prints whatever is in a file, and means none of it
         return ReplyCommands(says_something=bool(text.strip()))
     # In private, `@human` is just a greeting. Only waking an agent is a reason to post.
     names = _agents(room) if private else set(room.state.seats)
@@ -111,7 +111,7 @@ def _read(room: Room, seat: Seat, text: str, private: bool) -> ReplyCommands:
 
 
 def _agents(room: Room) -> set[str]:
-    return {seat.id for seat in room.state.programs() if not seat.literal}
+    return {seat.id for seat in room.state.programs() if seat.kind != "shell"}
 
 
 def _route(
@@ -173,7 +173,7 @@ def _answer_query(
     if isinstance(query, HistoryQuery):
         content = prompt_text.history(room.state, query)
     else:
-        content = prompt_text.disarm(memory_context.skill(room, query.name))
+        content = prompt_text.disarm(room.files.skill(query.name))
     routing.post(room, Message.aside(seat.id, content, "pane" if private else "api", key))
 
 
@@ -188,7 +188,7 @@ def _point_out_strangers(room: Room, seat: Seat, reply: ReplyCommands) -> None:
     problems += [
         f"@{name}, but {routing.LITERAL_RULE.format(name)}."
         for name in reply.addressed
-        if name in others and room.state.seats[name].literal
+        if name in others and room.state.seats[name].kind == "shell"
     ]
     for problem in problems[:_MAX_NOTICES]:
         room.emit(Notice(text=one_line(f"{seat.id} addressed {problem}")))

@@ -40,5 +40,5 @@ def _retriable(room: Room, entry: TranscriptEntry) -> list[Seat]:
         if seat.id in entry.marks and is_stuck(seat, entry.marks[seat.id])
         if not entry.message.turn  # no turn is taken twice
         # A shell would run what was written for the seat's earlier program.
-        if not seat.literal or entry.message.seq > seat.literal_since
+        if seat.kind != "shell" or entry.message.seq > seat.shell_since
     ]

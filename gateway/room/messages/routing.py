@@ -131,7 +131,7 @@ def _check_recipients(sender: Seat, seats: list[Seat], is_urgent: bool) -> None:
     if is_urgent and not is_owner:
         raise Refused("Only an owner can send an urgent message.", Code.FORBIDDEN)
     for seat in seats:
-        if seat.literal and not is_owner:
+        if seat.kind == "shell" and not is_owner:
             raise Refused(LITERAL_RULE.format(seat.id) + ".", Code.FORBIDDEN)
         if seat is sender and seat.wakeable:
             raise Refused(f"{sender.id} cannot send a message to itself.")

@@ -22,7 +22,7 @@ _FOR_ALL |= {"briefed", "granted", "used", "budgeted", "goal_moved", "goal_noted
 def keeps(room: Room, message: Message) -> bool:
     """The human is bound only for the answer to their own turn, as are all in the background."""
     run = room.state.runs.open.get(message.turn.run) if message.turn else None
-    if run and run.is_in_the_background:
+    if run and not room.policy(run.id).is_foreground:
         return run.is_sealed
     is_bound = message.turn is not None or not room.state.is_owner(message.sender)
     return is_bound and room.state.part_of(message.sender) in room.state.runs.sealed

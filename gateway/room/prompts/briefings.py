@@ -8,13 +8,12 @@ from csp.gateway.state.room_state import Seat
 from csp.gateway.state.sent_context import KEPT_CURRENT, SentContext
 from csp.protocol.context import ContextPart
 from csp.protocol.records import Briefed
-from csp.protocol.text import one_line
 
 
 def whole(room: Room, seat: Seat, batch: Sequence[int] = ()) -> list[ContextPart]:
     parts = [
         ContextPart(section="briefing", text=_rules(room, seat)),
-        ContextPart(section="persona", text=room.instructions.persona_of(seat.id)),
+        ContextPart(section="persona", text=room.files.persona_setting(seat.id)),
         *_kept_current(room, seat),
         *memory_context.at_the_start(room, list(batch)),
     ]
@@ -26,7 +25,7 @@ def news(room: Room, seat: Seat, batch: list[int], is_briefed: bool) -> list[Con
 
     A seat that is not briefed is new, or has lost what prompts told it, as in a compaction.
     """
-    if seat.literal:
+    if seat.kind == "shell":
         return []
     told = seat.told if is_briefed else _told_outside_prompts(room, seat)
     if told is None:
@@ -123,8 +122,8 @@ def _told_outside_prompts(room: Room, seat: Seat) -> SentContext | None:
 def _kept_current(room: Room, seat: Seat) -> list[ContextPart]:
     return [
         ContextPart(section="folders", text=seat_folders.in_words(room, seat)),
-        ContextPart(section="persona_file", text=memory_context.persona(room, seat)),
-        ContextPart(section="instructions", text=room.instructions.read().text),
+        ContextPart(section="persona_file", text=room.files.persona_file(seat.id)),
+        ContextPart(section="instructions", text=room.files.instructions()),
         ContextPart(section="skills", text=memory_context.skills(room)),
     ]
 
@@ -133,6 +132,4 @@ def _rules(room: Room, seat: Seat) -> str:
     text = prompt_text.briefing(room.state, seat)
     if seat.role != "orchestrator":
         return text
-    startable = (mode for mode in room.catalog.summaries() if not mode.is_for_goals)
-    modes = [f"{mode.name}: {one_line(mode.description)}" for mode in startable]
-    return "\n".join([text, room.catalog.orchestrators_prompt(), "The modes:", *modes])
+    return f"{text}\n{room.files.orchestrator_rules()}"

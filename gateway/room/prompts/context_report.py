@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from csp.gateway.room.messages import deliveries
-from csp.gateway.room.prompts import briefings, memory_context, prompt_text
+from csp.gateway.room.prompts import briefings, prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.room.usage import prices
 from csp.gateway.state.room_state import Seat
@@ -31,12 +31,8 @@ def view(room: Room, wanted: GetContext) -> ContextReport:
         model=model,
         sections=[*_sections(standing, True, model), *carried, *_sections(typed, False, model)],
         prompt="\n".join(text for _, text in typed),
-        problems=[] if wanted.message else _problems(room, seat),
+        problems=[] if wanted.message else room.files.problems(seat.id),
     )
-
-
-def _problems(room: Room, seat: Seat) -> list[str]:
-    return [*room.instructions.read().problems, *memory_context.problems(room, seat)]
 
 
 def _claim_of(room: Room, seat: Seat, seq: int) -> Claimed:

@@ -1,16 +1,12 @@
-"""What a seat is told of the memory, of its persona file and of the skills."""
+"""What a seat is told of the memory and of the skills."""
 
-import contextlib
 import itertools
 
-from csp.config.csp_toml import names_of
 from csp.gateway.room.room import Room
-from csp.gateway.state.room_state import Seat
 from csp.gateway.state.sent_context import SentContext
-from csp.memory import project_files, recall
+from csp.memory import recall
 from csp.protocol.context import ContextPart
-from csp.protocol.errors import CspError
-from csp.protocol.memory import MAX_PERSONA_CHARS, Fact
+from csp.protocol.memory import Fact
 from csp.protocol.names import SYSTEM
 from csp.protocol.text import count, shorten
 
@@ -19,12 +15,11 @@ _MOST_WITH_A_PROMPT = 3
 _MOST_OF_THE_LOG = 5
 _TOPICAL_MESSAGES = 5
 _SKILLS_CHARS = 8000
-_UNREADABLE = (CspError, OSError, RuntimeError)  # the last is a circle of links
 
 
 def at_the_start(room: Room, batch: list[int]) -> list[ContextPart]:
     """Return what bears on the talk, and then the newest, as far as there is room."""
-    facts = _facts(room)
+    facts = room.files.facts()
     log = [] if room.state.runs.current else _decisions(room)  # they would sway a run
     latest = room.state.transcript.latest(_TOPICAL_MESSAGES, after=room.state.cleared)
     topic = _words_of(room, batch or latest[::-1])
@@ -40,23 +35,15 @@ def at_the_start(room: Room, batch: list[int]) -> list[ContextPart]:
 
 def for_a_prompt(room: Room, told: SentContext, batch: list[int]) -> list[ContextPart]:
     """Return the facts that bear on these messages, and that the seat has yet to be given."""
-    if not (facts := _facts(room)):
+    if not (facts := room.files.facts()):
         return []
     ranked = recall.bearing_on(_words_of(room, batch), facts)[:_MOST_WITH_A_PROMPT]
-    new = (fact for fact in ranked if room.mask(recall.as_line(fact)) not in told.memories)
+    new = (fact for fact in ranked if room.files.mask(recall.as_line(fact)) not in told.memories)
     return _as_parts(room, recall.within(room.settings.memory.chars, new))
 
 
-def persona(room: Room, seat: Seat) -> str:
-    with contextlib.suppress(*_UNREADABLE):
-        file = room.shelf.persona_file(names_of(seat.id))
-        if text := project_files.read(file, room.shelf.root).strip():
-            return room.mask(f"Your persona, from {file.name}:\n{shorten(text, MAX_PERSONA_CHARS)}")
-    return ""
-
-
 def skills(room: Room) -> str:
-    known = [skill for skill in room.skills.all().skills if skill.is_offered]
+    known = room.files.offered_skills()
     if not known:
         return ""
     lines = [f"- {skill.name}: {skill.description}" for skill in known]
@@ -65,33 +52,7 @@ def skills(room: Room) -> str:
     if rest := known[len(shown) :]:
         shown.append(shorten(f"Also: {', '.join(skill.name for skill in rest)}", _SKILLS_CHARS))
     how = "Load one with the tool `skill`, or with a line that has just @query.skill NAME:"
-    return room.mask("\n".join([f"These skills say how to do things. {how}", *shown]))
-
-
-def skill(room: Room, name: str) -> str:
-    """Answer `@query.skill`."""
-    try:
-        return room.mask(f"The skill {name}:\n{room.skills.load(name)}")
-    except _UNREADABLE as error:
-        return str(error)
-
-
-def problems(room: Room, seat: Seat) -> list[str]:
-    """Say what is left out, and why."""
-    found, shelf = room.skills.all().problems, room.shelf
-    for path in (shelf.facts_file, shelf.persona_file(names_of(seat.id)), *shelf.log_files()):
-        try:
-            project_files.read(path, shelf.root)
-        except _UNREADABLE as error:
-            found.append(str(error))
-    return found
-
-
-def _facts(room: Room) -> list[Fact]:
-    try:
-        return room.shelf.facts()
-    except _UNREADABLE:
-        return []
+    return room.files.mask("\n".join([f"These skills say how to do things. {how}", *shown]))
 
 
 def _decisions(room: Room) -> list[Fact]:
@@ -100,10 +61,7 @@ def _decisions(room: Room) -> list[Fact]:
     The results of runs and goals are left to the search. They describe code as it was, such as a
     diff that has since been discarded, and CSP cannot tell which of them still hold.
     """
-    try:
-        return [entry for entry in room.shelf.recent_log() if entry.author != SYSTEM]
-    except _UNREADABLE:
-        return []
+    return [entry for entry in room.files.recent_log() if entry.author != SYSTEM]
 
 
 def _words_of(room: Room, seqs: list[int]) -> str:
@@ -112,7 +70,7 @@ def _words_of(room: Room, seqs: list[int]) -> str:
 
 def _as_parts(room: Room, lines: list[str]) -> list[ContextPart]:
     return (
-        [ContextPart(section="memory", text=room.mask("\n".join([_HEADING, *lines])))]
+        [ContextPart(section="memory", text=room.files.mask("\n".join([_HEADING, *lines])))]
         if lines
         else []
     )

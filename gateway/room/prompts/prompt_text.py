@@ -4,6 +4,7 @@ import itertools
 import re
 import unicodedata
 
+from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import RoomState, Seat
 from csp.parsing.at_commands import HistoryQuery
 from csp.protocol.context import ContextPart, SectionName
@@ -45,21 +46,20 @@ def _who_the_users_are(state: RoomState) -> str:
 
 
 def preamble(
-    state: RoomState,
+    room: Room,
     seat: Seat,
     batch: list[int],
     guidance: list[ContextPart],
     known_roster: list[str] | None,
-    context_chars: int,
 ) -> list[ContextPart]:
     """Return what goes before these messages. `guidance` is what the seat has yet to be told."""
-    if seat.literal:
+    if seat.kind == "shell":
         return []
     parts = list(guidance)
-    if seat.id not in state.goals.workers:  # a worker's prompts say all that it needs
-        parts += _news(state, seat, known_roster)
-        prompt = state.message(batch[0]) if batch else None
-        parts += _context(state, seat, prompt, max(batch, default=None), context_chars)
+    if seat.kind != "worker":  # a worker's prompts say all that it needs
+        parts += _news(room.state, seat, known_roster)
+        prompt = room.state.message(batch[0]) if batch else None
+        parts += _context(room, seat, prompt, max(batch, default=None))
     return (
         [*parts, ContextPart(section="messages", text="New for you:")] if parts and batch else parts
     )
@@ -80,7 +80,7 @@ def word(
 ) -> list[tuple[SectionName, str]]:
     """Return a prompt block by block. Joined by line breaks, they are what is typed."""
     messages = [state.message(seq) for seq in batch]
-    if seat.literal:
+    if seat.kind == "shell":
         return [("messages", plain(message.content)) for message in messages]
     blocks = [(part.section, _worded(state, part)) for part in before if part.text or part.quotes]
     return [*blocks, *(("messages", _quote(message, reader=seat.id)) for message in messages)]
@@ -108,13 +108,15 @@ def history(state: RoomState, query: HistoryQuery) -> str:
 
 
 def _context(
-    state: RoomState, seat: Seat, prompt: Message | None, before: int | None, chars: int
+    room: Room, seat: Seat, prompt: Message | None, before: int | None
 ) -> list[ContextPart]:
+    state = room.state
+    chars = room.settings.context_chars
     cards = state.transcript.conversation(max(seat.seen, state.cleared), before)
     unseen = [
         (seq, card) for seq, card in cards if card.source != "import" and not _has(seat, card)
     ]
-    missed = [seq for seq, card in unseen[::-1] if not _is_out_of_place(state, seq, card, prompt)]
+    missed = [seq for seq, card in unseen[::-1] if not _is_out_of_place(room, seq, card, prompt)]
     if not missed:
         return []
     run = state.runs.open.get(prompt.turn.run) if prompt and prompt.turn else state.runs.current
@@ -128,17 +130,15 @@ def _context(
     ]
 
 
-def _is_out_of_place(
-    state: RoomState, seq: int, card: MessageMetadata, prompt: Message | None
-) -> bool:
+def _is_out_of_place(room: Room, seq: int, card: MessageMetadata, prompt: Message | None) -> bool:
     """Another run's turns would sway a sealed answer, and what the prompt quotes is there."""
     if card.run is None:
         return False
     if prompt is None or prompt.turn is None:
-        return card.run in state.goals.by_run  # its result sums them up
+        return room.policy(card.run).is_supervised  # its result sums them up
     if card.run != prompt.turn.run:
         return True
-    content = state.message(seq).content
+    content = room.state.message(seq).content
     is_long = len(content) >= _SMALLEST_EXCERPT  # a short one can be in it by chance
     return is_long and content in prompt.content
 

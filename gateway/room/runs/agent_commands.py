@@ -17,6 +17,10 @@ _MAX_CORRECTIONS = 2  # in a row
 _MAX_CONTROLS = 5  # in one reply
 
 
+class _Corrections:
+    in_a_row = 0  # how often a seat has been told that its commands were wrong
+
+
 def execute(room: Room, seat: Seat, reply: ReplyCommands, answered: list[Message]) -> None:
     stalled = next(filter(None, map(heartbeats.stalled_turn, answered)), None)
     told, mistakes = [], []
@@ -63,10 +67,10 @@ def _wrong_addresses(room: Room, reply: ReplyCommands) -> list[str]:
 
 
 def _correct(room: Room, seat: Seat, mistakes: list[str]) -> list[str]:
-    presence = room.presence[seat.id]
-    presence.corrections = presence.corrections + 1 if mistakes else 0
-    if presence.corrections <= _MAX_CORRECTIONS:
+    corrections = room.presence[seat.id].features[_Corrections]
+    corrections.in_a_row = corrections.in_a_row + 1 if mistakes else 0
+    if corrections.in_a_row <= _MAX_CORRECTIONS:
         return mistakes
-    presence.corrections = 0
+    corrections.in_a_row = 0
     room.emit(Notice(text=f"{seat.id} was corrected twice, and is left alone now: {mistakes[0]}"))
     return []

@@ -24,7 +24,7 @@ class TurnWatch:
 @dataclass
 class LiveRun:
     id: int
-    meeting: Execution
+    execution: Execution
     clocks: dict[int, TurnClock] = field(default_factory=dict)  # by the seq of the turn's prompt
     commands: dict[int, Action] = field(default_factory=dict)  # by task; these should be running
     watch: TurnWatch = field(default_factory=TurnWatch)
@@ -32,3 +32,9 @@ class LiveRun:
     @property
     def next_event(self) -> float:
         return min([self.watch.due, *(clock.next_event for clock in self.clocks.values())])
+
+
+class StarterEnvironment:
+    """The environment of whoever started the foreground run. It may hold secrets."""
+
+    variables: dict[str, str] | None = None

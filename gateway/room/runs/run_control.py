@@ -5,15 +5,14 @@ import secrets
 from csp.gateway.room.messages import deliveries, rate_limits, routing
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_ending, turns
+from csp.gateway.room.runs.live_run import StarterEnvironment
 from csp.gateway.room.usage import budgets
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.run_state import Run
 from csp.modes.engine import roles
 from csp.modes.format.loader import LoadedMode
-from csp.modes.format.scope import AGENTS
-from csp.modes.goals.steps.base import is_for_goals
-from csp.protocol.errors import Code, CspError, Refused
-from csp.protocol.goals import GoalInput
+from csp.modes.format.scope import AGENTS, every_step
+from csp.protocol.errors import Code, Refused
 from csp.protocol.records import ActionEnded, Notice, RunStarted
 from csp.protocol.runs import FREEFORM, EndRun, NextTurn, RunSetup, StartRun
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
@@ -22,14 +21,15 @@ from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
     """Return the run's id. A mode without steps is no run: it ends the one there is."""
     state = room.state
+    environment = room.features[StarterEnvironment]
     if wanted.key is not None and (earlier := state.runs.keys.get((caller.id, wanted.key))):
         repeated = state.runs.open.get(earlier)
-        if repeated and repeated.started.has_environment and room.environment is None:
-            room.environment = wanted.environment  # a restart has forgotten it
+        if repeated and repeated.started.has_environment and environment.variables is None:
+            environment.variables = wanted.environment  # a restart has forgotten it
         return earlier
     _check_authority(room, caller, wanted)
     name = wanted.mode.lower()
-    loaded = load(room, name, wanted.source)
+    loaded = room.files.load_mode(name, wanted.source)
     mode = loaded[name].mode
     if not mode.steps:
         if state.runs.current:
@@ -41,20 +41,21 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
         raise Refused(f"A run of {running} is under way. Wait for it, or end it with {cure}.")
     if (stop := budgets.blocked_reason(room)) and not state.runs.current:
         raise Refused(f"No run can start: {stop}.")
+    check_is_unrestricted(name, loaded)
     present = company(room, wanted.attended)
     setup = set_up(loaded, wanted, present)
     patience = wanted.patience or room.settings.timeouts.patience
     rate_limits.check(room, caller, wakes=[])
     if state.runs.current:
         end(room, caller, EndRun())
-    room.environment = wanted.environment if caller.role == "owner" else None
+    environment.variables = wanted.environment if caller.role == "owner" else None
     record = RunStarted(
         by=caller.id,
         key=wanted.key,
         setup=setup,
         patience=patience,
         folder=wanted.folder,
-        has_environment=room.environment is not None,
+        has_environment=environment.variables is not None,
     )
     run = room.emit(record).seq
     if AGENTS not in wanted.options:
@@ -65,31 +66,16 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
 def _name_those_left_out(room: Room, present: roles.AvailableSeats) -> None:
     """Say which agents would have taken part, were they not paused or offline."""
     for name, reason in present.unavailable.items():
-        if not (room.state.seats[name].literal or name in room.state.goals.workers):
+        if room.state.seats[name].kind == "agent":
             room.emit(Notice(text=f"{name} takes no part in this run: {reason}."))
 
 
-def load(room: Room, name: str, source: str | None = None) -> dict[str, LoadedMode]:
-    try:
-        return room.catalog.load(name, source)
-    except CspError as error:
-        raise Refused(str(error)) from None
-
-
 def set_up(
-    loaded: dict[str, LoadedMode],
-    wanted: StartRun,
-    present: roles.AvailableSeats,
-    goal: GoalInput | None = None,
+    loaded: dict[str, LoadedMode], wanted: StartRun, present: roles.AvailableSeats
 ) -> RunSetup:
+    """Settle all that decides how the run plays."""
     name = wanted.mode.lower()
     mode = loaded[name].mode
-    if (plans := any(is_for_goals(found.mode) for found in loaded.values())) and not goal:
-        raise Refused(
-            f"{name} is a mode for goals: `csp goal create TEXT`, or `/goal create TEXT`."
-        )
-    if goal and not plans:
-        raise Refused(f"{name} has no step of a goal. `csp modes show autopilot` prints one.")
     topic = plain(wanted.topic).strip() or mode.topic or ""
     _check_topic(name, topic, wanted.context)
     cast = roles.cast(name, mode, wanted.options, present)
@@ -101,8 +87,15 @@ def set_up(
         params=cast.params,
         cast=cast.roles,
         seed=secrets.token_hex(8),
-        goal=goal,
     )
+
+
+def check_is_unrestricted(name: str, loaded: dict[str, LoadedMode]) -> None:
+    """Refuse a mode with a step that only a supervised run can play."""
+    for found in loaded.values():
+        for step in every_step(found.mode.steps):
+            if step.restriction:
+                raise Refused(f"{name} is {step.restriction}.")
 
 
 def pass_turn(room: Room, caller: Seat, wanted: NextTurn) -> list[str]:
@@ -129,7 +122,8 @@ def end(room: Room, caller: Seat, wanted: EndRun) -> int:
     if wanted.run in room.state.runs.trails and room.state.runs.get(wanted.run).ended:
         return wanted.run
     run = room.state.runs.open.get(wanted.run or 0) or _current(room)
-    if run.is_in_the_background and (caller.role != "owner" or run.started.setup.goal):
+    policy = room.policy(run.id)
+    if policy.is_supervised or not (policy.is_foreground or caller.role == "owner"):
         raise Refused(f"Run #{run.id} is in the background. `csp goal cancel` ends a goal.")
     if wanted.run not in (None, run.id):
         raise Refused(f"There is no run #{wanted.run}.")
@@ -164,10 +158,10 @@ def company(room: Room, is_attended: bool) -> roles.AvailableSeats:
     unavailable = {}
     for seat in room.state.programs():
         state, detail = deliveries.condition(room, seat)
-        if seat.literal:
+        if seat.kind == "shell":
             unavailable[seat.id] = "it is a shell"
-        elif goal := room.state.goals.workers.get(seat.id):
-            unavailable[seat.id] = f"it works for {goal.id}"
+        elif seat.kind == "worker":
+            unavailable[seat.id] = f"it works for {room.policy(room.state.reserved[seat.id]).name}"
         elif state == "offline":
             unavailable[seat.id] = f"it is offline ({detail})"
         elif seat.paused:

@@ -10,7 +10,7 @@ from csp.modes.engine import actions
 from csp.modes.engine.execution import Execution
 from csp.modes.engine.results import author_of
 from csp.protocol.names import HUMAN, SYSTEM
-from csp.protocol.records import Message, Notice, RunEnded, TriggerFired
+from csp.protocol.records import Message, Notice, RunEnded
 from csp.protocol.runs import RunStatus, SeatAnswer
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
 
@@ -19,29 +19,32 @@ _MARK_OF_A_CUT = re.compile(r"^(?:> )?\[\.{3} \d+ (?:bytes|characters) cut \.{3}
 
 
 def end(room: Room, run: Run, status: RunStatus, reason: str, **outcome: Any) -> None:
-    """A goal speaks for itself, and what a trigger has started does so only with a reason."""
-    reason, quiet = one_line(reason, 500), run.is_in_the_background
+    policy = room.policy(run.id)
+    reason = one_line(reason, 500)
+    quiet = not policy.is_foreground
     room.emit(RunEnded(run=run.id, status=status, reason=reason, quiet=quiet, **outcome))
-    trigger = room.state.triggers.started.get(run.id)
-    if trigger and (reason or status != "complete") and not run.started.setup.goal:
-        room.emit(
-            TriggerFired(trigger=trigger, outcome="reports", mark="", reason=reason or status)
-        )
+    policy.on_end(status, reason)
 
 
-def finish(room: Room, run: Run, meeting: Execution, ending: actions.EndOfRun) -> None:
-    result = "\n\n".join(filter(None, [ending.result, _note_on_cuts(run)]))
+def finish(room: Room, run: Run, execution: Execution, ending: actions.EndOfRun) -> None:
+    """End a run whose steps are over, and post its result."""
+    policy = room.policy(run.id)
+    cuts = "" if policy.is_supervised else _note_on_cuts(run)
+    result = "\n\n".join(filter(None, [ending.result, cuts]))
     result = within_bytes(result, MAX_MESSAGE_BYTES)
     key = f"result-{run.id}"
     is_said = any(
         task.prompt and (task.text or "").strip() == result for task in run.tasks.values()
     )
-    is_a_goal = bool(run.started.setup.goal)  # whose result comes once it is tidied up
-    if result and not (is_said or is_a_goal) and not routing.has_posted(room, SYSTEM, key):
+    if (
+        result
+        and not (is_said or policy.is_supervised)
+        and not routing.has_posted(room, SYSTEM, key)
+    ):
         room.emit(Message(sender=SYSTEM, to=[HUMAN], content=result, key=key))
-    if not run.is_in_the_background:
+    if policy.is_foreground:
         _point_out_unheard(room, run)
-    table, reason = meeting.table, ending.reason
+    table, reason = execution.table, ending.reason
     if ending.status == "failed" and (causes := _last_causes(run)):
         reason += f" ({causes})"
     votes, winner = table.tally.votes if table.tally else {}, table.winner
@@ -60,7 +63,7 @@ def _note_on_cuts(run: Run) -> str:
     """Name the steps whose seats were shown only the two ends of something."""
     prompts = (task.prompt for task in run.tasks.values() if task.prompt)
     steps = [f"`{p.turn.step}`" for p in prompts if p.turn and _MARK_OF_A_CUT.search(p.content)]
-    if run.started.setup.goal or not steps:
+    if not steps:
         return ""
     return (
         f"Not all was read. In step {', '.join(dict.fromkeys(steps))}, the middle of a prompt, "

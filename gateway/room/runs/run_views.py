@@ -24,7 +24,7 @@ def mode(room: Room) -> ModeView:
     run, live = room.state.runs.current, room.live
     if run is None or live is None:
         return ModeView(name=FREEFORM)
-    setup, table = run.started.setup, live.meeting.table
+    setup, table = run.started.setup, live.execution.table
     rounds = setup.params.get("rounds")
     return ModeView(
         name=setup.mode,
@@ -67,7 +67,7 @@ def run(room: Room, wanted: int | None) -> RunView:
 
 
 def latest(room: Room, limit: int) -> RunList:
-    numbers = (n for n in reversed(room.state.runs.trails) if n not in room.state.goals.by_run)
+    numbers = (n for n in reversed(room.state.runs.trails) if not room.policy(n).is_supervised)
     page = list(islice(numbers, limit + 1))
     return RunList(runs=[_summary(room, n) for n in page[:limit]], more=len(page) > limit)
 

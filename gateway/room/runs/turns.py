@@ -25,7 +25,7 @@ def give(room: Room, live: LiveRun, number: int, ask: AskSeat, at: Position) -> 
         step=at.step,
         round=at.round,
         sealed=ask.sealed,
-        after_rounds=live.meeting.table.after_rounds,
+        after_rounds=live.execution.table.after_rounds,
     )
     text = within_bytes(ask.prompt.strip() or "It is your turn.", MAX_MESSAGE_BYTES)
     wakes = [seat.id] if seat and seat.wakeable and not _absence(room, live, ask.seat) else []
@@ -59,7 +59,7 @@ def watch(room: Room, run: Run, live: LiveRun, prompt: Message, ask: AskSeat) ->
 
 
 def extend(room: Room, prompt: Message) -> None:
-    live = room.lives.get(prompt.turn.run) if prompt.turn else None
+    live = room.live_runs.get(prompt.turn.run) if prompt.turn else None
     if live and (clock := live.clocks.get(prompt.seq)):
         clock.advance(room.uptime(), clock.pace)
         clock.extend()
@@ -68,10 +68,8 @@ def extend(room: Room, prompt: Message) -> None:
 
 def pass_over(room: Room, prompt: Message, reason: str) -> None:
     if turn := prompt.turn:
-        run = room.state.runs.get(turn.run)  # a goal tells of it in its own words
-        quiet = bool(run.started.setup.goal) or (
-            run.is_in_the_background and reason == NOTHING_TO_ADD
-        )
+        policy = room.policy(turn.run)
+        quiet = policy.is_supervised or (not policy.is_foreground and reason == NOTHING_TO_ADD)
         seat, reason = prompt.to[0], one_line(reason)
         room.emit(ActionEnded(run=turn.run, task=turn.task, seat=seat, reason=reason, quiet=quiet))
 
@@ -92,7 +90,7 @@ def held_by(room: Room, name: str) -> Message | None:
         prompt
         for run in room.state.runs.open.values()
         for prompt in run.open_turns()
-        if part in prompt.to and (prompt.seq in given or not run.is_in_the_background)
+        if part in prompt.to and (prompt.seq in given or room.policy(run.id).is_foreground)
     ]
     return min(held, key=lambda prompt: prompt.seq not in given, default=None)
 
@@ -138,7 +136,7 @@ def decided_by_tool(room: Room, prompt: Message) -> str:
 
 def _absence(room: Room, live: LiveRun, name: str) -> str:
     seat = room.state.seats.get(name)
-    if seat is None or seat.literal or not (seat.wakeable or name == HUMAN):
+    if seat is None or (seat.kind in ("shell", "guest") and name != HUMAN):
         return "it has left the room"
     if seat.exit_status is not None:
         return f"it {how_it_ended(seat.exit_status)}"

@@ -1,4 +1,4 @@
-"""Warn when two seats change one file. In worktrees their paths differ, so none is needed."""
+"""Keep track of the files that seats change, and warn when two change the same one."""
 
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
@@ -6,17 +6,30 @@ from csp.protocol.records import Notice
 from csp.protocol.text import one_line
 
 _RECENT_SECONDS = 1800
-_REMEMBERED = 2000  # files
+_MAX_FILES = 2000
+
+
+class _LastEdits(dict[str, tuple[str, float]]):
+    """By path: who changed it last, and when. In worktrees the paths differ, so none conflict."""
+
+
+class TurnEdits:
+    """Whether a seat has changed a file in its present turn."""
+
+    has_edited = False
 
 
 def note(room: Room, seat: Seat, paths: list[str]) -> None:
+    room.presence[seat.id].features[TurnEdits].has_edited |= bool(paths)
+    if seat.via:  # its paths are on another machine
+        return
     now = room.uptime()
-    room.presence[seat.id].has_edited |= bool(paths)
-    for path in [] if seat.via else paths:
-        other, when = room.edits.pop(path, (seat.id, now))
-        room.edits[path] = seat.id, now
+    edits = room.features[_LastEdits]
+    for path in paths:
+        other, when = edits.pop(path, (seat.id, now))
+        edits[path] = seat.id, now
         if other != seat.id and now - when < _RECENT_SECONDS:
-            cure = "`csp down` and then `csp up --worktrees` give each a copy of its own."
-            room.emit(Notice(text=f"{other} and {seat.id} both change {one_line(path)}. {cure}"))
-    while len(room.edits) > _REMEMBERED:
-        del room.edits[next(iter(room.edits))]
+            hint = "`csp down` and then `csp up --worktrees` give each a copy of its own."
+            room.emit(Notice(text=f"{other} and {seat.id} both change {one_line(path)}. {hint}"))
+    while len(edits) > _MAX_FILES:
+        del edits[next(iter(edits))]

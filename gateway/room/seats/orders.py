@@ -1,24 +1,38 @@
-"""Orders for a sidecar. They are not journalled: one that a crash cuts off is simply not done."""
+"""Orders for a sidecar. They are not journalled, so one that a crash cuts off is not done."""
 
 import secrets
+from dataclasses import dataclass
 
-from csp.gateway.room.room import PendingOrder, Room
+from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
 from csp.protocol.errors import Refused
-from csp.protocol.terminals import Order
+from csp.protocol.records import ApprovalSettled
+from csp.protocol.terminals import Order, OrderResult
+
+
+@dataclass
+class PendingOrder:
+    """An order that a sidecar has yet to carry out."""
+
+    order: Order
+    settles: ApprovalSettled | None = None  # what is journalled if it succeeds
+    done: OrderResult | None = None
+
+
+class _PendingOrders(dict[str, PendingOrder]):
+    """A seat's orders, by id."""
+
+
+def of(room: Room, seat: str) -> dict[str, PendingOrder]:
+    presence = room.presence.get(seat)
+    return presence.features[_PendingOrders] if presence else {}
 
 
 def give(room: Room, seat: Seat, **fields: object) -> PendingOrder:
-    presence = room.presence.get(seat.id)
-    if presence is None:
+    if not seat.wakeable:
         raise Refused(f"{seat.id} runs no program, so it has no terminal.")
-    if presence.sidecar is None or seat.exit_status is not None:
+    if room.presence[seat.id].sidecar is None or seat.exit_status is not None:
         raise Refused(f"{seat.id} is offline. `csp explain {seat.id}` says why.")
-    errand = PendingOrder(Order.model_validate({"id": secrets.token_hex(8), **fields}))
-    presence.errands[errand.order.id] = errand
-    return errand
-
-
-def withdraw(room: Room, seat: str, errand: PendingOrder) -> None:
-    if presence := room.presence.get(seat):
-        presence.errands.pop(errand.order.id, None)
+    pending = PendingOrder(Order.model_validate({"id": secrets.token_hex(8), **fields}))
+    of(room, seat.id)[pending.order.id] = pending
+    return pending

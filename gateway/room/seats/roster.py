@@ -54,7 +54,7 @@ def take(room: Room, seat: Seat, wanted: TakeSeat) -> None:
 
 def _join(room: Room, joined: SeatJoined) -> Seat:
     name = joined.seat
-    if (earlier := room.state.seats.get(name)) and earlier.literal != joined.literal:
+    if (earlier := room.state.seats.get(name)) and (earlier.kind == "shell") != joined.literal:
         deliveries.cancel_all(room, earlier, "its seat went to another kind of program")
     if earlier:
         approvals.withdraw_all(room, earlier)
@@ -155,9 +155,7 @@ def record_exit(room: Room, seat: Seat, status: int) -> None:
     if seat.exit_status is None:
         deliveries.doubt(room, seat, f"it {how_it_ended(status)} before it answered")
         approvals.withdraw_all(room, seat)
-        room.emit(
-            SeatExited(seat=seat.id, status=status, quiet=seat.id in room.state.goals.workers)
-        )
+        room.emit(SeatExited(seat=seat.id, status=status, quiet=seat.kind == "worker"))
 
 
 def detach(room: Room, seat: Seat) -> None:
@@ -190,11 +188,11 @@ def view(room: Room, seat: Seat) -> SeatView:
         pane=presence.pane,
         pid=None if seat.via else presence.pid,
         via=seat.via,
-        goal=goal.id if (goal := room.state.goals.workers.get(seat.id)) else None,
+        goal=room.policy(room.state.reserved[seat.id]).name if seat.kind == "worker" else None,
         waiting=len(seat.waiting),
         held=first.reason if first else "",
         shared=seat.shared,
-        literal=seat.literal,
+        literal=seat.kind == "shell",
         grants={name: grant.access for name, grant in seat.grants.items()},
     )
 

@@ -1,8 +1,9 @@
 """Who may see a seat's terminal, and who may type into it."""
 
 from csp.gateway.room.messages import rate_limits
-from csp.gateway.room.room import PendingOrder, Room
+from csp.gateway.room.room import Room
 from csp.gateway.room.seats import orders
+from csp.gateway.room.seats.orders import PendingOrder
 from csp.gateway.state.room_state import Seat
 from csp.protocol.errors import Code, Refused
 from csp.protocol.records import TerminalGranted
@@ -15,7 +16,7 @@ def grant_for(room: Room, wanted: GrantTerminal) -> TerminalGranted:
     seat, agent = room.seat(wanted.seat), room.seat(wanted.to)
     if not seat.wakeable:
         raise Refused(f"{seat.id} runs no program, so it has no terminal.")
-    if agent is seat or agent.literal or agent.role not in ("agent", "orchestrator"):
+    if agent is seat or agent.kind == "shell" or agent.role not in ("agent", "orchestrator"):
         raise Refused(f"A terminal is granted to another agent, and {agent.id} is none.")
     if wanted.access == "none" and agent.id not in seat.grants:
         raise Refused(f"{agent.id} has no grant of {seat.id}.")

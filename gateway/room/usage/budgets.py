@@ -43,7 +43,7 @@ def of_a_run(room: Room, run: Run, budget: RunBudget) -> list[BudgetUse]:
     return budget.shares("run", room.state.ledger.runs[run.id], run.turns)
 
 
-def obstacle(room: Room, run: Run, budget: RunBudget, is_new: bool = True) -> BudgetUse | None:
+def limit_reached(room: Room, run: Run, budget: RunBudget, is_new: bool = True) -> BudgetUse | None:
     """Return the limit that stands in the way of a turn. One that has begun is counted already."""
     shares = [*of_a_run(room, run, budget), *(s for s in _shares(room) if s.scope == "room")]
     return next((s for s in shares if s.fraction >= 1 and (is_new or s.unit != "turns")), None)
@@ -90,9 +90,8 @@ def _as_a_limit(unit: Unit, given: float | str | None) -> float | None:
 
 def _is_bound_by_cost(room: Room, run: int | None) -> bool:
     """Whether a run in the background has a limit on its cost, which is known so far."""
-    found, goal = room.state.runs.open.get(run or 0), room.state.goals.by_run.get(run or 0)
-    budget = goal.budget if goal else found and found.started.budget
-    if not (run and isinstance(budget, RunBudget) and budget.cost is not None):
+    budget = run and room.policy(run).budget
+    if not (run and budget and budget.cost is not None):
         return False
     return room.state.ledger.runs[run].cost_usd is not None
 
@@ -110,8 +109,8 @@ def _shares(room: Room) -> list[BudgetUse]:
 
 def _run_of(room: Room, seat: Seat, turn: int | None) -> int | None:
     """A run's last count comes after its end. All that the room asks for during one is its own."""
-    if goal := room.state.goals.workers.get(seat.id):
-        return goal.run
+    if seat.kind == "worker":
+        return room.state.reserved[seat.id]
     card, run = room.state.transcript.card(turn or 0), room.state.runs.current
     return (card and card.run) or (run.id if run and turn and turn > run.id else None)
 

@@ -53,5 +53,5 @@ async def _enter(call: Call, params: Line) -> LineResult:
 @handles(m.COMPLETE)
 async def _complete(call: Call, params: PartialLine) -> Completions:
     is_of_a_mode = re.fullmatch(r"/mode +\S*", params.text)  # listing them reads folders
-    modes = call.room.catalog.names() if is_of_a_mode else []
+    modes = call.hub.files.catalog.names() if is_of_a_mode else []
     return slash.complete(params.text, call.hub.status().others_than(call.seat.id), modes)

@@ -5,6 +5,7 @@ import contextlib
 
 from csp.config import csp_toml
 from csp.gateway.goals import creation, lifecycle, views
+from csp.gateway.goals.state import GoalIndex
 from csp.gateway.room.messages import auto_routing
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods as m
@@ -42,7 +43,7 @@ async def _list(call: Call, _: Nothing) -> Goals:
     settings = call.room.settings.goals
     with contextlib.suppress(CspError, OSError):  # `goal.create` would name the mistake
         settings = (await asyncio.to_thread(csp_toml.load)).goals
-    goals = [goal.summary() for goal in call.room.state.goals.all.values()]
+    goals = [goal.summary() for goal in call.room.state.folds[GoalIndex].all.values()]
     return Goals(goals=goals, check=settings.check, setup=settings.setup)
 
 

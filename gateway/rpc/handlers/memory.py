@@ -21,27 +21,31 @@ from csp.protocol.model import Nothing
 
 @handles(m.REMEMBER)
 async def _remember(call: Call, params: AddFact) -> Fact:
-    return memory_facts.remember(call.room, call.hub.name, call.seat, params.text)
+    return memory_facts.remember(
+        call.room, call.hub.files.memory, call.hub.name, call.seat, params.text
+    )
 
 
 @handles(m.LIST_FACTS)
 async def _list_facts(call: Call, _: Nothing) -> Facts:
-    return call.hub.masking.latest.model(Facts(facts=call.room.shelf.facts()))
+    return call.hub.masking.latest.model(Facts(facts=call.hub.files.memory.facts()))
 
 
 @handles(m.FORGET)
 async def _forget(call: Call, params: RemoveFact) -> Fact:
-    return call.hub.masking.latest.model(memory_facts.forget(call.room, params.id))
+    return call.hub.masking.latest.model(
+        memory_facts.forget(call.room, call.hub.files.memory, params.id)
+    )
 
 
 @handles(m.LIST_SKILLS)
 async def _list_skills(call: Call, _: Nothing) -> Skills:
-    return call.hub.masking.latest.model(call.room.skills.all())
+    return call.hub.masking.latest.model(call.hub.files.skills.all())
 
 
 @handles(m.LOAD_SKILL)
 async def _load_skill(call: Call, params: LoadSkill) -> TextResult:
-    return TextResult(text=call.room.mask(call.room.skills.load(params.name)))
+    return TextResult(text=call.room.files.mask(call.hub.files.skills.load(params.name)))
 
 
 @handles(m.PROPOSE)
@@ -54,6 +58,8 @@ async def _propose(call: Call, params: ProposeSkill) -> TextResult:
         await call.hub.consent.obtain(seat.id, "", summary, detail, is_abandoned)
 
     if params.kind == "persona":
-        return TextResult(text=await skill_proposals.persona(room, seat, params, ask))
+        return TextResult(text=await skill_proposals.persona(call.hub.files, seat, params, ask))
     scratch = call.hub.home.worktrees / f"skill.{os.urandom(3).hex()}"
-    return TextResult(text=await skill_proposals.skill(room, seat, params, ask, scratch))
+    return TextResult(
+        text=await skill_proposals.skill(room, call.hub.files, seat, params, ask, scratch)
+    )

@@ -43,8 +43,8 @@ async def _decide(call: Call, params: DecideApproval) -> DecisionResult:
     approval = approvals.check(call.room, params)
     detail = f"{params.verdict} {approval.id} ({params.reach}), {approval.seat}: {approval.summary}"
     call.audit(m.DECIDE, detail, "refused" if params.verdict == "deny" else "allowed")
-    if errand := approvals.decide(call.room, approval, params, by=call.seat.id):
-        await call.hub.outcome_of(approval.seat, errand)
+    if pending := approvals.decide(call.room, approval, params, by=call.seat.id):
+        await call.hub.outcome_of(approval.seat, pending)
     return DecisionResult(approval=approval, rule=approvals.add_rule(call.room, approval, params))
 
 
@@ -65,7 +65,7 @@ async def _revoke_rule(call: Call, params: OneRule) -> Rules:
 async def _get_usage(call: Call, params: GetUsage) -> UsageReport:
     state = call.room.state
     records = map(call.hub.journal.archive.record, state.ledger.entries[:])
-    agents = [seat.id for seat in state.programs() if not seat.literal]
+    agents = [seat.id for seat in state.programs() if seat.kind != "shell"]
     await call.hub.readable()
     return await asyncio.to_thread(usage_report.add_up, records, params, agents)
 

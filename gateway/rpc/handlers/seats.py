@@ -90,5 +90,5 @@ async def _at_its_terminal(call: Call, params: Peek) -> Screen:
     seat = terminals.check(call.room, call.seat, params)
     if isinstance(params, PressKeys):
         call.audit(m.PRESS, f"{count(len(params.text) + len(params.keys), 'key')} into {seat.id}")
-    errand = terminals.order(call.room, call.seat, seat, params)
-    return Screen(screen=(await call.hub.outcome_of(seat.id, errand)).screen)
+    pending = terminals.order(call.room, call.seat, seat, params)
+    return Screen(screen=(await call.hub.outcome_of(seat.id, pending)).screen)

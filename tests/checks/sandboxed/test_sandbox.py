@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from csp.checks import commands, sandbox
+from csp.gateway.goals.state import GoalIndex
 from csp.seat.scratch import scratch_folder
 from csp.security import vault
 from csp.sidecar import hook_server
@@ -115,7 +116,7 @@ def test_the_plan_names_the_sandbox_and_no_check_runs_once_that_is_gone(shop, mo
 def test_a_seat_that_starts_during_a_check_is_hidden_from_it(shop, tmp_path, monkeypatch):
     monkeypatch.setenv("CSP_HOME", str(tmp_path / ("long" * 25)))  # too long for its socket
     shop.create().work()
-    brief = shop.state.goals.all[shop.id].brief
+    brief = shop.state.folds[GoalIndex].all[shop.id].brief
     (scratch := tmp_path / "scratch").mkdir()
     script = 'echo started; read token; read socket; cat "$token"; ls "$socket"'
     arguments, environment, *_ = commands.invocation(

@@ -3,6 +3,7 @@
 import pytest
 
 from csp.gateway.goals import lifecycle
+from csp.gateway.goals.state import GoalIndex
 from csp.gateway.room import approvals
 from csp.gateway.room.runs import run_control
 from csp.modes.catalog import Catalog
@@ -142,7 +143,7 @@ def test_a_move_that_the_table_lacks_is_refused_and_leaves_no_trace(shop):
 def test_a_goal_that_cannot_work_is_refused(shop, wanted, refusal):
     with pytest.raises(Refused, match=refusal):
         shop.create(**wanted)
-    assert shop.state.goals.all == {}
+    assert shop.state.folds[GoalIndex].all == {}
 
 
 def test_steps_of_a_goal_are_refused_out_of_place(shop):

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from csp.gateway.extensions import FOLDS
+from csp.gateway.goals.state import GoalIndex
 from csp.gateway.journal.replay import HEADER
 from csp.gateway.journal.writer import JournalWriter
 from csp.protocol.goals import STEPS_VERSION
@@ -35,9 +37,9 @@ def open_up_to(shop, stored, last_words):
 
 def test_its_journal_opens_whole_and_is_marked_with_the_new_version(stored, tmp_path):
     (path := tmp_path / "journal.jsonl").write_text(stored)
-    journal, replayed = JournalWriter.open(path)
+    journal, replayed = JournalWriter.open(path, FOLDS)
     journal.close()
-    assert replayed.state.goals.all["g1"].status == "paused"
+    assert replayed.state.folds[GoalIndex].all["g1"].status == "paused"
     assert path.read_text() == HEADER.decode() + stored.partition("\n")[2]
 
 

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from csp.gateway.goals.state import GoalIndex
 from csp.git import cleanup
 from csp.git.salvage import SALVAGE
 from csp.modes.engine.actions import RunCommand
@@ -64,7 +65,7 @@ def test_any_order_and_restarts_anywhere_end_in_the_same_branch(shop, seed):
     def choose(options):
         if chance.random() > 0.2:
             return chance.choice(options)
-        for live in shop.room.lives.values():  # done, and then never journalled
+        for live in shop.room.live_runs.values():  # done, and then never journalled
             for job in list(live.commands.values()):
                 if (
                     not isinstance(job, operations.StartWorker | operations.StopWorker)
@@ -242,7 +243,7 @@ def test_nothing_unmerged_is_lost_to_a_cancel_a_later_goal_or_a_clean_up(shop):
 def test_one_agent_gets_a_twin_and_two_goals_get_a_crew_each(tmp_path):
     shop = Shop(tmp_path, "ann")
     shop.create("first").create("second").work()
-    assert [goal.status for goal in shop.state.goals.all.values()] == ["done", "done"]
+    assert [goal.status for goal in shop.state.folds[GoalIndex].all.values()] == ["done", "done"]
     assert sorted(turn.seat for turn in shop.had("work")) == ["ann-w1", "ann-w2"]
     assert sorted(turn.seat for turn in shop.had("review")) == ["ann-w1b", "ann-w2b"]
 

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from csp.cli.main import main
+from csp.gateway.extensions import FOLDS
 from csp.gateway.journal import repair
 from csp.gateway.journal.replay import HEADER, replay
 from csp.gateway.journal.writer import JournalWriter
@@ -125,7 +126,7 @@ def test_repair_mends_damage_to_any_line_and_keeps_all_else_that_was_said(damage
     for at in range(len(lines) - 2):
         damaged = b"".join([*lines[:at], damage(lines[at]), *lines[at + 1 :]])
         room = PureRoom()
-        room.records = repair.mend(damaged.split(b"\n"))
+        room.records = repair.mend(damaged.split(b"\n"), FOLDS)
         room.restart()
         kept = {seq: entry.message.content for seq, entry in room.state.transcript.items()}
         assert all(kept[seq] == text for seq, text in said.items() if seq not in (at, at + 1))

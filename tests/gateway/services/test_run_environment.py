@@ -1,5 +1,6 @@
 """A run's command is never started in another environment than the one that it was given."""
 
+from csp.gateway.room.runs.live_run import StarterEnvironment
 from csp.gateway.services import action_runner
 from tests.support.hub import open_gateway
 
@@ -13,7 +14,7 @@ async def test_a_run_fails_if_its_environment_is_not_sent_again(monkeypatch, tmp
             "run.start", mode="m", topic="x", source=source, environment={}
         )
         room = gateway.hub.room
-        room.environment = None  # as after a restart
+        room.features[StarterEnvironment].variables = None  # as after a restart
         await gateway.call("message.send", content="yes")
         await gateway.hub.until(lambda: not room.state.runs.open)
         run = await gateway.call("run.get", run=started["run"])

@@ -1,6 +1,7 @@
 """A trigger that watches a branch outlasts a time in which git fails."""
 
 from csp.gateway.triggers import watcher
+from csp.gateway.triggers.state import TriggerHistory
 from tests.support.hub import open_gateway
 from tests.support.repositories import git, make_repository
 from tests.support.sandbox import PATIENCE
@@ -15,17 +16,19 @@ async def test_a_failure_of_git_is_told_and_the_commit_fires_later(tmp_path, mon
 
         async def await_outcome(outcome):
             def has_come():
-                last = hub.room.state.triggers.of("news").last
+                last = hub.room.state.folds[TriggerHistory].of("news").last
                 return last and last.outcome == outcome
 
             assert await hub.until(has_come, PATIENCE)
 
         await gateway.add("ann")
         hub.triggers.start()
-        assert await hub.until(lambda: hub.room.state.triggers.of("news").mark, PATIENCE)
+        assert await hub.until(
+            lambda: hub.room.state.folds[TriggerHistory].of("news").mark, PATIENCE
+        )
         git(shop, "config", "log.date", "nonsense")
         git(shop, "commit", "--allow-empty", "-m", "Second")
         await await_outcome("skipped")
-        assert "git failed" in hub.room.state.triggers.of("news").last.reason
+        assert "git failed" in hub.room.state.folds[TriggerHistory].of("news").last.reason
         git(shop, "config", "--unset", "log.date")
         await await_outcome("fired")

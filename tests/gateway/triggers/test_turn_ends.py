@@ -2,6 +2,7 @@
 
 import pytest
 
+from csp.gateway.triggers.state import TriggerHistory
 from tests.support.hub import open_gateway
 from tests.support.sandbox import PATIENCE
 
@@ -10,7 +11,7 @@ TRIGGERS = {"lint": {"turn_end": "ann", "run": "true", "budget": {"turns": 1}}}
 
 async def hand_in(gateway, *keys, reply):
     """Hand in these replies, and wait until the last one's run has ended."""
-    history = gateway.hub.room.state.triggers
+    history = gateway.hub.room.state.folds[TriggerHistory]
     before = history.of("lint").mark
     for key in keys:
         await gateway.call("sidecar.reply", "ann", key=key, messages=[], reply=reply, source="hook")

@@ -13,6 +13,7 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from csp.gateway.triggers import backlog, payloads, watcher, webhooks
 from csp.gateway.triggers.start_work import TriggerEvent
+from csp.gateway.triggers.state import TriggerHistory
 from csp.protocol.errors import Limited
 from csp.security import audit, vault
 from tests.support.hub import open_gateway
@@ -43,7 +44,9 @@ class Sender:
 
     async def await_an_empty_backlog(self):
         hub = self.gateway.hub
-        assert await hub.until(lambda: not hub.room.state.triggers.of("deploy").waiting, PATIENCE)
+        assert await hub.until(
+            lambda: not hub.room.state.folds[TriggerHistory].of("deploy").waiting, PATIENCE
+        )
         await hub.synced()
 
 
@@ -121,7 +124,7 @@ def test_one_more_than_may_wait_is_refused_and_the_chat_is_told():
         room.do(backlog.add, "deploy", TriggerEvent(str(number), ""), "it is night")
     with pytest.raises(Limited, match="100 of its webhooks wait already"):
         backlog.add(room.room, "deploy", TriggerEvent("more", ""), "it is night")
-    assert room.room.state.triggers.of("deploy").last.outcome == "skipped"
+    assert room.room.state.folds[TriggerHistory].of("deploy").last.outcome == "skipped"
 
 
 def test_one_that_has_waited_a_week_expires_and_the_chat_is_told():

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from csp.gateway.extensions import FOLDS
 from csp.gateway.room.messages import deliveries, retries, routing
 from csp.gateway.room.seats import roster
 from csp.gateway.state.room_state import RoomState
@@ -185,7 +186,7 @@ def test_under_any_order_of_events_nothing_is_lost_or_doubled_and_replay_agrees(
         for message in (r for r in room.records if isinstance(r, Message) and name in r.wakes):
             assert message.seq in submitted or room.mark(message, name)[0] == "unconfirmed"
 
-    replayed = RoomState()
+    replayed = RoomState(folds=FOLDS)
     for record in room.records:
         replayed.apply(RECORD.validate_json(record.model_dump_json()))
     assert vars(replayed) == vars(room.state)

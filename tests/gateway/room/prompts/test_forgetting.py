@@ -35,7 +35,7 @@ def test_a_briefing_from_the_launch_is_not_repeated(room):
 
 def test_an_edit_a_memory_and_a_newcomer_are_told_again_and_then_no_more(room):
     Path("CSP.md").write_text("Use spaces.")
-    room.room.shelf.remember("staging is on port 6543", "human", "chat")
+    room.room.files.memory.remember("staging is on port 6543", "human", "chat")
     room.add("bob")
     news = ["Use spaces.", "are void", "6543", "Now in the chat: human, ann, bob."]
     present = [*ROSTER, "bob"]
