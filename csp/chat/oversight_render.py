@@ -17,7 +17,7 @@ _DIFF_STYLES = {"+": "added", "-": "removed"}
 
 def event(record: Record, palette: Palette) -> RenderableType | None:
     match record:
-        case ApprovalRequested(id=name, seat=seat, request=request) if not request.is_a_turn:
+        case ApprovalRequested(id=name, seat=seat, request=request) if record.source.kind != "turn":
             heading = Text.assemble(
                 (f" {name} ", "warning.badge"), " ", palette.names([seat]), " needs your word"
             )

@@ -8,13 +8,9 @@ from rich.text import Text
 from csp.chat.markdown import ChatMarkdown
 from csp.chat.styles import Palette
 from csp.protocol import remarks
+from csp.protocol.deliveries import GONE_WRONG, DeliveryState
 from csp.protocol.messages import MessageView
-from csp.protocol.records import (
-    GONE_WRONG,
-    DeliveryState,
-    Message,
-    Record,
-)
+from csp.protocol.records import Message, Record
 from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatState, SeatView
 from csp.protocol.text import count, duration, one_line, plain, shorten
 from csp.protocol.transcript import TranscriptEntry
@@ -71,7 +67,7 @@ def body(message: Message | MessageView) -> RenderableType:
 def marks(entry: TranscriptEntry) -> Text:
     """Plain marks share a line. One with a reason gets its own."""
     brief, explained = [], []
-    for seat, (state, reason) in entry.marks.items():
+    for seat, (state, reason, _) in entry.marks.items():
         sign, style = _MARKS[state]
         if not reason:
             brief.append(Text(f"{sign} {seat} {state}", style))
@@ -83,7 +79,7 @@ def marks(entry: TranscriptEntry) -> Text:
 
 def turn_mark(entry: TranscriptEntry) -> Text | str:
     """An open answer speaks for itself, and a seat that is passed over gets a line of its own."""
-    for seat, (state, reason) in entry.marks.items():
+    for seat, (state, reason, _) in entry.marks.items():
         if entry.message.turn and reason and state not in GONE_WRONG:
             sign, style = _MARKS[state]
             return Text(f"{sign} {seat}, {entry.message.turn.step}: {one_line(reason)}", style)

@@ -15,20 +15,47 @@ PAST = {"allow": "allowed", "deny": "denied", "answer": "answered"}
 MAX_DETAIL_CHARS = 100_000
 
 
+class DialogSource(Model):
+    """A CLI shows a dialog, which its sidecar answers."""
+
+    kind: Literal["dialog"] = "dialog"
+
+
+class ToolCallSource(Model):
+    """A call to the gateway waits for the decision."""
+
+    kind: Literal["tool_call"] = "tool_call"
+
+
+class TurnSource(Model):
+    """A run asks the human, and the decision is the answer to that turn."""
+
+    kind: Literal["turn"] = "turn"
+    prompt: int = Field(description="The `seq` of the turn's question.")
+
+
+class PlanSource(Model):
+    """A goal's plan waits to be accepted."""
+
+    kind: Literal["plan"] = "plan"
+    goal: str
+    proposal: int = Field(description="The `seq` at which this plan was proposed.")
+
+
+ApprovalSource = DialogSource | ToolCallSource | TurnSource | PlanSource
+
+
 class ApprovalRequest(Model):
+    """What the human is shown, and how it can be answered."""
+
     kind: Literal["permission", "question", "gate", "tool"]
-    key: str = Field(description="Names this very prompt, to whoever shows it.")
+    key: str = Field(default="", description="Of a dialog: names this one showing of it.")
     summary: str
     detail: str = Field(default="", description="The whole command, diff or question.")
     tool: str = Field(default="", description="Only if it is known for sure. Rules need it.")
     options: list[str] = []
     verdicts: list[Verdict] = Field(description="Empty if only its own pane can answer it.")
     passes_words: bool = Field(default=False, description="It takes a reason, or any answer.")
-
-    @property
-    def is_a_turn(self) -> bool:
-        """Then its key is the seq of a run's prompt to the human, which says the same."""
-        return self.kind == "gate" and self.key.isdecimal()
 
     @property
     def digest(self) -> str:
@@ -40,6 +67,7 @@ class Approval(ApprovalRequest):
     id: str
     seat: str
     since: str
+    source: ApprovalSource
 
 
 class Rule(Model):

@@ -2,8 +2,9 @@
 
 from pydantic import Field
 
+from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.model import Input, Model, PageRequest, Seq, Short
-from csp.protocol.records import DeliveryState, Source
+from csp.protocol.records import Source
 from csp.protocol.runs import TurnRef
 from csp.protocol.seat_choice import SeatChoice
 
@@ -25,6 +26,7 @@ class MessageView(Model):
     urgent: bool
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
+    causes: dict[str, DeliveryCause | None] = Field(default={}, description="One for each reason.")
 
 
 class Partials(Model):

@@ -1,12 +1,13 @@
 """The lines of the journal. A room's state is a fold of these; docs/journal.md is their manual."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field, TypeAdapter
 
-from csp.protocol.approvals import ApprovalRequest, Outcome, Rule
+from csp.protocol.approvals import ApprovalRequest, ApprovalSource, DialogSource, Outcome, Rule
 from csp.protocol.context import ContextPart
+from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.goals import (
     GoalCommands,
     GoalEvent,
@@ -26,25 +27,33 @@ from csp.protocol.usage import Budget, RunBudget, Scope, UsageTotals
 Role = Literal["owner", "agent", "orchestrator", "viewer"]
 AgentRole = Literal["agent", "orchestrator"]
 Via = Literal["ssh", "link"]  # how a seat on another machine came in
-DeliveryState = Literal[
-    "queued", "held", "submitted", "answered", "failed", "unconfirmed", "cancelled"
-]
 Source = Literal["api", "hook", "transcript", "screen", "pane", "import"]
-
-WAITING: frozenset[DeliveryState] = frozenset({"queued", "held"})
-GONE_WRONG: frozenset[DeliveryState] = frozenset({"failed", "unconfirmed", "cancelled"})
 
 
 class _Record(Model):
+    """The base of all records. Each kind declares two things beside its name.
+
+    `public`: every seat may see it. By default only owners do, so a new kind cannot leak.
+    `timeline`: it can appear in the timeline, as a message or a notice.
+    """
+
+    is_public: ClassVar[bool]
+    is_on_timeline: ClassVar[bool]
+
     seq: int = 0  # the room fills in both when it accepts the record
     timestamp: str = ""
+
+    def __init_subclass__(cls, public: bool = False, timeline: bool = False) -> None:
+        super().__init_subclass__()
+        cls.is_public = public
+        cls.is_on_timeline = timeline
 
     @property
     def moment(self) -> datetime:
         return datetime.fromisoformat(self.timestamp)
 
 
-class SeatJoined(_Record):
+class SeatJoined(_Record, public=True, timeline=True):
     """A seat is created, or taken again after its program ended."""
 
     kind: Literal["joined"] = "joined"
@@ -55,7 +64,7 @@ class SeatJoined(_Record):
     via: Via | None = None
 
 
-class SeatExited(_Record):
+class SeatExited(_Record, public=True, timeline=True):
     """A seat's program has ended. The seat keeps its id and its mail."""
 
     kind: Literal["exited"] = "exited"
@@ -64,19 +73,19 @@ class SeatExited(_Record):
     quiet: bool = False
 
 
-class SeatLeft(_Record):
+class SeatLeft(_Record, public=True, timeline=True):
     kind: Literal["left"] = "left"
     seat: str
 
 
-class SeatConfigured(_Record):
+class SeatConfigured(_Record, public=True):
     kind: Literal["configured"] = "configured"
     seat: str
     paused: bool
     shared: bool
 
 
-class Message(_Record):
+class Message(_Record, public=True, timeline=True):
     """Something said. It queues a delivery for each of `wakes` and settles those it `answers`."""
 
     kind: Literal["message"] = "message"
@@ -123,7 +132,7 @@ class SealedMessage(_Record):
     message: Message
 
 
-class Claimed(_Record):
+class Claimed(_Record, public=True):
     """A sidecar is about to type these messages. Stored first, so a crash cannot double them."""
 
     kind: Literal["claimed"] = "claimed"
@@ -133,7 +142,7 @@ class Claimed(_Record):
     preamble: list[ContextPart] = []  # what goes before them
 
 
-class Briefed(_Record):
+class Briefed(_Record, public=True):
     """What a seat's CLI was given outside any prompt, and now has in every request."""
 
     kind: Literal["briefed"] = "briefed"
@@ -141,36 +150,38 @@ class Briefed(_Record):
     parts: list[ContextPart]
 
 
-class Delivery(_Record):
+class Delivery(_Record, public=True):
     kind: Literal["delivery"] = "delivery"
     seat: str
     messages: list[int]
     state: DeliveryState
+    cause: DeliveryCause | None = None  # only version 1 left it out
     reason: str = ""
     reply: int | None = None  # an earlier message of the seat's that stands for its answer
 
 
-class Continued(_Record):
+class Continued(_Record, public=True):
     """The human lets the agents go on without saying anything in the room."""
 
     kind: Literal["continued"] = "continued"
 
 
-class Cleared(_Record):
+class Cleared(_Record, public=True, timeline=True):
     """What was said before stays in the log, and is no seat's context any more."""
 
     kind: Literal["cleared"] = "cleared"
 
 
-class Notice(_Record):
+class Notice(_Record, public=True, timeline=True):
     """A remark for the human. It wakes nobody."""
 
     kind: Literal["notice"] = "notice"
     text: str
+    cause: Literal["lost_record"] | None = None  # `csp repair` put it in the place of a record
 
 
-class RunStarted(_Record):
-    """Its seq is the run's id."""
+class RunStarted(_Record, timeline=True):
+    """A run begins, and this seq is its id. It is not public: its seed orders the ballots."""
 
     kind: Literal["run_started"] = "run_started"
     by: str
@@ -188,7 +199,7 @@ class ActionRecord(_Record):
     task: int
 
 
-class CommandStarted(ActionRecord):
+class CommandStarted(ActionRecord, timeline=True):
     """Stored before it starts, so that a crash cannot run it twice unnoticed."""
 
     kind: Literal["command_started"] = "command_started"
@@ -197,18 +208,19 @@ class CommandStarted(ActionRecord):
     quiet: bool = False  # no face remarks on it
 
 
-class ActionEnded(ActionRecord):
+class ActionEnded(ActionRecord, timeline=True):
     """A command has ended, or a seat is passed over."""
 
     kind: Literal["task_ended"] = "task_ended"
     seat: str | None = None
+    cause: Literal["cut_off"] | None = None  # a restart of the gateway ended the command
     reason: str = ""
     output: str | None = None
     status: int | None = None
     quiet: bool = False
 
 
-class TurnTimed(ActionRecord):
+class TurnTimed(ActionRecord, public=True):
     """Where a turn's clock stood when its pace changed, so that a restart can carry it on."""
 
     kind: Literal["timed"] = "timed"
@@ -226,17 +238,19 @@ class DecisionMade(ActionRecord):
     reason: str
 
 
-class Revealed(ActionRecord):
+class Revealed(ActionRecord, public=True):
     kind: Literal["revealed"] = "revealed"
 
 
-class Tallied(ActionRecord):
+class Tallied(ActionRecord, timeline=True):
+    """A vote is counted. It is not public: an early tally would give the authors away."""
+
     kind: Literal["tallied"] = "tallied"
     step: str
     tally: Tally
 
 
-class RunEnded(_Record):
+class RunEnded(_Record, public=True, timeline=True):
     kind: Literal["run_ended"] = "run_ended"
     run: int
     status: RunStatus
@@ -247,7 +261,7 @@ class RunEnded(_Record):
     quiet: bool = False
 
 
-class GoalStatusChanged(_Record):
+class GoalStatusChanged(_Record, public=True, timeline=True):
     kind: Literal["goal_moved"] = "goal_moved"
     goal: str
     run: int
@@ -267,7 +281,7 @@ class GoalStatusChanged(_Record):
     inventory: WorkInventory | None = None  # at the end
 
 
-class GoalRestarted(_Record):
+class GoalRestarted(_Record, timeline=True):
     """Its steps begin again, with this brief. The earlier tasks of its run are not replayed."""
 
     kind: Literal["goal_restarted"] = "goal_restarted"
@@ -276,13 +290,13 @@ class GoalRestarted(_Record):
     brief: GoalInput
 
 
-class GoalEventAdded(ActionRecord):
+class GoalEventAdded(ActionRecord, public=True, timeline=True):
     kind: Literal["goal_noted"] = "goal_noted"
     goal: str
     event: GoalEvent
 
 
-class Routed(_Record):
+class Routed(_Record, public=True, timeline=True):
     """Why a message to `@auto` went where it did."""
 
     kind: Literal["routed"] = "routed"
@@ -291,7 +305,7 @@ class Routed(_Record):
     reason: str
 
 
-class TriggerFired(_Record):
+class TriggerFired(_Record, timeline=True):
     kind: Literal["triggered"] = "triggered"
     trigger: str
     outcome: Literal["armed", "fired", "waits", "skipped", "reports"]
@@ -302,16 +316,17 @@ class TriggerFired(_Record):
     quiet: bool = False
 
 
-class ApprovalRequested(_Record):
+class ApprovalRequested(_Record, timeline=True):
     """Something waits for the human's word."""
 
     kind: Literal["asked"] = "asked"
     id: str
     seat: str
     request: ApprovalRequest
+    source: ApprovalSource = DialogSource()
 
 
-class ApprovalSettled(_Record):
+class ApprovalSettled(_Record, timeline=True):
     kind: Literal["settled"] = "settled"
     id: str
     outcome: Outcome
@@ -320,7 +335,7 @@ class ApprovalSettled(_Record):
     text: str = ""
 
 
-class RuleAdded(_Record):
+class RuleAdded(_Record, timeline=True):
     kind: Literal["ruled"] = "ruled"
     rule: Rule
 
@@ -330,7 +345,7 @@ class RuleRemoved(_Record):
     id: str
 
 
-class TerminalGranted(_Record):
+class TerminalGranted(_Record, public=True, timeline=True):
     """An agent may from now on see a seat's terminal, or type into it too, or neither."""
 
     kind: Literal["granted"] = "granted"
@@ -339,7 +354,7 @@ class TerminalGranted(_Record):
     access: Access
 
 
-class UsageRecorded(_Record):
+class UsageRecorded(_Record, public=True):
     """Its cost is at the prices of that day."""
 
     kind: Literal["used"] = "used"
@@ -351,7 +366,7 @@ class UsageRecorded(_Record):
     run: int | None = None
 
 
-class BudgetSet(_Record):
+class BudgetSet(_Record, public=True):
     kind: Literal["budgeted"] = "budgeted"
     scope: Scope
     budget: Budget | None  # None: as before
@@ -390,3 +405,4 @@ _OfOversight = (
 _OfGoals = GoalStatusChanged | GoalEventAdded | GoalRestarted | Routed | TriggerFired
 Record = _OfTheRoom | _OfTheTalk | _OfARun | _OfOversight | _OfGoals
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])
+PUBLIC_KINDS = {cls.model_fields["kind"].default for cls in get_args(Record) if cls.is_public}

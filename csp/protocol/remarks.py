@@ -6,18 +6,11 @@ from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.text import how_it_ended, one_line, plain
 from csp.protocol.timeline import Remark
 
-# No other kind of record can have a remark.
-KINDS = frozenset(
-    {"joined", "left", "exited", "cleared", "notice", "message"}
-    | {"run_started", "command_started", "task_ended", "tallied", "run_ended"}
-    | {"asked", "settled", "ruled", "granted"}
-    | {"goal_moved", "goal_noted", "goal_restarted", "routed", "triggered"}
-)
 _GRANTS = {"see": "may see", "type": "may type into", "none": "may no longer see"}
 
 
 def of(record: r.Record) -> Remark | None:
-    if getattr(record, "quiet", False):
+    if not record.is_on_timeline or getattr(record, "quiet", False):
         return None
     return _of_a_run(record) or _of_a_goal(record) or _of_oversight(record) or _of_the_room(record)
 
@@ -93,7 +86,9 @@ def _of_a_goal(record: r.Record) -> Remark | None:
 
 def _of_oversight(record: r.Record) -> Remark | None:
     match record:
-        case r.ApprovalRequested(id=name, seat=seat, request=request) if not request.is_a_turn:
+        case r.ApprovalRequested(id=name, seat=seat, request=request) if (
+            record.source.kind != "turn"
+        ):
             text = f"{name}: {seat} needs your word: {one_line(request.summary)}"
             return Remark(
                 kind=record.kind, text=text, is_warning=True, detail=request.detail, approval=name

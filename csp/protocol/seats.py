@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from csp.protocol.deliveries import DeliveryCause
 from csp.protocol.model import Input, Model, Short
 from csp.protocol.records import AgentRole, Role, Via
 from csp.protocol.terminals import Access
@@ -36,6 +37,7 @@ class SeatView(Model):
     goal: str | None = Field(default=None, description="The one that it is a worker of.")
     waiting: int
     held: str = Field(description="Why the first waiting message is held, if it is.")
+    held_cause: DeliveryCause | None = None
     shared: bool
     literal: bool = Field(description="Takes only the human's direct messages.")
     grants: dict[str, Access] = Field(description="The agents that may see it, or type into it.")

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
+from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.messages import MessageView
 from csp.protocol.model import Model
-from csp.protocol.records import DeliveryState
 from csp.protocol.runs import Tally
 
 
@@ -35,6 +35,7 @@ class DeliveryStates(Model):
     seq: int = Field(description="The message's.")
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
+    causes: dict[str, DeliveryCause | None] = Field(default={}, description="One for each reason.")
 
 
 class TimelinePage(Model):

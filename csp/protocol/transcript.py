@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from csp.protocol.deliveries import TRANSITIONS, DeliveryCause, DeliveryState
 from csp.protocol.messages import MessageView
-from csp.protocol.records import Delivery, DeliveryState, Message, Record, SealedMessage, Source
+from csp.protocol.records import Delivery, Message, Record, SealedMessage, Source
 
 Recall = Callable[[int], Record]  # by seq
 
@@ -21,6 +22,11 @@ _SHARED_CARDS = 4096
 class DeliveryStatus(NamedTuple):
     state: DeliveryState
     reason: str = ""
+    cause: DeliveryCause | None = None
+
+
+_ANSWERED = DeliveryStatus(TRANSITIONS["reply"].target, cause="reply")
+_SEALED = _ANSWERED._replace(reason="sealed until the reveal")
 
 
 class MessageMetadata(NamedTuple):
@@ -59,6 +65,7 @@ class TranscriptEntry:
             urgent=self.message.urgent,
             deliveries={seat: mark.state for seat, mark in self.marks.items()},
             reasons={seat: mark.reason for seat, mark in self.marks.items() if mark.reason},
+            causes={seat: mark.cause for seat, mark in self.marks.items() if mark.reason},
         )
 
 
@@ -141,21 +148,22 @@ class Transcript(Mapping[int, TranscriptEntry]):
         )
         self._at_hand[message.seq] = message
         for asked in message.answers:
-            if self._mark(asked, message.sender, "answered"):
+            if self._mark(asked, message.sender, _ANSWERED):
                 self._replies[asked] = (*self._replies.get(asked, ()), message.seq)
 
     def _mark_delivery(self, delivery: Delivery) -> None:
+        status = DeliveryStatus(delivery.state, delivery.reason, delivery.cause)
         for seq in delivery.messages:
-            if self._mark(seq, delivery.seat, delivery.state, delivery.reason) and delivery.reply:
+            if self._mark(seq, delivery.seat, status) and delivery.reply:
                 self._replies[seq] = (*self._replies.get(seq, ()), delivery.reply)
 
     def _mark_withheld(self, withheld: SealedMessage) -> None:
         for seq in withheld.message.answers:
-            self._mark(seq, withheld.message.sender, "answered", "sealed until the reveal")
+            self._mark(seq, withheld.message.sender, _SEALED)
 
-    def _mark(self, seq: int, seat: str, state: DeliveryState, reason: str = "") -> bool:
+    def _mark(self, seq: int, seat: str, status: DeliveryStatus) -> bool:
         if card := self.card(seq):
-            self._cards[seq] = _marked(card, seat, state, reason)
+            self._cards[seq] = _marked(card, seat, status)
         return card is not None
 
 
@@ -179,11 +187,11 @@ def _new_card(
 
 
 @functools.lru_cache(_SHARED_CARDS)
-def _marked(card: MessageMetadata, seat: str, state: DeliveryState, reason: str) -> MessageMetadata:
-    pairs = {pair[0]: pair for pair in card.marks} | {seat: _pair(seat, state, reason)}
+def _marked(card: MessageMetadata, seat: str, status: DeliveryStatus) -> MessageMetadata:
+    pairs = {pair[0]: pair for pair in card.marks} | {seat: _pair(seat, status)}
     return card._replace(marks=tuple(pairs.values()))
 
 
 @functools.lru_cache(_SHARED_CARDS)
-def _pair(seat: str, state: DeliveryState, reason: str) -> tuple[str, DeliveryStatus]:
-    return seat, DeliveryStatus(state, reason)
+def _pair(seat: str, status: DeliveryStatus) -> tuple[str, DeliveryStatus]:
+    return seat, status

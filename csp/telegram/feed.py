@@ -4,10 +4,11 @@ import asyncio
 from collections import deque
 
 from csp.protocol import methods
+from csp.protocol.approvals import TurnSource
+from csp.protocol.deliveries import WAITING
 from csp.protocol.messages import ListMessages, Send, Sent
 from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN
-from csp.protocol.records import WAITING
 from csp.protocol.text import count
 from csp.protocol.timeline import Remark, TimelineItem
 from csp.telegram import render
@@ -117,10 +118,10 @@ class Feed:
                 return all(each.seq != item.seq for each in self._store.chat(self._user).written)
         if item.remark and item.remark.kind == "your_turn":
             waiting = (await self._room.read(methods.LIST_APPROVALS, Nothing())).approvals
-            gates = tuple(approval.detail for approval in waiting if approval.kind == "gate")
+            has_a_card = any(each.source == TurnSource(prompt=item.seq) for each in waiting)
             mode = (await self._room.read(methods.STATUS, Nothing())).mode
             is_open = mode.humans_turn == item.seq
-            return is_open and not item.remark.detail.startswith(gates)
+            return is_open and not has_a_card
         return not (item.remark and item.remark.approval)
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from csp.protocol.approvals import Approval
+from csp.protocol.deliveries import GONE_WRONG
 from csp.protocol.lines import LineResult, OutputBlock
 from csp.protocol.messages import MessageView
 from csp.protocol.names import HUMAN
-from csp.protocol.records import GONE_WRONG
 from csp.protocol.runs import Tally
 from csp.protocol.text import one_line, plain, shorten
 from csp.protocol.timeline import Remark, TimelineItem
@@ -52,7 +52,7 @@ def troubles(said: MessageView) -> Iterator[tuple[str, Part]]:
     """Yield what keeps a message from a seat, under a name that stays the same."""
     for seat, state in said.deliveries.items():
         reason = one_line(said.reasons.get(seat, ""))
-        if state in GONE_WRONG or (state == "held" and not reason.startswith(_PASSING_HOLDS)):
+        if state in GONE_WRONG or (state == "held" and said.causes.get(seat) not in _PASSING_HOLDS):
             words = Span(f"⚠ #{said.seq} to {seat}: {state}" + (f" ({reason})" if reason else ""))
             cure = [Span(" · "), code(f"/retry {said.seq}")] if state in GONE_WRONG else []
             yield f"{seat} {state}", split([words, *cure])[0]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from csp.gateway.goals import next_steps
 from csp.gateway.state.room_state import Fold, RoomState
 from csp.gateway.state.run_state import ActionState, Runs
+from csp.protocol.approvals import PlanSource
 from csp.protocol.goals import (
     TRANSITIONS,
     GoalEvent,
@@ -40,7 +41,7 @@ class Goal:
     status: GoalStatus = "planning"
     last_move: GoalStatusChanged | None = None
     plan: Plan | None = None
-    gate: str = ""  # the key of the approval for that plan
+    gate: PlanSource | None = None  # the key of the approval for that plan
     approval: str = ""
     verdict: ApprovalSettled | None = None  # on that approval
     is_accepted: bool = False
@@ -85,7 +86,9 @@ class Goal:
             self.brief, self.checked = self.brief.changed(moved.commands), ""
         self.is_accepted |= moved.move == "start"
         if plan := moved.plan:
-            self.plan, self.gate, self.verdict = plan, f"{self.id}@{moved.seq}", None
+            self.plan = plan
+            self.gate = PlanSource(goal=self.id, proposal=moved.seq)
+            self.verdict = None
             self.tasks = {t.id: TaskView(id=t.id, title=t.title, after=t.after) for t in plan.tasks}
 
     def note(self, noted: GoalEventAdded) -> None:
@@ -130,8 +133,8 @@ class GoalIndex(Fold):
                 goal = self._touch(record)
                 goal.brief = record.brief
                 goal.checked = ""
-            case ApprovalRequested(id=name, request=request) if request.kind == "gate":
-                for goal in (goal for goal in self.open.values() if goal.gate == request.key):
+            case ApprovalRequested(id=name, source=PlanSource() as source):
+                for goal in (goal for goal in self.open.values() if goal.gate == source):
                     goal.approval = name
             case ApprovalSettled(id=name) if record.outcome != "gone":
                 for goal in (goal for goal in self.open.values() if goal.approval == name):

@@ -14,7 +14,7 @@ from csp.modes.engine.execution import Execution, Workspace
 from csp.modes.goals.operations import Escalate, Note, Propose
 from csp.modes.goals.progress import GoalWork
 from csp.modes.goals.steps.base import GoalWorkspace
-from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.approvals import ApprovalRequest, ApprovalSource
 from csp.protocol.goals import HumanDecision, Move, Plan, StartGoal, WorkInventory
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.records import ActionEnded, GoalEventAdded, Message
@@ -87,10 +87,10 @@ class GoalPolicy(BackgroundPolicy):
             lifecycle.move(self.room, self.goal, "pause", SYSTEM, reason, needs=["budget"])
         return True
 
-    def approvals(self) -> list[ApprovalRequest]:
-        if self.goal.status != "planned":
-            return []
-        return [approvals.gate(self.goal.gate, checklist.of(self.room, self.goal))]
+    def approvals(self) -> dict[ApprovalSource, ApprovalRequest]:
+        if self.goal.status != "planned" or not self.goal.gate:
+            return {}
+        return {self.goal.gate: approvals.gate(checklist.of(self.room, self.goal))}
 
 
 def ending(room: Room) -> list[Goal]:

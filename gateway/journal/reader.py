@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from csp.protocol.records import RECORD, Record
+from csp.gateway.journal import migration
+from csp.protocol.records import Record
 
 _READ_BYTES = 256 * 1024
 
@@ -31,7 +32,7 @@ class JournalReader:
         self._ends.append(self._ends[-1] + len(line))
 
     def record(self, seq: int) -> Record:
-        return RECORD.validate_json(self._read(seq - 1, seq))
+        return migration.parse(self._read(seq - 1, seq))
 
     def lines(self, after: int) -> list[bytes]:
         """Return the next lines: at least one, of which there must be one, and not many."""

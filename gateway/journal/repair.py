@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import ValidationError
 
+from csp.gateway.journal import migration
 from csp.gateway.state.approval_state import ApprovalState
 from csp.gateway.state.room_state import Fold, RoomState
 from csp.protocol.names import HUMAN
 from csp.protocol.records import (
-    RECORD,
     Claimed,
     Delivery,
     Message,
@@ -38,12 +38,12 @@ def mend(lines: Sequence[bytes], folds: Sequence[type[Fold]] = ()) -> list[Recor
 
 
 def is_lost(record: Record) -> bool:
-    return isinstance(record, Notice) and record.text == LOST
+    return isinstance(record, Notice) and record.cause == "lost_record"
 
 
 def _parse(line: bytes) -> Record | None:
     try:
-        return RECORD.validate_json(line.strip(b"\0"))  # a crash can leave a run of zeros
+        return migration.parse(line.strip(b"\0"))  # a crash can leave a run of zeros
     except ValidationError:
         return None
 
@@ -52,9 +52,7 @@ def _without_gaps(records: list[Record]) -> Iterator[Record]:
     seq, timestamp = 0, _EPOCH
     for after, record in enumerate(records, start=1):
         if record.seq == seq + 1 or _is_a_gap(seq, record.seq, records[after : after + _WITNESSES]):
-            yield from (
-                Notice(seq=n, timestamp=timestamp, text=LOST) for n in range(seq + 1, record.seq)
-            )
+            yield from (_lost(n, timestamp) for n in range(seq + 1, record.seq))
             yield record
             seq, timestamp = record.seq, record.timestamp
 
@@ -74,7 +72,7 @@ def _first_trouble(records: list[Record], state: RoomState) -> tuple[int, object
         if isinstance(record, Claimed | Delivery):
             known = [seq for seq in record.messages if seq in state.transcript]
             if not known:
-                records[index] = _lost(record)
+                records[index] = _lost(record.seq, record.timestamp)
             else:
                 records[index] = _with_only(known, record, state)
         try:
@@ -115,9 +113,9 @@ def _reduced(record: Record) -> Record:
     """What was said is kept, without its ties to what is lost."""
     if isinstance(record, Message) and not record.is_aside:
         bare = record.model_copy(update={"turn": None, "reveals": None, "wakes": [], "answers": []})
-        return bare if bare != record else _lost(record)
-    return _lost(record)
+        return bare if bare != record else _lost(record.seq, record.timestamp)
+    return _lost(record.seq, record.timestamp)
 
 
-def _lost(record: Record) -> Notice:
-    return Notice(seq=record.seq, timestamp=record.timestamp, text=LOST)
+def _lost(seq: int, timestamp: str) -> Notice:
+    return Notice(seq=seq, timestamp=timestamp, text=LOST, cause="lost_record")

@@ -7,14 +7,14 @@ from pathlib import Path
 import orjson
 from pydantic import ValidationError
 
+from csp.gateway.journal import migration
 from csp.gateway.journal.reader import JournalReader
 from csp.gateway.state.room_state import Fold, RoomState
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe
-from csp.protocol.records import RECORD
 
 FORMAT, VERSION = "csp-journal", 2
-# Version 2 only adds kinds of record and optional fields, so it reads version 1 as it is.
+# Version 2 only adds kinds of record and fields. `migration` fills those in for version 1.
 _READABLE = (1, VERSION)
 HEADER = orjson.dumps({"format": FORMAT, "version": VERSION}) + b"\n"
 _BATCH_BYTES = 256 * 1024
@@ -53,7 +53,7 @@ def replay(path: Path, folds: Iterable[type[Fold]] = ()) -> Replayed:
 
 def _apply(state: RoomState, line: bytes) -> str | None:
     try:
-        record = RECORD.validate_json(line)
+        record = migration.parse(line)
         if record.seq != state.seq + 1:
             return f"seq {record.seq} follows seq {state.seq}"
         if record.kind == "claimed" or record.kind == "delivery":

@@ -4,6 +4,8 @@ An id stands for one showing of one prompt. When that prompt goes or changes, it
 `gone`, so a late answer finds nothing to answer. The sidecar checks once more before it acts.
 """
 
+from collections.abc import Mapping
+
 from csp.gateway.room.messages import routing
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.room import Room
@@ -16,7 +18,9 @@ from csp.protocol.approvals import (
     PAST,
     Approval,
     ApprovalRequest,
+    ApprovalSource,
     DecideApproval,
+    DialogSource,
     Rule,
 )
 from csp.protocol.errors import Refused
@@ -32,16 +36,17 @@ from csp.protocol.records import (
 from csp.protocol.terminals import OrderResult
 from csp.protocol.text import one_line, plain, shorten, spelled_out
 
-_OF_A_CLI = ("permission", "question")
+_DIALOG_KINDS = ("permission", "question")
 _COMMANDS = {"allow": "approve", "deny": "deny", "answer": "answer"}
 
 
-def ask(room: Room, seat: str, request: ApprovalRequest) -> Approval:
+def ask(room: Room, seat: str, source: ApprovalSource, request: ApprovalRequest) -> Approval:
     """Queue a request. If a rule covers it, that answers it."""
-    queue, request = room.state.approvals, _as_shown(request)
-    approval = queue.open[
-        room.emit(ApprovalRequested(id=f"a{queue.asked + 1}", seat=seat, request=request)).id
-    ]
+    queue = room.state.approvals
+    request = _as_shown(request)
+    name = f"a{queue.asked + 1}"
+    room.emit(ApprovalRequested(id=name, seat=seat, source=source, request=request))
+    approval = queue.open[name]
     rules = [rule for rule in queue.rules.values() if rule.covers(seat, request)]
     if rule := next((rule for rule in rules if rule.verdict == "deny"), next(iter(rules), None)):
         _carry_out(
@@ -69,17 +74,16 @@ def follow_dialog(room: Room, seat: Seat, dialog: ApprovalRequest | None) -> Non
     """Have the queue hold the dialog that this seat shows now, and no other of its own."""
     own = [a for a in room.state.approvals.open.values() if a.seat == seat.id]
     for approval in own:
-        if approval.kind in _OF_A_CLI and not (dialog and dialog.key == approval.key):
+        if approval.source.kind == "dialog" and not (dialog and dialog.key == approval.key):
             withdraw(room, approval)
-    if dialog and dialog.kind in _OF_A_CLI and all(a.key != dialog.key for a in own):
-        ask(room, seat.id, dialog)
+    if dialog and dialog.kind in _DIALOG_KINDS and all(a.key != dialog.key for a in own):
+        ask(room, seat.id, DialogSource(), dialog)
 
 
-def gate(key: str, text: str, wants_words: bool = False) -> ApprovalRequest:
-    """Word a question of a run. If it is a turn, `key` is the seq of its prompt."""
+def gate(text: str, wants_words: bool = False) -> ApprovalRequest:
+    """Return the request for a question of a run, or for a goal's plan."""
     return ApprovalRequest(
         kind="gate",
-        key=key,
         summary=text.partition("\n")[0],
         detail=text,
         verdicts=["answer"] if wants_words else ["allow", "deny"],
@@ -87,14 +91,15 @@ def gate(key: str, text: str, wants_words: bool = False) -> ApprovalRequest:
     )
 
 
-def follow_gates(room: Room, gates: list[ApprovalRequest]) -> None:
+def follow_gates(room: Room, gates: Mapping[ApprovalSource, ApprovalRequest]) -> None:
     """Have the queue hold these questions of runs, and no others."""
-    queued = {a.key: a for a in room.state.approvals.open.values() if a.kind == "gate"}
-    for key in queued.keys() - {request.key for request in gates}:
-        withdraw(room, queued[key])
-    for request in gates:
-        if request.key not in queued:
-            ask(room, SYSTEM, request)
+    queued = {a.source: a for a in room.state.approvals.open.values() if a.kind == "gate"}
+    for source, approval in queued.items():
+        if source not in gates:
+            withdraw(room, approval)
+    for source, request in gates.items():
+        if source not in queued:
+            ask(room, SYSTEM, source, request)
 
 
 def check(room: Room, wanted: DecideApproval) -> Approval:
@@ -170,16 +175,16 @@ def _as_shown(request: ApprovalRequest) -> ApprovalRequest:
 
 
 def _carry_out(room: Room, approval: Approval, settled: ApprovalSettled) -> PendingOrder | None:
-    if approval.kind in _OF_A_CLI:
+    if approval.source.kind == "dialog":
         answer = {"dialog": approval.key, "verdict": settled.outcome, "text": settled.text}
         pending = orders.give(room, room.seat(approval.seat), kind="answer", **answer)
         pending.settles = settled
         return pending
     room.emit(settled)
-    if approval.is_a_turn:
+    if approval.source.kind == "turn":
         word = {"allow": "yes", "deny": f"no\n\n{settled.text}"}.get(settled.outcome, settled.text)
         said = Message(sender=settled.by or HUMAN, to=[], content=word.strip())
-        routing.post(room, turns.as_answer(room, room.state.message(int(approval.key)), said))
+        routing.post(room, turns.as_answer(room, room.state.message(approval.source.prompt), said))
     return None
 
 

@@ -8,13 +8,13 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 
 from csp.gateway.hub import Hub
+from csp.gateway.journal import migration
 from csp.gateway.journal.writer import JournalWriter
 from csp.gateway.room.messages import seals
 from csp.gateway.room.views import timeline
 from csp.gateway.session import Session
 from csp.gateway.state.room_state import Seat
 from csp.protocol.model import Model
-from csp.protocol.records import RECORD
 
 
 async def records(hub: Hub, session: Session, reader: Seat, after: int) -> None:
@@ -25,7 +25,7 @@ async def records(hub: Hub, session: Session, reader: Seat, after: int) -> None:
 
 async def updates(hub: Hub, session: Session, reader: Seat, after: int) -> None:
     async for lines in _stored_lines(hub.journal, after):
-        update = timeline.update(hub.room, reader, [RECORD.validate_json(line) for line in lines])
+        update = timeline.update(hub.room, reader, [migration.parse(line) for line in lines])
         if update.items or update.marks:
             await hub.eventually_synced()  # the marks may be newer than these records
             if not await session.tell("update", [update.model_dump_json().encode()]):

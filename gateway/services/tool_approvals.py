@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from csp.gateway.room import approvals
 from csp.gateway.room.room import Room
-from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.approvals import ApprovalRequest, ToolCallSource
 from csp.protocol.errors import Refused
 
 Until = Callable[[Callable[[], object]], Awaitable[bool]]
@@ -14,7 +14,7 @@ class ToolApprovals:
     def __init__(self, room: Room, until: Until, publish: Callable[[], None]) -> None:
         self._room, self._until, self._publish = room, until, publish
         for approval in list(room.state.approvals.open.values()):
-            if approval.kind == "tool":  # its call ended with the last gateway
+            if approval.source.kind == "tool_call":  # its call ended with the last gateway
                 approvals.withdraw(room, approval)
 
     async def obtain(
@@ -23,14 +23,14 @@ class ToolApprovals:
         """Return who allowed it, or refuse. Without a `tool`, no rule can answer."""
         request = ApprovalRequest(
             kind="tool",
-            key="",
             tool=tool,
             summary=summary,
             detail=detail,
             verdicts=["allow", "deny"],
             passes_words=True,
         )
-        queue, approval = self._room.state.approvals, approvals.ask(self._room, seat, request)
+        queue = self._room.state.approvals
+        approval = approvals.ask(self._room, seat, ToolCallSource(), request)
         try:
             await self._until(lambda: approval.id not in queue.open or is_abandoned())
         finally:

@@ -29,7 +29,11 @@ class ApprovalState:
             case ApprovalRequested(id=name, seat=seat, request=request):
                 self.asked = max(self.asked + 1, _number(name))
                 self.open[name] = Approval(
-                    id=name, seat=seat, since=record.timestamp, **vars(request)
+                    id=name,
+                    seat=seat,
+                    since=record.timestamp,
+                    source=record.source,
+                    **vars(request),
                 )
             case ApprovalSettled(id=name):
                 self.open.pop(name, None)

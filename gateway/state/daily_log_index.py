@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
+from csp.protocol.approvals import PlanSource
 from csp.protocol.records import (
     ApprovalRequested,
     ApprovalSettled,
@@ -31,9 +32,7 @@ class DailyLogIndex:
         match record:
             case RunEnded(status="complete" | "no_consensus" | "rejected", quiet=False):
                 self.add(record.seq)
-            case ApprovalRequested(request=request) if (
-                request.kind == "gate" and not request.is_a_turn
-            ):
+            case ApprovalRequested(source=PlanSource()):
                 self._gates[record.id] = record.seq
             case ApprovalSettled() if (asked := self._gates.pop(record.id, 0)) and record.by:
                 self.add(record.seq, asked)

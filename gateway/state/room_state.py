@@ -12,9 +12,9 @@ from csp.gateway.state.sent_context import SentContext
 from csp.gateway.state.timeline_index import TimelineIndex
 from csp.gateway.state.usage_index import UsageIndex
 from csp.protocol.context import ContextPart, SectionName
+from csp.protocol.deliveries import WAITING, Phase
 from csp.protocol.names import HUMAN
 from csp.protocol.records import (
-    WAITING,
     Briefed,
     Claimed,
     Cleared,
@@ -33,9 +33,6 @@ from csp.protocol.records import (
     Via,
 )
 from csp.protocol.transcript import DeliveryStatus, Recall, Transcript
-
-WENT_OFFLINE = "went offline before it answered"  # stored journals have it, so it cannot change
-
 
 # A guest runs no program and only uses the API. A worker is an agent that is reserved for one run.
 SeatKind = Literal["guest", "agent", "shell", "worker"]
@@ -110,6 +107,13 @@ class RoomState:
     def mark(self, seq: int, seat: Seat) -> DeliveryStatus | None:
         card = self.transcript.card(seq)
         return card.mark(seat.id) if card else None
+
+    def phase(self, seq: int, seat: Seat) -> Phase | None:
+        """Return where a delivery is in the table of transitions. None if there is no such one."""
+        if seq in seat.claimed:
+            return "claimed"
+        mark = self.mark(seq, seat)
+        return mark.state if mark else None
 
     def programs(self) -> list[Seat]:
         """Return the seats that a message can wake."""
@@ -253,9 +257,10 @@ class RoomState:
     def _apply_delivery(self, delivery: Delivery) -> None:
         seat = self.seats[delivery.seat]
         orphans = seat.submitted & set(delivery.messages) if delivery.state == "unconfirmed" else ()
-        doubted = seat.claimed if delivery.reason == WENT_OFFLINE else []
+        doubted = seat.claimed if delivery.cause == "disconnected" else []
         if delivery.state == "held":  # a hold explains a delay, and leaves a claim standing
             seat.queued.difference_update(delivery.messages)
+            seat.submitted.difference_update(delivery.messages)  # only in a repaired journal
         else:
             _settle(seat, delivery.messages)
         seat.orphaned.update(orphans)

@@ -38,6 +38,7 @@ class ActionState:
     last_lines: int = 0
     status: int | None = None
     reason: str = ""  # why there is no answer
+    was_cut_off: bool = False  # a command, by a restart of the gateway
     is_sealed: bool = False
 
     @property
@@ -145,6 +146,7 @@ class Runs:
                 task = self._task(record, record)
                 task.ended_at, task.reason = record.seq, record.reason
                 task.text, task.status = record.output, record.status
+                task.was_cut_off = record.cause == "cut_off"
             case TurnTimed():
                 self._task(record, record).timed = record
             case DecisionMade():

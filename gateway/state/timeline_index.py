@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from csp.protocol import remarks
 from csp.protocol.model import PageRequest
 from csp.protocol.records import Record
 
@@ -23,7 +22,7 @@ class TimelineIndex:
     chapters: list[ConversationStart] = field(default_factory=lambda: [ConversationStart(after=0)])
 
     def apply(self, record: Record) -> None:
-        if record.kind not in remarks.KINDS:
+        if not record.is_on_timeline:
             return
         self._seqs.append(record.seq)
         chapter, is_said = self.chapters[-1], record.kind == "message" and not record.is_aside

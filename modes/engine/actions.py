@@ -81,7 +81,6 @@ Action = RunCommand | ToolCall | Operation  # what the gateway carries out by it
 Task = AskSeat | Action | Reveal | Announce | PolicyAction
 
 CUT_OFF = "cut off by a restart of the gateway"
-NOTHING_TO_ADD = "it had nothing to add"
 
 
 @dataclass(frozen=True)
@@ -91,6 +90,7 @@ class Outcome:
     reason: str = ""  # why there is no answer, or no status
     decided: str = ""  # what the seat has decided by tool, even if its turn then failed
     last_lines: int = 0  # how many lines of the answer follow the seat's last tool call. 0: all
+    was_cut_off: bool = False  # a restart of the gateway ended the command
 
     @property
     def last_part(self) -> str:

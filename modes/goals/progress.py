@@ -114,7 +114,7 @@ class GoalWork:
         )
         while True:
             (outcome,) = yield [wanted]
-            if outcome.reason != CUT_OFF:
+            if not outcome.was_cut_off:
                 return Output(outcome.text or "", outcome.status)
             yield from self.escalate(
                 f"`{one_line(command, 100)}` was {CUT_OFF}",

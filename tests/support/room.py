@@ -152,7 +152,7 @@ class PureRoom:
         return [s.id for s in self.state.programs() if deliveries.mail(self.room, s).version]
 
     def mark(self, message, name):
-        return tuple(self.state.mark(message.seq, self.seat(name)))
+        return self.state.mark(message.seq, self.seat(name))[:2]
 
     def log(self):
         return [

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from csp.protocol.approvals import Approval
+from csp.protocol.approvals import Approval, DialogSource
 from csp.protocol.errors import CspError
 from csp.telegram import (
     api,
@@ -118,7 +118,9 @@ def test_one_long_cell_does_not_blow_a_table_up():
 @pytest.mark.parametrize("detail", ["rm " + "x" * 99_000 + " END", "🙂" * 3000 + " END"])
 def test_a_card_that_cannot_show_all_says_so(detail):
     facts = {"id": "a1", "seat": "ann", "since": "", "summary": "rm", "tool": "Bash"}
-    approval = Approval(kind="permission", detail=detail, verdicts=["allow", "deny"], **facts)
+    approval = Approval(
+        kind="permission", source=DialogSource(), detail=detail, verdicts=["allow", "deny"], **facts
+    )
     assert sent(render.card(approval))[0].endswith("END\nThat is not all of it: /approvals a1")
     assert buttons.meaning(approval, "always").reach == "same"
     with pytest.raises(CspError, match="no such button"):

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from csp.launcher import pane_supervisor
 from csp.launcher.profile_check.harness import Harness
-from csp.protocol.records import GONE_WRONG
+from csp.protocol.deliveries import GONE_WRONG
 from csp.protocol.text import count, one_line
 from csp.sidecar.observation.cli_state import KEY_SECONDS, NO_REPORT
 from csp.sidecar.profiles.setup import files_of

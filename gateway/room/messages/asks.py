@@ -14,11 +14,10 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.runs import mid_turn
 from csp.gateway.room.usage import budgets
 from csp.gateway.state.room_state import Seat
+from csp.protocol.deliveries import GONE_WRONG
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Answer, Ask, Send
-from csp.protocol.records import GONE_WRONG, Delivery, Message
-
-_TAKEN = "as the result of its ask"
+from csp.protocol.records import Message
 
 
 class _Questions(list[Message]):
@@ -38,7 +37,7 @@ class PendingAsk:
 
     def conclude(self) -> Answer:
         question, name = self.question, self.question.to[0]
-        state, reason = self.room.state.transcript[question.seq].marks[name]
+        state, reason, _ = self.room.state.transcript[question.seq].marks[name]
         if not _is_settled(self.room, question):
             note = f"{name} has not answered yet: {self._obstacle or reason or 'it is at work'}."
         elif not (said := self._said_to_the_asker()):
@@ -77,7 +76,7 @@ class PendingAsk:
             seq
             for seq, card in transcript.conversation(self.question.seq)
             if (card.sender, card.to, card.source) == (self.question.to[0], (self.asker.id,), "api")
-            if seq in self.asker.waiting or card.mark(self.asker.id) in (None, ("answered", _TAKEN))
+            if seq in self.asker.waiting or not _needs_taking(self.room, self.asker, seq)
         )
         return sorted({*sent, *replies})
 
@@ -121,13 +120,16 @@ def _is_settled(room: Room, question: Message) -> bool:
     return mark.state == "answered" or mark.state in GONE_WRONG
 
 
+def _needs_taking(room: Room, asker: Seat, seq: int) -> bool:
+    """Return False if it was never queued, or if an earlier call of the same ask has taken it."""
+    mark = room.state.mark(seq, asker)
+    return mark is not None and mark.cause != "taken_by_ask"
+
+
 def _take(room: Room, asker: Seat, said: list[int]) -> bool:
-    """One that has no mark was never queued. One that is taken already is for a repeated call."""
-    queued = [
-        seq for seq in said if room.state.mark(seq, asker) not in (None, ("answered", _TAKEN))
-    ]
+    """Take an answer out of the asker's queue. Return False if it is held or on its way."""
+    queued = [seq for seq in said if _needs_taking(room, asker, seq)]
     if not asker.waiting.difference(asker.claimed, room.state.guarded).issuperset(queued):
         return False
-    if queued:
-        room.emit(Delivery(seat=asker.id, messages=queued, state="answered", reason=_TAKEN))
+    deliveries.move(room, asker, queued, "taken_by_ask", "as the result of its ask")
     return True

@@ -1,25 +1,55 @@
-"""The trail of a message to one seat.
-
-    queued <-> held -> (claimed) -> submitted -> answered
-                           |            |
-                           +------------+-> failed | unconfirmed | cancelled -> /retry -> queued
-
-A claim is journalled before a key is pressed. If its sidecar is then lost, nobody knows whether
-the CLI got the text, so the delivery becomes `unconfirmed` and only the human can repeat it.
-"""
+"""Hand a seat its prompts, and move its deliveries by the table in `csp.protocol.deliveries`."""
 
 from csp.gateway.room.prompts import briefings, prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.room.seats import orders
 from csp.gateway.room.usage import budgets
-from csp.gateway.state.room_state import WENT_OFFLINE, Seat
+from csp.gateway.state.room_state import Seat
+from csp.protocol.deliveries import TRANSITIONS, DeliveryCause, DeliveryState
 from csp.protocol.errors import Refused
-from csp.protocol.records import GONE_WRONG, Claimed, Delivery, DeliveryState, Message
+from csp.protocol.records import Claimed, Delivery, Message
 from csp.protocol.seats import SeatState
 from csp.protocol.sidecar import DeliveryProgress, EndTurn, Mail, Prompt
 from csp.protocol.text import how_it_ended, one_line
 
 _MAX_BATCH_CHARS = 100_000  # a single longer message still goes, alone
+_REPORTED: dict[DeliveryState, DeliveryCause] = {
+    "queued": "returned",
+    "submitted": "receipt",
+    "failed": "error",
+    "unconfirmed": "lost",
+    "cancelled": "interrupted",
+}
+
+
+def move(
+    room: Room,
+    seat: Seat,
+    messages: list[int],
+    cause: DeliveryCause,
+    reason: str = "",
+    reply: int | None = None,
+) -> None:
+    """Change the state of these deliveries. No other code writes a `Delivery` record."""
+    for seq in messages:
+        if not can_move(room, seat, seq, cause):
+            raise ValueError(f"#{seq} is {room.state.phase(seq, seat)}, so {cause} cannot occur")
+    if messages:
+        state = TRANSITIONS[cause].target
+        room.emit(
+            Delivery(
+                seat=seat.id,
+                messages=messages,
+                state=state,
+                cause=cause,
+                reason=reason,
+                reply=reply,
+            )
+        )
+
+
+def can_move(room: Room, seat: Seat, seq: int, cause: DeliveryCause) -> bool:
+    return room.state.phase(seq, seat) in TRANSITIONS[cause].sources
 
 
 def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
@@ -67,7 +97,7 @@ def claim(
     """Hand the sidecar its next prompt. It asks again only if it lost the last, so that is safe."""
     room.presence[seat.id].partial = ""  # that of a sealed turn must not show in an open one
     is_back = seat.claimant == room.presence[seat.id].sidecar
-    move(room, seat, seat.claimed + (seat.doubted_claim if is_back else []), "queued")
+    move(room, seat, seat.claimed + (seat.doubted_claim if is_back else []), "returned")
     if not _has_mail(room, seat):
         return None
     briefing = briefings.renew(room, seat) if rereads else None
@@ -101,14 +131,13 @@ def next_claim(
 
 
 def progress(room: Room, seat: Seat, report: DeliveryProgress) -> None:
-    """Take the sidecar's word on its prompt. Hearing it twice changes nothing."""
-    in_flight = set(seat.claimed)
-    if report.state in GONE_WRONG:
-        in_flight |= seat.submitted
-    # The sidecar knows better than a doubt that arose while it was out of reach.
-    doubted = {seq for seq in report.messages if _is_doubted(room, seat, seq, report.state)}
-    messages = [seq for seq in report.messages if seq in in_flight | doubted]
-    move(room, seat, messages, report.state, one_line(report.reason))
+    """Take the sidecar's report on its prompt. Hearing it twice changes nothing."""
+    cause = _REPORTED[report.state]
+    messages = [seq for seq in report.messages if can_move(room, seat, seq, cause)]
+    if cause == "lost":  # of what is unconfirmed already, it is news only for an open claim
+        in_flight = {*seat.claimed, *seat.submitted, *seat.doubted_claim}
+        messages = [seq for seq in messages if seq in in_flight]
+    move(room, seat, messages, cause, one_line(report.reason))
 
 
 def force(room: Room, seat: Seat) -> None:
@@ -124,22 +153,22 @@ def check_force(room: Room, seat: Seat) -> None:
         raise Refused(f"Only an unknown screen can be overruled, and {seat.id} is {state}.")
 
 
-def doubt(room: Room, seat: Seat, reason: str) -> None:
-    move(room, seat, sorted({*seat.claimed, *seat.submitted}), "unconfirmed", reason)
+def mark_unconfirmed(room: Room, seat: Seat, cause: DeliveryCause, reason: str) -> None:
+    move(room, seat, sorted({*seat.claimed, *seat.submitted}), cause, reason)
 
 
-def trust_again(room: Room, seat: Seat) -> None:
+def restore_submitted(room: Room, seat: Seat) -> None:
     """The sidecar was only out of reach, so its CLI still has what it was given."""
-    doubt = ("unconfirmed", WENT_OFFLINE)
-    given = [seq for seq in sorted(seat.orphaned) if room.state.mark(seq, seat) == doubt]
-    move(room, seat, given, "submitted", "working: it is back")
+    marks = {seq: room.state.mark(seq, seat) for seq in sorted(seat.orphaned)}
+    given = [seq for seq, mark in marks.items() if mark and mark.cause == "disconnected"]
+    move(room, seat, given, "working", "working: it is back")
 
 
 def recover(room: Room, seat: Seat, key: str) -> None:
     """Have a CLI that crashed in a turn, and is back in that conversation, finish the turn."""
     if orphaned := [seq for seq in sorted(seat.orphaned) if not room.state.message(seq).turn]:
         text = prompt_text.after_a_crash(room.state, seat, orphaned)
-        move(room, seat, orphaned, "submitted", "working: it crashed, and goes on")
+        move(room, seat, orphaned, "working", "working: it crashed, and goes on")
         room.emit(Message.aside(seat.id, text, key=key))
 
 
@@ -150,25 +179,12 @@ def is_obsolete(room: Room, seat: Seat, turn: EndTurn) -> bool:
 
 
 def cancel_all(room: Room, seat: Seat, reason: str) -> None:
-    move(room, seat, sorted(seat.waiting | seat.submitted), "cancelled", reason)
-
-
-def move(
-    room: Room, seat: Seat, messages: list[int], state: DeliveryState, reason: str = ""
-) -> None:
-    if messages:
-        room.emit(Delivery(seat=seat.id, messages=messages, state=state, reason=reason))
+    move(room, seat, sorted(seat.waiting | seat.submitted), "withdrawn", reason)
 
 
 def _amendments(room: Room, seat: Seat) -> str:
     blocks = prompt_text.word(room.state, seat, briefings.amendments(room, seat), [])
     return "\n".join(block for _, block in blocks)
-
-
-def _is_doubted(room: Room, seat: Seat, seq: int, news: DeliveryState) -> bool:
-    mark = room.state.mark(seq, seat)
-    is_news = news != "unconfirmed" or seq in seat.doubted_claim
-    return mark is not None and mark.state == "unconfirmed" and is_news
 
 
 def _has_mail(room: Room, seat: Seat) -> bool:

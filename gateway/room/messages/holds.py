@@ -5,6 +5,7 @@ from collections import defaultdict
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
+from csp.protocol.deliveries import Hold
 from csp.protocol.seats import SeatState
 
 
@@ -21,29 +22,33 @@ def explain(room: Room) -> None:
 
 def _explain_for(room: Room, seat: Seat) -> None:
     """This runs after every command, so a long queue is gone through only if a cause is new."""
-    presence, (state, detail) = room.presence[seat.id], deliveries.condition(room, seat)
+    presence = room.presence[seat.id]
+    state, detail = deliveries.condition(room, seat)
     guarded = seat.waiting & room.state.guarded
-    stopped = deliveries.blocked_reason(room, seat)
-    causes = (state, detail, seat.claimed, guarded, stopped)
-    suspects = guarded if state == "idle" and not stopped else seat.waiting
+    blocked = deliveries.blocked_reason(room, seat)
+    causes = (state, detail, seat.claimed, guarded, blocked)
+    suspects = guarded if state == "idle" and not blocked else seat.waiting
     if causes == presence.features[_LastExplained].causes:
         suspects = suspects & seat.queued
     presence.features[_LastExplained].causes = causes
-    changed: dict[str, list[int]] = defaultdict(list)
+    changed: dict[tuple[Hold, str], list[int]] = defaultdict(list)
     for seq in sorted(suspects):
-        reason = stopped if seq not in seat.claimed else ""
-        reason = reason or _hold_reason(room, seat, seq, state, detail)
-        if reason and room.state.mark(seq, seat) != ("held", reason):
-            changed[reason].append(seq)
-    for reason, messages in changed.items():
-        deliveries.move(room, seat, messages, "held", reason)
+        if hold := _hold(room, seat, seq, blocked, state, detail):
+            mark = room.state.mark(seq, seat)
+            if not mark or (mark.cause, mark.reason) != hold:
+                changed[hold].append(seq)
+    for (cause, reason), messages in changed.items():
+        deliveries.move(room, seat, messages, cause, reason)
 
 
-def _hold_reason(room: Room, seat: Seat, seq: int, state: SeatState, detail: str) -> str:
+def _hold(
+    room: Room, seat: Seat, seq: int, blocked: str, state: SeatState, detail: str
+) -> tuple[Hold, str] | None:
+    if blocked and seq not in seat.claimed:
+        return "blocked", blocked
     if seq in room.state.guarded:
-        return (
-            f"loop guard: {room.settings.hop_limit} hops without a word from the human; /continue"
-        )
+        hops = room.settings.hop_limit
+        return "loop_guard", f"loop guard: {hops} hops without a word from the human; /continue"
     if state == "idle" or (state == "busy" and seq in seat.claimed):
-        return ""
-    return state if detail in ("", state) else f"{state}: {detail}"
+        return None
+    return state, state if detail in ("", state) else f"{state}: {detail}"

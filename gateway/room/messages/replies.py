@@ -1,13 +1,13 @@
 """What follows from a CLI's reply: what is posted, what it settles, and whom it wakes."""
 
-from csp.gateway.room.messages import dedupe, routing
+from csp.gateway.room.messages import dedupe, deliveries, routing
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import agent_commands, turns
 from csp.gateway.state.room_state import Seat
 from csp.parsing.at_commands import HistoryQuery, ReplyCommands, SkillQuery, parse_reply
 from csp.protocol.names import EVERYONE, HUMAN, SYSTEM, did_you_mean
-from csp.protocol.records import Delivery, Message, Notice
+from csp.protocol.records import Message, Notice
 from csp.protocol.sidecar import EndTurn
 from csp.protocol.text import one_line
 
@@ -17,7 +17,11 @@ _MAX_NOTICES = 3
 def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
     if routing.has_posted(room, SYSTEM, turn.key):
         return
-    own = [room.state.message(seq) for seq in turn.messages if _is_open(room, seat, seq)]
+    own = [
+        room.state.message(seq)
+        for seq in turn.messages
+        if deliveries.can_move(room, seat, seq, "reply")
+    ]
     aside = _is_aside(seat, turn, own)
     answered = sorted([*own, *([] if aside else _left_open(room, seat, turn))], key=lambda m: m.seq)
     prompt = next((message for message in reversed(answered) if message.turn), None)
@@ -42,7 +46,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
         else:
             _post_what_is_new(room, seat, turn, message)
     if answered and (is_interim or not is_posted):
-        room.emit(_without_an_answer(room, seat, reply, turn, answered, is_interim))
+        _settle_without_a_message(room, seat, reply, turn, answered, is_interim)
     if prompt and is_interim:
         turns.extend(room, prompt)
     # A mode's turn steers nothing, and a word about a sealed reply could give it away.
@@ -73,9 +77,7 @@ def _post_what_is_new(room: Room, seat: Seat, turn: EndTurn, message: Message) -
         asks = [name for name in message.asks if name in wakes]
         routing.post(room, message.model_copy(update={"wakes": wakes, "asks": asks}))
     elif message.answers:
-        room.emit(
-            Delivery(seat=seat.id, messages=message.answers, state="answered", reply=twin.seq)
-        )
+        deliveries.move(room, seat, message.answers, "reply", reply=twin.seq)
 
 
 def _left_open(room: Room, seat: Seat, turn: EndTurn) -> list[Message]:
@@ -87,11 +89,6 @@ def _left_open(room: Room, seat: Seat, turn: EndTurn) -> list[Message]:
     may_take_a_turn = all(message.is_aside and not message.turn for message in begun_by)
     earlier = map(room.state.message, seat.submitted - set(turn.messages))
     return [message for message in earlier if may_take_a_turn or not message.turn]
-
-
-def _is_open(room: Room, seat: Seat, seq: int) -> bool:
-    mark = room.state.mark(seq, seat)
-    return mark is not None and mark.state != "answered"
 
 
 def _is_aside(seat: Seat, turn: EndTurn, own: list[Message]) -> bool:
@@ -147,24 +144,23 @@ def _route(
     )
 
 
-def _without_an_answer(
+def _settle_without_a_message(
     room: Room,
     seat: Seat,
     reply: ReplyCommands,
     turn: EndTurn,
     answered: list[Message],
     is_interim: bool,
-) -> Delivery:
+) -> None:
     messages = [message.seq for message in answered]
     if not is_interim:
         reason = "in its own pane" if reply.says_something else "nothing to add"
-        return Delivery(seat=seat.id, messages=messages, state="answered", reason=reason)
+        deliveries.move(room, seat, messages, "reply", reason)
+        return
     note = "" if seat.id in room.state.runs.sealed else one_line(reply.working or "")
     reading = "reading the log" if isinstance(reply.query, HistoryQuery) else "reading a skill"
     usual = reading if reply.query else "a subagent runs" if turn.interim else "no details"
-    return Delivery(
-        seat=seat.id, messages=messages, state="submitted", reason=f"working: {note or usual}"
-    )
+    deliveries.move(room, seat, messages, "working", f"working: {note or usual}")
 
 
 def _answer_query(

@@ -3,9 +3,9 @@
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
+from csp.protocol.deliveries import GONE_WRONG
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Retried
-from csp.protocol.records import GONE_WRONG
 from csp.protocol.transcript import DeliveryStatus, MessageMetadata, TranscriptEntry
 
 
@@ -17,7 +17,7 @@ def retry(room: Room, seq: int | None) -> Retried:
     for entry in map(entries.__getitem__, doubtful if seq is None else [seq]):
         if seats := _retriable(room, entry):
             for seat in seats:
-                deliveries.move(room, seat, [entry.message.seq], "queued")
+                deliveries.move(room, seat, [entry.message.seq], "retry")
             return Retried(seq=entry.message.seq, seats=[seat.id for seat in seats])
     which = "No message has" if seq is None else f"Message #{seq} does not have"
     raise Refused(f"{which} a failed, unconfirmed or cancelled delivery to a seat in the room.")
@@ -29,7 +29,7 @@ def _may_be_stuck(card: MessageMetadata) -> bool:
 
 def _retriable(room: Room, entry: TranscriptEntry) -> list[Seat]:
     def is_stuck(seat: Seat, mark: DeliveryStatus) -> bool:
-        only_promised = mark.state == "submitted" and bool(mark.reason)  # by `@working`
+        only_promised = mark.cause == "working"
         return mark.state in GONE_WRONG or (
             only_promised and deliveries.condition(room, seat)[0] == "idle"
         )
@@ -38,6 +38,7 @@ def _retriable(room: Room, entry: TranscriptEntry) -> list[Seat]:
         seat
         for seat in room.state.programs()
         if seat.id in entry.marks and is_stuck(seat, entry.marks[seat.id])
+        if deliveries.can_move(room, seat, entry.message.seq, "retry")
         if not entry.message.turn  # no turn is taken twice
         # A shell would run what was written for the seat's earlier program.
         if seat.kind != "shell" or entry.message.seq > seat.shell_since

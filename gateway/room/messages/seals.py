@@ -10,13 +10,7 @@ from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
 from csp.protocol.messages import Partials
 from csp.protocol.names import SYSTEM
-from csp.protocol.records import Hidden, Message, Record
-
-# Any other kind is for owners alone. A run's setup has the seed of the ballots' order, and an early
-# tally would help to tell the authors.
-_FOR_ALL = {"joined", "exited", "left", "configured", "continued", "cleared", "notice"}
-_FOR_ALL |= {"message", "claimed", "delivery", "timed", "revealed", "run_ended"}
-_FOR_ALL |= {"briefed", "granted", "used", "budgeted", "goal_moved", "goal_noted", "routed"}
+from csp.protocol.records import PUBLIC_KINDS, Hidden, Message, Record
 
 
 def keeps(room: Room, message: Message) -> bool:
@@ -55,7 +49,7 @@ def may_read(reader: Seat, message: Message) -> bool:
 def may_see(reader: Seat, record: Record) -> bool:
     if isinstance(record, Message):
         return may_read(reader, record)
-    return reader.role == "owner" or record.kind in _FOR_ALL
+    return reader.role == "owner" or record.is_public
 
 
 def redact_all(reader: Seat, lines: list[bytes]) -> list[bytes]:
@@ -66,6 +60,6 @@ def redact(reader: Seat, line: bytes) -> bytes:
     """Return a line of the journal as this seat may see it."""
     record = orjson.loads(line)
     is_aside = record.get("from") == SYSTEM and not may_read(reader, Message.model_validate(record))
-    if reader.role != "owner" and (is_aside or record["kind"] not in _FOR_ALL):
+    if reader.role != "owner" and (is_aside or record["kind"] not in PUBLIC_KINDS):
         return Hidden(seq=record["seq"], timestamp=record["timestamp"]).model_dump_json().encode()
     return line

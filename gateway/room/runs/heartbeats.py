@@ -5,7 +5,7 @@ A heartbeat goes to its sidecar. Its model is woken only by a nudge: once for ea
 
 import math
 
-from csp.gateway.room.messages import routing
+from csp.gateway.room.messages import deliveries, routing
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_views
@@ -13,7 +13,7 @@ from csp.gateway.room.runs.live_run import LiveRun, TurnWatch
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.run_state import Run
 from csp.protocol.names import SYSTEM
-from csp.protocol.records import Delivery, Message, Notice
+from csp.protocol.records import Message, Notice
 from csp.protocol.runs import SeatAnswer
 from csp.protocol.sidecar import Heartbeat
 from csp.protocol.text import one_line
@@ -65,8 +65,7 @@ def withdraw_stale_nudges(room: Room) -> None:
     wanted = [None, *(prompt.seq for prompt in run.open_turns())] if run and is_heeded else [None]
     for seat, asides in room.state.untyped_asides():
         if stale := [aside.seq for aside in asides if stalled_turn(aside) not in wanted]:
-            reason = "the stall is over"
-            room.emit(Delivery(seat=seat.id, messages=stale, state="cancelled", reason=reason))
+            deliveries.move(room, seat, stale, "withdrawn", "the stall is over")
 
 
 def _is_nudge_open(room: Room, seat: Seat, watch: TurnWatch) -> bool:

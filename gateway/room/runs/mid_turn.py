@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection
 
-from csp.gateway.room.messages import routing
+from csp.gateway.room.messages import deliveries, routing
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import turns
 from csp.gateway.state.room_state import Seat
 from csp.modes.answers import decisions
 from csp.modes.engine.actions import AnswerOptions, AskSeat
 from csp.protocol.errors import Refused
-from csp.protocol.records import DecisionMade, Delivery, Message
+from csp.protocol.records import DecisionMade, Message
 from csp.protocol.runs import TurnRef, Vote
 from csp.protocol.text import one_line
 
@@ -34,7 +34,7 @@ def note_work(room: Room, seat: Seat, note: str) -> None:
     if asked := [seq for seq in sorted(seat.submitted) if not room.state.message(seq).turn]:
         shown = "" if seat.id in room.state.runs.sealed else one_line(note)
         reason = f"working: {shown or 'no details'}"
-        room.emit(Delivery(seat=seat.id, messages=asked, state="submitted", reason=reason))
+        deliveries.move(room, seat, asked, "working", reason)
 
 
 def vote(room: Room, seat: Seat, wanted: Vote) -> None:

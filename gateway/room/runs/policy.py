@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from csp.modes.engine.actions import PolicyAction, Task
 from csp.modes.engine.execution import Workspace
-from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.approvals import ApprovalRequest, ApprovalSource
 from csp.protocol.errors import CspError
 from csp.protocol.runs import RunStatus
 from csp.protocol.usage import BudgetUse, RunBudget
@@ -55,9 +55,9 @@ class RunPolicy:
         """Pause the run at a limit of its budget. If it cannot pause, return False to cancel it."""
         return False
 
-    def approvals(self) -> list[ApprovalRequest]:
+    def approvals(self) -> dict[ApprovalSource, ApprovalRequest]:
         """Return what the run wants approved, besides what its steps ask."""
-        return []
+        return {}
 
     def describe_failure(self, reason: str) -> str:
         """Return how a failed command is reported."""

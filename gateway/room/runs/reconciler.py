@@ -17,7 +17,7 @@ from csp.gateway.state.run_state import ActionState, Run
 from csp.modes.engine import actions
 from csp.modes.engine.coroutines import Position, StepCoroutine
 from csp.modes.engine.execution import Execution
-from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.approvals import ApprovalRequest, ApprovalSource, TurnSource
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
 from csp.protocol.records import ActionEnded, CommandStarted, Revealed, Tallied
@@ -44,33 +44,33 @@ def advance(room: Room) -> None:
 def command_ended(room: Room, run: int, number: int, output: str, status: int | None) -> None:
     """Record the outcome of a command, unless its run has stopped waiting for it."""
     if run in room.live_runs and number in room.live_runs[run].commands:
-        cause = f"exit status {status}" if status else output.split("\n")[-1]
-        _end_command(room, run, number, "" if status == 0 else one_line(cause), output, status)
+        failure = f"exit status {status}" if status else output.split("\n")[-1]
+        reason = "" if status == 0 else one_line(failure)
+        _end_command(room, ActionEnded(run=run, task=number, output=output, status=status), reason)
 
 
-def _end_command(
-    room: Room, run: int, number: int, reason: str, output: str, status: int | None = None
-) -> None:
-    policy = room.policy(run)
+def _end_command(room: Room, ended: ActionEnded, reason: str) -> None:
+    policy = room.policy(ended.run)
     reason = reason and policy.describe_failure(reason)
-    quiet = policy.is_supervised
-    room.emit(
-        ActionEnded(run=run, task=number, output=output, status=status, reason=reason, quiet=quiet)
-    )
+    room.emit(ended.model_copy(update={"reason": reason, "quiet": policy.is_supervised}))
 
 
-def _wanted_approvals(room: Room) -> list[ApprovalRequest]:
+def _wanted_approvals(room: Room) -> dict[ApprovalSource, ApprovalRequest]:
     """Return what runs ask of the human. A background run asks all its questions this way."""
     runs = room.state.runs.open.values()
-    of_steps = [
-        approvals.gate(str(stored.prompt.seq), ask.form.gate or ask.prompt, not ask.form.gate)
+    wanted: dict[ApprovalSource, ApprovalRequest] = {
+        TurnSource(prompt=stored.prompt.seq): approvals.gate(
+            ask.form.gate or ask.prompt, not ask.form.gate
+        )
         for run in runs
         for number, ask in room.live_runs[run.id].execution.tasks.items()
         if isinstance(ask, actions.AskSeat) and ask.seat == HUMAN
         if ask.form.gate or not room.policy(run.id).is_foreground
         if (stored := run.tasks.get(number)) and stored.prompt and not stored.is_done
-    ]
-    return of_steps + [request for run in runs for request in room.policy(run.id).approvals()]
+    }
+    for run in runs:
+        wanted |= room.policy(run.id).approvals()
+    return wanted
 
 
 def _play(room: Room, run: Run) -> None:
@@ -170,7 +170,8 @@ class _Reconciler:
         run = self.run.id
         most_starts = _MAX_STARTS if command.is_repeatable else 1
         if self.run.tasks.get(number, ActionState()).starts >= most_starts:
-            _end_command(self.room, run, number, actions.CUT_OFF, actions.CUT_OFF)
+            ended = ActionEnded(run=run, task=number, output=actions.CUT_OFF, cause="cut_off")
+            _end_command(self.room, ended, actions.CUT_OFF)
             return
         line = one_line(command.as_shown())
         quiet = not self.policy.is_foreground
@@ -186,7 +187,9 @@ class _Reconciler:
 
 
 def _outcome(done: ActionState) -> actions.Outcome:
-    return actions.Outcome(done.text, done.status, done.reason, done.decision_text, done.last_lines)
+    return actions.Outcome(
+        done.text, done.status, done.reason, done.decision_text, done.last_lines, done.was_cut_off
+    )
 
 
 def _check_matches(stored: ActionState, action: actions.Task) -> None:

@@ -7,11 +7,12 @@ from csp.gateway.room.runs.live_run import LiveRun
 from csp.gateway.room.runs.turn_clock import TurnClock
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.run_state import Run
-from csp.modes.engine.actions import NOTHING_TO_ADD, AskSeat
+from csp.modes.engine.actions import AskSeat
 from csp.modes.engine.coroutines import Position
+from csp.protocol.deliveries import GONE_WRONG
 from csp.protocol.errors import Refused
 from csp.protocol.names import HUMAN, SYSTEM
-from csp.protocol.records import GONE_WRONG, ActionEnded, Delivery, Message, Notice, TurnTimed
+from csp.protocol.records import ActionEnded, Message, Notice, TurnTimed
 from csp.protocol.runs import Pace, TurnRef, TurnTimeouts
 from csp.protocol.seats import AT_A_LIMIT, RETRYING
 from csp.protocol.text import MAX_MESSAGE_BYTES, duration, how_it_ended, one_line, within_bytes
@@ -38,6 +39,8 @@ def watch(room: Room, run: Run, live: LiveRun, prompt: Message, ask: AskSeat) ->
     name = prompt.to[0]
     if reason := _absence(room, live, name) or _failure(room, prompt):
         return pass_over(room, prompt, reason)
+    if room.state.phase(prompt.seq, room.state.seats[name]) == "answered":
+        return pass_over(room, prompt, "it had nothing to add", is_routine=True)
     patience = run.started.patience
     if ask.patience:
         patience = patience.with_timeout(ask.patience)
@@ -66,10 +69,10 @@ def extend(room: Room, prompt: Message) -> None:
         _journal(room, prompt, clock)
 
 
-def pass_over(room: Room, prompt: Message, reason: str) -> None:
+def pass_over(room: Room, prompt: Message, reason: str, is_routine: bool = False) -> None:
     if turn := prompt.turn:
         policy = room.policy(turn.run)
-        quiet = policy.is_supervised or (not policy.is_foreground and reason == NOTHING_TO_ADD)
+        quiet = policy.is_supervised or (not policy.is_foreground and is_routine)
         seat, reason = prompt.to[0], one_line(reason)
         room.emit(ActionEnded(run=turn.run, task=turn.task, seat=seat, reason=reason, quiet=quiet))
 
@@ -78,9 +81,7 @@ def withdraw_stale_prompts(room: Room) -> None:
     """A prompt that was never typed would only cost tokens now. A CLI at work is left alone."""
     for seat, asides in room.state.untyped_asides():
         stale = [m.seq for m in asides if m.turn and not room.state.runs.is_open(m.turn)]
-        if stale:
-            reason = "its turn is over"
-            room.emit(Delivery(seat=seat.id, messages=stale, state="cancelled", reason=reason))
+        deliveries.move(room, seat, stale, "withdrawn", "its turn is over")
 
 
 def held_by(room: Room, name: str) -> Message | None:
@@ -109,7 +110,7 @@ def check_is_meant(held: Message | None, meant: int) -> None:
 def is_answered_by_a_send(room: Room, seat: Seat, prompt: Message) -> bool:
     """A CLI answers with its reply. After `@working` it may never be woken to give another."""
     mark = room.state.mark(prompt.seq, seat)
-    return mark is None or (mark.state == "submitted" and bool(mark.reason))
+    return mark is None or mark.cause == "working"
 
 
 def as_answer(room: Room, prompt: Message, message: Message, last_lines: int = 0) -> Message:
@@ -149,9 +150,7 @@ def _failure(room: Room, prompt: Message) -> str:
     mark = room.state.mark(prompt.seq, seat)
     if mark is None:
         return "it was away" if seat.wakeable else ""
-    if mark.state in GONE_WRONG:
-        return mark.reason or mark.state
-    return NOTHING_TO_ADD if mark.state == "answered" else ""
+    return (mark.reason or mark.state) if mark.state in GONE_WRONG else ""
 
 
 def _pace(room: Room, name: str) -> Pace | None:

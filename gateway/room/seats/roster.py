@@ -5,7 +5,7 @@ from csp.gateway.room.messages import deliveries, routing
 from csp.gateway.room.room import Presence, Room
 from csp.gateway.room.runs import run_ending
 from csp.gateway.room.seats import terminals
-from csp.gateway.state.room_state import WENT_OFFLINE, Seat
+from csp.gateway.state.room_state import Seat
 from csp.protocol.errors import Refused
 from csp.protocol.links import CreateToken
 from csp.protocol.names import HUMAN, SYSTEM, first_free, seat_id
@@ -121,9 +121,11 @@ def attach(room: Room, seat: Seat, sidecar: Attach) -> None:
         )
     key = f"recovery-{sidecar.sidecar}"  # it attaches anew after each lost connection
     if seat.claimant == sidecar.sidecar:
-        deliveries.trust_again(room, seat)
+        deliveries.restore_submitted(room, seat)
     elif not (sidecar.has_replies or routing.has_posted(room, SYSTEM, key)):
-        deliveries.doubt(room, seat, "its sidecar was replaced before it answered")
+        deliveries.mark_unconfirmed(
+            room, seat, "lost", "its sidecar was replaced before it answered"
+        )
         if sidecar.recovers:
             deliveries.recover(room, seat, key)
     presence.sidecar, presence.pid, presence.pane = sidecar.sidecar, sidecar.pid, sidecar.pane
@@ -153,7 +155,9 @@ def note_lost_conversation(room: Room, seat: Seat, session: str) -> None:
 
 def record_exit(room: Room, seat: Seat, status: int) -> None:
     if seat.exit_status is None:
-        deliveries.doubt(room, seat, f"it {how_it_ended(status)} before it answered")
+        deliveries.mark_unconfirmed(
+            room, seat, "lost", f"it {how_it_ended(status)} before it answered"
+        )
         approvals.withdraw_all(room, seat)
         room.emit(SeatExited(seat=seat.id, status=status, quiet=seat.kind == "worker"))
 
@@ -166,7 +170,7 @@ def give_up_on(room: Room, seat: Seat) -> None:
     """Stop expecting a sidecar that has had its time to connect."""
     if room.presence[seat.id].sidecar is None:
         detach(room, seat)
-        deliveries.doubt(room, seat, WENT_OFFLINE)
+        deliveries.mark_unconfirmed(room, seat, "disconnected", "went offline before it answered")
         approvals.follow_dialog(room, seat, None)
 
 
@@ -191,6 +195,7 @@ def view(room: Room, seat: Seat) -> SeatView:
         goal=room.policy(room.state.reserved[seat.id]).name if seat.kind == "worker" else None,
         waiting=len(seat.waiting),
         held=first.reason if first else "",
+        held_cause=first.cause if first and first.reason else None,
         shared=seat.shared,
         literal=seat.kind == "shell",
         grants={name: grant.access for name, grant in seat.grants.items()},

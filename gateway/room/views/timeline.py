@@ -39,6 +39,7 @@ def update(room: Room, reader: Seat, records: list[Record]) -> TimelineUpdate:
             seq=seq,
             deliveries={seat: mark.state for seat, mark in card.marks},
             reasons={seat: mark.reason for seat, mark in card.marks if mark.reason},
+            causes={seat: mark.cause for seat, mark in card.marks if mark.reason},
         )
         for seq in sorted(marked)
         if (card := room.state.transcript.card(seq)) and not card.is_aside

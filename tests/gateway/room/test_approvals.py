@@ -6,7 +6,7 @@ from csp.gateway.journal import repair
 from csp.gateway.room import approvals
 from csp.gateway.room.room import Room
 from csp.gateway.room.seats import roster, terminals
-from csp.protocol.approvals import ApprovalRequest, DecideApproval
+from csp.protocol.approvals import ApprovalRequest, DecideApproval, ToolCallSource
 from csp.protocol.errors import Refused
 from csp.protocol.sidecar import Attach
 from csp.protocol.terminals import GrantTerminal, OrderResult, Peek, PressKeys
@@ -120,7 +120,10 @@ def test_a_rule_answers_for_its_seat_and_tool_until_it_is_revoked(room):
 
 def test_a_seat_that_leaves_takes_its_calls_out_of_the_queue(room):
     room.do(
-        approvals.ask, "ann", ApprovalRequest(kind="tool", key="", summary="s", verdicts=["allow"])
+        approvals.ask,
+        "ann",
+        ToolCallSource(),
+        ApprovalRequest(kind="tool", key="", summary="s", verdicts=["allow"]),
     )
     room.do(roster.remove, room.seat("ann"))
     assert waiting(room) == []

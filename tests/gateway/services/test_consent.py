@@ -3,7 +3,7 @@ import pytest
 from csp.gateway.room import approvals
 from csp.gateway.room.seats import orders
 from csp.gateway.services.tool_approvals import ToolApprovals
-from csp.protocol.approvals import ApprovalRequest, DecideApproval
+from csp.protocol.approvals import ApprovalRequest, DecideApproval, ToolCallSource
 from csp.protocol.errors import Refused
 from tests.support.room import PureRoom
 
@@ -21,7 +21,7 @@ def test_a_restart_withdraws_the_questions_of_calls_and_keeps_those_of_runs():
     room = PureRoom("ann")
     room.start("m", source="steps: [approve: Go on?]")
     request = ApprovalRequest(kind="tool", key="", summary="write a", verdicts=["allow", "deny"])
-    room.do(approvals.ask, "ann", request)
+    room.do(approvals.ask, "ann", ToolCallSource(), request)
     ToolApprovals(room.room, until=None, publish=None)
     assert [approval.kind for approval in approvals.waiting(room.room)] == ["gate"]
 
@@ -30,7 +30,7 @@ def test_a_restart_withdraws_the_questions_of_calls_and_keeps_those_of_runs():
 def test_a_call_can_be_answered_while_its_seats_terminal_is_in_use(order):
     room = PureRoom("ann")
     request = ApprovalRequest(kind="tool", key="", summary="write a", verdicts=["allow", "deny"])
-    approval = room.do(approvals.ask, "ann", request)
+    approval = room.do(approvals.ask, "ann", ToolCallSource(), request)
     orders.give(room.room, room.room.seat("ann"), kind=order)
     assert approvals.waiting(room.room) == [approval]
     assert approvals.check(room.room, DecideApproval(id=approval.id, verdict="deny")) == approval

@@ -30,11 +30,11 @@ export function state({ activity, paused }) {
   return activity === "idle" ? "paused" : `paused, ${activity === "busy" ? "still " : ""}${doing}`;
 }
 
-/** Why a message is held. The room gives `STATE`, `STATE: detail`, or a sentence. */
-export function hold(reason) {
-  const [, state, detail] = reason.match(/^(\w+)(?:: (.*))?$/s) ?? [];
-  if (!Object.hasOwn(HOLDS, state)) return plain(reason);
-  return detail && state !== "paused" ? `${HOLDS[state]}: ${plain(detail)}` : HOLDS[state];
+/** Why a message is held. If the cause is its seat's state, the reason is `STATE[: detail]`. */
+export function hold(cause, reason) {
+  if (!Object.hasOwn(HOLDS, cause)) return plain(reason);
+  const detail = reason.slice(`${cause}: `.length);
+  return detail && cause !== "paused" ? `${HOLDS[cause]}: ${plain(detail)}` : HOLDS[cause];
 }
 
 /** Leave out the cures that the room offers to a shell, where the page has others or none. */

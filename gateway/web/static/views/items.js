@@ -60,7 +60,7 @@ export const Partial = ({ seat, text }) => html`
     <${Text} text=${text} />
   </article>`;
 
-function Marks({ room, message: { seq, deliveries, reasons } }) {
+function Marks({ room, message: { seq, deliveries, reasons, causes } }) {
   const marks = Object.entries(deliveries);
   if (!marks.length) return null;
   const mayRetry = room.may("message.retry") && marks.some(([, s]) => GONE_WRONG.includes(s));
@@ -71,7 +71,7 @@ function Marks({ room, message: { seq, deliveries, reasons } }) {
         ([seat, state]) => html`
           <span class="is-${GONE_WRONG.includes(state) ? "wrong" : state}">
             <span aria-hidden="true">${SIGNS[state]} </span>
-            ${seat} ${state}${reasons[seat] && ` (${words.hold(reasons[seat])})`}
+            ${seat} ${state}${reasons[seat] && ` (${words.hold(causes[seat], reasons[seat])})`}
           </span>`,
       )}
       ${mayRetry && html`<${Action} room=${room} class="small" act=${retry}>Send again<//>`}

@@ -51,7 +51,7 @@ function Seat({ room, seat, target }) {
         seat.waiting > 0 &&
         html`
         <p class="is-warning">
-          ${seat.waiting} waiting${seat.held && ` (${words.hold(seat.held)})`}
+          ${seat.waiting} waiting${seat.held && ` (${words.hold(seat.held_cause, seat.held)})`}
         </p>`
       }
       ${room.may("terminal.peek") && html`<${Terminal} room=${room} seat=${seat} />`}

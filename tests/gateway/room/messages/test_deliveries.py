@@ -1,3 +1,5 @@
+from typing import get_args
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,6 +8,7 @@ from csp.gateway.extensions import FOLDS
 from csp.gateway.room.messages import deliveries, retries, routing
 from csp.gateway.room.seats import roster
 from csp.gateway.state.room_state import RoomState
+from csp.protocol.deliveries import TRANSITIONS, DeliveryCause
 from csp.protocol.errors import Refused
 from csp.protocol.records import RECORD, Delivery, Message
 from csp.protocol.seats import Configure
@@ -136,7 +139,21 @@ def test_removing_a_seat_cancels_its_mail_in_plain_sight(room):
     message = room.send("hi")
     room.do(roster.remove, room.seat("ann"))
     marks = room.state.transcript[message.seq].marks
-    assert marks == {"ann": ("cancelled", "removed from the room")}
+    assert marks == {"ann": ("cancelled", "removed from the room", "withdrawn")}
+
+
+def test_a_change_that_the_table_does_not_allow_is_never_stored(room):
+    message = room.send("hi")
+    room.turn("ann", "hello")
+    seq = room.state.seq
+    for cause in TRANSITIONS:
+        with pytest.raises(ValueError, match="is answered"):
+            room.do(deliveries.move, room.seat("ann"), [message.seq], cause)
+    assert room.state.seq == seq
+
+
+def test_the_table_has_a_row_for_every_cause():
+    assert TRANSITIONS.keys() == set(get_args(DeliveryCause))
 
 
 NAMES = st.sampled_from(["ann", "bob"])
