@@ -135,8 +135,8 @@ def _read_patterns(file: Path) -> PathSpec[GitIgnoreSpecPattern]:
     patterns = []
     with contextlib.suppress(OSError):
         data = file.read_bytes() if file.is_file() and not file.is_symlink() else b""
-        for line in os.fsdecode(data).removeprefix("\ufeff").splitlines():
-            with contextlib.suppress(ValueError, re.error):  # git passes over a broken one too
+        for line in data.decode("utf-8-sig", "surrogateescape").splitlines():
+            with contextlib.suppress(ValueError, re.error):  # git skips a broken pattern too
                 patterns.append(GitIgnoreSpecPattern(line))
     return PathSpec(patterns)
 

@@ -1,6 +1,5 @@
 """Read 0.1's history files: `logs/session_*.jsonl`, and the older `csp_history.jsonl`."""
 
-import codecs
 import hashlib
 import io
 import json
@@ -13,6 +12,7 @@ from csp.legacy import wire
 from csp.protocol.errors import CspError
 from csp.protocol.names import EVERYONE
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain, within_bytes
+from csp.storage import files
 
 _A_YEAR = 365 * 86_400
 _MAX_LINE_CHARS = 16 << 20
@@ -45,8 +45,8 @@ def read(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
 def _lines_of(path: Path) -> Iterator[str]:
     """Read it once, since it may be a pipe, and within limits, since a pipe may never end."""
     with path.open("rb") as file:
-        is_utf16 = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        with io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig", "replace") as text:
+        encoding = files.encoding_of(file.peek(3))
+        with io.TextIOWrapper(file, encoding, "replace") as text:
             size = 0
             while line := text.readline(_MAX_LINE_CHARS):
                 size += len(line)

@@ -5,6 +5,7 @@ import re
 import stat
 
 from csp.git.listing import is_secret
+from csp.storage import files
 
 MAX_BYTES = 1024 * 1024
 _LONGEST_MEAN_LINE = 1000  # more is minified code, or data
@@ -27,7 +28,7 @@ def text_of(path: str, name: str) -> str:
     if is_secret(name) or _MADE_BY_TOOLS.search(lowered) or _CONVERSATIONS.search(lowered):
         return ""
     data = _read(path)
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    encoding = files.encoding_of(data)
     if len(data) > MAX_BYTES or (encoding != "utf-16" and b"\0" in data):
         return ""
     text = data.decode(encoding, errors="replace").replace("\r\n", "\n")

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import fcntl
+import json
 import os
 from io import BufferedWriter, FileIO
 from pathlib import Path
@@ -146,15 +147,22 @@ def read_if_present(path: Path) -> str | None:
         return None
 
 
+def encoding_of(data: bytes) -> str:
+    """Return the codec that a byte-order mark names, or else UTF-8.
+
+    Given exactly three bytes, `json` goes by the mark alone, and guesses nothing from zero bytes.
+    """
+    return json.detect_encoding(data[:3].ljust(3))
+
+
 def read_settings(path: Path) -> str:
     """Read a file that a person wrote, in whichever Unicode form their editor saved it."""
     with path.open("rb") as file:
         data = file.read(MAX_SETTINGS_BYTES + 1)
     if len(data) > MAX_SETTINGS_BYTES:
         raise CspError(f"{path} is over {MAX_SETTINGS_BYTES // 1024} KiB, too large for settings")
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     try:
-        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode(encoding_of(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise CspError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None

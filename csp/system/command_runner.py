@@ -2,29 +2,30 @@
 
 import asyncio
 import contextlib
-import os
 import shutil
-import signal
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from csp.protocol.text import duration, plain
-from csp.system import awake_clock
+from csp.system import awake_clock, process_group
 
 MAX_OUTPUT_BYTES = 512 * 1024  # half of it from each end
 
 
 class _Output(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
-        self.exited, self.closed = asyncio.Event(), asyncio.Event()
-        self._head, self._tail, self._size = bytearray(), bytearray(), 0
+        self.exited = asyncio.Event()
+        self.closed = asyncio.Event()
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._size = 0
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         half = MAX_OUTPUT_BYTES // 2
-        room = half - len(self._head)
-        self._head += data[:room]
-        self._tail = (self._tail + data[room:])[-half:]
+        space = half - len(self._head)
+        self._head += data[:space]
+        self._tail = (self._tail + data[space:])[-half:]
         self._size += len(data)
 
     def process_exited(self) -> None:
@@ -40,7 +41,7 @@ class _Output(asyncio.SubprocessProtocol):
 
 
 def shell() -> str:
-    """Models write for bash."""
+    """Return bash if it is installed, since models write their commands for it."""
     return shutil.which("bash") or "/bin/sh"
 
 
@@ -51,7 +52,7 @@ async def execute(
     environment: Mapping[str, str] | None = None,
     stdin: str = "",
 ) -> tuple[str, int | None]:
-    """Return what it printed, and its status if it came to its own end."""
+    """Run a command and return its output. The status is None if it timed out or never began."""
     with tempfile.TemporaryFile() as given:
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
@@ -68,30 +69,10 @@ async def execute(
         except (OSError, ValueError) as error:
             return f"{arguments[0]} could not be started: {error}", None
     with contextlib.closing(transport), contextlib.suppress(TimeoutError):
-        async with _ended_with_us(transport.get_pid()):
+        async with process_group.supervised(transport.get_pid()):
             await awake_clock.wait_for(output.exited, timeout)
         with contextlib.suppress(TimeoutError):  # a daemon may hold the pipe
             await asyncio.wait_for(output.closed.wait(), 1)
         status = transport.get_returncode() or 0
         return output.text(), status if status >= 0 else 128 - status
     return f"{output.text()}\nstopped after {duration(timeout)}".lstrip(), None
-
-
-@contextlib.asynccontextmanager
-async def _ended_with_us(group: int) -> AsyncIterator[None]:
-    """End a process group on leaving. If we are killed, a shell sees its pipe close."""
-    watcher = None
-    try:
-        watcher = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(group)),
-            stdin=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        yield
-    finally:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL)  # and what it left running
-        if watcher:
-            watcher.kill()
-            await watcher.communicate()

@@ -1,9 +1,10 @@
 """When a trigger is due. Times are seconds since 1970, so a change of the clocks moves none."""
 
-import os
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import tzlocal
 
 from csp.protocol import hours
 from csp.protocol.triggers import Trigger
@@ -53,11 +54,8 @@ def in_words(trigger: Trigger, time: float) -> str:
 
 
 def zone_of(trigger: Trigger) -> tzinfo:
-    """The machine's own zone is read with its rules, and not as today's offset."""
+    """Return the trigger's time zone, or the one that the machine is in now."""
     try:
-        if name := trigger.timezone or os.environ.get("TZ", "").lstrip(":"):
-            return ZoneInfo(name)
-        with open("/etc/localtime", "rb") as file:
-            return ZoneInfo.from_file(file)
-    except (KeyError, ValueError, OSError):
+        return ZoneInfo(trigger.timezone) if trigger.timezone else tzlocal.reload_localzone()
+    except ZoneInfoNotFoundError:  # TZ holds a rule such as JST-9, which names no zone
         return datetime.now().astimezone().tzinfo or UTC

@@ -8,6 +8,7 @@ import sys
 
 from csp.protocol.errors import CspError
 from csp.protocol.text import MAX_MESSAGE_BYTES
+from csp.storage import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def _as_text(data: bytes) -> str:
     if len(data) > MAX_MESSAGE_BYTES:
         raise CspError("The text is over the limit of 1 MiB. Put it in a file and send the path.")
     try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return data.decode(files.encoding_of(data))
     except UnicodeDecodeError as error:
         raise CspError(
             f"The text is not UTF-8 text (at byte {error.start}). Convert it with iconv."

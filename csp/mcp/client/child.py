@@ -2,20 +2,17 @@
 
 import asyncio
 import contextlib
-import os
 import signal
-import subprocess
 from asyncio.subprocess import Process, SubprocessStreamProtocol
 from collections.abc import AsyncIterator, Mapping, Sequence
 
 from csp.mcp.client.log import ServerLog
 from csp.mcp.client.results import MAX_WIRE_BYTES
 from csp.protocol.errors import CspError
+from csp.system import process_group
 from csp.system.tasks import start_task
 
 GRACE_SECONDS = 2.0  # after its input is closed, and again after SIGTERM
-# If we are killed, this shell sees its pipe close. SIGTERM lets `docker run` pass the word on.
-_WATCHER = 'read -r _; kill -s TERM -- "-$0" && sleep 2 && kill -s KILL -- "-$0"'
 
 
 class ServerProcess(SubprocessStreamProtocol):
@@ -25,7 +22,8 @@ class ServerProcess(SubprocessStreamProtocol):
 
     def __init__(self, log: ServerLog) -> None:
         super().__init__(MAX_WIRE_BYTES, asyncio.get_running_loop())
-        self.exited, self.stderr_closed = asyncio.Event(), asyncio.Event()
+        self.exited = asyncio.Event()
+        self.stderr_closed = asyncio.Event()
         self._log = log
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
@@ -43,18 +41,15 @@ class ServerProcess(SubprocessStreamProtocol):
     def process_exited(self) -> None:
         super().process_exited()
         self.exited.set()
-        self.send(signal.SIGKILL)  # to what it left running, which also frees the pipes
-
-    def send(self, number: signal.Signals) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, number)
+        # This ends what it left running, which also frees the pipes.
+        process_group.send(self.process.pid, signal.SIGKILL)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
         self.process = Process(transport, self, asyncio.get_running_loop())
 
 
-async def happens(event: asyncio.Event, seconds: float) -> bool:
+async def is_set_within(event: asyncio.Event, seconds: float) -> bool:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
@@ -72,37 +67,24 @@ async def running(
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise CspError(f"{arguments[0]} could not be started: {cause}.") from None
-    watcher = None
-    try:
-        watcher = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", _WATCHER, str(transport.get_pid())),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        yield child
-    finally:
-        # Shielded, as a cancellation that comes now would leave the server running.
-        ending = start_task(_end(child, transport, watcher))
-        try:
-            await asyncio.shield(ending)
-        finally:
-            await ending
+    with contextlib.closing(transport):
+        async with process_group.supervised(transport.get_pid(), grace_seconds=2):
+            try:
+                yield child
+            finally:
+                # Shielded, so that a cancellation now does not cut the server's time to exit.
+                stopping = start_task(_stop(child))
+                try:
+                    await asyncio.shield(stopping)
+                finally:
+                    await stopping
 
 
-async def _end(
-    child: ServerProcess, transport: asyncio.SubprocessTransport, watcher: Process | None
-) -> None:
-    """In the specification's order: the end of its input, SIGTERM, SIGKILL."""
+async def _stop(child: ServerProcess) -> None:
+    """Stop a server in the specification's order: close its input, then SIGTERM, then SIGKILL."""
     if child.stdin:
         child.stdin.close()
     for number in (signal.SIGTERM, signal.SIGKILL):
-        if not await happens(child.exited, GRACE_SECONDS):
-            child.send(number)
-    await happens(child.exited, GRACE_SECONDS)
-    transport.close()
-    if watcher:
-        with contextlib.suppress(ProcessLookupError):
-            watcher.kill()
-        await watcher.communicate()
+        if not await is_set_within(child.exited, GRACE_SECONDS):
+            process_group.send(child.process.pid, number)
+    await is_set_within(child.exited, GRACE_SECONDS)

@@ -14,7 +14,7 @@ from mcp import types
 from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 
-from csp.mcp.client.child import ServerProcess, happens, running
+from csp.mcp.client.child import ServerProcess, is_set_within, running
 from csp.mcp.client.log import ServerLog
 from csp.mcp.client.results import MAX_WIRE_BYTES
 from csp.protocol.text import how_it_ended
@@ -43,7 +43,7 @@ async def transport(
             except ValueError:
                 on_exit(f"The server sent a message of over {MAX_WIRE_BYTES >> 20} MiB.")
             else:
-                on_exit(await _obituary(child, log))
+                on_exit(await _describe_exit(child, log))
 
     with to_session, incoming, outgoing, from_session:
         async with running(arguments, {**get_default_environment(), **environment}, log) as child:
@@ -76,9 +76,9 @@ async def _send(messages: MemoryObjectReceiveStream[SessionMessage], child: Serv
             await child.stdin.drain()
 
 
-async def _obituary(child: ServerProcess, log: ServerLog) -> str:
-    await happens(child.exited, 1)
-    await happens(child.stderr_closed, 0.5)
+async def _describe_exit(child: ServerProcess, log: ServerLog) -> str:
+    await is_set_within(child.exited, 1)
+    await is_set_within(child.stderr_closed, 0.5)
     match child.process.returncode:
         case None:
             how = "closed its output"

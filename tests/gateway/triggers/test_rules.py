@@ -95,6 +95,17 @@ def test_without_a_zone_it_is_the_machines_with_its_changes(monkeypatch):
     assert fired == ["03-07 09:00-05:00", "03-08 09:00-04:00"]
 
 
+def test_a_machine_whose_zone_is_a_rule_has_its_offset(monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setenv("TZ", "JST-9")
+        time.tzset()
+        fired = watch(
+            room_at("2026-03-07T01:00Z"), trigger(cron="0 9 * * *"), "2026-03-08T01:00Z", 3600
+        )
+    time.tzset()
+    assert fired == ["03-08 09:00+09:00"]
+
+
 def test_outside_its_active_hours_it_is_not_due():
     wanted = trigger(cron="0 */6 * * *", active="22:00-07:00", timezone="Asia/Tokyo")
     fired = watch(room_at("2026-01-01T08:00+09:00"), wanted, "2026-01-02T20:00+09:00", 3600)
