@@ -1,4 +1,4 @@
-"""Start a room's gateway, and stop it cleanly."""
+"""Build a room's gateway, attach goals and triggers to it, serve it, and stop it cleanly."""
 
 import asyncio
 import contextlib
@@ -14,26 +14,51 @@ import structlog
 from aiohttp import web
 
 from csp.config.csp_toml import Config
-from csp.gateway import web as browsers
+from csp.gateway import web as dashboard
+from csp.gateway.auth import public_endpoint
+from csp.gateway.auth.audit_writer import AuditWriter
 from csp.gateway.auth.browser_proofs import BrowserProofs
-from csp.gateway.extensions import FOLDS
-from csp.gateway.http import public_endpoint
+from csp.gateway.auth.login_links import LoginLinks
+from csp.gateway.auth.masking import Masking
+from csp.gateway.auth.public_endpoint import PublicEndpoint
+from csp.gateway.auth.tokens import TokenStore
+from csp.gateway.connections import Connections
+from csp.gateway.extensions import FOLDS, choose_policy
+from csp.gateway.gateway import Gateway
+from csp.gateway.goals import handlers  # noqa: F401  It registers the methods for goals.
+from csp.gateway.goals import views as goal_views
+from csp.gateway.goals.executor import GoalExecutor, GoalFinisher
+from csp.gateway.goals.state import GoalIndex
 from csp.gateway.http.auth_guard import AuthGuard, Route
 from csp.gateway.http.pending_connections import PendingConnections
-from csp.gateway.http.public_endpoint import PublicEndpoint
 from csp.gateway.http.server import Server
 from csp.gateway.hub import Hub
 from csp.gateway.journal.writer import JournalWriter
-from csp.gateway.triggers import webhooks
+from csp.gateway.room.room import Room
+from csp.gateway.room.seats import roster
+from csp.gateway.services.action_runner import ActionRunner
+from csp.gateway.services.daily_log import DailyLog
+from csp.gateway.services.entered_lines import EnteredLines
+from csp.gateway.services.metrics import Metrics
+from csp.gateway.services.project_watch import ProjectWatch
+from csp.gateway.services.search_process import SearchProcess
+from csp.gateway.services.tool_approvals import ToolApprovals
+from csp.gateway.services.tool_proxy import ToolProxy
+from csp.gateway.services.user_files import UserFiles
+from csp.gateway.triggers import handlers as trigger_handlers
+from csp.gateway.triggers.watcher import TriggerWatcher
+from csp.modes.engine.actions import Operation
+from csp.modes.goals.operations import WorktreeCommand
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.records import Notice
-from csp.protocol.text import one_line
+from csp.protocol.links import CreateToken
+from csp.protocol.records import GoalStatusChanged, Notice, Record, TurnEnded
 from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.system import liveness
-from csp.system.tasks import start_task
+from csp.system.awake_clock import AwakeClock
+from csp.system.tasks import BackgroundTasks, start_task
 
-Adapter = Callable[[Hub, Config], Awaitable[list[Route]]]  # serves further routes
+Adapter = Callable[[Gateway, Config], Awaitable[list[Route]]]  # serves further routes
 
 _REFUSING_SECONDS = {True: 0.01, False: 2.0}  # by whether the start's own records were stored
 _OPEN_FILES = 10_240  # the most that macOS allows
@@ -56,14 +81,16 @@ def run(
     with (
         files.lock(home.gateway_lock),
         _listen(home, config.port) as listener,
-        public_endpoint.opened(home, config, listener.getsockname()[1]) as way_in,
+        public_endpoint.opened(home, config, listener.getsockname()[1]) as endpoint,
     ):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         if files.read_if_present(home.url_file) != url:  # a full disk must not stop a restart
             files.write_private(home.url_file, url)
         on_ready = functools.cache(lambda: announce(url))
-        # When the disk fails, memory is ahead of it, and only a replay mends that.
-        while not asyncio.run(_serve(home, config, url, listener.dup(), way_in, on_ready, adapter)):
+        # When the disk fails, memory is ahead of it, and only a replay repairs that.
+        while not asyncio.run(
+            _serve(home, config, url, listener.dup(), endpoint, on_ready, adapter)
+        ):
             pass
         home.url_file.unlink(missing_ok=True)
 
@@ -73,7 +100,7 @@ async def _serve(
     config: Config,
     url: str,
     listener: socket.socket,
-    way_in: PublicEndpoint,
+    endpoint: PublicEndpoint,
     on_ready: Callable[[], None],
     adapter: Adapter | None,
 ) -> bool:
@@ -81,61 +108,130 @@ async def _serve(
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    hub = _open(home, config, url, way_in)
-    writing = start_task(hub.journal.keep_writing())
-    proofs = BrowserProofs(hub.tokens, {url, way_in.url or url}, time.monotonic)
+    gateway = build(home, config, url, endpoint)
+    writing = start_task(gateway.journal.keep_writing())
+    proofs = BrowserProofs(gateway.tokens, {url, endpoint.url or url}, time.monotonic)
     routes = [
-        *(await adapter(hub, config) if adapter else []),
-        *Server(hub, config.timeouts.heartbeat).routes(),
-        *webhooks.routes(hub),
-        *browsers.routes(hub, proofs, config.timeouts.heartbeat),
+        *(await adapter(gateway, config) if adapter else []),
+        *Server(gateway, config.timeouts.heartbeat).routes(),
+        *trigger_handlers.routes(gateway),
+        *dashboard.routes(gateway, proofs, config.timeouts.heartbeat),
     ]
-    lobby = PendingConnections(config.timeouts.start)
+    pending = PendingConnections(config.timeouts.start)
+    guard = AuthGuard(gateway, pending, proofs, config.allowed_hosts, config.allowed_origins)
     runner = web.AppRunner(
-        AuthGuard(hub, lobby, proofs, config.allowed_hosts, config.allowed_origins).application(
-            routes
-        ),
-        access_log=None,
-        handler_cancellation=True,
-        shutdown_timeout=0.1,
+        guard.application(routes), access_log=None, handler_cancellation=True, shutdown_timeout=0.1
     )
     await runner.setup()
-    has_started = await _is_stored(hub)
+    has_started = await _is_stored(gateway.hub)
     await web.SockSite(runner, listener).start()
     assert runner.server
-    accepting = way_in.tls and start_task(lobby.serve(*way_in.tls, runner.server))
-    log.info("listening", url=url, seq=hub.journal.head)
-    on_ready()
-
-    hub.triggers.start()
-    living = start_task(_give_signs_of_life(hub))
-    stopping = start_task(stop.wait())
-    await asyncio.wait([writing, stopping], return_when=asyncio.FIRST_COMPLETED)
-    if writing.done():  # meanwhile every call is refused, with the cause
-        log.error("cannot write the journal", cause=writing.result())
-        await asyncio.wait([stopping], timeout=_REFUSING_SECONDS[has_started])
-    living.cancel()
-    if accepting:
-        accepting.cancel()
-    hub.triggers.stop()
+    with BackgroundTasks() as tasks:
+        if endpoint.tls:
+            tasks.start(pending.serve(*endpoint.tls, runner.server))
+        log.info("listening", url=url, seq=gateway.journal.head)
+        on_ready()
+        gateway.services[TriggerWatcher].start()
+        tasks.start(_give_signs_of_life(home, gateway.hub))
+        stopping = tasks.start(stop.wait())
+        await asyncio.wait([writing, stopping], return_when=asyncio.FIRST_COMPLETED)
+        if writing.done():  # meanwhile every call is refused, with the cause
+            log.error("cannot write the journal", cause=writing.result())
+            await asyncio.wait([stopping], timeout=_REFUSING_SECONDS[has_started])
+    gateway.services[TriggerWatcher].stop()
     await runner.cleanup()
-    await hub.tools.close()
-    await hub.finder.close()
-    await _is_stored(hub)
-    hub.auditor.close()
-    hub.journal.close()
+    await gateway.services[ToolProxy].close()
+    await gateway.services[SearchProcess].close()
+    await _is_stored(gateway.hub)
+    gateway.auditor.close()
+    gateway.journal.close()
     return stop.is_set()
 
 
-async def _give_signs_of_life(hub: Hub) -> None:
-    """They begin only after the replay, so that a large journal is not taken for a hang."""
+def build(home: RoomHome, config: Config, url: str, endpoint: PublicEndpoint) -> Gateway:
+    """Replay the room's journal, and build all parts of its gateway apart from the sockets."""
+    journal, replayed = JournalWriter.open(home.journal, FOLDS)
+    project = ProjectWatch(home)
+    masking = Masking(lambda warning: hub.post_notice(warning))  # noqa: PLW0108  It comes later.
+    user_files = UserFiles(masking.text, home.path)
+    uptime = AwakeClock(time.monotonic)
+    room = Room(replayed.state, config, time.time, uptime, user_files, choose_policy)
+    roster.add_guest(room, CreateToken(role="owner"))
+    hub: Hub = Hub(room, journal, uptime)
+    hub.before_publish.append(project.follow)
+    tokens = TokenStore(home.tokens)
+    links = LoginLinks(room.clock)
+    gateway = Gateway(
+        home=home,
+        url=url,
+        endpoint=endpoint,
+        room=room,
+        journal=journal,
+        hub=hub,
+        connections=Connections(home.name, hub, tokens, links),
+        tokens=tokens,
+        links=links,
+        masking=masking,
+        auditor=AuditWriter(home.name, journal.synced),
+        metrics=Metrics(room, journal.archive, tokens),
+        files=user_files,
+    )
+    _attach_services(gateway)
+    _attach_goals(gateway)
+    _attach_triggers(gateway)
+    if replayed.torn:
+        kept = home.journal.with_suffix(".torn")
+        room.emit(Notice(text=f"The journal's last line was cut short. It is kept in {kept}."))
+    if endpoint.problem:
+        room.emit(Notice(text=endpoint.problem))
+    hub.publish()
+    return gateway
+
+
+def _attach_services(gateway: Gateway) -> None:
+    home, hub = gateway.home, gateway.hub
+    approvals = ToolApprovals(gateway.room, hub.until, hub.publish)
+    tools = ToolProxy(home, gateway.room, gateway.auditor, approvals)
+    actions = ActionRunner(home, hub, tools, gateway.masking)
+    daily_log = DailyLog(home, hub, gateway.files.memory)
+    gateway.services.add(approvals, tools, actions, daily_log)
+    gateway.services.add(EnteredLines(home.entered), SearchProcess(home))
+
+    def note(records: list[Record]) -> None:
+        for record in records:
+            gateway.metrics.note(record)
+            gateway.auditor.note(record)
+
+    hub.listeners += [note, actions.follow, daily_log.catch_up]
+
+
+def _attach_goals(gateway: Gateway) -> None:
+    executor = GoalExecutor(gateway.home, gateway.room)
+    gateway.services.add(executor)
+    for kind in (Operation, WorktreeCommand):
+        gateway.services[ActionRunner].executors[kind] = executor.execute
+    gateway.services[DailyLog].describers[GoalStatusChanged] = goal_views.daily_log_entry
+    gateway.hub.listeners.append(GoalFinisher(gateway.hub, executor).follow)
+    open_goals = gateway.room.state.folds[GoalIndex].open
+    gateway.status_fields["goals"] = lambda: [goal.summary() for goal in open_goals.values()]
+
+
+def _attach_triggers(gateway: Gateway) -> None:
+    watcher = TriggerWatcher(gateway)
+    gateway.services.add(watcher)
+    if any(trigger.turn_end for trigger in gateway.room.settings.triggers.values()):
+        gateway.room.optional_records.add(TurnEnded)
+        gateway.hub.listeners.append(watcher.follow)
+
+
+async def _give_signs_of_life(home: RoomHome, hub: Hub) -> None:
+    """Tell the watchdog that the gateway lives. Before the replay ends, it expects no sign."""
 
     def post_notices() -> None:
-        for text in liveness.take_notices(hub.home):
-            hub.room.emit(Notice(text=one_line(text, 500)))
-            hub.publish()
+        for text in liveness.take_notices(home):
+            hub.post_notice(text)
 
-    with liveness.SignOfLife(hub.home, liveness.GATEWAY) as sign:
+    with liveness.SignOfLife(home, liveness.GATEWAY) as sign:
         await sign.keep_giving(post_notices)
 
 
@@ -145,18 +241,6 @@ async def _is_stored(hub: Hub) -> bool:
     except Refused:
         return False
     return True
-
-
-def _open(home: RoomHome, config: Config, url: str, way_in: PublicEndpoint) -> Hub:
-    journal, replayed = JournalWriter.open(home.journal, FOLDS)
-    hub = Hub(home, config, url, way_in, replayed.state, journal)
-    if replayed.torn:
-        aside = home.journal.with_suffix(".torn")
-        hub.room.emit(Notice(text=f"The journal's last line was cut short. It is kept in {aside}."))
-    if way_in.problem:
-        hub.room.emit(Notice(text=way_in.problem))
-    hub.publish()
-    return hub
 
 
 def _allow_many_connections() -> None:

@@ -5,11 +5,11 @@ import os
 import time
 
 from csp.gateway.auth.tokens import TokenInfo
-from csp.gateway.hub import Hub
+from csp.gateway.connections import Session
+from csp.gateway.gateway import Gateway
 from csp.gateway.room.messages import rate_limits, routing
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.rpc import dispatch
-from csp.gateway.session import Session
 from csp.protocol import methods
 from csp.protocol.methods import Method, P, R
 from csp.protocol.names import EVERYONE
@@ -21,10 +21,10 @@ _ONLINE_SECONDS = 60
 
 
 class Inbox:
-    def __init__(self, hub: Hub, grant: TokenInfo) -> None:
+    def __init__(self, gateway: Gateway, grant: TokenInfo) -> None:
         self.name = grant.seat
         self.last_seen = 0.0  # never, since the gateway started
-        self._hub = hub
+        self._gateway = gateway
         self._session = Session(grant, notify=_ignore)
         self._polling = asyncio.Lock()
         self._taken: set[int] = set()
@@ -52,11 +52,11 @@ class Inbox:
             await self._call(methods.REPORT, state="idle", detail="it polls its inbox")
 
     def close(self) -> None:
-        self._hub.close(self._session)
+        self._gateway.connections.close(self._session)
 
     async def empty(self) -> list[Message]:
         """What a poll took before it was cut off goes with the next."""
-        state = self._hub.room.state
+        state = self._gateway.room.state
         async with self._polling:
             while prompt := (
                 await self._call(methods.CLAIM, roster=prompt_text.roster(state))
@@ -68,14 +68,14 @@ class Inbox:
 
     async def send(self, content: str, to: str) -> int:
         """It answers what its recipient had asked, and what it says to all answers everything."""
-        state = self._hub.room.state
+        state = self._gateway.room.state
         taken = sorted(state.seats[self.name].submitted)[-100:]
         answers = [seq for seq in taken if to in (EVERYONE, state.message(seq).sender)]
         return (await self._call(methods.SEND, content=content, to=[to], answers=answers)).seq
 
     async def reply(self, content: str, turn: int | None) -> int:
         """Say it as a CLI would, so that it takes a turn, and its commands are carried out."""
-        room = self._hub.room
+        room = self._gateway.room
         routing.check_content(content)  # a sidecar sees to these limits for a CLI
         rate_limits.check(room, room.state.seats[self.name], wakes=[])
         said = {"reply": content, "source": "hook", "key": os.urandom(12).hex()}
@@ -84,7 +84,7 @@ class Inbox:
         return before + 1
 
     async def _call(self, method: Method[P, R], **params: object) -> R:
-        return await dispatch.call(self._hub, self._session, method, params)
+        return await dispatch.call(self._gateway, self._session, method, params)
 
 
 async def _ignore(method: str, params: list[bytes]) -> None:

@@ -5,9 +5,9 @@ import re
 import time
 
 from csp.gateway.auth.tokens import TokenInfo
-from csp.gateway.hub import Hub
+from csp.gateway.connections import Session
+from csp.gateway.gateway import Gateway
 from csp.gateway.rpc import dispatch
-from csp.gateway.session import Session
 from csp.legacy import inbox, wire
 from csp.legacy.inbox import Inbox
 from csp.legacy.wire import Json
@@ -31,8 +31,8 @@ class NotFound(Exception):
 
 
 class OldRoom:
-    def __init__(self, hub: Hub, grant: TokenInfo) -> None:
-        self._hub, self._state, self._owner = hub, hub.room.state, Session(grant)
+    def __init__(self, gateway: Gateway, grant: TokenInfo) -> None:
+        self._gateway, self._state, self._owner = gateway, gateway.room.state, Session(grant)
         self._inboxes: dict[str, Inbox] = {}
         self._human_has_read: int | None = None  # None until a program asks to be the human
 
@@ -40,7 +40,7 @@ class OldRoom:
         for seat in self._state.programs():
             if seat.profile == inbox.PROFILE:
                 with contextlib.suppress(Refused):  # by a full disk, which the gateway outlasts
-                    await self._open_inbox(self._hub.tokens.of(seat.id))
+                    await self._open_inbox(self._gateway.tokens.of(seat.id))
 
     async def register(self, wanted: object) -> str:
         if isinstance(wanted, str) and wanted.lower() == HUMAN:
@@ -69,7 +69,7 @@ class OldRoom:
     def agents(self) -> list[Json]:
         now = time.time()
         seen = {HUMAN: (now, True)} if self._human_has_read else {}
-        for seat in self._hub.status().seats:
+        for seat in self._gateway.status().seats:
             polls, is_there = self._inbox(seat.id), seat.state != "offline"
             last = now if is_there else wire.milliseconds(seat.since) / 1000
             seen[seat.id] = (polls.last_seen, polls.is_online) if polls else (last, is_there)
@@ -84,10 +84,10 @@ class OldRoom:
         if (seat := self._inbox(sender)) is None:
             cause = "This token speaks only as Human, or as an agent that came through /register."
             error = Refused(cause, Code.FORBIDDEN)
-            self._hub.note_refusal(self._owner.grant, methods.SEND.name, error)
+            self._gateway.note_refusal(self._owner.grant, methods.SEND.name, error)
             raise error
         await seat.touch()
-        turn = next((h.turn for h in self._hub.status().mode.holders if h.seat == sender), None)
+        turn = next((h.turn for h in self._gateway.status().mode.holders if h.seat == sender), None)
         if _WORKING.fullmatch(content.strip()):
             if turn:
                 await seat.reply("@working", turn)
@@ -113,11 +113,11 @@ class OldRoom:
         return [old for message in page.messages for old in wire.of_message(message)]
 
     async def orchestration(self) -> Json:
-        await self._hub.synced()
-        mode, run = self._hub.status().mode, self._state.runs.current
+        await self._gateway.hub.synced()
+        mode, run = self._gateway.status().mode, self._state.runs.current
         order = run.started.setup.cast["agents"] if run else []
         holder = next(iter(mode.holders), None)
-        clock = holder and self._hub.room.live and self._hub.room.live.clocks[holder.turn]
+        clock = holder and self._gateway.room.live and self._gateway.room.live.clocks[holder.turn]
         since = self._state.message(holder.turn).timestamp if holder else None
         return {
             "mode": mode.name,
@@ -126,7 +126,7 @@ class OldRoom:
             "maxRounds": mode.rounds or _DEFAULT_ROUNDS,
             "turnOrder": order,
             "currentTurnIndex": order.index(holder.seat) if holder and holder.seat in order else 0,
-            "lastTurnChange": wire.milliseconds(since or self._hub.room.timestamp()),
+            "lastTurnChange": wire.milliseconds(since or self._gateway.room.timestamp()),
             "warningIssued": bool(clock and clock.has_warned),
         }
 
@@ -146,10 +146,10 @@ class OldRoom:
         await self._call(methods.START_RUN, replaces=True, **wanted)
 
     async def next_turn(self) -> Json:
-        if (mode := self._hub.status().mode).name == FREEFORM:
+        if (mode := self._gateway.status().mode).name == FREEFORM:
             raise Refused("Not in structured mode")
         await self._call(methods.NEXT_TURN, seat=mode.holders[0].seat if mode.holders else None)
-        if (mode := self._hub.status().mode).name == FREEFORM:
+        if (mode := self._gateway.status().mode).name == FREEFORM:
             return {"complete": True}
         holder = mode.holders[0].seat if mode.holders else None
         return {"success": True, "currentTurn": holder, "round": max(mode.round - 1, 0)}
@@ -167,11 +167,11 @@ class OldRoom:
         ]
 
     async def _open_inbox(self, token: str) -> Inbox:
-        if (grant := self._hub.tokens.find(token)) is None:
+        if (grant := self._gateway.tokens.find(token)) is None:
             raise NotFound("Agent not found")  # it was removed in the same moment
         if earlier := self._inboxes.get(grant.seat):
             earlier.close()
-        opened = self._inboxes[grant.seat] = Inbox(self._hub, grant)
+        opened = self._inboxes[grant.seat] = Inbox(self._gateway, grant)
         await opened.attach()
         return opened
 
@@ -181,11 +181,13 @@ class OldRoom:
 
     def _stored(self, seq: int) -> Json:
         is_said = seq in self._state.transcript  # a NOOP or a sealed answer is not
-        timestamp = self._state.message(seq).timestamp if is_said else self._hub.room.timestamp()
+        timestamp = (
+            self._state.message(seq).timestamp if is_said else self._gateway.room.timestamp()
+        )
         return {"messageId": wire.message_id(timestamp, seq)}
 
     async def _call(self, method: Method[P, R], **params: object) -> R:
-        return await dispatch.call(self._hub, self._owner, method, params)
+        return await dispatch.call(self._gateway, self._owner, method, params)
 
 
 def _checked_name(wanted: object) -> str:

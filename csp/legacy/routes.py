@@ -10,12 +10,12 @@ from aiohttp import web
 
 from csp.config.csp_toml import Config
 from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.connections import Session
+from csp.gateway.gateway import Gateway
 from csp.gateway.http import auth_guard, server
 from csp.gateway.http.auth_guard import AuthStyle, Guarded, Route
 from csp.gateway.http.websocket import ServerWebSocket
-from csp.gateway.hub import Hub
 from csp.gateway.rpc import dispatch, json_rpc
-from csp.gateway.session import Session
 from csp.legacy import token, wire
 from csp.legacy.room import NotFound, OldRoom
 from csp.legacy.wire import Json
@@ -35,18 +35,18 @@ _DIALECT = AuthStyle(
 _DEFAULT_HISTORY = 100
 
 
-async def adapter(hub: Hub, config: Config) -> list[Route]:
-    grant = hub.tokens.named(token.ID)
+async def adapter(gateway: Gateway, config: Config) -> list[Route]:
+    grant = gateway.tokens.named(token.ID)
     if grant is None:
         return []
-    room = OldRoom(hub, grant)
+    room = OldRoom(gateway, grant)
     await room.reopen_inboxes()
-    return _Routes(hub, room, config.timeouts.heartbeat).all()
+    return _Routes(gateway, room, config.timeouts.heartbeat).all()
 
 
 class _Routes:
-    def __init__(self, hub: Hub, room: OldRoom, heartbeat: float) -> None:
-        self._hub, self._room, self._heartbeat = hub, room, heartbeat
+    def __init__(self, gateway: Gateway, room: OldRoom, heartbeat: float) -> None:
+        self._gateway, self._room, self._heartbeat = gateway, room, heartbeat
         self._started = time.monotonic()
 
     def all(self) -> list[Route]:
@@ -75,7 +75,7 @@ class _Routes:
         async def guarded(request: web.Request, grant: TokenInfo) -> web.StreamResponse:
             if grant.id != token.ID:
                 error = Refused(f"This route takes only {token.VARIABLE}.", Code.UNAUTHENTICATED)
-                self._hub.note_refusal(grant, "a route of 0.1", error)
+                self._gateway.note_refusal(grant, "a route of 0.1", error)
                 raise error
             try:
                 return await handler(request, grant)
@@ -86,7 +86,7 @@ class _Routes:
 
     async def _health(self, request: web.Request, grant: TokenInfo) -> web.Response:
         old = {"agents": len(self._room.agents()), "uptime": time.monotonic() - self._started}
-        return web.json_response(server.health(self._hub) | old)
+        return web.json_response(server.health(self._gateway) | old)
 
     async def _register(self, request: web.Request, grant: TokenInfo) -> web.Response:
         name = await self._room.register((await _body(request)).get("agentId"))
@@ -138,7 +138,7 @@ class _Routes:
         return web.json_response(await self._room.next_turn())
 
     async def _socket(self, request: web.Request, grant: TokenInfo) -> web.WebSocketResponse:
-        run, after = self._hub.room.state.runs.current, self._hub.room.state.seq
+        run, after = self._gateway.room.state.runs.current, self._gateway.room.state.seq
         mode = run.started.setup.mode if run else ""
         socket = await ServerWebSocket.open(request, self._heartbeat)
 
@@ -149,14 +149,14 @@ class _Routes:
                 await socket.send_all(map(orjson.dumps, wire.of_record(record, mode)))
 
         session = Session(grant, notify, socket.say_goodbye)
-        self._hub.sockets.add(session)
+        self._gateway.connections.sessions.add(session)
         try:
             with contextlib.suppress(Refused):  # the token was revoked just now
-                await dispatch.call(self._hub, session, methods.SUBSCRIBE, {"after": after})
+                await dispatch.call(self._gateway, session, methods.SUBSCRIBE, {"after": after})
                 async for _ in socket:
                     pass
         finally:
-            self._hub.close(session)
+            self._gateway.connections.close(session)
         return socket
 
 

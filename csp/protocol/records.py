@@ -160,6 +160,16 @@ class Delivery(_Record, public=True):
     reply: int | None = None  # an earlier message of the seat's that stands for its answer
 
 
+class TurnEnded(_Record):
+    """An agent has ended a turn, with or without a reply. Only a room that needs it stores it."""
+
+    kind: Literal["turn_ended"] = "turn_ended"
+    seat: str
+    key: str  # a sidecar that has lost its connection may report the same turn again
+    runs: list[int]  # those whose prompts began it
+    has_edited: bool
+
+
 class Continued(_Record, public=True):
     """The human lets the agents go on without saying anything in the room."""
 
@@ -392,7 +402,7 @@ _OfARun = (
     | Tallied
     | RunEnded
 )
-_OfTheTalk = Message | SealedMessage | Claimed | Delivery | Briefed
+_OfTheTalk = Message | SealedMessage | Claimed | Delivery | Briefed | TurnEnded
 _OfOversight = (
     ApprovalRequested
     | ApprovalSettled

@@ -11,22 +11,29 @@ from typing import TypeVar
 
 from csp.checks import commands, sandbox
 from csp.config import csp_toml
+from csp.gateway.goals import supervisor
 from csp.gateway.goals.creation import RepositoryInfo
 from csp.gateway.goals.git_operations import in_git, put_away
-from csp.gateway.goals.state import Goal
+from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.goals.supervisor import FinalBranch
+from csp.gateway.hub import Hub
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
+from csp.gateway.services.action_runner import report_failure
+from csp.gateway.state.run_state import Run
 from csp.git import repository, stash_guard
 from csp.git.runner import Git
 from csp.modes.engine.actions import Operation
 from csp.modes.goals import operations
+from csp.modes.goals.operations import WorktreeCommand
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import GoalInput
+from csp.protocol.records import Record
 from csp.protocol.text import one_line, plain
 from csp.storage import files
 from csp.storage.home import RoomHome, csp_command
 from csp.system import command_runner
+from csp.system.tasks import start_task
 
 T = TypeVar("T")
 
@@ -45,9 +52,16 @@ class GoalExecutor:
         """Refuse a goal whose check could test the user's checkout in place of its branch."""
         await asyncio.to_thread(commands.verify, self._after_moves(brief), brief.check)
 
-    async def run(
-        self, brief: GoalInput, command: operations.WorktreeCommand
+    async def execute(
+        self, run: Run, action: Operation | WorktreeCommand
     ) -> tuple[str, int | None]:
+        """Carry out an action of a goal's run."""
+        brief = self._room.state.folds[GoalIndex].by_run[run.id].brief
+        if isinstance(action, WorktreeCommand):
+            return await self.run(brief, action)
+        return await self.do(brief, action)
+
+    async def run(self, brief: GoalInput, command: WorktreeCommand) -> tuple[str, int | None]:
         """Run a check, a setup or a mode's own command in its worktree."""
         brief, worktree = self._after_moves(brief), command.worktree
         with tempfile.TemporaryDirectory(
@@ -166,6 +180,30 @@ class GoalExecutor:
 
         async with self._turn:
             return await asyncio.to_thread(locked)
+
+
+class GoalFinisher:
+    """Cleans up after each goal whose run is over, and then gives the goal its final status."""
+
+    def __init__(self, hub: Hub, executor: GoalExecutor) -> None:
+        self._hub = hub
+        self._executor = executor
+        self._begun: set[str] = set()
+
+    def follow(self, _: list[Record]) -> None:
+        for goal in supervisor.ending(self._hub.room):
+            if goal.id not in self._begun:
+                self._begun.add(goal.id)
+                start_task(self._finish(goal))
+
+    async def _finish(self, goal: Goal) -> None:
+        try:
+            await self._hub.eventually_synced()
+            branch = await self._executor.tidy(goal)
+        except Exception as error:  # or the goal would never end
+            branch = FinalBranch(problem=report_failure(error))
+        supervisor.conclude(self._hub.room, goal, branch)
+        self._hub.publish()
 
 
 def _has_an_untrusted_check() -> bool:

@@ -4,9 +4,11 @@ from csp.gateway.goals import checklist, results
 from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room.room import Room
 from csp.gateway.room.usage import budgets
+from csp.gateway.services import daily_log
 from csp.protocol import remarks
 from csp.protocol.goals import GoalTimelineItem, GoalView
 from csp.protocol.records import GoalEventAdded, GoalStatusChanged, Record
+from csp.protocol.text import one_line
 from csp.storage import home
 
 
@@ -48,3 +50,9 @@ def _moment(goal: Goal, record: Record) -> GoalTimelineItem:
     elif isinstance(record, GoalStatusChanged):
         detail = record.proposal or record.advice or record.changes
     return GoalTimelineItem(seq=record.seq, timestamp=record.timestamp, text=text, detail=detail)
+
+
+def daily_log_entry(room: Room, ended: GoalStatusChanged) -> str:
+    goal = room.state.folds[GoalIndex].by_run[ended.run]
+    heading = f'Goal {goal.id}, "{goal.title}", {ended.status} on {goal.brief.branch}.'
+    return f"{heading} {one_line(ended.reason, daily_log.RESULT_CHARS)}"

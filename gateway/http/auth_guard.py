@@ -10,9 +10,9 @@ from aiohttp.typedefs import Handler
 
 from csp.gateway.auth.browser_proofs import BrowserProofs
 from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.gateway import Gateway
 from csp.gateway.http.pending_connections import PendingConnections
 from csp.gateway.http.websocket import SUBPROTOCOL
-from csp.gateway.hub import Hub
 from csp.gateway.room.messages.token_bucket import TokenBucket
 from csp.gateway.rpc import json_rpc
 from csp.protocol.addresses import LOOPBACK
@@ -68,15 +68,15 @@ class OpenRoute(NamedTuple):
 class AuthGuard:
     def __init__(
         self,
-        hub: Hub,
+        gateway: Gateway,
         lobby: PendingConnections,
         proofs: BrowserProofs,
         hosts: Collection[str],
         origins: Collection[str],
     ) -> None:
-        self._hub, self._lobby = hub, lobby
+        self._gateway, self._lobby = gateway, lobby
         self._proofs = proofs
-        self._public = {hub.outside.url} if hub.outside.url else set()
+        self._public = {gateway.endpoint.url} if gateway.endpoint.url else set()
         self._hosts = {*LOOPBACK, *hosts, *(url.partition("://")[2] for url in self._public)}
         self._origins = set(origins)
         self._failures = TokenBucket(_FAILURES_A_MINUTE)
@@ -98,7 +98,7 @@ class AuthGuard:
                 grant = self._authenticate(request, route.dialect)
                 _check_room_for(grant)
             except Refused as error:
-                self._hub.note_refusal(grant, what, error)
+                self._gateway.note_refusal(grant, what, error)
                 return self._for_its_page(request, _refusal(route.dialect, error))
             self._lobby.admit(request.transport)
             return self._for_its_page(request, await _serve(route, request, grant))
@@ -112,7 +112,7 @@ class AuthGuard:
                 return await route.handler(request)
             except Refused as error:
                 refusal = self._throttled(error) if error.code == Code.UNAUTHENTICATED else error
-                self._hub.note_refusal(None, f"{route.method} {route.path}", refusal)
+                self._gateway.note_refusal(None, f"{route.method} {route.path}", refusal)
                 return _refusal(AuthStyle(), refusal)
 
         return admitted
@@ -134,10 +134,10 @@ class AuthGuard:
     def _authenticate(self, request: web.Request, dialect: AuthStyle) -> TokenInfo:
         """A token that a person chose may be easy to guess, so it is void on the TLS port."""
         shown = dialect.token(request) or _proof_in_handshake(request)
-        grant = self._hub.tokens.find(shown) or self._proofs.redeem(shown)
+        grant = self._gateway.tokens.find(shown) or self._proofs.redeem(shown)
         if grant and not (grant.is_chosen and request.secure):
             return grant
-        raise self._throttled(self._hub.no_such_token())
+        raise self._throttled(self._gateway.connections.no_such_token())
 
     def _throttled(self, failure: Refused) -> Refused:
         """Only failures are throttled: callers may share an address, and none may be locked out."""

@@ -4,18 +4,18 @@ from aiohttp import WSMsgType, web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.connections import Session
+from csp.gateway.gateway import Gateway
 from csp.gateway.http.auth_guard import Route
 from csp.gateway.http.websocket import ServerWebSocket
-from csp.gateway.hub import Hub
 from csp.gateway.rpc import dispatch, json_rpc
 from csp.gateway.rpc.connection import RpcConnection
-from csp.gateway.session import Session
 from csp.protocol import methods
 
 
 class Server:
-    def __init__(self, hub: Hub, heartbeat: float) -> None:
-        self._hub = hub
+    def __init__(self, gateway: Gateway, heartbeat: float) -> None:
+        self._gateway = gateway
         self._heartbeat = heartbeat
 
     def routes(self) -> list[Route]:
@@ -27,24 +27,24 @@ class Server:
         ]
 
     async def _health(self, request: web.Request, grant: TokenInfo) -> web.Response:
-        return web.json_response(health(self._hub))
+        return web.json_response(health(self._gateway))
 
     async def _metrics(self, request: web.Request, grant: TokenInfo) -> web.Response:
         await dispatch.call(
-            self._hub, Session(grant), methods.STATUS, {}
+            self._gateway, Session(grant), methods.STATUS, {}
         )  # it shows no more than that
         headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
-        return web.Response(body=self._hub.metrics.text(), headers=headers)
+        return web.Response(body=self._gateway.metrics.text(), headers=headers)
 
     async def _post(self, request: web.Request, grant: TokenInfo) -> web.Response:
-        response = await dispatch.answer(self._hub, Session(grant), await request.read())
+        response = await dispatch.answer(self._gateway, Session(grant), await request.read())
         if response is None:
             return web.Response(status=204)
         return web.Response(body=response, content_type="application/json")
 
     async def _socket(self, request: web.Request, grant: TokenInfo) -> web.WebSocketResponse:
         socket = await ServerWebSocket.open(request, self._heartbeat)
-        connection = RpcConnection(self._hub, grant, socket.send_all, socket.say_goodbye)
+        connection = RpcConnection(self._gateway, grant, socket.send_all, socket.say_goodbye)
         try:
             async for frame in socket:
                 if frame.type in (WSMsgType.TEXT, WSMsgType.BINARY):
@@ -54,5 +54,5 @@ class Server:
         return socket
 
 
-def health(hub: Hub) -> json_rpc.Json:
-    return {"status": "ok", "room": hub.name, "seq": hub.journal.head}
+def health(gateway: Gateway) -> json_rpc.Json:
+    return {"status": "ok", "room": gateway.home.name, "seq": gateway.journal.head}

@@ -72,6 +72,7 @@ class Room:
         self.presence = {seat.id: Presence(self.timestamp()) for seat in state.programs()}
         self.live_runs: dict[int, LiveRun] = {}
         self.features = ByType()  # each feature's own state
+        self.optional_records: set[type[Record]] = set()  # those that an extension has asked for
 
         self.replayed = state.seq  # the last record from before this gateway
         self._unwritten: list[Record] = []

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any
 
 from csp.gateway.auth.tokens import TokenInfo
-from csp.gateway.hub import Hub
+from csp.gateway.connections import Session
+from csp.gateway.gateway import Gateway
 from csp.gateway.rpc import dispatch, json_rpc
-from csp.gateway.session import Session
 from csp.system.tasks import BackgroundTasks
 
 _MAX_CALLS_AT_ONCE = 256  # further ones wait to be read
@@ -17,17 +17,17 @@ _MAX_CALLS_AT_ONCE = 256  # further ones wait to be read
 class RpcConnection:
     def __init__(
         self,
-        hub: Hub,
+        gateway: Gateway,
         grant: TokenInfo,
         send_all: Callable[[Iterable[bytes]], Awaitable[None]],
         hang_up: Callable[[], Coroutine[Any, Any, None]],
     ) -> None:
         self.grant = grant
-        self._hub, self._send_all = hub, send_all
+        self._gateway, self._send_all = gateway, send_all
         self._slots = asyncio.Semaphore(_MAX_CALLS_AT_ONCE)
         self._calls = BackgroundTasks()
         self._session = Session(grant, self._notify, hang_up)
-        hub.sockets.add(self._session)
+        gateway.connections.sessions.add(self._session)
 
     async def take(self, frame: bytes | str) -> None:
         """Tasks start in order, so calls take effect in order and share a sync."""
@@ -43,11 +43,11 @@ class RpcConnection:
 
     async def _respond(self, frame: bytes | str) -> None:
         with contextlib.suppress(ConnectionError):
-            if response := await dispatch.answer(self._hub, self._session, frame):
+            if response := await dispatch.answer(self._gateway, self._session, frame):
                 await self._send_all([response])
         self._slots.release()
 
     async def _close(self) -> None:
-        await self._hub.masking.mask()  # the one wait before a handler, so they queue here
+        await self._gateway.masking.mask()  # the one wait before a handler, so they queue here
         self._calls.cancel()
-        self._hub.close(self._session)
+        self._gateway.connections.close(self._session)

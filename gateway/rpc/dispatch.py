@@ -10,10 +10,10 @@ import structlog
 from pydantic import ValidationError
 
 from csp.gateway.auth import scopes
-from csp.gateway.hub import Hub
+from csp.gateway.connections import Session
+from csp.gateway.gateway import Gateway
 from csp.gateway.rpc import json_rpc
 from csp.gateway.rpc.handlers import HANDLERS, Call
-from csp.gateway.session import Session
 from csp.gateway.state.room_state import Seat
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.methods import METHODS, Method, P, R, Trait
@@ -25,51 +25,51 @@ _NEEDS_NO_SPACE = Trait.READ_ONLY | Trait.STREAMS | Trait.ON_FULL_DISK
 log = structlog.get_logger()
 
 
-async def answer(hub: Hub, session: Session, frame: bytes | str) -> bytes | None:
+async def answer(gateway: Gateway, session: Session, frame: bytes | str) -> bytes | None:
     """Return the response to a request or a batch. Notifications get none."""
     try:
         body = json_rpc.parse(frame)
     except Refused as error:
-        hub.note_refusal(session.grant, "a request", error)
+        gateway.note_refusal(session.grant, "a request", error)
         return orjson.dumps(json_rpc.failure(None, error))
     if not (isinstance(body, list) and body):
-        response = await _answer_one(hub, session, body)
+        response = await _answer_one(gateway, session, body)
         return orjson.dumps(response) if response else None
-    responses = [r for request in body if (r := await _answer_one(hub, session, request))]
+    responses = [r for request in body if (r := await _answer_one(gateway, session, request))]
     return orjson.dumps(responses) if responses else None
 
 
-async def call(hub: Hub, session: Session, method: Method[P, R], params: object) -> R:
+async def call(gateway: Gateway, session: Session, method: Method[P, R], params: object) -> R:
     """Return the result once all that it changed is on disk. Raises only `Refused`."""
     started = time.perf_counter()
     try:
-        mask = await hub.masking.mask()
-        seat = authorise(hub, session, method)
+        mask = await gateway.masking.mask()
+        seat = authorise(gateway, session, method)
         if not method.traits & _NEEDS_NO_SPACE:
-            hub.journal.check_space()
+            gateway.journal.check_space()
         checked = mask.model(_validate(method, params))
-        pass_on = functools.partial(call, hub, session)
+        pass_on = functools.partial(call, gateway, session)
         with contextlib.ExitStack() as until_stored:
-            context = Call(hub, hub.room, session, seat, pass_on, until_stored)
+            context = Call(gateway, gateway.room, session, seat, pass_on, until_stored)
             try:
                 result: R = await HANDLERS[method.name](context, checked)
             finally:
-                hub.publish()
-            await hub.readable()
+                gateway.hub.publish()
+            await gateway.hub.readable()
     except Refused as error:
-        hub.note_refusal(session.grant, method.name, error)
+        gateway.note_refusal(session.grant, method.name, error)
         raise
     except (CspError, OSError) as error:  # such as a user's file that cannot be read
         raise Refused(str(error)) from None
     except Exception:
         log.exception("call failed", method=method.name)
         raise Refused("The gateway failed: its log has the details.", Code.INTERNAL_ERROR) from None
-    hub.metrics.calls.labels(method.name).observe(time.perf_counter() - started)
+    gateway.metrics.calls.labels(method.name).observe(time.perf_counter() - started)
     return result
 
 
-def authorise(hub: Hub, session: Session, method: Method[Any, Any]) -> Seat:
-    seat, grant = hub.caller(session.grant), session.grant
+def authorise(gateway: Gateway, session: Session, method: Method[Any, Any]) -> Seat:
+    seat, grant = gateway.connections.caller(session.grant), session.grant
     if seat.role not in method.roles:
         allowed = " or ".join(sorted(method.roles))
         raise Refused(
@@ -83,18 +83,20 @@ def authorise(hub: Hub, session: Session, method: Method[Any, Any]) -> Seat:
         )
     if Trait.STREAMS in method.traits and session.notify is None:
         raise Refused(f"{method.name} streams, so call it over a WebSocket.")
-    if Trait.ATTACHED in method.traits and hub.sidecars.get(seat.id) is not session:
+    if Trait.ATTACHED in method.traits and gateway.connections.sidecars.get(seat.id) is not session:
         raise Refused(f"Only the sidecar of {seat.id} can call {method.name}.", Code.FORBIDDEN)
     return seat
 
 
-async def _answer_one(hub: Hub, session: Session, request: Any) -> json_rpc.Json | None:
+async def _answer_one(gateway: Gateway, session: Session, request: Any) -> json_rpc.Json | None:
     try:
         json_rpc.check_request(request)
     except Refused as error:
         return json_rpc.failure(None, error)
     try:
-        result = await call(hub, session, _method(request["method"]), request.get("params") or {})
+        result = await call(
+            gateway, session, _method(request["method"]), request.get("params") or {}
+        )
     except Refused as error:
         return json_rpc.failure(request["id"], error) if "id" in request else None
     if "id" not in request:

@@ -7,12 +7,12 @@ skips to the newest.
 import asyncio
 from collections.abc import AsyncIterator, Callable
 
+from csp.gateway.connections import Session
 from csp.gateway.hub import Hub
 from csp.gateway.journal import migration
 from csp.gateway.journal.writer import JournalWriter
 from csp.gateway.room.messages import seals
 from csp.gateway.room.views import timeline
-from csp.gateway.session import Session
 from csp.gateway.state.room_state import Seat
 from csp.protocol.model import Model
 

@@ -1,29 +1,29 @@
-"""Keep running what the room's runs want run: commands, tool calls, and the chores of goals."""
+"""Carry out the actions of runs that need I/O: commands, tool calls and operations."""
 
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 import structlog
 
 from csp.gateway.auth.masking import Masking
-from csp.gateway.goals import supervisor
-from csp.gateway.goals.executor import GoalExecutor
-from csp.gateway.goals.state import Goal, GoalIndex
-from csp.gateway.room.room import Room
+from csp.gateway.hub import Hub
 from csp.gateway.room.runs import reconciler, run_ending
 from csp.gateway.room.runs.live_run import StarterEnvironment
-from csp.gateway.services import review_changes
 from csp.gateway.services.tool_proxy import ToolProxy
-from csp.git import moves
+from csp.gateway.state.run_state import Run
+from csp.git import changes, moves
 from csp.modes.engine.actions import Action, RunCommand, ToolCall
-from csp.modes.goals.operations import WorktreeCommand
 from csp.modes.review.changes import ReadChanges
 from csp.protocol.errors import CspError
+from csp.protocol.records import Record
 from csp.protocol.text import one_line
 from csp.storage.home import RoomHome
 from csp.system import command_runner
 from csp.system.tasks import start_task
+
+Executor = Callable[[Run, Any], Awaitable[tuple[str, int | None]]]  # returns output and status
 
 log = structlog.get_logger()
 
@@ -43,89 +43,80 @@ async def execute(
 
 
 class ActionRunner:
-    def __init__(
-        self,
-        home: RoomHome,
-        room: Room,
-        foreman: GoalExecutor,
-        tools: ToolProxy,
-        masking: Masking,
-        synced: Callable[[], Awaitable[None]],
-        publish: Callable[[], None],
-        until: Callable[[Callable[[], object], float], Awaitable[bool]],
-    ) -> None:
-        self._home = home
-        self._until = until
-        self._room, self._foreman, self._tools, self._masking = room, foreman, tools, masking
-        self._synced, self._publish = synced, publish
-        self._running: dict[tuple[int, int], asyncio.Task[None]] = {}  # by run and task
-        self._tidying: dict[str, asyncio.Task[None]] = {}  # by goal
+    """Keeps one task for each action that a run waits for, and reports what came of it."""
 
-    def match(self) -> None:
-        lives = self._room.live_runs.values()
+    def __init__(self, home: RoomHome, hub: Hub, tools: ToolProxy, masking: Masking) -> None:
+        # By the action's class, or the nearest class that it is derived from.
+        self.executors: dict[type, Executor] = {
+            RunCommand: self._run_command,
+            ToolCall: tools.call_for_a_run,
+            ReadChanges: self._read_changes,
+        }
+        self._home = home
+        self._hub = hub
+        self._room = hub.room
+        self._masking = masking
+        self._running: dict[tuple[int, int], asyncio.Task[None]] = {}  # by run and number
+
+    def follow(self, _: list[Record]) -> None:
+        """Start the actions that are newly wanted, and cancel those that no longer are."""
         wanted = {
-            (live.id, task): action for live in lives for task, action in live.commands.items()
+            (live.id, number): action
+            for live in self._room.live_runs.values()
+            for number, action in live.commands.items()
         }
         for key in self._running.keys() - wanted.keys():
             self._running.pop(key).cancel()
         for key in wanted.keys() - self._running.keys():
             self._running[key] = start_task(self._execute(*key, wanted[key]))
-        for goal in supervisor.ending(self._room):
-            if goal.id not in self._tidying:
-                self._tidying[goal.id] = start_task(self._tidy(goal))
 
-    async def _execute(self, run: int, task: int, action: Action) -> None:
+    async def _execute(self, run: int, number: int, action: Action) -> None:
         try:
-            await self._synced()
-            output, status = await self._carry_out(run, action)
+            await self._hub.eventually_synced()
+            kind = next(kind for kind in type(action).__mro__ if kind in self.executors)
+            output, status = await self.executors[kind](self._room.state.runs.get(run), action)
             output = (await self._masking.mask()).text(output)
-        except Exception as error:  # else its run would wait for ever
-            output, status = _describe(error), None
-        reconciler.command_ended(self._room, run, task, output, status)
-        self._publish()
+        except Exception as error:  # or its run would wait for ever
+            output, status = report_failure(error), None
+        reconciler.command_ended(self._room, run, number, output, status)
+        self._hub.publish()
 
-    async def _carry_out(self, run: int, action: Action) -> tuple[str, int | None]:
-        started, goals = self._room.state.runs.get(run).started, self._room.state.folds[GoalIndex]
-        folder = started.folder and moves.found_again(self._home, started.folder)
-        if isinstance(action, ToolCall):
-            return await self._tools.call_for_a_mode(action, started.by)
-        if isinstance(action, ReadChanges):
-            return await review_changes.read(self._room, self._home, action, folder)
-        if not isinstance(action, RunCommand):
-            return await self._foreman.do(goals.by_run[run].brief, action)
-        if isinstance(action, WorktreeCommand):
-            return await self._foreman.run(goals.by_run[run].brief, action)
-        if started.has_environment and not await self._has_environment():
-            run_ending.end(self._room, self._room.state.runs.get(run), "failed", _LOST_ENVIRONMENT)
-            self._publish()
-            return _LOST_ENVIRONMENT, None
-        environment = (
-            self._room.features[StarterEnvironment].variables
-            if self._room.policy(run).is_foreground
-            else None
-        )
-        return await execute(action, folder, environment)
-
-    async def _has_environment(self) -> bool:
-        """Wait for the run's starter to send it again, if a restart has forgotten it."""
+    async def _run_command(self, run: Run, command: RunCommand) -> tuple[str, int | None]:
+        starter = self._room.features[StarterEnvironment]
 
         def is_known() -> bool:
-            return self._room.features[StarterEnvironment].variables is not None
+            return starter.variables is not None
 
-        return is_known() or await self._until(is_known, ENVIRONMENT_SECONDS)
+        # After a restart, the run's starter gets some time to send its environment again.
+        is_forgotten = run.started.has_environment and not is_known()
+        if is_forgotten and not await self._hub.until(is_known, ENVIRONMENT_SECONDS):
+            run_ending.end(self._room, run, "failed", _LOST_ENVIRONMENT)
+            self._hub.publish()
+            return _LOST_ENVIRONMENT, None
+        environment = starter.variables if self._room.policy(run.id).is_foreground else None
+        return await execute(command, self._folder_of(run), environment)
 
-    async def _tidy(self, goal: Goal) -> None:
+    async def _read_changes(self, run: Run, wanted: ReadChanges) -> tuple[str, int]:
+        """Read the changes for a review. Return a `Snapshot` as JSON and 0, or the cause and 1."""
+        seats = {
+            # A seat that has not connected since a restart has not said where it works.
+            seat.id: self._room.presence[seat.id].folder or str(self._home.worktrees / seat.id)
+            for seat in self._room.state.programs()
+            if seat.kind != "worker"
+        }
+        shared = os.getcwd()
+        folder = self._folder_of(run) or shared
         try:
-            await self._synced()
-            tidied = await self._foreman.tidy(goal)
-        except Exception as error:  # else the goal would never end
-            tidied = supervisor.FinalBranch(problem=_describe(error))
-        supervisor.conclude(self._room, goal, tidied)
-        del self._tidying[goal.id]
-        self._publish()
+            snapshot = await asyncio.to_thread(changes.read, wanted, folder, seats, shared)
+        except CspError as error:
+            return str(error), 1
+        return snapshot.model_dump_json(), 0
+
+    def _folder_of(self, run: Run) -> str | None:
+        return run.started.folder and moves.found_again(self._home, run.started.folder)
 
 
-def _describe(error: Exception) -> str:
+def report_failure(error: Exception) -> str:
     """Log an error that nothing expected, and return its cause in one line."""
     log.error("an action has failed", exc_info=error)
     cause = str(error) if isinstance(error, CspError | OSError) else repr(error)

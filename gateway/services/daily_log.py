@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from typing import Any
 
-from csp.gateway.goals.state import GoalIndex
+from csp.gateway.hub import Hub
 from csp.gateway.room.room import Room
 from csp.git.runner import Git
 from csp.memory.store import MemoryStore
@@ -14,7 +15,6 @@ from csp.protocol.names import SYSTEM
 from csp.protocol.records import (
     ApprovalRequested,
     ApprovalSettled,
-    GoalStatusChanged,
     Record,
     RunEnded,
 )
@@ -23,16 +23,18 @@ from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.system.tasks import start_task
 
-_TITLE_CHARS, _RESULT_CHARS = 200, 600
+_TITLE_CHARS = 200
+RESULT_CHARS = 600
 
 
 class DailyLog:
-    """It keeps its place in a file, so a crash loses no entry and a deleted one stays deleted."""
+    """Writes the entries. It stores how far it is, so none is lost or written again."""
 
-    def __init__(
-        self, home: RoomHome, room: Room, memory: MemoryStore, warn: Callable[[str], None]
-    ) -> None:
-        self._room, self._name, self._warn = room, home.name, warn
+    def __init__(self, home: RoomHome, hub: Hub, memory: MemoryStore) -> None:
+        self.describers: dict[type, Callable[[Room, Any], str]] = {}  # for extensions' records
+        self._hub = hub
+        self._room = room = hub.room
+        self._name = home.name
         self._memory = memory
         self._place = home.path / "logged"
         written = files.read_if_present(self._place) or ""
@@ -43,16 +45,16 @@ class DailyLog:
             if memory.log_files():
                 memory.hide_log_from_git()
 
-    def catch_up(self, synced: Callable[[int], Awaitable[None]]) -> None:
+    def catch_up(self, _: list[Record]) -> None:
         outcomes = self._room.state.outcomes
         if outcomes.last > self._written and (self._writing is None or self._writing.done()):
-            self._writing = start_task(self._write(synced))
+            self._writing = start_task(self._write())
 
-    async def _write(self, synced: Callable[[int], Awaitable[None]]) -> None:
+    async def _write(self) -> None:
         while due := self._room.state.outcomes.after(self._written):
             self._written = due[-1][0]
             try:
-                await synced(self._written)
+                await self._hub.journal.synced(self._written)
                 for seq, asked in due if self._room.settings.memory.log else []:
                     question = self._room.record(asked) if asked else None
                     await self._log(self._room.record(seq), question)
@@ -60,10 +62,16 @@ class DailyLog:
                     files.write_private(self._place, str(self._written))
             except (CspError, OSError, RuntimeError) as error:
                 self._has_failed = True
-                self._warn(f"The daily log cannot be written: {error}")
+                self._hub.post_notice(f"The daily log cannot be written: {error}")
 
     async def _log(self, record: Record, asked: Record | None) -> None:
-        if entry := _entry(self._room, record, asked):
+        describe = self.describers.get(type(record))
+        entry = (
+            (SYSTEM, describe(self._room, record))
+            if describe
+            else _entry(self._room, record, asked)
+        )
+        if entry:
             moment = record.moment.astimezone()
             source = f"{moment:%H:%M}, room {self._name} #{record.seq}"
             name = await asyncio.to_thread(self._untracked_name, f"{moment:%Y-%m-%d}")
@@ -89,13 +97,9 @@ def _entry(room: Room, record: Record, asked: Record | None) -> tuple[str, str] 
             topic = f' on "{one_line(setup.topic, _TITLE_CHARS)}"' if setup.topic else ""
             how = f"won by {record.winner.seat}" if record.winner else record.status
             heading = f"{setup.mode}{topic}, {how.replace('_', ' ')}"
-            return SYSTEM, f"{heading}: {one_line(said, _RESULT_CHARS)}"
-        case GoalStatusChanged(), _:
-            goal = room.state.folds[GoalIndex].by_run[record.run].summary()
-            text = f'Goal {goal.id}, "{one_line(goal.title, _TITLE_CHARS)}", {record.status}'
-            return SYSTEM, f"{text} on {goal.branch}. {one_line(record.reason, _RESULT_CHARS)}"
+            return SYSTEM, f"{heading}: {one_line(said, RESULT_CHARS)}"
         case ApprovalSettled(), ApprovalRequested(request=request):
             question = one_line(request.summary, _TITLE_CHARS)
-            words = one_line(record.text, _RESULT_CHARS)
+            words = one_line(record.text, RESULT_CHARS)
             return record.by or SYSTEM, f'"{question}" was {PAST[record.outcome]}. {words}'
     return None

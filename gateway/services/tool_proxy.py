@@ -5,10 +5,11 @@ import hashlib
 import json
 from collections.abc import Callable
 
-from csp.config.csp_toml import Config, names_of
+from csp.config.csp_toml import names_of
 from csp.gateway.auth.audit_writer import AuditWriter
 from csp.gateway.room.room import Room
 from csp.gateway.services.tool_approvals import ToolApprovals
+from csp.gateway.state.run_state import Run
 from csp.mcp.client import ServerPool
 from csp.modes.engine.actions import ToolCall
 from csp.protocol import room_tools
@@ -27,15 +28,16 @@ class ToolProxy:
     def __init__(
         self,
         home: RoomHome,
-        config: Config,
         room: Room,
         auditor: AuditWriter,
         consent: ToolApprovals,
     ) -> None:
-        self._servers, self._room, self._auditor = config.servers, room, auditor
+        self._servers, self._room, self._auditor = room.settings.servers, room, auditor
         self._consent = consent
         self._listed = ChangeSignal()
-        self._toolbox = ServerPool(config.servers, self._secret, home.logs, self._listed.fire)
+        self._toolbox = ServerPool(
+            room.settings.servers, self._secret, home.logs, self._listed.fire
+        )
 
     async def close(self) -> None:
         await self._toolbox.close()
@@ -64,9 +66,10 @@ class ToolProxy:
         with self._auditor.recording("allowed", seat, CALL_TOOL.name, detail):
             return await self._toolbox.call(tool.name, wanted.arguments)
 
-    async def call_for_a_mode(self, job: ToolCall, starter: str) -> tuple[str, int | None]:
+    async def call_for_a_run(self, run: Run, job: ToolCall) -> tuple[str, int | None]:
         """Return its text, and a status as a command would have."""
         # An agent gains no rights by going through a mode.
+        starter = run.started.by
         seat = SYSTEM if self._room.state.is_owner(starter) else starter
         try:
             result = await self.call(seat, CallTool(name=job.name[:500], arguments=job.arguments))

@@ -4,18 +4,13 @@ import asyncio
 import contextlib
 import hashlib
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import structlog
 
-from csp.gateway.auth.audit_writer import AuditWriter
-from csp.gateway.auth.masking import Masking
+from csp.gateway.gateway import Gateway
 from csp.gateway.goals.executor import GoalExecutor
-from csp.gateway.room.room import Room
-from csp.gateway.room.seats.edit_conflicts import TurnEdits
-from csp.gateway.state.room_state import Seat
 from csp.gateway.triggers import backlog, commits, firing, schedule, start_work
 from csp.gateway.triggers.preview import TriggerPreview, by_hand, checklist_of
 from csp.gateway.triggers.start_work import TriggerEvent
@@ -23,9 +18,8 @@ from csp.gateway.triggers.state import TriggerHistory
 from csp.git.runner import Git
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import EVERYONE
-from csp.protocol.sidecar import EndTurn
+from csp.protocol.records import Record, TurnEnded
 from csp.protocol.triggers import Trigger, TriggerTestRequest, TriggerTestResult, TriggerView
-from csp.storage.home import RoomHome
 from csp.system.change_signal import ChangeSignal
 from csp.system.tasks import BackgroundTasks
 
@@ -46,21 +40,14 @@ class WebhookResult(NamedTuple):
 
 
 class TriggerWatcher:
-    def __init__(
-        self,
-        home: RoomHome,
-        room: Room,
-        foreman: GoalExecutor,
-        masking: Masking,
-        auditor: AuditWriter,
-        publish: Callable[[], None],
-    ) -> None:
-        self._home, self._room, self._foreman = home, room, foreman
-        self._masking, self._publish = masking, publish
-        self._auditor = auditor
-        self._in_order = (
-            asyncio.Lock()
-        )  # or two copies of a webhook or turn would both be found new
+    """Fires the room's triggers when their time, commit, webhook or turn comes."""
+
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._room = gateway.room
+        self._history = gateway.room.state.folds[TriggerHistory]
+        self._publish = gateway.hub.publish
+        self._in_order = asyncio.Lock()  # or two copies of a webhook or turn would both seem new
         self._backlog_grew = ChangeSignal()
         self._tasks = BackgroundTasks()
 
@@ -78,28 +65,30 @@ class TriggerWatcher:
     def stop(self) -> None:
         self._tasks.cancel()
 
-    def turn_ended(self, seat: Seat, turn: EndTurn) -> None:
-        """A turn in the background fires nothing, so no trigger can feed on its own work."""
-        state, presence = self._room.state, self._room.presence[seat.id]
-        if turn.interim or not self._room.settings.triggers:
+    def follow(self, records: list[Record]) -> None:
+        for record in records:
+            if isinstance(record, TurnEnded):
+                self._fire_for_a_turn(record)
+
+    def _fire_for_a_turn(self, turn: TurnEnded) -> None:
+        """Fire its triggers, unless it was in the background: no trigger may set itself off."""
+        if not all(self._room.policy(run).is_foreground for run in turn.runs):
             return
-        edits = presence.features[TurnEdits]
-        has_edited, edits.has_edited = edits.has_edited, False
-        cards = map(state.transcript.card, turn.messages)
-        if seat not in state.agents() or any(c and c.run in state.ledger.runs for c in cards):
-            return
-        mark = hashlib.sha256(f"{seat.id} {turn.key}".encode()).hexdigest()[:24]
-        cause = TriggerEvent(mark, f"the turn of {seat.id} has ended", seat=seat.id)
+        folder = self._room.presence[turn.seat].folder
+        mark = hashlib.sha256(f"{turn.seat} {turn.key}".encode()).hexdigest()[:24]
+        cause = TriggerEvent(mark, f"the turn of {turn.seat} has ended", seat=turn.seat)
         for name, trigger in self._room.settings.triggers.items():
-            if trigger.turn_end in (seat.id, EVERYONE) and (has_edited or not trigger.after_edits):
-                self._tasks.start(self._fire_once(name, trigger, cause, presence.folder))
+            if trigger.turn_end in (turn.seat, EVERYONE) and (
+                turn.has_edited or not trigger.after_edits
+            ):
+                self._tasks.start(self._fire_once(name, trigger, cause, folder))
 
     async def receive(
         self, name: str, trigger: Trigger, cause: TriggerEvent
     ) -> WebhookResult | None:
         """Fire a webhook, or have it wait. Return None if it has come before."""
         async with self._in_order:
-            past = self._room.state.folds[TriggerHistory].of(name)
+            past = self._history.of(name)
             if past.knows(cause.mark):
                 return None
             try:
@@ -108,7 +97,7 @@ class TriggerWatcher:
                 obstacle = firing.obstacle(self._room, name, trigger) or "an earlier one waits"
             except (CspError, OSError) as error:
                 obstacle = str(error)
-            masked = cause._replace(data=(await self._masking.mask()).text(cause.data))
+            masked = cause._replace(data=(await self._gateway.masking.mask()).text(cause.data))
             try:
                 backlog.add(self._room, name, masked, obstacle)
             finally:
@@ -123,14 +112,20 @@ class TriggerWatcher:
         checklist = await self._checklist(trigger)
         if trigger.checklist and not _NO_ITEM.sub("", checklist):
             return None
-        place = await self._foreman.survey(None) if trigger.goal else folder or self._project
-        cause = cause._replace(data=(await self._masking.mask()).text(cause.data))
+        place = (
+            await self._gateway.services[GoalExecutor].survey(None)
+            if trigger.goal
+            else folder or self._project
+        )
+        cause = cause._replace(data=(await self._gateway.masking.mask()).text(cause.data))
         if obstacle := firing.obstacle(self._room, name, trigger, cause.seat):
             raise Refused(obstacle)
         run = start_work.start(self._room, name, trigger, cause, place, checklist)
         if trigger.webhook and cause.mark:  # one that is tried by hand has no mark
             seq = self._room.state.seq
-            self._auditor.once_stored(seq, "allowed", f"webhook:{name}", "trigger", f"run {run}")
+            self._gateway.auditor.once_stored(
+                seq, "allowed", f"webhook:{name}", "trigger", f"run {run}"
+            )
         self._publish()
         return run
 
@@ -148,7 +143,7 @@ class TriggerWatcher:
         state, triggers = self._room.state, self._room.settings.triggers
         seats = [seat.id for seat in state.agents()]
         return TriggerPreview(
-            triggers, Path(self._project), self._room.clock(), state.folds[TriggerHistory], seats
+            triggers, Path(self._project), self._room.clock(), self._history, seats
         )
 
     async def _point_out_faults(self) -> None:
@@ -162,11 +157,11 @@ class TriggerWatcher:
 
     @property
     def _project(self) -> str:
-        return str(self._home.project())
+        return str(self._gateway.home.project())
 
     async def _checklist(self, trigger: Trigger) -> str:
         text = await asyncio.to_thread(checklist_of, trigger, Path(self._project))
-        return (await self._masking.mask()).text(text)
+        return (await self._gateway.masking.mask()).text(text)
 
     async def _fire_or_skip(
         self, name: str, trigger: Trigger, cause: TriggerEvent, folder: str = ""
@@ -184,13 +179,13 @@ class TriggerWatcher:
     ) -> None:
         """A sidecar hands a reply in again if its connection was lost before the answer."""
         async with self._in_order:
-            past = self._room.state.folds[TriggerHistory].of(name)
+            past = self._history.of(name)
             if not (past.knows(cause.mark) or past.mark == cause.mark):
                 await self._fire_or_skip(name, trigger, cause, folder)
 
     async def _work_off_the_backlog(self, name: str, trigger: Trigger) -> None:
         while True:
-            if not self._room.state.folds[TriggerHistory].of(name).waiting:
+            if not self._history.of(name).waiting:
                 await self._backlog_grew.upcoming().wait()
                 continue
             await self._await_the_seats()
@@ -223,7 +218,7 @@ class TriggerWatcher:
         """While it may not start, its mark stays, and all that came meanwhile fires it once."""
         git = Git(self._project)
         while True:
-            mark = self._room.state.folds[TriggerHistory].of(name).mark
+            mark = self._history.of(name).mark
             try:
                 seen, cause = await asyncio.to_thread(
                     commits.look, git, trigger, mark, self._room.clock()

@@ -13,16 +13,16 @@ from collections.abc import Iterable
 from aiohttp import web
 
 from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.gateway import Gateway
 from csp.gateway.http.auth_guard import Route
-from csp.gateway.hub import Hub
 from csp.gateway.rpc.connection import RpcConnection
 from csp.gateway.web import events
 from csp.protocol.errors import Refused
 
 
 class Channels:
-    def __init__(self, hub: Hub, heartbeat: float) -> None:
-        self._hub, self._heartbeat = hub, heartbeat
+    def __init__(self, gateway: Gateway, heartbeat: float) -> None:
+        self._gateway, self._heartbeat = gateway, heartbeat
         self._open: dict[str, RpcConnection] = {}
 
     def routes(self) -> list[Route]:
@@ -39,7 +39,7 @@ class Channels:
             is_over.set()
 
         name = secrets.token_hex(16)
-        self._open[name] = RpcConnection(self._hub, grant, send_all, hang_up)
+        self._open[name] = RpcConnection(self._gateway, grant, send_all, hang_up)
         try:
             with contextlib.suppress(ConnectionError):
                 await answer.prepare(request)

@@ -8,10 +8,10 @@ import orjson
 from aiohttp import web
 
 from csp.gateway.auth.tokens import TokenInfo
+from csp.gateway.connections import Session
+from csp.gateway.gateway import Gateway
 from csp.gateway.http.auth_guard import Route
-from csp.gateway.hub import Hub
 from csp.gateway.rpc import dispatch
-from csp.gateway.session import Session
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 
@@ -23,16 +23,16 @@ HEADERS = {
 }
 
 
-def routes(hub: Hub, heartbeat: float) -> list[Route]:
-    return [Route("GET", "/events", functools.partial(_stream, hub, heartbeat))]
+def routes(gateway: Gateway, heartbeat: float) -> list[Route]:
+    return [Route("GET", "/events", functools.partial(_stream, gateway, heartbeat))]
 
 
 async def _stream(
-    hub: Hub, heartbeat: float, request: web.Request, grant: TokenInfo
+    gateway: Gateway, heartbeat: float, request: web.Request, grant: TokenInfo
 ) -> web.StreamResponse:
     if (feed := _FEEDS.get(request.query.get("of", "timeline").lower())) is None:
         raise Refused(f"`of` is one of: {', '.join(_FEEDS)}.", Code.INVALID_PARAMS)
-    after = _position(request, default=hub.journal.head)
+    after = _position(request, default=gateway.journal.head)
     answer = web.StreamResponse(headers=HEADERS)
     is_open, is_over = asyncio.Event(), asyncio.Event()
 
@@ -43,9 +43,9 @@ async def _stream(
     async def hang_up() -> None:
         is_over.set()
 
-    hub.sockets.add(session := Session(grant, notify, hang_up))
+    gateway.connections.sessions.add(session := Session(grant, notify, hang_up))
     try:
-        await dispatch.call(hub, session, feed, {"after": after})
+        await dispatch.call(gateway, session, feed, {"after": after})
         await answer.prepare(request)
         with contextlib.suppress(ConnectionError):
             # With an id from the start, a break before the first event loses nothing either.
@@ -53,7 +53,7 @@ async def _stream(
             is_open.set()
             await keep_open(answer, is_over, grant, heartbeat)
     finally:
-        hub.close(session)
+        gateway.connections.close(session)
     return answer
 
 

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from csp.gateway.auth import scopes
 from csp.gateway.auth.browser_proofs import BrowserProofs, read_public_key
 from csp.gateway.auth.tokens import BrowserKey, TokenInfo
+from csp.gateway.gateway import Gateway
 from csp.gateway.http.auth_guard import OpenRoute, Route
-from csp.gateway.hub import Hub
 from csp.gateway.room.seats import roster
 from csp.protocol.errors import Code, Refused
 from csp.protocol.links import Challenge, CreateLink, CreateToken, RedeemLink, SignInResult
@@ -24,56 +24,58 @@ _MAX_BODY_BYTES = 4096  # anyone may send one
 _NOT_CACHED = {"Cache-Control": "no-store"}
 
 
-def routes(hub: Hub, proofs: BrowserProofs) -> list[Route | OpenRoute]:
+def routes(gateway: Gateway, proofs: BrowserProofs) -> list[Route | OpenRoute]:
     return [
-        OpenRoute("GET", "/enter", functools.partial(_challenge, hub, proofs)),
-        OpenRoute("POST", "/enter", functools.partial(_enter, hub)),
-        Route("POST", "/leave", functools.partial(_leave, hub)),
+        OpenRoute("GET", "/enter", functools.partial(_challenge, gateway, proofs)),
+        OpenRoute("POST", "/enter", functools.partial(_enter, gateway)),
+        Route("POST", "/leave", functools.partial(_leave, gateway)),
     ]
 
 
-async def _challenge(hub: Hub, proofs: BrowserProofs, request: web.Request) -> web.Response:
-    challenge = Challenge(room=hub.name, challenge=proofs.challenge())
+async def _challenge(gateway: Gateway, proofs: BrowserProofs, request: web.Request) -> web.Response:
+    challenge = Challenge(room=gateway.home.name, challenge=proofs.challenge())
     answer = web.json_response(challenge.model_dump(), headers=_NOT_CACHED)
-    _retire_cookie(hub, request, answer)
+    _retire_cookie(gateway, request, answer)
     return answer
 
 
-def _retire_cookie(hub: Hub, request: web.Request, answer: web.Response) -> None:
+def _retire_cookie(gateway: Gateway, request: web.Request, answer: web.Response) -> None:
     """Void a token that an earlier release left in a cookie, since other servers were sent it."""
-    name = f"csp_{hub.name}"
+    name = f"csp_{gateway.home.name}"
     if name in request.cookies:
-        grant = hub.tokens.find(request.cookies[name])
+        grant = gateway.tokens.find(request.cookies[name])
         if grant and grant.expires:
-            hub.revoke(grant)
+            gateway.connections.revoke(grant)
         answer.del_cookie(name)
 
 
-async def _enter(hub: Hub, request: web.Request) -> web.Response:
+async def _enter(gateway: Gateway, request: web.Request) -> web.Response:
     body = await _read(request)
     if body.cookie:
         raise Refused(
             "CSP sets no cookie, since every server on this host would be sent it. "
             "Leave `cookie` out, and send the token in the Authorization header."
         )
-    browser = _browser_key(hub, request, body.public_key) if body.public_key is not None else None
-    if (wanted := hub.links.redeem(body.code)) is None:
+    browser = (
+        _browser_key(gateway, request, body.public_key) if body.public_key is not None else None
+    )
+    if (wanted := gateway.links.redeem(body.code)) is None:
         cause = "That link was used already, or has expired. Ask for a new one."
         raise Refused(cause, Code.UNAUTHENTICATED)
     if wanted.role == "agent" and browser:
         raise Refused("That link was for `csp join`, and is now used up. Ask for a new one.")
-    made = await _admit(hub, wanted, _device(request), browser)
+    made = await _admit(gateway, wanted, _device(request), browser)
     shown = made.model_dump(exclude={"token"} if browser else None)
     return web.json_response(shown, headers=_NOT_CACHED)
 
 
-def _browser_key(hub: Hub, request: web.Request, public_key: str) -> BrowserKey:
+def _browser_key(gateway: Gateway, request: web.Request, public_key: str) -> BrowserKey:
     try:
         read_public_key(public_key)
     except ValueError:
         raise Refused("public_key is no P-256 key in hex.", Code.INVALID_PARAMS) from None
     # A tunnel leads to the port on loopback, so that is the address which it depends on.
-    address = hub.outside.url if request.secure and hub.outside.url else hub.url
+    address = gateway.endpoint.url if request.secure and gateway.endpoint.url else gateway.url
     return BrowserKey(public_key=public_key, address=address)
 
 
@@ -94,32 +96,34 @@ async def _read(request: web.Request) -> RedeemLink:
 
 
 async def _admit(
-    hub: Hub, wanted: CreateLink, device: str, browser: BrowserKey | None
+    gateway: Gateway, wanted: CreateLink, device: str, browser: BrowserKey | None
 ) -> SignInResult:
     if wanted.role == "agent":
-        seat = roster.add_invited(hub.room, wanted.name)
-        hub.evict(seat)  # whoever was invited before must not come back
+        seat = roster.add_invited(gateway.room, wanted.name)
+        gateway.connections.evict(seat)  # whoever was invited before must not come back
     else:
-        seat = roster.add_guest(hub.room, CreateToken(role=wanted.role, name=wanted.name))
+        seat = roster.add_guest(gateway.room, CreateToken(role=wanted.role, name=wanted.name))
     if seat.role == "owner" and seat.id != HUMAN:
-        hub.room.emit(Notice(text=f"{seat.id} has come in by an invitation, as an owner."))
-    hub.publish()
-    await hub.synced()
+        gateway.room.emit(Notice(text=f"{seat.id} has come in by an invitation, as an owner."))
+    gateway.hub.publish()
+    await gateway.hub.synced()
     detail = f"signed in by a link, as {seat.role}"
-    with hub.auditor.recording("allowed", seat.id, "POST /enter", detail):
+    with gateway.auditor.recording("allowed", seat.id, "POST /enter", detail):
         if wanted.role == "agent":  # it lasts as long as the seat, as any sidecar's does
-            token_id, token = seat.id, hub.tokens.of(seat.id)
+            token_id, token = seat.id, gateway.tokens.of(seat.id)
         else:
-            expires = hub.room.clock() + _SIGNED_IN_SECONDS
+            expires = gateway.room.clock() + _SIGNED_IN_SECONDS
             allowed = scopes.of_a_link(seat.role)
-            token_id, token = hub.tokens.issue(seat.id, allowed, expires, device, browser)
-    return SignInResult(room=hub.name, seat=seat.id, role=seat.role, token=token, id=token_id)
+            token_id, token = gateway.tokens.issue(seat.id, allowed, expires, device, browser)
+    return SignInResult(
+        room=gateway.home.name, seat=seat.id, role=seat.role, token=token, id=token_id
+    )
 
 
-async def _leave(hub: Hub, request: web.Request, grant: TokenInfo) -> web.Response:
+async def _leave(gateway: Gateway, request: web.Request, grant: TokenInfo) -> web.Response:
     if grant.expires is None:
         raise Refused("That token did not come from a link. `csp token revoke` voids it.")
-    hub.revoke(grant)
+    gateway.connections.revoke(grant)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
-        hub.auditor.allowed("allowed", grant.id, "POST /leave", "signed out")
+        gateway.auditor.allowed("allowed", grant.id, "POST /leave", "signed out")
     return web.Response(status=204)

@@ -5,20 +5,18 @@ import contextlib
 import json
 
 from csp.config.csp_toml import Config
-from csp.gateway.extensions import FOLDS
-from csp.gateway.http.public_endpoint import PublicEndpoint
-from csp.gateway.hub import Hub
-from csp.gateway.journal.writer import JournalWriter
+from csp.gateway import main
+from csp.gateway.auth.public_endpoint import PublicEndpoint
+from csp.gateway.connections import Session
 from csp.gateway.rpc import dispatch
-from csp.gateway.session import Session
 from csp.protocol.errors import Refused
 from csp.storage.home import RoomHome
 from tests.support.api import request
 
 
 class Gateway:
-    def __init__(self, hub):
-        self.hub, self._sessions = hub, {}
+    def __init__(self, parts):
+        self.parts, self.hub, self._sessions = parts, parts.hub, {}
         self.told = asyncio.Queue()  # of notifications, as (method, params)
 
     def session(self, seat):
@@ -26,11 +24,11 @@ class Gateway:
             for params in each:
                 self.told.put_nowait((method, json.loads(params)))
 
-        grant = self.hub.tokens.find(self.hub.tokens.of(seat))
+        grant = self.parts.tokens.find(self.parts.tokens.of(seat))
         return self._sessions.setdefault(grant, Session(grant, notify))
 
     async def answer(self, frame, by="human"):
-        return json.loads(await dispatch.answer(self.hub, self.session(by), frame))
+        return json.loads(await dispatch.answer(self.parts, self.session(by), frame))
 
     async def call(self, method, by="human", **params):
         response = await self.answer(json.dumps(request(method, params)), by)
@@ -60,14 +58,11 @@ class Gateway:
 @contextlib.asynccontextmanager
 async def open_gateway(**settings):
     home, before = RoomHome.create(), asyncio.all_tasks()
-    journal, replayed = JournalWriter.open(home.journal, FOLDS)
-    hub = Hub(
-        home, Config(**settings), "http://127.0.0.1:1", PublicEndpoint(), replayed.state, journal
-    )
+    parts = main.build(home, Config(**settings), "http://127.0.0.1:1", PublicEndpoint())
+    hub, journal = parts.hub, parts.journal
     writing = asyncio.create_task(journal.keep_writing())
-    hub.publish()
     try:
-        yield Gateway(hub)
+        yield Gateway(parts)
     finally:
         await hub.synced()
         tasks = {writing, *asyncio.all_tasks()} - before - {asyncio.current_task()}

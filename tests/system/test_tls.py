@@ -11,7 +11,7 @@ from aiohttp import web
 from cryptography import x509
 
 from csp.client.address import Address
-from csp.gateway.http import certificates
+from csp.gateway.auth import certificates
 from csp.telegram import api
 
 

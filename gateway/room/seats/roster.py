@@ -5,13 +5,22 @@ from csp.gateway.room.messages import deliveries, routing
 from csp.gateway.room.room import Presence, Room
 from csp.gateway.room.runs import run_ending
 from csp.gateway.room.seats import terminals
+from csp.gateway.room.seats.edit_conflicts import TurnEdits
 from csp.gateway.state.room_state import Seat
 from csp.protocol.errors import Refused
 from csp.protocol.links import CreateToken
 from csp.protocol.names import HUMAN, SYSTEM, first_free, seat_id
-from csp.protocol.records import Cleared, Notice, SeatConfigured, SeatExited, SeatJoined, SeatLeft
+from csp.protocol.records import (
+    Cleared,
+    Notice,
+    SeatConfigured,
+    SeatExited,
+    SeatJoined,
+    SeatLeft,
+    TurnEnded,
+)
 from csp.protocol.seats import AddSeat, Configure, SeatState, SeatView, TakeSeat
-from csp.protocol.sidecar import Attach, StateReport
+from csp.protocol.sidecar import Attach, EndTurn, StateReport
 from csp.protocol.text import how_it_ended, one_line
 
 _CLEARED = "the room was started anew"
@@ -151,6 +160,16 @@ def note_lost_conversation(room: Room, seat: Seat, session: str) -> None:
         f"{seat.id} begins a new conversation, as its CLI no longer has the last one ({session})."
     )
     room.emit(Notice(text=one_line(text)))
+
+
+def record_turn_end(room: Room, seat: Seat, turn: EndTurn) -> None:
+    if turn.interim or seat.kind != "agent" or TurnEnded not in room.optional_records:
+        return
+    edits = room.presence[seat.id].features[TurnEdits]
+    prompts = map(room.state.transcript.card, turn.messages)
+    runs = [prompt.run for prompt in prompts if prompt and prompt.run]
+    room.emit(TurnEnded(seat=seat.id, key=turn.key, runs=runs, has_edited=edits.has_edited))
+    edits.has_edited = False
 
 
 def record_exit(room: Room, seat: Seat, status: int) -> None:

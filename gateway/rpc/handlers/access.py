@@ -30,7 +30,7 @@ from csp.security.invitation import Invitation
 @handles(m.CREATE_TOKEN)
 async def _create_token(call: Call, params: CreateToken) -> Credentials:
     scoped = params.scopes and scopes.expand(params.scopes, params.role)
-    seat, tokens = roster.add_guest(call.room, params), call.hub.tokens
+    seat, tokens = roster.add_guest(call.room, params), call.gateway.tokens
     token_id, token = tokens.issue(seat.id, scoped) if scoped else (seat.id, tokens.of(seat.id))
     try:
         reach = ", ".join(scoped or ["all of its role"])
@@ -43,18 +43,18 @@ async def _create_token(call: Call, params: CreateToken) -> Credentials:
 
 @handles(m.LIST_TOKENS)
 async def _list_tokens(call: Call, _: Nothing) -> Tokens:
-    return Tokens(tokens=[_token_view(call, grant) for grant in call.hub.tokens.all()])
+    return Tokens(tokens=[_token_view(call, grant) for grant in call.gateway.tokens.all()])
 
 
 @handles(m.REVOKE_TOKEN)
 async def _revoke_token(call: Call, params: OneToken) -> Tokens:
-    tokens = call.hub.tokens
+    tokens = call.gateway.tokens
     if (grant := tokens.named(params.id.lower())) is None:
         hint = did_you_mean(params.id, (other.id for other in tokens.all()))
         raise Refused(f"No token has that id.{hint} `csp token list` shows the ids.")
     if call.room.seat(grant.seat).wakeable:
         raise Refused(f"Its sidecar needs that token. `csp remove {grant.seat}` voids it.")
-    call.hub.revoke(grant)
+    call.gateway.connections.revoke(grant)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
         call.audit(m.REVOKE_TOKEN, grant.id)
     return Tokens(tokens=[_token_view(call, grant)])
@@ -67,9 +67,9 @@ async def _create_link(call: Call, params: CreateLink) -> LoginLink:
     else:
         seat = roster.guest_name(call.room, CreateToken(role=params.role, name=params.name))
     call.audit(m.CREATE_LINK, f"{seat}, {params.role}")
-    code, ticket = call.hub.links.issue(params, seat)
-    outside, expires = call.hub.outside, call.room.timestamp(ticket.expires)
-    url = str(Invitation(outside.url or call.hub.url, code, outside.pin))
+    code, ticket = call.gateway.links.issue(params, seat)
+    outside, expires = call.gateway.endpoint, call.room.timestamp(ticket.expires)
+    url = str(Invitation(outside.url or call.gateway.url, code, outside.pin))
     return LoginLink(url=url, seat=seat, expires=expires)
 
 
@@ -77,7 +77,9 @@ async def _create_link(call: Call, params: CreateLink) -> LoginLink:
 async def _get_caller(call: Call, _: Nothing) -> Caller:
     of_its_role = (name for name, method in m.METHODS.items() if call.seat.role in method.roles)
     allowed = [name for name in of_its_role if scopes.allow(call.session.grant.scopes, name)]
-    return Caller(room=call.hub.name, seat=call.seat.id, role=call.seat.role, methods=allowed)
+    return Caller(
+        room=call.gateway.home.name, seat=call.seat.id, role=call.seat.role, methods=allowed
+    )
 
 
 @handles(m.GET_KEY)

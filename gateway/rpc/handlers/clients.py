@@ -8,7 +8,7 @@ from csp import slash
 from csp.gateway.room.views import timeline
 from csp.gateway.rpc import streams
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.gateway.services.entered_lines import Acting
+from csp.gateway.services.entered_lines import Acting, EnteredLines
 from csp.protocol import methods as m
 from csp.protocol.lines import Completions, Line, LineResult, PartialLine
 from csp.protocol.methods import P, R
@@ -25,7 +25,9 @@ async def _list_timeline(call: Call, params: PageRequest) -> TimelinePage:
 @handles(m.FOLLOW)
 async def _follow(call: Call, params: After) -> JournalPosition:
     call.check_position(params.after)
-    call.session.stream("update", streams.updates(call.hub, call.session, call.seat, params.after))
+    call.session.stream(
+        "update", streams.updates(call.gateway.hub, call.session, call.seat, params.after)
+    )
     return call.position()
 
 
@@ -43,15 +45,15 @@ async def _enter(call: Call, params: Line) -> LineResult:
             is_safe_again = method.is_read_only or method.name == m.SEND.name
             return cast(R, await (action() if is_safe_again else acting(action)))
 
-        room = call.hub.status()
+        room = call.gateway.status()
         desk = slash.CommandContext(as_the_caller, call.seat.id, room, params.in_view, params.key)
         return await slash.enter(desk, params.text, params.address)
 
-    return await call.hub.entered.once(call.seat.id, params, enter)
+    return await call.gateway.services[EnteredLines].once(call.seat.id, params, enter)
 
 
 @handles(m.COMPLETE)
 async def _complete(call: Call, params: PartialLine) -> Completions:
     is_of_a_mode = re.fullmatch(r"/mode +\S*", params.text)  # listing them reads folders
-    modes = call.hub.files.catalog.names() if is_of_a_mode else []
-    return slash.complete(params.text, call.hub.status().others_than(call.seat.id), modes)
+    modes = call.gateway.files.catalog.names() if is_of_a_mode else []
+    return slash.complete(params.text, call.gateway.status().others_than(call.seat.id), modes)

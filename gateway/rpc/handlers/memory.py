@@ -5,6 +5,7 @@ import os
 from csp.gateway.room.runs import mid_turn
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.gateway.services import memory_facts, skill_proposals
+from csp.gateway.services.tool_approvals import ToolApprovals
 from csp.protocol import methods as m
 from csp.protocol.memory import (
     AddFact,
@@ -22,30 +23,30 @@ from csp.protocol.model import Nothing
 @handles(m.REMEMBER)
 async def _remember(call: Call, params: AddFact) -> Fact:
     return memory_facts.remember(
-        call.room, call.hub.files.memory, call.hub.name, call.seat, params.text
+        call.room, call.gateway.files.memory, call.gateway.home.name, call.seat, params.text
     )
 
 
 @handles(m.LIST_FACTS)
 async def _list_facts(call: Call, _: Nothing) -> Facts:
-    return call.hub.masking.latest.model(Facts(facts=call.hub.files.memory.facts()))
+    return call.gateway.masking.latest.model(Facts(facts=call.gateway.files.memory.facts()))
 
 
 @handles(m.FORGET)
 async def _forget(call: Call, params: RemoveFact) -> Fact:
-    return call.hub.masking.latest.model(
-        memory_facts.forget(call.room, call.hub.files.memory, params.id)
+    return call.gateway.masking.latest.model(
+        memory_facts.forget(call.room, call.gateway.files.memory, params.id)
     )
 
 
 @handles(m.LIST_SKILLS)
 async def _list_skills(call: Call, _: Nothing) -> Skills:
-    return call.hub.masking.latest.model(call.hub.files.skills.all())
+    return call.gateway.masking.latest.model(call.gateway.files.skills.all())
 
 
 @handles(m.LOAD_SKILL)
 async def _load_skill(call: Call, params: LoadSkill) -> TextResult:
-    return TextResult(text=call.room.files.mask(call.hub.files.skills.load(params.name)))
+    return TextResult(text=call.room.files.mask(call.gateway.files.skills.load(params.name)))
 
 
 @handles(m.PROPOSE)
@@ -55,11 +56,13 @@ async def _propose(call: Call, params: ProposeSkill) -> TextResult:
     is_abandoned = mid_turn.ending_of_turn(room, seat)
 
     async def ask(summary: str, detail: str) -> None:
-        await call.hub.consent.obtain(seat.id, "", summary, detail, is_abandoned)
+        await call.gateway.services[ToolApprovals].obtain(
+            seat.id, "", summary, detail, is_abandoned
+        )
 
     if params.kind == "persona":
-        return TextResult(text=await skill_proposals.persona(call.hub.files, seat, params, ask))
-    scratch = call.hub.home.worktrees / f"skill.{os.urandom(3).hex()}"
+        return TextResult(text=await skill_proposals.persona(call.gateway.files, seat, params, ask))
+    scratch = call.gateway.home.worktrees / f"skill.{os.urandom(3).hex()}"
     return TextResult(
-        text=await skill_proposals.skill(room, call.hub.files, seat, params, ask, scratch)
+        text=await skill_proposals.skill(room, call.gateway.files, seat, params, ask, scratch)
     )

@@ -1,7 +1,7 @@
 """Saying things, and reading them."""
 
 from csp.gateway.journal import history
-from csp.gateway.room.messages import asks, history_import, retries, routing, seals
+from csp.gateway.room.messages import asks, auto_routing, history_import, retries, routing, seals
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods as m
 from csp.protocol.errors import Refused
@@ -19,6 +19,7 @@ from csp.protocol.messages import (
     Sent,
     Thread,
 )
+from csp.protocol.seat_choice import ChooseSeat, SeatChoice
 
 
 @handles(m.SEND)
@@ -39,7 +40,7 @@ async def _get_message(call: Call, params: OneMessage) -> Thread:
 @handles(m.LIST_MESSAGES)
 async def _list_messages(call: Call, params: ListMessages) -> Messages:
     if params.words.strip():
-        return await history.search(call.room.state, call.hub.journal.archive, params)
+        return await history.search(call.room.state, call.gateway.journal.archive, params)
     return history.page(call.room.state, params)
 
 
@@ -56,5 +57,10 @@ async def _retry(call: Call, params: Retry) -> Retried:
 @handles(m.ASK)
 async def _ask(call: Call, params: Ask) -> Answer:
     with asks.waiting(call.room, call.seat, params) as wait:
-        await call.hub.until(lambda: wait.is_over, params.timeout)
+        await call.gateway.hub.until(lambda: wait.is_over, params.timeout)
     return wait.conclude()
+
+
+@handles(m.CHOOSE_SEAT)
+async def _choose(call: Call, params: ChooseSeat) -> SeatChoice:
+    return auto_routing.choose(call.room, call.seat.id, params.text)

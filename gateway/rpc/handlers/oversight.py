@@ -9,6 +9,7 @@ from csp.gateway.room.prompts import context_report
 from csp.gateway.room.runs import mid_turn
 from csp.gateway.room.usage import budgets, usage_report
 from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.gateway.services.tool_approvals import ToolApprovals
 from csp.protocol import methods as m
 from csp.protocol.approvals import (
     ApprovalResult,
@@ -35,7 +36,9 @@ async def _ask_leave(call: Call, params: RequestApproval) -> ApprovalResult:
     rate_limits.check(call.room, call.seat, wakes=[])
     asked = params.tool, params.summary, params.detail
     is_abandoned = mid_turn.ending_of_turn(call.room, call.seat)
-    return ApprovalResult(by=await call.hub.consent.obtain(call.seat.id, *asked, is_abandoned))
+    return ApprovalResult(
+        by=await call.gateway.services[ToolApprovals].obtain(call.seat.id, *asked, is_abandoned)
+    )
 
 
 @handles(m.DECIDE)
@@ -44,7 +47,7 @@ async def _decide(call: Call, params: DecideApproval) -> DecisionResult:
     detail = f"{params.verdict} {approval.id} ({params.reach}), {approval.seat}: {approval.summary}"
     call.audit(m.DECIDE, detail, "refused" if params.verdict == "deny" else "allowed")
     if pending := approvals.decide(call.room, approval, params, by=call.seat.id):
-        await call.hub.outcome_of(approval.seat, pending)
+        await call.gateway.connections.outcome_of(approval.seat, pending)
     return DecisionResult(approval=approval, rule=approvals.add_rule(call.room, approval, params))
 
 
@@ -64,9 +67,9 @@ async def _revoke_rule(call: Call, params: OneRule) -> Rules:
 @handles(m.GET_USAGE)
 async def _get_usage(call: Call, params: GetUsage) -> UsageReport:
     state = call.room.state
-    records = map(call.hub.journal.archive.record, state.ledger.entries[:])
+    records = map(call.gateway.journal.archive.record, state.ledger.entries[:])
     agents = [seat.id for seat in state.programs() if seat.kind != "shell"]
-    await call.hub.readable()
+    await call.gateway.hub.readable()
     return await asyncio.to_thread(usage_report.add_up, records, params, agents)
 
 

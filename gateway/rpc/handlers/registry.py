@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from csp.gateway.hub import Hub
+from csp.gateway.connections import Session
+from csp.gateway.gateway import Gateway
 from csp.gateway.room.room import Room
-from csp.gateway.session import Session
 from csp.gateway.state.room_state import Seat
 from csp.protocol import methods as m
 from csp.protocol.errors import Refused
@@ -18,7 +18,7 @@ from csp.security.audit import Event
 
 @dataclass(frozen=True)
 class Call:
-    hub: Hub
+    gateway: Gateway
     room: Room
     session: Session
     seat: Seat
@@ -35,7 +35,9 @@ class Call:
     def audit(self, method: m.Method[Any, Any], detail: str, event: Event = "allowed") -> None:
         """Have the outcome of this call recorded. It refuses the call if that cannot be done."""
         who = self.session.grant.id
-        self.until_stored.enter_context(self.hub.auditor.recording(event, who, method.name, detail))
+        self.until_stored.enter_context(
+            self.gateway.auditor.recording(event, who, method.name, detail)
+        )
 
 
 Handler = Callable[[Call, P], Awaitable[R]]

@@ -29,22 +29,24 @@ async def _discover(call: Call, _: Nothing) -> JsonObject:
 
 @handles(m.STATUS)
 async def _status(call: Call, _: Nothing) -> RoomView:
-    return call.hub.status()
+    return call.gateway.status()
 
 
 @handles(m.WATCH)
 async def _watch(call: Call, params: Watch) -> JournalPosition:
     if params.chat_pane and call.seat.role == "owner":
-        call.hub.chat_panes[call.session] = params.chat_pane
+        call.gateway.connections.chat_panes[call.session] = params.chat_pane
     call.session.stream(
-        "status", streams.changes(call.hub, call.session, "status", call.hub.status)
+        "status", streams.changes(call.gateway.hub, call.session, "status", call.gateway.status)
     )
     return call.position()
 
 
 @handles(m.FOLLOW_REPLIES)
 async def _follow_replies(call: Call, _: Nothing) -> JournalPosition:
-    feed = streams.changes(call.hub, call.session, "partials", lambda: seals.partials(call.room))
+    feed = streams.changes(
+        call.gateway.hub, call.session, "partials", lambda: seals.partials(call.room)
+    )
     call.session.stream("partials", feed)
     return call.position()
 
@@ -52,7 +54,7 @@ async def _follow_replies(call: Call, _: Nothing) -> JournalPosition:
 @handles(m.LIST_ROOMS)
 async def _list_rooms(call: Call, _: Nothing) -> OpenRooms:
     """An invited owner was let into this room, and has no business with the others."""
-    others = [home for home in RoomHome.every() if home.name != call.hub.name]
+    others = [home for home in RoomHome.every() if home.name != call.gateway.home.name]
     urls = {home.name: home.public_url() for home in others if call.seat.id == HUMAN}
     return OpenRooms(rooms=[OpenRoom(name=name, url=url) for name, url in urls.items() if url])
 
@@ -73,12 +75,14 @@ async def _clear(call: Call, _: Nothing) -> JournalPosition:
 @handles(m.SUBSCRIBE)
 async def _subscribe(call: Call, params: After) -> JournalPosition:
     call.check_position(params.after)
-    call.session.stream("record", streams.records(call.hub, call.session, call.seat, params.after))
+    call.session.stream(
+        "record", streams.records(call.gateway.hub, call.session, call.seat, params.after)
+    )
     return call.position()
 
 
 @handles(m.WAIT)
 async def _wait(call: Call, params: After) -> JournalPosition:
     call.check_position(params.after)
-    await call.hub.journal.synced(params.after + 1)
+    await call.gateway.journal.synced(params.after + 1)
     return call.position()

@@ -24,7 +24,7 @@ from csp.protocol.views import JournalPosition
 
 @handles(m.LIST_MODES)
 async def _list_modes(call: Call, _: Nothing) -> Modes:
-    return Modes(modes=call.hub.files.catalog.summaries())
+    return Modes(modes=call.gateway.files.catalog.summaries())
 
 
 @handles(m.START_RUN)

@@ -4,6 +4,7 @@ from typing import Any
 
 from csp.gateway.auth import scopes
 from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.gateway.services.search_process import SearchProcess
 from csp.protocol import methods as m
 from csp.protocol.errors import Code, Refused
 from csp.protocol.messages import ListMessages
@@ -27,11 +28,13 @@ async def _find(call: Call, params: SearchQuery) -> Hits:
     tools = (await call.pass_on(m.LIST_TOOLS, ListTools())).tools if "tools" in kinds else []
     offered = {tool.name: tool.description for tool in tools if tool.policy != "deny"}
     if not params.folder and (presence := call.room.presence.get(call.seat.id)):
-        params = params.model_copy(update={"folder": call.hub.home.relocated(presence.folder)})
-    found = await call.hub.finder.ask(SearchRequest(wanted=params, kinds=kinds, tools=offered))
+        params = params.model_copy(update={"folder": call.gateway.home.relocated(presence.folder)})
+    found = await call.gateway.services[SearchProcess].ask(
+        SearchRequest(wanted=params, kinds=kinds, tools=offered)
+    )
     hits = [hit for hit in found.hits if await _is_shown(call, hit)]
     notes = [*(barred if params.kinds else ()), *found.notes]
-    return call.hub.masking.latest.model(Hits(hits=hits, notes=notes))
+    return call.gateway.masking.latest.model(Hits(hits=hits, notes=notes))
 
 
 def _may_read(call: Call, kind: Kind) -> bool:

@@ -17,17 +17,19 @@ from csp.protocol.views import JournalPosition
 @handles(m.ADD_SEAT)
 async def _add_seat(call: Call, params: AddSeat) -> Credentials:
     seat = roster.add(call.room, params)
-    call.hub.evict(seat)  # whoever sat there before must not come back
-    call.hub.expect(seat)
-    return Credentials(seat=seat.id, id=seat.id, token=call.hub.tokens.of(seat.id))
+    call.gateway.connections.evict(seat)  # whoever sat there before must not come back
+    call.gateway.connections.expect(seat)
+    return Credentials(seat=seat.id, id=seat.id, token=call.gateway.tokens.of(seat.id))
 
 
 @handles(m.TAKE_SEAT)
 async def _take_seat(call: Call, params: TakeSeat) -> JournalPosition:
     rate_limits.check(call.room, call.seat, [])
     roster.take(call.room, call.seat, params)
-    call.hub.sidecars.pop(call.seat.id, None)  # one whose CLI has ended may still be connected
-    call.hub.expect(call.seat)
+    call.gateway.connections.sidecars.pop(
+        call.seat.id, None
+    )  # one whose CLI has ended may still be connected
+    call.gateway.connections.expect(call.seat)
     return call.position()
 
 
@@ -35,7 +37,7 @@ async def _take_seat(call: Call, params: TakeSeat) -> JournalPosition:
 async def _remove_seat(call: Call, params: OneSeat) -> Seats:
     seat = call.room.seat(params.seat)
     roster.remove(call.room, seat)
-    call.hub.evict(seat)
+    call.gateway.connections.evict(seat)
     return Seats(seats=[seat.id])
 
 
@@ -58,14 +60,14 @@ async def _restart(call: Call, params: OneSeat) -> Seats:
     seat = call.room.seat(params.seat)
     if not _is_offline(call, seat):
         raise Refused(f"{seat.id} is not offline, so it was left alone.")
-    await exited_panes.restart(call.hub.home, seat.id)
+    await exited_panes.restart(call.gateway.home, seat.id)
     return Seats(seats=[seat.id])
 
 
 @handles(m.PEEK)
 async def _peek(call: Call, params: Peek) -> Screen:
     if call.seat.role == "owner" and _is_offline(call, seat := call.room.seat(params.seat)):
-        return Screen(screen=await exited_panes.last_screen(call.hub.home, seat.id))
+        return Screen(screen=await exited_panes.last_screen(call.gateway.home, seat.id))
     return await _at_its_terminal(call, params)
 
 
@@ -91,4 +93,4 @@ async def _at_its_terminal(call: Call, params: Peek) -> Screen:
     if isinstance(params, PressKeys):
         call.audit(m.PRESS, f"{count(len(params.text) + len(params.keys), 'key')} into {seat.id}")
     pending = terminals.order(call.room, call.seat, seat, params)
-    return Screen(screen=(await call.hub.outcome_of(seat.id, pending)).screen)
+    return Screen(screen=(await call.gateway.connections.outcome_of(seat.id, pending)).screen)

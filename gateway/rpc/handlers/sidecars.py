@@ -29,11 +29,11 @@ from csp.protocol.views import JournalPosition
 
 @handles(m.ATTACH)
 async def _attach(call: Call, params: Attach) -> JournalPosition:
-    folder = moves.found_again(call.hub.home, params.folder)  # it is as of the sidecar's start
+    folder = moves.found_again(call.gateway.home, params.folder)  # it is as of the sidecar's start
     roster.attach(call.room, call.seat, params.model_copy(update={"folder": folder}))
-    call.hub.sidecars[call.seat.id] = call.session
+    call.gateway.connections.sidecars[call.seat.id] = call.session
     feed = streams.changes(
-        call.hub, call.session, "mail", lambda: deliveries.mail(call.room, call.seat)
+        call.gateway.hub, call.session, "mail", lambda: deliveries.mail(call.room, call.seat)
     )
     call.session.stream("mail", feed)
     return call.position()
@@ -65,7 +65,7 @@ async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
         notes.post(call.room, call.seat, params)
     else:
         replies.end_turn(call.room, call.seat, params)
-        call.hub.triggers.turn_ended(call.seat, params)
+        roster.record_turn_end(call.room, call.seat, params)
     return call.position()
 
 

@@ -4,6 +4,7 @@ from csp.gateway.room.messages import rate_limits
 from csp.gateway.room.prompts import briefings
 from csp.gateway.room.runs import mid_turn
 from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.gateway.services.tool_proxy import ToolProxy
 from csp.protocol import methods as m
 from csp.protocol.context import ContextPart
 from csp.protocol.errors import Code, Refused
@@ -15,8 +16,12 @@ async def _list_tools(call: Call, params: ListTools) -> Tools:
     seat = call.room.seat(params.seat) if params.seat else call.seat
     if seat is not call.seat and call.seat.role != "owner":
         raise Refused("Only an owner can list another seat's tools.", Code.FORBIDDEN)
-    offered = await call.hub.tools.offer(seat.id, seat.role, params.unlike)
-    if params.is_for_its_model and seat.wakeable and call.hub.caller(call.session.grant) is seat:
+    offered = await call.gateway.services[ToolProxy].offer(seat.id, seat.role, params.unlike)
+    if (
+        params.is_for_its_model
+        and seat.wakeable
+        and call.gateway.connections.caller(call.session.grant) is seat
+    ):
         briefings.note_standing(
             call.room, seat, [ContextPart(section="tools", text=offered.as_offered)]
         )
@@ -26,7 +31,9 @@ async def _list_tools(call: Call, params: ListTools) -> Tools:
 @handles(m.CALL_TOOL)
 async def _call_tool(call: Call, params: CallTool) -> ToolResult:
     rate_limits.check(call.room, call.seat, wakes=[])
-    result = await call.hub.tools.call(
+    result = await call.gateway.services[ToolProxy].call(
         call.seat.id, params, mid_turn.ending_of_turn(call.room, call.seat)
     )
-    return call.hub.masking.latest.model(result)  # a server may repeat the key that it was given
+    return call.gateway.masking.latest.model(
+        result
+    )  # a server may repeat the key that it was given

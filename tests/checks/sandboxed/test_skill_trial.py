@@ -32,7 +32,7 @@ async def test_a_trial_can_change_only_its_worktree_and_sees_no_token():
     make_repository(Path.cwd())
     async with open_gateway() as gateway:
         await gateway.add("ann")
-        text = SKILL.format(project=Path.cwd(), token=gateway.hub.home.tokens / "ann")
+        text = SKILL.format(project=Path.cwd(), token=gateway.parts.home.tokens / "ann")
         draft = {"kind": "skill", "text": text, "why": "It failed."}
         proposing = asyncio.create_task(gateway.refusal("memory.propose", "ann", **draft))
         trial = await next_question(gateway, proposing)

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from csp.gateway.http import certificates
+from csp.gateway.auth import certificates
 from tests.support.sandbox import until
 
 # All that a page of the room's origin can take out of the browser's stores.

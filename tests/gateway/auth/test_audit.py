@@ -10,6 +10,7 @@ import threading
 import pytest
 
 from csp.config import access_levels, csp_toml
+from csp.gateway.services.tool_proxy import ToolProxy
 from csp.protocol.errors import Refused
 from csp.security import audit
 from csp.storage import files
@@ -99,7 +100,7 @@ async def test_a_change_that_the_journal_could_not_store_has_failed(monkeypatch)
 async def test_a_call_that_its_server_dies_of_has_failed():
     async with open_gateway(servers={"s": old()}) as gateway:
         await gateway.refusal("tool.call", name="s__crash")
-        await gateway.hub.tools.close()
+        await gateway.parts.services[ToolProxy].close()
     assert trail() == [("failed", "tool.call")]
 
 

@@ -44,8 +44,8 @@ async def test_a_key_is_masked_in_a_call_and_in_the_files_that_a_seat_is_given(g
     project = tmp_path / "project"
     vault.put("SHOP_KEY", SECRET)
     (project / "CSP.md").write_text(f"Sign in with {SECRET}.")
-    (gateway.hub.home.path / "CSP.md").write_text("Be brief.")
-    gateway.hub.files.memory.remember(f"The shop takes {SECRET}", "ann", "")
+    (gateway.parts.home.path / "CSP.md").write_text("Be brief.")
+    gateway.parts.files.memory.remember(f"The shop takes {SECRET}", "ann", "")
     await gateway.call("message.send", content=f"try {SECRET} at the shop")
     prompt = (await gateway.call("sidecar.claim", "ann", roster=None))["prompt"]["text"]
     assert prompt.count("[key:SHOP_KEY]") == 3

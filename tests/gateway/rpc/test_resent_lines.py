@@ -52,7 +52,7 @@ async def test_a_command_does_not_act_again_after_a_restart_or_a_torn_write():
     async with open_gateway() as gateway:
         await gateway.add("ann")
         await enter(gateway, "/share ann", "first")
-        files.append_unsynced(gateway.hub.home.entered, b'\n{"dige')
+        files.append_unsynced(gateway.parts.home.entered, b'\n{"dige')
         await enter(gateway, "/pause ann", "second")
         await gateway.call("seat.configure", seats=["ann"], paused=False, shared=False)
     async with open_gateway() as gateway:

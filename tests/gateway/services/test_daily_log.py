@@ -22,8 +22,8 @@ async def run_a_mode():
     """Return the text of the log once it has the result."""
     async with open_gateway() as gateway:
         await gateway.call("run.start", mode="echo", source=MODE, topic="The question")
-        await asyncio.to_thread(until, (gateway.hub.home.path / "logged").exists)
-        return "".join(path.read_text() for path in gateway.hub.files.memory.log_files())
+        await asyncio.to_thread(until, (gateway.parts.home.path / "logged").exists)
+        return "".join(path.read_text() for path in gateway.parts.files.memory.log_files())
 
 
 async def test_a_logged_result_does_not_show_in_git_status():

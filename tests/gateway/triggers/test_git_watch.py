@@ -2,6 +2,7 @@
 
 from csp.gateway.triggers import watcher
 from csp.gateway.triggers.state import TriggerHistory
+from csp.gateway.triggers.watcher import TriggerWatcher
 from tests.support.hub import open_gateway
 from tests.support.repositories import git, make_repository
 from tests.support.sandbox import PATIENCE
@@ -22,7 +23,7 @@ async def test_a_failure_of_git_is_told_and_the_commit_fires_later(tmp_path, mon
             assert await hub.until(has_come, PATIENCE)
 
         await gateway.add("ann")
-        hub.triggers.start()
+        gateway.parts.services[TriggerWatcher].start()
         assert await hub.until(
             lambda: hub.room.state.folds[TriggerHistory].of("news").mark, PATIENCE
         )

@@ -11,9 +11,10 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
-from csp.gateway.triggers import backlog, payloads, watcher, webhooks
+from csp.gateway.triggers import backlog, handlers, payloads, watcher
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.gateway.triggers.state import TriggerHistory
+from csp.gateway.triggers.watcher import TriggerWatcher
 from csp.protocol.errors import Limited
 from csp.security import audit, vault
 from tests.support.hub import open_gateway
@@ -59,9 +60,9 @@ async def open_sender(seat="ann", **keys):
         elif seat:
             await gateway.add(seat)
         application = web.Application()
-        [route] = webhooks.routes(gateway.hub)
+        [route] = handlers.routes(gateway.parts)
         application.router.add_post(route.path, route.handler)
-        gateway.hub.triggers.start()
+        gateway.parts.services[TriggerWatcher].start()
         async with TestClient(TestServer(application)) as client:
             yield Sender(gateway, client)
 

@@ -9,7 +9,7 @@ import pytest
 
 from csp.gateway.auth.login_links import LoginLinks
 from csp.gateway.auth.tokens import TokenInfo
-from csp.gateway.session import Session
+from csp.gateway.connections import Session
 from csp.protocol.links import CreateLink
 
 

@@ -1,12 +1,12 @@
-"""Goals, the choice of a seat, and triggers."""
+"""The methods for goals."""
 
 import asyncio
 import contextlib
 
 from csp.config import csp_toml
 from csp.gateway.goals import creation, lifecycle, views
+from csp.gateway.goals.executor import GoalExecutor
 from csp.gateway.goals.state import GoalIndex
-from csp.gateway.room.messages import auto_routing
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods as m
 from csp.protocol.errors import Code, CspError, Refused
@@ -24,8 +24,6 @@ from csp.protocol.goals import (
     StartGoal,
 )
 from csp.protocol.model import Nothing
-from csp.protocol.seat_choice import ChooseSeat, SeatChoice
-from csp.protocol.triggers import Triggers, TriggerTestRequest, TriggerTestResult
 
 _TIDY_SECONDS = 20
 
@@ -33,8 +31,8 @@ _TIDY_SECONDS = 20
 @handles(m.CREATE_GOAL)
 async def _create(call: Call, params: CreateGoal) -> GoalSummary:
     _check_authority(call, params, params.source, params.folder, params.variables)
-    site = await call.hub.foreman.survey(params.folder)
-    await call.hub.foreman.verify(creation.brief_for(call.room, params, site))
+    site = await call.gateway.services[GoalExecutor].survey(params.folder)
+    await call.gateway.services[GoalExecutor].verify(creation.brief_for(call.room, params, site))
     return creation.create(call.room, call.seat.id, params, site).summary()
 
 
@@ -80,23 +78,8 @@ async def _resume(call: Call, params: ResumeGoal) -> GoalSummary:
 @handles(m.CANCEL_GOAL)
 async def _cancel(call: Call, params: OneGoal) -> GoalSummary:
     goal = lifecycle.cancel(call.room, call.seat.id, params.id)
-    await call.hub.until(lambda: goal.is_over, _TIDY_SECONDS)
+    await call.gateway.hub.until(lambda: goal.is_over, _TIDY_SECONDS)
     return goal.summary()
-
-
-@handles(m.CHOOSE_SEAT)
-async def _choose(call: Call, params: ChooseSeat) -> SeatChoice:
-    return auto_routing.choose(call.room, call.seat.id, params.text)
-
-
-@handles(m.LIST_TRIGGERS)
-async def _list_triggers(call: Call, _: Nothing) -> Triggers:
-    return Triggers(triggers=await call.hub.triggers.describe())
-
-
-@handles(m.TEST_TRIGGER)
-async def _try_trigger(call: Call, params: TriggerTestRequest) -> TriggerTestResult:
-    return await call.hub.triggers.try_out(params)
 
 
 def _check_is_unchanged(call: Call, wanted: GoalAsRead) -> None:

@@ -42,7 +42,7 @@ def _tunnel(config: Config, port: int) -> PublicEndpoint:
 
 
 def _listen(home: RoomHome, remote: Remote) -> PublicEndpoint:
-    from csp.gateway.http import certificates  # few rooms need it, and it is slow to import
+    from csp.gateway.auth import certificates  # few rooms need it, and it is slow to import
 
     host, port = remote.address
     if remote.certificate:
