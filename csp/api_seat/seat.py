@@ -14,7 +14,7 @@ from csp.agent_tools.tool_set import ToolSet
 from csp.api_seat.reporter import Reporter
 from csp.api_seat.session import ModelSession
 from csp.api_seat.tools import SeatTools
-from csp.client.http_sync import RoomClosed
+from csp.client.retries import RoomClosed
 from csp.config import access_levels
 from csp.mcp.server.room_tools import RoomTools
 from csp.protocol.approvals import RequestApproval

@@ -5,10 +5,10 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from csp.client import http_sync, websocket
+from csp.client import retries, websocket
 from csp.protocol import methods
 from csp.protocol.approvals import Approval
-from csp.protocol.errors import Refused, Unreachable
+from csp.protocol.errors import Refused
 from csp.protocol.methods import Method, P, R
 from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN
@@ -24,7 +24,7 @@ _LOOK_SECONDS = liveness.SIGN_SECONDS + 0.5
 _LOOKS_UNTIL_SILENT = 2
 
 
-class RoomConnection:
+class RoomConnection(websocket.WebSocketClient):
     def __init__(
         self,
         room: RoomHome,
@@ -33,7 +33,7 @@ class RoomConnection:
         chat_pane: str | None = None,
         backlog: int = 0,
     ) -> None:
-        self.room = room
+        super().__init__(room)
         self.seat = membership.seat if (membership := room.membership()) else HUMAN
         self.status: RoomView | None = None  # None while disconnected
         self._absence = _CONNECTING  # why that is
@@ -44,8 +44,7 @@ class RoomConnection:
         self._on_status, self._on_record = on_status, on_record
         self._chat_pane, self._backlog = chat_pane, backlog
         self._seen: int | None = None
-        self._connection: websocket.Connection | None = None
-        self._ready, self._has_new_approvals = asyncio.Event(), asyncio.Event()
+        self._has_new_approvals = asyncio.Event()
 
     @property
     def trouble(self) -> str:
@@ -67,53 +66,37 @@ class RoomConnection:
                 self._is_silent = not self._is_silent
                 self._on_status()
 
-    async def run(self) -> None:
-        token = self.room.token
-        await websocket.stay_connected(
-            self.room, lambda: asyncio.to_thread(token), self._use, self._hear, self._shut_out
-        )
-
-    def _shut_out(self) -> None:
-        self._absence = http_sync.shut_out(self.room)
+    def on_token_refused(self) -> None:
+        self._absence = retries.token_refused(self.room)
         self._on_status()
 
-    async def ready(self) -> websocket.Connection:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(http_sync.RESTART_SECONDS):
-                await self._ready.wait()
-        if self._connection is None:
-            raise Unreachable("The gateway does not answer. Try `csp doctor`.")
-        return self._connection
-
     async def room_view(self) -> RoomView:
-        await self.ready()
         return self.status or await self.call(methods.STATUS, Nothing())
 
     async def call(self, method: Method[P, R], params: P) -> R:
-        result = await (await self.ready()).call(method, params)
+        result = await super().call(method, params)
         if isinstance(result, Modes):  # so /modes also brings completion up to date
             self.modes = [mode.name for mode in result.modes]
         return result
 
-    async def _use(self, connection: websocket.Connection) -> None:
-        self._connection, self._absence = connection, _CONNECTING
-        try:
-            head = await connection.call(methods.WATCH, Watch(chat_pane=self._chat_pane))
-            if self._on_record:
-                if self._seen is None or self._seen > head.seq:
-                    self._seen = max(0, head.seq - self._backlog)
-                await connection.call(methods.SUBSCRIBE, After(after=self._seen))
-            with contextlib.suppress(Refused):  # they serve only completion
-                await self.call(methods.LIST_MODES, Nothing())
-            while await self._has_new_approvals.wait():
-                self._has_new_approvals.clear()
-                waiting = await connection.call(methods.LIST_APPROVALS, Nothing())
-                self._note_approvals(waiting.approvals)
-                self._on_status()
-        finally:
-            self._ready.clear()
-            self._connection = self.status = None
+    async def on_connected(self, connection: websocket.Connection) -> None:
+        self._absence = _CONNECTING
+        head = await connection.call(methods.WATCH, Watch(chat_pane=self._chat_pane))
+        if self._on_record:
+            if self._seen is None or self._seen > head.seq:
+                self._seen = max(0, head.seq - self._backlog)
+            await connection.call(methods.SUBSCRIBE, After(after=self._seen))
+        with contextlib.suppress(Refused):  # they serve only completion
+            await self.call(methods.LIST_MODES, Nothing())
+        while await self._has_new_approvals.wait():
+            self._has_new_approvals.clear()
+            waiting = await connection.call(methods.LIST_APPROVALS, Nothing())
+            self._note_approvals(waiting.approvals)
             self._on_status()
+
+    def on_disconnected(self) -> None:
+        self.status = None
+        self._on_status()
 
     def _note_approvals(self, known: list[Approval]) -> None:
         waiting = self.status.approvals if self.status else []
@@ -121,13 +104,12 @@ class RoomConnection:
         if len(self.approvals) < len(waiting):
             self._has_new_approvals.set()
 
-    def _hear(self, method: str, params: Any) -> None:
+    def on_notification(self, method: str, params: Any) -> None:
         if method == "status":
             self.status = RoomView.model_validate(params)
             self.seats = self.status.others_than(self.seat)
             self._note_approvals(self.approvals)
             self._is_silent = False
-            self._ready.set()
             self._on_status()
         elif self._on_record:
             record = RECORD.validate_python(params)

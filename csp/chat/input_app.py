@@ -19,6 +19,7 @@ from csp.chat.input_history import InputHistory
 from csp.chat.styles import Palette
 from csp.chat.themed_app import ThemedApp
 from csp.chat.unsent import Unsent, UnsentLine
+from csp.client.retries import CutOff
 from csp.config.csp_toml import ChatSettings
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.lines import InView, LineResult
@@ -213,17 +214,13 @@ class InputApp(ThemedApp):
 
     async def _call(self, method: Method[P, R], params: P) -> R:
         while True:
-            has_a_key = bool(getattr(params, "key", None))  # only that makes another try safe
-            if not has_a_key:
-                await self.connection.ready()  # if this fails, nothing was sent
             try:
                 return await self.connection.call(method, params)
-            except Unreachable as error:
-                if method.is_read_only:
+            except CutOff as error:
+                raise _MayHaveRun(f"{error} {_NOT_AGAIN}") from None
+            except Unreachable:
+                if not getattr(params, "key", None):  # a message waits for as long as it takes
                     raise
-                if not has_a_key:
-                    raise _MayHaveRun(f"{error} {_NOT_AGAIN}") from None
-            await asyncio.sleep(0.1)
 
     def _command_in(self, text: str) -> str | None:
         with contextlib.suppress(CspError):

@@ -46,6 +46,8 @@ def main(words: list[str] | None = None) -> int:
         )
     except CspError as error:
         return _fail(str(error))
+    except ValueError as error:
+        return _fail(_describe_wrong_params(error))
     except OSError as error:
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         return _fail(
@@ -54,6 +56,17 @@ def main(words: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _describe_wrong_params(error: ValueError) -> str:
+    """Say which argument a method's params have refused. Any other error is raised again."""
+    from pydantic import ValidationError  # `csp send` never loads it
+
+    from csp.protocol.model import describe
+
+    if not isinstance(error, ValidationError):
+        raise error
+    return describe(error)
 
 
 def _fail(message: str, status: int = 1) -> int:

@@ -1,1 +1,5 @@
-"""The ways to call a gateway."""
+"""How programs call a gateway.
+
+`rpc` makes one typed call, and `websocket` keeps a connection for streams. `http_sync` is the bare
+socket under `rpc`, which the commands that must start fast use directly. All follow `retries`.
+"""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import socket
 
 from csp.protocol import addresses
@@ -11,7 +10,6 @@ from csp.storage.home import RoomHome
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ssl
-    from typing import Any
 
 UNIX = "unix:"
 SILENCE_SECONDS = 5  # on a link to another machine, before asking whether it still holds
@@ -56,16 +54,19 @@ class Address:
             return connection
         try:
             connection = socket.create_connection((self.host, self.port), SILENCE_SECONDS)
-            keep_alive(connection)
+            for option in keep_alive_options():
+                connection.setsockopt(*option)
             return tls.wrap_socket(connection, server_hostname=self.host) if tls else connection
         except TimeoutError:  # to a caller, that would mean a call that is slow
             raise ConnectionError(f"{self.authority} is out of reach") from None
 
 
-def keep_alive(connection: Any) -> None:
-    """Else a call that waits for its answer would never learn that its link is gone."""
-    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+def keep_alive_options() -> list[tuple[int, int, int]]:
+    """Return the socket options by which a call that waits learns that its connection is gone."""
     seconds = dict.fromkeys(("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"), SILENCE_SECONDS)
-    for name, value in (seconds | {"TCP_KEEPCNT": _PROBES}).items():
-        with contextlib.suppress(AttributeError):  # Linux and macOS name the first differently
-            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+    tcp_options = [
+        (socket.IPPROTO_TCP, getattr(socket, name), value)
+        for name, value in (seconds | {"TCP_KEEPCNT": _PROBES}).items()
+        if hasattr(socket, name)  # Linux and macOS name the first differently
+    ]
+    return [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1), *tcp_options]

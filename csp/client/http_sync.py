@@ -1,32 +1,23 @@
-"""One call over HTTP. Agents run `csp send` often, so even `http.client` is too slow to import."""
+"""Calls on a bare socket, with only the standard library.
+
+Agents run `csp send` often, and even `http.client` takes longer to import than the call does.
+"""
 
 from __future__ import annotations
 
 import json
 import time
 
+from csp.client import retries
 from csp.client.address import Address
-from csp.protocol.errors import Code, CspError, Refused, Unreachable
-from csp.protocol.names import did_you_mean
+from csp.protocol.errors import Code, Refused, Unreachable
 from csp.storage.home import RoomHome
 
 TYPE_CHECKING = False  # importing `typing` would take a tenth of a command's time
 if TYPE_CHECKING:
     from typing import Any
 
-_ANSWER_SECONDS = 30.0
-RESTART_SECONDS = 10.0
-
-
-class RoomClosed(CspError):
-    def __init__(self, room: RoomHome) -> None:
-        others = [] if room.project() else [other.name for other in RoomHome.every()]
-        hint = did_you_mean(room.name, others)
-        super().__init__(f"Room {room.name} is not open.{hint} `csp up` opens it.")
-
-
-class CutOff(Unreachable):
-    """The connection ended after the request was sent, so the call may have taken effect."""
+ANSWER_SECONDS = 30.0
 
 
 class _NoAnswer(ConnectionError):
@@ -37,54 +28,50 @@ def call(
     room: RoomHome,
     method: str,
     params: dict[str, Any] | None = None,
-    timeout: float | None = _ANSWER_SECONDS,
+    timeout: float | None = ANSWER_SECONDS,
 ) -> Any:
-    """Return the result, waiting out a restart of the gateway. Raises TimeoutError if it is slow.
-
-    A call that was cut off is made again only if that can do no harm. Otherwise it raises CutOff.
-    """
-    deadline = None
+    """Return the result, waiting out a restart of the gateway. Raises TimeoutError if it is slow."""
+    rule = retries.Retries(room, method, params or {})
     while True:
         try:
-            return call_once(room, method, params, timeout)
-        except CutOff:
-            raise
-        except Unreachable:
-            if not room.is_open():
-                raise RoomClosed(room) from None
-            # From the first failure, since a gateway that hung has kept the call waiting.
-            deadline = deadline or time.monotonic() + RESTART_SECONDS
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.05)
+            return _attempt(room, rpc(method, params), timeout, room.token())
+        except Unreachable as error:
+            rule.check(error)
+        if not room.is_open():
+            raise retries.RoomClosed(room)
+        time.sleep(retries.PAUSE_SECONDS)
 
 
 def call_once(
     room: RoomHome,
     method: str,
     params: dict[str, Any] | None = None,
-    timeout: float | None = _ANSWER_SECONDS,
+    timeout: float | None = ANSWER_SECONDS,
     token: str | None = None,
 ) -> Any:
-    address, token = Address.of(room), token or room.token()
+    try:
+        return _attempt(room, rpc(method, params), timeout, token or room.token())
+    except Unreachable as error:
+        retries.Retries(room, method, params or {}, seconds=0).check(error)
+        raise
+
+
+def _attempt(room: RoomHome, request: object, timeout: float | None, token: str) -> Any:
+    address = Address.of(room)
     try:
         if not (address and token):
             raise ConnectionError("it is not running")
-        return post(address, "/rpc", token, rpc(method, params), timeout)["result"]
+        return post(address, "/rpc", token, request, timeout)["result"]
     except Refused as error:
         if error.is_of_the_token and room.is_elsewhere:
-            raise Refused(shut_out(room), Code.UNAUTHENTICATED) from None
+            raise Refused(retries.token_refused(room), Code.UNAUTHENTICATED) from None
         raise
     except _NoAnswer as error:
-        from csp.protocol.methods import METHODS  # slow to load, and only this failure needs it
-
-        if method in METHODS and METHODS[method].is_repeatable(params or {}):
-            raise unreachable(room, error) from None
-        raise cut_off(room) from None
+        raise retries.cut_off(room) from error
     except (OSError, ValueError, KeyError, TypeError) as error:
         if _is_slow(error):
             raise
-        raise unreachable(room, error) from None
+        raise retries.unreachable(room, error) from None
 
 
 def post(address: Address, path: str, token: str, body: object, timeout: float | None) -> Any:
@@ -93,7 +80,8 @@ def post(address: Address, path: str, token: str, body: object, timeout: float |
         connection.sendall(request_for(address, path, token, body))
         try:
             with connection.makefile("rb") as stream:
-                return body_of(stream.read())
+                head, _, answer = stream.read().partition(b"\r\n\r\n")
+            return parse_body(head.partition(b"\r\n")[0][9:100].decode(errors="replace"), answer)
         except (OSError, ValueError) as error:
             if _is_slow(error):
                 raise
@@ -103,23 +91,6 @@ def post(address: Address, path: str, token: str, body: object, timeout: float |
 def _is_slow(error: Exception) -> bool:
     """Whether the caller's own time ran out. With an errno, it is the link that timed out."""
     return isinstance(error, TimeoutError) and error.errno is None
-
-
-def shut_out(room: RoomHome) -> str:
-    return f"Room {room.name} no longer knows this token. Ask for a new invitation."
-
-
-def unreachable(room: RoomHome, cause: object) -> Unreachable:
-    return Unreachable(
-        f"The gateway of room {room.name} does not answer ({cause}). Try `csp doctor`."
-    )
-
-
-def cut_off(room: RoomHome) -> CutOff:
-    return CutOff(
-        f"The gateway of room {room.name} went away during the call, which may have taken effect. "
-        "Look at the room before you try again."
-    )
 
 
 def rpc(method: str, params: dict[str, Any] | None) -> dict[str, Any]:
@@ -135,17 +106,15 @@ def request_for(address: Address, path: str, token: str, body: object) -> bytes:
     ).encode()
 
 
-def body_of(answer: bytes) -> Any:
-    """Raises ValueError if it was cut off, or is not a gateway's."""
-    head, _, body = answer.partition(b"\r\n\r\n")
-    if head[9:12] == b"204":
+def parse_body(status: str, body: bytes) -> Any:
+    """Return a response's JSON. Raises ValueError if it was cut off, or is not a gateway's."""
+    if status.startswith("204"):
         return None
     try:
         response = json.loads(body)
         if "error" in response:
             raise Refused(response["error"]["message"], response["error"]["code"])
     except (ValueError, TypeError, KeyError):
-        status = head.partition(b"\r\n")[0][9:100].decode(errors="replace")
         raise ValueError(
             f"HTTP {status}, in no gateway's words" if body else "it hung up"
         ) from None

@@ -1,8 +1,9 @@
 """A WebSocket to the gateway that comes back by itself."""
 
 import asyncio
+import contextlib
 import itertools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ import structlog
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
+from csp.client import retries
 from csp.client.address import SILENCE_SECONDS, Address
 from csp.protocol.errors import CspError, Refused, Unreachable
 from csp.protocol.methods import Method, P, R
@@ -17,10 +19,11 @@ from csp.storage.home import RoomHome
 from csp.system.backoff import backoff
 from csp.system.tasks import first_finished
 
+ConnectionUser = Callable[["Connection"], Coroutine[Any, Any, None]]
 Listener = Callable[[str, Any], None]  # (method, params) of a notification
 
 _GROWTH = 1.2  # a gateway is back in a second or two, and should not wait long for its clients
-_SHUT_OUT_SECONDS = 2.0  # between looks for the token of a new invitation
+_REFUSED_SECONDS = 2.0  # between looks for the token of a new invitation
 
 log = structlog.get_logger()
 
@@ -47,7 +50,7 @@ class Connection:
         finally:
             del self._pending[request_id]
         if response is None:
-            raise Unreachable("The connection to the gateway was lost.")
+            raise retries.CutOff("The connection to the gateway was lost.")
         if error := response.get("error"):
             raise Refused(error["message"], error["code"])
         return method.result.model_validate(response["result"])
@@ -66,29 +69,103 @@ class Connection:
                     answer.set_result(None)
 
 
+class WebSocketClient:
+    """Calls and streams with this user's token, on a connection that comes back by itself.
+
+    A subclass starts its streams in `on_connected`, and is told of them in `on_notification`.
+    """
+
+    restart_seconds = retries.RESTART_SECONDS
+
+    def __init__(self, room: RoomHome) -> None:
+        self.room = room
+        self._connection: Connection | None = None
+        self._connected = asyncio.Event()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._connection is not None
+
+    async def run(self) -> None:
+        await stay_connected(
+            self.room,
+            lambda: asyncio.to_thread(self.room.token),
+            self._use,
+            self.on_notification,
+            self.on_token_refused,
+        )
+
+    async def call(self, method: Method[P, R], params: P) -> R:
+        """Return the result, waiting out a restart of the gateway."""
+        rule = retries.Retries(self.room, method.name, vars(params), is_long=True)
+        while True:
+            connection = await self.connected()
+            try:
+                return await connection.call(method, params)
+            except retries.CutOff as error:
+                rule.check(error)
+            await asyncio.sleep(retries.PAUSE_SECONDS)
+
+    async def connected(self) -> Connection:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self.restart_seconds):  # 3.11's wait_for can lose a cancel
+                await self._connected.wait()
+        if self._connection is None:
+            raise Unreachable(
+                f"The gateway of room {self.room.name} does not answer. Try `csp doctor`."
+            )
+        return self._connection
+
+    async def on_connected(self, connection: Connection) -> None:
+        """Runs on each new connection, and is cancelled if that drops."""
+
+    def on_disconnected(self) -> None:
+        pass
+
+    def on_notification(self, method: str, params: Any) -> None:
+        pass
+
+    def on_token_refused(self) -> None:
+        """Called when a room on another machine no longer knows the token."""
+
+    async def _use(self, connection: Connection) -> None:
+        self._connection = connection
+        self._connected.set()
+        try:
+            await self.on_connected(connection)
+            await asyncio.Future()
+        finally:
+            self._connected.clear()
+            self._connection = None
+            self.on_disconnected()
+
+
 async def stay_connected(
     room: RoomHome,
     token: Callable[[], Awaitable[str]],
-    converse: Callable[[Connection], Awaitable[None]],
+    converse: ConnectionUser,
     listener: Listener,
-    on_shut_out: Callable[[], None] = lambda: None,
+    on_token_refused: Callable[[], None] = lambda: None,
 ) -> None:
-    """Run `converse` on one connection after another, for ever. It is cancelled when one drops."""
-    pauses, last_problem = backoff(growth=_GROWTH), ""
-    void = None  # a token that a room elsewhere has refused, and so will never take again
+    """Run `converse` on one connection after another, for ever. Each ends with the other."""
+    pauses = backoff(growth=_GROWTH)
+    last_problem = ""
+    refused_token = None  # a token that a room elsewhere has refused, and so will never take again
     while True:
         started = asyncio.get_running_loop().time()
         try:
-            if (given := await token()) == void:
-                await asyncio.sleep(_SHUT_OUT_SECONDS)
+            given = await token()
+            if given == refused_token:
+                await asyncio.sleep(_REFUSED_SECONDS)
                 continue
             await _converse_once(room, given, converse, listener)
         except (CspError, OSError, WebSocketException) as error:
             if room.is_elsewhere and _is_of_the_token(error):
-                void = given
-                on_shut_out()
+                refused_token = given
+                on_token_refused()
             if str(error) != last_problem:
-                log.info("no connection", cause=(last_problem := str(error)))
+                last_problem = str(error)
+                log.info("no connection", cause=last_problem)
         if asyncio.get_running_loop().time() - started > 2:  # it had worked, so hurry back
             pauses = backoff(growth=_GROWTH)
         await asyncio.sleep(next(pauses))
@@ -101,13 +178,13 @@ def _is_of_the_token(error: Exception) -> bool:
 async def _converse_once(
     room: RoomHome,
     token: str,
-    converse: Callable[[Connection], Awaitable[None]],
+    converse: ConnectionUser,
     listener: Listener,
 ) -> None:
     address = Address.of(room)
     if not (address and token):  # a new room has its address a moment before its tokens
         raise Unreachable("The gateway is not running.")
-    way: dict[str, Any] = {"unix": True, "path": address.path} if address.path else {}
+    target: dict[str, Any] = {"unix": True, "path": address.path} if address.path else {}
     async with connect(
         address.url.replace("http", "ws", 1) + "/rpc",
         ssl=address.tls(),
@@ -119,12 +196,7 @@ async def _converse_once(
         ping_interval=SILENCE_SECONDS if room.is_elsewhere else None,
         ping_timeout=2 * SILENCE_SECONDS,
         close_timeout=0.5,
-        **way,
+        **target,
     ) as socket:
         connection = Connection(socket, listener)
-
-        async def converse_then_idle() -> None:
-            await converse(connection)
-            await asyncio.Future()  # the listener goes on until the connection drops
-
-        await first_finished(connection.listen(), converse_then_idle())
+        await first_finished(connection.listen(), converse(connection))

@@ -8,7 +8,8 @@ import sys
 import time
 from collections.abc import Iterator
 
-from csp.client import http_sync
+from csp.client import rpc
+from csp.client.retries import RESTART_SECONDS
 from csp.config import access_levels
 from csp.config.csp_toml import Config
 from csp.launcher import closing, saved_seats
@@ -17,7 +18,9 @@ from csp.launcher.tmux import CHAT, KEEPER, Again, Session, Size
 from csp.launcher.tmux_health import TmuxHangs
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
-from csp.protocol.seats import SeatView
+from csp.protocol.goals import PauseGoal
+from csp.protocol.runs import EndRun
+from csp.protocol.seats import OneSeat, SeatView
 from csp.protocol.text import count
 from csp.protocol.views import RoomView
 from csp.seat import enrollment
@@ -81,19 +84,19 @@ def add_seat(room: RoomHome, seat: SeatPlan) -> str:
                 f"Room {room.name} has no tmux session. `csp up` opens one, "
                 "and `csp wrap` seats a program without."
             )
-        _await_gateway(room, http_sync.RESTART_SECONDS)
+        _await_gateway(room, RESTART_SECONDS)
         return _seat(session, [seat])[0]
 
 
 def remove_seat(room: RoomHome, name: str) -> str:
     """Return the id of the seat that was removed."""
     room.check_is_here()  # from elsewhere, its program would run on
-    (removed,) = http_sync.call(room, methods.REMOVE_SEAT.name, {"seat": name})["seats"]
+    (removed,) = rpc.call(room, methods.REMOVE_SEAT, OneSeat(seat=name)).seats
     with closing.launching(room):
         saved_seats.forget(room, removed)
     access_levels.forget(room, removed)
     close_pane(room, removed)
-    return str(removed)
+    return removed
 
 
 def close_pane(room: RoomHome, name: str) -> None:
@@ -112,8 +115,8 @@ def close_room(room: RoomHome) -> bool:
         was_open = was_opening or room.is_open()
         closing.resume_stopped(room)
         with contextlib.suppress(CspError, TimeoutError):  # there may be no run, or no gateway
-            reason = {"reason": "the room was closed"}
-            http_sync.call_once(room, methods.END_RUN.name, reason, timeout=2)
+            reason = EndRun(reason="the room was closed")
+            rpc.call_once(room, methods.END_RUN, reason, timeout=2)
         with contextlib.suppress(CspError, TimeoutError):
             _pause_goals(room)
         try:
@@ -131,16 +134,16 @@ def _gateways(room: RoomHome) -> list[int]:
     if pids := [w.pid for w in liveness.watched(room) if w.name == liveness.GATEWAY]:
         return pids
     with contextlib.suppress(Unreachable):
-        return [http_sync.call_once(room, methods.STATUS.name)["gateway_pid"]]
+        return [rpc.call_once(room, methods.STATUS).gateway_pid]
     return []
 
 
 def _pause_goals(room: RoomHome) -> None:
     """Else each would take the end of its workers for a crash, and start others."""
-    for goal in http_sync.call_once(room, methods.STATUS.name, timeout=2)["goals"]:
-        if goal["status"] in ("planning", "running"):
-            wanted = {"id": goal["id"], "reason": "the room was closed"}
-            http_sync.call_once(room, methods.PAUSE_GOAL.name, wanted, timeout=2)
+    for goal in rpc.call_once(room, methods.STATUS, timeout=2).goals:
+        if goal.status in ("planning", "running"):
+            wanted = PauseGoal(id=goal.id, reason="the room was closed")
+            rpc.call_once(room, methods.PAUSE_GOAL, wanted, timeout=2)
 
 
 def _furnish(
@@ -156,7 +159,7 @@ def _furnish(
 
     present = {*room.occupied_seats(), *(s.id for s in status.seats if s.state != "offline")}
     if fresh:
-        http_sync.call(room, methods.CLEAR.name)
+        rpc.call(room, methods.CLEAR)
         for folder in (room.unsent, room.replies):  # the chat's history still has those lines
             shutil.rmtree(folder, ignore_errors=True)
     if is_new:
@@ -173,7 +176,7 @@ def _dismiss(room: RoomHome, absent: list[SeatView], fresh: bool) -> None:
     """A seat that was invited, or has no profile of ours, comes back by itself."""
     for seat in absent:
         if fresh or (seat.profile in profiles.names() and seat.via != "link"):
-            http_sync.call(room, methods.REMOVE_SEAT.name, {"seat": seat.id})
+            rpc.call(room, methods.REMOVE_SEAT, OneSeat(seat=seat.id))
             if seat.waiting and not fresh:
                 lost = f"{count(seat.waiting, 'message')} for it cancelled"
                 print(f"csp: {seat.id} is not seated again: {lost}.", file=sys.stderr)
@@ -213,9 +216,7 @@ def _await_gateway(room: RoomHome, seconds: float) -> RoomView:
     next_look_at_tmux = time.monotonic() + 1
     while True:
         with contextlib.suppress(Unreachable, TimeoutError):  # it listens before it has started
-            return RoomView.model_validate(
-                http_sync.call_once(room, methods.STATUS.name, timeout=2)
-            )
+            return rpc.call_once(room, methods.STATUS, timeout=2)
         if closing.is_under_way(room):
             raise closing.ClosedMeanwhile(room)
         if time.monotonic() > next_look_at_tmux:

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-from csp.client import http_sync
+from csp.client import rpc
 from csp.config.csp_toml import Config
 from csp.git import repository
 from csp.git.runner import Git
@@ -16,6 +16,7 @@ from csp.launcher.plan import SeatPlan
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import BRANCH_PREFIX
+from csp.protocol.seats import OneSeat
 from csp.sidecar.profiles.command_line import for_worker
 from csp.storage import home
 from csp.storage.home import RoomHome
@@ -43,7 +44,7 @@ def dismiss(room: RoomHome, name: str) -> str:
         screen = exited_pane.last_screen(room, name)
     rooms.close_pane(room, name)
     with contextlib.suppress(Refused):  # it may never have been seated
-        http_sync.call(room, methods.REMOVE_SEAT.name, {"seat": name})
+        rpc.call(room, methods.REMOVE_SEAT, OneSeat(seat=name))
     return "\n".join(
         [line.rstrip() for line in screen.split("\n") if line.strip()][-_SCREEN_LINES:]
     )

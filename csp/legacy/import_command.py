@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from csp.client import http_sync
+from csp.client import rpc
 from csp.legacy import history
 from csp.protocol import methods
 from csp.protocol.errors import CspError
+from csp.protocol.messages import Import
 from csp.protocol.text import MAX_MESSAGE_BYTES, count, one_line
 from csp.storage.home import RoomHome, csp_command
 
@@ -35,11 +36,14 @@ def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.create(arguments.room)
     with contextlib.nullcontext() if room.is_open() else _gateway_of(room):
         for file, messages in read.items():
-            calls = (
-                http_sync.call(room, methods.IMPORT.name, batch) for batch in _batches(messages)
+            stored = sum(
+                rpc.call(room, methods.IMPORT, batch).stored for batch in _batches(messages)
             )
-            stored = sum(result["stored"] for result in calls)
-            known = f", and {len(messages) - stored} were there already" * (stored < len(messages))
+            known = (
+                f", and {len(messages) - stored} were there already"
+                if stored < len(messages)
+                else ""
+            )
             print(one_line(f"{file}: imported {count(stored, 'message')}{known}.", 1000))
     return 0
 
@@ -54,22 +58,25 @@ def _messages_in(file: Path) -> list[dict[str, Any]]:
     if unread := [str(number) for number, message in lines.items() if not message]:
         if not messages:
             raise CspError(f"{file} is no history of CSP 0.1: none of its lines is a message.")
-        named = ", ".join(unread[:_MOST_LINES_NAMED]) + ", ..." * (len(unread) > _MOST_LINES_NAMED)
+        named = ", ".join(unread[:_MOST_LINES_NAMED])
+        if len(unread) > _MOST_LINES_NAMED:
+            named += ", ..."
         warning = f"{file}: skipping {count(len(unread), 'line')} with no message: {named}"
         print(f"csp: {one_line(warning, 1000)}", file=sys.stderr)
     return messages
 
 
-def _batches(messages: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def _batches(messages: Iterable[dict[str, Any]]) -> Iterator[Import]:
     batch: list[dict[str, Any]] = []
     size = 0
     for message in messages:
         batch.append(message)
         size += len(json.dumps(message))
         if len(batch) == _BATCH_MESSAGES or size > MAX_MESSAGE_BYTES:
-            yield {"messages": batch}
-            batch, size = [], 0
-    yield {"messages": batch}
+            yield methods.IMPORT.parse_params({"messages": batch})
+            batch = []
+            size = 0
+    yield methods.IMPORT.parse_params({"messages": batch})
 
 
 @contextlib.contextmanager

@@ -6,10 +6,11 @@ import re
 import sys
 from urllib.parse import urlsplit
 
-from csp.client import http_sync
+from csp.client import rpc
 from csp.legacy import token
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
+from csp.protocol.messages import Send
 from csp.protocol.names import seat_id
 from csp.protocol.records import AgentRole
 from csp.seat import enrollment
@@ -54,8 +55,8 @@ def _wrap_arguments(old: argparse.Namespace) -> list[str]:
         _check(room, old.auth_token or token.take())
     if room.is_open() and old.initial_prompt:
         name = enrollment.add_seat(room, name, profiles.for_command(command), role).seat
-        first = {"to": [name], "content": old.initial_prompt, "key": os.urandom(12).hex()}
-        http_sync.call(room, methods.SEND.name, first)
+        first = Send(to=[name], content=old.initial_prompt, key=os.urandom(12).hex())
+        rpc.call(room, methods.SEND, first)
         flags.append("--seated")
     elif old.initial_prompt:
         print("csp: The room is not open, so the initial prompt is not sent.", file=sys.stderr)
@@ -84,6 +85,6 @@ def _room_at(url: str | None, name: str | None) -> RoomHome:
 def _check(room: RoomHome, auth_token: str | None) -> None:
     try:
         if auth_token:
-            http_sync.call_once(room, methods.STATUS.name, token=auth_token)
+            rpc.call_once(room, methods.STATUS, token=auth_token)
     except Refused:
         raise CspError(f"The auth token is not valid in room {room.name}. Leave it out.") from None

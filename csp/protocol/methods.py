@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from typing import Any, Generic, TypeVar
 
+from pydantic import ValidationError
+
 from csp.protocol import (
     approvals,
     context,
@@ -28,7 +30,8 @@ from csp.protocol import (
     usage,
     views,
 )
-from csp.protocol.model import Input, JsonObject, Model, Nothing, PageRequest
+from csp.protocol.errors import Code, Refused
+from csp.protocol.model import Input, JsonObject, Model, Nothing, PageRequest, describe, keys_of
 from csp.protocol.records import Role
 from csp.protocol.views import JournalPosition
 
@@ -73,6 +76,13 @@ class Method(Generic[P, R]):
     @property
     def is_read_only(self) -> bool:
         return READ_ONLY in self.traits
+
+    def parse_params(self, params: object) -> P:
+        """Check params that came from outside CSP's own code. Raises `Refused` if they are wrong."""
+        try:
+            return self.params.model_validate(params, strict=True)
+        except ValidationError as error:
+            raise Refused(describe(error, keys_of(self.params)), Code.INVALID_PARAMS) from None
 
     def is_repeatable(self, params: Mapping[str, object]) -> bool:
         """Whether a client may call again when it cannot know if the first call took effect."""
@@ -196,7 +206,7 @@ GRANT_TERMINAL = Method("terminal.grant", terminals.GrantTerminal, JournalPositi
 LIST_APPROVALS = Method("approval.list", Nothing, approvals.Approvals, OWNER,
     "List what waits for the human.", READ_ONLY | BY_LINK)
 REQUEST_APPROVAL = Method("approval.ask", approvals.RequestApproval, approvals.ApprovalResult,
-    AGENTS, "Wait for the human to allow it.")
+    AGENTS, "Wait for the human to allow it.", IDEMPOTENT)
 DECIDE = Method("approval.decide", approvals.DecideApproval, approvals.DecisionResult, OWNER,
     "Allow, deny or answer one.", BY_LINK)
 LIST_RULES = Method("rule.list", Nothing, approvals.Rules, OWNER,

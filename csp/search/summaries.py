@@ -4,10 +4,10 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from csp.client import http_sync
+from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.errors import CspError
-from csp.protocol.messages import Answer, Ask
+from csp.protocol.messages import Ask
 from csp.protocol.text import one_line
 from csp.search import store
 from csp.search.code import Code
@@ -50,8 +50,7 @@ def _ask(room: RoomHome, seat: str, path: str) -> str:
     place = "" if os.path.isabs(path) else ", from the project's root,"  # it may be in a worktree
     request = _REQUEST.format(path=path + place)
     ask = Ask(to=seat, content=request, timeout=_ANSWER_SECONDS, key=os.urandom(12).hex())
-    result = http_sync.call(room, methods.ASK.name, ask.model_dump(), timeout=None)
-    answer = Answer.model_validate(result)
+    answer = rpc.call(room, methods.ASK, ask, timeout=None)
     summary = one_line(answer.answer or "", _MAX_CHARS)
     if not summary or summary.strip(".*` ").upper() == _UNREADABLE:
         cause = "It cannot read the file." if summary else answer.note.partition(" Do not")[0]

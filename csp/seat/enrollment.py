@@ -4,14 +4,14 @@ import contextlib
 from pathlib import Path
 from typing import Literal
 
-from csp.client import http_sync
+from csp.client import rpc
 from csp.config.profile_schema import Profile
 from csp.protocol import methods
 from csp.protocol.errors import Unreachable
 from csp.protocol.links import Credentials
 from csp.protocol.records import AgentRole
 from csp.protocol.seats import AddSeat, TakeSeat
-from csp.protocol.sidecar import Briefing, Heartbeat
+from csp.protocol.sidecar import Briefing, GetBriefing, Heartbeat
 from csp.storage import files
 from csp.storage.home import RoomHome
 
@@ -33,8 +33,7 @@ def add_seat(
         returns=returns,
         via=via,
     )
-    answer = http_sync.call_once(room, methods.ADD_SEAT.name, wanted.model_dump())
-    return Credentials.model_validate(answer)
+    return rpc.call_once(room, methods.ADD_SEAT, wanted)
 
 
 class Enrollment:
@@ -77,7 +76,7 @@ class Enrollment:
 
     def _take_invited_seat(self) -> str:
         wanted = TakeSeat(profile=self._profile.name, literal=self._profile.literal)
-        http_sync.call_once(self.room, methods.TAKE_SEAT.name, wanted.model_dump())
+        rpc.call_once(self.room, methods.TAKE_SEAT, wanted)
         self._occupy(self.name, token := self.room.token())
         return token
 
@@ -116,9 +115,6 @@ class Enrollment:
     def briefing(self, is_for_launch: bool, lost: str = "") -> Briefing | None:
         """Join now, and return the briefing. None means that the room is not open."""
         with contextlib.suppress(Unreachable, TimeoutError):
-            wanted = {"is_for_launch": is_for_launch, "lost": lost}
-            answer = http_sync.call_once(
-                self.room, methods.BRIEFING.name, wanted, token=self.token()
-            )
-            return Briefing.model_validate(answer)
+            wanted = GetBriefing(is_for_launch=is_for_launch, lost=lost)
+            return rpc.call_once(self.room, methods.BRIEFING, wanted, token=self.token())
         return None

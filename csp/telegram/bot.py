@@ -14,7 +14,7 @@ from csp.system.backoff import backoff
 from csp.telegram import api, pastes, render
 from csp.telegram.inbox import Inbox
 from csp.telegram.outbox import Outbox
-from csp.telegram.room import Room
+from csp.telegram.room import RoomClient
 from csp.telegram.store import Chat, Store, Unpaired
 from csp.telegram.wire import Update, User
 
@@ -37,7 +37,7 @@ class _Stopped(Exception):
 class Bot:
     def __init__(self, telegram: api.Api, store: Store, taken_over: float) -> None:
         self._api, self._store, self._taken_over = telegram, store, taken_over
-        self._room = Room(store.room, self._wake)
+        self._client = RoomClient(store.room, self._wake)
         self._tasks = asyncio.TaskGroup()
         self._chats: dict[int, tuple[Inbox, Outbox]] = {}
         self._has_told_of_a_rival = False
@@ -50,7 +50,7 @@ class Bot:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         try:
             async with self._tasks:
-                self._tasks.create_task(self._room.run())
+                self._tasks.create_task(self._client.run())
                 self._tasks.create_task(self._poll())
                 for user in self._store.read().chats:
                     self._chat(user)
@@ -166,7 +166,7 @@ class Bot:
 
     async def _greet(self, user: User) -> None:
         with contextlib.suppress(Unreachable):  # then its outbox finds where to begin
-            head = await self._room.head()
+            head = await self._client.head()
             with self._store.edit_chat(user.id) as chat:
                 chat.seq = head if chat.seq is None else chat.seq
         self._tell_all(f"⚠ {user.label} is now paired with this room too.", but=user.id)
@@ -174,8 +174,8 @@ class Bot:
 
     def _chat(self, user: int) -> Inbox:
         if user not in self._chats:
-            outbox = Outbox(self._api, self._room, self._store, user)
-            self._chats[user] = Inbox(self._api, self._room, self._store, outbox, user), outbox
+            outbox = Outbox(self._api, self._client, self._store, user)
+            self._chats[user] = Inbox(self._api, self._client, self._store, outbox, user), outbox
             self._tasks.create_task(outbox.run()).add_done_callback(lambda _: self._chats.pop(user))
         return self._chats[user][0]
 

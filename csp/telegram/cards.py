@@ -9,7 +9,7 @@ from csp.protocol import methods
 from csp.protocol.approvals import Approval
 from csp.protocol.model import Nothing
 from csp.telegram import buttons, render
-from csp.telegram.room import Room
+from csp.telegram.room import RoomClient
 from csp.telegram.sender import Sender
 from csp.telegram.store import Card, Store
 
@@ -17,15 +17,15 @@ _BURIED_UNDER = 8  # messages
 
 
 class Cards:
-    def __init__(self, room: Room, store: Store, pen: Sender, user: int) -> None:
-        self._room, self._store, self._pen, self._user = room, store, pen, user
+    def __init__(self, client: RoomClient, store: Store, pen: Sender, user: int) -> None:
+        self._client, self._store, self._pen, self._user = room, store, pen, user
         self._waiting: dict[tuple[str, str], Approval] = {}
         self._head = 0
 
     async def update(self) -> bool:
         """Post one that is new, or close one that is settled. Return whether there was any."""
-        self._head = await self._room.head()
-        listed = await self._room.read(methods.LIST_APPROVALS, Nothing())
+        self._head = await self._client.head()
+        listed = await self._client.call(methods.LIST_APPROVALS, Nothing())
         self._waiting = {(approval.id, approval.since): approval for approval in listed.approvals}
         cards = {(card.approval, card.since): card for card in self._store.chat(self._user).cards}
         for key, approval in self._waiting.items():
@@ -72,7 +72,7 @@ class Cards:
         """There is none while an answer is on its way to the seat, which may yet turn it down."""
         if card.seq > self._head:
             return f"{card.approval} has gone"
-        async for item in self._room.items(after=card.seq):
+        async for item in self._client.items(after=card.seq):
             if item.remark and item.remark.approval == card.approval:
                 if item.remark.kind == "settled":
                     return item.remark.text

@@ -12,7 +12,7 @@ from csp.protocol.names import HUMAN
 from csp.protocol.text import count
 from csp.protocol.timeline import Remark, TimelineItem
 from csp.telegram import render
-from csp.telegram.room import Room
+from csp.telegram.room import RoomClient
 from csp.telegram.sender import Sender
 from csp.telegram.spans import Part
 from csp.telegram.store import Store, Written
@@ -24,8 +24,8 @@ _OPEN = WAITING | {"submitted"}
 
 
 class Feed:
-    def __init__(self, room: Room, store: Store, pen: Sender, user: int) -> None:
-        self._room, self._store, self._pen, self._user = room, store, pen, user
+    def __init__(self, client: RoomClient, store: Store, pen: Sender, user: int) -> None:
+        self._client, self._store, self._pen, self._user = room, store, pen, user
         self._ahead: deque[TimelineItem] = deque()
         self._parts: list[Part] = []  # of the first of those
         self._writing = asyncio.Lock()
@@ -33,7 +33,7 @@ class Feed:
     async def write(self, message: Send, message_id: int) -> Sent:
         """Send a message from this chat, and note that before the timeline can echo it."""
         async with self._writing:
-            sent = await self._room.call(methods.SEND, message)
+            sent = await self._client.call(methods.SEND, message)
             with self._store.edit_chat(self._user) as chat:
                 if all(each.seq != sent.seq for each in chat.written):
                     chat.written.append(Written(seq=sent.seq, message_id=message_id))
@@ -65,7 +65,7 @@ class Feed:
         if not written:
             return False
         search = ListMessages(after=min(written) - 1, sender=HUMAN, limit=_MOST_WATCHED)
-        found = (await self._room.read(methods.LIST_MESSAGES, search)).messages
+        found = (await self._client.call(methods.LIST_MESSAGES, search)).messages
         for said in (said for said in found if said.seq in written):
             for name, part in render.troubles(said):
                 if name not in written[said.seq].told:
@@ -81,7 +81,7 @@ class Feed:
 
     async def tell_of_the_guard(self) -> bool:
         """The timeline has no word of it, and the agents would stall unnoticed."""
-        is_guarded = self._room.is_guarded
+        is_guarded = self._client.is_guarded
         if is_guarded in (None, self._store.chat(self._user).knows_of_the_guard):
             return False
         if is_guarded:
@@ -92,13 +92,13 @@ class Feed:
         return True
 
     async def _look_ahead(self) -> None:
-        head = await self._room.head()
+        head = await self._client.head()
         with self._store.edit_chat(self._user) as chat:
             if chat.seq is None or chat.seq > head:  # newly paired, or the journal was cut back
                 chat.seq, chat.partly, chat.written = head, (0, 0), []
         seen, left_out, messages = chat.seq, None, 0
         ahead: deque[TimelineItem] = deque()
-        async for item in self._room.items(after=seen):
+        async for item in self._client.items(after=seen):
             seen = item.seq
             messages += item.message is not None
             if await self._is_news(item):
@@ -117,9 +117,9 @@ class Feed:
             async with self._writing:
                 return all(each.seq != item.seq for each in self._store.chat(self._user).written)
         if item.remark and item.remark.kind == "your_turn":
-            waiting = (await self._room.read(methods.LIST_APPROVALS, Nothing())).approvals
+            waiting = (await self._client.call(methods.LIST_APPROVALS, Nothing())).approvals
             has_a_card = any(each.source == TurnSource(prompt=item.seq) for each in waiting)
-            mode = (await self._room.read(methods.STATUS, Nothing())).mode
+            mode = (await self._client.call(methods.STATUS, Nothing())).mode
             is_open = mode.humans_turn == item.seq
             return is_open and not has_a_card
         return not (item.remark and item.remark.approval)

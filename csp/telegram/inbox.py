@@ -20,7 +20,7 @@ from csp.slash.entry import URGENT_MARKS
 from csp.telegram import buttons, commands, entities, render
 from csp.telegram.api import Api
 from csp.telegram.outbox import Outbox
-from csp.telegram.room import Room
+from csp.telegram.room import RoomClient
 from csp.telegram.store import Card, Chat, Store
 from csp.telegram.wire import CallbackQuery, Message, Update
 
@@ -33,8 +33,10 @@ _IS_A_COMMAND = re.compile(r"\s*/[^\s/]*(\s|$)")
 
 
 class Inbox:
-    def __init__(self, api: Api, room: Room, store: Store, outbox: Outbox, user: int) -> None:
-        self._api, self._room, self._store, self._user = api, room, store, user
+    def __init__(
+        self, api: Api, client: RoomClient, store: Store, outbox: Outbox, user: int
+    ) -> None:
+        self._api, self._client, self._store, self._user = api, room, store, user
         self._outbox = outbox
         self._commands = commands.of_the_bot(store, outbox.answer)
 
@@ -44,7 +46,7 @@ class Inbox:
         scope = {"type": "chat", "chat_id": self._user}
         await self._api.attempt("setMyCommands", commands=menu, scope=scope)
         self._say(
-            f"You are in room {self._room.home.name}. What you write here goes to every agent, "
+            f"You are in room {self._client.room.name}. What you write here goes to every agent, "
             "or to those that you put first, as @NAME. /help lists the commands."
         )
 
@@ -70,7 +72,7 @@ class Inbox:
         since = int(max(taken_over, self._store.read().turned_on))
         if written < since or time.time() - written > 60 * _STALE_MINUTES:
             raise CspError(
-                f"Room {self._room.home.name} was out of reach when you wrote this, "
+                f"Room {self._client.room.name} was out of reach when you wrote this, "
                 "so it was not sent. Send it again if it still holds."
             )
 
@@ -81,7 +83,7 @@ class Inbox:
         if line.split()[:1] == ["/start"]:
             await self.welcome()
             return
-        room = await self._room.read(methods.STATUS, Nothing())
+        room = await self._client.call(methods.STATUS, Nothing())
         if _IS_A_COMMAND.match(line):
             self._begin_once(update_id)
         elif card:
@@ -111,7 +113,7 @@ class Inbox:
         """The open turn counts if its question, or its gate's card, stands above this message."""
         if not turn:
             return 0
-        waiting = (await self._room.read(methods.LIST_APPROVALS, Nothing())).approvals
+        waiting = (await self._client.call(methods.LIST_APPROVALS, Nothing())).approvals
         gates = [approval.id for approval in waiting if approval.kind == "gate"]
         told = [(turn, card.message_id) for card in chat.cards if card.approval in gates]
         is_read = any(t == turn and above < message.message_id for t, above in [chat.asked, *told])
@@ -121,7 +123,7 @@ class Inbox:
         async def call(method: Method[P, R], params: P) -> R:
             if isinstance(params, Send):
                 return cast(R, await self._outbox.feed.write(params, message.message_id))
-            return await self._room.call(method, params)
+            return await self._client.call(method, params)
 
         key = f"telegram-{self._store.read().bot}-{self._user}-{message.message_id}"
         return slash.CommandContext(call, HUMAN, room, in_view, key)
@@ -139,13 +141,13 @@ class Inbox:
         if "answer" not in approval.verdicts:
             raise CspError(f"Tap a button, or give a reason with: /deny {approval.id} REASON")
         wanted = DecideApproval(id=approval.id, verdict="answer", text=words[:10_000])
-        await self._room.call(methods.DECIDE, wanted)
+        await self._client.call(methods.DECIDE, wanted)
 
     async def _take_tap(self, tap: CallbackQuery) -> None:
         try:
             approval = await self._waiting(_card_of(self._store.chat(self._user), tap.message))
             wanted = buttons.meaning(approval, tap.data)
-            await self._room.call(methods.DECIDE, wanted)
+            await self._client.call(methods.DECIDE, wanted)
             words, has_failed = f"{approval.id} is {PAST[wanted.verdict]}.", False
         except CspError as error:
             words, has_failed = one_line(str(error), _MOST_ALERT_CHARS), True
@@ -154,7 +156,7 @@ class Inbox:
         )
 
     async def _waiting(self, card: Card | None) -> Approval:
-        for each in (await self._room.read(methods.LIST_APPROVALS, Nothing())).approvals:
+        for each in (await self._client.call(methods.LIST_APPROVALS, Nothing())).approvals:
             if card and (each.id, each.since) == (card.approval, card.since):
                 return each
         raise CspError("That has expired: it was answered, or has changed. Nothing was done.")

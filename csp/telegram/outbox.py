@@ -14,7 +14,7 @@ from csp.system.backoff import backoff
 from csp.telegram.api import Api, Rejected, Unavailable
 from csp.telegram.cards import Cards
 from csp.telegram.feed import Feed
-from csp.telegram.room import Room
+from csp.telegram.room import RoomClient
 from csp.telegram.sender import Sender
 from csp.telegram.spans import Part
 from csp.telegram.store import Store, Unpaired
@@ -27,8 +27,8 @@ log = structlog.get_logger()
 
 
 class Outbox:
-    def __init__(self, api: Api, room: Room, store: Store, user: int) -> None:
-        self._room, self._store, self._user = room, store, user
+    def __init__(self, api: Api, client: RoomClient, store: Store, user: int) -> None:
+        self._client, self._store, self._user = room, store, user
         self._pen = Sender(api, store, user)
         self._cards = Cards(room, store, self._pen, user)
         self.feed = Feed(room, store, self._pen, user)
@@ -66,7 +66,7 @@ class Outbox:
         if self._store.chat(self._user).has_blocked:
             return False
         try:
-            if not self._room.is_connected:
+            if not self._client.is_connected:
                 return await self._answer_one()
             return (
                 await self._cards.update()

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from csp.client import http_sync
+from csp.client import retries
 from csp.launcher import background
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
@@ -92,7 +92,7 @@ def token_in(store: Store, key: str) -> str:
 
 def _ask_the_keeper(store: Store) -> bool:
     """One that has only just started does not listen yet."""
-    deadline = time.monotonic() + http_sync.RESTART_SECONDS
+    deadline = time.monotonic() + retries.RESTART_SECONDS
     while not background.ask_for_the_bot(store.room):
         if not files.is_locked(store.room.keeper_lock) or time.monotonic() > deadline:
             return False

@@ -7,7 +7,6 @@ from typing import Any
 
 import orjson
 import structlog
-from pydantic import ValidationError
 
 from csp.gateway.auth import scopes
 from csp.gateway.connections import Session
@@ -17,7 +16,6 @@ from csp.gateway.rpc.handlers import HANDLERS, Call
 from csp.gateway.state.room_state import Seat
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.methods import METHODS, Method, P, R, Trait
-from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
 
 _NEEDS_NO_SPACE = Trait.READ_ONLY | Trait.STREAMS | Trait.ON_FULL_DISK
@@ -47,7 +45,7 @@ async def call(gateway: Gateway, session: Session, method: Method[P, R], params:
         seat = authorise(gateway, session, method)
         if not method.traits & _NEEDS_NO_SPACE:
             gateway.journal.check_space()
-        checked = mask.model(_validate(method, params))
+        checked = mask.model(method.parse_params(params))
         pass_on = functools.partial(call, gateway, session)
         with contextlib.ExitStack() as until_stored:
             context = Call(gateway, gateway.room, session, seat, pass_on, until_stored)
@@ -110,10 +108,3 @@ def _method(name: str) -> Method[Any, Any]:
         hint = did_you_mean(name[:100], METHODS)
         raise Refused(f"There is no method {name[:100]!r}.{hint}", Code.METHOD_NOT_FOUND)
     return METHODS[name]
-
-
-def _validate(method: Method[P, R], params: object) -> P:
-    try:
-        return method.params.model_validate(params, strict=True)
-    except ValidationError as error:
-        raise Refused(describe(error, keys_of(method.params)), Code.INVALID_PARAMS) from None

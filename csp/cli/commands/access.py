@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from csp.cli.support.table import print_table
+from csp.cli.support.output import print_table
 from csp.config import access_levels
 from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id

@@ -1,10 +1,11 @@
 """`csp approvals`: list the approvals that wait for a decision."""
 
 import argparse
-import json
 import textwrap
 
-from csp.client import http_sync
+from csp.cli.support.output import as_json
+from csp.client import rpc
+from csp.protocol import methods
 from csp.protocol.text import plain, shorten
 from csp.storage.home import RoomHome
 
@@ -24,21 +25,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    waiting = http_sync.call(RoomHome.find(arguments.room), "approval.list")["approvals"]
-    waiting = [approval for approval in waiting if arguments.id in (None, approval["id"])]
+    waiting = rpc.call(RoomHome.find(arguments.room), methods.LIST_APPROVALS).approvals
+    waiting = [approval for approval in waiting if arguments.id in (None, approval.id)]
     if arguments.json:
-        print(json.dumps(waiting))
+        print(as_json(waiting))
         return 0
     for approval in waiting:
-        name, detail = approval["id"], approval["detail"]
-        print(plain(f"{name}  {approval['seat']}  {approval['kind']}: {approval['summary']}"))
-        print(
-            textwrap.indent(
-                plain(detail if arguments.id else shorten(detail, _USUAL_CHARS)), "    | "
-            )
-        )
+        name = approval.id
+        detail = approval.detail if arguments.id else shorten(approval.detail, _USUAL_CHARS)
+        print(plain(f"{name}  {approval.seat}  {approval.kind}: {approval.summary}"))
+        print(textwrap.indent(plain(detail), "    | "))
         ways = {"allow": f"approve {name}", "deny": f"deny {name}", "answer": f"answer {name} TEXT"}
-        commands = [f"csp {ways[verdict]}" for verdict in approval["verdicts"]]
+        commands = [f"csp {ways[verdict]}" for verdict in approval.verdicts]
         print("    " + (" · ".join(commands) or "Answer it in its pane."))
     if not waiting:
         print(

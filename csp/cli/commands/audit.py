@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, get_args
 
 from csp.cli.support import times, values
-from csp.cli.support.table import print_table
+from csp.cli.support.output import print_table
 from csp.security import audit
 from csp.storage.home import RoomHome
 

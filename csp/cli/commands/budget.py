@@ -4,8 +4,9 @@ import argparse
 from functools import partial
 
 from csp.cli.support import values
-from csp.client import http_sync
-from csp.protocol.usage import BudgetStatus, Unit
+from csp.client import rpc
+from csp.protocol import methods
+from csp.protocol.usage import Scope, SetBudget, Unit
 from csp.storage.home import RoomHome
 
 EPILOG = """
@@ -36,12 +37,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
-    limits = {unit: limit for unit, limit in vars(arguments).items() if unit in _UNITS}
+    limits = {unit: getattr(arguments, unit) for unit in _UNITS if unit in arguments}
     if limits or arguments.reset:
-        scope = "run" if arguments.of_a_run else "room"
-        http_sync.call(
-            room, "budget.set", {"scope": scope, "limits": limits, "reset": arguments.reset}
-        )
-    meter = BudgetStatus.model_validate(http_sync.call(room, "room.status")["usage"])
-    print(meter.model_dump_json() if arguments.json else meter.in_words)
+        scope: Scope = "run" if arguments.of_a_run else "room"
+        wanted = SetBudget(scope=scope, limits=limits, reset=arguments.reset)
+        rpc.call(room, methods.SET_BUDGET, wanted)
+    budget = rpc.call(room, methods.STATUS).usage
+    print(budget.model_dump_json() if arguments.json else budget.in_words)
     return 0

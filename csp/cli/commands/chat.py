@@ -7,9 +7,10 @@ import sys
 
 from csp.chat.app import ChatApp
 from csp.chat.popup import PopupApp
-from csp.client import http_sync
-from csp.client.http_sync import RoomClosed
+from csp.client import rpc
+from csp.client.retries import RoomClosed
 from csp.config import csp_toml
+from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
 from csp.storage import logs
 from csp.storage.home import RoomHome
@@ -42,7 +43,7 @@ def show(room: RoomHome, is_its_pane: bool = False, is_one_line: bool = False) -
                 f"The chat is for owners. `csp log --follow --room {room.name}` reads along."
             )
         with contextlib.suppress(Unreachable):  # but a void token would only ever show as that
-            http_sync.call_once(room, "caller.get")
+            rpc.call_once(room, methods.GET_CALLER)
     logs.log_to_file(room, "chat")
     pane = os.environ.get("TMUX_PANE") if is_its_pane else None
     app = PopupApp(room) if is_one_line else ChatApp(room, pane, csp_toml.load())

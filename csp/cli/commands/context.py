@@ -4,9 +4,10 @@ import argparse
 import sys
 
 from csp.cli.support import values
-from csp.cli.support.table import print_table
-from csp.client import http_sync
-from csp.protocol.context import ContextReport
+from csp.cli.support.output import print_table
+from csp.client import rpc
+from csp.protocol import methods
+from csp.protocol.context import GetContext
 from csp.protocol.text import one_line, plain
 from csp.storage.home import RoomHome
 
@@ -29,10 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    wanted = {"seat": arguments.seat, "message": arguments.message}
-    context = ContextReport.model_validate(
-        http_sync.call(RoomHome.find(arguments.room), "context.get", wanted)
-    )
+    wanted = GetContext(seat=arguments.seat, message=arguments.message)
+    context = rpc.call(RoomHome.find(arguments.room), methods.GET_CONTEXT, wanted)
     for problem in context.problems:
         print(f"csp: {one_line(problem, 1000)}", file=sys.stderr)
     if arguments.json:

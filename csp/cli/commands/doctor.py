@@ -8,13 +8,14 @@ import shutil
 from collections.abc import Callable, Iterator
 
 from csp.cli import startup
-from csp.cli.support.table import print_table
-from csp.client import http_sync
+from csp.cli.support.output import print_table
+from csp.client import rpc
 from csp.config import csp_toml
 from csp.git import repository
 from csp.launcher import plan, saved_seats, tmux, tmux_health
 from csp.memory.instructions import Instructions
 from csp.modes import catalog
+from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.text import count
 from csp.protocol.views import RoomView
@@ -232,7 +233,7 @@ def _extras() -> Findings:
 
 
 def _room_elsewhere(room: RoomHome, membership: home.Membership) -> Findings:
-    http_sync.call_once(room, "caller.get", timeout=5)
+    rpc.call_once(room, methods.GET_CALLER, timeout=5)
     yield OK, f"Room {room.name} answers at {membership.url}, and knows you as {membership.seat}"
 
 
@@ -248,7 +249,7 @@ def _room(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Findings:
         yield NOTE, f"Room {room.name} is not open. `csp up` opens it."
         return
     try:
-        status = RoomView.model_validate(http_sync.call_once(room, "room.status", timeout=5))
+        status = rpc.call_once(room, methods.STATUS, timeout=5)
     except (CspError, TimeoutError):
         cure = f"`csp down` and `csp up` start it anew, and lose no message. See {room.logs}."
         if files.is_locked(room.keeper_lock):

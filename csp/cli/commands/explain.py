@@ -2,7 +2,8 @@
 
 import argparse
 
-from csp.client import http_sync
+from csp.client import rpc
+from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean
 from csp.protocol.text import count, plain
@@ -35,25 +36,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    status = http_sync.call(RoomHome.find(arguments.room), "room.status")
-    seats = {seat["id"]: seat for seat in status["seats"]}
+    status = rpc.call(RoomHome.find(arguments.room), methods.STATUS)
+    seats = {seat.id: seat for seat in status.seats}
     name = arguments.seat.lower().removeprefix("@")
     if name not in seats:
         hint = did_you_mean(name, seats)
         raise CspError(f"No agent is called {name!r}.{hint} Present: {', '.join(seats) or 'none'}.")
     seat = seats[name]
     lines = [
-        f"{name} is {seat['state']}" + (f": {seat['detail']}" if seat["detail"] else ""),
-        f"  profile {seat['profile']}, pane {seat['pane'] or 'none'}, since {seat['since']}",
-        *(f"  - {sign}" for sign in seat["evidence"]),
+        f"{name} is {seat.state}" + (f": {seat.detail}" if seat.detail else ""),
+        f"  profile {seat.profile}, pane {seat.pane or 'none'}, since {seat.since}",
+        *(f"  - {sign}" for sign in seat.evidence),
     ]
-    if seat["delivery"]:
-        lines.append(f"CSP delivers to it {seat['delivery']}.")
-    if seat["waiting"]:
-        lines.append(
-            f"Waiting: {count(seat['waiting'], 'message')} ({seat['held'] or 'on its way'})."
-        )
-    is_cut_off = seat["via"] and seat["state"] == "offline"
-    step = _WHEN_CUT_OFF[seat["via"]] if is_cut_off else _NEXT_STEP[seat["state"]]
+    if seat.delivery:
+        lines.append(f"CSP delivers to it {seat.delivery}.")
+    if seat.waiting:
+        lines.append(f"Waiting: {count(seat.waiting, 'message')} ({seat.held or 'on its way'}).")
+    step = (
+        _WHEN_CUT_OFF[seat.via] if seat.via and seat.state == "offline" else _NEXT_STEP[seat.state]
+    )
     print(plain("\n".join([*lines, step.format(id=name)])))
     return 0

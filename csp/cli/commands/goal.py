@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from csp.cli import startup
 from csp.cli.support import goal_branches, goal_plans, goal_reports, values
-from csp.cli.support.goal_reports import call, fetch
-from csp.client import http_sync
+from csp.cli.support.goal_reports import fetch
+from csp.client import rpc
 from csp.config import csp_toml
 from csp.git import repository
 from csp.launcher import plan, rooms
@@ -155,7 +155,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
         if repository.inspect(os.getcwd()).is_dirty:
             _warn("You have uncommitted changes. The goal starts from HEAD, without them.")
         room = _staffed(room, arguments.room, wanted.agents)
-    goal = call(room, methods.CREATE_GOAL, wanted)
+    goal = rpc.call(room, methods.CREATE_GOAL, wanted)
     if not (wanted.yes or arguments.json) and goal_plans.is_at_a_terminal():
         goal = goal_plans.offer(room, goal.id)
         if goal.status == "cancelled":
@@ -174,7 +174,7 @@ def _staffed(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
         room = RoomHome.find(name)
     if Session.find(room) is None:
         raise CspError("A goal's workers need panes, and this room has no tmux session: `csp up`.")
-    seated = {seat["id"] for seat in http_sync.call(room, methods.STATUS.name)["seats"]}
+    seated = {seat.id for seat in rpc.call(room, methods.STATUS).seats}
     for seat in [
         plan.for_seat(a, startup.hooks.load_settings()) for a in agents if a not in seated
     ]:
@@ -185,11 +185,11 @@ def _staffed(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
 def _start(room: RoomHome, arguments: argparse.Namespace) -> int:
     goal_reports.follow(room, arguments.id, lambda goal: goal.status != "planning", since=None)
     wanted = StartGoal(id=arguments.id, check=arguments.check, setup=arguments.setup)
-    return _report(room, call(room, methods.START_GOAL, wanted), arguments)
+    return _report(room, rpc.call(room, methods.START_GOAL, wanted), arguments)
 
 
 def _pause(room: RoomHome, arguments: argparse.Namespace) -> int:
-    return _report(room, call(room, methods.PAUSE_GOAL, PauseGoal(id=arguments.id)), arguments)
+    return _report(room, rpc.call(room, methods.PAUSE_GOAL, PauseGoal(id=arguments.id)), arguments)
 
 
 def _resume(room: RoomHome, arguments: argparse.Namespace) -> int:
@@ -202,11 +202,11 @@ def _resume(room: RoomHome, arguments: argparse.Namespace) -> int:
         check=arguments.check,
         setup=arguments.setup,
     )
-    return _report(room, call(room, methods.RESUME_GOAL, wanted), arguments)
+    return _report(room, rpc.call(room, methods.RESUME_GOAL, wanted), arguments)
 
 
 def _cancel(room: RoomHome, arguments: argparse.Namespace) -> int:
-    return _report(room, call(room, methods.CANCEL_GOAL, OneGoal(id=arguments.id)), arguments)
+    return _report(room, rpc.call(room, methods.CANCEL_GOAL, OneGoal(id=arguments.id)), arguments)
 
 
 def _report(room: RoomHome, goal: GoalSummary, arguments: argparse.Namespace) -> int:

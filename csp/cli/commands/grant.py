@@ -3,7 +3,9 @@
 import argparse
 
 from csp.cli.support import values
-from csp.client import http_sync
+from csp.client import rpc
+from csp.protocol import methods
+from csp.protocol.terminals import GrantTerminal
 from csp.storage.home import RoomHome
 
 EPILOG = """Any key of yours in that seat's pane ends the grant.
@@ -25,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    wanted = {"seat": arguments.seat, "to": arguments.agent, "access": arguments.access}
-    http_sync.call(RoomHome.find(arguments.room), "terminal.grant", wanted)
+    wanted = GrantTerminal(seat=arguments.seat, to=arguments.agent, access=arguments.access)
+    rpc.call(RoomHome.find(arguments.room), methods.GRANT_TERMINAL, wanted)
     print(f"{arguments.agent} {_OUTCOMES[arguments.access]} {arguments.seat}.")
     return 0

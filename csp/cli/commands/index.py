@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from csp.cli.support import local_search, values
-from csp.client import http_sync
+from csp.client.retries import RoomClosed
 from csp.config import csp_toml
 from csp.protocol.errors import CspError
 from csp.protocol.text import count, plain
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     (room := RoomHome.find(arguments.room)).check_is_here()
     named = [Path(name).resolve() for name in arguments.folders] or [home.project_root()]
     if arguments.summarise and not room.is_open():
-        raise http_sync.RoomClosed(room)
+        raise RoomClosed(room)
     local_search.enter_project(room)
     code = Code()
     (_forget if arguments.forget else _add)(code.project, named)

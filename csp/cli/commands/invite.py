@@ -1,14 +1,15 @@
 """`csp invite`: let in a seat or a second human from another machine."""
 
 import argparse
-import json
 import shlex
 import sys
 
 from csp.cli.support import times
-from csp.client import http_sync
-from csp.protocol import addresses
+from csp.cli.support.output import as_json
+from csp.client import rpc
+from csp.protocol import addresses, methods
 from csp.protocol.errors import CspError
+from csp.protocol.links import CreateLink
 from csp.protocol.names import seat_id
 from csp.security import invitation
 from csp.storage.home import RoomHome
@@ -36,20 +37,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if not 0 < arguments.minutes <= _MOST_MINUTES:
         raise CspError(f"--minutes must be from 1 to {_MOST_MINUTES}, which is a day.")
-    wanted = {
-        "role": "agent" if arguments.seat else "owner",
-        "name": seat_id(arguments.name),
-        "seconds": arguments.minutes * 60,
-    }
-    (room := RoomHome.find(arguments.room)).check_is_here()
-    link = http_sync.call(room, "link.create", wanted)
-    made = invitation.read(link["url"])
+    wanted = CreateLink(
+        role="agent" if arguments.seat else "owner",
+        name=seat_id(arguments.name),
+        seconds=arguments.minutes * 60,
+    )
+    room = RoomHome.find(arguments.room)
+    room.check_is_here()
+    link = rpc.call(room, methods.CREATE_LINK, wanted)
+    made = invitation.read(link.url)
     if arguments.json or not sys.stdout.isatty():
-        print(json.dumps(link) if arguments.json else made)
+        print(as_json(link) if arguments.json else made)
     else:
-        until = times.local(link["expires"])
-        print(f"This lets {link['seat']} in once, until {until}. On the other machine, run:\n")
-        print(f"  csp join {shlex.quote(str(made))}" + " -- COMMAND" * arguments.seat)
+        until = times.local(link.expires)
+        print(f"This lets {link.seat} in once, until {until}. On the other machine, run:\n")
+        print(f"  csp join {shlex.quote(str(made))}{' -- COMMAND' if arguments.seat else ''}")
     if addresses.split(made.url)[0] in addresses.LOOPBACK:
         print(_ONLY_HERE, file=sys.stderr)
     return 0

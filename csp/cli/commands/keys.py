@@ -6,7 +6,7 @@ import json
 import sys
 
 from csp.cli.support import values
-from csp.cli.support.table import print_table
+from csp.cli.support.output import print_table
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.names import HUMAN, key_name
 from csp.security import audit, vault

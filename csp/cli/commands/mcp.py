@@ -6,11 +6,12 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from csp.client import http_sync
+from csp.client import rpc
 from csp.mcp.server.room_tools import RoomTools
 from csp.mcp.server.stdio_server import RoomServer
 from csp.protocol import methods
 from csp.protocol.errors import CspError
+from csp.protocol.links import CreateToken
 from csp.protocol.names import seat_id
 from csp.storage import home
 from csp.storage.home import RoomHome
@@ -43,17 +44,19 @@ def run(arguments: argparse.Namespace) -> int:
         raise CspError(
             f"Inside a seat it acts as that seat, and this is {own}. Leave out --name and --role."
         )
-    wanted = {"name": seat_id(arguments.name or "mcp"), "role": arguments.role or "agent"}
+    guest = seat_id(arguments.name or "mcp")
 
     @functools.cache  # so a token that is revoked stays so
     def guests_token() -> str:
-        return str(http_sync.call(room, methods.CREATE_TOKEN.name, wanted)["token"])
+        wanted = CreateToken(name=guest, role=arguments.role or "agent")
+        return rpc.call(room, methods.CREATE_TOKEN, wanted).token
 
     def on_listed() -> None:
         if arguments.mark:
             arguments.mark.unlink(missing_ok=True)
 
-    seat, name = RoomTools(room, room.token if own else guests_token), own or wanted["name"]
+    seat = RoomTools(room, room.token if own else guests_token)
+    name = own or guest
     bench = _bench(arguments.workspace, room, name, seat) if arguments.workspace else None
     asyncio.run(RoomServer(seat, on_listed, bench).serve())
     return 0

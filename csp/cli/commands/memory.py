@@ -5,12 +5,12 @@ import sys
 from datetime import date
 
 from csp.cli.support import values
-from csp.cli.support.table import print_table
-from csp.client import http_sync
+from csp.cli.support.output import print_table
+from csp.client import rpc
 from csp.memory.store import MemoryStore
 from csp.protocol import methods
 from csp.protocol.errors import WrongUsage
-from csp.protocol.memory import Fact, Facts
+from csp.protocol.memory import AddFact, Fact, RemoveFact
 from csp.protocol.names import HUMAN
 from csp.storage import home
 from csp.storage.home import RoomHome
@@ -39,11 +39,11 @@ def run(arguments: argparse.Namespace) -> int:
             "Write `csp memory list`, `csp memory add TEXT` or `csp memory forget ID`."
         )
     room = RoomHome.find(arguments.room)
-    keeper = _TheRoom(room) if room.is_open() or home.current_seat() else _TheFiles()
+    memory = _RoomMemory(room) if room.is_open() or home.current_seat() else _FileMemory()
     if action == "list":
-        _list(keeper.facts(), arguments.json)
+        _list(memory.facts(), arguments.json)
         return 0
-    fact = keeper.add(values.text_of(words)) if action == "add" else keeper.forget(words[0])
+    fact = memory.add(values.text_of(words)) if action == "add" else memory.forget(words[0])
     told = f"Kept as {fact.id}." if action == "add" else f"Forgotten: {fact.text}"
     print(fact.model_dump_json() if arguments.json else told)
     return 0
@@ -58,24 +58,22 @@ def _list(facts: list[Fact], as_json: bool) -> None:
         print("csp: The memory is empty. `csp memory add TEXT` adds to it.", file=sys.stderr)
 
 
-class _TheRoom:
-    """It knows who calls, and tells the chat."""
+class _RoomMemory:
+    """The memory through the gateway, which knows who calls and tells the chat."""
 
     def __init__(self, room: RoomHome) -> None:
         self._room = room
 
     def facts(self) -> list[Fact]:
-        return Facts.model_validate(http_sync.call(self._room, methods.LIST_FACTS.name)).facts
+        return rpc.call(self._room, methods.LIST_FACTS).facts
 
     def add(self, text: str) -> Fact:
-        return Fact.model_validate(
-            http_sync.call(self._room, methods.REMEMBER.name, {"text": text})
-        )
+        return rpc.call(self._room, methods.REMEMBER, AddFact(text=text))
 
     def forget(self, name: str) -> Fact:
-        return Fact.model_validate(http_sync.call(self._room, methods.FORGET.name, {"id": name}))
+        return rpc.call(self._room, methods.FORGET, RemoveFact(id=name))
 
 
-class _TheFiles(MemoryStore):
+class _FileMemory(MemoryStore):
     def add(self, text: str) -> Fact:
         return self.remember(text, HUMAN, f"{date.today()}, csp memory")[0]

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from csp.cli.support.table import print_table
+from csp.cli.support.output import print_table
 from csp.modes import catalog
 from csp.modes.format import loader
 from csp.modes.format.document import InvalidDocument

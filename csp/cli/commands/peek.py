@@ -1,9 +1,11 @@
 """`csp peek`: show a seat's screen."""
 
 import argparse
-import json
 
-from csp.client import http_sync
+from csp.cli.support.output import as_json
+from csp.client import rpc
+from csp.protocol import methods
+from csp.protocol.terminals import Peek
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
@@ -20,6 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    seen = http_sync.call(RoomHome.find(arguments.room), "terminal.peek", {"seat": arguments.seat})
-    print(json.dumps(seen) if arguments.json else plain(seen["screen"]))
+    seen = rpc.call(RoomHome.find(arguments.room), methods.PEEK, Peek(seat=arguments.seat))
+    print(as_json(seen) if arguments.json else plain(seen.screen))
     return 0

@@ -6,7 +6,7 @@ import shlex
 import shutil
 import textwrap
 
-from csp.cli.support.table import print_table
+from csp.cli.support.output import print_table
 from csp.config import csp_toml
 from csp.launcher import plan, rooms, tmux
 from csp.launcher.profile_check import checks

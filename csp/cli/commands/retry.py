@@ -3,7 +3,9 @@
 import argparse
 
 from csp.cli.support import values
-from csp.client import http_sync
+from csp.client import rpc
+from csp.protocol import methods
+from csp.protocol.messages import Retry
 from csp.storage.home import RoomHome
 
 EPILOG = """Look at the seat's pane first: an unconfirmed message may have arrived after all.
@@ -20,6 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    retried = http_sync.call(RoomHome.find(arguments.room), "message.retry", {"seq": arguments.seq})
-    print(f"Queued #{retried['seq']} again for {', '.join(retried['seats'])}.")
+    retried = rpc.call(RoomHome.find(arguments.room), methods.RETRY, Retry(seq=arguments.seq))
+    print(f"Queued #{retried.seq} again for {', '.join(retried.seats)}.")
     return 0

@@ -4,7 +4,7 @@ import argparse
 import json
 import os
 
-from csp.cli.support.table import print_table
+from csp.cli.support.output import print_table
 from csp.storage.home import RoomHome
 
 EPILOG = """Any of them can be given to another command as --room NAME.

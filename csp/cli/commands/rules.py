@@ -1,10 +1,11 @@
 """`csp rules`: list or revoke the rules that answer for you."""
 
 import argparse
-import json
 
-from csp.cli.support.table import print_table
-from csp.client import http_sync
+from csp.cli.support.output import as_json, print_table
+from csp.client import rpc
+from csp.protocol import methods
+from csp.protocol.approvals import OneRule
 from csp.protocol.errors import WrongUsage
 from csp.storage.home import RoomHome
 
@@ -23,18 +24,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    room, is_revoking = RoomHome.find(arguments.room), arguments.action == "revoke"
+    room = RoomHome.find(arguments.room)
+    is_revoking = arguments.action == "revoke"
     if is_revoking != (arguments.id is not None):
         raise WrongUsage("Write `csp rules revoke ID`, with an id from `csp rules`.")
-    call = ("rule.revoke", {"id": arguments.id}) if is_revoking else ("rule.list", {})
-    rules = http_sync.call(room, *call)["rules"]
+    if is_revoking:
+        rules = rpc.call(room, methods.REVOKE_RULE, OneRule(id=arguments.id)).rules
+    else:
+        rules = rpc.call(room, methods.LIST_RULES).rules
     if arguments.json:
-        print(json.dumps(rules))
+        print(as_json(rules))
     elif is_revoking:
-        print(f"Revoked {rules[0]['id']}.")
+        print(f"Revoked {rules[0].id}.")
     elif rules:
-        fields = ("id", "seat", "verdict", "tool", "summary")
-        rows = (tuple(rule[field] for field in fields) for rule in rules)
+        rows = ((rule.id, rule.seat, rule.verdict, rule.tool, rule.summary) for rule in rules)
         print_table(("ID", "SEAT", "VERDICT", "TOOL", "FOR"), *rows)
     else:
         print("No rule answers for you.")

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from csp.cli.support.table import print_table
+from csp.cli.support.output import print_table
 from csp.memory.skills import SkillFolders
 from csp.protocol.text import one_line, plain
 

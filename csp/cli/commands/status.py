@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from csp.cli.support.table import print_table
+from csp.cli.support.output import print_table
 from csp.client import http_sync
 from csp.launcher import tmux_health
 from csp.protocol.text import count, one_line

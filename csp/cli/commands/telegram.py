@@ -10,8 +10,8 @@ import time
 import segno
 
 from csp.cli.support import times
-from csp.cli.support.table import print_table
-from csp.client.http_sync import RoomClosed
+from csp.cli.support.output import print_table
+from csp.client.retries import RoomClosed
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.names import HUMAN, key_name
 from csp.security import audit, vault

@@ -1,14 +1,14 @@
 """`csp token`: print, list or revoke tokens for the API."""
 
 import argparse
-import json
 import sys
-from typing import Any
 
 from csp.cli.support import times, values
-from csp.cli.support.table import print_table
-from csp.client import http_sync
+from csp.cli.support.output import as_json, print_table
+from csp.client import rpc
+from csp.protocol import methods
 from csp.protocol.errors import CspError, WrongUsage
+from csp.protocol.links import CreateToken, OneToken, TokenView
 from csp.storage.home import RoomHome
 
 EPILOG = """Without --scope it prints the same token each time, until that is revoked.
@@ -50,37 +50,37 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> None:
     scopes = values.listed(arguments.scope)
     if arguments.scope and not scopes:  # an unset shell variable must not grant everything
         raise CspError("--scope names nothing. Leave it out for all that the role may do.")
-    params = {"role": arguments.role, "name": arguments.name, "scopes": scopes or None}
-    made = http_sync.call(room, "token.create", params)
-    print(json.dumps(made) if arguments.json else made["token"])
+    params = CreateToken(role=arguments.role, name=arguments.name, scopes=scopes or None)
+    made = rpc.call(room, methods.CREATE_TOKEN, params)
+    print(as_json(made) if arguments.json else made.token)
     if scopes and not arguments.json:
-        print(f"It is shown only now. `csp token revoke {made['id']}` voids it.", file=sys.stderr)
+        print(f"It is shown only now. `csp token revoke {made.id}` voids it.", file=sys.stderr)
 
 
 def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
-    tokens = http_sync.call(room, "token.list")["tokens"]
+    tokens = rpc.call(room, methods.LIST_TOKENS).tokens
     if arguments.json:
-        return print(json.dumps(tokens))
+        return print(as_json(tokens))
     rows = (
         (
-            token["id"],
-            token["role"],
-            times.local(token["created"]),
-            str(token["connections"]),
-            _reach(token),
+            token.id,
+            token.role,
+            times.local(token.created),
+            str(token.connections),
+            _describe_scopes(token),
         )
         for token in tokens
     )
     return print_table(("ID", "ROLE", "CREATED", "CONNECTIONS", "SCOPES"), *rows)
 
 
-def _reach(token: dict[str, Any]) -> str:
-    if token["expires"]:
-        device = f" opened on {token['device']}" * bool(token["device"])
-        return f"those of a link{device}, until {times.local(token['expires'])}"
-    return ", ".join(token["scopes"] or ["all of its role"])
+def _describe_scopes(token: TokenView) -> str:
+    if token.expires:
+        device = f" opened on {token.device}" if token.device else ""
+        return f"those of a link{device}, until {times.local(token.expires)}"
+    return ", ".join(token.scopes or ["all of its role"])
 
 
 def _revoke(room: RoomHome, arguments: argparse.Namespace) -> None:
-    (token,) = http_sync.call(room, "token.revoke", {"id": arguments.id})["tokens"]
-    print(json.dumps(token) if arguments.json else f"Revoked {token['id']}.")
+    (token,) = rpc.call(room, methods.REVOKE_TOKEN, OneToken(id=arguments.id)).tokens
+    print(as_json(token) if arguments.json else f"Revoked {token.id}.")

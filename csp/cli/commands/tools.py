@@ -5,11 +5,13 @@ import json
 import sys
 
 from csp.cli.support import values
-from csp.cli.support.table import print_table
-from csp.client import http_sync
+from csp.cli.support.output import as_json, print_table
+from csp.client import rpc
+from csp.client.retries import RoomClosed
+from csp.protocol import methods
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import one_line, plain
-from csp.protocol.tools import ToolResult
+from csp.protocol.tools import CallTool, ListTools
 from csp.storage.home import RoomHome
 
 EPILOG = """The servers are those under [servers] in csp.toml.
@@ -39,18 +41,18 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list(room: RoomHome, arguments: argparse.Namespace) -> int:
-    found = http_sync.call(room, "tool.list", {"seat": arguments.seat})
-    tools = [tool for tool in found["tools"] if tool["server"] or arguments.seat]
-    for server, problem in found["problems"].items():
+    found = rpc.call(room, methods.LIST_TOOLS, ListTools(seat=arguments.seat))
+    tools = [tool for tool in found.tools if tool.server or arguments.seat]
+    for server, problem in found.problems.items():
         print(f"csp: {server}: {one_line(problem, 1000)}", file=sys.stderr)
     if arguments.json:
-        print(json.dumps(tools))
+        print(as_json(tools))
     elif tools:
-        rows = ((t["name"], t["risk"], t["policy"], one_line(t["description"], 60)) for t in tools)
+        rows = ((t.name, t.risk, t.policy, one_line(t.description, 60)) for t in tools)
         print_table(("TOOL", "RISK", "POLICY", ""), *rows)
-    elif not found["problems"]:
+    elif not found.problems:
         print("No server offers a tool. `csp init` writes a csp.toml that shows how to add one.")
-    return int(bool(found["problems"]))
+    return int(bool(found.problems))
 
 
 def _call(room: RoomHome, arguments: argparse.Namespace) -> int:
@@ -59,9 +61,9 @@ def _call(room: RoomHome, arguments: argparse.Namespace) -> int:
     except (ValueError, RecursionError) as error:
         raise CspError(f"The arguments are not JSON: {error}") from None
     if not room.is_open():
-        raise http_sync.RoomClosed(room)
-    wanted = {"name": arguments.name, "arguments": given}
-    result = ToolResult.model_validate(http_sync.call_once(room, "tool.call", wanted, timeout=None))
+        raise RoomClosed(room)
+    wanted = CallTool(name=arguments.name, arguments=given)
+    result = rpc.call_once(room, methods.CALL_TOOL, wanted, timeout=None)
     output = sys.stderr if result.is_error and not arguments.json else sys.stdout
     print(result.model_dump_json() if arguments.json else plain(result.text), file=output)
     return int(result.is_error)

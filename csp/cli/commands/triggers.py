@@ -4,14 +4,15 @@ import argparse
 import sys
 
 from csp.cli.support import values
-from csp.cli.support.table import print_table
-from csp.client import http_sync
+from csp.cli.support.output import print_table
+from csp.client import rpc
+from csp.client.retries import RoomClosed
 from csp.config import csp_toml
 from csp.gateway import offline
 from csp.protocol import methods
 from csp.protocol.errors import WrongUsage
 from csp.protocol.text import count, plain
-from csp.protocol.triggers import MAX_PAYLOAD, Triggers, TriggerTestRequest, TriggerTestResult
+from csp.protocol.triggers import MAX_PAYLOAD, Triggers, TriggerTestRequest
 from csp.storage.home import RoomHome
 
 EPILOG = """They are set in csp.toml, and run while the room is open. docs/triggers.md has examples.
@@ -44,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
     configured = {} if room.is_elsewhere else csp_toml.load().triggers
     if room.is_open():
-        listed = Triggers.model_validate(http_sync.call(room, methods.LIST_TRIGGERS.name))
+        listed = rpc.call(room, methods.LIST_TRIGGERS)
     else:
         listed = Triggers(triggers=offline.triggers().describe_all())
     rows = [(t.name, t.when, t.does, t.next or "-", t.last) for t in listed.triggers]
@@ -72,11 +73,9 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
         name=arguments.name[:500], payload=payload[:MAX_PAYLOAD], fire=arguments.fire
     )
     if room.is_open():
-        tried = TriggerTestResult.model_validate(
-            http_sync.call_once(room, methods.TEST_TRIGGER.name, wanted.model_dump())
-        )
+        tried = rpc.call_once(room, methods.TEST_TRIGGER, wanted)
     elif wanted.fire:
-        raise http_sync.RoomClosed(room)
+        raise RoomClosed(room)
     else:
         tried = offline.triggers().try_out(wanted)
     if arguments.json:

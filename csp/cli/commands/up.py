@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from csp.cli import startup
 from csp.cli.support import api_seat_setup
-from csp.client import http_sync
+from csp.client import rpc
 from csp.config import csp_toml
 from csp.git import moves
 from csp.launcher import placement, plan, rooms, saved_seats, tmux, workers
@@ -123,8 +123,8 @@ def _those_to_start(room: RoomHome, seats: list[plan.SeatPlan]) -> list[plan.Sea
     running = set(room.occupied_seats())
     if seats and room.is_open():
         with contextlib.suppress(CspError, TimeoutError):  # opening the room deals with that
-            status = http_sync.call_once(room, methods.STATUS.name, timeout=_STATUS_SECONDS)
-            running |= {seat["id"] for seat in status["seats"] if seat["state"] != "offline"}
+            status = rpc.call_once(room, methods.STATUS, timeout=_STATUS_SECONDS)
+            running |= {seat.id for seat in status.seats if seat.state != "offline"}
     seated = [seat for seat in seats if seat.name in running]
     placement.check_can_move(room, seated)
     _tell(placement.unchanged_seats(room, seated))

@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Mapping
 
 from csp.cli.support import times, values
-from csp.cli.support.table import print_table
-from csp.client import http_sync
+from csp.cli.support.output import print_table
+from csp.client import rpc
+from csp.protocol import methods
 from csp.protocol.text import duration
 from csp.protocol.usage import GROUPS, GetUsage, UsageReport, UsageTotals
 from csp.storage.home import RoomHome, current_seat
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _fetch(room: RoomHome, wanted: GetUsage) -> UsageReport:
     if room.is_open() or current_seat() or not room.journal.exists():
-        return UsageReport.model_validate(http_sync.call(room, "usage.get", wanted.model_dump()))
+        return rpc.call(room, methods.GET_USAGE, wanted)
     from csp.gateway import offline  # an open room spares us this import
 
     return offline.usage(room.journal, wanted)

@@ -1,13 +1,15 @@
 """`csp web`: open the room in a browser, or on a phone."""
 
 import argparse
-import json
 import sys
 from urllib.parse import urlsplit
 
 import segno
 
-from csp.client import http_sync
+from csp.cli.support.output import as_json
+from csp.client import rpc
+from csp.protocol import methods
+from csp.protocol.links import CreateLink
 from csp.storage.home import RoomHome
 from csp.system import desktop
 
@@ -32,19 +34,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
-    wanted = {"role": "viewer" if arguments.viewer else "owner"}
-    link = http_sync.call(room, "link.create", wanted)
+    wanted = CreateLink(role="viewer" if arguments.viewer else "owner")
+    link = rpc.call(room, methods.CREATE_LINK, wanted)
     if arguments.json or not sys.stdout.isatty():
-        print(json.dumps(link) if arguments.json else link["url"])
+        print(as_json(link) if arguments.json else link.url)
         return 0
-    # The browser here gets a link of its own, so that the one on show is still good for a phone.
+    # The browser here gets a link of its own, so that the one printed is still good for a phone.
     if not (arguments.only_print or arguments.viewer) and desktop.has_a_browser():
-        own_link = http_sync.call(room, "link.create", wanted)["url"]
+        own_link = rpc.call(room, methods.CREATE_LINK, wanted).url
         if not desktop.open_secret_link(own_link, room.path):
             print("No browser could be started. Open this link in one.")
-    segno.make(link["url"], error="l", micro=False).terminal(compact=True, border=2)
-    print(link["url"])
-    print(f"It signs in one browser{' to read' * arguments.viewer}, within 10 minutes.")
-    if urlsplit(link["url"]).hostname == "127.0.0.1":
+    segno.make(link.url, error="l", micro=False).terminal(compact=True, border=2)
+    print(link.url)
+    print(f"It signs in one browser{' to read' if arguments.viewer else ''}, within 10 minutes.")
+    if urlsplit(link.url).hostname == "127.0.0.1":
         print(_ONLY_HERE)
     return 0

@@ -1,10 +1,12 @@
 """What `csp approve`, `csp deny` and `csp answer` share."""
 
 import argparse
-import json
 
 from csp.cli.support import values
-from csp.client import http_sync
+from csp.cli.support.output import as_json
+from csp.client import rpc
+from csp.protocol import methods
+from csp.protocol.approvals import DecideApproval, Verdict
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
@@ -22,13 +24,13 @@ def configure(parser: argparse.ArgumentParser, makes_rules: bool) -> None:
         add("--tool", const="tool", help="and any use of this tool by the seat", **rule)  # type: ignore[arg-type]
 
 
-def decide(arguments: argparse.Namespace, verdict: str) -> int:
-    wanted = {"id": arguments.id, "verdict": verdict, "reach": arguments.reach}
-    text = {"text": values.text_of(getattr(arguments, "text", []))}
-    decided = http_sync.call(RoomHome.find(arguments.room), "approval.decide", wanted | text)
-    approval, rule = decided["approval"], decided["rule"]
-    said = plain(f"{_PAST[verdict]} {approval['id']} for {approval['seat']}: {approval['summary']}")
-    if rule:
-        said += f"\nThat is now the rule {rule['id']}. `csp rules revoke {rule['id']}` ends it."
-    print(json.dumps(decided) if arguments.json else said)
+def decide(arguments: argparse.Namespace, verdict: Verdict) -> int:
+    text = values.text_of(getattr(arguments, "text", []))
+    wanted = DecideApproval(id=arguments.id, verdict=verdict, reach=arguments.reach, text=text)
+    decided = rpc.call(RoomHome.find(arguments.room), methods.DECIDE, wanted)
+    approval = decided.approval
+    said = plain(f"{_PAST[verdict]} {approval.id} for {approval.seat}: {approval.summary}")
+    if rule := decided.rule:
+        said += f"\nThat is now the rule {rule.id}. `csp rules revoke {rule.id}` ends it."
+    print(as_json(decided) if arguments.json else said)
     return 0

@@ -11,7 +11,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import walk_tree
 
 from csp.cli.support import values
-from csp.cli.support.goal_reports import call, fetch, follow, print_result
+from csp.cli.support.goal_reports import fetch, follow, print_result
+from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import EditPlan, GoalSummary, GoalView, OneGoal, Plan, StartGoal
@@ -37,7 +38,7 @@ def show_or_change(room: RoomHome, arguments: argparse.Namespace) -> int:
     if arguments.file:
         is_stdin = arguments.file == "-"
         text = values.text_of(["-"]) if is_stdin else files.read_settings(Path(arguments.file))
-        call(room, methods.EDIT_PLAN, EditPlan(id=goal.id, plan=text))
+        rpc.call(room, methods.EDIT_PLAN, EditPlan(id=goal.id, plan=text))
     elif arguments.edit:
         _edit(room, goal)
     goal = fetch(room, goal.id)
@@ -64,9 +65,9 @@ def offer(room: RoomHome, name: str) -> GoalSummary:
             except CspError as error:
                 input(f"{error} Press Enter.")
         elif word in ("y", "yes"):
-            return call(room, methods.START_GOAL, StartGoal(id=name))
+            return rpc.call(room, methods.START_GOAL, StartGoal(id=name))
         elif word in ("c", "cancel", "n", "no"):
-            return call(room, methods.CANCEL_GOAL, OneGoal(id=name))
+            return rpc.call(room, methods.CANCEL_GOAL, OneGoal(id=name))
         elif not word:
             break
     return goal.summary
@@ -83,7 +84,7 @@ def _edit(room: RoomHome, goal: GoalView) -> None:
     if subprocess.run(["sh", "-c", f'{editor} "$0"', draft], check=False).returncode:
         raise CspError(f"{editor} failed, so the plan is as it was. Check $EDITOR.")
     try:
-        call(room, methods.EDIT_PLAN, EditPlan(id=goal.id, plan=files.read_settings(draft)))
+        rpc.call(room, methods.EDIT_PLAN, EditPlan(id=goal.id, plan=files.read_settings(draft)))
     except Refused as error:
         raise CspError(f"{error} Your draft is kept for the next edit.") from None
     draft.unlink()

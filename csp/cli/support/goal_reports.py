@@ -9,30 +9,25 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 
-from csp.cli.support.table import print_table
-from csp.client import http_sync
+from csp.cli.support.output import print_table
+from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.goals import AT_REST, GoalSummary, GoalTimelineItem, GoalView, OneGoal
-from csp.protocol.methods import Method, P, R
-from csp.protocol.model import Nothing
 from csp.protocol.text import one_line, plain
+from csp.protocol.views import After
 from csp.storage.home import RoomHome, current_seat
 
 _SHOWN_DETAIL_LINES = 4
 
 
-def call(room: RoomHome, method: Method[P, R], params: P) -> R:
-    return method.result.model_validate(http_sync.call(room, method.name, params.model_dump()))
-
-
 def fetch(room: RoomHome, name: str) -> GoalView:
     closed = (goal for goal in _stored(room) or () if goal.id == name.lower())
-    return next(closed, None) or call(room, methods.GET_GOAL, OneGoal(id=name))
+    return next(closed, None) or rpc.call(room, methods.GET_GOAL, OneGoal(id=name))
 
 
 def fetch_all(room: RoomHome) -> list[GoalSummary]:
     if (stored := _stored(room)) is None:
-        return call(room, methods.LIST_GOALS, Nothing()).goals
+        return rpc.call(room, methods.LIST_GOALS).goals
     return [goal.summary for goal in stored]
 
 
@@ -64,7 +59,7 @@ def follow(
         if is_reached(goal) or (left := deadline - time.monotonic()) <= 0:
             return goal
         with contextlib.suppress(TimeoutError):
-            http_sync.call(room, methods.WAIT.name, {"after": goal.head}, timeout=min(left, 3600))
+            rpc.call(room, methods.WAIT, After(after=goal.head), timeout=min(left, 3600))
 
 
 def list_all(room: RoomHome, arguments: argparse.Namespace) -> int:
@@ -91,12 +86,8 @@ def show(room: RoomHome, arguments: argparse.Namespace) -> int:
         goal.next_step if goal.status in AT_REST else "",
         f"Spent: {', '.join(map(str, goal.shares))}{unpriced}",
     ]
-    seats = http_sync.call(room, methods.STATUS.name)["seats"] if room.is_open() else []
-    lines += [
-        f"{s['id']} is {s['state']}: {s['detail']}".rstrip(": ")
-        for s in seats
-        if s["goal"] == goal.id
-    ]
+    seats = rpc.call(room, methods.STATUS).seats if room.is_open() else []
+    lines += [f"{s.id} is {s.state}: {s.detail}".rstrip(": ") for s in seats if s.goal == goal.id]
     print(plain("\n".join(filter(None, lines))), end="\n\n")
     if rows := [(t.id, t.state, t.seat or "-", t.title) for t in goal.tasks]:
         print_table(("TASK", "STATE", "SEAT", "TITLE"), *rows)
@@ -127,11 +118,9 @@ def print_result(goal: GoalView, as_json: bool) -> None:
 def _news(room: RoomHome, goal: GoalView, since: int) -> list[tuple[object, str]]:
     news: list[tuple[object, str]] = [(m.seq, _line(m)) for m in goal.timeline if m.seq >= since]
     is_at_work = goal.status in ("planning", "running") and not current_seat()
-    for each in (
-        http_sync.call(room, methods.LIST_APPROVALS.name)["approvals"] if is_at_work else []
-    ):
-        asks = one_line(f"{each['seat']} needs your word: {each['summary']}")
-        news.append((each["id"], f"{'':10}{asks} (`csp approvals {each['id']}`)"))
+    for each in rpc.call(room, methods.LIST_APPROVALS).approvals if is_at_work else []:
+        asks = one_line(f"{each.seat} needs your word: {each.summary}")
+        news.append((each.id, f"{'':10}{asks} (`csp approvals {each.id}`)"))
     return news
 
 

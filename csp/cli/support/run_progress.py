@@ -7,13 +7,14 @@ import sys
 import time
 
 from csp.cli.support import values
-from csp.client import http_sync
+from csp.client import rpc
 from csp.launcher.tmux import Session
 from csp.protocol import methods
+from csp.protocol.messages import OneMessage, Send
 from csp.protocol.names import HUMAN
-from csp.protocol.runs import RunView, StartRun
+from csp.protocol.runs import EndRun, OneRun, RunView, StartRun
 from csp.protocol.text import one_line, plain
-from csp.protocol.views import RoomView
+from csp.protocol.views import After, RoomView
 from csp.storage.home import RoomHome
 
 _LOOK_SECONDS = 1.0  # a seat's state is not journalled, so it has to be looked at
@@ -28,7 +29,7 @@ def follow(
     try:
         while (view := follower.look()).status == "running":
             with contextlib.suppress(TimeoutError):
-                http_sync.call(room, methods.WAIT.name, {"after": view.head}, timeout=_LOOK_SECONDS)
+                rpc.call(room, methods.WAIT, After(after=view.head), timeout=_LOOK_SECONDS)
     except SystemExit as stop:
         follower.end("`csp run` was stopped")
         return follower.look(), int(stop.code or 1)
@@ -48,13 +49,11 @@ class _Follower:
         self._stuck_since: float | None = None
 
     def look(self) -> RunView:
-        status = RoomView.model_validate(http_sync.call(self._room, methods.STATUS.name))
+        status = rpc.call(self._room, methods.STATUS)
         if status.gateway_pid != self._gateway_pid:
             self._gateway_pid = status.gateway_pid
             self._start()  # its key makes this a repeat, which gives a new gateway the environment
-        view = RunView.model_validate(
-            http_sync.call(self._room, methods.GET_RUN.name, {"run": self._run})
-        )
+        view = rpc.call(self._room, methods.GET_RUN, OneRun(run=self._run))
         for number, passed in enumerate(view.passed_over):
             self._tell(("passed over", number), f"{passed.seat} is passed over: {passed.reason}")
         if status.mode.run == self._run:
@@ -65,14 +64,10 @@ class _Follower:
         return view
 
     def end(self, reason: str) -> None:
-        http_sync.call(
-            self._room, methods.END_RUN.name, {"run": self._run, "reason": one_line(reason, 500)}
-        )
+        rpc.call(self._room, methods.END_RUN, EndRun(run=self._run, reason=one_line(reason, 500)))
 
-    def _start(self) -> int:
-        return int(
-            http_sync.call(self._room, methods.START_RUN.name, self._wanted.model_dump())["run"]
-        )
+    def _start(self) -> int | None:
+        return rpc.call(self._room, methods.START_RUN, self._wanted).run
 
     def _see_to_the_human(self, status: RoomView) -> None:
         turns = {holder.seat: holder.turn for holder in status.mode.holders}
@@ -102,11 +97,11 @@ class _Follower:
     def _ask(self, turn: int) -> None:
         if turn not in self._told:
             self._told.add(turn)
-            prompt = http_sync.call(self._room, methods.GET_MESSAGE.name, {"seq": turn})["message"]
-            print(f"\n{plain(prompt['content'])}\n> ", end="", file=sys.stderr, flush=True)
+            prompt = rpc.call(self._room, methods.GET_MESSAGE, OneMessage(seq=turn)).message
+            print(f"\n{plain(prompt.content)}\n> ", end="", file=sys.stderr, flush=True)
         if select.select([sys.stdin], [], [], 0)[0] and (line := values.line_of_stdin()):
-            answer = {"content": line, "to": ["all"], "key": f"answer-{turn}"}
-            http_sync.call(self._room, methods.SEND.name, answer)
+            answer = Send(content=line, to=["all"], key=f"answer-{turn}")
+            rpc.call(self._room, methods.SEND, answer)
 
     def _is_watched(self) -> bool:
         session = Session.find(self._room)

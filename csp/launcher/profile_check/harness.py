@@ -4,15 +4,14 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
-from csp.client import http_sync
+from csp.client import rpc
 from csp.config.csp_toml import Config
 from csp.launcher import rooms
 from csp.launcher.plan import SeatPlan
 from csp.launcher.tmux import Session
 from csp.protocol import methods
-from csp.protocol.messages import Send, Thread
+from csp.protocol.messages import OneMessage, Send, Thread
 from csp.protocol.seats import SeatView
-from csp.protocol.views import RoomView
 from csp.sidecar.screen import View
 from csp.sidecar.terminal.tmux_screen import TmuxScreen
 
@@ -27,17 +26,14 @@ class Harness:
         self._pane = session.reserve(seat.name)
 
     def seat(self) -> SeatView:
-        return RoomView.model_validate(
-            http_sync.call(self._session.room, methods.STATUS.name)
-        ).seats[0]
+        return rpc.call(self._session.room, methods.STATUS).seats[0]
 
     def send(self, text: str, urgent: bool = False) -> int:
-        params = Send(content=text, to=[self._name], urgent=urgent).model_dump()
-        return int(http_sync.call(self._session.room, methods.SEND.name, params)["seq"])
+        params = Send(content=text, to=[self._name], urgent=urgent)
+        return rpc.call(self._session.room, methods.SEND, params).seq
 
     def thread(self, seq: int) -> Thread:
-        answer = http_sync.call(self._session.room, methods.GET_MESSAGE.name, {"seq": seq})
-        return Thread.model_validate(answer)
+        return rpc.call(self._session.room, methods.GET_MESSAGE, OneMessage(seq=seq))
 
     def state_of(self, seq: int) -> str:
         return self.thread(seq).message.deliveries[self._name]

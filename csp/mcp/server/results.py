@@ -10,7 +10,7 @@ _HISTORY_CHARS = 40_000
 _SMALLEST_EXCERPT = 200
 
 
-def in_words(tool: str, result: dict[str, Any]) -> str:
+def describe(tool: str, result: dict[str, Any]) -> str:
     match tool:
         case "send":
             woken = ", ".join(result["wakes"]) or "nobody"

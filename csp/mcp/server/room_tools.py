@@ -6,14 +6,15 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from csp.client import http_async
+from csp.client import rpc
 from csp.mcp.server import results
 from csp.protocol import methods, room_tools
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.methods import Method
+from csp.protocol.methods import Method, P, R
+from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
-from csp.protocol.tools import ToolResult, Tools
+from csp.protocol.tools import ListTools, ToolResult, Tools
 from csp.storage.home import RoomHome
 from csp.system.tasks import start_task
 
@@ -25,35 +26,35 @@ _USUAL_HISTORY = 20
 
 class RoomTools:
     def __init__(self, room: RoomHome, token: Callable[[], str]) -> None:
-        self._room, self._token = room, token
+        self._room = room
+        self._token = token
         self.code_folders: list[str] = []  # to which `search` keeps, for a seat that is confined
 
     async def tools(self, unlike: str | None = None) -> Tools:
-        wanted = {"unlike": unlike, "is_for_its_model": True}
-        return Tools.model_validate(await self._call(methods.LIST_TOOLS, wanted, True))
+        return await self._call(methods.LIST_TOOLS, ListTools(unlike=unlike, is_for_its_model=True))
 
     async def ask_leave(self, wanted: RequestApproval) -> None:
-        """Return once it is allowed. After a restart of the gateway it is asked anew."""
-        await self._call(methods.REQUEST_APPROVAL, wanted.model_dump(), True)
+        """Return once it is allowed. After a restart of the gateway it is asked again."""
+        await self._call(methods.REQUEST_APPROVAL, wanted)
 
     async def use(
         self, name: str, arguments: dict[str, Any], progress: Progress | None = None
     ) -> ToolResult:
-        """A refusal is a result, so that the model reads it."""
+        """Call a tool. A refusal is returned as a result, so that the model reads it."""
         asked = str(arguments.get("to")) if name == "ask" else None
-        telling = start_task(self._keep_telling(progress, asked)) if progress else None
+        reporting = start_task(self._report_progress(progress, asked)) if progress else None
         try:
             if name in room_tools.ROOM_TOOLS:
-                return ToolResult.of_text(await self._use_the_rooms(name, arguments))
-            wanted = {"name": name, "arguments": arguments}
-            return ToolResult.model_validate(await self._call(methods.CALL_TOOL, wanted, False))
+                return ToolResult.of_text(await self._use_room_tool(name, arguments))
+            wanted = methods.CALL_TOOL.parse_params({"name": name, "arguments": arguments})
+            return await self._call(methods.CALL_TOOL, wanted)
         except CspError as error:
             return ToolResult.of_text(str(error), is_error=True)
         finally:
-            if telling:
-                telling.cancel()
+            if reporting:
+                reporting.cancel()
 
-    async def _use_the_rooms(self, name: str, arguments: dict[str, Any]) -> str:
+    async def _use_room_tool(self, name: str, arguments: dict[str, Any]) -> str:
         tool = room_tools.ROOM_TOOLS[name]
         params = {key: value for key, value in arguments.items() if value is not None}
         if unknown := min(params.keys() - tool.fields, default=None):
@@ -69,22 +70,23 @@ class RoomTools:
             params["within"] = self.code_folders
         if "key" in tool.method.params.model_fields:
             params["key"] = os.urandom(12).hex()
-        is_repeatable = "key" in params or tool.risk == "read"
-        return results.in_words(name, await self._call(tool.method, params, is_repeatable))
+        result = await self._call(tool.method, tool.method.parse_params(params))
+        return results.describe(name, result.model_dump())
 
-    async def _keep_telling(self, progress: Progress, asked: str | None) -> None:
+    async def _report_progress(self, progress: Progress, asked: str | None) -> None:
         for beat in itertools.count():
             await asyncio.sleep(_PROGRESS_SECONDS if beat else 1)
-            await progress(beat * _PROGRESS_SECONDS + 1, await self._what_goes_on(asked))
+            await progress(beat * _PROGRESS_SECONDS + 1, await self._describe_wait(asked))
 
-    async def _what_goes_on(self, asked: str | None) -> str:
+    async def _describe_wait(self, asked: str | None) -> str:
         try:
-            seats = (await self._call(methods.STATUS, {}, True))["seats"] if asked else []
+            seats = (await self._call(methods.STATUS, Nothing())).seats if asked else []
         except CspError as error:
             return str(error)
-        states = (f"{seat['id']} is {seat['state']}" for seat in seats if seat["id"] == asked)
+        states = (f"{seat.id} is {seat.state}" for seat in seats if seat.id == asked)
         return next(states, "waiting")
 
-    async def _call(self, method: Method[Any, Any], params: dict[str, Any], again: bool) -> Any:
-        token = await asyncio.to_thread(self._token)
-        return await http_async.call(self._room, token, method.name, params, again)
+    async def _call(self, method: Method[P, R], params: P) -> R:
+        return await rpc.call_async(
+            self._room, method, params, await asyncio.to_thread(self._token)
+        )

@@ -1,11 +1,17 @@
-"""Aligned columns, without the import time of a library."""
+"""Print results as JSON, or as aligned columns without the import time of a library."""
 
+import json
 import os
 import sys
 
 from csp.protocol.text import one_line
 
 _NARROWEST_LAST_COLUMN = 16
+
+
+def as_json(result: object) -> str:
+    """Return a result, or a list of them, as one line of ASCII."""
+    return json.dumps(result, default=lambda model: model.model_dump())
 
 
 def print_table(*rows: tuple[str, ...]) -> None:
