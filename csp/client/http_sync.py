@@ -30,7 +30,7 @@ def call(
     params: dict[str, Any] | None = None,
     timeout: float | None = ANSWER_SECONDS,
 ) -> Any:
-    """Return the result, waiting out a restart of the gateway. Raises TimeoutError if it is slow."""
+    """Return the result, even across a gateway's restart. A slow call raises TimeoutError."""
     rule = retries.Retries(room, method, params or {})
     while True:
         try:

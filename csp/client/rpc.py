@@ -17,7 +17,7 @@ def call(
     params: P | None = None,
     timeout: float | None = ANSWER_SECONDS,
 ) -> R:
-    """Return the result, waiting out a restart of the gateway. Raises TimeoutError if it is slow."""
+    """Return the result, even across a gateway's restart. A slow call raises TimeoutError."""
     return method.result.model_validate(http_sync.call(room, method.name, _dump(params), timeout))
 
 

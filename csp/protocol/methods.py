@@ -78,7 +78,7 @@ class Method(Generic[P, R]):
         return READ_ONLY in self.traits
 
     def parse_params(self, params: object) -> P:
-        """Check params that came from outside CSP's own code. Raises `Refused` if they are wrong."""
+        """Check params that came from outside CSP. Raises `Refused` if they are wrong."""
         try:
             return self.params.model_validate(params, strict=True)
         except ValidationError as error:

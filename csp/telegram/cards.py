@@ -18,7 +18,7 @@ _BURIED_UNDER = 8  # messages
 
 class Cards:
     def __init__(self, client: RoomClient, store: Store, pen: Sender, user: int) -> None:
-        self._client, self._store, self._pen, self._user = room, store, pen, user
+        self._client, self._store, self._pen, self._user = client, store, pen, user
         self._waiting: dict[tuple[str, str], Approval] = {}
         self._head = 0
 

@@ -25,7 +25,7 @@ _OPEN = WAITING | {"submitted"}
 
 class Feed:
     def __init__(self, client: RoomClient, store: Store, pen: Sender, user: int) -> None:
-        self._client, self._store, self._pen, self._user = room, store, pen, user
+        self._client, self._store, self._pen, self._user = client, store, pen, user
         self._ahead: deque[TimelineItem] = deque()
         self._parts: list[Part] = []  # of the first of those
         self._writing = asyncio.Lock()

@@ -36,7 +36,7 @@ class Inbox:
     def __init__(
         self, api: Api, client: RoomClient, store: Store, outbox: Outbox, user: int
     ) -> None:
-        self._api, self._client, self._store, self._user = api, room, store, user
+        self._api, self._client, self._store, self._user = api, client, store, user
         self._outbox = outbox
         self._commands = commands.of_the_bot(store, outbox.answer)
 

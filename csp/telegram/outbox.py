@@ -28,10 +28,10 @@ log = structlog.get_logger()
 
 class Outbox:
     def __init__(self, api: Api, client: RoomClient, store: Store, user: int) -> None:
-        self._client, self._store, self._user = room, store, user
+        self._client, self._store, self._user = client, store, user
         self._pen = Sender(api, store, user)
-        self._cards = Cards(room, store, self._pen, user)
-        self.feed = Feed(room, store, self._pen, user)
+        self._cards = Cards(client, store, self._pen, user)
+        self.feed = Feed(client, store, self._pen, user)
         self.at_work = asyncio.Lock()  # held from a message until it is noted as sent
         self._answers: deque[tuple[Part, int | None]] = deque()
         self._news = asyncio.Event()

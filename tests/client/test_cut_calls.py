@@ -1,23 +1,30 @@
 """A call whose answer is lost is sent again only if that can do no harm."""
 
+import asyncio
 import json
+import socket
 import socketserver
 import threading
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from csp.cli.main import main
-from csp.client import http_sync
+from csp.client import http_sync, rpc
+from csp.client.retries import CutOff
+from csp.protocol import methods
+from csp.protocol.tools import CallTool
+from csp.protocol.views import After
 from csp.storage import files
 from csp.storage.home import RoomHome
 
 
-class LosesItsFirstAnswer(socketserver.BaseRequestHandler):
-    def handle(self):
-        request = self.request.recv(65536)
-        self.server.calls.append(json.loads(request.partition(b"\r\n\r\n")[2])["method"])
+class LosesItsFirstAnswer(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.calls.append(json.loads(body)["method"])
         if len(self.server.calls) > 1:
-            self.request.sendall(b'HTTP/1.0 200 OK\r\n\r\n{"result": "answered"}')
+            self.wfile.write(b'HTTP/1.0 200 OK\r\n\r\n{"result": {"seq": 7}}')
 
 
 @pytest.fixture
@@ -60,5 +67,34 @@ def test_a_command_that_acts_is_sent_once_and_says_that_its_outcome_is_unknown(
     [("room.status", {}), ("message.send", {"key": "k"}), ("token.create", {})],
 )
 def test_a_call_that_cannot_act_twice_is_sent_again(calls, method, params):
-    assert http_sync.call(RoomHome.find(), method, params) == "answered"
+    assert http_sync.call(RoomHome.find(), method, params) == {"seq": 7}
     assert calls == [method, method]
+
+
+async def test_a_long_call_that_may_be_repeated_is_sent_again_and_never_to_a_proxy(
+    calls, monkeypatch
+):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.setblocking(False)
+        for name in ("http_proxy", "HTTP_PROXY", "ALL_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        async with asyncio.timeout(30):
+            answer = await rpc.call_async(RoomHome.find(), methods.WAIT, After(), "token")
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
+    assert answer.seq == 7
+    assert calls == ["journal.wait", "journal.wait"]
+
+
+async def test_a_long_call_that_acts_is_sent_once(calls):
+    with pytest.raises(CutOff, match="may have taken effect"):
+        await rpc.call_async(RoomHome.find(), methods.CALL_TOOL, CallTool(name="deploy"), "token")
+    assert calls == ["tool.call"]
+
+
+def test_an_argument_that_the_method_refuses_is_named_in_one_line(calls, capsys):
+    assert main(["approve", "a" * 51]) == 1
+    assert capsys.readouterr().err == "csp: id: String should have at most 50 characters\n"
+    assert not calls
