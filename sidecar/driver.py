@@ -1,4 +1,4 @@
-"""Does the seat's I/O: feeds it events, shows it the screen, and carries out its effects."""
+"""The state machine's I/O: feed it events, show it the screen, and carry out its effects."""
 
 import asyncio
 import contextlib
@@ -15,40 +15,33 @@ from ptyprocess import PtyProcess
 
 from csp.protocol.errors import CspError
 from csp.protocol.sidecar import (
-    Attach,
     Claim,
     DeliveryProgress,
-    Exit,
-    Heartbeat,
-    HeartbeatAck,
     Mail,
     Prompt,
-    StateReport,
 )
 from csp.seat.clock import Now
-from csp.seat.enrollment import Enrollment
-from csp.seat.outbox import Call
-from csp.seat.runtime import Uplink
-from csp.seat.usage_meter import UsageMeter
+from csp.seat.runtime import SeatRuntime
 from csp.sidecar import hook_server, mentions
+from csp.sidecar.bookmarks import BookmarkWriter
 from csp.sidecar.dialogs import dialog_tracker
 from csp.sidecar.events import Event
 from csp.sidecar.machine.seat_machine import DriverRequest, Effect, SeatMachine
 from csp.sidecar.observation import screen_reply
+from csp.sidecar.profiles import command_line
 from csp.sidecar.profiles.adapter import Adapter
 from csp.sidecar.routes import TURNED_OFF, CallRefused, KeylessCall
 from csp.sidecar.screen import Screen
 from csp.sidecar.terminal import user_terminal
 from csp.sidecar.terminal.child import Descendants, has_unread_output, probe, wants_the_cpu
 from csp.sidecar.terminal.relay import Relay
-from csp.system.tasks import start_task
+from csp.system.tasks import BackgroundTasks, start_task
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
 _QUICK_LOOK, _LAZY_LOOK = 0.001, 0.15
 _SECOND_LOOK = 0.25  # tmux may not have parsed all of the output at the first
 _FLOOD_BYTES = 256 * 1024  # between two steps. A look would be out of date before it ended
 _ERROR_RETRY_SECONDS = 3.0
-_FAREWELL_SECONDS = 1.0
 _LAST_USAGE_SECONDS = 2.0  # a transcript is written some time after the screen
 _TRANSCRIPT_LOOK = 0.1  # nothing announces that it has been written to
 _SUSPEND_SECONDS = 1.0  # for a CLI to finish suspending itself
@@ -59,70 +52,86 @@ log = structlog.get_logger()
 class Driver:
     def __init__(
         self,
-        seat: SeatMachine,
+        seat: SeatRuntime,
+        machine: SeatMachine,
         child: PtyProcess,
         screen: Screen,
         adapter: Adapter,
-        enrollment: Enrollment,
-        identity: Attach,
         popup: Callable[[], Coroutine[Any, Any, None]] | None,
     ) -> None:
-        self._seat, self._screen, self._popup = seat, screen, popup
+        self._seat = seat
+        self._machine = machine
+        self._child = child
+        self._screen = screen
         self._adapter = adapter
-        self._enrollment, self._child = enrollment, child
+        self._popup = popup
         self._loop = asyncio.get_running_loop()
-        self.descendants = descendants = Descendants(child)
+        self._descendants = Descendants(child)
         self._relay = Relay(
-            child, self._on_output, self._on_input, self._on_change, descendants.note
+            child, self._on_output, self._on_input, self._on_change, self._descendants.note
         )
-        self._uplink = Uplink(enrollment, identity, self._on_mail, self._on_offer)
-        self._meter = UsageMeter(identity.sidecar, estimates=not adapter.reads_usage)
+        self._bookmarks = BookmarkWriter(seat.replies, seat.launch.profile, adapter)
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._looked_at = -math.inf
         self._bytes_since_step = 0
-        self._heartbeat: Heartbeat | None = None
         self._cli_folder = "."  # where the CLI last said it works
+        seat.meter.estimates = not adapter.reads_usage
 
     async def run(self, hook_listener: socket.socket) -> int:
-        start_task(hook_server.serve(hook_listener, self._on_hook))
-        start_task(self._uplink.run())
-        threading.Thread(target=self._listen, daemon=True).start()
-        watching = start_task(self._watch())
-        status = await self._relay.run()
-        watching.cancel()
+        """Drive the CLI until it ends, and return its exit status."""
+        launch, profile = self._seat.launch, self._seat.launch.profile
+        serving = self._seat.serve(
+            self._on_mail,
+            self._on_claimed,
+            has_conversation=bool(profile.resume and self._adapter.session),
+            takes_keys=profile.kind != "agent",
+            risks=command_line.risks_of(profile, launch.command),
+        )
+        with BackgroundTasks() as tasks:
+            if self._seat.sign_of_life:
+                tasks.start(self._seat.sign_of_life.keep_giving())
+            tasks.start(hook_server.serve(hook_listener, self._on_hook))
+            tasks.start(serving)
+            threading.Thread(target=self._listen, daemon=True).start()
+            watching = tasks.start(self._watch())
+            status = await self._relay.run()
+            watching.cancel()
+            await self._hand_in_last_replies()
+            await self._seat.leave(status)
+        if launch.tidy:
+            self._descendants.end()
+        return status
+
+    async def _hand_in_last_replies(self) -> None:
         with contextlib.suppress(OSError):
             self._poll(self._loop.time())
         self._store_open_turns()
-        for reply in (unheard := self._uplink.replies.finished_unheard()):
-            self._tell(reply)
-        if not unheard and (final_output := self._seat.on_exit()) is not None:
+        unheard = self._seat.replies.finished_unheard()
+        self._perform(unheard)
+        if not unheard and (final_output := self._machine.on_exit()):
             await self._read_screen(final_output)
-        self._perform(self._seat.last_outcomes())
-        self._uplink.send(Exit(status=status))
-        if self._enrollment.is_seated():
-            await self._uplink.flush(_FAREWELL_SECONDS)
-        return status
+        self._perform(self._machine.last_outcomes())
 
     def _on_output(self, data: bytes) -> None:
         self._bytes_since_step += len(data)
         self._screen.feed(data)
-        self._perform(self._seat.on_output(data, self._loop.time()))
-        self._step_in(_QUICK_LOOK if self._seat.holds_keys else _LAZY_LOOK)
+        self._perform(self._machine.on_output(data, self._loop.time()))
+        self._step_in(_QUICK_LOOK if self._machine.holds_keys else _LAZY_LOOK)
 
     def _on_input(self, data: bytes) -> None:
-        self._perform(self._seat.on_input(data, self._loop.time()))
+        self._perform(self._machine.on_input(data, self._loop.time()))
         self._step_in(_LAZY_LOOK)
 
     def _on_change(self) -> None:
-        self._seat.observed.view_is_current = False
+        self._machine.observed.view_is_current = False
         self._step_in(_LAZY_LOOK)
 
     def _on_hook(self, payload: dict[str, Any]) -> "Future[str] | None":
         self._cli_folder = str(payload.get("cwd") or self._cli_folder)
         output = self._adapter.note_hook(payload)
         self._poll(self._loop.time())
-        self._perform(self._seat.on_hook(self._adapter.completed(payload), self._loop.time()))
+        self._perform(self._machine.on_hook(self._adapter.completed(payload), self._loop.time()))
         self._store_open_turns()
         self._step_in(0)
         return output
@@ -135,19 +144,15 @@ class Driver:
             log.exception("cannot follow the CLI's events")
 
     def _on_event(self, event: Event) -> None:
-        self._perform(self._seat.on_event(event, self._loop.time()))
+        self._perform(self._machine.on_event(event, self._loop.time()))
         self._store_open_turns()
         self._step_in(0)
 
     def _on_mail(self, mail: Mail) -> None:
-        self._seat.on_mail(mail)
-        if mail.heartbeat and mail.heartbeat != self._heartbeat:
-            self._heartbeat = mail.heartbeat
-            self._enrollment.keep_heartbeat(mail.heartbeat)
-            self._uplink.send(HeartbeatAck(number=mail.heartbeat.number))
+        self._machine.on_mail(mail)
         self._step_in(0)
 
-    def _on_offer(self, prompt: Prompt | None) -> None:
+    def _on_claimed(self, prompt: Prompt | None) -> None:
         if prompt:
             try:
                 if prompt.briefing is not None:
@@ -155,15 +160,14 @@ class Driver:
                 self._adapter.keep_amendments(prompt.amendments)
             except OSError as error:  # the CLI would answer by an old one
                 reason = f"its briefing cannot be written: {error.strerror}"
-                self._tell(
+                self._seat.send(
                     DeliveryProgress(messages=prompt.messages, state="failed", reason=reason)
                 )
                 prompt = None
         text_to_type = None
-        if prompt and (mention := self._seat.observed.profile.paste.mention):
+        if prompt and (mention := self._machine.observed.profile.paste.mention):
             text_to_type = mentions.disarm(prompt.text, mention, (".", self._cli_folder))
-        self._meter.prompt = prompt.text if prompt else self._meter.prompt
-        self._seat.on_claimed(prompt, text_to_type)
+        self._machine.on_claimed(prompt, text_to_type)
         self._step_in(0)
 
     def _step_in(self, seconds: float) -> None:
@@ -180,12 +184,12 @@ class Driver:
             self._timer = None
             try:
                 await self._step()
-            except Exception as error:  # a fault of ours must not hold the user's keyboard
+            except Exception as error:  # a bug of ours must not hold the user's keyboard
                 self._on_error(error)
             await self._due.wait()
 
     async def _step(self) -> None:
-        observed = self._seat.observed
+        observed = self._machine.observed
         view, output_seen = observed.view, observed.last_output
         is_flooded, self._bytes_since_step = self._bytes_since_step > _FLOOD_BYTES, 0
         is_current = True
@@ -198,7 +202,7 @@ class Driver:
         observed.note_tty(probe(self._child))
         now = Now(self._loop.time())
         self._poll(now.time)
-        if self._seat.awaits_the_transcript:
+        if self._machine.awaits_the_transcript:
             now.look_again(_TRANSCRIPT_LOOK)
         if self._adapter.reads_usage:
             now.is_past(output_seen, _LAST_USAGE_SECONDS)
@@ -207,16 +211,15 @@ class Driver:
         observed.route = self._adapter.route if observed.profile.keyless else TURNED_OFF
         observed.other_submit_key = self._adapter.other_submit_key
         observed.calls = tuple(self._adapter.calls.values())
-        self._enrollment.remember_session(self._adapter.session, self._adapter.transcript)
+        self._seat.enrollment.remember_session(self._adapter.session, self._adapter.transcript)
         observed.processes, observed.is_running = frozenset(), False
-        if self._seat.needs_the_processes:
-            observed.processes = self.descendants.running()
+        if self._machine.needs_the_processes:
+            observed.processes = self._descendants.running()
             # These come last, and in this order: a program that has gone to sleep has drawn all.
             observed.is_running = any(map(wants_the_cpu, (*observed.processes, self._child.pid)))
             is_current &= not has_unread_output(self._child)
-        self._perform(self._seat.step(view, is_current, now))
-        for spent in self._meter.overdue(now):
-            self._uplink.send(spent)
+        self._perform(self._machine.step(view, is_current, now))
+        self._seat.estimate_overdue_usage(now)
         self._store_open_turns()
         if not is_current:
             self._step_in(_LAZY_LOOK)
@@ -225,19 +228,15 @@ class Driver:
         self._step_in(now.next_deadline - now.time)
 
     def _store_open_turns(self) -> None:
-        self._uplink.replies.follow(
-            self._seat.open_turns(), self._seat.observed.profile, self._adapter
-        )
+        self._bookmarks.update(self._machine.open_turns())
 
     def _poll(self, time: float) -> None:
         events = self._adapter.poll()
-        while (
-            self._adapter.usage_reports
-        ):  # before a reply, which a spent budget must not let wake anyone
-            for spent in self._meter.count(self._adapter.usage_reports.popleft(), time):
-                self._uplink.send(spent)
+        # Usage goes before a reply, which must wake nobody once a budget is spent.
+        while self._adapter.usage_reports:
+            self._seat.report_usage(self._adapter.usage_reports.popleft())
         for event in events:
-            self._perform(self._seat.on_event(event, time))
+            self._perform(self._machine.on_event(event, time))
 
     def _perform(self, effects: Iterable[Effect]) -> None:
         for effect in effects:
@@ -260,15 +259,9 @@ class Driver:
                 case dialog_tracker.DialogClosed():
                     self._adapter.forget(effect.call)
                 case Claim() if self._adapter.rereads_briefing:
-                    self._tell(effect.model_copy(update={"rereads": True}))
+                    self._seat.send(effect.model_copy(update={"rereads": True}))
                 case _:
-                    self._tell(effect)
-
-    def _tell(self, call: Call | StateReport) -> None:
-        if not self._seat.observed.profile.literal:  # a shell costs nothing
-            for spent in self._meter.follow(call, self._loop.time()):
-                self._uplink.send(spent)
-        self._uplink.send(call)
+                    self._seat.send(effect)
 
     def _call(self, call: KeylessCall) -> None:
         """Runs on a thread that nothing waits for, since a CLI may hold a prompt for long."""
@@ -282,7 +275,7 @@ class Driver:
             return
 
         def note() -> None:
-            self._perform(self._seat.on_call_ended(call, refusal, self._loop.time()))
+            self._perform(self._machine.on_call_ended(call, refusal, self._loop.time()))
             self._step_in(0)
 
         with contextlib.suppress(RuntimeError):  # the loop has ended
@@ -294,7 +287,7 @@ class Driver:
             await asyncio.to_thread(self._adapter.answer, reply.call, order.verdict, order.text)
         except Exception as error:
             refusal = str(error) or repr(error)
-        self._perform(self._seat.on_answer_given(order, refusal, self._loop.time()))
+        self._perform(self._machine.on_answer_given(order, refusal, self._loop.time()))
         self._step_in(0)
 
     async def _read_screen(self, recording: screen_reply.Recording) -> None:
@@ -303,11 +296,11 @@ class Driver:
         except Exception:
             log.exception("cannot read the reply")
             text = "[CSP could not read this reply off the screen. See the pane.]"
-        self._perform(self._seat.on_screen_reply(text, self._loop.time()))
+        self._perform(self._machine.on_screen_reply(text, self._loop.time()))
         self._step_in(0)
 
     def _on_error(self, error: Exception) -> None:
         log.error("cannot follow the CLI", exc_info=error)
         cause = str(error) if isinstance(error, CspError) else "its sidecar failed: see its log"
-        self._perform(self._seat.on_error(cause, self._loop.time()))
+        self._perform(self._machine.on_error(cause, self._loop.time()))
         self._step_in(_ERROR_RETRY_SECONDS)

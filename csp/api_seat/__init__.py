@@ -1,5 +1,6 @@
-"""A seat for a model that has no CLI. It needs the extra `agent`, and is an ordinary client.
+"""The backend for a model that has no CLI. It needs the extra `agent`.
 
 `model_client` makes one request, `conversation` stores the messages, `tools` has the tools, and
-`tool_loop` joins those three. `seat` connects that to the room, and `pane` to the human.
+`tool_loop` joins those three for one turn. `session` offers that to the seat's `TurnLoop`, and
+`pane` shows it to the human.
 """

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import signal
 from typing import NamedTuple
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -9,19 +10,18 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from csp.api_seat import commands, render
-from csp.api_seat.seat import ApiSeat
+from csp.api_seat.session import ModelSession
 from csp.chat import output
 from csp.chat.commands import keys_in_force
 from csp.chat.composer import Composer
 from csp.chat.input_history import InputHistory
 from csp.chat.scrollback import Scrollback
 from csp.chat.themed_app import ThemedApp
-from csp.config import csp_toml
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.sidecar import Attach
 from csp.protocol.text import count, one_line, plain
-from csp.seat.enrollment import Enrollment
+from csp.seat.runtime import SeatRuntime
+from csp.seat.turn_loop import TurnLoop
 from csp.slash import table
 
 _REPLAYED_MESSAGES = 100
@@ -29,33 +29,44 @@ _ANSWER = re.compile(r"(?is)\s*/(approve|deny)\b\s*(.*)")
 
 
 class _Question(NamedTuple):
-    wanted: RequestApproval
+    request: RequestApproval
     answer: asyncio.Future[None]
 
 
 class ApiSeatPane(ThemedApp):
-    def __init__(self, enrollment: Enrollment, identity: Attach, model: str, resumes: bool) -> None:
-        memory = InputHistory(enrollment.room.conversations / f"{enrollment.name}.input.json")
-        super().__init__(csp_toml.load().chat, memory, self._completions)
+    """Shows the conversation, and takes the human's lines and answers."""
+
+    def __init__(self, seat: SeatRuntime) -> None:
+        memory = InputHistory(seat.room.conversations / f"{seat.name}.input.json")
+        super().__init__(seat.config.chat, memory, self._completions)
         self._scrollback = Scrollback(self.rich_theme)
         self._unfinished = object()  # the key of the response that is being written
         self._question: _Question | None = None
         self._question_before_typing: _Question | None = None
         self._was_empty = True
-        self._seat = ApiSeat(enrollment, identity, model, resumes, self)
+        self._seat = seat
+        self._turns = TurnLoop(seat, self)
+        self._session = ModelSession(self._turns, self)
+
+    async def run_until_exit(self) -> int:
+        """Return the exit status."""
+        for number in (signal.SIGHUP, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(
+                number, self.call_later, self.leave, 128 + number
+            )
+        await self.run_async()
+        return self.return_code or 0
 
     def compose(self) -> ComposeResult:
         yield from (self._scrollback, self._input, self._hint)
 
     def on_mount(self) -> None:
         self._composer.focus()
-        name = self._seat.enrollment.name
-        self.note(
-            f"You talk to {name} alone here. It is {commands.run_command(self._seat, '/level')}"
-        )
-        for message in self._seat.session.conversation.messages[-_REPLAYED_MESSAGES:]:
+        level = commands.run_command(self._session, "/level")
+        self.note(f"You talk to {self._seat.name} alone here. It is {level}")
+        for message in self._session.conversation.messages[-_REPLAYED_MESSAGES:]:
             self.show(message)
-        self.run_worker(self._seat.run())
+        self.run_worker(self._turns.run(self._session))
 
     async def leave(self, status: int) -> None:
         await self._seat.leave(status)
@@ -77,9 +88,10 @@ class ApiSeatPane(ThemedApp):
     def screen_text(self) -> str:
         return self._scrollback.text_in_view()
 
-    async def ask(self, wanted: RequestApproval) -> None:
-        self._question = _Question(wanted, answer := asyncio.get_running_loop().create_future())
-        self._scrollback.show(render.question(wanted), answer)
+    async def ask(self, request: RequestApproval) -> None:
+        answer = asyncio.get_running_loop().create_future()
+        self._question = _Question(request, answer)
+        self._scrollback.show(render.question(request), answer)
         self.refresh_status()
         try:
             await answer
@@ -89,18 +101,19 @@ class ApiSeatPane(ThemedApp):
             self.refresh_status()
 
     def refresh_status(self) -> None:
-        seat = self._seat
-        self.entitle_input(Text(str(seat.session.client.endpoint)))
+        self.entitle_input(Text(str(self._session.client.endpoint)))
         keys = self.settings.keys
         working = "Working", keys.hint("interrupt", "interrupts")
         idle = keys.hint("send", "sends"), "/help"
-        hint = Text(self.standing_hint(*(working if seat.is_busy else idle)), "notice")
+        hint = Text(self.standing_hint(*(working if self._turns.is_busy else idle)), "notice")
         if self._question:
-            summary = one_line(self._question.wanted.summary, 80)
+            summary = one_line(self._question.request.summary, 80)
             hint = Text(f"Allow {summary}? /approve, or /deny REASON", "warning.strong")
         elif candidates := self._composer.candidates():
             hint = Text("  ".join(candidates), "notice")
-        self._hint.update(hint + f" · {count(len(seat.typed), 'line')} queued" * bool(seat.typed))
+        if self._turns.typed:
+            hint += f" · {count(len(self._turns.typed), 'line')} queued"
+        self._hint.update(hint)
 
     def on_text_area_changed(self) -> None:
         if self._was_empty and self._composer.text:
@@ -118,12 +131,12 @@ class ApiSeatPane(ThemedApp):
             elif line.strip().lower() == "/quit":
                 self.run_worker(self.leave(0))
             elif re.match(r"/[\w-]*(?:\s|\Z)", line):
-                self.note(commands.run_command(self._seat, line))
+                self.note(commands.run_command(self._session, line))
                 if line.split()[0].lower() == "/help":
                     (keys,) = table(keys_in_force(self.settings).items())
                     self._scrollback.show(output.of_block(keys))
             else:
-                self._seat.enter(line[1:] if line.startswith("//") else line)
+                self._turns.enter(line[1:] if line.startswith("//") else line)
         except (CspError, OSError) as error:
             self.note(str(error), is_error=True)
         self.refresh_status()
@@ -149,10 +162,10 @@ class ApiSeatPane(ThemedApp):
         match event.action:
             case "scroll_up" | "scroll_down":
                 self._scrollback.page(-1 if event.action == "scroll_up" else 1)
-            case "clear" if not self._seat.is_busy:
+            case "clear" if not self._turns.is_busy:
                 self.note("/quit ends this seat's program.")
             case "clear" | "interrupt":
-                self._seat.cancel()
+                self._turns.interrupt()
 
     def _completions(self, before_cursor: str) -> list[str]:
         names = [*commands.COMMANDS, "quit", *(["approve", "deny"] if self._question else [])]

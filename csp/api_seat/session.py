@@ -1,103 +1,141 @@
-"""What an API seat thinks with: its model, its conversation and its briefing."""
+"""The API seat's agent: its model, its conversation, its briefing and its tools."""
 
 import asyncio
+import contextlib
+import itertools
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
 
+from csp.agent_tools.tool_set import ToolSet
 from csp.api_seat import context_window, model_factory, tools
 from csp.api_seat.conversation import ConversationFile
 from csp.api_seat.model_client import ModelCall, ModelClient
-from csp.api_seat.reporter import Reporter
 from csp.api_seat.tool_loop import ToolLoop
-from csp.api_seat.tools import SeatTools
-from csp.config import csp_toml, providers
+from csp.config import access_levels, csp_toml, providers
+from csp.mcp.server.room_tools import RoomTools
 from csp.protocol.errors import CspError
+from csp.protocol.seats import RETRYING
 from csp.protocol.sidecar import Briefing
-from csp.seat.enrollment import Enrollment
+from csp.protocol.usage import UsageTotals
+from csp.seat.turn_loop import TurnLoop
+from csp.seat.usage_meter import RequestUsage
+
+_FRAME_SECONDS = 0.12  # between two showings of a reply that is being written
+
+
+class ConversationDisplay(Protocol):
+    def show(self, message: ModelMessage) -> None: ...
+    def show_unfinished(self, response: ModelResponse) -> None: ...
+    def note(self, text: str) -> None: ...
 
 
 class ModelSession:
-    def __init__(
-        self,
-        enrollment: Enrollment,
-        model: str,
-        resumes: bool,
-        tools: SeatTools,
-        reporter: Reporter,
-        on_added: Callable[[ModelMessage], None],
-    ) -> None:
-        self._enrollment, self._tools, self._reporter = enrollment, tools, reporter
-        self._on_added, self._own_model = on_added, model
+    """Answers the prompts of a `TurnLoop`, and passes the progress of each turn on."""
+
+    def __init__(self, turns: TurnLoop, display: ConversationDisplay) -> None:
+        self.turns = turns
+        self._seat = seat = turns.seat
+        self._display = display
+        self._launch_model = seat.launch.command[0]
         self._briefing: Briefing | None = None
-        self.roster: list[str] | None = None  # whom it has been told of
-        self._open((resumes and enrollment.last_session()) or None)
-        own, other = self.conversation.switch or (model, model)
-        try:
-            self.client = self._client_for(other if own == model else model)
-        except CspError:  # what `/model` chose may be gone
-            self.client = self._client_for(model)
-        self._reporter.model = str(self.client.endpoint)
+        self._request_numbers = itertools.count()
+        self._next_frame = 0.0
+        workspace = ToolSet(
+            Path.cwd(),
+            lambda: access_levels.of(seat.room, seat.name),
+            turns.request_approval,
+            seat.room.follower(),
+        )
+        self._tools = tools.SeatTools(workspace, RoomTools(seat.room, seat.enrollment.token))
+        self._open(seat.enrollment.last_session() if seat.launch.resume else None)
+        self.client = self._first_client()
 
     def switch(self, model: str) -> None:
         client = self._client_for(model)
-        self.conversation.note_switch(self._own_model, str(client.endpoint))
-        self.client, self._reporter.model = client, str(client.endpoint)
+        self.conversation.note_switch(self._launch_model, str(client.endpoint))
+        self.client = client
 
     def start_new_conversation(self) -> None:
         self._open(None)
         self._briefing = None
-        self.conversation.note_switch(self._own_model, str(self.client.endpoint))
+        self.conversation.note_switch(self._launch_model, str(self.client.endpoint))
 
     async def prepare(self) -> None:
         """Get what goes with every request. If the room is closed, a prompt brings it later."""
         if self._briefing is None:
-            self._briefing = await asyncio.to_thread(self._enrollment.briefing, True)
-            self.roster = self._briefing.roster if self._briefing else self.roster
+            self._briefing = await asyncio.to_thread(self._seat.enrollment.briefing, True)
+            if self._briefing:
+                self.turns.roster = self._briefing.roster
             await self._tools.refresh()
-        size = context_window.size_of(self.conversation.messages)
-        own_tools = ModelCall("", tools.OWN if self.client.takes_tools else [], []).overhead
         carries = {
-            "workspace": len(self._workspace()),
-            "own_tools": own_tools,
-            "conversation": size,
+            "workspace": len(self._describe_workspace()),
+            "own_tools": ModelCall("", tools.OWN if self.client.takes_tools else [], []).overhead,
+            "conversation": context_window.size_of(self.conversation.messages),
         }
         evidence = [f"{self.client.endpoint}, with a window of {self.client.window:,} tokens"]
-        self._reporter.change(roster=self.roster, carries=carries, evidence=evidence)
+        self.turns.report(roster=self.turns.roster, carries=carries, evidence=evidence)
 
-    async def answer(self, prompt: str, on_progress: Callable[[ModelResponse], None]) -> str:
+    async def answer(self, prompt: str) -> str:
         await self._tools.refresh()
         briefing = self._briefing.text if self._briefing else ""
         turn = ToolLoop(
             self.client,
             self._tools,
-            self._reporter,
+            self,
             self.conversation,
-            f"{briefing}\n\n{self._workspace()}".lstrip(),
+            f"{briefing}\n\n{self._describe_workspace()}".lstrip(),
             self._tools.all,
             prompt,
-            on_progress,
+            self._on_progress,
         )
         try:
             return await turn.take()
         finally:
-            if turn.has_summarised:  # and with it any news of its instructions
+            if turn.has_summarised:  # the summary may lack later changes to the briefing
                 self._briefing = None
 
-    def _workspace(self) -> str:
+    def note(self, text: str) -> None:
+        self._display.note(text)
+
+    def retrying(self, is_waiting: bool) -> None:
+        self.turns.report(detail=RETRYING if is_waiting else "")
+
+    def spent(self, spending: UsageTotals, edits: Sequence[str] = ()) -> None:
+        request = str(next(self._request_numbers))
+        model = str(self.client.endpoint)
+        self._seat.report_usage(RequestUsage(request, model, spending, tuple(edits)))
+
+    def _on_progress(self, response: ModelResponse) -> None:
+        if time.monotonic() >= self._next_frame or not response.parts:
+            self._next_frame = time.monotonic() + _FRAME_SECONDS
+            self._display.show_unfinished(response)
+            self.turns.report_partial(response.text or "")
+
+    def _describe_workspace(self) -> str:
         own_pane = "A message with no [from NAME] was typed in your own pane, by your user."
         return f"{own_pane} {self._tools.workspace.in_words()}"
 
     def _open(self, session: str | None) -> None:
         session = session or os.urandom(8).hex()
-        self.conversation = ConversationFile(
-            self._enrollment.room.conversations / f"{session}.jsonl"
-        )
-        self.conversation.on_added = self._on_added
-        self._enrollment.remember_session(session)
+        self.conversation = ConversationFile(self._seat.room.conversations / f"{session}.jsonl")
+        self.conversation.on_added = self._display.show
+        self._seat.enrollment.remember_session(session)
+
+    def _first_client(self) -> ModelClient:
+        """Go on with the model that `/model` chose, unless the seat's command has changed."""
+        if self.conversation.switch:
+            launched_with, chosen = self.conversation.switch
+            if launched_with == self._launch_model:
+                with contextlib.suppress(CspError):  # that model may be gone
+                    return self._client_for(chosen)
+        return self._client_for(self._launch_model)
 
     def _client_for(self, model: str) -> ModelClient:
         endpoint = providers.find(model, csp_toml.load())
-        key = model_factory.key_of(endpoint, self._enrollment.name, self._enrollment.room.name)
-        return ModelClient(endpoint, key, self._reporter)
+        key = model_factory.key_of(endpoint, self._seat.name, self._seat.room.name)
+        return ModelClient(endpoint, key, self)

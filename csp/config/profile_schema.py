@@ -142,7 +142,8 @@ class Profile(Input):
     kind: Annotated[Literal["agent", "program", "shell", "model"], _ANY_CASE] = "program"
     install: str | None = None  # the command that a newcomer is shown
     command_variable: str | None = None  # if set, it holds the command line
-    adapter: str | None = None  # a module beside the built-in profiles
+    backend: str | None = None  # an entry point of `csp.backends`. Default: by its kind
+    adapter: str | None = None  # an entry point of `csp.adapters`
     setup: SetupFiles | None = None
     unset: list[str] = []
     risky_flags: dict[Pattern, str] = {}  # an argument, with its value -> what it does
@@ -193,8 +194,8 @@ class Profile(Input):
         return _is_among(line, self.old_conversation)
 
     @property
-    def can_resume(self) -> bool:
-        return bool(self.resume) or self.kind == "model"
+    def backend_name(self) -> str:
+        return self.backend or ("api" if self.kind == "model" else "sidecar")
 
     @property
     def literal(self) -> bool:

@@ -15,12 +15,12 @@ from csp.config.provider_config import PREFIX, names_a_model
 from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean, first_free, seat_id
 from csp.protocol.records import AgentRole
+from csp.seat.backend import Backend, load_backend
 from csp.security import vault
 from csp.sidecar import profiles
 from csp.sidecar.profiles import invocation
 from csp.sidecar.profiles.command_line import invocation_of
 from csp.sidecar.profiles.setup import files_of
-from csp.system import extras
 
 PRACTICE_PAIR = ("scripted-a", "scripted-b")
 
@@ -36,6 +36,10 @@ class SeatPlan:
     host: str | None = None  # the machine that has its command and its folder, for ssh
     is_a_worker: bool = False  # of a goal: it has a window of its own, and only that starts it
     has_a_locked_keychain: bool = False  # its host is a Mac that keeps it locked over SSH
+
+    @property
+    def backend(self) -> Backend:
+        return load_backend(self.profile.backend_name)
 
 
 def for_room(words: list[str], orchestrator: str | None, config: Config) -> list[SeatPlan]:
@@ -71,10 +75,10 @@ def for_seat(word: str, config: Config) -> SeatPlan:
         command, profile = [name], profiles.for_command([name])
     (program, *_), environment = invocation.without_env(command, os.environ)
     invocation_of(profile, command)
-    if profile.kind == "model":
-        extras.require("agent")
-        providers.for_command([*command, *(wanted.flags if wanted else ())], config)
-    elif not shutil.which(program, path=environment.get("PATH")):
+    flags = wanted.flags if wanted else []
+    backend = load_backend(profile.backend_name)
+    backend.check([*command, *flags], config)
+    if backend.runs_a_program and not shutil.which(program, path=environment.get("PATH")):
         hint = "" if wanted else did_you_mean(name, {*profiles.names(), *known} - {name})
         raise CspError(
             f"Seat {name} needs the program {program!r}, which is not on PATH.{hint} "
@@ -83,7 +87,7 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     for key in config.seat(name).keys:
         if not vault.has(key):
             raise CspError(f"Seat {name} needs the key {key}. `csp keys set {key}` stores it.")
-    return SeatPlan(seat_id(name), profile, [*command, *(wanted.flags if wanted else ())])
+    return SeatPlan(seat_id(name), profile, [*command, *flags])
 
 
 def agent_profiles() -> list[Profile]:
@@ -163,7 +167,7 @@ def _default_command(name: str, profile: Profile) -> list[str]:
     if profile.kind == "shell" and os.environ.get("SHELL"):
         return [os.environ["SHELL"]]
     if not profile.programs:
-        what = f"{PREFIX}PROVIDER/MODEL" if profile.kind == "model" else "COMMAND"
+        what = load_backend(profile.backend_name).command_syntax
         raise CspError(f"Seat {name} needs a command: write {name}={what}")
     return [next(filter(shutil.which, profile.programs), profile.programs[0])]
 

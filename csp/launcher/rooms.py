@@ -202,7 +202,8 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
                 [],
             )
         )
-        keys = {"r": resumed, "n": anew} if seat.profile.can_resume else {"r": anew}
+        can_resume = seat.profile.resume or seat.backend.stores_conversations
+        keys = {"r": resumed, "n": anew} if can_resume else {"r": anew}
         if not seat.is_a_worker:
             saved_seats.remember(room, name, seat)
         session.start(

@@ -102,7 +102,7 @@ def _can_resume(room: RoomHome, seat: SeatPlan, before: _Seat | None) -> bool:
     """A CLI finds a conversation only at the path where it had it. An API seat's is CSP's own."""
     if before is None or (before.profile, before.host) != (seat.profile.name, seat.host):
         return False
-    folder = room.relocated(before.folder) if seat.profile.kind == "model" else before.folder
+    folder = room.relocated(before.folder) if seat.backend.stores_conversations else before.folder
     return folder == seat.folder
 
 

@@ -87,5 +87,5 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
 
 def _anywhere(seat: SeatPlan) -> list[str]:
     program, *arguments = seat.command
-    is_a_path = "/" in program and seat.profile.kind != "model"
+    is_a_path = "/" in program and seat.backend.runs_a_program
     return [os.path.join(seat.folder, program) if is_a_path else program, *arguments]

@@ -18,9 +18,9 @@ from csp.protocol.errors import Unreachable
 from csp.remote import tunnel
 from csp.remote.ssh import Ssh, last_words
 from csp.remote.ssh_protocol import LINK_IS_LOST, RemotePlan, Start, Started
+from csp.seat.backend import Launch
 from csp.seat.enrollment import Enrollment
 from csp.seat.scratch import scratch_folder, socket_path
-from csp.sidecar.main import Launch
 from csp.sidecar.terminal import user_terminal
 from csp.storage import files, home
 from csp.storage.home import RoomHome
@@ -52,12 +52,7 @@ def run(room: RoomHome, config: Config, launch: Launch, host: str, folder: str) 
         scratch_folder() as scratch,
         tunnel.to_the_gateway(room, gateway := socket_path(scratch, "gateway")),
     ):
-        token_file = scratch / "token"
-        enrollment = Enrollment(
-            room, launch.name, launch.profile, token_file, launch.role, launch.revived, "ssh"
-        )
-        if launch.seated:
-            enrollment.adopt()
+        enrollment = Enrollment(room, launch, scratch, via="ssh")
         token, name = enrollment.token(), enrollment.name
         order = Start(
             plan=RemotePlan(

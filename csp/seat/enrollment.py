@@ -1,4 +1,4 @@
-"""Get a seat and its token, before the CLI starts or whenever the room opens."""
+"""Get a seat and its token, before its agent starts or whenever the room opens."""
 
 import contextlib
 from pathlib import Path
@@ -11,7 +11,8 @@ from csp.protocol.errors import Unreachable
 from csp.protocol.links import Credentials
 from csp.protocol.records import AgentRole
 from csp.protocol.seats import AddSeat, TakeSeat
-from csp.protocol.sidecar import Briefing, GetBriefing, Heartbeat
+from csp.protocol.sidecar import Briefing, GetBriefing
+from csp.seat.backend import Launch
 from csp.storage import files
 from csp.storage.home import RoomHome
 
@@ -37,47 +38,46 @@ def add_seat(
 
 
 class Enrollment:
+    """A seat's name and token, and the conversation that it last had."""
+
     def __init__(
-        self,
-        room: RoomHome,
-        name: str,
-        profile: Profile,
-        token_file: Path,
-        role: AgentRole,
-        returns: bool,
-        via: Literal["ssh"] | None = None,
+        self, room: RoomHome, launch: Launch, scratch: Path, via: Literal["ssh"] | None = None
     ) -> None:
-        self.room, self.name, self.token_file = room, name, token_file
-        self.heartbeat_file = token_file.with_name("heartbeat.json")
-        self._profile, self._role, self._via = profile, role, via
-        self._returns = returns  # it had this seat before a crash
+        self.room = room
+        self.name = launch.name  # the gateway may give it another
+        self.token_file = scratch / "token"
+        self._launch = launch
+        self._via = via
         self._token: str | None = None
         self._session: str | None = ""
         self._transcript = ""
+        if launch.seated:
+            self._occupy(self.name, (room.tokens / self.name).read_text())
 
     @property
     def has_token(self) -> bool:
         return self._token is not None
 
-    def adopt(self) -> None:
-        """Take the seat that the launcher has made under this name."""
-        self._occupy(self.name, (self.room.tokens / self.name).read_text())
-
     def token(self) -> str:
         """Return the seat's token, asking for a seat first if it has none. Blocks."""
         if self.room.is_elsewhere and self.room.token() not in (self._token, ""):
-            return self._take_invited_seat()  # also when it is invited anew while it runs
+            return self._take_invited_seat()  # also when it is invited again while it runs
         if self._token is not None:
             return self._token
         self.room.check_is_here()
-        seat = add_seat(self.room, self.name, self._profile, self._role, self._returns, self._via)
+        launch = self._launch
+        seat = add_seat(
+            self.room, self.name, launch.profile, launch.role, launch.revived, self._via
+        )
         self._occupy(seat.seat, seat.token)
         return seat.token
 
     def _take_invited_seat(self) -> str:
-        wanted = TakeSeat(profile=self._profile.name, literal=self._profile.literal)
+        profile = self._launch.profile
+        wanted = TakeSeat(profile=profile.name, literal=profile.literal)
         rpc.call_once(self.room, methods.TAKE_SEAT, wanted)
-        self._occupy(self.name, token := self.room.token())
+        token = self.room.token()
+        self._occupy(self.name, token)
         return token
 
     def _occupy(self, name: str, token: str) -> None:
@@ -107,10 +107,6 @@ class Enrollment:
             self._session = session
             with contextlib.suppress(OSError):  # then a restart begins a new conversation
                 files.write_private(self.room.sessions / self.name, session or "")
-
-    def keep_heartbeat(self, heartbeat: Heartbeat) -> None:
-        with contextlib.suppress(OSError):  # the gateway can tell the same
-            files.write_private(self.heartbeat_file, heartbeat.model_dump_json())
 
     def briefing(self, is_for_launch: bool, lost: str = "") -> Briefing | None:
         """Join now, and return the briefing. None means that the room is not open."""

@@ -1,10 +1,12 @@
-"""Which call a sidecar makes next: each in order, and of its reports only the newest."""
+"""Which call a seat makes next: each in order, and of its reports only the newest. No I/O."""
 
 from collections import deque
 
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Exit, HeartbeatAck, StateReport
 from csp.protocol.terminals import OrderResult
 from csp.protocol.usage import UsageUpdate
+
+INTERRUPTED_REASON = "its turn was interrupted"
 
 Call = Claim | DeliveryProgress | EndTurn | HeartbeatAck | Exit | OrderResult | UsageUpdate
 

@@ -1,128 +1,142 @@
-"""The sidecar's calls to the gateway: in order, and kept until each has been answered."""
+"""A running seat's part in its room, which is the same for every backend."""
 
-import asyncio
 import contextlib
-from collections.abc import Callable
-from typing import Any
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-import structlog
+from csp.storage import files, logs  # ahead of structlog, which would load rich
 
-from csp.client import websocket
-from csp.protocol import methods
-from csp.protocol.errors import Code, Refused
-from csp.protocol.model import Nothing
-from csp.protocol.sidecar import Attach, Claim, EndTurn, Mail, Prompt, StateReport
+# isort: split
+from csp.config.csp_toml import Config
+from csp.protocol.sidecar import (
+    Attach,
+    Briefing,
+    Exit,
+    Heartbeat,
+    HeartbeatAck,
+    Mail,
+    Prompt,
+    StateReport,
+)
+from csp.protocol.text import one_line, plain
+from csp.seat import tmux
+from csp.seat.backend import Launch
+from csp.seat.clock import Now
 from csp.seat.enrollment import Enrollment
-from csp.seat.outbox import Call, Outbox
+from csp.seat.outbox import Call
 from csp.seat.reply_store import ReplyStore
+from csp.seat.uplink import Uplink
+from csp.seat.usage_meter import RequestUsage, UsageMeter
+from csp.storage.home import RoomHome
+from csp.system.liveness import SignOfLife
 
-_METHODS: dict[type, methods.Method[Any, Any]] = {
-    method.params: method
-    for method in methods.METHODS.values()
-    if methods.ATTACHED in method.traits
-}
-# Saying it again can help after these. Any other refusal would only block what waits behind it.
-_PASSING = {Code.NOT_STORED, Code.UNAUTHENTICATED, Code.FORBIDDEN}
-
-log = structlog.get_logger()
+_EXIT_SECONDS = 1.0  # for the last calls to reach the gateway
 
 
-class Uplink:
+class SeatRuntime:
+    """What a backend is given. It calls `join`, keeps `serve` running, and ends with `leave`."""
+
     def __init__(
         self,
-        enrollment: Enrollment,
-        identity: Attach,
-        on_mail: Callable[[Mail], None],
-        on_offer: Callable[[Prompt | None], None],
+        room: RoomHome,
+        config: Config,
+        launch: Launch,
+        scratch: Path,
+        sign_of_life: SignOfLife | None = None,
     ) -> None:
-        self._enrollment, self._identity = enrollment, identity
-        self._on_mail, self._on_offer = on_mail, on_offer
-        self.replies = ReplyStore(enrollment, identity.sidecar)
-        self._left_behind: list[EndTurn] | None = None  # None until it has looked
-        self._outbox = Outbox()
-        self._mail: Mail | None = None  # the latest on this connection
-        self._standing: set[str] = set()  # the orders that were still wanted after they arrived
-        self._has_work = asyncio.Event()
-        self._flushed = asyncio.Event()
+        self.room = room
+        self.config = config
+        self.launch = launch
+        self.scratch = scratch
+        self.sign_of_life = sign_of_life  # a backend that gives it is restarted if it hangs
+        self.run_id = os.urandom(8).hex()  # tells this process from the seat's earlier ones
+        self.pane = tmux.current_pane()
+        self.enrollment = Enrollment(room, launch, scratch)
+        self.replies = ReplyStore(self.enrollment, self.run_id)
+        self.meter = UsageMeter(self.run_id, estimates=True)
+        self._uplink = Uplink(self.enrollment, self.replies)
+        self._heartbeat_file = scratch / "heartbeat.json"
+        self._heartbeat: Heartbeat | None = None
 
-    def send(self, call: Call | StateReport) -> None:
-        if isinstance(call, EndTurn):
-            self.replies.keep(call)
-        self._outbox.add(call)
-        self._flushed.clear()
-        self._has_work.set()
+    @property
+    def name(self) -> str:
+        return self.enrollment.name
 
-    async def flush(self, seconds: float) -> None:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._flushed.wait(), seconds)
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment in which `csp send` and the room's MCP server act as this seat."""
+        return {
+            "CSP_ROOM": self.room.name,
+            "CSP_SEAT": self.name,
+            "CSP_SEAT_FILE": str(self.enrollment.token_file),
+            "CSP_HEARTBEAT_FILE": str(self._heartbeat_file),
+        }
 
-    async def run(self) -> None:
-        await websocket.stay_connected(
-            self._enrollment.room,
-            token=lambda: asyncio.to_thread(self._take_seat),
-            converse=self._converse,
-            listener=lambda _, params: self._take(Mail.model_validate(params)),
+    def join(self, takes_briefing: bool = False, lost_session: str = "") -> Briefing | None:
+        """Take the seat and return its briefing. If the room is closed, `serve` joins it later."""
+        briefing = self.enrollment.briefing(takes_briefing, lost_session)
+        logs.log_to_file(self.room, f"seat-{self.name}")
+        return briefing
+
+    async def serve(
+        self,
+        on_mail: Callable[[Mail], None],
+        on_claimed: Callable[[Prompt | None], None],
+        *,
+        has_conversation: bool,
+        takes_keys: bool = False,
+        risks: Sequence[str] = (),
+    ) -> None:
+        """Stay connected to the gateway until cancelled.
+
+        `has_conversation` says that the agent remembers what it did before a crash.
+        `takes_keys` says that another agent may be granted its keyboard.
+        """
+        membership = self.room.membership()
+        identity = Attach(
+            sidecar=self.run_id,
+            pid=os.getpid(),
+            pane=membership.pane if membership else self.pane,
+            recovers=self.launch.revived and has_conversation,
+            takes_keys=takes_keys,
+            folder=plain(os.getcwd()),
+            risks=[one_line(risk) for risk in risks],
         )
 
-    def _take_seat(self) -> str:
-        token = self._enrollment.token()
-        if self._left_behind is None:
-            self._left_behind = self.replies.left_behind()
-        return token
+        def take_mail(mail: Mail) -> None:
+            self._keep_heartbeat(mail.heartbeat)
+            on_mail(mail)
 
-    def _take(self, mail: Mail) -> None:
-        self._mail = mail
-        standing = [order for order in mail.orders if order.id in self._standing]
-        self._on_mail(mail.model_copy(update={"orders": standing}))
-        if len(standing) < len(mail.orders):
-            self._has_work.set()
+        def take_prompt(prompt: Prompt | None) -> None:
+            if prompt:
+                self.meter.prompt = prompt.text
+            on_claimed(prompt)
 
-    async def _confirm_new_orders(self, connection: websocket.Connection) -> None:
-        """Hand on the orders that still stand after a call to the gateway and back.
+        await self._uplink.run(identity, take_mail, take_prompt)
 
-        A sidecar that was stopped, or cut off, reads an order long after the human was told that
-        it had failed. The mail that takes it back arrives before the answer to any later call.
-        """
-        arrived = {order.id for order in self._mail.orders} if self._mail else set()
-        if not arrived <= self._standing:
-            await connection.call(methods.GET_CALLER, Nothing())
-            self._standing = arrived
-            assert self._mail
-            self._take(self._mail)
+    def send(self, call: Call | StateReport) -> None:
+        """Queue a call to the gateway, behind any usage that must be known before it."""
+        if not self.launch.profile.literal:  # a shell costs nothing
+            self._uplink.send(*self.meter.follow(call, time.monotonic()))
+        self._uplink.send(call)
 
-    async def _converse(self, connection: websocket.Connection) -> None:
-        self._mail = None
-        if self._left_behind:  # first, or the gateway would have the CLI do those turns again
-            early = self._identity.model_copy(update={"has_replies": True})
-            await connection.call(methods.ATTACH, early)
-        while self._left_behind:
-            await self._make(connection, self._left_behind[0])
-            del self._left_behind[0]
-        await connection.call(methods.ATTACH, self._identity)
-        self._outbox.note_new_connection()
-        while True:
-            self._has_work.clear()
-            await self._confirm_new_orders(connection)
-            call = self._outbox.first()
-            if call is None:
-                self._flushed.set()
-                await self._has_work.wait()
-                continue
-            if isinstance(call, StateReport):
-                await connection.call(methods.REPORT, call)
-            else:
-                await self._make(connection, call)
-            self._outbox.note_answer(call)
+    def report_usage(self, usage: RequestUsage) -> None:
+        self._uplink.send(*self.meter.count(usage, time.monotonic()))
 
-    async def _make(self, connection: websocket.Connection, call: Call) -> None:
-        method, result = _METHODS[type(call)], None
-        try:
-            result = await connection.call(method, call)
-        except Refused as error:
-            if error.code in _PASSING:
-                raise
-            log.error("call refused", method=method.name, cause=str(error))
-        if isinstance(call, EndTurn):
-            self.replies.forget(call.key)
-        if isinstance(call, Claim):
-            self._on_offer(result.prompt if result else None)
+    def estimate_overdue_usage(self, now: Now) -> None:
+        self._uplink.send(*self.meter.overdue(now))
+
+    async def leave(self, status: int) -> None:
+        """Tell the room that the seat's program has ended."""
+        self.send(Exit(status=status))
+        if self.enrollment.is_seated():
+            await self._uplink.flush(_EXIT_SECONDS)
+
+    def _keep_heartbeat(self, heartbeat: Heartbeat | None) -> None:
+        if heartbeat and heartbeat != self._heartbeat:
+            self._heartbeat = heartbeat
+            with contextlib.suppress(OSError):  # the gateway can tell the same
+                files.write_private(self._heartbeat_file, heartbeat.model_dump_json())
+            self.send(HeartbeatAck(number=heartbeat.number))

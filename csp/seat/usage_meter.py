@@ -36,7 +36,8 @@ class UsageMeter:
     def __init__(self, run_id: str, estimates: bool) -> None:
         self.prompt = ""  # the last that was offered
         self._keys = (f"{run_id}-{number}" for number in itertools.count(1))
-        self._estimates, self._model = estimates, ""
+        self.estimates = estimates  # at once. Otherwise it first waits for the usage to be told
+        self._model = ""
         self._counted: dict[str, UsageTotals] = {}
         self._messages: list[int] = []  # of the turn. Its last bill may come after its end
         self._state, self._since, self._seconds = "", 0.0, 0.0
@@ -82,7 +83,7 @@ class UsageMeter:
                     output_tokens=estimate_tokens(call.reply),
                     estimated=True,
                 )
-                if self._estimates:
+                if self.estimates:
                     return [self._spent(guess, time)]
                 earlier, self._unbilled = self._unbilled, (guess, time)
                 return [self._spent(earlier[0], time)] if earlier else []

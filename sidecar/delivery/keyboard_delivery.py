@@ -5,23 +5,23 @@
     a dialog, or          no receipt, and it is still there: press again, thrice at most
     it never arrived          |
        v                      v
-    STRANDED: the human has the keyboard back, and the text may be in the input box.
+    STALLED:  the human has the keyboard back, and the text may be in the input box.
               It goes on from there once the box is empty, or holds the text and nothing else.
 
-The submit key is pressed only on a fresh look at the screen, with no dialog on it. Where a CLI has
-calls that fill and submit its input box, those take the place of the keys.
+The submit key is pressed only on a fresh look at the screen, with no dialog on it.
 
 A full-screen program without a profile has dialogs that nothing describes. If it takes no paste,
 its letters follow only once the first character has shown in its input. If it draws words around
 our keys and takes them away again, a dialog may have been answered, and the outcome says so.
 """
 
+from dataclasses import replace
 from enum import Enum, auto
-from typing import Literal, NamedTuple
 
 from csp.protocol.sidecar import Prompt
 from csp.seat.clock import NEVER, Now
 from csp.sidecar.delivery import paste
+from csp.sidecar.delivery.base import CliInput, Delivery, DeliveryOutcome
 from csp.sidecar.observation import full_screen, input_box
 from csp.sidecar.observation.cli_state import KEY_SECONDS, SETTLE_SECONDS, CliState, Observations
 from csp.sidecar.observation.drawn_text import DrawnText
@@ -40,102 +40,97 @@ class Phase(Enum):
     STALLED = auto()
 
 
-class DeliveryOutcome(NamedTuple):
-    state: Literal["queued", "submitted", "unconfirmed", "failed"]
-    reason: str = ""
-
-
 _MET_A_DIALOG = DeliveryOutcome("unconfirmed", full_screen.MET_A_DIALOG)
+_NO_RECEIPT = DeliveryOutcome("unconfirmed", "it was typed, but the CLI gave no receipt")
+_LEFT_ON_THE_LINE = DeliveryOutcome("unconfirmed", "it is still on the program's input line")
 
 
-class KeyboardDelivery:
-    def __init__(
-        self,
-        prompt: Prompt,
-        observed: Observations,
-        is_forced: bool,
-        time: float,
-        is_by_calls: bool,
-    ) -> None:
-        self.prompt = prompt
-        self.outcome: DeliveryOutcome | None = None
-        self.phase = Phase.PASTED
-        self.echoed = False
-        self.shown_as = ""  # in the input box, at the last press of the submit key
-        self._observed, self._box = observed, None if is_forced else observed.profile.screen.box
+class KeyboardDelivery(Delivery):
+    """`is_forced` says that the human wants it typed although the screen is not understood."""
+
+    def __init__(self, prompt: Prompt, observed: Observations, is_forced: bool, time: float):
+        self._observed = observed
+        super().__init__(prompt, paste.as_typed(prompt.text, observed.profile, self._takes_paste))
+        self._set_phase(Phase.PASTED)
+        self._box = None if is_forced else observed.profile.screen.box
         is_guarded = observed.place and observed.place.is_full_screen and not is_forced
         self._screen_before = observed.view if is_guarded else None
-        bracketed = observed.output.bracketed_paste or is_by_calls
-        self.text = paste.as_typed(prompt.text, observed.profile, bracketed)
         self._newline = paste.newline_key(observed.profile, len(observed.view.rows))
-        self.paste: bytes | KeylessCall
-        self._submit: bytes | KeylessCall
-        if is_by_calls:
-            self.paste = KeylessCall("insert", self.text + observed.profile.paste.suffix)
-            self._submit = KeylessCall("submit")
-        else:
-            self.paste = paste.encode(
-                self.text, observed.profile, bracketed, observed.tty.line_buffered, self._newline
-            )
-            self._submit = observed.submit_key
+        self._submit: CliInput = observed.submit_key
         self._letters = b""  # that are yet to be typed
-        observed.drawn = observed.entered = None
-        if is_guarded and not bracketed and isinstance(self.paste, bytes):
-            self.paste, self._letters = (
-                self.text[0].encode(),
-                self.paste[len(self.text[0].encode()) :],
-            )
         self._since = self._pasted_at = time
         self._bare_prompt = observed.view.before_cursor
         self._times_shown_before = input_box.times_shown(observed.view, self.text)
         self._has_heard_a_prompt = False
         self._presses = 0
         self._pressed_at = NEVER
+        observed.drawn = observed.entered = None
 
     @property
-    def holds_keys(self) -> bool:
-        return self.phase is not Phase.STALLED
+    def _takes_paste(self) -> bool:
+        return self._observed.output.bracketed_paste
 
-    @property
-    def is_ignored(self) -> bool:
-        """Whether the text has stayed in place through every press of the submit key."""
-        return self._presses == _MAX_PRESSES and self._is_in_place()
+    def _set_phase(self, phase: Phase) -> None:
+        self._phase = phase
+        self.holds_keys = phase is not Phase.STALLED
+
+    def start(self) -> CliInput:
+        if "\n" in self.text and not self._takes_paste:
+            # Each line would be entered blind, into whatever the one before had started.
+            reason = "this shell takes no paste, so send it one line at a time"
+            self.outcome = DeliveryOutcome("failed", reason)
+            return b""
+        profile, line_buffered = self._observed.profile, self._observed.tty.line_buffered
+        keys = paste.encode(self.text, profile, self._takes_paste, line_buffered, self._newline)
+        if self._takes_paste or not self._screen_before:
+            return keys
+        first = self.text[0].encode()
+        self._letters = keys[len(first) :]
+        return first
+
+    def seat_state(self, cli: CliState) -> CliState:
+        if cli.state not in ("typing", "idle"):
+            return cli
+        # Without a hook, a prompt that the human submits is theirs, and so is its answer.
+        hears_prompts = self._observed.profile.hears_prompts
+        advice = "send it, or clear it" if hears_prompts else "clear it, and /retry"
+        is_ignored = self._presses == _MAX_PRESSES and self._is_in_place()
+        cause = ", as it ignores the submit key" if is_ignored else ""
+        detail = f"a message was left in its input{cause}: {advice}"
+        return replace(cli, state="typing", detail=detail)
 
     def release_keys(self) -> None:
-        """Give the keyboard back, and wait. A receipt or a new look at the screen settles it."""
-        self.phase = Phase.STALLED
+        self._set_phase(Phase.STALLED)
 
     def on_prompt(self, reported: str) -> None:
-        """Take a prompt hook as the receipt, if it is about our text."""
         if input_box.is_same_text(self.text, reported):
             self.outcome = DeliveryOutcome("submitted")
         self._has_heard_a_prompt = True
 
     def on_work(self, time: float) -> None:
         """Take a sign that the CLI began a turn as the receipt, if we have just asked for one."""
-        if self.phase is Phase.SUBMITTED and time >= self._pressed_at:
+        if self._phase is Phase.SUBMITTED and time >= self._pressed_at:
             self.outcome = DeliveryOutcome("submitted")
 
-    def step(self, cli: CliState, now: Now) -> bytes | KeylessCall:
-        """Return the keys to press now."""
-        before = self.phase, self._presses
+    def step(self, cli: CliState, now: Now) -> CliInput:
+        before = self._phase, self._presses
         waits = {
             Phase.PASTED: self._await_arrival,
             Phase.SUBMITTED: self._await_receipt,
             Phase.STALLED: self._await_recovery,
         }
-        keys = waits[self.phase](cli, now)
-        if (self.phase, self._presses) != before:
+        keys = waits[self._phase](cli, now)
+        if (self._phase, self._presses) != before:
             now.look_again()
         return keys
 
-    def _await_arrival(self, cli: CliState, now: Now) -> bytes | KeylessCall:
+    def _await_arrival(self, cli: CliState, now: Now) -> CliInput:
         observed = self._observed
         if self._letters:
             if self._may_type_on():
                 return self._type_on(now)
             if self._has_waited(_NO_ECHO_SECONDS, now):
-                self.phase = Phase.STALLED
+                self.release_keys()
             return b""
         in_place = observed.last_output >= self._pasted_at and self._is_in_place()
         if (
@@ -144,10 +139,10 @@ class KeyboardDelivery:
             or self._was_overtaken()
             or (cli.state == "asking" and not in_place)
         ):
-            self.phase = Phase.STALLED
+            self.release_keys()
         elif self._may_be_covered():
             if self._is_still(_NO_ECHO_SECONDS, now) and observed.last_change >= self._pasted_at:
-                self.phase = Phase.STALLED
+                self.release_keys()
         elif in_place:
             self.echoed = True
             delay = 0 if observed.tty.line_buffered else observed.profile.paste.submit_delay
@@ -159,10 +154,10 @@ class KeyboardDelivery:
         if self._has_waited(
             observed.timeouts.paste * (1 + len(self.text) // _LONG_TEXT_CHARS), now
         ):
-            self.phase = Phase.STALLED
+            self.release_keys()
         return b""
 
-    def _await_receipt(self, cli: CliState, now: Now) -> bytes | KeylessCall:
+    def _await_receipt(self, cli: CliState, now: Now) -> CliInput:
         observed = self._observed
         in_place = self._is_in_place() or bool(
             observed.entered and observed.entered.is_in(observed.view)
@@ -177,10 +172,10 @@ class KeyboardDelivery:
         elif in_place and self._may_press_again() and self._is_still(_RETRY_SECONDS, now):
             return self._press(now)
         elif self._is_blocked() or self._has_waited(observed.timeouts.receipt, now):
-            self.phase = Phase.STALLED
+            self.release_keys()
         return b""
 
-    def _await_recovery(self, cli: CliState, now: Now) -> bytes | KeylessCall:
+    def _await_recovery(self, cli: CliState, now: Now) -> CliInput:
         observed = self._observed
         if cli.state == "busy" or not now.is_past(observed.last_key, KEY_SECONDS):
             return b""
@@ -196,21 +191,15 @@ class KeyboardDelivery:
             if is_ours and self._may_press_again():
                 return self._press(now)
             if not (box or self._is_blocked()):  # a box shows as a draft, which says it all
-                self.outcome = DeliveryOutcome(
-                    "unconfirmed", "it is still on the program's input line"
-                )
+                self.outcome = _LEFT_ON_THE_LINE
         elif cli.state == "unknown" and not box:  # it was forced, and no sign will come
-            self.outcome = DeliveryOutcome(
-                "unconfirmed", "it was typed, but the CLI gave no receipt"
-            )
+            self.outcome = _NO_RECEIPT
         elif cli.state == "idle" and observed.view_is_current:
             # Without a hook that works, nothing would tell us if the human had submitted it.
             is_hook_silent = self._was_overtaken() and not self._has_heard_a_prompt
             may_be_submitted = touched and (is_hook_silent or not observed.profile.hears_prompts)
             if self._presses or may_be_submitted:
-                self.outcome = DeliveryOutcome(
-                    "unconfirmed", "it was typed, but the CLI gave no receipt"
-                )
+                self.outcome = _NO_RECEIPT
             else:
                 self.outcome = DeliveryOutcome("queued")
         return b""
@@ -224,7 +213,8 @@ class KeyboardDelivery:
     def _type_on(self, now: Now) -> bytes:
         if not self._observed.is_at_rest(now):
             return b""
-        self.phase, self._since, self._pasted_at = Phase.PASTED, now.time, now.time
+        self._set_phase(Phase.PASTED)
+        self._since = self._pasted_at = now.time
         self._observed.drawn = DrawnText(self._observed.view, self.text)
         letters, self._letters = self._letters, b""
         now.look_again()
@@ -239,7 +229,7 @@ class KeyboardDelivery:
         questions = [answer.shows for answer in observed.profile.screen.answers.values()]
         return any(asks.search(line) for line in observed.gone_from_view() for asks in questions)
 
-    def _press(self, now: Now) -> bytes | KeylessCall:
+    def _press(self, now: Now) -> CliInput:
         observed = self._observed
         if before := self._screen_before:
             if observed.gone_from_view():
@@ -248,7 +238,8 @@ class KeyboardDelivery:
                 return b""
             observed.drawn = DrawnText(observed.view, self.text)
             observed.entered = full_screen.Draft.of(self.text, before, observed.view)
-        self.phase, self._since, self._pressed_at = Phase.SUBMITTED, now.time, now.time
+        self._set_phase(Phase.SUBMITTED)
+        self._since = self._pressed_at = now.time
         self._presses += 1
         if self._box:
             self.shown_as = input_box.contents(self._box, self._observed.view, self.text) or ""
@@ -311,3 +302,13 @@ class KeyboardDelivery:
     def _has_waited(self, seconds: float, now: Now) -> bool:
         longest = seconds * _MAX_PASTE_TIMEOUTS
         return self._is_still(seconds, now) or now.is_past(self._since, longest)
+
+
+class InputCallDelivery(KeyboardDelivery):
+    """The same steps, where calls fill and submit the input box in the place of keys."""
+
+    _takes_paste = True
+
+    def start(self) -> KeylessCall:
+        self._submit = KeylessCall("submit")
+        return KeylessCall("insert", self.text + self._observed.profile.paste.suffix)

@@ -7,32 +7,30 @@ itself holds the prompt until that is over.
 from csp.protocol.sidecar import Prompt
 from csp.protocol.text import plain
 from csp.seat.clock import Now
-from csp.sidecar.delivery.keyboard_delivery import DeliveryOutcome
+from csp.sidecar.delivery.base import Delivery, DeliveryOutcome
 from csp.sidecar.observation import input_box
-from csp.sidecar.observation.cli_state import CliState, Observations
+from csp.sidecar.observation.cli_state import IN_A_TURN, CliState, Observations
+from csp.sidecar.routes import KeylessCall
 
 _RECEIPT_TIMEOUTS = 3  # the user's own hooks may run before the CLI tells of the prompt
 
 
-class KeylessDelivery:
-    holds_keys = echoed = is_ignored = False
-    shown_as = ""
-
+class KeylessDelivery(Delivery):
     def __init__(self, prompt: Prompt, observed: Observations, time: float) -> None:
-        self.prompt, self.text = prompt, plain(prompt.text).strip("\n")
-        self.outcome: DeliveryOutcome | None = None
+        super().__init__(prompt, plain(prompt.text).strip("\n"))
         self._observed = observed
         self._free_since: float | None = time  # since when nothing has kept the CLI from taking it
+
+    def start(self) -> KeylessCall:
+        self.call = KeylessCall("prompt", self.text)
+        return self.call
 
     def on_prompt(self, reported: str) -> None:
         if input_box.is_same_text(self.text, reported):
             self.outcome = DeliveryOutcome("submitted")
 
-    def on_work(self, time: float) -> None:
-        """Work is no receipt: it may be a turn that the CLI began by itself."""
-
-    def release_keys(self) -> None:
-        """It holds no keys."""
+    def seat_state(self, cli: CliState) -> CliState:
+        return IN_A_TURN if cli.state == "idle" else cli
 
     def step(self, cli: CliState, now: Now) -> bytes:
         if cli.state not in ("idle", "typing"):

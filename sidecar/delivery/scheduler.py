@@ -1,46 +1,47 @@
-"""Fetch the seat's mail when the CLI can take it, and see it in: one prompt at a time."""
+"""Claim a prompt when the CLI can take it, choose its route, and follow it until it is in."""
 
-from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, Prompt
+from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Prompt
 from csp.protocol.text import one_line
 from csp.seat.clock import Now
+from csp.seat.inbox import Inbox
+from csp.sidecar.delivery.base import CliInput, Delivery, DeliveryOutcome
 from csp.sidecar.delivery.interruption import Interruption
-from csp.sidecar.delivery.keyboard_delivery import DeliveryOutcome, KeyboardDelivery
+from csp.sidecar.delivery.keyboard_delivery import InputCallDelivery, KeyboardDelivery
 from csp.sidecar.delivery.keyless_delivery import KeylessDelivery
 from csp.sidecar.observation import input_box
 from csp.sidecar.observation.cli_state import KEY_SECONDS, CliState, Observations
 from csp.sidecar.observation.echo import Echo
-from csp.sidecar.observation.screen_reply import OutputBuffer
 from csp.sidecar.routes import KeylessCall, Refusal
 from csp.sidecar.turns.turn_end import INTERRUPTED
 from csp.sidecar.turns.turn_tracker import Turn, TurnTracker
 
 _MAX_LOST_PASTES = 3
 _ROUTE_SECONDS = 4.0  # from when a CLI is first idle until its way without keys is given up
+_NEVER_SHOWN = DeliveryOutcome("failed", "the text was pasted, but never showed in its input box")
 
-DeliveryEffect = bytes | KeylessCall | Claim | DeliveryProgress | EndTurn
+DeliveryEffect = CliInput | Claim | DeliveryProgress | EndTurn
 
 
 class DeliveryScheduler:
     def __init__(
-        self, observed: Observations, turns: TurnTracker, roster: list[str] | None
+        self, observed: Observations, inbox: Inbox, turns: TurnTracker, roster: list[str] | None
     ) -> None:
-        self.mail = Mail(version=0, urgent=None)
-        self.delivery: KeyboardDelivery | KeylessDelivery | None = None
-        self.awaited: Turn | None = None  # the one that the handshake is to begin
-        self._observed, self._turns = observed, turns
-        self._roster = roster  # who the CLI has been told is present; None if it is not briefed
-        self._has_lost_context = False  # since the last claim, whose prompt thus cannot mend that
+        self.delivery: Delivery | None = None
+        self.awaited: Turn | None = None  # the turn that the delivery is to begin
+        self.roster = roster  # who the CLI has been told is present; None if it is not briefed
+        self._observed = observed
+        self._inbox = inbox
+        self._turns = turns
+        self._has_lost_context = False  # since the last claim, whose prompt thus cannot restore it
         self._is_outdated = False  # its conversation has the briefing of an earlier launch
         self._relies_on_prompts = False  # it may be in a session that lacks its launch's briefing
-        self._claimed_version = 0  # asking again before the mail changes would bring nothing
         self._claiming = False
-        self._prompt: Prompt | None = None  # claimed, and not yet pasted
+        self._prompt: Prompt | None = None  # claimed, and not yet begun
         self._text_to_type = ""  # of that prompt, if it has to go by keyboard
         self._call: KeylessCall | None = None  # the last one, which the CLI may yet refuse
         self._uses_keys_once = False  # the CLI has refused a call
         self._first_idle: float | None = None
         self._interruption: Interruption | None = None
-        self._interrupted_for = 0
         self._lost_pastes = 0
         self._ready_since: float | None = None  # when mail first waited for an idle CLI
 
@@ -51,15 +52,11 @@ class DeliveryScheduler:
     @property
     def has_mail(self) -> bool:
         """Whether a prompt is yet to be begun."""
-        is_unclaimed = self.mail.version not in (0, self._claimed_version)
-        return bool(self._prompt or self._claiming or is_unclaimed)
+        return bool(self._prompt or self._claiming or self._inbox.has_prompt)
 
-    @property
-    def roster(self) -> list[str] | None:
-        return self._roster
-
-    def on_claim_result(self, prompt: Prompt | None, text_to_type: str | None) -> None:
-        self._claiming, self._prompt = False, prompt
+    def on_claimed(self, prompt: Prompt | None, text_to_type: str | None) -> None:
+        self._claiming = False
+        self._prompt = prompt
         self._text_to_type = text_to_type or (prompt.text if prompt else "")
 
     def on_call_result(
@@ -71,25 +68,26 @@ class DeliveryScheduler:
         if refusal is None:
             has_stopped = call.action == "interrupt"
             return [*self._turns.abandon("cancelled", INTERRUPTED.cause)] if has_stopped else []
-        submission = self.delivery
+        reason = f"its CLI refused it: {refusal.reason}"
         if call.action == "interrupt":
-            self._interruption, self._interrupted_for, self._uses_keys_once = None, 0, True
-        elif isinstance(submission, KeylessDelivery) and refusal.is_final:
-            submission.outcome = DeliveryOutcome(
-                "failed", one_line(f"its CLI refused it: {refusal.reason}")
-            )
+            self._interruption = None
+            self._inbox.note_interrupt_failed()
+            self._uses_keys_once = True
+        elif self.delivery and refusal.is_final:
+            self.delivery.outcome = DeliveryOutcome("failed", one_line(reason))
             return self.conclude(time)
-        elif isinstance(submission, KeylessDelivery):
+        elif self.delivery:
+            self._prompt = self.delivery.prompt
             self.delivery = self.awaited = None
-            self._prompt, self._uses_keys_once = submission.prompt, True
+            self._uses_keys_once = True
         elif refusal.is_final:  # our own hook gave the receipt, beside the one that refused it
             self.note_context_lost()
-            return [*self._turns.abandon("failed", f"its CLI refused it: {refusal.reason}")]
+            return [*self._turns.abandon("failed", reason)]
         return []
 
     def note_context_lost(self) -> None:
         """The CLI has lost what prompts told it, so the next one is to tell it again."""
-        self._roster, self._has_lost_context = None, True
+        self.roster, self._has_lost_context = None, True
         self._is_outdated |= self._relies_on_prompts
 
     def note_old_briefing(self) -> None:
@@ -117,7 +115,7 @@ class DeliveryScheduler:
         """Begin the next thing, if nothing is under way."""
         if self.delivery or self._interruption or self._claiming:
             return []
-        is_forced = self.mail.forced and cli.state == "unknown"
+        is_forced = self._inbox.mail.forced and cli.state == "unknown"
         is_open = cli.state == "idle" or (
             is_forced and now.is_past(self._observed.last_key, KEY_SECONDS)
         )
@@ -126,45 +124,36 @@ class DeliveryScheduler:
             return [DeliveryProgress(messages=messages, state="queued")]
         if not self._observed.view_is_current:
             return []
-        if self._prompt and self._route() == "prompt":
-            return self._submit(self._prompt, now)
         if self._prompt:
-            return (
-                self._paste(self._prompt, is_forced, now) if self._observed.is_at_rest(now) else []
-            )
+            delivery = self._choose_delivery(self._prompt, is_forced, now)
+            return self._begin(delivery, now) if delivery else []
         if is_open and self._awaits_its_route(now):
             return []
-        if is_open and self.mail.version not in (0, self._claimed_version):
-            self._claiming, self._claimed_version = True, self.mail.version
-            self._interrupted_for = self.mail.urgent or 0  # it must not interrupt its own turn
+        if is_open and self._inbox.has_prompt:
+            self._claiming = True
             self._has_lost_context = False
-            return [Claim(roster=self._roster, outdated=self._is_outdated)]
-        if cli.state == "busy" and (self.mail.urgent or 0) > self._interrupted_for:
+            return [self._inbox.claim(self.roster, self._is_outdated)]
+        if cli.state == "busy" and self._inbox.wants_interrupt:
             return self._interrupt(now)
         return []
 
     def conclude(self, time: float) -> list[DeliveryEffect]:
-        """Report the handshake's outcome, if it has one."""
-        delivery = self.delivery
+        """Report the delivery's outcome, if it has one."""
+        delivery, turn = self.delivery, self.awaited
         if delivery is None or delivery.outcome is None:
             return []
-        self.delivery, prompt, outcome = None, delivery.prompt, delivery.outcome
-        turn, self.awaited = self.awaited, None
-        self._observed.drawn = None
+        outcome = delivery.outcome
+        self.delivery = self.awaited = self._observed.drawn = None
         self._lost_pastes = self._lost_pastes + 1 if outcome.state == "queued" else 0
         if turn and outcome.state == "submitted":
-            self._roster = None if self._has_lost_context else prompt.roster
+            self.roster = None if self._has_lost_context else delivery.prompt.roster
             self._is_outdated &= self._has_lost_context
             turn.shown_as = delivery.shown_as
             self._turns.begin_delivered(turn, delivery.echoed, time)
         elif self._lost_pastes >= _MAX_LOST_PASTES:
             self._lost_pastes = 0
-            outcome = DeliveryOutcome(
-                "failed", "the text was pasted, but never showed in its input box"
-            )
-        return [
-            DeliveryProgress(messages=prompt.messages, state=outcome.state, reason=outcome.reason)
-        ]
+            outcome = _NEVER_SHOWN
+        return [_progress(delivery.prompt, outcome)]
 
     def release_keys(self) -> None:
         """Stop holding the keyboard. A delivery goes on once the screen can be seen again."""
@@ -174,7 +163,7 @@ class DeliveryScheduler:
 
     def is_overdue(self, cli: CliState, now: Now) -> bool:
         """Whether mail has waited for an idle CLI for longer than any delivery takes to begin."""
-        has_mail = self._prompt or self.mail.version not in (0, self._claimed_version)
+        has_mail = self._prompt or self._inbox.has_prompt
         if not (has_mail and cli.state == "idle"):
             self._ready_since = None
             return False
@@ -192,42 +181,40 @@ class DeliveryScheduler:
             self._first_idle, _ROUTE_SECONDS
         )
 
-    def _submit(self, prompt: Prompt, now: Now) -> list[DeliveryEffect]:
-        submission = KeylessDelivery(prompt, self._observed, now.time)
-        self._begin(submission, now)
-        self._call = KeylessCall("prompt", submission.text)
-        return [self._call]
+    def _choose_delivery(self, prompt: Prompt, is_forced: bool, now: Now) -> Delivery | None:
+        """Return the delivery for the route that is open, or None if it has to wait."""
+        observed = self._observed
+        if self._route() == "prompt":
+            return KeylessDelivery(prompt, observed, now.time)
+        if not observed.is_at_rest(now):
+            return None
+        if self._route() == "input":
+            return InputCallDelivery(prompt, observed, is_forced, now.time)
+        typed = prompt.model_copy(update={"text": self._text_to_type})
+        return KeyboardDelivery(typed, observed, is_forced, now.time)
 
-    def _begin(self, delivery: KeyboardDelivery | KeylessDelivery, now: Now) -> None:
-        self._prompt, self._call, self._uses_keys_once = None, None, False
-        self.mail = self.mail.model_copy(update={"forced": False})
-        self.delivery, self._turns.output_buffer = (
-            delivery,
-            OutputBuffer(self._observed.view, self._turns.output_buffer),
-        )
+    def _begin(self, delivery: Delivery, now: Now) -> list[DeliveryEffect]:
+        self._prompt = None
+        first_input = delivery.start()
+        if delivery.outcome:
+            return [_progress(delivery.prompt, delivery.outcome)]
+        self.delivery = delivery
+        self._call = delivery.call
+        self._uses_keys_once = False
+        self._inbox.mail = self._inbox.mail.model_copy(update={"forced": False})
+        self._turns.restart_buffer()
         self.awaited = self._turns.for_delivery(delivery.prompt.messages, delivery.text)
         self._observed.pasted = Echo(delivery.text)
         self._observed.usual_prompt = self._turns.output_buffer.prompt
         self._observed.usual_place = self._observed.place
         now.look_again()
-
-    def _paste(self, prompt: Prompt, is_forced: bool, now: Now) -> list[DeliveryEffect]:
-        is_by_calls = self._route() == "input"
-        if not is_by_calls:
-            prompt = prompt.model_copy(update={"text": self._text_to_type})
-        delivery = KeyboardDelivery(prompt, self._observed, is_forced, now.time, is_by_calls)
-        if "\n" in delivery.text and not (self._observed.output.bracketed_paste or is_by_calls):
-            self._prompt = None
-            # Each line would be entered blind, into whatever the one before had started.
-            reason = "this shell takes no paste, so send it one line at a time"
-            return [DeliveryProgress(messages=prompt.messages, state="failed", reason=reason)]
-        self._begin(delivery, now)
-        return [delivery.paste]
+        return [first_input]
 
     def _interrupt(self, now: Now) -> list[DeliveryEffect]:
         observed, turn = self._observed, self._turns.current
         if self._route() == "prompt" and not observed.limit_on_screen():  # that wait is no turn
-            self._interrupted_for, self._call = self.mail.urgent or 0, KeylessCall("interrupt")
+            self._inbox.note_interrupt()
+            self._call = KeylessCall("interrupt")
             return [self._call]
         key, box = observed.profile.keys.interrupt, observed.profile.screen.box
         # If the box is out of view, the key would close a menu, unless it only shows between turns.
@@ -236,8 +223,12 @@ class DeliveryScheduler:
         ignores_keys = keeps_box and observed.has_stopped_reading
         if not key or covered or ignores_keys or not now.is_past(observed.last_key, KEY_SECONDS):
             return []
-        self._interrupted_for = self.mail.urgent or 0
+        self._inbox.note_interrupt()
         self._interruption = Interruption(observed, turn.prompt if turn else None, now.time)
         self._turns.note_keys([key.encode()])
         now.look_again()
         return [key.encode()]
+
+
+def _progress(prompt: Prompt, outcome: DeliveryOutcome) -> DeliveryProgress:
+    return DeliveryProgress(messages=prompt.messages, state=outcome.state, reason=outcome.reason)

@@ -2,10 +2,10 @@
 
 from collections import deque
 
-from csp.protocol.sidecar import Mail
 from csp.protocol.terminals import Order, OrderResult, bytes_of_key
 from csp.protocol.text import plain
 from csp.seat.clock import NEVER, Now
+from csp.seat.inbox import Inbox
 from csp.sidecar.dialogs.dialog_tracker import DialogAnswer, DialogClosed, DialogTracker
 from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations
 
@@ -18,36 +18,31 @@ OrderEffect = bytes | DialogAnswer | DialogClosed | OrderResult
 
 
 class OrderRunner:
-    def __init__(self, observed: Observations, dialogs: DialogTracker) -> None:
+    def __init__(self, observed: Observations, inbox: Inbox, dialogs: DialogTracker) -> None:
         self.reclaimed = 0  # grants up to this seq have ended at a key of the human's
-        self._observed, self._dialogs = observed, dialogs
-        self._latest_grant = 0
-        self._waiting: list[Order] = []
-        self._finished: deque[str] = deque(maxlen=1000)  # a lost connection brings them again
+        self._observed = observed
+        self._inbox = inbox
+        self._dialogs = dialogs
         self._begun: tuple[str, deque[str]] | None = None  # an order's id, and its keys to come
         self._acted = NEVER
 
-    def take(self, mail: Mail) -> None:
-        self._latest_grant = mail.lent
-        self._waiting = [order for order in mail.orders if order.id not in self._finished]
-
     def note_human(self) -> None:
-        self.reclaimed = max(self.reclaimed, self._latest_grant)
+        self.reclaimed = max(self.reclaimed, self._inbox.mail.lent)
 
     def on_exit(self) -> list[OrderResult]:
-        looks = (order for order in self._waiting if order.kind != "answer")
+        looks = (order for order in self._inbox.orders if order.kind != "answer")
         return [
             *self._dialogs.on_exit(),
             *(OrderResult(order=look.id, screen=_ENDED) for look in looks),
         ]
 
     def step(self, cli: CliState, is_delivering: bool, now: Now) -> list[OrderEffect]:
-        if not self._waiting:
+        if not self._inbox.orders:
             return []
-        order = self._waiting[0]
+        order = self._inbox.orders[0]
         effects = self._advance(order, cli, is_delivering, now)
         if any(isinstance(effect, OrderResult) or order.kind == "answer" for effect in effects):
-            self._finished.append(self._waiting.pop(0).id)
+            self._inbox.finish(order)
         if effects:
             now.look_again()
         return effects

@@ -4,7 +4,6 @@ The `on_*` methods only take note, so they are cheap enough for the relay's path
 decides, and is always given a new look at the screen.
 """
 
-from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
 
@@ -12,17 +11,23 @@ from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, Prompt,
 from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.text import one_line
 from csp.seat.clock import Now
+from csp.seat.inbox import Inbox
 from csp.sidecar.delivery.held_keys import HeldKeys, Read
-from csp.sidecar.delivery.keyless_delivery import KeylessDelivery
 from csp.sidecar.delivery.resubmission import Resubmission
 from csp.sidecar.delivery.scheduler import DeliveryScheduler
 from csp.sidecar.dialogs.dialog_tracker import DialogAnswer, DialogClosed, DialogTracker
 from csp.sidecar.events import Event, event_of_hook
 from csp.sidecar.machine.orders import OrderRunner
-from csp.sidecar.observation.cli_state import KEY_SECONDS, CliState, Observations, detect_state
+from csp.sidecar.observation.cli_state import (
+    IN_A_TURN,
+    KEY_SECONDS,
+    CliState,
+    Observations,
+    detect_state,
+)
 from csp.sidecar.observation.keyboard import Keyboard
 from csp.sidecar.observation.output_scanner import STATUS_ANSWER, Status
-from csp.sidecar.observation.screen_reply import OutputBuffer, Recording, is_same_prompt
+from csp.sidecar.observation.screen_reply import Recording, is_same_prompt
 from csp.sidecar.routes import KeylessCall, Refusal
 from csp.sidecar.screen import View
 from csp.sidecar.turns.recovery import OpenTurn
@@ -40,8 +45,8 @@ class DriverRequest(Enum):
     FOLLOW_NEW_CONVERSATION = auto()
 
 
-# Bytes go to the CLI; a Recording is to be searched for a reply; a KeylessCall, a Reply and a
-# Closed are for the adapter; the models go to the gateway.
+# Bytes go to the CLI; a Recording is to be searched for a reply; a KeylessCall, a DialogAnswer and
+# a DialogClosed are for the adapter; the models go to the gateway.
 Effect = (
     bytes
     | KeylessCall
@@ -64,10 +69,11 @@ class SeatMachine:
         self.observed = observed
         self._keyboard = keyboard
         self._turns = TurnTracker(observed, run_id)
-        self._scheduler = DeliveryScheduler(observed, self._turns, roster)
+        self._inbox = Inbox()
+        self._scheduler = DeliveryScheduler(observed, self._inbox, self._turns, roster)
         self._resubmission = Resubmission(observed, self._turns)
         self._dialogs = DialogTracker(observed, run_id)
-        self._orders = OrderRunner(observed, self._dialogs)
+        self._orders = OrderRunner(observed, self._inbox, self._dialogs)
         self._held = HeldKeys()
         self._is_asking = False
         self._bare_row = ""  # the cursor's row when nothing was typed on it
@@ -89,9 +95,9 @@ class SeatMachine:
 
     @property
     def _is_releasing_keys(self) -> bool:
-        """Held keys were meant for an empty box: not for a dialog, nor to join a stranded text."""
-        is_in_the_way = self._scheduler.delivery or self._scheduler.holds_keys or self._is_asking
-        return bool(self._held) and not is_in_the_way
+        """Held keys were meant for an empty box: not for a dialog, nor to join a stalled text."""
+        is_blocked = self._scheduler.delivery or self._scheduler.holds_keys or self._is_asking
+        return bool(self._held) and not is_blocked
 
     def open_turns(self) -> list[OpenTurn]:
         """Return the turns whose reply may appear in the CLI's transcript at any moment."""
@@ -173,11 +179,10 @@ class SeatMachine:
         return []
 
     def on_mail(self, mail: Mail) -> None:
-        self._scheduler.mail = mail
-        self._orders.take(mail)
+        self._inbox.mail = mail
 
     def on_claimed(self, prompt: Prompt | None, text_to_type: str | None = None) -> None:
-        self._scheduler.on_claim_result(prompt, text_to_type)
+        self._scheduler.on_claimed(prompt, text_to_type)
 
     def on_call_ended(
         self, call: KeylessCall, refusal: Refusal | None, time: float
@@ -207,7 +212,7 @@ class SeatMachine:
     def step(self, view: View, is_current: bool, now: Now) -> list[Effect]:
         self._take_view(view, is_current, now)
         cli = detect_state(self.observed, now)
-        again = self._resubmission.step(cli, bool(self._scheduler.mail.urgent), now)
+        again = self._resubmission.step(cli, bool(self._inbox.mail.urgent), now)
         effects: list[Effect] = [*(self._turns.step(cli, now) if again is None else again)]
         effects += self._scheduler.advance(cli, now)
         self._is_asking = cli.state == "asking"
@@ -234,10 +239,8 @@ class SeatMachine:
         if observed.typed.pending and self._line_is_bare(now):
             observed.typed.forget()
         if not observed.typed.pending:
-            self._turns.output_buffer, self._bare_row = (
-                OutputBuffer(view, self._turns.output_buffer),
-                view.cursor_row,
-            )
+            self._turns.restart_buffer()
+            self._bare_row = view.cursor_row
 
     def _shows_history(self) -> bool:
         """While its input box is in view, such words are only quoted."""
@@ -283,23 +286,10 @@ class SeatMachine:
         """Our own paste is no draft, and a pause in a turn is not its end."""
         if self.observed.tty.stopped_pid:
             return cli
-        is_submitting = isinstance(self._scheduler.delivery, KeylessDelivery)
-        if is_submitting and cli.state == "typing":
-            return cli
-        is_at_work = (self._turns.current or is_submitting) and cli.state == "idle"
-        if self._scheduler.holds_keys or is_at_work:
-            return CliState("busy", "", ("a turn is under way",))
-        if self._scheduler.delivery and cli.state in ("typing", "idle"):
-            # Without a hook, a prompt that the human submits is theirs, and so is its answer.
-            cure = (
-                "send it, or clear it"
-                if self.observed.profile.hears_prompts
-                else "clear it, and /retry"
-            )
-            cause = ", as it ignores the submit key" if self._scheduler.delivery.is_ignored else ""
-            detail = f"a message was left in its input{cause}: {cure}"
-            return replace(cli, state="typing", detail=detail)
-        return cli
+        if self._scheduler.holds_keys or (self._turns.current and cli.state == "idle"):
+            return IN_A_TURN
+        delivery = self._scheduler.delivery
+        return delivery.seat_state(cli) if delivery else cli
 
     def _report(self, cli: CliState) -> list[Effect]:
         evidence = [one_line(sign) for sign in cli.evidence]

@@ -170,6 +170,9 @@ class CliState:
     evidence: tuple[str, ...] = ()
 
 
+IN_A_TURN = CliState("busy", "", ("a turn is under way",))
+
+
 def detect_state(observed: Observations, now: Now) -> CliState:
     status, box = observed.output.status, observed.profile.screen.box
     report = f"{status.source} says `{status.state}`" if status else NO_REPORT

@@ -10,6 +10,7 @@ import structlog
 
 from csp.protocol.errors import CspError
 from csp.protocol.text import plain
+from csp.seat import tmux
 from csp.sidecar.screen import View
 from csp.sidecar.screen.sgr import TextStyle
 
@@ -23,15 +24,6 @@ class TmuxScreen:
     def __init__(self, pane: str) -> None:
         self.pane = pane
 
-    @classmethod
-    def of_this_terminal(cls) -> "TmuxScreen | None":
-        """The variable alone proves nothing: an editor's terminal inside a pane inherits it."""
-        pane = os.environ.get("TMUX_PANE")
-        if not (pane and os.isatty(1)):
-            return None
-        tty = _tmux("display-message", "-p", "-t", pane, "#{pane_tty}")
-        return cls(pane) if tty and tty.strip() == os.ttyname(1) else None
-
     def feed(self, output: bytes) -> None:
         """tmux gets the output anyway."""
 
@@ -41,7 +33,7 @@ class TmuxScreen:
     def capture(self) -> View:
         facts = "#{pane_width} #{cursor_x} #{cursor_y} #{alternate_on}"
         target = ("-p", "-t", self.pane)
-        text = _tmux("display-message", *target, facts, ";", "capture-pane", "-e", *target)
+        text = tmux.ask("display-message", *target, facts, ";", "capture-pane", "-e", *target)
         if not text:
             raise CspError("tmux does not answer, or does not show its screen. See `csp doctor`")
         return parse_capture(text)
@@ -85,18 +77,4 @@ def parse_capture(text: str) -> View:
 
 def _server_version() -> str:
     """The server reads the options, and after an upgrade it can be older than the program."""
-    return _tmux("display-message", "-p", "#{version}") or ""
-
-
-def _tmux(*arguments: str) -> str | None:
-    try:
-        done = subprocess.run(
-            ["tmux", "-u", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=5,
-            check=True,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return done.stdout.decode(errors="replace")
+    return tmux.ask("display-message", "-p", "#{version}") or ""

@@ -4,6 +4,7 @@ import itertools
 from typing import Literal, NamedTuple
 
 from csp.seat.clock import Now
+from csp.seat.outbox import INTERRUPTED_REASON
 from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations
 from csp.sidecar.observation.output_scanner import Status
 from csp.sidecar.observation.screen_reply import ends_in_prompt
@@ -18,7 +19,7 @@ class TurnEnd(NamedTuple):
     cause: str = ""
 
 
-INTERRUPTED = TurnEnd("cancelled", "its turn was interrupted")
+INTERRUPTED = TurnEnd("cancelled", INTERRUPTED_REASON)
 
 
 def detect_turn_end(

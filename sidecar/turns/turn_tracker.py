@@ -104,6 +104,10 @@ class TurnTracker:
         if self._may_go_on and is_untouched and plain(data.decode(errors="ignore")).strip():
             self._begin(Turn(time, before.private, part=before.part + 1))
 
+    def restart_buffer(self) -> None:
+        """Record the output from the screen as it is now."""
+        self.output_buffer = OutputBuffer(self._observed.view, self.output_buffer)
+
     def for_delivery(self, messages: list[int], prompt: str) -> Turn:
         """Return the turn that this prompt begins, if the CLI takes it."""
         self._may_go_on, self.last_prompt = False, None
@@ -303,7 +307,7 @@ class TurnTracker:
         is_a_guess = end.kind == "maybe done" and not self._observed.seen_reading
         if is_a_guess and view.line_based and turn.part < _MAX_PARTS:
             self._may_go_on = True
-            self.output_buffer = OutputBuffer(view, self.output_buffer)
+            self.restart_buffer()
         return [self._answer(turn, text, "screen")]
 
     def _await_the_limit(self, turn: Turn, cause: str, since: float, now: Now) -> Effects:

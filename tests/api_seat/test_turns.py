@@ -7,7 +7,6 @@ from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCall
 from csp.api_seat import context_window
 from csp.api_seat.conversation import ConversationFile
 from csp.api_seat.model_client import ModelError
-from csp.api_seat.reporter import Reporter
 from csp.api_seat.tool_loop import ToolLoop
 from csp.protocol.errors import CspError
 from tests.rig.dialogue import Reply
@@ -136,11 +135,3 @@ def test_a_conversation_that_cannot_be_read_is_left_as_it_is(tmp_path, text):
     with pytest.raises(CspError, match="damaged, or from a newer CSP"):
         ConversationFile(path)
     assert path.read_text() == text
-
-
-def test_a_partial_reply_holds_back_its_last_word_and_a_private_one_all():
-    reporter = Reporter("run", lambda _: None, print)
-    for messages, shown in (([7], "the key is "), ([], "")):
-        reporter.begin(messages)
-        reporter.writing("the key is sk-12")
-        assert reporter.report.partial == shown

@@ -8,7 +8,10 @@ import pytest
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
-    [("wrap", {"rich", "pyte", "aiohttp"}), ("keeper", {"rich", "pydantic", "libtmux"})],
+    [
+        ("wrap, csp.sidecar.main", {"rich", "pyte", "aiohttp"}),
+        ("keeper", {"rich", "pydantic", "libtmux"}),
+    ],
 )
 def test_a_command_starts_without_what_it_does_not_need_yet(command, unwanted):
     code = f"import sys, csp.cli.commands.{command}; print(*sys.modules)"

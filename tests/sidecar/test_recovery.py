@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 import pytest
 
 from csp.protocol.sidecar import EndTurn
+from csp.seat.backend import Launch
 from csp.seat.enrollment import Enrollment
 from csp.seat.reply_store import ReplyStore
 from csp.sidecar import hook, hook_server, profiles
+from csp.sidecar.bookmarks import BookmarkWriter
 from csp.sidecar.events import Event
 from csp.sidecar.profiles import adapter as adapters
 from csp.sidecar.turns import recovery
@@ -28,18 +30,18 @@ class Crash:
     def __init__(self, folder, cli):
         room = RoomHome.create("shop")
         self.profile, self.folder = profiles.load(cli), folder
-        self._enrollment = Enrollment(room, "ann", self.profile, folder / "token", "agent", False)
         room.tokens.mkdir()
         (room.tokens / "ann").write_text("a token")
-        self._enrollment.adopt()
+        self._enrollment = Enrollment(room, Launch("ann", self.profile, [cli], seated=True), folder)
         self.adapter = adapters.adapter_class(self.profile)(
             adapters.LaunchContext([], "", None, folder)
         )
         self.adapter.transcript = str(folder / "transcript")
         self.store = ReplyStore(self._enrollment, "old")
+        self.bookmarks = BookmarkWriter(self.store, self.profile, self.adapter)
 
     def begin(self):
-        self.store.follow([TURN], self.profile, self.adapter)
+        self.bookmarks.update([TURN])
 
     def write(self, *entries):
         now = {"timestamp": datetime.now(UTC).isoformat()}

@@ -110,7 +110,7 @@ def _sit_down(
     room: RoomHome, membership: Membership, profile: Profile, command: list[str], resume: bool
 ) -> int:
     from csp.cli.commands import wrap
-    from csp.sidecar.main import Launch
+    from csp.seat.backend import Launch
 
     if membership.role != "agent":
         raise CspError(f"{membership.seat} is no agent's seat. `csp invite --seat NAME` makes one.")

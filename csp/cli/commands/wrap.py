@@ -11,11 +11,13 @@ from csp.config import csp_toml, providers
 from csp.config.provider_config import names_a_model
 from csp.protocol.errors import Refused, WrongUsage
 from csp.protocol.names import seat_id
+from csp.seat.backend import Launch, load_backend
+from csp.seat.runtime import SeatRuntime
+from csp.seat.scratch import scratch_folder
 from csp.security import audit, vault
-from csp.sidecar import main as sidecar
 from csp.sidecar import profiles
 from csp.storage.home import RoomHome
-from csp.system import extras, liveness
+from csp.system import liveness
 
 WRAPS_A_COMMAND = True
 EPILOG = """It needs no tmux, and exits with the command's status.
@@ -49,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not (arguments.seated and room.is_elsewhere):  # as at the far end of an SSH seat
         room = RoomHome.create(arguments.room)
     settings = csp_toml.load()
-    launch = sidecar.Launch(
+    launch = Launch(
         name,
         profile,
         command,
@@ -72,17 +74,15 @@ def run(arguments: argparse.Namespace) -> int:
 def seat_here(
     room: RoomHome,
     settings: csp_toml.Config,
-    launch: sidecar.Launch,
+    launch: Launch,
     sign: liveness.SignOfLife | None = None,
 ) -> int:
     startup.hooks.before_seating()
     _take_keys(room, launch.name, settings)
-    if launch.profile.kind == "model":
-        extras.require("agent")
-        from csp.api_seat import main as agent
-
-        return agent.run(room, settings, launch)
-    return sidecar.run(room, settings, launch, sign)
+    backend = load_backend(launch.profile.backend_name)
+    backend.check(launch.command, settings)
+    with scratch_folder() as scratch:
+        return backend.run(SeatRuntime(room, settings, launch, scratch, sign))
 
 
 def _take_keys(room: RoomHome, seat: str, settings: csp_toml.Config) -> None:

@@ -26,7 +26,7 @@ def instead_of_practice(settings: Config, may_ask: bool) -> list[str]:
 
 
 def choose_levels(room: RoomHome, seats: list[SeatPlan]) -> None:
-    for seat in (seat for seat in seats if seat.profile.kind == "model" and not seat.host):
+    for seat in (seat for seat in seats if not seat.host and seat.backend.has_access_level):
         if seat.name not in access_levels.chosen(room):
             print(f"How far may the tools of {seat.name} reach? Writes and commands always ask.")
             for level, meaning in access_levels.LEVELS.items():
