@@ -22,7 +22,7 @@ from csp.gateway.services.metrics import Metrics
 from csp.gateway.services.user_files import UserFiles
 from csp.gateway.state.by_type import ByType
 from csp.protocol.errors import Code, Refused
-from csp.protocol.views import RoomView
+from csp.protocol.rooms import RoomView
 from csp.storage.home import RoomHome
 
 _AUDITED_REFUSALS = (Code.UNAUTHENTICATED, Code.FORBIDDEN, Code.LIMITED)

@@ -49,8 +49,8 @@ from csp.gateway.triggers import handlers as trigger_handlers
 from csp.gateway.triggers.watcher import TriggerWatcher
 from csp.modes.engine.actions import Operation
 from csp.modes.goals.operations import WorktreeCommand
+from csp.protocol.access import CreateToken
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.links import CreateToken
 from csp.protocol.records import GoalStatusChanged, Notice, Record, TurnEnded
 from csp.storage import files
 from csp.storage.home import RoomHome

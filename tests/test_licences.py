@@ -5,7 +5,7 @@ from importlib import metadata
 
 from packaging.requirements import Requirement
 
-from csp.protocol.search import SearchSettings
+from csp.config.csp_toml import SearchSettings
 from tools.install.sources import PROJECT, ROOT
 
 PERMISSIVE = {

@@ -13,8 +13,8 @@ from csp.protocol.methods import Method, P, R
 from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN
 from csp.protocol.records import RECORD, Record
+from csp.protocol.rooms import After, RoomView, Watch
 from csp.protocol.runs import Modes
-from csp.protocol.views import After, RoomView, Watch
 from csp.storage.home import RoomHome
 from csp.system import liveness
 

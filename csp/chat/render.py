@@ -11,10 +11,10 @@ from csp.protocol import remarks
 from csp.protocol.deliveries import GONE_WRONG, DeliveryState
 from csp.protocol.messages import MessageView
 from csp.protocol.records import Message, Record
+from csp.protocol.rooms import RoomView
 from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatState, SeatView
 from csp.protocol.text import count, duration, one_line, plain, shorten
 from csp.protocol.transcript import TranscriptEntry
-from csp.protocol.views import RoomView
 
 _MAX_SHOWN_CHARS = 30_000
 _MARKS: dict[DeliveryState, tuple[str, str]] = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import socket
 
-from csp.protocol import addresses
+from csp.parsing import addresses
 from csp.storage.home import RoomHome
 
 TYPE_CHECKING = False

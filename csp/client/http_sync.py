@@ -113,7 +113,9 @@ def parse_body(status: str, body: bytes) -> Any:
     try:
         response = json.loads(body)
         if "error" in response:
-            raise Refused(response["error"]["message"], response["error"]["code"])
+            error = response["error"]
+            cause = error["data"]["cause"] if "data" in error else ""
+            raise Refused(error["message"], error["code"], cause)
     except (ValueError, TypeError, KeyError):
         raise ValueError(
             f"HTTP {status}, in no gateway's words" if body else "it hung up"

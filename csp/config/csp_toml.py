@@ -16,18 +16,15 @@ from csp.config.chat_colours import ChatColours, Theme, ThemeName, theme_named
 from csp.config.chat_keys import ChatKeys, spelled
 from csp.config.mcp_servers import ServerConfig, ServerName
 from csp.config.provider_config import ProviderConfig
+from csp.config.triggers import Trigger, TriggerName
 from csp.parsing import parse_hints
-from csp.protocol.addresses import HOST, check_url
+from csp.parsing.addresses import HOST, check_url
 from csp.protocol.errors import CspError
-from csp.protocol.goals import GoalSettings
-from csp.protocol.memory import MemorySettings
 from csp.protocol.model import Input, describe, keys_of
 from csp.protocol.names import HUMAN, check_key_name
 from csp.protocol.runs import TurnTimeouts
-from csp.protocol.search import SearchSettings
-from csp.protocol.seat_choice import Routing, SeatTraits
-from csp.protocol.triggers import Trigger, TriggerName
-from csp.protocol.usage import Budgets
+from csp.protocol.seat_choice import RoutingRule, SeatTraits
+from csp.protocol.usage import Budgets, RunBudget
 from csp.security import audit
 from csp.storage import files, home
 
@@ -155,6 +152,28 @@ class ChatSettings(Input):
         if self.vi and (action := self.keys.actions.get("escape", "interrupt")) != "interrupt":
             raise ValueError(f"with vi, escape leaves insert mode. Give {action} another key")
         return self
+
+
+class MemorySettings(Input):
+    chars: int = Field(default=3000, ge=0, le=16_000)
+    log: bool = True
+
+
+class SearchSettings(Input):
+    model: str = Field(default="Xenova/all-MiniLM-L6-v2", max_length=1000)
+
+
+class GoalSettings(Input):
+    mode: str = "autopilot"
+    check: str = ""
+    setup: str = ""
+    sandbox: bool = True
+    budget: RunBudget = RunBudget(turns=100)
+
+
+class Routing(Input):
+    confirm: bool = False
+    rules: list[RoutingRule] = []
 
 
 class Config(Input):

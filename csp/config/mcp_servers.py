@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from csp.protocol.addresses import is_loopback
+from csp.parsing.addresses import is_loopback
 from csp.protocol.model import Input
 from csp.protocol.names import HUMAN, SYSTEM, check_key_name
 from csp.protocol.tools import Policy, Risk, Tool

@@ -14,8 +14,8 @@ from csp.config.csp_toml import ChatSettings
 from csp.launcher.tmux import Session
 from csp.protocol import methods
 from csp.protocol.errors import CspError
+from csp.protocol.rooms import RoomView, Watch
 from csp.protocol.seats import SeatView
-from csp.protocol.views import RoomView, Watch
 from csp.storage.home import RoomHome
 
 # A delivery changes a label several times. Painting each would slow that very delivery.

@@ -19,10 +19,10 @@ from csp.launcher.tmux_health import TmuxHangs
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.goals import PauseGoal
+from csp.protocol.rooms import RoomView
 from csp.protocol.runs import EndRun
 from csp.protocol.seats import OneSeat, SeatView
 from csp.protocol.text import count
-from csp.protocol.views import RoomView
 from csp.seat import enrollment
 from csp.sidecar import profiles
 from csp.storage import files

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-THROTTLED = "Too many failed attempts."
+FAILED_ATTEMPTS = "failed_attempts"  # the cause of a limit that wrong tokens have reached
 
 
 class Code(IntEnum):
@@ -29,22 +29,23 @@ class WrongUsage(CspError):
 
 
 class Refused(CspError):
-    """The gateway understood a call and turned it down."""
+    """The gateway understood a call and turned it down. `cause` may narrow down the `code`."""
 
-    def __init__(self, message: str, code: int = Code.REFUSED) -> None:
+    def __init__(self, message: str, code: int = Code.REFUSED, cause: str = "") -> None:
         super().__init__(message)
         self.code = code
+        self.cause = cause
 
     @property
     def is_of_the_token(self) -> bool:
-        return self.code == Code.UNAUTHENTICATED or str(self).startswith(THROTTLED)
+        return self.code == Code.UNAUTHENTICATED or self.cause == FAILED_ATTEMPTS
 
 
 class Limited(Refused):
     """Too many, or too fast. The same call may work later."""
 
-    def __init__(self, message: str, retry_after: int) -> None:
-        super().__init__(message, Code.LIMITED)
+    def __init__(self, message: str, retry_after: int, cause: str = "") -> None:
+        super().__init__(message, Code.LIMITED, cause)
         self.retry_after = retry_after
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from csp.protocol.model import Input, Model, Short
 from csp.protocol.seat_choice import RoutingRule, SeatTraits
-from csp.protocol.usage import BudgetUse, Limits, RunBudget, UsageTotals
+from csp.protocol.usage import BudgetUse, Limits, UsageTotals
 
 GoalStatus = Literal["planning", "planned", "running", "paused", "done", "failed", "cancelled"]
 Move = Literal[
@@ -33,14 +33,6 @@ BRANCH_PREFIX = "csp/"
 STEPS_VERSION = 3
 # Where programs and packages are looked up. They hold no secret, so a goal stores them.
 LOOKUP_VARIABLES = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "NODE_PATH")
-
-
-class GoalSettings(Input):
-    mode: str = "autopilot"
-    check: str = ""
-    setup: str = ""
-    sandbox: bool = True
-    budget: RunBudget = RunBudget(turns=100)
 
 
 class Checkout(Model):

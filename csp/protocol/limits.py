@@ -9,6 +9,6 @@ MAX_BATCH = 100
 MAX_PAGE = 1000  # messages
 MAX_PAGE_CHARS = 2 * MAX_MESSAGE_BYTES  # a page ends with the message that passes this
 MAX_CONNECTIONS = 256  # for each token
-MAX_STRANGERS = 128  # connections from other machines that have shown no token
+MAX_PENDING_CONNECTIONS = 128  # connections from other machines that have shown no token
 MAX_WAITING = 1000  # for one seat, before it takes no more from agents
 MAX_WAITING_FOR_OWNERS = 10_000  # so that no flood can leave the human without room

@@ -11,11 +11,6 @@ MAX_PERSONA_CHARS = 8000
 MAX_SKILL_CHARS = 50_000
 
 
-class MemorySettings(Input):
-    chars: int = Field(default=3000, ge=0, le=16_000)
-    log: bool = True
-
-
 class Fact(Model):
     id: str = Field(description="Follows from the text, so an edit changes it.")
     text: str

@@ -11,13 +11,14 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 
 from csp.protocol import (
+    access,
     approvals,
     context,
     goals,
     lines,
-    links,
     memory,
     messages,
+    rooms,
     runs,
     search,
     seat_choice,
@@ -28,12 +29,11 @@ from csp.protocol import (
     tools,
     triggers,
     usage,
-    views,
 )
 from csp.protocol.errors import Code, Refused
 from csp.protocol.model import Input, JsonObject, Model, Nothing, PageRequest, describe, keys_of
 from csp.protocol.records import Role
-from csp.protocol.views import JournalPosition
+from csp.protocol.rooms import JournalPosition
 
 P = TypeVar("P", bound=Input)
 R = TypeVar("R", bound=Model)
@@ -97,25 +97,25 @@ class Method(Generic[P, R]):
 # The room and its journal
 DISCOVER = Method("rpc.discover", Nothing, JsonObject, ANYONE,
     "Describe this API as OpenRPC.", READ_ONLY | BY_LINK)
-STATUS = Method("room.status", Nothing, views.RoomView, ANYONE,
+STATUS = Method("room.status", Nothing, rooms.RoomView, ANYONE,
     "Show the room and its seats.", READ_ONLY | BY_LINK)
-WATCH = Method("room.watch", views.Watch, JournalPosition, ANYONE,
+WATCH = Method("room.watch", rooms.Watch, JournalPosition, ANYONE,
     "Stream `status` whenever it changes.", STREAMS | BY_LINK)
-LIST_ROOMS = Method("room.list", Nothing, views.OpenRooms, OWNER,
+LIST_ROOMS = Method("room.list", Nothing, rooms.OpenRooms, OWNER,
     "List the human's other open rooms.", READ_ONLY | BY_LINK)
-CONTINUE = Method("room.continue", Nothing, views.Released, OWNER,
+CONTINUE = Method("room.continue", Nothing, rooms.Released, OWNER,
     "Release what the loop guard holds.", BY_LINK)
 CLEAR = Method("room.clear", Nothing, JournalPosition, OWNER,
     "Start anew, and keep the history.", BY_LINK)
-SUBSCRIBE = Method("journal.subscribe", views.After, JournalPosition, ANYONE,
+SUBSCRIBE = Method("journal.subscribe", rooms.After, JournalPosition, ANYONE,
     "Stream each `record` after a `seq`.", STREAMS | BY_LINK)
-WAIT = Method("journal.wait", views.After, JournalPosition, ANYONE,
+WAIT = Method("journal.wait", rooms.After, JournalPosition, ANYONE,
     "Return once a record follows a `seq`.", READ_ONLY | BY_LINK)
 
 # What clients draw, and the lines that are typed into them
 LIST_TIMELINE = Method("timeline.list", PageRequest, timeline.TimelinePage, ANYONE,
     "List a page of messages and remarks.", READ_ONLY | BY_LINK)
-FOLLOW = Method("timeline.follow", views.After, JournalPosition, ANYONE,
+FOLLOW = Method("timeline.follow", rooms.After, JournalPosition, ANYONE,
     "Stream each `update` after a `seq`.", STREAMS | BY_LINK)
 FOLLOW_REPLIES = Method("reply.follow", Nothing, JournalPosition, HUMANS,
     "Stream the `partials` of replies.", STREAMS | BY_LINK)
@@ -183,7 +183,7 @@ TEST_TRIGGER = Method("trigger.test", triggers.TriggerTestRequest, triggers.Trig
 # Seats and their terminals
 CHOOSE_SEAT = Method("seat.choose", seat_choice.ChooseSeat, seat_choice.SeatChoice, SPEAKERS,
     "Say whom `@auto` would choose.", READ_ONLY | BY_LINK)
-ADD_SEAT = Method("seat.add", seats.AddSeat, links.Credentials, OWNER,
+ADD_SEAT = Method("seat.add", seats.AddSeat, access.Credentials, OWNER,
     "Make a seat for a sidecar.", INTERNAL)
 TAKE_SEAT = Method("seat.take", seats.TakeSeat, JournalPosition, AGENTS,
     "Start anew in an invited seat.", INTERNAL)
@@ -243,17 +243,17 @@ GET_CONTEXT = Method("context.get", context.GetContext, context.ContextReport, O
     "Show what CSP adds to a prompt.", READ_ONLY | BY_LINK)
 
 # Access
-CREATE_TOKEN = Method("token.create", links.CreateToken, links.Credentials, OWNER,
+CREATE_TOKEN = Method("token.create", access.CreateToken, access.Credentials, OWNER,
     "Get a token for the API.")
-LIST_TOKENS = Method("token.list", Nothing, links.Tokens, OWNER,
+LIST_TOKENS = Method("token.list", Nothing, access.Tokens, OWNER,
     "List the tokens, less their secrets.", READ_ONLY)
-REVOKE_TOKEN = Method("token.revoke", links.OneToken, links.Tokens, OWNER,
+REVOKE_TOKEN = Method("token.revoke", access.OneToken, access.Tokens, OWNER,
     "Void a token.", ON_FULL_DISK)
-CREATE_LINK = Method("link.create", links.CreateLink, links.LoginLink, OWNER,
+CREATE_LINK = Method("link.create", access.CreateLink, access.LoginLink, OWNER,
     "Get a link that signs in once.", IDEMPOTENT)
-GET_CALLER = Method("caller.get", Nothing, links.Caller, ANYONE,
+GET_CALLER = Method("caller.get", Nothing, access.Caller, ANYONE,
     "Say who calls, and what it may call.", READ_ONLY | BY_LINK)
-GET_KEY = Method("key.get", links.OneKey, links.Secret, ANYONE,
+GET_KEY = Method("key.get", access.OneKey, access.Secret, ANYONE,
     "Fetch the key that the token's scope names.")
 
 # The program of a seat

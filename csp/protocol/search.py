@@ -79,7 +79,3 @@ class Hits(Model):
         """As a model is given them."""
         found = [hit.in_words for hit in self.hits] or ["Nothing matches."]
         return "\n\n".join([*found, *map(plain, self.notes)])
-
-
-class SearchSettings(Input):
-    model: str = Field(default="Xenova/all-MiniLM-L6-v2", max_length=1000)

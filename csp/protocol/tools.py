@@ -1,12 +1,12 @@
 """Tools, as seats are offered them: the room's own, and those of the servers in `csp.toml`."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
 from csp.protocol.model import Input, Model
-from csp.protocol.tool_text import text_of
 
 Risk = Literal["read", "write", "danger"]
 Policy = Literal["allow", "ask", "deny"]
@@ -76,3 +76,42 @@ def _bare(schema: dict[str, Any], also: tuple[str, ...]) -> dict[str, Any]:
     return {
         k: _bare(value, also) if isinstance(value, dict) else value for k, value in kept.items()
     }
+
+
+def text_of(content: Sequence[Mapping[str, Any]], structured: Any) -> str:
+    """Structured content is added, unless the blocks already tell all that is in it."""
+    text = "\n".join(map(_of_block, content))
+    if structured is None or (text and _is_told(structured, text)):
+        return text
+    return "\n".join(filter(None, [text, json.dumps(structured, ensure_ascii=False)]))
+
+
+def _of_block(block: Mapping[str, Any]) -> str:
+    if "text" in block:
+        return str(block["text"])
+    facts = block.get("resource", block)
+    keys = ("uri", "title", "name", "mimeType", "description")
+    label = ", ".join([str(block.get("type")), *(str(facts[key]) for key in keys if key in facts)])
+    if "text" in facts:
+        return f"[{label}]\n{facts['text']}"
+    return f"[{label}: not shown]" if "data" in facts or "blob" in facts else f"[{label}]"
+
+
+def _is_told(structured: Any, text: str) -> bool:
+    """Servers repeat it as JSON, or wrap a plain value under one key, such as "result"."""
+    is_wrapped = isinstance(structured, dict) and len(structured) == 1
+    value = next(iter(structured.values())) if is_wrapped else structured
+    if isinstance(value, list) and text == "\n".join(map(str, value)):
+        return True
+    return text == value or list(_json_values_in(text)) in ([structured], [value], value)
+
+
+def _json_values_in(text: str) -> Iterator[Any]:
+    decoder, at = json.JSONDecoder(), 0
+    while at < len(text):
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError):
+            return
+        yield value
+        at += 1  # the line break between two blocks

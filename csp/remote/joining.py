@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from csp.client import http_sync
 from csp.client.address import SILENCE_SECONDS, Address
+from csp.protocol.access import SignInResult
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.links import SignInResult
 from csp.protocol.names import HUMAN, first_free, seat_id
 from csp.security.invitation import Invitation
 from csp.storage import files, home

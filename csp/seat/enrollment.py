@@ -7,8 +7,8 @@ from typing import Literal
 from csp.client import rpc
 from csp.config.profile_schema import Profile
 from csp.protocol import methods
+from csp.protocol.access import Credentials
 from csp.protocol.errors import Unreachable
-from csp.protocol.links import Credentials
 from csp.protocol.records import AgentRole
 from csp.protocol.seats import AddSeat, TakeSeat
 from csp.protocol.sidecar import Briefing, GetBriefing

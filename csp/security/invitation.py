@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from csp.protocol.addresses import check_url
+from csp.parsing.addresses import check_url
 from csp.protocol.errors import CspError
 
 _FORM = re.compile(

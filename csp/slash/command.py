@@ -6,8 +6,8 @@ from typing import Protocol
 
 from csp.protocol.lines import InView, OutputBlock
 from csp.protocol.methods import Method, P, R
+from csp.protocol.rooms import RoomView
 from csp.protocol.text import plain
-from csp.protocol.views import RoomView
 
 
 class Caller(Protocol):

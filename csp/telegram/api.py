@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from csp.protocol.addresses import is_loopback
+from csp.parsing.addresses import is_loopback
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 from csp.system import proxies, tls

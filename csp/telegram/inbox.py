@@ -14,8 +14,8 @@ from csp.protocol.messages import Send
 from csp.protocol.methods import Method, P, R
 from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN, SYSTEM
+from csp.protocol.rooms import RoomView
 from csp.protocol.text import one_line
-from csp.protocol.views import RoomView
 from csp.slash.entry import URGENT_MARKS
 from csp.telegram import buttons, commands, entities, render
 from csp.telegram.api import Api

@@ -1,8 +1,8 @@
 """The hours in which no message makes a sound."""
 
-from csp.protocol import hours
+from csp.config import hours
+from csp.config.hours import Hours
 from csp.protocol.errors import CspError
-from csp.protocol.hours import Hours
 
 
 def read(text: str) -> Hours | None:

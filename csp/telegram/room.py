@@ -7,8 +7,8 @@ from csp.client import retries, websocket
 from csp.protocol import methods
 from csp.protocol.limits import MAX_PAGE
 from csp.protocol.model import PageRequest
+from csp.protocol.rooms import After, Watch
 from csp.protocol.timeline import TimelineItem
-from csp.protocol.views import After, Watch
 from csp.storage.home import RoomHome
 
 

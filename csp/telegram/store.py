@@ -10,8 +10,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from csp.config.hours import Hours
 from csp.protocol.errors import CspError
-from csp.protocol.hours import Hours
 from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.storage.stored_json import read_stored

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable
 from typing import NamedTuple
 
-from csp.protocol.links import CreateLink
+from csp.protocol.access import CreateLink
 
 _MOST = 100  # a further one pushes out the oldest
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from csp.protocol.access import Credentials, LoginLink
 from csp.protocol.errors import Refused
-from csp.protocol.links import Credentials, LoginLink
 from csp.protocol.methods import BY_LINK, GET_KEY, METHODS
 from csp.protocol.names import did_you_mean, key_name
 from csp.protocol.records import Role

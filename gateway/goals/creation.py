@@ -3,13 +3,14 @@
 import itertools
 from typing import NamedTuple
 
+from csp.config.csp_toml import GoalSettings
 from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_control
 from csp.modes.format.schema import Mode
 from csp.modes.goals.steps.base import is_for_goals
 from csp.protocol.errors import Refused
-from csp.protocol.goals import STEPS_VERSION, Checkout, CreateGoal, GoalInput, GoalSettings, worker
+from csp.protocol.goals import STEPS_VERSION, Checkout, CreateGoal, GoalInput, worker
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import GoalStatusChanged, RunStarted
 from csp.protocol.runs import StartRun

@@ -8,7 +8,7 @@ from csp.gateway.goals import creation, lifecycle, views
 from csp.gateway.goals.executor import GoalExecutor
 from csp.gateway.goals.state import GoalIndex
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.goals import (
     CreateGoal,
@@ -28,7 +28,7 @@ from csp.protocol.model import Nothing
 _TIDY_SECONDS = 20
 
 
-@handles(m.CREATE_GOAL)
+@handles(methods.CREATE_GOAL)
 async def _create(call: Call, params: CreateGoal) -> GoalSummary:
     _check_authority(call, params, params.source, params.folder, params.variables)
     site = await call.gateway.services[GoalExecutor].survey(params.folder)
@@ -36,7 +36,7 @@ async def _create(call: Call, params: CreateGoal) -> GoalSummary:
     return creation.create(call.room, call.seat.id, params, site).summary()
 
 
-@handles(m.LIST_GOALS)
+@handles(methods.LIST_GOALS)
 async def _list(call: Call, _: Nothing) -> Goals:
     settings = call.room.settings.goals
     with contextlib.suppress(CspError, OSError):  # `goal.create` would name the mistake
@@ -45,37 +45,37 @@ async def _list(call: Call, _: Nothing) -> Goals:
     return Goals(goals=goals, check=settings.check, setup=settings.setup)
 
 
-@handles(m.GET_GOAL)
+@handles(methods.GET_GOAL)
 async def _get(call: Call, params: OneGoal) -> GoalView:
     return views.whole(call.room, lifecycle.find(call.room, params.id))
 
 
-@handles(m.EDIT_PLAN)
+@handles(methods.EDIT_PLAN)
 async def _edit(call: Call, params: EditPlan) -> GoalSummary:
     _check_authority(call, GoalCommands(), params.plan)  # a task can have a check of its own
     return lifecycle.edit(call.room, call.seat.id, params).summary()
 
 
-@handles(m.START_GOAL)
+@handles(methods.START_GOAL)
 async def _start(call: Call, params: StartGoal) -> GoalSummary:
     _check_authority(call, params)
     _check_is_unchanged(call, params)
     return lifecycle.start(call.room, call.seat.id, params).summary()
 
 
-@handles(m.PAUSE_GOAL)
+@handles(methods.PAUSE_GOAL)
 async def _pause(call: Call, params: PauseGoal) -> GoalSummary:
     return lifecycle.pause(call.room, call.seat.id, params.id, params.reason).summary()
 
 
-@handles(m.RESUME_GOAL)
+@handles(methods.RESUME_GOAL)
 async def _resume(call: Call, params: ResumeGoal) -> GoalSummary:
     _check_authority(call, params)
     _check_is_unchanged(call, params)
     return lifecycle.resume(call.room, call.seat.id, params).summary()
 
 
-@handles(m.CANCEL_GOAL)
+@handles(methods.CANCEL_GOAL)
 async def _cancel(call: Call, params: OneGoal) -> GoalSummary:
     goal = lifecycle.cancel(call.room, call.seat.id, params.id)
     await call.gateway.hub.until(lambda: goal.is_over, _TIDY_SECONDS)

@@ -13,10 +13,10 @@ from csp.gateway.auth.tokens import TokenInfo
 from csp.gateway.gateway import Gateway
 from csp.gateway.http.pending_connections import PendingConnections
 from csp.gateway.http.websocket import SUBPROTOCOL
-from csp.gateway.room.messages.token_bucket import TokenBucket
+from csp.gateway.room.messages.rate_limits import TokenBucket
 from csp.gateway.rpc import json_rpc
-from csp.protocol.addresses import LOOPBACK
-from csp.protocol.errors import THROTTLED, Code, Limited, Refused
+from csp.parsing.addresses import LOOPBACK
+from csp.protocol.errors import FAILED_ATTEMPTS, Code, Limited, Refused
 from csp.protocol.limits import MAX_CONNECTIONS, MAX_REQUEST_BYTES
 
 Guarded = Callable[[web.Request, TokenInfo], Awaitable[web.StreamResponse]]
@@ -142,7 +142,9 @@ class AuthGuard:
     def _throttled(self, failure: Refused) -> Refused:
         """Only failures are throttled: callers may share an address, and none may be locked out."""
         wait = self._failures.take(time.monotonic())
-        return Limited(f"{THROTTLED} {failure}", wait) if wait else failure
+        if wait:
+            return Limited(f"Too many failed attempts. {failure}", wait, FAILED_ATTEMPTS)
+        return failure
 
     def _own(self, request: web.Request) -> set[str]:
         """A tunnel may have put another Host in place of the page's."""

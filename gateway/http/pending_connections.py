@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from csp.protocol.limits import MAX_STRANGERS
+from csp.protocol.limits import MAX_PENDING_CONNECTIONS
 
 _PAUSE_SECONDS = 0.1  # after a failure to accept, as when no descriptor is left
 
@@ -57,7 +57,7 @@ class PendingConnections:
         """The address that has the most loses its oldest, so one flood keeps nobody else out."""
         for closed in [connection for connection in self._strangers if connection.fileno() < 0]:
             self._turn_out(closed)
-        if len(self._strangers) >= MAX_STRANGERS:
+        if len(self._strangers) >= MAX_PENDING_CONNECTIONS:
             ((host, _),) = Counter(s.host for s in self._strangers.values()).most_common(1)
             self._turn_out(next(c for c, s in self._strangers.items() if s.host == host))
 

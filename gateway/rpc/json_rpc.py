@@ -38,7 +38,9 @@ def check_request(request: Any) -> None:
 
 
 def failure(request_id: object, error: Refused) -> Json:
-    details = {"code": int(error.code), "message": str(error)}
+    details: Json = {"code": int(error.code), "message": str(error)}
+    if error.cause:
+        details["data"] = {"cause": error.cause}
     return {"jsonrpc": "2.0", "id": request_id, "error": details}
 
 

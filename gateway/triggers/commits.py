@@ -1,9 +1,9 @@
 """What has happened to a branch since a trigger last looked. It blocks, for git."""
 
+from csp.config.triggers import Trigger
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.git.runner import Git
 from csp.protocol.text import count
-from csp.protocol.triggers import Trigger
 
 _FRESH_SECONDS = 10
 

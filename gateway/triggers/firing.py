@@ -2,6 +2,7 @@
 
 import re
 
+from csp.config.triggers import Trigger
 from csp.gateway.room.room import Room
 from csp.gateway.room.usage import budgets
 from csp.gateway.triggers import schedule
@@ -10,7 +11,6 @@ from csp.gateway.triggers.state import TriggerHistory
 from csp.protocol.names import SYSTEM
 from csp.protocol.records import TriggerFired
 from csp.protocol.text import one_line
-from csp.protocol.triggers import Trigger
 
 GRACE_SECONDS = 300  # this late, a time is not yet missed
 

@@ -10,19 +10,19 @@ from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.gateway.triggers import payloads, signatures
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.gateway.triggers.watcher import TriggerWatcher
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.model import Nothing
 from csp.protocol.triggers import MAX_PAYLOAD, Triggers, TriggerTestRequest, TriggerTestResult
 from csp.security import vault
 
 
-@handles(m.LIST_TRIGGERS)
+@handles(methods.LIST_TRIGGERS)
 async def _list_triggers(call: Call, _: Nothing) -> Triggers:
     return Triggers(triggers=await call.gateway.services[TriggerWatcher].describe())
 
 
-@handles(m.TEST_TRIGGER)
+@handles(methods.TEST_TRIGGER)
 async def _try_trigger(call: Call, params: TriggerTestRequest) -> TriggerTestResult:
     return await call.gateway.services[TriggerWatcher].try_out(params)
 

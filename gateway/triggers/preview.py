@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from csp.config.triggers import Trigger
 from csp.gateway.triggers import schedule, start_work
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.gateway.triggers.state import TriggerHistory
@@ -14,7 +15,7 @@ from csp.modes.engine import roles
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import AUTO, EVERYONE, as_addressed, did_you_mean
 from csp.protocol.text import one_line
-from csp.protocol.triggers import Trigger, TriggerTestRequest, TriggerTestResult, TriggerView
+from csp.protocol.triggers import TriggerTestRequest, TriggerTestResult, TriggerView
 from csp.security import vault
 from csp.storage import files
 

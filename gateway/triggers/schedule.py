@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import tzlocal
 
-from csp.protocol import hours
-from csp.protocol.triggers import Trigger
+from csp.config import hours
+from csp.config.triggers import Trigger
 
 _LOOK_AHEAD = 366 * 86_400  # for a time within the active hours
 

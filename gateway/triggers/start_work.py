@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib import resources
 from typing import NamedTuple
 
+from csp.config.triggers import Trigger
 from csp.gateway.goals import creation
 from csp.gateway.room.messages import auto_routing
 from csp.gateway.room.room import Room
@@ -14,7 +15,6 @@ from csp.protocol.names import AUTO, EVERYONE, SYSTEM
 from csp.protocol.records import RunStarted, TriggerFired
 from csp.protocol.runs import RunStatus, StartRun
 from csp.protocol.text import fenced, plain, shorten
-from csp.protocol.triggers import Trigger
 
 _MAX_DATA_CHARS = 20_000
 _CUT_MARK_CHARS = 50

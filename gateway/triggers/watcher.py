@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import structlog
 
+from csp.config.triggers import Trigger
 from csp.gateway.gateway import Gateway
 from csp.gateway.goals.executor import GoalExecutor
 from csp.gateway.triggers import backlog, commits, firing, schedule, start_work
@@ -19,7 +20,7 @@ from csp.git.runner import Git
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import EVERYONE
 from csp.protocol.records import Record, TurnEnded
-from csp.protocol.triggers import Trigger, TriggerTestRequest, TriggerTestResult, TriggerView
+from csp.protocol.triggers import TriggerTestRequest, TriggerTestResult, TriggerView
 from csp.system.change_signal import ChangeSignal
 from csp.system.tasks import BackgroundTasks
 

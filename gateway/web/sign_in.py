@@ -12,8 +12,8 @@ from csp.gateway.auth.tokens import BrowserKey, TokenInfo
 from csp.gateway.gateway import Gateway
 from csp.gateway.http.auth_guard import OpenRoute, Route
 from csp.gateway.room.seats import roster
+from csp.protocol.access import Challenge, CreateLink, CreateToken, RedeemLink, SignInResult
 from csp.protocol.errors import Code, Refused
-from csp.protocol.links import Challenge, CreateLink, CreateToken, RedeemLink, SignInResult
 from csp.protocol.model import describe
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Notice

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, ValidationError
 
+from csp.modes.seat_choice import Candidate, choose_seat
 from csp.protocol import seat_choice
 from csp.protocol.errors import Refused
 from csp.protocol.goals import GOALS_CHECK, NO_CHECK, GoalInput, Plan, PlannedTask
@@ -102,9 +103,9 @@ def choose(
     agents: Collection[str],
     free: Collection[str],
 ) -> seat_choice.SeatChoice:
-    candidates = [seat_choice.Candidate(name, brief.agents[name], name in free) for name in agents]
+    candidates = [Candidate(name, brief.agents[name], name in free) for name in agents]
     text = f"{task.title}\n{task.detail}"
-    return seat_choice.choose(work, text, candidates, brief.rules, task.needs)
+    return choose_seat(work, text, candidates, brief.rules, task.needs)
 
 
 def _json_in(text: str) -> Any:

@@ -13,8 +13,8 @@ from csp.cli.main import main
 from csp.client import http_sync, rpc
 from csp.client.retries import CutOff
 from csp.protocol import methods
+from csp.protocol.rooms import After
 from csp.protocol.tools import CallTool
-from csp.protocol.views import After
 from csp.storage import files
 from csp.storage.home import RoomHome
 

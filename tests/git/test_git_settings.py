@@ -5,9 +5,9 @@ import time
 
 import pytest
 
+from csp.config.triggers import Trigger
 from csp.gateway.triggers import commits
 from csp.git import repository
-from csp.protocol.triggers import Trigger
 from tests.support.desk import CommandContext
 from tests.support.repositories import git
 from tests.support.shop import plan

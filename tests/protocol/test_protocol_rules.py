@@ -5,9 +5,9 @@ from pydantic import ValidationError
 
 from csp.config.provider_config import ProviderConfig
 from csp.gateway.auth import scopes
+from csp.parsing import addresses
 from csp.parsing.at_commands import parse_reply
 from csp.parsing.run_controls import parse_start
-from csp.protocol import addresses
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.runs import StartRun
 from csp.protocol.search import Hit, Hits, SearchQuery

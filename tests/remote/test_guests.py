@@ -4,8 +4,8 @@ import pytest
 
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.seats import roster
+from csp.protocol.access import CreateToken
 from csp.protocol.errors import Refused
-from csp.protocol.links import CreateToken
 from csp.protocol.seats import Configure, TakeSeat
 from tests.support.room import PureRoom
 

@@ -12,7 +12,7 @@ from csp.client.address import Address
 from csp.config import csp_toml
 from csp.gateway.http import certificates, public_endpoint
 from csp.protocol.errors import Code, CspError, Refused
-from csp.protocol.limits import MAX_STRANGERS
+from csp.protocol.limits import MAX_PENDING_CONNECTIONS
 from csp.security import invitation
 from csp.storage.home import RoomHome
 from tests.remote.network import tool
@@ -47,7 +47,7 @@ def test_strangers_are_bounded_and_keep_nobody_out(network, sandbox):
             connections.enter_context(
                 socket.create_connection((HOST, PORT), None, ("127.0.0.2", 0))
             )
-            for _ in range(MAX_STRANGERS + 10)
+            for _ in range(MAX_PENDING_CONNECTIONS + 10)
         ]
         assert all(map(is_hung_up, flood[:11]))
         early.sendall(http_sync.request_for(address, "/rpc", owner, request("room.status")))

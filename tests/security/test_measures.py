@@ -245,6 +245,6 @@ def test_the_manuals_limits_are_those_of_the_code():
         f": {settings.rate_limit} at once, then {settings.rate_limit} a minute",
         f"| {limits.MAX_WAITING:,}, and {limits.MAX_WAITING_FOR_OWNERS:,} for an owner's",
         f"| {limits.MAX_CONNECTIONS} |",
-        f"| {limits.MAX_STRANGERS}, for {settings.timeouts.start:g} s each |",
+        f"| {limits.MAX_PENDING_CONNECTIONS}, for {settings.timeouts.start:g} s each |",
     ):
         assert stated in MANUAL

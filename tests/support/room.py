@@ -10,7 +10,7 @@ from csp.gateway.room.runs import reconciler, run_control, run_views
 from csp.gateway.room.seats import roster
 from csp.gateway.services.user_files import UserFiles
 from csp.gateway.state.room_state import RoomState
-from csp.protocol.links import CreateToken
+from csp.protocol.access import CreateToken
 from csp.protocol.messages import Send
 from csp.protocol.records import RECORD
 from csp.protocol.runs import StartRun

@@ -17,8 +17,8 @@ from csp.memory.instructions import Instructions
 from csp.modes import catalog
 from csp.protocol import methods
 from csp.protocol.errors import CspError
+from csp.protocol.rooms import RoomView
 from csp.protocol.text import count
-from csp.protocol.views import RoomView
 from csp.security import exposure, vault
 from csp.sidecar import profiles
 from csp.sidecar.profiles import adapter, command_line

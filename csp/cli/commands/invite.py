@@ -7,9 +7,10 @@ import sys
 from csp.cli.support import times
 from csp.cli.support.output import as_json
 from csp.client import rpc
-from csp.protocol import addresses, methods
+from csp.parsing import addresses
+from csp.protocol import methods
+from csp.protocol.access import CreateLink
 from csp.protocol.errors import CspError
-from csp.protocol.links import CreateLink
 from csp.protocol.names import seat_id
 from csp.security import invitation
 from csp.storage.home import RoomHome

@@ -10,8 +10,8 @@ from csp.client import rpc
 from csp.mcp.server.room_tools import RoomTools
 from csp.mcp.server.stdio_server import RoomServer
 from csp.protocol import methods
+from csp.protocol.access import CreateToken
 from csp.protocol.errors import CspError
-from csp.protocol.links import CreateToken
 from csp.protocol.names import seat_id
 from csp.storage import home
 from csp.storage.home import RoomHome

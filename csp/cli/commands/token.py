@@ -7,8 +7,8 @@ from csp.cli.support import times, values
 from csp.cli.support.output import as_json, print_table
 from csp.client import rpc
 from csp.protocol import methods
+from csp.protocol.access import CreateToken, OneToken, TokenView
 from csp.protocol.errors import CspError, WrongUsage
-from csp.protocol.links import CreateToken, OneToken, TokenView
 from csp.storage.home import RoomHome
 
 EPILOG = """Without --scope it prints the same token each time, until that is revoked.

@@ -9,7 +9,7 @@ import segno
 from csp.cli.support.output import as_json
 from csp.client import rpc
 from csp.protocol import methods
-from csp.protocol.links import CreateLink
+from csp.protocol.access import CreateLink
 from csp.storage.home import RoomHome
 from csp.system import desktop
 

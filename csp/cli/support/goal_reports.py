@@ -13,8 +13,8 @@ from csp.cli.support.output import print_table
 from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.goals import AT_REST, GoalSummary, GoalTimelineItem, GoalView, OneGoal
+from csp.protocol.rooms import After
 from csp.protocol.text import one_line, plain
-from csp.protocol.views import After
 from csp.storage.home import RoomHome, current_seat
 
 _SHOWN_DETAIL_LINES = 4

@@ -12,9 +12,9 @@ from csp.launcher.tmux import Session
 from csp.protocol import methods
 from csp.protocol.messages import OneMessage, Send
 from csp.protocol.names import HUMAN
+from csp.protocol.rooms import After, RoomView
 from csp.protocol.runs import EndRun, OneRun, RunView, StartRun
 from csp.protocol.text import one_line, plain
-from csp.protocol.views import After, RoomView
 from csp.storage.home import RoomHome
 
 _LOOK_SECONDS = 1.0  # a seat's state is not journalled, so it has to be looked at

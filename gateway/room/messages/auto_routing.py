@@ -3,10 +3,10 @@
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
-from csp.protocol import seat_choice
+from csp.modes.seat_choice import Candidate, choose_seat
 from csp.protocol.errors import Refused
 from csp.protocol.names import AUTO, as_addressed
-from csp.protocol.seat_choice import Candidate, SeatChoice
+from csp.protocol.seat_choice import SeatChoice
 
 
 class _Unconfirmed(dict[str, tuple[str, SeatChoice]]):
@@ -22,7 +22,7 @@ def choose(room: Room, sender: str, text: str) -> SeatChoice:
     ]
     if not candidates:
         raise Refused(f"@{AUTO} has no agent to choose from. `csp add SEAT` seats one.")
-    return seat_choice.choose("messages", text, candidates, room.settings.routing.rules)
+    return choose_seat("messages", text, candidates, room.settings.routing.rules)
 
 
 def for_auto(room: Room, sender: Seat, names: list[str], text: str) -> SeatChoice | None:

@@ -64,6 +64,10 @@ def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
     return presence.state, presence.detail
 
 
+def is_offline(room: Room, seat: Seat) -> bool:
+    return seat.wakeable and condition(room, seat)[0] == "offline"
+
+
 def blocked_reason(room: Room, seat: Seat) -> str:
     """Say why the seat may not be woken, if that is so. A shell costs nothing."""
     if seat.kind == "worker":

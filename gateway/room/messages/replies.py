@@ -188,3 +188,13 @@ def _point_out_strangers(room: Room, seat: Seat, reply: ReplyCommands) -> None:
     ]
     for problem in problems[:_MAX_NOTICES]:
         room.emit(Notice(text=one_line(f"{seat.id} addressed {problem}")))
+
+
+def post_note(room: Room, seat: Seat, note: EndTurn) -> None:
+    """It is for the human, as if sent by the room's tool: it settles nothing, and wakes nobody."""
+    is_private = note.private and not seat.shared
+    if note.reply.strip() and not (is_private or routing.has_posted(room, seat.id, note.key)):
+        message = Message(
+            sender=seat.id, to=[HUMAN], content=note.reply, source="api", key=note.key
+        )
+        routing.post(room, message)

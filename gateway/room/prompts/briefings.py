@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
-from csp.gateway.room.prompts import memory_context, prompt_text, seat_folders
+from csp.gateway.room.prompts import memory_context, prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.sent_context import KEPT_CURRENT, SentContext
 from csp.protocol.context import ContextPart
 from csp.protocol.records import Briefed
+from csp.protocol.text import one_line
+
+_MAX_PATH_CHARS = 1000
 
 
 def whole(room: Room, seat: Seat, batch: Sequence[int] = ()) -> list[ContextPart]:
@@ -121,7 +124,7 @@ def _told_outside_prompts(room: Room, seat: Seat) -> SentContext | None:
 
 def _kept_current(room: Room, seat: Seat) -> list[ContextPart]:
     return [
-        ContextPart(section="folders", text=seat_folders.in_words(room, seat)),
+        ContextPart(section="folders", text=_agents_folders(room, seat)),
         ContextPart(section="persona_file", text=room.files.persona_file(seat.id)),
         ContextPart(section="instructions", text=room.files.instructions()),
         ContextPart(section="skills", text=memory_context.skills(room)),
@@ -133,3 +136,24 @@ def _rules(room: Room, seat: Seat) -> str:
     if seat.role != "orchestrator":
         return text
     return f"{text}\n{room.files.orchestrator_rules()}"
+
+
+def _agents_folders(room: Room, seat: Seat) -> str:
+    """Say where each agent works, as its sidecar reported it. Empty if all share the checkout."""
+    reported = {agent.id: room.presence[agent.id].folder for agent in room.state.agents()}
+    folders = {name: folder for name, folder in reported.items() if folder}
+    if not folders or seat.via or seat.kind == "worker":
+        return ""
+    if all(map(room.files.is_in_main_checkout, set(folders.values()))):
+        return ""
+    checkout = one_line(room.files.main_checkout(), _MAX_PATH_CHARS)
+    lines = [
+        f"- {name} works in {one_line(folder, _MAX_PATH_CHARS)}" for name, folder in folders.items()
+    ]
+    return "\n".join(
+        [
+            f"The project's main checkout is {checkout}. "
+            "An agent's changes are only in its own folder. Read them there, and edit only yours:",
+            *lines,
+        ]
+    )

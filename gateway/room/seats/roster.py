@@ -7,8 +7,8 @@ from csp.gateway.room.runs import run_ending
 from csp.gateway.room.seats import terminals
 from csp.gateway.room.seats.edit_conflicts import TurnEdits
 from csp.gateway.state.room_state import Seat
+from csp.protocol.access import CreateToken
 from csp.protocol.errors import Refused
-from csp.protocol.links import CreateToken
 from csp.protocol.names import HUMAN, SYSTEM, first_free, seat_id
 from csp.protocol.records import (
     Cleared,

@@ -5,16 +5,19 @@ A handler is thin: it calls the room's commands, and the services that do I/O fo
 
 from csp.gateway.rpc.handlers import (  # noqa: F401  Each registers its handlers.
     access,
-    clients,
+    approvals,
+    lines,
     memory,
     messages,
-    oversight,
     rooms,
     runs,
     search,
     seats,
     sidecars,
+    terminals,
+    timeline,
     tools,
+    usage,
 )
 from csp.gateway.rpc.handlers.registry import HANDLERS, Call
 

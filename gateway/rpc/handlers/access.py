@@ -7,9 +7,8 @@ from csp.gateway.auth import scopes
 from csp.gateway.auth.tokens import TokenInfo
 from csp.gateway.room.seats import roster
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.protocol import methods as m
-from csp.protocol.errors import Code, Refused
-from csp.protocol.links import (
+from csp.protocol import methods
+from csp.protocol.access import (
     Caller,
     CreateLink,
     CreateToken,
@@ -21,32 +20,33 @@ from csp.protocol.links import (
     Tokens,
     TokenView,
 )
+from csp.protocol.errors import Code, Refused
 from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
 from csp.security import vault
 from csp.security.invitation import Invitation
 
 
-@handles(m.CREATE_TOKEN)
+@handles(methods.CREATE_TOKEN)
 async def _create_token(call: Call, params: CreateToken) -> Credentials:
     scoped = params.scopes and scopes.expand(params.scopes, params.role)
     seat, tokens = roster.add_guest(call.room, params), call.gateway.tokens
     token_id, token = tokens.issue(seat.id, scoped) if scoped else (seat.id, tokens.of(seat.id))
     try:
         reach = ", ".join(scoped or ["all of its role"])
-        call.audit(m.CREATE_TOKEN, f"{token_id}, {seat.role}: {reach}")
+        call.audit(methods.CREATE_TOKEN, f"{token_id}, {seat.role}: {reach}")
     except Refused:
         tokens.revoke(tokens.named(token_id) if scoped else None)
         raise
     return Credentials(seat=seat.id, id=token_id, token=token)
 
 
-@handles(m.LIST_TOKENS)
+@handles(methods.LIST_TOKENS)
 async def _list_tokens(call: Call, _: Nothing) -> Tokens:
     return Tokens(tokens=[_token_view(call, grant) for grant in call.gateway.tokens.all()])
 
 
-@handles(m.REVOKE_TOKEN)
+@handles(methods.REVOKE_TOKEN)
 async def _revoke_token(call: Call, params: OneToken) -> Tokens:
     tokens = call.gateway.tokens
     if (grant := tokens.named(params.id.lower())) is None:
@@ -56,33 +56,35 @@ async def _revoke_token(call: Call, params: OneToken) -> Tokens:
         raise Refused(f"Its sidecar needs that token. `csp remove {grant.seat}` voids it.")
     call.gateway.connections.revoke(grant)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
-        call.audit(m.REVOKE_TOKEN, grant.id)
+        call.audit(methods.REVOKE_TOKEN, grant.id)
     return Tokens(tokens=[_token_view(call, grant)])
 
 
-@handles(m.CREATE_LINK)
+@handles(methods.CREATE_LINK)
 async def _create_link(call: Call, params: CreateLink) -> LoginLink:
     if params.role == "agent":
         seat = roster.invited_name(call.room, params.name)
     else:
         seat = roster.guest_name(call.room, CreateToken(role=params.role, name=params.name))
-    call.audit(m.CREATE_LINK, f"{seat}, {params.role}")
+    call.audit(methods.CREATE_LINK, f"{seat}, {params.role}")
     code, ticket = call.gateway.links.issue(params, seat)
     outside, expires = call.gateway.endpoint, call.room.timestamp(ticket.expires)
     url = str(Invitation(outside.url or call.gateway.url, code, outside.pin))
     return LoginLink(url=url, seat=seat, expires=expires)
 
 
-@handles(m.GET_CALLER)
+@handles(methods.GET_CALLER)
 async def _get_caller(call: Call, _: Nothing) -> Caller:
-    of_its_role = (name for name, method in m.METHODS.items() if call.seat.role in method.roles)
+    of_its_role = (
+        name for name, method in methods.METHODS.items() if call.seat.role in method.roles
+    )
     allowed = [name for name in of_its_role if scopes.allow(call.session.grant.scopes, name)]
     return Caller(
         room=call.gateway.home.name, seat=call.seat.id, role=call.seat.role, methods=allowed
     )
 
 
-@handles(m.GET_KEY)
+@handles(methods.GET_KEY)
 async def _get_key(call: Call, params: OneKey) -> Secret:
     grant = call.session.grant
     if (scope := scopes.for_key(params.name)) not in (grant.scopes or ()):
@@ -91,7 +93,7 @@ async def _get_key(call: Call, params: OneKey) -> Secret:
             Code.FORBIDDEN,
         )
     value = await asyncio.to_thread(vault.get, params.name)
-    call.audit(m.GET_KEY, params.name, "secret")
+    call.audit(methods.GET_KEY, params.name, "secret")
     return Secret(name=params.name, value=value)
 
 

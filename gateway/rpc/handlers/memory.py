@@ -6,7 +6,7 @@ from csp.gateway.room.runs import mid_turn
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.gateway.services import memory_facts, skill_proposals
 from csp.gateway.services.tool_approvals import ToolApprovals
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.memory import (
     AddFact,
     Fact,
@@ -20,36 +20,36 @@ from csp.protocol.memory import (
 from csp.protocol.model import Nothing
 
 
-@handles(m.REMEMBER)
+@handles(methods.REMEMBER)
 async def _remember(call: Call, params: AddFact) -> Fact:
     return memory_facts.remember(
         call.room, call.gateway.files.memory, call.gateway.home.name, call.seat, params.text
     )
 
 
-@handles(m.LIST_FACTS)
+@handles(methods.LIST_FACTS)
 async def _list_facts(call: Call, _: Nothing) -> Facts:
     return call.gateway.masking.latest.model(Facts(facts=call.gateway.files.memory.facts()))
 
 
-@handles(m.FORGET)
+@handles(methods.FORGET)
 async def _forget(call: Call, params: RemoveFact) -> Fact:
     return call.gateway.masking.latest.model(
         memory_facts.forget(call.room, call.gateway.files.memory, params.id)
     )
 
 
-@handles(m.LIST_SKILLS)
+@handles(methods.LIST_SKILLS)
 async def _list_skills(call: Call, _: Nothing) -> Skills:
     return call.gateway.masking.latest.model(call.gateway.files.skills.all())
 
 
-@handles(m.LOAD_SKILL)
+@handles(methods.LOAD_SKILL)
 async def _load_skill(call: Call, params: LoadSkill) -> TextResult:
     return TextResult(text=call.room.files.mask(call.gateway.files.skills.load(params.name)))
 
 
-@handles(m.PROPOSE)
+@handles(methods.PROPOSE)
 async def _propose(call: Call, params: ProposeSkill) -> TextResult:
     room, seat = call.room, call.seat
     memory_facts.check(room, seat)

@@ -3,7 +3,7 @@
 from csp.gateway.journal import history
 from csp.gateway.room.messages import asks, auto_routing, history_import, retries, routing, seals
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.messages import (
     Answer,
@@ -22,12 +22,12 @@ from csp.protocol.messages import (
 from csp.protocol.seat_choice import ChooseSeat, SeatChoice
 
 
-@handles(m.SEND)
+@handles(methods.SEND)
 async def _send(call: Call, params: Send) -> Sent:
     return routing.send(call.room, call.seat, params)
 
 
-@handles(m.GET_MESSAGE)
+@handles(methods.GET_MESSAGE)
 async def _get_message(call: Call, params: OneMessage) -> Thread:
     entries = call.room.state.transcript
     if params.seq not in entries or not seals.may_read(call.seat, entries[params.seq].message):
@@ -37,30 +37,30 @@ async def _get_message(call: Call, params: OneMessage) -> Thread:
     return Thread(message=entry.view(), replies=answers, head=call.room.state.seq)
 
 
-@handles(m.LIST_MESSAGES)
+@handles(methods.LIST_MESSAGES)
 async def _list_messages(call: Call, params: ListMessages) -> Messages:
     if params.words.strip():
         return await history.search(call.room.state, call.gateway.journal.archive, params)
     return history.page(call.room.state, params)
 
 
-@handles(m.IMPORT)
+@handles(methods.IMPORT)
 async def _import(call: Call, params: Import) -> Imported:
     return Imported(stored=history_import.add(call.room, params.messages))
 
 
-@handles(m.RETRY)
+@handles(methods.RETRY)
 async def _retry(call: Call, params: Retry) -> Retried:
     return retries.retry(call.room, params.seq)
 
 
-@handles(m.ASK)
+@handles(methods.ASK)
 async def _ask(call: Call, params: Ask) -> Answer:
     with asks.waiting(call.room, call.seat, params) as wait:
         await call.gateway.hub.until(lambda: wait.is_over, params.timeout)
     return wait.conclude()
 
 
-@handles(m.CHOOSE_SEAT)
+@handles(methods.CHOOSE_SEAT)
 async def _choose(call: Call, params: ChooseSeat) -> SeatChoice:
     return auto_routing.choose(call.room, call.seat.id, params.text)

@@ -9,10 +9,10 @@ from csp.gateway.connections import Session
 from csp.gateway.gateway import Gateway
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.methods import P, R
-from csp.protocol.views import JournalPosition
+from csp.protocol.rooms import JournalPosition
 from csp.security.audit import Event
 
 
@@ -22,7 +22,9 @@ class Call:
     room: Room
     session: Session
     seat: Seat
-    pass_on: Callable[[m.Method[Any, Any], object], Awaitable[Any]]  # calls as the same caller
+    pass_on: Callable[
+        [methods.Method[Any, Any], object], Awaitable[Any]
+    ]  # calls as the same caller
     until_stored: ExitStack  # closes once the call has failed, or all that it changed is on disk
 
     def check_position(self, after: int) -> None:
@@ -32,7 +34,9 @@ class Call:
     def position(self) -> JournalPosition:
         return JournalPosition(seq=self.room.state.seq)
 
-    def audit(self, method: m.Method[Any, Any], detail: str, event: Event = "allowed") -> None:
+    def audit(
+        self, method: methods.Method[Any, Any], detail: str, event: Event = "allowed"
+    ) -> None:
         """Have the outcome of this call recorded. It refuses the call if that cannot be done."""
         who = self.session.grant.id
         self.until_stored.enter_context(
@@ -44,7 +48,7 @@ Handler = Callable[[Call, P], Awaitable[R]]
 HANDLERS: dict[str, Handler[Any, Any]] = {}
 
 
-def handles(method: m.Method[P, R]) -> Callable[[Handler[P, R]], Handler[P, R]]:
+def handles(method: methods.Method[P, R]) -> Callable[[Handler[P, R]], Handler[P, R]]:
     def register(handler: Handler[P, R]) -> Handler[P, R]:
         HANDLERS[method.name] = handler
         return handler

@@ -1,17 +1,15 @@
-"""The room as a whole, and its journal."""
+"""The room as a whole."""
 
 from importlib.metadata import version
 
-from csp.gateway.room.messages import routing, seals
+from csp.gateway.room.messages import routing
 from csp.gateway.room.seats import roster
 from csp.gateway.rpc import openrpc, streams
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.model import JsonObject, Nothing
 from csp.protocol.names import HUMAN
-from csp.protocol.text import count
-from csp.protocol.views import (
-    After,
+from csp.protocol.rooms import (
     JournalPosition,
     OpenRoom,
     OpenRooms,
@@ -19,20 +17,21 @@ from csp.protocol.views import (
     RoomView,
     Watch,
 )
+from csp.protocol.text import count
 from csp.storage.home import RoomHome
 
 
-@handles(m.DISCOVER)
+@handles(methods.DISCOVER)
 async def _discover(call: Call, _: Nothing) -> JsonObject:
     return JsonObject.model_validate(openrpc.document(version("csp-sidecar")))
 
 
-@handles(m.STATUS)
+@handles(methods.STATUS)
 async def _status(call: Call, _: Nothing) -> RoomView:
     return call.gateway.status()
 
 
-@handles(m.WATCH)
+@handles(methods.WATCH)
 async def _watch(call: Call, params: Watch) -> JournalPosition:
     if params.chat_pane and call.seat.role == "owner":
         call.gateway.connections.chat_panes[call.session] = params.chat_pane
@@ -42,16 +41,7 @@ async def _watch(call: Call, params: Watch) -> JournalPosition:
     return call.position()
 
 
-@handles(m.FOLLOW_REPLIES)
-async def _follow_replies(call: Call, _: Nothing) -> JournalPosition:
-    feed = streams.changes(
-        call.gateway.hub, call.session, "partials", lambda: seals.partials(call.room)
-    )
-    call.session.stream("partials", feed)
-    return call.position()
-
-
-@handles(m.LIST_ROOMS)
+@handles(methods.LIST_ROOMS)
 async def _list_rooms(call: Call, _: Nothing) -> OpenRooms:
     """An invited owner was let into this room, and has no business with the others."""
     others = [home for home in RoomHome.every() if home.name != call.gateway.home.name]
@@ -59,30 +49,14 @@ async def _list_rooms(call: Call, _: Nothing) -> OpenRooms:
     return OpenRooms(rooms=[OpenRoom(name=name, url=url) for name, url in urls.items() if url])
 
 
-@handles(m.CONTINUE)
+@handles(methods.CONTINUE)
 async def _continue(call: Call, _: Nothing) -> Released:
     if held := len(call.room.state.guarded):
-        call.audit(m.CONTINUE, f"{count(held, 'message')} past the loop guard")
+        call.audit(methods.CONTINUE, f"{count(held, 'message')} past the loop guard")
     return Released(released=routing.resume(call.room))
 
 
-@handles(m.CLEAR)
+@handles(methods.CLEAR)
 async def _clear(call: Call, _: Nothing) -> JournalPosition:
     roster.clear(call.room)
-    return call.position()
-
-
-@handles(m.SUBSCRIBE)
-async def _subscribe(call: Call, params: After) -> JournalPosition:
-    call.check_position(params.after)
-    call.session.stream(
-        "record", streams.records(call.gateway.hub, call.session, call.seat, params.after)
-    )
-    return call.position()
-
-
-@handles(m.WAIT)
-async def _wait(call: Call, params: After) -> JournalPosition:
-    call.check_position(params.after)
-    await call.gateway.journal.synced(params.after + 1)
     return call.position()

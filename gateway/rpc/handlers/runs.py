@@ -2,9 +2,10 @@
 
 from csp.gateway.room.runs import mid_turn, run_control, run_views
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 from csp.protocol.model import Nothing
+from csp.protocol.rooms import JournalPosition
 from csp.protocol.runs import (
     EndRun,
     ListRuns,
@@ -19,15 +20,14 @@ from csp.protocol.runs import (
     Working,
 )
 from csp.protocol.seats import Seats
-from csp.protocol.views import JournalPosition
 
 
-@handles(m.LIST_MODES)
+@handles(methods.LIST_MODES)
 async def _list_modes(call: Call, _: Nothing) -> Modes:
     return Modes(modes=call.gateway.files.catalog.summaries())
 
 
-@handles(m.START_RUN)
+@handles(methods.START_RUN)
 async def _start_run(call: Call, params: StartRun) -> RunId:
     if call.session.grant.scopes and (params.source or params.environment or params.folder):
         cause = "A scoped token starts modes by name alone: a command of its own could do anything."
@@ -35,33 +35,33 @@ async def _start_run(call: Call, params: StartRun) -> RunId:
     return RunId(run=run_control.start(call.room, call.seat, params))
 
 
-@handles(m.LIST_RUNS)
+@handles(methods.LIST_RUNS)
 async def _list_runs(call: Call, params: ListRuns) -> RunList:
     return run_views.latest(call.room, params.limit)
 
 
-@handles(m.GET_RUN)
+@handles(methods.GET_RUN)
 async def _get_run(call: Call, params: OneRun) -> RunView:
     return run_views.run(call.room, params.run)
 
 
-@handles(m.END_RUN)
+@handles(methods.END_RUN)
 async def _end_run(call: Call, params: EndRun) -> RunId:
     return RunId(run=run_control.end(call.room, call.seat, params))
 
 
-@handles(m.NEXT_TURN)
+@handles(methods.NEXT_TURN)
 async def _next_turn(call: Call, params: NextTurn) -> Seats:
     return Seats(seats=run_control.pass_turn(call.room, call.seat, params))
 
 
-@handles(m.WORKING)
+@handles(methods.WORKING)
 async def _working(call: Call, params: Working) -> JournalPosition:
     mid_turn.note_work(call.room, call.seat, params.note)
     return call.position()
 
 
-@handles(m.VOTE)
+@handles(methods.VOTE)
 async def _vote(call: Call, params: Vote) -> JournalPosition:
     mid_turn.vote(call.room, call.seat, params)
     return call.position()

@@ -5,27 +5,27 @@ from typing import Any
 from csp.gateway.auth import scopes
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.gateway.services.search_process import SearchProcess
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 from csp.protocol.messages import ListMessages
 from csp.protocol.names import HUMAN
 from csp.protocol.search import KINDS, Hit, Hits, Kind, SearchQuery, SearchRequest
 from csp.protocol.tools import ListTools
 
-_READ_BY: dict[Kind, m.Method[Any, Any]] = {
-    "history": m.LIST_MESSAGES,
-    "memory": m.LIST_FACTS,
-    "tools": m.LIST_TOOLS,
+_READ_BY: dict[Kind, methods.Method[Any, Any]] = {
+    "history": methods.LIST_MESSAGES,
+    "memory": methods.LIST_FACTS,
+    "tools": methods.LIST_TOOLS,
 }
 
 
-@handles(m.SEARCH)
+@handles(methods.SEARCH)
 async def _find(call: Call, params: SearchQuery) -> Hits:
     kinds = [kind for kind in params.kinds or KINDS if _may_read(call, kind)]
     barred = [_why_not(kind) for kind in dict.fromkeys(params.kinds or KINDS) if kind not in kinds]
     if not kinds:
         raise Refused(" ".join(barred), Code.FORBIDDEN)
-    tools = (await call.pass_on(m.LIST_TOOLS, ListTools())).tools if "tools" in kinds else []
+    tools = (await call.pass_on(methods.LIST_TOOLS, ListTools())).tools if "tools" in kinds else []
     offered = {tool.name: tool.description for tool in tools if tool.policy != "deny"}
     if not params.folder and (presence := call.room.presence.get(call.seat.id)):
         params = params.model_copy(update={"folder": call.gateway.home.relocated(presence.folder)})
@@ -55,5 +55,7 @@ async def _is_shown(call: Call, hit: Hit) -> bool:
     """The index is not trusted with this: the caller's own history must have the words now."""
     if hit.seq is None:
         return True
-    page = await call.pass_on(m.LIST_MESSAGES, ListMessages(after=hit.seq - 1, before=hit.seq + 1))
+    page = await call.pass_on(
+        methods.LIST_MESSAGES, ListMessages(after=hit.seq - 1, before=hit.seq + 1)
+    )
     return any(hit.text in message.content for message in page.messages)

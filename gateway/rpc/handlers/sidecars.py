@@ -1,7 +1,7 @@
 """The calls that only a sidecar makes."""
 
 from csp.gateway.room import approvals
-from csp.gateway.room.messages import deliveries, notes, replies
+from csp.gateway.room.messages import deliveries, replies
 from csp.gateway.room.prompts import briefings, prompt_text
 from csp.gateway.room.runs import heartbeats
 from csp.gateway.room.seats import edit_conflicts, roster
@@ -9,7 +9,8 @@ from csp.gateway.room.usage import budgets, prices
 from csp.gateway.rpc import streams
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.git import moves
-from csp.protocol import methods as m
+from csp.protocol import methods
+from csp.protocol.rooms import JournalPosition
 from csp.protocol.sidecar import (
     Attach,
     Briefing,
@@ -24,10 +25,9 @@ from csp.protocol.sidecar import (
 )
 from csp.protocol.terminals import OrderResult
 from csp.protocol.usage import UsageUpdate
-from csp.protocol.views import JournalPosition
 
 
-@handles(m.ATTACH)
+@handles(methods.ATTACH)
 async def _attach(call: Call, params: Attach) -> JournalPosition:
     folder = moves.found_again(call.gateway.home, params.folder)  # it is as of the sidecar's start
     roster.attach(call.room, call.seat, params.model_copy(update={"folder": folder}))
@@ -39,49 +39,49 @@ async def _attach(call: Call, params: Attach) -> JournalPosition:
     return call.position()
 
 
-@handles(m.REPORT)
+@handles(methods.REPORT)
 async def _report(call: Call, params: StateReport) -> JournalPosition:
     roster.report(call.room, call.seat, params)
     return call.position()
 
 
-@handles(m.CLAIM)
+@handles(methods.CLAIM)
 async def _claim(call: Call, params: Claim) -> ClaimResult:
     prompt = deliveries.claim(call.room, call.seat, params.roster, params.rereads, params.outdated)
     return ClaimResult(prompt=prompt)
 
 
-@handles(m.PROGRESS)
+@handles(methods.PROGRESS)
 async def _progress(call: Call, params: DeliveryProgress) -> JournalPosition:
     deliveries.progress(call.room, call.seat, params)
     return call.position()
 
 
-@handles(m.END_TURN)
+@handles(methods.END_TURN)
 async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
     if deliveries.is_obsolete(call.room, call.seat, params):
         return call.position()
     if params.is_note:
-        notes.post(call.room, call.seat, params)
+        replies.post_note(call.room, call.seat, params)
     else:
         replies.end_turn(call.room, call.seat, params)
         roster.record_turn_end(call.room, call.seat, params)
     return call.position()
 
 
-@handles(m.ACK_HEARTBEAT)
+@handles(methods.ACK_HEARTBEAT)
 async def _pulse(call: Call, params: HeartbeatAck) -> JournalPosition:
     heartbeats.note_answer(call.room, call.seat, params.number)
     return call.position()
 
 
-@handles(m.EXIT)
+@handles(methods.EXIT)
 async def _exit(call: Call, params: Exit) -> JournalPosition:
     roster.record_exit(call.room, call.seat, params.status)
     return call.position()
 
 
-@handles(m.BRIEFING)
+@handles(methods.BRIEFING)
 async def _briefing(call: Call, params: GetBriefing) -> Briefing:
     if params.lost:
         roster.note_lost_conversation(call.room, call.seat, params.lost)
@@ -91,13 +91,13 @@ async def _briefing(call: Call, params: GetBriefing) -> Briefing:
     return Briefing(text=briefings.as_text(parts), roster=prompt_text.roster(call.room.state))
 
 
-@handles(m.FINISH_ORDER)
+@handles(methods.FINISH_ORDER)
 async def _done(call: Call, params: OrderResult) -> JournalPosition:
     approvals.note_done(call.room, call.seat, params)
     return call.position()
 
 
-@handles(m.REPORT_USAGE)
+@handles(methods.REPORT_USAGE)
 async def _spent(call: Call, params: UsageUpdate) -> JournalPosition:
     budgets.note(call.room, call.seat, params, prices.cost_of_report(params))
     edit_conflicts.note(call.room, call.seat, params.edits)

@@ -5,13 +5,13 @@ from csp.gateway.room.prompts import briefings
 from csp.gateway.room.runs import mid_turn
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.gateway.services.tool_proxy import ToolProxy
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.context import ContextPart
 from csp.protocol.errors import Code, Refused
 from csp.protocol.tools import CallTool, ListTools, ToolResult, Tools
 
 
-@handles(m.LIST_TOOLS)
+@handles(methods.LIST_TOOLS)
 async def _list_tools(call: Call, params: ListTools) -> Tools:
     seat = call.room.seat(params.seat) if params.seat else call.seat
     if seat is not call.seat and call.seat.role != "owner":
@@ -28,7 +28,7 @@ async def _list_tools(call: Call, params: ListTools) -> Tools:
     return offered
 
 
-@handles(m.CALL_TOOL)
+@handles(methods.CALL_TOOL)
 async def _call_tool(call: Call, params: CallTool) -> ToolResult:
     rate_limits.check(call.room, call.seat, wakes=[])
     result = await call.gateway.services[ToolProxy].call(

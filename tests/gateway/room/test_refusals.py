@@ -5,8 +5,8 @@ import pytest
 from csp.gateway.room.messages import deliveries, retries, routing
 from csp.gateway.room.runs import run_control, run_views
 from csp.gateway.room.seats import roster
+from csp.protocol.access import CreateToken
 from csp.protocol.errors import Refused
-from csp.protocol.links import CreateToken
 from csp.protocol.messages import Send
 from csp.protocol.runs import EndRun, StartRun
 from csp.protocol.seats import Configure, TakeSeat

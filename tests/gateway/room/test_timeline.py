@@ -4,7 +4,7 @@ import pytest
 
 from csp.gateway.room.seats import roster
 from csp.gateway.room.views import timeline
-from csp.protocol.links import CreateToken
+from csp.protocol.access import CreateToken
 from csp.protocol.model import PageRequest
 from tests.support.api import next_notification
 from tests.support.room import PureRoom

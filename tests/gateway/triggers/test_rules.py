@@ -9,6 +9,7 @@ from datetime import datetime
 import pytest
 from pydantic import ValidationError
 
+from csp.config.triggers import Trigger
 from csp.gateway.room.runs import reconciler, run_control
 from csp.gateway.triggers import commits, firing, schedule, signatures, start_work
 from csp.gateway.triggers.preview import TriggerPreview
@@ -16,7 +17,6 @@ from csp.gateway.triggers.start_work import TriggerEvent
 from csp.protocol import remarks
 from csp.protocol.errors import Refused
 from csp.protocol.runs import EndRun
-from csp.protocol.triggers import Trigger
 from tests.support.room import PureRoom
 from tests.support.shop import Shop
 

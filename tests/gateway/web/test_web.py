@@ -10,7 +10,7 @@ import pytest
 from csp.gateway.auth.login_links import LoginLinks
 from csp.gateway.auth.tokens import TokenInfo
 from csp.gateway.connections import Session
-from csp.protocol.links import CreateLink
+from csp.protocol.access import CreateLink
 
 
 async def next_event(stream):

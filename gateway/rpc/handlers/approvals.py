@@ -1,16 +1,13 @@
-"""What the human decides and watches: approvals, rules, spending and context."""
+"""Approvals, and the rules that answer them."""
 
-import asyncio
 import contextlib
 
 from csp.gateway.room import approvals
 from csp.gateway.room.messages import rate_limits
-from csp.gateway.room.prompts import context_report
 from csp.gateway.room.runs import mid_turn
-from csp.gateway.room.usage import budgets, usage_report
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.gateway.services.tool_approvals import ToolApprovals
-from csp.protocol import methods as m
+from csp.protocol import methods
 from csp.protocol.approvals import (
     ApprovalResult,
     Approvals,
@@ -20,18 +17,16 @@ from csp.protocol.approvals import (
     RequestApproval,
     Rules,
 )
-from csp.protocol.context import ContextReport, GetContext
 from csp.protocol.errors import Refused
 from csp.protocol.model import Nothing
-from csp.protocol.usage import BudgetStatus, GetUsage, SetBudget, UsageReport
 
 
-@handles(m.LIST_APPROVALS)
+@handles(methods.LIST_APPROVALS)
 async def _list_approvals(call: Call, _: Nothing) -> Approvals:
     return Approvals(approvals=approvals.waiting(call.room))
 
 
-@handles(m.REQUEST_APPROVAL)
+@handles(methods.REQUEST_APPROVAL)
 async def _ask_leave(call: Call, params: RequestApproval) -> ApprovalResult:
     rate_limits.check(call.room, call.seat, wakes=[])
     asked = params.tool, params.summary, params.detail
@@ -41,46 +36,24 @@ async def _ask_leave(call: Call, params: RequestApproval) -> ApprovalResult:
     )
 
 
-@handles(m.DECIDE)
+@handles(methods.DECIDE)
 async def _decide(call: Call, params: DecideApproval) -> DecisionResult:
     approval = approvals.check(call.room, params)
     detail = f"{params.verdict} {approval.id} ({params.reach}), {approval.seat}: {approval.summary}"
-    call.audit(m.DECIDE, detail, "refused" if params.verdict == "deny" else "allowed")
+    call.audit(methods.DECIDE, detail, "refused" if params.verdict == "deny" else "allowed")
     if pending := approvals.decide(call.room, approval, params, by=call.seat.id):
         await call.gateway.connections.outcome_of(approval.seat, pending)
     return DecisionResult(approval=approval, rule=approvals.add_rule(call.room, approval, params))
 
 
-@handles(m.LIST_RULES)
+@handles(methods.LIST_RULES)
 async def _list_rules(call: Call, _: Nothing) -> Rules:
     return Rules(rules=list(call.room.state.approvals.rules.values()))
 
 
-@handles(m.REVOKE_RULE)
+@handles(methods.REVOKE_RULE)
 async def _revoke_rule(call: Call, params: OneRule) -> Rules:
     rule = approvals.revoke_rule(call.room, params.id)
     with contextlib.suppress(Refused):  # a trail that cannot be written must not keep it alive
-        call.audit(m.REVOKE_RULE, f"{rule.id}: {rule.verdict} {rule.tool} for {rule.seat}")
+        call.audit(methods.REVOKE_RULE, f"{rule.id}: {rule.verdict} {rule.tool} for {rule.seat}")
     return Rules(rules=[rule])
-
-
-@handles(m.GET_USAGE)
-async def _get_usage(call: Call, params: GetUsage) -> UsageReport:
-    state = call.room.state
-    records = map(call.gateway.journal.archive.record, state.ledger.entries[:])
-    agents = [seat.id for seat in state.programs() if seat.kind != "shell"]
-    await call.gateway.hub.readable()
-    return await asyncio.to_thread(usage_report.add_up, records, params, agents)
-
-
-@handles(m.SET_BUDGET)
-async def _set_budget(call: Call, params: SetBudget) -> BudgetStatus:
-    change = budgets.changed(call.room, params)
-    call.audit(m.SET_BUDGET, params.model_dump_json(exclude_defaults=True))
-    call.room.emit(change)
-    return budgets.meter(call.room)
-
-
-@handles(m.GET_CONTEXT)
-async def _get_context(call: Call, params: GetContext) -> ContextReport:
-    return context_report.view(call.room, params)

@@ -1,0 +1,54 @@
+"""Reading and following the timeline, the journal, and replies that are being written."""
+
+from csp.gateway.room.messages import seals
+from csp.gateway.room.views import timeline
+from csp.gateway.rpc import streams
+from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.protocol import methods
+from csp.protocol.model import Nothing, PageRequest
+from csp.protocol.rooms import After, JournalPosition
+from csp.protocol.timeline import Conversations, TimelinePage
+
+
+@handles(methods.LIST_TIMELINE)
+async def _list_timeline(call: Call, params: PageRequest) -> TimelinePage:
+    return timeline.page(call.room, call.seat, params)
+
+
+@handles(methods.FOLLOW)
+async def _follow(call: Call, params: After) -> JournalPosition:
+    call.check_position(params.after)
+    call.session.stream(
+        "update", streams.updates(call.gateway.hub, call.session, call.seat, params.after)
+    )
+    return call.position()
+
+
+@handles(methods.LIST_CONVERSATIONS)
+async def _list_conversations(call: Call, _: Nothing) -> Conversations:
+    return Conversations(conversations=timeline.conversations(call.room))
+
+
+@handles(methods.FOLLOW_REPLIES)
+async def _follow_replies(call: Call, _: Nothing) -> JournalPosition:
+    feed = streams.changes(
+        call.gateway.hub, call.session, "partials", lambda: seals.partials(call.room)
+    )
+    call.session.stream("partials", feed)
+    return call.position()
+
+
+@handles(methods.SUBSCRIBE)
+async def _subscribe(call: Call, params: After) -> JournalPosition:
+    call.check_position(params.after)
+    call.session.stream(
+        "record", streams.records(call.gateway.hub, call.session, call.seat, params.after)
+    )
+    return call.position()
+
+
+@handles(methods.WAIT)
+async def _wait(call: Call, params: After) -> JournalPosition:
+    call.check_position(params.after)
+    await call.gateway.journal.synced(params.after + 1)
+    return call.position()
