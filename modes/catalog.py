@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from csp.config import csp_toml
-from csp.modes import steps
+from csp.modes import builtin
 from csp.modes.format import loader
 from csp.modes.format.loader import LoadedMode, ModeSource
 from csp.modes.format.schema import Step
@@ -19,8 +19,8 @@ from csp.protocol.names import did_you_mean
 from csp.protocol.runs import ModeSummary
 from csp.storage import files, home
 
-_BUILT_IN = resources.files("csp.modes.builtin")
-_ORCHESTRATORS_PROMPT = "orchestrator.md"
+_BUILT_IN = resources.files(builtin)
+_ORCHESTRATOR_PROMPT = "orchestrator.md"
 
 
 class Catalog:
@@ -50,9 +50,9 @@ class Catalog:
     def summaries(self) -> list[ModeSummary]:
         return [self._summary(name, place) for name, (place, _) in sorted(_places().items())]
 
-    def orchestrators_prompt(self) -> str:
-        own = home.config_folder() / _ORCHESTRATORS_PROMPT
-        return _read(own if own.is_file() else _BUILT_IN / _ORCHESTRATORS_PROMPT).strip()
+    def orchestrator_prompt(self) -> str:
+        own = home.config_folder() / _ORCHESTRATOR_PROMPT
+        return _read(own if own.is_file() else _BUILT_IN / _ORCHESTRATOR_PROMPT).strip()
 
     def _find(self, name: str) -> ModeSource:
         places = _places()
@@ -98,7 +98,7 @@ def untrusted_files() -> list[Path]:
 @functools.cache
 def step_kinds() -> dict[str, type[Step]]:
     added = {kind.kind: kind for _, kind in _plugins("csp.steps")}
-    return steps.BUILT_IN | {key: kind for key, kind in added.items() if key not in steps.BUILT_IN}
+    return builtin.STEP_KINDS | {key: added[key] for key in added if key not in builtin.STEP_KINDS}
 
 
 def _places() -> dict[str, tuple[str, Traversable]]:

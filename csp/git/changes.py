@@ -7,16 +7,16 @@ from pathlib import Path
 from csp.git import repository
 from csp.git.listing import is_secret
 from csp.git.runner import Git
-from csp.modes.review import diffs
-from csp.modes.review.changes import LeftOut, ReadChanges, Snapshot, Source
-from csp.modes.review.diffs import FileDiff
+from csp.parsing import diffs
+from csp.parsing.changes import ChangeQuery, LeftOut, Snapshot, Source
+from csp.parsing.diffs import FileDiff
 from csp.protocol.text import spelled_out
 
 _BYTES_THAT_TELL_A_BINARY = 8000  # as git has it
 
 
 def read(
-    wanted: ReadChanges, folder: str, seats: Mapping[str, str], rooms_folder: str = ""
+    wanted: ChangeQuery, folder: str, seats: Mapping[str, str], rooms_folder: str = ""
 ) -> Snapshot:
     """`seats` has the folder in which each seat works, and `rooms_folder` is where they share."""
     git = Git(folder)
@@ -32,7 +32,7 @@ def read(
     return Snapshot(sources=sources)
 
 
-def _of_a_range(git: Git, wanted: ReadChanges, revisions: list[str]) -> list[Source]:
+def _of_a_range(git: Git, wanted: ChangeQuery, revisions: list[str]) -> list[Source]:
     """Return what the commits add. Plain `git diff A..B` would also undo what only A has."""
     compared = [wanted.commits]
     match revisions:

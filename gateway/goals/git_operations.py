@@ -11,7 +11,7 @@ from csp.modes.engine.actions import Operation
 from csp.modes.goals import operations
 from csp.modes.goals.operations import OperationResult
 from csp.modes.goals.progress import MAX_SHOWN_CHARS
-from csp.modes.review import diffs
+from csp.parsing import diffs
 from csp.protocol.errors import Refused
 from csp.protocol.goals import GoalInput, WorkInventory
 from csp.protocol.text import one_line, plain, shorten

@@ -138,7 +138,7 @@ def _check_is_awaited(room: Room, goal: Goal, advice: str, approves: bool) -> No
     """Refuse advice or an approval that no step waits for."""
     needs = goal.last_move.needs if goal.last_move else []
     waiting = (
-        room.live_runs[goal.run].execution.tasks.values() if goal.run in room.live_runs else []
+        room.live_runs[goal.run].execution.actions.values() if goal.run in room.live_runs else []
     )
     is_taken_over = goal.is_accepted and any(isinstance(task, Propose) for task in waiting)
     if advice and not ("advice" in needs or "verdict" in needs or is_taken_over):

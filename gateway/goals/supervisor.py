@@ -12,7 +12,7 @@ from csp.gateway.room.runs.policy import BackgroundPolicy
 from csp.modes.engine import actions
 from csp.modes.engine.execution import Execution, Workspace
 from csp.modes.goals.operations import Escalate, Note, Propose
-from csp.modes.goals.progress import GoalWork
+from csp.modes.goals.progress import ActiveGoal
 from csp.modes.goals.steps.base import GoalWorkspace
 from csp.protocol.approvals import ApprovalRequest, ApprovalSource
 from csp.protocol.goals import HumanDecision, Move, Plan, StartGoal, WorkInventory
@@ -64,9 +64,9 @@ class GoalPolicy(BackgroundPolicy):
         run = self.room.state.runs.get(self.run)
         upgrade.restart_if_outdated(self.room, self.goal, run)
         assert run.started.setup.goal  # a replay needs the input as it was at the first step
-        return GoalWorkspace(GoalWork(run.started.setup.goal))
+        return GoalWorkspace(ActiveGoal(run.started.setup.goal))
 
-    def holds_back(self, action: actions.Task) -> bool:
+    def holds_back(self, action: actions.Action) -> bool:
         return self.goal.status == "paused" and not isinstance(action, Note)
 
     def carry_out(self, number: int, action: actions.PolicyAction) -> None:
@@ -166,10 +166,10 @@ def _pause_if_all_are_stuck(room: Room, goal: Goal, execution: Execution) -> Non
     begun = room.state.runs.get(goal.run).tasks
     stuck = {
         number: task
-        for number, task in execution.tasks.items()
+        for number, task in execution.actions.items()
         if isinstance(task, Escalate) and number not in begun
     }
-    if len(stuck) == len(execution.tasks):
+    if len(stuck) == len(execution.actions):
         # One approval must merge one task, so each verdict gets a pause of its own.
         if verdicts := [number for number, task in stuck.items() if task.need == "verdict"]:
             stuck = {verdicts[0]: stuck[verdicts[0]]}

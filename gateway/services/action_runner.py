@@ -14,7 +14,7 @@ from csp.gateway.room.runs.live_run import StarterEnvironment
 from csp.gateway.services.tool_proxy import ToolProxy
 from csp.gateway.state.run_state import Run
 from csp.git import changes, moves
-from csp.modes.engine.actions import Action, RunCommand, ToolCall
+from csp.modes.engine.actions import CommandAction, RunCommand, ToolCall
 from csp.modes.review.changes import ReadChanges
 from csp.protocol.errors import CspError
 from csp.protocol.records import Record
@@ -70,7 +70,7 @@ class ActionRunner:
         for key in wanted.keys() - self._running.keys():
             self._running[key] = start_task(self._execute(*key, wanted[key]))
 
-    async def _execute(self, run: int, number: int, action: Action) -> None:
+    async def _execute(self, run: int, number: int, action: CommandAction) -> None:
         try:
             await self._hub.eventually_synced()
             kind = next(kind for kind in type(action).__mro__ if kind in self.executors)

@@ -45,7 +45,7 @@ class UserFiles(Readers):
     def orchestrator_rules(self) -> str:
         startable = (mode for mode in self.catalog.summaries() if not mode.is_for_goals)
         modes = [f"{mode.name}: {one_line(mode.description)}" for mode in startable]
-        return "\n".join([self.catalog.orchestrators_prompt(), "The modes:", *modes])
+        return "\n".join([self.catalog.orchestrator_prompt(), "The modes:", *modes])
 
     def instructions(self) -> str:
         return self._instructions.read().text

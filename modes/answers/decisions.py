@@ -106,7 +106,7 @@ def decision_in(
             return option  # what it doubted on the way, it has looked into
     if _needs_a_change(fixes, sentences) or not (fixes.is_stated or _is_readable(sentences, words)):
         return None
-    is_mixed = _is_undermined(statements[0], sentences, code, words) or _objects(earlier, words)
+    is_mixed = _is_contradicted(statements[0], sentences, code, words) or _objects(earlier, words)
     return None if is_mixed else option
 
 
@@ -173,7 +173,7 @@ def _unlabelled(
     The prompt asks for a label. So without one, only a short answer that names no fault approves.
     """
     whole = " ".join(sentence.text for sentence in sentences)
-    is_praise = len(whole) <= _MAX_UNLABELLED_CHARS and not objections.names_a_fault(whole)
+    is_praise = len(whole) <= _MAX_UNLABELLED_CHARS and not objections.names_a_defect(whole)
     has_sections = any(line.lstrip().startswith("#") for line in lines[1:])
     for position, sentence in enumerate(sentences):
         option = words.alone_in(sentence.text)
@@ -201,12 +201,12 @@ def _is_readable(sentences: list[_Sentence], words: _Vocabulary) -> bool:
     return objections.is_english(" ".join(text for text in reasons if not words.alone_in(text)))
 
 
-def _is_undermined(
+def _is_contradicted(
     approval: _Statement, sentences: list[_Sentence], code: list[str], words: _Vocabulary
 ) -> bool:
     """Whether the answer takes its approval back, or states another verdict too."""
     texts = [sentence.text for sentence in sentences]
-    if any(map(objections.is_second_thought, texts[approval.position + 1 :])):
+    if any(map(objections.takes_back, texts[approval.position + 1 :])):
         return True
     # A model may put its own verdict in a block of code, so one that differs is not passed over.
     one_liners = [_plain(block) for block in code if "\n" not in block.strip()]

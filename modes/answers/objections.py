@@ -16,13 +16,13 @@ _CONDITION = (
     r"|contingent|conditional(?:ly)?|(?:as|so) (?:long|soon) as|on (?:the |one )?condition)\b"
 )
 _CONTRAST = r"(?:but|however|except|though|although|yet|apart from|aside from|other than)\b"
-_MENDED = (
+_FIXED = (
     r"(?:fixed|changed|addressed|resolved|restored|reverted|corrected|removed|added|updated"
     r"|handled|reworked|rewritten|undone|put back)\b"
 )
-_MEND = r"(?:fix|restore|revert|undo|reinstate|re-add|(?:put|send|bring) (?:\S+ ){1,4}back)\b"
+_FIX = r"(?:fix|restore|revert|undo|reinstate|re-add|(?:put|send|bring) (?:\S+ ){1,4}back)\b"
 _COME_BACK = r"(?:come back|go back|be (?:restored|reverted))"
-_PROVISO = (
+_PROVIDED_THAT = (
     r"(?:(?:as|so) long as|provid(?:ed|ing)(?= that| the| you| it)|on (?:the |one )?condition"
     r"|(?:if|once|assuming|assumption that) you)\b"
 )
@@ -36,17 +36,17 @@ _RESERVATION = _pattern(
     r"\b(?:must|should|needs?|please|first|only|modulo|partial(?:ly)?|in part|in principle|maybe"
     r"|probably|tentative(?:ly)?|provisional(?:ly)?|reservations?|caveats?|withheld|denied"
     r"|conditions?|required)\b",
-    rf"\bwith\b.{{0,60}}\b(?:{_MENDED}|changes?\b|fix(?:es)?\b)",
+    rf"\bwith\b.{{0,60}}\b(?:{_FIXED}|changes?\b|fix(?:es)?\b)",
     r"\bnot\W*$|\bnot yet\b|(?:^|[,;:(–—-])\s*fix\b",
     r"[?❌⚠🚫⛔👎]",
 )
-_SECOND_THOUGHT = _pattern(
+_RETRACTION = _pattern(
     rf"\W*(?:{_CONDITION}|{_CONTRAST}|(?:only|wait|actually|on second thoughts?|correction)\b)"
 )
 _REFUSAL = _pattern(
     r"\bconditional(?:ly)? approv|\b(?:i|we) object\b",
     r"\b(?:approv\w*|accept\w*|lgtm)\b.{0,30}\b(?:with|on) (?:a|one|two|the|these) conditions?\b",
-    rf"\b{_PROVISO}.{{0,200}}\b(?:{_MEND}|{_MENDED})",
+    rf"\b{_PROVIDED_THAT}.{{0,200}}\b(?:{_FIX}|{_FIXED})",
     rf"\b(?:i|we)(?: \w+ly| still)?(?: {_NOT}|'m not|'d not|(?:'m| am| are) unable to| refuse to)"
     rf"{_ADVERBS} (?:approv|accept|merg|sign(?:ing)? off|recommend|let)",
     rf"\b{_THE_CHANGE}(?: still)? {_NOT}{_ADVERBS}"
@@ -67,7 +67,7 @@ _DEMAND = _pattern(
     r"\b(?:before|prior to) (?:(?:this|it|we|you|i|the \w+)(?:'s| is| can be| can| gets)? )?"
     r"(?:merg\w*\b(?! (?:the|two|its|their) (?!branch|change|patch|pr\b|task|work))|land|ship"
     r"|approv|go(?:es)? in)",
-    rf"\b(?:must|(?:needs?|has|have) to)(?: still| first| also)? be {_MENDED}",
+    rf"\b(?:must|(?:needs?|has|have) to)(?: still| first| also)? be {_FIXED}",
     rf"\b(?:must|(?:needs?|has|have) to) {_COME_BACK}",
     r"\b(?:must|(?:needs?|has|have) to)\b.*\bfirst\W*$",
     r"\b(?:must|you (?:need|have) to)[ -](?:fix|change|restore|revert|address)",
@@ -75,7 +75,7 @@ _DEMAND = _pattern(
     r"(?<!non-)\b(?:blockers?|blocking (?:issue|problem|bug|concern)s?|blocks? (?:the )?merg\w+)\b",
     r"^\W*(?:blocking|required)\s*:",
     r"^\W*(?:conditions?|prerequisites?|must[ -](?:fix|change))\s*:",
-    rf"^\W*(?:please |just |first |then )*{_MEND}(?! (?:is|was|looks|seems|works)\b|:)",
+    rf"^\W*(?:please |just |first |then )*{_FIX}(?! (?:is|was|looks|seems|works)\b|:)",
     r"^\W*please put\b",
     r"^\W*(?:please |just )*(?:add|remove|change|update|handle|rename|delete|make)\b.*\bfirst\W*$",
 )
@@ -91,7 +91,7 @@ _WAIVER = _pattern(
     r"(?:\bnot|n't) (?:an?|need\w*|have to|required?|necessary|see|find|think|consider|worth"
     r"|something|anything|block\w*)\b",
 )
-_FAULT = _pattern(
+_DEFECT = _pattern(
     r"\b(?:break|broke|fail|crash|delet|remov|drop|leak|wrong|incorrect|miss|weaken|regress|bug"
     r"|error|fault|skip|disabl|los[est]|unsafe|vulnerab)"
 )
@@ -130,18 +130,18 @@ def has_reservation(words: str) -> bool:
     return bool(_RESERVATION.search(words))
 
 
-def names_a_fault(text: str) -> bool:
+def names_a_defect(text: str) -> bool:
     clauses = re.split(r"[.!;,]\s", text)
-    return any(_FAULT.search(clause) and not _WAIVER.search(clause) for clause in clauses)
+    return any(_DEFECT.search(clause) and not _WAIVER.search(clause) for clause in clauses)
 
 
 def has_not_read_the_diff(text: str) -> bool:
     return bool(_UNREAD.search(text.replace("’", "'")))
 
 
-def is_second_thought(sentence: str) -> bool:
+def takes_back(sentence: str) -> bool:
     """Whether a sentence that comes after a verdict takes it back or sets a condition."""
-    return bool(_SECOND_THOUGHT.match(sentence))
+    return bool(_RETRACTION.match(sentence))
 
 
 def objects(sentence: str) -> bool:

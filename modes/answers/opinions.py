@@ -33,7 +33,7 @@ _STANCE = re.compile(
     re.IGNORECASE,
 )
 _AFTER_A_TITLE = re.compile(r"(?:\s[—–|-]|:|\n|\*\*)\s+|\n")
-_TWINS = re.compile(
+_DUPLICATE_OF = re.compile(
     r"(?:^|(?<=[,;(.—–-])|(?<=\band)|(?<=\bbut))[\s*_`(]{0,8}(?:(?:this|it)(?: is|['’]s) )?"
     r"(?:(?:the )?same(?: (?:point|finding|issue|idea|fault|bug))? as|(?:a )?duplicate of"
     rf"|duplicates|repeats) (?:my (?:own )?)?{_NAME}(?P<numbers>{_NUMBERS})(?![\w'’]|\.\d)[*_`)]*",
@@ -46,12 +46,12 @@ _LINES_OF_A_STANCE = 5  # it comes first, or right below a title
 class Opinion(NamedTuple):
     number: int
     stance: Stance | None  # None if it only names twins, or could not be read
-    twins: tuple[int, ...]  # the points that are the same as this one
+    duplicates: tuple[int, ...]  # the points that are the same as this one
     reason: str
 
     @property
     def is_read(self) -> bool:
-        return self.stance is not None or bool(self.twins)
+        return self.stance is not None or bool(self.duplicates)
 
 
 class CrossCheck(NamedTuple):
@@ -61,7 +61,7 @@ class CrossCheck(NamedTuple):
     remarks: str  # what it says of no one point, such as a fault that nobody has listed
 
     def covers(self, number: int) -> bool:
-        return any(o.is_read and number in (o.number, *o.twins) for o in self.opinions)
+        return any(o.is_read and number in (o.number, *o.duplicates) for o in self.opinions)
 
 
 @dataclass
@@ -99,7 +99,7 @@ def _entry(line: str, known: Collection[int]) -> _Entry | None:
     if not found or not all(number in known for number in _numbers(found["numbers"])):
         return None
     rest = found["rest"].strip().strip("|")
-    is_an_opinion = _STANCE.match(rest) or _TWINS.match(rest)
+    is_an_opinion = _STANCE.match(rest) or _DUPLICATE_OF.match(rest)
     is_a_title = (found["mark"] or not rest.strip("*_ ")) and not line.startswith("  ")
     return _Entry(_numbers(found["numbers"]), [rest]) if is_an_opinion or is_a_title else None
 
@@ -107,13 +107,15 @@ def _entry(line: str, known: Collection[int]) -> _Entry | None:
 def _opinion(number: int, lines: list[str], known: Collection[int]) -> Opinion:
     text = "\n".join([lines[0], textwrap.dedent("\n".join(lines[1:]))]).strip()
     stance, reason = _stance_in(text)
-    twins: list[int] = []
-    if (same := _TWINS.search(reason)) and all(n in known for n in _numbers(same["numbers"])):
-        twins = [twin for twin in _numbers(same["numbers"]) if twin != number]
+    duplicates: list[int] = []
+    if (same := _DUPLICATE_OF.search(reason)) and all(
+        n in known for n in _numbers(same["numbers"])
+    ):
+        duplicates = [duplicate for duplicate in _numbers(same["numbers"]) if duplicate != number]
         if not _trimmed(reason[: same.start()]):
             later_stance, reason = _stance_in(reason[same.end() :])
             stance = stance or later_stance
-    return Opinion(number, stance, tuple(twins), _trimmed(reason))
+    return Opinion(number, stance, tuple(duplicates), _trimmed(reason))
 
 
 def _stance_in(text: str) -> tuple[Stance | None, str]:

@@ -27,9 +27,11 @@ def read(lines: list[str]) -> RequiredFixes:
         if not (found := _LABELLED.match(line)):
             continue
         below = (n for n in range(number + 1, len(lines)) if lines[n].strip())
-        value, other_lines[number] = found[1], ""
+        value = found[1]
+        other_lines[number] = ""
         if not re.search(r"\w", value) and (first := next(below, None)) is not None:
-            value, other_lines[first] = lines[first], ""
+            value = lines[first]
+            other_lines[first] = ""
         values.append(value)
         following = next((lines[n] for n in below), "")
         if _LIST_ITEM.match(following) and not _LIST_ITEM.match(line):

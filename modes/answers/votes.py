@@ -9,7 +9,7 @@ ABSTAIN = "abstain"
 
 _DECORATION = re.compile(r"[*_`\"“”\[\]<>#]|\\(?=\w+\{)")
 _LEAD = r"(?:\s*[:：=–—-]\s*|\s+(?:is|for|goes\s+to)\b\s*:?\s*|\s+)(?:for\s+)?\(?"
-_TURNABOUT = re.compile(r"\b(?:but|however|though|although|yet|until)\b", re.IGNORECASE)
+_CONTRAST = re.compile(r"\b(?:but|however|though|although|yet|until)\b", re.IGNORECASE)
 _SECOND_LETTER = re.compile(
     r"\)?\s*(?:(?:or|and|[/&|])\s*(?i:proposal\s*)?[A-HJ-Z]\b|,\s*[A-Z]\W*$)"
 )
@@ -32,7 +32,7 @@ def vote_in(text: str, letters: Collection[str]) -> str | None:
     if word.lower() == ABSTAIN:
         return ABSTAIN
     is_an_article = word in ("a", "I") and re.match(r"\s+(?!because|since)[a-z]", rest)
-    names_a_second = _SECOND_LETTER.match(rest) or (is_in_prose and _TURNABOUT.search(rest))
+    names_a_second = _SECOND_LETTER.match(rest) or (is_in_prose and _CONTRAST.search(rest))
     is_clear = word.upper() in letters and not is_an_article and not names_a_second
     return word.upper() if is_clear else None
 

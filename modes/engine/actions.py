@@ -14,9 +14,9 @@ from csp.protocol.text import lines_of
 class AnswerOptions:
     """What lets a turn be answered otherwise than in words."""
 
-    gate: str = ""  # what the human is to approve
+    approval: str = ""  # what the human is to approve
     letters: Mapping[str, Collection[str]] = field(default_factory=dict)  # each seat's ballot
-    options: tuple[str, ...] = ()  # the words of a decision, which a seat can give by tool
+    decisions: tuple[str, ...] = ()  # the words of a decision, which a seat can give by tool
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class AskSeat:
     seat: str
     prompt: str
     sealed: bool
-    patience: float | None = None  # in place of the room's timeout
-    form: AnswerOptions = field(default_factory=AnswerOptions)
+    timeout: float | None = None  # in place of the room's timeout
+    options: AnswerOptions = field(default_factory=AnswerOptions)
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ class PolicyAction:
     """An action that only the run's policy knows how to carry out."""
 
 
-Action = RunCommand | ToolCall | Operation  # what the gateway carries out by itself
-Task = AskSeat | Action | Reveal | Announce | PolicyAction
+CommandAction = RunCommand | ToolCall | Operation  # what the gateway carries out by itself
+Action = AskSeat | CommandAction | Reveal | Announce | PolicyAction
 
 CUT_OFF = "cut off by a restart of the gateway"
 
@@ -103,4 +103,6 @@ class EndOfRun(Exception):
     """Unwinds the steps of a mode."""
 
     def __init__(self, status: RunStatus, result: str = "", reason: str = "") -> None:
-        self.status, self.result, self.reason = status, result, reason
+        self.status = status
+        self.result = result
+        self.reason = reason

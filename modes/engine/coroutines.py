@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from csp.modes.engine.actions import Outcome, Task
+from csp.modes.engine.actions import Action, Outcome
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ class Until(NamedTuple):
     condition: Callable[[], object]
 
 
-Playing = Generator[list[Task] | Fork | Until, list[Outcome], T]
+Playing = Generator[list[Action] | Fork | Until, list[Outcome], T]
 
 
 @dataclass
@@ -39,7 +39,7 @@ class StepCoroutine:
     script: Playing[Any]
     position: Position
     parent: "StepCoroutine | None" = None
-    tasks: dict[int, Task] = field(default_factory=dict)  # that it awaits, by their numbers
+    actions: dict[int, Action] = field(default_factory=dict)  # that it awaits, by their numbers
     is_ready: Callable[[], object] = lambda: True
     error: Exception | None = None  # of one that it has forked
 
@@ -47,51 +47,61 @@ class StepCoroutine:
 class CoroutineScheduler:
     """`position` is kept as that of the strand which plays."""
 
-    def __init__(self, script: Playing[Any], position: Position, numbered: int = 0) -> None:
+    def __init__(self, script: Playing[Any], position: Position, last_number: int = 0) -> None:
         self.all = [StepCoroutine(script, Position())]
         self.result: Any = None
-        self._position, self._numbered = position, numbered
+        self._position = position
+        self._last_number = last_number
 
-    def resume(self, strand: StepCoroutine, outcomes: list[Outcome] | None = None) -> None:
+    def resume(self, coroutine: StepCoroutine, outcomes: list[Outcome] | None = None) -> None:
         """Play on until all wait for tasks. Raises what the first strand does."""
-        self._play(strand, outcomes)
-        while ready := next((s for s in self.all if not s.tasks and s.is_ready()), None):
+        self._play(coroutine, outcomes)
+        while ready := next((s for s in self.all if not s.actions and s.is_ready()), None):
             self._play(ready, None)
-        if self.all and not any(strand.tasks for strand in self.all):
+        if self.all and not any(coroutine.actions for coroutine in self.all):
             raise RuntimeError("its steps wait for each other")
 
-    def _play(self, strand: StepCoroutine, outcomes: list[Outcome] | None) -> None:
-        here, script = self._position, strand.script
-        here.step, here.round = strand.position.step, strand.position.round
-        error, strand.error, strand.tasks = strand.error, None, {}
+    def _play(self, coroutine: StepCoroutine, outcomes: list[Outcome] | None) -> None:
+        here = self._position
+        script = coroutine.script
+        here.step = coroutine.position.step
+        here.round = coroutine.position.round
+        error = coroutine.error
+        coroutine.error = None
+        coroutine.actions = {}
         try:
             wanted = script.throw(error) if error else script.send(outcomes)  # type: ignore[arg-type]
         except StopIteration as stop:
-            self.all.remove(strand)
+            self.all.remove(coroutine)
             self.result = stop.value
         except Exception as raised:
-            if strand.parent is None:
+            if coroutine.parent is None:
                 raise
-            self._drop_those_of(strand.parent)
-            strand.parent.error, strand.parent.position = raised, Position(here.step, here.round)
+            self._drop_children(coroutine.parent)
+            coroutine.parent.error = raised
+            coroutine.parent.position = Position(here.step, here.round)
         else:
-            strand.position = Position(here.step, here.round)
-            self._await(strand, wanted)
+            coroutine.position = Position(here.step, here.round)
+            self._await(coroutine, wanted)
 
-    def _await(self, strand: StepCoroutine, wanted: object) -> None:
+    def _await(self, coroutine: StepCoroutine, wanted: object) -> None:
         match wanted:
             case Fork(scripts):
-                self.all += [StepCoroutine(script, strand.position, strand) for script in scripts]
-                strand.is_ready = lambda: all(other.parent is not strand for other in self.all)
+                self.all += [
+                    StepCoroutine(script, coroutine.position, coroutine) for script in scripts
+                ]
+                coroutine.is_ready = lambda: all(
+                    other.parent is not coroutine for other in self.all
+                )
             case Until(condition):
-                strand.is_ready = condition
-            case list() if wanted and all(isinstance(task, Task) for task in wanted):
-                strand.tasks = dict(enumerate(wanted, self._numbered + 1))
-                self._numbered += len(wanted)
+                coroutine.is_ready = condition
+            case list() if wanted and all(isinstance(action, Action) for action in wanted):
+                coroutine.actions = dict(enumerate(wanted, self._last_number + 1))
+                self._last_number += len(wanted)
             case _:
                 raise TypeError("a step must write `yield from stage...`, and yield nothing else")
 
-    def _drop_those_of(self, parent: StepCoroutine) -> None:
-        for child in [strand for strand in self.all if strand.parent is parent]:
-            self._drop_those_of(child)
+    def _drop_children(self, parent: StepCoroutine) -> None:
+        for child in [coroutine for coroutine in self.all if coroutine.parent is parent]:
+            self._drop_children(child)
             self.all.remove(child)

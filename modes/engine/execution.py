@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from csp.modes.engine.actions import (
+    Action,
     AnswerOptions,
     AskSeat,
     EndOfRun,
     Outcome,
     Reveal,
     RunCommand,
-    Task,
     ToolCall,
 )
 from csp.modes.engine.coroutines import CoroutineScheduler, Playing, Position, StepCoroutine
@@ -50,7 +50,7 @@ class ExecutionState(Position):
     """What the stages of one run share."""
 
     modes: Mapping[str, Mode]
-    chance: random.Random
+    rng: random.Random
     workspace: Workspace
     steps_played: int = 0
     after_rounds: bool = False  # a loop is over, and `round` is its last
@@ -61,35 +61,39 @@ class ExecutionState(Position):
 
 
 class Execution:
-    """One run. It awaits `tasks`, by their numbers, until it has an `ending`."""
+    """One run. It awaits `actions`, by their numbers, until it has an `ending`."""
 
     def __init__(
-        self, setup: RunSetup, modes: Mapping[str, Mode], workspace: Workspace, numbered: int = 0
+        self, setup: RunSetup, modes: Mapping[str, Mode], workspace: Workspace, last_number: int = 0
     ) -> None:
         """Its tasks are numbered from `numbered + 1`."""
-        self.table = ExecutionState(
-            modes=modes, chance=random.Random(setup.seed), workspace=workspace
-        )
+        self.state = ExecutionState(modes=modes, rng=random.Random(setup.seed), workspace=workspace)
         self.ending: EndOfRun | None = None
-        stage = Stage(self.table, setup.mode, setup.topic, setup.context, setup.params, setup.cast)
-        self._strands = CoroutineScheduler(stage.play_mode(), self.table, numbered)
-        self.resume(self._strands.all[0], None)
+        stage = Stage(self.state, setup.mode, setup.topic, setup.context, setup.params, setup.cast)
+        self._scheduler = CoroutineScheduler(stage.play_mode(), self.state, last_number)
+        self.resume(self._scheduler.all[0], None)
 
     @property
     def waiting(self) -> list[StepCoroutine]:
-        return [strand for strand in self._strands.all if strand.tasks and not self.ending]
+        return [
+            coroutine for coroutine in self._scheduler.all if coroutine.actions and not self.ending
+        ]
 
     @property
-    def tasks(self) -> dict[int, Task]:
-        return {number: task for strand in self.waiting for number, task in strand.tasks.items()}
+    def actions(self) -> dict[int, Action]:
+        return {
+            number: action
+            for coroutine in self.waiting
+            for number, action in coroutine.actions.items()
+        }
 
-    def resume(self, strand: StepCoroutine, outcomes: list[Outcome] | None) -> None:
+    def resume(self, coroutine: StepCoroutine, outcomes: list[Outcome] | None) -> None:
         try:
-            self._strands.resume(strand, outcomes)
+            self._scheduler.resume(coroutine, outcomes)
         except Exception as error:  # a package's step must not take the gateway with it
-            self.ending = EndOfRun("failed", reason=f"step {self.table.step} broke: {error!r}")
+            self.ending = EndOfRun("failed", reason=f"step {self.state.step} broke: {error!r}")
         else:
-            self.ending = None if self._strands.all else self._strands.result
+            self.ending = None if self._scheduler.all else self._scheduler.result
 
 
 def command_failure(output: Output) -> EndOfRun:
@@ -101,44 +105,48 @@ class Stage:
 
     def __init__(
         self,
-        table: ExecutionState,
+        state: ExecutionState,
         name: str,
         title: str,
         context: str,
         params: Mapping[str, Value],
-        cast: Mapping[str, list[str]],
+        roles: Mapping[str, list[str]],
     ) -> None:
-        self.table, self.mode, self.cast = table, table.modes[name], cast
-        self.title, self.context = title, context
+        self.state = state
+        self.mode = state.modes[name]
+        self.roles = roles
+        self.title = title
+        self.context = context
         topic = "\n\n".join(filter(None, [title, context]))
         unplayed = {step.id: NotYet() for step in every_step(self.mode.steps) if step.id}
         self.values: dict[str, object] = {"topic": topic, "title": title, "context": context}
-        self.values |= {"round": 1, **params, **cast, **unplayed}
+        self.values |= {"round": 1, **params, **roles, **unplayed}
         self.last: object = ""
         self.is_in_a_loop = False
-        self.task = ""  # names the part of the work that these steps are played for
+        self.task_id = ""  # names the part of the work that these steps are played for
 
-    def for_task(self, task: str) -> "Stage":
+    def for_task(self, task_id: str) -> "Stage":
         """Return a stage whose results are its own, for a strand."""
         stage = copy.copy(self)
-        stage.values, stage.task = dict(self.values), task
+        stage.values = dict(self.values)
+        stage.task_id = task_id
         return stage
 
     def render(self, template: str, **extra: object) -> str:
         return templates.render(template, self.values | extra)
 
     def seats(self, roles: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(seat for role in roles for seat in self.cast[role]))
+        return list(dict.fromkeys(seat for role in roles for seat in self.roles[role]))
 
     def ask(
         self,
         prompts: Mapping[str, str],
         sealed: bool = False,
-        patience: float | None = None,
-        form: AnswerOptions = _PLAIN,
+        timeout: float | None = None,
+        options: AnswerOptions = _PLAIN,
     ) -> Playing[dict[str, str]]:
         """Ask these seats together, and return the answers of those that were not passed over."""
-        answers = yield from self.ask_for_outcomes(prompts, sealed, patience, form)
+        answers = yield from self.ask_for_outcomes(prompts, sealed, timeout, options)
         return {seat: answer.text or "" for seat, answer in answers.items()}
 
     def ask_and_read(
@@ -147,8 +155,8 @@ class Stage:
         read: Callable[[str, str, str], T | None],
         reminder: Callable[[str], str],
         sealed: bool = False,
-        patience: float | None = None,
-        form: AnswerOptions = _PLAIN,
+        timeout: float | None = None,
+        options: AnswerOptions = _PLAIN,
     ) -> Playing[dict[str, tuple[str, T | None]]]:
         """Like `ask`, with what `read` finds in each answer. If it finds nothing, ask again.
 
@@ -158,10 +166,10 @@ class Stage:
         def with_value(seat: str, answer: Outcome) -> tuple[str, T | None]:
             return answer.text or "", read(seat, answer.text or "", answer.last_part)
 
-        answers = yield from self.ask_for_outcomes(prompts, sealed, patience, form)
+        answers = yield from self.ask_for_outcomes(prompts, sealed, timeout, options)
         found = {seat: with_value(seat, answer) for seat, answer in answers.items()}
         unread = {seat: reminder(seat) for seat, (_, value) in found.items() if value is None}
-        again = yield from self.ask_for_outcomes(unread, sealed, patience, form)
+        again = yield from self.ask_for_outcomes(unread, sealed, timeout, options)
         for seat, answer in again.items():
             text, value = with_value(seat, answer)
             found[seat] = f"{answers[seat].text}\n\n{text}", value
@@ -171,15 +179,15 @@ class Stage:
         self,
         prompts: Mapping[str, str],
         sealed: bool = False,
-        patience: float | None = None,
-        form: AnswerOptions = _PLAIN,
+        timeout: float | None = None,
+        options: AnswerOptions = _PLAIN,
     ) -> Playing[dict[str, Outcome]]:
         """Like `ask`, with all that is known of each answer."""
         if not prompts:
             return {}
-        self.table.is_sealed |= sealed
+        self.state.is_sealed |= sealed
         outcomes = yield [
-            AskSeat(s, text, self.table.is_sealed, patience, form) for s, text in prompts.items()
+            AskSeat(s, text, self.state.is_sealed, timeout, options) for s, text in prompts.items()
         ]
         return {seat: o for seat, o in zip(prompts, outcomes, strict=True) if o.text}
 
@@ -194,7 +202,7 @@ class Stage:
         command = RunCommand(
             list(arguments), dict(environment or {}), stdin, timeout, is_repeatable
         )
-        return (yield from self.table.workspace.run(command))
+        return (yield from self.state.workspace.run(command))
 
     def call_tool(
         self, name: str, arguments: Mapping[str, object], is_repeatable: bool = False
@@ -203,19 +211,19 @@ class Stage:
         return Output(outcome.text or "", outcome.status)
 
     def reveal(self) -> Playing[None]:
-        if self.table.is_sealed and not self.table.anonymous:
-            self.table.is_sealed = False
+        if self.state.is_sealed and not self.state.anonymous:
+            self.state.is_sealed = False
             yield [Reveal()]
 
-    def unmask(self, answers: Answers) -> None:
+    def reveal_authors(self, answers: Answers) -> None:
         answers.name_authors()
-        self.table.anonymous = [other for other in self.table.anonymous if other is not answers]
+        self.state.anonymous = [other for other in self.state.anonymous if other is not answers]
 
     def play(self, steps: Sequence[Step]) -> Script:
         for step in steps:
-            self.table.step = step.id or step.kind
-            self.table.steps_played += 1
-            if self.table.steps_played > MAX_STEPS:
+            self.state.step = step.id or step.kind
+            self.state.steps_played += 1
+            if self.state.steps_played > MAX_STEPS:
                 raise CspError(f"a run can play {MAX_STEPS:,} steps at most")
             result = yield from step.play(self)
             if result is not None:
@@ -225,8 +233,8 @@ class Stage:
             yield from self.reveal()
 
     def conclude(self, template: str | None) -> str:
-        self._unmask_all()
-        last = "" if self.table.workspace.has_own_result else self.last
+        self._reveal_all_authors()
+        last = "" if self.state.workspace.has_own_result else self.last
         return (self.render(template) if template else str(last)).strip()
 
     def play_mode(self) -> Playing[EndOfRun]:
@@ -234,17 +242,17 @@ class Stage:
             yield from self.play(self.mode.steps)
             if isinstance(self.last, Output) and not self.last.passed and not self.mode.result:
                 raise command_failure(self.last)
-            self.table.step = "result"
+            self.state.step = "result"
             ending = EndOfRun("complete", self.conclude(self.mode.result))
         except EndOfRun as early:
             ending = early
         except CspError as error:
-            ending = EndOfRun("failed", reason=f"in step {self.table.step}, {error}")
-        self._unmask_all()
+            ending = EndOfRun("failed", reason=f"in step {self.state.step}, {error}")
+        self._reveal_all_authors()
         yield from self.reveal()
         return ending
 
-    def _unmask_all(self) -> None:
+    def _reveal_all_authors(self) -> None:
         for value in self.values.values():
             if isinstance(value, Answers):
-                self.unmask(value)
+                self.reveal_authors(value)

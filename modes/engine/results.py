@@ -48,7 +48,7 @@ def author_of(answer: Answer) -> str:
 @dataclass(eq=False)
 class Answers:
     answers: list[Answer] = field(default_factory=list)
-    _silent: list[str] = field(default_factory=list)  # asked, and passed over
+    _passed_over: list[str] = field(default_factory=list)  # asked, and passed over
 
     @property
     def passed(self) -> bool:
@@ -66,13 +66,13 @@ class Answers:
 
     @property
     def passed_over(self) -> list[str]:
-        return list(self._silent)
+        return list(self._passed_over)
 
-    def note_silent(self, seats: list[str]) -> None:
-        self._silent = [seat for seat in seats if seat not in map(author_of, self.answers)]
+    def set_passed_over(self, seats: list[str]) -> None:
+        self._passed_over = [seat for seat in seats if seat not in map(author_of, self.answers)]
 
     def has_dropped_out(self, seat: str) -> bool:
-        return seat in self._silent
+        return seat in self._passed_over
 
     def hide_authors(self, order: list[Answer]) -> None:
         self.answers = order

@@ -24,8 +24,8 @@ class RoleAssignment(NamedTuple):
     roles: dict[str, list[str]]
 
 
-def cast(
-    name: str, mode: Mode, options: Mapping[str, str], company: AvailableSeats
+def assign(
+    name: str, mode: Mode, options: Mapping[str, str], available: AvailableSeats
 ) -> RoleAssignment:
     """`options` has a value for a parameter, or the seats for a role. `agents` is such a role."""
     known = [AGENTS, *mode.params, *mode.roles]
@@ -34,11 +34,11 @@ def cast(
             hint = did_you_mean(key, known, "--") or f" It has --{', --'.join(known)}."
             raise Refused(f"{name} has no option --{key}.{hint}")
     named = {
-        role: _seats(role, seats, company)
+        role: _seats(role, seats, available)
         for role, seats in options.items()
         if role not in mode.params
     }
-    return RoleAssignment(params(name, mode, options), _roles(name, mode, named, company))
+    return RoleAssignment(params(name, mode, options), _roles(name, mode, named, available))
 
 
 def seats_in(text: str) -> list[str]:
@@ -58,14 +58,14 @@ def params(name: str, mode: Mode, options: Mapping[str, str]) -> dict[str, Value
     return values
 
 
-def _seats(role: str, text: str, company: AvailableSeats) -> list[str]:
+def _seats(role: str, text: str, available: AvailableSeats) -> list[str]:
     seats = seats_in(text)
-    present = [*company.agents, *filter(None, [company.orchestrator]), HUMAN]
+    present = [*available.agents, *filter(None, [available.orchestrator]), HUMAN]
     if not seats:
         raise Refused(f"--{role} names no seat. `csp status` lists them.")
     for seat in seats:
-        if seat in company.unavailable:
-            raise Refused(f"{seat} cannot take part: {company.unavailable[seat]}.")
+        if seat in available.unavailable:
+            raise Refused(f"{seat} cannot take part: {available.unavailable[seat]}.")
         if seat not in present:
             hint = did_you_mean(seat, present)
             raise Refused(f"No seat is called {seat!r}.{hint} Present: {', '.join(present)}.")
@@ -75,11 +75,12 @@ def _seats(role: str, text: str, company: AvailableSeats) -> list[str]:
 
 
 def _roles(
-    name: str, mode: Mode, named: dict[str, list[str]], company: AvailableSeats
+    name: str, mode: Mode, named: dict[str, list[str]], available: AvailableSeats
 ) -> dict[str, list[str]]:
-    agents = named.pop(AGENTS, None) or company.agents
+    agents = named.pop(AGENTS, None) or available.agents
     for key, seats in named.items():
-        role, least = mode.roles[key], max(mode.roles[key].seats, 1)
+        role = mode.roles[key]
+        least = max(mode.roles[key].seats, 1)
         if len(seats) < least or (len(seats) > least and not role.takes_the_rest):
             needs = ("at least " if role.takes_the_rest else "") + count(least, "seat")
             raise Refused(f"--{key} takes {needs}, and was given {len(seats)}.")
@@ -97,14 +98,14 @@ def _roles(
     roles = named | {
         AGENTS: free[: mode.roles[AGENTS].seats] if is_exact else free,
         HUMAN: [HUMAN],
-        ORCHESTRATOR: list(filter(None, [company.orchestrator])),
+        ORCHESTRATOR: list(filter(None, [available.orchestrator])),
     }
     for key, role in sorted(left.items(), key=lambda item: item[1].takes_the_rest):
         share = len(free) if role.takes_the_rest else role.seats
         roles[key], free = free[:share], free[share:]
     for key, role in left.items():
-        lenders = (other for other in role.stand_ins if other != HUMAN or company.is_attended)
-        roles[key] = roles[key] or [seat for other in lenders for seat in roles[other]][:1]
+        candidates = (other for other in role.stand_ins if other != HUMAN or available.is_attended)
+        roles[key] = roles[key] or [seat for other in candidates for seat in roles[other]][:1]
     return roles
 
 

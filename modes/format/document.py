@@ -106,7 +106,7 @@ class _Reader:
         if str(node.tag).endswith(":null"):
             return None
         if (
-            _is_a_tools(path)
+            _is_tool_argument(path)
             and getattr(node, "style", "") is None
             and _JSON_WORD.fullmatch(node.value)
         ):
@@ -120,7 +120,7 @@ class _Reader:
         for key_node, value_node in node.value:
             if not isinstance(key_node.value, str):
                 raise _at(node, 'A value that starts with {{ needs quotes: "{{ topic }}"')
-            keeps_case = (path and path[-1] in _KEEPS_CASE) or _is_a_tools(path)
+            keeps_case = (path and path[-1] in _KEEPS_CASE) or _is_tool_argument(path)
             key = key_node.value if keeps_case else key_node.value.lower()
             if key == "<<" and isinstance(value_node, MappingNode):
                 self._count(value_node, path)
@@ -141,7 +141,7 @@ class _Reader:
             raise _at(node, "With its aliases written out, the file is too large.")
 
 
-def _is_a_tools(path: Path) -> bool:
+def _is_tool_argument(path: Path) -> bool:
     return any(isinstance(a, int) and b == "arguments" for a, b in itertools.pairwise(path))
 
 

@@ -44,7 +44,8 @@ def load(
         slip = parse_hints.from_pasting(source.text)
         cause = [Problem(SourcePosition(slip[0]), f"This line {slip[1]}.")] if slip else []
         raise InvalidDocument([*cause, *error.problems], source.origin) from None
-    scope, chain = Scope(mode, read), (*callers, source.name)
+    scope = Scope(mode, read, kinds.values())
+    chain = (*callers, source.name)
     scope.check_mode()
     loaded = {source.name: LoadedMode(source, mode)}
     for path, name, params in scope.calls:

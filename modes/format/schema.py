@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 Script = Playing[Any]
 Value = bool | int | str
 
-_YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
+_YES = ("true", "yes", "on")
+_NO = ("false", "no", "off")
 
 
 def _as_name(text: str) -> str:
@@ -43,7 +44,8 @@ def also_written(*forms: dict[str, Any]) -> WithJsonSchema:
     return WithJsonSchema({"anyOf": list(forms)})
 
 
-TEXT, WHOLE_NUMBER = {"type": "string"}, {"type": "integer"}
+TEXT = {"type": "string"}
+WHOLE_NUMBER = {"type": "integer"}
 SCALAR = {"type": ["string", "number", "boolean"]}
 LIST = {"type": "array", "items": SCALAR}
 WORDS, _ROLE_FORMS = also_written(TEXT, LIST), also_written(WHOLE_NUMBER, TEXT, LIST)
@@ -52,6 +54,7 @@ Name = Annotated[str, AfterValidator(_as_name)]
 Names = Annotated[list[Name], BeforeValidator(_as_list), Field(min_length=1), WORDS]
 Words = Annotated[list[str], BeforeValidator(_as_list), WORDS]
 Scalar = Annotated[str, WithJsonSchema(SCALAR)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 class Step(Input):
@@ -59,6 +62,7 @@ class Step(Input):
 
     kind: ClassVar[str]
     gives: ClassVar[type | None] = None  # what `play` returns, so that templates can be checked
+    nested_types: ClassVar[tuple[type, ...]] = ()  # those inside what it gives, likewise
     restriction: ClassVar[str] = ""  # what a mode with this step is, if no plain run can play it
 
     id: Name | None = Field(default=None, description="Names its result for later steps.")
@@ -122,7 +126,8 @@ class Param(Input):
         return text.lower() in _YES
 
     def _number(self, text: str) -> int:
-        low, high = self.min or 0, 1_000_000 if self.max is None else self.max
+        low = self.min or 0
+        high = 1_000_000 if self.max is None else self.max
         if not (re.fullmatch(r"-?[0-9]{1,9}", text.strip()) and low <= int(text) <= high):
             raise ValueError(f"write a whole number from {low} to {high}, not {text[:40]!r}")
         return int(text)

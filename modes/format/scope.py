@@ -9,36 +9,41 @@ from csp.modes.engine.results import Answer, Answers, Output, Verdict, Vote
 from csp.modes.format import templates
 from csp.modes.format.document import Document, Path, Problem
 from csp.modes.format.schema import Mode, Step
-from csp.modes.review.changes import LeftOut, Part
-from csp.modes.voting.points import Point, Points
 from csp.protocol.names import HUMAN, did_you_mean
 
-AGENTS, ORCHESTRATOR = "agents", "orchestrator"
+AGENTS = "agents"
+ORCHESTRATOR = "orchestrator"
 GIVEN_ROLES = (AGENTS, HUMAN, ORCHESTRATOR)
 _GIVEN_VARIABLES = ("topic", "title", "context", "round")
 IN_A_PROMPT = ("seat", "position")
 # Options are flags of `csp run`, which has these or may get them.
 _FLAGS = ("help", "room", "json", "quiet", "set", "verbose", "detach", "dry_run", "timeout", "yes")
-_JINJAS_OWN = ("loop", "true", "false", "none", "not", "and", "or", "in", "is", "if", "self")
+_JINJA_KEYWORDS = ("loop", "true", "false", "none", "not", "and", "or", "in", "is", "if", "self")
+_LOOP_FIELDS = ["index", "index0", "first", "last", "length"]  # of Jinja's `loop`
+_RESULT_TYPES = (Answer, Answers, Vote, Output, Verdict)
 
 Key = str | tuple[str | int, ...]
 
 
 class Scope:
-    def __init__(self, mode: Mode, document: Document) -> None:
+    def __init__(self, mode: Mode, document: Document, kinds: Iterable[type[Step]]) -> None:
         self.problems: list[Problem] = []
         self.calls: list[tuple[Path, str, list[str]]] = []  # where, which mode, with which params
         self.unjudged: set[str] = set()  # sealed steps whose first vote or poll is yet to come
         self.has_ended = False  # every way to this point has met an `end`
-        self.of_a_task: list[str] = []  # the variables that the steps of a goal's task have too
-        self.mode, self._document = mode, document
+        self.block_variables: list[str] = []  # what an enclosing step adds for the steps inside it
+        self.mode = mode
+        self._document = document
         self._path: Path = ()
         self._steps: dict[str, Step] = {}
-        self._taken = [*GIVEN_ROLES, *_GIVEN_VARIABLES, *IN_A_PROMPT, *_JINJAS_OWN]
+        self._taken = [*GIVEN_ROLES, *_GIVEN_VARIABLES, *IN_A_PROMPT, *_JINJA_KEYWORDS]
         self._later = {step.id for step in every_step(mode.steps) if step.id}
+        types = [*_RESULT_TYPES, *(nested for kind in kinds for nested in kind.nested_types)]
+        self._inner_fields = [field for kind in types for field in _fields_of(kind)] + _LOOP_FIELDS
 
     def check_mode(self) -> None:
-        mode, taken = self.mode, self._taken
+        mode = self.mode
+        taken = self._taken
         for table, names in (("params", mode.params), ("roles", mode.roles)):
             for name in names:
                 if name in (*taken, *_FLAGS) and (table, name) != ("roles", AGENTS):
@@ -53,7 +58,8 @@ class Scope:
         self.problems.append(Problem(self._document.place_of(self._at(key), word), text))
 
     def block(self, key: str, steps: Sequence[Step]) -> None:
-        outer, told = self._path, self.has_ended
+        outer = self._path
+        told = self.has_ended
         for index, step in enumerate(steps):
             self._path = (*outer, key, index)
             if self.has_ended and not told:
@@ -71,7 +77,7 @@ class Scope:
         if step.id in self._taken or earlier.kind != step.kind:
             self.problem("id", f"the name `{step.id}` is taken")
 
-    def foresee(self, steps: Sequence[Step]) -> None:
+    def declare_ahead(self, steps: Sequence[Step]) -> None:
         """In a loop, a step can use what a later one gave in the round before."""
         self._steps = {step.id: step for step in every_step(steps) if step.id} | self._steps
 
@@ -97,12 +103,12 @@ class Scope:
         """Return the variables that it uses, or None if it cannot be read."""
         try:
             used = templates.uses(source)
-        except templates.TemplateError as fault:
-            self.problem(key, str(fault), fault.word)
+        except templates.TemplateError as error:
+            self.problem(key, str(error), error.word)
             return None
         mode = self.mode
         known = [*_GIVEN_VARIABLES, *GIVEN_ROLES, *mode.params, *mode.roles, *self._steps, *extra]
-        known += self.of_a_task
+        known += self.block_variables
         for name in used.variables - set(known):
             hint = did_you_mean(name, known) or f" Known here: {', '.join(known)}."
             hint = " That step has not run yet." if name in self._later else hint
@@ -121,8 +127,10 @@ class Scope:
                 self.problem(key, f"`{name}` has no field `{field}`.{hint}", field)
         # What a package's step gives can hold anything.
         is_known = all(type(step).__module__.startswith("csp.") for step in self._steps.values())
-        for field in used.inner_fields - set(_INNER_FIELDS) if is_known else ():
-            hint = did_you_mean(field, _INNER_FIELDS) or " An answer has: seat, text, decision."
+        for field in used.inner_fields - set(self._inner_fields) if is_known else ():
+            hint = (
+                did_you_mean(field, self._inner_fields) or " An answer has: seat, text, decision."
+            )
             self.problem(key, f"nothing here has a field `{field}`.{hint}", field)
         for name, field, word in used.comparisons:
             words = getattr(self._steps.get(name), "decide", None)
@@ -176,13 +184,3 @@ def _fields_of(kind: Any) -> list[str]:
     members = (member for base in kind.__mro__ for member in vars(base).items())
     computed = [name for name, value in members if isinstance(value, property)]
     return [name for name in (*stored, *computed) if not name.startswith("_")]
-
-
-_INNER_FIELDS = (
-    *(
-        field
-        for kind in (Answer, Answers, Vote, Output, Verdict, Point, Points, Part, LeftOut)
-        for field in _fields_of(kind)
-    ),
-    *("index", "index0", "first", "last", "length"),  # of Jinja's `loop`
-)

@@ -140,7 +140,8 @@ def _items(values: Iterable[object]) -> Iterator[object]:
 
 
 def _bounded(parts: Iterable[str]) -> str:
-    kept, size = [], 0
+    kept = []
+    size = 0
     for part in parts:
         if (size := size + len(part)) > MAX_RENDERED_CHARS:
             raise TemplateError(f"a template gave more than {MAX_RENDERED_CHARS:,} characters")

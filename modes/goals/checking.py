@@ -7,7 +7,7 @@ from csp.modes.engine.actions import RunCommand
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.results import Output
 from csp.modes.goals import operations, worker_pool
-from csp.modes.goals.progress import GoalWork
+from csp.modes.goals.progress import ActiveGoal
 
 _MAX_RUNS = 3
 
@@ -28,36 +28,34 @@ class CheckResult(NamedTuple):
     old_code: str  # what it may have tested in place of the branch, with the fix
 
 
-def run(
-    project: GoalWork, check: Check, entering: operations.ResetWorktree
-) -> Playing[CheckResult]:
+def run(goal: ActiveGoal, check: Check, reset: operations.ResetWorktree) -> Playing[CheckResult]:
     """Run it again while old code is opened meanwhile, since someone else may have done that.
 
     The caller holds the worktree.
     """
     for earlier_runs in range(_MAX_RUNS):
-        checked = yield from _run_once(project, check, entering, earlier_runs)
+        checked = yield from _run_once(goal, check, reset, earlier_runs)
         if not checked.old_code:
             break
     return checked
 
 
 def _run_once(
-    project: GoalWork, check: Check, entering: operations.ResetWorktree, earlier_runs: int = 0
+    goal: ActiveGoal, check: Check, reset: operations.ResetWorktree, earlier_runs: int = 0
 ) -> Playing[CheckResult]:
-    worktree, command, is_last = entering.worktree, check.command, earlier_runs == _MAX_RUNS - 1
-    commit = (yield from project.do(entering)).commit
+    worktree = reset.worktree
+    command = check.command
+    is_last = earlier_runs == _MAX_RUNS - 1
+    commit = (yield from goal.do(reset)).commit
     # The commit may need other packages than the last one did.
-    output, put_back = yield from worker_pool.set_up(
-        project, worktree, check.is_repeatable, is_last
-    )
+    output, put_back = yield from worker_pool.set_up(goal, worktree, check.is_repeatable, is_last)
     if output.passed:
-        output = yield from project.run(
+        output = yield from goal.run(
             command, worktree, check.timeout, check.is_repeatable, pauses_operations=is_last
         )
     else:
-        command = project.brief.setup
-    left = yield from project.do(operations.DiscardCheckOutput(worktree, earlier_runs))
+        command = goal.brief.setup
+    left = yield from goal.do(operations.DiscardCheckOutput(worktree, earlier_runs))
     old_code = "" if output.status is None else left.text  # after a timeout, it is not run again
     return CheckResult(
         command, output, commit, put_back, left.tracked, left.commit or commit, old_code
@@ -65,44 +63,43 @@ def _run_once(
 
 
 def rewrites_that_matter(
-    project: GoalWork, check: Check, checked: CheckResult
+    goal: ActiveGoal, check: Check, checked: CheckResult
 ) -> Playing[operations.OperationResult]:
     """Return the files that the check has changed to make up for the branch, and their diff.
 
     To tell, it runs once on the goal's first commit, and if need be, again on its own output.
     """
-    base, commands = project.brief.checkout.head, (check.command, project.brief.setup)
-    if commands not in project.left_on_the_base:
-        project.left_on_the_base[commands] = yield from _left_on(project, check, base)
+    base = goal.brief.checkout.head
+    commands = (check.command, goal.brief.setup)
+    if commands not in goal.base_after_check:
+        goal.base_after_check[commands] = yield from _files_after_check(goal, check, base)
     judging = operations.JudgeRewrites(
-        (checked.commit, checked.left), (base, project.left_on_the_base[commands])
+        (checked.commit, checked.left), (base, goal.base_after_check[commands])
     )
-    if not (found := (yield from project.do(judging))).tracked:
+    if not (found := (yield from goal.do(judging))).tracked:
         return found
     later = check._replace(command=f"sleep 1\n{check.command}")  # so that a timestamp differs
-    left = yield from _left_on(project, later, checked.left)
-    return (yield from project.do(replace(judging, again=(checked.left, left))))
+    left = yield from _files_after_check(goal, later, checked.left)
+    return (yield from goal.do(replace(judging, again=(checked.left, left))))
 
 
-def run_on_the_whole(project: GoalWork, command: RunCommand) -> Playing[Output]:
+def run_on_goal_branch(goal: ActiveGoal, command: RunCommand) -> Playing[Output]:
     """Run a mode's own command. Until a merge or a check, it finds what the last one has left."""
-    worktree = yield from worker_pool.await_worktree(project, is_to_run=True)
-    with worker_pool.holding(project, worktree):
-        if not project.is_set_up_to_run:
-            first = "" if project.jobs else project.brief.checkout.head  # before it has a branch
-            yield from project.do(
-                operations.ResetWorktree(worktree, project.brief.branch, commit=first)
-            )
-            output, _ = yield from worker_pool.set_up(project, worktree, command.is_repeatable)
+    worktree = yield from worker_pool.await_worktree(goal, is_to_run=True)
+    with worker_pool.holding(goal, worktree):
+        if not goal.is_set_up_to_run:
+            first = "" if goal.tasks else goal.brief.checkout.head  # before it has a branch
+            yield from goal.do(operations.ResetWorktree(worktree, goal.brief.branch, commit=first))
+            output, _ = yield from worker_pool.set_up(goal, worktree, command.is_repeatable)
             if not output.passed:
                 return output
         (outcome,) = yield [operations.WorktreeCommand(**vars(command), worktree=worktree)]
-    project.is_set_up_to_run = True
+    goal.is_set_up_to_run = True
     return Output(outcome.text or "", outcome.status)
 
 
-def _left_on(project: GoalWork, check: Check, commit: str) -> Playing[str]:
-    worktree = yield from worker_pool.await_worktree(project)
-    with worker_pool.holding(project, worktree):
-        entering = operations.ResetWorktree(worktree, project.brief.branch, commit=commit)
-        return (yield from _run_once(project, check, entering)).left
+def _files_after_check(goal: ActiveGoal, check: Check, commit: str) -> Playing[str]:
+    worktree = yield from worker_pool.await_worktree(goal)
+    with worker_pool.holding(goal, worktree):
+        reset = operations.ResetWorktree(worktree, goal.brief.branch, commit=commit)
+        return (yield from _run_once(goal, check, reset)).left

@@ -17,7 +17,7 @@ from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.text import one_line, plain
 
 MAX_TASKS = 20
-MENDING = "mend"  # starts the id of a task that a mode adds
+ADDED_TASK_PREFIX = "mend"  # starts the id of a task that a mode adds
 
 _ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")  # it ends a branch's name
 _CHECKS = {"true": GOALS_CHECK, "": GOALS_CHECK, "false": NO_CHECK}
@@ -110,7 +110,8 @@ def choose(
 
 def _json_in(text: str) -> Any:
     """The last object with `tasks` counts, in a code fence or not."""
-    decoder, broken = json.JSONDecoder(strict=False), None
+    decoder = json.JSONDecoder(strict=False)
+    broken = None
     starts = [found.start() for found in re.finditer(r'\{\s*"', text)]
     for start in reversed(starts[-_MAX_STARTS:]):
         try:
@@ -153,5 +154,5 @@ def _problems(tasks: list[PlannedTask], agents: Collection[str]) -> Iterator[str
             yield f"The seat of {task.id} must be one of: {', '.join(agents)}."
     try:
         graphlib.TopologicalSorter({task.id: task.after for task in tasks}).prepare()
-    except graphlib.CycleError as circle:
-        yield f"These wait for each other: {' -> '.join(circle.args[1])}."
+    except graphlib.CycleError as cycle:
+        yield f"These wait for each other: {' -> '.join(cycle.args[1])}."

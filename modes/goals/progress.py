@@ -16,16 +16,17 @@ MAX_SHOWN_CHARS = 12_000  # of an output or an answer, in a prompt or on the tim
 class RetryTask(Exception):
     """Sends a task back to its first step."""
 
-    def __init__(self, summary: str, feedback: str, symptom: str | None) -> None:
-        self.summary, self.feedback = summary, feedback
-        self.symptom = symptom  # alike for the same failure. None if the author is not at fault
+    def __init__(self, summary: str, feedback: str, signature: str | None) -> None:
+        self.summary = summary
+        self.feedback = feedback
+        self.signature = signature  # alike for the same failure. None if the author is not at fault
 
 
 @dataclass
-class TaskWork:
+class ActiveTask:
     """A task of the plan, under way."""
 
-    task: PlannedTask
+    planned: PlannedTask
     worker: str = ""
     authors: list[str] = field(default_factory=list)  # who have changed something
     commit: str = ""
@@ -41,6 +42,10 @@ class TaskWork:
     is_done: bool = False
     failure: str = ""  # why it was given up
 
+    @property
+    def id(self) -> str:
+        return self.planned.id
+
 
 class LostTurn(NamedTuple):
     """How a worker lost a turn."""
@@ -51,43 +56,45 @@ class LostTurn(NamedTuple):
 
 
 @dataclass
-class GoalWork:
+class ActiveGoal:
     brief: GoalInput
-    jobs: dict[str, TaskWork] = field(default_factory=dict)
+    tasks: dict[str, ActiveTask] = field(default_factory=dict)
     busy: set[str] = field(default_factory=set)  # worktrees
     prepared: set[str] = field(default_factory=set)
     advised: set[str] = field(default_factory=set)  # what to install. Each pauses the goal once
-    left_on_the_base: dict[tuple[str, str], str] = field(default_factory=dict)  # by check and setup
+    base_after_check: dict[tuple[str, str], str] = field(default_factory=dict)  # by check and setup
     is_set_up_to_run: bool = False  # the worktree of the whole is as the last `run` step left it
-    strikes: dict[str, int] = field(default_factory=dict)  # by agent: turns lost in a row
-    losses: dict[str, LostTurn] = field(default_factory=dict)  # by agent: the last of those
+    lost_in_a_row: dict[str, int] = field(default_factory=dict)  # by agent: turns lost in a row
+    last_losses: dict[str, LostTurn] = field(default_factory=dict)  # by agent: the last of those
     salvaged: WorkInventory = field(default_factory=WorkInventory)  # as last noted
     stashes: set[str] = field(default_factory=set)  # the commits that their workers know of
 
     def last_screen(self, worker: str) -> str:
-        return self.losses[self.brief.workers[worker]].screen
+        return self.last_losses[self.brief.workers[worker]].screen
 
     def note(self, kind: Any, text: str, **facts: Any) -> Playing[None]:
         facts["detail"] = shorten(facts.get("detail", ""), MAX_SHOWN_CHARS)
         yield [Note(GoalEvent(kind=kind, text=one_line(text, 500), **facts))]
 
     def escalate(
-        self, reason: str, proposal: str, task: str = "", need: Need = "fix"
+        self, reason: str, proposal: str, task_id: str = "", need: Need = "fix"
     ) -> Playing[HumanDecision]:
         """Return the human's answer, once they have resumed the goal."""
-        yield from self.note("stuck", reason, task=task, detail=proposal)
-        reason = f"task {task}: {reason}" if task else reason
-        return (yield from self.await_word(Escalate(reason, proposal, need)))
+        yield from self.note("stuck", reason, task=task_id, detail=proposal)
+        reason = f"task {task_id}: {reason}" if task_id else reason
+        return (yield from self.await_decision(Escalate(reason, proposal, need)))
 
-    def await_word(self, question: Propose | Escalate) -> Playing[HumanDecision]:
+    def await_decision(self, question: Propose | Escalate) -> Playing[HumanDecision]:
         (outcome,) = yield [question]
-        word = HumanDecision.model_validate_json(outcome.text or "")
-        self.brief = self.brief.model_copy(update={"check": word.check, "setup": word.setup})
-        return word
+        decision = HumanDecision.model_validate_json(outcome.text or "")
+        self.brief = self.brief.model_copy(
+            update={"check": decision.check, "setup": decision.setup}
+        )
+        return decision
 
-    def do(self, chore: Operation) -> Playing[OperationResult]:
+    def do(self, operation: Operation) -> Playing[OperationResult]:
         while True:
-            (outcome,) = yield [chore]
+            (outcome,) = yield [operation]
             if outcome.status == 0:
                 return OperationResult.model_validate_json(outcome.text or "{}")
             yield from self.escalate(one_line(outcome.text or "", 900), "Resuming tries it again.")

@@ -10,105 +10,109 @@ from collections.abc import Collection, Iterator
 from csp.modes.engine.coroutines import Playing, Until
 from csp.modes.engine.results import Output
 from csp.modes.goals import operations, plans
-from csp.modes.goals.progress import GoalWork, LostTurn, TaskWork
+from csp.modes.goals.progress import ActiveGoal, ActiveTask, LostTurn
 from csp.protocol.goals import worker
 from csp.protocol.seat_choice import SeatChoice, Work
 from csp.protocol.text import fenced, one_line
 
-MAX_STRIKES = 2  # a crash may be by chance, and a seat that is out of quota fails again at once
+MAX_LOST_IN_A_ROW = (
+    2  # a crash may be by chance, and a seat that is out of quota fails again at once
+)
 SETUP_SECONDS = 1800
 
 
-def usable(project: GoalWork, with_twins: bool = False) -> list[str]:
+def usable(goal: ActiveGoal, with_second_workers: bool = False) -> list[str]:
     """Return the workers of the agents that are left. One that is alone also has its twin."""
-    brief = project.brief
-    agents = [agent for agent in brief.agents if project.strikes.get(agent, 0) < MAX_STRIKES]
-    twins = (0,) if agents[1:] and not with_twins else (0, 1)
-    return [worker(agent, brief.crew, twin) for twin in twins for agent in agents]
+    brief = goal.brief
+    agents = [
+        agent for agent in brief.agents if goal.lost_in_a_row.get(agent, 0) < MAX_LOST_IN_A_ROW
+    ]
+    indexes = (0,) if agents[1:] and not with_second_workers else (0, 1)
+    return [worker(agent, brief.crew, index) for index in indexes for agent in agents]
 
 
 def pick(
-    project: GoalWork, work: Work, job: TaskWork, avoid: Collection[str] = ()
+    goal: ActiveGoal, work: Work, task: ActiveTask, avoid: Collection[str] = ()
 ) -> SeatChoice | None:
     """Choose a worker that is not in `avoid`. One that has lost a turn comes last."""
-    brief = project.brief
+    brief = goal.brief
 
-    def doubt(name: str) -> int:
-        return project.strikes.get(brief.workers[name], 0)
+    def lost_turns(name: str) -> int:
+        return goal.lost_in_a_row.get(brief.workers[name], 0)
 
-    left = [name for name in usable(project) if name not in avoid]
+    left = [name for name in usable(goal) if name not in avoid]
     if work == "review":  # a twin is better than an author, and an earlier author than nobody
-        twins = [name for name in usable(project, with_twins=True) if name not in avoid]
-        left = _strangers(left, job) or _strangers(twins, job) or left
+        workers = [name for name in usable(goal, with_second_workers=True) if name not in avoid]
+        left = _non_authors(left, task) or _non_authors(workers, task) or left
     if not left:
         return None
-    best = [name for name in left if doubt(name) == min(map(doubt, left))]
+    best = [name for name in left if lost_turns(name) == min(map(lost_turns, left))]
     by_agent = {brief.workers[name]: name for name in reversed(best)}  # before its twin
     agents = [agent for agent in brief.agents if agent in by_agent]
-    free = [agent for agent in agents if brief.worktree(by_agent[agent]) not in project.busy]
-    choice = plans.choose(brief, work, job.task, agents, free)
+    free = [agent for agent in agents if brief.worktree(by_agent[agent]) not in goal.busy]
+    choice = plans.choose(brief, work, task.planned, agents, free)
     return SeatChoice(seat=by_agent[choice.seat], reason=choice.reason)
 
 
 def find(
-    project: GoalWork, work: Work, job: TaskWork, avoid: Collection[str] = ()
+    goal: ActiveGoal, work: Work, task: ActiveTask, avoid: Collection[str] = ()
 ) -> Playing[SeatChoice]:
     """Like `pick`. If nobody is left, the human is asked."""
-    while (choice := pick(project, work, job, avoid)) is None:
-        losses = [loss for agent, loss in project.losses.items() if agent in project.strikes]
-        causes = "; ".join(f"{loss.worker}: {loss.reason}" for loss in losses)
-        screens = [f"{x.worker} last showed:\n{fenced(x.screen)}" for x in losses if x.screen]
+    while (choice := pick(goal, work, task, avoid)) is None:
+        last_losses = [
+            loss for agent, loss in goal.last_losses.items() if agent in goal.lost_in_a_row
+        ]
+        causes = "; ".join(f"{loss.worker}: {loss.reason}" for loss in last_losses)
+        screens = [f"{x.worker} last showed:\n{fenced(x.screen)}" for x in last_losses if x.screen]
         proposal = "\n\n".join([*screens, "Fix the cause. Resuming tries each agent again."])
-        yield from project.escalate(
-            f"no agent is left that answers ({causes})", proposal, job.task.id
-        )
-        project.strikes.clear()
+        yield from goal.escalate(f"no agent is left that answers ({causes})", proposal, task.id)
+        goal.lost_in_a_row.clear()
     return choice
 
 
-def strike(project: GoalWork, name: str, reason: str) -> Playing[None]:
+def record_lost_turn(goal: ActiveGoal, name: str, reason: str) -> Playing[None]:
     """End a worker that lost its turn: it may still be at work, in a worktree that moves on."""
-    agent = project.brief.workers[name]
-    project.strikes[agent] = project.strikes.get(agent, 0) + 1
-    screen = (yield from project.do(operations.StopWorker(name))).text
-    project.losses[agent] = LostTurn(name, reason, screen)
+    agent = goal.brief.workers[name]
+    goal.lost_in_a_row[agent] = goal.lost_in_a_row.get(agent, 0) + 1
+    screen = (yield from goal.do(operations.StopWorker(name))).text
+    goal.last_losses[agent] = LostTurn(name, reason, screen)
 
 
-def await_worktree(project: GoalWork, seat: str = "", is_to_run: bool = False) -> Playing[str]:
+def await_worktree(goal: ActiveGoal, seat: str = "", is_to_run: bool = False) -> Playing[str]:
     """Return it once it is free, and ready for its worker. The caller must hold it at once."""
-    worktree = project.brief.worktree(seat)
-    if worktree in project.busy:
-        yield Until(lambda: worktree not in project.busy)
-    if seat and worktree not in project.prepared:
-        with holding(project, worktree):
-            yield from _prepare(project, worktree)
-    if not (seat or is_to_run) and project.is_set_up_to_run:
-        with holding(project, worktree):  # what `run` steps have written is no worker's
-            project.is_set_up_to_run = False
-            yield from project.do(operations.DiscardCheckOutput(worktree))
+    worktree = goal.brief.worktree(seat)
+    if worktree in goal.busy:
+        yield Until(lambda: worktree not in goal.busy)
+    if seat and worktree not in goal.prepared:
+        with holding(goal, worktree):
+            yield from _prepare(goal, worktree)
+    if not (seat or is_to_run) and goal.is_set_up_to_run:
+        with holding(goal, worktree):  # what `run` steps have written is no worker's
+            goal.is_set_up_to_run = False
+            yield from goal.do(operations.DiscardCheckOutput(worktree))
     return worktree
 
 
 @contextlib.contextmanager
-def holding(project: GoalWork, worktree: str) -> Iterator[None]:
-    project.busy.add(worktree)
+def holding(goal: ActiveGoal, worktree: str) -> Iterator[None]:
+    goal.busy.add(worktree)
     try:
         yield
     finally:
-        project.busy.discard(worktree)
+        goal.busy.discard(worktree)
 
 
 def set_up(
-    project: GoalWork, worktree: str, is_repeatable: bool = False, pauses_operations: bool = False
+    goal: ActiveGoal, worktree: str, is_repeatable: bool = False, pauses_operations: bool = False
 ) -> Playing[tuple[Output, list[str]]]:
     """Give the worktree its dependencies, and run the setup in it.
 
     Also return the tracked files that the setup changed, which are put back.
     """
-    yield from project.do(operations.CopyDependencies(worktree))
-    if not (setup := project.brief.setup):
+    yield from goal.do(operations.CopyDependencies(worktree))
+    if not (setup := goal.brief.setup):
         return Output("", 0), []
-    output = yield from project.run(
+    output = yield from goal.run(
         setup,
         worktree,
         SETUP_SECONDS,
@@ -116,19 +120,19 @@ def set_up(
         is_a_setup=True,
         pauses_operations=pauses_operations,
     )
-    kept = yield from project.do(operations.KeepSetupFiles(worktree))
+    kept = yield from goal.do(operations.KeepSetupFiles(worktree))
     return Output(kept.text, 1) if kept.text and output.passed else output, kept.tracked
 
 
-def _strangers(names: list[str], job: TaskWork) -> list[str]:
-    return [name for name in names if name not in job.authors]
+def _non_authors(names: list[str], task: ActiveTask) -> list[str]:
+    return [name for name in names if name not in task.authors]
 
 
-def _prepare(project: GoalWork, worktree: str) -> Playing[None]:
-    yield from project.do(operations.ResetWorktree(worktree, project.brief.branch))
-    while not (output := (yield from set_up(project, worktree))[0]).passed:
+def _prepare(goal: ActiveGoal, worktree: str) -> Playing[None]:
+    yield from goal.do(operations.ResetWorktree(worktree, goal.brief.branch))
+    while not (output := (yield from set_up(goal, worktree))[0]).passed:
         proposal = f"Resume to run it again, or give --setup. It printed:\n{output.output[-2000:]}"
         cause = one_line(output.output.rpartition("\n")[2], 500)
-        reason = ": ".join(filter(None, [f"the setup `{project.brief.setup}` failed", cause]))
-        yield from project.escalate(reason, proposal)
-    project.prepared.add(worktree)
+        reason = ": ".join(filter(None, [f"the setup `{goal.brief.setup}` failed", cause]))
+        yield from goal.escalate(reason, proposal)
+    goal.prepared.add(worktree)

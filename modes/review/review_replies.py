@@ -37,7 +37,7 @@ def without_narration(text: str, last_part: str, paths: Sequence[str]) -> tuple[
     That may be a list of what it will check, or a "No issues" about the first file.
     """
     before = text.rpartition(last_part)[0].strip() if last_part else ""
-    return (last_part, before) if before and not _names_a_fault_in(before, paths) else (text, "")
+    return (last_part, before) if before and not _names_a_defect_in(before, paths) else (text, "")
 
 
 def review_among(tries: Sequence[str], paths: Sequence[str]) -> str | None:
@@ -46,18 +46,18 @@ def review_among(tries: Sequence[str], paths: Sequence[str]) -> str | None:
     if is_a_review(last) and (len(tries) == 1 or lists.split(last).items):
         return last
     # A NONE that follows must not hide a fault that was named in prose.
-    if with_faults := [text for text in tries if _names_a_fault_in(text, paths)]:
-        return max(with_faults, key=len)
+    if with_defects := [text for text in tries if _names_a_defect_in(text, paths)]:
+        return max(with_defects, key=len)
     return last if is_a_review(last) and not objections.has_not_read_the_diff(first) else None
 
 
-def _names_a_fault_in(text: str, paths: Sequence[str]) -> bool:
+def _names_a_defect_in(text: str, paths: Sequence[str]) -> bool:
     if not paths:
         return False
     names = "|".join(re.escape(PurePosixPath(path).name) for path in paths)
     file = rf"(?<![\w.-])(?:{names})(?!\w)"
     return any(
-        re.search(rf"{file}(?::\d|\W+lines? \d)", line) or objections.names_a_fault(line)
+        re.search(rf"{file}(?::\d|\W+lines? \d)", line) or objections.names_a_defect(line)
         for line in text.splitlines()
         if re.search(file, line) and not _FAILURE.search(line)
     )

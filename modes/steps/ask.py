@@ -1,6 +1,6 @@
 """Steps that give a turn to agents, or to the human."""
 
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
@@ -9,13 +9,11 @@ from csp.modes.engine.actions import AnswerOptions, EndOfRun
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.execution import Stage
 from csp.modes.engine.results import Answer, Answers, Verdict
-from csp.modes.format.schema import Names, Step, Words
+from csp.modes.format.schema import Names, Seconds, Step, Words
 from csp.modes.format.scope import IN_A_PROMPT, Scope
 from csp.modes.steps.judging import judges_of, keep_anonymous
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
-
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 class AskStep(Step):
@@ -54,23 +52,24 @@ class AskStep(Step):
             )
 
     def play(self, stage: Stage) -> Playing[Answers]:
-        seats, result = stage.seats(self.ask), Answers()
+        seats = stage.seats(self.ask)
+        result = Answers()
         for group in [seats] if self.together or self.sealed else [[seat] for seat in seats]:
             prompts = {
                 seat: stage.render(self.prompt, seat=seat, position=seats.index(seat) + 1)
                 for seat in group
             }
-            result.answers += yield from self._hear(stage, prompts)
+            result.answers += yield from self._ask_seats(stage, prompts)
             if result and self.first:
                 break
         if not (result or self.optional):
             raise CspError("nobody answered" if seats else f"no seat has the role {self.ask[0]}")
-        result.note_silent([] if self.first else seats)
+        result.set_passed_over([] if self.first else seats)
         if self.sealed:
             keep_anonymous(stage, self.id, result)
         return result
 
-    def _hear(self, stage: Stage, prompts: dict[str, str]) -> Playing[list[Answer]]:
+    def _ask_seats(self, stage: Stage, prompts: dict[str, str]) -> Playing[list[Answer]]:
         if not self.decide:
             texts = yield from stage.ask(prompts, self.sealed, self.timeout)
             return [Answer(seat, text) for seat, text in texts.items()]
@@ -78,7 +77,8 @@ class AskStep(Step):
         first: dict[str, str] = {}
 
         def read(seat: str, text: str, last_part: str) -> str | None:
-            earlier, first[seat] = first.get(seat, ""), text
+            earlier = first.get(seat, "")
+            first[seat] = text
             return decisions.decision_in(text, self.decide, earlier, last_part)
 
         found = yield from stage.ask_and_read(
@@ -87,7 +87,7 @@ class AskStep(Step):
             lambda _: decisions.reminder(self.decide),
             self.sealed,
             self.timeout,
-            AnswerOptions(options=tuple(self.decide)),
+            AnswerOptions(decisions=tuple(self.decide)),
         )
         return [Answer(seat, text, word or "") for seat, (text, word) in found.items()]
 
@@ -110,7 +110,7 @@ class ApproveStep(Step):
             {HUMAN: f"{question}\n\nAnswer yes or no."},
             lambda _seat, text, _last_part: votes.approval_in(text),
             lambda _: "Answer with just yes, or with no.",
-            form=AnswerOptions(gate=question.strip() or "Go on?"),
+            options=AnswerOptions(approval=question.strip() or "Go on?"),
         )
         text, is_approved = found.get(HUMAN, ("", None))
         if not (is_approved or self.optional):

@@ -9,9 +9,10 @@ from csp.modes.engine.results import Answer
 from csp.modes.format.schema import Name, Names, Scalar, Step
 from csp.modes.format.scope import Scope
 from csp.modes.review import review_replies
-from csp.modes.review.changes import Changes, Part, ReadChanges, Reviews, Snapshot, Source
+from csp.modes.review.changes import Changes, Part, ReadChanges, Reviews
 from csp.modes.review.file_lists import is_a_list_of_files
 from csp.modes.steps.judging import judges_of, keep_anonymous
+from csp.parsing.changes import LeftOut, Snapshot, Source
 from csp.protocol.errors import CspError
 
 _MAX_MISSED_PARTS = 2  # after which a seat is not waited for again
@@ -26,6 +27,7 @@ class ChangesStep(Step):
 
     kind = "changes"
     gives = Changes
+    nested_types = (Part, LeftOut)
 
     changes: str = Field(description="A range of commits. If it is empty, the topic may be one.")
     limit: Scalar = Field(default="2000", description="In kB. Past it, large files are left out.")
@@ -84,7 +86,7 @@ class ExamineStep(Step):
             seats = [seat for seat in missed if len(missed[seat]) < _MAX_MISSED_PARTS]
             prompts = {seat: stage.render(self.prompt, seat=seat, part=part) for seat in seats}
             texts = {}
-            for seat, tries in (yield from _hear(stage, prompts, part, remarks)).items():
+            for seat, tries in (yield from _ask_seats(stage, prompts, part, remarks)).items():
                 if review := review_replies.review_among(tries, part.paths):
                     texts[seat] = review
                 remarks += [(seat, text) for text in tries if text != review]
@@ -92,12 +94,12 @@ class ExamineStep(Step):
             for seat in missed.keys() - texts.keys():
                 missed[seat].append(part)
         reviews = Reviews(answers, _changes=changes, _missed=missed, _remarks=remarks)
-        reviews.note_silent(list(missed))
+        reviews.set_passed_over(list(missed))
         keep_anonymous(stage, self.id, reviews)
         return reviews
 
 
-def _hear(
+def _ask_seats(
     stage: Stage, prompts: dict[str, str], part: Part, remarks: list[tuple[str, str]]
 ) -> Playing[dict[str, list[str]]]:
     """Return each seat's answer, and its second if the first was no review.

@@ -32,7 +32,8 @@ class IfStep(Step):
             scope.problem(
                 "if", "this uses no variable, so one way is unreachable. Is it in quotes?"
             )
-        had_ended, endings = scope.has_ended, []
+        had_ended = scope.has_ended
+        endings = []
         for key, steps in (("then", self.then), ("else", self.otherwise)):
             scope.has_ended = had_ended
             scope.block(key, steps)
@@ -73,7 +74,7 @@ class RepeatStep(Step):
         elif is_number and int(bound) < self.start:
             scope.problem("repeat", "it has no rounds, so its steps are unreachable")
         had_ended = scope.has_ended
-        scope.foresee(self.steps)
+        scope.declare_ahead(self.steps)
         scope.block("steps", self.steps)
         scope.has_ended = scope.has_ended if is_number else had_ended
         if self.until is not None:
@@ -83,17 +84,19 @@ class RepeatStep(Step):
         last = int(stage.render(templates.as_template(self._bound().lstrip("0"))))
         if last > MAX_ROUNDS:
             raise CspError(f"a loop can have {MAX_ROUNDS} rounds at most")
-        is_nested, outer_round, stage.is_in_a_loop = stage.is_in_a_loop, stage.table.round, True
+        is_nested = stage.is_in_a_loop
+        outer_round = stage.state.round
+        stage.is_in_a_loop = True
         for number in range(self.start, last + 1):
-            stage.values["round"] = stage.table.round = number
-            stage.table.after_rounds = False
+            stage.values["round"] = stage.state.round = number
+            stage.state.after_rounds = False
             yield from stage.play(self.steps)
             if self.until is not None and templates.is_true(self.until, stage.values):
                 break
         stage.is_in_a_loop = is_nested
-        stage.table.after_rounds = not is_nested
+        stage.state.after_rounds = not is_nested
         if is_nested:  # else the last round stays, for what sums it up
-            stage.values["round"] = stage.table.round = outer_round
+            stage.values["round"] = stage.state.round = outer_round
 
     def _bound(self) -> str:
         return (self.repeat or "").strip("{} ").lower()
@@ -119,21 +122,22 @@ class CallStep(Step):
             scope.template(("with", key), value)
 
     def play(self, stage: Stage) -> Playing[Verdict]:
-        table, everyone = stage.table, stage.seats(stage.cast)
-        company = roles.AvailableSeats(
-            everyone, next(iter(stage.cast[ORCHESTRATOR]), None), {}, False
+        state = stage.state
+        everyone = stage.seats(stage.roles)
+        available = roles.AvailableSeats(
+            everyone, next(iter(stage.roles[ORCHESTRATOR]), None), {}, False
         )
         options = {key: stage.render(value) for key, value in self.options.items()}
         options[AGENTS] = ",".join(stage.seats(self.agents))
-        cast = roles.cast(self.call, table.modes[self.call], options, company)
+        assignment = roles.assign(self.call, state.modes[self.call], options, available)
         about = (
             (stage.title, stage.context) if self.topic is None else (stage.render(self.topic), "")
         )
-        outer_round = table.round
-        was_after_rounds = table.after_rounds
-        ending = yield from Stage(table, self.call, *about, *cast).play_mode()
-        table.round = outer_round
-        table.after_rounds = was_after_rounds
+        outer_round = state.round
+        was_after_rounds = state.after_rounds
+        ending = yield from Stage(state, self.call, *about, *assignment).play_mode()
+        state.round = outer_round
+        state.after_rounds = was_after_rounds
         if ending.status == "rejected" and not self.optional:
             raise ending
         if ending.status == "failed":

@@ -38,10 +38,10 @@ class JudgingStep(Step):
 def keep_anonymous(stage: Stage, name: str | None, answers: Answers) -> None:
     """Hide the authors of a step's sealed answers, if a later step is to judge them."""
     if judges_of(name, stage.mode):
-        answers.hide_authors(sorted(answers, key=lambda _: stage.table.chance.random()))
+        answers.hide_authors(sorted(answers, key=lambda _: stage.state.rng.random()))
         if isinstance(earlier := stage.values[name or ""], Answers):
-            stage.unmask(earlier)  # no vote can reach it any more
-        stage.table.anonymous.append(answers)
+            stage.reveal_authors(earlier)  # no vote can reach it any more
+        stage.state.anonymous.append(answers)
 
 
 def judges_of(name: str | None, mode: Mode) -> list[JudgingStep]:

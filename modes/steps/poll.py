@@ -25,6 +25,7 @@ class PollStep(JudgingStep):
 
     kind = "poll"
     gives = Points
+    nested_types = (Point, Points)
     judges = (Answers, Reviews)
 
     poll: Name = Field(description="The id of the `ask` or `examine` step with the points.")
@@ -56,13 +57,13 @@ class PollStep(JudgingStep):
             sealed=True,
         )
         if self.is_the_last(stage):
-            stage.unmask(answers)
+            stage.reveal_authors(answers)
 
         # An answer that had to be asked for again is read whole, so that its first try is kept.
         checks = {seat: opinions.read(text, texts) for seat, (text, _) in found.items()}
         raised = [Point(number, text, [authors[number].seat]) for number, text in texts.items()]
         merged = points.merge(raised, checks, asked)
-        remarks = [(_signature(answer), listed[answer].remarks) for answer in answers]
+        remarks = [(_attribution(answer), listed[answer].remarks) for answer in answers]
         remarks += [(f"{seat}, in the cross-check", checks[seat].remarks) for seat in checks]
         return Points(
             points.by_support(merged) if self.ranked else merged,
@@ -87,7 +88,7 @@ def _in_place(answer: Answer, item: str) -> str:
     return f"In {answer.about}: {item}" if answer.about else item
 
 
-def _signature(answer: Answer) -> str:
+def _attribution(answer: Answer) -> str:
     return f"{answer.seat}, on {answer.about}" if answer.about else answer.seat
 
 

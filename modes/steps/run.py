@@ -9,9 +9,8 @@ from pydantic import Field
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.execution import Stage, command_failure
 from csp.modes.engine.results import Output
-from csp.modes.format.schema import LIST, TEXT, Scalar, Step, also_written
+from csp.modes.format.schema import LIST, TEXT, Scalar, Seconds, Step, also_written
 from csp.modes.format.scope import Scope
-from csp.modes.steps.ask import Seconds
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish")
 _TEMPLATE = re.compile(r"\{[{%]")

@@ -32,11 +32,12 @@ class VoteStep(JudgingStep):
             scope.problem("among", f"`{self.among}` is a vote on another step, `{earlier.vote}`")
 
     def play(self, stage: Stage) -> Playing[Vote]:
-        proposals, voters = self.answers(stage), stage.seats(self.by)
+        proposals = self.answers(stage)
+        voters = stage.seats(self.by)
         standing = self._standing(stage, proposals)
         # With a third voter that is gone, the two others could only ever vote for each other.
         gone = [voter for voter in voters if proposals.has_dropped_out(voter)]
-        ballots = tally.ballots([v for v in voters if v not in gone], standing, stage.table.chance)
+        ballots = tally.ballots([v for v in voters if v not in gone], standing, stage.state.rng)
 
         def read(voter: str, text: str, last_part: str) -> str | None:
             letters = ballots[voter]
@@ -47,17 +48,17 @@ class VoteStep(JudgingStep):
             read,
             lambda voter: f"Your vote could not be read. Reply with just {_line(ballots[voter])}",
             sealed=True,
-            form=AnswerOptions(letters=ballots),
+            options=AnswerOptions(letters=ballots),
         )
         marked = {voter: ballots[voter].get(letter or "") for voter, (_, letter) in found.items()}
         counted = tally.count(standing, dict.fromkeys([*ballots, *gone]) | marked, self.quorum)
         winner = next((a for a in standing if author_of(a) == counted.winner), None)
 
-        stage.table.winner = winner
-        if len(voters) > 1 or stage.table.tally is None:  # a judge's word is no tally
-            stage.table.tally = counted
+        stage.state.winner = winner
+        if len(voters) > 1 or stage.state.tally is None:  # a judge's word is no tally
+            stage.state.tally = counted
         if winner or self.is_the_last(stage):
-            stage.unmask(proposals)
+            stage.reveal_authors(proposals)
         yield from stage.reveal()
         yield [Announce(counted)]
         dissent = [

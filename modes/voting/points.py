@@ -24,7 +24,7 @@ class Point:
         notes = [f"Also put as: {text}" for text in self.also.values() if text != self.text]
         agreed = f" Agreed by {', '.join(self.agree)}." if self.agree else ""
         notes.append(f"Raised by {', '.join(self.raised)}.{agreed}")
-        notes += [_signed(f"Disputed by {seat}", why) for seat, why in self.disagree.items()]
+        notes += [_attributed(f"Disputed by {seat}", why) for seat, why in self.disagree.items()]
         notes += self.comments
         if self.unchecked:
             notes.append(f"Not checked by {', '.join(self.unchecked)}.")
@@ -80,14 +80,14 @@ def merge(
     points: Sequence[Point], checks: Mapping[str, CrossCheck], asked: Mapping[str, Sequence[int]]
 ) -> list[Point]:
     """Return one point for each set of twins. `asked` has the numbers that each seat was given."""
-    home = {point.number: point for point in points}
+    merged_into = {point.number: point for point in points}
     for opinion in (opinion for check in checks.values() for opinion in check.opinions):
-        for twin in opinion.twins:
-            _unite(home, opinion.number, twin)
+        for duplicate in opinion.duplicates:
+            _merge_pair(merged_into, opinion.number, duplicate)
     for seat, check in checks.items():
-        for point in dict.fromkeys(home[opinion.number] for opinion in check.opinions):
-            _record(point, seat, [o for o in check.opinions if home[o.number] is point])
-    merged = list(dict.fromkeys(home.values()))
+        for point in dict.fromkeys(merged_into[opinion.number] for opinion in check.opinions):
+            _record(point, seat, [o for o in check.opinions if merged_into[o.number] is point])
+    merged = list(dict.fromkeys(merged_into.values()))
     for point in merged:
         numbers = [point.number, *point.also]
         point.unchecked = [
@@ -103,13 +103,13 @@ def by_support(points: Sequence[Point]) -> list[Point]:
     return sorted(points, key=lambda p: len(p.disagree) - len(p.raised) - len(p.agree))
 
 
-def _unite(home: dict[int, Point], one: int, other: int) -> None:
-    kept, gone = sorted((home[one], home[other]), key=lambda point: point.number)
+def _merge_pair(merged_into: dict[int, Point], one: int, other: int) -> None:
+    kept, gone = sorted((merged_into[one], merged_into[other]), key=lambda point: point.number)
     if kept is gone:
         return
     kept.raised = list(dict.fromkeys(kept.raised + gone.raised))
     kept.also |= {gone.number: gone.text} | gone.also
-    home.update(dict.fromkeys([gone.number, *gone.also], kept))
+    merged_into.update(dict.fromkeys([gone.number, *gone.also], kept))
 
 
 def _record(point: Point, seat: str, opinions: list[Opinion]) -> None:
@@ -122,18 +122,18 @@ def _record(point: Point, seat: str, opinions: list[Opinion]) -> None:
         point.disagree[seat] = "\n".join(dict.fromkeys(filter(None, reasons)))
     for opinion in opinions:
         if opinion.stance == "partly":
-            comment = _signed(f"Partly agreed by {seat}", opinion.reason)
+            comment = _attributed(f"Partly agreed by {seat}", opinion.reason)
         elif opinion.stance == "unsure":
-            comment = _signed(f"{seat} could not tell", opinion.reason)
+            comment = _attributed(f"{seat} could not tell", opinion.reason)
         elif opinion.stance != "disagree" and opinion.reason:
-            comment = _signed(f"{seat} adds", opinion.reason)
+            comment = _attributed(f"{seat} adds", opinion.reason)
         else:
             continue
         if comment not in point.comments:
             point.comments.append(comment)
 
 
-def _signed(who: str, reason: str) -> str:
+def _attributed(who: str, reason: str) -> str:
     return f"{who}: {reason}" if reason else f"{who}."
 
 

@@ -17,7 +17,7 @@ Ballot = dict[str, Answer]  # by letter
 
 
 def ballots(
-    voters: Sequence[str], proposals: Sequence[Answer], chance: random.Random
+    voters: Sequence[str], proposals: Sequence[Answer], rng: random.Random
 ) -> dict[str, Ballot]:
     """Give each voter the proposals in an order of its own, since judges favour the first."""
     made = {}
@@ -25,7 +25,7 @@ def ballots(
         bars_own = len(voters) >= _FEWEST_WITHOUT_SELF_VOTES
         choices = [answer for answer in proposals if not (bars_own and author_of(answer) == voter)]
         # Unlike `shuffle`, `random` gives the same in every Python, which a restart relies on.
-        choices.sort(key=lambda _: chance.random())
+        choices.sort(key=lambda _: rng.random())
         made[voter] = dict(zip(_letters(), choices, strict=False))
     return {voter: ballot for voter, ballot in made.items() if ballot}
 

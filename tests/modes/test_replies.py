@@ -45,7 +45,8 @@ def read_cross_check(prompt, reply):
     check = opinions.read(reply, numbers)
     assert check.remarks == reply.strip().rpartition("\n\n")[2]
     said = [
-        " ".join([f"{o.number} {o.stance}", *(f"={n}" for n in o.twins)]) for o in check.opinions
+        " ".join([f"{o.number} {o.stance}", *(f"={n}" for n in o.duplicates)])
+        for o in check.opinions
     ]
     return said or None
 

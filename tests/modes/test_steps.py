@@ -3,13 +3,13 @@
 import pytest
 
 from csp.gateway.room.runs import reconciler, run_control
+from csp.modes.builtin import STEP_KINDS
 from csp.modes.catalog import Catalog
 from csp.modes.engine.actions import Outcome, Reveal
 from csp.modes.engine.coroutines import CoroutineScheduler, Fork, Position, Until
 from csp.modes.format import loader
 from csp.modes.format.document import InvalidDocument
 from csp.modes.format.loader import ModeSource
-from csp.modes.steps import BUILT_IN
 from csp.protocol.runs import NextTurn
 from tests.support.room import PureRoom
 
@@ -116,7 +116,9 @@ def test_a_call_must_give_each_parameter_that_has_no_default():
     inner = ModeSource("inner", f"params: {{size: , colour: red}}\nsteps: [{ASK}]", "a test")
 
     def load(steps):
-        return loader.load(ModeSource("m", f"steps: {steps}", "a test"), lambda _: inner, BUILT_IN)
+        return loader.load(
+            ModeSource("m", f"steps: {steps}", "a test"), lambda _: inner, STEP_KINDS
+        )
 
     assert load("[{call: inner, with: {size: 1}}, {call: inner, with: {size: 2}}]")["inner"]
     with pytest.raises(InvalidDocument, match="inner needs `size`"):

@@ -152,7 +152,7 @@ def _temporary(wanted: StartRun, mode: Mode, settings: csp_toml.Config) -> Itera
     seats = [plan.for_seat(word, settings) for word in words if word != HUMAN]
     seats = [seat for seat in seats if not seat.profile.literal]
     company = roles.AvailableSeats([seat.name for seat in seats], None, {}, is_attended=False)
-    roles.cast(wanted.mode, mode, wanted.options, company)  # refuse before anything starts
+    roles.assign(wanted.mode, mode, wanted.options, company)  # refuse before anything starts
     with rooms.temporary("run", seats, settings, _SIZE) as session:
         yield session.room
 

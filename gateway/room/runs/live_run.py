@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from csp.gateway.room.runs.turn_clock import TurnClock
-from csp.modes.engine.actions import Action
+from csp.modes.engine.actions import CommandAction
 from csp.modes.engine.execution import Execution
 from csp.protocol.sidecar import Heartbeat
 
@@ -26,7 +26,9 @@ class LiveRun:
     id: int
     execution: Execution
     clocks: dict[int, TurnClock] = field(default_factory=dict)  # by the seq of the turn's prompt
-    commands: dict[int, Action] = field(default_factory=dict)  # by task; these should be running
+    commands: dict[int, CommandAction] = field(
+        default_factory=dict
+    )  # by task; these should be running
     watch: TurnWatch = field(default_factory=TurnWatch)
 
     @property

@@ -41,10 +41,10 @@ def vote(room: Room, seat: Seat, wanted: Vote) -> None:
     """Take a vote, which answers the turn at once, or a decision, which awaits the reply."""
     prompt = turns.held_by(room, seat.id)
     turn = prompt.turn if prompt and prompt.seq in seat.submitted else None
-    task = room.live_runs[turn.run].execution.tasks.get(turn.task) if turn else None
-    form = task.form if isinstance(task, AskSeat) else AnswerOptions()
-    if turn and form.options:
-        _decide(room, turn, form.options, wanted)
+    task = room.live_runs[turn.run].execution.actions.get(turn.task) if turn else None
+    form = task.options if isinstance(task, AskSeat) else AnswerOptions()
+    if turn and form.decisions:
+        _decide(room, turn, form.decisions, wanted)
     elif prompt and (letters := form.letters.get(seat.id)):
         _mark_ballot(room, seat, prompt, letters, wanted)
     else:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from csp.modes.engine.actions import PolicyAction, Task
+from csp.modes.engine.actions import Action, PolicyAction
 from csp.modes.engine.execution import Workspace
 from csp.protocol.approvals import ApprovalRequest, ApprovalSource
 from csp.protocol.errors import CspError
@@ -43,7 +43,7 @@ class RunPolicy:
         """Get the run ready to be played from its first step, and return where its steps work."""
         return Workspace()
 
-    def holds_back(self, action: Task) -> bool:
+    def holds_back(self, action: Action) -> bool:
         """Whether an action that has not begun must wait."""
         return False
 

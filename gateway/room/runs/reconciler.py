@@ -60,12 +60,12 @@ def _wanted_approvals(room: Room) -> dict[ApprovalSource, ApprovalRequest]:
     runs = room.state.runs.open.values()
     wanted: dict[ApprovalSource, ApprovalRequest] = {
         TurnSource(prompt=stored.prompt.seq): approvals.gate(
-            ask.form.gate or ask.prompt, not ask.form.gate
+            ask.options.approval or ask.prompt, not ask.options.approval
         )
         for run in runs
-        for number, ask in room.live_runs[run.id].execution.tasks.items()
+        for number, ask in room.live_runs[run.id].execution.actions.items()
         if isinstance(ask, actions.AskSeat) and ask.seat == HUMAN
-        if ask.form.gate or not room.policy(run.id).is_foreground
+        if ask.options.approval or not room.policy(run.id).is_foreground
         if (stored := run.tasks.get(number)) and stored.prompt and not stored.is_done
     }
     for run in runs:
@@ -103,7 +103,7 @@ class _Reconciler:
             if self._resume_one():  # first all that the journal has, and only then anything new
                 continue
             for coroutine in execution.waiting:
-                for number, action in coroutine.tasks.items():
+                for number, action in coroutine.actions.items():
                     self._reconcile(number, action, coroutine.position)
             if not (self.run.ended or self._resume_one()):
                 return
@@ -115,19 +115,19 @@ class _Reconciler:
         stored = self.run.tasks
 
         def done_at(coroutine: StepCoroutine) -> int:
-            ends = [stored[n].ended_at if n in stored else 0 for n in coroutine.tasks]
+            ends = [stored[n].ended_at if n in stored else 0 for n in coroutine.actions]
             return max(ends) if all(ends) else 0
 
         first = min(filter(done_at, self.live.execution.waiting), key=done_at, default=None)
         if first is None:
             return False
-        for number, action in first.tasks.items():
+        for number, action in first.actions.items():
             _check_matches(stored[number], action)
             self._forget(number)
-        self.live.execution.resume(first, [_outcome(stored[number]) for number in first.tasks])
+        self.live.execution.resume(first, [_outcome(stored[number]) for number in first.actions])
         return True
 
-    def _reconcile(self, number: int, action: actions.Task, at: Position) -> None:
+    def _reconcile(self, number: int, action: actions.Action, at: Position) -> None:
         stored = self.run.tasks.get(number)
         if stored:
             _check_matches(stored, action)
@@ -166,7 +166,7 @@ class _Reconciler:
         if stored.is_done:
             self._forget(number)
 
-    def _start_command(self, number: int, command: actions.Action, at: Position) -> None:
+    def _start_command(self, number: int, command: actions.CommandAction, at: Position) -> None:
         run = self.run.id
         most_starts = _MAX_STARTS if command.is_repeatable else 1
         if self.run.tasks.get(number, ActionState()).starts >= most_starts:
@@ -192,9 +192,9 @@ def _outcome(done: ActionState) -> actions.Outcome:
     )
 
 
-def _check_matches(stored: ActionState, action: actions.Task) -> None:
+def _check_matches(stored: ActionState, action: actions.Action) -> None:
     seat = action.seat if isinstance(action, actions.AskSeat) else ""
-    command = one_line(action.as_shown()) if isinstance(action, actions.Action) else ""
+    command = one_line(action.as_shown()) if isinstance(action, actions.CommandAction) else ""
     if (stored.seat, stored.command) != (seat, command):
         raise CspError("its steps no longer match its journal")
 

@@ -78,7 +78,7 @@ def set_up(
     mode = loaded[name].mode
     topic = plain(wanted.topic).strip() or mode.topic or ""
     _check_topic(name, topic, wanted.context)
-    cast = roles.cast(name, mode, wanted.options, present)
+    cast = roles.assign(name, mode, wanted.options, present)
     return RunSetup(
         mode=name,
         sources={known: found.source.text for known, found in loaded.items()},

@@ -44,10 +44,10 @@ def finish(room: Room, run: Run, execution: Execution, ending: actions.EndOfRun)
         room.emit(Message(sender=SYSTEM, to=[HUMAN], content=result, key=key))
     if policy.is_foreground:
         _point_out_unheard(room, run)
-    table, reason = execution.table, ending.reason
+    progress, reason = execution.state, ending.reason
     if ending.status == "failed" and (causes := _last_causes(run)):
         reason += f" ({causes})"
-    votes, winner = table.tally.votes if table.tally else {}, table.winner
+    votes, winner = progress.tally.votes if progress.tally else {}, progress.winner
     end(
         room,
         run,

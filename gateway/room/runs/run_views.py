@@ -24,16 +24,16 @@ def mode(room: Room) -> ModeView:
     run, live = room.state.runs.current, room.live
     if run is None or live is None:
         return ModeView(name=FREEFORM)
-    setup, table = run.started.setup, live.execution.table
+    setup, progress = run.started.setup, live.execution.state
     rounds = setup.params.get("rounds")
     return ModeView(
         name=setup.mode,
         run=run.id,
         topic=one_line(setup.topic or setup.context),
-        step=table.step,
-        round=table.round,
+        step=progress.step,
+        round=progress.round,
         rounds=rounds if isinstance(rounds, int) else None,
-        after_rounds=table.after_rounds,
+        after_rounds=progress.after_rounds,
         sealed=run.is_sealed,
         holders=[
             TurnHolder(

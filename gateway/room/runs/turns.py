@@ -26,7 +26,7 @@ def give(room: Room, live: LiveRun, number: int, ask: AskSeat, at: Position) -> 
         step=at.step,
         round=at.round,
         sealed=ask.sealed,
-        after_rounds=live.execution.table.after_rounds,
+        after_rounds=live.execution.state.after_rounds,
     )
     text = within_bytes(ask.prompt.strip() or "It is your turn.", MAX_MESSAGE_BYTES)
     wakes = [seat.id] if seat and seat.wakeable and not _absence(room, live, ask.seat) else []
@@ -42,9 +42,9 @@ def watch(room: Room, run: Run, live: LiveRun, prompt: Message, ask: AskSeat) ->
     if room.state.phase(prompt.seq, room.state.seats[name]) == "answered":
         return pass_over(room, prompt, "it had nothing to add", is_routine=True)
     patience = run.started.patience
-    if ask.patience:
-        patience = patience.with_timeout(ask.patience)
-    if name == HUMAN and not ask.patience:  # they are slow, and cannot be seen to work
+    if ask.timeout:
+        patience = patience.with_timeout(ask.timeout)
+    if name == HUMAN and not ask.timeout:  # they are slow, and cannot be seen to work
         patience = patience.with_timeout(patience.cap)
     if prompt.seq not in live.clocks:
         live.clocks[prompt.seq] = _clock_for(room, run, prompt, patience)

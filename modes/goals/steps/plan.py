@@ -9,8 +9,8 @@ from csp.modes.format.schema import Name
 from csp.modes.format.scope import Scope
 from csp.modes.goals import operations, plans
 from csp.modes.goals.operations import Propose
-from csp.modes.goals.progress import GoalWork, RetryTask, TaskWork
-from csp.modes.goals.steps.base import GoalStep, project_of
+from csp.modes.goals.progress import ActiveGoal, ActiveTask, RetryTask
+from csp.modes.goals.steps.base import GoalStep, goal_of
 from csp.modes.goals.steps.review import ask_the_human
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import GoalInput, GoalProgress, Plan, PlannedTask
@@ -43,39 +43,40 @@ class PlanStep(GoalStep):
         scope.template("prompt", self.prompt)
 
     def play(self, stage: Stage) -> Playing[None]:
-        project = project_of(stage)
-        if project.jobs:
+        goal = goal_of(stage)
+        if goal.tasks:
             raise CspError("a goal is planned once. A `task` step adds to the plan")
-        if progress := project.brief.progress:
-            yield from _take_over(project, progress)
+        if progress := goal.brief.progress:
+            yield from _resume_after_upgrade(goal, progress)
             return
-        yield from project.do(operations.ReserveGoalId())
-        yield from project.do(operations.VerifyCheck(project.brief.check))
-        if (plan := (yield from self._draft(stage, project))) is None:
-            yield from project.note("note", "no plan could be had, so it goes ahead as one task")
+        yield from goal.do(operations.ReserveGoalId())
+        yield from goal.do(operations.VerifyCheck(goal.brief.check))
+        if (plan := (yield from self._draft(stage, goal))) is None:
+            yield from goal.note("note", "no plan could be had, so it goes ahead as one task")
             plan = plans.of_one_task(stage.title)
-        word = yield from project.await_word(Propose(plans.assigned(plan, project.brief)))
-        project.jobs = {task.id: TaskWork(task) for task in (word.plan or plan).tasks}
-        yield from project.do(operations.CreateBranch())
+        decision = yield from goal.await_decision(Propose(plans.assigned(plan, goal.brief)))
+        goal.tasks = {planned.id: ActiveTask(planned) for planned in (decision.plan or plan).tasks}
+        yield from goal.do(operations.CreateBranch())
 
-    def _draft(self, stage: Stage, project: GoalWork) -> Playing[Plan | None]:
-        brief, (whole,) = project.brief, plans.of_one_task(stage.title).tasks
+    def _draft(self, stage: Stage, goal: ActiveGoal) -> Playing[Plan | None]:
+        brief = goal.brief
+        (whole,) = plans.of_one_task(stage.title).tasks
         left = [seat for seat in stage.seats([self.plan]) if seat in brief.agents]
         while left:
             choice = plans.choose(brief, "planning", whole, left, left)
             left.remove(planner := choice.seat)
-            yield from project.note("note", f"{planner} plans ({choice.reason})", seat=planner)
+            yield from goal.note("note", f"{planner} plans ({choice.reason})", seat=planner)
             prompt = f"{stage.render(self.prompt).strip()}\n\n{_form(brief)}"
             for corrected in range(self.corrections + 1):
                 (outcome,) = yield [AskSeat(planner, prompt, sealed=False)]
                 if not (answer := outcome.text):
-                    yield from project.note("note", f"{planner} gives no plan ({outcome.reason})")
+                    yield from goal.note("note", f"{planner} gives no plan ({outcome.reason})")
                     break
                 try:
                     return plans.in_an_answer(answer, brief)
-                except Refused as fault:
-                    yield from project.note("note", f"that plan cannot be used. {fault}")
-                    prompt = f"That plan cannot be used. {fault} Give all of its JSON again."
+                except Refused as error:
+                    yield from goal.note("note", f"that plan cannot be used. {error}")
+                    prompt = f"That plan cannot be used. {error} Give all of its JSON again."
                 if corrected == self.corrections:
                     return None
         return None
@@ -95,45 +96,54 @@ class TaskStep(GoalStep):
         scope.template("detail", self.detail)
 
     def play(self, stage: Stage) -> Playing[None]:
-        project = project_of(stage)
-        if not project.jobs:
+        goal = goal_of(stage)
+        if not goal.tasks:
             raise CspError("a `plan` step must come first")
-        task = PlannedTask(
-            id=first_free(plans.MENDING, project.jobs),
+        planned = PlannedTask(
+            id=first_free(plans.ADDED_TASK_PREFIX, goal.tasks),
             title=one_line(stage.render(self.task), 100),
             detail=stage.render(self.detail).strip(),
         )
-        (task,) = plans.assigned(Plan(tasks=[task]), project.brief).tasks
-        project.jobs[task.id] = TaskWork(task)
-        yield from project.note("task", task.title, task=task.id)
+        (planned,) = plans.assigned(Plan(tasks=[planned]), goal.brief).tasks
+        goal.tasks[planned.id] = ActiveTask(planned)
+        yield from goal.note("task", planned.title, task=planned.id)
 
 
-def _take_over(project: GoalWork, progress: GoalProgress) -> Playing[None]:
+def _resume_after_upgrade(goal: ActiveGoal, progress: GoalProgress) -> Playing[None]:
     """Go on with the plan that another release of CSP has had made, and perhaps begun."""
-    word = yield from project.await_word(Propose(progress.plan))
-    accepted = {task.id: task for task in (word.plan or progress.plan).tasks}
-    added = [task for task in progress.plan.tasks if task.id.startswith(plans.MENDING)]
-    whole = Plan(tasks=[*accepted.values(), *(task for task in added if task.id not in accepted)])
-    for task in plans.assigned(whole, project.brief).tasks:
-        job = project.jobs[task.id] = TaskWork(task, is_done=task.id in progress.merged)
-        if authors := progress.authors.get(task.id):
-            job.worker, job.authors, job.must_merge = authors[-1], [*authors], True
-            job.notes.append("CSP was upgraded while this task was under way. Finish it.")
-            job.feedback = f"Your user says: {word.advice}" if word.advice else ""
-    yield from project.do(operations.CreateBranch())
-    for name in project.brief.workers:  # one may still be in a turn that nobody waits for
-        yield from project.do(operations.StopWorker(name))
-    yield from project.do(operations.RecoverWork())
+    decision = yield from goal.await_decision(Propose(progress.plan))
+    accepted = {planned.id: planned for planned in (decision.plan or progress.plan).tasks}
+    added = [
+        planned for planned in progress.plan.tasks if planned.id.startswith(plans.ADDED_TASK_PREFIX)
+    ]
+    whole = Plan(
+        tasks=[*accepted.values(), *(planned for planned in added if planned.id not in accepted)]
+    )
+    for planned in plans.assigned(whole, goal.brief).tasks:
+        task = goal.tasks[planned.id] = ActiveTask(planned, is_done=planned.id in progress.merged)
+        if authors := progress.authors.get(planned.id):
+            task.worker = authors[-1]
+            task.authors = [*authors]
+            task.must_merge = True
+            task.notes.append("CSP was upgraded while this task was under way. Finish it.")
+            task.feedback = f"Your user says: {decision.advice}" if decision.advice else ""
+    yield from goal.do(operations.CreateBranch())
+    for name in goal.brief.workers:  # one may still be in a turn that nobody waits for
+        yield from goal.do(operations.StopWorker(name))
+    yield from goal.do(operations.RecoverWork())
     for name, (reviewer, said) in progress.unapproved.items():
-        job = project.jobs[name]
+        task = goal.tasks[name]
         try:
-            yield from ask_the_human(project, job, operations.OperationResult(), {reviewer: said})
-        except RetryTask as setback:
-            job.is_done, job.feedback = False, setback.feedback
+            yield from ask_the_human(goal, task, operations.OperationResult(), {reviewer: said})
+        except RetryTask as retry:
+            task.is_done = False
+            task.feedback = retry.feedback
 
 
 def _form(brief: GoalInput) -> str:
-    strengths = sorted({word for traits in brief.agents.values() for word in traits.strengths})
+    strengths = sorted(
+        {strength for traits in brief.agents.values() for strength in traits.strengths}
+    )
     keys = notes = ""
     if brief.check:
         or_a_command = "" if brief.yes else ", or a narrower command"

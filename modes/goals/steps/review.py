@@ -11,10 +11,10 @@ from csp.modes.engine.execution import Stage
 from csp.modes.engine.results import Verdict
 from csp.modes.format.scope import Scope
 from csp.modes.goals import operations, worker_pool
-from csp.modes.goals.progress import MAX_SHOWN_CHARS, GoalWork, RetryTask, TaskWork
-from csp.modes.goals.steps.base import GoalStep, job_of, project_of, render_for_task
-from csp.modes.goals.steps.work import look_over
-from csp.modes.review import diffs
+from csp.modes.goals.progress import MAX_SHOWN_CHARS, ActiveGoal, ActiveTask, RetryTask
+from csp.modes.goals.steps.base import GoalStep, goal_of, render_for_task, task_of
+from csp.modes.goals.steps.work import inspect_task
+from csp.parsing import diffs
 from csp.protocol.text import bullets, fenced, one_line, shorten
 
 APPROVE, REVISE = OPTIONS = ("approve", "revise")
@@ -33,7 +33,7 @@ class ReviewStep(GoalStep):
 
     kind = "review"
     gives = Verdict
-    is_of_a_task = True
+    is_per_task = True
 
     review: str = Field(min_length=1, description="The prompt. It also has `diff`.")
 
@@ -42,18 +42,19 @@ class ReviewStep(GoalStep):
         scope.template("review", self.review, ["diff"])
 
     def play(self, stage: Stage) -> Playing[Verdict]:
-        project, job = project_of(stage), job_of(stage)
-        diff = yield from project.do(operations.ReadDiff(project.brief.branch_of(job.task.id)))
+        goal = goal_of(stage)
+        task = task_of(stage)
+        diff = yield from goal.do(operations.ReadDiff(goal.brief.branch_of(task.id)))
         undecided: dict[str, str] = {}  # what each such reviewer has said
-        while name := (yield from _next_reviewer(project, job, undecided)):
+        while name := (yield from _next_reviewer(goal, task, undecided)):
             review = yield from self._review_all_parts(stage, name, diff, undecided)
             if review is None:
                 continue
             summary = f"{name} {_IN_WORDS[review.decision]}"
-            yield from project.note(
+            yield from goal.note(
                 "review",
                 summary,
-                task=job.task.id,
+                task=task.id,
                 seat=name,
                 detail=review.text,
                 passed=review.decision and review.decision == APPROVE,
@@ -64,9 +65,9 @@ class ReviewStep(GoalStep):
                 return Verdict(True, APPROVE, review.text)
             if review.decision == REVISE:
                 feedback = f"{summary}:\n\n{shorten(review.text, MAX_SHOWN_CHARS)}"
-                raise RetryTask(summary, feedback, symptom=one_line(review.text, MAX_SHOWN_CHARS))
+                raise RetryTask(summary, feedback, signature=one_line(review.text, MAX_SHOWN_CHARS))
             undecided[name] = review.text
-        return (yield from ask_the_human(project, job, diff, undecided))
+        return (yield from ask_the_human(goal, task, diff, undecided))
 
     def _review_all_parts(
         self, stage: Stage, name: str, diff: operations.OperationResult, undecided: dict[str, str]
@@ -96,18 +97,18 @@ class ReviewStep(GoalStep):
 
 
 def _next_reviewer(
-    project: GoalWork, job: TaskWork, undecided: dict[str, str]
+    goal: ActiveGoal, task: ActiveTask, undecided: dict[str, str]
 ) -> Playing[str | None]:
     """Return None when the human has to decide."""
     if not undecided:
-        choice = yield from worker_pool.find(project, "review", job, [job.worker])
+        choice = yield from worker_pool.find(goal, "review", task, [task.worker])
     else:
-        other = worker_pool.pick(project, "review", job, [job.worker, *job.authors, *undecided])
+        other = worker_pool.pick(goal, "review", task, [task.worker, *task.authors, *undecided])
         if other is None or len(undecided) >= _MAX_UNDECIDED:
             return None
         choice = other
     text = f"{choice.seat} reviews it ({choice.reason})"
-    yield from project.note("note", text, task=job.task.id, seat=choice.seat)
+    yield from goal.note("note", text, task=task.id, seat=choice.seat)
     return choice.seat
 
 
@@ -116,18 +117,19 @@ def _ask(stage: Stage, name: str, prompt: str) -> Playing[tuple[_Review | None, 
 
     Return its review, and whether it is lost. What it said before that may be a refusal.
     """
-    project, job = project_of(stage), job_of(stage)
+    goal = goal_of(stage)
+    task = task_of(stage)
     answers: list[str] = []
     decision = None
-    for text in (prompt, f"On the task `{job.task.title}`: {decisions.reminder(OPTIONS)}"):
-        outcome = yield from look_over(stage, name, text, AnswerOptions(options=OPTIONS))
+    for text in (prompt, f"On the task `{task.planned.title}`: {decisions.reminder(OPTIONS)}"):
+        outcome = yield from inspect_task(stage, name, text, AnswerOptions(decisions=OPTIONS))
         if answer := outcome.text or outcome.decided:
             decision = decisions.decision_in(answer, OPTIONS, "".join(answers), outcome.last_part)
             answers.append(answer)
         if not outcome.text:
             lost = f"{name} is lost ({outcome.reason})"
-            screen = project.last_screen(name)
-            yield from project.note("setback", lost, task=job.task.id, seat=name, detail=screen)
+            screen = goal.last_screen(name)
+            yield from goal.note("setback", lost, task=task.id, seat=name, detail=screen)
         if decision or not outcome.text:
             break
     review = _Review(decision, "\n\n".join(dict.fromkeys(answers))) if answers else None
@@ -154,17 +156,17 @@ def _facts(
 
 
 def ask_the_human(
-    project: GoalWork, job: TaskWork, diff: operations.OperationResult, undecided: dict[str, str]
+    goal: ActiveGoal, task: ActiveTask, diff: operations.OperationResult, undecided: dict[str, str]
 ) -> Playing[Verdict]:
     summary = f"there is no clear verdict from {' or '.join(undecided)}"
     said = _quoted(undecided)
     proposal = f"{said}\n\n{_changed_tests(diff)}" if diff.changed_tests else said
-    word = yield from project.escalate(summary, proposal, job.task.id, "verdict")
-    if word.approves:
-        yield from project.note("review", "the human approves", task=job.task.id, passed=True)
-        return Verdict(True, APPROVE, word.advice)
-    advice = f"\n\nYour user says: {word.advice}" if word.advice else ""
-    raise RetryTask(summary, f"No reviewer has approved it.\n\n{said}{advice}", symptom=None)
+    decision = yield from goal.escalate(summary, proposal, task.id, "verdict")
+    if decision.approves:
+        yield from goal.note("review", "the human approves", task=task.id, passed=True)
+        return Verdict(True, APPROVE, decision.advice)
+    advice = f"\n\nYour user says: {decision.advice}" if decision.advice else ""
+    raise RetryTask(summary, f"No reviewer has approved it.\n\n{said}{advice}", signature=None)
 
 
 def _changed_tests(diff: operations.OperationResult) -> str:

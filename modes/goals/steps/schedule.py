@@ -11,9 +11,9 @@ from csp.modes.format import templates
 from csp.modes.format.schema import Scalar, Steps
 from csp.modes.format.scope import Scope
 from csp.modes.goals import operations, worker_pool
-from csp.modes.goals.progress import GoalWork, RetryTask, TaskWork
-from csp.modes.goals.steps.base import OF_A_TASK, GoalStep, job_of, project_of, render_for_task
-from csp.modes.goals.steps.work import look_over
+from csp.modes.goals.progress import ActiveGoal, ActiveTask, RetryTask
+from csp.modes.goals.steps.base import TASK_VARIABLES, GoalStep, goal_of, render_for_task, task_of
+from csp.modes.goals.steps.work import inspect_task
 from csp.protocol.errors import CspError
 from csp.protocol.goals import worker
 from csp.protocol.text import count
@@ -31,17 +31,15 @@ class WorkersStep(GoalStep):
     workers: Literal["needed", "all"] = Field(description="The plan's and its reviewers, or all.")
 
     def play(self, stage: Stage) -> Playing[None]:
-        project = project_of(stage)
-        _deal_out(project)
-        jobs = [job for job in project.jobs.values() if not job.is_done]
-        needed = [job.worker for job in jobs]
-        for job in jobs:
-            if len(set(needed)) < 2 and (
-                choice := worker_pool.pick(project, "review", job, needed)
-            ):
+        goal = goal_of(stage)
+        _assign_workers(goal)
+        tasks = [task for task in goal.tasks.values() if not task.is_done]
+        needed = [task.worker for task in tasks]
+        for task in tasks:
+            if len(set(needed)) < 2 and (choice := worker_pool.pick(goal, "review", task, needed)):
                 needed.append(choice.seat)
-        names = worker_pool.usable(project) if self.workers == "all" else dict.fromkeys(needed)
-        yield Fork([_start(project, name) for name in names])
+        names = worker_pool.usable(goal) if self.workers == "all" else dict.fromkeys(needed)
+        yield Fork([_start(goal, name) for name in names])
 
 
 class TasksStep(GoalStep):
@@ -57,96 +55,97 @@ class TasksStep(GoalStep):
         super().check(scope)
         if not (self.attempts.isdecimal() or scope.is_number_param(self.attempts.lower())):
             scope.problem("attempts", "write a number, or the name of a parameter that is one")
-        scope.of_a_task = OF_A_TASK
+        scope.block_variables = TASK_VARIABLES
         scope.block("tasks", self.tasks)
         scope.template("advice", self.advice)
-        scope.of_a_task = []
+        scope.block_variables = []
 
     def play(self, stage: Stage) -> Playing[None]:
-        project = project_of(stage)
-        if not project.jobs:
+        goal = goal_of(stage)
+        if not goal.tasks:
             raise CspError("a `plan` step must come first")
-        _deal_out(project)
-        left = [name for name, job in project.jobs.items() if not job.is_done]
-        yield Fork([self._see_through(stage.for_task(name)) for name in left])
-        if failures := [
-            f"task {name}: {j.failure}" for name, j in project.jobs.items() if j.failure
-        ]:
+        _assign_workers(goal)
+        left = [name for name, task in goal.tasks.items() if not task.is_done]
+        yield Fork([self._play_task(stage.for_task(name)) for name in left])
+        if failures := [f"task {name}: {j.failure}" for name, j in goal.tasks.items() if j.failure]:
             raise EndOfRun("failed", reason="; ".join(failures))
 
-    def _see_through(self, stage: Stage) -> Playing[None]:
-        project, job = project_of(stage), job_of(stage)
+    def _play_task(self, stage: Stage) -> Playing[None]:
+        goal = goal_of(stage)
+        task = task_of(stage)
         most = int(stage.render(templates.as_template(self.attempts.lower().lstrip("0") or "1")))
-        before = [project.jobs[name] for name in job.task.after]
+        before = [goal.tasks[name] for name in task.planned.after]
         yield Until(lambda: all(other.is_done or other.failure for other in before))
-        if missing := [other.task.id for other in before if other.failure]:
-            job.failure = f"it needs {', '.join(missing)}"
+        if missing := [other.id for other in before if other.failure]:
+            task.failure = f"it needs {', '.join(missing)}"
             return
         pauses_left = _MAX_PAUSES
         failures: list[tuple[str, str]] = []  # by whom, and how
-        while setback := (yield from _attempt(stage, self.tasks)):
-            job.feedback = setback.feedback
-            job.must_merge = True  # what it lacks may have come from another task meanwhile
-            job.notes.append(f"{job.worker} said: {job.said}\nThen {setback.summary}.")
-            if setback.symptom is None:
+        while retry := (yield from _attempt(stage, self.tasks)):
+            task.feedback = retry.feedback
+            task.must_merge = True  # what it lacks may have come from another task meanwhile
+            task.notes.append(f"{task.worker} said: {task.said}\nThen {retry.summary}.")
+            if retry.signature is None:
                 continue
-            is_repeated = (failure := (job.worker, setback.symptom)) in failures[-1:]
+            is_repeated = (failure := (task.worker, retry.signature)) in failures[-1:]
             failures.append(failure)
             if len(failures) >= most:
-                reason = _why_it_is_stuck(job, setback, len(failures))
+                reason = _stuck_reason(task, retry, len(failures))
                 if not pauses_left:
-                    job.failure = reason
-                    yield from project.note("stuck", f"given up: {reason}", task=job.task.id)
+                    task.failure = reason
+                    yield from goal.note("stuck", f"given up: {reason}", task=task.id)
                     return
                 was_helped = yield from self._ask_the_human(stage, reason)
                 pauses_left = pauses_left - 1 if was_helped else 0
                 failures.clear()
-            elif is_repeated and (choice := worker_pool.pick(project, "coding", job, [job.worker])):
+            elif is_repeated and (choice := worker_pool.pick(goal, "coding", task, [task.worker])):
                 text = f"the same failure twice, so {choice.seat} takes over ({choice.reason})"
-                yield from project.note("setback", text, task=job.task.id, detail=_ANOTHER_WAY)
-                job.worker, job.feedback = choice.seat, f"{job.feedback}\n\n{_ANOTHER_WAY}"
-        job.is_done = True
+                yield from goal.note("setback", text, task=task.id, detail=_ANOTHER_WAY)
+                task.worker = choice.seat
+                task.feedback = f"{task.feedback}\n\n{_ANOTHER_WAY}"
+        task.is_done = True
 
     def _ask_the_human(self, stage: Stage, reason: str) -> Playing[bool]:
         """Return whether they have given advice, or changed a command."""
-        project, job = project_of(stage), job_of(stage)
+        goal = goal_of(stage)
+        task = task_of(stage)
         proposal = ""
-        if self.advice and (choice := worker_pool.pick(project, "review", job, [job.worker])):
+        if self.advice and (choice := worker_pool.pick(goal, "review", task, [task.worker])):
             prompt = render_for_task(stage, self.advice)
-            proposal = (yield from look_over(stage, choice.seat, prompt)).text or ""
-        commands = project.brief.check, project.brief.setup
-        word = yield from project.escalate(reason, proposal or _NO_ADVICE, job.task.id, "advice")
-        advice = word.advice
-        job.failed_trees.clear()  # the human may have mended what the check needs
+            proposal = (yield from inspect_task(stage, choice.seat, prompt)).text or ""
+        commands = goal.brief.check, goal.brief.setup
+        decision = yield from goal.escalate(reason, proposal or _NO_ADVICE, task.id, "advice")
+        advice = decision.advice
+        task.failed_trees.clear()  # the human may have mended what the check needs
         if advice or proposal:
             whose = "Your user says" if advice else "Another agent proposes"
-            job.feedback += f"\n\n{whose}: {advice or proposal}"
-        return bool(advice) or commands != (word.check, word.setup)
+            task.feedback += f"\n\n{whose}: {advice or proposal}"
+        return bool(advice) or commands != (decision.check, decision.setup)
 
 
-def _why_it_is_stuck(job: TaskWork, setback: RetryTask, attempts: int) -> str:
+def _stuck_reason(task: ActiveTask, retry: RetryTask, attempts: int) -> str:
     reason = f"{count(attempts, 'attempt')} failed. In the last, "
-    if job.failed_check.startswith(setback.summary):
-        return reason + job.failed_check
-    return reason + ". Before that, ".join(filter(None, [setback.summary, job.failed_check]))
+    if task.failed_check.startswith(retry.summary):
+        return reason + task.failed_check
+    return reason + ". Before that, ".join(filter(None, [retry.summary, task.failed_check]))
 
 
 def _attempt(stage: Stage, steps: Steps) -> Playing[RetryTask | None]:
     try:
         yield from stage.play(steps)
-    except RetryTask as setback:
-        return setback
+    except RetryTask as retry:
+        return retry
     return None
 
 
-def _deal_out(project: GoalWork) -> None:
+def _assign_workers(goal: ActiveGoal) -> None:
     """An agent that is alone shares its tasks with its twin."""
-    brief = project.brief
-    new: list[TaskWork] = [job for job in project.jobs.values() if not job.worker]
-    for number, job in enumerate(new):
-        job.worker = worker(job.task.seat, brief.crew, number % 2 * (len(brief.agents) == 1))
+    brief = goal.brief
+    new: list[ActiveTask] = [task for task in goal.tasks.values() if not task.worker]
+    for number, task in enumerate(new):
+        task.worker = worker(task.planned.seat, brief.crew, number % 2 * (len(brief.agents) == 1))
 
 
-def _start(project: GoalWork, name: str) -> Playing[None]:
-    with worker_pool.holding(project, (yield from worker_pool.await_worktree(project, name))):
-        yield from project.do(operations.StartWorker(name))
+def _start(goal: ActiveGoal, name: str) -> Playing[None]:
+    with worker_pool.holding(goal, (yield from worker_pool.await_worktree(goal, name))):
+        yield from goal.do(operations.StartWorker(name))

@@ -5,15 +5,15 @@ from pydantic import Field
 from csp.modes.engine.actions import AnswerOptions, AskSeat, Outcome
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.execution import Stage
+from csp.modes.format.schema import Seconds
 from csp.modes.format.scope import Scope
 from csp.modes.goals import operations, worker_pool
-from csp.modes.goals.progress import GoalWork, RetryTask, TaskWork
-from csp.modes.goals.steps.base import GoalStep, job_of, project_of, render_for_task
-from csp.modes.steps.ask import Seconds
+from csp.modes.goals.progress import ActiveGoal, ActiveTask, RetryTask
+from csp.modes.goals.steps.base import GoalStep, goal_of, render_for_task, task_of
 from csp.protocol.text import bullets
 
 _NOT_NEEDED = "NOTHING TO CHANGE"
-_STRANDED = (
+_IN_NESTED_REPOSITORY = (
     "Each is a submodule, or a repository of its own. CSP has saved what you wrote there, and "
     "taken it out of your folder. Do the task with this repository's own files."
 )
@@ -40,7 +40,7 @@ class WorkStep(GoalStep):
     """Give the task's worker a turn, and commit what it has changed."""
 
     kind = "work"
-    is_of_a_task = True
+    is_per_task = True
 
     work: str = Field(min_length=1, description="The prompt.")
     timeout: Seconds | None = Field(default=None, description="In place of the room's.")
@@ -50,144 +50,146 @@ class WorkStep(GoalStep):
         scope.template("work", self.work)
 
     def play(self, stage: Stage) -> Playing[None]:
-        project, job = project_of(stage), job_of(stage)
+        goal = goal_of(stage)
+        task = task_of(stage)
         while True:
-            if job.worker not in worker_pool.usable(project):
-                job.worker = (yield from worker_pool.find(project, "coding", job)).seat
-            outcome, done = yield from self._have_a_turn(stage, project, job)
+            if task.worker not in worker_pool.usable(goal):
+                task.worker = (yield from worker_pool.find(goal, "coding", task)).seat
+            outcome, done = yield from self._take_turn(stage, goal, task)
             if outcome.text:
                 break
-            lost, why = job.worker, outcome.reason
-            job.notes.append(f"{lost} was cut short: {why}. What it did is committed.")
-            screen = project.last_screen(lost)
-            yield from project.note(
-                "setback", f"{lost} is lost ({why})", task=job.task.id, detail=screen
-            )
-            job.worker = (yield from worker_pool.find(project, "coding", job)).seat
-        job.said, job.tree, job.conflicts = outcome.text, done.tree, done.conflicts
-        if setback := _fault_in(project, job, done):
-            yield from project.note("setback", setback.summary, task=job.task.id, seat=job.worker)
-            raise setback
+            lost = task.worker
+            why = outcome.reason
+            task.notes.append(f"{lost} was cut short: {why}. What it did is committed.")
+            screen = goal.last_screen(lost)
+            yield from goal.note("setback", f"{lost} is lost ({why})", task=task.id, detail=screen)
+            task.worker = (yield from worker_pool.find(goal, "coding", task)).seat
+        task.said = outcome.text
+        task.tree = done.tree
+        task.conflicts = done.conflicts
+        if retry := _reason_to_retry(goal, task, done):
+            yield from goal.note("setback", retry.summary, task=task.id, seat=task.worker)
+            raise retry
 
-    def _have_a_turn(
-        self, stage: Stage, project: GoalWork, job: TaskWork
+    def _take_turn(
+        self, stage: Stage, goal: ActiveGoal, task: ActiveTask
     ) -> Playing[tuple[Outcome, operations.OperationResult]]:
-        name, branch = job.worker, project.brief.branch_of(job.task.id)
-        worktree = yield from worker_pool.await_worktree(project, name)
-        with worker_pool.holding(project, worktree):
-            entered = yield from project.do(
-                operations.ResetWorktree(worktree, branch, True, job.must_merge)
+        name = task.worker
+        branch = goal.brief.branch_of(task.id)
+        worktree = yield from worker_pool.await_worktree(goal, name)
+        with worker_pool.holding(goal, worktree):
+            start = yield from goal.do(
+                operations.ResetWorktree(worktree, branch, True, task.must_merge)
             )
-            job.must_merge, job.conflicts = False, [*job.conflicts, *entered.conflicts]
-            if entered.conflicts:
-                job.feedback += f"\n\n{_RESOLVE.format(', '.join(entered.conflicts))}"
-            text = f"{name} {'works on it again' if name in job.authors else 'takes it up'}"
-            yield from project.note("work", text, task=job.task.id, seat=name)
+            task.must_merge = False
+            task.conflicts = [*task.conflicts, *start.conflicts]
+            if start.conflicts:
+                task.feedback += f"\n\n{_RESOLVE.format(', '.join(start.conflicts))}"
+            text = f"{name} {'works on it again' if name in task.authors else 'takes it up'}"
+            yield from goal.note("work", text, task=task.id, seat=name)
             prompt = render_for_task(stage, self.work).strip()
-            if len(project.jobs) > 1:
+            if len(goal.tasks) > 1:
                 prompt += f"\n\nIf this task needs no change, say why, and end with {_NOT_NEEDED}."
-            outcome = yield from _turn(project, name, prompt, self.timeout)
-            message = f"{job.task.title}\n\nGoal {project.brief.id}, by {name}."
-            done = yield from project.do(
-                operations.CommitWork(worktree, branch, message, tuple(job.conflicts))
+            outcome = yield from _turn(goal, name, prompt, self.timeout)
+            message = f"{task.planned.title}\n\nGoal {goal.brief.id}, by {name}."
+            done = yield from goal.do(
+                operations.CommitWork(worktree, branch, message, tuple(task.conflicts))
             )
-            stashes = yield from _salvage(project, name, job.task.id)
-            if done.doubted and (yield from _is_the_workers_own(project, job, done)):
+            stashes = yield from _salvage(goal, name, task.id)
+            if done.doubted and (yield from _is_the_workers_own(goal, task, done)):
                 again = operations.CommitWork(
-                    worktree, branch, message, tuple(job.conflicts), done.with_the_doubted
+                    worktree, branch, message, tuple(task.conflicts), done.with_the_doubted
                 )
-                own = yield from project.do(again)
+                own = yield from goal.do(again)
                 done = own.model_copy(update={"stranded": done.stranded, "ignored": done.ignored})
-        job.notes += [_STASHED.format(name, commit[:12]) for commit in stashes]
+        task.notes += [_STASHED.format(name, commit[:12]) for commit in stashes]
         if done.had_anothers_stash and not done.doubted:
-            job.notes.append(_ANOTHERS_STASH.format(name))
+            task.notes.append(_ANOTHERS_STASH.format(name))
             text = f"{name} applied a stash entry that is not its own: those changes are left out"
-            yield from project.note("note", text, task=job.task.id, seat=name)
-        job.commit = done.commit
-        if done.commit != entered.commit:
-            job.authors.append(name)
-        if done.commit != entered.commit or done.ignored:
-            yield from _note_the_commit(project, job, done)
+            yield from goal.note("note", text, task=task.id, seat=name)
+        task.commit = done.commit
+        if done.commit != start.commit:
+            task.authors.append(name)
+        if done.commit != start.commit or done.ignored:
+            yield from _note_the_commit(goal, task, done)
         return outcome, done
 
 
-def look_over(
-    stage: Stage, name: str, prompt: str, form: AnswerOptions | None = None
+def inspect_task(
+    stage: Stage, name: str, prompt: str, options: AnswerOptions | None = None
 ) -> Playing[Outcome]:
     """Give a worker a turn with the task's files before it. Nothing that it changes is taken."""
-    project = project_of(stage)
-    worktree = yield from worker_pool.await_worktree(project, name)
-    with worker_pool.holding(project, worktree):
-        yield from project.do(
-            operations.ResetWorktree(worktree, project.brief.branch_of(stage.task))
-        )
-        outcome = yield from _turn(project, name, prompt, form=form)
-        yield from _salvage(project, name, stage.task)
+    goal = goal_of(stage)
+    worktree = yield from worker_pool.await_worktree(goal, name)
+    with worker_pool.holding(goal, worktree):
+        yield from goal.do(operations.ResetWorktree(worktree, goal.brief.branch_of(stage.task_id)))
+        outcome = yield from _turn(goal, name, prompt, options=options)
+        yield from _salvage(goal, name, stage.task_id)
     return outcome
 
 
 def _is_the_workers_own(
-    project: GoalWork, job: TaskWork, done: operations.OperationResult
+    goal: ActiveGoal, task: ActiveTask, done: operations.OperationResult
 ) -> Playing[bool]:
     """Ask the human about lines that are in the worker's files, and in a stash entry too."""
     files = ", ".join(done.doubted)
     summary = (
-        f"CSP cannot tell whether {job.worker} wrote lines in {files}, or got them from a stash"
+        f"CSP cannot tell whether {task.worker} wrote lines in {files}, or got them from a stash"
     )
     proposal = _DOUBTED.format(done.commit[:12], done.with_the_doubted[:12])
-    word = yield from project.escalate(summary, proposal, job.task.id, "verdict")
-    if word.advice:
-        job.notes.append(f"Your user says: {word.advice}")
-    return word.approves
+    decision = yield from goal.escalate(summary, proposal, task.id, "verdict")
+    if decision.advice:
+        task.notes.append(f"Your user says: {decision.advice}")
+    return decision.approves
 
 
-def _salvage(project: GoalWork, name: str, task: str) -> Playing[list[str]]:
+def _salvage(goal: ActiveGoal, name: str, task_id: str) -> Playing[list[str]]:
     """Save what a turn has left on no branch now, so that a goal which pauses can name it.
 
     Return the commits that hold the worker's new stashes.
     """
-    chore = operations.SalvageWork(project.brief.worktree(name), project.brief.branch_of(task))
-    found = (yield from project.do(chore)).salvaged
-    if found != project.salvaged:
-        project.salvaged = found
+    operation = operations.SalvageWork(goal.brief.worktree(name), goal.brief.branch_of(task_id))
+    found = (yield from goal.do(operation)).salvaged
+    if found != goal.salvaged:
+        goal.salvaged = found
         text = "some of what was written is on no branch: the result says where it is"
         if not (found.saved or found.unsaved):
             text = "an entry has left your stash list: the result says what became of it"
-        yield from project.note("note", text, salvaged=found)
-    new = [c for c, seat in found.stashes.items() if seat == name and c not in project.stashes]
-    project.stashes.update(new)
+        yield from goal.note("note", text, salvaged=found)
+    new = [c for c, seat in found.stashes.items() if seat == name and c not in goal.stashes]
+    goal.stashes.update(new)
     return new
 
 
 def _turn(
-    project: GoalWork,
+    goal: ActiveGoal,
     name: str,
     prompt: str,
-    patience: float | None = None,
-    form: AnswerOptions | None = None,
+    timeout: float | None = None,
+    options: AnswerOptions | None = None,
 ) -> Playing[Outcome]:
-    yield from project.do(operations.StartWorker(name))
+    yield from goal.do(operations.StartWorker(name))
     (outcome,) = yield [
-        AskSeat(name, prompt, sealed=False, patience=patience, form=form or AnswerOptions())
+        AskSeat(name, prompt, sealed=False, timeout=timeout, options=options or AnswerOptions())
     ]
     if outcome.text:
-        project.strikes.pop(project.brief.workers[name], None)
+        goal.lost_in_a_row.pop(goal.brief.workers[name], None)
     else:
-        yield from worker_pool.strike(project, name, outcome.reason)
+        yield from worker_pool.record_lost_turn(goal, name, outcome.reason)
     return outcome
 
 
 def _note_the_commit(
-    project: GoalWork, job: TaskWork, done: operations.OperationResult
+    goal: ActiveGoal, task: ActiveTask, done: operations.OperationResult
 ) -> Playing[None]:
     total = done.text.rpartition("\n")[2].strip() or "no file is changed"
     names = ", ".join(done.ignored)
     ignored = f"; left out, as git ignores them or tools make them: {names}" if names else ""
-    yield from project.note("note", total + ignored, task=job.task.id, changes=done.text)
+    yield from goal.note("note", total + ignored, task=task.id, changes=done.text)
 
 
-def _fault_in(
-    project: GoalWork, job: TaskWork, done: operations.OperationResult
+def _reason_to_retry(
+    goal: ActiveGoal, task: ActiveTask, done: operations.OperationResult
 ) -> RetryTask | None:
     """What can be told from the commit alone, whatever its author says."""
     if done.conflicts:
@@ -196,7 +198,7 @@ def _fault_in(
         return RetryTask(summary, f"There are still conflict markers in: {files}.", summary)
     if done.stranded:
         summary = f"its changes in {', '.join(done.stranded)} cannot be committed"
-        return RetryTask(summary, f"{summary}. {_STRANDED}", summary)
+        return RetryTask(summary, f"{summary}. {_IN_NESTED_REPOSITORY}", summary)
     if done.doubted:
         files = ", ".join(done.doubted)
         summary = f"lines in {files} that are also in a stash entry are left out"
@@ -207,15 +209,15 @@ def _fault_in(
         files = ", ".join(done.reverted)
         summary = f"its edits are mixed with another's stashed changes in {files}"
         feedback = f"These files are back as they were before your turn: {files}. Edit them again."
-        return RetryTask(summary, f"{_ANOTHERS_STASH.format(job.worker)} {feedback}", summary)
-    is_excused = len(project.jobs) > 1 and _NOT_NEEDED in job.said[-200:]
-    is_empty = not (done.text or is_excused)
-    if not (is_empty or done.tree in job.failed_trees):
+        return RetryTask(summary, f"{_ANOTHERS_STASH.format(task.worker)} {feedback}", summary)
+    needs_no_change = len(goal.tasks) > 1 and _NOT_NEEDED in task.said[-200:]
+    is_empty = not (done.text or needs_no_change)
+    if not (is_empty or done.tree in task.failed_trees):
         return None
     feedback = "Your last turn made no progress: it left the files as they have been before."
-    earlier = job.feedback.removeprefix(feedback).strip()
+    earlier = task.feedback.removeprefix(feedback).strip()
     if done.ignored:
         earlier += "\n\nGit ignores these, or tools make them, so they were not committed:\n"
         earlier += bullets(done.ignored)
-    summary = f"{job.worker} changed nothing" + ("" if is_empty else " since the check failed")
-    return RetryTask(summary, f"{feedback}\n\n{earlier}".strip(), symptom="no progress")
+    summary = f"{task.worker} changed nothing" + ("" if is_empty else " since the check failed")
+    return RetryTask(summary, f"{feedback}\n\n{earlier}".strip(), signature="no progress")

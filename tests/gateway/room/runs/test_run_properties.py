@@ -13,8 +13,8 @@ from csp.gateway.room.messages import seals
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.runs import reconciler, run_control, run_views
 from csp.gateway.room.seats import roster
-from csp.modes.review.changes import Snapshot, Source
 from csp.parsing.at_commands import HistoryQuery
+from csp.parsing.changes import Snapshot, Source
 from csp.protocol.errors import Refused
 from csp.protocol.runs import NextTurn
 from tests.support.room import PureRoom

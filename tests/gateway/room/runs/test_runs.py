@@ -7,7 +7,7 @@ import pytest
 from csp.gateway.room.messages import routing
 from csp.gateway.room.runs import reconciler, run_control
 from csp.gateway.room.seats import roster
-from csp.modes.steps import BUILT_IN
+from csp.modes.builtin import STEP_KINDS
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Send
 from csp.protocol.runs import EndRun, NextTurn
@@ -155,7 +155,7 @@ def test_a_step_that_is_written_wrongly_fails_its_run_and_not_the_gateway(room, 
     def play(self, stage):
         yield stage.run(["ls"])
 
-    monkeypatch.setattr(BUILT_IN["run"], "play", play)
+    monkeypatch.setattr(STEP_KINDS["run"], "play", play)
     room.start("m", source="steps: [run: ls]")
     assert "must write `yield from" in room.run.reason
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from csp.modes.review import diffs
+from csp.parsing import diffs
 
 LIMIT = 1000
 
