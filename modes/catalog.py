@@ -24,7 +24,7 @@ _ORCHESTRATOR_PROMPT = "orchestrator.md"
 
 
 class Catalog:
-    """Reads the files anew each time, so a change counts from the next run."""
+    """Finds and loads modes. It reads the files each time, so an edit counts from the next run."""
 
     def load(self, name: str, text: str | None = None, origin: str = "") -> dict[str, LoadedMode]:
         """Return a mode and those that it calls. With `text`, that is the mode."""
@@ -41,6 +41,7 @@ class Catalog:
         return self.load(name_of(path), files.read_settings(path), word)[name_of(path)]
 
     def reload(self, name: str, texts: Mapping[str, str]) -> dict[str, LoadedMode]:
+        """Load a mode from the texts that its run has stored in the journal."""
         sources = {known: ModeSource(known, text, known) for known, text in texts.items()}
         return loader.load(sources[name], sources.__getitem__, step_kinds())
 
@@ -102,7 +103,7 @@ def step_kinds() -> dict[str, type[Step]]:
 
 
 def _places() -> dict[str, tuple[str, Traversable]]:
-    """Of two modes with one name, the later in this list counts."""
+    """Map each mode's name to its origin and file. Of two with one name, the later one wins."""
     folders = [("built in", _BUILT_IN)]
     folders += [
         (f"package {name}", resources.files(found)) for name, found in _plugins("csp.modes")

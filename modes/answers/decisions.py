@@ -86,7 +86,7 @@ def decision_in(
 
     `earlier` is the seat's first answer, if this one follows a reminder. An approval does not
     undo an objection in that. `last_part` is what follows the seat's last tool call. An approval
-    must stand in that, since the tool may have shown a fault.
+    must stand in that, since the tool may have shown a defect.
     """
     words = _Vocabulary(options)
     own, code = quoting.separate(text)
@@ -170,7 +170,7 @@ def _unlabelled(
 ) -> Iterator[_Statement]:
     """Yield a bare "LGTM" or "Changes requested" that opens or closes the answer.
 
-    The prompt asks for a label. So without one, only a short answer that names no fault approves.
+    The prompt asks for a label. So without one, only a short answer that names no defect approves.
     """
     whole = " ".join(sentence.text for sentence in sentences)
     is_praise = len(whole) <= _MAX_UNLABELLED_CHARS and not objections.names_a_defect(whole)

@@ -53,7 +53,10 @@ class Listed(NamedTuple):
 
 
 def split(answer: str) -> Listed:
-    """An answer that has no list is one item, unless it says that it has found nothing."""
+    """Split an answer.
+
+    One without a list is a single item, unless it says that it found nothing.
+    """
     lines = textwrap.dedent(answer).strip("\n").splitlines()
     code = quoting.fenced_lines(lines)
     prose = {number: line for number, line in enumerate(lines) if number not in code}

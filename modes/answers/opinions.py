@@ -44,8 +44,10 @@ _LINES_OF_A_STANCE = 5  # it comes first, or right below a title
 
 
 class Opinion(NamedTuple):
+    """What one seat says of one point."""
+
     number: int
-    stance: Stance | None  # None if it only names twins, or could not be read
+    stance: Stance | None  # None if it only names duplicates, or could not be read
     duplicates: tuple[int, ...]  # the points that are the same as this one
     reason: str
 
@@ -58,7 +60,7 @@ class CrossCheck(NamedTuple):
     """One seat's cross-check."""
 
     opinions: list[Opinion]
-    remarks: str  # what it says of no one point, such as a fault that nobody has listed
+    remarks: str  # what it says of no one point, such as a defect that nobody has listed
 
     def covers(self, number: int) -> bool:
         return any(o.is_read and number in (o.number, *o.duplicates) for o in self.opinions)
@@ -71,7 +73,7 @@ class _Entry:
 
 
 def read(answer: str, known: Collection[int]) -> CrossCheck:
-    """`known` has the number of every point."""
+    """Read the opinions in a cross-check. `known` has the number of every point."""
     lines = textwrap.dedent(answer).splitlines()
     code = quoting.fenced_lines(lines)
     starts = {y: e for y, line in enumerate(lines) if y not in code and (e := _entry(line, known))}

@@ -20,7 +20,7 @@ class RequiredFixes(NamedTuple):
 
 
 def read(lines: list[str]) -> RequiredFixes:
-    """The list may follow the label on its line, or stand below it."""
+    """Find the required fixes, which follow the label on its line or stand below it."""
     values = []
     other_lines = list(lines)
     for number, line in enumerate(lines):

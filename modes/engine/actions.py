@@ -1,4 +1,4 @@
-"""What a run wants done, and what came of it. The engine knows the world through these alone."""
+"""The actions that a run asks for, and their outcomes. They are the engine's only side effects."""
 
 import json
 import shlex
@@ -12,7 +12,7 @@ from csp.protocol.text import lines_of
 
 @dataclass(frozen=True)
 class AnswerOptions:
-    """What lets a turn be answered otherwise than in words."""
+    """The ways to answer a turn other than in free text: an approval, a vote or a decision."""
 
     approval: str = ""  # what the human is to approve
     letters: Mapping[str, Collection[str]] = field(default_factory=dict)  # each seat's ballot
@@ -21,7 +21,7 @@ class AnswerOptions:
 
 @dataclass(frozen=True)
 class AskSeat:
-    """One seat's turn."""
+    """Give one seat a turn."""
 
     seat: str
     prompt: str
@@ -32,6 +32,8 @@ class AskSeat:
 
 @dataclass(frozen=True)
 class RunCommand:
+    """Run a program, and wait for its output and status."""
+
     arguments: list[str]
     environment: dict[str, str]
     stdin: str
@@ -45,6 +47,8 @@ class RunCommand:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """Call a tool of an MCP server."""
+
     name: str
     arguments: dict[str, Any]
     is_repeatable: bool
@@ -65,11 +69,13 @@ class Operation:
 
 @dataclass(frozen=True)
 class Reveal:
-    """Post all that is sealed."""
+    """Post every sealed answer."""
 
 
 @dataclass(frozen=True)
 class Announce:
+    """Tell the room the tally of a vote."""
+
     tally: Tally
 
 
@@ -77,7 +83,7 @@ class PolicyAction:
     """An action that only the run's policy knows how to carry out."""
 
 
-CommandAction = RunCommand | ToolCall | Operation  # what the gateway carries out by itself
+CommandAction = RunCommand | ToolCall | Operation  # the gateway runs these itself
 Action = AskSeat | CommandAction | Reveal | Announce | PolicyAction
 
 CUT_OFF = "cut off by a restart of the gateway"
@@ -85,6 +91,8 @@ CUT_OFF = "cut off by a restart of the gateway"
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of one action."""
+
     text: str | None = None  # an answer, or a command's output. None: the seat was passed over
     status: int | None = None  # a command's, if it came to its own end
     reason: str = ""  # why there is no answer, or no status
@@ -94,13 +102,13 @@ class Outcome:
 
     @property
     def last_part(self) -> str:
-        """What the seat wrote once it had seen all that its tools gave."""
+        """The part of the answer that follows the seat's last tool call."""
         text = self.text or ""
         return "\n".join(lines_of(text)[-self.last_lines :]) if self.last_lines else text
 
 
 class EndOfRun(Exception):
-    """Unwinds the steps of a mode."""
+    """Ends a run. Raising it unwinds the steps of the mode."""
 
     def __init__(self, status: RunStatus, result: str = "", reason: str = "") -> None:
         self.status = status

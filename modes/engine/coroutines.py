@@ -1,7 +1,7 @@
-"""Let the steps of one run go side by side.
+"""Run the steps of one run concurrently.
 
-A strand is a generator that waits for one thing at a time. Strands take turns, and never run at
-once. So outcomes that come in the same order always lead to the same tasks.
+A coroutine here is a generator that waits for one thing at a time. Only one runs at once, so
+outcomes that come in the same order always lead to the same actions.
 """
 
 from collections.abc import Callable, Generator
@@ -14,13 +14,13 @@ T = TypeVar("T")
 
 
 class Fork(NamedTuple):
-    """Wait until these have all ended. What one of them raises ends the rest, and is raised."""
+    """Start these coroutines and wait for all. An error in one ends the rest, and is raised."""
 
     scripts: list["Playing[Any]"]
 
 
 class Until(NamedTuple):
-    """Wait for what another strand will bring about."""
+    """Wait until another coroutine has made the condition true."""
 
     condition: Callable[[], object]
 
@@ -30,22 +30,26 @@ Playing = Generator[list[Action] | Fork | Until, list[Outcome], T]
 
 @dataclass
 class Position:
+    """The step and the round that a coroutine has reached."""
+
     step: str = ""
     round: int = 1
 
 
 @dataclass(eq=False)
 class StepCoroutine:
+    """One generator of steps, and what it waits for."""
+
     script: Playing[Any]
     position: Position
     parent: "StepCoroutine | None" = None
     actions: dict[int, Action] = field(default_factory=dict)  # that it awaits, by their numbers
     is_ready: Callable[[], object] = lambda: True
-    error: Exception | None = None  # of one that it has forked
+    error: Exception | None = None  # raised by a coroutine that it has forked
 
 
 class CoroutineScheduler:
-    """`position` is kept as that of the strand which plays."""
+    """Resumes coroutines in a fixed order. It keeps `position` at that of the running one."""
 
     def __init__(self, script: Playing[Any], position: Position, last_number: int = 0) -> None:
         self.all = [StepCoroutine(script, Position())]
@@ -54,7 +58,7 @@ class CoroutineScheduler:
         self._last_number = last_number
 
     def resume(self, coroutine: StepCoroutine, outcomes: list[Outcome] | None = None) -> None:
-        """Play on until all wait for tasks. Raises what the first strand does."""
+        """Run until every coroutine waits for actions. An error of the root coroutine is raised."""
         self._play(coroutine, outcomes)
         while ready := next((s for s in self.all if not s.actions and s.is_ready()), None):
             self._play(ready, None)

@@ -1,7 +1,7 @@
-"""Play a mode. Its steps are generators: they yield tasks, and are sent their outcomes.
+"""Play a mode. Its steps are generators: they yield actions, and are sent their outcomes.
 
-It reads no clock, and its chance is seeded. So the same outcomes always lead to the same tasks,
-and a restart needs no saved position: it plays the run again from the journal.
+The engine reads no clock, and its random numbers are seeded. So the same outcomes always lead to
+the same actions, and a restart needs no saved position: it plays the run again from the journal.
 """
 
 import copy
@@ -47,7 +47,7 @@ class Workspace:
 
 @dataclass(kw_only=True)
 class ExecutionState(Position):
-    """What the stages of one run share."""
+    """The state that all stages of one run share."""
 
     modes: Mapping[str, Mode]
     rng: random.Random
@@ -61,12 +61,12 @@ class ExecutionState(Position):
 
 
 class Execution:
-    """One run. It awaits `actions`, by their numbers, until it has an `ending`."""
+    """One run of a mode. It waits for `actions`, by their numbers, until it has an `ending`."""
 
     def __init__(
         self, setup: RunSetup, modes: Mapping[str, Mode], workspace: Workspace, last_number: int = 0
     ) -> None:
-        """Its tasks are numbered from `numbered + 1`."""
+        """Play up to the first actions, which are numbered from `last_number + 1`."""
         self.state = ExecutionState(modes=modes, rng=random.Random(setup.seed), workspace=workspace)
         self.ending: EndOfRun | None = None
         stage = Stage(self.state, setup.mode, setup.topic, setup.context, setup.params, setup.cast)
@@ -101,7 +101,7 @@ def command_failure(output: Output) -> EndOfRun:
 
 
 class Stage:
-    """One mode's variables, and all that its steps can do."""
+    """The context of a step: one mode's variables, and everything that a step can do."""
 
     def __init__(
         self,
@@ -126,7 +126,7 @@ class Stage:
         self.task_id = ""  # names the part of the work that these steps are played for
 
     def for_task(self, task_id: str) -> "Stage":
-        """Return a stage whose results are its own, for a strand."""
+        """Return a copy with variables of its own, for the coroutine of one task."""
         stage = copy.copy(self)
         stage.values = dict(self.values)
         stage.task_id = task_id
@@ -158,9 +158,11 @@ class Stage:
         timeout: float | None = None,
         options: AnswerOptions = _PLAIN,
     ) -> Playing[dict[str, tuple[str, T | None]]]:
-        """Like `ask`, with what `read` finds in each answer. If it finds nothing, ask again.
+        """Like `ask`, and also parse each answer. A seat whose answer is unclear is asked once
+        more.
 
-        It is given the seat, the answer, and the answer's last part.
+        `read` gets the seat, the answer and the answer's last part, and returns None if it is
+        unclear.
         """
 
         def with_value(seat: str, answer: Outcome) -> tuple[str, T | None]:
@@ -182,7 +184,7 @@ class Stage:
         timeout: float | None = None,
         options: AnswerOptions = _PLAIN,
     ) -> Playing[dict[str, Outcome]]:
-        """Like `ask`, with all that is known of each answer."""
+        """Like `ask`, but return the whole outcome of each answer."""
         if not prompts:
             return {}
         self.state.is_sealed |= sealed
@@ -211,6 +213,7 @@ class Stage:
         return Output(outcome.text or "", outcome.status)
 
     def reveal(self) -> Playing[None]:
+        """Post the sealed answers, unless some still wait for a vote."""
         if self.state.is_sealed and not self.state.anonymous:
             self.state.is_sealed = False
             yield [Reveal()]
@@ -220,6 +223,7 @@ class Stage:
         self.state.anonymous = [other for other in self.state.anonymous if other is not answers]
 
     def play(self, steps: Sequence[Step]) -> Script:
+        """Play the steps in order, and keep the result of each under its id."""
         for step in steps:
             self.state.step = step.id or step.kind
             self.state.steps_played += 1
@@ -233,11 +237,13 @@ class Stage:
             yield from self.reveal()
 
     def conclude(self, template: str | None) -> str:
+        """Return the run's result: the rendered template, or else the last step's result."""
         self._reveal_all_authors()
         last = "" if self.state.workspace.has_own_result else self.last
         return (self.render(template) if template else str(last)).strip()
 
     def play_mode(self) -> Playing[EndOfRun]:
+        """Play the whole mode, and return how it ended."""
         try:
             yield from self.play(self.mode.steps)
             if isinstance(self.last, Output) and not self.last.passed and not self.mode.result:

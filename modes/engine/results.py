@@ -1,4 +1,4 @@
-"""What steps give. A template sees their fields, and prints them as Markdown."""
+"""The results of steps. A template can read their public fields, or print them as Markdown."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -26,6 +26,8 @@ class NotYet:
 
 @dataclass(eq=False)
 class Answer:
+    """One seat's answer."""
+
     _author: str
     text: str
     decision: str = ""
@@ -41,12 +43,14 @@ class Answer:
 
 
 def author_of(answer: Answer) -> str:
-    """For the engine's own use: a template gets `seat`, which keeps a secret."""
+    """Return the real author. A template can only read `seat`, which may be an alias."""
     return answer._author
 
 
 @dataclass(eq=False)
 class Answers:
+    """The answers to one step."""
+
     answers: list[Answer] = field(default_factory=list)
     _passed_over: list[str] = field(default_factory=list)  # asked, and passed over
 
@@ -60,7 +64,7 @@ class Answers:
 
     @property
     def decision(self) -> str:
-        """What more than half of those who answered have declared."""
+        """The decision of more than half of those who answered, if there is one."""
         words = [answer.decision for answer in self.answers]
         return next((word for word in words if 2 * words.count(word) > len(words)), "")
 
@@ -97,6 +101,8 @@ class Answers:
 
 @dataclass(eq=False)
 class Vote:
+    """The result of a `vote` step."""
+
     winner: Answer | None
     tied: Answers  # the proposals that share the most votes, if the quorum was met
     dissent: Answers  # the ballots for another than the winner, who is their `decision`
@@ -123,6 +129,8 @@ class Vote:
 
 @dataclass
 class Output:
+    """The result of a command or a tool call."""
+
     output: str
     status: int | None  # None if it could not start, timed out, or was cut off by a restart
 
@@ -139,7 +147,7 @@ class Output:
 
 @dataclass
 class Verdict:
-    """Of the human, or of a mode that was called."""
+    """The result of an approval, a review or a called mode."""
 
     passed: bool
     status: str

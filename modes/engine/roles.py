@@ -11,7 +11,7 @@ from csp.protocol.text import count
 
 
 class AvailableSeats(NamedTuple):
-    """Who could take part."""
+    """The seats that could take part in a run."""
 
     agents: list[str]
     orchestrator: str | None
@@ -20,6 +20,8 @@ class AvailableSeats(NamedTuple):
 
 
 class RoleAssignment(NamedTuple):
+    """The value of each parameter, and the seats of each role."""
+
     params: dict[str, Value]
     roles: dict[str, list[str]]
 
@@ -27,7 +29,10 @@ class RoleAssignment(NamedTuple):
 def assign(
     name: str, mode: Mode, options: Mapping[str, str], available: AvailableSeats
 ) -> RoleAssignment:
-    """`options` has a value for a parameter, or the seats for a role. `agents` is such a role."""
+    """Work out a run's parameters and roles, or raise Refused.
+
+    `options` maps a parameter to its value, and a role to its seats. `agents` counts as a role.
+    """
     known = [AGENTS, *mode.params, *mode.roles]
     for key in options:
         if key not in known:
@@ -110,7 +115,10 @@ def _roles(
 
 
 def _free(mode: Mode, agents: Sequence[str], named: dict[str, list[str]], needed: int) -> list[str]:
-    """A named judge takes no other part, unless the others would be too few without it."""
+    """Return the agents that are left for the unnamed roles.
+
+    A named judge takes no other part, unless the others would be too few without it.
+    """
     counted = {seat for key, seats in named.items() if mode.roles[key].seats for seat in seats}
     free = [seat for seat in agents if seat not in counted]
     apart = [seat for seat in free if not any(seat in seats for seats in named.values())]

@@ -1,4 +1,4 @@
-"""From a mode's text to a checked `Mode`, with the modes that it calls."""
+"""Turn a mode's text into a checked `Mode`, together with the modes that it calls."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple

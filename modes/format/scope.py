@@ -26,6 +26,8 @@ Key = str | tuple[str | int, ...]
 
 
 class Scope:
+    """The names that a step may use at its place in a mode, and the problems found so far."""
+
     def __init__(self, mode: Mode, document: Document, kinds: Iterable[type[Step]]) -> None:
         self.problems: list[Problem] = []
         self.calls: list[tuple[Path, str, list[str]]] = []  # where, which mode, with which params
@@ -55,9 +57,11 @@ class Scope:
             self.template("result", mode.result)
 
     def problem(self, key: Key, text: str, word: str = "") -> None:
+        """Report a problem at this key of the current step, at `word` if that is given."""
         self.problems.append(Problem(self._document.place_of(self._at(key), word), text))
 
     def block(self, key: str, steps: Sequence[Step]) -> None:
+        """Check the steps under this key of the current step."""
         outer = self._path
         told = self.has_ended
         for index, step in enumerate(steps):
@@ -78,10 +82,11 @@ class Scope:
             self.problem("id", f"the name `{step.id}` is taken")
 
     def declare_ahead(self, steps: Sequence[Step]) -> None:
-        """In a loop, a step can use what a later one gave in the round before."""
+        """Make these steps' ids known early, since a step in a loop can use a later one's result."""
         self._steps = {step.id: step for step in every_step(steps) if step.id} | self._steps
 
     def roles(self, key: Key, names: Iterable[str]) -> None:
+        """Report each of these roles that the mode does not have."""
         known = [*self.mode.roles, *GIVEN_ROLES]
         for name in names:
             if name not in known:
@@ -100,7 +105,7 @@ class Scope:
         return self._steps.get(name) if name in fitting else None
 
     def template(self, key: Key, source: str, extra: Iterable[str] = ()) -> set[str] | None:
-        """Return the variables that it uses, or None if it cannot be read."""
+        """Check a template. Return the variables that it uses, or None if it cannot be parsed."""
         try:
             used = templates.uses(source)
         except templates.TemplateError as error:

@@ -78,7 +78,7 @@ def render(source: str, values: Mapping[str, object]) -> str:
 
 
 def as_template(expression: str) -> str:
-    """An expression needs no braces, but people will write them."""
+    """Wrap an expression in braces, unless its author has already done so."""
     bare = expression.strip()
     return "{{ (" + (bare[2:-2] if bare[:2] + bare[-2:] == "{{}}" else bare) + ") }}"
 

@@ -13,12 +13,16 @@ _MAX_RUNS = 3
 
 
 class Check(NamedTuple):
+    """A check's command, and how to run it."""
+
     command: str
     timeout: float
     is_repeatable: bool
 
 
 class CheckResult(NamedTuple):
+    """What one run of a check printed, and what it did to the files."""
+
     command: str  # the setup, if that has failed
     output: Output
     commit: str
@@ -29,9 +33,10 @@ class CheckResult(NamedTuple):
 
 
 def run(goal: ActiveGoal, check: Check, reset: operations.ResetWorktree) -> Playing[CheckResult]:
-    """Run it again while old code is opened meanwhile, since someone else may have done that.
+    """Run a check in a worktree that the caller holds.
 
-    The caller holds the worktree.
+    If code from the user's checkout was opened meanwhile, run it again: another program may have
+    opened that.
     """
     for earlier_runs in range(_MAX_RUNS):
         checked = yield from _run_once(goal, check, reset, earlier_runs)
@@ -65,9 +70,10 @@ def _run_once(
 def rewrites_that_matter(
     goal: ActiveGoal, check: Check, checked: CheckResult
 ) -> Playing[operations.OperationResult]:
-    """Return the files that the check has changed to make up for the branch, and their diff.
+    """Return the files that the check had to change in order to pass, and their diff.
 
-    To tell, it runs once on the goal's first commit, and if need be, again on its own output.
+    To tell these from its usual output, it runs once on the goal's first commit, and if needed once
+    more on its own output.
     """
     base = goal.brief.checkout.head
     commands = (check.command, goal.brief.setup)
@@ -76,7 +82,8 @@ def rewrites_that_matter(
     judging = operations.JudgeRewrites(
         (checked.commit, checked.left), (base, goal.base_after_check[commands])
     )
-    if not (found := (yield from goal.do(judging))).tracked:
+    found = yield from goal.do(judging)
+    if not found.tracked:
         return found
     later = check._replace(command=f"sleep 1\n{check.command}")  # so that a timestamp differs
     left = yield from _files_after_check(goal, later, checked.left)
@@ -99,6 +106,7 @@ def run_on_goal_branch(goal: ActiveGoal, command: RunCommand) -> Playing[Output]
 
 
 def _files_after_check(goal: ActiveGoal, check: Check, commit: str) -> Playing[str]:
+    """Run the check on a commit, and return a commit of the files as it left them."""
     worktree = yield from worker_pool.await_worktree(goal)
     with worker_pool.holding(goal, worktree):
         reset = operations.ResetWorktree(worktree, goal.brief.branch, commit=commit)

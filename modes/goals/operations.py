@@ -40,7 +40,7 @@ class Escalate(PolicyAction):
 
 
 class OperationResult(Model):
-    """What came of a chore."""
+    """The result of any operation. The journal stores it, so never rename a field."""
 
     commit: str = ""
     tree: str = ""

@@ -55,7 +55,7 @@ class _Plan(Input):
 
 
 def in_an_answer(text: str, brief: GoalInput) -> Plan:
-    """Raises Refused, with what to correct."""
+    """Read the plan in a planner's answer. Raises Refused, with what to correct."""
     plan = checked(_json_in(text[-_MAX_READ_CHARS:]), brief.agents)
     for task in plan.tasks if brief.yes else ():  # nobody would read it before it ran
         if task.check not in (GOALS_CHECK, NO_CHECK, brief.check):
@@ -64,6 +64,7 @@ def in_an_answer(text: str, brief: GoalInput) -> Plan:
 
 
 def checked(data: object, agents: Collection[str]) -> Plan:
+    """Turn parsed JSON or YAML into a plan. Raises Refused, with what to correct."""
     if not isinstance(data, dict):
         raise Refused("A plan needs `tasks`: a list, each with an `id` and a `title`.")
     try:
@@ -81,7 +82,7 @@ def of_one_task(title: str) -> Plan:
 
 
 def assigned(plan: Plan, brief: GoalInput) -> Plan:
-    """Tasks that can run together go to different agents, as far as those suit and suffice."""
+    """Give each task an agent. Tasks that can run together get different ones where possible."""
     tasks = {task.id: task for task in plan.tasks}
     order = graphlib.TopologicalSorter({task.id: task.after for task in plan.tasks})
     order.prepare()
@@ -90,7 +91,8 @@ def assigned(plan: Plan, brief: GoalInput) -> Plan:
         for task in [t for t in plan.tasks if t.id in wave and not t.seat]:
             least = min(map(taken.count, brief.agents))
             free = [agent for agent in brief.agents if taken.count(agent) == least]
-            taken.append((choice := choose(brief, "coding", task, brief.agents, free)).seat)
+            choice = choose(brief, "coding", task, brief.agents, free)
+            taken.append(choice.seat)
             tasks[task.id] = task.model_copy(update=choice.model_dump())
         order.done(*wave)
     return Plan(tasks=list(tasks.values()), risks=plan.risks)
@@ -109,7 +111,7 @@ def choose(
 
 
 def _json_in(text: str) -> Any:
-    """The last object with `tasks` counts, in a code fence or not."""
+    """Return the last JSON object with `tasks`, whether it is in a code fence or not."""
     decoder = json.JSONDecoder(strict=False)
     broken = None
     starts = [found.start() for found in re.finditer(r'\{\s*"', text)]

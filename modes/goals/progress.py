@@ -1,4 +1,4 @@
-"""Where a goal's work stands, and the few things that all of its steps do."""
+"""The state of a goal while its steps are played, and the helpers that all of them use."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -24,19 +24,19 @@ class RetryTask(Exception):
 
 @dataclass
 class ActiveTask:
-    """A task of the plan, under way."""
+    """The state of a task that is under way."""
 
     planned: PlannedTask
     worker: str = ""
     authors: list[str] = field(default_factory=list)  # who have changed something
     commit: str = ""
-    said: str = ""  # by its author, last
+    said: str = ""  # the author's last reply
     notes: list[str] = field(default_factory=list)  # for whoever takes it over
     feedback: str = ""
     conflicts: list[str] = field(default_factory=list)  # that are still to be resolved
     must_merge: bool = False  # the goal's branch into its own, before its next turn
     conflicts_with: str = ""  # the goal's commit, when it last did
-    failed_trees: set[str] = field(default_factory=set)  # by the check
+    failed_trees: set[str] = field(default_factory=set)  # on which the check has failed
     tree: str = ""
     failed_check: str = ""  # how the check last failed, unless it has passed since
     is_done: bool = False
@@ -48,7 +48,7 @@ class ActiveTask:
 
 
 class LostTurn(NamedTuple):
-    """How a worker lost a turn."""
+    """Why a worker gave no answer, and what its screen last showed."""
 
     worker: str
     reason: str
@@ -57,6 +57,8 @@ class LostTurn(NamedTuple):
 
 @dataclass
 class ActiveGoal:
+    """The state of a goal that is under way. A restart builds it again by replay."""
+
     brief: GoalInput
     tasks: dict[str, ActiveTask] = field(default_factory=dict)
     busy: set[str] = field(default_factory=set)  # worktrees
@@ -64,7 +66,7 @@ class ActiveGoal:
     advised: set[str] = field(default_factory=set)  # what to install. Each pauses the goal once
     base_after_check: dict[tuple[str, str], str] = field(default_factory=dict)  # by check and setup
     is_set_up_to_run: bool = False  # the worktree of the whole is as the last `run` step left it
-    lost_in_a_row: dict[str, int] = field(default_factory=dict)  # by agent: turns lost in a row
+    lost_in_a_row: dict[str, int] = field(default_factory=dict)  # turns, by agent
     last_losses: dict[str, LostTurn] = field(default_factory=dict)  # by agent: the last of those
     salvaged: WorkInventory = field(default_factory=WorkInventory)  # as last noted
     stashes: set[str] = field(default_factory=set)  # the commits that their workers know of
@@ -73,13 +75,14 @@ class ActiveGoal:
         return self.last_losses[self.brief.workers[worker]].screen
 
     def note(self, kind: Any, text: str, **facts: Any) -> Playing[None]:
+        """Add an event to the goal's timeline."""
         facts["detail"] = shorten(facts.get("detail", ""), MAX_SHOWN_CHARS)
         yield [Note(GoalEvent(kind=kind, text=one_line(text, 500), **facts))]
 
     def escalate(
         self, reason: str, proposal: str, task_id: str = "", need: Need = "fix"
     ) -> Playing[HumanDecision]:
-        """Return the human's answer, once they have resumed the goal."""
+        """Pause the goal, and return the human's decision once they have resumed it."""
         yield from self.note("stuck", reason, task=task_id, detail=proposal)
         reason = f"task {task_id}: {reason}" if task_id else reason
         return (yield from self.await_decision(Escalate(reason, proposal, need)))
@@ -93,6 +96,7 @@ class ActiveGoal:
         return decision
 
     def do(self, operation: Operation) -> Playing[OperationResult]:
+        """Carry out an operation. If it fails, pause the goal, and try again on resuming."""
         while True:
             (outcome,) = yield [operation]
             if outcome.status == 0:
@@ -108,7 +112,10 @@ class ActiveGoal:
         is_a_setup: bool = False,
         pauses_operations: bool = False,
     ) -> Playing[Output]:
-        """Run a command of the user's. One that was cut off waits for their word."""
+        """Run one of the user's commands.
+
+        If a restart cuts it off, ask the user before a second try.
+        """
         wanted = WorktreeCommand(
             ["sh", "-c", command],
             {},

@@ -1,7 +1,7 @@
-"""A goal's workers and their worktrees: who is free, who is gone, and how one is got ready.
+"""A goal's workers and their worktrees: which are free, which have failed, and how one is prepared.
 
-A task holds a worktree for one step at a time, since all that it has done is then in a commit.
-So a seat can review one task between two attempts at another, and no two tasks can deadlock.
+A task holds a worktree for one step at a time, since all that it has done is then in a commit. So a
+seat can review one task between two attempts at another, and no two tasks can deadlock.
 """
 
 import contextlib
@@ -16,13 +16,13 @@ from csp.protocol.seat_choice import SeatChoice, Work
 from csp.protocol.text import fenced, one_line
 
 MAX_LOST_IN_A_ROW = (
-    2  # a crash may be by chance, and a seat that is out of quota fails again at once
+    2  # a crash may be a one-off, and a seat that is out of quota fails again at once
 )
 SETUP_SECONDS = 1800
 
 
 def usable(goal: ActiveGoal, with_second_workers: bool = False) -> list[str]:
-    """Return the workers of the agents that are left. One that is alone also has its twin."""
+    """Return the workers of the agents that still answer. A single agent has two workers."""
     brief = goal.brief
     agents = [
         agent for agent in brief.agents if goal.lost_in_a_row.get(agent, 0) < MAX_LOST_IN_A_ROW
@@ -41,13 +41,15 @@ def pick(
         return goal.lost_in_a_row.get(brief.workers[name], 0)
 
     left = [name for name in usable(goal) if name not in avoid]
-    if work == "review":  # a twin is better than an author, and an earlier author than nobody
+    if work == "review":  # prefer a second worker to an author, and an earlier author to nobody
         workers = [name for name in usable(goal, with_second_workers=True) if name not in avoid]
         left = _non_authors(left, task) or _non_authors(workers, task) or left
     if not left:
         return None
     best = [name for name in left if lost_turns(name) == min(map(lost_turns, left))]
-    by_agent = {brief.workers[name]: name for name in reversed(best)}  # before its twin
+    by_agent = {
+        brief.workers[name]: name for name in reversed(best)
+    }  # an agent's first worker wins
     agents = [agent for agent in brief.agents if agent in by_agent]
     free = [agent for agent in agents if brief.worktree(by_agent[agent]) not in goal.busy]
     choice = plans.choose(brief, work, task.planned, agents, free)
@@ -71,7 +73,7 @@ def find(
 
 
 def record_lost_turn(goal: ActiveGoal, name: str, reason: str) -> Playing[None]:
-    """End a worker that lost its turn: it may still be at work, in a worktree that moves on."""
+    """Count a lost turn, and stop the worker, since it may still be changing its worktree."""
     agent = goal.brief.workers[name]
     goal.lost_in_a_row[agent] = goal.lost_in_a_row.get(agent, 0) + 1
     screen = (yield from goal.do(operations.StopWorker(name))).text
@@ -79,7 +81,7 @@ def record_lost_turn(goal: ActiveGoal, name: str, reason: str) -> Playing[None]:
 
 
 def await_worktree(goal: ActiveGoal, seat: str = "", is_to_run: bool = False) -> Playing[str]:
-    """Return it once it is free, and ready for its worker. The caller must hold it at once."""
+    """Return a worktree once it is free and prepared. The caller must hold it at once."""
     worktree = goal.brief.worktree(seat)
     if worktree in goal.busy:
         yield Until(lambda: worktree not in goal.busy)
@@ -95,6 +97,7 @@ def await_worktree(goal: ActiveGoal, seat: str = "", is_to_run: bool = False) ->
 
 @contextlib.contextmanager
 def holding(goal: ActiveGoal, worktree: str) -> Iterator[None]:
+    """Keep other tasks out of a worktree."""
     goal.busy.add(worktree)
     try:
         yield
@@ -130,7 +133,10 @@ def _non_authors(names: list[str], task: ActiveTask) -> list[str]:
 
 def _prepare(goal: ActiveGoal, worktree: str) -> Playing[None]:
     yield from goal.do(operations.ResetWorktree(worktree, goal.brief.branch))
-    while not (output := (yield from set_up(goal, worktree))[0]).passed:
+    while True:
+        output, _ = yield from set_up(goal, worktree)
+        if output.passed:
+            break
         proposal = f"Resume to run it again, or give --setup. It printed:\n{output.output[-2000:]}"
         cause = one_line(output.output.rpartition("\n")[2], 500)
         reason = ": ".join(filter(None, [f"the setup `{goal.brief.setup}` failed", cause]))

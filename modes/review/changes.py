@@ -27,6 +27,8 @@ class ReadChanges(ChangeQuery, Operation):
 
 @dataclass(eq=False)
 class Part:
+    """As much of the changes as fits in one prompt."""
+
     number: int
     total: int
     about: str  # the name of its source, if there are several
@@ -44,6 +46,8 @@ class Part:
 
 @dataclass(eq=False)
 class Changes:
+    """The result of a `changes` step."""
+
     _sources: list[Source]
     parts: list[Part] = field(init=False)
     left_out: list[LeftOut] = field(init=False)

@@ -45,7 +45,7 @@ def review_among(tries: Sequence[str], paths: Sequence[str]) -> str | None:
     first, last = tries[0], tries[-1]
     if is_a_review(last) and (len(tries) == 1 or lists.split(last).items):
         return last
-    # A NONE that follows must not hide a fault that was named in prose.
+    # A NONE that follows must not hide a defect that was named in prose.
     if with_defects := [text for text in tries if _names_a_defect_in(text, paths)]:
         return max(with_defects, key=len)
     return last if is_a_review(last) and not objections.has_not_read_the_diff(first) else None

@@ -55,7 +55,7 @@ class VoteStep(JudgingStep):
         winner = next((a for a in standing if author_of(a) == counted.winner), None)
 
         stage.state.winner = winner
-        if len(voters) > 1 or stage.state.tally is None:  # a judge's word is no tally
+        if len(voters) > 1 or stage.state.tally is None:  # a single judge's choice is no tally
             stage.state.tally = counted
         if winner or self.is_the_last(stage):
             stage.reveal_authors(proposals)

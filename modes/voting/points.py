@@ -9,15 +9,15 @@ from csp.modes.answers.opinions import CrossCheck, Opinion
 
 @dataclass(eq=False)
 class Point:
+    """One point of a poll, with what the other seats say of it."""
+
     number: int  # in the cross-check
     text: str
     raised: list[str]
     agree: list[str] = field(default_factory=list)
     disagree: dict[str, str] = field(default_factory=dict)  # a seat -> its reason
     comments: list[str] = field(default_factory=list)  # caveats, doubts and what was not read
-    unchecked: list[str] = field(
-        default_factory=list
-    )  # the seats that were asked, and said nothing
+    unchecked: list[str] = field(default_factory=list)  # seats that were asked, and said nothing
     also: dict[int, str] = field(default_factory=dict)  # the points merged into it, by number
 
     def __str__(self) -> str:
@@ -33,6 +33,8 @@ class Point:
 
 @dataclass(eq=False)
 class Points:
+    """The result of a `poll` step."""
+
     points: list[Point]
     is_ranked: bool = False  # by support. Otherwise each keeps its number from the cross-check
     failures: list[str] = field(default_factory=list)  # a sentence for each failed cross-check
@@ -64,7 +66,10 @@ class Points:
         return "\n".join(entries)
 
     def _in_order(self) -> str:
-        """A line stands for each merged point, or Markdown would renumber those after it."""
+        """List the points by number.
+
+        A merged one keeps a line, or Markdown would renumber the rest.
+        """
         entries = {point.number: numbered(point.number, str(point)) for point in self.points}
         for point in self.points:
             entries |= {n: f"\n({n} is the same as {point.number}.)\n" for n in point.also}
@@ -79,7 +84,7 @@ def numbered(number: int, text: str) -> str:
 def merge(
     points: Sequence[Point], checks: Mapping[str, CrossCheck], asked: Mapping[str, Sequence[int]]
 ) -> list[Point]:
-    """Return one point for each set of twins. `asked` has the numbers that each seat was given."""
+    """Merge duplicate points, and add the opinions. `asked` has the numbers that each seat got."""
     merged_into = {point.number: point for point in points}
     for opinion in (opinion for check in checks.values() for opinion in check.opinions):
         for duplicate in opinion.duplicates:

@@ -31,7 +31,7 @@ def ballots(
 
 
 def print_ballot(ballot: Ballot, with_aliases: bool) -> str:
-    """Each line is quoted, so no proposal can pose as another, or as the instructions."""
+    """Return a ballot as text. Each line is quoted, so a proposal cannot pose as anything else."""
     blocks = []
     for letter, answer in ballot.items():
         alias = f" ({answer.seat})" if with_aliases and answer.seat != author_of(answer) else ""
@@ -43,7 +43,7 @@ def print_ballot(ballot: Ballot, with_aliases: bool) -> str:
 def count(
     proposals: Sequence[Answer], choices: Mapping[str, Answer | None], quorum: int | None
 ) -> Tally:
-    """`choices` has every voter. The quorum counts valid votes, and by default is over half."""
+    """Count the votes. `choices` has every voter, and the default quorum is over half of them."""
     cast = Counter(author_of(answer) for answer in choices.values() if answer is not None)
     authors = sorted(map(author_of, proposals), key=lambda author: (-cast[author], author))
     quorum = quorum or len(choices) // 2 + 1

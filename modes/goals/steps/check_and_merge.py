@@ -89,7 +89,10 @@ class CheckStep(GoalStep):
     def _run(
         self, goal: ActiveGoal, command: str, task: ActiveTask | None
     ) -> Playing[tuple[str, Output, str, str]]:
-        """Also return the verdict in words, and what no agent can mend: an install, or old code."""
+        """Run the check.
+
+        Return its summary, its output, any advice on an install, and any old code.
+        """
         if not command:
             return "", Output("", 0), "", ""
         yield from goal.do(operations.VerifyCheck(command))
@@ -171,7 +174,7 @@ class MergeStep(GoalStep):
 
 
 def _is_program_missing(command: str, output: Output) -> bool:
-    """A script of the project's own may be what a task is to write, so a path does not count."""
+    """Whether the shell did not find the program. A path does not count: a task may create it."""
     program = command.split()[0] if command else "/"
     return output.status == _NOT_FOUND and "/" not in program and f"{program}: " in output.output
 

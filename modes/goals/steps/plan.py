@@ -51,7 +51,8 @@ class PlanStep(GoalStep):
             return
         yield from goal.do(operations.ReserveGoalId())
         yield from goal.do(operations.VerifyCheck(goal.brief.check))
-        if (plan := (yield from self._draft(stage, goal))) is None:
+        plan = yield from self._draft(stage, goal)
+        if plan is None:
             yield from goal.note("note", "no plan could be had, so it goes ahead as one task")
             plan = plans.of_one_task(stage.title)
         decision = yield from goal.await_decision(Propose(plans.assigned(plan, goal.brief)))
@@ -64,7 +65,8 @@ class PlanStep(GoalStep):
         left = [seat for seat in stage.seats([self.plan]) if seat in brief.agents]
         while left:
             choice = plans.choose(brief, "planning", whole, left, left)
-            left.remove(planner := choice.seat)
+            planner = choice.seat
+            left.remove(planner)
             yield from goal.note("note", f"{planner} plans ({choice.reason})", seat=planner)
             prompt = f"{stage.render(self.prompt).strip()}\n\n{_form(brief)}"
             for corrected in range(self.corrections + 1):
@@ -110,7 +112,7 @@ class TaskStep(GoalStep):
 
 
 def _resume_after_upgrade(goal: ActiveGoal, progress: GoalProgress) -> Playing[None]:
-    """Go on with the plan that another release of CSP has had made, and perhaps begun."""
+    """Go on with a plan that another release of CSP made, and perhaps began."""
     decision = yield from goal.await_decision(Propose(progress.plan))
     accepted = {planned.id: planned for planned in (decision.plan or progress.plan).tasks}
     added = [

@@ -1,4 +1,4 @@
-"""The steps that start a goal's workers, and see each task through, side by side."""
+"""The steps that start a goal's workers, and play each task's steps concurrently."""
 
 from typing import Literal
 
@@ -87,7 +87,8 @@ class TasksStep(GoalStep):
             task.notes.append(f"{task.worker} said: {task.said}\nThen {retry.summary}.")
             if retry.signature is None:
                 continue
-            is_repeated = (failure := (task.worker, retry.signature)) in failures[-1:]
+            failure = (task.worker, retry.signature)
+            is_repeated = failure in failures[-1:]
             failures.append(failure)
             if len(failures) >= most:
                 reason = _stuck_reason(task, retry, len(failures))
@@ -116,7 +117,7 @@ class TasksStep(GoalStep):
         commands = goal.brief.check, goal.brief.setup
         decision = yield from goal.escalate(reason, proposal or _NO_ADVICE, task.id, "advice")
         advice = decision.advice
-        task.failed_trees.clear()  # the human may have mended what the check needs
+        task.failed_trees.clear()  # the human may have fixed what the check needs
         if advice or proposal:
             whose = "Your user says" if advice else "Another agent proposes"
             task.feedback += f"\n\n{whose}: {advice or proposal}"
@@ -139,11 +140,13 @@ def _attempt(stage: Stage, steps: Steps) -> Playing[RetryTask | None]:
 
 
 def _assign_workers(goal: ActiveGoal) -> None:
-    """An agent that is alone shares its tasks with its twin."""
+    """Give each new task a worker. A single agent's tasks alternate between its two workers."""
     brief = goal.brief
     new: list[ActiveTask] = [task for task in goal.tasks.values() if not task.worker]
     for number, task in enumerate(new):
-        task.worker = worker(task.planned.seat, brief.crew, number % 2 * (len(brief.agents) == 1))
+        task.worker = worker(
+            task.planned.seat, brief.crew, number % 2 if len(brief.agents) == 1 else 0
+        )
 
 
 def _start(goal: ActiveGoal, name: str) -> Playing[None]:

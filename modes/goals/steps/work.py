@@ -118,7 +118,7 @@ class WorkStep(GoalStep):
 def inspect_task(
     stage: Stage, name: str, prompt: str, options: AnswerOptions | None = None
 ) -> Playing[Outcome]:
-    """Give a worker a turn with the task's files before it. Nothing that it changes is taken."""
+    """Give a worker a turn in a checkout of the task's branch. Its changes are not committed."""
     goal = goal_of(stage)
     worktree = yield from worker_pool.await_worktree(goal, name)
     with worker_pool.holding(goal, worktree):
@@ -191,7 +191,7 @@ def _note_the_commit(
 def _reason_to_retry(
     goal: ActiveGoal, task: ActiveTask, done: operations.OperationResult
 ) -> RetryTask | None:
-    """What can be told from the commit alone, whatever its author says."""
+    """Return what is wrong with the commit itself, whatever its author says."""
     if done.conflicts:
         files = ", ".join(done.conflicts)
         summary = f"conflict markers are left in {files}"
