@@ -190,13 +190,16 @@ class Driver:
 
     async def _step(self) -> None:
         observed = self._machine.observed
-        view, output_seen = observed.view, observed.last_output
-        is_flooded, self._bytes_since_step = self._bytes_since_step > _FLOOD_BYTES, 0
+        view = observed.view
+        output_seen = observed.last_output
+        is_flooded = self._bytes_since_step > _FLOOD_BYTES
+        self._bytes_since_step = 0
         is_current = True
         if is_flooded:
             is_current = False
         elif self._looked_at < output_seen + _SECOND_LOOK or not observed.view_is_current:
-            self._looked_at, was_behind = self._loop.time(), self._relay.is_behind
+            self._looked_at = self._loop.time()
+            was_behind = self._relay.is_behind
             view = await asyncio.to_thread(self._screen.look, user_terminal.size())
             is_current = not was_behind and observed.last_output == output_seen
         observed.note_tty(probe(self._child))
@@ -212,7 +215,8 @@ class Driver:
         observed.other_submit_key = self._adapter.other_submit_key
         observed.calls = tuple(self._adapter.calls.values())
         self._seat.enrollment.remember_session(self._adapter.session, self._adapter.transcript)
-        observed.processes, observed.is_running = frozenset(), False
+        observed.processes = frozenset()
+        observed.is_running = False
         if self._machine.needs_the_processes:
             observed.processes = self._descendants.running()
             # These come last, and in this order: a program that has gone to sleep has drawn all.
@@ -282,7 +286,8 @@ class Driver:
             self._loop.call_soon_threadsafe(note)
 
     async def _answer(self, reply: dialog_tracker.DialogAnswer) -> None:
-        order, refusal = reply.order, ""
+        order = reply.order
+        refusal = ""
         try:
             await asyncio.to_thread(self._adapter.answer, reply.call, order.verdict, order.text)
         except Exception as error:

@@ -1,9 +1,12 @@
 """What a CLI tells of its conversation, in one form for all CLIs. No I/O."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from csp.config.profile_schema import Profile
+from csp.parsing.at_commands import is_noop, says_working
 from csp.protocol.sidecar import ReplySource
+from csp.protocol.text import lines_of
 
 
 class Event(NamedTuple):
@@ -12,7 +15,7 @@ class Event(NamedTuple):
     # `reply` ends the turn. `said` is the reply if the CLI now stops, unless `unsaid` follows.
     # `added` is posted after that reply. `forgot`: earlier prompts have left the model's context.
     # `refused`: a hook has kept a prompt from the model. The text says why, and quotes that prompt.
-    # `billed` only says that there are new `usage_reports`.
+    # `usage` only says that the adapter has new `usage_reports`.
     # `note` is for the human at once, while the turn goes on.
     # `ended` and `sent back` say what became of a hook's reply, and have the whole of its text.
     # Then come states, for a CLI that does not report them in band, and the loss of that source.
@@ -26,7 +29,7 @@ class Event(NamedTuple):
         "added",
         "note",
         "forgot",
-        "billed",
+        "usage",
         "refused",
         "failure",
         "cancel",
@@ -56,3 +59,20 @@ def event_of_hook(profile: Profile, payload: dict[str, Any]) -> Event | None:
         scheduled=hook.scheduled_in(payload),
         was_sent_back=bool(payload[hook.sent_back]) if hook.sent_back in payload else None,
     )
+
+
+def join_reply_parts(parts: Iterable[str]) -> Event:
+    """Make one reply of what a model wrote before, between and after its tool calls.
+
+    `NOOP` and `@working` count only as a whole reply, so as the last part each stands alone.
+    """
+    texts = [part for part in parts if part.strip()]
+    last = texts[-1] if texts else ""
+    earlier = [text.rstrip() for text in texts[:-1] if not _is_no_answer(text)]
+    if _is_no_answer(last) or not earlier:
+        return Event("said", last)
+    return Event("said", "\n\n".join([*earlier, last]), last_lines=len(lines_of(last)))
+
+
+def _is_no_answer(text: str) -> bool:
+    return is_noop(text) or says_working(text)

@@ -158,7 +158,7 @@ async def _popup(tmux: TmuxScreen, room: RoomHome) -> None:
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
-    """epoll is quickest, but refuses files and /dev/null. macOS's kqueue refuses some terminals."""
+    """Use epoll where it works. It refuses files and /dev/null, and kqueue some terminals."""
     if (
         sys.platform == "linux"
         and os.isatty(user_terminal.STDIN)

@@ -29,7 +29,7 @@ class PendingCall(NamedTuple):
 
     @property
     def questions(self) -> list[dict[str, Any]]:
-        """Every CLI's tool for asking the human has this shape."""
+        """What it asks the human. Every CLI's tool for that has the same shape."""
         asked = self.arguments.get("questions")
         is_asking = isinstance(asked, list) and re.search("(?i)ask|question|input", self.tool)
         return [q for q in asked or [] if isinstance(q, dict)] if is_asking else []
@@ -49,7 +49,7 @@ class PendingCall(NamedTuple):
 
     @property
     def detail(self) -> str:
-        """Every argument that has an effect is in it, so a rule for it holds for nothing else."""
+        """All arguments that have an effect, so that a rule for it holds for nothing else."""
         if self.questions:
             blocks = [_question(question) for question in self.questions]
             if len(blocks) > 1:
@@ -74,14 +74,13 @@ class PendingCall(NamedTuple):
 
     @property
     def plan(self) -> str:
-        """The text of one that the CLI asks leave to carry out."""
-        return (
-            self._first(("plan",)) if "mcp" not in self.tool and "plan" in self.tool.lower() else ""
-        )
+        """The text of a plan that the CLI asks to carry out."""
+        is_a_plan = "mcp" not in self.tool and "plan" in self.tool.lower()
+        return self._first(("plan",)) if is_a_plan else ""
 
     @property
     def files(self) -> list[str]:
-        """Those that it would change, if it is an edit."""
+        """The files that it would change, if it is an edit."""
         path = self._first(_PATH)
         is_an_edit = path and ("newString" in self.arguments or _change(dict(self.arguments)))
         return [path] if is_an_edit else _PATCHED_FILE.findall(self.command)
@@ -96,7 +95,7 @@ class PendingCall(NamedTuple):
         return RequestUsage(f"call {self.id}", "", UsageTotals(tool_calls=1), tuple(self.files))
 
     def answers_in(self, text: str) -> list[str]:
-        """Several questions take their answers in one text, with | between them."""
+        """Split the human's text into one answer for each question, at each |."""
         given = text.split("|", len(self.questions) - 1)
         if len(given) != len(self.questions):
             raise ValueError(f"It asks {len(self.questions)} questions: put | between the answers.")

@@ -4,11 +4,13 @@ from typing import Literal, NamedTuple
 
 
 class Route(NamedTuple):
+    """How a prompt can reach a CLI at the moment."""
+
     # `prompt`: a call gives the CLI a whole prompt. `input`: calls fill and submit its input box.
     kind: Literal["keyboard", "prompt", "input"]
     description: str  # how messages go in, and why, for `csp explain`
     may_change_soon: bool = False  # a way without keys is expected to announce itself
-    is_between_turns: bool = False  # by its own word, whatever work it has in the background
+    is_between_turns: bool = False  # by its own report, whatever work it has in the background
 
 
 KEYBOARD = Route("keyboard", "by keyboard, as CSP knows no other way into this program")

@@ -48,7 +48,7 @@ def size_of(messages: Sequence[ModelMessage]) -> int:
 
 
 def merged(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
-    """Results are kept one by one, but a provider wants all of one step in one message."""
+    """Join neighbouring requests, since a provider wants all results of a step in one message."""
     result: list[ModelMessage] = []
     for message in messages:
         if result and isinstance(last := result[-1], ModelRequest) and message.kind == "request":
@@ -66,8 +66,9 @@ def unanswered(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:
 
 
 def plan(messages: Sequence[ModelMessage], task: str, room: int, space: int) -> CompactionPlan:
-    """Keep whole turns: reasoning and calls are void without what led to them."""
-    keeps, size = 0, 0
+    """Choose what to summarise. Only whole turns are kept, as calls need what led to them."""
+    keeps = 0
+    size = 0
     for count, message in enumerate(reversed(messages), 1):
         if (size := size + size_of([message])) > room // 2:
             break

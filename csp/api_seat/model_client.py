@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, cast
 
-from pydantic_ai import exceptions as errors
+from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.messages import (
     InstructionPart,
@@ -25,16 +25,17 @@ from csp.protocol.errors import CspError
 from csp.protocol.tools import Tool, Tools
 from csp.protocol.usage import UsageTotals, tokens_in
 
-_UNKNOWN_WINDOW, _OLLAMAS_SMALLEST = 32_000, 4096  # tokens
+_UNKNOWN_WINDOW = 32_000  # tokens
+_OLLAMAS_SMALLEST = 4096
 _SILENCE_SECONDS = 600
 
 
 class ModelError(CspError):
-    pass
+    """A request to a model has failed for good."""
 
 
 class ContextTooLong(ModelError):
-    pass
+    """The provider has refused a request as too long for the model's window."""
 
 
 class ModelCall(NamedTuple):
@@ -44,23 +45,29 @@ class ModelCall(NamedTuple):
 
     @property
     def overhead(self) -> int:
-        """In bytes."""
+        """The bytes that its instructions and tools take."""
         offered = Tools(tools=list(self.tools), problems={}).as_offered
         return len(f"{self.instructions}{offered}".encode(errors="replace"))
 
 
 class ProgressListener(Protocol):
+    """Is told what a turn waits for and what it uses."""
+
     def note(self, text: str) -> None: ...
     def retrying(self, is_waiting: bool) -> None: ...
     def spent(self, spending: UsageTotals, edits: Sequence[str] = ()) -> None: ...
 
 
 class ModelClient:
+    """Makes the requests to one model, and knows the size of its window."""
+
     def __init__(self, endpoint: Endpoint, key: str, listener: ProgressListener) -> None:
-        self.endpoint, self._listener = endpoint, listener
+        self.endpoint = endpoint
+        self._listener = listener
         self.takes_tools = True
         self._model = model_factory.model_for(endpoint, key)
-        self._window, self._has_asked_ollama = endpoint.settings.window, False
+        self._window = endpoint.settings.window
+        self._has_asked_ollama = False
         self._settings = ModelSettings(max_retries=0, timeout=_SILENCE_SECONDS, cache=True)
         if thinking := endpoint.settings.thinking:
             self._settings["thinking"] = False if thinking == "off" else thinking
@@ -73,10 +80,11 @@ class ModelClient:
         return self._window or self._model.context_window or _UNKNOWN_WINDOW
 
     async def learn_window(self) -> None:
-        """Ollama silently cuts what outgrows its own, so a setting cannot raise that."""
+        """Ask Ollama for its window. It silently cuts a longer prompt, whatever CSP is set to."""
         is_due = self.endpoint.settings.protocol == "ollama" and not self._has_asked_ollama
         if is_due and (reported := await model_factory.window_at_ollama(self.endpoint)):
-            self._window, self._has_asked_ollama = min(reported, self._window or reported), True
+            self._window = min(reported, self._window or reported)
+            self._has_asked_ollama = True
 
     async def respond(
         self, request: ModelCall, on_progress: Callable[[ModelResponse], None] = lambda _: None
@@ -84,21 +92,21 @@ class ModelClient:
         for tries in itertools.count(1):
             try:
                 return await self._try(request, on_progress)
-            except errors.ModelContextWindowExceededError as error:
+            except exceptions.ModelContextWindowExceededError as error:
                 self._window = min(self.window, tokens_in(_size_of(request))) * 3 // 4
-                raise ContextTooLong(failures.in_words(error, self.endpoint)) from None
-            except errors.ModelAPIError as error:
+                raise ContextTooLong(failures.describe(error, self.endpoint)) from None
+            except exceptions.ModelAPIError as error:
                 on_progress(ModelResponse([]))  # what it had said is void
                 await self._recover_from(error, tries)
-            except (errors.AgentRunError, errors.UserError) as error:
-                raise ModelError(failures.in_words(error, self.endpoint)) from None
+            except (exceptions.AgentRunError, exceptions.UserError) as error:
+                raise ModelError(failures.describe(error, self.endpoint)) from None
         raise AssertionError
 
-    async def _recover_from(self, error: errors.ModelAPIError, tries: int) -> None:
+    async def _recover_from(self, error: exceptions.ModelAPIError, tries: int) -> None:
         if self.takes_tools and "does not support tools" in str(error):  # as Ollama puts it
             self.takes_tools = False
             return self._listener.note(f"{self.endpoint} takes no tools, so it can only talk.")
-        cause = failures.in_words(error, self.endpoint)
+        cause = failures.describe(error, self.endpoint)
         if (pause := failures.pause_after(error, tries, random.random())) is None:
             raise ModelError(cause) from None
         self._listener.note(f"{cause} Try {tries + 1} of {failures.MAX_TRIES} in {pause:.0f} s.")
@@ -110,7 +118,7 @@ class ModelClient:
         self, request: ModelCall, on_progress: Callable[[ModelResponse], None]
     ) -> ModelResponse:
         parameters = ModelRequestParameters(
-            function_tools=[_defined(tool) for tool in request.tools if self.takes_tools],
+            function_tools=[_tool_definition(tool) for tool in request.tools if self.takes_tools],
             instruction_parts=[InstructionPart(request.instructions)],
         )
         async with model_request_stream(
@@ -126,7 +134,7 @@ class ModelClient:
                 self._listener.spent(_usage_totals(request, _encodable(stream.get())))
         response = stream.get()
         if response.finish_reason in (None, "error"):
-            raise errors.ModelConnectionError(self.endpoint.model, "the stream was cut")
+            raise exceptions.ModelConnectionError(self.endpoint.model, "the stream was cut")
         if response.finish_reason == "content_filter":
             raise ModelError(
                 f"{self.endpoint} refused to answer, or its provider's filter did. Reword it."
@@ -135,17 +143,18 @@ class ModelClient:
 
 
 def _encodable(response: ModelResponse) -> ModelResponse:
-    """JSON can carry half of a surrogate pair, and no later request could be sent with it."""
+    """Replace any half of a surrogate pair, with which no later request could be sent."""
     text = json.dumps(
         ModelMessagesTypeAdapter.dump_python([response], mode="json"), ensure_ascii=False
     )
     whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    # Rebuilt even if that changed nothing, since the dump itself mends the keys of a dict.
+    # Rebuilt even if that changed nothing, since the dump itself repairs the keys of a dict.
     return cast(ModelResponse, ModelMessagesTypeAdapter.validate_json(whole)[0])
 
 
-def _defined(tool: Tool) -> ToolDefinition:
-    schema, text = tool.parameters, tool.description
+def _tool_definition(tool: Tool) -> ToolDefinition:
+    schema = tool.parameters
+    text = tool.description
     return ToolDefinition(
         name=tool.name, description=text, parameters_json_schema=schema, strict=False
     )

@@ -17,7 +17,7 @@ _TIMEOUT = httpx2.Timeout(600, connect=15)  # a local model can take minutes to 
 
 
 def key_of(endpoint: Endpoint, seat: str, room: str) -> str:
-    """The vault comes before the environment."""
+    """Return the endpoint's key from the vault, or else from the environment."""
     if (name := endpoint.settings.key) and vault.has(name):
         key = vault.get(name)
         audit.write("secret", seat, "model", name, room)
@@ -53,7 +53,7 @@ def model_for(endpoint: Endpoint, key: str) -> Model:
 
 
 async def window_at_ollama(endpoint: Endpoint) -> int | None:
-    """Ollama cuts a long prompt silently, at a length that it tells only of a loaded model."""
+    """Load the model and return its window, which Ollama tells only of a loaded model."""
     base = endpoint.url.removesuffix("/v1")
     with contextlib.suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
         async with _client_for(base) as client:

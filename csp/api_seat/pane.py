@@ -1,15 +1,16 @@
-"""The API seat's pane."""
+"""The API seat's pane, and the slash commands that it takes."""
 
 import asyncio
 import re
 import signal
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from rich.text import Text
 from textual.app import ComposeResult
 
-from csp.api_seat import commands, render
+from csp.api_seat import render
 from csp.api_seat.session import ModelSession
 from csp.chat import output
 from csp.chat.commands import keys_in_force
@@ -17,8 +18,10 @@ from csp.chat.composer import Composer
 from csp.chat.input_history import InputHistory
 from csp.chat.scrollback import Scrollback
 from csp.chat.themed_app import ThemedApp
+from csp.config import access_levels
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Refused
+from csp.protocol.names import did_you_mean
 from csp.protocol.text import count, one_line, plain
 from csp.seat.runtime import SeatRuntime
 from csp.seat.turn_loop import TurnLoop
@@ -62,7 +65,7 @@ class ApiSeatPane(ThemedApp):
 
     def on_mount(self) -> None:
         self._composer.focus()
-        level = commands.run_command(self._session, "/level")
+        level = run_command(self._session, "/level")
         self.note(f"You talk to {self._seat.name} alone here. It is {level}")
         for message in self._session.conversation.messages[-_REPLAYED_MESSAGES:]:
             self.show(message)
@@ -131,7 +134,7 @@ class ApiSeatPane(ThemedApp):
             elif line.strip().lower() == "/quit":
                 self.run_worker(self.leave(0))
             elif re.match(r"/[\w-]*(?:\s|\Z)", line):
-                self.note(commands.run_command(self._session, line))
+                self.note(run_command(self._session, line))
                 if line.split()[0].lower() == "/help":
                     (keys,) = table(keys_in_force(self.settings).items())
                     self._scrollback.show(output.of_block(keys))
@@ -142,7 +145,7 @@ class ApiSeatPane(ThemedApp):
         self.refresh_status()
 
     def _answer(self, allows: bool, reason: str) -> None:
-        """A line that was begun under another question was not meant for this one."""
+        """Answer the open question, unless the line was begun under another one."""
         if not self._question or self._question.answer.done():
             raise CspError("Nothing waits for your word.")
         if self._question_before_typing not in (None, self._question):
@@ -168,7 +171,62 @@ class ApiSeatPane(ThemedApp):
                 self._turns.interrupt()
 
     def _completions(self, before_cursor: str) -> list[str]:
-        names = [*commands.COMMANDS, "quit", *(["approve", "deny"] if self._question else [])]
+        names = [*COMMANDS, "quit", *(["approve", "deny"] if self._question else [])]
         return [
             f"/{name}" for name in names if before_cursor and f"/{name}".startswith(before_cursor)
         ]
+
+
+class PaneCommand(NamedTuple):
+    usage: str
+    summary: str
+    run: Callable[[ModelSession, str], str]
+
+
+def run_command(session: ModelSession, line: str) -> str:
+    """Run a slash command, and return what to tell the human."""
+    name, *argument = line.strip().removeprefix("/").split(maxsplit=1) or [""]
+    if (command := COMMANDS.get(name.lower())) is None:
+        hint = did_you_mean(name, COMMANDS, "/")
+        raise CspError(f"There is no /{name} here.{hint} /help lists them; // sends a slash.")
+    told = command.run(session, "".join(argument))
+    session.turns.wake()
+    return told
+
+
+def _model(session: ModelSession, model: str) -> str:
+    if model:
+        _check_is_idle(session)
+        session.switch(model)
+    return f"The model is {session.client.endpoint}, at {session.client.endpoint.url}."
+
+
+def _level(session: ModelSession, word: str) -> str:
+    room, name = session.turns.seat.room, session.turns.seat.name
+    if word and (level := access_levels.level_of(word)) != access_levels.of(room, name).level:
+        access_levels.choose(room, name, access_levels.Access(level=level))
+    now = access_levels.of(room, name)
+    return f"{now}: {access_levels.LEVELS[now.level]}."
+
+
+def _clear(session: ModelSession, _: str) -> str:
+    _check_is_idle(session)
+    session.start_new_conversation()
+    return "A new conversation begins."
+
+
+def _help(session: ModelSession, _: str) -> str:
+    return "\n".join(f"{f'/{name} {c.usage}':26}{c.summary}" for name, c in COMMANDS.items())
+
+
+def _check_is_idle(session: ModelSession) -> None:
+    if session.turns.is_busy:
+        raise CspError("A turn is under way. Wait for it, or interrupt it.")
+
+
+COMMANDS = {
+    "model": PaneCommand("[PROVIDER/MODEL]", "go on with another model", _model),
+    "level": PaneCommand("[limited|full]", "how far its tools reach", _level),
+    "clear": PaneCommand("", "begin a new conversation", _clear),
+    "help": PaneCommand("", "list these", _help),
+}

@@ -28,9 +28,9 @@ def message(shown: ModelMessage) -> RenderableType:
     return Group(*_parts(shown))
 
 
-def question(wanted: RequestApproval) -> RenderableType:
-    """Nothing is left out of what is up for approval."""
-    lines = spelled_out(wanted.detail).split("\n")
+def question(request: RequestApproval) -> RenderableType:
+    """Draw what is up for approval, with nothing left out."""
+    lines = spelled_out(request.detail).split("\n")
     barred = (Text.assemble(("│ ", "warning"), (s, _DIFF_STYLES.get(s[:1], ""))) for s in lines)
     return Text("\n").join(barred)
 
@@ -54,10 +54,11 @@ def _parts(shown: ModelMessage) -> Iterator[RenderableType]:
 
 
 def _prompt(text: str) -> Text:
-    """What is new stands last."""
+    """Draw the end of a prompt, where its new messages are."""
     lines = _sanitized(text).split("\n")
-    above = [f"… {count(len(lines) - _PROMPT_LINES, 'line')} above"] * (len(lines) > _PROMPT_LINES)
-    return Text.assemble(("› ", "you"), ("\n".join(above + lines[-_PROMPT_LINES:]), "bold"))
+    if len(lines) > _PROMPT_LINES:
+        lines = [f"… {count(len(lines) - _PROMPT_LINES, 'line')} above", *lines[-_PROMPT_LINES:]]
+    return Text.assemble(("› ", "you"), ("\n".join(lines), "bold"))
 
 
 def _call(call: ToolCallPart) -> Text:
@@ -74,8 +75,9 @@ def _call(call: ToolCallPart) -> Text:
 def _indented(text: str, most: int, style: str | None) -> Text:
     lines = _sanitized(text).split("\n")
     rows = [Text(f"  {s[:300]}", style or _DIFF_STYLES.get(s[:1], "notice")) for s in lines[:most]]
-    more = [Text(f"  … {count(len(lines) - most, 'more line')}", "notice")] * (len(lines) > most)
-    return Text("\n").join(rows + more)
+    if len(lines) > most:
+        rows.append(Text(f"  … {count(len(lines) - most, 'more line')}", "notice"))
+    return Text("\n").join(rows)
 
 
 def _sanitized(text: str) -> str:

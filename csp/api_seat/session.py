@@ -12,10 +12,10 @@ from typing import Protocol
 from pydantic_ai.messages import ModelMessage, ModelResponse
 
 from csp.agent_tools.tool_set import ToolSet
-from csp.api_seat import context_window, model_factory, tools
+from csp.api_seat import context_window, model_factory
 from csp.api_seat.conversation import ConversationFile
 from csp.api_seat.model_client import ModelCall, ModelClient
-from csp.api_seat.tool_loop import ToolLoop
+from csp.api_seat.tool_loop import OWN_TOOLS, SeatTools, ToolLoop
 from csp.config import access_levels, csp_toml, providers
 from csp.mcp.server.room_tools import RoomTools
 from csp.protocol.errors import CspError
@@ -51,7 +51,7 @@ class ModelSession:
             turns.request_approval,
             seat.room.follower(),
         )
-        self._tools = tools.SeatTools(workspace, RoomTools(seat.room, seat.enrollment.token))
+        self._tools = SeatTools(workspace, RoomTools(seat.room, seat.enrollment.token))
         self._open(seat.enrollment.last_session() if seat.launch.resume else None)
         self.client = self._first_client()
 
@@ -74,7 +74,7 @@ class ModelSession:
             await self._tools.refresh()
         carries = {
             "workspace": len(self._describe_workspace()),
-            "own_tools": ModelCall("", tools.OWN if self.client.takes_tools else [], []).overhead,
+            "own_tools": ModelCall("", OWN_TOOLS if self.client.takes_tools else [], []).overhead,
             "conversation": context_window.size_of(self.conversation.messages),
         }
         evidence = [f"{self.client.endpoint}, with a window of {self.client.window:,} tokens"]

@@ -1,12 +1,15 @@
-"""One turn: ask the model, run its calls, and ask again, until it answers."""
+"""One turn: ask the model, run the tools that it calls, and ask again, until it answers."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
 
 from csp.agent_tools.tool_context import ToolOutput
+from csp.agent_tools.tool_set import TOOLS, ToolSet
 from csp.api_seat import context_window
 from csp.api_seat.conversation import ConversationFile
 from csp.api_seat.model_client import (
@@ -16,18 +19,62 @@ from csp.api_seat.model_client import (
     ModelError,
     ProgressListener,
 )
-from csp.api_seat.tools import RESEARCH, SeatTools
+from csp.mcp.server.room_tools import RoomTools
+from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean
 from csp.protocol.text import one_line, within_bytes
 from csp.protocol.tools import Tool
 from csp.protocol.usage import UsageTotals
 
 MAX_STEPS = 25
-_MAX_RESEARCH_STEPS, _MAX_RESEARCHES = 10, 3
+_MAX_RESEARCH_STEPS = 10
+_MAX_RESEARCHES = 3
 _MIN_SPACE = 1000  # bytes for the conversation
 _FAILURES_BEFORE_A_HINT = 3
 _SKILL_HINT = "[This keeps failing. If you find the way, `propose` it as a skill for next time.]"
 _RESEARCHER = "Find the answer with your tools. Reply with what you found, and its paths and lines."
+RESEARCH = Tool(
+    name="research",
+    description="Have a helper that can only read look into the workspace, and get its findings.",
+    parameters={
+        "type": "object",
+        "properties": {"question": {"type": "string"}},
+        "required": ["question"],
+    },
+    risk="read",
+)
+OWN_TOOLS = [*TOOLS.values(), RESEARCH]
+
+
+class SeatTools:
+    """All the tools of an API seat: its own, the room's, and those of the room's MCP servers."""
+
+    def __init__(self, workspace: ToolSet, room: RoomTools) -> None:
+        self.workspace = workspace
+        self._room = room
+        self._room_tools: list[Tool] = []
+
+    async def refresh(self) -> None:
+        """Fetch the room's tools. That is done once a turn, as a change voids the prompt cache."""
+        with contextlib.suppress(CspError):  # a closed room leaves the seat its own
+            offered = await self._room.tools()
+            self._room_tools = [tool for tool in offered.tools if tool.policy != "deny"]
+
+    @property
+    def all(self) -> list[Tool]:
+        return [*OWN_TOOLS, *self._room_tools]
+
+    @property
+    def for_research(self) -> list[Tool]:
+        reading = [tool for tool in TOOLS.values() if tool.risk == "read"]
+        return [*reading, *(tool for tool in self._room_tools if tool.name == "search")]
+
+    async def use(self, name: str, arguments: dict[str, Any]) -> ToolOutput:
+        if name in TOOLS:
+            return await self.workspace.use(name, arguments)
+        self._room.code_folders = self.workspace.readable_folders()
+        result = await self._room.use(name, arguments)
+        return ToolOutput(result.text, result.is_error)
 
 
 @dataclass
@@ -66,12 +113,12 @@ class ToolLoop:
         return self._unfinished(response, f"Stopped after {self.max_steps} steps.")
 
     def _unfinished(self, response: ModelResponse, cause: str) -> str:
-        """The pane shows the conversation and not the reply, so it is told apart."""
+        """Return a reply that says why it ends. The pane shows no reply, so it gets a note."""
         self.listener.note(cause)
         return f"{response.text or ''}\n\n[{cause}]".lstrip()
 
     def _close_last_turn(self) -> None:
-        """It may have been cancelled, or have crashed. No provider takes a call left open."""
+        """Answer the calls that a cancel or a crash left open, since no provider takes those."""
         for call in context_window.unanswered(self.conversation.messages):
             self._answer(call, ToolOutput("It was interrupted, and may or may not have run.", True))
 
@@ -113,13 +160,15 @@ class ToolLoop:
                 self.listener.note(f"{error} Taking its window to be {self.client.window:,}.")
 
     async def _summarise(self) -> None:
-        tokens, endpoint = self.client.window, self.client.endpoint
+        tokens = self.client.window
+        endpoint = self.client.endpoint
         if self._space < _MIN_SPACE:
             raise ModelError(
                 f"The briefing fills the window of {endpoint}, {tokens:,} tokens. {self._advice}"
             )
         self.listener.note(f"Summarising, to fit a window of {tokens:,} tokens.")
-        space, notes = context_window.space_in(tokens), "None yet."
+        space = context_window.space_in(tokens)
+        notes = "None yet."
         plan = context_window.plan(self.conversation.messages, self.prompt, self._space, space)
         instructions = context_window.SUMMARISE.format(words=plan.summary_bytes // 8)
         for part in plan.slices:
@@ -130,7 +179,8 @@ class ToolLoop:
         self.has_summarised = True
 
     async def _use(self, call: ToolCallPart) -> ToolOutput:
-        outcome, name = await self._outcome_of(call), call.tool_name
+        outcome = await self._outcome_of(call)
+        name = call.tool_name
         self.listener.spent(UsageTotals(tool_calls=1), outcome.edits)
         self._failures[name] += outcome.is_error
         if name == "shell" and outcome.is_error and self._failures[name] == _FAILURES_BEFORE_A_HINT:
@@ -138,7 +188,8 @@ class ToolLoop:
         return outcome
 
     async def _outcome_of(self, call: ToolCallPart) -> ToolOutput:
-        name, offered = call.tool_name, [tool.name for tool in self.tools]
+        name = call.tool_name
+        offered = [tool.name for tool in self.tools]
         if name not in offered:
             return ToolOutput(f"There is no tool {name!r}.{did_you_mean(name, offered)}", True)
         try:
@@ -163,12 +214,12 @@ class ToolLoop:
             question,
             max_steps=_MAX_RESEARCH_STEPS,
         )
-        helper.conversation.on_added = self._tell_of_research
+        helper.conversation.on_added = self._note_research
         try:
             return ToolOutput(await helper.take())
         except ModelError as error:
             return ToolOutput(str(error), True)
 
-    def _tell_of_research(self, message: ModelRequest | ModelResponse) -> None:
+    def _note_research(self, message: ModelRequest | ModelResponse) -> None:
         for call in message.tool_calls if isinstance(message, ModelResponse) else []:
             self.listener.note(one_line(f"research: {call.tool_name} {call.args_as_json_str()}"))

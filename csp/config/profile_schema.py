@@ -14,6 +14,8 @@ _ANY_CASE = BeforeValidator(lambda word: str(word).lower())
 
 
 class Hook(Input):
+    """What one of a CLI's hooks means, and where its JSON has the words."""
+
     means: Annotated[Literal["prompt", "reply", "failure"], _ANY_CASE]
     text: str  # the field of the hook's JSON that holds the words
     # A list in that JSON -> the values that mark an item, with an `id`, as a subagent at work.
@@ -79,14 +81,15 @@ class Answers(Input):
     lacks_diff: Pattern | None = None  # an edit that only its call can show, and so allow
     allow: str | None = None
     deny: str | None = None
-    option: Annotated[Pattern, _with_groups(2)] | None = (
-        None  # makes it a question. The groups are a key and its words
-    )
+    # This makes it a question. The groups are a key and its words.
+    option: Annotated[Pattern, _with_groups(2)] | None = None
     chosen: Pattern | None = None  # a row that says that the answer only lacks its Enter
     answered: Pattern | None = None  # a row that says that it is over, though still on show
 
 
 class ScreenPatterns(Input):
+    """How to recognise what a CLI's screen shows."""
+
     box: InputBox | None = None  # without one, the program is judged by when it falls quiet
     min_rows: int = 1
     min_columns: int = 1
@@ -137,6 +140,8 @@ def _is_among(line: str, commands: list[str]) -> bool:
 
 
 class Profile(Input):
+    """What CSP knows about one CLI."""
+
     name: str
     programs: list[str] = []
     kind: Annotated[Literal["agent", "program", "shell", "model"], _ANY_CASE] = "program"
@@ -158,7 +163,7 @@ class Profile(Input):
     keyless: bool = True  # prompts go in without keys, if its adapter has a way
     reads_reports: bool = True  # OSC 7501; off for a release that gets them wrong
     reports_state: bool = False
-    reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such word
+    reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such setting
     titles: dict[Pattern, Annotated[Literal["idle", "working", "blocked"], _ANY_CASE]] = {}
     paste_mode_is_state: bool = False  # bracketed paste is on exactly while it awaits input
     hooks: dict[str, Hook] = {}

@@ -19,5 +19,5 @@ class Now:
         return deadline <= self.time
 
     def look_again(self, seconds: float = 0) -> None:
-        """Ask for another step. At once, a machine's new phase gets to name its deadlines."""
+        """Ask for another step. One at once lets a machine's new phase name its deadlines."""
         self.next_deadline = min(self.next_deadline, self.time + seconds)

@@ -113,7 +113,7 @@ def _reply_of(stored: _Stored) -> EndTurn | None:
 
 
 def _age(path: Path) -> tuple[int, int, str]:
-    """Keys end in a count, which orders the files that were written in one tick of the clock."""
+    """Return a sort key. The count in a name orders files from the same tick of the clock."""
     with contextlib.suppress(FileNotFoundError):
         return path.stat().st_mtime_ns, len(path.name), path.name
     return 0, 0, ""

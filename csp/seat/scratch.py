@@ -49,7 +49,7 @@ def socket_folder(folder: Path) -> Path:
 
 
 def _can_hold_a_socket(folder: Path) -> bool:
-    """Some shared file systems have no sockets."""
+    """Try to bind one, since some shared file systems have no sockets."""
     if len(os.fsencode(folder)) > _MAX_FOLDER_BYTES:
         return False
     try:

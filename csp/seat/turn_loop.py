@@ -60,6 +60,8 @@ class SeatDisplay(Protocol):
 
 
 class TurnLoop:
+    """Gives an `Agent` the seat's prompts, and tells the room and the pane what it does."""
+
     def __init__(self, seat: SeatRuntime, display: SeatDisplay) -> None:
         self.seat = seat
         self.typed: deque[str] = deque()  # the lines from the pane that wait for their turn

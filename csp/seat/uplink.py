@@ -21,13 +21,15 @@ _METHODS: dict[type, methods.Method[Any, Any]] = {
     for method in methods.METHODS.values()
     if methods.ATTACHED in method.traits
 }
-# Saying it again can help after these. Any other refusal would only block what waits behind it.
+# A call is repeated after these refusals. Any other refusal would only block what waits behind it.
 _TRANSIENT = {Code.NOT_STORED, Code.UNAUTHENTICATED, Code.FORBIDDEN}
 
 log = structlog.get_logger()
 
 
 class Uplink:
+    """A seat's connection to the gateway, which outlasts the gateway's restarts."""
+
     def __init__(self, enrollment: Enrollment, replies: ReplyStore) -> None:
         self._enrollment = enrollment
         self._replies = replies

@@ -1,4 +1,4 @@
-"""Turn what a CLI says it has used into what the gateway has not been told yet."""
+"""Turn what an agent says it has used into what the gateway has not been told yet. No I/O."""
 
 import itertools
 import os
@@ -18,9 +18,9 @@ _COUNTS = (
     "cache_write_1h_tokens",
     "tool_calls",
 )
-_REMEMBERED = 10_000  # requests
-_BILL_SECONDS = 5.0  # how long after its reply a turn's usage may be told
-_WORTH_A_RECORD = 1.0  # seconds. Less goes with the next
+_MAX_REQUESTS = 10_000  # that are remembered
+_REPORT_SECONDS = 5.0  # how long after its reply a turn's usage may be told
+_MIN_SECONDS = 1.0  # of work for an update of its own. Less goes with the next
 
 
 class RequestUsage(NamedTuple):
@@ -34,39 +34,43 @@ class RequestUsage(NamedTuple):
 
 class UsageMeter:
     def __init__(self, run_id: str, estimates: bool) -> None:
-        self.prompt = ""  # the last that was offered
+        self.prompt = ""  # the last that was claimed
         self._keys = (f"{run_id}-{number}" for number in itertools.count(1))
         self.estimates = estimates  # at once. Otherwise it first waits for the usage to be told
         self._model = ""
         self._counted: dict[str, UsageTotals] = {}
-        self._messages: list[int] = []  # of the turn. Its last bill may come after its end
-        self._state, self._since, self._seconds = "", 0.0, 0.0
+        self._messages: list[int] = []  # of the turn. Its last usage may come after its end
+        self._state = ""
+        self._since = 0.0
+        self._seconds = 0.0
         self._has_tokens = False  # the CLI has told of some since the last prompt
-        self._unbilled: tuple[UsageTotals, float] | None = None  # a turn's estimate, and its end
+        self._pending_estimate: tuple[UsageTotals, float] | None = None  # and its turn's end
 
     def overdue(self, now: Now) -> list[UsageUpdate]:
         """Estimate a turn of which the CLI has told nothing, or no budget would bind."""
-        if not (self._unbilled and now.is_past(self._unbilled[1], _BILL_SECONDS)):
+        if not (self._pending_estimate and now.is_past(self._pending_estimate[1], _REPORT_SECONDS)):
             return []
-        (guess, _), self._unbilled = self._unbilled, None
-        return [self._spent(guess, now.time)]
+        (estimate, _), self._pending_estimate = self._pending_estimate, None
+        return [self._update(estimate, now.time)]
 
     def count(self, usage: RequestUsage, time: float) -> list[UsageUpdate]:
+        """Return what this report adds to the earlier ones for its request."""
         is_first = usage.request not in self._counted
         before = self._counted.get(usage.request, UsageTotals())
         highest = {n: max(getattr(usage.spending, n), getattr(before, n)) for n in _COUNTS}
         self._counted[usage.request] = before.model_copy(update=highest)
-        if len(self._counted) > _REMEMBERED:
+        if len(self._counted) > _MAX_REQUESTS:
             del self._counted[next(iter(self._counted))]
         new = {name: highest[name] - getattr(before, name) for name in _COUNTS}
         if not (any(new.values()) or (usage.edits and is_first)):
             return []
         if new["input_tokens"] or new["output_tokens"]:
-            self._has_tokens, self._unbilled = True, None
+            self._has_tokens = True
+            self._pending_estimate = None
         self._model = usage.model[:500] or self._model
         edits = [plain(os.path.abspath(path))[:4096] for path in usage.edits[:100]]
         spending = UsageTotals(**new, estimated=usage.spending.estimated)
-        return [self._spent(spending, time).model_copy(update={"edits": edits, "earlier": before})]
+        return [self._update(spending, time).model_copy(update={"edits": edits, "earlier": before})]
 
     def follow(self, call: object, time: float) -> list[UsageUpdate]:
         """Take note of a call to the gateway, and return what should go before it."""
@@ -78,30 +82,30 @@ class UsageMeter:
             case EndTurn(is_note=False) if not self._has_tokens and (
                 call.messages or not call.private
             ):
-                guess = UsageTotals(
+                estimate = UsageTotals(
                     input_tokens=estimate_tokens(self.prompt if call.messages else ""),
                     output_tokens=estimate_tokens(call.reply),
                     estimated=True,
                 )
                 if self.estimates:
-                    return [self._spent(guess, time)]
-                earlier, self._unbilled = self._unbilled, (guess, time)
-                return [self._spent(earlier[0], time)] if earlier else []
+                    return [self._update(estimate, time)]
+                earlier, self._pending_estimate = self._pending_estimate, (estimate, time)
+                return [self._update(earlier[0], time)] if earlier else []
             case StateReport(state=state, detail=detail):
-                self._clock(time)
+                self._count_time(time)
                 was, self._state = self._state, "" if detail.startswith(AT_A_LIMIT) else state
                 if state == "busy" and was in ("idle", "typing"):
                     self._messages = []
-                if state != "busy" and self._seconds >= _WORTH_A_RECORD:
-                    return [self._spent(UsageTotals(), time)]
+                if state != "busy" and self._seconds >= _MIN_SECONDS:
+                    return [self._update(UsageTotals(), time)]
         return []
 
-    def _clock(self, time: float) -> None:
+    def _count_time(self, time: float) -> None:
         self._seconds += time - self._since if self._state == "busy" else 0
         self._since = time
 
-    def _spent(self, spending: UsageTotals, time: float) -> UsageUpdate:
-        self._clock(time)
+    def _update(self, spending: UsageTotals, time: float) -> UsageUpdate:
+        self._count_time(time)
         spending = spending.model_copy(update={"seconds": round(self._seconds, 3)})
         self._seconds = 0
         return UsageUpdate(

@@ -4,13 +4,13 @@ from csp.seat.clock import NEVER, Now
 from csp.sidecar.observation import input_box
 from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations
 
-_MAX_SECONDS = 15.0
+_INTERRUPT_SECONDS = 15.0
 _RESTORE_SECONDS = 2.0  # on a loaded machine, the prompt comes back well after the stop
 _NARROWEST_ROW = 10
 
 
 class Interruption:
-    """Holds the keyboard from the interrupt key until the CLI has stopped.
+    """Stops a busy CLI for an urgent message, and holds the keyboard until it has stopped.
 
     A CLI that is stopped before its first word may put the prompt back in its input box. If that
     is exactly our own prompt, it is erased, or it would block the urgent message as a draft.
@@ -25,15 +25,18 @@ class Interruption:
         self._erased_at = NEVER
 
     def step(self, cli: CliState, now: Now) -> bytes:
-        observed, box = self._observed, self._observed.profile.screen.box
-        if now.is_past(self._since, _MAX_SECONDS):
+        observed = self._observed
+        box = observed.profile.screen.box
+        if now.is_past(self._since, _INTERRUPT_SECONDS):
             self.done = True
         elif cli.state != "busy" and now.is_past(self._erased_at, SETTLE_SECONDS):
             if observed.has_stopped_reading or not observed.quiet_for(SETTLE_SECONDS, now):
                 return b""
-            prompt, erase = self._prompt, observed.profile.keys.erase_line
+            prompt = self._prompt
+            erase = observed.profile.keys.erase_line
             if prompt and erase and box and input_box.box_shows(box, observed.view, prompt):
-                self._prompt, self._erased_at = None, now.time
+                self._prompt = None
+                self._erased_at = now.time
                 now.look_again()
                 presses = 2 * (prompt.count("\n") + 1) + len(prompt) // _NARROWEST_ROW
                 return erase.encode() * presses

@@ -24,7 +24,7 @@ from csp.sidecar.delivery import paste
 from csp.sidecar.delivery.base import CliInput, Delivery, DeliveryOutcome
 from csp.sidecar.observation import full_screen, input_box
 from csp.sidecar.observation.cli_state import KEY_SECONDS, SETTLE_SECONDS, CliState, Observations
-from csp.sidecar.observation.drawn_text import DrawnText
+from csp.sidecar.observation.full_screen import DrawnText
 from csp.sidecar.routes import KeylessCall
 
 _MAX_PRESSES = 3
@@ -80,7 +80,8 @@ class KeyboardDelivery(Delivery):
             reason = "this shell takes no paste, so send it one line at a time"
             self.outcome = DeliveryOutcome("failed", reason)
             return b""
-        profile, line_buffered = self._observed.profile, self._observed.tty.line_buffered
+        profile = self._observed.profile
+        line_buffered = self._observed.tty.line_buffered
         keys = paste.encode(self.text, profile, self._takes_paste, line_buffered, self._newline)
         if self._takes_paste or not self._screen_before:
             return keys
@@ -179,7 +180,8 @@ class KeyboardDelivery(Delivery):
         observed = self._observed
         if cli.state == "busy" or not now.is_past(observed.last_key, KEY_SECONDS):
             return b""
-        box, touched = self._box, observed.last_key > self._pasted_at
+        box = self._box
+        touched = observed.last_key > self._pasted_at
         if self._screen_before and observed.gone_from_view():
             self.outcome = _MET_A_DIALOG
         elif self._letters and not touched and self._may_type_on():
@@ -205,7 +207,8 @@ class KeyboardDelivery(Delivery):
         return b""
 
     def _may_type_on(self) -> bool:
-        before, observed = self._screen_before, self._observed
+        before = self._screen_before
+        observed = self._observed
         if not (before and observed.view_is_current) or self._is_blocked():
             return False
         return full_screen.echoes(self.text[0], before, observed.view)
@@ -221,7 +224,7 @@ class KeyboardDelivery(Delivery):
         return letters
 
     def _has_lost_enter_to_a_dialog(self, in_place: bool, now: Now) -> bool:
-        """Once the text has left the input, what came and went may be a spinner: it must ask."""
+        """Once the text has left the input, only a question counts, as a spinner also vanishes."""
         observed = self._observed
         if in_place:
             is_still = self._is_still(_RETRY_SECONDS, now)
@@ -251,7 +254,8 @@ class KeyboardDelivery(Delivery):
 
     def _may_be_covered(self) -> bool:
         """Whether a dialog that no profile describes may have the keys."""
-        before, observed = self._screen_before, self._observed
+        before = self._screen_before
+        observed = self._observed
         if before is None:
             return False
         return not (
@@ -259,9 +263,9 @@ class KeyboardDelivery(Delivery):
         )
 
     def _screen_is_the_receipt(self, cli: CliState) -> bool:
-        """An empty box proves nothing, since the text may have been dropped. Work does.
+        """Whether it is at work, or shows the text in its conversation and is done already.
 
-        So does the text in the conversation above, for a CLI that may be done between two looks.
+        An empty box proves nothing, since the text may have been dropped.
         """
         observed = self._observed
         has_moved_up = input_box.times_shown(observed.view, self.text) > self._times_shown_before
@@ -269,7 +273,8 @@ class KeyboardDelivery(Delivery):
         return self._box is None or cli.state == "busy" or (sends_no_status and has_moved_up)
 
     def _is_in_place(self) -> bool:
-        observed, box = self._observed, self._box
+        observed = self._observed
+        box = self._box
         if not observed.view_is_current:
             return False
         if box:
@@ -281,15 +286,16 @@ class KeyboardDelivery(Delivery):
         return not is_bare and input_box.cursor_follows(observed.view, self.text)
 
     def _was_overtaken(self) -> bool:
-        """Another turn began after the paste, so the text may stand in that turn's question."""
+        """Whether another turn began after the paste, so the text may stand in its question."""
         return not self._presses and self._observed.output.last_working > self._pasted_at
 
     def _ignores_keys(self) -> bool:
-        """No key may be pressed. A receipt may still come: some CLIs do not read while at work."""
+        """Whether it has stopped reading. A receipt may still come, as some do that at work."""
         return self._box is not None and self._observed.has_stopped_reading
 
     def _is_blocked(self) -> bool:
-        observed, status = self._observed, self._observed.output.status
+        observed = self._observed
+        status = observed.output.status
         if status and status.state in ("blocked", "working"):
             return True
         # A question that opened just ahead of our text now has that text for its answer.

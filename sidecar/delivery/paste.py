@@ -22,7 +22,7 @@ def as_typed(text: str, profile: Profile, bracketed: bool) -> str:
 
 
 def newline_key(profile: Profile, rows: int) -> str | None:
-    """A typed key is the last resort: in another editing mode it may do nothing."""
+    """Return the key for a line break, if one is needed. In some editing modes it does nothing."""
     enough = profile.paste.line_break_rows
     return None if enough and rows >= enough else profile.keys.newline
 
@@ -30,7 +30,7 @@ def newline_key(profile: Profile, rows: int) -> str | None:
 def encode(
     text: str, profile: Profile, bracketed: bool, line_buffered: bool, newline: str | None
 ) -> bytes:
-    """`text` comes from `as_typed`, so it cannot end the paste or press a key."""
+    """Return the bytes for a text from `as_typed`, which cannot end the paste or press a key."""
     text += profile.paste.suffix
     if not bracketed:
         long_runs = rf"([^\n]{{{_LINE_BUFFER_CHARS}}})(?=[^\n])"

@@ -23,13 +23,18 @@ _START_CHARS = 30
 
 
 class Resubmission:
+    """Watches the open turn for signs that the CLI never took its prompt."""
+
     def __init__(self, observed: Observations, turns: TurnTracker) -> None:
-        self._observed, self._turns = observed, turns
-        self._key, self._presses = "", 0  # of the last turn that needed it
+        self._observed = observed
+        self._turns = turns
+        self._key = ""  # of the last turn that needed another press
+        self._presses = 0
 
     def step(self, cli: CliState, is_urgent: bool, now: Now) -> Sequence[TurnEffect | bytes] | None:
         """Return None if the turn is to end in the usual way. `is_urgent`: CSP may interrupt it."""
-        observed, turn = self._observed, self._turns.current
+        observed = self._observed
+        turn = self._turns.current
         if turn is None or turn.interrupted:
             return None
         is_in_the_box = self._is_in_the_box(turn)
@@ -47,7 +52,9 @@ class Resubmission:
         is_touched = is_urgent or observed.last_key > turn.started
         if is_touched and end.kind == "cancelled":  # a CLI puts an interrupted prompt back
             return None
-        self._key, self._presses = turn.key, self._presses if turn.key == self._key else 0
+        if turn.key != self._key:
+            self._key = turn.key
+            self._presses = 0
         if is_touched or self._presses == _MAX_PRESSES:
             return self._turns.abandon("failed", _NOT_TAKEN)
         if not observed.view_is_current:
@@ -58,7 +65,7 @@ class Resubmission:
         return [observed.submit_key]
 
     def _began_another_prompt(self, turn: Turn) -> bool:
-        """A slash command does not count: the CLI may report the prompt that it stands for."""
+        """Whether it reports another prompt than ours. A slash command may stand for any."""
         heard = self._turns.last_prompt
         if not (self._observed.profile.reports_prompts and turn.messages) or heard is None:
             return False
@@ -66,7 +73,9 @@ class Resubmission:
         return not (is_ours or turn.prompt.startswith("/"))
 
     def _is_in_the_box(self, turn: Turn) -> bool:
-        box, view, text = self._observed.profile.screen.box, self._observed.view, turn.prompt
+        box = self._observed.profile.screen.box
+        view = self._observed.view
+        text = turn.prompt
         if not (box and turn.messages) or turn.hooked:
             return False
         if not input_box.box_shows(box, view, text):

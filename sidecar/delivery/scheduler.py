@@ -87,7 +87,8 @@ class DeliveryScheduler:
 
     def note_context_lost(self) -> None:
         """The CLI has lost what prompts told it, so the next one is to tell it again."""
-        self.roster, self._has_lost_context = None, True
+        self.roster = None
+        self._has_lost_context = True
         self._is_outdated |= self._relies_on_prompts
 
     def note_old_briefing(self) -> None:
@@ -120,7 +121,8 @@ class DeliveryScheduler:
             is_forced and now.is_past(self._observed.last_key, KEY_SECONDS)
         )
         if self._prompt and not is_open:
-            messages, self._prompt = self._prompt.messages, None
+            messages = self._prompt.messages
+            self._prompt = None
             return [DeliveryProgress(messages=messages, state="queued")]
         if not self._observed.view_is_current:
             return []
@@ -139,7 +141,8 @@ class DeliveryScheduler:
 
     def conclude(self, time: float) -> list[DeliveryEffect]:
         """Report the delivery's outcome, if it has one."""
-        delivery, turn = self.delivery, self.awaited
+        delivery = self.delivery
+        turn = self.awaited
         if delivery is None or delivery.outcome is None:
             return []
         outcome = delivery.outcome
@@ -211,12 +214,14 @@ class DeliveryScheduler:
         return [first_input]
 
     def _interrupt(self, now: Now) -> list[DeliveryEffect]:
-        observed, turn = self._observed, self._turns.current
+        observed = self._observed
+        turn = self._turns.current
         if self._route() == "prompt" and not observed.limit_on_screen():  # that wait is no turn
             self._inbox.note_interrupt()
             self._call = KeylessCall("interrupt")
             return [self._call]
-        key, box = observed.profile.keys.interrupt, observed.profile.screen.box
+        key = observed.profile.keys.interrupt
+        box = observed.profile.screen.box
         # If the box is out of view, the key would close a menu, unless it only shows between turns.
         keeps_box = box and not observed.profile.paste_mode_is_state
         covered = box and keeps_box and input_box.contents(box, observed.view) is None

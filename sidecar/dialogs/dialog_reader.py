@@ -1,12 +1,13 @@
 """Read what a CLI is asking the human: from the call that it is about, or else off its screen."""
 
 import re
+from collections.abc import Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 from csp.config.profile_schema import Answers
 from csp.protocol.approvals import MAX_DETAIL_CHARS, ApprovalRequest, Verdict
 from csp.protocol.text import within_bytes
-from csp.sidecar.dialogs import call_matching
 from csp.sidecar.observation.cli_state import Observations
 from csp.sidecar.observation.input_box import fingerprint
 from csp.sidecar.pending_call import PendingCall, labels
@@ -20,6 +21,8 @@ _UNSEEN = "CSP cannot tell what this edit changes, so it can be allowed only in 
 
 
 class Dialog(NamedTuple):
+    """A question that a CLI shows, and the ways to answer it."""
+
     identity: str  # the same for as long as the same thing is asked
     request: ApprovalRequest
     call: PendingCall | None = None
@@ -28,23 +31,23 @@ class Dialog(NamedTuple):
     rows: str = ""  # what the screen shows of it, without the mark of the selection
 
 
-def read(observed: Observations, in_brief: str) -> Dialog | None:
-    """`in_brief` is the seat's own word on it. None is for a menu that the human has opened."""
+def read(observed: Observations, summary: str) -> Dialog | None:
+    """Return the dialog, or None for a menu that the human has opened."""
     rows = [_FRAME.sub("", row) for row in observed.view.rows]
     if answerable := [call for call in observed.calls if call.is_answerable]:
         # If this is not the call on screen, its answer still goes to no other.
-        seen = (fingerprint(in_brief), fingerprint("".join(rows)))
+        seen = (fingerprint(summary), fingerprint("".join(rows)))
         likely = (call for text in seen for call in answerable if fingerprint(call.cue) in text)
-        return _of_a_call(next(likely, answerable[0]), is_alone=len(answerable) == 1)
+        return _from_call(next(likely, answerable[0]), is_alone=len(answerable) == 1)
     if found := _on_screen(observed, rows):
         recipe, own = found
-        return _of_a_screen(recipe, own, call_matching.call_behind(recipe, own, observed.calls))
+        return _from_screen(recipe, own, matching_call(recipe, own, observed.calls))
     status = observed.output.status
     if not (status and status.state == "blocked"):
         return None
     detail = "\n".join(row for row in rows if not _BORDER.fullmatch(row))
-    request = ApprovalRequest(kind="question", key="", summary=in_brief, detail=detail, verdicts=[])
-    return Dialog(in_brief, request)
+    request = ApprovalRequest(kind="question", key="", summary=summary, detail=detail, verdicts=[])
+    return Dialog(summary, request)
 
 
 def lacks_enter(observed: Observations, recipe: Answers) -> bool:
@@ -68,7 +71,7 @@ def _on_screen(observed: Observations, rows: list[str]) -> tuple[Answers, list[s
     return None
 
 
-def _of_a_call(call: PendingCall, is_alone: bool) -> Dialog:
+def _from_call(call: PendingCall, is_alone: bool) -> Dialog:
     questions = call.questions
     request = ApprovalRequest(
         kind="question" if questions else "permission",
@@ -76,12 +79,12 @@ def _of_a_call(call: PendingCall, is_alone: bool) -> Dialog:
         options=labels(questions[0]) if len(questions) == 1 else [],
         verdicts=["answer" if questions else "allow", "deny"],
         passes_words=is_alone or bool(questions),  # to deny one of several may end the turn
-        **_facts_of(call),
+        **_describe_call(call),
     )
     return Dialog(f"{call.id} {call.is_whole}", request, call)
 
 
-def _of_a_screen(recipe: Answers, rows: list[str], call: PendingCall | None) -> Dialog:
+def _from_screen(recipe: Answers, rows: list[str], call: PendingCall | None) -> Dialog:
     is_unseen = not call and recipe.lacks_diff and recipe.lacks_diff.search("\n".join(rows))
     matches = filter(None, map(recipe.option.search, rows)) if recipe.option else ()
     options = {match[2]: match[1] for match in matches}
@@ -102,7 +105,7 @@ def _of_a_screen(recipe: Answers, rows: list[str], call: PendingCall | None) -> 
         key="",
         options=list(options),
         verdicts=verdicts,
-        **(_facts_of(call) if call else facts),
+        **(_describe_call(call) if call else facts),
     )
     keys = {f"answer {words}": key for words, key in options.items()}
     keys |= {verdict: key for verdict, key in words.items() if key}
@@ -111,11 +114,59 @@ def _of_a_screen(recipe: Answers, rows: list[str], call: PendingCall | None) -> 
     return Dialog(identity, request, call, keys, recipe, shown)
 
 
-def _facts_of(call: PendingCall) -> dict[str, str]:
-    """The gateway cuts them to size, and makes no rule of what it has cut."""
+def _describe_call(call: PendingCall) -> dict[str, str]:
+    """Describe a call. The gateway cuts the texts to size, and makes no rule of a cut one."""
     texts = {
         "summary": call.summary,
         "detail": call.detail,
         "tool": call.tool if call.is_whole and not call.questions else "",
     }
     return {name: within_bytes(text, 8 * MAX_DETAIL_CHARS) for name, text in texts.items()}
+
+
+def matching_call(
+    recipe: Answers, rows: list[str], calls: Sequence[PendingCall]
+) -> PendingCall | None:
+    """Return the call that the dialog is about. Its keys approve that, so a guess will not do."""
+    text = "\n".join(rows)
+    calls = [call for call in calls if recipe.tool in (None, call.tool)]
+    if call := _fitting(recipe, text, calls):
+        return call
+    # A small pane shows too little to be sure of. It is still better than to approve unseen.
+    is_hidden = recipe.cut and recipe.cut.search(text)
+    return calls[0]._replace(is_whole=False) if is_hidden and len(calls) == 1 else None
+
+
+def _fitting(recipe: Answers, text: str, calls: Sequence[PendingCall]) -> PendingCall | None:
+    """Return the call that fits it exactly, provided that no other could."""
+    if found := recipe.command and recipe.command.search(text):
+        shown = next(filter(None, found.groups()), "")
+        pieces = recipe.cut.split(shown, 1) if recipe.cut else [shown]
+        fitting = [call for call in calls if _is_its_command(pieces, call.command)]
+    elif paths := recipe.file and [found[1] for found in recipe.file.finditer(text)]:
+        pieces = _names(paths)
+        fitting = [call for call in calls if set(pieces) <= set(_names(call.files))]
+    elif recipe.tool:
+        return next(iter(calls), None)
+    else:
+        return None
+    # A command can imitate a dialog's heading, and so have only its own last lines looked at.
+    possible = [c for c in calls if all(_squeezed(p) in _squeezed(c.detail) for p in pieces)]
+    return fitting[0] if len(fitting) == 1 and possible in ([], fitting) else None
+
+
+def _is_its_command(pieces: list[str], command: str) -> bool:
+    """Whether the pieces show that command. Rows may wrap anywhere, but spaces count."""
+    rows = [row for piece in pieces for row in piece.split("\n") if row]
+    if not (rows and all(row in command for row in rows)):
+        return False
+    whole, start, end = _squeezed(command), _squeezed(pieces[0]), _squeezed(pieces[-1])
+    return whole == start if len(pieces) == 1 else whole.startswith(start) and whole.endswith(end)
+
+
+def _names(paths: list[str]) -> list[str]:
+    return [_squeezed(PurePath(path).name) for path in paths]  # a long one is wrapped
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

@@ -6,6 +6,7 @@ closes, or when the human presses anything but an arrow in its pane. An answer n
 
 import itertools
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from csp.config.profile_schema import Answers
@@ -13,27 +14,61 @@ from csp.protocol.approvals import ApprovalRequest
 from csp.protocol.terminals import Order, OrderResult
 from csp.seat.clock import NEVER, Now
 from csp.sidecar.dialogs import dialog_reader
-from csp.sidecar.dialogs.answer_receipt import GivenAnswer
 from csp.sidecar.dialogs.dialog_reader import Dialog
 from csp.sidecar.observation.cli_state import KEY_SECONDS, CliState, Observations
-from csp.sidecar.observation.drawn_text import DrawnText
+from csp.sidecar.observation.full_screen import DrawnText
+from csp.sidecar.observation.output_scanner import Status
 from csp.sidecar.pending_call import PendingCall
 
 _ARROW = re.compile(rb"\x1b(?:\[[\d;:]*|O)[ABCD]")
 _STILL_SECONDS = 0.15
 _RIVAL_SECONDS = 0.5  # for the transcript to tell of another call that fits the dialog too
 _LAG_SECONDS = 2.0  # how far a hook or a transcript may trail the screen, or the screen a key
+_ANSWER_SECONDS = 5.0
+_GONE = "That dialog has gone, or changed. Nothing was done."
+_NO_SUCH_ANSWER = "That dialog has no such answer. Nothing was done."
+_NOT_TAKEN = "It was given the answer, but still shows that dialog. Look at its pane."
 
 
 class DialogAnswer(NamedTuple):
-    """For the adapter to give, which then says whether it could."""
+    """An answer for the adapter to give, which then says whether it could."""
 
     order: Order
     call: PendingCall
 
 
 class DialogClosed(NamedTuple):
+    """Tells the adapter that this call no longer waits for the human."""
+
     call: PendingCall
+
+
+@dataclass
+class GivenAnswer:
+    """An answer to a dialog, which counts only once the CLI shows that it has taken it."""
+
+    order: str
+    dialog: Dialog
+    status: Status | None  # the CLI's last report before it
+    time: float | None  # None while the adapter is still giving it
+
+    def outcome(
+        self, is_asking: bool, dialog: Dialog | None, status: Status | None, now: Now
+    ) -> OrderResult | None:
+        """Return None while it is too early to tell."""
+        if self.time is None:
+            return None
+        if not is_asking or status != self.status or (dialog and self._is_another(dialog)):
+            return OrderResult(order=self.order)
+        is_late = now.is_past(self.time, _ANSWER_SECONDS)
+        return OrderResult(order=self.order, refusal=_NOT_TAKEN) if is_late else None
+
+    def _is_another(self, dialog: Dialog) -> bool:
+        """A dialog loses its call when it is answered, which alone is no sign of anything."""
+        before = self.dialog
+        if dialog.call and before.call and dialog.call.id != before.call.id:
+            return True
+        return before.keys is not None and dialog.rows != before.rows
 
 
 class DialogTracker:
@@ -48,7 +83,7 @@ class DialogTracker:
         self._given: GivenAnswer | None = None
 
     def pending_request(self, is_asking: bool) -> ApprovalRequest | None:
-        """An answered dialog stays until its outcome is known, or the room would call it gone."""
+        """Return what the room is to show. An answered dialog stays until its outcome is known."""
         if self._given:
             return self._given.dialog.request
         return self.offered if is_asking else None
@@ -61,12 +96,13 @@ class DialogTracker:
         return [OrderResult(order=order.id, refusal=refusal)]
 
     def on_exit(self) -> list[OrderResult]:
-        """Some answers end the program."""
+        """Count the last answer as taken, since some answers end the program."""
         return [OrderResult(order=self._given.order)] if self._given else []
 
     def note_keys(self, keys: list[bytes], time: float) -> None:
         if not (keys and all(map(_ARROW.fullmatch, keys))):
-            self.offered, self._touched = None, time if self._dialog else NEVER
+            self.offered = None
+            self._touched = time if self._dialog else NEVER
         self._unconfirmed = None
 
     def step(self, cli: CliState, now: Now) -> list[bytes | DialogClosed | OrderResult]:
@@ -87,7 +123,9 @@ class DialogTracker:
         before = self._dialog
         dialog = dialog_reader.read(self._observed, cli.detail) if is_asking else None
         if (dialog and dialog.identity) != (before and before.identity):
-            self._dialog, self._since, self.offered = dialog, now.time, None
+            self._dialog = dialog
+            self._since = now.time
+            self.offered = None
         done = self._check_answer(is_asking, now)
         if dialog and not (self.offered or self._given) and self._has_settled(dialog, now):
             self.offered = dialog.request.model_copy(update={"key": next(self._keys)})
@@ -102,26 +140,21 @@ class DialogTracker:
     def answer(
         self, order: Order, now: Now
     ) -> list[bytes | DialogAnswer | DialogClosed | OrderResult]:
-        """Needs a current view."""
+        """Give the order's answer, if its dialog is still open. The view must be current."""
         dialog = self._dialog
         if not (dialog and self.offered and self.offered.key == order.dialog):
-            return [
-                OrderResult(
-                    order=order.id, refusal="That dialog has gone, or changed. Nothing was done."
-                )
-            ]
-        answered, status = dialog._replace(request=self.offered), self._observed.output.status
+            return [OrderResult(order=order.id, refusal=_GONE)]
+        answered = dialog._replace(request=self.offered)
+        status = self._observed.output.status
         if dialog.keys is None and dialog.call:
             self._given = GivenAnswer(order.id, answered, status, None)
             return [DialogAnswer(order, dialog.call)]
         wanted = f"answer {order.text}" if order.verdict == "answer" else order.verdict
         if not (keys := (dialog.keys or {}).get(wanted)):
-            return [
-                OrderResult(
-                    order=order.id, refusal="That dialog has no such answer. Nothing was done."
-                )
-            ]
-        self.offered, self._answered, self._unconfirmed = None, now.time, dialog.recipe
+            return [OrderResult(order=order.id, refusal=_NO_SUCH_ANSWER)]
+        self.offered = None
+        self._answered = now.time
+        self._unconfirmed = dialog.recipe
         self._given = GivenAnswer(order.id, answered, status, now.time)
         self._observed.drawn = DrawnText(self._observed.view) if status else None
         # Without its call, no rule can press again at a dialog that is only slow to close.

@@ -56,7 +56,8 @@ class OrderRunner:
         if order.grant is not None and order.grant <= self.reclaimed:
             return [OrderResult(order=order.id, refusal="The human has taken that terminal back.")]
         if self._begun is None or self._begun[0] != order.id:
-            self._begun, self._acted = (order.id, self._keys_of(order)), now.time
+            self._begun = (order.id, self._keys_of(order))
+            self._acted = now.time
         if keys := self._begun[1]:
             if cli.state == "asking":
                 return [OrderResult(order=order.id, refusal=f"It asks the human: {cli.detail}.")]
@@ -81,7 +82,7 @@ class OrderRunner:
         )
 
     def _press(self, keys: str, now: Now) -> bytes:
-        """They make a draft as the human's do, so no delivery is typed over them."""
+        """Press keys that count as the human's draft, so that no delivery is typed over them."""
         self._acted = self._observed.last_key = now.time
         for key in [keys] if keys.startswith("\x1b") else keys:
             self._observed.typed.press(key.encode())

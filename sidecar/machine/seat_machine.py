@@ -12,7 +12,6 @@ from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.text import one_line
 from csp.seat.clock import Now
 from csp.seat.inbox import Inbox
-from csp.sidecar.delivery.held_keys import HeldKeys, Read
 from csp.sidecar.delivery.resubmission import Resubmission
 from csp.sidecar.delivery.scheduler import DeliveryScheduler
 from csp.sidecar.dialogs.dialog_tracker import DialogAnswer, DialogClosed, DialogTracker
@@ -25,7 +24,7 @@ from csp.sidecar.observation.cli_state import (
     Observations,
     detect_state,
 )
-from csp.sidecar.observation.keyboard import Keyboard
+from csp.sidecar.observation.keyboard import HeldInput, HeldKeys, Keyboard
 from csp.sidecar.observation.output_scanner import STATUS_ANSWER, Status
 from csp.sidecar.observation.screen_reply import Recording, is_same_prompt
 from csp.sidecar.routes import KeylessCall, Refusal
@@ -39,6 +38,8 @@ _RESTLESS = "it prints without a pause, so its input cannot be checked: stop tha
 
 
 class DriverRequest(Enum):
+    """An effect that needs no data."""
+
     POPUP = auto()
     # Ctrl-Z: no shell stands behind the CLI's terminal, so nobody else could type `fg`.
     CONTINUE = auto()
@@ -63,6 +64,8 @@ Effect = (
 
 
 class SeatMachine:
+    """Joins the trackers of deliveries, turns, dialogs and orders for one CLI."""
+
     def __init__(
         self, observed: Observations, keyboard: Keyboard, run_id: str, roster: list[str] | None
     ):
@@ -86,7 +89,8 @@ class SeatMachine:
     @property
     def needs_the_processes(self) -> bool:
         """Whether `observed.processes` can hold a message or a key now. Listing them is slow."""
-        place, scheduler = self.observed.place, self._scheduler
+        place = self.observed.place
+        scheduler = self._scheduler
         return bool(place and place.is_full_screen and (scheduler.has_mail or scheduler.delivery))
 
     @property
@@ -95,7 +99,7 @@ class SeatMachine:
 
     @property
     def _is_releasing_keys(self) -> bool:
-        """Held keys were meant for an empty box: not for a dialog, nor to join a stalled text."""
+        """Whether held keys may go. They were meant for an empty box, and not for a dialog."""
         is_blocked = self._scheduler.delivery or self._scheduler.holds_keys or self._is_asking
         return bool(self._held) and not is_blocked
 
@@ -110,7 +114,8 @@ class SeatMachine:
     def on_output(self, data: bytes, time: float) -> list[Effect]:
         if time - self.observed.last_change >= self.observed.timeouts.quiet:
             self.observed.last_still = time
-        self.observed.last_output, self.observed.view_is_current = time, False
+        self.observed.last_output = time
+        self.observed.view_is_current = False
         self._turns.note_output(data, time)
         if self.observed.drawn:
             self.observed.drawn.record(data)
@@ -127,7 +132,7 @@ class SeatMachine:
             self._orders.note_human()
             self._dialogs.note_keys(keys, time)
         if self._is_releasing_keys or (self.holds_keys and strokes.by_human):
-            self._held.add(Read(strokes.data, keys), time)
+            self._held.add(HeldInput(strokes.data, keys), time)
             return effects
         if strokes.by_human:
             effects += self._note_keys(keys, time)
@@ -138,7 +143,8 @@ class SeatMachine:
         return self.on_event(event, time) if event else []
 
     def on_event(self, event: Event, time: float) -> list[Effect]:
-        delivery, text = self._scheduler.delivery, event.text
+        delivery = self._scheduler.delivery
+        text = event.text
         match event.means:
             case "prompt":
                 if delivery:
@@ -170,7 +176,7 @@ class SeatMachine:
                 self._turns.on_added(text)
             case "forgot":
                 self._scheduler.note_context_lost()
-            case "billed":
+            case "usage":
                 pass
             case "lost":
                 self.observed.output.forget()
@@ -196,14 +202,14 @@ class SeatMachine:
         return [*self._turns.take_screen_reply(text, time)]
 
     def on_exit(self) -> Recording | None:
-        """Return the last words of a program that answered and then ended."""
+        """Return the last output of a program that answered and then ended."""
         return self._turns.final_output()
 
     def last_outcomes(self) -> list[OrderResult]:
         return self._orders.on_exit()
 
     def on_error(self, cause: str, time: float) -> list[Effect]:
-        """The sidecar cannot see. Give the keyboard back, and say so in the room."""
+        """Give the keyboard back, since the sidecar cannot see, and say so in the room."""
         self.observed.view_is_current = False
         self._scheduler.release_keys()
         keys = self._pass_on(self._held.take_all(), time)
@@ -230,7 +236,8 @@ class SeatMachine:
         observed = self.observed
         if view != observed.view or not view.alternate:
             observed.last_change = observed.last_output
-        observed.view, observed.view_is_current = view, is_current
+        observed.view = view
+        observed.view_is_current = is_current
         if self._shows_history():
             # What the human picks there is known only with the next prompt, which is too late.
             self._scheduler.note_unknown_session()
@@ -243,8 +250,9 @@ class SeatMachine:
             self._bare_row = view.cursor_row
 
     def _shows_history(self) -> bool:
-        """While its input box is in view, such words are only quoted."""
-        observed, screen = self.observed, self.observed.profile.screen
+        """Whether it shows earlier turns. With its input box in view, such words are quoted."""
+        observed = self.observed
+        screen = self.observed.profile.screen
         if not (
             screen.history and screen.box and any(map(screen.history.search, observed.view.rows))
         ):
@@ -252,8 +260,9 @@ class SeatMachine:
         return observed.draft_in(screen.box) is None
 
     def _line_is_bare(self, now: Now) -> bool:
-        """Only the screen can tell: completion and editing keys make any count of keys wrong."""
-        observed, row = self.observed, self.observed.view.cursor_row
+        """Whether the screen shows an empty line. Completion makes any count of keys wrong."""
+        observed = self.observed
+        row = self.observed.view.cursor_row
         if box := observed.profile.screen.box:
             return observed.draft_in(box) == "" and now.is_past(observed.last_key, KEY_SECONDS)
         if not (
@@ -278,12 +287,12 @@ class SeatMachine:
                     self._turns.begin_typed(line, time)
         return effects
 
-    def _pass_on(self, reads: list[Read], time: float) -> list[Effect]:
+    def _pass_on(self, reads: list[HeldInput], time: float) -> list[Effect]:
         keys = [key for read in reads for key in read.keys]
         return [*self._note_keys(keys, time), *(read.data for read in reads)] if reads else []
 
     def _with_own_work(self, cli: CliState) -> CliState:
-        """Our own paste is no draft, and a pause in a turn is not its end."""
+        """Correct the state: our own paste is no draft, and a pause in a turn is not its end."""
         if self.observed.tty.stopped_pid:
             return cli
         if self._scheduler.holds_keys or (self._turns.current and cli.state == "idle"):
@@ -302,5 +311,6 @@ class SeatMachine:
             roster=self._scheduler.roster,
             reclaimed=self._orders.reclaimed,
         )
-        changed, self._reported = report != self._reported, report
+        changed = report != self._reported
+        self._reported = report
         return [report] if changed else []

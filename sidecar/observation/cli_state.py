@@ -1,4 +1,4 @@
-"""What is the CLI doing? The strongest sign decides: its own report, else its screen.
+"""Tell what the CLI is doing. The strongest sign decides: its own report, or else its screen.
 
 Only `idle` takes a delivery, so every doubt has to end in some other state.
 """
@@ -11,9 +11,8 @@ from csp.config.profile_schema import InputBox, Profile
 from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatState
 from csp.seat.clock import NEVER, Now
 from csp.sidecar.observation import input_box
-from csp.sidecar.observation.drawn_text import DrawnText
 from csp.sidecar.observation.echo import Echo
-from csp.sidecar.observation.full_screen import Draft, PromptPosition
+from csp.sidecar.observation.full_screen import Draft, DrawnText, PromptPosition
 from csp.sidecar.observation.keyboard import TypedLine
 from csp.sidecar.observation.output_scanner import OutputScanner
 from csp.sidecar.observation.screen_reply import ends_in_prompt
@@ -24,7 +23,8 @@ from csp.sidecar.screen import View
 NO_REPORT = "it has sent no state report"
 KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
 _PROBE_SECONDS = 0.5
-_RUNNING_LOOK, _RUNNING_SECONDS = 0.01, 5.0  # a program that runs for longer may never rest
+_RUNNING_LOOK = 0.01
+_RUNNING_SECONDS = 5.0  # a program that runs for longer may never rest
 _RESTLESS_SECONDS = 60.0
 _RESTLESS = "its screen keeps changing: if it is not at work, it needs a profile, or /remove it"
 _ANOTHER_PROMPT = "it may be asking something: answer in its pane, or /force the message"
@@ -60,12 +60,12 @@ class Observations:
     last_still: float = NEVER  # when the last pause in its output ended
     last_key: float = NEVER
     tty: Tty = field(default_factory=Tty)
-    is_ready: bool = True  # by its adapter's word
+    is_ready: bool = True  # as its adapter says
     seen_reading: bool = False  # so when it is not reading, it is doing something else
     calls: tuple[PendingCall, ...] = ()  # that may be waiting for the human
     reports_calls: bool = False
     route: Route = KEYBOARD
-    other_submit_key: str = ""  # by its adapter's word
+    other_submit_key: str = ""  # as its adapter says
     usual_prompt: str | None = None  # what stood before the cursor at the last delivery
     usual_place: PromptPosition | None = None  # likewise
     processes: frozenset[int] = frozenset()  # that it has started. Known only while they matter
@@ -90,7 +90,7 @@ class Observations:
 
     @property
     def place(self) -> PromptPosition | None:
-        """None for a program that has surer signs than how its screen looks."""
+        """Where it waits for input, or None if it has surer signs than how its screen looks."""
         if self.profile.literal or self.profile.screen.box or self.output.status:
             return None
         return PromptPosition.of(self.view, self.tty.line_buffered, self.processes)
@@ -107,7 +107,7 @@ class Observations:
         return bool(self.profile.screen.box) and self.output.has_left_paste_mode
 
     def draft_in(self, box: InputBox) -> str | None:
-        """What looks like a hint is a draft after all, if it is what the human has typed."""
+        """Return the box's text. What looks like a hint counts, if the human has typed it."""
         draft = input_box.contents(box, self.view, self.pasted.text)
         shown = input_box.fingerprint(self.view.cursor_row)
         typed = self.typed.text.decode(errors="replace")
@@ -129,15 +129,17 @@ class Observations:
         return self.dialog_on(range(len(self.view.rows)))
 
     def unreported_dialog(self) -> str | None:
-        """While its input box is in view, such words are only quoted."""
-        screen, text = self.profile.screen, "\n".join(self.view.rows)
+        """Name a dialog during which it reports work. With its input box in view, none is open."""
+        screen = self.profile.screen
+        text = "\n".join(self.view.rows)
         labels = (label for shows, label in screen.unreported_dialogs.items() if shows.search(text))
         label = next(labels, None)
         return label if label and screen.box and self.draft_in(screen.box) is None else None
 
     def limit_on_screen(self) -> str:
         """Return the words with which the CLI says that it waits for a usage limit to reset."""
-        limit, footer = self.profile.screen.limit, self.view.rows[self.view.y + 1 :]
+        limit = self.profile.screen.limit
+        footer = self.view.rows[self.view.y + 1 :]
         found = next(filter(None, map(limit.search, footer)), None) if limit else None
         return found[1].strip() if found else ""
 
@@ -174,7 +176,8 @@ IN_A_TURN = CliState("busy", "", ("a turn is under way",))
 
 
 def detect_state(observed: Observations, now: Now) -> CliState:
-    status, box = observed.output.status, observed.profile.screen.box
+    status = observed.output.status
+    box = observed.profile.screen.box
     report = f"{status.source} says `{status.state}`" if status else NO_REPORT
     if pid := observed.tty.stopped_pid:
         detail = f"its program is stopped: `kill -CONT {pid}` lets it go on"
@@ -193,7 +196,8 @@ def detect_state(observed: Observations, now: Now) -> CliState:
     state, detail, sign = _by_box(observed, box, now) if box else _by_quiet(observed, now)
     if state == "idle" and not now.is_past(observed.last_key, KEY_SECONDS):
         state, detail, sign = "typing", "you are typing there", "a key was just pressed"
-    needs, view = observed.profile.screen, observed.view
+    needs = observed.profile.screen
+    view = observed.view
     is_small = len(view.rows) < needs.min_rows or view.width < needs.min_columns
     if is_small and state in ("idle", "unknown"):
         size = f"{needs.min_columns}x{needs.min_rows}"
@@ -210,7 +214,8 @@ def _retry_detail(observed: Observations) -> str:
 
 
 def _by_box(observed: Observations, box: InputBox, now: Now) -> tuple[SeatState, str, str]:
-    screen, reported = "\n".join(observed.view.rows), observed.output.status is not None
+    screen = "\n".join(observed.view.rows)
+    reported = observed.output.status is not None
     draft = observed.draft_in(box)
     if draft is None and (dialog := observed.dialog_on_screen()):
         return "asking", dialog, "the screen shows a dialog and no input box"

@@ -7,8 +7,8 @@ text and nothing else that is new.
 import re
 from typing import NamedTuple
 
+from csp.protocol.text import plain
 from csp.sidecar.observation import input_box
-from csp.sidecar.observation.drawn_text import WORD
 from csp.sidecar.observation.screen_reply import is_same_prompt
 from csp.sidecar.screen import View
 
@@ -17,6 +17,10 @@ _FRAME = re.compile("[─━═▀▄]{3}")
 _FRAME_ROWS = 6
 _END_CHARS = 8
 _PLACEHOLDER = re.compile(r"(?i)\bpaste")  # as in [Pasted 40 lines]
+WORD = re.compile(r"[^\W\d_]+")
+# A move of the cursor, or a run of the letters that stand for lines in a frame.
+_GAP = re.compile(r"\x1b\[[0-?]*[ -/]*[@-ln-~]|\x1b[78DEM]|\x1b\(0[^\x1b]*|\x0e[^\x0f]*|\x08")
+_MAX_BYTES = 4 * 1024 * 1024  # a program may draw its whole input again for each letter
 
 
 def is_full_screen(view: View, line_buffered: bool) -> bool:
@@ -52,7 +56,8 @@ class Draft(NamedTuple):
     def of(cls, text: str, before: View, view: View) -> "Draft":
         whole = re.sub(r"\W", "", text)
         for y in reversed(range(view.y + 1)):
-            row, end = view.rows[y], re.sub(r"\W", "", view.rows[y])[-_END_CHARS:]
+            row = view.rows[y]
+            end = re.sub(r"\W", "", view.rows[y])[-_END_CHARS:]
             if row not in before.rows and (
                 _PLACEHOLDER.search(row) or (end and whole.endswith(end))
             ):
@@ -62,6 +67,32 @@ class Draft(NamedTuple):
     def is_in(self, view: View) -> bool:
         y = view.y - self.above_cursor
         return bool(self.row) and y >= 0 and view.rows[y] == self.row
+
+
+class DrawnText:
+    """What a program has drawn since a key, which it may take away again between two looks."""
+
+    def __init__(self, before: View, typed: str = "") -> None:
+        self._known = [*before.rows, typed]
+        self._output = bytearray()
+        self._lines: set[str] = set()
+
+    def record(self, output: bytes) -> None:
+        if len(self._output) < _MAX_BYTES:
+            self._output += output
+
+    def gone_from(self, view: View) -> list[str]:
+        """Return the lines with a word that was not there before, and is not there now."""
+        known = "\n".join([*self._known, *view.rows])
+        last = max(self._output.rfind(b"\x1b"), 0)  # that sequence may be cut short
+        self._lines |= _lines_in(self._output[:last])
+        del self._output[:last]
+        lines = self._lines | _lines_in(self._output)
+        return [line for line in lines if not all(word in known for word in WORD.findall(line))]
+
+
+def _lines_in(output: bytearray) -> set[str]:
+    return set(plain(_GAP.sub("\n", output.decode(errors="ignore"))).split("\n"))
 
 
 def echoes(mark: str, before: View, view: View) -> bool:

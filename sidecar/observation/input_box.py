@@ -78,7 +78,8 @@ def _under_rule(box: InputBox, rule: re.Pattern[str], view: View) -> str | None:
 def _above_floor(box: InputBox, floor: re.Pattern[str], view: View) -> str | None:
     for y in range(view.y + 1, len(view.rows)):
         if found := floor.search(view.rows[y]):
-            view, end = view.columns(*found.span()), y - box.footer_rows
+            view = view.columns(*found.span())
+            end = y - box.footer_rows
             if box.footer_wraps:
                 upwards = range(end, view.y, -1)
                 end = next((n for n in upwards if box.margin.fullmatch(view.rows[n].rstrip())), end)

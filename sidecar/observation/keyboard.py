@@ -1,7 +1,11 @@
-"""Make sense of what the terminal sends: keys, its own reports, and the hotkey."""
+"""Read what the terminal sends: keys, its own reports and the hotkey. Hold keys back if asked."""
 
 import re
+from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from csp.seat.clock import NEVER, Now
 
 _PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 _TOKEN = re.compile(
@@ -16,6 +20,8 @@ _KITTY = re.compile(rb"\x1b\[(\d{1,7})(?::\d*)*(?:;(\d{1,3})(?::(\d))?)?(?:;[\d:
 _MODIFY_OTHER_KEYS = re.compile(rb"\x1b\[27;(\d{1,3});(\d{1,7})~")
 _ALT, _CTRL, _LOCKS = 2, 4, 64 | 128
 _MAX_LINE_BYTES = 64 * 1024
+_MAX_GAP_SECONDS = 0.05
+_AFTER_ESCAPE_SECONDS = 0.6  # sooner, a CLI may read the two keys as one with Alt
 
 
 @dataclass
@@ -46,14 +52,18 @@ class Keyboard:
         # An Esc that nothing continues was the Escape key.
         carried = b"" if self._carried == b"\x1b" and data[:1] != b"[" else self._carried
         self._carried = b""
-        result, keys, kept = Keystrokes(), [], []
+        result = Keystrokes()
+        keys = []
+        kept = []
         for match in _TOKEN.finditer(carried + data):
-            token, key = match[0], _as_legacy(match[0])
+            token = match[0]
+            key = _as_legacy(match[0])
             if match["cut"]:
                 self._carried = token[:32]
                 result.by_human |= token == b"\x1b"
             elif token in (_PASTE_START, _PASTE_END):
-                self._pasting, result.by_human = token == _PASTE_START, True
+                self._pasting = token == _PASTE_START
+                result.by_human = True
             elif self._pasting:
                 keys.append(b" " if token in (b"\r", b"\n") else token)
             elif key == self._hotkey and match.start() >= len(carried):
@@ -75,7 +85,8 @@ class TypedLine:
         self.text = b""  # a guess, which knows nothing of completion or cursor keys
 
     def forget(self) -> None:
-        self.pending, self.text = False, b""
+        self.pending = False
+        self.text = b""
 
     def press(self, key: bytes) -> str | None:
         """Return the line if this key enters it."""
@@ -93,6 +104,44 @@ class TypedLine:
         elif key[0] >= 0x20:
             self.text = (self.text + key)[:_MAX_LINE_BYTES]
         return None
+
+
+class HeldInput(NamedTuple):
+    data: bytes
+    keys: list[bytes]
+
+
+class HeldKeys:
+    """The human's keys that wait for a delivery to end.
+
+    They are released at the pace they were typed, less the long pauses. A CLI that got them in
+    one burst would take Enter for a line break, or a `!` for the first key in an empty box.
+    """
+
+    def __init__(self) -> None:
+        self._reads: deque[tuple[float, HeldInput]] = deque()  # each with the pause before it
+        self._added_at = self._released_at = NEVER
+
+    def __bool__(self) -> bool:
+        return bool(self._reads)
+
+    def add(self, read: HeldInput, time: float) -> None:
+        follows_escape = self._reads and self._reads[-1][1].data.endswith(b"\x1b")
+        longest = _AFTER_ESCAPE_SECONDS if follows_escape else _MAX_GAP_SECONDS
+        self._reads.append((min(time - self._added_at, longest), read))
+        self._added_at = time
+
+    def take_due(self, now: Now) -> list[HeldInput]:
+        due = []
+        while self._reads and now.is_past(self._released_at, self._reads[0][0]):
+            due.append(self._reads.popleft()[1])
+            self._released_at = now.time
+        return due
+
+    def take_all(self) -> list[HeldInput]:
+        reads = [read for _, read in self._reads]
+        self._reads.clear()
+        return reads
 
 
 def _as_legacy(token: bytes) -> bytes:

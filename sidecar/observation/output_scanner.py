@@ -16,14 +16,15 @@ _OF_INTEREST = re.compile(
     rb"\x1b(?:\[\?([\d;]{1,64})([hl])|\](7501|0|2);([^\x07\x1b]*)(?:\x07|\x1b\\))"
 )
 # Far quicker than that pattern: they seek their last byte, since coloured text is full of ESC.
-_PRIVATE_MODE, _OSC = re.compile(rb"\?(?<=\x1b\[\?)"), re.compile(rb"\](?<=\x1b\])")
+_PRIVATE_MODE = re.compile(rb"\?(?<=\x1b\[\?)")
+_OSC = re.compile(rb"\](?<=\x1b\])")
 _CUT_SHORT = re.compile(rb"\x1b(?:\[(?:\?[\d;]*)?|\]\d*(?:;[^\x07\x1b]*\x1b?)?)?\Z")
 _MAX_SEQUENCE_BYTES = 8192
 
 
 @dataclass(frozen=True)
 class Status:
-    """A program's own word on what it is doing."""
+    """A program's own report of what it is doing."""
 
     state: str  # idle, working, blocked, done or error
     message: str
@@ -55,7 +56,8 @@ class OutputScanner:
 
     def feed(self, output: bytes, time: float) -> int:
         """Return how many times the program asked whether its reports are understood."""
-        data, self._carried = self._carried + output, b""
+        data = self._carried + output
+        self._carried = b""
         if _ESC not in data:
             return 0
         queries = end = 0
@@ -80,12 +82,12 @@ class OutputScanner:
         return queries
 
     def note(self, status: Status) -> None:
-        """Take the word of a weaker sign, unless the program reports in band."""
+        """Accept a weaker sign, unless the program reports in band."""
         if not self._reports and status.state != (self.status and self.status.state):
             self._set("", status)
 
     def forget(self) -> None:
-        """The source of the last status is gone, so the screen has to decide."""
+        """Drop the status, whose source is gone, so that the screen decides."""
         self._statuses.clear()
 
     def _switch(self, numbers: bytes, is_on: bool, time: float) -> None:
@@ -102,7 +104,8 @@ class OutputScanner:
     def _read_report(self, report: str, time: float) -> None:
         self._reports = True
         fields = {key: value for key, _, value in (f.partition("=") for f in report.split(":"))}
-        state, name = fields.get("state"), fields.get("id", "")
+        state = fields.get("state")
+        name = fields.get("id", "")
         if state == "clear" and not name:
             self._statuses.clear()
         elif state == "clear" or (name and state != "blocked"):

@@ -32,7 +32,8 @@ class OutputBuffer:
         self._size += len(output)
         while self._size > _MAX_BUFFER_BYTES and len(self._chunks) > 1:
             dropped = len(self._chunks.popleft())
-            self._size, self._dropped = self._size - dropped, self._dropped + dropped
+            self._size = self._size - dropped
+            self._dropped = self._dropped + dropped
 
     def mark_entered(self) -> None:
         """Note that Enter has just been pressed."""
@@ -48,6 +49,8 @@ class OutputBuffer:
 
 @dataclass(frozen=True)
 class Recording:
+    """A turn's output, with all that it takes to replay it and find the reply."""
+
     before: View
     prompt: str
     output: bytes
@@ -59,7 +62,8 @@ def reply_in(recording: Recording) -> str:
     """Return what the program added to its screen, less the echo and the next prompt. Slow."""
     from csp.sidecar.screen.emulator import Emulator  # seats with hooks never need pyte
 
-    before, is_whole = recording.before, recording.entered_at >= 0
+    before = recording.before
+    is_whole = recording.entered_at >= 0
     emulator = Emulator.showing(before if is_whole else _blank(before))
     emulator.write(recording.output[: max(recording.entered_at, 0)])
     if is_whole:
@@ -78,7 +82,7 @@ def reply_in(recording: Recording) -> str:
 
 
 def _blank(view: View) -> View:
-    """After a cut, the output does not go on from what the screen showed before the turn."""
+    """Return an empty screen, since output that was cut does not go on from the earlier one."""
     rows = ("",) * len(view.rows)
     return View(rows, rows, view.width, alternate=view.alternate)
 
@@ -100,7 +104,7 @@ def ends_in_prompt(line: str, prompt: str) -> bool:
 
 
 def _uncounted(prompt: str) -> str:
-    """Prompts may count, as in `In [3]:`."""
+    """Make all numbers alike, since a prompt may count, as in `In [3]:`."""
     return re.sub(r"\d+", "0", prompt)
 
 
@@ -153,7 +157,8 @@ def _after_echo(lines: list[str], echo: str) -> list[str]:
     if not wanted:
         return lines
     letters = [_letters(line) for line in lines]
-    joined, ends = "".join(letters), list(accumulate(map(len, letters)))
+    joined = "".join(letters)
+    ends = list(accumulate(map(len, letters)))
     if (start := joined.find(wanted)) >= 0:
         return lines[next(i for i, end in enumerate(ends) if end >= start + len(wanted)) + 1 :]
     for index, end in enumerate(ends):  # its start may have scrolled away

@@ -39,7 +39,8 @@ def load(name: str) -> Profile:
     try:
         return Profile.model_validate(_settings(name, ()) | {"name": name})
     except ValidationError as error:
-        path, problems = user_files()[name], describe(error, keys_of(Profile))
+        path = user_files()[name]
+        problems = describe(error, keys_of(Profile))
         raise CspError(
             f"{path}: {problems}{parse_hints.advice(files.read_settings(path))}"
         ) from None
@@ -51,7 +52,8 @@ def for_command(command: list[str]) -> Profile:
         return load(API)
     # A wrapper may have a profile of its own, and that comes first.
     words, _ = invocation.without_env(command, os.environ)
-    profile, arguments = _for_program(Path(words[0]).name), words[1:]
+    profile = _for_program(Path(words[0]).name)
+    arguments = words[1:]
     if profile is None or profile.literal:
         programs = {program for name in names() for program in load(name).programs}
         if found := invocation.find(command, programs, os.environ):
@@ -103,7 +105,8 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         settings = YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), str(getattr(error, "problem", error))
+        mark = getattr(error, "problem_mark", None)
+        problem = str(getattr(error, "problem", error))
         where = f" line {mark.line + 1}, column {mark.column + 1}:" if mark else ""
         advice = (
             " Indent with spaces, not tabs." if r"'\t'" in problem else parse_hints.advice(text)
@@ -118,7 +121,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _lower_keys(value: Any, kind: Any, path: Path) -> Any:
-    """Only the schema's own keys: in patterns, and in the names of hooks, case matters."""
+    """Lower only the schema's own keys, since case matters in patterns and in hooks' names."""
     if not isinstance(value, dict):
         return value
     if get_origin(kind) is dict:

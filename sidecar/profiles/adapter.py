@@ -1,4 +1,4 @@
-"""What YAML says badly: a CLI's launch flags, and its transcript or event stream."""
+"""The base class of adapters, which do what YAML cannot say: add flags, and read transcripts."""
 
 import os
 import shlex
@@ -30,7 +30,8 @@ class McpLaunch:
 
     def __init__(self, scratch: Path, seat_variables: dict[str, str]) -> None:
         """Write a script, since a CLI passes little or none of its environment on to a server."""
-        self._mark, script = scratch / "mcp-starting", scratch / "mcp.sh"
+        self._mark = scratch / "mcp-starting"
+        script = scratch / "mcp.sh"
         self.command = ["/bin/sh", str(script)]
         variables = seat_variables | {"CSP_HOME": str(home.state_folder())}
         lines = [
@@ -42,12 +43,14 @@ class McpLaunch:
 
     @property
     def is_starting(self) -> bool:
-        """A prompt that went in now would reach the model without the tools."""
+        """Whether a prompt that went in now would reach the model without the tools."""
         return self._mark.exists()
 
 
 @dataclass(frozen=True)
 class LaunchContext:
+    """What an adapter is given for one launch of its CLI."""
+
     hook_events: list[str]
     hook_command: str  # for a shell
     briefing: str | None
@@ -69,15 +72,13 @@ class LaunchContext:
 
 
 class Adapter:
-    """Serves one launch, and by default does nothing. A profile's module has a subclass, `Cli`."""
+    """Serves one launch, and by default does nothing. Subclasses are entry points."""
 
     takes_briefing = False  # else the briefing goes with the first message
     rereads_briefing = False  # it reads `briefing_file` for each request, so no summary loses it
     reads_usage = False  # else it is estimated
     reports_calls = False  # it keeps `calls`
-    reads_variables: tuple[
-        str, ...
-    ] = ()  # of `LaunchContext.environment`, which must thus be known
+    reads_variables: tuple[str, ...] = ()  # of the CLI's environment, which must thus be known
     without_hooks = "CSP reads its transcript, and answers its dialogs by keys"
 
     def __init__(self, context: LaunchContext) -> None:
@@ -87,16 +88,14 @@ class Adapter:
         self.session: str | None = None  # the id of the conversation, once something is in it
         self.transcript = ""  # where `read_turns` finds the conversation, once that is known
         self.calls: dict[str, PendingCall] = {}  # that may be waiting for the human, oldest first
-        self.usage_reports: deque[RequestUsage] = (
-            deque()
-        )  # it adds them, on any thread, and the driver takes them
+        self.usage_reports: deque[RequestUsage] = deque()  # added on any thread, for the driver
         self.briefing_file = context.scratch / "chat-room.md"
         if self.rereads_briefing:
             self.keep_briefing(context.briefing or "")
 
     def keep_briefing(self, text: str) -> None:
-        if files.read_if_present(self.briefing_file) != (text := text + "\n"):
-            files.write_private(self.briefing_file, text)
+        if files.read_if_present(self.briefing_file) != f"{text}\n":
+            files.write_private(self.briefing_file, f"{text}\n")
 
     @property
     def route(self) -> Route:
@@ -116,6 +115,7 @@ class Adapter:
         """Keep the changes to the launch's briefing, if the CLI can get them as it compacts."""
 
     def arguments(self, given: list[str]) -> list[str]:
+        """Return the CLI's arguments for this launch. It may also add to `environment`."""
         return given
 
     def note_hook(self, payload: dict[str, Any]) -> "Future[str] | None":
@@ -128,11 +128,11 @@ class Adapter:
         return payload
 
     def answer(self, call: PendingCall, verdict: Verdict, text: str) -> None:
-        """Give the human's word on a call, or raise CspError. Runs on a thread of its own."""
+        """Give the human's decision on a call, or raise CspError. Runs on a thread of its own."""
         raise CspError("Its dialog has gone. Nothing was done.")
 
     def forget(self, call: PendingCall) -> None:
-        """Its dialog has closed."""
+        """Drop a call whose dialog has closed."""
         self.calls.pop(call.id, None)
 
     def note_new_conversation(self) -> None:

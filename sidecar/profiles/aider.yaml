@@ -40,6 +40,6 @@ screen:
       deny: "n"
       chosen: '\(Y\)es/\(N\)o.*: [yn]$'
 keys:
-  submit: "\e[24;2~"  # Shift-F12, which submit_keys.py binds. At a question, Enter would be a yes
+  submit: "\e[24;2~"  # Shift-F12, which its adapter binds. At a question, Enter would be a yes
   submit_needs_adapter: true
   interrupt: "\x03"

@@ -70,13 +70,13 @@ def for_worker(profile: Profile, command: list[str]) -> list[str]:
 
 
 def _find(profile: Profile, command: list[str]) -> invocation.Invocation | None:
-    """A profile that extends another may be named after the wrapper, and not after the CLI."""
+    """Find the CLI by its adapter's name first, since a profile may be named after a wrapper."""
     inner = invocation.find(command, [profile.adapter or ""], os.environ)
     return inner or invocation.find(command, profile.programs, os.environ)
 
 
 def _split(profile: Profile, command: list[str]) -> tuple[list[str], list[str]]:
-    """The CLI's own arguments begin after its name, which a runner such as `npx` may precede."""
+    """Split the command after the CLI's name, which a runner such as `npx` may precede."""
     if found := _find(profile, command):
         return command[: found.start], command[found.start :]
     names = ["" if "=" in word else Path(word).name for word in command]

@@ -93,7 +93,7 @@ screen:
       allow: "1"
       answered: '^Gemini CLI is restarting'
 keys:
-  submit: "\e[23;8~"  # Ctrl-Alt-Shift-F11, which submit_keys.py binds. Enter would answer a dialog
+  submit: "\e[23;8~"  # Ctrl-Alt-Shift-F11, which its adapter binds. Enter would answer a dialog
   submit_needs_adapter: true
   interrupt: "\e"
   erase_line: "\e[117;5u\e[127u"  # Ctrl-U, and Backspace to join the line above

@@ -25,6 +25,8 @@ _MAX_STEPS = 8  # links and scripts can lead to each other in a circle
 
 @dataclass(frozen=True)
 class Invocation:
+    """How a command comes to run a CLI."""
+
     program: str  # the CLI's usual name
     start: int  # where in the command its arguments begin
     variables: Variables  # None for one that a script sets to a value that cannot be read off it
@@ -83,7 +85,7 @@ def _find(
 def _in_script(
     script: str, programs: Collection[str], variables: Variables, steps: int
 ) -> Invocation | None:
-    """Where its branches run the CLI in different ways, only what they agree on is known."""
+    """Find the CLI in a script. If its branches differ, only what they agree on is known."""
     ways = [
         replace(way, wrapper_arguments=(*way.wrapper_arguments, *command.words[way.start :]))
         for command in shell_script.commands_in(script, variables, _read)[-_MAX_COMMANDS:]
@@ -98,7 +100,7 @@ def _in_script(
 
 
 def _past_env(command: list[str], given: Variables) -> tuple[int, Variables]:
-    """An `env` with an option that is not known here counts as a program like any other."""
+    """Skip a leading `env`. One with an unknown option counts as a program like any other."""
     if not command or Path(command[0]).name != "env":
         return 0, given
     variables = dict(given)
@@ -121,7 +123,7 @@ def _past_env(command: list[str], given: Variables) -> tuple[int, Variables]:
 
 
 def _link_names(path: str) -> list[str]:
-    """Each link on the way counts, since the last one may be named after a version."""
+    """Return the name of each link on the way, since the last may be named after a version."""
     names: list[str] = []
     while os.path.islink(path) and len(names) < _MAX_STEPS:
         path = os.path.join(os.path.dirname(path), os.readlink(path))

@@ -31,7 +31,7 @@ screen:
     'Permission required': allow a tool?
     '(?m)enter confirm|esc dismiss| {4}esc$': a dialog is open
 keys:
-  submit: "\e[23;8~"  # Ctrl-Alt-Shift-F11, which submit_keys.py binds. Enter would answer a dialog
+  submit: "\e[23;8~"  # Ctrl-Alt-Shift-F11, which its adapter binds. Enter would answer a dialog
   submit_needs_adapter: true
   interrupt: "\e[27u\e[27u"  # Esc twice. As bare bytes, the two would be one key
 paste:

@@ -1,4 +1,4 @@
-"""A call that writes a whole file says what will be there, and not what it removes."""
+"""Show what a call that writes a whole file removes, since the call says only what it adds."""
 
 import difflib
 from pathlib import Path

@@ -61,7 +61,8 @@ class _Shell:
                 self._depth -= is_chained
                 if "|" not in (before, token):  # in a pipeline, the terminal is not its own
                     yield from commands
-                words, before = [], token
+                words = []
+                before = token
             elif not token.startswith("#"):
                 words.append(token)
 

@@ -19,7 +19,8 @@ class Tail:
     """
 
     def __init__(self, path: Path, from_start: bool, keeps_open: bool = False) -> None:
-        self._path, self._keeps_open = path, keeps_open
+        self._path = path
+        self._keeps_open = keeps_open
         self.offset = 0 if from_start or not path.exists() else path.stat().st_size
         self._kept: int | None = None  # a descriptor
         self._is_gone = False
@@ -28,7 +29,9 @@ class Tail:
         try:
             with self._path.open("rb") as file:
                 if self._is_gone:
-                    self.offset, self._is_gone, self._kept = 0, False, None
+                    self.offset = 0
+                    self._is_gone = False
+                    self._kept = None
                 if self._keeps_open and self._kept is None:
                     self._kept = os.dup(file.fileno())
                     weakref.finalize(self, os.close, self._kept)
@@ -51,7 +54,8 @@ class Transcripts:
     """Gives only what is newer than this launch, so no resumed or forked past counts again."""
 
     def __init__(self, keeps_open: bool = False) -> None:
-        self._since, self._keeps_open = datetime.now(UTC), keeps_open
+        self._since = datetime.now(UTC)
+        self._keeps_open = keeps_open
         self._tails: dict[Path, Tail] = {}
 
     def follow(self, path: Path, from_start: bool = True) -> None:

@@ -1,4 +1,4 @@
-"""What the wrapped program has drawn: asked of tmux where there is one, else emulated."""
+"""What the wrapped program has drawn, and the emulator that can tell. No I/O."""
 
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
@@ -33,7 +33,7 @@ class View:
 
     @property
     def without_hints(self) -> tuple[str, ...]:
-        """A hint follows the cursor. Faint text before it is only highlighted."""
+        """The rows without the faint text after the cursor. Before it, such text is no hint."""
         before = self.before_cursor
         cursor_row = before + self.solid[self.y][len(before) :]
         return (*self.rows[: self.y], cursor_row, *self.solid[self.y + 1 :])
@@ -62,6 +62,8 @@ class View:
 
 
 class Screen(Protocol):
+    """A source of views of the program's screen."""
+
     def feed(self, output: bytes) -> None:
         """Take note of output. This runs on the relay's path, so it must do next to nothing."""
 

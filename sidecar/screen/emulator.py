@@ -174,7 +174,8 @@ class Emulator:
         self._screen.ensure_vbounds()
 
     def write(self, output: bytes) -> None:
-        text, self._unfinished = self._unfinished + self._decoder.decode(output), ""
+        text = self._unfinished + self._decoder.decode(output)
+        self._unfinished = ""
         position = 0
         while (start := text.find("\x1b", position)) >= 0:
             self._feed(text[position:start])
@@ -223,7 +224,9 @@ class Emulator:
         """Return scrollback and screen with soft wraps undone, the cursor's line and the marked."""
         screen = self._screen
         lines: list[str] = []
-        cursor, marked, carried = 0, None, ""
+        cursor = 0
+        marked = None
+        carried = ""
         rows = [*screen.scrolled_off, *(screen.buffer[y] for y in range(screen.lines))]
         for number, row in enumerate(rows):
             if number == len(screen.scrolled_off) + screen.cursor.y:

@@ -1,1 +1,1 @@
-"""The CLI's PTY, the user's terminal, and the relay between them."""
+"""The CLI's PTY, the user's terminal, the relay between them, and where views come from."""

@@ -47,7 +47,7 @@ def probe(child: PtyProcess) -> Tty:
 
 
 def is_stopped(child: PtyProcess) -> bool:
-    """Ask without reaping it. On macOS, Python has `waitid` only from 3.13."""
+    """Whether a signal has stopped it. On macOS, Python has `waitid` only from 3.13."""
     if not hasattr(os, "waitid"):
         return False
     with contextlib.suppress(ChildProcessError):
@@ -68,7 +68,7 @@ def wants_the_cpu(pid: int) -> bool:
 
 
 def _is_read(child: PtyProcess) -> bool:
-    """Linux lets one reader at a time wait on a terminal, and turns away even a read of 0 bytes."""
+    """Whether a process waits for input. Linux then turns away even a read of 0 bytes."""
     if sys.platform != "linux":
         return False
     with contextlib.suppress(OSError):

@@ -39,7 +39,9 @@ class EmulatedScreen:
         assert worker.stdin
         assert worker.stdout
         with self._lock:
-            backlog, self._backlog, self._backlog_bytes = self._backlog, deque(), 0
+            backlog = self._backlog
+            self._backlog = deque()
+            self._backlog_bytes = 0
         try:
             pickle.dump((size, b"".join(backlog)), worker.stdin)
             worker.stdin.flush()

@@ -72,7 +72,9 @@ class Relay:
         """`on_change` is called after a resize, and when the program is stopped or goes on."""
         self._child = child
         self._pty: int = child.fd
-        self._on_output, self._on_input, self._on_change = on_output, on_input, on_change
+        self._on_output = on_output
+        self._on_input = on_input
+        self._on_change = on_change
         self._before_ending = before_ending
         self._loop = asyncio.get_running_loop()
         self._to_user = _BufferedWriter(STDOUT, self._resume_output)

@@ -25,7 +25,7 @@ class TmuxScreen:
         self.pane = pane
 
     def feed(self, output: bytes) -> None:
-        """tmux gets the output anyway."""
+        """Do nothing, since tmux gets the output anyway."""
 
     def look(self, size: tuple[int, int]) -> View:
         return self.capture()
@@ -60,7 +60,9 @@ class TmuxScreen:
 def parse_capture(text: str) -> View:
     facts, *lines = text.removesuffix("\n").split("\n")
     width, x, y, alternate = map(int, facts.split())
-    rows, solid, style = [], [], TextStyle()  # an attribute carries over from row to row
+    rows = []
+    solid = []
+    style = TextStyle()  # an attribute carries over from row to row
     for line in lines:
         row = solid_row = ""
         for index, part in enumerate(_SGR.split(line)):
@@ -76,5 +78,5 @@ def parse_capture(text: str) -> View:
 
 
 def _server_version() -> str:
-    """The server reads the options, and after an upgrade it can be older than the program."""
+    """Return the server's version, which after an upgrade can be older than the program's."""
     return tmux.ask("display-message", "-p", "#{version}") or ""

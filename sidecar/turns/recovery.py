@@ -14,11 +14,11 @@ class OpenTurn(NamedTuple):
 
     prompt: str
     has_begun: bool  # the CLI is known to have taken the prompt
-    ending: EndTurn  # as it will be handed in, but for its reply. Its key makes a repeat harmless
+    ending: EndTurn  # as it will be handed in, without its reply. Its key makes a repeat harmless
 
 
 def reply_in_hooks(turn: OpenTurn, unheard: Iterable[Event]) -> EndTurn | None:
-    """The first to end a turn decides, unless the CLI was sent back from it.
+    """Return the reply of the first hook to end the turn, unless the CLI was sent back from it.
 
     A prompt that comes during a turn waits for its end.
     """

@@ -1,4 +1,4 @@
-"""Has a turn ended that no hook has closed? Hooks miss interrupts, and many programs have none."""
+"""Detect the end of a turn without a hook. Hooks miss interrupts, and many programs have none."""
 
 import itertools
 from typing import Literal, NamedTuple
@@ -83,7 +83,8 @@ def _by_screen(
 
 
 def error_on_screen(observed: Observations) -> str:
-    pattern, rows = observed.profile.screen.error, observed.view.rows
+    pattern = observed.profile.screen.error
+    rows = observed.view.rows
     starts = [y for y, row in enumerate(rows) if pattern and pattern.search(row)]
     if not (pattern and starts):
         return "the CLI reported an error: see its pane"

@@ -37,12 +37,14 @@ TurnEffect = EndTurn | DeliveryProgress | Recording
 Effects = Sequence[TurnEffect]
 
 _MAX_PARTS = 20  # a program that prints by itself for ever must not fill the room
-_TRANSCRIPT_SECONDS = 2.0  # how far its word that a turn is over may trail the CLI's report
+_TRANSCRIPT_SECONDS = 2.0  # how far its entry that a turn is over may trail the CLI's report
 _LIMIT_SECONDS = 2.0  # from a failure to the sign that the CLI waits, and from that to its prompt
 
 
 @dataclass
 class Turn:
+    """What is known of one turn, from its prompt until its reply."""
+
     started: float
     private: bool
     key: str = ""  # of its reply. It is given one when it is pasted, or else when it begins
@@ -110,7 +112,8 @@ class TurnTracker:
 
     def for_delivery(self, messages: list[int], prompt: str) -> Turn:
         """Return the turn that this prompt begins, if the CLI takes it."""
-        self._may_go_on, self.last_prompt = False, None
+        self._may_go_on = False
+        self.last_prompt = None
         key = next(self._keys)
         return Turn(NEVER, private=False, key=key, messages=tuple(messages), prompt=prompt)
 
@@ -127,13 +130,14 @@ class TurnTracker:
             self._queued = Turn(time, private=True, typed=line)
 
     def note_keys(self, keys: list[bytes]) -> None:
-        """A CLI that tells only whether it awaits input looks the same when it is cut short."""
+        """Note an interrupt, which a CLI that tells only whether it awaits input does not show."""
         profile = self._observed.profile
         if self.current and profile.paste_mode_is_state and profile.keys.interrupt:
             self.current.interrupted |= profile.keys.interrupt.encode() in keys
 
     def on_prompt(self, text: str, time: float) -> Effects:
-        turn, own = self.current, self._observed.profile.own_prompt
+        turn = self.current
+        own = self._observed.profile.own_prompt
         self.last_prompt = text
         if turn and turn.messages and not turn.hooked and is_same_text(turn.prompt, text):
             turn.hooked = True
@@ -178,7 +182,8 @@ class TurnTracker:
             self._begin(replace(self._queued, started=time))
             self._queued = None
         if self.current:
-            self.current.said, self.current.last_lines = text, last_lines
+            self.current.said = text
+            self.current.last_lines = last_lines
         return effects
 
     def on_added(self, text: str) -> None:
@@ -206,11 +211,12 @@ class TurnTracker:
             turn = replace(self._queued or Turn(time, self._previous.private), started=time)
             self._queued = None
             self._begin(turn)
-        turn.held, turn.failure = reply, None
+        turn.held = reply
+        turn.failure = None
         return [*effects, *(self.on_end("") if reply.was_sent_back is None else [])]
 
     def on_end(self, whole: str, last_lines: int = 0) -> Effects:
-        """The held reply stands. A transcript's `whole` also has what was written before it."""
+        """Post the held reply. A transcript's `whole` also has what was written before it."""
         turn = self.current
         if not (turn and (held := turn.held)):
             return []
@@ -228,7 +234,7 @@ class TurnTracker:
         return self.on_note(whole)
 
     def on_refusal(self, cause: str) -> Effects:
-        """It may be about another prompt, such as one that the human typed during this turn."""
+        """Fail the turn, unless the refusal is of another prompt, such as one the human typed."""
         is_ours = self.current and self.current.prompt and is_same_text(self.current.prompt, cause)
         return self.abandon("failed", f"its CLI refused it: {cause}") if is_ours else []
 
@@ -327,7 +333,7 @@ class TurnTracker:
         self.current = self._previous = turn
 
     def _drop_if_stopped(self) -> Effects:
-        """A stop that was too brief for `step` to act on has still ended the turn."""
+        """Cancel the turn after a stop that was too brief for `step` to act on."""
         turn = self.current
         if turn and not turn.held and self._observed.output.last_stopped > turn.started:
             return self.abandon("cancelled", INTERRUPTED.cause)

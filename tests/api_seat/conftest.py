@@ -3,8 +3,7 @@ import pytest
 from csp.agent_tools.tool_set import ToolSet
 from csp.api_seat.conversation import ConversationFile
 from csp.api_seat.model_client import ModelClient
-from csp.api_seat.tool_loop import ToolLoop
-from csp.api_seat.tools import SeatTools
+from csp.api_seat.tool_loop import SeatTools, ToolLoop
 from csp.config import csp_toml, providers
 from csp.config.access_levels import Access
 from csp.protocol.usage import UsageTotals

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from csp.sidecar.profiles import submit_keys
 from csp.sidecar.profiles.adapter import LaunchContext
+from csp.sidecar.profiles.aider.adapter import bind_submit_key
 from tests.rig import install
 
 REPORT = "import json, os; print(json.dumps([os.getenv('PYTHONPATH'), os.getenv('MINE')]))"
@@ -32,9 +32,9 @@ print(json.dumps([line, terminal.placeholder]))
 def run(rig, *words, **own):
     context = LaunchContext([], "", None, rig.root, environment=own)
     python = str(install.folder() / "aider/bin/python")
-    done = rig.run(python, *words, env=submit_keys.for_aider(context))
+    done = rig.run(python, *words, env=bind_submit_key(context))
     assert not done.stderr
-    return json.loads(done.stdout), submit_keys.is_bound_in_aider(context)
+    return json.loads(done.stdout).is_bound_in_aider(context)
 
 
 def test_aiders_commands_do_not_inherit_it(rig):

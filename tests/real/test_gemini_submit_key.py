@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from csp.sidecar.profiles import submit_keys
 from csp.sidecar.profiles.adapter import LaunchContext
+from csp.sidecar.profiles.gemini.adapter import preload_variables
 
 READ_AS_GEMINI_DOES = """
 import * as fs from "node:fs/promises";
@@ -21,7 +21,7 @@ def test_the_users_own_bindings_and_options_stand(rig, bindings, options):
     if bindings:
         rig.write("home/.gemini/keybindings.json", bindings)
     own = {"NODE_OPTIONS": options} if options else {}
-    variables = submit_keys.for_gemini(LaunchContext([], "", None, rig.root, environment=own))
+    variables = preload_variables(LaunchContext([], "", None, rig.root, environment=own))
     variables["CSP_BRIEFING_FILE"] = str(rig.root / "briefing")
     done = rig.run("node", "--input-type=module", "-e", READ_AS_GEMINI_DOES, env=variables)
     read, inherited = json.loads(done.stdout)

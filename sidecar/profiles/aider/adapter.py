@@ -1,4 +1,4 @@
-"""aider's log of model traffic. Its chat history cannot tell a quote in a reply from a notice."""
+"""Read aider's log of model traffic, as its chat history cannot tell a quote from a notice."""
 
 import contextlib
 import itertools
@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterator
 from datetime import datetime
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,16 @@ from csp.protocol.usage import UsageTotals
 from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles import submit_keys
 from csp.sidecar.profiles.adapter import Adapter, LaunchContext
-from csp.sidecar.profiles.aider import calls as aider_calls
 from csp.sidecar.profiles.aider import settings
+from csp.sidecar.profiles.aider.calls import calls_in, is_made
 from csp.sidecar.profiles.transcripts import Tail
 from csp.sidecar.routes import KEYBOARD, Route
+from csp.storage import files
 
 _HISTORY, _READ, _GITIGNORE = "llm-history-file", "read", "gitignore"
 _ANALYTICS = "analytics-log"  # a local file, which does not turn the sending of analytics on
+_MODULE_FOLDER = "python"
 _NEXT_MESSAGE = "-------"
 _REQUEST, _RESPONSE = "TO LLM ", "LLM RESPONSE "
 _PROMPT_LINE, _REPLY_LINE = "USER ", "ASSISTANT "
@@ -43,20 +45,19 @@ class AiderAdapter(Adapter):
         self.transcript = str(context.scratch / _HISTORY)
         self._tail = Tail(Path(self.transcript), from_start=True)
         self._analytics = Tail(context.scratch / _ANALYTICS, from_start=True)
-        self._responses = _Responses()
-        self._requests, self._replies = itertools.count(), itertools.count()
+        self._log_reader = _LogReader()
+        self._requests = itertools.count()
+        self._replies = itertools.count()
         here = Path.cwd()
         self._root = next(
             (path for path in (here, *here.parents) if (path / ".git").exists()), here
         )
-        self._may_change: dict[
-            Path, tuple[PendingCall, float]
-        ] = {}  # by which edit, and since when
+        self._may_change: dict[Path, tuple[PendingCall, float]] = {}  # by which edit, since when
         self._has_a_watcher = False
 
     @property
     def route(self) -> Route:
-        if submit_keys.is_bound_in_aider(self.context):
+        if is_submit_key_bound(self.context):
             return KEYBOARD
         return _WITHOUT_A_KEY if self._has_a_watcher else _WITH_ENTER
 
@@ -65,10 +66,11 @@ class AiderAdapter(Adapter):
         return _SPACE_AND_ENTER if self.route is _WITH_ENTER else ""
 
     def arguments(self, given: list[str]) -> list[str]:
-        self.environment |= submit_keys.for_aider(self.context)
+        self.environment |= bind_submit_key(self.context)
         self._has_a_watcher = settings.has_a_watcher(given, self.context)
         history, analytics = (self._log(option, given) for option in (_HISTORY, _ANALYTICS))
-        self.transcript, self._tail = str(history), Tail(history, from_start=False)
+        self.transcript = str(history)
+        self._tail = Tail(history, from_start=False)
         self._analytics = Tail(analytics, from_start=False)
         has_flags = settings.flags_for(_READ, given, self.context)
         hidden = [] if has_flags else settings.stored(_READ, given, self.context)
@@ -83,34 +85,35 @@ class AiderAdapter(Adapter):
                     self.usage_reports.append(
                         _request_usage(str(next(self._requests)), entry["properties"])
                     )
-        events = self._responses.events_in(self._tail.lines())
+        events = self._log_reader.events_in(self._tail.lines())
         for event in events:
             if event.means == "said":
                 self._note_calls(event.text)
         self._note_edits()
         if events and events[-1].means == "unsaid":  # it has dealt with the reply before
-            self.calls, self._may_change = {}, {}
+            self.calls = {}
+            self._may_change = {}
         return events
 
     def _note_calls(self, reply: str) -> None:
-        calls = aider_calls.calls_in(reply, str(next(self._replies)), str(self._root))
+        calls = calls_in(reply, str(next(self._replies)), str(self._root))
         self.calls = {call.id: call for call in calls}
         for call in (call for call in calls if call.files):
-            self._may_change[self._root / call.files[0]] = call, self._responses.began
+            self._may_change[self._root / call.files[0]] = call, self._log_reader.began
 
     def _note_edits(self) -> None:
-        """An edit may be refused, or may not fit, so it counts once it is in its file."""
+        """Count each edit once it is in its file, since it may be refused or may not fit."""
         for path, (call, since) in list(self._may_change.items()):
             with contextlib.suppress(OSError, ValueError):
                 changed = path.stat().st_mtime
-                if changed >= since and aider_calls.is_made(call, path.read_text(errors="replace")):
+                if changed >= since and is_made(call, path.read_text(errors="replace")):
                     self.usage_reports.append(
                         RequestUsage(f"edit {path} {changed}", "", UsageTotals(), (str(path),))
                     )
                     del self._may_change[path]
 
     def _gitignore_flags(self, given: list[str]) -> list[str]:
-        """It would offer to edit .gitignore, which the profile's `git_excludes` make needless."""
+        """Keep it from offering to edit .gitignore, which `git_excludes` make needless."""
         has_a_flag = f"--{_GITIGNORE}" in (*self.context.wrapper_arguments, *given)
         is_chosen = has_a_flag or settings.stored(_GITIGNORE, given, self.context)
         return [] if is_chosen else [f"--no-{_GITIGNORE}"]
@@ -122,7 +125,7 @@ class AiderAdapter(Adapter):
         return Path(os.path.abspath(own[-1])) if own else self.context.scratch / option
 
     def position(self) -> float:
-        """The log's times are whole seconds, so its size tells turns apart."""
+        """Return the log's size, since its times are whole seconds and cannot tell turns apart."""
         with contextlib.suppress(OSError):
             return os.path.getsize(self.transcript)
         return 0
@@ -136,11 +139,26 @@ class AiderAdapter(Adapter):
         request = itertools.takewhile(lambda line: not line.startswith(_RESPONSE), lines)
         asked = (line.removeprefix(_PROMPT_LINE) for line in request)
         yield Event("prompt", "\n".join(asked))
-        yield from (e for e in _Responses().events_in(lines) if e.means != "forgot")
+        yield from (e for e in _LogReader().events_in(lines) if e.means != "forgot")
+
+
+def bind_submit_key(context: LaunchContext) -> dict[str, str]:
+    """Return the variables that load a module which binds it, as aider has no such setting."""
+    code = (resources.files(__package__) / "static" / "aider_submit_key.py").read_text()
+    folder = context.scratch / _MODULE_FOLDER
+    folder.mkdir(exist_ok=True)
+    files.write_private(folder / "sitecustomize.py", code)
+    paths = [str(folder), context.environment.get("PYTHONPATH", "")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+
+
+def is_submit_key_bound(context: LaunchContext) -> bool:
+    """Python does not load the module under `-E`, or behind a wrapper that replaces PYTHONPATH."""
+    return os.path.exists(context.scratch / _MODULE_FOLDER / "bound")
 
 
 def _request_usage(request: str, facts: dict[str, Any]) -> RequestUsage:
-    """It counts the tokens itself, since it does not ask a provider for the usage of a stream."""
+    """Read aider's own estimate. It does not ask a provider for the usage of a stream."""
     spending = UsageTotals(
         input_tokens=facts["prompt_tokens"],
         output_tokens=facts["completion_tokens"],
@@ -152,7 +170,7 @@ def _request_usage(request: str, facts: dict[str, Any]) -> RequestUsage:
     )
 
 
-class _Responses:
+class _LogReader:
     def __init__(self) -> None:
         self._reply: list[str] | None = None  # None inside a request
         self.began = 0.0  # the time of the last reply, in whole seconds
@@ -162,7 +180,8 @@ class _Responses:
         events: list[Event] = []
         for line in lines:
             if line.startswith(_REQUEST):
-                self._reply, self._messages, self._messages_before = None, 0, self._messages
+                self._reply = None
+                self._messages_before, self._messages = self._messages, 0
                 events.append(Event("unsaid"))
             elif line.startswith(_RESPONSE):
                 self._reply = []

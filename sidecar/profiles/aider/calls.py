@@ -66,7 +66,7 @@ def is_made(edit: PendingCall, text: str) -> bool:
 
 
 def _name_above(reply: str, start: int) -> str:
-    """The name is on the line before a block, or before its fences, and may be in markup."""
+    """Return the file's name from the line before a block or its fences, without any markup."""
     lines = reply[max(start - 5000, 0) : start].split("\n")[-4:-1]
     line = next((line for line in reversed(lines) if not _FENCE.fullmatch(line.strip())), "")
     is_a_block = line.lstrip().startswith((">>>>>", "====="))

@@ -15,11 +15,15 @@ from csp.seat import scratch
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext
-from csp.sidecar.profiles.claude import files as claude_files
+from csp.sidecar.profiles.claude import sessions
 from csp.sidecar.profiles.claude.mod import ModServer
-from csp.sidecar.profiles.claude.sessions import SessionTracker
-from csp.sidecar.profiles.claude.turns import ClaudeTurnReader, blocks_of, finished_turns
-from csp.sidecar.profiles.claude.usage import UsageReader, calls_in
+from csp.sidecar.profiles.claude.turns import (
+    ClaudeTurnReader,
+    UsageReader,
+    blocks_of,
+    calls_in,
+    finished_turns,
+)
 from csp.sidecar.profiles.overwrites import with_its_diff
 from csp.sidecar.profiles.transcripts import Transcripts, entries_since
 from csp.sidecar.routes import KEYBOARD, KeylessCall, Route
@@ -36,16 +40,14 @@ class ClaudeAdapter(Adapter):
 
     def __init__(self, context: LaunchContext) -> None:
         super().__init__(context)
-        self._folder = claude_files.folder_of(context.environment)
-        self._running = claude_files.RunningSession(self._folder)
-        self._sessions = SessionTracker(
-            lambda session: claude_files.is_running(session, self._folder)
+        self._folder = sessions.folder_of(context.environment)
+        self._running = sessions.RunningSession(self._folder)
+        self._sessions = sessions.SessionTracker(
+            lambda session: sessions.is_running(session, self._folder)
         )
-        self._transcripts, self._turns, self._usage = (
-            Transcripts(),
-            ClaudeTurnReader(),
-            UsageReader(),
-        )
+        self._transcripts = Transcripts()
+        self._turns = ClaudeTurnReader()
+        self._usage = UsageReader()
         self._has_hooks = False  # the user may have turned them off
         self._has_stop_hook = False  # ours has run in this turn
         self._subagents: Path | None = None
@@ -67,19 +69,18 @@ class ClaudeAdapter(Adapter):
         return _launch_arguments(given, self.context)
 
     def keep_amendments(self, text: str) -> None:
-        if (files.read_if_present(path := self.context.scratch / _AMENDMENTS) or "") != text:
+        path = self.context.scratch / _AMENDMENTS
+        if (files.read_if_present(path) or "") != text:
             files.write_private(path, text)
 
     def note_hook(self, payload: dict[str, Any]) -> "Future[str] | None":
         self._sessions.note_hook(payload)
         self._has_hooks = True
-        if is_the_seats := payload.get("session_id") not in self._sessions.others:
+        is_the_seats = payload.get("session_id") not in self._sessions.others
+        if is_the_seats:
             super().note_hook(payload)
-        if (
-            (path := payload.get("transcript_path"))
-            and is_the_seats
-            and not payload.get("agent_id")
-        ):
+        path = payload.get("transcript_path")
+        if path and is_the_seats and not payload.get("agent_id"):
             self._follow(Path(path), from_start=False)
             self._has_stop_hook |= payload.get("hook_event_name") == "Stop"
         if payload.get("hook_event_name") != _PERMISSION:
@@ -113,7 +114,7 @@ class ClaudeAdapter(Adapter):
     def poll(self) -> list[Event]:
         session = None if self._has_hooks else self._running.current()
         is_new = session and session not in self.transcript
-        if session and is_new and (found := claude_files.transcript_of(session, self._folder)):
+        if session and is_new and (found := sessions.transcript_of(session, self._folder)):
             self._follow(found, from_start=True)
         for path in self._subagents.rglob("*.jsonl*") if self._subagents else ():
             self._transcripts.follow(path)
@@ -133,11 +134,11 @@ class ClaudeAdapter(Adapter):
 
     @staticmethod
     def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
-        return bool(claude_files.transcript_of(session, claude_files.folder_of(environment)))
+        return bool(sessions.transcript_of(session, sessions.folder_of(environment)))
 
     @staticmethod
     def setting_against_hooks(environment: Mapping[str, str]) -> str:
-        return claude_files.setting_against_hooks(claude_files.folder_of(environment), Path.cwd())
+        return sessions.setting_against_hooks(sessions.folder_of(environment), Path.cwd())
 
     def _follow(self, path: Path, from_start: bool) -> None:
         self._transcripts.follow(path, from_start)
@@ -145,7 +146,7 @@ class ClaudeAdapter(Adapter):
         self._subagents = path.with_suffix("") / "subagents"
 
     def _events_in(self, entry: dict[str, Any]) -> Iterator[Event]:
-        """The transcript stands in for hooks that do not run."""
+        """Yield an entry's events. They stand in for hooks that do not run."""
         if entry.get("subtype") == "stop_hook_summary":
             self._has_stop_hook |= self._has_hooks and self.context.hook_command in str(entry)
         for event in self._turns.read(entry):
@@ -177,7 +178,7 @@ class ClaudeAdapter(Adapter):
 
 
 def _launch_arguments(arguments: list[str], context: LaunchContext) -> list[str]:
-    """It keeps only the last of a repeated flag, so the user's are merged in."""
+    """Add CSP's flags. Only the last of a repeated flag counts, so the user's are merged in."""
     given, arguments = context.take_option(arguments, "--settings")
     settings = _read_settings(given[-1]) if given else {}
     for event in (*context.hook_events, *([_PERMISSION] if context.hook_events else [])):
@@ -213,7 +214,7 @@ def _launch_arguments(arguments: list[str], context: LaunchContext) -> list[str]
 
 
 def _briefing_command(folder: Path) -> str:
-    """A session in the background, which has a job folder, lacks our part of the system prompt."""
+    """Return a hook that prints the amendments, and the briefing if a background job lacks it."""
     briefing, amendments = (shlex.quote(str(folder / name)) for name in (_BRIEFING, _AMENDMENTS))
     return f'[ -z "$CLAUDE_JOB_DIR" ] || cat {briefing}; cat {amendments} 2>/dev/null || true'
 

@@ -78,7 +78,8 @@ class ModServer(socketserver.ThreadingUnixStreamServer):
 
     def call(self, call: KeylessCall) -> None:
         """Return once Claude Code has carried it out, which a prompt may have to wait for."""
-        number, fetched = next(self._numbers), Future[None]()
+        number = next(self._numbers)
+        fetched = Future[None]()
         result = self._results[number] = Future()
         self._waiting.put(({"id": number, **call._asdict()}, fetched))
         with contextlib.suppress(TimeoutError):

@@ -1,22 +1,31 @@
-"""What the entries of a Claude Code transcript tell of its turns."""
+"""What the entries of a Claude Code transcript tell of its turns, and of their usage."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from csp.sidecar.events import Event
-from csp.sidecar.profiles import reply_parts
+from csp.protocol.usage import UsageTotals
+from csp.seat.usage_meter import RequestUsage
+from csp.sidecar.events import Event, join_reply_parts
+from csp.sidecar.pending_call import PendingCall
 
 _NO_MODEL = "<synthetic>"  # marks what it writes in a model's place, such as an error
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")  # tools whose `prompt` it later gives itself
 _NOT_FOR_THE_MODEL = ("local", "harness")  # a slash command; its note of an interrupt
 _AFTER_A_LIMIT = "auto_continuation"
+_COUNTS = {
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read_tokens": "cache_read_input_tokens",
+    "cache_write_tokens": "cache_creation_input_tokens",
+}
 
 
 class ClaudeTurnReader:
     """Reads the entries of the conversation on screen, as they are written.
 
     A reply is all that the model wrote since the prompt, also before its tool calls. If a hook
-    sends it back from a finished answer, the reply begins anew.
+    sends it back from a finished answer, the reply begins again.
     """
 
     def __init__(self) -> None:
@@ -27,7 +36,8 @@ class ClaudeTurnReader:
         self._scheduled: list[str] = []
 
     def read(self, entry: dict[str, Any]) -> Iterator[Event]:
-        message, result = entry.get("message") or {}, entry.get("toolUseResult")
+        message = entry.get("message") or {}
+        result = entry.get("toolUseResult")
         if entry.get("isSidechain") or entry.get("isCompactSummary"):
             return
         if entry.get("type") == "assistant" and message.get("model") != _NO_MODEL:
@@ -59,7 +69,7 @@ class ClaudeTurnReader:
             parts[-1] += "\n".join(blocks)
             if name not in self._cut_off:
                 parts.append("")
-        reply = reply_parts.said(parts)
+        reply = join_reply_parts(parts)
         return reply._replace(
             text=reply.text.strip(),
             subagents=tuple(self._subagents),
@@ -68,7 +78,8 @@ class ClaudeTurnReader:
         )
 
     def _note_message(self, message: dict[str, Any]) -> None:
-        name, reason = message.get("id", ""), message.get("stop_reason")
+        name = message.get("id", "")
+        reason = message.get("stop_reason")
         self._messages.setdefault(name, []).extend(_texts(message))
         self.has_answered = reason == "end_turn"
         if reason == "max_tokens":
@@ -79,12 +90,14 @@ class ClaudeTurnReader:
 
     def _finish(self, means: Literal["ended", "sent back"]) -> Event:
         event = self.so_far()._replace(means=means)
-        self.has_answered, self._messages, self._scheduled = False, {}, []
+        self.has_answered = False
+        self._messages = {}
+        self._scheduled = []
         return event
 
 
 def finished_turns(entries: Iterable[dict[str, Any]]) -> Iterator[Event]:
-    """The entry that ends a turn waits for the hooks. Before that, the model's own end counts."""
+    """Yield prompts and replies. The model's own end counts, as the turn's waits for the hooks."""
     reader = ClaudeTurnReader()
     for entry in entries:
         for event in reader.read(entry):
@@ -97,6 +110,42 @@ def finished_turns(entries: Iterable[dict[str, Any]]) -> Iterator[Event]:
             yield reader.so_far() if reader.has_answered else Event("unsaid")
 
 
+class UsageReader:
+    def __init__(self) -> None:
+        self._models: dict[str, str] = {}  # of the last request for each purpose, such as `compact`
+
+    def usage_reports(self, entry: dict[str, Any]) -> Iterator[RequestUsage]:
+        """Yield an entry's usage. Each block of an answer is an entry with the usage of the whole.
+
+        A request of its own, as for a summary, has one entry when it is sent and one when answered.
+        """
+        with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
+            own = entry.get("attachment") or {}
+            if own.get("type") != "model_call":
+                message = entry["message"]
+                yield _request_usage(message["id"], message["model"], message["usage"])
+                yield from (call.usage for call in calls_in(message))
+            elif "sent" in own:
+                self._models[own["source"]] = own["sent"]["model"]
+            else:
+                model = self._models.get(own["source"], "")
+                yield _request_usage(entry["uuid"], model, own["came"]["usage"])
+
+
+def calls_in(message: dict[str, Any]) -> list[PendingCall]:
+    return [
+        PendingCall(b["id"], b["name"], dict(b["input"])) for b in blocks_of(message, "tool_use")
+    ]
+
+
+def _request_usage(request: str, model: str, usage: dict[str, Any]) -> RequestUsage:
+    counts = {ours: usage.get(theirs) or 0 for ours, theirs in _COUNTS.items()}
+    by_lifetime = usage.get("cache_creation") or {}
+    counts["cache_write_1h_tokens"] = by_lifetime.get("ephemeral_1h_input_tokens") or 0
+    speed = "[fast]" if usage.get("speed") == "fast" else ""
+    return RequestUsage(request, model + speed, UsageTotals.model_validate(counts))
+
+
 def blocks_of(message: dict[str, Any], kind: str) -> list[dict[str, Any]]:
     content = message.get("content") or []
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
@@ -104,7 +153,7 @@ def blocks_of(message: dict[str, Any], kind: str) -> list[dict[str, Any]]:
 
 
 def _is_a_prompt(entry: dict[str, Any]) -> bool:
-    """Tools' results, commands and its own notes to the model are entries of the user too."""
+    """Tell a prompt from the user's other entries: tools' results, commands and notes."""
     if entry.get("type") != "user" or not _texts(entry["message"]):
         return False
     if "turnOrigin" in entry:

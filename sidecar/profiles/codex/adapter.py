@@ -22,7 +22,7 @@ _TOLD_BY_HOOKS = ("prompt", "reply", "cancel")  # the last by a hook that stays 
 
 
 class CodexAdapter(Adapter):
-    """It hides its dialog while a permission hook waits, so that hook only tells what is asked."""
+    """Codex hides its dialog while a permission hook waits, so ours only tells what is asked."""
 
     takes_briefing = reads_usage = reports_calls = True
     reads_variables = ("CODEX_HOME", "HOME")
@@ -31,7 +31,8 @@ class CodexAdapter(Adapter):
     def __init__(self, context: LaunchContext) -> None:
         super().__init__(context)
         self._rollouts = Rollouts(launch.home_of(context.environment))
-        self._turns, self._open = CodexTurnReader(), OpenCalls()
+        self._turns = CodexTurnReader()
+        self._open = OpenCalls()
         self._events: list[Event] = []
         self._has_hooks = False  # the user may have turned them off
         self._folder = os.getcwd()
@@ -93,13 +94,15 @@ class CodexAdapter(Adapter):
 
     def _read_conversation(self, kind: str, facts: dict[str, Any]) -> None:
         if kind == "turn_context":
-            self._folder, self._turn = facts["cwd"], turn_of(facts)
+            self._folder = facts["cwd"]
+            self._turn = turn_of(facts)
         if (thread := facts.get("thread_id")) and thread != self._conversation:
             # It can begin one by itself, as for a plan. With the first, nothing is lost.
             self._events += [Event("forgot")] if self._conversation else []
             self._conversation = thread
         if not self._has_hooks and (path := self._rollouts.paths.get(facts.get("thread_id", ""))):
-            self.session, self.transcript = facts["thread_id"], str(path)
+            self.session = facts["thread_id"]
+            self.transcript = str(path)
         stands_in = self.context.hook_events and not self._has_hooks
         events = self._turns.read(facts)
         for event in events:
@@ -109,13 +112,14 @@ class CodexAdapter(Adapter):
                 self._events.append(event._replace(means="ended"))
 
     def _model_and_tier(self, usage: dict[str, Any]) -> str:
-        """A subagent with no settings of its own has those of its session."""
+        """Name a request's model. A subagent with no tier of its own has that of its session."""
         of_the_session = self._tiers.get(usage.get("session_id", ""))
         tier = self._tiers.get(usage.get("thread_id", ""), of_the_session)
         return usage["model"] if tier in (None, "default", "auto") else f"{usage['model']}[{tier}]"
 
     def _read_work(self, kind: str, facts: dict[str, Any]) -> None:
-        item, turn = facts.get("item") or {}, turn_of(facts)
+        item = facts.get("item") or {}
+        turn = turn_of(facts)
         match item.get("type") or facts.get("type") or kind:
             case "thread_settings_applied":
                 self._tiers[facts["thread_id"]] = facts["thread_settings"].get("service_tier")

@@ -46,8 +46,10 @@ class OpenCalls:
 
     def note_request(self, hook: dict[str, Any], folder: str) -> None:
         """Take what the permission hook tells. `folder` is where the conversation works."""
-        turn, tool = str(hook.get("turn_id")), str(hook.get("tool_name"))
-        given, place = hook.get("tool_input"), str(hook.get("cwd") or folder)
+        turn = str(hook.get("turn_id"))
+        tool = str(hook.get("tool_name"))
+        given = hook.get("tool_input")
+        place = str(hook.get("cwd") or folder)
         call = _call(f"asked-{next(self._numbers)}", tool, given)
         if tool in ("Bash", _PATCH):
             key, tool = ("cmd", _SHELL) if tool == "Bash" else ("input", _PATCH)
@@ -67,14 +69,14 @@ class OpenCalls:
         self._asked.append(_Open(call, turn))
 
     def note_output(self, call_id: str) -> None:
-        """A script does not hand back control while a dialog is open for it."""
+        """Drop the calls within one that has returned, which it cannot while a dialog is open."""
         turn = self._running.pop(call_id, None)
         self._written = [each for each in self._written if each.within != call_id]
         if turn not in self._running.values():
             self._asked = [each for each in self._asked if each.turn != turn]
 
     def note_edit(self, turn: str, paths: list[str]) -> None:
-        """An edit is over, so that a later one of the same files is not mistaken for it."""
+        """Drop an edit that is over, so that a later one of the same files is not taken for it."""
         names = {os.path.basename(path) for path in paths}
         for calls in (self._written, self._asked):
             for each in calls:

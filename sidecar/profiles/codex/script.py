@@ -51,7 +51,8 @@ class _Reader:
         return calls
 
     def _read_const(self) -> None:
-        start, name = self._at, self._take()
+        start = self._at
+        name = self._take()
         is_new = name not in self._declared
         self._declared.add(name)
         self._texts.pop(name, None)

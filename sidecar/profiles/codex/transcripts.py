@@ -14,27 +14,29 @@ if TYPE_CHECKING:
 
 
 class Rollouts:
-    """Codex calls a transcript a rollout."""
+    """Follows the transcripts, which Codex calls rollouts."""
 
     def __init__(self, home: Path) -> None:
         self.paths: dict[str, Path] = {}  # the newest of each conversation, by id
         self._followed: set[Path] = set()
         self._home = home.resolve()
-        self._conversations, self._subagents = Transcripts(keeps_open=True), Transcripts()
+        self._conversations = Transcripts(keeps_open=True)
+        self._subagents = Transcripts()
         self._sessions = self._home / "sessions"  # it has a folder for each day
         self._seen: set[Path] = set()
         self._subagent_turns: set[str] = set()
         self._process: psutil.Process | None = None
 
     def follow(self, session: str, path: Path) -> None:
-        """A conversation that is rewound keeps its id, and goes on in a new file."""
+        """Follow a file. A conversation that is rewound keeps its id, and goes on in a new one."""
         if path not in self._followed:
             self._followed.add(path)
-            self.paths[session], self._sessions = path, path.parent.parent.parent.parent
+            self.paths[session] = path
+            self._sessions = path.parent.parent.parent.parent
             self._conversations.follow(path)
 
     def follow_open_files(self) -> None:
-        """No hook names the transcript if hooks are turned off, but Codex keeps it open."""
+        """Follow the transcripts that Codex has open, for when no hook names them."""
         for path in self._open_files():
             if path.match("rollout-*.jsonl") and path not in self._followed:
                 facts = first_entry(path).get("payload") or {}

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from csp.sidecar.events import Event
-from csp.sidecar.profiles import reply_parts
+from csp.sidecar.events import Event, join_reply_parts
 
 
 class CodexTurnReader:
@@ -13,7 +12,7 @@ class CodexTurnReader:
     def __init__(self) -> None:
         self.plan = ""  # that the last turn proposed
         self._has_prompt = False
-        self._answers: list[str] = []  # all its messages that are no remarks on its progress
+        self._answers: list[str] = []  # all its messages that are no comments on its progress
 
     def read(self, facts: dict[str, Any]) -> Iterator[Event]:
         item = facts.get("item") or {}
@@ -24,7 +23,9 @@ class CodexTurnReader:
             case "ContextCompaction":
                 yield Event("forgot")
             case "task_started":
-                self.plan, self._has_prompt, self._answers = "", False, []
+                self.plan = ""
+                self._has_prompt = False
+                self._answers = []
             case "UserMessage" if not self._has_prompt:  # a later one steers the turn
                 self._has_prompt = True
                 yield Event("prompt", text_of(item))
@@ -47,20 +48,23 @@ class CodexTurnReader:
 
     def reply(self, last_message: str) -> Event:
         earlier = [text for text in self._answers if text.strip() != last_message.strip()]
-        return reply_parts.said([*earlier, self.with_plan(last_message)])
+        return join_reply_parts([*earlier, self.with_plan(last_message)])
 
     def with_plan(self, last_message: str | None) -> str:
-        """Codex cuts a proposed plan out of the message that it calls its last."""
+        """Put back the proposed plan, which Codex cuts out of the message that it calls last."""
         message = last_message or ""
         return f"{message.rstrip()}\n\n{self.plan}".lstrip() if self.plan else message
 
 
 def finished_turns(entries: Iterable[dict[str, Any]]) -> Iterator[Event]:
-    """`task_complete` waits for the hooks. Before that, a response with no call ends a turn."""
-    reader, has_call, words = CodexTurnReader(), False, ""
+    """Yield prompts and replies. A response with no call ends a turn, even before the hooks do."""
+    reader = CodexTurnReader()
+    has_call = False
+    words = ""
     for entry in entries:
         facts = entry.get("payload") or {}
-        kind, item = str(facts.get("type")), facts.get("item") or {}
+        kind = str(facts.get("type"))
+        item = facts.get("item") or {}
         yield from (event for event in reader.read(facts) if event.means == "prompt")
         if kind == "task_started":
             has_call = False
@@ -74,7 +78,8 @@ def finished_turns(entries: Iterable[dict[str, Any]]) -> Iterator[Event]:
         elif entry.get("type") == "token_usage_record":
             last = "" if reader.plan else words  # those still have the plan in them
             yield Event("unsaid") if has_call else reader.reply(last)
-            has_call, words = False, ""
+            has_call = False
+            words = ""
         elif kind == "task_complete":
             yield reader.reply(facts.get("last_agent_message") or "")
 

@@ -1,11 +1,13 @@
-"""Gemini CLI's transcript. Its hooks need an install, and corrupt a reply: they only locate it."""
+"""Read Gemini CLI's transcript. Its hooks corrupt a reply, so they serve only to locate that."""
 
+import base64
 import contextlib
 import glob
 import time
 import uuid
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +15,16 @@ from csp.protocol.usage import UsageTotals
 from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles import submit_keys
 from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, LaunchContext
 from csp.sidecar.profiles.gemini import settings
-from csp.sidecar.profiles.gemini import transcript as gemini_transcript
 from csp.sidecar.profiles.gemini.telemetry import TelemetryReceiver
+from csp.sidecar.profiles.gemini.transcript import GeminiTurnReader, turns_since
 from csp.sidecar.profiles.overwrites import with_its_diff
 from csp.sidecar.profiles.transcripts import Tail, Transcripts, first_entry
 from csp.storage import files
 
 _CLEAR_SECONDS = 5.0
-_ROOTS = (
-    ".gemini/tmp",
-    ".cache/.gemini/tmp",
-)  # of transcripts. The second is for its macOS sandbox
+_ROOTS = (".gemini/tmp", ".cache/.gemini/tmp")  # of transcripts; the second in its macOS sandbox
 _OURS = "c5c5"  # starts the ids that CSP chooses, so that no seat adopts another's session
 _POLICY = f'[[rule]]\nmcpName = "{MCP_NAME}"\ntoolName = "*"\ndecision = "allow"\npriority = 1\n'
 _UNFINISHED = ("validating", "scheduled", "awaiting_approval")
@@ -42,7 +40,7 @@ class GeminiAdapter(Adapter):
         self._settings = settings.GeminiSettings(context)
         self._home = self._settings.home / ".gemini"
         self._roots = [self._settings.home / root for root in _ROOTS]
-        self._reader = gemini_transcript.GeminiTurnReader(self._settings.compression_threshold)
+        self._reader = GeminiTurnReader(self._settings.compression_threshold)
         self._telemetry: TelemetryReceiver | None = None
         self._with_subagents = Transcripts()
         self._wanted = _OURS + str(uuid.uuid4())[len(_OURS) :]
@@ -51,13 +49,13 @@ class GeminiAdapter(Adapter):
         self._may_restart = False  # as after its trust dialog. A new minute means a new file
 
     def arguments(self, given: list[str]) -> list[str]:
-        self.environment |= submit_keys.for_gemini(self.context)
+        self.environment |= preload_variables(self.context)
         self.environment["CSP_BRIEFING_FILE"] = str(self.briefing_file)
         self.keep_briefing(self.context.briefing or "")
         if not self._settings.has_chosen_telemetry:
             self._telemetry = TelemetryReceiver()
             self.environment |= self._telemetry.environment()
-        given = [*self._allowing_our_tools(given), *given]
+        given = [*self._policy_flags(given), *given]
         own, _ = self.context.take_option(given, "--session-id", "--resume", "-r")
         # It takes a prompt before its session is loaded, and then sends it without the history.
         # The first lines that it adds to the transcript say that it is done.
@@ -73,11 +71,13 @@ class GeminiAdapter(Adapter):
     def note_hook(self, payload: dict[str, Any]) -> None:
         path = Path(str(payload.get("transcript_path") or ""))
         if path.name and (self._transcript is None or self._transcript[0] != path):
-            self._transcript, self._cleared_at = (path, Tail(path, from_start=False)), None
+            self._transcript = (path, Tail(path, from_start=False))
+            self._cleared_at = None
             self._may_restart = False
 
     def note_new_conversation(self) -> None:
-        self._cleared_at, self._may_restart = time.time(), False
+        self._cleared_at = time.time()
+        self._may_restart = False
 
     def poll(self) -> list[Event]:
         # The module in NODE_OPTIONS leaves this mark before the transcript's first line is written.
@@ -90,22 +90,23 @@ class GeminiAdapter(Adapter):
             return []
         path, tail = self._transcript
         self.transcript = str(path)
-        self._read_spending_and_calls(path)
+        self._read_usage_and_calls(path)
         lines = tail.lines()
         self.is_ready |= bool(lines)
         events = self._reader.events_in(lines)
         if events:
-            self.session, self._may_restart = _session_in(path) or self.session, False
+            self.session = _session_in(path) or self.session
+            self._may_restart = False
         return events
 
     def listen(self) -> Iterator[Event]:
         while self._telemetry:
             self.usage_reports.extend(self._telemetry.next_usage())
-            yield Event("billed")
+            yield Event("usage")
 
     @staticmethod
     def read_turns(transcript: str, position: float) -> Iterator[Event]:
-        return gemini_transcript.turns_since(transcript, position)
+        return turns_since(transcript, position)
 
     @staticmethod
     def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
@@ -119,16 +120,17 @@ class GeminiAdapter(Adapter):
     def setting_against_hooks(environment: Mapping[str, str]) -> str:
         return settings.setting_against_hooks(environment, Path.cwd())
 
-    def _allowing_our_tools(self, given: list[str]) -> list[str]:
-        """The flag replaces the user's policies, so it has to name them too, or be left out."""
+    def _policy_flags(self, given: list[str]) -> list[str]:
+        """Return the flags that allow our tools. They name the user's policies, which they hide."""
         is_set_up = self.context.mcp and (self._home / "extensions" / "csp").is_dir()
         if self._settings.names_policies or not is_set_up:
             return []
-        files.write_private(ours := self.context.scratch / "policy.toml", _POLICY)
+        ours = self.context.scratch / "policy.toml"
+        files.write_private(ours, _POLICY)
         users = [] if self.context.take_option(given, "--policy")[0] else [self._home / "policies"]
         return [word for path in (*users, ours) for word in ("--policy", str(path))]
 
-    def _read_spending_and_calls(self, path: Path) -> None:
+    def _read_usage_and_calls(self, path: Path) -> None:
         subagents = (path.parent / self.session).rglob("*.jsonl") if self.session else ()
         for followed in (path, *subagents):
             self._with_subagents.follow(followed)
@@ -154,16 +156,27 @@ class GeminiAdapter(Adapter):
             self._transcript = path, Tail(path, from_start)
 
     def _follow_clear(self, folder: Path, cleared_at: float) -> None:
-        """Nothing names the new session. It is the one file that begins just after the Enter."""
+        """Follow the one file that begins just after the Enter, as nothing names the session."""
         begun = [
             path
             for path in folder.glob("session-*.jsonl")
             if f"-{_OURS}" not in path.name and 0 <= _begun_at(path) - cleared_at < _CLEAR_SECONDS
         ]
         if len(begun) == 1:
-            self._transcript, self.session = (begun[0], Tail(begun[0], from_start=True)), None
+            self._transcript = (begun[0], Tail(begun[0], from_start=True))
+            self.session = None
         if begun or time.time() > cleared_at + _CLEAR_SECONDS:
             self._cleared_at = None
+
+
+def preload_variables(context: LaunchContext) -> dict[str, str]:
+    """Have Node load our module, which binds the submit key and adds the briefing.
+
+    It is passed as a URL, since the container of its sandbox would not have a file.
+    """
+    code = (resources.files(__package__) / "static" / "gemini_preload.mjs").read_bytes()
+    option = f"--import=data:text/javascript;base64,{base64.b64encode(code).decode()}"
+    return {"NODE_OPTIONS": f"{context.environment.get('NODE_OPTIONS', '')} {option}".strip()}
 
 
 def _begun_at(path: Path) -> float:

@@ -19,7 +19,8 @@ def home_of(environment: Mapping[str, str]) -> Path:
 
 def setting_against_hooks(environment: Mapping[str, str], project: Path) -> str:
     """Name the setting that keeps the hook of `csp setup` from running. CSP has no other here."""
-    folder, moved = home_of(environment) / ".gemini", environment.get(_SYSTEM_VARIABLES[0])
+    folder = home_of(environment) / ".gemini"
+    moved = environment.get(_SYSTEM_VARIABLES[0])
     if not (folder / "extensions" / "csp").is_dir():
         return ""
     system = [Path(moved)] if moved else [Path(f) / "settings.json" for f in _SYSTEM_FOLDERS]

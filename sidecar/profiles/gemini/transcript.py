@@ -16,8 +16,7 @@ from datetime import datetime
 from typing import Any
 
 from csp.protocol.names import SYSTEM
-from csp.sidecar.events import Event
-from csp.sidecar.profiles import reply_parts
+from csp.sidecar.events import Event, join_reply_parts
 
 DEFAULT_THRESHOLD = 0.5  # the share of the window at which it compresses
 _WINDOW, _GEMMAS_WINDOW = 1_048_576, 256_000
@@ -57,7 +56,8 @@ class GeminiTurnReader:
         elif "$set" in record:
             self._may_be_a_copy = "sessionId" in record["$set"]
             if possible_prompt and possible_prompt.means == "prompt":
-                self._shown, self._parts = possible_prompt.text, {}
+                self._shown = possible_prompt.text
+                self._parts = {}
             yield from [possible_prompt] if possible_prompt else []
         elif "$patch" in record or "$rewindTo" in record:
             self._may_be_a_copy = self._is_a_copy = False
@@ -86,7 +86,7 @@ class GeminiTurnReader:
             if event.means == "prompt":
                 self._parts = {}
             elif text != _GO_ON and self._parts:  # a hook has sent it back
-                yield Event("note", reply_parts.said(self._parts.values()).text)
+                yield Event("note", join_reply_parts(self._parts.values()).text)
                 self._parts = {}
             yield event
 
@@ -114,7 +114,7 @@ class GeminiTurnReader:
         if text := _text(record):
             self._parts[record.get("id", text)] = text
         if text and not record.get("toolCalls"):
-            yield reply_parts.said(self._parts.values())
+            yield join_reply_parts(self._parts.values())
         else:
             yield Event("unsaid")
 
@@ -122,7 +122,8 @@ class GeminiTurnReader:
         """It also takes back a prompt that was interrupted, or whose request failed."""
         if "$patch" in record:
             return list(record["$patch"].get("removeIds", ()))
-        ids, first = list(self._since_room_prompt), record["$rewindTo"]
+        ids = list(self._since_room_prompt)
+        first = record["$rewindTo"]
         return ids[ids.index(first) :] if first in ids else ids
 
     def _forget(self) -> Event:
@@ -133,7 +134,8 @@ class GeminiTurnReader:
 
 def turns_since(path: str, time: float) -> Iterator[Event]:
     """Older lines are read too, since they say whether the newer ones are copies."""
-    reader, is_new = GeminiTurnReader(), False
+    reader = GeminiTurnReader()
+    is_new = False
     with (
         contextlib.suppress(FileNotFoundError),
         open(path, encoding="utf-8", errors="replace", newline="\n") as file,

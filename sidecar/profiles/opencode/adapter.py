@@ -1,4 +1,4 @@
-"""opencode's event stream. A plugin would do too, but offline it delays the start by a minute."""
+"""Follow opencode's event stream. A plugin would delay an offline start by a minute."""
 
 import base64
 import contextlib
@@ -17,14 +17,15 @@ from csp.protocol.usage import UsageTotals
 from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles import submit_keys
 from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext
 from csp.sidecar.profiles.opencode import history
 from csp.sidecar.profiles.opencode.turns import OpencodeTurnReader
 from csp.sidecar.routes import KeylessCall, Route
+from csp.storage import files
 
 _HOST = "127.0.0.1"
 _CONNECT_SECONDS = 2.0
+_TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _PASSWORD, _USER = "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME"
 _BY_SERVER = Route("input", "without keys, through its own server")
@@ -54,7 +55,7 @@ class OpencodeAdapter(Adapter):
         self._conversation = OpencodeTurnReader()
 
     def arguments(self, given: list[str]) -> list[str]:
-        self.environment |= submit_keys.for_opencode(self.context)
+        self.environment |= bind_submit_key(self.context)
         self._note_transcript()  # one that is resumed is known before its events
         ports, _ = self.context.take_option(given, "--port")
         if ports and ports[-1].isdigit():
@@ -80,11 +81,12 @@ class OpencodeAdapter(Adapter):
         return self._route
 
     def make_call(self, call: KeylessCall) -> None:
-        """These go to the screen's own input box, so its session, agent and model are used."""
+        """Fill or submit the screen's own input box, so its session, agent and model are used."""
         is_text = call.action == "insert"
         path = "/tui/append-prompt" if is_text else "/tui/submit-prompt"
         if not self._post(path, {"text": call.text} if is_text else {}):
-            self._route, self._takes_calls = _BY_KEYBOARD, False
+            self._route = _BY_KEYBOARD
+            self._takes_calls = False
 
     def _post(self, path: str, body: dict[str, object]) -> bool:
         headers = {"Authorization": self._login, "Content-Type": "application/json"}
@@ -93,10 +95,11 @@ class OpencodeAdapter(Adapter):
             return line.getresponse().status == http.client.OK
 
     def forget(self, call: PendingCall) -> None:
-        """Its events say when a dialog has closed."""
+        """Do nothing, since its events say when a dialog has closed."""
 
     def listen(self) -> Iterator[Event]:
-        pause, is_first = 0.2, True
+        pause = 0.2
+        is_first = True
         while True:
             with contextlib.suppress(OSError, http.client.HTTPException):
                 for line in self._stream():
@@ -110,7 +113,8 @@ class OpencodeAdapter(Adapter):
             if not is_first:
                 self._route = _BY_KEYBOARD
                 yield Event("lost")
-            time.sleep(pause := min(pause * 1.2, 5))
+            pause = min(pause * 1.2, 5)
+            time.sleep(pause)
 
     @staticmethod
     def read_turns(transcript: str, position: float) -> Iterator[Event]:
@@ -141,7 +145,8 @@ class OpencodeAdapter(Adapter):
         if kind == "message.updated":
             self._note_usage(info)
         if kind in ("permission.asked", "question.asked"):  # a subagent's dialog counts too
-            self._asked[call := (facts.get("tool") or {}).get("callID", "")] = facts
+            call = (facts.get("tool") or {}).get("callID", "")
+            self._asked[call] = facts
             self._askers[facts.get("id", "")] = facts.get("sessionID")
             self.calls[facts.get("id", "")] = _call(facts, self._inputs.get(call))
             yield Event(
@@ -164,15 +169,17 @@ class OpencodeAdapter(Adapter):
             yield from self._state_without_a_dialog()
 
     def _note_usage(self, info: dict[str, Any]) -> None:
-        created, tokens = (info.get("time") or {}).get("created", 0), info.get("tokens")
+        created = (info.get("time") or {}).get("created", 0)
+        tokens = info.get("tokens")
         if info.get("finish") and tokens and created >= self._launched_ms:
             request = f"{created} {tokens}"  # not its id, of which a fork makes a new one
             model = f"{info.get('providerID')}/{info.get('modelID')}"
             self.usage_reports.append(RequestUsage(request, model, _usage_totals(tokens)))
 
     def _note_input(self, part: dict[str, Any]) -> None:
-        """The arguments of a call may come before or after the request for its permission."""
-        call, state = part.get("callID", ""), part.get("state") or {}
+        """Keep a call's arguments, which may come before or after its request for permission."""
+        call = part.get("callID", "")
+        state = part.get("state") or {}
         if state.get("status") == "running":
             self._inputs[call] = state.get("input") or {}
             self.usage_reports.append(
@@ -199,7 +206,7 @@ class OpencodeAdapter(Adapter):
             yield Event("idle" if self._is_between_turns else "working")
 
     def _drop_calls_of(self, session: str | None) -> bool:
-        """A stopped session's dialogs close with no event. Those of its subagents may stay."""
+        """Drop a stopped session's calls, which close with no event. Its subagents' may stay."""
         own = [call for call in self.calls if self._askers.get(call) in (session, None)]
         for call in own:
             del self.calls[call]
@@ -212,7 +219,7 @@ def _is_a_stop(kind: str, facts: dict[str, Any]) -> bool:
 
 
 def _call(facts: dict[str, Any], given: dict[str, Any] | None) -> PendingCall:
-    """It says nothing of a server's arguments. `given` are those that the model gave."""
+    """Read a request. It lacks an MCP tool's arguments, so `given` has the model's own."""
     if "questions" in facts:
         return PendingCall(facts.get("id", ""), "question", {"questions": facts["questions"]}, True)
     known = facts.get("metadata") or given
@@ -233,7 +240,7 @@ def _usage_totals(tokens: dict[str, Any]) -> UsageTotals:
 
 
 def _config(context: LaunchContext, briefing: Path) -> str:
-    """It adds these `instructions` to those of the user's files."""
+    """Return the settings for this launch, which opencode adds to those of the user's files."""
     try:
         config = dict(json.loads(context.environment.get(_CONFIG) or "{}"))
         config["instructions"] = [*config.get("instructions", ()), str(briefing)]
@@ -251,3 +258,21 @@ def _config(context: LaunchContext, briefing: Path) -> str:
     except (ValueError, TypeError) as error:
         raise CspError(f"{_CONFIG} is not a plain JSON object: {error}") from None
     return json.dumps(config)
+
+
+def bind_submit_key(context: LaunchContext) -> dict[str, str]:
+    """Return the variables that bind it, unless they would replace the user's file or binding."""
+    if context.environment.get(_TUI_CONFIG) or _has_own_binding(context):
+        return {}
+    path = context.scratch / "tui.json"
+    files.write_private(path, json.dumps({"keybinds": {"prompt_submit": "ctrl+alt+shift+f11"}}))
+    return {_TUI_CONFIG: str(path)}
+
+
+def _has_own_binding(context: LaunchContext) -> bool:
+    folder = Path(context.environment.get("XDG_CONFIG_HOME") or context.home / ".config")
+    for name in ("tui.json", "tui.jsonc"):
+        with contextlib.suppress(OSError):
+            if b'"prompt_submit"' in (folder / "opencode" / name).read_bytes():
+                return True
+    return False

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from csp.sidecar.events import Event
-from csp.sidecar.profiles import reply_parts
+from csp.sidecar.events import Event, join_reply_parts
 from csp.sidecar.profiles.opencode.turns import GOES_ON
 
 VARIABLES = ("OPENCODE_DB", "XDG_DATA_HOME", "HOME")  # they move the database
@@ -65,7 +64,7 @@ def _turns_in(messages: dict[str, _Message]) -> Iterator[Event]:
             if answer.get("parentID") == prompt_id and not answer.get("summary"):
                 written += _texts(its_parts)
                 has_answered = _ends_the_turn(answer, its_parts)
-                yield reply_parts.said(written) if has_answered else Event("unsaid")
+                yield join_reply_parts(written) if has_answered else Event("unsaid")
 
 
 def _databases(environment: Mapping[str, str]) -> str:

@@ -8,8 +8,7 @@ too long. None of these begins a turn. If the answer was whole before, what foll
 from collections.abc import Iterator
 from typing import Any
 
-from csp.sidecar.events import Event
-from csp.sidecar.profiles import reply_parts
+from csp.sidecar.events import Event, join_reply_parts
 
 GOES_ON = (None, "tool-calls", "unknown")  # how a message finishes that is not its turn's last
 _ABORTED, _TOO_LONG = "MessageAbortedError", "ContextOverflowError"
@@ -22,7 +21,7 @@ class OpencodeTurnReader:
         self._prompt = ""  # of the turn that is under way
         self._parts: dict[str, str] = {}  # of its reply, or of what is added to that, by id
         self._has_words = self._has_answered = self._is_adding = self._will_repeat = False
-        self._failure: Event | None = None  # it stands unless a compaction cures it
+        self._failure: Event | None = None  # it stands unless a compaction follows
 
     def note_prompt(self, message: str) -> bool:
         """Return whether it is new."""
@@ -46,7 +45,9 @@ class OpencodeTurnReader:
             yield from self._of_part(facts.get("part", {}))
 
     def _begin(self, prompt: str) -> None:
-        self._prompt, self._parts, self._failure = prompt, {}, None
+        self._prompt = prompt
+        self._parts = {}
+        self._failure = None
         self._has_words = self._has_answered = self._is_adding = self._will_repeat = False
 
     def _of_error(self, error: dict[str, Any]) -> Iterator[Event]:
@@ -74,7 +75,9 @@ class OpencodeTurnReader:
             yield Event("prompt", prompt)
 
     def _of_part(self, part: dict[str, Any]) -> Iterator[Event]:
-        message, kind, text = part.get("messageID", ""), part.get("type"), part.get("text", "")
+        message = part.get("messageID", "")
+        kind = part.get("type")
+        text = part.get("text", "")
         if message in self._summaries:
             return
         if kind == "compaction":
@@ -86,11 +89,13 @@ class OpencodeTurnReader:
             return
         elif message not in self._prompts:
             if text and part.get("time", {}).get("end"):
-                self._has_words, self._parts[part.get("id", message)] = True, text
-                whole = reply_parts.said(self._parts.values())
+                self._has_words = True
+                self._parts[part.get("id", message)] = text
+                whole = join_reply_parts(self._parts.values())
                 yield Event("added", whole.text) if self._is_adding else whole
         elif self._will_repeat and text == self._prompt:
-            self._prompts[message], self._will_repeat = None, False
+            self._prompts[message] = None
+            self._will_repeat = False
         elif self._prompts[message] == "":
             self._prompts[message] = text
 
@@ -101,5 +106,6 @@ class OpencodeTurnReader:
         if part.get("auto") and not self._prompt:  # the window was full as the prompt came
             yield from self._begin_prompt(list(self._prompts)[-2:][0])
         if self._has_answered and not self._is_adding:
-            self._is_adding, self._parts = True, {}
+            self._is_adding = True
+            self._parts = {}
         self._will_repeat = bool(part.get("overflow"))

@@ -5,7 +5,7 @@ import pytest
 from csp.protocol.sidecar import EndTurn, StateReport
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles.claude import files
+from csp.sidecar.profiles.claude import sessions
 from csp.sidecar.profiles.claude.turns import ClaudeTurnReader, finished_turns
 from csp.sidecar.profiles.overwrites import with_its_diff
 from tests.support.seat import RULE, TEXT, Bench, screen
@@ -171,7 +171,7 @@ def test_writing_over_a_file_shows_what_it_removes(tmp_path):
 
 def test_a_project_can_turn_the_hooks_on_again(tmp_path):
     (tmp_path / "settings.json").write_text('{"disableAllHooks": true}')
-    assert files.setting_against_hooks(tmp_path, tmp_path).startswith("disableAllHooks in")
+    assert sessions.setting_against_hooks(tmp_path, tmp_path).startswith("disableAllHooks in")
     (tmp_path / ".claude").mkdir()
     (tmp_path / ".claude/settings.json").write_text('{"disableAllHooks": false}')
-    assert files.setting_against_hooks(tmp_path, tmp_path) == ""
+    assert sessions.setting_against_hooks(tmp_path, tmp_path) == ""

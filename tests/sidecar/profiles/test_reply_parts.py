@@ -7,7 +7,7 @@ import pytest
 from csp.gateway.room.runs import run_control
 from csp.protocol.runs import StartRun
 from csp.protocol.sidecar import EndTurn
-from csp.sidecar.profiles import reply_parts
+from csp.sidecar.events import join_reply_parts
 from tests.support.room import PureRoom
 from tests.support.seat import TEXT, Bench, box
 from tests.support.voting import proposals_on
@@ -28,7 +28,7 @@ def reviewing_room():
 
 def answer(room, *parts, seat="ann"):
     """Return the prompt that the seat answers with these parts."""
-    prompt, reply = room.claim(seat), reply_parts.said(parts)
+    prompt, reply = room.claim(seat), join_reply_parts(parts)
     room.progress(seat, "submitted")
     room.reply(seat, reply.text, last_lines=reply.last_lines)
     return prompt.text
@@ -110,7 +110,7 @@ def test_working_as_the_last_part_leaves_the_question_open():
 
 
 def test_working_as_an_earlier_part_is_left_out():
-    assert reply_parts.said(["@working it builds", "Yes."]).text == "Yes."
+    assert join_reply_parts(["@working it builds", "Yes."]).text == "Yes."
 
 
 @pytest.mark.parametrize("means", ["said", "ended", "reply"])
@@ -126,7 +126,7 @@ def test_the_seat_tells_the_gateway_where_the_last_part_begins(means):
     if means == "ended":
         stop = {"last_assistant_message": "Two\nlines.", "stop_hook_active": False}
         bench.seat.on_hook({"hook_event_name": "Stop", **stop}, bench.time)
-    reply = reply_parts.said(["First.", "Two\nlines."])._replace(means=means)
+    reply = join_reply_parts(["First.", "Two\nlines."])._replace(means=means)
     bench.effects += bench.seat.on_event(reply, bench.time)
     bench.show(report="done")
     bench.wait(10)

@@ -7,9 +7,10 @@ import pytest
 
 from csp.protocol.sidecar import EndTurn, StateReport
 from csp.sidecar import profiles
-from csp.sidecar.profiles import adapter, command_line, submit_keys
+from csp.sidecar.profiles import adapter, command_line
 from csp.sidecar.profiles.aider import adapter as aider
 from csp.sidecar.profiles.gemini import adapter as gemini
+from csp.sidecar.profiles.opencode.adapter import bind_submit_key
 from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
 
 FOLDED = "[Pasted Content 2000 chars]"
@@ -40,12 +41,12 @@ def test_options_in_the_seats_command_are_added_to_and_replace_nothing(tmp_path)
 
 
 def test_opencode_gets_a_binding_unless_that_would_replace_the_users_own(tmp_path):
-    path = Path(submit_keys.for_opencode(context(tmp_path))["OPENCODE_TUI_CONFIG"])
+    path = Path(bind_submit_key(context(tmp_path))["OPENCODE_TUI_CONFIG"])
     assert list(json.loads(path.read_text())["keybinds"]) == ["prompt_submit"]
-    assert not submit_keys.for_opencode(context(tmp_path, OPENCODE_TUI_CONFIG="mine.json"))
+    assert not bind_submit_key(context(tmp_path, OPENCODE_TUI_CONFIG="mine.json"))
     (own := tmp_path / ".config/opencode").mkdir(parents=True)
     (own / "tui.jsonc").write_text('{"keybinds": {"prompt_submit": "ctrl+s"}} // mine')
-    assert not submit_keys.for_opencode(context(tmp_path))
+    assert not bind_submit_key(context(tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 // Node runs this ahead of Gemini CLI. It adds one key binding to those that Gemini CLI reads from
 // the user's file, which stays as it is, and drops that key during a turn. It also adds the
-// briefing to the system instruction. submit_keys.py passes it in NODE_OPTIONS.
+// briefing to the system instruction. The adapter passes it in NODE_OPTIONS.
 
 import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import fs from "node:fs/promises";

@@ -1,4 +1,4 @@
-"""Python runs this ahead of aider, as `sitecustomize`. submit_keys.py puts it on PYTHONPATH.
+"""Python runs this ahead of aider, as `sitecustomize`. The adapter puts it on PYTHONPATH.
 
 It binds a key that submits aider's main prompt, and does nothing at a question. It runs in aider's
 own Python, so it imports nothing of CSP's.
