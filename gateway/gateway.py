@@ -65,6 +65,6 @@ class Gateway:
             guests={seat.id: seat.role for seat in state.seats.values() if not seat.wakeable},
             guarded=len(state.guarded),
             approvals=[approval.id for approval in approvals.waiting(self.room)],
-            usage=budgets.meter(self.room),
+            usage=budgets.status(self.room),
             **{name: read() for name, read in self.status_fields.items()},
         )

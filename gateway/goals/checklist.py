@@ -7,7 +7,7 @@ from csp.gateway.room.room import Room
 from csp.protocol.goals import Plan, PlannedTask
 from csp.protocol.usage import UsageTotals, dollars
 
-_TURNS_A_TASK = (2, 6)  # work and review; and with two setbacks
+_TURNS_A_TASK = (2, 6)  # work and review; and the same with two retries
 
 
 def of(room: Room, goal: Goal) -> str:
@@ -63,14 +63,15 @@ def _own_risks(room: Room, goal: Goal) -> list[str]:
 
 
 def _cost(room: Room, goal: Goal, plan: Plan) -> list[str]:
-    """Its turns so far are the only measure that there is of this project and these models."""
+    """Estimate the cost from the goal's turns so far, which are the only measure there is."""
     low, high = (len(plan.tasks) * turns for turns in _TURNS_A_TASK)
-    spent, turns = room.state.ledger.runs[goal.run], room.state.runs.get(goal.run).turns or 1
+    spent = room.state.ledger.runs[goal.run]
+    turns = room.state.runs.get(goal.run).turns or 1
     lines = [f"{low} to {high} more turns."]
     if spent.tokens:
         tokens = (f"{spent.tokens * n // turns:,}" for n in (low, high))
         cost = (dollars(spent.priced_usd * n / turns) for n in (low, high))
         priced = f", {' to '.join(cost)}" if spent.cost_usd else ""
         lines[0] += f" If each is like those so far: {' to '.join(tokens)} tokens{priced}."
-    limits = (str(share).partition(" of ")[2] for share in goal.budget.shares("run", UsageTotals()))
+    limits = (str(limit).partition(" of ")[2] for limit in goal.budget.shares("run", UsageTotals()))
     return [*lines, f"It pauses at {' or '.join(limits)}."]

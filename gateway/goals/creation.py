@@ -31,8 +31,9 @@ class RepositoryInfo(NamedTuple):
     sandbox: str = ""  # the one that works on this system, if any
 
 
-def create(room: Room, by: str, wanted: CreateGoal, site: RepositoryInfo) -> Goal:
-    state, settings = room.state, site.settings
+def create(room: Room, by: str, wanted: CreateGoal, repository: RepositoryInfo) -> Goal:
+    state = room.state
+    settings = repository.settings
     if wanted.key is not None and (earlier := state.runs.keys.get((by, wanted.key))):
         return state.folds[GoalIndex].by_run[earlier]
     if not plain(wanted.text).strip():
@@ -41,7 +42,7 @@ def create(room: Room, by: str, wanted: CreateGoal, site: RepositoryInfo) -> Goa
         raise Refused(f"A room can have {MAX_OPEN} open goals. Finish or cancel one first.")
     if (budget := settings.budget.changed(wanted.budget)).is_unlimited:
         raise Refused("A goal runs unattended, so it needs some limit, such as --max-cost 10.")
-    brief = brief_for(room, wanted, site)
+    brief = brief_for(room, wanted, repository)
     start = StartRun(
         mode=wanted.mode or settings.mode,
         topic=wanted.text,
@@ -50,10 +51,10 @@ def create(room: Room, by: str, wanted: CreateGoal, site: RepositoryInfo) -> Goa
     )
     loaded = room.files.load_mode(start.mode.lower(), wanted.source)
     _check_options(start.mode, loaded[start.mode.lower()].mode, wanted.options)
-    if not any(is_for_goals(found.mode) for found in loaded.values()):
+    if not any(is_for_goals(each.mode) for each in loaded.values()):
         hint = "`csp modes show autopilot` prints one."
         raise Refused(f"{start.mode.lower()} has no step of a goal. {hint}")
-    setup = run_control.set_up(loaded, start, run_control.company(room, is_attended=False))
+    setup = run_control.set_up(loaded, start, run_control.available_seats(room, is_attended=False))
     record = RunStarted(
         by=by,
         key=wanted.key,
@@ -72,43 +73,44 @@ def create(room: Room, by: str, wanted: CreateGoal, site: RepositoryInfo) -> Goa
     return goal
 
 
-def brief_for(room: Room, wanted: CreateGoal, site: RepositoryInfo) -> GoalInput:
-    settings, agents = site.settings, _agents(room, wanted.agents)
-    if site.untrusted_check and wanted.check is None:
+def brief_for(room: Room, wanted: CreateGoal, repository: RepositoryInfo) -> GoalInput:
+    settings = repository.settings
+    agents = _agents(room, wanted.agents)
+    if repository.untrusted_check and wanted.check is None:
         raise Refused("The check in csp.toml is not trusted yet. Run `csp trust`, or give --check.")
-    numbers = [site.last_goal, *(int(name[1:]) for name in room.state.folds[GoalIndex].all)]
+    numbers = [repository.last_goal, *(int(name[1:]) for name in room.state.folds[GoalIndex].all)]
     return GoalInput(
         id=f"g{max(numbers) + 1}",
         steps_version=STEPS_VERSION,
         check=(settings.check if wanted.check is None else wanted.check).strip(),
         setup=(settings.setup if wanted.setup is None else wanted.setup).strip(),
         yes=wanted.yes,
-        checkout=site.checkout,
-        worktrees=site.worktrees,
-        crew=_free_crew(room, agents),
+        checkout=repository.checkout,
+        worktrees=repository.worktrees,
+        crew=_free_worker_number(room, agents),
         agents={name: _traits(room, name) for name in agents},
         rules=room.settings.routing.rules,
         variables=wanted.variables,
         uses_a_sandbox=settings.sandbox,
-        sandbox=site.sandbox if settings.sandbox else "",
+        sandbox=repository.sandbox if settings.sandbox else "",
     )
 
 
 def _check_options(name: str, mode: Mode, options: dict[str, str]) -> None:
-    """They are no flags here, as they are for a run, so the hint is another."""
+    """Refuse an unknown option. A run's hint would name flags, which a goal does not take."""
     if unknown := sorted(options.keys() - {*mode.params, *mode.roles}):
         hint = did_you_mean(unknown[0], mode.params)
         raise Refused(f"{name} has no parameter {unknown[0]!r}.{hint}")
 
 
 def _agents(room: Room, named: list[str]) -> list[str]:
-    """A worker is started on this machine, so only a seat that is here can be its model."""
+    """Return the goal's agents. They must be on this machine, where their workers start."""
     seats = [room.seat(name) for name in named]
     for seat in seats:
         if seat.via or not seat.wakeable:
             why = "it is on another machine" if seat.via else "it runs no program"
             raise Refused(f"{seat.id} cannot work on a goal: {why}.")
-    present = run_control.company(room, is_attended=False).agents
+    present = run_control.available_seats(room, is_attended=False).agents
     agents = [s.id for s in seats] or [name for name in present if not room.seat(name).via]
     if not agents:
         raise Refused("A goal needs an agent on this machine. `csp add SEAT` seats one.")
@@ -117,18 +119,18 @@ def _agents(room: Room, named: list[str]) -> list[str]:
     return agents
 
 
-def _free_crew(room: Room, agents: list[str]) -> int:
-    """The lowest, so that the same worktrees serve again. A seat that was left behind is reused."""
+def _free_worker_number(room: Room, agents: list[str]) -> int:
+    """Return the lowest number that is free, so that old worktrees and seats are used again."""
     taken = {goal.brief.crew for goal in room.state.folds[GoalIndex].open.values()}
     former = {
         name for goal in room.state.folds[GoalIndex].all.values() for name in goal.brief.workers
     }
-    strangers = room.state.seats.keys() - former
+    others = room.state.seats.keys() - former
     return next(
         crew
         for crew in itertools.count(1)
         if crew not in taken
-        if not any(worker(agent, crew, twin) in strangers for agent in agents for twin in (0, 1))
+        if not any(worker(agent, crew, twin) in others for agent in agents for twin in (0, 1))
     )
 
 

@@ -1,4 +1,4 @@
-"""Carry out a goal's chores in git and tmux, one at a time, on a thread."""
+"""Carry out a goal's operations in git and tmux, one at a time, on a thread."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from csp.checks import commands, sandbox
 from csp.config import csp_toml
 from csp.gateway.goals import supervisor
 from csp.gateway.goals.creation import RepositoryInfo
-from csp.gateway.goals.git_operations import in_git, put_away
+from csp.gateway.goals.git_operations import carry_out, clean_up
 from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.goals.supervisor import FinalBranch
 from csp.gateway.hub import Hub
@@ -37,20 +37,25 @@ from csp.system.tasks import start_task
 
 T = TypeVar("T")
 
-_SEAT_SECONDS = 120
+_WORKER_SECONDS = 120
 
 
 class GoalExecutor:
-    def __init__(self, home: RoomHome, room: Room) -> None:
-        self._home, self._room = home, room
-        self._turn = asyncio.Lock()  # a chore that is cancelled in this queue never begins
+    """Does all I/O for the goals of one room."""
 
-    async def survey(self, folder: str | None) -> RepositoryInfo:
-        return await asyncio.to_thread(self._survey, folder or str(self._home.project()))
+    def __init__(self, home: RoomHome, room: Room) -> None:
+        self._home = home
+        self._room = room
+        self._lock = asyncio.Lock()  # an operation that is cancelled while it waits never begins
+
+    async def inspect_repository(self, folder: str | None) -> RepositoryInfo:
+        return await asyncio.to_thread(
+            self._inspect_repository, folder or str(self._home.project())
+        )
 
     async def verify(self, brief: GoalInput) -> None:
         """Refuse a goal whose check could test the user's checkout in place of its branch."""
-        await asyncio.to_thread(commands.verify, self._after_moves(brief), brief.check)
+        await asyncio.to_thread(commands.verify, self._relocated(brief), brief.check)
 
     async def execute(
         self, run: Run, action: Operation | WorktreeCommand
@@ -63,14 +68,15 @@ class GoalExecutor:
 
     async def run(self, brief: GoalInput, command: WorktreeCommand) -> tuple[str, int | None]:
         """Run a check, a setup or a mode's own command in its worktree."""
-        brief, worktree = self._after_moves(brief), command.worktree
+        brief = self._relocated(brief)
+        worktree = command.worktree
         with tempfile.TemporaryDirectory(
             prefix="csp-check-", ignore_cleanup_errors=True
         ) as scratch:
             where = worktree, command.is_a_setup, Path(scratch), command.environment
             async with contextlib.AsyncExitStack() as held:
-                # CSP itself reads the checkout, here and in chores. A check must not be blamed.
-                await held.enter_async_context(self._turn)
+                # CSP itself reads the checkout, here and in operations. A check must not be blamed.
+                await held.enter_async_context(self._lock)
                 how = await asyncio.to_thread(
                     commands.invocation, brief, command.as_shown(), *where
                 )
@@ -82,39 +88,44 @@ class GoalExecutor:
                     )
             return await asyncio.to_thread(commands.outcome, worktree, Path(scratch), ended)
 
-    async def do(self, brief: GoalInput, chore: Operation) -> tuple[str, int]:
-        """Return its output and status, as a command would."""
-        brief = self._after_moves(brief)
+    async def do(self, brief: GoalInput, operation: Operation) -> tuple[str, int]:
+        """Carry out an operation, and return its output and status as a command would."""
+        brief = self._relocated(brief)
         try:
-            match chore:
+            match operation:
                 case operations.StartWorker(worker):
-                    await self._seat(brief, worker)
+                    await self._start_worker(brief, worker)
                 case operations.StopWorker(worker):
-                    screen = await self._in_turn(brief, lambda git: self._launch(git, worker))
+                    screen = await self._with_git(
+                        brief, lambda git: self._run_csp_worker(git, worker)
+                    )
                     return operations.OperationResult(text=screen).model_dump_json(), 0
                 case _:
-                    done = await self._in_turn(brief, lambda git: in_git(git, brief, chore))
+                    done = await self._with_git(brief, lambda git: carry_out(git, brief, operation))
                     return done.model_dump_json(), 0
         except (CspError, OSError, ValueError) as error:
             return one_line(str(error), 1000), 1
         return operations.OperationResult().model_dump_json(), 0
 
-    async def tidy(self, goal: Goal) -> FinalBranch:
-        brief, problems = self._after_moves(goal.brief), []
+    async def clean_up(self, goal: Goal) -> FinalBranch:
+        """Stop the goal's workers, save their unfinished work, and describe its branch."""
+        brief = self._relocated(goal.brief)
+        problems = []
         if not goal.is_accepted:
             return FinalBranch()
-        await self._in_turn(brief, lambda _: None)  # a worker may be half started
+        await self._with_git(brief, lambda _: None)  # a worker may be half started
         for worker in brief.workers.keys() & self._room.state.seats.keys():
             output, status = await self.do(brief, operations.StopWorker(worker))
             if status:
                 problems.append(output)
         try:
-            tidied = await self._in_turn(brief, lambda git: put_away(git, brief))
+            branch = await self._with_git(brief, lambda git: clean_up(git, brief))
         except (CspError, OSError) as error:
-            tidied, problems = FinalBranch(), [*problems, str(error)]
-        return tidied._replace(problem=" ".join(problems))
+            branch = FinalBranch()
+            problems.append(str(error))
+        return branch._replace(problem=" ".join(problems))
 
-    def _after_moves(self, brief: GoalInput) -> GoalInput:
+    def _relocated(self, brief: GoalInput) -> GoalInput:
         """Return the brief with its paths where they are, if the project has moved since."""
         relocated = self._home.relocated
         if (root := relocated(brief.checkout.root)) == brief.checkout.root:
@@ -126,9 +137,10 @@ class GoalExecutor:
         checkout = brief.checkout.model_copy(update={"root": root})
         return brief.model_copy(update={"checkout": checkout, "variables": variables})
 
-    def _survey(self, folder: str) -> RepositoryInfo:
+    def _inspect_repository(self, folder: str) -> RepositoryInfo:
         repository.check_git_for_goals()
-        checkout, project = repository.inspect(folder), self._home.project()
+        checkout = repository.inspect(folder)
+        project = self._home.project()
         git = Git(checkout.root)
         if repository.common_folder(git) != repository.common_folder(Git(str(project))):
             raise Refused(f"Room {self._home.name} is that of {project}, and not of {git.folder}.")
@@ -141,7 +153,7 @@ class GoalExecutor:
             sandbox.available() or "",
         )
 
-    async def _seat(self, brief: GoalInput, worker: str) -> None:
+    async def _start_worker(self, brief: GoalInput, worker: str) -> None:
         seat = self._room.state.seats.get(worker)
         if seat is None or deliveries.condition(self._room, seat)[0] == "offline":
             flags = ("--like", brief.workers[worker], "--folder", brief.worktree(worker))
@@ -149,11 +161,13 @@ class GoalExecutor:
             def start(git: Git) -> None:
                 variables = commands.workers_variables(brief, brief.worktree(worker))
                 variables |= stash_guard.variables(brief.worktree(worker))
-                self._launch(git, worker, *flags, variables=variables)
+                self._run_csp_worker(git, worker, *flags, variables=variables)
 
-            await self._in_turn(brief, start)
+            await self._with_git(brief, start)
 
-    def _launch(self, git: Git, *words: str, variables: dict[str, str] | None = None) -> str:
+    def _run_csp_worker(
+        self, git: Git, *words: str, variables: dict[str, str] | None = None
+    ) -> str:
         """Run `csp worker`, since the gateway knows nothing of tmux. Return what it prints."""
         try:
             done = subprocess.run(
@@ -162,23 +176,23 @@ class GoalExecutor:
                 env=os.environ | (variables or {}),
                 capture_output=True,
                 pass_fds=git.locks,
-                timeout=_SEAT_SECONDS,
+                timeout=_WORKER_SECONDS,
                 check=False,
             )
         except subprocess.TimeoutExpired:
             raise Refused(
-                f"The pane of {words[0]} took over {_SEAT_SECONDS} s. Try `csp doctor`."
+                f"The pane of {words[0]} took over {_WORKER_SECONDS} s. Try `csp doctor`."
             ) from None
         if done.returncode:
             raise Refused(done.stderr.decode(errors="replace").removeprefix("csp: "))
         return plain(done.stdout.decode(errors="replace")).strip("\n")
 
-    async def _in_turn(self, brief: GoalInput, work: Callable[[Git], T]) -> T:
+    async def _with_git(self, brief: GoalInput, work: Callable[[Git], T]) -> T:
         def locked() -> T:
-            with _alone(brief) as git:
+            with _locked_git(brief) as git:
                 return work(git)
 
-        async with self._turn:
+        async with self._lock:
             return await asyncio.to_thread(locked)
 
 
@@ -191,7 +205,7 @@ class GoalFinisher:
         self._begun: set[str] = set()
 
     def follow(self, _: list[Record]) -> None:
-        for goal in supervisor.ending(self._hub.room):
+        for goal in supervisor.awaiting_clean_up(self._hub.room):
             if goal.id not in self._begun:
                 self._begun.add(goal.id)
                 start_task(self._finish(goal))
@@ -199,7 +213,7 @@ class GoalFinisher:
     async def _finish(self, goal: Goal) -> None:
         try:
             await self._hub.eventually_synced()
-            branch = await self._executor.tidy(goal)
+            branch = await self._executor.clean_up(goal)
         except Exception as error:  # or the goal would never end
             branch = FinalBranch(problem=report_failure(error))
         supervisor.conclude(self._hub.room, goal, branch)
@@ -214,7 +228,7 @@ def _has_an_untrusted_check() -> bool:
 
 
 @contextlib.contextmanager
-def _alone(brief: GoalInput) -> Iterator[Git]:
-    """A git that outlives a killed gateway keeps the lock, so the next one waits for it."""
+def _locked_git(brief: GoalInput) -> Iterator[Git]:
+    """Lock the worktrees. A git that outlives a killed gateway keeps the lock until it ends."""
     with files.lock(Path(brief.worktrees) / ".lock") as lock:
         yield Git(brief.checkout.root, [lock.fileno()])

@@ -1,4 +1,4 @@
-"""Each of a goal's chores in git. They block, and can be done again after a crash."""
+"""A goal's operations in git. They block, and can be done again after a crash."""
 
 from pathlib import Path
 
@@ -20,8 +20,8 @@ _MAX_DIFF_CHARS = 10 * diffs.PART_CHARS  # of one task. Each part costs a review
 _MAX_NAMES = 200
 
 
-def in_git(git: Git, brief: GoalInput, chore: Operation) -> OperationResult:
-    match chore:
+def carry_out(git: Git, brief: GoalInput, operation: Operation) -> OperationResult:
+    match operation:
         case operations.ReserveGoalId():
             repository.reserve(git, brief.id, brief.checkout.head)
         case operations.VerifyCheck(check):
@@ -29,11 +29,11 @@ def in_git(git: Git, brief: GoalInput, chore: Operation) -> OperationResult:
         case operations.CreateBranch() if not (brief.progress and git.tip(brief.branch)):
             repository.make_branch(git, brief.branch, brief.checkout.head)
         case operations.ResetWorktree():
-            return _enter(git, brief, chore)
+            return _reset_worktree(git, brief, operation)
         case operations.CopyDependencies(worktree):
-            _provide(Worktree(git, worktree), brief)
+            _copy_dependencies(Worktree(git, worktree), brief)
         case operations.KeepSetupFiles(worktree):
-            put_back = _named(Worktree(git, worktree).undo_the_setups_edits(brief.setup))
+            put_back = _file_list(Worktree(git, worktree).undo_the_setups_edits(brief.setup))
             return OperationResult(
                 tracked=put_back, text=commands.problem_after_the_setup(brief, worktree)
             )
@@ -45,24 +45,26 @@ def in_git(git: Git, brief: GoalInput, chore: Operation) -> OperationResult:
             left = Worktree(git, worktree).discard_output()
             changed = rewrites.files_in(git, rewrites.Run(f"{left}^", left)) if left else []
             opened = old_code.opened_in_each_run(Path(worktree).resolve(), earlier_runs)
-            return OperationResult(tracked=_named(changed), commit=left, text=plain(opened))
+            return OperationResult(tracked=_file_list(changed), commit=left, text=plain(opened))
         case operations.JudgeRewrites():
-            return _judge_rewrites(git, brief, chore)
+            return _judge_rewrites(git, brief, operation)
         case operations.SalvageWork(worktree, branch):
-            _enter(git, brief, operations.ResetWorktree(worktree, branch), will_be_used=False)
+            _reset_worktree(
+                git, brief, operations.ResetWorktree(worktree, branch), will_be_used=False
+            )
             return OperationResult(salvaged=_salvaged(git, brief))
         case operations.RecoverWork():
             _save_all(git, brief)
         case operations.CommitWork():
-            return _commit(git, brief, chore)
+            return _commit(git, brief, operation)
         case operations.ReadDiff(branch):
             return _diff(git, _tip(git, brief.branch), _tip(git, branch))
         case operations.MergeCommit():
-            return _merge(git, brief, chore)
+            return _merge(git, brief, operation)
     return OperationResult()
 
 
-def put_away(git: Git, brief: GoalInput) -> FinalBranch:
+def clean_up(git: Git, brief: GoalInput) -> FinalBranch:
     """Save what the workers were in the middle of, and say what is where."""
     _save_all(git, brief)
     if (whole := Worktree(git, brief.worktree())).exists():
@@ -89,8 +91,8 @@ def _salvaged(git: Git, brief: GoalInput) -> WorkInventory:
     saved = salvage.of_a_goal(git, brief.id)
     large = (w.path / name for w in _workers_worktrees(git, brief) for name in w.too_large())
     return WorkInventory(
-        saved={commit: _named(names) for commit, names in saved.items()},
-        unsaved=_named(list(map(str, large))),
+        saved={commit: _file_list(names) for commit, names in saved.items()},
+        unsaved=_file_list(list(map(str, large))),
         stashes={commit: seat for commit in saved if (seat := salvage.stashed_by(git, commit))},
         users_stashes=salvage.users_stashes(git, brief.id),
     )
@@ -110,26 +112,27 @@ def _save_all(git: Git, brief: GoalInput) -> None:
         worktree.salvage()
 
 
-def _enter(
-    git: Git, brief: GoalInput, chore: operations.ResetWorktree, will_be_used: bool = True
+def _reset_worktree(
+    git: Git, brief: GoalInput, operation: operations.ResetWorktree, will_be_used: bool = True
 ) -> OperationResult:
-    worktree = Worktree(git, chore.worktree)
-    if chore.commit:
-        worktree.enter(chore.commit, brief.setup, goal=brief.id)
-        return OperationResult(commit=chore.commit)
+    worktree = Worktree(git, operation.worktree)
+    if operation.commit:
+        worktree.enter(operation.commit, brief.setup, goal=brief.id)
+        return OperationResult(commit=operation.commit)
     goal = _tip(git, brief.branch)
-    if (commit := git.tip(chore.branch)) is None:
-        repository.make_branch(git, chore.branch, commit := goal)
-    worktree.enter(commit, brief.setup, chore.branch if chore.to_edit else None, brief.id)
+    if (commit := git.tip(operation.branch)) is None:
+        commit = goal
+        repository.make_branch(git, operation.branch, commit)
+    worktree.enter(commit, brief.setup, operation.branch if operation.to_edit else None, brief.id)
     if will_be_used:
         worktree.guard_the_stash_list()
     return OperationResult(
-        commit=commit, conflicts=_named(worktree.begin_merge(goal)) if chore.merges else []
+        commit=commit, conflicts=_file_list(worktree.begin_merge(goal)) if operation.merges else []
     )
 
 
-def _provide(worktree: Worktree, brief: GoalInput) -> None:
-    """The check of the whole decides, so nothing that an earlier command left may help it pass."""
+def _copy_dependencies(worktree: Worktree, brief: GoalInput) -> None:
+    """Copy them in. The final check's worktree starts clean, so that no leftover helps it pass."""
     is_the_whole = worktree.path == Path(brief.worktree())
     copies = commands.provide_dependencies(brief, worktree.git, must_be_pristine=is_the_whole)
     if is_the_whole:
@@ -138,12 +141,15 @@ def _provide(worktree: Worktree, brief: GoalInput) -> None:
         worktree.note_copies()
 
 
-def _judge_rewrites(git: Git, brief: GoalInput, chore: operations.JudgeRewrites) -> OperationResult:
-    run, on_the_base = rewrites.Run(*chore.run), rewrites.Run(*chore.on_the_base)
-    again = rewrites.Run(*chore.again) if chore.again else None
+def _judge_rewrites(
+    git: Git, brief: GoalInput, operation: operations.JudgeRewrites
+) -> OperationResult:
+    run = rewrites.Run(*operation.run)
+    on_the_base = rewrites.Run(*operation.on_the_base)
+    again = rewrites.Run(*operation.again) if operation.again else None
     names = rewrites.that_matter(git, run, on_the_base, again, brief.worktrees)
     diff = shorten(plain(rewrites.diff(git, run, names[:_MAX_NAMES])), MAX_SHOWN_CHARS)
-    return OperationResult(tracked=_named(names), text=diff)
+    return OperationResult(tracked=_file_list(names), text=diff)
 
 
 def _diff(git: Git, goal: str, task: str) -> OperationResult:
@@ -160,41 +166,44 @@ def _diff(git: Git, goal: str, task: str) -> OperationResult:
     )
 
 
-def _commit(git: Git, brief: GoalInput, chore: operations.CommitWork) -> OperationResult:
-    worktree = Worktree(git, chore.worktree)
+def _commit(git: Git, brief: GoalInput, operation: operations.CommitWork) -> OperationResult:
+    worktree = Worktree(git, operation.worktree)
     if not worktree.exists():  # it was deleted under its worker
-        worktree.make(_tip(git, chore.branch))
-    if chore.files_from:
-        tree, tip = git.tree_of(chore.files_from), _tip(git, chore.branch)
-        commit = tip if tree == git.tree_of(tip) else git.commit_tree(tree, [tip], chore.message)
+        worktree.make(_tip(git, operation.branch))
+    if operation.files_from:
+        tree, tip = git.tree_of(operation.files_from), _tip(git, operation.branch)
+        commit = (
+            tip if tree == git.tree_of(tip) else git.commit_tree(tree, [tip], operation.message)
+        )
     else:
-        commit = worktree.commit(chore.message, onto=git.tip(chore.branch))
-    repository.move_branch(git, chore.branch, commit, brief.worktrees)
+        commit = worktree.commit(operation.message, onto=git.tip(operation.branch))
+    repository.move_branch(git, operation.branch, commit, brief.worktrees)
     stranded, ignored = worktree.uncommitted_work()
     turn = worktree.stash_guard.turn
     return OperationResult(
         commit=commit,
         tree=git.tree_of(commit),
-        conflicts=worktree.with_markers(commit, chore.conflicts),
-        stranded=_named(list(stranded)),
-        ignored=_named(ignored),
+        conflicts=worktree.with_markers(commit, operation.conflicts),
+        stranded=_file_list(list(stranded)),
+        ignored=_file_list(ignored),
         had_anothers_stash=bool(turn.applied),
-        reverted=_named(turn.reverted),
-        doubted=_named(turn.doubted_files),
+        reverted=_file_list(turn.reverted),
+        doubted=_file_list(turn.doubted_files),
         with_the_doubted=turn.with_the_doubted,
         text=repository.summary(git, _tip(git, brief.branch), commit),
     )
 
 
-def _merge(git: Git, brief: GoalInput, chore: operations.MergeCommit) -> OperationResult:
-    worktree, tip = Worktree(git, brief.worktree()), _tip(git, brief.branch)
-    if git.contains(tip, chore.commit):
+def _merge(git: Git, brief: GoalInput, operation: operations.MergeCommit) -> OperationResult:
+    worktree = Worktree(git, brief.worktree())
+    tip = _tip(git, brief.branch)
+    if git.contains(tip, operation.commit):
         return OperationResult(commit=tip, text=repository.summary(git, brief.checkout.head, tip))
     worktree.enter(tip, brief.setup)
-    if conflicts := worktree.begin_merge(chore.commit):
+    if conflicts := worktree.begin_merge(operation.commit):
         worktree.abort_merge()
-        return OperationResult(commit=tip, conflicts=_named(conflicts))
-    commit = worktree.commit(chore.message)
+        return OperationResult(commit=tip, conflicts=_file_list(conflicts))
+    commit = worktree.commit(operation.message)
     repository.move_branch(git, brief.branch, commit, brief.worktrees)
     return OperationResult(commit=commit, text=repository.summary(git, brief.checkout.head, commit))
 
@@ -205,6 +214,6 @@ def _tip(git: Git, branch: str) -> str:
     return commit
 
 
-def _named(paths: list[str]) -> list[str]:
+def _file_list(paths: list[str]) -> list[str]:
     more = [f"and {len(paths) - _MAX_NAMES} more"] if len(paths) > _MAX_NAMES else []
     return [plain(path) for path in paths[:_MAX_NAMES]] + more

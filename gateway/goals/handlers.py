@@ -31,9 +31,11 @@ _TIDY_SECONDS = 20
 @handles(methods.CREATE_GOAL)
 async def _create(call: Call, params: CreateGoal) -> GoalSummary:
     _check_authority(call, params, params.source, params.folder, params.variables)
-    site = await call.gateway.services[GoalExecutor].survey(params.folder)
-    await call.gateway.services[GoalExecutor].verify(creation.brief_for(call.room, params, site))
-    return creation.create(call.room, call.seat.id, params, site).summary()
+    repository = await call.gateway.services[GoalExecutor].inspect_repository(params.folder)
+    await call.gateway.services[GoalExecutor].verify(
+        creation.brief_for(call.room, params, repository)
+    )
+    return creation.create(call.room, call.seat.id, params, repository).summary()
 
 
 @handles(methods.LIST_GOALS)
@@ -89,6 +91,7 @@ def _check_is_unchanged(call: Call, wanted: GoalAsRead) -> None:
 
 
 def _check_authority(call: Call, commands: GoalCommands, *others: object) -> None:
+    """Refuse a scoped token that names a command, since a command could do anything."""
     is_named = commands.check is not None or commands.setup is not None or any(others)
     if call.session.grant.scopes and is_named:
         cause = "A link or a scoped token names no command: set `check` under [goals] in csp.toml."

@@ -1,4 +1,4 @@
-"""Move a goal by the one table of transitions."""
+"""Change a goal's status, as far as the table in `csp.protocol.goals` allows."""
 
 from typing import Any
 
@@ -33,7 +33,9 @@ def find(room: Room, name: str) -> Goal:
 
 def move(room: Room, goal: Goal, how: Move, by: str, reason: str = "", **facts: Any) -> None:
     if (status := TRANSITIONS[goal.status].get(how)) is None:
-        raise Refused(f"{goal.id} is {goal.status}, so it cannot {how}. {_ways_on(goal)}".strip())
+        raise Refused(
+            f"{goal.id} is {goal.status}, so it cannot {how}. {_possible_moves(goal)}".strip()
+        )
     reason = one_line(reason, 1000)
     room.emit(
         GoalStatusChanged(
@@ -63,7 +65,8 @@ def edit(room: Room, by: str, wanted: EditPlan) -> Goal:
 
 def start(room: Room, by: str, wanted: StartGoal) -> Goal:
     commands = _commands_in(wanted)
-    if (goal := find(room, wanted.id)).status != "running" or commands:  # else it is made again
+    goal = find(room, wanted.id)
+    if goal.status != "running" or commands:  # otherwise the call is a repeat
         move(room, _open(room, goal.id), "start", by, _starting_point(goal), commands=commands)
     if goal.approval in room.state.approvals.open:
         room.emit(ApprovalSettled(id=goal.approval, outcome="allow", by=by))
@@ -71,21 +74,24 @@ def start(room: Room, by: str, wanted: StartGoal) -> Goal:
 
 
 def pause(room: Room, by: str, name: str, reason: str) -> Goal:
-    if (goal := find(room, name)).status != "paused":
+    goal = find(room, name)
+    if goal.status != "paused":
         move(room, _open(room, name), "pause", by, reason or f"by {by}")
     return goal
 
 
 def resume(room: Room, by: str, wanted: ResumeGoal) -> Goal:
     goal = _open(room, wanted.id)
-    budget, advice = goal.budget.changed(wanted.budget), plain(wanted.advice).strip()
+    budget = goal.budget.changed(wanted.budget)
+    advice = plain(wanted.advice).strip()
     if budget.is_unlimited:
         raise Refused("A goal runs unattended, so it must keep some limit, such as --max-cost 10.")
     run = room.state.runs.get(goal.run)
-    if goal.status == "paused" and (share := budgets.limit_reached(room, run, budget)):
-        raise Refused(f"{goal.id} stays paused, as {spent(goal, share)}")
+    if goal.status == "paused" and (limit := budgets.limit_reached(room, run, budget)):
+        raise Refused(f"{goal.id} stays paused, as {spent(goal, limit)}")
     _check_is_awaited(room, goal, advice, wanted.approve)
-    if (commands := _commands_in(wanted)) and not (goal.last_move and goal.last_move.awaited):
+    commands = _commands_in(wanted)
+    if commands and not (goal.last_move and goal.last_move.awaited):
         raise Refused(
             "The check and the setup can be changed at the start, or when a goal is stuck."
         )
@@ -108,7 +114,7 @@ def resume(room: Room, by: str, wanted: ResumeGoal) -> Goal:
 
 
 def cancel(room: Room, by: str, name: str, reason: str = "") -> Goal:
-    """It becomes `cancelled` once its workers are gone, and their work is on its branches."""
+    """End the goal's run. The goal is `cancelled` once its workers' work has been saved."""
     goal = find(room, name)
     if goal.run in room.state.runs.open:
         reason = reason or f"by {by}"
@@ -120,11 +126,11 @@ def cancel(room: Room, by: str, name: str, reason: str = "") -> Goal:
     return goal
 
 
-def spent(goal: Goal, share: BudgetUse) -> str:
-    if share.scope == "room":
-        return f"the room's budget is spent: {share}. Raise it with {share.cure}, and resume"
-    flag = f"--max-{share.unit.replace('_', '-')} N"
-    return f"its budget is spent: {share}. To go on: csp goal resume {goal.id} {flag}"
+def spent(goal: Goal, limit: BudgetUse) -> str:
+    if limit.scope == "room":
+        return f"the room's budget is spent: {limit}. Raise it with {limit.cure}, and resume"
+    flag = f"--max-{limit.unit.replace('_', '-')} N"
+    return f"its budget is spent: {limit}. To go on: csp goal resume {goal.id} {flag}"
 
 
 def _open(room: Room, name: str) -> Goal:
@@ -160,7 +166,7 @@ def _starting_point(goal: Goal) -> str:
     return f"on {goal.brief.branch}, from {checkout.branch or 'HEAD'} at {checkout.head[:7]}{dirty}"
 
 
-def _ways_on(goal: Goal) -> str:
+def _possible_moves(goal: Goal) -> str:
     commands = [
         how for how in TRANSITIONS[goal.status] if how in ("start", "pause", "resume", "cancel")
     ]

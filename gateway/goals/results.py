@@ -13,8 +13,10 @@ _CHECK_LINES = 15  # of its output's end
 
 
 def of(room: Room, goal: Goal) -> str:
-    events, summary = goal.events(room.record), goal.summary()
-    found, ended = inventory(goal, events), room.state.runs.get(goal.run).ended
+    events = goal.events(room.record)
+    summary = goal.summary()
+    found = inventory(goal, events)
+    ended = room.state.runs.get(goal.run).ended
     parts = [
         f"## {goal.id} is {goal.status}: {goal.title}",
         summary.reason and f"Why: {summary.reason}",

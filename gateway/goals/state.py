@@ -33,6 +33,8 @@ _STATES = {"task": "waiting", "merge": "merged", "stuck": "stuck"}  # of a task,
 
 @dataclass
 class Goal:
+    """One goal, as its records have left it."""
+
     brief: GoalInput
     run: int
     title: str
@@ -80,10 +82,12 @@ class Goal:
         ]
 
     def move(self, moved: GoalStatusChanged) -> None:
-        self.status, self.last_move = moved.status, moved
+        self.status = moved.status
+        self.last_move = moved
         self.budget = moved.budget or self.budget
         if moved.commands:
-            self.brief, self.checked = self.brief.changed(moved.commands), ""
+            self.brief = self.brief.changed(moved.commands)
+            self.checked = ""
         self.is_accepted |= moved.move == "start"
         if plan := moved.plan:
             self.plan = plan
@@ -120,7 +124,7 @@ class GoalIndex(Fold):
                 self.all[goal.id] = self.open[goal.id] = self.by_run[goal.run] = goal
                 state.reserve(goal.run, goal.brief.workers)
             case GoalStatusChanged():
-                goal = self._touch(record)
+                goal = self._changed_by(record)
                 goal.move(record)
                 if goal.is_over:
                     del self.open[goal.id]
@@ -128,9 +132,9 @@ class GoalIndex(Fold):
                 if goal.status in ("done", "failed"):
                     state.outcomes.add(record.seq)
             case GoalEventAdded():
-                self._touch(record).note(record)
+                self._changed_by(record).note(record)
             case GoalRestarted():
-                goal = self._touch(record)
+                goal = self._changed_by(record)
                 goal.brief = record.brief
                 goal.checked = ""
             case ApprovalRequested(id=name, source=PlanSource() as source):
@@ -155,7 +159,7 @@ class GoalIndex(Fold):
                 run.started = run.started.model_copy(update={"setup": setup})
                 run.tasks_before_a_restart = max(run.tasks, default=0)
 
-    def _touch(self, record: GoalStatusChanged | GoalEventAdded | GoalRestarted) -> Goal:
+    def _changed_by(self, record: GoalStatusChanged | GoalEventAdded | GoalRestarted) -> Goal:
         goal = self.all[record.goal]
         goal.version = record.seq
         goal.trail.append(record.seq)

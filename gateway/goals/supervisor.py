@@ -79,7 +79,7 @@ class GoalPolicy(BackgroundPolicy):
             case Escalate() if number not in room.state.runs.get(goal.run).tasks:
                 _pause_if_all_are_stuck(room, goal, room.live_runs[goal.run].execution)
             case Escalate() if goal.status != "paused":
-                _give_word(room, goal, number)
+                _pass_on_decision(room, goal, number)
 
     def pause_for(self, limit: BudgetUse) -> bool:
         if self.goal.status in ("planning", "running"):
@@ -93,8 +93,8 @@ class GoalPolicy(BackgroundPolicy):
         return {self.goal.gate: approvals.gate(checklist.of(self.room, self.goal))}
 
 
-def ending(room: Room) -> list[Goal]:
-    """Return those whose run is over, and which are yet to be tidied up."""
+def awaiting_clean_up(room: Room) -> list[Goal]:
+    """Return the goals whose run is over, and which have no final status yet."""
     return [
         goal
         for goal in room.state.folds[GoalIndex].open.values()
@@ -102,42 +102,43 @@ def ending(room: Room) -> list[Goal]:
     ]
 
 
-def conclude(room: Room, goal: Goal, tidied: FinalBranch) -> None:
+def conclude(room: Room, goal: Goal, branch: FinalBranch) -> None:
+    """Give the goal its final status, and post its result."""
     ended = room.state.runs.get(goal.run).ended
     assert ended
     how: Move = "cancel" if ended.status in ("cancelled", "rejected") else "fail"
     reason = ended.reason
     if ended.status == "complete":
         reason = "git failed"
-        if tidied.tip or not tidied.problem:
-            reason = _shortfall(room, goal, tidied)
+        if branch.tip or not branch.problem:
+            reason = _why_not_done(room, goal, branch)
         how = "fail" if reason else "finish"
     if how == "finish" and goal.status == "paused":  # its last step was under way
         lifecycle.move(room, goal, "resume", SYSTEM, "nothing is left to hold back")
-    reason = "; ".join(filter(None, [reason, tidied.problem]))
-    changes = _changes(goal, tidied)
-    lifecycle.move(room, goal, how, SYSTEM, reason, changes=changes, inventory=tidied.inventory)
+    reason = "; ".join(filter(None, [reason, branch.problem]))
+    changes = _changes(goal, branch)
+    lifecycle.move(room, goal, how, SYSTEM, reason, changes=changes, inventory=branch.inventory)
     if goal.is_accepted:
         routing.post(room, Message(sender=SYSTEM, to=[HUMAN], content=results.of(room, goal)))
 
 
-def _shortfall(room: Room, goal: Goal, tidied: FinalBranch) -> str:
-    """Whatever its mode does or its agents say, this is what `done` takes."""
+def _why_not_done(room: Room, goal: Goal, branch: FinalBranch) -> str:
+    """Check what `done` requires, whatever the goal's mode did or its agents said."""
     if unmerged := [task.id for task in goal.tasks.values() if task.state != "merged"]:
         return f"it ended without merging {', '.join(unmerged)}"
-    if not _changes(goal, tidied):
+    if not _changes(goal, branch):
         return "nothing was changed"
     merges = {event.commit for event in goal.events(room.record) if event.kind == "merge"}
-    if foreign := [c.id[:12] for c in tidied.commits if not (c.is_a_merge and c.id in merges)]:
+    if foreign := [c.id[:12] for c in branch.commits if not (c.is_a_merge and c.id in merges)]:
         commits = f"{count(len(foreign), 'commit')} that no reviewer saw"
         return f"{goal.brief.branch} has {commits}, made outside CSP: {', '.join(foreign)}"
-    if goal.brief.check and goal.checked != tidied.tip:
+    if goal.brief.check and goal.checked != branch.tip:
         return f"the check has not passed on {goal.brief.branch} as it stands"
     return ""
 
 
-def _changes(goal: Goal, tidied: FinalBranch) -> str:
-    return tidied.inventory.changes.get(goal.brief.branch, "") if tidied.inventory else ""
+def _changes(goal: Goal, branch: FinalBranch) -> str:
+    return branch.inventory.changes.get(goal.brief.branch, "") if branch.inventory else ""
 
 
 def _propose(room: Room, goal: Goal, number: int, plan: Plan) -> None:
@@ -151,18 +152,18 @@ def _propose(room: Room, goal: Goal, number: int, plan: Plan) -> None:
     elif verdict or (goal.status == "planned" and goal.brief.yes):
         lifecycle.start(room, (verdict and verdict.by) or SYSTEM, StartGoal(id=goal.id))
     if goal.is_accepted and goal.plan:
-        _give_word(room, goal, number, plan=goal.plan)
+        _pass_on_decision(room, goal, number, plan=goal.plan)
 
 
-def _give_word(room: Room, goal: Goal, task: int, plan: Plan | None = None) -> None:
+def _pass_on_decision(room: Room, goal: Goal, task: int, plan: Plan | None = None) -> None:
     """Pass on to the steps what the human has said with their last move."""
     said = goal.last_move.model_dump(include={"advice", "approves"}) if goal.last_move else {}
-    word = HumanDecision(check=goal.brief.check, setup=goal.brief.setup, plan=plan, **said)
-    room.emit(ActionEnded(run=goal.run, task=task, output=word.model_dump_json(), quiet=True))
+    decision = HumanDecision(check=goal.brief.check, setup=goal.brief.setup, plan=plan, **said)
+    room.emit(ActionEnded(run=goal.run, task=task, output=decision.model_dump_json(), quiet=True))
 
 
 def _pause_if_all_are_stuck(room: Room, goal: Goal, execution: Execution) -> None:
-    """Whoever comes back to a paused goal should find all that could be done, done."""
+    """Pause for the human, but only once all that can be done without them is done."""
     begun = room.state.runs.get(goal.run).tasks
     stuck = {
         number: task

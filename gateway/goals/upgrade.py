@@ -1,6 +1,6 @@
 """Carry on a goal that another release of CSP began.
 
-A run is replayed task by task, so the steps of this release cannot take over the old journal. They
+A run is replayed action by action, so this release's steps cannot take over the old journal. They
 begin again from what is certain: the plan, the merged tasks, and the work on the tasks' branches.
 """
 

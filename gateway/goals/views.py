@@ -17,7 +17,8 @@ def every(room: Room) -> list[GoalView]:
 
 
 def whole(room: Room, goal: Goal) -> GoalView:
-    run, move = room.state.runs.get(goal.run), goal.last_move
+    run = room.state.runs.get(goal.run)
+    move = goal.last_move
     inventory = results.inventory(goal, goal.events(room.record))
     return GoalView(
         **vars(goal.summary()),
@@ -34,14 +35,14 @@ def whole(room: Room, goal: Goal) -> GoalView:
         changed_tests=inventory.changed_tests,
         spent=room.state.ledger.runs[goal.run],
         turns=run.turns,
-        shares=budgets.of_a_run(room, run, goal.budget),
-        timeline=[_moment(goal, room.record(seq)) for seq in goal.trail],
+        shares=budgets.use_by_run(room, run, goal.budget),
+        timeline=[_timeline_item(goal, room.record(seq)) for seq in goal.trail],
         result=results.of(room, goal),
         head=room.state.seq,
     )
 
 
-def _moment(goal: Goal, record: Record) -> GoalTimelineItem:
+def _timeline_item(goal: Goal, record: Record) -> GoalTimelineItem:
     remark = remarks.of(record)
     text = remark.text.removeprefix(goal.id).removeprefix(" is").lstrip(": ") if remark else ""
     detail = ""

@@ -1,6 +1,6 @@
 """A live room: its journalled state, who is connected, and the records not yet written.
 
-Commands (`roster`, `routing`, `replies`, `runs`, ...) check everything first and only then `emit`,
+Commands, such as those of `roster` and `routing`, check everything first and only then `emit`,
 so a refused command leaves no trace.
 """
 
@@ -35,7 +35,7 @@ class Presence:
     detail: str = "its sidecar is not connected"
     evidence: list[str] = field(default_factory=list)
     delivery: str = ""
-    forced: bool = False  # the human vouches for its unknown screen, until that state ends
+    forced: bool = False  # the human has overruled its unknown screen, until that state ends
     sidecar: str | None = None
     has_reported: bool = False
     pid: int | None = None
@@ -104,7 +104,8 @@ class Room:
         return stamped
 
     def take_records(self) -> list[Record]:
-        records, self._unwritten = self._unwritten, []
+        records = self._unwritten
+        self._unwritten = []
         return records
 
     def record(self, seq: int) -> Record:

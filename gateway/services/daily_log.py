@@ -36,10 +36,10 @@ class DailyLog:
         self._room = room = hub.room
         self._name = home.name
         self._memory = memory
-        self._place = home.path / "logged"
-        written = files.read_if_present(self._place) or ""
+        self._position_file = home.path / "logged"
+        written = files.read_if_present(self._position_file) or ""
         self._written = min(int(written), room.state.seq) if written.isdecimal() else 0
-        self._has_failed = False  # then its place stays, and the next start tries again
+        self._has_failed = False  # then its position is not stored, and the next start tries again
         self._writing: asyncio.Task[None] | None = None
         with contextlib.suppress(CspError, OSError, RuntimeError):  # the next entry reports it
             if memory.log_files():
@@ -59,7 +59,7 @@ class DailyLog:
                     question = self._room.record(asked) if asked else None
                     await self._log(self._room.record(seq), question)
                 if not self._has_failed:
-                    files.write_private(self._place, str(self._written))
+                    files.write_private(self._position_file, str(self._written))
             except (CspError, OSError, RuntimeError) as error:
                 self._has_failed = True
                 self._hub.post_notice(f"The daily log cannot be written: {error}")

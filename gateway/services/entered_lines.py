@@ -41,7 +41,7 @@ class EnteredLines:
     async def once(
         self, seat: str, line: Line, enter: Callable[[Acting], Awaitable[LineResult]]
     ) -> LineResult:
-        """A line that only reads, or whose first action is refused, can be entered again."""
+        """Enter a line at most once. One that only reads, or is refused at once, can run again."""
         if not line.key:
             return await enter(lambda action: action())
         digest = _digest(seat, line)
@@ -77,7 +77,7 @@ class EnteredLines:
             files.append_unsynced(self._file, self._entry(digest, stage))
 
     def _entry(self, digest: str, stage: Stage) -> bytes:
-        """The line break comes first, so that a torn entry does not spoil the next."""
+        """Encode an entry. Its line break comes first, so a torn one does not spoil the next."""
         header = "" if self._file.exists() else json.dumps(_HEADER)
         return f"{header}\n{json.dumps({'digest': digest, 'stage': stage})}".encode()
 
@@ -92,6 +92,6 @@ class EnteredLines:
 
 
 def _digest(seat: str, line: Line) -> str:
-    """The same words are another command if they mean another request, turn or run."""
+    """Identify a line. The same words differ if they refer to another approval, turn or run."""
     identity = json.dumps([seat, line.key, line.text.strip(), line.in_view.model_dump()])
     return hashlib.sha256(identity.encode()).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""Add to the memory and take from it, where the human sees it."""
+"""Add facts to the memory and remove them, with a notice for the human."""
 
 from datetime import datetime
 
@@ -13,7 +13,7 @@ from csp.protocol.text import one_line
 
 
 def check(room: Room, seat: Seat) -> None:
-    """What is kept reaches the other seats, so it would break a seal."""
+    """Refuse a seat that is over its rate limit, or sealed: other seats read the memory."""
     if seals.binds(room, seat):
         raise Refused("Your work is sealed, so nothing was kept. Do it after the reveal.")
     rate_limits.check(room, seat, wakes=[])

@@ -1,6 +1,6 @@
 """What `/metrics` shows. No label holds a word of a message."""
 
-from collections import Counter as Count
+import collections
 from collections.abc import Iterable, Iterator
 
 import prometheus_client as prometheus
@@ -19,7 +19,9 @@ _SLOW = (0.01, 0.05, 0.25, 1, 5, 15, 60, 300, 1800)
 
 class Metrics(Collector):
     def __init__(self, room: Room, archive: JournalReader, tokens: TokenStore) -> None:
-        self._room, self._archive, self._tokens = room, archive, tokens
+        self._room = room
+        self._archive = archive
+        self._tokens = tokens
         self._registry = prometheus.CollectorRegistry()
         self._registry.register(self)
         prometheus.ProcessCollector(registry=self._registry)
@@ -44,8 +46,9 @@ class Metrics(Collector):
                 self._time(self._to_submit, record.messages, record)
 
     def collect(self) -> Iterator[Metric]:
-        room, seats = self._room, self._room.state.programs()
-        states = Count(deliveries.condition(room, seat)[0] for seat in seats)
+        room = self._room
+        seats = room.state.programs()
+        states = collections.Counter(deliveries.condition(room, seat)[0] for seat in seats)
         waiting = ((seat.id, len(seat.waiting)) for seat in seats)
         connections = sum(grant.connections for grant in self._tokens.all())
         yield _gauges("seats", "Seats that run a program.", "state", states.items())

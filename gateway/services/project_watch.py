@@ -15,7 +15,7 @@ from csp.storage.home import RoomHome, project_at, project_root
 _MAX_NOTICE_CHARS = 1000
 
 
-class _Sighting(NamedTuple):
+class _FolderState(NamedTuple):
     """What changes when the project does, and takes only microseconds to look up."""
 
     working_folder: str | None  # None once it is deleted
@@ -23,19 +23,21 @@ class _Sighting(NamedTuple):
 
 
 class ProjectWatch:
-    """It looks whenever the room does something, so a quiet room costs nothing."""
+    """Checks the folder whenever the room does something, so that a quiet room costs nothing."""
 
     def __init__(self, home: RoomHome) -> None:
         self._home = home
         self._project = home.project() or project_root()
-        starts_in_a_deleted_folder = self._look().working_folder is None
+        starts_in_a_deleted_folder = self._folder_state().working_folder is None
         self._enter_project()
         # None makes the first call report what is wrong already.
-        self._last = None if starts_in_a_deleted_folder else self._look()._replace(has_project=True)
+        self._last = (
+            None if starts_in_a_deleted_folder else self._folder_state()._replace(has_project=True)
+        )
 
     def follow(self, room: Room) -> None:
         """Follow any change since the last call, and post a notice of it."""
-        if self._look() == self._last:
+        if self._folder_state() == self._last:
             return
         try:
             notes = self._catch_up()
@@ -43,13 +45,13 @@ class ProjectWatch:
                 presence.folder = moves.found_again(self._home, presence.folder)
         except (CspError, OSError) as error:
             notes = [f"The project's folder has changed, and the room cannot follow it: {error}"]
-        self._last = self._look()
+        self._last = self._folder_state()
         for note in notes:
             room.emit(Notice(text=one_line(note, _MAX_NOTICE_CHARS)))
 
     def _catch_up(self) -> list[str]:
         old = self._project
-        was_deleted = self._last is None or self._look().working_folder is None
+        was_deleted = self._last is None or self._folder_state().working_folder is None
         notes = moves.follow(self._home)
         self._project = self._home.project() or old
         self._enter_project()
@@ -65,16 +67,16 @@ class ProjectWatch:
         return notes
 
     def _enter_project(self) -> None:
-        """Commands and tool servers start in the gateway's folder, so that is in the project."""
+        """Move into the project, since commands and MCP servers start in the gateway's folder."""
         with contextlib.suppress(OSError):
             if self._home.belongs_to(project_at(Path.cwd())):
                 return
         with contextlib.suppress(OSError):
             os.chdir(self._project)
 
-    def _look(self) -> _Sighting:
+    def _folder_state(self) -> _FolderState:
         try:
             working_folder = os.getcwd()
         except OSError:
             working_folder = None
-        return _Sighting(working_folder, os.path.isdir(self._project))
+        return _FolderState(working_folder, os.path.isdir(self._project))

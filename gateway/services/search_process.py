@@ -21,35 +21,38 @@ _LONGEST_ANSWER = 4 * 1024 * 1024
 
 class SearchProcess:
     def __init__(self, home: RoomHome) -> None:
-        self._home, self._errors = home, home.logs / "finder.stderr"
+        self._home = home
+        self._errors = home.logs / "finder.stderr"
         self._process: Process | None = None
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._owes_an_answer = False  # to a caller who has left
 
-    async def ask(self, inquiry: SearchRequest) -> Hits:
-        async with self._turn:
+    async def ask(self, request: SearchRequest) -> Hits:
+        async with self._lock:
             for _ in range(2):  # it may have ended just now, for being idle
                 with contextlib.suppress(OSError, ValueError):
                     async with asyncio.timeout(_ANSWER_SECONDS):
-                        return await self._exchange(inquiry)
+                        return await self._exchange(request)
                 await self.close()
         raise Refused(f"The search failed, or took too long. {self._errors} may say why.")
 
     async def close(self) -> None:
-        process, self._process, self._owes_an_answer = self._process, None, False
+        process = self._process
+        self._process = None
+        self._owes_an_answer = False
         if process:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()  # its index is written in transactions
             await process.communicate()
 
-    async def _exchange(self, inquiry: SearchRequest) -> Hits:
+    async def _exchange(self, request: SearchRequest) -> Hits:
         process = self._process = self._process or await self._start()
         assert process.stdin
         assert process.stdout
         if self._owes_an_answer:
             await process.stdout.readline()
         self._owes_an_answer = True
-        process.stdin.write(inquiry.model_dump_json().encode() + b"\n")
+        process.stdin.write(request.model_dump_json().encode() + b"\n")
         answer = await process.stdout.readline()
         self._owes_an_answer = False
         return Hits.model_validate_json(answer)

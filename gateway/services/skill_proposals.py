@@ -1,4 +1,4 @@
-"""An agent's draft of a persona or a skill, which takes effect only at the human's word."""
+"""An agent's draft of a persona or a skill, which takes effect only once the human approves it."""
 
 import asyncio
 import contextlib
@@ -101,7 +101,8 @@ async def _run(
 async def _write_if_allowed(
     root: Path, file: Path, draft: ProposeSkill, ask: Ask, summary: str, report: str = ""
 ) -> None:
-    old, new = project_files.read(file, root), _as_a_file(draft)
+    old = project_files.read(file, root)
+    new = _as_a_file(draft)
     if old == new:
         raise Refused(f"{file.name} says that already.")
     await ask(summary, f"{_why(draft)}\n{report}{diff_of(str(file.relative_to(root)), old, new)}")

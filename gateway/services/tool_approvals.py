@@ -1,4 +1,4 @@
-"""Have a call wait for the human's word."""
+"""Make a call wait for the human's approval."""
 
 from collections.abc import Awaitable, Callable
 
@@ -12,7 +12,9 @@ Until = Callable[[Callable[[], object]], Awaitable[bool]]
 
 class ToolApprovals:
     def __init__(self, room: Room, until: Until, publish: Callable[[], None]) -> None:
-        self._room, self._until, self._publish = room, until, publish
+        self._room = room
+        self._until = until
+        self._publish = publish
         for approval in list(room.state.approvals.open.values()):
             if approval.source.kind == "tool_call":  # its call ended with the last gateway
                 approvals.withdraw(room, approval)

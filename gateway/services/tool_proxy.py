@@ -1,4 +1,4 @@
-"""Stand between seats and MCP servers: policy, the human's word, the audit, then the call."""
+"""Stand between seats and MCP servers: check the policy, get approval, audit, and then call."""
 
 import asyncio
 import hashlib
@@ -25,28 +25,30 @@ from csp.system.change_signal import ChangeSignal
 
 
 class ToolProxy:
+    """Offers each seat the tools that it may use, and makes its calls."""
+
     def __init__(
         self,
         home: RoomHome,
         room: Room,
         auditor: AuditWriter,
-        consent: ToolApprovals,
+        approvals: ToolApprovals,
     ) -> None:
-        self._servers, self._room, self._auditor = room.settings.servers, room, auditor
-        self._consent = consent
+        self._servers = room.settings.servers
+        self._room = room
+        self._auditor = auditor
+        self._approvals = approvals
         self._listed = ChangeSignal()
-        self._toolbox = ServerPool(
-            room.settings.servers, self._secret, home.logs, self._listed.fire
-        )
+        self._pool = ServerPool(room.settings.servers, self._secret, home.logs, self._listed.fire)
 
     async def close(self) -> None:
-        await self._toolbox.close()
+        await self._pool.close()
 
     async def offer(self, seat: str, role: Role, unlike: str | None = None) -> Tools:
-        offered = self._for(seat, role, await self._toolbox.tools())
+        offered = self._offered_to(seat, role, await self._pool.tools())
         while offered.digest == unlike:
             await self._listed.upcoming().wait()
-            offered = self._for(seat, role, self._toolbox.known())
+            offered = self._offered_to(seat, role, self._pool.known())
         return offered
 
     async def call(
@@ -64,20 +66,20 @@ class ToolProxy:
             basis = await self._ask_the_human(seat, tool, wanted, is_abandoned)
         detail = f"{tool.name} ({tool.risk}), by {basis}"
         with self._auditor.recording("allowed", seat, CALL_TOOL.name, detail):
-            return await self._toolbox.call(tool.name, wanted.arguments)
+            return await self._pool.call(tool.name, wanted.arguments)
 
-    async def call_for_a_run(self, run: Run, job: ToolCall) -> tuple[str, int | None]:
-        """Return its text, and a status as a command would have."""
+    async def call_for_a_run(self, run: Run, call: ToolCall) -> tuple[str, int | None]:
+        """Make a step's call, and return its text and a status as a command would."""
         # An agent gains no rights by going through a mode.
         starter = run.started.by
         seat = SYSTEM if self._room.state.is_owner(starter) else starter
         try:
-            result = await self.call(seat, CallTool(name=job.name[:500], arguments=job.arguments))
+            result = await self.call(seat, CallTool(name=call.name[:500], arguments=call.arguments))
         except CspError as error:
             return str(error), None
         return within_bytes(plain(result.text), MAX_MESSAGE_BYTES), int(result.is_error)
 
-    def _for(self, seat: str, role: Role, found: Tools) -> Tools:
+    def _offered_to(self, seat: str, role: Role, found: Tools) -> Tools:
         theirs = [self._with_policy(seat, tool) for tool in found.tools if role != "viewer"]
         offered = found.model_copy(update={"tools": [*room_tools.for_role(role), *theirs]})
         digest = hashlib.sha256(offered.as_offered.encode()).hexdigest()[:16]
@@ -88,9 +90,9 @@ class ToolProxy:
         return tool.model_copy(update={"policy": policy})
 
     async def _find(self, seat: str, name: str) -> Tool:
-        found = self._toolbox.known()
+        found = self._pool.known()
         if all(tool.name != name for tool in found.tools):
-            found = await self._toolbox.tools()
+            found = await self._pool.tools()
         if tool := next((tool for tool in found.tools if tool.name == name), None):
             return self._with_policy(seat, tool)
         hint = did_you_mean(name, (tool.name for tool in found.tools))
@@ -102,7 +104,7 @@ class ToolProxy:
     ) -> str:
         summary = f"{tool.name} {json.dumps(wanted.arguments, ensure_ascii=False)}"
         detail = json.dumps(wanted.arguments, ensure_ascii=False, indent=2, sort_keys=True)
-        return await self._consent.obtain(seat, tool.name, summary, detail, is_abandoned)
+        return await self._approvals.obtain(seat, tool.name, summary, detail, is_abandoned)
 
     async def _secret(self, server: str, name: str) -> str:
         value = await asyncio.to_thread(vault.get, name)

@@ -1,4 +1,4 @@
-"""What has happened to a branch since a trigger last looked. It blocks, for git."""
+"""Find what has happened to a branch since a trigger last looked. This blocks."""
 
 from csp.config.triggers import Trigger
 from csp.gateway.triggers.start_work import TriggerEvent
@@ -13,7 +13,8 @@ def look(git: Git, trigger: Trigger, mark: str, now: float) -> tuple[str, Trigge
     branch = trigger.branch or git.branch()
     if not (tip := branch and git.commit_of(branch)):
         return "", None
-    seen, (before, _, old) = f"{branch} {tip}", mark.partition(" ")
+    seen = f"{branch} {tip}"
+    before, _, old = mark.partition(" ")
     if old in ("", tip):
         return seen, None
     # To check out another branch is no event, but a commit may have followed since the last look.

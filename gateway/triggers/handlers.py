@@ -7,7 +7,7 @@ from aiohttp import web
 from csp.gateway.gateway import Gateway
 from csp.gateway.http.auth_guard import OpenRoute
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.gateway.triggers import payloads, signatures
+from csp.gateway.triggers import webhooks
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.gateway.triggers.watcher import TriggerWatcher
 from csp.protocol import methods
@@ -24,40 +24,41 @@ async def _list_triggers(call: Call, _: Nothing) -> Triggers:
 
 @handles(methods.TEST_TRIGGER)
 async def _try_trigger(call: Call, params: TriggerTestRequest) -> TriggerTestResult:
-    return await call.gateway.services[TriggerWatcher].try_out(params)
+    return await call.gateway.services[TriggerWatcher].test(params)
 
 
 def routes(gateway: Gateway) -> list[OpenRoute]:
     hooks = {name: t for name, t in gateway.room.settings.triggers.items() if t.webhook}
 
     async def receive(request: web.Request) -> web.Response:
-        if (trigger := hooks.get(name := request.match_info["name"].lower())) is None:
-            raise signatures.unsigned()
+        name = request.match_info["name"].lower()
+        if (trigger := hooks.get(name)) is None:
+            raise webhooks.unsigned()
         if (request.content_length or 0) > MAX_PAYLOAD:
             raise web.HTTPRequestEntityTooLarge(MAX_PAYLOAD, request.content_length or 0)
         body = await request.clone(client_max_size=MAX_PAYLOAD).read()
         secret = await _secret(trigger.webhook or "")
-        mark = signatures.verify(
+        mark = webhooks.verify(
             trigger.signature, request.headers, body, secret, gateway.room.clock()
         )
-        text = payloads.text_of(body, request.content_type, request.charset)
-        event = request.headers.get("X-GitHub-Event")
-        if trigger.signature == "github" and payloads.is_githubs_ping(event, text):
+        text = webhooks.text_of(body, request.content_type, request.charset)
+        kind = request.headers.get("X-GitHub-Event")
+        if trigger.signature == "github" and webhooks.is_githubs_ping(kind, text):
             return web.json_response({"fired": False, "reason": "The ping has arrived."})
         gateway.journal.check_space()
-        cause = TriggerEvent(mark, "its webhook was called", payloads.with_its_event(event, text))
-        receipt = await gateway.services[TriggerWatcher].receive(name, trigger, cause)
+        event = TriggerEvent(mark, "its webhook was called", webhooks.with_its_event(kind, text))
+        result = await gateway.services[TriggerWatcher].receive(name, trigger, event)
         await gateway.hub.synced()
-        if receipt is None:
+        if result is None:
             return web.json_response({"fired": False, "reason": "It has come before."})
-        answer = {"fired": receipt.run is not None, "run": receipt.run}
-        waiting = {"waits": True, "reason": receipt.obstacle} if receipt.obstacle else {}
+        answer = {"fired": result.run is not None, "run": result.run}
+        waiting = {"waits": True, "reason": result.blocked_reason} if result.blocked_reason else {}
         return web.json_response(answer | waiting, status=202)
 
     async def _secret(key: str) -> str:
         try:
             return await asyncio.to_thread(vault.get, key)
-        except CspError:  # a stranger learns nothing. `csp triggers list` says that it is missing
-            raise signatures.unsigned() from None
+        except CspError:  # the sender learns nothing. `csp triggers list` says that it is missing
+            raise webhooks.unsigned() from None
 
     return [OpenRoute("POST", "/hooks/{name}", receive)] if hooks else []

@@ -1,4 +1,4 @@
-"""Look triggers over without firing any, in a room that is open or closed. It blocks."""
+"""Describe and test triggers without firing any, in an open or a closed room. This blocks."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -44,8 +44,9 @@ class TriggerPreview:
     def describe_all(self) -> list[TriggerView]:
         return [self._describe(name, trigger) for name, trigger in self.triggers.items()]
 
-    def try_out(self, wanted: TriggerTestRequest) -> TriggerTestResult:
-        if (trigger := self.triggers.get(name := wanted.name.lower())) is None:
+    def test(self, wanted: TriggerTestRequest) -> TriggerTestResult:
+        name = wanted.name.lower()
+        if (trigger := self.triggers.get(name)) is None:
             hint = did_you_mean(name, self.triggers) or " Settings are read when the room opens."
             raise Refused(f"There is no trigger {wanted.name!r}.{hint}")
         texts = start_work.texts(trigger, by_hand(wanted), checklist_of(trigger, self.project))
@@ -59,11 +60,12 @@ class TriggerPreview:
     def _describe(self, name: str, trigger: Trigger) -> TriggerView:
         event = f"POST /hooks/{name}" if trigger.webhook else getattr(trigger, trigger.event)
         when = [trigger.event, str(event), trigger.branch, trigger.active, trigger.timezone]
-        upcoming, last = next(schedule.times(trigger, self.now), None), self.history.of(name).last
+        upcoming = next(schedule.times(trigger, self.now), None)
+        last = self.history.of(name).last
         try:
-            fault = next(self._faults(trigger, is_ever_due=bool(upcoming)), "")
+            problem = next(self._problems(trigger, is_ever_due=bool(upcoming)), "")
         except CspError as error:
-            fault = str(error)
+            problem = str(error)
         return TriggerView(
             name=name,
             when=" ".join(filter(None, when)),
@@ -71,13 +73,14 @@ class TriggerPreview:
             next=schedule.in_words(trigger, upcoming) if upcoming else None,
             last=f"{last.outcome}: {last.reason}" if last else "",
             waiting=len(self.history.of(name).waiting),
-            fault=one_line(fault, 400),
+            fault=one_line(problem, 400),
         )
 
-    def _faults(self, trigger: Trigger, is_ever_due: bool) -> Iterator[str]:
+    def _problems(self, trigger: Trigger, is_ever_due: bool) -> Iterator[str]:
         checklist_of(trigger, self.project)
         if trigger.mode:
-            mode = Catalog().load(name := trigger.mode.lower())[name].mode
+            name = trigger.mode.lower()
+            mode = Catalog().load(name)[name].mode
             roles.params(name, mode, trigger.options)
             if not (trigger.topic or mode.topic):
                 yield f"{name} needs a `topic`"

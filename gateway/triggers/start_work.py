@@ -23,7 +23,9 @@ _ROUTINE = ("checklist", "run")  # these speak up only if something is wrong
 
 
 class TriggerEvent(NamedTuple):
-    mark: str
+    """What sets a trigger off."""
+
+    mark: str  # identifies it: a time, a commit or a digest
     reason: str
     data: str = ""  # from outside, and so not to be trusted
     seat: str = ""  # whose turn has ended
@@ -59,42 +61,49 @@ def as_shown(data: str) -> str:
     )
 
 
-def texts(trigger: Trigger, cause: TriggerEvent, checklist: str) -> tuple[str, str]:
+def texts(trigger: Trigger, event: TriggerEvent, checklist: str) -> tuple[str, str]:
     """Return the topic and its context."""
     text = checklist or trigger.message or trigger.goal or trigger.run or trigger.topic
-    data = as_shown(cause.data)
+    data = as_shown(event.data)
     if not data:
         return text, ""
-    return text, f"What set this off: {cause.reason}. {_UNTRUSTED}\n\n{fenced(data)}"
+    return text, f"What set this off: {event.reason}. {_UNTRUSTED}\n\n{fenced(data)}"
 
 
 def start(
     room: Room,
     name: str,
     trigger: Trigger,
-    cause: TriggerEvent,
+    event: TriggerEvent,
     place: str | creation.RepositoryInfo,
     checklist: str,
 ) -> int:
-    """Return the run. `place` is a goal's site, or else the folder for commands."""
-    topic, context = texts(trigger, cause, checklist)
-    is_unique = cause.mark and not trigger.git  # a branch can come back to a commit
-    key = key_of(name, cause.seat) + (cause.mark if is_unique else str(room.state.seq))
+    """Return the run. `place` is a goal's repository, or else the folder for commands."""
+    topic, context = texts(trigger, event, checklist)
+    is_unique = event.mark and not trigger.git  # a branch can come back to a commit
+    key = key_of(name, event.seat) + (event.mark if is_unique else str(room.state.seq))
     if isinstance(place, creation.RepositoryInfo):
         facts = trigger.model_dump(include={"check", "agents", "yes", "options", "budget"})
         goal = CreateGoal(text=topic, context=context, key=key, **facts)
         run = creation.create(room, SYSTEM, goal, place).run
     else:
-        options = trigger.options | _agents(room, trigger, cause, topic)
+        options = trigger.options | _agents_option(room, trigger, event, topic)
         mode = (trigger.mode or name).lower()
         wanted = StartRun(
             mode=mode, topic=topic, context=context, options=options, folder=place, key=key
         )
-        # It has its run already if a crash came between that and the note of it.
+        # It has its run already if a crash came between its start and the record of this firing.
         run = room.state.runs.keys.get((SYSTEM, key)) or _start_run(room, trigger, wanted)
-    mark, reason, quiet = cause.mark, cause.reason, trigger.action in _ROUTINE
+    quiet = trigger.action in _ROUTINE
     room.emit(
-        TriggerFired(trigger=name, outcome="fired", mark=mark, reason=reason, run=run, quiet=quiet)
+        TriggerFired(
+            trigger=name,
+            outcome="fired",
+            mark=event.mark,
+            reason=event.reason,
+            run=run,
+            quiet=quiet,
+        )
     )
     return run
 
@@ -106,7 +115,9 @@ def _start_run(room: Room, trigger: Trigger, wanted: StartRun) -> int:
     record = RunStarted(
         by=SYSTEM,
         key=wanted.key,
-        setup=run_control.set_up(loaded, wanted, run_control.company(room, is_attended=False)),
+        setup=run_control.set_up(
+            loaded, wanted, run_control.available_seats(room, is_attended=False)
+        ),
         patience=room.settings.timeouts.patience,
         folder=wanted.folder,
         is_in_the_background=True,
@@ -115,10 +126,10 @@ def _start_run(room: Room, trigger: Trigger, wanted: StartRun) -> int:
     return room.emit(record).seq
 
 
-def _agents(room: Room, trigger: Trigger, cause: TriggerEvent, text: str) -> dict[str, str]:
-    """Return the option that names them, unless they are all."""
+def _agents_option(room: Room, trigger: Trigger, event: TriggerEvent, text: str) -> dict[str, str]:
+    """Return the option that names the run's agents, unless all take part."""
     to = ",".join(trigger.agents) if trigger.mode else trigger.to.removeprefix("@")
     if to == AUTO:
-        is_its_own = cause.seat and "to" not in trigger.model_fields_set
-        to = cause.seat if is_its_own else auto_routing.choose(room, SYSTEM, text).seat
+        is_its_own = event.seat and "to" not in trigger.model_fields_set
+        to = event.seat if is_its_own else auto_routing.choose(room, SYSTEM, text).seat
     return {} if to in ("", EVERYONE) else {"agents": to}

@@ -10,7 +10,9 @@ _DAY = 86_400
 
 @dataclass
 class TriggerState:
-    mark: str = ""
+    """What one trigger has done so far."""
+
+    mark: str = ""  # of the last event that it has dealt with
     last: TriggerFired | None = None  # that did more than arm it
     times: list[float] = field(default_factory=list)  # at which it fired, in the last day
     marks: set[str] = field(default_factory=set)  # each that has fired it
@@ -37,15 +39,15 @@ class TriggerHistory(Fold):
     def apply(self, state: RoomState, record: Record) -> None:
         if not isinstance(record, TriggerFired):
             return
-        past = self._of.setdefault(record.trigger, TriggerState())
-        past.mark = record.mark or past.mark
-        past.last = past.last if record.outcome == "armed" else record
+        stored = self._of.setdefault(record.trigger, TriggerState())
+        stored.mark = record.mark or stored.mark
+        stored.last = stored.last if record.outcome == "armed" else record
         if record.outcome == "waits":
-            past.waiting[record.mark] = record
+            stored.waiting[record.mark] = record
         else:
-            past.waiting.pop(record.mark, None)
+            stored.waiting.pop(record.mark, None)
         if record.run:
             self.started[record.run] = record.trigger
             now = record.moment.timestamp()
-            past.times = [*(time for time in past.times if time > now - _DAY), now]
-            past.marks.add(record.mark)
+            stored.times = [*(time for time in stored.times if time > now - _DAY), now]
+            stored.marks.add(record.mark)

@@ -154,7 +154,10 @@ class Shop(PureRoom):
         return [
             *(lambda job=job: self.carry_out(*job) for job in jobs),
             *(lambda seat=seat: self.answer(seat) for seat in self.awake()),
-            *(lambda goal=goal: self.tidy(goal) for goal in supervisor.ending(self.room)),
+            *(
+                lambda goal=goal: self.tidy(goal)
+                for goal in supervisor.awaiting_clean_up(self.room)
+            ),
         ]
 
     def running(self):
@@ -172,7 +175,7 @@ class Shop(PureRoom):
             self.dismiss(job.worker)
         try:
             brief = self.state.folds[GoalIndex].by_run[run].brief
-            return git_operations.in_git(self.git, brief, job).model_dump_json(), 0
+            return git_operations.carry_out(self.git, brief, job).model_dump_json(), 0
         except CspError as error:
             return str(error), 1
 
@@ -210,7 +213,7 @@ class Shop(PureRoom):
         for name in goal.brief.workers:
             self.dismiss(name)
         tidied = (
-            git_operations.put_away(self.git, goal.brief)
+            git_operations.clean_up(self.git, goal.brief)
             if goal.is_accepted
             else supervisor.FinalBranch()
         )

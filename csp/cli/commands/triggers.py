@@ -77,7 +77,7 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
     elif wanted.fire:
         raise RoomClosed(room)
     else:
-        tried = offline.triggers().try_out(wanted)
+        tried = offline.triggers().test(wanted)
     if arguments.json:
         return print(tried.model_dump_json(ensure_ascii=True))
     unfired = "Its checklist is empty." if arguments.fire else "Nothing was started. --fire does."

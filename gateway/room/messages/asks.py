@@ -88,7 +88,7 @@ def waiting(room: Room, asker: Seat, wanted: Ask) -> Iterator[PendingAsk]:
     question = room.state.message(routing.send(room, asker, put).seq)
     room.features[_Questions].append(question)
     try:
-        yield PendingAsk(room, asker, question, mid_turn.ending_of_turn(room, asker))
+        yield PendingAsk(room, asker, question, mid_turn.turn_end_test(room, asker))
     finally:
         room.features[_Questions].remove(question)
 

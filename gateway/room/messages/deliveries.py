@@ -80,7 +80,7 @@ def mail(room: Room, seat: Seat) -> Mail:
     state = room.state
     urgent = _deliverable(room, seat, among=seat.waiting & state.urgent).difference(seat.claimed)
     presence = room.presence.get(seat.id)
-    heartbeat = room.live.watch.sent if room.live and seat.role == "orchestrator" else None
+    heartbeat = room.live.heartbeats.sent if room.live and seat.role == "orchestrator" else None
     return Mail(
         version=state.seq if _has_mail(room, seat) else 0,
         urgent=max(urgent, default=None),

@@ -23,7 +23,8 @@ class _Corrections:
 
 def execute(room: Room, seat: Seat, reply: ReplyCommands, answered: list[Message]) -> None:
     stalled = next(filter(None, map(heartbeats.stalled_turn, answered)), None)
-    told, mistakes = [], []
+    told = []
+    mistakes = []
     for line in reply.controls[:_MAX_CONTROLS]:
         try:
             told += _carry_out(room, seat, line, stalled)

@@ -10,30 +10,30 @@ from csp.protocol.sidecar import Heartbeat
 
 
 @dataclass
-class TurnWatch:
+class HeartbeatState:
     """The orchestrator's heartbeats."""
 
     due: float = math.inf
     sent: Heartbeat | None = None
     answered: int = 0  # the number of the last one that its sidecar answered
-    nudge: int | None = None  # the message that last woke its model
+    alert: int | None = None  # the message that last woke its model
     misses: int = 0
     is_lost: bool = False
 
 
 @dataclass
 class LiveRun:
+    """An open run's steps in progress, with the clocks of its turns."""
+
     id: int
     execution: Execution
     clocks: dict[int, TurnClock] = field(default_factory=dict)  # by the seq of the turn's prompt
-    commands: dict[int, CommandAction] = field(
-        default_factory=dict
-    )  # by task; these should be running
-    watch: TurnWatch = field(default_factory=TurnWatch)
+    commands: dict[int, CommandAction] = field(default_factory=dict)  # by number
+    heartbeats: HeartbeatState = field(default_factory=HeartbeatState)
 
     @property
     def next_event(self) -> float:
-        return min([self.watch.due, *(clock.next_event for clock in self.clocks.values())])
+        return min([self.heartbeats.due, *(clock.next_event for clock in self.clocks.values())])
 
 
 class StarterEnvironment:

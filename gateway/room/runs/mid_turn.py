@@ -14,7 +14,7 @@ from csp.protocol.runs import TurnRef, Vote
 from csp.protocol.text import one_line
 
 
-def ending_of_turn(room: Room, seat: Seat) -> Callable[[], bool]:
+def turn_end_test(room: Room, seat: Seat) -> Callable[[], bool]:
     """Return a test of whether the turn that the seat is in now is over.
 
     A CLI may leave a tool's call open when its turn is interrupted, and then never read it.

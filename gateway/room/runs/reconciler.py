@@ -37,7 +37,7 @@ def advance(room: Room) -> None:
         del room.live_runs[ended]
     _post_revealed(room)
     turns.withdraw_stale_prompts(room)
-    heartbeats.withdraw_stale_nudges(room)
+    heartbeats.withdraw_stale_alerts(room)
     approvals.follow_gates(room, _wanted_approvals(room))
 
 
@@ -84,7 +84,7 @@ def _play(room: Room, run: Run) -> None:
         room.live_runs[run.id] = LiveRun(run.id, execution)
     live = room.live_runs[run.id]
     if policy.is_foreground:
-        heartbeats.beat(room, run, live)
+        heartbeats.send_what_is_due(room, run, live)
     _Reconciler(room, run, live, policy).play()
 
 

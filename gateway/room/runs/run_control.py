@@ -1,4 +1,4 @@
-"""Start, steer and end a run. `conductor` does all that follows from these."""
+"""Start, steer and end a run. `reconciler` does all that follows from these."""
 
 import secrets
 
@@ -19,7 +19,7 @@ from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 
 
 def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
-    """Return the run's id. A mode without steps is no run: it ends the one there is."""
+    """Start a run and return its id. A mode without steps only ends the current run."""
     state = room.state
     environment = room.features[StarterEnvironment]
     if wanted.key is not None and (earlier := state.runs.keys.get((caller.id, wanted.key))):
@@ -37,14 +37,13 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
         return None
     if state.runs.current and not wanted.replaces:
         running = state.runs.current.started.setup.mode
-        cure = "/end" if caller.role == "owner" else f"@mode.set {FREEFORM}"
-        raise Refused(f"A run of {running} is under way. Wait for it, or end it with {cure}.")
+        hint = "/end" if caller.role == "owner" else f"@mode.set {FREEFORM}"
+        raise Refused(f"A run of {running} is under way. Wait for it, or end it with {hint}.")
     if (stop := budgets.blocked_reason(room)) and not state.runs.current:
         raise Refused(f"No run can start: {stop}.")
     check_is_unrestricted(name, loaded)
-    present = company(room, wanted.attended)
+    present = available_seats(room, wanted.attended)
     setup = set_up(loaded, wanted, present)
-    patience = wanted.patience or room.settings.timeouts.patience
     rate_limits.check(room, caller, wakes=[])
     if state.runs.current:
         end(room, caller, EndRun())
@@ -53,17 +52,17 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
         by=caller.id,
         key=wanted.key,
         setup=setup,
-        patience=patience,
+        patience=wanted.patience or room.settings.timeouts.patience,
         folder=wanted.folder,
         has_environment=environment.variables is not None,
     )
     run = room.emit(record).seq
     if AGENTS not in wanted.options:
-        _name_those_left_out(room, present)
+        _report_left_out(room, present)
     return run
 
 
-def _name_those_left_out(room: Room, present: roles.AvailableSeats) -> None:
+def _report_left_out(room: Room, present: roles.AvailableSeats) -> None:
     """Say which agents would have taken part, were they not paused or offline."""
     for name, reason in present.unavailable.items():
         if room.state.seats[name].kind == "agent":
@@ -99,8 +98,9 @@ def check_is_unrestricted(name: str, loaded: dict[str, LoadedMode]) -> None:
 
 
 def pass_turn(room: Room, caller: Seat, wanted: NextTurn) -> list[str]:
-    """Return who, or what, was passed over."""
-    run, reason = _current(room), f"passed over by {caller.id}"
+    """Pass over the open turns or commands, and return who or what that was."""
+    run = _current(room)
+    reason = f"passed over by {caller.id}"
     seat = wanted.seat and room.seat(wanted.seat).id
     prompts = [
         p for p in run.open_turns() if wanted.turn in (None, p.seq) and seat in (None, p.to[0])
@@ -154,7 +154,7 @@ def _check_topic(name: str, topic: str, context: str) -> None:
         raise Refused("The topic and its context are over the limit of 1 MiB. Name a file instead.")
 
 
-def company(room: Room, is_attended: bool) -> roles.AvailableSeats:
+def available_seats(room: Room, is_attended: bool) -> roles.AvailableSeats:
     unavailable = {}
     for seat in room.state.programs():
         state, detail = deliveries.condition(room, seat)

@@ -14,8 +14,8 @@ from csp.protocol.records import Message, Notice, RunEnded
 from csp.protocol.runs import RunStatus, SeatAnswer
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, within_bytes
 
-# As `shorten` and the executor write it. A ballot quotes its proposals.
-_MARK_OF_A_CUT = re.compile(r"^(?:> )?\[\.{3} \d+ (?:bytes|characters) cut \.{3}\]$", re.MULTILINE)
+# As `shorten` and `command_runner` write it. A ballot quotes its proposals.
+_CUT_MARKER = re.compile(r"^(?:> )?\[\.{3} \d+ (?:bytes|characters) cut \.{3}\]$", re.MULTILINE)
 
 
 def end(room: Room, run: Run, status: RunStatus, reason: str, **outcome: Any) -> None:
@@ -43,11 +43,13 @@ def finish(room: Room, run: Run, execution: Execution, ending: actions.EndOfRun)
     ):
         room.emit(Message(sender=SYSTEM, to=[HUMAN], content=result, key=key))
     if policy.is_foreground:
-        _point_out_unheard(room, run)
-    progress, reason = execution.state, ending.reason
+        _report_unheard(room, run)
+    progress = execution.state
+    reason = ending.reason
     if ending.status == "failed" and (causes := _last_causes(run)):
         reason += f" ({causes})"
-    votes, winner = progress.tally.votes if progress.tally else {}, progress.winner
+    votes = progress.tally.votes if progress.tally else {}
+    winner = progress.winner
     end(
         room,
         run,
@@ -62,7 +64,7 @@ def finish(room: Room, run: Run, execution: Execution, ending: actions.EndOfRun)
 def _note_on_cuts(run: Run) -> str:
     """Name the steps whose seats were shown only the two ends of something."""
     prompts = (task.prompt for task in run.tasks.values() if task.prompt)
-    steps = [f"`{p.turn.step}`" for p in prompts if p.turn and _MARK_OF_A_CUT.search(p.content)]
+    steps = [f"`{p.turn.step}`" for p in prompts if p.turn and _CUT_MARKER.search(p.content)]
     if not steps:
         return ""
     return (
@@ -71,7 +73,7 @@ def _note_on_cuts(run: Run) -> str:
     )
 
 
-def _point_out_unheard(room: Room, run: Run) -> None:
+def _report_unheard(room: Room, run: Run) -> None:
     prompts = (task.prompt.seq for task in run.tasks.values() if task.prompt and task.prompt.wakes)
     seqs = room.state.transcript.latest(None, after=max(prompts, default=run.id))
     said = (m for m in map(room.state.message, seqs) if room.state.is_owner(m.sender))

@@ -21,10 +21,12 @@ from csp.protocol.text import one_line
 
 
 def mode(room: Room) -> ModeView:
-    run, live = room.state.runs.current, room.live
+    run = room.state.runs.current
+    live = room.live
     if run is None or live is None:
         return ModeView(name=FREEFORM)
-    setup, progress = run.started.setup, live.execution.state
+    setup = run.started.setup
+    progress = live.execution.state
     rounds = setup.params.get("rounds")
     return ModeView(
         name=setup.mode,
@@ -90,7 +92,8 @@ def _summary(room: Room, number: int) -> RunSummary:
 
 
 def _view(run: Run, choices: dict[int, str], head: int) -> RunView:
-    turns, passed_over = [], []
+    turns = []
+    passed_over = []
     for task in run.tasks.values():
         if not (task.is_done and task.prompt and (turn := task.prompt.turn)):
             continue

@@ -1,7 +1,7 @@
 """How long a turn may take.
 
 idle      runs towards the warning and the timeout
-working   starts that count anew, and runs towards the cap
+working   restarts that count, and runs towards the cap
 waiting   on the human: no time counts
 """
 
@@ -15,7 +15,9 @@ _RESTART_SECONDS = 10.0
 
 @dataclass
 class TurnClock:
-    patience: TurnTimeouts
+    """Counts the seconds for which a turn has been idle, and at work."""
+
+    timeouts: TurnTimeouts
     since: float
     pace: Pace = "idle"
     idle: float = 0
@@ -26,7 +28,8 @@ class TurnClock:
     def advance(self, time: float, pace: Pace) -> None:
         """Count the time so far at the old pace, and go on at this one."""
         self._count(time - self.since)
-        self.since, self.pace = time, pace
+        self.since = time
+        self.pace = pace
         if pace != "idle":
             self.extend()
 
@@ -36,11 +39,11 @@ class TurnClock:
         Far more than the turn had left was no restart, but a sleep or a change of the clock.
         """
         if 0 < seconds < self.seconds_left + _RESTART_SECONDS:
-            reprieve = min(_RESTART_SECONDS, self.patience.timeout / 4)
-            self._count(max(0, min(seconds, self.seconds_left - reprieve)))
+            grace = min(_RESTART_SECONDS, self.timeouts.timeout / 4)
+            self._count(max(0, min(seconds, self.seconds_left - grace)))
 
     def set_deadline(self, now: float) -> None:
-        """It moves only by a second or more, since every move is shown."""
+        """Update the deadline, but only by a second or more, since every change is shown."""
         deadline = now + self.seconds_left
         if math.isinf(deadline):
             self.deadline = None
@@ -52,27 +55,29 @@ class TurnClock:
         self.worked += seconds if self.pace == "working" else 0
 
     def extend(self) -> None:
-        """What was idle counts as work, or a seat that flickers could hold a turn for ever."""
-        self.worked, self.idle, self.has_warned = self.worked + self.idle, 0, False
+        """Restart the idle count. It is added to the work, or a seat could hold a turn for ever."""
+        self.worked += self.idle
+        self.idle = 0
+        self.has_warned = False
 
     @property
     def is_stalled(self) -> bool:
-        return self.idle >= self.patience.warn
+        return self.idle >= self.timeouts.warn
 
     @property
     def is_capped(self) -> bool:
-        return self.worked >= self.patience.cap
+        return self.worked >= self.timeouts.cap
 
     @property
     def seconds_left(self) -> float:
         if self.is_capped:
             return 0
         if self.pace == "working":
-            return self.patience.cap - self.worked
-        return self.patience.timeout - self.idle if self.pace == "idle" else math.inf
+            return self.timeouts.cap - self.worked
+        return self.timeouts.timeout - self.idle if self.pace == "idle" else math.inf
 
     @property
     def next_event(self) -> float:
         awaits_warning = self.pace == "idle" and not self.is_stalled
-        to_warning = self.patience.warn - self.idle if awaits_warning else math.inf
+        to_warning = self.timeouts.warn - self.idle if awaits_warning else math.inf
         return self.since + min(to_warning, self.seconds_left)

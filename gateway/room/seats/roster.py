@@ -37,21 +37,23 @@ def add(room: Room, wanted: AddSeat) -> Seat:
 
 def add_invited(room: Room, name: str | None) -> Seat:
     """Make a seat whose holder will say what runs in it. Until then nothing wakes it."""
-    if (name := invited_name(room, name)) not in room.state.seats:
+    name = invited_name(room, name)
+    if name not in room.state.seats:
         room.emit(SeatJoined(seat=name, role="agent", via="link"))
     return room.state.seats[name]
 
 
 def invited_name(room: Room, wanted: str | None) -> str:
-    """An invited seat that is offline can be given out again, with its mail."""
-    seat = room.state.seats.get(name := seat_id(wanted or "agent"))
+    """Return the name for an invitation. An invited seat that is offline can be given again."""
+    name = seat_id(wanted or "agent")
+    seat = room.state.seats.get(name)
     if seat and (seat.via != "link" or _is_occupied(room, seat)):
         raise Refused(_NAME_IS_TAKEN.format(name))
     return name
 
 
 def take(room: Room, seat: Seat, wanted: TakeSeat) -> None:
-    """What `add` does for a sidecar that has the owner's token at hand."""
+    """Let the holder of an invited seat say what runs in it."""
     if seat.via != "link":
         raise Refused(f"{seat.id} was not invited, so only an owner can say what runs in it.")
     if _is_occupied(room, seat):
@@ -74,7 +76,8 @@ def _join(room: Room, joined: SeatJoined) -> Seat:
 
 def add_guest(room: Room, wanted: CreateToken) -> Seat:
     """Find or make a seat that runs no program, and only uses the API."""
-    if (name := guest_name(room, wanted)) not in room.state.seats:
+    name = guest_name(room, wanted)
+    if name not in room.state.seats:
         room.emit(SeatJoined(seat=name, role=wanted.role))
     return room.state.seats[name]
 
@@ -128,7 +131,7 @@ def attach(room: Room, seat: Seat, sidecar: Attach) -> None:
         raise Refused(
             f"Another sidecar (pid {presence.pid}) already has the seat {seat.id}. Use --name."
         )
-    key = f"recovery-{sidecar.sidecar}"  # it attaches anew after each lost connection
+    key = f"recovery-{sidecar.sidecar}"  # it attaches again after each lost connection
     if seat.claimant == sidecar.sidecar:
         deliveries.restore_submitted(room, seat)
     elif not (sidecar.has_replies or routing.has_posted(room, SYSTEM, key)):
@@ -137,20 +140,25 @@ def attach(room: Room, seat: Seat, sidecar: Attach) -> None:
         )
         if sidecar.recovers:
             deliveries.recover(room, seat, key)
-    presence.sidecar, presence.pid, presence.pane = sidecar.sidecar, sidecar.pid, sidecar.pane
-    presence.has_reported, presence.takes_keys = False, sidecar.takes_keys
+    presence.sidecar = sidecar.sidecar
+    presence.pid = sidecar.pid
+    presence.pane = sidecar.pane
+    presence.takes_keys = sidecar.takes_keys
+    presence.has_reported = False
     presence.folder = "" if seat.via else sidecar.folder
     presence.risks = [one_line(risk) for risk in sidecar.risks]
-    _enter(room, seat, "starting", "starting")
+    _set_state(room, seat, "starting", "starting")
 
 
 def report(room: Room, seat: Seat, seen: StateReport) -> None:
-    _enter(room, seat, seen.state, one_line(seen.detail))
+    _set_state(room, seat, seen.state, one_line(seen.detail))
     presence = room.presence[seat.id]
-    presence.has_reported, presence.roster = True, seen.roster
+    presence.has_reported = True
+    presence.roster = seen.roster
     presence.evidence = [one_line(sign) for sign in seen.evidence]
     presence.delivery = one_line(seen.delivery)
-    presence.partial, presence.carries = seen.partial, seen.carries
+    presence.partial = seen.partial
+    presence.carries = seen.carries
     approvals.follow_dialog(room, seat, seen.dialog if seat.exit_status is None else None)
     terminals.reclaim(room, seat, seen.reclaimed)
 
@@ -163,6 +171,7 @@ def note_lost_conversation(room: Room, seat: Seat, session: str) -> None:
 
 
 def record_turn_end(room: Room, seat: Seat, turn: EndTurn) -> None:
+    """Record that an agent's turn is over, if an extension follows such records."""
     if turn.interim or seat.kind != "agent" or TurnEnded not in room.optional_records:
         return
     edits = room.presence[seat.id].features[TurnEdits]
@@ -237,8 +246,10 @@ def _is_vacant(room: Room, name: str, wanted: AddSeat) -> bool:
     return is_its_own or presence.state == "offline"
 
 
-def _enter(room: Room, seat: Seat, state: SeatState, detail: str) -> None:
+def _set_state(room: Room, seat: Seat, state: SeatState, detail: str) -> None:
     presence = room.presence[seat.id]
     if presence.state != state:
-        presence.since, presence.forced = room.timestamp(), False
-    presence.state, presence.detail = state, detail
+        presence.since = room.timestamp()
+        presence.forced = False
+    presence.state = state
+    presence.detail = detail

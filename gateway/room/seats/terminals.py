@@ -28,18 +28,21 @@ def grant_for(room: Room, wanted: GrantTerminal) -> TerminalGranted:
 
 
 def reclaim(room: Room, seat: Seat, up_to: int) -> None:
+    """End the grants up to this seq, since the human has taken the terminal back."""
     for grant in [grant for grant in seat.grants.values() if grant.seq <= up_to]:
         room.emit(TerminalGranted(seat=seat.id, to=grant.to, access="none"))
 
 
 def check(room: Room, caller: Seat, wanted: Peek) -> Seat:
-    seat, is_typing = room.seat(wanted.seat), isinstance(wanted, PressKeys)
+    """Return the seat whose terminal the caller wants, or refuse the caller."""
+    seat = room.seat(wanted.seat)
+    is_typing = isinstance(wanted, PressKeys)
     if caller.role != "owner":
         grant = seat.grants.get(caller.id)
         if grant is None or (is_typing and grant.access != "type"):
-            cure = f"/grant {caller.id} {seat.id}" + (" --keys" if is_typing else "")
+            hint = f"/grant {caller.id} {seat.id}" + (" --keys" if is_typing else "")
             cause = f"{caller.id} may not {'type into' if is_typing else 'see'} {seat.id}."
-            raise Refused(f"{cause} The human can allow it: {cure}", Code.FORBIDDEN)
+            raise Refused(f"{cause} The human can allow it: {hint}", Code.FORBIDDEN)
         if seat.id in room.state.runs.sealed:
             raise Refused(f"The work of {seat.id} is sealed until the reveal.", Code.FORBIDDEN)
         rate_limits.check(room, caller, wakes=[])

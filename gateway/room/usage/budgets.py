@@ -25,45 +25,50 @@ from csp.protocol.usage import (
 _WARNING = 0.8
 
 
-def meter(room: Room) -> BudgetStatus:
+def status(room: Room) -> BudgetStatus:
     budgets = Budgets(room=_budget(room, "room"), run=_budget(room, "run"))
     return BudgetStatus(
-        spent=room.state.ledger.spent["room"], budgets=budgets, shares=_shares(room)
+        spent=room.state.ledger.spent["room"], budgets=budgets, shares=_use_of_limits(room)
     )
 
 
 def blocked_reason(room: Room, scopes: Collection[Scope] = ("room", "run")) -> str:
     """Say why nobody may be woken, if that is so."""
-    spent = next((s for s in _shares(room) if s.fraction >= 1 and s.scope in scopes), None)
+    spent = next((s for s in _use_of_limits(room) if s.fraction >= 1 and s.scope in scopes), None)
     return f"the {spent.scope}'s budget is spent; {spent.cure} raises it" if spent else ""
 
 
-def of_a_run(room: Room, run: Run, budget: RunBudget) -> list[BudgetUse]:
+def use_by_run(room: Room, run: Run, budget: RunBudget) -> list[BudgetUse]:
     """Return how much a run in the background has spent of its own budget."""
     return budget.shares("run", room.state.ledger.runs[run.id], run.turns)
 
 
 def limit_reached(room: Room, run: Run, budget: RunBudget, is_new: bool = True) -> BudgetUse | None:
-    """Return the limit that stands in the way of a turn. One that has begun is counted already."""
-    shares = [*of_a_run(room, run, budget), *(s for s in _shares(room) if s.scope == "room")]
+    """Return the limit that blocks a turn, if any. A turn that has begun is counted already."""
+    shares = [
+        *use_by_run(room, run, budget),
+        *(s for s in _use_of_limits(room) if s.scope == "room"),
+    ]
     return next((s for s in shares if s.fraction >= 1 and (is_new or s.unit != "turns")), None)
 
 
-def note(room: Room, seat: Seat, report: UsageUpdate, cost: float | None) -> None:
+def record_usage(room: Room, seat: Seat, report: UsageUpdate, cost: float | None) -> None:
     state = room.state
     if state.ledger.keys.get(seat.id) == report.key:
         return
     spending = report.spending.model_copy(update={"cost_usd": cost, "priced_usd": cost or 0})
     turn = next((seq for seq in report.messages if seq in state.transcript), None)
-    before, had_a_price = _shares(room), state.ledger.spent["room"].cost_usd is not None
+    before = _use_of_limits(room)
+    had_a_price = state.ledger.spent["room"].cost_usd is not None
     run = _run_of(room, seat, turn)
-    has_a_limit = any(share.unit == "cost" for share in before)
+    has_a_limit = any(limit.unit == "cost" for limit in before)
     was_bound = (had_a_price and has_a_limit) or _is_bound_by_cost(room, run)
-    key, model = report.key, report.model
     room.emit(
-        UsageRecorded(seat=seat.id, key=key, model=model, spending=spending, turn=turn, run=run)
+        UsageRecorded(
+            seat=seat.id, key=report.key, model=report.model, spending=spending, turn=turn, run=run
+        )
     )
-    for old, new in zip(before, _shares(room), strict=True):
+    for old, new in zip(before, _use_of_limits(room), strict=True):
         if warning := _warning(old, new):
             room.emit(Notice(text=warning))
     if was_bound and cost is None:
@@ -71,7 +76,7 @@ def note(room: Room, seat: Seat, report: UsageUpdate, cost: float | None) -> Non
         room.emit(Notice(text=f"No price is known for {model}, so no limit on cost binds it."))
 
 
-def changed(room: Room, wanted: SetBudget) -> BudgetSet:
+def change_for(room: Room, wanted: SetBudget) -> BudgetSet:
     given = {unit: _as_a_limit(unit, limit) for unit, limit in wanted.limits.items()}
     limits = _budget(room, wanted.scope).model_dump() | given
     budget = Budget.model_validate(limits) if given else None
@@ -101,24 +106,25 @@ def _budget(room: Room, scope: Scope) -> Budget:
     return budget
 
 
-def _shares(room: Room) -> list[BudgetUse]:
+def _use_of_limits(room: Room) -> list[BudgetUse]:
     spent: dict[Scope, UsageTotals] = room.state.ledger.spent
     of_a_run = _budget(room, "run").shares("run", spent["run"]) if room.state.runs.current else []
     return [*_budget(room, "room").shares("room", spent["room"]), *of_a_run]
 
 
 def _run_of(room: Room, seat: Seat, turn: int | None) -> int | None:
-    """A run's last count comes after its end. All that the room asks for during one is its own."""
+    """Return the run that the usage counts for. A run's last usage comes after its end."""
     if seat.kind == "worker":
         return room.state.reserved[seat.id]
-    card, run = room.state.transcript.card(turn or 0), room.state.runs.current
+    card = room.state.transcript.card(turn or 0)
+    run = room.state.runs.current
     return (card and card.run) or (run.id if run and turn and turn > run.id else None)
 
 
 def _warning(old: BudgetUse, new: BudgetUse) -> str:
     if old.fraction < 1 <= new.fraction:
-        cure = f"Nobody is woken until {new.cure} raises it."
-        return f"The {new.scope}'s budget is spent: {new}. {cure}"
+        hint = f"Nobody is woken until {new.cure} raises it."
+        return f"The {new.scope}'s budget is spent: {new}. {hint}"
     if old.fraction < _WARNING <= new.fraction:
         return f"The {new.scope} has used {new.fraction:.0%} of its budget: {new}."
     return ""

@@ -14,7 +14,7 @@ _BEDROCK_ID = re.compile(r"(?:[a-z-]+\.){1,2}(?P<name>[a-z].*?)(?:-v\d+(?::\d+)?
 
 
 def cost_of_report(report: UsageUpdate) -> float | None:
-    """A long request has higher rates, so a part of one costs what it adds to the whole."""
+    """Return what this part adds to the cost of its request, since long ones have higher rates."""
     whole = cost_of(report.model, report.earlier + report.spending)
     return whole and max(whole - (cost_of(report.model, report.earlier) or 0), 0)
 

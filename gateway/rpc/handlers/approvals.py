@@ -30,7 +30,7 @@ async def _list_approvals(call: Call, _: Nothing) -> Approvals:
 async def _ask_leave(call: Call, params: RequestApproval) -> ApprovalResult:
     rate_limits.check(call.room, call.seat, wakes=[])
     asked = params.tool, params.summary, params.detail
-    is_abandoned = mid_turn.ending_of_turn(call.room, call.seat)
+    is_abandoned = mid_turn.turn_end_test(call.room, call.seat)
     return ApprovalResult(
         by=await call.gateway.services[ToolApprovals].obtain(call.seat.id, *asked, is_abandoned)
     )

@@ -53,7 +53,7 @@ async def _load_skill(call: Call, params: LoadSkill) -> TextResult:
 async def _propose(call: Call, params: ProposeSkill) -> TextResult:
     room, seat = call.room, call.seat
     memory_facts.check(room, seat)
-    is_abandoned = mid_turn.ending_of_turn(room, seat)
+    is_abandoned = mid_turn.turn_end_test(room, seat)
 
     async def ask(summary: str, detail: str) -> None:
         await call.gateway.services[ToolApprovals].obtain(

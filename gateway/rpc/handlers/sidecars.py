@@ -71,7 +71,7 @@ async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
 
 @handles(methods.ACK_HEARTBEAT)
 async def _pulse(call: Call, params: HeartbeatAck) -> JournalPosition:
-    heartbeats.note_answer(call.room, call.seat, params.number)
+    heartbeats.acknowledge(call.room, call.seat, params.number)
     return call.position()
 
 
@@ -99,6 +99,6 @@ async def _done(call: Call, params: OrderResult) -> JournalPosition:
 
 @handles(methods.REPORT_USAGE)
 async def _spent(call: Call, params: UsageUpdate) -> JournalPosition:
-    budgets.note(call.room, call.seat, params, prices.cost_of_report(params))
+    budgets.record_usage(call.room, call.seat, params, prices.cost_of_report(params))
     edit_conflicts.note(call.room, call.seat, params.edits)
     return call.position()

@@ -32,7 +32,7 @@ async def _list_tools(call: Call, params: ListTools) -> Tools:
 async def _call_tool(call: Call, params: CallTool) -> ToolResult:
     rate_limits.check(call.room, call.seat, wakes=[])
     result = await call.gateway.services[ToolProxy].call(
-        call.seat.id, params, mid_turn.ending_of_turn(call.room, call.seat)
+        call.seat.id, params, mid_turn.turn_end_test(call.room, call.seat)
     )
     return call.gateway.masking.latest.model(
         result

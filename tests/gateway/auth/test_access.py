@@ -93,6 +93,7 @@ def a_journal_with_every_kind():
         records.TerminalGranted(seat="ann", to="bob", access="see"),
         records.UsageRecorded(seat="ann", key="k", model="m", spending=UsageTotals()),
         records.BudgetSet(scope="room", budget=None),
+        records.TurnEnded(seat="ann", key="k", runs=[], has_edited=False),
         records.TriggerFired(trigger="t", outcome="armed", mark=""),
     ):
         room.do(Room.emit, record)

@@ -190,7 +190,9 @@ def test_with_no_agent_left_it_waits_for_the_human(shop):
 def test_each_budget_pauses_it_with_the_reason(shop, unit, most, words):
     def work(turn):
         spending = UsageTotals(output_tokens=1500, seconds=180, tool_calls=9)
-        shop.do(budgets.note, shop.seat(turn.seat), UsageUpdate(key="1", spending=spending), 2.0)
+        shop.do(
+            budgets.record_usage, shop.seat(turn.seat), UsageUpdate(key="1", spending=spending), 2.0
+        )
         return turn.write("a.txt")
 
     shop.script["work"] = work
@@ -208,7 +210,7 @@ def test_the_budget_of_a_run_on_the_floor_holds_no_worker(tmp_path):
     shop.create().work(until=lambda: shop.goal.status == "running")
     shop.start("debate")
     shop.do(
-        budgets.note,
+        budgets.record_usage,
         shop.seat("ann"),
         UsageUpdate(
             key="1", spending=UsageTotals(input_tokens=10), messages=list(shop.seat("ann").waiting)
@@ -240,7 +242,7 @@ def test_a_limit_on_cost_that_cannot_bind_is_warned_of(shop):
                 spending=UsageTotals(input_tokens=9),
                 messages=[*shop.seat("ann").submitted],
             )
-            shop.do(budgets.note, shop.seat(turn.seat), spent, None)
+            shop.do(budgets.record_usage, shop.seat(turn.seat), spent, None)
         return plan("a")
 
     shop.script["plan"] = draft

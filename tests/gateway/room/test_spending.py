@@ -15,11 +15,11 @@ KEYS = map(str, itertools.count())
 
 def spend(room, seat, model="gpt-5", key=None, messages=(), **spending):
     spent = UsageUpdate(key=key or next(KEYS), model=model, spending=spending, messages=messages)
-    room.do(budgets.note, room.seat(seat), spent, prices.cost_of(model, spent.spending))
+    room.do(budgets.record_usage, room.seat(seat), spent, prices.cost_of(model, spent.spending))
 
 
 def set_budget(room, **wanted):
-    room.do(Room.emit, budgets.changed(room.room, SetBudget(**wanted)))
+    room.do(Room.emit, budgets.change_for(room.room, SetBudget(**wanted)))
 
 
 def test_a_price_counts_cache_reads_apart_and_an_unknown_model_has_none():

@@ -11,7 +11,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
-from csp.gateway.triggers import backlog, handlers, payloads, watcher
+from csp.gateway.triggers import firing, handlers, watcher, webhooks
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.gateway.triggers.state import TriggerHistory
 from csp.gateway.triggers.watcher import TriggerWatcher
@@ -121,20 +121,20 @@ async def test_two_copies_that_arrive_together_fire_once():
 
 def test_one_more_than_may_wait_is_refused_and_the_chat_is_told():
     room = PureRoom("ann")
-    for number in range(backlog.MOST_WAITING):
-        room.do(backlog.add, "deploy", TriggerEvent(str(number), ""), "it is night")
+    for number in range(firing.MOST_WAITING):
+        room.do(firing.add_to_backlog, "deploy", TriggerEvent(str(number), ""), "it is night")
     with pytest.raises(Limited, match="100 of its webhooks wait already"):
-        backlog.add(room.room, "deploy", TriggerEvent("more", ""), "it is night")
+        firing.add_to_backlog(room.room, "deploy", TriggerEvent("more", ""), "it is night")
     assert room.room.state.folds[TriggerHistory].of("deploy").last.outcome == "skipped"
 
 
 def test_one_that_has_waited_a_week_expires_and_the_chat_is_told():
     room = PureRoom("ann")
-    room.do(backlog.add, "deploy", TriggerEvent("old", ""), "it is night")
+    room.do(firing.add_to_backlog, "deploy", TriggerEvent("old", ""), "it is night")
     room.time += 86_400
-    room.do(backlog.add, "deploy", TriggerEvent("new", ""), "it is night")
+    room.do(firing.add_to_backlog, "deploy", TriggerEvent("new", ""), "it is night")
     room.time += 6 * 86_400 + 1
-    assert room.do(backlog.oldest, "deploy").mark == "new"
+    assert room.do(firing.next_in_backlog, "deploy").mark == "new"
     assert "could not fire within 7 days" in room.records[-1].reason
 
 
@@ -165,7 +165,7 @@ async def test_a_form_arrives_as_its_json_with_keys_masked():
     ],
 )
 def test_a_body_is_decoded_by_what_it_is(body, content_type, charset, text):
-    assert payloads.text_of(body, content_type, charset) == text
+    assert webhooks.text_of(body, content_type, charset) == text
 
 
 async def test_the_agent_is_told_the_kind_of_event_even_after_a_wait():

@@ -27,7 +27,7 @@ def beat(room, times=1):
     """Let heartbeats pass, and the sidecar answer each."""
     for _ in range(times):
         heartbeat = deliveries.mail(room.room, room.seat("boss")).heartbeat
-        room.do(heartbeats.note_answer, room.seat("boss"), heartbeat.number)
+        room.do(heartbeats.acknowledge, room.seat("boss"), heartbeat.number)
         room.wait(30)
     return heartbeat
 

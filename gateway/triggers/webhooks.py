@@ -1,15 +1,21 @@
-"""Check a webhook's signature: that of Standard Webhooks, or GitHub's."""
+"""Check a webhook's signature, in the scheme of Standard Webhooks or GitHub, and read its body."""
 
 import base64
 import binascii
 import hashlib
 import hmac
+import json
+import re
 from collections.abc import Mapping
+from urllib.parse import parse_qsl
 
 from csp.protocol.errors import Code, Refused
 
 TOLERANCE_SECONDS = 300
 _ENCODED = "whsec_"  # starts a secret that is in base64
+_FORM = "application/x-www-form-urlencoded"
+_EVENT = re.compile(r"[a-z][a-z0-9_]{0,39}")
+_FORM_FIELDS = re.compile(r"[\w.%+*~\[\]-]+=[^\s{}\"]*")
 
 
 def verify(scheme: str, headers: Mapping[str, str], body: bytes, secret: str, now: float) -> str:
@@ -47,3 +53,34 @@ def _key(secret: str) -> bytes:
     except binascii.Error:
         pass
     return secret.encode()
+
+
+def text_of(body: bytes, content_type: str, charset: str | None) -> str:
+    """Decode a body. curl labels any body a form, so it must also look like one to count as one."""
+    try:
+        text = body.decode(charset or "utf-8", errors="replace")
+    except (LookupError, UnicodeError):  # no such charset, or none for text
+        return text_of(body, content_type, None)
+    if content_type != _FORM or not _FORM_FIELDS.fullmatch(text.strip()):
+        return text
+    match parse_qsl(text.strip(), keep_blank_values=True, encoding=charset or "utf-8"):
+        case [("payload", payload)]:  # how GitHub and Slack wrap their JSON
+            return payload
+        case fields:
+            return "\n".join(f"{name}={value}" for name, value in fields)
+
+
+def with_its_event(event: str | None, text: str) -> str:
+    """Put GitHub's name for the event first. Its header is unsigned, so only a name is taken."""
+    return f"Event: {event}\n{text}" if event and _EVENT.fullmatch(event) else text
+
+
+def is_githubs_ping(event: str | None, text: str) -> bool:
+    """Whether this is GitHub's test call. The header is unsigned, so the body counts too."""
+    if event == "ping":
+        return True
+    try:
+        payload = json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(payload, dict) and {"zen", "hook_id"} <= payload.keys()
