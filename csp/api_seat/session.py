@@ -19,7 +19,7 @@ from csp.api_seat.tool_loop import OWN_TOOLS, SeatTools, ToolLoop
 from csp.config import access_levels, csp_toml, providers
 from csp.mcp.server.room_tools import RoomTools
 from csp.protocol.errors import CspError
-from csp.protocol.seats import RETRYING
+from csp.protocol.seats import STALL_DETAILS
 from csp.protocol.sidecar import Briefing
 from csp.protocol.usage import UsageTotals
 from csp.seat.turn_loop import TurnLoop
@@ -103,7 +103,10 @@ class ModelSession:
         self._display.note(text)
 
     def retrying(self, is_waiting: bool) -> None:
-        self.turns.report(detail=RETRYING if is_waiting else "")
+        if is_waiting:
+            self.turns.report(detail=STALL_DETAILS["retrying"], stall="retrying")
+        else:
+            self.turns.report(detail="")
 
     def spent(self, spending: UsageTotals, edits: Sequence[str] = ()) -> None:
         request = str(next(self._request_numbers))

@@ -12,7 +12,7 @@ from csp.protocol.deliveries import GONE_WRONG, DeliveryState
 from csp.protocol.messages import MessageView
 from csp.protocol.records import Message, Record
 from csp.protocol.rooms import RoomView
-from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatState, SeatView
+from csp.protocol.seats import SeatState, SeatView
 from csp.protocol.text import count, duration, one_line, plain, shorten
 from csp.protocol.transcript import TranscriptEntry
 
@@ -34,8 +34,7 @@ _STATES: dict[SeatState, tuple[str, str]] = {
     "paused": ("paused", "warning"),
     "offline": ("offline", "error"),
 }
-# By the start of a busy seat's detail. Such a wait can last for hours, and is no work.
-_SETBACKS = {AT_A_LIMIT: "at its usage limit", RETRYING: "retrying after a limit or an error"}
+_STALLS = {"usage_limit": "at its usage limit", "retrying": "retrying after a limit or an error"}
 
 
 def heading(message: Message | MessageView, palette: Palette) -> Text:
@@ -100,9 +99,8 @@ def seat_strip(
     for seat in seats:
         word, style = _STATES.get(seat.state, (seat.state, "notice"))
         if seat.state == "busy":
-            for start, setback in _SETBACKS.items():
-                if seat.detail.startswith(start):
-                    word, style = setback, "warning"
+            if seat.stall:
+                word, style = _STALLS[seat.stall], "warning"
             word += " " + duration((now - datetime.fromisoformat(seat.since)).total_seconds())
         extras = [f"{seat.waiting} waiting"] * bool(seat.waiting) + ["shared"] * seat.shared
         dot = "●" if seat.state == "busy" else "○"

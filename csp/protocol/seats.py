@@ -10,12 +10,12 @@ from csp.protocol.records import AgentRole, Role, Via
 from csp.protocol.terminals import Access
 
 SeatState = Literal["starting", "idle", "typing", "busy", "asking", "unknown", "paused", "offline"]
-
-
-AT_A_LIMIT = "waiting for its usage limit to reset"  # how the detail of such a seat begins
-
-
-RETRYING = "retrying after a rate limit or an API error"  # the detail of a seat that is `busy` so
+# Why a busy seat makes no progress. Such a wait can last for hours, and does not count as work.
+Stall = Literal["retrying", "usage_limit"]
+STALL_DETAILS: dict[Stall, str] = {
+    "retrying": "retrying after a rate limit or an API error",
+    "usage_limit": "waiting for its usage limit to reset",
+}
 
 
 class SeatView(Model):
@@ -24,11 +24,13 @@ class SeatView(Model):
     profile: str
     state: SeatState
     detail: str = Field(description="The state in a few words, such as a dialog's question.")
+    stall: Stall | None = Field(default=None, description="Why it is busy without progress.")
     paused: bool = Field(default=False, description="Its messages are held, whatever its state.")
     activity: SeatState = Field(
         default="unknown", description="The state that it would have if it were not paused."
     )
     evidence: list[str] = Field(description="The signs that decided the state.")
+    self_reported: bool = Field(default=False, description="The CLI reports its own state.")
     delivery: str = Field(default="", description="How its messages go in, and why.")
     since: str
     pane: str | None

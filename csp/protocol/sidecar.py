@@ -9,7 +9,7 @@ from csp.protocol.context import Carried
 from csp.protocol.messages import MAX_PARTIAL_CHARS
 from csp.protocol.model import Input, Model, Seq, Short
 from csp.protocol.runs import ModeView, SeatAnswer
-from csp.protocol.seats import SeatState
+from csp.protocol.seats import SeatState, Stall
 from csp.protocol.terminals import Order
 
 
@@ -74,7 +74,9 @@ class Attach(Input):
 class StateReport(Input):
     state: SeatState
     detail: Short = ""
+    stall: Stall | None = None
     evidence: list[Short] = []
+    self_reported: bool = False
     delivery: Short = Field(default="", description="How its messages go in, and why.")
     dialog: ApprovalRequest | None = None
     roster: list[Short] | None = Field(default=None, description="As its next claim will have it.")

@@ -100,7 +100,9 @@ class TurnLoop:
             self._turn.cancel()
 
     def report(self, **fields: Any) -> None:
-        """Change these fields of the seat's `StateReport`."""
+        """Change these fields of the seat's `StateReport`. A new detail ends a stall."""
+        if "detail" in fields:
+            fields.setdefault("stall", None)
         self._report = self._report.model_copy(update=fields)
         self.seat.send(self._report)
 

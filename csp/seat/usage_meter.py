@@ -4,7 +4,6 @@ import itertools
 import os
 from typing import NamedTuple
 
-from csp.protocol.seats import AT_A_LIMIT
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, StateReport
 from csp.protocol.text import plain
 from csp.protocol.usage import UsageTotals, UsageUpdate, estimate_tokens
@@ -91,9 +90,10 @@ class UsageMeter:
                     return [self._update(estimate, time)]
                 earlier, self._pending_estimate = self._pending_estimate, (estimate, time)
                 return [self._update(earlier[0], time)] if earlier else []
-            case StateReport(state=state, detail=detail):
+            case StateReport(state=state, stall=stall):
                 self._count_time(time)
-                was, self._state = self._state, "" if detail.startswith(AT_A_LIMIT) else state
+                was = self._state
+                self._state = "" if stall == "usage_limit" else state
                 if state == "busy" and was in ("idle", "typing"):
                     self._messages = []
                 if state != "busy" and self._seconds >= _MIN_SECONDS:

@@ -21,7 +21,7 @@ from csp.protocol.context import Carried
 from csp.protocol.errors import Refused
 from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.records import Record
-from csp.protocol.seats import SeatState
+from csp.protocol.seats import SeatState, Stall
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -33,7 +33,9 @@ class Presence:
     since: str
     state: SeatState = "offline"
     detail: str = "its sidecar is not connected"
+    stall: Stall | None = None
     evidence: list[str] = field(default_factory=list)
+    self_reported: bool = False
     delivery: str = ""
     forced: bool = False  # the human has overruled its unknown screen, until that state ends
     sidecar: str | None = None

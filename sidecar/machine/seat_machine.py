@@ -305,7 +305,9 @@ class SeatMachine:
         report = StateReport(
             state=cli.state,
             detail=one_line(cli.detail),
+            stall=cli.stall,
             evidence=evidence,
+            self_reported=self.observed.output.status is not None,
             delivery=self.observed.route.description,
             dialog=self._dialogs.pending_request(cli.state == "asking"),
             roster=self._scheduler.roster,

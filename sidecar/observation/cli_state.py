@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from csp.config.csp_toml import Timeouts
 from csp.config.profile_schema import InputBox, Profile
-from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatState
+from csp.protocol.seats import STALL_DETAILS, SeatState, Stall
 from csp.seat.clock import NEVER, Now
 from csp.sidecar.observation import input_box
 from csp.sidecar.observation.echo import Echo
@@ -20,7 +20,6 @@ from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.routes import KEYBOARD, Route
 from csp.sidecar.screen import View
 
-NO_REPORT = "it has sent no state report"
 KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
 _PROBE_SECONDS = 0.5
 _RUNNING_LOOK = 0.01
@@ -170,6 +169,7 @@ class CliState:
     state: SeatState
     detail: str = ""
     evidence: tuple[str, ...] = ()
+    stall: Stall | None = None
 
 
 IN_A_TURN = CliState("busy", "", ("a turn is under way",))
@@ -178,7 +178,7 @@ IN_A_TURN = CliState("busy", "", ("a turn is under way",))
 def detect_state(observed: Observations, now: Now) -> CliState:
     status = observed.output.status
     box = observed.profile.screen.box
-    report = f"{status.source} says `{status.state}`" if status else NO_REPORT
+    report = f"{status.source} says `{status.state}`" if status else "it has sent no state report"
     if pid := observed.tty.stopped_pid:
         detail = f"its program is stopped: `kill -CONT {pid}` lets it go on"
         return CliState("busy", detail, ("a signal has stopped its process",))
@@ -190,9 +190,12 @@ def detect_state(observed: Observations, now: Now) -> CliState:
     # A command in the background, such as a dev server, is reported as work for as long as it runs.
     is_free = observed.route.is_between_turns and observed.quiet_for(observed.timeouts.quiet, now)
     if status and status.state == "working" and not is_free:
-        return CliState("busy", _retry_detail(observed), (report,))
+        if _is_retrying(observed):
+            return CliState("busy", STALL_DETAILS["retrying"], (report,), "retrying")
+        return CliState("busy", "", (report,))
     if limit := observed.limit_on_screen():  # a prompt would take the place of the work that waits
-        return CliState("busy", f"{AT_A_LIMIT}. {limit}", (report, "its footer says so"))
+        detail = f"{STALL_DETAILS['usage_limit']}. {limit}"
+        return CliState("busy", detail, (report, "its footer says so"), "usage_limit")
     state, detail, sign = _by_box(observed, box, now) if box else _by_quiet(observed, now)
     if state == "idle" and not now.is_past(observed.last_key, KEY_SECONDS):
         state, detail, sign = "typing", "you are typing there", "a key was just pressed"
@@ -205,12 +208,12 @@ def detect_state(observed: Observations, now: Now) -> CliState:
     return CliState(state, detail, (report, sign))
 
 
-def _retry_detail(observed: Observations) -> str:
+def _is_retrying(observed: Observations) -> bool:
     retrying = observed.profile.screen.retrying
     if not (retrying and any(map(retrying.search, observed.view.rows))):
-        return ""
+        return False
     rows = [row for row in observed.pasted.rows_without(observed.view) if row][-_STATUS_ROWS:]
-    return RETRYING if any(map(retrying.search, rows)) else ""
+    return any(map(retrying.search, rows))
 
 
 def _by_box(observed: Observations, box: InputBox, now: Now) -> tuple[SeatState, str, str]:

@@ -6,20 +6,20 @@ import pytest
 from rich.text import Text
 
 from csp.chat.render import seat_strip
-from csp.protocol.seats import AT_A_LIMIT, RETRYING, SeatView
+from csp.protocol.seats import SeatView
 
 
 @pytest.mark.parametrize(
-    ("detail", "shown"),
+    ("stall", "shown"),
     [
-        ("", "● ann working 5s"),
-        (RETRYING, "● ann retrying after a limit or an error 5s"),
-        (f"{AT_A_LIMIT}. Continuing at 3pm", "● ann at its usage limit 5s"),
+        (None, "● ann working 5s"),
+        ("retrying", "● ann retrying after a limit or an error 5s"),
+        ("usage_limit", "● ann at its usage limit 5s"),
     ],
 )
-def test_a_seat_that_waits_for_its_provider_is_not_shown_as_working(detail, shown):
+def test_a_seat_that_waits_for_its_provider_is_not_shown_as_working(stall, shown):
     since, now = (datetime(2026, 1, 1, second=second, tzinfo=UTC) for second in (0, 5))
     seat = SeatView.model_construct(
-        id="ann", state="busy", detail=detail, since=since.isoformat(), waiting=0, shared=False
+        id="ann", state="busy", stall=stall, since=since.isoformat(), waiting=0, shared=False
     )
     assert seat_strip([seat], Text(), lambda _: "blue", now, 80).plain == shown

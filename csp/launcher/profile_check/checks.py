@@ -12,7 +12,7 @@ from csp.launcher import pane_supervisor
 from csp.launcher.profile_check.harness import Harness
 from csp.protocol.deliveries import GONE_WRONG
 from csp.protocol.text import count, one_line
-from csp.sidecar.observation.cli_state import KEY_SECONDS, NO_REPORT
+from csp.sidecar.observation.cli_state import KEY_SECONDS
 from csp.sidecar.profiles.setup import files_of
 
 Level = Literal["ok", "note", "FAULT"]
@@ -77,7 +77,7 @@ def _ready(trial: Harness) -> Result:
         raise _Fault(f"It asks: {seat.detail} Start it here by itself, answer, and check again.")
     if seat.state != "idle":
         raise _Fault(f"{_condition(trial)} See `screen.box` and `screen.prompt`.")
-    if trial.profile.reports_state and NO_REPORT in seat.evidence:
+    if trial.profile.reports_state and not seat.self_reported:
         return "note", f"It was expected to report its state, and did not: {seat.evidence[-1]}."
     return "ok", f"Idle: {'; '.join(seat.evidence)}."
 
@@ -132,8 +132,9 @@ def _interrupt(trial: Harness) -> Result:
 
 def _state(trial: Harness) -> Result:
     trial.comes_true(lambda: trial.seat().state == "idle", trial.timeouts.paste)
-    source = "".join(trial.seat().evidence[:1])
-    if source == NO_REPORT:
+    seat = trial.seat()
+    source = "".join(seat.evidence[:1])
+    if not seat.self_reported:
         return "note", "It does not report its state, so the screen has to tell."
     if not trial.profile.reports_state:
         return "note", f"{source}. With `reports_state: true`, its first message waits for that."

@@ -14,7 +14,6 @@ from csp.protocol.errors import Refused
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.records import ActionEnded, Message, Notice, TurnTimed
 from csp.protocol.runs import Pace, TurnRef, TurnTimeouts
-from csp.protocol.seats import AT_A_LIMIT, RETRYING
 from csp.protocol.text import MAX_MESSAGE_BYTES, duration, how_it_ended, one_line, within_bytes
 
 
@@ -162,13 +161,13 @@ def _pace(room: Room, name: str) -> Pace | None:
         return "idle"
     if room.presence[name].sidecar and not room.presence[name].has_reported:
         return None
-    state, detail = deliveries.condition(room, room.state.seats[name])
+    state, _ = deliveries.condition(room, room.state.seats[name])
     is_in_the_queue = any(a.seat == name for a in room.state.approvals.open.values())
     is_held = state == "idle" and deliveries.blocked_reason(room, room.state.seats[name])
     if state in ("asking", "paused") or is_in_the_queue or is_held:
         return "waiting"
-    is_retrying = detail.startswith((RETRYING, AT_A_LIMIT))
-    return "working" if state in ("busy", "starting") and not is_retrying else "idle"
+    is_working = state == "starting" or (state == "busy" and not room.presence[name].stall)
+    return "working" if is_working else "idle"
 
 
 def _why_overdue(room: Room, name: str, clock: TurnClock) -> str:
@@ -176,7 +175,7 @@ def _why_overdue(room: Room, name: str, clock: TurnClock) -> str:
         return f"it worked for {duration(clock.timeouts.cap)}, which is the most for one turn"
     cause = ""
     if name != HUMAN:
-        state, detail = deliveries.condition(room, room.state.seats[name])
+        state, _ = deliveries.condition(room, room.state.seats[name])
         cause = "" if state == "idle" else f" ({detail or state})"
     return f"no answer in {duration(clock.timeouts.timeout)}{cause}"
 

@@ -156,6 +156,8 @@ def report(room: Room, seat: Seat, seen: StateReport) -> None:
     presence.has_reported = True
     presence.roster = seen.roster
     presence.evidence = [one_line(sign) for sign in seen.evidence]
+    presence.stall = seen.stall
+    presence.self_reported = seen.self_reported
     presence.delivery = one_line(seen.delivery)
     presence.partial = seen.partial
     presence.carries = seen.carries
@@ -214,7 +216,9 @@ def view(room: Room, seat: Seat) -> SeatView:
         detail=detail,
         paused=seat.paused,
         activity=presence.state if state == "paused" else state,
+        stall=presence.stall if state == "busy" else None,
         evidence=presence.evidence,
+        self_reported=presence.self_reported,
         delivery=presence.delivery,
         since=presence.since,
         pane=presence.pane,

@@ -158,7 +158,7 @@ def test_a_seat_that_retries_after_a_rate_limit_is_passed_over(shop):
     shop.create().work(until=lambda: shop.awake() == ["ann-w1"])
     shop.claim("ann-w1")
     shop.progress("ann-w1", "submitted")
-    shop.report("ann-w1", "busy", "retrying after a rate limit or an API error")
+    shop.report("ann-w1", "busy", "retrying after a rate limit or an API error", stall="retrying")
     shop.wait(121)
     assert (shop.work().status, shop.had("work")[0].seat) == ("done", "bob-w1")
 

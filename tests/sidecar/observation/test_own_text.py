@@ -4,7 +4,6 @@ import textwrap
 
 import pytest
 
-from csp.protocol.seats import RETRYING
 from csp.protocol.sidecar import Claim, StateReport
 from tests.support.seat import RULE, Bench, screen
 
@@ -96,4 +95,4 @@ def test_a_message_that_quotes_a_retry_is_no_retry():
     bench.show(screen(f"❯ {text}", RULE, "❯", RULE, y=2), "working")
     assert (bench.state, bench.of(StateReport)[-1].detail) == ("busy", "")
     bench.show(screen(f"❯ {text}", "Overloaded · Retrying in 5s", RULE, "❯", RULE, y=3))
-    assert bench.of(StateReport)[-1].detail == RETRYING
+    assert bench.of(StateReport)[-1].stall == "retrying"

@@ -92,6 +92,7 @@ def test_a_turn_outlasts_a_limit_for_which_the_cli_waits(working):
     working.show(box(footer=WAITS), "error")
     working.wait(5 * 3600)
     assert working.of(StateReport)[-1].detail.endswith("reset. Continuing automatically at 6:24am")
+    assert working.of(StateReport)[-1].stall == "usage_limit"
     working.show(box(), "working")
     working.hook("UserPromptSubmit", GO_ON)
     working.hook("Stop", "Finished.")

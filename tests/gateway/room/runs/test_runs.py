@@ -11,7 +11,6 @@ from csp.modes.builtin import STEP_KINDS
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Send
 from csp.protocol.runs import EndRun, NextTurn
-from csp.protocol.seats import RETRYING
 from csp.storage import files, home
 from csp.system import command_runner
 from tests.support.reviewing import opinions
@@ -361,12 +360,12 @@ def test_after_working_the_answer_to_another_message_is_not_the_turns(room):
 def test_a_seat_that_is_rate_limited_exits_or_leaves_is_passed_over_with_the_reason(room):
     room.start("m", source=IN_TURN.replace(", optional: true", ""))
     room.do(roster.remove, room.seat("cyd"))
-    room.report("ann", "busy", RETRYING)
+    room.report("ann", "busy", "it tries again", stall="retrying")
     room.wait(121)
     room.do(roster.record_exit, room.seat("bob"), 3)
     assert (room.run.status, room.awake()) == ("failed", [])
     assert room.run.reason == (
-        f"in step one, nobody answered (ann: no answer in 2m00s ({RETRYING}); "
+        "in step one, nobody answered (ann: no answer in 2m00s (it tries again); "
         "bob: it exited with status 3; cyd: it has left the room)"
     )
 
