@@ -175,7 +175,7 @@ def _why_overdue(room: Room, name: str, clock: TurnClock) -> str:
         return f"it worked for {duration(clock.timeouts.cap)}, which is the most for one turn"
     cause = ""
     if name != HUMAN:
-        state, _ = deliveries.condition(room, room.state.seats[name])
+        state, detail = deliveries.condition(room, room.state.seats[name])
         cause = "" if state == "idle" else f" ({detail or state})"
     return f"no answer in {duration(clock.timeouts.timeout)}{cause}"
 
