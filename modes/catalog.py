@@ -17,7 +17,7 @@ from csp.parsing.run_controls import MODE_SUFFIXES, is_a_path
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import did_you_mean
 from csp.protocol.runs import ModeSummary
-from csp.storage import files, home
+from csp.storage import files, home, locations
 
 _BUILT_IN = resources.files(builtin)
 _ORCHESTRATOR_PROMPT = "orchestrator.md"
@@ -52,7 +52,7 @@ class Catalog:
         return [self._summary(name, place) for name, (place, _) in sorted(_places().items())]
 
     def orchestrator_prompt(self) -> str:
-        own = home.config_folder() / _ORCHESTRATOR_PROMPT
+        own = locations.config_folder() / _ORCHESTRATOR_PROMPT
         return _read(own if own.is_file() else _BUILT_IN / _ORCHESTRATOR_PROMPT).strip()
 
     def _find(self, name: str) -> ModeSource:
@@ -108,7 +108,7 @@ def _places() -> dict[str, tuple[str, Traversable]]:
     folders += [
         (f"package {name}", resources.files(found)) for name, found in _plugins("csp.modes")
     ]
-    folders += [("yours", home.config_folder() / "modes")]
+    folders += [("yours", locations.config_folder() / "modes")]
     found = [(place, file) for place, folder in folders for file in _files_in(folder)]
     found += [("project", file) for file in project_files() if csp_toml.is_trusted(file)]
     return {name_of(file): (place, file) for place, file in found}

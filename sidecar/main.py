@@ -32,7 +32,7 @@ from csp.sidecar.terminal import user_terminal
 from csp.sidecar.terminal.child import spawn
 from csp.sidecar.terminal.emulated_screen import EmulatedScreen
 from csp.sidecar.terminal.tmux_screen import TmuxScreen
-from csp.storage import files, home
+from csp.storage import files, locations
 from csp.storage.home import RoomHome
 
 
@@ -147,13 +147,15 @@ def _environment(
     if not shutil.which("csp", path=inherited.get("PATH")):
         # The agent may want `csp send`, and must get nothing else of our virtual environment.
         shim = seat.scratch / "bin" / "csp"
-        files.write_private(shim, f'#!/bin/sh\nexec {shlex.join(home.csp_command())} "$@"\n', 0o700)
+        files.write_private(
+            shim, f'#!/bin/sh\nexec {shlex.join(locations.csp_command())} "$@"\n', 0o700
+        )
         environment["PATH"] = f"{environment.get('PATH', os.defpath)}{os.pathsep}{shim.parent}"
     return environment | seat.variables | {hook.SOCKET_VARIABLE: listener.getsockname()}
 
 
 async def _popup(tmux: TmuxScreen, room: RoomHome) -> None:
-    command = home.csp_command("chat", "--line", "--room", room.name)
+    command = locations.csp_command("chat", "--line", "--room", room.name)
     await tmux.popup(f" To room {room.name} ", command)
 
 

@@ -10,7 +10,7 @@ from csp.config.access_levels import Access
 from csp.git.listing import is_secret
 from csp.protocol.approvals import MAX_DETAIL_CHARS, RequestApproval
 from csp.protocol.errors import Refused
-from csp.storage import home
+from csp.storage import locations
 
 Ask = Callable[[RequestApproval], Awaitable[object]]  # it raises if the human says no
 
@@ -38,7 +38,9 @@ class ToolContext:
     @property
     def private_folders(self) -> list[Path]:
         """They have the tokens, the keys and these very grants. A worktree may lie inside one."""
-        return list(dict.fromkeys([home.state_folder().resolve(), home.config_folder().resolve()]))
+        return list(
+            dict.fromkeys([locations.state_folder().resolve(), locations.config_folder().resolve()])
+        )
 
     async def ask(self, tool: str, summary: str, detail: str) -> None:
         if len(detail) > MAX_DETAIL_CHARS:

@@ -49,7 +49,7 @@ class ModelSession:
             Path.cwd(),
             lambda: access_levels.of(seat.room, seat.name),
             turns.request_approval,
-            seat.room.follower(),
+            seat.room.project_tracker.follower(),
         )
         self._tools = SeatTools(workspace, RoomTools(seat.room, seat.enrollment.token))
         self._open(seat.enrollment.last_session() if seat.launch.resume else None)

@@ -13,7 +13,7 @@ from csp.checks.redirect import Redirect
 from csp.git import repository
 from csp.git.runner import Git
 from csp.git.worktree import private_folder_of
-from csp.storage import home
+from csp.storage import locations
 
 # Tools such as setuptools-scm write these when a package is installed, and it imports them.
 VERSION_FILES = ("_version.py", "version.py", "__version__.py")
@@ -50,7 +50,7 @@ class Layout:
             folders[source] = folders[source.resolve()] = copy
         for name, own in self.build_folders_for(worktree).items():
             folders.setdefault(self.build_folders[name], own)
-        for kept in (home.state_folder(), worktree.parent, *self.env_files):
+        for kept in (locations.state_folder(), worktree.parent, *self.env_files):
             folders[kept] = kept
         return Redirect(folders)
 
@@ -113,7 +113,7 @@ def survey(git: Git, worktrees: Path, environment: Mapping[str, str], setup: str
             found += path.glob("__editable__.*")
     # A link in the project to an environment elsewhere is found twice. The project's name counts.
     by_real_path = {path.resolve(): path for path in found}
-    own = [home.state_folder().resolve(), worktrees.resolve()]
+    own = [locations.state_folder().resolve(), worktrees.resolve()]
     others = (path for path in repository.worktrees(git) if not any(map(path.is_relative_to, own)))
     checkouts = list(dict.fromkeys([root, *others]))
     return Layout(

@@ -16,7 +16,7 @@ from csp.git import repository
 from csp.git.runner import Git
 from csp.git.worktree import private_folder_of
 from csp.protocol.errors import CspError
-from csp.storage import files, home
+from csp.storage import files, locations
 
 # Below the home folder: where a keychain keeps the vault's keys.
 _KEYCHAINS = (
@@ -81,12 +81,12 @@ def _for_csp(layout: Layout, worktree: Path, environment: Mapping[str, str]) -> 
 
 def _make_own_folders() -> list[Path]:
     """Only a folder that exists can be hidden. CSP may begin to use one while a check runs."""
-    folders = [home.state_folder(), home.config_folder(), home.index_folder()]
+    folders = [locations.state_folder(), locations.config_folder(), locations.index_folder()]
     for folder in folders:
         with contextlib.suppress(OSError):  # then the check cannot make it either
             files.private_folder(folder)
     with contextlib.suppress(OSError, CspError):  # then no seat uses it
-        folders.append(home.make_sockets_folder())
+        folders.append(locations.make_sockets_folder())
     return folders
 
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 
 from csp.protocol.errors import CspError
 from csp.protocol.text import plain
-from csp.storage import home
+from csp.storage import home, locations
 from csp.storage.home import RoomHome
+from csp.storage.project import check_working_folder
 
 # These act on the files of the folder that the user is in, whichever room is named.
 _ABOUT_THIS_FOLDER = ("init", "trust")
@@ -19,7 +20,7 @@ _ABOUT_THIS_FOLDER = ("init", "trust")
 def room_of(arguments: argparse.Namespace) -> Iterator[None]:
     """Read the project's files from the room's own project, which is followed if it has moved."""
     if os.environ.get("CSP_HOME"):  # the room's processes work in other folders
-        os.environ["CSP_HOME"] = str(home.state_folder())
+        os.environ["CSP_HOME"] = str(locations.state_folder())
     command = arguments.name_of_command
     room = RoomHome.find(arguments.room)
     opens_its_own_room = command == "run" and not room.is_open()
@@ -32,15 +33,15 @@ def room_of(arguments: argparse.Namespace) -> Iterator[None]:
         with home.using(room):
             yield
     except FileNotFoundError:
-        home.check_working_folder()
+        check_working_folder()
         raise
 
 
 def _follow_the_project(room: RoomHome) -> None:
     try:
-        if room.project() == room.recorded_project():
-            if room.record().identity is None:  # an earlier release made the room
-                room.note_identity()
+        if room.project() == room.project_tracker.last_seen():
+            if room.project_tracker.record().identity is None:  # an earlier release made the room
+                room.project_tracker.note_identity()
             return
         from csp.git import moves  # slow to import, and seldom needed
 

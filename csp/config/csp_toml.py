@@ -26,7 +26,7 @@ from csp.protocol.runs import TurnTimeouts
 from csp.protocol.seat_choice import RoutingRule, SeatTraits
 from csp.protocol.usage import Budgets, RunBudget
 from csp.security import audit
-from csp.storage import files, home
+from csp.storage import files, home, locations
 
 TURN_VARIABLES = {"turn_warn": "CSP_TURN_WARN_MS", "turn": "CSP_TURN_TIMEOUT_MS"}
 FILE_NAME = "csp.toml"
@@ -215,7 +215,7 @@ def names_of(seat: str) -> list[str]:
 
 
 def user_file() -> Path:
-    return home.config_folder() / FILE_NAME
+    return locations.config_folder() / FILE_NAME
 
 
 def project_file() -> Path:
@@ -268,7 +268,7 @@ def trust(path: Path) -> None:
 
 def carry_trust(old_project: Path, new_project: Path) -> None:
     """Keep trusting the files of a project that has moved, if they are unchanged."""
-    for mark in list((home.state_folder() / "trusted").glob("[!.]*")):
+    for mark in list((locations.state_folder() / "trusted").glob("[!.]*")):
         old = Path(files.read_if_present(mark) or "")
         if old.is_relative_to(old_project):
             new = new_project / old.relative_to(old_project)
@@ -286,7 +286,7 @@ def is_trusted(path: Path) -> bool:
 
 def _stamp(path: Path, text: str) -> Path:
     digest = hashlib.sha256(os.fsencode(path) + b"\0" + text.encode()).hexdigest()
-    return home.state_folder() / "trusted" / digest
+    return locations.state_folder() / "trusted" / digest
 
 
 def _turn_timeouts() -> dict[str, float]:

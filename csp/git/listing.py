@@ -13,7 +13,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from csp.git.runner import Git
 from csp.protocol.errors import Refused
-from csp.storage import home
+from csp.storage.project import project_at
 
 # An agent may have made the repository, and a fetch would run commands that its settings name.
 _NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
@@ -65,7 +65,7 @@ def _files(root: Path) -> Iterator[str]:
 
 
 def _is_in_a_checkout(folder: Path) -> bool:
-    project = home.project_at(folder)
+    project = project_at(folder)
     return bool(project.git_folder and project.checkout and shutil.which("git"))
 
 
@@ -101,7 +101,7 @@ def _is_a_repository(entry: os.DirEntry[str]) -> bool:
 
 def _of_inner_repository(root: Path, name: str) -> list[str]:
     """A worktree of the outer repository is left out: it would list every file a second time."""
-    if home.project_at(root / name).git_folder != home.project_at(root).git_folder:
+    if project_at(root / name).git_folder != project_at(root).git_folder:
         with contextlib.suppress(Refused):  # one that git cannot read does not hide the rest
             return [f"{name}/{inner}" for inner in _files(root / name)]
     return []

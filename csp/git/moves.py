@@ -7,15 +7,16 @@ from pathlib import Path
 from csp.config import csp_toml
 from csp.git.runner import Git
 from csp.protocol.errors import Refused
-from csp.storage import files, home, project
+from csp.storage import files, locations, project
 from csp.storage.home import RoomHome
-from csp.storage.project_record import relocated
+from csp.storage.project import project_at, working_folder
+from csp.storage.project_tracker import relocated
 
 
 def follow(room: RoomHome) -> list[str]:
     """Record where the room's project is, if it has moved. Return what to tell the user."""
-    with files.lock(home.rooms_lock()):
-        old = room.recorded_project()
+    with files.lock(locations.rooms_lock()):
+        old = room.project_tracker.last_seen()
         new = room.project()
         if old is None or new is None or old == new:
             return []
@@ -25,19 +26,19 @@ def follow(room: RoomHome) -> list[str]:
 
 def move_here(room: RoomHome) -> list[str]:
     """Give the room the project of the working folder. Return what to tell the user."""
-    with files.lock(home.rooms_lock()):
-        old = room.recorded_project()
-        here = home.project_at(home.working_folder())
-        if old is None or room.belongs_to(here):
+    with files.lock(locations.rooms_lock()):
+        old = room.project_tracker.last_seen()
+        here = project_at(working_folder())
+        if old is None or room.project_tracker.belongs_to(here):
             return []
-        if room.record().is_default:
-            RoomHome.of_this_folder().give_up_being_default()
+        if room.project_tracker.record().is_default:
+            RoomHome.of_this_folder().project_tracker.give_up_being_default()
         return _move(room, old, here.folder)
 
 
 def found_again(room: RoomHome, folder: str) -> str:
     """Return `folder` if it exists, or else where it has moved to with the project."""
-    return folder if os.path.isdir(folder) else room.relocated(folder)
+    return folder if os.path.isdir(folder) else room.project_tracker.relocated(folder)
 
 
 def describe(room: RoomHome, old: Path, new: Path) -> str:
@@ -52,15 +53,15 @@ def describe(room: RoomHome, old: Path, new: Path) -> str:
 
 def _move(room: RoomHome, old: Path, new: Path) -> list[str]:
     """The move is recorded last, so that one which is cut off is done again."""
-    record = room.record().with_move(old, new)
+    record = room.project_tracker.record().with_move(old, new)
     notes = [describe(room, old, new)]
-    if git_folder := home.project_at(new).git_folder:
+    if git_folder := project_at(new).git_folder:
         last_seen = project.linked_worktrees(git_folder).values()
         worktrees = [Path(relocated(str(path), record.moves[-1:])) for path in last_seen]
         notes += _repair_worktrees(git_folder, worktrees)
         if old == git_folder:
             notes += _take_out_of_git_folder(old / ".csp", new / ".csp")
-    room.keep_project(new, record)
+    room.project_tracker.store(new, record)
     return notes
 
 
@@ -69,7 +70,7 @@ def _repair_worktrees(git_folder: Path, worktrees: list[Path]) -> list[str]:
 
     A copy lists the worktrees of the original. While those work, they are left to it.
     """
-    owners = {home.project_at(path).git_folder for path in worktrees if path.is_dir()}
+    owners = {project_at(path).git_folder for path in worktrees if path.is_dir()}
     if not owners or not owners <= {None, git_folder}:
         return []
     try:

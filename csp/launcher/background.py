@@ -14,7 +14,8 @@ from csp.launcher import borders, hangs
 from csp.launcher.tmux import Session
 from csp.launcher.tmux_health import TmuxHangs
 from csp.storage import files, logs
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 from csp.system import liveness, processes
 from csp.system.backoff import backoff
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from csp.launcher import pane_supervisor
 from csp.launcher.tmux import KEEPER, Session
 from csp.launcher.tmux_health import TmuxHangs
 from csp.protocol.errors import CspError
@@ -83,7 +84,7 @@ def _holders(room: RoomHome) -> list[int]:
         process.pid
         for process in psutil.process_iter(["cmdline"])
         if len(command := process.info["cmdline"] or []) > 2
-        and Path(command[-2]).name == "holder.py"
+        and Path(command[-2]).name == Path(pane_supervisor.__file__).name
         and Path(command[-1]).parent == room.path / "launch"
     ]
 

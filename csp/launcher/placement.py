@@ -13,6 +13,7 @@ from csp.protocol.goals import BRANCH_PREFIX
 from csp.protocol.text import count
 from csp.storage import home
 from csp.storage.home import RoomHome
+from csp.storage.project import check_working_folder, project_at, working_folder
 
 _MOST_ROOMS_NAMED = 3
 
@@ -20,12 +21,12 @@ _MOST_ROOMS_NAMED = 3
 def enter_project(room: RoomHome, has_new_seats: bool) -> None:
     """From another project, go to the room's. Refuse new seats there: they would work apart."""
     project = room.project()
-    here = home.project_at(home.working_folder())
-    if project is None or room.belongs_to(here):
-        home.check_working_folder()
+    here = project_at(working_folder())
+    if project is None or room.project_tracker.belongs_to(here):
+        check_working_folder()
     elif not project.is_dir():
         if has_new_seats or not room.is_open():
-            raise CspError(room.missing_project_note())
+            raise CspError(room.project_tracker.missing_project_note())
     elif has_new_seats:
         raise CspError(
             f"Room {room.name} belongs to {project}, and this is {here.folder}. Run this there, "
@@ -88,7 +89,7 @@ def lost_conversations(room: RoomHome, seats: list[SeatPlan]) -> list[str]:
 
 
 def outside_the_project(room: RoomHome, seat: SeatPlan) -> list[str]:
-    if seat.host or room.belongs_to(home.project_at(Path(seat.folder))):
+    if seat.host or room.project_tracker.belongs_to(project_at(Path(seat.folder))):
         return []
     return [
         f"{seat.name} works in {seat.folder}. The room's memory, instructions and goals "

@@ -11,7 +11,8 @@ import sys
 import time
 
 from csp.storage import files
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 from csp.system.backoff import backoff
 
 _HEALTHY_SECONDS = 5.0

@@ -26,7 +26,8 @@ from csp.protocol.text import count
 from csp.seat import enrollment
 from csp.sidecar import profiles
 from csp.storage import files
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 from csp.system import liveness, processes
 
 _STOPS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)

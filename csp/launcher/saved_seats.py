@@ -78,7 +78,11 @@ def plan_of(room: RoomHome, name: str) -> SeatPlan | None:
 
 
 def folders(room: RoomHome) -> list[str]:
-    return [room.relocated(seat.folder) for seat in _read(room).seats.values() if not seat.host]
+    return [
+        room.project_tracker.relocated(seat.folder)
+        for seat in _read(room).seats.values()
+        if not seat.host
+    ]
 
 
 def commands(room: RoomHome) -> dict[str, tuple[str, list[str]]]:
@@ -102,7 +106,11 @@ def _can_resume(room: RoomHome, seat: SeatPlan, before: _Seat | None) -> bool:
     """A CLI finds a conversation only at the path where it had it. An API seat's is CSP's own."""
     if before is None or (before.profile, before.host) != (seat.profile.name, seat.host):
         return False
-    folder = room.relocated(before.folder) if seat.backend.stores_conversations else before.folder
+    folder = (
+        room.project_tracker.relocated(before.folder)
+        if seat.backend.stores_conversations
+        else before.folder
+    )
     return folder == seat.folder
 
 
@@ -111,8 +119,8 @@ def _as_planned(room: RoomHome, name: str, stored: _Seat) -> SeatPlan:
     seat = SeatPlan(name, profile, stored.command, stored.role, stored.folder, host=stored.host)
     if seat.host:
         return seat
-    command = [room.relocated(word) for word in seat.command]
-    return replace(seat, command=command, folder=room.relocated(seat.folder))
+    command = [room.project_tracker.relocated(word) for word in seat.command]
+    return replace(seat, command=command, folder=room.project_tracker.relocated(seat.folder))
 
 
 def _can_run(seat: SeatPlan) -> bool:

@@ -19,7 +19,8 @@ from csp.protocol.text import plain
 from csp.slash import CommandContext, Commands, SlashCommand, said
 from csp.slash.room import start_run, wanted_run
 from csp.storage import files
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 
 _ADD_SECONDS = 60
 

@@ -20,6 +20,7 @@ from csp.protocol.seats import OneSeat
 from csp.sidecar.profiles.command_line import for_worker
 from csp.storage import home
 from csp.storage.home import RoomHome
+from csp.storage.project import project_at
 
 _SCREEN_LINES = 15
 
@@ -65,7 +66,7 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
     seats = [seat for seat in seats if placement.is_in_a_worktree(room, seat)]
     if not seats:
         return []
-    here = home.project_at(Path.cwd())
+    here = project_at(Path.cwd())
     checkout = repository.inspect(str(here.checkout or home.project_root()))
     git, lines = Git(checkout.root), []
     for seat in seats:

@@ -15,7 +15,8 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.messages import Import
 from csp.protocol.text import MAX_MESSAGE_BYTES, count, one_line
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 
 EPILOG = """
 The messages keep their senders and times, and wake nobody. A second import adds nothing twice.

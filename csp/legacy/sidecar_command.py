@@ -16,7 +16,8 @@ from csp.protocol.records import AgentRole
 from csp.seat import enrollment
 from csp.sidecar import profiles
 from csp.storage import files
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 
 WRAPS_A_COMMAND = True
 EPILOG = "`bin/csp_sidecar.py` runs this. `csp wrap` is the same, with today's flags."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from csp.config import csp_toml
 from csp.memory import project_files
 from csp.protocol.errors import CspError
-from csp.storage import files, home
+from csp.storage import files, home, locations
 
 FILE_NAME = "CSP.md"
 MAX_BYTES = 48 * 1024  # some CLIs take them as one argument, of which Linux allows 128 KiB
@@ -33,7 +33,7 @@ class Instructions:
     def read(self) -> Reading:
         texts: list[str] = []
         problems: list[str] = []
-        folders = {"your user": home.config_folder(), "this project": home.project_root()}
+        folders = {"your user": locations.config_folder(), "this project": home.project_root()}
         if self._room_folder:
             folders["this room"] = self._room_folder
         for whose, folder in folders.items():

@@ -12,7 +12,7 @@ from csp.protocol.errors import CspError, Refused
 from csp.protocol.memory import MAX_SKILL_CHARS, Skill, Skills
 from csp.protocol.names import did_you_mean, first_free
 from csp.protocol.text import shorten
-from csp.storage import home
+from csp.storage import home, locations
 
 IN_A_PROJECT = Path(".csp", "skills")
 _OF_ANY_TOOL = Path(".agents", "skills")
@@ -29,7 +29,7 @@ class SkillFolders:
     """Reads the files anew each time. Of two with one name, the project's counts."""
 
     def __init__(self) -> None:
-        self._users = [Path.home() / _OF_ANY_TOOL, home.config_folder() / "skills"]
+        self._users = [Path.home() / _OF_ANY_TOOL, locations.config_folder() / "skills"]
 
     @property
     def root(self) -> Path:

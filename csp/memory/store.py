@@ -8,7 +8,7 @@ from pathlib import Path
 from csp.memory import entries, project_files
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.memory import MAX_FACT_CHARS, Fact
-from csp.storage import files, home
+from csp.storage import files, home, locations
 
 _FACTS = "MEMORY.md"
 _RECENT_DAYS = 7  # of those that have a log
@@ -105,4 +105,4 @@ class MemoryStore:
 
 def _turn() -> FileIO:
     """Several rooms, and the command, can write to one project."""
-    return files.lock(home.state_folder() / "memory.lock")
+    return files.lock(locations.state_folder() / "memory.lock")

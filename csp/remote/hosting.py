@@ -21,8 +21,9 @@ from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id
 from csp.protocol.text import plain
 from csp.remote.ssh_protocol import LINK_IS_LOST, Start, Started, folder_of
-from csp.storage import files, home
-from csp.storage.home import Membership, RoomHome, csp_command
+from csp.storage import files, locations
+from csp.storage.home import Membership, RoomHome
+from csp.storage.locations import csp_command
 from csp.system import processes, watchdog
 
 _VANISHED = 128 + signal.SIGKILL  # as after a reboot. The pane takes it for a crash, and revives it
@@ -44,7 +45,7 @@ def start(stay: str, order: Start) -> Started:
     earlier = room.membership()
     if earlier and earlier.url.startswith(UNIX):  # its pane was closed while the link was broken
         _end(Path(earlier.url.removeprefix(UNIX)).parent)
-    home.make_sockets_folder()
+    locations.make_sockets_folder()
     folder.mkdir(mode=0o700)
     membership = Membership(f"{UNIX}{folder}/none", seat_id(plan.name), order.role, pane=order.pane)
     room.become_member(membership, order.token)
@@ -76,7 +77,7 @@ def attach(stay: str, tunnel: str) -> int:
             "AllowTcpForwarding, and the key must not be restricted."
         )
     Path(membership.url.removeprefix(UNIX)).unlink(missing_ok=True)
-    membership.url = f"{UNIX}{folder / tunnel}"
+    membership = membership._replace(url=f"{UNIX}{folder / tunnel}")
     room.become_member(membership)
     with contextlib.suppress(termios.error):  # keys typed blind might answer a dialog
         termios.tcflush(0, termios.TCIFLUSH)
@@ -133,7 +134,7 @@ def _end(folder: Path) -> None:
 
 def _files_of(folder: Path) -> Path:
     """Return where a stay's plain files are. Beside its sockets, the system would delete them."""
-    return home.state_folder() / "hosted" / folder.name
+    return locations.state_folder() / "hosted" / folder.name
 
 
 def _is_ours(folder: Path) -> bool:

@@ -12,7 +12,7 @@ from csp.protocol.access import SignInResult
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import HUMAN, first_free, seat_id
 from csp.security.invitation import Invitation
-from csp.storage import files, home
+from csp.storage import files, locations
 from csp.storage.home import Membership, RoomHome
 
 _ANSWER_SECONDS = 30.0
@@ -22,7 +22,9 @@ def join(invitation: Invitation, name: str | None) -> RoomHome:
     """Return the room as this machine knows it from now on: by `name`, or else as ROOM-SEAT."""
     if name and not _is_free(wanted := RoomHome.find(name), invitation):
         raise CspError(f"This machine has a room {wanted.name} already. Choose another --room.")
-    files.private_folder(home.state_folder())  # what can fail must do so before the code is spent
+    files.private_folder(
+        locations.state_folder()
+    )  # what can fail must do so before the code is spent
     try:
         certificate = _pinned_certificate(invitation)
         address, body = Address(invitation.url, certificate), {"code": invitation.code}
@@ -37,7 +39,7 @@ def join(invitation: Invitation, name: str | None) -> RoomHome:
         raise CspError(f"Cannot join at {invitation.url}: {error}. {cure}") from None
     seat = HUMAN if admitted.seat == HUMAN else seat_id(admitted.seat)
     membership = Membership(invitation.url, seat, admitted.role, certificate)
-    with files.lock(home.state_folder() / "rooms.lock"):
+    with files.lock(locations.state_folder() / "rooms.lock"):
         taken = (room.name for room in RoomHome.every() if not _is_free(room, invitation))
         room = RoomHome.find(name or first_free(f"{admitted.room[:27]}-{seat}", taken))
         room.become_member(membership, admitted.token)

@@ -22,7 +22,7 @@ from csp.seat.backend import Launch
 from csp.seat.enrollment import Enrollment
 from csp.seat.scratch import scratch_folder, socket_path
 from csp.sidecar.terminal import user_terminal
-from csp.storage import files, home
+from csp.storage import files, locations
 from csp.storage.home import RoomHome
 from csp.system.backoff import backoff
 
@@ -154,7 +154,7 @@ def _name_there(room: RoomHome, seat: str) -> str:
 
 def _machine_name() -> str:
     """Return the host name that this machine first had. A Mac's changes with the network."""
-    path = home.state_folder() / "machine-name"
+    path = locations.state_folder() / "machine-name"
     with files.lock(path.with_suffix(".lock")):
         if not (name := files.read_if_present(path)):
             files.write_private(path, name := socket.gethostname())

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from csp.protocol.errors import CspError
 from csp.protocol.model import Model
-from csp.storage import home
+from csp.storage import locations
 
 LINK_IS_LOST = 255  # ssh's own exit status
 
@@ -55,4 +55,4 @@ def folder_of(stay: str) -> Path:
     """
     if not re.fullmatch("[0-9a-f]{16}", stay):
         raise CspError(f"{stay!r} names no seat's stay.")
-    return home.sockets_folder() / f"ssh-{stay}"
+    return locations.sockets_folder() / f"ssh-{stay}"

@@ -12,7 +12,8 @@ from csp.search import chunks, index, readable, store
 from csp.search.chunks import Chunk
 from csp.search.index import IndexedDocument
 from csp.search.source import IndexProgress, Source
-from csp.storage import home
+from csp.storage import home, locations
+from csp.storage.project import project_at
 
 _TICK_NS = 20_000_000  # a second write within one tick of the kernel's clock gets the same time
 
@@ -58,9 +59,9 @@ class Code(Source):
 
     def paths(self) -> Iterator[str]:
         """Yield each file's whole path. CSP's own are left out, wherever they are."""
-        own = [home.state_folder(), home.config_folder(), home.index_folder()]
+        own = [locations.state_folder(), locations.config_folder(), locations.index_folder()]
         own += [self.project / home.MEMORY, self.checkout / home.MEMORY]
-        worktrees = home.worktrees_folder().resolve()
+        worktrees = locations.worktrees_folder().resolve()
         for root in self.roots():
             closed = [folder.resolve() for folder in own]
             if root.is_relative_to(worktrees):  # it lies inside CSP's own folders
@@ -91,11 +92,11 @@ def checkout_at(folder: str) -> Path:
     """Return the project's worktree that `folder` is in, or else its main checkout."""
     project = home.project_root()
     if folder and os.path.isdir(folder):
-        found = home.project_at(Path(folder))
-        if found.git_folder and found.git_folder == home.project_at(project).git_folder:
+        found = project_at(Path(folder))
+        if found.git_folder and found.git_folder == project_at(project).git_folder:
             return found.checkout or project
     return project
 
 
 def _index_file(checkout: Path) -> Path:
-    return home.index_folder() / store.key_of(checkout) / "code.sqlite"
+    return locations.index_folder() / store.key_of(checkout) / "code.sqlite"

@@ -8,7 +8,7 @@ from csp.memory.store import MemoryStore
 from csp.search import chunks, store
 from csp.search.chunks import Chunk
 from csp.search.source import IndexProgress, Source
-from csp.storage import home
+from csp.storage import locations
 
 
 class Memory(Source):
@@ -16,7 +16,9 @@ class Memory(Source):
 
     def __init__(self) -> None:
         self._shelf = MemoryStore()
-        super().__init__(home.index_folder() / store.key_of(self._shelf.root) / "memory.sqlite")
+        super().__init__(
+            locations.index_folder() / store.key_of(self._shelf.root) / "memory.sqlite"
+        )
 
     def refresh(self) -> Iterator[IndexProgress]:
         shelf = self._shelf

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from csp.protocol.model import Model
-from csp.storage import files, home
+from csp.storage import files, home, locations
 from csp.storage.stored_json import read_stored
 
 _CURE = "Delete it."
@@ -56,15 +56,19 @@ def keep_summary(text: str, seat: str, written: str) -> None:
 def _carry_over(project: Path) -> None:
     """Take over the folders that were chosen before the project moved."""
     room = home.room_in_use()
-    for former in room.former_projects():
+    for former in room.project_tracker.former_folders():
         if stored := read_stored(_folders_file(former), _Folders, _CURE):
-            keep_folders(project, [Path(room.relocated(folder)) for folder in stored.folders])
+            keep_folders(
+                project, [Path(room.project_tracker.relocated(folder)) for folder in stored.folders]
+            )
             return
 
 
 def _folders_file(project: Path) -> Path:
-    return home.state_folder() / "searched" / f"{key_of(project)}.json"
+    return locations.state_folder() / "searched" / f"{key_of(project)}.json"
 
 
 def _summary_file(text: str) -> Path:
-    return home.state_folder() / "summaries" / f"{hashlib.sha256(text.encode()).hexdigest()}.json"
+    return (
+        locations.state_folder() / "summaries" / f"{hashlib.sha256(text.encode()).hexdigest()}.json"
+    )

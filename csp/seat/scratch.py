@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from csp.storage import files, home
+from csp.storage import files, locations
 
 _MAX_FOLDER_BYTES = 84  # a socket's whole path must fit in 104 bytes on macOS
 _LOCK = "lock"
@@ -21,7 +21,7 @@ _SOCKETS = "sockets"  # a link to where the sockets are, if that is elsewhere
 
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
-    parent = home.state_folder() / "running"
+    parent = locations.state_folder() / "running"
     with files.lock(parent / _LOCK):
         _remove_abandoned(parent)
         folder = Path(tempfile.mkdtemp(prefix="", dir=parent))
@@ -39,7 +39,9 @@ def socket_path(folder: Path, name: str) -> Path:
     If the folder cannot hold one, that is below `/tmp`, whose cleaners spare sockets.
     """
     if not ((folder / _SOCKETS).is_symlink() or _can_hold_a_socket(folder)):
-        (folder / _SOCKETS).symlink_to(tempfile.mkdtemp(prefix="", dir=home.make_sockets_folder()))
+        (folder / _SOCKETS).symlink_to(
+            tempfile.mkdtemp(prefix="", dir=locations.make_sockets_folder())
+        )
     return socket_folder(folder) / name
 
 
@@ -66,7 +68,7 @@ def _remove_abandoned(parent: Path) -> None:
     with contextlib.suppress(OSError):  # the next start tries again
         folders = (path for path in parent.iterdir() if path.is_dir())
         if abandoned := [path for path in folders if not files.is_locked(path / _LOCK)]:
-            stored = home.state_folder().glob("rooms/*/replies/*/*.json")
+            stored = locations.state_folder().glob("rooms/*/replies/*/*.json")
             open_turns = "".join(files.read_if_present(path) or "" for path in stored)
             for folder in abandoned:
                 if f"/{parent.name}/{folder.name}" not in open_turns:

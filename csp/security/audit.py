@@ -18,7 +18,7 @@ from typing import Any, Literal, NamedTuple
 
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
-from csp.storage import files, home
+from csp.storage import files, locations
 
 Event = Literal["refused", "allowed", "secret", "failed", "unconfirmed"]
 
@@ -78,7 +78,7 @@ class AuditAction:
 
 
 def path() -> Path:
-    return home.state_folder() / "audit.jsonl"
+    return locations.state_folder() / "audit.jsonl"
 
 
 def write(event: Event, who: str, what: str, detail: str = "", room: str | None = None) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
-from csp.storage import home
+from csp.storage import locations
 from csp.system import processes
 
 _PRIVATE = ("rooms", "trusted", "telegram", "keys.json", "audit.jsonl")  # in the state folder
@@ -41,7 +41,7 @@ class Listener(NamedTuple):
 
 def open_files(secret: Iterable[Path] = ()) -> Iterator[OpenFile]:
     """State must be unreadable to others. Settings name commands, so they must be unwritable."""
-    state, config = home.state_folder(), home.config_folder()
+    state, config = locations.state_folder(), locations.config_folder()
     for path in (*secret, *_trees(state, _PRIVATE)):
         yield from _with_excess(path, _ANY_ACCESS)
     for path in (*dict.fromkeys([state, config]), *_trees(config, _COMMANDING)):

@@ -15,7 +15,7 @@ from pydantic import Field
 from csp.protocol.errors import CspError
 from csp.protocol.model import Model
 from csp.protocol.names import did_you_mean, key_name
-from csp.storage import files, home
+from csp.storage import files, locations
 from csp.storage.stored_json import read_stored
 
 Store = Literal["keychain", "file"]
@@ -41,7 +41,7 @@ class KeychainError(CspError):
 
 
 def path() -> Path:
-    return home.state_folder() / "keys.json"
+    return locations.state_folder() / "keys.json"
 
 
 def stores() -> dict[str, Store]:

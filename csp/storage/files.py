@@ -11,7 +11,7 @@ from pathlib import Path
 from csp.protocol.errors import CspError
 
 MAX_SETTINGS_BYTES = 256 * 1024
-_TRIAL_BYTES = 16 * 1024
+_PROBE_BYTES = 16 * 1024
 # The answers of a folder that may be written but not read, and of some shared file systems.
 _CANNOT_SYNC = (errno.EACCES, errno.EPERM, errno.EINVAL, errno.ENOTSUP)
 
@@ -47,8 +47,8 @@ def write_shared(path: Path, text: str) -> None:
 def _replace(
     path: Path, text: str, mode: int, *, is_synced: bool = True, ignores_umask: bool = False
 ) -> None:
-    draft = path.parent / f".{path.name}.{os.urandom(4).hex()}"
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    temporary = path.parent / f".{path.name}.{os.urandom(4).hex()}"
+    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
         with open(descriptor, "w", encoding="utf-8", errors="surrogateescape") as file:
             if ignores_umask:
@@ -57,9 +57,9 @@ def _replace(
             file.flush()
             if is_synced:
                 sync_descriptor(descriptor)
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
     if is_synced:
         sync_folder(path.parent)
 
@@ -113,16 +113,16 @@ def sync_descriptor(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
-def try_space(folder: Path, offset: int = 0, size: int = _TRIAL_BYTES) -> None:
+def try_space(folder: Path, offset: int = 0, size: int = _PROBE_BYTES) -> None:
     """Raise OSError unless a file in this folder could grow a little beyond `offset` bytes.
 
     Only a write tells: the free space of a disk says nothing of quotas, inodes or limits on size.
     """
     import tempfile  # `csp send` has no use for it
 
-    with tempfile.TemporaryFile(dir=folder) as trial:
-        trial.seek(offset)
-        trial.write(os.urandom(size))  # zeros may take no space
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        probe.seek(offset)
+        probe.write(os.urandom(size))  # zeros may take no space
 
 
 def shortage(folder: Path, size: int) -> str:

@@ -1,103 +1,27 @@
-"""Where CSP keeps things, and which room a command means."""
+"""The files in a room's folder, and which room a command means."""
 
 import contextlib
 import itertools
 import json
 import os
 import re
-import sys
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
 from csp.storage import files
-from csp.storage.project import Project, locate
-from csp.storage.project_record import Identity, Move, ProjectRecord, relocated
+from csp.storage.locations import rooms_lock, state_folder, worktrees_folder
+from csp.storage.project import project_at, working_folder
+from csp.storage.project_tracker import ProjectRecord, ProjectTracker, default_names
 
 MEMORY = Path(".csp", "memory")  # in a project
 
 _ROOM_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
-_SHORT_FOLDER = Path("/tmp")  # TMPDIR may be too long for the path of a socket
 _MEMBERSHIP_FORMAT = {"format": "csp-membership", "version": 1}
 
 _rooms_in_use: list["RoomHome"] = []
-
-
-def config_folder() -> Path:
-    return _folder("XDG_CONFIG_HOME", ".config")
-
-
-def state_folder() -> Path:
-    return _folder("XDG_STATE_HOME", ".local/state")
-
-
-def index_folder() -> Path:
-    return _folder("XDG_CACHE_HOME", ".cache") / "index"
-
-
-def worktrees_folder() -> Path:
-    return state_folder() / "worktrees"
-
-
-def sockets_folder() -> Path:
-    """Return where this user's sockets go if the state folder cannot hold them.
-
-    No variable changes it, so that a check's sandbox can hide it before any seat has started.
-    """
-    return _SHORT_FOLDER / f"csp-{os.getuid()}"
-
-
-def make_sockets_folder() -> Path:
-    folder = sockets_folder()
-    with contextlib.suppress(FileExistsError):
-        folder.mkdir(mode=0o700)
-    facts = folder.lstat()
-    if folder.is_symlink() or not folder.is_dir() or facts.st_uid != os.getuid():
-        raise CspError(f"{folder} is not a folder of your own. Have it removed, and try again.")
-    folder.chmod(0o700)
-    return folder
-
-
-def _folder(variable: str, default: str) -> Path:
-    if home := os.environ.get("CSP_HOME"):
-        return Path(home).expanduser().absolute()
-    return Path(os.environ.get(variable) or Path.home() / default).absolute() / "csp"
-
-
-def csp_command(*arguments: str) -> list[str]:
-    """Return the command line of this very installation. -P keeps the cwd off `sys.path`."""
-    return [sys.executable, "-P", "-m", "csp", *arguments]
-
-
-def rooms_lock() -> Path:
-    """Held while a room is given a project, so that two projects never take one name."""
-    return state_folder() / "rooms.lock"
-
-
-def working_folder() -> Path:
-    """Return the working folder or, if it has been deleted, the path that the shell has for it."""
-    try:
-        return Path.cwd()
-    except FileNotFoundError:
-        return Path("/", os.environ.get("PWD", ""))
-
-
-def check_working_folder() -> None:
-    try:
-        os.getcwd()
-    except FileNotFoundError:
-        folder = working_folder()
-        if folder.is_dir():
-            cause = f"This terminal is in a folder that was deleted. Run `cd {folder}` again."
-        else:
-            cause = f"This terminal is in {folder}, which was deleted. Go to the project's folder."
-        raise CspError(cause) from None
-
-
-def project_at(folder: Path) -> Project:
-    return locate(folder, worktrees_folder())
 
 
 @contextlib.contextmanager
@@ -130,20 +54,14 @@ def current_seat() -> str | None:
     return os.environ.get("CSP_SEAT") or None
 
 
-class Membership:
+class Membership(NamedTuple):
     """A place in a room that runs on another machine."""
 
-    def __init__(
-        self,
-        url: str,
-        seat: str,
-        role: str,
-        certificate: str | None = None,
-        pane: str | None = None,
-    ) -> None:
-        self.url, self.seat, self.role = url, seat, role
-        self.certificate = certificate  # pinned, as PEM
-        self.pane = pane  # the one that shows the seat on the room's own machine
+    url: str
+    seat: str
+    role: str
+    certificate: str | None = None  # pinned, as PEM
+    pane: str | None = None  # the one that shows the seat on the room's own machine
 
 
 class RoomHome:
@@ -155,8 +73,7 @@ class RoomHome:
         self.journal = self.path / "journal.jsonl"
         self.tokens = self.path / "tokens"
         self.logs = self.path / "logs"
-        self.project_file = self.path / "project"
-        self.project_record = self.path / "project.json"
+        self.project_tracker = ProjectTracker(self.path)
         self.url_file = self.path / "url"
         self.public_url_file = self.path / "public-url"
         self.membership_file = self.path / "membership.json"
@@ -189,18 +106,18 @@ class RoomHome:
     def of_this_folder(cls) -> "RoomHome":
         """Return the room that the working folder's project has, or else the one it would get."""
         here = project_at(working_folder())
-        names = _default_names(here.name, here.folder)
+        names = default_names(here.name, here.folder)
         likely = [cls(name) for name in reversed(names)]
         for room in likely:
-            if room._is_default_of(here) and room._has_inode_of(here):
+            if room.project_tracker.is_default_of(here) and room.project_tracker.has_inode_of(here):
                 return room
         # A room that has moved here comes before one whose project once had this path.
-        own = [room for room in likely + cls.every() if room._is_default_of(here)]
+        own = [room for room in likely + cls.every() if room.project_tracker.is_default_of(here)]
         if own:
-            return next((room for room in own if room._has_inode_of(here)), own[0])
+            return next((room for room in own if room.project_tracker.has_inode_of(here)), own[0])
         numbered = (f"{names[-1]}-{number}" for number in itertools.count(2))
         rooms = map(cls, itertools.chain(names, numbered))
-        return next(room for room in rooms if room.recorded_project() is None)
+        return next(room for room in rooms if room.project_tracker.last_seen() is None)
 
     @classmethod
     def create(cls, name: str | None = None) -> "RoomHome":
@@ -208,117 +125,23 @@ class RoomHome:
         with files.lock(rooms_lock()):
             room = cls.find(name)
             room.check_is_here()
-            if room.recorded_project() is None:
+            if room.project_tracker.last_seen() is None:
                 default = cls.of_this_folder()
                 folder = default.project() or project_at(Path.cwd()).folder
-                room.keep_project(folder, ProjectRecord(is_default=room.name == default.name))
+                room.project_tracker.store(
+                    folder, ProjectRecord(is_default=room.name == default.name)
+                )
             elif not room.is_open():  # the project may have been cloned again
-                room.note_identity()
+                room.project_tracker.note_identity()
         return room
 
     @classmethod
     def every(cls) -> list["RoomHome"]:
         return [cls(path.parent.name) for path in sorted(state_folder().glob("rooms/*/project"))]
 
-    def recorded_project(self) -> Path | None:
-        """Return where the project was last seen, or None for a room that does not exist."""
-        text = files.read_if_present(self.project_file)
-        return None if text is None else Path(text)
-
-    def record(self) -> ProjectRecord:
-        """A room that an earlier release made has none stored, and is the default by its name."""
-        if stored := ProjectRecord.read(self.project_record):
-            return stored
-        folder = self.recorded_project()
-        return ProjectRecord(
-            folder is not None and self.name in _default_names(folder.name, folder)
-        )
-
     def project(self) -> Path | None:
-        """Return where the project is, as far as it can be found, or else where it was."""
-        if (recorded := self.recorded_project()) is None:
-            return None
-        identity = self.record().identity
-        there = project_at(recorded)
-        if identity is None:
-            return there.folder if there.git_folder == recorded else recorded
-        if os.path.isdir(recorded) and identity.has_inode_of(there):
-            return recorded if there.checkout == recorded else there.folder
-        for start in itertools.chain([working_folder()], identity.renamed_folders(recorded)):
-            if identity.is_that_of(found := project_at(start)):
-                return found.folder
-        return recorded
-
-    def belongs_to(self, other: Project) -> bool:
-        """Whether that is this room's project. All worktrees of a repository are one project."""
-        if (folder := self.project()) is None:
-            return False
-        if folder == other.folder:
-            return True
-        is_a_repository = other.git_folder is not None and os.path.exists(folder / ".git")
-        return is_a_repository and project_at(folder).git_folder == other.git_folder
-
-    def relocated(self, path: str) -> str:
-        """Return where a path is that was stored before the project moved."""
-        return relocated(path, self._moves())
-
-    def former_projects(self) -> Iterator[Path]:
-        """Yield where the project has been, the latest first."""
-        folder = str(self.project())
-        for old, new in reversed(self._moves()):
-            folder = relocated(folder, [(new, old)])
-            yield Path(folder)
-
-    def follower(self) -> Callable[[str], str]:
-        """Return a function like `relocated`, for paths that are right at this moment."""
-        known = len(self._moves())
-        return lambda path: relocated(path, self._moves()[known:])
-
-    def keep_project(self, folder: Path, record: ProjectRecord) -> None:
-        record._replace(identity=Identity.of(project_at(folder))).write(self.project_record)
-        files.write_private(self.project_file, str(folder))
-
-    def note_identity(self) -> None:
-        """Take whatever is in the project's folder for the project, unless that has moved."""
-        folder = self.recorded_project()
-        if folder is None or folder != self.project() or not os.path.isdir(folder):
-            return
-        if self.record().identity != Identity.of(project_at(folder)):
-            self.keep_project(folder, self.record())
-
-    def give_up_being_default(self) -> None:
-        if self.recorded_project() is not None:
-            self.record()._replace(is_default=False).write(self.project_record)
-
-    def missing_project_note(self) -> str:
-        return (
-            f"The project folder of room {self.name}, {self.project()}, is gone. Put it back, "
-            f"or run `csp up --room {self.name} --here` in the folder where it is."
-        )
-
-    def _moves(self) -> tuple[Move, ...]:
-        """Include a move that has yet to be recorded."""
-        old = self.recorded_project()
-        new = self.project()
-        if old is None or new is None or old == new:
-            return self.record().moves
-        return self.record().with_move(old, new).moves
-
-    def _has_inode_of(self, other: Project) -> bool:
-        identity = self.record().identity
-        return identity is not None and identity.has_inode_of(other)
-
-    def _is_default_of(self, other: Project) -> bool:
-        try:
-            record = self.record()
-            has_another_path = record.identity and self.recorded_project() != other.folder
-            if has_another_path and not self._has_inode_of(other):
-                return False  # without a search for where its own project has gone
-            return record.is_default and self.belongs_to(other)
-        except CspError:  # another project's damaged record must not stop this one
-            if self.recorded_project() == other.folder:
-                raise
-            return False
+        """Return the project's folder, or None for a room that does not exist."""
+        return self.project_tracker.locate()
 
     def membership(self) -> Membership | None:
         """Return None for a room of this machine's own."""
@@ -338,9 +161,11 @@ class RoomHome:
     def become_member(self, membership: Membership, token: str | None = None) -> None:
         if token:
             files.write_private(self.tokens / membership.seat, token)
-        files.write_private(self.membership_file, json.dumps(_MEMBERSHIP_FORMAT | vars(membership)))
-        if self.recorded_project() is None:
-            files.write_private(self.project_file, str(project_at(Path.cwd()).folder))
+        files.write_private(
+            self.membership_file, json.dumps(_MEMBERSHIP_FORMAT | membership._asdict())
+        )
+        if self.project_tracker.last_seen() is None:
+            files.write_private(self.project_tracker.path_file, str(project_at(Path.cwd()).folder))
 
     @property
     def is_elsewhere(self) -> bool:
@@ -362,7 +187,10 @@ class RoomHome:
         return (url := self.url()) and (files.read_if_present(self.public_url_file) or url)
 
     def is_open(self) -> bool:
-        """Whether a gateway runs, or is about to be started again. One elsewhere is taken to."""
+        """Whether a gateway runs, or is about to restart.
+
+        A room on another machine counts as open.
+        """
         if self.is_elsewhere:
             return True
         return files.is_locked(self.gateway_lock) or files.is_locked(self.keeper_lock)
@@ -380,9 +208,3 @@ class RoomHome:
             return token
         membership = self.membership()
         return files.read_if_present(self.tokens / (membership.seat if membership else HUMAN)) or ""
-
-
-def _default_names(project_name: str, folder: Path) -> tuple[str, str]:
-    """Return the name of a project's room, and the name to use if another project has that."""
-    slug = re.sub(r"[^a-z0-9]+", "-", project_name.lower())[:40].strip("-") or "room"
-    return slug, f"{slug}-{zlib.crc32(os.fsencode(folder)):08x}"

@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from csp.protocol.errors import CspError
+from csp.storage import locations
+
 _LINK_PREFIX = "gitdir:"
 _TRUE = ("", "true", "yes", "on", "1")  # a key with no value is true
 
@@ -20,19 +23,39 @@ class Project(NamedTuple):
     git_folder: Path | None  # shared by all its worktrees. A plain folder has none
 
 
-def locate(start: Path, own_worktrees: Path) -> Project:
-    """Return the project of `start`. No worktree in `own_worktrees` is taken as a main checkout."""
+def working_folder() -> Path:
+    """Return the working folder or, if it has been deleted, the path that the shell has for it."""
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        return Path("/", os.environ.get("PWD", ""))
+
+
+def check_working_folder() -> None:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        folder = working_folder()
+        if folder.is_dir():
+            cause = f"This terminal is in a folder that was deleted. Run `cd {folder}` again."
+        else:
+            cause = f"This terminal is in {folder}, which was deleted. Go to the project's folder."
+        raise CspError(cause) from None
+
+
+def project_at(start: Path) -> Project:
+    """Return the project that a folder belongs to."""
     start = Path(os.path.realpath(start))
     for folder in _upwards(start):
         if (linked := _read_link(folder / ".git")) is not None:
             git_folder = linked if os.path.isdir(linked) else _moved_with_parent(folder, linked)
             if git_folder is None:  # git stops at a broken link too
                 return Project(folder.name, folder, folder, None)
-            return _of_repository(git_folder, folder, own_worktrees)
+            return _of_repository(git_folder, folder)
         if _is_git_folder(folder / ".git"):
-            return _of_repository((folder / ".git").resolve(), folder, own_worktrees)
+            return _of_repository((folder / ".git").resolve(), folder)
         if _is_git_folder(folder):
-            return _of_repository(folder, None, own_worktrees)
+            return _of_repository(folder, None)
     return Project(start.name, start, start, None)
 
 
@@ -45,7 +68,7 @@ def linked_worktrees(git_folder: Path) -> dict[Path, Path]:
     }
 
 
-def _of_repository(git_folder: Path, top: Path | None, own_worktrees: Path) -> Project:
+def _of_repository(git_folder: Path, top: Path | None) -> Project:
     """`top` is the folder whose `.git` led to `git_folder`, if the search came that way."""
     shared = (git_folder / _read(git_folder / "commondir")).resolve()
     is_linked = shared != git_folder
@@ -62,18 +85,21 @@ def _of_repository(git_folder: Path, top: Path | None, own_worktrees: Path) -> P
         return Project(main.name, main, checkout, shared)
     is_inside_the_project = shared.name.startswith(".") or _read_link(shared.parent / ".git")
     container = shared.parent if is_inside_the_project else shared
-    folder = _leading_worktree(shared, own_worktrees) or container
+    folder = _leading_worktree(shared) or container
     return Project(container.name.removesuffix(".git"), folder, checkout, shared)
 
 
-def _leading_worktree(shared: Path, own_worktrees: Path) -> Path | None:
-    """Choose a main checkout where git has none: that of the default branch, or else the oldest."""
+def _leading_worktree(shared: Path) -> Path | None:
+    """Choose a main checkout where git has none: that of the default branch, or else the oldest.
+
+    A worktree that CSP has made is never chosen.
+    """
     head = _read(shared / "HEAD")
     ranked = []
     for entry, last_seen in linked_worktrees(shared).items():
         places = (last_seen, shared.parent / last_seen.name)  # the second, if both have moved
         folder = next((place for place in places if _is_worktree(place, entry)), None)
-        if folder and not folder.is_relative_to(os.path.realpath(own_worktrees)):
+        if folder and not folder.is_relative_to(os.path.realpath(locations.worktrees_folder())):
             is_default = head in (f"ref: refs/heads/{entry.name}", _read(entry / "HEAD"))
             made = _modified(entry / "commondir")
             ranked.append((not is_default, made, folder.resolve()))

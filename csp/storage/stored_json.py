@@ -13,8 +13,8 @@ from csp.storage import files
 M = TypeVar("M", bound=BaseModel)
 
 
-def read_stored(path: Path, model: type[M], cure: str) -> M | None:
-    """Return None if there is no such file. `cure` ends the error about one that is unreadable."""
+def read_stored(path: Path, model: type[M], hint: str) -> M | None:
+    """Return None if there is no such file. `hint` ends the error about one that is unreadable."""
     if (text := files.read_if_present(path)) is None:
         return None
     try:
@@ -22,4 +22,4 @@ def read_stored(path: Path, model: type[M], cure: str) -> M | None:
         return model.model_validate(json.loads(text))
     except (ValueError, RecursionError) as error:
         cause = describe(error) if isinstance(error, ValidationError) else error
-        raise CspError(f"{path} is damaged, or from a newer CSP ({cause}). {cure}") from None
+        raise CspError(f"{path} is damaged, or from a newer CSP ({cause}). {hint}") from None

@@ -10,7 +10,7 @@ from csp.launcher import background
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
 from csp.security import audit, vault
-from csp.storage import files, home
+from csp.storage import files, locations
 from csp.system import processes
 from csp.telegram import api
 from csp.telegram.store import State, Store
@@ -135,7 +135,7 @@ async def _identify(url: str, key: str, token: str) -> User:
 
 def _claim(bot: int) -> Path:
     """Each update goes to one reader. The room that polls locks this, and is named in it."""
-    return home.state_folder() / "telegram" / f"{bot}.lock"
+    return locations.state_folder() / "telegram" / f"{bot}.lock"
 
 
 def _room_that_has(bot: int) -> str | None:

@@ -31,7 +31,8 @@ from csp.protocol.goals import GoalInput
 from csp.protocol.records import Record
 from csp.protocol.text import one_line, plain
 from csp.storage import files
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 from csp.system import command_runner
 from csp.system.tasks import start_task
 
@@ -127,7 +128,7 @@ class GoalExecutor:
 
     def _relocated(self, brief: GoalInput) -> GoalInput:
         """Return the brief with its paths where they are, if the project has moved since."""
-        relocated = self._home.relocated
+        relocated = self._home.project_tracker.relocated
         if (root := relocated(brief.checkout.root)) == brief.checkout.root:
             return brief
         variables = {

@@ -26,7 +26,7 @@ def whole(room: Room, goal: Goal) -> GoalView:
         check=goal.brief.check,
         run=goal.run,
         base=goal.brief.checkout.head,
-        folder=home.room_in_use().relocated(goal.brief.checkout.root),
+        folder=home.room_in_use().project_tracker.relocated(goal.brief.checkout.root),
         plan=goal.plan,
         checklist=checklist.of(room, goal),
         tasks=list(goal.tasks.values()),

@@ -4,7 +4,8 @@ No sidecar is left to ask, and the gateway knows nothing of tmux, so a command d
 """
 
 from csp.protocol.errors import Refused
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 from csp.system import command_runner
 
 _SECONDS = 20

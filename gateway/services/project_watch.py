@@ -10,7 +10,8 @@ from csp.git import moves
 from csp.protocol.errors import CspError
 from csp.protocol.records import Notice
 from csp.protocol.text import one_line
-from csp.storage.home import RoomHome, project_at, project_root
+from csp.storage.home import RoomHome, project_root
+from csp.storage.project import project_at
 
 _MAX_NOTICE_CHARS = 1000
 
@@ -56,7 +57,7 @@ class ProjectWatch:
         self._project = self._home.project() or old
         self._enter_project()
         if not os.path.isdir(self._project):
-            return [self._home.missing_project_note()]
+            return [self._home.project_tracker.missing_project_note()]
         if self._project != old and not notes:  # a command has recorded the move already
             notes.append(moves.describe(self._home, old, self._project))
         if was_deleted:
@@ -69,7 +70,7 @@ class ProjectWatch:
     def _enter_project(self) -> None:
         """Move into the project, since commands and MCP servers start in the gateway's folder."""
         with contextlib.suppress(OSError):
-            if self._home.belongs_to(project_at(Path.cwd())):
+            if self._home.project_tracker.belongs_to(project_at(Path.cwd())):
                 return
         with contextlib.suppress(OSError):
             os.chdir(self._project)

@@ -13,7 +13,8 @@ from typing import BinaryIO
 from csp.protocol.errors import Refused
 from csp.protocol.search import Hits, SearchRequest
 from csp.storage import files
-from csp.storage.home import RoomHome, csp_command
+from csp.storage.home import RoomHome
+from csp.storage.locations import csp_command
 
 _ANSWER_SECONDS = 90.0
 _LONGEST_ANSWER = 4 * 1024 * 1024

@@ -16,6 +16,7 @@ from csp.protocol.errors import CspError, Refused
 from csp.protocol.memory import MAX_PERSONA_CHARS, Fact, Skill
 from csp.protocol.text import one_line, shorten
 from csp.storage import home
+from csp.storage.project import project_at
 
 _UNREADABLE = (CspError, OSError, RuntimeError)  # the last is a loop of symbolic links
 
@@ -94,6 +95,6 @@ class UserFiles(Readers):
 
     def is_in_main_checkout(self, folder: str) -> bool:
         """A worktree can lie inside the main checkout, and is still no part of it."""
-        found = home.project_at(Path(folder))
+        found = project_at(Path(folder))
         is_inside = Path(folder).is_relative_to(home.project_root())
         return is_inside and found.checkout in (found.folder, None)

@@ -82,7 +82,7 @@ class Scope:
             self.problem("id", f"the name `{step.id}` is taken")
 
     def declare_ahead(self, steps: Sequence[Step]) -> None:
-        """Make these steps' ids known early, since a step in a loop can use a later one's result."""
+        """Make these steps' ids known early: in a loop, a step can use a later one's result."""
         self._steps = {step.id: step for step in every_step(steps) if step.id} | self._steps
 
     def roles(self, key: Key, names: Iterable[str]) -> None:

@@ -20,7 +20,7 @@ from csp.protocol.errors import CspError
 from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
 from csp.sidecar.profiles import invocation
-from csp.storage import files, home
+from csp.storage import files, locations
 
 GENERIC, API = "generic", "api"
 _BUILT_IN = Path(__file__).parent
@@ -31,7 +31,7 @@ def names() -> list[str]:
 
 
 def user_files() -> dict[str, Path]:
-    return _files_in(home.config_folder() / "profiles")
+    return _files_in(locations.config_folder() / "profiles")
 
 
 def load(name: str) -> Profile:

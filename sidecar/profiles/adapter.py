@@ -17,7 +17,7 @@ from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.routes import KEYBOARD, CallRefused, KeylessCall, Route
-from csp.storage import files, home
+from csp.storage import files, locations
 from csp.system import entry_points
 
 MCP_NAME = "csp"
@@ -33,11 +33,13 @@ class McpLaunch:
         self._mark = scratch / "mcp-starting"
         script = scratch / "mcp.sh"
         self.command = ["/bin/sh", str(script)]
-        variables = seat_variables | {"CSP_HOME": str(home.state_folder())}
+        variables = seat_variables | {"CSP_HOME": str(locations.state_folder())}
         lines = [
             f"true > {shlex.quote(str(self._mark))}",  # unlike `:`, it goes on if a sandbox refuses
             shlex.join(["export", *(f"{name}={value}" for name, value in variables.items())]),
-            shlex.join(["exec", *home.csp_command("mcp", "--remove-when-ready", str(self._mark))]),
+            shlex.join(
+                ["exec", *locations.csp_command("mcp", "--remove-when-ready", str(self._mark))]
+            ),
         ]
         files.write_private(script, "\n".join(lines) + "\n")
 

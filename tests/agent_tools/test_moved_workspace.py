@@ -14,7 +14,7 @@ async def allow(request):
 
 async def test_the_tools_follow_a_moved_project(tmp_path):
     project = make_repository(Path.cwd())
-    bench = ToolSet(project, Access, allow, RoomHome.create().follower())
+    bench = ToolSet(project, Access, allow, RoomHome.create().project_tracker.follower())
     project.rename(moved := tmp_path / "store")
     await bench.use("write", {"path": "new.txt", "content": "new"})
     assert (moved / "new.txt").read_text() == "new"
@@ -26,7 +26,7 @@ async def test_a_write_that_is_allowed_after_a_move_does_not_make_the_old_folder
         project.rename(tmp_path / "store")
 
     project = Path.cwd()
-    bench = ToolSet(project, Access, move_and_allow, RoomHome.create().follower())
+    bench = ToolSet(project, Access, move_and_allow, RoomHome.create().project_tracker.follower())
     outcome = await bench.use("write", {"path": "new.txt", "content": "new"})
     assert "has been moved or deleted" in outcome.text
     assert not project.exists()

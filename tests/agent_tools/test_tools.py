@@ -6,7 +6,7 @@ import pytest
 from csp.agent_tools import read_tools, sandbox
 from csp.agent_tools.tool_set import ToolSet
 from csp.config.access_levels import Access
-from csp.storage import home
+from csp.storage import locations
 
 
 async def test_read_gives_ranges_and_is_capped(desk):
@@ -120,9 +120,9 @@ async def test_full_asks_for_what_is_not_granted_and_never_reaches_csps_own(desk
     await desk.ok("write", path="../outside/new", content="x")
     await desk.ok("write", path="../new", content="x")
     assert [wanted.tool for wanted in desk.asked] == ["", "write", ""]  # a rule needs a tool
-    home.state_folder().mkdir()
-    (home.state_folder() / "token").write_text("csp-token")
-    assert "CSP itself" in await desk.error("read", path=str(home.state_folder() / "token"))
+    locations.state_folder().mkdir()
+    (locations.state_folder() / "token").write_text("csp-token")
+    assert "CSP itself" in await desk.error("read", path=str(locations.state_folder() / "token"))
     assert "csp-token" not in await desk.ok("grep", pattern="token", path="..")
 
 

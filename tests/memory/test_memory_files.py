@@ -6,7 +6,7 @@ from csp.memory import entries, skill_format
 from csp.memory.skills import SkillFolders
 from csp.memory.store import MemoryStore
 from csp.protocol.errors import Refused
-from csp.storage import home
+from csp.storage import home, locations
 
 BY_HAND = """\
 # Notes
@@ -90,7 +90,9 @@ def test_a_strangers_link_leads_no_file_into_a_briefing(tmp_path):
 
 def test_the_projects_skill_outranks_the_users_and_a_broken_one_is_named(tmp_path):
     put(tmp_path / ".agents/skills/a/SKILL.md", skill("a", "The user's."))
-    put(home.config_folder() / "skills/b/skill.md", "\ufeff" + skill("B").replace("\n", "\r\n"))
+    put(
+        locations.config_folder() / "skills/b/skill.md", "\ufeff" + skill("B").replace("\n", "\r\n")
+    )
     folder = put(home.project_root() / ".csp/skills/a/SKILL.md", skill("a", "Use when: x")).parent
     put(folder / "notes/more.md", "More")
     put(home.project_root() / ".csp/skills/c/SKILL.md", "\n")

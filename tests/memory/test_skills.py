@@ -5,7 +5,7 @@ import pytest
 from csp.memory import skill_format
 from csp.memory.skills import SkillFolders
 from csp.protocol.errors import Refused
-from csp.storage import home
+from csp.storage import home, locations
 
 FRONT = "---\nname: notes\ndescription: Drafts notes.\n---\n"
 
@@ -96,7 +96,7 @@ def test_two_skills_with_one_name_both_load():
 
 
 def test_a_users_skill_file_can_be_a_link_to_their_dotfiles(tmp_path):
-    link = put("notes", "", place=home.config_folder() / "skills")
+    link = put("notes", "", place=locations.config_folder() / "skills")
     link.unlink()
     link.symlink_to(put("notes", FRONT, place=tmp_path / "dotfiles"))
     assert listed() == {"notes": "Drafts notes."}

@@ -12,7 +12,7 @@ from csp.cli.main import main
 from csp.modes.catalog import Catalog, step_kinds
 from csp.modes.format import loader, templates
 from csp.protocol.errors import CspError
-from csp.storage import home
+from csp.storage import locations
 
 ROOT = Path(__file__).parents[2]
 ASK = "steps:\n  - id: draft\n    ask: agents\n    prompt: Hi\n"
@@ -160,7 +160,7 @@ def test_a_projects_mode_counts_once_trusted_and_before_the_users_and_the_built_
     write(Path(".csp/modes"), "the project's")
     with pytest.raises(CspError, match="csp trust"):
         Catalog().open("mine")
-    write(home.config_folder() / "modes", "the user's")
+    write(locations.config_folder() / "modes", "the user's")
     assert Catalog().open("debate").mode.description == "the user's"
     assert main(["trust"]) == 0
     assert Catalog().open("debate").mode.description == "the project's"

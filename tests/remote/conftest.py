@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from csp.storage import home
+from csp.storage import locations
 from tests.e2e.conftest import ScriptedSeats
 from tests.remote.network import FarMachine, own_namespace
 from tests.support.sandbox import Sandbox
@@ -22,7 +22,7 @@ def guest():
     with contextlib.closing(Sandbox()) as guest:
         yield guest
         for stay in guest.root.glob("csp/hosted/*"):
-            shutil.rmtree(home.sockets_folder() / stay.name, ignore_errors=True)
+            shutil.rmtree(locations.sockets_folder() / stay.name, ignore_errors=True)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import socket
 
 from csp.remote import ssh_pane
-from csp.storage import home
+from csp.storage import locations
 from csp.storage.home import RoomHome
 from tests.remote.test_ssh import add, programs, room  # noqa: F401
 from tests.support.cleaner import delete_plain_files
@@ -15,7 +15,9 @@ def test_a_seat_is_found_again_and_ended_after_tmp_was_cleaned(room, far, guest,
     room.await_idle()
     before = programs(guest)
     (stay,) = guest.root.glob("csp/hosted/*")
-    delete_plain_files((home.sockets_folder() / stay.name), guest.root / "tmp", room.root / "tmp")
+    delete_plain_files(
+        (locations.sockets_folder() / stay.name), guest.root / "tmp", room.root / "tmp"
+    )
 
     far.cut()
     room.await_state("ann", "offline")
@@ -24,7 +26,7 @@ def test_a_seat_is_found_again_and_ended_after_tmp_was_cleaned(room, far, guest,
     assert programs(guest) == before
     room.csp("remove", "ann")
     room.until(lambda: not guest.processes(), "all to end on the other machine")
-    assert (stay.exists(), (home.sockets_folder() / stay.name).exists()) == (False, False)
+    assert (stay.exists(), (locations.sockets_folder() / stay.name).exists()) == (False, False)
 
 
 def test_a_seat_has_one_name_there_whatever_this_machine_is_called(monkeypatch, tmp_path):

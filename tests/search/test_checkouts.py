@@ -10,7 +10,7 @@ from csp.protocol.search import SearchQuery, SearchRequest
 from csp.search import store
 from csp.search.code import Code
 from csp.search.searcher import Searcher
-from csp.storage import home
+from csp.storage import locations
 from csp.storage.home import RoomHome
 from tests.support.hub import open_gateway
 from tests.support.repositories import git, make_repository, write_files
@@ -18,7 +18,7 @@ from tests.support.repositories import git, make_repository, write_files
 
 @pytest.fixture
 def project():
-    write_files(home.config_folder(), {"csp.toml": '[search]\nmodel = ""'})
+    write_files(locations.config_folder(), {"csp.toml": '[search]\nmodel = ""'})
     return make_repository(Path.cwd(), {"old.txt": "zebra"})
 
 

@@ -18,7 +18,7 @@ from csp.search.code import Code
 from csp.search.index import Index, IndexedDocument
 from csp.search.searcher import Searcher
 from csp.search.terms import Query
-from csp.storage import home
+from csp.storage import home, locations
 
 LANGUAGES = {  # each | is a line break
     "a.py": "import os||# Why.|@cached|def first():|  pass||class Box:|  def second(self): pass",
@@ -37,7 +37,7 @@ def write(files):
 
 @pytest.fixture
 def search():
-    write({home.config_folder() / "csp.toml": '[search]\nmodel = ""'})
+    write({locations.config_folder() / "csp.toml": '[search]\nmodel = ""'})
     with contextlib.closing(Searcher(None)) as finder:
 
         def search(query, kinds=("code",), tools=None, **more):
@@ -133,8 +133,8 @@ def test_losing_the_index_loses_nothing(search, tmp_path, harm):
     before = search("zebra steed")
     assert sorted(places(before)) == [f"{tmp_path}/other/b.txt:1", "a.txt:1"]
     if harm == "deleted":
-        shutil.rmtree(home.index_folder())
-    for path in home.index_folder().glob("*/code.sqlite*"):
+        shutil.rmtree(locations.index_folder())
+    for path in locations.index_folder().glob("*/code.sqlite*"):
         path.unlink()
         path.write_bytes(b"rubbish" * 1000)
     assert search("zebra steed") == before
@@ -166,7 +166,7 @@ def test_the_memory_and_the_callers_own_tools_are_searched(search):
 
 def test_a_model_that_cannot_be_had_leaves_the_words_and_a_note(search, monkeypatch):
     monkeypatch.setattr("csp.system.extras.has", lambda _: True)  # Python 3.15 has no onnxruntime
-    write({"a.txt": "zebra", home.config_folder() / "csp.toml": '[search]\nmodel = "./none"'})
+    write({"a.txt": "zebra", locations.config_folder() / "csp.toml": '[search]\nmodel = "./none"'})
     found = search("zebra")
     assert places(found) == ["a.txt:1"]
     assert found.notes[0].startswith("Only the words were searched. none is no folder")

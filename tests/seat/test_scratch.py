@@ -12,7 +12,7 @@ from csp.protocol.errors import CspError
 from csp.seat.scratch import scratch_folder
 from csp.sidecar import hook_server
 from csp.sidecar.profiles.adapter import McpLaunch
-from csp.storage import files, home
+from csp.storage import files, home, locations
 from tests.support.cleaner import delete_plain_files
 
 KILLED = """
@@ -31,12 +31,12 @@ def temporary(monkeypatch, tmp_path):
     """A temporary folder of the test's own, and a state folder that is too long for a socket."""
     monkeypatch.setenv("CSP_HOME", str(tmp_path / ("long" * 25)))
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        monkeypatch.setattr(home, "_SHORT_FOLDER", Path(folder))
-        yield home.sockets_folder()
+        monkeypatch.setattr(locations, "_SHORT_FOLDER", Path(folder))
+        yield locations.sockets_folder()
 
 
 def left_by_a_killed_sidecar():
-    command = [sys.executable, "-c", KILLED, home.sockets_folder().parent]
+    command = [sys.executable, "-c", KILLED, locations.sockets_folder().parent]
     done = subprocess.run(command, capture_output=True, check=True)
     return [Path(line) for line in done.stdout.decode().splitlines()]
 
@@ -61,9 +61,9 @@ def test_no_socket_goes_into_a_folder_that_someone_else_could_have_made(temporar
 def test_a_folder_of_another_user_is_not_used(temporary, monkeypatch):
     other = os.getuid() + 1
     monkeypatch.setattr(os, "getuid", lambda: other)
-    home.sockets_folder().mkdir()
+    locations.sockets_folder().mkdir()
     with pytest.raises(CspError, match="not a folder of your own"):
-        home.make_sockets_folder()
+        locations.make_sockets_folder()
 
 
 def test_what_a_killed_sidecar_left_is_removed_once_no_reply_needs_it(temporary):

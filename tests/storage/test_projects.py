@@ -39,7 +39,7 @@ def bare_layout(source, folder, git_folder=".bare"):
 
 
 def as_an_earlier_release_stored(name, project):
-    files.write_private(RoomHome(name).project_file, str(project))
+    files.write_private(RoomHome(name).project_tracker.path_file, str(project))
 
 
 @pytest.mark.parametrize("git_folder", [".bare", ".git", "store.git"])
@@ -126,9 +126,9 @@ def test_a_copy_is_no_move_even_once_the_original_is_gone(shop, tmp_path):
 def test_a_folder_that_gets_a_deleted_projects_inode_is_another_project(shop, tmp_path):
     room_in(shop)
     other = make_repository(tmp_path / "other")
-    record = (room := RoomHome("shop")).record()
+    record = (room := RoomHome("shop")).project_tracker.record()
     reused = record.identity._replace(inode=(other / ".git").stat().st_ino, born=1)
-    record._replace(identity=reused).write(room.project_record)
+    record._replace(identity=reused).write(room.project_tracker.record_file)
     shutil.rmtree(shop)
     assert room_in(other) == ("other", other)
 
@@ -156,7 +156,10 @@ def test_a_bare_layout_is_followed_though_its_move_breaks_every_link(shop, tmp_p
     (tmp_path / "store").rename(moved := tmp_path / "code/depot")
     assert room_in(moved / "feature") == ("store", moved / "main")
     assert git(moved / "feature", "branch", "--show-current") == "feature"
-    assert RoomHome("store").relocated(f"{tmp_path}/store/feature") == f"{moved}/feature"
+    assert (
+        RoomHome("store").project_tracker.relocated(f"{tmp_path}/store/feature")
+        == f"{moved}/feature"
+    )
 
 
 def test_trust_follows_a_move_only_for_files_that_are_unchanged(shop, tmp_path):
@@ -224,7 +227,7 @@ def test_a_terminal_in_a_deleted_folder_is_told_so(shop, monkeypatch, capsys):
 
 def test_a_damaged_record_stops_only_its_own_room(shop, tmp_path):
     room_in(shop)
-    RoomHome("shop").project_record.write_text("{")
+    RoomHome("shop").project_tracker.record_file.write_text("{")
     with pytest.raises(CspError, match=r"project\.json is damaged"):
         RoomHome.find()
     os.chdir(make_repository(tmp_path / "other"))

@@ -6,7 +6,7 @@ import venv
 from functools import partial
 
 from csp.sidecar import hook, hook_server
-from csp.storage.home import csp_command
+from csp.storage.locations import csp_command
 from tools.bench.figure import Baseline, Figure, Target
 from tools.bench.sampling import medians
 from tools.bench.stage import Stage

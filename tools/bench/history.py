@@ -49,7 +49,7 @@ def measure(effort):
 class _Room(Stage):
     def __init__(self, lines):
         super().__init__()
-        files.write_private(self.room.project_file, str(self.work))
+        files.write_private(self.room.project_tracker.path_file, str(self.work))
         files.write_private(self.room.journal, b"".join(lines).decode())
         self.process = None
         self._records = len(lines) - 1

@@ -4,7 +4,7 @@ import statistics
 import sys
 import time
 
-from csp.storage.home import csp_command
+from csp.storage.locations import csp_command
 from tools.bench.figure import Baseline, Figure, Target
 from tools.bench.sampling import take_turns
 from tools.bench.stage import Stage

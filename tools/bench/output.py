@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from csp.storage.home import csp_command
+from csp.storage.locations import csp_command
 from tools.bench.console import START_SECONDS, console
 from tools.bench.figure import Baseline, Figure, Target
 from tools.bench.sampling import medians

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from csp.client import http_sync
-from csp.storage.home import csp_command
+from csp.storage.locations import csp_command
 from tests.support.sandbox import Sandbox
 
 

@@ -22,8 +22,9 @@ from csp.protocol.text import count
 from csp.security import exposure, vault
 from csp.sidecar import profiles
 from csp.sidecar.profiles import adapter, command_line
-from csp.storage import files, home
+from csp.storage import files, home, locations
 from csp.storage.home import RoomHome
+from csp.storage.project import check_working_folder
 from csp.system import desktop, extras, watchdog
 
 EPILOG = """
@@ -98,7 +99,7 @@ def _git() -> Findings:
 
 
 def _state_folder() -> Findings:
-    folder = home.state_folder()
+    folder = locations.state_folder()
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         yield FAULT, f"{existing} is not a folder you can write to. Set CSP_HOME to one that is."
@@ -116,8 +117,8 @@ def _state_folder() -> Findings:
 def _project(room: RoomHome) -> Findings:
     project = None if room.is_elsewhere else room.project()
     if project and not project.is_dir():
-        yield FAULT, room.missing_project_note()
-    home.check_working_folder()
+        yield FAULT, room.project_tracker.missing_project_note()
+    check_working_folder()
 
 
 def _file_modes(is_fixing: bool) -> Findings:

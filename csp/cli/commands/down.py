@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         for other in [] if was_open else RoomHome.every():
             if other.is_open() and not other.is_elsewhere:  # it may be the one that was meant
                 print(
-                    f"csp: Room {other.name} is open, for {other.recorded_project()}. "
+                    f"csp: Room {other.name} is open, for {other.project_tracker.last_seen()}. "
                     f"`csp down --room {other.name}` closes it.",
                     file=sys.stderr,
                 )

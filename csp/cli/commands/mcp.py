@@ -70,4 +70,9 @@ def _bench(folder: Path, room: RoomHome, name: str, seat: RoomTools) -> "ToolSet
 
     if not (folder := folder.expanduser()).is_dir():
         raise CspError(f"{folder} is no folder.")
-    return ToolSet(folder, lambda: access_levels.of(room, name), seat.ask_leave, room.follower())
+    return ToolSet(
+        folder,
+        lambda: access_levels.of(room, name),
+        seat.ask_leave,
+        room.project_tracker.follower(),
+    )

@@ -10,7 +10,8 @@ import sys
 from csp.cli.support import values
 from csp.client import http_sync
 from csp.protocol.text import plain
-from csp.storage.home import RoomHome, current_seat, working_folder
+from csp.storage.home import RoomHome, current_seat
+from csp.storage.project import working_folder
 
 TYPE_CHECKING = False  # in an open room this command needs only the standard library
 if TYPE_CHECKING:

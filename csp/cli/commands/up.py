@@ -17,8 +17,8 @@ from csp.memory.instructions import Instructions
 from csp.protocol import methods
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import one_line
-from csp.storage import home
 from csp.storage.home import RoomHome
+from csp.storage.project import working_folder
 
 EPILOG = """Ctrl-B and then d leaves the room running, as in any tmux session. `csp down` closes it.
 
@@ -106,7 +106,7 @@ def in_the_background(name: str | None, seats: list[str]) -> None:
 
 def _settle_the_project(arguments: argparse.Namespace, room: RoomHome) -> None:
     """See to it that the room and its new seats are in one project."""
-    if room.recorded_project() is None:
+    if room.project_tracker.last_seen() is None:
         _tell(placement.lost_rooms())
     elif arguments.here:
         if arguments.dry_run:
@@ -135,7 +135,7 @@ def _describe(room: RoomHome, seat: plan.SeatPlan) -> str:
     text = f"{seat.name} ({seat.role}, profile {seat.profile.name}): {shlex.join(seat.command)}"
     if seat.host:
         text += f" on {seat.host}"
-    elif seat.folder != str(home.working_folder()):
+    elif seat.folder != str(working_folder()):
         text += f" in {seat.folder}"
     if seat.resumes and (seat.host or saved_seats.conversation_folder(room, seat.name)):
         text += " (resumed)"

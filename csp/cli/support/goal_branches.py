@@ -11,8 +11,9 @@ from csp.git.runner import Git
 from csp.launcher import saved_seats
 from csp.protocol.errors import CspError
 from csp.protocol.goals import TRANSITIONS, GoalView
-from csp.storage import files, home
+from csp.storage import files
 from csp.storage.home import RoomHome
+from csp.storage.project import project_at
 
 
 def diff(room: RoomHome, arguments: argparse.Namespace) -> int:
@@ -58,10 +59,10 @@ def _with_a_branch(room: RoomHome, name: str) -> GoalView:
 
 def _check_is_in_the_project(room: RoomHome) -> None:
     project = room.project()
-    if project is None or room.belongs_to(home.project_at(Path.cwd())):
+    if project is None or room.project_tracker.belongs_to(project_at(Path.cwd())):
         return
     if not project.is_dir():
-        raise CspError(room.missing_project_note())
+        raise CspError(room.project_tracker.missing_project_note())
     raise CspError(f"Run this in {project}, where the goals of {room.name} have their branches.")
 
 

@@ -28,7 +28,9 @@ async def _find(call: Call, params: SearchQuery) -> Hits:
     tools = (await call.pass_on(methods.LIST_TOOLS, ListTools())).tools if "tools" in kinds else []
     offered = {tool.name: tool.description for tool in tools if tool.policy != "deny"}
     if not params.folder and (presence := call.room.presence.get(call.seat.id)):
-        params = params.model_copy(update={"folder": call.gateway.home.relocated(presence.folder)})
+        params = params.model_copy(
+            update={"folder": call.gateway.home.project_tracker.relocated(presence.folder)}
+        )
     found = await call.gateway.services[SearchProcess].ask(
         SearchRequest(wanted=params, kinds=kinds, tools=offered)
     )

@@ -10,7 +10,7 @@ from csp.gateway.goals.state import GoalIndex
 from csp.seat.scratch import scratch_folder
 from csp.security import vault
 from csp.sidecar import hook_server
-from csp.storage import home
+from csp.storage import locations
 from csp.storage.home import RoomHome
 from tests.checks.test_isolation import (
     assert_tests_the_branch,
@@ -33,7 +33,7 @@ def test_a_check_cannot_read_tokens_or_keys(shop, monkeypatch):
     (room.tokens / "human").write_text("the-secret")
     vault.put("KEY", "the-secret")
     monkeypatch.setenv("CSP_AUTH_TOKEN", "the-secret")
-    state = home.state_folder()
+    state = locations.state_folder()
     ways = f"""
         env; cat {room.tokens}/human {vault.path()}
         cat /proc/{os.getpid()}/root{vault.path()}; umount {state}; cat {vault.path()}

@@ -8,11 +8,11 @@ import pytest
 from csp.protocol.errors import CspError
 from csp.sidecar import profiles
 from csp.sidecar.profiles import adapter, command_line
-from csp.storage import files, home
+from csp.storage import files, locations
 
 
 def write(name, text):
-    path = home.config_folder() / "profiles" / name
+    path = locations.config_folder() / "profiles" / name
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode())
 
@@ -135,6 +135,6 @@ def test_opencodes_call_to_a_server_is_sure_only_once_its_arguments_have_come(tm
 
 def test_a_pattern_that_lacks_its_groups_is_refused():
     answers = "screen: {answers: {menu: {shows: x, option: '(\\d)'}}}"
-    files.write_private(home.config_folder() / "profiles" / "mine.yaml", answers)
+    files.write_private(locations.config_folder() / "profiles" / "mine.yaml", answers)
     with pytest.raises(CspError, match="option: it needs 2 groups"):
         profiles.load("mine")

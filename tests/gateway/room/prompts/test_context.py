@@ -9,7 +9,7 @@ from csp.gateway.room.prompts import context_report
 from csp.memory.instructions import MAX_BYTES, Instructions
 from csp.protocol.context import GetContext
 from csp.protocol.errors import Refused
-from csp.storage import files, home
+from csp.storage import files, locations
 from tests.support.room import PureRoom
 
 
@@ -24,7 +24,7 @@ def view(room, seat, message=None):
 
 def test_the_next_prompt_is_shown_exactly_and_so_is_a_past_one_whatever_has_changed():
     write("CSP.md", "Use tabs.")
-    files.write_private(home.config_folder() / "csp.toml", "[presets.bob]\npersona = 'Doubt.'")
+    files.write_private(locations.config_folder() / "csp.toml", "[presets.bob]\npersona = 'Doubt.'")
     room = PureRoom("ann", "bob-2", context_chars=300)
     room.send("x" * 1000, to=["ann"])
     seq = room.send("and you?", to=["bob-2"]).seq
@@ -75,7 +75,7 @@ def test_files_are_included_once_and_only_from_inside_the_project(tmp_path):
 
 
 def test_the_users_the_projects_and_the_rooms_come_in_that_order_within_a_limit(tmp_path):
-    for folder in (home.config_folder(), Path(), tmp_path / "room"):
+    for folder in (locations.config_folder(), Path(), tmp_path / "room"):
         write(folder / "CSP.md", f"From {folder.resolve().name}.")
     instructions = Instructions(tmp_path / "room")
     assert instructions.read().text.split("\n")[1::3] == [

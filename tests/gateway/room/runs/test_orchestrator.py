@@ -7,7 +7,7 @@ from csp.gateway.room.prompts import briefings
 from csp.gateway.room.runs import heartbeats
 from csp.parsing.run_controls import parse_start
 from csp.protocol.errors import Refused
-from csp.storage import files, home
+from csp.storage import files, locations
 from tests.support.room import PureRoom
 
 
@@ -139,7 +139,7 @@ def test_after_two_unanswered_heartbeats_the_run_goes_on_without_it(room):
 def test_its_prompt_is_a_file_that_the_user_can_replace(room):
     assert "@mode.set MODE" in briefings.whole(room.room, room.seat("boss"))[0].text
     assert "@mode.set" not in briefings.whole(room.room, room.seat("ann"))[0].text
-    files.write_private(home.config_folder() / "orchestrator.md", "Be strict.")
+    files.write_private(locations.config_folder() / "orchestrator.md", "Be strict.")
     briefing = briefings.whole(room.room, room.seat("boss"))[0].text
     assert "Be strict.\nThe modes:\nbrainstorm: " in briefing
 

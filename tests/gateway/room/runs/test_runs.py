@@ -11,7 +11,7 @@ from csp.modes.builtin import STEP_KINDS
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Send
 from csp.protocol.runs import EndRun, NextTurn
-from csp.storage import files, home
+from csp.storage import files, locations
 from csp.system import command_runner
 from tests.support.reviewing import opinions
 from tests.support.room import PureRoom
@@ -137,7 +137,7 @@ def test_asking_for_the_log_in_each_turn_does_not_trip_the_loop_guard(room):
 
 
 def test_a_no_inside_a_called_mode_stops_the_run(room):
-    files.write_private(home.config_folder() / "modes" / "gate.yaml", "steps: [approve: Sure]")
+    files.write_private(locations.config_folder() / "modes" / "gate.yaml", "steps: [approve: Sure]")
     room.start("m", source="steps: [call: gate, run: ship]")
     room.send("no")
     assert room.run.status == "rejected"
