@@ -19,6 +19,7 @@ import psutil
 
 from csp.client import http_sync
 from csp.launcher.tmux import CHAT, Session
+from csp.protocol.errors import CspError
 from csp.storage.home import RoomHome
 from tests.support.terminal import Terminal
 
@@ -172,6 +173,10 @@ class Sandbox:
         return program
 
     def log(self):
+        """Return every message. An open room is asked directly, since tests poll this."""
+        with contextlib.suppress(CspError, OSError):
+            if self.room.is_open() and not (page := self.call("message.list"))["more"]:
+                return page["messages"]
         return [json.loads(line) for line in self.csp("log", "--json").stdout.splitlines()]
 
     def message(self, seq):
