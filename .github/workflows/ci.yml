@@ -14,19 +14,44 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  everything:
-    name: Linux, with the real CLIs
+  stages:
+    name: ${{ matrix.name }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix: # together, the last three run every test once
+        include:
+          - { name: Lint and types, stage: lint }
+          - { name: Installation, stage: install }
+          - { name: Other releases of tmux, stage: tmux }
+          - { name: Tests and coverage, stage: cover --ignore tests/real, clis: true }
+          - { name: Real CLIs, stage: test tests/real --ignore tests/real/suite, clis: true }
+          - { name: The suite for every CLI, stage: test tests/real/suite, clis: true }
     # The tests need root, network namespaces and Debian's chromium. Ubuntu's is a snap.
     container:
       image: node:22-bookworm
       options: --privileged --init
     steps:
       - uses: actions/checkout@v4
-      - run: .ci/run
-      - run: bin/test --all -m slow_start
-      - run: bin/cover
+      - name: Keep Python's packages
+        uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/uv
+            ~/.cache/pip
+          key: python-${{ hashFiles('requirements/*.txt') }}
+      - name: Keep the agent CLIs
+        if: matrix.clis
+        uses: actions/cache@v4
+        with:
+          path: ~/.cache/csp-test-clis
+          key: clis-${{ hashFiles('tests/rig/install.py', 'requirements/dev.txt') }}
+      - if: matrix.stage == 'tmux'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/run ${{ matrix.stage }}
 
   portable:
     name: ${{ matrix.os }}, Python ${{ matrix.python }} ${{ matrix.flags }}

@@ -13,6 +13,8 @@ from tests.support.model import serving
 from tests.support.sandbox import script_command
 from tests.support.scripted_tui import PROFILE
 
+pytestmark = pytest.mark.room
+
 NOT_RUN = {  # by how they begin
     "a script of the repository, which CI or a maintainer runs": (
         *("bin/test", "bin/bench", ".ci/run", ".venv-dev/", "CSP_TEST_SEEDS=", "PYTHONPATH="),

@@ -7,6 +7,10 @@ from tests.support.sandbox import script_command
 from tests.support.scripted_tui import PROFILE
 
 
+def pytest_itemcollected(item):
+    item.add_marker("room")
+
+
 class ScriptedSeats:
     """Makes seats that run the scripted TUI, and reads back what they took in."""
 

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.chat
+
 
 @pytest.fixture
 def chat(sandbox, tui):

@@ -12,6 +12,8 @@ import pytest
 
 from tests.support.sandbox import Pane
 
+pytestmark = pytest.mark.chat
+
 BIN = Path(__file__).parents[2] / "bin"
 
 

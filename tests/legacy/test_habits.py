@@ -6,8 +6,12 @@ import socket
 import sys
 from pathlib import Path
 
+import pytest
+
 from csp.client import http_sync
 from tests.support.sandbox import script_command
+
+pytestmark = [pytest.mark.room, pytest.mark.chat]
 
 BIN = Path(__file__).parents[2] / "bin"
 TOKEN = "an-old-token-0123456789"

@@ -9,12 +9,14 @@ from tests.rig.rig import Rig
 SLOW_TO_START = ("opencode", "gemini", "aider")
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        cli = item.callspec.params.get("cli") if hasattr(item, "callspec") else None
-        if cli in SLOW_TO_START and "rig" in item.fixturenames:  # `room` would share its start
-            item.add_marker(pytest.mark.slow_start)
+def pytest_itemcollected(item):
+    item.add_marker("needs_more")
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if "room" in item.fixturenames:  # the tests that share a start must go to one worker
+        start = next(parameters[name] for name in ("cli", "setup", "seated") if name in parameters)
+        item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}-{start}"))
+    elif parameters.get("cli") in SLOW_TO_START:
+        item.add_marker("slow_start")
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ import pytest
 from tests.support.api import request
 from tests.support.sandbox import Sandbox, script_command
 
+pytestmark = [pytest.mark.room, pytest.mark.xdist_group("stored room")]
+
 STORED = Path(__file__).with_name("room")
 SCOPED_TOKEN = "csp_U96vFlsm9YoYIX-BRMoxNzcgdZHEJ-nmsHAzvwQBrcg"  # the room has only its hash
 

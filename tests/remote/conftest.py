@@ -9,6 +9,10 @@ from tests.remote.network import FarMachine, own_namespace
 from tests.support.sandbox import Sandbox
 
 
+def pytest_itemcollected(item):
+    item.add_marker("needs_more")
+
+
 @pytest.fixture
 def network():
     """With it, any port is free, and no address leads off the machine."""

@@ -9,6 +9,8 @@ import pytest
 from tests.simulation import invariants
 from tests.simulation.world import Faults, World
 
+pytestmark = pytest.mark.generated
+
 SEEDS = range(int(os.environ.get("CSP_TEST_SEEDS", "25")))
 BAD_NETWORK = Faults(delays=0.1, lost_requests=0.04, lost_responses=0.04, duplicates=0.3)
 CRASHES = replace(BAD_NETWORK, gateway_crashes=0.04, sidecar_crashes=0.02, cli_crashes=0.01)

@@ -11,11 +11,15 @@ import urllib.error
 import urllib.request
 from datetime import UTC, datetime
 
+import pytest
+
 from csp.telegram.feed import MOST_BEHIND
 from csp.telegram.pairing import TRIES_EACH
 from csp.telegram.store import Store
 from tests.telegram.bot_api import TOKEN, Refusal
 from tests.telegram.phone import open_phone
+
+pytestmark = pytest.mark.room
 
 
 def said(sandbox):

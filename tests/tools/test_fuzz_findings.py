@@ -10,6 +10,8 @@ from csp.parsing.run_controls import parse_start
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 from tools.fuzz import commands, journal, text
 
+pytestmark = pytest.mark.generated
+
 
 def filling_a_message(unit):
     return unit * (MAX_MESSAGE_BYTES // len(unit.encode()))

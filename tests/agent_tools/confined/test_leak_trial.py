@@ -7,6 +7,8 @@ import pytest
 from csp.agent_tools import leak_probe, sandbox
 from csp.agent_tools.sandbox_paths import SandboxPaths
 
+pytestmark = pytest.mark.needs_more
+
 
 @pytest.mark.parametrize(
     ("shared", "is_tight"), [("nothing", True), ("network", False), ("processes", False)]

@@ -1,7 +1,11 @@
 import socket
 
+import pytest
+
 from csp.agent_tools import sandbox
 from csp.config.access_levels import Access
+
+pytestmark = pytest.mark.needs_more
 
 
 async def test_the_confined_shell_has_the_workspace_and_nothing_else(desk, monkeypatch, tmp_path):

@@ -3,6 +3,10 @@ import pytest
 from csp.checks import sandbox
 
 
+def pytest_itemcollected(item):
+    item.add_marker("needs_more")
+
+
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch):
     assert sandbox.available() == "bubblewrap"

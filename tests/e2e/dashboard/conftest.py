@@ -5,6 +5,11 @@ import pytest
 from tests.support.browser import Dashboard, open_chromium
 
 
+def pytest_itemcollected(item):
+    item.add_marker("needs_more")
+    item.add_marker(pytest.mark.xdist_group(item.path.stem))  # a file's tests share a browser
+
+
 @pytest.fixture(scope="module")  # no longer: Playwright holds the thread's event loop
 def chromium():
     with open_chromium() as browser:

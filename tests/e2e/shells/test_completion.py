@@ -5,6 +5,8 @@ from unittest import mock
 
 import pytest
 
+pytestmark = pytest.mark.needs_more
+
 SHELLS = {
     "bash": ("--norc", 'eval "$(csp completion bash)"'),
     "zsh": ("--no-rcs", 'autoload compinit; compinit -u; eval "$(csp completion zsh)"'),

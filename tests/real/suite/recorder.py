@@ -8,7 +8,7 @@ _outcomes = {}
 
 
 def pytest_runtest_logreport(report):
-    cell = _CELLS[report.nodeid.partition("[")[2].removesuffix("]")]
+    cell = _CELLS[report.nodeid.partition("[")[2].partition("]")[0]]
     if report.failed:
         _outcomes[cell] = results.FAILS
     elif report.when == "call":

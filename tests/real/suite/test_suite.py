@@ -15,8 +15,16 @@ def is_slow(cell):
     return CONDITIONS[cell.condition].has_its_own_start or not is_wanted
 
 
+def start_of(cell):
+    """Name the start of a CLI that this cell shares with others."""
+    has_its_own = CONDITIONS[cell.condition].has_its_own_start
+    return f"{cell.cli}-{cell.condition}" if has_its_own else cell.cli
+
+
 def as_parameter(cell):
-    marks = [pytest.mark.slow_start] if is_slow(cell) else []
+    marks = [pytest.mark.xdist_group(start_of(cell))]
+    if is_slow(cell):
+        marks.append(pytest.mark.slow_start)
     return pytest.param(cell, marks=marks, id=cell.id)
 
 
@@ -32,7 +40,7 @@ def kept():
 @pytest.fixture
 def session(request, kept, cell):
     condition = CONDITIONS[cell.condition]()
-    start = cell.cli, condition.has_its_own_start and cell.condition
+    start = start_of(cell)
     if start not in kept:
         while kept:
             kept.popitem()[1].rig.close()

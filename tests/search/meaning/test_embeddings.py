@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.rig import install
+
+pytestmark = pytest.mark.needs_more
 
 
 def test_meaning_finds_what_shares_no_word_and_nonsense_finds_nothing(sandbox):

@@ -20,6 +20,8 @@ from csp.protocol.runs import NextTurn
 from tests.support.room import PureRoom
 from tests.support.voting import proposals_on
 
+pytestmark = pytest.mark.generated
+
 SEATS = ("ann", "bob", "cyd")
 ENDINGS = ["\nVOTE: A", "\nVOTE: B", "\nDECISION: revise", "\n1: agree", "\n@all hi", "\n@send.x y"]
 DIFF = Snapshot(sources=[Source.of_patch("the checkout", "a diff")]).model_dump_json()
