@@ -1,10 +1,8 @@
 """A branch that changes scripts or plugins which only a build works out needs an install."""
 
-import os
 from pathlib import Path
 
 import pytest
-import setuptools
 
 from csp.checks.missing_packages import built_entry_points
 from tests.checks.test_isolation import shop
@@ -23,7 +21,7 @@ tool.setuptools.dynamic.entry-points.file = "points.ini"
 COMPUTED = "from meta import POINTS\nsetup(entry_points=POINTS, long_description=read('README.md'))"
 
 
-def test_it_pauses_and_after_an_install_the_check_has_the_branchs_script(shop, tmp_path):
+def test_it_pauses_and_after_an_install_the_check_has_the_branchs_script(shop):
     shop.commit_all({"pyproject.toml": None, "setup.py": SETUP_PY})
     project.make_environment(shop.root / ".venv")
     project.pip_install(shop.root / ".venv", shop.root, "-e", ".")
@@ -31,11 +29,7 @@ def test_it_pauses_and_after_an_install_the_check_has_the_branchs_script(shop, t
     shop.script["work"] = lambda turn: turn.write("setup.py", next(versions))
     goal = shop.create(check="shop", variables=project.activated(shop.root / ".venv")).work()
     assert (goal.status, setup_in(goal.result).endswith(" -e .")) == ("paused", True)
-    (tools := tmp_path / "tools").mkdir()
-    packages = Path(setuptools.__file__).parents[1]
-    for path in (*packages.glob("setuptools*"), packages / "_distutils_hack"):
-        os.symlink(path, tools / path.name)
-    pip = f"PYTHONPATH={tools}:{project.pip_wheel()} python -m pip"
+    pip = f"PYTHONPATH={project.build_tools()} python -m pip"
     goal = shop.resume(setup=f"{pip} install --no-index --no-build-isolation --use-pep517 -e .")
     assert (goal.status, "nope" in shop.had("work")[1].prompt) == ("done", True)
 

@@ -38,8 +38,7 @@ def setup_in(text):
 
 @pytest.mark.parametrize("is_active", [True, False])
 def test_the_setup_that_is_named_finishes_the_goal(shop, tmp_path, monkeypatch, is_active):
-    with zipfile.ZipFile(project.pip_wheel()) as pip:
-        pip.extractall(project.make_environment(shop.root / ".venv"))
+    project.add_pip(project.make_environment(shop.root / ".venv"))
     offer_a_wheel(tmp_path, monkeypatch)
 
     def add_and_install(turn):
@@ -114,8 +113,7 @@ def test_a_check_that_passes_with_the_old_version_pauses_until_the_new_one_is_th
     shop, tmp_path, monkeypatch
 ):
     site = project.make_environment(shop.root / ".venv")
-    with zipfile.ZipFile(project.pip_wheel()) as pip:
-        pip.extractall(site)
+    project.add_pip(site)
     (record := site / "pad-0.5.dist-info").mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: pad\nVersion: 0.5\n")
     (record / "RECORD").write_text("pad-0.5.dist-info/METADATA,,\npad-0.5.dist-info/RECORD,,\n")

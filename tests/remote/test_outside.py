@@ -10,7 +10,7 @@ import pytest
 from csp.client import http_sync
 from csp.client.address import Address
 from csp.config import csp_toml
-from csp.gateway.http import certificates, public_endpoint
+from csp.gateway.auth import certificates, public_endpoint
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.limits import MAX_PENDING_CONNECTIONS
 from csp.security import invitation

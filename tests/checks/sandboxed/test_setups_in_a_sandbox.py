@@ -1,11 +1,8 @@
 """Under bubblewrap, a setup sees the branch at the checkout's path, with the user's own files."""
 
-import os
 import shutil
-from pathlib import Path
 
 import pytest
-import setuptools
 
 from tests.checks import test_setups as setups
 from tests.checks.test_installed_copies import is_paused_for_a_copy
@@ -44,14 +41,10 @@ def test_a_setup_sees_what_the_branch_has_added_and_deleted_and_no_edit_of_the_u
     assert f"\n{files}\nimport os\n" in shop.work().result
 
 
-def test_the_real_pip_installs_the_branch_from_the_checkouts_path(shop, tmp_path):
+def test_the_real_pip_installs_the_branch_from_the_checkouts_path(shop):
     project.make_environment(shop.root / ".venv")
     project.pip_install(shop.root / ".venv", shop.root, ".")  # it leaves `build` and an egg-info
-    (tools := tmp_path / "tools").mkdir()
-    packages = Path(setuptools.__file__).parents[1]
-    for path in (*packages.glob("setuptools*"), packages / "_distutils_hack"):
-        os.symlink(path, tools / path.name)
-    pip = f"PYTHONPATH={tools}:{project.pip_wheel()} python -m pip install"
+    pip = f"PYTHONPATH={project.build_tools()} python -m pip install"
     setup = f"{pip} -q --no-index --no-build-isolation --use-pep517 {shop.root}"
     assert_tests_the_branch(shop, "shop", setup=setup, variables=activated(shop.root / ".venv"))
 
