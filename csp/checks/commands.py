@@ -85,8 +85,10 @@ def verify(brief: GoalInput, check: str) -> None:
         raise Refused(f"The check could not pass. {problems[0]}")
 
 
-def advice_on_dependencies(brief: GoalInput, check: str, commit: str, worktree: str) -> str:
-    """Return what the commit newly asks for and the check did not have, with the fix."""
+def advice_on_dependencies(
+    brief: GoalInput, check: str, commit: str, worktree: str
+) -> tuple[str, str]:
+    """Return what the commit newly asks for and the check did not have, and any setup for it."""
     found = _survey(brief)
     return advice.for_a_commit(
         brief, found, _check(brief, found, check), commit, Path(worktree).resolve()

@@ -12,9 +12,9 @@ GoalStatus = Literal["planning", "planned", "running", "paused", "done", "failed
 Move = Literal[
     "create", "propose", "start", "pause", "resume", "replan", "finish", "fail", "cancel"
 ]
-# What a paused goal waits for: a higher budget, a fix outside the goal, advice for a task that
-# has used up its attempts, or the human's own verdict on a task.
-Need = Literal["budget", "fix", "advice", "verdict"]
+# What a paused goal waits for: a higher budget, a fix outside the goal, the setup that its reason
+# names, advice for a task that has used up its attempts, or the human's own verdict on a task.
+Need = Literal["budget", "fix", "setup", "advice", "verdict"]
 
 # From each status, where a move leads. There is no other way for a status to change.
 TRANSITIONS: dict[GoalStatus, dict[Move, GoalStatus]] = {

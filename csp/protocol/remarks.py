@@ -67,7 +67,7 @@ def _of_a_goal(record: r.Record) -> Remark | None:
     match record:
         case r.GoalStatusChanged(goal=goal, status=status, reason=reason):
             text = ": ".join(filter(None, [f"{goal} is {status}", one_line(reason, 1000)]))
-            has_its_command = "budget" in record.needs or f"`csp goal resume {goal} --" in reason
+            has_its_command = "budget" in record.needs or "setup" in record.needs
             if "verdict" in record.needs:
                 text += f" · /goal resume {goal} sends it back, and with --approve merges it"
             elif status == "paused" and not has_its_command:

@@ -38,9 +38,8 @@ def carry_out(git: Git, brief: GoalInput, operation: Operation) -> OperationResu
                 tracked=put_back, text=commands.problem_after_the_setup(brief, worktree)
             )
         case operations.FindNewDependencies(check, commit, worktree):
-            return OperationResult(
-                text=commands.advice_on_dependencies(brief, check, commit, worktree)
-            )
+            advice, setup = commands.advice_on_dependencies(brief, check, commit, worktree)
+            return OperationResult(text=advice, setup=setup)
         case operations.DiscardCheckOutput(worktree, earlier_runs):
             left = Worktree(git, worktree).discard_output()
             changed = rewrites.files_in(git, rewrites.Run(f"{left}^", left)) if left else []

@@ -8,7 +8,6 @@ from csp.protocol.goals import GoalInput, GoalStatus, Need, TaskView
 def of(
     brief: GoalInput,
     status: GoalStatus,
-    reason: str,
     needs: Collection[Need],
     tasks: Collection[TaskView],
 ) -> str:
@@ -21,14 +20,14 @@ def of(
         case "running":
             return f"`csp goal show {goal}` says how it goes."
         case "paused":
-            return _while_paused(goal, reason, needs)
+            return _while_paused(goal, needs)
         case "done":
             return f"`csp goal diff {goal}` shows it, and `csp goal merge {goal}` takes it."
         case _:
             return _after_an_early_end(brief, tasks)
 
 
-def _while_paused(goal: str, reason: str, needs: Collection[Need]) -> str:
+def _while_paused(goal: str, needs: Collection[Need]) -> str:
     resume = f"csp goal resume {goal}"
     if "verdict" in needs:
         return (
@@ -40,7 +39,7 @@ def _while_paused(goal: str, reason: str, needs: Collection[Need]) -> str:
             f"`{resume} ADVICE` tries again, and `--check` or `--setup` corrects a command. If you "
             "resume with none of these and the task fails again, the goal has failed."
         )
-    if "budget" in needs or f"`{resume} --" in reason:
+    if "budget" in needs or "setup" in needs:
         return ""  # its reason has the command, with the flag that it needs
     return f"`{resume}` goes on."
 

@@ -69,7 +69,7 @@ class Goal:
             branch=self.brief.branch,
             title=self.title,
             reason=reason,
-            next_step=next_steps.of(self.brief, self.status, reason, needs, self.tasks.values()),
+            next_step=next_steps.of(self.brief, self.status, needs, self.tasks.values()),
             needs=needs,
             merged=sum(task.state == "merged" for task in self.tasks.values()),
             planned=len(self.tasks),

@@ -56,6 +56,7 @@ class OperationResult(Model):
     tracked: list[str] = []  # files that a command had changed, and that are put back
     salvaged: WorkInventory = WorkInventory()
     text: str = ""
+    setup: str = ""  # the command that `text` tells the human to resume with
 
 
 @dataclass(frozen=True)

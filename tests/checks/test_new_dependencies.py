@@ -104,9 +104,10 @@ def test_the_setup_fits_the_project(shop, before, after, setup, advised):
     shop.commit_all(before | {"README": ""})
     brief = creation.brief_for(shop.room, CreateGoal(text="x", setup=setup), shop.site())
     shop.commit_all(after)
-    advice = commands.advice_on_dependencies(brief, "true", "HEAD", str(shop.root))
+    advice, named = commands.advice_on_dependencies(brief, "true", "HEAD", str(shop.root))
     quoted = advice.partition(f"resume {brief.id} --setup ")[2].removesuffix("`")
     assert shlex.split(quoted) == ([advised] if advised else [])
+    assert named == (advised or "")
 
 
 def test_a_check_that_passes_with_the_old_version_pauses_until_the_new_one_is_there(

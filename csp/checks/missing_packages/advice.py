@@ -14,8 +14,10 @@ from csp.protocol.goals import GoalInput
 from csp.protocol.text import one_line
 
 
-def for_a_commit(brief: GoalInput, found: Layout, planned: Check, commit: str, place: Path) -> str:
-    """Return nothing if the check, which has run in the worktree `place`, lacked nothing."""
+def for_a_commit(
+    brief: GoalInput, found: Layout, planned: Check, commit: str, place: Path
+) -> tuple[str, str]:
+    """Return advice on what the check lacked in the worktree `place`, and any setup for it."""
     check = planned.text
     active = planned.environment.get("VIRTUAL_ENV", "")
     copies = {source.resolve(): copy for source, copy in found.copies_for(place).items()}
@@ -28,17 +30,17 @@ def for_a_commit(brief: GoalInput, found: Layout, planned: Check, commit: str, p
     )
     git = Git(brief.checkout.root)
     if not (lacks := list(requirements.lacks(git, brief.checkout.head, commit, environment))):
-        return ""
+        return "", ""
     cause = " ".join(map(_in_words, lacks))
     needed = [install_commands.setup_for(x, found, planned.folder, check, active) for x in lacks]
     if not all(needed) or all(command in brief.setup for command in needed):
-        return f"{cause} Install that, or give a --setup that does"
+        return f"{cause} Install that, or give a --setup that does", ""
     # With a setup, a worktree no longer gets copies of these.
     modules = [path.parent for path in found.dependencies if path.name == "node_modules"]
     needed += (install_commands.setup_for_node(path, found, planned.folder) for path in modules)
     last = (each for each in needed if not any(x.endswith(f"&& {each}") for x in needed))
     setup = " && ".join(dict.fromkeys(filter(None, [brief.setup, *last])))
-    return f"{cause} Run `csp goal resume {brief.id} --setup {_quoted(setup)}`"
+    return f"{cause} Run `csp goal resume {brief.id} --setup {_quoted(setup)}`", setup
 
 
 def _quoted(command: str) -> str:

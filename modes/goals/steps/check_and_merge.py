@@ -13,6 +13,7 @@ from csp.modes.format.scope import Scope
 from csp.modes.goals import checking, operations, worker_pool
 from csp.modes.goals.progress import MAX_SHOWN_CHARS, ActiveGoal, ActiveTask, RetryTask
 from csp.modes.goals.steps.base import GoalStep, goal_of, render_for_task, task_of
+from csp.protocol.goals import Need
 from csp.protocol.text import fenced, one_line, shorten
 
 _NOT_FOUND = 127
@@ -61,13 +62,16 @@ class CheckStep(GoalStep):
             command = self.command or (
                 goal.brief.check_of(task.planned) if task else goal.brief.check
             )
-            summary, output, install_advice, old_code = yield from self._run(goal, command, task)
+            summary, output, install, old_code = yield from self._run(goal, command, task)
             if old_code:
                 yield from goal.escalate(f"{summary}. {old_code}", _RUN_AGAIN, stage.task_id)
                 continue
-            if install_advice and install_advice not in goal.advised:
-                yield from goal.escalate(f"{summary}. {install_advice}", _OR_INSTALL, stage.task_id)
-                goal.advised.add(install_advice)
+            if install.text and install.text not in goal.advised:
+                need: Need = "setup" if install.setup else "fix"
+                yield from goal.escalate(
+                    f"{summary}. {install.text}", _OR_INSTALL, stage.task_id, need
+                )
+                goal.advised.add(install.text)
                 continue
             if not (command == goal.brief.check and _is_program_missing(command, output)):
                 break
@@ -88,13 +92,13 @@ class CheckStep(GoalStep):
 
     def _run(
         self, goal: ActiveGoal, command: str, task: ActiveTask | None
-    ) -> Playing[tuple[str, Output, str, str]]:
+    ) -> Playing[tuple[str, Output, operations.OperationResult, str]]:
         """Run the check.
 
         Return its summary, its output, any advice on an install, and any old code.
         """
         if not command:
-            return "", Output("", 0), "", ""
+            return "", Output("", 0), operations.OperationResult(), ""
         yield from goal.do(operations.VerifyCheck(command))
         task_id = task.id if task else ""
         seat = task.worker if task else ""
@@ -106,15 +110,15 @@ class CheckStep(GoalStep):
                 goal, check, operations.ResetWorktree(worktree, branch)
             )
             finding = operations.FindNewDependencies(command, checked.commit, worktree)
-            install_advice = (
-                (yield from goal.do(finding)).text if checked.command == command else ""
-            )
+            install = operations.OperationResult()
+            if checked.command == command:
+                install = yield from goal.do(finding)
         verdict = _verdict(checked.command, checked.output)
         output = checked.output
         if checked.old_code:
             verdict = f"`{one_line(command, 100)}` does not count (it may have tested old code)"
             output = Output(output.output, 1)
-        elif output.passed and install_advice:
+        elif output.passed and install.text:
             verdict = f"`{one_line(command, 100)}` does not count (an install is missing)"
             output = Output(output.output, 1)
         elif output.passed and checked.rewritten:
@@ -136,9 +140,9 @@ class CheckStep(GoalStep):
         shown = shorten(output.output, MAX_SHOWN_CHARS)
         if checked.put_back and not output.passed:
             shown = f"{_PUT_BACK.format(', '.join(checked.put_back))}\n\n{shown}".strip()
-        if checked.output.passed and install_advice:
-            shown = _NOT_INSTALLED.format(install_advice)
-        return verdict, Output(shown, output.status), install_advice, checked.old_code
+        if checked.output.passed and install.text:
+            shown = _NOT_INSTALLED.format(install.text)
+        return verdict, Output(shown, output.status), install, checked.old_code
 
 
 class MergeStep(GoalStep):

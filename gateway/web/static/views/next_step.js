@@ -31,5 +31,6 @@ function withButtons(goal) {
     );
   if (isSpent) return "It goes on once you double its budget.";
   if (goal.needs.includes("budget")) return "Raise the room's budget under Usage, and resume.";
-  return goal.needs.includes("fix") ? "Fix the cause, and resume." : "Resume goes on.";
+  const needsFix = goal.needs.includes("fix") || goal.needs.includes("setup");
+  return needsFix ? "Fix the cause, and resume." : "Resume goes on.";
 }
