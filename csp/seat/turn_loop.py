@@ -50,13 +50,20 @@ class Agent(Protocol):
 
 
 class SeatDisplay(Protocol):
-    """The seat's pane."""
+    """The seat's pane. A subclass that changes nothing prints notes, and takes no input."""
 
-    def note(self, text: str, is_error: bool = False) -> None: ...
-    def refresh_status(self) -> None: ...
-    def screen_text(self) -> str: ...
+    def note(self, text: str, is_error: bool = False) -> None:
+        print(plain(text), flush=True)
+
+    def refresh_status(self) -> None:
+        """A turn has begun or ended."""
+
+    def screen_text(self) -> str:
+        return ""
+
     async def ask(self, request: RequestApproval) -> None:
         """Return once the human allows it in the pane, or raise CspError if they refuse."""
+        await asyncio.Event().wait()
 
 
 class TurnLoop:
