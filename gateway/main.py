@@ -189,7 +189,8 @@ def build(home: RoomHome, config: Config, url: str, endpoint: PublicEndpoint) ->
 
 
 def _attach_services(gateway: Gateway) -> None:
-    home, hub = gateway.home, gateway.hub
+    home = gateway.home
+    hub = gateway.hub
     approvals = ToolApprovals(gateway.room, hub.until, hub.publish)
     tools = ToolProxy(home, gateway.room, gateway.auditor, approvals)
     actions = ActionRunner(home, hub, tools, gateway.masking)

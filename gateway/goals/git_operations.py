@@ -170,7 +170,8 @@ def _commit(git: Git, brief: GoalInput, operation: operations.CommitWork) -> Ope
     if not worktree.exists():  # it was deleted under its worker
         worktree.make(_tip(git, operation.branch))
     if operation.files_from:
-        tree, tip = git.tree_of(operation.files_from), _tip(git, operation.branch)
+        tree = git.tree_of(operation.files_from)
+        tip = _tip(git, operation.branch)
         commit = (
             tip if tree == git.tree_of(tip) else git.commit_tree(tree, [tip], operation.message)
         )

@@ -1,9 +1,8 @@
-"""What the journal says about goals."""
+"""What the journal says about goals, and the summary of each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from csp.gateway.goals import next_steps
 from csp.gateway.state.room_state import Fold, RoomState
 from csp.gateway.state.run_state import ActionState, Runs
 from csp.protocol.approvals import PlanSource
@@ -13,6 +12,7 @@ from csp.protocol.goals import (
     GoalInput,
     GoalStatus,
     GoalSummary,
+    Need,
     Plan,
     TaskView,
 )
@@ -69,7 +69,7 @@ class Goal:
             branch=self.brief.branch,
             title=self.title,
             reason=reason,
-            next_step=next_steps.of(self.brief, self.status, needs, self.tasks.values()),
+            next_step=_next_step(self, needs),
             needs=needs,
             merged=sum(task.state == "merged" for task in self.tasks.values()),
             planned=len(self.tasks),
@@ -164,3 +164,48 @@ class GoalIndex(Fold):
         goal.version = record.seq
         goal.trail.append(record.seq)
         return goal
+
+
+def _next_step(goal: Goal, needs: list[Need]) -> str:
+    """Say what the human can do next about the goal."""
+    match goal.status:
+        case "planning":
+            return f"`csp goal plan {goal.id}` shows the plan, once there is one."
+        case "planned":
+            return f"`csp goal plan {goal.id}` shows the plan, and `start` accepts it."
+        case "running":
+            return f"`csp goal show {goal.id}` says how it goes."
+        case "paused":
+            return _while_paused(goal.id, needs)
+        case "done":
+            return f"`csp goal diff {goal.id}` shows it, and `csp goal merge {goal.id}` takes it."
+        case _:
+            return _after_an_early_end(goal.brief, goal.tasks.values())
+
+
+def _while_paused(goal: str, needs: Collection[Need]) -> str:
+    resume = f"csp goal resume {goal}"
+    if "verdict" in needs:
+        return (
+            f"`{resume} --approve` merges the task on your own approval. `{resume} [ADVICE]` "
+            "sends it back to its author."
+        )
+    if "advice" in needs:
+        return (
+            f"`{resume} ADVICE` tries again, and `--check` or `--setup` corrects a command. If you "
+            "resume with none of these and the task fails again, the goal has failed."
+        )
+    if "budget" in needs or "setup" in needs:
+        return ""  # its reason has the command, with the flag that it needs
+    return f"`{resume}` goes on."
+
+
+def _after_an_early_end(brief: GoalInput, tasks: Collection[TaskView]) -> str:
+    steps = [f"`csp goal show {brief.id} --full` has all that was said."]
+    begun = [task for task in tasks if task.seat and task.state != "merged"]
+    if begun:
+        branch = brief.branch_of(begun[0].id)
+        steps.append(f"`git diff {brief.checkout.head[:12]} {branch}` shows a task's own work.")
+    if any(task.state == "merged" for task in tasks):
+        steps.append(f"`csp goal merge {brief.id} --force` takes the tasks that are merged.")
+    return " ".join([*steps, "To try again, run `csp goal create`."])

@@ -3,21 +3,32 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from csp.gateway.goals import checklist, lifecycle, results, upgrade
+from csp.gateway.goals import checklist, lifecycle, results
 from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room import approvals
 from csp.gateway.room.messages import routing
 from csp.gateway.room.room import Room
+from csp.gateway.room.runs import turns
 from csp.gateway.room.runs.policy import BackgroundPolicy
+from csp.gateway.state.run_state import Run
 from csp.modes.engine import actions
 from csp.modes.engine.execution import Execution, Workspace
 from csp.modes.goals.operations import Escalate, Note, Propose
 from csp.modes.goals.progress import ActiveGoal
 from csp.modes.goals.steps.base import GoalWorkspace
 from csp.protocol.approvals import ApprovalRequest, ApprovalSource
-from csp.protocol.goals import HumanDecision, Move, Plan, StartGoal, WorkInventory
+from csp.protocol.goals import (
+    STEPS_VERSION,
+    GoalProgress,
+    HumanDecision,
+    Move,
+    Plan,
+    PlannedTask,
+    StartGoal,
+    WorkInventory,
+)
 from csp.protocol.names import HUMAN, SYSTEM
-from csp.protocol.records import ActionEnded, GoalEventAdded, Message
+from csp.protocol.records import ActionEnded, GoalEventAdded, GoalRestarted, Message
 from csp.protocol.text import count, shorten
 from csp.protocol.usage import BudgetUse, RunBudget
 
@@ -62,7 +73,7 @@ class GoalPolicy(BackgroundPolicy):
 
     def prepare(self) -> Workspace:
         run = self.room.state.runs.get(self.run)
-        upgrade.restart_if_outdated(self.room, self.goal, run)
+        _restart_if_outdated(self.room, self.goal, run)
         assert run.started.setup.goal  # a replay needs the input as it was at the first step
         return GoalWorkspace(ActiveGoal(run.started.setup.goal))
 
@@ -70,7 +81,8 @@ class GoalPolicy(BackgroundPolicy):
         return self.goal.status == "paused" and not isinstance(action, Note)
 
     def carry_out(self, number: int, action: actions.PolicyAction) -> None:
-        room, goal = self.room, self.goal
+        room = self.room
+        goal = self.goal
         match action:
             case Note(event):
                 room.emit(GoalEventAdded(run=goal.run, task=number, goal=goal.id, event=event))
@@ -181,3 +193,37 @@ def _pause_if_all_are_stuck(room: Room, goal: Goal, execution: Execution) -> Non
         lifecycle.move(
             room, goal, "pause", SYSTEM, reason, proposal=proposal, awaited=list(stuck), needs=needs
         )
+
+
+def _restart_if_outdated(room: Room, goal: Goal, run: Run) -> None:
+    """Carry on a goal that another release began, whose journal these steps cannot replay.
+
+    They begin again from what is certain: the plan, the merged tasks, and the tasks' branches.
+    """
+    if goal.brief.steps_version == STEPS_VERSION:
+        return
+    for prompt in run.open_turns():
+        turns.pass_over(room, prompt, "CSP was upgraded")
+    changes = {"steps_version": STEPS_VERSION, "progress": _progress(room, goal)}
+    room.emit(GoalRestarted(goal=goal.id, run=run.id, brief=goal.brief.model_copy(update=changes)))
+
+
+def _progress(room: Room, goal: Goal) -> GoalProgress | None:
+    if goal.plan is None:
+        return None
+    planned = {task.id for task in goal.plan.tasks}
+    added = [
+        PlannedTask(id=t.id, title=t.title) for t in goal.tasks.values() if t.id not in planned
+    ]
+    authors: dict[str, list[str]] = {}
+    events = goal.events(room.record)
+    for event in (event for event in events if event.kind == "work"):
+        authors.setdefault(event.task, []).append(event.seat)
+    merged = [task.id for task in goal.tasks.values() if task.state == "merged"]
+    reviews = {e.task: e for e in events if e.kind == "review" and e.task in merged}
+    return GoalProgress(
+        plan=Plan(tasks=[*goal.plan.tasks, *added], risks=goal.plan.risks),
+        merged=merged,
+        authors=authors,
+        unapproved={task: (e.seat, e.detail) for task, e in reviews.items() if not e.passed},
+    )

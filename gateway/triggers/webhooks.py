@@ -27,7 +27,8 @@ def verify(scheme: str, headers: Mapping[str, str], body: bytes, secret: str, no
         expected = hmac.new(secret.encode(), body, "sha256").hexdigest()
         _compare([headers.get("X-Hub-Signature-256", "")], f"sha256={expected}")
         return hashlib.sha256(body).hexdigest()
-    name, sent = headers.get("webhook-id", ""), headers.get("webhook-timestamp", "")
+    name = headers.get("webhook-id", "")
+    sent = headers.get("webhook-timestamp", "")
     signed = f"{name}.{sent}.".encode(errors="replace") + body
     expected = base64.b64encode(hmac.digest(_key(secret), signed, "sha256")).decode()
     _compare(headers.get("webhook-signature", "").split() if name else [], f"v1,{expected}")

@@ -3,10 +3,9 @@
 from itertools import islice
 
 from csp.gateway.room.room import Room
-from csp.gateway.room.runs import ballots
 from csp.gateway.state.run_state import Run
 from csp.protocol.errors import Refused
-from csp.protocol.records import RunEnded, RunStarted
+from csp.protocol.records import Message, RunEnded, RunStarted, Tallied
 from csp.protocol.runs import (
     FREEFORM,
     ModeView,
@@ -15,6 +14,7 @@ from csp.protocol.runs import (
     RunSummary,
     RunView,
     TurnHolder,
+    TurnRef,
     TurnView,
 )
 from csp.protocol.text import one_line
@@ -65,7 +65,7 @@ def run(room: Room, wanted: int | None) -> RunView:
         raise Refused(
             "This room has had no run." if wanted is None else f"There is no run #{wanted}."
         )
-    return _view(runs.get(found), ballots.choices(room, found), head=room.state.seq)
+    return _view(runs.get(found), ballot_choices(room, found), head=room.state.seq)
 
 
 def latest(room: Room, limit: int) -> RunList:
@@ -114,3 +114,19 @@ def _view(run: Run, choices: dict[int, str], head: int) -> RunView:
     setup = run.started.setup
     known = {"run": run.id, "mode": setup.mode, "topic": setup.topic, "head": head}
     return RunView.model_validate(known | ending | {"turns": turns, "passed_over": passed_over})
+
+
+def ballot_choices(room: Room, run: int) -> dict[int, str]:
+    """Return the author that each ballot chose, by action. Its letter differs for each voter."""
+    chosen: dict[int, str] = {}
+    last_step: list[tuple[TurnRef, str]] = []  # its turns, each with its seat
+    for record in map(room.record, room.state.runs.trails.get(run, [])):
+        match record:
+            case Message(turn=TurnRef() as turn, to=[seat]) if record.is_aside:
+                last_step = [(t, s) for t, s in last_step if t.label == turn.label]
+                last_step.append((turn, seat))
+            case Tallied(tally=tally):
+                votes = ((turn.task, tally.choices.get(seat)) for turn, seat in last_step)
+                chosen.update((task, author) for task, author in votes if author)
+                last_step = []
+    return chosen

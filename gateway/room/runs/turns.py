@@ -3,8 +3,7 @@
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.room import Room
-from csp.gateway.room.runs.live_run import LiveRun
-from csp.gateway.room.runs.turn_clock import TurnClock
+from csp.gateway.room.runs.live_run import LiveRun, TurnClock
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.run_state import Run
 from csp.modes.engine.actions import AskSeat

@@ -13,7 +13,8 @@ _NO_KEYS = "{} is an agent's CLI, whose keys could answer its dialogs. Send it a
 
 
 def grant_for(room: Room, wanted: GrantTerminal) -> TerminalGranted:
-    seat, agent = room.seat(wanted.seat), room.seat(wanted.to)
+    seat = room.seat(wanted.seat)
+    agent = room.seat(wanted.to)
     if not seat.wakeable:
         raise Refused(f"{seat.id} runs no program, so it has no terminal.")
     if agent is seat or agent.kind == "shell" or agent.role not in ("agent", "orchestrator"):

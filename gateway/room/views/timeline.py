@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from csp.gateway.room.messages import seals
 from csp.gateway.room.room import Room
-from csp.gateway.room.runs import ballots
+from csp.gateway.room.runs import run_views
 from csp.gateway.room.views import paging
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.timeline_index import ConversationStart
@@ -70,7 +70,7 @@ def _conversation(chapter: ConversationStart, opener: Record, end: int | None) -
 
 
 def _items(room: Room, reader: Seat, records: Iterable[Record]) -> Iterable[TimelineItem]:
-    choices_in = functools.cache(functools.partial(ballots.choices, room))
+    choices_in = functools.cache(functools.partial(run_views.ballot_choices, room))
     return filter(None, (_item(room, reader, record, choices_in) for record in records))
 
 

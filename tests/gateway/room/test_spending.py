@@ -22,10 +22,14 @@ def set_budget(room, **wanted):
     room.do(Room.emit, budgets.change_for(room.room, SetBudget(**wanted)))
 
 
-def test_a_price_counts_cache_reads_apart_and_an_unknown_model_has_none():
+def test_a_price_counts_cache_reads_apart():
     fresh, cached = UsageTotals(input_tokens=1000), UsageTotals(cache_read_tokens=1000)
     assert 0 < prices.cost_of("gpt-5", cached) < prices.cost_of("gpt-5", fresh) / 2
     assert prices.cost_of("openai/gpt-5", fresh) == prices.cost_of("gpt-5", fresh)
+
+
+def test_an_unknown_model_has_no_price():
+    fresh = UsageTotals(input_tokens=1000)
     assert [prices.cost_of(model, fresh) for model in ("", "mine", "ollama/gpt-5")] == [None] * 3
 
 

@@ -32,8 +32,11 @@ async def test_a_flood_keeps_its_two_ends():
     assert len(output) < MAX_OUTPUT_BYTES + 100
 
 
-async def test_a_command_that_overruns_or_cannot_start_has_no_status():
+async def test_a_command_that_overruns_has_no_status():
     assert await run("sleep", "999", seconds=0.05) == ("stopped after 0s", None)
+
+
+async def test_a_command_that_cannot_start_has_no_status():
     output, status = await run("./nothing")
     assert ("could not be started" in output, status) == (True, None)
 

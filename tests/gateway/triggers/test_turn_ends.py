@@ -1,8 +1,11 @@
 """A turn fires its trigger once, however often its reply is handed in."""
 
+import hashlib
+
 import pytest
 
 from csp.gateway.triggers.state import TriggerHistory
+from csp.protocol.methods import REPORT_USAGE
 from tests.support.hub import open_gateway
 from tests.support.sandbox import PATIENCE
 
@@ -31,3 +34,43 @@ async def test_a_reply_that_is_handed_in_again_after_a_restart_fires_nothing(rep
         await hand_in(gateway, "first", "second", reply=reply)
     journal = gateway.hub.journal.path.read_text()
     assert (journal.count('"outcome":"fired"'), journal.count('"outcome":"skipped"')) == (2, 0)
+
+
+async def reply(gateway, key, **more):
+    await gateway.call("sidecar.reply", "ann", key=key, reply="Done.", source="hook", **more)
+
+
+def outcomes(gateway):
+    records = map(gateway.hub.room.record, range(1, gateway.hub.room.state.seq + 1))
+    return [record.outcome for record in records if record.kind == "triggered"]
+
+
+async def test_with_after_edits_only_a_turn_that_changed_a_file_fires_it():
+    async with open_gateway(triggers={"lint": TRIGGERS["lint"] | {"after_edits": True}}) as gateway:
+        await gateway.add("ann")
+        await reply(gateway, "before")
+        await gateway.call(REPORT_USAGE.name, "ann", key="u", spending={}, edits=["a.py"])
+        await hand_in(gateway, "edited", "after", reply="Done.")
+        assert outcomes(gateway) == ["fired"]
+
+
+async def test_a_turn_that_a_trigger_has_started_fires_nothing():
+    trigger = {"turn_end": "ann", "message": "Look.", "budget": {"turns": 5}}
+    async with open_gateway(triggers={"lint": trigger}) as gateway:
+        await gateway.add("ann")
+        await reply(gateway, "first")
+        assert await gateway.hub.until(lambda: gateway.hub.room.seat("ann").waiting, PATIENCE)
+        prompt = (await gateway.call("sidecar.claim", "ann", roster=None))["prompt"]
+        await reply(gateway, "second", messages=prompt["messages"])
+        await reply(gateway, "third")  # turns fire in order, so this one shows that both are done
+        assert await gateway.hub.until(lambda: len(outcomes(gateway)) > 1, PATIENCE)
+        mark = hashlib.sha256(b"ann third").hexdigest()[:24]
+        assert gateway.hub.room.state.folds[TriggerHistory].of("lint").mark == mark
+        assert outcomes(gateway) == ["fired", "fired"]
+
+
+async def test_a_room_with_no_such_trigger_stores_no_end_of_a_turn():
+    async with open_gateway() as gateway:
+        await gateway.add("ann")
+        await reply(gateway, "first")
+        assert "turn_ended" not in gateway.hub.journal.path.read_text()

@@ -326,7 +326,7 @@ def test_a_silent_seat_is_warned_of_then_passed_over_and_its_late_reply_moves_no
     assert room.run.turns == []
 
 
-def test_working_and_visible_work_extend_a_turn_up_to_the_cap_and_a_dialog_stops_the_clock(room):
+def test_saying_working_extends_a_turn(room):
     room.start("m", source=IN_TURN)
     begin(room, "ann")
     room.wait(100)
@@ -334,10 +334,25 @@ def test_working_and_visible_work_extend_a_turn_up_to_the_cap_and_a_dialog_stops
     room.wait(100)
     room.do(routing.send, room.seat("ann"), Send(content="@working still"))
     room.wait(100)
+    assert room.holders == ["ann"]
+
+
+def test_a_dialog_stops_the_clock_of_a_turn(room):
+    room.start("m", source=IN_TURN)
+    begin(room, "ann")
+    room.report("ann", "asking")
+    room.wait(5000)
+    assert room.holders == ["ann"]
+
+
+def test_visible_work_extends_a_turn_up_to_a_cap_that_counts_its_idle_time_too(room):
+    room.start("m", source=IN_TURN)
+    begin(room, "ann")
+    room.wait(100)
     room.report("ann", "asking")
     room.wait(5000)
     room.report("ann", "busy")
-    room.wait(1499)
+    room.wait(1699)
     assert room.holders == ["ann"]
     room.wait(2)
     assert room.run.passed_over[0].reason.startswith("it worked for 30m")
