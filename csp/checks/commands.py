@@ -11,26 +11,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from csp.checks import (
+    checkout_routes,
     dependencies,
-    env_files,
-    installed_programs,
-    layout,
+    git_wrapper,
     node_packages,
     old_code,
-    rules,
     sandbox,
+    sandbox_rules,
     setup_inputs,
     setup_output,
     siblings,
-    workspace_links,
 )
-from csp.checks.layout import Layout
+from csp.checks.layout import Layout, survey
 from csp.checks.missing_packages import advice, dropped
-from csp.checks.paths import is_in
+from csp.checks.paths import Redirect, is_in
 from csp.checks.python import entry_points, managed_environments, search_path, sources, stale_code
-from csp.checks.python.import_order import Check
-from csp.checks.redirect import Redirect
-from csp.checks.without_bubblewrap import git_wrapper, routes, scripts
+from csp.checks.python.stale_code import CheckCommand
 from csp.git.runner import Git
 from csp.protocol.errors import Refused
 from csp.protocol.goals import LOOKUP_VARIABLES, GoalInput
@@ -44,14 +40,17 @@ _OR_BUBBLEWRAP = ", or install bubblewrap and leave `sandbox` on" if sys.platfor
 _FAIL = 'printf "%s\\n" "$1"; exit 1'
 
 
-class Invocation(NamedTuple):
+class CheckInvocation(NamedTuple):
+    """How to start one check or setup."""
+
     arguments: list[str]
     environment: dict[str, str]
     folder: str
-    watch: old_code.Watch | None = None  # run the command inside it
+    watch: old_code.OldCodeWatch | None = None  # run the command inside it
 
 
 def sandbox_for(brief: GoalInput) -> sandbox.Kind | None:
+    """Return the goal's sandbox, or raise Refused if one is needed and does not work here."""
     kind = sandbox.available() if brief.uses_a_sandbox else None
     if brief.sandbox and not kind:
         raise Refused(f"The plan promises a sandbox, and {brief.sandbox} no longer works here.")
@@ -64,23 +63,25 @@ def verify(brief: GoalInput, check: str) -> None:
     """Raise Refused, with the fix, if this check could test anything but the branch."""
     if not check:
         return
-    git, found = Git(brief.checkout.root), _survey(brief)
-    planned = _check(brief, found, check)
-    sites = search_path.site_folders(found, check, planned.environment)
-    problems = list(stale_code.before_the_goal(found, sources.find(git), sites, planned))
-    problems += node_packages.before_the_goal(found)
-    problems += _installed_programs_named_in(found, check, brief.setup)
+    layout = _survey(brief)
+    planned = _check(brief, layout, check)
+    sites = search_path.site_folders(layout, check)
+    problems = list(stale_code.before_the_goal(layout, sources.find(layout.git), sites, planned))
+    problems += node_packages.before_the_goal(layout)
+    problems += _installed_programs_named_in(layout, check, brief.setup)
     if sandbox_for(brief) != "bubblewrap":
-        ways = routes.open_routes(git, found, check, planned.environment)
-        ways += scripts.of_a_setup(found, brief.setup, planned.folder)
+        ways = checkout_routes.open_routes(layout, check)
+        ways += checkout_routes.scripts_of_a_setup(layout, brief.setup, planned.folder)
         if not sandbox_for(brief):
-            ways += routes.routes_with_no_sandbox(found, check, brief.setup, planned.folder)
+            ways += checkout_routes.routes_with_no_sandbox(
+                layout, check, brief.setup, planned.folder
+            )
         problems += (f"{way}{_OR_BUBBLEWRAP}." for way in ways)
     if problems:
         raise Refused(f"{_NOT_THE_BRANCH} {problems[0]}")
     if check == brief.check:
         problems += managed_environments.problems(brief, check, {**os.environ, **brief.variables})
-        problems += siblings.problems(found, check, planned.folder)
+        problems += siblings.problems(layout, check, planned.folder)
     if problems:
         raise Refused(f"The check could not pass. {problems[0]}")
 
@@ -89,9 +90,9 @@ def advice_on_dependencies(
     brief: GoalInput, check: str, commit: str, worktree: str
 ) -> tuple[str, str]:
     """Return what the commit newly asks for and the check did not have, and any setup for it."""
-    found = _survey(brief)
+    layout = _survey(brief)
     return advice.for_a_commit(
-        brief, found, _check(brief, found, check), commit, Path(worktree).resolve()
+        brief, layout, _check(brief, layout, check), commit, Path(worktree).resolve()
     )
 
 
@@ -99,16 +100,18 @@ def problem_after_the_setup(brief: GoalInput, worktree: str) -> str:
     """Return why the check could now test anything but the branch, with the fix, or nothing."""
     if not brief.check:
         return ""
-    found, place = _survey(brief), Path(worktree).resolve()
-    output = setup_output.scan(found, place)
-    if problem := _problem_in(brief, brief.check, found, place, output):
-        setup_output.remove_links_to_packages(found, place, output)
+    layout = _survey(brief)
+    place = Path(worktree).resolve()
+    output = setup_output.scan(layout, place)
+    if problem := _problem_in(brief, brief.check, layout, place, output):
+        setup_output.remove_links_to_packages(layout, place, output)
     return problem
 
 
 def provide_dependencies(brief: GoalInput, worktree: Git, must_be_pristine: bool) -> list[Path]:
     """Begin a run in the worktree. Return the copies that it now has."""
-    place, now = Path(worktree.folder), time.time_ns()
+    place = Path(worktree.folder)
+    now = time.time_ns()
     old_code.begin(place.resolve())
     # A build folder outside it may hold newer output, made from the checkout or another branch.
     changed = ("diff", "--name-only", brief.checkout.head, "HEAD")
@@ -120,10 +123,12 @@ def provide_dependencies(brief: GoalInput, worktree: Git, must_be_pristine: bool
 
 def workers_variables(brief: GoalInput, worktree: str) -> dict[str, str]:
     """Return the variables with which a worker's own test runs use its worktree too."""
-    found, place = _survey(brief), Path(worktree)
-    redirect, users = found.redirect_to(place), found.variables
+    layout = _survey(brief)
+    place = Path(worktree)
+    redirect = layout.redirect_to(place)
+    users = layout.variables
     variables = {name: redirect.text(users[name]) for name in LOOKUP_VARIABLES if name in users}
-    variables |= {name: str(own) for name, own in found.build_folders_for(place).items()}
+    variables |= {name: str(own) for name, own in layout.build_folders_for(place).items()}
     # Its CLI must still be found, even if that is installed in the checkout.
     folders = [*os.get_exec_path(variables), *os.get_exec_path()]
     return variables | {"PATH": os.pathsep.join(dict.fromkeys(folders))}
@@ -136,44 +141,47 @@ def invocation(
     is_the_setup: bool,
     scratch: Path,
     variables: Mapping[str, str] | None = None,
-) -> Invocation:
+) -> CheckInvocation:
     """Return how to run a shell command in a worktree. `scratch` must outlast that run."""
-    found, place = _survey(brief), Path(worktree).resolve()
-    redirect, users = found.redirect_to(Path(worktree)), found.variables
+    layout = _survey(brief)
+    place = Path(worktree).resolve()
+    redirect = layout.redirect_to(Path(worktree))
+    users = layout.variables
     environment = {
         name: value
         if name.startswith(_NEVER_REDIRECTED)
-        else redirect.text(found.spelled_out(value))
+        else redirect.text(layout.spelled_out(value))
         for name, value in users.items()
         if not name.startswith(_DROPPED)
     }
-    environment |= {name: str(own) for name, own in found.build_folders_for(place).items()}
+    environment |= {name: str(own) for name, own in layout.build_folders_for(place).items()}
     environment |= {name: redirect.text(value) for name, value in (variables or {}).items()}
     folder = os.path.normpath(f"{worktree}/{brief.checkout.subfolder}")
     # With CSP_SEAT, `csp` refuses to act as the owner.
     environment |= {"CSP_SEAT": "check", "PWD": folder}
-    kind, spelled_out = sandbox_for(brief), found.spelled_out(command)
-    siblings.link(found, place, command, _check(brief, found, command).folder)
+    kind = sandbox_for(brief)
+    spelled_out = layout.spelled_out(command)
+    siblings.link(layout, place, command, _check(brief, layout, command).folder)
     if not is_the_setup:
         # A task's own check may use other programs, and a worker may have installed something.
-        if problem := _problem_in(brief, command, found, place, setup_output.scan(found, place)):
-            return Invocation(["/bin/sh", "-c", _FAIL, "sh", problem], environment, worktree)
+        if problem := _problem_in(brief, command, layout, place, setup_output.scan(layout, place)):
+            return CheckInvocation(["/bin/sh", "-c", _FAIL, "sh", problem], environment, worktree)
         command = redirect.text(spelled_out)
-        command = _without_dropped_packages(brief, command, found, place)
-        if copies := env_files.provide(found, place):
+        command = _without_dropped_packages(brief, command, layout, place)
+        if copies := dependencies.provide_env_files(layout, place):
             command = Redirect(copies).text(command)
         if kind != "bubblewrap":
-            git_wrapper.put_on_the_path(scratch, found, place, environment)
+            git_wrapper.put_on_the_path(scratch, layout, place, environment)
     elif kind != "bubblewrap":
-        command = setup_inputs.redirect_for_a_setup(found, Path(worktree), spelled_out)
+        command = setup_inputs.redirect_for_a_setup(layout, Path(worktree), spelled_out)
     arguments = ["/bin/sh", "-c", command]
     if kind:
-        wanted = rules.for_a_command(kind, found, place, users, is_the_setup, scratch)
+        wanted = sandbox_rules.for_a_command(kind, layout, place, is_the_setup, scratch)
         arguments = [*sandbox.command_line(kind, wanted, Path(folder)), *arguments]
-    watch = old_code.Watch(found, place, is_the_setup, has_a_sandbox=bool(kind))
+    watch = old_code.OldCodeWatch(layout, place, is_the_setup, has_a_sandbox=bool(kind))
     if not old_code.HAS_INOTIFY:
         watch.log_by_wrappers(scratch / "installed", environment)
-    return Invocation(arguments, environment, folder, watch)
+    return CheckInvocation(arguments, environment, folder, watch)
 
 
 def outcome(worktree: str, scratch: Path, ended: tuple[str, int | None]) -> tuple[str, int | None]:
@@ -184,52 +192,53 @@ def outcome(worktree: str, scratch: Path, ended: tuple[str, int | None]) -> tupl
     return f"{ended[0]}\n{_NOT_THE_BRANCH} {cause}{_OR_BUBBLEWRAP}.".lstrip(), ended[1] or 1
 
 
-def _installed_programs_named_in(found: Layout, check: str, setup: str) -> list[str]:
+def _installed_programs_named_in(layout: Layout, check: str, setup: str) -> list[str]:
     """Return a problem if the check begins with one, and no setup could have replaced it."""
-    first = found.spelled_out(check.strip(), anywhere=True).partition(" ")[0]
-    named = shutil.which(first, path=os.pathsep.join(os.get_exec_path(found.variables)))
-    programs = {} if setup else installed_programs.find(Git(str(found.root)), found.variables)
+    first = layout.spelled_out(check.strip(), anywhere=True).partition(" ")[0]
+    named = shutil.which(first, path=os.pathsep.join(os.get_exec_path(layout.variables)))
+    programs = {} if setup else old_code.find_installed_programs(layout.git, layout.variables)
     return [old_code.INSTALLED.format(*each) for each in programs.items() if str(each[0]) == named]
 
 
-def _without_dropped_packages(brief: GoalInput, check: str, found: Layout, worktree: Path) -> str:
+def _without_dropped_packages(brief: GoalInput, check: str, layout: Layout, worktree: Path) -> str:
     """Return the check, with a note on them. Only the whole gets fresh copies for each check."""
     if worktree != Path(brief.worktree()).resolve():
         return check
-    names = dropped.uninstall(found, worktree, brief.checkout.head, f"{brief.setup}\n{check}")
+    names = dropped.uninstall(layout, worktree, brief.checkout.head, f"{brief.setup}\n{check}")
     note = f"This ran without the packages that the branch no longer asks for: {', '.join(names)}"
     return f"echo {shlex.quote(note)}\n{check}" if names else check
 
 
 def _problem_in(
-    brief: GoalInput, check: str, found: Layout, worktree: Path, output: setup_output.Found
+    brief: GoalInput, check: str, layout: Layout, worktree: Path, output: setup_output.SetupOutput
 ) -> str:
-    project, planned = sources.find(Git(brief.checkout.root)), _check(brief, found, check)
-    entry_points.bring_up_to_date(found, worktree)
-    workspace_links.bring_up_to_date(found, worktree)
-    problems = node_packages.bring_up_to_date(found, worktree)
+    project = sources.find(layout.git)
+    planned = _check(brief, layout, check)
+    entry_points.bring_up_to_date(layout, worktree)
+    node_packages.link_workspace_packages(layout, worktree)
+    problems = node_packages.bring_up_to_date(layout, worktree)
     is_the_whole = worktree == Path(brief.worktree()).resolve()
     if project.packages or project.projects:
-        sites = search_path.site_folders(found, check, planned.environment)
-        shared = [site for site in sites if not is_in(site, found.dependencies)]
+        sites = search_path.site_folders(layout, check)
+        shared = [site for site in sites if not is_in(site, layout.dependencies)]
         problems += stale_code.in_a_worktree(
-            found, project, [*output.sites, *shared], planned, worktree, is_the_whole
+            layout, project, [*output.sites, *shared], planned, worktree, is_the_whole
         )
     if sandbox_for(brief) != "bubblewrap":
-        ways = list(setup_output.open_routes(found, worktree, output))
+        ways = list(setup_output.open_routes(layout, worktree, output))
         if not sandbox_for(brief):
-            ways += scripts.in_a_tree(found, worktree, check, planned.folder)
+            ways += checkout_routes.scripts_in_a_tree(layout, worktree, check, planned.folder)
         problems += (f"{way}{_OR_BUBBLEWRAP}." for way in ways)
     return f"{_NOT_THE_BRANCH} {problems[0]}" if problems else ""
 
 
-def _check(brief: GoalInput, found: Layout, text: str) -> Check:
+def _check(brief: GoalInput, layout: Layout, text: str) -> CheckCommand:
     folder = Path(brief.checkout.root, brief.checkout.subfolder).resolve()
-    return Check(text, folder, found.variables)
+    return CheckCommand(text, folder, layout.variables)
 
 
 def _survey(brief: GoalInput) -> Layout:
-    return layout.survey(
+    return survey(
         Git(brief.checkout.root),
         Path(brief.worktrees),
         managed_environments.with_its_environment(brief, {**os.environ, **brief.variables}),

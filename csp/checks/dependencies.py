@@ -1,4 +1,4 @@
-"""Give a worktree its own copy of the user's virtual environments and node_modules.
+"""Give a worktree its own copy of the user's virtual environments, node_modules and .env files.
 
 An editable install and a workspace's links lead into the user's checkout. In the copy they lead
 into the worktree. It is a real copy, so nothing that runs there can change the user's own.
@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from csp.checks.layout import Layout, is_a_python_environment
-from csp.checks.paths import is_in
+from csp.checks.paths import Redirect, is_in
 from csp.checks.python import installs, sources
-from csp.checks.redirect import Redirect
+from csp.git import temporary_files
 from csp.git.runner import Git
 from csp.git.worktree import private_folder_of
 from csp.protocol.errors import Refused
@@ -42,7 +42,8 @@ def provide(git: Git, layout: Layout, must_be_pristine: bool) -> list[Path]:
         if copy.is_relative_to(worktree) and not _has_space_for(git, copy):
             continue
         copies.append(copy)
-        stamp, original = stamps.get(str(copy), {}), [_fingerprint(source), layout.has_a_setup]
+        stamp = stamps.get(str(copy), {})
+        original = [_fingerprint(source), layout.has_a_setup]
         is_current = os.path.lexists(copy) and stamp.get("original") == original
         if not is_current or (must_be_pristine and stamp["copy"] != _fingerprint(copy)):
             stamps.pop(str(copy), None)
@@ -88,7 +89,7 @@ def _relocate(source: Path, copy: Path, layout: Layout, worktree: Path) -> None:
 
 
 def _relink(link: Path, original: Path, source: Path, redirect: Redirect) -> None:
-    """A relative link that stays inside the copied folder is right as it is."""
+    """Redirect a link in a copied folder, unless it is relative and stays inside that folder."""
     written = os.readlink(link)
     target = os.path.normpath(original.parent / written)
     if os.path.isabs(written) or not Path(target).is_relative_to(source):
@@ -101,7 +102,7 @@ def _replace_installed_copies(site: Path, copy: Path, layout: Layout, worktree: 
 
     A setup installs it again. Without one, the worktree goes on the path, as if it were editable.
     """
-    project = sources.find(Git(str(layout.root)))
+    project = sources.find(layout.git)
     for stale in list(installs.copies_in(site, project, [worktree, *layout.checkouts])):
         installs.remove(stale, copy, keeps_its_metadata=not layout.has_a_setup)
         if not layout.has_a_setup and is_in(site, [copy]):
@@ -139,3 +140,23 @@ def _entries(folder: Path | str) -> Iterator[os.DirEntry[str]]:
             yield entry
         elif entry.name not in _CACHES:
             yield from _entries(entry.path)
+
+
+def provide_env_files(layout: Layout, worktree: Path) -> dict[Path, Path]:
+    """Copy the user's `.env` files for one check, and map each original to its copy.
+
+    A file that the branch or the setup has put there stays. In a copy, a path into the checkout
+    leads into the worktree, as it does in a variable.
+    """
+    temporary_files.remove(worktree)
+    copies = {}
+    for original in layout.env_files:
+        copy = worktree / original.relative_to(layout.root)
+        # A link to the original would lead to itself where the checkout's path shows the branch.
+        is_free = not os.path.lexists(copy) or copy.resolve() == original.resolve()
+        if is_free and copy.parent.is_dir() and is_in(copy.parent, [worktree]):
+            copies[original] = copy
+    redirect = layout.redirect_to(worktree)
+    texts = {new: layout.spelled_out(os.fsdecode(old.read_bytes())) for old, new in copies.items()}
+    temporary_files.add(worktree, {new: redirect.text(text) for new, text in texts.items()})
+    return copies

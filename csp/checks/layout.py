@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from csp.checks import toolchains
-from csp.checks.paths import read_text
-from csp.checks.redirect import Redirect
+from csp.checks.paths import Redirect, read_text
 from csp.git import repository
 from csp.git.runner import Git
 from csp.git.worktree import private_folder_of
@@ -23,6 +22,8 @@ _MAX_PATH_CHARS = 500
 
 @dataclass(frozen=True)
 class Layout:
+    """The user's checkouts and environment, as they are when a check is prepared."""
+
     root: Path  # the checkout in which the goal was created
     checkouts: list[Path]  # that one, and the user's other worktrees of the repository
     untracked: list[Path]  # in `root`, ignored or not. A folder stands for all that is in it
@@ -31,6 +32,10 @@ class Layout:
     worktrees: Path  # the folder of CSP's own
     variables: Mapping[str, str]  # the user's
     build_folders: dict[str, Path]  # that all checkouts would share, by the variable for each
+
+    @property
+    def git(self) -> Git:
+        return Git(str(self.root))
 
     def copies_for(self, worktree: Path) -> dict[Path, Path]:
         """Return where each dependency goes. One from outside the project stays outside it."""
@@ -54,9 +59,9 @@ class Layout:
             folders[kept] = kept
         return Redirect(folders)
 
-    def is_named_in(self, text: str, but_for: Callable[[str], bool] = lambda _: False) -> bool:
+    def is_named_in(self, text: str, excluding: Callable[[str], bool] = lambda _: False) -> bool:
         """Whether the text has a path that leads into a checkout."""
-        return _to_nowhere(self.checkouts).text(text, but_for) != text
+        return _to_nowhere(self.checkouts).text(text, excluding) != text
 
     def names_a_build_folder(self, text: str) -> bool:
         return (
@@ -101,7 +106,8 @@ class Layout:
 
 def survey(git: Git, worktrees: Path, environment: Mapping[str, str], setup: str) -> Layout:
     """Look at the user's checkout. A setup installs for itself what is not active in the shell."""
-    root, has_a_setup = Path(git.folder).resolve(), bool(setup)
+    root = Path(git.folder).resolve()
+    has_a_setup = bool(setup)
     listed = git.names("ls-files", "--others", "--directory")
     untracked = [root / name for name in listed]
     found = list(_active_environments(environment, root))

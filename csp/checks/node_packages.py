@@ -28,17 +28,18 @@ _MANAGERS = {
 _NPM = ("npm install", "rm -rf node_modules && npm install")
 _LOCAL_PATH = re.compile(r"""["']([^"'\s]+)["']\s*:\s*["'](?:file:|(?=\.\.?/|/))([^"']+)["']""")
 _CODE = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".json", ".css", ".node", ".wasm")
+_PACKAGE_NAME = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*")
 
 
-class Copy(NamedTuple):
+class InstalledPackage(NamedTuple):
     installed: Path
     source: Path  # the folder or the archive that it was made from, within the repository
 
 
-def install_command(folder: Path, afresh: bool = False) -> str:
+def install_command(folder: Path, clean: bool = False) -> str:
     """Return the command of the package manager that this folder's lock file belongs to."""
     commands = next((both for lock, both in _MANAGERS.items() if (folder / lock).exists()), _NPM)
-    return commands[afresh]
+    return commands[clean]
 
 
 def has_a_lock_file(folder: Path) -> bool:
@@ -65,15 +66,17 @@ def before_the_goal(layout: Layout) -> Iterator[str]:
 
 
 def bring_up_to_date(layout: Layout, worktree: Path) -> list[str]:
-    """Give each copy the branch's files. Return a problem for each that this cannot mend."""
+    """Give each copy the branch's files. Return a problem for each that this cannot fix."""
     problems = []
     for copy in _copies_in(worktree, layout):
-        source, users = worktree / copy.source, layout.root / copy.source
+        source = worktree / copy.source
+        users = layout.root / copy.source
         if source.is_file():
             if not layout.has_a_setup and content_of(source) != content_of(users):
                 problems.append(_problem(copy, worktree, "was unpacked from an older"))
             continue
-        tracked, present = _tracked(worktree, copy.source), _files_of(copy.installed)
+        tracked = _tracked(worktree, copy.source)
+        present = _files_of(copy.installed)
         if not _built_files(copy, worktree):
             _replace_files(copy.installed, present, source, tracked)
         elif not layout.has_a_setup or any(
@@ -84,16 +87,16 @@ def bring_up_to_date(layout: Layout, worktree: Path) -> list[str]:
     return problems
 
 
-def _problem(copy: Copy, root: Path, how: str) -> str:
+def _problem(copy: InstalledPackage, root: Path, how: str) -> str:
     folder = next(p.parent for p in reversed(copy.installed.parents) if p.name == "node_modules")
     return (
         f"{copy.installed.relative_to(root)} {how} {copy.source}. Give a --setup that builds that "
-        f"and installs it afresh, such as '{install_command(folder, afresh=True)}'."
+        f"and installs it afresh, such as '{install_command(folder, clean=True)}'."
     )
 
 
-def _copies_in(root: Path, layout: Layout) -> list[Copy]:
-    """`root` is the checkout or a worktree."""
+def _copies_in(root: Path, layout: Layout) -> list[InstalledPackage]:
+    """Return the project's own packages that are installed in a checkout or a worktree."""
     listed = Git(str(root)).names("ls-files", "--", "package.json", "*/package.json")
     folders = [Path(name).parent for name in listed if "node_modules" not in Path(name).parts]
     by_alias = dict(_local_dependencies(root, folders, layout))
@@ -106,7 +109,7 @@ def _copies_in(root: Path, layout: Layout) -> list[Copy]:
         for store in modules.glob(".pnpm/*file+*/node_modules"):
             for name, path in _packages(store):
                 if source := by_name.get(name) or by_alias.get(name):
-                    copies.append(Copy(path, source))
+                    copies.append(InstalledPackage(path, source))
         if by_alias:
             copies += _copies_below(modules, root, by_alias, may_be_published=False)
     return [copy for copy in copies if is_in(copy.installed, [root])]
@@ -114,7 +117,7 @@ def _copies_in(root: Path, layout: Layout) -> list[Copy]:
 
 def _copies_below(
     modules: Path, root: Path, by_alias: dict[str, Path], may_be_published: bool
-) -> Iterator[Copy]:
+) -> Iterator[InstalledPackage]:
     """A library may depend on a published release of the same package. That one stays."""
     for name, path in _packages(modules):
         source = by_alias.get(name)
@@ -122,7 +125,7 @@ def _copies_below(
             versions = {version_of(folder) for folder in (path, root / source)}
             source = source if len(versions) == 1 else None
         if source:
-            yield Copy(path, source)
+            yield InstalledPackage(path, source)
         yield from _copies_below(path / "node_modules", root, by_alias, not source)
 
 
@@ -152,18 +155,19 @@ def _packages(modules: Path) -> Iterator[tuple[str, Path]]:
             yield str(path.relative_to(modules)), path
 
 
-def _built_files(copy: Copy, root: Path) -> list[str]:
+def _built_files(copy: InstalledPackage, root: Path) -> list[str]:
     """Return the code in the copy that git ignores at its source, such as `dist/index.js`."""
     if (root / copy.source).is_file():
         return []
-    git, unknown = Git(str(root)), _files_of(copy.installed) - _tracked(root, copy.source)
+    git = Git(str(root))
+    unknown = _files_of(copy.installed) - _tracked(root, copy.source)
     code = [str(copy.source / n) for n in sorted(unknown) if n.endswith(_CODE) and "lock" not in n]
     batches = (code[start : start + 500] for start in range(0, len(code), 500))
     return [found for names in batches if (found := git.ask("check-ignore", "--", *names))]
 
 
 def _replace_files(installed: Path, present: set[str], source: Path, tracked: set[str]) -> None:
-    """Each is written anew, since pnpm's are hard links to the files in its store."""
+    """Write each changed file as a new one, since pnpm's are hard links into its store."""
     patterns = manifest_of(source).get("files")
     # Yarn 1 copies the whole folder. The others take what would be published.
     takes_all = not isinstance(patterns, list) or any(
@@ -205,3 +209,38 @@ def manifest_of(folder: Path) -> dict[str, Any]:
     with contextlib.suppress(ValueError, TypeError):
         return dict(json.loads(read_text(folder / "package.json")))
     return {}
+
+
+def link_workspace_packages(layout: Layout, worktree: Path) -> None:
+    """Link the packages that a branch adds to an npm, Yarn or Bun workspace, as an install would.
+
+    Only CSP's own copies are changed. pnpm links a package only where it is a dependency.
+    """
+    for modules in layout.copies_for(worktree).values():
+        is_linked_at_the_top = not modules.with_name("pnpm-lock.yaml").exists()
+        if modules.name == "node_modules" and modules.is_dir() and is_linked_at_the_top:
+            for name, folder in _workspace_packages(modules.parent):
+                link = modules / name
+                is_inside = is_in(link.parent, [worktree]) and is_in(folder, [worktree])
+                if is_inside and not link.exists():
+                    link.unlink(missing_ok=True)  # its package has moved
+                    link.parent.mkdir(exist_ok=True)
+                    link.symlink_to(os.path.relpath(folder, link.parent))
+
+
+def _workspace_packages(top: Path) -> Iterator[tuple[str, Path]]:
+    table = manifest_of(top).get("workspaces")
+    written = table.get("packages") if isinstance(table, dict) else table
+    folders: set[Path] = set()
+    for pattern in map(str, written if isinstance(written, list) else ()):
+        try:
+            found = {path.parent for path in top.glob(f"{pattern.lstrip('!')}/package.json")}
+        except (ValueError, NotImplementedError):  # not a relative pattern that Python knows
+            continue
+        folders = folders - found if pattern.startswith("!") else folders | found
+    for folder in sorted(folders):
+        name = manifest_of(folder).get("name", folder.name)
+        if "node_modules" not in folder.relative_to(top).parts and _PACKAGE_NAME.fullmatch(
+            str(name)
+        ):
+            yield str(name), folder

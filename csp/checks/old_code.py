@@ -4,16 +4,24 @@ That is a program installed from the project, and with no sandbox, the user's ch
 may have opened it, so only what is opened in each of several runs counts against the check.
 """
 
+import contextlib
+import ctypes
 import json
 import os
+import re
+import select
 import shlex
 import shutil
+import struct
 import sys
+import threading
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from csp.checks import installed_programs, setup_inputs
-from csp.checks.inotify import OpenWatch
+from csp.checks import setup_inputs
 from csp.checks.layout import Layout
+from csp.checks.paths import read_text
 from csp.git import repository
 from csp.git.runner import Git
 from csp.git.worktree import private_folder_of
@@ -29,10 +37,14 @@ _IN_A_CHECKOUT = (
     "have the check stay in its folder, or stop what else reads that file."
 )
 _UNWATCHED = "CSP cannot watch what it opens ({}). Raise the limits in /proc/sys/fs/inotify."
+_IN_OPEN = 0x20
+_IN_Q_OVERFLOW = 0x4000
+_EVENT = struct.Struct("iIII")  # the watch, the mask, a cookie, and the length of the name
+_QUEUE_BYTES = 16384 * (_EVENT.size + 256)  # so one read empties a queue of the usual length
 
 
 def begin(worktree: Path) -> None:
-    """Call it before a run's setup. What is installed after this is the branch's."""
+    """Mark the start of a run, before its setup. What is installed later is the branch's."""
     for name in ("began", "opened"):
         files.write_private(_record(worktree, name), "{}", is_synced=False)
 
@@ -45,12 +57,13 @@ def opened_in_each_run(worktree: Path, earlier_runs: int) -> str:
     return next((text for key, text in runs[0].items() if all(key in run for run in runs)), "")
 
 
-class Watch:
-    """A context manager around one command. Its creation reads the checkout, and blocks."""
+class OldCodeWatch:
+    """Records the old code that is opened inside a `with` block. Creating one blocks."""
 
     def __init__(self, layout: Layout, worktree: Path, is_a_setup: bool, has_a_sandbox: bool):
-        self._worktree, self._is_a_setup = worktree, is_a_setup
-        self._programs = installed_programs.find(Git(str(layout.root)), layout.variables)
+        self._worktree = worktree
+        self._is_a_setup = is_a_setup
+        self._programs = find_installed_programs(layout.git, layout.variables)
         self._checkouts = [] if has_a_sandbox else setup_inputs.of_all(layout, worktree)
         self._code = [path for each in self._checkouts for path in each.code(is_a_setup)]
         self._listings = {path for each in self._checkouts for path in each.different_folders()}
@@ -58,19 +71,20 @@ class Watch:
         self._indexes = {repository.git_folders(git)[1] / "index" for git in gits}
         self._folders = {path.parent for path in (*self._code, *self._indexes)} | self._listings
         self._causes: dict[str, str] = {}
-        self._watch: OpenWatch | None = None
+        self._watch: _Inotify | None = None
         self._log: Path | None = None
 
     def __enter__(self) -> None:
         if HAS_INOTIFY and (self._folders or self._programs):
             try:
-                self._watch = OpenWatch([*self._folders, *self._programs])
+                self._watch = _Inotify([*self._folders, *self._programs])
             except OSError as error:
                 self._causes[""] = _UNWATCHED.format(error.strerror)
 
     def log_by_wrappers(self, folder: Path, variables: dict[str, str]) -> None:
         """Without inotify, have each installed program on PATH note that it has run."""
-        path, self._log = os.pathsep.join(os.get_exec_path(variables)), folder / ".log"
+        path = os.pathsep.join(os.get_exec_path(variables))
+        self._log = folder / ".log"
         for program in (p for p in self._programs if shutil.which(p.name, path=path) == str(p)):
             real, log = shlex.quote(str(program)), shlex.quote(str(self._log))
             script = f'#!/bin/sh\necho {real} >> {log}\nexec {real} "$@"\n'
@@ -85,7 +99,7 @@ class Watch:
         if self._log:
             opened |= set(map(Path, (files.read_if_present(self._log) or "").splitlines()))
         for program, tool in self._programs.items():
-            if program in opened and not self._is_installed_anew(program):
+            if program in opened and not self._was_reinstalled(program):
                 self._causes[str(program)] = INSTALLED.format(program, tool)
         for path in self._that_count(opened):
             self._causes[str(path)] = _IN_A_CHECKOUT.format(path)
@@ -103,7 +117,7 @@ class Watch:
         # A check counts on what is the same too: make reads a Makefile, and only dates the rest.
         return read if opened & self._indexes else [*read, *sorted(listed)]  # git lists them all
 
-    def _is_installed_anew(self, program: Path) -> bool:
+    def _was_reinstalled(self, program: Path) -> bool:
         try:
             return program.stat().st_ctime_ns > _record(self._worktree, "began").stat().st_ctime_ns
         except FileNotFoundError:
@@ -116,3 +130,100 @@ def _record(worktree: Path, name: str) -> Path:
 
 def _read(record: Path) -> dict[str, str]:
     return dict(json.loads(files.read_if_present(record) or "{}"))
+
+
+class _Inotify:
+    """Learns from Linux which of some paths any process opens. It cannot tell which process.
+
+    A watch on a folder reports that folder and its entries. Raises OSError at a system limit.
+    """
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._opened: set[Path] = set()
+        self._paths: dict[int, Path] = {}
+        self._has_overflowed = False
+        self._is_over = False
+        libc = ctypes.CDLL(None, use_errno=True)
+        self._events = os.fdopen(_checked(libc.inotify_init1(os.O_CLOEXEC)), "rb", buffering=0)
+        for path in paths:
+            try:
+                watch = libc.inotify_add_watch(self._events.fileno(), bytes(path), _IN_OPEN)
+                self._paths[_checked(watch)] = path
+            except (FileNotFoundError, PermissionError):
+                continue  # no check can read it either
+            except OSError:
+                self._events.close()
+                raise
+        self._reader = threading.Thread(target=self._read_events, daemon=True)  # the queue is short
+        self._reader.start()
+
+    def close(self) -> set[Path] | None:
+        """Return what was opened, or None if the kernel has dropped events."""
+        self._is_over = True
+        self._reader.join()
+        return None if self._has_overflowed else self._opened
+
+    def _read_events(self) -> None:
+        waiting = select.poll()
+        waiting.register(self._events, select.POLLIN)
+        with self._events:
+            while not self._is_over:
+                if waiting.poll(20):
+                    self._note(self._events.read(_QUEUE_BYTES))
+            if waiting.poll(0):
+                self._note(self._events.read(_QUEUE_BYTES))
+
+    def _note(self, data: bytes) -> None:
+        end = 0
+        while end < len(data):
+            watch, mask, _, length = _EVENT.unpack_from(data, end)
+            end += _EVENT.size + length
+            self._has_overflowed |= bool(mask & _IN_Q_OVERFLOW)
+            if mask & _IN_OPEN:
+                name = os.fsdecode(data[end - length : end].rstrip(b"\0"))
+                self._opened.add(self._paths[watch] / name)
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def find_installed_programs(git: Git, variables: Mapping[str, str]) -> dict[Path, str]:
+    """Map each program that `cargo install` or `go install` built from this project to its tool."""
+    roots = [variables.get("CARGO_INSTALL_ROOT"), variables.get("CARGO_HOME") or "~/.cargo"]
+    roots += (variables.get("GOPATH") or "~/go").split(os.pathsep)
+    named = [*os.get_exec_path(variables), variables.get("GOBIN", "")]
+    named += (f"{root}/bin" for root in roots if root)
+    folders = [Path(path) for path in map(os.path.expanduser, named) if os.path.isabs(path)]
+    found = dict.fromkeys(_of_cargo(git, folders), "cargo")
+    found |= dict.fromkeys(_of_go(git, folders), "go")
+    return {path: tool for path, tool in found.items() if os.path.isfile(path)}
+
+
+def _of_cargo(git: Git, folders: list[Path]) -> Iterator[Path]:
+    packages = set()
+    for name in git.names("ls-files", "--", ":(glob)**/Cargo.toml"):
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            packages.add(tomllib.loads(read_text(Path(git.folder, name)))["package"]["name"])
+    for folder in folders if packages else ():
+        with contextlib.suppress(ValueError, KeyError):
+            installs = json.loads(read_text(folder.parent / ".crates2.json"))["installs"]
+            for key in (key for key in installs if key.split()[0] in packages):
+                yield from (folder / name for name in installs[key]["bins"])
+
+
+def _of_go(git: Git, folders: list[Path]) -> Iterator[Path]:
+    """Yield the Go programs that are named after a folder of the project, and hold its module."""
+    manifests = git.names("ls-files", "--", ":(glob)**/go.mod")
+    texts = "\n".join(read_text(Path(git.folder, name)) for name in manifests)
+    if not (modules := re.findall(r'(?m)^\s*module\s+"?([^\s"]+)', texts)):
+        return
+    sources = [*git.names("ls-files", "--", "*.go"), *(f"{module}/" for module in modules)]
+    names = {part for source in sources for part in source.split("/")[-3:-1]}  # as in `tool/v2/`
+    for program in filter(os.path.isfile, {folder / name for folder in folders for name in names}):
+        with contextlib.suppress(OSError):
+            built = re.search(rb"path\t[^\n]+\nmod\t([^\t\n]+)\t", program.read_bytes())
+            if built and os.fsdecode(built[1]) in modules:
+                yield program

@@ -17,11 +17,12 @@ from csp.git.runner import Git
 
 _NUMBER = re.compile(r"\d+")
 _NOT_CODE = ("", ".txt", ".log", ".out", ".xml", ".json", ".csv", ".html", ".md", ".png", ".lock")
-_OUTPUT, _IMAGES = (".log", ".out", ".d"), (".png", ".jpg", ".jpeg", ".webp")
+_OUTPUT = (".log", ".out", ".d")
+_IMAGES = (".png", ".jpg", ".jpeg", ".webp")
 _PLAIN_DIFF = ("diff-tree", "-r", "--patch", "--no-renames", "--no-ext-diff", "--no-textconv")
 
 
-class Run(NamedTuple):
+class CheckRun(NamedTuple):
     """The commits from before and after one run of the check."""
 
     before: str
@@ -34,20 +35,21 @@ class Hunk(NamedTuple):
 
 
 def that_matter(
-    git: Git, run: Run, on_the_base: Run, again: Run | None, worktrees: str
+    git: Git, run: CheckRun, on_the_base: CheckRun, again: CheckRun | None, worktrees: str
 ) -> list[str]:
     """Return the files that have such an edit. `again` started from what `run` had left."""
     folders = "|".join(map(re.escape, (worktrees, os.path.realpath(worktrees))))
     any_worktree = re.compile(rf"(?:{folders})/[\w.-]+")
 
-    def hunks(each: Run, name: str) -> list[Hunk]:
+    def hunks(each: CheckRun, name: str) -> list[Hunk]:
         return [
             Hunk(*([any_worktree.sub("\0", line) for line in side] for side in hunk))
             for hunk in _hunks(git, each, name)
         ]
 
     tracked = set(git.names("ls-tree", "-r", "--name-only", run.before))
-    kinds, known = set(map(_kind_of, tracked)), _folders_of(tracked)
+    kinds = set(map(_kind_of, tracked))
+    known = _folders_of(tracked)
     made_anyway = _new_files(git, on_the_base)
     usual_kinds = set(map(_kind_of, made_anyway))
     usual_folders = {_new_folder(name, known) for name in made_anyway} - {""}
@@ -71,10 +73,11 @@ def that_matter(
     return list(filter(matters, files_in(git, run)))
 
 
-def files_in(git: Git, run: Run) -> list[str]:
+def files_in(git: Git, run: CheckRun) -> list[str]:
     """Return the tracked files that it has changed, and new ones that may belong on the branch."""
     tracked = set(git.names("ls-tree", "-r", "--name-only", run.before))
-    kinds, folders = set(map(_kind_of, tracked)), _folders_of(tracked)
+    kinds = set(map(_kind_of, tracked))
+    folders = _folders_of(tracked)
 
     def may_belong(name: str, is_binary: bool) -> bool:
         folder, suffix = kind = _kind_of(name)
@@ -93,7 +96,7 @@ def files_in(git: Git, run: Run) -> list[str]:
     return [name for added, _, name in changed if may_belong(name, is_binary=added == "-")]
 
 
-def diff(git: Git, run: Run, names: list[str]) -> str:
+def diff(git: Git, run: CheckRun, names: list[str]) -> str:
     return git(*_PLAIN_DIFF, *run, "--", *(f":(literal){name}" for name in names)) if names else ""
 
 
@@ -110,7 +113,7 @@ def _new_folder(name: str, known: set[str]) -> str:
     return min(_folders_of([name]) - known - {"."}, key=len, default="")
 
 
-def _new_files(git: Git, run: Run) -> list[str]:
+def _new_files(git: Git, run: CheckRun) -> list[str]:
     return git.names("diff-tree", "-r", "--name-only", "--no-renames", "--diff-filter=A", *run)
 
 
@@ -131,7 +134,7 @@ def _lines(hunks: list[Hunk]) -> set[str]:
     return {line for hunk in hunks for line in [*hunk.removed, *hunk.added]}
 
 
-def _hunks(git: Git, run: Run, name: str) -> list[Hunk]:
+def _hunks(git: Git, run: CheckRun, name: str) -> list[Hunk]:
     patch = git(*_PLAIN_DIFF, "--unified=0", *run, "--", f":(literal){name}")
     header, *parts = patch.split("\n@@")
     # What has no lines of text counts as one line, which names the kind of change.

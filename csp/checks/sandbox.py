@@ -19,7 +19,7 @@ from csp.security import seatbelt
 Kind = Literal["bubblewrap", "sandbox-exec"]
 Access = Literal["hidden", "read", "write"]
 
-_TRIAL_SECONDS = 20
+_PROBE_SECONDS = 20
 _DEVICES = ("/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/kvm", "/dev/fuse")
 # The keychain, and the services that would start a program outside the sandbox.
 _MACOS_SERVICES = (
@@ -30,7 +30,9 @@ _MACOS_SERVICES = (
 )
 
 
-class Rule(NamedTuple):
+class PathRule(NamedTuple):
+    """The access that a sandboxed command has to one path."""
+
     path: Path
     access: Access
     source: Path | None = None  # what is shown at `path`. Only bubblewrap can do that
@@ -40,22 +42,22 @@ class Rule(NamedTuple):
 def available() -> Kind | None:
     """Return the sandbox that works here. A container or AppArmor may forbid an installed one."""
     kind: Kind = "sandbox-exec" if sys.platform == "darwin" else "bubblewrap"
-    trial = [*command_line(kind, [], Path("/")), "/bin/sh", "-c", ":"]
+    probe = [*command_line(kind, [], Path("/")), "/bin/sh", "-c", ":"]
     try:
-        done = subprocess.run(trial, capture_output=True, timeout=_TRIAL_SECONDS, check=False)
+        done = subprocess.run(probe, capture_output=True, timeout=_PROBE_SECONDS, check=False)
     except (OSError, subprocess.TimeoutExpired):
         return None
     return None if done.returncode else kind
 
 
-def command_line(kind: Kind, rules: Iterable[Rule], folder: Path) -> list[str]:
+def command_line(kind: Kind, rules: Iterable[PathRule], folder: Path) -> list[str]:
     """Return the words that go before a command. Of two rules for one path, the later counts."""
     by_path = {rule.path: rule for rule in rules}
     ordered = sorted(by_path.values(), key=lambda rule: len(rule.path.parts))
     return _bubblewrap(ordered, folder) if kind == "bubblewrap" else _sandbox_exec(ordered)
 
 
-def _bubblewrap(rules: list[Rule], folder: Path) -> list[str]:
+def _bubblewrap(rules: list[PathRule], folder: Path) -> list[str]:
     # The system's own comes first: a check can write to other folders on PATH.
     program = shutil.which("bwrap", path=os.defpath) or shutil.which("bwrap") or "bwrap"
     # With its own processes, it cannot look at the files of ours through /proc.
@@ -64,14 +66,15 @@ def _bubblewrap(rules: list[Rule], folder: Path) -> list[str]:
     for device in (device for pattern in _DEVICES for device in glob.glob(pattern)):
         words += ["--dev-bind", device, device]
     # A mount point cannot be renamed.
-    pinned = (Rule(parent, "write") for parent in _unprotected_parents(rules))
+    pinned = (PathRule(parent, "write") for parent in _unprotected_parents(rules))
     for rule in sorted([*pinned, *rules], key=lambda rule: len(rule.path.parts)):
         words += _mount(rule)
     return [*words, "--chdir", str(folder), "--"]
 
 
-def _mount(rule: Rule) -> list[str]:
-    path, source = str(rule.path), rule.source or rule.path
+def _mount(rule: PathRule) -> list[str]:
+    path = str(rule.path)
+    source = rule.source or rule.path
     if rule.access == "hidden":
         return ["--tmpfs", path] if rule.path.is_dir() else ["--ro-bind", os.devnull, path]
     if rule.source and source.is_symlink():
@@ -79,7 +82,7 @@ def _mount(rule: Rule) -> list[str]:
     return ["--ro-bind-try" if rule.access == "read" else "--bind-try", str(source), path]
 
 
-def _sandbox_exec(rules: list[Rule]) -> list[str]:
+def _sandbox_exec(rules: list[PathRule]) -> list[str]:
     profile = seatbelt.Profile("allow")
     profile.add_services("deny", _MACOS_SERVICES)
     profile.add("deny", "job-creation lsopen appleevent-send")  # each starts a program outside
@@ -95,13 +98,13 @@ def _sandbox_exec(rules: list[Rule]) -> list[str]:
     return profile.command_line()
 
 
-def _unprotected_parents(rules: list[Rule]) -> list[Path]:
+def _unprotected_parents(rules: list[PathRule]) -> list[Path]:
     """Return the folders above the hidden paths. Renaming one would move those out of a rule."""
     ruled = {rule.path: rule for rule in rules}
 
     def is_the_users_and_writable(folder: Path) -> bool:
         around = next((ruled[path] for path in folder.parents if path in ruled), None)
-        is_as_usual = around is None or around == Rule(around.path, "write")
+        is_as_usual = around is None or around == PathRule(around.path, "write")
         return is_as_usual and os.access(folder.parent, os.W_OK)
 
     hidden = (rule.path for rule in rules if rule.access == "hidden")

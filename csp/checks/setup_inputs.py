@@ -20,15 +20,19 @@ _UNTRACKED_LEVELS = 4  # deep enough for a build's programs. Each folder costs a
 
 
 class Comparison:
+    """How one of the user's checkouts differs from a worktree."""
+
     def __init__(self, checkout: Path, worktree: Path) -> None:
-        self.checkout, self.worktree = checkout, worktree
+        self.checkout = checkout
+        self.worktree = worktree
         git, branch = Git(str(checkout)), Git(str(worktree))
         untracked = [checkout / name for name in git.names("ls-files", "--others", "--directory")]
         entries = [entry.partition("\t") for entry in git.names("ls-files", "--stage")]
         changed = git.names("diff-index", "--name-only", branch("rev-parse", "HEAD"), "--")
         submodules = [checkout / name for facts, _, name in entries if facts[:6] == SUBMODULE_MODE]
         self._leftovers = set(filter(_is_left_by_a_build, untracked))
-        self._files, self._untracked = [checkout / name for _, _, name in entries], untracked
+        self._files = [checkout / name for _, _, name in entries]
+        self._untracked = untracked
         self._users = {*untracked, *submodules, checkout / ".git"} - self._leftovers
         self._above_users = _with_parents(self._users)
         self.changed = _with_parents(checkout / name for name in changed)  # and the folders above
@@ -49,7 +53,7 @@ class Comparison:
         found = [path for path in self._files if path in self.changed or path not in idle]
         for top in () if is_for_a_setup else self._untracked:
             is_a_build = top.name in BUILD_FOLDERS
-            for path in _files_in(top, _UNTRACKED_LEVELS, but_for=self.worktree.parent):
+            for path in _files_in(top, _UNTRACKED_LEVELS, excluding=self.worktree.parent):
                 if is_a_build or path.suffix in _COMPILED or os.access(path, os.X_OK):
                     found.append(path)
         return found
@@ -65,7 +69,8 @@ class Comparison:
         on_the_branch = self.worktree / folder.relative_to(self.checkout)
         names = {path.name for side in (folder, on_the_branch) for path in side.iterdir()}
         for name in sorted(names):
-            path, ours = folder / name, on_the_branch / name
+            path = folder / name
+            ours = on_the_branch / name
             is_the_same_file = self.is_tracked(path) and path not in self.changed and path.is_file()
             if self.is_the_users(path) or is_the_same_file:
                 yield path, path
@@ -85,7 +90,7 @@ def of_all(layout: Layout, worktree: Path) -> list[Comparison]:
 
 
 def redirect_for_a_setup(layout: Layout, worktree: Path, text: str) -> str:
-    """Return the text with its paths led into the worktree, but for the user's own files."""
+    """Redirect the text's paths into the worktree, except those of the user's own files."""
     comparisons = of_all(layout, worktree.resolve()) if layout.is_named_in(text) else []
     copied = [folder for folder in layout.dependencies if folder.is_dir()]
 
@@ -134,14 +139,14 @@ def _is_left_by_a_build(path: Path) -> bool:
     return is_of_setuptools or path.name == "__pycache__" or path.suffix == ".egg-info"
 
 
-def _files_in(path: Path, levels: int, but_for: Path) -> Iterator[Path]:
+def _files_in(path: Path, levels: int, excluding: Path) -> Iterator[Path]:
     """Installed packages are left out: a check that goes through them opens the project's too."""
     if not _is_a_folder(path):
         yield path
     elif path.name not in (".git", "node_modules") and not is_a_python_environment(path):
         with contextlib.suppress(OSError):
-            for entry in path.iterdir() if levels and path != but_for else ():
-                yield from _files_in(entry, levels - 1, but_for)
+            for entry in path.iterdir() if levels and path != excluding else ():
+                yield from _files_in(entry, levels - 1, excluding)
 
 
 def _is_a_folder(path: Path) -> bool:

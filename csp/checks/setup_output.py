@@ -15,46 +15,49 @@ from csp.git.runner import Git
 
 
 @dataclass
-class Found:
+class SetupOutput:
+    """The `site-packages` folders and the links that a setup has left."""
+
     sites: list[Path] = field(default_factory=list)
     links: list[Path] = field(default_factory=list)
 
 
-def scan(layout: Layout, worktree: Path) -> Found:
+def scan(layout: Layout, worktree: Path) -> SetupOutput:
     """Return what is untracked there, or in an environment or `node_modules` that it links to."""
     untracked = Git(str(worktree)).names("ls-files", "--others", "--directory")
     waiting = [*(worktree / name for name in untracked), *layout.copies_for(worktree).values()]
-    found, seen = Found(), set()
+    output = SetupOutput()
+    seen = set()
     while waiting:
         path = waiting.pop()
         real = Path(os.path.realpath(path))
         if os.path.islink(path):
-            found.links.append(path)
+            output.links.append(path)
             if not (is_a_python_environment(real) or "node_modules" in real.parts):
                 continue
         if real in seen:
             continue
         seen.add(real)
         if is_a_python_environment(real):
-            found.sites += (sites := installs.site_folders(path))
+            output.sites += (sites := installs.site_folders(path))
             waiting += _environments_of_programs(path)
-            found.links += [link for site in sites for link in site.glob("*") if link.is_symlink()]
+            output.links += [link for site in sites for link in site.glob("*") if link.is_symlink()]
             continue
         with contextlib.suppress(OSError), os.scandir(path) as entries:
             waiting += [Path(e.path) for e in entries if e.is_symlink() or e.is_dir()]
-    return found
+    return output
 
 
-def open_routes(layout: Layout, worktree: Path, found: Found) -> Iterator[str]:
+def open_routes(layout: Layout, worktree: Path, output: SetupOutput) -> Iterator[str]:
     """Yield each problem with its fix. They matter only where the checkout's path shows itself."""
-    for file in (file for site in found.sites for file in installs.link_files(site)):
+    for file in (file for site in output.sites for file in installs.link_files(site)):
         text = script_text(file)
         if layout.is_named_in(text) and _leads_to_its_code(text, layout, worktree):
             yield (
                 f"{file} leads into it. Have the setup make an environment of its own, and install "
                 "the project there with `pip install -e .`"
             )
-    targets = {link: Path(os.path.realpath(link)) for link in found.links}
+    targets = {link: Path(os.path.realpath(link)) for link in output.links}
     outward = {
         link: target
         for link, target in targets.items()
@@ -62,7 +65,7 @@ def open_routes(layout: Layout, worktree: Path, found: Found) -> Iterator[str]:
     }
     comparisons = setup_inputs.of_all(layout, worktree) if outward else []
     for link, target in outward.items():
-        is_a_package = "node_modules" in link.parts or link.parent in found.sites
+        is_a_package = "node_modules" in link.parts or link.parent in output.sites
         if any(
             each.is_tracked(target) and (is_a_package or not each.is_the_users(target))
             for each in comparisons
@@ -71,9 +74,9 @@ def open_routes(layout: Layout, worktree: Path, found: Found) -> Iterator[str]:
             yield f"{link} leads to {target}. Have the setup install or link the worktree's files"
 
 
-def remove_links_to_packages(layout: Layout, worktree: Path, found: Found) -> None:
+def remove_links_to_packages(layout: Layout, worktree: Path, output: SetupOutput) -> None:
     """Clear the way for a corrected setup, which would else install into the user's own folders."""
-    for link in found.links:
+    for link in output.links:
         is_its_own = is_in(link.parent, [worktree]) and not is_in(link, [worktree])
         if is_its_own and (is_a_python_environment(link) or is_in(link, layout.checkouts)):
             link.unlink(missing_ok=True)

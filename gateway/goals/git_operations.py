@@ -42,7 +42,7 @@ def carry_out(git: Git, brief: GoalInput, operation: Operation) -> OperationResu
             return OperationResult(text=advice, setup=setup)
         case operations.DiscardCheckOutput(worktree, earlier_runs):
             left = Worktree(git, worktree).discard_output()
-            changed = rewrites.files_in(git, rewrites.Run(f"{left}^", left)) if left else []
+            changed = rewrites.files_in(git, rewrites.CheckRun(f"{left}^", left)) if left else []
             opened = old_code.opened_in_each_run(Path(worktree).resolve(), earlier_runs)
             return OperationResult(tracked=_file_list(changed), commit=left, text=plain(opened))
         case operations.JudgeRewrites():
@@ -143,9 +143,9 @@ def _copy_dependencies(worktree: Worktree, brief: GoalInput) -> None:
 def _judge_rewrites(
     git: Git, brief: GoalInput, operation: operations.JudgeRewrites
 ) -> OperationResult:
-    run = rewrites.Run(*operation.run)
-    on_the_base = rewrites.Run(*operation.on_the_base)
-    again = rewrites.Run(*operation.again) if operation.again else None
+    run = rewrites.CheckRun(*operation.run)
+    on_the_base = rewrites.CheckRun(*operation.on_the_base)
+    again = rewrites.CheckRun(*operation.again) if operation.again else None
     names = rewrites.that_matter(git, run, on_the_base, again, brief.worktrees)
     diff = shorten(plain(rewrites.diff(git, run, names[:_MAX_NAMES])), MAX_SHOWN_CHARS)
     return OperationResult(tracked=_file_list(names), text=diff)

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from csp.checks import sandbox, trials
+from csp.checks import sandbox, sandbox_rules
 from csp.config.csp_toml import names_of
 from csp.gateway.room.room import Room
 from csp.gateway.services.user_files import UserFiles
@@ -93,7 +93,9 @@ async def _run(
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         command = [command_runner.shell(), "-e", "-c", script]
         if kind:
-            before = await asyncio.to_thread(trials.command_line, kind, git, folder, Path(scratch))
+            before = await asyncio.to_thread(
+                sandbox_rules.command_line_for_a_trial, kind, git, folder, Path(scratch)
+            )
             command = [*before, *command]
         return await command_runner.execute(command, _TRIAL_SECONDS, str(folder), as_a_seat)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from csp.checks.redirect import Redirect
+from csp.checks.paths import Redirect
 from csp.protocol.errors import Refused
 from tests.support import python_project as project
 from tests.support.python_project import BROKEN, FILES, MODULE, RIGHT, activated

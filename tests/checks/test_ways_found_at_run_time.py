@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from csp.checks import layout, rules, sandbox
+from csp.checks import layout, sandbox, sandbox_rules
 from csp.protocol.errors import Refused
 from tests.checks.test_isolation import TOTAL, assert_tests_the_branch, editable, shop
 from tests.checks.test_setups import FIND_THE_CHECKOUT
@@ -101,7 +101,7 @@ def test_sandbox_exec_keeps_the_code_that_the_branch_changes_from_a_setup(shop, 
     worktree = shop.had("work")[0].folder
     (branch := shop.git.at(str(worktree)))("checkout", "--quiet", "--detach", "csp/g1-a")
     found = layout.survey(shop.git, shop.worktrees, NO_ENVIRONMENT, "make")
-    wanted = rules.for_a_command("sandbox-exec", found, worktree, NO_ENVIRONMENT, True, tmp_path)
+    wanted = sandbox_rules.for_a_command("sandbox-exec", found, worktree, True, tmp_path)
     profile = Seatbelt(sandbox.command_line("sandbox-exec", wanted, Path(branch.folder)))
     assert not profile.allows("file-read-data", path=shop.root / MODULE)
     for path in (shop.root, shop.root / ".env", worktree / MODULE):

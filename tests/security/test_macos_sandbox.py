@@ -9,7 +9,7 @@ from csp.agent_tools import leak_probe, macos
 from csp.agent_tools import sandbox as confinement
 from csp.agent_tools.sandbox_paths import SandboxPaths
 from csp.checks import sandbox
-from csp.checks.sandbox import Rule
+from csp.checks.sandbox import PathRule
 from tests.support.seatbelt import Seatbelt
 
 HOME = Path("/Users/me")
@@ -27,8 +27,8 @@ def shell(network=False, writable=()):
 
 
 def check():
-    rules = [Rule(STATE, "hidden"), Rule(TMUX, "hidden"), Rule(ROOT, "write")]
-    rules += [Rule(ROOT / ".git", "read"), Rule(HOME / ".config/git", "read")]
+    rules = [PathRule(STATE, "hidden"), PathRule(TMUX, "hidden"), PathRule(ROOT, "write")]
+    rules += [PathRule(ROOT / ".git", "read"), PathRule(HOME / ".config/git", "read")]
     return Seatbelt(sandbox.command_line("sandbox-exec", rules, ROOT))
 
 

@@ -60,7 +60,8 @@ def _in_pyproject(tables: dict[str, Any]) -> Iterator[str]:
 
 def _in_setup_py(script: ast.Module) -> Iterator[str]:
     """If they are computed, any part of the script and any module that it imports may matter."""
-    nodes, text = list(ast.walk(script)), ast.unparse(script)
+    nodes = list(ast.walk(script))
+    text = ast.unparse(script)
     given = [node.value for node in nodes if isinstance(node, ast.keyword) and node.arg in _KEYS]
     if given or not re.search(r"entry_points|\bscripts\b|\*\*", text):
         with contextlib.suppress(ValueError, TypeError):

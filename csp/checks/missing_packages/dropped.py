@@ -11,7 +11,7 @@ from pathlib import Path
 
 from csp.checks.layout import Layout, is_a_python_environment
 from csp.checks.missing_packages import manifests
-from csp.checks.missing_packages.installed_versions import records_of
+from csp.checks.missing_packages.requirements import records_of
 from csp.checks.paths import is_in, read_text
 from csp.checks.python import installs, sources
 from csp.checks.python.sources import normalized
@@ -32,7 +32,7 @@ def uninstall(layout: Layout, worktree: Path, base: str, commands: str) -> list[
     files = (worktree / name for name in git.names("ls-files", "--", *_MAY_NAME_PACKAGES))
     texts = (_COMMENT.sub("", read_text(file)) for file in files if file.name != "pylock.toml")
     text = "\n".join([commands, *texts])
-    own = {*sources.find(Git(str(layout.root))).projects}
+    own = {*sources.find(layout.git).projects}
     dropped = unlisted - own - _OF_AN_ENVIRONMENT - _names_in(text)
     removed = set()
     for copy in filter(is_a_python_environment, layout.copies_for(worktree).values()):

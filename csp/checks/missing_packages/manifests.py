@@ -137,7 +137,8 @@ def _comparator(word: str) -> str:
     """Convert one such as `^1.2`, `~1.2.3` or `1.x` to PEP 440."""
     if not (match := _COMPARATOR.fullmatch(word)):
         return word
-    sign, numbers = match[1], [int(part) for part in match[2].split(".") if part.isdigit()]
+    sign = match[1]
+    numbers = [int(part) for part in match[2].split(".") if part.isdigit()]
     if not numbers:
         return ""
     version = ".".join(map(str, numbers)) + (match[3] or "")

@@ -3,7 +3,6 @@
 An installer writes these once. A copy of the user's environment has those of the checkout.
 """
 
-import json
 import os
 import re
 import shlex
@@ -12,7 +11,6 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from packaging.version import InvalidVersion, Version
 
@@ -29,7 +27,7 @@ _RUN = (
 
 
 def bring_up_to_date(layout: Layout, worktree: Path) -> None:
-    """Change only CSP's own copies, and never an environment that a link leads to."""
+    """Update the editable installs in CSP's own copies, never in one that a link leads to."""
     for copy in layout.copies_for(worktree).values():
         if is_a_python_environment(copy) and not _has_a_link_out(copy):
             for record, project in _editable_installs(copy, layout, worktree):
@@ -49,13 +47,11 @@ def _has_a_link_out(copy: Path) -> bool:
 def _editable_installs(copy: Path, layout: Layout, worktree: Path) -> Iterator[tuple[Path, Path]]:
     """Yield each one's `.dist-info`, and its project's folder in the worktree."""
     for site in installs.site_folders(copy):
-        for file in site.glob("*.dist-info/direct_url.json"):
-            origin = json.loads(file.read_bytes())
-            path = unquote(urlsplit(origin.get("url", "")).path)
-            project = Path(layout.redirect_to(worktree).text(path)).resolve()
-            is_editable = origin.get("dir_info", {}).get("editable")
-            if is_editable and project.is_relative_to(worktree):
-                yield file.parent, project
+        for record in site.glob("*.dist-info"):
+            if (origin := installs.origin_of(record)).is_editable:
+                project = Path(layout.redirect_to(worktree).text(str(origin.path))).resolve()
+                if project.is_relative_to(worktree):
+                    yield record, project
 
 
 def _project_table(manifest: Path) -> dict[str, Any]:
@@ -66,9 +62,11 @@ def _project_table(manifest: Path) -> dict[str, Any]:
 
 
 def _set_version(file: Path, version: str) -> None:
-    """The file keeps its time, which tells whether the project has been installed again."""
+    """Set the version but keep the file's time, which tells whether it was installed again."""
     try:
-        old, facts, line = file.read_bytes(), file.stat(), f"Version: {Version(version)}".encode()
+        old = file.read_bytes()
+        facts = file.stat()
+        line = f"Version: {Version(version)}".encode()
     except (OSError, InvalidVersion):
         return
     if (new := re.sub(rb"(?m)^Version: \S+", line, old, count=1)) != old:
@@ -93,12 +91,14 @@ def _install(environment: Path, record: Path, declared: Groups) -> None:
     if installed == declared:
         return
     for group in _SCRIPT_TABLES:
-        old, new = installed.get(group, {}), declared.get(group, {})
+        old = installed.get(group, {})
+        new = declared.get(group, {})
         for name in (name for name in old | new if old.get(name) != new.get(name)):
             script = environment / "bin" / Path(name).name
             script.unlink(missing_ok=True)
             if name in new:
-                python, target = str(environment / "bin/python"), shlex.quote(new[name])
+                python = str(environment / "bin/python")
+                target = shlex.quote(new[name])
                 command = shlex.join([python, "-c", _RUN])
                 script.write_text(f'#!/bin/sh\nexec {command} "$0" {target} "$@"\n')
                 script.chmod(0o755)

@@ -63,7 +63,8 @@ def copies_in(site: Path, sources: Sources, checkouts: Collection[Path]) -> Iter
         and not _is_a_link(site / package.name, site, checkouts)
     ]
     for record in sorted(path for path in site.glob("*") if path.suffix in _RECORDS):
-        name, origin = record.stem.partition("-")[0], origin_of(record)
+        name = record.stem.partition("-")[0]
+        origin = origin_of(record)
         project = sources.projects.get(normalized(name))
         is_from_a_checkout = origin.is_a_folder and is_in(origin.path, checkouts)
         if (is_from_a_checkout and origin.is_editable) or not (project or is_from_a_checkout):
@@ -117,7 +118,7 @@ def _is_installed(package: Package, site: Path, sources: Sources) -> bool:
     if installed.is_file():
         return True
     # A folder of settings, such as `alembic/`, may have no more than its name from a library.
-    is_a_namesake = (
+    only_shares_the_name = (
         not read_text(sources.root / package.path / "__init__.py").strip()
         and len(list(installed.glob("*.py"))) > 1
         and not any(
@@ -126,15 +127,15 @@ def _is_installed(package: Package, site: Path, sources: Sources) -> bool:
             if module.name != "__init__.py"
         )
     )
-    return is_a_package(installed) and not is_a_namesake
+    return is_a_package(installed) and not only_shares_the_name
 
 
 def origin_of(record: Path) -> Origin:
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        told = json.loads((record / "direct_url.json").read_bytes())
-        if (url := urlsplit(told["url"])).scheme == "file":
-            is_editable = bool(told.get("dir_info", {}).get("editable"))
-            return Origin(Path(unquote(url.path)), "dir_info" in told, is_editable)
+        recorded = json.loads((record / "direct_url.json").read_bytes())
+        if (url := urlsplit(recorded["url"])).scheme == "file":
+            is_editable = bool(recorded.get("dir_info", {}).get("editable"))
+            return Origin(Path(unquote(url.path)), "dir_info" in recorded, is_editable)
     return Origin()
 
 

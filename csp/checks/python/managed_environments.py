@@ -26,7 +26,7 @@ _ENTERED = re.compile(r"""(?:\bcd|-[CPp]|--directory|--project)[ =]+["']?([\w./-
 _SECONDS = 60
 
 
-class Project(NamedTuple):
+class ManagedProject(NamedTuple):
     tool: str
     folder: Path
     environment: Path | None
@@ -54,13 +54,14 @@ def with_its_environment(brief: GoalInput, variables: Mapping[str, str]) -> dict
 
 def problems(brief: GoalInput, check: str, variables: Mapping[str, str]) -> Iterator[str]:
     """Yield why the check would not find its packages or the branch's code, with the fix."""
-    folder, commands = _folder_of(brief), f"{brief.setup}\n{check}"
+    folder = _folder_of(brief)
+    commands = f"{brief.setup}\n{check}"
     settings = read_text(folder / "pyproject.toml") + read_text(folder / "hatch.toml")
     installs_a_copy = re.search(r"(?m)^dev-mode\s*=\s*false", settings)
     if installs_a_copy and re.search(r"\bhatch\b", check) and "hatch env " not in commands:
         yield "Hatch would keep an old copy of the project. Add --setup 'hatch env prune'."
     projects = _projects(brief, variables)
-    unserved = [
+    without_packages = [
         project
         for project in projects
         if not brief.setup
@@ -69,9 +70,9 @@ def problems(brief: GoalInput, check: str, variables: Mapping[str, str]) -> Iter
         and project.environment != project.folder / ".venv"
         and (len(projects) > 1 or _lacks_an_environment(project, variables))
     ]
-    if unserved:
-        setup = " && ".join(in_folder(INSTALL[p.tool], p.folder, folder) for p in unserved)
-        tool = unserved[0].tool
+    if without_packages:
+        setup = " && ".join(in_folder(INSTALL[p.tool], p.folder, folder) for p in without_packages)
+        tool = without_packages[0].tool
         yield f"In a worktree, {tool} would have no packages. Add --setup {shlex.quote(setup)}."
 
 
@@ -81,16 +82,17 @@ def in_folder(command: str, folder: Path, start: Path) -> str:
     return command if folder == start else f"(cd {shlex.quote(way)} && {command})"
 
 
-def _projects(brief: GoalInput, variables: Mapping[str, str]) -> list[Project]:
+def _projects(brief: GoalInput, variables: Mapping[str, str]) -> list[ManagedProject]:
     """Return those that the check names, or the one around its folder, or the only one."""
-    root, start = Path(brief.checkout.root).resolve(), _folder_of(brief)
+    root = Path(brief.checkout.root).resolve()
+    start = _folder_of(brief)
     listed = _manifests(root, brief.checkout.head)
     folders = sorted(filter(tool_of, {(root / name).parent for name in listed}), reverse=True)
     entered = _ENTERED.findall(brief.check)
     named = [folder for folder in folders if folder in {(start / w).resolve() for w in entered}]
     around = [folder for folder in folders if start.is_relative_to(folder)][:1]
     chosen = sorted(named) or around or (folders if len(folders) == 1 else [])
-    return [Project(tool_of(f), f, _environment_of(f, brief, variables)) for f in chosen]
+    return [ManagedProject(tool_of(f), f, _environment_of(f, brief, variables)) for f in chosen]
 
 
 @functools.lru_cache(maxsize=64)
@@ -112,7 +114,7 @@ def _environment_of(folder: Path, brief: GoalInput, variables: Mapping[str, str]
     return next((path for path in found if (path / "pyvenv.cfg").is_file()), None)
 
 
-def _lacks_an_environment(project: Project, variables: Mapping[str, str]) -> bool:
+def _lacks_an_environment(project: ManagedProject, variables: Mapping[str, str]) -> bool:
     """A tool can also be told to use a Python that is no virtual environment, such as conda's."""
     if project.environment or variables.get("CONDA_PREFIX"):
         return False

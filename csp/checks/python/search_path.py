@@ -20,14 +20,15 @@ _ANSWER_SECONDS = 60
 _CHOOSES_A_PYTHON = re.compile(r"PATH$|HOME$|PYTHON|PYENV|ASDF|MISE|CONDA|VIRTUAL_ENV")
 
 
-def shared_sites(layout: Layout, environment: Mapping[str, str]) -> list[Path]:
+def shared_sites(layout: Layout) -> list[Path]:
     """Return the `site-packages` that lead into a checkout, and of which no copy is made."""
-    sites = site_folders(layout, "", environment)
+    sites = site_folders(layout, "")
     return [link.parent for link in shared_links(layout, sites)]
 
 
-def site_folders(layout: Layout, check: str, environment: Mapping[str, str]) -> list[Path]:
+def site_folders(layout: Layout, check: str) -> list[Path]:
     """Return the folders from which any Python that the check may start imports packages."""
+    environment = layout.variables
     programs = programs_of(check, environment)
     pythons = [program for program in programs if re.fullmatch(r"python[\d.]*", program.name)]
     sites = [site for folder in layout.dependencies for site in installs.site_folders(folder)]

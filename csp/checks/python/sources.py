@@ -54,10 +54,12 @@ def find(git: Git) -> Sources:
     root = Path(git.folder).resolve()
     patterns = ("*.py", *(f"*{name}" for name in _MANIFESTS))
     tracked = [Path(name) for name in git.names("ls-files", "--", *patterns)]
-    projects, import_roots = {}, {Path(): Path(), Path("src"): Path()}
+    projects = {}
+    import_roots = {Path(): Path(), Path("src"): Path()}
     for manifest in tracked:
         if manifest.name in _MANIFESTS and _NOT_THE_PRODUCT.isdisjoint(manifest.parent.parts):
-            folder, text = manifest.parent, read_text(root / manifest)
+            folder = manifest.parent
+            text = read_text(root / manifest)
             if name := _name_in(manifest.name, text):
                 projects[normalized(name)] = folder
             for inner in (".", "src", *_SOURCE_FOLDER.findall(text)):

@@ -1,26 +1,112 @@
 """Find code that was copied or compiled from the project. It is out of date under any sandbox."""
 
-from collections.abc import Iterator
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from csp.checks.layout import VERSION_FILES, Layout
-from csp.checks.paths import content_of, is_in
+from csp.checks.layout import VERSION_FILES, Layout, sees_the_systems_packages
+from csp.checks.paths import content_of, is_in, read_text
 from csp.checks.python import installs
-from csp.checks.python.import_order import Check, passes_over
 from csp.checks.python.installs import Copy
 from csp.checks.python.sources import Sources
 
+_IMPORT_NOTHING = ("ruff", "flake8", "black", "isort", "mypy", "pyright", "true", "test", "echo")
+_MAKE_AN_ENVIRONMENT = (["uv", "run"], ["tox"], ["nox"])
+_PYTEST_SETTINGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+_PYTEST_PATH = re.compile(r"^pythonpath\s*=\s*(\[[^]]*\]|.*)", re.M)
 _BUILD_IT = "Add a --setup that builds the branch, such as 'pip install -e .'."
 
 
+@dataclass(frozen=True)
+class CheckCommand:
+    """A check's text, with the folder and the variables that it would run with."""
+
+    text: str
+    folder: Path  # where it would run in the user's checkout
+    environment: Mapping[str, str]
+
+
+def _ignores_the_copy(check: CheckCommand, copy: Copy, layout: Layout, is_shared: bool) -> bool:
+    """Whether each command of the check finds the source first, or has no use for the copy.
+
+    Only the plain cases count. Nothing is known of what a script or a Makefile does.
+    """
+    needed = {layout.root / package.import_root for package in copy.packages}
+    here = Path(os.path.relpath(check.folder, layout.root))
+    for variables, words in _commands(check):
+        if {"pip", "install"} <= set(words) and re.fullmatch(r"\.(\[.*\])?", words[-1]):
+            return all(package.project == here for package in copy.packages)
+        if words[0] in _IMPORT_NOTHING or (is_shared and _has_its_own_packages(words, layout)):
+            continue
+        first = {
+            (check.folder / name).resolve()
+            for name in _folders_before_site_packages(words, variables, check.folder)
+        }
+        if not needed or not needed <= first:
+            return False
+    return True
+
+
+def _commands(check: CheckCommand) -> Iterator[tuple[dict[str, str], list[str]]]:
+    lexer = shlex.shlex(check.text.replace("\n", " ; "), posix=True, punctuation_chars=";&|()")
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    try:
+        tokens = [*lexer, ";"]
+    except ValueError:
+        tokens = ["sh", ";"]
+    variables = dict(check.environment)
+    words = list[str]()
+    for token in tokens:
+        if token and not token.strip(";&|()"):
+            if words:
+                yield variables, words
+            variables = dict(check.environment)
+            words = []
+        elif not words and (assignment := re.fullmatch(r"(\w+)=(.*)", token)):
+            variables[assignment[1]] = assignment[2]
+        else:
+            words.append(token)
+
+
+def _folders_before_site_packages(
+    words: list[str], variables: Mapping[str, str], folder: Path
+) -> Iterator[str]:
+    """Yield the folders that come before `site-packages` on this command's path."""
+    is_python = bool(re.fullmatch(r"python[\d.]*", Path(words[0]).name))
+    is_pytest = Path(words[0]).name == "pytest" or (is_python and words[1:3] == ["-m", "pytest"])
+    starts_here = is_python and words[1:2] in (["-m"], ["-c"])
+    if starts_here and not variables.get("PYTHONSAFEPATH"):
+        yield "."
+    if starts_here or is_pytest:
+        yield from filter(None, variables.get("PYTHONPATH", "").split(os.pathsep))
+    for name in _PYTEST_SETTINGS if is_pytest else ():
+        if "pytest" in name + (text := read_text(folder / name)) and text:
+            for setting in _PYTEST_PATH.findall(text):
+                yield from re.findall(r"[\w./-]+", setting)
+            return
+
+
+def _has_its_own_packages(words: list[str], layout: Layout) -> bool:
+    """Whether it runs in a virtual environment that does not look at the system's packages."""
+    if any(map(sees_the_systems_packages, layout.untracked)):
+        return False
+    program = layout.root / words[0]
+    is_in_one = program.match("*env*/bin/*") and is_in(program.parent, [layout.root])
+    return is_in_one or any(words[: len(start)] == start for start in _MAKE_AN_ENVIRONMENT)
+
+
 def before_the_goal(
-    layout: Layout, sources: Sources, sites: list[Path], check: Check
+    layout: Layout, sources: Sources, sites: list[Path], check: CheckCommand
 ) -> Iterator[str]:
     """Yield each problem with its fix. What a setup may replace is judged once that has run."""
     for site in sites:
         is_shared = not is_in(site, layout.dependencies)
         for copy in installs.copies_in(site, sources, layout.checkouts):
-            if passes_over(check, copy, layout, is_shared):
+            if _ignores_the_copy(check, copy, layout, is_shared):
                 continue
             if is_shared and (not layout.has_a_setup or is_in(copy.origin.path, layout.checkouts)):
                 yield f"{_describe(copy)} Install it with `pip install -e .` instead."
@@ -35,7 +121,7 @@ def in_a_worktree(
     layout: Layout,
     sources: Sources,
     sites: list[Path],
-    check: Check,
+    check: CheckCommand,
     worktree: Path,
     is_fresh: bool,
 ) -> Iterator[str]:
@@ -52,7 +138,7 @@ def in_a_worktree(
                 continue
             # If the branch has removed a package, Python goes on to the copy.
             has_them_all = all((worktree / package.path).exists() for package in copy.packages)
-            if has_them_all and passes_over(check, copy, layout, is_shared):
+            if has_them_all and _ignores_the_copy(check, copy, layout, is_shared):
                 continue
             if not _is_of_the_branch(copy, sources, worktree, layout):
                 yield (

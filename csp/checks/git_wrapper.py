@@ -39,7 +39,8 @@ def put_on_the_path(
     path = os.pathsep.join(os.get_exec_path(variables))
     if not (real := shutil.which("git", path=path)):
         return
-    git, folder = Git(str(worktree)), scratch.resolve() / "git-wrapper"
+    git = Git(str(worktree))
+    folder = scratch.resolve() / "git-wrapper"
     copy = folder / "checkout"
     (copy / ".git").mkdir(parents=True)
     common, own = repository.git_folders(git)
