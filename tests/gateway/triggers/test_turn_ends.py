@@ -40,9 +40,13 @@ async def reply(gateway, key, **more):
     await gateway.call("sidecar.reply", "ann", key=key, reply="Done.", source="hook", **more)
 
 
-def outcomes(gateway):
+def turns_that_fired(gateway, *keys):
+    """Return, for each time that the trigger has acted, which of these turns set it off."""
+    by_mark = {hashlib.sha256(f"ann {key}".encode()).hexdigest()[:24]: key for key in keys}
     records = map(gateway.hub.room.record, range(1, gateway.hub.room.state.seq + 1))
-    return [record.outcome for record in records if record.kind == "triggered"]
+    return [
+        by_mark[record.mark] for record in records if record.kind == "triggered" and record.mark
+    ]
 
 
 async def test_with_after_edits_only_a_turn_that_changed_a_file_fires_it():
@@ -50,8 +54,11 @@ async def test_with_after_edits_only_a_turn_that_changed_a_file_fires_it():
         await gateway.add("ann")
         await reply(gateway, "before")
         await gateway.call(REPORT_USAGE.name, "ann", key="u", spending={}, edits=["a.py"])
-        await hand_in(gateway, "edited", "after", reply="Done.")
-        assert outcomes(gateway) == ["fired"]
+        await reply(gateway, "edited")
+        assert await gateway.hub.until(
+            lambda: turns_that_fired(gateway, "before", "edited"), PATIENCE
+        )
+        assert turns_that_fired(gateway, "before", "edited") == ["edited"]
 
 
 async def test_a_turn_that_a_trigger_has_started_fires_nothing():
@@ -63,10 +70,9 @@ async def test_a_turn_that_a_trigger_has_started_fires_nothing():
         prompt = (await gateway.call("sidecar.claim", "ann", roster=None))["prompt"]
         await reply(gateway, "second", messages=prompt["messages"])
         await reply(gateway, "third")  # turns fire in order, so this one shows that both are done
-        assert await gateway.hub.until(lambda: len(outcomes(gateway)) > 1, PATIENCE)
-        mark = hashlib.sha256(b"ann third").hexdigest()[:24]
-        assert gateway.hub.room.state.folds[TriggerHistory].of("lint").mark == mark
-        assert outcomes(gateway) == ["fired", "fired"]
+        keys = "first", "second", "third"
+        assert await gateway.hub.until(lambda: len(turns_that_fired(gateway, *keys)) > 1, PATIENCE)
+        assert turns_that_fired(gateway, *keys) == ["first", "third"]
 
 
 async def test_a_room_with_no_such_trigger_stores_no_end_of_a_turn():
