@@ -24,7 +24,7 @@ Notify = Callable[[str, list[bytes]], Awaitable[None]]  # (method, the params of
 class Session:
     """One HTTP request or one WebSocket, with the streams that it follows."""
 
-    grant: TokenInfo
+    token_info: TokenInfo
     notify: Notify | None = None
     hang_up: Callable[[], Coroutine[Any, Any, None]] | None = None
     streams: dict[str, "asyncio.Task[None]"] = field(default_factory=dict)
@@ -34,15 +34,15 @@ class Session:
             earlier.cancel()
         self.streams[name] = start_task(feed)
 
-    def say_goodbye(self) -> None:
+    def close_as_revoked(self) -> None:
         if self.hang_up and "goodbye" not in self.streams:
             self.stream("goodbye", self.hang_up())
 
     async def tell(self, method: str, params: list[bytes]) -> bool:
         """Return whether it still listens."""
-        if self.grant.is_void:
-            self.say_goodbye()  # or one that has expired would just hear nothing more
-        if self.notify is None or self.grant.is_void:
+        if self.token_info.is_void:
+            self.close_as_revoked()  # or one that has expired would just hear nothing more
+        if self.notify is None or self.token_info.is_void:
             return False
         try:
             await self.notify(method, params)
@@ -70,12 +70,12 @@ class Connections:
         for seat in hub.room.state.programs():
             self.expect(seat)
 
-    def caller(self, grant: TokenInfo) -> Seat:
+    def caller(self, token_info: TokenInfo) -> Seat:
         """Return the token's seat. Asked at every call, so a revocation takes effect at once."""
-        if grant.is_void:
-            self._hang_up_on([grant])  # it may just have expired
+        if token_info.is_void:
+            self._hang_up_on([token_info])  # it may just have expired
             raise self.no_such_token()
-        return self._room.state.seats[grant.seat]
+        return self._room.state.seats[token_info.seat]
 
     def no_such_token(self) -> Refused:
         cause = f"That token is missing, or not valid in room {self._room_name}."
@@ -100,33 +100,37 @@ class Connections:
         loop = asyncio.get_running_loop()
         self._expected[seat.id] = loop.call_later(self._grace, self._give_up_on, seat)
 
-    def revoke(self, *grants: TokenInfo) -> None:
+    def revoke(self, *token_infos: TokenInfo) -> None:
         """Void these tokens, and hang up on their holders. The human always has one."""
-        self._tokens.revoke(*grants)
+        self._tokens.revoke(*token_infos)
         self._tokens.of(HUMAN)
-        if any(grant.id == HUMAN for grant in grants):  # whoever had it may have made links
+        if any(
+            token_info.id == HUMAN for token_info in token_infos
+        ):  # whoever had it may have made links
             self._links.void(None)
-        self._hang_up_on(grants)
+        self._hang_up_on(token_infos)
 
     def evict(self, seat: Seat) -> None:
         """Void the seat's tokens. They stay on disk until the journal has the seat's removal."""
         self.sidecars.pop(seat.id, None)
         self._links.void(seat.id)
-        grants = [grant for grant in self._tokens.all() if grant.seat == seat.id]
-        self._tokens.void(*grants)
-        self._hang_up_on(grants)
+        token_infos = [
+            token_info for token_info in self._tokens.all() if token_info.seat == seat.id
+        ]
+        self._tokens.void(*token_infos)
+        self._hang_up_on(token_infos)
 
         async def erase() -> None:
             with contextlib.suppress(Refused):
                 await self._hub.eventually_synced()
-                self._tokens.erase(*grants)
+                self._tokens.erase(*token_infos)
 
         start_task(erase())
 
-    def _hang_up_on(self, grants: Collection[TokenInfo]) -> None:
+    def _hang_up_on(self, token_infos: Collection[TokenInfo]) -> None:
         for session in self.sessions:
-            if session.grant in grants:
-                session.say_goodbye()
+            if session.token_info in token_infos:
+                session.close_as_revoked()
 
     def close(self, session: Session) -> None:
         for stream in session.streams.values():

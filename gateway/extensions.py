@@ -14,7 +14,7 @@ FOLDS = (GoalIndex, TriggerHistory)
 
 
 def choose_policy(room: Room, run: int) -> RunPolicy:
-    if run not in room.state.ledger.runs:  # only a run in the background has its own account
+    if run not in room.state.usage.runs:  # only a run in the background has its own account
         return RunPolicy(room, run)
     if goal := room.state.folds[GoalIndex].by_run.get(run):
         return GoalPolicy(room, run, goal)

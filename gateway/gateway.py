@@ -46,10 +46,10 @@ class Gateway:
     services: ByType = field(default_factory=ByType)
     status_fields: dict[str, Callable[[], Any]] = field(default_factory=dict)  # of extensions
 
-    def note_refusal(self, grant: TokenInfo | None, what: str, error: Refused) -> None:
+    def note_refusal(self, token_info: TokenInfo | None, what: str, error: Refused) -> None:
         self.metrics.refusals.labels(Code(error.code).name.lower()).inc()
         if error.code in _AUDITED_REFUSALS:
-            self.auditor.refused(grant.id if grant else "unknown", what, error)
+            self.auditor.refused(token_info.id if token_info else "unknown", what, error)
 
     def status(self) -> RoomView:
         state = self.room.state

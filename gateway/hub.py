@@ -31,7 +31,7 @@ class Hub:
         for prepare in self.before_publish:
             prepare(self.room)
         reconciler.advance(self.room)
-        holds.explain(self.room)
+        holds.update(self.room)
         records = self.room.take_records()
         self.journal.append(records)
         self.room.shed(self.journal.head)

@@ -173,7 +173,7 @@ def build(home: RoomHome, config: Config, url: str, endpoint: PublicEndpoint) ->
         links=links,
         masking=masking,
         auditor=AuditWriter(home.name, journal.synced),
-        metrics=Metrics(room, journal.archive, tokens),
+        metrics=Metrics(room, journal.reader, tokens),
         files=user_files,
     )
     _attach_services(gateway)

@@ -30,7 +30,7 @@ def message_pages(journal: Path) -> Callable[[ListMessages], Messages]:
 
 def usage(journal: Path, wanted: GetUsage) -> UsageReport:
     stored = replay.replay(journal)
-    return usage_report.add_up(map(stored.archive.record, stored.state.ledger.entries), wanted, [])
+    return usage_report.add_up(map(stored.reader.record, stored.state.usage.entries), wanted, [])
 
 
 def whole_state(journal: Path) -> RoomState:
@@ -78,7 +78,7 @@ def repair_journal(journal: Path) -> tuple[int, list[int]]:
     """Rewrite a damaged journal. Return how many records are kept, and the lost seqs."""
     from csp.gateway.extensions import FOLDS
 
-    records = repair.mend(journal.read_bytes().split(b"\n"), FOLDS)
+    records = repair.rebuild(journal.read_bytes().split(b"\n"), FOLDS)
     lines = (record.model_dump_json() + "\n" for record in records)
     files.write_private(journal, replay.HEADER.decode() + "".join(lines))
     lost = [record.seq for record in records if repair.is_lost(record)]

@@ -124,7 +124,7 @@ def calls_for_attention(status: RoomView, queue: list[str], queued: set[str]) ->
     ]
     lines += queue
     if spent := next((share for share in status.usage.shares if share.fraction >= 1), None):
-        lines.append(f"The {spent.scope}'s budget is spent: {spent.cure} raises it")
+        lines.append(f"The {spent.scope}'s budget is spent: {spent.command_to_raise} raises it")
     if status.guarded:
         lines.append(f"The loop guard holds {count(status.guarded, 'message')}: /continue")
     return Text(plain("\n".join(lines)), "warning.strong")

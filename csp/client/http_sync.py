@@ -63,7 +63,7 @@ def _attempt(room: RoomHome, request: object, timeout: float | None, token: str)
             raise ConnectionError("it is not running")
         return post(address, "/rpc", token, request, timeout)["result"]
     except Refused as error:
-        if error.is_of_the_token and room.is_elsewhere:
+        if error.is_auth_failure and room.is_elsewhere:
             raise Refused(retries.token_refused(room), Code.UNAUTHENTICATED) from None
         raise
     except _NoAnswer as error:

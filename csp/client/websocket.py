@@ -160,7 +160,7 @@ async def stay_connected(
                 continue
             await _converse_once(room, given, converse, listener)
         except (CspError, OSError, WebSocketException) as error:
-            if room.is_elsewhere and _is_of_the_token(error):
+            if room.is_elsewhere and _is_auth_failure(error):
                 refused_token = given
                 on_token_refused()
             if str(error) != last_problem:
@@ -171,7 +171,7 @@ async def stay_connected(
         await asyncio.sleep(next(pauses))
 
 
-def _is_of_the_token(error: Exception) -> bool:
+def _is_auth_failure(error: Exception) -> bool:
     return isinstance(error, InvalidStatus) and "WWW-Authenticate" in error.response.headers
 
 

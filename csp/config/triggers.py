@@ -12,7 +12,7 @@ from csp.protocol.model import AnyCase, Input
 from csp.protocol.names import AUTO, check_key_name
 from csp.protocol.usage import RunBudget
 
-_MOST_TURNS = 100
+_DEFAULT_TURNS = 100
 
 
 _EVENTS = ("at", "cron", "webhook", "git", "turn_end")
@@ -73,7 +73,7 @@ def _check_active(text: str) -> str:
 def _with_turns(budget: RunBudget) -> RunBudget:
     """Only turns bind every seat: a model may have no known price, and a CLI may count no calls."""
     lacks_them = budget.turns is None and not budget.is_unlimited
-    return budget.changed({"turns": _MOST_TURNS}) if lacks_them else budget
+    return budget.changed({"turns": _DEFAULT_TURNS}) if lacks_them else budget
 
 
 def _as_text(value: object) -> object:

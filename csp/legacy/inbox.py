@@ -21,17 +21,17 @@ _ONLINE_SECONDS = 60
 
 
 class Inbox:
-    def __init__(self, gateway: Gateway, grant: TokenInfo) -> None:
-        self.name = grant.seat
+    def __init__(self, gateway: Gateway, token_info: TokenInfo) -> None:
+        self.name = token_info.seat
         self.last_seen = 0.0  # never, since the gateway started
         self._gateway = gateway
-        self._session = Session(grant, notify=_ignore)
+        self._session = Session(token_info, notify=_ignore)
         self._polling = asyncio.Lock()
         self._taken: set[int] = set()
 
     @property
     def is_void(self) -> bool:
-        return self._session.grant.is_void
+        return self._session.token_info.is_void
 
     @property
     def is_online(self) -> bool:

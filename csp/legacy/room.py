@@ -31,8 +31,8 @@ class NotFound(Exception):
 
 
 class OldRoom:
-    def __init__(self, gateway: Gateway, grant: TokenInfo) -> None:
-        self._gateway, self._state, self._owner = gateway, gateway.room.state, Session(grant)
+    def __init__(self, gateway: Gateway, token_info: TokenInfo) -> None:
+        self._gateway, self._state, self._owner = gateway, gateway.room.state, Session(token_info)
         self._inboxes: dict[str, Inbox] = {}
         self._human_has_read: int | None = None  # None until a program asks to be the human
 
@@ -84,7 +84,7 @@ class OldRoom:
         if (seat := self._inbox(sender)) is None:
             cause = "This token speaks only as Human, or as an agent that came through /register."
             error = Refused(cause, Code.FORBIDDEN)
-            self._gateway.note_refusal(self._owner.grant, methods.SEND.name, error)
+            self._gateway.note_refusal(self._owner.token_info, methods.SEND.name, error)
             raise error
         await seat.touch()
         turn = next((h.turn for h in self._gateway.status().mode.holders if h.seat == sender), None)
@@ -167,11 +167,11 @@ class OldRoom:
         ]
 
     async def _open_inbox(self, token: str) -> Inbox:
-        if (grant := self._gateway.tokens.find(token)) is None:
+        if (token_info := self._gateway.tokens.find(token)) is None:
             raise NotFound("Agent not found")  # it was removed in the same moment
-        if earlier := self._inboxes.get(grant.seat):
+        if earlier := self._inboxes.get(token_info.seat):
             earlier.close()
-        opened = self._inboxes[grant.seat] = Inbox(self._gateway, grant)
+        opened = self._inboxes[token_info.seat] = Inbox(self._gateway, token_info)
         await opened.attach()
         return opened
 

@@ -36,10 +36,10 @@ _DEFAULT_HISTORY = 100
 
 
 async def adapter(gateway: Gateway, config: Config) -> list[Route]:
-    grant = gateway.tokens.named(token.ID)
-    if grant is None:
+    token_info = gateway.tokens.named(token.ID)
+    if token_info is None:
         return []
-    room = OldRoom(gateway, grant)
+    room = OldRoom(gateway, token_info)
     await room.reopen_inboxes()
     return _Routes(gateway, room, config.timeouts.heartbeat).all()
 
@@ -72,27 +72,27 @@ class _Routes:
         ]
 
     def _for_its_token(self, handler: Guarded) -> Guarded:
-        async def guarded(request: web.Request, grant: TokenInfo) -> web.StreamResponse:
-            if grant.id != token.ID:
+        async def guarded(request: web.Request, token_info: TokenInfo) -> web.StreamResponse:
+            if token_info.id != token.ID:
                 error = Refused(f"This route takes only {token.VARIABLE}.", Code.UNAUTHENTICATED)
-                self._gateway.note_refusal(grant, "a route of 0.1", error)
+                self._gateway.note_refusal(token_info, "a route of 0.1", error)
                 raise error
             try:
-                return await handler(request, grant)
+                return await handler(request, token_info)
             except NotFound as error:
                 return web.json_response({"error": str(error)}, status=404)
 
         return guarded
 
-    async def _health(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _health(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         old = {"agents": len(self._room.agents()), "uptime": time.monotonic() - self._started}
         return web.json_response(server.health(self._gateway) | old)
 
-    async def _register(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _register(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         name = await self._room.register((await _body(request)).get("agentId"))
         return web.json_response({"success": True, "agentId": name}, status=201)
 
-    async def _message(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _message(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         body = await _body(request)
         sender, content, to = body.get("from"), body.get("content"), body.get("to") or "broadcast"
         if not (sender and content):
@@ -102,17 +102,17 @@ class _Routes:
         said = await self._room.say(wire.seat(sender), content, wire.seat(to))
         return web.json_response({"success": True} | said)
 
-    async def _inbox(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _inbox(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         return web.json_response(await self._room.poll(wire.seat(request.match_info["id"])))
 
-    async def _agents(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _agents(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         return web.json_response(self._room.agents())
 
-    async def _unregister(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _unregister(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         await self._room.unregister(wire.seat(request.match_info["id"]))
         return web.json_response({"success": True})
 
-    async def _history(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _history(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         wanted, records = request.query, await self._room.last_records()
         limit = wanted.get("limit", "")
         most = min(int(limit[:9]) if limit.isdecimal() else 0, MAX_PAGE) or _DEFAULT_HISTORY
@@ -125,19 +125,19 @@ class _Routes:
         ][-most:]
         return web.json_response({"count": len(found), "total": len(records), "messages": found})
 
-    async def _mode(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _mode(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         return web.json_response(await self._room.orchestration())
 
-    async def _set_mode(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _set_mode(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         body = await _body(request)
         await self._room.set_mode(*map(body.get, ("mode", "topic", "agents", "rounds")))
         state = await self._room.orchestration()
         return web.json_response({"success": True, "orchestration": state})
 
-    async def _next_turn(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _next_turn(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         return web.json_response(await self._room.next_turn())
 
-    async def _socket(self, request: web.Request, grant: TokenInfo) -> web.WebSocketResponse:
+    async def _socket(self, request: web.Request, token_info: TokenInfo) -> web.WebSocketResponse:
         run, after = self._gateway.room.state.runs.current, self._gateway.room.state.seq
         mode = run.started.setup.mode if run else ""
         socket = await ServerWebSocket.open(request, self._heartbeat)
@@ -148,7 +148,7 @@ class _Routes:
                 mode = record.setup.mode if isinstance(record, RunStarted) else mode
                 await socket.send_all(map(orjson.dumps, wire.of_record(record, mode)))
 
-        session = Session(grant, notify, socket.say_goodbye)
+        session = Session(token_info, notify, socket.close_as_revoked)
         self._gateway.connections.sessions.add(session)
         try:
             with contextlib.suppress(Refused):  # the token was revoked just now

@@ -1,4 +1,5 @@
-"""What all parts agree on: records, methods, errors and text rules. No I/O, no other csp import.
+"""What crosses the wire or is stored: records, methods, their params and results, and errors.
 
-`errors`, `names` and `text` use the standard library alone, so quick commands may import them.
+It does no I/O and imports no other part of CSP. `errors`, `names` and `text` use only the standard
+library, so that `csp send` can import them and still start quickly.
 """

@@ -52,6 +52,8 @@ class SignInResult(Model):
 
 
 class Caller(Model):
+    """Who makes a call, and what that caller may do."""
+
     room: str
     seat: str
     role: Role
@@ -70,6 +72,8 @@ class TokenView(Model):
 
 
 class Credentials(Model):
+    """A seat and a token for it."""
+
     seat: str
     token: str
     id: str = Field(description="Names the token in lists and in the audit trail.")

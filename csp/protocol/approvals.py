@@ -1,4 +1,4 @@
-"""What waits for the human's word, and the words that can be given."""
+"""Approvals, the decisions that settle them, and the rules that decide for the human."""
 
 import hashlib
 from typing import Literal
@@ -63,6 +63,8 @@ class ApprovalRequest(Model):
 
 
 class Approval(ApprovalRequest):
+    """A request in the queue. Its id stands for one showing of one request."""
+
     key: str = Field(default="", exclude=True)
     id: str
     seat: str
@@ -71,6 +73,8 @@ class Approval(ApprovalRequest):
 
 
 class Rule(Model):
+    """A stored decision that answers a seat's requests to use one tool."""
+
     id: str
     seat: str
     tool: str

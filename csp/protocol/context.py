@@ -15,7 +15,7 @@ SectionName = Literal[_Guidance, Carried, "tools", "notes", "unseen", "messages"
 
 
 class ContextPart(Model):
-    """Some words, or a message's by its seq, so that the journal has each message once."""
+    """Some text for a prompt. A quote is stored as a seq, so the journal has each message once."""
 
     section: SectionName
     text: str = ""

@@ -1,4 +1,4 @@
-"""Errors that are shown to people. Each message names the cause and, if there is one, the cure."""
+"""Errors that are shown to people. Each message names the cause and, if there is one, the fix."""
 
 from enum import IntEnum
 
@@ -37,12 +37,12 @@ class Refused(CspError):
         self.cause = cause
 
     @property
-    def is_of_the_token(self) -> bool:
+    def is_auth_failure(self) -> bool:
         return self.code == Code.UNAUTHENTICATED or self.cause == FAILED_ATTEMPTS
 
 
 class Limited(Refused):
-    """Too many, or too fast. The same call may work later."""
+    """A call is over a limit. The same call may work later."""
 
     def __init__(self, message: str, retry_after: int, cause: str = "") -> None:
         super().__init__(message, Code.LIMITED, cause)

@@ -1,4 +1,4 @@
-"""The words of a goal, which its records, its steps and its views share."""
+"""What a goal's records store, its transitions, and the params and results of `goal.*`."""
 
 from typing import Literal
 
@@ -46,7 +46,7 @@ class Checkout(Model):
 
 
 class GoalCommands(Input):
-    """For `sh`. One that is null stays as it is."""
+    """A goal's shell commands. One that is null stays as it is."""
 
     check: str | None = Field(default=None, max_length=10_000)
     setup: str | None = Field(default=None, max_length=10_000)
@@ -69,6 +69,8 @@ class Plan(Model):
 
 
 class GoalProgress(Model):
+    """How far a goal had come when an upgrade restarted its steps."""
+
     plan: Plan  # with the tasks that its mode has added
     merged: list[str]
     authors: dict[str, list[str]]  # by task
@@ -112,11 +114,11 @@ class GoalInput(Model):
 
     @property
     def workers(self) -> dict[str, str]:
-        """Each that it may start, with its agent. A twin sits in where that agent is alone."""
+        """The workers that it may start, each with its agent. A lone agent gets a second one."""
         return {worker(agent, self.crew, twin): agent for twin in (0, 1) for agent in self.agents}
 
     def worktree(self, seat: str = "") -> str:
-        """Return a worker's, or else the one in which CSP merges and checks the whole."""
+        """Return a worker's worktree, or else the one in which CSP merges and checks the whole."""
         return f"{self.worktrees}/{seat or f'whole.{self.crew}'}"
 
 
@@ -125,7 +127,7 @@ def worker(agent: str, crew: int, twin: int = 0) -> str:
 
 
 class HumanDecision(Model):
-    """The human's, to the steps that have waited for it."""
+    """What the human decided, as it is given to the steps that waited for it."""
 
     check: str
     setup: str
@@ -148,7 +150,7 @@ class WorkInventory(Model):
 
 
 class GoalEvent(Model):
-    """A step's word on how the work goes."""
+    """A step's report on how the work goes."""
 
     kind: Literal["note", "task", "work", "check", "review", "merge", "setback", "stuck"]
     text: str
@@ -259,6 +261,8 @@ class EditPlan(OneGoal):
 
 
 class GoalAsRead(OneGoal):
+    """Names a goal, and optionally the version that the caller has seen."""
+
     version: int | None = Field(
         default=None, description="The one that you read. If the goal has changed, it is refused."
     )

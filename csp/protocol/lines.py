@@ -1,4 +1,4 @@
-"""A line that the human types, on any face, and what comes of it."""
+"""A line that the human types in any client, and its result."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from csp.protocol.model import Input, Model, Short
 
 
 class InView(Input):
-    """What was on show when the line was begun. It means those, and nothing newer."""
+    """What was on the screen when the line was begun. The line refers only to these."""
 
     approvals: list[Short] = []
     turns: list[int] = Field(default=[], description="Anyone's, for `/next`.")

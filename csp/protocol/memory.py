@@ -1,4 +1,4 @@
-"""What outlasts a conversation: facts, personas and skills."""
+"""The params and results of `memory.*` and `skill.*`."""
 
 from typing import Literal
 
@@ -12,6 +12,8 @@ MAX_SKILL_CHARS = 50_000
 
 
 class Fact(Model):
+    """One line of the memory that all seats share."""
+
     id: str = Field(description="Follows from the text, so an edit changes it.")
     text: str
     author: str = Field(default="", description="Empty for one that was written into the file.")

@@ -12,6 +12,8 @@ MAX_PARTIAL_CHARS = 12_000
 
 
 class MessageView(Model):
+    """A message with the present state of its deliveries."""
+
     seq: int
     timestamp: str
     sender: str = Field(validation_alias="from", serialization_alias="from")
@@ -30,6 +32,8 @@ class MessageView(Model):
 
 
 class Partials(Model):
+    """The replies that are being written now."""
+
     replies: dict[str, str] = Field(description="By seat: the start of one that is being written.")
 
 

@@ -17,7 +17,7 @@ _MAX_PROBLEMS = 10
 
 
 class Model(BaseModel):
-    """Ignores unknown fields, so that a reader outlives additions to what it reads."""
+    """Ignores unknown fields, so that an older reader accepts what a newer one has added."""
 
     model_config = ConfigDict(
         frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True
@@ -56,7 +56,7 @@ def keys_of(model: type[BaseModel]) -> set[str]:
 
 
 class Nothing(Input):
-    pass
+    """The params of a method that takes none."""
 
 
 class JsonObject(Model):

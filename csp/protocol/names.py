@@ -32,7 +32,7 @@ def as_addressed(name: str) -> str:
 
 
 def key_name(name: str) -> str:
-    """A key becomes an environment variable. The name is not repeated: it may be the value."""
+    """Check a key's name. The error does not repeat it, since it may be the key's value."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name):
         raise Refused(
             "A key is named like an environment variable, such as OPENAI_API_KEY: "
@@ -60,7 +60,7 @@ def first_free(wanted: str, taken: Iterable[str]) -> str:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    """Return the known word that `word` is probably a slip for."""
+    """Return the known word that `word` is probably a misspelling of."""
     import difflib  # only errors pay for it
 
     words = list(known)

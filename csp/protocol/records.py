@@ -65,7 +65,7 @@ class SeatJoined(_Record, public=True, timeline=True):
 
 
 class SeatExited(_Record, public=True, timeline=True):
-    """A seat's program has ended. The seat keeps its id and its mail."""
+    """A seat's program has ended. The seat keeps its id and its deliveries."""
 
     kind: Literal["exited"] = "exited"
     seat: str
@@ -109,12 +109,12 @@ class Message(_Record, public=True, timeline=True):
     def aside(
         cls, seat: str, content: str, source: Source = "api", key: str | None = None
     ) -> "Message":
-        """Return the gateway's own words to one seat, which wake it."""
+        """Return a message from the gateway that wakes one seat."""
         return cls(sender=SYSTEM, to=[seat], wakes=[seat], content=content, source=source, key=key)
 
     @property
     def is_aside(self) -> bool:
-        """What the gateway tells a single seat is no part of the conversation."""
+        """Whether the gateway says it to a single seat. It is then no part of the conversation."""
         return self.sender == SYSTEM and bool(self.wakes or self.turn)
 
     @property
@@ -151,6 +151,8 @@ class Briefed(_Record, public=True):
 
 
 class Delivery(_Record, public=True):
+    """Deliveries to one seat have a new state. `deliveries.TRANSITIONS` says which can follow."""
+
     kind: Literal["delivery"] = "delivery"
     seat: str
     messages: list[int]
@@ -183,7 +185,7 @@ class Cleared(_Record, public=True, timeline=True):
 
 
 class Notice(_Record, public=True, timeline=True):
-    """A remark for the human. It wakes nobody."""
+    """Something that CSP tells the human. It wakes nobody."""
 
     kind: Literal["notice"] = "notice"
     text: str
@@ -205,17 +207,19 @@ class RunStarted(_Record, timeline=True):
 
 
 class ActionRecord(_Record):
+    """A record about one action of a run. `task` is the action's number in that run."""
+
     run: int
     task: int
 
 
 class CommandStarted(ActionRecord, timeline=True):
-    """Stored before it starts, so that a crash cannot run it twice unnoticed."""
+    """A command is about to start. It is stored first, so a crash cannot run it twice unnoticed."""
 
     kind: Literal["command_started"] = "command_started"
     step: str
     command: str
-    quiet: bool = False  # no face remarks on it
+    quiet: bool = False  # it gets no notice
 
 
 class ActionEnded(ActionRecord, timeline=True):
@@ -249,6 +253,8 @@ class DecisionMade(ActionRecord):
 
 
 class Revealed(ActionRecord, public=True):
+    """The seal of a step is lifted."""
+
     kind: Literal["revealed"] = "revealed"
 
 
@@ -292,7 +298,7 @@ class GoalStatusChanged(_Record, public=True, timeline=True):
 
 
 class GoalRestarted(_Record, timeline=True):
-    """Its steps begin again, with this brief. The earlier tasks of its run are not replayed."""
+    """A goal's steps begin again with this input. Its run's earlier actions are not replayed."""
 
     kind: Literal["goal_restarted"] = "goal_restarted"
     goal: str
@@ -327,7 +333,7 @@ class TriggerFired(_Record, timeline=True):
 
 
 class ApprovalRequested(_Record, timeline=True):
-    """Something waits for the human's word."""
+    """Something waits for the human's decision."""
 
     kind: Literal["asked"] = "asked"
     id: str
@@ -365,7 +371,7 @@ class TerminalGranted(_Record, public=True, timeline=True):
 
 
 class UsageRecorded(_Record, public=True):
-    """Its cost is at the prices of that day."""
+    """A seat has used tokens or time. The cost is at the prices of that day."""
 
     kind: Literal["used"] = "used"
     seat: str
@@ -402,8 +408,8 @@ _OfARun = (
     | Tallied
     | RunEnded
 )
-_OfTheTalk = Message | SealedMessage | Claimed | Delivery | Briefed | TurnEnded
-_OfOversight = (
+_OfMessages = Message | SealedMessage | Claimed | Delivery | Briefed | TurnEnded
+_OfApprovalsAndUsage = (
     ApprovalRequested
     | ApprovalSettled
     | RuleAdded
@@ -413,6 +419,6 @@ _OfOversight = (
     | BudgetSet
 )
 _OfGoals = GoalStatusChanged | GoalEventAdded | GoalRestarted | Routed | TriggerFired
-Record = _OfTheRoom | _OfTheTalk | _OfARun | _OfOversight | _OfGoals
+Record = _OfTheRoom | _OfMessages | _OfARun | _OfApprovalsAndUsage | _OfGoals
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])
 PUBLIC_KINDS = {cls.model_fields["kind"].default for cls in get_args(Record) if cls.is_public}

@@ -11,6 +11,8 @@ from csp.protocol.usage import BudgetStatus
 
 
 class RoomView(Model):
+    """The status of a room."""
+
     room: str
     url: str
     gateway_pid: int
@@ -26,7 +28,7 @@ class RoomView(Model):
     goals: list[GoalSummary] = Field(default=[], description="Those that have not ended.")
 
     def others_than(self, me: str) -> list[str]:
-        """Return whom an owner can write to: the programs, and any other owner."""
+        """Return the seats that an owner can write to: the programs, and any other owner."""
         owners = (name for name, role in self.guests.items() if role == "owner" and name != me)
         return [*(seat.id for seat in self.seats), *owners]
 

@@ -21,6 +21,8 @@ class SeatAnswer(Model):
 
 
 class Tally(Model):
+    """The count of a vote."""
+
     votes: dict[str, int] = Field(description="By the proposal's author, most first.")
     choices: dict[str, str | None] = Field(description="A voter -> the author it chose, if any.")
     quorum: int
@@ -87,7 +89,7 @@ class RunList(Model):
 
 
 class TurnTimeouts(Input):
-    """Seconds. docs/modes.md says how they count."""
+    """The limits of a turn, in seconds. docs/modes.md says how they count."""
 
     warn: float = Field(gt=0, le=86_400)
     timeout: float = Field(gt=0, le=86_400)
@@ -105,6 +107,8 @@ class TurnHolder(Model):
 
 
 class ModeView(Model):
+    """Where the run in the foreground stands."""
+
     name: str
     run: int | None = None
     topic: str = ""
@@ -117,7 +121,7 @@ class ModeView(Model):
 
     @property
     def humans_turn(self) -> int:
-        """Its id, or 0. Any owner can answer it."""
+        """The id of the human's open turn, or 0. Any owner can answer it."""
         return next((holder.turn for holder in self.holders if holder.seat == HUMAN), 0)
 
     @property
@@ -147,6 +151,8 @@ class TurnView(Model):
 
 
 class PassedOver(Model):
+    """A turn that ended without an answer."""
+
     seat: str
     step: str
     reason: str

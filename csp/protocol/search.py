@@ -41,7 +41,7 @@ class SearchQuery(Input):
 
 
 class SearchRequest(Model):
-    """A search as the finder gets it, once the gateway has seen what the caller may read."""
+    """A query for the search process, once the gateway has checked what the caller may read."""
 
     wanted: SearchQuery
     kinds: list[Kind] = Field(description="Those that are searched.")
@@ -49,7 +49,7 @@ class SearchRequest(Model):
 
 
 class Hit(Model):
-    """It has a `seq` if it is of the history, and otherwise a `path` and a `line`."""
+    """One result. It has a `seq` if it is from the history, and otherwise a `path` and a `line`."""
 
     kind: Kind
     path: str | None = Field(default=None, description="For a tool: its name.")
@@ -66,16 +66,16 @@ class Hit(Model):
 
     @property
     def in_words(self) -> str:
-        """Each line is marked, so that none can pass for another hit's heading."""
+        """The hit as text. Each line has a prefix, so that none can pass for another heading."""
         return plain(f"{self.place}\n{self.text}").replace("\n", "\n| ")
 
 
 class Hits(Model):
     hits: list[Hit] = Field(description="The best first.")
-    notes: list[str] = Field(default=[], description="What was not searched, and the cure.")
+    notes: list[str] = Field(default=[], description="What was not searched, and the fix.")
 
     @property
     def in_words(self) -> str:
-        """As a model is given them."""
+        """The hits as a model is given them."""
         found = [hit.in_words for hit in self.hits] or ["Nothing matches."]
         return "\n\n".join([*found, *map(plain, self.notes)])

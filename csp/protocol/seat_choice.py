@@ -25,7 +25,7 @@ class SeatTraits(Input):
 
 
 class RoutingRule(Input):
-    """The first three keys say when it applies, and the others whom it wants."""
+    """The first three keys say when the rule applies, and the others which seat it wants."""
 
     work: Annotated[Work, AnyCase] | None = None
     words: list[Word] = []

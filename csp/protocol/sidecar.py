@@ -14,6 +14,8 @@ from csp.protocol.terminals import Order
 
 
 class Heartbeat(Model):
+    """Tells the orchestrator how a run stands. It must be acknowledged."""
+
     number: int
     mode: ModeView
     elapsed: int = Field(description="Seconds since the run began.")
@@ -32,7 +34,7 @@ class Mail(Model):
 
 
 class Prompt(Model):
-    """One or more messages, worded for a seat's CLI."""
+    """One or more messages, as the text that a seat's CLI is given."""
 
     messages: list[int]
     text: str
@@ -72,6 +74,8 @@ class Attach(Input):
 
 
 class StateReport(Input):
+    """What a seat's program is doing. Each report replaces the last."""
+
     state: SeatState
     detail: Short = ""
     stall: Stall | None = None
@@ -90,6 +94,8 @@ class Exit(Input):
 
 
 class Claim(Input):
+    """Asks for the next prompt, and says what the CLI already knows."""
+
     roster: list[Short] | None = Field(
         description="Who the CLI was told of. Null: it has nothing that earlier prompts told it."
     )
@@ -106,12 +112,16 @@ class ClaimResult(Model):
 
 
 class DeliveryProgress(Input):
+    """What became of a claimed prompt."""
+
     messages: list[Seq]
     state: Literal["queued", "submitted", "failed", "unconfirmed", "cancelled"]
     reason: Short = ""
 
 
 class EndTurn(Input):
+    """A CLI's reply, with what the sidecar knows about its turn."""
+
     key: Short
     reply: str
     last_lines: int = Field(

@@ -48,7 +48,7 @@ class Screen(Model):
 
 
 class Order(Model):
-    """A sidecar carries one out once at most, and always says what came of it."""
+    """Something for a sidecar to do. It does that at most once, and always reports the result."""
 
     id: str
     kind: Literal["answer", "peek", "press"]

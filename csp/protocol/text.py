@@ -1,4 +1,4 @@
-"""Keep text inert: nothing that leaves `plain` can act on a terminal or press a key."""
+"""Rules for text that is shown to others. Nothing that `plain` returns can act on a terminal."""
 
 import re
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def spelled_out(text: str) -> str:
-    """Like `plain`, for what is up for approval: nothing is removed, and nothing stays unseen."""
+    """Escape control and invisible characters, so that an approval shows all that it allows."""
     return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

@@ -79,14 +79,14 @@ def _bare(schema: dict[str, Any], also: tuple[str, ...]) -> dict[str, Any]:
 
 
 def text_of(content: Sequence[Mapping[str, Any]], structured: Any) -> str:
-    """Structured content is added, unless the blocks already tell all that is in it."""
-    text = "\n".join(map(_of_block, content))
-    if structured is None or (text and _is_told(structured, text)):
+    """Return an MCP result as text. Structured content is added unless the blocks repeat it."""
+    text = "\n".join(map(_text_of_block, content))
+    if structured is None or (text and _is_in_text(structured, text)):
         return text
     return "\n".join(filter(None, [text, json.dumps(structured, ensure_ascii=False)]))
 
 
-def _of_block(block: Mapping[str, Any]) -> str:
+def _text_of_block(block: Mapping[str, Any]) -> str:
     if "text" in block:
         return str(block["text"])
     facts = block.get("resource", block)
@@ -97,8 +97,8 @@ def _of_block(block: Mapping[str, Any]) -> str:
     return f"[{label}: not shown]" if "data" in facts or "blob" in facts else f"[{label}]"
 
 
-def _is_told(structured: Any, text: str) -> bool:
-    """Servers repeat it as JSON, or wrap a plain value under one key, such as "result"."""
+def _is_in_text(structured: Any, text: str) -> bool:
+    """Servers repeat structured content as JSON, or wrap a plain value under one key."""
     is_wrapped = isinstance(structured, dict) and len(structured) == 1
     value = next(iter(structured.values())) if is_wrapped else structured
     if isinstance(value, list) and text == "\n".join(map(str, value)):

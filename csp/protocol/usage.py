@@ -1,4 +1,4 @@
-"""What agents spend, and how much they may."""
+"""Usage, budgets, and the params and results of `usage.get` and `budget.set`."""
 
 import re
 from typing import Annotated, Literal, get_args
@@ -29,11 +29,13 @@ _SCALES = {"": 1, "k": 1e3, "m": 1e6}
 _NUMBER = re.compile(
     r"(?P<digits>(?:[1-9]\d{0,2}(?:[,_]\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?P<scale>[km]?)"
 )
-_MOST_COUNTED = 10**15
-_MOST_MEASURED = 10**9  # dollars or minutes
+_MAX_COUNT = 10**15
+_MAX_AMOUNT = 10**9  # dollars or minutes
 
 
 class UsageTotals(Model):
+    """Tokens, time and cost, added up."""
+
     input_tokens: Count = Field(default=0, description="Less what went to or came from a cache.")
     output_tokens: Count = Field(default=0, description="With reasoning.")
     cache_read_tokens: Count = 0
@@ -49,7 +51,7 @@ class UsageTotals(Model):
 
     @property
     def tokens(self) -> int:
-        """Cache reads repeat the conversation at every request, for a tenth of the price."""
+        """The tokens that count. Cache reads do not: they are repeated often, and cheap."""
         return self.input_tokens + self.output_tokens + self.cache_write_tokens
 
     def __add__(self, other: "UsageTotals") -> "UsageTotals":
@@ -91,7 +93,7 @@ class BudgetUse(Model):
         return self.spent / self.limit if self.limit else 1.0
 
     @property
-    def cure(self) -> str:
+    def command_to_raise(self) -> str:
         command = "/budget --run" if self.scope == "run" else "/budget"
         return f"{command} --{self.unit} N"
 
@@ -105,9 +107,9 @@ class BudgetUse(Model):
 
 class Budget(Input):
     tokens: Count | None = None
-    cost: float | None = Field(default=None, ge=0, le=_MOST_MEASURED, description="US dollars.")
+    cost: float | None = Field(default=None, ge=0, le=_MAX_AMOUNT, description="US dollars.")
     minutes: float | None = Field(
-        default=None, ge=0, le=_MOST_MEASURED, description="Of agents at work."
+        default=None, ge=0, le=_MAX_AMOUNT, description="Of agents at work."
     )
 
     def shares(self, scope: Scope, spent: UsageTotals, turns: int = 0) -> list[BudgetUse]:
@@ -115,10 +117,10 @@ class Budget(Input):
         used |= {"turns": turns, "tool_calls": spent.tool_calls}
         return [
             BudgetUse.model_validate(
-                {"scope": scope, "unit": unit, "spent": used[unit], "limit": most}
+                {"scope": scope, "unit": unit, "spent": used[unit], "limit": maximum}
             )
-            for unit, most in self
-            if most is not None
+            for unit, maximum in self
+            if maximum is not None
         ]
 
 
@@ -130,7 +132,7 @@ class RunBudget(Budget):
 
     @property
     def is_unlimited(self) -> bool:
-        return all(most is None for _, most in self)
+        return all(maximum is None for _, maximum in self)
 
     def changed(self, limits: Limits) -> "RunBudget":
         try:
@@ -155,7 +157,7 @@ class SetBudget(Input):
 
 
 class BudgetStatus(Model):
-    """Since the room began, was started anew, or had its count reset."""
+    """The usage since the room began, was cleared, or had its count reset."""
 
     spent: UsageTotals
     budgets: Budgets
@@ -176,6 +178,8 @@ class BudgetStatus(Model):
 
 
 class UsageUpdate(Input):
+    """A seat's report of what it has used since its last one."""
+
     key: str = Field(max_length=500)
     model: str = Field(default="", max_length=500)
     spending: UsageTotals
@@ -224,8 +228,8 @@ def read_limit(unit: Measure, text: str) -> float | None:
         example = {"cost": "2.50", "minutes": "90"}.get(unit, "500k or 2M")
         raise Refused(f"{text!r} is neither a number nor `none`. Write it like {example}")
     limit = float(re.sub("[,_]", "", number["digits"])) * _SCALES[number["scale"]]
-    if limit > (most := _MOST_COUNTED if is_a_count else _MOST_MEASURED):
-        raise Refused(f"{text!r} is too much: the most is {most:,}. For no limit, write `none`")
+    if limit > (maximum := _MAX_COUNT if is_a_count else _MAX_AMOUNT):
+        raise Refused(f"{text!r} is too much: the most is {maximum:,}. For no limit, write `none`")
     if is_a_count and round(limit, 6) % 1:
         raise Refused(f"{text!r} is no whole number of {unit.replace('_', ' ')}")
     return round(limit) if is_a_count else limit

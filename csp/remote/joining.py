@@ -55,7 +55,7 @@ def leave(room: RoomHome, membership: Membership) -> bool:
         http_sync.post(address, "/leave", room.token(), {}, _ANSWER_SECONDS)
         is_void = True
     except Refused as error:
-        is_void = error.is_of_the_token
+        is_void = error.is_auth_failure
     except (OSError, ValueError):
         is_void = False
     shutil.rmtree(room.path)

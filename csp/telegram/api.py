@@ -37,7 +37,7 @@ class Rejected(CspError):
         self.status = status
 
     @property
-    def is_of_the_token(self) -> bool:
+    def is_auth_failure(self) -> bool:
         return self.status in (401, 404)
 
 

@@ -112,7 +112,7 @@ class Bot:
         return time.monotonic() - self._newest[1] < _PASTE_SECONDS
 
     def _explain(self, error: api.Rejected) -> str:
-        if error.is_of_the_token:
+        if error.is_auth_failure:
             return api.bad_token(self._store.read().key)
         if error.status != _CONFLICT:
             return str(error)

@@ -130,7 +130,7 @@ async def _identify(url: str, key: str, token: str) -> User:
         try:
             return User.model_validate(await telegram.call("getMe"))
         except api.Rejected as error:
-            raise CspError(api.bad_token(key) if error.is_of_the_token else str(error)) from None
+            raise CspError(api.bad_token(key) if error.is_auth_failure else str(error)) from None
 
 
 def _claim(bot: int) -> Path:

@@ -42,7 +42,7 @@ class AuditWriter:
         start_task(self._sync())
 
     def refused(self, who: str, what: str, error: Refused) -> None:
-        """The first is written at once. Its repeats within a minute become one entry."""
+        """Record a refusal at once. Its repeats within a minute become one entry."""
         kind = (who, what, error.code)
         if kind in self._repeats:
             self._repeats[kind] = (self._repeats[kind][0] + 1, str(error))
@@ -51,7 +51,7 @@ class AuditWriter:
             self._write_while_it_repeats(kind)
 
     def note(self, record: Record) -> None:
-        """A rule answers with no call of anyone's, so it is audited by its record."""
+        """Audit an approval that a rule has settled, since no call stands for that."""
         if record.kind == "settled" and record.rule:
             event: audit.Event = "allowed" if record.outcome == "allow" else "refused"
             detail = f"{record.outcome} {record.id}"

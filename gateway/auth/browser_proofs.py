@@ -34,35 +34,35 @@ class BrowserProofs:
     def challenge(self) -> str:
         """Return a new challenge. It is not stored, since anyone may ask for any number."""
         body = f"{int(self._clock()) + _CHALLENGE_SECONDS}-{secrets.token_hex(16)}"
-        return f"{body}-{self._seal(body)}"
+        return f"{body}-{self._sign(body)}"
 
     def redeem(self, proof: str) -> TokenInfo | None:
         """Return the sign-in that this proves, if it is a valid proof that was not used before."""
         if not proof.isascii() or proof.count("~") != 2:
             return None
         token_id, challenge, signature = proof.split("~")
-        grant = self._tokens.named(token_id)
-        if grant is None or grant.is_void or grant.browser is None:
+        token_info = self._tokens.named(token_id)
+        if token_info is None or token_info.is_void or token_info.browser is None:
             return None
         # Another server may have that address now, and could pass challenges on to the browser.
-        if grant.browser.address not in self._addresses:
+        if token_info.browser.address not in self._addresses:
             return None
         expires = self._expiry_of(challenge)
         now = self._clock()
         if expires is None or expires < now or challenge in self._used:
             return None
-        if not _is_signed(challenge, signature, grant.browser.public_key):
+        if not _is_signed(challenge, signature, token_info.browser.public_key):
             return None
         self._used = {used: until for used, until in self._used.items() if until >= now}
         self._used[challenge] = expires
-        return grant
+        return token_info
 
     def _expiry_of(self, challenge: str) -> int | None:
         """Return None for a challenge that this gateway did not make."""
-        body, _, seal = challenge.rpartition("-")
-        return int(body.partition("-")[0]) if hmac.compare_digest(seal, self._seal(body)) else None
+        body, _, mac = challenge.rpartition("-")
+        return int(body.partition("-")[0]) if hmac.compare_digest(mac, self._sign(body)) else None
 
-    def _seal(self, body: str) -> str:
+    def _sign(self, body: str) -> str:
         return hmac.new(self._secret, body.encode(), "sha256").hexdigest()
 
 

@@ -12,12 +12,14 @@ from csp.security.masks import Mask
 from csp.system.tasks import start_task
 
 _KEYCHAIN_SECONDS = 3.0  # it may be asking for a password, and the room must go on
-_LONGEST_PAUSE = 600.0  # between tries of a locked keychain, each of which may open its prompt
+_MAX_PAUSE = 600.0  # between tries of a locked keychain, each of which may open its prompt
 
 _Reading = tuple[dict[str, str], str]  # the keys, and why some are missing
 
 
 class Masking:
+    """Reads the keys again whenever the vault changes, and lets no keychain block the room."""
+
     def __init__(self, warn: Callable[[str], None]) -> None:
         self.latest = Mask({})
         self._warn = warn
@@ -25,11 +27,12 @@ class Masking:
         self._version: tuple[int, int] | None = None
         self._keys: dict[str, str] = {}
         self._problem = ""
-        self._retry_at, self._pause = math.inf, 0.0
-        self._turn = asyncio.Lock()  # fair, so calls go on in the order in which they came
+        self._retry_at = math.inf
+        self._pause = 0.0
+        self._lock = asyncio.Lock()  # fair, so calls go on in the order in which they came
 
     async def mask(self) -> Mask:
-        async with self._turn:
+        async with self._lock:
             version = self._current_version()
             if version != self._version or time.monotonic() >= self._retry_at:
                 self._retry_at = math.inf
@@ -57,7 +60,7 @@ class Masking:
         self._keys = self._keys | keys if problem else keys
         self.latest = Mask(self._keys)
         self._retry_at = time.monotonic() + self._pause if problem else math.inf
-        self._pause = min(2 * self._pause + 0.5, _LONGEST_PAUSE) if problem else 0
+        self._pause = min(2 * self._pause + 0.5, _MAX_PAUSE) if problem else 0
         self._note(problem)
 
     def _note(self, problem: str) -> None:
@@ -67,7 +70,8 @@ class Masking:
 
 
 def _read_keys() -> _Reading:
-    keys, problem = {}, ""
+    keys = {}
+    problem = ""
     try:
         for name in vault.stores():
             try:

@@ -17,7 +17,7 @@ _SCOPABLE = [
 ]
 
 
-def of_a_link(role: Role) -> list[str]:
+def for_link(role: Role) -> list[str]:
     allowed = (method for method in METHODS.values() if BY_LINK in method.traits)
     return sorted(method.name for method in allowed if role in method.roles)
 
@@ -51,8 +51,8 @@ def _names(scope: str) -> list[str]:
     if found:
         return found
     if wanted in METHODS:
-        cure = "Name the key: key:NAME." if wanted == GET_KEY.name else "It hands out tokens."
-        raise Refused(f"{wanted} cannot be a scope. {cure}")
+        hint = "Name the key: key:NAME." if wanted == GET_KEY.name else "It hands out tokens."
+        raise Refused(f"{wanted} cannot be a scope. {hint}")
     raise Refused(
         f"{scope!r} is no scope: write a method, a family such as message.*, or key:NAME."
         + did_you_mean(wanted, _SCOPABLE)

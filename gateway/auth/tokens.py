@@ -24,7 +24,7 @@ log = structlog.get_logger()
 
 
 class BrowserKey(Model):
-    """What a signed-in browser is known by. It is never given the token: see `proofs`."""
+    """What a signed-in browser is known by. It never gets the token: see `browser_proofs`."""
 
     public_key: str
     address: str  # at which the gateway listened when it signed in
@@ -57,7 +57,7 @@ class TokenInfo:
         return self.id.partition(".")[0]
 
 
-class _Scoped(Model):
+class _StoredToken(Model):
     format: Literal["csp-token"] = "csp-token"
     version: Literal[1, 2] = 2
     sha256: str
@@ -77,32 +77,38 @@ class _Scoped(Model):
 
 
 class TokenStore:
+    """The tokens of one room, in memory and in its `tokens` folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._grants: dict[str, TokenInfo] = {}  # by digest, so a look-up's timing says nothing
+        self._by_digest: dict[str, TokenInfo] = {}  # by digest, so a look-up's timing says nothing
         for file in sorted(folder.glob("[!.]*")):
             try:
                 self._load(file)
             except (ValidationError, OSError):
                 log.warning("a token is unreadable or from a newer CSP, so void", file=str(file))
-        self.revoke(*(grant for grant in self._grants.values() if grant.is_void))
+        self.revoke(*(token_info for token_info in self._by_digest.values() if token_info.is_void))
 
     def all(self) -> list[TokenInfo]:
-        return sorted((g for g in self._grants.values() if not g.is_void), key=lambda g: g.id)
+        return sorted((g for g in self._by_digest.values() if not g.is_void), key=lambda g: g.id)
 
     def find(self, token: str) -> TokenInfo | None:
-        grant = self._grants.get(_digest(token))
-        return None if grant is None or grant.is_void else grant
+        token_info = self._by_digest.get(_digest(token))
+        return None if token_info is None or token_info.is_void else token_info
 
     def named(self, token_id: str) -> TokenInfo | None:
-        return next((grant for grant in self._grants.values() if grant.id == token_id), None)
+        return next(
+            (token_info for token_info in self._by_digest.values() if token_info.id == token_id),
+            None,
+        )
 
     def of(self, seat: str) -> str:
         """Return the seat's own token, making one if it has none."""
         token = (files.read_if_present(self._folder / seat) or "").strip()
         if self.find(token) is None:
             self.revoke(self.named(seat))
-            files.write_private(self._folder / seat, token := _new_token())
+            token = _new_token()
+            files.write_private(self._folder / seat, token)
             self._load(self._folder / seat)
         return token
 
@@ -115,8 +121,9 @@ class TokenStore:
         browser: BrowserKey | None = None,
     ) -> tuple[str, str]:
         """Return a new token's id, and the token, which cannot be had again."""
-        token, file = _new_token(), self._folder / f"{seat}.{secrets.token_hex(4)}.json"
-        stored = _Scoped(
+        token = _new_token()
+        file = self._folder / f"{seat}.{secrets.token_hex(4)}.json"
+        stored = _StoredToken(
             sha256=_digest(token),
             scopes=tuple(scopes),
             expires=expires,
@@ -127,34 +134,38 @@ class TokenStore:
         self._load(file)
         return file.stem, token
 
-    def revoke(self, *grants: TokenInfo | None) -> None:
-        self.void(*filter(None, grants))
-        self.erase(*filter(None, grants))
+    def revoke(self, *token_infos: TokenInfo | None) -> None:
+        self.void(*filter(None, token_infos))
+        self.erase(*filter(None, token_infos))
 
-    def void(self, *grants: TokenInfo) -> None:
+    def void(self, *token_infos: TokenInfo) -> None:
         """Refuse them for as long as this gateway runs."""
-        for grant in grants:
-            grant.is_revoked = True
-        self._grants = {key: grant for key, grant in self._grants.items() if not grant.is_revoked}
+        for token_info in token_infos:
+            token_info.is_revoked = True
+        self._by_digest = {
+            key: token_info
+            for key, token_info in self._by_digest.items()
+            if not token_info.is_revoked
+        }
 
-    def erase(self, *grants: TokenInfo) -> None:
-        in_use = {grant.file for grant in self._grants.values()}
-        for file in {grant.file for grant in grants} - in_use:
+    def erase(self, *token_infos: TokenInfo) -> None:
+        in_use = {token_info.file for token_info in self._by_digest.values()}
+        for file in {token_info.file for token_info in token_infos} - in_use:
             file.unlink(missing_ok=True)
 
     def _load(self, file: Path) -> None:
         text = (files.read_if_present(file) or "").strip()
         created = datetime.fromtimestamp(file.stat().st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         if file.suffix == ".json":
-            scoped = _Scoped.model_validate_json(text.encode(errors="replace"))
-            grant = TokenInfo(
+            scoped = _StoredToken.model_validate_json(text.encode(errors="replace"))
+            token_info = TokenInfo(
                 file.stem, file, created, scoped.scopes, scoped.expires, scoped.device
             )
-            grant.browser = scoped.browser
-            grant.is_revoked = scoped.was_a_cookie(grant.seat)
-            self._grants[scoped.sha256] = grant
+            token_info.browser = scoped.browser
+            token_info.is_revoked = scoped.was_a_cookie(token_info.seat)
+            self._by_digest[scoped.sha256] = token_info
         elif text and file.suffix in ("", ".plain"):
-            self._grants[_digest(text)] = TokenInfo(file.stem, file, created, None)
+            self._by_digest[_digest(text)] = TokenInfo(file.stem, file, created, None)
 
 
 def _new_token() -> str:

@@ -52,7 +52,7 @@ def _permissions(room: Room, goal: Goal) -> list[str]:
 
 def _own_risks(room: Room, goal: Goal) -> list[str]:
     brief = goal.brief
-    is_unpriced = goal.budget.cost is not None and room.state.ledger.runs[goal.run].cost_usd is None
+    is_unpriced = goal.budget.cost is not None and room.state.usage.runs[goal.run].cost_usd is None
     risks = {
         "A model has no known price, so the limit on cost does not bind it.": is_unpriced,
         "Your uncommitted changes are not in it: work starts from HEAD.": brief.checkout.is_dirty,
@@ -65,7 +65,7 @@ def _own_risks(room: Room, goal: Goal) -> list[str]:
 def _cost(room: Room, goal: Goal, plan: Plan) -> list[str]:
     """Estimate the cost from the goal's turns so far, which are the only measure there is."""
     low, high = (len(plan.tasks) * turns for turns in _TURNS_A_TASK)
-    spent = room.state.ledger.runs[goal.run]
+    spent = room.state.usage.runs[goal.run]
     turns = room.state.runs.get(goal.run).turns or 1
     lines = [f"{low} to {high} more turns."]
     if spent.tokens:

@@ -156,7 +156,7 @@ class GoalExecutor:
 
     async def _start_worker(self, brief: GoalInput, worker: str) -> None:
         seat = self._room.state.seats.get(worker)
-        if seat is None or deliveries.condition(self._room, seat)[0] == "offline":
+        if seat is None or deliveries.seat_state(self._room, seat)[0] == "offline":
             flags = ("--like", brief.workers[worker], "--folder", brief.worktree(worker))
 
             def start(git: Git) -> None:

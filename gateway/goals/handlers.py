@@ -93,6 +93,6 @@ def _check_is_unchanged(call: Call, wanted: GoalAsRead) -> None:
 def _check_authority(call: Call, commands: GoalCommands, *others: object) -> None:
     """Refuse a scoped token that names a command, since a command could do anything."""
     is_named = commands.check is not None or commands.setup is not None or any(others)
-    if call.session.grant.scopes and is_named:
+    if call.session.token_info.scopes and is_named:
         cause = "A link or a scoped token names no command: set `check` under [goals] in csp.toml."
         raise Refused(cause, Code.FORBIDDEN)

@@ -128,7 +128,8 @@ def cancel(room: Room, by: str, name: str, reason: str = "") -> Goal:
 
 def spent(goal: Goal, limit: BudgetUse) -> str:
     if limit.scope == "room":
-        return f"the room's budget is spent: {limit}. Raise it with {limit.cure}, and resume"
+        command = limit.command_to_raise
+        return f"the room's budget is spent: {limit}. Raise it with {command}, and resume"
     flag = f"--max-{limit.unit.replace('_', '-')} N"
     return f"its budget is spent: {limit}. To go on: csp goal resume {goal.id} {flag}"
 

@@ -131,7 +131,7 @@ def _edits_by_commands(events: list[GoalEvent]) -> list[str]:
 
 
 def _cost(room: Room, goal: Goal) -> str:
-    spent = room.state.ledger.runs[goal.run]
+    spent = room.state.usage.runs[goal.run]
     facts = [
         count(room.state.runs.get(goal.run).turns, "turn"),
         count(spent.tool_calls, "tool call"),

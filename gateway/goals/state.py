@@ -130,7 +130,7 @@ class GoalIndex(Fold):
                     del self.open[goal.id]
                     state.reserve(goal.run, [])
                 if goal.status in ("done", "failed"):
-                    state.outcomes.add(record.seq)
+                    state.daily_log.add(record.seq)
             case GoalEventAdded():
                 self._changed_by(record).note(record)
             case GoalRestarted():

@@ -33,7 +33,7 @@ def whole(room: Room, goal: Goal) -> GoalView:
         proposal=move.proposal if move else "",
         changes=inventory.changes,
         changed_tests=inventory.changed_tests,
-        spent=room.state.ledger.runs[goal.run],
+        spent=room.state.usage.runs[goal.run],
         turns=run.turns,
         shares=budgets.use_by_run(room, run, goal.budget),
         timeline=[_timeline_item(goal, room.record(seq)) for seq in goal.trail],

@@ -51,14 +51,16 @@ class AuthStyle(NamedTuple):
 
 
 class Route(NamedTuple):
+    """A route that needs a token."""
+
     method: str
     path: str
     handler: Guarded
-    dialect: AuthStyle = AuthStyle()
+    auth_style: AuthStyle = AuthStyle()
 
 
 class OpenRoute(NamedTuple):
-    """Needs no token: it serves the dashboard's own files, or lets someone sign in."""
+    """A route that needs no token: it serves the dashboard's own files, or lets someone sign in."""
 
     method: str
     path: str
@@ -66,15 +68,18 @@ class OpenRoute(NamedTuple):
 
 
 class AuthGuard:
+    """Wraps every route in the checks that it needs, so that no handler can forget one."""
+
     def __init__(
         self,
         gateway: Gateway,
-        lobby: PendingConnections,
+        pending: PendingConnections,
         proofs: BrowserProofs,
         hosts: Collection[str],
         origins: Collection[str],
     ) -> None:
-        self._gateway, self._lobby = gateway, lobby
+        self._gateway = gateway
+        self._pending = pending
         self._proofs = proofs
         self._public = {gateway.endpoint.url} if gateway.endpoint.url else set()
         self._hosts = {*LOOPBACK, *hosts, *(url.partition("://")[2] for url in self._public)}
@@ -82,7 +87,7 @@ class AuthGuard:
         self._failures = TokenBucket(_FAILURES_A_MINUTE)
 
     def application(self, routes: Collection[Route | OpenRoute]) -> web.Application:
-        """No route can be served but through the door. Of two alike, the first counts."""
+        """Return the application for these routes. Of two alike, the first counts."""
         app = web.Application(client_max_size=MAX_REQUEST_BYTES)
         for route in {(r.method, r.path): r for r in reversed(list(routes))}.values():
             guarded = self._guard(route) if isinstance(route, Route) else self._admit(route)
@@ -92,23 +97,23 @@ class AuthGuard:
 
     def _guard(self, route: Route) -> Handler:
         async def guarded(request: web.Request) -> web.StreamResponse:
-            grant, what = None, f"{route.method} {route.path}"
+            token_info = None
             try:
-                self._check_provenance(request)
-                grant = self._authenticate(request, route.dialect)
-                _check_room_for(grant)
+                self._check_host_and_origin(request)
+                token_info = self._authenticate(request, route.auth_style)
+                _check_connection_limit(token_info)
             except Refused as error:
-                self._gateway.note_refusal(grant, what, error)
-                return self._for_its_page(request, _refusal(route.dialect, error))
-            self._lobby.admit(request.transport)
-            return self._for_its_page(request, await _serve(route, request, grant))
+                self._gateway.note_refusal(token_info, f"{route.method} {route.path}", error)
+                return self._with_cors(request, _refusal(route.auth_style, error))
+            self._pending.admit(request.transport)
+            return self._with_cors(request, await _serve(route, request, token_info))
 
         return guarded
 
     def _admit(self, route: OpenRoute) -> Handler:
         async def admitted(request: web.Request) -> web.StreamResponse:
             try:
-                self._check_provenance(request)
+                self._check_host_and_origin(request)
                 return await route.handler(request)
             except Refused as error:
                 refusal = self._throttled(error) if error.code == Code.UNAUTHENTICATED else error
@@ -117,72 +122,73 @@ class AuthGuard:
 
         return admitted
 
-    def _check_provenance(self, request: web.Request) -> None:
-        """Any web page can reach loopback, by its address or under a name rebound to it."""
-        host, origin = request.host.lower(), request.headers.get("Origin")
+    def _check_host_and_origin(self, request: web.Request) -> None:
+        """Refuse other sites. Any page can reach loopback, by its address or by DNS rebinding."""
+        host = request.host.lower()
+        origin = request.headers.get("Origin")
         if not self._hosts & {host, re.sub(r":\d+\Z", "", host)}:
             raise Refused(
                 f"The Host {host[:100]!r} is not in allowed_hosts. Add it in csp.toml.",
                 Code.FORBIDDEN,
             )
-        if origin is not None and origin.lower() not in self._own(request) | self._origins:
+        if origin is not None and origin.lower() not in self._own_origins(request) | self._origins:
             raise Refused(
                 f"The Origin {origin[:100]!r} is not in allowed_origins. Add it in csp.toml.",
                 Code.FORBIDDEN,
             )
 
-    def _authenticate(self, request: web.Request, dialect: AuthStyle) -> TokenInfo:
-        """A token that a person chose may be easy to guess, so it is void on the TLS port."""
-        shown = dialect.token(request) or _proof_in_handshake(request)
-        grant = self._gateway.tokens.find(shown) or self._proofs.redeem(shown)
-        if grant and not (grant.is_chosen and request.secure):
-            return grant
+    def _authenticate(self, request: web.Request, auth_style: AuthStyle) -> TokenInfo:
+        """Find the caller's token. One that a person chose is guessable, so is void over TLS."""
+        shown = auth_style.token(request) or _proof_in_handshake(request)
+        token_info = self._gateway.tokens.find(shown) or self._proofs.redeem(shown)
+        if token_info and not (token_info.is_chosen and request.secure):
+            return token_info
         raise self._throttled(self._gateway.connections.no_such_token())
 
     def _throttled(self, failure: Refused) -> Refused:
-        """Only failures are throttled: callers may share an address, and none may be locked out."""
+        """Limit failed attempts, and never valid ones, since callers may share an address."""
         wait = self._failures.take(time.monotonic())
         if wait:
             return Limited(f"Too many failed attempts. {failure}", wait, FAILED_ATTEMPTS)
         return failure
 
-    def _own(self, request: web.Request) -> set[str]:
-        """A tunnel may have put another Host in place of the page's."""
+    def _own_origins(self, request: web.Request) -> set[str]:
+        """Return the dashboard's origins. A tunnel may have replaced the page's Host."""
         return {f"{scheme}://{request.host.lower()}" for scheme in ("http", "https")} | self._public
 
     async def _preflight(self, request: web.Request) -> web.StreamResponse:
-        return self._for_its_page(request, web.Response(status=204, headers=_PREFLIGHT))
+        return self._with_cors(request, web.Response(status=204, headers=_PREFLIGHT))
 
-    def _for_its_page(self, request: web.Request, answer: web.StreamResponse) -> web.StreamResponse:
+    def _with_cors(self, request: web.Request, answer: web.StreamResponse) -> web.StreamResponse:
         origin = request.headers.get("Origin", "")
         if origin.lower() in self._origins and not answer.prepared:
             answer.headers.update({"Access-Control-Allow-Origin": origin, "Vary": "Origin"})
         return answer
 
 
-def _check_room_for(grant: TokenInfo) -> None:
-    if grant.connections >= MAX_CONNECTIONS:
+def _check_connection_limit(token_info: TokenInfo) -> None:
+    if token_info.connections >= MAX_CONNECTIONS:
         raise Limited(f"A token can have {MAX_CONNECTIONS} connections at once. Close some.", 1)
 
 
-async def _serve(route: Route, request: web.Request, grant: TokenInfo) -> web.StreamResponse:
-    grant.connections += 1
+async def _serve(route: Route, request: web.Request, token_info: TokenInfo) -> web.StreamResponse:
+    token_info.connections += 1
     try:
         if (request.content_length or 0) > MAX_REQUEST_BYTES:  # without waiting for all of it
             raise web.HTTPRequestEntityTooLarge(MAX_REQUEST_BYTES, request.content_length or 0)
-        return await route.handler(request, grant)
+        return await route.handler(request, token_info)
     except Refused as error:
-        return _refusal(route.dialect, error)
+        return _refusal(route.auth_style, error)
     except web.HTTPRequestEntityTooLarge:
         too_large = Refused(f"A request can have {MAX_REQUEST_BYTES:,} bytes at most.")
-        return web.json_response(route.dialect.refusal(too_large), status=413)
+        return web.json_response(route.auth_style.refusal(too_large), status=413)
     finally:
-        grant.connections -= 1
+        token_info.connections -= 1
 
 
-def _refusal(dialect: AuthStyle, error: Refused) -> web.Response:
+def _refusal(auth_style: AuthStyle, error: Refused) -> web.Response:
     status = _STATUS.get(error.code, 400)
-    headers = {"WWW-Authenticate": "Bearer"} if error.is_of_the_token else {}
+    headers = {"WWW-Authenticate": "Bearer"} if error.is_auth_failure else {}
     if isinstance(error, Limited):
         headers["Retry-After"] = str(error.retry_after)
-    return web.json_response(dialect.refusal(error), status=status, headers=headers)
+    return web.json_response(auth_style.refusal(error), status=status, headers=headers)

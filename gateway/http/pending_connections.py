@@ -1,4 +1,4 @@
-"""Connections from other machines that have yet to show a token: only so many, for only so long."""
+"""Limit the number and the age of connections from other machines that have shown no token."""
 
 import asyncio
 import contextlib
@@ -21,15 +21,15 @@ class _PendingConnection(NamedTuple):
 class PendingConnections:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._strangers: dict[socket.socket, _PendingConnection] = {}  # oldest first
+        self._pending: dict[socket.socket, _PendingConnection] = {}  # oldest first
 
     async def serve(
         self, listener: socket.socket, tls: ssl.SSLContext, server: Callable[[], asyncio.Protocol]
     ) -> None:
-        """asyncio's own server would tell of a connection only after its handshake."""
+        """Accept connections. asyncio's own server would report one only after its handshake."""
         loop = asyncio.get_running_loop()
 
-        async def greet(connection: socket.socket) -> None:
+        async def handshake(connection: socket.socket) -> None:
             with contextlib.suppress(OSError):
                 await loop.connect_accepted_socket(server, connection, ssl=tls)
 
@@ -41,27 +41,27 @@ class PendingConnections:
                 except OSError:
                     await asyncio.sleep(_PAUSE_SECONDS)
                     continue
-                self._make_room()
-                deadline = loop.call_later(self._seconds, self._turn_out, connection)
-                self._strangers[connection] = _PendingConnection(host, deadline)
-                handshakes.create_task(greet(connection))
+                self._enforce_limit()
+                deadline = loop.call_later(self._seconds, self._drop, connection)
+                self._pending[connection] = _PendingConnection(host, deadline)
+                handshakes.create_task(handshake(connection))
                 await asyncio.sleep(0)  # in a flood, accepting never has to wait
 
     def admit(self, transport: asyncio.BaseTransport | None) -> None:
-        """From here on, the limits of its token hold."""
-        if self._strangers and transport and (known := transport.get_extra_info("socket")):
-            for connection in [c for c in self._strangers if c.fileno() == known.fileno()]:
-                self._strangers.pop(connection).deadline.cancel()
+        """Stop counting a connection that has shown a token. That token's limits now apply."""
+        if self._pending and transport and (known := transport.get_extra_info("socket")):
+            for connection in [c for c in self._pending if c.fileno() == known.fileno()]:
+                self._pending.pop(connection).deadline.cancel()
 
-    def _make_room(self) -> None:
-        """The address that has the most loses its oldest, so one flood keeps nobody else out."""
-        for closed in [connection for connection in self._strangers if connection.fileno() < 0]:
-            self._turn_out(closed)
-        if len(self._strangers) >= MAX_PENDING_CONNECTIONS:
-            ((host, _),) = Counter(s.host for s in self._strangers.values()).most_common(1)
-            self._turn_out(next(c for c, s in self._strangers.items() if s.host == host))
+    def _enforce_limit(self) -> None:
+        """Drop the oldest connection of the busiest address, so one flood keeps nobody else out."""
+        for closed in [connection for connection in self._pending if connection.fileno() < 0]:
+            self._drop(closed)
+        if len(self._pending) >= MAX_PENDING_CONNECTIONS:
+            ((host, _),) = Counter(s.host for s in self._pending.values()).most_common(1)
+            self._drop(next(c for c, s in self._pending.items() if s.host == host))
 
-    def _turn_out(self, connection: socket.socket) -> None:
-        self._strangers.pop(connection).deadline.cancel()
+    def _drop(self, connection: socket.socket) -> None:
+        self._pending.pop(connection).deadline.cancel()
         with contextlib.suppress(OSError):  # its transport sees the end, and closes it
             connection.shutdown(socket.SHUT_RDWR)

@@ -26,25 +26,26 @@ class Server:
             Route("GET", "/rpc", self._socket),
         ]
 
-    async def _health(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _health(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         return web.json_response(health(self._gateway))
 
-    async def _metrics(self, request: web.Request, grant: TokenInfo) -> web.Response:
-        await dispatch.call(
-            self._gateway, Session(grant), methods.STATUS, {}
-        )  # it shows no more than that
+    async def _metrics(self, request: web.Request, token_info: TokenInfo) -> web.Response:
+        # Whoever may see the status may see these, which show no more.
+        await dispatch.call(self._gateway, Session(token_info), methods.STATUS, {})
         headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
         return web.Response(body=self._gateway.metrics.text(), headers=headers)
 
-    async def _post(self, request: web.Request, grant: TokenInfo) -> web.Response:
-        response = await dispatch.answer(self._gateway, Session(grant), await request.read())
+    async def _post(self, request: web.Request, token_info: TokenInfo) -> web.Response:
+        response = await dispatch.answer(self._gateway, Session(token_info), await request.read())
         if response is None:
             return web.Response(status=204)
         return web.Response(body=response, content_type="application/json")
 
-    async def _socket(self, request: web.Request, grant: TokenInfo) -> web.WebSocketResponse:
+    async def _socket(self, request: web.Request, token_info: TokenInfo) -> web.WebSocketResponse:
         socket = await ServerWebSocket.open(request, self._heartbeat)
-        connection = RpcConnection(self._gateway, grant, socket.send_all, socket.say_goodbye)
+        connection = RpcConnection(
+            self._gateway, token_info, socket.send_all, socket.close_as_revoked
+        )
         try:
             async for frame in socket:
                 if frame.type in (WSMsgType.TEXT, WSMsgType.BINARY):

@@ -19,7 +19,7 @@ class ServerWebSocket(web.WebSocketResponse):
             max_msg_size=MAX_REQUEST_BYTES,
             protocols=[SUBPROTOCOL],
         )
-        self._opening = request
+        self._request = request
 
     @classmethod
     async def open(cls, request: web.Request, heartbeat: float) -> "ServerWebSocket":
@@ -28,12 +28,12 @@ class ServerWebSocket(web.WebSocketResponse):
         return socket
 
     async def send_all(self, texts: Iterable[bytes]) -> None:
-        """aiohttp would make a system call for each frame, which is most of what a stream costs."""
-        transport = self._opening.transport
+        """Write all frames at once. aiohttp would make a costly system call for each."""
+        transport = self._request.transport
         if self.closed or transport is None or transport.is_closing():
             raise ConnectionResetError
         transport.write(b"".join(Frame(Opcode.TEXT, text).serialize(mask=False) for text in texts))
-        await self._opening.writer.drain()
+        await self._request.writer.drain()
 
-    async def say_goodbye(self) -> None:
+    async def close_as_revoked(self) -> None:
         await self.close(code=WSCloseCode.POLICY_VIOLATION, message=b"The token was revoked.")

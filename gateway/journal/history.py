@@ -23,15 +23,15 @@ def page(state: RoomState, wanted: ListMessages) -> Messages:
     return _page_of(state, matching(cards, wanted.sender, wanted.to), wanted, state.seq)
 
 
-async def search(state: RoomState, archive: JournalReader, wanted: ListMessages) -> Messages:
+async def search(state: RoomState, reader: JournalReader, wanted: ListMessages) -> Messages:
     """Scan the journal's text block by block, and parse only the lines that have the words."""
-    head = archive.head
+    head = reader.head
     terms = _terms_in(_folded(wanted.words))
     as_stored = [orjson.dumps(word).decode()[1:-1] for term in terms for word in term.split()]
     last = head if wanted.before is None else min(head, wanted.before - 1)
     found: list[int] = []
-    for after, block in archive.blocks(wanted.after, last, wanted.oldest):
-        lines = enumerate(_lines_if_promising(block, as_stored), start=after + 1)
+    for after, block in reader.blocks(wanted.after, last, wanted.oldest):
+        lines = enumerate(_lines_if_all_occur(block, as_stored), start=after + 1)
         likely = [seq for seq, line in lines if all(word in line for word in as_stored)]
         seqs = likely if wanted.oldest else reversed(likely)
         cards = (
@@ -61,7 +61,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
-def _lines_if_promising(block: bytes, words: list[str]) -> list[str]:
+def _lines_if_all_occur(block: bytes, words: list[str]) -> list[str]:
     text = _folded(block.decode())
     return text.split("\n") if all(word in text for word in words) else []
 

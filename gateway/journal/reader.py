@@ -15,6 +15,8 @@ _READ_BYTES = 256 * 1024
 
 
 class JournalReader:
+    """Reads records by seq. It keeps only the offset of each line in memory."""
+
     def __init__(self, path: Path, header_bytes: int) -> None:
         self._descriptor = os.open(path, os.O_RDONLY)
         weakref.finalize(self, os.close, self._descriptor)  # a room's state may read at any time

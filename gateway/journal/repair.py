@@ -19,16 +19,17 @@ from csp.protocol.records import (
 )
 
 LOST = "A record was lost here to damage in the journal."
-_LONGEST_GAP, _LONGEST_LAST_GAP = 1_000_000, 100
-_WITNESSES = 100
+_LONGEST_GAP = 1_000_000
+_LONGEST_LAST_GAP = 100
+_LOOK_AHEAD = 100
 _EPOCH = "1970-01-01T00:00:00.000Z"
 
 
-def mend(lines: Sequence[bytes], folds: Sequence[type[Fold]] = ()) -> list[Record]:
+def rebuild(lines: Sequence[bytes], folds: Sequence[type[Fold]] = ()) -> list[Record]:
     """Return what can be kept, with a notice in the place of each record that cannot."""
     records = list(_without_gaps([record for line in lines if (record := _parse(line))]))
-    while trouble := _first_trouble(records, RoomState(folds=folds)):
-        index, missing = trouble
+    while broken := _first_broken_record(records, RoomState(folds=folds)):
+        index, missing = broken
         hole = next((i for i in reversed(range(index)) if is_lost(records[i])), None)
         if isinstance(missing, str) and hole is not None:  # without its seat, all it said would go
             records[hole] = _joined(missing, records[hole])
@@ -49,16 +50,19 @@ def _parse(line: bytes) -> Record | None:
 
 
 def _without_gaps(records: list[Record]) -> Iterator[Record]:
-    seq, timestamp = 0, _EPOCH
+    seq = 0
+    timestamp = _EPOCH
     for after, record in enumerate(records, start=1):
-        if record.seq == seq + 1 or _is_a_gap(seq, record.seq, records[after : after + _WITNESSES]):
+        if record.seq == seq + 1 or _is_a_gap(
+            seq, record.seq, records[after : after + _LOOK_AHEAD]
+        ):
             yield from (_lost(n, timestamp) for n in range(seq + 1, record.seq))
             yield record
             seq, timestamp = record.seq, record.timestamp
 
 
 def _is_a_gap(start: int, end: int, following: list[Record]) -> bool:
-    """A jump in seq is itself the damage, unless what follows goes on from there."""
+    """Whether records are missing here. Otherwise the seq `end` is itself the damage."""
     if not following:
         return start < end < start + _LONGEST_LAST_GAP
     onward = sum(record.seq > end for record in following)
@@ -66,7 +70,7 @@ def _is_a_gap(start: int, end: int, following: list[Record]) -> bool:
     return start < end < start + _LONGEST_GAP and onward > jumped_over
 
 
-def _first_trouble(records: list[Record], state: RoomState) -> tuple[int, object] | None:
+def _first_broken_record(records: list[Record], state: RoomState) -> tuple[int, object] | None:
     """Return the first record that refers to something lost, and what that is."""
     for index, record in enumerate(records):
         if isinstance(record, Claimed | Delivery):
@@ -91,26 +95,27 @@ def _with_only(messages: list[int], record: Claimed | Delivery, state: RoomState
 
 
 def _revocations(records: list[Record]) -> list[Record]:
-    """What is lost may have revoked a rule, so none that allows outlasts a loss."""
-    queue, doubted = ApprovalState(), set()
+    """Revoke each rule that allows and is older than a loss, which may have been its revocation."""
+    queue = ApprovalState()
+    unsure = set()
     for record in records:
         queue.apply(record)
         if is_lost(record):
-            doubted |= {rule.id for rule in queue.rules.values() if rule.verdict == "allow"}
+            unsure |= {rule.id for rule in queue.rules.values() if rule.verdict == "allow"}
     return [
         RuleRemoved(seq=records[-1].seq + number, timestamp=records[-1].timestamp, id=name)
-        for number, name in enumerate(sorted(doubted & queue.rules.keys()), 1)
+        for number, name in enumerate(sorted(unsure & queue.rules.keys()), 1)
     ]
 
 
 def _joined(name: str, hole: Record) -> SeatJoined:
     place = {"seq": hole.seq, "timestamp": hole.timestamp, "seat": name}
-    traits = {"role": "owner"} if name == HUMAN else {"role": "agent", "profile": "generic"}
-    return SeatJoined.model_validate(place | traits)
+    fields = {"role": "owner"} if name == HUMAN else {"role": "agent", "profile": "generic"}
+    return SeatJoined.model_validate(place | fields)
 
 
 def _reduced(record: Record) -> Record:
-    """What was said is kept, without its ties to what is lost."""
+    """Keep a message without its references to what is lost. Any other record is lost too."""
     if isinstance(record, Message) and not record.is_aside:
         bare = record.model_copy(update={"turn": None, "reveals": None, "wakes": [], "answers": []})
         return bare if bare != record else _lost(record.seq, record.timestamp)

@@ -21,13 +21,13 @@ _BATCH_BYTES = 256 * 1024
 
 
 class DamagedJournal(CspError):
-    """`csp repair` can mend it."""
+    """A line cannot be read or applied. `csp repair` fixes that."""
 
 
 @dataclass
 class Replayed:
     state: RoomState
-    archive: JournalReader
+    reader: JournalReader
     torn: bytes  # a last line that a crash cut short. It was never acknowledged
 
 
@@ -35,20 +35,20 @@ def replay(path: Path, folds: Iterable[type[Fold]] = ()) -> Replayed:
     with path.open("rb") as file:
         header = file.readline()
         _check_header(path, header)
-        archive = JournalReader(path, len(header))
-        state = RoomState(archive.record, folds)
+        reader = JournalReader(path, len(header))
+        state = RoomState(reader.record, folds)
         while lines := file.readlines(_BATCH_BYTES):
             for line in lines:
                 if not line.endswith(b"\n"):
-                    return Replayed(state, archive, line)
+                    return Replayed(state, reader, line)
                 if problem := _apply(state, line):
                     raise DamagedJournal(
-                        f"{path} is damaged at line {archive.head + 2}: {problem}. Nothing was "
+                        f"{path} is damaged at line {reader.head + 2}: {problem}. Nothing was "
                         "changed. `csp repair` mends it, and keeps the original."
                     )
-                archive.note(line)
-            state.shed(archive.head)
-    return Replayed(state, archive, b"")
+                reader.note(line)
+            state.shed(reader.head)
+    return Replayed(state, reader, b"")
 
 
 def _apply(state: RoomState, line: bytes) -> str | None:

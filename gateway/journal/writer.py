@@ -20,10 +20,12 @@ _SPACE_SECONDS = 0.5  # between looks at a full disk
 
 
 class JournalWriter:
-    def __init__(self, path: Path, archive: JournalReader) -> None:
+    """Queues records, writes and syncs them on a thread, and tells who waits for that."""
+
+    def __init__(self, path: Path, reader: JournalReader) -> None:
         self.path = path
         self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
-        self.archive = archive
+        self.reader = reader
         self._pending: list[bytes] = []
         self._has_pending = asyncio.Event()
         self._progress = ChangeSignal()
@@ -38,9 +40,9 @@ class JournalWriter:
         replayed = replay(path, folds)
         if replayed.torn:
             files.append_private(path.with_suffix(".torn"), replayed.torn + b"\n")
-            os.truncate(path, replayed.archive.size)
-        _raise_the_version(path)
-        journal = cls(path, replayed.archive)
+            os.truncate(path, replayed.reader.size)
+        _upgrade_header(path)
+        journal = cls(path, replayed.reader)
         journal._write(b"")  # a killed gateway may have written what it never synced
         return journal, replayed
 
@@ -50,7 +52,7 @@ class JournalWriter:
     @property
     def head(self) -> int:
         """The last seq that is safely on disk."""
-        return self.archive.head
+        return self.reader.head
 
     def shortage(self) -> str:
         """Say why nothing can be stored, if the disk has been full ever since this was opened.
@@ -88,12 +90,12 @@ class JournalWriter:
                 await asyncio.to_thread(self._write, b"".join(lines))
             except OSError as error:
                 with contextlib.suppress(OSError):
-                    os.ftruncate(self._descriptor, self.archive.size)
+                    os.ftruncate(self._descriptor, self.reader.size)
                 self._failure = f"Nothing was stored: cannot write {self.path}: {error.strerror}."
                 self._progress.fire()
                 return self._failure
             for line in lines:
-                self.archive.note(line)
+                self.reader.note(line)
             self._progress.fire()
 
     def _write(self, data: bytes) -> None:
@@ -113,7 +115,7 @@ def _shortage_at(journal: Path) -> str:
     return ""
 
 
-def _raise_the_version(path: Path) -> None:
+def _upgrade_header(path: Path) -> None:
     """Mark an older journal as this version's, so that an older CSP refuses what is added to it.
 
     One digit changes in place, so a crash leaves either version, and both can be read.

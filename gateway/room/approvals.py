@@ -43,8 +43,8 @@ _COMMANDS = {"allow": "approve", "deny": "deny", "answer": "answer"}
 def ask(room: Room, seat: str, source: ApprovalSource, request: ApprovalRequest) -> Approval:
     """Queue a request. If a rule covers it, that answers it."""
     queue = room.state.approvals
-    request = _as_shown(request)
-    name = f"a{queue.asked + 1}"
+    request = _sanitised(request)
+    name = f"a{queue.approvals_made + 1}"
     room.emit(ApprovalRequested(id=name, seat=seat, source=source, request=request))
     approval = queue.open[name]
     rules = [rule for rule in queue.rules.values() if rule.covers(seat, request)]
@@ -111,7 +111,7 @@ def check(room: Room, wanted: DecideApproval) -> Approval:
         ways = " or ".join(_COMMANDS[verdict] for verdict in approval.verdicts)
         raise Refused(f"{approval.id} is a {approval.kind}: {ways} it.")
     if wanted.verdict == "answer":
-        _answer_to(approval, wanted.text)
+        _read_answer(approval, wanted.text)
     if wanted.reach != "once" and (wanted.verdict == "answer" or not approval.tool):
         raise Refused(f"No rule can be made from {approval.id}: it is no sure call of a tool.")
     return approval
@@ -119,19 +119,19 @@ def check(room: Room, wanted: DecideApproval) -> Approval:
 
 def decide(room: Room, approval: Approval, wanted: DecideApproval, by: str) -> PendingOrder | None:
     """Return the order that carries it out, if it takes one."""
-    text = _answer_to(approval, wanted.text) if wanted.verdict == "answer" else plain(wanted.text)
+    text = _read_answer(approval, wanted.text) if wanted.verdict == "answer" else plain(wanted.text)
     settled = ApprovalSettled(id=approval.id, outcome=wanted.verdict, by=by, text=text.strip())
     return _carry_out(room, approval, settled)
 
 
-def note_done(room: Room, seat: Seat, done: OrderResult) -> None:
+def finish_order(room: Room, seat: Seat, done: OrderResult) -> None:
     if pending := orders.of(room, seat.id).pop(done.order, None):
         pending.done, settled = done, pending.settles
         approval = room.state.approvals.open.get(settled.id) if settled else None
         if settled and approval and not done.refusal:
             room.emit(settled)
             if settled.outcome == "deny" and settled.text and not approval.passes_words:
-                _tell_why(room, seat, settled.text)
+                _send_denial_reason(room, seat, settled.text)
 
 
 def add_rule(room: Room, approval: Approval, wanted: DecideApproval) -> Rule | None:
@@ -140,7 +140,7 @@ def add_rule(room: Room, approval: Approval, wanted: DecideApproval) -> Rule | N
         return None
     is_exact = wanted.reach == "same"
     rule = Rule(
-        id=f"r{room.state.approvals.ruled + 1}",
+        id=f"r{room.state.approvals.rules_made + 1}",
         seat=approval.seat,
         tool=approval.tool,
         verdict=wanted.verdict,
@@ -157,14 +157,14 @@ def revoke_rule(room: Room, name: str) -> Rule:
     return rule
 
 
-def _tell_why(room: Room, seat: Seat, reason: str) -> None:
-    """To that seat alone, since its turn may be sealed or private."""
-    content = prompt_text.disarm(f"Your user denied your last request, and says: {reason}")
+def _send_denial_reason(room: Room, seat: Seat, reason: str) -> None:
+    """Tell only that seat why it was denied, since its turn may be sealed or private."""
+    content = prompt_text.escape_headers(f"Your user denied your last request, and says: {reason}")
     source: Source = "api" if seat.submitted else "pane"
     room.emit(Message.aside(seat.id, content, source=source))
 
 
-def _as_shown(request: ApprovalRequest) -> ApprovalRequest:
+def _sanitised(request: ApprovalRequest) -> ApprovalRequest:
     detail = spelled_out(request.detail)
     shown = {
         "summary": one_line(spelled_out(request.summary).strip().replace("\n", " ⏎ ")),
@@ -176,15 +176,19 @@ def _as_shown(request: ApprovalRequest) -> ApprovalRequest:
 
 def _carry_out(room: Room, approval: Approval, settled: ApprovalSettled) -> PendingOrder | None:
     if approval.source.kind == "dialog":
-        answer = {"dialog": approval.key, "verdict": settled.outcome, "text": settled.text}
-        pending = orders.give(room, room.seat(approval.seat), kind="answer", **answer)
+        fields = {"dialog": approval.key, "verdict": settled.outcome, "text": settled.text}
+        pending = orders.give(room, room.seat(approval.seat), kind="answer", **fields)
         pending.settles = settled
         return pending
     room.emit(settled)
     if approval.source.kind == "turn":
-        word = {"allow": "yes", "deny": f"no\n\n{settled.text}"}.get(settled.outcome, settled.text)
-        said = Message(sender=settled.by or HUMAN, to=[], content=word.strip())
-        routing.post(room, turns.as_answer(room, room.state.message(approval.source.prompt), said))
+        answer = {"allow": "yes", "deny": f"no\n\n{settled.text}"}.get(
+            settled.outcome, settled.text
+        )
+        message = Message(sender=settled.by or HUMAN, to=[], content=answer.strip())
+        routing.post(
+            room, turns.as_answer(room, room.state.message(approval.source.prompt), message)
+        )
     return None
 
 
@@ -207,7 +211,7 @@ def _is_being_answered(room: Room, approval: Approval) -> bool:
     return any(pending.settles and pending.settles.id == approval.id for pending in under_way)
 
 
-def _answer_to(approval: Approval, text: str) -> str:
+def _read_answer(approval: Approval, text: str) -> str:
     """Read an option by its number or its words. Other words only if the CLI takes them."""
     wanted, options = plain(text).strip(), approval.options
     for number, option in enumerate(options, 1):

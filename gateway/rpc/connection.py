@@ -18,24 +18,25 @@ class RpcConnection:
     def __init__(
         self,
         gateway: Gateway,
-        grant: TokenInfo,
+        token_info: TokenInfo,
         send_all: Callable[[Iterable[bytes]], Awaitable[None]],
         hang_up: Callable[[], Coroutine[Any, Any, None]],
     ) -> None:
-        self.grant = grant
-        self._gateway, self._send_all = gateway, send_all
+        self.token_info = token_info
+        self._gateway = gateway
+        self._send_all = send_all
         self._slots = asyncio.Semaphore(_MAX_CALLS_AT_ONCE)
         self._calls = BackgroundTasks()
-        self._session = Session(grant, self._notify, hang_up)
+        self._session = Session(token_info, self._notify, hang_up)
         gateway.connections.sessions.add(self._session)
 
     async def take(self, frame: bytes | str) -> None:
-        """Tasks start in order, so calls take effect in order and share a sync."""
+        """Start a call. Tasks start in order, so calls take effect in order and share a sync."""
         await self._slots.acquire()
         self._calls.start(self._respond(frame))
 
     def close(self) -> None:
-        """It is deferred, so that calls which arrived before the end still take effect."""
+        """Close it once the calls that have already arrived have taken effect."""
         self._session.stream("closing", self._close())
 
     async def _notify(self, method: str, each: list[bytes]) -> None:

@@ -28,7 +28,7 @@ async def answer(gateway: Gateway, session: Session, frame: bytes | str) -> byte
     try:
         body = json_rpc.parse(frame)
     except Refused as error:
-        gateway.note_refusal(session.grant, "a request", error)
+        gateway.note_refusal(session.token_info, "a request", error)
         return orjson.dumps(json_rpc.failure(None, error))
     if not (isinstance(body, list) and body):
         response = await _answer_one(gateway, session, body)
@@ -55,7 +55,7 @@ async def call(gateway: Gateway, session: Session, method: Method[P, R], params:
                 gateway.hub.publish()
             await gateway.hub.readable()
     except Refused as error:
-        gateway.note_refusal(session.grant, method.name, error)
+        gateway.note_refusal(session.token_info, method.name, error)
         raise
     except (CspError, OSError) as error:  # such as a user's file that cannot be read
         raise Refused(str(error)) from None
@@ -67,16 +67,19 @@ async def call(gateway: Gateway, session: Session, method: Method[P, R], params:
 
 
 def authorise(gateway: Gateway, session: Session, method: Method[Any, Any]) -> Seat:
-    seat, grant = gateway.connections.caller(session.grant), session.grant
+    """Return the caller's seat, if its role, its scopes and its connection allow the call."""
+    token_info = session.token_info
+    seat = gateway.connections.caller(token_info)
     if seat.role not in method.roles:
         allowed = " or ".join(sorted(method.roles))
         raise Refused(
             f"{method.name} needs the role {allowed}, and {seat.id} has the role {seat.role}.",
             Code.FORBIDDEN,
         )
-    if not scopes.allow(grant.scopes, method.name):
+    if not scopes.allow(token_info.scopes, method.name):
         raise Refused(
-            f"The token {grant.id} has no scope for {method.name}. `csp token --scope` makes one.",
+            f"The token {token_info.id} has no scope for {method.name}. "
+            "`csp token --scope` makes one.",
             Code.FORBIDDEN,
         )
     if Trait.STREAMS in method.traits and session.notify is None:

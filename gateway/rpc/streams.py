@@ -48,7 +48,7 @@ async def changes(hub: Hub, session: Session, method: str, look: Callable[[], Mo
 async def _stored_lines(journal: JournalWriter, after: int) -> AsyncIterator[list[bytes]]:
     while True:
         await journal.synced(after + 1)
-        lines = journal.archive.lines(after)
+        lines = journal.reader.lines(after)
         yield lines
         after += len(lines)
         await asyncio.sleep(0)  # one that is far behind must not keep all others waiting

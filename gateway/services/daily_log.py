@@ -46,12 +46,12 @@ class DailyLog:
                 memory.hide_log_from_git()
 
     def catch_up(self, _: list[Record]) -> None:
-        outcomes = self._room.state.outcomes
+        outcomes = self._room.state.daily_log
         if outcomes.last > self._written and (self._writing is None or self._writing.done()):
             self._writing = start_task(self._write())
 
     async def _write(self) -> None:
-        while due := self._room.state.outcomes.after(self._written):
+        while due := self._room.state.daily_log.after(self._written):
             self._written = due[-1][0]
             try:
                 await self._hub.journal.synced(self._written)

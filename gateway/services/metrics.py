@@ -48,9 +48,9 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         room = self._room
         seats = room.state.programs()
-        states = collections.Counter(deliveries.condition(room, seat)[0] for seat in seats)
+        states = collections.Counter(deliveries.seat_state(room, seat)[0] for seat in seats)
         waiting = ((seat.id, len(seat.waiting)) for seat in seats)
-        connections = sum(grant.connections for grant in self._tokens.all())
+        connections = sum(token_info.connections for token_info in self._tokens.all())
         yield _gauges("seats", "Seats that run a program.", "state", states.items())
         yield _gauges("queue_depth", "Messages that wait for a seat.", "seat", waiting)
         for name, summary, value in (

@@ -21,13 +21,13 @@ class ApprovalState:
     open: dict[str, Approval] = field(default_factory=dict)
     settled: dict[str, ApprovalSettled] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
-    asked: int = 0  # no id is ever used twice, or an answer could meet another prompt
-    ruled: int = 0
+    approvals_made: int = 0  # no id is ever used twice, or an answer could meet another prompt
+    rules_made: int = 0
 
     def apply(self, record: Record) -> None:
         match record:
             case ApprovalRequested(id=name, seat=seat, request=request):
-                self.asked = max(self.asked + 1, _number(name))
+                self.approvals_made = max(self.approvals_made + 1, _number(name))
                 self.open[name] = Approval(
                     id=name,
                     seat=seat,
@@ -41,7 +41,7 @@ class ApprovalState:
                 if len(self.settled) > _REMEMBERED:
                     del self.settled[next(iter(self.settled))]
             case RuleAdded(rule=rule):
-                self.ruled = max(self.ruled + 1, _number(rule.id))
+                self.rules_made = max(self.rules_made + 1, _number(rule.id))
                 self.rules[rule.id] = rule
             case RuleRemoved(id=name):
                 self.rules.pop(name, None)

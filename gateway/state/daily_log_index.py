@@ -28,7 +28,7 @@ class DailyLogIndex:
         self._places.append((seq, question))
 
     def apply(self, record: Record) -> None:
-        """A CLI's own prompts are left out: they may belong to a private or a sealed turn."""
+        """Index a result or a decision. Dialogs are left out: their turn may be private."""
         match record:
             case RunEnded(status="complete" | "no_consensus" | "rejected", quiet=False):
                 self.add(record.seq)

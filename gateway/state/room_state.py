@@ -40,6 +40,8 @@ SeatKind = Literal["guest", "agent", "shell", "worker"]
 
 @dataclass
 class Seat:
+    """What the journal says about one seat, with the deliveries that are open for it."""
+
     id: str
     role: Role
     profile: str | None = None
@@ -54,17 +56,15 @@ class Seat:
     waiting: set[int] = field(default_factory=set)  # queued or held
     queued: set[int] = field(default_factory=set)  # of those, the ones with no reason to wait
     claimed: list[int] = field(default_factory=list)  # of those that wait, the ones being typed
-    doubted_claim: list[int] = field(default_factory=list)  # claimed, and then no word came
+    unconfirmed_claim: list[int] = field(default_factory=list)  # claimed, then out of reach
     submitted: set[int] = field(default_factory=set)  # typed, and not yet answered
     orphaned: set[int] = field(default_factory=set)  # submitted, and then their CLI was lost
     claimant: str | None = None  # the sidecar that `claimed` and `submitted` depend on
     briefings: list[int] = field(default_factory=list)  # the seqs of its `joined` and `briefed`
-    told: SentContext = field(default_factory=SentContext)
-    told_earlier: dict[SectionName, str] = field(default_factory=dict)  # to its earlier programs
-    being_told: list[ContextPart] = field(default_factory=list)  # with the claim
-    grants: dict[str, TerminalGranted] = field(
-        default_factory=dict
-    )  # of its terminal, by who has them
+    sent: SentContext = field(default_factory=SentContext)
+    sent_earlier: dict[SectionName, str] = field(default_factory=dict)  # to earlier programs
+    being_sent: list[ContextPart] = field(default_factory=list)  # with the claim
+    grants: dict[str, TerminalGranted] = field(default_factory=dict)  # by who holds them
 
     @property
     def wakeable(self) -> bool:
@@ -82,6 +82,8 @@ class Fold:
 
 
 class RoomState:
+    """All that the records add up to. `apply` is the only way to change it."""
+
     def __init__(self, recall: Recall | None = None, folds: Iterable[type[Fold]] = ()) -> None:
         self.seq = 0
         self.folds = ByType()
@@ -91,12 +93,12 @@ class RoomState:
         self.transcript = Transcript(recall)
         self.runs = Runs(recall, [fold.apply_to_runs for fold in self._folds])
         self.approvals = ApprovalState()
-        self.ledger = UsageIndex()
-        self.chronicle = TimelineIndex()
-        self.outcomes = DailyLogIndex()
+        self.usage = UsageIndex()
+        self.timeline = TimelineIndex()
+        self.daily_log = DailyLogIndex()
         self.keys: dict[str, dict[str, int]] = {}  # sender -> idempotency key -> seq
         self.urgent: set[int] = set()
-        self.asides: set[int] = set()
+        self.system_prompts: set[int] = set()
         self.cleared = 0  # no context reaches back past this seq
         self.hops = 0  # messages that woke an agent since the human last spoke
         self.guarded: set[int] = set()  # those of them that came past the limit
@@ -131,12 +133,12 @@ class RoomState:
             if seat.kind in ("agent", "worker"):
                 seat.kind = "worker" if seat.id in self.reserved else "agent"
 
-    def untyped_asides(self) -> list[tuple[Seat, list[Message]]]:
-        """Return the gateway's own words that still wait for a seat, and so can be taken back."""
+    def unclaimed_system_prompts(self) -> list[tuple[Seat, list[Message]]]:
+        """Return the gateway's own messages that no seat has claimed, and so can be withdrawn."""
         return [
-            (seat, [self.message(seq) for seq in sorted(asides.difference(seat.claimed))])
+            (seat, [self.message(seq) for seq in sorted(system_prompts.difference(seat.claimed))])
             for seat in self.seats.values()
-            if (asides := seat.waiting & self.asides)
+            if (system_prompts := seat.waiting & self.system_prompts)
         ]
 
     def owners(self) -> list[str]:
@@ -145,7 +147,7 @@ class RoomState:
     def is_owner(self, name: str) -> bool:
         return name in self.seats and self.seats[name].role == "owner"
 
-    def part_of(self, name: str) -> str:
+    def name_in_runs(self, name: str) -> str:
         """Return the name that a mode knows a seat by. Any owner may speak for its human."""
         return HUMAN if self.is_owner(name) else name
 
@@ -157,7 +159,7 @@ class RoomState:
     def apply(self, record: Record) -> None:
         self.seq = record.seq
         self.transcript.apply(record)
-        self.chronicle.apply(record)
+        self.timeline.apply(record)
         match record:  # the commonest first, for the sake of a replay
             case Message():
                 self._apply_message(record)
@@ -165,17 +167,18 @@ class RoomState:
                 self._apply_delivery(record)
             case Claimed():
                 seat = self.seats[record.seat]
-                seat.claimed, seat.claimant = record.messages, record.sidecar
-                seat.doubted_claim = []
+                seat.claimed = record.messages
+                seat.claimant = record.sidecar
+                seat.unconfirmed_claim = []
                 seat.orphaned.clear()  # the conversation has moved on
-                seat.being_told = record.preamble
+                seat.being_sent = record.preamble
             case _:
                 self._apply_to_the_room(record)
                 self.approvals.apply(record)
-                self.ledger.apply(record)
+                self.usage.apply(record)
                 for fold in self._folds:
                     fold.apply(self, record)
-                self.outcomes.apply(record)
+                self.daily_log.apply(record)
         self.runs.apply(record)
 
     def _apply_to_the_room(self, record: Record) -> None:
@@ -188,15 +191,17 @@ class RoomState:
                 seat.profile = record.profile
                 seat.kind = self._kind_of(record)
                 seat.via = record.via
-                seat.is_fresh, seat.exit_status, seat.shared = True, None, False
+                seat.is_fresh = True
+                seat.exit_status = None
+                seat.shared = False
                 seat.briefings.append(record.seq)
-                seat.told_earlier |= seat.told.texts
-                seat.told = SentContext()
+                seat.sent_earlier |= seat.sent.texts
+                seat.sent = SentContext()
                 self._end_grants(seat)
             case Briefed():
                 seat = self.seats[record.seat]
                 seat.briefings.append(record.seq)
-                seat.told.note(record.parts)
+                seat.sent.note(record.parts)
             case TerminalGranted(access="none"):
                 self.seats[record.seat].grants.pop(record.to, None)
             case TerminalGranted():
@@ -209,18 +214,19 @@ class RoomState:
                 del self.seats[record.seat]
             case SeatConfigured():
                 seat = self.seats[record.seat]
-                seat.paused, seat.shared = record.paused, record.shared
+                seat.paused = record.paused
+                seat.shared = record.shared
             case SealedMessage(message=message):
-                _settle(self.seats[message.sender], message.answers)
+                _remove_from_queues(self.seats[message.sender], message.answers)
             case RunStarted() if record.is_in_the_background:
-                pass  # it has bounds of its own, and is no word from the human
+                pass  # it has bounds of its own, and the human has not spoken
             case RunStarted() if not self.is_owner(record.by):
                 self.hops += 1
             case Cleared():
                 self.cleared = record.seq
-                self._release()
+                self._reset_hops()
             case Continued() | RunStarted():
-                self._release()
+                self._reset_hops()
 
     def _kind_of(self, joined: SeatJoined) -> SeatKind:
         if joined.profile is None:
@@ -230,7 +236,7 @@ class RoomState:
         return "worker" if joined.seat in self.reserved else "agent"
 
     def _end_grants(self, seat: Seat) -> None:
-        """A grant is between two programs, and not between two names."""
+        """End all grants from and to this seat. A grant is between programs, and not names."""
         seat.grants.clear()
         for other in self.seats.values():
             other.grants.pop(seat.id, None)
@@ -241,15 +247,15 @@ class RoomState:
         if message.urgent:
             self.urgent.add(message.seq)
         if message.is_aside:
-            self.asides.add(message.seq)
+            self.system_prompts.add(message.seq)
         for name in message.wakes:
             self.seats[name].waiting.add(message.seq)
             self.seats[name].queued.add(message.seq)
         if message.answers and not message.reveals:
-            _settle(self.seats[message.sender], message.answers)
+            _remove_from_queues(self.seats[message.sender], message.answers)
         if self.is_owner(message.sender) and message.source != "import":
-            self._release()
-        elif message.wakes and not self.runs.bounds(message):
+            self._reset_hops()
+        elif message.wakes and not self.runs.is_exempt_from_hops(message):
             self.hops += 1
             if message.guarded:
                 self.guarded.add(message.seq)
@@ -257,14 +263,14 @@ class RoomState:
     def _apply_delivery(self, delivery: Delivery) -> None:
         seat = self.seats[delivery.seat]
         orphans = seat.submitted & set(delivery.messages) if delivery.state == "unconfirmed" else ()
-        doubted = seat.claimed if delivery.cause == "disconnected" else []
+        unconfirmed = seat.claimed if delivery.cause == "disconnected" else []
         if delivery.state == "held":  # a hold explains a delay, and leaves a claim standing
             seat.queued.difference_update(delivery.messages)
             seat.submitted.difference_update(delivery.messages)  # only in a repaired journal
         else:
-            _settle(seat, delivery.messages)
+            _remove_from_queues(seat, delivery.messages)
         seat.orphaned.update(orphans)
-        seat.doubted_claim += doubted
+        seat.unconfirmed_claim += unconfirmed
         if delivery.state in WAITING:
             seat.waiting.update(delivery.messages)
             if delivery.state == "queued":
@@ -273,19 +279,19 @@ class RoomState:
             seat.submitted.update(delivery.messages)
             seat.seen = max(seat.seen, *delivery.messages)
             seat.is_fresh = False
-            if seat.being_told:
-                seat.told.note(seat.being_told)
-                seat.being_told = []
+            if seat.being_sent:
+                seat.sent.note(seat.being_sent)
+                seat.being_sent = []
 
-    def _release(self) -> None:
+    def _reset_hops(self) -> None:
         self.hops = len(self.guarded)  # what was held makes the first hops of the new count
         self.guarded.clear()
 
 
-def _settle(seat: Seat, messages: list[int]) -> None:
+def _remove_from_queues(seat: Seat, messages: list[int]) -> None:
     seat.waiting.difference_update(messages)
     seat.queued.difference_update(messages)
     seat.submitted.difference_update(messages)
     seat.orphaned.difference_update(messages)
     seat.claimed = [seq for seq in seat.claimed if seq not in messages]
-    seat.doubted_claim = [seq for seq in seat.doubted_claim if seq not in messages]
+    seat.unconfirmed_claim = [seq for seq in seat.unconfirmed_claim if seq not in messages]

@@ -22,17 +22,19 @@ from csp.protocol.records import (
 from csp.protocol.runs import TurnRef
 from csp.protocol.transcript import Recall
 
-_FREE_ASIDES = 3
+_FREE_SYSTEM_PROMPTS = 3
 
 
 @dataclass
 class ActionState:
+    """What the journal says about one action of a run: a turn, a command or a goal's request."""
+
     prompt: Message | None = None  # if it is a turn
     command: str = ""  # as it is shown
     timed: TurnTimed | None = None  # its clock, if that was ever set
     decided: list[DecisionMade] = field(default_factory=list)  # by tool, while the turn went on
     starts: int = 0  # if it is a command, or something that waits for the human
-    asides: int = 0  # what the gateway has told its seat meanwhile, such as the log
+    system_prompts: int = 0  # what the gateway has told its seat meanwhile, such as the log
     ended_at: int = 0  # a seq. Strands go on in this order, so a replay numbers its tasks alike
     text: str | None = None  # the answer, or the command's output
     last_lines: int = 0
@@ -85,18 +87,20 @@ class Run:
 
 @dataclass
 class Runs:
+    """All runs of a room. One that has ended is read back from the journal when it is needed."""
+
     recall: Recall | None = field(default=None, compare=False)
     extensions: list[Callable[["Runs", Record], None]] = field(default_factory=list, compare=False)
     open: dict[int, Run] = field(default_factory=dict)
     sealed: set[str] = field(default_factory=set)  # the seats whose words are all withheld
     withheld: dict[int, Message] = field(default_factory=dict)
-    trails: dict[int, list[int]] = field(default_factory=dict)  # for every run, its records
+    record_seqs: dict[int, list[int]] = field(default_factory=dict)  # for every run, its records
     keys: dict[tuple[str, str], int] = field(default_factory=dict)  # (by, idempotency key) -> run
     _at_hand: dict[int, Run] = field(default_factory=dict)
 
     @property
     def current(self) -> Run | None:
-        """The one that has the floor."""
+        """The run in the foreground, if there is one."""
         return next(
             (run for run in self.open.values() if not run.started.is_in_the_background), None
         )
@@ -105,7 +109,7 @@ class Runs:
         if run in self._at_hand or self.recall is None:
             return self._at_hand[run]
         refolded = Runs(extensions=self.extensions)
-        for seq in self.trails[run]:
+        for seq in self.record_seqs[run]:
             refolded.apply(self.recall(seq))
         return refolded.get(run)
 
@@ -114,16 +118,18 @@ class Runs:
         if self.withheld:
             return
         for run in list(self._at_hand.values()):
-            if run.ended and self.trails[run.id][-1] <= stored:
+            if run.ended and self.record_seqs[run.id][-1] <= stored:
                 del self._at_hand[run.id]
 
     def is_open(self, turn: TurnRef) -> bool:
         return turn.run in self.open and not self.open[turn.run].tasks[turn.task].is_done
 
-    def bounds(self, message: Message) -> bool:
-        """Whether the run has bounds of its own for this message, so that it is no hop."""
-        task = self._turn_beside(message)
-        return message.turn is not None or (task is not None and task.asides < _FREE_ASIDES)
+    def is_exempt_from_hops(self, message: Message) -> bool:
+        """Whether a run's own limits cover this message, so that it counts as no hop."""
+        task = self._open_turn_of_recipient(message)
+        return message.turn is not None or (
+            task is not None and task.system_prompts < _FREE_SYSTEM_PROMPTS
+        )
 
     def apply(self, record: Record) -> None:
         match record:
@@ -133,7 +139,7 @@ class Runs:
                 pass
             case RunStarted():
                 self.open[record.seq] = self._at_hand[record.seq] = Run(record)
-                self.trails[record.seq] = [record.seq]
+                self.record_seqs[record.seq] = [record.seq]
                 if record.key is not None:
                     self.keys[record.by, record.key] = record.seq
             case SealedMessage():
@@ -179,12 +185,12 @@ class Runs:
                 run.is_sealed = True
                 if not run.started.is_in_the_background:
                     self.sealed.update(message.to)
-        elif task := self._turn_beside(message):
-            task.asides += 1
+        elif task := self._open_turn_of_recipient(message):
+            task.system_prompts += 1
         else:
             self._take_answer(message, message)
 
-    def _turn_beside(self, message: Message) -> ActionState | None:
+    def _open_turn_of_recipient(self, message: Message) -> ActionState | None:
         if not (self.open and message.is_aside):
             return None
         tasks = (task for run in self.open.values() for task in run.tasks.values())
@@ -205,5 +211,5 @@ class Runs:
     def changed_by(self, record: Record, run: int) -> Run:
         """Return the run that this record changes, and add the record to its trail."""
         self._at_hand[run] = self.get(run)
-        self.trails[run].append(record.seq)
+        self.record_seqs[run].append(record.seq)
         return self._at_hand[run]

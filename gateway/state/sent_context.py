@@ -1,11 +1,11 @@
-"""What a seat's program has been told besides messages, so that it is not told twice."""
+"""The context that a seat's program has been sent, so that none is sent twice."""
 
 from dataclasses import dataclass, field
 
 from csp.protocol.context import ContextPart, SectionName
 
-# Each is given anew when it changes. The words name it when that makes the old one void.
-KEPT_CURRENT: dict[SectionName, str] = {
+# These sections are sent again when they change, after a note that the old text is void.
+VOID_NOTES: dict[SectionName, str] = {
     "folders": "The list of agents' folders that this room gave you before is void.",
     "persona_file": "The persona file that this room gave you before is void.",
     "instructions": "The instructions that this room gave you before are void.",
@@ -23,7 +23,7 @@ class SentContext:
             self.texts.clear()
             self.memories.clear()
         for part in parts:
-            if part.section in KEPT_CURRENT:
+            if part.section in VOID_NOTES:
                 self.texts[part.section] = part.text
             elif part.section == "memory":
                 self.memories.update(part.text.split("\n"))

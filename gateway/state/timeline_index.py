@@ -1,4 +1,4 @@
-"""Where in the journal a face finds something to show, and where each conversation begins."""
+"""Which records are on the timeline, and where each conversation begins."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -19,18 +19,21 @@ class ConversationStart:
 @dataclass
 class TimelineIndex:
     _seqs: "array[int]" = field(default_factory=lambda: array("I"))
-    chapters: list[ConversationStart] = field(default_factory=lambda: [ConversationStart(after=0)])
+    conversations: list[ConversationStart] = field(
+        default_factory=lambda: [ConversationStart(after=0)]
+    )
 
     def apply(self, record: Record) -> None:
         if not record.is_on_timeline:
             return
         self._seqs.append(record.seq)
-        chapter, is_said = self.chapters[-1], record.kind == "message" and not record.is_aside
+        conversation = self.conversations[-1]
+        is_said = record.kind == "message" and not record.is_aside
         if is_said or record.kind == "run_started":
-            chapter.opener = chapter.opener or record.seq
-            chapter.messages += is_said
+            conversation.opener = conversation.opener or record.seq
+            conversation.messages += is_said
         elif record.kind == "cleared":
-            self.chapters.append(ConversationStart(after=record.seq))
+            self.conversations.append(ConversationStart(after=record.seq))
 
     def within(self, span: PageRequest) -> Iterator[int]:
         end = len(self._seqs) if span.before is None else bisect_left(self._seqs, span.before)

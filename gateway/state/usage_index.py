@@ -1,4 +1,4 @@
-"""What the journal says about spending: running totals, and where to find each entry."""
+"""What the journal says about usage: running totals, and the seq of each entry."""
 
 from array import array
 from dataclasses import dataclass, field

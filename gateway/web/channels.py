@@ -22,14 +22,16 @@ from csp.protocol.errors import Refused
 
 class Channels:
     def __init__(self, gateway: Gateway, heartbeat: float) -> None:
-        self._gateway, self._heartbeat = gateway, heartbeat
+        self._gateway = gateway
+        self._heartbeat = heartbeat
         self._open: dict[str, RpcConnection] = {}
 
     def routes(self) -> list[Route]:
         return [Route("GET", "/channel", self._stream), Route("POST", "/channel", self._take)]
 
-    async def _stream(self, request: web.Request, grant: TokenInfo) -> web.StreamResponse:
-        answer, is_over = web.StreamResponse(headers=events.HEADERS), asyncio.Event()
+    async def _stream(self, request: web.Request, token_info: TokenInfo) -> web.StreamResponse:
+        answer = web.StreamResponse(headers=events.HEADERS)
+        is_over = asyncio.Event()
 
         async def send_all(frames: Iterable[bytes]) -> None:
             lines = (frame.replace(b"\n", b"") for frame in frames)  # in JSON it is only space
@@ -39,20 +41,20 @@ class Channels:
             is_over.set()
 
         name = secrets.token_hex(16)
-        self._open[name] = RpcConnection(self._gateway, grant, send_all, hang_up)
+        self._open[name] = RpcConnection(self._gateway, token_info, send_all, hang_up)
         try:
             with contextlib.suppress(ConnectionError):
                 await answer.prepare(request)
                 await send_all([name.encode()])
-                await events.keep_open(answer, is_over, grant, self._heartbeat)
+                await events.keep_open(answer, is_over, token_info, self._heartbeat)
         finally:
             self._open.pop(name).close()
         return answer
 
-    async def _take(self, request: web.Request, grant: TokenInfo) -> web.Response:
+    async def _take(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         frame = await request.read()
         connection = self._open.get(request.query.get("id", ""))
-        if connection is None or connection.grant is not grant:
+        if connection is None or connection.token_info is not token_info:
             raise Refused("That channel is closed, or is not yours.")
         await connection.take(frame)
         return web.Response(status=204)

@@ -15,7 +15,7 @@ from csp.gateway.rpc import dispatch
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 
-_FEEDS = {"timeline": methods.FOLLOW, "journal": methods.SUBSCRIBE}
+_STREAMS = {"timeline": methods.FOLLOW, "journal": methods.SUBSCRIBE}
 HEADERS = {
     "Content-Type": "text/event-stream",
     "Cache-Control": "no-store",
@@ -28,10 +28,10 @@ def routes(gateway: Gateway, heartbeat: float) -> list[Route]:
 
 
 async def _stream(
-    gateway: Gateway, heartbeat: float, request: web.Request, grant: TokenInfo
+    gateway: Gateway, heartbeat: float, request: web.Request, token_info: TokenInfo
 ) -> web.StreamResponse:
-    if (feed := _FEEDS.get(request.query.get("of", "timeline").lower())) is None:
-        raise Refused(f"`of` is one of: {', '.join(_FEEDS)}.", Code.INVALID_PARAMS)
+    if (method := _STREAMS.get(request.query.get("of", "timeline").lower())) is None:
+        raise Refused(f"`of` is one of: {', '.join(_STREAMS)}.", Code.INVALID_PARAMS)
     after = _position(request, default=gateway.journal.head)
     answer = web.StreamResponse(headers=HEADERS)
     is_open, is_over = asyncio.Event(), asyncio.Event()
@@ -43,25 +43,26 @@ async def _stream(
     async def hang_up() -> None:
         is_over.set()
 
-    gateway.connections.sessions.add(session := Session(grant, notify, hang_up))
+    session = Session(token_info, notify, hang_up)
+    gateway.connections.sessions.add(session)
     try:
-        await dispatch.call(gateway, session, feed, {"after": after})
+        await dispatch.call(gateway, session, method, {"after": after})
         await answer.prepare(request)
         with contextlib.suppress(ConnectionError):
             # With an id from the start, a break before the first event loses nothing either.
             await answer.write(b"retry: 1000\nid: %d\n\n" % after)
             is_open.set()
-            await keep_open(answer, is_over, grant, heartbeat)
+            await keep_open(answer, is_over, token_info, heartbeat)
     finally:
         gateway.connections.close(session)
     return answer
 
 
 async def keep_open(
-    answer: web.StreamResponse, is_over: asyncio.Event, grant: TokenInfo, heartbeat: float
+    answer: web.StreamResponse, is_over: asyncio.Event, token_info: TokenInfo, heartbeat: float
 ) -> None:
     """Return when the stream is to end. Raises ConnectionError once its reader has gone."""
-    while not (await _comes(is_over, heartbeat) or grant.is_void):
+    while not (await _is_set_within(is_over, heartbeat) or token_info.is_void):
         await answer.write(b":\n\n")  # keeps proxies from closing it
 
 
@@ -76,7 +77,7 @@ def _event(name: str, data: bytes) -> bytes:
     return b"id: %d\nevent: %b\ndata: %b\n\n" % (orjson.loads(data)["seq"], name.encode(), data)
 
 
-async def _comes(event: asyncio.Event, seconds: float) -> bool:
+async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
     with contextlib.suppress(TimeoutError):
         await asyncio.wait_for(event.wait(), seconds)
     return event.is_set()

@@ -46,14 +46,15 @@ def routes() -> list[OpenRoute]:
 async def _serve(request: web.Request) -> web.Response:
     if (file := _files().get(request.match_info.get("name", "index.html"))) is None:
         return web.Response(status=404, text="The dashboard has no such file.")
-    packed, tag = _packed(file)
+    compressed, tag = _compressed(file)
     headers = _HEADERS | {"ETag": tag}
     if request.headers.get("If-None-Match") == tag:
         return web.Response(status=304, headers=headers)
     if "gzip" in request.headers.get("Accept-Encoding", ""):
-        body, headers = packed, headers | {"Content-Encoding": "gzip"}
+        body = compressed
+        headers["Content-Encoding"] = "gzip"
     else:
-        body = gzip.decompress(packed)
+        body = gzip.decompress(compressed)
     kind = _TYPES[file.suffix]
     return web.Response(body=body, content_type=kind, charset="utf-8", headers=headers)
 
@@ -65,6 +66,6 @@ def _files() -> dict[str, Path]:
 
 
 @functools.cache
-def _packed(file: Path) -> tuple[bytes, str]:
+def _compressed(file: Path) -> tuple[bytes, str]:
     data = file.read_bytes()
     return gzip.compress(data, 6), f'W/"{hashlib.sha256(data).hexdigest()[:20]}"'

@@ -27,8 +27,8 @@ _NOT_CACHED = {"Cache-Control": "no-store"}
 def routes(gateway: Gateway, proofs: BrowserProofs) -> list[Route | OpenRoute]:
     return [
         OpenRoute("GET", "/enter", functools.partial(_challenge, gateway, proofs)),
-        OpenRoute("POST", "/enter", functools.partial(_enter, gateway)),
-        Route("POST", "/leave", functools.partial(_leave, gateway)),
+        OpenRoute("POST", "/enter", functools.partial(_sign_in, gateway)),
+        Route("POST", "/leave", functools.partial(_sign_out, gateway)),
     ]
 
 
@@ -43,13 +43,13 @@ def _retire_cookie(gateway: Gateway, request: web.Request, answer: web.Response)
     """Void a token that an earlier release left in a cookie, since other servers were sent it."""
     name = f"csp_{gateway.home.name}"
     if name in request.cookies:
-        grant = gateway.tokens.find(request.cookies[name])
-        if grant and grant.expires:
-            gateway.connections.revoke(grant)
+        token_info = gateway.tokens.find(request.cookies[name])
+        if token_info and token_info.expires:
+            gateway.connections.revoke(token_info)
         answer.del_cookie(name)
 
 
-async def _enter(gateway: Gateway, request: web.Request) -> web.Response:
+async def _sign_in(gateway: Gateway, request: web.Request) -> web.Response:
     body = await _read(request)
     if body.cookie:
         raise Refused(
@@ -80,7 +80,7 @@ def _browser_key(gateway: Gateway, request: web.Request, public_key: str) -> Bro
 
 
 def _device(request: web.Request) -> str:
-    """Enough to tell a lost phone's token from a laptop's."""
+    """Name the kind of device, which is enough to tell a lost phone's token from a laptop's."""
     agent = request.headers.get("User-Agent", "")
     return next((device for device in _DEVICES if device in agent), "")
 
@@ -113,17 +113,17 @@ async def _admit(
             token_id, token = seat.id, gateway.tokens.of(seat.id)
         else:
             expires = gateway.room.clock() + _SIGNED_IN_SECONDS
-            allowed = scopes.of_a_link(seat.role)
+            allowed = scopes.for_link(seat.role)
             token_id, token = gateway.tokens.issue(seat.id, allowed, expires, device, browser)
     return SignInResult(
         room=gateway.home.name, seat=seat.id, role=seat.role, token=token, id=token_id
     )
 
 
-async def _leave(gateway: Gateway, request: web.Request, grant: TokenInfo) -> web.Response:
-    if grant.expires is None:
+async def _sign_out(gateway: Gateway, request: web.Request, token_info: TokenInfo) -> web.Response:
+    if token_info.expires is None:
         raise Refused("That token did not come from a link. `csp token revoke` voids it.")
-    gateway.connections.revoke(grant)
+    gateway.connections.revoke(token_info)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
-        gateway.auditor.allowed("allowed", grant.id, "POST /leave", "signed out")
+        gateway.auditor.allowed("allowed", token_info.id, "POST /leave", "signed out")
     return web.Response(status=204)

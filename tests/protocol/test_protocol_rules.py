@@ -73,7 +73,7 @@ def test_a_family_of_scopes_is_spelled_out_as_far_as_the_role_reaches():
     assert scopes.allow(["key:SHOP"], "key.get")
     assert not scopes.allow(None, "key.get")
     assert not scopes.allow(["memory.list"], "memory.add")
-    assert not {"token.create", "link.create", "terminal.press"} & set(scopes.of_a_link("owner"))
+    assert not {"token.create", "link.create", "terminal.press"} & set(scopes.for_link("owner"))
 
 
 @pytest.mark.parametrize(

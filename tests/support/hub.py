@@ -24,8 +24,8 @@ class Gateway:
             for params in each:
                 self.told.put_nowait((method, json.loads(params)))
 
-        grant = self.parts.tokens.find(self.parts.tokens.of(seat))
-        return self._sessions.setdefault(grant, Session(grant, notify))
+        token_info = self.parts.tokens.find(self.parts.tokens.of(seat))
+        return self._sessions.setdefault(token_info, Session(token_info, notify))
 
     async def answer(self, frame, by="human"):
         return json.loads(await dispatch.answer(self.parts, self.session(by), frame))

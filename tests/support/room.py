@@ -50,7 +50,7 @@ class PureRoom:
     def do(self, command, *arguments):
         result = command(self.room, *arguments)
         reconciler.advance(self.room)
-        holds.explain(self.room)
+        holds.update(self.room)
         self.records += self.room.take_records()
         self.room.shed(len(self.records))
         return result

@@ -48,7 +48,7 @@ def test_two_wrong_seqs_in_a_row_cost_only_their_own_records(seqs):
     lines = list(journal.whole_journal())
     for at, seq in enumerate(seqs, start=4):
         lines[at] = json.dumps(json.loads(lines[at]) | {"seq": seq}).encode()
-    mended = repair.mend(lines)
+    mended = repair.rebuild(lines)
     assert [record.seq for record in mended if repair.is_lost(record)] == [5, 6]
     assert len(mended) == len(lines)
 

@@ -59,7 +59,7 @@ def check_lines(lines):
         pass
     else:
         _open([RECORD.validate_json(line) for line in lines])
-    records = repair.mend(content.split(b"\n"), FOLDS)
+    records = repair.rebuild(content.split(b"\n"), FOLDS)
     _replay(HEADER + b"".join(record.model_dump_json().encode() + b"\n" for record in records))
     _open(records)
 

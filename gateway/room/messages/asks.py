@@ -26,6 +26,8 @@ class _Questions(list[Message]):
 
 @dataclass(frozen=True)
 class PendingAsk:
+    """One call of `message.ask` that waits for its answer."""
+
     room: Room
     asker: Seat
     question: Message
@@ -33,13 +35,19 @@ class PendingAsk:
 
     @property
     def is_over(self) -> bool:
-        return _is_settled(self.room, self.question) or self.is_abandoned() or bool(self._obstacle)
+        return (
+            _is_settled(self.room, self.question)
+            or self.is_abandoned()
+            or bool(self._blocked_reason)
+        )
 
     def conclude(self) -> Answer:
         question, name = self.question, self.question.to[0]
         state, reason, _ = self.room.state.transcript[question.seq].marks[name]
         if not _is_settled(self.room, question):
-            note = f"{name} has not answered yet: {self._obstacle or reason or 'it is at work'}."
+            note = (
+                f"{name} has not answered yet: {self._blocked_reason or reason or 'it is at work'}."
+            )
         elif not (said := self._said_to_the_asker()):
             note = f"{name} gave no answer ({reason or state}), and none will come."
             return Answer(seq=question.seq, answer=None, note=note)
@@ -48,13 +56,13 @@ class PendingAsk:
             return Answer(seq=question.seq, answer="\n\n".join(words))
         else:
             note = "The answer is held back."
-        cure = "end your turn, and it will come as a message"
-        cure = cure if self.asker.wakeable else "look for it in the history"
-        return Answer(seq=question.seq, answer=None, note=f"{note} Do not ask again: {cure}.")
+        hint = "end your turn, and it will come as a message"
+        hint = hint if self.asker.wakeable else "look for it in the history"
+        return Answer(seq=question.seq, answer=None, note=f"{note} Do not ask again: {hint}.")
 
     @property
-    def _obstacle(self) -> str:
-        """Only the human can lift these, so waiting is of no use."""
+    def _blocked_reason(self) -> str:
+        """Why waiting is of no use, if only the human can let the question through."""
         room, seq = self.room, self.question.seq
         asked = room.state.seats.get(self.question.to[0])
         if not (asked and seq in asked.waiting and seq not in asked.claimed):
@@ -63,7 +71,7 @@ class PendingAsk:
             return "the loop guard holds the question until the human speaks"
         is_away = asked.paused or asked.exit_status is not None
         return (
-            f"it is {deliveries.condition(room, asked)[0]}"
+            f"it is {deliveries.seat_state(room, asked)[0]}"
             if is_away
             else budgets.blocked_reason(room)
         )
@@ -84,8 +92,8 @@ class PendingAsk:
 @contextlib.contextmanager
 def waiting(room: Room, asker: Seat, wanted: Ask) -> Iterator[PendingAsk]:
     _check(room, asker, room.seat(wanted.to))
-    put = Send(content=wanted.content, to=[wanted.to], key=wanted.key)
-    question = room.state.message(routing.send(room, asker, put).seq)
+    send = Send(content=wanted.content, to=[wanted.to], key=wanted.key)
+    question = room.state.message(routing.send(room, asker, send).seq)
     room.features[_Questions].append(question)
     try:
         yield PendingAsk(room, asker, question, mid_turn.turn_end_test(room, asker))
@@ -105,7 +113,7 @@ def _check(room: Room, asker: Seat, asked: Seat) -> None:
 
 
 def _chain(room: Room, start: str, end: str) -> list[str]:
-    """Return how `start` waits for `end`, if it does. No wait was ever let close a circle."""
+    """Return the seats through which `start` waits for `end`, if it does. There are no cycles."""
     if start == end:
         return [end]
     asked = (

@@ -1,4 +1,4 @@
-"""Whom a message to `@auto` goes to."""
+"""Choose the seat for a message to `@auto`."""
 
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
@@ -17,7 +17,7 @@ def choose(room: Room, sender: str, text: str) -> SeatChoice:
     candidates = [
         Candidate(seat.id, room.settings.seat(seat.id), state == "idle" and not seat.waiting)
         for seat in room.state.agents()
-        if (state := deliveries.condition(room, seat)[0]) not in ("offline", "paused")
+        if (state := deliveries.seat_state(room, seat)[0]) not in ("offline", "paused")
         if seat.id != sender and seat.role == "agent"
     ]
     if not candidates:
@@ -26,7 +26,7 @@ def choose(room: Room, sender: str, text: str) -> SeatChoice:
 
 
 def for_auto(room: Room, sender: Seat, names: list[str], text: str) -> SeatChoice | None:
-    """Return None unless it is addressed so. To confirm a choice, the human sends it again."""
+    """Return the choice, or None if it is not to `@auto`. The human confirms by a second send."""
     if AUTO not in (as_addressed(name) for name in names):
         return None
     if len(names) > 1:

@@ -1,4 +1,4 @@
-"""A model that has sent a message by tool often says the same again in its reply."""
+"""Find what a reply repeats. A model that has sent a message by tool often says it again."""
 
 from itertools import islice
 

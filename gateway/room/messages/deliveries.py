@@ -52,7 +52,7 @@ def can_move(room: Room, seat: Seat, seq: int, cause: DeliveryCause) -> bool:
     return room.state.phase(seq, seat) in TRANSITIONS[cause].sources
 
 
-def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
+def seat_state(room: Room, seat: Seat) -> tuple[SeatState, str]:
     """Return the seat's state as the room shows it, and that state in a few words."""
     presence = room.presence[seat.id]
     if seat.exit_status is not None:
@@ -65,11 +65,11 @@ def condition(room: Room, seat: Seat) -> tuple[SeatState, str]:
 
 
 def is_offline(room: Room, seat: Seat) -> bool:
-    return seat.wakeable and condition(room, seat)[0] == "offline"
+    return seat.wakeable and seat_state(room, seat)[0] == "offline"
 
 
 def blocked_reason(room: Room, seat: Seat) -> str:
-    """Say why the seat may not be woken, if that is so. A shell costs nothing."""
+    """Say why the seat may not be woken, if that is so. No budget blocks a shell."""
     if seat.kind == "worker":
         policy = room.policy(room.state.reserved[seat.id])
         return policy.pause_reason or budgets.blocked_reason(room, ["room"])
@@ -98,17 +98,17 @@ def claim(
     rereads: bool = False,
     outdated: bool = False,
 ) -> Prompt | None:
-    """Hand the sidecar its next prompt. It asks again only if it lost the last, so that is safe."""
+    """Hand the sidecar its next prompt. It claims again only if it lost the last one."""
     room.presence[seat.id].partial = ""  # that of a sealed turn must not show in an open one
     is_back = seat.claimant == room.presence[seat.id].sidecar
-    move(room, seat, seat.claimed + (seat.doubted_claim if is_back else []), "returned")
+    move(room, seat, seat.claimed + (seat.unconfirmed_claim if is_back else []), "returned")
     if not _has_mail(room, seat):
         return None
     briefing = briefings.renew(room, seat) if rereads else None
     if known_roster is None:
         briefings.forget_prompts(room, seat)
     claimed = room.emit(next_claim(room, seat, known_roster, outdated))
-    blocks = prompt_text.word(room.state, seat, claimed.preamble, claimed.messages)
+    blocks = prompt_text.blocks(room.state, seat, claimed.preamble, claimed.messages)
     text = "\n".join(block for _, block in blocks)
     return Prompt(
         messages=claimed.messages,
@@ -124,9 +124,9 @@ def next_claim(
 ) -> Claimed:
     """Return what the seat would be given if nothing held it back."""
     batch = _next_batch(room, seat, _deliverable(room, seat, seat.waiting) or seat.waiting)
-    news = briefings.news(room, seat, batch, is_briefed=known_roster is not None)
+    news = briefings.updates(room, seat, batch, is_briefed=known_roster is not None)
     if outdated:
-        news = briefings.in_place_of_an_older(room, seat, batch)
+        news = briefings.replacement(room, seat, batch)
     elif known_roster is None and briefings.has_an_old_roster(room, seat):
         known_roster = []
     sidecar = room.presence[seat.id].sidecar or ""
@@ -139,7 +139,7 @@ def progress(room: Room, seat: Seat, report: DeliveryProgress) -> None:
     cause = _REPORTED[report.state]
     messages = [seq for seq in report.messages if can_move(room, seat, seq, cause)]
     if cause == "lost":  # of what is unconfirmed already, it is news only for an open claim
-        in_flight = {*seat.claimed, *seat.submitted, *seat.doubted_claim}
+        in_flight = {*seat.claimed, *seat.submitted, *seat.unconfirmed_claim}
         messages = [seq for seq in messages if seq in in_flight]
     move(room, seat, messages, cause, one_line(report.reason))
 
@@ -150,10 +150,10 @@ def force(room: Room, seat: Seat) -> None:
 
 
 def check_force(room: Room, seat: Seat) -> None:
-    """Only an unknown screen is overruled. A draft, a dialog or a turn is known."""
+    """Refuse unless the screen is unknown. A draft, a dialog or a turn is never overruled."""
     if not _has_mail(room, seat):
         raise Refused(f"No message is ready for {seat.id}.")
-    if (state := condition(room, seat)[0]) != "unknown":
+    if (state := seat_state(room, seat)[0]) != "unknown":
         raise Refused(f"Only an unknown screen can be overruled, and {seat.id} is {state}.")
 
 
@@ -162,7 +162,7 @@ def mark_unconfirmed(room: Room, seat: Seat, cause: DeliveryCause, reason: str) 
 
 
 def restore_submitted(room: Room, seat: Seat) -> None:
-    """The sidecar was only out of reach, so its CLI still has what it was given."""
+    """Undo `disconnected`: the same sidecar is back, so its CLI still has what it was given."""
     marks = {seq: room.state.mark(seq, seat) for seq in sorted(seat.orphaned)}
     given = [seq for seq, mark in marks.items() if mark and mark.cause == "disconnected"]
     move(room, seat, given, "working", "working: it is back")
@@ -187,7 +187,7 @@ def cancel_all(room: Room, seat: Seat, reason: str) -> None:
 
 
 def _amendments(room: Room, seat: Seat) -> str:
-    blocks = prompt_text.word(room.state, seat, briefings.amendments(room, seat), [])
+    blocks = prompt_text.blocks(room.state, seat, briefings.amendments(room, seat), [])
     return "\n".join(block for _, block in blocks)
 
 

@@ -29,5 +29,5 @@ def add(room: Room, messages: list[ImportedMessage]) -> int:
 
 
 def _as_a_name(text: str) -> str:
-    """It need not be a seat's, but it is printed wherever one would be."""
+    """Return a name that is safe to print wherever a seat's would be."""
     return re.sub(r"[^a-z0-9_-]+", "-", text.lower()).strip("-")[:40] or "unknown"

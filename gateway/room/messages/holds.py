@@ -9,30 +9,30 @@ from csp.protocol.deliveries import Hold
 from csp.protocol.seats import SeatState
 
 
-class _LastExplained:
+class _LastChecked:
     causes: object = None  # what a seat's holds were last explained by
 
 
-def explain(room: Room) -> None:
+def update(room: Room) -> None:
     """Journal the reason for each waiting message, wherever it has changed."""
     for seat in room.state.programs():
         if seat.waiting:
-            _explain_for(room, seat)
+            _update_seat(room, seat)
 
 
-def _explain_for(room: Room, seat: Seat) -> None:
-    """This runs after every command, so a long queue is gone through only if a cause is new."""
+def _update_seat(room: Room, seat: Seat) -> None:
+    """Store the holds that changed. The whole queue is read only if the seat's situation is new."""
     presence = room.presence[seat.id]
-    state, detail = deliveries.condition(room, seat)
+    state, detail = deliveries.seat_state(room, seat)
     guarded = seat.waiting & room.state.guarded
     blocked = deliveries.blocked_reason(room, seat)
     causes = (state, detail, seat.claimed, guarded, blocked)
-    suspects = guarded if state == "idle" and not blocked else seat.waiting
-    if causes == presence.features[_LastExplained].causes:
-        suspects = suspects & seat.queued
-    presence.features[_LastExplained].causes = causes
+    to_check = guarded if state == "idle" and not blocked else seat.waiting
+    if causes == presence.features[_LastChecked].causes:
+        to_check = to_check & seat.queued
+    presence.features[_LastChecked].causes = causes
     changed: dict[tuple[Hold, str], list[int]] = defaultdict(list)
-    for seq in sorted(suspects):
+    for seq in sorted(to_check):
         if hold := _hold(room, seat, seq, blocked, state, detail):
             mark = room.state.mark(seq, seat)
             if not mark or (mark.cause, mark.reason) != hold:

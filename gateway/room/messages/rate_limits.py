@@ -31,14 +31,14 @@ class _Buckets(dict[str, TokenBucket]):
     """How many more messages each sender may send."""
 
 
-def without_the_full(room: Room, sender: Seat, wakes: list[str]) -> list[str]:
-    """One seat that reads nothing must not stop what is said to all. It gets that as context."""
-    return [name for name in wakes if len(room.state.seats[name].waiting) < _most_from(sender)]
+def without_full_queues(room: Room, sender: Seat, wakes: list[str]) -> list[str]:
+    """Leave out seats whose queue is full, so that one of them cannot stop a message to all."""
+    return [name for name in wakes if len(room.state.seats[name].waiting) < _queue_limit(sender)]
 
 
 def check(room: Room, sender: Seat, wakes: list[str]) -> None:
     """Count one more message of this sender's, or refuse it."""
-    most = _most_from(sender)
+    most = _queue_limit(sender)
     for name in wakes:
         if len(room.state.seats[name].waiting) >= most:
             cause = f"{most:,} messages wait for {name} already, which is the limit."
@@ -51,5 +51,5 @@ def check(room: Room, sender: Seat, wakes: list[str]) -> None:
         raise Limited(f"{cause} Nothing was stored: try again in {wait} s.", wait)
 
 
-def _most_from(sender: Seat) -> int:
+def _queue_limit(sender: Seat) -> int:
     return MAX_WAITING_FOR_OWNERS if sender.role == "owner" else MAX_WAITING

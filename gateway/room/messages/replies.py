@@ -15,6 +15,7 @@ _MAX_NOTICES = 3
 
 
 def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
+    """Post a reply, settle what it answers, and carry out its commands. A repeat does nothing."""
     if routing.has_posted(room, SYSTEM, turn.key):
         return
     own = [
@@ -22,10 +23,12 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
         for seq in turn.messages
         if deliveries.can_move(room, seat, seq, "reply")
     ]
-    aside = _is_aside(seat, turn, own)
-    answered = sorted([*own, *([] if aside else _left_open(room, seat, turn))], key=lambda m: m.seq)
+    is_private_turn = _is_private_turn(seat, turn, own)
+    answered = sorted(
+        [*own, *([] if is_private_turn else _left_open(room, seat, turn))], key=lambda m: m.seq
+    )
     prompt = next((message for message in reversed(answered) if message.turn), None)
-    private = aside and not seat.shared
+    private = is_private_turn and not seat.shared
     reply = _read(room, seat, turn.reply, private)
     is_interim = turn.interim or (reply.interim and not (prompt and reply.controls))
     if routing.has_posted(room, seat.id, turn.key):
@@ -33,7 +36,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
             _answer_query(room, seat, reply.query, turn.key, private)
         return
 
-    _hear_what_was_typed(room, seat, turn, reply)
+    _record_typed_input(room, seat, turn, reply)
     content = reply.addressed_text if private else turn.reply
     is_posted = bool(content) and reply.says_something
     if prompt and not (is_posted or is_interim) and turns.decided_by_tool(room, prompt):
@@ -44,40 +47,44 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
         if prompt and not is_interim:
             routing.post(room, turns.as_answer(room, prompt, message, turn.last_lines))
         else:
-            _post_what_is_new(room, seat, turn, message)
+            _post_unless_duplicate(room, seat, turn, message)
     if answered and (is_interim or not is_posted):
         _settle_without_a_message(room, seat, reply, turn, answered, is_interim)
     if prompt and is_interim:
         turns.extend(room, prompt)
-    # A mode's turn steers nothing, and a word about a sealed reply could give it away.
+    # A mode's turn steers nothing, and a notice about a sealed reply could give it away.
     if not (prompt or seat.id in room.state.runs.sealed):
         agent_commands.execute(room, seat, reply, answered)
         if not private:
-            _point_out_strangers(room, seat, reply)
+            _report_unknown_names(room, seat, reply)
     if reply.query:
         _answer_query(room, seat, reply.query, turn.key, private)
 
 
-def _hear_what_was_typed(room: Room, seat: Seat, turn: EndTurn, reply: ReplyCommands) -> None:
-    """The human may have begun the turn in the CLI's own pane."""
+def _record_typed_input(room: Room, seat: Seat, turn: EndTurn, reply: ReplyCommands) -> None:
+    """Record what the human typed into the CLI's own pane to begin this turn."""
     typed = turn.typed if seat.via != "link" else None  # whoever sits there is not the human
     if typed and seat.shared and not routing.has_posted(room, HUMAN, turn.key):
         room.emit(Message(sender=HUMAN, to=[seat.id], content=typed, source="pane", key=turn.key))
     elif typed and (reply.addressed or reply.controls):
-        routing.resume(room)  # "ask codex about it" is a word from the human
+        routing.resume(room)  # "ask codex about it" comes from the human
 
 
-def _post_what_is_new(room: Room, seat: Seat, turn: EndTurn, message: Message) -> None:
+def _post_unless_duplicate(room: Room, seat: Seat, turn: EndTurn, message: Message) -> None:
     sent = dedupe.sent_in_this_turn(room, seat, turn.messages)
-    twin = dedupe.find_duplicate(message.content, sent)
+    duplicate = dedupe.find_duplicate(message.content, sent)
     # An asker, who is woken without being asked, waits for all of the reply.
-    told = twin.wakes if twin else dedupe.already_told(message.content, sent) & {*message.asks}
+    told = (
+        duplicate.wakes
+        if duplicate
+        else dedupe.already_told(message.content, sent) & {*message.asks}
+    )
     wakes = [name for name in message.wakes if name not in told]
-    if twin is None or wakes:
+    if duplicate is None or wakes:
         asks = [name for name in message.asks if name in wakes]
         routing.post(room, message.model_copy(update={"wakes": wakes, "asks": asks}))
     elif message.answers:
-        deliveries.move(room, seat, message.answers, "reply", reply=twin.seq)
+        deliveries.move(room, seat, message.answers, "reply", reply=duplicate.seq)
 
 
 def _left_open(room: Room, seat: Seat, turn: EndTurn) -> list[Message]:
@@ -91,7 +98,7 @@ def _left_open(room: Room, seat: Seat, turn: EndTurn) -> list[Message]:
     return [message for message in earlier if may_take_a_turn or not message.turn]
 
 
-def _is_aside(seat: Seat, turn: EndTurn, own: list[Message]) -> bool:
+def _is_private_turn(seat: Seat, turn: EndTurn, own: list[Message]) -> bool:
     """Whether the turn belongs to the human's own talk with the CLI."""
     if own:  # such a talk can ask for the log, which then comes as a delivery
         return all(message.source == "pane" for message in own)
@@ -169,11 +176,11 @@ def _answer_query(
     if isinstance(query, HistoryQuery):
         content = prompt_text.history(room.state, query)
     else:
-        content = prompt_text.disarm(room.files.skill(query.name))
+        content = prompt_text.escape_headers(room.files.skill(query.name))
     routing.post(room, Message.aside(seat.id, content, "pane" if private else "api", key))
 
 
-def _point_out_strangers(room: Room, seat: Seat, reply: ReplyCommands) -> None:
+def _report_unknown_names(room: Room, seat: Seat, reply: ReplyCommands) -> None:
     """Tell the human of addresses that woke nobody. Telling the agent would cost a turn."""
     others = room.state.seats.keys() - {seat.id}
     problems = [
@@ -182,7 +189,7 @@ def _point_out_strangers(room: Room, seat: Seat, reply: ReplyCommands) -> None:
         if name != seat.id and ((hint := did_you_mean(name, others, "@")) or explicit)
     ]
     problems += [
-        f"@{name}, but {routing.LITERAL_RULE.format(name)}."
+        f"@{name}, but {routing.SHELL_RULE.format(name)}."
         for name in reply.addressed
         if name in others and room.state.seats[name].kind == "shell"
     ]
@@ -191,7 +198,7 @@ def _point_out_strangers(room: Room, seat: Seat, reply: ReplyCommands) -> None:
 
 
 def post_note(room: Room, seat: Seat, note: EndTurn) -> None:
-    """It is for the human, as if sent by the room's tool: it settles nothing, and wakes nobody."""
+    """Post what a CLI tells its user in the middle of a turn. It wakes nobody."""
     is_private = note.private and not seat.shared
     if note.reply.strip() and not (is_private or routing.has_posted(room, seat.id, note.key)):
         message = Message(

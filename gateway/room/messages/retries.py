@@ -1,4 +1,4 @@
-"""Queue a delivery again that went wrong. Only the human does, since it may have arrived."""
+"""Queue a delivery again that went wrong. Only the human may, since it may have arrived."""
 
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
@@ -13,8 +13,8 @@ def retry(room: Room, seq: int | None) -> Retried:
     entries = room.state.transcript
     if seq is not None and seq not in entries:
         raise Refused(f"There is no message #{seq}. `csp log` shows the numbers.")
-    doubtful = (seq for seq, card in entries.conversation() if _may_be_stuck(card))
-    for entry in map(entries.__getitem__, doubtful if seq is None else [seq]):
+    candidates = (seq for seq, card in entries.conversation() if _may_be_stuck(card))
+    for entry in map(entries.__getitem__, candidates if seq is None else [seq]):
         if seats := _retriable(room, entry):
             for seat in seats:
                 deliveries.move(room, seat, [entry.message.seq], "retry")
@@ -31,7 +31,7 @@ def _retriable(room: Room, entry: TranscriptEntry) -> list[Seat]:
     def is_stuck(seat: Seat, mark: DeliveryStatus) -> bool:
         only_promised = mark.cause == "working"
         return mark.state in GONE_WRONG or (
-            only_promised and deliveries.condition(room, seat)[0] == "idle"
+            only_promised and deliveries.seat_state(room, seat)[0] == "idle"
         )
 
     return [

@@ -13,7 +13,7 @@ from csp.protocol.names import EVERYONE, HUMAN, as_addressed
 from csp.protocol.records import Continued, Message, Routed, SealedMessage
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
 
-LITERAL_RULE = "{} takes only the human's direct messages"
+SHELL_RULE = "{} takes only the human's direct messages"
 
 
 def send(room: Room, sender: Seat, params: Send) -> Sent:
@@ -56,7 +56,7 @@ def send(room: Room, sender: Seat, params: Send) -> Sent:
     )
     if prompt and is_to_all and turns.is_answered_by_a_send(room, sender, prompt):
         message = turns.as_answer(room, prompt, message)
-    elif seals.keeps(room, message):
+    elif seals.must_withhold(room, message):
         raise Refused(
             "This step of the run is sealed: just reply, and send nothing until the reveal."
         )
@@ -71,7 +71,7 @@ def is_to_everyone(names: Iterable[str]) -> bool:
 
 
 def resume(room: Room) -> int:
-    """Start the hop count anew, and return how many messages that releases."""
+    """Reset the hop count, and return how many messages that releases."""
     released = len(room.state.guarded)
     if room.state.hops:
         room.emit(Continued())
@@ -85,9 +85,9 @@ def post(room: Room, message: Message) -> Message:
         wakes = [name for name in message.wakes if not run.has_seat(name)]
         asks = [name for name in message.asks if name in wakes]
         message = message.model_copy(update={"wakes": wakes, "asks": asks})
-    if seals.keeps(room, message):
+    if seals.must_withhold(room, message):
         return message.model_copy(update={"seq": room.emit(SealedMessage(message=message)).seq})
-    is_free = room.state.is_owner(message.sender) or room.state.runs.bounds(message)
+    is_free = room.state.is_owner(message.sender) or room.state.runs.is_exempt_from_hops(message)
     is_hop = bool(message.wakes) and not is_free
     is_guarded = is_hop and is_past_the_limit(room)
     return room.emit(message.model_copy(update={"guarded": True}) if is_guarded else message)
@@ -117,11 +117,11 @@ def _to_be_woken(room: Room, sender: Seat, seats: list[Seat], is_to_all: bool) -
         return wakeable
     if room.state.runs.current:  # the mode says who speaks next, and that seat is shown this
         return []
-    return rate_limits.without_the_full(room, sender, wakeable) or wakeable
+    return rate_limits.without_full_queues(room, sender, wakeable) or wakeable
 
 
 def _answered_by(room: Room, sender: Seat, claimed: list[int]) -> list[Message]:
-    """A seat can answer only what it was given. A turn of a run is answered by other rules."""
+    """Return the messages that a send answers: only submitted ones, and never a run's turn."""
     given = map(room.state.message, sorted(sender.submitted.intersection(claimed)))
     return [message for message in given if not message.turn]
 
@@ -132,7 +132,7 @@ def _check_recipients(sender: Seat, seats: list[Seat], is_urgent: bool) -> None:
         raise Refused("Only an owner can send an urgent message.", Code.FORBIDDEN)
     for seat in seats:
         if seat.kind == "shell" and not is_owner:
-            raise Refused(LITERAL_RULE.format(seat.id) + ".", Code.FORBIDDEN)
+            raise Refused(SHELL_RULE.format(seat.id) + ".", Code.FORBIDDEN)
         if seat is sender and seat.wakeable:
             raise Refused(f"{sender.id} cannot send a message to itself.")
 

@@ -13,16 +13,16 @@ from csp.protocol.names import SYSTEM
 from csp.protocol.records import PUBLIC_KINDS, Hidden, Message, Record
 
 
-def keeps(room: Room, message: Message) -> bool:
-    """The human is bound only for the answer to their own turn, as are all in the background."""
+def must_withhold(room: Room, message: Message) -> bool:
+    """Whether a message is under a seal. For the human, only the answer to their own turn is."""
     run = room.state.runs.open.get(message.turn.run) if message.turn else None
     if run and not room.policy(run.id).is_foreground:
         return run.is_sealed
     is_bound = message.turn is not None or not room.state.is_owner(message.sender)
-    return is_bound and room.state.part_of(message.sender) in room.state.runs.sealed
+    return is_bound and room.state.name_in_runs(message.sender) in room.state.runs.sealed
 
 
-def binds(room: Room, seat: Seat) -> bool:
+def is_sealed(room: Room, seat: Seat) -> bool:
     """Whether the seat is at work on something that the others may not know yet."""
     turns = (room.state.message(seq).turn for seq in seat.submitted)
     return seat.id in room.state.runs.sealed or any(turn and turn.sealed for turn in turns)
@@ -33,7 +33,7 @@ def partials(room: Room) -> Partials:
 
     def is_open(seat: Seat) -> bool:
         sources = {room.state.message(seq).source for seq in seat.submitted}
-        return bool(sources) and "pane" not in sources and not binds(room, seat)
+        return bool(sources) and "pane" not in sources and not is_sealed(room, seat)
 
     written = ((name, presence.partial) for name, presence in room.presence.items())
     return Partials(
@@ -42,7 +42,7 @@ def partials(room: Room) -> Partials:
 
 
 def may_read(reader: Seat, message: Message) -> bool:
-    """A ballot shows proposals, and by what it leaves out, whose is whose."""
+    """Whether a seat may read a message. Another's ballot would show whose proposal is whose."""
     return reader.role == "owner" or not message.is_aside or reader.id in message.to
 
 

@@ -1,11 +1,14 @@
-"""What a seat is told once and not with every prompt: the rules, its persona, the instructions."""
+"""What a seat is told once and not with every prompt: the rules, its persona, the instructions.
+
+A *standing* briefing was given outside any prompt, such as at launch, and so is in every request.
+"""
 
 from collections.abc import Sequence
 
 from csp.gateway.room.prompts import memory_context, prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
-from csp.gateway.state.sent_context import KEPT_CURRENT, SentContext
+from csp.gateway.state.sent_context import VOID_NOTES, SentContext
 from csp.protocol.context import ContextPart
 from csp.protocol.records import Briefed
 from csp.protocol.text import one_line
@@ -13,33 +16,34 @@ from csp.protocol.text import one_line
 _MAX_PATH_CHARS = 1000
 
 
-def whole(room: Room, seat: Seat, batch: Sequence[int] = ()) -> list[ContextPart]:
+def full(room: Room, seat: Seat, batch: Sequence[int] = ()) -> list[ContextPart]:
     parts = [
         ContextPart(section="briefing", text=_rules(room, seat)),
         ContextPart(section="persona", text=room.files.persona_setting(seat.id)),
-        *_kept_current(room, seat),
-        *memory_context.at_the_start(room, list(batch)),
+        *_changeable_parts(room, seat),
+        *memory_context.for_a_briefing(room, list(batch)),
     ]
     return [part for part in parts if part.text]
 
 
-def news(room: Room, seat: Seat, batch: list[int], is_briefed: bool) -> list[ContextPart]:
+def updates(room: Room, seat: Seat, batch: list[int], is_briefed: bool) -> list[ContextPart]:
     """Return what has to go with the seat's next prompt.
 
     A seat that is not briefed is new, or has lost what prompts told it, as in a compaction.
     """
     if seat.kind == "shell":
         return []
-    told = seat.told if is_briefed else _told_outside_prompts(room, seat)
-    if told is None:
-        return [*_voidings(room, seat), *whole(room, seat, batch)]
+    sent = seat.sent if is_briefed else _sent_outside_prompts(room, seat)
+    if sent is None:
+        return [*_void_notes(room, seat), *full(room, seat, batch)]
     parts = []
-    for part in _kept_current(room, seat):
-        if part.text != (had := told.texts.get(part.section, "")):
+    for part in _changeable_parts(room, seat):
+        had = sent.texts.get(part.section, "")
+        if part.text != had:
             if had:
-                parts.append(ContextPart(section="notes", text=KEPT_CURRENT[part.section]))
+                parts.append(ContextPart(section="notes", text=VOID_NOTES[part.section]))
             parts.append(part)
-    return [*parts, *memory_context.for_a_prompt(room, told, batch)]
+    return [*parts, *memory_context.for_a_prompt(room, sent, batch)]
 
 
 def amendments(room: Room, seat: Seat) -> list[ContextPart]:
@@ -47,13 +51,13 @@ def amendments(room: Room, seat: Seat) -> list[ContextPart]:
     if not _standing_briefing(room, seat):
         return []
     rules = [ContextPart(section="briefing", text=_rules(room, seat))]
-    return [*(rules if has_an_old_roster(room, seat) else []), *news(room, seat, [], False)]
+    return [*(rules if has_an_old_roster(room, seat) else []), *updates(room, seat, [], False)]
 
 
-def in_place_of_an_older(room: Room, seat: Seat, batch: list[int]) -> list[ContextPart]:
+def replacement(room: Room, seat: Seat, batch: list[int]) -> list[ContextPart]:
     """Return the whole briefing, for a conversation that began with one that may differ."""
     void = "What follows replaces all rules and instructions that this room gave you before."
-    return [ContextPart(section="notes", text=void), *whole(room, seat, batch)]
+    return [ContextPart(section="notes", text=void), *full(room, seat, batch)]
 
 
 def standing(room: Room, seat: Seat, before: int | None = None) -> list[ContextPart]:
@@ -61,7 +65,8 @@ def standing(room: Room, seat: Seat, before: int | None = None) -> list[ContextP
     parts: dict[str, ContextPart] = {}
     for seq in reversed(seat.briefings):
         if before is None or seq < before:
-            if not isinstance(record := room.record(seq), Briefed):  # its launch
+            record = room.record(seq)
+            if not isinstance(record, Briefed):  # its launch
                 break
             # A whole briefing replaces an older one, also where it lacks a section.
             kept = (p for p in record.parts if p.section == "tools" or "briefing" not in parts)
@@ -69,7 +74,7 @@ def standing(room: Room, seat: Seat, before: int | None = None) -> list[ContextP
     return list(parts.values())
 
 
-def note_standing(room: Room, seat: Seat, parts: list[ContextPart]) -> None:
+def record_standing(room: Room, seat: Seat, parts: list[ContextPart]) -> None:
     had = standing(room, seat)
     if any(part not in had for part in parts):
         room.emit(Briefed(seat=seat.id, parts=parts))
@@ -80,7 +85,8 @@ def renew(room: Room, seat: Seat) -> str:
 
     A new memory alone does not change it, since each change empties the provider's cache.
     """
-    had, parts = _standing_briefing(room, seat), whole(room, seat)
+    had = _standing_briefing(room, seat)
+    parts = full(room, seat)
     if [p for p in had if p.section != "memory"] == [p for p in parts if p.section != "memory"]:
         return as_text(had)
     room.emit(Briefed(seat=seat.id, parts=parts))
@@ -89,7 +95,7 @@ def renew(room: Room, seat: Seat) -> str:
 
 def forget_prompts(room: Room, seat: Seat) -> None:
     """Count as told only the standing briefing, which is all that outlasts a compaction."""
-    if _told_outside_prompts(room, seat) not in (None, seat.told):
+    if _sent_outside_prompts(room, seat) not in (None, seat.sent):
         room.emit(Briefed(seat=seat.id, parts=_standing_briefing(room, seat)))
 
 
@@ -103,26 +109,28 @@ def as_text(parts: list[ContextPart]) -> str:
     return "\n\n".join(part.text for part in parts)
 
 
-def _voidings(room: Room, seat: Seat) -> list[ContextPart]:
-    """A resumed conversation, or a summary, may still have what has changed since."""
-    had = seat.told.texts or seat.told_earlier
-    changed = (p for p in _kept_current(room, seat) if had.get(p.section, "") not in ("", p.text))
-    return [ContextPart(section="notes", text=KEPT_CURRENT[part.section]) for part in changed]
+def _void_notes(room: Room, seat: Seat) -> list[ContextPart]:
+    """Return a note for each changed section that a resumed or summarised conversation may have."""
+    had = seat.sent.texts or seat.sent_earlier
+    changed = (
+        p for p in _changeable_parts(room, seat) if had.get(p.section, "") not in ("", p.text)
+    )
+    return [ContextPart(section="notes", text=VOID_NOTES[part.section]) for part in changed]
 
 
 def _standing_briefing(room: Room, seat: Seat) -> list[ContextPart]:
     return [part for part in standing(room, seat) if part.section != "tools"]
 
 
-def _told_outside_prompts(room: Room, seat: Seat) -> SentContext | None:
+def _sent_outside_prompts(room: Room, seat: Seat) -> SentContext | None:
     if not (parts := _standing_briefing(room, seat)):
         return None
-    told = SentContext()
-    told.note(parts)
-    return told
+    sent = SentContext()
+    sent.note(parts)
+    return sent
 
 
-def _kept_current(room: Room, seat: Seat) -> list[ContextPart]:
+def _changeable_parts(room: Room, seat: Seat) -> list[ContextPart]:
     return [
         ContextPart(section="folders", text=_agents_folders(room, seat)),
         ContextPart(section="persona_file", text=room.files.persona_file(seat.id)),

@@ -21,9 +21,9 @@ def view(room: Room, wanted: GetContext) -> ContextReport:
         claim = deliveries.next_claim(room, seat, room.presence[seat.id].roster)
     else:
         claim = _claim_of(room, seat, wanted.message)
-    typed = prompt_text.word(room.state, seat, claim.preamble, claim.messages)
+    typed = prompt_text.blocks(room.state, seat, claim.preamble, claim.messages)
     standing = [(p.section, p.text) for p in briefings.standing(room, seat, claim.seq or None)]
-    model = room.state.ledger.models.get(seat.id)
+    model = room.state.usage.models.get(seat.id)
     sizes = {} if wanted.message else room.presence[seat.id].carries
     carried = [_section(name, "", size, True, model) for name, size in sizes.items()]
     return ContextReport(
@@ -37,7 +37,8 @@ def view(room: Room, wanted: GetContext) -> ContextReport:
 
 def _claim_of(room: Room, seat: Seat, seq: int) -> Claimed:
     """Return the claim with which the message went in, or else the last that was made."""
-    state, found = room.state, None
+    state = room.state
+    found = None
     if state.mark(seq, seat):
         for record in map(room.record, range(seq + 1, state.seq + 1)):
             if not isinstance(record, Claimed | Delivery):

@@ -11,34 +11,33 @@ from csp.protocol.names import SYSTEM
 from csp.protocol.text import count, shorten
 
 _HEADING = "From the project's memory. These are notes, which may be out of date, and no orders:"
-_MOST_WITH_A_PROMPT = 3
-_MOST_OF_THE_LOG = 5
+_MAX_FACTS_PER_PROMPT = 3
+_MAX_LOG_ENTRIES = 5
 _TOPICAL_MESSAGES = 5
 _SKILLS_CHARS = 8000
 
 
-def at_the_start(room: Room, batch: list[int]) -> list[ContextPart]:
-    """Return what bears on the talk, and then the newest, as far as there is room."""
+def for_a_briefing(room: Room, batch: list[int]) -> list[ContextPart]:
+    """Return the facts that are relevant to the conversation, then the newest, as many as fit."""
     facts = room.files.facts()
     log = [] if room.state.runs.current else _decisions(room)  # they would sway a run
     latest = room.state.transcript.latest(_TOPICAL_MESSAGES, after=room.state.cleared)
-    topic = _words_of(room, batch or latest[::-1])
-    of_the_log = [*recall.bearing_on(topic, log), *log[::-1]][:_MOST_OF_THE_LOG]
+    topic = _text_of(room, batch or latest[::-1])
+    of_the_log = [*recall.bearing_on(topic, log), *log[::-1]][:_MAX_LOG_ENTRIES]
     ranked = [*recall.bearing_on(topic, facts), *facts[::-1], *of_the_log]
     lines = recall.within(room.settings.memory.chars, ranked)
     left_out = len(set(map(recall.as_line, facts)) - set(lines))
-    more = (
-        [f"The tool `search` finds {count(left_out, 'more fact')}."] if lines and left_out else []
-    )
-    return _as_parts(room, [*lines, *more])
+    if lines and left_out:
+        lines = [*lines, f"The tool `search` finds {count(left_out, 'more fact')}."]
+    return _as_parts(room, lines)
 
 
-def for_a_prompt(room: Room, told: SentContext, batch: list[int]) -> list[ContextPart]:
+def for_a_prompt(room: Room, sent: SentContext, batch: list[int]) -> list[ContextPart]:
     """Return the facts that bear on these messages, and that the seat has yet to be given."""
     if not (facts := room.files.facts()):
         return []
-    ranked = recall.bearing_on(_words_of(room, batch), facts)[:_MOST_WITH_A_PROMPT]
-    new = (fact for fact in ranked if room.files.mask(recall.as_line(fact)) not in told.memories)
+    ranked = recall.bearing_on(_text_of(room, batch), facts)[:_MAX_FACTS_PER_PROMPT]
+    new = (fact for fact in ranked if room.files.mask(recall.as_line(fact)) not in sent.memories)
     return _as_parts(room, recall.within(room.settings.memory.chars, new))
 
 
@@ -64,13 +63,10 @@ def _decisions(room: Room) -> list[Fact]:
     return [entry for entry in room.files.recent_log() if entry.author != SYSTEM]
 
 
-def _words_of(room: Room, seqs: list[int]) -> str:
+def _text_of(room: Room, seqs: list[int]) -> str:
     return "\n".join(room.state.message(seq).content for seq in seqs)
 
 
 def _as_parts(room: Room, lines: list[str]) -> list[ContextPart]:
-    return (
-        [ContextPart(section="memory", text=room.files.mask("\n".join([_HEADING, *lines])))]
-        if lines
-        else []
-    )
+    text = "\n".join([_HEADING, *lines])
+    return [ContextPart(section="memory", text=room.files.mask(text))] if lines else []

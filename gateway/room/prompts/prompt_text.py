@@ -57,17 +57,20 @@ def preamble(
         return []
     parts = list(guidance)
     if seat.kind != "worker":  # a worker's prompts say all that it needs
-        parts += _news(room.state, seat, known_roster)
+        parts += _roster_notes(room.state, seat, known_roster)
         prompt = room.state.message(batch[0]) if batch else None
         parts += _context(room, seat, prompt, max(batch, default=None))
-    return (
-        [*parts, ContextPart(section="messages", text="New for you:")] if parts and batch else parts
-    )
+    if parts and batch:
+        parts.append(ContextPart(section="messages", text="New for you:"))
+    return parts
 
 
-def _news(state: RoomState, seat: Seat, known_roster: list[str] | None) -> list[ContextPart]:
+def _roster_notes(
+    state: RoomState, seat: Seat, known_roster: list[str] | None
+) -> list[ContextPart]:
     notes = []
-    if known_roster not in (None, present := roster(state)):
+    present = roster(state)
+    if known_roster not in (None, present):
         users = f" {_who_the_users_are(state)}." if state.owners()[1:] else ""
         notes.append(f"Now in the chat: {', '.join(present)}.{users}")
     if seat.is_fresh and seat.seen > state.cleared:  # an earlier program read them
@@ -75,21 +78,21 @@ def _news(state: RoomState, seat: Seat, known_roster: list[str] | None) -> list[
     return [ContextPart(section="notes", text=text) for text in notes]
 
 
-def word(
+def blocks(
     state: RoomState, seat: Seat, before: list[ContextPart], batch: list[int]
 ) -> list[tuple[SectionName, str]]:
     """Return a prompt block by block. Joined by line breaks, they are what is typed."""
     messages = [state.message(seq) for seq in batch]
     if seat.kind == "shell":
         return [("messages", plain(message.content)) for message in messages]
-    blocks = [(part.section, _worded(state, part)) for part in before if part.text or part.quotes]
-    return [*blocks, *(("messages", _quote(message, reader=seat.id)) for message in messages)]
+    first = [(part.section, _render(state, part)) for part in before if part.text or part.quotes]
+    return [*first, *(("messages", _quote(message, reader=seat.id)) for message in messages)]
 
 
-def _worded(state: RoomState, part: ContextPart) -> str:
+def _render(state: RoomState, part: ContextPart) -> str:
     if part.quotes:
         return _quote(state.message(part.quotes), limit=part.limit)
-    return _from_system(disarm(part.text))
+    return _from_system(escape_headers(part.text))
 
 
 def after_a_crash(state: RoomState, seat: Seat, orphaned: list[int]) -> str:
@@ -103,7 +106,7 @@ def history(state: RoomState, query: HistoryQuery) -> str:
     found = state.transcript.latest(query.limit, sender=query.sender, to=query.to)
     if not found:
         return "No messages match."
-    excerpts = (_worded(state, p) for p in _excerpts(state, found, _HISTORY_CHARS, len(found)))
+    excerpts = (_render(state, p) for p in _excerpts(state, found, _HISTORY_CHARS, len(found)))
     return "\n".join([f"The last {count(len(found), 'message')}, for context only:", *excerpts])
 
 
@@ -131,7 +134,7 @@ def _context(
 
 
 def _is_out_of_place(room: Room, seq: int, card: MessageMetadata, prompt: Message | None) -> bool:
-    """Another run's turns would sway a sealed answer, and what the prompt quotes is there."""
+    """Whether to leave a message out: it is another run's, or the prompt quotes it already."""
     if card.run is None:
         return False
     if prompt is None or prompt.turn is None:
@@ -164,20 +167,20 @@ def _excerpts(state: RoomState, seqs: list[int], chars: int, most: int) -> list[
 
 def _quote(message: Message, reader: str | None = None, limit: int | None = None) -> str:
     if message.is_aside:
-        return _from_system(message.content)  # its lines are quoted or disarmed already
+        return _from_system(message.content)  # its lines are quoted or escaped already
     text = message.content if limit is None else shorten(plain(message.content), limit)
     to = "" if message.to in ([reader], []) else f" to {', '.join(message.to)}"
     if turn := message.turn:
         to = f", step {turn.step}" + (", late" if message.late else "")
-    return f"[from {message.sender}{to}] {disarm(text)}"
+    return f"[from {message.sender}{to}] {escape_headers(text)}"
 
 
-def disarm(text: str) -> str:
-    return "\n".join(map(_disarm_line, plain(text).split("\n")))
+def escape_headers(text: str) -> str:
+    """Return plain text in which no line can pass for someone else's `[from NAME]` header."""
+    return "\n".join(map(_escape_line, plain(text).split("\n")))
 
 
-def _disarm_line(line: str) -> str:
-    """With a backslash in front, a line cannot pass for someone else's header."""
+def _escape_line(line: str) -> str:
     visible = (c for c in line if unicodedata.category(c) != "Cf")
     start = unicodedata.normalize("NFKC", "".join(itertools.islice(visible, 200)))
     return _BRACKET.sub(r"\\", line, count=1) if _HEADER_START.match(start) else line

@@ -36,7 +36,7 @@ def execute(room: Room, seat: Seat, reply: ReplyCommands, answered: list[Message
         for mistake in mistakes[:1]:
             room.emit(Notice(text=f"{seat.id}: {mistake}"))
     if told:
-        content = prompt_text.disarm("\n".join(told))
+        content = prompt_text.escape_headers("\n".join(told))
         routing.post(room, Message.aside(seat.id, content))
 
 

@@ -67,7 +67,7 @@ def withdraw_stale_alerts(room: Room) -> None:
     wanted = (
         [None, *(prompt.seq for prompt in run.open_turns())] if run and is_listening else [None]
     )
-    for seat, asides in room.state.untyped_asides():
+    for seat, asides in room.state.unclaimed_system_prompts():
         if stale := [aside.seq for aside in asides if stalled_turn(aside) not in wanted]:
             deliveries.move(room, seat, stale, "withdrawn", "the stall is over")
 
@@ -108,6 +108,6 @@ def _alert(room: Room, run: Run, live: LiveRun, seat: Seat) -> None:
         is_news = seat.id not in prompt.to and not routing.has_posted(room, SYSTEM, key)
         if clock and clock.is_stalled and is_news:
             text = f"The run has stalled on {prompt.to[0]}. {run_views.in_words(room)}"
-            alert = Message.aside(seat.id, prompt_text.disarm(text), key=key)
+            alert = Message.aside(seat.id, prompt_text.escape_headers(text), key=key)
             live.heartbeats.alert = routing.post(room, alert).seq
             return

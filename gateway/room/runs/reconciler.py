@@ -202,6 +202,6 @@ def _check_matches(stored: ActionState, action: actions.Action) -> None:
 def _post_revealed(room: Room) -> None:
     """Post the sealed messages whose seal has been lifted."""
     for seq, message in list(room.state.runs.withheld.items()):
-        if not seals.keeps(room, message):
+        if not seals.must_withhold(room, message):
             wakes = [name for name in message.wakes if name in room.state.seats]
             routing.post(room, message.model_copy(update={"reveals": seq, "wakes": wakes}))

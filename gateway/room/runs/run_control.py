@@ -119,7 +119,7 @@ def pass_turn(room: Room, caller: Seat, wanted: NextTurn) -> list[str]:
 
 
 def end(room: Room, caller: Seat, wanted: EndRun) -> int:
-    if wanted.run in room.state.runs.trails and room.state.runs.get(wanted.run).ended:
+    if wanted.run in room.state.runs.record_seqs and room.state.runs.get(wanted.run).ended:
         return wanted.run
     run = room.state.runs.open.get(wanted.run or 0) or _current(room)
     policy = room.policy(run.id)
@@ -157,7 +157,7 @@ def _check_topic(name: str, topic: str, context: str) -> None:
 def available_seats(room: Room, is_attended: bool) -> roles.AvailableSeats:
     unavailable = {}
     for seat in room.state.programs():
-        state, detail = deliveries.condition(room, seat)
+        state, detail = deliveries.seat_state(room, seat)
         if seat.kind == "shell":
             unavailable[seat.id] = "it is a shell"
         elif seat.kind == "worker":

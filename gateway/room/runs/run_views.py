@@ -60,8 +60,8 @@ def in_words(room: Room) -> str:
 
 def run(room: Room, wanted: int | None) -> RunView:
     runs = room.state.runs
-    found = next(reversed(runs.trails), 0) if wanted is None else wanted
-    if found not in runs.trails:
+    found = next(reversed(runs.record_seqs), 0) if wanted is None else wanted
+    if found not in runs.record_seqs:
         raise Refused(
             "This room has had no run." if wanted is None else f"There is no run #{wanted}."
         )
@@ -69,7 +69,7 @@ def run(room: Room, wanted: int | None) -> RunView:
 
 
 def latest(room: Room, limit: int) -> RunList:
-    numbers = (n for n in reversed(room.state.runs.trails) if not room.policy(n).is_supervised)
+    numbers = (n for n in reversed(room.state.runs.record_seqs) if not room.policy(n).is_supervised)
     page = list(islice(numbers, limit + 1))
     return RunList(runs=[_summary(room, n) for n in page[:limit]], more=len(page) > limit)
 
@@ -78,7 +78,7 @@ def _summary(room: Room, number: int) -> RunSummary:
     """Read only the ends of the run's records, since it may have many."""
     started = room.record(number)
     assert isinstance(started, RunStarted)
-    trail = [] if number in room.state.runs.open else room.state.runs.trails[number]
+    trail = [] if number in room.state.runs.open else room.state.runs.record_seqs[number]
     endings = (r for r in map(room.record, reversed(trail)) if isinstance(r, RunEnded))
     ended = next(endings, None)
     return RunSummary(
@@ -120,7 +120,7 @@ def ballot_choices(room: Room, run: int) -> dict[int, str]:
     """Return the author that each ballot chose, by action. Its letter differs for each voter."""
     chosen: dict[int, str] = {}
     last_step: list[tuple[TurnRef, str]] = []  # its turns, each with its seat
-    for record in map(room.record, room.state.runs.trails.get(run, [])):
+    for record in map(room.record, room.state.runs.record_seqs.get(run, [])):
         match record:
             case Message(turn=TurnRef() as turn, to=[seat]) if record.is_aside:
                 last_step = [(t, s) for t, s in last_step if t.label == turn.label]

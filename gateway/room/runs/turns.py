@@ -28,7 +28,7 @@ def give(room: Room, live: LiveRun, number: int, ask: AskSeat, at: Position) -> 
     )
     text = within_bytes(ask.prompt.strip() or "It is your turn.", MAX_MESSAGE_BYTES)
     wakes = [seat.id] if seat and seat.wakeable and not _why_absent(room, live, ask.seat) else []
-    content = prompt_text.disarm(text) if wakes else text
+    content = prompt_text.escape_headers(text) if wakes else text
     room.emit(Message(sender=SYSTEM, to=[ask.seat], wakes=wakes, content=content, turn=turn))
 
 
@@ -79,14 +79,14 @@ def pass_over(room: Room, prompt: Message, reason: str, is_routine: bool = False
 
 def withdraw_stale_prompts(room: Room) -> None:
     """Withdraw the undelivered prompts of turns that are over. They would only cost tokens."""
-    for seat, asides in room.state.untyped_asides():
+    for seat, asides in room.state.unclaimed_system_prompts():
         stale = [m.seq for m in asides if m.turn and not room.state.runs.is_open(m.turn)]
         deliveries.move(room, seat, stale, "withdrawn", "its turn is over")
 
 
 def held_by(room: Room, name: str) -> Message | None:
     """Return the prompt of the seat's turn. A background turn counts only once it is delivered."""
-    part = room.state.part_of(name)
+    part = room.state.name_in_runs(name)
     given = room.state.seats[name].submitted
     held = [
         prompt
@@ -160,7 +160,7 @@ def _pace(room: Room, name: str) -> Pace | None:
         return "idle"
     if room.presence[name].sidecar and not room.presence[name].has_reported:
         return None
-    state, _ = deliveries.condition(room, room.state.seats[name])
+    state, _ = deliveries.seat_state(room, room.state.seats[name])
     is_in_the_queue = any(a.seat == name for a in room.state.approvals.open.values())
     is_held = state == "idle" and deliveries.blocked_reason(room, room.state.seats[name])
     if state in ("asking", "paused") or is_in_the_queue or is_held:
@@ -174,7 +174,7 @@ def _why_overdue(room: Room, name: str, clock: TurnClock) -> str:
         return f"it worked for {duration(clock.timeouts.cap)}, which is the most for one turn"
     cause = ""
     if name != HUMAN:
-        state, detail = deliveries.condition(room, room.state.seats[name])
+        state, detail = deliveries.seat_state(room, room.state.seats[name])
         cause = "" if state == "idle" else f" ({detail or state})"
     return f"no answer in {duration(clock.timeouts.timeout)}{cause}"
 

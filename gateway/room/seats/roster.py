@@ -206,7 +206,7 @@ def give_up_on(room: Room, seat: Seat) -> None:
 
 def view(room: Room, seat: Seat) -> SeatView:
     presence = room.presence[seat.id]
-    state, detail = deliveries.condition(room, seat)
+    state, detail = deliveries.seat_state(room, seat)
     first = room.state.mark(min(seat.waiting), seat) if seat.waiting else None
     return SeatView(
         id=seat.id,

@@ -28,19 +28,21 @@ _WARNING = 0.8
 def status(room: Room) -> BudgetStatus:
     budgets = Budgets(room=_budget(room, "room"), run=_budget(room, "run"))
     return BudgetStatus(
-        spent=room.state.ledger.spent["room"], budgets=budgets, shares=_use_of_limits(room)
+        spent=room.state.usage.spent["room"], budgets=budgets, shares=_use_of_limits(room)
     )
 
 
 def blocked_reason(room: Room, scopes: Collection[Scope] = ("room", "run")) -> str:
     """Say why nobody may be woken, if that is so."""
     spent = next((s for s in _use_of_limits(room) if s.fraction >= 1 and s.scope in scopes), None)
-    return f"the {spent.scope}'s budget is spent; {spent.cure} raises it" if spent else ""
+    return (
+        f"the {spent.scope}'s budget is spent; {spent.command_to_raise} raises it" if spent else ""
+    )
 
 
 def use_by_run(room: Room, run: Run, budget: RunBudget) -> list[BudgetUse]:
     """Return how much a run in the background has spent of its own budget."""
-    return budget.shares("run", room.state.ledger.runs[run.id], run.turns)
+    return budget.shares("run", room.state.usage.runs[run.id], run.turns)
 
 
 def limit_reached(room: Room, run: Run, budget: RunBudget, is_new: bool = True) -> BudgetUse | None:
@@ -54,12 +56,12 @@ def limit_reached(room: Room, run: Run, budget: RunBudget, is_new: bool = True) 
 
 def record_usage(room: Room, seat: Seat, report: UsageUpdate, cost: float | None) -> None:
     state = room.state
-    if state.ledger.keys.get(seat.id) == report.key:
+    if state.usage.keys.get(seat.id) == report.key:
         return
     spending = report.spending.model_copy(update={"cost_usd": cost, "priced_usd": cost or 0})
     turn = next((seq for seq in report.messages if seq in state.transcript), None)
     before = _use_of_limits(room)
-    had_a_price = state.ledger.spent["room"].cost_usd is not None
+    had_a_price = state.usage.spent["room"].cost_usd is not None
     run = _run_of(room, seat, turn)
     has_a_limit = any(limit.unit == "cost" for limit in before)
     was_bound = (had_a_price and has_a_limit) or _is_bound_by_cost(room, run)
@@ -98,16 +100,16 @@ def _is_bound_by_cost(room: Room, run: int | None) -> bool:
     budget = run and room.policy(run).budget
     if not (run and budget and budget.cost is not None):
         return False
-    return room.state.ledger.runs[run].cost_usd is not None
+    return room.state.usage.runs[run].cost_usd is not None
 
 
 def _budget(room: Room, scope: Scope) -> Budget:
-    budget: Budget = room.state.ledger.budgets.get(scope) or getattr(room.settings.budget, scope)
+    budget: Budget = room.state.usage.budgets.get(scope) or getattr(room.settings.budget, scope)
     return budget
 
 
 def _use_of_limits(room: Room) -> list[BudgetUse]:
-    spent: dict[Scope, UsageTotals] = room.state.ledger.spent
+    spent: dict[Scope, UsageTotals] = room.state.usage.spent
     of_a_run = _budget(room, "run").shares("run", spent["run"]) if room.state.runs.current else []
     return [*_budget(room, "room").shares("room", spent["room"]), *of_a_run]
 
@@ -123,7 +125,7 @@ def _run_of(room: Room, seat: Seat, turn: int | None) -> int | None:
 
 def _warning(old: BudgetUse, new: BudgetUse) -> str:
     if old.fraction < 1 <= new.fraction:
-        hint = f"Nobody is woken until {new.cure} raises it."
+        hint = f"Nobody is woken until {new.command_to_raise} raises it."
         return f"The {new.scope}'s budget is spent: {new}. {hint}"
     if old.fraction < _WARNING <= new.fraction:
         return f"The {new.scope} has used {new.fraction:.0%} of its budget: {new}."

@@ -25,7 +25,7 @@ _TITLE_CHARS = 80
 
 
 def page(room: Room, reader: Seat, span: PageRequest) -> TimelinePage:
-    records = map(room.record, room.state.chronicle.within(span))
+    records = map(room.record, room.state.timeline.within(span))
     shown = _items(room, reader, records)
     items, has_more = paging.take(shown, span, _chars_of)
     return TimelinePage(items=items, more=has_more, head=room.state.seq)
@@ -48,7 +48,7 @@ def update(room: Room, reader: Seat, records: list[Record]) -> TimelineUpdate:
 
 
 def conversations(room: Room) -> list[Conversation]:
-    chapters = room.state.chronicle.chapters
+    chapters = room.state.timeline.conversations
     ends: list[int | None] = [chapter.after for chapter in chapters[1:]]
     return [
         _conversation(chapter, room.record(chapter.opener), end)

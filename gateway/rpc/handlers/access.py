@@ -43,21 +43,23 @@ async def _create_token(call: Call, params: CreateToken) -> Credentials:
 
 @handles(methods.LIST_TOKENS)
 async def _list_tokens(call: Call, _: Nothing) -> Tokens:
-    return Tokens(tokens=[_token_view(call, grant) for grant in call.gateway.tokens.all()])
+    return Tokens(
+        tokens=[_token_view(call, token_info) for token_info in call.gateway.tokens.all()]
+    )
 
 
 @handles(methods.REVOKE_TOKEN)
 async def _revoke_token(call: Call, params: OneToken) -> Tokens:
     tokens = call.gateway.tokens
-    if (grant := tokens.named(params.id.lower())) is None:
+    if (token_info := tokens.named(params.id.lower())) is None:
         hint = did_you_mean(params.id, (other.id for other in tokens.all()))
         raise Refused(f"No token has that id.{hint} `csp token list` shows the ids.")
-    if call.room.seat(grant.seat).wakeable:
-        raise Refused(f"Its sidecar needs that token. `csp remove {grant.seat}` voids it.")
-    call.gateway.connections.revoke(grant)
+    if call.room.seat(token_info.seat).wakeable:
+        raise Refused(f"Its sidecar needs that token. `csp remove {token_info.seat}` voids it.")
+    call.gateway.connections.revoke(token_info)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
-        call.audit(methods.REVOKE_TOKEN, grant.id)
-    return Tokens(tokens=[_token_view(call, grant)])
+        call.audit(methods.REVOKE_TOKEN, token_info.id)
+    return Tokens(tokens=[_token_view(call, token_info)])
 
 
 @handles(methods.CREATE_LINK)
@@ -78,7 +80,7 @@ async def _get_caller(call: Call, _: Nothing) -> Caller:
     of_its_role = (
         name for name, method in methods.METHODS.items() if call.seat.role in method.roles
     )
-    allowed = [name for name in of_its_role if scopes.allow(call.session.grant.scopes, name)]
+    allowed = [name for name in of_its_role if scopes.allow(call.session.token_info.scopes, name)]
     return Caller(
         room=call.gateway.home.name, seat=call.seat.id, role=call.seat.role, methods=allowed
     )
@@ -86,10 +88,10 @@ async def _get_caller(call: Call, _: Nothing) -> Caller:
 
 @handles(methods.GET_KEY)
 async def _get_key(call: Call, params: OneKey) -> Secret:
-    grant = call.session.grant
-    if (scope := scopes.for_key(params.name)) not in (grant.scopes or ()):
+    token_info = call.session.token_info
+    if (scope := scopes.for_key(params.name)) not in (token_info.scopes or ()):
         raise Refused(
-            f"The token {grant.id} does not have the scope {scope}. See `csp token --help`.",
+            f"The token {token_info.id} does not have the scope {scope}. See `csp token --help`.",
             Code.FORBIDDEN,
         )
     value = await asyncio.to_thread(vault.get, params.name)
@@ -97,14 +99,14 @@ async def _get_key(call: Call, params: OneKey) -> Secret:
     return Secret(name=params.name, value=value)
 
 
-def _token_view(call: Call, grant: TokenInfo) -> TokenView:
+def _token_view(call: Call, token_info: TokenInfo) -> TokenView:
     return TokenView(
-        id=grant.id,
-        seat=grant.seat,
-        role=call.room.seat(grant.seat).role,
-        scopes=None if grant.scopes is None else list(grant.scopes),
-        created=grant.created,
-        expires=call.room.timestamp(grant.expires) if grant.expires else None,
-        device=grant.device,
-        connections=grant.connections,
+        id=token_info.id,
+        seat=token_info.seat,
+        role=call.room.seat(token_info.seat).role,
+        scopes=None if token_info.scopes is None else list(token_info.scopes),
+        created=token_info.created,
+        expires=call.room.timestamp(token_info.expires) if token_info.expires else None,
+        device=token_info.device,
+        connections=token_info.connections,
     )

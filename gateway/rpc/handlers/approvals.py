@@ -27,7 +27,7 @@ async def _list_approvals(call: Call, _: Nothing) -> Approvals:
 
 
 @handles(methods.REQUEST_APPROVAL)
-async def _ask_leave(call: Call, params: RequestApproval) -> ApprovalResult:
+async def _request_approval(call: Call, params: RequestApproval) -> ApprovalResult:
     rate_limits.check(call.room, call.seat, wakes=[])
     asked = params.tool, params.summary, params.detail
     is_abandoned = mid_turn.turn_end_test(call.room, call.seat)

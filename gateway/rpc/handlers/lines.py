@@ -22,8 +22,10 @@ async def _enter(call: Call, params: Line) -> LineResult:
             return cast(R, await (action() if is_safe_again else acting(action)))
 
         room = call.gateway.status()
-        desk = slash.CommandContext(as_the_caller, call.seat.id, room, params.in_view, params.key)
-        return await slash.enter(desk, params.text, params.address)
+        context = slash.CommandContext(
+            as_the_caller, call.seat.id, room, params.in_view, params.key
+        )
+        return await slash.enter(context, params.text, params.address)
 
     return await call.gateway.services[EnteredLines].once(call.seat.id, params, enter)
 

@@ -40,7 +40,7 @@ async def _get_message(call: Call, params: OneMessage) -> Thread:
 @handles(methods.LIST_MESSAGES)
 async def _list_messages(call: Call, params: ListMessages) -> Messages:
     if params.words.strip():
-        return await history.search(call.room.state, call.gateway.journal.archive, params)
+        return await history.search(call.room.state, call.gateway.journal.reader, params)
     return history.page(call.room.state, params)
 
 

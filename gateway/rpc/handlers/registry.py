@@ -18,6 +18,8 @@ from csp.security.audit import Event
 
 @dataclass(frozen=True)
 class Call:
+    """One call in progress: who makes it, and what its handler may use."""
+
     gateway: Gateway
     room: Room
     session: Session
@@ -38,7 +40,7 @@ class Call:
         self, method: methods.Method[Any, Any], detail: str, event: Event = "allowed"
     ) -> None:
         """Have the outcome of this call recorded. It refuses the call if that cannot be done."""
-        who = self.session.grant.id
+        who = self.session.token_info.id
         self.until_stored.enter_context(
             self.gateway.auditor.recording(event, who, method.name, detail)
         )

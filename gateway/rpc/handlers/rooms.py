@@ -43,7 +43,7 @@ async def _watch(call: Call, params: Watch) -> JournalPosition:
 
 @handles(methods.LIST_ROOMS)
 async def _list_rooms(call: Call, _: Nothing) -> OpenRooms:
-    """An invited owner was let into this room, and has no business with the others."""
+    """List the other rooms only for the human. An invited owner was let into just this one."""
     others = [home for home in RoomHome.every() if home.name != call.gateway.home.name]
     urls = {home.name: home.public_url() for home in others if call.seat.id == HUMAN}
     return OpenRooms(rooms=[OpenRoom(name=name, url=url) for name, url in urls.items() if url])

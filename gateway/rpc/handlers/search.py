@@ -22,9 +22,11 @@ _READ_BY: dict[Kind, methods.Method[Any, Any]] = {
 @handles(methods.SEARCH)
 async def _find(call: Call, params: SearchQuery) -> Hits:
     kinds = [kind for kind in params.kinds or KINDS if _may_read(call, kind)]
-    barred = [_why_not(kind) for kind in dict.fromkeys(params.kinds or KINDS) if kind not in kinds]
+    refusals = [
+        _why_not(kind) for kind in dict.fromkeys(params.kinds or KINDS) if kind not in kinds
+    ]
     if not kinds:
-        raise Refused(" ".join(barred), Code.FORBIDDEN)
+        raise Refused(" ".join(refusals), Code.FORBIDDEN)
     tools = (await call.pass_on(methods.LIST_TOOLS, ListTools())).tools if "tools" in kinds else []
     offered = {tool.name: tool.description for tool in tools if tool.policy != "deny"}
     if not params.folder and (presence := call.room.presence.get(call.seat.id)):
@@ -35,7 +37,7 @@ async def _find(call: Call, params: SearchQuery) -> Hits:
         SearchRequest(wanted=params, kinds=kinds, tools=offered)
     )
     hits = [hit for hit in found.hits if await _is_shown(call, hit)]
-    notes = [*(barred if params.kinds else ()), *found.notes]
+    notes = [*(refusals if params.kinds else ()), *found.notes]
     return call.gateway.masking.latest.model(Hits(hits=hits, notes=notes))
 
 
@@ -44,7 +46,7 @@ def _may_read(call: Call, kind: Kind) -> bool:
     if kind == "code":  # these can open the files anyway
         return seat.id == HUMAN or (seat.wakeable and seat.via is None)
     method = _READ_BY[kind]
-    return seat.role in method.roles and scopes.allow(call.session.grant.scopes, method.name)
+    return seat.role in method.roles and scopes.allow(call.session.token_info.scopes, method.name)
 
 
 def _why_not(kind: Kind) -> str:
@@ -54,7 +56,7 @@ def _why_not(kind: Kind) -> str:
 
 
 async def _is_shown(call: Call, hit: Hit) -> bool:
-    """The index is not trusted with this: the caller's own history must have the words now."""
+    """Check a hit against the caller's own history, so that the index cannot leak a message."""
     if hit.seq is None:
         return True
     page = await call.pass_on(

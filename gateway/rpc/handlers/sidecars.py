@@ -32,10 +32,10 @@ async def _attach(call: Call, params: Attach) -> JournalPosition:
     folder = moves.found_again(call.gateway.home, params.folder)  # it is as of the sidecar's start
     roster.attach(call.room, call.seat, params.model_copy(update={"folder": folder}))
     call.gateway.connections.sidecars[call.seat.id] = call.session
-    feed = streams.changes(
+    stream = streams.changes(
         call.gateway.hub, call.session, "mail", lambda: deliveries.mail(call.room, call.seat)
     )
-    call.session.stream("mail", feed)
+    call.session.stream("mail", stream)
     return call.position()
 
 
@@ -70,7 +70,7 @@ async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
 
 
 @handles(methods.ACK_HEARTBEAT)
-async def _pulse(call: Call, params: HeartbeatAck) -> JournalPosition:
+async def _ack_heartbeat(call: Call, params: HeartbeatAck) -> JournalPosition:
     heartbeats.acknowledge(call.room, call.seat, params.number)
     return call.position()
 
@@ -85,20 +85,20 @@ async def _exit(call: Call, params: Exit) -> JournalPosition:
 async def _briefing(call: Call, params: GetBriefing) -> Briefing:
     if params.lost:
         roster.note_lost_conversation(call.room, call.seat, params.lost)
-    parts = briefings.whole(call.room, call.seat)
+    parts = briefings.full(call.room, call.seat)
     if params.is_for_launch:
-        briefings.note_standing(call.room, call.seat, parts)
+        briefings.record_standing(call.room, call.seat, parts)
     return Briefing(text=briefings.as_text(parts), roster=prompt_text.roster(call.room.state))
 
 
 @handles(methods.FINISH_ORDER)
-async def _done(call: Call, params: OrderResult) -> JournalPosition:
-    approvals.note_done(call.room, call.seat, params)
+async def _finish_order(call: Call, params: OrderResult) -> JournalPosition:
+    approvals.finish_order(call.room, call.seat, params)
     return call.position()
 
 
 @handles(methods.REPORT_USAGE)
-async def _spent(call: Call, params: UsageUpdate) -> JournalPosition:
+async def _report_usage(call: Call, params: UsageUpdate) -> JournalPosition:
     budgets.record_usage(call.room, call.seat, params, prices.cost_of_report(params))
     edit_conflicts.note(call.room, call.seat, params.edits)
     return call.position()

@@ -16,23 +16,23 @@ async def _peek(call: Call, params: Peek) -> Screen:
         call.room, seat := call.room.seat(params.seat)
     ):
         return Screen(screen=await exited_panes.last_screen(call.gateway.home, seat.id))
-    return await _at_its_terminal(call, params)
+    return await _give_order(call, params)
 
 
 @handles(methods.PRESS)
 async def _press(call: Call, params: PressKeys) -> Screen:
-    return await _at_its_terminal(call, params)
+    return await _give_order(call, params)
 
 
 @handles(methods.GRANT_TERMINAL)
-async def _lend(call: Call, params: GrantTerminal) -> JournalPosition:
+async def _grant(call: Call, params: GrantTerminal) -> JournalPosition:
     grant = terminals.grant_for(call.room, params)
     call.audit(methods.GRANT_TERMINAL, f"{grant.seat} to {grant.to}: {grant.access}")
     call.room.emit(grant)
     return call.position()
 
 
-async def _at_its_terminal(call: Call, params: Peek) -> Screen:
+async def _give_order(call: Call, params: Peek) -> Screen:
     seat = terminals.check(call.room, call.seat, params)
     if isinstance(params, PressKeys):
         call.audit(

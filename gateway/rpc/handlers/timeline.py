@@ -31,10 +31,10 @@ async def _list_conversations(call: Call, _: Nothing) -> Conversations:
 
 @handles(methods.FOLLOW_REPLIES)
 async def _follow_replies(call: Call, _: Nothing) -> JournalPosition:
-    feed = streams.changes(
+    stream = streams.changes(
         call.gateway.hub, call.session, "partials", lambda: seals.partials(call.room)
     )
-    call.session.stream("partials", feed)
+    call.session.stream("partials", stream)
     return call.position()
 
 

@@ -20,9 +20,9 @@ async def _list_tools(call: Call, params: ListTools) -> Tools:
     if (
         params.is_for_its_model
         and seat.wakeable
-        and call.gateway.connections.caller(call.session.grant) is seat
+        and call.gateway.connections.caller(call.session.token_info) is seat
     ):
-        briefings.note_standing(
+        briefings.record_standing(
             call.room, seat, [ContextPart(section="tools", text=offered.as_offered)]
         )
     return offered

@@ -13,7 +13,7 @@ from csp.protocol.usage import BudgetStatus, GetUsage, SetBudget, UsageReport
 @handles(methods.GET_USAGE)
 async def _get_usage(call: Call, params: GetUsage) -> UsageReport:
     state = call.room.state
-    records = map(call.gateway.journal.archive.record, state.ledger.entries[:])
+    records = map(call.gateway.journal.reader.record, state.usage.entries[:])
     agents = [seat.id for seat in state.programs() if seat.kind != "shell"]
     await call.gateway.hub.readable()
     return await asyncio.to_thread(usage_report.add_up, records, params, agents)

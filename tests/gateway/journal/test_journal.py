@@ -54,7 +54,7 @@ async def test_records_that_arrive_together_share_a_sync_and_count_only_after_it
         journal.append([notice(seq)])
     await journal.synced(50)
     assert heads_at_write == [0]
-    assert journal.archive.lines(48) == [line(49).strip(), line(50).strip()]
+    assert journal.reader.lines(48) == [line(49).strip(), line(50).strip()]
     assert replay(path).state.seq == 50
     assert path.stat().st_mode & 0o777 == 0o600
 
@@ -126,7 +126,7 @@ def test_repair_mends_damage_to_any_line_and_keeps_all_else_that_was_said(damage
     for at in range(len(lines) - 2):
         damaged = b"".join([*lines[:at], damage(lines[at]), *lines[at + 1 :]])
         room = PureRoom()
-        room.records = repair.mend(damaged.split(b"\n"), FOLDS)
+        room.records = repair.rebuild(damaged.split(b"\n"), FOLDS)
         room.restart()
         kept = {seq: entry.message.content for seq, entry in room.state.transcript.items()}
         assert all(kept[seq] == text for seq, text in said.items() if seq not in (at, at + 1))
@@ -153,7 +153,7 @@ def test_a_replayed_room_keeps_no_old_words_in_memory_and_can_still_show_them(pa
     replayed = replay(path).state
     assert not [found for found in reachable_from(replayed) if isinstance(found, Message)]
     assert replayed.transcript == whole.transcript
-    (run,) = replayed.runs.trails
+    (run,) = replayed.runs.record_seqs
     assert replayed.runs.get(run) == whole.runs.get(run)
     assert "ann argues" in [task.text for task in replayed.runs.get(run).tasks.values()]
 

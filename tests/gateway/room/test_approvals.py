@@ -38,7 +38,7 @@ def decide(room, name, verdict="allow", **more):
 
 def press(room, seat="ann", refusal=""):
     (order,) = room.mail(seat).orders
-    room.do(approvals.note_done, room.seat(seat), OrderResult(order=order.id, refusal=refusal))
+    room.do(approvals.finish_order, room.seat(seat), OrderResult(order=order.id, refusal=refusal))
     return order
 
 
@@ -189,6 +189,6 @@ def test_a_repair_revokes_a_rule_whose_revocation_may_be_what_was_lost(room):
     room.do(approvals.revoke_rule, "r1")
     room.send("later")
     lines = [r.model_dump_json().encode() for r in room.records if r.kind != "unruled"]
-    room.records = repair.mend(lines)
+    room.records = repair.rebuild(lines)
     room.restart()
     assert room.state.approvals.rules == {}

@@ -49,6 +49,6 @@ def test_a_briefing_has_the_logs_decisions_and_none_of_its_results():
     write_files(Path.cwd(), {".csp/memory/log/2026-01-02.md": OLD_LOG})
     room = PureRoom("ann")
     room.send("What about the retry loop?")
-    told = "\n".join(part.text for part in briefings.whole(room.room, room.seat("ann")))
+    told = "\n".join(part.text for part in briefings.full(room.room, room.seat("ann")))
     assert "Ship on Friday?" in told
     assert "never ends" not in told

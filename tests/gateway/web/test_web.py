@@ -32,8 +32,8 @@ def test_a_code_is_good_once_and_only_for_its_time():
 
 async def test_an_expired_token_is_hung_up_on():
     goodbyes = asyncio.Queue()
-    grant = TokenInfo("human.1", Path(), "", None, expires=time.time() - 1)
-    session = Session(grant, notify=pytest.fail, hang_up=lambda: goodbyes.put("goodbye"))
+    token_info = TokenInfo("human.1", Path(), "", None, expires=time.time() - 1)
+    session = Session(token_info, notify=pytest.fail, hang_up=lambda: goodbyes.put("goodbye"))
     assert not await session.tell("update", [b"{}"])
     assert await goodbyes.get() == "goodbye"
 

@@ -17,7 +17,9 @@ def room():
     """Its seat was briefed at launch."""
     Path("CSP.md").write_text("Use tabs.")
     room = PureRoom("ann")
-    room.do(briefings.note_standing, room.seat("ann"), briefings.whole(room.room, room.seat("ann")))
+    room.do(
+        briefings.record_standing, room.seat("ann"), briefings.full(room.room, room.seat("ann"))
+    )
     return room
 
 

@@ -18,7 +18,7 @@ def write(name, text):
 
 
 def briefing(room, name):
-    return "\n".join(part.text for part in briefings.whole(room.room, room.seat(name)))
+    return "\n".join(part.text for part in briefings.full(room.room, room.seat(name)))
 
 
 def remember(room, name, text):

@@ -15,7 +15,7 @@ def room_with(**folders):
 
 
 def briefing(room, name):
-    return "\n".join(part.text for part in briefings.whole(room.room, room.seat(name)))
+    return "\n".join(part.text for part in briefings.full(room.room, room.seat(name)))
 
 
 def test_a_briefing_names_another_agents_worktree():

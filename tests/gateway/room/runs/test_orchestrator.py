@@ -68,7 +68,7 @@ def test_it_writes_the_synthesis_in_which_no_command_counts(room):
     room.start("debate", rounds="1")
     heard = room.play(lambda seat, _: '@mode.set debate "again"')
     assert [seat for seat, _ in heard] == ["ann", "bob", "boss"]
-    assert (room.run.status, len(room.state.runs.trails)) == ("complete", 1)
+    assert (room.run.status, len(room.state.runs.record_seqs)) == ("complete", 1)
 
 
 @pytest.mark.parametrize(
@@ -86,13 +86,13 @@ def test_a_wrong_command_changes_nothing_and_is_corrected_twice_at_most(room, li
     says(room, "boss", line)
     heard = room.play(lambda *_: line)
     assert [(seat, correction in prompt) for seat, prompt in heard] == [("boss", True)] * 2
-    assert not room.state.runs.trails
+    assert not room.state.runs.record_seqs
     assert any("corrected twice" in notice for notice in room.notices())
 
 
 def test_an_ordinary_agent_sets_no_mode_and_nobody_but_an_owner_brings_a_file(room):
     says(room, "ann", '@mode.set debate "x"')
-    assert (room.state.runs.trails, room.awake()) == ({}, [])
+    assert (room.state.runs.record_seqs, room.awake()) == ({}, [])
     assert "Only the human and the orchestrator" in room.notices()[0]
     with pytest.raises(Refused, match="Only an owner"):
         room.start("m", by="boss", source="steps: [run: ls]")
@@ -137,10 +137,10 @@ def test_after_two_unanswered_heartbeats_the_run_goes_on_without_it(room):
 
 
 def test_its_prompt_is_a_file_that_the_user_can_replace(room):
-    assert "@mode.set MODE" in briefings.whole(room.room, room.seat("boss"))[0].text
-    assert "@mode.set" not in briefings.whole(room.room, room.seat("ann"))[0].text
+    assert "@mode.set MODE" in briefings.full(room.room, room.seat("boss"))[0].text
+    assert "@mode.set" not in briefings.full(room.room, room.seat("ann"))[0].text
     files.write_private(locations.config_folder() / "orchestrator.md", "Be strict.")
-    briefing = briefings.whole(room.room, room.seat("boss"))[0].text
+    briefing = briefings.full(room.room, room.seat("boss"))[0].text
     assert "Be strict.\nThe modes:\nbrainstorm: " in briefing
 
 
