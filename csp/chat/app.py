@@ -8,36 +8,26 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.timer import Timer
 
-from csp.chat import oversight_render, render, run_render
+from csp.chat import status_render, timeline_render
 from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.input_app import InputApp
 from csp.chat.scrollback import Scrollback
+from csp.chat.timeline_render import GAP
 from csp.config.chat_keys import label
 from csp.config.csp_toml import Config
 from csp.launcher import plan
-from csp.protocol import remarks
 from csp.protocol.approvals import Approval
-from csp.protocol.goals import AT_REST
-from csp.protocol.names import HUMAN, SYSTEM
-from csp.protocol.records import (
-    Delivery,
-    GoalStatusChanged,
-    Message,
-    Record,
-    SealedMessage,
-    SeatJoined,
-    TriggerFired,
-)
+from csp.protocol.messages import MessageView
+from csp.protocol.names import HUMAN
 from csp.protocol.text import plain
-from csp.protocol.transcript import Transcript
+from csp.protocol.timeline import DeliveryStates, Remark, TimelineItem, TimelineUpdate
 from csp.storage.home import RoomHome
 from csp.system import desktop
 
 _BACKLOG_RECORDS = 1000
 _TAKE_OVER_SECONDS = 5  # a popup may be closed at any time, with its line unsent
-_GAP = Text(" ")
 
 
 class ChatApp(InputApp):
@@ -45,17 +35,17 @@ class ChatApp(InputApp):
 
     def __init__(self, room: RoomHome, pane: str | None, config: Config) -> None:
         super().__init__(
-            RoomConnection(room, self._on_status, self._on_record, pane, _BACKLOG_RECORDS),
+            RoomConnection(room, self._on_status, self._on_update, pane, _BACKLOG_RECORDS),
             config.chat,
             hint="@name · /help",
         )
-        self._pane, self._hotkey, self._notify = pane, config.hotkey, config.notify
+        self._pane = pane
+        self._config = config
         self._announced: set[str] = set()
         self._desktop_problem: str | None = None
         self._opened = datetime.now(UTC)  # nothing older rings
         if pane:  # a newly opened room starts with everyone
             self._memory.remember("", address=[])
-        self._transcript = Transcript()
         self._scrollback = Scrollback(self.rich_theme)
         self._below = Caption(id="below")
         self._attention = Caption(id="attention")
@@ -100,7 +90,7 @@ class ChatApp(InputApp):
 
     def show_result(self, result: RenderableType) -> None:
         if result:
-            self._scrollback.open(Group(_GAP, result))
+            self._scrollback.open(Group(GAP, result))
         else:
             self._scrollback.follow()
 
@@ -121,8 +111,8 @@ class ChatApp(InputApp):
         lines = ["Type to everyone, or start with @name."]
         if self.connection.seat != HUMAN:
             lines.insert(0, f"You are {self.connection.seat}.")
-        if self._pane and self._hotkey != "none":
-            lines.append(f"From a CLI's pane, {label(self._hotkey)} writes here.")
+        if self._pane and self._config.hotkey != "none":
+            lines.append(f"From a CLI's pane, {label(self._config.hotkey)} writes here.")
         return Text.assemble(
             (f"Room {self.connection.room.name}\n", "bold"), (" ".join(lines), "notice")
         )
@@ -132,20 +122,24 @@ class ChatApp(InputApp):
             return
         status = self.connection.status
         seats = status.seats if status else []
-        waiting, width = self.connection.approvals, self.size.width
+        waiting = self.connection.approvals
+        now = datetime.now(UTC)
         self._announce(waiting)
         self.approvals_drawn = [approval.id for approval in waiting]
-        queue = oversight_render.queue(waiting, width)
-        attention = Text(self.connection.trouble, "warning")
+        attention = Text(self.connection.problem, "warning")
         if status and not attention:
-            attention = render.calls_for_attention(status, queue, {a.seat for a in waiting})
+            attention = status_render.attention(status, waiting, self.size.width)
         self._attention.update(attention)
-        self._attention.display, self._seats.display = bool(attention), status is not None
-        meter = oversight_render.meter(status.usage) if status else Text()
-        self._seats.update(render.seat_strip(seats, meter, self.palette, datetime.now(UTC), width))
-        strips, is_running = run_render.goals(status.goals if status else []), False
-        if status and (is_running := bool(status.mode.run)):
-            strips.append(run_render.strip(status.mode, self.palette, datetime.now(UTC)))
+        self._attention.display = bool(attention)
+        self._seats.display = status is not None
+        usage = status_render.usage_summary(status.usage) if status else Text()
+        self._seats.update(
+            status_render.seat_strip(seats, usage, self.palette, now, self.size.width)
+        )
+        strips = status_render.goal_strips(status.goals if status else [])
+        is_running = bool(status and status.mode.run)
+        if status and is_running:
+            strips.append(status_render.run_strip(status.mode, self.palette, now))
         self._run.display = bool(strips)
         self._run.update(Group(*strips))
         self.update_input()
@@ -160,9 +154,9 @@ class ChatApp(InputApp):
             self._ring(f"CSP: {approval.seat} needs your word", approval.summary)
 
     def _ring(self, title: str, text: str) -> None:
-        if self._notify != "none":
+        if self._config.notify != "none":
             self.bell()
-        if self._notify == "desktop":
+        if self._config.notify == "desktop":
             self.run_worker(self._notify_the_desktop(title, text))
 
     async def _notify_the_desktop(self, title: str, text: str) -> None:
@@ -171,45 +165,40 @@ class ChatApp(InputApp):
             self._scrollback.show(Text(f"No notice on the desktop. {plain(problem)}", "warning"))
         self._desktop_problem = problem
 
-    def _on_record(self, record: Record) -> None:
-        self._transcript.apply(record)
-        if isinstance(record, SeatJoined):
-            self.palette(record.seat)  # colours go by order of arrival
-        said = remarks.of(record) if _is_of_unattended_work(record) else None
-        if said and datetime.fromisoformat(record.timestamp) > self._opened:
-            self._ring("CSP", said.text)
-        if isinstance(record, Message) and not record.is_aside:
-            heading = render.heading(record, self.palette)
-            self._scrollback.show(Group(_GAP, heading, render.body(record)))
-            self._scrollback.show("", key=record.seq)
-            self._show_marks([record.seq, *record.answers])
-            if not record.to:
-                self._scrollback.show(Text("No agent is running: /add SEAT", "warning"))
-            self._note_what_is_below(is_news=True)
-        elif event := run_render.event(record, self.palette) or oversight_render.event(
-            record, self.palette
-        ):
-            self._scrollback.show(event)
-        elif isinstance(record, Message) and record.turn:
-            self._scrollback.show("", key=record.seq)
-        elif isinstance(record, SealedMessage):
-            self._show_marks(record.message.answers)
-        elif isinstance(record, Delivery):
-            self._show_marks(record.messages)
-        elif remark := render.remark(record):
-            self._scrollback.show(remark)
-        if isinstance(record, SeatJoined) and record.seat == plan.PRACTICE_PAIR[-1]:
+    def _on_update(self, update: TimelineUpdate) -> None:
+        new: list[TimelineItem | DeliveryStates] = [*update.items, *update.turns]
+        for each in sorted(new, key=lambda each: each.seq):
+            if isinstance(each, DeliveryStates):
+                self._show_deliveries(each)
+            elif each.message:
+                self._show_message(each.message)
+            elif each.remark:
+                self._show_notice(each.remark, datetime.fromisoformat(each.timestamp))
+        for states in update.marks:
+            if self._scrollback.has(states.seq):
+                self._show_deliveries(states)
+
+    def _show_message(self, message: MessageView) -> None:
+        self._scrollback.show(Group(GAP, timeline_render.message(message, self.palette)))
+        step = message.turn.step if message.turn else None
+        self._show_deliveries(
+            DeliveryStates(
+                seq=message.seq, deliveries=message.deliveries, reasons=message.reasons, step=step
+            )
+        )
+        if not message.to:
+            self._scrollback.show(Text("No agent is running: /add SEAT", "warning"))
+        self._note_what_is_below(is_news=True)
+
+    def _show_deliveries(self, states: DeliveryStates) -> None:
+        self._scrollback.show(timeline_render.deliveries(states), key=states.seq)
+
+    def _show_notice(self, notice: Remark, moment: datetime) -> None:
+        joined = notice.seat if notice.kind == "joined" else None
+        if joined:
+            self.palette(joined)  # colours go by order of arrival
+        if notice.alerts and moment > self._opened:
+            self._ring("CSP", notice.text)
+        self._scrollback.show(timeline_render.notice(notice, self.palette))
+        if joined == plan.PRACTICE_PAIR[-1]:
             self._scrollback.show(Text(plan.practice_note(), "warning"))
-
-    def _show_marks(self, seqs: list[int]) -> None:
-        for seq in filter(self._scrollback.has, seqs):
-            entry = self._transcript[seq]
-            marks = render.turn_mark(entry) if entry.message.turn else render.marks(entry)
-            self._scrollback.show(marks, key=seq)
-
-
-def _is_of_unattended_work(record: Record) -> bool:
-    """Whether it is news that the human would want to be called back for."""
-    if isinstance(record, GoalStatusChanged):
-        return record.by == SYSTEM and record.status in AT_REST - {"cancelled"}
-    return isinstance(record, TriggerFired) and record.outcome == "reports"

@@ -1,4 +1,4 @@
-"""The chat's line to the gateway. After a break it goes on from the last record it saw."""
+"""The chat's connection to the gateway. After a break it goes on from the last update it saw."""
 
 import asyncio
 import contextlib
@@ -12,9 +12,9 @@ from csp.protocol.errors import Refused
 from csp.protocol.methods import Method, P, R
 from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN
-from csp.protocol.records import RECORD, Record
 from csp.protocol.rooms import After, RoomView, Watch
 from csp.protocol.runs import Modes
+from csp.protocol.timeline import TimelineUpdate
 from csp.storage.home import RoomHome
 from csp.system import liveness
 
@@ -29,7 +29,7 @@ class RoomConnection(websocket.WebSocketClient):
         self,
         room: RoomHome,
         on_status: Callable[[], None],
-        on_record: Callable[[Record], None] | None = None,
+        on_update: Callable[[TimelineUpdate], None] | None = None,
         chat_pane: str | None = None,
         backlog: int = 0,
     ) -> None:
@@ -41,13 +41,13 @@ class RoomConnection(websocket.WebSocketClient):
         self.seats: list[str] = []  # as last known
         self.modes: list[str] = []
         self.approvals: list[Approval] = []
-        self._on_status, self._on_record = on_status, on_record
+        self._on_status, self._on_update = on_status, on_update
         self._chat_pane, self._backlog = chat_pane, backlog
         self._seen: int | None = None
         self._has_new_approvals = asyncio.Event()
 
     @property
-    def trouble(self) -> str:
+    def problem(self) -> str:
         """Why a line cannot be sent now, if that is known."""
         if self._is_silent:
             return _SILENT
@@ -82,10 +82,10 @@ class RoomConnection(websocket.WebSocketClient):
     async def on_connected(self, connection: websocket.Connection) -> None:
         self._absence = _CONNECTING
         head = await connection.call(methods.WATCH, Watch(chat_pane=self._chat_pane))
-        if self._on_record:
+        if self._on_update:
             if self._seen is None or self._seen > head.seq:
                 self._seen = max(0, head.seq - self._backlog)
-            await connection.call(methods.SUBSCRIBE, After(after=self._seen))
+            await connection.call(methods.FOLLOW, After(after=self._seen))
         with contextlib.suppress(Refused):  # they serve only completion
             await self.call(methods.LIST_MODES, Nothing())
         while await self._has_new_approvals.wait():
@@ -111,7 +111,7 @@ class RoomConnection(websocket.WebSocketClient):
             self._note_approvals(self.approvals)
             self._is_silent = False
             self._on_status()
-        elif self._on_record:
-            record = RECORD.validate_python(params)
-            self._seen = record.seq
-            self._on_record(record)
+        elif self._on_update:
+            update = TimelineUpdate.model_validate(params)
+            self._seen = update.seq
+            self._on_update(update)

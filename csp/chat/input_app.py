@@ -105,7 +105,7 @@ class InputApp(ThemedApp):
 
     def on_composer_submitted(self, event: Composer.Submitted) -> None:
         seen, self._seen_before_typing = self._seen_before_typing, None
-        if self.connection.trouble and self._command_in(event.line) == "quit":
+        if self.connection.problem and self._command_in(event.line) == "quit":
             self.leave()  # what waits is kept for the next chat
             return
         refused, self._refused = self._refused, None

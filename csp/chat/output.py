@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from csp.chat import render
+from csp.chat import timeline_render
 from csp.chat.styles import Palette
 from csp.protocol.lines import LineResult, OutputBlock
 
@@ -17,8 +17,7 @@ _COLUMN_CELLS = 12  # the least that a column can be read in
 
 def of(entered: LineResult, palette: Palette) -> RenderableType:
     parts = [of_block(block) for block in entered.output]
-    for message in entered.messages:
-        parts += [render.heading(message, palette), render.body(message)]
+    parts += [timeline_render.message(message, palette) for message in entered.messages]
     return Group(*parts) if parts else ""
 
 

@@ -1,7 +1,8 @@
-"""What the records that are no part of the conversation say to the human, on every face."""
+"""The notice that a record puts on the timeline. It is worded here once, for every client."""
 
 from csp.protocol import records as r
 from csp.protocol.approvals import PAST
+from csp.protocol.goals import AT_REST
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.text import how_it_ended, one_line, plain
 from csp.protocol.timeline import Remark
@@ -18,7 +19,7 @@ def of(record: r.Record) -> Remark | None:
 def _of_the_room(record: r.Record) -> Remark | None:
     match record:
         case r.SeatJoined(seat=seat, profile=profile) if profile:
-            return Remark(kind=record.kind, text=f"{seat} joined")
+            return Remark(kind=record.kind, text=f"{seat} joined", seat=seat)
         case r.SeatLeft(seat=seat):
             return Remark(kind=record.kind, text=f"{seat} left")
         case r.SeatExited(seat=seat, status=status):
@@ -34,19 +35,31 @@ def _of_the_room(record: r.Record) -> Remark | None:
             return Remark(kind=record.kind, text=one_line(f"#{seq} goes to {seat}: {reason}", 500))
         case r.TriggerFired(trigger=name, outcome=outcome, reason=reason):
             text = one_line(f"Trigger {name} {outcome}: {reason}", 500)
-            return Remark(kind=record.kind, text=text, is_warning=outcome != "fired")
+            return Remark(
+                kind=record.kind,
+                text=text,
+                is_warning=outcome != "fired",
+                alerts=outcome == "reports",
+            )
     return None
 
 
 def _of_a_run(record: r.Record) -> Remark | None:
     match record:
         case r.RunStarted(setup=setup) if not record.is_in_the_background:
-            text = f"{setup.mode}: {one_line(setup.topic or setup.context)}".removesuffix(": ")
-            return Remark(kind=record.kind, text=text, run=record.seq)
-        case r.Message(turn=turn, to=to) if turn and record.is_aside and to == [HUMAN]:
-            text, question = f"Your turn, in step {turn.step}:", plain(record.content)
+            topic = one_line(setup.topic or setup.context)
+            text = f"{setup.mode}: {topic}".removesuffix(": ")
             return Remark(
-                kind="your_turn", text=text, is_warning=True, detail=question, run=turn.run
+                kind=record.kind, text=text, run=record.seq, mode=setup.mode, headline=topic
+            )
+        case r.Message(turn=turn, to=to) if turn and record.is_aside and to == [HUMAN]:
+            text = f"Your turn, in step {turn.step}:"
+            return Remark(
+                kind="your_turn",
+                text=text,
+                is_warning=True,
+                detail=plain(record.content),
+                run=turn.run,
             )
         case r.CommandStarted(step=step, command=command, run=run):
             return Remark(kind=record.kind, text=f"{step}: $ {one_line(command, 100)}", run=run)
@@ -59,7 +72,13 @@ def _of_a_run(record: r.Record) -> Remark | None:
         case r.RunEnded(status=status, reason=reason, run=run):
             outcome = ": ".join(filter(None, [status.replace("_", " "), one_line(reason, 500)]))
             text = f"The run is over ({outcome})."
-            return Remark(kind=record.kind, text=text, is_warning=status != "complete", run=run)
+            return Remark(
+                kind=record.kind,
+                text=text,
+                is_warning=status != "complete",
+                run=run,
+                votes=record.tally,
+            )
     return None
 
 
@@ -72,9 +91,15 @@ def _of_a_goal(record: r.Record) -> Remark | None:
                 text += f" · /goal resume {goal} sends it back, and with --approve merges it"
             elif status == "paused" and not has_its_command:
                 text += f" · /goal resume {goal}"
-            is_news = status in ("paused", "failed") and record.by == SYSTEM
-            detail = plain(record.proposal)
-            return Remark(kind=record.kind, text=text, is_warning=is_news, detail=detail, goal=goal)
+            has_stopped = record.by == SYSTEM and status in AT_REST - {"cancelled"}
+            return Remark(
+                kind=record.kind,
+                text=text,
+                is_warning=has_stopped and status in ("paused", "failed"),
+                detail=plain(record.proposal),
+                goal=goal,
+                alerts=has_stopped,
+            )
         case r.GoalRestarted(goal=goal):
             text = f"{goal}: another release of CSP began it, so it goes on from its branches"
             return Remark(kind=record.kind, text=text, goal=goal)
@@ -89,9 +114,17 @@ def _of_oversight(record: r.Record) -> Remark | None:
         case r.ApprovalRequested(id=name, seat=seat, request=request) if (
             record.source.kind != "turn"
         ):
-            text = f"{name}: {seat} needs your word: {one_line(request.summary)}"
+            headline = "needs your word"
+            text = f"{name}: {seat} {headline}: {one_line(request.summary)}"
             return Remark(
-                kind=record.kind, text=text, is_warning=True, detail=request.detail, approval=name
+                kind=record.kind,
+                text=text,
+                is_warning=True,
+                detail=request.detail,
+                approval=name,
+                seat=seat,
+                headline=headline,
+                request=request,
             )
         case r.ApprovalSettled(id=name, outcome="gone"):
             text = f"{name} has gone: answered elsewhere, changed or closed"

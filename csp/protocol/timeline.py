@@ -1,7 +1,8 @@
-"""The room as a face shows it: messages and remarks in one order, and the conversations."""
+"""The room as a client shows it: messages and notices in one order, and the conversations."""
 
 from pydantic import Field
 
+from csp.protocol.approvals import ApprovalRequest
 from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.messages import MessageView
 from csp.protocol.model import Model
@@ -19,6 +20,12 @@ class Remark(Model):
     approval: str | None = None
     goal: str | None = None
     tally: Tally | None = None
+    seat: str | None = Field(default=None, description="Who has joined, or asks for an approval.")
+    mode: str | None = Field(default=None, description="Of a run that starts.")
+    headline: str = Field(default="", description="What follows `mode`, or `approval` and `seat`.")
+    request: ApprovalRequest | None = Field(default=None, description="Of a new approval.")
+    votes: dict[str, int] = Field(default={}, description="Of a run that ends.")
+    alerts: bool = Field(default=False, description="Unattended work has stopped, or reports.")
 
 
 class TimelineItem(Model):
@@ -36,6 +43,7 @@ class DeliveryStates(Model):
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
     causes: dict[str, DeliveryCause | None] = Field(default={}, description="One for each reason.")
+    step: str | None = Field(default=None, description="If the message gives or answers a turn.")
 
 
 class TimelinePage(Model):
@@ -48,6 +56,7 @@ class TimelineUpdate(Model):
     seq: int = Field(description="All is told up to here. After a break, follow from it.")
     items: list[TimelineItem] = Field(description="Each comes once.")
     marks: list[DeliveryStates] = Field(description="Of earlier messages, as they now are.")
+    turns: list[DeliveryStates] = Field(default=[], description="New turns of agents, each once.")
 
 
 class Conversation(Model):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from rich.text import Text
 
-from csp.chat.render import seat_strip
+from csp.chat.status_render import seat_strip
 from csp.protocol.seats import SeatView
 
 

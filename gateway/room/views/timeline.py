@@ -1,7 +1,7 @@
 """The timeline as one seat may see it: by the page, or as what some records change."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from csp.gateway.room.messages import seals
 from csp.gateway.room.room import Room
@@ -11,6 +11,7 @@ from csp.gateway.state.room_state import Seat
 from csp.gateway.state.timeline_index import ConversationStart
 from csp.protocol import remarks
 from csp.protocol.model import PageRequest
+from csp.protocol.names import HUMAN
 from csp.protocol.records import Delivery, Message, Record, SealedMessage
 from csp.protocol.text import one_line
 from csp.protocol.timeline import (
@@ -32,40 +33,36 @@ def page(room: Room, reader: Seat, span: PageRequest) -> TimelinePage:
 
 
 def update(room: Room, reader: Seat, records: list[Record]) -> TimelineUpdate:
-    items = list(_items(room, reader, records))
-    marked = {seq for record in records for seq in _marked_by(record) if seq < records[0].seq}
-    marks = [
-        DeliveryStates(
-            seq=seq,
-            deliveries={seat: mark.state for seat, mark in card.marks},
-            reasons={seat: mark.reason for seat, mark in card.marks if mark.reason},
-            causes={seat: mark.cause for seat, mark in card.marks if mark.reason},
-        )
-        for seq in sorted(marked)
-        if (card := room.state.transcript.card(seq)) and not card.is_aside
-    ]
-    return TimelineUpdate(seq=records[-1].seq, items=items, marks=marks)
+    """Return what these records add to the timeline, and what they change in it."""
+    earlier = {seq for record in records for seq in _marked_by(record) if seq < records[0].seq}
+    turns = (record.seq for record in records if _is_an_agents_turn(record))
+    return TimelineUpdate(
+        seq=records[-1].seq,
+        items=list(_items(room, reader, records)),
+        marks=list(_delivery_states(room, reader, sorted(earlier))),
+        turns=list(_delivery_states(room, reader, turns)),
+    )
 
 
 def conversations(room: Room) -> list[Conversation]:
-    chapters = room.state.timeline.conversations
-    ends: list[int | None] = [chapter.after for chapter in chapters[1:]]
+    starts = room.state.timeline.conversations
+    ends: list[int | None] = [start.after for start in starts[1:]]
     return [
-        _conversation(chapter, room.record(chapter.opener), end)
-        for chapter, end in zip(chapters, [*ends, None], strict=True)
-        if chapter.opener
+        _conversation(start, room.record(start.opener), end)
+        for start, end in zip(starts, [*ends, None], strict=True)
+        if start.opener
     ][::-1]
 
 
-def _conversation(chapter: ConversationStart, opener: Record, end: int | None) -> Conversation:
+def _conversation(start: ConversationStart, opener: Record, end: int | None) -> Conversation:
     remark = remarks.of(opener)
     words = opener.content if isinstance(opener, Message) else remark.text if remark else ""
     return Conversation(
         title=one_line(words[: 20 * _TITLE_CHARS], _TITLE_CHARS),
-        after=chapter.after,
+        after=start.after,
         before=end,
         began=opener.timestamp,
-        messages=chapter.messages,
+        messages=start.messages,
     )
 
 
@@ -90,6 +87,30 @@ def _item(
     return (
         TimelineItem(seq=record.seq, timestamp=record.timestamp, remark=remark) if remark else None
     )
+
+
+def _delivery_states(room: Room, reader: Seat, seqs: Iterable[int]) -> Iterator[DeliveryStates]:
+    for seq in seqs:
+        card = room.state.transcript.card(seq)
+        if card is None:
+            continue
+        message = room.state.message(seq) if card.run else None  # only a turn's is worth a read
+        is_a_turn = message and _is_an_agents_turn(message) and seals.may_read(reader, message)
+        if is_a_turn or not card.is_aside:
+            yield DeliveryStates(
+                seq=seq,
+                deliveries={seat: mark.state for seat, mark in card.marks},
+                reasons={seat: mark.reason for seat, mark in card.marks if mark.reason},
+                causes={seat: mark.cause for seat, mark in card.marks if mark.reason},
+                step=message.turn.step if message and message.turn else None,
+            )
+
+
+def _is_an_agents_turn(record: Record) -> bool:
+    """Whether it is the prompt of a run to an agent. The human's is a notice."""
+    if isinstance(record, Message) and record.turn:
+        return record.is_aside and record.to != [HUMAN]
+    return False
 
 
 def _chars_of(item: TimelineItem) -> int:

@@ -1,0 +1,127 @@
+"""How the timeline looks in the chat: messages, their delivery states, and notices."""
+
+from datetime import datetime
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from csp.chat.markdown import ChatMarkdown
+from csp.chat.styles import Palette
+from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.deliveries import GONE_WRONG, DeliveryState
+from csp.protocol.messages import MessageView
+from csp.protocol.runs import Tally
+from csp.protocol.text import one_line, plain, shorten
+from csp.protocol.timeline import DeliveryStates, Remark
+
+GAP = Text(" ")
+
+_MAX_SHOWN_CHARS = 30_000
+_MAX_REQUEST_LINES = 30
+_MAX_PLAN_LINES = 200
+_MAX_LINE_CHARS = 1000
+_DIFF_STYLES = {"+": "added", "-": "removed"}
+_ORIGINS = {"screen": " · from its screen", "pane": " · typed in its pane"}
+_DELIVERY_SIGNS: dict[DeliveryState, tuple[str, str]] = {
+    "queued": ("·", "notice"),
+    "held": ("…", "warning"),
+    "submitted": ("✓", "notice"),
+    "answered": ("✓✓", "notice"),
+    "failed": ("✗", "error"),
+    "unconfirmed": ("?", "error"),
+    "cancelled": ("✗", "warning"),
+}
+
+
+def message(shown: MessageView, palette: Palette) -> RenderableType:
+    content = plain(shown.content).strip("\n")
+    if len(content) > _MAX_SHOWN_CHARS:
+        content = shorten(content, _MAX_SHOWN_CHARS) + f"\n\n(/copy {shown.seq} has all of it.)"
+    body = ChatMarkdown(content) if shown.is_markdown else Text(content)
+    return Group(_heading(shown, palette), body)
+
+
+def deliveries(states: DeliveryStates) -> Text:
+    """Draw the states under a message. Those without a reason share a line."""
+    brief, explained = [], []
+    for seat, state in states.deliveries.items():
+        sign, style = _DELIVERY_SIGNS[state]
+        reason = one_line(states.reasons.get(seat, ""))
+        if states.step is not None:  # a turn's answer or failure is an item of its own
+            if reason and state not in GONE_WRONG:
+                return Text(f"{sign} {seat}, {states.step}: {reason}", style)
+        elif reason:
+            hint = f" · /retry {states.seq}" if state in GONE_WRONG else ""
+            explained.append(Text(f"{sign} {seat} {state} ({reason}){hint}", style))
+        else:
+            brief.append(Text(f"{sign} {seat} {state}", style))
+    return Text("\n").join([Text("  ").join(brief), *explained] if brief else explained)
+
+
+def notice(shown: Remark, palette: Palette) -> RenderableType:
+    """Draw a notice: in a block of its own if it is a milestone or a request, else as a line."""
+    strong = "warning.strong" if shown.is_warning else "bold"
+    match shown:
+        case Remark(approval=str(name), seat=str(seat), request=ApprovalRequest() as request):
+            badge = Text(f" {name} ", "warning.badge")
+            heading = Text.assemble(badge, " ", palette.names([seat]), f" {shown.headline}")
+            return Group(GAP, heading, _request(name, request))
+        case Remark(mode=str(mode)):
+            return Group(GAP, Text.assemble((f" {mode} ", "bold reverse"), f" {shown.headline}"))
+        case Remark(tally=Tally() as tally):
+            return Group(GAP, Text(shown.text, "bold"), *_chart(tally, palette))
+        case Remark(kind="your_turn"):
+            question = ChatMarkdown(shorten(shown.detail, _MAX_SHOWN_CHARS))
+            return Group(GAP, Text(shown.text, strong), question)
+        case Remark(kind="goal_moved"):
+            detail = [Text(shown.detail)] if shown.detail else []
+            return Group(GAP, Text(f"◆ {shown.text}", strong), *detail)
+        case Remark(kind="run_ended", votes=votes):  # a long result has scrolled the chart away
+            bars = [Text(f"  {seat} {'█' * n} {n}", palette(seat)) for seat, n in votes.items()]
+            return Group(GAP, Text.assemble((f"■ {shown.text}", strong), *bars))
+    return Text(shown.text, "warning" if shown.is_warning else "notice.aside")
+
+
+def _heading(shown: MessageView, palette: Palette) -> Text:
+    # The sender is in reverse video, which no Markdown in a message can imitate.
+    text = Text.assemble((f" {shown.sender} ", f"bold reverse {palette(shown.sender)}"))
+    if shown.to != [palette.reader]:
+        text += Text.assemble((" → ", "notice"), palette.names(shown.to) or "nobody")
+    when = datetime.fromisoformat(shown.timestamp).astimezone()
+    time_format = "%H:%M" if when.date() == datetime.now().astimezone().date() else "%d %b %H:%M"
+    text.append(f"  {when:{time_format}} #{shown.seq}{_ORIGINS.get(shown.source, '')}", "notice")
+    if shown.turn:
+        text.append(f" · {shown.turn.label}", "notice")
+        if shown.late:
+            text.append(" late", "warning.strong")
+    if shown.urgent:
+        text.append(" urgent", "error.strong")
+    return text
+
+
+def _chart(tally: Tally, palette: Palette) -> list[Text]:
+    width = max(map(len, tally.votes), default=0)
+    lines = []
+    for seat, votes in tally.votes.items():
+        if votes:
+            bar = Text(f"  {seat:{width}} {'███' * votes} {votes}", palette(seat))
+            lines.append(bar.append(f"  from {', '.join(tally.voters_for(seat))}", "notice"))
+        else:
+            lines.append(Text(f"  {seat:{width}} 0", palette(seat)))
+    if abstained := tally.voters_for(None):
+        lines.append(Text(f"  abstained: {', '.join(abstained)}", "notice"))
+    if sum(tally.votes.values()) > 1:
+        lines.append(Text("  Each ballot had its letters in an order of its own.", "notice"))
+    return lines
+
+
+def _request(name: str, request: ApprovalRequest) -> Text:
+    lines = plain(request.detail or request.summary).split("\n")
+    limit = _MAX_PLAN_LINES if request.kind == "gate" else _MAX_REQUEST_LINES
+    shown = [line[:_MAX_LINE_CHARS] for line in lines[:limit]]
+    texts = [Text.assemble(("│ ", "warning"), (s, _DIFF_STYLES.get(s[:1], ""))) for s in shown]
+    if request.tool:
+        texts.insert(0, Text(plain(request.tool), "bold"))
+    if shown != lines:
+        texts.append(Text(f"That is not all of it: /approvals {name}", "warning.strong"))
+    return Text("\n").join(texts)
