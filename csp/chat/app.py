@@ -35,7 +35,7 @@ class ChatApp(InputApp):
 
     def __init__(self, room: RoomHome, pane: str | None, config: Config) -> None:
         super().__init__(
-            RoomConnection(room, self._on_status, self._on_update, pane, _BACKLOG_RECORDS),
+            RoomConnection(room, self._on_status, self._draw_update, pane, _BACKLOG_RECORDS),
             config.chat,
             hint="@name · /help",
         )
@@ -165,7 +165,7 @@ class ChatApp(InputApp):
             self._scrollback.show(Text(f"No notice on the desktop. {plain(problem)}", "warning"))
         self._desktop_problem = problem
 
-    def _on_update(self, update: TimelineUpdate) -> None:
+    def _draw_update(self, update: TimelineUpdate) -> None:
         new: list[TimelineItem | DeliveryStates] = [*update.items, *update.turns]
         for each in sorted(new, key=lambda each: each.seq):
             if isinstance(each, DeliveryStates):

@@ -133,3 +133,18 @@ async def test_a_yes_answers_only_the_gate_that_was_in_view(api):
     assert "since you began this" in await say_yes(first)
     assert await say_yes(second) == "sent"
     assert "Your turn is over" in await say_yes(second)
+
+
+@pytest.mark.parametrize(("reader", "sees_it"), [("human", True), ("ann", True), ("bob", False)])
+def test_the_states_of_a_turn_go_only_to_those_who_may_read_its_prompt(reader, sees_it):
+    room = PureRoom("ann", "bob")
+    room.start("consensus")
+    started = timeline.update(room.room, room.seat(reader), room.records)
+    known = len(room.records)
+    room.turn("ann", "my plan")
+    answered = timeline.update(room.room, room.seat(reader), room.records[known:])
+    turns = [turn.seq for turn in started.turns if "ann" in turn.deliveries]
+    assert len(turns) == sees_it
+    assert [(m.seq, m.step, m.reasons) for m in answered.marks] == [
+        (seq, "propose", {"ann": "sealed until the reveal"}) for seq in turns
+    ]
