@@ -22,7 +22,7 @@ from csp.protocol.approvals import Approval
 from csp.protocol.messages import MessageView
 from csp.protocol.names import HUMAN
 from csp.protocol.text import plain
-from csp.protocol.timeline import DeliveryStates, Remark, TimelineItem, TimelineUpdate
+from csp.protocol.timeline import DeliveryStates, TimelineItem, TimelineNotice, TimelineUpdate
 from csp.storage.home import RoomHome
 from csp.system import desktop
 
@@ -193,7 +193,7 @@ class ChatApp(InputApp):
     def _show_deliveries(self, states: DeliveryStates) -> None:
         self._scrollback.show(timeline_render.deliveries(states), key=states.seq)
 
-    def _show_notice(self, notice: Remark, moment: datetime) -> None:
+    def _show_notice(self, notice: TimelineNotice, moment: datetime) -> None:
         joined = notice.seat if notice.kind == "joined" else None
         if joined:
             self.palette(joined)  # colours go by order of arrival

@@ -12,7 +12,7 @@ from csp.protocol.deliveries import GONE_WRONG, DeliveryState
 from csp.protocol.messages import MessageView
 from csp.protocol.runs import Tally
 from csp.protocol.text import one_line, plain, shorten
-from csp.protocol.timeline import DeliveryStates, Remark
+from csp.protocol.timeline import DeliveryStates, TimelineNotice
 
 GAP = Text(" ")
 
@@ -58,25 +58,29 @@ def deliveries(states: DeliveryStates) -> Text:
     return Text("\n").join([Text("  ").join(brief), *explained] if brief else explained)
 
 
-def notice(shown: Remark, palette: Palette) -> RenderableType:
+def notice(shown: TimelineNotice, palette: Palette) -> RenderableType:
     """Draw a notice: in a block of its own if it is a milestone or a request, else as a line."""
     strong = "warning.strong" if shown.is_warning else "bold"
     match shown:
-        case Remark(approval=str(name), seat=str(seat), request=ApprovalRequest() as request):
+        case TimelineNotice(
+            approval=str(name), seat=str(seat), request=ApprovalRequest() as request
+        ):
             badge = Text(f" {name} ", "warning.badge")
             heading = Text.assemble(badge, " ", palette.names([seat]), f" {shown.headline}")
             return Group(GAP, heading, _request(name, request))
-        case Remark(mode=str(mode)):
+        case TimelineNotice(mode=str(mode)):
             return Group(GAP, Text.assemble((f" {mode} ", "bold reverse"), f" {shown.headline}"))
-        case Remark(tally=Tally() as tally):
+        case TimelineNotice(tally=Tally() as tally):
             return Group(GAP, Text(shown.text, "bold"), *_chart(tally, palette))
-        case Remark(kind="your_turn"):
+        case TimelineNotice(kind="your_turn"):
             question = ChatMarkdown(shorten(shown.detail, _MAX_SHOWN_CHARS))
             return Group(GAP, Text(shown.text, strong), question)
-        case Remark(kind="goal_moved"):
+        case TimelineNotice(kind="goal_moved"):
             detail = [Text(shown.detail)] if shown.detail else []
             return Group(GAP, Text(f"◆ {shown.text}", strong), *detail)
-        case Remark(kind="run_ended", votes=votes):  # a long result has scrolled the chart away
+        case TimelineNotice(
+            kind="run_ended", votes=votes
+        ):  # a long result has scrolled the chart away
             bars = [Text(f"  {seat} {'█' * n} {n}", palette(seat)) for seat, n in votes.items()]
             return Group(GAP, Text.assemble((f"■ {shown.text}", strong), *bars))
     return Text(shown.text, "warning" if shown.is_warning else "notice.aside")

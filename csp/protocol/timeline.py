@@ -9,7 +9,7 @@ from csp.protocol.model import Model
 from csp.protocol.runs import Tally
 
 
-class Remark(Model):
+class TimelineNotice(Model):
     """What a record that is no part of the conversation has to say to the human."""
 
     kind: str = Field(description="The record's, or `told`, or `your_turn`.")
@@ -34,7 +34,7 @@ class TimelineItem(Model):
     seq: int
     timestamp: str
     message: MessageView | None = None
-    remark: Remark | None = None
+    remark: TimelineNotice | None = None
     voted_for: str | None = Field(default=None, description="Of a ballot: the proposal's author.")
 
 

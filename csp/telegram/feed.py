@@ -10,7 +10,7 @@ from csp.protocol.messages import ListMessages, Send, Sent
 from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN
 from csp.protocol.text import count
-from csp.protocol.timeline import Remark, TimelineItem
+from csp.protocol.timeline import TimelineItem, TimelineNotice
 from csp.telegram import render
 from csp.telegram.room import RoomClient
 from csp.telegram.sender import Sender
@@ -130,5 +130,5 @@ def _gap(last: TimelineItem, messages: int) -> TimelineItem:
         f"The room went on by {count(messages, 'message')}, and only the newest follow. "
         f"For all of them: @query.log {messages}"
     )
-    remark = Remark(kind="notice", text=text, is_warning=True)
+    remark = TimelineNotice(kind="notice", text=text, is_warning=True)
     return TimelineItem(seq=last.seq, timestamp=last.timestamp, remark=remark)

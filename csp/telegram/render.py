@@ -9,7 +9,7 @@ from csp.protocol.messages import MessageView
 from csp.protocol.names import HUMAN
 from csp.protocol.runs import Tally
 from csp.protocol.text import one_line, plain, shorten
-from csp.protocol.timeline import Remark, TimelineItem
+from csp.protocol.timeline import TimelineItem, TimelineNotice
 from csp.telegram import markdown
 from csp.telegram.spans import Part, Span, block, code, split, units
 
@@ -98,7 +98,7 @@ def _heading(said: MessageView) -> list[Span]:
     return [Span(said.sender, _HEADING), Span(" · ".join(facts))]
 
 
-def _remark(remark: Remark) -> list[Part]:
+def _remark(remark: TimelineNotice) -> list[Part]:
     body = [Span(("⚠ " if remark.is_warning else "") + plain(remark.text), ("italic",))]
     if remark.tally:
         body += [Span("\n"), _chart(remark.tally)]

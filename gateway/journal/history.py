@@ -10,8 +10,8 @@ import orjson
 from csp.gateway.journal.reader import JournalReader
 from csp.gateway.room.views import paging
 from csp.gateway.state.room_state import RoomState
+from csp.gateway.state.transcript import matching
 from csp.protocol.messages import ListMessages, Messages
-from csp.protocol.transcript import matching
 
 # A phone types curly quotes, and a phrase that is still being typed has no closing one.
 _TERM = re.compile(r'["“„]([^"“”]+)(?:["“”]|$)|(\S+)')

@@ -10,6 +10,7 @@ from csp.gateway.state.daily_log_index import DailyLogIndex
 from csp.gateway.state.run_state import Runs
 from csp.gateway.state.sent_context import SentContext
 from csp.gateway.state.timeline_index import TimelineIndex
+from csp.gateway.state.transcript import DeliveryStatus, Recall, Transcript
 from csp.gateway.state.usage_index import UsageIndex
 from csp.protocol.context import ContextPart, SectionName
 from csp.protocol.deliveries import WAITING, Phase
@@ -32,7 +33,6 @@ from csp.protocol.records import (
     TerminalGranted,
     Via,
 )
-from csp.protocol.transcript import DeliveryStatus, Recall, Transcript
 
 # A guest runs no program and only uses the API. A worker is an agent that is reserved for one run.
 SeatKind = Literal["guest", "agent", "shell", "worker"]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from csp.gateway.state.transcript import Recall
 from csp.protocol.records import (
     ActionEnded,
     ActionRecord,
@@ -20,7 +21,6 @@ from csp.protocol.records import (
     TurnTimed,
 )
 from csp.protocol.runs import TurnRef
-from csp.protocol.transcript import Recall
 
 _FREE_SYSTEM_PROMPTS = 3
 

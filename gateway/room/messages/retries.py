@@ -3,10 +3,10 @@
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
+from csp.gateway.state.transcript import DeliveryStatus, MessageMetadata, TranscriptEntry
 from csp.protocol.deliveries import GONE_WRONG
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Retried
-from csp.protocol.transcript import DeliveryStatus, MessageMetadata, TranscriptEntry
 
 
 def retry(room: Room, seq: int | None) -> Retried:

@@ -6,12 +6,12 @@ import unicodedata
 
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import RoomState, Seat
+from csp.gateway.state.transcript import MessageMetadata
 from csp.parsing.at_commands import HistoryQuery
 from csp.protocol.context import ContextPart, SectionName
 from csp.protocol.names import SYSTEM
 from csp.protocol.records import Message
 from csp.protocol.text import count, plain, shorten
-from csp.protocol.transcript import MessageMetadata
 
 _CONTEXT_MESSAGES = 20
 _RUN_CONTEXT_CHARS = 300_000

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from csp.gateway.room.messages import seals
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_views
-from csp.gateway.room.views import paging
+from csp.gateway.room.views import notices, paging
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.timeline_index import ConversationStart
-from csp.protocol import remarks
 from csp.protocol.model import PageRequest
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Delivery, Message, Record, SealedMessage
@@ -55,7 +54,7 @@ def conversations(room: Room) -> list[Conversation]:
 
 
 def _conversation(start: ConversationStart, opener: Record, end: int | None) -> Conversation:
-    remark = remarks.of(opener)
+    remark = notices.of(opener)
     words = opener.content if isinstance(opener, Message) else remark.text if remark else ""
     return Conversation(
         title=one_line(words[: 20 * _TITLE_CHARS], _TITLE_CHARS),
@@ -83,7 +82,7 @@ def _item(
         return TimelineItem(
             seq=record.seq, timestamp=record.timestamp, message=message, voted_for=author
         )
-    remark = remarks.of(record)
+    remark = notices.of(record)
     return (
         TimelineItem(seq=record.seq, timestamp=record.timestamp, remark=remark) if remark else None
     )
