@@ -8,7 +8,6 @@ from csp.gateway.journal import repair
 from csp.gateway.room.messages import retries
 from csp.gateway.room.seats import roster
 from csp.protocol.errors import Refused
-from csp.protocol.seats import Configure
 from tests.support.room import PureRoom
 
 
@@ -23,9 +22,9 @@ def eventful_room():
         room.do(retries.retry, message.seq)
         room.report("ann", "idle")
     room.turn("ann", "@working")
-    room.do(roster.configure, Configure(paused=True))
-    room.do(roster.configure, Configure(paused=False))
     room.do(retries.retry, message.seq)
+    room.report("ann", "busy")
+    room.report("ann", "idle")
     room.turn("ann", "done")
     return room
 
@@ -61,4 +60,4 @@ def test_the_room_goes_on_whichever_record_was_lost(go_on):
             room.restart()
             go_on(room)
             room.do(roster.clear)
-            assert not (room.seat("ann").waiting or room.seat("ann").submitted)
+            assert not room.seat("ann").waiting | room.seat("ann").submitted
