@@ -34,7 +34,7 @@ class Hub:
         holds.update(self.room)
         records = self.room.take_records()
         self.journal.append(records)
-        self.room.shed(self.journal.head)
+        self.room.evict_cached(self.journal.head)
         self._set_alarm()
         for listener in self.listeners:
             listener(records)

@@ -55,7 +55,7 @@ def _remarks(record: Record, mode: str) -> list[str]:
             return [f"{record.seat} disconnected"]
         case records.RunStarted(setup=setup):
             return [f"Mode: {setup.mode.upper()}", f"Topic: {setup.topic}"]
-        case Message() if record.turn and record.is_aside:
+        case Message() if record.turn and record.is_internal:
             return [f"@{record.to[0]} - Your turn."]
         case records.ActionEnded() if record.seat:
             return [f"[TIMEOUT] @{record.seat} did not respond. Advancing turn."]

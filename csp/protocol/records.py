@@ -106,14 +106,14 @@ class Message(_Record, public=True, timeline=True):
     reveals: int | None = None  # the `withheld` record that held it
 
     @classmethod
-    def aside(
+    def internal(
         cls, seat: str, content: str, source: Source = "api", key: str | None = None
     ) -> "Message":
         """Return a message from the gateway that wakes one seat."""
         return cls(sender=SYSTEM, to=[seat], wakes=[seat], content=content, source=source, key=key)
 
     @property
-    def is_aside(self) -> bool:
+    def is_internal(self) -> bool:
         """Whether the gateway says it to a single seat. It is then no part of the conversation."""
         return self.sender == SYSTEM and bool(self.wakes or self.turn)
 

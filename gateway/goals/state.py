@@ -76,9 +76,11 @@ class Goal:
             version=self.version,
         )
 
-    def events(self, recall: Callable[[int], Record]) -> list[GoalEvent]:
+    def events(self, read_record: Callable[[int], Record]) -> list[GoalEvent]:
         return [
-            record.event for record in map(recall, self.trail) if isinstance(record, GoalEventAdded)
+            record.event
+            for record in map(read_record, self.trail)
+            if isinstance(record, GoalEventAdded)
         ]
 
     def move(self, moved: GoalStatusChanged) -> None:

@@ -19,8 +19,8 @@ _ACCENTS = re.compile("[\u0300-\u036f]+")
 
 
 def page(state: RoomState, wanted: ListMessages) -> Messages:
-    cards = state.transcript.conversation(wanted.after, wanted.before, wanted.oldest)
-    return _page_of(state, matching(cards, wanted.sender, wanted.to), wanted, state.seq)
+    listed = state.transcript.conversation(wanted.after, wanted.before, wanted.oldest)
+    return _page_of(state, matching(listed, wanted.sender, wanted.to), wanted, state.seq)
 
 
 async def search(state: RoomState, reader: JournalReader, wanted: ListMessages) -> Messages:
@@ -34,10 +34,12 @@ async def search(state: RoomState, reader: JournalReader, wanted: ListMessages) 
         lines = enumerate(_lines_if_all_occur(block, as_stored), start=after + 1)
         likely = [seq for seq, line in lines if all(word in line for word in as_stored)]
         seqs = likely if wanted.oldest else reversed(likely)
-        cards = (
-            (s, card) for s in seqs if (card := state.transcript.card(s)) and not card.is_aside
+        listed = (
+            (s, metadata)
+            for s in seqs
+            if (metadata := state.transcript.metadata(s)) and not metadata.is_internal
         )
-        for seq in matching(cards, wanted.sender, wanted.to):
+        for seq in matching(listed, wanted.sender, wanted.to):
             content = " ".join(_folded(state.message(seq).content).split())
             if all(term in content for term in terms):
                 found.append(seq)

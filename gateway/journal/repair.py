@@ -116,7 +116,7 @@ def _joined(name: str, hole: Record) -> SeatJoined:
 
 def _reduced(record: Record) -> Record:
     """Keep a message without its references to what is lost. Any other record is lost too."""
-    if isinstance(record, Message) and not record.is_aside:
+    if isinstance(record, Message) and not record.is_internal:
         bare = record.model_copy(update={"turn": None, "reveals": None, "wakes": [], "answers": []})
         return bare if bare != record else _lost(record.seq, record.timestamp)
     return _lost(record.seq, record.timestamp)

@@ -47,7 +47,7 @@ def replay(path: Path, folds: Iterable[type[Fold]] = ()) -> Replayed:
                         "changed. `csp repair` mends it, and keeps the original."
                     )
                 reader.note(line)
-            state.shed(reader.head)
+            state.evict_cached(reader.head)
     return Replayed(state, reader, b"")
 
 
@@ -57,8 +57,8 @@ def _apply(state: RoomState, line: bytes) -> str | None:
         if record.seq != state.seq + 1:
             return f"seq {record.seq} follows seq {state.seq}"
         if record.kind == "claimed" or record.kind == "delivery":
-            cards = map(state.transcript.card, record.messages)
-            if not (record.messages and all(cards)):
+            listed = map(state.transcript.metadata, record.messages)
+            if not (record.messages and all(listed)):
                 return "it names no message, or one that the journal does not have"
         state.apply(record)
     except ValidationError as error:

@@ -161,7 +161,7 @@ def _send_denial_reason(room: Room, seat: Seat, reason: str) -> None:
     """Tell only that seat why it was denied, since its turn may be sealed or private."""
     content = prompt_text.escape_headers(f"Your user denied your last request, and says: {reason}")
     source: Source = "api" if seat.submitted else "pane"
-    room.emit(Message.aside(seat.id, content, source=source))
+    room.emit(Message.internal(seat.id, content, source=source))
 
 
 def _sanitised(request: ApprovalRequest) -> ApprovalRequest:

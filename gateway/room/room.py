@@ -111,15 +111,15 @@ class Room:
         return records
 
     def record(self, seq: int) -> Record:
-        recall = self.state.runs.recall
-        found = self._unstored.get(seq) or (recall and recall(seq))
+        read_record = self.state.runs.read_record
+        found = self._unstored.get(seq) or (read_record and read_record(seq))
         if not found:
             raise KeyError(seq)
         return found
 
-    def shed(self, stored: int) -> None:
-        """Let go of what can be recalled, now that the records up to this seq are on disk."""
-        self.state.shed(stored)
+    def evict_cached(self, stored: int) -> None:
+        """Forget what can be read back, now that the records up to this seq are on disk."""
+        self.state.evict_cached(stored)
         for seq in list(takewhile(lambda seq: seq <= stored, self._unstored)):
             del self._unstored[seq]
 

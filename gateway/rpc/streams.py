@@ -27,7 +27,7 @@ async def updates(hub: Hub, session: Session, reader: Seat, after: int) -> None:
     async for lines in _stored_lines(hub.journal, after):
         update = timeline.update(hub.room, reader, [migration.parse(line) for line in lines])
         if update.items or update.marks or update.turns:
-            await hub.eventually_synced()  # the marks may be newer than these records
+            await hub.eventually_synced()  # the states may be newer than these records
             if not await session.tell("update", [update.model_dump_json().encode()]):
                 return
 

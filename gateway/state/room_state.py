@@ -10,7 +10,7 @@ from csp.gateway.state.daily_log_index import DailyLogIndex
 from csp.gateway.state.run_state import Runs
 from csp.gateway.state.sent_context import SentContext
 from csp.gateway.state.timeline_index import TimelineIndex
-from csp.gateway.state.transcript import DeliveryStatus, Recall, Transcript
+from csp.gateway.state.transcript import DeliveryStatus, ReadRecord, Transcript
 from csp.gateway.state.usage_index import UsageIndex
 from csp.protocol.context import ContextPart, SectionName
 from csp.protocol.deliveries import WAITING, Phase
@@ -84,21 +84,23 @@ class Fold:
 class RoomState:
     """All that the records add up to. `apply` is the only way to change it."""
 
-    def __init__(self, recall: Recall | None = None, folds: Iterable[type[Fold]] = ()) -> None:
+    def __init__(
+        self, read_record: ReadRecord | None = None, folds: Iterable[type[Fold]] = ()
+    ) -> None:
         self.seq = 0
         self.folds = ByType()
         self._folds = [self.folds[kind] for kind in folds]
         self.seats: dict[str, Seat] = {}
         self.reserved: dict[str, int] = {}  # the names of workers, each with its run
-        self.transcript = Transcript(recall)
-        self.runs = Runs(recall, [fold.apply_to_runs for fold in self._folds])
+        self.transcript = Transcript(read_record)
+        self.runs = Runs(read_record, [fold.apply_to_runs for fold in self._folds])
         self.approvals = ApprovalState()
         self.usage = UsageIndex()
         self.timeline = TimelineIndex()
         self.daily_log = DailyLogIndex()
         self.keys: dict[str, dict[str, int]] = {}  # sender -> idempotency key -> seq
         self.urgent: set[int] = set()
-        self.system_prompts: set[int] = set()
+        self.internal_messages: set[int] = set()
         self.cleared = 0  # no context reaches back past this seq
         self.hops = 0  # messages that woke an agent since the human last spoke
         self.guarded: set[int] = set()  # those of them that came past the limit
@@ -106,16 +108,16 @@ class RoomState:
     def message(self, seq: int) -> Message:
         return self.transcript.message(seq)
 
-    def mark(self, seq: int, seat: Seat) -> DeliveryStatus | None:
-        card = self.transcript.card(seq)
-        return card.mark(seat.id) if card else None
+    def delivery_status(self, seq: int, seat: Seat) -> DeliveryStatus | None:
+        metadata = self.transcript.metadata(seq)
+        return metadata.status(seat.id) if metadata else None
 
     def phase(self, seq: int, seat: Seat) -> Phase | None:
         """Return where a delivery is in the table of transitions. None if there is no such one."""
         if seq in seat.claimed:
             return "claimed"
-        mark = self.mark(seq, seat)
-        return mark.state if mark else None
+        status = self.delivery_status(seq, seat)
+        return status.state if status else None
 
     def programs(self) -> list[Seat]:
         """Return the seats that a message can wake."""
@@ -133,12 +135,15 @@ class RoomState:
             if seat.kind in ("agent", "worker"):
                 seat.kind = "worker" if seat.id in self.reserved else "agent"
 
-    def unclaimed_system_prompts(self) -> list[tuple[Seat, list[Message]]]:
+    def unclaimed_internal_messages(self) -> list[tuple[Seat, list[Message]]]:
         """Return the gateway's own messages that no seat has claimed, and so can be withdrawn."""
         return [
-            (seat, [self.message(seq) for seq in sorted(system_prompts.difference(seat.claimed))])
+            (
+                seat,
+                [self.message(seq) for seq in sorted(internal_messages.difference(seat.claimed))],
+            )
             for seat in self.seats.values()
-            if (system_prompts := seat.waiting & self.system_prompts)
+            if (internal_messages := seat.waiting & self.internal_messages)
         ]
 
     def owners(self) -> list[str]:
@@ -151,10 +156,10 @@ class RoomState:
         """Return the name that a mode knows a seat by. Any owner may speak for its human."""
         return HUMAN if self.is_owner(name) else name
 
-    def shed(self, stored: int) -> None:
-        """Let go of what can be recalled, now that the records up to this seq are on disk."""
-        self.transcript.shed(stored)
-        self.runs.shed(stored)
+    def evict_cached(self, stored: int) -> None:
+        """Forget what can be read back, now that the records up to this seq are on disk."""
+        self.transcript.evict_cached(stored)
+        self.runs.evict_cached(stored)
 
     def apply(self, record: Record) -> None:
         self.seq = record.seq
@@ -246,8 +251,8 @@ class RoomState:
             self.keys.setdefault(message.sender, {})[message.key] = message.seq
         if message.urgent:
             self.urgent.add(message.seq)
-        if message.is_aside:
-            self.system_prompts.add(message.seq)
+        if message.is_internal:
+            self.internal_messages.add(message.seq)
         for name in message.wakes:
             self.seats[name].waiting.add(message.seq)
             self.seats[name].queued.add(message.seq)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from csp.gateway.state.transcript import Recall
+from csp.gateway.state.transcript import ReadRecord
 from csp.protocol.records import (
     ActionEnded,
     ActionRecord,
@@ -22,7 +22,7 @@ from csp.protocol.records import (
 )
 from csp.protocol.runs import TurnRef
 
-_FREE_SYSTEM_PROMPTS = 3
+_FREE_INTERNAL_MESSAGES = 3
 
 
 @dataclass
@@ -34,7 +34,7 @@ class ActionState:
     timed: TurnTimed | None = None  # its clock, if that was ever set
     decided: list[DecisionMade] = field(default_factory=list)  # by tool, while the turn went on
     starts: int = 0  # if it is a command, or something that waits for the human
-    system_prompts: int = 0  # what the gateway has told its seat meanwhile, such as the log
+    internal_messages: int = 0  # what the gateway has told its seat meanwhile, such as the log
     ended_at: int = 0  # a seq. Strands go on in this order, so a replay numbers its tasks alike
     text: str | None = None  # the answer, or the command's output
     last_lines: int = 0
@@ -89,14 +89,14 @@ class Run:
 class Runs:
     """All runs of a room. One that has ended is read back from the journal when it is needed."""
 
-    recall: Recall | None = field(default=None, compare=False)
+    read_record: ReadRecord | None = field(default=None, compare=False)
     extensions: list[Callable[["Runs", Record], None]] = field(default_factory=list, compare=False)
     open: dict[int, Run] = field(default_factory=dict)
     sealed: set[str] = field(default_factory=set)  # the seats whose words are all withheld
     withheld: dict[int, Message] = field(default_factory=dict)
     record_seqs: dict[int, list[int]] = field(default_factory=dict)  # for every run, its records
     keys: dict[tuple[str, str], int] = field(default_factory=dict)  # (by, idempotency key) -> run
-    _at_hand: dict[int, Run] = field(default_factory=dict)
+    _cached: dict[int, Run] = field(default_factory=dict)
 
     @property
     def current(self) -> Run | None:
@@ -106,20 +106,20 @@ class Runs:
         )
 
     def get(self, run: int) -> Run:
-        if run in self._at_hand or self.recall is None:
-            return self._at_hand[run]
+        if run in self._cached or self.read_record is None:
+            return self._cached[run]
         refolded = Runs(extensions=self.extensions)
         for seq in self.record_seqs[run]:
-            refolded.apply(self.recall(seq))
+            refolded.apply(self.read_record(seq))
         return refolded.get(run)
 
-    def shed(self, stored: int) -> None:
-        """Let go of the runs that are over, and can now be recalled."""
+    def evict_cached(self, stored: int) -> None:
+        """Forget the runs that are over and can now be read back."""
         if self.withheld:
             return
-        for run in list(self._at_hand.values()):
+        for run in list(self._cached.values()):
             if run.ended and self.record_seqs[run.id][-1] <= stored:
-                del self._at_hand[run.id]
+                del self._cached[run.id]
 
     def is_open(self, turn: TurnRef) -> bool:
         return turn.run in self.open and not self.open[turn.run].tasks[turn.task].is_done
@@ -128,7 +128,7 @@ class Runs:
         """Whether a run's own limits cover this message, so that it counts as no hop."""
         task = self._open_turn_of_recipient(message)
         return message.turn is not None or (
-            task is not None and task.system_prompts < _FREE_SYSTEM_PROMPTS
+            task is not None and task.internal_messages < _FREE_INTERNAL_MESSAGES
         )
 
     def apply(self, record: Record) -> None:
@@ -138,7 +138,7 @@ class Runs:
             case Claimed() | Delivery():  # most of a journal, so a replay is spared the rest
                 pass
             case RunStarted():
-                self.open[record.seq] = self._at_hand[record.seq] = Run(record)
+                self.open[record.seq] = self._cached[record.seq] = Run(record)
                 self.record_seqs[record.seq] = [record.seq]
                 if record.key is not None:
                     self.keys[record.by, record.key] = record.seq
@@ -178,7 +178,7 @@ class Runs:
     def _apply_message(self, message: Message) -> None:
         if message.reveals:
             del self.withheld[message.reveals]
-        if message.turn and message.is_aside:
+        if message.turn and message.is_internal:
             self._task(message, message.turn).prompt = message
             if message.turn.sealed:
                 run = self.get(message.turn.run)
@@ -186,12 +186,12 @@ class Runs:
                 if not run.started.is_in_the_background:
                     self.sealed.update(message.to)
         elif task := self._open_turn_of_recipient(message):
-            task.system_prompts += 1
+            task.internal_messages += 1
         else:
             self._take_answer(message, message)
 
     def _open_turn_of_recipient(self, message: Message) -> ActionState | None:
-        if not (self.open and message.is_aside):
+        if not (self.open and message.is_internal):
             return None
         tasks = (task for run in self.open.values() for task in run.tasks.values())
         return next(
@@ -210,6 +210,6 @@ class Runs:
 
     def changed_by(self, record: Record, run: int) -> Run:
         """Return the run that this record changes, and add the record to its trail."""
-        self._at_hand[run] = self.get(run)
+        self._cached[run] = self.get(run)
         self.record_seqs[run].append(record.seq)
-        return self._at_hand[run]
+        return self._cached[run]

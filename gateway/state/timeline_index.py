@@ -28,7 +28,7 @@ class TimelineIndex:
             return
         self._seqs.append(record.seq)
         conversation = self.conversations[-1]
-        is_said = record.kind == "message" and not record.is_aside
+        is_said = record.kind == "message" and not record.is_internal
         if is_said or record.kind == "run_started":
             conversation.opener = conversation.opener or record.seq
             conversation.messages += is_said

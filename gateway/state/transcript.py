@@ -1,7 +1,7 @@
-"""Messages with the fate of their deliveries: the part of the fold that faces also need.
+"""A room's messages, with the state of their deliveries.
 
-A room can have a long past, so for each message only a card stays in memory, and like cards are
-one object. The words are read back from the journal when they are wanted.
+A room can have a long history, so only each message's metadata stays in memory, and equal metadata
+is one shared object. The text is read back from the journal when it is needed.
 """
 
 import functools
@@ -14,12 +14,14 @@ from csp.protocol.deliveries import TRANSITIONS, DeliveryCause, DeliveryState
 from csp.protocol.messages import MessageView
 from csp.protocol.records import Delivery, Message, Record, SealedMessage, Source
 
-Recall = Callable[[int], Record]  # by seq
+ReadRecord = Callable[[int], Record]  # by seq
 
-_SHARED_CARDS = 4096
+_CACHE_SIZE = 4096
 
 
 class DeliveryStatus(NamedTuple):
+    """The state of one delivery, with the cause and the reason of its last change."""
+
     state: DeliveryState
     reason: str = ""
     cause: DeliveryCause | None = None
@@ -34,19 +36,21 @@ class MessageMetadata(NamedTuple):
 
     sender: str
     to: tuple[str, ...]
-    is_aside: bool
+    is_internal: bool
     source: Source
     run: int | None  # of the turn that it gives or answers
-    marks: tuple[tuple[str, DeliveryStatus], ...]  # by seat
+    statuses: tuple[tuple[str, DeliveryStatus], ...]  # by seat
 
-    def mark(self, seat: str) -> DeliveryStatus | None:
-        return next((mark for name, mark in self.marks if name == seat), None)
+    def status(self, seat: str) -> DeliveryStatus | None:
+        return next((status for name, status in self.statuses if name == seat), None)
 
 
 @dataclass(frozen=True, slots=True)
 class TranscriptEntry:
+    """A message with its deliveries by seat, and the seqs of its replies."""
+
     message: Message
-    marks: dict[str, DeliveryStatus]
+    statuses: dict[str, DeliveryStatus]
     replies: tuple[int, ...] = ()
 
     def view(self) -> MessageView:
@@ -63,20 +67,22 @@ class TranscriptEntry:
             turn=self.message.turn,
             late=self.message.late,
             urgent=self.message.urgent,
-            deliveries={seat: mark.state for seat, mark in self.marks.items()},
-            reasons={seat: mark.reason for seat, mark in self.marks.items() if mark.reason},
-            causes={seat: mark.cause for seat, mark in self.marks.items() if mark.reason},
+            deliveries={seat: status.state for seat, status in self.statuses.items()},
+            reasons={
+                seat: status.reason for seat, status in self.statuses.items() if status.reason
+            },
+            causes={seat: status.cause for seat, status in self.statuses.items() if status.reason},
         )
 
 
 class Transcript(Mapping[int, TranscriptEntry]):
-    """May start anywhere in a journal: records about earlier messages are passed over."""
+    """The messages by seq."""
 
-    def __init__(self, recall: Recall | None = None) -> None:
-        self._recall = recall
-        self._cards: list[MessageMetadata | None] = []  # by seq
+    def __init__(self, read_record: ReadRecord | None = None) -> None:
+        self._read_record = read_record
+        self._metadata: list[MessageMetadata | None] = []  # by seq
         self._replies: dict[int, tuple[int, ...]] = {}
-        self._at_hand: dict[int, Message] = {}
+        self._cached: dict[int, Message] = {}
 
     def __getitem__(self, seq: int) -> TranscriptEntry:
         if seq not in self:
@@ -84,25 +90,25 @@ class Transcript(Mapping[int, TranscriptEntry]):
         return self.entry(self.message(seq))
 
     def __contains__(self, seq: object) -> bool:
-        return isinstance(seq, int) and self.card(seq) is not None
+        return isinstance(seq, int) and self.metadata(seq) is not None
 
     def __iter__(self) -> Iterator[int]:
-        return (seq for seq, card in enumerate(self._cards) if card)
+        return (seq for seq, metadata in enumerate(self._metadata) if metadata)
 
     def __len__(self) -> int:
-        return len(self._cards) - self._cards.count(None)
+        return len(self._metadata) - self._metadata.count(None)
 
     def entry(self, message: Message) -> TranscriptEntry:
-        card = self.card(message.seq)
+        metadata = self.metadata(message.seq)
         return TranscriptEntry(
-            message, dict(card.marks if card else ()), self._replies.get(message.seq, ())
+            message, dict(metadata.statuses if metadata else ()), self._replies.get(message.seq, ())
         )
 
-    def card(self, seq: int) -> MessageMetadata | None:
-        return self._cards[seq] if 0 <= seq < len(self._cards) else None
+    def metadata(self, seq: int) -> MessageMetadata | None:
+        return self._metadata[seq] if 0 <= seq < len(self._metadata) else None
 
     def message(self, seq: int) -> Message:
-        found = self._at_hand.get(seq) or (self._recall and self._recall(seq))
+        found = self._cached.get(seq) or (self._read_record and self._read_record(seq))
         if not isinstance(found, Message):
             raise KeyError(seq)
         return found
@@ -111,24 +117,24 @@ class Transcript(Mapping[int, TranscriptEntry]):
         if record.kind == "message":
             self._add(record)
         elif record.kind == "delivery":
-            self._mark_delivery(record)
+            self._apply_delivery(record)
         elif record.kind == "withheld":
-            self._mark_withheld(record)
+            self._apply_sealed(record)
 
-    def shed(self, stored: int) -> None:
-        """Let go of the messages up to this seq, which can now be recalled."""
-        for seq in list(takewhile(lambda seq: seq <= stored, self._at_hand)):
-            del self._at_hand[seq]
+    def evict_cached(self, stored: int) -> None:
+        """Forget the messages up to this seq, which can now be read back."""
+        for seq in list(takewhile(lambda seq: seq <= stored, self._cached)):
+            del self._cached[seq]
 
     def conversation(
         self, after: int = 0, before: int | None = None, oldest_first: bool = False
     ) -> Iterator[tuple[int, MessageMetadata]]:
-        """Yield all but what the gateway told a single seat, by default the newest first."""
-        end = len(self._cards) if before is None else min(before, len(self._cards))
+        """Yield all messages except internal ones, by default the newest first."""
+        end = len(self._metadata) if before is None else min(before, len(self._metadata))
         span = range(after + 1, end)
         for seq in span if oldest_first else reversed(span):
-            if (card := self._cards[seq]) and not card.is_aside:
-                yield seq, card
+            if (metadata := self._metadata[seq]) and not metadata.is_internal:
+                yield seq, metadata
 
     def latest(
         self, limit: int | None, after: int = 0, sender: str | None = None, to: str | None = None
@@ -137,61 +143,65 @@ class Transcript(Mapping[int, TranscriptEntry]):
         return list(islice(matching(self.conversation(after), sender, to), limit))[::-1]
 
     def _add(self, message: Message) -> None:
-        self._cards += [None] * (message.seq + 1 - len(self._cards))
-        self._cards[message.seq] = _new_card(
+        self._metadata += [None] * (message.seq + 1 - len(self._metadata))
+        self._metadata[message.seq] = _new_metadata(
             message.sender,
             tuple(message.to),
-            message.is_aside,
+            message.is_internal,
             message.source,
             message.turn.run if message.turn else None,
             tuple(message.wakes),
         )
-        self._at_hand[message.seq] = message
+        self._cached[message.seq] = message
         for asked in message.answers:
-            if self._mark(asked, message.sender, _ANSWERED):
+            if self._set_status(asked, message.sender, _ANSWERED):
                 self._replies[asked] = (*self._replies.get(asked, ()), message.seq)
 
-    def _mark_delivery(self, delivery: Delivery) -> None:
+    def _apply_delivery(self, delivery: Delivery) -> None:
         status = DeliveryStatus(delivery.state, delivery.reason, delivery.cause)
         for seq in delivery.messages:
-            if self._mark(seq, delivery.seat, status) and delivery.reply:
+            if self._set_status(seq, delivery.seat, status) and delivery.reply:
                 self._replies[seq] = (*self._replies.get(seq, ()), delivery.reply)
 
-    def _mark_withheld(self, withheld: SealedMessage) -> None:
+    def _apply_sealed(self, withheld: SealedMessage) -> None:
         for seq in withheld.message.answers:
-            self._mark(seq, withheld.message.sender, _SEALED)
+            self._set_status(seq, withheld.message.sender, _SEALED)
 
-    def _mark(self, seq: int, seat: str, status: DeliveryStatus) -> bool:
-        if card := self.card(seq):
-            self._cards[seq] = _marked(card, seat, status)
-        return card is not None
+    def _set_status(self, seq: int, seat: str, status: DeliveryStatus) -> bool:
+        if metadata := self.metadata(seq):
+            self._metadata[seq] = _with_status(metadata, seat, status)
+        return metadata is not None
 
 
 def matching(
-    cards: Iterator[tuple[int, MessageMetadata]], sender: str | None, to: str | None
+    listed: Iterator[tuple[int, MessageMetadata]], sender: str | None, to: str | None
 ) -> Iterator[int]:
-    return (seq for seq, card in cards if sender in (None, card.sender) and to in (None, *card.to))
+    return (
+        seq
+        for seq, metadata in listed
+        if sender in (None, metadata.sender) and to in (None, *metadata.to)
+    )
 
 
-@functools.lru_cache(_SHARED_CARDS)
-def _new_card(
+@functools.lru_cache(_CACHE_SIZE)
+def _new_metadata(
     sender: str,
     to: tuple[str, ...],
-    is_aside: bool,
+    is_internal: bool,
     source: Source,
     run: int | None,
     wakes: tuple[str, ...],
 ) -> MessageMetadata:
-    marks = tuple((seat, DeliveryStatus("queued")) for seat in wakes)
-    return MessageMetadata(sender, to, is_aside, source, run, marks)
+    statuses = tuple((seat, DeliveryStatus("queued")) for seat in wakes)
+    return MessageMetadata(sender, to, is_internal, source, run, statuses)
 
 
-@functools.lru_cache(_SHARED_CARDS)
-def _marked(card: MessageMetadata, seat: str, status: DeliveryStatus) -> MessageMetadata:
-    pairs = {pair[0]: pair for pair in card.marks} | {seat: _pair(seat, status)}
-    return card._replace(marks=tuple(pairs.values()))
+@functools.lru_cache(_CACHE_SIZE)
+def _with_status(metadata: MessageMetadata, seat: str, status: DeliveryStatus) -> MessageMetadata:
+    pairs = {pair[0]: pair for pair in metadata.statuses} | {seat: _pair(seat, status)}
+    return metadata._replace(statuses=tuple(pairs.values()))
 
 
-@functools.lru_cache(_SHARED_CARDS)
+@functools.lru_cache(_CACHE_SIZE)
 def _pair(seat: str, status: DeliveryStatus) -> tuple[str, DeliveryStatus]:
     return seat, status

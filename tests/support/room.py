@@ -52,7 +52,7 @@ class PureRoom:
         reconciler.advance(self.room)
         holds.update(self.room)
         self.records += self.room.take_records()
-        self.room.shed(len(self.records))
+        self.room.evict_cached(len(self.records))
         return result
 
     def wait(self, seconds):
@@ -152,7 +152,7 @@ class PureRoom:
         return [s.id for s in self.state.programs() if deliveries.mail(self.room, s).version]
 
     def mark(self, message, name):
-        return self.state.mark(message.seq, self.seat(name))[:2]
+        return self.state.delivery_status(message.seq, self.seat(name))[:2]
 
     def log(self):
         return [

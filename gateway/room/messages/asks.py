@@ -43,7 +43,7 @@ class PendingAsk:
 
     def conclude(self) -> Answer:
         question, name = self.question, self.question.to[0]
-        state, reason, _ = self.room.state.transcript[question.seq].marks[name]
+        state, reason, _ = self.room.state.transcript[question.seq].statuses[name]
         if not _is_settled(self.room, question):
             note = (
                 f"{name} has not answered yet: {self._blocked_reason or reason or 'it is at work'}."
@@ -82,8 +82,9 @@ class PendingAsk:
         replies = transcript[self.question.seq].replies
         sent = (
             seq
-            for seq, card in transcript.conversation(self.question.seq)
-            if (card.sender, card.to, card.source) == (self.question.to[0], (self.asker.id,), "api")
+            for seq, metadata in transcript.conversation(self.question.seq)
+            if (metadata.sender, metadata.to, metadata.source)
+            == (self.question.to[0], (self.asker.id,), "api")
             if seq in self.asker.waiting or not _needs_taking(self.room, self.asker, seq)
         )
         return sorted({*sent, *replies})
@@ -124,14 +125,14 @@ def _chain(room: Room, start: str, end: str) -> list[str]:
 
 
 def _is_settled(room: Room, question: Message) -> bool:
-    mark = room.state.transcript[question.seq].marks[question.to[0]]
-    return mark.state == "answered" or mark.state in GONE_WRONG
+    status = room.state.transcript[question.seq].statuses[question.to[0]]
+    return status.state == "answered" or status.state in GONE_WRONG
 
 
 def _needs_taking(room: Room, asker: Seat, seq: int) -> bool:
     """Return False if it was never queued, or if an earlier call of the same ask has taken it."""
-    mark = room.state.mark(seq, asker)
-    return mark is not None and mark.cause != "taken_by_ask"
+    status = room.state.delivery_status(seq, asker)
+    return status is not None and status.cause != "taken_by_ask"
 
 
 def _take(room: Room, asker: Seat, said: list[int]) -> bool:

@@ -12,12 +12,12 @@ _LOOK_BACK = 200  # messages
 
 def sent_in_this_turn(room: Room, seat: Seat, begun_by: list[int]) -> list[Message]:
     sent = []
-    for seq, card in islice(
+    for seq, metadata in islice(
         room.state.transcript.conversation(max(begun_by, default=0)), _LOOK_BACK
     ):
-        if card.sender == seat.id and card.source != "api":  # its last reply
+        if metadata.sender == seat.id and metadata.source != "api":  # its last reply
             break
-        if card.sender == seat.id:
+        if metadata.sender == seat.id:
             sent.append(room.state.message(seq))
     return sent
 

@@ -163,8 +163,8 @@ def mark_unconfirmed(room: Room, seat: Seat, cause: DeliveryCause, reason: str) 
 
 def restore_submitted(room: Room, seat: Seat) -> None:
     """Undo `disconnected`: the same sidecar is back, so its CLI still has what it was given."""
-    marks = {seq: room.state.mark(seq, seat) for seq in sorted(seat.orphaned)}
-    given = [seq for seq, mark in marks.items() if mark and mark.cause == "disconnected"]
+    statuses = {seq: room.state.delivery_status(seq, seat) for seq in sorted(seat.orphaned)}
+    given = [seq for seq, status in statuses.items() if status and status.cause == "disconnected"]
     move(room, seat, given, "working", "working: it is back")
 
 
@@ -173,7 +173,7 @@ def recover(room: Room, seat: Seat, key: str) -> None:
     if orphaned := [seq for seq in sorted(seat.orphaned) if not room.state.message(seq).turn]:
         text = prompt_text.after_a_crash(room.state, seat, orphaned)
         move(room, seat, orphaned, "working", "working: it crashed, and goes on")
-        room.emit(Message.aside(seat.id, text, key=key))
+        room.emit(Message.internal(seat.id, text, key=key))
 
 
 def is_obsolete(room: Room, seat: Seat, turn: EndTurn) -> bool:

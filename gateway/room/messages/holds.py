@@ -34,8 +34,8 @@ def _update_seat(room: Room, seat: Seat) -> None:
     changed: dict[tuple[Hold, str], list[int]] = defaultdict(list)
     for seq in sorted(to_check):
         if hold := _hold(room, seat, seq, blocked, state, detail):
-            mark = room.state.mark(seq, seat)
-            if not mark or (mark.cause, mark.reason) != hold:
+            status = room.state.delivery_status(seq, seat)
+            if not status or (status.cause, status.reason) != hold:
                 changed[hold].append(seq)
     for (cause, reason), messages in changed.items():
         deliveries.move(room, seat, messages, cause, reason)

@@ -93,7 +93,7 @@ def _left_open(room: Room, seat: Seat, turn: EndTurn) -> list[Message]:
     But only a reply to nothing else, or to the log that the seat asked for, takes a mode's turn.
     """
     begun_by = [room.state.message(seq) for seq in turn.messages if seq in room.state.transcript]
-    may_take_a_turn = all(message.is_aside and not message.turn for message in begun_by)
+    may_take_a_turn = all(message.is_internal and not message.turn for message in begun_by)
     earlier = map(room.state.message, seat.submitted - set(turn.messages))
     return [message for message in earlier if may_take_a_turn or not message.turn]
 
@@ -177,7 +177,7 @@ def _answer_query(
         content = prompt_text.history(room.state, query)
     else:
         content = prompt_text.escape_headers(room.files.skill(query.name))
-    routing.post(room, Message.aside(seat.id, content, "pane" if private else "api", key))
+    routing.post(room, Message.internal(seat.id, content, "pane" if private else "api", key))
 
 
 def _report_unknown_names(room: Room, seat: Seat, reply: ReplyCommands) -> None:

@@ -13,7 +13,7 @@ def retry(room: Room, seq: int | None) -> Retried:
     entries = room.state.transcript
     if seq is not None and seq not in entries:
         raise Refused(f"There is no message #{seq}. `csp log` shows the numbers.")
-    candidates = (seq for seq, card in entries.conversation() if _may_be_stuck(card))
+    candidates = (seq for seq, metadata in entries.conversation() if _may_be_stuck(metadata))
     for entry in map(entries.__getitem__, candidates if seq is None else [seq]):
         if seats := _retriable(room, entry):
             for seat in seats:
@@ -23,21 +23,23 @@ def retry(room: Room, seq: int | None) -> Retried:
     raise Refused(f"{which} a failed, unconfirmed or cancelled delivery to a seat in the room.")
 
 
-def _may_be_stuck(card: MessageMetadata) -> bool:
-    return any(mark.state in GONE_WRONG or mark.state == "submitted" for _, mark in card.marks)
+def _may_be_stuck(metadata: MessageMetadata) -> bool:
+    return any(
+        status.state in GONE_WRONG or status.state == "submitted" for _, status in metadata.statuses
+    )
 
 
 def _retriable(room: Room, entry: TranscriptEntry) -> list[Seat]:
-    def is_stuck(seat: Seat, mark: DeliveryStatus) -> bool:
-        only_promised = mark.cause == "working"
-        return mark.state in GONE_WRONG or (
+    def is_stuck(seat: Seat, status: DeliveryStatus) -> bool:
+        only_promised = status.cause == "working"
+        return status.state in GONE_WRONG or (
             only_promised and deliveries.seat_state(room, seat)[0] == "idle"
         )
 
     return [
         seat
         for seat in room.state.programs()
-        if seat.id in entry.marks and is_stuck(seat, entry.marks[seat.id])
+        if seat.id in entry.statuses and is_stuck(seat, entry.statuses[seat.id])
         if deliveries.can_move(room, seat, entry.message.seq, "retry")
         if not entry.message.turn  # no turn is taken twice
         # A shell would run what was written for the seat's earlier program.

@@ -43,7 +43,7 @@ def partials(room: Room) -> Partials:
 
 def may_read(reader: Seat, message: Message) -> bool:
     """Whether a seat may read a message. Another's ballot would show whose proposal is whose."""
-    return reader.role == "owner" or not message.is_aside or reader.id in message.to
+    return reader.role == "owner" or not message.is_internal or reader.id in message.to
 
 
 def may_see(reader: Seat, record: Record) -> bool:
@@ -59,7 +59,9 @@ def redact_all(reader: Seat, lines: list[bytes]) -> list[bytes]:
 def redact(reader: Seat, line: bytes) -> bytes:
     """Return a line of the journal as this seat may see it."""
     record = orjson.loads(line)
-    is_aside = record.get("from") == SYSTEM and not may_read(reader, Message.model_validate(record))
-    if reader.role != "owner" and (is_aside or record["kind"] not in PUBLIC_KINDS):
+    is_anothers = record.get("from") == SYSTEM and not may_read(
+        reader, Message.model_validate(record)
+    )
+    if reader.role != "owner" and (is_anothers or record["kind"] not in PUBLIC_KINDS):
         return Hidden(seq=record["seq"], timestamp=record["timestamp"]).model_dump_json().encode()
     return line

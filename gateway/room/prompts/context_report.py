@@ -39,7 +39,7 @@ def _claim_of(room: Room, seat: Seat, seq: int) -> Claimed:
     """Return the claim with which the message went in, or else the last that was made."""
     state = room.state
     found = None
-    if state.mark(seq, seat):
+    if state.delivery_status(seq, seat):
         for record in map(room.record, range(seq + 1, state.seq + 1)):
             if not isinstance(record, Claimed | Delivery):
                 continue

@@ -115,11 +115,15 @@ def _context(
 ) -> list[ContextPart]:
     state = room.state
     chars = room.settings.context_chars
-    cards = state.transcript.conversation(max(seat.seen, state.cleared), before)
+    listed = state.transcript.conversation(max(seat.seen, state.cleared), before)
     unseen = [
-        (seq, card) for seq, card in cards if card.source != "import" and not _has(seat, card)
+        (seq, metadata)
+        for seq, metadata in listed
+        if metadata.source != "import" and not _has(seat, metadata)
     ]
-    missed = [seq for seq, card in unseen[::-1] if not _is_out_of_place(room, seq, card, prompt)]
+    missed = [
+        seq for seq, metadata in unseen[::-1] if not _is_out_of_place(room, seq, metadata, prompt)
+    ]
     if not missed:
         return []
     run = state.runs.open.get(prompt.turn.run) if prompt and prompt.turn else state.runs.current
@@ -133,22 +137,24 @@ def _context(
     ]
 
 
-def _is_out_of_place(room: Room, seq: int, card: MessageMetadata, prompt: Message | None) -> bool:
+def _is_out_of_place(
+    room: Room, seq: int, metadata: MessageMetadata, prompt: Message | None
+) -> bool:
     """Whether to leave a message out: it is another run's, or the prompt quotes it already."""
-    if card.run is None:
+    if metadata.run is None:
         return False
     if prompt is None or prompt.turn is None:
-        return room.policy(card.run).is_supervised  # its result sums them up
-    if card.run != prompt.turn.run:
+        return room.policy(metadata.run).is_supervised  # its result sums them up
+    if metadata.run != prompt.turn.run:
         return True
     content = room.state.message(seq).content
     is_long = len(content) >= _SMALLEST_EXCERPT  # a short one can be in it by chance
     return is_long and content in prompt.content
 
 
-def _has(seat: Seat, card: MessageMetadata) -> bool:
-    typed_into_it = card.source == "pane" and seat.id in card.to
-    return card.sender == seat.id or card.mark(seat.id) is not None or typed_into_it
+def _has(seat: Seat, metadata: MessageMetadata) -> bool:
+    typed_into_it = metadata.source == "pane" and seat.id in metadata.to
+    return metadata.sender == seat.id or metadata.status(seat.id) is not None or typed_into_it
 
 
 def _excerpts(state: RoomState, seqs: list[int], chars: int, most: int) -> list[ContextPart]:
@@ -166,7 +172,7 @@ def _excerpts(state: RoomState, seqs: list[int], chars: int, most: int) -> list[
 
 
 def _quote(message: Message, reader: str | None = None, limit: int | None = None) -> str:
-    if message.is_aside:
+    if message.is_internal:
         return _from_system(message.content)  # its lines are quoted or escaped already
     text = message.content if limit is None else shorten(plain(message.content), limit)
     to = "" if message.to in ([reader], []) else f" to {', '.join(message.to)}"

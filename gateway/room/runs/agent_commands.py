@@ -37,7 +37,7 @@ def execute(room: Room, seat: Seat, reply: ReplyCommands, answered: list[Message
             room.emit(Notice(text=f"{seat.id}: {mistake}"))
     if told:
         content = prompt_text.escape_headers("\n".join(told))
-        routing.post(room, Message.aside(seat.id, content))
+        routing.post(room, Message.internal(seat.id, content))
 
 
 def _carry_out(room: Room, seat: Seat, line: str, stalled: int | None) -> list[str]:

@@ -67,14 +67,14 @@ def withdraw_stale_alerts(room: Room) -> None:
     wanted = (
         [None, *(prompt.seq for prompt in run.open_turns())] if run and is_listening else [None]
     )
-    for seat, asides in room.state.unclaimed_system_prompts():
-        if stale := [aside.seq for aside in asides if stalled_turn(aside) not in wanted]:
+    for seat, prompts in room.state.unclaimed_internal_messages():
+        if stale := [prompt.seq for prompt in prompts if stalled_turn(prompt) not in wanted]:
             deliveries.move(room, seat, stale, "withdrawn", "the stall is over")
 
 
 def _is_alert_open(room: Room, seat: Seat, state: HeartbeatState) -> bool:
-    mark = room.state.mark(state.alert, seat) if state.alert else None
-    return mark is not None and mark.state not in ("answered", "cancelled")
+    status = room.state.delivery_status(state.alert, seat) if state.alert else None
+    return status is not None and status.state not in ("answered", "cancelled")
 
 
 def _is_unanswered(room: Room, seat: Seat, state: HeartbeatState) -> bool:
@@ -83,8 +83,8 @@ def _is_unanswered(room: Room, seat: Seat, state: HeartbeatState) -> bool:
 
 
 def _is_back(room: Room, seat: Seat, state: HeartbeatState) -> bool:
-    mark = room.state.mark(state.alert, seat) if state.alert else None
-    return not _is_unanswered(room, seat, state) and (mark is None or mark.state == "answered")
+    status = room.state.delivery_status(state.alert, seat) if state.alert else None
+    return not _is_unanswered(room, seat, state) and (status is None or status.state == "answered")
 
 
 def _snapshot(room: Room, run: Run, number: int) -> Heartbeat:
@@ -108,6 +108,6 @@ def _alert(room: Room, run: Run, live: LiveRun, seat: Seat) -> None:
         is_news = seat.id not in prompt.to and not routing.has_posted(room, SYSTEM, key)
         if clock and clock.is_stalled and is_news:
             text = f"The run has stalled on {prompt.to[0]}. {run_views.in_words(room)}"
-            alert = Message.aside(seat.id, prompt_text.escape_headers(text), key=key)
+            alert = Message.internal(seat.id, prompt_text.escape_headers(text), key=key)
             live.heartbeats.alert = routing.post(room, alert).seq
             return

@@ -122,7 +122,7 @@ def ballot_choices(room: Room, run: int) -> dict[int, str]:
     last_step: list[tuple[TurnRef, str]] = []  # its turns, each with its seat
     for record in map(room.record, room.state.runs.record_seqs.get(run, [])):
         match record:
-            case Message(turn=TurnRef() as turn, to=[seat]) if record.is_aside:
+            case Message(turn=TurnRef() as turn, to=[seat]) if record.is_internal:
                 last_step = [(t, s) for t, s in last_step if t.label == turn.label]
                 last_step.append((turn, seat))
             case Tallied(tally=tally):

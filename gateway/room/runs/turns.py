@@ -79,8 +79,8 @@ def pass_over(room: Room, prompt: Message, reason: str, is_routine: bool = False
 
 def withdraw_stale_prompts(room: Room) -> None:
     """Withdraw the undelivered prompts of turns that are over. They would only cost tokens."""
-    for seat, asides in room.state.unclaimed_system_prompts():
-        stale = [m.seq for m in asides if m.turn and not room.state.runs.is_open(m.turn)]
+    for seat, prompts in room.state.unclaimed_internal_messages():
+        stale = [m.seq for m in prompts if m.turn and not room.state.runs.is_open(m.turn)]
         deliveries.move(room, seat, stale, "withdrawn", "its turn is over")
 
 
@@ -110,8 +110,8 @@ def check_is_meant(held: Message | None, meant: int) -> None:
 
 def is_answered_by_a_send(room: Room, seat: Seat, prompt: Message) -> bool:
     """Whether a sent message answers the turn. For a CLI that is so only after `@working`."""
-    mark = room.state.mark(prompt.seq, seat)
-    return mark is None or mark.cause == "working"
+    status = room.state.delivery_status(prompt.seq, seat)
+    return status is None or status.cause == "working"
 
 
 def as_answer(room: Room, prompt: Message, message: Message, last_lines: int = 0) -> Message:
@@ -148,10 +148,10 @@ def _why_absent(room: Room, live: LiveRun, name: str) -> str:
 
 def _why_undelivered(room: Room, prompt: Message) -> str:
     seat = room.state.seats[prompt.to[0]]
-    mark = room.state.mark(prompt.seq, seat)
-    if mark is None:
+    status = room.state.delivery_status(prompt.seq, seat)
+    if status is None:
         return "it was away" if seat.wakeable else ""
-    return (mark.reason or mark.state) if mark.state in GONE_WRONG else ""
+    return (status.reason or status.state) if status.state in GONE_WRONG else ""
 
 
 def _pace(room: Room, name: str) -> Pace | None:

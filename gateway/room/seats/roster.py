@@ -177,7 +177,7 @@ def record_turn_end(room: Room, seat: Seat, turn: EndTurn) -> None:
     if turn.interim or seat.kind != "agent" or TurnEnded not in room.optional_records:
         return
     edits = room.presence[seat.id].features[TurnEdits]
-    prompts = map(room.state.transcript.card, turn.messages)
+    prompts = map(room.state.transcript.metadata, turn.messages)
     runs = [prompt.run for prompt in prompts if prompt and prompt.run]
     room.emit(TurnEnded(seat=seat.id, key=turn.key, runs=runs, has_edited=edits.has_edited))
     edits.has_edited = False
@@ -207,7 +207,7 @@ def give_up_on(room: Room, seat: Seat) -> None:
 def view(room: Room, seat: Seat) -> SeatView:
     presence = room.presence[seat.id]
     state, detail = deliveries.seat_state(room, seat)
-    first = room.state.mark(min(seat.waiting), seat) if seat.waiting else None
+    first = room.state.delivery_status(min(seat.waiting), seat) if seat.waiting else None
     return SeatView(
         id=seat.id,
         role=seat.role,

@@ -118,9 +118,9 @@ def _run_of(room: Room, seat: Seat, turn: int | None) -> int | None:
     """Return the run that the usage counts for. A run's last usage comes after its end."""
     if seat.kind == "worker":
         return room.state.reserved[seat.id]
-    card = room.state.transcript.card(turn or 0)
+    metadata = room.state.transcript.metadata(turn or 0)
     run = room.state.runs.current
-    return (card and card.run) or (run.id if run and turn and turn > run.id else None)
+    return (metadata and metadata.run) or (run.id if run and turn and turn > run.id else None)
 
 
 def _warning(old: BudgetUse, new: BudgetUse) -> str:

@@ -28,7 +28,7 @@ def _of_the_room(record: r.Record) -> TimelineNotice | None:
             return TimelineNotice(kind=record.kind, text="The room starts anew here.")
         case r.Notice(text=text):
             return TimelineNotice(kind=record.kind, text=plain(text), is_warning=True)
-        case r.Message(to=to, content=content, turn=None) if record.is_aside:
+        case r.Message(to=to, content=content, turn=None) if record.is_internal:
             told = one_line(content.partition("\n")[0])
             return TimelineNotice(kind="told", text=f"{', '.join(to)} is told: {told}")
         case r.Routed(seat=seat, message=seq, reason=reason):
@@ -54,7 +54,7 @@ def _of_a_run(record: r.Record) -> TimelineNotice | None:
             return TimelineNotice(
                 kind=record.kind, text=text, run=record.seq, mode=setup.mode, headline=topic
             )
-        case r.Message(turn=turn, to=to) if turn and record.is_aside and to == [HUMAN]:
+        case r.Message(turn=turn, to=to) if turn and record.is_internal and to == [HUMAN]:
             text = f"Your turn, in step {turn.step}:"
             return TimelineNotice(
                 kind="your_turn",

@@ -33,7 +33,9 @@ def page(room: Room, reader: Seat, span: PageRequest) -> TimelinePage:
 
 def update(room: Room, reader: Seat, records: list[Record]) -> TimelineUpdate:
     """Return what these records add to the timeline, and what they change in it."""
-    earlier = {seq for record in records for seq in _marked_by(record) if seq < records[0].seq}
+    earlier = {
+        seq for record in records for seq in _messages_changed_by(record) if seq < records[0].seq
+    }
     turns = (record.seq for record in records if _is_an_agents_turn(record))
     return TimelineUpdate(
         seq=records[-1].seq,
@@ -75,7 +77,7 @@ def _item(
 ) -> TimelineItem | None:
     if not seals.may_see(reader, record):
         return None
-    if isinstance(record, Message) and not record.is_aside:
+    if isinstance(record, Message) and not record.is_internal:
         message = room.state.transcript.entry(record).view()
         turn = record.turn
         author = choices_in(turn.run).get(turn.task) if turn and turn.sealed else None
@@ -90,17 +92,19 @@ def _item(
 
 def _delivery_states(room: Room, reader: Seat, seqs: Iterable[int]) -> Iterator[DeliveryStates]:
     for seq in seqs:
-        card = room.state.transcript.card(seq)
-        if card is None:
+        metadata = room.state.transcript.metadata(seq)
+        if metadata is None:
             continue
-        message = room.state.message(seq) if card.run else None  # only a turn's is worth a read
+        message = room.state.message(seq) if metadata.run else None  # only a turn's is worth a read
         is_a_turn = message and _is_an_agents_turn(message) and seals.may_read(reader, message)
-        if is_a_turn or not card.is_aside:
+        if is_a_turn or not metadata.is_internal:
             yield DeliveryStates(
                 seq=seq,
-                deliveries={seat: mark.state for seat, mark in card.marks},
-                reasons={seat: mark.reason for seat, mark in card.marks if mark.reason},
-                causes={seat: mark.cause for seat, mark in card.marks if mark.reason},
+                deliveries={seat: status.state for seat, status in metadata.statuses},
+                reasons={
+                    seat: status.reason for seat, status in metadata.statuses if status.reason
+                },
+                causes={seat: status.cause for seat, status in metadata.statuses if status.reason},
                 step=message.turn.step if message and message.turn else None,
             )
 
@@ -108,7 +112,7 @@ def _delivery_states(room: Room, reader: Seat, seqs: Iterable[int]) -> Iterator[
 def _is_an_agents_turn(record: Record) -> bool:
     """Whether it is the prompt of a run to an agent. The human's is a notice."""
     if isinstance(record, Message) and record.turn:
-        return record.is_aside and record.to != [HUMAN]
+        return record.is_internal and record.to != [HUMAN]
     return False
 
 
@@ -116,7 +120,7 @@ def _chars_of(item: TimelineItem) -> int:
     return len(item.message.content if item.message else item.remark.detail if item.remark else "")
 
 
-def _marked_by(record: Record) -> Iterable[int]:
+def _messages_changed_by(record: Record) -> Iterable[int]:
     match record:
         case Message(answers=seqs) | Delivery(messages=seqs):
             return seqs

@@ -112,7 +112,9 @@ def a_journal_with_every_kind():
 
 async def test_every_role_and_event(sandbox):
     records = a_journal_with_every_kind()
-    kinds = ["aside" if getattr(record, "is_aside", False) else record.kind for record in records]
+    kinds = [
+        "aside" if getattr(record, "is_internal", False) else record.kind for record in records
+    ]
     assert set(kinds) - {"aside"} == RECORD.json_schema()["discriminator"]["mapping"].keys() - {
         "hidden"
     }

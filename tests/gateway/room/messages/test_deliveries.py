@@ -138,7 +138,7 @@ def test_some_names_cannot_be_had(room, name):
 def test_removing_a_seat_cancels_its_mail_in_plain_sight(room):
     message = room.send("hi")
     room.do(roster.remove, room.seat("ann"))
-    marks = room.state.transcript[message.seq].marks
+    marks = room.state.transcript[message.seq].statuses
     assert marks == {"ann": ("cancelled", "removed from the room", "withdrawn")}
 
 

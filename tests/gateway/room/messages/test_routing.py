@@ -98,7 +98,10 @@ def test_noop_settles_the_message_and_says_nothing(room):
     room.turn("bob", "NOOP")
     assert room.awake() == []
     assert room.log()[-1] == ("ann", "@bob anything?")
-    assert room.state.mark(room.records[-1].messages[0], room.seat("bob")).state == "answered"
+    assert (
+        room.state.delivery_status(room.records[-1].messages[0], room.seat("bob")).state
+        == "answered"
+    )
 
 
 def test_working_keeps_the_question_open_for_the_next_reply(room):

@@ -141,8 +141,8 @@ def test_whatever_happens(mode, events):
     assert [record.kind for record in room.records].count("run_ended") == 1
     assert set(world.given.values()) <= {1}
     messages = [entry.message for entry in room.state.transcript.values()]
-    given = Counter(m.turn.task for m in messages if m.turn and m.is_aside)
-    taken = Counter(m.turn.task for m in messages if m.turn and not (m.is_aside or m.late))
+    given = Counter(m.turn.task for m in messages if m.turn and m.is_internal)
+    taken = Counter(m.turn.task for m in messages if m.turn and not (m.is_internal or m.late))
     taken.update(r.task for r in room.records if r.kind == "task_ended" and r.seat)
     assert given == taken
     assert set(given.values()) <= {1}
