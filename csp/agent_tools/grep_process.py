@@ -7,7 +7,8 @@ import re
 import sys
 from collections.abc import Iterator
 
-_MOST_LINES, _MOST_LINE_CHARS = 100, 300
+_MOST_LINES = 100
+_MOST_LINE_CHARS = 300
 
 
 def _matches(pattern: re.Pattern[str], paths: list[str]) -> Iterator[str]:

@@ -71,24 +71,24 @@ def text_of(real: Path) -> str:
     return data.decode(errors="surrogateescape")
 
 
-async def read(site: ToolContext, wanted: Read) -> ToolOutput:
-    text = text_of(await site.to_read(wanted.path)).removeprefix("\ufeff").replace("\r\n", "\n")
+async def read(context: ToolContext, params: Read) -> ToolOutput:
+    text = text_of(await context.to_read(params.path)).removeprefix("\ufeff").replace("\r\n", "\n")
     lines = text.removesuffix("\n").split("\n") if text else []
-    if wanted.start > len(lines):
+    if params.start > len(lines):
         return ToolOutput(f"It has {len(lines)} lines.")
     numbered = [
         f"{number}\t{line[:_MOST_LINE_CHARS]}{' [line cut]' if line[_MOST_LINE_CHARS:] else ''}"
-        for number, line in enumerate(lines[wanted.start - 1 :][: wanted.lines], wanted.start)
+        for number, line in enumerate(lines[params.start - 1 :][: params.lines], params.start)
     ]
     sizes = itertools.accumulate(map(len, numbered))
     shown = [line for line, size in zip(numbered, sizes, strict=True) if size <= _MOST_CHARS]
-    following = wanted.start + len(shown)
+    following = params.start + len(shown)
     more = [f"[It has {len(lines)} lines. Go on with start={following}.]"]
     return ToolOutput("\n".join(shown + more * (following <= len(lines))))
 
 
-async def list_folder(site: ToolContext, wanted: List) -> ToolOutput:
-    folder = await site.to_read(wanted.path)
+async def list_folder(context: ToolContext, params: List) -> ToolOutput:
+    folder = await context.to_read(params.path)
     paths = [path for path in folder.iterdir() if path.name != ".git"]
     ignored = await asyncio.to_thread(ignored_in, folder)
     # An ignored folder stays in view, since a model may have to look into a dependency.
@@ -99,36 +99,38 @@ async def list_folder(site: ToolContext, wanted: List) -> ToolOutput:
     return listed
 
 
-async def glob(site: ToolContext, wanted: Glob) -> ToolOutput:
-    found = await asyncio.to_thread(_files, site, await site.to_read(wanted.path), wanted.pattern)
-    return _names([site.name(path) for path in found])
+async def glob(context: ToolContext, params: Glob) -> ToolOutput:
+    found = await asyncio.to_thread(
+        _files, context, await context.to_read(params.path), params.pattern
+    )
+    return _names([context.name(path) for path in found])
 
 
-async def grep(site: ToolContext, wanted: Grep) -> ToolOutput:
+async def grep(context: ToolContext, params: Grep) -> ToolOutput:
     try:
-        re.compile(wanted.pattern)
+        re.compile(params.pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise Refused(f"That is no regular expression: {error}.") from None
-    paths = [start := await site.to_read(wanted.path)]
+    paths = [start := await context.to_read(params.path)]
     if not start.is_file():
-        found = await asyncio.to_thread(_files, site, start, wanted.glob)
-        paths = [path for path in found if not is_secret(site.name(path))]
-    order = json.dumps([wanted.pattern, [site.name(path) for path in paths]])
+        found = await asyncio.to_thread(_files, context, start, params.glob)
+        paths = [path for path in found if not is_secret(context.name(path))]
+    order = json.dumps([params.pattern, [context.name(path) for path in paths]])
     command = [sys.executable, "-I", "-S", "-X", "utf8", grep_process.__file__]
     output, status = await command_runner.execute(
-        command, _GREP_SECONDS, str(site.root), stdin=order
+        command, _GREP_SECONDS, str(context.root), stdin=order
     )
     return ToolOutput(output or "Nothing matches.", is_error=status != 0)
 
 
-def _files(site: ToolContext, folder: Path, pattern: str) -> list[Path]:
+def _files(context: ToolContext, folder: Path, pattern: str) -> list[Path]:
     if not folder.is_dir():
         raise Refused(f"{folder} is no folder.")
     if pattern.startswith(f"{folder}/"):  # first, since the folder's name may have braces
         pattern = "." + pattern.removeprefix(str(folder))
     spec = GitIgnoreSpec.from_lines([_within(folder, one) for one in _without_braces(pattern)])
     names = spec.match_files(files_under(folder))
-    return [folder / name for name in names if not site.is_private(folder / name)]
+    return [folder / name for name in names if not context.is_private(folder / name)]
 
 
 def _within(folder: Path, pattern: str) -> str:

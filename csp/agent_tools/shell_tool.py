@@ -28,31 +28,31 @@ class Shell(Input):
     timeout: int = Field(default=120, ge=1, le=1800, description="Seconds.")
 
 
-async def run(site: ToolContext, wanted: Shell) -> ToolOutput:
+async def run(context: ToolContext, params: Shell) -> ToolOutput:
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
         before = []
-        if not site.access.unconfined:
-            before = await asyncio.to_thread(sandbox.command_for, site, scratch)
+        if not context.access.unconfined:
+            before = await asyncio.to_thread(sandbox.command_for, context, scratch)
         if before:
-            await site.ask("shell", wanted.command, wanted.command)
+            await context.ask("shell", params.command, params.command)
         else:
             warning = "It runs as you, and nothing confines it:"
-            await site.ask("", wanted.command, f"{warning}\n{wanted.command}")
-        command = [*before, command_runner.shell(), "-c", wanted.command]
+            await context.ask("", params.command, f"{warning}\n{params.command}")
+        command = [*before, command_runner.shell(), "-c", params.command]
         # With CSP_SEAT, `csp` refuses to act as the owner.
-        environment = {"CSP_SEAT": "shell", **_inherited(site), "TERM": "dumb"}
+        environment = {"CSP_SEAT": "shell", **_inherited(context), "TERM": "dumb"}
         # On macOS, /tmp is shared with the user's other programs, and so closed to this one.
         environment |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), scratch)
         environment["TMPPREFIX"] = f"{scratch}/zsh"
         output, status = await command_runner.execute(
-            command, wanted.timeout, str(site.root), environment
+            command, params.timeout, str(context.root), environment
         )
     ending = [f"[exit status {status}]"] if status is not None and (status or not output) else []
     return ToolOutput("\n".join([shorten(output, _MOST_CHARS), *ending]).lstrip("\n"), status != 0)
 
 
-def _inherited(site: ToolContext) -> dict[str, str]:
-    if site.access.unconfined:
+def _inherited(context: ToolContext) -> dict[str, str]:
+    if context.access.unconfined:
         return dict(os.environ)
-    proxies = _FOR_THE_NETWORK if site.access.network else ()
+    proxies = _FOR_THE_NETWORK if context.access.network else ()
     return {k: v for k, v in os.environ.items() if k in _PASSED_ON or k.lower() in proxies}

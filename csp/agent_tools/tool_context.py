@@ -30,14 +30,16 @@ class Repository(NamedTuple):
 
 @dataclass(frozen=True)
 class ToolContext:
+    """The workspace and the access level of one call of a tool."""
+
     root: Path  # the workspace, with no link in it
     access: Access
-    asker: Ask
+    request_approval: Ask
     repository: Repository | None
 
     @property
     def private_folders(self) -> list[Path]:
-        """They have the tokens, the keys and these very grants. A worktree may lie inside one."""
+        """CSP's own folders, with the tokens, keys and access levels. A worktree may lie in one."""
         return list(
             dict.fromkeys([locations.state_folder().resolve(), locations.config_folder().resolve()])
         )
@@ -46,11 +48,13 @@ class ToolContext:
         if len(detail) > MAX_DETAIL_CHARS:
             cause = f"The human can be shown {MAX_DETAIL_CHARS:,} characters at a time."
             raise Refused(f"{cause} Do it in smaller steps.")
-        await self.asker(RequestApproval(tool=tool, summary=summary[:1000], detail=detail))
+        await self.request_approval(
+            RequestApproval(tool=tool, summary=summary[:1000], detail=detail)
+        )
         self.check_is_there()  # the answer may have taken hours
 
     def check_is_there(self) -> None:
-        """Without this, a write would make the folder again."""
+        """Raise Refused if the workspace is gone, since a write would create it again."""
         if not self.root.is_dir():
             raise Refused(f"The workspace {self.root} has been moved or deleted. Nothing was done.")
 
@@ -75,7 +79,7 @@ class ToolContext:
         return any(real.is_relative_to(folder) for folder in [str(self.root), *grants])
 
     def is_private(self, real: Path) -> bool:
-        """In any letter case, since a disk may not tell them apart."""
+        """Whether a path is git's or CSP's own, in any letter case."""
         folded, root = Path(str(real).casefold()), Path(str(self.root).casefold())
         for folder in (Path(str(folder).casefold()) for folder in self.private_folders):
             is_in_a_worktree = folder in root.parents and folded.is_relative_to(root)

@@ -29,7 +29,7 @@ _TABLE = {
     "write": _Entry(write_tools.Write, write_tools.write, "write"),
     "edit": _Entry(write_tools.Edit, write_tools.edit, "write"),
     "shell": _Entry(shell_tool.Shell, shell_tool.run, "danger"),
-    "git": _Entry(git_tools.GitRead, git_tools.look, "read"),
+    "git": _Entry(git_tools.GitRead, git_tools.read_git, "read"),
     "git_commit": _Entry(git_tools.GitCommit, git_tools.commit, "write"),
 }
 TOOLS = {
@@ -44,6 +44,8 @@ TOOLS = {
 
 
 class ToolSet:
+    """The file, git and shell tools of one workspace."""
+
     tools = TOOLS
 
     def __init__(
@@ -84,12 +86,13 @@ class ToolSet:
         return [str(self.root), *access.read, *access.write]
 
     async def use(self, name: str, arguments: dict[str, Any]) -> ToolOutput:
-        """What goes wrong is an outcome too, so that the model reads it."""
-        entry, given = _TABLE[name], {k: v for k, v in arguments.items() if v is not None}
+        """Call a tool. An error is returned as output, so that the model reads it."""
+        entry = _TABLE[name]
+        given = {k: v for k, v in arguments.items() if v is not None}
         try:
-            site = ToolContext(self.root, self._access(), self._ask, self._repository)
-            site.check_is_there()
-            outcome = await entry.run(site, entry.params.model_validate(given))
+            context = ToolContext(self.root, self._access(), self._ask, self._repository)
+            context.check_is_there()
+            outcome = await entry.run(context, entry.params.model_validate(given))
         except ValidationError as error:
             outcome = ToolOutput(describe(error, entry.params.model_fields), is_error=True)
         except (CspError, OSError, ValueError) as error:

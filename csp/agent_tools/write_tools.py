@@ -32,40 +32,43 @@ class Edit(Input):
     all: bool = False
 
 
-async def write(site: ToolContext, wanted: Write) -> ToolOutput:
-    real = site.locate(wanted.path)
+async def write(context: ToolContext, params: Write) -> ToolOutput:
+    real = context.locate(params.path)
     if real.exists():  # the answer would tell whether a guess at its contents is right
-        real = await site.to_read(wanted.path)
+        real = await context.to_read(params.path)
     before = _text_if_any(real)
-    after = _with_endings_of(before or "", wanted.content)
+    after = _with_endings_of(before or "", params.content)
     if before and before.startswith(_BOM):
         after = _BOM + after.removeprefix(_BOM)
-    return await _replace(site, "write", real, before, after)
+    return await _replace(context, "write", real, before, after)
 
 
-async def edit(site: ToolContext, wanted: Edit) -> ToolOutput:
-    before = text_of(real := await site.to_read(wanted.path))  # a miss would tell of its contents
-    old, new = _with_endings_of(before, wanted.old), _with_endings_of(before, wanted.new)
+async def edit(context: ToolContext, params: Edit) -> ToolOutput:
+    before = text_of(
+        real := await context.to_read(params.path)
+    )  # a miss would tell of its contents
+    old, new = _with_endings_of(before, params.old), _with_endings_of(before, params.new)
     if old not in before:  # its endings may be mixed
-        old, new = wanted.old, wanted.new
+        old = params.old
+        new = params.new
     if not (times := before.count(old)):
         raise Refused("That text is not in the file. Read it, and copy the text exactly.")
-    if times > 1 and not wanted.all:
+    if times > 1 and not params.all:
         raise Refused(f"That text occurs {times} times. Give more of it, or set `all`.")
-    return await _replace(site, "edit", real, before, before.replace(old, new))
+    return await _replace(context, "edit", real, before, before.replace(old, new))
 
 
 async def _replace(
-    site: ToolContext, tool: str, real: Path, before: str | None, after: str
+    context: ToolContext, tool: str, real: Path, before: str | None, after: str
 ) -> ToolOutput:
-    name = site.name(real)
+    name = context.name(real)
     if before == after:
         return ToolOutput(f"{name} is like that already.")
     diff = diff_of(name, before or "", after) or f"{name}: no line of text changes"
     is_sensitive = is_secret(name) or _OF_THE_SEATS.intersection(Path(name.casefold()).parts)
-    is_routine = site.is_granted(real, site.access.write) and not is_sensitive
-    await site.ask(tool if is_routine else "", f"{tool} {name}", diff)
-    if site.locate(str(real)) != real or _text_if_any(real) != before:
+    is_routine = context.is_granted(real, context.access.write) and not is_sensitive
+    await context.ask(tool if is_routine else "", f"{tool} {name}", diff)
+    if context.locate(str(real)) != real or _text_if_any(real) != before:
         raise Refused(f"{name} was changed meanwhile, so nothing was written. Read it again.")
     files.write_shared(real, after)
     return ToolOutput(f"{name} is written.", diff=diff, edits=(str(real),))

@@ -6,7 +6,7 @@ from functools import partial
 from csp import slash
 from csp.config.chat_keys import ChatKeys, label
 from csp.config.csp_toml import ChatSettings
-from csp.launcher.slash_commands import at_home
+from csp.launcher.slash_commands import local_commands
 from csp.protocol.lines import OutputBlock
 from csp.protocol.text import plain
 from csp.slash import CommandContext, Commands, SlashCommand, arguments, said
@@ -39,7 +39,7 @@ def of_the_chat(
         "copy": SlashCommand("[#]", "copy a message, by default the last", partial(_copy, copy)),
         "quit": SlashCommand("", "leave; the room stays open", partial(_quit, leave)),
     }
-    local = {} if room.is_elsewhere else at_home(room)
+    local = {} if room.is_elsewhere else local_commands(room)
     keys = keys_in_force(settings, but="interrupt") | {"Mouse": "the wheel scrolls. Drag to copy"}
     return slash.with_help({**slash.COMMANDS, **local, **own}, keys)
 

@@ -52,18 +52,18 @@ def level_of(word: str) -> Level:
 
 
 def chosen(room: RoomHome) -> dict[str, Access]:
-    cure = "Without that file every seat is limited."
-    return (read_stored(room.access, _Stored, cure) or _Stored()).seats
+    hint = "Without that file every seat is limited."
+    return (read_stored(room.access, _Stored, hint) or _Stored()).seats
 
 
 def of(room: RoomHome, seat: str) -> Access:
-    """A goal's worker has its agent's. A second seat of one name may be another model."""
+    """Return a seat's access. A goal's worker has its agent's, and a second seat has its own."""
     known = chosen(room)
     return next((known[name] for name in names_of(seat)[:2] if name in known), Access())
 
 
 def forget(room: RoomHome, seat: str) -> None:
-    """The next seat of that name may be another model."""
+    """Drop a removed seat's access, since the next seat of that name may be another model."""
     with files.lock(room.access.with_suffix(".lock")):
         if (known := chosen(room)).pop(seat, None):
             files.write_private(room.access, json.dumps(_Stored(seats=known).model_dump()))

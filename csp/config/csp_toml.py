@@ -100,9 +100,9 @@ class Timeouts(Input):
     orchestrator: Seconds = 30
 
     @property
-    def patience(self) -> TurnTimeouts:
-        patience = TurnTimeouts(warn=self.turn_warn, timeout=self.turn, cap=self.turn_cap)
-        return patience if self.turn_warn < self.turn else patience.with_timeout(self.turn)
+    def for_turns(self) -> TurnTimeouts:
+        limits = TurnTimeouts(warn=self.turn_warn, timeout=self.turn, cap=self.turn_cap)
+        return limits if self.turn_warn < self.turn else limits.with_timeout(self.turn)
 
 
 class Remote(Input):
@@ -209,7 +209,7 @@ class Config(Input):
 
 
 def names_of(seat: str) -> list[str]:
-    """A second `reviewer` is `reviewer-2`, and its worker `reviewer-w1`. All have its settings."""
+    """Return the names whose settings a seat has: `reviewer-2` and `reviewer-w1` use `reviewer`."""
     agent = re.sub(r"-w[0-9]+b?\Z", "", seat.lower())
     return [seat.lower(), agent, re.sub(r"-[0-9]+\Z", "", agent)]
 

@@ -36,7 +36,8 @@ class Endpoint:
 def find(word: str, config: Config) -> Endpoint:
     """Read PROVIDER/MODEL, with or without its prefix, and refuse what could not be called."""
     name, _, model = (word[len(PREFIX) :] if names_a_model(word) else word).partition("/")
-    name, known = name.lower(), _known(config)
+    name = name.lower()
+    known = _known(config)
     if name not in known:
         raise CspError(
             f"There is no provider {name!r}.{did_you_mean(name, known)} Write PROVIDER/MODEL with "
@@ -105,7 +106,8 @@ def _as_ollama_reads(value: str) -> str:
     place, slash, path = rest.partition("/")
     if place.count(":") > 1 and "[" not in place:
         place = f"[{place}]"
-    host, port = place, ""
+    host = place
+    port = ""
     if found := re.fullmatch(r"(.*):(\d*)", place):
         host, port = found.groups()
     port = port or ("" if scheme else str(_OLLAMAS_PORT))

@@ -103,7 +103,8 @@ def _split(text: str) -> tuple[dict[str, list[str]], list[str]]:
     tests: dict[str, list[str]] = {}
     rest: list[str] = []
     annotations: list[str] = []  # that wait for their function
-    body, depth = None, 0
+    body = None
+    depth = 0
     for line in filter(str.strip, map(str.rstrip, text.split("\n"))):
         indent = len(line) - len(line.lstrip())
         if body is not None and (indent > depth or (indent == depth and _is_part_of_a_test(line))):
@@ -114,7 +115,8 @@ def _split(text: str) -> tuple[dict[str, list[str]], list[str]]:
             annotations.append(line)
             continue
         if name := _name_of_the_test(line, annotations):
-            body, depth = tests.setdefault(name, []), indent
+            body = tests.setdefault(name, [])
+            depth = indent
             body += [*annotations, line]
         elif not _IMPORT.match(line):
             rest += [*annotations, line]

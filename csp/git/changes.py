@@ -18,7 +18,7 @@ _BYTES_THAT_TELL_A_BINARY = 8000  # as git has it
 def read(
     wanted: ChangeQuery, folder: str, seats: Mapping[str, str], rooms_folder: str = ""
 ) -> Snapshot:
-    """`seats` has the folder in which each seat works, and `rooms_folder` is where they share."""
+    """Read the changes. `seats` has each seat's folder, and `rooms_folder` is the shared one."""
     git = Git(folder)
     git("rev-parse", "--git-dir")  # outside a repository, `git diff` would compare plain files
     git = git.at(_root(git) or folder)

@@ -13,16 +13,11 @@ from csp.protocol.goals import BRANCH_PREFIX
 
 
 def remove_worktrees(git: Git, worktrees: Path, in_use: Collection[str]) -> list[str]:
-    """Return a line on each."""
+    """Remove the worktrees that are not in use, and return a line on each."""
     # A link there leads to a folder of the user's, beside their checkout.
     own = (path for path in worktrees.iterdir() if path.is_dir() and not path.is_symlink())
     folders = sorted(str(path) for path in own if path.name[0] != ".")
     return [_remove(git, Worktree(git, folder)) for folder in folders if folder not in in_use]
-
-
-def remove_branches(git: Git, goals: Collection[str]) -> list[str]:
-    """`goals` are the branches of those that have ended. Return a line on each."""
-    return list(_remove_branches(git, goals))
 
 
 def _remove(git: Git, worktree: Worktree) -> str:
@@ -43,19 +38,23 @@ def _remove(git: Git, worktree: Worktree) -> str:
     return f"Removed {worktree.path}.{rest}"
 
 
-def _remove_branches(git: Git, goals: Collection[str]) -> Iterator[str]:
-    """A goal's branch must be in the one that the user is on. A task's may be in its goal's."""
-    checked_out, every = repository.checked_out(git), repository.branches(git)
+def remove_branches(git: Git, goals: Collection[str]) -> Iterator[str]:
+    """Remove the merged branches of these ended goals, and yield a line on each.
+
+    A goal's branch must be in the one that the user is on. A task's may be in its goal's.
+    """
+    checked_out = repository.checked_out(git)
+    every = repository.branches(git)
     is_users = git.branch() and not git.branch().startswith(BRANCH_PREFIX)
     for goal in goals:
         of_tasks = [branch for branch in every if branch.startswith(f"{goal}-")]
         for branch in [*of_tasks, goal] if goal in every else of_tasks:
-            holders = ["HEAD"] if is_users else []
+            containing = ["HEAD"] if is_users else []
             if branch != goal:
-                holders.append(f"refs/heads/{goal}")
+                containing.append(f"refs/heads/{goal}")
             if checked_out.get(branch):
                 yield f"Kept {branch}: it is checked out."
-            elif any(git.contains(holder, f"refs/heads/{branch}") for holder in holders):
+            elif any(git.contains(ref, f"refs/heads/{branch}") for ref in containing):
                 git("update-ref", "-d", f"refs/heads/{branch}")
                 yield f"Removed {branch}."
             else:

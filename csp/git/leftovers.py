@@ -1,14 +1,18 @@
 """Find the files in a worktree that a commit of it would leave out.
 
-Git ignores some of them. Others are *stranded*: they lie in a submodule, or in a repository that
+Git ignores some of them. Others are *nested*: they lie in a submodule, or in a repository that
 was made inside the worktree, so no commit of this repository holds them.
 """
 
+import itertools
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from csp.git.runner import Git
+from csp.storage import files
 
 SUBMODULE_MODE = "160000"
 
@@ -50,7 +54,8 @@ class Listing:
     """What git sees in a worktree at one moment."""
 
     def __init__(self, git: Git) -> None:
-        self._git, self._root = git, Path(git.folder)
+        self._git = git
+        self._root = Path(git.folder)
         flags = ("-uall", "--ignored=matching", "--no-renames", "--ignore-submodules=all")
         status = [(line[:2], line[3:]) for line in git.names("status", "--porcelain", *flags)]
         self.untracked = [name for code, name in status if code == "??"]  # `name/` is a repository
@@ -72,15 +77,16 @@ class Listing:
         by_name = set(unmarked).difference(without_tool_output(self._root, unmarked))
         return [*(name for top in tops for name in _files_below(self._root, top)), *sorted(by_name)]
 
-    def stranded(self, recorded: Mapping[str, str]) -> dict[str, list[str]]:
+    def nested(self, recorded: Mapping[str, str]) -> dict[str, list[str]]:
         """Return each such folder with its files. `recorded` has the submodules' commits before."""
-        nested = (name[:-1] for name in self.untracked if name.endswith("/"))
-        folders = sorted({*self.submodules, *without_tool_output(self._root, nested)})
-        found = {folder: self._stranded_in(folder, recorded.get(folder)) for folder in folders}
+        repositories = (name[:-1] for name in self.untracked if name.endswith("/"))
+        folders = sorted({*self.submodules, *without_tool_output(self._root, repositories)})
+        found = {folder: self._nested_in(folder, recorded.get(folder)) for folder in folders}
         return {folder: files for folder, files in found.items() if files}
 
-    def _stranded_in(self, folder: str, recorded: str | None) -> list[str]:
-        module, base = inside(self._git, folder), published_head(self._git, folder) or recorded
+    def _nested_in(self, folder: str, recorded: str | None) -> list[str]:
+        module = inside(self._git, folder)
+        base = published_head(self._git, folder) or recorded
         if not (module and base and module.commit_of(base)):
             return list(_files_below(self._root, folder))
         names = module.names("diff", "--name-only", "--no-renames", base)
@@ -103,8 +109,8 @@ def published_head(git: Git, folder: str) -> str | None:
     is_registered = folder in (line.partition(".path ")[2] for line in listed.split("\n"))
     if not (is_registered and (module := inside(git, folder))):
         return None
-    holders = module.ask("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes")
-    return module.commit_of("HEAD") if holders else None
+    containing = module.ask("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes")
+    return module.commit_of("HEAD") if containing else None
 
 
 def _files_below(root: Path, name: str, with_deleted: bool = False) -> Iterator[str]:
@@ -116,3 +122,51 @@ def _files_below(root: Path, name: str, with_deleted: bool = False) -> Iterator[
     elif path.is_dir():
         for child in sorted(os.listdir(path)):
             yield from _files_below(root, f"{name}/{child}")
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The state of a worktree when none of an agent's work in it was unsaved.
+
+    Git cannot tell who wrote a file that it does not track. Whatever differs from the baseline was
+    written by an agent, since CSP takes a new one after each setup and check.
+    """
+
+    goal: str = ""  # that last used the worktree
+    commit: str = ""  # that it was last given
+    stamps: dict[str, list[int]] = field(default_factory=dict)  # of what no commit would take
+    submodules: dict[str, str] | None = None  # the commit that the branch names for each
+    heads: dict[str, str | None] = field(default_factory=dict)  # the one that each was really on
+    too_large: list[str] = field(default_factory=list)  # to save, so they must not be deleted
+
+    @classmethod
+    def read(cls, file: Path) -> "Baseline":
+        stored = json.loads(files.read_if_present(file) or "{}")
+        return cls(**{name: stored[name] for name in vars(cls()) if name in stored})
+
+    def write(self, file: Path) -> None:
+        if self != self.read(file):
+            files.write_private(file, json.dumps(vars(self)))
+
+    def renewed(self, git: Git, listing: Listing, of_the_setup: list[str]) -> "Baseline":
+        nested = listing.nested(listing.submodules).values()
+        names = itertools.chain(listing.ignored(), of_the_setup, *nested)
+        modules = {name: inside(git, name) for name in listing.submodules}
+        return replace(
+            self,
+            stamps={name: _stamp(Path(git.folder, name)) for name in names},
+            submodules=listing.submodules,
+            heads={name: module.commit_of("HEAD") for name, module in modules.items() if module},
+        )
+
+    def written(self, root: Path, names: Iterable[str]) -> list[str]:
+        """Return those of the files that have been written or deleted since."""
+        return [name for name in names if self.stamps.get(name) != _stamp(root / name)]
+
+
+def _stamp(path: Path) -> list[int]:
+    try:
+        facts = path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return [facts.st_size, facts.st_mtime_ns]

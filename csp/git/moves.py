@@ -1,4 +1,4 @@
-"""Bring a room after its project, when the project's folder has moved."""
+"""Update a room when its project's folder has moved."""
 
 import os
 import shutil
@@ -52,7 +52,7 @@ def describe(room: RoomHome, old: Path, new: Path) -> str:
 
 
 def _move(room: RoomHome, old: Path, new: Path) -> list[str]:
-    """The move is recorded last, so that one which is cut off is done again."""
+    """Repair the worktrees, then record the move. So one that is cut off is done again."""
     record = room.project_tracker.record().with_move(old, new)
     notes = [describe(room, old, new)]
     if git_folder := project_at(new).git_folder:
@@ -66,7 +66,7 @@ def _move(room: RoomHome, old: Path, new: Path) -> list[str]:
 
 
 def _repair_worktrees(git_folder: Path, worktrees: list[Path]) -> list[str]:
-    """Mend the links between a repository and its worktrees, which hold whole paths.
+    """Repair the links between a repository and its worktrees, which hold whole paths.
 
     A copy lists the worktrees of the original. While those work, they are left to it.
     """
@@ -81,7 +81,7 @@ def _repair_worktrees(git_folder: Path, worktrees: list[Path]) -> list[str]:
 
 
 def _take_out_of_git_folder(old: Path, new: Path) -> list[str]:
-    """An earlier release took a bare repository for the project, and kept the memory inside it."""
+    """Move `.csp` out of a bare repository, which release 1.0 took for the project."""
     if not old.is_dir():
         return []
     if new.exists():

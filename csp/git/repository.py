@@ -11,19 +11,20 @@ from csp.protocol.goals import BRANCH_PREFIX, Checkout
 _RESERVED = "refs/csp/goals/"
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 
-_BUT_THE_LOG = ("--", ":/", ":/!.csp/memory/log")  # which the room itself writes
+_EXCEPT_THE_LOG = ("--", ":/", ":/!.csp/memory/log")  # which the room itself writes
 
 
 def check_git_for_goals() -> str:
     """Return git's version. Goals merge with the strategy `ort`, which came with 2.33."""
-    said = Git("/")("version")
-    found = re.search(r"(\d+)\.(\d+)", said)
+    output = Git("/")("version")
+    found = re.search(r"(\d+)\.(\d+)", output)
     if found and (int(found[1]), int(found[2])) < (2, 33):
-        raise Refused(f"Goals need git 2.33 or later, and this is {said}. Install a newer git.")
-    return said
+        raise Refused(f"Goals need git 2.33 or later, and this is {output}. Install a newer git.")
+    return output
 
 
 def inspect(folder: str) -> Checkout:
+    """Describe the checkout around a folder, or raise Refused if it can have no worktrees."""
     git = Git(folder)
     if (root := git.ask("rev-parse", "--show-toplevel")) is None:
         raise Refused(f"{folder} is in no git repository, so it can have no worktrees.")
@@ -38,12 +39,12 @@ def inspect(folder: str) -> Checkout:
         subfolder=subfolder if is_committed else "",
         head=head,
         branch=git.branch(),
-        is_dirty=bool(git("status", "--porcelain", "--untracked-files=normal", *_BUT_THE_LOG)),
+        is_dirty=bool(git("status", "--porcelain", "--untracked-files=normal", *_EXCEPT_THE_LOG)),
     )
 
 
 def common_folder(git: Git) -> Path | None:
-    """All worktrees of one repository have the same."""
+    """Return the git folder that all worktrees of this repository share."""
     found = git.ask("rev-parse", "--git-common-dir")
     return None if found is None else Path(git.folder, found).resolve()
 
@@ -55,14 +56,14 @@ def git_folders(git: Git) -> tuple[Path, Path]:
 
 
 def branches(git: Git) -> list[str]:
-    """Return CSP's own."""
+    """Return the branches that CSP has made."""
     return git(
         "for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{BRANCH_PREFIX}"
     ).split()
 
 
 def last_goal(git: Git) -> int:
-    """Another room may have had goals here."""
+    """Return the highest number of a goal in this repository, from any room."""
     refs = git("for-each-ref", "--format=%(refname)", f"refs/heads/{BRANCH_PREFIX}", _RESERVED)
     return max(map(int, re.findall(r"(?m)/g(\d{1,9})(?:$|-[\w-]+$)", refs)), default=0)
 
@@ -77,7 +78,7 @@ def make_branch(git: Git, branch: str, commit: str) -> None:
 
 
 def move_branch(git: Git, branch: str, commit: str, worktrees: str) -> None:
-    """A branch that the user has checked out is not moved under their feet."""
+    """Point a branch at a commit, unless the user has that branch checked out."""
     for folder in checked_out(git).get(branch, []):
         if Path(folder).resolve().parent != Path(worktrees).resolve():
             raise Refused(f"{branch} is checked out in {folder}. Switch to another branch there.")

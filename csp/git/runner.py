@@ -1,4 +1,4 @@
-"""Run git with nobody at hand: no hook, no prompt, and nothing left running."""
+"""Run git unattended: with no hook, no prompt, and nothing left running."""
 
 import os
 import subprocess
@@ -44,42 +44,52 @@ _SETTINGS = (
     "pull.twohead=ort",  # `git merge` takes its strategy from this too
 )
 # A user's variables that change what a path means, or how a diff looks.
-_OF_ANOTHER_FORM = (
+_FORMAT_VARIABLES = (
     *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
     "GIT_DIFF_OPTS",
 )
 # Set inside a hook, they would turn every command on the user's own tree.
-_OF_ANOTHER_TREE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-_NOBODY = {"user.name": "CSP", "user.email": "csp@localhost"}
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+)
+_FALLBACK_IDENTITY = {"user.name": "CSP", "user.email": "csp@localhost"}
 
 
 @dataclass(frozen=True)
 class Git:
+    """Runs git in one folder. A call returns the output, or raises Refused."""
+
     folder: str
     locks: Sequence[int] = ()  # descriptors that git keeps open, should we be killed meanwhile
 
     def at(self, folder: str) -> "Git":
         return replace(self, folder=folder)
 
-    def __call__(self, *words: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
-        done = self._run(words, stdin, env)
+    def __call__(
+        self, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None
+    ) -> str:
+        done = self._run(arguments, stdin, env)
         if done.returncode:
             cause = one_line(done.stderr or done.stdout, 400)
             raise Refused(f"git failed in {self.folder}: {cause}")
         return done.stdout.removesuffix("\n")
 
-    def ask(self, *words: str) -> str | None:
-        """Return None where git says no."""
-        done = self._run(words, "", None)
+    def ask(self, *arguments: str) -> str | None:
+        """Return the output, or None if git fails."""
+        done = self._run(arguments, "", None)
         return None if done.returncode else done.stdout.removesuffix("\n")
 
-    def raw(self, *words: str) -> bytes:
+    def raw(self, *arguments: str) -> bytes:
         """Return what a command prints, exactly."""
-        return os.fsencode(self._run(words, "", None).stdout)
+        return os.fsencode(self._run(arguments, "", None).stdout)
 
-    def names(self, *words: str) -> list[str]:
+    def names(self, *arguments: str) -> list[str]:
         """Return the file names that a command prints, however odd they are."""
-        return [name for name in self(words[0], "-z", *words[1:]).split("\0") if name]
+        return [name for name in self(arguments[0], "-z", *arguments[1:]).split("\0") if name]
 
     def commit_of(self, name: str) -> str | None:
         return self.ask(
@@ -106,18 +116,18 @@ class Git:
     def identity(self) -> list[str]:
         """Return the flags that a commit needs where the user has told git no name."""
         known = (self.ask("config", "--name-only", "--get-regexp", r"^user\.") or "").split()
-        missing = (key for key in _NOBODY if key not in known)
-        return [word for key in missing for word in ("-c", f"{key}={_NOBODY[key]}")]
+        missing = (key for key in _FALLBACK_IDENTITY if key not in known)
+        return [word for key in missing for word in ("-c", f"{key}={_FALLBACK_IDENTITY[key]}")]
 
     def _run(
-        self, words: Sequence[str], stdin: str, env: Mapping[str, str] | None
+        self, arguments: Sequence[str], stdin: str, env: Mapping[str, str] | None
     ) -> "subprocess.CompletedProcess[str]":
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        unwanted = (*_OF_ANOTHER_TREE, *_OF_ANOTHER_FORM)
+        unwanted = (*_REPOSITORY_VARIABLES, *_FORMAT_VARIABLES)
         inherited = {k: v for k, v in os.environ.items() if k not in unwanted}
         try:
             done = subprocess.run(
-                ["git", "-C", self.folder, *settings, *words],
+                ["git", "-C", self.folder, *settings, *arguments],
                 input=os.fsencode(stdin),
                 env={
                     **inherited,
@@ -134,6 +144,6 @@ class Git:
         except FileNotFoundError:
             raise Refused("This needs git, which is not on PATH.") from None
         except subprocess.TimeoutExpired:
-            raise Refused(f"git {words[0]} took over {_SECONDS} s in {self.folder}.") from None
+            raise Refused(f"git {arguments[0]} took over {_SECONDS} s in {self.folder}.") from None
         texts = map(os.fsdecode, (done.stdout, done.stderr))
-        return subprocess.CompletedProcess(words, done.returncode, *texts)
+        return subprocess.CompletedProcess(arguments, done.returncode, *texts)

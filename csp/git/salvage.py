@@ -9,7 +9,8 @@ from csp.git.runner import Git
 SALVAGE = "refs/csp/salvage"
 MAX_IGNORED_BYTES = 50 * 1024 * 1024  # at one time. More is a build, which would fill .git
 _STASHED = "What was stashed"
-_PUT_BACK, _REMOVED = "A stash entry was put back", "A stash entry was removed"
+_PUT_BACK = "A stash entry was put back"
+_REMOVED = "A stash entry was removed"
 
 
 def save(git: Git, tree: str, goal: str) -> str:

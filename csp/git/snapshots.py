@@ -18,7 +18,8 @@ class Snapshot:
     """A private index. The worktree's own may be in mid-merge, or locked."""
 
     def __init__(self, git: Git, index: Path) -> None:
-        self._git, self._env = git, {"GIT_INDEX_FILE": str(index)}
+        self._git = git
+        self._env = {"GIT_INDEX_FILE": str(index)}
 
     def add_changes(self) -> None:
         """Take the tracked files that were changed or deleted."""

@@ -10,17 +10,32 @@ import contextlib
 import hashlib
 import json
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from csp.git import applied_stashes, repository, salvage, stash_trace, stashes
+from csp.git import applied_stashes, repository, salvage, stashes
 from csp.git.runner import Git
-from csp.git.stash_trace import StashCommands
 from csp.git.stashes import StashEntry
 from csp.storage import files
 
 _PINS = "refs/csp/stashes/"
+_APPLY = ("apply", "pop", "branch")
+_REMOVE = ("drop", "pop", "branch")
+
+
+class StashCommands(NamedTuple):
+    """The `git stash` commands that a worker has run, according to its git's trace.
+
+    A command that runs without the worker's environment, or in a sandbox, leaves no trace.
+    """
+
+    is_traced: bool  # some git command was seen, so the trace works
+    applied: int  # entries, also with a conflict
+    removed: int  # entries, one at a time
+    has_cleared: bool
 
 
 @dataclass
@@ -41,19 +56,17 @@ class WorkerTurn:
     with_the_doubted: str = ""  # a commit on the salvage ref, of the files before those were taken
 
 
-def variables(worktree: str) -> dict[str, str]:
-    """Return the variables with which a worker's git writes its trace."""
-    return stash_trace.variables(_file_of(Path(worktree), "trace"))
-
-
 def _file_of(worktree: Path, kind: str) -> Path:
-    """It is outside the worktree, which a worker may delete."""
+    """Return a file beside the worktree, since a worker may delete the worktree itself."""
     return worktree.absolute().parent / ".stashes" / f"{worktree.name}.{kind}"
 
 
 class StashGuard:
+    """Notes the stash list before a worker's turn, and repairs it afterwards."""
+
     def __init__(self, git: Git, current_tree: Callable[[], str]) -> None:
-        self._git, self._current_tree = git, current_tree
+        self._git = git
+        self._current_tree = current_tree
         self._file, self._trace = (_file_of(Path(git.folder), kind) for kind in ("json", "trace"))
         self._pin = _PINS + hashlib.sha256(bytes(self._file)).hexdigest()[:16]
 
@@ -64,14 +77,18 @@ class StashGuard:
         return turn
 
     def forget(self) -> None:
-        """Call it before the worktree is used for something else."""
+        """Delete the notes of the last turn.
+
+        Call it before the worktree is used for something else.
+        """
         self._file.unlink(missing_ok=True)
         self._trace.unlink(missing_ok=True)
         with contextlib.suppress(OSError):  # other worktrees still have theirs
             self._file.parent.rmdir()
 
     def begin(self, goal: str, branch: str, commit: str) -> None:
-        git, began = self._git, time.time()
+        git = self._git
+        began = time.time()
         turn = WorkerTurn(goal, branch, began, stashes.entries(git), git.tree_of(commit), [commit])
         turn.index = self._stamp_of_the_index()
         if turn.listed:
@@ -80,22 +97,24 @@ class StashGuard:
         files.write_private(self._trace, "", is_synced=False)
 
     def note_merge(self, commit: str) -> None:
-        """The turn begins with a merge of this commit under way."""
+        """Record that the turn begins with a merge of this commit under way."""
         if (turn := self.turn).goal:
-            turn.tree, turn.parents = self._current_tree(), [*turn.parents[:1], commit]
+            turn.tree = self._current_tree()
+            turn.parents = [*turn.parents[:1], commit]
             turn.index = self._stamp_of_the_index()
             self._keep_from_gc(turn)
             self._store(turn)
 
     def end(self) -> None:
-        git, turn = self._git, self.turn
+        git = self._git
+        turn = self.turn
         if not turn.goal:
             return
-        if not git.commit_of(turn.parents[0]):  # the repository has been cloned anew
+        if not git.commit_of(turn.parents[0]):  # the repository has been cloned again
             self.forget()
             return
         turn.listed = [entry for entry in turn.listed if git.commit_of(entry.commit)]
-        commands = stash_trace.read(self._trace, repository.worktrees(git))
+        commands = _read_trace(self._trace, repository.worktrees(git))
         listed = stashes.entries(git)
         known = {entry.commit: entry for entry in (*listed, *turn.listed)}
         unseen = [e for e in stashes.made_since(git, turn.began) if e.commit not in known]
@@ -111,7 +130,8 @@ class StashGuard:
     def _repair(
         self, turn: WorkerTurn, commands: StashCommands, every: list[StashEntry], listed: set[str]
     ) -> None:
-        git, places = self._git, stashes.own_places(self._git, turn.branch)
+        git = self._git
+        places = stashes.own_places(self._git, turn.branch)
         own = [e for e in every if e.made_on in places and e not in turn.listed]
         others = [entry for entry in every if entry not in own and len(entry.parents) > 1]
         gone = [entry for entry in others if entry.commit not in listed]
@@ -173,7 +193,7 @@ class StashGuard:
         return found, len(found) <= commands.applied - len(own)
 
     def _has_run_git_unseen(self, turn: WorkerTurn, commands: StashCommands) -> bool:
-        """Applying an entry writes the index. A CLI's git may be traced, and its shell's not."""
+        """Whether a git that left no trace has written the index, as applying an entry does."""
         if turn.index == self._stamp_of_the_index():
             return False
         if not commands.is_traced or self._time_of("index") > self._trace.stat().st_mtime_ns:
@@ -220,9 +240,50 @@ class StashGuard:
         return ""
 
     def _keep_from_gc(self, turn: WorkerTurn) -> None:
-        """No other ref holds an entry that is removed, or the tree of an unfinished merge."""
+        """Pin the listed entries and the turn's tree, since no other ref may hold them."""
         commits = list(dict.fromkeys(entry.commit for entry in turn.listed))
         self._git("update-ref", self._pin, self._git.commit_tree(turn.tree, commits, "Stashes"))
 
     def _store(self, turn: WorkerTurn) -> None:
         files.write_private(self._file, json.dumps(vars(turn)))
+
+
+def variables(worktree: str) -> dict[str, str]:
+    """Return the variables with which a worker's git writes its trace."""
+    return {
+        "GIT_TRACE2_EVENT": str(_file_of(Path(worktree), "trace")),
+        "GIT_TRACE2_EVENT_BRIEF": "1",
+        "GIT_TRACE2_EVENT_NESTING": "1",
+    }
+
+
+def _read_trace(trace: Path, worktrees: Collection[Path]) -> StashCommands:
+    """Count the commands that ran in these worktrees. Tests may use repositories of their own."""
+    processes: dict[str, dict[str, Any]] = defaultdict(dict)
+    for event in _events(trace):
+        if event.get("event") in ("start", "cmd_name", "def_repo", "exit"):
+            facts = processes[event.get("sid", "")]
+            facts.update(event | facts)  # a later `def_repo` is that of a submodule
+    ran = [
+        (_subcommand(facts.get("argv", [])), facts.get("code") == 0)
+        for facts in processes.values()
+        if facts.get("name") == "stash" and Path(facts.get("worktree", "/")).resolve() in worktrees
+    ]
+    return StashCommands(
+        is_traced=bool(processes),
+        applied=sum(word in _APPLY for word, _ in ran),
+        removed=sum(word in _REMOVE and has_worked for word, has_worked in ran),
+        has_cleared=("clear", True) in ran,
+    )
+
+
+def _events(trace: Path) -> Iterator[dict[str, Any]]:
+    with contextlib.suppress(FileNotFoundError), trace.open(errors="replace") as lines:
+        for line in lines:
+            with contextlib.suppress(ValueError):  # git was killed in mid-line
+                if isinstance(event := json.loads(line), dict):
+                    yield event
+
+
+def _subcommand(arguments: list[str]) -> str:
+    return "".join(arguments[arguments.index("stash") + 1 :][:1]) if "stash" in arguments else ""

@@ -60,7 +60,8 @@ def put_back(git: Git, removed: list[StashEntry], earlier: list[StashEntry]) -> 
     """Return entries to their places in the list, which was `earlier` before newer ones came."""
     if not removed:
         return
-    listed, order = entries(git), [entry.commit for entry in earlier]
+    listed = entries(git)
+    order = [entry.commit for entry in earlier]
     every = {entry.commit: entry for entry in (*listed, *removed)}
     newer = [commit for commit in every if commit not in order]
     if newer:
@@ -134,7 +135,8 @@ def own_places(git: Git, branch: str) -> set[str]:
 
 def _checkouts(git: Git) -> tuple[list[Git], list[Git]]:
     """Return the user's worktrees, and those of this room."""
-    ours, every = Path(git.folder).resolve().parent, repository.worktrees(git)
+    ours = Path(git.folder).resolve().parent
+    every = repository.worktrees(git)
     users = [git.at(str(folder)) for folder in every if folder.parent != ours]
     return users, [git.at(str(folder)) for folder in every if folder.parent == ours]
 

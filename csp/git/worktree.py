@@ -16,14 +16,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from csp.git import full_checkout, leftovers, repository, salvage, snapshots, temporary_files
-from csp.git.baseline import Baseline
-from csp.git.leftovers import Listing
+from csp.git.leftovers import Baseline, Listing
 from csp.git.runner import Git
 from csp.git.stash_guard import StashGuard
 from csp.protocol.errors import Refused
 from csp.storage import files
 
-_KEPT, _BASELINE, _SESSION_FILES = "csp-kept", "csp-baseline", "csp-session-files"
+_KEPT = "csp-kept"
+_BASELINE = "csp-baseline"
+_SESSION_FILES = "csp-session-files"
 _MARKER = "^(<{7}|>{7})( |$)"
 _STALE_LOCK_SECONDS = 2  # an agent's git that still runs has this long to finish
 _UNFINISHED = ("rebase-merge", "rebase-apply", "sequencer")  # folders of what an agent began
@@ -32,7 +33,7 @@ _UNFINISHED = ("rebase-merge", "rebase-apply", "sequencer")  # folders of what a
 class Uncommitted(NamedTuple):
     """The files that an agent has written, and that a commit leaves out."""
 
-    stranded: dict[str, list[str]]  # by submodule or nested repository
+    nested: dict[str, list[str]]  # by submodule or nested repository
     ignored: list[str]  # by git, or as files of the setup
 
 
@@ -45,8 +46,12 @@ def private_folder_of(worktree: Path) -> Path:
 
 
 class Worktree:
+    """One worktree of CSP's, which may not exist yet."""
+
     def __init__(self, repo: Git, path: str) -> None:
-        self.path, self.git, self._repo = Path(path), repo.at(path), repo
+        self.path = Path(path)
+        self.git = repo.at(path)
+        self._repo = repo
         self.stash_guard = StashGuard(self.git, lambda: self._tree(Listing(self.git)))
 
     def exists(self) -> bool:
@@ -57,10 +62,10 @@ class Worktree:
         return common.resolve() == repository.common_folder(self._repo)
 
     def make(self, commit: str) -> bool:
-        """Return whether it is new."""
+        """Create the worktree if it is missing, and return whether it is new."""
         if self.exists():
             return False
-        if self.path.exists():  # as of a repository that has been cloned anew
+        if self.path.exists():  # as of a repository that has been cloned again
             self.path.rename(f"{self.path}.old-{os.urandom(3).hex()}")
         files.private_folder(self.path.parent)
         full_checkout.add(self._repo, self.path, commit)
@@ -80,8 +85,9 @@ class Worktree:
             self.git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
 
     def guard_the_stash_list(self) -> None:
-        """Call it after `enter`. It lasts until the worktree is next committed or cleared."""
-        branch, baseline = self.git.branch(), self._baseline()
+        """Start the stash guard after `enter`. It lasts until the next commit or salvage."""
+        branch = self.git.branch()
+        baseline = self._baseline()
         is_its_alone = len(repository.checked_out(self._repo).get(branch, [])) == 1
         self.stash_guard.begin(baseline.goal, branch if is_its_alone else "", baseline.commit)
 
@@ -126,18 +132,18 @@ class Worktree:
         return commit
 
     def salvage(self) -> None:
-        """Put all that is in no commit on the salvage ref, and take away the stranded files."""
+        """Put all that is in no commit on the salvage ref, and clear nested repositories."""
         temporary_files.remove(self.path)
         self._make_usable()
         self.stash_guard.end()
         listing = Listing(self.git)
-        stranded, ignored = self._uncommitted(listing)
+        nested, ignored = self._uncommitted(listing)
         small, large = salvage.within_the_limit(self.path, ignored)
-        tree = self._tree(listing, Uncommitted(stranded, small))
+        tree = self._tree(listing, Uncommitted(nested, small))
         salvage.save(self.git, tree, self._baseline().goal)
-        for folder, names in stranded.items():
+        for folder, names in nested.items():
             self._restore(folder, names, listing)
-        if stranded or ignored:
+        if nested or ignored:
             self._take_baseline(Listing(self.git), too_large=sorted({*self.too_large(), *large}))
 
     def discard_output(self) -> str:
@@ -148,7 +154,8 @@ class Worktree:
         temporary_files.remove(self.path)
         self.stash_guard.end()
         self._undo_git_commands()
-        listing, left = Listing(self.git), ""
+        listing = Listing(self.git)
+        left = ""
         if listing.changed or listing.untracked:
             left = salvage.save(self.git, self._tree(listing), goal="")
             listing = self._reset_to("HEAD")
@@ -163,16 +170,16 @@ class Worktree:
             self._take_baseline(self._reset_to("HEAD"))
         return changed
 
-    def remove_ignored(self, but_for: Iterable[Path]) -> None:
+    def remove_ignored(self, excluding: Iterable[Path]) -> None:
         """Make it like a fresh checkout. This is only for a worktree in which no agent works."""
-        inside = (path.relative_to(self.path) for path in but_for if self.path in path.parents)
+        inside = (path.relative_to(self.path) for path in excluding if self.path in path.parents)
         spared = [word for path in inside for word in ("-e", f"/{glob.escape(str(path))}")]
         self.git("clean", "--quiet", "-ffdx", *spared)
 
     def has_changes(self) -> bool:
         listing = Listing(self.git)
         is_unchanged = self._tree(listing) == self.git.tree_of("HEAD")
-        return not is_unchanged or bool(self._uncommitted(listing).stranded)
+        return not is_unchanged or bool(self._uncommitted(listing).nested)
 
     def uncommitted_work(self) -> Uncommitted:
         return self._uncommitted(Listing(self.git))
@@ -208,7 +215,7 @@ class Worktree:
         return list(filter(has_one, dict.fromkeys(paths)))
 
     def _undo_git_commands(self) -> None:
-        """A setup or a check may have switched, committed or staged. The files stay as they are."""
+        """Undo any switch, commit or staging by a setup or a check. The files stay as they are."""
         self._make_usable()
         if commit := self._baseline().commit:
             self.git("update-ref", "--no-deref", "HEAD", commit)
@@ -250,31 +257,33 @@ class Worktree:
 
     def _uncommitted(self, listing: Listing) -> Uncommitted:
         baseline = self._baseline()
-        found = listing.stranded(self._recorded_submodules(listing))
-        stranded = {folder: baseline.written(self.path, names) for folder, names in found.items()}
+        found = listing.nested(self._recorded_submodules(listing))
+        nested = {folder: baseline.written(self.path, names) for folder, names in found.items()}
         ignored = baseline.written(self.path, dict.fromkeys(listing.ignored() + self._kept_files()))
         return Uncommitted(
-            {folder: names for folder, names in stranded.items() if names},
+            {folder: names for folder, names in nested.items() if names},
             [n for n in self._without_session_files(ignored) if os.path.lexists(self.path / n)],
         )
 
     def _tree(self, listing: Listing, more: Uncommitted = _NOTHING) -> str:
         """Return the tree of what belongs in a commit, and of `more`."""
-        new, head = [*self._new_files(listing), *more.ignored], self.git.commit_of("HEAD")
-        if head and not (new or listing.changed or listing.submodules or more.stranded):
+        new = [*self._new_files(listing), *more.ignored]
+        head = self.git.commit_of("HEAD")
+        if head and not (new or listing.changed or listing.submodules or more.nested):
             return self.git.tree_of(head)
         with snapshots.starting_from(self.git, self._own("index")) as snapshot:
             snapshot.add_changes()
             snapshot.add(new)
-            snapshot.set_submodules(self._submodules(listing) | dict.fromkeys(more.stranded))
-            snapshot.add([name for names in more.stranded.values() for name in names])
+            snapshot.set_submodules(self._submodules(listing) | dict.fromkeys(more.nested))
+            snapshot.add([name for names in more.nested.values() for name in names])
             if head:
                 snapshot.drop_conversions(head)
             return snapshot.tree()
 
     def _submodules(self, listing: Listing) -> dict[str, str | None]:
         """Return the commit to record for each. It moves only to one that others can fetch."""
-        baseline, before = self._baseline(), self._recorded_submodules(listing)
+        baseline = self._baseline()
+        before = self._recorded_submodules(listing)
         commits: dict[str, str | None] = {}
         for folder in listing.submodules:
             if leftovers.inside(self.git, folder):

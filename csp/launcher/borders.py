@@ -34,11 +34,16 @@ def styles_of_states(settings: ChatSettings) -> dict[str, str]:
 
 
 def label(seat: SeatView, styles: dict[str, str]) -> str:
-    """Ids and states are plain words, so nothing here can be taken for a tmux format."""
+    """Return a seat's label as a tmux format.
+
+    Ids and states are plain words, and need no escaping.
+    """
     start = f"#[bold]{seat.id}#[nobold] · {seat.state}"
     if seat.state in styles:  # the name too, since a narrow pane shows nothing else
         start = f"#[bold,{styles[seat.state]}]{seat.id} · {seat.state}#[default]"
-    extras = [f"{seat.waiting} waiting"] * bool(seat.waiting) + ["shared"] * seat.shared
+    extras = [f"{seat.waiting} waiting"] if seat.waiting else []
+    if seat.shared:
+        extras.append("shared")
     extras += [f"lent to {agent}" for agent in seat.grants]
     return " · ".join([start, *extras])
 
@@ -46,7 +51,7 @@ def label(seat: SeatView, styles: dict[str, str]) -> str:
 async def keep_current(room: RoomHome) -> None:
     try:
         styles = styles_of_states(csp_toml.load().chat)
-    except CspError:  # the file was spoilt after `csp up` had read it
+    except CspError:  # the file was broken after `csp up` had read it
         styles = styles_of_states(ChatSettings())
     wanted: dict[str, str] = {}
     changed = asyncio.Event()

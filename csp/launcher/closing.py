@@ -67,19 +67,19 @@ def end_session(session: Session) -> None:
 
 
 def end_panes_without_tmux(room: RoomHome, cause: TmuxHangs) -> None:
-    """tmux closes each pane, and with the last one the session, once it goes on."""
+    """End the panes' processes while tmux hangs. It closes the session once it goes on."""
     keepers = {w.pid for w in liveness.watched(room) if w.name == liveness.KEEPER}
-    holders = _holders(room)
-    last = [h for h in holders if keepers & {p.pid for p in processes.descendants_of(h)}]
-    processes.end_trees(holder for holder in holders if holder not in last)
+    supervisors = _pane_supervisors(room)
+    last = [h for h in supervisors if keepers & {p.pid for p in processes.descendants_of(h)}]
+    processes.end_trees(pid for pid in supervisors if pid not in last)
     processes.end_trees(last)
     with contextlib.suppress(OSError):  # this may be a terminal of that very session
         advice = "If the room's session is still there afterwards, run `csp down` again."
         print(f"csp: The room's programs have ended. {cause} {advice}", file=sys.stderr)
 
 
-def _holders(room: RoomHome) -> list[int]:
-    """Each pane's first process is given a file in the room's folder as its last argument."""
+def _pane_supervisors(room: RoomHome) -> list[int]:
+    """Return the pid of each pane's first process, whose last argument is in the room's folder."""
     return [
         process.pid
         for process in psutil.process_iter(["cmdline"])

@@ -1,4 +1,4 @@
-"""The pane of a seat whose program has ended, which the holder keeps open."""
+"""Read or restart the pane of a seat whose program has ended. Its supervisor keeps it open."""
 
 import time
 
@@ -18,20 +18,20 @@ def last_screen(room: RoomHome, seat: str) -> str:
 
 
 def restart(room: RoomHome, seat: str) -> None:
-    """Press the holder's key. The lock keeps a second call from typing it into the new program."""
+    """Press the restart key. The lock keeps a second call from typing it into the new program."""
     session, pane = _find(room, seat)
     with files.lock(room.path / "restart.lock"):
-        if seat in room.occupied_seats() or not _holder_waits(session, pane):
+        if seat in room.occupied_seats() or not _waits_for_a_key(session, pane):
             raise CspError(f"The program of {seat} is running or starting, so it was left alone.")
         session.press(pane, "r")
         deadline = time.monotonic() + _RESTART_SECONDS
-        while _holder_waits(session, pane):
+        while _waits_for_a_key(session, pane):
             if time.monotonic() > deadline:
                 raise CspError(f"{seat} did not start again. Look at its pane.")
             time.sleep(_POLL_SECONDS)
 
 
-def _holder_waits(session: Session, pane: Pane) -> bool:
+def _waits_for_a_key(session: Session, pane: Pane) -> bool:
     last_line = session.screen(pane).rstrip().rpartition("\n")[2]
     return last_line.startswith(pane_supervisor.EXITED)
 

@@ -45,7 +45,8 @@ def main(path: str) -> None:
     environment |= {name: os.environ[name] for name in _PANES_OWN if name in os.environ}
     os.chdir(launch["folder"])
     settings = termios.tcgetattr(0)
-    command, crashes = launch["command"], 0
+    command = launch["command"]
+    crashes = 0
     with contextlib.suppress(OSError, termios.error):  # the pane may be gone
         while command:
             started = time.monotonic()
@@ -61,7 +62,8 @@ def main(path: str) -> None:
                 _pause(status, _PAUSES[crashes - 1])
                 command = launch["after_a_crash"]
             else:
-                command, crashes = launch["by_key"].get(_ask_for_key(status, launch["by_key"])), 0
+                command = launch["by_key"].get(_ask_for_key(status, launch["by_key"]))
+                crashes = 0
             termios.tcsetattr(0, termios.TCSAFLUSH, settings)
             os.write(1, _BLANK_SCREEN.encode())
 

@@ -27,6 +27,8 @@ PRACTICE_PAIR = ("scripted-a", "scripted-b")
 
 @dataclass(frozen=True)
 class SeatPlan:
+    """What to run for one seat, and where."""
+
     name: str
     profile: Profile
     command: list[str]
@@ -61,7 +63,8 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     if names_a_model(word):
         word = f"{providers.seat_name(word)}={word}"
     name, has_command, line = word.partition("=")
-    name, known = name.strip(), config.presets | config.seats
+    name = name.strip()
+    known = config.presets | config.seats
     wanted = SeatConfig(command=line) if has_command else known.get(name.lower())
     if wanted and wanted.command is not None:
         command = _split(name, wanted.command)
@@ -72,7 +75,8 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     elif re.search(r"[\s/]", name):
         raise CspError(f"A command line needs a name for its seat: {shlex.quote('NAME=' + name)}")
     else:
-        command, profile = [name], profiles.for_command([name])
+        command = [name]
+        profile = profiles.for_command([name])
     (program, *_), environment = invocation.without_env(command, os.environ)
     invocation_of(profile, command)
     flags = wanted.flags if wanted else []

@@ -28,14 +28,14 @@ def plan_on(host: str, word: str, folder: str, settings: csp_toml.Config) -> Sea
     )
 
 
-def plan_here(wish: SeatSpec) -> RemotePlan:
-    """The other end of `plan_on`."""
+def plan_here(spec: SeatSpec) -> RemotePlan:
+    """Plan a seat on this machine, at the request of `plan_on` on another."""
     tmux.version()
     try:
-        os.chdir(os.path.join(os.path.expanduser("~"), os.path.expanduser(wish.folder)))
+        os.chdir(os.path.join(os.path.expanduser("~"), os.path.expanduser(spec.folder)))
     except OSError as error:
         raise CspError(f"The folder {error.filename} will not do: {error.strerror}.") from None
-    seat = plan.for_seat(wish.word, csp_toml.load())
+    seat = plan.for_seat(spec.word, csp_toml.load())
     return RemotePlan(
         name=seat.name,
         profile=seat.profile.name,

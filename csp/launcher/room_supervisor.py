@@ -16,8 +16,8 @@ from csp.storage.locations import csp_command
 from csp.system.backoff import backoff
 
 _HEALTHY_SECONDS = 5.0
-_ENDING_SECONDS = 10.0
-_ENDINGS = (signal.SIGHUP, signal.SIGTERM)
+_STOP_SECONDS = 10.0
+_STOP_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
 
 log = logging.getLogger(__name__)
 
@@ -25,14 +25,15 @@ log = logging.getLogger(__name__)
 def run(room: RoomHome) -> None:
     print(f"This window keeps the gateway of room {room.name} running. Logs: {room.logs}")
     signal.signal(signal.SIGINT, lambda *_: print("`csp down` closes the room."))
-    for number in _ENDINGS:
-        signal.signal(number, _leave)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _exit_on_signal)
     with contextlib.ExitStack() as afterwards, files.lock(room.keeper_lock):
-        gateway, pauses = _Gateway(room), backoff(cap=10)
+        gateway = _Gateway(room)
+        pauses = backoff(cap=10)
         try:
             from csp.launcher import background
 
-            afterwards.enter_context(background.doing(room, lambda: gateway.pid))
+            afterwards.enter_context(background.running(room, lambda: gateway.pid))
             while True:
                 if gateway.await_end():
                     pauses = backoff(cap=10)
@@ -42,15 +43,16 @@ def run(room: RoomHome) -> None:
             gateway.stop()
 
 
-def _leave(*_: object) -> None:
-    for number in _ENDINGS:  # a second signal must not cut the tidying short
+def _exit_on_signal(*_: object) -> None:
+    for number in _STOP_SIGNALS:  # a second signal must not cut the tidying short
         signal.signal(number, signal.SIG_IGN)
     sys.exit()
 
 
 class _Gateway:
     def __init__(self, room: RoomHome) -> None:
-        self._room, self._started = room, time.monotonic()
+        self._room = room
+        self._started = time.monotonic()
         command = csp_command("gateway", "--room", room.name, "--standby")
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
 
@@ -61,18 +63,18 @@ class _Gateway:
 
     def await_end(self) -> bool:
         """Return whether the next is likely to work: this one did, or was killed."""
-        complaint = self._process.communicate()[1].decode(errors="replace")
+        stderr = self._process.communicate()[1].decode(errors="replace")
         status = self._process.returncode
-        log.warning("the gateway ended with status %s: %s", status, complaint)
+        log.warning("the gateway ended with status %s: %s", status, stderr)
         with contextlib.suppress(OSError):  # the pane may be gone, or the disk full
-            print(f"The gateway ended with status {status}. Starting it again.\n{complaint}")
-            files.write_private(self._room.gateway_errors, complaint)
+            print(f"The gateway ended with status {status}. Starting it again.\n{stderr}")
+            files.write_private(self._room.gateway_errors, stderr)
         return status == -signal.SIGKILL or time.monotonic() - self._started > _HEALTHY_SECONDS
 
     def stop(self) -> None:
         self._process.terminate()
         self._process.send_signal(signal.SIGCONT)
         try:
-            self._process.wait(_ENDING_SECONDS)
+            self._process.wait(_STOP_SECONDS)
         except subprocess.TimeoutExpired:  # it hangs, and would keep the next one from starting
             self._process.kill()

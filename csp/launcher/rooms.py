@@ -14,7 +14,7 @@ from csp.config import access_levels
 from csp.config.csp_toml import Config
 from csp.launcher import closing, saved_seats
 from csp.launcher.plan import SeatPlan
-from csp.launcher.tmux import CHAT, KEEPER, Again, Session, Size
+from csp.launcher.tmux import CHAT, KEEPER, RestartCommands, Session, Size
 from csp.launcher.tmux_health import TmuxHangs
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
@@ -30,7 +30,7 @@ from csp.storage.home import RoomHome
 from csp.storage.locations import csp_command
 from csp.system import liveness, processes
 
-_STOPS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
 
 
 def open_room(
@@ -45,7 +45,7 @@ def open_room(
         found = Session.find(room)
         session = found or Session.create(room, config.mouse, size)
         try:
-            _furnish(session, seats, config, is_new=found is None, fresh=fresh)
+            _start_missing(session, seats, config, is_new=found is None, fresh=fresh)
             if closing.is_under_way(room):
                 raise closing.ClosedMeanwhile(room)
         except BaseException:
@@ -59,11 +59,13 @@ def open_room(
 def temporary(purpose: str, seats: list[SeatPlan], config: Config, size: Size) -> Iterator[Session]:
     """Open a room of which nothing remains afterwards."""
     room = RoomHome.create(f"{purpose}-{os.urandom(3).hex()}")
-    owner = files.lock(room.owner_lock)  # if we are killed, the keeper gets it and closes the room
+    owner = files.lock(
+        room.owner_lock
+    )  # if we are killed, the room's supervisor gets it and closes the room
     try:
         yield open_room(room, seats, config, size)
     finally:
-        for number in _STOPS:  # a second Ctrl-C would leave agents running
+        for number in _STOP_SIGNALS:  # a second Ctrl-C would leave agents running
             signal.signal(number, signal.SIG_IGN)
         close_room(room)
         shutil.rmtree(room.path)
@@ -71,12 +73,12 @@ def temporary(purpose: str, seats: list[SeatPlan], config: Config, size: Size) -
 
 
 def clean_up_on_signals() -> None:
-    for number in _STOPS:
+    for number in _STOP_SIGNALS:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 def add_seat(room: RoomHome, seat: SeatPlan) -> str:
-    """Return the new seat's id."""
+    """Start one more seat in an open room, and return its id."""
     room.check_is_here()
     with closing.launching(room):
         session = Session.find(room)
@@ -86,11 +88,11 @@ def add_seat(room: RoomHome, seat: SeatPlan) -> str:
                 "and `csp wrap` seats a program without."
             )
         _await_gateway(room, RESTART_SECONDS)
-        return _seat(session, [seat])[0]
+        return _start_seats(session, [seat])[0]
 
 
 def remove_seat(room: RoomHome, name: str) -> str:
-    """Return the id of the seat that was removed."""
+    """Remove a seat and close its pane. Return its id."""
     room.check_is_here()  # from elsewhere, its program would run on
     (removed,) = rpc.call(room, methods.REMOVE_SEAT, OneSeat(seat=name)).seats
     with closing.launching(room):
@@ -108,7 +110,7 @@ def close_pane(room: RoomHome, name: str) -> None:
 
 
 def close_room(room: RoomHome) -> bool:
-    """Return whether there was anything to close."""
+    """End the room's run and its processes. Return whether there was anything to close."""
     room.check_is_here()
     if not room.path.is_dir():
         return False
@@ -131,7 +133,7 @@ def close_room(room: RoomHome) -> bool:
 
 
 def _gateways(room: RoomHome) -> list[int]:
-    """One that hangs cannot be asked. One of an earlier release can only be asked."""
+    """Return the pids of the room's gateways, from their liveness files or else by asking."""
     if pids := [w.pid for w in liveness.watched(room) if w.name == liveness.GATEWAY]:
         return pids
     with contextlib.suppress(Unreachable):
@@ -140,14 +142,14 @@ def _gateways(room: RoomHome) -> list[int]:
 
 
 def _pause_goals(room: RoomHome) -> None:
-    """Else each would take the end of its workers for a crash, and start others."""
+    """Pause the open goals, which would otherwise take the end of their workers for a crash."""
     for goal in rpc.call_once(room, methods.STATUS, timeout=2).goals:
         if goal.status in ("planning", "running"):
             wanted = PauseGoal(id=goal.id, reason="the room was closed")
             rpc.call_once(room, methods.PAUSE_GOAL, wanted, timeout=2)
 
 
-def _furnish(
+def _start_missing(
     session: Session, seats: list[SeatPlan], config: Config, is_new: bool, fresh: bool
 ) -> None:
     room = session.room
@@ -167,14 +169,14 @@ def _furnish(
         invited = {seat.id for seat in status.seats if seat.via == "link"}  # they keep their names
         saved_seats.begin(room, config, [seat for seat in seats if seat.name not in invited])
         staying = present | {seat.name for seat in seats}
-        _dismiss(room, [seat for seat in status.seats if seat.id not in staying], fresh)
-    _seat(session, [seat for seat in seats if seat.name not in present])
+        _remove_absent(room, [seat for seat in status.seats if seat.id not in staying], fresh)
+    _start_seats(session, [seat for seat in seats if seat.name not in present])
     if not processes.has_children(chat.pid):  # last, as its start would slow all that is awaited
         session.start(chat, csp_command("chat", "--pane", "--room", room.name))
 
 
-def _dismiss(room: RoomHome, absent: list[SeatView], fresh: bool) -> None:
-    """A seat that was invited, or has no profile of ours, comes back by itself."""
+def _remove_absent(room: RoomHome, absent: list[SeatView], fresh: bool) -> None:
+    """Remove the seats that are not started again, except those that come back by themselves."""
     for seat in absent:
         if fresh or (seat.profile in profiles.names() and seat.via != "link"):
             rpc.call(room, methods.REMOVE_SEAT, OneSeat(seat=seat.id))
@@ -183,8 +185,8 @@ def _dismiss(room: RoomHome, absent: list[SeatView], fresh: bool) -> None:
                 print(f"csp: {seat.id} is not seated again: {lost}.", file=sys.stderr)
 
 
-def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
-    """Join all before starting any, so that each briefing names all, and each pane has its size."""
+def _start_seats(session: Session, seats: list[SeatPlan]) -> list[str]:
+    """Join all seats before starting any, so that each briefing names them all."""
     room = session.room
     names = [
         enrollment.add_seat(room, s.name, s.profile, s.role, via="ssh" if s.host else None).seat
@@ -194,21 +196,24 @@ def _seat(session: Session, seats: list[SeatPlan]) -> list[str]:
     for name, pane, seat in zip(names, panes, seats, strict=True):
         flags = ["--tidy", "--room", room.name, "--name", name, "--profile", seat.profile.name]
         flags += ["--ssh", seat.host, seat.folder] if seat.host else []
-        first, resumed, revived, anew = (
+        first, resumed, revived, restarted = (
             csp_command("wrap", *flags, "--role", seat.role, *when, "--", *seat.command)
             for when in (
-                ["--seated", *["--resume"] * seat.resumes],
+                ["--seated", "--resume"] if seat.resumes else ["--seated"],
                 ["--resume"],
                 ["--revived"],
                 [],
             )
         )
         can_resume = seat.profile.resume or seat.backend.stores_conversations
-        keys = {"r": resumed, "n": anew} if can_resume else {"r": anew}
+        keys = {"r": resumed, "n": restarted} if can_resume else {"r": restarted}
         if not seat.is_a_worker:
             saved_seats.remember(room, name, seat)
         session.start(
-            pane, first, Again(keys, after_a_crash=revived), None if seat.host else seat.folder
+            pane,
+            first,
+            RestartCommands(keys, after_a_crash=revived),
+            None if seat.host else seat.folder,
         )
     return names
 
@@ -225,8 +230,8 @@ def _await_gateway(room: RoomHome, seconds: float) -> RoomView:
             next_look_at_tmux = time.monotonic() + 1
             if Session.find(room) is None:
                 raise closing.ClosedMeanwhile(room)
-        if complaint := files.read_if_present(room.gateway_errors):
-            raise CspError(f"The gateway did not start. {complaint.removeprefix('csp: ').strip()}")
+        if stderr := files.read_if_present(room.gateway_errors):
+            raise CspError(f"The gateway did not start. {stderr.removeprefix('csp: ').strip()}")
         if time.monotonic() > deadline:
             raise CspError(f"The gateway did not answer in {seconds:g} s. See {room.logs}.")
         time.sleep(0.02)

@@ -1,4 +1,4 @@
-"""Who sat in a room, kept so that `csp up` can seat them again after it has closed."""
+"""Save a room's seats, so that `csp up` can start them again after it has closed."""
 
 import hashlib
 import json
@@ -30,7 +30,7 @@ class _Seat(Model):
     host: str | None = None
 
 
-class _Seating(Model):
+class _SavedSeats(Model):
     format: Literal["csp-seats"] = "csp-seats"
     version: Literal[1] = 1
     configured: str = ""  # a digest of csp.toml's seats when the room was opened
@@ -39,7 +39,7 @@ class _Seating(Model):
 
 def begin(room: RoomHome, config: Config, seats: Iterable[SeatPlan]) -> None:
     kept = {seat.name: _as_stored(seat) for seat in seats}
-    _write(room, _Seating(configured=_digest(config), seats=kept))
+    _write(room, _SavedSeats(configured=_digest(config), seats=kept))
 
 
 def remember(room: RoomHome, name: str, seat: SeatPlan) -> None:
@@ -54,7 +54,7 @@ def forget(room: RoomHome, name: str) -> None:
 
 
 def restored(room: RoomHome, config: Config) -> list[SeatPlan]:
-    """Return last time's seats, unless they were stand-ins or csp.toml now names others."""
+    """Return the saved seats, unless they were practice agents or csp.toml now names others."""
     stored = _read(room)
     if config.seats and stored.configured != _digest(config):
         return []
@@ -103,7 +103,7 @@ def conversation_folder(room: RoomHome, name: str) -> str | None:
 
 
 def _can_resume(room: RoomHome, seat: SeatPlan, before: _Seat | None) -> bool:
-    """A CLI finds a conversation only at the path where it had it. An API seat's is CSP's own."""
+    """Whether the seat can resume. A CLI finds a conversation only at the path where it had it."""
     if before is None or (before.profile, before.host) != (seat.profile.name, seat.host):
         return False
     folder = (
@@ -140,16 +140,19 @@ def _as_stored(seat: SeatPlan) -> _Seat:
 
 
 def _digest(config: Config) -> str:
-    """Traits start no other program, so they must not cost a room its seats."""
+    """Digest the configured seats. Traits are left out, since they start no other program."""
     traits = {"seats": {"__all__": set(SeatTraits.model_fields)}}
     seats = config.model_dump_json(include={"seats"}, exclude=traits)
     return hashlib.sha256(seats.encode()).hexdigest()
 
 
-def _read(room: RoomHome) -> _Seating:
-    return read_stored(room.seating, _Seating, "`csp up --fresh` does without it.") or _Seating()
+def _read(room: RoomHome) -> _SavedSeats:
+    return (
+        read_stored(room.saved_seats, _SavedSeats, "`csp up --fresh` does without it.")
+        or _SavedSeats()
+    )
 
 
-def _write(room: RoomHome, seating: _Seating) -> None:
+def _write(room: RoomHome, saved: _SavedSeats) -> None:
     # Not pydantic's own JSON, which cannot write a file name that is not UTF-8.
-    files.write_private(room.seating, json.dumps(seating.model_dump()))
+    files.write_private(room.saved_seats, json.dumps(saved.model_dump()))

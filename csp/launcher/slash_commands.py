@@ -1,4 +1,4 @@
-"""The slash commands that only a face on the room's own machine can have."""
+"""The slash commands that only a client on the room's own machine can have."""
 
 import asyncio
 import os
@@ -25,7 +25,7 @@ from csp.storage.locations import csp_command
 _ADD_SECONDS = 60
 
 
-def at_home(room: RoomHome) -> Commands:
+def local_commands(room: RoomHome) -> Commands:
     return {
         "mode": replace(slash.COMMANDS["mode"], run=_mode),
         "add": SlashCommand(
@@ -35,15 +35,15 @@ def at_home(room: RoomHome) -> Commands:
     }
 
 
-async def _mode(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _mode(context: CommandContext, argument: str) -> list[OutputBlock]:
     if run_controls.is_a_path((wanted := wanted_run(argument)).mode):
         path = Path(wanted.mode)
         source = await asyncio.to_thread(lambda: files.read_settings(path.expanduser()))
         wanted = wanted.model_copy(update={"mode": path.stem, "source": source})
-    return await start_run(desk, wanted)
+    return await start_run(context, wanted)
 
 
-async def _add(room: RoomHome, desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _add(room: RoomHome, context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whom to add: /add PROFILE, or /add name=command line")
     flags = []
@@ -62,13 +62,13 @@ async def _add(room: RoomHome, desk: CommandContext, argument: str) -> list[Outp
     except TimeoutError:
         os.killpg(process.pid, signal.SIGTERM)
         raise CspError(f"That took over {_ADD_SECONDS} s. Try `csp add` in a terminal.") from None
-    told, warned = (plain(data.decode(errors="replace")) for data in output)
+    stdout, stderr = (plain(data.decode(errors="replace")) for data in output)
     if process.returncode:  # a usage error ends with its cause
-        raise CspError(warned.strip().rpartition("\n")[2].removeprefix("csp: "))
-    return said((warned + told).strip("\n"))
+        raise CspError(stderr.strip().rpartition("\n")[2].removeprefix("csp: "))
+    return said((stderr + stdout).strip("\n"))
 
 
-async def _remove(room: RoomHome, desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _remove(room: RoomHome, context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whom to remove: /remove NAME")
     return said(f"Removed {await asyncio.to_thread(rooms.remove_seat, room, argument)}.")

@@ -43,7 +43,7 @@ class Pane:
     is_away: bool  # the user has moved it into a session of their own
 
 
-class Again(NamedTuple):
+class RestartCommands(NamedTuple):
     """What a pane runs once its command has ended."""
 
     by_key: dict[str, list[str]]
@@ -87,8 +87,11 @@ class _Server:
 
 
 class Session:
+    """The tmux session of one room."""
+
     def __init__(self, room: RoomHome, socket: str, session_id: str) -> None:
-        self.room, self.id = room, session_id
+        self.room = room
+        self.id = session_id
         self._socket = socket
         self._server = _Server(socket)
 
@@ -100,8 +103,8 @@ class Session:
             return None
         server = _Server(socket)
         for line in server.cmd("list-sessions", "-F", "#{session_id} #{@csp_room}").stdout:
-            session_id, _, mark = line.partition(" ")
-            if mark == _mark(room):
+            session_id, _, tag = line.partition(" ")
+            if tag == _room_tag(room):
                 return cls(room, socket, session_id)
         return None
 
@@ -121,7 +124,7 @@ class Session:
         session_id, pane, socket = facts[0].split(" ", 2)
         files.write_private(room.path / "tmux-socket", socket)
         session = cls(room, socket, session_id)
-        session._run("set-option", "-t", session_id, "@csp_room", _mark(room))
+        session._run("set-option", "-t", session_id, "@csp_room", _room_tag(room))
         # tmux 3.2 ignores the size of a detached session. Unsetting lets a client resize it again.
         session._run(
             *("resize-window", "-t", pane, "-x", str(columns), "-y", str(rows), ";"),
@@ -132,7 +135,7 @@ class Session:
         if os.environ.get("NO_COLOR"):  # for the popup, which tmux starts, and for later windows
             session._run("set-environment", "-t", session_id, "NO_COLOR", "1")
             session._run("set-option", "-t", session_id, "status-style", "reverse")
-        session._furnish(pane, CHAT)
+        session._set_pane_options(pane, CHAT)
         return session
 
     def panes(self) -> list[Pane]:
@@ -154,29 +157,31 @@ class Session:
         if existing := self.pane(purpose):
             return existing
         new = ("-d", "-P", "-F", "#{pane_id}", *_PLACEHOLDER)
-        if (
-            beside := None
-            if is_apart or purpose in (CHAT, KEEPER)
-            else self._last_in_a_window_with_room()
-        ):
+        has_own_window = is_apart or purpose in (CHAT, KEEPER)
+        beside = None if has_own_window else self._last_in_a_window_with_room()
+        if beside:
             made = self._run("split-window", "-t", beside.id, *new)
         else:
             name = {CHAT: "room", KEEPER: "gateway"}.get(purpose, purpose)
             made = self._run("new-window", "-t", f"{self.id}:", "-n", name, *new)
-        self._furnish(made[0], purpose)
+        self._set_pane_options(made[0], purpose)
         pane = next(pane for pane in self.panes() if pane.id == made[0])
         self._arrange(pane.window)
         return pane
 
     def start(
-        self, pane: Pane, command: list[str], again: Again | None = None, folder: str | None = None
+        self,
+        pane: Pane,
+        command: list[str],
+        restart: RestartCommands | None = None,
+        folder: str | None = None,
     ) -> None:
         """Run `command` in our environment, and by default in our folder."""
         launch = {
             "command": command,
             "environment": dict(os.environ),
             "folder": folder or os.getcwd(),
-            **(again or Again({"r": command}, after_a_crash=command))._asdict(),
+            **(restart or RestartCommands({"r": command}, after_a_crash=command))._asdict(),
         }
         path = self.room.path / "launch" / pane.id.lstrip("%")
         files.write_private(path, json.dumps(launch))
@@ -226,7 +231,7 @@ class Session:
         sys.stdout.flush()
         os.execvp("tmux", ["tmux", "-S", self._socket, verb, "-t", self.id])
 
-    def _furnish(self, pane: str, purpose: str) -> None:
+    def _set_pane_options(self, pane: str, purpose: str) -> None:
         options = [
             ("-p", "@csp_purpose", purpose),
             ("-p", "@csp_session", self.id),
@@ -278,11 +283,11 @@ def _window_size(server: _Server) -> Size:
     return columns, max(rows - 1, 1)
 
 
-def _mark(room: RoomHome) -> str:
-    """Tell apart rooms of one name under different homes, in characters that tmux leaves alone."""
+def _room_tag(room: RoomHome) -> str:
+    """Return a tag that tells apart rooms of one name, in characters that tmux leaves alone."""
     return os.fsencode(room.path.resolve()).hex()
 
 
 def _literal(text: str) -> str:
-    """tmux expands # in a folder's name, and ends a command at a trailing semicolon."""
+    """Escape a folder's name, in which tmux would expand # and end the command at a semicolon."""
     return re.sub(";$", r"\\;", text.replace("#", "##"))

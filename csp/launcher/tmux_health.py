@@ -14,7 +14,7 @@ from csp.protocol.errors import CspError
 from csp.storage import files
 from csp.storage.home import RoomHome
 
-PATIENCE_SECONDS = 5.0
+TIMEOUT_SECONDS = 5.0
 
 
 class TmuxHangs(CspError):
@@ -27,7 +27,7 @@ class TmuxHangs(CspError):
 
 
 class Probe:
-    """One question to a server. One that is gone does not hang, so that counts as an answer."""
+    """One test of whether a server answers. A server that is gone counts as answering."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -75,7 +75,7 @@ def default_socket() -> str:
     return os.environ.get("TMUX", "").rsplit(",", 2)[0] or f"{folder}/tmux-{os.getuid()}/default"
 
 
-def check(path: str | None, seconds: float = PATIENCE_SECONDS) -> None:
+def check(path: str | None, seconds: float = TIMEOUT_SECONDS) -> None:
     """Raise TmuxHangs if a server at that socket gives no answer in time."""
     if path:
         with contextlib.closing(Probe(path)) as probe:

@@ -39,7 +39,7 @@ def start(room: RoomHome, name: str, agent: str, folder: str, config: Config) ->
 
 
 def dismiss(room: RoomHome, name: str) -> str:
-    """Return its last screen. Its program ends first, so that it can still say what it has used."""
+    """Stop a worker and return its last screen. It ends first, so that it can report its usage."""
     screen = ""
     with contextlib.suppress(CspError):  # it has no pane
         screen = exited_pane.last_screen(room, name)
@@ -68,11 +68,14 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
         return []
     here = project_at(Path.cwd())
     checkout = repository.inspect(str(here.checkout or home.project_root()))
-    git, lines = Git(checkout.root), []
+    git = Git(checkout.root)
+    lines = []
     for seat in seats:
-        worktree, branch = Worktree(git, seat.folder), f"{BRANCH_PREFIX}{room.name}.{seat.name}"
+        worktree = Worktree(git, seat.folder)
+        branch = f"{BRANCH_PREFIX}{room.name}.{seat.name}"
         if not worktree.exists():
-            repository.make_branch(git, branch, commit := git.tip(branch) or checkout.head)
+            commit = git.tip(branch) or checkout.head
+            repository.make_branch(git, branch, commit)
             worktree.enter(commit, config.goals.setup, branch)
         if config.goals.setup and not worktree.is_set_up(config.goals.setup):
             if subprocess.run(
@@ -83,7 +86,9 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
         lines.append(
             f"{seat.name} works in {seat.folder}, on {worktree.git.branch() or 'no branch'}."
         )
-    return lines + ["Your uncommitted changes are in none of them."] * checkout.is_dirty
+    if checkout.is_dirty:
+        lines.append("Your uncommitted changes are in none of them.")
+    return lines
 
 
 def _anywhere(seat: SeatPlan) -> list[str]:

@@ -18,7 +18,7 @@ _LABEL = re.compile(r" [_*]\(([\w-]+), ([^()]*)\)[_*]\Z")  # a formatter may tur
 
 
 def fact(text: str, author: str, source: str, file: str) -> Fact:
-    """On one line, its words cannot pass for another entry, by another author."""
+    """Make a fact of one line, so that its text cannot pass for an entry by another author."""
     line = " ".join(plain(text).split())
     name = hashlib.sha256(line.casefold().encode()).hexdigest()[:6]
     return Fact(id=name, text=line, author=author, source=source, file=file)
@@ -59,7 +59,8 @@ def _entries(lines: list[str], file: str) -> Iterator[tuple[Fact, range]]:
 def _spans(lines: list[str]) -> Iterator[range]:
     fences = [number for number, line in enumerate(lines) if line.lstrip().startswith("```")]
     paired = set(fences[: len(fences) // 2 * 2])  # an open one would swallow every later fact
-    start, is_code = None, False
+    start = None
+    is_code = False
     for number, line in enumerate([*lines, ""]):
         is_no_entry = _NO_ENTRY.match(line) and not is_code
         if start is not None and (is_no_entry or (_ITEM.match(line) and not is_code)):

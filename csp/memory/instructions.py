@@ -18,35 +18,35 @@ _FENCE = re.compile(r"\s{0,3}(`{3,}|~{3,})")
 _MAX_INCLUDES = 100
 
 
-class Reading(NamedTuple):
+class InstructionText(NamedTuple):
     text: str
     problems: list[str]
 
 
 class Instructions:
-    """Reads the files anew each time, so a change counts from the next prompt."""
+    """Reads the `CSP.md` files each time, so that an edit counts from the next prompt."""
 
     def __init__(self, room_folder: Path | None = None, mask: Callable[[str], str] = str) -> None:
         self._mask = mask
         self._room_folder = room_folder
 
-    def read(self) -> Reading:
+    def read(self) -> InstructionText:
         texts: list[str] = []
         problems: list[str] = []
         folders = {"your user": locations.config_folder(), "this project": home.project_root()}
         if self._room_folder:
             folders["this room"] = self._room_folder
-        for whose, folder in folders.items():
+        for owner, folder in folders.items():
             # A project may be a stranger's. The user's own file may well be a link to elsewhere.
-            reader = _Reader(folder, problems, is_confined=whose == "this project")
+            reader = _Reader(folder, problems, is_confined=owner == "this project")
             text = reader.text_of(path).strip() if (path := _file_in(folder)) else ""
             if len("".join([*texts, text]).encode()) > MAX_BYTES:
                 problems.append(
                     f"{path} is left out: all instructions can have {MAX_BYTES >> 10} KiB."
                 )
             elif text:
-                texts.append(f"Instructions of {whose}:\n{text}")
-        return Reading(self._mask("\n\n".join(texts)), problems)
+                texts.append(f"Instructions of {owner}:\n{text}")
+        return InstructionText(self._mask("\n\n".join(texts)), problems)
 
     def persona_of(self, seat: str) -> str:
         try:
@@ -61,7 +61,9 @@ def _file_in(folder: Path) -> Path | None:
 
 class _Reader:
     def __init__(self, root: Path, problems: list[str], is_confined: bool) -> None:
-        self._root, self._problems, self._is_confined = root, problems, is_confined
+        self._root = root
+        self._problems = problems
+        self._is_confined = is_confined
         self._seen: set[Path] = set()
 
     def text_of(self, path: Path) -> str:
@@ -82,7 +84,8 @@ class _Reader:
         if len(self._seen) > _MAX_INCLUDES:
             raise CspError(f"{_MAX_INCLUDES} files are included already")
         self._seen.add(real)
-        lines, fence = [], ""
+        lines = []
+        fence = ""
         for line in files.read_settings(real).replace("\0", "").split("\n"):
             if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
                 fence = "" if fence else mark[1]

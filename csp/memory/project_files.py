@@ -7,13 +7,14 @@ from csp.storage import files
 
 
 def is_inside(path: Path, root: Path) -> bool:
-    """Where its links lead. `.git` counts as outside, since it has logins."""
-    real, root = path.resolve(), root.resolve()
+    """Whether a path leads into `root`. `.git` counts as outside, since it holds logins."""
+    real = path.resolve()
+    root = root.resolve()
     return real.is_relative_to(root) and ".git" not in real.relative_to(root).parts
 
 
 def check_is_inside(path: Path, root: Path) -> Path:
-    """Return its real path."""
+    """Return the real path, or raise Refused if a link leads outside or to another kind of file."""
     if not is_inside(path, root):
         raise Refused(
             f"{path} leads out of {root}, so it is not used. Put a copy in the link's place."

@@ -17,8 +17,8 @@ def as_line(fact: Fact) -> str:
     return f"- ({label}) {one_line(fact.text, MAX_FACT_CHARS)}"
 
 
-def bearing_on(topic: str, facts: list[Fact]) -> list[Fact]:
-    """Return those that share a word with it. A rare word counts most, then being new."""
+def relevant_to(topic: str, facts: list[Fact]) -> list[Fact]:
+    """Return the facts that share a word with the topic. Rare words count most, then recency."""
     wanted = _stems(topic[:_MOST_TOPIC_CHARS])
     shared = [(fact, _stems(fact.text) & wanted) for fact in reversed(facts)]
     counts = Counter(stem for _, stems in shared for stem in stems)

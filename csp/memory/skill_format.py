@@ -91,7 +91,7 @@ def _opening_of(markdown: str) -> str:
 
 
 def _fields(front: str) -> dict[str, str]:
-    """Read each field by itself if need be, so that a slip in one costs none of the others."""
+    """Parse the front matter, field by field if need be, so that one error costs no other field."""
     fields = _yaml_of(front)
     if not (isinstance(fields, dict) and "description" in fields):
         _, *parts = _KEY.split(textwrap.dedent(front))
@@ -100,7 +100,7 @@ def _fields(front: str) -> dict[str, str]:
 
 
 def _value_of(written: str) -> object:
-    """Many have `description: Use when: ...`, which is no YAML, and is meant as it stands."""
+    """Parse one value. Text such as `Use when: ...` is no YAML, and is taken as it stands."""
     written = re.split(r"\n\n(?=\S)", written, maxsplit=1)[0]  # if the closing `---` is missing
     parsed = _yaml_of(f"key: {written}")
     if isinstance(parsed, dict) and isinstance(parsed.get("key"), str | list):
@@ -117,7 +117,7 @@ def _yaml_of(text: str) -> object:
 
 
 def _as_text(value: object) -> str:
-    """A description can be a list of cases, or have one text for each language."""
+    """Flatten a value. A description can be a list of cases, or have a text for each language."""
     if isinstance(value, dict | list):
         items = value.values() if isinstance(value, dict) else value
         return " ".join(item for item in items if isinstance(item, str))

@@ -26,7 +26,7 @@ class _Found(NamedTuple):
 
 
 class SkillFolders:
-    """Reads the files anew each time. Of two with one name, the project's counts."""
+    """Finds skills, reading the files each time. Of two with one name, the project's counts."""
 
     def __init__(self) -> None:
         self._users = [Path.home() / _OF_ANY_TOOL, locations.config_folder() / "skills"]
@@ -102,7 +102,7 @@ class SkillFolders:
         return any(map(folder.is_relative_to, self._users))
 
     def _read(self, folder: Path, file: str = FILE_NAME) -> str:
-        """The user's own folder or SKILL.md may be a link to anywhere, as dotfile tools make."""
+        """Read a skill's file. Only the user's own skills may be links to anywhere."""
         path = project_files.in_any_case(folder / file)
         if not self._is_the_users(folder):
             project_files.check_is_inside(folder, self.root)
@@ -127,7 +127,7 @@ def _with_a_skill_file(top: Path) -> list[Path]:
 
 
 def _free_name(heading: Heading, folder: Path, taken: Mapping[str, _Found]) -> str:
-    """Skills that were copied from one template often keep its name."""
+    """Return a unique name, since skills that were copied from one template often keep its name."""
     if heading.name not in taken:
         return heading.name
     return first_free(skill_format.name_for(folder.name) or heading.name, taken)

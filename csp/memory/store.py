@@ -16,7 +16,7 @@ _IGNORE_RULES = "# Written by CSP: the daily log stays out of `git status`.\n/[0
 
 
 class MemoryStore:
-    """Reads the files anew each time, so an edit counts at once."""
+    """The project's memory. It reads the files each time, so that an edit counts at once."""
 
     @property
     def root(self) -> Path:
@@ -42,14 +42,14 @@ class MemoryStore:
         new = entries.fact(text, author, source, _FACTS)
         if not 0 < len(new.text) <= MAX_FACT_CHARS:
             raise Refused(f"A fact has 1 to {MAX_FACT_CHARS:,} characters, not {len(new.text):,}.")
-        with _turn():
+        with _lock():
             if known := next((fact for fact in self.facts() if fact.id == new.id), None):
                 return known, False
             self._append(self.facts_file, new, "Memory")
         return new, True
 
     def forget(self, name: str) -> Fact:
-        with _turn():
+        with _lock():
             found = next((fact for fact in self.facts() if fact.id == name.lower()), None)
             if found is None:
                 raise Refused(f"No fact has the id {name!r}. `csp memory list` shows them.")
@@ -65,7 +65,7 @@ class MemoryStore:
         return sorted(self.log_folder.glob("[0-9]*.md"))
 
     def texts_of(self, paths: Iterable[Path]) -> dict[Path, str]:
-        """One that cannot be read is left out, and does not take the others with it."""
+        """Read these files, and leave out any that cannot be read."""
         root = self.root
         texts = {}
         for path in paths:
@@ -76,7 +76,7 @@ class MemoryStore:
     def log(self, name: str, text: str, author: str, source: str) -> None:
         """Add an entry to the log file `name`.md, unless it has one from this source already."""
         path = self.log_folder / f"{name}.md"
-        with _turn():
+        with _lock():
             self.hide_log_from_git()
             if all(entry.source != source for entry in self._log_of(path)):
                 self._append(path, entries.fact(text, author, source, path.name), name)
@@ -103,6 +103,6 @@ class MemoryStore:
         )
 
 
-def _turn() -> FileIO:
-    """Several rooms, and the command, can write to one project."""
+def _lock() -> FileIO:
+    """Lock the memory, since several rooms and the command can write to one project."""
     return files.lock(locations.state_folder() / "memory.lock")

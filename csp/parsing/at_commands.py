@@ -138,7 +138,9 @@ def parse_reply(text: str, seats: Collection[str]) -> ReplyCommands:
     controls: list[str] = []
     strangers: list[tuple[str, bool]] = []
     query: HistoryQuery | SkillQuery | None = None
-    first_address, working, says_something = len(lines), None, False
+    first_address = len(lines)
+    working = None
+    says_something = False
     for number, line in enumerate(lines):
         is_code = number in code or line.startswith(("    ", "\t"))
         command = "" if is_code else _with_plain_at(line.strip().removeprefix("\\"))

@@ -91,7 +91,7 @@ def files_in(patch: str) -> list[FileDiff]:
 def beyond(limit: int, files: Iterable[FileDiff]) -> list[FileDiff]:
     """Return the largest files, without which the rest fit in `limit` characters.
 
-    One generated file must not crowd out the small changes, where faults are likelier.
+    One generated file must not crowd out the small changes, where defects are likelier.
     """
     ordered = sorted(files, key=lambda file: len(file.text))
     totals = itertools.accumulate(len(file.text) for file in ordered)
@@ -101,13 +101,13 @@ def beyond(limit: int, files: Iterable[FileDiff]) -> list[FileDiff]:
 def pack(files: Iterable[FileDiff], limit: int = PART_CHARS) -> list[DiffPart]:
     """Return the files in their order, as many in each part as fit."""
     groups: list[list[FileDiff]] = []
-    room = 0
+    space = 0
     for piece in (FileDiff(file.path, text) for file in files for text in _pieces(file, limit)):
-        if len(piece.text) > room:
+        if len(piece.text) > space:
             groups.append([])
-            room = limit
+            space = limit
         groups[-1].append(piece)
-        room -= len(piece.text)
+        space -= len(piece.text)
     return [
         DiffPart(
             "".join(piece.text for piece in group).removesuffix("\n"),
@@ -122,12 +122,12 @@ def _pieces(file: FileDiff, limit: int) -> list[str]:
     if len(file.text) <= limit:
         return [file.text]
     header = file.header
-    room = limit - len(header)
-    if not header or room < limit // 2:
+    space = limit - len(header)
+    if not header or space < limit // 2:
         return list(_joined(_lines(file.text, limit), limit))
     hunks = _START_OF_A_HUNK.split(file.text)[1:]
-    fitting = (piece for hunk in hunks for piece in _split_hunk(hunk, room))
-    return [header + text for text in _joined(fitting, room)]
+    fitting = (piece for hunk in hunks for piece in _split_hunk(hunk, space))
+    return [header + text for text in _joined(fitting, space)]
 
 
 def _split_hunk(hunk: str, limit: int) -> Iterator[str]:
@@ -137,8 +137,8 @@ def _split_hunk(hunk: str, limit: int) -> Iterator[str]:
         yield from _joined(_lines(hunk, limit), limit)
         return
     old_line, new_line = int(header[1]), int(header[2])
-    room = limit - _HUNK_HEADER_CHARS
-    for text in _joined(_lines(hunk[header.end() :], room), room):
+    space = limit - _HUNK_HEADER_CHARS
+    for text in _joined(_lines(hunk[header.end() :], space), space):
         marks = [line[:1] for line in text.split("\n")]
         old_count = marks.count(" ") + marks.count("-")
         new_count = marks.count(" ") + marks.count("+")

@@ -1,4 +1,4 @@
-"""Causes that a parser's complaint does not name, in a settings, mode or profile file."""
+"""Hints for mistakes in a settings, mode or profile file that the parser's error does not name."""
 
 import re
 
@@ -29,19 +29,19 @@ def from_pasting(text: str) -> tuple[int, str] | None:
 
 def advice(text: str) -> str:
     """Return `from_pasting` as a sentence to append to an error, or nothing."""
-    return " Line {} {}.".format(*slip) if (slip := from_pasting(text)) else ""
+    return " Line {} {}.".format(*paste_error) if (paste_error := from_pasting(text)) else ""
 
 
-def advice_on_toml(text: str, complaint: str) -> str:
-    number = re.search(r"at line (\d+)", complaint)
+def advice_on_toml(text: str, error_text: str) -> str:
+    number = re.search(r"at line (\d+)", error_text)
     lines = text.split("\n")
     line = lines[int(number[1]) - 1] if number else lines[-1]
-    cures = (f" {cure}" for pattern, cure in _IN_TOML.items() if re.search(pattern, line))
-    return advice(text) or next(cures, "")
+    hints = (f" {hint}" for pattern, hint in _IN_TOML.items() if re.search(pattern, line))
+    return advice(text) or next(hints, "")
 
 
 def check_command(command: str) -> str:
-    """A shell would take the two words for one, and nothing on the screen would show why."""
+    """Refuse a no-break space, which looks like a space but joins two words for the shell."""
     if re.search(_ODD_SPACE, re.sub(r"""'[^']*'|"[^"]*\"""", "", command)):
         raise ValueError("it has a no-break space, as from a web page. Type a plain space there")
     return command

@@ -48,10 +48,14 @@ def parse_control(line: str) -> RunControl:
 def parse_start(text: str) -> StartRun:
     """Read `MODE topic words --name value`. The flags may stand anywhere after the mode."""
     mode, *rest = text.split(maxsplit=1)
-    line, topic, options = "".join(rest), "", {}
-    words, end = _WORD.finditer(line), 0
+    line = "".join(rest)
+    topic = ""
+    options = {}
+    words = _WORD.finditer(line)
+    end = 0
     for word in words:
-        space, end = line[end : word.start()], word.end()
+        space = line[end : word.start()]
+        end = word.end()
         flag = _FLAG.fullmatch(_unquoted(word)) if word[1] or word[5] else None
         if flag is None:
             is_whole_topic = not topic and re.match(r"\s*(?:--|—\w|$)", line[end:])
@@ -59,7 +63,8 @@ def parse_start(text: str) -> StartRun:
         elif flag[2]:
             options[flag[1].lower()] = flag[2][1:]
         elif (value := next(words, None)) and not _FLAG.fullmatch(value[0]):
-            options[flag[1].lower()], end = _unquoted(value), value.end()
+            options[flag[1].lower()] = _unquoted(value)
+            end = value.end()
         else:
             raise Refused(f"{flag[0]} needs a value. If it is part of the topic, quote the topic.")
     try:
@@ -79,7 +84,8 @@ def parse_text_and_flags(
 
     Such text often speaks of flags, so one in its midst is no flag. A switch counts only after it.
     """
-    words, flags = list(_WORD.finditer(line)), {}
+    words = list(_WORD.finditer(line))
+    flags = {}
     while words and (found := _flag_at(words[:2], valued, switches=())):
         flags[found.name] = found.value
         del words[: found.words]

@@ -1,8 +1,7 @@
-"""The far end of an SSH seat. Its sidecar runs in a tmux server of its own, which outlives a link.
+"""The far end of an SSH seat. Its sidecar runs in a tmux server that outlives a connection.
 
-start    stores the token, and what to run
-attach   once for each link: points the room at its tunnel, and shows the seat, starting it at first
-stop     ends the seat
+`start` stores the token and what to run. `attach` is called for each connection: it points the room
+at the tunnel, and shows the seat, which it starts the first time. `stop` ends the seat.
 """
 
 import contextlib
@@ -20,13 +19,13 @@ from csp.client.address import UNIX
 from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id
 from csp.protocol.text import plain
-from csp.remote.ssh_protocol import LINK_IS_LOST, Start, Started, folder_of
+from csp.remote.ssh_protocol import SSH_FAILED, Start, Started, folder_of
 from csp.storage import files, locations
 from csp.storage.home import Membership, RoomHome
 from csp.storage.locations import csp_command
 from csp.system import processes, watchdog
 
-_VANISHED = 128 + signal.SIGKILL  # as after a reboot. The pane takes it for a crash, and revives it
+_KILLED = 128 + signal.SIGKILL  # as after a reboot. The pane takes it for a crash, and revives it
 # Every key is for the seat's program, and the user's own tmux settings have no say here.
 _TMUX_SETTINGS = """\
 set -g status off
@@ -39,17 +38,21 @@ set -g mouse on
 """
 
 
-def start(stay: str, order: Start) -> Started:
-    room, plan, folder = RoomHome.find(order.room), order.plan, folder_of(stay)
+def start(session_id: str, request: Start) -> Started:
+    room = RoomHome.find(request.room)
+    plan = request.plan
+    folder = folder_of(session_id)
     os.chdir(plan.folder)
     earlier = room.membership()
     if earlier and earlier.url.startswith(UNIX):  # its pane was closed while the link was broken
         _end(Path(earlier.url.removeprefix(UNIX)).parent)
     locations.make_sockets_folder()
     folder.mkdir(mode=0o700)
-    membership = Membership(f"{UNIX}{folder}/none", seat_id(plan.name), order.role, pane=order.pane)
-    room.become_member(membership, order.token)
-    flags = ("--room", room.name, "--name", plan.name, "--profile", plan.profile, *order.flags)
+    membership = Membership(
+        f"{UNIX}{folder}/none", seat_id(plan.name), request.role, pane=request.pane
+    )
+    room.become_member(membership, request.token)
+    flags = ("--room", room.name, "--name", plan.name, "--profile", plan.profile, *request.flags)
     wrap = csp_command("wrap", "--seated", "--tidy", *flags, "--", *plan.command)
     kept = _files_of(folder)
     script = [
@@ -64,12 +67,12 @@ def start(stay: str, order: Start) -> Started:
     return Started(sockets=str(folder))
 
 
-def attach(stay: str, tunnel: str) -> int:
-    """Return the program's exit status, or LINK_IS_LOST if it still runs."""
-    room = _room_of(folder := folder_of(stay))
+def attach(session_id: str, tunnel: str) -> int:
+    """Return the program's exit status, or SSH_FAILED if it still runs."""
+    room = _room_of(folder := folder_of(session_id))
     if not (room and _is_ours(folder) and (membership := room.membership())):
         _end(folder)
-        return _VANISHED
+        return _KILLED
     if not (folder / tunnel).is_socket():
         _end(folder)
         raise CspError(
@@ -86,19 +89,19 @@ def attach(stay: str, tunnel: str) -> int:
         _begin(folder)
     elif _seat_pids(folder):
         _tmux(folder, "attach-session", "-d", is_shown=True)
-    return LINK_IS_LOST if _is_running(folder) else _conclude(folder)
+    return SSH_FAILED if _is_running(folder) else _report_exit(folder)
 
 
-def stop(stay: str) -> None:
-    _end(folder_of(stay))
+def stop(session_id: str) -> None:
+    _end(folder_of(session_id))
 
 
 def _end_on_a_hang(room: RoomHome) -> None:
-    """No keeper runs here. The seat's pane takes the sidecar's end for a crash, and revives it."""
+    """End a sidecar that hangs. The seat's pane takes that for a crash, and starts it again."""
     watch = watchdog.Watchdog(room)
     while True:
-        time.sleep(watchdog.LOOK_SECONDS)
-        watch.look()
+        time.sleep(watchdog.CHECK_SECONDS)
+        watch.check()
 
 
 def _begin(folder: Path) -> None:
@@ -112,13 +115,13 @@ def _is_running(folder: Path) -> bool:
     return not (_files_of(folder) / "status").exists() and bool(_seat_pids(folder))
 
 
-def _conclude(folder: Path) -> int:
-    """tmux has taken the program's last screen away, which may say why it ended."""
+def _report_exit(folder: Path) -> int:
+    """Print the program's last screen, which may say why it ended, and return its status."""
     kept = _files_of(folder)
     status, screen = (files.read_if_present(kept / name) or "" for name in ("status", "screen"))
     print("\x1b[H\x1b[2J" + plain(screen).strip("\n"), flush=True)
     _end(folder)
-    return min(int(status), LINK_IS_LOST - 1) if status else _VANISHED
+    return min(int(status), SSH_FAILED - 1) if status else _KILLED
 
 
 def _end(folder: Path) -> None:
@@ -127,18 +130,18 @@ def _end(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     if room := _room_of(folder):
         membership = room.membership()
-        if membership and membership.url.startswith(f"{UNIX}{folder}/"):  # else a newer stay's
+        if membership and membership.url.startswith(f"{UNIX}{folder}/"):  # else a newer session's
             shutil.rmtree(room.tokens, ignore_errors=True)
         shutil.rmtree(_files_of(folder), ignore_errors=True)
 
 
 def _files_of(folder: Path) -> Path:
-    """Return where a stay's plain files are. Beside its sockets, the system would delete them."""
+    """Return the folder of a session's plain files. Beside its sockets, they would be deleted."""
     return locations.state_folder() / "hosted" / folder.name
 
 
 def _is_ours(folder: Path) -> bool:
-    """After a reboot, anyone could have made a folder of that name."""
+    """Whether this user owns the folder. After a reboot, anyone could have made one of its name."""
     try:
         parent_is_safe = folder.parent.lstat().st_uid in (0, os.getuid())
         return parent_is_safe and folder.lstat().st_uid == os.getuid()

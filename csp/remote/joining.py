@@ -1,4 +1,4 @@
-"""Take up an invitation, and give it up again."""
+"""Join a room on another machine by an invitation, and leave it again."""
 
 import hashlib
 import shutil
@@ -22,48 +22,48 @@ def join(invitation: Invitation, name: str | None) -> RoomHome:
     """Return the room as this machine knows it from now on: by `name`, or else as ROOM-SEAT."""
     if name and not _is_free(wanted := RoomHome.find(name), invitation):
         raise CspError(f"This machine has a room {wanted.name} already. Choose another --room.")
-    files.private_folder(
-        locations.state_folder()
-    )  # what can fail must do so before the code is spent
+    # Whatever can fail must do so before the invitation's code is used up.
+    files.private_folder(locations.state_folder())
     try:
         certificate = _pinned_certificate(invitation)
-        address, body = Address(invitation.url, certificate), {"code": invitation.code}
+        address = Address(invitation.url, certificate)
+        body = {"code": invitation.code}
         answer = http_sync.post(address, "/enter", "", body, _ANSWER_SECONDS)
-        admitted = SignInResult.model_validate(answer)
+        signed_in = SignInResult.model_validate(answer)
     except ValidationError:
         raise CspError(
             f"What answers at {invitation.url} is no room of CSP's. Ask for a new invitation."
         ) from None
     except (OSError, ValueError) as error:
-        cure = "Is the room open, and is that the address in its [remote] settings?"
-        raise CspError(f"Cannot join at {invitation.url}: {error}. {cure}") from None
-    seat = HUMAN if admitted.seat == HUMAN else seat_id(admitted.seat)
-    membership = Membership(invitation.url, seat, admitted.role, certificate)
-    with files.lock(locations.state_folder() / "rooms.lock"):
+        hint = "Is the room open, and is that the address in its [remote] settings?"
+        raise CspError(f"Cannot join at {invitation.url}: {error}. {hint}") from None
+    seat = HUMAN if signed_in.seat == HUMAN else seat_id(signed_in.seat)
+    membership = Membership(invitation.url, seat, signed_in.role, certificate)
+    with files.lock(locations.rooms_lock()):
         taken = (room.name for room in RoomHome.every() if not _is_free(room, invitation))
-        room = RoomHome.find(name or first_free(f"{admitted.room[:27]}-{seat}", taken))
-        room.become_member(membership, admitted.token)
+        room = RoomHome.find(name or first_free(f"{signed_in.room[:27]}-{seat}", taken))
+        room.become_member(membership, signed_in.token)
     return room
 
 
 def leave(room: RoomHome, membership: Membership) -> bool:
-    """Forget the room. Return whether its token is void now, which a seat cannot bring about."""
+    """Forget the room. Return whether its token is revoked now, which a seat cannot do itself."""
     if room.occupied_seats():
         raise CspError(f"{membership.seat} is still running. End it first.")
     address = Address(membership.url, membership.certificate)
     try:
         http_sync.post(address, "/leave", room.token(), {}, _ANSWER_SECONDS)
-        is_void = True
+        is_revoked = True
     except Refused as error:
-        is_void = error.is_auth_failure
+        is_revoked = error.is_auth_failure
     except (OSError, ValueError):
-        is_void = False
+        is_revoked = False
     shutil.rmtree(room.path)
-    return is_void
+    return is_revoked
 
 
 def _is_free(room: RoomHome, invitation: Invitation) -> bool:
-    """A new invitation from the same address takes the place of the last."""
+    """Whether the invitation may take this room's name. One from the same address replaces it."""
     membership = room.membership()
     return membership.url == invitation.url if membership else room.project() is None
 

@@ -12,19 +12,22 @@ from pydantic import ValidationError
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.model import Model
 from csp.protocol.text import one_line
-from csp.remote.ssh_protocol import LINK_IS_LOST, RemotePlan, SeatSpec
+from csp.remote.ssh_protocol import SSH_FAILED, RemotePlan, SeatSpec
 
 M = TypeVar("M", bound=Model)
 
-_NOT_FOUND, _BAD_USAGE = 127, 2
+_NOT_FOUND = 127
+_BAD_USAGE = 2
 
 
-def last_words(stderr: bytes) -> str:
+def last_output(stderr: bytes) -> str:
     line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
     return one_line(line.removeprefix("csp: "), 500)
 
 
 class Ssh:
+    """Runs the steps of `hosting` on one host."""
+
     def __init__(self, host: str, heartbeat: float) -> None:
         if not re.fullmatch(r"[\w\[][\w.@:%/\[\]-]*", host):
             raise CspError(f"{host!r} is no host for ssh: write box, me@box or ssh://me@box:2222")
@@ -32,7 +35,7 @@ class Ssh:
             raise CspError("A seat on another machine needs ssh, which is not on PATH.")
         self.host = host
         self._options = {
-            "ControlPath": "none",  # a shared connection would keep its own tunnels and patience
+            "ControlPath": "none",  # a shared connection would keep its own tunnels and timeouts
             "RemoteCommand": "none",
             "EscapeChar": "none",
             "ConnectTimeout": max(10, math.ceil(heartbeat)),
@@ -41,7 +44,7 @@ class Ssh:
         }
 
     def command(self, flags: list[str], *step: str) -> list[str]:
-        """A login shell has the user's PATH, which that of a bare ssh command mostly lacks."""
+        """Return the ssh command for a step. It uses a login shell, to get the user's PATH."""
         there = shlex.join(["csp", "join", "--over-ssh", *step])
         options = [f"-o{name}={value}" for name, value in self._options.items()]
         return ["ssh", *options, *flags, "--", self.host, f'exec "$SHELL" -lc {shlex.quote(there)}']
@@ -50,8 +53,8 @@ class Ssh:
         """Have the other machine read a seat, and find every problem with it."""
         return self.ask(RemotePlan, SeatSpec(word=word, folder=folder), "plan")
 
-    def ask(self, answer: type[M], order: Model, *step: str) -> M:
-        said = self.tell(order, *step)
+    def ask(self, answer: type[M], request: Model, *step: str) -> M:
+        said = self.tell(request, *step)
         for line in reversed(said.splitlines()):  # a login may print things of its own
             try:
                 return answer.model_validate_json(line[line.find("{") :])
@@ -59,18 +62,18 @@ class Ssh:
                 continue
         raise self._other_version()
 
-    def tell(self, order: Model, *step: str) -> str:
+    def tell(self, request: Model, *step: str) -> str:
         """Return what it printed. Raises Unreachable if ssh itself failed."""
         done = subprocess.run(
             self.command(["-T", "-oClearAllForwardings=yes"], *step),
-            input=order.model_dump_json().encode(),
+            input=request.model_dump_json().encode(),
             capture_output=True,
             check=False,
         )
         if done.returncode == 0:
             return done.stdout.decode(errors="replace")
-        cause = last_words(done.stderr) or f"status {done.returncode}"
-        if done.returncode == LINK_IS_LOST:
+        cause = last_output(done.stderr) or f"status {done.returncode}"
+        if done.returncode == SSH_FAILED:
             raise Unreachable(f"ssh cannot log in to {self.host}: {cause}")
         if done.returncode == _NOT_FOUND:
             raise CspError(f"On {self.host}, csp is not on a login shell's PATH. Install it there.")

@@ -12,7 +12,7 @@ from csp.protocol.errors import CspError
 from csp.protocol.model import Model
 from csp.storage import locations
 
-LINK_IS_LOST = 255  # ssh's own exit status
+SSH_FAILED = 255  # ssh's own exit status
 
 
 class _Versioned(Model):
@@ -27,7 +27,7 @@ class SeatSpec(_Versioned):
 
 
 class RemotePlan(_Versioned):
-    """What that means on the other machine."""
+    """The seat as the other machine would run it."""
 
     name: str
     profile: str
@@ -49,10 +49,11 @@ class Started(_Versioned):
     sockets: str = Field(pattern=r"^/[\w/.-]+$")  # the folder there in which a tunnel may end
 
 
-def folder_of(stay: str) -> Path:
-    """Return the folder of a stay's sockets, on the machine that runs the seat. A stay is one run
-    of a seat's program, over any number of links.
+def folder_of(session_id: str) -> Path:
+    """Return the folder of a session's sockets, on the machine that runs the seat.
+
+    A session is one run of a seat's program, over any number of connections.
     """
-    if not re.fullmatch("[0-9a-f]{16}", stay):
-        raise CspError(f"{stay!r} names no seat's stay.")
-    return locations.sockets_folder() / f"ssh-{stay}"
+    if not re.fullmatch("[0-9a-f]{16}", session_id):
+        raise CspError(f"{session_id!r} names no seat's stay.")
+    return locations.sockets_folder() / f"ssh-{session_id}"

@@ -2,20 +2,35 @@
 
 import contextlib
 import os
+import re
+import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from csp.git.listing import files_under
+from csp.git.listing import files_under, is_secret
 from csp.protocol.search import SearchQuery
-from csp.search import chunks, index, readable, store
+from csp.search import chunks, index, store
 from csp.search.chunks import Chunk
 from csp.search.index import IndexedDocument
 from csp.search.source import IndexProgress, Source
-from csp.storage import home, locations
+from csp.storage import files, home, locations
 from csp.storage.project import project_at
 
 _TICK_NS = 20_000_000  # a second write within one tick of the kernel's clock gets the same time
+MAX_BYTES = 1024 * 1024
+_LONGEST_MEAN_LINE = 1000  # more is minified code, or data
+_MADE_BY_TOOLS = re.compile(r"(?:\.lock|-lock\.(?:json|yaml)|\.min\.(?:js|css)|\.map|\bgo\.sum)\Z")
+# A CLI may keep its conversation in the project, with private turns and sealed answers.
+_CONVERSATIONS = re.compile(r"(?:^|/)(?:\.[^/]*history|\.[^/]+/(?:history|sessions|chats)/)")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[^\0]{0,200}?[A-Za-z0-9+/]{40}"
+)
+_API_KEY = re.compile(  # of the kinds that say what they are
+    r"""\b(?: (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{35} | xox[a-z]-[\w-]{20,} | csp_[\w-]{43}
+    | (?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|hf_|npm_)(?=[\w-]{0,80}[0-9])[\w-]{30,} )""",
+    re.VERBOSE | re.ASCII,
+)
 
 
 class Code(Source):
@@ -31,7 +46,7 @@ class Code(Source):
                 index.copy_if_missing(_index_file(self.project), _index_file(self.checkout))
 
     def refresh(self) -> Iterator[IndexProgress]:
-        yield from self._match(self.stamps(), self._chunks)
+        yield from self._sync(self.stamps(), self._chunks)
 
     def roots(self) -> list[Path]:
         """Return the folders that are searched, with those of the project in this checkout."""
@@ -43,7 +58,9 @@ class Code(Source):
         ]
 
     def stamps(self) -> dict[str, int]:
-        """By name: a path from the checkout's root, or else a whole one."""
+        """Return a stamp for each file, by its path from the checkout's root or else its whole
+        path.
+        """
         stamps = {}
         top = os.path.join(self.checkout, "")
         paths = list(self.paths())
@@ -71,14 +88,14 @@ class Code(Source):
             yield from (path for path in paths if not path.startswith(prefixes))
 
     def text_of(self, name: str) -> str:
-        return readable.text_of(os.path.join(self.checkout, name), name)
+        return _indexable_text(os.path.join(self.checkout, name), name)
 
     def read_again(self, name: str) -> None:
         self.index.put([IndexedDocument(name, 0, self._chunks(name))])
 
-    def _offers(self, document: str, wanted: SearchQuery) -> bool:
+    def _may_return(self, document: str, wanted: SearchQuery) -> bool:
         is_within = any(map((self.checkout / document).is_relative_to, wanted.within or ["/"]))
-        return is_within and super()._offers(document, wanted)
+        return is_within and super()._may_return(document, wanted)
 
     def _chunks(self, name: str) -> list[Chunk]:
         if not (text := self.text_of(name)):
@@ -100,3 +117,30 @@ def checkout_at(folder: str) -> Path:
 
 def _index_file(checkout: Path) -> Path:
     return locations.index_folder() / store.key_of(checkout) / "code.sqlite"
+
+
+def _indexable_text(path: str, name: str) -> str:
+    """Return a file's text without keys, or "" if it is a secret, generated or binary."""
+    lowered = name.lower()
+    if is_secret(name) or _MADE_BY_TOOLS.search(lowered) or _CONVERSATIONS.search(lowered):
+        return ""
+    data = _read(path)
+    encoding = files.encoding_of(data)
+    if len(data) > MAX_BYTES or (encoding != "utf-16" and b"\0" in data):
+        return ""
+    text = data.decode(encoding, errors="replace").replace("\r\n", "\n")
+    is_binary = "\0" in text or text.count("\ufffd") > len(text) / 10
+    is_dense = len(text) > _LONGEST_MEAN_LINE * (text.count("\n") + 10)
+    if is_binary or is_dense or _PRIVATE_KEY.search(text):
+        return ""
+    return _API_KEY.sub("[secret]", text)
+
+
+def _read(path: str) -> bytes:
+    """Read a regular file. Since it was listed, it may have gone, or become a link or a pipe."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            is_regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+            return file.read(MAX_BYTES + 1) if is_regular else b""
+    except OSError:
+        return b""

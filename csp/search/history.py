@@ -20,7 +20,8 @@ class History(Source):
 
     def __init__(self, room: RoomHome, pages: Pages) -> None:
         super().__init__(room.path / "index" / "history.sqlite")  # it goes when the room does
-        self._room, self._pages = room, pages
+        self._room = room
+        self._pages = pages
 
     def refresh(self) -> Iterator[IndexProgress]:
         after = self._position()
@@ -34,7 +35,7 @@ class History(Source):
             yield IndexProgress("Reading the history", after, page["head"])
 
     def _position(self) -> int:
-        """A journal only grows. One that was repaired or replaced is read from its start."""
+        """Return the last seq that is indexed. If the journal was replaced, delete the index."""
         if newest := self.index.newest():
             seq = int(newest[0])
             page = self._pages({"after": seq - 1, "before": seq + 1})

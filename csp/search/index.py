@@ -61,7 +61,7 @@ class Passage(NamedTuple):
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    """Else the disk is full, say, and to begin anew would not help."""
+    """Whether the index is damaged, so that building it again would help."""
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE
 
 
@@ -127,7 +127,8 @@ class Index:
     def matching(self, query: Query, limit: int) -> list[int]:
         """Return the ids of the chunks that have its words, the best first."""
         if not query.phrases:  # FTS5 knows no punctuation
-            sql, wanted = "SELECT id FROM chunks WHERE instr(text, ?) LIMIT ?", query.text
+            sql = "SELECT id FROM chunks WHERE instr(text, ?) LIMIT ?"
+            wanted = query.text
         else:
             order = f"bm25(words, {_TITLE_WEIGHT}), rowid DESC"
             sql = f"SELECT rowid FROM words WHERE words MATCH ? ORDER BY {order} LIMIT ?"
@@ -135,13 +136,13 @@ class Index:
         return [chunk for (chunk,) in self._db.execute(sql, (wanted, limit))]
 
     def passages(self, ids: Collection[int]) -> dict[int, Passage]:
-        """Any that another process has removed meanwhile are left out."""
+        """Return these chunks by id, except any that another process has removed."""
         marks = ", ".join("?" * len(ids))
         sql = f"SELECT id, document, line, title, text FROM chunks WHERE id IN ({marks})"
         return {row[0]: Passage(row[1], Chunk(*row[2:])) for row in self._db.execute(sql, [*ids])}
 
     def use_model(self, name: str) -> None:
-        """Vectors of two models cannot be compared, so another's are dropped."""
+        """Drop the vectors of any other model, since they cannot be compared with this one's."""
         if self._model() != name:
             with self._writing():
                 self._db.execute("INSERT INTO unembedded SELECT chunk FROM vectors")
@@ -149,7 +150,7 @@ class Index:
                 self._db.execute("REPLACE INTO model (rowid, name) VALUES (1, ?)", (name,))
 
     def unembedded(self) -> list[int]:
-        """The newest first."""
+        """Return the ids of the chunks that have no vector, the newest first."""
         return [row[0] for row in self._db.execute("SELECT chunk FROM unembedded ORDER BY 1 DESC")]
 
     def put_vectors(self, model: str, vectors: dict[int, bytes]) -> None:
@@ -164,7 +165,8 @@ class Index:
         return self._db.execute(sql, (after, model))
 
     def _put(self, document: IndexedDocument) -> bool:
-        name, run = document.name, self._db.execute
+        name = document.name
+        run = self._db.execute
         run(
             "INSERT INTO documents VALUES (?, ?) "
             "ON CONFLICT (name) DO UPDATE SET stamp = excluded.stamp",

@@ -15,17 +15,17 @@ class Memory(Source):
     kind = "memory"
 
     def __init__(self) -> None:
-        self._shelf = MemoryStore()
+        self._store = MemoryStore()
         super().__init__(
-            locations.index_folder() / store.key_of(self._shelf.root) / "memory.sqlite"
+            locations.index_folder() / store.key_of(self._store.root) / "memory.sqlite"
         )
 
     def refresh(self) -> Iterator[IndexProgress]:
-        shelf = self._shelf
-        pages = shelf.texts_of([shelf.facts_file, *shelf.log_files()])
-        texts = {str(path.relative_to(shelf.root)): text for path, text in pages.items()}
+        memory = self._store
+        pages = memory.texts_of([memory.facts_file, *memory.log_files()])
+        texts = {str(path.relative_to(memory.root)): text for path, text in pages.items()}
         stamps = {name: zlib.crc32(text.encode()) for name, text in texts.items()}
-        yield from self._match(stamps, lambda name: _chunks(texts[name]))
+        yield from self._sync(stamps, lambda name: _chunks(texts[name]))
 
 
 def _chunks(text: str) -> list[Chunk]:

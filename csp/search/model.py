@@ -23,13 +23,14 @@ class EmbeddingModel:
         """Raises CspError if it cannot be had."""
         tokenizer, weights = _files_of(name, may_download)
         self.embed_query = functools.lru_cache(1)(self.embed)  # each source asks for it
-        self.edition = f"{weights.resolve()} {weights.stat().st_size}"
+        self.version = f"{weights.resolve()} {weights.stat().st_size}"
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime  # both are slow to import, and of no use without the files
         from tokenizers import Tokenizer, Truncation
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
@@ -40,7 +41,10 @@ class EmbeddingModel:
             raise CspError(f"The model {name} does not load: {one_line(str(error))}") from None
 
     def embed(self, text: str) -> Vector:
-        """One at a time: on a CPU a batch is no faster, and its padding would change the result."""
+        """Embed one text.
+
+        On a CPU a batch is no faster, and its padding would change the result.
+        """
         tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids
         ids = np.array([tokens], np.int64)
         known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}

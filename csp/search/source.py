@@ -1,4 +1,4 @@
-"""What all that is searched has in common: an index that is kept in step with it."""
+"""The base of everything that can be searched: it keeps an index up to date."""
 
 import sqlite3
 from abc import ABC, abstractmethod
@@ -22,12 +22,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_DOCUMENTS_A_STEP, _VECTORS_A_STEP = 20, 4
+_DOCUMENTS_A_STEP = 20
+_VECTORS_A_STEP = 4
 _SPACE_FOR_AN_INDEX = 4 * 1024 * 1024  # a write that fails gives back what it had taken
 
 
 class IndexProgress(NamedTuple):
-    """Work comes in short steps, so that it can be shown, or put off for a query."""
+    """How far indexing has come. It goes in short steps, so that it can stop for a query."""
 
     work: str
     done: int
@@ -63,17 +64,20 @@ class Source(ABC):
     def find(
         self, query: Query, model: "EmbeddingModel | None", wanted: SearchQuery
     ) -> list[Candidate]:
-        by_words, cosines = self.index.matching(query, ranking.DEPTH), {}
+        by_words = self.index.matching(query, ranking.DEPTH)
+        cosines = {}
         if model and query.words:
             meaning = model.embed_query(as_prose(query.text))
             cosines = self._vectors_by(model).nearest(meaning, ranking.DEPTH)
         found = self.index.passages({*by_words, *cosines})
-        current = {chunk: one for chunk, one in found.items() if self._offers(one.document, wanted)}
+        current = {
+            chunk: one for chunk, one in found.items() if self._may_return(one.document, wanted)
+        }
         best = ranking.fused(query, by_words, cosines, current)[: wanted.limit]
         return [Candidate(self._hit(passage), strength) for passage, strength in best]
 
-    def mending(self, work: Callable[[], T]) -> T:
-        """Do some work with the index. One that is deleted or damaged is begun anew."""
+    def with_recovery(self, work: Callable[[], T]) -> T:
+        """Do some work with the index. If that is deleted or damaged, build it again."""
         try:
             try:
                 if self.index.is_gone:
@@ -88,17 +92,17 @@ class Source(ABC):
             raise CspError(f"The index {self._path} cannot be used: {error}.") from None
 
     def even_on_a_full_disk(self, work: Callable[[], T], note: Callable[[str], None]) -> T:
-        """Like `mending`. For as long as the disk takes nothing, the index is made in memory."""
+        """Like `with_recovery`, but keep the index in memory for as long as the disk is full."""
         if not (self._is_in_memory and self._shortage()):
             self._keep_in_memory(False)
             try:
-                return self.mending(work)
+                return self.with_recovery(work)
             except (CspError, OSError):
                 if not self._shortage():
                     raise
             self._keep_in_memory(True)
         note(f"{self._shortage()} So the search read all anew, and stored no index.")
-        return self.mending(work)
+        return self.with_recovery(work)
 
     def close(self) -> None:
         if opened := vars(self).pop("index", None):
@@ -118,21 +122,22 @@ class Source(ABC):
             self.close()
             self._is_in_memory = is_in_memory
 
-    def _offers(self, document: str, wanted: SearchQuery) -> bool:
+    def _may_return(self, document: str, wanted: SearchQuery) -> bool:
         return document not in self._stale
 
     def _hit(self, passage: Passage) -> Hit:
         line, _, text = passage.chunk
         return Hit(kind=self.kind, path=passage.document, line=line, text=text)
 
-    def _match(
+    def _sync(
         self, stamps: Mapping[str, int], read: Callable[[str], list[Chunk]]
     ) -> Iterator[IndexProgress]:
-        """Make the index have just these documents. Until one is read anew, it gives no hit."""
+        """Make the index hold just these documents. A changed one gives no hit until it is read."""
         known = self.index.stamps()
         self.index.remove(removed := known.keys() - stamps)
         names = sorted(name for name, stamp in stamps.items() if known.get(name) != stamp)
-        self._stale, self.changed = set(names), len(removed)
+        self._stale = set(names)
+        self.changed = len(removed)
         for done in range(0, len(names), _DOCUMENTS_A_STEP):
             step = names[done : done + _DOCUMENTS_A_STEP]
             self.changed += self.index.put([IndexedDocument(n, stamps[n], read(n)) for n in step])

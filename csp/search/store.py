@@ -9,7 +9,7 @@ from csp.protocol.model import Model
 from csp.storage import files, home, locations
 from csp.storage.stored_json import read_stored
 
-_CURE = "Delete it."
+_HINT = "Delete it."
 
 
 class _Folders(Model):
@@ -30,10 +30,10 @@ def key_of(project: Path) -> str:
 
 
 def folders(project: Path) -> list[Path]:
-    """A project that is no repository may be a whole home, so it is indexed only on request."""
+    """Return the folders to index. A project that is no repository has none by default."""
     if not _folders_file(project).exists():
         _carry_over(project)
-    if stored := read_stored(_folders_file(project), _Folders, _CURE):
+    if stored := read_stored(_folders_file(project), _Folders, _HINT):
         return [Path(folder) for folder in stored.folders]
     return [project] if (project / ".git").exists() else []
 
@@ -44,8 +44,8 @@ def keep_folders(project: Path, chosen: list[Path]) -> None:
 
 
 def summary(text: str) -> str:
-    """It goes by a file's text, so it follows a move or a checkout, and never outlasts an edit."""
-    stored = read_stored(_summary_file(text), _Summary, _CURE)
+    """Return the stored summary of this very text, so that it never outlasts an edit."""
+    stored = read_stored(_summary_file(text), _Summary, _HINT)
     return stored.text if stored else ""
 
 
@@ -57,7 +57,7 @@ def _carry_over(project: Path) -> None:
     """Take over the folders that were chosen before the project moved."""
     room = home.room_in_use()
     for former in room.project_tracker.former_folders():
-        if stored := read_stored(_folders_file(former), _Folders, _CURE):
+        if stored := read_stored(_folders_file(former), _Folders, _HINT):
             keep_folders(
                 project, [Path(room.project_tracker.relocated(folder)) for folder in stored.folders]
             )
@@ -69,6 +69,5 @@ def _folders_file(project: Path) -> Path:
 
 
 def _summary_file(text: str) -> Path:
-    return (
-        locations.state_folder() / "summaries" / f"{hashlib.sha256(text.encode()).hexdigest()}.json"
-    )
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    return locations.state_folder() / "summaries" / f"{digest}.json"

@@ -32,7 +32,7 @@ def lacking(code: Code, within: Collection[Path]) -> list[str]:
 
 
 def write(code: Code, room: RoomHome, seat: str, names: list[str]) -> Iterator[IndexProgress]:
-    """Each is kept as it comes, so nothing that was paid for is lost to an interruption."""
+    """Ask for a summary of each file, and store each at once, so an interruption loses none."""
     for done, name in enumerate(names):
         yield IndexProgress(f"Asking {seat} for summaries", done, len(names))
         if _lacks_one(text := code.text_of(name)):  # else it is a copy of an earlier one

@@ -11,7 +11,8 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CAMEL = re.compile(r"\b[A-Za-z0-9_]+[A-Z][a-z]\w*|\b\w*[a-z][A-Z]\w*")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # scripts
 _MOST_TERMS = 64
-_SHORTEST_STEM, _LONGEST_ENDING = 4, 3
+_SHORTEST_STEM = 4
+_LONGEST_ENDING = 3
 
 
 def searchable(text: str) -> str:
@@ -54,7 +55,7 @@ class Query:
         stems = [word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)] for word in self.words]
         return sum(stem in folded for stem in stems or [self.text]) / max(len(stems), 1)
 
-    def stands_in(self, text: str) -> bool:
+    def occurs_in(self, text: str) -> bool:
         return self.text.casefold() in text.casefold()
 
 

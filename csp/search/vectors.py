@@ -14,13 +14,14 @@ _BLOCK_ROWS = 8192
 
 class Vectors:
     def __init__(self, index: Index, model: EmbeddingModel) -> None:
-        self._index, self.model = index, model
+        self._index = index
+        self.model = model
         self._chunks = np.empty(0, np.int64)
         self._blocks: list[Vector] = []  # so that a new vector does not copy all the others
         self._loaded = 0
 
     def missing(self) -> list[int]:
-        self._index.use_model(self.model.edition)
+        self._index.use_model(self.model.version)
         return self._index.unembedded()
 
     def add(self, chunks: Collection[int]) -> None:
@@ -28,7 +29,7 @@ class Vectors:
             chunk: self.model.embed(as_prose(f"{title} {text}")).astype(_STORED).tobytes()
             for chunk, (_, (_, title, text)) in self._index.passages(chunks).items()
         }
-        self._index.put_vectors(self.model.edition, made)
+        self._index.put_vectors(self.model.version, made)
 
     def nearest(self, wanted: Vector, limit: int) -> dict[int, float]:
         """Return the cosine of each by its id, the highest first."""
@@ -45,9 +46,10 @@ class Vectors:
             self._chunks[np.isin(self._chunks, list(removed))] = 0
 
     def _load(self) -> None:
-        cursor = self._index.vectors(self.model.edition, self._loaded)
+        cursor = self._index.vectors(self.model.version, self._loaded)
         while rows := cursor.fetchmany(_BLOCK_ROWS):
             numbers, chunks, data = zip(*rows, strict=True)
             block = np.frombuffer(b"".join(data), _STORED).reshape(len(rows), -1)
             self._blocks.append(block.astype(np.float32))
-            self._chunks, self._loaded = np.append(self._chunks, chunks), numbers[-1]
+            self._chunks = np.append(self._chunks, chunks)
+            self._loaded = numbers[-1]

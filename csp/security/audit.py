@@ -131,7 +131,7 @@ def _read_trail() -> Iterator[dict[str, Any] | int]:
         return
     with path().open("rb") as file:
         for number, line in enumerate(file, 1):
-            if line == b"\n":  # two writers have mended the same cut line
+            if line == b"\n":  # two writers have ended the same cut line
                 continue
             entry = _parse(line)
             if "event" in entry:

@@ -15,7 +15,8 @@ from csp.system import processes
 
 _PRIVATE = ("rooms", "trusted", "telegram", "keys.json", "audit.jsonl")  # in the state folder
 _COMMANDING = ("csp.toml", "profiles", "modes", "orchestrator.md")  # in the config folder
-_ANY_ACCESS, _WRITING = 0o077, 0o022
+_ANY_ACCESS = 0o077
+_WRITING = 0o022
 
 
 class OpenFile(NamedTuple):
@@ -40,8 +41,9 @@ class Listener(NamedTuple):
 
 
 def open_files(secret: Iterable[Path] = ()) -> Iterator[OpenFile]:
-    """State must be unreadable to others. Settings name commands, so they must be unwritable."""
-    state, config = locations.state_folder(), locations.config_folder()
+    """Yield the state that others can read, and the settings that others can write."""
+    state = locations.state_folder()
+    config = locations.config_folder()
     for path in (*secret, *_trees(state, _PRIVATE)):
         yield from _with_excess(path, _ANY_ACCESS)
     for path in (*dict.fromkeys([state, config]), *_trees(config, _COMMANDING)):

@@ -22,7 +22,7 @@ class Invitation(NamedTuple):
 
 
 def read(text: str) -> Invitation:
-    """The text is never repeated in an error: its code may still be good."""
+    """Parse an invitation. An error never repeats the text, since its code may still be good."""
     if not (parts := _FORM.fullmatch(text.strip())):
         raise CspError("That is not a whole invitation. Copy all that `csp invite` printed.")
     try:

@@ -22,6 +22,8 @@ _NEVER_STORED = ("environment",)
 
 
 class Mask:
+    """Replaces each key, in any common encoding, with its name."""
+
     def __init__(self, secrets: Mapping[str, str]) -> None:
         forms = {form: f"[key:{name}]" for name, key in secrets.items() for form in _forms(key)}
         self._labels = sorted(forms.items(), key=lambda pair: -len(pair[0]))  # one may hold another
@@ -83,5 +85,6 @@ def _encodings(key: str) -> Iterator[str]:
         # Inside a longer text, as after `user:`, it can start at any of three bytes in a group.
         # The characters at its ends then depend on its neighbours too.
         for before in range(3):
-            first, last = -(-8 * before // 6), 8 * (before + len(data)) // 6
+            first = -(-8 * before // 6)
+            last = 8 * (before + len(data)) // 6
             yield encode(bytes(before) + data).decode()[first:last]

@@ -22,6 +22,8 @@ _SYSCTL_PREFIXES = """
 
 
 class Profile:
+    """A sandbox-exec profile, built rule by rule."""
+
     def __init__(self, default: Verdict) -> None:
         """Whatever the default, other processes and the user's terminals are out of reach."""
         self._lines = ["(version 1)", f"({default} default)"]
@@ -40,7 +42,7 @@ class Profile:
         return f"(subpath {self._parameter(path)})"
 
     def forbid_renaming(self, folders: Iterable[Path]) -> None:
-        """Rules go by path, so renaming a folder above one would move its files out of the rule."""
+        """Forbid renaming these folders, which would move their files out of a rule."""
         for folder in folders:
             self.add("deny", "file-write-unlink", f"(literal {self._parameter(folder)})")
 
@@ -71,7 +73,8 @@ class Profile:
 
     def _hide_other_terminals(self) -> None:
         """The kernel gives a sandbox this extension for each terminal that it opens itself."""
-        operations, terminals = "file-read* file-write* file-ioctl", '(regex #"^/dev/ttys[0-9]+$")'
+        operations = "file-read* file-write* file-ioctl"
+        terminals = '(regex #"^/dev/ttys[0-9]+$")'
         own = f'(require-all {terminals} (extension "com.apple.sandbox.pty"))'
         self.add("allow", "pseudo-tty")
         self.add("deny", operations, terminals)

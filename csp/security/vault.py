@@ -63,7 +63,8 @@ def known(name: str) -> str:
 
 
 def get(name: str) -> str:
-    index, name = _read(), known(name)
+    index = _read()
+    name = known(name)
     value = index.keys[name].value
     if index.keys[name].store == "keychain":
         value = _in_the_keychain(lambda keyring: keyring.get_password(index.service, name))
@@ -92,7 +93,8 @@ def put(name: str, value: str) -> Store:
 def remove(name: str) -> str:
     """Return the name as it was stored."""
     with files.lock(path().with_suffix(".lock")):
-        index, name = _read(), known(name)
+        index = _read()
+        name = known(name)
         where = (index.service, name)
         if index.keys[name].store == "keychain":
             _in_the_keychain(lambda k: k.get_password(*where) and k.delete_password(*where))

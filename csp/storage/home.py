@@ -83,7 +83,7 @@ class RoomHome:
         self.keeper_lock = self.path / "keeper.lock"
         self.owner_lock = self.path / "owner.lock"  # only a temporary room has one
         self.seat_locks = self.path / "seats"
-        self.seating = self.path / "seats.json"
+        self.saved_seats = self.path / "seats.json"
         self.sessions = self.path / "sessions"
         self.replies = self.path / "replies"  # that the gateway does not have yet
         self.unsent = self.path / "unsent"  # lines of the chat, likewise

@@ -31,7 +31,8 @@ class _PrivateLog(RotatingFileHandler):
 def _without_the_request(record: logging.LogRecord) -> bool:
     """aiohttp quotes the line of a request that it cannot parse, and a token may stand there."""
     if record.name == "aiohttp.server" and record.exc_info and record.exc_info[0]:
-        record.msg, record.args = f"a request failed: {record.exc_info[0].__name__}", ()
+        record.msg = f"a request failed: {record.exc_info[0].__name__}"
+        record.args = ()
         if record.exc_info[0].__module__ == "aiohttp.http_exceptions":
             record.exc_info = None
     return True

@@ -17,7 +17,7 @@ from csp.storage import files
 _WINDOWS_POWERSHELL = "/mnt/c/Windows/System32/WindowsPowerShell/v1.0"
 _SNAP_PROGRAMS = Path("/snap/bin")
 _PAGE_SECONDS = 90  # a snap's first start is slow
-_PATIENCE_SECONDS = 15
+_TIMEOUT_SECONDS = 15
 
 _APPLESCRIPT = (
     "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
@@ -57,7 +57,7 @@ def missing_notifier() -> str | None:
 
 
 def has_a_browser() -> bool:
-    """Without a desktop, `webbrowser` would start a text browser in this terminal."""
+    """Whether there is a desktop. Without one, `webbrowser` would start a text browser here."""
     if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
         return True
     return not os.environ.get("SSH_CONNECTION") and (
@@ -123,7 +123,7 @@ def _run(command: _Command) -> str | None:
     name = os.path.basename(words[0])
     try:
         done = subprocess.run(
-            words, input=given.encode(), capture_output=True, timeout=_PATIENCE_SECONDS, check=False
+            words, input=given.encode(), capture_output=True, timeout=_TIMEOUT_SECONDS, check=False
         )
     except subprocess.TimeoutExpired:
         return f"{name} does not answer."

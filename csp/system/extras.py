@@ -25,17 +25,17 @@ def has(extra: Extra) -> bool:
     return all(map(util.find_spec, _MODULES[extra]))
 
 
-def cure(extra: Extra) -> str:
+def install_hint(extra: Extra) -> str:
     return f"{PURPOSES[extra]} needs the extra `{extra}`. Install it: csp install {extra}"
 
 
 def require(extra: Extra) -> None:
     if not has(extra):
-        raise CspError(cure(extra))
+        raise CspError(install_hint(extra))
 
 
 def install_command(extra: Extra) -> list[str]:
-    """It names the extra's own packages, and never CSP, whose name an index may give to anyone."""
+    """Return a command that names the extra's packages. An index may give CSP's name to anyone."""
     if extra == "search":
         _check_for_onnxruntime()
     # A build tool puts the extra last among a requirement's conditions. The others must be kept.
@@ -47,7 +47,7 @@ def install_command(extra: Extra) -> list[str]:
 
 
 def _check_for_onnxruntime() -> None:
-    """It gets no further build for an Intel Mac, and an installer would name no cure."""
+    """Refuse where onnxruntime has no build, since an installer would not say why it fails."""
     if (sys.platform, platform.machine()) == ("darwin", "x86_64") and sys.version_info >= (3, 14):
         raise CspError(
             "On an Intel Mac, search by meaning needs Python 3.13 or older. Install CSP with "
@@ -56,8 +56,9 @@ def _check_for_onnxruntime() -> None:
 
 
 def _installer() -> list[str]:
-    """Outside a virtual environment pip goes first, since only it falls back on the user's site."""
-    uv, has_pip = shutil.which("uv"), util.find_spec("pip")
+    """Choose pip or uv. Outside a virtual environment, only pip can use the user's site."""
+    uv = shutil.which("uv")
+    has_pip = util.find_spec("pip")
     if uv and (sys.prefix != sys.base_prefix or not has_pip):
         return [uv, "pip", "install", "--compile-bytecode", "--python", sys.executable]
     if not has_pip:

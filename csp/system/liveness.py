@@ -17,7 +17,9 @@ from typing import NamedTuple
 from csp.storage import files
 from csp.storage.home import RoomHome
 
-GATEWAY, KEEPER, CHAT = "gateway", "keeper", "chat"
+GATEWAY = "gateway"
+KEEPER = "keeper"
+CHAT = "chat"
 SEAT = "seat-"  # and its id
 SIGN_SECONDS = 3.0
 
@@ -75,7 +77,7 @@ def watched(room: RoomHome) -> list[Watched]:
     return found
 
 
-def leave_notice(room: RoomHome, text: str) -> None:
+def queue_notice(room: RoomHome, text: str) -> None:
     """Have the gateway post a notice. It is left in a file, since the gateway may be down."""
     with contextlib.suppress(OSError):
         files.write_private(room.path / "notices" / str(time.time_ns()), text)

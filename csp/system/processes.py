@@ -44,18 +44,18 @@ def descendants_of(pid: int) -> list[psutil.Process]:
 
 
 def end_orphans(processes: list[psutil.Process]) -> None:
-    """These have had their hang-up, or are out of its reach."""
+    """End processes whose parent is gone. They get no SIGHUP, which they have had or cannot get."""
     newer = [new for old in processes if is_running(old) for new in descendants_of(old.pid)]
     _end(list({*processes, *newer}), _STEPS[1:])
 
 
 def _end(processes: list[psutil.Process], steps: Iterable[tuple[signal.Signals, float]]) -> None:
-    for number, patience in steps:
+    for number, seconds in steps:
         processes = [process for process in processes if is_running(process)]
         for process in processes:
             with contextlib.suppress(psutil.Error):
                 process.send_signal(number)  # psutil checks that the pid was not reused
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + seconds
         while any(map(is_running, processes)) and time.monotonic() < deadline:
             time.sleep(0.02)  # they are not our children, so there is nothing to wait on
 

@@ -7,7 +7,7 @@ _IGNORE_DATES = 0x200000  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME, for which Pytho
 
 
 def trusting_the_system() -> ssl.SSLContext:
-    """Python's own list of authorities can be empty, as in python.org's build for macOS."""
+    """Trust the system's authorities. Python's own list can be empty, as on macOS."""
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         return ssl.create_default_context()
     import truststore

@@ -1,6 +1,6 @@
 """End a room's process that hangs, so that whatever runs it starts it again.
 
-Time is counted in the watchdog's own looks, and not by the clock. So when the whole machine sleeps
+Time is counted in the watchdog's own checks, and not by the clock. So when the whole machine sleeps
 or is frozen, nobody is late. A process that waits for a busy machine is charged only the CPU time
 that it has had.
 """
@@ -16,14 +16,16 @@ from csp.storage.home import RoomHome
 from csp.system import liveness, processes
 from csp.system.liveness import Watched
 
-LOOK_SECONDS = 1.5
+CHECK_SECONDS = 1.5
 HANG_SECONDS = 9.0
-_LEAST_WORK_SECONDS = 0.02  # of CPU between two looks. With less, a process is blocked
+_LEAST_WORK_SECONDS = 0.02  # of CPU between two checks. With less, a process is blocked
 
 log = logging.getLogger(__name__)
 
 
-class Look(NamedTuple):
+class Sample(NamedTuple):
+    """What one check has seen of a process."""
+
     sign: int
     cpu_seconds: float
     is_stopped: bool = False
@@ -31,42 +33,46 @@ class Look(NamedTuple):
 
 
 class Silence:
-    """For how long one process has given no sign of life, by its own fault."""
+    """How long one process has given no sign of life, less the time it waited for the machine."""
 
-    def __init__(self, first: Look) -> None:
+    def __init__(self, first: Sample) -> None:
         self.seconds = 0.0
         self._last = first
 
-    def note(self, look: Look) -> None:
-        last, self._last = self._last, look
-        work = look.cpu_seconds - last.cpu_seconds
-        if look.sign != last.sign or not (look.sign or look.is_stopped):
+    def note(self, sample: Sample) -> None:
+        last = self._last
+        self._last = sample
+        work = sample.cpu_seconds - last.cpu_seconds
+        if sample.sign != last.sign or not (sample.sign or sample.is_stopped):
             self.seconds = 0
-        elif not look.is_stopped and (look.awaits_the_machine or work >= _LEAST_WORK_SECONDS):
-            self.seconds += min(work, LOOK_SECONDS)
+        elif not sample.is_stopped and (sample.awaits_the_machine or work >= _LEAST_WORK_SECONDS):
+            self.seconds += min(work, CHECK_SECONDS)
         else:
-            self.seconds += LOOK_SECONDS
+            self.seconds += CHECK_SECONDS
 
 
 class Watchdog:
+    """Ends the room's processes that have stopped giving signs of life."""
+
     def __init__(self, room: RoomHome) -> None:
         self._room = room
         self._silences: dict[psutil.Process, Silence] = {}
 
-    def look(self, starting: Iterable[Watched] = ()) -> list[str]:
-        """Call it every LOOK_SECONDS. Return the names of those that it has ended.
+    def check(self, starting: Iterable[Watched] = ()) -> list[str]:
+        """Call it every CHECK_SECONDS. Return the names of those that it has ended.
 
         `starting` are processes that may not have got as far as making themselves known.
         """
-        known, self._silences = self._silences, {}
+        known = self._silences
+        self._silences = {}
         ended = []
         for watched in {w.pid: w for w in (*starting, *liveness.watched(self._room))}.values():
             with contextlib.suppress(psutil.Error):
                 process = psutil.Process(watched.pid)
-                look = _look_at(process, watched.sign)
+                sample = _sample_of(process, watched.sign)
                 if silence := known.get(process):
-                    silence.note(look)
-                silence = silence or Silence(look)
+                    silence.note(sample)
+                silence = silence or Silence(sample)
                 if silence.seconds < HANG_SECONDS:
                     self._silences[process] = silence
                 else:
@@ -94,12 +100,13 @@ def _in_words(name: str) -> str:
     return f"The {name}" if seat == name else f"The sidecar of {seat}"
 
 
-def _look_at(process: psutil.Process, sign: int) -> Look:
+def _sample_of(process: psutil.Process, sign: int) -> Sample:
     with process.oneshot():
-        status, times = process.status(), process.cpu_times()
+        status = process.status()
+        times = process.cpu_times()
     # macOS calls every process that is not stopped "running".
     awaits_the_cpu = psutil.LINUX and status == psutil.STATUS_RUNNING
-    return Look(
+    return Sample(
         sign,
         times.user + times.system,
         is_stopped=status == psutil.STATUS_STOPPED,

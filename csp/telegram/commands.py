@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from csp import slash
-from csp.launcher.slash_commands import at_home
+from csp.launcher.slash_commands import local_commands
 from csp.protocol.lines import OutputBlock
 from csp.slash import CommandContext, Commands, SlashCommand, arguments, said
 from csp.telegram import quiet_hours, render
@@ -26,7 +26,7 @@ def of_the_bot(store: Store, answer: Callable[[list[Part]], None]) -> Commands:
             "[22-7 [ZONE] | off]", "hours without a sound", partial(_quiet, store)
         ),
     }
-    return slash.with_help({**slash.COMMANDS, **at_home(store.room), **own}, _GESTURES)
+    return slash.with_help({**slash.COMMANDS, **local_commands(store.room), **own}, _GESTURES)
 
 
 async def _show(

@@ -93,7 +93,7 @@ def token_in(store: Store, key: str) -> str:
 def _ask_the_keeper(store: Store) -> bool:
     """One that has only just started does not listen yet."""
     deadline = time.monotonic() + retries.RESTART_SECONDS
-    while not background.ask_for_the_bot(store.room):
+    while not background.start_bot(store.room):
         if not files.is_locked(store.room.keeper_lock) or time.monotonic() > deadline:
             return False
         time.sleep(0.05)

@@ -59,7 +59,7 @@ def create(room: Room, by: str, wanted: CreateGoal, repository: RepositoryInfo) 
         by=by,
         key=wanted.key,
         setup=setup.model_copy(update={"goal": brief}),
-        patience=room.settings.timeouts.patience,
+        patience=room.settings.timeouts.for_turns,
         folder=f"{brief.worktree()}/{brief.checkout.subfolder}",
         is_in_the_background=True,
         budget=budget,

@@ -135,7 +135,7 @@ def _copy_dependencies(worktree: Worktree, brief: GoalInput) -> None:
     is_the_whole = worktree.path == Path(brief.worktree())
     copies = commands.provide_dependencies(brief, worktree.git, must_be_pristine=is_the_whole)
     if is_the_whole:
-        worktree.remove_ignored(but_for=copies)
+        worktree.remove_ignored(excluding=copies)
     if copies or is_the_whole:
         worktree.note_copies()
 

@@ -118,7 +118,7 @@ def _start_run(room: Room, trigger: Trigger, wanted: StartRun) -> int:
         setup=run_control.set_up(
             loaded, wanted, run_control.available_seats(room, is_attended=False)
         ),
-        patience=room.settings.timeouts.patience,
+        patience=room.settings.timeouts.for_turns,
         folder=wanted.folder,
         is_in_the_background=True,
         budget=trigger.budget,

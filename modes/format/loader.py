@@ -41,8 +41,12 @@ def load(
         read = document.read(source.text)
         mode = _validate(read, kinds)
     except InvalidDocument as error:
-        slip = parse_hints.from_pasting(source.text)
-        cause = [Problem(SourcePosition(slip[0]), f"This line {slip[1]}.")] if slip else []
+        paste_error = parse_hints.from_pasting(source.text)
+        cause = (
+            [Problem(SourcePosition(paste_error[0]), f"This line {paste_error[1]}.")]
+            if paste_error
+            else []
+        )
         raise InvalidDocument([*cause, *error.problems], source.origin) from None
     scope = Scope(mode, read, kinds.values())
     chain = (*callers, source.name)

@@ -19,7 +19,9 @@ class RetryTask(Exception):
     def __init__(self, summary: str, feedback: str, signature: str | None) -> None:
         self.summary = summary
         self.feedback = feedback
-        self.signature = signature  # alike for the same failure. None if the author is not at fault
+        self.signature = (
+            signature  # alike for the same failure. None if the author did not cause it
+        )
 
 
 @dataclass

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from csp.agent_tools import leak_probe, macos
 from csp.agent_tools import sandbox as confinement
-from csp.agent_tools.sandbox_paths import SandboxPaths
+from csp.agent_tools.sandbox import SandboxPaths
 from csp.checks import sandbox
 from csp.checks.sandbox import PathRule
 from tests.support.seatbelt import Seatbelt
@@ -23,7 +22,7 @@ def shell(network=False, writable=()):
     view = SandboxPaths(
         [Path("/usr"), HOME / ".local"], [*writable], [STATE], [ROOT / ".git"], ROOT, network
     )
-    return Seatbelt(macos.sandbox_exec(view, str(SCRATCH)))
+    return Seatbelt(confinement.sandbox_exec(view, str(SCRATCH)))
 
 
 def check():
@@ -111,4 +110,4 @@ def test_a_sandbox_that_starts_but_leaks_does_not_count_on_a_mac(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     monkeypatch.setattr(confinement, "_confine", lambda view, scratch: ["env"])
     assert not confinement.is_possible.__wrapped__()
-    assert not leak_probe.finds_no_leak(lambda readable: ["false"])
+    assert not confinement.finds_no_leak(lambda readable: ["false"])

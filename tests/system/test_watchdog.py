@@ -7,7 +7,7 @@ import pytest
 
 from csp.storage.home import RoomHome
 from csp.system import liveness, watchdog
-from csp.system.watchdog import HANG_SECONDS, LOOK_SECONDS, Look, Silence, Watchdog
+from csp.system.watchdog import CHECK_SECONDS, HANG_SECONDS, Sample, Silence, Watchdog
 from tests.support.sandbox import until
 
 BLOCKED = """
@@ -32,17 +32,17 @@ def seconds_until_a_hang(look_number):
     for number in range(1, 300):
         silence.note(look_number(number))
         if silence.seconds >= HANG_SECONDS:
-            return number * LOOK_SECONDS
+            return number * CHECK_SECONDS
     return None
 
 
 @pytest.mark.parametrize(
     "look_number",
     [
-        lambda n: Look(sign=7, cpu_seconds=1, is_stopped=True),
-        lambda n: Look(sign=0, cpu_seconds=1, is_stopped=True),
-        lambda n: Look(sign=7, cpu_seconds=n * 0.001),
-        lambda n: Look(sign=7, cpu_seconds=n * 1.5, awaits_the_machine=True),
+        lambda n: Sample(sign=7, cpu_seconds=1, is_stopped=True),
+        lambda n: Sample(sign=0, cpu_seconds=1, is_stopped=True),
+        lambda n: Sample(sign=7, cpu_seconds=n * 0.001),
+        lambda n: Sample(sign=7, cpu_seconds=n * 1.5, awaits_the_machine=True),
     ],
     ids=["stopped", "stopped as it starts", "blocked", "spinning"],
 )
@@ -53,12 +53,12 @@ def test_a_hang_is_found_in_nine_seconds(look_number):
 @pytest.mark.parametrize(
     "look_number",
     [
-        lambda n: Look(sign=1 + n // 2, cpu_seconds=1),
-        lambda n: Look(sign=0, cpu_seconds=n * 1.5),
-        lambda n: Look(sign=0, cpu_seconds=1),
-        lambda n: Look(sign=1 + n // 30, cpu_seconds=n * 0.1),
-        lambda n: Look(sign=7, cpu_seconds=1, awaits_the_machine=True),
-        lambda n: Look(sign=1 + n // 4, cpu_seconds=1, is_stopped=n % 4 > 0),
+        lambda n: Sample(sign=1 + n // 2, cpu_seconds=1),
+        lambda n: Sample(sign=0, cpu_seconds=n * 1.5),
+        lambda n: Sample(sign=0, cpu_seconds=1),
+        lambda n: Sample(sign=1 + n // 30, cpu_seconds=n * 0.1),
+        lambda n: Sample(sign=7, cpu_seconds=1, awaits_the_machine=True),
+        lambda n: Sample(sign=1 + n // 4, cpu_seconds=1, is_stopped=n % 4 > 0),
     ],
     ids=["idle", "a long replay", "on standby", "a busy machine", "a slow disk", "short stops"],
 )
@@ -71,7 +71,7 @@ def test_a_process_whose_loop_is_blocked_is_ended():
     with subprocess.Popen([sys.executable, "-c", BLOCKED], stdout=subprocess.PIPE) as process:
         try:
             process.stdout.readline()
-            assert until(Watchdog(room).look) == ["seat-ann"]
+            assert until(Watchdog(room).check) == ["seat-ann"]
             assert process.wait() == -9
         finally:
             process.kill()

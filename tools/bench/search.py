@@ -12,7 +12,7 @@ from unittest import mock
 import numpy as np
 from huggingface_hub import constants
 
-from csp.search import chunks, readable, store
+from csp.search import chunks, code, store
 from csp.search.code import Code
 from csp.search.model import EmbeddingModel
 from tests.rig import install
@@ -74,7 +74,7 @@ def _copy_sources(tree, wanted):
         copy = tree / (name := str(path.relative_to(packages)))
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)
-        if (count := count + len(chunks.of_file(name, readable.text_of(copy, name)))) >= wanted:
+        if (count := count + len(chunks.of_file(name, code._indexable_text(copy, name)))) >= wanted:
             return
     raise AssertionError(f"The installed packages have only {count} chunks.")
 
@@ -86,9 +86,9 @@ def _index(stage):
     with contextlib.closing(Code()) as code:
         store.keep_folders(code.project, [code.project])
         list(code.refresh())
-        code.index.use_model(model.edition)
+        code.index.use_model(model.version)
         missing = code.index.unembedded()
         rows = np.random.default_rng(0).normal(size=(len(missing), len(model.embed("size"))))
         rows = (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype("<f2")
-        code.index.put_vectors(model.edition, dict(zip(missing, map(bytes, rows), strict=True)))
+        code.index.put_vectors(model.version, dict(zip(missing, map(bytes, rows), strict=True)))
         return code.index.size()

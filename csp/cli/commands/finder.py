@@ -4,7 +4,7 @@ import argparse
 import contextlib
 
 from csp.cli.support.local_search import history_of
-from csp.search import service
+from csp.search import searcher
 from csp.search.searcher import Searcher
 from csp.storage.home import RoomHome
 
@@ -18,5 +18,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     with contextlib.closing(Searcher(history_of(room))) as finder:
-        service.serve(finder)
+        searcher.serve(finder)
     return 0

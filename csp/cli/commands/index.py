@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
         _report(code)
         if seat := arguments.summarise:
             names = summaries.lacking(code, named)
-            code.mending(lambda: _show(summaries.write(code, room, seat, names)))
+            code.with_recovery(lambda: _show(summaries.write(code, room, seat, names)))
             _update(code, model)
             print(f"{seat} has summarised {count(len(names), 'file')}.")
         if arguments.watch:
@@ -110,7 +110,7 @@ def _update(source: Source, model: "EmbeddingModel | None") -> None:
         yield from source.refresh()
         yield from source.embed(model) if model else ()
 
-    source.mending(lambda: _show(steps()))
+    source.with_recovery(lambda: _show(steps()))
 
 
 def _watch(code: Code, model: "EmbeddingModel | None") -> None:

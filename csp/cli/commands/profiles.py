@@ -8,9 +8,7 @@ import textwrap
 
 from csp.cli.support.output import print_table
 from csp.config import csp_toml
-from csp.launcher import plan, rooms, tmux
-from csp.launcher.profile_check import checks
-from csp.launcher.profile_check.harness import trial_of
+from csp.launcher import plan, profile_check, rooms, tmux
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import one_line
 from csp.sidecar import profiles
@@ -58,14 +56,14 @@ def _check(word: str) -> int:
     seat = plan.for_seat(word, settings)
     rooms.clean_up_on_signals()
     print(one_line(f"Trying `{shlex.join(seat.command)}` with the profile {seat.profile.name}."))
-    with trial_of(seat, settings) as trial:
-        for ability, level, text in checks.try_each(trial):
+    with profile_check.open_harness(seat, settings) as harness:
+        for ability, level, text in profile_check.try_each(harness):
             print(f"{level:6}{ability:11}{one_line(text, 1000)}", flush=True)
             if level == "FAULT":
                 faint = f"{plain_text.FAINT_START}this{plain_text.FAINT_END}"
                 marks = f"{plain_text.CURSOR} is the cursor, {faint}"
                 print(f"\nIts screen ({marks} is faint):")
-                drawn = re.sub(r"\n{4,}", "\n\n\n", plain_text.draw(trial.view()).strip("\n"))
+                drawn = re.sub(r"\n{4,}", "\n\n\n", plain_text.draw(harness.view()).strip("\n"))
                 print(textwrap.indent(drawn, "  | ", bool))
                 return 1
     return 0

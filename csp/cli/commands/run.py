@@ -87,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
         context=context,
         options=options,
         attended=False,
-        patience=settings.timeouts.patience if _has_own_timeouts() else None,
+        patience=settings.timeouts.for_turns if _has_own_timeouts() else None,
         folder=None if room.is_elsewhere else os.getcwd(),
         environment=None if room.is_elsewhere else _environment(),
         key=os.urandom(12).hex(),

@@ -39,7 +39,7 @@ def clean(room: RoomHome, arguments: argparse.Namespace) -> int:
     goals = fetch_all(room)
     ended = [goal.branch for goal in goals if not TRANSITIONS[goal.status]]
     with files.lock(room.worktrees / ".lock"):
-        lines = cleanup.remove_branches(git, ended)
+        lines = list(cleanup.remove_branches(git, ended))
         if busy := next((goal for goal in goals if TRANSITIONS[goal.status]), None):
             lines.append(f"Kept the worktrees: {busy.id} is {busy.status}.")
         else:

@@ -15,7 +15,7 @@ from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
 from csp.config.mcp_servers import ServerConfig, ServerTool
-from csp.mcp.client import http, listing, repair, results, stdio
+from csp.mcp.client import http, listing, results, stdio
 from csp.mcp.client.log import ServerLog
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.model import describe
@@ -36,6 +36,8 @@ class NoAnswer(CspError):
 
 
 class McpConnection:
+    """One connection to a server, from its start to its end."""
+
     def __init__(
         self,
         name: str,
@@ -45,7 +47,10 @@ class McpConnection:
         on_end: Callable[[str], None],
     ) -> None:
         """`on_end` is told why, once the connection is of no more use."""
-        self._name, self._config, self._secrets, self._on_end = name, config, secrets, on_end
+        self._name = name
+        self._config = config
+        self._secrets = secrets
+        self._on_end = on_end
         self._mask = Mask(secrets)
         self._log = ServerLog(logs / f"server-{name}.log", self._mask)
         self._client: Client
@@ -57,13 +62,13 @@ class McpConnection:
     @contextlib.asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         async with contextlib.AsyncExitStack() as stack:
-            with self._explaining():
-                self._client = await self._greet(stack)
+            with self._as_csp_error():
+                self._client = await self._initialize(stack)
             self._is_open = True
             stack.callback(start_task(self._listen()).cancel)
             try:
                 yield
-            except CspError as error:  # the SDK would wrap it in groups, after a slow farewell
+            except CspError as error:  # the SDK would wrap it in groups, after a slow shutdown
                 self._on_end(str(error))
 
     async def changed(self) -> None:
@@ -72,7 +77,7 @@ class McpConnection:
         await asyncio.sleep(_RELIST_PAUSE_SECONDS)
 
     async def tools_again(self) -> dict[str, ServerTool]:
-        """Like `tools`. A server that cannot even list them, with nothing else to do, hangs."""
+        """Like `tools`, but end a server that is idle and still does not answer."""
         try:
             return await self.tools()
         except NoAnswer:
@@ -94,7 +99,7 @@ class McpConnection:
         raise CspError(f"Its list of tools has not ended after {MAX_PAGES} pages.")
 
     async def _page(self, cursor: str | None) -> types.ListToolsResult:
-        """An empty cursor is valid. Some servers end their list with one, and then refuse it."""
+        """Fetch one page. Some servers end their list with an empty cursor, and then refuse it."""
         async with self._request():
             try:
                 return await self._client.list_tools(cursor=cursor)
@@ -107,7 +112,7 @@ class McpConnection:
         result = await send(message)
         if message.method != "tools/list" or not isinstance(result.get("tools"), list):
             return result
-        tools, problems = repair.usable_tools(result["tools"])
+        tools, problems = listing.usable_tools(result["tools"])
         for problem in problems:
             self._log.write(f"{problem}\n".encode(errors="replace"))
         return result | {"tools": tools}
@@ -132,7 +137,7 @@ class McpConnection:
         )
         return results.bounded(self._mask.model(result))  # masked first: a cut could split a key
 
-    async def _greet(self, stack: contextlib.AsyncExitStack) -> Client:
+    async def _initialize(self, stack: contextlib.AsyncExitStack) -> Client:
         try:
             return await stack.enter_async_context(self._new_client("auto"))
         except Exception:
@@ -143,7 +148,8 @@ class McpConnection:
         return await stack.enter_async_context(self._new_client("legacy"))
 
     def _new_client(self, mode: str) -> Client:
-        config, secrets = self._config, self._secrets
+        config = self._config
+        secrets = self._secrets
         transport = (
             http.transport(config.url, config.headers_with(secrets))
             if config.url
@@ -171,7 +177,7 @@ class McpConnection:
             self._stale.set()
 
     async def _listen(self) -> None:
-        """Since 2026 a server tells of changes only on a stream that the client keeps open."""
+        """Watch for changes of the tools. Since 2026 they come only on a stream that stays open."""
         offered = self._client.server_capabilities.tools
         pause = 1
         with contextlib.suppress(ListenNotSupportedError):
@@ -188,7 +194,8 @@ class McpConnection:
     @contextlib.asynccontextmanager
     async def _request(self) -> AsyncIterator[Callable[..., Any]]:
         """Time a request, and yield its callback for progress. The SDK sends the cancellation."""
-        now, seconds = asyncio.get_running_loop().time, self._config.timeout
+        now = asyncio.get_running_loop().time
+        seconds = self._config.timeout
         began = now()
 
         async def on_progress(*_: object) -> None:
@@ -198,7 +205,7 @@ class McpConnection:
         self._requests += 1
         try:
             async with asyncio.timeout(seconds) as deadline:
-                with self._explaining():
+                with self._as_csp_error():
                     yield on_progress
         except TimeoutError:
             raise NoAnswer(
@@ -209,7 +216,7 @@ class McpConnection:
             self._requests -= 1
 
     @contextlib.contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _as_csp_error(self) -> Iterator[None]:
         try:
             yield
         except Exception as raised:

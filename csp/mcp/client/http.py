@@ -14,7 +14,7 @@ from csp.protocol.errors import CspError
 from csp.system import proxies
 
 _CONNECT_SECONDS = 15
-_FAREWELL_SECONDS = 2
+_DELETE_SECONDS = 2
 
 
 class _Rejected(httpx2.RequestError):
@@ -50,7 +50,10 @@ async def transport(url: str, headers: Mapping[str, str]) -> AsyncIterator[tuple
         headers={name: value.strip() for name, value in headers.items()},
         timeout=httpx2.Timeout(_CONNECT_SECONDS, read=None),  # each request has its own deadline
         transport=httpx2.AsyncHTTPTransport(proxy=proxy_for(url)),
-        event_hooks={"request": [_hurry_the_farewell], "response": [_check_status, _limit_size]},
+        event_hooks={
+            "request": [_shorten_delete_timeout],
+            "response": [_check_status, _limit_size],
+        },
     )
     async with (
         client,
@@ -84,14 +87,15 @@ def explain(error: BaseException | None) -> str | None:
     return None
 
 
-async def _hurry_the_farewell(request: httpx2.Request) -> None:
+async def _shorten_delete_timeout(request: httpx2.Request) -> None:
     if request.method == "DELETE":
-        request.extensions["timeout"] = httpx2.Timeout(_FAREWELL_SECONDS).as_dict()
+        request.extensions["timeout"] = httpx2.Timeout(_DELETE_SECONDS).as_dict()
 
 
 async def _check_status(response: httpx2.Response) -> None:
-    """The SDK would report each of these as "an error response", without the status."""
-    request, status = response.request, response.status_code
+    """Raise an error that names the HTTP status, which the SDK's own would not."""
+    request = response.request
+    status = response.status_code
     if request.method != "POST":
         return
     answer = f"The server answered HTTP {status} {response.reason_phrase}."
@@ -105,7 +109,7 @@ async def _check_status(response: httpx2.Response) -> None:
 
 
 async def _limit_size(response: httpx2.Response) -> None:
-    """The SDK limits each event of a stream, but would read any other body to its end."""
+    """Bound the size of a body. The SDK bounds only the events of a stream."""
     is_of_events = response.headers.get("Content-Type", "").lower().startswith("text/event-stream")
     if not is_of_events and isinstance(response.stream, httpx2.AsyncByteStream):
         response.stream = _LimitedBody(response.stream)

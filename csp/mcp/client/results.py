@@ -19,7 +19,7 @@ _TEXT_TYPE = re.compile(r"text/|application/(?:[\w.-]+\+)?(?:json|xml|yaml|toml)
 
 
 def check_arguments(arguments: dict[str, Any]) -> None:
-    """What cannot be encoded would fail in the transport, and take the other calls with it."""
+    """Refuse arguments that cannot be encoded, since they would break the whole transport."""
     try:
         to_json(arguments)
     except ValueError:
@@ -39,22 +39,25 @@ def decoded(block: dict[str, Any]) -> dict[str, Any]:
 def bounded(result: ToolResult) -> ToolResult:
     """Cut long text in the middle, leave out what else does not fit, and say so in a last block."""
     kept: list[dict[str, Any]] = []
-    room, text_room = MAX_RESULT_BYTES, MAX_TEXT_BYTES
+    space = MAX_RESULT_BYTES
+    text_space = MAX_TEXT_BYTES
     shortened = False
-    structured, content = result.structured, result.content
+    structured = result.structured
+    content = result.content
     if not content and structured is not None:  # many clients read only the blocks
         content = [{"type": "text", "text": result.text}]
     for whole in content:
-        block = _shortened(whole, text_room)
+        block = _shortened(whole, text_space)
         size, text_size = len(to_json(block)), len(_text_in(block).encode())
-        if size <= room and text_size <= text_room:
+        if size <= space and text_size <= text_space:
             kept.append(block)
-            room, text_room = room - size, text_room - text_size
+            space = space - size
+            text_space = text_space - text_size
             shortened |= block != whole
     cuts = ["shortened its text"] if shortened else []
     if left_out := len(content) - len(kept):
         cuts.append(f"left out {count(left_out, 'block')}")
-    if structured is not None and len(to_json(structured)) > min(room, MAX_TEXT_BYTES):
+    if structured is not None and len(to_json(structured)) > min(space, MAX_TEXT_BYTES):
         structured = None
         cuts.append("left out its structured content")
     if cuts:

@@ -28,6 +28,8 @@ log = structlog.get_logger()
 
 
 class McpServer:
+    """One configured server, whether it runs or not."""
+
     def __init__(
         self,
         name: str,
@@ -37,13 +39,16 @@ class McpServer:
         on_change: Callable[[], None],
     ) -> None:
         self.name = name
-        self.tools: dict[str, ServerTool] = {}  # they outlast a crash: calling one is the cure
+        self.tools: dict[str, ServerTool] = {}  # they outlast a crash: calling one starts it again
         self.problem: str | None = None
-        self._config, self._secret, self._logs, self._on_change = config, secret, logs, on_change
+        self._config = config
+        self._secret = secret
+        self._logs = logs
+        self._on_change = on_change
         self._connection: McpConnection | None = None
-        self._life: asyncio.Task[None] | None = None  # starting or serving
+        self._task: asyncio.Task[None] | None = None  # starting or serving
         self._tasks = BackgroundTasks()  # that one, and earlier ones that still clean up
-        self._settled = asyncio.Event()  # the start is over, for better or worse
+        self._start_finished = asyncio.Event()  # the start has succeeded or failed
         self._started_at = self._retry_at = -math.inf
         self._failures = 0
         self._closed = False
@@ -52,11 +57,11 @@ class McpServer:
         self._start_if_due()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(self._started_at + LIST_WAIT_SECONDS - time.monotonic()):
-                await self._settled.wait()
+                await self._start_finished.wait()
 
     async def connected(self) -> "McpConnection":
         self._start_if_due()
-        await self._settled.wait()
+        await self._start_finished.wait()
         if self._connection:
             return self._connection
         pause = self._retry_at - time.monotonic()
@@ -72,13 +77,14 @@ class McpServer:
         await self._tasks.wait()
 
     def _start_if_due(self) -> None:
-        if not (self._life or self._closed or time.monotonic() < self._retry_at):
-            self.problem, self._started_at = "It is still starting.", time.monotonic()
-            self._settled.clear()
-            self._life = self._tasks.start(self._live())
+        if not (self._task or self._closed or time.monotonic() < self._retry_at):
+            self.problem = "It is still starting."
+            self._started_at = time.monotonic()
+            self._start_finished.clear()
+            self._task = self._tasks.start(self._run())
 
-    async def _live(self) -> None:
-        """One task holds the connection from start to end, as the SDK's task groups demand."""
+    async def _run(self) -> None:
+        """Hold the connection from start to end in one task, as the SDK's task groups demand."""
         fail = functools.partial(self._fail, asyncio.current_task())
         too_slow = f"It did not start within {duration(START_SECONDS)}."
         timer = asyncio.get_running_loop().call_later(START_SECONDS, fail, too_slow)
@@ -87,8 +93,9 @@ class McpServer:
             async with connection.opened():
                 self._offer(await connection.tools())
                 timer.cancel()
-                self._connection, self.problem = connection, None
-                self._settled.set()
+                self._connection = connection
+                self.problem = None
+                self._start_finished.set()
                 while True:
                     await connection.changed()
                     try:
@@ -117,15 +124,17 @@ class McpServer:
             self.tools = tools
             asyncio.get_running_loop().call_soon(self._on_change)
 
-    def _fail(self, life: object, problem: str) -> None:
-        if life is self._life:  # else it is late news of an earlier one
+    def _fail(self, task: object, problem: str) -> None:
+        if task is self._task:  # else it is a late failure of an earlier task
             log.warning("server failed", server=self.name, why=problem)
             self._retry_at = time.monotonic() + PAUSES[min(self._failures, len(PAUSES) - 1)]
             self._failures += 1
             self._stop(problem)
 
     def _stop(self, problem: str) -> None:
-        if self._life:
-            self._life.cancel()
-        self._life, self._connection, self.problem = None, None, problem
-        self._settled.set()
+        if self._task:
+            self._task.cancel()
+        self._task = None
+        self._connection = None
+        self.problem = problem
+        self._start_finished.set()

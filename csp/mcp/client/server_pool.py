@@ -15,6 +15,8 @@ from csp.protocol.tools import ToolResult, Tools
 
 
 class ServerPool:
+    """The room's MCP servers, offered as one list of tools."""
+
     def __init__(
         self,
         servers: Mapping[str, ServerConfig],

@@ -23,8 +23,8 @@ def for_a_briefing(room: Room, batch: list[int]) -> list[ContextPart]:
     log = [] if room.state.runs.current else _decisions(room)  # they would sway a run
     latest = room.state.transcript.latest(_TOPICAL_MESSAGES, after=room.state.cleared)
     topic = _text_of(room, batch or latest[::-1])
-    of_the_log = [*recall.bearing_on(topic, log), *log[::-1]][:_MAX_LOG_ENTRIES]
-    ranked = [*recall.bearing_on(topic, facts), *facts[::-1], *of_the_log]
+    of_the_log = [*recall.relevant_to(topic, log), *log[::-1]][:_MAX_LOG_ENTRIES]
+    ranked = [*recall.relevant_to(topic, facts), *facts[::-1], *of_the_log]
     lines = recall.within(room.settings.memory.chars, ranked)
     left_out = len(set(map(recall.as_line, facts)) - set(lines))
     if lines and left_out:
@@ -36,7 +36,7 @@ def for_a_prompt(room: Room, sent: SentContext, batch: list[int]) -> list[Contex
     """Return the facts that bear on these messages, and that the seat has yet to be given."""
     if not (facts := room.files.facts()):
         return []
-    ranked = recall.bearing_on(_text_of(room, batch), facts)[:_MAX_FACTS_PER_PROMPT]
+    ranked = recall.relevant_to(_text_of(room, batch), facts)[:_MAX_FACTS_PER_PROMPT]
     new = (fact for fact in ranked if room.files.mask(recall.as_line(fact)) not in sent.memories)
     return _as_parts(room, recall.within(room.settings.memory.chars, new))
 

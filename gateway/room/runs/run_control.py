@@ -52,7 +52,7 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
         by=caller.id,
         key=wanted.key,
         setup=setup,
-        patience=wanted.patience or room.settings.timeouts.patience,
+        patience=wanted.patience or room.settings.timeouts.for_turns,
         folder=wanted.folder,
         has_environment=environment.variables is not None,
     )

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from csp.agent_tools import leak_probe, sandbox
-from csp.agent_tools.sandbox_paths import SandboxPaths
+from csp.agent_tools import sandbox
+from csp.agent_tools.sandbox import SandboxPaths
 
 pytestmark = pytest.mark.needs_more
 
@@ -21,4 +21,4 @@ def test_it_notices_each_leak(shared, is_tight):
         view = SandboxPaths([*system, *readable], [], [], [], Path("/usr"), shared == "network")
         return sandbox.bubblewrap(view, "/usr")
 
-    assert leak_probe.finds_no_leak(confine) == is_tight
+    assert sandbox.finds_no_leak(confine) == is_tight

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from csp.mcp.client import child, http, log, server
+from csp.mcp.client import http, log, server, stdio
 from csp.protocol.errors import Refused
 from tests.mcp.client.kit import VAULT, is_gone, old, until
 
@@ -107,7 +107,7 @@ async def test_a_server_that_keeps_crashing_is_left_alone_for_a_while(toolbox, m
 
 
 async def test_a_message_beyond_all_bounds_ends_the_server(toolbox, monkeypatch):
-    monkeypatch.setattr(child, "MAX_WIRE_BYTES", 10_000)
+    monkeypatch.setattr(stdio, "MAX_WIRE_BYTES", 10_000)
     box = toolbox(s=old())
     with pytest.raises(Refused, match="sent a message of over"):
         await box.call("s__echo", {"text": "x", "times": 20_000})
@@ -201,7 +201,7 @@ async def test_the_log_is_private_and_bounded(toolbox):
 
 
 async def test_closing_ends_the_calls_the_servers_and_what_they_started(toolbox, monkeypatch):
-    monkeypatch.setattr(child, "GRACE_SECONDS", 0.2)
+    monkeypatch.setattr(stdio, "GRACE_SECONDS", 0.2)
     before = set(psutil.Process().children(recursive=True))
     box = toolbox(s=old("parent"), t=old("parent", "stubborn"), slow=old("slow", "stubborn"))
     calls = [asyncio.create_task(box.call(name, {})) for name in ("s__hang", "slow__echo")]

@@ -1,1 +1,0 @@
-"""`csp profiles check`: try a profile against its real CLI, in a temporary room."""
