@@ -33,12 +33,13 @@ class Instructions:
     def read(self) -> InstructionText:
         texts: list[str] = []
         problems: list[str] = []
-        folders = {"your user": locations.config_folder(), "this project": home.project_root()}
+        project = home.project_root()
+        folders = {"your user": locations.config_folder(), "this project": project}
         if self._room_folder:
             folders["this room"] = self._room_folder
         for owner, folder in folders.items():
             # A project may be a stranger's. The user's own file may well be a link to elsewhere.
-            reader = _Reader(folder, problems, is_confined=owner == "this project")
+            reader = _Reader(folder, problems, is_confined=folder is project)
             text = reader.text_of(path).strip() if (path := _file_in(folder)) else ""
             if len("".join([*texts, text]).encode()) > MAX_BYTES:
                 problems.append(

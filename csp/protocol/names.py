@@ -52,7 +52,8 @@ def check_key_name(name: str) -> str:
 def first_free(wanted: str, taken: Iterable[str]) -> str:
     """Return `wanted`, or else the first of `wanted-2`, `wanted-3`, ... that is not taken."""
     used = set(taken)
-    candidate, number = wanted, 1
+    candidate = wanted
+    number = 1
     while candidate in used:
         number += 1
         candidate = f"{wanted}-{number}"

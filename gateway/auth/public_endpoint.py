@@ -23,16 +23,17 @@ class PublicEndpoint(NamedTuple):
 
 @contextlib.contextmanager
 def opened(home: RoomHome, config: Config, port: int) -> Iterator[PublicEndpoint]:
-    """`port` is the gateway's on loopback. All rooms share the user's settings, so a port that
-    is taken must not keep a second room from opening.
+    """Open the way in from other machines. `port` is the gateway's on loopback.
+
+    All rooms share the user's settings, so a port that is taken must not keep a room from opening.
     """
-    outside = _listen(home, config.remote) if config.remote.listen else _tunnel(config, port)
-    if outside.url is None:
+    endpoint = _listen(home, config.remote) if config.remote.listen else _tunnel(config, port)
+    if endpoint.url is None:
         home.public_url_file.unlink(missing_ok=True)
-    elif files.read_if_present(home.public_url_file) != outside.url:
-        files.write_private(home.public_url_file, outside.url)
-    with outside.tls[0] if outside.tls else contextlib.nullcontext():
-        yield outside
+    elif files.read_if_present(home.public_url_file) != endpoint.url:
+        files.write_private(home.public_url_file, endpoint.url)
+    with endpoint.tls[0] if endpoint.tls else contextlib.nullcontext():
+        yield endpoint
 
 
 def _tunnel(config: Config, port: int) -> PublicEndpoint:
@@ -60,5 +61,5 @@ def _listen(home: RoomHome, remote: Remote) -> PublicEndpoint:
 
 
 def _closed(cause: str) -> PublicEndpoint:
-    cure = "Change that in csp.toml, then run `csp down` and `csp up`."
-    return PublicEndpoint(problem=f"Other machines cannot reach this room: {cause}. {cure}")
+    hint = "Change that in csp.toml, then run `csp down` and `csp up`."
+    return PublicEndpoint(problem=f"Other machines cannot reach this room: {cause}. {hint}")

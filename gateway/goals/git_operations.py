@@ -159,7 +159,7 @@ def _diff(git: Git, goal: str, task: str) -> OperationResult:
     large = diffs.beyond(_MAX_DIFF_CHARS, (file for file in files if file.path not in opaque))
     left_out = opaque | {file.path: "too large" for file in large}
     return OperationResult(
-        text="".join(file.text for file in files if left_out.get(file.path) != "too large"),
+        text="".join(file.text for file in files if file not in large),
         changed_tests=changed_tests.between(git, goal, task),
         left_out=[one_line(f"{path} ({why})", 500) for path, why in left_out.items()],
     )

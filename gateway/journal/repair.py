@@ -58,7 +58,8 @@ def _without_gaps(records: list[Record]) -> Iterator[Record]:
         ):
             yield from (_lost(n, timestamp) for n in range(seq + 1, record.seq))
             yield record
-            seq, timestamp = record.seq, record.timestamp
+            seq = record.seq
+            timestamp = record.timestamp
 
 
 def _is_a_gap(start: int, end: int, following: list[Record]) -> bool:

@@ -126,7 +126,8 @@ def decide(room: Room, approval: Approval, wanted: DecideApproval, by: str) -> P
 
 def finish_order(room: Room, seat: Seat, done: OrderResult) -> None:
     if pending := orders.of(room, seat.id).pop(done.order, None):
-        pending.done, settled = done, pending.settles
+        pending.done = done
+        settled = pending.settles
         approval = room.state.approvals.open.get(settled.id) if settled else None
         if settled and approval and not done.refusal:
             room.emit(settled)
@@ -213,7 +214,8 @@ def _is_being_answered(room: Room, approval: Approval) -> bool:
 
 def _read_answer(approval: Approval, text: str) -> str:
     """Read an option by its number or its words. Other words only if the CLI takes them."""
-    wanted, options = plain(text).strip(), approval.options
+    wanted = plain(text).strip()
+    options = approval.options
     for number, option in enumerate(options, 1):
         if wanted.casefold() == option.casefold() or (
             wanted == str(number) and wanted not in options

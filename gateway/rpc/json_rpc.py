@@ -49,7 +49,8 @@ def notification(method: str, params: bytes) -> bytes:
 
 
 def _check_size(body: Any) -> None:
-    level, values = [body], 0
+    level = [body]
+    values = 0
     for _ in range(MAX_NESTING + 1):
         inner: list[Any] = []
         for value in level:
@@ -59,7 +60,8 @@ def _check_size(body: Any) -> None:
                 inner += value
         if not inner:
             return
-        level, values = inner, values + len(inner)
+        level = inner
+        values += len(inner)
         if values > MAX_VALUES:
             raise Refused(
                 f"A request can hold {MAX_VALUES:,} values at most.", Code.INVALID_REQUEST

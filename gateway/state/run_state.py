@@ -147,11 +147,14 @@ class Runs:
                 self._take_answer(record, record.message)
             case CommandStarted():
                 task = self._task(record, record)
-                task.starts, task.command = task.starts + 1, record.command
+                task.starts += 1
+                task.command = record.command
             case ActionEnded():
                 task = self._task(record, record)
-                task.ended_at, task.reason = record.seq, record.reason
-                task.text, task.status = record.output, record.status
+                task.ended_at = record.seq
+                task.reason = record.reason
+                task.text = record.output
+                task.status = record.status
                 task.was_cut_off = record.cause == "cut_off"
             case TurnTimed():
                 self._task(record, record).timed = record
@@ -201,7 +204,8 @@ class Runs:
     def _take_answer(self, record: Record, message: Message) -> None:
         if message.turn and not message.late:
             task = self._task(record, message.turn)
-            task.ended_at, task.text = record.seq, message.content
+            task.ended_at = record.seq
+            task.text = message.content
             task.last_lines = message.last_lines
             task.is_sealed = isinstance(record, SealedMessage)
 

@@ -110,7 +110,8 @@ async def _admit(
     detail = f"signed in by a link, as {seat.role}"
     with gateway.auditor.recording("allowed", seat.id, "POST /enter", detail):
         if wanted.role == "agent":  # it lasts as long as the seat, as any sidecar's does
-            token_id, token = seat.id, gateway.tokens.of(seat.id)
+            token_id = seat.id
+            token = gateway.tokens.of(seat.id)
         else:
             expires = gateway.room.clock() + _SIGNED_IN_SECONDS
             allowed = scopes.for_link(seat.role)

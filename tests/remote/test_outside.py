@@ -63,6 +63,7 @@ def test_strangers_are_bounded_and_keep_nobody_out(network, sandbox):
             post("/enter", "", {"code": "a guess"})
         codes.append(refusal.value.code)
     assert set(codes) == {Code.UNAUTHENTICATED, Code.LIMITED}
+    assert refusal.value.is_auth_failure  # though its code is that of any limit
     code = invitation.read(sandbox.call("link.create")["url"]).code
     assert post("/enter", "", {"code": code})["seat"] == "human"
 

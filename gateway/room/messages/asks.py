@@ -42,7 +42,8 @@ class PendingAsk:
         )
 
     def conclude(self) -> Answer:
-        question, name = self.question, self.question.to[0]
+        question = self.question
+        name = self.question.to[0]
         state, reason, _ = self.room.state.transcript[question.seq].statuses[name]
         if not _is_settled(self.room, question):
             note = (
@@ -63,7 +64,8 @@ class PendingAsk:
     @property
     def _blocked_reason(self) -> str:
         """Why waiting is of no use, if only the human can let the question through."""
-        room, seq = self.room, self.question.seq
+        room = self.room
+        seq = self.question.seq
         asked = room.state.seats.get(self.question.to[0])
         if not (asked and seq in asked.waiting and seq not in asked.claimed):
             return ""

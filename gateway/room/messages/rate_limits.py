@@ -14,8 +14,10 @@ class TokenBucket:
     """Allows so many at once, and then so many a minute."""
 
     def __init__(self, per_minute: int) -> None:
-        self._size, self._per_second = per_minute, per_minute / 60
-        self._level, self._time = float(per_minute), -math.inf
+        self._size = per_minute
+        self._per_second = per_minute / 60
+        self._level = float(per_minute)
+        self._time = -math.inf
 
     def take(self, time: float) -> int:
         """Return 0, or else the whole seconds until there is one to take."""

@@ -18,7 +18,8 @@ SHELL_RULE = "{} takes only the human's direct messages"
 
 def send(room: Room, sender: Seat, params: Send) -> Sent:
     """Post what a seat says through the API."""
-    names, content = params.to, params.content
+    names = params.to
+    content = params.content
     prompt = turns.held_by(room, sender.id)
     if prompt and at_commands.says_working(content):
         turns.extend(room, prompt)

@@ -30,7 +30,8 @@ from csp.security.invitation import Invitation
 @handles(methods.CREATE_TOKEN)
 async def _create_token(call: Call, params: CreateToken) -> Credentials:
     scoped = params.scopes and scopes.expand(params.scopes, params.role)
-    seat, tokens = roster.add_guest(call.room, params), call.gateway.tokens
+    seat = roster.add_guest(call.room, params)
+    tokens = call.gateway.tokens
     token_id, token = tokens.issue(seat.id, scoped) if scoped else (seat.id, tokens.of(seat.id))
     try:
         reach = ", ".join(scoped or ["all of its role"])
@@ -69,9 +70,10 @@ async def _create_link(call: Call, params: CreateLink) -> LoginLink:
     else:
         seat = roster.guest_name(call.room, CreateToken(role=params.role, name=params.name))
     call.audit(methods.CREATE_LINK, f"{seat}, {params.role}")
-    code, ticket = call.gateway.links.issue(params, seat)
-    outside, expires = call.gateway.endpoint, call.room.timestamp(ticket.expires)
-    url = str(Invitation(outside.url or call.gateway.url, code, outside.pin))
+    code, login = call.gateway.links.issue(params, seat)
+    endpoint = call.gateway.endpoint
+    expires = call.room.timestamp(login.expires)
+    url = str(Invitation(endpoint.url or call.gateway.url, code, endpoint.pin))
     return LoginLink(url=url, seat=seat, expires=expires)
 
 

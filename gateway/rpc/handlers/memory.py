@@ -51,7 +51,8 @@ async def _load_skill(call: Call, params: LoadSkill) -> TextResult:
 
 @handles(methods.PROPOSE)
 async def _propose(call: Call, params: ProposeSkill) -> TextResult:
-    room, seat = call.room, call.seat
+    room = call.room
+    seat = call.seat
     memory_facts.check(room, seat)
     is_abandoned = mid_turn.turn_end_test(room, seat)
 
