@@ -5,7 +5,7 @@ import json
 import pytest
 
 from csp.sidecar.profiles.adapter import LaunchContext
-from csp.sidecar.profiles.aider.adapter import bind_submit_key
+from csp.sidecar.profiles.aider.adapter import bind_submit_key, is_submit_key_bound
 from tests.rig import install
 
 REPORT = "import json, os; print(json.dumps([os.getenv('PYTHONPATH'), os.getenv('MINE')]))"
@@ -34,7 +34,7 @@ def run(rig, *words, **own):
     python = str(install.folder() / "aider/bin/python")
     done = rig.run(python, *words, env=bind_submit_key(context))
     assert not done.stderr
-    return json.loads(done.stdout).is_bound_in_aider(context)
+    return json.loads(done.stdout), is_submit_key_bound(context)
 
 
 def test_aiders_commands_do_not_inherit_it(rig):
