@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from pydantic_ai.exceptions import ModelHTTPError, ModelRateLimitError
 
 from csp.api_seat import failures, model_factory
 from csp.api_seat.model_client import ModelError
@@ -107,12 +108,16 @@ async def test_what_no_try_can_mend_is_reported(loop, model, no_pauses, reply, r
     assert len(model.turns) == requests
 
 
-def test_a_pause_is_the_providers_own_or_else_doubles():
-    from pydantic_ai.exceptions import ModelHTTPError, ModelRateLimitError
-
+def test_the_providers_own_pause_is_kept():
     assert failures.pause_after(ModelRateLimitError("m", "", retry_after=17), 1, 0.5) == 17
+
+
+def test_other_pauses_double_until_the_last_try():
     pauses = [failures.pause_after(ModelRateLimitError("m", ""), n, 0) for n in range(1, 6)]
     assert pauses == [1, 2, 4, 8, None]
+
+
+def test_any_error_is_tried_again_if_the_provider_says_so():
     assert failures.pause_after(ModelHTTPError(409, "m", headers={"x-should-retry": "true"}), 1, 0)
 
 

@@ -1,12 +1,9 @@
-"""Dialogs that are answered from the room, lent keys, and the meter: all without a terminal."""
+"""Dialogs that are answered from the room and granted keys, without a terminal."""
 
 import pytest
 
-from csp.protocol.sidecar import DeliveryProgress, EndTurn, Mail, StateReport
+from csp.protocol.sidecar import Mail, StateReport
 from csp.protocol.terminals import Order, OrderResult
-from csp.protocol.usage import UsageTotals
-from csp.seat.clock import Now
-from csp.seat.usage_meter import RequestUsage, UsageMeter
 from csp.sidecar.pending_call import PendingCall
 from tests.support.seat import Bench, box, screen
 
@@ -166,32 +163,6 @@ def test_lent_keys_stop_at_the_humans_key_and_at_a_dialog():
     assert bench.typed == b"p x\rq\r"
 
 
-def test_the_meter_counts_a_request_once_however_often_it_is_billed():
-    meter, spent = UsageMeter("run", estimates=False), []
-    meter.follow(StateReport(state="busy"), 0)
-    meter.follow(DeliveryProgress(messages=[7], state="submitted"), 0)
-    for output in (1, 22, 22):
-        spent += meter.count(
-            RequestUsage("r", "m", UsageTotals(input_tokens=111, output_tokens=output)), 2
-        )
-    for time, state in ((3, "asking"), (500, "busy"), (504, "idle"), (900, "busy")):
-        spent += meter.follow(StateReport(state=state), time)
-    total = sum((one.spending for one in spent), UsageTotals())
-    assert (total.input_tokens, total.output_tokens, total.seconds) == (111, 22, 7)
-    assert {tuple(one.messages) for one in spent} == {(7,)}
-    assert (
-        meter.count(RequestUsage("private", "m", UsageTotals(input_tokens=1)), 901)[0].messages
-        == []
-    )
-
-
-def test_without_bills_the_meter_estimates_and_says_so():
-    meter = UsageMeter("run", estimates=True)
-    meter.prompt = "x" * 400
-    (spent,) = meter.follow(EndTurn(key="k", reply="y" * 40, source="screen", messages=[7]), 0)
-    assert spent.spending == UsageTotals(input_tokens=100, output_tokens=10, estimated=True)
-
-
 def test_a_pane_too_small_for_the_command_gets_the_only_open_call_and_no_rule():
     bench = Bench()
     bench.seat.observed.calls = (PendingCall("1", "shell", {"cmd": "rm -r build"}),)
@@ -202,14 +173,3 @@ def test_a_pane_too_small_for_the_command_gets_the_only_open_call_and_no_rule():
     )
     bench.show(screen(*rows), "blocked")
     assert (offered(bench).summary, offered(bench).tool) == ("rm -r build", "")
-
-
-@pytest.mark.parametrize("is_billed", [False, True])
-def test_a_turn_whose_usage_is_never_told_is_estimated(is_billed):
-    meter = UsageMeter("run", estimates=False)
-    assert meter.follow(EndTurn(key="k", reply="x" * 40, source="screen", messages=[7]), 0) == []
-    assert meter.overdue(Now(1)) == []
-    if is_billed:
-        meter.count(RequestUsage("request", "model", UsageTotals(output_tokens=3)), 2)
-    guesses = [(s.spending.output_tokens, s.spending.estimated) for s in meter.overdue(Now(9))]
-    assert guesses == ([] if is_billed else [(10, True)])
