@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.timer import Timer
 
 from csp.chat import status_render, timeline_render
-from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.input_app import InputApp
 from csp.chat.scrollback import Scrollback
+from csp.chat.themed_app import Caption
 from csp.chat.timeline_render import GAP
 from csp.config.chat_keys import label
 from csp.config.csp_toml import Config

@@ -5,10 +5,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 
-from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.input_app import InputApp
+from csp.chat.themed_app import Caption
 from csp.config import csp_toml
 from csp.protocol.errors import CspError
 from csp.protocol.text import plain

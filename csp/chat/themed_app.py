@@ -7,12 +7,26 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import App
 from textual.containers import Horizontal
+from textual.visual import VisualType
+from textual.widgets import Static
 
 from csp.chat import alt_keys, styles
-from csp.chat.caption import Caption
 from csp.chat.composer import Composer
 from csp.chat.input_history import InputHistory
 from csp.config.csp_toml import ChatSettings
+
+
+class Caption(Static):
+    def __init__(self, text: Text | None = None, id: str | None = None) -> None:
+        super().__init__(_as_spans(text or ""), id=id)
+
+    def update(self, content: VisualType = "", *, layout: bool = True) -> None:
+        super().update(_as_spans(content), layout=layout)
+
+
+def _as_spans(content: VisualType) -> VisualType:
+    """Textual looks up the styles of a text's spans in the theme, but not that of the whole."""
+    return Text.assemble(content) if isinstance(content, Text) else content
 
 
 class ThemedApp(App[None], inherit_bindings=False):
@@ -25,8 +39,7 @@ class ThemedApp(App[None], inherit_bindings=False):
         if not os.environ.get("NO_COLOR"):  # an empty one asks for nothing, but Textual obeys it
             os.environ.pop("NO_COLOR", None)
         # Without ansi_color, Textual answers NO_COLOR with greys of its own, and black on black.
-        super().__init__(ansi_color=True)
-        alt_keys.teach_the_parser()
+        super().__init__(driver_class=alt_keys.AltKeyDriver, ansi_color=True)
         self.theme = "ansi-dark"
         self.settings, self.rich_theme = settings, styles.rich_theme(settings)
         self.console.push_theme(self.rich_theme)

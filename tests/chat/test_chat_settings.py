@@ -1,22 +1,30 @@
 """`[chat]`: what it accepts, its mistakes, and what the input and the styles make of it."""
 
+import asyncio
+import os
 import re
 import tomllib
+import tty
+from unittest import mock
 
 import pytest
 from rich.color import Color
 from rich.console import Console
 from rich.text import Text
-from textual._xterm_parser import XTermParser
 
 from csp import slash
 from csp.chat import output, styles
+from csp.chat.alt_keys import AltKeyDriver
 from csp.chat.commands import keys_in_force
 from csp.chat.input_history import InputHistory
 from csp.chat.themed_app import ThemedApp
 from csp.config import csp_toml
 from csp.launcher import borders
 from csp.protocol.errors import CspError
+from tests.support.sandbox import PATIENCE
+
+ESC = "\x1b"
+F12 = "\x1b[24~"
 
 
 def load(text):
@@ -118,6 +126,7 @@ class Input(ThemedApp):
     def __init__(self, settings, folder):
         super().__init__(settings_of(settings), InputHistory(folder / "input.json"), lambda _: [])
         self.heard = []
+        self._has_read = asyncio.Event()
 
     def compose(self):
         yield from (self._input, self._hint)
@@ -131,11 +140,33 @@ class Input(ThemedApp):
 
     async def take(self, pilot, *bursts):
         """Each burst is the bytes that a terminal would send at once."""
-        for burst in bursts:
-            parser = XTermParser()
-            for event in [*parser.feed(burst), *parser.feed("")]:
-                self.post_message(event)
-            await pilot.pause()
+        keyboard, terminal = os.openpty()
+        tty.setraw(terminal)
+        with (
+            os.fdopen(terminal) as stdin,
+            mock.patch("sys.__stdin__", stdin),
+            mock.patch("signal.signal"),
+        ):
+            driver = AltKeyDriver(self)
+            reading = asyncio.create_task(asyncio.to_thread(driver.run_input_thread))
+            try:
+                for burst in bursts:
+                    self._has_read.clear()
+                    # A lone Esc is passed on once nothing has followed it.
+                    os.write(keyboard, (burst if burst == ESC else burst + F12).encode())
+                    await asyncio.wait_for(self._has_read.wait(), PATIENCE)
+                    await pilot.pause()
+            finally:
+                driver.exit_event.set()
+                await reading
+                os.close(keyboard)
+
+    async def on_event(self, event):
+        key = getattr(event, "key", None)
+        if key in ("f12", "escape") and not event.is_forwarded:
+            self._has_read.set()
+        if key != "f12":  # it only marks the end of a burst
+            await super().on_event(event)
 
 
 async def test_an_action_has_its_new_keys_and_loses_its_old(tmp_path):
