@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from csp.agent_tools import git_tools, read_tools, sandbox, shell_tool, write_tools
+from csp.agent_tools import file_tools, git_tools, sandbox, shell_tool
 from csp.agent_tools.tool_context import Ask, Repository, ToolContext, ToolOutput
 from csp.config.access_levels import Access
 from csp.protocol.errors import CspError
@@ -22,12 +22,12 @@ class _Entry(NamedTuple):
 
 
 _TABLE = {
-    "read": _Entry(read_tools.Read, read_tools.read, "read"),
-    "list": _Entry(read_tools.List, read_tools.list_folder, "read"),
-    "glob": _Entry(read_tools.Glob, read_tools.glob, "read"),
-    "grep": _Entry(read_tools.Grep, read_tools.grep, "read"),
-    "write": _Entry(write_tools.Write, write_tools.write, "write"),
-    "edit": _Entry(write_tools.Edit, write_tools.edit, "write"),
+    "read": _Entry(file_tools.Read, file_tools.read, "read"),
+    "list": _Entry(file_tools.List, file_tools.list_folder, "read"),
+    "glob": _Entry(file_tools.Glob, file_tools.glob, "read"),
+    "grep": _Entry(file_tools.Grep, file_tools.grep, "read"),
+    "write": _Entry(file_tools.Write, file_tools.write, "write"),
+    "edit": _Entry(file_tools.Edit, file_tools.edit, "write"),
     "shell": _Entry(shell_tool.Shell, shell_tool.run, "danger"),
     "git": _Entry(git_tools.GitRead, git_tools.read_git, "read"),
     "git_commit": _Entry(git_tools.GitCommit, git_tools.commit, "write"),

@@ -81,10 +81,9 @@ def _files_with_full_paths(layout: Layout) -> Iterator[str]:
     for name, _, line in (match.partition("\0") for match in matches.split("\n")):
         if layout.is_named_in(line):
             yield name
-    for entry in layout.git.names("ls-files", "--stage"):
-        name = entry.partition("\t")[2]
+    for name, mode, _ in layout.git.index():
         path = layout.root / name
-        if entry.startswith(_LINK) and path.is_symlink() and layout.is_named_in(os.readlink(path)):
+        if mode == _LINK and path.is_symlink() and layout.is_named_in(os.readlink(path)):
             yield name
 
 
@@ -94,10 +93,10 @@ def scripts_in_a_tree(layout: Layout, tree: Path, check: str, folder: Path) -> I
     named = _named_in(check, layout, tree / folder.relative_to(layout.root))
     found = [
         tree / name
-        for facts, _, name in (entry.partition("\t") for entry in git.names("ls-files", "--stage"))
+        for name, mode, _ in git.index()
         if _is_a_build_file(name)
         or tree / name in named
-        or (facts.startswith(_EXECUTABLE) and script_text(tree / name).startswith("#!"))
+        or (mode == _EXECUTABLE and script_text(tree / name).startswith("#!"))
     ]
     for script in (path for path in found if not path.name.startswith(".env")):
         name = str(script.relative_to(tree))

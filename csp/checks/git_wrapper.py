@@ -49,7 +49,7 @@ def put_on_the_path(
             shutil.copy(own / entry.name, copy / ".git")
         else:
             (copy / ".git" / entry.name).symlink_to(entry)
-    for name in git.names("ls-files", "--others", "--directory"):
+    for name in git.untracked():
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         (copy / name).symlink_to(worktree / name)
     lines = [f"\\#{_escaped(worktree.parent)}#b"]

@@ -108,8 +108,7 @@ def survey(git: Git, worktrees: Path, environment: Mapping[str, str], setup: str
     """Look at the user's checkout. A setup installs for itself what is not active in the shell."""
     root = Path(git.folder).resolve()
     has_a_setup = bool(setup)
-    listed = git.names("ls-files", "--others", "--directory")
-    untracked = [root / name for name in listed]
+    untracked = [root / name for name in git.untracked()]
     found = list(_active_environments(environment, root))
     for path in untracked:
         is_needed = _is_used_by(setup, path) if has_a_setup else _holds_packages(path)

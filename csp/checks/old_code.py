@@ -5,19 +5,18 @@ may have opened it, so only what is opened in each of several runs counts agains
 """
 
 import contextlib
-import ctypes
 import json
 import os
 import re
-import select
 import shlex
 import shutil
-import struct
 import sys
 import threading
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+
+from inotify_simple import Event, INotify, flags
 
 from csp.checks import setup_inputs
 from csp.checks.layout import Layout
@@ -37,10 +36,6 @@ _IN_A_CHECKOUT = (
     "have the check stay in its folder, or stop what else reads that file."
 )
 _UNWATCHED = "CSP cannot watch what it opens ({}). Raise the limits in /proc/sys/fs/inotify."
-_IN_OPEN = 0x20
-_IN_Q_OVERFLOW = 0x4000
-_EVENT = struct.Struct("iIII")  # the watch, the mask, a cookie, and the length of the name
-_QUEUE_BYTES = 16384 * (_EVENT.size + 256)  # so one read empties a queue of the usual length
 
 
 def begin(worktree: Path) -> None:
@@ -71,13 +66,13 @@ class OldCodeWatch:
         self._indexes = {repository.git_folders(git)[1] / "index" for git in gits}
         self._folders = {path.parent for path in (*self._code, *self._indexes)} | self._listings
         self._causes: dict[str, str] = {}
-        self._watch: _Inotify | None = None
+        self._watch: _OpenedFiles | None = None
         self._log: Path | None = None
 
     def __enter__(self) -> None:
         if HAS_INOTIFY and (self._folders or self._programs):
             try:
-                self._watch = _Inotify([*self._folders, *self._programs])
+                self._watch = _OpenedFiles([*self._folders, *self._programs])
             except OSError as error:
                 self._causes[""] = _UNWATCHED.format(error.strerror)
 
@@ -132,7 +127,7 @@ def _read(record: Path) -> dict[str, str]:
     return dict(json.loads(files.read_if_present(record) or "{}"))
 
 
-class _Inotify:
+class _OpenedFiles:
     """Learns from Linux which of some paths any process opens. It cannot tell which process.
 
     A watch on a folder reports that folder and its entries. Raises OSError at a system limit.
@@ -143,16 +138,14 @@ class _Inotify:
         self._paths: dict[int, Path] = {}
         self._has_overflowed = False
         self._is_over = False
-        libc = ctypes.CDLL(None, use_errno=True)
-        self._events = os.fdopen(_checked(libc.inotify_init1(os.O_CLOEXEC)), "rb", buffering=0)
+        self._inotify = INotify()
         for path in paths:
             try:
-                watch = libc.inotify_add_watch(self._events.fileno(), bytes(path), _IN_OPEN)
-                self._paths[_checked(watch)] = path
+                self._paths[self._inotify.add_watch(path, flags.OPEN)] = path
             except (FileNotFoundError, PermissionError):
                 continue  # no check can read it either
             except OSError:
-                self._events.close()
+                self._inotify.close()
                 raise
         self._reader = threading.Thread(target=self._read_events, daemon=True)  # the queue is short
         self._reader.start()
@@ -164,30 +157,16 @@ class _Inotify:
         return None if self._has_overflowed else self._opened
 
     def _read_events(self) -> None:
-        waiting = select.poll()
-        waiting.register(self._events, select.POLLIN)
-        with self._events:
+        with self._inotify:
             while not self._is_over:
-                if waiting.poll(20):
-                    self._note(self._events.read(_QUEUE_BYTES))
-            if waiting.poll(0):
-                self._note(self._events.read(_QUEUE_BYTES))
+                self._note(self._inotify.read(timeout=20))
+            self._note(self._inotify.read(timeout=0))
 
-    def _note(self, data: bytes) -> None:
-        end = 0
-        while end < len(data):
-            watch, mask, _, length = _EVENT.unpack_from(data, end)
-            end += _EVENT.size + length
-            self._has_overflowed |= bool(mask & _IN_Q_OVERFLOW)
-            if mask & _IN_OPEN:
-                name = os.fsdecode(data[end - length : end].rstrip(b"\0"))
-                self._opened.add(self._paths[watch] / name)
-
-
-def _checked(result: int) -> int:
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
+    def _note(self, events: list[Event]) -> None:
+        for event in events:
+            self._has_overflowed |= bool(event.mask & flags.Q_OVERFLOW)
+            if event.mask & flags.OPEN:
+                self._opened.add(self._paths[event.wd] / event.name)
 
 
 def find_installed_programs(git: Git, variables: Mapping[str, str]) -> dict[Path, str]:

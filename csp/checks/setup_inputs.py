@@ -26,12 +26,12 @@ class Comparison:
         self.checkout = checkout
         self.worktree = worktree
         git, branch = Git(str(checkout)), Git(str(worktree))
-        untracked = [checkout / name for name in git.names("ls-files", "--others", "--directory")]
-        entries = [entry.partition("\t") for entry in git.names("ls-files", "--stage")]
+        untracked = [checkout / name for name in git.untracked()]
+        entries = git.index()
         changed = git.names("diff-index", "--name-only", branch("rev-parse", "HEAD"), "--")
-        submodules = [checkout / name for facts, _, name in entries if facts[:6] == SUBMODULE_MODE]
+        submodules = [checkout / name for name, mode, _ in entries if mode == SUBMODULE_MODE]
         self._leftovers = set(filter(_is_left_by_a_build, untracked))
-        self._files = [checkout / name for _, _, name in entries]
+        self._files = [checkout / name for name, _, _ in entries]
         self._untracked = untracked
         self._users = {*untracked, *submodules, checkout / ".git"} - self._leftovers
         self._above_users = _with_parents(self._users)

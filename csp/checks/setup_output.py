@@ -24,7 +24,7 @@ class SetupOutput:
 
 def scan(layout: Layout, worktree: Path) -> SetupOutput:
     """Return what is untracked there, or in an environment or `node_modules` that it links to."""
-    untracked = Git(str(worktree)).names("ls-files", "--others", "--directory")
+    untracked = Git(str(worktree)).untracked()
     waiting = [*(worktree / name for name in untracked), *layout.copies_for(worktree).values()]
     output = SetupOutput()
     seen = set()

@@ -61,10 +61,7 @@ class Listing:
         self.untracked = [name for code, name in status if code == "??"]  # `name/` is a repository
         self.changed = [name for code, name in status if code not in ("??", "!!")]
         self._ignored = [name for code, name in status if code == "!!"]
-        entries = (entry.partition("\t") for entry in git.names("ls-files", "--stage"))
-        self.submodules = {  # with the commit that the index names
-            name: facts.split()[1] for facts, _, name in entries if facts[:6] == SUBMODULE_MODE
-        }
+        self.submodules = {e.name: e.hash for e in git.index() if e.mode == SUBMODULE_MODE}
 
     def ignored(self) -> list[str]:
         """Return the files that a commit leaves out, and that may be someone's work.

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from csp.protocol.errors import Refused
 from csp.protocol.text import one_line
@@ -59,6 +60,12 @@ _REPOSITORY_VARIABLES = (
 _FALLBACK_IDENTITY = {"user.name": "CSP", "user.email": "csp@localhost"}
 
 
+class IndexEntry(NamedTuple):
+    name: str
+    mode: str
+    hash: str
+
+
 @dataclass(frozen=True)
 class Git:
     """Runs git in one folder. A call returns the output, or raises Refused."""
@@ -90,6 +97,14 @@ class Git:
     def names(self, *arguments: str) -> list[str]:
         """Return the file names that a command prints, however odd they are."""
         return [name for name in self(arguments[0], "-z", *arguments[1:]).split("\0") if name]
+
+    def index(self) -> list[IndexEntry]:
+        entries = (entry.partition("\t") for entry in self.names("ls-files", "--stage"))
+        return [IndexEntry(name, *facts.split()[:2]) for facts, _, name in entries]
+
+    def untracked(self) -> list[str]:
+        """Return what is untracked, ignored or not. A folder stands for all that is in it."""
+        return self.names("ls-files", "--others", "--directory")
 
     def commit_of(self, name: str) -> str | None:
         return self.ask(

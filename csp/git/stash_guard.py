@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from csp.git import applied_stashes, repository, salvage, stashes
+from csp.git import repository, salvage, stashes
 from csp.git.runner import Git
 from csp.git.stashes import StashEntry
 from csp.storage import files
@@ -183,7 +183,7 @@ class StashGuard:
         trees = [self._current_tree(), *commits.split()]
 
         def shows(entry: StashEntry) -> bool:
-            found = (applied_stashes.files_of(git, entry, turn.tree, tree) for tree in trees)
+            found = (stashes.applied_files(git, entry, turn.tree, tree) for tree in trees)
             return any(file.has_the_change for each in found for file in each)
 
         unexplained = commands.applied - sum(map(shows, own))
@@ -209,9 +209,9 @@ class StashGuard:
             turn.with_the_doubted = saved
         for entry in applied:
             tree = self._current_tree()
-            found = applied_stashes.files_of(git, entry, turn.tree, tree)
+            found = stashes.applied_files(git, entry, turn.tree, tree)
             cleaned = {
-                file.name: applied_stashes.without_the_entry(git, file)
+                file.name: stashes.without_the_entry(git, file)
                 for file in found
                 if file.has_the_change
             }
@@ -223,7 +223,7 @@ class StashGuard:
             turn.reverted = sorted({*turn.reverted, *reverted})
             self._store(turn)
             for name, (version, _) in cleaned.items():
-                applied_stashes.write(git, name, version)
+                stashes.write_version(git, name, version)
 
     def _time_of(self, name: str) -> int:
         """Return when git last wrote this file of the worktree's, or 0."""

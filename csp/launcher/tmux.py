@@ -16,7 +16,7 @@ from typing import NamedTuple
 import libtmux
 from libtmux.common import tmux_cmd
 
-from csp.launcher import layout, pane_supervisor, tmux_health
+from csp.launcher import pane_supervisor, tmux_health
 from csp.protocol.errors import CspError
 from csp.protocol.names import first_free
 from csp.storage import files
@@ -32,6 +32,9 @@ _DETACHED_SIZE = (200, 50)
 Size = tuple[int, int]  # columns, rows
 
 log = logging.getLogger(__name__)  # `--verbose` shows it
+_SEAT_ROWS = 12  # ten, a border, and one to spare: tmux takes the top border from a pane
+_SEAT_COLUMNS = 40
+_MOST_SEATS = 4
 
 
 @dataclass(frozen=True)
@@ -255,13 +258,13 @@ class Session:
             members = list(group)
             size = self._run("display-message", "-p", "-t", window, _WINDOW_SIZE)[0].split()
             with_chat = any(pane.purpose == CHAT for pane in members)
-            if layout.has_room(len(members) - with_chat, with_chat, *map(int, size)):
+            if has_space_for_a_seat(len(members) - with_chat, with_chat, *map(int, size)):
                 return members[-1]
         return None
 
     def _arrange(self, window: str) -> None:
         with_chat = any((pane.window, pane.purpose) == (window, CHAT) for pane in self.panes())
-        self._server.cmd("select-layout", "-t", window, layout.name(with_chat))
+        self._server.cmd("select-layout", "-t", window, _layout_name(with_chat))
 
     def _run(self, *arguments: str) -> list[str]:
         return _run(self._server, *arguments)
@@ -291,3 +294,17 @@ def _room_tag(room: RoomHome) -> str:
 def _literal(text: str) -> str:
     """Escape a folder's name, in which tmux would expand # and end the command at a semicolon."""
     return re.sub(";$", r"\\;", text.replace("#", "##"))
+
+
+def has_space_for_a_seat(seats: int, with_chat: bool, columns: int, rows: int) -> bool:
+    """Whether a window can take one more seat. In too small a pane, a CLI cannot be read."""
+    stacked = max((rows + 1) // _SEAT_ROWS, 1)
+    if with_chat:  # the chat keeps the left half, and the seats stack on the right
+        return seats < min(stacked, _MOST_SEATS)
+    fits_a_grid = stacked >= 2 and columns >= 2 * _SEAT_COLUMNS
+    return fits_a_grid and seats < _MOST_SEATS
+
+
+def _layout_name(with_chat: bool) -> str:
+    """Return tmux's name for the window's layout."""
+    return "main-vertical" if with_chat else "tiled"

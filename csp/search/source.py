@@ -17,8 +17,7 @@ from csp.search.terms import Query, as_prose
 from csp.storage import files
 
 if TYPE_CHECKING:
-    from csp.search.model import EmbeddingModel
-    from csp.search.vectors import Vectors
+    from csp.search.model import EmbeddingModel, Vectors
 
 T = TypeVar("T")
 
@@ -145,7 +144,7 @@ class Source(ABC):
             yield IndexProgress(f"Reading the {self.kind}", done + len(step), len(names))
 
     def _vectors_by(self, model: "EmbeddingModel") -> "Vectors":
-        from csp.search.vectors import Vectors  # only the extra has numpy
+        from csp.search.model import Vectors
 
         if not (self._vectors and self._vectors.model is model):
             self._vectors = Vectors(self.index, model)

@@ -8,8 +8,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from csp.modes.answers import objections, quoting, required_fixes
+from csp.modes.answers import objections, quoting
 
+_MUST_FIX = "MUST FIX"
+
+_MUST_FIX_LINE = re.compile(r"[\W_]*must[ _-]fix[*_` ]*(?:[:：]|$)(.*)", re.IGNORECASE)
+_NO_FIXES = re.compile(r"[\W_]*(?:none|nothing|n/a)[^\w?]*", re.IGNORECASE)
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 _APPROVING = ("approve", "approved", "accept", "accepted", "lgtm", "looks good to me", "ship it")
 _REVISING = (
     *("revise", "request changes", "requesting changes", "changes requested", "changes required"),
@@ -41,6 +46,36 @@ _WORD_JOINER = re.compile(r"_|(?<=\w)-(?=changes|requested|work)", re.IGNORECASE
 _DECORATION = re.compile(r"[*`\[\]<>#]|\\\w+(?=\{)")
 
 
+class _RequiredFixes(NamedTuple):
+    is_stated: bool  # the answer has the line
+    has_any: bool  # one such line says something else than "none"
+    other_lines: list[str]
+
+
+def _required_fixes(lines: list[str]) -> _RequiredFixes:
+    """Read the `MUST FIX:` line, whose list follows the label or stands below it.
+
+    Whether that list is empty can be read in any language. A condition in prose cannot.
+    """
+    values = []
+    other_lines = list(lines)
+    for number, line in enumerate(lines):
+        if not (found := _MUST_FIX_LINE.match(line)):
+            continue
+        below = (n for n in range(number + 1, len(lines)) if lines[n].strip())
+        value = found[1]
+        other_lines[number] = ""
+        if not re.search(r"\w", value) and (first := next(below, None)) is not None:
+            value = lines[first]
+            other_lines[first] = ""
+        values.append(value)
+        following = next((lines[n] for n in below), "")
+        if _LIST_ITEM.match(following) and not _LIST_ITEM.match(line):
+            values.append(following)
+    has_any = not all(map(_NO_FIXES.fullmatch, values))
+    return _RequiredFixes(bool(values), has_any, other_lines)
+
+
 class _Sentence(NamedTuple):
     text: str
     line: int
@@ -56,7 +91,7 @@ def request(options: Sequence[str]) -> str:
     ending = f"exactly one line: {_lines(options)}"
     reason = "your reasons"
     if approving := next(filter(_approves, options), None):
-        label = required_fixes.LABEL
+        label = _MUST_FIX
         ending = (
             f"two lines, and keep their labels in English. The first is `{label}: none`, or"
             f" `{label}:` and all that has to change before you would choose {approving}. The"
@@ -90,7 +125,7 @@ def decision_in(
     """
     words = _Vocabulary(options)
     own, code = quoting.separate(text)
-    fixes = required_fixes.read(own)
+    fixes = _required_fixes(own)
     lines = fixes.other_lines
     sentences = list(_sentences(lines))
     statements = list(_labelled(sentences, words)) or list(_unlabelled(sentences, lines, words))
@@ -102,7 +137,7 @@ def decision_in(
     if last_part not in ("", text):
         if fixes.has_any or decision_in(last_part, options, earlier) != option:
             return None
-        if required_fixes.read(quoting.separate(last_part).own).is_stated:
+        if _required_fixes(quoting.separate(last_part).own).is_stated:
             return option  # what it doubted on the way, it has looked into
     if _needs_a_change(fixes, sentences) or not (fixes.is_stated or _is_readable(sentences, words)):
         return None
@@ -189,7 +224,7 @@ def _unlabelled(
             yield _Statement(option if is_clear else None, position)
 
 
-def _needs_a_change(fixes: required_fixes.RequiredFixes, sentences: list[_Sentence]) -> bool:
+def _needs_a_change(fixes: _RequiredFixes, sentences: list[_Sentence]) -> bool:
     """Beside an empty list of fixes, "should" is only advice."""
     objects = objections.objects if fixes.is_stated else objections.may_object
     return fixes.has_any or any(objects(sentence.text) for sentence in sentences)
@@ -218,7 +253,7 @@ def _is_contradicted(
 
 def _objects(text: str, words: _Vocabulary) -> bool:
     """Whether an answer that had no clear decision has spoken against the change."""
-    fixes = required_fixes.read(quoting.separate(text)[0])
+    fixes = _required_fixes(quoting.separate(text)[0])
     sentences = list(_sentences(fixes.other_lines))
     stated = (found for text, _ in sentences for found in _LABEL_IN_PROSE.findall(text))
     is_limited = any(not _approves(words.stated_by(found) or "") for found in stated)

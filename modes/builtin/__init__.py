@@ -10,8 +10,7 @@ from csp.modes.steps.ask import ApproveStep, AskStep
 from csp.modes.steps.examine import ChangesStep, ExamineStep
 from csp.modes.steps.flow import CallStep, EndStep, IfStep, RepeatStep
 from csp.modes.steps.poll import PollStep
-from csp.modes.steps.run import RunStep
-from csp.modes.steps.tool import ToolStep
+from csp.modes.steps.run import RunStep, ToolStep
 from csp.modes.steps.vote import VoteStep
 
 STEP_KINDS: dict[str, type[Step]] = {

@@ -1,11 +1,12 @@
 """The changes that are up for review, in parts, and the files that no part shows."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from csp.modes.answers import points
 from csp.modes.engine.actions import Operation
 from csp.modes.engine.results import Answers
-from csp.modes.voting import points
 from csp.parsing import diffs
 from csp.parsing.changes import ChangeQuery, LeftOut, Source
 from csp.protocol.text import fenced
@@ -14,6 +15,22 @@ _SHORT_CHARS = 20_000
 _ONLY_THE_TEXT = (
     "The text that was given is no diff. Only that text was reviewed, and no file or change "
     "that it may name."
+)
+_TOTALS = re.compile(r" ?\d+ files? changed(?:, \d+ \w+\([+-]\))*")
+_LONG_STATUS = re.compile(r"(?:On branch |HEAD detached |Not currently on any branch)")
+_PATH = r"[\w./@+-]*\w[\w./@+-]*"
+_ROW = re.compile(
+    "|".join(
+        (
+            r" ?\S[^|]*\| +(?:\d+ [+-]+|0|Bin\b.*)",  # --stat
+            r"(?:\d+\t\d+|-\t-)\t.+",  # --numstat
+            r"(?::\d{6} \d{6} \w+ \w+ )?[ACDMRTUX]\d{0,3}\t.+",  # --name-status and --raw
+            r" (?:create|delete) mode \d+ .+| mode change .+| (?:rename|copy) .+%\)",  # --summary
+            rf"(?:[ MADRCU?][MADRCU?]|[MADRC] ) {_PATH}(?: -> {_PATH})?",  # status --short
+            r"## \S+\.\.\..+",  # its line for the branch
+            r" *\d+\.\d% .+/",  # --dirstat
+        )
+    )
 )
 
 
@@ -148,3 +165,20 @@ def _in_place(path: str, about: str) -> str:
 
 def _names_in(part: Part) -> list[str]:
     return [_in_place(path, part.about) for path in part.paths] or [f"part {part.number}"]
+
+
+def is_a_list_of_files(text: str) -> bool:
+    """Whether a text that has no diff only names changed files, as `git status` does."""
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    if not lines:
+        return False
+    has_only_names = all(re.fullmatch(_PATH, line) for line in lines) and bool(
+        re.search(r"\w[./]\w", text)
+    )
+    others = [line for line in lines if not _ROW.fullmatch(line)]
+    return (
+        has_only_names
+        or not others
+        or bool(_TOTALS.fullmatch(others[-1]))  # also after a commit's message
+        or bool(_LONG_STATUS.match(lines[0]))
+    )

@@ -2,16 +2,15 @@
 
 from pydantic import Field
 
-from csp.modes.answers import lists, opinions
+from csp.modes.answers import lists, opinions, points
 from csp.modes.answers.opinions import CrossCheck
+from csp.modes.answers.points import Point, Points
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.execution import Stage
 from csp.modes.engine.results import Answer, Answers, author_of
 from csp.modes.format.schema import Name
 from csp.modes.review.changes import Reviews
 from csp.modes.steps.judging import JudgingStep
-from csp.modes.voting import points
-from csp.modes.voting.points import Point, Points
 
 _OPINION_LINES = (
     "one line for each, which begins with its number: `N: agree`, `N: disagree, because ...`, "

@@ -1,20 +1,24 @@
-"""The step that runs a command. A model's words reach it as data, and never as shell text."""
+"""The steps that run a command or call a tool. A model's words reach a command only as data."""
 
 import re
+from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from csp.modes.engine.actions import EndOfRun
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.execution import Stage, command_failure
 from csp.modes.engine.results import Output
 from csp.modes.format.schema import LIST, TEXT, Scalar, Seconds, Step, also_written
 from csp.modes.format.scope import Scope
+from csp.protocol.text import one_line
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish")
 _TEMPLATE = re.compile(r"\{[{%]")
 _ADVICE = 'Put the value under `env` and write "$NAME" here, or give `run` a list of arguments'
+_Path = tuple[str | int, ...]
 
 
 class RunStep(Step):
@@ -60,3 +64,46 @@ class RunStep(Step):
             is_flag = word.startswith("-")
             awaits_script = is_flag and (awaits_script or (has_shell and "c" in word))
             has_shell |= PurePath(word).name in _SHELLS
+
+
+class ToolStep(Step):
+    """Call a tool, under its policy, and keep what it returns. Its status is 1 for an error."""
+
+    kind = "tool"
+    gives = Output
+
+    tool: str = Field(min_length=1, description="SERVER__TOOL, as `csp tools list` names it.")
+    arguments: dict[str, Any] = Field(default={}, description="Each text in them is a template.")
+    repeatable: bool = Field(default=False, description="Call it again if a restart cuts it off.")
+
+    def check(self, scope: Scope) -> None:
+        for path, text in _texts(self.arguments, ("arguments",)):
+            scope.template(path, text)
+
+    def play(self, stage: Stage) -> Playing[Output]:
+        arguments = _rendered(stage, self.arguments)
+        output = yield from stage.call_tool(self.tool, arguments, self.repeatable)
+        if not (output.passed or self.id):  # nothing could look at its status
+            raise EndOfRun(
+                "failed", output.output, f"{self.tool} failed: {one_line(output.output)}"
+            )
+        return output
+
+
+def _texts(value: Any, path: _Path) -> Iterator[tuple[_Path, str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts(item, (*path, key))
+
+
+def _rendered(stage: Stage, value: Any) -> Any:
+    match value:
+        case str():
+            return stage.render(value)
+        case dict():
+            return {key: _rendered(stage, item) for key, item in value.items()}
+        case list():
+            return [_rendered(stage, item) for item in value]
+    return value

@@ -1,4 +1,10 @@
-"""The step that votes."""
+"""The step that votes, with its ballots and their count."""
+
+import itertools
+import random
+import string
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import Field
 
@@ -10,8 +16,13 @@ from csp.modes.engine.results import Answer, Answers, Vote, author_of
 from csp.modes.format.schema import Name
 from csp.modes.format.scope import Scope
 from csp.modes.steps.judging import JudgingStep
-from csp.modes.voting import tally
 from csp.protocol.runs import Tally
+from csp.protocol.text import shorten
+
+MAX_PROPOSAL_CHARS = 20_000  # judges favour length
+_FEWEST_WITHOUT_SELF_VOTES = 3  # with two, barring them would tie every vote
+
+Ballot = dict[str, Answer]  # by letter
 
 
 class VoteStep(JudgingStep):
@@ -37,7 +48,7 @@ class VoteStep(JudgingStep):
         standing = self._standing(stage, proposals)
         # With a third voter that is gone, the two others could only ever vote for each other.
         gone = [voter for voter in voters if proposals.has_dropped_out(voter)]
-        ballots = tally.ballots([v for v in voters if v not in gone], standing, stage.state.rng)
+        ballots = make_ballots([v for v in voters if v not in gone], standing, stage.state.rng)
 
         def read(voter: str, text: str, last_part: str) -> str | None:
             letters = ballots[voter]
@@ -51,7 +62,7 @@ class VoteStep(JudgingStep):
             options=AnswerOptions(letters=ballots),
         )
         marked = {voter: ballots[voter].get(letter or "") for voter, (_, letter) in found.items()}
-        counted = tally.count(standing, dict.fromkeys([*ballots, *gone]) | marked, self.quorum)
+        counted = count_votes(standing, dict.fromkeys([*ballots, *gone]) | marked, self.quorum)
         winner = next((a for a in standing if author_of(a) == counted.winner), None)
 
         stage.state.winner = winner
@@ -74,16 +85,16 @@ class VoteStep(JudgingStep):
         tied = earlier.tied if isinstance(earlier, Vote) else Answers()
         return [answer for answer in proposals if answer in tied] or list(proposals)
 
-    def _prompt(self, stage: Stage, voter: str, ballot: tally.Ballot) -> str:
+    def _prompt(self, stage: Stage, voter: str, ballot: Ballot) -> str:
         parts = [
             stage.render(self.prompt, seat=voter).strip(),
-            tally.print_ballot(ballot, with_aliases=self.among is not None),
+            print_ballot(ballot, with_aliases=self.among is not None),
             f"Give your reasons in brief, then end with {_line(ballot)}",
         ]
         return "\n\n".join(parts)
 
 
-def _line(ballot: tally.Ballot) -> str:
+def _line(ballot: Ballot) -> str:
     return f"a line `VOTE: <letter>`, where the letter is one of: {', '.join(ballot)}."
 
 
@@ -92,3 +103,48 @@ def _tied(standing: list[Answer], counted: Tally) -> Answers:
         return Answers()
     most = max(counted.votes.values())
     return Answers([answer for answer in standing if counted.votes[author_of(answer)] == most])
+
+
+def make_ballots(
+    voters: Sequence[str], proposals: Sequence[Answer], rng: random.Random
+) -> dict[str, Ballot]:
+    """Give each voter the proposals in an order of its own, since judges favour the first."""
+    made = {}
+    for voter in voters:
+        bars_own = len(voters) >= _FEWEST_WITHOUT_SELF_VOTES
+        choices = [answer for answer in proposals if not (bars_own and author_of(answer) == voter)]
+        # Unlike `shuffle`, `random` gives the same in every Python, which a restart relies on.
+        choices.sort(key=lambda _: rng.random())
+        made[voter] = dict(zip(_letters(), choices, strict=False))
+    return {voter: ballot for voter, ballot in made.items() if ballot}
+
+
+def print_ballot(ballot: Ballot, with_aliases: bool) -> str:
+    """Return a ballot as text. Each line is quoted, so a proposal cannot pose as anything else."""
+    blocks = []
+    for letter, answer in ballot.items():
+        alias = f" ({answer.seat})" if with_aliases and answer.seat != author_of(answer) else ""
+        lines = shorten(answer.text, MAX_PROPOSAL_CHARS).strip().splitlines()
+        blocks.append("\n".join([f"Proposal {letter}{alias}:", *(f"> {line}" for line in lines)]))
+    return "\n\n".join(blocks)
+
+
+def count_votes(
+    proposals: Sequence[Answer], choices: Mapping[str, Answer | None], quorum: int | None
+) -> Tally:
+    """Count the votes. `choices` has every voter, and the default quorum is over half of them."""
+    cast = Counter(author_of(answer) for answer in choices.values() if answer is not None)
+    authors = sorted(map(author_of, proposals), key=lambda author: (-cast[author], author))
+    quorum = quorum or len(choices) // 2 + 1
+    leaders = [author for author in authors if cast[author] == cast[authors[0]]]
+    return Tally(
+        votes={author: cast[author] for author in authors},
+        choices={voter: author_of(a) if a else None for voter, a in choices.items()},
+        quorum=quorum,
+        winner=leaders[0] if len(leaders) == 1 and cast.total() >= quorum else None,
+    )
+
+
+def _letters() -> Iterator[str]:
+    pairs = map("".join, itertools.product(string.ascii_uppercase, repeat=2))
+    return itertools.chain(string.ascii_uppercase, pairs)

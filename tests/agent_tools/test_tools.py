@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from csp.agent_tools import read_tools, sandbox
+from csp.agent_tools import file_tools, sandbox
 from csp.agent_tools.tool_set import ToolSet
 from csp.config.access_levels import Access
 from csp.storage import locations
@@ -87,7 +87,7 @@ async def test_a_glob_that_names_another_folder_is_told_to_use_path(desk, tmp_pa
 
 
 async def test_a_regex_that_never_ends_is_stopped(desk, monkeypatch):
-    monkeypatch.setattr(read_tools, "_GREP_SECONDS", 0.3)
+    monkeypatch.setattr(file_tools, "_GREP_SECONDS", 0.3)
     (desk.root / "a.py").write_text("a" * 80 + "!")
     assert "stopped after" in await desk.error("grep", pattern="(a+)+$")
 

@@ -88,10 +88,10 @@ def test_what_others_open_meanwhile_costs_one_more_run(shop, tmp_path):
 
 @needs_inotify
 def test_a_check_that_cannot_be_watched_does_not_count(shop, monkeypatch):
-    def at_the_limit(_):
+    def at_the_limit():
         raise OSError(errno.EMFILE, "Too many open files")
 
-    monkeypatch.setattr(old_code, "OpenWatch", at_the_limit)
+    monkeypatch.setattr(old_code, "INotify", at_the_limit)
     assert_pauses(run(shop, "true"), "Too many open files", "fs/inotify")
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from csp.git import applied_stashes, stash_guard, stashes
+from csp.git import stash_guard, stashes
 from csp.git.worktree import Worktree
 from tests.support.shop import APPROVE, plan
 
@@ -220,18 +220,19 @@ def test_another_workers_entry_is_saved_and_not_committed_by_the_one_that_pops_i
     assert re.search(rf"`git stash` by {shop.had('work')[1].seat}: shared.txt", goal.result)
 
 
-@pytest.mark.parametrize(("module", "step"), [(stashes, "put_back"), (applied_stashes, "write")])
-def test_a_crash_in_the_middle_loses_nothing(shop, before, monkeypatch, module, step):
+@pytest.mark.parametrize("step", ["put_back", "write_version"])
+def test_a_crash_in_the_middle_loses_nothing(shop, before, monkeypatch, step):
     def crash(*arguments):
-        monkeypatch.setattr(module, step, real)
+        monkeypatch.setattr(stashes, step, real)
         real(*arguments)
         raise KeyboardInterrupt
 
     def work(turn):
-        monkeypatch.setattr(module, step, crash)
+        monkeypatch.setattr(stashes, step, crash)
         return once("git stash pop")(turn)
 
-    real, shop.script["work"] = getattr(module, step), work
+    real = getattr(stashes, step)
+    shop.script["work"] = work
     with pytest.raises(KeyboardInterrupt):
         shop.create().work()
     shop.restart()

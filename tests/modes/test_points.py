@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csp.modes.answers import lists, opinions
-from csp.modes.voting import points
-from csp.modes.voting.points import Point, Points
+from csp.modes.answers import lists, opinions, points
+from csp.modes.answers.points import Point, Points
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,145 @@
-"""All the servers behind one list of tools."""
+"""The room's MCP servers. Each starts when it is wanted, and again after a failure."""
 
 import asyncio
+import contextlib
 import functools
+import importlib
+import math
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from csp.config.mcp_servers import SEPARATOR, ServerConfig
-from csp.mcp.client.server import McpServer
-from csp.protocol.errors import Refused
+import structlog
+
+from csp.config.mcp_servers import SEPARATOR, ServerConfig, ServerTool
+from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import did_you_mean
-from csp.protocol.text import one_line
+from csp.protocol.text import duration, one_line
 from csp.protocol.tools import ToolResult, Tools
+from csp.system.tasks import BackgroundTasks
+
+if TYPE_CHECKING:
+    from csp.mcp.client.connection import McpConnection
+
+LIST_WAIT_SECONDS = 10.0  # counted from the start, so a slow server delays only the first list
+START_SECONDS = 180.0  # `npx` may have to download it
+PAUSES = (0, 1, 2, 4, 8, 15, 30)  # after each failure in a row
+
+log = structlog.get_logger()
+
+
+class McpServer:
+    """One configured server, whether it runs or not."""
+
+    def __init__(
+        self,
+        name: str,
+        config: ServerConfig,
+        secret: Callable[[str], Awaitable[str]],
+        logs: Path,
+        on_change: Callable[[], None],
+    ) -> None:
+        self.name = name
+        self.tools: dict[str, ServerTool] = {}  # they outlast a crash: calling one starts it again
+        self.problem: str | None = None
+        self._config = config
+        self._secret = secret
+        self._logs = logs
+        self._on_change = on_change
+        self._connection: McpConnection | None = None
+        self._task: asyncio.Task[None] | None = None  # starting or serving
+        self._tasks = BackgroundTasks()  # that one, and earlier ones that still clean up
+        self._start_finished = asyncio.Event()  # the start has succeeded or failed
+        self._started_at = self._retry_at = -math.inf
+        self._failures = 0
+        self._closed = False
+
+    async def start_and_wait(self) -> None:
+        self._start_if_due()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._started_at + LIST_WAIT_SECONDS - time.monotonic()):
+                await self._start_finished.wait()
+
+    async def connected(self) -> "McpConnection":
+        self._start_if_due()
+        await self._start_finished.wait()
+        if self._connection:
+            return self._connection
+        pause = self._retry_at - time.monotonic()
+        advice = f" Try again in {duration(math.ceil(pause))}." if pause > 0 else ""
+        raise Refused(f"The server {self.name} is not available. {self.problem}{advice}")
+
+    def note_success(self) -> None:
+        self._failures = 0
+
+    async def close(self) -> None:
+        self._closed = True
+        self._stop("The room is closing.")
+        await self._tasks.wait()
+
+    def _start_if_due(self) -> None:
+        if not (self._task or self._closed or time.monotonic() < self._retry_at):
+            self.problem = "It is still starting."
+            self._started_at = time.monotonic()
+            self._start_finished.clear()
+            self._task = self._tasks.start(self._run())
+
+    async def _run(self) -> None:
+        """Hold the connection from start to end in one task, as the SDK's task groups demand."""
+        fail = functools.partial(self._fail, asyncio.current_task())
+        too_slow = f"It did not start within {duration(START_SECONDS)}."
+        timer = asyncio.get_running_loop().call_later(START_SECONDS, fail, too_slow)
+        try:
+            connection = await self._prepare(fail)
+            async with connection.opened():
+                self._offer(await connection.tools())
+                timer.cancel()
+                self._connection = connection
+                self.problem = None
+                self._start_finished.set()
+                while True:
+                    await connection.changed()
+                    try:
+                        self._offer(await connection.tools_again())
+                    except CspError as error:  # no reason to break off the calls under way
+                        log.warning("tools not listed again", server=self.name, why=str(error))
+        except CspError as error:
+            fail(str(error))
+        except Exception as error:
+            log.exception("MCP client failed", server=self.name)
+            fail(f"CSP's client failed with {type(error).__name__}. The gateway's log has more.")
+        finally:
+            timer.cancel()
+
+    async def _prepare(self, on_end: Callable[[str], None]) -> "McpConnection":
+        await self._tasks.wait()  # the last one may still hold a port or a lock
+        secrets = {name: await self._secret(name) for name in self._config.keys_needed}
+        # The SDK takes over a second to import, for which the room must not stand still.
+        await asyncio.to_thread(importlib.import_module, "csp.mcp.client.connection")
+        from csp.mcp.client.connection import McpConnection
+
+        return McpConnection(self.name, self._config, secrets, self._logs, on_end)
+
+    def _offer(self, tools: dict[str, ServerTool]) -> None:
+        if tools != self.tools:
+            self.tools = tools
+            asyncio.get_running_loop().call_soon(self._on_change)
+
+    def _fail(self, task: object, problem: str) -> None:
+        if task is self._task:  # else it is a late failure of an earlier task
+            log.warning("server failed", server=self.name, why=problem)
+            self._retry_at = time.monotonic() + PAUSES[min(self._failures, len(PAUSES) - 1)]
+            self._failures += 1
+            self._stop(problem)
+
+    def _stop(self, problem: str) -> None:
+        if self._task:
+            self._task.cancel()
+        self._task = None
+        self._connection = None
+        self.problem = problem
+        self._start_finished.set()
 
 
 class ServerPool:

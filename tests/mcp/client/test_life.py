@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from csp.mcp.client import http, log, server, stdio
+from csp.mcp.client import http, log, server_pool, stdio
 from csp.protocol.errors import Refused
 from tests.mcp.client.kit import VAULT, is_gone, old, until
 
@@ -38,7 +38,7 @@ async def test_a_server_starts_only_when_it_is_wanted(toolbox):
 async def test_a_slow_server_holds_nobody_up_and_is_announced(toolbox, monkeypatch):
     box = toolbox(s=old(), slow=old("slow"))
     await box.about("s")
-    monkeypatch.setattr(server, "LIST_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(server_pool, "LIST_WAIT_SECONDS", 0.1)
     listed = await box.tools()
     assert listed.problems == {"slow": "It is still starting."}
     assert {tool.server for tool in listed.tools} == {"s"}
@@ -49,7 +49,7 @@ async def test_a_slow_server_holds_nobody_up_and_is_announced(toolbox, monkeypat
 
 
 async def test_a_server_that_never_answers_is_given_up(toolbox, monkeypatch):
-    monkeypatch.setattr(server, "START_SECONDS", 0.3)
+    monkeypatch.setattr(server_pool, "START_SECONDS", 0.3)
     with pytest.raises(Refused, match="did not start within"):
         await toolbox(s=old("slow")).about()
 
@@ -97,7 +97,7 @@ async def test_a_crash_fails_the_calls_under_way_and_the_next_use_starts_it_agai
 
 
 async def test_a_server_that_keeps_crashing_is_left_alone_for_a_while(toolbox, monkeypatch):
-    monkeypatch.setattr(server, "PAUSES", (0, 0, 50))
+    monkeypatch.setattr(server_pool, "PAUSES", (0, 0, 50))
     box = toolbox(s=old())
     for name in ("crash", "crash", "echo", "crash", "crash", "crash"):
         (outcome,) = await asyncio.gather(box.call(f"s__{name}", {}), return_exceptions=True)

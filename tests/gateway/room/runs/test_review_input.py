@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from csp.gateway.room.runs import run_control
-from csp.modes.review import file_lists
+from csp.modes.review import changes
 from csp.protocol.runs import StartRun
 from tests.support.repositories import git, make_repository, write_files
 from tests.support.room import PureRoom
@@ -47,10 +47,10 @@ def test_a_list_of_files_is_refused_before_any_turn(shop, command):
 
 
 def test_no_source_file_of_ours_is_taken_for_a_list_of_files():
-    root = Path(file_lists.__file__).parents[1]
+    root = Path(changes.__file__).parents[1]
     sources = [*root.rglob("*.py"), *root.rglob("*.yaml"), *root.rglob("*.md")]
     assert len(sources) > 30
-    assert not [path for path in sources if file_lists.is_a_list_of_files(path.read_text())]
+    assert not [path for path in sources if changes.is_a_list_of_files(path.read_text())]
 
 
 def test_a_snippet_is_reviewed_and_the_result_says_that_it_was_no_diff():

@@ -1,1 +1,0 @@
-"""Count votes, and merge the points of a poll."""
