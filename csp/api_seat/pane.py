@@ -104,7 +104,7 @@ class ApiSeatPane(ThemedApp):
             self.refresh_status()
 
     def refresh_status(self) -> None:
-        self.entitle_input(Text(str(self._session.client.endpoint)))
+        self.set_input_title(Text(str(self._session.client.endpoint)))
         keys = self.settings.keys
         working = "Working", keys.hint("interrupt", "interrupts")
         idle = keys.hint("send", "sends"), "/help"
@@ -126,7 +126,7 @@ class ApiSeatPane(ThemedApp):
 
     def on_composer_submitted(self, event: Composer.Submitted) -> None:
         line = event.line
-        self._memory.remember(line, [])
+        self._input_history.remember(line, [])
         self._scrollback.follow()
         try:
             if answer := _ANSWER.fullmatch(line):

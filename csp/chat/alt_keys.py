@@ -60,7 +60,7 @@ def without_alt(key: str) -> str | None:
 def _relay(terminal: int, textual: socket.socket) -> None:
     """Pass on the terminal's input until either side closes. An Esc waits for what follows it."""
     with contextlib.suppress(OSError):
-        while select([terminal, textual], [], [])[0] == [terminal]:
+        while select([terminal, textual.fileno()], [], [])[0] == [terminal]:
             data = os.read(terminal, _READ_BYTES)
             while data.endswith(_ESC) and select([terminal], [], [], constants.ESCAPE_DELAY)[0]:
                 if not (more := os.read(terminal, _READ_BYTES)):

@@ -31,6 +31,8 @@ _TAKE_OVER_SECONDS = 5  # a popup may be closed at any time, with its line unsen
 
 
 class ChatApp(InputApp):
+    """The chat: the timeline, the room's status, and the input."""
+
     keeps_its_draft = True
 
     def __init__(self, room: RoomHome, pane: str | None, config: Config) -> None:
@@ -45,7 +47,7 @@ class ChatApp(InputApp):
         self._desktop_problem: str | None = None
         self._opened = datetime.now(UTC)  # nothing older rings
         if pane:  # a newly opened room starts with everyone
-            self._memory.remember("", address=[])
+            self._input_history.remember("", address=[])
         self._scrollback = Scrollback(self.rich_theme)
         self._below = Caption(id="below")
         self._attention = Caption(id="attention")
@@ -76,14 +78,14 @@ class ChatApp(InputApp):
     def on_text_selected(self) -> None:
         if text := self.screen.get_selected_text():
             self.copy_to_clipboard(text)
-            self.remark(Text("Copied.", "notice"))
+            self.show_input_note(Text("Copied.", "notice"))
 
     def on_composer_asked(self, event: Composer.Asked) -> None:
         match event.action:
             case "scroll_up" | "scroll_down":
                 self._scrollback.page(-1 if event.action == "scroll_up" else 1)
             case "clear":
-                self.remark(Text("/quit leaves. `csp down` closes the room.", "notice"))
+                self.show_input_note(Text("/quit leaves. `csp down` closes the room.", "notice"))
 
     def sent(self) -> None:
         self._scrollback.follow()

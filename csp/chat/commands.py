@@ -1,4 +1,4 @@
-"""The slash commands of the chat pane: those of every face, and its own."""
+"""The slash commands of the chat pane: those of every client, and its own."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,7 @@ _VI_KEYS = {
 
 
 def keys_in_force(settings: ChatSettings, but: str = "") -> dict[str, str]:
-    """For /help. `but` is an action that does nothing in this pane."""
+    """Return the keys for /help. `but` is an action that does nothing in this pane."""
     listed = {
         ", ".join(map(label, keys)): ChatKeys.model_fields[action].description or ""
         for action, keys in settings.keys
@@ -32,7 +32,7 @@ def keys_in_force(settings: ChatSettings, but: str = "") -> dict[str, str]:
     return listed | {"Mouse": "the wheel scrolls"} | (_VI_KEYS if settings.vi else {})
 
 
-def of_the_chat(
+def for_chat(
     room: RoomHome, settings: ChatSettings, copy: Callable[[str], None], leave: Callable[[], None]
 ) -> Commands:
     own = {
@@ -45,13 +45,13 @@ def of_the_chat(
 
 
 async def _copy(
-    copy: Callable[[str], None], desk: CommandContext, argument: str
+    copy: Callable[[str], None], context: CommandContext, argument: str
 ) -> list[OutputBlock]:
-    message = await arguments.message(desk, argument)
+    message = await arguments.message(context, argument)
     copy(plain(message.content))
     return said(f"Copied #{message.seq}.")
 
 
-async def _quit(leave: Callable[[], None], desk: CommandContext, _: str) -> list[OutputBlock]:
+async def _quit(leave: Callable[[], None], context: CommandContext, _: str) -> list[OutputBlock]:
     leave()
     return said("The room stays open. `csp up` returns to it, and `csp down` closes it.")

@@ -21,6 +21,8 @@ _TEXTUALS_NAMES = {"ctrl+@": "ctrl+space"}
 
 
 class Composer(TextArea):
+    """The text area in which a line is written."""
+
     @dataclass
     class Submitted(Message):
         line: str
@@ -35,11 +37,15 @@ class Composer(TextArea):
         pass
 
     def __init__(
-        self, settings: ChatSettings, memory: InputHistory, complete: Callable[[str], list[str]]
+        self,
+        settings: ChatSettings,
+        input_history: InputHistory,
+        complete: Callable[[str], list[str]],
     ) -> None:
         super().__init__(compact=True, highlight_cursor_line=False)
         self.cursor_blink = False  # a quiet room draws nothing
-        self._memory, self._complete = memory, complete
+        self._input_history = input_history
+        self._complete = complete
         self._actions = settings.keys.actions
         self._vi = Vi() if settings.vi else None
         self._steps_back = 0
@@ -48,7 +54,7 @@ class Composer(TextArea):
 
     @property
     def mode(self) -> str:
-        """vi's, with the keys of an unfinished command. Empty without vi."""
+        """vi's mode, with the keys of an unfinished command. It is empty without vi."""
         if not self._vi:
             return ""
         return "INSERT" if self._vi.is_inserting else f"NORMAL {self._vi.pending[-8:]}".strip()
@@ -61,15 +67,16 @@ class Composer(TextArea):
         self.move_cursor(self.document.end)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """TextArea's own keys for these would outlive a change of the user's."""
+        """Turn off TextArea's keys for undo and redo, since the user may bind others."""
         return action not in ("undo", "redo")
 
     def on_paste(self, event: events.Paste) -> None:
         event.text = plain(event.text)
 
     def on_key(self, event: events.Key) -> None:
-        """Handled here, not as bindings, so that they stay in order with the letters typed."""
-        key, mode = _TEXTUALS_NAMES.get(event.key, event.key), self.mode
+        """Handle a key here, and not by a binding, so that it stays in order with the text."""
+        key = _TEXTUALS_NAMES.get(event.key, event.key)
+        mode = self.mode
         if self._actions.get(key) != "complete":
             self._cycle = []
         if self._take(key, event.character if event.is_printable else None):
@@ -118,7 +125,7 @@ class Composer(TextArea):
             case "newline":
                 self.insert("\n")
             case "complete":
-                self._take_completion()
+                self._complete_word()
             case "history_back" | "history_forward" if rows_beyond:
                 return False
             case "history_back":
@@ -164,26 +171,29 @@ class Composer(TextArea):
         return self.get_text_range((0, 0), self.cursor_location)
 
     def _submit(self) -> None:
-        line, self._steps_back = self.text, 0
+        line = self.text
+        self._steps_back = 0
         if line.strip():
             self.put("")
             self.post_message(self.Submitted(line))
             if self._vi:
-                self._vi.start_anew()
+                self._vi.reset()
 
     def _recall(self, steps_back: int) -> None:
-        history = self._memory.history
+        history = self._input_history.history
         if 0 <= steps_back <= len(history):
             if self._steps_back == 0:
                 self._draft = self.text
-            is_older, self._steps_back = steps_back > self._steps_back, steps_back
+            is_older = steps_back > self._steps_back
+            self._steps_back = steps_back
             self.put(history[-steps_back] if steps_back else self._draft)
             if self._vi and not self._vi.is_inserting:  # where the next k or j goes on from
                 self.move_cursor((0, 0) if is_older else (self.document.line_count - 1, 0))
 
-    def _take_completion(self) -> None:
+    def _complete_word(self) -> None:
         """Complete as far as is certain. Where that adds nothing, go through the candidates."""
-        candidates, word = self.candidates(), entry.word_at_end(self._before_cursor())
+        candidates = self.candidates()
+        word = entry.word_at_end(self._before_cursor())
         if not candidates:
             return
         completed = common_start(candidates)
@@ -191,6 +201,7 @@ class Composer(TextArea):
             completed += " "
         elif self._cycle or len(completed) <= len(word):
             following = candidates.index(word) + 1 if word in candidates else 0
-            self._cycle, completed = candidates, candidates[following % len(candidates)]
+            self._cycle = candidates
+            completed = candidates[following % len(candidates)]
         row, column = self.cursor_location
         self.replace(completed, (row, column - len(word)), (row, column))

@@ -20,11 +20,13 @@ from csp.system import liveness
 
 _CONNECTING = "Connecting to the gateway…"
 _SILENT = "The gateway does not answer. What you enter is kept until it does."
-_LOOK_SECONDS = liveness.SIGN_SECONDS + 0.5
-_LOOKS_UNTIL_SILENT = 2
+_POLL_SECONDS = liveness.SIGN_SECONDS + 0.5
+_POLLS_UNTIL_SILENT = 2
 
 
 class RoomConnection(websocket.WebSocketClient):
+    """Follows the room's status and approvals, and with `on_update` its timeline."""
+
     def __init__(
         self,
         room: RoomHome,
@@ -34,15 +36,18 @@ class RoomConnection(websocket.WebSocketClient):
         backlog: int = 0,
     ) -> None:
         super().__init__(room)
-        self.seat = membership.seat if (membership := room.membership()) else HUMAN
+        membership = room.membership()
+        self.seat = membership.seat if membership else HUMAN
         self.status: RoomView | None = None  # None while disconnected
         self._absence = _CONNECTING  # why that is
         self._is_silent = False  # the gateway runs, but gives no sign of life
         self.seats: list[str] = []  # as last known
         self.modes: list[str] = []
         self.approvals: list[Approval] = []
-        self._on_status, self._on_update = on_status, on_update
-        self._chat_pane, self._backlog = chat_pane, backlog
+        self._on_status = on_status
+        self._on_update = on_update
+        self._chat_pane = chat_pane
+        self._backlog = backlog
         self._seen: int | None = None
         self._has_new_approvals = asyncio.Event()
 
@@ -54,15 +59,16 @@ class RoomConnection(websocket.WebSocketClient):
         return "" if self.status else self._absence
 
     async def watch_for_a_hang(self) -> None:
-        """A gateway that hangs keeps its connections open, so only its signs of life tell."""
-        last_sign, looks = 0, 0
+        """Watch the gateway's signs of life, since one that hangs keeps its connections open."""
+        last_sign = 0
+        polls = 0
         while True:
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
             signs = (w.sign for w in liveness.watched(self.room) if w.name == liveness.GATEWAY)
             sign = max(signs, default=0)
-            looks = looks + 1 if sign and sign == last_sign else 0
+            polls = polls + 1 if sign and sign == last_sign else 0
             last_sign = sign
-            if self._is_silent != (looks >= _LOOKS_UNTIL_SILENT):
+            if self._is_silent != (polls >= _POLLS_UNTIL_SILENT):
                 self._is_silent = not self._is_silent
                 self._on_status()
 

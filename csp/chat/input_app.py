@@ -38,6 +38,8 @@ class _MayHaveRun(CspError):
 
 
 class InputApp(ThemedApp):
+    """Sends entered lines in order, and keeps each until the gateway has it."""
+
     keeps_its_draft = False  # for the next chat, should this one end
 
     def __init__(self, connection: RoomConnection, settings: ChatSettings, hint: str) -> None:
@@ -48,19 +50,18 @@ class InputApp(ThemedApp):
         self.palette = Palette(settings, connection.seat)
         self._standing_hint = self.standing_hint(settings.keys.hint("send", "sends"), hint)
         self._addable = profiles.names()
-        self._commands = commands.of_the_chat(
+        self._commands = commands.for_chat(
             connection.room, settings, self.copy_to_clipboard, self.leave
         )
         self._in_order = asyncio.Lock()
-        self._remark: tuple[str, Text] | None = None  # it stands for as long as that line does
+        self._input_note: tuple[str, Text] | None = None  # it stands for as long as that line does
         self._seen_before_typing: InView | None = None
         self._was_empty = True
         self.approvals_drawn: list[str] = []
         self._unsent = Unsent.new(connection.room)
         self._taken_over: list[Unsent] = []
-        self._refused: UnsentLine | None = (
-            None  # entered again, it keeps its key: it may have counted
-        )
+        # Entered again, it keeps its key, since it may have counted.
+        self._refused: UnsentLine | None = None
         self._entered_at = 0.0  # when the line was entered that the present queue began with
         self._draft_timer: Timer | None = None
 
@@ -86,16 +87,16 @@ class InputApp(ThemedApp):
     def leave(self) -> None:
         self.exit()
 
-    def remark(self, text: Text) -> None:
-        self._remark = self._composer.text, text
+    def show_input_note(self, text: Text) -> None:
+        self._input_note = self._composer.text, text
         self.update_input()
 
     def on_text_area_changed(self) -> None:
         if self._was_empty and self._composer.text:
             self._seen_before_typing = self._in_view()
         self._was_empty = not self._composer.text
-        if self._remark and self._remark[0] != self._composer.text:
-            self._remark = None
+        if self._input_note and self._input_note[0] != self._composer.text:
+            self._input_note = None
         if self.keeps_its_draft and self._draft_timer is None:
             self._draft_timer = self.set_timer(_DRAFT_SECONDS, self._keep_draft)
         self.update_input()
@@ -113,9 +114,9 @@ class InputApp(ThemedApp):
         if not self._unsent.lines:
             self._entered_at = time.monotonic()
         line = UnsentLine(text=event.line, key=key, in_view=seen or self._in_view())
-        self._unsent.add(line, self._memory.address)
-        self._memory.remember(line.text, self._memory.address)
-        self._remark = None
+        self._unsent.add(line, self._input_history.address)
+        self._input_history.remember(line.text, self._input_history.address)
+        self._input_note = None
         self.run_worker(self._send_first())
         self.set_timer(_SLOW_SECONDS + 0.05, self.update_input)
 
@@ -129,7 +130,7 @@ class InputApp(ThemedApp):
         )
 
     def copy_to_clipboard(self, text: str) -> None:
-        """tmux ignores a program's clipboard request by default, so go through a buffer."""
+        """Copy through a tmux buffer too, since tmux ignores a program's request by default."""
         super().copy_to_clipboard(text)
         self._tmux("load-buffer", "-w", "-", stdin=text)
 
@@ -145,7 +146,7 @@ class InputApp(ThemedApp):
         """Go on with what a chat had not sent when it crashed, or was closed."""
         for unsent in Unsent.abandoned(self.connection.room):
             if unsent.draft and self._composer.text:
-                self._memory.remember(unsent.draft, self._memory.address)
+                self._input_history.remember(unsent.draft, self._input_history.address)
             elif unsent.draft:
                 self._composer.put(unsent.draft)
                 self._keep_draft()
@@ -156,14 +157,15 @@ class InputApp(ThemedApp):
     async def _send_all(self, unsent: Unsent) -> None:
         async with self._in_order:
             while unsent.lines:
-                line, address = unsent.lines[0], unsent.address
+                line = unsent.lines[0]
+                address = unsent.address
                 try:
                     if self._command_in(line.text):
                         raise _MayHaveRun(_NOT_AGAIN)
                     address = (await self._enter(line, address)).address
                 except (CspError, OSError, ValueError) as error:
                     left = f"Left over from before: {one_line(line.text)}\n{plain(str(error))}"
-                    self._memory.remember(line.text, self._memory.address)
+                    self._input_history.remember(line.text, self._input_history.address)
                     self.show_result(Text(f"{left} It is in the input's history.", "warning"))
                 unsent.settle_first(address)
             self._taken_over.remove(unsent)
@@ -171,11 +173,12 @@ class InputApp(ThemedApp):
 
     async def _send_first(self) -> None:
         async with self._in_order:
-            line, address = self._unsent.lines[0], self._unsent.address
+            line = self._unsent.lines[0]
+            address = self._unsent.address
             try:
                 entered = await self._enter(line, address)
             except (CspError, OSError, ValueError) as error:
-                self._give_back(line, error)
+                self._return_to_input(line, error)
             else:
                 address = entered.address
                 if entered.sent:
@@ -183,24 +186,22 @@ class InputApp(ThemedApp):
                 elif entered.output or line.text.lstrip().startswith("/"):
                     self.show_result(output.of(entered, self.palette))
             self._unsent.settle_first(address)
-            self._memory.remember("", address)
+            self._input_history.remember("", address)
             self.update_input()
 
-    def _give_back(self, line: UnsentLine, error: Exception) -> None:
+    def _return_to_input(self, line: UnsentLine, error: Exception) -> None:
         self._refused = line
-        has_nothing_to_mend = line.text.strip()[1:] in self._commands or isinstance(
-            error, _MayHaveRun
-        )
-        if not (self._composer.text or has_nothing_to_mend):  # else Up brings it back
+        needs_no_editing = line.text.strip()[1:] in self._commands or isinstance(error, _MayHaveRun)
+        if not (self._composer.text or needs_no_editing):  # else Up brings it back
             self._composer.put(line.text)
-        self._remark = self._composer.text, Text(plain(str(error)), "error")
-        if self._unsent.lines[1:]:  # the next line's outcome would soon hide the remark
+        self._input_note = self._composer.text, Text(plain(str(error)), "error")
+        if self._unsent.lines[1:]:  # the next line's outcome would soon hide the note
             outcome = "Cut off" if isinstance(error, _MayHaveRun) else "Not sent"
             refusal = f"{outcome}: {one_line(line.text)}\n{plain(str(error))}"
             self.show_result(Text(refusal, "error"))
 
     async def _enter(self, line: UnsentLine, address: list[str]) -> LineResult:
-        """A message waits for the gateway for as long as it takes. A command gives up."""
+        """Enter a line. A message waits for the gateway without limit, and a command gives up."""
         is_a_message = not self._command_in(line.text)
         while True:
             try:
@@ -209,8 +210,10 @@ class InputApp(ThemedApp):
             except Unreachable:
                 if not is_a_message:
                     raise
-        desk = slash.CommandContext(self._call, self.connection.seat, room, line.in_view, line.key)
-        return await slash.enter(desk, line.text, address, self._commands)
+        context = slash.CommandContext(
+            self._call, self.connection.seat, room, line.in_view, line.key
+        )
+        return await slash.enter(context, line.text, address, self._commands)
 
     async def _call(self, method: Method[P, R], params: P) -> R:
         while True:
@@ -249,12 +252,12 @@ class InputApp(ThemedApp):
         )
 
     def update_input(self) -> None:
-        address = Text.assemble("to ", self.palette.names(self._memory.address) or "all")
+        address = Text.assemble("to ", self.palette.names(self._input_history.address) or "all")
         in_view = (self._composer.text and self._seen_before_typing) or self._in_view()
-        self.entitle_input(Text("your answer") if in_view.own_turn else address)
+        self.set_input_title(Text("your answer") if in_view.own_turn else address)
         candidates = self._composer.candidates()
-        if self._remark and self._remark[0] == self._composer.text:
-            self._hint.update(self._remark[1])
+        if self._input_note and self._input_note[0] == self._composer.text:
+            self._hint.update(self._input_note[1])
         elif waiting := self._waiting_note():
             self._hint.update(Text(waiting, "warning"))
         elif len(candidates) == 1 and (command := self._commands.get(candidates[0][1:])):

@@ -12,7 +12,7 @@ _MAX_LONG_ENTRIES = 3  # the whole file is written at each line
 
 
 class InputHistory:
-    """A convenience: if its file is damaged or cannot be written, the chat goes on without."""
+    """Earlier lines and the last address. If their file fails, the chat goes on without it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -33,7 +33,8 @@ class InputHistory:
     def _load(self) -> None:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
             stored = json.loads(self._path.read_text())
-            self.history, self.address = list(stored["history"]), list(stored["address"])
+            self.history = list(stored["history"])
+            self.address = list(stored["address"])
 
 
 def _trimmed(history: list[str]) -> list[str]:

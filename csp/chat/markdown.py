@@ -67,4 +67,6 @@ class ChatMarkdown(markdown.Markdown):
             if token.type == "softbreak":  # in a chat, a new line is meant as one
                 token.type = "hardbreak"
             elif token.markup == "__":  # far more often __init__.py than bold
-                token.type, token.tag, token.content = "text", "", "__"
+                token.type = "text"
+                token.tag = ""
+                token.content = "__"

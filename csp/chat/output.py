@@ -32,7 +32,7 @@ class _Rows:
     block: OutputBlock
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        """Where columns would be squeezed to a few letters, the rest goes under the first cell."""
+        """Draw a grid, or in a narrow pane put each row's other cells under its first."""
         rows = list(filter(None, [self.block.heading, *self.block.rows]))
         needed = max((cell_len(row[0]) + _COLUMN_CELLS * len(row[1:]) for row in rows), default=0)
         if needed <= options.max_width:

@@ -18,12 +18,14 @@ from csp.storage.home import RoomHome
 class PopupApp(InputApp):
     def __init__(self, room: RoomHome) -> None:
         try:
-            settings, complaint = csp_toml.load().chat, ""
+            settings = csp_toml.load().chat
+            error_text = ""
         except CspError as error:  # a popup that exits takes its last words with it
-            settings, complaint = csp_toml.ChatSettings(), plain(str(error))
+            settings = csp_toml.ChatSettings()
+            error_text = plain(str(error))
         closes = settings.keys.hint("interrupt", "closes") or settings.keys.hint("clear", "closes")
         super().__init__(RoomConnection(room, on_status=self._colour_seats), settings, closes)
-        self._result = Caption(Text(complaint, "error"))
+        self._result = Caption(Text(error_text, "error"))
 
     def compose(self) -> ComposeResult:
         yield from self.compose_input()

@@ -24,6 +24,8 @@ class _Block:
 
 
 class Scrollback(ScrollView, can_focus=False):
+    """A list of blocks. A block with a key can be replaced where it stands."""
+
     ALLOW_SELECT = True
     following = var(True)  # whether the view sticks to the end
 
@@ -73,18 +75,21 @@ class Scrollback(ScrollView, can_focus=False):
             self.set_timer(0.02, self._lay_out)  # one layout for a burst of records
 
     def _lay_out(self) -> None:
-        self._layout_is_due, following = False, self.following
+        self._layout_is_due = False
+        following = self.following
         width = max(self.scrollable_content_region.width, 10)
         if following:  # never pull lines from under someone who is reading them
             self._blocks = dict(list(self._blocks.items())[-_MAX_BLOCKS:])
-        self._lines, top = [], None
+        self._lines = []
+        top = None
         for block in self._blocks.values():
             if block.lines is None or width != self._width:
                 block.lines = self._draw(block.content, width)
             if block is self._opened and len(block.lines) > self.size.height:
                 top = len(self._lines)
             self._lines += block.lines
-        self._width, self._opened = width, None
+        self._width = width
+        self._opened = None
         self.virtual_size = Size(width, len(self._lines))
         if top is not None:
             self.scroll_to(y=top, animate=False, immediate=True)

@@ -11,7 +11,8 @@ from csp.protocol.names import HUMAN, SYSTEM
 
 
 def rich_theme(settings: ChatSettings) -> Theme:
-    roles, syntax = settings.roles, settings.base.syntax
+    roles = settings.roles
+    syntax = settings.base.syntax
     notice = roles.notice or "dim"
     styles = {
         "error": roles.error,

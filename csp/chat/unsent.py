@@ -43,7 +43,8 @@ class Unsent:
         self.lines: list[UnsentLine] = []
         self.address: list[str] = []  # where the first line goes, unless it names seats
         self.draft = ""  # typed, and not yet entered
-        self._path, self._lock = path, lock
+        self._path = path
+        self._lock = lock
 
     @classmethod
     def new(cls, room: RoomHome) -> "Unsent":
@@ -61,7 +62,7 @@ class Unsent:
         return taken
 
     def add(self, line: UnsentLine, address: list[str]) -> None:
-        """`address` counts only if no earlier line waits, since that one may change it."""
+        """Store a line. `address` counts only if no earlier line waits, which could change it."""
         if not self.lines:
             self.address = address
         self.lines.append(line)
@@ -94,7 +95,9 @@ class Unsent:
         if stored is None:
             self._store()
             return False
-        self.lines, self.address, self.draft = list(stored.lines), stored.address, stored.draft
+        self.lines = list(stored.lines)
+        self.address = stored.address
+        self.draft = stored.draft
         return True
 
     def _store(self) -> None:

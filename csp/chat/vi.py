@@ -58,16 +58,19 @@ def _parse(keys: str) -> _Command | None:
 
 
 class Vi:
+    """The state of vi's editing: its mode, register, last change and undo history."""
+
     def __init__(self) -> None:
         self._yanked = Yanked()
         self._last_find = ""
         self._last_change: _Command | None = None
         self._last_typing = _Typing()
-        self.start_anew()
+        self.reset()
 
-    def start_anew(self) -> None:
+    def reset(self) -> None:
         """Begin an empty draft, in insert mode. What was yanked can still be put."""
-        self.is_inserting, self.pending = True, ""
+        self.is_inserting = True
+        self.pending = ""
         self._insert: tuple[_Command, Draft] | None = None  # what began it, and where
         self._settled = Draft()  # as of the last step that can be undone
         self._undone: list[Draft] = []
@@ -82,10 +85,11 @@ class Vi:
             command, before = self._insert
             self._last_typing = _Typing.between(before, draft)
             if not command.operator:
-                again = "\n" * (command.name in "oO") + self._last_typing.added
+                again = ("\n" if command.name in "oO" else "") + self._last_typing.added
                 more = edits.repeated(again, (command.number or 1) - 1)
                 draft = draft.spliced(draft.at, draft.at, more)
-        self.is_inserting, self._insert = False, None
+        self.is_inserting = False
+        self._insert = None
         return self._settle(Draft(draft.text, max(draft.at - 1, motions.line_start(*draft))))
 
     def press(self, draft: Draft, key: str) -> Draft:
@@ -95,17 +99,18 @@ class Vi:
         if not (command := _parse(self.pending)):
             return draft
         self.pending = ""
-        draft = self._obey(draft, command) or draft
+        draft = self._execute(draft, command) or draft
         return draft if self.is_inserting else self._settle(draft)
 
     def _settle(self, draft: Draft) -> Draft:
         draft = Draft(draft.text, motions.on_a_character(*draft))
         if draft.text != self._settled.text:
-            self._done, self._undone = [*self._done, self._settled][-_MAX_UNDO_STEPS:], []
+            self._done = [*self._done, self._settled][-_MAX_UNDO_STEPS:]
+            self._undone = []
         self._settled = draft
         return draft
 
-    def _obey(self, draft: Draft, command: _Command) -> Draft | None:
+    def _execute(self, draft: Draft, command: _Command) -> Draft | None:
         times = command.number or 1
         match command.name:
             case _ if command.operator:
@@ -123,9 +128,9 @@ class Vi:
             case ".":
                 return self._repeat(draft, command.number)
             case "u":
-                return self._travel(self._done, self._undone, times)
+                return self._step_through_history(self._done, self._undone, times)
             case name if name == REDO:
-                return self._travel(self._undone, self._done, times)
+                return self._step_through_history(self._undone, self._done, times)
             case _:
                 return self._move(draft, command)
         if changed and command.operator != "y":
@@ -133,19 +138,20 @@ class Vi:
         return changed
 
     def _begin_insert(self, draft: Draft, command: _Command) -> Draft:
-        self.is_inserting, self._insert = True, (command, draft)
+        self.is_inserting = True
+        self._insert = (command, draft)
         return draft
 
     def _repeat(self, draft: Draft, count: int | None) -> Draft | None:
         if not (command := self._last_change):
             return None
-        changed = self._obey(draft, command._replace(number=count or command.number))
+        changed = self._execute(draft, command._replace(number=count or command.number))
         if not (changed and self.is_inserting):
             return changed
         erased, added = self._last_typing
         return self.escape(changed.spliced(max(changed.at - erased, 0), changed.at, added))
 
-    def _travel(self, source: list[Draft], other: list[Draft], times: int) -> Draft:
+    def _step_through_history(self, source: list[Draft], other: list[Draft], times: int) -> Draft:
         for _ in range(min(times, len(source))):
             other.append(self._settled)
             self._settled = source.pop()

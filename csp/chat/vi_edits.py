@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 from csp.chat.vi_motions import TextRange, first_word, line_end, line_start
 
-_MAX_ADDED_CHARS = 1_000_000  # a slip in a count must not fill the memory
+_MAX_ADDED_CHARS = 1_000_000  # a typo in a count must not fill the memory
 
 
 class Draft(NamedTuple):
+    """The input's text, and the cursor's offset in it."""
+
     text: str = ""
     at: int = 0  # the cursor
 
     def spliced(self, start: int, end: int, new: str = "") -> "Draft":
-        """The cursor ends up behind what is new."""
+        """Replace a range, and put the cursor behind the new text."""
         return Draft(self.text[:start] + new + self.text[end:], start + len(new))
 
 
@@ -63,7 +65,8 @@ def join(draft: Draft, lines: int) -> Draft | None:
     if not (breaks := min(max(lines - 1, 1), draft.text.count("\n", draft.at))):
         return None
     for _ in range(breaks):
-        text, end = draft.text, line_end(*draft)
+        text = draft.text
+        end = line_end(*draft)
         word = first_word(text, end + 1)
         needs_space = text[end - 1 : end].strip() and text[word : word + 1] not in ("", "\n", ")")
         draft = Draft(draft.spliced(end, word, " " if needs_space else "").text, end)

@@ -9,6 +9,8 @@ _PAIRS = ("()", "[]", "{}", "<>")
 
 
 class Target(NamedTuple):
+    """Where a motion ends, and how an operator treats that end."""
+
     at: int
     # How much of it an operator takes.
     reach: Literal["before", "through", "line_end", "lines"] = "before"
@@ -34,14 +36,16 @@ def first_word(text: str, at: int) -> int:
 
 
 def on_a_character(text: str, at: int) -> int:
-    """In normal mode the cursor cannot stand behind a line."""
+    """Move an offset back from a line's end, where normal mode's cursor cannot stand."""
     at = min(at, len(text))
     return max(line_start(text, at), min(at, line_end(text, at) - 1))
 
 
 def target(text: str, at: int, motion: str, count: int | None, column: int = 0) -> Target | None:
     """Return None if the motion cannot be made. `column` is where j and k would like to land."""
-    times, start, end = count or 1, line_start(text, at), line_end(text, at)
+    times = count or 1
+    start = line_start(text, at)
+    end = line_end(text, at)
     row, last_row = text.count("\n", 0, at), text.count("\n")
     match motion:
         case "h":
@@ -78,7 +82,7 @@ def target(text: str, at: int, motion: str, count: int | None, column: int = 0) 
 
 
 def find(text: str, at: int, motion: str, times: int, is_again: bool = False) -> Target | None:
-    """When `t` is repeated, it passes over the character that it stopped at."""
+    """Find the target of f, F, t or T. A repeated `t` passes the character that it stopped at."""
     is_till = motion[0] in "tT"
     skipped = is_till and is_again and times == 1
     if motion[0].islower():
@@ -92,7 +96,7 @@ def find(text: str, at: int, motion: str, times: int, is_again: bool = False) ->
 
 
 def target_of_an_operator(text: str, at: int, operator: str, motion: str, times: int) -> Target:
-    """`cw` spares the space after a word, and no operator's `w` leaves the last word's line."""
+    """Find where an operator's `w` ends: on its last word's line, and for `c` before a space."""
     if operator == "c" and text[at : at + 1].strip():
         return _word_end(text, at, motion, times)
     starts = [at, *(word.start() for word in _words(text, motion) if word.start() > at)]
@@ -117,14 +121,15 @@ def span_to(text: str, at: int, goal: Target) -> TextRange:
 
 
 def widened_to_lines(text: str, span: TextRange) -> TextRange:
-    """A deletion over several lines takes them whole, if it would leave only blanks of them."""
+    """Widen a deletion over several lines to whole lines, if it would leave only blanks."""
     start, end = line_start(text, span.start), line_end(text, span.end)
     rest = text[start : span.start] + text[span.end : end]
     return TextRange(start, end, True) if "\n" in text[start:end] and not rest.strip() else span
 
 
 def text_object(text: str, at: int, name: str, times: int) -> TextRange | None:
-    is_around, kind = name[0] == "a", {"b": "(", "B": "{"}.get(name[1], name[1])
+    is_around = name[0] == "a"
+    kind = {"b": "(", "B": "{"}.get(name[1], name[1])
     if kind in "wW":
         return _word_object(text, at, kind, times, is_around)
     if kind in "\"'`":
@@ -157,7 +162,9 @@ def _partner(text: str, at: int) -> Target | None:
 
 def _unmatched(text: str, at: int, pair: str, step: int) -> int | None:
     """Return the first bracket that closes what `at` is in, or going back, that opens it."""
-    deeper, shallower, depth = pair[step < 0], pair[step > 0], 0
+    deeper = pair[step < 0]
+    shallower = pair[step > 0]
+    depth = 0
     for place in range(at + step, len(text) if step > 0 else -1, step):
         depth += (text[place] == deeper) - (text[place] == shallower)
         if depth < 0:

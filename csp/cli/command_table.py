@@ -1,6 +1,6 @@
 """The table of the commands.
 
-Each is the module of its name: `configure` adds its flags, `run` returns its exit status, and
+Each is the module of its name: `configure` adds any flags, `run` returns its exit status, and
 `EPILOG` ends its help. It may also have `prepare`, which rewrites its words before they are parsed,
 and `WRAPS_A_COMMAND`, if they end in another program's. Only the one that is called is imported.
 """

@@ -18,7 +18,7 @@ _NARROWEST_COLUMN = 24
 
 
 def overview(width: int) -> str:
-    """It fits 24 rows of 80."""
+    """Return the help of `csp` itself, which fits 24 rows of 80 columns."""
     groups = columns(((title, " ".join(group)) for title, group in COMMANDS.items()), width)
     usage = "usage: csp [--room NAME] [--version] COMMAND ..."
     return "\n\n".join(
@@ -34,7 +34,7 @@ def every_command(width: int) -> str:
 
 
 def fitted(text: str, width: int) -> str:
-    """Prose is wrapped. An indented example stays whole, so that it can be copied."""
+    """Wrap prose to a width. An indented example stays whole, so that it can be copied."""
     paragraphs = []
     for paragraph in text.strip().split("\n\n"):
         lines = paragraph.split("\n")
@@ -46,7 +46,7 @@ def fitted(text: str, width: int) -> str:
 
 
 def columns(rows: Iterable[tuple[str, str]], width: int) -> str:
-    """The second is wrapped beside the first, or where that is too narrow, under it."""
+    """Lay out two columns. In a narrow terminal, the second goes under the first."""
     rows = list(rows)
     left = max(len(first) for first, _ in rows) + 2
     if width - left < _NARROWEST_COLUMN:
@@ -59,7 +59,7 @@ def columns(rows: Iterable[tuple[str, str]], width: int) -> str:
 
 
 def _with_notes(examples: list[str], width: int) -> list[str]:
-    """The notes line up. One that does not fit goes above its command."""
+    """Line up the comments of examples. If one does not fit, all go above their commands."""
     pairs = [
         (command.rstrip(), note) for command, _, note in (e.partition("  # ") for e in examples)
     ]

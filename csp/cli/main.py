@@ -18,9 +18,9 @@ def main(words: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a message's letters
     legacy.attach()
     if words is None and "_ARGCOMPLETE" in os.environ:  # the shell asks what may follow
-        from csp.cli.commands.completion import answer_the_shell
+        from csp.cli.commands.completion import complete_for_shell
 
-        answer_the_shell()
+        complete_for_shell()
     os.environ.update(proxies.exempting_loopback(os.environ))  # for all that this one starts
     arguments = parsing.parse(sys.argv[1:] if words is None else words)
     try:

@@ -14,6 +14,8 @@ _ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"
 
 
 class CommandParser(argparse.ArgumentParser):
+    """The parser of one command's arguments."""
+
     def __init__(self, name: str, room: str | None = None) -> None:
         self.module = command_table.module_of(name)
         summary = (command_table.SUMMARIES | command_table.INTERNAL)[name]
@@ -21,7 +23,8 @@ class CommandParser(argparse.ArgumentParser):
         super().__init__(f"csp {name}", description=description, formatter_class=_formatter)
         self.allow_abbrev = False  # a script that shortened a flag would break on a new one
         self.add_argument("--room", metavar="NAME", default=room, help=_ROOM_HELP)
-        self.module.configure(self)
+        if hasattr(self.module, "configure"):
+            self.module.configure(self)
         self.set_defaults(run=self.module.run, name_of_command=name)
 
     def format_help(self) -> str:
@@ -33,6 +36,8 @@ class CommandParser(argparse.ArgumentParser):
 
 
 class TopParser(argparse.ArgumentParser):
+    """The parser of the flags that come before a command's name."""
+
     def __init__(self) -> None:
         super().__init__("csp", "csp [--room NAME] COMMAND ...", formatter_class=_formatter)
         self.allow_abbrev = False
@@ -46,7 +51,7 @@ class TopParser(argparse.ArgumentParser):
 
 
 def parse(words: list[str]) -> argparse.Namespace:
-    """Exits for help, and with status 2 for wrong usage."""
+    """Parse a command line. It exits for help, and with status 2 for wrong usage."""
     top = TopParser()
     top.add_argument("words", nargs=argparse.REMAINDER)
     common = top.parse_args(words)
@@ -103,5 +108,5 @@ def _width() -> int:
 
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
-    """Without a width, argparse imports `shutil`, and with it three compressors."""
+    """Make a formatter with a set width. Else argparse imports `shutil`, which is slow."""
     return argparse.RawDescriptionHelpFormatter(prog, width=_width())

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 
 class StartupHooks:
-    """By itself, it reads csp.toml and adds nothing."""
+    """The default hooks, which read csp.toml and add nothing."""
 
     orchestrator: str | None = None  # the seat that gets this role, once the settings are loaded
 
     def load_settings(self, is_standby: bool = False) -> Config:
-        """`is_standby` is for a gateway that `csp up` has started, with its settings read."""
+        """Return the settings. `is_standby` is for a gateway that `csp up` has prepared."""
         from csp.config import csp_toml
 
         return csp_toml.load()

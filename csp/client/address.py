@@ -17,6 +17,8 @@ _PROBES = 3
 
 
 class Address:
+    """A gateway's URL, taken apart for connecting."""
+
     def __init__(self, url: str, certificate: str | None = None) -> None:
         """With a `certificate`, as PEM, that one alone is trusted, under any name."""
         self.path = url.removeprefix(UNIX) if url.startswith(UNIX) else None

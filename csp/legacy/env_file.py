@@ -18,7 +18,8 @@ class _NeedsAShell(Exception):
 def parse(text: str, environment: Mapping[str, str]) -> tuple[dict[str, str], list[int]]:
     """Return the variables, and the numbers of the lines that only a shell could read."""
     found: dict[str, str] = {}
-    known, skipped = ChainMap(found, dict(environment)), []
+    known = ChainMap(found, dict(environment))
+    skipped = []
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue

@@ -17,13 +17,13 @@ from csp.storage import files
 _A_YEAR = 365 * 86_400
 _MAX_LINE_CHARS = 16 << 20
 _MAX_FILE_CHARS = 256 << 20
-_MOST_UNREADABLE_LINES = 10_000
+_MAX_UNREADABLE_LINES = 10_000
 
 
 def read(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
     """Yield each line's number with its message for `message.import`, or None if it holds none.
 
-    Blank lines, heartbeats and 0.1's own remarks on joins and turns are left out.
+    Blank lines, heartbeats and 0.1's own lines on joins and turns are left out.
     """
     unreadable = 0  # lines in a row
     for number, line in enumerate(_lines_of(path), 1):
@@ -36,7 +36,7 @@ def read(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
             unreadable += 1
             if line.strip():
                 yield number, None
-        if unreadable == _MOST_UNREADABLE_LINES:
+        if unreadable == _MAX_UNREADABLE_LINES:
             raise CspError(
                 f"{path} is no history of CSP 0.1: {unreadable:,} lines in a row hold no message."
             )
@@ -64,7 +64,8 @@ def _lines_of(path: Path) -> Iterator[str]:
 def _message(record: dict[str, Any]) -> dict[str, Any]:
     if "seq" in record:
         raise ValueError("it is from an export of ours")
-    content, to = record["content"], wire.seat(record.get("to") or wire.BROADCAST)
+    content = record["content"]
+    to = wire.seat(record.get("to") or wire.BROADCAST)
     text = content if isinstance(content, str) else json.dumps(content)  # 0.1 took anything
     if not plain(text).strip():
         raise ValueError("it is empty")

@@ -25,7 +25,7 @@ examples:
   csp import ~/old-csp/logs/session_*.jsonl
 """
 _BATCH_MESSAGES = 500
-_MOST_LINES_NAMED = 10
+_MAX_LINES_NAMED = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -59,8 +59,8 @@ def _messages_in(file: Path) -> list[dict[str, Any]]:
     if unread := [str(number) for number, message in lines.items() if not message]:
         if not messages:
             raise CspError(f"{file} is no history of CSP 0.1: none of its lines is a message.")
-        named = ", ".join(unread[:_MOST_LINES_NAMED])
-        if len(unread) > _MOST_LINES_NAMED:
+        named = ", ".join(unread[:_MAX_LINES_NAMED])
+        if len(unread) > _MAX_LINES_NAMED:
             named += ", ..."
         warning = f"{file}: skipping {count(len(unread), 'line')} with no message: {named}"
         print(f"csp: {one_line(warning, 1000)}", file=sys.stderr)
@@ -82,7 +82,7 @@ def _batches(messages: Iterable[dict[str, Any]]) -> Iterator[Import]:
 
 @contextlib.contextmanager
 def _gateway_of(room: RoomHome) -> Iterator[None]:
-    """Only a gateway writes a journal, so a closed room gets one for the moment."""
+    """Run a gateway for a closed room, since only a gateway writes a journal."""
     command = csp_command("gateway", "--room", room.name)
     with subprocess.Popen(command, stdout=subprocess.PIPE) as gateway:
         try:

@@ -42,12 +42,13 @@ class Inbox:
         await self.vacate()
 
     async def vacate(self) -> None:
-        """Until it is heard from, its seat can be taken over, with its mail."""
+        """Report the seat as offline, so that another program can take it over with its mail."""
         self.last_seen = 0
         await self._call(methods.REPORT, state="offline", detail="it has not polled its inbox")
 
     async def touch(self) -> None:
-        was_vacant, self.last_seen = not self.last_seen, time.time()
+        was_vacant = not self.last_seen
+        self.last_seen = time.time()
         if was_vacant:
             await self._call(methods.REPORT, state="idle", detail="it polls its inbox")
 
@@ -55,7 +56,7 @@ class Inbox:
         self._gateway.connections.close(self._session)
 
     async def empty(self) -> list[Message]:
-        """What a poll took before it was cut off goes with the next."""
+        """Take all waiting messages, with any that an interrupted poll had taken."""
         state = self._gateway.room.state
         async with self._polling:
             while prompt := (
@@ -67,7 +68,7 @@ class Inbox:
         return [state.message(seq) for seq in sorted(taken)]
 
     async def send(self, content: str, to: str) -> int:
-        """It answers what its recipient had asked, and what it says to all answers everything."""
+        """Send a message that answers what its recipient had asked, or if it is to all, everything."""
         state = self._gateway.room.state
         taken = sorted(state.seats[self.name].submitted)[-100:]
         answers = [seq for seq in taken if to in (EVERYONE, state.message(seq).sender)]
@@ -88,4 +89,4 @@ class Inbox:
 
 
 async def _ignore(method: str, params: list[bytes]) -> None:
-    """Nobody can be told of mail: the program polls for it."""
+    """Drop a notification, since the program polls for its mail."""

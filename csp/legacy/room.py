@@ -31,8 +31,12 @@ class NotFound(Exception):
 
 
 class OldRoom:
+    """The room as 0.1's routes see it."""
+
     def __init__(self, gateway: Gateway, token_info: TokenInfo) -> None:
-        self._gateway, self._state, self._owner = gateway, gateway.room.state, Session(token_info)
+        self._gateway = gateway
+        self._state = gateway.room.state
+        self._owner = Session(token_info)
         self._inboxes: dict[str, Inbox] = {}
         self._human_has_read: int | None = None  # None until a program asks to be the human
 
@@ -70,7 +74,8 @@ class OldRoom:
         now = time.time()
         seen = {HUMAN: (now, True)} if self._human_has_read else {}
         for seat in self._gateway.status().seats:
-            polls, is_there = self._inbox(seat.id), seat.state != "offline"
+            polls = self._inbox(seat.id)
+            is_there = seat.state != "offline"
             last = now if is_there else wire.milliseconds(seat.since) / 1000
             seen[seat.id] = (polls.last_seen, polls.is_online) if polls else (last, is_there)
         return [
@@ -114,7 +119,8 @@ class OldRoom:
 
     async def orchestration(self) -> Json:
         await self._gateway.hub.synced()
-        mode, run = self._gateway.status().mode, self._state.runs.current
+        mode = self._gateway.status().mode
+        run = self._state.runs.current
         order = run.started.setup.cast["agents"] if run else []
         holder = next(iter(mode.holders), None)
         clock = holder and self._gateway.room.live and self._gateway.room.live.clocks[holder.turn]

@@ -46,7 +46,9 @@ async def adapter(gateway: Gateway, config: Config) -> list[Route]:
 
 class _Routes:
     def __init__(self, gateway: Gateway, room: OldRoom, heartbeat: float) -> None:
-        self._gateway, self._room, self._heartbeat = gateway, room, heartbeat
+        self._gateway = gateway
+        self._room = room
+        self._heartbeat = heartbeat
         self._started = time.monotonic()
 
     def all(self) -> list[Route]:
@@ -94,7 +96,9 @@ class _Routes:
 
     async def _message(self, request: web.Request, token_info: TokenInfo) -> web.Response:
         body = await _body(request)
-        sender, content, to = body.get("from"), body.get("content"), body.get("to") or "broadcast"
+        sender = body.get("from")
+        content = body.get("content")
+        to = body.get("to") or "broadcast"
         if not (sender and content):
             raise Refused("Missing from or content")
         if not all(isinstance(value, str) for value in (sender, content, to)):
@@ -113,7 +117,8 @@ class _Routes:
         return web.json_response({"success": True})
 
     async def _history(self, request: web.Request, token_info: TokenInfo) -> web.Response:
-        wanted, records = request.query, await self._room.last_records()
+        wanted = request.query
+        records = await self._room.last_records()
         limit = wanted.get("limit", "")
         most = min(int(limit[:9]) if limit.isdecimal() else 0, MAX_PAGE) or _DEFAULT_HISTORY
         found = [
@@ -138,7 +143,8 @@ class _Routes:
         return web.json_response(await self._room.next_turn())
 
     async def _socket(self, request: web.Request, token_info: TokenInfo) -> web.WebSocketResponse:
-        run, after = self._gateway.room.state.runs.current, self._gateway.room.state.seq
+        run = self._gateway.room.state.runs.current
+        after = self._gateway.room.state.seq
         mode = run.started.setup.mode if run else ""
         socket = await ServerWebSocket.open(request, self._heartbeat)
 

@@ -30,7 +30,8 @@ class LegacySettings(NamedTuple):
 def load() -> LegacySettings:
     """Read `csp.env` into the environment, and return the settings with its variables on top."""
     _read_the_file()
-    auth_token, settings = token.take(), with_port(csp_toml.load())
+    auth_token = token.take()
+    settings = with_port(csp_toml.load())
     seats = _with_commands(settings)
     has_orchestrator = _is_on("CSP_ORCHESTRATOR")
     if has_orchestrator:
@@ -50,8 +51,9 @@ def with_port(settings: Config) -> Config:
 
 
 def check_address(room: RoomHome, was_open: bool = False) -> None:
-    """Programs written for 0.1 look for the gateway nowhere but at that port."""
-    wanted, url = int(os.environ.get("CSP_PORT") or 0), room.url()
+    """Warn if the room is not on CSP_PORT, the only place where 0.1's programs look for it."""
+    wanted = int(os.environ.get("CSP_PORT") or 0)
+    url = room.url()
     if wanted and url and not url.endswith(f":{wanted}"):
         cause = "it was open already" if was_open else "that port is taken"
         _warn(f"Room {room.name} listens on {url}, and not on CSP_PORT's {wanted}: {cause}.")
@@ -77,7 +79,7 @@ def _read_the_file() -> None:
 
 
 def _with_commands(settings: Config) -> dict[str, SeatConfig]:
-    """As in 0.1, a CLI that is missing is left out, unless the check is strict."""
+    """Apply the CSP_*_CMD variables. A missing CLI is left out, unless the check is strict."""
     is_strict = _is_on("CSP_STRICT_CLI_CHECK")
     if not (is_strict or any(re.fullmatch("CSP_.*_CMD", name) for name in os.environ)):
         return settings.seats  # with no need to read every profile

@@ -28,7 +28,7 @@ def message_id(timestamp: str, seq: int) -> str:
 
 
 def of_message(message: Message | MessageView, reader: str | None = None) -> list[Json]:
-    """0.1 knows one recipient, so a message to several is a record for each."""
+    """Convert a message. 0.1 knows one recipient, so there is a record for each."""
     names = [EVERYONE] if message.to_all else [reader] if reader else message.to
     is_a_turn = message.sender == SYSTEM and message.turn is not None
     holder = (message.to[0] if is_a_turn else message.sender) if message.turn else None
@@ -40,14 +40,16 @@ def of_message(message: Message | MessageView, reader: str | None = None) -> lis
 
 
 def of_record(record: Record, mode: str) -> list[Json]:
-    """`mode` is that of the last run."""
-    remarks = [_record(record, SYSTEM, EVERYONE, text, "system") for text in _remarks(record, mode)]
+    """Convert a journal record. `mode` is that of the last run."""
+    system_lines = [
+        _record(record, SYSTEM, EVERYONE, text, "system") for text in _system_lines(record, mode)
+    ]
     if isinstance(record, Message) and record.source != "import":
-        return remarks + of_message(record)
-    return remarks
+        return system_lines + of_message(record)
+    return system_lines
 
 
-def _remarks(record: Record, mode: str) -> list[str]:
+def _system_lines(record: Record, mode: str) -> list[str]:
     match record:
         case records.SeatJoined():
             return [f"{record.seat} joined the conversation"]

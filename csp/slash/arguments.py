@@ -13,7 +13,8 @@ def split(
     argument: str, valued: Collection[str] = (), switches: Collection[str] = ()
 ) -> tuple[list[str], dict[str, str]]:
     """Return the words and the flags. A phone turns `--` into a dash, so that counts too."""
-    words, flags = [], {}
+    words = []
+    flags = {}
     rest = iter(argument.replace("=", " ").split())
     for word in map(with_plain_dashes, rest):
         name = word.removeprefix("--").lower()
@@ -43,10 +44,10 @@ def seq(argument: str) -> int | None:
     return int(digits) if argument else None
 
 
-async def message(desk: CommandContext, argument: str) -> MessageView:
+async def message(context: CommandContext, argument: str) -> MessageView:
     """Return the one with this number, or else the last."""
     if (number := seq(argument)) is not None:
-        return (await desk.call(methods.GET_MESSAGE, OneMessage(seq=number))).message
-    if not (last := (await desk.call(methods.LIST_MESSAGES, ListMessages(limit=1))).messages):
+        return (await context.call(methods.GET_MESSAGE, OneMessage(seq=number))).message
+    if not (last := (await context.call(methods.LIST_MESSAGES, ListMessages(limit=1))).messages):
         raise CspError("There is no message yet.")
     return last[0]

@@ -16,6 +16,8 @@ class Caller(Protocol):
 
 @dataclass(frozen=True)
 class CommandContext:
+    """What a command knows of the room, and how it calls the gateway."""
+
     call: Caller
     me: str  # the seat of whoever types
     room: RoomView
@@ -27,9 +29,8 @@ class CommandContext:
 class SlashCommand:
     usage: str
     summary: str
-    run: Callable[
-        [CommandContext, str], Awaitable[list[OutputBlock]]
-    ]  # nothing, where a remark will say it
+    # It returns no blocks if a notice on the timeline will tell the outcome.
+    run: Callable[[CommandContext, str], Awaitable[list[OutputBlock]]]
 
 
 Commands = Mapping[str, SlashCommand]

@@ -39,7 +39,7 @@ class Invocation:
 def read(
     line: str, address: list[str], seats: Collection[str], commands: Collection[str]
 ) -> Say | Invocation | HistoryQuery:
-    """`address` is where the last message went. A slip raises CspError, and so is never sent."""
+    """Parse a line. `address` is where the last message went. A mistake raises CspError."""
     line = line.strip("\n").rstrip()
     start = line.lstrip()
     if command := re.fullmatch(r"/([^\s/]*)(?:\s+(.*))?", start, re.DOTALL):  # not /a/path
@@ -58,7 +58,8 @@ def read(
     urgent = start.startswith(URGENT_MARKS)
     names, text = split_addresses(after_a_prefix(start[1:]) if urgent else line)
     if names and text.startswith(URGENT_MARKS) and not urgent:
-        urgent, text = True, after_a_prefix(text[1:])
+        urgent = True
+        text = after_a_prefix(text[1:])
     for name in names:
         if name not in (EVERYONE, AUTO, *seats):
             hint = did_you_mean(name, [*seats, EVERYONE], "@")
@@ -76,7 +77,7 @@ def read(
 
 
 def next_address(say: Say, address: list[str], shells: Collection[str]) -> list[str]:
-    """A shell would run the next sentence, so it stays the address only if named on its own."""
+    """Return where the next line goes. A shell would run it, so stays only if named alone."""
     return address if say.text and set(say.to) & set(shells) else say.to
 
 

@@ -20,19 +20,19 @@ _USAGE = (
 )
 _UNQUOTED = re.compile(r"""(?:--|—)(?:check|setup)[ =]+[^\s"'“]\S* +(?!--|—)\S""")
 _LIMITS = [f"max_{unit}" for unit in MEASURES]
-_LAST_MOMENTS = 15
+_LAST_EVENTS = 15
 
 
-async def _goal(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _goal(context: CommandContext, argument: str) -> list[OutputBlock]:
     name, _, rest = " ".join(argument.split(maxsplit=1)).partition(" ")
     if name.lower() in ("diff", "merge", "clean"):
         raise CspError(f"That is for a shell in the project: csp goal {argument}")
     if (action := _ACTIONS.get(name.lower() or "list")) is None:
         raise CspError(f"{did_you_mean(name.lower(), _ACTIONS, '/goal ')} {_USAGE}".strip())
-    return await action(desk, rest)
+    return await action(context, rest)
 
 
-async def _create(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _create(context: CommandContext, argument: str) -> list[OutputBlock]:
     valued = ["check", "setup", "mode", "agents", *_LIMITS]
     text, options = run_controls.parse_text_and_flags(argument, valued, switches=["yes"])
     if _UNQUOTED.match(argument):
@@ -46,59 +46,53 @@ async def _create(desk: CommandContext, argument: str) -> list[OutputBlock]:
         budget=_take_limits(options),
         yes=options.pop("yes", None) is not None,
         options=options,
-        key=desk.key,
+        key=context.key,
     )
-    await desk.call(methods.CREATE_GOAL, wanted)
+    await context.call(methods.CREATE_GOAL, wanted)
     return []
 
 
-async def _list(desk: CommandContext, _: str) -> list[OutputBlock]:
-    goals = (await desk.call(methods.LIST_GOALS, Nothing())).goals
+async def _list(context: CommandContext, _: str) -> list[OutputBlock]:
+    goals = (await context.call(methods.LIST_GOALS, Nothing())).goals
     return table((goal.position, goal.title) for goal in goals) if goals else said(_USAGE)
 
 
-async def _show(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    goal = await desk.call(methods.GET_GOAL, _one(desk, argument))
+async def _show(context: CommandContext, argument: str) -> list[OutputBlock]:
+    goal = await context.call(methods.GET_GOAL, _one(context, argument))
+    lines = [f"{goal.position}: {goal.title}", goal.reason, goal.proposal, goal.next_step]
     return [
-        *said(
-            "\n".join(
-                filter(
-                    None,
-                    [f"{goal.position}: {goal.title}", goal.reason, goal.proposal, goal.next_step],
-                )
-            )
-        ),
+        *said("\n".join(filter(None, lines))),
         *table((task.id, f"{task.state}: {task.latest or task.title}") for task in goal.tasks),
-        *fixed("\n".join(moment.text for moment in goal.timeline[-_LAST_MOMENTS:])),
+        *fixed("\n".join(event.text for event in goal.timeline[-_LAST_EVENTS:])),
     ]
 
 
-async def _plan(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    goal = await desk.call(methods.GET_GOAL, _one(desk, argument))
+async def _plan(context: CommandContext, argument: str) -> list[OutputBlock]:
+    goal = await context.call(methods.GET_GOAL, _one(context, argument))
     return fixed(goal.checklist) if goal.checklist else said(f"{goal.id} has no plan yet.")
 
 
-async def _result(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    return fixed((await desk.call(methods.GET_GOAL, _one(desk, argument))).result)
+async def _result(context: CommandContext, argument: str) -> list[OutputBlock]:
+    return fixed((await context.call(methods.GET_GOAL, _one(context, argument))).result)
 
 
-async def _start(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    await desk.call(methods.START_GOAL, StartGoal(id=_one(desk, argument).id))
+async def _start(context: CommandContext, argument: str) -> list[OutputBlock]:
+    await context.call(methods.START_GOAL, StartGoal(id=_one(context, argument).id))
     return []
 
 
-async def _pause(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    await desk.call(methods.PAUSE_GOAL, PauseGoal(id=_one(desk, argument).id))
+async def _pause(context: CommandContext, argument: str) -> list[OutputBlock]:
+    await context.call(methods.PAUSE_GOAL, PauseGoal(id=_one(context, argument).id))
     return []
 
 
-async def _resume(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _resume(context: CommandContext, argument: str) -> list[OutputBlock]:
     text, options = run_controls.parse_text_and_flags(
         argument, ["check", "setup", *_LIMITS], ["approve"]
     )
     name, _, advice = " ".join(text.split(maxsplit=1)).partition(" ")
     wanted = ResumeGoal(
-        id=_one(desk, name).id,
+        id=_one(context, name).id,
         advice=advice,
         approve=options.pop("approve", None) is not None,
         check=options.pop("check", None),
@@ -107,25 +101,25 @@ async def _resume(desk: CommandContext, argument: str) -> list[OutputBlock]:
     )
     if options:
         raise CspError("Write it as: /goal resume ID [advice] [--approve] [--max-tokens N]")
-    await desk.call(methods.RESUME_GOAL, wanted)
+    await context.call(methods.RESUME_GOAL, wanted)
     return []
 
 
-async def _cancel(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    await desk.call(methods.CANCEL_GOAL, _one(desk, argument))
+async def _cancel(context: CommandContext, argument: str) -> list[OutputBlock]:
+    await context.call(methods.CANCEL_GOAL, _one(context, argument))
     return []
 
 
-async def _route(desk: CommandContext, text: str) -> list[OutputBlock]:
-    choice = await desk.call(methods.CHOOSE_SEAT, ChooseSeat(text=text))
+async def _route(context: CommandContext, text: str) -> list[OutputBlock]:
+    choice = await context.call(methods.CHOOSE_SEAT, ChooseSeat(text=text))
     return said(f"@auto would choose {choice.seat}: {choice.reason}")
 
 
-def _one(desk: CommandContext, name: str) -> OneGoal:
-    """With no id, it is the only one that is open."""
-    if not name and len(desk.room.goals) != 1:
+def _one(context: CommandContext, name: str) -> OneGoal:
+    """Return the goal with this id, or without an id the only open one."""
+    if not name and len(context.room.goals) != 1:
         raise CspError("Say which, by its id. /goal lists them.")
-    return OneGoal(id=name or desk.room.goals[0].id)
+    return OneGoal(id=name or context.room.goals[0].id)
 
 
 def _take_limits(options: dict[str, str]) -> Limits:

@@ -11,7 +11,7 @@ from csp.protocol.lines import Completion, Completions, LineResult, OutputBlock
 from csp.protocol.messages import ListMessages, Send
 from csp.protocol.model import describe
 from csp.protocol.text import count
-from csp.slash import entry, goals, memory, oversight, room, search, usage
+from csp.slash import entry, goals, memory, oversight, room, usage
 from csp.slash.command import CommandContext, Commands, SlashCommand, said, table
 
 _HOW_TO_WRITE = {
@@ -23,9 +23,9 @@ _HOW_TO_WRITE = {
 
 
 def with_help(commands: Commands, keys: dict[str, str] | None = None) -> Commands:
-    """Add /help, which lists these commands, and a face's own keys."""
+    """Add /help, which lists these commands, and a client's own keys."""
 
-    async def explain(desk: CommandContext, _: str) -> list[OutputBlock]:
+    async def explain(context: CommandContext, _: str) -> list[OutputBlock]:
         listed = {f"/{name} {c.usage}".strip(): c.summary for name, c in every.items()}
         return table((_HOW_TO_WRITE | (keys or {}) | listed).items())
 
@@ -39,24 +39,25 @@ COMMANDS = with_help(
     | usage.COMMANDS
     | goals.COMMANDS
     | memory.COMMANDS
-    | search.COMMANDS
     | room.STEERING
 )
 
 
 async def enter(
-    desk: CommandContext, line: str, address: list[str], commands: Commands = COMMANDS
+    context: CommandContext, line: str, address: list[str], commands: Commands = COMMANDS
 ) -> LineResult:
-    """`address` is as the last line left it. A slip raises CspError, and so is never sent."""
-    seats = desk.room.others_than(desk.me)
+    """Send a line or run its command. `address` is as the last line left it."""
+    seats = context.room.others_than(context.me)
     try:
-        match entry.read(line, [] if desk.in_view.own_turn else address, seats, commands):
+        match entry.read(line, [] if context.in_view.own_turn else address, seats, commands):
             case entry.Say() as say:
-                return await _say(desk, say, address)
+                return await _say(context, say, address)
             case entry.Invocation(name, argument):
-                return LineResult(address=address, output=await commands[name].run(desk, argument))
+                return LineResult(
+                    address=address, output=await commands[name].run(context, argument)
+                )
             case HistoryQuery() as query:
-                return await _query(desk, query, address)
+                return await _query(context, query, address)
     except ValidationError as error:  # such as a name that is longer than any can be
         raise Refused(describe(error), Code.INVALID_PARAMS) from None
 
@@ -75,9 +76,9 @@ def complete(
     )
 
 
-async def _say(desk: CommandContext, say: entry.Say, address: list[str]) -> LineResult:
-    if say.to or not desk.in_view.own_turn:  # the answer to a turn leaves the address as it was
-        shells = [seat.id for seat in desk.room.seats if seat.literal]
+async def _say(context: CommandContext, say: entry.Say, address: list[str]) -> LineResult:
+    if say.to or not context.in_view.own_turn:  # the answer to a turn leaves the address as it was
+        shells = [seat.id for seat in context.room.seats if seat.literal]
         address = entry.next_address(say, address, shells)
     if not say.text:
         return LineResult(address=address)
@@ -85,14 +86,14 @@ async def _say(desk: CommandContext, say: entry.Say, address: list[str]) -> Line
         content=say.text,
         to=say.to or ["all"],
         urgent=say.urgent,
-        key=desk.key,
-        turn=desk.in_view.own_turn,
+        key=context.key,
+        turn=context.in_view.own_turn,
     )
-    return LineResult(sent=(await desk.call(methods.SEND, message)).seq, address=address)
+    return LineResult(sent=(await context.call(methods.SEND, message)).seq, address=address)
 
 
-async def _query(desk: CommandContext, query: HistoryQuery, address: list[str]) -> LineResult:
+async def _query(context: CommandContext, query: HistoryQuery, address: list[str]) -> LineResult:
     search = ListMessages(limit=query.limit, sender=query.sender, to=query.to)
-    messages = (await desk.call(methods.LIST_MESSAGES, search)).messages
+    messages = (await context.call(methods.LIST_MESSAGES, search)).messages
     heading = said(f"From the log, {count(len(messages), 'message')}:")
     return LineResult(address=address, output=heading, messages=messages)

@@ -1,38 +1,56 @@
-"""The slash commands for what all seats remember."""
+"""The slash commands for the memory, the skills and the search."""
 
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
 from csp.protocol.memory import AddFact, RemoveFact
 from csp.protocol.model import Nothing
+from csp.protocol.search import KINDS, SearchQuery
 from csp.protocol.text import one_line
-from csp.slash.command import CommandContext, SlashCommand, said, table
+from csp.slash.command import CommandContext, SlashCommand, fixed, said, table
+
+_HITS = 5
+_TOKENS = 600  # about a pane full
 
 
-async def _remember(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _remember(context: CommandContext, argument: str) -> list[OutputBlock]:
     if argument:
-        return said(f"Kept as {(await desk.call(methods.REMEMBER, AddFact(text=argument))).id}.")
-    if not (facts := (await desk.call(methods.LIST_FACTS, Nothing())).facts):
+        return said(f"Kept as {(await context.call(methods.REMEMBER, AddFact(text=argument))).id}.")
+    if not (facts := (await context.call(methods.LIST_FACTS, Nothing())).facts):
         return said("The memory is empty. /remember TEXT adds to it.")
     return table(((fact.id, fact.author, fact.text) for fact in facts), ("ID", "BY", "FACT"))
 
 
-async def _forget(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _forget(context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say which: /forget ID. /remember lists them.")
-    await desk.call(methods.FORGET, RemoveFact(id=argument))
+    await context.call(methods.FORGET, RemoveFact(id=argument))
     return []
 
 
-async def _skills(desk: CommandContext, _: str) -> list[OutputBlock]:
-    found = await desk.call(methods.LIST_SKILLS, Nothing())
+async def _skills(context: CommandContext, _: str) -> list[OutputBlock]:
+    found = await context.call(methods.LIST_SKILLS, Nothing())
     rows = [(skill.name, one_line(skill.description)) for skill in found.skills]
     listed = table(rows) if rows else said("There are none. One is .csp/skills/NAME/SKILL.md.")
     return [*listed, *(block for problem in found.problems for block in said(problem))]
+
+
+async def _search(context: CommandContext, argument: str) -> list[OutputBlock]:
+    first, _, rest = argument.partition(" ")
+    kinds = [kind for kind in KINDS if first.lower() == f"--{kind}"]
+    if not (query := rest if kinds else argument).strip():
+        raise CspError("Say what to search for: /search WORDS, or /search --code WORDS.")
+    found = await context.call(
+        methods.SEARCH, SearchQuery(query=query, kinds=kinds, limit=_HITS, tokens=_TOKENS)
+    )
+    shown = fixed("\n\n".join(hit.in_words for hit in found.hits))
+    notes = (block for note in found.notes for block in said(note))
+    return [*(shown if found.hits else said("Nothing matches.")), *notes]
 
 
 COMMANDS = {
     "remember": SlashCommand("[TEXT]", "keep a fact for all seats, or list those kept", _remember),
     "forget": SlashCommand("ID", "remove a fact", _forget),
     "skills": SlashCommand("", "list the skills that seats are offered", _skills),
+    "search": SlashCommand("WORDS", "search the history, memory, tools and code", _search),
 }

@@ -18,9 +18,10 @@ _ID = re.compile(r"[aA]\d+")
 _USUAL_CHARS = 4000
 
 
-async def _decide(verdict: Verdict, desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _decide(verdict: Verdict, context: CommandContext, argument: str) -> list[OutputBlock]:
     reach: Reach = "once"
-    name, rest = "", argument.strip()
+    name = ""
+    rest = argument.strip()
     for word in argument.split(maxsplit=3)[:3]:  # an id and two flags at most
         if (flag := arguments.with_plain_dashes(word)) in _FLAGS:
             reach = _FLAGS[flag]
@@ -34,29 +35,30 @@ async def _decide(verdict: Verdict, desk: CommandContext, argument: str) -> list
             f"{rest.split(maxsplit=1)[0][:50]!r} is not an id such as a1, --always or --tool."
         )
     wanted = DecideApproval(
-        id=name or _the_one_in_view(desk), verdict=verdict, text=rest[:10_000], reach=reach
+        id=name or _the_one_in_view(context), verdict=verdict, text=rest[:10_000], reach=reach
     )
-    await desk.call(methods.DECIDE, wanted)
+    await context.call(methods.DECIDE, wanted)
     return []
 
 
-def _the_one_in_view(desk: CommandContext) -> str:
-    """It is the one shown when the typing began: a newer one has not been read."""
-    if len(seen := desk.in_view.approvals) == 1:
+def _the_one_in_view(context: CommandContext) -> str:
+    """Return the approval that was shown when typing began, since a newer one is unread."""
+    if len(seen := context.in_view.approvals) == 1:
         return seen[0]
-    waiting = ", ".join(desk.room.approvals)
+    waiting = ", ".join(context.room.approvals)
     raise CspError(f"Say which: {waiting}" if waiting else "Nothing waits for you.")
 
 
-async def _approvals(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _approvals(context: CommandContext, argument: str) -> list[OutputBlock]:
     name = argument.lower()
-    waiting = (await desk.call(methods.LIST_APPROVALS, Nothing())).approvals
+    waiting = (await context.call(methods.LIST_APPROVALS, Nothing())).approvals
     blocks = [block for a in waiting if name in ("", a.id) for block in _in_full(a, bool(name))]
     return blocks or said(f"{name} does not wait for you." if name else "Nothing waits for you.")
 
 
 def _in_full(approval: Approval, is_whole: bool) -> list[OutputBlock]:
-    name, detail = approval.id, approval.detail
+    name = approval.id
+    detail = approval.detail
     ways = {"allow": f"/approve {name}", "deny": f"/deny {name}", "answer": f"/answer {name} TEXT"}
     return [
         *said(f"{name}  {approval.seat}  {approval.kind}: {approval.summary}"),
@@ -65,31 +67,31 @@ def _in_full(approval: Approval, is_whole: bool) -> list[OutputBlock]:
     ]
 
 
-async def _rules(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _rules(context: CommandContext, argument: str) -> list[OutputBlock]:
     match argument.lower().split():
         case ["revoke", name]:
-            (rule,) = (await desk.call(methods.REVOKE_RULE, OneRule(id=name))).rules
+            (rule,) = (await context.call(methods.REVOKE_RULE, OneRule(id=name))).rules
             return said(f"Revoked {rule.id}.")
         case [] | ["list"]:
-            rules = (await desk.call(methods.LIST_RULES, Nothing())).rules
+            rules = (await context.call(methods.LIST_RULES, Nothing())).rules
             rows = [(r.id, r.seat, r.verdict, r.tool, r.summary) for r in rules]
             heading = ("ID", "SEAT", "VERDICT", "TOOL", "FOR")
             return table(rows, heading) if rows else said("No rule answers for you.")
     raise CspError("Write /rules revoke ID, with an id from /rules.")
 
 
-async def _peek(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _peek(context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whose screen to show: /peek NAME")
-    return fixed((await desk.call(methods.PEEK, Peek(seat=argument))).screen)
+    return fixed((await context.call(methods.PEEK, Peek(seat=argument))).screen)
 
 
-async def _grant(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _grant(context: CommandContext, argument: str) -> list[OutputBlock]:
     names, flags = arguments.split(argument, switches=("keys", "revoke"))
     if len(names) != 2 or len(flags) > 1:
         raise CspError("Write it as: /grant AGENT NAME, with --keys or --revoke if you like.")
     access: Access = "type" if "keys" in flags else "none" if flags else "see"
-    await desk.call(
+    await context.call(
         methods.GRANT_TERMINAL, GrantTerminal(to=names[0], seat=names[1], access=access)
     )
     return []

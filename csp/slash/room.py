@@ -16,9 +16,9 @@ from csp.slash import arguments
 from csp.slash.command import CommandContext, SlashCommand, said, table
 
 
-async def _agents(desk: CommandContext, _: str) -> list[OutputBlock]:
+async def _agents(context: CommandContext, _: str) -> list[OutputBlock]:
     rows = []
-    for seat in (await desk.call(methods.STATUS, Nothing())).seats:
+    for seat in (await context.call(methods.STATUS, Nothing())).seats:
         facts = [
             f"{seat.state}: {seat.detail}" if seat.detail else seat.state,
             f"{seat.role}, profile {seat.profile}, pane {seat.pane or 'none'}",
@@ -28,8 +28,8 @@ async def _agents(desk: CommandContext, _: str) -> list[OutputBlock]:
     return table(rows) if rows else said("No agents yet: /add SEAT")
 
 
-async def _status(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    room = await desk.call(methods.STATUS, Nothing())
+async def _status(context: CommandContext, argument: str) -> list[OutputBlock]:
+    room = await context.call(methods.STATUS, Nothing())
     holders = ", ".join(f"{holder.seat} ({holder.pace})" for holder in room.mode.holders)
     facts = {
         "room": room.room,
@@ -38,11 +38,11 @@ async def _status(desk: CommandContext, argument: str) -> list[OutputBlock]:
         "gateway": room.url,
         "journal": room.journal,
     }
-    return table(facts.items()) + await _agents(desk, argument)
+    return table(facts.items()) + await _agents(context, argument)
 
 
-async def _modes(desk: CommandContext, _: str) -> list[OutputBlock]:
-    modes = (await desk.call(methods.LIST_MODES, Nothing())).modes
+async def _modes(context: CommandContext, _: str) -> list[OutputBlock]:
+    modes = (await context.call(methods.LIST_MODES, Nothing())).modes
     return table((mode.name, " --".join([mode.description, *mode.options])) for mode in modes)
 
 
@@ -54,35 +54,35 @@ def wanted_run(argument: str) -> StartRun:
     return run_controls.parse_start(argument)
 
 
-async def start_run(desk: CommandContext, wanted: StartRun) -> list[OutputBlock]:
-    started = await desk.call(methods.START_RUN, wanted.model_copy(update={"key": desk.key}))
+async def start_run(context: CommandContext, wanted: StartRun) -> list[OutputBlock]:
+    started = await context.call(methods.START_RUN, wanted.model_copy(update={"key": context.key}))
     return [] if started.run else said("Anyone may speak.")
 
 
-async def _mode(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _mode(context: CommandContext, argument: str) -> list[OutputBlock]:
     if run_controls.is_a_path((wanted := wanted_run(argument)).mode):
         raise CspError("A mode's file can be run only from the chat pane. /modes lists the names.")
-    return await start_run(desk, wanted)
+    return await start_run(context, wanted)
 
 
-async def _next(desk: CommandContext, seat: str) -> list[OutputBlock]:
+async def _next(context: CommandContext, seat: str) -> list[OutputBlock]:
     # Name the turn that was in view: by now the next one may have begun.
-    turns: list[int | None] = list(desk.in_view.turns)
+    turns: list[int | None] = list(context.in_view.turns)
     if seat and turns:
-        held = [h.turn for h in desk.room.mode.holders if h.seat == as_addressed(seat)]
+        held = [h.turn for h in context.room.mode.holders if h.seat == as_addressed(seat)]
         if not set(held).issubset(turns):
             raise CspError(f"{seat} got its turn after you began this, so it was not passed over.")
         turns = list(held)
     for turn in turns or [None]:
-        await desk.call(methods.NEXT_TURN, NextTurn(seat=seat or None, turn=turn))
+        await context.call(methods.NEXT_TURN, NextTurn(seat=seat or None, turn=turn))
     return []
 
 
-async def _end(desk: CommandContext, _: str) -> list[OutputBlock]:
-    run = desk.room.mode.run
-    if run and desk.in_view.run not in (None, run):
+async def _end(context: CommandContext, _: str) -> list[OutputBlock]:
+    run = context.room.mode.run
+    if run and context.in_view.run not in (None, run):
         raise CspError("This run started after you began to type, so it was not ended.")
-    await desk.call(methods.END_RUN, EndRun(run=run))
+    await context.call(methods.END_RUN, EndRun(run=run))
     return []
 
 
@@ -91,28 +91,28 @@ def _configuring(summary: str, outcome: str, **change: bool) -> SlashCommand:
 
 
 async def _configure(
-    outcome: str, change: dict[str, bool], desk: CommandContext, names: str
+    outcome: str, change: dict[str, bool], context: CommandContext, names: str
 ) -> list[OutputBlock]:
     seats = [name for name in names.replace(",", " ").split() if name.lstrip("@") != "all"]
     wanted = Configure.model_validate({"seats": seats, **change})
-    changed = (await desk.call(methods.CONFIGURE, wanted)).seats
+    changed = (await context.call(methods.CONFIGURE, wanted)).seats
     return said(outcome.format(", ".join(changed) or "nobody"))
 
 
-async def _force(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _force(context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whose screen to overrule: /force NAME")
-    (seat,) = (await desk.call(methods.FORCE, OneSeat(seat=argument))).seats
+    (seat,) = (await context.call(methods.FORCE, OneSeat(seat=argument))).seats
     return said(f"Typing into {seat}, whatever its screen shows.")
 
 
-async def _continue(desk: CommandContext, _: str) -> list[OutputBlock]:
-    released = (await desk.call(methods.CONTINUE, Nothing())).released
+async def _continue(context: CommandContext, _: str) -> list[OutputBlock]:
+    released = (await context.call(methods.CONTINUE, Nothing())).released
     return said(f"Released {count(released, 'message')}." if released else "Nothing was held.")
 
 
-async def _retry(desk: CommandContext, argument: str) -> list[OutputBlock]:
-    again = await desk.call(methods.RETRY, Retry(seq=arguments.seq(argument)))
+async def _retry(context: CommandContext, argument: str) -> list[OutputBlock]:
+    again = await context.call(methods.RETRY, Retry(seq=arguments.seq(argument)))
     return said(f"Sending #{again.seq} to {', '.join(again.seats)} again.")
 
 

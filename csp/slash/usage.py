@@ -10,17 +10,17 @@ from csp.slash import arguments
 from csp.slash.command import CommandContext, SlashCommand, said, table
 
 
-async def _usage(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _usage(context: CommandContext, argument: str) -> list[OutputBlock]:
     words, flags = arguments.split(argument, valued=("by",))
     if words or (group := flags.get("by", "seat").lower()) not in usage.GROUPS:
         raise CspError(f"Write it as: /usage, or /usage --by {' | '.join(usage.GROUPS)}")
-    used = await desk.call(methods.GET_USAGE, GetUsage(turns=group == "turn"))
+    used = await context.call(methods.GET_USAGE, GetUsage(turns=group == "turn"))
     sums = [*getattr(used, f"{group}s").items(), ("total", used.total)]
     rows = ((name, spent.tokens_in_words, spent.cost_in_words) for name, spent in sums)
     return table(rows, (group.upper(), "TOKENS", "COST"))
 
 
-async def _budget(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _budget(context: CommandContext, argument: str) -> list[OutputBlock]:
     words, flags = arguments.split(argument, valued=usage.UNITS, switches=("run", "reset"))
     if words:
         raise CspError("Write it as: /budget --tokens 2M. Also --cost, --minutes, --run, --reset.")
@@ -30,18 +30,18 @@ async def _budget(desk: CommandContext, argument: str) -> list[OutputBlock]:
         change = SetBudget(
             scope=scope, limits={unit: flags[unit] for unit in units}, reset="reset" in flags
         )
-        await desk.call(methods.SET_BUDGET, change)
-    return said((await desk.call(methods.STATUS, Nothing())).usage.in_words)
+        await context.call(methods.SET_BUDGET, change)
+    return said((await context.call(methods.STATUS, Nothing())).usage.in_words)
 
 
-async def _context(desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _context(context: CommandContext, argument: str) -> list[OutputBlock]:
     seat, _, message = argument.partition(" ")
     if not seat:
         raise CspError("Say whose: /context NAME")
     wanted = GetContext(seat=seat, message=arguments.seq(message.strip()))
-    context = await desk.call(methods.GET_CONTEXT, wanted)
-    heading, *rows = context.sizes()
-    return [block for problem in context.problems for block in said(problem)] + table(rows, heading)
+    report = await context.call(methods.GET_CONTEXT, wanted)
+    heading, *rows = report.sizes()
+    return [block for problem in report.problems for block in said(problem)] + table(rows, heading)
 
 
 COMMANDS = {

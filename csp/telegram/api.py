@@ -32,6 +32,8 @@ class Unavailable(CspError):
 
 
 class Rejected(CspError):
+    """Telegram has refused a call, and would refuse it again."""
+
     def __init__(self, description: str, status: int) -> None:
         super().__init__(f"Telegram refuses: {description}")
         self.status = status
@@ -42,8 +44,12 @@ class Rejected(CspError):
 
 
 class Api:
+    """One bot's client of the Bot API."""
+
     def __init__(self, http: aiohttp.ClientSession, url: str, token: str) -> None:
-        self._http, self._url, self._token = http, url, token
+        self._http = http
+        self._url = url
+        self._token = token
         proxy = proxies.for_url(url)
         self._proxy = proxy if proxy and proxy.startswith("http") else None  # aiohttp has no SOCKS
         self._not_before = {True: 0.0, False: 0.0}  # for polls, and for all else
@@ -69,7 +75,7 @@ class Api:
         raise Rejected(description, status)
 
     async def attempt(self, method: str, /, **params: Any) -> None:
-        """For what is of no use later."""
+        """Make a call that is not worth repeating, and ignore its failure."""
         with contextlib.suppress(Unavailable, Rejected):
             await self.call(method, **params)
 
@@ -126,7 +132,7 @@ def bad_token(key: str) -> str:
 
 
 def check_url(url: str) -> str:
-    """The address is not repeated: it may have been pasted with the token in it."""
+    """Check the URL of a Bot API server. The error omits it, since it may hold the token."""
     with contextlib.suppress(ValueError):
         parts = urlsplit(url)
         is_safe = parts.scheme == "https" or (

@@ -20,9 +20,9 @@ from csp.telegram.wire import Update, User
 
 _POLL_SECONDS = 50
 _KINDS = ("message", "edited_message", "callback_query")
-# Telegram keeps an update for a day. After a week without any it numbers them anew, perhaps lower.
+# Telegram keeps an update for a day. After a week without any it numbers them again, perhaps lower.
 _OFFSET_SECONDS = 2 * 86_400
-_LAST_WORD_SECONDS = 1.5
+_LAST_MESSAGE_SECONDS = 1.5
 _CONFLICT = 409
 _PASTE_SECONDS = 3  # after a message that may have been cut, for its next part
 _PASTE_POLL_SECONDS = 0.5
@@ -35,12 +35,16 @@ class _Stopped(Exception):
 
 
 class Bot:
+    """The running bot: one poll loop, and an inbox and an outbox for each paired user."""
+
     def __init__(self, telegram: api.Api, store: Store, taken_over: float) -> None:
-        self._api, self._store, self._taken_over = telegram, store, taken_over
+        self._api = telegram
+        self._store = store
+        self._taken_over = taken_over
         self._client = RoomClient(store.room, self._wake)
         self._tasks = asyncio.TaskGroup()
         self._chats: dict[int, tuple[Inbox, Outbox]] = {}
-        self._has_told_of_a_rival = False
+        self._has_reported_conflict = False
         self._newest = (0, 0.0)  # an update's id, and when it was first seen
 
     async def run(self) -> None:
@@ -58,15 +62,16 @@ class Bot:
                     self._tell_all(f"This chat now follows room {self._store.room.name}.")
                 await stop.wait()
                 with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(_LAST_WORD_SECONDS):
+                    async with asyncio.timeout(_LAST_MESSAGE_SECONDS):
                         for _, outbox in list(self._chats.values()):
-                            await outbox.at_work.acquire()
+                            await outbox.sending.acquire()
                 raise _Stopped
         except* _Stopped:
             pass
 
     async def _poll(self) -> None:
-        pauses, pauses_for_a_rival = backoff(0.5, 30), backoff(2, 60)
+        pauses = backoff(0.5, 30)
+        conflict_pauses = backoff(2, 60)
         while True:
             state = self._store.read()
             is_recent = time.time() - state.offset_stored < _OFFSET_SECONDS
@@ -82,25 +87,27 @@ class Bot:
                 await asyncio.sleep(error.retry_after or next(pauses))
             except api.Rejected as error:
                 self._note(self._explain(error))
-                await asyncio.sleep(next(pauses_for_a_rival))
+                await asyncio.sleep(next(conflict_pauses))
             else:
                 self._note("")
                 pauses = backoff(0.5, 30)
                 await self._take_all(list(map(Update.read, updates)))
 
     async def _take_all(self, updates: list[Update]) -> None:
-        """Telegram keeps the parts of a paste until all are taken, so a crash loses none."""
+        """Handle a batch. A paste's parts are confirmed together, so that a crash loses none."""
         if self._awaits_more_of_a_paste(updates):
             await asyncio.sleep(_PASTE_POLL_SECONDS)
             return
-        waiting, taken = pastes.joined(updates), 0
+        waiting = pastes.joined(updates)
+        taken = 0
         while waiting:
             update, last_id = waiting.pop(0)
             await self._take_safely(update)
             taken = max(taken, last_id)
             if not waiting or waiting[0].update.update_id > taken:
                 with self._store.edit() as state:
-                    state.offset, state.offset_stored = taken + 1, time.time()
+                    state.offset = taken + 1
+                    state.offset_stored = time.time()
 
     def _awaits_more_of_a_paste(self, updates: list[Update]) -> bool:
         paired = self._store.read().chats
@@ -120,13 +127,13 @@ class Bot:
             f"Another program takes this bot's messages, so room {self._store.room.name} misses "
             f"some. Stop it, or give this room a bot of its own. {error}"
         )
-        if not self._has_told_of_a_rival:
-            self._has_told_of_a_rival = True
+        if not self._has_reported_conflict:
+            self._has_reported_conflict = True
             self._tell_all(f"⚠ {problem}")
         return problem
 
     async def _take_safely(self, update: Update) -> None:
-        """An update that fails must not come again for ever, ahead of all the others."""
+        """Handle an update and report any failure, or it would block all later ones for ever."""
         try:
             await self._take(update)
         except Unpaired:
@@ -148,7 +155,8 @@ class Bot:
             await self._chat(user.id).take(update, self._taken_over)
 
     def _pair(self, user: User, text: str) -> bool:
-        who, room = f"telegram:{user.id}", self._store.room.name
+        who = f"telegram:{user.id}"
+        room = self._store.room.name
         with contextlib.ExitStack() as until_stored, self._store.edit() as state:
             verdict = state.offer.judge(user.id, text, time.time()) if state.offer else "ignored"
             if verdict == "right":

@@ -1,24 +1,36 @@
-"""Keep one chat's cards in step with the approvals. Each method makes at most one change.
+"""Approval cards: the messages whose buttons answer an approval.
 
 A tap is looked up by its message, so a button that is on no card of this room answers nothing.
 """
 
 import time
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
 
 from csp.protocol import methods
-from csp.protocol.approvals import Approval
+from csp.protocol.approvals import Approval, DecideApproval
+from csp.protocol.errors import CspError
 from csp.protocol.model import Nothing
-from csp.telegram import buttons, render
+from csp.protocol.text import one_line
+from csp.telegram import render
 from csp.telegram.room import RoomClient
 from csp.telegram.sender import Sender
 from csp.telegram.store import Card, Store
 
 _BURIED_UNDER = 8  # messages
+_MAX_OPTIONS = 12
+_LABELS = {"allow": "Approve", "deny": "Deny"}
 
 
 class Cards:
-    def __init__(self, client: RoomClient, store: Store, pen: Sender, user: int) -> None:
-        self._client, self._store, self._pen, self._user = client, store, pen, user
+    """Keeps one chat's cards in step with the approvals, with at most one change a call."""
+
+    def __init__(self, client: RoomClient, store: Store, sender: Sender, user: int) -> None:
+        self._client = client
+        self._store = store
+        self._sender = sender
+        self._user = user
         self._waiting: dict[tuple[str, str], Approval] = {}
         self._head = 0
 
@@ -39,23 +51,24 @@ class Cards:
         return False
 
     async def resurface(self) -> bool:
-        """Move one to the end of the chat, if it is buried, or was hushed and may now ring."""
+        """Move a card to the chat's end, if it is far up, or was silent and may now ring."""
         chat = self._store.chat(self._user)
         for card in chat.cards:
-            may_ring = card.is_hushed and not self._pen.quiet_seconds()
+            may_ring = card.is_hushed and not self._sender.quiet_seconds()
             # With many cards, they would bury each other for ever.
             is_buried = chat.sent - card.place >= _BURIED_UNDER + len(chat.cards) - 1
             approval = self._waiting.get((card.approval, card.since))
             if approval and (may_ring or is_buried):
                 await self._post(approval, rings=card.is_hushed, instead_of=card)
-                await self._pen.erase(card.message_id)
+                await self._sender.erase(card.message_id)
                 return True
         return False
 
     async def _post(self, approval: Approval, rings: bool, instead_of: Card | None = None) -> None:
-        is_hushed = rings and bool(self._pen.quiet_seconds())
-        keyboard = buttons.keyboard(approval)
-        message_id = await self._pen.send(render.card(approval), rings, keyboard=keyboard)
+        is_hushed = rings and bool(self._sender.quiet_seconds())
+        message_id = await self._sender.send(
+            render.card(approval), rings, keyboard=_keyboard(approval)
+        )
         with self._store.edit_chat(self._user) as chat:
             card = Card(
                 approval=approval.id,
@@ -69,7 +82,7 @@ class Cards:
             chat.cards = [*(other for other in chat.cards if other != instead_of), card]
 
     async def _outcome(self, card: Card) -> str | None:
-        """There is none while an answer is on its way to the seat, which may yet turn it down."""
+        """Return how it was settled, or None while the seat may still refuse the answer."""
         if card.seq > self._head:
             return f"{card.approval} has gone"
         async for item in self._client.items(after=card.seq):
@@ -81,7 +94,40 @@ class Cards:
         return None
 
     async def _close(self, card: Card, outcome: str) -> None:
-        await self._pen.rewrite(card.message_id, render.closed_card(card.summary, outcome))
+        await self._sender.rewrite(card.message_id, render.closed_card(card.summary, outcome))
         with self._store.edit_chat(self._user) as chat:
             chat.cards = [other for other in chat.cards if other != card]
             chat.last_closed = time.time()
+
+
+class _Button(NamedTuple):
+    label: str
+    data: str
+    means: DecideApproval
+
+
+def _keyboard(approval: Approval) -> dict[str, Any]:
+    rows = [[{"text": b.label, "callback_data": b.data} for b in row] for row in _rows(approval)]
+    return {"inline_keyboard": [row for row in rows if row]}
+
+
+def decision_for(approval: Approval, data: str) -> DecideApproval:
+    for button in chain(*_rows(approval)):
+        if button.data == data:
+            return button.means
+    raise CspError(f"{approval.id} has no such button.")
+
+
+def _rows(approval: Approval) -> Iterator[list[_Button]]:
+    name = approval.id
+    verdicts = approval.verdicts
+    if "answer" in verdicts:
+        for number, option in enumerate(approval.options[:_MAX_OPTIONS], 1):
+            chosen = DecideApproval(id=name, verdict="answer", text=option[:10_000])
+            yield [_Button(one_line(option, 50) or "…", f"option {number}", chosen)]
+    yield [
+        _Button(_LABELS[v], v, DecideApproval(id=name, verdict=v)) for v in verdicts if v in _LABELS
+    ]
+    if "allow" in verdicts and approval.tool:
+        always = DecideApproval(id=name, verdict="allow", reach="same")
+        yield [_Button("Always approve exactly this", "always", always)]

@@ -1,4 +1,4 @@
-"""The slash commands of the bot: those of every face, and its own."""
+"""The slash commands of the bot: those of every client, and its own."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +17,7 @@ MENU = ("status", "approvals", "usage", "modes", "rules", "quiet", "help")
 _GESTURES = {"a reply": "goes to that message's sender, or answers that question"}
 
 
-def of_the_bot(store: Store, answer: Callable[[list[Part]], None]) -> Commands:
+def for_bot(store: Store, answer: Callable[[list[Part]], None]) -> Commands:
     own = {
         "show": SlashCommand(
             "[#]", "a message in full, by default the last", partial(_show, answer)
@@ -30,13 +30,13 @@ def of_the_bot(store: Store, answer: Callable[[list[Part]], None]) -> Commands:
 
 
 async def _show(
-    answer: Callable[[list[Part]], None], desk: CommandContext, argument: str
+    answer: Callable[[list[Part]], None], context: CommandContext, argument: str
 ) -> list[OutputBlock]:
-    answer(render.message(await arguments.message(desk, argument), is_whole=True))
+    answer(render.message(await arguments.message(context, argument), is_whole=True))
     return []
 
 
-async def _quiet(store: Store, desk: CommandContext, argument: str) -> list[OutputBlock]:
+async def _quiet(store: Store, context: CommandContext, argument: str) -> list[OutputBlock]:
     with store.edit() as state:
         state.quiet = quiet_hours.read(argument) if argument else state.quiet
     return said(quiet_hours.in_words(state.quiet))

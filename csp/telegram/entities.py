@@ -34,4 +34,5 @@ def _marks(entity: Entity) -> tuple[str, str]:
         return f"```{entity.language}\n", "\n```"
     if entity.type == "text_link":
         return "[", f"]({entity.url})"
-    return (mark := _MARKS.get(entity.type, "")), mark
+    mark = _MARKS.get(entity.type, "")
+    return mark, mark

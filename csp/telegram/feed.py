@@ -19,13 +19,18 @@ from csp.telegram.store import Store, Written
 
 MOST_BEHIND = 50  # a minute's worth of sending
 
-_MOST_WATCHED = 200  # of the human's newest messages
+_MAX_WATCHED = 200  # of the human's newest messages
 _OPEN = WAITING | {"submitted"}
 
 
 class Feed:
-    def __init__(self, client: RoomClient, store: Store, pen: Sender, user: int) -> None:
-        self._client, self._store, self._pen, self._user = client, store, pen, user
+    """Sends the timeline to one chat, a part at a time."""
+
+    def __init__(self, client: RoomClient, store: Store, sender: Sender, user: int) -> None:
+        self._client = client
+        self._store = store
+        self._sender = sender
+        self._user = user
         self._ahead: deque[TimelineItem] = deque()
         self._parts: list[Part] = []  # of the first of those
         self._writing = asyncio.Lock()
@@ -45,31 +50,34 @@ class Feed:
             await self._look_ahead()
         if not self._ahead:
             return False
-        item, (seq, done) = self._ahead[0], self._store.chat(self._user).partly
+        item = self._ahead[0]
+        (seq, done) = self._store.chat(self._user).partly
         parts = self._parts = self._parts or render.item(item)
-        done, message_id = done if seq == item.seq else 0, 0
+        done = done if seq == item.seq else 0
+        message_id = 0
         if done < len(parts):  # of several that are worth a sound, only the last makes one
             rings = render.rings(item) and not done and sum(map(render.rings, self._ahead)) == 1
-            message_id = await self._pen.send(parts[done], rings)
+            message_id = await self._sender.send(parts[done], rings)
         with self._store.edit_chat(self._user) as chat:
             chat.partly = item.seq, done + 1
             if item.remark and item.remark.kind == "your_turn" and not done:
                 chat.asked = item.seq, message_id
             if done + 1 >= len(parts):
-                chat.seq, self._parts = self._ahead.popleft().seq, []
+                chat.seq = self._ahead.popleft().seq
+                self._parts = []
         return True
 
     async def warn(self) -> bool:
-        """Tell of one trouble with a message from this chat. Return whether there was one."""
+        """Report one problem with a message from this chat. Return whether there was one."""
         written = {each.seq: each for each in self._store.chat(self._user).written}
         if not written:
             return False
-        search = ListMessages(after=min(written) - 1, sender=HUMAN, limit=_MOST_WATCHED)
+        search = ListMessages(after=min(written) - 1, sender=HUMAN, limit=_MAX_WATCHED)
         found = (await self._client.call(methods.LIST_MESSAGES, search)).messages
         for said in (said for said in found if said.seq in written):
-            for name, part in render.troubles(said):
+            for name, part in render.delivery_problems(said):
                 if name not in written[said.seq].told:
-                    await self._pen.send(part, rings=True, reply_to=written[said.seq].message_id)
+                    await self._sender.send(part, rings=True, reply_to=written[said.seq].message_id)
                     with self._store.edit_chat(self._user) as chat:
                         next(each for each in chat.written if each.seq == said.seq).told += [name]
                     return True
@@ -79,14 +87,14 @@ class Feed:
             chat.written = [each for each in chat.written if each.seq not in passed]
         return False
 
-    async def tell_of_the_guard(self) -> bool:
-        """The timeline has no word of it, and the agents would stall unnoticed."""
+    async def report_loop_guard(self) -> bool:
+        """Report that the loop guard holds the agents, which the timeline does not show."""
         is_guarded = self._client.is_guarded
         if is_guarded in (None, self._store.chat(self._user).knows_of_the_guard):
             return False
         if is_guarded:
             (part,) = render.note("⚠ The loop guard holds the agents: /continue, or write to them.")
-            await self._pen.send(part, rings=True)
+            await self._sender.send(part, rings=True)
         with self._store.edit_chat(self._user) as chat:
             chat.knows_of_the_guard = bool(is_guarded)
         return True
@@ -95,8 +103,12 @@ class Feed:
         head = await self._client.head()
         with self._store.edit_chat(self._user) as chat:
             if chat.seq is None or chat.seq > head:  # newly paired, or the journal was cut back
-                chat.seq, chat.partly, chat.written = head, (0, 0), []
-        seen, left_out, messages = chat.seq, None, 0
+                chat.seq = head
+                chat.partly = (0, 0)
+                chat.written = []
+        seen = chat.seq
+        left_out = None
+        messages = 0
         ahead: deque[TimelineItem] = deque()
         async for item in self._client.items(after=seen):
             seen = item.seq
@@ -112,7 +124,7 @@ class Feed:
         self._ahead = ahead
 
     async def _is_news(self, item: TimelineItem) -> bool:
-        """What was written in this chat is not, nor what a card says, nor a turn that is over."""
+        """Whether to send it: not if it is from this chat, on a card, or a turn that is over."""
         if item.message and item.message.sender == HUMAN:
             async with self._writing:
                 return all(each.seq != item.seq for each in self._store.chat(self._user).written)
@@ -130,5 +142,5 @@ def _gap(last: TimelineItem, messages: int) -> TimelineItem:
         f"The room went on by {count(messages, 'message')}, and only the newest follow. "
         f"For all of them: @query.log {messages}"
     )
-    remark = TimelineNotice(kind="notice", text=text, is_warning=True)
-    return TimelineItem(seq=last.seq, timestamp=last.timestamp, remark=remark)
+    notice = TimelineNotice(kind="notice", text=text, is_warning=True)
+    return TimelineItem(seq=last.seq, timestamp=last.timestamp, remark=notice)

@@ -17,7 +17,7 @@ from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.rooms import RoomView
 from csp.protocol.text import one_line
 from csp.slash.entry import URGENT_MARKS
-from csp.telegram import buttons, commands, entities, render
+from csp.telegram import cards, commands, entities, render
 from csp.telegram.api import Api
 from csp.telegram.outbox import Outbox
 from csp.telegram.room import RoomClient
@@ -27,21 +27,26 @@ from csp.telegram.wire import CallbackQuery, Message, Update
 _STALE_MINUTES = 15
 _TYPING_SECONDS = 30  # a card that closed within these may be the one that a line was begun for
 _UPDATES_AT_ONCE = 100  # that Telegram hands out
-_MOST_ALERT_CHARS = 100  # 200, however Telegram counts them
+_MAX_ALERT_CHARS = 100  # 200, however Telegram counts them
 _STORED = [{"type": "emoji", "emoji": "👌"}]
 _IS_A_COMMAND = re.compile(r"\s*/[^\s/]*(\s|$)")
 
 
 class Inbox:
+    """Takes one paired user's messages and taps to the room."""
+
     def __init__(
         self, api: Api, client: RoomClient, store: Store, outbox: Outbox, user: int
     ) -> None:
-        self._api, self._client, self._store, self._user = api, client, store, user
+        self._api = api
+        self._client = client
+        self._store = store
+        self._user = user
         self._outbox = outbox
-        self._commands = commands.of_the_bot(store, outbox.answer)
+        self._commands = commands.for_bot(store, outbox.answer)
 
     async def welcome(self) -> None:
-        """Only this chat gets the menu, so that a stranger does not learn what the bot is."""
+        """Greet the user. Only this chat gets the menu, so strangers learn nothing of the bot."""
         menu = [{"command": n, "description": self._commands[n].summary} for n in commands.MENU]
         scope = {"type": "chat", "chat_id": self._user}
         await self._api.attempt("setMyCommands", commands=menu, scope=scope)
@@ -51,7 +56,7 @@ class Inbox:
         )
 
     async def take(self, update: Update, taken_over: float) -> None:
-        """What was written before `taken_over` was meant for another room."""
+        """Handle an update. What was written before `taken_over` was meant for another room."""
         if update.callback_query:
             await self._take_tap(update.callback_query)
         elif edited := update.edited_message:
@@ -61,8 +66,8 @@ class Inbox:
                 self._check(message, taken_over)
                 await self._take_line(update.update_id, message)
             except (CspError, OSError, ValueError) as error:
-                doubt = " This may not have arrived." if isinstance(error, Unreachable) else ""
-                self._say(f"⚠ {error}{doubt}", message)
+                caveat = " This may not have arrived." if isinstance(error, Unreachable) else ""
+                self._say(f"⚠ {error}{caveat}", message)
         self._outbox.wake()
 
     def _check(self, message: Message, taken_over: float) -> None:
@@ -77,7 +82,8 @@ class Inbox:
             )
 
     async def _take_line(self, update_id: int, message: Message) -> None:
-        line, chat = entities.line_of(message), self._store.chat(self._user)
+        line = entities.line_of(message)
+        chat = self._store.chat(self._user)
         line = re.sub(rf"(?i)\A(/\w+)@{re.escape(self._store.read().username)}\b", r"\1", line)
         card = _card_of(chat, message.reply_to_message)
         if line.split()[:1] == ["/start"]:
@@ -97,8 +103,8 @@ class Inbox:
             turns=[holder.turn for holder in room.mode.holders],
             own_turn=await self._turn_in_view(chat, message, room.mode.humans_turn),
         )
-        desk = self._desk(message, room, in_view)
-        entered = await slash.enter(desk, addressee + line, chat.address, self._commands)
+        context = self._command_context(message, room, in_view)
+        entered = await slash.enter(context, addressee + line, chat.address, self._commands)
         self._outbox.answer(render.output(entered))
         if entered.address != chat.address and not addressee:
             with self._store.edit_chat(self._user) as chat:
@@ -110,7 +116,7 @@ class Inbox:
             await self._api.attempt("setMessageReaction", **where, reaction=_STORED)
 
     async def _turn_in_view(self, chat: Chat, message: Message, turn: int) -> int:
-        """The open turn counts if its question, or its gate's card, stands above this message."""
+        """Return the open turn if its question or card stands above this message, or else 0."""
         if not turn:
             return 0
         waiting = (await self._client.call(methods.LIST_APPROVALS, Nothing())).approvals
@@ -119,7 +125,9 @@ class Inbox:
         is_read = any(t == turn and above < message.message_id for t, above in [chat.asked, *told])
         return turn if is_read else 0
 
-    def _desk(self, message: Message, room: RoomView, in_view: InView) -> slash.CommandContext:
+    def _command_context(
+        self, message: Message, room: RoomView, in_view: InView
+    ) -> slash.CommandContext:
         async def call(method: Method[P, R], params: P) -> R:
             if isinstance(params, Send):
                 return cast(R, await self._outbox.feed.write(params, message.message_id))
@@ -129,7 +137,7 @@ class Inbox:
         return slash.CommandContext(call, HUMAN, room, in_view, key)
 
     def _begin_once(self, update_id: int) -> None:
-        """A message has a key, which makes a repeat harmless. A command such as /add has none."""
+        """Note that a command begins, and refuse a repeat. Unlike a message, it has no key."""
         with self._store.edit() as state:
             # A crash can bring back a whole batch. After a quiet week, the ids start anywhere.
             if state.begun is not None and 0 <= state.begun - update_id < _UPDATES_AT_ONCE:
@@ -146,11 +154,13 @@ class Inbox:
     async def _take_tap(self, tap: CallbackQuery) -> None:
         try:
             approval = await self._waiting(_card_of(self._store.chat(self._user), tap.message))
-            wanted = buttons.meaning(approval, tap.data)
+            wanted = cards.decision_for(approval, tap.data)
             await self._client.call(methods.DECIDE, wanted)
-            words, has_failed = f"{approval.id} is {PAST[wanted.verdict]}.", False
+            words = f"{approval.id} is {PAST[wanted.verdict]}."
+            has_failed = False
         except CspError as error:
-            words, has_failed = one_line(str(error), _MOST_ALERT_CHARS), True
+            words = one_line(str(error), _MAX_ALERT_CHARS)
+            has_failed = True
         await self._api.attempt(
             "answerCallbackQuery", callback_query_id=tap.id, text=words, show_alert=has_failed
         )
@@ -179,7 +189,7 @@ def _in_view(chat: Chat, message: Message, written: float) -> list[str]:
 
 
 def _addressee(message: Message, line: str, room: RoomView) -> str:
-    """A reply to an agent's message goes to that agent. A shell would run it, so must be named."""
+    """Return the `@name` that a reply implies. A shell would run it, so must be named."""
     author = message.reply_to_message and entities.author_of(message.reply_to_message)
     says_where = _IS_A_COMMAND.match(line) or starts_with_at(
         line.lstrip("".join(URGENT_MARKS) + " ")

@@ -41,7 +41,7 @@ def columns(rows: Sequence[Sequence[str]]) -> Span:
 
 
 def _blocks(nodes: Iterable[Node], margin: str, gap: str) -> Iterator[Span]:
-    """The first line's margin is written already."""
+    """Render the blocks of a node. The first line's margin is written already."""
     for number, node in enumerate(nodes):
         if number:
             yield Span(gap + margin)

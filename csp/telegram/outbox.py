@@ -1,4 +1,4 @@
-"""The only writer to one chat. Before each message it looks anew for what matters most.
+"""The only writer to one chat. Before each message it looks again for what matters most.
 
 So an approval waits behind no backlog, and after an outage nothing is sent that has gone stale.
 """
@@ -27,12 +27,16 @@ log = structlog.get_logger()
 
 
 class Outbox:
+    """Decides what one chat is sent next."""
+
     def __init__(self, api: Api, client: RoomClient, store: Store, user: int) -> None:
-        self._client, self._store, self._user = client, store, user
-        self._pen = Sender(api, store, user)
-        self._cards = Cards(client, store, self._pen, user)
-        self.feed = Feed(client, store, self._pen, user)
-        self.at_work = asyncio.Lock()  # held from a message until it is noted as sent
+        self._client = client
+        self._store = store
+        self._user = user
+        self._sender = Sender(api, store, user)
+        self._cards = Cards(client, store, self._sender, user)
+        self.feed = Feed(client, store, self._sender, user)
+        self.sending = asyncio.Lock()  # held from a message until it is noted as sent
         self._answers: deque[tuple[Part, int | None]] = deque()
         self._news = asyncio.Event()
 
@@ -47,13 +51,13 @@ class Outbox:
         """Return once the chat is unpaired."""
         pauses = backoff(0.5, _LONGEST_PAUSE)
         while True:
-            await self._pen.rest()
+            await self._sender.rest()
             self._news.clear()
             try:
-                async with self.at_work:
+                async with self.sending:
                     has_sent = await self._send_one()
                 if not has_sent:
-                    await self._await_news()
+                    await self._wait_for_news()
                 pauses = backoff(0.5, _LONGEST_PAUSE)
             except Unpaired:
                 return
@@ -73,7 +77,7 @@ class Outbox:
                 or await self._answer_one()
                 or await self.feed.advance()
                 or await self.feed.warn()
-                or await self.feed.tell_of_the_guard()
+                or await self.feed.report_loop_guard()
                 or await self._cards.resurface()
             )
         except Unreachable:
@@ -89,14 +93,14 @@ class Outbox:
         if not self._answers:
             return False
         part, reply_to = self._answers[0]
-        await self._pen.send(part, reply_to=reply_to)
+        await self._sender.send(part, reply_to=reply_to)
         self._answers.popleft()
         return True
 
-    async def _await_news(self) -> None:
+    async def _wait_for_news(self) -> None:
         seconds = None
         if any(card.is_hushed for card in self._store.chat(self._user).cards):
-            seconds = min(self._pen.quiet_seconds() or _CLOCK_SECONDS, _CLOCK_SECONDS)
+            seconds = min(self._sender.quiet_seconds() or _CLOCK_SECONDS, _CLOCK_SECONDS)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._news.wait()

@@ -9,7 +9,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 MINUTES = 10
-TRIES_EACH, TRIES_IN_ALL = 5, 50
+TRIES_EACH = 5
+TRIES_IN_ALL = 50
 
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that looks like another
 _LENGTH = 10  # 49 bits

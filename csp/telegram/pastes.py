@@ -36,14 +36,15 @@ def joined(updates: Iterable[Update]) -> list[Joined]:
             first = result[place].update
             result[place] = Joined(first.model_copy(update={"message": whole}), update.update_id)
         else:
-            place, whole = len(result), part
+            place = len(result)
+            whole = part
             result.append(Joined(update, update.update_id))
         last[update.sender.id] = place, whole, part
     return result
 
 
 def _continues(before: Message, part: Message) -> bool:
-    """Two texts that would have fitted one message were not cut apart."""
+    """Whether `part` continues a cut text. Two that would fit one message were not cut."""
     return (
         bool(part.text)
         and _units(before.text) >= _SHORTEST_PART
@@ -55,7 +56,7 @@ def _continues(before: Message, part: Message) -> bool:
 
 
 def _lost_between(before: str) -> str:
-    """An app cuts at a line break if it finds one, else at a space, and else at the limit."""
+    """Guess what was trimmed at a cut. An app prefers a line break, and then a space."""
     second_half = before[_LIMIT // 2 :]
     if _LIMIT in (len(before), _units(before)):
         return ""

@@ -1,4 +1,4 @@
-"""How messages, remarks, approvals and the output of commands look in Telegram."""
+"""How messages, notices, approvals and the output of commands look in Telegram."""
 
 from collections.abc import Iterator
 
@@ -15,9 +15,9 @@ from csp.telegram.spans import Part, Span, block, code, split, units
 
 _HEADING = ("bold", "underline")  # Markdown has no underline, so no message can imitate it
 _OPEN, _CLOSED = "🔔 ", "▫ "
-_MOST_CHARS = 30_000
-_MOST_DETAIL_UNITS = 3500
-_CUT_DETAIL_CHARS = _MOST_DETAIL_UNITS // 2  # a character is two units at most
+_MAX_CHARS = 30_000
+_MAX_DETAIL_UNITS = 3500
+_CUT_DETAIL_CHARS = _MAX_DETAIL_UNITS // 2  # a character is two units at most
 _PASSING_HOLDS = ("busy", "asking", "starting")
 
 
@@ -26,7 +26,7 @@ def note(text: str) -> list[Part]:
 
 
 def item(item: TimelineItem) -> list[Part]:
-    return message(item.message) if item.message else _remark(item.remark) if item.remark else []
+    return message(item.message) if item.message else _notice(item.remark) if item.remark else []
 
 
 def rings(item: TimelineItem) -> bool:
@@ -38,7 +38,7 @@ def rings(item: TimelineItem) -> bool:
 
 def message(said: MessageView, is_whole: bool = False) -> list[Part]:
     content = plain(said.content).strip("\n")
-    shown = content if is_whole else content[:_MOST_CHARS]
+    shown = content if is_whole else content[:_MAX_CHARS]
     if said.is_markdown:
         body = markdown.render(shown)
     else:
@@ -48,14 +48,14 @@ def message(said: MessageView, is_whole: bool = False) -> list[Part]:
     return split(body, _heading(said))
 
 
-def troubles(said: MessageView) -> Iterator[tuple[str, Part]]:
+def delivery_problems(said: MessageView) -> Iterator[tuple[str, Part]]:
     """Yield what keeps a message from a seat, under a name that stays the same."""
     for seat, state in said.deliveries.items():
         reason = one_line(said.reasons.get(seat, ""))
         if state in GONE_WRONG or (state == "held" and said.causes.get(seat) not in _PASSING_HOLDS):
             words = Span(f"⚠ #{said.seq} to {seat}: {state}" + (f" ({reason})" if reason else ""))
-            cure = [Span(" · "), code(f"/retry {said.seq}")] if state in GONE_WRONG else []
-            yield f"{seat} {state}", split([words, *cure])[0]
+            hint = [Span(" · "), code(f"/retry {said.seq}")] if state in GONE_WRONG else []
+            yield f"{seat} {state}", split([words, *hint])[0]
 
 
 def output(entered: LineResult) -> list[Part]:
@@ -64,9 +64,9 @@ def output(entered: LineResult) -> list[Part]:
 
 
 def card(approval: Approval) -> Part:
-    """It is one message, so that its buttons stand right under what they answer."""
+    """Draw an approval as one message, so that its buttons stand right under it."""
     detail = plain(approval.detail or approval.summary)
-    shown = detail if units(detail) <= _MOST_DETAIL_UNITS else shorten(detail, _CUT_DETAIL_CHARS)
+    shown = detail if units(detail) <= _MAX_DETAIL_UNITS else shorten(detail, _CUT_DETAIL_CHARS)
     is_diff = "\n@@ " in f"\n{detail}" or detail.startswith("--- ")
     body = [block(shown, "diff" if is_diff else "")]
     if shown != detail:
@@ -98,12 +98,12 @@ def _heading(said: MessageView) -> list[Span]:
     return [Span(said.sender, _HEADING), Span(" · ".join(facts))]
 
 
-def _remark(remark: TimelineNotice) -> list[Part]:
-    body = [Span(("⚠ " if remark.is_warning else "") + plain(remark.text), ("italic",))]
-    if remark.tally:
-        body += [Span("\n"), _chart(remark.tally)]
-    if remark.detail:
-        body += [Span("\n"), *markdown.render(shorten(plain(remark.detail), _MOST_CHARS))]
+def _notice(notice: TimelineNotice) -> list[Part]:
+    body = [Span(("⚠ " if notice.is_warning else "") + plain(notice.text), ("italic",))]
+    if notice.tally:
+        body += [Span("\n"), _chart(notice.tally)]
+    if notice.detail:
+        body += [Span("\n"), *markdown.render(shorten(plain(notice.detail), _MAX_CHARS))]
     return split(body)
 
 

@@ -19,11 +19,13 @@ log = structlog.get_logger()
 
 class Sender:
     def __init__(self, api: Api, store: Store, user: int) -> None:
-        self._api, self._store, self._user = api, store, user
-        self._rested_at = 0.0
+        self._api = api
+        self._store = store
+        self._user = user
+        self._idle_at = 0.0
 
     async def rest(self) -> None:
-        await asyncio.sleep(self._rested_at - (_BURST - 1) - time.monotonic())
+        await asyncio.sleep(self._idle_at - (_BURST - 1) - time.monotonic())
 
     def quiet_seconds(self) -> float:
         hours = self._store.read().quiet
@@ -55,7 +57,7 @@ class Sender:
         return int(sent["message_id"])
 
     async def rewrite(self, message_id: int, part: Part) -> None:
-        """That also takes its buttons away."""
+        """Replace a message's text, which also removes its buttons."""
         try:
             await self._write("editMessageText", message_id=message_id, **_content(part))
         except Rejected as error:
@@ -78,7 +80,7 @@ class Sender:
 
     async def _write(self, method: str, **params: Any) -> Any:
         self._store.chat(self._user)  # raises if they were unpaired a moment ago
-        self._rested_at = max(self._rested_at, time.monotonic()) + 1
+        self._idle_at = max(self._idle_at, time.monotonic()) + 1
         return await self._api.call(method, chat_id=self._user, **params)
 
 

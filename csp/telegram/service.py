@@ -32,10 +32,16 @@ def set_up(store: Store, url: str, key: str, token: str, is_new: bool) -> None:
         turn_off(store)
     with store.edit() as state:
         if state.bot != me.id:
-            state.chats, state.offer, state.offset, state.begun = {}, None, None, None
+            state.chats = {}
+            state.offer = None
+            state.offset = None
+            state.begun = None
         state.turned_on = state.turned_on if before.is_on else time.time()
-        state.is_on, state.api, state.key = True, url, key
-        state.bot, state.username = me.id, me.username
+        state.is_on = True
+        state.api = url
+        state.key = key
+        state.bot = me.id
+        state.username = me.username
 
 
 def start(store: Store) -> bool:
@@ -57,7 +63,8 @@ def start(store: Store) -> bool:
 
 def turn_off(store: Store) -> None:
     with store.edit() as state:
-        state.is_on, state.offer = False, None
+        state.is_on = False
+        state.offer = None
         pids = [state.pid] if state.pid and is_running(store) else []
     processes.end_trees(pids)
 
@@ -74,7 +81,8 @@ def serve(store: Store) -> None:
                 f"The bot of room {store.room.name} runs already. See `csp telegram status`."
             )
         running = files.lock(store.running_lock)
-        state.pid, state.problem = os.getpid(), None
+        state.pid = os.getpid()
+        state.problem = None
     with running:
         try:
             if state.is_on:
@@ -91,7 +99,7 @@ def token_in(store: Store, key: str) -> str:
 
 
 def _ask_the_keeper(store: Store) -> bool:
-    """One that has only just started does not listen yet."""
+    """Ask the room's supervisor to run the bot, and wait if it has only just started."""
     deadline = time.monotonic() + retries.RESTART_SECONDS
     while not background.start_bot(store.room):
         if not files.is_locked(store.room.keeper_lock) or time.monotonic() > deadline:
@@ -106,7 +114,8 @@ def _serve(store: Store, state: State) -> None:
         raise CspError(f"{state.key} is no longer @{state.username}'s token. Run `csp telegram`.")
     if other := _room_that_has(state.bot):
         _note(store, _taken(state.username, other))
-    with files.lock(claim := _claim(state.bot)):
+    claim = _claim(state.bot)
+    with files.lock(claim):
         _note(store, None)
         was_anothers = claim.read_text() not in ("", store.room.name)
         claim.write_text(store.room.name)  # in place, since it is the lock
@@ -134,7 +143,7 @@ async def _identify(url: str, key: str, token: str) -> User:
 
 
 def _claim(bot: int) -> Path:
-    """Each update goes to one reader. The room that polls locks this, and is named in it."""
+    """Return the file that the polling room locks, since each update goes to one reader."""
     return locations.state_folder() / "telegram" / f"{bot}.lock"
 
 

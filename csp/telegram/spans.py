@@ -21,6 +21,8 @@ _NUMBER_UNITS = len(" (9999/9999)\n")
 
 @dataclass(frozen=True)
 class Span:
+    """A piece of text with its styles."""
+
     text: str
     styles: tuple[str, ...] = ()  # Telegram's names. `code` and `pre` can have no other
     language: str = ""
@@ -73,7 +75,8 @@ def entities_of(part: Part) -> list[dict[str, Any]]:
 def _inert(spans: Sequence[Span]) -> list[Span]:
     """Telegram looks for what can be tapped in the bare text, whatever its styles."""
     marks = [place for found in _TAPPABLE.finditer(text_of(spans)) for place in found.span()]
-    pieces, start = [], 0
+    pieces = []
+    start = 0
     for span in spans:
         end = start + len(span.text)
         inner = marks[bisect_right(marks, start) : bisect_left(marks, end)]

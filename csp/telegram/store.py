@@ -36,10 +36,12 @@ class Written(BaseModel):
 
     seq: int
     message_id: int
-    told: list[str] = []  # its troubles
+    told: list[str] = []  # its delivery_problems
 
 
 class Chat(BaseModel):
+    """What is stored of one paired user's chat."""
+
     name: str
     username: str = ""
     paired: str
@@ -79,6 +81,8 @@ class Unpaired(CspError):
 
 
 class Store:
+    """Reads and edits the bot's file."""
+
     def __init__(self, room: RoomHome) -> None:
         self.room = room
         self.path = room.bot_settings
@@ -89,9 +93,10 @@ class Store:
 
     @contextlib.contextmanager
     def edit(self) -> Iterator[State]:
-        """Never await inside: the lock would stop the whole event loop."""
+        """Lock, read and then store the state. Never await inside: the lock blocks the loop."""
         with files.lock(self.room.path / "telegram-edit.lock"):
-            before = (state := self.read()).model_copy(deep=True)
+            state = self.read()
+            before = state.model_copy(deep=True)
             yield state
             if state != before:
                 files.write_private(self.path, state.model_dump_json(indent=2) + "\n")

@@ -57,7 +57,7 @@ class Update(Model):
 
     @classmethod
     def read(cls, raw: dict[str, Any]) -> "Update":
-        """One that cannot be read is empty, so that it does not hold up all that follow."""
+        """Parse an update. An unreadable one is returned empty, so that it blocks no others."""
         try:
             return cls.model_validate(raw)
         except ValidationError:
@@ -65,7 +65,7 @@ class Update(Model):
 
     @property
     def sender(self) -> User | None:
-        """Only in a private chat: in a group, others would read along."""
+        """The user, but only in a private chat, since others would read along in a group."""
         tap = self.callback_query
         message = tap.message if tap else self.message or self.edited_message
         if message is None or message.chat.type != "private":

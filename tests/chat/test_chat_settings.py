@@ -132,7 +132,7 @@ class Input(ThemedApp):
         yield from (self._input, self._hint)
 
     def on_composer_submitted(self, event):
-        self._memory.remember(event.line, [])
+        self._input_history.remember(event.line, [])
         self.heard.append(event.line)
 
     def on_composer_asked(self, event):

@@ -44,9 +44,10 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def answer_the_shell() -> None:
-    """It exits. Only a command that is on the line is imported, since all would take seconds."""
-    top, typed = TopParser(), os.environ.get("COMP_LINE", "").split()
+def complete_for_shell() -> None:
+    """Print the completions and exit. For speed, only a command on the line is imported."""
+    top = TopParser()
+    typed = os.environ.get("COMP_LINE", "").split()
     choices = top.add_subparsers(dest="command", parser_class=argparse.ArgumentParser)
     for name, summary in command_table.SUMMARIES.items():
         parents = [CommandParser(name)] if name in typed else []
@@ -55,10 +56,11 @@ def answer_the_shell() -> None:
 
 
 class _Values(FilesCompleter):
-    """An argument's name in the help says what it takes."""
+    """Completes an argument's value, going by its name in the help."""
 
     def __call__(self, prefix: str, **context: object) -> list[str]:
-        action, parsed = context["action"], context["parsed_args"]
+        action = context["action"]
+        parsed = context["parsed_args"]
         assert isinstance(action, argparse.Action)
         assert isinstance(parsed, argparse.Namespace)
         found = list(super().__call__(prefix)) if action.metavar in (*_PATHS, "MODE") else []
@@ -69,7 +71,8 @@ class _Values(FilesCompleter):
 
 
 def _names_for(action: argparse.Action, parsed: argparse.Namespace) -> Iterable[str]:
-    command, kind = parsed.command, action.metavar
+    command = parsed.command
+    kind = action.metavar
     if action.dest == "room":
         return [room.name for room in RoomHome.every()]
     if kind == "MODE":

@@ -36,7 +36,7 @@ examples:
   csp doctor --fix
 """
 OK, NOTE, RISK, FIXED, FAULT = "ok", "note", "RISK", "fixed", "FAULT"
-_MOST_FILES_NAMED = 5
+_MAX_FILES_NAMED = 5
 _GATEWAY = "The gateway"
 
 Findings = Iterator[tuple[str, str]]
@@ -88,7 +88,7 @@ def _tmux(room: RoomHome) -> Findings:
 
 
 def _git() -> Findings:
-    """A room needs none, so this is no fault."""
+    """Check for git. A room works without it, so its absence is only a note."""
     if not shutil.which("git"):
         yield NOTE, "git is not on PATH. Goals, worktrees and reviews of your changes need it."
         return
@@ -123,23 +123,23 @@ def _project(room: RoomHome) -> Findings:
 
 def _file_modes(is_fixing: bool) -> Findings:
     found = list(exposure.open_files(secret=startup.hooks.secret_files()))
-    for file in found if is_fixing else found[:_MOST_FILES_NAMED]:
+    for file in found if is_fixing else found[:_MAX_FILES_NAMED]:
         if is_fixing and file.is_ours:
             file.tighten()
             yield FIXED, f"{file.path} had mode {file.mode:04o}, and is now closed to others"
         else:
-            cure = "`csp doctor --fix` closes it." if file.is_ours else "Another user owns it."
-            yield FAULT, f"{file.path} is open to others, with mode {file.mode:04o}. {cure}"
+            hint = "`csp doctor --fix` closes it." if file.is_ours else "Another user owns it."
+            yield FAULT, f"{file.path} is open to others, with mode {file.mode:04o}. {hint}"
     if not found:
         yield OK, "No other user can read CSP's state, or change its settings"
-    elif not is_fixing and len(found) > _MOST_FILES_NAMED:
-        yield FAULT, f"The same holds for {count(len(found) - _MOST_FILES_NAMED, 'more file')}."
+    elif not is_fixing and len(found) > _MAX_FILES_NAMED:
+        yield FAULT, f"The same holds for {count(len(found) - _MAX_FILES_NAMED, 'more file')}."
 
 
 def _keys() -> Findings:
     if desktop.has_a_locked_keychain():
-        cure = "`security unlock-keychain` opens it for this login: see docs/remote.md."
-        yield NOTE, f"The keychain is locked over SSH, so a CLI may seem signed out. {cure}"
+        hint = "`security unlock-keychain` opens it for this login: see docs/remote.md."
+        yield NOTE, f"The keychain is locked over SSH, so a CLI may seem signed out. {hint}"
     stores = list(vault.stores().values())
     if number := stores.count("keychain"):
         yield OK, f"{count(number, 'key')} in the keychain"
@@ -252,11 +252,11 @@ def _room(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Findings:
     try:
         status = rpc.call_once(room, methods.STATUS, timeout=5)
     except (CspError, TimeoutError):
-        cure = f"`csp down` and `csp up` start it anew, and lose no message. See {room.logs}."
+        hint = f"`csp down` and `csp up` start it anew, and lose no message. See {room.logs}."
         if files.is_locked(room.keeper_lock):
-            cure = f"If it hangs, it is restarted within 15 s. If that does not help: {cure}"
-        complaint = files.read_if_present(room.gateway_errors) or cure
-        yield FAULT, f"The gateway of room {room.name} does not answer. {complaint}"
+            hint = f"If it hangs, it is restarted within 15 s. If that does not help: {hint}"
+        error_text = files.read_if_present(room.gateway_errors) or hint
+        yield FAULT, f"The gateway of room {room.name} does not answer. {error_text}"
         return
     yield OK, f"Room {room.name} answers at {status.url}"
     if status.shortage:

@@ -16,10 +16,6 @@ examples:
 """
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    """It takes only --room."""
-
-
 def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # this may be a terminal of that very session
     room = RoomHome.find(arguments.room)

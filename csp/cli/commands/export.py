@@ -67,7 +67,7 @@ def _markdown(room: str, messages: Iterable[Any]) -> Iterator[str]:
 
 
 def _inert(text: str) -> str:
-    """A quote keeps a message's headings and fences to itself. What would act is made code."""
+    """Quote a message, so that its Markdown cannot affect the rest. Active parts become code."""
     quote = "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
     if not _is_active(quote):
         return quote

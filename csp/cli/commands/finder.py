@@ -11,10 +11,6 @@ from csp.storage.home import RoomHome
 EPILOG = "The gateway runs this."
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    pass
-
-
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     with contextlib.closing(Searcher(history_of(room))) as finder:

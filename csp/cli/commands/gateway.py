@@ -3,7 +3,7 @@
 import argparse
 
 from csp.cli import startup
-from csp.gateway import main as gateway
+from csp.gateway import main
 from csp.storage import logs
 from csp.storage.home import RoomHome
 
@@ -30,5 +30,5 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Room {room.name} is listening on {url}", flush=True)
         startup.hooks.after_opening(room)
 
-    gateway.run(room, settings, arguments.standby, announce, startup.hooks.gateway_adapter())
+    main.run(room, settings, arguments.standby, announce, startup.hooks.gateway_adapter())
     return 0

@@ -54,7 +54,8 @@ exit status after --wait: 0 done, 1 failed, cancelled or paused, 124 timed out
 """
 TAKE_NO_ID = ("create", "list", "clean")
 _LIMITS = {f"max_{unit}" for unit in MEASURES}
-_COMMANDS, _WAITING = {"check", "setup"}, {"wait", "timeout"}
+_COMMANDS = {"check", "setup"}
+_WAITING = {"wait", "timeout"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +69,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--mode", metavar="MODE", help="a copy of autopilot, by name or as a file")
     add("--set", metavar="NAME=VALUE", action="append", help="a parameter of it: attempts=6")
     for unit in MEASURES:
-        flag, kind = f"--max-{unit.replace('_', '-')}", partial(values.limit, unit)
+        flag = f"--max-{unit.replace('_', '-')}"
+        kind = partial(values.limit, unit)
         add(flag, metavar="N", type=kind, default=argparse.SUPPRESS, help="pause at this; or none")
     add("--yes", "-y", action="store_true", help="accept the plan unseen, and start")
     add("--approve", action="store_true", help="resume: merge what has no clear verdict")
@@ -154,7 +156,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
         repository.check_git_for_goals()
         if repository.inspect(os.getcwd()).is_dirty:
             _warn("You have uncommitted changes. The goal starts from HEAD, without them.")
-        room = _staffed(room, arguments.room, wanted.agents)
+        room = _open_with_agents(room, arguments.room, wanted.agents)
     goal = rpc.call(room, methods.CREATE_GOAL, wanted)
     if not (wanted.yes or arguments.json) and goal_plans.is_at_a_terminal():
         goal = goal_plans.offer(room, goal.id)
@@ -163,7 +165,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
     return _report(room, goal, arguments)
 
 
-def _staffed(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
+def _open_with_agents(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
     """Open the room if it is closed, and seat whoever is named and not in it."""
     if warning := csp_toml.untrusted_warning():
         _warn(f"{warning} Going on without it.")

@@ -34,7 +34,7 @@ examples:
   csp index ../api ../web  # search these too, from now on
   csp index --summarise claude src  # costs one turn for each file that has no summary
 """
-_MOST_THREADS = 8  # a small model gains nothing from more
+_MAX_THREADS = 8  # a small model gains nothing from more
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -97,7 +97,8 @@ def _forget(project: Path, named: list[Path]) -> None:
 def _model() -> "EmbeddingModel | None":
     if warning := csp_toml.untrusted_warning():
         _warn(f"{warning} Going on without it.")
-    name, threads = csp_toml.load().search.model, min(os.cpu_count() or 1, _MOST_THREADS)
+    name = csp_toml.load().search.model
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
     try:
         return load_model(name, threads, may_download=True)
     except CspError as error:
@@ -124,8 +125,9 @@ def _watch(code: Code, model: "EmbeddingModel | None") -> None:
 
 
 def _show(steps: Iterable[IndexProgress]) -> None:
-    """A terminal gets one line that changes, and a log a line for each tenth."""
-    is_live, told = sys.stderr.isatty(), None
+    """Show progress: on a terminal in one line, and in a log with a line for each tenth."""
+    is_live = sys.stderr.isatty()
+    told = None
     write = functools.partial(print, file=sys.stderr, flush=True)
     try:
         for work, done, total in steps:
@@ -135,7 +137,7 @@ def _show(steps: Iterable[IndexProgress]) -> None:
             elif told != (told := (work, 10 * done // total)):
                 write(line)
     finally:
-        write("\r\x1b[K" * is_live, end="")
+        write("\r\x1b[K" if is_live else "", end="")
 
 
 def _report(code: Code) -> None:
@@ -145,7 +147,7 @@ def _report(code: Code) -> None:
 
 
 def _listed(folders: list[Path]) -> str:
-    return ", ".join(f"{folder}{' (gone)' * (not folder.is_dir())}" for folder in folders) or "none"
+    return ", ".join(str(path) if path.is_dir() else f"{path} (gone)" for path in folders) or "none"
 
 
 def _warn(text: str) -> None:

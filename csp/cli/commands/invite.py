@@ -23,7 +23,7 @@ examples:
   csp invite dana  # a second human, who can also open it in a browser
   csp invite --seat codex  # an agent, with a token for that seat alone
 """
-_MOST_MINUTES = 24 * 60
+_MAX_MINUTES = 24 * 60
 _ONLY_HERE = "Its address is loopback, so only this machine can use it. See docs/remote.md."
 
 
@@ -36,8 +36,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not 0 < arguments.minutes <= _MOST_MINUTES:
-        raise CspError(f"--minutes must be from 1 to {_MOST_MINUTES}, which is a day.")
+    if not 0 < arguments.minutes <= _MAX_MINUTES:
+        raise CspError(f"--minutes must be from 1 to {_MAX_MINUTES}, which is a day.")
     wanted = CreateLink(
         role="agent" if arguments.seat else "owner",
         name=seat_id(arguments.name),

@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def prepare(words: list[str]) -> list[str]:
-    """Else argparse would take the command's first word for an invitation that is left out."""
+    """Mark an invitation that is left out, or argparse would take the command's name for it."""
     if "--" not in words:
         return words
     cut = words.index("--")
@@ -69,7 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.leave:
         return _leave(room, membership)
     if arguments.invitation:
-        again = f"csp join --room {room.name}" + " -- COMMAND" * (membership.role == "agent")
+        again = f"csp join --room {room.name}"
+        if membership.role == "agent":
+            again += " -- COMMAND"
         print(f"Joined as {membership.seat}. `{again}` enters the room.", flush=True)
     if arguments.invitation and room.occupied_seats():
         print("It runs already, in another terminal, and goes on there.")

@@ -8,10 +8,6 @@ from csp.storage.home import RoomHome
 EPILOG = "`csp up` runs this in the session's background window."
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    """It takes only --room."""
-
-
 def run(arguments: argparse.Namespace) -> int:
     room_supervisor.run(RoomHome.find(arguments.room))
     return 0

@@ -57,15 +57,16 @@ def run(arguments: argparse.Namespace) -> int:
 
     seat = RoomTools(room, room.token if own else guests_token)
     name = own or guest
-    bench = _bench(arguments.workspace, room, name, seat) if arguments.workspace else None
-    asyncio.run(RoomServer(seat, on_listed, bench).serve())
+    workspace = (
+        _workspace_tools(arguments.workspace, room, name, seat) if arguments.workspace else None
+    )
+    asyncio.run(RoomServer(seat, on_listed, workspace).serve())
     return 0
 
 
-def _bench(folder: Path, room: RoomHome, name: str, seat: RoomTools) -> "ToolSet":
-    from csp.agent_tools.tool_set import (
-        ToolSet,
-    )  # every CLI starts this server, and most have their own
+def _workspace_tools(folder: Path, room: RoomHome, name: str, seat: RoomTools) -> "ToolSet":
+    # Imported late: every CLI starts this server, and most have tools of their own.
+    from csp.agent_tools.tool_set import ToolSet
     from csp.config import access_levels
 
     if not (folder := folder.expanduser()).is_dir():
@@ -73,6 +74,6 @@ def _bench(folder: Path, room: RoomHome, name: str, seat: RoomTools) -> "ToolSet
     return ToolSet(
         folder,
         lambda: access_levels.of(room, name),
-        seat.ask_leave,
+        seat.request_approval,
         room.project_tracker.follower(),
     )

@@ -33,7 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    action, words = arguments.action, arguments.words
+    action = arguments.action
+    words = arguments.words
     if (action == "list") == bool(words) or (action == "forget" and words[1:]):
         raise WrongUsage(
             "Write `csp memory list`, `csp memory add TEXT` or `csp memory forget ID`."

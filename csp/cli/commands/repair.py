@@ -17,10 +17,6 @@ examples:
 """
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    """It takes only --room."""
-
-
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     if not room.journal.exists():

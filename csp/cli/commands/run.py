@@ -5,11 +5,14 @@ import contextlib
 import os
 import re
 import select
+import stat
 import sys
 from collections.abc import Iterator
 
+import psutil
+
 from csp.cli import startup
-from csp.cli.support import pipeline, values
+from csp.cli.support import values
 from csp.cli.support.run_progress import follow
 from csp.config import csp_toml
 from csp.launcher import plan, rooms, tmux
@@ -43,7 +46,8 @@ _SIZE = (240, 100)
 
 def prepare(words: list[str]) -> list[str]:
     """Turn `--name value` into `--set name=value`, since only the mode knows its names."""
-    prepared, rest = [], iter(words)
+    prepared = []
+    rest = iter(words)
     for word in rest:
         flag = re.fullmatch(r"--([A-Za-z][\w-]*)(?:=(.*))?", word, re.DOTALL)
         if word == "--":
@@ -79,7 +83,8 @@ def run(arguments: argparse.Namespace) -> int:
     topic, context = _topic_and_context(arguments.topic)
     if not (topic or context or mode.topic):
         raise CspError(f"{source.name} needs a topic: csp run {arguments.mode} TOPIC")
-    settings, room = startup.hooks.load_settings(), RoomHome.find(arguments.room)
+    settings = startup.hooks.load_settings()
+    room = RoomHome.find(arguments.room)
     wanted = StartRun(
         mode=source.name,
         source=source.text if run_controls.is_a_path(arguments.mode) else None,
@@ -119,7 +124,7 @@ def _topic_and_context(words: list[str]) -> tuple[str, str]:
 
 
 def _is_input_coming() -> bool:
-    is_fed = pipeline.is_fed_by_a_command()
+    is_fed = is_fed_by_a_command()
     if select.select([sys.stdin], [], [], _STDIN_SECONDS)[0]:
         return True
     if is_fed:
@@ -128,7 +133,7 @@ def _is_input_coming() -> bool:
 
 
 def _environment() -> dict[str, str]:
-    """JSON cannot carry a variable that is not UTF-8."""
+    """Return the variables that JSON can carry, which are those in UTF-8."""
     return {k: v for k, v in os.environ.items() if not re.search("[\ud800-\udfff]", k + v)}
 
 
@@ -167,3 +172,21 @@ def _print(ended: RunView, as_json: bool) -> None:
     if ended.status != "complete":
         outcome = ended.status.replace("_", " ").capitalize()
         print(plain(f"csp: {': '.join(filter(None, [outcome, ended.reason]))}"), file=sys.stderr)
+
+
+def is_fed_by_a_command() -> bool:
+    """Whether stdin is the output of another command, as in `a | csp` or `a | timeout 9 csp`."""
+    stdin = os.fstat(0)
+    if not stat.S_ISFIFO(stdin.st_mode):
+        return False
+    if sys.platform == "linux":
+        callers = {process.pid for process in psutil.Process().parents()}
+        return any(_writes_to(stdin, pid) for pid in psutil.pids() if pid not in callers)
+    # At a prompt, a shell gives each pipeline a process group, named after its first command.
+    return os.getpgrp() not in (os.getpid(), os.getpgid(os.getppid()))
+
+
+def _writes_to(pipe: os.stat_result, pid: int) -> bool:
+    with contextlib.suppress(OSError):  # it has ended, or is another user's
+        return os.path.samestat(pipe, os.stat(f"/proc/{pid}/fd/1"))
+    return False

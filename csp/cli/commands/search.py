@@ -40,7 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    room, given = RoomHome.find(arguments.room), vars(arguments)
+    room = RoomHome.find(arguments.room)
+    given = vars(arguments)
     wanted = {name: given[name] for name in ("limit", "tokens") if given[name] is not None}
     wanted |= {"query": values.text_of(arguments.query), "kinds": [k for k in _KINDS if given[k]]}
     if not room.is_elsewhere:
@@ -56,7 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
     hits = [{k: value for k, value in hit.items() if value is not None} for hit in found["hits"]]
     if arguments.json or hits:
         print(json.dumps(hits) if arguments.json else "\n\n".join(map(_as_text, hits)), flush=True)
-    for note in ["Nothing matches."] * (not hits and not arguments.json) + found["notes"]:
+    else:
+        print("csp: Nothing matches.", file=sys.stderr)
+    for note in found["notes"]:
         print(f"csp: {plain(note)}", file=sys.stderr)
     return 0
 

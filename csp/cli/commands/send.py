@@ -95,7 +95,8 @@ def _await_answers(room: RoomHome, seq: int, timeout: float | None) -> Any:
     told: set[tuple[str, str]] = set()
     while True:
         thread = http_sync.call(room, "message.get", {"seq": seq})
-        states, reasons = thread["message"]["deliveries"], thread["message"]["reasons"]
+        states = thread["message"]["deliveries"]
+        reasons = thread["message"]["reasons"]
         for seat, reason in reasons.items():
             if states[seat] in _UNSETTLED and (seat, reason) not in told:
                 told.add((seat, reason))
@@ -116,8 +117,8 @@ def _conclude(message: Any) -> int:
             _warn(f"Timed out waiting for {seat}. Message #{message['seq']} stays {state}.")
             status = status or _TIMED_OUT
         elif state != "answered":
-            cure = f"`csp retry {message['seq']}` sends it again."
-            _warn(f"{seat}: {state} ({message['reasons'].get(seat, 'no reason given')}). {cure}")
+            hint = f"`csp retry {message['seq']}` sends it again."
+            _warn(f"{seat}: {state} ({message['reasons'].get(seat, 'no reason given')}). {hint}")
             status = 1
     return status
 

@@ -23,7 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    status = http_sync.call(room := RoomHome.find(arguments.room), "room.status")
+    room = RoomHome.find(arguments.room)
+    status = http_sync.call(room, "room.status")
     try:
         tmux_health.check(tmux_health.socket_of(room), seconds=2)
     except tmux_health.TmuxHangs as error:

@@ -69,7 +69,8 @@ def _on(store: Store, arguments: argparse.Namespace, pairs: bool = False) -> Non
     if not store.room.is_open():
         raise RoomClosed(store.room)
     state = store.read()
-    url, key = api.check_url(arguments.api or state.api), key_name(arguments.key or state.key)
+    url = api.check_url(arguments.api or state.api)
+    key = key_name(arguments.key or state.key)
     is_stored = vault.has(key)
     token = service.token_in(store, key) if is_stored else _ask_for_a_token(key)
     service.set_up(store, url, key, token, is_new=not is_stored)
@@ -131,7 +132,8 @@ def _await_pairing(store: Store, offer: pairing.PairingCode, earlier: set[int]) 
 
 
 def _status(store: Store, arguments: argparse.Namespace) -> None:
-    state, is_running = store.read(), service.is_running(store)
+    state = store.read()
+    is_running = service.is_running(store)
     problem = (state.problem or "") if state.is_on and store.room.is_open() else ""
     if arguments.json:
         facts = {
@@ -159,7 +161,7 @@ def _status(store: Store, arguments: argparse.Namespace) -> None:
     rows = [
         (
             str(user),
-            chat.name + ", who has blocked the bot" * chat.has_blocked,
+            f"{chat.name}, who has blocked the bot" if chat.has_blocked else chat.name,
             times.local(chat.paired),
         )
         for user, chat in state.chats.items()
@@ -176,7 +178,7 @@ def _unpair(store: Store, arguments: argparse.Namespace) -> None:
             if wanted in (str(user), "all") or chat.username.lower() == wanted.lstrip("@") != ""
         ]
         if not found:
-            unknown = f"{wanted} is not paired. " * bool(wanted)
+            unknown = f"{wanted} is not paired. " if wanted else ""
             raise CspError(
                 f"{unknown}Name an id or a @username from `csp telegram status`, or say all."
             )
@@ -200,7 +202,7 @@ def _off(store: Store, arguments: argparse.Namespace) -> None:
 
 
 def _serve(store: Store, arguments: argparse.Namespace) -> None:
-    """The room's keeper runs this, and again after any status but 0."""
+    """Run the bot. The room's supervisor calls this, and again after any status but 0."""
     logs.log_to_file(store.room, "telegram")
     service.serve(store)
     if store.read().is_on:

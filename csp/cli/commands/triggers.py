@@ -86,8 +86,8 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
         *(f"  {time}" for time in tried.upcoming),
         f"Does: {tried.trigger.does}",
         f"\n{tried.text}\n",
-        *[f"It cannot work: {tried.trigger.fault}"] * bool(tried.trigger.fault),
-        *[f"It would not start now: {tried.obstacle}."] * bool(tried.obstacle),
+        f"It cannot work: {tried.trigger.fault}" if tried.trigger.fault else "",
+        f"It would not start now: {tried.obstacle}." if tried.obstacle else "",
         f"Fired, as run #{tried.run}." if tried.run else unfired,
     ]
-    return print(plain("\n".join(lines)))
+    return print(plain("\n".join(filter(None, lines))))

@@ -16,12 +16,9 @@ examples:
 """
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    """It takes no arguments."""
-
-
 def run(arguments: argparse.Namespace) -> int:
-    modes, path = catalog.project_files(), csp_toml.project_file()
+    modes = catalog.project_files()
+    path = csp_toml.project_file()
     if not (modes or path.is_file()):
         raise CspError(f"There is no {path} to trust. `csp init` writes one.")
     if path.is_file():

@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         tmux.log.setLevel(logging.DEBUG)
     room = RoomHome.find(arguments.room)
     room.check_is_here()
-    _settle_the_project(arguments, room)
+    _choose_project(arguments, room)
     settings = startup.hooks.load_settings()
     tmux.version()
     returning = tmux.Session.find(room) is not None
@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(plan.practice_note())
     hints = dict.fromkeys(hint for seat in seats for hint in plan.hints(seat))
     _tell([*hints, *Instructions(room.path).read().problems])
-    starting = _those_to_start(room, seats)
+    starting = _seats_to_start(room, seats)
     if not arguments.fresh:
         _tell(placement.lost_conversations(room, starting))
 
@@ -104,8 +104,8 @@ def in_the_background(name: str | None, seats: list[str]) -> None:
         run(arguments)
 
 
-def _settle_the_project(arguments: argparse.Namespace, room: RoomHome) -> None:
-    """See to it that the room and its new seats are in one project."""
+def _choose_project(arguments: argparse.Namespace, room: RoomHome) -> None:
+    """Make sure that the room and its new seats are in one project."""
     if room.project_tracker.last_seen() is None:
         _tell(placement.lost_rooms())
     elif arguments.here:
@@ -118,7 +118,7 @@ def _settle_the_project(arguments: argparse.Namespace, room: RoomHome) -> None:
     placement.enter_project(room, has_new_seats=not is_bare)
 
 
-def _those_to_start(room: RoomHome, seats: list[plan.SeatPlan]) -> list[plan.SeatPlan]:
+def _seats_to_start(room: RoomHome, seats: list[plan.SeatPlan]) -> list[plan.SeatPlan]:
     """Leave out the seats that are running, and say so if that is not what was asked for."""
     running = set(room.occupied_seats())
     if seats and room.is_open():

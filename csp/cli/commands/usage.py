@@ -19,6 +19,7 @@ examples:
   csp usage --since 1h
   csp usage --by turn --run 12
 """
+_COLUMNS = ("INPUT", "OUTPUT", "CACHE WRITE", "CACHE READ", "AT WORK", "TOKENS", "COST")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -54,20 +55,12 @@ def _fetch(room: RoomHome, wanted: GetUsage) -> UsageReport:
 
 
 def _rows(group: str, sums: Mapping[str, UsageTotals]) -> list[tuple[str, ...]]:
-    heading = (
-        group.upper(),
-        "INPUT",
-        "OUTPUT",
-        "CACHE WRITE",
-        "CACHE READ",
-        "AT WORK",
-        "TOKENS",
-        "COST",
-    )
+    heading = (group.upper(), *_COLUMNS)
     return [heading, *(_row(*pair) for pair in sums.items()), ("",) * len(heading)]
 
 
 def _row(name: str, spent: UsageTotals) -> tuple[str, ...]:
-    own = (f"{'~' * spent.estimated}{n:,}" for n in (spent.input_tokens, spent.output_tokens))
+    about = "~" if spent.estimated else ""
+    own = (f"{about}{n:,}" for n in (spent.input_tokens, spent.output_tokens))
     cached = (f"{n:,}" for n in (spent.cache_write_tokens, spent.cache_read_tokens))
     return name, *own, *cached, duration(spent.seconds), spent.tokens_in_words, spent.cost_in_words

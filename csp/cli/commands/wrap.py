@@ -86,7 +86,7 @@ def seat_here(
 
 
 def _take_keys(room: RoomHome, seat: str, settings: csp_toml.Config) -> None:
-    """The program inherits them. No other seat does, and no file or tmux server holds them."""
+    """Put the seat's keys into this environment, so that only its program inherits them."""
     for name in settings.seat(seat).keys:
         os.environ[name] = vault.get(name)
         audit.write("secret", seat, "seat start", name, room.name)

@@ -34,6 +34,8 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
 
 
 class MessageSelection:
+    """Reads the messages that match the filters, and remembers how far it has read."""
+
     def __init__(self, room: RoomHome, filters: argparse.Namespace) -> None:
         self.head: int = filters.after  # the journal's last seq, as of the last reading
         self._filters = filters
@@ -68,7 +70,8 @@ class MessageSelection:
             page = self._fetch(wanted)
 
     def _matches(self, message: Any) -> bool:
-        wanted, when = self._filters, datetime.fromisoformat(message["timestamp"])
+        wanted = self._filters
+        when = datetime.fromisoformat(message["timestamp"])
         return (
             (wanted.grep is None or wanted.grep.casefold() in message["content"].casefold())
             and (wanted.since is None or when >= wanted.since)
@@ -83,7 +86,7 @@ def heading(message: Any) -> str:
     to = ", ".join(message["to"]) or ("all" if message["source"] == "import" else "nobody")
     line = f"#{message['seq']} {when} {message['from']} -> {to}"
     turn = message["turn"]
-    return line + (f" ({turn['step']}{', late' * message['late']})" if turn else "")
+    return line + (f" ({turn['step']}{', late' if message['late'] else ''})" if turn else "")
 
 
 def pages_of_file(room: RoomHome) -> Callable[[dict[str, Any]], Any]:

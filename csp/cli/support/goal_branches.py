@@ -25,7 +25,7 @@ def diff(room: RoomHome, arguments: argparse.Namespace) -> int:
 
 
 def merge(room: RoomHome, arguments: argparse.Namespace) -> int:
-    """It is your own `git merge`, with your hooks, into the branch that you are on."""
+    """Run the user's own `git merge`, with their hooks, into the branch that they are on."""
     goal = _with_a_branch(room, arguments.id)
     if goal.status != "done" and not arguments.force:
         raise CspError(f"{goal.id} is {goal.status}, not done. --force merges what it has so far.")

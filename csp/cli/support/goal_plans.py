@@ -50,7 +50,7 @@ def show_or_change(room: RoomHome, arguments: argparse.Namespace) -> int:
 
 
 def offer(room: RoomHome, name: str) -> GoalSummary:
-    """Show the checklist, and take the human's word on it."""
+    """Show the checklist, and ask the human to decide on it."""
     print(f"{name} is being planned. Ctrl-C leaves it to go on in the room.", file=sys.stderr)
     follow(room, name, lambda goal: goal.status != "planning")
     while (goal := fetch(room, name)).status == "planned":
@@ -74,7 +74,7 @@ def offer(room: RoomHome, name: str) -> GoalSummary:
 
 
 def _edit(room: RoomHome, goal: GoalView) -> None:
-    """The draft of a plan that is refused stays on disk."""
+    """Open the plan in an editor. If the result is refused, its draft stays on disk."""
     if goal.status != "planned":
         raise CspError(f"{goal.id} is {goal.status}. A plan can be changed only before its start.")
     draft = room.path / f"plan-{goal.id}.yaml"

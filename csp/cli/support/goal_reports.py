@@ -79,7 +79,7 @@ def show(room: RoomHome, arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_result(goal, as_json=True)
         return 0
-    unpriced = " (a model has no known price)" * (goal.spent.cost_usd is None)
+    unpriced = " (a model has no known price)" if goal.spent.cost_usd is None else ""
     lines = [
         f"{goal.position}: {goal.title}",
         goal.reason,
@@ -104,7 +104,9 @@ def print_result(goal: GoalView, as_json: bool) -> None:
     if as_json:
         print(goal.model_dump_json(exclude={"head"}, ensure_ascii=True))
         return
-    text = plain(goal.result + f"\n\n**Proposed:** {goal.proposal}" * bool(goal.proposal))
+    text = plain(
+        f"{goal.result}\n\n**Proposed:** {goal.proposal}" if goal.proposal else goal.result
+    )
     if sys.stdout.isatty():
         from rich.console import Console
 

@@ -20,7 +20,7 @@ from csp.storage.home import RoomHome
 
 
 def enter_project(room: RoomHome) -> None:
-    """A room that is named may belong to another folder than this one."""
+    """Change to the room's project, since a named room may belong to another folder."""
     if (project := room.project()) and project.is_dir():
         os.chdir(project)
 
@@ -44,7 +44,7 @@ def alone(room: RoomHome, params: dict[str, Any]) -> dict[str, Any]:
         raise CspError(describe(error)) from None
     enter_project(room)
     tools = {tool.name: tool.description for tool in room_tools.for_role("owner")}
-    inquiry = SearchRequest(wanted=wanted, kinds=wanted.kinds or list(KINDS), tools=tools)
-    with contextlib.closing(Searcher(history_of(room))) as finder:
-        found = finder.answer(inquiry)
+    request = SearchRequest(wanted=wanted, kinds=wanted.kinds or list(KINDS), tools=tools)
+    with contextlib.closing(Searcher(history_of(room))) as searcher:
+        found = searcher.answer(request)
     return offline.mask(found.notes.append).model(found).model_dump()

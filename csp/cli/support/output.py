@@ -15,7 +15,7 @@ def as_json(result: object) -> str:
 
 
 def print_table(*rows: tuple[str, ...]) -> None:
-    """A pipe gets a row a line. A terminal that is too narrow gets the last column wrapped."""
+    """Print a line for each row. Only in a narrow terminal is the last column wrapped."""
     cells = [[one_line(cell, 1000) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     most = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0

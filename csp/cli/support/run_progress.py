@@ -17,7 +17,7 @@ from csp.protocol.runs import EndRun, OneRun, RunView, StartRun
 from csp.protocol.text import one_line, plain
 from csp.storage.home import RoomHome
 
-_LOOK_SECONDS = 1.0  # a seat's state is not journalled, so it has to be looked at
+_POLL_SECONDS = 1.0  # a seat's state is not journalled, so it has to be looked at
 _UNSEEN_SECONDS = {True: 3.0, False: 120.0}  # in a temporary room, and in one that anyone can enter
 
 
@@ -29,7 +29,7 @@ def follow(
     try:
         while (view := follower.look()).status == "running":
             with contextlib.suppress(TimeoutError):
-                rpc.call(room, methods.WAIT, After(after=view.head), timeout=_LOOK_SECONDS)
+                rpc.call(room, methods.WAIT, After(after=view.head), timeout=_POLL_SECONDS)
     except SystemExit as stop:
         follower.end("`csp run` was stopped")
         return follower.look(), int(stop.code or 1)
@@ -44,7 +44,8 @@ class _Follower:
         self._wanted = wanted
         self._run = self._start()
         self._gateway_pid: int | None = None
-        self._is_temporary, self._is_quiet = is_temporary, is_quiet
+        self._is_temporary = is_temporary
+        self._is_quiet = is_quiet
         self._told: set[object] = set()
         self._stuck_since: float | None = None
 
@@ -60,7 +61,7 @@ class _Follower:
             holders = ", ".join(holder.seat for holder in status.mode.holders) or "a command"
             turns = tuple(holder.turn for holder in status.mode.holders)
             self._tell((status.mode.step, turns), f"{status.mode.position}: waiting for {holders}")
-            self._see_to_the_human(status)
+            self._handle_waits_for_human(status)
         return view
 
     def end(self, reason: str) -> None:
@@ -69,11 +70,13 @@ class _Follower:
     def _start(self) -> int | None:
         return rpc.call(self._room, methods.START_RUN, self._wanted).run
 
-    def _see_to_the_human(self, status: RoomView) -> None:
+    def _handle_waits_for_human(self, status: RoomView) -> None:
         turns = {holder.seat: holder.turn for holder in status.mode.holders}
-        if is_asked := HUMAN in turns and _is_at_a_terminal():
+        is_asked = HUMAN in turns and _is_at_a_terminal()
+        if is_asked:
             self._ask(turns.pop(HUMAN))
-        needs = ["the run needs the human's answer"] * (HUMAN in turns) + [
+        needs = ["the run needs the human's answer"] if HUMAN in turns else []
+        needs += [
             f"{seat.id} waits at a dialog ({seat.detail})"
             for seat in status.seats
             if seat.id in turns and seat.state == "asking"
@@ -91,8 +94,8 @@ class _Follower:
             return
         self._stuck_since = self._stuck_since or time.monotonic()
         if time.monotonic() - self._stuck_since > _UNSEEN_SECONDS[self._is_temporary]:
-            cure = "Open the room with `csp up`, where you can, and run this again."
-            self.end(f"{needs[0]}, and nobody is there to answer. {cure}")
+            hint = "Open the room with `csp up`, where you can, and run this again."
+            self.end(f"{needs[0]}, and nobody is there to answer. {hint}")
 
     def _ask(self, turn: int) -> None:
         if turn not in self._told:

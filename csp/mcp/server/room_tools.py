@@ -1,19 +1,21 @@
-"""One seat's tools, as calls to the gateway."""
+"""One seat's tools, as calls to the gateway. Results are short, since each word costs tokens."""
 
 import asyncio
 import itertools
+import json
 import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from csp.client import rpc
-from csp.mcp.server import results
 from csp.protocol import methods, room_tools
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.methods import Method, P, R
 from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
+from csp.protocol.search import Hits
+from csp.protocol.text import plain, shorten
 from csp.protocol.tools import ListTools, ToolResult, Tools
 from csp.storage.home import RoomHome
 from csp.system.tasks import start_task
@@ -22,9 +24,13 @@ Progress = Callable[[float, str], Awaitable[None]]  # (seconds so far, what is g
 
 _PROGRESS_SECONDS = 5
 _USUAL_HISTORY = 20
+_HISTORY_CHARS = 40_000
+_SMALLEST_EXCERPT = 200
 
 
 class RoomTools:
+    """Lists and calls the room's tools and its MCP servers' tools, with a seat's token."""
+
     def __init__(self, room: RoomHome, token: Callable[[], str]) -> None:
         self._room = room
         self._token = token
@@ -33,7 +39,7 @@ class RoomTools:
     async def tools(self, unlike: str | None = None) -> Tools:
         return await self._call(methods.LIST_TOOLS, ListTools(unlike=unlike, is_for_its_model=True))
 
-    async def ask_leave(self, wanted: RequestApproval) -> None:
+    async def request_approval(self, wanted: RequestApproval) -> None:
         """Return once it is allowed. After a restart of the gateway it is asked again."""
         await self._call(methods.REQUEST_APPROVAL, wanted)
 
@@ -71,7 +77,7 @@ class RoomTools:
         if "key" in tool.method.params.model_fields:
             params["key"] = os.urandom(12).hex()
         result = await self._call(tool.method, tool.method.parse_params(params))
-        return results.describe(name, result.model_dump())
+        return _describe_result(name, result.model_dump())
 
     async def _report_progress(self, progress: Progress, asked: str | None) -> None:
         for beat in itertools.count():
@@ -90,3 +96,52 @@ class RoomTools:
         return await rpc.call_async(
             self._room, method, params, await asyncio.to_thread(self._token)
         )
+
+
+def _describe_result(tool: str, result: dict[str, Any]) -> str:
+    match tool:
+        case "send":
+            woken = ", ".join(result["wakes"]) or "nobody"
+            return f"Sent as #{result['seq']}; it wakes {woken}. Do not repeat it in your reply."
+        case "ask":
+            return result["note"] if result["answer"] is None else plain(result["answer"])
+        case "history":
+            return _json({"messages": _messages(result["messages"]), "more": result["more"]})
+        case "search":
+            return Hits.model_validate(result).in_words
+        case "status":
+            return _json(_status(result))
+        case "peek" | "press":
+            return str(result["screen"])
+        case "remember":
+            return "Kept."
+        case "skill" | "propose":
+            return str(result["text"])
+        case "vote":
+            return "Your vote is cast. End your turn with NOOP."
+        case "working":
+            return "Noted."
+    return _json(result)
+
+
+def _messages(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    most = max(_HISTORY_CHARS // max(len(messages), 1), _SMALLEST_EXCERPT)
+    return [
+        {key: message[key] for key in ("seq", "from", "to")}
+        | {"content": shorten(plain(message["content"]), most)}
+        for message in messages
+    ]
+
+
+def _status(room: dict[str, Any]) -> dict[str, Any]:
+    facts = ("id", "role", "state", "detail", "waiting", "grants")
+    return {
+        "room": room["room"],
+        "mode": {key: value for key, value in room["mode"].items() if value},
+        "seats": [{key: seat[key] for key in facts if seat[key]} for seat in room["seats"]],
+        "guests": list(room["guests"]),
+    }
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -42,10 +42,14 @@ class _BoundedLines(io.TextIOWrapper):
 
 
 class RoomServer:
+    """An MCP server of the room's tools, and optionally of a workspace's."""
+
     def __init__(
-        self, seat: RoomTools, on_listed: Callable[[], None], bench: "ToolSet | None"
+        self, seat: RoomTools, on_listed: Callable[[], None], workspace: "ToolSet | None"
     ) -> None:
-        self._seat, self._on_listed, self._bench = seat, on_listed, bench
+        self._seat = seat
+        self._on_listed = on_listed
+        self._workspace = workspace
         self._listeners = InMemorySubscriptionBus()
         self._watching: asyncio.Task[None] | None = None
 
@@ -72,7 +76,7 @@ class RoomServer:
         self._on_listed()
         if self._watching is None:
             self._watching = start_task(self._watch(context.session, offered.digest))
-        tools = [*offered.tools, *(self._bench.tools.values() if self._bench else ())]
+        tools = [*offered.tools, *(self._workspace.tools.values() if self._workspace else ())]
         return types.ListToolsResult(tools=[_as_mcp(t) for t in tools if t.policy != "deny"])
 
     async def _call(
@@ -81,8 +85,8 @@ class RoomServer:
         async def progress(seconds: float, text: str) -> None:
             await context.session.report_progress(seconds, message=text)
 
-        if self._bench and params.name in self._bench.tools:
-            outcome = await self._bench.use(params.name, params.arguments or {})
+        if self._workspace and params.name in self._workspace.tools:
+            outcome = await self._workspace.use(params.name, params.arguments or {})
             result = ToolResult.of_text(outcome.text, outcome.is_error)
         else:
             result = await self._seat.use(params.name, params.arguments or {}, progress)

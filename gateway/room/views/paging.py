@@ -14,9 +14,11 @@ def take(
 ) -> tuple[list[T], bool]:
     """Return a page, oldest first, and whether there is more. `items` are in the span's order."""
     page: list[T] = []
-    chars, has_more = 0, False
+    chars = 0
+    has_more = False
     for item in items:
-        if has_more := len(page) == span.limit or chars >= MAX_PAGE_CHARS:
+        has_more = len(page) == span.limit or chars >= MAX_PAGE_CHARS
+        if has_more:
             break
         page.append(item)
         chars += chars_of(item)

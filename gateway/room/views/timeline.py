@@ -56,8 +56,8 @@ def conversations(room: Room) -> list[Conversation]:
 
 
 def _conversation(start: ConversationStart, opener: Record, end: int | None) -> Conversation:
-    remark = notices.of(opener)
-    words = opener.content if isinstance(opener, Message) else remark.text if remark else ""
+    notice = notices.of(opener)
+    words = opener.content if isinstance(opener, Message) else notice.text if notice else ""
     return Conversation(
         title=one_line(words[: 20 * _TITLE_CHARS], _TITLE_CHARS),
         after=start.after,
@@ -84,9 +84,9 @@ def _item(
         return TimelineItem(
             seq=record.seq, timestamp=record.timestamp, message=message, voted_for=author
         )
-    remark = notices.of(record)
+    notice = notices.of(record)
     return (
-        TimelineItem(seq=record.seq, timestamp=record.timestamp, remark=remark) if remark else None
+        TimelineItem(seq=record.seq, timestamp=record.timestamp, remark=notice) if notice else None
     )
 
 
