@@ -68,7 +68,7 @@ class Inbox:
         return [state.message(seq) for seq in sorted(taken)]
 
     async def send(self, content: str, to: str) -> int:
-        """Send a message that answers what its recipient had asked, or if it is to all, everything."""
+        """Send a message. It answers what its recipient asked, or everything if it is to all."""
         state = self._gateway.room.state
         taken = sorted(state.seats[self.name].submitted)[-100:]
         answers = [seq for seq in taken if to in (EVERYONE, state.message(seq).sender)]

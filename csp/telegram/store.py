@@ -36,7 +36,7 @@ class Written(BaseModel):
 
     seq: int
     message_id: int
-    told: list[str] = []  # its delivery_problems
+    told: list[str] = []  # the problems that the chat has been told of
 
 
 class Chat(BaseModel):

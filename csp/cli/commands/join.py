@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def prepare(words: list[str]) -> list[str]:
-    """Mark an invitation that is left out, or argparse would take the command's name for it."""
+    """Turn the words after `--` into flags, or argparse could take one for the invitation."""
     if "--" not in words:
         return words
     cut = words.index("--")
