@@ -9,7 +9,7 @@ from csp.config.csp_toml import ChatSettings
 from csp.launcher.slash_commands import local_commands
 from csp.protocol.lines import OutputBlock
 from csp.protocol.text import plain
-from csp.slash import CommandContext, Commands, SlashCommand, arguments, said
+from csp.slash import CommandContext, Commands, SlashCommand, arguments, paragraph
 from csp.storage.home import RoomHome
 
 _VI_KEYS = {
@@ -49,9 +49,9 @@ async def _copy(
 ) -> list[OutputBlock]:
     message = await arguments.message(context, argument)
     copy(plain(message.content))
-    return said(f"Copied #{message.seq}.")
+    return paragraph(f"Copied #{message.seq}.")
 
 
 async def _quit(leave: Callable[[], None], context: CommandContext, _: str) -> list[OutputBlock]:
     leave()
-    return said("The room stays open. `csp up` returns to it, and `csp down` closes it.")
+    return paragraph("The room stays open. `csp up` returns to it, and `csp down` closes it.")

@@ -18,7 +18,7 @@ from csp.chat.connection import RoomConnection
 from csp.chat.input_history import InputHistory
 from csp.chat.styles import Palette
 from csp.chat.themed_app import ThemedApp
-from csp.chat.unsent import Unsent, UnsentLine
+from csp.chat.unsent import UnsentLine, UnsentLines
 from csp.client.retries import CutOff
 from csp.config.csp_toml import ChatSettings
 from csp.protocol.errors import CspError, Unreachable
@@ -58,8 +58,8 @@ class InputApp(ThemedApp):
         self._seen_before_typing: InView | None = None
         self._was_empty = True
         self.approvals_drawn: list[str] = []
-        self._unsent = Unsent.new(connection.room)
-        self._taken_over: list[Unsent] = []
+        self._unsent = UnsentLines.new(connection.room)
+        self._taken_over: list[UnsentLines] = []
         # Entered again, it keeps its key, since it may have counted.
         self._refused: UnsentLine | None = None
         self._entered_at = 0.0  # when the line was entered that the present queue began with
@@ -144,7 +144,7 @@ class InputApp(ThemedApp):
 
     def take_over_unsent(self) -> None:
         """Go on with what a chat had not sent when it crashed, or was closed."""
-        for unsent in Unsent.abandoned(self.connection.room):
+        for unsent in UnsentLines.abandoned(self.connection.room):
             if unsent.draft and self._composer.text:
                 self._input_history.remember(unsent.draft, self._input_history.address)
             elif unsent.draft:
@@ -154,7 +154,7 @@ class InputApp(ThemedApp):
             self._taken_over.append(unsent)
             self.run_worker(self._send_all(unsent))
 
-    async def _send_all(self, unsent: Unsent) -> None:
+    async def _send_all(self, unsent: UnsentLines) -> None:
         async with self._in_order:
             while unsent.lines:
                 line = unsent.lines[0]
@@ -228,7 +228,7 @@ class InputApp(ThemedApp):
     def _command_in(self, text: str) -> str | None:
         with contextlib.suppress(CspError):
             meaning = entry.read(text, [], [], self._commands)
-            return meaning.name if isinstance(meaning, entry.Invocation) else None
+            return meaning.name if isinstance(meaning, entry.CommandEntry) else None
         return None
 
     def _keep_draft(self) -> None:

@@ -36,7 +36,7 @@ class _Stored(Model):
     draft: str
 
 
-class Unsent:
+class UnsentLines:
     """One chat's lines, oldest first. If the disk fails, they are still kept in memory."""
 
     def __init__(self, path: Path, lock: FileIO | None = None) -> None:
@@ -47,11 +47,11 @@ class Unsent:
         self._lock = lock
 
     @classmethod
-    def new(cls, room: RoomHome) -> "Unsent":
+    def new(cls, room: RoomHome) -> "UnsentLines":
         return cls(room.unsent / f"{time.time_ns()}.json")
 
     @classmethod
-    def abandoned(cls, room: RoomHome) -> list["Unsent"]:
+    def abandoned(cls, room: RoomHome) -> list["UnsentLines"]:
         """Take over what the chats that have ended left behind."""
         taken = []
         for path in sorted(room.unsent.glob("*.json")):

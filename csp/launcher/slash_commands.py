@@ -16,7 +16,7 @@ from csp.parsing import run_controls
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
 from csp.protocol.text import plain
-from csp.slash import CommandContext, Commands, SlashCommand, said
+from csp.slash import CommandContext, Commands, SlashCommand, paragraph
 from csp.slash.room import start_run, wanted_run
 from csp.storage import files
 from csp.storage.home import RoomHome
@@ -65,10 +65,10 @@ async def _add(room: RoomHome, context: CommandContext, argument: str) -> list[O
     stdout, stderr = (plain(data.decode(errors="replace")) for data in output)
     if process.returncode:  # a usage error ends with its cause
         raise CspError(stderr.strip().rpartition("\n")[2].removeprefix("csp: "))
-    return said((stderr + stdout).strip("\n"))
+    return paragraph((stderr + stdout).strip("\n"))
 
 
 async def _remove(room: RoomHome, context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whom to remove: /remove NAME")
-    return said(f"Removed {await asyncio.to_thread(rooms.remove_seat, room, argument)}.")
+    return paragraph(f"Removed {await asyncio.to_thread(rooms.remove_seat, room, argument)}.")

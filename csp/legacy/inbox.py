@@ -20,7 +20,7 @@ PROFILE = "0.1-inbox"
 _ONLINE_SECONDS = 60
 
 
-class Inbox:
+class PollingSeat:
     def __init__(self, gateway: Gateway, token_info: TokenInfo) -> None:
         self.name = token_info.seat
         self.last_seen = 0.0  # never, since the gateway started

@@ -9,7 +9,7 @@ from csp.gateway.connections import Session
 from csp.gateway.gateway import Gateway
 from csp.gateway.rpc import dispatch
 from csp.legacy import inbox, wire
-from csp.legacy.inbox import Inbox
+from csp.legacy.inbox import PollingSeat
 from csp.legacy.wire import Json
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
@@ -30,14 +30,14 @@ class NotFound(Exception):
     pass
 
 
-class OldRoom:
+class LegacyRoom:
     """The room as 0.1's routes see it."""
 
     def __init__(self, gateway: Gateway, token_info: TokenInfo) -> None:
         self._gateway = gateway
         self._state = gateway.room.state
         self._owner = Session(token_info)
-        self._inboxes: dict[str, Inbox] = {}
+        self._inboxes: dict[str, PollingSeat] = {}
         self._human_has_read: int | None = None  # None until a program asks to be the human
 
     async def reopen_inboxes(self) -> None:
@@ -172,16 +172,16 @@ class OldRoom:
             if wire.seat(old["to"]) in (HUMAN, EVERYONE)
         ]
 
-    async def _open_inbox(self, token: str) -> Inbox:
+    async def _open_inbox(self, token: str) -> PollingSeat:
         if (token_info := self._gateway.tokens.find(token)) is None:
             raise NotFound("Agent not found")  # it was removed in the same moment
         if earlier := self._inboxes.get(token_info.seat):
             earlier.close()
-        opened = self._inboxes[token_info.seat] = Inbox(self._gateway, token_info)
+        opened = self._inboxes[token_info.seat] = PollingSeat(self._gateway, token_info)
         await opened.attach()
         return opened
 
-    def _inbox(self, name: str) -> Inbox | None:
+    def _inbox(self, name: str) -> PollingSeat | None:
         found = self._inboxes.get(name)
         return None if found is None or found.is_void else found
 

@@ -17,7 +17,7 @@ from csp.gateway.http.auth_guard import AuthStyle, Guarded, Route
 from csp.gateway.http.websocket import ServerWebSocket
 from csp.gateway.rpc import dispatch, json_rpc
 from csp.legacy import token, wire
-from csp.legacy.room import NotFound, OldRoom
+from csp.legacy.room import LegacyRoom, NotFound
 from csp.legacy.wire import Json
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
@@ -39,13 +39,13 @@ async def adapter(gateway: Gateway, config: Config) -> list[Route]:
     token_info = gateway.tokens.named(token.ID)
     if token_info is None:
         return []
-    room = OldRoom(gateway, token_info)
+    room = LegacyRoom(gateway, token_info)
     await room.reopen_inboxes()
     return _Routes(gateway, room, config.timeouts.heartbeat).all()
 
 
 class _Routes:
-    def __init__(self, gateway: Gateway, room: OldRoom, heartbeat: float) -> None:
+    def __init__(self, gateway: Gateway, room: LegacyRoom, heartbeat: float) -> None:
         self._gateway = gateway
         self._room = room
         self._heartbeat = heartbeat

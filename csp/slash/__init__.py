@@ -3,7 +3,7 @@
 The gateway runs this for `line.enter`. A client with commands of its own runs it itself.
 """
 
-from csp.slash.command import CommandContext, Commands, SlashCommand, fixed, said, table
+from csp.slash.command import CommandContext, Commands, SlashCommand, fixed, paragraph, table
 from csp.slash.lines import COMMANDS, complete, enter, with_help
 
 __all__ = [
@@ -14,7 +14,7 @@ __all__ = [
     "complete",
     "enter",
     "fixed",
-    "said",
+    "paragraph",
     "table",
     "with_help",
 ]

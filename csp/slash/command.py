@@ -10,7 +10,7 @@ from csp.protocol.rooms import RoomView
 from csp.protocol.text import plain
 
 
-class Caller(Protocol):
+class CallMethod(Protocol):
     async def __call__(self, method: Method[P, R], params: P, /) -> R: ...
 
 
@@ -18,7 +18,7 @@ class Caller(Protocol):
 class CommandContext:
     """What a command knows of the room, and how it calls the gateway."""
 
-    call: Caller
+    call: CallMethod
     me: str  # the seat of whoever types
     room: RoomView
     in_view: InView
@@ -36,7 +36,7 @@ class SlashCommand:
 Commands = Mapping[str, SlashCommand]
 
 
-def said(text: str) -> list[OutputBlock]:
+def paragraph(text: str) -> list[OutputBlock]:
     return [OutputBlock(text=plain(text))]
 
 

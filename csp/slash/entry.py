@@ -24,21 +24,21 @@ _LIKELY_GUESSES = {
 
 
 @dataclass(frozen=True)
-class Say:
+class MessageEntry:
     to: list[str]  # empty for every agent
     text: str  # empty if only the address changes
     urgent: bool = False
 
 
 @dataclass(frozen=True)
-class Invocation:
+class CommandEntry:
     name: str
     argument: str
 
 
 def read(
     line: str, address: list[str], seats: Collection[str], commands: Collection[str]
-) -> Say | Invocation | HistoryQuery:
+) -> MessageEntry | CommandEntry | HistoryQuery:
     """Parse a line. `address` is where the last message went. A mistake raises CspError."""
     line = line.strip("\n").rstrip()
     start = line.lstrip()
@@ -49,7 +49,7 @@ def read(
         if name not in commands:
             hint = _LIKELY_GUESSES.get(name) or did_you_mean(name, commands, "/")
             raise CspError(f"There is no command /{name}.{hint or ' /help lists them.'}")
-        return Invocation(name, command[2] or "")
+        return CommandEntry(name, command[2] or "")
     if (glued := re.match(r"/(\w+)/", start)) and glued[1].lower() in commands:
         raise CspError(f"/{glued[1]} is still in front of this. Delete it first.")
     if query := parse_query(start):
@@ -73,10 +73,12 @@ def read(
         raise CspError(f"{gone} is no longer here. Start with @all, or with another name.")
     if urgent and not text:
         raise CspError("Write the urgent message after the !")
-    return Say([] if EVERYONE in names else list(dict.fromkeys(names)) or address, text, urgent)
+    return MessageEntry(
+        [] if EVERYONE in names else list(dict.fromkeys(names)) or address, text, urgent
+    )
 
 
-def next_address(say: Say, address: list[str], shells: Collection[str]) -> list[str]:
+def next_address(say: MessageEntry, address: list[str], shells: Collection[str]) -> list[str]:
     """Return where the next line goes. A shell would run it, so stays only if named alone."""
     return address if say.text and set(say.to) & set(shells) else say.to
 

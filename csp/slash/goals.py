@@ -12,7 +12,7 @@ from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
 from csp.protocol.seat_choice import ChooseSeat
 from csp.protocol.usage import MEASURES, Limits, read_limit
-from csp.slash.command import CommandContext, SlashCommand, fixed, said, table
+from csp.slash.command import CommandContext, SlashCommand, fixed, paragraph, table
 
 _USAGE = (
     "Write it as: /goal create TEXT [--check 'COMMAND'] [--agents A,B] [--max-tokens N] [--yes], "
@@ -54,14 +54,14 @@ async def _create(context: CommandContext, argument: str) -> list[OutputBlock]:
 
 async def _list(context: CommandContext, _: str) -> list[OutputBlock]:
     goals = (await context.call(methods.LIST_GOALS, Nothing())).goals
-    return table((goal.position, goal.title) for goal in goals) if goals else said(_USAGE)
+    return table((goal.position, goal.title) for goal in goals) if goals else paragraph(_USAGE)
 
 
 async def _show(context: CommandContext, argument: str) -> list[OutputBlock]:
     goal = await context.call(methods.GET_GOAL, _one(context, argument))
     lines = [f"{goal.position}: {goal.title}", goal.reason, goal.proposal, goal.next_step]
     return [
-        *said("\n".join(filter(None, lines))),
+        *paragraph("\n".join(filter(None, lines))),
         *table((task.id, f"{task.state}: {task.latest or task.title}") for task in goal.tasks),
         *fixed("\n".join(event.text for event in goal.timeline[-_LAST_EVENTS:])),
     ]
@@ -69,7 +69,7 @@ async def _show(context: CommandContext, argument: str) -> list[OutputBlock]:
 
 async def _plan(context: CommandContext, argument: str) -> list[OutputBlock]:
     goal = await context.call(methods.GET_GOAL, _one(context, argument))
-    return fixed(goal.checklist) if goal.checklist else said(f"{goal.id} has no plan yet.")
+    return fixed(goal.checklist) if goal.checklist else paragraph(f"{goal.id} has no plan yet.")
 
 
 async def _result(context: CommandContext, argument: str) -> list[OutputBlock]:
@@ -112,7 +112,7 @@ async def _cancel(context: CommandContext, argument: str) -> list[OutputBlock]:
 
 async def _route(context: CommandContext, text: str) -> list[OutputBlock]:
     choice = await context.call(methods.CHOOSE_SEAT, ChooseSeat(text=text))
-    return said(f"@auto would choose {choice.seat}: {choice.reason}")
+    return paragraph(f"@auto would choose {choice.seat}: {choice.reason}")
 
 
 def _one(context: CommandContext, name: str) -> OneGoal:

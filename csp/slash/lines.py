@@ -12,7 +12,7 @@ from csp.protocol.messages import ListMessages, Send
 from csp.protocol.model import describe
 from csp.protocol.text import count
 from csp.slash import entry, goals, memory, oversight, room, usage
-from csp.slash.command import CommandContext, Commands, SlashCommand, said, table
+from csp.slash.command import CommandContext, Commands, SlashCommand, paragraph, table
 
 _HOW_TO_WRITE = {
     "@NAME text": "to one or more seats; the address stays until @all",
@@ -50,9 +50,9 @@ async def enter(
     seats = context.room.others_than(context.me)
     try:
         match entry.read(line, [] if context.in_view.own_turn else address, seats, commands):
-            case entry.Say() as say:
+            case entry.MessageEntry() as say:
                 return await _say(context, say, address)
-            case entry.Invocation(name, argument):
+            case entry.CommandEntry(name, argument):
                 return LineResult(
                     address=address, output=await commands[name].run(context, argument)
                 )
@@ -76,7 +76,7 @@ def complete(
     )
 
 
-async def _say(context: CommandContext, say: entry.Say, address: list[str]) -> LineResult:
+async def _say(context: CommandContext, say: entry.MessageEntry, address: list[str]) -> LineResult:
     if say.to or not context.in_view.own_turn:  # the answer to a turn leaves the address as it was
         shells = [seat.id for seat in context.room.seats if seat.literal]
         address = entry.next_address(say, address, shells)
@@ -95,5 +95,5 @@ async def _say(context: CommandContext, say: entry.Say, address: list[str]) -> L
 async def _query(context: CommandContext, query: HistoryQuery, address: list[str]) -> LineResult:
     search = ListMessages(limit=query.limit, sender=query.sender, to=query.to)
     messages = (await context.call(methods.LIST_MESSAGES, search)).messages
-    heading = said(f"From the log, {count(len(messages), 'message')}:")
+    heading = paragraph(f"From the log, {count(len(messages), 'message')}:")
     return LineResult(address=address, output=heading, messages=messages)

@@ -7,7 +7,7 @@ from csp.protocol.memory import AddFact, RemoveFact
 from csp.protocol.model import Nothing
 from csp.protocol.search import KINDS, SearchQuery
 from csp.protocol.text import one_line
-from csp.slash.command import CommandContext, SlashCommand, fixed, said, table
+from csp.slash.command import CommandContext, SlashCommand, fixed, paragraph, table
 
 _HITS = 5
 _TOKENS = 600  # about a pane full
@@ -15,9 +15,11 @@ _TOKENS = 600  # about a pane full
 
 async def _remember(context: CommandContext, argument: str) -> list[OutputBlock]:
     if argument:
-        return said(f"Kept as {(await context.call(methods.REMEMBER, AddFact(text=argument))).id}.")
+        return paragraph(
+            f"Kept as {(await context.call(methods.REMEMBER, AddFact(text=argument))).id}."
+        )
     if not (facts := (await context.call(methods.LIST_FACTS, Nothing())).facts):
-        return said("The memory is empty. /remember TEXT adds to it.")
+        return paragraph("The memory is empty. /remember TEXT adds to it.")
     return table(((fact.id, fact.author, fact.text) for fact in facts), ("ID", "BY", "FACT"))
 
 
@@ -31,8 +33,8 @@ async def _forget(context: CommandContext, argument: str) -> list[OutputBlock]:
 async def _skills(context: CommandContext, _: str) -> list[OutputBlock]:
     found = await context.call(methods.LIST_SKILLS, Nothing())
     rows = [(skill.name, one_line(skill.description)) for skill in found.skills]
-    listed = table(rows) if rows else said("There are none. One is .csp/skills/NAME/SKILL.md.")
-    return [*listed, *(block for problem in found.problems for block in said(problem))]
+    listed = table(rows) if rows else paragraph("There are none. One is .csp/skills/NAME/SKILL.md.")
+    return [*listed, *(block for problem in found.problems for block in paragraph(problem))]
 
 
 async def _search(context: CommandContext, argument: str) -> list[OutputBlock]:
@@ -44,8 +46,8 @@ async def _search(context: CommandContext, argument: str) -> list[OutputBlock]:
         methods.SEARCH, SearchQuery(query=query, kinds=kinds, limit=_HITS, tokens=_TOKENS)
     )
     shown = fixed("\n\n".join(hit.in_words for hit in found.hits))
-    notes = (block for note in found.notes for block in said(note))
-    return [*(shown if found.hits else said("Nothing matches.")), *notes]
+    notes = (block for note in found.notes for block in paragraph(note))
+    return [*(shown if found.hits else paragraph("Nothing matches.")), *notes]
 
 
 COMMANDS = {

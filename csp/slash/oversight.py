@@ -11,7 +11,7 @@ from csp.protocol.model import Nothing
 from csp.protocol.terminals import Access, GrantTerminal, Peek
 from csp.protocol.text import shorten
 from csp.slash import arguments
-from csp.slash.command import CommandContext, SlashCommand, fixed, said, table
+from csp.slash.command import CommandContext, SlashCommand, fixed, paragraph, table
 
 _FLAGS: dict[str, Reach] = {"--always": "same", "--tool": "tool"}
 _ID = re.compile(r"[aA]\d+")
@@ -53,7 +53,9 @@ async def _approvals(context: CommandContext, argument: str) -> list[OutputBlock
     name = argument.lower()
     waiting = (await context.call(methods.LIST_APPROVALS, Nothing())).approvals
     blocks = [block for a in waiting if name in ("", a.id) for block in _in_full(a, bool(name))]
-    return blocks or said(f"{name} does not wait for you." if name else "Nothing waits for you.")
+    return blocks or paragraph(
+        f"{name} does not wait for you." if name else "Nothing waits for you."
+    )
 
 
 def _in_full(approval: Approval, is_whole: bool) -> list[OutputBlock]:
@@ -61,9 +63,9 @@ def _in_full(approval: Approval, is_whole: bool) -> list[OutputBlock]:
     detail = approval.detail
     ways = {"allow": f"/approve {name}", "deny": f"/deny {name}", "answer": f"/answer {name} TEXT"}
     return [
-        *said(f"{name}  {approval.seat}  {approval.kind}: {approval.summary}"),
+        *paragraph(f"{name}  {approval.seat}  {approval.kind}: {approval.summary}"),
         *(fixed(detail if is_whole else shorten(detail, _USUAL_CHARS)) if detail else []),
-        *said(" · ".join(ways[v] for v in approval.verdicts) or "Answer it in its pane."),
+        *paragraph(" · ".join(ways[v] for v in approval.verdicts) or "Answer it in its pane."),
     ]
 
 
@@ -71,12 +73,12 @@ async def _rules(context: CommandContext, argument: str) -> list[OutputBlock]:
     match argument.lower().split():
         case ["revoke", name]:
             (rule,) = (await context.call(methods.REVOKE_RULE, OneRule(id=name))).rules
-            return said(f"Revoked {rule.id}.")
+            return paragraph(f"Revoked {rule.id}.")
         case [] | ["list"]:
             rules = (await context.call(methods.LIST_RULES, Nothing())).rules
             rows = [(r.id, r.seat, r.verdict, r.tool, r.summary) for r in rules]
             heading = ("ID", "SEAT", "VERDICT", "TOOL", "FOR")
-            return table(rows, heading) if rows else said("No rule answers for you.")
+            return table(rows, heading) if rows else paragraph("No rule answers for you.")
     raise CspError("Write /rules revoke ID, with an id from /rules.")
 
 

@@ -13,7 +13,7 @@ from csp.protocol.runs import EndRun, NextTurn, StartRun
 from csp.protocol.seats import Configure, OneSeat
 from csp.protocol.text import count
 from csp.slash import arguments
-from csp.slash.command import CommandContext, SlashCommand, said, table
+from csp.slash.command import CommandContext, SlashCommand, paragraph, table
 
 
 async def _agents(context: CommandContext, _: str) -> list[OutputBlock]:
@@ -25,7 +25,7 @@ async def _agents(context: CommandContext, _: str) -> list[OutputBlock]:
             *([f"{seat.waiting} waiting ({seat.held})"] if seat.waiting else []),
         ]
         rows.append((seat.id, "\n".join(facts)))
-    return table(rows) if rows else said("No agents yet: /add SEAT")
+    return table(rows) if rows else paragraph("No agents yet: /add SEAT")
 
 
 async def _status(context: CommandContext, argument: str) -> list[OutputBlock]:
@@ -56,7 +56,7 @@ def wanted_run(argument: str) -> StartRun:
 
 async def start_run(context: CommandContext, wanted: StartRun) -> list[OutputBlock]:
     started = await context.call(methods.START_RUN, wanted.model_copy(update={"key": context.key}))
-    return [] if started.run else said("Anyone may speak.")
+    return [] if started.run else paragraph("Anyone may speak.")
 
 
 async def _mode(context: CommandContext, argument: str) -> list[OutputBlock]:
@@ -96,24 +96,24 @@ async def _configure(
     seats = [name for name in names.replace(",", " ").split() if name.lstrip("@") != "all"]
     wanted = Configure.model_validate({"seats": seats, **change})
     changed = (await context.call(methods.CONFIGURE, wanted)).seats
-    return said(outcome.format(", ".join(changed) or "nobody"))
+    return paragraph(outcome.format(", ".join(changed) or "nobody"))
 
 
 async def _force(context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
         raise CspError("Say whose screen to overrule: /force NAME")
     (seat,) = (await context.call(methods.FORCE, OneSeat(seat=argument))).seats
-    return said(f"Typing into {seat}, whatever its screen shows.")
+    return paragraph(f"Typing into {seat}, whatever its screen shows.")
 
 
 async def _continue(context: CommandContext, _: str) -> list[OutputBlock]:
     released = (await context.call(methods.CONTINUE, Nothing())).released
-    return said(f"Released {count(released, 'message')}." if released else "Nothing was held.")
+    return paragraph(f"Released {count(released, 'message')}." if released else "Nothing was held.")
 
 
 async def _retry(context: CommandContext, argument: str) -> list[OutputBlock]:
     again = await context.call(methods.RETRY, Retry(seq=arguments.seq(argument)))
-    return said(f"Sending #{again.seq} to {', '.join(again.seats)} again.")
+    return paragraph(f"Sending #{again.seq} to {', '.join(again.seats)} again.")
 
 
 LOOKING = {

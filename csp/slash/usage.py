@@ -7,7 +7,7 @@ from csp.protocol.lines import OutputBlock
 from csp.protocol.model import Nothing
 from csp.protocol.usage import GetUsage, SetBudget
 from csp.slash import arguments
-from csp.slash.command import CommandContext, SlashCommand, said, table
+from csp.slash.command import CommandContext, SlashCommand, paragraph, table
 
 
 async def _usage(context: CommandContext, argument: str) -> list[OutputBlock]:
@@ -31,7 +31,7 @@ async def _budget(context: CommandContext, argument: str) -> list[OutputBlock]:
             scope=scope, limits={unit: flags[unit] for unit in units}, reset="reset" in flags
         )
         await context.call(methods.SET_BUDGET, change)
-    return said((await context.call(methods.STATUS, Nothing())).usage.in_words)
+    return paragraph((await context.call(methods.STATUS, Nothing())).usage.in_words)
 
 
 async def _context(context: CommandContext, argument: str) -> list[OutputBlock]:
@@ -41,7 +41,9 @@ async def _context(context: CommandContext, argument: str) -> list[OutputBlock]:
     wanted = GetContext(seat=seat, message=arguments.seq(message.strip()))
     report = await context.call(methods.GET_CONTEXT, wanted)
     heading, *rows = report.sizes()
-    return [block for problem in report.problems for block in said(problem)] + table(rows, heading)
+    return [block for problem in report.problems for block in paragraph(problem)] + table(
+        rows, heading
+    )
 
 
 COMMANDS = {

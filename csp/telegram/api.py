@@ -43,7 +43,7 @@ class Rejected(CspError):
         return self.status in (401, 404)
 
 
-class Api:
+class BotApi:
     """One bot's client of the Bot API."""
 
     def __init__(self, http: aiohttp.ClientSession, url: str, token: str) -> None:
@@ -113,10 +113,10 @@ class Api:
 
 
 @contextlib.asynccontextmanager
-async def connect(url: str, token: str) -> AsyncIterator[Api]:
+async def connect(url: str, token: str) -> AsyncIterator[BotApi]:
     connector = aiohttp.TCPConnector(ssl=tls.trusting_the_system())
     async with aiohttp.ClientSession(connector=connector) as http:
-        yield Api(http, url, token)
+        yield BotApi(http, url, token)
 
 
 def bot_of(token: str) -> int | None:

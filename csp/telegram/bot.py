@@ -12,11 +12,11 @@ from csp.protocol.errors import Unreachable
 from csp.security import audit
 from csp.system.backoff import backoff
 from csp.telegram import api, pastes, render
-from csp.telegram.inbox import Inbox
-from csp.telegram.outbox import Outbox
-from csp.telegram.room import RoomClient
-from csp.telegram.store import Chat, Store, Unpaired
-from csp.telegram.wire import Update, User
+from csp.telegram.api_types import Update, User
+from csp.telegram.inbox import ChatInbox
+from csp.telegram.outbox import ChatOutbox
+from csp.telegram.room_client import RoomClient
+from csp.telegram.store import BotStore, PairedChat, Unpaired
 
 _POLL_SECONDS = 50
 _KINDS = ("message", "edited_message", "callback_query")
@@ -37,13 +37,13 @@ class _Stopped(Exception):
 class Bot:
     """The running bot: one poll loop, and an inbox and an outbox for each paired user."""
 
-    def __init__(self, telegram: api.Api, store: Store, taken_over: float) -> None:
+    def __init__(self, telegram: api.BotApi, store: BotStore, taken_over: float) -> None:
         self._api = telegram
         self._store = store
         self._taken_over = taken_over
         self._client = RoomClient(store.room, self._wake)
         self._tasks = asyncio.TaskGroup()
-        self._chats: dict[int, tuple[Inbox, Outbox]] = {}
+        self._chats: dict[int, tuple[ChatInbox, ChatOutbox]] = {}
         self._has_reported_conflict = False
         self._newest = (0, 0.0)  # an update's id, and when it was first seen
 
@@ -165,7 +165,7 @@ class Bot:
                 )
                 now = datetime.now(UTC).isoformat(timespec="seconds")
                 state.chats.setdefault(
-                    user.id, Chat(name=user.label, username=user.username, paired=now)
+                    user.id, PairedChat(name=user.label, username=user.username, paired=now)
                 )
                 state.offer = None
             elif verdict == "wrong" and user.id not in state.chats:
@@ -180,10 +180,13 @@ class Bot:
         self._tell_all(f"⚠ {user.label} is now paired with this room too.", but=user.id)
         await self._chat(user.id).welcome()
 
-    def _chat(self, user: int) -> Inbox:
+    def _chat(self, user: int) -> ChatInbox:
         if user not in self._chats:
-            outbox = Outbox(self._api, self._client, self._store, user)
-            self._chats[user] = Inbox(self._api, self._client, self._store, outbox, user), outbox
+            outbox = ChatOutbox(self._api, self._client, self._store, user)
+            self._chats[user] = (
+                ChatInbox(self._api, self._client, self._store, outbox, user),
+                outbox,
+            )
             self._tasks.create_task(outbox.run()).add_done_callback(lambda _: self._chats.pop(user))
         return self._chats[user][0]
 

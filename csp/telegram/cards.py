@@ -14,19 +14,19 @@ from csp.protocol.errors import CspError
 from csp.protocol.model import Nothing
 from csp.protocol.text import one_line
 from csp.telegram import render
-from csp.telegram.room import RoomClient
+from csp.telegram.room_client import RoomClient
 from csp.telegram.sender import Sender
-from csp.telegram.store import Card, Store
+from csp.telegram.store import ApprovalCard, BotStore
 
 _BURIED_UNDER = 8  # messages
 _MAX_OPTIONS = 12
 _LABELS = {"allow": "Approve", "deny": "Deny"}
 
 
-class Cards:
+class ApprovalCards:
     """Keeps one chat's cards in step with the approvals, with at most one change a call."""
 
-    def __init__(self, client: RoomClient, store: Store, sender: Sender, user: int) -> None:
+    def __init__(self, client: RoomClient, store: BotStore, sender: Sender, user: int) -> None:
         self._client = client
         self._store = store
         self._sender = sender
@@ -64,13 +64,15 @@ class Cards:
                 return True
         return False
 
-    async def _post(self, approval: Approval, rings: bool, instead_of: Card | None = None) -> None:
+    async def _post(
+        self, approval: Approval, rings: bool, instead_of: ApprovalCard | None = None
+    ) -> None:
         is_hushed = rings and bool(self._sender.quiet_seconds())
         message_id = await self._sender.send(
             render.card(approval), rings, keyboard=_keyboard(approval)
         )
         with self._store.edit_chat(self._user) as chat:
-            card = Card(
+            card = ApprovalCard(
                 approval=approval.id,
                 since=approval.since,
                 summary=approval.summary,
@@ -81,7 +83,7 @@ class Cards:
             )
             chat.cards = [*(other for other in chat.cards if other != instead_of), card]
 
-    async def _outcome(self, card: Card) -> str | None:
+    async def _outcome(self, card: ApprovalCard) -> str | None:
         """Return how it was settled, or None while the seat may still refuse the answer."""
         if card.seq > self._head:
             return f"{card.approval} has gone"
@@ -93,7 +95,7 @@ class Cards:
                     return f"{card.approval} has gone"
         return None
 
-    async def _close(self, card: Card, outcome: str) -> None:
+    async def _close(self, card: ApprovalCard, outcome: str) -> None:
         await self._sender.rewrite(card.message_id, render.closed_card(card.summary, outcome))
         with self._store.edit_chat(self._user) as chat:
             chat.cards = [other for other in chat.cards if other != card]

@@ -6,10 +6,10 @@ from functools import partial
 from csp import slash
 from csp.launcher.slash_commands import local_commands
 from csp.protocol.lines import OutputBlock
-from csp.slash import CommandContext, Commands, SlashCommand, arguments, said
+from csp.slash import CommandContext, Commands, SlashCommand, arguments, paragraph
 from csp.telegram import quiet_hours, render
 from csp.telegram.spans import Part
-from csp.telegram.store import Store
+from csp.telegram.store import BotStore
 
 # Telegram's menu sends a command at once, with no argument. So it has only those that look.
 MENU = ("status", "approvals", "usage", "modes", "rules", "quiet", "help")
@@ -17,7 +17,7 @@ MENU = ("status", "approvals", "usage", "modes", "rules", "quiet", "help")
 _GESTURES = {"a reply": "goes to that message's sender, or answers that question"}
 
 
-def for_bot(store: Store, answer: Callable[[list[Part]], None]) -> Commands:
+def for_bot(store: BotStore, answer: Callable[[list[Part]], None]) -> Commands:
     own = {
         "show": SlashCommand(
             "[#]", "a message in full, by default the last", partial(_show, answer)
@@ -36,7 +36,7 @@ async def _show(
     return []
 
 
-async def _quiet(store: Store, context: CommandContext, argument: str) -> list[OutputBlock]:
+async def _quiet(store: BotStore, context: CommandContext, argument: str) -> list[OutputBlock]:
     with store.edit() as state:
         state.quiet = quiet_hours.read(argument) if argument else state.quiet
-    return said(quiet_hours.in_words(state.quiet))
+    return paragraph(quiet_hours.in_words(state.quiet))

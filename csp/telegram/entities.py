@@ -2,12 +2,12 @@
 
 import re
 
-from csp.telegram.wire import Entity, Message
+from csp.telegram.api_types import Entity, TelegramMessage
 
 _MARKS = {"bold": "**", "italic": "__", "strikethrough": "~~", "spoiler": "||", "code": "`"}
 
 
-def line_of(message: Message) -> str:
+def line_of(message: TelegramMessage) -> str:
     data = message.text.encode("utf-16-le")
     insertions: list[tuple[int, int, str]] = []  # where; in which order there; what
     for rank, entity in enumerate(sorted(message.entities, key=lambda e: -e.length), 1):
@@ -23,7 +23,7 @@ def line_of(message: Message) -> str:
     return f"Forwarded:\n{line}" if message.forward_origin else line
 
 
-def author_of(shown: Message) -> str | None:
+def author_of(shown: TelegramMessage) -> str | None:
     """Return the sender in the heading of one of the bot's own messages."""
     lengths = (e.length for e in shown.entities if (e.type, e.offset) == ("underline", 0))
     return next((shown.text[:length] for length in lengths), None)

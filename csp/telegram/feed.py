@@ -12,10 +12,10 @@ from csp.protocol.names import HUMAN
 from csp.protocol.text import count
 from csp.protocol.timeline import TimelineItem, TimelineNotice
 from csp.telegram import render
-from csp.telegram.room import RoomClient
+from csp.telegram.room_client import RoomClient
 from csp.telegram.sender import Sender
 from csp.telegram.spans import Part
-from csp.telegram.store import Store, Written
+from csp.telegram.store import BotStore, TrackedMessage
 
 MOST_BEHIND = 50  # a minute's worth of sending
 
@@ -26,7 +26,7 @@ _OPEN = WAITING | {"submitted"}
 class Feed:
     """Sends the timeline to one chat, a part at a time."""
 
-    def __init__(self, client: RoomClient, store: Store, sender: Sender, user: int) -> None:
+    def __init__(self, client: RoomClient, store: BotStore, sender: Sender, user: int) -> None:
         self._client = client
         self._store = store
         self._sender = sender
@@ -41,7 +41,7 @@ class Feed:
             sent = await self._client.call(methods.SEND, message)
             with self._store.edit_chat(self._user) as chat:
                 if all(each.seq != sent.seq for each in chat.written):
-                    chat.written.append(Written(seq=sent.seq, message_id=message_id))
+                    chat.written.append(TrackedMessage(seq=sent.seq, message_id=message_id))
         return sent
 
     async def advance(self) -> bool:

@@ -18,11 +18,11 @@ from csp.protocol.rooms import RoomView
 from csp.protocol.text import one_line
 from csp.slash.entry import URGENT_MARKS
 from csp.telegram import cards, commands, entities, render
-from csp.telegram.api import Api
-from csp.telegram.outbox import Outbox
-from csp.telegram.room import RoomClient
-from csp.telegram.store import Card, Chat, Store
-from csp.telegram.wire import CallbackQuery, Message, Update
+from csp.telegram.api import BotApi
+from csp.telegram.api_types import CallbackQuery, TelegramMessage, Update
+from csp.telegram.outbox import ChatOutbox
+from csp.telegram.room_client import RoomClient
+from csp.telegram.store import ApprovalCard, BotStore, PairedChat
 
 _STALE_MINUTES = 15
 _TYPING_SECONDS = 30  # a card that closed within these may be the one that a line was begun for
@@ -32,11 +32,11 @@ _STORED = [{"type": "emoji", "emoji": "👌"}]
 _IS_A_COMMAND = re.compile(r"\s*/[^\s/]*(\s|$)")
 
 
-class Inbox:
+class ChatInbox:
     """Takes one paired user's messages and taps to the room."""
 
     def __init__(
-        self, api: Api, client: RoomClient, store: Store, outbox: Outbox, user: int
+        self, api: BotApi, client: RoomClient, store: BotStore, outbox: ChatOutbox, user: int
     ) -> None:
         self._api = api
         self._client = client
@@ -70,7 +70,7 @@ class Inbox:
                 self._say(f"⚠ {error}{caveat}", message)
         self._outbox.wake()
 
-    def _check(self, message: Message, taken_over: float) -> None:
+    def _check(self, message: TelegramMessage, taken_over: float) -> None:
         if not message.text:
             raise CspError("Only text reaches the room, so none of this was sent.")
         written = self._api.by_our_clock(message.date)
@@ -81,7 +81,7 @@ class Inbox:
                 "so it was not sent. Send it again if it still holds."
             )
 
-    async def _take_line(self, update_id: int, message: Message) -> None:
+    async def _take_line(self, update_id: int, message: TelegramMessage) -> None:
         line = entities.line_of(message)
         chat = self._store.chat(self._user)
         line = re.sub(rf"(?i)\A(/\w+)@{re.escape(self._store.read().username)}\b", r"\1", line)
@@ -115,7 +115,7 @@ class Inbox:
             where = {"chat_id": self._user, "message_id": message.message_id}
             await self._api.attempt("setMessageReaction", **where, reaction=_STORED)
 
-    async def _turn_in_view(self, chat: Chat, message: Message, turn: int) -> int:
+    async def _turn_in_view(self, chat: PairedChat, message: TelegramMessage, turn: int) -> int:
         """Return the open turn if its question or card stands above this message, or else 0."""
         if not turn:
             return 0
@@ -126,7 +126,7 @@ class Inbox:
         return turn if is_read else 0
 
     def _command_context(
-        self, message: Message, room: RoomView, in_view: InView
+        self, message: TelegramMessage, room: RoomView, in_view: InView
     ) -> slash.CommandContext:
         async def call(method: Method[P, R], params: P) -> R:
             if isinstance(params, Send):
@@ -144,7 +144,7 @@ class Inbox:
                 raise CspError("The bot was stopped during this. Check whether it took effect.")
             state.begun = update_id
 
-    async def _answer(self, card: Card, words: str) -> None:
+    async def _answer(self, card: ApprovalCard, words: str) -> None:
         approval = await self._waiting(card)
         if "answer" not in approval.verdicts:
             raise CspError(f"Tap a button, or give a reason with: /deny {approval.id} REASON")
@@ -165,21 +165,21 @@ class Inbox:
             "answerCallbackQuery", callback_query_id=tap.id, text=words, show_alert=has_failed
         )
 
-    async def _waiting(self, card: Card | None) -> Approval:
+    async def _waiting(self, card: ApprovalCard | None) -> Approval:
         for each in (await self._client.call(methods.LIST_APPROVALS, Nothing())).approvals:
             if card and (each.id, each.since) == (card.approval, card.since):
                 return each
         raise CspError("That has expired: it was answered, or has changed. Nothing was done.")
 
-    def _say(self, text: str, about: Message | None = None) -> None:
+    def _say(self, text: str, about: TelegramMessage | None = None) -> None:
         self._outbox.answer(render.note(text), about.message_id if about else None)
 
 
-def _card_of(chat: Chat, message: Message | None) -> Card | None:
+def _card_of(chat: PairedChat, message: TelegramMessage | None) -> ApprovalCard | None:
     return next((c for c in chat.cards if message and c.message_id == message.message_id), None)
 
 
-def _in_view(chat: Chat, message: Message, written: float) -> list[str]:
+def _in_view(chat: PairedChat, message: TelegramMessage, written: float) -> list[str]:
     """Return the approvals that a bare /approve can mean."""
     if message.reply_to_message:
         return [card.approval] if (card := _card_of(chat, message.reply_to_message)) else []
@@ -188,7 +188,7 @@ def _in_view(chat: Chat, message: Message, written: float) -> list[str]:
     return [card.approval for card in chat.cards if card.message_id < message.message_id]
 
 
-def _addressee(message: Message, line: str, room: RoomView) -> str:
+def _addressee(message: TelegramMessage, line: str, room: RoomView) -> str:
     """Return the `@name` that a reply implies. A shell would run it, so must be named."""
     author = message.reply_to_message and entities.author_of(message.reply_to_message)
     says_where = _IS_A_COMMAND.match(line) or starts_with_at(

@@ -11,13 +11,13 @@ import structlog
 
 from csp.protocol.errors import CspError, Unreachable
 from csp.system.backoff import backoff
-from csp.telegram.api import Api, Rejected, Unavailable
-from csp.telegram.cards import Cards
+from csp.telegram.api import BotApi, Rejected, Unavailable
+from csp.telegram.cards import ApprovalCards
 from csp.telegram.feed import Feed
-from csp.telegram.room import RoomClient
+from csp.telegram.room_client import RoomClient
 from csp.telegram.sender import Sender
 from csp.telegram.spans import Part
-from csp.telegram.store import Store, Unpaired
+from csp.telegram.store import BotStore, Unpaired
 
 _LONGEST_PAUSE = 30
 _CLOCK_SECONDS = 60  # a timer stands still while the machine sleeps, and quiet hours can change
@@ -26,15 +26,15 @@ _FORBIDDEN = 403
 log = structlog.get_logger()
 
 
-class Outbox:
+class ChatOutbox:
     """Decides what one chat is sent next."""
 
-    def __init__(self, api: Api, client: RoomClient, store: Store, user: int) -> None:
+    def __init__(self, api: BotApi, client: RoomClient, store: BotStore, user: int) -> None:
         self._client = client
         self._store = store
         self._user = user
         self._sender = Sender(api, store, user)
-        self._cards = Cards(client, store, self._sender, user)
+        self._cards = ApprovalCards(client, store, self._sender, user)
         self.feed = Feed(client, store, self._sender, user)
         self.sending = asyncio.Lock()  # held from a message until it is noted as sent
         self._answers: deque[tuple[Part, int | None]] = deque()

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from csp.telegram.wire import Entity, Message, Update
+from csp.telegram.api_types import Entity, TelegramMessage, Update
 
 _LIMIT = 4096  # of one message
 _SLACK = 200  # for the white space that is trimmed at a cut
@@ -11,7 +11,7 @@ _SHORTEST_PART = _LIMIT // 2 - _SLACK  # the desktop app cuts anywhere in the se
 _SECONDS_BETWEEN_PARTS = 5
 
 
-class Joined(NamedTuple):
+class JoinedUpdate(NamedTuple):
     update: Update  # it has the ids of its first part
     last_id: int  # the update of its last part
 
@@ -22,28 +22,32 @@ def may_go_on(updates: Iterable[Update], users: Collection[int]) -> bool:
     return any(_units(last[user].text) >= _SHORTEST_PART for user in last if user in users)
 
 
-def joined(updates: Iterable[Update]) -> list[Joined]:
+def joined(updates: Iterable[Update]) -> list[JoinedUpdate]:
     """Return them in order, with each paste as one message in the place of its first part."""
-    result: list[Joined] = []
-    last: dict[int, tuple[int, Message, Message]] = {}  # by user: its place, its whole, its end
+    result: list[JoinedUpdate] = []
+    last: dict[
+        int, tuple[int, TelegramMessage, TelegramMessage]
+    ] = {}  # by user: its place, its whole, its end
     for update in updates:
         if not (update.sender and (part := update.message)):
-            result.append(Joined(update, update.update_id))
+            result.append(JoinedUpdate(update, update.update_id))
             continue
         place, whole, end = last.get(update.sender.id, (0, None, None))
         if whole and end and _continues(end, part):
             whole = _appended(whole, _lost_between(end.text), part)
             first = result[place].update
-            result[place] = Joined(first.model_copy(update={"message": whole}), update.update_id)
+            result[place] = JoinedUpdate(
+                first.model_copy(update={"message": whole}), update.update_id
+            )
         else:
             place = len(result)
             whole = part
-            result.append(Joined(update, update.update_id))
+            result.append(JoinedUpdate(update, update.update_id))
         last[update.sender.id] = place, whole, part
     return result
 
 
-def _continues(before: Message, part: Message) -> bool:
+def _continues(before: TelegramMessage, part: TelegramMessage) -> bool:
     """Whether `part` continues a cut text. Two that would fit one message were not cut."""
     return (
         bool(part.text)
@@ -66,7 +70,7 @@ def _lost_between(before: str) -> str:
     return " " if " " in second_half else ""
 
 
-def _appended(whole: Message, gap: str, part: Message) -> Message:
+def _appended(whole: TelegramMessage, gap: str, part: TelegramMessage) -> TelegramMessage:
     end, start = _units(whole.text), _units(whole.text + gap)
     entities = list(whole.entities)
     for entity in part.entities:

@@ -7,9 +7,9 @@ from typing import Any
 import structlog
 
 from csp.telegram import spans
-from csp.telegram.api import Api, Rejected
+from csp.telegram.api import BotApi, Rejected
 from csp.telegram.spans import Part
-from csp.telegram.store import Store
+from csp.telegram.store import BotStore
 
 _BURST = 3
 _BAD_REQUEST = 400
@@ -18,7 +18,7 @@ log = structlog.get_logger()
 
 
 class Sender:
-    def __init__(self, api: Api, store: Store, user: int) -> None:
+    def __init__(self, api: BotApi, store: BotStore, user: int) -> None:
         self._api = api
         self._store = store
         self._user = user

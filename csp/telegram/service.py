@@ -13,13 +13,13 @@ from csp.security import audit, vault
 from csp.storage import files, locations
 from csp.system import processes
 from csp.telegram import api
-from csp.telegram.store import State, Store
-from csp.telegram.wire import User
+from csp.telegram.api_types import User
+from csp.telegram.store import BotState, BotStore
 
 _START_SECONDS = 60
 
 
-def set_up(store: Store, url: str, key: str, token: str, is_new: bool) -> None:
+def set_up(store: BotStore, url: str, key: str, token: str, is_new: bool) -> None:
     """Check the token with Telegram, and turn the bot on. Another bot begins with nobody paired."""
     me = asyncio.run(_identify(url, key, token))
     if is_new:
@@ -44,7 +44,7 @@ def set_up(store: Store, url: str, key: str, token: str, is_new: bool) -> None:
         state.username = me.username
 
 
-def start(store: Store) -> bool:
+def start(store: BotStore) -> bool:
     """Have the room's keeper run it, and wait until it listens. Return False if there is none."""
     with store.edit() as state:
         if is_absent := not is_running(store):
@@ -61,7 +61,7 @@ def start(store: Store) -> bool:
     return True
 
 
-def turn_off(store: Store) -> None:
+def turn_off(store: BotStore) -> None:
     with store.edit() as state:
         state.is_on = False
         state.offer = None
@@ -69,11 +69,11 @@ def turn_off(store: Store) -> None:
     processes.end_trees(pids)
 
 
-def is_running(store: Store) -> bool:
+def is_running(store: BotStore) -> bool:
     return files.is_locked(store.running_lock)
 
 
-def serve(store: Store) -> None:
+def serve(store: BotStore) -> None:
     """Run the bot, if it is on, until a signal ends it."""
     with store.edit() as state:  # so whoever sees the lock held also sees the right pid
         if is_running(store):
@@ -92,13 +92,13 @@ def serve(store: Store) -> None:
             raise
 
 
-def token_in(store: Store, key: str) -> str:
+def token_in(store: BotStore, key: str) -> str:
     token = vault.get(key)
     audit.write("secret", "telegram", "the bot's token", vault.known(key), store.room.name)
     return token
 
 
-def _ask_the_keeper(store: Store) -> bool:
+def _ask_the_keeper(store: BotStore) -> bool:
     """Ask the room's supervisor to run the bot, and wait if it has only just started."""
     deadline = time.monotonic() + retries.RESTART_SECONDS
     while not background.start_bot(store.room):
@@ -108,7 +108,7 @@ def _ask_the_keeper(store: Store) -> bool:
     return True
 
 
-def _serve(store: Store, state: State) -> None:
+def _serve(store: BotStore, state: BotState) -> None:
     token = token_in(store, state.key)
     if state.bot is None or api.bot_of(token) != state.bot:
         raise CspError(f"{state.key} is no longer @{state.username}'s token. Run `csp telegram`.")
@@ -122,7 +122,7 @@ def _serve(store: Store, state: State) -> None:
         asyncio.run(_run(store, state.api, token, time.time() if was_anothers else 0))
 
 
-async def _run(store: Store, url: str, token: str, taken_over: float) -> None:
+async def _run(store: BotStore, url: str, token: str, taken_over: float) -> None:
     from csp.telegram.bot import Bot  # the other commands start faster without it
 
     async with api.connect(url, token) as telegram:
@@ -158,6 +158,6 @@ def _taken(username: str, room: str | None) -> str:
     )
 
 
-def _note(store: Store, problem: str | None) -> None:
+def _note(store: BotStore, problem: str | None) -> None:
     with store.edit() as state:
         state.problem = problem

@@ -19,7 +19,7 @@ from csp.telegram.api import TELEGRAM
 from csp.telegram.pairing import PairingCode
 
 
-class Card(BaseModel):
+class ApprovalCard(BaseModel):
     """A message whose buttons answer an approval."""
 
     approval: str
@@ -31,7 +31,7 @@ class Card(BaseModel):
     is_hushed: bool  # by the quiet hours
 
 
-class Written(BaseModel):
+class TrackedMessage(BaseModel):
     """A message of the room that was written in this chat, and whose fate is still open."""
 
     seq: int
@@ -39,7 +39,7 @@ class Written(BaseModel):
     told: list[str] = []  # the problems that the chat has been told of
 
 
-class Chat(BaseModel):
+class PairedChat(BaseModel):
     """What is stored of one paired user's chat."""
 
     name: str
@@ -48,16 +48,16 @@ class Chat(BaseModel):
     seq: int | None = None  # all is sent up to here
     partly: tuple[int, int] = (0, 0)  # an item's seq, and how many of its parts are sent
     address: list[str] = []
-    cards: list[Card] = []
+    cards: list[ApprovalCard] = []
     asked: tuple[int, int] = (0, 0)  # the human's last turn, and the message that told of it
     last_closed: float = 0  # when a card last lost its buttons
     sent: int = 0  # how many messages. Their ids do not tell, as all chats share them
-    written: list[Written] = []
+    written: list[TrackedMessage] = []
     knows_of_the_guard: bool = False
     has_blocked: bool = False
 
 
-class State(BaseModel):
+class BotState(BaseModel):
     format: Literal["csp-telegram"] = "csp-telegram"
     version: Literal[1] = 1
     is_on: bool = False
@@ -68,7 +68,7 @@ class State(BaseModel):
     username: str = ""
     quiet: Hours | None = None
     offer: PairingCode | None = None
-    chats: dict[int, Chat] = {}  # by the user's id, which is also that of the private chat
+    chats: dict[int, PairedChat] = {}  # by the user's id, which is also that of the private chat
     offset: int | None = None
     offset_stored: float = 0
     begun: int | None = None  # the update of a command that may have taken effect
@@ -80,7 +80,7 @@ class Unpaired(CspError):
     pass
 
 
-class Store:
+class BotStore:
     """Reads and edits the bot's file."""
 
     def __init__(self, room: RoomHome) -> None:
@@ -88,11 +88,14 @@ class Store:
         self.path = room.bot_settings
         self.running_lock = room.path / "telegram.lock"
 
-    def read(self) -> State:
-        return read_stored(self.path, State, "Mend it, or move it aside and pair again.") or State()
+    def read(self) -> BotState:
+        return (
+            read_stored(self.path, BotState, "Mend it, or move it aside and pair again.")
+            or BotState()
+        )
 
     @contextlib.contextmanager
-    def edit(self) -> Iterator[State]:
+    def edit(self) -> Iterator[BotState]:
         """Lock, read and then store the state. Never await inside: the lock blocks the loop."""
         with files.lock(self.room.path / "telegram-edit.lock"):
             state = self.read()
@@ -101,16 +104,16 @@ class Store:
             if state != before:
                 files.write_private(self.path, state.model_dump_json(indent=2) + "\n")
 
-    def chat(self, user: int) -> Chat:
+    def chat(self, user: int) -> PairedChat:
         return _chat_in(self.read(), user)
 
     @contextlib.contextmanager
-    def edit_chat(self, user: int) -> Iterator[Chat]:
+    def edit_chat(self, user: int) -> Iterator[PairedChat]:
         with self.edit() as state:
             yield _chat_in(state, user)
 
 
-def _chat_in(state: State, user: int) -> Chat:
+def _chat_in(state: BotState, user: int) -> PairedChat:
     if user not in state.chats:
         raise Unpaired(f"{user} is no longer paired.")
     return state.chats[user]

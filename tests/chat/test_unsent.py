@@ -1,7 +1,7 @@
 """The lines that a chat keeps until the room has them."""
 
 from csp.chat.input_history import InputHistory
-from csp.chat.unsent import Unsent, UnsentLine
+from csp.chat.unsent import UnsentLine, UnsentLines
 from csp.protocol.lines import InView
 from csp.storage.home import RoomHome
 
@@ -12,16 +12,16 @@ def line(text):
 
 def test_one_chat_takes_over_the_lines_of_one_that_has_ended():
     room = RoomHome("shop")
-    first = Unsent.new(room)
+    first = UnsentLines.new(room)
     for text in ("@bob one", "two"):
         first.add(line(text), address=[])
     first.settle_first(next_address=["bob"])
-    assert Unsent.abandoned(room) == []
+    assert UnsentLines.abandoned(room) == []
 
     first.release()
-    (second,) = Unsent.abandoned(room)
+    (second,) = UnsentLines.abandoned(room)
     assert (second.lines, second.address) == ([line("two")], ["bob"])
-    assert Unsent.abandoned(room) == []
+    assert UnsentLines.abandoned(room) == []
     second.settle_first(next_address=["bob"])
     assert list(room.unsent.iterdir()) == []
 
@@ -30,7 +30,7 @@ def test_a_damaged_file_is_set_aside():
     room = RoomHome("shop")
     room.unsent.mkdir(parents=True)
     (room.unsent / "1.json").write_text('{"lines": [{"text": "cut sho')
-    assert Unsent.abandoned(room) == []
+    assert UnsentLines.abandoned(room) == []
     assert [path.name for path in room.unsent.iterdir()] == ["1.damaged"]
 
 

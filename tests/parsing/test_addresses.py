@@ -47,13 +47,13 @@ async def test_only_the_seat_that_a_human_names_is_woken():
 
 @pytest.mark.parametrize(("line", "text"), TO_BOB)
 def test_the_chat_and_a_reply_read_it_the_same_way(line, text):
-    assert entry.read(line, [], SEATS, []) == entry.Say(["bob"], text)
+    assert entry.read(line, [], SEATS, []) == entry.MessageEntry(["bob"], text)
     assert parse_reply(f"好的。\n{line}", SEATS).addressed == ("bob",)
 
 
 @pytest.mark.parametrize("line", ["@ann、@bob-2请看", "@ann，@bob-2：请看", "@ann@bob-2请看"])
 def test_several_addresses_need_no_space_between_them(line):
-    assert entry.read(line, [], SEATS, []) == entry.Say(["ann", "bob-2"], "请看")
+    assert entry.read(line, [], SEATS, []) == entry.MessageEntry(["ann", "bob-2"], "请看")
     assert parse_reply(line, SEATS).addressed == ("ann", "bob-2")
 
 
@@ -66,7 +66,7 @@ def test_a_mere_mention_in_a_reply_wakes_nobody(text):
 
 @pytest.mark.parametrize("line", ["！@bob停", "@bob ！停"])
 def test_a_full_width_mark_makes_a_message_urgent(line):
-    assert entry.read(line, [], SEATS, []) == entry.Say(["bob"], "停", urgent=True)
+    assert entry.read(line, [], SEATS, []) == entry.MessageEntry(["bob"], "停", urgent=True)
 
 
 @pytest.mark.parametrize("line", ["＠张三请看", "@bobb请看"])

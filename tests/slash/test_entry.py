@@ -2,7 +2,7 @@ import pytest
 
 from csp.parsing.at_commands import HistoryQuery
 from csp.protocol.errors import CspError
-from csp.slash.entry import Invocation, Say, completions, next_address, read
+from csp.slash.entry import CommandEntry, MessageEntry, completions, next_address, read
 
 SEATS, COMMANDS = ["ann", "ann-2", "bob"], ["status", "share", "pause"]
 
@@ -10,17 +10,17 @@ SEATS, COMMANDS = ["ann", "ann-2", "bob"], ["status", "share", "pause"]
 @pytest.mark.parametrize(
     ("line", "meaning"),
     [
-        ("go ahead", Say(["bob"], "go ahead")),
-        ("  indented\ncode", Say(["bob"], "  indented\ncode")),
-        ("@ann @ann-2 hi", Say(["ann", "ann-2"], "hi")),
-        ("@all hi", Say([], "hi")),
-        ("@ann", Say(["ann"], "")),
-        ("!stop", Say(["bob"], "stop", urgent=True)),
-        ("!@ann stop", Say(["ann"], "stop", urgent=True)),
-        ("@ann !stop", Say(["ann"], "stop", urgent=True)),
-        ("@ann /status", Say(["ann"], "/status")),
-        ("/usr/bin is a path", Say(["bob"], "/usr/bin is a path")),
-        ("/Pause ann", Invocation("pause", "ann")),
+        ("go ahead", MessageEntry(["bob"], "go ahead")),
+        ("  indented\ncode", MessageEntry(["bob"], "  indented\ncode")),
+        ("@ann @ann-2 hi", MessageEntry(["ann", "ann-2"], "hi")),
+        ("@all hi", MessageEntry([], "hi")),
+        ("@ann", MessageEntry(["ann"], "")),
+        ("!stop", MessageEntry(["bob"], "stop", urgent=True)),
+        ("!@ann stop", MessageEntry(["ann"], "stop", urgent=True)),
+        ("@ann !stop", MessageEntry(["ann"], "stop", urgent=True)),
+        ("@ann /status", MessageEntry(["ann"], "/status")),
+        ("/usr/bin is a path", MessageEntry(["bob"], "/usr/bin is a path")),
+        ("/Pause ann", CommandEntry("pause", "ann")),
         ("@query.log 3", HistoryQuery(3)),
     ],
 )
@@ -52,8 +52,8 @@ def test_an_address_that_has_left_sends_nothing():
 
 
 def test_a_shell_stays_the_address_only_if_named_on_its_own():
-    assert next_address(Say(["sh"], "ls"), ["ann"], shells=["sh"]) == ["ann"]
-    assert next_address(Say(["sh"], ""), ["ann"], shells=["sh"]) == ["sh"]
+    assert next_address(MessageEntry(["sh"], "ls"), ["ann"], shells=["sh"]) == ["ann"]
+    assert next_address(MessageEntry(["sh"], ""), ["ann"], shells=["sh"]) == ["sh"]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ import pytest
 
 from csp.telegram.feed import MOST_BEHIND
 from csp.telegram.pairing import TRIES_EACH
-from csp.telegram.store import Store
+from csp.telegram.store import BotStore
 from tests.telegram.bot_api import TOKEN, Refusal
 from tests.telegram.phone import open_phone
 
@@ -193,7 +193,7 @@ def test_no_crash_outage_or_restart_loses_or_repeats_anything(sandbox, tui, phon
     server.break_down(502)
     sandbox.await_delivery(sandbox.call("message.send", content="four")["seq"], "ann", "answered")
     phone.until(lambda: "four" in str(server.missed), "the bot to try")
-    phone.until(lambda: Store(sandbox.room).read().problem, "the poll to fail")
+    phone.until(lambda: BotStore(sandbox.room).read().problem, "the poll to fail")
     assert "cannot be reached (HTTP 502" in phone.status()["problem"]
     phone.bot().kill()
     sandbox.csp("down")
@@ -221,14 +221,14 @@ def test_a_room_without_tmux_runs_its_bot_in_the_foreground_and_knows_of_rivals(
     server.refusals = [Refusal(400, "Bad Request: can't parse entities")]
     assert "/approve" in phone.ask("/help", "/quiet").text
 
-    with Store(sandbox.room).edit() as state:  # as a crash within the next command leaves it
+    with BotStore(sandbox.room).edit() as state:  # as a crash within the next command leaves it
         state.begun = server.next_update
     phone.ask("/budget --tokens 5", "Check whether it took effect")
-    with Store(sandbox.room).edit() as state:  # and as one within a later command of its batch
+    with BotStore(sandbox.room).edit() as state:  # and as one within a later command of its batch
         state.begun = server.next_update + 1
     phone.ask("/budget --tokens 6", "Check whether it took effect")
     assert sandbox.call("room.status")["usage"]["shares"] == []
-    with Store(sandbox.room).edit() as state:
+    with BotStore(sandbox.room).edit() as state:
         state.begun = None
 
     other = sandbox.start("csp", "gateway", "--room", "other")
@@ -245,7 +245,7 @@ def test_a_room_without_tmux_runs_its_bot_in_the_foreground_and_knows_of_rivals(
 
     user.has_blocked = True
     sandbox.call("message.send", to=["human"], content="note 0.")
-    phone.until(lambda: Store(sandbox.room).chat(user.id).has_blocked, "that to be known")
+    phone.until(lambda: BotStore(sandbox.room).chat(user.id).has_blocked, "that to be known")
     for number in range(1, MOST_BEHIND + 20):  # only now, so that the bot sees them all at once
         sandbox.call("message.send", to=["human"], content=f"note {number}.")
     user.has_blocked = False

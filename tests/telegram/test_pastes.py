@@ -3,7 +3,7 @@
 import pytest
 
 from csp.telegram import entities, pastes
-from csp.telegram.wire import Update
+from csp.telegram.api_types import Update
 
 LINES = "\n".join(f"line {number} 😀" for number in range(900))
 

@@ -19,8 +19,8 @@ from csp.telegram import (
     spans,
 )
 from csp.telegram import entities as typed
+from csp.telegram.api_types import TelegramMessage
 from csp.telegram.spans import Span
-from csp.telegram.wire import Message
 from tests.telegram.bot_api import check_text, styled
 
 HEADING = [Span("ann", ("bold", "underline"))]
@@ -140,7 +140,7 @@ def test_a_card_that_cannot_show_all_says_so(detail):
 def test_a_line_gets_back_the_marks_that_the_app_took(text, entities, more, line):
     entities = [dict(zip(("type", "offset", "length"), each, strict=True)) for each in entities]
     envelope = {"message_id": 1, "date": 0, "chat": {"id": 1, "type": "private"}}
-    assert typed.line_of(Message(text=text, entities=entities, **envelope, **more)) == line
+    assert typed.line_of(TelegramMessage(text=text, entities=entities, **envelope, **more)) == line
 
 
 @pytest.mark.parametrize(

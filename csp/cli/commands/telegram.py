@@ -18,7 +18,7 @@ from csp.security import audit, vault
 from csp.storage import logs
 from csp.storage.home import RoomHome
 from csp.telegram import api, pairing, quiet_hours, service
-from csp.telegram.store import Store
+from csp.telegram.store import BotStore
 
 EPILOG = """
 The first run asks for a bot's token, and pairs your account. From then on the bot runs whenever
@@ -58,14 +58,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise WrongUsage(f"`csp telegram {arguments.action}` takes no further words.")
     if (arguments.key or arguments.api) and action not in (_on, _pair):
         raise WrongUsage("--key and --api go with `csp telegram` alone.")
-    store = Store(RoomHome.find(arguments.room))
+    store = BotStore(RoomHome.find(arguments.room))
     if store.room.project() is None:
         raise RoomClosed(store.room)
     action(store, arguments)
     return 0
 
 
-def _on(store: Store, arguments: argparse.Namespace, pairs: bool = False) -> None:
+def _on(store: BotStore, arguments: argparse.Namespace, pairs: bool = False) -> None:
     if not store.room.is_open():
         raise RoomClosed(store.room)
     state = store.read()
@@ -86,7 +86,7 @@ def _on(store: Store, arguments: argparse.Namespace, pairs: bool = False) -> Non
         service.serve(store)
 
 
-def _pair(store: Store, arguments: argparse.Namespace) -> None:
+def _pair(store: BotStore, arguments: argparse.Namespace) -> None:
     _on(store, arguments, pairs=True)
 
 
@@ -102,7 +102,7 @@ def _ask_for_a_token(key: str) -> str:
         return ""
 
 
-def _offer_a_code(store: Store, as_json: bool, waits: bool) -> None:
+def _offer_a_code(store: BotStore, as_json: bool, waits: bool) -> None:
     code, offer = pairing.offer(time.time())
     with store.edit() as state:
         state.offer = offer
@@ -118,7 +118,7 @@ def _offer_a_code(store: Store, as_json: bool, waits: bool) -> None:
         _await_pairing(store, offer, set(state.chats))
 
 
-def _await_pairing(store: Store, offer: pairing.PairingCode, earlier: set[int]) -> None:
+def _await_pairing(store: BotStore, offer: pairing.PairingCode, earlier: set[int]) -> None:
     print("Waiting. The code stays good if you press Ctrl-C.", flush=True)
     while (state := store.read()).offer and state.offer.digest == offer.digest:
         if not state.offer.is_open(time.time()):
@@ -131,7 +131,7 @@ def _await_pairing(store: Store, offer: pairing.PairingCode, earlier: set[int]) 
     print("\n".join(new) or "The code is spent, and nobody new is paired.")
 
 
-def _status(store: Store, arguments: argparse.Namespace) -> None:
+def _status(store: BotStore, arguments: argparse.Namespace) -> None:
     state = store.read()
     is_running = service.is_running(store)
     problem = (state.problem or "") if state.is_on and store.room.is_open() else ""
@@ -169,7 +169,7 @@ def _status(store: Store, arguments: argparse.Namespace) -> None:
     print_table(("ID", "ACCOUNT", "PAIRED"), *rows) if rows else print("Nobody is paired.")
 
 
-def _unpair(store: Store, arguments: argparse.Namespace) -> None:
+def _unpair(store: BotStore, arguments: argparse.Namespace) -> None:
     wanted = " ".join(arguments.words).lower()
     with store.edit() as state:
         found = [
@@ -188,7 +188,7 @@ def _unpair(store: Store, arguments: argparse.Namespace) -> None:
         print(f"Unpaired {chat.name}.")
 
 
-def _quiet(store: Store, arguments: argparse.Namespace) -> None:
+def _quiet(store: BotStore, arguments: argparse.Namespace) -> None:
     with store.edit() as state:
         state.quiet = (
             quiet_hours.read(" ".join(arguments.words)) if arguments.words else state.quiet
@@ -196,12 +196,12 @@ def _quiet(store: Store, arguments: argparse.Namespace) -> None:
     print(quiet_hours.in_words(state.quiet))
 
 
-def _off(store: Store, arguments: argparse.Namespace) -> None:
+def _off(store: BotStore, arguments: argparse.Namespace) -> None:
     service.turn_off(store)
     print(f"Room {store.room.name} has left Telegram. `csp telegram` brings it back.")
 
 
-def _serve(store: Store, arguments: argparse.Namespace) -> None:
+def _serve(store: BotStore, arguments: argparse.Namespace) -> None:
     """Run the bot. The room's supervisor calls this, and again after any status but 0."""
     logs.log_to_file(store.room, "telegram")
     service.serve(store)

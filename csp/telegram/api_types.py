@@ -31,28 +31,28 @@ class Entity(Model):
     language: str = ""
 
 
-class Message(Model):
+class TelegramMessage(Model):
     message_id: int
     date: int
     chat: TelegramChat
     sender: User | None = Field(default=None, validation_alias="from")
     text: str = ""
     entities: list[Entity] = []
-    reply_to_message: "Message | None" = None
+    reply_to_message: "TelegramMessage | None" = None
     forward_origin: dict[str, Any] | None = None
 
 
 class CallbackQuery(Model):
     id: str
     sender: User = Field(validation_alias="from")
-    message: Message | None = None
+    message: TelegramMessage | None = None
     data: str = ""
 
 
 class Update(Model):
     update_id: int
-    message: Message | None = None
-    edited_message: Message | None = None
+    message: TelegramMessage | None = None
+    edited_message: TelegramMessage | None = None
     callback_query: CallbackQuery | None = None
 
     @classmethod
