@@ -16,7 +16,7 @@ from typing import Literal
 
 from csp.protocol.errors import Code, Refused
 from csp.protocol.lines import Line, LineResult
-from csp.slash import said
+from csp.slash import paragraph
 from csp.storage import files
 
 Stage = Literal["begun", "done", "refused"]
@@ -48,7 +48,7 @@ class EnteredLines:
         async with self._locks.setdefault(digest, asyncio.Lock()):
             if words := _NOT_AGAIN.get(self._stages.get(digest, "")):
                 return self._answers.get(
-                    digest, LineResult(address=line.address, output=said(words))
+                    digest, LineResult(address=line.address, output=paragraph(words))
                 )
             entered = await enter(lambda action: self._act(digest, action))
             if self._stages.get(digest) == "begun":
