@@ -39,7 +39,9 @@ _BUDGET_IS_SPENT = "its budget is spent"
 
 def parse(line: bytes) -> Record:
     """Return the record on this line. Raises ValidationError."""
-    record = RECORD.validate_json(line)
+    record: Record = RECORD.validator.validate_json(line)  # faster than the adapter's wrapper
+    if record.kind == "message":
+        return record
     added = _missing_fields(record)
     return record.model_copy(update=added) if added else record
 
