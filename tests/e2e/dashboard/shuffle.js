@@ -1,6 +1,6 @@
 // Pages and updates in any order, each of which may be late. Returns the first gap or repeat.
 async () => {
-  const { Reader } = await import("/static/core/reader.js");
+  const { TimelineReader } = await import("/static/core/timeline_reader.js");
   let seed = 1,
     head = 500,
     told = 500;
@@ -17,7 +17,7 @@ async () => {
     };
     return new Promise((resolve) => late.push(() => resolve(page)));
   };
-  const reader = new Reader(call, () => {});
+  const reader = new TimelineReader(call, () => {});
   reader.resume();
   await late.pop()();
   const steps = [

@@ -1,6 +1,6 @@
 // A stretch of the timeline with no gap in it, never longer than a page can draw with ease. Pure.
 
-export const MOST_ITEMS = 200;
+export const MAX_ITEMS = 200;
 export const EMPTY = { items: [], hasOlder: false, hasNewer: false };
 
 export const firstSeq = (feed) => feed.items[0]?.seq ?? Infinity;
@@ -38,11 +38,11 @@ function withMarks(feed, marks) {
 }
 
 function keepNewest(feed) {
-  if (feed.items.length <= MOST_ITEMS) return feed;
-  return { ...feed, items: feed.items.slice(-MOST_ITEMS), hasOlder: true };
+  if (feed.items.length <= MAX_ITEMS) return feed;
+  return { ...feed, items: feed.items.slice(-MAX_ITEMS), hasOlder: true };
 }
 
 function keepOldest(feed) {
-  if (feed.items.length <= MOST_ITEMS) return feed;
-  return { ...feed, items: feed.items.slice(0, MOST_ITEMS), hasNewer: true };
+  if (feed.items.length <= MAX_ITEMS) return feed;
+  return { ...feed, items: feed.items.slice(0, MAX_ITEMS), hasNewer: true };
 }

@@ -1,9 +1,9 @@
 // What the page knows of the room, kept true across broken connections.
 
-import { Channel } from "./channel.js";
-import { Reader } from "./reader.js";
+import { HttpSocket } from "./http_socket.js";
 import { newProof, OtherRoom, SignedOut, whoAmI } from "./session.js";
 import { Offline, Socket, webSocket } from "./socket.js";
+import { TimelineReader } from "./timeline_reader.js";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5_000;
@@ -18,7 +18,7 @@ export class Room {
   partials = {}; // by seat: the reply that it is writing
   approvalsOnShow = []; // their ids. The status names one before its card has loaded
   notices = []; // what went wrong. Each stays until it is dismissed
-  reader = new Reader(
+  reader = new TimelineReader(
     (...wanted) => this.call(...wanted),
     () => this.onChange(),
   );
@@ -94,7 +94,7 @@ export class Room {
           return this.#set({ connection: "replaced", replacement: me });
         this.me = me;
         const hasOpened = await this.#connect(webSocket(await newProof(me.room)));
-        if (!hasOpened) await this.#connect(new Channel(me.room));
+        if (!hasOpened) await this.#connect(new HttpSocket(me.room));
       } catch (error) {
         if (error instanceof SignedOut) return this.#set({ connection: "signed-out" });
         if (error instanceof OtherRoom) replacement = { room: error.room };

@@ -2,7 +2,7 @@
 
 import * as keys from "./keys.js";
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 export class SignedOut extends Error {}
 
@@ -43,7 +43,7 @@ export async function newProof(room) {
   return keys.prove(signIn, found.challenge);
 }
 
-/** This goes over HTTP, since a browser does not say why a WebSocket was refused. */
+/** Ask who is signed in, over HTTP, since a browser does not say why a WebSocket was refused. */
 export async function whoAmI(room) {
   const call = { jsonrpc: "2.0", id: 1, method: "caller.get" };
   const ask = async () => request("/rpc", call, await newProof(room));
@@ -73,14 +73,14 @@ async function fetchChallenge() {
   return found;
 }
 
-/** With a `body` it is a POST. */
+/** Make a request, which is a POST if it has a `body`. */
 async function request(path, body, proof) {
   const options = {
     method: body ? "POST" : "GET",
     body: body && JSON.stringify(body),
     headers: proof ? { "X-Auth-Token": proof } : {},
     cache: "no-store",
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   };
   return fetch(path, options).catch(() => {
     throw new Error("The room did not answer.");

@@ -1,9 +1,9 @@
 // The controls that change something. Every view uses these, so none acts on a stray tap, acts
-// twice at once, or fails without a word.
+// twice at once, or fails silently.
 
 import { useEffect, useRef, useState } from "../vendor/hooks.js";
-import { html, Problem } from "./kit.js";
-import { useSteadiness } from "./steadiness.js";
+import { html, Problem } from "./components.js";
+import { useTapGuard } from "./tap_guard.js";
 
 /** Run one action at a time, and give what went wrong to `onProblem`. */
 export function useAction(onProblem) {
@@ -22,8 +22,8 @@ export function useAction(onProblem) {
 }
 
 /** A button that is off for a moment after it appears or moves, or its `about` changes. */
-export function SteadyButton({ about, comesUnasked, isOff, onClick, ...attributes }) {
-  const [element, isSteady] = useSteadiness(about, comesUnasked);
+export function GuardedButton({ about, comesUnasked, isOff, onClick, ...attributes }) {
+  const [element, isSteady] = useTapGuard(about, comesUnasked);
   const isReady = isSteady && !isOff;
   // With `disabled`, it would lose the keyboard's focus at each such moment.
   return html`
@@ -35,7 +35,7 @@ export function SteadyButton({ about, comesUnasked, isOff, onClick, ...attribute
 export function Action({ room, act, ...attributes }) {
   const { attempt, isBusy } = useAction((problem) => room.notify(problem));
   return html`
-    <${SteadyButton} ...${attributes} isOff=${isBusy || !room.isOnline}
+    <${GuardedButton} ...${attributes} isOff=${isBusy || !room.isOnline}
                      onClick=${() => attempt(act)} />`;
 }
 
@@ -68,7 +68,8 @@ export function Form({ room, about, label, act, isPrimary = true, beside, childr
     <form ref=${form} onSubmit=${submit} onInput=${() => setRefusal(null)}>
       ${children}
       <div class="row">
-        <${SteadyButton} type="submit" class=${isPrimary ? "primary" : ""} about=${[meaning, label]}
+        <${GuardedButton} type="submit" class=${isPrimary ? "primary" : ""}
+          about=${[meaning, label]}
                          isOff=${isBusy || !room.isOnline}>
           ${label}
         <//>

@@ -1,18 +1,18 @@
 // The frame: on a phone one view at a time, on a wide screen the chat beside a panel.
 
-import { assignHues } from "../core/hues.js";
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
+import { assignHues } from "../core/seat_colours.js";
 import { useEffect, useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import { Approvals } from "./approvals.js";
+import { html, Icon, Problem } from "./components.js";
 import { Composer } from "./composer.js";
 import { Goals } from "./goals.js";
 import { Header, WayBack } from "./header.js";
 import { History } from "./history.js";
-import { useKept, useMedia, useRedraw } from "./hooks.js";
-import { html, Icon, Problem } from "./kit.js";
+import { useTabState, useMedia, useRedraw } from "./hooks.js";
 import { Run } from "./run.js";
 import { Seats } from "./seats.js";
-import { noteOpening } from "./steadiness.js";
+import { noteOpening } from "./tap_guard.js";
 import { Timeline } from "./timeline.js";
 import { Usage } from "./usage.js";
 
@@ -43,7 +43,7 @@ export function App({ room, linkProblem }) {
 function Frame({ room, linkProblem }) {
   const isWide = useMedia(WIDE);
   const [wanted, show] = useView();
-  const [chosen, setChosen] = useKept(room, "chosen", {}); // the goal and the run, by view
+  const [chosen, setChosen] = useTabState(room, "chosen", {}); // the goal and the run, by view
   const [target, setTarget] = useState(null); // the part of the view that a chip or a banner named
   const panel = useRef();
   const view = isWide && wanted === "Chat" ? "Seats" : wanted;
@@ -127,11 +127,11 @@ function useView() {
 /** Tells a screen reader what is new. The timeline itself would also read out each older page. */
 function Announcer({ news, me }) {
   const spoken = ({ message, remark }) =>
-    message ? `${message.from}: ${words.slice(message.content, 0, SPOKEN_CHARS)}` : remark.text;
+    message ? `${message.from}: ${format.slice(message.content, 0, SPOKEN_CHARS)}` : remark.text;
   const others = news.filter(({ message }) => message?.from !== me).slice(-3);
   return html`
     <div class="unseen" role="log" aria-label="Newest">
-      ${others.map((item) => html`<p key=${item.seq}>${words.plain(spoken(item))}</p>`)}
+      ${others.map((item) => html`<p key=${item.seq}>${format.plain(spoken(item))}</p>`)}
     </div>`;
 }
 

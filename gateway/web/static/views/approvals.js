@@ -1,12 +1,12 @@
-// What waits for the human's word, above every view. One is shown at a time, and stays until it is
-// answered or passed by, so that nothing slides under a finger.
+// The approvals that wait for the human, above every view. One is shown at a time, and stays
+// until it is answered or passed by, so that nothing slides under a finger.
 
 import { Unreachable } from "../core/socket.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
-import { SteadyButton, useAction } from "./actions.js";
-import { useCall } from "./answers.js";
-import { useKept, useRedraw } from "./hooks.js";
-import { html, Name, Problem } from "./kit.js";
+import { GuardedButton, useAction } from "./actions.js";
+import { html, Name, Problem } from "./components.js";
+import { useTabState, useRedraw } from "./hooks.js";
+import { useCall } from "./queries.js";
 import { Diff } from "./text.js";
 
 const NO_DRAFT = { reason: "", answer: "", hasMore: false };
@@ -42,7 +42,7 @@ export function Approvals({ room }) {
 
 function Card({ room, approval, pager, keepFocus }) {
   const { id, since, kind, seat, summary, detail, tool, options, verdicts } = approval;
-  const [draft, setDraft] = useKept(room, `reply to ${id} of ${since}`, NO_DRAFT);
+  const [draft, setDraft] = useTabState(room, `reply to ${id} of ${since}`, NO_DRAFT);
   const [card, isCut] = useCutting();
   const { attempt, isBusy } = useAction((problem) => room.notify(problem));
   const isOff = isBusy || !room.isOnline;
@@ -60,7 +60,7 @@ function Card({ room, approval, pager, keepFocus }) {
   }
 
   const button = (label, decision, style = "") => html`
-    <${SteadyButton} key=${label} class=${style} about=${id} comesUnasked isOff=${isOff}
+    <${GuardedButton} key=${label} class=${style} about=${id} comesUnasked isOff=${isOff}
                      onClick=${() => decide(decision)}>
       ${label}
     <//>`;
@@ -75,7 +75,7 @@ function Card({ room, approval, pager, keepFocus }) {
   const choices = options.map((option) => button(option, { verdict: "answer", text: option }));
   const deny = can("deny") && button("Deny", { verdict: "deny", text: draft.reason });
   const more = html`
-    <${SteadyButton} key="More" class="quiet" aria-expanded=${hasMore} about=${hasMore}
+    <${GuardedButton} key="More" class="quiet" aria-expanded=${hasMore} about=${hasMore}
                      onClick=${() => setDraft({ ...draft, hasMore: !hasMore, reason: "" })}>
       More
     <//>`;

@@ -1,17 +1,17 @@
 // The limits of the room and of a run: how much is used, and a form to change them.
 
-import * as words from "../core/words.js";
-import { Form, SteadyButton } from "./actions.js";
-import { useKept, useScrollingTo } from "./hooks.js";
-import { html } from "./kit.js";
+import * as format from "../core/format.js";
+import { Form, GuardedButton } from "./actions.js";
+import { html } from "./components.js";
+import { useTabState, useScrollingTo } from "./hooks.js";
 
 const SCOPES = { room: "The room's budget", run: "Each run's budget" };
 const UNITS = {
-  tokens: { label: "Tokens", inWords: words.whole },
-  cost: { label: "Dollars", inWords: words.dollars },
+  tokens: { label: "Tokens", inWords: format.whole },
+  cost: { label: "Dollars", inWords: format.dollars },
   minutes: {
     label: "Minutes at work",
-    inWords: (minutes) => words.duration(minutes * 60),
+    inWords: (minutes) => format.duration(minutes * 60),
   },
 };
 const NEARLY = 0.8;
@@ -21,7 +21,7 @@ export const Budgets = (props) =>
 
 /** `hasMoved` changes when what stands above it has loaded. */
 function Budget({ room, scope, target, hasMoved }) {
-  const [draft, setDraft] = useKept(room, `budget of the ${scope}`, null);
+  const [draft, setDraft] = useTabState(room, `budget of the ${scope}`, null);
   const card = useScrollingTo(target, scope, hasMoved);
   const isEditing = draft !== null;
   const toggle = () => setDraft(isEditing ? null : { limits: {}, reset: false });
@@ -35,7 +35,7 @@ function Budget({ room, scope, target, hasMoved }) {
         ${
           room.may("budget.set") &&
           html`
-          <${SteadyButton} class="small" aria-expanded=${isEditing} about=${isEditing}
+          <${GuardedButton} class="small" aria-expanded=${isEditing} about=${isEditing}
                            onClick=${toggle}>
             ${isEditing ? "Cancel" : "Change"}
           <//>`

@@ -1,9 +1,9 @@
 // Spending as bars over time, stacked by seat.
 
-import { hueOf } from "../core/hues.js";
+import { hueOf } from "../core/seat_colours.js";
 import { useEffect, useRef } from "../vendor/hooks.js";
+import { html } from "./components.js";
 import { useMedia } from "./hooks.js";
-import { html } from "./kit.js";
 
 const HEIGHT = 200;
 

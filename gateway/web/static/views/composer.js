@@ -1,24 +1,24 @@
 // The input. The gateway reads each line, so it means here what it means in the chat pane.
 
 import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
-import { SteadyButton } from "./actions.js";
+import { GuardedButton } from "./actions.js";
 import { useCompletion } from "./completion.js";
+import { html, Icon, Problem } from "./components.js";
 import { Dictation } from "./dictation.js";
-import { useKept, useMedia } from "./hooks.js";
-import { html, Icon, Problem } from "./kit.js";
+import { useTabState, useMedia } from "./hooks.js";
 import { Outbox, useOutbox } from "./outbox.js";
 import { Output } from "./output.js";
-import { useMomentOff } from "./steadiness.js";
+import { useBriefDisable } from "./tap_guard.js";
 
 const MOST_MEASURED_CHARS = 2000; // by then the input is as tall as it gets
 const NO_DRAFT = { text: "" };
 const LEADING_NAMES = /^\s*!?(?:\s*@[\w.-]+\S*)*/;
 
 export function Composer({ room }) {
-  const [draft, setDraft] = useKept(room, "draft", NO_DRAFT);
+  const [draft, setDraft] = useTabState(room, "draft", NO_DRAFT);
   const [output, setOutput] = useState(null);
   const [problem, setProblem] = useState("");
-  const [isHeldBack, holdBack] = useMomentOff();
+  const [isHeldBack, holdBack] = useBriefDisable();
   const hasKeyboard = useMedia("(pointer: fine)");
   const input = useRef();
   const completion = useCompletion(room, input, write);
@@ -105,7 +105,7 @@ export function Composer({ room }) {
         audience &&
         !isAnswer &&
         html`
-        <${SteadyButton} class="chip" aria-label="To ${audience}. Write to all instead"
+        <${GuardedButton} class="chip" aria-label="To ${audience}. Write to all instead"
                          about=${audience} isOff=${outbox.isSending}
                          onClick=${() => outbox.setAddress([])}>
           to ${audience}<${Icon} name="close" />

@@ -1,7 +1,7 @@
 // The browser's speech input, where there is one. It only adds to the draft, and never sends.
 
 import { useEffect, useState } from "../vendor/hooks.js";
-import { html, Icon } from "./kit.js";
+import { html, Icon } from "./components.js";
 
 const Recognition = window.SpeechRecognition ?? window.webkitSpeechRecognition;
 const CAUSES = {

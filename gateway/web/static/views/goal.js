@@ -1,11 +1,11 @@
 // One goal: its tasks, what holds it up, its result and its timeline.
 
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
 import { Action, Form } from "./actions.js";
-import { Pending, useCall } from "./answers.js";
-import { useKept } from "./hooks.js";
-import { html, Name } from "./kit.js";
+import { html, Name } from "./components.js";
+import { useTabState } from "./hooks.js";
 import { NextStep, spentShares } from "./next_step.js";
+import { Pending, useCall } from "./queries.js";
 import { Diff, Plain, Text, Topic } from "./text.js";
 
 const TONES = { done: "is-good", planned: "is-warning", paused: "is-warning", failed: "is-bad" };
@@ -30,7 +30,7 @@ export function Goal({ room, id, version }) {
         <h2>${id}</h2><${Status} of=${goal} /><span class="hint">${goal.branch}</span>
       </header>
       <${Topic} text=${goal.text} />
-      ${goal.reason && html`<p class="banner">${words.withoutFlags(goal.reason)}</p>`}
+      ${goal.reason && html`<p class="banner">${format.withoutFlags(goal.reason)}</p>`}
       ${goal.proposal && html`<${Proposal} goal=${goal} />`}
       ${isPaused && html`<${Changes} goal=${goal} />`}
       ${isPlanned && html`<${Diff} text=${goal.checklist} label="Checklist" />`}
@@ -70,8 +70,8 @@ const Tasks = ({ goal: { tasks, plan, merged, planned } }) =>
           <li key=${task.id} class="is-${task.state}">
             <span role="img" aria-label=${task.state}>${SIGNS[task.state]}</span>
             <div>
-              ${words.plain(task.title)}
-              <p class="hint">${words.plain(task.latest)}</p>
+              ${format.plain(task.title)}
+              <p class="hint">${format.plain(task.latest)}</p>
               <${OwnCheck} ...${plan?.tasks.find(({ id }) => id === task.id)} />
             </div>
             ${task.seat && html`<${Name} seat=${task.seat} />`}
@@ -81,13 +81,13 @@ const Tasks = ({ goal: { tasks, plan, merged, planned } }) =>
 
 const OwnCheck = ({ check = "goal" }) =>
   !["goal", "none"].includes(check) &&
-  html`<p class="hint">Its own check is <code>${words.plain(check)}</code></p>`;
+  html`<p class="hint">Its own check is <code>${format.plain(check)}</code></p>`;
 
 /** The result of a goal that has ended has these too. */
 function Changes({ goal: { changes, changed_tests } }) {
   const part = (heading, text, tone = "") => html`
     <h3 class="label ${tone}">${heading}</h3>
-    <pre class="screen">${words.plain(text)}</pre>`;
+    <pre class="screen">${format.plain(text)}</pre>`;
   return html`
     ${
       changed_tests.length > 0 &&
@@ -96,11 +96,11 @@ function Changes({ goal: { changes, changed_tests } }) {
     ${Object.entries(changes).map(([branch, files]) => part(`Changed on ${branch}`, files))}`;
 }
 
-/** Start and Resume name the version that is on show, so the room refuses them once it is old. */
+/** Start and Resume name the version that is shown, so the room refuses them once it is old. */
 function Controls({ room, goal }) {
   const { id, version, status, needs, turns } = goal;
   // If it is stuck again after further turns, that is another question.
-  const [advice, setAdvice] = useKept(room, `advice for ${id} after ${turns} turns`, "");
+  const [advice, setAdvice] = useTabState(room, `advice for ${id} after ${turns} turns`, "");
   const spent = spentShares(goal);
   const needsVerdict = status === "paused" && needs.includes("verdict");
   const isStuck = needsVerdict || (status === "paused" && needs.includes("advice"));
@@ -147,10 +147,10 @@ function Controls({ room, goal }) {
 
 function Moment({ timestamp, text, detail }) {
   const line = html`
-    <time datetime=${timestamp}>${words.moment(timestamp)}</time> ${words.plain(text)}`;
+    <time datetime=${timestamp}>${format.moment(timestamp)}</time> ${format.plain(text)}`;
   if (!detail) return html`<li>${line}</li>`;
   return html`
     <li>
-      <details><summary>${line}</summary><pre tabindex="0">${words.plain(detail)}</pre></details>
+      <details><summary>${line}</summary><pre tabindex="0">${format.plain(detail)}</pre></details>
     </li>`;
 }

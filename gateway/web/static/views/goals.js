@@ -1,12 +1,12 @@
 // The goals, newest first, and a way to hand over another.
 
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import { Form } from "./actions.js";
-import { Pending, useCall } from "./answers.js";
+import { html } from "./components.js";
 import { Goal, Status } from "./goal.js";
-import { useKept, useNow, useOnce } from "./hooks.js";
-import { html } from "./kit.js";
+import { useTabState, useNow, useOnce } from "./hooks.js";
+import { Pending, useCall } from "./queries.js";
 
 const SETTINGS_MS = 3_000; // nothing announces a change of csp.toml
 
@@ -30,14 +30,14 @@ export function Goals({ room, subject, choose, target }) {
         (goal) => html`
           <button key=${goal.id} onClick=${() => choose(goal.id)}>
             <span><b>${goal.id}</b> <${Status} of=${goal} /></span>
-            ${words.plain(goal.title)}
+            ${format.plain(goal.title)}
           </button>`,
       )}
     </div>`;
 }
 
 function Create({ room, target, isFirst, onMade }) {
-  const [text, setText] = useKept(room, "goal", "");
+  const [text, setText] = useTabState(room, "goal", "");
   const [isOpen, setOpen] = useState(isFirst || Boolean(text));
   const callOnce = useOnce(room, "goal");
   useLayoutEffect(() => {
@@ -46,7 +46,7 @@ function Create({ room, target, isFirst, onMade }) {
 
   async function create() {
     const { id } = await callOnce("goal.create", { text: text.trim() }).catch((error) => {
-      throw new Error(words.withoutFlags(error.message));
+      throw new Error(format.withoutFlags(error.message));
     });
     setText((now) => (now === text ? "" : now));
     setOpen(false);

@@ -1,9 +1,9 @@
 // The room's name, its seats at a glance, and whatever holds it up or went wrong.
 
+import * as format from "../core/format.js";
 import { signOut } from "../core/session.js";
-import * as words from "../core/words.js";
-import { Action, SteadyButton } from "./actions.js";
-import { html, Icon, Name } from "./kit.js";
+import { Action, GuardedButton } from "./actions.js";
+import { html, Icon, Name } from "./components.js";
 
 export function Header({ room, go }) {
   const { room: name, mode, seats, goals } = room.status;
@@ -17,7 +17,7 @@ export function Header({ room, go }) {
           mode.run &&
           html`
           <button class="chip is-run" onClick=${() => go("Run", null)}>
-            ${mode.name} · ${words.step(mode)}
+            ${mode.name} · ${format.step(mode)}
           </button>`
         }
         ${goals.map(
@@ -30,7 +30,7 @@ export function Header({ room, go }) {
           (seat) => html`
             <button key=${seat.id} class="chip" onClick=${() => go("Seats", seat.id)}>
               <i class="dot is-${seat.state}" /><${Name} seat=${seat.id} />${" "}
-              ${words.state(seat)}${seat.waiting > 0 && `, ${seat.waiting} waiting`}
+              ${format.state(seat)}${seat.waiting > 0 && `, ${seat.waiting} waiting`}
             </button>`,
         )}
       </div>
@@ -64,7 +64,7 @@ function Holds({ room, go }) {
       guarded > 0 &&
       html`
       <p class="banner">
-        The loop guard holds ${words.count(guarded, "message")}.
+        The loop guard holds ${format.count(guarded, "message")}.
         ${room.may("room.continue") && html`<${Action} room=${room} act=${release}>Continue<//>`}
       </p>`
     }
@@ -80,8 +80,8 @@ function Holds({ room, go }) {
 
 const Notice = ({ room, text }) => html`
   <div class="banner notice is-bad">
-    <p role="alert" tabindex="0">${words.plain(text)}</p>
-    <${SteadyButton} class="round quiet" aria-label="Dismiss" onClick=${() => room.dismiss(text)}>
+    <p role="alert" tabindex="0">${format.plain(text)}</p>
+    <${GuardedButton} class="round quiet" aria-label="Dismiss" onClick=${() => room.dismiss(text)}>
       <${Icon} name="close" />
     <//>
   </div>`;

@@ -1,12 +1,12 @@
-// Ways into the past: a search, the conversations by title, and the other open rooms.
+// The history: a search, the conversations by title, and the other open rooms.
 
+import * as format from "../core/format.js";
 import { matches } from "../core/matching.js";
-import * as words from "../core/words.js";
 import { useEffect, useState } from "../vendor/hooks.js";
-import { Pending, useCall } from "./answers.js";
-import { Found } from "./found.js";
-import { useKept, useNow } from "./hooks.js";
-import { Choice, html, Name } from "./kit.js";
+import { Choice, html, Name } from "./components.js";
+import { useTabState, useNow } from "./hooks.js";
+import { Pending, useCall } from "./queries.js";
+import { SearchHits } from "./search_hits.js";
 import { marked } from "./text.js";
 
 const PAGE = 20;
@@ -16,7 +16,7 @@ const EXCERPT_CHARS = 200;
 const SCOPES = { Messages: "Search all messages", Everything: "History, memory, tools and code" };
 
 export function History({ room, showChat }) {
-  const [search, setSearch] = useKept(room, "search", { text: "", from: "", edges: [] });
+  const [search, setSearch] = useTabState(room, "search", { text: "", from: "", edges: [] });
   const change = (field) => (event) =>
     setSearch({ ...search, [field]: event.target.value, edges: [] });
   const { scope = "Messages" } = search;
@@ -38,7 +38,7 @@ export function History({ room, showChat }) {
     const hasQuestion = search.text.trim() || (search.from && !isBroad);
     if (!hasQuestion) return html`<${Conversations} room=${room} open=${open} />`;
     if (text !== search.text) return html`<${Pending} answer=${{}} label="Searching…" />`;
-    if (isBroad) return html`<${Found} room=${room} query=${text} open=${open} />`;
+    if (isBroad) return html`<${SearchHits} room=${room} query=${text} open=${open} />`;
     return html`<${Results} ...${{ ...search, room, setEdges, open }} />`;
   }
   return html`
@@ -76,7 +76,7 @@ function Results({ room, text, from, edges, setEdges, open }) {
   const answer = useCall(room, "message.list", params);
   if (!answer.result) return html`<${Pending} answer=${answer} label="Searching…" />`;
   const { messages, more } = answer.result;
-  const number = words.count(messages.length, "message");
+  const number = format.count(messages.length, "message");
   const some = more ? `More than ${number}, newest first` : `${number}, newest first`;
   const found = messages.length ? some : "No message matches.";
   return html`
@@ -99,7 +99,7 @@ function Results({ room, text, from, edges, setEdges, open }) {
           <li key=${seq}>
             <button onClick=${() => open(seq, text)}>
               <span class="hint">
-                <${Name} seat=${from} /> ${words.moment(timestamp)} · #${seq}
+                <${Name} seat=${from} /> ${format.moment(timestamp)} · #${seq}
               </span>
               <span><${Excerpt} content=${content} query=${text} /></span>
             </button>
@@ -112,7 +112,7 @@ function Excerpt({ content, query }) {
   const [[index, hitEnd] = [0, 0]] = matches(content, query);
   const start = Math.max(0, index - EXCERPT_CHARS / 4);
   const end = Math.max(start + EXCERPT_CHARS, hitEnd);
-  const shown = words.plain(words.slice(content, start, end));
+  const shown = format.plain(format.slice(content, start, end));
   return html`${start > 0 && "…"}${marked(shown, query)}${end < content.length && "…"}`;
 }
 
@@ -131,7 +131,7 @@ function Conversations({ room, open }) {
             <button onClick=${() => open(after + 1)}>
               <b>${title}</b>
               <span class="hint">
-                ${words.moment(began)} · ${words.count(messages, "message")}
+                ${format.moment(began)} · ${format.count(messages, "message")}
                 ${before === null && " · the present one"}
               </span>
             </button>

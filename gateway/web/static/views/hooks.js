@@ -1,7 +1,7 @@
-import * as kept from "../core/kept.js";
+import * as tabStorage from "../core/tab_storage.js";
 import { useEffect, useReducer, useRef, useState } from "../vendor/hooks.js";
 
-/** The time in milliseconds, anew at each interval. A hidden tab is left in peace. */
+/** The time in milliseconds, updated at each interval while the tab is visible. */
 export function useNow(intervalMs = 1000) {
   const [now, setNow] = useState(Date.now());
   useEffect(() => {
@@ -31,12 +31,12 @@ export function useRedraw() {
 }
 
 /** State that outlasts its view. A draft's `name` has the id of what the draft belongs to. */
-export function useKept(room, name, initial) {
+export function useTabState(room, name, initial) {
   const key = `${name} in ${room.status.room}`;
   const redraw = useRedraw();
-  const current = () => kept.read(key) ?? initial;
+  const current = () => tabStorage.read(key) ?? initial;
   function keep(next) {
-    kept.write(key, typeof next === "function" ? next(current()) : next);
+    tabStorage.write(key, typeof next === "function" ? next(current()) : next);
     redraw();
   }
   return [current(), keep];
@@ -44,10 +44,10 @@ export function useKept(room, name, initial) {
 
 /** Return a function that makes a call with a key, which stays until that call has succeeded. */
 export function useOnce(room, name) {
-  const [last, setLast] = useKept(room, `last ${name}`, null);
+  const [last, setLast] = useTabState(room, `last ${name}`, null);
   return async (method, params) => {
     const call = JSON.stringify(params);
-    const key = last?.call === call ? last.key : kept.newKey();
+    const key = last?.call === call ? last.key : tabStorage.newKey();
     setLast({ call, key });
     const result = await room.call(method, { ...params, key });
     setLast(null);

@@ -1,10 +1,10 @@
-// One item of the timeline: a message with its delivery marks, or a remark.
+// One item of the timeline: a message with its delivery states, or a notice.
 
-import { hueOf } from "../core/hues.js";
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
+import { hueOf } from "../core/seat_colours.js";
 import { useState } from "../vendor/hooks.js";
 import { Action } from "./actions.js";
-import { html, Icon, Name } from "./kit.js";
+import { html, Icon, Name } from "./components.js";
 import { formOf, Markdown, Plain, Text } from "./text.js";
 
 const SIGNS = {
@@ -25,7 +25,7 @@ export function Message({ room, message, votedFor, query }) {
   const me = room.me.role === "viewer" ? "human" : room.me.seat; // whose side is taken
   const form = formOf(message);
   const audience = message.to_all ? "all" : to.join(", ") || "nobody";
-  const notes = [turn && words.step(turn), ORIGINS[message.source]].filter(Boolean);
+  const notes = [turn && format.step(turn), ORIGINS[message.source]].filter(Boolean);
   return html`
     <article class="message ${hueOf(from)} ${from === me ? "is-mine" : ""}" data-seq=${seq}>
       <header>
@@ -34,7 +34,7 @@ export function Message({ room, message, votedFor, query }) {
         ${notes.map((note) => html`<span class="tag">${note}</span>`)}
         ${message.urgent && html`<span class="tag is-bad">urgent</span>`}
         ${message.late && html`<span class="tag is-warning">late</span>`}
-        <time datetime=${timestamp}>${words.moment(timestamp)} · #${seq}</time>
+        <time datetime=${timestamp}>${format.moment(timestamp)} · #${seq}</time>
         ${
           form === Markdown &&
           html`
@@ -71,7 +71,7 @@ function Marks({ room, message: { seq, deliveries, reasons, causes } }) {
         ([seat, state]) => html`
           <span class="is-${GONE_WRONG.includes(state) ? "wrong" : state}">
             <span aria-hidden="true">${SIGNS[state]} </span>
-            ${seat} ${state}${reasons[seat] && ` (${words.hold(causes[seat], reasons[seat])})`}
+            ${seat} ${state}${reasons[seat] && ` (${format.hold(causes[seat], reasons[seat])})`}
           </span>`,
       )}
       ${mayRetry && html`<${Action} room=${room} class="small" act=${retry}>Send again<//>`}
@@ -79,7 +79,7 @@ function Marks({ room, message: { seq, deliveries, reasons, causes } }) {
 }
 
 /** A request is in its card while it waits, so only a turn's question is shown here in full. */
-export const Remark = ({ seq, remark }) => html`
+export const TimelineNotice = ({ seq, remark }) => html`
   <div class="remark of-${remark.kind} ${remark.is_warning ? "is-warning" : ""}" data-seq=${seq}>
     <p>${remark.text}</p>
     ${remark.kind === "your_turn" && html`<${Text} text=${remark.detail} />`}
@@ -96,7 +96,7 @@ export function Tally({ votes, choices = {}, winner }) {
           <li class=${hueOf(author)}>
             <${Name} seat=${author} />
             <span>
-              ${words.count(number, "vote")}
+              ${format.count(number, "vote")}
               ${voters(author).length > 0 && `, from ${voters(author).join(", ")}`}
             </span>
             ${author === winner && html`<span class="tag is-good">wins</span>`}

@@ -1,7 +1,7 @@
-// What the human can do about a goal that is open. The room words that for a shell, and here
+// What the human can do about a goal that is open. The room describes that for a shell, and here
 // there are buttons.
 
-import { html } from "./kit.js";
+import { html } from "./components.js";
 import { Text } from "./text.js";
 
 const UNDER_WAY = {

@@ -1,12 +1,12 @@
 // Lines on their way to the gateway: in order, and one at a time. One that fails is set aside,
 // so that it holds up no other.
 
-import { newKey } from "../core/kept.js";
 import { Offline, Unreachable } from "../core/socket.js";
+import { newKey } from "../core/tab_storage.js";
 import { useLayoutEffect } from "../vendor/hooks.js";
-import { SteadyButton } from "./actions.js";
-import { useKept } from "./hooks.js";
-import { html, Problem } from "./kit.js";
+import { GuardedButton } from "./actions.js";
+import { html, Problem } from "./components.js";
+import { useTabState } from "./hooks.js";
 
 const SAFE = "Send it again: a message is never posted twice.";
 const PAGE_CLOSED = { problem: `The page closed meanwhile. ${SAFE}`, mayHaveArrived: true };
@@ -15,9 +15,9 @@ const enteredSinceLoad = new Set(); // of keys
 const isWaiting = (line) => !line.problem;
 
 export function useOutbox(room, onEntered) {
-  const [lines, setLines] = useKept(room, "outbox", []);
-  const [address, setAddress] = useKept(room, "address", []);
-  const [takenBack, setTakenBack] = useKept(room, "taken back", null);
+  const [lines, setLines] = useTabState(room, "outbox", []);
+  const [address, setAddress] = useTabState(room, "address", []);
+  const [takenBack, setTakenBack] = useTabState(room, "taken back", null);
   const next = lines.find(isWaiting);
   const without = (line, all) => all.filter(({ key }) => key !== line?.key);
   const discard = (line) => setLines((all) => without(line, all));
@@ -73,7 +73,7 @@ function failure(error, line, room) {
   if (error instanceof Unreachable)
     return { problem: `${error.message} ${SAFE}`, mayHaveArrived: true };
   if (error instanceof Offline) return { problem: "The connection broke before this was sent." };
-  // Whoever sends it again has read why it was refused, and means what is on show now.
+  // Whoever sends it again has read why it was refused, and means what is shown now.
   const hasNewMeaning = JSON.stringify(line.in_view) !== JSON.stringify(room.inView);
   return { problem: error.message, in_view: room.inView, hasNewMeaning };
 }
@@ -85,7 +85,7 @@ const keptAddress = ({ text, address, in_view }) =>
 export function Outbox({ outbox: { lines, retry, discard }, onEdit }) {
   if (!lines.length) return null;
   const button = (label, line, act) => html`
-    <${SteadyButton} class="small" about=${line.key} isOff=${!act} onClick=${() => act(line)}>
+    <${GuardedButton} class="small" about=${line.key} isOff=${!act} onClick=${() => act(line)}>
       ${label}
     <//>`;
   const row = (line) =>

@@ -1,7 +1,7 @@
 // What a command gave back. It is no part of the conversation, so it can be put away.
 
+import { html, Icon, Table } from "./components.js";
 import { Message } from "./items.js";
-import { html, Icon, Table } from "./kit.js";
 
 const BLOCKS = {
   text: ({ text }) => html`<p class="as-typed">${text}</p>`,

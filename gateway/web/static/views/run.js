@@ -1,13 +1,13 @@
 // The run that is under way or a way to start the next, one run's answers, and the list of runs.
 
-import { hueOf } from "../core/hues.js";
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
+import { hueOf } from "../core/seat_colours.js";
 import { useState } from "../vendor/hooks.js";
 import { Action } from "./actions.js";
-import { Pending, useAnswer, useCall } from "./answers.js";
+import { html, Name } from "./components.js";
 import { useNow } from "./hooks.js";
 import { grouped, SideBySide, Tally, Vote } from "./items.js";
-import { html, Name } from "./kit.js";
+import { Pending, useAnswer, useCall } from "./queries.js";
 import { Start } from "./start.js";
 import { Text, Topic } from "./text.js";
 
@@ -93,7 +93,7 @@ function WholeTopic({ room, mode }) {
 function Pace({ pace, deadline }) {
   const left = (new Date(deadline) - useNow()) / 1000;
   const doing = { idle: "has the turn", working: "is working", waiting: "waits for you" }[pace];
-  return deadline ? `${doing}, ${words.duration(left)} left` : doing;
+  return deadline ? `${doing}, ${format.duration(left)} left` : doing;
 }
 
 function OneRun({ room, number, revision }) {
@@ -114,7 +114,7 @@ const Outcome = ({ run }) => html`
   <section class="card" aria-label="Outcome">
     <header><h2>${run.mode}</h2><${Status} of=${run} /></header>
     <${Topic} text=${run.topic} />
-    ${run.reason && html`<p class="hint">${words.plain(run.reason)}</p>`}
+    ${run.reason && html`<p class="hint">${format.plain(run.reason)}</p>`}
     ${
       Object.keys(run.tally).length > 0 &&
       html`<${Tally} votes=${run.tally} winner=${run.winner?.seat} />`
@@ -153,7 +153,7 @@ const OtherRuns = ({ runs, choose }) => html`
           <button onClick=${() => choose(run.run)}>
             <span>
               <b>${run.mode}</b> <${Status} of=${run} />${" "}
-              <span class="hint">${words.moment(run.began)}</span>
+              <span class="hint">${format.moment(run.began)}</span>
             </span>
             ${run.topic}
           </button>

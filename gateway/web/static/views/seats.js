@@ -1,10 +1,10 @@
 // Each seat's state, and its terminal as it is now.
 
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
 import { useEffect, useState } from "../vendor/hooks.js";
 import { Action } from "./actions.js";
+import { html, Name } from "./components.js";
 import { useNow, useScrollingTo } from "./hooks.js";
-import { html, Name } from "./kit.js";
 
 const QUICKEST_MS = 500;
 const SLOWEST_MS = 3_000;
@@ -35,7 +35,7 @@ function Seat({ room, seat, target }) {
       <header>
         <h2><${Name} seat=${seat.id} /></h2>
         <span class="state">
-          <i class="dot is-${seat.state}" />${words.state(seat)}${" "}
+          <i class="dot is-${seat.state}" />${format.state(seat)}${" "}
           ${seat.activity === "busy" && html`<${Elapsed} since=${seat.since} />`}
         </span>
         ${seat.role !== "agent" && html`<span class="tag">${seat.role}</span>`}
@@ -51,14 +51,14 @@ function Seat({ room, seat, target }) {
         seat.waiting > 0 &&
         html`
         <p class="is-warning">
-          ${seat.waiting} waiting${seat.held && ` (${words.hold(seat.held_cause, seat.held)})`}
+          ${seat.waiting} waiting${seat.held && ` (${format.hold(seat.held_cause, seat.held)})`}
         </p>`
       }
       ${room.may("terminal.peek") && html`<${Terminal} room=${room} seat=${seat} />`}
     </section>`;
 }
 
-const Elapsed = ({ since }) => words.duration((useNow() - new Date(since)) / 1000);
+const Elapsed = ({ since }) => format.duration((useNow() - new Date(since)) / 1000);
 
 function Terminal({ room, seat }) {
   const screen = useScreen(room, seat);
@@ -101,7 +101,7 @@ function useScreen(room, seat) {
 const peek = (room, seat) =>
   room.call("terminal.peek", { seat }).then(
     ({ screen }) =>
-      words
+      format
         .plain(screen)
         .replace(/^\s*\n/, "")
         .replace(/(?: *\n){3,}/g, "\n\n") // a dead program's last words may be far above the end

@@ -1,24 +1,24 @@
 // The form that starts a mode.
 
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
 import { useState } from "../vendor/hooks.js";
 import { Form } from "./actions.js";
-import { Pending, useCall } from "./answers.js";
-import { useKept, useOnce } from "./hooks.js";
-import { html, Name } from "./kit.js";
+import { html, Name } from "./components.js";
+import { useTabState, useOnce } from "./hooks.js";
+import { Pending, useCall } from "./queries.js";
 
 export function Start({ room, isFirst, onStarted }) {
   const answer = useCall(room, "mode.list");
-  const [chosen, choose] = useKept(room, "mode", "consensus");
-  const [topic, setTopic] = useKept(room, "topic", "");
-  const [unticked, setUnticked] = useKept(room, "agents left out", []);
+  const [chosen, choose] = useTabState(room, "mode", "consensus");
+  const [topic, setTopic] = useTabState(room, "topic", "");
+  const [unticked, setUnticked] = useTabState(room, "agents left out", []);
   const [wasBegun] = useState(Boolean(topic));
   const callOnce = useOnce(room, "run");
   const modes = (answer.result?.modes ?? []).filter(
     (m) => m.name !== "freeform" && !m.is_for_goals,
   );
   const mode = modes.find(({ name }) => name === chosen) ?? modes[0];
-  const [values, setValues] = useKept(room, `options of ${mode?.name}`, {});
+  const [values, setValues] = useTabState(room, `options of ${mode?.name}`, {});
   if (!mode) return html`<${Pending} answer=${answer} />`;
 
   async function start() {
@@ -63,7 +63,7 @@ export function Start({ room, isFirst, onStarted }) {
                 <input type="checkbox" checked=${!unticked.includes(seat.id)}
                        onInput=${(event) => tick(seat.id, event.target.checked)} />
                 <${Name} seat=${seat.id} />
-                ${(seat.paused || seat.state === "offline") && ` ${words.state(seat)}`}
+                ${(seat.paused || seat.state === "offline") && ` ${format.state(seat)}`}
               </label>`,
           )}
         </fieldset>

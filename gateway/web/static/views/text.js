@@ -1,10 +1,10 @@
 // The ways to show what someone wrote. None of them lets it act.
 
+import * as format from "../core/format.js";
 import { nodesOf } from "../core/markdown.js";
 import { splitAtMatches } from "../core/matching.js";
-import * as words from "../core/words.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
-import { html } from "./kit.js";
+import { html } from "./components.js";
 
 const USUAL_CHARS = 12_000;
 const TOPIC_CHARS = 600;
@@ -64,7 +64,7 @@ export function formOf({ is_markdown, source, content }) {
 export function Text({ text, form = Markdown, query = "", usualChars = USUAL_CHARS }) {
   const [isAskedFor, setAskedFor] = useState(false);
   const isWhole = isAskedFor || query !== "" || text.length <= usualChars;
-  const shown = words.plain(isWhole ? text : `${words.slice(text, 0, usualChars)}…`);
+  const shown = format.plain(isWhole ? text : `${format.slice(text, 0, usualChars)}…`);
   const Form = shown.length > MOST_MARKDOWN_CHARS ? Plain : form;
   return html`
     <${Form} text=${shown} query=${query} />
@@ -72,7 +72,7 @@ export function Text({ text, form = Markdown, query = "", usualChars = USUAL_CHA
       !isWhole &&
       html`
       <button type="button" class="small" onClick=${() => setAskedFor(true)}>
-        Show all ${words.count(text.length, "character")}
+        Show all ${format.count(text.length, "character")}
       </button>`
     }`;
 }

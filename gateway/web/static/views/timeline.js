@@ -1,11 +1,11 @@
 // The conversation. It follows the end, or holds the reader's place while pages come and go.
 
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
 import { useMemo } from "../vendor/hooks.js";
 import { Component, createRef } from "../vendor/preact.js";
-import { grouped, Message, Partial, Remark, SideBySide } from "./items.js";
-import { html, Icon } from "./kit.js";
-import { checkPlaces } from "./steadiness.js";
+import { html, Icon } from "./components.js";
+import { grouped, Message, Partial, TimelineNotice, SideBySide } from "./items.js";
+import { checkPlaces } from "./tap_guard.js";
 
 const AT_THE_END_PX = 24;
 const LOAD_AHEAD_PX = 600;
@@ -132,7 +132,7 @@ export class Timeline extends Component {
           !isFollowing &&
           html`
           <button class="to-latest" onClick=${() => room.reader.showLatest()}>
-            <${Icon} name="down" />${unread ? words.count(unread, "new message") : "Latest"}
+            <${Icon} name="down" />${unread ? format.count(unread, "new message") : "Latest"}
           </button>`
         }
       </div>`;
@@ -145,11 +145,13 @@ function rowsOf(room, items) {
     const [{ seq, timestamp, message }] = group;
     const day = new Date(timestamp).toDateString();
     const rows =
-      day === lastDay ? [] : [html`<p class="day" key=${`day ${seq}`}>${words.day(timestamp)}</p>`];
+      day === lastDay
+        ? []
+        : [html`<p class="day" key=${`day ${seq}`}>${format.day(timestamp)}</p>`];
     lastDay = day;
     const shown = group.map((item) => html`<${Item} key=${item.seq} room=${room} item=${item} />`);
     if (group.length === 1) return [...rows, ...shown];
-    const label = `Sealed answers: ${words.step(message.turn)}`;
+    const label = `Sealed answers: ${format.step(message.turn)}`;
     return [...rows, html`<${SideBySide} key=${`reveal ${seq}`} label=${label}>${shown}<//>`];
   });
 }
@@ -168,7 +170,7 @@ function Item({ room, item }) {
     () =>
       message
         ? html`<${Message} room=${room} message=${message} votedFor=${voted_for} query=${query} />`
-        : html`<${Remark} seq=${seq} remark=${remark} />`,
+        : html`<${TimelineNotice} seq=${seq} remark=${remark} />`,
     [item, query, room.isOnline],
   );
 }

@@ -1,12 +1,12 @@
 // What was spent: over time, by seat, and against the budgets.
 
-import * as words from "../core/words.js";
+import * as format from "../core/format.js";
 import { useRef } from "../vendor/hooks.js";
-import { Pending, useAnswer } from "./answers.js";
 import { Budgets } from "./budgets.js";
 import { Chart } from "./chart.js";
-import { useKept, useNow } from "./hooks.js";
-import { Choice, html, Name, Table } from "./kit.js";
+import { Choice, html, Name, Table } from "./components.js";
+import { useTabState, useNow } from "./hooks.js";
+import { Pending, useAnswer } from "./queries.js";
 
 const REFRESH_MS = 60_000; // what was spent grows older
 const HOUR = 3600;
@@ -17,13 +17,13 @@ const RANGES = {
   Month: { every: 24 * HOUR, periods: 30 },
 };
 const MEASURES = {
-  Tokens: { of: words.tokensOf, label: words.compact },
-  Cost: { of: (spent) => spent.priced_usd, label: words.dollars },
+  Tokens: { of: format.tokensOf, label: format.compact },
+  Cost: { of: (spent) => spent.priced_usd, label: format.dollars },
 };
 
 export function Usage({ room, target }) {
-  const [range, setRange] = useKept(room, "period", "Day");
-  const [measure, setMeasure] = useKept(room, "measure", "Tokens");
+  const [range, setRange] = useTabState(room, "period", "Day");
+  const [measure, setMeasure] = useTabState(room, "measure", "Tokens");
   const revision = JSON.stringify([room.status.usage.spent, useNow(REFRESH_MS)]);
   const answer = useAnswer(room, range, () => fetchUsage(room, RANGES[range]), revision);
   const { result } = answer;
@@ -32,8 +32,8 @@ export function Usage({ room, target }) {
   const period = `the last ${range.toLowerCase()}`;
   const rows = Object.entries(result?.seats ?? {}).map(([seat, spent]) => [
     html`<${Name} seat=${seat} />`,
-    words.tokens(spent),
-    words.cost(spent),
+    format.tokens(spent),
+    format.cost(spent),
   ]);
   return html`
     <section class="card" aria-label="Spending">
@@ -46,8 +46,8 @@ export function Usage({ room, target }) {
         result &&
         html`
         <h2 class="figure">
-          ${words.tokens(result.total)} <small>tokens</small>${" "}
-          ${words.cost(result.total)} <small>cost</small>
+          ${format.tokens(result.total)} <small>tokens</small>${" "}
+          ${format.cost(result.total)} <small>cost</small>
         </h2>
         ${
           rows.length

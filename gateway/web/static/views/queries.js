@@ -1,7 +1,7 @@
-// Asking the room. An answer is tied to its question, so it never shows under another.
+// Hooks that query the room. A result is tied to its query, so it never shows under another.
 
 import { useEffect, useRef, useState } from "../vendor/hooks.js";
-import { html, Problem } from "./kit.js";
+import { html, Problem } from "./components.js";
 
 /**
  * Return the `result` of `ask()`, or its `problem`, or neither while the answer is on its way.

@@ -1,7 +1,7 @@
 // Each seat's colour. It is stored, so that it is the same after a reload and in every tab.
 
 const HUES = 12; // as in theme.css
-const MOST_REMEMBERED = 100;
+const MAX_REMEMBERED = 100;
 
 let storageName = null;
 let hues = new Map(); // by seat, the oldest first
@@ -41,5 +41,5 @@ function assign(seat) {
     (a, b) => uses(present, a) - uses(present, b) || uses(known, a) - uses(known, b),
   );
   hues.set(seat, hue);
-  localStorage.setItem(storageName, JSON.stringify([...hues].slice(-MOST_REMEMBERED)));
+  localStorage.setItem(storageName, JSON.stringify([...hues].slice(-MAX_REMEMBERED)));
 }

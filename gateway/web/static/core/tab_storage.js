@@ -8,7 +8,7 @@ export function read(name) {
   return known.get(name);
 }
 
-/** Null forgets it. */
+/** Store a value, or with null forget it. */
 export function write(name, value) {
   known.set(name, value);
   sessionStorage.removeItem(name);

@@ -1,6 +1,6 @@
-// What all views are made of.
+// The small components that all views share.
 
-import { hueOf } from "../core/hues.js";
+import { hueOf } from "../core/seat_colours.js";
 import htm from "../vendor/htm.js";
 import { h } from "../vendor/preact.js";
 

@@ -37,7 +37,7 @@ export function hold(cause, reason) {
   return detail && cause !== "paused" ? `${HOLDS[cause]}: ${plain(detail)}` : HOLDS[cause];
 }
 
-/** Leave out the cures that the room offers to a shell, where the page has others or none. */
+/** Leave out the commands that the room offers to a shell, where the page has others or none. */
 export const withoutFlags = (text) =>
   plain(text).replace(/ To go on: csp goal .*|, (?:or give|such as) --[\w-]+(?: \d+)?/g, "");
 

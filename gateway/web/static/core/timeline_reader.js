@@ -1,10 +1,10 @@
-// The part of the timeline that is on show, and the ways to move it.
+// The part of the timeline that is shown, and the ways to move it.
 
 import * as feeds from "./feed.js";
 
 const PAGE = 40;
 
-export class Reader {
+export class TimelineReader {
   feed = feeds.EMPTY;
   isFollowing = true; // the newest item is in sight
   unread = 0;

@@ -1,17 +1,17 @@
 // The best hits in the history, the memory, the tools and the code.
 
-import * as words from "../core/words.js";
-import { Pending, useCall } from "./answers.js";
-import { html, Name } from "./kit.js";
+import * as format from "../core/format.js";
+import { html, Name } from "./components.js";
+import { Pending, useCall } from "./queries.js";
 import { marked } from "./text.js";
 
 const HITS = 12;
 
-export function Found({ room, query, open }) {
+export function SearchHits({ room, query, open }) {
   const answer = useCall(room, "search.query", { query, limit: HITS });
   if (!answer.result) return html`<${Pending} answer=${answer} label="Searching…" />`;
   const { hits, notes } = answer.result;
-  const number = words.count(hits.length, "hit");
+  const number = format.count(hits.length, "hit");
   const some = hits.length < HITS ? `${number}, the best first` : `The best ${number}`;
   return html`
     <p class="hint" role="status">${hits.length ? some : "Nothing matches."}</p>
@@ -22,7 +22,7 @@ export function Found({ room, query, open }) {
 }
 
 function Hit({ kind, path, line, seq, from, text, query, open }) {
-  const shown = marked(words.plain(text), query);
+  const shown = marked(format.plain(text), query);
   if (kind === "history")
     return html`
       <button onClick=${() => open(seq, query)}>

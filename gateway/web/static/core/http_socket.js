@@ -4,7 +4,7 @@ import { newProof } from "./session.js";
 
 const PREFIX = "data: ";
 
-export class Channel {
+export class HttpSocket {
   readyState = WebSocket.CONNECTING;
   onopen = null;
   onmessage = null;
