@@ -69,8 +69,7 @@ export function Form({ room, about, label, act, isPrimary = true, beside, childr
       ${children}
       <div class="row">
         <${GuardedButton} type="submit" class=${isPrimary ? "primary" : ""}
-          about=${[meaning, label]}
-                         isOff=${isBusy || !room.isOnline}>
+                          about=${[meaning, label]} isOff=${isBusy || !room.isOnline}>
           ${label}
         <//>
         ${beside}
