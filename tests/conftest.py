@@ -54,6 +54,7 @@ def scratch_home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     (tmp_path / "project" / ".git").mkdir(parents=True)
     monkeypatch.setenv("CSP_HOME", str(tmp_path / "csp"))
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))  # no project lies above
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", NO_KEYCHAIN)
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     monkeypatch.chdir(tmp_path / "project")

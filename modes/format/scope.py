@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from csp.modes.engine.results import Answer, Answers, Output, Verdict, Vote
@@ -104,7 +104,7 @@ class Scope:
             self.problem(key, f"no earlier {what} has the id `{name}`.{hint}", name)
         return self._steps.get(name) if name in fitting else None
 
-    def template(self, key: Key, source: str, extra: Iterable[str] = ()) -> set[str] | None:
+    def template(self, key: Key, source: str, extra: Iterable[str] = ()) -> Set[str] | None:
         """Check a template. Return the variables that it uses, or None if it cannot be parsed."""
         try:
             used = templates.uses(source)
@@ -143,7 +143,7 @@ class Scope:
                 hint = did_you_mean(str(word), words) or " Add it to that step's `decide`."
                 self.problem(key, f"the decision of `{name}` is never `{word}`.{hint}", str(word))
 
-    def expression(self, key: Key, source: str) -> set[str] | None:
+    def expression(self, key: Key, source: str) -> Set[str] | None:
         return self.template(key, templates.as_template(source))
 
     def call(self, key: Key, mode: str, params: Iterable[str]) -> None:

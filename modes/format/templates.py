@@ -6,7 +6,7 @@ some syntax is let in, each loop burns fuel, and no operator can make a text gro
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -40,12 +40,13 @@ class TemplateError(CspError):
 
 
 class Uses(NamedTuple):
-    variables: set[str]
-    fields: set[tuple[str, str]]  # (variable, attribute)
-    inner_fields: set[str]  # of anything else, such as a loop's variable
-    comparisons: set[tuple[str, str, str]]  # (variable, attribute, the text it is compared with)
+    variables: Set[str]
+    fields: Set[tuple[str, str]]  # (variable, attribute)
+    inner_fields: Set[str]  # of anything else, such as a loop's variable
+    comparisons: Set[tuple[str, str, str]]  # (variable, attribute, the text it is compared with)
 
 
+@functools.lru_cache(maxsize=256)  # a mode is checked again for each run
 def uses(source: str) -> Uses:
     tree = _parse(source)
     variables = meta.find_undeclared_variables(tree)
