@@ -7,8 +7,8 @@ import sys
 
 from csp import legacy
 from csp.cli import command_table, parsing, room_selection
+from csp.cli.support.output import warn
 from csp.protocol.errors import CspError, WrongUsage
-from csp.protocol.text import plain
 from csp.storage.home import current_seat
 from csp.system import proxies
 
@@ -70,5 +70,5 @@ def _describe_wrong_params(error: ValueError) -> str:
 
 
 def _fail(message: str, status: int = 1) -> int:
-    print(f"csp: {plain(message)}", file=sys.stderr)
+    warn(message)
     return status

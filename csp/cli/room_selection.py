@@ -3,11 +3,10 @@
 import argparse
 import contextlib
 import os
-import sys
 from collections.abc import Iterator
 
+from csp.cli.support.output import warn
 from csp.protocol.errors import CspError
-from csp.protocol.text import plain
 from csp.storage import home, locations
 from csp.storage.home import RoomHome
 from csp.storage.project import check_working_folder
@@ -49,4 +48,4 @@ def _follow_the_project(room: RoomHome) -> None:
     except (CspError, OSError) as error:  # as on a full disk, where most commands still work
         notes = [f"Where the project of room {room.name} is cannot be recorded: {error}"]
     for note in notes:
-        print(f"csp: {plain(note)}", file=sys.stderr)
+        warn(note)

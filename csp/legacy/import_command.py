@@ -4,11 +4,11 @@ import argparse
 import contextlib
 import json
 import subprocess
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from csp.cli.support.output import warn
 from csp.client import rpc
 from csp.legacy import history
 from csp.protocol import methods
@@ -63,7 +63,7 @@ def _messages_in(file: Path) -> list[dict[str, Any]]:
         if len(unread) > _MAX_LINES_NAMED:
             named += ", ..."
         warning = f"{file}: skipping {count(len(unread), 'line')} with no message: {named}"
-        print(f"csp: {one_line(warning, 1000)}", file=sys.stderr)
+        warn(one_line(warning, 1000))
     return messages
 
 

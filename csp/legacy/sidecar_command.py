@@ -3,9 +3,9 @@
 import argparse
 import os
 import re
-import sys
 from urllib.parse import urlsplit
 
+from csp.cli.support.output import warn
 from csp.client import rpc
 from csp.legacy import token
 from csp.protocol import methods
@@ -60,7 +60,7 @@ def _wrap_arguments(old: argparse.Namespace) -> list[str]:
         rpc.call(room, methods.SEND, first)
         flags.append("--seated")
     elif old.initial_prompt:
-        print("csp: The room is not open, so the initial prompt is not sent.", file=sys.stderr)
+        warn("The room is not open, so the initial prompt is not sent.")
     return [*flags, "--name", name, "--", *command]
 
 

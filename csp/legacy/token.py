@@ -2,8 +2,8 @@
 
 import os
 import re
-import sys
 
+from csp.cli.support.output import warn
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
 from csp.storage import files
@@ -25,17 +25,13 @@ def install(room: RoomHome, token: str | None) -> None:
     if token and not re.fullmatch("[ -~]+", token):
         raise CspError(f"{VARIABLE} must be printable ASCII, as it is sent in a header.")
     if token and len(token) < _GUESSABLE_CHARS:
-        _warn(f"{VARIABLE} is short enough to guess. `openssl rand -hex 32` makes a good one.")
+        warn(f"{VARIABLE} is short enough to guess. `openssl rand -hex 32` makes a good one.")
     file = room.tokens / f"{ID}.plain"
     if room.is_open():
         if token and token != files.read_if_present(file):
-            _warn(f"The room is open, so {VARIABLE} counts after `csp down`.")
+            warn(f"The room is open, so {VARIABLE} counts after `csp down`.")
     elif token:
         files.write_private(file, token)
     elif file.exists():
         file.unlink()
-        _warn(f"{VARIABLE} is not set this time, so the routes of 0.1 are off.")
-
-
-def _warn(text: str) -> None:
-    print(f"csp: {text}", file=sys.stderr)
+        warn(f"{VARIABLE} is not set this time, so the routes of 0.1 are off.")

@@ -2,10 +2,10 @@
 
 import os
 import re
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from csp.cli.support.output import warn
 from csp.config import csp_toml
 from csp.config.csp_toml import Config, SeatConfig
 from csp.launcher import plan
@@ -129,4 +129,4 @@ def _orchestrator(first: str | None, seats: dict[str, SeatConfig]) -> SeatConfig
 
 
 def _warn(text: str) -> None:
-    print(f"csp: {one_line(text, 1000)}", file=sys.stderr)
+    warn(one_line(text, 1000))

@@ -1,15 +1,14 @@
 """`csp add`: seat one more agent."""
 
 import argparse
-import sys
 from dataclasses import replace
 
 from csp.cli import startup
 from csp.cli.support import api_seat_setup
+from csp.cli.support.output import warn
 from csp.config import csp_toml
 from csp.launcher import placement, plan, remote_plan, rooms
 from csp.protocol.errors import WrongUsage
-from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
 EPILOG = """A seat whose program has ended is started again, and gets the mail that waited for it.
@@ -29,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if warning := csp_toml.untrusted_warning():
-        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+        warn(f"{warning} Going on without it.")
     settings = startup.hooks.load_settings()
     if arguments.ssh is not None:
         seat = remote_plan.plan_on(arguments.ssh, arguments.seat, arguments.folder or "", settings)
@@ -43,6 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
     name = rooms.add_seat(room, seat)
     notes = placement.outside_the_project(room, replace(seat, name=name))
     for note in notes + placement.work_left_behind(room) + plan.hints(replace(seat, name=name)):
-        print(f"csp: {plain(note)}", file=sys.stderr)
+        warn(note)
     print(f"Added {name}" + (f", on {seat.host} in {seat.folder}." if seat.host else "."))
     return 0

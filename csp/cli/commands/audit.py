@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, get_args
 
 from csp.cli.support import times, values
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_table, warn
 from csp.security import audit
 from csp.storage.home import RoomHome
 
@@ -47,10 +47,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _matching(wanted: argparse.Namespace) -> Iterator[dict[str, Any]]:
     room = RoomHome.find(wanted.room).name
     if wanted.room and not RoomHome(room).project():
-        print(f"csp: There is no room {room}. `csp rooms` lists them.", file=sys.stderr)
+        warn(f"There is no room {room}. `csp rooms` lists them.")
     for entry in audit.read():
         if isinstance(entry, int):
-            print(f"csp: line {entry} of {audit.path()} is damaged.", file=sys.stderr)
+            warn(f"line {entry} of {audit.path()} is damaged.")
         elif (
             (wanted.all or entry["room"] in (None, room))
             and wanted.event in (None, entry["event"])

@@ -1,10 +1,9 @@
 """`csp context`: show what CSP adds to a seat's prompt."""
 
 import argparse
-import sys
 
 from csp.cli.support import values
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_table, warn
 from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.context import GetContext
@@ -33,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     wanted = GetContext(seat=arguments.seat, message=arguments.message)
     context = rpc.call(RoomHome.find(arguments.room), methods.GET_CONTEXT, wanted)
     for problem in context.problems:
-        print(f"csp: {one_line(problem, 1000)}", file=sys.stderr)
+        warn(one_line(problem, 1000))
     if arguments.json:
         print(context.model_dump_json())
         return 0

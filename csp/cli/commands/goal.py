@@ -3,16 +3,14 @@
 import argparse
 import os
 import shlex
-import sys
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from pydantic import ValidationError
-
 from csp.cli import startup
 from csp.cli.support import goal_branches, goal_plans, goal_reports, values
 from csp.cli.support.goal_reports import fetch
+from csp.cli.support.output import warn
 from csp.client import rpc
 from csp.config import csp_toml
 from csp.git import repository
@@ -32,7 +30,6 @@ from csp.protocol.goals import (
     ResumeGoal,
     StartGoal,
 )
-from csp.protocol.model import describe
 from csp.protocol.names import did_you_mean
 from csp.protocol.usage import MEASURES, Limits
 from csp.storage.home import RoomHome, current_seat
@@ -123,10 +120,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.words or (arguments.words[1:] and name != "resume"):
             raise WrongUsage(f"Name one goal: csp goal {name} g1. `csp goal list` shows them.")
         arguments.id = arguments.words[0]
-    try:
-        return action(room, arguments)
-    except ValidationError as error:  # such as a check that is longer than any can be
-        raise CspError(describe(error)) from None
+    return action(room, arguments)
 
 
 def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
@@ -155,7 +149,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
     if is_here:
         repository.check_git_for_goals()
         if repository.inspect(os.getcwd()).is_dirty:
-            _warn("You have uncommitted changes. The goal starts from HEAD, without them.")
+            warn("You have uncommitted changes. The goal starts from HEAD, without them.")
         room = _open_with_agents(room, arguments.room, wanted.agents)
     goal = rpc.call(room, methods.CREATE_GOAL, wanted)
     if not (wanted.yes or arguments.json) and goal_plans.is_at_a_terminal():
@@ -168,7 +162,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
 def _open_with_agents(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
     """Open the room if it is closed, and seat whoever is named and not in it."""
     if warning := csp_toml.untrusted_warning():
-        _warn(f"{warning} Going on without it.")
+        warn(f"{warning} Going on without it.")
     if not room.is_open():
         from csp.cli.commands import up
 
@@ -177,9 +171,8 @@ def _open_with_agents(room: RoomHome, name: str | None, agents: list[str]) -> Ro
     if Session.find(room) is None:
         raise CspError("A goal's workers need panes, and this room has no tmux session: `csp up`.")
     seated = {seat.id for seat in rpc.call(room, methods.STATUS).seats}
-    for seat in [
-        plan.for_seat(a, startup.hooks.load_settings()) for a in agents if a not in seated
-    ]:
+    missing = [plan.for_seat(a, startup.hooks.load_settings()) for a in agents if a not in seated]
+    for seat in missing:
         rooms.add_seat(room, seat)
     return room
 
@@ -228,17 +221,13 @@ def _result(room: RoomHome, arguments: argparse.Namespace, since: int = 0) -> in
     goal_reports.print_result(goal, arguments.json)
     if not arguments.wait or goal.status == "done":
         return 0
-    _warn(goal.in_words if goal.status in AT_REST else f"Timed out. {goal.id} is {goal.status}.")
+    warn(goal.in_words if goal.status in AT_REST else f"Timed out. {goal.id} is {goal.status}.")
     return 1 if goal.status in AT_REST else 124
 
 
 def _budget(arguments: argparse.Namespace) -> Limits:
     given = vars(arguments)
     return {unit: given[f"max_{unit}"] for unit in MEASURES if f"max_{unit}" in given}
-
-
-def _warn(text: str) -> None:
-    print(f"csp: {text}", file=sys.stderr)
 
 
 ACTIONS: dict[str, tuple[Callable[[RoomHome, argparse.Namespace], int], set[str]]] = {

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from csp.cli.support import local_search, values
+from csp.cli.support.output import warn
 from csp.client.retries import RoomClosed
 from csp.config import csp_toml
 from csp.protocol.errors import CspError
-from csp.protocol.text import count, plain
+from csp.protocol.text import count
 from csp.search import store, summaries
 from csp.search.code import Code
 from csp.search.memory import Memory
@@ -53,7 +54,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    (room := RoomHome.find(arguments.room)).check_is_here()
+    room = RoomHome.find(arguments.room)
+    room.check_is_here()
     named = [Path(name).resolve() for name in arguments.folders] or [home.project_root()]
     if arguments.summarise and not room.is_open():
         raise RoomClosed(room)
@@ -96,13 +98,13 @@ def _forget(project: Path, named: list[Path]) -> None:
 
 def _model() -> "EmbeddingModel | None":
     if warning := csp_toml.untrusted_warning():
-        _warn(f"{warning} Going on without it.")
+        warn(f"{warning} Going on without it.")
     name = csp_toml.load().search.model
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     try:
         return load_model(name, threads, may_download=True)
     except CspError as error:
-        _warn(f"Only the words are indexed. {error}")
+        warn(f"Only the words are indexed. {error}")
         return None
 
 
@@ -134,7 +136,8 @@ def _show(steps: Iterable[IndexProgress]) -> None:
             line = f"{work}: {done:,} of {total:,}"
             if is_live:
                 write(f"\r{line}\x1b[K", end="")
-            elif told != (told := (work, 10 * done // total)):
+            elif told != (work, 10 * done // total):
+                told = (work, 10 * done // total)
                 write(line)
     finally:
         write("\r\x1b[K" if is_live else "", end="")
@@ -148,7 +151,3 @@ def _report(code: Code) -> None:
 
 def _listed(folders: list[Path]) -> str:
     return ", ".join(str(path) if path.is_dir() else f"{path} (gone)" for path in folders) or "none"
-
-
-def _warn(text: str) -> None:
-    print(f"csp: {plain(text)}", file=sys.stderr)

@@ -54,7 +54,7 @@ def prepare(words: list[str]) -> list[str]:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.over_ssh:
-        return _for_a_pane_elsewhere(*arguments.over_ssh)
+        return _serve_ssh_request(*arguments.over_ssh)
     command = [word[1:] for word in arguments.command]
     if arguments.leave and (arguments.invitation or command):
         raise WrongUsage("--leave takes only --room.")
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
         print("It runs already, in another terminal, and goes on there.")
         return 0
     if profile:
-        return _sit_down(room, membership, profile, command, arguments.resume)
+        return _take_seat(room, membership, profile, command, arguments.resume)
     if arguments.invitation and not (
         membership.role == "owner" and sys.stdin.isatty() and sys.stdout.isatty()
     ):
@@ -108,7 +108,7 @@ def _joined_before(name: str | None) -> RoomHome:
     return joined[0]
 
 
-def _sit_down(
+def _take_seat(
     room: RoomHome, membership: Membership, profile: Profile, command: list[str], resume: bool
 ) -> int:
     from csp.cli.commands import wrap
@@ -131,8 +131,8 @@ def _leave(room: RoomHome, membership: Membership) -> int:
     return 0
 
 
-def _for_a_pane_elsewhere(*words: str) -> int:
-    """What `csp add --ssh` and its pane run on this machine."""
+def _serve_ssh_request(*words: str) -> int:
+    """Do this machine's part for `csp add --ssh` on another, or for its pane."""
     from csp.remote import hosting, ssh_protocol
 
     match words:

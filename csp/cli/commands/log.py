@@ -2,10 +2,10 @@
 
 import argparse
 import json
-import sys
 from typing import Any
 
 from csp.cli.support import conversation, values
+from csp.cli.support.output import warn
 from csp.client import http_sync
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
             print(show(message), flush=arguments.follow)
         if not arguments.follow:
             if message is None and limit:
-                print("csp: No message matches.", file=sys.stderr)
+                warn("No message matches.")
             return 0
         http_sync.call(room, "journal.wait", {"after": talk.head}, timeout=None)
         limit = None

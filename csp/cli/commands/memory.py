@@ -1,11 +1,10 @@
 """`csp memory`: list, add or forget the facts that all seats share."""
 
 import argparse
-import sys
 from datetime import date
 
 from csp.cli.support import values
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_table, warn
 from csp.client import rpc
 from csp.memory.store import MemoryStore
 from csp.protocol import methods
@@ -56,7 +55,7 @@ def _list(facts: list[Fact], as_json: bool) -> None:
     elif facts:
         print_table(("ID", "FROM", "FACT"), *((f.id, f.origin or f.file, f.text) for f in facts))
     else:
-        print("csp: The memory is empty. `csp memory add TEXT` adds to it.", file=sys.stderr)
+        warn("The memory is empty. `csp memory add TEXT` adds to it.")
 
 
 class _RoomMemory:

@@ -1,10 +1,9 @@
 """`csp remove`: remove a seat."""
 
 import argparse
-import sys
 
+from csp.cli.support.output import warn
 from csp.launcher import placement, rooms
-from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
 EPILOG = """Its pane closes, and the messages that waited for it are marked as cancelled.
@@ -22,5 +21,5 @@ def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     print(f"Removed {rooms.remove_seat(room, arguments.seat)}.")
     for note in placement.work_left_behind(room):
-        print(f"csp: {plain(note)}", file=sys.stderr)
+        warn(note)
     return 0

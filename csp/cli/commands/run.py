@@ -13,6 +13,7 @@ import psutil
 
 from csp.cli import startup
 from csp.cli.support import values
+from csp.cli.support.output import warn
 from csp.cli.support.run_progress import follow
 from csp.config import csp_toml
 from csp.launcher import plan, rooms, tmux
@@ -119,16 +120,16 @@ def _topic_and_context(words: list[str]) -> tuple[str, str]:
         is_the_topic = not topic and "\n" not in context
         return (context, "") if is_the_topic else (topic, context)
     if has_input:
-        print("csp: Nothing came on stdin. To wait for it, add - to the topic.", file=sys.stderr)
+        warn("Nothing came on stdin. To wait for it, add - to the topic.")
     return topic, ""
 
 
 def _is_input_coming() -> bool:
-    is_fed = is_fed_by_a_command()
+    is_fed = _is_fed_by_a_command()
     if select.select([sys.stdin], [], [], _STDIN_SECONDS)[0]:
         return True
     if is_fed:
-        print("csp: Waiting for stdin. To go without it, add </dev/null.", file=sys.stderr)
+        warn("Waiting for stdin. To go without it, add </dev/null.")
     return is_fed
 
 
@@ -145,7 +146,7 @@ def _has_own_timeouts() -> bool:
 def _temporary(wanted: StartRun, mode: Mode, settings: csp_toml.Config) -> Iterator[RoomHome]:
     tmux.version()
     if warning := csp_toml.untrusted_warning():
-        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+        warn(f"{warning} Going on without it.")
     named = {key: roles.seats_in(text) for key, text in wanted.options.items() if key in mode.roles}
     agents = roles.seats_in(wanted.options.get("agents", ""))
     agents = agents or list(settings.seats) or plan.installed_agents()
@@ -156,8 +157,8 @@ def _temporary(wanted: StartRun, mode: Mode, settings: csp_toml.Config) -> Itera
     words = dict.fromkeys([*agents, *(seat for seats in named.values() for seat in seats)])
     seats = [plan.for_seat(word, settings) for word in words if word != HUMAN]
     seats = [seat for seat in seats if not seat.profile.literal]
-    company = roles.AvailableSeats([seat.name for seat in seats], None, {}, is_attended=False)
-    roles.assign(wanted.mode, mode, wanted.options, company)  # refuse before anything starts
+    available = roles.AvailableSeats([seat.name for seat in seats], None, {}, is_attended=False)
+    roles.assign(wanted.mode, mode, wanted.options, available)  # refuse before anything starts
     with rooms.temporary("run", seats, settings, _SIZE) as session:
         yield session.room
 
@@ -171,10 +172,10 @@ def _print(ended: RunView, as_json: bool) -> None:
         print(plain("\n\n".join(f"## {t.seat}: {t.step}\n\n{t.content}" for t in ended.turns)))
     if ended.status != "complete":
         outcome = ended.status.replace("_", " ").capitalize()
-        print(plain(f"csp: {': '.join(filter(None, [outcome, ended.reason]))}"), file=sys.stderr)
+        warn(": ".join(filter(None, [outcome, ended.reason])))
 
 
-def is_fed_by_a_command() -> bool:
+def _is_fed_by_a_command() -> bool:
     """Whether stdin is the output of another command, as in `a | csp` or `a | timeout 9 csp`."""
     stdin = os.fstat(0)
     if not stat.S_ISFIFO(stdin.st_mode):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import sys
 
 from csp.cli.support import values
+from csp.cli.support.output import warn
 from csp.client import http_sync
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome, current_seat
@@ -58,9 +58,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json or hits:
         print(json.dumps(hits) if arguments.json else "\n\n".join(map(_as_text, hits)), flush=True)
     else:
-        print("csp: Nothing matches.", file=sys.stderr)
+        warn("Nothing matches.")
     for note in found["notes"]:
-        print(f"csp: {plain(note)}", file=sys.stderr)
+        warn(note)
     return 0
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import sys
 import time
 
 from csp.cli.support import values
+from csp.cli.support.output import warn
 from csp.client import http_sync
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import plain
@@ -54,11 +54,11 @@ def run(arguments: argparse.Namespace) -> int:
         return _show_choice(room, params, arguments.json)
     sent = http_sync.call(room, "message.send", params)
     if choice := sent.get("choice"):
-        _warn(f"It goes to {choice['seat']}: {choice['reason']}")
+        warn(f"It goes to {choice['seat']}: {choice['reason']}")
     if not (sent["wakes"] or arguments.to):
         is_in_a_run = http_sync.call(room, "room.status")["mode"]["run"]
         why = "The run decides who speaks next." if is_in_a_run else "`csp add SEAT` seats one."
-        _warn(f"Stored, but it woke no agent. {why}")
+        warn(f"Stored, but it woke no agent. {why}")
     if not (arguments.wait and sent["wakes"]):
         stored = {"seq": sent["seq"], "replies": []} if arguments.wait else {"seq": sent["seq"]}
         print(json.dumps(stored) if arguments.json else f"Sent as #{sent['seq']}.")
@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
         for reply in replies:
             heading = f"--- {reply['from']}\n" if len(sent["wakes"]) > 1 else ""
             print(heading + plain(reply["content"]))
-    return _conclude(thread["message"])
+    return _exit_status(thread["message"])
 
 
 def _show_choice(room: RoomHome, params: dict[str, Any], as_json: bool) -> int:
@@ -100,7 +100,7 @@ def _await_answers(room: RoomHome, seq: int, timeout: float | None) -> Any:
         for seat, reason in reasons.items():
             if states[seat] in _UNSETTLED and (seat, reason) not in told:
                 told.add((seat, reason))
-                _warn(f"{seat}: {states[seat]} ({reason})")
+                warn(f"{seat}: {states[seat]} ({reason})")
         left = None if deadline is None else deadline - time.monotonic()
         if not any(state in _UNSETTLED for state in states.values()) or (left or 1) < 0:
             return thread
@@ -110,18 +110,14 @@ def _await_answers(room: RoomHome, seq: int, timeout: float | None) -> Any:
             continue
 
 
-def _conclude(message: Any) -> int:
+def _exit_status(message: Any) -> int:
     status = 0
     for seat, state in message["deliveries"].items():
         if state in _UNSETTLED:
-            _warn(f"Timed out waiting for {seat}. Message #{message['seq']} stays {state}.")
+            warn(f"Timed out waiting for {seat}. Message #{message['seq']} stays {state}.")
             status = status or _TIMED_OUT
         elif state != "answered":
             hint = f"`csp retry {message['seq']}` sends it again."
-            _warn(f"{seat}: {state} ({message['reasons'].get(seat, 'no reason given')}). {hint}")
+            warn(f"{seat}: {state} ({message['reasons'].get(seat, 'no reason given')}). {hint}")
             status = 1
     return status
-
-
-def _warn(text: str) -> None:
-    print(f"csp: {plain(text)}", file=sys.stderr)

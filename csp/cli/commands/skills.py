@@ -2,9 +2,8 @@
 
 import argparse
 import json
-import sys
 
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_table, warn
 from csp.memory.skills import SkillFolders
 from csp.protocol.text import one_line, plain
 
@@ -30,12 +29,12 @@ def run(arguments: argparse.Namespace) -> int:
         print(plain(folders.load(arguments.name)).rstrip("\n"))
         return 0
     for problem in found.problems:
-        print(f"csp: {one_line(problem, 1000)}", file=sys.stderr)
+        warn(one_line(problem, 1000))
     if arguments.json:
         print(json.dumps([skill.model_dump() for skill in found.skills]))
     elif found.skills:
         rows = ((s.name, one_line(s.description, 80), one_line(s.folder)) for s in found.skills)
         print_table(("NAME", "DESCRIPTION", "FOLDER"), *rows)
     else:
-        print("csp: There are no skills. One is .csp/skills/NAME/SKILL.md.", file=sys.stderr)
+        warn("There are no skills. One is .csp/skills/NAME/SKILL.md.")
     return 0

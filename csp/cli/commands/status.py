@@ -2,9 +2,8 @@
 
 import argparse
 import json
-import sys
 
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_table, warn
 from csp.client import http_sync
 from csp.launcher import tmux_health
 from csp.protocol.text import count, one_line
@@ -28,13 +27,14 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         tmux_health.check(tmux_health.socket_of(room), seconds=2)
     except tmux_health.TmuxHangs as error:
-        print(f"csp: {error}", file=sys.stderr)
+        warn(str(error))
     if arguments.json:
         print(json.dumps(status))
         return 0
     where = "on another machine" if room.is_elsewhere else f"at {status['url']}"
-    print(f"Room {status['room']}, mode {status['mode']['name']}, {where}")
-    if (mode := status["mode"])["run"]:
+    mode = status["mode"]
+    print(f"Room {status['room']}, mode {mode['name']}, {where}")
+    if mode["run"]:
         holders = ", ".join(holder["seat"] for holder in mode["holders"]) or "a command"
         print(
             f"Run #{mode['run']} is at step {mode['step']}, round {mode['round']}, with {holders}"
@@ -50,11 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
     if guests := [name for name in status["guests"] if name != "human"]:
         print(f"Also here, and woken by nothing: {', '.join(guests)}")
     for goal in status["goals"]:
-        print(
-            one_line(
-                f"Goal {goal['id']} is {goal['status']}: {goal['reason'] or goal['title']}", 500
-            )
-        )
+        line = f"Goal {goal['id']} is {goal['status']}: {goal['reason'] or goal['title']}"
+        print(one_line(line, 500))
     if status["approvals"]:
         print(f"Waiting for the human: {', '.join(status['approvals'])}. See `csp approvals`.")
     if any(share["spent"] >= share["limit"] for share in status["usage"]["shares"]):

@@ -5,7 +5,7 @@ import json
 import sys
 
 from csp.cli.support import values
-from csp.cli.support.output import as_json, print_table
+from csp.cli.support.output import as_json, print_table, warn
 from csp.client import rpc
 from csp.client.retries import RoomClosed
 from csp.protocol import methods
@@ -44,7 +44,7 @@ def _list(room: RoomHome, arguments: argparse.Namespace) -> int:
     found = rpc.call(room, methods.LIST_TOOLS, ListTools(seat=arguments.seat))
     tools = [tool for tool in found.tools if tool.server or arguments.seat]
     for server, problem in found.problems.items():
-        print(f"csp: {server}: {one_line(problem, 1000)}", file=sys.stderr)
+        warn(f"{server}: {one_line(problem, 1000)}")
     if arguments.json:
         print(as_json(tools))
     elif tools:

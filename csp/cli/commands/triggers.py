@@ -1,10 +1,9 @@
 """`csp triggers`: list or test what starts work by itself."""
 
 import argparse
-import sys
 
 from csp.cli.support import values
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_table, warn
 from csp.client import rpc
 from csp.client.retries import RoomClosed
 from csp.config import csp_toml
@@ -37,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     if (arguments.action == "test") != (arguments.name is not None):
         raise WrongUsage("Write `csp triggers list`, or `csp triggers test NAME`.")
     if warning := csp_toml.untrusted_warning():
-        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+        warn(f"{warning} Going on without it.")
     {"list": _list, "test": _test}[arguments.action](RoomHome.find(arguments.room), arguments)
     return 0
 
@@ -64,7 +63,7 @@ def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
     elif not room.is_elsewhere and configured.keys() != {row[0] for row in rows}:
         notes.append("csp.toml has changed. Its triggers count once the room is opened anew.")
     for note in notes:
-        print(f"csp: {note}", file=sys.stderr)
+        warn(note)
 
 
 def _test(room: RoomHome, arguments: argparse.Namespace) -> None:

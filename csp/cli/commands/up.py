@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from csp.cli import startup
 from csp.cli.support import api_seat_setup
+from csp.cli.support.output import warn
 from csp.client import rpc
 from csp.config import csp_toml
 from csp.git import moves
@@ -58,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     if warning := csp_toml.untrusted_warning():
         if not (arguments.seats or returning):  # the file would have chosen the seats
             raise CspError(f"{warning} To go on without it, name the seats: csp up SEAT ...")
-        print(f"csp: {warning} Going on without it.", file=sys.stderr)
+        warn(f"{warning} Going on without it.")
     seats = _seats(arguments, room, settings, returning)
     is_attended = api_seat_setup.is_attended() and not (arguments.detach or arguments.dry_run)
     if plan.is_practice(seat.name for seat in seats):
@@ -144,7 +145,7 @@ def _describe(room: RoomHome, seat: plan.SeatPlan) -> str:
 
 def _tell(notes: Iterable[str]) -> None:
     for note in notes:
-        print(f"csp: {one_line(note, 1000)}", file=sys.stderr)
+        warn(one_line(note, 1000))
 
 
 def _seats(

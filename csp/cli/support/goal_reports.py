@@ -92,11 +92,11 @@ def show(room: RoomHome, arguments: argparse.Namespace) -> int:
     if rows := [(t.id, t.state, t.seat or "-", t.title) for t in goal.tasks]:
         print_table(("TASK", "STATE", "SEAT", "TITLE"), *rows)
         print()
-    for moment in goal.timeline:
-        lines = plain(moment.detail).strip("\n").splitlines()
+    for event in goal.timeline:
+        lines = plain(event.detail).strip("\n").splitlines()
         if not arguments.full and len(lines) > _SHOWN_DETAIL_LINES:
             lines = ["…", *lines[-_SHOWN_DETAIL_LINES:]]
-        print("\n".join([_line(moment), *(f"{'':10}│ {line}" for line in lines)]))
+        print("\n".join([_line(event), *(f"{'':10}│ {line}" for line in lines)]))
     return 0
 
 
@@ -126,5 +126,5 @@ def _news(room: RoomHome, goal: GoalView, since: int) -> list[tuple[object, str]
     return news
 
 
-def _line(moment: GoalTimelineItem) -> str:
-    return f"{datetime.fromisoformat(moment.timestamp).astimezone():%H:%M:%S}  {plain(moment.text)}"
+def _line(event: GoalTimelineItem) -> str:
+    return f"{datetime.fromisoformat(event.timestamp).astimezone():%H:%M:%S}  {plain(event.text)}"

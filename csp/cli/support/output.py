@@ -1,12 +1,17 @@
-"""Print results as JSON, or as aligned columns without the import time of a library."""
+"""What commands print: warnings, JSON, and aligned columns without a library's import time."""
 
 import json
 import os
 import sys
 
-from csp.protocol.text import one_line
+from csp.protocol.text import one_line, plain
 
 _NARROWEST_LAST_COLUMN = 16
+
+
+def warn(text: str) -> None:
+    """Print a line on stderr, under the program's name and without control characters."""
+    print(f"csp: {plain(text)}", file=sys.stderr)
 
 
 def as_json(result: object) -> str:
@@ -29,6 +34,7 @@ def _wrapped(start: str, last: str, width: int) -> str:
     import textwrap
 
     if width - len(start) < _NARROWEST_LAST_COLUMN:
-        start, last = "", "  ".join(filter(None, map(str.strip, (start + last).split("  "))))
+        last = "  ".join(filter(None, map(str.strip, (start + last).split("  "))))
+        start = ""
     indent = " " * (len(start) or 4)
     return textwrap.fill(last, width, initial_indent=start, subsequent_indent=indent)
