@@ -40,7 +40,8 @@ async def _skills(context: CommandContext, _: str) -> list[OutputBlock]:
 async def _search(context: CommandContext, argument: str) -> list[OutputBlock]:
     first, _, rest = argument.partition(" ")
     kinds = [kind for kind in KINDS if first.lower() == f"--{kind}"]
-    if not (query := rest if kinds else argument).strip():
+    query = rest if kinds else argument
+    if not query.strip():
         raise CspError("Say what to search for: /search WORDS, or /search --code WORDS.")
     found = await context.call(
         methods.SEARCH, SearchQuery(query=query, kinds=kinds, limit=_HITS, tokens=_TOKENS)

@@ -12,7 +12,8 @@ from csp.slash.command import CommandContext, SlashCommand, paragraph, table
 
 async def _usage(context: CommandContext, argument: str) -> list[OutputBlock]:
     words, flags = arguments.split(argument, valued=("by",))
-    if words or (group := flags.get("by", "seat").lower()) not in usage.GROUPS:
+    group = flags.get("by", "seat").lower()
+    if words or group not in usage.GROUPS:
         raise CspError(f"Write it as: /usage, or /usage --by {' | '.join(usage.GROUPS)}")
     used = await context.call(methods.GET_USAGE, GetUsage(turns=group == "turn"))
     sums = [*getattr(used, f"{group}s").items(), ("total", used.total)]

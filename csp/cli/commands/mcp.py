@@ -69,7 +69,8 @@ def _workspace_tools(folder: Path, room: RoomHome, name: str, seat: RoomTools) -
     from csp.agent_tools.tool_set import ToolSet
     from csp.config import access_levels
 
-    if not (folder := folder.expanduser()).is_dir():
+    folder = folder.expanduser()
+    if not folder.is_dir():
         raise CspError(f"{folder} is no folder.")
     return ToolSet(
         folder,
