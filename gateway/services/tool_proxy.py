@@ -10,9 +10,9 @@ from csp.gateway.auth.audit_writer import AuditWriter
 from csp.gateway.room.room import Room
 from csp.gateway.services.tool_approvals import ToolApprovals
 from csp.gateway.state.run_state import Run
+from csp.mcp import room_tool_table
 from csp.mcp.client import ServerPool
 from csp.modes.engine.actions import ToolCall
-from csp.protocol import room_tools
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.methods import CALL_TOOL
 from csp.protocol.names import SYSTEM, did_you_mean
@@ -81,7 +81,7 @@ class ToolProxy:
 
     def _offered_to(self, seat: str, role: Role, found: Tools) -> Tools:
         theirs = [self._with_policy(seat, tool) for tool in found.tools if role != "viewer"]
-        offered = found.model_copy(update={"tools": [*room_tools.for_role(role), *theirs]})
+        offered = found.model_copy(update={"tools": [*room_tool_table.for_role(role), *theirs]})
         digest = hashlib.sha256(offered.as_offered.encode()).hexdigest()[:16]
         return offered.model_copy(update={"digest": digest})
 

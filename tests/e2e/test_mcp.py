@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from csp.protocol import room_tools
+from csp.mcp import room_tool_table
 from csp.protocol.tools import Tools
 
 SERVER = [sys.executable, str(Path(__file__).parents[1] / "mcp" / "client" / "old_server.py")]
@@ -42,7 +42,7 @@ async def approval_in(sandbox):
 
 @pytest.mark.quick
 def test_the_rooms_tools_take_under_a_thousand_tokens():
-    offered = Tools(tools=room_tools.for_role("orchestrator"), problems={}).as_offered
+    offered = Tools(tools=room_tool_table.for_role("orchestrator"), problems={}).as_offered
     assert len(offered.encode()) / 3 < 1000  # a token of JSON has well over three bytes
 
 
@@ -50,7 +50,7 @@ def test_the_rooms_tools_take_under_a_thousand_tokens():
 async def test_a_client_outside_tmux_takes_a_seat_and_talks(sandbox, tui, mode):
     sandbox.up(tui("ann"))
     async with client_of(sandbox, "--name", "editor", mode=mode) as client:
-        assert await names(client) == {*room_tools.ROOM_TOOLS} - {
+        assert await names(client) == {*room_tool_table.ROOM_TOOLS} - {
             "start_mode",
             "next_turn",
             "end_mode",

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from csp.cli.support.conversation import pages_of_file
 from csp.client import http_sync
 from csp.gateway import offline
-from csp.protocol import methods, room_tools
+from csp.mcp import room_tool_table
+from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe
 from csp.protocol.search import KINDS, SearchQuery, SearchRequest
@@ -43,7 +44,7 @@ def alone(room: RoomHome, params: dict[str, Any]) -> dict[str, Any]:
     except ValidationError as error:
         raise CspError(describe(error)) from None
     enter_project(room)
-    tools = {tool.name: tool.description for tool in room_tools.for_role("owner")}
+    tools = {tool.name: tool.description for tool in room_tool_table.for_role("owner")}
     request = SearchRequest(wanted=wanted, kinds=wanted.kinds or list(KINDS), tools=tools)
     with contextlib.closing(Searcher(history_of(room))) as searcher:
         found = searcher.answer(request)

@@ -8,7 +8,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from csp.client import rpc
-from csp.protocol import methods, room_tools
+from csp.mcp import room_tool_table
+from csp.protocol import methods
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.methods import Method, P, R
@@ -50,7 +51,7 @@ class RoomTools:
         asked = str(arguments.get("to")) if name == "ask" else None
         reporting = start_task(self._report_progress(progress, asked)) if progress else None
         try:
-            if name in room_tools.ROOM_TOOLS:
+            if name in room_tool_table.ROOM_TOOLS:
                 return ToolResult.of_text(await self._use_room_tool(name, arguments))
             wanted = methods.CALL_TOOL.parse_params({"name": name, "arguments": arguments})
             return await self._call(methods.CALL_TOOL, wanted)
@@ -61,7 +62,7 @@ class RoomTools:
                 reporting.cancel()
 
     async def _use_room_tool(self, name: str, arguments: dict[str, Any]) -> str:
-        tool = room_tools.ROOM_TOOLS[name]
+        tool = room_tool_table.ROOM_TOOLS[name]
         params = {key: value for key, value in arguments.items() if value is not None}
         if unknown := min(params.keys() - tool.fields, default=None):
             hint = did_you_mean(unknown, tool.fields)

@@ -15,8 +15,8 @@ from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
+from csp.mcp import room_tool_table
 from csp.mcp.server.room_tools import RoomTools
-from csp.protocol import room_tools
 from csp.protocol.errors import Code, CspError
 from csp.protocol.tools import Tool, ToolResult, Tools
 from csp.system.tasks import start_task
@@ -72,7 +72,7 @@ class RoomServer:
         try:
             offered = await self._seat.tools()
         except CspError:  # the room may open later. Meanwhile each call says why it fails
-            offered = Tools(tools=room_tools.for_role("agent"), problems={})
+            offered = Tools(tools=room_tool_table.for_role("agent"), problems={})
         self._on_listed()
         if self._watching is None:
             self._watching = start_task(self._watch(context.session, offered.digest))
