@@ -11,7 +11,7 @@ from csp.protocol.approvals import Approval, DialogSource
 from csp.protocol.errors import CspError
 from csp.telegram import (
     api,
-    buttons,
+    cards,
     markdown,
     pairing,
     quiet_hours,
@@ -122,9 +122,9 @@ def test_a_card_that_cannot_show_all_says_so(detail):
         kind="permission", source=DialogSource(), detail=detail, verdicts=["allow", "deny"], **facts
     )
     assert sent(render.card(approval))[0].endswith("END\nThat is not all of it: /approvals a1")
-    assert buttons.meaning(approval, "always").reach == "same"
+    assert cards.decision_for(approval, "always").reach == "same"
     with pytest.raises(CspError, match="no such button"):
-        buttons.meaning(approval, "option 1")
+        cards.decision_for(approval, "option 1")
 
 
 @pytest.mark.parametrize(
