@@ -31,7 +31,7 @@ def call(
     timeout: float | None = ANSWER_SECONDS,
 ) -> Any:
     """Return the result, even across a gateway's restart. A slow call raises TimeoutError."""
-    rule = retries.Retries(room, method, params or {})
+    rule = retries.Retries(room, method, params or {}, retries.RESTART_SECONDS)
     while True:
         try:
             return _attempt(room, rpc(method, params), timeout, room.token())

@@ -34,7 +34,7 @@ class Retries:
         room: RoomHome,
         method: str,
         params: Mapping[str, object],
-        seconds: float = RESTART_SECONDS,
+        seconds: float,
         is_long: bool = False,
     ) -> None:
         """A call that `is_long` may outlast many gateways, and has `seconds` after each."""

@@ -38,7 +38,7 @@ async def call_async(room: RoomHome, method: Method[P, R], params: P, token: str
     import asyncio  # most commands never load it
 
     fields = _dump(params)
-    rule = retries.Retries(room, method.name, fields, is_long=True)
+    rule = retries.Retries(room, method.name, fields, retries.RESTART_SECONDS, is_long=True)
     while room.is_open():
         try:
             result = await _post(room, token, http_sync.rpc(method.name, fields))

@@ -97,7 +97,9 @@ class WebSocketClient:
 
     async def call(self, method: Method[P, R], params: P) -> R:
         """Return the result, waiting out a restart of the gateway."""
-        rule = retries.Retries(self.room, method.name, vars(params), is_long=True)
+        rule = retries.Retries(
+            self.room, method.name, vars(params), self.restart_seconds, is_long=True
+        )
         while True:
             connection = await self.connected()
             try:
