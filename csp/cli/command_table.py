@@ -1,8 +1,9 @@
 """The table of the commands.
 
-Each is the module of its name: `configure` adds any flags, `run` returns its exit status, and
-`EPILOG` ends its help. It may also have `prepare`, which rewrites its words before they are parsed,
-and `WRAPS_A_COMMAND`, if they end in another program's. Only the one that is called is imported.
+Each is the module of its name, and only the one that is called is imported. `configure` adds any
+flags, `run` does the work and may return an exit status, and `EPILOG` ends its help. It may also
+have `prepare`, which rewrites its words before they are parsed, and `WRAPS_A_COMMAND`, if they end
+in another program's.
 """
 
 import gc

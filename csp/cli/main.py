@@ -31,7 +31,7 @@ def main(words: list[str] | None = None) -> int:
                 "Run it in a terminal of your own."
             )
         with room_selection.room_of(arguments):
-            status: int = arguments.run(arguments)
+            status: int = arguments.run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:  # as in `csp log | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

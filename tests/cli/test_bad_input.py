@@ -13,7 +13,7 @@ import pytest
 from csp.cli import parsing
 from csp.cli.main import main
 from csp.cli.support import values
-from csp.legacy import history
+from csp.legacy import import_command
 from tests.support.sandbox import PATIENCE
 
 NO_TEXT = os.fsdecode(b"\xff\xfe")
@@ -81,7 +81,7 @@ def test_an_import_stops_at_lines_without_end(line, capsys):
 def test_a_history_in_a_pipe_is_read_from_its_first_line():
     record = {"timestamp": "2025-01-01T00:00:00Z", "from": "Human", "content": "First"}
     with subprocess.Popen(["echo", json.dumps(record)], stdout=subprocess.PIPE) as lines:
-        [(_, message)] = history.read(Path(f"/dev/fd/{lines.stdout.fileno()}"))
+        [(_, message)] = import_command.read_history(Path(f"/dev/fd/{lines.stdout.fileno()}"))
     assert message["content"] == "First"
 
 

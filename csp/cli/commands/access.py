@@ -33,18 +33,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--unconfined", action="store_true", help="run its commands as you, asking for each")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     if arguments.seat is None:
         rows = [(name, str(reach)) for name, reach in access_levels.chosen(room).items()]
         print_table(("SEAT", "ACCESS"), *rows, ("any other" if rows else "every seat", "limited"))
-        return 0
+        return
     seat = seat_id(arguments.seat)
     had = access_levels.of(room, seat)
     if (wanted := _changed(had, arguments)) != had or arguments.level:
         access_levels.choose(RoomHome.create(arguments.room), seat, wanted)
     print(f"{seat}: {wanted}")
-    return 0
 
 
 def _changed(had: access_levels.Access, arguments: argparse.Namespace) -> access_levels.Access:

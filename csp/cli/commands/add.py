@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--folder", metavar="PATH", help="where it works there (default: home)")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if warning := csp_toml.untrusted_warning():
         warn(f"{warning} Going on without it.")
     settings = startup.hooks.load_settings()
@@ -44,4 +44,3 @@ def run(arguments: argparse.Namespace) -> int:
     for note in notes + placement.work_left_behind(room) + plan.hints(replace(seat, name=name)):
         warn(note)
     print(f"Added {name}" + (f", on {seat.host} in {seat.folder}." if seat.host else "."))
-    return 0

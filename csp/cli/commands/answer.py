@@ -17,5 +17,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT", help="an option, its number, or words")
 
 
-def run(arguments: argparse.Namespace) -> int:
-    return decisions.decide(arguments, "answer")
+def run(arguments: argparse.Namespace) -> None:
+    decisions.decide(arguments, "answer")

@@ -24,12 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the list as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     waiting = rpc.call(RoomHome.find(arguments.room), methods.LIST_APPROVALS).approvals
     waiting = [approval for approval in waiting if arguments.id in (None, approval.id)]
     if arguments.json:
         print(as_json(waiting))
-        return 0
+        return
     for approval in waiting:
         name = approval.id
         detail = approval.detail if arguments.id else shorten(approval.detail, _USUAL_CHARS)
@@ -42,4 +42,3 @@ def run(arguments: argparse.Namespace) -> int:
         print(
             f"{arguments.id} does not wait for you." if arguments.id else "Nothing waits for you."
         )
-    return 0

@@ -16,5 +16,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
     decisions.configure(parser, makes_rules=True)
 
 
-def run(arguments: argparse.Namespace) -> int:
-    return decisions.decide(arguments, "allow")
+def run(arguments: argparse.Namespace) -> None:
+    decisions.decide(arguments, "allow")

@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object a line")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     limit = _DEFAULT_LIMIT if arguments.limit is None and not arguments.json else arguments.limit
     entries = deque(_matching(arguments), limit)
     if arguments.json:
@@ -41,7 +41,6 @@ def run(arguments: argparse.Namespace) -> int:
         print_table(("WHEN", "ROOM", "EVENT", "WHO", "WHAT", ""), *map(_row, entries))
     else:
         print(f"No entry in {audit.path()} matches.")
-    return 0
 
 
 def _matching(wanted: argparse.Namespace) -> Iterator[dict[str, Any]]:

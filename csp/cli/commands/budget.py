@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the result as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     limits = {unit: getattr(arguments, unit) for unit in _UNITS if unit in arguments}
     if limits or arguments.reset:
@@ -44,4 +44,3 @@ def run(arguments: argparse.Namespace) -> int:
         rpc.call(room, methods.SET_BUDGET, wanted)
     budget = rpc.call(room, methods.STATUS).usage
     print(budget.model_dump_json() if arguments.json else budget.in_words)
-    return 0

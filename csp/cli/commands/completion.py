@@ -39,9 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=("bash", "zsh", "fish"), type=str.lower, help="yours")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     print(argcomplete.shellcode(["csp"], use_defaults=False, shell=arguments.shell))
-    return 0
 
 
 def complete_for_shell() -> None:

@@ -28,17 +28,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the result as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     wanted = GetContext(seat=arguments.seat, message=arguments.message)
     context = rpc.call(RoomHome.find(arguments.room), methods.GET_CONTEXT, wanted)
     for problem in context.problems:
         warn(one_line(problem, 1000))
     if arguments.json:
         print(context.model_dump_json())
-        return 0
+        return
     if not arguments.brief:
         blocks = [(f"{s.name}, standing", s.text) for s in context.sections if s.is_standing]
         for title, text in [*blocks, ("the prompt", context.prompt or "(nothing but the message)")]:
             print(f"--- {title}\n{plain(text)}\n")
     print_table(*context.sizes())
-    return 0

@@ -16,5 +16,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="*", metavar="REASON", help="what it should do instead")
 
 
-def run(arguments: argparse.Namespace) -> int:
-    return decisions.decide(arguments, "deny")
+def run(arguments: argparse.Namespace) -> None:
+    decisions.decide(arguments, "deny")

@@ -16,7 +16,7 @@ examples:
 """
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # this may be a terminal of that very session
     room = RoomHome.find(arguments.room)
     was_open = rooms.close_room(room)
@@ -29,4 +29,3 @@ def run(arguments: argparse.Namespace) -> int:
                     f"`csp down --room {other.name}` closes it.",
                     file=sys.stderr,
                 )
-    return 0

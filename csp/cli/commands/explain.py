@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     status = rpc.call(RoomHome.find(arguments.room), methods.STATUS)
     seats = {seat.id: seat for seat in status.seats}
     name = arguments.seat.lower().removeprefix("@")
@@ -56,4 +56,3 @@ def run(arguments: argparse.Namespace) -> int:
         _WHEN_CUT_OFF[seat.via] if seat.via and seat.state == "offline" else _NEXT_STEP[seat.state]
     )
     print(plain("\n".join([*lines, step.format(id=name)])))
-    return 0

@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     conversation.add_filters(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     file = None if arguments.file == Path("-") else arguments.file
     if file and (file.exists() or not file.parent.is_dir()):
@@ -53,7 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
     if file:
         files.write_private(file, text)
     print(f"Wrote {count(len(messages), 'message')} to {file}\n" if file else text, end="")
-    return 0
 
 
 def _markdown(room: str, messages: Iterable[Any]) -> Iterator[str]:

@@ -11,8 +11,7 @@ from csp.storage.home import RoomHome
 EPILOG = "The gateway runs this."
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     with contextlib.closing(Searcher(history_of(room))) as finder:
         searcher.serve(finder)
-    return 0

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--standby", action="store_true", help=argparse.SUPPRESS)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     settings = startup.hooks.load_settings(arguments.standby)
     room = RoomHome.create(arguments.room)
     if not arguments.standby:  # else `csp up` has done that
@@ -31,4 +31,3 @@ def run(arguments: argparse.Namespace) -> int:
         startup.hooks.after_opening(room)
 
     main.run(room, settings, arguments.standby, announce, startup.hooks.gateway_adapter())
-    return 0

@@ -26,8 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(access="see")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     wanted = GrantTerminal(seat=arguments.seat, to=arguments.agent, access=arguments.access)
     rpc.call(RoomHome.find(arguments.room), methods.GRANT_TERMINAL, wanted)
     print(f"{arguments.agent} {_OUTCOMES[arguments.access]} {arguments.seat}.")
-    return 0

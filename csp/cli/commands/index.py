@@ -53,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--rebuild", action="store_true", help="delete the index first")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     room.check_is_here()
     named = [Path(name).resolve() for name in arguments.folders] or [home.project_root()]
@@ -77,7 +77,6 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"{seat} has summarised {count(len(names), 'file')}.")
         if arguments.watch:
             _watch(code, model)
-    return 0
 
 
 def _add(project: Path, named: list[Path]) -> None:

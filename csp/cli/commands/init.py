@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--user", action="store_true", help="write yours, for all projects")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     path = csp_toml.user_file() if arguments.user else csp_toml.project_file()
     if path.exists():
         raise CspError(
@@ -32,4 +32,3 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         csp_toml.trust(csp_toml.project_file())
         print(f"Wrote {path}. After each change to it, run `csp trust`.")
-    return 0

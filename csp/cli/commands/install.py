@@ -20,11 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("extra", choices=list(extras.PURPOSES), type=str.lower, help="the part")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     command = extras.install_command(arguments.extra)
     print(shlex.join(command), flush=True)
     # Not in the project's folder, whose uv.toml or pyproject.toml could name another index.
     if subprocess.run(command, cwd="/", check=False).returncode:
         raise CspError("That did not work. The installer's message is above.")
     print(f"{extras.PURPOSES[arguments.extra]} can be used now.")
-    return 0

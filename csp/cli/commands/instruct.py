@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--clear", action="store_true", help="remove them")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if arguments.text and arguments.clear:
         raise WrongUsage("Give either a text, or --clear.")
     room = (RoomHome.create if arguments.text else RoomHome.find)(arguments.room)
@@ -44,4 +44,3 @@ def run(arguments: argparse.Namespace) -> int:
                 files.read_if_present(file) or f"Room {room.name} has no instructions of its own."
             )
         )
-    return 0

@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the invitation as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if not 0 < arguments.minutes <= _MAX_MINUTES:
         raise CspError(f"--minutes must be from 1 to {_MAX_MINUTES}, which is a day.")
     wanted = CreateLink(
@@ -55,4 +55,3 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"  csp join {shlex.quote(str(made))}{' -- COMMAND' if arguments.seat else ''}")
     if addresses.split(made.url)[0] in addresses.LOOPBACK:
         print(_ONLY_HERE, file=sys.stderr)
-    return 0

@@ -8,6 +8,5 @@ from csp.storage.home import RoomHome
 EPILOG = "`csp up` runs this in the session's background window."
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room_supervisor.run(RoomHome.find(arguments.room))
-    return 0

@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the list as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if arguments.value or "=" in (arguments.name or ""):
         raise CspError(
             "A value on the command line shows in `ps` and stays in your shell's history. "
@@ -52,7 +52,6 @@ def run(arguments: argparse.Namespace) -> int:
         with audit.recording("secret", HUMAN, "keys remove", name):
             vault.remove(name)
         print(f"Removed {name}. A seat that is running keeps it until it ends.")
-    return 0
 
 
 def _set(name: str) -> None:

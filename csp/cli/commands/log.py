@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     conversation.add_filters(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     limit = _DEFAULT_LIMIT if arguments.limit is None and not arguments.json else arguments.limit
     show = json.dumps if arguments.json else _as_text
@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.follow:
             if message is None and limit:
                 warn("No message matches.")
-            return 0
+            return
         http_sync.call(room, "journal.wait", {"after": talk.head}, timeout=None)
         limit = None
 

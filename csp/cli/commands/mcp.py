@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--remove-when-ready", dest="mark", type=Path, help=argparse.SUPPRESS)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     if (own := home.current_seat()) and (arguments.name or arguments.role):
         raise CspError(
@@ -61,7 +61,6 @@ def run(arguments: argparse.Namespace) -> int:
         _workspace_tools(arguments.workspace, room, name, seat) if arguments.workspace else None
     )
     asyncio.run(RoomServer(seat, on_listed, workspace).serve())
-    return 0
 
 
 def _workspace_tools(folder: Path, room: RoomHome, name: str, seat: RoomTools) -> "ToolSet":

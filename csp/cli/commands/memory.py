@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the result as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     action = arguments.action
     words = arguments.words
     if (action == "list") == bool(words) or (action == "forget" and words[1:]):
@@ -42,11 +42,10 @@ def run(arguments: argparse.Namespace) -> int:
     memory = _RoomMemory(room) if room.is_open() or home.current_seat() else _FileMemory()
     if action == "list":
         _list(memory.facts(), arguments.json)
-        return 0
+        return
     fact = memory.add(values.text_of(words)) if action == "add" else memory.forget(words[0])
     told = f"Kept as {fact.id}." if action == "add" else f"Forgotten: {fact.text}"
     print(fact.model_dump_json() if arguments.json else told)
-    return 0
 
 
 def _list(facts: list[Fact], as_json: bool) -> None:

@@ -13,10 +13,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--restart", action="store_true", help="without this, print its screen")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     if arguments.restart:
         exited_pane.restart(room, arguments.seat)
     else:
         print(exited_pane.last_screen(room, arguments.seat))
-    return 0

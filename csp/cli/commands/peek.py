@@ -21,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     seen = rpc.call(RoomHome.find(arguments.room), methods.PEEK, Peek(seat=arguments.seat))
     print(as_json(seen) if arguments.json else plain(seen.screen))
-    return 0

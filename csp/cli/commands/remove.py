@@ -17,9 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     print(f"Removed {rooms.remove_seat(room, arguments.seat)}.")
     for note in placement.work_left_behind(room):
         warn(note)
-    return 0

@@ -17,7 +17,7 @@ examples:
 """
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     if not room.journal.exists():
         raise CspError(f"Room {room.name} has no journal. `csp rooms` lists the rooms.")
@@ -29,7 +29,6 @@ def run(arguments: argparse.Namespace) -> int:
             _repair(room)
         else:
             print(f"{room.journal} is whole.")
-    return 0
 
 
 def _repair(room: RoomHome) -> None:

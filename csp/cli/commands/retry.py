@@ -21,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("seq", nargs="?", type=values.number, help="default: the last message that went wrong")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     retried = rpc.call(RoomHome.find(arguments.room), methods.RETRY, Retry(seq=arguments.seq))
     print(f"Queued #{retried.seq} again for {', '.join(retried.seats)}.")
-    return 0

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print a JSON array")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     rooms = RoomHome.every()
     if arguments.json:
         facts = [
@@ -36,7 +36,6 @@ def run(arguments: argparse.Namespace) -> int:
         print_table(("ROOM", "STATE", "FOLDER"), *rows)
     else:
         print("There are no rooms yet. `csp up` opens one.")
-    return 0
 
 
 def _folder(room: RoomHome) -> str:

@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the rules as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     is_revoking = arguments.action == "revoke"
     if is_revoking != (arguments.id is not None):
@@ -41,4 +41,3 @@ def run(arguments: argparse.Namespace) -> int:
         print_table(("ID", "SEAT", "VERDICT", "TOOL", "FOR"), *rows)
     else:
         print("No rule answers for you.")
-    return 0

@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the hits as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     given = vars(arguments)
     wanted = {name: given[name] for name in ("limit", "tokens") if given[name] is not None}
@@ -61,7 +61,6 @@ def run(arguments: argparse.Namespace) -> int:
         warn("Nothing matches.")
     for note in found["notes"]:
         warn(note)
-    return 0
 
 
 def _as_text(hit: Any) -> str:

@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--yes", "-y", action="store_true", help="do not ask")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     profile = profiles.load(arguments.profile)
     if profile.setup is None:
         print(f"{profile.name} needs no set-up, and CSP keeps no file among its settings.")
@@ -35,7 +35,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(plain(f"This gives {profile.name} {profile.setup.purpose}."))
         _install(files_of(profile.setup), arguments.yes)
         print(f"It counts from the CLI's next start. `csp setup {profile.name} --undo` removes it.")
-    return 0
 
 
 def _install(wanted: list[SetupFile], is_agreed: bool) -> None:

@@ -21,13 +21,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the list as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     folders = SkillFolders()
     found = folders.all()
     is_list = arguments.name == "list" and all(skill.name != "list" for skill in found.skills)
     if arguments.name and not is_list:
         print(plain(folders.load(arguments.name)).rstrip("\n"))
-        return 0
+        return
     for problem in found.problems:
         warn(one_line(problem, 1000))
     if arguments.json:
@@ -37,4 +37,3 @@ def run(arguments: argparse.Namespace) -> int:
         print_table(("NAME", "DESCRIPTION", "FOLDER"), *rows)
     else:
         warn("There are no skills. One is .csp/skills/NAME/SKILL.md.")
-    return 0

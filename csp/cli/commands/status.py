@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the status as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     status = http_sync.call(room, "room.status")
     try:
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         warn(str(error))
     if arguments.json:
         print(json.dumps(status))
-        return 0
+        return
     where = "on another machine" if room.is_elsewhere else f"at {status['url']}"
     mode = status["mode"]
     print(f"Room {status['room']}, mode {mode['name']}, {where}")
@@ -60,4 +60,3 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Nothing can be stored: {shortage}. The room goes on once there is space.")
     if status["guarded"]:
         print(f"The loop guard holds {count(status['guarded'], 'message')} until you send one.")
-    return 0

@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the status, or the code, as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if any(map(api.bot_of, [arguments.action, *arguments.words, arguments.key or ""])):
         raise CspError(
             "A token on the command line shows in `ps` and stays in your shell's history. "
@@ -62,7 +62,6 @@ def run(arguments: argparse.Namespace) -> int:
     if store.room.project() is None:
         raise RoomClosed(store.room)
     action(store, arguments)
-    return 0
 
 
 def _on(store: BotStore, arguments: argparse.Namespace, pairs: bool = False) -> None:

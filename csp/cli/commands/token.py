@@ -38,12 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the result as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     if (arguments.action == "revoke") != (arguments.id is not None):
         raise WrongUsage("Write `csp token revoke ID`, with an id from `csp token list`.")
     {None: _create, "list": _list, "revoke": _revoke}[arguments.action](room, arguments)
-    return 0
 
 
 def _create(room: RoomHome, arguments: argparse.Namespace) -> None:

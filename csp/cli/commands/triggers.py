@@ -32,13 +32,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the result as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if (arguments.action == "test") != (arguments.name is not None):
         raise WrongUsage("Write `csp triggers list`, or `csp triggers test NAME`.")
     if warning := csp_toml.untrusted_warning():
         warn(f"{warning} Going on without it.")
     {"list": _list, "test": _test}[arguments.action](RoomHome.find(arguments.room), arguments)
-    return 0
 
 
 def _list(room: RoomHome, arguments: argparse.Namespace) -> None:

@@ -16,7 +16,7 @@ examples:
 """
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     modes = catalog.project_files()
     path = csp_toml.project_file()
     if not (modes or path.is_file()):
@@ -32,4 +32,3 @@ def run(arguments: argparse.Namespace) -> int:
     for mode in modes:
         csp_toml.trust(mode)
         print(one_line(f"Trusted {mode}.", 1000))
-    return 0

@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--verbose", "-v", action="store_true", help="print each tmux command")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     if arguments.verbose:
         tmux.log.addHandler(logging.StreamHandler())
         tmux.log.setLevel(logging.DEBUG)
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Would {'return to' if returning else 'open'} room {room.name}.")
         for seat in starting:
             print(f"  {_describe(room, seat)}")
-        return 0
+        return
     room = RoomHome.create(arguments.room)
     startup.hooks.before_opening(room)
     if is_attended:
@@ -94,7 +94,6 @@ def run(arguments: argparse.Namespace) -> int:
         session.attach()
     flag = f" --room {room.name}" if arguments.room else ""
     print(f"Room {room.name} is open. `csp up{flag}` enters it, `csp down{flag}` closes it.")
-    return 0
 
 
 def in_the_background(name: str | None, seats: list[str]) -> None:

@@ -31,19 +31,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print all groups as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     since = max(arguments.since.timestamp(), 0) if arguments.since else 0
     wanted = GetUsage(since=min(since, 2**33), run=arguments.of_run, turns=arguments.by == "turn")
     usage = _fetch(RoomHome.find(arguments.room), wanted)
     if arguments.json:
         print(usage.model_dump_json())
-        return 0
+        return
     rows = []
     for group in [arguments.by] if arguments.by else GROUPS[:3]:
         rows += _rows(group, getattr(usage, f"{group}s"))
     rows.append(_row("total", usage.total))
     print_table(*((row[0], *row[-2:]) if arguments.brief else (*row[:-2], row[-1]) for row in rows))
-    return 0
 
 
 def _fetch(room: RoomHome, wanted: GetUsage) -> UsageReport:

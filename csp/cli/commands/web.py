@@ -32,13 +32,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the link as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     wanted = CreateLink(role="viewer" if arguments.viewer else "owner")
     link = rpc.call(room, methods.CREATE_LINK, wanted)
     if arguments.json or not sys.stdout.isatty():
         print(as_json(link) if arguments.json else link.url)
-        return 0
+        return
     # The browser here gets a link of its own, so that the one printed is still good for a phone.
     if not (arguments.only_print or arguments.viewer) and desktop.has_a_browser():
         own_link = rpc.call(room, methods.CREATE_LINK, wanted).url
@@ -49,4 +49,3 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"It signs in one browser{' to read' if arguments.viewer else ''}, within 10 minutes.")
     if urlsplit(link.url).hostname == "127.0.0.1":
         print(_ONLY_HERE)
-    return 0

@@ -15,11 +15,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--folder", metavar="PATH")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     if arguments.like:
         settings = startup.hooks.load_settings()
         workers.start(room, arguments.name, arguments.like, arguments.folder, settings)
     else:
         print(workers.dismiss(room, arguments.name))
-    return 0

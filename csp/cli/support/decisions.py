@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser, makes_rules: bool) -> None:
         add("--tool", const="tool", help="and any use of this tool by the seat", **rule)  # type: ignore[arg-type]
 
 
-def decide(arguments: argparse.Namespace, verdict: Verdict) -> int:
+def decide(arguments: argparse.Namespace, verdict: Verdict) -> None:
     text = values.text_of(getattr(arguments, "text", []))
     wanted = DecideApproval(id=arguments.id, verdict=verdict, reach=arguments.reach, text=text)
     decided = rpc.call(RoomHome.find(arguments.room), methods.DECIDE, wanted)
@@ -33,4 +33,3 @@ def decide(arguments: argparse.Namespace, verdict: Verdict) -> int:
     if rule := decided.rule:
         said += f"\nThat is now the rule {rule.id}. `csp rules revoke {rule.id}` ends it."
     print(as_json(decided) if arguments.json else said)
-    return 0
