@@ -88,7 +88,7 @@ class Code(Source):
             yield from (path for path in paths if not path.startswith(prefixes))
 
     def text_of(self, name: str) -> str:
-        return _indexable_text(os.path.join(self.checkout, name), name)
+        return indexable_text(os.path.join(self.checkout, name), name)
 
     def read_again(self, name: str) -> None:
         self.index.put([IndexedDocument(name, 0, self._chunks(name))])
@@ -119,7 +119,7 @@ def _index_file(checkout: Path) -> Path:
     return locations.index_folder() / store.key_of(checkout) / "code.sqlite"
 
 
-def _indexable_text(path: str, name: str) -> str:
+def indexable_text(path: str, name: str) -> str:
     """Return a file's text without keys, or "" if it is a secret, generated or binary."""
     lowered = name.lower()
     if is_secret(name) or _MADE_BY_TOOLS.search(lowered) or _CONVERSATIONS.search(lowered):

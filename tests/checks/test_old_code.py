@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
@@ -17,6 +16,7 @@ from csp.gateway.goals.state import GoalIndex
 from csp.modes.goals import operations
 from csp.modes.goals.operations import WorktreeCommand
 from csp.protocol.errors import Refused
+from csp.storage.home import RoomHome
 from tests.checks.test_other_languages import CARGO, RUSTUP, TEST, run, shop, write
 
 __all__ = ["shop"]
@@ -96,10 +96,10 @@ def test_a_check_that_cannot_be_watched_does_not_count(shop, monkeypatch):
 
 
 @pytest.mark.parametrize("pauses_operations", [True, False])
-def test_no_chore_reads_the_checkout_during_the_last_run(shop, tmp_path, pauses_operations):
+def test_no_operation_reads_the_checkout_during_the_last_run(shop, tmp_path, pauses_operations):
     run(shop, "true")
     brief = shop.state.folds[GoalIndex].all[shop.id].brief
-    foreman = GoalExecutor(SimpleNamespace(relocated=str), shop.room)
+    executor = GoalExecutor(RoomHome("shop"), shop.room)
     for name in ("started", "end"):
         os.mkfifo(tmp_path / name)
     script = ["sh", "-c", "echo > ~/started; cat ~/end"]
@@ -108,13 +108,13 @@ def test_no_chore_reads_the_checkout_during_the_last_run(shop, tmp_path, pauses_
     )
 
     async def play():
-        check = asyncio.create_task(foreman.run(brief, command))
+        check = asyncio.create_task(executor.run(brief, command))
         await asyncio.to_thread((tmp_path / "started").read_text)
-        chore = asyncio.create_task(foreman.do(brief, operations.VerifyCheck("true")))
-        await asyncio.wait([chore], timeout=1 if pauses_operations else 60)
-        has_waited = not chore.done()
+        operation = asyncio.create_task(executor.do(brief, operations.VerifyCheck("true")))
+        await asyncio.wait([operation], timeout=1 if pauses_operations else 60)
+        has_waited = not operation.done()
         await asyncio.to_thread((tmp_path / "end").write_text, "over")
-        return has_waited, await check, (await chore)[1]
+        return has_waited, await check, (await operation)[1]
 
     assert asyncio.run(play()) == (pauses_operations, ("over", 0), 0)
 

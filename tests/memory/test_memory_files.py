@@ -88,20 +88,29 @@ def test_a_strangers_link_leads_no_file_into_a_briefing(tmp_path):
         SkillFolders().load("own/../../../../secret/SKILL.md")
 
 
-def test_the_projects_skill_outranks_the_users_and_a_broken_one_is_named(tmp_path):
+def test_the_projects_skill_outranks_the_users(tmp_path):
     put(tmp_path / ".agents/skills/a/SKILL.md", skill("a", "The user's."))
-    put(
-        locations.config_folder() / "skills/b/skill.md", "\ufeff" + skill("B").replace("\n", "\r\n")
-    )
-    folder = put(home.project_root() / ".csp/skills/a/SKILL.md", skill("a", "Use when: x")).parent
-    put(folder / "notes/more.md", "More")
+    put(home.project_root() / ".csp/skills/a/SKILL.md", skill("a", "Use when: x"))
+    assert [(s.name, s.description) for s in SkillFolders().all().skills] == [("a", "Use when: x")]
+
+
+def test_a_skill_that_was_saved_on_windows_is_read():
+    text = "\ufeff" + skill("B").replace("\n", "\r\n")
+    put(locations.config_folder() / "skills/b/skill.md", text)
+    assert [(s.name, s.description) for s in SkillFolders().all().skills] == [("b", "Does it.")]
+
+
+def test_a_broken_skill_is_named_and_the_others_stay():
+    put(home.project_root() / ".csp/skills/a/SKILL.md", skill("a"))
     put(home.project_root() / ".csp/skills/c/SKILL.md", "\n")
     found = SkillFolders().all()
-    assert [(s.name, s.description) for s in found.skills] == [
-        ("a", "Use when: x"),
-        ("b", "Does it."),
-    ]
+    assert [s.name for s in found.skills] == ["a"]
     assert "skills/c is left out: it needs a `description`" in found.problems[0]
+
+
+def test_a_skills_other_files_can_be_loaded():
+    folder = put(home.project_root() / ".csp/skills/a/SKILL.md", skill("a")).parent
+    put(folder / "notes/more.md", "More")
     assert SkillFolders().load("a").endswith("Load as a/FILE: notes/more.md")
     assert SkillFolders().load("A/notes/more.md") == "More"
 

@@ -12,8 +12,8 @@ from unittest import mock
 import numpy as np
 from huggingface_hub import constants
 
-from csp.search import chunks, code, store
-from csp.search.code import Code
+from csp.search import chunks, store
+from csp.search.code import Code, indexable_text
 from csp.search.model import EmbeddingModel
 from tests.rig import install
 from tools.bench.figure import Baseline, Figure, Target
@@ -74,7 +74,7 @@ def _copy_sources(tree, wanted):
         copy = tree / (name := str(path.relative_to(packages)))
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)
-        if (count := count + len(chunks.of_file(name, code._indexable_text(copy, name)))) >= wanted:
+        if (count := count + len(chunks.of_file(name, indexable_text(copy, name)))) >= wanted:
             return
     raise AssertionError(f"The installed packages have only {count} chunks.")
 
