@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from csp.protocol.seat_choice import TIERS, RoutingRule, SeatChoice, SeatTraits, Work, mentions
+from csp.protocol.seats import TIERS, RoutingRule, SeatChoice, SeatTraits, Work, mentions
 
 
 class Candidate(NamedTuple):

@@ -23,7 +23,7 @@ from csp.protocol.errors import CspError
 from csp.protocol.model import Input, describe, keys_of
 from csp.protocol.names import HUMAN, check_key_name
 from csp.protocol.runs import TurnTimeouts
-from csp.protocol.seat_choice import RoutingRule, SeatTraits
+from csp.protocol.seats import RoutingRule, SeatTraits
 from csp.protocol.usage import Budgets, RunBudget
 from csp.security import audit
 from csp.storage import files, home, locations

@@ -14,7 +14,7 @@ from csp.config.profile_schema import Profile
 from csp.config.provider_config import PREFIX, names_a_model
 from csp.protocol.errors import CspError
 from csp.protocol.names import did_you_mean, first_free, seat_id
-from csp.protocol.records import AgentRole
+from csp.protocol.seats import AgentRole
 from csp.seat.backend import Backend, load_backend
 from csp.security import vault
 from csp.sidecar import profiles

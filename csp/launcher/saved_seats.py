@@ -14,8 +14,7 @@ from csp.launcher import plan
 from csp.launcher.plan import SeatPlan
 from csp.protocol.errors import CspError
 from csp.protocol.model import Model
-from csp.protocol.records import AgentRole
-from csp.protocol.seat_choice import SeatTraits
+from csp.protocol.seats import AgentRole, SeatTraits
 from csp.sidecar import profiles
 from csp.storage import files
 from csp.storage.home import RoomHome

@@ -12,7 +12,7 @@ from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.messages import Send
 from csp.protocol.names import seat_id
-from csp.protocol.records import AgentRole
+from csp.protocol.seats import AgentRole
 from csp.seat import enrollment
 from csp.sidecar import profiles
 from csp.storage import files

@@ -6,7 +6,7 @@ Every word here goes with every request of every agent, so all of it stays under
 from typing import Any, NamedTuple
 
 from csp.protocol import methods
-from csp.protocol.records import Role
+from csp.protocol.seats import Role
 from csp.protocol.tools import Risk, Tool, bare_schema
 
 

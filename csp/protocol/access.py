@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from csp.protocol.model import Input, Model, Short
-from csp.protocol.records import Role
+from csp.protocol.seats import Role
 
 
 class CreateLink(Input):

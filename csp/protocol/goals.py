@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from csp.protocol.model import Input, Model, Short
-from csp.protocol.seat_choice import RoutingRule, SeatTraits
+from csp.protocol.seats import RoutingRule, SeatTraits
 from csp.protocol.usage import BudgetUse, Limits, UsageTotals
 
 GoalStatus = Literal["planning", "planned", "running", "paused", "done", "failed", "cancelled"]

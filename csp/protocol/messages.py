@@ -1,12 +1,15 @@
 """Sending, asking and reading messages: the params and results of `message.*`."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.model import Input, Model, PageRequest, Seq, Short
-from csp.protocol.records import Source
 from csp.protocol.runs import TurnRef
-from csp.protocol.seat_choice import SeatChoice
+from csp.protocol.seats import SeatChoice
+
+Source = Literal["api", "hook", "transcript", "screen", "pane", "import"]
 
 MAX_PARTIAL_CHARS = 12_000
 

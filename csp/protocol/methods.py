@@ -21,7 +21,6 @@ from csp.protocol import (
     rooms,
     runs,
     search,
-    seat_choice,
     seats,
     sidecar,
     terminals,
@@ -32,8 +31,8 @@ from csp.protocol import (
 )
 from csp.protocol.errors import Code, Refused
 from csp.protocol.model import Input, JsonObject, Model, Nothing, PageRequest, describe, keys_of
-from csp.protocol.records import Role
 from csp.protocol.rooms import JournalPosition
+from csp.protocol.seats import Role
 
 P = TypeVar("P", bound=Input)
 R = TypeVar("R", bound=Model)
@@ -181,7 +180,7 @@ TEST_TRIGGER = Method("trigger.test", triggers.TriggerTestRequest, triggers.Trig
     OWNER, "Show what one does, or fire it.")
 
 # Seats and their terminals
-CHOOSE_SEAT = Method("seat.choose", seat_choice.ChooseSeat, seat_choice.SeatChoice, SPEAKERS,
+CHOOSE_SEAT = Method("seat.choose", seats.ChooseSeat, seats.SeatChoice, SPEAKERS,
     "Say whom `@auto` would choose.", READ_ONLY | BY_LINK)
 ADD_SEAT = Method("seat.add", seats.AddSeat, access.Credentials, OWNER,
     "Make a seat for a sidecar.", INTERNAL)

@@ -1,14 +1,22 @@
 """The lines of the journal. A room's state is a fold of these; docs/journal.md is their manual."""
 
 from datetime import datetime
-from typing import Annotated, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import Field, TypeAdapter
 
-from csp.protocol.approvals import ApprovalRequest, ApprovalSource, DialogSource, Outcome, Rule
+from csp.protocol.approvals import (
+    PAST,
+    ApprovalRequest,
+    ApprovalSource,
+    DialogSource,
+    Outcome,
+    Rule,
+)
 from csp.protocol.context import ContextPart
 from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.goals import (
+    AT_REST,
     GoalCommands,
     GoalEvent,
     GoalInput,
@@ -18,23 +26,22 @@ from csp.protocol.goals import (
     Plan,
     WorkInventory,
 )
+from csp.protocol.messages import Source
 from csp.protocol.model import Model
-from csp.protocol.names import SYSTEM
+from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.runs import Pace, RunSetup, RunStatus, SeatAnswer, Tally, TurnRef, TurnTimeouts
+from csp.protocol.seats import Role, Via
 from csp.protocol.terminals import Access
+from csp.protocol.text import how_it_ended, one_line, plain
+from csp.protocol.timeline import TimelineNotice
 from csp.protocol.usage import Budget, RunBudget, Scope, UsageTotals
-
-Role = Literal["owner", "agent", "orchestrator", "viewer"]
-AgentRole = Literal["agent", "orchestrator"]
-Via = Literal["ssh", "link"]  # how a seat on another machine came in
-Source = Literal["api", "hook", "transcript", "screen", "pane", "import"]
 
 
 class _Record(Model):
-    """The base of all records. Each kind declares two things beside its name.
+    """The base of all records. Each kind declares who may see it, and how it is shown.
 
-    `public`: every seat may see it. By default only owners do, so a new kind cannot leak.
-    `timeline`: it can appear in the timeline, as a message or a notice.
+    `public=True` lets every seat see it. By default only owners do, so a new kind cannot leak.
+    A kind that overrides `_notice` is on the timeline, worded alike for every client.
     """
 
     is_public: ClassVar[bool]
@@ -43,17 +50,27 @@ class _Record(Model):
     seq: int = 0  # the room fills in both when it accepts the record
     timestamp: str = ""
 
-    def __init_subclass__(cls, public: bool = False, timeline: bool = False) -> None:
+    def __init_subclass__(cls, public: bool = False) -> None:
         super().__init_subclass__()
         cls.is_public = public
-        cls.is_on_timeline = timeline
+        cls.is_on_timeline = "_notice" in vars(cls)
 
     @property
     def moment(self) -> datetime:
         return datetime.fromisoformat(self.timestamp)
 
+    def notice(self) -> TimelineNotice | None:
+        """Return what the record says to the human, if anything."""
+        return None if getattr(self, "quiet", False) else self._notice()
 
-class SeatJoined(_Record, public=True, timeline=True):
+    def _notice(self) -> TimelineNotice | None:
+        return None
+
+    def _says(self, text: str, **fields: Any) -> TimelineNotice:
+        return TimelineNotice(kind=vars(self)["kind"], text=text, **fields)
+
+
+class SeatJoined(_Record, public=True):
     """A seat is created, or taken again after its program ended."""
 
     kind: Literal["joined"] = "joined"
@@ -63,8 +80,11 @@ class SeatJoined(_Record, public=True, timeline=True):
     literal: bool = False  # takes only the human's direct messages, word for word
     via: Via | None = None
 
+    def _notice(self) -> TimelineNotice | None:
+        return self._says(f"{self.seat} joined", seat=self.seat) if self.profile else None
 
-class SeatExited(_Record, public=True, timeline=True):
+
+class SeatExited(_Record, public=True):
     """A seat's program has ended. The seat keeps its id and its deliveries."""
 
     kind: Literal["exited"] = "exited"
@@ -72,10 +92,16 @@ class SeatExited(_Record, public=True, timeline=True):
     status: int
     quiet: bool = False
 
+    def _notice(self) -> TimelineNotice:
+        return self._says(f"{self.seat} {how_it_ended(self.status)}")
 
-class SeatLeft(_Record, public=True, timeline=True):
+
+class SeatLeft(_Record, public=True):
     kind: Literal["left"] = "left"
     seat: str
+
+    def _notice(self) -> TimelineNotice:
+        return self._says(f"{self.seat} left")
 
 
 class SeatConfigured(_Record, public=True):
@@ -85,7 +111,7 @@ class SeatConfigured(_Record, public=True):
     shared: bool
 
 
-class Message(_Record, public=True, timeline=True):
+class Message(_Record, public=True):
     """Something said. It queues a delivery for each of `wakes` and settles those it `answers`."""
 
     kind: Literal["message"] = "message"
@@ -123,6 +149,21 @@ class Message(_Record, public=True, timeline=True):
         if self.sender == SYSTEM or self.source in ("hook", "transcript"):
             return True
         return self.source != "screen" and "```" in self.content
+
+    def _notice(self) -> TimelineNotice | None:
+        if not self.is_internal or (self.turn and self.to != [HUMAN]):
+            return None
+        if self.turn is None:
+            told = one_line(self.content.partition("\n")[0])
+            return TimelineNotice(kind="told", text=f"{', '.join(self.to)} is told: {told}")
+        text = f"Your turn, in step {self.turn.step}:"
+        return TimelineNotice(
+            kind="your_turn",
+            text=text,
+            is_warning=True,
+            detail=plain(self.content),
+            run=self.turn.run,
+        )
 
 
 class SealedMessage(_Record):
@@ -178,21 +219,27 @@ class Continued(_Record, public=True):
     kind: Literal["continued"] = "continued"
 
 
-class Cleared(_Record, public=True, timeline=True):
+class Cleared(_Record, public=True):
     """What was said before stays in the log, and is no seat's context any more."""
 
     kind: Literal["cleared"] = "cleared"
 
+    def _notice(self) -> TimelineNotice:
+        return self._says("The room starts anew here.")
 
-class Notice(_Record, public=True, timeline=True):
+
+class Notice(_Record, public=True):
     """Something that CSP tells the human. It wakes nobody."""
 
     kind: Literal["notice"] = "notice"
     text: str
     cause: Literal["lost_record"] | None = None  # `csp repair` put it in the place of a record
 
+    def _notice(self) -> TimelineNotice:
+        return self._says(plain(self.text), is_warning=True)
 
-class RunStarted(_Record, timeline=True):
+
+class RunStarted(_Record):
     """A run begins, and this seq is its id. It is not public: its seed orders the ballots."""
 
     kind: Literal["run_started"] = "run_started"
@@ -205,6 +252,13 @@ class RunStarted(_Record, timeline=True):
     is_in_the_background: bool = False  # it leaves the floor to the chat, or to another run
     budget: RunBudget | None = None  # its own
 
+    def _notice(self) -> TimelineNotice | None:
+        if self.is_in_the_background:
+            return None
+        topic = one_line(self.setup.topic or self.setup.context)
+        text = f"{self.setup.mode}: {topic}".removesuffix(": ")
+        return self._says(text, run=self.seq, mode=self.setup.mode, headline=topic)
+
 
 class ActionRecord(_Record):
     """A record about one action of a run. `task` is the action's number in that run."""
@@ -213,7 +267,7 @@ class ActionRecord(_Record):
     task: int
 
 
-class CommandStarted(ActionRecord, timeline=True):
+class CommandStarted(ActionRecord):
     """A command is about to start. It is stored first, so a crash cannot run it twice unnoticed."""
 
     kind: Literal["command_started"] = "command_started"
@@ -221,8 +275,11 @@ class CommandStarted(ActionRecord, timeline=True):
     command: str
     quiet: bool = False  # it gets no notice
 
+    def _notice(self) -> TimelineNotice:
+        return self._says(f"{self.step}: $ {one_line(self.command, 100)}", run=self.run)
 
-class ActionEnded(ActionRecord, timeline=True):
+
+class ActionEnded(ActionRecord):
     """A command has ended, or a seat is passed over."""
 
     kind: Literal["task_ended"] = "task_ended"
@@ -232,6 +289,11 @@ class ActionEnded(ActionRecord, timeline=True):
     output: str | None = None
     status: int | None = None
     quiet: bool = False
+
+    def _notice(self) -> TimelineNotice | None:
+        what = f"{self.seat} is passed over" if self.seat else "The command failed"
+        text = f"{what}: {one_line(self.reason)}"
+        return self._says(text, is_warning=bool(self.seat), run=self.run) if self.reason else None
 
 
 class TurnTimed(ActionRecord, public=True):
@@ -258,15 +320,18 @@ class Revealed(ActionRecord, public=True):
     kind: Literal["revealed"] = "revealed"
 
 
-class Tallied(ActionRecord, timeline=True):
+class Tallied(ActionRecord):
     """A vote is counted. It is not public: an early tally would give the authors away."""
 
     kind: Literal["tallied"] = "tallied"
     step: str
     tally: Tally
 
+    def _notice(self) -> TimelineNotice:
+        return self._says(f"Tally: {self.tally.verdict}", run=self.run, tally=self.tally)
 
-class RunEnded(_Record, public=True, timeline=True):
+
+class RunEnded(_Record, public=True):
     kind: Literal["run_ended"] = "run_ended"
     run: int
     status: RunStatus
@@ -276,8 +341,15 @@ class RunEnded(_Record, public=True, timeline=True):
     tally: dict[str, int] = {}
     quiet: bool = False
 
+    def _notice(self) -> TimelineNotice:
+        outcome = filter(None, [self.status.replace("_", " "), one_line(self.reason, 500)])
+        text = f"The run is over ({': '.join(outcome)})."
+        return self._says(
+            text, is_warning=self.status != "complete", run=self.run, votes=self.tally
+        )
 
-class GoalStatusChanged(_Record, public=True, timeline=True):
+
+class GoalStatusChanged(_Record, public=True):
     kind: Literal["goal_moved"] = "goal_moved"
     goal: str
     run: int
@@ -296,8 +368,23 @@ class GoalStatusChanged(_Record, public=True, timeline=True):
     changes: str = ""  # at the end
     inventory: WorkInventory | None = None  # at the end
 
+    def _notice(self) -> TimelineNotice:
+        text = ": ".join(
+            filter(None, [f"{self.goal} is {self.status}", one_line(self.reason, 1000)])
+        )
+        has_its_command = "budget" in self.needs or "setup" in self.needs
+        if "verdict" in self.needs:
+            text += f" · /goal resume {self.goal} sends it back, and with --approve merges it"
+        elif self.status == "paused" and not has_its_command:
+            text += f" · /goal resume {self.goal}"
+        alerts = self.by == SYSTEM and self.status in AT_REST - {"cancelled"}
+        is_warning = alerts and self.status != "done"
+        return self._says(
+            text, is_warning=is_warning, detail=plain(self.proposal), goal=self.goal, alerts=alerts
+        )
 
-class GoalRestarted(_Record, timeline=True):
+
+class GoalRestarted(_Record):
     """A goal's steps begin again with this input. Its run's earlier actions are not replayed."""
 
     kind: Literal["goal_restarted"] = "goal_restarted"
@@ -305,14 +392,22 @@ class GoalRestarted(_Record, timeline=True):
     run: int
     brief: GoalInput
 
+    def _notice(self) -> TimelineNotice:
+        text = f"{self.goal}: another release of CSP began it, so it goes on from its branches"
+        return self._says(text, goal=self.goal)
 
-class GoalEventAdded(ActionRecord, public=True, timeline=True):
+
+class GoalEventAdded(ActionRecord, public=True):
     kind: Literal["goal_noted"] = "goal_noted"
     goal: str
     event: GoalEvent
 
+    def _notice(self) -> TimelineNotice:
+        subject = f"{self.goal} {self.event.task}".strip()
+        return self._says(f"{subject}: {one_line(self.event.text, 500)}", goal=self.goal)
 
-class Routed(_Record, public=True, timeline=True):
+
+class Routed(_Record, public=True):
     """Why a message to `@auto` went where it did."""
 
     kind: Literal["routed"] = "routed"
@@ -320,8 +415,11 @@ class Routed(_Record, public=True, timeline=True):
     seat: str
     reason: str
 
+    def _notice(self) -> TimelineNotice:
+        return self._says(one_line(f"#{self.message} goes to {self.seat}: {self.reason}", 500))
 
-class TriggerFired(_Record, timeline=True):
+
+class TriggerFired(_Record):
     kind: Literal["triggered"] = "triggered"
     trigger: str
     outcome: Literal["armed", "fired", "waits", "skipped", "reports"]
@@ -331,8 +429,14 @@ class TriggerFired(_Record, timeline=True):
     run: int | None = None
     quiet: bool = False
 
+    def _notice(self) -> TimelineNotice:
+        text = one_line(f"Trigger {self.trigger} {self.outcome}: {self.reason}", 500)
+        return self._says(
+            text, is_warning=self.outcome != "fired", alerts=self.outcome == "reports"
+        )
 
-class ApprovalRequested(_Record, timeline=True):
+
+class ApprovalRequested(_Record):
     """Something waits for the human's decision."""
 
     kind: Literal["asked"] = "asked"
@@ -341,8 +445,22 @@ class ApprovalRequested(_Record, timeline=True):
     request: ApprovalRequest
     source: ApprovalSource = DialogSource()
 
+    def _notice(self) -> TimelineNotice | None:
+        if self.source.kind == "turn":  # the turn's own message shows the question
+            return None
+        headline = "needs your word"
+        return self._says(
+            f"{self.id}: {self.seat} {headline}: {one_line(self.request.summary)}",
+            is_warning=True,
+            detail=self.request.detail,
+            approval=self.id,
+            seat=self.seat,
+            headline=headline,
+            request=self.request,
+        )
 
-class ApprovalSettled(_Record, timeline=True):
+
+class ApprovalSettled(_Record):
     kind: Literal["settled"] = "settled"
     id: str
     outcome: Outcome
@@ -350,10 +468,28 @@ class ApprovalSettled(_Record, timeline=True):
     rule: str | None = None
     text: str = ""
 
+    def _notice(self) -> TimelineNotice:
+        if self.outcome == "gone":
+            text = f"{self.id} has gone: answered elsewhere, changed or closed"
+            return self._says(text, approval=self.id)
+        text = f"{self.id} is {PAST[self.outcome]}"
+        if self.rule:
+            text += f" by the rule {self.rule}"
+        elif self.by not in (None, HUMAN):
+            text += f" by {self.by}"
+        return self._says(f"{text}: {one_line(self.text)}" if self.text else text, approval=self.id)
 
-class RuleAdded(_Record, timeline=True):
+
+class RuleAdded(_Record):
     kind: Literal["ruled"] = "ruled"
     rule: Rule
+
+    def _notice(self) -> TimelineNotice:
+        rule = self.rule
+        what = f"{rule.verdict} {rule.seat}'s {rule.tool}, {rule.summary}"
+        return self._says(
+            plain(f"Rule {rule.id}: {what} · /rules revoke {rule.id}"), is_warning=True
+        )
 
 
 class RuleRemoved(_Record):
@@ -361,13 +497,17 @@ class RuleRemoved(_Record):
     id: str
 
 
-class TerminalGranted(_Record, public=True, timeline=True):
+class TerminalGranted(_Record, public=True):
     """An agent may from now on see a seat's terminal, or type into it too, or neither."""
 
     kind: Literal["granted"] = "granted"
     seat: str
     to: str
     access: Access
+
+    def _notice(self) -> TimelineNotice:
+        may = {"see": "may see", "type": "may type into", "none": "may no longer see"}[self.access]
+        return self._says(f"{self.to} {may} {self.seat}")
 
 
 class UsageRecorded(_Record, public=True):
@@ -395,30 +535,13 @@ class Hidden(_Record):
     kind: Literal["hidden"] = "hidden"
 
 
-_OfTheRoom = (
-    SeatJoined | SeatExited | SeatLeft | SeatConfigured | Continued | Cleared | Notice | Hidden
-)
-_OfARun = (
-    RunStarted
-    | CommandStarted
-    | ActionEnded
-    | TurnTimed
-    | DecisionMade
-    | Revealed
-    | Tallied
-    | RunEnded
-)
-_OfMessages = Message | SealedMessage | Claimed | Delivery | Briefed | TurnEnded
-_OfApprovalsAndUsage = (
-    ApprovalRequested
-    | ApprovalSettled
-    | RuleAdded
-    | RuleRemoved
-    | TerminalGranted
-    | UsageRecorded
-    | BudgetSet
-)
-_OfGoals = GoalStatusChanged | GoalEventAdded | GoalRestarted | Routed | TriggerFired
-Record = _OfTheRoom | _OfMessages | _OfARun | _OfApprovalsAndUsage | _OfGoals
+_OfSeats = SeatJoined | SeatExited | SeatLeft | SeatConfigured | Briefed | TerminalGranted
+_OfTheRoom = Continued | Cleared | Notice | Hidden | UsageRecorded | BudgetSet
+_OfMessages = Message | SealedMessage | Claimed | Delivery | Routed | TurnEnded
+_OfActions = CommandStarted | ActionEnded | TurnTimed | DecisionMade | Revealed | Tallied
+_OfRuns = RunStarted | _OfActions | RunEnded | TriggerFired
+_OfApprovals = ApprovalRequested | ApprovalSettled | RuleAdded | RuleRemoved
+_OfGoals = GoalStatusChanged | GoalEventAdded | GoalRestarted
+Record = _OfSeats | _OfTheRoom | _OfMessages | _OfRuns | _OfApprovals | _OfGoals
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])
 PUBLIC_KINDS = {cls.model_fields["kind"].default for cls in get_args(Record) if cls.is_public}

@@ -4,9 +4,8 @@ from pydantic import Field
 
 from csp.protocol.goals import GoalSummary
 from csp.protocol.model import Input, Model, Seq, Short
-from csp.protocol.records import Role
 from csp.protocol.runs import ModeView
-from csp.protocol.seats import SeatView
+from csp.protocol.seats import Role, SeatView
 from csp.protocol.usage import BudgetStatus
 
 

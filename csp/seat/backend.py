@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from csp.config.csp_toml import Config
 from csp.config.profile_schema import Profile
-from csp.protocol.records import AgentRole
+from csp.protocol.seats import AgentRole
 from csp.protocol.sidecar import EndTurn
 from csp.system import entry_points
 

@@ -9,8 +9,7 @@ from csp.config.profile_schema import Profile
 from csp.protocol import methods
 from csp.protocol.access import Credentials
 from csp.protocol.errors import Unreachable
-from csp.protocol.records import AgentRole
-from csp.protocol.seats import AddSeat, TakeSeat
+from csp.protocol.seats import AddSeat, AgentRole, TakeSeat
 from csp.protocol.sidecar import Briefing, GetBriefing
 from csp.seat.backend import Launch
 from csp.storage import files

@@ -10,7 +10,7 @@ from csp.protocol.goals import CreateGoal, OneGoal, PauseGoal, ResumeGoal, Start
 from csp.protocol.lines import OutputBlock
 from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
-from csp.protocol.seat_choice import ChooseSeat
+from csp.protocol.seats import ChooseSeat
 from csp.protocol.usage import MEASURES, Limits, read_limit
 from csp.slash.command import CommandContext, SlashCommand, fixed, paragraph, table
 

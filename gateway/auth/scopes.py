@@ -6,7 +6,7 @@ from csp.protocol.access import Credentials, LoginLink
 from csp.protocol.errors import Refused
 from csp.protocol.methods import BY_LINK, GET_KEY, METHODS
 from csp.protocol.names import did_you_mean, key_name
-from csp.protocol.records import Role
+from csp.protocol.seats import Role
 
 _KEY = "key:"
 # A token that could fetch another would have no bounds. A key needs a scope that names it.

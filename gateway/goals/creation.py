@@ -14,7 +14,7 @@ from csp.protocol.goals import STEPS_VERSION, Checkout, CreateGoal, GoalInput, w
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import GoalStatusChanged, RunStarted
 from csp.protocol.runs import StartRun
-from csp.protocol.seat_choice import SeatTraits
+from csp.protocol.seats import SeatTraits
 from csp.protocol.text import plain
 
 MAX_OPEN = 8

@@ -4,7 +4,6 @@ from csp.gateway.goals import checklist, results
 from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.room.room import Room
 from csp.gateway.room.usage import budgets
-from csp.gateway.room.views import notices
 from csp.gateway.services import daily_log
 from csp.protocol.goals import GoalTimelineItem, GoalView
 from csp.protocol.records import GoalEventAdded, GoalStatusChanged, Record
@@ -43,7 +42,7 @@ def whole(room: Room, goal: Goal) -> GoalView:
 
 
 def _timeline_item(goal: Goal, record: Record) -> GoalTimelineItem:
-    remark = notices.of(record)
+    remark = record.notice()
     text = remark.text.removeprefix(goal.id).removeprefix(" is").lstrip(": ") if remark else ""
     detail = ""
     if isinstance(record, GoalEventAdded):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import orjson
 
 from csp.gateway.journal.reader import JournalReader
-from csp.gateway.room.views import paging
+from csp.gateway.room import timeline
 from csp.gateway.state.room_state import RoomState
 from csp.gateway.state.transcript import matching
 from csp.protocol.messages import ListMessages, Messages
@@ -70,5 +70,5 @@ def _lines_if_all_occur(block: bytes, words: list[str]) -> list[str]:
 
 def _page_of(state: RoomState, seqs: Iterable[int], wanted: ListMessages, head: int) -> Messages:
     views = (state.transcript[seq].view() for seq in seqs)
-    messages, has_more = paging.take(views, wanted, lambda view: len(view.content))
+    messages, has_more = timeline.take_page(views, wanted, lambda view: len(view.content))
     return Messages(messages=messages, more=has_more, head=head)

@@ -34,7 +34,7 @@ _CAUSE_BY_STATE: dict[DeliveryState, DeliveryCause] = {
 _HOLDS: dict[str, Hold] = {hold.replace("_", " "): hold for hold in get_args(Hold)}
 _CUT_OFF = "cut off by a restart of the gateway"
 _LOST = "A record was lost here to damage in the journal."
-_BUDGET_IS_SPENT = "its budget is spent"
+_BUDGET_IS_SPENT = ("its budget is spent", "the room's budget is spent")
 
 
 def parse(line: bytes) -> Record:

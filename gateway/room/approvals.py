@@ -24,15 +24,9 @@ from csp.protocol.approvals import (
     Rule,
 )
 from csp.protocol.errors import Refused
+from csp.protocol.messages import Source
 from csp.protocol.names import HUMAN, SYSTEM
-from csp.protocol.records import (
-    ApprovalRequested,
-    ApprovalSettled,
-    Message,
-    RuleAdded,
-    RuleRemoved,
-    Source,
-)
+from csp.protocol.records import ApprovalRequested, ApprovalSettled, Message, RuleAdded, RuleRemoved
 from csp.protocol.terminals import OrderResult
 from csp.protocol.text import one_line, plain, shorten, spelled_out
 

@@ -11,8 +11,8 @@ from csp.gateway.connections import Session
 from csp.gateway.hub import Hub
 from csp.gateway.journal import migration
 from csp.gateway.journal.writer import JournalWriter
+from csp.gateway.room import timeline
 from csp.gateway.room.messages import seals
-from csp.gateway.room.views import timeline
 from csp.gateway.state.room_state import Seat
 from csp.protocol.model import Model
 

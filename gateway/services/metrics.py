@@ -42,7 +42,7 @@ class Metrics(Collector):
             self._time(self._to_answer, record.answers, record)
         elif record.kind == "delivery":
             self._deliveries.labels(record.state).inc(len(record.messages))
-            if record.state == "submitted" and not record.reason:
+            if record.cause == "receipt":
                 self._time(self._to_submit, record.messages, record)
 
     def collect(self) -> Iterator[Metric]:

@@ -16,7 +16,7 @@ from csp.modes.engine.actions import ToolCall
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.methods import CALL_TOOL
 from csp.protocol.names import SYSTEM, did_you_mean
-from csp.protocol.records import Role
+from csp.protocol.seats import Role
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain, within_bytes
 from csp.protocol.tools import CallTool, Tool, ToolResult, Tools
 from csp.security import vault

@@ -23,7 +23,6 @@ from csp.protocol.records import (
     Delivery,
     Message,
     Record,
-    Role,
     RunStarted,
     SealedMessage,
     SeatConfigured,
@@ -31,8 +30,8 @@ from csp.protocol.records import (
     SeatJoined,
     SeatLeft,
     TerminalGranted,
-    Via,
 )
+from csp.protocol.seats import Role, Via
 
 # A guest runs no program and only uses the API. A worker is an agent that is reserved for one run.
 SeatKind = Literal["guest", "agent", "shell", "worker"]

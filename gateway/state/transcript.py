@@ -5,14 +5,14 @@ is one shared object. The text is read back from the journal when it is needed.
 """
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from csp.protocol.deliveries import TRANSITIONS, DeliveryCause, DeliveryState
-from csp.protocol.messages import MessageView
-from csp.protocol.records import Delivery, Message, Record, SealedMessage, Source
+from csp.protocol.messages import MessageView, Source
+from csp.protocol.records import Delivery, Message, Record, SealedMessage
 
 ReadRecord = Callable[[int], Record]  # by seq
 
@@ -54,25 +54,8 @@ class TranscriptEntry:
     replies: tuple[int, ...] = ()
 
     def view(self) -> MessageView:
-        return MessageView(
-            seq=self.message.seq,
-            timestamp=self.message.timestamp,
-            sender=self.message.sender,
-            to=self.message.to,
-            to_all=self.message.to_all,
-            content=self.message.content,
-            source=self.message.source,
-            is_markdown=self.message.is_markdown,
-            answers=self.message.answers,
-            turn=self.message.turn,
-            late=self.message.late,
-            urgent=self.message.urgent,
-            deliveries={seat: status.state for seat, status in self.statuses.items()},
-            reasons={
-                seat: status.reason for seat, status in self.statuses.items() if status.reason
-            },
-            causes={seat: status.cause for seat, status in self.statuses.items() if status.reason},
-        )
+        fields = vars(self.message) | delivery_fields(self.statuses.items())
+        return MessageView(**fields, is_markdown=self.message.is_markdown)
 
 
 class Transcript(Mapping[int, TranscriptEntry]):
@@ -100,9 +83,8 @@ class Transcript(Mapping[int, TranscriptEntry]):
 
     def entry(self, message: Message) -> TranscriptEntry:
         metadata = self.metadata(message.seq)
-        return TranscriptEntry(
-            message, dict(metadata.statuses if metadata else ()), self._replies.get(message.seq, ())
-        )
+        statuses = dict(metadata.statuses if metadata else ())
+        return TranscriptEntry(message, statuses, self._replies.get(message.seq, ()))
 
     def metadata(self, seq: int) -> MessageMetadata | None:
         return self._metadata[seq] if 0 <= seq < len(self._metadata) else None
@@ -176,11 +158,7 @@ class Transcript(Mapping[int, TranscriptEntry]):
 def matching(
     listed: Iterator[tuple[int, MessageMetadata]], sender: str | None, to: str | None
 ) -> Iterator[int]:
-    return (
-        seq
-        for seq, metadata in listed
-        if sender in (None, metadata.sender) and to in (None, *metadata.to)
-    )
+    return (seq for seq, m in listed if sender in (None, m.sender) and to in (None, *m.to))
 
 
 @functools.lru_cache(_CACHE_SIZE)
@@ -205,3 +183,12 @@ def _with_status(metadata: MessageMetadata, seat: str, status: DeliveryStatus) -
 @functools.lru_cache(_CACHE_SIZE)
 def _pair(seat: str, status: DeliveryStatus) -> tuple[str, DeliveryStatus]:
     return seat, status
+
+
+def delivery_fields(statuses: Collection[tuple[str, DeliveryStatus]]) -> dict[str, Any]:
+    """Return the fields in which a view shows a message's deliveries."""
+    return {
+        "deliveries": {seat: status.state for seat, status in statuses},
+        "reasons": {seat: status.reason for seat, status in statuses if status.reason},
+        "causes": {seat: status.cause for seat, status in statuses if status.reason},
+    }

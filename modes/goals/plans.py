@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, ValidationError
 
 from csp.modes.seat_choice import Candidate, choose_seat
-from csp.protocol import seat_choice
+from csp.protocol import seats
 from csp.protocol.errors import Refused
 from csp.protocol.goals import GOALS_CHECK, NO_CHECK, GoalInput, Plan, PlannedTask
 from csp.protocol.model import Input, describe, keys_of
@@ -100,11 +100,11 @@ def assigned(plan: Plan, brief: GoalInput) -> Plan:
 
 def choose(
     brief: GoalInput,
-    work: seat_choice.Work,
+    work: seats.Work,
     task: PlannedTask,
     agents: Collection[str],
     free: Collection[str],
-) -> seat_choice.SeatChoice:
+) -> seats.SeatChoice:
     candidates = [Candidate(name, brief.agents[name], name in free) for name in agents]
     text = f"{task.title}\n{task.detail}"
     return choose_seat(work, text, candidates, brief.rules, task.needs)

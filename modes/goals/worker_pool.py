@@ -12,7 +12,7 @@ from csp.modes.engine.results import Output
 from csp.modes.goals import operations, plans
 from csp.modes.goals.progress import ActiveGoal, ActiveTask, LostTurn
 from csp.protocol.goals import worker
-from csp.protocol.seat_choice import SeatChoice, Work
+from csp.protocol.seats import SeatChoice, Work
 from csp.protocol.text import fenced, one_line
 
 MAX_LOST_IN_A_ROW = (

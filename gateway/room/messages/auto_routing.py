@@ -6,7 +6,7 @@ from csp.gateway.state.room_state import Seat
 from csp.modes.seat_choice import Candidate, choose_seat
 from csp.protocol.errors import Refused
 from csp.protocol.names import AUTO, as_addressed
-from csp.protocol.seat_choice import SeatChoice
+from csp.protocol.seats import SeatChoice
 
 
 class _Unconfirmed(dict[str, tuple[str, SeatChoice]]):

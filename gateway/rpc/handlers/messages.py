@@ -19,7 +19,7 @@ from csp.protocol.messages import (
     Sent,
     Thread,
 )
-from csp.protocol.seat_choice import ChooseSeat, SeatChoice
+from csp.protocol.seats import ChooseSeat, SeatChoice
 
 
 @handles(methods.SEND)

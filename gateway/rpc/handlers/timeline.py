@@ -1,7 +1,7 @@
 """Reading and following the timeline, the journal, and replies that are being written."""
 
+from csp.gateway.room import timeline
 from csp.gateway.room.messages import seals
-from csp.gateway.room.views import timeline
 from csp.gateway.rpc import streams
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods

@@ -63,7 +63,13 @@ def test_the_notice_of_an_earlier_repair_is_known():
     assert notice.cause == "lost_record"
 
 
-def test_a_goal_that_was_paused_by_its_budget_needs_a_higher_one():
-    reason = "its budget is spent: 5 of 5 turns. To go on: csp goal resume g1 --max-turns N"
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "its budget is spent: 5 of 5 turns. To go on: csp goal resume g1 --max-turns N",
+        "the room's budget is spent: $5.00 of $5.00. Raise it with /budget --cost N, and resume",
+    ],
+)
+def test_a_goal_that_was_paused_by_a_budget_needs_a_higher_one(reason):
     fields = {"goal": "g1", "run": 2, "move": "pause", "status": "paused", "by": "csp"}
     assert parse("goal_moved", reason=reason, **fields).needs == ["budget"]

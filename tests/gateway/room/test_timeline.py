@@ -2,8 +2,8 @@
 
 import pytest
 
+from csp.gateway.room import timeline
 from csp.gateway.room.seats import roster
-from csp.gateway.room.views import timeline
 from csp.protocol.access import CreateToken
 from csp.protocol.model import PageRequest
 from tests.support.api import next_notification

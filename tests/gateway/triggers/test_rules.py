@@ -11,7 +11,6 @@ from pydantic import ValidationError
 
 from csp.config.triggers import Trigger
 from csp.gateway.room.runs import reconciler, run_control
-from csp.gateway.room.views import notices
 from csp.gateway.triggers import commits, firing, schedule, start_work, webhooks
 from csp.gateway.triggers.preview import TriggerPreview
 from csp.gateway.triggers.start_work import TriggerEvent
@@ -57,7 +56,7 @@ def room_at(time):
 
 
 def shown(room):
-    said = filter(None, map(notices.of, room.records))
+    said = filter(None, (record.notice() for record in room.records))
     return [(r.text, r.is_warning) for r in said if r.kind != "joined"]
 
 

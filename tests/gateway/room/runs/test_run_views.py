@@ -1,7 +1,7 @@
 """What a reader is told of runs, besides their answers."""
 
+from csp.gateway.room import timeline
 from csp.gateway.room.runs import run_views
-from csp.gateway.room.views import timeline
 from csp.protocol.model import PageRequest
 from tests.support.room import PureRoom
 

@@ -2,13 +2,15 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from csp.gateway.room.messages import seals
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_views
-from csp.gateway.room.views import notices, paging
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.timeline_index import ConversationStart
+from csp.gateway.state.transcript import delivery_fields
+from csp.protocol.limits import MAX_PAGE_CHARS
 from csp.protocol.model import PageRequest
 from csp.protocol.names import HUMAN
 from csp.protocol.records import Delivery, Message, Record, SealedMessage
@@ -21,13 +23,15 @@ from csp.protocol.timeline import (
     TimelineUpdate,
 )
 
+T = TypeVar("T")
+
 _TITLE_CHARS = 80
 
 
 def page(room: Room, reader: Seat, span: PageRequest) -> TimelinePage:
     records = map(room.record, room.state.timeline.within(span))
     shown = _items(room, reader, records)
-    items, has_more = paging.take(shown, span, _chars_of)
+    items, has_more = take_page(shown, span, _chars_of)
     return TimelinePage(items=items, more=has_more, head=room.state.seq)
 
 
@@ -56,7 +60,7 @@ def conversations(room: Room) -> list[Conversation]:
 
 
 def _conversation(start: ConversationStart, opener: Record, end: int | None) -> Conversation:
-    notice = notices.of(opener)
+    notice = opener.notice()
     words = opener.content if isinstance(opener, Message) else notice.text if notice else ""
     return Conversation(
         title=one_line(words[: 20 * _TITLE_CHARS], _TITLE_CHARS),
@@ -69,25 +73,20 @@ def _conversation(start: ConversationStart, opener: Record, end: int | None) -> 
 
 def _items(room: Room, reader: Seat, records: Iterable[Record]) -> Iterable[TimelineItem]:
     choices_in = functools.cache(functools.partial(run_views.ballot_choices, room))
-    return filter(None, (_item(room, reader, record, choices_in) for record in records))
+    visible = (record for record in records if seals.may_see(reader, record))
+    return filter(None, (_item(room, record, choices_in) for record in visible))
 
 
 def _item(
-    room: Room, reader: Seat, record: Record, choices_in: Callable[[int], dict[int, str]]
+    room: Room, record: Record, choices_in: Callable[[int], dict[int, str]]
 ) -> TimelineItem | None:
-    if not seals.may_see(reader, record):
-        return None
+    item = functools.partial(TimelineItem, seq=record.seq, timestamp=record.timestamp)
     if isinstance(record, Message) and not record.is_internal:
-        message = room.state.transcript.entry(record).view()
         turn = record.turn
         author = choices_in(turn.run).get(turn.task) if turn and turn.sealed else None
-        return TimelineItem(
-            seq=record.seq, timestamp=record.timestamp, message=message, voted_for=author
-        )
-    notice = notices.of(record)
-    return (
-        TimelineItem(seq=record.seq, timestamp=record.timestamp, remark=notice) if notice else None
-    )
+        return item(message=room.state.transcript.entry(record).view(), voted_for=author)
+    notice = record.notice()
+    return item(remark=notice) if notice else None
 
 
 def _delivery_states(room: Room, reader: Seat, seqs: Iterable[int]) -> Iterator[DeliveryStates]:
@@ -98,15 +97,8 @@ def _delivery_states(room: Room, reader: Seat, seqs: Iterable[int]) -> Iterator[
         message = room.state.message(seq) if metadata.run else None  # only a turn's is worth a read
         is_a_turn = message and _is_an_agents_turn(message) and seals.may_read(reader, message)
         if is_a_turn or not metadata.is_internal:
-            yield DeliveryStates(
-                seq=seq,
-                deliveries={seat: status.state for seat, status in metadata.statuses},
-                reasons={
-                    seat: status.reason for seat, status in metadata.statuses if status.reason
-                },
-                causes={seat: status.cause for seat, status in metadata.statuses if status.reason},
-                step=message.turn.step if message and message.turn else None,
-            )
+            step = message.turn.step if message and message.turn else None
+            yield DeliveryStates(seq=seq, step=step, **delivery_fields(metadata.statuses))
 
 
 def _is_an_agents_turn(record: Record) -> bool:
@@ -127,3 +119,19 @@ def _messages_changed_by(record: Record) -> Iterable[int]:
         case SealedMessage(message=message):
             return message.answers
     return ()
+
+
+def take_page(
+    items: Iterable[T], span: PageRequest, chars_of: Callable[[T], int]
+) -> tuple[list[T], bool]:
+    """Return a page, oldest first, and whether there is more. `items` are in the span's order."""
+    page: list[T] = []
+    chars = 0
+    has_more = False
+    for item in items:
+        has_more = len(page) == span.limit or chars >= MAX_PAGE_CHARS
+        if has_more:
+            break
+        page.append(item)
+        chars += chars_of(item)
+    return page if span.oldest else page[::-1], has_more

@@ -1,1 +1,0 @@
-"""The timeline that clients draw, a page at a time."""
