@@ -16,13 +16,13 @@ from csp.config.chat_colours import ChatColours, Theme, ThemeName, theme_named
 from csp.config.chat_keys import ChatKeys, spelled
 from csp.config.mcp_servers import ServerConfig, ServerName
 from csp.config.provider_config import ProviderConfig
+from csp.config.timeouts import Timeouts
 from csp.config.triggers import Trigger, TriggerName
 from csp.parsing import parse_hints
 from csp.parsing.addresses import HOST, check_url
 from csp.protocol.errors import CspError
 from csp.protocol.model import Input, describe, keys_of
 from csp.protocol.names import HUMAN, check_key_name
-from csp.protocol.runs import TurnTimeouts
 from csp.protocol.seats import RoutingRule, SeatTraits
 from csp.protocol.usage import Budgets, RunBudget
 from csp.security import audit
@@ -33,8 +33,6 @@ FILE_NAME = "csp.toml"
 _MERGED_TABLES = ["timeouts", "budget", "servers", "presets", "goals", "triggers"]
 _MERGED_TABLES += ["memory", "providers", "search"]
 _CASE_MATTERS = ("env", "headers")  # in the names of these tables' entries
-
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
 def _check_hotkey(text: str) -> str:
@@ -85,24 +83,6 @@ class SeatConfig(SeatTraits):
     keys: list[Annotated[str, AfterValidator(check_key_name)]] = []
     flags: list[str] = []  # after the command, whichever that is
     persona: str = Field(default="", max_length=8000)
-
-
-class Timeouts(Input):
-    heartbeat: Seconds = 10
-    start: Seconds = 30
-    paste: Seconds = 10
-    receipt: Seconds = 10
-    quiet: Seconds = 2
-    silence: Seconds = 30
-    turn_warn: Seconds = 90
-    turn: Seconds = 120
-    turn_cap: Seconds = 1800
-    orchestrator: Seconds = 30
-
-    @property
-    def for_turns(self) -> TurnTimeouts:
-        limits = TurnTimeouts(warn=self.turn_warn, timeout=self.turn, cap=self.turn_cap)
-        return limits if self.turn_warn < self.turn else limits.with_timeout(self.turn)
 
 
 class Remote(Input):

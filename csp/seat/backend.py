@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from csp.seat.reply_store import Bookmark
     from csp.seat.runtime import SeatRuntime
 
+_BUILT_IN = {
+    "api": "csp.api_seat.backend:ApiBackend",
+    "sidecar": "csp.sidecar.backend:SidecarBackend",
+}
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -53,5 +58,5 @@ class Backend(ABC):
 
 
 def load_backend(name: str) -> Backend:
-    backend: Backend = entry_points.load("csp.backends", name, Backend)()
+    backend: Backend = entry_points.load("csp.backends", name, Backend, _BUILT_IN)()
     return backend

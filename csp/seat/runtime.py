@@ -123,6 +123,7 @@ class SeatRuntime:
         self._uplink.send(call)
 
     def report_usage(self, usage: RequestUsage) -> None:
+        usage = usage._replace(edits=tuple(map(os.path.abspath, usage.edits)))
         self._uplink.send(*self.meter.count(usage, time.monotonic()))
 
     def estimate_overdue_usage(self, now: Now) -> None:

@@ -1,7 +1,6 @@
 """Turn what an agent says it has used into what the gateway has not been told yet. No I/O."""
 
 import itertools
-import os
 from typing import NamedTuple
 
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, StateReport
@@ -67,7 +66,7 @@ class UsageMeter:
             self._has_tokens = True
             self._pending_estimate = None
         self._model = usage.model[:500] or self._model
-        edits = [plain(os.path.abspath(path))[:4096] for path in usage.edits[:100]]
+        edits = [plain(path)[:4096] for path in usage.edits[:100]]
         spending = UsageTotals(**new, estimated=usage.spending.estimated)
         return [self._update(spending, time).model_copy(update={"edits": edits, "earlier": before})]
 

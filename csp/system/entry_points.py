@@ -1,22 +1,24 @@
-"""Load a class that an installed package, CSP's own among them, offers as an entry point."""
+"""Load a class that CSP or an installed package offers as an entry point."""
 
-import functools
+from collections.abc import Mapping
 from importlib import metadata
 from typing import Any
 
 from csp.protocol.errors import CspError
 
-# One scan of the installed packages serves all groups.
-_installed = functools.cache(metadata.entry_points)
 
+def load(group: str, name: str, base: type, built_in: Mapping[str, str]) -> Any:
+    """Import only that entry point, and return it. It must be a subclass of `base`.
 
-def load(group: str, name: str, base: type) -> Any:
-    """Import only that entry point, and return it. It must be a subclass of `base`."""
-    offered = _installed().select(group=group)
-    if name not in offered.names:
-        known = ", ".join(sorted(offered.names)) or "none, so install CSP itself again"
+    CSP's own are given in `built_in`. Its installed metadata can be older than its code, as in a
+    clone after `git pull`, and an open room must still be able to restart a seat.
+    """
+    installed = () if name in built_in else metadata.entry_points(group=group)
+    offered = {**{entry.name: entry.value for entry in installed}, **built_in}
+    if name not in offered:
+        known = ", ".join(sorted(offered))
         raise CspError(f"No package offers {name!r} in {group}. Installed: {known}.")
-    entry = offered[name]
+    entry = metadata.EntryPoint(name, offered[name], group)
     try:
         loaded = entry.load()
     except Exception as error:

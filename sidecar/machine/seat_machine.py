@@ -238,6 +238,8 @@ class SeatMachine:
             observed.last_change = observed.last_output
         observed.view = view
         observed.view_is_current = is_current
+        if not observed.is_running:
+            observed.running_since = None
         if self._shows_history():
             # What the human picks there is known only with the next prompt, which is too late.
             self._scheduler.note_unknown_session()

@@ -6,8 +6,8 @@ Only `idle` takes a delivery, so every doubt has to end in some other state.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from csp.config.csp_toml import Timeouts
 from csp.config.profile_schema import InputBox, Profile
+from csp.config.timeouts import Timeouts
 from csp.protocol.seats import STALL_DETAILS, SeatState, Stall
 from csp.seat.clock import NEVER, Now
 from csp.sidecar.observation import input_box
@@ -69,7 +69,7 @@ class Observations:
     usual_place: PromptPosition | None = None  # likewise
     processes: frozenset[int] = frozenset()  # that it has started. Known only while they matter
     is_running: bool = False  # one of its threads wants the CPU. Likewise
-    running_since: float | None = None
+    running_since: float | None = None  # when a key first had to wait for that to end
     drawn: DrawnText | None = None  # since the last key of ours whose effect is watched
     entered: Draft | None = None  # what a full-screen program showed at our last Enter
 
@@ -145,7 +145,6 @@ class Observations:
     def is_at_rest(self, now: Now) -> bool:
         """Whether a key may go. A program that computes may be about to draw a dialog."""
         if not self.is_running:
-            self.running_since = None
             return True
         self.running_since = self.running_since or now.time
         now.look_again(_RUNNING_LOOK)

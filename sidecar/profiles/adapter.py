@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from csp.config.profile_schema import Profile
 from csp.protocol.approvals import Verdict
@@ -23,6 +23,10 @@ from csp.system import entry_points
 MCP_NAME = "csp"
 MCP_VARIABLE = "CSP_MCP"  # holds its command, for a CLI that has the server in its own files
 MCP_SECONDS = 86_400  # for one call, which may wait for another agent or for the human
+_BUILT_IN = {
+    name: f"csp.sidecar.profiles.{name}.adapter:{name.title()}Adapter"
+    for name in ("aider", "claude", "codex", "gemini", "opencode")
+}
 
 
 class McpLaunch:
@@ -176,11 +180,11 @@ def adapter_class(profile: Profile) -> type[Adapter]:
     if profile.adapter is None:
         return Adapter
     try:
-        found: type[Adapter] = entry_points.load("csp.adapters", profile.adapter, Adapter)
+        found = entry_points.load("csp.adapters", profile.adapter, Adapter, _BUILT_IN)
     except CspError as error:
         problem = f"Profile {profile.name}: no adapter {profile.adapter!r} exists."
         raise CspError(f"{problem} {error}") from None
-    return found
+    return cast(type[Adapter], found)
 
 
 def take_option(arguments: list[str], *flags: str) -> tuple[list[str], list[str]]:

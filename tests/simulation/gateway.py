@@ -1,6 +1,6 @@
 """The real room, driven as `csp.gateway.hub` drives it. A crash can lose what is not synced."""
 
-from csp.config.csp_toml import Timeouts
+from csp.config.timeouts import Timeouts
 from csp.gateway.room.messages import deliveries, replies, routing
 from csp.gateway.room.seats import roster
 from csp.protocol.errors import Refused

@@ -3,7 +3,7 @@
 import math
 
 from csp.client.websocket import backoff
-from csp.config.csp_toml import Timeouts
+from csp.config.timeouts import Timeouts
 from csp.protocol.errors import Refused
 from csp.protocol.seats import AddSeat
 from csp.protocol.sidecar import Attach, Claim, EndTurn, Exit

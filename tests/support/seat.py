@@ -1,6 +1,6 @@
 """A seat with a hand-turned clock and no terminal."""
 
-from csp.config.csp_toml import Timeouts
+from csp.config.timeouts import Timeouts
 from csp.protocol.sidecar import DeliveryProgress, Mail, Prompt, StateReport
 from csp.seat.clock import Now
 from csp.sidecar import profiles

@@ -215,3 +215,24 @@ def test_enter_follows_typed_letters_unless_a_dialog_came_and_went(drawn, output
     bench.wait(1.05)
     assert bench.typed == TEXT.encode() + ENTER * (output == REDRAWN)
     assert output == REDRAWN or says_so(bench)
+
+
+def test_an_earlier_wait_for_the_program_to_rest_does_not_shorten_the_next():
+    bench = Bench("generic")
+    bench.show(box())
+    bench.mail()
+    bench.wait(60)
+    bench.seat.observed.is_running = True
+    bench.offer()
+    bench.seat.observed.is_running = False
+    bench.show(screen("Wipe it? [y/N]"))
+    assert (bench.typed, bench.trail) == (b"", ["queued"])
+    bench.show(box())
+    bench.mail(version=2)
+    bench.wait(60)
+    bench.seat.observed.is_running = True
+    bench.offer()
+    bench.wait(1)
+    assert bench.typed == b""
+    bench.wait(5)
+    assert TEXT.encode() in bench.typed

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from wcwidth import wcswidth
 
-from csp.config.csp_toml import Timeouts
+from csp.config.timeouts import Timeouts
 from csp.seat.clock import Now
 from csp.sidecar import profiles
 from csp.sidecar.observation.cli_state import Observations, detect_state
