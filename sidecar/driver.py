@@ -14,12 +14,7 @@ import structlog
 from ptyprocess import PtyProcess
 
 from csp.protocol.errors import CspError
-from csp.protocol.sidecar import (
-    Claim,
-    DeliveryProgress,
-    Mail,
-    Prompt,
-)
+from csp.protocol.sidecar import Claim, DeliveryProgress, Mail, Prompt
 from csp.seat.clock import Now
 from csp.seat.runtime import SeatRuntime
 from csp.sidecar import hook_server, mentions
@@ -80,13 +75,13 @@ class Driver:
 
     async def run(self, hook_listener: socket.socket) -> int:
         """Drive the CLI until it ends, and return its exit status."""
-        launch, profile = self._seat.launch, self._seat.launch.profile
+        launch = self._seat.launch
         serving = self._seat.serve(
             self._on_mail,
             self._on_claimed,
-            has_conversation=bool(profile.resume and self._adapter.session),
-            takes_keys=profile.kind != "agent",
-            risks=command_line.risks_of(profile, launch.command),
+            has_conversation=bool(launch.profile.resume and self._adapter.session),
+            takes_keys=launch.profile.kind != "agent",
+            risks=command_line.risks_of(launch.profile, launch.command),
         )
         with BackgroundTasks() as tasks:
             if self._seat.sign_of_life:
@@ -131,9 +126,7 @@ class Driver:
         self._cli_folder = str(payload.get("cwd") or self._cli_folder)
         output = self._adapter.note_hook(payload)
         self._poll(self._loop.time())
-        self._perform(self._machine.on_hook(self._adapter.completed(payload), self._loop.time()))
-        self._store_open_turns()
-        self._step_in(0)
+        self._react(self._machine.on_hook(self._adapter.completed(payload), self._loop.time()))
         return output
 
     def _listen(self) -> None:
@@ -144,9 +137,7 @@ class Driver:
             log.exception("cannot follow the CLI's events")
 
     def _on_event(self, event: Event) -> None:
-        self._perform(self._machine.on_event(event, self._loop.time()))
-        self._store_open_turns()
-        self._step_in(0)
+        self._react(self._machine.on_event(event, self._loop.time()))
 
     def _on_mail(self, mail: Mail) -> None:
         self._machine.on_mail(mail)
@@ -160,9 +151,8 @@ class Driver:
                 self._adapter.keep_amendments(prompt.amendments)
             except OSError as error:  # the CLI would answer by an old one
                 reason = f"its briefing cannot be written: {error.strerror}"
-                self._seat.send(
-                    DeliveryProgress(messages=prompt.messages, state="failed", reason=reason)
-                )
+                messages = prompt.messages
+                self._seat.send(DeliveryProgress(messages=messages, state="failed", reason=reason))
                 prompt = None
         text_to_type = None
         if prompt and (mention := self._machine.observed.profile.paste.mention):
@@ -194,10 +184,9 @@ class Driver:
         output_seen = observed.last_output
         is_flooded = self._bytes_since_step > _FLOOD_BYTES
         self._bytes_since_step = 0
-        is_current = True
-        if is_flooded:
-            is_current = False
-        elif self._looked_at < output_seen + _SECOND_LOOK or not observed.view_is_current:
+        is_current = not is_flooded
+        is_stale = self._looked_at < output_seen + _SECOND_LOOK or not observed.view_is_current
+        if is_stale and not is_flooded:
             self._looked_at = self._loop.time()
             was_behind = self._relay.is_behind
             view = await asyncio.to_thread(self._screen.look, user_terminal.size())
@@ -230,6 +219,11 @@ class Driver:
         elif self._looked_at < output_seen + _SECOND_LOOK:
             self._step_in(output_seen + _SECOND_LOOK - now.time + 0.001)
         self._step_in(now.next_deadline - now.time)
+
+    def _react(self, effects: Iterable[Effect]) -> None:
+        self._perform(effects)
+        self._store_open_turns()
+        self._step_in(0)
 
     def _store_open_turns(self) -> None:
         self._bookmarks.update(self._machine.open_turns())
@@ -273,14 +267,13 @@ class Driver:
         try:
             self._adapter.make_call(call)
         except CallRefused as error:
-            refusal = error.refusal
+            refusal = error
         except Exception:  # it may have been carried out, so only a receipt can tell
             log.exception("a call has failed", action=call.action)
             return
 
         def note() -> None:
-            self._perform(self._machine.on_call_ended(call, refusal, self._loop.time()))
-            self._step_in(0)
+            self._react(self._machine.on_call_ended(call, refusal, self._loop.time()))
 
         with contextlib.suppress(RuntimeError):  # the loop has ended
             self._loop.call_soon_threadsafe(note)
@@ -292,8 +285,7 @@ class Driver:
             await asyncio.to_thread(self._adapter.answer, reply.call, order.verdict, order.text)
         except Exception as error:
             refusal = str(error) or repr(error)
-        self._perform(self._machine.on_answer_given(order, refusal, self._loop.time()))
-        self._step_in(0)
+        self._react(self._machine.on_answer_given(order, refusal, self._loop.time()))
 
     async def _read_screen(self, recording: screen_reply.Recording) -> None:
         try:
@@ -301,8 +293,7 @@ class Driver:
         except Exception:
             log.exception("cannot read the reply")
             text = "[CSP could not read this reply off the screen. See the pane.]"
-        self._perform(self._machine.on_screen_reply(text, self._loop.time()))
-        self._step_in(0)
+        self._react(self._machine.on_screen_reply(text, self._loop.time()))
 
     def _on_error(self, error: Exception) -> None:
         log.error("cannot follow the CLI", exc_info=error)

@@ -13,7 +13,6 @@ from functools import partial
 
 from csp.git import excludes
 from csp.protocol.errors import CspError
-from csp.seat.enrollment import Enrollment
 from csp.seat.runtime import SeatRuntime
 from csp.sidecar import hook, hook_server
 from csp.sidecar.driver import Driver
@@ -33,7 +32,6 @@ from csp.sidecar.terminal.child import spawn
 from csp.sidecar.terminal.emulated_screen import EmulatedScreen
 from csp.sidecar.terminal.tmux_screen import TmuxScreen
 from csp.storage import files, locations
-from csp.storage.home import RoomHome
 
 
 def run(seat: SeatRuntime) -> int:
@@ -47,12 +45,16 @@ def run(seat: SeatRuntime) -> int:
         keeps_old_briefing = command_line.keeps_old_briefing(profile, adapter, command)
         command = command_line.for_launch(profile, adapter, command)
         environment = _environment(inherited, seat, hook_listener) | adapter.environment
-        _keep_out_of_git_status(profile.git_excludes)
+        with contextlib.suppress(CspError, OSError):  # there is no git, or .git is read-only
+            excludes.add(".", profile.git_excludes)
         child = spawn(command, environment)
 
         tmux = TmuxScreen(seat.pane) if seat.pane else None
+        popup = None
         # The hotkey speaks as the human, whose token is only on the room's own machine.
-        popup = partial(_popup, tmux, seat.room) if tmux and not seat.room.membership() else None
+        if tmux and not seat.room.membership():
+            chat = locations.csp_command("chat", "--line", "--room", seat.room.name)
+            popup = partial(tmux.popup, f" To room {seat.room.name} ", chat)
         hotkey = keyboard.legacy_bytes(seat.config.hotkey) if popup else None
         observed = Observations(profile, seat.config.timeouts, started=time.monotonic())
         observed.reports_calls = adapter.reports_calls
@@ -91,7 +93,11 @@ def _join(seat: SeatRuntime, found: invocation.Invocation) -> tuple[Adapter, lis
     launch, profile = seat.launch, seat.launch.profile
     kind = adapter_class(profile)
     session = seat.enrollment.last_session() if launch.resume else None
-    lost = session if session and _is_gone(session, seat.enrollment, kind, found) else ""
+    place = seat.enrollment.last_transcript() if session else ""
+    # A conversation is lost only if that is sure, and a wrapper may keep the CLI's files elsewhere.
+    may_exist = os.path.exists(place) if place else not found.program
+    is_lost = session and not (may_exist or kind.has_conversation(session, found.environment))
+    lost = session if session and is_lost else ""
     briefing = seat.join(kind.takes_briefing, lost)
     if briefing is None and not launch.seated:
         absent = "not within reach" if seat.room.is_elsewhere else "not open"
@@ -111,20 +117,6 @@ def _join(seat: SeatRuntime, found: invocation.Invocation) -> tuple[Adapter, lis
     if session and not lost:
         adapter.session = session
     return adapter, briefing.roster if briefing and kind.takes_briefing else None
-
-
-def _keep_out_of_git_status(patterns: list[str]) -> None:
-    with contextlib.suppress(CspError, OSError):  # there is no git, or .git is read-only
-        excludes.add(".", patterns)
-
-
-def _is_gone(
-    session: str, enrollment: Enrollment, kind: type[Adapter], found: invocation.Invocation
-) -> bool:
-    """Whether the conversation is surely deleted. A wrapper may keep the CLI's files elsewhere."""
-    place = enrollment.last_transcript()
-    may_be_elsewhere = os.path.exists(place) if place else not found.program
-    return not (may_be_elsewhere or kind.has_conversation(session, found.environment))
 
 
 def _alternate_screen(tmux: TmuxScreen) -> str:
@@ -147,24 +139,15 @@ def _environment(
     if not shutil.which("csp", path=inherited.get("PATH")):
         # The agent may want `csp send`, and must get nothing else of our virtual environment.
         shim = seat.scratch / "bin" / "csp"
-        files.write_private(
-            shim, f'#!/bin/sh\nexec {shlex.join(locations.csp_command())} "$@"\n', 0o700
-        )
+        script = f'#!/bin/sh\nexec {shlex.join(locations.csp_command())} "$@"\n'
+        files.write_private(shim, script, 0o700)
         environment["PATH"] = f"{environment.get('PATH', os.defpath)}{os.pathsep}{shim.parent}"
     return environment | seat.variables | {hook.SOCKET_VARIABLE: listener.getsockname()}
 
 
-async def _popup(tmux: TmuxScreen, room: RoomHome) -> None:
-    command = locations.csp_command("chat", "--line", "--room", room.name)
-    await tmux.popup(f" To room {room.name} ", command)
-
-
 def _new_loop() -> asyncio.AbstractEventLoop:
     """Use epoll where it works. It refuses files and /dev/null, and kqueue some terminals."""
-    if (
-        sys.platform == "linux"
-        and os.isatty(user_terminal.STDIN)
-        and os.isatty(user_terminal.STDOUT)
-    ):
+    are_terminals = os.isatty(user_terminal.STDIN) and os.isatty(user_terminal.STDOUT)
+    if sys.platform == "linux" and are_terminals:
         return asyncio.SelectorEventLoop(selectors.EpollSelector())
     return asyncio.SelectorEventLoop(selectors.SelectSelector())

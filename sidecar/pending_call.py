@@ -12,11 +12,7 @@ from csp.seat.usage_meter import RequestUsage
 _SEVERAL = ("multiSelect", "multiple")
 _COMMAND = ("command", "cmd", "input")
 _PATH = ("file_path", "filePath", "filepath", "path")
-_DESCRIPTIVE_ARGUMENTS = (
-    "description",
-    "justification",
-    "instruction",
-)  # in a shell or an edit, they do nothing
+_COMMENTS = ("description", "justification", "instruction")  # in a shell or an edit they do nothing
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:\w+ File|Move to): (.+)$", re.MULTILINE)
 
 
@@ -58,11 +54,7 @@ class PendingCall(NamedTuple):
         if self.plan:
             return self.plan
         is_the_clis = "mcp" not in self.tool and (self.command or self.files)
-        rest = {
-            k: v
-            for k, v in self.arguments.items()
-            if not (is_the_clis and k in _DESCRIPTIVE_ARGUMENTS)
-        }
+        rest = {k: v for k, v in self.arguments.items() if not (is_the_clis and k in _COMMENTS)}
         command = next((rest.pop(key) for key in _COMMAND if isinstance(rest.get(key), str)), "")
         change = _change(rest)
         facts = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in rest.items()]

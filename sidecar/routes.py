@@ -1,5 +1,6 @@
 """The ways by which a prompt can reach a CLI, and the calls that take the place of keys."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 
@@ -24,16 +25,9 @@ class KeylessCall(NamedTuple):
     text: str = ""
 
 
-class Refusal(NamedTuple):
-    """The CLI has certainly not carried out a call."""
+@dataclass
+class CallRefused(Exception):
+    """The CLI has certainly not carried out a `KeylessCall`."""
 
     reason: str
     is_final: bool = False  # it would refuse the same by keyboard
-
-
-class CallRefused(Exception):
-    """An adapter's refusal of a `KeylessCall`."""
-
-    def __init__(self, reason: str, is_final: bool = False) -> None:
-        super().__init__(reason)
-        self.refusal = Refusal(reason, is_final)

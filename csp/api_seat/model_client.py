@@ -49,6 +49,10 @@ class ModelCall(NamedTuple):
         offered = Tools(tools=list(self.tools), problems={}).as_offered
         return len(f"{self.instructions}{offered}".encode(errors="replace"))
 
+    @property
+    def tokens(self) -> int:
+        return tokens_in(self.overhead + context_window.size_of(self.messages))
+
 
 class ProgressListener(Protocol):
     """Is told what a turn waits for and what it uses."""
@@ -93,7 +97,7 @@ class ModelClient:
             try:
                 return await self._try(request, on_progress)
             except exceptions.ModelContextWindowExceededError as error:
-                self._window = min(self.window, tokens_in(_size_of(request))) * 3 // 4
+                self._window = min(self.window, request.tokens) * 3 // 4
                 raise ContextTooLong(failures.describe(error, self.endpoint)) from None
             except exceptions.ModelAPIError as error:
                 on_progress(ModelResponse([]))  # what it had said is void
@@ -160,17 +164,13 @@ def _tool_definition(tool: Tool) -> ToolDefinition:
     )
 
 
-def _size_of(request: ModelCall) -> int:
-    return request.overhead + context_window.size_of(request.messages)
-
-
 def _usage_totals(request: ModelCall, response: ModelResponse) -> UsageTotals:
     used = response.usage
     is_counted = used.input_tokens and response.finish_reason
     cached = used.cache_read_tokens + used.cache_write_tokens
     written = 0 if is_counted else tokens_in(context_window.size_of([response]))
     return UsageTotals(
-        input_tokens=max((used.input_tokens or tokens_in(_size_of(request))) - cached, 0),
+        input_tokens=max((used.input_tokens or request.tokens) - cached, 0),
         output_tokens=max(used.output_tokens, written),
         cache_read_tokens=used.cache_read_tokens,
         cache_write_tokens=used.cache_write_tokens,

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import signal
-from collections.abc import Callable
 from typing import NamedTuple
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -29,6 +28,12 @@ from csp.slash import table
 
 _REPLAYED_MESSAGES = 100
 _ANSWER = re.compile(r"(?is)\s*/(approve|deny)\b\s*(.*)")
+COMMANDS = {
+    "model": ("[PROVIDER/MODEL]", "go on with another model"),
+    "level": ("[limited|full]", "how far its tools reach"),
+    "clear": ("", "begin a new conversation"),
+    "help": ("", "list these"),
+}
 
 
 class _Question(NamedTuple):
@@ -65,8 +70,7 @@ class ApiSeatPane(ThemedApp):
 
     def on_mount(self) -> None:
         self._composer.focus()
-        level = run_command(self._session, "/level")
-        self.note(f"You talk to {self._seat.name} alone here. It is {level}")
+        self.note(f"You talk to {self._seat.name} alone here. It is {self._describe_level()}")
         for message in self._session.conversation.messages[-_REPLAYED_MESSAGES:]:
             self.show(message)
         self.run_worker(self._turns.run(self._session))
@@ -134,15 +138,51 @@ class ApiSeatPane(ThemedApp):
             elif line.strip().lower() == "/quit":
                 self.run_worker(self.leave(0))
             elif re.match(r"/[\w-]*(?:\s|\Z)", line):
-                self.note(run_command(self._session, line))
-                if line.split()[0].lower() == "/help":
-                    (keys,) = table(keys_in_force(self.settings).items())
-                    self._scrollback.show(output.of_block(keys))
+                name, *argument = line.strip().removeprefix("/").split(maxsplit=1) or [""]
+                self._run_command(name, "".join(argument))
+                self._turns.wake()
             else:
                 self._turns.enter(line[1:] if line.startswith("//") else line)
         except (CspError, OSError) as error:
             self.note(str(error), is_error=True)
         self.refresh_status()
+
+    def _run_command(self, name: str, argument: str) -> None:
+        match name.lower():
+            case "model":
+                if argument:
+                    self._check_is_idle()
+                    self._session.switch(argument)
+                endpoint = self._session.client.endpoint
+                self.note(f"The model is {endpoint}, at {endpoint.url}.")
+            case "level":
+                before = access_levels.of(self._seat.room, self._seat.name).level
+                if argument and (level := access_levels.level_of(argument)) != before:
+                    access = access_levels.Access(level=level)
+                    access_levels.choose(self._seat.room, self._seat.name, access)
+                self.note(self._describe_level())
+            case "clear":
+                self._check_is_idle()
+                self._session.start_new_conversation()
+                self.note("A new conversation begins.")
+            case "help":
+                rows = (f"{f'/{c} {usage}':26}{does}" for c, (usage, does) in COMMANDS.items())
+                self.note("\n".join(rows))
+                (keys,) = table(keys_in_force(self.settings).items())
+                self._scrollback.show(output.of_block(keys))
+            case _:
+                hint = did_you_mean(name, COMMANDS, "/")
+                raise CspError(
+                    f"There is no /{name} here.{hint} /help lists them; // sends a slash."
+                )
+
+    def _check_is_idle(self) -> None:
+        if self._turns.is_busy:
+            raise CspError("A turn is under way. Wait for it, or interrupt it.")
+
+    def _describe_level(self) -> str:
+        access = access_levels.of(self._seat.room, self._seat.name)
+        return f"{access}: {access_levels.LEVELS[access.level]}."
 
     def _answer(self, allows: bool, reason: str) -> None:
         """Answer the open question, unless the line was begun under another one."""
@@ -175,58 +215,3 @@ class ApiSeatPane(ThemedApp):
         return [
             f"/{name}" for name in names if before_cursor and f"/{name}".startswith(before_cursor)
         ]
-
-
-class PaneCommand(NamedTuple):
-    usage: str
-    summary: str
-    run: Callable[[ModelSession, str], str]
-
-
-def run_command(session: ModelSession, line: str) -> str:
-    """Run a slash command, and return what to tell the human."""
-    name, *argument = line.strip().removeprefix("/").split(maxsplit=1) or [""]
-    if (command := COMMANDS.get(name.lower())) is None:
-        hint = did_you_mean(name, COMMANDS, "/")
-        raise CspError(f"There is no /{name} here.{hint} /help lists them; // sends a slash.")
-    told = command.run(session, "".join(argument))
-    session.turns.wake()
-    return told
-
-
-def _model(session: ModelSession, model: str) -> str:
-    if model:
-        _check_is_idle(session)
-        session.switch(model)
-    return f"The model is {session.client.endpoint}, at {session.client.endpoint.url}."
-
-
-def _level(session: ModelSession, word: str) -> str:
-    room, name = session.turns.seat.room, session.turns.seat.name
-    if word and (level := access_levels.level_of(word)) != access_levels.of(room, name).level:
-        access_levels.choose(room, name, access_levels.Access(level=level))
-    now = access_levels.of(room, name)
-    return f"{now}: {access_levels.LEVELS[now.level]}."
-
-
-def _clear(session: ModelSession, _: str) -> str:
-    _check_is_idle(session)
-    session.start_new_conversation()
-    return "A new conversation begins."
-
-
-def _help(session: ModelSession, _: str) -> str:
-    return "\n".join(f"{f'/{name} {c.usage}':26}{c.summary}" for name, c in COMMANDS.items())
-
-
-def _check_is_idle(session: ModelSession) -> None:
-    if session.turns.is_busy:
-        raise CspError("A turn is under way. Wait for it, or interrupt it.")
-
-
-COMMANDS = {
-    "model": PaneCommand("[PROVIDER/MODEL]", "go on with another model", _model),
-    "level": PaneCommand("[limited|full]", "how far its tools reach", _level),
-    "clear": PaneCommand("", "begin a new conversation", _clear),
-    "help": PaneCommand("", "list these", _help),
-}

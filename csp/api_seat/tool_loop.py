@@ -94,7 +94,9 @@ class ToolLoop:
 
     async def take(self) -> str:
         """Return the reply."""
-        self._close_last_turn()
+        # No provider takes the calls that a cancel or a crash has left open.
+        for call in context_window.unanswered(self.conversation.messages):
+            self._answer(call, ToolOutput("It was interrupted, and may or may not have run.", True))
         self.conversation.add(ModelRequest.user_text_prompt(self.prompt))
         await self.client.learn_window()
         if self._space < _MIN_SPACE and self._request.tools:
@@ -116,11 +118,6 @@ class ToolLoop:
         """Return a reply that says why it ends. The pane shows no reply, so it gets a note."""
         self.listener.note(cause)
         return f"{response.text or ''}\n\n[{cause}]".lstrip()
-
-    def _close_last_turn(self) -> None:
-        """Answer the calls that a cancel or a crash left open, since no provider takes those."""
-        for call in context_window.unanswered(self.conversation.messages):
-            self._answer(call, ToolOutput("It was interrupted, and may or may not have run.", True))
 
     def _answer(self, call: ToolCallPart, outcome: ToolOutput) -> None:
         result = ToolReturnPart(

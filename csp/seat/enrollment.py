@@ -59,31 +59,27 @@ class Enrollment:
 
     def token(self) -> str:
         """Return the seat's token, asking for a seat first if it has none. Blocks."""
+        launch = self._launch
         if self.room.is_elsewhere and self.room.token() not in (self._token, ""):
-            return self._take_invited_seat()  # also when it is invited again while it runs
+            # It has been invited, perhaps again while it runs.
+            wanted = TakeSeat(profile=launch.profile.name, literal=launch.profile.literal)
+            rpc.call_once(self.room, methods.TAKE_SEAT, wanted)
+            return self._occupy(self.name, self.room.token())
         if self._token is not None:
             return self._token
         self.room.check_is_here()
-        launch = self._launch
         seat = add_seat(
             self.room, self.name, launch.profile, launch.role, launch.revived, self._via
         )
-        self._occupy(seat.seat, seat.token)
-        return seat.token
+        return self._occupy(seat.seat, seat.token)
 
-    def _take_invited_seat(self) -> str:
-        profile = self._launch.profile
-        wanted = TakeSeat(profile=profile.name, literal=profile.literal)
-        rpc.call_once(self.room, methods.TAKE_SEAT, wanted)
-        token = self.room.token()
-        self._occupy(self.name, token)
-        return token
-
-    def _occupy(self, name: str, token: str) -> None:
+    def _occupy(self, name: str, token: str) -> str:
         files.write_private(self.token_file, token)
         if self._token is None:
             self._lock = files.lock(self.room.seat_locks / name)  # held until this process ends
-        self.name, self._token = name, token
+        self.name = name
+        self._token = token
+        return token
 
     def is_seated(self) -> bool:
         """Whether a gateway would still listen to this seat."""

@@ -19,13 +19,7 @@ from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.messages import MAX_PARTIAL_CHARS
 from csp.protocol.names import HUMAN
-from csp.protocol.sidecar import (
-    DeliveryProgress,
-    EndTurn,
-    Mail,
-    Prompt,
-    StateReport,
-)
+from csp.protocol.sidecar import DeliveryProgress, EndTurn, Mail, Prompt, StateReport
 from csp.protocol.terminals import OrderResult
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, plain, within_bytes
 from csp.seat.inbox import Inbox

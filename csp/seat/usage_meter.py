@@ -48,7 +48,8 @@ class UsageMeter:
         """Estimate a turn of which the CLI has told nothing, or no budget would bind."""
         if not (self._pending_estimate and now.is_past(self._pending_estimate[1], _REPORT_SECONDS)):
             return []
-        (estimate, _), self._pending_estimate = self._pending_estimate, None
+        estimate, _ = self._pending_estimate
+        self._pending_estimate = None
         return [self._update(estimate, now.time)]
 
     def count(self, usage: RequestUsage, time: float) -> list[UsageUpdate]:
@@ -77,9 +78,9 @@ class UsageMeter:
                 self._messages = call.messages
             case Claim():
                 self._has_tokens = False
-            case EndTurn(is_note=False) if not self._has_tokens and (
-                call.messages or not call.private
-            ):
+            case EndTurn(private=True, messages=[]) | EndTurn(is_note=True):
+                pass
+            case EndTurn() if not self._has_tokens:
                 estimate = UsageTotals(
                     input_tokens=estimate_tokens(self.prompt if call.messages else ""),
                     output_tokens=estimate_tokens(call.reply),

@@ -23,7 +23,7 @@ from csp.seat.clock import NEVER, Now
 from csp.sidecar.delivery import paste
 from csp.sidecar.delivery.base import CliInput, Delivery, DeliveryOutcome
 from csp.sidecar.observation import full_screen, input_box
-from csp.sidecar.observation.cli_state import KEY_SECONDS, SETTLE_SECONDS, CliState, Observations
+from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations
 from csp.sidecar.observation.full_screen import DrawnText
 from csp.sidecar.routes import KeylessCall
 
@@ -40,6 +40,7 @@ class Phase(Enum):
     STALLED = auto()
 
 
+_QUEUED = DeliveryOutcome("queued")
 _MET_A_DIALOG = DeliveryOutcome("unconfirmed", full_screen.MET_A_DIALOG)
 _NO_RECEIPT = DeliveryOutcome("unconfirmed", "it was typed, but the CLI gave no receipt")
 _LEFT_ON_THE_LINE = DeliveryOutcome("unconfirmed", "it is still on the program's input line")
@@ -53,8 +54,7 @@ class KeyboardDelivery(Delivery):
         super().__init__(prompt, paste.as_typed(prompt.text, observed.profile, self._takes_paste))
         self._set_phase(Phase.PASTED)
         self._box = None if is_forced else observed.profile.screen.box
-        is_guarded = observed.place and observed.place.is_full_screen and not is_forced
-        self._screen_before = observed.view if is_guarded else None
+        self._screen_before = observed.view if observed.is_full_screen and not is_forced else None
         self._newline = paste.newline_key(observed.profile, len(observed.view.rows))
         self._submit: CliInput = observed.submit_key
         self._letters = b""  # that are yet to be typed
@@ -134,12 +134,8 @@ class KeyboardDelivery(Delivery):
                 self.release_keys()
             return b""
         in_place = observed.last_output >= self._pasted_at and self._is_in_place()
-        if (
-            self._is_blocked()
-            or self._ignores_keys()
-            or self._was_overtaken()
-            or (cli.state == "asking" and not in_place)
-        ):
+        is_asking = cli.state == "asking" and not in_place
+        if self._is_blocked() or self._ignores_keys() or self._was_overtaken() or is_asking:
             self.release_keys()
         elif self._may_be_covered():
             if self._is_still(_NO_ECHO_SECONDS, now) and observed.last_change >= self._pasted_at:
@@ -152,21 +148,19 @@ class KeyboardDelivery(Delivery):
         elif self._box is None and self._is_still(_NO_ECHO_SECONDS, now):
             return self._press(now)  # it does not echo, or shows a paste in words of its own
         # A CLI may draw nothing until it has taken in all of a long text.
-        if self._has_waited(
-            observed.timeouts.paste * (1 + len(self.text) // _LONG_TEXT_CHARS), now
-        ):
+        timeout = observed.timeouts.paste * (1 + len(self.text) // _LONG_TEXT_CHARS)
+        if self._has_waited(timeout, now):
             self.release_keys()
         return b""
 
     def _await_receipt(self, cli: CliState, now: Now) -> CliInput:
         observed = self._observed
-        in_place = self._is_in_place() or bool(
-            observed.entered and observed.entered.is_in(observed.view)
-        )
+        draft = observed.entered
+        in_place = self._is_in_place() or bool(draft and draft.is_in(observed.view))
         reacted = observed.view_is_current and observed.last_change > self._pressed_at
-        if observed.entered and not now.is_past(self._pressed_at, SETTLE_SECONDS):
+        if draft and not now.is_past(self._pressed_at, SETTLE_SECONDS):
             return b""  # a dialog that has taken the key may still hide the text
-        if observed.entered and self._has_lost_enter_to_a_dialog(in_place, now):
+        if draft and self._has_lost_enter_to_a_dialog(in_place, now):
             self.outcome = _MET_A_DIALOG
         elif reacted and not in_place and self._screen_is_the_receipt(cli):
             self.outcome = DeliveryOutcome("submitted")
@@ -178,7 +172,7 @@ class KeyboardDelivery(Delivery):
 
     def _await_recovery(self, cli: CliState, now: Now) -> CliInput:
         observed = self._observed
-        if cli.state == "busy" or not now.is_past(observed.last_key, KEY_SECONDS):
+        if cli.state == "busy" or not observed.keys_have_paused(now):
             return b""
         box = self._box
         touched = observed.last_key > self._pasted_at
@@ -200,10 +194,7 @@ class KeyboardDelivery(Delivery):
             # Without a hook that works, nothing would tell us if the human had submitted it.
             is_hook_silent = self._was_overtaken() and not self._has_heard_a_prompt
             may_be_submitted = touched and (is_hook_silent or not observed.profile.hears_prompts)
-            if self._presses or may_be_submitted:
-                self.outcome = _NO_RECEIPT
-            else:
-                self.outcome = DeliveryOutcome("queued")
+            self.outcome = _NO_RECEIPT if self._presses or may_be_submitted else _QUEUED
         return b""
 
     def _may_type_on(self) -> bool:
@@ -255,12 +246,9 @@ class KeyboardDelivery(Delivery):
     def _may_be_covered(self) -> bool:
         """Whether a dialog that no profile describes may have the keys."""
         before = self._screen_before
-        observed = self._observed
-        if before is None:
-            return False
-        return not (
-            observed.view_is_current and full_screen.shows_only(self.text, before, observed.view)
-        )
+        if before and self._observed.view_is_current:
+            return not full_screen.shows_only(self.text, before, self._observed.view)
+        return before is not None
 
     def _screen_is_the_receipt(self, cli: CliState) -> bool:
         """Whether it is at work, or shows the text in its conversation and is done already.
@@ -273,17 +261,13 @@ class KeyboardDelivery(Delivery):
         return self._box is None or cli.state == "busy" or (sends_no_status and has_moved_up)
 
     def _is_in_place(self) -> bool:
-        observed = self._observed
-        box = self._box
-        if not observed.view_is_current:
+        view = self._observed.view
+        if not self._observed.view_is_current:
             return False
-        if box:
-            is_glued = self._newline and input_box.has_lost_line_breaks(
-                box, observed.view, self.text
-            )
-            return not is_glued and input_box.box_shows(box, observed.view, self.text)
-        is_bare = observed.view.before_cursor == self._bare_prompt
-        return not is_bare and input_box.cursor_follows(observed.view, self.text)
+        if box := self._box:
+            is_glued = self._newline and input_box.has_lost_line_breaks(box, view, self.text)
+            return not is_glued and input_box.box_shows(box, view, self.text)
+        return view.before_cursor != self._bare_prompt and input_box.cursor_follows(view, self.text)
 
     def _was_overtaken(self) -> bool:
         """Whether another turn began after the paste, so the text may stand in its question."""

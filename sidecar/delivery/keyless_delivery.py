@@ -13,6 +13,7 @@ from csp.sidecar.observation.cli_state import IN_A_TURN, CliState, Observations
 from csp.sidecar.routes import KeylessCall
 
 _RECEIPT_TIMEOUTS = 3  # the user's own hooks may run before the CLI tells of the prompt
+_NO_RECEIPT = DeliveryOutcome("unconfirmed", "it was sent, but the CLI gave no receipt")
 
 
 class KeylessDelivery(Delivery):
@@ -39,7 +40,5 @@ class KeylessDelivery(Delivery):
         if self._free_since is None:
             self._free_since = now.time
         if now.is_past(self._free_since, self._observed.timeouts.receipt * _RECEIPT_TIMEOUTS):
-            self.outcome = DeliveryOutcome(
-                "unconfirmed", "it was sent, but the CLI gave no receipt"
-            )
+            self.outcome = _NO_RECEIPT
         return b""

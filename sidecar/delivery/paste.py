@@ -44,9 +44,8 @@ def encode(
 
 def _pieces(text: str, profile: Profile) -> Iterator[str]:
     recipe = profile.paste
-    runs = (
-        re.split(f"(?<=[{re.escape(recipe.split_after)}])", text) if recipe.split_after else [text]
-    )
+    marks = re.escape(recipe.split_after or "")
+    runs = re.split(f"(?<=[{marks}])", text) if marks else [text]
     for run in filter(None, runs):
         size = recipe.piece_chars or len(run)
         yield from (run[start : start + size] for start in range(0, len(run), size))

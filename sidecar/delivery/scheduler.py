@@ -9,9 +9,9 @@ from csp.sidecar.delivery.interruption import Interruption
 from csp.sidecar.delivery.keyboard_delivery import InputCallDelivery, KeyboardDelivery
 from csp.sidecar.delivery.keyless_delivery import KeylessDelivery
 from csp.sidecar.observation import input_box
-from csp.sidecar.observation.cli_state import KEY_SECONDS, CliState, Observations
+from csp.sidecar.observation.cli_state import CliState, Observations
 from csp.sidecar.observation.echo import Echo
-from csp.sidecar.routes import KeylessCall, Refusal
+from csp.sidecar.routes import CallRefused, KeylessCall
 from csp.sidecar.turns.turn_end import INTERRUPTED
 from csp.sidecar.turns.turn_tracker import Turn, TurnTracker
 
@@ -60,7 +60,7 @@ class DeliveryScheduler:
         self._text_to_type = text_to_type or (prompt.text if prompt else "")
 
     def on_call_result(
-        self, call: KeylessCall, refusal: Refusal | None, time: float
+        self, call: KeylessCall, refusal: CallRefused | None, time: float
     ) -> list[DeliveryEffect]:
         """If the CLI has refused the call, the keyboard takes over where that can help."""
         if call is not self._call:
@@ -117,9 +117,7 @@ class DeliveryScheduler:
         if self.delivery or self._interruption or self._claiming:
             return []
         is_forced = self._inbox.mail.forced and cli.state == "unknown"
-        is_open = cli.state == "idle" or (
-            is_forced and now.is_past(self._observed.last_key, KEY_SECONDS)
-        )
+        is_open = cli.state == "idle" or (is_forced and self._observed.keys_have_paused(now))
         if self._prompt and not is_open:
             messages = self._prompt.messages
             self._prompt = None
@@ -180,9 +178,8 @@ class DeliveryScheduler:
     def _awaits_its_route(self, now: Now) -> bool:
         if self._first_idle is None:
             self._first_idle = now.time
-        return self._observed.route.may_change_soon and not now.is_past(
-            self._first_idle, _ROUTE_SECONDS
-        )
+        may_change = self._observed.route.may_change_soon
+        return may_change and not now.is_past(self._first_idle, _ROUTE_SECONDS)
 
     def _choose_delivery(self, prompt: Prompt, is_forced: bool, now: Now) -> Delivery | None:
         """Return the delivery for the route that is open, or None if it has to wait."""
@@ -226,7 +223,7 @@ class DeliveryScheduler:
         keeps_box = box and not observed.profile.paste_mode_is_state
         covered = box and keeps_box and input_box.contents(box, observed.view) is None
         ignores_keys = keeps_box and observed.has_stopped_reading
-        if not key or covered or ignores_keys or not now.is_past(observed.last_key, KEY_SECONDS):
+        if not key or covered or ignores_keys or not observed.keys_have_paused(now):
             return []
         self._inbox.note_interrupt()
         self._interruption = Interruption(observed, turn.prompt if turn else None, now.time)

@@ -52,7 +52,7 @@ def read(observed: Observations, summary: str) -> Dialog | None:
 
 def lacks_enter(observed: Observations, recipe: Answers) -> bool:
     rows = observed.view.rows if recipe.starts else [observed.view.cursor_row]
-    chosen = recipe.chosen
+    chosen = recipe.chosen if observed.view_is_current else None
     return bool(chosen and any(chosen.search(_FRAME.sub("", row)) for row in rows))
 
 

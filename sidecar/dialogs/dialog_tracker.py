@@ -108,11 +108,7 @@ class DialogTracker:
     def step(self, cli: CliState, now: Now) -> list[bytes | DialogClosed | OrderResult]:
         if self._unconfirmed and now.is_past(self._answered, _LAG_SECONDS):
             self._unconfirmed = None
-        if (
-            self._unconfirmed
-            and self._observed.view_is_current
-            and dialog_reader.lacks_enter(self._observed, self._unconfirmed)
-        ):
+        if self._unconfirmed and dialog_reader.lacks_enter(self._observed, self._unconfirmed):
             self._unconfirmed = None
             if self._given and (echoed := dialog_reader.read(self._observed, cli.detail)):
                 self._given.dialog = self._given.dialog._replace(rows=echoed.rows)
@@ -163,11 +159,8 @@ class DialogTracker:
     def _check_answer(self, is_asking: bool, now: Now) -> list[OrderResult]:
         observed = self._observed
         awaits_enter = is_asking and self._unconfirmed and self._unconfirmed.chosen
-        if (
-            not self._given
-            or awaits_enter
-            or not (observed.view_is_current or observed.output.status)
-        ):
+        can_tell = observed.view_is_current or observed.output.status
+        if not self._given or awaits_enter or not can_tell:
             return []
         # A dialog that the CLI does not report can close and open again between two looks.
         has_closed = observed.unreported_dialog() and observed.gone_from_view()

@@ -31,10 +31,7 @@ class OrderRunner:
 
     def on_exit(self) -> list[OrderResult]:
         looks = (order for order in self._inbox.orders if order.kind != "answer")
-        return [
-            *self._dialogs.on_exit(),
-            *(OrderResult(order=look.id, screen=_ENDED) for look in looks),
-        ]
+        return [*self._dialogs.on_exit(), *(OrderResult(order=o.id, screen=_ENDED) for o in looks)]
 
     def step(self, cli: CliState, is_delivering: bool, now: Now) -> list[OrderEffect]:
         if not self._inbox.orders:
@@ -61,13 +58,9 @@ class OrderRunner:
         if keys := self._begun[1]:
             if cli.state == "asking":
                 return [OrderResult(order=order.id, refusal=f"It asks the human: {cli.detail}.")]
-            if (
-                is_delivering
-                or not observed.view_is_current
-                or not now.is_past(self._acted, _KEY_GAP_SECONDS)
-            ):
-                return []
-            return [self._press(keys.popleft(), now)]
+            may_press = observed.view_is_current and not is_delivering
+            is_due = may_press and now.is_past(self._acted, _KEY_GAP_SECONDS)
+            return [self._press(keys.popleft(), now)] if is_due else []
         pause = SETTLE_SECONDS if order.kind == "press" else 0
         is_still = now.is_past(self._acted, pause) and observed.quiet_for(pause, now)
         if is_still or now.is_past(self._acted, _LONGEST_WAIT_SECONDS):
@@ -77,9 +70,8 @@ class OrderRunner:
     def _keys_of(self, order: Order) -> deque[str]:
         is_application = self._observed.output.modes.get(_APPLICATION_ARROWS, False)
         text = plain(order.text).replace("\n", "\r")
-        return deque(
-            filter(None, [text, *(bytes_of_key(key, is_application) for key in order.keys)])
-        )
+        keys = (bytes_of_key(key, is_application) for key in order.keys)
+        return deque(filter(None, [text, *keys]))
 
     def _press(self, keys: str, now: Now) -> bytes:
         """Press keys that count as the human's draft, so that no delivery is typed over them."""

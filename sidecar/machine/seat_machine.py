@@ -7,31 +7,25 @@ decides, and is always given a new look at the screen.
 from enum import Enum, auto
 from typing import Any
 
-from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, Prompt, StateReport
+from csp.protocol.sidecar import Mail, Prompt, StateReport
 from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.text import one_line
 from csp.seat.clock import Now
 from csp.seat.inbox import Inbox
 from csp.sidecar.delivery.resubmission import Resubmission
-from csp.sidecar.delivery.scheduler import DeliveryScheduler
-from csp.sidecar.dialogs.dialog_tracker import DialogAnswer, DialogClosed, DialogTracker
+from csp.sidecar.delivery.scheduler import DeliveryEffect, DeliveryScheduler
+from csp.sidecar.dialogs.dialog_tracker import DialogTracker
 from csp.sidecar.events import Event, event_of_hook
-from csp.sidecar.machine.orders import OrderRunner
-from csp.sidecar.observation.cli_state import (
-    IN_A_TURN,
-    KEY_SECONDS,
-    CliState,
-    Observations,
-    detect_state,
-)
-from csp.sidecar.observation.keyboard import HeldInput, HeldKeys, Keyboard
+from csp.sidecar.machine.orders import OrderEffect, OrderRunner
+from csp.sidecar.observation.cli_state import IN_A_TURN, CliState, Observations, detect_state
+from csp.sidecar.observation.keyboard import HeldKeys, Keyboard, Keystrokes
 from csp.sidecar.observation.output_scanner import STATUS_ANSWER, Status
 from csp.sidecar.observation.screen_reply import Recording, is_same_prompt
-from csp.sidecar.routes import KeylessCall, Refusal
+from csp.sidecar.routes import CallRefused, KeylessCall
 from csp.sidecar.screen import View
 from csp.sidecar.turns.recovery import OpenTurn
 from csp.sidecar.turns.turn_end import INTERRUPTED
-from csp.sidecar.turns.turn_tracker import TurnTracker
+from csp.sidecar.turns.turn_tracker import TurnEffect, TurnTracker
 
 _CTRL_Z = b"\x1a"
 _RESTLESS = "it prints without a pause, so its input cannot be checked: stop that in its pane"
@@ -48,19 +42,7 @@ class DriverRequest(Enum):
 
 # Bytes go to the CLI; a Recording is to be searched for a reply; a KeylessCall, a DialogAnswer and
 # a DialogClosed are for the adapter; the models go to the gateway.
-Effect = (
-    bytes
-    | KeylessCall
-    | DriverRequest
-    | Recording
-    | DialogAnswer
-    | DialogClosed
-    | StateReport
-    | Claim
-    | DeliveryProgress
-    | EndTurn
-    | OrderResult
-)
+Effect = DeliveryEffect | TurnEffect | OrderEffect | DriverRequest | StateReport
 
 
 class SeatMachine:
@@ -89,9 +71,8 @@ class SeatMachine:
     @property
     def needs_the_processes(self) -> bool:
         """Whether `observed.processes` can hold a message or a key now. Listing them is slow."""
-        place = self.observed.place
-        scheduler = self._scheduler
-        return bool(place and place.is_full_screen and (scheduler.has_mail or scheduler.delivery))
+        has_work = self._scheduler.has_mail or self._scheduler.delivery
+        return bool(has_work) and self.observed.is_full_screen
 
     @property
     def awaits_the_transcript(self) -> bool:
@@ -126,16 +107,16 @@ class SeatMachine:
         return effects
 
     def on_input(self, data: bytes, time: float) -> list[Effect]:
-        strokes, keys = self._keyboard.read(data)
+        strokes = self._keyboard.read(data)
         effects: list[Effect] = [DriverRequest.POPUP] if strokes.hotkey else []
         if strokes.by_human:
             self._orders.note_human()
-            self._dialogs.note_keys(keys, time)
+            self._dialogs.note_keys(strokes.keys, time)
         if self._is_releasing_keys or (self.holds_keys and strokes.by_human):
-            self._held.add(HeldInput(strokes.data, keys), time)
+            self._held.add(strokes, time)
             return effects
         if strokes.by_human:
-            effects += self._note_keys(keys, time)
+            effects += self._note_keys(strokes.keys, time)
         return [*effects, strokes.data]
 
     def on_hook(self, payload: dict[str, Any], time: float) -> list[Effect]:
@@ -191,7 +172,7 @@ class SeatMachine:
         self._scheduler.on_claimed(prompt, text_to_type)
 
     def on_call_ended(
-        self, call: KeylessCall, refusal: Refusal | None, time: float
+        self, call: KeylessCall, refusal: CallRefused | None, time: float
     ) -> list[Effect]:
         return [*self._scheduler.on_call_result(call, refusal, time)]
 
@@ -253,23 +234,17 @@ class SeatMachine:
 
     def _shows_history(self) -> bool:
         """Whether it shows earlier turns. With its input box in view, such words are quoted."""
-        observed = self.observed
         screen = self.observed.profile.screen
-        if not (
-            screen.history and screen.box and any(map(screen.history.search, observed.view.rows))
-        ):
-            return False
-        return observed.draft_in(screen.box) is None
+        is_shown = screen.history and any(map(screen.history.search, self.observed.view.rows))
+        return bool(is_shown and screen.box and self.observed.draft_in(screen.box) is None)
 
     def _line_is_bare(self, now: Now) -> bool:
         """Whether the screen shows an empty line. Completion makes any count of keys wrong."""
         observed = self.observed
         row = self.observed.view.cursor_row
         if box := observed.profile.screen.box:
-            return observed.draft_in(box) == "" and now.is_past(observed.last_key, KEY_SECONDS)
-        if not (
-            is_same_prompt(row, self._bare_row) and now.is_past(observed.last_key, KEY_SECONDS)
-        ):
+            return observed.draft_in(box) == "" and observed.keys_have_paused(now)
+        if not (is_same_prompt(row, self._bare_row) and observed.keys_have_paused(now)):
             return False
         # Letters that are nowhere to be seen were either taken as commands, or are not echoed.
         return not observed.typed.text or (bool(row) and observed.last_output > observed.last_key)
@@ -289,7 +264,7 @@ class SeatMachine:
                     self._turns.begin_typed(line, time)
         return effects
 
-    def _pass_on(self, reads: list[HeldInput], time: float) -> list[Effect]:
+    def _pass_on(self, reads: list[Keystrokes], time: float) -> list[Effect]:
         keys = [key for read in reads for key in read.keys]
         return [*self._note_keys(keys, time), *(read.data for read in reads)] if reads else []
 
@@ -303,12 +278,11 @@ class SeatMachine:
         return delivery.seat_state(cli) if delivery else cli
 
     def _report(self, cli: CliState) -> list[Effect]:
-        evidence = [one_line(sign) for sign in cli.evidence]
         report = StateReport(
             state=cli.state,
             detail=one_line(cli.detail),
             stall=cli.stall,
-            evidence=evidence,
+            evidence=[one_line(sign) for sign in cli.evidence],
             self_reported=self.observed.output.status is not None,
             delivery=self.observed.route.description,
             dialog=self._dialogs.pending_request(cli.state == "asking"),

@@ -15,7 +15,7 @@ from csp.sidecar.observation.echo import Echo
 from csp.sidecar.observation.full_screen import Draft, DrawnText, PromptPosition
 from csp.sidecar.observation.keyboard import TypedLine
 from csp.sidecar.observation.output_scanner import OutputScanner
-from csp.sidecar.observation.screen_reply import ends_in_prompt
+from csp.sidecar.observation.screen_reply import ends_in_prompt, is_same_prompt
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.routes import KEYBOARD, Route
 from csp.sidecar.screen import View
@@ -95,6 +95,10 @@ class Observations:
         return PromptPosition.of(self.view, self.tty.line_buffered, self.processes)
 
     @property
+    def is_full_screen(self) -> bool:
+        return bool(self.place and self.place.is_full_screen)
+
+    @property
     def works_in_silence(self) -> bool:
         if self.profile.literal:
             return self.tty.runs_command
@@ -153,6 +157,9 @@ class Observations:
     def gone_from_view(self) -> list[str]:
         return self.drawn.gone_from(self.view) if self.drawn and self.view_is_current else []
 
+    def keys_have_paused(self, now: Now) -> bool:
+        return now.is_past(self.last_key, KEY_SECONDS)
+
     def quiet_for(self, seconds: float, now: Now) -> bool:
         return self.view_is_current and now.is_past(max(self.started, self.last_change), seconds)
 
@@ -196,7 +203,7 @@ def detect_state(observed: Observations, now: Now) -> CliState:
         detail = f"{STALL_DETAILS['usage_limit']}. {limit}"
         return CliState("busy", detail, (report, "its footer says so"), "usage_limit")
     state, detail, sign = _by_box(observed, box, now) if box else _by_quiet(observed, now)
-    if state == "idle" and not now.is_past(observed.last_key, KEY_SECONDS):
+    if state == "idle" and not observed.keys_have_paused(now):
         state, detail, sign = "typing", "you are typing there", "a key was just pressed"
     needs = observed.profile.screen
     view = observed.view
@@ -237,11 +244,10 @@ def _by_box(observed: Observations, box: InputBox, now: Now) -> tuple[SeatState,
     if draft is None:
         detail = "its input box is not in view: close any menu, or enlarge its pane"
         return "unknown", detail, "the cursor is in no input box"
-    if not reported:
-        busy = observed.profile.screen.busy
-        # Work moves a spinner. On a screen that stays still, the words are left over, or quoted.
-        if busy and busy.search(screen) and not observed.quiet_for(observed.timeouts.silence, now):
-            return "busy", "", f"the screen matches `{busy.pattern}`"
+    busy = None if reported else observed.profile.screen.busy
+    # Work moves a spinner. On a screen that stays still, the words are left over, or quoted.
+    if busy and busy.search(screen) and not observed.quiet_for(observed.timeouts.silence, now):
+        return "busy", "", f"the screen matches `{busy.pattern}`"
     if draft:
         return "typing", "there is a draft in its input box", "its input box is not empty"
     return "idle", "", "its input box is empty"
@@ -257,16 +263,13 @@ def _by_quiet(observed: Observations, now: Now) -> tuple[SeatState, str, str]:
         return "busy", "", "it is not reading its input"
     if observed.typed.pending:
         return "typing", "you have an unsent line there", "keys were pressed, and no Enter"
-    if _has_another_prompt(observed) and observed.quiet_for(observed.timeouts.quiet, now):
+    has_another_prompt = _has_another_prompt(observed)
+    if has_another_prompt and observed.quiet_for(observed.timeouts.quiet, now):
         return "unknown", _ANOTHER_PROMPT, "it waits at another prompt than its usual one"
     if _has_new_processes(observed) and observed.quiet_for(observed.timeouts.quiet, now):
         now.look_again(_PROBE_SECONDS)  # nothing announces their end
         return "unknown", _BACKGROUND, "it has processes that it lacked at the last delivery"
-    if (
-        observed.at_prompt()
-        and not _has_another_prompt(observed)
-        and observed.quiet_for(SETTLE_SECONDS, now)
-    ):
+    if observed.at_prompt() and not has_another_prompt and observed.quiet_for(SETTLE_SECONDS, now):
         return "idle", "", "the cursor rests after a prompt"
     # Text typed ahead would answer whatever the program is about to ask.
     unproven = observed.tty.line_buffered and not (observed.seen_reading or observed.output.status)
@@ -290,7 +293,7 @@ def _has_another_prompt(observed: Observations) -> bool:
     """Whether the program may be at a question, which a message would answer."""
     place, usual_place = observed.place, observed.usual_place
     if place and usual_place and (place.is_full_screen or usual_place.is_full_screen):
-        return place.looks_unlike(usual_place)
+        return not is_same_prompt(place.prompt, usual_place.prompt)
     line, usual = observed.view.line_before_cursor.rstrip(), (observed.usual_prompt or "").rstrip()
     if observed.profile.literal or observed.output.status or not observed.view.line_based:
         return False

@@ -6,7 +6,6 @@ really asks. So only the whole text counts as its echo, and never a few of its w
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from csp.sidecar.observation.input_box import fingerprint
 from csp.sidecar.screen import View
@@ -14,11 +13,6 @@ from csp.sidecar.screen import View
 _SHORTEST_ECHO = 10  # letters. A shell's `y` is also part of `[y/N]`
 _ANCHOR_LETTERS = 16
 _LEADING_SIGNS = re.compile(r"[^0-9A-Za-z\n]*")
-
-
-class _Place(NamedTuple):
-    row: int
-    column: int
 
 
 class Echo:
@@ -35,10 +29,11 @@ class Echo:
             return rows
         shown, places = _letters_on(view)
         for start, end in self._spans(shown, view.width):
-            first, last = places[start], places[end - 1]
-            for y in range(first.row, last.row + 1):
-                left = first.column if y == first.row else 0
-                right = last.column + 1 if y == last.row else len(rows[y])
+            top, first_column = places[start]
+            bottom, last_column = places[end - 1]
+            for y in range(top, bottom + 1):
+                left = first_column if y == top else 0
+                right = last_column + 1 if y == bottom else len(rows[y])
                 rows[y] = rows[y][:left] + " " * (right - left) + rows[y][right:]
         return rows
 
@@ -64,13 +59,14 @@ class Echo:
                 yield 0, end
 
 
-def _letters_on(view: View) -> tuple[str, list[_Place]]:
+def _letters_on(view: View) -> tuple[str, list[tuple[int, int]]]:
+    """Return the letters, and the row and column of each."""
     letters, places = [], []
     for y, row in enumerate(view.rows):
         for x, character in enumerate(row):
             if character != " " and (kept := fingerprint(character)):
                 letters.append(kept)
-                places += [_Place(y, x)] * len(kept)
+                places += [(y, x)] * len(kept)
     return "".join(letters), places
 
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from csp.protocol.text import plain
 from csp.sidecar.observation import input_box
-from csp.sidecar.observation.screen_reply import is_same_prompt
 from csp.sidecar.screen import View
 
 MET_A_DIALOG = "a dialog may have opened just then, and taken our key for an answer: see its pane"
@@ -17,17 +16,10 @@ _FRAME = re.compile("[─━═▀▄]{3}")
 _FRAME_ROWS = 6
 _END_CHARS = 8
 _PLACEHOLDER = re.compile(r"(?i)\bpaste")  # as in [Pasted 40 lines]
-WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W\d_]+")
 # A move of the cursor, or a run of the letters that stand for lines in a frame.
 _GAP = re.compile(r"\x1b\[[0-?]*[ -/]*[@-ln-~]|\x1b[78DEM]|\x1b\(0[^\x1b]*|\x0e[^\x0f]*|\x08")
 _MAX_BYTES = 4 * 1024 * 1024  # a program may draw its whole input again for each letter
-
-
-def is_full_screen(view: View, line_buffered: bool) -> bool:
-    """Some programs draw a framed input box, and leave the cursor on the empty row below it."""
-    above = view.rows[max(view.y - _FRAME_ROWS, 0) : view.y]
-    is_below_a_frame = not view.cursor_row and any(map(_FRAME.search, above))
-    return not line_buffered and (not view.line_based or is_below_a_frame)
 
 
 class PromptPosition(NamedTuple):
@@ -39,11 +31,12 @@ class PromptPosition(NamedTuple):
 
     @classmethod
     def of(cls, view: View, line_buffered: bool, processes: frozenset[int]) -> "PromptPosition":
+        # Some programs draw a framed input box, and leave the cursor on the empty row below it.
+        above = view.rows[max(view.y - _FRAME_ROWS, 0) : view.y]
+        is_below_a_frame = not view.cursor_row and any(map(_FRAME.search, above))
+        is_full_screen = not line_buffered and (not view.line_based or is_below_a_frame)
         prompt = view.before_cursor or re.sub("[─━═▀▄]", "", view.rows[_last_row(view)])
-        return cls(is_full_screen(view, line_buffered), " ".join(prompt.split()), processes)
-
-    def looks_unlike(self, usual: "PromptPosition") -> bool:
-        return not is_same_prompt(self.prompt, usual.prompt)
+        return cls(is_full_screen, " ".join(prompt.split()), processes)
 
 
 class Draft(NamedTuple):
@@ -57,10 +50,9 @@ class Draft(NamedTuple):
         whole = re.sub(r"\W", "", text)
         for y in reversed(range(view.y + 1)):
             row = view.rows[y]
-            end = re.sub(r"\W", "", view.rows[y])[-_END_CHARS:]
-            if row not in before.rows and (
-                _PLACEHOLDER.search(row) or (end and whole.endswith(end))
-            ):
+            end = re.sub(r"\W", "", row)[-_END_CHARS:]
+            is_ours = _PLACEHOLDER.search(row) or (end and whole.endswith(end))
+            if is_ours and row not in before.rows:
                 return cls(view.y - y, row)
         return cls(0, "")
 
@@ -88,7 +80,7 @@ class DrawnText:
         self._lines |= _lines_in(self._output[:last])
         del self._output[:last]
         lines = self._lines | _lines_in(self._output)
-        return [line for line in lines if not all(word in known for word in WORD.findall(line))]
+        return [line for line in lines if not all(word in known for word in _WORD.findall(line))]
 
 
 def _lines_in(output: bytearray) -> set[str]:
@@ -118,10 +110,9 @@ def shows_only(text: str, before: View, view: View) -> bool:
 
 def _has_no_other_words(text: str, before: View, view: View) -> bool:
     known = "\n".join([*before.rows, text])
-    rows = (
-        row for row in view.rows[: min(view.y, _last_row(view))] if not _PLACEHOLDER.search(row)
-    )
-    return all(word in known for row in rows for word in WORD.findall(row))
+    above = view.rows[: min(view.y, _last_row(view))]
+    rows = (row for row in above if not _PLACEHOLDER.search(row))
+    return all(word in known for row in rows for word in _WORD.findall(row))
 
 
 def _last_row(view: View) -> int:

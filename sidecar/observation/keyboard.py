@@ -2,8 +2,7 @@
 
 import re
 from collections import deque
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from csp.seat.clock import NEVER, Now
 
@@ -27,6 +26,7 @@ _AFTER_ESCAPE_SECONDS = 0.6  # sooner, a CLI may read the two keys as one with A
 @dataclass
 class Keystrokes:
     data: bytes = b""  # what was read, less the hotkey
+    keys: list[bytes] = field(default_factory=list)  # each in its legacy form
     by_human: bool = False
     hotkey: bool = False
 
@@ -45,15 +45,13 @@ class Keyboard:
         self._pasting = False
         self._carried = b""
 
-    def read(self, data: bytes) -> tuple[Keystrokes, list[bytes]]:
-        """Return what to pass on, and the keys in it, each in its legacy form."""
+    def read(self, data: bytes) -> Keystrokes:
         if not self._carried and _TEXT.fullmatch(data):  # most keys, and their echo is awaited
-            return Keystrokes(data, by_human=True), [data]
+            return Keystrokes(data, [data], by_human=True)
         # An Esc that nothing continues was the Escape key.
         carried = b"" if self._carried == b"\x1b" and data[:1] != b"[" else self._carried
         self._carried = b""
         result = Keystrokes()
-        keys = []
         kept = []
         for match in _TOKEN.finditer(carried + data):
             token = match[0]
@@ -65,16 +63,16 @@ class Keyboard:
                 self._pasting = token == _PASTE_START
                 result.by_human = True
             elif self._pasting:
-                keys.append(b" " if token in (b"\r", b"\n") else token)
+                result.keys.append(b" " if token in (b"\r", b"\n") else token)
             elif key == self._hotkey and match.start() >= len(carried):
                 result.hotkey = True
                 continue
             elif key and not _REPORT.fullmatch(token):
-                keys.append(key)
+                result.keys.append(key)
             kept.append(token)
         result.data = b"".join(kept)[len(carried) :]
-        result.by_human |= bool(keys)
-        return result, keys
+        result.by_human |= bool(result.keys)
+        return result
 
 
 class TypedLine:
@@ -106,11 +104,6 @@ class TypedLine:
         return None
 
 
-class HeldInput(NamedTuple):
-    data: bytes
-    keys: list[bytes]
-
-
 class HeldKeys:
     """The human's keys that wait for a delivery to end.
 
@@ -119,26 +112,26 @@ class HeldKeys:
     """
 
     def __init__(self) -> None:
-        self._reads: deque[tuple[float, HeldInput]] = deque()  # each with the pause before it
+        self._reads: deque[tuple[float, Keystrokes]] = deque()  # each with the pause before it
         self._added_at = self._released_at = NEVER
 
     def __bool__(self) -> bool:
         return bool(self._reads)
 
-    def add(self, read: HeldInput, time: float) -> None:
+    def add(self, read: Keystrokes, time: float) -> None:
         follows_escape = self._reads and self._reads[-1][1].data.endswith(b"\x1b")
         longest = _AFTER_ESCAPE_SECONDS if follows_escape else _MAX_GAP_SECONDS
         self._reads.append((min(time - self._added_at, longest), read))
         self._added_at = time
 
-    def take_due(self, now: Now) -> list[HeldInput]:
+    def take_due(self, now: Now) -> list[Keystrokes]:
         due = []
         while self._reads and now.is_past(self._released_at, self._reads[0][0]):
             due.append(self._reads.popleft()[1])
             self._released_at = now.time
         return due
 
-    def take_all(self) -> list[HeldInput]:
+    def take_all(self) -> list[Keystrokes]:
         reads = [read for _, read in self._reads]
         self._reads.clear()
         return reads

@@ -32,8 +32,8 @@ class OutputBuffer:
         self._size += len(output)
         while self._size > _MAX_BUFFER_BYTES and len(self._chunks) > 1:
             dropped = len(self._chunks.popleft())
-            self._size = self._size - dropped
-            self._dropped = self._dropped + dropped
+            self._size -= dropped
+            self._dropped += dropped
 
     def mark_entered(self) -> None:
         """Note that Enter has just been pressed."""
@@ -64,7 +64,9 @@ def reply_in(recording: Recording) -> str:
 
     before = recording.before
     is_whole = recording.entered_at >= 0
-    emulator = Emulator.showing(before if is_whole else _blank(before))
+    blank = ("",) * len(before.rows)  # output that was cut does not go on from the earlier screen
+    empty = View(blank, blank, before.width, alternate=before.alternate)
+    emulator = Emulator.showing(before if is_whole else empty)
     emulator.write(recording.output[: max(recording.entered_at, 0)])
     if is_whole:
         emulator.mark_row()
@@ -79,12 +81,6 @@ def reply_in(recording: Recording) -> str:
         added = _redrawn_lines(before, *emulator.lines()[:2], recording.echo)
     text = "\n".join(added).strip("\n")
     return text if is_whole else _marked_as_cut(text)
-
-
-def _blank(view: View) -> View:
-    """Return an empty screen, since output that was cut does not go on from the earlier one."""
-    rows = ("",) * len(view.rows)
-    return View(rows, rows, view.width, alternate=view.alternate)
 
 
 def _marked_as_cut(text: str) -> str:

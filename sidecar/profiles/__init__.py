@@ -41,9 +41,8 @@ def load(name: str) -> Profile:
     except ValidationError as error:
         path = user_files()[name]
         problems = describe(error, keys_of(Profile))
-        raise CspError(
-            f"{path}: {problems}{parse_hints.advice(files.read_settings(path))}"
-        ) from None
+        advice = parse_hints.advice(files.read_settings(path))
+        raise CspError(f"{path}: {problems}{advice}") from None
 
 
 def for_command(command: list[str]) -> Profile:
@@ -75,9 +74,8 @@ def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:
         raise CspError(f"Profiles extend each other in a circle: {' -> '.join((*chain, name))}")
     if not (built_in or own):
         hint = did_you_mean(name, names())
-        where = (
-            f"{user_files()[chain[-1]]}: extends: " if chain and chain[-1] in user_files() else ""
-        )
+        child = user_files().get(chain[-1]) if chain else None
+        where = f"{child}: extends: " if child else ""
         raise CspError(f"{where}There is no profile {name!r}.{hint} Known: {', '.join(names())}.")
     changes = _read(own) if own else {}
     parent = changes.pop("extends", None)
@@ -108,15 +106,12 @@ def _read(path: Path) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         problem = str(getattr(error, "problem", error))
         where = f" line {mark.line + 1}, column {mark.column + 1}:" if mark else ""
-        advice = (
-            " Indent with spaces, not tabs." if r"'\t'" in problem else parse_hints.advice(text)
-        )
+        has_a_tab = r"'\t'" in problem
+        advice = " Indent with spaces, not tabs." if has_a_tab else parse_hints.advice(text)
         raise CspError(f"{path}:{where} {problem}.{advice}") from None
     if not isinstance(settings, dict | None):
-        example = "such as `programs: [mycli]`."
-        raise CspError(
-            f"{path}: a profile is a mapping of keys, {example}{parse_hints.advice(text)}"
-        )
+        problem = "a profile is a mapping of keys, such as `programs: [mycli]`."
+        raise CspError(f"{path}: {problem}{parse_hints.advice(text)}")
     return dict(_lower_keys(settings or {}, Profile, path))
 
 

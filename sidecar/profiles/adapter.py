@@ -1,5 +1,7 @@
 """The base class of adapters, which do what YAML cannot say: add flags, and read transcripts."""
 
+import contextlib
+import difflib
 import os
 import shlex
 import time
@@ -13,6 +15,7 @@ from typing import Any, cast
 from csp.config.profile_schema import Profile
 from csp.protocol.approvals import Verdict
 from csp.protocol.errors import CspError
+from csp.protocol.usage import UsageTotals
 from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
@@ -38,12 +41,11 @@ class McpLaunch:
         script = scratch / "mcp.sh"
         self.command = ["/bin/sh", str(script)]
         variables = seat_variables | {"CSP_HOME": str(locations.state_folder())}
+        server = locations.csp_command("mcp", "--remove-when-ready", str(self._mark))
         lines = [
             f"true > {shlex.quote(str(self._mark))}",  # unlike `:`, it goes on if a sandbox refuses
             shlex.join(["export", *(f"{name}={value}" for name, value in variables.items())]),
-            shlex.join(
-                ["exec", *locations.csp_command("mcp", "--remove-when-ready", str(self._mark))]
-            ),
+            shlex.join(["exec", *server]),
         ]
         files.write_private(script, "\n".join(lines) + "\n")
 
@@ -99,6 +101,12 @@ class Adapter:
         if self.rereads_briefing:
             self.keep_briefing(context.briefing or "")
 
+    def report_usage(self, request: str, model: str, spending: UsageTotals) -> None:
+        self.usage_reports.append(RequestUsage(request, model, spending))
+
+    def report_edit(self, name: str, *paths: str) -> None:
+        self.usage_reports.append(RequestUsage(f"edit {name}", "", UsageTotals(), paths))
+
     def keep_briefing(self, text: str) -> None:
         if files.read_if_present(self.briefing_file) != f"{text}\n":
             files.write_private(self.briefing_file, f"{text}\n")
@@ -114,7 +122,7 @@ class Adapter:
         return ""
 
     def make_call(self, call: KeylessCall) -> None:
-        """Do what its route allows, or raise Unavailable. Runs on a thread of its own."""
+        """Do what its route allows, or raise CallRefused. Runs on a thread of its own."""
         raise CallRefused("it takes only keys")
 
     def keep_amendments(self, text: str) -> None:
@@ -201,3 +209,27 @@ def take_option(arguments: list[str], *flags: str) -> tuple[list[str], list[str]
         else:
             rest.append(word)
     return values, rest
+
+
+def with_its_diff(call: PendingCall, folder: str) -> PendingCall:
+    """If the call replaces a file, give it a diff, since its content says only what it adds."""
+    arguments = dict(call.arguments)
+    new = arguments.pop("content", None)
+    if not (isinstance(new, str) and call.files) or "mcp" in call.tool:
+        return call
+    path = Path(folder, call.files[0])
+    try:
+        if not path.is_file():
+            return call
+        old = path.read_text(errors="replace")
+    except (OSError, ValueError):  # then the CLI cannot read it either, and refuses the call
+        return call
+    lines = list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm=""))[2:]
+    return call._replace(arguments=arguments | {"diff": "\n".join(lines) or "(no change)"})
+
+
+def text_of(path: Path) -> str:
+    """Read a CLI's settings. A file that is missing or unreadable sets nothing."""
+    with contextlib.suppress(OSError):
+        return path.read_text(errors="replace") if path.is_file() else ""
+    return ""

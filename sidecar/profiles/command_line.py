@@ -92,9 +92,8 @@ def _without(profile: Profile, command: list[str], options: list[str]) -> list[s
     kept: list[str] = []
     for before, word in pairwise(["", *arguments]):
         is_dropped = word.partition("=")[0] in options or word in profile.session_flags
-        is_a_value = (
-            before.startswith("-") and "=" not in before and before not in profile.session_flags
-        )
+        follows_a_flag = before.startswith("-") and "=" not in before
+        is_a_value = follows_a_flag and before not in profile.session_flags
         if before in options and not word.startswith("-"):
             continue
         # An opening prompt must not be obeyed twice. Only a sentence is surely one.

@@ -37,11 +37,6 @@ class Invocation:
         return _known(self.variables)
 
 
-def find(command: list[str], programs: Collection[str], given: Variables) -> Invocation | None:
-    """Return how the command runs one of these programs, if it surely does."""
-    return _find(command, programs, given, _MAX_STEPS)
-
-
 def without_env(command: list[str], given: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
     """Do what a leading `env` would: return the rest of the command, and its environment."""
     start, variables = _past_env(command, given)
@@ -57,9 +52,10 @@ def named_in(command: list[str], programs: Collection[str]) -> str | None:
     return next((word for word in re.findall(r"(?<![.\w])\w+", text) if word in programs), None)
 
 
-def _find(
-    command: list[str], programs: Collection[str], given: Variables, steps: int
+def find(
+    command: list[str], programs: Collection[str], given: Variables, steps: int = _MAX_STEPS
 ) -> Invocation | None:
+    """Return how the command runs one of these programs, if it surely does."""
     start, variables = _past_env(command, given)
     if start == len(command) or not steps:
         return None
@@ -68,7 +64,7 @@ def _find(
         for at in range(start + 1, len(command)):
             if not re.match(r"-|\d+$", command[at]):
                 words = [re.sub(r"(?<=\w)@[\w.]+$", "", command[at]), *command[at + 1 :]]
-                found = _find(words, programs, variables, steps - 1)
+                found = find(words, programs, variables, steps - 1)
                 return found and replace(found, start=at + found.start)
         return None
     path = shutil.which(command[start], path=variables.get("PATH")) or ""
@@ -89,7 +85,7 @@ def _in_script(
     ways = [
         replace(way, wrapper_arguments=(*way.wrapper_arguments, *command.words[way.start :]))
         for command in shell_script.commands_in(script, variables, _read)[-_MAX_COMMANDS:]
-        if (way := _find(command.words, programs, command.variables, steps // 2))
+        if (way := find(command.words, programs, command.variables, steps // 2))
     ]
     if len({way.program for way in ways}) != 1:
         return None

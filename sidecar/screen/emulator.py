@@ -11,7 +11,7 @@ from pyte import modes
 from wcwidth import wcwidth
 
 from csp.sidecar.screen import View
-from csp.sidecar.screen.sgr import TextStyle
+from csp.sidecar.screen.sgr import TextStyle, apply_sgr
 
 _ALTERNATE_SCREEN = {47, 1047, 1049}
 _MAX_SEQUENCE_CHARS = 64 * 1024
@@ -50,7 +50,7 @@ class _Screen(pyte.Screen):
         super().__init__(columns, lines)
 
     def change_style(self, parameters: str) -> None:
-        dim, grey = _style_of(self.cursor.attrs).after(parameters)
+        dim, grey = apply_sgr(_style_of(self.cursor.attrs), parameters)
         self.cursor.attrs = self.cursor.attrs._replace(italics=dim, blink=grey)
 
     def draw(self, data: str) -> None:

@@ -19,13 +19,9 @@ class TextStyle(NamedTuple):
     def is_faint(self) -> bool:
         return self.dim or self.grey
 
-    def after(self, parameters: str) -> "TextStyle":
-        """Apply one SGR sequence."""
-        return _after(self, parameters)
-
 
 @functools.lru_cache(maxsize=1024)  # a screen repeats a few sequences hundreds of times
-def _after(style: TextStyle, parameters: str) -> TextStyle:
+def apply_sgr(style: TextStyle, parameters: str) -> TextStyle:
     dim, grey = style
     groups = (_numbers(group) for group in parameters.split(";"))
     for code, *colour in groups:

@@ -98,9 +98,8 @@ class Descendants:
     def running(self) -> frozenset[int]:
         from csp.system import processes
 
-        return frozenset(
-            p.pid for p in processes.descendants_of(self._pid) if processes.is_running(p)
-        )
+        started = processes.descendants_of(self._pid)
+        return frozenset(process.pid for process in started if processes.is_running(process))
 
     def end(self) -> None:
         if self._noted:

@@ -14,7 +14,7 @@ from collections import deque
 from csp.protocol.errors import CspError
 from csp.sidecar.screen import View
 
-_WORKER = (sys.executable, "-P", "-m", "csp.sidecar.terminal.emulator_process")
+_WORKER = (sys.executable, "-P", "-m", __name__)
 _MAX_BACKLOG_BYTES = 512 * 1024
 
 
@@ -66,3 +66,22 @@ def _start_worker() -> "subprocess.Popen[bytes]":
         stderr=subprocess.DEVNULL,  # never onto the CLI's screen
         start_new_session=True,  # out of reach of the terminal's signals
     )
+
+
+def _emulate() -> None:
+    """Be that process: take sizes and output, and give views, until the input ends."""
+    from csp.sidecar.screen.emulator import Emulator  # the sidecar itself does not load pyte
+
+    emulator = None
+    with contextlib.suppress(EOFError):
+        while True:
+            size, output = pickle.load(sys.stdin.buffer)
+            emulator = emulator or Emulator(size)
+            emulator.resize(size)
+            emulator.write(output)
+            pickle.dump(emulator.view(), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _emulate()

@@ -12,7 +12,7 @@ from csp.protocol.errors import CspError
 from csp.protocol.text import plain
 from csp.seat import tmux
 from csp.sidecar.screen import View
-from csp.sidecar.screen.sgr import TextStyle
+from csp.sidecar.screen.sgr import TextStyle, apply_sgr
 
 _FOLDER_VARIABLES = ("CSP_HOME", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
@@ -43,9 +43,10 @@ class TmuxScreen:
         # A popup starts from the tmux server's environment, which may know another CSP_HOME.
         # tmux 3.2 has no option for a popup's variables, and none for its title.
         folders = [f"{name}={os.environ.get(name, '')}" for name in _FOLDER_VARIABLES]
-        is_old = (await asyncio.to_thread(_server_version)).startswith("3.2")
+        # Ask the server, which after an upgrade can be older than the program.
+        version = await asyncio.to_thread(tmux.ask, "display-message", "-p", "#{version}")
         options = ["-E", "-t", self.pane, "-w", "90%", "-h", "10"]
-        options += [] if is_old else ["-T", title]
+        options += [] if (version or "").startswith("3.2") else ["-T", title]
         line = shlex.join(["export", *folders]), shlex.join(["exec", *command])
         process = await asyncio.create_subprocess_exec(
             *("tmux", "display-popup", *options, "/bin/sh", "-c", "; ".join(line)),
@@ -67,7 +68,7 @@ def parse_capture(text: str) -> View:
         row = solid_row = ""
         for index, part in enumerate(_SGR.split(line)):
             if index % 2:
-                style = style.after(part)
+                style = apply_sgr(style, part)
             else:
                 shown = plain(part)
                 row += shown
@@ -75,8 +76,3 @@ def parse_capture(text: str) -> View:
         rows.append(row.expandtabs().rstrip())  # tmux 3.6 keeps tabs
         solid.append(solid_row.expandtabs().rstrip())
     return View(tuple(rows), tuple(solid), width, x, min(y, len(rows) - 1), bool(alternate))
-
-
-def _server_version() -> str:
-    """Return the server's version, which after an upgrade can be older than the program's."""
-    return tmux.ask("display-message", "-p", "#{version}") or ""

@@ -30,9 +30,8 @@ def detect_turn_end(
         return None
     status = observed.output.status
     if status and status.state == "working" and cli.state != "busy":  # in the background
-        return (
-            INTERRUPTED if now.is_past(max(started, observed.last_change), _LAG_SECONDS) else None
-        )
+        has_stopped = now.is_past(max(started, observed.last_change), _LAG_SECONDS)
+        return INTERRUPTED if has_stopped else None
     if status:
         return _by_report(observed, status, started, hooked, now)
     return _by_screen(observed, cli, started, prompt, hooked, now)
@@ -65,15 +64,11 @@ def _by_screen(
         return None
     if prompt and observed.view.line_based:
         same = ends_in_prompt(observed.view.line_before_cursor, prompt)
-        if (same or observed.at_prompt()) and quiet_for(
-            SETTLE_SECONDS if same else observed.timeouts.quiet
-        ):
+        pause = SETTLE_SECONDS if same else observed.timeouts.quiet
+        if (same or observed.at_prompt()) and quiet_for(pause):
             return TurnEnd("done")
-    if (
-        cli.state == "busy"
-        or observed.has_stopped_reading
-        or not quiet_for(observed.timeouts.quiet)
-    ):
+    is_at_work = cli.state == "busy" or observed.has_stopped_reading
+    if is_at_work or not quiet_for(observed.timeouts.quiet):
         return None
     if hooked:
         return INTERRUPTED

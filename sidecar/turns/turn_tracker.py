@@ -18,7 +18,7 @@ limit, for as long as the CLI says that it will go on by itself.
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -30,7 +30,6 @@ from csp.sidecar.observation.cli_state import CliState, Observations
 from csp.sidecar.observation.input_box import is_same_text
 from csp.sidecar.observation.screen_reply import OutputBuffer, Recording
 from csp.sidecar.turns.recovery import OpenTurn
-from csp.sidecar.turns.subagents import Subagents
 from csp.sidecar.turns.turn_end import INTERRUPTED, TurnEnd, detect_turn_end, error_on_screen
 
 TurnEffect = EndTurn | DeliveryProgress | Recording
@@ -81,6 +80,34 @@ class Turn:
     def as_open(self) -> OpenTurn:
         prompt = self.prompt or self.heard or self.typed or ""
         return OpenTurn(prompt, self.started != NEVER, self.ending("", "transcript"))
+
+
+class Subagents:
+    """Knows whose each background subagent or scheduled prompt is: the room's, or private."""
+
+    def __init__(self) -> None:
+        self._is_private: dict[str, bool] = {}  # by id
+        self._scheduled: dict[str, bool] = {}  # the same, by the prompt that it will give itself
+
+    def note_schedule(self, prompts: Collection[str], private: bool) -> None:
+        self._scheduled = dict.fromkeys(map(str.strip, prompts), private) | self._scheduled
+
+    def is_scheduled(self, prompt: str) -> bool:
+        return prompt.strip() in self._scheduled
+
+    def note_reply(self, running: Collection[str], private: bool, follow_up: bool) -> bool:
+        """Return whether more of this answer will follow. A new subagent belongs to this turn."""
+        new = [name for name in running if name not in self._is_private]
+        self._is_private |= dict.fromkeys(new, private)
+        rooms = [name for name in running if not self._is_private[name]]
+        return not private and bool(rooms if follow_up else new)
+
+    def is_private(self, report: str) -> bool | None:
+        """Tell by the prompt in which the CLI reports to itself. None if that names no subagent."""
+        if self.is_scheduled(report):
+            return self._scheduled[report.strip()]
+        owners = [private for name, private in self._is_private.items() if name in report]
+        return any(owners) if owners else None
 
 
 class TurnTracker:
@@ -144,7 +171,8 @@ class TurnTracker:
             return []
         by_hand = self._observed.last_key > self._previous.started
         continuing = self._observed.profile.continuing_prompt
-        if continuing and continuing.search(text) and (failed := self._previous).failure:
+        goes_on = continuing and continuing.search(text)
+        if goes_on and (failed := self._previous).failure:
             # The same question is being answered, even if the room has been told that it failed.
             key = failed.key if turn else ""
             self._begin(replace(failed, key=key, started=time, failure=None, hooked=True))
@@ -157,7 +185,7 @@ class TurnTracker:
             effects = self._close(turn)
         else:
             effects = self._drop_if_stopped()
-        if continuing and continuing.search(text):
+        if goes_on:
             new = Turn(time, self._previous.private, heard=text, hooked=True)
         elif (own and own.search(text)) or self._subagents.is_scheduled(text):
             known = self._subagents.is_private(text)
@@ -252,10 +280,8 @@ class TurnTracker:
         self.current = None
         if turn is None or not turn.messages:
             return effects
-        outcome = DeliveryProgress(
-            messages=list(turn.messages), state=state, reason=one_line(cause)
-        )
-        return [*effects, outcome]
+        messages = list(turn.messages)
+        return [*effects, DeliveryProgress(messages=messages, state=state, reason=one_line(cause))]
 
     def step(self, cli: CliState, now: Now) -> Effects:
         turn = self.current
@@ -265,17 +291,17 @@ class TurnTracker:
             return self._await_the_limit(turn, *turn.failure, now)
         status = self._observed.output.status
         is_done = status is None or status.state == "done"
+        since = status.at if status else NEVER
         if (
             turn.held
             and is_done
-            and now.is_past(status.at if status else NEVER, _TRANSCRIPT_SECONDS)
+            and now.is_past(since, _TRANSCRIPT_SECONDS)
             and cli.state != "busy"
         ):
             return self.on_end("")
         started = turn.started if turn.said is None else NEVER  # a transcript can trail the report
-        end = detect_turn_end(
-            self._observed, cli, started, self.output_buffer.prompt, turn.hooked, now
-        )
+        prompt = self.output_buffer.prompt
+        end = detect_turn_end(self._observed, cli, started, prompt, turn.hooked, now)
         if end is None:
             return []
         if turn.interrupted or (turn.said is not None and end.kind != "failed"):

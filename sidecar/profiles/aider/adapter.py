@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from csp.protocol.usage import UsageTotals
-from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.adapter import Adapter, LaunchContext
@@ -48,10 +47,7 @@ class AiderAdapter(Adapter):
         self._log_reader = _LogReader()
         self._requests = itertools.count()
         self._replies = itertools.count()
-        here = Path.cwd()
-        self._root = next(
-            (path for path in (here, *here.parents) if (path / ".git").exists()), here
-        )
+        self._root = settings.git_root()
         self._may_change: dict[Path, tuple[PendingCall, float]] = {}  # by which edit, since when
         self._has_a_watcher = False
 
@@ -82,9 +78,7 @@ class AiderAdapter(Adapter):
         for line in self._analytics.lines():
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 if (entry := json.loads(line))["event"] == "message_send":
-                    self.usage_reports.append(
-                        _request_usage(str(next(self._requests)), entry["properties"])
-                    )
+                    self._note_usage(entry["properties"])
         events = self._log_reader.events_in(self._tail.lines())
         for event in events:
             if event.means == "said":
@@ -94,6 +88,17 @@ class AiderAdapter(Adapter):
             self.calls = {}
             self._may_change = {}
         return events
+
+    def _note_usage(self, facts: dict[str, Any]) -> None:
+        """Read aider's own estimate. It does not ask a provider for the usage of a stream."""
+        spending = UsageTotals(
+            input_tokens=facts["prompt_tokens"],
+            output_tokens=facts["completion_tokens"],
+            estimated=True,
+        )
+        model = str(facts["main_model"])  # it leaves out a name that its price list lacks
+        is_unnamed = model == "None" or model.endswith("REDACTED")
+        self.report_usage(str(next(self._requests)), "" if is_unnamed else model, spending)
 
     def _note_calls(self, reply: str) -> None:
         calls = calls_in(reply, str(next(self._replies)), str(self._root))
@@ -107,9 +112,7 @@ class AiderAdapter(Adapter):
             with contextlib.suppress(OSError, ValueError):
                 changed = path.stat().st_mtime
                 if changed >= since and is_made(call, path.read_text(errors="replace")):
-                    self.usage_reports.append(
-                        RequestUsage(f"edit {path} {changed}", "", UsageTotals(), (str(path),))
-                    )
+                    self.report_edit(f"{path} {changed}", str(path))
                     del self._may_change[path]
 
     def _gitignore_flags(self, given: list[str]) -> list[str]:
@@ -146,7 +149,6 @@ def bind_submit_key(context: LaunchContext) -> dict[str, str]:
     """Return the variables that load a module which binds it, as aider has no such setting."""
     code = (resources.files(__package__) / "static" / "aider_submit_key.py").read_text()
     folder = context.scratch / _MODULE_FOLDER
-    folder.mkdir(exist_ok=True)
     files.write_private(folder / "sitecustomize.py", code)
     paths = [str(folder), context.environment.get("PYTHONPATH", "")]
     return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
@@ -155,19 +157,6 @@ def bind_submit_key(context: LaunchContext) -> dict[str, str]:
 def is_submit_key_bound(context: LaunchContext) -> bool:
     """Python does not load the module under `-E`, or behind a wrapper that replaces PYTHONPATH."""
     return os.path.exists(context.scratch / _MODULE_FOLDER / "bound")
-
-
-def _request_usage(request: str, facts: dict[str, Any]) -> RequestUsage:
-    """Read aider's own estimate. It does not ask a provider for the usage of a stream."""
-    spending = UsageTotals(
-        input_tokens=facts["prompt_tokens"],
-        output_tokens=facts["completion_tokens"],
-        estimated=True,
-    )
-    model = str(facts["main_model"])  # it leaves out a name that its price list lacks
-    return RequestUsage(
-        request, "" if model == "None" or model.endswith("REDACTED") else model, spending
-    )
 
 
 class _LogReader:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles.overwrites import with_its_diff
+from csp.sidecar.profiles.adapter import with_its_diff
 
 _REPLACEMENT = r"""
     ^[ \t]*<{5,9}\ SEARCH>?[ \t]*\n (?P<old>.*?)
@@ -47,16 +47,10 @@ def calls_in(reply: str, name: str, root: str) -> list[PendingCall]:
         else:
             contents[above] = block["text"]
     calls = [PendingCall("", "shell", {"command": command}) for command in commands]
-    calls += [
-        PendingCall("", "edit", {"path": p, "diff": "\n".join(d)}) for p, d in diffs.items() if p
-    ]
-    if not diffs:  # a model that writes whole files writes nothing else
-        whole = (
-            PendingCall("", "edit", {"path": p, "content": text})
-            for p, text in contents.items()
-            if p
-        )
-        calls += [with_its_diff(call, root) for call in whole]
+    edits = [{"path": path, "diff": "\n".join(hunks)} for path, hunks in diffs.items()]
+    # A model that writes whole files writes nothing else.
+    edits = edits or [{"path": path, "content": text} for path, text in contents.items()]
+    calls += [with_its_diff(PendingCall("", "edit", edit), root) for edit in edits if edit["path"]]
     return [call._replace(id=f"{name}-{number}") for number, call in enumerate(calls)]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from csp.sidecar.profiles.adapter import LaunchContext
+from csp.sidecar.profiles.adapter import LaunchContext, text_of
 
 _CONFIG = ".aider.conf.yml"
 _WATCHERS = ("watch-files", "copy-paste")
@@ -38,23 +38,27 @@ def has_a_watcher(arguments: list[str], context: LaunchContext) -> bool:
     return is_stored or any(word.startswith(_SHORTEST_FLAGS) for word in words)
 
 
-def _sources(option: str, arguments: list[str], context: LaunchContext) -> Iterator[list[str]]:
+def git_root() -> Path:
+    """Return the top of the repository, or outside one the working folder."""
     here = Path.cwd()
-    roots = [folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")]
-    folders = [here, *roots[:1], context.home]
+    return next((path for path in (here, *here.parents) if os.path.exists(path / ".git")), here)
+
+
+def _sources(option: str, arguments: list[str], context: LaunchContext) -> Iterator[list[str]]:
+    folders = [Path.cwd(), git_root(), context.home]
     variable = variable_for(option)
     # A .env file overrides the environment.
     assignment = re.compile(rf"""(?m)^\s*(?:export )?{variable} *= *(['"]?)(.*?)\1(?: +#.*| *)$""")
     named = flags_for("env-file", arguments, context)[-1:]
     for path in (*map(Path, named), *(folder / ".env" for folder in folders)):
-        for _, value in assignment.findall(_read(path))[-1:]:
+        for _, value in assignment.findall(text_of(path))[-1:]:
             yield _values_in(value)
     if value := context.environment.get(variable):
         yield _values_in(value)
     named = context.take_option(arguments, "--config", "-c")[0][-1:]
     for path in (*map(Path, named), *(folder / _CONFIG for folder in folders)):
         with contextlib.suppress(YAMLError, KeyError, TypeError):  # aider reports a broken one
-            yield _as_list(YAML(typ="safe").load(_read(path))[option])
+            yield _as_list(YAML(typ="safe").load(text_of(path))[option])
 
 
 def _values_in(value: str) -> list[str]:
@@ -66,9 +70,3 @@ def _values_in(value: str) -> list[str]:
 
 def _as_list(value: object) -> list[str]:
     return [str(each) for each in (value if isinstance(value, list) else [value]) if each]
-
-
-def _read(path: Path) -> str:
-    with contextlib.suppress(OSError):
-        return path.read_text(errors="replace") if path.is_file() else ""
-    return ""

@@ -6,6 +6,7 @@ import shlex
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, InvalidStateError
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,13 @@ from csp.protocol.errors import CspError
 from csp.seat import scratch
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext
+from csp.sidecar.profiles.adapter import (
+    MCP_NAME,
+    MCP_SECONDS,
+    Adapter,
+    LaunchContext,
+    with_its_diff,
+)
 from csp.sidecar.profiles.claude import sessions
 from csp.sidecar.profiles.claude.mod import ModServer
 from csp.sidecar.profiles.claude.turns import (
@@ -24,7 +31,6 @@ from csp.sidecar.profiles.claude.turns import (
     calls_in,
     finished_turns,
 )
-from csp.sidecar.profiles.overwrites import with_its_diff
 from csp.sidecar.profiles.transcripts import Transcripts, entries_since
 from csp.sidecar.routes import KEYBOARD, KeylessCall, Route
 from csp.storage import files
@@ -42,9 +48,7 @@ class ClaudeAdapter(Adapter):
         super().__init__(context)
         self._folder = sessions.folder_of(context.environment)
         self._running = sessions.RunningSession(self._folder)
-        self._sessions = sessions.SessionTracker(
-            lambda session: sessions.is_running(session, self._folder)
-        )
+        self._sessions = sessions.SessionTracker(partial(sessions.is_running, folder=self._folder))
         self._transcripts = Transcripts()
         self._turns = ClaudeTurnReader()
         self._usage = UsageReader()
@@ -193,11 +197,8 @@ def _launch_arguments(arguments: list[str], context: LaunchContext) -> list[str]
     flags = []
     if context.mcp:
         settings.setdefault("permissions", {}).setdefault("allow", []).append(f"mcp__{MCP_NAME}")
-        server = {
-            "command": context.mcp.command[0],
-            "args": context.mcp.command[1:],
-            "timeout": MCP_SECONDS * 1000,
-        }
+        program, *words = context.mcp.command
+        server = {"command": program, "args": words, "timeout": MCP_SECONDS * 1000}
         # Without alwaysLoad, the model would have to search for the tools first.
         servers = {"mcpServers": {MCP_NAME: server | {"alwaysLoad": True}}}
         flags += ["--mcp-config", json.dumps(servers)]

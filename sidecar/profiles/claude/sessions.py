@@ -93,9 +93,8 @@ class RunningSession:
 
     def current(self) -> str | None:
         if not (self._file and self._file.exists()):
-            started = [
-                (_read(path).get("startedAt", 0), path) for path in self._folder.glob("*.json")
-            ]
+            paths = self._folder.glob("*.json")
+            started = [(_read(path).get("startedAt", 0), path) for path in paths]
             # The oldest, since one that the agent has started descends from this sidecar too.
             newer = (path for at, path in sorted(started) if at >= self._since_ms)
             self._file = next(filter(_is_of_a_descendant, newer), None)

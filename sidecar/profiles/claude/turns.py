@@ -133,9 +133,8 @@ class UsageReader:
 
 
 def calls_in(message: dict[str, Any]) -> list[PendingCall]:
-    return [
-        PendingCall(b["id"], b["name"], dict(b["input"])) for b in blocks_of(message, "tool_use")
-    ]
+    blocks = blocks_of(message, "tool_use")
+    return [PendingCall(block["id"], block["name"], dict(block["input"])) for block in blocks]
 
 
 def _request_usage(request: str, model: str, usage: dict[str, Any]) -> RequestUsage:

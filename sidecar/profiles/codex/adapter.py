@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from csp.protocol.usage import UsageTotals
-from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.adapter import Adapter, LaunchContext
@@ -27,6 +26,7 @@ class CodexAdapter(Adapter):
     takes_briefing = reads_usage = reports_calls = True
     reads_variables = ("CODEX_HOME", "HOME")
     without_hooks = "CSP reads its replies, and what its dialogs are about, from its transcript"
+    setting_against_hooks = staticmethod(launch.setting_against_hooks)
 
     def __init__(self, context: LaunchContext) -> None:
         super().__init__(context)
@@ -77,13 +77,8 @@ class CodexAdapter(Adapter):
 
     @staticmethod
     def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
-        return any(
-            launch.home_of(environment).glob(f"sessions/**/rollout-*{glob.escape(session)}*")
-        )
-
-    @staticmethod
-    def setting_against_hooks(environment: Mapping[str, str]) -> str:
-        return launch.setting_against_hooks(launch.home_of(environment), Path.cwd())
+        pattern = f"sessions/**/rollout-*{glob.escape(session)}*"
+        return any(launch.home_of(environment).glob(pattern))
 
     def _read_transcripts(self) -> None:
         for entry, is_a_subagents in self._rollouts.entries():
@@ -104,8 +99,7 @@ class CodexAdapter(Adapter):
             self.session = facts["thread_id"]
             self.transcript = str(path)
         stands_in = self.context.hook_events and not self._has_hooks
-        events = self._turns.read(facts)
-        for event in events:
+        for event in self._turns.read(facts):
             if stands_in or event.means not in _TOLD_BY_HOOKS:
                 self._events.append(event)
             elif event.means == "reply":  # no hook has sent it back
@@ -125,13 +119,10 @@ class CodexAdapter(Adapter):
                 self._tiers[facts["thread_id"]] = facts["thread_settings"].get("service_tier")
             case "token_usage_record":
                 spending = _usage_totals(facts["usage"])
-                self.usage_reports.append(
-                    RequestUsage(facts["response_id"], self._model_and_tier(facts), spending)
-                )
+                self.report_usage(facts["response_id"], self._model_and_tier(facts), spending)
             case "function_call" | "custom_tool_call":
-                self.usage_reports.append(
-                    self._open.note_call(turn, facts).usage._replace(edits=())
-                )
+                call = self._open.note_call(turn, facts)
+                self.usage_reports.append(call.usage._replace(edits=()))
             case "function_call_output" | "custom_tool_call_output":
                 self._open.note_output(facts["call_id"])
             case "FileChange":  # however the patch was made, and with whole paths
@@ -139,9 +130,7 @@ class CodexAdapter(Adapter):
                 paths = [*item["changes"], *filter(None, moved)]
                 self._open.note_edit(turn, paths)
                 if item["status"] == "completed":
-                    self.usage_reports.append(
-                        RequestUsage(f"edit {item['id']}", "", UsageTotals(), tuple(paths))
-                    )
+                    self.report_edit(item["id"], *paths)
             case "task_complete" | "turn_aborted":
                 self._open.note_end(turn)
 

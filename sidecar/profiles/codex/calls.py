@@ -54,7 +54,6 @@ class OpenCalls:
         if tool in ("Bash", _PATCH):
             key, tool = ("cmd", _SHELL) if tool == "Bash" else ("input", _PATCH)
             arguments = {key: call.command} | ({} if place == folder else {"workdir": place})
-            call = PendingCall(call.id, tool, arguments)
             written = [
                 each.call.arguments
                 for each in self._written
@@ -62,9 +61,7 @@ class OpenCalls:
                 and _folder_of(each.call, folder) == place
             ]
             is_sure = all(other == written[0] for other in written)
-            call = PendingCall(
-                call.id, tool, written[0] if written else arguments, is_whole=is_sure
-            )
+            call = PendingCall(call.id, tool, next(iter(written), arguments), is_whole=is_sure)
         self._asked = [each for each in self._asked if each.call[1:] != call[1:]]
         self._asked.append(_Open(call, turn))
 

@@ -9,8 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, LaunchContext, take_option
-from csp.storage import files
+from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, LaunchContext, take_option, text_of
 
 _SYSTEM = Path("/etc/codex")
 _HOOK_SECONDS = 10
@@ -24,22 +23,23 @@ def home_of(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("CODEX_HOME") or home / ".codex")
 
 
-def setting_against_hooks(folder: Path, project: Path) -> str:
+def setting_against_hooks(environment: Mapping[str, str]) -> str:
     """Name the setting that keeps CSP's hooks from running, if there is one."""
     required = _SYSTEM / "requirements.toml"
-    if _settings_at(required).get("allow_managed_hooks_only"):
+    if _settings_in(text_of(required)).get("allow_managed_hooks_only"):
         return f"allow_managed_hooks_only in {required}"
-    configs = (parent / "config.toml" for parent in (project / ".codex", folder, _SYSTEM))
+    folders = Path.cwd() / ".codex", home_of(environment), _SYSTEM
+    configs = (folder / "config.toml" for folder in folders)
     for path in (required, _SYSTEM / "managed_config.toml", *configs):  # the first decides
-        features = _settings_at(path).get("features", {})
+        features = _settings_in(text_of(path)).get("features", {})
         if name := next((name for name in ("hooks", "codex_hooks") if name in features), None):
             return "" if features[name] else f"features.{name} in {path}"
     return ""
 
 
-def _settings_at(path: Path) -> dict[str, Any]:
-    with contextlib.suppress(OSError, ValueError):  # Codex itself reports a broken file
-        return tomllib.loads(path.read_text())
+def _settings_in(toml: str) -> dict[str, Any]:
+    with contextlib.suppress(tomllib.TOMLDecodeError):  # Codex itself reports a broken file
+        return tomllib.loads(toml)
     return {}
 
 
@@ -83,18 +83,12 @@ def _users_instructions(overrides: list[str], arguments: list[str], context: Lau
     for override in reversed([*of_a_wrapper, *overrides]):
         key, _, value = override.partition("=")
         if key.strip() == _INSTRUCTIONS:
-            return _instructions_in(override) or value
+            return str(_settings_in(override).get(_INSTRUCTIONS, "")) or value
     folder = home_of(context.environment)
     layers, _ = context.take_option(arguments, "-p", "--profile")
     paths = [*(folder / f"{layer}.config.toml" for layer in layers), folder / "config.toml"]
-    texts = (_instructions_in(files.read_if_present(path) or "") for path in paths)
+    texts = (str(_settings_in(text_of(path)).get(_INSTRUCTIONS, "")) for path in paths)
     return next(filter(None, texts), "")
-
-
-def _instructions_in(toml: str) -> str:
-    with contextlib.suppress(tomllib.TOMLDecodeError):  # Codex itself reports a broken file
-        return str(tomllib.loads(toml).get(_INSTRUCTIONS, ""))
-    return ""
 
 
 def _quote(text: str) -> str:

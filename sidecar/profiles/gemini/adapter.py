@@ -12,14 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from csp.protocol.usage import UsageTotals
-from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, LaunchContext
+from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, LaunchContext, with_its_diff
 from csp.sidecar.profiles.gemini import settings
 from csp.sidecar.profiles.gemini.telemetry import TelemetryReceiver
 from csp.sidecar.profiles.gemini.transcript import GeminiTurnReader, turns_since
-from csp.sidecar.profiles.overwrites import with_its_diff
 from csp.sidecar.profiles.transcripts import Tail, Transcripts, first_entry
 from csp.storage import files
 
@@ -34,6 +32,8 @@ class GeminiAdapter(Adapter):
     reads_usage = reports_calls = True
     reads_variables = ("GEMINI_CLI_HOME", "HOME")
     without_hooks = "after /resume, CSP reads its replies off the screen"
+    read_turns = staticmethod(turns_since)
+    setting_against_hooks = staticmethod(settings.setting_against_hooks)
 
     def __init__(self, context: LaunchContext) -> None:
         super().__init__(context)
@@ -105,20 +105,12 @@ class GeminiAdapter(Adapter):
             yield Event("usage")
 
     @staticmethod
-    def read_turns(transcript: str, position: float) -> Iterator[Event]:
-        return turns_since(transcript, position)
-
-    @staticmethod
     def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
         home = settings.home_of(environment)
         pattern = f"*/chats/session-*-{glob.escape(session[:8])}.json*"
         paths = (path for root in _ROOTS for path in (home / root).glob(pattern))
         # One that was deleted while it ran is begun again without its head, and cannot be resumed.
         return any(path.suffix == ".json" or _session_in(path) for path in paths)
-
-    @staticmethod
-    def setting_against_hooks(environment: Mapping[str, str]) -> str:
-        return settings.setting_against_hooks(environment, Path.cwd())
 
     def _policy_flags(self, given: list[str]) -> list[str]:
         """Return the flags that allow our tools. They name the user's policies, which they hide."""
@@ -136,16 +128,13 @@ class GeminiAdapter(Adapter):
             self._with_subagents.follow(followed)
         for entry in self._with_subagents.entries():
             with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
-                for call in entry.get("toolCalls") or ():
-                    self.calls[call["id"]] = with_its_diff(
-                        PendingCall(call["id"], call["name"], dict(call["args"])), "."
-                    )
-                    self.usage_reports.append(self.calls[call["id"]].usage)
-                    if call["status"] not in _UNFINISHED:
-                        del self.calls[call["id"]]
-                self.usage_reports.append(
-                    RequestUsage(entry["id"], entry["model"], _usage_totals(entry["tokens"]))
-                )
+                for facts in entry.get("toolCalls") or ():
+                    call = PendingCall(facts["id"], facts["name"], dict(facts["args"]))
+                    self.calls[call.id] = with_its_diff(call, ".")
+                    self.usage_reports.append(self.calls[call.id].usage)
+                    if facts["status"] not in _UNFINISHED:
+                        del self.calls[call.id]
+                self.report_usage(entry["id"], entry["model"], _usage_totals(entry["tokens"]))
 
     def _find_session(self, from_start: bool) -> None:
         pattern = f"*/chats/session-*-{self._wanted[:8]}.jsonl"

@@ -1,11 +1,10 @@
 """What the user has set for Gemini CLI. Its files may have comments, so they are read as text."""
 
-import contextlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from csp.sidecar.profiles.adapter import LaunchContext
+from csp.sidecar.profiles.adapter import LaunchContext, text_of
 from csp.sidecar.profiles.gemini import telemetry
 from csp.sidecar.profiles.gemini.transcript import DEFAULT_THRESHOLD
 
@@ -17,7 +16,7 @@ def home_of(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home())
 
 
-def setting_against_hooks(environment: Mapping[str, str], project: Path) -> str:
+def setting_against_hooks(environment: Mapping[str, str]) -> str:
     """Name the setting that keeps the hook of `csp setup` from running. CSP has no other here."""
     folder = home_of(environment) / ".gemini"
     moved = environment.get(_SYSTEM_VARIABLES[0])
@@ -25,8 +24,8 @@ def setting_against_hooks(environment: Mapping[str, str], project: Path) -> str:
         return ""
     system = [Path(moved)] if moved else [Path(f) / "settings.json" for f in _SYSTEM_FOLDERS]
     is_on = False
-    for path in (*system, project / ".gemini/settings.json", folder / "settings.json"):
-        text = re.sub(r"(?ms)^\s*(?://.*?$|/\*.*?\*/)", "", _text_of([path]))
+    for path in (*system, Path.cwd() / ".gemini/settings.json", folder / "settings.json"):
+        text = re.sub(r"(?ms)^\s*(?://.*?$|/\*.*?\*/)", "", text_of(path))
         section = "".join(re.findall(r'"hooksConfig"\s*:\s*\{([^}]*)', text))
         if re.search(r'"disabled"\s*:\s*\[[^]]*"csp"', section):  # these lists add up
             return f"hooksConfig.disabled in {path}"
@@ -43,7 +42,7 @@ class GeminiSettings:
         folders = (self.home / ".gemini", *map(Path, (".gemini", *_SYSTEM_FOLDERS)))
         paths = [path for folder in folders if folder.is_dir() for path in folder.glob("s*.json")]
         moved = filter(None, map(self._environment.get, _SYSTEM_VARIABLES))
-        self._text = _text_of([*paths, *map(Path, moved)])
+        self._text = "\n".join(map(text_of, [*paths, *map(Path, moved)]))
 
     @property
     def names_policies(self) -> bool:
@@ -59,14 +58,6 @@ class GeminiSettings:
     def has_chosen_telemetry(self) -> bool:
         """Whether the user has turned it on or off, or said where it goes."""
         folders = (Path.cwd(), *Path.cwd().parents, self.home)
-        variables = _text_of(f / name for f in folders for name in (".env", ".gemini/.env"))
-        names = " ".join([variables, *self._environment])
+        variables = (text_of(f / name) for f in folders for name in (".env", ".gemini/.env"))
+        names = " ".join([*variables, *self._environment])
         return '"telemetry"' in self._text or telemetry.PREFIX in names
-
-
-def _text_of(paths: Iterable[Path]) -> str:
-    texts = []
-    for path in paths:
-        with contextlib.suppress(OSError):
-            texts += [path.read_text(errors="replace")] if path.is_file() else []
-    return "\n".join(texts)

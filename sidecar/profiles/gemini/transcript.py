@@ -33,9 +33,7 @@ class GeminiTurnReader:
         self._is_at_the_head = False  # its first context follows, which begins no copy
         self._may_be_a_copy = self._is_a_copy = False
         self._sent = self._shown = ""  # the last prompt, as the model and as the user saw it
-        self._possible_prompt: Event | None = (
-            None  # a prompt, unless the next line shows it to be a copy
-        )
+        self._possible_prompt: Event | None = None  # unless the next line shows it to be a copy
         self._parts: dict[str, str] = {}  # of the reply, by id. A line is repeated with its calls
         # The ids of the prompts in which the room told something, and of all lines from there on.
         self._room_prompts: set[str] = set()
@@ -132,18 +130,18 @@ class GeminiTurnReader:
         return Event("forgot")
 
 
-def turns_since(path: str, time: float) -> Iterator[Event]:
+def turns_since(transcript: str, position: float) -> Iterator[Event]:
     """Older lines are read too, since they say whether the newer ones are copies."""
     reader = GeminiTurnReader()
     is_new = False
     with (
         contextlib.suppress(FileNotFoundError),
-        open(path, encoding="utf-8", errors="replace", newline="\n") as file,
+        open(transcript, encoding="utf-8", errors="replace", newline="\n") as file,
     ):
         for line in file:
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 stamp = datetime.fromisoformat(json.loads(line)["timestamp"]).timestamp()
-                is_new = round(stamp * 1000) >= int(time * 1000)
+                is_new = round(stamp * 1000) >= int(position * 1000)
             events = reader.events_in([line])
             yield from (e for e in events if is_new and e.means not in ("forgot", "note"))
 

@@ -7,17 +7,16 @@ import json
 import secrets
 import socket
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from csp.protocol.approvals import Verdict
 from csp.protocol.errors import CspError
 from csp.protocol.usage import UsageTotals
-from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext
+from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext, text_of
 from csp.sidecar.profiles.opencode import history
 from csp.sidecar.profiles.opencode.turns import OpencodeTurnReader
 from csp.sidecar.routes import KeylessCall, Route
@@ -35,6 +34,8 @@ _BY_KEYBOARD = Route("keyboard", "by keyboard, as its server does not answer")
 class OpencodeAdapter(Adapter):
     takes_briefing = rereads_briefing = reads_usage = reports_calls = True
     reads_variables = (_PASSWORD, _USER, *history.VARIABLES)
+    read_turns = staticmethod(history.read_turns)
+    has_conversation = staticmethod(history.has_conversation)
 
     def __init__(self, context: LaunchContext) -> None:
         super().__init__(context)
@@ -56,7 +57,8 @@ class OpencodeAdapter(Adapter):
 
     def arguments(self, given: list[str]) -> list[str]:
         self.environment |= bind_submit_key(self.context)
-        self._note_transcript()  # one that is resumed is known before its events
+        # A session that is resumed is known before its events.
+        self.transcript = history.place_of(self.session, self.context.environment)
         ports, _ = self.context.take_option(given, "--port")
         if ports and ports[-1].isdigit():
             self._port = int(ports[-1])
@@ -116,18 +118,6 @@ class OpencodeAdapter(Adapter):
             pause = min(pause * 1.2, 5)
             time.sleep(pause)
 
-    @staticmethod
-    def read_turns(transcript: str, position: float) -> Iterator[Event]:
-        return history.turns_of(transcript, position)
-
-    @staticmethod
-    def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
-        return history.has_session(session, environment)
-
-    def _note_transcript(self) -> None:
-        environment = self.context.environment
-        self.transcript = history.place_of(self.session, environment)
-
     def _stream(self) -> Iterator[bytes]:
         # While it starts, it accepts connections that it will never answer.
         connection = http.client.HTTPConnection(_HOST, self._port, timeout=_CONNECT_SECONDS)
@@ -149,9 +139,8 @@ class OpencodeAdapter(Adapter):
             self._asked[call] = facts
             self._askers[facts.get("id", "")] = facts.get("sessionID")
             self.calls[facts.get("id", "")] = _call(facts, self._inputs.get(call))
-            yield Event(
-                "blocked", " ".join([facts.get("permission", ""), *facts.get("patterns", [])])
-            )
+            words = [facts.get("permission", ""), *facts.get("patterns", [])]
+            yield Event("blocked", " ".join(words))
         elif kind in ("permission.replied", "question.replied", "question.rejected"):
             if self.calls.keys() == {facts.get("requestID")}:
                 yield Event("idle" if self._is_between_turns else "working")
@@ -162,7 +151,7 @@ class OpencodeAdapter(Adapter):
             is_ours = facts.get("sessionID") not in self._subagents
             if is_ours and self._conversation.note_prompt(info.get("id", "")):
                 self.session = facts.get("sessionID")
-                self._note_transcript()
+                self.transcript = history.place_of(self.session, self.context.environment)
         elif facts.get("sessionID") == self.session:  # the one that was last spoken to
             yield from self._of_session(kind, facts)
         elif _is_a_stop(kind, facts) and self._drop_calls_of(facts.get("sessionID")):
@@ -174,7 +163,7 @@ class OpencodeAdapter(Adapter):
         if info.get("finish") and tokens and created >= self._launched_ms:
             request = f"{created} {tokens}"  # not its id, of which a fork makes a new one
             model = f"{info.get('providerID')}/{info.get('modelID')}"
-            self.usage_reports.append(RequestUsage(request, model, _usage_totals(tokens)))
+            self.report_usage(request, model, _usage_totals(tokens))
 
     def _note_input(self, part: dict[str, Any]) -> None:
         """Keep a call's arguments, which may come before or after its request for permission."""
@@ -182,9 +171,8 @@ class OpencodeAdapter(Adapter):
         state = part.get("state") or {}
         if state.get("status") == "running":
             self._inputs[call] = state.get("input") or {}
-            self.usage_reports.append(
-                PendingCall(call, part.get("tool", ""), self._inputs[call]).usage
-            )
+            running = PendingCall(call, part.get("tool", ""), self._inputs[call])
+            self.usage_reports.append(running.usage)
             if (facts := self._asked.get(call)) and facts.get("id") in self.calls:
                 self.calls[facts["id"]] = _call(facts, self._inputs[call])
         elif state.get("status") in ("completed", "error"):
@@ -220,13 +208,12 @@ def _is_a_stop(kind: str, facts: dict[str, Any]) -> bool:
 
 def _call(facts: dict[str, Any], given: dict[str, Any] | None) -> PendingCall:
     """Read a request. It lacks an MCP tool's arguments, so `given` has the model's own."""
+    name = facts.get("id", "")
     if "questions" in facts:
-        return PendingCall(facts.get("id", ""), "question", {"questions": facts["questions"]}, True)
+        return PendingCall(name, "question", {"questions": facts["questions"]}, True)
     known = facts.get("metadata") or given
     arguments = dict({"patterns": facts.get("patterns")} if known is None else known)
-    return PendingCall(
-        facts.get("id", ""), facts.get("permission", ""), arguments, True, known is not None
-    )
+    return PendingCall(name, facts.get("permission", ""), arguments, True, known is not None)
 
 
 def _usage_totals(tokens: dict[str, Any]) -> UsageTotals:
@@ -245,16 +232,12 @@ def _config(context: LaunchContext, briefing: Path) -> str:
         config = dict(json.loads(context.environment.get(_CONFIG) or "{}"))
         config["instructions"] = [*config.get("instructions", ()), str(briefing)]
         if context.mcp:
-            server = {
-                "type": "local",
-                "command": context.mcp.command,
-                "timeout": MCP_SECONDS * 1000,
-            }
+            command = context.mcp.command
+            server = {"type": "local", "command": command, "timeout": MCP_SECONDS * 1000}
             config["mcp"] = config.get("mcp", {}) | {MCP_NAME: server}
             own = config.get("permission", {})
-            config["permission"] = ({"*": own} if isinstance(own, str) else own) | {
-                f"{MCP_NAME}_*": "allow"
-            }
+            rules = {"*": own} if isinstance(own, str) else own
+            config["permission"] = rules | {f"{MCP_NAME}_*": "allow"}
     except (ValueError, TypeError) as error:
         raise CspError(f"{_CONFIG} is not a plain JSON object: {error}") from None
     return json.dumps(config)
@@ -262,17 +245,10 @@ def _config(context: LaunchContext, briefing: Path) -> str:
 
 def bind_submit_key(context: LaunchContext) -> dict[str, str]:
     """Return the variables that bind it, unless they would replace the user's file or binding."""
-    if context.environment.get(_TUI_CONFIG) or _has_own_binding(context):
+    folder = Path(context.environment.get("XDG_CONFIG_HOME") or context.home / ".config")
+    own = (text_of(folder / "opencode" / name) for name in ("tui.json", "tui.jsonc"))
+    if context.environment.get(_TUI_CONFIG) or any('"prompt_submit"' in text for text in own):
         return {}
     path = context.scratch / "tui.json"
     files.write_private(path, json.dumps({"keybinds": {"prompt_submit": "ctrl+alt+shift+f11"}}))
     return {_TUI_CONFIG: str(path)}
-
-
-def _has_own_binding(context: LaunchContext) -> bool:
-    folder = Path(context.environment.get("XDG_CONFIG_HOME") or context.home / ".config")
-    for name in ("tui.json", "tui.jsonc"):
-        with contextlib.suppress(OSError):
-            if b'"prompt_submit"' in (folder / "opencode" / name).read_bytes():
-                return True
-    return False

@@ -23,17 +23,17 @@ _Message = tuple[dict[str, Any], list[dict[str, Any]]]  # its facts, and its par
 
 
 def place_of(session: str | None, environment: Mapping[str, str]) -> str:
-    """Return what `turns_of` needs to find a session, even in a process with other variables."""
+    """Return what `read_turns` needs to find a session, even in a process with other variables."""
     return f"{_databases(environment)}#{session}" if session else ""
 
 
-def turns_of(place: str, since: float) -> Iterator[Event]:
-    databases, _, session = place.rpartition("#")
+def read_turns(transcript: str, position: float) -> Iterator[Event]:
+    databases, _, session = transcript.rpartition("#")
     for path in map(Path, sorted(glob.glob(databases or _databases(os.environ)))):
-        yield from _turns_in(_messages_in(path, session, since))
+        yield from _turns_in(_messages_in(path, session, position))
 
 
-def has_session(session: str, environment: Mapping[str, str]) -> bool:
+def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
     import sqlite3  # it is needed only to resume
 
     for path in map(Path, glob.glob(_databases(environment))):

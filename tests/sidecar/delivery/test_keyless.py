@@ -5,7 +5,7 @@ import pytest
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn
 from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.opencode import adapter
-from csp.sidecar.routes import KeylessCall, Refusal, Route
+from csp.sidecar.routes import CallRefused, KeylessCall, Route
 from tests.support.seat import PASTE, TEXT, Bench, box
 
 PROMPT = KeylessCall("prompt", TEXT)
@@ -55,7 +55,7 @@ def test_with_no_receipt_it_is_unconfirmed_and_not_sent_again():
 
 def test_a_refused_prompt_is_typed_and_the_next_one_is_a_call_again():
     bench = offered("prompt")
-    end_call(bench, Refusal("the session was stopped"))
+    end_call(bench, CallRefused("the session was stopped"))
     bench.show(box(TEXT))
     bench.wait(0.5)
     bench.hook("UserPromptSubmit", TEXT)
@@ -71,7 +71,7 @@ def test_a_prompt_that_the_users_own_hook_blocks_fails_with_its_reason(has_a_rec
     bench = offered("prompt")
     if has_a_receipt:
         bench.hook("UserPromptSubmit", TEXT)
-    end_call(bench, Refusal("No secrets.", is_final=True))
+    end_call(bench, CallRefused("No secrets.", is_final=True))
     last = bench.of(DeliveryProgress)[-1]
     assert (last.state, last.reason.endswith("No secrets."), bench.typed) == ("failed", True, b"")
 
@@ -79,12 +79,12 @@ def test_a_prompt_that_the_users_own_hook_blocks_fails_with_its_reason(has_a_rec
 def test_what_went_with_a_blocked_prompt_is_told_again():
     bench = offered("prompt")
     bench.hook("UserPromptSubmit", TEXT)
-    end_call(bench, Refusal("No secrets.", is_final=True))
+    end_call(bench, CallRefused("No secrets.", is_final=True))
     bench.mail(version=2)
     assert bench.of(Claim)[-1].roster is None
 
 
-@pytest.mark.parametrize(("refusal", "keys"), [(None, b""), (Refusal("no turn"), b"\x1b")])
+@pytest.mark.parametrize(("refusal", "keys"), [(None, b""), (CallRefused("no turn"), b"\x1b")])
 def test_an_interrupt_is_a_call_too(refusal, keys):
     bench = offered("prompt")
     bench.hook("UserPromptSubmit", TEXT)

@@ -23,17 +23,17 @@ def cut(data, points):
 @given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map(b"".join)))
 def test_each_read_of_input_is_passed_on_at_once_and_unchanged(reads):
     keyboard = Keyboard(HOTKEY)
-    assert [keyboard.read(data)[0].data for data in reads] == reads
+    assert [keyboard.read(data).data for data in reads] == reads
 
 
 @pytest.mark.parametrize(
     "form", [b"\x1d", b"\x1b[93;5u", b"\x1b[93:125;69:1u", b"\x1b[27;5;93~"], ids=range(4)
 )
 def test_the_hotkey_is_known_in_every_encoding_but_not_inside_a_paste(form):
-    strokes, _ = Keyboard(HOTKEY).read(b"a" + form)
+    strokes = Keyboard(HOTKEY).read(b"a" + form)
     assert (strokes.hotkey, strokes.data) == (True, b"a")
     pasted = b"\x1b[200~" + form + b"\x1b[201~"
-    assert Keyboard(HOTKEY).read(pasted)[0].data == pasted
+    assert Keyboard(HOTKEY).read(pasted).data == pasted
 
 
 @pytest.mark.parametrize(
@@ -49,15 +49,15 @@ def test_the_hotkey_is_known_in_every_encoding_but_not_inside_a_paste(form):
     ids=range(6),
 )
 def test_a_terminals_report_is_not_the_human_typing(report):
-    assert not Keyboard().read(report)[0].by_human
+    assert not Keyboard().read(report).by_human
 
 
 @given(st.lists(st.integers(0)))
 def test_a_report_that_is_split_across_reads_holds_no_key(points):
     keyboard, data = Keyboard(HOTKEY), b"\x1b[I\x1b[<64;3;4M\x1b[12;1R\x1b[?1;2c\x1b[O"
     reads = [keyboard.read(chunk) for chunk in cut(data, points)]
-    assert b"".join(strokes.data for strokes, _ in reads) == data
-    assert [key for _, keys in reads for key in keys] == []
+    assert b"".join(strokes.data for strokes in reads) == data
+    assert [key for strokes in reads for key in strokes.keys] == []
 
 
 @given(st.lists(st.integers(0)))

@@ -5,9 +5,9 @@ import pytest
 from csp.protocol.sidecar import EndTurn, StateReport
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
+from csp.sidecar.profiles.adapter import with_its_diff
 from csp.sidecar.profiles.claude import sessions
 from csp.sidecar.profiles.claude.turns import ClaudeTurnReader, finished_turns
-from csp.sidecar.profiles.overwrites import with_its_diff
 from tests.support.seat import RULE, TEXT, Bench, screen
 
 END = {"type": "system", "subtype": "turn_duration"}

@@ -28,7 +28,7 @@ def test_the_keyboard_takes_over_unless_it_would_be_refused_too(mod, result, is_
         mod.note_result({"id": mod.next_call("one")["id"], **result})
         with pytest.raises(CallRefused) as refused:
             calling.result()
-    assert refused.value.refusal.is_final == is_final
+    assert refused.value.is_final == is_final
 
 
 def test_no_call_is_made_while_a_second_process_could_take_it(mod, monkeypatch):

@@ -1,5 +1,5 @@
 // The mod that Claude Code loads for one launch. It fetches calls from the seat's sidecar, and
-// carries them out. claude_mod.py is the other end, and fills in the socket's path.
+// carries them out. mod.py is the other end, and fills in the socket's path.
 
 const SOCKET = __SOCKET__;
 const INSTANCE = String(Math.random()); // Claude Code passes the mod on to processes that it starts
