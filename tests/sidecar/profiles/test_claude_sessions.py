@@ -58,3 +58,23 @@ def test_a_turn_that_is_moved_to_the_background_ends_under_another_id(cli):
     run(cli, "seat")
     is_heard(cli, *QUESTION)
     assert is_heard(cli, "fork")
+
+
+def test_a_second_prompt_in_the_seats_session_leaves_it_heard(cli):
+    run(cli, "seat")
+    is_heard(cli, *QUESTION)
+    assert is_heard(cli, "seat", "my own words")
+
+
+def test_another_session_is_heard_while_the_room_awaits_no_reply(cli):
+    run(cli, "seat")
+    is_heard(cli, *QUESTION)
+    is_heard(cli, "seat")
+    assert is_heard(cli, *ERRAND)
+
+
+def test_a_subagents_stop_does_not_count_as_the_reply(cli):
+    run(cli, "seat")
+    is_heard(cli, *QUESTION)
+    cli.note_hook({"hook_event_name": "Stop", "session_id": "seat", "agent_id": "a1"})
+    assert not is_heard(cli, *ERRAND)

@@ -12,7 +12,7 @@ from csp.config.csp_toml import Config
 from csp.launcher import plan
 from csp.protocol.errors import CspError
 from csp.sidecar import profiles
-from csp.sidecar.profiles import adapter, command_line
+from csp.sidecar.profiles import adapter, command_line, invocation
 from csp.storage import files
 
 SHOWS_ITS_HOME = '#!/bin/sh\nprintf %s "$CODEX_HOME"\n'
@@ -173,3 +173,26 @@ def test_aider_leaves_gitignore_alone_unless_the_user_wants_otherwise(line, tmp_
 def test_a_missing_program_behind_a_variable_is_named():
     with pytest.raises(CspError, match="needs the program 'absent'"):
         plan.for_seat("a=A=b absent", Config())
+
+
+@pytest.mark.parametrize(
+    ("line", "rest", "variables"),
+    [
+        ("env -i B=2 cli", "cli", {"B": "2"}),
+        ("env --unset=A -- cli", "cli", {}),
+        ("env -S cli", "env -S cli", {"A": "1"}),
+        ("env B=2", "env B=2", {"A": "1"}),
+    ],
+)
+def test_a_leading_env_is_carried_out_only_if_all_of_it_is_understood(line, rest, variables):
+    assert invocation.without_env(line.split(), {"A": "1"}) == (rest.split(), variables)
+
+
+def test_a_runner_without_a_program_runs_no_cli():
+    assert invocation.find(["nice", "-n", "5"], ["claude"], os.environ) is None
+
+
+@pytest.mark.parametrize(("session", "rest"), [(None, ["--continue"]), ("s", ["--resume", "s"])])
+def test_a_wrapper_of_another_name_is_resumed_like_its_cli(session, rest):
+    command = command_line.for_resume(profiles.load("claude"), ["my-cli", "--continue"], session)
+    assert command == ["my-cli", *rest]
