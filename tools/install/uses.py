@@ -12,7 +12,7 @@ from tests.support.sandbox import Sandbox
 from tools.install.sources import PROJECT, ROOT, run, source_files
 
 _STATIC = ROOT / "gateway" / "web" / "static"
-_NEEDED_BY = {"agent": "csp.api_seat.seat, anthropic, openai", "search": "onnxruntime, tokenizers"}
+_NEEDED_BY = {"agent": "csp.api_seat.session, anthropic, openai", "search": "onnxruntime, tokenizers"}
 
 
 def is_whole(csp):
