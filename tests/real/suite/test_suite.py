@@ -8,11 +8,10 @@ from tests.real.suite.session import Session
 
 
 def is_slow(cell):
-    """CI has time for all behaviours as usual, and for the reply wherever a start is shared."""
+    """CI has time for one start of each CLI, and for resuming those that start quickly."""
     if cell.behaviour == "resume":
         return cell.condition != "usual" or cell.cli in SLOW_TO_START
-    is_wanted = cell.condition == "usual" or cell.behaviour == "reply"
-    return CONDITIONS[cell.condition].has_its_own_start or not is_wanted
+    return CONDITIONS[cell.condition].has_its_own_start
 
 
 def start_of(cell):
