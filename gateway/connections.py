@@ -104,19 +104,15 @@ class Connections:
         """Void these tokens, and hang up on their holders. The human always has one."""
         self._tokens.revoke(*token_infos)
         self._tokens.of(HUMAN)
-        if any(
-            token_info.id == HUMAN for token_info in token_infos
-        ):  # whoever had it may have made links
-            self._links.void(None)
+        if any(token_info.id == HUMAN for token_info in token_infos):
+            self._links.void(None)  # whoever had it may have made links
         self._hang_up_on(token_infos)
 
     def evict(self, seat: Seat) -> None:
         """Void the seat's tokens. They stay on disk until the journal has the seat's removal."""
         self.sidecars.pop(seat.id, None)
         self._links.void(seat.id)
-        token_infos = [
-            token_info for token_info in self._tokens.all() if token_info.seat == seat.id
-        ]
+        token_infos = [each for each in self._tokens.all() if each.seat == seat.id]
         self._tokens.void(*token_infos)
         self._hang_up_on(token_infos)
 

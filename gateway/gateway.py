@@ -18,7 +18,11 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_views
 from csp.gateway.room.seats import roster
 from csp.gateway.room.usage import budgets
+from csp.gateway.services.entered_lines import EnteredLines
 from csp.gateway.services.metrics import Metrics
+from csp.gateway.services.search_process import SearchProcess
+from csp.gateway.services.tool_approvals import ToolApprovals
+from csp.gateway.services.tool_proxy import ToolProxy
 from csp.gateway.services.user_files import UserFiles
 from csp.gateway.state.by_type import ByType
 from csp.protocol.errors import Code, Refused
@@ -43,7 +47,11 @@ class Gateway:
     auditor: AuditWriter
     metrics: Metrics
     files: UserFiles
-    services: ByType = field(default_factory=ByType)
+    tools: ToolProxy
+    tool_approvals: ToolApprovals
+    search: SearchProcess
+    entered_lines: EnteredLines
+    extensions: ByType = field(default_factory=ByType)  # the services of goals and triggers
     status_fields: dict[str, Callable[[], Any]] = field(default_factory=dict)  # of extensions
 
     def note_refusal(self, token_info: TokenInfo | None, what: str, error: Refused) -> None:

@@ -14,7 +14,6 @@ import structlog
 from aiohttp import web
 
 from csp.config.csp_toml import Config
-from csp.gateway import web as dashboard
 from csp.gateway.auth import public_endpoint
 from csp.gateway.auth.audit_writer import AuditWriter
 from csp.gateway.auth.browser_proofs import BrowserProofs
@@ -29,9 +28,9 @@ from csp.gateway.goals import handlers  # noqa: F401  It registers the methods f
 from csp.gateway.goals import views as goal_views
 from csp.gateway.goals.executor import GoalExecutor, GoalFinisher
 from csp.gateway.goals.state import GoalIndex
+from csp.gateway.http import server
 from csp.gateway.http.auth_guard import AuthGuard, Route
 from csp.gateway.http.pending_connections import PendingConnections
-from csp.gateway.http.server import Server
 from csp.gateway.hub import Hub
 from csp.gateway.journal.writer import JournalWriter
 from csp.gateway.room.room import Room
@@ -47,11 +46,13 @@ from csp.gateway.services.tool_proxy import ToolProxy
 from csp.gateway.services.user_files import UserFiles
 from csp.gateway.triggers import handlers as trigger_handlers
 from csp.gateway.triggers.watcher import TriggerWatcher
+from csp.gateway.web import pages, sign_in
+from csp.gateway.web.events import EventRoutes
 from csp.modes.engine.actions import Operation
 from csp.modes.goals.operations import WorktreeCommand
 from csp.protocol.access import CreateToken
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.records import GoalStatusChanged, Notice, Record, TurnEnded
+from csp.protocol.records import GoalStatusChanged, Notice, TurnEnded
 from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.system import liveness
@@ -113,9 +114,11 @@ async def _serve(
     proofs = BrowserProofs(gateway.tokens, {url, endpoint.url or url}, time.monotonic)
     routes = [
         *(await adapter(gateway, config) if adapter else []),
-        *Server(gateway, config.timeouts.heartbeat).routes(),
+        *server.routes(gateway),
         *trigger_handlers.routes(gateway),
-        *dashboard.routes(gateway, proofs, config.timeouts.heartbeat),
+        *pages.routes(),
+        *sign_in.routes(gateway, proofs),
+        *EventRoutes(gateway).all(),
     ]
     pending = PendingConnections(config.timeouts.start)
     guard = AuthGuard(gateway, pending, proofs, config.allowed_hosts, config.allowed_origins)
@@ -131,17 +134,17 @@ async def _serve(
             tasks.start(pending.serve(*endpoint.tls, runner.server))
         log.info("listening", url=url, seq=gateway.journal.head)
         on_ready()
-        gateway.services[TriggerWatcher].start()
+        gateway.extensions[TriggerWatcher].start()
         tasks.start(_give_signs_of_life(home, gateway.hub))
         stopping = tasks.start(stop.wait())
         await asyncio.wait([writing, stopping], return_when=asyncio.FIRST_COMPLETED)
         if writing.done():  # meanwhile every call is refused, with the cause
             log.error("cannot write the journal", cause=writing.result())
             await asyncio.wait([stopping], timeout=_REFUSING_SECONDS[has_started])
-    gateway.services[TriggerWatcher].stop()
+    gateway.extensions[TriggerWatcher].stop()
     await runner.cleanup()
-    await gateway.services[ToolProxy].close()
-    await gateway.services[SearchProcess].close()
+    await gateway.tools.close()
+    await gateway.search.close()
     await _is_stored(gateway.hub)
     gateway.auditor.close()
     gateway.journal.close()
@@ -161,6 +164,9 @@ def build(home: RoomHome, config: Config, url: str, endpoint: PublicEndpoint) ->
     hub.before_publish.append(project.follow)
     tokens = TokenStore(home.tokens)
     links = LoginLinks(room.clock)
+    auditor = AuditWriter(home.name, journal.synced)
+    connections = Connections(home.name, hub, tokens, links)
+    tool_approvals = ToolApprovals(room, hub.until, hub.publish)
     gateway = Gateway(
         home=home,
         url=url,
@@ -168,16 +174,22 @@ def build(home: RoomHome, config: Config, url: str, endpoint: PublicEndpoint) ->
         room=room,
         journal=journal,
         hub=hub,
-        connections=Connections(home.name, hub, tokens, links),
+        connections=connections,
         tokens=tokens,
         links=links,
         masking=masking,
-        auditor=AuditWriter(home.name, journal.synced),
+        auditor=auditor,
         metrics=Metrics(room, journal.reader, tokens),
         files=user_files,
+        tools=ToolProxy(home, room, auditor, tool_approvals),
+        tool_approvals=tool_approvals,
+        search=SearchProcess(home),
+        entered_lines=EnteredLines(home.entered),
     )
-    _attach_services(gateway)
-    _attach_goals(gateway)
+    actions = ActionRunner(home, hub, gateway.tools, masking)
+    daily_log = DailyLog(home, hub, user_files.memory)
+    hub.listeners += [gateway.metrics.follow, auditor.follow, actions.follow, daily_log.follow]
+    _attach_goals(gateway, actions, daily_log)
     _attach_triggers(gateway)
     if replayed.torn:
         kept = home.journal.with_suffix(".torn")
@@ -188,30 +200,11 @@ def build(home: RoomHome, config: Config, url: str, endpoint: PublicEndpoint) ->
     return gateway
 
 
-def _attach_services(gateway: Gateway) -> None:
-    home = gateway.home
-    hub = gateway.hub
-    approvals = ToolApprovals(gateway.room, hub.until, hub.publish)
-    tools = ToolProxy(home, gateway.room, gateway.auditor, approvals)
-    actions = ActionRunner(home, hub, tools, gateway.masking)
-    daily_log = DailyLog(home, hub, gateway.files.memory)
-    gateway.services.add(approvals, tools, actions, daily_log)
-    gateway.services.add(EnteredLines(home.entered), SearchProcess(home))
-
-    def note(records: list[Record]) -> None:
-        for record in records:
-            gateway.metrics.note(record)
-            gateway.auditor.note(record)
-
-    hub.listeners += [note, actions.follow, daily_log.catch_up]
-
-
-def _attach_goals(gateway: Gateway) -> None:
+def _attach_goals(gateway: Gateway, actions: ActionRunner, daily_log: DailyLog) -> None:
     executor = GoalExecutor(gateway.home, gateway.room)
-    gateway.services.add(executor)
-    for kind in (Operation, WorktreeCommand):
-        gateway.services[ActionRunner].executors[kind] = executor.execute
-    gateway.services[DailyLog].describers[GoalStatusChanged] = goal_views.daily_log_entry
+    gateway.extensions.add(executor)
+    actions.executors |= {Operation: executor.execute, WorktreeCommand: executor.execute}
+    daily_log.describers[GoalStatusChanged] = goal_views.daily_log_entry
     gateway.hub.listeners.append(GoalFinisher(gateway.hub, executor).follow)
     open_goals = gateway.room.state.folds[GoalIndex].open
     gateway.status_fields["goals"] = lambda: [goal.summary() for goal in open_goals.values()]
@@ -219,7 +212,7 @@ def _attach_goals(gateway: Gateway) -> None:
 
 def _attach_triggers(gateway: Gateway) -> None:
     watcher = TriggerWatcher(gateway)
-    gateway.services.add(watcher)
+    gateway.extensions.add(watcher)
     if any(trigger.turn_end for trigger in gateway.room.settings.triggers.values()):
         gateway.room.optional_records.add(TurnEnded)
         gateway.hub.listeners.append(watcher.follow)

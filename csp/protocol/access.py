@@ -12,9 +12,7 @@ class CreateLink(Input):
     role: Literal["owner", "viewer", "agent"] = Field(
         default="owner", description="An agent's is for a sidecar on another machine."
     )
-    name: str | None = Field(
-        default=None, max_length=500, description="Its seat. Default: named after the role."
-    )
+    name: Short | None = Field(default=None, description="Its seat. Default: named after the role.")
     seconds: float = Field(default=600, gt=0, le=86_400, description="How long it can be used.")
 
 
@@ -27,9 +25,9 @@ class LoginLink(Model):
 class RedeemLink(Input):
     """The body of `POST /enter`."""
 
-    code: str = Field(max_length=500)
-    public_key: str | None = Field(
-        default=None, max_length=500, description="A browser's, which then gets no token."
+    code: Short
+    public_key: Short | None = Field(
+        default=None, description="A browser's, which then gets no token."
     )
     cookie: bool = Field(default=False, description="Refused if true.")
 

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Short
 from csp.protocol.usage import dollars
 
 _Guidance = Literal[
@@ -24,7 +24,7 @@ class ContextPart(Model):
 
 
 class GetContext(Input):
-    seat: str = Field(max_length=500)
+    seat: Short
     message: int | None = Field(default=None, ge=0, description="Default: the next prompt.")
 
 

@@ -74,9 +74,8 @@ class GoalProgress(Model):
     plan: Plan  # with the tasks that its mode has added
     merged: list[str]
     authors: dict[str, list[str]]  # by task
-    unapproved: dict[
-        str, tuple[str, str]
-    ] = {}  # by merged task: who gave no verdict, and its words
+    # By merged task: who gave no verdict, and its words.
+    unapproved: dict[str, tuple[str, str]] = {}
 
 
 class GoalInput(Model):

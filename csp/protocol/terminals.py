@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from csp.protocol.approvals import Verdict
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Short
 
 Access = Literal["none", "see", "type"]
 
@@ -30,7 +30,7 @@ def _check_key(name: str) -> str:
 
 
 class Peek(Input):
-    seat: str = Field(max_length=500)
+    seat: Short
 
 
 class PressKeys(Peek):
@@ -39,7 +39,7 @@ class PressKeys(Peek):
 
 
 class GrantTerminal(Peek):
-    to: str = Field(max_length=500)
+    to: Short
     access: Access
 
 

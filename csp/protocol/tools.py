@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Short
 
 Risk = Literal["read", "write", "danger"]
 Policy = Literal["allow", "ask", "deny"]
@@ -43,7 +43,7 @@ class Tools(Model):
 
 
 class CallTool(Input):
-    name: str = Field(max_length=500)
+    name: Short
     arguments: dict[str, Any] = {}
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from csp.protocol.model import Input, Model
+from csp.protocol.model import Input, Model, Short
 
 MAX_PAYLOAD = 256 * 1024
 
@@ -22,7 +22,7 @@ class Triggers(Model):
 
 
 class TriggerTestRequest(Input):
-    name: str = Field(max_length=500)
+    name: Short
     payload: str = Field(default="", max_length=MAX_PAYLOAD, description="As a webhook would send.")
     fire: bool = Field(default=False, description="Start it, and not only say what it would do.")
 

@@ -180,7 +180,7 @@ class BudgetStatus(Model):
 class UsageUpdate(Input):
     """A seat's report of what it has used since its last one."""
 
-    key: str = Field(max_length=500)
+    key: Short
     model: str = Field(default="", max_length=500)
     spending: UsageTotals
     earlier: UsageTotals = Field(

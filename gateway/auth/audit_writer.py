@@ -50,12 +50,13 @@ class AuditWriter:
             self._repeats[kind] = (1, str(error))
             self._write_while_it_repeats(kind)
 
-    def note(self, record: Record) -> None:
-        """Audit an approval that a rule has settled, since no call stands for that."""
-        if record.kind == "settled" and record.rule:
-            event: audit.Event = "allowed" if record.outcome == "allow" else "refused"
-            detail = f"{record.outcome} {record.id}"
-            self.once_stored(record.seq, event, record.rule, DECIDE.name, detail)
+    def follow(self, records: list[Record]) -> None:
+        """Audit each approval that a rule has settled, since no call stands for that."""
+        for record in records:
+            if record.kind == "settled" and record.rule:
+                event: audit.Event = "allowed" if record.outcome == "allow" else "refused"
+                detail = f"{record.outcome} {record.id}"
+                self.once_stored(record.seq, event, record.rule, DECIDE.name, detail)
 
     def once_stored(self, seq: int, event: audit.Event, who: str, what: str, detail: str) -> None:
         """Record what the journal's record `seq` brings about, once that is on disk."""

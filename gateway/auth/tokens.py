@@ -90,17 +90,14 @@ class TokenStore:
         self.revoke(*(token_info for token_info in self._by_digest.values() if token_info.is_void))
 
     def all(self) -> list[TokenInfo]:
-        return sorted((g for g in self._by_digest.values() if not g.is_void), key=lambda g: g.id)
+        return sorted((t for t in self._by_digest.values() if not t.is_void), key=lambda t: t.id)
 
     def find(self, token: str) -> TokenInfo | None:
         token_info = self._by_digest.get(_digest(token))
         return None if token_info is None or token_info.is_void else token_info
 
     def named(self, token_id: str) -> TokenInfo | None:
-        return next(
-            (token_info for token_info in self._by_digest.values() if token_info.id == token_id),
-            None,
-        )
+        return next((each for each in self._by_digest.values() if each.id == token_id), None)
 
     def of(self, seat: str) -> str:
         """Return the seat's own token, making one if it has none."""
@@ -142,11 +139,7 @@ class TokenStore:
         """Refuse them for as long as this gateway runs."""
         for token_info in token_infos:
             token_info.is_revoked = True
-        self._by_digest = {
-            key: token_info
-            for key, token_info in self._by_digest.items()
-            if not token_info.is_revoked
-        }
+        self._by_digest = {key: t for key, t in self._by_digest.items() if not t.is_revoked}
 
     def erase(self, *token_infos: TokenInfo) -> None:
         in_use = {token_info.file for token_info in self._by_digest.values()}
@@ -158,10 +151,8 @@ class TokenStore:
         created = datetime.fromtimestamp(file.stat().st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         if file.suffix == ".json":
             scoped = _StoredToken.model_validate_json(text.encode(errors="replace"))
-            token_info = TokenInfo(
-                file.stem, file, created, scoped.scopes, scoped.expires, scoped.device
-            )
-            token_info.browser = scoped.browser
+            facts = scoped.scopes, scoped.expires, scoped.device, scoped.browser
+            token_info = TokenInfo(file.stem, file, created, *facts)
             token_info.is_revoked = scoped.was_a_cookie(token_info.seat)
             self._by_digest[scoped.sha256] = token_info
         elif text and file.suffix in ("", ".plain"):

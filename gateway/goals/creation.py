@@ -12,7 +12,7 @@ from csp.modes.goals.steps.base import is_for_goals
 from csp.protocol.errors import Refused
 from csp.protocol.goals import STEPS_VERSION, Checkout, CreateGoal, GoalInput, worker
 from csp.protocol.names import did_you_mean
-from csp.protocol.records import GoalStatusChanged, RunStarted
+from csp.protocol.records import GoalStatusChanged
 from csp.protocol.runs import StartRun
 from csp.protocol.seats import SeatTraits
 from csp.protocol.text import plain
@@ -48,6 +48,8 @@ def create(room: Room, by: str, wanted: CreateGoal, repository: RepositoryInfo) 
         topic=wanted.text,
         context=wanted.context,
         options=wanted.options | {"agents": ",".join(brief.agents)},
+        folder=f"{brief.worktree()}/{brief.checkout.subfolder}",
+        key=wanted.key,
     )
     loaded = room.files.load_mode(start.mode.lower(), wanted.source)
     _check_options(start.mode, loaded[start.mode.lower()].mode, wanted.options)
@@ -55,16 +57,9 @@ def create(room: Room, by: str, wanted: CreateGoal, repository: RepositoryInfo) 
         hint = "`csp modes show autopilot` prints one."
         raise Refused(f"{start.mode.lower()} has no step of a goal. {hint}")
     setup = run_control.set_up(loaded, start, run_control.available_seats(room, is_attended=False))
-    record = RunStarted(
-        by=by,
-        key=wanted.key,
-        setup=setup.model_copy(update={"goal": brief}),
-        patience=room.settings.timeouts.for_turns,
-        folder=f"{brief.worktree()}/{brief.checkout.subfolder}",
-        is_in_the_background=True,
-        budget=budget,
-    )
-    goal = state.folds[GoalIndex].by_run[room.emit(record).seq]
+    setup = setup.model_copy(update={"goal": brief})
+    run = run_control.start_in_background(room, by, start, setup, budget)
+    goal = state.folds[GoalIndex].by_run[run]
     room.emit(
         GoalStatusChanged(
             goal=goal.id, run=goal.run, move="create", status=goal.status, by=by, reason=goal.title
@@ -121,10 +116,9 @@ def _agents(room: Room, named: list[str]) -> list[str]:
 
 def _free_worker_number(room: Room, agents: list[str]) -> int:
     """Return the lowest number that is free, so that old worktrees and seats are used again."""
-    taken = {goal.brief.crew for goal in room.state.folds[GoalIndex].open.values()}
-    former = {
-        name for goal in room.state.folds[GoalIndex].all.values() for name in goal.brief.workers
-    }
+    goals = room.state.folds[GoalIndex]
+    taken = {goal.brief.crew for goal in goals.open.values()}
+    former = {name for goal in goals.all.values() for name in goal.brief.workers}
     others = room.state.seats.keys() - former
     return next(
         crew

@@ -5,7 +5,7 @@ import contextlib
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,7 +25,7 @@ from csp.git import repository, stash_guard
 from csp.git.runner import Git
 from csp.modes.engine.actions import Operation
 from csp.modes.goals import operations
-from csp.modes.goals.operations import WorktreeCommand
+from csp.modes.goals.operations import OperationResult, WorktreeCommand
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.goals import GoalInput
 from csp.protocol.records import Record
@@ -50,9 +50,7 @@ class GoalExecutor:
         self._lock = asyncio.Lock()  # an operation that is cancelled while it waits never begins
 
     async def inspect_repository(self, folder: str | None) -> RepositoryInfo:
-        return await asyncio.to_thread(
-            self._inspect_repository, folder or str(self._home.project())
-        )
+        return await asyncio.to_thread(self._inspect, folder or str(self._home.project()))
 
     async def verify(self, brief: GoalInput) -> None:
         """Refuse a goal whose check could test the user's checkout in place of its branch."""
@@ -92,21 +90,19 @@ class GoalExecutor:
     async def do(self, brief: GoalInput, operation: Operation) -> tuple[str, int]:
         """Carry out an operation, and return its output and status as a command would."""
         brief = self._relocated(brief)
+        done = OperationResult()
         try:
             match operation:
                 case operations.StartWorker(worker):
                     await self._start_worker(brief, worker)
                 case operations.StopWorker(worker):
-                    screen = await self._with_git(
-                        brief, lambda git: self._run_csp_worker(git, worker)
-                    )
-                    return operations.OperationResult(text=screen).model_dump_json(), 0
+                    screen = await self._with_git(brief, lambda git: self._csp_worker(git, worker))
+                    done = OperationResult(text=screen)
                 case _:
                     done = await self._with_git(brief, lambda git: carry_out(git, brief, operation))
-                    return done.model_dump_json(), 0
         except (CspError, OSError, ValueError) as error:
             return one_line(str(error), 1000), 1
-        return operations.OperationResult().model_dump_json(), 0
+        return done.model_dump_json(), 0
 
     async def clean_up(self, goal: Goal) -> FinalBranch:
         """Stop the goal's workers, save their unfinished work, and describe its branch."""
@@ -138,7 +134,7 @@ class GoalExecutor:
         checkout = brief.checkout.model_copy(update={"root": root})
         return brief.model_copy(update={"checkout": checkout, "variables": variables})
 
-    def _inspect_repository(self, folder: str) -> RepositoryInfo:
+    def _inspect(self, folder: str) -> RepositoryInfo:
         repository.check_git_for_goals()
         checkout = repository.inspect(folder)
         project = self._home.project()
@@ -162,13 +158,11 @@ class GoalExecutor:
             def start(git: Git) -> None:
                 variables = commands.workers_variables(brief, brief.worktree(worker))
                 variables |= stash_guard.variables(brief.worktree(worker))
-                self._run_csp_worker(git, worker, *flags, variables=variables)
+                self._csp_worker(git, worker, *flags, variables=variables)
 
             await self._with_git(brief, start)
 
-    def _run_csp_worker(
-        self, git: Git, *words: str, variables: dict[str, str] | None = None
-    ) -> str:
+    def _csp_worker(self, git: Git, *words: str, variables: dict[str, str] | None = None) -> str:
         """Run `csp worker`, since the gateway knows nothing of tmux. Return what it prints."""
         try:
             done = subprocess.run(
@@ -189,9 +183,11 @@ class GoalExecutor:
         return plain(done.stdout.decode(errors="replace")).strip("\n")
 
     async def _with_git(self, brief: GoalInput, work: Callable[[Git], T]) -> T:
+        """Lock the worktrees. A git that outlives a killed gateway keeps the lock until it ends."""
+
         def locked() -> T:
-            with _locked_git(brief) as git:
-                return work(git)
+            with files.lock(Path(brief.worktrees) / ".lock") as lock:
+                return work(Git(brief.checkout.root, [lock.fileno()]))
 
         async with self._lock:
             return await asyncio.to_thread(locked)
@@ -226,10 +222,3 @@ def _has_an_untrusted_check() -> bool:
         return bool(csp_toml.untrusted_warning() and csp_toml.read_project().goals.check)
     except CspError:  # the file has a mistake, so it may have one
         return True
-
-
-@contextlib.contextmanager
-def _locked_git(brief: GoalInput) -> Iterator[Git]:
-    """Lock the worktrees. A git that outlives a killed gateway keeps the lock until it ends."""
-    with files.lock(Path(brief.worktrees) / ".lock") as lock:
-        yield Git(brief.checkout.root, [lock.fileno()])

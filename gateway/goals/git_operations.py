@@ -34,9 +34,8 @@ def carry_out(git: Git, brief: GoalInput, operation: Operation) -> OperationResu
             _copy_dependencies(Worktree(git, worktree), brief)
         case operations.KeepSetupFiles(worktree):
             put_back = _file_list(Worktree(git, worktree).undo_the_setups_edits(brief.setup))
-            return OperationResult(
-                tracked=put_back, text=commands.problem_after_the_setup(brief, worktree)
-            )
+            problem = commands.problem_after_the_setup(brief, worktree)
+            return OperationResult(tracked=put_back, text=problem)
         case operations.FindNewDependencies(check, commit, worktree):
             advice, setup = commands.advice_on_dependencies(brief, check, commit, worktree)
             return OperationResult(text=advice, setup=setup)
@@ -48,9 +47,8 @@ def carry_out(git: Git, brief: GoalInput, operation: Operation) -> OperationResu
         case operations.JudgeRewrites():
             return _judge_rewrites(git, brief, operation)
         case operations.SalvageWork(worktree, branch):
-            _reset_worktree(
-                git, brief, operations.ResetWorktree(worktree, branch), will_be_used=False
-            )
+            reset = operations.ResetWorktree(worktree, branch)
+            _reset_worktree(git, brief, reset, will_be_used=False)
             return OperationResult(salvaged=_salvaged(git, brief))
         case operations.RecoverWork():
             _save_all(git, brief)
@@ -125,9 +123,8 @@ def _reset_worktree(
     worktree.enter(commit, brief.setup, operation.branch if operation.to_edit else None, brief.id)
     if will_be_used:
         worktree.guard_the_stash_list()
-    return OperationResult(
-        commit=commit, conflicts=_file_list(worktree.begin_merge(goal)) if operation.merges else []
-    )
+    conflicts = worktree.begin_merge(goal) if operation.merges else []
+    return OperationResult(commit=commit, conflicts=_file_list(conflicts))
 
 
 def _copy_dependencies(worktree: Worktree, brief: GoalInput) -> None:
@@ -171,10 +168,9 @@ def _commit(git: Git, brief: GoalInput, operation: operations.CommitWork) -> Ope
         worktree.make(_tip(git, operation.branch))
     if operation.files_from:
         tree = git.tree_of(operation.files_from)
-        tip = _tip(git, operation.branch)
-        commit = (
-            tip if tree == git.tree_of(tip) else git.commit_tree(tree, [tip], operation.message)
-        )
+        commit = _tip(git, operation.branch)
+        if tree != git.tree_of(commit):
+            commit = git.commit_tree(tree, [commit], operation.message)
     else:
         commit = worktree.commit(operation.message, onto=git.tip(operation.branch))
     repository.move_branch(git, operation.branch, commit, brief.worktrees)

@@ -31,10 +31,9 @@ _TIDY_SECONDS = 20
 @handles(methods.CREATE_GOAL)
 async def _create(call: Call, params: CreateGoal) -> GoalSummary:
     _check_authority(call, params, params.source, params.folder, params.variables)
-    repository = await call.gateway.services[GoalExecutor].inspect_repository(params.folder)
-    await call.gateway.services[GoalExecutor].verify(
-        creation.brief_for(call.room, params, repository)
-    )
+    executor = call.gateway.extensions[GoalExecutor]
+    repository = await executor.inspect_repository(params.folder)
+    await executor.verify(creation.brief_for(call.room, params, repository))
     return creation.create(call.room, call.seat.id, params, repository).summary()
 
 

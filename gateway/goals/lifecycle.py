@@ -23,6 +23,8 @@ from csp.protocol.records import ApprovalSettled, GoalStatusChanged
 from csp.protocol.text import one_line, plain
 from csp.protocol.usage import BudgetUse
 
+_COMMANDS = ("start", "pause", "resume", "cancel")  # the moves that the human can make
+
 
 def find(room: Room, name: str) -> Goal:
     goals = room.state.folds[GoalIndex].all
@@ -33,9 +35,9 @@ def find(room: Room, name: str) -> Goal:
 
 def move(room: Room, goal: Goal, how: Move, by: str, reason: str = "", **facts: Any) -> None:
     if (status := TRANSITIONS[goal.status].get(how)) is None:
-        raise Refused(
-            f"{goal.id} is {goal.status}, so it cannot {how}. {_possible_moves(goal)}".strip()
-        )
+        possible = [command for command in TRANSITIONS[goal.status] if command in _COMMANDS]
+        hint = f" It can {' or '.join(possible)}." if possible else ""
+        raise Refused(f"{goal.id} is {goal.status}, so it cannot {how}.{hint}")
     reason = one_line(reason, 1000)
     room.emit(
         GoalStatusChanged(
@@ -99,17 +101,8 @@ def resume(room: Room, by: str, wanted: ResumeGoal) -> Goal:
     reason = "; ".join(
         f"the {name} is now `{line}`" for name, line in commands or () if line is not None
     )
-    move(
-        room,
-        goal,
-        how,
-        by,
-        reason,
-        advice=advice,
-        approves=wanted.approve,
-        budget=budget,
-        commands=commands,
-    )
+    facts = {"advice": advice, "approves": wanted.approve, "budget": budget, "commands": commands}
+    move(room, goal, how, by, reason, **facts)
     return goal
 
 
@@ -144,9 +137,8 @@ def _open(room: Room, name: str) -> Goal:
 def _check_is_awaited(room: Room, goal: Goal, advice: str, approves: bool) -> None:
     """Refuse advice or an approval that no step waits for."""
     needs = goal.last_move.needs if goal.last_move else []
-    waiting = (
-        room.live_runs[goal.run].execution.actions.values() if goal.run in room.live_runs else []
-    )
+    live = room.live_runs.get(goal.run)
+    waiting = live.execution.actions.values() if live else []
     is_taken_over = goal.is_accepted and any(isinstance(task, Propose) for task in waiting)
     if advice and not ("advice" in needs or "verdict" in needs or is_taken_over):
         raise Refused(
@@ -165,10 +157,3 @@ def _starting_point(goal: Goal) -> str:
     checkout = goal.brief.checkout
     dirty = ", without what you have not committed" if checkout.is_dirty else ""
     return f"on {goal.brief.branch}, from {checkout.branch or 'HEAD'} at {checkout.head[:7]}{dirty}"
-
-
-def _possible_moves(goal: Goal) -> str:
-    commands = [
-        how for how in TRANSITIONS[goal.status] if how in ("start", "pause", "resume", "cancel")
-    ]
-    return f"It can {' or '.join(commands)}." if commands else ""

@@ -17,17 +17,23 @@ def of(room: Room, goal: Goal) -> str:
     summary = goal.summary()
     found = inventory(goal, events)
     ended = room.state.runs.get(goal.run).ended
+    check = next((event for event in reversed(events) if event.kind == "check"), None)
     parts = [
         f"## {goal.id} is {goal.status}: {goal.title}",
         summary.reason and f"Why: {summary.reason}",
         *(f"**Changed** on `{name}`\n\n{fenced(stat)}" for name, stat in found.changes.items()),
         "\n".join(_task(goal, task, events) for task in goal.tasks.values()),
         _section("Existing tests that were changed or deleted", found.changed_tests),
-        _section("Not shown to a reviewer", _left_out(events)),
+        _section(
+            "Not shown to a reviewer", [name for e in _last_reviews(events) for name in e.left_out]
+        ),
         _section("Written by a worker, and on no branch", _off_the_branches(found)),
         _section("Your stash list", _users_stashes(found)),
-        _check(goal, events),
-        *_edits_by_commands(events),
+        _check(goal, check),
+        _section(
+            "Changed by the setup, and put back before the check", check.put_back if check else []
+        ),
+        _section("Changed by the check, and not committed", check.rewritten if check else []),
         _cost(room, goal),
         ended.result if ended else "",
         summary.next_step if goal.is_over or goal.status == "paused" else "",
@@ -44,25 +50,18 @@ def inventory(goal: Goal, events: list[GoalEvent]) -> WorkInventory:
     for event in events:
         if event.changes and goal.tasks[event.task].state != "merged":
             changes[goal.brief.branch_of(event.task)] = event.changes
-    tests = {e.task: e.changed_tests for e in events if e.kind == "review" and e.seat}
-    salvaged = next(
-        (event.salvaged for event in reversed(events) if event.salvaged), WorkInventory()
-    )
-    return salvaged.model_copy(
-        update={
-            "changes": {branch: stat for branch, stat in changes.items() if stat},
-            "changed_tests": [line for lines in tests.values() for line in lines],
-        }
-    )
+    tests = [line for review in _last_reviews(events) for line in review.changed_tests]
+    salvaged = next((e.salvaged for e in reversed(events) if e.salvaged), WorkInventory())
+    changes = {branch: stat for branch, stat in changes.items() if stat}
+    return salvaged.model_copy(update={"changes": changes, "changed_tests": tests})
 
 
 def _section(heading: str, lines: list[str]) -> str:
     return f"**{heading}:**\n\n{fenced(bullets(lines))}" if lines else ""
 
 
-def _left_out(events: list[GoalEvent]) -> list[str]:
-    latest = {e.task: e.left_out for e in events if e.kind == "review" and e.seat}
-    return [line for lines in latest.values() for line in lines]
+def _last_reviews(events: list[GoalEvent]) -> list[GoalEvent]:
+    return list({e.task: e for e in events if e.kind == "review" and e.seat}.values())
 
 
 def _off_the_branches(found: WorkInventory) -> list[str]:
@@ -108,26 +107,15 @@ def _reviews_of_the_last_attempt(task: TaskView, events: list[GoalEvent]) -> lis
     return reviews
 
 
-def _check(goal: Goal, events: list[GoalEvent]) -> str:
+def _check(goal: Goal, last: GoalEvent | None) -> str:
     if not goal.brief.check:
         return "**Check:** there was none."
-    if not (checks := [event for event in events if event.kind == "check"]):
+    if last is None:
         return "**Check:** it has not run."
-    last = checks[-1]
     tail = "\n".join(last.detail.splitlines()[-_CHECK_LINES:])
     whose = f", for the task {last.task}" if last.task else ""
     output = f"\n\n{fenced(tail)}" if tail else ""
     return f"**Check:** {last.text}{whose}{output}"
-
-
-def _edits_by_commands(events: list[GoalEvent]) -> list[str]:
-    """Name the tracked files that the last check, or the setup before it, has changed."""
-    if (last := next((e for e in reversed(events) if e.kind == "check"), None)) is None:
-        return []
-    return [
-        _section("Changed by the setup, and put back before the check", last.put_back),
-        _section("Changed by the check, and not committed", last.rewritten),
-    ]
 
 
 def _cost(room: Room, goal: Goal) -> str:

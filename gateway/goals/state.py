@@ -60,8 +60,8 @@ class Goal:
         return not TRANSITIONS[self.status]
 
     def summary(self) -> GoalSummary:
-        has_a_reason = self.last_move and self.status in ("paused", "failed", "cancelled")
-        reason = self.last_move.reason if self.last_move and has_a_reason else ""
+        has_stopped = self.status in ("paused", "failed", "cancelled")
+        reason = self.last_move.reason if self.last_move and has_stopped else ""
         needs = self.last_move.needs if self.last_move else []
         return GoalSummary(
             id=self.id,
@@ -77,11 +77,8 @@ class Goal:
         )
 
     def events(self, read_record: Callable[[int], Record]) -> list[GoalEvent]:
-        return [
-            record.event
-            for record in map(read_record, self.trail)
-            if isinstance(record, GoalEventAdded)
-        ]
+        records = map(read_record, self.trail)
+        return [record.event for record in records if isinstance(record, GoalEventAdded)]
 
     def move(self, moved: GoalStatusChanged) -> None:
         self.status = moved.status

@@ -58,6 +58,7 @@ class GoalPolicy(BackgroundPolicy):
     goal: Goal
 
     is_supervised = True
+    how_to_end = "`csp goal cancel` ends a goal."
 
     @property
     def name(self) -> str:
@@ -107,11 +108,8 @@ class GoalPolicy(BackgroundPolicy):
 
 def awaiting_clean_up(room: Room) -> list[Goal]:
     """Return the goals whose run is over, and which have no final status yet."""
-    return [
-        goal
-        for goal in room.state.folds[GoalIndex].open.values()
-        if goal.run not in room.state.runs.open
-    ]
+    goals = room.state.folds[GoalIndex].open.values()
+    return [goal for goal in goals if goal.run not in room.state.runs.open]
 
 
 def conclude(room: Room, goal: Goal, branch: FinalBranch) -> None:

@@ -1,5 +1,7 @@
 """The gateway's own routes."""
 
+import contextlib
+
 from aiohttp import WSMsgType, web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -13,46 +15,37 @@ from csp.gateway.rpc.connection import RpcConnection
 from csp.protocol import methods
 
 
-class Server:
-    def __init__(self, gateway: Gateway, heartbeat: float) -> None:
-        self._gateway = gateway
-        self._heartbeat = heartbeat
+def routes(gateway: Gateway) -> list[Route]:
+    async def get_health(request: web.Request, token_info: TokenInfo) -> web.Response:
+        return web.json_response(health(gateway))
 
-    def routes(self) -> list[Route]:
-        return [
-            Route("GET", "/health", self._health),
-            Route("GET", "/metrics", self._metrics),
-            Route("POST", "/rpc", self._post),
-            Route("GET", "/rpc", self._socket),
-        ]
-
-    async def _health(self, request: web.Request, token_info: TokenInfo) -> web.Response:
-        return web.json_response(health(self._gateway))
-
-    async def _metrics(self, request: web.Request, token_info: TokenInfo) -> web.Response:
+    async def get_metrics(request: web.Request, token_info: TokenInfo) -> web.Response:
         # Whoever may see the status may see these, which show no more.
-        await dispatch.call(self._gateway, Session(token_info), methods.STATUS, {})
+        await dispatch.call(gateway, Session(token_info), methods.STATUS, {})
         headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
-        return web.Response(body=self._gateway.metrics.text(), headers=headers)
+        return web.Response(body=gateway.metrics.text(), headers=headers)
 
-    async def _post(self, request: web.Request, token_info: TokenInfo) -> web.Response:
-        response = await dispatch.answer(self._gateway, Session(token_info), await request.read())
+    async def post_call(request: web.Request, token_info: TokenInfo) -> web.Response:
+        response = await dispatch.answer(gateway, Session(token_info), await request.read())
         if response is None:
             return web.Response(status=204)
         return web.Response(body=response, content_type="application/json")
 
-    async def _socket(self, request: web.Request, token_info: TokenInfo) -> web.WebSocketResponse:
-        socket = await ServerWebSocket.open(request, self._heartbeat)
-        connection = RpcConnection(
-            self._gateway, token_info, socket.send_all, socket.close_as_revoked
-        )
-        try:
+    async def open_socket(request: web.Request, token_info: TokenInfo) -> web.WebSocketResponse:
+        socket = await ServerWebSocket.open(request, gateway.room.settings.timeouts.heartbeat)
+        connection = RpcConnection(gateway, token_info, socket.send_all, socket.close_as_revoked)
+        with contextlib.closing(connection):
             async for frame in socket:
                 if frame.type in (WSMsgType.TEXT, WSMsgType.BINARY):
                     await connection.take(frame.data)
-        finally:
-            connection.close()
         return socket
+
+    return [
+        Route("GET", "/health", get_health),
+        Route("GET", "/metrics", get_metrics),
+        Route("POST", "/rpc", post_call),
+        Route("GET", "/rpc", open_socket),
+    ]
 
 
 def health(gateway: Gateway) -> json_rpc.Json:

@@ -34,11 +34,8 @@ async def search(state: RoomState, reader: JournalReader, wanted: ListMessages) 
         lines = enumerate(_lines_if_all_occur(block, as_stored), start=after + 1)
         likely = [seq for seq, line in lines if all(word in line for word in as_stored)]
         seqs = likely if wanted.oldest else reversed(likely)
-        listed = (
-            (s, metadata)
-            for s in seqs
-            if (metadata := state.transcript.metadata(s)) and not metadata.is_internal
-        )
+        found_here = ((seq, state.transcript.metadata(seq)) for seq in seqs)
+        listed = ((seq, m) for seq, m in found_here if m and not m.is_internal)
         for seq in matching(listed, wanted.sender, wanted.to):
             content = " ".join(_folded(state.message(seq).content).split())
             if all(term in content for term in terms):

@@ -43,9 +43,7 @@ def ask(room: Room, seat: str, source: ApprovalSource, request: ApprovalRequest)
     approval = queue.open[name]
     rules = [rule for rule in queue.rules.values() if rule.covers(seat, request)]
     if rule := next((rule for rule in rules if rule.verdict == "deny"), next(iter(rules), None)):
-        _carry_out(
-            room, approval, ApprovalSettled(id=approval.id, outcome=rule.verdict, rule=rule.id)
-        )
+        _carry_out(room, approval, ApprovalSettled(id=name, outcome=rule.verdict, rule=rule.id))
     return approval
 
 
@@ -177,13 +175,10 @@ def _carry_out(room: Room, approval: Approval, settled: ApprovalSettled) -> Pend
         return pending
     room.emit(settled)
     if approval.source.kind == "turn":
-        answer = {"allow": "yes", "deny": f"no\n\n{settled.text}"}.get(
-            settled.outcome, settled.text
-        )
-        message = Message(sender=settled.by or HUMAN, to=[], content=answer.strip())
-        routing.post(
-            room, turns.as_answer(room, room.state.message(approval.source.prompt), message)
-        )
+        answers = {"allow": "yes", "deny": f"no\n\n{settled.text}", "answer": settled.text}
+        said = Message(sender=settled.by or HUMAN, to=[], content=answers[settled.outcome].strip())
+        prompt = room.state.message(approval.source.prompt)
+        routing.post(room, turns.as_answer(room, prompt, said))
     return None
 
 
@@ -211,9 +206,8 @@ def _read_answer(approval: Approval, text: str) -> str:
     wanted = plain(text).strip()
     options = approval.options
     for number, option in enumerate(options, 1):
-        if wanted.casefold() == option.casefold() or (
-            wanted == str(number) and wanted not in options
-        ):
+        is_its_number = wanted == str(number) and wanted not in options
+        if is_its_number or wanted.casefold() == option.casefold():
             return option
     if wanted and approval.passes_words:
         return wanted

@@ -5,20 +5,21 @@ so a refused command leaves no trace.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import takewhile
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from csp.config.csp_toml import Config
-from csp.gateway.room.readers import Readers
 from csp.gateway.room.runs.live_run import LiveRun
 from csp.gateway.room.runs.policy import RunPolicy
 from csp.gateway.state.by_type import ByType
 from csp.gateway.state.room_state import RoomState, Seat
+from csp.modes.format.loader import LoadedMode
 from csp.protocol.context import Carried
 from csp.protocol.errors import Refused
+from csp.protocol.memory import Fact, Skill
 from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.records import Record
 from csp.protocol.seats import SeatState, Stall
@@ -49,6 +50,47 @@ class Presence:
     partial: str = ""  # of the reply that it is writing
     carries: dict[Carried, int] = field(default_factory=dict)
     features: ByType = field(default_factory=ByType)  # each feature's own state for this seat
+
+
+class Readers(Protocol):
+    """All that a room needs from files, since it opens none itself.
+
+    Each call reads again, so an edit counts at once. What cannot be read is left out.
+    """
+
+    def mask(self, text: str) -> str:
+        """Hide the user's keys in a text that was read from a file."""
+
+    def load_mode(self, name: str, source: str | None) -> dict[str, LoadedMode]:
+        """Return a mode and those that it calls, or refuse. A `source` is the mode's own text."""
+
+    def reload_mode(self, name: str, sources: Mapping[str, str]) -> dict[str, LoadedMode]:
+        """Do the same from the texts that a run has stored."""
+
+    def orchestrator_rules(self) -> str:
+        """Return what an orchestrator is told, with the modes that it can start."""
+
+    def instructions(self) -> str: ...
+
+    def persona_setting(self, seat: str) -> str: ...
+
+    def persona_file(self, seat: str) -> str: ...
+
+    def facts(self) -> list[Fact]: ...
+
+    def recent_log(self) -> list[Fact]: ...
+
+    def offered_skills(self) -> list[Skill]: ...
+
+    def skill(self, name: str) -> str:
+        """Return the skill's text, or why it cannot be read."""
+
+    def problems(self, seat: str) -> list[str]:
+        """Say what is left out of the seat's prompts, and why."""
+
+    def main_checkout(self) -> str: ...
+
+    def is_in_main_checkout(self, folder: str) -> bool: ...
 
 
 class Room:

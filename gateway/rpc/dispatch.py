@@ -48,7 +48,7 @@ async def call(gateway: Gateway, session: Session, method: Method[P, R], params:
         checked = mask.model(method.parse_params(params))
         pass_on = functools.partial(call, gateway, session)
         with contextlib.ExitStack() as until_stored:
-            context = Call(gateway, gateway.room, session, seat, pass_on, until_stored)
+            context = Call(gateway, gateway.room, session, seat, method, pass_on, until_stored)
             try:
                 result: R = await HANDLERS[method.name](context, checked)
             finally:
@@ -95,9 +95,8 @@ async def _answer_one(gateway: Gateway, session: Session, request: Any) -> json_
     except Refused as error:
         return json_rpc.failure(None, error)
     try:
-        result = await call(
-            gateway, session, _method(request["method"]), request.get("params") or {}
-        )
+        method = _method(request["method"])
+        result = await call(gateway, session, method, request.get("params") or {})
     except Refused as error:
         return json_rpc.failure(request["id"], error) if "id" in request else None
     if "id" not in request:

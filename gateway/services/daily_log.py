@@ -45,7 +45,7 @@ class DailyLog:
             if memory.log_files():
                 memory.hide_log_from_git()
 
-    def catch_up(self, _: list[Record]) -> None:
+    def follow(self, _: list[Record]) -> None:
         outcomes = self._room.state.daily_log
         if outcomes.last > self._written and (self._writing is None or self._writing.done()):
             self._writing = start_task(self._write())
@@ -66,11 +66,8 @@ class DailyLog:
 
     async def _log(self, record: Record, asked: Record | None) -> None:
         describe = self.describers.get(type(record))
-        entry = (
-            (SYSTEM, describe(self._room, record))
-            if describe
-            else _entry(self._room, record, asked)
-        )
+        room = self._room
+        entry = (SYSTEM, describe(room, record)) if describe else _entry(room, record, asked)
         if entry:
             moment = record.moment.astimezone()
             source = f"{moment:%H:%M}, room {self._name} #{record.seq}"

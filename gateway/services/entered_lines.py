@@ -47,9 +47,8 @@ class EnteredLines:
         digest = _digest(seat, line)
         async with self._locks.setdefault(digest, asyncio.Lock()):
             if words := _NOT_AGAIN.get(self._stages.get(digest, "")):
-                return self._answers.get(
-                    digest, LineResult(address=line.address, output=paragraph(words))
-                )
+                refusal = LineResult(address=line.address, output=paragraph(words))
+                return self._answers.get(digest, refusal)
             entered = await enter(lambda action: self._act(digest, action))
             if self._stages.get(digest) == "begun":
                 self._note(digest, "done")

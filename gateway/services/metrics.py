@@ -35,15 +35,16 @@ class Metrics(Collector):
     def text(self) -> bytes:
         return prometheus.generate_latest(self._registry)
 
-    def note(self, record: Record) -> None:
-        self._records.labels(record.kind).inc()
-        if record.kind == "message" and record.answers:
-            self._deliveries.labels("answered").inc(len(record.answers))
-            self._time(self._to_answer, record.answers, record)
-        elif record.kind == "delivery":
-            self._deliveries.labels(record.state).inc(len(record.messages))
-            if record.cause == "receipt":
-                self._time(self._to_submit, record.messages, record)
+    def follow(self, records: list[Record]) -> None:
+        for record in records:
+            self._records.labels(record.kind).inc()
+            if record.kind == "message" and record.answers:
+                self._deliveries.labels("answered").inc(len(record.answers))
+                self._time(self._to_answer, record.answers, record)
+            elif record.kind == "delivery":
+                self._deliveries.labels(record.state).inc(len(record.messages))
+                if record.cause == "receipt":
+                    self._time(self._to_submit, record.messages, record)
 
     def collect(self) -> Iterator[Metric]:
         room = self._room

@@ -5,6 +5,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from csp.checks import sandbox, sandbox_rules
@@ -28,62 +29,82 @@ _TRIAL_SECONDS = 600
 _OUTPUT_CHARS = 4000
 
 
-async def persona(user_files: UserFiles, seat: Seat, draft: ProposeSkill, ask: Ask) -> str:
-    if len(draft.text) > MAX_PERSONA_CHARS:
-        raise Refused(f"A persona can have {MAX_PERSONA_CHARS:,} characters.")
-    file = user_files.memory.persona_file(names_of(seat.id))
-    await _write_if_allowed(
-        user_files.memory.root, file, draft, ask, f"change its persona, {file.name}"
-    )
-    return "The human has accepted it. It comes with your next prompt."
+@dataclass
+class Proposal:
+    """One draft, with the seat that offers it and a way to ask the human."""
 
+    room: Room
+    user_files: UserFiles
+    seat: Seat
+    draft: ProposeSkill
+    ask: Ask
 
-async def skill(
-    room: Room, user_files: UserFiles, seat: Seat, draft: ProposeSkill, ask: Ask, scratch: Path
-) -> str:
-    text = _as_a_file(draft)
-    try:
-        name = skill_format.heading_of(text).name
-    except Refused as error:
-        raise Refused(f"That is no SKILL.md: {error}.") from None
-    if not (script := skill_format.commands_of(text)).strip():
-        raise Refused("A skill is tried by running its ```sh blocks, and this has none.")
-    root = str(user_files.skills.root)
-    checkout = await asyncio.to_thread(repository.inspect, root)
-    kind = await asyncio.to_thread(sandbox.available) if room.settings.goals.sandbox else None
-    how = "in a sandbox, with the network" if kind else "unconfined"
-    warning = f"These commands run as you, {how}, in a scratch worktree of HEAD:"
-    await ask(f"try the skill {name}", f"{_why(draft)}\n{warning}\n{script}".rstrip())
-    output = await _try(room, Git(root), checkout.head, scratch, name, text, kind)
-    report = (
-        f"Its commands passed, and printed:\n{output}\n" if output else "Its commands passed.\n"
-    )
-    file = user_files.skills.file_for(name)
-    await _write_if_allowed(
-        user_files.memory.root, file, draft, ask, f"register the skill {name}", report
-    )
-    room.emit(Notice(text=f"Every seat is now offered {seat.id}'s skill {name}, in {file.parent}"))
-    return f"Its trial passed, and the human has registered {name}."
+    @property
+    def _text(self) -> str:
+        return plain(self.draft.text).strip() + "\n"
 
+    async def change_persona(self) -> str:
+        if len(self.draft.text) > MAX_PERSONA_CHARS:
+            raise Refused(f"A persona can have {MAX_PERSONA_CHARS:,} characters.")
+        file = self.user_files.memory.persona_file(names_of(self.seat.id))
+        await self._write_if_allowed(file, f"change its persona, {file.name}")
+        return "The human has accepted it. It comes with your next prompt."
 
-async def _try(
-    room: Room, git: Git, commit: str, folder: Path, name: str, text: str, kind: sandbox.Kind | None
-) -> str:
-    files.private_folder(folder.parent)
-    await asyncio.to_thread(git, "worktree", "add", "--quiet", "--detach", str(folder), commit)
-    try:
-        project_files.write(
-            folder / skills.IN_A_PROJECT / name / skill_format.FILE_NAME, folder, text
+    async def add_skill(self, scratch: Path) -> str:
+        try:
+            name = skill_format.heading_of(self._text).name
+        except Refused as error:
+            raise Refused(f"That is no SKILL.md: {error}.") from None
+        output = await self._try(name, scratch)
+        report = (
+            f"Its commands passed, and printed:\n{output}" if output else "Its commands passed."
         )
-        for script in filter(None, [room.settings.goals.setup, skill_format.commands_of(text)]):
-            output, status = await _run(script, git, folder, kind)
-            output = shorten(room.files.mask(output), _OUTPUT_CHARS)
-            if status != 0:
-                raise Refused(f"Its trial failed (status {status}), so it is not kept:\n{output}")
-        return output
-    finally:
-        with contextlib.suppress(Refused):
-            await asyncio.to_thread(git, "worktree", "remove", "--force", str(folder))
+        file = self.user_files.skills.file_for(name)
+        await self._write_if_allowed(file, f"register the skill {name}", f"{report}\n")
+        text = f"Every seat is now offered {self.seat.id}'s skill {name}, in {file.parent}"
+        self.room.emit(Notice(text=text))
+        return f"Its trial passed, and the human has registered {name}."
+
+    async def _try(self, name: str, folder: Path) -> str:
+        """Run the skill's commands in a new worktree, if the human allows. Return their output."""
+        if not (script := skill_format.commands_of(self._text)).strip():
+            raise Refused("A skill is tried by running its ```sh blocks, and this has none.")
+        git = Git(str(self.user_files.skills.root))
+        head = (await asyncio.to_thread(repository.inspect, str(self.user_files.skills.root))).head
+        settings = self.room.settings.goals
+        kind = await asyncio.to_thread(sandbox.available) if settings.sandbox else None
+        how = "in a sandbox, with the network" if kind else "unconfined"
+        warning = f"These commands run as you, {how}, in a scratch worktree of HEAD:"
+        await self._ask(f"try the skill {name}", f"{warning}\n{script}".rstrip())
+        files.private_folder(folder.parent)
+        await asyncio.to_thread(git, "worktree", "add", "--quiet", "--detach", str(folder), head)
+        try:
+            file = folder / skills.IN_A_PROJECT / name / skill_format.FILE_NAME
+            project_files.write(file, folder, self._text)
+            for command in filter(None, [settings.setup, script]):
+                output, status = await _run(command, git, folder, kind)
+                output = shorten(self.room.files.mask(output), _OUTPUT_CHARS)
+                if status != 0:
+                    cause = f"Its trial failed (status {status}), so it is not kept:"
+                    raise Refused(f"{cause}\n{output}")
+            return output
+        finally:
+            with contextlib.suppress(Refused):
+                await asyncio.to_thread(git, "worktree", "remove", "--force", str(folder))
+
+    async def _write_if_allowed(self, file: Path, summary: str, report: str = "") -> None:
+        root = self.user_files.memory.root
+        old = project_files.read(file, root)
+        if old == self._text:
+            raise Refused(f"{file.name} says that already.")
+        await self._ask(summary, report + diff_of(str(file.relative_to(root)), old, self._text))
+        if project_files.read(file, root) != old:
+            cause = f"{file.name} was changed meanwhile, so nothing was written."
+            raise Refused(f"{cause} Propose it again.")
+        project_files.write(file, root, self._text)
+
+    async def _ask(self, summary: str, detail: str) -> None:
+        await self.ask(summary, f"Its reason: {one_line(self.draft.why, 500)}\n{detail}")
 
 
 async def _run(
@@ -98,26 +119,3 @@ async def _run(
             )
             command = [*before, *command]
         return await command_runner.execute(command, _TRIAL_SECONDS, str(folder), as_a_seat)
-
-
-async def _write_if_allowed(
-    root: Path, file: Path, draft: ProposeSkill, ask: Ask, summary: str, report: str = ""
-) -> None:
-    old = project_files.read(file, root)
-    new = _as_a_file(draft)
-    if old == new:
-        raise Refused(f"{file.name} says that already.")
-    await ask(summary, f"{_why(draft)}\n{report}{diff_of(str(file.relative_to(root)), old, new)}")
-    if project_files.read(file, root) != old:
-        raise Refused(
-            f"{file.name} was changed meanwhile, so nothing was written. Propose it again."
-        )
-    project_files.write(file, root, new)
-
-
-def _as_a_file(draft: ProposeSkill) -> str:
-    return plain(draft.text).strip() + "\n"
-
-
-def _why(draft: ProposeSkill) -> str:
-    return f"Its reason: {one_line(draft.why, 500)}"

@@ -28,11 +28,7 @@ class ToolProxy:
     """Offers each seat the tools that it may use, and makes its calls."""
 
     def __init__(
-        self,
-        home: RoomHome,
-        room: Room,
-        auditor: AuditWriter,
-        approvals: ToolApprovals,
+        self, home: RoomHome, room: Room, auditor: AuditWriter, approvals: ToolApprovals
     ) -> None:
         self._servers = room.settings.servers
         self._room = room
@@ -60,10 +56,11 @@ class ToolProxy:
                 f"The policy denies {tool.name} to {seat}. It is set under [servers] in csp.toml.",
                 Code.FORBIDDEN,
             )
-        is_asking = tool.policy == "ask" and not self._room.state.is_owner(seat)
         basis = "the policy"
-        if is_asking:
-            basis = await self._ask_the_human(seat, tool, wanted, is_abandoned)
+        if tool.policy == "ask" and not self._room.state.is_owner(seat):
+            summary = f"{tool.name} {json.dumps(wanted.arguments, ensure_ascii=False)}"
+            whole = json.dumps(wanted.arguments, ensure_ascii=False, indent=2, sort_keys=True)
+            basis = await self._approvals.obtain(seat, tool.name, summary, whole, is_abandoned)
         detail = f"{tool.name} ({tool.risk}), by {basis}"
         with self._auditor.recording("allowed", seat, CALL_TOOL.name, detail):
             return await self._pool.call(tool.name, wanted.arguments)
@@ -98,13 +95,6 @@ class ToolProxy:
         hint = did_you_mean(name, (tool.name for tool in found.tools))
         problem = found.problems.get(name.partition("__")[0], "`csp tools list` shows them.")
         raise Refused(f"No server offers the tool {name!r}.{hint} {problem}")
-
-    async def _ask_the_human(
-        self, seat: str, tool: Tool, wanted: CallTool, is_abandoned: Callable[[], bool]
-    ) -> str:
-        summary = f"{tool.name} {json.dumps(wanted.arguments, ensure_ascii=False)}"
-        detail = json.dumps(wanted.arguments, ensure_ascii=False, indent=2, sort_keys=True)
-        return await self._approvals.obtain(seat, tool.name, summary, detail, is_abandoned)
 
     async def _secret(self, server: str, name: str) -> str:
         value = await asyncio.to_thread(vault.get, name)

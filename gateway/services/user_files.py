@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from csp.config.csp_toml import names_of
-from csp.gateway.room.readers import Readers
+from csp.gateway.room.room import Readers
 from csp.memory import project_files
 from csp.memory.instructions import Instructions
 from csp.memory.skills import SkillFolders

@@ -1,6 +1,6 @@
 """What the journal says about a room. Replay and live commands share this one fold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,7 +8,6 @@ from csp.gateway.state.approval_state import ApprovalState
 from csp.gateway.state.by_type import ByType
 from csp.gateway.state.daily_log_index import DailyLogIndex
 from csp.gateway.state.run_state import Runs
-from csp.gateway.state.sent_context import SentContext
 from csp.gateway.state.timeline_index import TimelineIndex
 from csp.gateway.state.transcript import DeliveryStatus, ReadRecord, Transcript
 from csp.gateway.state.usage_index import UsageIndex
@@ -33,8 +32,34 @@ from csp.protocol.records import (
 )
 from csp.protocol.seats import Role, Via
 
+# These sections are sent again when they change, after a note that the old text is void.
+VOID_NOTES: dict[SectionName, str] = {
+    "folders": "The list of agents' folders that this room gave you before is void.",
+    "persona_file": "The persona file that this room gave you before is void.",
+    "instructions": "The instructions that this room gave you before are void.",
+    "skills": "The list of skills that this room gave you before is void.",
+}
+
 # A guest runs no program and only uses the API. A worker is an agent that is reserved for one run.
 SeatKind = Literal["guest", "agent", "shell", "worker"]
+
+
+@dataclass
+class SentContext:
+    """The context that a seat's program has been sent, so that none is sent twice."""
+
+    texts: dict[SectionName, str] = field(default_factory=dict)
+    memories: set[str] = field(default_factory=set)  # as their lines
+
+    def note(self, parts: list[ContextPart]) -> None:
+        if any(part.section == "briefing" for part in parts):  # a conversation begins
+            self.texts.clear()
+            self.memories.clear()
+        for part in parts:
+            if part.section in VOID_NOTES:
+                self.texts[part.section] = part.text
+            elif part.section == "memory":
+                self.memories.update(part.text.split("\n"))
 
 
 @dataclass
@@ -134,16 +159,11 @@ class RoomState:
             if seat.kind in ("agent", "worker"):
                 seat.kind = "worker" if seat.id in self.reserved else "agent"
 
-    def unclaimed_internal_messages(self) -> list[tuple[Seat, list[Message]]]:
-        """Return the gateway's own messages that no seat has claimed, and so can be withdrawn."""
-        return [
-            (
-                seat,
-                [self.message(seq) for seq in sorted(internal_messages.difference(seat.claimed))],
-            )
-            for seat in self.seats.values()
-            if (internal_messages := seat.waiting & self.internal_messages)
-        ]
+    def unclaimed_internal_messages(self) -> Iterator[tuple[Seat, list[Message]]]:
+        """Yield the gateway's own messages that no seat has claimed, and so can be withdrawn."""
+        for seat in self.seats.values():
+            if seqs := seat.waiting & self.internal_messages:
+                yield seat, [self.message(seq) for seq in sorted(seqs.difference(seat.claimed))]
 
     def owners(self) -> list[str]:
         return [seat.id for seat in self.seats.values() if seat.role == "owner"]

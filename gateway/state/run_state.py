@@ -101,9 +101,8 @@ class Runs:
     @property
     def current(self) -> Run | None:
         """The run in the foreground, if there is one."""
-        return next(
-            (run for run in self.open.values() if not run.started.is_in_the_background), None
-        )
+        foreground = (run for run in self.open.values() if not run.started.is_in_the_background)
+        return next(foreground, None)
 
     def get(self, run: int) -> Run:
         if run in self._cached or self.read_record is None:
@@ -127,9 +126,7 @@ class Runs:
     def is_exempt_from_hops(self, message: Message) -> bool:
         """Whether a run's own limits cover this message, so that it counts as no hop."""
         task = self._open_turn_of_recipient(message)
-        return message.turn is not None or (
-            task is not None and task.internal_messages < _FREE_INTERNAL_MESSAGES
-        )
+        return bool(message.turn or (task and task.internal_messages < _FREE_INTERNAL_MESSAGES))
 
     def apply(self, record: Record) -> None:
         match record:
@@ -197,9 +194,7 @@ class Runs:
         if not (self.open and message.is_internal):
             return None
         tasks = (task for run in self.open.values() for task in run.tasks.values())
-        return next(
-            (task for task in tasks if [task.seat] == message.to and not task.is_done), None
-        )
+        return next((t for t in tasks if [t.seat] == message.to and not t.is_done), None)
 
     def _take_answer(self, record: Record, message: Message) -> None:
         if message.turn and not message.late:

@@ -39,6 +39,8 @@ class UsageIndex:
             case RunStarted() if record.is_in_the_background:
                 self.runs[record.seq] = UsageTotals()
             case RunStarted():
-                self.run, self.spent["run"] = record.seq, UsageTotals()
+                self.run = record.seq
+                self.spent["run"] = UsageTotals()
             case Cleared():
-                self.spent["room"], self.budgets = UsageTotals(), {}
+                self.spent["room"] = UsageTotals()
+                self.budgets = {}

@@ -96,9 +96,8 @@ def add_to_backlog(room: Room, name: str, event: TriggerEvent, reason: str) -> N
 def next_in_backlog(room: Room, name: str) -> TriggerEvent | None:
     """Return the next webhook to fire, after dropping any that has waited too long."""
     for record in list(room.state.folds[TriggerHistory].of(name).waiting.values()):
-        event = TriggerEvent(
-            record.mark, f"its webhook was called at {record.timestamp}", record.data
-        )
+        cause = f"its webhook was called at {record.timestamp}"
+        event = TriggerEvent(record.mark, cause, record.data)
         if room.clock() - record.moment.timestamp() <= LONGEST_WAIT_DAYS * 86_400:
             return event
         reason = f"{event.reason}, and could not fire within {LONGEST_WAIT_DAYS} days"

@@ -19,12 +19,12 @@ from csp.security import vault
 
 @handles(methods.LIST_TRIGGERS)
 async def _list_triggers(call: Call, _: Nothing) -> Triggers:
-    return Triggers(triggers=await call.gateway.services[TriggerWatcher].describe())
+    return Triggers(triggers=await call.gateway.extensions[TriggerWatcher].describe())
 
 
 @handles(methods.TEST_TRIGGER)
 async def _try_trigger(call: Call, params: TriggerTestRequest) -> TriggerTestResult:
-    return await call.gateway.services[TriggerWatcher].test(params)
+    return await call.gateway.extensions[TriggerWatcher].test(params)
 
 
 def routes(gateway: Gateway) -> list[OpenRoute]:
@@ -47,7 +47,7 @@ def routes(gateway: Gateway) -> list[OpenRoute]:
             return web.json_response({"fired": False, "reason": "The ping has arrived."})
         gateway.journal.check_space()
         event = TriggerEvent(mark, "its webhook was called", webhooks.with_its_event(kind, text))
-        result = await gateway.services[TriggerWatcher].receive(name, trigger, event)
+        result = await gateway.extensions[TriggerWatcher].receive(name, trigger, event)
         await gateway.hub.synced()
         if result is None:
             return web.json_response({"fired": False, "reason": "It has come before."})

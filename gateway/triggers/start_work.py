@@ -12,7 +12,7 @@ from csp.gateway.room.runs import run_control
 from csp.gateway.room.runs.policy import BackgroundPolicy
 from csp.protocol.goals import CreateGoal
 from csp.protocol.names import AUTO, EVERYONE, SYSTEM
-from csp.protocol.records import RunStarted, TriggerFired
+from csp.protocol.records import TriggerFired
 from csp.protocol.runs import RunStatus, StartRun
 from csp.protocol.text import fenced, plain, shorten
 
@@ -56,9 +56,8 @@ def key_of(name: str, seat: str) -> str:
 def as_shown(data: str) -> str:
     """Return as much of a payload as an agent is given. A second call changes nothing."""
     text = plain(data).strip()
-    return (
-        text if len(text) <= _MAX_DATA_CHARS else shorten(text, _MAX_DATA_CHARS - _CUT_MARK_CHARS)
-    )
+    is_short = len(text) <= _MAX_DATA_CHARS
+    return text if is_short else shorten(text, _MAX_DATA_CHARS - _CUT_MARK_CHARS)
 
 
 def texts(trigger: Trigger, event: TriggerEvent, checklist: str) -> tuple[str, str]:
@@ -95,16 +94,10 @@ def start(
         # It has its run already if a crash came between its start and the record of this firing.
         run = room.state.runs.keys.get((SYSTEM, key)) or _start_run(room, trigger, wanted)
     quiet = trigger.action in _ROUTINE
-    room.emit(
-        TriggerFired(
-            trigger=name,
-            outcome="fired",
-            mark=event.mark,
-            reason=event.reason,
-            run=run,
-            quiet=quiet,
-        )
+    fired = TriggerFired(
+        trigger=name, outcome="fired", mark=event.mark, reason=event.reason, run=run, quiet=quiet
     )
+    room.emit(fired)
     return run
 
 
@@ -112,18 +105,8 @@ def _start_run(room: Room, trigger: Trigger, wanted: StartRun) -> int:
     own = resources.files(__package__) / f"{trigger.action}.yaml"
     loaded = room.files.load_mode(wanted.mode, None if trigger.mode else own.read_text())
     run_control.check_is_unrestricted(wanted.mode, loaded)
-    record = RunStarted(
-        by=SYSTEM,
-        key=wanted.key,
-        setup=run_control.set_up(
-            loaded, wanted, run_control.available_seats(room, is_attended=False)
-        ),
-        patience=room.settings.timeouts.for_turns,
-        folder=wanted.folder,
-        is_in_the_background=True,
-        budget=trigger.budget,
-    )
-    return room.emit(record).seq
+    setup = run_control.set_up(loaded, wanted, run_control.available_seats(room, is_attended=False))
+    return run_control.start_in_background(room, SYSTEM, wanted, setup, trigger.budget)
 
 
 def _agents_option(room: Room, trigger: Trigger, event: TriggerEvent, text: str) -> dict[str, str]:

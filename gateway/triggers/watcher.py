@@ -26,6 +26,7 @@ _CLOCK_SECONDS = 60  # a sleeping machine stops the timers, so the clock is look
 _GIT_SECONDS = 2
 _BACKLOG_SECONDS = 2  # between tries, while a webhook waits
 _SETTLING_SECONDS = 10  # after a start, for the seats to come back
+_NO_EVENT = TriggerEvent("", "")
 _NO_ITEM = re.compile(r"(?s)<!--.*?-->|(?m:^\s*#.*?$)|[-*\s]|\[[ x]\]")
 
 
@@ -75,9 +76,8 @@ class TriggerWatcher:
         mark = hashlib.sha256(f"{turn.seat} {turn.key}".encode()).hexdigest()[:24]
         event = TriggerEvent(mark, f"the turn of {turn.seat} has ended", seat=turn.seat)
         for name, trigger in self._room.settings.triggers.items():
-            if trigger.turn_end in (turn.seat, EVERYONE) and (
-                turn.has_edited or not trigger.after_edits
-            ):
+            is_wanted = turn.has_edited or not trigger.after_edits
+            if is_wanted and trigger.turn_end in (turn.seat, EVERYONE):
                 self._tasks.start(self._fire_once(name, trigger, event, folder))
 
     async def receive(
@@ -91,18 +91,16 @@ class TriggerWatcher:
             try:
                 if not stored.waiting:
                     return WebhookResult(run=await self.fire(name, trigger, event))
-                blocked_reason = (
-                    firing.blocked_reason(self._room, name, trigger) or "an earlier one waits"
-                )
+                reason = firing.blocked_reason(self._room, name, trigger) or "an earlier one waits"
             except (CspError, OSError) as error:
-                blocked_reason = str(error)
+                reason = str(error)
             masked = event._replace(data=await self._masked(event.data))
             try:
-                firing.add_to_backlog(self._room, name, masked, blocked_reason)
+                firing.add_to_backlog(self._room, name, masked, reason)
             finally:
                 self._publish()
             self._backlog_grew.fire()
-            return WebhookResult(blocked_reason=blocked_reason)
+            return WebhookResult(blocked_reason=reason)
 
     async def fire(
         self, name: str, trigger: Trigger, event: TriggerEvent, folder: str = ""
@@ -112,7 +110,7 @@ class TriggerWatcher:
         checklist = await self._masked(text)
         if trigger.checklist and not _NO_ITEM.sub("", checklist):
             return None
-        executor = self._gateway.services[GoalExecutor]
+        executor = self._gateway.extensions[GoalExecutor]
         place = await executor.inspect_repository(None) if trigger.goal else folder or self._project
         event = event._replace(data=await self._masked(event.data))
         if blocked_reason := firing.blocked_reason(self._room, name, trigger, event.seat):
@@ -148,9 +146,7 @@ class TriggerWatcher:
         """Tell the human now which triggers cannot work, and not only when those are due."""
         await self._wait_for_seats()
         for view in filter(lambda view: view.fault, await self.describe()):
-            firing.skip(
-                self._room, view.name, TriggerEvent("", ""), f"it cannot work: {view.fault}"
-            )
+            firing.skip(self._room, view.name, _NO_EVENT, f"it cannot work: {view.fault}")
         self._publish()
 
     @property
@@ -222,7 +218,7 @@ class TriggerWatcher:
                 )
             except (CspError, OSError) as error:  # it may pass, and the mark has not moved
                 seen, event = "", None
-                firing.skip(self._room, name, TriggerEvent("", ""), str(error))
+                firing.skip(self._room, name, _NO_EVENT, str(error))
                 self._publish()
             if event and not firing.blocked_reason(self._room, name, trigger):
                 await self._wait_for_seats()

@@ -56,9 +56,7 @@ async def _sign_in(gateway: Gateway, request: web.Request) -> web.Response:
             "CSP sets no cookie, since every server on this host would be sent it. "
             "Leave `cookie` out, and send the token in the Authorization header."
         )
-    browser = (
-        _browser_key(gateway, request, body.public_key) if body.public_key is not None else None
-    )
+    browser = None if body.public_key is None else _browser_key(gateway, request, body.public_key)
     if (wanted := gateway.links.redeem(body.code)) is None:
         cause = "That link was used already, or has expired. Ask for a new one."
         raise Refused(cause, Code.UNAUTHENTICATED)

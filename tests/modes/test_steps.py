@@ -131,6 +131,6 @@ def test_a_steps_own_timeout_passes_a_seat_over_and_a_command_can_be_passed_over
         "m", source="steps: [{ask: agents, prompt: go, timeout: 5, optional: true}, run: ls]"
     )
     room.wait(6)
-    assert room.do(run_control.pass_turn, room.seat("human"), NextTurn()) == ["the command"]
+    assert room.do(run_control.pass_turn, room.seat("human"), NextTurn()).seats == ["the command"]
     assert [turn.reason for turn in room.run.passed_over] == ["no answer in 5s"]
     assert room.run.status == "failed"

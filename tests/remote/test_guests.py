@@ -7,6 +7,7 @@ from csp.gateway.room.seats import roster
 from csp.protocol.access import CreateToken
 from csp.protocol.errors import Refused
 from csp.protocol.seats import Configure, TakeSeat
+from csp.protocol.sidecar import Exit
 from tests.support.room import PureRoom
 
 
@@ -50,7 +51,7 @@ def test_only_an_invited_seat_says_what_runs_in_it_and_only_while_empty(room):
     with pytest.raises(Refused, match="already has the seat"):
         room.do(roster.take, bob, wanted)
 
-    room.do(roster.record_exit, bob, 0)
+    room.do(roster.record_exit, bob, Exit(status=0))
     room.send("later", to=["bob"])
     room.restart()
     room.do(roster.take, room.do(roster.add_invited, "bob"), wanted)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from csp.gateway.services.search_process import SearchProcess
 from csp.protocol.search import SearchQuery, SearchRequest
 from csp.search import store
 from csp.search.code import Code
@@ -43,7 +42,7 @@ async def test_a_seat_in_a_worktree_searches_its_own_files(worktree):
         for caller in ("human", "ann"):
             found = await gateway.call("search.query", caller, query="zebra", kinds=["code"])
             paths[caller] = [hit["path"] for hit in found["hits"]]
-        await gateway.parts.services[SearchProcess].close()
+        await gateway.parts.search.close()
     assert paths == {"human": ["old.txt"], "ann": ["new.txt"]}
 
 

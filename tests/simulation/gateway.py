@@ -77,13 +77,13 @@ class Gateway:
             case StateReport():
                 return self.do(roster.report, seat, params)
             case Claim():
-                return self.do(deliveries.claim, seat, params.roster)
+                return self.do(deliveries.claim, seat, params).prompt
             case DeliveryProgress():
                 return self.do(deliveries.progress, seat, params)
             case EndTurn():
                 return self.do(replies.end_turn, seat, params)
             case Exit():
-                return self.do(roster.record_exit, seat, params.status)
+                return self.do(roster.record_exit, seat, params)
         raise NotImplementedError(params)
 
     def _take_over(self, seat, params):

@@ -15,7 +15,7 @@ from csp.protocol.messages import Send
 from csp.protocol.records import RECORD
 from csp.protocol.runs import StartRun
 from csp.protocol.seats import AddSeat
-from csp.protocol.sidecar import Attach, DeliveryProgress, EndTurn, StateReport
+from csp.protocol.sidecar import Attach, Claim, DeliveryProgress, EndTurn, StateReport
 from csp.security.masks import Mask
 
 
@@ -101,7 +101,8 @@ class PureRoom:
     def claim(self, name):
         """The seat counts as briefed on whoever was present at its first claim."""
         present = ["human", *(seat.id for seat in self.state.agents())]
-        prompt = self.do(deliveries.claim, self.seat(name), self._rosters.get(name, present))
+        claim = Claim(roster=self._rosters.get(name, present))
+        prompt = self.do(deliveries.claim, self.seat(name), claim).prompt
         if prompt:
             self._rosters[name], self._turns[name] = prompt.roster, prompt.messages
         return prompt

@@ -17,6 +17,7 @@ from csp.gateway.room.seats import roster
 from csp.protocol.errors import CspError
 from csp.protocol.records import RECORD
 from csp.protocol.seats import Configure
+from csp.protocol.sidecar import Claim, Exit
 from tests.support.room import PureRoom
 
 _EDIT = struct.Struct("4B")  # what to do, to which line, and two operands
@@ -34,7 +35,7 @@ def whole_journal():
     room.send("more")
     room.claim("ann")
     room.progress("ann", "submitted")
-    room.do(roster.record_exit, room.seat("ann"), 137)
+    room.do(roster.record_exit, room.seat("ann"), Exit(status=137))
     room.do(roster.remove, room.seat("bob"))
     room.do(roster.configure, Configure(shared=True))
     return [record.model_dump_json().encode() for record in room.records]
@@ -77,7 +78,7 @@ def _open(records):
     for seat in room.state.programs():
         roster.view(room.room, seat)
         if seat.exit_status is None:
-            room.do(deliveries.claim, seat, None)
+            room.do(deliveries.claim, seat, Claim(roster=None))
 
 
 def _edit(lines, action, index, a, b):

@@ -35,20 +35,16 @@ class PendingAsk:
 
     @property
     def is_over(self) -> bool:
-        return (
-            _is_settled(self.room, self.question)
-            or self.is_abandoned()
-            or bool(self._blocked_reason)
-        )
+        is_settled = _is_settled(self.room, self.question)
+        return is_settled or self.is_abandoned() or bool(self._blocked_reason)
 
     def conclude(self) -> Answer:
         question = self.question
         name = self.question.to[0]
         state, reason, _ = self.room.state.transcript[question.seq].statuses[name]
         if not _is_settled(self.room, question):
-            note = (
-                f"{name} has not answered yet: {self._blocked_reason or reason or 'it is at work'}."
-            )
+            why = self._blocked_reason or reason or "it is at work"
+            note = f"{name} has not answered yet: {why}."
         elif not (said := self._said_to_the_asker()):
             note = f"{name} gave no answer ({reason or state}), and none will come."
             return Answer(seq=question.seq, answer=None, note=note)
@@ -71,12 +67,9 @@ class PendingAsk:
             return ""
         if seq in room.state.guarded:
             return "the loop guard holds the question until the human speaks"
-        is_away = asked.paused or asked.exit_status is not None
-        return (
-            f"it is {deliveries.seat_state(room, asked)[0]}"
-            if is_away
-            else budgets.blocked_reason(room)
-        )
+        if asked.paused or asked.exit_status is not None:
+            return f"it is {deliveries.seat_state(room, asked)[0]}"
+        return budgets.blocked_reason(room)
 
     def _said_to_the_asker(self) -> list[int]:
         """Return the reply, with what was sent by tool before it: that may be the real answer."""
@@ -119,9 +112,8 @@ def _chain(room: Room, start: str, end: str) -> list[str]:
     """Return the seats through which `start` waits for `end`, if it does. There are no cycles."""
     if start == end:
         return [end]
-    asked = (
-        q.to[0] for q in room.features[_Questions] if q.sender == start and not _is_settled(room, q)
-    )
+    own = (question for question in room.features[_Questions] if question.sender == start)
+    asked = (question.to[0] for question in own if not _is_settled(room, question))
     rest = next(filter(None, (_chain(room, name, end) for name in asked)), [])
     return [start, *rest] if rest else []
 

@@ -5,11 +5,12 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.seats import orders
 from csp.gateway.room.usage import budgets
 from csp.gateway.state.room_state import Seat
+from csp.protocol.context import ContextPart
 from csp.protocol.deliveries import TRANSITIONS, DeliveryCause, DeliveryState
 from csp.protocol.errors import Refused
 from csp.protocol.records import Claimed, Delivery, Message
 from csp.protocol.seats import SeatState
-from csp.protocol.sidecar import DeliveryProgress, EndTurn, Mail, Prompt
+from csp.protocol.sidecar import Claim, ClaimResult, DeliveryProgress, EndTurn, Mail, Prompt
 from csp.protocol.text import how_it_ended, one_line
 
 _MAX_BATCH_CHARS = 100_000  # a single longer message still goes, alone
@@ -31,21 +32,19 @@ def move(
     reply: int | None = None,
 ) -> None:
     """Change the state of these deliveries. No other code writes a `Delivery` record."""
+    check_move(room, seat, messages, cause)
+    if messages:
+        state = TRANSITIONS[cause].target
+        moved = Delivery(
+            seat=seat.id, messages=messages, state=state, cause=cause, reason=reason, reply=reply
+        )
+        room.emit(moved)
+
+
+def check_move(room: Room, seat: Seat, messages: list[int], cause: DeliveryCause) -> None:
     for seq in messages:
         if not can_move(room, seat, seq, cause):
             raise ValueError(f"#{seq} is {room.state.phase(seq, seat)}, so {cause} cannot occur")
-    if messages:
-        state = TRANSITIONS[cause].target
-        room.emit(
-            Delivery(
-                seat=seat.id,
-                messages=messages,
-                state=state,
-                cause=cause,
-                reason=reason,
-                reply=reply,
-            )
-        )
 
 
 def can_move(room: Room, seat: Seat, seq: int, cause: DeliveryCause) -> bool:
@@ -91,32 +90,25 @@ def mail(room: Room, seat: Seat) -> Mail:
     )
 
 
-def claim(
-    room: Room,
-    seat: Seat,
-    known_roster: list[str] | None,
-    rereads: bool = False,
-    outdated: bool = False,
-) -> Prompt | None:
+def claim(room: Room, seat: Seat, wanted: Claim) -> ClaimResult:
     """Hand the sidecar its next prompt. It claims again only if it lost the last one."""
     room.presence[seat.id].partial = ""  # that of a sealed turn must not show in an open one
     is_back = seat.claimant == room.presence[seat.id].sidecar
     move(room, seat, seat.claimed + (seat.unconfirmed_claim if is_back else []), "returned")
     if not _has_mail(room, seat):
-        return None
-    briefing = briefings.renew(room, seat) if rereads else None
-    if known_roster is None:
+        return ClaimResult(prompt=None)
+    briefing = briefings.renew(room, seat) if wanted.rereads else None
+    if wanted.roster is None:
         briefings.forget_prompts(room, seat)
-    claimed = room.emit(next_claim(room, seat, known_roster, outdated))
-    blocks = prompt_text.blocks(room.state, seat, claimed.preamble, claimed.messages)
-    text = "\n".join(block for _, block in blocks)
-    return Prompt(
+    claimed = room.emit(next_claim(room, seat, wanted.roster, wanted.outdated))
+    prompt = Prompt(
         messages=claimed.messages,
-        text=text,
+        text=_as_text(room, seat, claimed.preamble, claimed.messages),
         roster=prompt_text.roster(room.state),
         briefing=briefing,
-        amendments=_amendments(room, seat),
+        amendments=_as_text(room, seat, briefings.amendments(room, seat), []),
     )
+    return ClaimResult(prompt=prompt)
 
 
 def next_claim(
@@ -142,6 +134,12 @@ def progress(room: Room, seat: Seat, report: DeliveryProgress) -> None:
         in_flight = {*seat.claimed, *seat.submitted, *seat.unconfirmed_claim}
         messages = [seq for seq in messages if seq in in_flight]
     move(room, seat, messages, cause, one_line(report.reason))
+
+
+def keep_working(room: Room, seat: Seat, messages: list[int], note: str, usual: str = "") -> None:
+    """Record that the answer comes later. A sealed seat's own note is not shown."""
+    shown = "" if seat.id in room.state.runs.sealed else one_line(note)
+    move(room, seat, messages, "working", f"working: {shown or usual or 'no details'}")
 
 
 def force(room: Room, seat: Seat) -> None:
@@ -186,9 +184,8 @@ def cancel_all(room: Room, seat: Seat, reason: str) -> None:
     move(room, seat, sorted(seat.waiting | seat.submitted), "withdrawn", reason)
 
 
-def _amendments(room: Room, seat: Seat) -> str:
-    blocks = prompt_text.blocks(room.state, seat, briefings.amendments(room, seat), [])
-    return "\n".join(block for _, block in blocks)
+def _as_text(room: Room, seat: Seat, parts: list[ContextPart], batch: list[int]) -> str:
+    return "\n".join(block for _, block in prompt_text.blocks(room.state, seat, parts, batch))
 
 
 def _has_mail(room: Room, seat: Seat) -> bool:
@@ -196,11 +193,9 @@ def _has_mail(room: Room, seat: Seat) -> bool:
 
 
 def _deliverable(room: Room, seat: Seat, among: set[int]) -> set[int]:
-    return (
-        set()
-        if not among or seat.paused or blocked_reason(room, seat)
-        else among - room.state.guarded
-    )
+    if not among or seat.paused or blocked_reason(room, seat):
+        return set()
+    return among - room.state.guarded
 
 
 def _next_batch(room: Room, seat: Seat, seqs: set[int]) -> list[int]:

@@ -1,15 +1,25 @@
 """What follows from a CLI's reply: what is posted, what it settles, and whom it wakes."""
 
-from csp.gateway.room.messages import dedupe, deliveries, routing
+from itertools import islice
+
+from csp.gateway.room.messages import deliveries, routing
 from csp.gateway.room.prompts import prompt_text
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import agent_commands, turns
 from csp.gateway.state.room_state import Seat
-from csp.parsing.at_commands import HistoryQuery, ReplyCommands, SkillQuery, parse_reply
+from csp.parsing.at_commands import (
+    HistoryQuery,
+    ReplyCommands,
+    SkillQuery,
+    parse_reply,
+    split_addresses,
+)
 from csp.protocol.names import EVERYONE, HUMAN, SYSTEM, did_you_mean
 from csp.protocol.records import Message, Notice
 from csp.protocol.sidecar import EndTurn
 from csp.protocol.text import one_line
+
+_LOOK_BACK = 200  # messages
 
 _MAX_NOTICES = 3
 
@@ -18,15 +28,11 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
     """Post a reply, settle what it answers, and carry out its commands. A repeat does nothing."""
     if routing.has_posted(room, SYSTEM, turn.key):
         return
-    own = [
-        room.state.message(seq)
-        for seq in turn.messages
-        if deliveries.can_move(room, seat, seq, "reply")
-    ]
+    open_seqs = (seq for seq in turn.messages if deliveries.can_move(room, seat, seq, "reply"))
+    own = [room.state.message(seq) for seq in open_seqs]
     is_private_turn = _is_private_turn(seat, turn, own)
-    answered = sorted(
-        [*own, *([] if is_private_turn else _left_open(room, seat, turn))], key=lambda m: m.seq
-    )
+    earlier = [] if is_private_turn else _left_open(room, seat, turn)
+    answered = sorted([*own, *earlier], key=lambda message: message.seq)
     prompt = next((message for message in reversed(answered) if message.turn), None)
     private = is_private_turn and not seat.shared
     reply = _read(room, seat, turn.reply, private)
@@ -48,8 +54,12 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
             routing.post(room, turns.as_answer(room, prompt, message, turn.last_lines))
         else:
             _post_unless_duplicate(room, seat, turn, message)
-    if answered and (is_interim or not is_posted):
-        _settle_without_a_message(room, seat, reply, turn, answered, is_interim)
+    seqs = [message.seq for message in answered]
+    if is_interim:
+        deliveries.keep_working(room, seat, seqs, reply.working or "", _why_interim(turn, reply))
+    elif not is_posted:
+        reason = "in its own pane" if reply.says_something else "nothing to add"
+        deliveries.move(room, seat, seqs, "reply", reason)
     if prompt and is_interim:
         turns.extend(room, prompt)
     # A mode's turn steers nothing, and a notice about a sealed reply could give it away.
@@ -71,14 +81,12 @@ def _record_typed_input(room: Room, seat: Seat, turn: EndTurn, reply: ReplyComma
 
 
 def _post_unless_duplicate(room: Room, seat: Seat, turn: EndTurn, message: Message) -> None:
-    sent = dedupe.sent_in_this_turn(room, seat, turn.messages)
-    duplicate = dedupe.find_duplicate(message.content, sent)
+    """Post only what is new. A model that has sent a message by tool often says it again."""
+    sent = _sent_in_this_turn(room, seat, turn.messages)
+    words = _words(split_addresses(message.content.strip())[1]) if sent else ""
+    duplicate = next((earlier for earlier in sent if _words(earlier.content) == words), None)
     # An asker, who is woken without being asked, waits for all of the reply.
-    told = (
-        duplicate.wakes
-        if duplicate
-        else dedupe.already_told(message.content, sent) & {*message.asks}
-    )
+    told = duplicate.wakes if duplicate else _already_told(message.content, sent) & {*message.asks}
     wakes = [name for name in message.wakes if name not in told]
     if duplicate is None or wakes:
         asks = [name for name in message.asks if name in wakes]
@@ -151,23 +159,10 @@ def _route(
     )
 
 
-def _settle_without_a_message(
-    room: Room,
-    seat: Seat,
-    reply: ReplyCommands,
-    turn: EndTurn,
-    answered: list[Message],
-    is_interim: bool,
-) -> None:
-    messages = [message.seq for message in answered]
-    if not is_interim:
-        reason = "in its own pane" if reply.says_something else "nothing to add"
-        deliveries.move(room, seat, messages, "reply", reason)
-        return
-    note = "" if seat.id in room.state.runs.sealed else one_line(reply.working or "")
-    reading = "reading the log" if isinstance(reply.query, HistoryQuery) else "reading a skill"
-    usual = reading if reply.query else "a subagent runs" if turn.interim else "no details"
-    deliveries.move(room, seat, messages, "working", f"working: {note or usual}")
+def _why_interim(turn: EndTurn, reply: ReplyCommands) -> str:
+    if reply.query:
+        return "reading the log" if isinstance(reply.query, HistoryQuery) else "reading a skill"
+    return "a subagent runs" if turn.interim else ""
 
 
 def _answer_query(
@@ -201,7 +196,35 @@ def post_note(room: Room, seat: Seat, note: EndTurn) -> None:
     """Post what a CLI tells its user in the middle of a turn. It wakes nobody."""
     is_private = note.private and not seat.shared
     if note.reply.strip() and not (is_private or routing.has_posted(room, seat.id, note.key)):
-        message = Message(
-            sender=seat.id, to=[HUMAN], content=note.reply, source="api", key=note.key
-        )
-        routing.post(room, message)
+        routing.post(room, Message(sender=seat.id, to=[HUMAN], content=note.reply, key=note.key))
+
+
+def _sent_in_this_turn(room: Room, seat: Seat, begun_by: list[int]) -> list[Message]:
+    sent = []
+    since_its_start = room.state.transcript.conversation(max(begun_by, default=0))
+    for seq, metadata in islice(since_its_start, _LOOK_BACK):
+        if metadata.sender == seat.id and metadata.source != "api":  # its last reply
+            break
+        if metadata.sender == seat.id:
+            sent.append(room.state.message(seq))
+    return sent
+
+
+def _already_told(reply: str, sent: list[Message]) -> set[str]:
+    """Return those for whom the reply has nothing but `@name` and the words that they were sent."""
+    said: dict[str, list[str]] = {}
+    for line in reply.split("\n") if sent else []:
+        names, text = split_addresses(line)
+        for name in names:
+            said.setdefault(name, []).append(_words(text))
+    mentions = reply.casefold()
+    return {
+        name
+        for message in sent
+        for name in message.wakes
+        if said.get(name) == [_words(message.content)] and mentions.count(f"@{name}") <= 1
+    }
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split()).casefold()

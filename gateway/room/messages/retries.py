@@ -3,8 +3,8 @@
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
-from csp.gateway.state.transcript import DeliveryStatus, MessageMetadata, TranscriptEntry
-from csp.protocol.deliveries import GONE_WRONG
+from csp.gateway.state.transcript import MessageMetadata, TranscriptEntry
+from csp.protocol.deliveries import GONE_WRONG, TRANSITIONS
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Retried
 
@@ -15,7 +15,7 @@ def retry(room: Room, seq: int | None) -> Retried:
         raise Refused(f"There is no message #{seq}. `csp log` shows the numbers.")
     candidates = (seq for seq, metadata in entries.conversation() if _may_be_stuck(metadata))
     for entry in map(entries.__getitem__, candidates if seq is None else [seq]):
-        if seats := _retriable(room, entry):
+        if seats := [seat for seat in room.state.programs() if _is_retriable(room, seat, entry)]:
             for seat in seats:
                 deliveries.move(room, seat, [entry.message.seq], "retry")
             return Retried(seq=entry.message.seq, seats=[seat.id for seat in seats])
@@ -24,24 +24,16 @@ def retry(room: Room, seq: int | None) -> Retried:
 
 
 def _may_be_stuck(metadata: MessageMetadata) -> bool:
-    return any(
-        status.state in GONE_WRONG or status.state == "submitted" for _, status in metadata.statuses
-    )
+    return any(status.state in TRANSITIONS["retry"].sources for _, status in metadata.statuses)
 
 
-def _retriable(room: Room, entry: TranscriptEntry) -> list[Seat]:
-    def is_stuck(seat: Seat, status: DeliveryStatus) -> bool:
-        only_promised = status.cause == "working"
-        return status.state in GONE_WRONG or (
-            only_promised and deliveries.seat_state(room, seat)[0] == "idle"
-        )
-
-    return [
-        seat
-        for seat in room.state.programs()
-        if seat.id in entry.statuses and is_stuck(seat, entry.statuses[seat.id])
-        if deliveries.can_move(room, seat, entry.message.seq, "retry")
-        if not entry.message.turn  # no turn is taken twice
-        # A shell would run what was written for the seat's earlier program.
-        if seat.kind != "shell" or entry.message.seq > seat.shell_since
-    ]
+def _is_retriable(room: Room, seat: Seat, entry: TranscriptEntry) -> bool:
+    message = entry.message
+    if message.turn or not deliveries.can_move(room, seat, message.seq, "retry"):
+        return False  # no turn is taken twice
+    if seat.kind == "shell" and message.seq <= seat.shell_since:
+        return False  # it would run what was written for the seat's earlier program
+    status = entry.statuses[seat.id]
+    if status.cause == "working":  # it has only promised an answer
+        return deliveries.seat_state(room, seat)[0] == "idle"
+    return status.state in GONE_WRONG

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from csp.gateway.room.messages import auto_routing, rate_limits, seals
+from csp.gateway.room.messages import auto_routing, deliveries, rate_limits, seals
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import turns
 from csp.gateway.state.room_state import Seat
@@ -81,6 +81,10 @@ def resume(room: Room) -> int:
 
 def post(room: Room, message: Message) -> Message:
     """Emit a message: withheld if it is sealed, and held by the loop guard if one hop too many."""
+    if message.answers and not message.reveals:  # a sealed one has settled them already
+        sender = room.state.seats[message.sender]
+        delivered = [seq for seq in message.answers if room.state.phase(seq, sender)]
+        deliveries.check_move(room, sender, delivered, "reply")  # a human's turn has no delivery
     run = room.state.runs.current
     if run and message.sender != HUMAN and run.has_seat(message.sender):  # they speak by turn
         wakes = [name for name in message.wakes if not run.has_seat(name)]

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 
 from csp.gateway.room.prompts import memory_context, prompt_text
 from csp.gateway.room.room import Room
-from csp.gateway.state.room_state import Seat
-from csp.gateway.state.sent_context import VOID_NOTES, SentContext
+from csp.gateway.state.room_state import VOID_NOTES, Seat, SentContext
 from csp.protocol.context import ContextPart
 from csp.protocol.records import Briefed
-from csp.protocol.text import one_line
+from csp.protocol.text import bullets, one_line
 
 _MAX_PATH_CHARS = 1000
 
@@ -112,9 +111,8 @@ def as_text(parts: list[ContextPart]) -> str:
 def _void_notes(room: Room, seat: Seat) -> list[ContextPart]:
     """Return a note for each changed section that a resumed or summarised conversation may have."""
     had = seat.sent.texts or seat.sent_earlier
-    changed = (
-        p for p in _changeable_parts(room, seat) if had.get(p.section, "") not in ("", p.text)
-    )
+    parts = _changeable_parts(room, seat)
+    changed = (part for part in parts if had.get(part.section, "") not in ("", part.text))
     return [ContextPart(section="notes", text=VOID_NOTES[part.section]) for part in changed]
 
 
@@ -155,13 +153,9 @@ def _agents_folders(room: Room, seat: Seat) -> str:
     if all(map(room.files.is_in_main_checkout, set(folders.values()))):
         return ""
     checkout = one_line(room.files.main_checkout(), _MAX_PATH_CHARS)
-    lines = [
-        f"- {name} works in {one_line(folder, _MAX_PATH_CHARS)}" for name, folder in folders.items()
-    ]
-    return "\n".join(
-        [
-            f"The project's main checkout is {checkout}. "
-            "An agent's changes are only in its own folder. Read them there, and edit only yours:",
-            *lines,
-        ]
+    heading = (
+        f"The project's main checkout is {checkout}. "
+        "An agent's changes are only in its own folder. Read them there, and edit only yours:"
     )
+    lines = (f"{name} works in {one_line(path, _MAX_PATH_CHARS)}" for name, path in folders.items())
+    return f"{heading}\n{bullets(lines)}"

@@ -37,17 +37,13 @@ def view(room: Room, wanted: GetContext) -> ContextReport:
 
 def _claim_of(room: Room, seat: Seat, seq: int) -> Claimed:
     """Return the claim with which the message went in, or else the last that was made."""
-    state = room.state
     found = None
-    if state.delivery_status(seq, seat):
-        for record in map(room.record, range(seq + 1, state.seq + 1)):
-            if not isinstance(record, Claimed | Delivery):
-                continue
-            if record.seat != seat.id or seq not in record.messages:
-                continue
-            if isinstance(record, Claimed):
+    later = range(seq + 1, room.state.seq + 1) if room.state.delivery_status(seq, seat) else ()
+    for record in map(room.record, later):
+        match record:
+            case Claimed(seat=seat.id) if seq in record.messages:
                 found = record
-            elif record.state in ("submitted", "answered"):
+            case Delivery(seat=seat.id, state="submitted" | "answered") if seq in record.messages:
                 break
     if found is None:
         raise Refused(f"No prompt has given #{seq} to {seat.id}.")

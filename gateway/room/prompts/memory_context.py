@@ -3,7 +3,7 @@
 import itertools
 
 from csp.gateway.room.room import Room
-from csp.gateway.state.sent_context import SentContext
+from csp.gateway.state.room_state import SentContext
 from csp.memory import recall
 from csp.protocol.context import ContextPart
 from csp.protocol.memory import Fact

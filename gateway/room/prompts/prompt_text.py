@@ -116,14 +116,12 @@ def _context(
     state = room.state
     chars = room.settings.context_chars
     listed = state.transcript.conversation(max(seat.seen, state.cleared), before)
-    unseen = [
-        (seq, metadata)
+    missed = sorted(
+        seq
         for seq, metadata in listed
         if metadata.source != "import" and not _has(seat, metadata)
-    ]
-    missed = [
-        seq for seq, metadata in unseen[::-1] if not _is_out_of_place(room, seq, metadata, prompt)
-    ]
+        if not _is_out_of_place(room, seq, metadata, prompt)
+    )
     if not missed:
         return []
     run = state.runs.open.get(prompt.turn.run) if prompt and prompt.turn else state.runs.current

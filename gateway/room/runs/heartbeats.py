@@ -15,7 +15,7 @@ from csp.gateway.state.run_state import Run
 from csp.protocol.names import SYSTEM
 from csp.protocol.records import Message, Notice
 from csp.protocol.runs import SeatAnswer
-from csp.protocol.sidecar import Heartbeat
+from csp.protocol.sidecar import Heartbeat, HeartbeatAck
 from csp.protocol.text import one_line
 
 _MAX_MISSES = 2
@@ -50,9 +50,9 @@ def _send(room: Room, run: Run, state: HeartbeatState, seat: Seat) -> None:
     state.sent = _snapshot(room, run, number=state.sent.number + 1 if state.sent else 1)
 
 
-def acknowledge(room: Room, seat: Seat, number: int) -> None:
+def acknowledge(room: Room, seat: Seat, ack: HeartbeatAck) -> None:
     if room.live and seat.role == "orchestrator":
-        room.live.heartbeats.answered = number
+        room.live.heartbeats.answered = ack.number
 
 
 def stalled_turn(message: Message) -> int | None:
@@ -64,9 +64,8 @@ def stalled_turn(message: Message) -> int | None:
 def withdraw_stale_alerts(room: Room) -> None:
     run = room.state.runs.current
     is_listening = run and room.live and not room.live.heartbeats.is_lost
-    wanted = (
-        [None, *(prompt.seq for prompt in run.open_turns())] if run and is_listening else [None]
-    )
+    stalled = run.open_turns() if run and is_listening else []
+    wanted = [None, *(prompt.seq for prompt in stalled)]
     for seat, prompts in room.state.unclaimed_internal_messages():
         if stale := [prompt.seq for prompt in prompts if stalled_turn(prompt) not in wanted]:
             deliveries.move(room, seat, stale, "withdrawn", "the stall is over")
@@ -93,9 +92,7 @@ def _snapshot(room: Room, run: Run, number: int) -> Heartbeat:
         number=number,
         mode=run_views.mode(room),
         elapsed=round(room.clock() - run.started.moment.timestamp()),
-        recent=[
-            SeatAnswer(seat=message.sender, content=one_line(message.content)) for message in recent
-        ],
+        recent=[SeatAnswer(seat=said.sender, content=one_line(said.content)) for said in recent],
     )
 
 

@@ -10,8 +10,7 @@ from csp.modes.answers import decisions
 from csp.modes.engine.actions import AnswerOptions, AskSeat
 from csp.protocol.errors import Refused
 from csp.protocol.records import DecisionMade, Message
-from csp.protocol.runs import TurnRef, Vote
-from csp.protocol.text import one_line
+from csp.protocol.runs import TurnRef, Vote, Working
 
 
 def turn_end_test(room: Room, seat: Seat) -> Callable[[], bool]:
@@ -28,13 +27,11 @@ def turn_end_test(room: Room, seat: Seat) -> Callable[[], bool]:
     return lambda: began_in_one and not is_in_a_turn()
 
 
-def note_work(room: Room, seat: Seat, note: str) -> None:
+def note_work(room: Room, seat: Seat, working: Working) -> None:
     if prompt := turns.held_by(room, seat.id):
         turns.extend(room, prompt)
-    if asked := [seq for seq in sorted(seat.submitted) if not room.state.message(seq).turn]:
-        shown = "" if seat.id in room.state.runs.sealed else one_line(note)
-        reason = f"working: {shown or 'no details'}"
-        deliveries.move(room, seat, asked, "working", reason)
+    asked = [seq for seq in sorted(seat.submitted) if not room.state.message(seq).turn]
+    deliveries.keep_working(room, seat, asked, working.note)
 
 
 def vote(room: Room, seat: Seat, wanted: Vote) -> None:
@@ -67,6 +64,5 @@ def _mark_ballot(
         raise Refused(f"Choose one of: {', '.join(letters)}, or abstain.")
     content = f"{wanted.reason}\n\nVOTE: {choice}".strip()
     routing.check_content(content)
-    routing.post(
-        room, turns.as_answer(room, prompt, Message(sender=seat.id, to=[], content=content))
-    )
+    ballot = Message(sender=seat.id, to=[], content=content)
+    routing.post(room, turns.as_answer(room, prompt, ballot))

@@ -14,8 +14,10 @@ from csp.modes.format.loader import LoadedMode
 from csp.modes.format.scope import AGENTS, every_step
 from csp.protocol.errors import Code, Refused
 from csp.protocol.records import ActionEnded, Notice, RunStarted
-from csp.protocol.runs import FREEFORM, EndRun, NextTurn, RunSetup, StartRun
+from csp.protocol.runs import FREEFORM, EndRun, NextTurn, RunId, RunSetup, StartRun
+from csp.protocol.seats import Seats
 from csp.protocol.text import MAX_MESSAGE_BYTES, plain
+from csp.protocol.usage import RunBudget
 
 
 def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
@@ -62,6 +64,22 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
     return run
 
 
+def start_in_background(
+    room: Room, by: str, wanted: StartRun, setup: RunSetup, budget: RunBudget
+) -> int:
+    """Start a run that leaves the chat free, and return its id."""
+    record = RunStarted(
+        by=by,
+        key=wanted.key,
+        setup=setup,
+        patience=room.settings.timeouts.for_turns,
+        folder=wanted.folder,
+        is_in_the_background=True,
+        budget=budget,
+    )
+    return room.emit(record).seq
+
+
 def _report_left_out(room: Room, present: roles.AvailableSeats) -> None:
     """Say which agents would have taken part, were they not paused or offline."""
     for name, reason in present.unavailable.items():
@@ -97,7 +115,7 @@ def check_is_unrestricted(name: str, loaded: dict[str, LoadedMode]) -> None:
                 raise Refused(f"{name} is {step.restriction}.")
 
 
-def pass_turn(room: Room, caller: Seat, wanted: NextTurn) -> list[str]:
+def pass_turn(room: Room, caller: Seat, wanted: NextTurn) -> Seats:
     """Pass over the open turns or commands, and return who or what that was."""
     run = _current(room)
     reason = f"passed over by {caller.id}"
@@ -115,21 +133,21 @@ def pass_turn(room: Room, caller: Seat, wanted: NextTurn) -> list[str]:
         turns.pass_over(room, prompt, reason)
     for task in commands:
         room.emit(ActionEnded(run=run.id, task=task, reason=reason, output=reason))
-    return [prompt.to[0] for prompt in prompts] or ["the command"]
+    return Seats(seats=[prompt.to[0] for prompt in prompts] or ["the command"])
 
 
-def end(room: Room, caller: Seat, wanted: EndRun) -> int:
+def end(room: Room, caller: Seat, wanted: EndRun) -> RunId:
     if wanted.run in room.state.runs.record_seqs and room.state.runs.get(wanted.run).ended:
-        return wanted.run
+        return RunId(run=wanted.run)
     run = room.state.runs.open.get(wanted.run or 0) or _current(room)
     policy = room.policy(run.id)
     if policy.is_supervised or not (policy.is_foreground or caller.role == "owner"):
-        raise Refused(f"Run #{run.id} is in the background. `csp goal cancel` ends a goal.")
+        raise Refused(f"Run #{run.id} is in the background. {policy.how_to_end}".strip())
     if wanted.run not in (None, run.id):
         raise Refused(f"There is no run #{wanted.run}.")
     reason = wanted.reason or f"ended by {caller.id}"
     run_ending.end(room, run, "cancelled", reason)
-    return run.id
+    return RunId(run=run.id)
 
 
 def _current(room: Room) -> Run:

@@ -33,14 +33,9 @@ def finish(room: Room, run: Run, execution: Execution, ending: actions.EndOfRun)
     result = "\n\n".join(filter(None, [ending.result, cuts]))
     result = within_bytes(result, MAX_MESSAGE_BYTES)
     key = f"result-{run.id}"
-    is_said = any(
-        task.prompt and (task.text or "").strip() == result for task in run.tasks.values()
-    )
-    if (
-        result
-        and not (is_said or policy.is_supervised)
-        and not routing.has_posted(room, SYSTEM, key)
-    ):
+    answers = ((task.text or "").strip() for task in run.tasks.values() if task.prompt)
+    is_new = result not in answers and not routing.has_posted(room, SYSTEM, key)
+    if result and is_new and not policy.is_supervised:
         room.emit(Message(sender=SYSTEM, to=[HUMAN], content=result, key=key))
     if policy.is_foreground:
         _report_unheard(room, run)
@@ -49,16 +44,10 @@ def finish(room: Room, run: Run, execution: Execution, ending: actions.EndOfRun)
     if ending.status == "failed" and (causes := _last_causes(run)):
         reason += f" ({causes})"
     votes = progress.tally.votes if progress.tally else {}
-    winner = progress.winner
-    end(
-        room,
-        run,
-        ending.status,
-        reason,
-        result=result,
-        winner=SeatAnswer(seat=author_of(winner), content=winner.text) if winner else None,
-        tally={seat: number for seat, number in votes.items() if number},
-    )
+    tally = {seat: number for seat, number in votes.items() if number}
+    best = progress.winner
+    winner = SeatAnswer(seat=author_of(best), content=best.text) if best else None
+    end(room, run, ending.status, reason, result=result, winner=winner, tally=tally)
 
 
 def _note_on_cuts(run: Run) -> str:

@@ -12,7 +12,6 @@ from csp.protocol.errors import Refused
 from csp.protocol.names import HUMAN, SYSTEM, first_free, seat_id
 from csp.protocol.records import (
     Cleared,
-    Notice,
     SeatConfigured,
     SeatExited,
     SeatJoined,
@@ -20,7 +19,7 @@ from csp.protocol.records import (
     TurnEnded,
 )
 from csp.protocol.seats import AddSeat, Configure, SeatState, SeatView, TakeSeat
-from csp.protocol.sidecar import Attach, EndTurn, StateReport
+from csp.protocol.sidecar import Attach, EndTurn, Exit, StateReport
 from csp.protocol.text import how_it_ended, one_line
 
 _CLEARED = "the room was started anew"
@@ -135,9 +134,8 @@ def attach(room: Room, seat: Seat, sidecar: Attach) -> None:
     if seat.claimant == sidecar.sidecar:
         deliveries.restore_submitted(room, seat)
     elif not (sidecar.has_replies or routing.has_posted(room, SYSTEM, key)):
-        deliveries.mark_unconfirmed(
-            room, seat, "lost", "its sidecar was replaced before it answered"
-        )
+        reason = "its sidecar was replaced before it answered"
+        deliveries.mark_unconfirmed(room, seat, "lost", reason)
         if sidecar.recovers:
             deliveries.recover(room, seat, key)
     presence.sidecar = sidecar.sidecar
@@ -165,13 +163,6 @@ def report(room: Room, seat: Seat, seen: StateReport) -> None:
     terminals.reclaim(room, seat, seen.reclaimed)
 
 
-def note_lost_conversation(room: Room, seat: Seat, session: str) -> None:
-    text = (
-        f"{seat.id} begins a new conversation, as its CLI no longer has the last one ({session})."
-    )
-    room.emit(Notice(text=one_line(text)))
-
-
 def record_turn_end(room: Room, seat: Seat, turn: EndTurn) -> None:
     """Record that an agent's turn is over, if an extension follows such records."""
     if turn.interim or seat.kind != "agent" or TurnEnded not in room.optional_records:
@@ -183,13 +174,12 @@ def record_turn_end(room: Room, seat: Seat, turn: EndTurn) -> None:
     edits.has_edited = False
 
 
-def record_exit(room: Room, seat: Seat, status: int) -> None:
+def record_exit(room: Room, seat: Seat, ended: Exit) -> None:
     if seat.exit_status is None:
-        deliveries.mark_unconfirmed(
-            room, seat, "lost", f"it {how_it_ended(status)} before it answered"
-        )
+        reason = f"it {how_it_ended(ended.status)} before it answered"
+        deliveries.mark_unconfirmed(room, seat, "lost", reason)
         approvals.withdraw_all(room, seat)
-        room.emit(SeatExited(seat=seat.id, status=status, quiet=seat.kind == "worker"))
+        room.emit(SeatExited(seat=seat.id, status=ended.status, quiet=seat.kind == "worker"))
 
 
 def detach(room: Room, seat: Seat) -> None:

@@ -55,8 +55,5 @@ def check(room: Room, caller: Seat, wanted: Peek) -> Seat:
 
 def order(room: Room, caller: Seat, seat: Seat, wanted: Peek) -> PendingOrder:
     grant = None if caller.role == "owner" else seat.grants[caller.id].seq
-    if isinstance(wanted, PressKeys):
-        return orders.give(
-            room, seat, kind="press", text=wanted.text, keys=wanted.keys, grant=grant
-        )
-    return orders.give(room, seat, kind="peek", grant=grant)
+    kind = "press" if isinstance(wanted, PressKeys) else "peek"
+    return orders.give(room, seat, kind=kind, grant=grant, **wanted.model_dump(exclude={"seat"}))

@@ -34,10 +34,10 @@ def status(room: Room) -> BudgetStatus:
 
 def blocked_reason(room: Room, scopes: Collection[Scope] = ("room", "run")) -> str:
     """Say why nobody may be woken, if that is so."""
-    spent = next((s for s in _use_of_limits(room) if s.fraction >= 1 and s.scope in scopes), None)
-    return (
-        f"the {spent.scope}'s budget is spent; {spent.command_to_raise} raises it" if spent else ""
-    )
+    for limit in _use_of_limits(room):
+        if limit.fraction >= 1 and limit.scope in scopes:
+            return f"the {limit.scope}'s budget is spent; {limit.command_to_raise} raises it"
+    return ""
 
 
 def use_by_run(room: Room, run: Run, budget: RunBudget) -> list[BudgetUse]:
@@ -47,10 +47,8 @@ def use_by_run(room: Room, run: Run, budget: RunBudget) -> list[BudgetUse]:
 
 def limit_reached(room: Room, run: Run, budget: RunBudget, is_new: bool = True) -> BudgetUse | None:
     """Return the limit that blocks a turn, if any. A turn that has begun is counted already."""
-    shares = [
-        *use_by_run(room, run, budget),
-        *(s for s in _use_of_limits(room) if s.scope == "room"),
-    ]
+    of_the_room = _budget(room, "room").shares("room", room.state.usage.spent["room"])
+    shares = [*use_by_run(room, run, budget), *of_the_room]
     return next((s for s in shares if s.fraction >= 1 and (is_new or s.unit != "turns")), None)
 
 
@@ -65,11 +63,10 @@ def record_usage(room: Room, seat: Seat, report: UsageUpdate, cost: float | None
     run = _run_of(room, seat, turn)
     has_a_limit = any(limit.unit == "cost" for limit in before)
     was_bound = (had_a_price and has_a_limit) or _is_bound_by_cost(room, run)
-    room.emit(
-        UsageRecorded(
-            seat=seat.id, key=report.key, model=report.model, spending=spending, turn=turn, run=run
-        )
+    used = UsageRecorded(
+        seat=seat.id, key=report.key, model=report.model, spending=spending, turn=turn, run=run
     )
+    room.emit(used)
     for old, new in zip(before, _use_of_limits(room), strict=True):
         if warning := _warning(old, new):
             room.emit(Notice(text=warning))

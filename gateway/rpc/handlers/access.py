@@ -35,7 +35,7 @@ async def _create_token(call: Call, params: CreateToken) -> Credentials:
     token_id, token = tokens.issue(seat.id, scoped) if scoped else (seat.id, tokens.of(seat.id))
     try:
         reach = ", ".join(scoped or ["all of its role"])
-        call.audit(methods.CREATE_TOKEN, f"{token_id}, {seat.role}: {reach}")
+        call.audit(f"{token_id}, {seat.role}: {reach}")
     except Refused:
         tokens.revoke(tokens.named(token_id) if scoped else None)
         raise
@@ -44,9 +44,7 @@ async def _create_token(call: Call, params: CreateToken) -> Credentials:
 
 @handles(methods.LIST_TOKENS)
 async def _list_tokens(call: Call, _: Nothing) -> Tokens:
-    return Tokens(
-        tokens=[_token_view(call, token_info) for token_info in call.gateway.tokens.all()]
-    )
+    return Tokens(tokens=[_token_view(call, each) for each in call.gateway.tokens.all()])
 
 
 @handles(methods.REVOKE_TOKEN)
@@ -59,7 +57,7 @@ async def _revoke_token(call: Call, params: OneToken) -> Tokens:
         raise Refused(f"Its sidecar needs that token. `csp remove {token_info.seat}` voids it.")
     call.gateway.connections.revoke(token_info)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
-        call.audit(methods.REVOKE_TOKEN, token_info.id)
+        call.audit(token_info.id)
     return Tokens(tokens=[_token_view(call, token_info)])
 
 
@@ -69,7 +67,7 @@ async def _create_link(call: Call, params: CreateLink) -> LoginLink:
         seat = roster.invited_name(call.room, params.name)
     else:
         seat = roster.guest_name(call.room, CreateToken(role=params.role, name=params.name))
-    call.audit(methods.CREATE_LINK, f"{seat}, {params.role}")
+    call.audit(f"{seat}, {params.role}")
     code, login = call.gateway.links.issue(params, seat)
     endpoint = call.gateway.endpoint
     expires = call.room.timestamp(login.expires)
@@ -79,13 +77,9 @@ async def _create_link(call: Call, params: CreateLink) -> LoginLink:
 
 @handles(methods.GET_CALLER)
 async def _get_caller(call: Call, _: Nothing) -> Caller:
-    of_its_role = (
-        name for name, method in methods.METHODS.items() if call.seat.role in method.roles
-    )
-    allowed = [name for name in of_its_role if scopes.allow(call.session.token_info.scopes, name)]
-    return Caller(
-        room=call.gateway.home.name, seat=call.seat.id, role=call.seat.role, methods=allowed
-    )
+    seat = call.seat
+    allowed = [name for name, method in methods.METHODS.items() if call.may_call(method)]
+    return Caller(room=call.gateway.home.name, seat=seat.id, role=seat.role, methods=allowed)
 
 
 @handles(methods.GET_KEY)
@@ -97,7 +91,7 @@ async def _get_key(call: Call, params: OneKey) -> Secret:
             Code.FORBIDDEN,
         )
     value = await asyncio.to_thread(vault.get, params.name)
-    call.audit(methods.GET_KEY, params.name, "secret")
+    call.audit(params.name, "secret")
     return Secret(name=params.name, value=value)
 
 

@@ -6,7 +6,6 @@ from csp.gateway.room import approvals
 from csp.gateway.room.messages import rate_limits
 from csp.gateway.room.runs import mid_turn
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.gateway.services.tool_approvals import ToolApprovals
 from csp.protocol import methods
 from csp.protocol.approvals import (
     ApprovalResult,
@@ -31,16 +30,15 @@ async def _request_approval(call: Call, params: RequestApproval) -> ApprovalResu
     rate_limits.check(call.room, call.seat, wakes=[])
     asked = params.tool, params.summary, params.detail
     is_abandoned = mid_turn.turn_end_test(call.room, call.seat)
-    return ApprovalResult(
-        by=await call.gateway.services[ToolApprovals].obtain(call.seat.id, *asked, is_abandoned)
-    )
+    by = await call.gateway.tool_approvals.obtain(call.seat.id, *asked, is_abandoned)
+    return ApprovalResult(by=by)
 
 
 @handles(methods.DECIDE)
 async def _decide(call: Call, params: DecideApproval) -> DecisionResult:
     approval = approvals.check(call.room, params)
     detail = f"{params.verdict} {approval.id} ({params.reach}), {approval.seat}: {approval.summary}"
-    call.audit(methods.DECIDE, detail, "refused" if params.verdict == "deny" else "allowed")
+    call.audit(detail, "refused" if params.verdict == "deny" else "allowed")
     if pending := approvals.decide(call.room, approval, params, by=call.seat.id):
         await call.gateway.connections.outcome_of(approval.seat, pending)
     return DecisionResult(approval=approval, rule=approvals.add_rule(call.room, approval, params))
@@ -55,5 +53,5 @@ async def _list_rules(call: Call, _: Nothing) -> Rules:
 async def _revoke_rule(call: Call, params: OneRule) -> Rules:
     rule = approvals.revoke_rule(call.room, params.id)
     with contextlib.suppress(Refused):  # a trail that cannot be written must not keep it alive
-        call.audit(methods.REVOKE_RULE, f"{rule.id}: {rule.verdict} {rule.tool} for {rule.seat}")
+        call.audit(f"{rule.id}: {rule.verdict} {rule.tool} for {rule.seat}")
     return Rules(rules=[rule])

@@ -6,7 +6,7 @@ from typing import cast
 
 from csp import slash
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.gateway.services.entered_lines import Acting, EnteredLines
+from csp.gateway.services.entered_lines import Acting
 from csp.protocol import methods
 from csp.protocol.lines import Completions, Line, LineResult, PartialLine
 from csp.protocol.methods import P, R
@@ -27,7 +27,7 @@ async def _enter(call: Call, params: Line) -> LineResult:
         )
         return await slash.enter(context, params.text, params.address)
 
-    return await call.gateway.services[EnteredLines].once(call.seat.id, params, enter)
+    return await call.gateway.entered_lines.once(call.seat.id, params, enter)
 
 
 @handles(methods.COMPLETE)

@@ -2,7 +2,7 @@
 
 from csp.gateway.journal import history
 from csp.gateway.room.messages import asks, auto_routing, history_import, retries, routing, seals
-from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.gateway.rpc.handlers.registry import Call, forward, handles
 from csp.protocol import methods
 from csp.protocol.errors import Refused
 from csp.protocol.messages import (
@@ -15,16 +15,11 @@ from csp.protocol.messages import (
     OneMessage,
     Retried,
     Retry,
-    Send,
-    Sent,
     Thread,
 )
 from csp.protocol.seats import ChooseSeat, SeatChoice
 
-
-@handles(methods.SEND)
-async def _send(call: Call, params: Send) -> Sent:
-    return routing.send(call.room, call.seat, params)
+forward(methods.SEND, routing.send)
 
 
 @handles(methods.GET_MESSAGE)

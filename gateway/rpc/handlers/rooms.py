@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from csp.gateway.room.messages import routing
 from csp.gateway.room.seats import roster
-from csp.gateway.rpc import openrpc, streams
+from csp.gateway.rpc import openrpc
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods
 from csp.protocol.model import JsonObject, Nothing
@@ -35,10 +35,7 @@ async def _status(call: Call, _: Nothing) -> RoomView:
 async def _watch(call: Call, params: Watch) -> JournalPosition:
     if params.chat_pane and call.seat.role == "owner":
         call.gateway.connections.chat_panes[call.session] = params.chat_pane
-    call.session.stream(
-        "status", streams.changes(call.gateway.hub, call.session, "status", call.gateway.status)
-    )
-    return call.position()
+    return call.stream_view("status", call.gateway.status)
 
 
 @handles(methods.LIST_ROOMS)
@@ -52,7 +49,7 @@ async def _list_rooms(call: Call, _: Nothing) -> OpenRooms:
 @handles(methods.CONTINUE)
 async def _continue(call: Call, _: Nothing) -> Released:
     if held := len(call.room.state.guarded):
-        call.audit(methods.CONTINUE, f"{count(held, 'message')} past the loop guard")
+        call.audit(f"{count(held, 'message')} past the loop guard")
     return Released(released=routing.resume(call.room))
 
 

@@ -1,25 +1,24 @@
 """Runs and their turns."""
 
 from csp.gateway.room.runs import mid_turn, run_control, run_views
-from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.gateway.rpc.handlers.registry import Call, forward, handles
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 from csp.protocol.model import Nothing
-from csp.protocol.rooms import JournalPosition
 from csp.protocol.runs import (
-    EndRun,
     ListRuns,
     Modes,
-    NextTurn,
     OneRun,
     RunId,
     RunList,
     RunView,
     StartRun,
-    Vote,
-    Working,
 )
-from csp.protocol.seats import Seats
+
+forward(methods.END_RUN, run_control.end)
+forward(methods.NEXT_TURN, run_control.pass_turn)
+forward(methods.WORKING, mid_turn.note_work)
+forward(methods.VOTE, mid_turn.vote)
 
 
 @handles(methods.LIST_MODES)
@@ -43,25 +42,3 @@ async def _list_runs(call: Call, params: ListRuns) -> RunList:
 @handles(methods.GET_RUN)
 async def _get_run(call: Call, params: OneRun) -> RunView:
     return run_views.run(call.room, params.run)
-
-
-@handles(methods.END_RUN)
-async def _end_run(call: Call, params: EndRun) -> RunId:
-    return RunId(run=run_control.end(call.room, call.seat, params))
-
-
-@handles(methods.NEXT_TURN)
-async def _next_turn(call: Call, params: NextTurn) -> Seats:
-    return Seats(seats=run_control.pass_turn(call.room, call.seat, params))
-
-
-@handles(methods.WORKING)
-async def _working(call: Call, params: Working) -> JournalPosition:
-    mid_turn.note_work(call.room, call.seat, params.note)
-    return call.position()
-
-
-@handles(methods.VOTE)
-async def _vote(call: Call, params: Vote) -> JournalPosition:
-    mid_turn.vote(call.room, call.seat, params)
-    return call.position()

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from csp.gateway.auth import scopes
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.gateway.services.search_process import SearchProcess
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
 from csp.protocol.messages import ListMessages
@@ -21,32 +19,27 @@ _READ_BY: dict[Kind, methods.Method[Any, Any]] = {
 
 @handles(methods.SEARCH)
 async def _find(call: Call, params: SearchQuery) -> Hits:
-    kinds = [kind for kind in params.kinds or KINDS if _may_read(call, kind)]
-    refusals = [
-        _why_not(kind) for kind in dict.fromkeys(params.kinds or KINDS) if kind not in kinds
-    ]
+    wanted = params.kinds or KINDS
+    kinds = [kind for kind in wanted if _may_read(call, kind)]
+    refusals = [_why_not(kind) for kind in dict.fromkeys(wanted) if kind not in kinds]
     if not kinds:
         raise Refused(" ".join(refusals), Code.FORBIDDEN)
     tools = (await call.pass_on(methods.LIST_TOOLS, ListTools())).tools if "tools" in kinds else []
     offered = {tool.name: tool.description for tool in tools if tool.policy != "deny"}
     if not params.folder and (presence := call.room.presence.get(call.seat.id)):
-        params = params.model_copy(
-            update={"folder": call.gateway.home.project_tracker.relocated(presence.folder)}
-        )
-    found = await call.gateway.services[SearchProcess].ask(
-        SearchRequest(wanted=params, kinds=kinds, tools=offered)
-    )
+        folder = call.gateway.home.project_tracker.relocated(presence.folder)
+        params = params.model_copy(update={"folder": folder})
+    found = await call.gateway.search.ask(SearchRequest(wanted=params, kinds=kinds, tools=offered))
     hits = [hit for hit in found.hits if await _is_shown(call, hit)]
     notes = [*(refusals if params.kinds else ()), *found.notes]
-    return call.gateway.masking.latest.model(Hits(hits=hits, notes=notes))
+    return call.masked(Hits(hits=hits, notes=notes))
 
 
 def _may_read(call: Call, kind: Kind) -> bool:
     seat = call.seat
     if kind == "code":  # these can open the files anyway
         return seat.id == HUMAN or (seat.wakeable and seat.via is None)
-    method = _READ_BY[kind]
-    return seat.role in method.roles and scopes.allow(call.session.token_info.scopes, method.name)
+    return call.may_call(_READ_BY[kind])
 
 
 def _why_not(kind: Kind) -> str:
@@ -59,7 +52,6 @@ async def _is_shown(call: Call, hit: Hit) -> bool:
     """Check a hit against the caller's own history, so that the index cannot leak a message."""
     if hit.seq is None:
         return True
-    page = await call.pass_on(
-        methods.LIST_MESSAGES, ListMessages(after=hit.seq - 1, before=hit.seq + 1)
-    )
+    only_it = ListMessages(after=hit.seq - 1, before=hit.seq + 1)
+    page = await call.pass_on(methods.LIST_MESSAGES, only_it)
     return any(hit.text in message.content for message in page.messages)

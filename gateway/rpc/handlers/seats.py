@@ -3,10 +3,8 @@
 from csp.gateway.room.messages import deliveries, rate_limits
 from csp.gateway.room.seats import roster
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.gateway.services import exited_panes
 from csp.protocol import methods
 from csp.protocol.access import Credentials
-from csp.protocol.errors import Refused
 from csp.protocol.rooms import JournalPosition
 from csp.protocol.seats import AddSeat, Configure, OneSeat, Seats, TakeSeat
 
@@ -23,9 +21,8 @@ async def _add_seat(call: Call, params: AddSeat) -> Credentials:
 async def _take_seat(call: Call, params: TakeSeat) -> JournalPosition:
     rate_limits.check(call.room, call.seat, [])
     roster.take(call.room, call.seat, params)
-    call.gateway.connections.sidecars.pop(
-        call.seat.id, None
-    )  # one whose CLI has ended may still be connected
+    # A sidecar whose CLI has ended may still be connected.
+    call.gateway.connections.sidecars.pop(call.seat.id, None)
     call.gateway.connections.expect(call.seat)
     return call.position()
 
@@ -47,15 +44,6 @@ async def _configure(call: Call, params: Configure) -> Seats:
 async def _force(call: Call, params: OneSeat) -> Seats:
     seat = call.room.seat(params.seat)
     deliveries.check_force(call.room, seat)
-    call.audit(methods.FORCE, seat.id)
+    call.audit(seat.id)
     deliveries.force(call.room, seat)
-    return Seats(seats=[seat.id])
-
-
-@handles(methods.RESTART)
-async def _restart(call: Call, params: OneSeat) -> Seats:
-    seat = call.room.seat(params.seat)
-    if not deliveries.is_offline(call.room, seat):
-        raise Refused(f"{seat.id} is not offline, so it was left alone.")
-    await exited_panes.restart(call.gateway.home, seat.id)
     return Seats(seats=[seat.id])

@@ -6,25 +6,26 @@ from csp.gateway.room.prompts import briefings, prompt_text
 from csp.gateway.room.runs import heartbeats
 from csp.gateway.room.seats import edit_conflicts, roster
 from csp.gateway.room.usage import budgets, prices
-from csp.gateway.rpc import streams
-from csp.gateway.rpc.handlers.registry import Call, handles
+from csp.gateway.rpc.handlers.registry import Call, forward, handles
 from csp.git import moves
 from csp.protocol import methods
+from csp.protocol.records import Notice
 from csp.protocol.rooms import JournalPosition
 from csp.protocol.sidecar import (
     Attach,
     Briefing,
-    Claim,
-    ClaimResult,
-    DeliveryProgress,
     EndTurn,
-    Exit,
     GetBriefing,
-    HeartbeatAck,
-    StateReport,
 )
-from csp.protocol.terminals import OrderResult
+from csp.protocol.text import one_line
 from csp.protocol.usage import UsageUpdate
+
+forward(methods.REPORT, roster.report)
+forward(methods.CLAIM, deliveries.claim)
+forward(methods.PROGRESS, deliveries.progress)
+forward(methods.ACK_HEARTBEAT, heartbeats.acknowledge)
+forward(methods.FINISH_ORDER, approvals.finish_order)
+forward(methods.EXIT, roster.record_exit)
 
 
 @handles(methods.ATTACH)
@@ -32,29 +33,7 @@ async def _attach(call: Call, params: Attach) -> JournalPosition:
     folder = moves.found_again(call.gateway.home, params.folder)  # it is as of the sidecar's start
     roster.attach(call.room, call.seat, params.model_copy(update={"folder": folder}))
     call.gateway.connections.sidecars[call.seat.id] = call.session
-    stream = streams.changes(
-        call.gateway.hub, call.session, "mail", lambda: deliveries.mail(call.room, call.seat)
-    )
-    call.session.stream("mail", stream)
-    return call.position()
-
-
-@handles(methods.REPORT)
-async def _report(call: Call, params: StateReport) -> JournalPosition:
-    roster.report(call.room, call.seat, params)
-    return call.position()
-
-
-@handles(methods.CLAIM)
-async def _claim(call: Call, params: Claim) -> ClaimResult:
-    prompt = deliveries.claim(call.room, call.seat, params.roster, params.rereads, params.outdated)
-    return ClaimResult(prompt=prompt)
-
-
-@handles(methods.PROGRESS)
-async def _progress(call: Call, params: DeliveryProgress) -> JournalPosition:
-    deliveries.progress(call.room, call.seat, params)
-    return call.position()
+    return call.stream_view("mail", lambda: deliveries.mail(call.room, call.seat))
 
 
 @handles(methods.END_TURN)
@@ -69,32 +48,17 @@ async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
     return call.position()
 
 
-@handles(methods.ACK_HEARTBEAT)
-async def _ack_heartbeat(call: Call, params: HeartbeatAck) -> JournalPosition:
-    heartbeats.acknowledge(call.room, call.seat, params.number)
-    return call.position()
-
-
-@handles(methods.EXIT)
-async def _exit(call: Call, params: Exit) -> JournalPosition:
-    roster.record_exit(call.room, call.seat, params.status)
-    return call.position()
-
-
 @handles(methods.BRIEFING)
 async def _briefing(call: Call, params: GetBriefing) -> Briefing:
     if params.lost:
-        roster.note_lost_conversation(call.room, call.seat, params.lost)
+        why = f"its CLI no longer has the last one ({params.lost})"
+        call.room.emit(
+            Notice(text=one_line(f"{call.seat.id} begins a new conversation, as {why}."))
+        )
     parts = briefings.full(call.room, call.seat)
     if params.is_for_launch:
         briefings.record_standing(call.room, call.seat, parts)
     return Briefing(text=briefings.as_text(parts), roster=prompt_text.roster(call.room.state))
-
-
-@handles(methods.FINISH_ORDER)
-async def _finish_order(call: Call, params: OrderResult) -> JournalPosition:
-    approvals.finish_order(call.room, call.seat, params)
-    return call.position()
 
 
 @handles(methods.REPORT_USAGE)

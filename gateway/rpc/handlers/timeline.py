@@ -5,6 +5,7 @@ from csp.gateway.room.messages import seals
 from csp.gateway.rpc import streams
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods
+from csp.protocol.errors import Refused
 from csp.protocol.model import Nothing, PageRequest
 from csp.protocol.rooms import After, JournalPosition
 from csp.protocol.timeline import Conversations, TimelinePage
@@ -17,10 +18,8 @@ async def _list_timeline(call: Call, params: PageRequest) -> TimelinePage:
 
 @handles(methods.FOLLOW)
 async def _follow(call: Call, params: After) -> JournalPosition:
-    call.check_position(params.after)
-    call.session.stream(
-        "update", streams.updates(call.gateway.hub, call.session, call.seat, params.after)
-    )
+    updates = streams.updates(call.gateway.hub, call.session, call.seat, _checked(call, params))
+    call.session.stream("update", updates)
     return call.position()
 
 
@@ -31,24 +30,23 @@ async def _list_conversations(call: Call, _: Nothing) -> Conversations:
 
 @handles(methods.FOLLOW_REPLIES)
 async def _follow_replies(call: Call, _: Nothing) -> JournalPosition:
-    stream = streams.changes(
-        call.gateway.hub, call.session, "partials", lambda: seals.partials(call.room)
-    )
-    call.session.stream("partials", stream)
-    return call.position()
+    return call.stream_view("partials", lambda: seals.partials(call.room))
 
 
 @handles(methods.SUBSCRIBE)
 async def _subscribe(call: Call, params: After) -> JournalPosition:
-    call.check_position(params.after)
-    call.session.stream(
-        "record", streams.records(call.gateway.hub, call.session, call.seat, params.after)
-    )
+    records = streams.records(call.gateway.hub, call.session, call.seat, _checked(call, params))
+    call.session.stream("record", records)
     return call.position()
 
 
 @handles(methods.WAIT)
 async def _wait(call: Call, params: After) -> JournalPosition:
-    call.check_position(params.after)
-    await call.gateway.journal.synced(params.after + 1)
+    await call.gateway.journal.synced(_checked(call, params) + 1)
     return call.position()
+
+
+def _checked(call: Call, params: After) -> int:
+    if params.after > call.room.state.seq:
+        raise Refused(f"The journal ends at seq {call.room.state.seq}, before {params.after}.")
+    return params.after

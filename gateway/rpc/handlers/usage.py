@@ -22,7 +22,7 @@ async def _get_usage(call: Call, params: GetUsage) -> UsageReport:
 @handles(methods.SET_BUDGET)
 async def _set_budget(call: Call, params: SetBudget) -> BudgetStatus:
     change = budgets.change_for(call.room, params)
-    call.audit(methods.SET_BUDGET, params.model_dump_json(exclude_defaults=True))
+    call.audit(params.model_dump_json(exclude_defaults=True))
     call.room.emit(change)
     return budgets.status(call.room)
 

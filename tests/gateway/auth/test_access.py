@@ -15,6 +15,7 @@ from csp.protocol.errors import Code
 from csp.protocol.goals import Checkout, CreateGoal
 from csp.protocol.records import RECORD, Notice
 from csp.protocol.seats import Configure
+from csp.protocol.sidecar import Exit
 from csp.protocol.usage import UsageTotals
 from tests.support.api import open_api, request
 from tests.support.room import PureRoom
@@ -74,7 +75,7 @@ def a_journal_with_every_kind():
     room.do(roster.configure, Configure(seats=["ann"], shared=True))
     room.send("hello", sender="ann", to=["bob"])
     room.do(routing.resume)
-    room.do(roster.record_exit, room.seat("dee"), 0)
+    room.do(roster.record_exit, room.seat("dee"), Exit(status=0))
     room.do(roster.remove, room.seat("dee"))
     room.start("consensus")
     room.report("ann", "busy")

@@ -10,7 +10,6 @@ import threading
 import pytest
 
 from csp.config import access_levels, csp_toml
-from csp.gateway.services.tool_proxy import ToolProxy
 from csp.protocol.errors import Refused
 from csp.security import audit
 from csp.storage import files
@@ -100,7 +99,7 @@ async def test_a_change_that_the_journal_could_not_store_has_failed(monkeypatch)
 async def test_a_call_that_its_server_dies_of_has_failed():
     async with open_gateway(servers={"s": old()}) as gateway:
         await gateway.refusal("tool.call", name="s__crash")
-        await gateway.parts.services[ToolProxy].close()
+        await gateway.parts.tools.close()
     assert trail() == [("failed", "tool.call")]
 
 

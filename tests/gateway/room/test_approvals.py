@@ -8,7 +8,7 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.seats import roster, terminals
 from csp.protocol.approvals import ApprovalRequest, DecideApproval, ToolCallSource
 from csp.protocol.errors import Refused
-from csp.protocol.sidecar import Attach
+from csp.protocol.sidecar import Attach, Exit
 from csp.protocol.terminals import GrantTerminal, OrderResult, Peek, PressKeys
 from tests.support.room import PureRoom
 
@@ -53,7 +53,7 @@ def test_an_id_is_for_one_showing_of_one_prompt_and_outlasts_a_restart(room):
     room.restart()
     show(room, "three")
     assert waiting(room) == ["a3"]
-    room.do(roster.record_exit, room.seat("ann"), 0)
+    room.do(roster.record_exit, room.seat("ann"), Exit(status=0))
     assert waiting(room) == []
 
 
@@ -177,7 +177,7 @@ def test_a_terminal_needs_a_grant_which_ends_with_the_humans_key_or_either_progr
     room.report("db", "typing", reclaimed=room.mail("db").lent)
     assert not may(see)
     grant("see")
-    room.do(roster.record_exit, room.seat("ann"), 0)
+    room.do(roster.record_exit, room.seat("ann"), Exit(status=0))
     assert not may(see)
     with pytest.raises(Refused, match="could answer its dialogs"):
         grant("type", seat="bob")

@@ -108,7 +108,7 @@ def test_a_run_is_started_once_by_its_key_and_ended_once_by_its_id(room):
     )
     assert_refused(room, "no run #999", run_control.end, human, EndRun(run=999))
     assert_refused(room, "Only an owner", run_control.start, room.seat("ann"), start)
-    assert [room.do(run_control.end, human, EndRun(run=run)) for _ in range(2)] == [run, run]
+    assert [room.do(run_control.end, human, EndRun(run=run)).run for _ in range(2)] == [run, run]
     assert [record.kind for record in room.records].count("run_ended") == 1
 
 

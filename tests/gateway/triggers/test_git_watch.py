@@ -23,7 +23,7 @@ async def test_a_failure_of_git_is_told_and_the_commit_fires_later(tmp_path, mon
             assert await hub.until(has_come, PATIENCE)
 
         await gateway.add("ann")
-        gateway.parts.services[TriggerWatcher].start()
+        gateway.parts.extensions[TriggerWatcher].start()
         assert await hub.until(
             lambda: hub.room.state.folds[TriggerHistory].of("news").mark, PATIENCE
         )

@@ -62,7 +62,7 @@ async def open_sender(seat="ann", **keys):
         application = web.Application()
         [route] = handlers.routes(gateway.parts)
         application.router.add_post(route.path, route.handler)
-        gateway.parts.services[TriggerWatcher].start()
+        gateway.parts.extensions[TriggerWatcher].start()
         async with TestClient(TestServer(application)) as client:
             yield Sender(gateway, client)
 

@@ -207,3 +207,12 @@ def test_under_any_order_of_events_nothing_is_lost_or_doubled_and_replay_agrees(
     for record in room.records:
         replayed.apply(RECORD.validate_json(record.model_dump_json()))
     assert vars(replayed) == vars(room.state)
+
+
+def test_a_message_cannot_answer_what_is_answered_already(room):
+    question = room.send("hi")
+    room.turn("ann", "hello")
+    again = Message(sender="ann", to=["human"], content="hello again", answers=[question.seq])
+    with pytest.raises(ValueError, match="is answered, so reply cannot occur"):
+        room.do(routing.post, again)
+    assert room.records[-1].content == "hello"

@@ -8,6 +8,7 @@ from csp.gateway.journal import repair
 from csp.gateway.room.messages import retries
 from csp.gateway.room.seats import roster
 from csp.protocol.errors import Refused
+from csp.protocol.sidecar import Exit
 from tests.support.room import PureRoom
 
 
@@ -45,7 +46,7 @@ def retry(room):
         lambda room: room.play(lambda *_: "ok"),
         lambda room: room.report("ann", "asking", "a dialog"),
         replace_the_sidecar,
-        lambda room: room.do(roster.record_exit, room.seat("ann"), 1),
+        lambda room: room.do(roster.record_exit, room.seat("ann"), Exit(status=1)),
         lambda room: room.do(roster.clear),
         retry,
     ],

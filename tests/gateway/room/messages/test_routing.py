@@ -6,6 +6,7 @@ from csp.protocol import limits
 from csp.protocol.errors import Limited, Refused
 from csp.protocol.records import Notice
 from csp.protocol.seats import Configure
+from csp.protocol.sidecar import Exit
 from csp.protocol.text import MAX_MESSAGE_BYTES
 from tests.support.room import PureRoom
 
@@ -86,7 +87,7 @@ def test_an_agent_that_reads_the_answer_itself_is_not_woken_by_it(room):
 
 def test_all_leaves_out_the_sender_a_shell_and_a_seat_whose_program_has_exited(room):
     room.add("shell", literal=True)
-    room.do(roster.record_exit, room.seat("ann-2"), 0)
+    room.do(roster.record_exit, room.seat("ann-2"), Exit(status=0))
     room.send("@ann go")
     room.turn("ann", "@all look")
     assert room.awake() == ["bob"]

@@ -9,6 +9,7 @@ from csp.gateway.room.prompts import context_report
 from csp.memory.instructions import MAX_BYTES, Instructions
 from csp.protocol.context import GetContext
 from csp.protocol.errors import Refused
+from csp.protocol.sidecar import Claim
 from csp.storage import files, locations
 from tests.support.room import PureRoom
 
@@ -35,7 +36,10 @@ def test_the_next_prompt_is_shown_exactly_and_so_is_a_past_one_whatever_has_chan
     with pytest.raises(Refused, match="No prompt has given"):
         view(room, "bob-2", seq)
 
-    assert room.do(deliveries.claim, room.seat("bob-2"), None).text == foreseen.prompt
+    assert (
+        room.do(deliveries.claim, room.seat("bob-2"), Claim(roster=None)).prompt.text
+        == foreseen.prompt
+    )
     write("CSP.md", "Use spaces.")
     room.add("cy")
     room.restart()

@@ -6,7 +6,7 @@ import pytest
 
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.prompts import briefings
-from csp.protocol.sidecar import DeliveryProgress
+from csp.protocol.sidecar import Claim, DeliveryProgress
 from tests.support.room import PureRoom
 
 ROSTER = ["human", "ann"]
@@ -25,7 +25,9 @@ def room():
 
 def prompt(room, roster, text="go", rereads=False):
     room.send(text, to=["ann"])
-    claimed = room.do(deliveries.claim, room.seat("ann"), roster, rereads)
+    claimed = room.do(
+        deliveries.claim, room.seat("ann"), Claim(roster=roster, rereads=rereads)
+    ).prompt
     taken = DeliveryProgress(messages=claimed.messages, state="submitted")
     room.do(deliveries.progress, room.seat("ann"), taken)
     return claimed

@@ -2,6 +2,7 @@ import pytest
 
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.seats import roster
+from csp.protocol.sidecar import Claim
 from tests.support.room import PureRoom
 
 
@@ -73,7 +74,7 @@ def test_a_restarted_cli_is_told_once_that_there_is_a_history():
 def test_a_seat_without_a_briefing_gets_one_that_holds_no_command():
     room = PureRoom("ann", "bob")
     room.send("@ann hi")
-    text = room.do(deliveries.claim, room.seat("ann"), None).text
+    text = room.do(deliveries.claim, room.seat("ann"), Claim(roster=None)).prompt.text
     assert 'You are "ann" in a group chat with: human, bob.' in text
     assert all(line.startswith("[from ") for line in text.splitlines())
 

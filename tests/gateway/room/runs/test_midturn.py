@@ -7,7 +7,8 @@ from csp.gateway.room.runs import mid_turn
 from csp.gateway.room.seats import roster
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Ask
-from csp.protocol.runs import Vote
+from csp.protocol.runs import Vote, Working
+from csp.protocol.sidecar import Exit
 from tests.support.room import PureRoom
 
 
@@ -108,7 +109,7 @@ def test_a_turn_that_fails_or_a_seat_that_has_ended_ends_the_wait(room):
     room.progress("bob", "failed", "out of quota")
     assert wait.is_over
     assert wait.conclude().note == "bob gave no answer (out of quota), and none will come."
-    room.do(roster.record_exit, room.seat("cy"), 0)
+    room.do(roster.record_exit, room.seat("cy"), Exit(status=0))
     assert ask(room, "ann", "cy").is_over
 
 
@@ -127,7 +128,7 @@ def test_a_reply_that_quotes_what_was_sent_wakes_only_who_has_not_had_it(room):
 
 
 def test_working_shows_on_the_delivery_and_the_reply_still_answers_it(room):
-    room.do(mid_turn.note_work, room.seat("ann"), "running the tests")
+    room.do(mid_turn.note_work, room.seat("ann"), Working(note="running the tests"))
     assert room.mark(room.task, "ann") == ("submitted", "working: running the tests")
     room.reply("ann", "Done.")
     assert room.mark(room.task, "ann") == ("answered", "")

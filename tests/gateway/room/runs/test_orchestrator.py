@@ -7,6 +7,7 @@ from csp.gateway.room.prompts import briefings
 from csp.gateway.room.runs import heartbeats
 from csp.parsing.run_controls import parse_start
 from csp.protocol.errors import Refused
+from csp.protocol.sidecar import HeartbeatAck
 from csp.storage import files, locations
 from tests.support.room import PureRoom
 
@@ -27,7 +28,7 @@ def beat(room, times=1):
     """Let heartbeats pass, and the sidecar answer each."""
     for _ in range(times):
         heartbeat = deliveries.mail(room.room, room.seat("boss")).heartbeat
-        room.do(heartbeats.acknowledge, room.seat("boss"), heartbeat.number)
+        room.do(heartbeats.acknowledge, room.seat("boss"), HeartbeatAck(number=heartbeat.number))
         room.wait(30)
     return heartbeat
 

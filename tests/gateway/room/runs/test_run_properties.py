@@ -17,6 +17,7 @@ from csp.parsing.at_commands import HistoryQuery
 from csp.parsing.changes import Snapshot, Source
 from csp.protocol.errors import Refused
 from csp.protocol.runs import NextTurn
+from csp.protocol.sidecar import Exit
 from tests.support.room import PureRoom
 from tests.support.voting import proposals_on
 
@@ -81,7 +82,7 @@ class World:
             case "fail" if self.take(seat):
                 room.progress(seat, "failed", "an error")
             case "exit":
-                room.do(roster.record_exit, room.seat(seat), 1)
+                room.do(roster.record_exit, room.seat(seat), Exit(status=1))
             case "leave":
                 room.do(roster.remove, room.seat(seat))
             case "send":

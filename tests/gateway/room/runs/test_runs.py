@@ -11,6 +11,7 @@ from csp.modes.builtin import STEP_KINDS
 from csp.protocol.errors import Refused
 from csp.protocol.messages import Send
 from csp.protocol.runs import EndRun, NextTurn
+from csp.protocol.sidecar import Exit
 from csp.storage import files, locations
 from csp.system import command_runner
 from tests.support.reviewing import opinions
@@ -113,7 +114,7 @@ def test_dissent_is_kept():
 
 def test_when_one_of_three_drops_out_the_other_two_can_still_agree(room):
     room.start("consensus")
-    room.do(roster.record_exit, room.seat("cyd"), 1)
+    room.do(roster.record_exit, room.seat("cyd"), Exit(status=1))
     room.play(voting({"ann": "ann", "bob": "ann"}))
     assert (room.run.winner.seat, room.run.tally) == ("ann", {"ann": 2})
 
@@ -294,7 +295,7 @@ def test_a_mode_calls_another_branches_on_it_and_waits_for_approval(room):
     ],
 )
 def test_nonsense_is_refused_before_anything_starts(room, mode, options, cause):
-    room.do(roster.record_exit, room.seat("cyd"), 0)
+    room.do(roster.record_exit, room.seat("cyd"), Exit(status=0))
     before = len(room.records)
     with pytest.raises(Refused, match=cause):
         room.start(mode, **options)
@@ -377,7 +378,7 @@ def test_a_seat_that_is_rate_limited_exits_or_leaves_is_passed_over_with_the_rea
     room.do(roster.remove, room.seat("cyd"))
     room.report("ann", "busy", "it tries again", stall="retrying")
     room.wait(121)
-    room.do(roster.record_exit, room.seat("bob"), 3)
+    room.do(roster.record_exit, room.seat("bob"), Exit(status=3))
     assert (room.run.status, room.awake()) == ("failed", [])
     assert room.run.reason == (
         "in step one, nobody answered (ann: no answer in 2m00s (it tries again); "
