@@ -66,11 +66,18 @@ def test_what_is_so_already_is_not_journalled_again(room):
     assert room.state.seq == seq
 
 
-def test_a_message_that_cannot_be_acted_on(room):
+def test_a_key_belongs_to_one_message(room):
     room.send("one", key="k")
-    human = room.seat("human")
-    assert_refused(room, "another message", routing.send, human, Send(content="two", key="k"))
+    other = Send(content="two", key="k")
+    assert_refused(room, "another message", routing.send, room.seat("human"), other)
+
+
+def test_a_message_that_does_not_exist_is_not_retried(room):
     assert_refused(room, "no message #999", retries.retry, 999)
+
+
+def test_force_needs_a_message_and_an_unknown_screen(room):
+    room.send("one")
     assert_refused(room, "ann is idle", deliveries.force, room.seat("ann"))
     room.turn("ann", "done")
     assert_refused(room, "No message is ready", deliveries.force, room.seat("ann"))
@@ -94,20 +101,30 @@ def test_a_run_that_cannot_start(room, wanted, cause):
     assert_refused(room, cause, run_control.start, room.seat("human"), start)
 
 
-def test_a_run_is_started_once_by_its_key_and_ended_once_by_its_id(room):
-    human, start = room.seat("human"), StartRun(mode="m", topic="it", source=ASK, key="k")
-    assert_refused(room, "has had no run", run_views.run, None)
-    assert_refused(room, "No run is under way", run_control.end, human, EndRun())
+def test_a_room_without_a_run_has_none_to_show_or_end(room):
     assert room.start("freeform") is None
+    assert_refused(room, "has had no run", run_views.run, None)
+    assert_refused(room, "No run is under way", run_control.end, room.seat("human"), EndRun())
     assert "no run is under way" in run_views.in_words(room.room)
 
-    run = room.do(run_control.start, human, start)
-    assert room.do(run_control.start, human, start) == run
-    assert_refused(
-        room, "is under way", run_control.start, human, start.model_copy(update={"key": None})
-    )
-    assert_refused(room, "no run #999", run_control.end, human, EndRun(run=999))
+
+def test_a_run_is_started_once_by_its_key(room):
+    start = StartRun(mode="m", topic="it", source=ASK, key="k")
+    run = room.do(run_control.start, room.seat("human"), start)
+    assert room.do(run_control.start, room.seat("human"), start) == run
+    keyless = start.model_copy(update={"key": None})
+    assert_refused(room, "is under way", run_control.start, room.seat("human"), keyless)
+
+
+def test_only_an_owner_runs_a_mode_from_a_file(room):
+    start = StartRun(mode="m", topic="it", source=ASK)
     assert_refused(room, "Only an owner", run_control.start, room.seat("ann"), start)
+
+
+def test_a_run_is_ended_once_by_its_id(room):
+    human = room.seat("human")
+    run = room.start("m", source=ASK)
+    assert_refused(room, "no run #999", run_control.end, human, EndRun(run=999))
     assert [room.do(run_control.end, human, EndRun(run=run)).run for _ in range(2)] == [run, run]
     assert [record.kind for record in room.records].count("run_ended") == 1
 

@@ -302,7 +302,7 @@ def test_nonsense_is_refused_before_anything_starts(room, mode, options, cause):
     assert (len(room.records), room.room.take_records()) == (before, [])
 
 
-def test_a_silent_seat_is_warned_of_then_passed_over_and_its_late_reply_moves_nothing(room):
+def test_a_silent_seat_is_warned_of_and_then_passed_over(room):
     room.start("m", source=IN_TURN)
     begin(room, "ann")
     room.wait(89)
@@ -315,6 +315,11 @@ def test_a_silent_seat_is_warned_of_then_passed_over_and_its_late_reply_moves_no
     room.wait(2)
     assert room.holders == ["bob"]
 
+
+def test_a_late_reply_moves_nothing(room):
+    room.start("m", source=IN_TURN)
+    begin(room, "ann")
+    room.wait(121)
     room.reply("ann", "@cyd late words")
     room.reply("ann", "doubled")
     room.reply("cyd", "@ann out of turn")

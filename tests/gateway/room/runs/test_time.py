@@ -84,6 +84,11 @@ def test_the_gateways_clock_skips_the_time_for_which_it_was_frozen():
     time += awake.pause_towards(due=200)
     assert awake() == 105.5
 
+
+def test_with_nothing_due_the_gateways_clock_counts_all_time():
+    time = 100.0
+    awake = AwakeClock(lambda: time)
+    awake.pause_towards(due=200)
     assert awake.pause_towards(due=math.inf) is None
     time += 60
-    assert awake() == 165.5
+    assert awake() == 160
