@@ -12,7 +12,10 @@ from tests.support.sandbox import Sandbox
 from tools.install.sources import PROJECT, ROOT, run, source_files
 
 _STATIC = ROOT / "gateway" / "web" / "static"
-_NEEDED_BY = {"agent": "csp.api_seat.session, anthropic, openai", "search": "onnxruntime, tokenizers"}
+_NEEDED_BY = {
+    "agent": "csp.api_seat.session, anthropic, openai",
+    "search": "onnxruntime, tokenizers",
+}
 
 
 def is_whole(csp):
@@ -27,7 +30,7 @@ def holds_a_debate(csp):
         sandbox.install("csp", shlex.quote(str(csp)))
         opened = sandbox.start("csp", "up", "--detach")
         for command, folder in (
-            ("modes/builtin", "modes/builtin"),
+            ("modes", "modes/builtin"),
             ("profiles", "sidecar/profiles"),
         ):
             listed = sandbox.csp(command, "list").stdout
