@@ -93,7 +93,7 @@ class TokenStore:
         return sorted((t for t in self._by_digest.values() if not t.is_void), key=lambda t: t.id)
 
     def find(self, token: str) -> TokenInfo | None:
-        token_info = self._by_digest.get(_digest(token))
+        token_info = self._by_digest.get(digest_of(token))
         return None if token_info is None or token_info.is_void else token_info
 
     def named(self, token_id: str) -> TokenInfo | None:
@@ -121,7 +121,7 @@ class TokenStore:
         token = _new_token()
         file = self._folder / f"{seat}.{secrets.token_hex(4)}.json"
         stored = _StoredToken(
-            sha256=_digest(token),
+            sha256=digest_of(token),
             scopes=tuple(scopes),
             expires=expires,
             device=device,
@@ -156,12 +156,12 @@ class TokenStore:
             token_info.is_revoked = scoped.was_a_cookie(token_info.seat)
             self._by_digest[scoped.sha256] = token_info
         elif text and file.suffix in ("", ".plain"):
-            self._by_digest[_digest(text)] = TokenInfo(file.stem, file, created, None)
+            self._by_digest[digest_of(text)] = TokenInfo(file.stem, file, created, None)
 
 
 def _new_token() -> str:
     return "csp_" + secrets.token_urlsafe(32)
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

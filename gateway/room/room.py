@@ -17,12 +17,12 @@ from csp.gateway.room.runs.policy import RunPolicy
 from csp.gateway.state.by_type import ByType
 from csp.gateway.state.room_state import RoomState, Seat
 from csp.modes.format.loader import LoadedMode
-from csp.protocol.context import Carried
 from csp.protocol.errors import Refused
 from csp.protocol.memory import Fact, Skill
 from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.records import Record
-from csp.protocol.seats import SeatState, Stall
+from csp.protocol.seats import SeatState
+from csp.protocol.sidecar import StateReport
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -34,21 +34,18 @@ class Presence:
     since: str
     state: SeatState = "offline"
     detail: str = "its sidecar is not connected"
-    stall: Stall | None = None
     evidence: list[str] = field(default_factory=list)
-    self_reported: bool = False
     delivery: str = ""
     forced: bool = False  # the human has overruled its unknown screen, until that state ends
     sidecar: str | None = None
     has_reported: bool = False
+    report: StateReport = field(default_factory=lambda: StateReport(state="offline"))  # its last
     pid: int | None = None
     pane: str | None = None
     takes_keys: bool = False
     risks: list[str] = field(default_factory=list)  # of its command line
     folder: str = ""  # in which its program works, if that is on this machine
-    roster: list[str] | None = None  # who its CLI was told of; None if it is not briefed
     partial: str = ""  # of the reply that it is writing
-    carries: dict[Carried, int] = field(default_factory=dict)
     features: ByType = field(default_factory=ByType)  # each feature's own state for this seat
 
 

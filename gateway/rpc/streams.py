@@ -19,7 +19,8 @@ from csp.protocol.model import Model
 
 async def records(hub: Hub, session: Session, reader: Seat, after: int) -> None:
     async for lines in _stored_lines(hub.journal, after):
-        if not await session.tell("record", seals.redact_all(reader, lines)):
+        shown = lines if reader.role == "owner" else [seals.redact(reader, line) for line in lines]
+        if not await session.tell("record", shown):
             return
 
 

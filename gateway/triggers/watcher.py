@@ -10,7 +10,7 @@ from typing import NamedTuple
 from csp.config.triggers import Trigger
 from csp.gateway.gateway import Gateway
 from csp.gateway.goals.executor import GoalExecutor
-from csp.gateway.triggers import commits, firing, schedule, start_work
+from csp.gateway.triggers import firing, schedule, start_work
 from csp.gateway.triggers.preview import TriggerPreview, by_hand, checklist_of
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.gateway.triggers.state import TriggerHistory
@@ -18,9 +18,12 @@ from csp.git.runner import Git
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import EVERYONE
 from csp.protocol.records import Record, TurnEnded
+from csp.protocol.text import count
 from csp.protocol.triggers import TriggerTestRequest, TriggerTestResult, TriggerView
 from csp.system.change_signal import ChangeSignal
 from csp.system.tasks import BackgroundTasks
+
+_FRESH_SECONDS = 10
 
 _CLOCK_SECONDS = 60  # a sleeping machine stops the timers, so the clock is looked at
 _GIT_SECONDS = 2
@@ -214,7 +217,7 @@ class TriggerWatcher:
             mark = self._history.of(name).mark
             try:
                 seen, event = await asyncio.to_thread(
-                    commits.look, git, trigger, mark, self._room.clock()
+                    look_at_branch, git, trigger, mark, self._room.clock()
                 )
             except (CspError, OSError) as error:  # it may pass, and the mark has not moved
                 seen, event = "", None
@@ -235,3 +238,27 @@ class TriggerWatcher:
             if agents and all(self._room.presence[seat].sidecar for seat in agents):
                 return
             await asyncio.sleep(0.1)
+
+
+def look_at_branch(
+    git: Git, trigger: Trigger, mark: str, now: float
+) -> tuple[str, TriggerEvent | None]:
+    """Return the branch with its commit, and why that fires the trigger, if it does."""
+    branch = trigger.branch or git.branch()
+    if not (tip := branch and git.commit_of(branch)):
+        return "", None
+    seen = f"{branch} {tip}"
+    before, _, old = mark.partition(" ")
+    if old in ("", tip):
+        return seen, None
+    # To check out another branch is no event, but a commit may have followed since the last look.
+    if before != branch and now - int(git("log", "-1", "--format=%ct", tip, "--")) > _FRESH_SECONDS:
+        return seen, None
+    if git.contains(tip, old):
+        commits = git("log", "--max-count=50", "--format=%h %an: %s", f"{old}..{tip}", "--")
+        number = int(git("rev-list", "--count", f"{old}..{tip}", "--"))
+        reason = f"{branch} has {count(number, 'new commit')}, {old[:7]}..{tip[:7]}"
+        return seen, TriggerEvent(seen, reason, commits)
+    reason = f"{branch} has moved from {old[:7]} to {tip[:7]}"
+    has_moved = trigger.git == "moved" and before == branch
+    return seen, TriggerEvent(seen, reason, reason) if has_moved else None

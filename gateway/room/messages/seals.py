@@ -52,16 +52,11 @@ def may_see(reader: Seat, record: Record) -> bool:
     return reader.role == "owner" or record.is_public
 
 
-def redact_all(reader: Seat, lines: list[bytes]) -> list[bytes]:
-    return lines if reader.role == "owner" else [redact(reader, line) for line in lines]
-
-
 def redact(reader: Seat, line: bytes) -> bytes:
     """Return a line of the journal as this seat may see it."""
     record = orjson.loads(line)
-    is_anothers = record.get("from") == SYSTEM and not may_read(
-        reader, Message.model_validate(record)
-    )
+    is_from_csp = record.get("from") == SYSTEM
+    is_anothers = is_from_csp and not may_read(reader, Message.model_validate(record))
     if reader.role != "owner" and (is_anothers or record["kind"] not in PUBLIC_KINDS):
         return Hidden(seq=record["seq"], timestamp=record["timestamp"]).model_dump_json().encode()
     return line

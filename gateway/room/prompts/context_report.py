@@ -18,13 +18,13 @@ def view(room: Room, wanted: GetContext) -> ContextReport:
     if not seat.wakeable:
         raise Refused(f"{seat.id} runs no program, so it is given no prompts.")
     if wanted.message is None:
-        claim = deliveries.next_claim(room, seat, room.presence[seat.id].roster)
+        claim = deliveries.next_claim(room, seat, room.presence[seat.id].report.roster)
     else:
         claim = _claim_of(room, seat, wanted.message)
     typed = prompt_text.blocks(room.state, seat, claim.preamble, claim.messages)
     standing = [(p.section, p.text) for p in briefings.standing(room, seat, claim.seq or None)]
     model = room.state.usage.models.get(seat.id)
-    sizes = {} if wanted.message else room.presence[seat.id].carries
+    sizes = {} if wanted.message else room.presence[seat.id].report.carries
     carried = [_section(name, "", size, True, model) for name, size in sizes.items()]
     return ContextReport(
         seat=seat.id,

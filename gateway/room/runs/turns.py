@@ -165,7 +165,7 @@ def _pace(room: Room, name: str) -> Pace | None:
     is_held = state == "idle" and deliveries.blocked_reason(room, room.state.seats[name])
     if state in ("asking", "paused") or is_in_the_queue or is_held:
         return "waiting"
-    is_working = state == "starting" or (state == "busy" and not room.presence[name].stall)
+    is_working = state == "starting" or (state == "busy" and not room.presence[name].report.stall)
     return "working" if is_working else "idle"
 
 

@@ -152,13 +152,10 @@ def report(room: Room, seat: Seat, seen: StateReport) -> None:
     _set_state(room, seat, seen.state, one_line(seen.detail))
     presence = room.presence[seat.id]
     presence.has_reported = True
-    presence.roster = seen.roster
+    presence.report = seen
     presence.evidence = [one_line(sign) for sign in seen.evidence]
-    presence.stall = seen.stall
-    presence.self_reported = seen.self_reported
     presence.delivery = one_line(seen.delivery)
     presence.partial = seen.partial
-    presence.carries = seen.carries
     approvals.follow_dialog(room, seat, seen.dialog if seat.exit_status is None else None)
     terminals.reclaim(room, seat, seen.reclaimed)
 
@@ -206,9 +203,9 @@ def view(room: Room, seat: Seat) -> SeatView:
         detail=detail,
         paused=seat.paused,
         activity=presence.state if state == "paused" else state,
-        stall=presence.stall if state == "busy" else None,
+        stall=presence.report.stall if state == "busy" else None,
         evidence=presence.evidence,
-        self_reported=presence.self_reported,
+        self_reported=presence.report.self_reported,
         delivery=presence.delivery,
         since=presence.since,
         pane=presence.pane,

@@ -6,7 +6,6 @@ A handler is thin: it calls the room's commands, and the services that do I/O fo
 from csp.gateway.rpc.handlers import (  # noqa: F401  Each registers its handlers.
     access,
     approvals,
-    lines,
     memory,
     messages,
     rooms,
@@ -14,7 +13,6 @@ from csp.gateway.rpc.handlers import (  # noqa: F401  Each registers its handler
     search,
     seats,
     sidecars,
-    terminals,
     timeline,
     tools,
     usage,

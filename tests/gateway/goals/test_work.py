@@ -228,7 +228,7 @@ def test_nothing_unmerged_is_lost_to_a_cancel_a_later_goal_or_a_clean_up(shop):
 
     def sweep():
         list(cleanup.remove_branches(shop.git, ["csp/g5", "csp/g6"]))
-        list(cleanup.remove_worktrees(shop.git, shop.worktrees, []))
+        cleanup.remove_worktrees(shop.git, shop.worktrees, [])
         return shop.git("branch", "--format=%(refname:short)", "--list", "csp/*").split()
 
     assert sweep() == ["csp/g4", "csp/g5-a", "csp/g6"]

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from csp.config.triggers import Trigger
 from csp.gateway.room.runs import reconciler, run_control
-from csp.gateway.triggers import commits, firing, schedule, start_work, webhooks
+from csp.gateway.triggers import firing, schedule, start_work, watcher, webhooks
 from csp.gateway.triggers.preview import TriggerPreview
 from csp.gateway.triggers.start_work import TriggerEvent
 from csp.protocol.errors import Refused
@@ -210,7 +210,7 @@ def test_a_commit_fires_it_even_just_after_a_switch_and_a_reset_only_if_moves_co
     def fired(later=0):
         causes = {}
         for kind, mark in seen.items():
-            seen[kind], causes[kind] = commits.look(
+            seen[kind], causes[kind] = watcher.look_at_branch(
                 shop.git, trigger(git=kind), mark, time.time() + later
             )
         return [kind for kind, cause in causes.items() if cause]
