@@ -6,8 +6,10 @@ installs, programs, links, scripts and build files that lead there.
 """
 
 import fnmatch
+import glob
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -29,6 +31,7 @@ _BUILD_FILE = re.compile("|".join(map(fnmatch.translate, _BUILD_FILES.split())))
 _OUTPUT = (".log", ".out", ".xml", ".html", ".info", ".md")  # of an earlier run, or prose
 _EXECUTABLE = "100755"  # its mode in git
 _FILE_VARIABLES = ("MAKEFILES", "BASH_ENV", "CMAKE_TOOLCHAIN_FILE", "BUNDLE_GEMFILE")
+_BUILD_RECORDS = ("CMakeCache.txt", "build.ninja")  # each says where its sources are
 _COMMENT = re.compile(r"(?m)^\s*(#(?!include)|//).*")
 _WORD = re.compile(r"[\w./~+-]+")
 
@@ -122,6 +125,37 @@ def _scripts_outside(
         is_redirected = is_in(script.parent, [*layout.checkouts, *layout.dependencies])
         if not is_redirected and setup_inputs.names_code(layout, _code_of(script, layout, start)):
             yield f"{script} names it. Take that path out, or pass the project's folder to it"
+
+
+def builds_outside(layout: Layout, command: str, folder: Path) -> list[Path]:
+    """Return the folders elsewhere in which CMake or Ninja builds the checkout.
+
+    A build that is up to date opens no source, so only its own files can show that it was used.
+    """
+    near = {layout.root.parent, Path.home(), Path(tempfile.gettempdir())}
+    patterns = (f"{glob.escape(str(top))}/{levels}/" for top in near for levels in ("*", "*/*"))
+    places = {Path(path) for pattern in patterns for path in glob.glob(pattern)}
+    for path in _named_by_scripts(layout, command, folder):
+        places |= {path, path.parent}
+    records = (place / name for place in places for name in _BUILD_RECORDS)
+    return [
+        record.parent
+        for record in filter(os.path.isfile, records)
+        if not is_in(record, [*layout.checkouts, layout.worktrees])
+        and setup_inputs.names_code(layout, _code_of(record, layout, record.parent))
+    ]
+
+
+def _named_by_scripts(layout: Layout, command: str, folder: Path) -> list[Path]:
+    """Return each path that the command names, or that a script among those names in turn."""
+    named = [*_named_in(command, layout, folder), *_build_files_in(folder)]
+    for path in named:  # the list grows meanwhile
+        is_a_script = _is_a_build_file(path.name) or os.access(path, os.X_OK)
+        if is_a_script and not is_in(path, layout.checkouts):
+            named += [
+                new for new in _named_in(script_text(path), layout, folder) if new not in named
+            ]
+    return named
 
 
 def scripts_of_a_setup(layout: Layout, setup: str, folder: Path) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Notice old code that is opened while a check or its setup runs, by whatever program.
 
-That is a program installed from the project, and with no sandbox, the user's checkout. Someone else
-may have opened it, so only what is opened in each of several runs counts against the check.
+That is a program installed from the project, and with no sandbox, the user's checkout and builds of
+it. Someone else may have opened it, so only what is opened in each of several runs counts.
 """
 
 import contextlib
@@ -35,6 +35,10 @@ _IN_A_CHECKOUT = (
     "In each run, something opened {} in your checkout. Install bubblewrap and leave `sandbox` on, "
     "have the check stay in its folder, or stop what else reads that file."
 )
+_IN_A_BUILD = (
+    "In each run, something opened {}, which was built from your checkout. Have the check build "
+    "in its own folder, or install bubblewrap and leave `sandbox` on."
+)
 _UNWATCHED = "CSP cannot watch what it opens ({}). Raise the limits in /proc/sys/fs/inotify."
 
 
@@ -55,7 +59,14 @@ def opened_in_each_run(worktree: Path, earlier_runs: int) -> str:
 class OldCodeWatch:
     """Records the old code that is opened inside a `with` block. Creating one blocks."""
 
-    def __init__(self, layout: Layout, worktree: Path, is_a_setup: bool, has_a_sandbox: bool):
+    def __init__(
+        self,
+        layout: Layout,
+        worktree: Path,
+        is_a_setup: bool,
+        has_a_sandbox: bool,
+        builds: list[Path],
+    ):
         self._worktree = worktree
         self._is_a_setup = is_a_setup
         self._programs = find_installed_programs(layout.git, layout.variables)
@@ -64,7 +75,11 @@ class OldCodeWatch:
         self._listings = {path for each in self._checkouts for path in each.different_folders()}
         gits = (Git(str(each.checkout)) for each in self._checkouts)
         self._indexes = {repository.git_folders(git)[1] / "index" for git in gits}
-        self._folders = {path.parent for path in (*self._code, *self._indexes)} | self._listings
+        self._built = {
+            path for top in builds for path in setup_inputs.files_in(top, worktree.parent)
+        }
+        watched = (*self._code, *self._built, *self._indexes)
+        self._folders = {path.parent for path in watched} | self._listings
         self._causes: dict[str, str] = {}
         self._watch: _OpenedFiles | None = None
         self._log: Path | None = None
@@ -90,7 +105,7 @@ class OldCodeWatch:
     def __exit__(self, *_: object) -> None:
         opened = self._watch.close() if self._watch else set()
         if opened is None:
-            opened = {*self._programs, *self._code}
+            opened = {*self._programs, *self._code, *self._built}
         if self._log:
             opened |= set(map(Path, (files.read_if_present(self._log) or "").splitlines()))
         for program, tool in self._programs.items():
@@ -98,6 +113,8 @@ class OldCodeWatch:
                 self._causes[str(program)] = INSTALLED.format(program, tool)
         for path in self._that_count(opened):
             self._causes[str(path)] = _IN_A_CHECKOUT.format(path)
+        for path in sorted(opened & self._built):
+            self._causes[str(path)] = _IN_A_BUILD.format(path)
         if self._causes:
             record = _record(self._worktree, "opened")
             files.write_private(record, json.dumps(_read(record) | self._causes))

@@ -53,7 +53,7 @@ class Comparison:
         found = [path for path in self._files if path in self.changed or path not in idle]
         for top in () if is_for_a_setup else self._untracked:
             is_a_build = top.name in BUILD_FOLDERS
-            for path in _files_in(top, _UNTRACKED_LEVELS, excluding=self.worktree.parent):
+            for path in files_in(top, excluding=self.worktree.parent):
                 if is_a_build or path.suffix in _COMPILED or os.access(path, os.X_OK):
                     found.append(path)
         return found
@@ -139,14 +139,14 @@ def _is_left_by_a_build(path: Path) -> bool:
     return is_of_setuptools or path.name == "__pycache__" or path.suffix == ".egg-info"
 
 
-def _files_in(path: Path, levels: int, excluding: Path) -> Iterator[Path]:
+def files_in(path: Path, excluding: Path, levels: int = _UNTRACKED_LEVELS) -> Iterator[Path]:
     """Installed packages are left out: a check that goes through them opens the project's too."""
     if not _is_a_folder(path):
         yield path
     elif path.name not in (".git", "node_modules") and not is_a_python_environment(path):
         with contextlib.suppress(OSError):
             for entry in path.iterdir() if levels and path != excluding else ():
-                yield from _files_in(entry, levels - 1, excluding)
+                yield from files_in(entry, excluding, levels - 1)
 
 
 def _is_a_folder(path: Path) -> bool:

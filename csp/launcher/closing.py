@@ -10,8 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from csp.launcher import pane_supervisor
-from csp.launcher.tmux import KEEPER, Session
+from csp.launcher.tmux import KEEPER, PYTHON_FLAGS, Session
 from csp.launcher.tmux_health import TmuxHangs
 from csp.protocol.errors import CspError
 from csp.storage import files
@@ -79,12 +78,14 @@ def end_panes_without_tmux(room: RoomHome, cause: TmuxHangs) -> None:
 
 
 def _pane_supervisors(room: RoomHome) -> list[int]:
-    """Return the pid of each pane's first process, whose last argument is in the room's folder."""
+    """Return the pid of each pane's first process, whose last argument is in the room's folder.
+
+    The script's name is not compared, since an earlier release may have opened the room.
+    """
     return [
         process.pid
         for process in psutil.process_iter(["cmdline"])
-        if len(command := process.info["cmdline"] or []) > 2
-        and Path(command[-2]).name == Path(pane_supervisor.__file__).name
+        if (command := process.info["cmdline"] or [])[-4:-2] == PYTHON_FLAGS
         and Path(command[-1]).parent == room.path / "launch"
     ]
 

@@ -22,6 +22,7 @@ from csp.protocol.names import first_free
 from csp.storage import files
 from csp.storage.home import RoomHome
 
+PYTHON_FLAGS = ["-I", "-S"]  # of each pane's first process
 CHAT, KEEPER = "/chat", "/keeper"  # what a pane is for: one of these, or a seat's id
 OLDEST_VERSION = (3, 2)
 
@@ -189,7 +190,7 @@ class Session:
         path = self.room.path / "launch" / pane.id.lstrip("%")
         files.write_private(path, json.dumps(launch))
         log.debug("in pane %s: %s", pane.id, shlex.join(command))
-        first = (sys.executable, "-I", "-S", pane_supervisor.__file__, str(path))
+        first = (sys.executable, *PYTHON_FLAGS, pane_supervisor.__file__, str(path))
         self._run("respawn-pane", "-k", "-t", pane.id, *first)
 
     def label(self, labels: dict[str, str]) -> dict[str, str]:

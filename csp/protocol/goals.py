@@ -273,7 +273,7 @@ class StartGoal(GoalAsRead, GoalCommands):
 
 class ResumeGoal(GoalAsRead, GoalCommands):
     advice: str = Field(default="", max_length=10_000, description="For a task that is stuck.")
-    approve: bool = Field(default=False, description="Merge what has no clear verdict.")
+    approve: bool = Field(default=False, description="Approve what waits for your verdict.")
     budget: Limits = {}
 
 

@@ -70,7 +70,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         kind = partial(values.limit, unit)
         add(flag, metavar="N", type=kind, default=argparse.SUPPRESS, help="pause at this; or none")
     add("--yes", "-y", action="store_true", help="accept the plan unseen, and start")
-    add("--approve", action="store_true", help="resume: merge what has no clear verdict")
+    add("--approve", action="store_true", help="resume: approve what waits for your verdict")
     add("--wait", action="store_true", help="until it has ended or is paused")
     add("--timeout", metavar="SECONDS", type=values.seconds, help="stop waiting, with status 124")
     add("--edit", action="store_true", help="plan: change it in $EDITOR")

@@ -108,7 +108,7 @@ def test_a_task_with_no_verdict_shows_its_changed_tests_and_can_be_approved(sand
     for part in ("tests that were changed or deleted", "test_one.txt |", "Its check is true"):
         expect(goal.get_by_text(part)).to_have_count(1)
     expect(next_step(phone)).to_contain_text("on your own approval")
-    phone.button("Approve and merge").click()
+    phone.button("Approve").click()
     expect(phone.region("Result")).to_contain_text("g1 is done")
 
 

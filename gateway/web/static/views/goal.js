@@ -127,7 +127,7 @@ function Controls({ room, goal }) {
   const others = html`
     ${
       needsVerdict &&
-      html`<${Action} room=${room} about=${version} act=${approve}>Approve and merge<//>`
+      html`<${Action} room=${room} about=${version} act=${approve}>Approve<//>`
     }
     <${Action} room=${room} about=${id} act=${cancel}>Cancel<//>`;
 
