@@ -186,8 +186,8 @@ def _while_paused(goal: str, needs: Collection[Need]) -> str:
     resume = f"csp goal resume {goal}"
     if "verdict" in needs:
         return (
-            f"`{resume} --approve` lets the task go on, on your own approval. "
-            f"`{resume} [ADVICE]` sends it back to its author."
+            f"`{resume} --approve` passes the task on your own approval. `{resume} [ADVICE]` "
+            "sends it back to its author."
         )
     if "advice" in needs:
         return (

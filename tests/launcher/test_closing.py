@@ -12,7 +12,7 @@ from csp.storage.home import RoomHome
 
 @pytest.mark.parametrize("script", ["pane_supervisor.py", "holder.py"])
 def test_the_panes_end_whichever_release_has_opened_the_room(tmp_path, monkeypatch, script):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setenv("CSP_HOME", str(tmp_path))
     (tmp_path / script).write_text("import sys; print(flush=True); sys.stdin.read()")
 
     def start_pane(room):

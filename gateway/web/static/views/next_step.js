@@ -22,7 +22,7 @@ function withButtons(goal) {
   const isSpent = spentShares(goal).length > 0;
   const doubling = isSpent ? "Its budget is spent, so going on doubles it." : "";
   if (goal.needs.includes("verdict"))
-    return `Merge the task on your own approval, or send it back to its author. ${doubling}`;
+    return `Pass the task on your own approval, or send it back to its author. ${doubling}`;
   if (goal.needs.includes("advice"))
     return (
       "Resume tries again. If you give no advice and the task fails again, the goal has failed. " +
