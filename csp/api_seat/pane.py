@@ -11,12 +11,12 @@ from textual.app import ComposeResult
 
 from csp.api_seat import render
 from csp.api_seat.session import ModelSession
-from csp.chat import output
 from csp.chat.commands import keys_in_force
 from csp.chat.composer import Composer
 from csp.chat.input_history import InputHistory
 from csp.chat.scrollback import Scrollback
 from csp.chat.themed_app import ThemedApp
+from csp.chat.timeline_render import output_block
 from csp.config import access_levels
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.errors import CspError, Refused
@@ -24,7 +24,7 @@ from csp.protocol.names import did_you_mean
 from csp.protocol.text import count, one_line, plain
 from csp.seat.runtime import SeatRuntime
 from csp.seat.turn_loop import TurnLoop
-from csp.slash import table
+from csp.slash.command import table
 
 _REPLAYED_MESSAGES = 100
 _ANSWER = re.compile(r"(?is)\s*/(approve|deny)\b\s*(.*)")
@@ -169,7 +169,7 @@ class ApiSeatPane(ThemedApp):
                 rows = (f"{f'/{c} {usage}':26}{does}" for c, (usage, does) in COMMANDS.items())
                 self.note("\n".join(rows))
                 (keys,) = table(keys_in_force(self.settings).items())
-                self._scrollback.show(output.of_block(keys))
+                self._scrollback.show(output_block(keys))
             case _:
                 hint = did_you_mean(name, COMMANDS, "/")
                 raise CspError(

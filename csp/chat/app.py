@@ -61,7 +61,8 @@ class ChatApp(InputApp):
         yield self._attention
         yield self._run
         yield self._seats
-        yield from self.compose_input()
+        yield self._input
+        yield self._hint
 
     def on_mount(self) -> None:
         self._scrollback.show(self._welcome())

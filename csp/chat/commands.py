@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from csp import slash
 from csp.config.chat_keys import ChatKeys, label
 from csp.config.csp_toml import ChatSettings
 from csp.launcher.slash_commands import local_commands
 from csp.protocol.lines import OutputBlock
 from csp.protocol.text import plain
-from csp.slash import CommandContext, Commands, SlashCommand, arguments, paragraph
+from csp.slash.command import CommandContext, Commands, SlashCommand, message_named, paragraph
+from csp.slash.lines import COMMANDS, with_help
 from csp.storage.home import RoomHome
 
 _VI_KEYS = {
@@ -20,12 +20,12 @@ _VI_KEYS = {
 }
 
 
-def keys_in_force(settings: ChatSettings, but: str = "") -> dict[str, str]:
-    """Return the keys for /help. `but` is an action that does nothing in this pane."""
+def keys_in_force(settings: ChatSettings, without: str = "") -> dict[str, str]:
+    """Return the keys for /help. `without` is an action that does nothing in this pane."""
     listed = {
         ", ".join(map(label, keys)): ChatKeys.model_fields[action].description or ""
         for action, keys in settings.keys
-        if keys and action != but
+        if keys and action != without
     }
     if "enter" in settings.keys.send:
         listed["\\ then Enter"] = "new line"
@@ -40,14 +40,16 @@ def for_chat(
         "quit": SlashCommand("", "leave; the room stays open", partial(_quit, leave)),
     }
     local = {} if room.is_elsewhere else local_commands(room)
-    keys = keys_in_force(settings, but="interrupt") | {"Mouse": "the wheel scrolls. Drag to copy"}
-    return slash.with_help({**slash.COMMANDS, **local, **own}, keys)
+    keys = keys_in_force(settings, without="interrupt") | {
+        "Mouse": "the wheel scrolls. Drag to copy"
+    }
+    return with_help({**COMMANDS, **local, **own}, keys)
 
 
 async def _copy(
     copy: Callable[[str], None], context: CommandContext, argument: str
 ) -> list[OutputBlock]:
-    message = await arguments.message(context, argument)
+    message = await message_named(context, argument)
     copy(plain(message.content))
     return paragraph(f"Copied #{message.seq}.")
 

@@ -8,11 +8,9 @@ import time
 
 from rich.console import RenderableType
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.timer import Timer
 
-from csp import slash
-from csp.chat import commands, output
+from csp.chat import commands, timeline_render
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.input_history import InputHistory
@@ -27,6 +25,8 @@ from csp.protocol.methods import Method, P, R
 from csp.protocol.text import one_line, plain
 from csp.sidecar import profiles
 from csp.slash import entry
+from csp.slash.command import CommandContext
+from csp.slash.lines import enter
 
 _SLOW_SECONDS = 1.0  # a line that takes longer is shown as waiting
 _DRAFT_SECONDS = 0.5  # from a key until the draft is stored
@@ -34,7 +34,7 @@ _NOT_AGAIN = "It may or may not have run, so it is not run again."
 
 
 class _MayHaveRun(CspError):
-    pass
+    """The connection ended during a command that is not safe to repeat."""
 
 
 class InputApp(ThemedApp):
@@ -64,10 +64,6 @@ class InputApp(ThemedApp):
         self._refused: UnsentLine | None = None
         self._entered_at = 0.0  # when the line was entered that the present queue began with
         self._draft_timer: Timer | None = None
-
-    def compose_input(self) -> ComposeResult:
-        yield self._input
-        yield self._hint
 
     def on_mount(self) -> None:
         self._composer.focus()
@@ -184,7 +180,7 @@ class InputApp(ThemedApp):
                 if entered.sent:
                     self.sent()
                 elif entered.output or line.text.lstrip().startswith("/"):
-                    self.show_result(output.of(entered, self.palette))
+                    self.show_result(timeline_render.command_output(entered, self.palette))
             self._unsent.settle_first(address)
             self._input_history.remember("", address)
             self.update_input()
@@ -210,10 +206,8 @@ class InputApp(ThemedApp):
             except Unreachable:
                 if not is_a_message:
                     raise
-        context = slash.CommandContext(
-            self._call, self.connection.seat, room, line.in_view, line.key
-        )
-        return await slash.enter(context, line.text, address, self._commands)
+        context = CommandContext(self._call, self.connection.seat, room, line.in_view, line.key)
+        return await enter(context, line.text, address, self._commands)
 
     async def _call(self, method: Method[P, R], params: P) -> R:
         while True:

@@ -2,20 +2,14 @@
 
 from typing import ClassVar
 
-from markdown_it import MarkdownIt
 from rich import markdown
 from rich.console import Console, ConsoleOptions, JustifyMethod, RenderResult
 from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Table
 
-from csp.parsing.markdown import bounded
+from csp.parsing.markdown import message_parser
 
-# Without `html`, List<T> stays text. Without the other three, so do images and link definitions.
-_PARSER = bounded(
-    MarkdownIt("commonmark", {"html": False})
-    .enable(["strikethrough", "table"])
-    .disable(["image", "reference", "entity"])
-)
+_PARSER = message_parser()
 _TOKENS: dict[tuple[str, ...], str] = {
     ("Keyword",): "syntax.Keyword",
     ("Name", "Tag"): "syntax.Keyword",
@@ -53,6 +47,8 @@ class _Table(markdown.TableElement):
 
 
 class ChatMarkdown(markdown.Markdown):
+    """A message's Markdown, as the chat draws it."""
+
     elements: ClassVar[dict[str, type[markdown.MarkdownElement]]] = markdown.Markdown.elements | {
         "heading_open": _Heading,
         "fence": _Code,

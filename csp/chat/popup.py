@@ -16,11 +16,13 @@ from csp.storage.home import RoomHome
 
 
 class PopupApp(InputApp):
+    """The popup: an input, and the output of its command."""
+
     def __init__(self, room: RoomHome) -> None:
         try:
             settings = csp_toml.load().chat
             error_text = ""
-        except CspError as error:  # a popup that exits takes its last words with it
+        except CspError as error:  # a popup that exits would take the error with it
             settings = csp_toml.ChatSettings()
             error_text = plain(str(error))
         closes = settings.keys.hint("interrupt", "closes") or settings.keys.hint("clear", "closes")
@@ -28,7 +30,8 @@ class PopupApp(InputApp):
         self._result = Caption(Text(error_text, "error"))
 
     def compose(self) -> ComposeResult:
-        yield from self.compose_input()
+        yield self._input
+        yield self._hint
         yield VerticalScroll(self._result, can_focus=False)
 
     def on_composer_asked(self, event: Composer.Asked) -> None:

@@ -1,14 +1,19 @@
-"""How the timeline looks in the chat: messages, their delivery states, and notices."""
+"""How the chat draws messages, their delivery states, notices, and the output of commands."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
-from rich.console import Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
 from csp.chat.markdown import ChatMarkdown
 from csp.chat.styles import Palette
 from csp.protocol.approvals import ApprovalRequest
 from csp.protocol.deliveries import GONE_WRONG, DeliveryState
+from csp.protocol.lines import LineResult, OutputBlock
 from csp.protocol.messages import MessageView
 from csp.protocol.runs import Tally
 from csp.protocol.text import one_line, plain, shorten
@@ -31,6 +36,7 @@ _DELIVERY_SIGNS: dict[DeliveryState, tuple[str, str]] = {
     "unconfirmed": ("?", "error"),
     "cancelled": ("✗", "warning"),
 }
+_COLUMN_CELLS = 12  # the least that a column can be read in
 
 
 def message(shown: MessageView, palette: Palette) -> RenderableType:
@@ -78,9 +84,8 @@ def notice(shown: TimelineNotice, palette: Palette) -> RenderableType:
         case TimelineNotice(kind="goal_moved"):
             detail = [Text(shown.detail)] if shown.detail else []
             return Group(GAP, Text(f"◆ {shown.text}", strong), *detail)
-        case TimelineNotice(
-            kind="run_ended", votes=votes
-        ):  # a long result has scrolled the chart away
+        case TimelineNotice(kind="run_ended", votes=votes):
+            # By now a long result has scrolled the chart away.
             bars = [Text(f"  {seat} {'█' * n} {n}", palette(seat)) for seat, n in votes.items()]
             return Group(GAP, Text.assemble((f"■ {shown.text}", strong), *bars))
     return Text(shown.text, "warning" if shown.is_warning else "notice.aside")
@@ -129,3 +134,41 @@ def _request(name: str, request: ApprovalRequest) -> Text:
     if shown != lines:
         texts.append(Text(f"That is not all of it: /approvals {name}", "warning.strong"))
     return Text("\n").join(texts)
+
+
+def command_output(entered: LineResult, palette: Palette) -> RenderableType:
+    parts = [output_block(block) for block in entered.output]
+    parts += [message(each, palette) for each in entered.messages]
+    return Group(*parts) if parts else ""
+
+
+def output_block(block: OutputBlock) -> RenderableType:
+    return _Rows(block) if block.kind == "table" else Text(block.text)
+
+
+@dataclass
+class _Rows:
+    block: OutputBlock
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """Draw a grid, or in a narrow pane put each row's other cells under its first."""
+        rows = list(filter(None, [self.block.heading, *self.block.rows]))
+        needed = max((cell_len(row[0]) + _COLUMN_CELLS * len(row[1:]) for row in rows), default=0)
+        if needed <= options.max_width:
+            yield _grid(self.block)
+            return
+        for row in rows:
+            is_heading = row is self.block.heading
+            yield Text(row[0], "notice" if is_heading else "bold")
+            if rest := " · ".join(filter(None, row[1:])):
+                yield Padding.indent(Text(rest, "notice" if is_heading else ""), 2)
+
+
+def _grid(block: OutputBlock) -> Table:
+    table = Table.grid(padding=(0, 2 if block.heading else 1))
+    table.add_column(no_wrap=True, style="" if block.heading else "bold")
+    for _ in block.rows[0][1:] if block.rows else ():
+        table.add_column(overflow="fold")
+    for row in filter(None, [block.heading, *block.rows]):
+        table.add_row(*map(Text, row), style="notice" if row is block.heading else "")
+    return table

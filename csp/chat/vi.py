@@ -52,7 +52,7 @@ def _parse(keys: str) -> _Command | None:
         return None
     first, operator, second, motion, name = parts.groups("")
     if name in _SHORT_FOR:
-        operator, motion = _SHORT_FOR[name][0], _SHORT_FOR[name][1]
+        operator, motion = tuple(_SHORT_FOR[name])
     count = min(int(first[:5] or 1) * int(second[:5] or 1), _MAX_COUNT) if first or second else None
     return _Command(count, operator, "_" if operator and motion == operator else motion or name)
 
@@ -161,9 +161,9 @@ class Vi:
         column = draft.at - motions.line_start(*draft)
         if self._column and self._column[0] == draft:
             column = self._column[1]
-        if not (goal := self._target(draft, command, column)):
+        if not (target := self._target(draft, command, column)):
             return None
-        moved = Draft(draft.text, motions.on_a_character(draft.text, goal.at))
+        moved = Draft(draft.text, motions.on_a_character(draft.text, target.at))
         kept = {"j": column, "k": column, "$": _END_OF_ANY_LINE}.get(command.name)
         self._column = None if kept is None else (moved, kept)
         return moved
@@ -185,9 +185,9 @@ class Vi:
             span = motions.text_object(*draft, command.name, command.number or 1)
             leftmost = span.start if span else draft.at
         else:
-            goal = self._target(draft, command, draft.at - motions.line_start(*draft))
-            span = motions.span_to(*draft, goal) if goal else None
-            leftmost = min(goal.at, draft.at) if goal and command.name != "_" else draft.at
+            target = self._target(draft, command, draft.at - motions.line_start(*draft))
+            span = motions.span_to(*draft, target) if target else None
+            leftmost = min(target.at, draft.at) if target and command.name != "_" else draft.at
         if span is None:
             return None
         if command.operator == "d":

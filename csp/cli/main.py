@@ -1,16 +1,24 @@
-"""Run the command, and turn its errors into one clear line."""
+"""Settle which room a command is about, run it, and turn its errors into one clear line."""
 
+import argparse
+import contextlib
 import errno
 import io
 import os
 import sys
+from collections.abc import Iterator
 
 from csp import legacy
-from csp.cli import command_table, parsing, room_selection
+from csp.cli import command_table, parsing
 from csp.cli.support.output import warn
 from csp.protocol.errors import CspError, WrongUsage
-from csp.storage.home import current_seat
+from csp.storage import home, locations
+from csp.storage.home import RoomHome, current_seat
+from csp.storage.project import check_working_folder
 from csp.system import proxies
+
+# These act on the files of the folder that the user is in, whichever room is named.
+_ABOUT_THIS_FOLDER = ("init", "trust")
 
 
 def main(words: list[str] | None = None) -> int:
@@ -30,7 +38,7 @@ def main(words: list[str] | None = None) -> int:
                 f"`csp {arguments.name_of_command}` is refused inside a seat, and this is {seat}. "
                 "Run it in a terminal of your own."
             )
-        with room_selection.room_of(arguments):
+        with _using_the_room(arguments):
             status: int = arguments.run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:  # as in `csp log | head`
@@ -72,3 +80,39 @@ def _describe_wrong_params(error: ValueError) -> str:
 def _fail(message: str, status: int = 1) -> int:
     warn(message)
     return status
+
+
+@contextlib.contextmanager
+def _using_the_room(arguments: argparse.Namespace) -> Iterator[None]:
+    """Read the project's files from the room's own project, which is followed if it has moved."""
+    if os.environ.get("CSP_HOME"):  # the room's processes work in other folders
+        os.environ["CSP_HOME"] = str(locations.state_folder())
+    command = arguments.name_of_command
+    room = RoomHome.find(arguments.room)
+    opens_its_own_room = command == "run" and not room.is_open()
+    if command in _ABOUT_THIS_FOLDER or opens_its_own_room:
+        room = RoomHome.of_this_folder()
+    # A seat's commands may be confined, so there the gateway follows the project.
+    if not (current_seat() or room.is_elsewhere):
+        _follow_the_project(room)
+    try:
+        with home.using(room):
+            yield
+    except FileNotFoundError:
+        check_working_folder()
+        raise
+
+
+def _follow_the_project(room: RoomHome) -> None:
+    try:
+        if room.project() == room.project_tracker.last_seen():
+            if room.project_tracker.record().identity is None:  # an earlier release made the room
+                room.project_tracker.note_identity()
+            return
+        from csp.git import moves  # slow to import, and seldom needed
+
+        notes = moves.follow(room)
+    except (CspError, OSError) as error:  # as on a full disk, where most commands still work
+        notes = [f"Where the project of room {room.name} is cannot be recorded: {error}"]
+    for note in notes:
+        warn(note)

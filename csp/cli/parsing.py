@@ -9,7 +9,6 @@ from csp.cli import command_table
 from csp.protocol.errors import WrongUsage
 from csp.protocol.names import did_you_mean
 
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # how Python keeps one
 _ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"
 
 
@@ -95,12 +94,17 @@ def _not_utf8(arguments: argparse.Namespace) -> str | None:
     """Return a word that has bytes of no character. A path, or a wrapped command, may have any."""
     for name, value in vars(arguments).items():
         for word in value if isinstance(value, list) else [value]:
-            if name != "command" and isinstance(word, str) and _STRAY_BYTE.search(word):
+            if name != "command" and isinstance(word, str) and _has_a_stray_byte(word):
                 try:
                     os.fsencode(word).decode()  # in an ASCII locale, all beyond ASCII looks stray
                 except UnicodeDecodeError:
                     return word
     return None
+
+
+def _has_a_stray_byte(word: str) -> bool:
+    """Whether it has a surrogate, as which Python keeps such a byte. ASCII spares the compiling."""
+    return not word.isascii() and bool(re.search("[\udc80-\udcff]", word))
 
 
 def _width() -> int:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False  # every command loads this module, so it imports nothing until it is used
+from csp.cli.support.output import warn
+
+TYPE_CHECKING = False  # every command loads this module, so it imports the rest only when used
 if TYPE_CHECKING:
     from pathlib import Path
 
@@ -41,3 +43,11 @@ class StartupHooks:
 
 
 hooks = StartupHooks()
+
+
+def warn_if_untrusted() -> None:
+    """Say so if the project's csp.toml is ignored, because nobody has trusted it."""
+    from csp.config import csp_toml
+
+    if warning := csp_toml.untrusted_warning():
+        warn(f"{warning} Going on without it.")

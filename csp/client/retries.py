@@ -12,6 +12,8 @@ PAUSE_SECONDS = 0.05  # between attempts
 
 
 class RoomClosed(CspError):
+    """The room has no gateway, and none is on its way."""
+
     def __init__(self, room: RoomHome) -> None:
         others = [] if room.project() else [other.name for other in RoomHome.every()]
         hint = did_you_mean(room.name, others)

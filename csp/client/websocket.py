@@ -145,11 +145,11 @@ class WebSocketClient:
 async def stay_connected(
     room: RoomHome,
     token: Callable[[], Awaitable[str]],
-    converse: ConnectionUser,
+    use: ConnectionUser,
     listener: Listener,
     on_token_refused: Callable[[], None] = lambda: None,
 ) -> None:
-    """Run `converse` on one connection after another, for ever. Each ends with the other."""
+    """Run `use` on one connection after another, for ever. Each ends with the other."""
     pauses = backoff(growth=_GROWTH)
     last_problem = ""
     refused_token = None  # a token that a room elsewhere has refused, and so will never take again
@@ -160,7 +160,7 @@ async def stay_connected(
             if given == refused_token:
                 await asyncio.sleep(_REFUSED_SECONDS)
                 continue
-            await _converse_once(room, given, converse, listener)
+            await _use_one_connection(room, given, use, listener)
         except (CspError, OSError, WebSocketException) as error:
             if room.is_elsewhere and _is_auth_failure(error):
                 refused_token = given
@@ -177,10 +177,10 @@ def _is_auth_failure(error: Exception) -> bool:
     return isinstance(error, InvalidStatus) and "WWW-Authenticate" in error.response.headers
 
 
-async def _converse_once(
+async def _use_one_connection(
     room: RoomHome,
     token: str,
-    converse: ConnectionUser,
+    use: ConnectionUser,
     listener: Listener,
 ) -> None:
     address = Address.of(room)
@@ -194,11 +194,11 @@ async def _converse_once(
         proxy=None,
         compression=None,
         max_size=None,
-        # The gateway pings. But when it gives up on a broken link, no word of that gets here.
+        # The gateway pings. But when it gives up on a broken link, this side is not told.
         ping_interval=SILENCE_SECONDS if room.is_elsewhere else None,
         ping_timeout=2 * SILENCE_SECONDS,
         close_timeout=0.5,
         **target,
     ) as socket:
         connection = Connection(socket, listener)
-        await first_finished(connection.listen(), converse(connection))
+        await first_finished(connection.listen(), use(connection))

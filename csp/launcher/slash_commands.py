@@ -10,13 +10,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from csp import slash
 from csp.launcher import rooms
 from csp.parsing import run_controls
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
 from csp.protocol.text import plain
-from csp.slash import CommandContext, Commands, SlashCommand, paragraph
+from csp.slash.command import CommandContext, Commands, SlashCommand, paragraph
+from csp.slash.lines import COMMANDS
 from csp.slash.room import start_run, wanted_run
 from csp.storage import files
 from csp.storage.home import RoomHome
@@ -27,7 +27,7 @@ _ADD_SECONDS = 60
 
 def local_commands(room: RoomHome) -> Commands:
     return {
-        "mode": replace(slash.COMMANDS["mode"], run=_mode),
+        "mode": replace(COMMANDS["mode"], run=_mode),
         "add": SlashCommand(
             "SEAT", "seat a profile, or name=command; also --ssh HOST", partial(_add, room)
         ),

@@ -46,14 +46,10 @@ def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.create(arguments.room)
     with contextlib.nullcontext() if room.is_open() else _gateway_of(room):
         for file, messages in read.items():
-            stored = sum(
-                rpc.call(room, methods.IMPORT, batch).stored for batch in _batches(messages)
-            )
-            known = (
-                f", and {len(messages) - stored} were there already"
-                if stored < len(messages)
-                else ""
-            )
+            results = (rpc.call(room, methods.IMPORT, batch) for batch in _batches(messages))
+            stored = sum(result.stored for result in results)
+            repeats = len(messages) - stored
+            known = f", and {repeats} were there already" if repeats else ""
             print(one_line(f"{file}: imported {count(stored, 'message')}{known}.", 1000))
 
 
@@ -125,21 +121,18 @@ def read_history(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
 
 def _lines_of(path: Path) -> Iterator[str]:
     """Read it once, since it may be a pipe, and within limits, since a pipe may never end."""
-    with path.open("rb") as file:
-        encoding = files.encoding_of(file.peek(3))
-        with io.TextIOWrapper(file, encoding, "replace") as text:
-            size = 0
-            while line := text.readline(_MAX_LINE_CHARS):
-                size += len(line)
-                if len(line) == _MAX_LINE_CHARS:
-                    raise CspError(
-                        f"{path} is no history: a line is over {_MAX_LINE_CHARS >> 20} MiB."
-                    )
-                if size > _MAX_FILE_CHARS:
-                    raise CspError(
-                        f"{path} is over {_MAX_FILE_CHARS >> 20} MiB. Import it in parts."
-                    )
-                yield line
+    size = 0
+    with (
+        path.open("rb") as file,
+        io.TextIOWrapper(file, files.encoding_of(file.peek(3)), "replace") as text,
+    ):
+        while line := text.readline(_MAX_LINE_CHARS):
+            size += len(line)
+            if len(line) == _MAX_LINE_CHARS:
+                raise CspError(f"{path} is no history: a line is over {_MAX_LINE_CHARS >> 20} MiB.")
+            if size > _MAX_FILE_CHARS:
+                raise CspError(f"{path} is over {_MAX_FILE_CHARS >> 20} MiB. Import it in parts.")
+            yield line
 
 
 def _message(record: dict[str, Any]) -> dict[str, Any]:

@@ -28,7 +28,7 @@ _REFUSALS: dict[int, str] = {
     Code.UNAUTHENTICATED: "Invalid authentication token",
     Code.LIMITED: "Too many requests, please try again later",
 }
-_DIALECT = AuthStyle(
+_AUTH_STYLE = AuthStyle(
     token=lambda request: auth_guard.token_in_headers(request) or request.query.get("token", ""),
     refusal=lambda error: {"error": _REFUSALS.get(error.code, str(error)), "detail": str(error)},
 )
@@ -68,7 +68,7 @@ class _Routes:
         guarded = {route: self._for_its_token(handler) for route, handler in handlers.items()}
         guarded["GET /health"] = self._health
         return [
-            Route(method, path, handler, _DIALECT)
+            Route(method, path, handler, _AUTH_STYLE)
             for route, handler in guarded.items()
             for method, path in [route.split()]
         ]
@@ -120,14 +120,14 @@ class _Routes:
         wanted = request.query
         records = await self._room.last_records()
         limit = wanted.get("limit", "")
-        most = min(int(limit[:9]) if limit.isdecimal() else 0, MAX_PAGE) or _DEFAULT_HISTORY
+        count = min(int(limit[:9]) if limit.isdecimal() else 0, MAX_PAGE) or _DEFAULT_HISTORY
         found = [
             record
             for record in records
             if wire.seat(wanted.get("from") or record["from"]) == wire.seat(record["from"])
             and wanted.get("to", wire.BROADCAST).lower() in (wire.BROADCAST, record["to"].lower())
             and _is_later(record["timestamp"], wanted.get("since"))
-        ][-most:]
+        ][-count:]
         return web.json_response({"count": len(found), "total": len(records), "messages": found})
 
     async def _mode(self, request: web.Request, token_info: TokenInfo) -> web.Response:

@@ -74,13 +74,12 @@ def _room_at(url: str | None, name: str | None) -> RoomHome:
         host = port = None
     if host not in _LOOPBACK:
         raise CspError(f"{url} is not an address on this machine, like http://localhost:8765.")
-    there = (r for r in RoomHome.every() if r.is_open())
-    found = next(
-        (r for r in there if (files.read_if_present(r.url_file) or "").endswith(f":{port}")), None
-    )
-    if found is None and own.is_open():
+    for room in RoomHome.every():
+        if room.is_open() and (files.read_if_present(room.url_file) or "").endswith(f":{port}"):
+            return room
+    if own.is_open():
         raise CspError(f"No room of yours listens on {url}. Room {own.name} is on {own.url()}.")
-    return found or own
+    return own
 
 
 def _check(room: RoomHome, auth_token: str | None) -> None:

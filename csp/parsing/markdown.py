@@ -18,6 +18,14 @@ _ENDS = ["paragraph", "reference", "blockquote", "list"]  # what a quote can int
 _PLAIN_STAR = re.compile(
     r"(?<=[A-Za-z0-9])\*(?=[A-Za-z0-9(])|(?<=\d)\*\*(?=\d)|(?<![\w*])\*(?=\.\w)"
 )
+MAX_NESTING = 20  # the parser drops what is nested deeper
+
+
+def message_parser() -> MarkdownIt:
+    """Return a parser that leaves List<T>, images and link definitions as the text they are."""
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING})
+    parser.enable(["strikethrough", "table"]).disable(["image", "reference", "entity"])
+    return bounded(parser)
 
 
 def bounded(parser: MarkdownIt) -> MarkdownIt:

@@ -136,7 +136,7 @@ class SeatRuntime:
         await websocket.stay_connected(
             self.room,
             token=lambda: asyncio.to_thread(self._take_seat),
-            converse=self._converse,
+            use=self._converse,
             listener=lambda _, params: self._take_mail(Mail.model_validate(params)),
         )
 

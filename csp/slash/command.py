@@ -1,11 +1,15 @@
-"""What a slash command is given, and what it gives back."""
+"""What a slash command is given, how it reads its argument, and what it gives back."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from csp.protocol import methods
+from csp.protocol.errors import CspError
 from csp.protocol.lines import InView, OutputBlock
+from csp.protocol.messages import ListMessages, MessageView, OneMessage
 from csp.protocol.methods import Method, P, R
+from csp.protocol.names import did_you_mean
 from csp.protocol.rooms import RoomView
 from csp.protocol.text import plain
 
@@ -27,6 +31,8 @@ class CommandContext:
 
 @dataclass(frozen=True)
 class SlashCommand:
+    """One command: its line in /help, and the function that runs it."""
+
     usage: str
     summary: str
     # It returns no blocks if a notice on the timeline will tell the outcome.
@@ -36,8 +42,8 @@ class SlashCommand:
 Commands = Mapping[str, SlashCommand]
 
 
-def paragraph(text: str) -> list[OutputBlock]:
-    return [OutputBlock(text=plain(text))]
+def paragraph(*texts: str) -> list[OutputBlock]:
+    return [OutputBlock(text=plain(text)) for text in texts]
 
 
 def fixed(text: str) -> list[OutputBlock]:
@@ -47,3 +53,47 @@ def fixed(text: str) -> list[OutputBlock]:
 def table(rows: Iterable[Sequence[str]], heading: Sequence[str] = ()) -> list[OutputBlock]:
     cells = [[plain(cell) for cell in row] for row in rows]
     return [OutputBlock(kind="table", heading=list(heading), rows=cells)]
+
+
+def split_flags(
+    argument: str, valued: Collection[str] = (), switches: Collection[str] = ()
+) -> tuple[list[str], dict[str, str]]:
+    """Return the words and the flags. A phone turns `--` into a dash, so that counts too."""
+    words = []
+    flags = {}
+    rest = iter(argument.replace("=", " ").split())
+    for word in map(with_plain_dashes, rest):
+        name = word.removeprefix("--").lower()
+        if not word.startswith("--"):
+            words.append(word)
+        elif name in switches:
+            flags[name] = ""
+        elif name not in valued:
+            known = [*valued, *switches]
+            hint = did_you_mean(name, known, "--") or "".join(f" --{flag}" for flag in known)
+            raise CspError(f"There is no flag {word}.{hint}")
+        elif (value := next(rest, None)) is None:
+            raise CspError(f"{word} needs a value.")
+        else:
+            flags[name] = value
+    return words, flags
+
+
+def with_plain_dashes(word: str) -> str:
+    return "--" + word[1:] if word[:1] in ("—", "–") and word[1:2].isalpha() else word
+
+
+def parse_seq(argument: str) -> int | None:
+    digits = argument.removeprefix("#")
+    if argument and not (digits.isdecimal() and len(digits) < 16):
+        raise CspError(f"{argument!r} is not the number of a message, such as 12.")
+    return int(digits) if argument else None
+
+
+async def message_named(context: CommandContext, argument: str) -> MessageView:
+    """Return the message with this number, or else the last one."""
+    if (number := parse_seq(argument)) is not None:
+        return (await context.call(methods.GET_MESSAGE, OneMessage(seq=number))).message
+    if not (last := (await context.call(methods.LIST_MESSAGES, ListMessages(limit=1))).messages):
+        raise CspError("There is no message yet.")
+    return last[0]

@@ -25,6 +25,8 @@ _LIKELY_GUESSES = {
 
 @dataclass(frozen=True)
 class MessageEntry:
+    """A line that is a message."""
+
     to: list[str]  # empty for every agent
     text: str  # empty if only the address changes
     urgent: bool = False
@@ -32,6 +34,8 @@ class MessageEntry:
 
 @dataclass(frozen=True)
 class CommandEntry:
+    """A line that is a slash command."""
+
     name: str
     argument: str
 
@@ -78,9 +82,9 @@ def read(
     )
 
 
-def next_address(say: MessageEntry, address: list[str], shells: Collection[str]) -> list[str]:
+def next_address(typed: MessageEntry, address: list[str], shells: Collection[str]) -> list[str]:
     """Return where the next line goes. A shell would run it, so stays only if named alone."""
-    return address if say.text and set(say.to) & set(shells) else say.to
+    return address if typed.text and set(typed.to) & set(shells) else typed.to
 
 
 def completions(

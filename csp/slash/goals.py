@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from csp.parsing import run_controls
 from csp.protocol import methods
 from csp.protocol.errors import CspError
-from csp.protocol.goals import CreateGoal, OneGoal, PauseGoal, ResumeGoal, StartGoal
+from csp.protocol.goals import CreateGoal, OneGoal, ResumeGoal
 from csp.protocol.lines import OutputBlock
+from csp.protocol.methods import Method, P, R
 from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
 from csp.protocol.seats import ChooseSeat
@@ -58,7 +60,7 @@ async def _list(context: CommandContext, _: str) -> list[OutputBlock]:
 
 
 async def _show(context: CommandContext, argument: str) -> list[OutputBlock]:
-    goal = await context.call(methods.GET_GOAL, _one(context, argument))
+    goal = await context.call(methods.GET_GOAL, _goal_named(context, argument))
     lines = [f"{goal.position}: {goal.title}", goal.reason, goal.proposal, goal.next_step]
     return [
         *paragraph("\n".join(filter(None, lines))),
@@ -68,21 +70,20 @@ async def _show(context: CommandContext, argument: str) -> list[OutputBlock]:
 
 
 async def _plan(context: CommandContext, argument: str) -> list[OutputBlock]:
-    goal = await context.call(methods.GET_GOAL, _one(context, argument))
+    goal = await context.call(methods.GET_GOAL, _goal_named(context, argument))
     return fixed(goal.checklist) if goal.checklist else paragraph(f"{goal.id} has no plan yet.")
 
 
 async def _result(context: CommandContext, argument: str) -> list[OutputBlock]:
-    return fixed((await context.call(methods.GET_GOAL, _one(context, argument))).result)
+    return fixed((await context.call(methods.GET_GOAL, _goal_named(context, argument))).result)
 
 
-async def _start(context: CommandContext, argument: str) -> list[OutputBlock]:
-    await context.call(methods.START_GOAL, StartGoal(id=_one(context, argument).id))
-    return []
-
-
-async def _pause(context: CommandContext, argument: str) -> list[OutputBlock]:
-    await context.call(methods.PAUSE_GOAL, PauseGoal(id=_one(context, argument).id))
+async def _call_with_id(
+    method: Method[P, R], context: CommandContext, argument: str
+) -> list[OutputBlock]:
+    await context.call(
+        method, method.params.model_validate({"id": _goal_named(context, argument).id})
+    )
     return []
 
 
@@ -92,7 +93,7 @@ async def _resume(context: CommandContext, argument: str) -> list[OutputBlock]:
     )
     name, _, advice = " ".join(text.split(maxsplit=1)).partition(" ")
     wanted = ResumeGoal(
-        id=_one(context, name).id,
+        id=_goal_named(context, name).id,
         advice=advice,
         approve=options.pop("approve", None) is not None,
         check=options.pop("check", None),
@@ -105,17 +106,12 @@ async def _resume(context: CommandContext, argument: str) -> list[OutputBlock]:
     return []
 
 
-async def _cancel(context: CommandContext, argument: str) -> list[OutputBlock]:
-    await context.call(methods.CANCEL_GOAL, _one(context, argument))
-    return []
-
-
 async def _route(context: CommandContext, text: str) -> list[OutputBlock]:
     choice = await context.call(methods.CHOOSE_SEAT, ChooseSeat(text=text))
     return paragraph(f"@auto would choose {choice.seat}: {choice.reason}")
 
 
-def _one(context: CommandContext, name: str) -> OneGoal:
+def _goal_named(context: CommandContext, name: str) -> OneGoal:
     """Return the goal with this id, or without an id the only open one."""
     if not name and len(context.room.goals) != 1:
         raise CspError("Say which, by its id. /goal lists them.")
@@ -132,10 +128,10 @@ _ACTIONS: dict[str, Callable[[CommandContext, str], Awaitable[list[OutputBlock]]
     "list": _list,
     "show": _show,
     "plan": _plan,
-    "start": _start,
-    "pause": _pause,
+    "start": partial(_call_with_id, methods.START_GOAL),
+    "pause": partial(_call_with_id, methods.PAUSE_GOAL),
     "resume": _resume,
-    "cancel": _cancel,
+    "cancel": partial(_call_with_id, methods.CANCEL_GOAL),
     "result": _result,
 }
 COMMANDS = {

@@ -11,7 +11,7 @@ from csp.protocol.lines import Completion, Completions, LineResult, OutputBlock
 from csp.protocol.messages import ListMessages, Send
 from csp.protocol.model import describe
 from csp.protocol.text import count
-from csp.slash import entry, goals, memory, oversight, room, usage
+from csp.slash import entry, goals, memory, oversight, room
 from csp.slash.command import CommandContext, Commands, SlashCommand, paragraph, table
 
 _HOW_TO_WRITE = {
@@ -34,12 +34,7 @@ def with_help(commands: Commands, keys: dict[str, str] | None = None) -> Command
 
 
 COMMANDS = with_help(
-    room.LOOKING
-    | oversight.COMMANDS
-    | usage.COMMANDS
-    | goals.COMMANDS
-    | memory.COMMANDS
-    | room.STEERING
+    room.SHOWING | oversight.COMMANDS | goals.COMMANDS | memory.COMMANDS | room.STEERING
 )
 
 
@@ -50,8 +45,8 @@ async def enter(
     seats = context.room.others_than(context.me)
     try:
         match entry.read(line, [] if context.in_view.own_turn else address, seats, commands):
-            case entry.MessageEntry() as say:
-                return await _say(context, say, address)
+            case entry.MessageEntry() as typed:
+                return await _send(context, typed, address)
             case entry.CommandEntry(name, argument):
                 return LineResult(
                     address=address, output=await commands[name].run(context, argument)
@@ -76,16 +71,20 @@ def complete(
     )
 
 
-async def _say(context: CommandContext, say: entry.MessageEntry, address: list[str]) -> LineResult:
-    if say.to or not context.in_view.own_turn:  # the answer to a turn leaves the address as it was
+async def _send(
+    context: CommandContext, typed: entry.MessageEntry, address: list[str]
+) -> LineResult:
+    if (
+        typed.to or not context.in_view.own_turn
+    ):  # the answer to a turn leaves the address as it was
         shells = [seat.id for seat in context.room.seats if seat.literal]
-        address = entry.next_address(say, address, shells)
-    if not say.text:
+        address = entry.next_address(typed, address, shells)
+    if not typed.text:
         return LineResult(address=address)
     message = Send(
-        content=say.text,
-        to=say.to or ["all"],
-        urgent=say.urgent,
+        content=typed.text,
+        to=typed.to or ["all"],
+        urgent=typed.urgent,
         key=context.key,
         turn=context.in_view.own_turn,
     )

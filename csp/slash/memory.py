@@ -15,9 +15,8 @@ _TOKENS = 600  # about a pane full
 
 async def _remember(context: CommandContext, argument: str) -> list[OutputBlock]:
     if argument:
-        return paragraph(
-            f"Kept as {(await context.call(methods.REMEMBER, AddFact(text=argument))).id}."
-        )
+        fact = await context.call(methods.REMEMBER, AddFact(text=argument))
+        return paragraph(f"Kept as {fact.id}.")
     if not (facts := (await context.call(methods.LIST_FACTS, Nothing())).facts):
         return paragraph("The memory is empty. /remember TEXT adds to it.")
     return table(((fact.id, fact.author, fact.text) for fact in facts), ("ID", "BY", "FACT"))
@@ -34,7 +33,7 @@ async def _skills(context: CommandContext, _: str) -> list[OutputBlock]:
     found = await context.call(methods.LIST_SKILLS, Nothing())
     rows = [(skill.name, one_line(skill.description)) for skill in found.skills]
     listed = table(rows) if rows else paragraph("There are none. One is .csp/skills/NAME/SKILL.md.")
-    return [*listed, *(block for problem in found.problems for block in paragraph(problem))]
+    return listed + paragraph(*found.problems)
 
 
 async def _search(context: CommandContext, argument: str) -> list[OutputBlock]:
@@ -47,8 +46,7 @@ async def _search(context: CommandContext, argument: str) -> list[OutputBlock]:
         methods.SEARCH, SearchQuery(query=query, kinds=kinds, limit=_HITS, tokens=_TOKENS)
     )
     shown = fixed("\n\n".join(hit.in_words for hit in found.hits))
-    notes = (block for note in found.notes for block in paragraph(note))
-    return [*(shown if found.hits else paragraph("Nothing matches.")), *notes]
+    return (shown if found.hits else paragraph("Nothing matches.")) + paragraph(*found.notes)
 
 
 COMMANDS = {

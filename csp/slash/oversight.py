@@ -1,17 +1,27 @@
-"""The slash commands with which the human decides, and looks over an agent's shoulder."""
+"""The slash commands with which the human decides approvals, sees terminals and limits usage."""
 
 import re
 from functools import partial
 
 from csp.protocol import methods
 from csp.protocol.approvals import Approval, DecideApproval, OneRule, Reach, Verdict
+from csp.protocol.context import GetContext
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
 from csp.protocol.model import Nothing
 from csp.protocol.terminals import Access, GrantTerminal, Peek
 from csp.protocol.text import shorten
-from csp.slash import arguments
-from csp.slash.command import CommandContext, SlashCommand, fixed, paragraph, table
+from csp.protocol.usage import GROUPS, UNITS, GetUsage, Scope, SetBudget
+from csp.slash.command import (
+    CommandContext,
+    SlashCommand,
+    fixed,
+    paragraph,
+    parse_seq,
+    split_flags,
+    table,
+    with_plain_dashes,
+)
 
 _FLAGS: dict[str, Reach] = {"--always": "same", "--tool": "tool"}
 _ID = re.compile(r"[aA]\d+")
@@ -23,7 +33,7 @@ async def _decide(verdict: Verdict, context: CommandContext, argument: str) -> l
     name = ""
     rest = argument.strip()
     for word in argument.split(maxsplit=3)[:3]:  # an id and two flags at most
-        if (flag := arguments.with_plain_dashes(word)) in _FLAGS:
+        if (flag := with_plain_dashes(word)) in _FLAGS:
             reach = _FLAGS[flag]
         elif _ID.fullmatch(word) and not name:
             name = word
@@ -89,7 +99,7 @@ async def _peek(context: CommandContext, argument: str) -> list[OutputBlock]:
 
 
 async def _grant(context: CommandContext, argument: str) -> list[OutputBlock]:
-    names, flags = arguments.split(argument, switches=("keys", "revoke"))
+    names, flags = split_flags(argument, switches=("keys", "revoke"))
     if len(names) != 2 or len(flags) > 1:
         raise CspError("Write it as: /grant AGENT NAME, with --keys or --revoke if you like.")
     access: Access = "type" if "keys" in flags else "none" if flags else "see"
@@ -97,6 +107,41 @@ async def _grant(context: CommandContext, argument: str) -> list[OutputBlock]:
         methods.GRANT_TERMINAL, GrantTerminal(to=names[0], seat=names[1], access=access)
     )
     return []
+
+
+async def _usage(context: CommandContext, argument: str) -> list[OutputBlock]:
+    words, flags = split_flags(argument, valued=("by",))
+    group = flags.get("by", "seat").lower()
+    if words or group not in GROUPS:
+        raise CspError(f"Write it as: /usage, or /usage --by {' | '.join(GROUPS)}")
+    used = await context.call(methods.GET_USAGE, GetUsage(turns=group == "turn"))
+    sums = [*getattr(used, f"{group}s").items(), ("total", used.total)]
+    rows = ((name, spent.tokens_in_words, spent.cost_in_words) for name, spent in sums)
+    return table(rows, (group.upper(), "TOKENS", "COST"))
+
+
+async def _budget(context: CommandContext, argument: str) -> list[OutputBlock]:
+    words, flags = split_flags(argument, valued=UNITS, switches=("run", "reset"))
+    if words:
+        raise CspError("Write it as: /budget --tokens 2M. Also --cost, --minutes, --run, --reset.")
+    units = [unit for unit in UNITS if unit in flags]
+    if units or "reset" in flags:
+        scope: Scope = "run" if "run" in flags else "room"
+        change = SetBudget(
+            scope=scope, limits={unit: flags[unit] for unit in units}, reset="reset" in flags
+        )
+        await context.call(methods.SET_BUDGET, change)
+    return paragraph((await context.call(methods.STATUS, Nothing())).usage.in_words)
+
+
+async def _context(context: CommandContext, argument: str) -> list[OutputBlock]:
+    seat, _, message = argument.partition(" ")
+    if not seat:
+        raise CspError("Say whose: /context NAME")
+    wanted = GetContext(seat=seat, message=parse_seq(message.strip()))
+    report = await context.call(methods.GET_CONTEXT, wanted)
+    heading, *rows = report.sizes()
+    return paragraph(*report.problems) + table(rows, heading)
 
 
 COMMANDS = {
@@ -107,4 +152,7 @@ COMMANDS = {
     "rules": SlashCommand("[revoke ID]", "the rules that answer for you", _rules),
     "peek": SlashCommand("NAME", "show its screen", _peek),
     "grant": SlashCommand("AGENT NAME", "let it see that seat; also --keys, --revoke", _grant),
+    "usage": SlashCommand("", "tokens and cost; also --by model", _usage),
+    "budget": SlashCommand("[--tokens N]", "limit them; also --cost, --minutes, --run", _budget),
+    "context": SlashCommand("NAME [#]", "the size of what CSP adds to a prompt", _context),
 }

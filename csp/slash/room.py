@@ -12,8 +12,13 @@ from csp.protocol.names import as_addressed
 from csp.protocol.runs import EndRun, NextTurn, StartRun
 from csp.protocol.seats import Configure, OneSeat
 from csp.protocol.text import count
-from csp.slash import arguments
-from csp.slash.command import CommandContext, SlashCommand, paragraph, table
+from csp.slash.command import (
+    CommandContext,
+    SlashCommand,
+    paragraph,
+    parse_seq,
+    table,
+)
 
 
 async def _agents(context: CommandContext, _: str) -> list[OutputBlock]:
@@ -112,11 +117,11 @@ async def _continue(context: CommandContext, _: str) -> list[OutputBlock]:
 
 
 async def _retry(context: CommandContext, argument: str) -> list[OutputBlock]:
-    again = await context.call(methods.RETRY, Retry(seq=arguments.seq(argument)))
+    again = await context.call(methods.RETRY, Retry(seq=parse_seq(argument)))
     return paragraph(f"Sending #{again.seq} to {', '.join(again.seats)} again.")
 
 
-LOOKING = {
+SHOWING = {
     "agents": SlashCommand("", "who is here, and what each is doing", _agents),
     "status": SlashCommand("", "the same, and the room itself", _status),
 }

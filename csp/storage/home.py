@@ -5,9 +5,9 @@ import itertools
 import json
 import os
 import re
+from collections import namedtuple
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from csp.protocol.errors import CspError
 from csp.protocol.names import HUMAN
@@ -54,14 +54,14 @@ def current_seat() -> str | None:
     return os.environ.get("CSP_SEAT") or None
 
 
-class Membership(NamedTuple):
+class Membership(namedtuple("Membership", "url seat role certificate pane", defaults=[None, None])):
     """A place in a room that runs on another machine."""
 
     url: str
     seat: str
     role: str
-    certificate: str | None = None  # pinned, as PEM
-    pane: str | None = None  # the one that shows the seat on the room's own machine
+    certificate: str | None  # pinned, as PEM
+    pane: str | None  # the one that shows the seat on the room's own machine
 
 
 class RoomHome:

@@ -5,9 +5,9 @@ It reads git's files and does not run git, since every command needs this and gi
 
 import os
 import re
+from collections import namedtuple
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from csp.protocol.errors import CspError
 from csp.storage import locations
@@ -16,7 +16,7 @@ _LINK_PREFIX = "gitdir:"
 _TRUE = ("", "true", "yes", "on", "1")  # a key with no value is true
 
 
-class Project(NamedTuple):
+class Project(namedtuple("Project", "name folder checkout git_folder")):
     name: str
     folder: Path  # the main checkout, which has the settings, the memory and the modes
     checkout: Path | None  # the one that the search began in. A bare repository's folder has none

@@ -5,11 +5,10 @@ import itertools
 import json
 import os
 import re
-import struct
 import zlib
+from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from csp.protocol.errors import CspError
 from csp.storage import files
@@ -26,7 +25,7 @@ _BTIME_OFFSET = 80
 Move = tuple[str, str]  # a folder's old path, and its new one
 
 
-class Identity(NamedTuple):
+class Identity(namedtuple("Identity", "path inode born")):
     """What a project's git folder, or a plain project's folder, keeps when it moves.
 
     A copy has another inode. A deleted folder's inode is used again, with another birth time.
@@ -69,12 +68,12 @@ class Identity(NamedTuple):
         return next((folder for folder in folders if _inode(folder) == self.inode), None)
 
 
-class ProjectRecord(NamedTuple):
+class ProjectRecord(namedtuple("ProjectRecord", "is_default identity moves", defaults=[None, ()])):
     """What a room stores about its project, besides the path."""
 
     is_default: bool  # it is the room that its project gets when none is named
-    identity: Identity | None = None
-    moves: tuple[Move, ...] = ()  # the oldest first
+    identity: Identity | None
+    moves: tuple[Move, ...]  # the oldest first
 
     @classmethod
     def read(cls, file: Path) -> "ProjectRecord | None":
@@ -247,6 +246,7 @@ def _birth_time(folder: Path) -> int | None:
 def _linux_birth_time(path: Path) -> int | None:
     """Call `statx` through ctypes, since Python has no function for it before 3.15."""
     import ctypes  # slow to import, and seldom needed
+    import struct
 
     statx = getattr(ctypes.CDLL(None), "statx", None)
     answer = ctypes.create_string_buffer(_STATX_BYTES)

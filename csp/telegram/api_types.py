@@ -1,11 +1,14 @@
-"""The little of the Bot API's types that the bot reads."""
+"""The few types of the Bot API that the bot reads, and the text that a message stands for."""
 
+import re
 from typing import Any
 
 from pydantic import Field, ValidationError
 
 from csp.protocol.model import Model
 from csp.protocol.text import one_line
+
+_MARKS = {"bold": "**", "italic": "__", "strikethrough": "~~", "spoiler": "||", "code": "`"}
 
 
 class User(Model):
@@ -72,3 +75,36 @@ class Update(Model):
             return None
         user = tap.sender if tap else message.sender
         return user if user and user.id == message.chat.id else None
+
+
+def line_of(message: TelegramMessage) -> str:
+    """Return what was typed. Telegram's apps take `__init__` for italics, and strip the marks."""
+    data = message.text.encode("utf-16-le")
+    insertions: list[tuple[int, int, str]] = []  # where; in which order there; what
+    for rank, entity in enumerate(sorted(message.entities, key=lambda e: -e.length), 1):
+        start = 2 * entity.offset
+        end = start + 2 * entity.length
+        # A command that was copied from the bot keeps the style that it was shown in.
+        if not (start == 0 and entity.type == "code" and re.match("[/@]", message.text)):
+            opening, closing = _marks(entity)
+            insertions += [(start, rank, opening), (end, -rank, closing)]
+    for place, _, mark in sorted(insertions, reverse=True):
+        data = data[:place] + mark.encode("utf-16-le") + data[place:]
+    line = data.decode("utf-16-le", "replace")
+    # Someone else's words are neither a command nor an address.
+    return f"Forwarded:\n{line}" if message.forward_origin else line
+
+
+def author_of(shown: TelegramMessage) -> str | None:
+    """Return the sender in the heading of one of the bot's own messages."""
+    lengths = (e.length for e in shown.entities if (e.type, e.offset) == ("underline", 0))
+    return next((shown.text[:length] for length in lengths), None)
+
+
+def _marks(entity: Entity) -> tuple[str, str]:
+    if entity.type == "pre":
+        return f"```{entity.language}\n", "\n```"
+    if entity.type == "text_link":
+        return "[", f"]({entity.url})"
+    mark = _MARKS.get(entity.type, "")
+    return mark, mark

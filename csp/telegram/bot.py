@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 
 class _Stopped(Exception):
-    pass
+    """Raised to cancel the task group."""
 
 
 class Bot:
@@ -83,13 +83,13 @@ class Bot:
                     allowed_updates=_KINDS,
                 )
             except api.Unavailable as error:
-                self._note(str(error))
+                self._record_problem(str(error))
                 await asyncio.sleep(error.retry_after or next(pauses))
             except api.Rejected as error:
-                self._note(self._explain(error))
+                self._record_problem(self._explain(error))
                 await asyncio.sleep(next(conflict_pauses))
             else:
-                self._note("")
+                self._record_problem("")
                 pauses = backoff(0.5, 30)
                 await self._take_all(list(map(Update.read, updates)))
 
@@ -177,7 +177,7 @@ class Bot:
             head = await self._client.head()
             with self._store.edit_chat(user.id) as chat:
                 chat.seq = head if chat.seq is None else chat.seq
-        self._tell_all(f"⚠ {user.label} is now paired with this room too.", but=user.id)
+        self._tell_all(f"⚠ {user.label} is now paired with this room too.", skipping=user.id)
         await self._chat(user.id).welcome()
 
     def _chat(self, user: int) -> ChatInbox:
@@ -190,16 +190,16 @@ class Bot:
             self._tasks.create_task(outbox.run()).add_done_callback(lambda _: self._chats.pop(user))
         return self._chats[user][0]
 
-    def _tell_all(self, text: str, but: int | None = None) -> None:
+    def _tell_all(self, text: str, skipping: int | None = None) -> None:
         for user, (_, outbox) in self._chats.items():
-            if user != but:
+            if user != skipping:
                 outbox.answer(render.note(text))
 
     def _wake(self) -> None:
         for _, outbox in self._chats.values():
             outbox.wake()
 
-    def _note(self, problem: str) -> None:
+    def _record_problem(self, problem: str) -> None:
         with self._store.edit() as state:
             if problem != state.problem:
                 log.info("polling", problem=problem)

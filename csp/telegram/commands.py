@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from csp import slash
 from csp.launcher.slash_commands import local_commands
 from csp.protocol.lines import OutputBlock
-from csp.slash import CommandContext, Commands, SlashCommand, arguments, paragraph
-from csp.telegram import quiet_hours, render
+from csp.slash.command import CommandContext, Commands, SlashCommand, message_named, paragraph
+from csp.slash.lines import COMMANDS, with_help
+from csp.telegram import render
 from csp.telegram.spans import Part
 from csp.telegram.store import BotStore
 
@@ -26,17 +26,15 @@ def for_bot(store: BotStore, answer: Callable[[list[Part]], None]) -> Commands:
             "[22-7 [ZONE] | off]", "hours without a sound", partial(_quiet, store)
         ),
     }
-    return slash.with_help({**slash.COMMANDS, **local_commands(store.room), **own}, _GESTURES)
+    return with_help({**COMMANDS, **local_commands(store.room), **own}, _GESTURES)
 
 
 async def _show(
     answer: Callable[[list[Part]], None], context: CommandContext, argument: str
 ) -> list[OutputBlock]:
-    answer(render.message(await arguments.message(context, argument), is_whole=True))
+    answer(render.message(await message_named(context, argument), is_whole=True))
     return []
 
 
 async def _quiet(store: BotStore, context: CommandContext, argument: str) -> list[OutputBlock]:
-    with store.edit() as state:
-        state.quiet = quiet_hours.read(argument) if argument else state.quiet
-    return paragraph(quiet_hours.in_words(state.quiet))
+    return paragraph(store.set_quiet_hours(argument))

@@ -17,7 +17,7 @@ from csp.telegram.sender import Sender
 from csp.telegram.spans import Part
 from csp.telegram.store import BotStore, TrackedMessage
 
-MOST_BEHIND = 50  # a minute's worth of sending
+MAX_BACKLOG = 50  # a minute's worth of sending
 
 _MAX_WATCHED = 200  # of the human's newest messages
 _OPEN = WAITING | {"submitted"}
@@ -51,7 +51,7 @@ class Feed:
         if not self._ahead:
             return False
         item = self._ahead[0]
-        (seq, done) = self._store.chat(self._user).partly
+        seq, done = self._store.chat(self._user).partly
         parts = self._parts = self._parts or render.item(item)
         done = done if seq == item.seq else 0
         message_id = 0
@@ -115,7 +115,7 @@ class Feed:
             messages += item.message is not None
             if await self._is_news(item):
                 ahead.append(item)
-                left_out = ahead.popleft() if len(ahead) > MOST_BEHIND else left_out
+                left_out = ahead.popleft() if len(ahead) > MAX_BACKLOG else left_out
         if left_out:
             ahead.appendleft(_gap(left_out, messages))
         if not ahead:

@@ -4,7 +4,6 @@ import re
 import time
 from typing import cast
 
-from csp import slash
 from csp.parsing.at_commands import starts_with_at
 from csp.protocol import methods
 from csp.protocol.approvals import PAST, Approval, DecideApproval
@@ -16,10 +15,12 @@ from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.rooms import RoomView
 from csp.protocol.text import one_line
+from csp.slash.command import CommandContext
 from csp.slash.entry import URGENT_MARKS
-from csp.telegram import cards, commands, entities, render
+from csp.slash.lines import enter
+from csp.telegram import cards, commands, render
 from csp.telegram.api import BotApi
-from csp.telegram.api_types import CallbackQuery, TelegramMessage, Update
+from csp.telegram.api_types import CallbackQuery, TelegramMessage, Update, author_of, line_of
 from csp.telegram.outbox import ChatOutbox
 from csp.telegram.room_client import RoomClient
 from csp.telegram.store import ApprovalCard, BotStore, PairedChat
@@ -82,7 +83,7 @@ class ChatInbox:
             )
 
     async def _take_line(self, update_id: int, message: TelegramMessage) -> None:
-        line = entities.line_of(message)
+        line = line_of(message)
         chat = self._store.chat(self._user)
         line = re.sub(rf"(?i)\A(/\w+)@{re.escape(self._store.read().username)}\b", r"\1", line)
         card = _card_of(chat, message.reply_to_message)
@@ -104,7 +105,7 @@ class ChatInbox:
             own_turn=await self._turn_in_view(chat, message, room.mode.humans_turn),
         )
         context = self._command_context(message, room, in_view)
-        entered = await slash.enter(context, addressee + line, chat.address, self._commands)
+        entered = await enter(context, addressee + line, chat.address, self._commands)
         self._outbox.answer(render.output(entered))
         if entered.address != chat.address and not addressee:
             with self._store.edit_chat(self._user) as chat:
@@ -127,14 +128,14 @@ class ChatInbox:
 
     def _command_context(
         self, message: TelegramMessage, room: RoomView, in_view: InView
-    ) -> slash.CommandContext:
+    ) -> CommandContext:
         async def call(method: Method[P, R], params: P) -> R:
             if isinstance(params, Send):
                 return cast(R, await self._outbox.feed.write(params, message.message_id))
             return await self._client.call(method, params)
 
         key = f"telegram-{self._store.read().bot}-{self._user}-{message.message_id}"
-        return slash.CommandContext(call, HUMAN, room, in_view, key)
+        return CommandContext(call, HUMAN, room, in_view, key)
 
     def _begin_once(self, update_id: int) -> None:
         """Note that a command begins, and refuse a repeat. Unlike a message, it has no key."""
@@ -190,7 +191,7 @@ def _in_view(chat: PairedChat, message: TelegramMessage, written: float) -> list
 
 def _addressee(message: TelegramMessage, line: str, room: RoomView) -> str:
     """Return the `@name` that a reply implies. A shell would run it, so must be named."""
-    author = message.reply_to_message and entities.author_of(message.reply_to_message)
+    author = message.reply_to_message and author_of(message.reply_to_message)
     says_where = _IS_A_COMMAND.match(line) or starts_with_at(
         line.lstrip("".join(URGENT_MARKS) + " ")
     )

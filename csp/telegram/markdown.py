@@ -3,21 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from wcwidth import wcswidth
 
-from csp.parsing.markdown import bounded
+from csp.parsing.markdown import MAX_NESTING, message_parser
 from csp.protocol.text import plain
 from csp.telegram.spans import Span, block, code, text_of
 
-_DEEPEST = 20  # the parser drops what is nested deeper
-# Without `html`, List<T> stays text. Without the other three, so do images and link definitions.
-_PARSER = bounded(
-    MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST})
-    .enable(["strikethrough", "table"])
-    .disable(["image", "reference", "entity"])
-)
+_PARSER = message_parser()
 _WIDEST = 60  # else one long cell would pad every row to its length
 _STYLES = {"strong": "bold", "em": "italic", "s": "strikethrough"}
 _LANGUAGE = re.compile(r"[\w+#-]{1,20}(?!\S)", re.ASCII)
@@ -26,7 +19,7 @@ _LANGUAGE = re.compile(r"[\w+#-]{1,20}(?!\S)", re.ASCII)
 def render(text: str) -> list[Span]:
     tokens = _PARSER.parse(text)
     every = (token for outer in tokens for token in (outer, *(outer.children or ())))
-    if any(token.level >= _DEEPEST - 1 for token in every):
+    if any(token.level >= MAX_NESTING - 1 for token in every):
         return [Span(text)]
     return list(_blocks(Node(tokens).children, "", "\n\n"))
 

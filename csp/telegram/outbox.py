@@ -51,7 +51,7 @@ class ChatOutbox:
         """Return once the chat is unpaired."""
         pauses = backoff(0.5, _LONGEST_PAUSE)
         while True:
-            await self._sender.rest()
+            await self._sender.wait_for_rate_limit()
             self._news.clear()
             try:
                 async with self.sending:

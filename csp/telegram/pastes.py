@@ -25,9 +25,8 @@ def may_go_on(updates: Iterable[Update], users: Collection[int]) -> bool:
 def joined(updates: Iterable[Update]) -> list[JoinedUpdate]:
     """Return them in order, with each paste as one message in the place of its first part."""
     result: list[JoinedUpdate] = []
-    last: dict[
-        int, tuple[int, TelegramMessage, TelegramMessage]
-    ] = {}  # by user: its place, its whole, its end
+    # By user: the place of their last message, the whole of it, and its last part.
+    last: dict[int, tuple[int, TelegramMessage, TelegramMessage]] = {}
     for update in updates:
         if not (update.sender and (part := update.message)):
             result.append(JoinedUpdate(update, update.update_id))
@@ -71,7 +70,8 @@ def _lost_between(before: str) -> str:
 
 
 def _appended(whole: TelegramMessage, gap: str, part: TelegramMessage) -> TelegramMessage:
-    end, start = _units(whole.text), _units(whole.text + gap)
+    end = _units(whole.text)
+    start = end + _units(gap)
     entities = list(whole.entities)
     for entity in part.entities:
         cut = _code_block_that_ends_at(end, entities)

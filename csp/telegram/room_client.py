@@ -13,6 +13,8 @@ from csp.storage.home import RoomHome
 
 
 class RoomClient(websocket.WebSocketClient):
+    """Reads the timeline, and calls `on_news` when there may be more to send."""
+
     restart_seconds = 3 * retries.RESTART_SECONDS
 
     def __init__(self, room: RoomHome, on_news: Callable[[], None]) -> None:

@@ -18,13 +18,15 @@ log = structlog.get_logger()
 
 
 class Sender:
+    """Sends, edits and deletes the messages of one chat."""
+
     def __init__(self, api: BotApi, store: BotStore, user: int) -> None:
         self._api = api
         self._store = store
         self._user = user
         self._idle_at = 0.0
 
-    async def rest(self) -> None:
+    async def wait_for_rate_limit(self) -> None:
         await asyncio.sleep(self._idle_at - (_BURST - 1) - time.monotonic())
 
     def quiet_seconds(self) -> float:

@@ -45,11 +45,11 @@ def set_up(store: BotStore, url: str, key: str, token: str, is_new: bool) -> Non
 
 
 def start(store: BotStore) -> bool:
-    """Have the room's keeper run it, and wait until it listens. Return False if there is none."""
+    """Have the room's supervisor run it, and wait until it listens. Return False without one."""
     with store.edit() as state:
         if is_absent := not is_running(store):
             state.problem = None
-    if is_absent and not _ask_the_keeper(store):
+    if is_absent and not _ask_the_supervisor(store):
         return False
     deadline = time.monotonic() + _START_SECONDS
     while (problem := store.read().problem) is None:
@@ -88,7 +88,7 @@ def serve(store: BotStore) -> None:
             if state.is_on:
                 _serve(store, state)
         except CspError as error:
-            _note(store, str(error))
+            _record_problem(store, str(error))
             raise
 
 
@@ -98,7 +98,7 @@ def token_in(store: BotStore, key: str) -> str:
     return token
 
 
-def _ask_the_keeper(store: BotStore) -> bool:
+def _ask_the_supervisor(store: BotStore) -> bool:
     """Ask the room's supervisor to run the bot, and wait if it has only just started."""
     deadline = time.monotonic() + retries.RESTART_SECONDS
     while not background.start_bot(store.room):
@@ -113,10 +113,10 @@ def _serve(store: BotStore, state: BotState) -> None:
     if state.bot is None or api.bot_of(token) != state.bot:
         raise CspError(f"{state.key} is no longer @{state.username}'s token. Run `csp telegram`.")
     if other := _room_that_has(state.bot):
-        _note(store, _taken(state.username, other))
+        _record_problem(store, _taken(state.username, other))
     claim = _claim(state.bot)
     with files.lock(claim):
-        _note(store, None)
+        _record_problem(store, None)
         was_anothers = claim.read_text() not in ("", store.room.name)
         claim.write_text(store.room.name)  # in place, since it is the lock
         asyncio.run(_run(store, state.api, token, time.time() if was_anothers else 0))
@@ -158,6 +158,6 @@ def _taken(username: str, room: str | None) -> str:
     )
 
 
-def _note(store: BotStore, problem: str | None) -> None:
+def _record_problem(store: BotStore, problem: str | None) -> None:
     with store.edit() as state:
         state.problem = problem

@@ -10,6 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from csp.config import hours
 from csp.config.hours import Hours
 from csp.protocol.errors import CspError
 from csp.storage import files
@@ -32,7 +33,7 @@ class ApprovalCard(BaseModel):
 
 
 class TrackedMessage(BaseModel):
-    """A message of the room that was written in this chat, and whose fate is still open."""
+    """A message that was written in this chat, and whose deliveries have not all ended."""
 
     seq: int
     message_id: int
@@ -58,6 +59,8 @@ class PairedChat(BaseModel):
 
 
 class BotState(BaseModel):
+    """All that the bot's file holds."""
+
     format: Literal["csp-telegram"] = "csp-telegram"
     version: Literal[1] = 1
     is_on: bool = False
@@ -75,9 +78,12 @@ class BotState(BaseModel):
     pid: int | None = None
     problem: str | None = None  # empty while it listens, and null until that is known
 
+    def describe_quiet_hours(self) -> str:
+        return f"Quiet hours: {self.quiet}." if self.quiet else "There are no quiet hours."
+
 
 class Unpaired(CspError):
-    pass
+    """The user was unpaired while the bot was at work for them."""
 
 
 class BotStore:
@@ -89,10 +95,8 @@ class BotStore:
         self.running_lock = room.path / "telegram.lock"
 
     def read(self) -> BotState:
-        return (
-            read_stored(self.path, BotState, "Mend it, or move it aside and pair again.")
-            or BotState()
-        )
+        stored = read_stored(self.path, BotState, "Mend it, or move it aside and pair again.")
+        return stored or BotState()
 
     @contextlib.contextmanager
     def edit(self) -> Iterator[BotState]:
@@ -103,6 +107,13 @@ class BotStore:
             yield state
             if state != before:
                 files.write_private(self.path, state.model_dump_json(indent=2) + "\n")
+
+    def set_quiet_hours(self, text: str) -> str:
+        """Change them, unless the text is empty, and describe them."""
+        with self.edit() as state:
+            if text:
+                state.quiet = parse_quiet_hours(text)
+        return state.describe_quiet_hours()
 
     def chat(self, user: int) -> PairedChat:
         return _chat_in(self.read(), user)
@@ -117,3 +128,13 @@ def _chat_in(state: BotState, user: int) -> PairedChat:
     if user not in state.chats:
         raise Unpaired(f"{user} is no longer paired.")
     return state.chats[user]
+
+
+def parse_quiet_hours(text: str) -> Hours | None:
+    if text.strip().lower() == "off":
+        return None
+    if not (found := hours.read(text)):
+        raise CspError("Write quiet hours as 22:00-07:00, or 22-7 Europe/Berlin, or off.")
+    if found.start == found.end:
+        raise CspError("Quiet hours cannot end when they begin. For all day, mute the chat.")
+    return found

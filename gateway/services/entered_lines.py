@@ -16,7 +16,7 @@ from typing import Literal
 
 from csp.protocol.errors import Code, Refused
 from csp.protocol.lines import Line, LineResult
-from csp.slash import paragraph
+from csp.slash.command import paragraph
 from csp.storage import files
 
 Stage = Literal["begun", "done", "refused"]

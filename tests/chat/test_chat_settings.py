@@ -12,15 +12,16 @@ from rich.color import Color
 from rich.console import Console
 from rich.text import Text
 
-from csp import slash
-from csp.chat import output, styles
+from csp.chat import styles
 from csp.chat.alt_keys import AltKeyDriver
 from csp.chat.commands import keys_in_force
 from csp.chat.input_history import InputHistory
 from csp.chat.themed_app import ThemedApp
+from csp.chat.timeline_render import output_block
 from csp.config import csp_toml
 from csp.launcher import borders
 from csp.protocol.errors import CspError
+from csp.slash.command import table
 from tests.support.sandbox import PATIENCE
 
 ESC = "\x1b"
@@ -117,7 +118,7 @@ def test_borders_follow_the_colours_and_no_color(monkeypatch):
 def test_a_table_loses_no_word_in_a_narrow_pane():
     rows = [("/budget [--cost DOLLARS]", "stop spending there")]
     console = Console(width=20, theme=styles.rich_theme(csp_toml.ChatSettings()))
-    lines = console.render_lines(output.of_block(slash.table(rows)[0]))
+    lines = console.render_lines(output_block(table(rows)[0]))
     drawn = " ".join("".join(segment.text for segment in line) for line in lines)
     assert drawn.split() == " ".join(rows[0]).split()
 

@@ -1,4 +1,4 @@
-"""What a process has loaded costs memory for as long as the room is open."""
+"""What a process has loaded costs memory for as long as the room is open, or time at each call."""
 
 import subprocess
 import sys
@@ -10,6 +10,7 @@ import pytest
     ("command", "unwanted"),
     [
         ("wrap, csp.sidecar.main", {"rich", "pyte", "aiohttp"}),
+        ("send, csp.cli.commands.status, csp.cli.main", {"typing", "pydantic"}),
         ("keeper", {"rich", "pydantic", "libtmux"}),
     ],
 )

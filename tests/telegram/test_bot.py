@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from csp.telegram.feed import MOST_BEHIND
+from csp.telegram.feed import MAX_BACKLOG
 from csp.telegram.pairing import TRIES_EACH
 from csp.telegram.store import BotStore
 from tests.telegram.bot_api import TOKEN, Refusal
@@ -246,7 +246,7 @@ def test_a_room_without_tmux_runs_its_bot_in_the_foreground_and_knows_of_rivals(
     user.has_blocked = True
     sandbox.call("message.send", to=["human"], content="note 0.")
     phone.until(lambda: BotStore(sandbox.room).chat(user.id).has_blocked, "that to be known")
-    for number in range(1, MOST_BEHIND + 20):  # only now, so that the bot sees them all at once
+    for number in range(1, MAX_BACKLOG + 20):  # only now, so that the bot sees them all at once
         sandbox.call("message.send", to=["human"], content=f"note {number}.")
     user.has_blocked = False
     phone.ask("/start", "only the newest follow")

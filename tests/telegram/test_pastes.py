@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.telegram import entities, pastes
+from csp.telegram import api_types, pastes
 from csp.telegram.api_types import Update
 
 LINES = "\n".join(f"line {number} 😀" for number in range(900))
@@ -28,7 +28,7 @@ def updates(*messages):
 
 
 def lines(*messages):
-    return [entities.line_of(each.update.message) for each in pastes.joined(updates(*messages))]
+    return [api_types.line_of(each.update.message) for each in pastes.joined(updates(*messages))]
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,16 @@ from csp.protocol.approvals import Approval, DialogSource
 from csp.protocol.errors import CspError
 from csp.telegram import (
     api,
+    api_types,
     cards,
     markdown,
     pairing,
-    quiet_hours,
     render,
     spans,
 )
-from csp.telegram import entities as typed
 from csp.telegram.api_types import TelegramMessage
 from csp.telegram.spans import Span
+from csp.telegram.store import parse_quiet_hours
 from tests.telegram.bot_api import check_text, styled
 
 HEADING = [Span("ann", ("bold", "underline"))]
@@ -140,7 +140,9 @@ def test_a_card_that_cannot_show_all_says_so(detail):
 def test_a_line_gets_back_the_marks_that_the_app_took(text, entities, more, line):
     entities = [dict(zip(("type", "offset", "length"), each, strict=True)) for each in entities]
     envelope = {"message_id": 1, "date": 0, "chat": {"id": 1, "type": "private"}}
-    assert typed.line_of(TelegramMessage(text=text, entities=entities, **envelope, **more)) == line
+    assert (
+        api_types.line_of(TelegramMessage(text=text, entities=entities, **envelope, **more)) == line
+    )
 
 
 @pytest.mark.parametrize(
@@ -155,14 +157,14 @@ def test_a_line_gets_back_the_marks_that_the_app_took(text, entities, more, line
     ],
 )
 def test_quiet_hours(hours, now, hours_left):
-    left = quiet_hours.read(hours).seconds_left(datetime.fromisoformat(now).timestamp())
+    left = parse_quiet_hours(hours).seconds_left(datetime.fromisoformat(now).timestamp())
     assert left == 3600 * hours_left
 
 
 @pytest.mark.parametrize("hours", ["", "night", "25-7", "7-7", "22-7 Mars/Base", "22-7 ../x"])
 def test_quiet_hours_that_mean_nothing_are_refused(hours):
     with pytest.raises(CspError):
-        quiet_hours.read(hours)
+        parse_quiet_hours(hours)
 
 
 def test_a_code_expires_and_is_void_after_too_many_guesses():

@@ -20,13 +20,8 @@ examples:
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("seat", nargs="?", metavar="SEAT", help="default: list all that were chosen")
-    add(
-        "level",
-        nargs="?",
-        choices=list(access_levels.LEVELS),
-        type=str.lower,
-        help="default: show it",
-    )
+    levels = list(access_levels.LEVELS)
+    add("level", nargs="?", choices=levels, type=str.lower, help="default: show it")
     add("--read", metavar="PATH", action="append", default=[], help="grant a file or a folder")
     add("--write", metavar="PATH", action="append", default=[], help="and changes to it")
     add("--network", action="store_true", help="let its shell use the network")

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from csp.cli import startup
 from csp.cli.support import api_seat_setup
-from csp.cli.support.output import warn
-from csp.config import csp_toml
+from csp.cli.support.output import is_attended, warn
 from csp.launcher import placement, plan, remote_plan, rooms
 from csp.protocol.errors import WrongUsage
 from csp.storage.home import RoomHome
@@ -27,8 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if warning := csp_toml.untrusted_warning():
-        warn(f"{warning} Going on without it.")
+    startup.warn_if_untrusted()
     settings = startup.hooks.load_settings()
     if arguments.ssh is not None:
         seat = remote_plan.plan_on(arguments.ssh, arguments.seat, arguments.folder or "", settings)
@@ -37,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         seat = plan.for_seat(arguments.seat, settings)
     room = RoomHome.find(arguments.room)
-    if api_seat_setup.is_attended() and room.is_open():
+    if is_attended() and room.is_open():
         api_seat_setup.choose_levels(room, [seat])
     name = rooms.add_seat(room, seat)
     notes = placement.outside_the_project(room, replace(seat, name=name))

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, get_args
 
 from csp.cli.support import times, values
-from csp.cli.support.output import print_table, warn
+from csp.cli.support.output import print_rows, warn
 from csp.security import audit
 from csp.storage.home import RoomHome
 
@@ -37,10 +37,9 @@ def run(arguments: argparse.Namespace) -> None:
     entries = deque(_matching(arguments), limit)
     if arguments.json:
         sys.stdout.writelines(json.dumps(entry) + "\n" for entry in entries)
-    elif entries:
-        print_table(("WHEN", "ROOM", "EVENT", "WHO", "WHAT", ""), *map(_row, entries))
     else:
-        print(f"No entry in {audit.path()} matches.")
+        empty = f"No entry in {audit.path()} matches."
+        print_rows(("WHEN", "ROOM", "EVENT", "WHO", "WHAT", ""), map(_row, entries), empty)
 
 
 def _matching(wanted: argparse.Namespace) -> Iterator[dict[str, Any]]:

@@ -3,10 +3,10 @@
 import argparse
 import contextlib
 import os
-import sys
 
 from csp.chat.app import ChatApp
 from csp.chat.popup import PopupApp
+from csp.cli.support.output import is_attended
 from csp.client import rpc
 from csp.client.retries import RoomClosed
 from csp.config import csp_toml
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def show(room: RoomHome, is_its_pane: bool = False, is_one_line: bool = False) -> int:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not is_attended():
         raise CspError("The chat needs a terminal. In a script, use `csp send` and `csp log`.")
     if not (is_its_pane or room.is_open()):  # the room's own pane starts before its gateway
         raise RoomClosed(room)

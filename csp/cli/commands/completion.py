@@ -27,6 +27,7 @@ examples:
 _SECONDS = 1.0
 _PATHS = ("FILE", "FOLDER", "PATH")
 _NAMES_A_SEAT = ("SEAT", "AGENT", "A,B")
+_NAMES_A_PROFILE = (("up", "SEAT"), ("add", "SEAT"), ("setup", "NAME"), ("profiles", "NAME"))
 _ID_IS_A_SEAT = ("remove", "explain", "peek", "context", "access", "tools")
 _LISTS_OF_IDS = {  # by command: the method that lists them, and the field of its result
     **dict.fromkeys(("approvals", "approve", "deny", "answer"), ("approval.list", "approvals")),
@@ -78,12 +79,7 @@ def _names_for(action: argparse.Action, parsed: argparse.Namespace) -> Iterable[
         from csp.modes.catalog import Catalog
 
         return Catalog().names()
-    if (command, kind) in (
-        ("up", "SEAT"),
-        ("add", "SEAT"),
-        ("setup", "NAME"),
-        ("profiles", "NAME"),
-    ):
+    if (command, kind) in _NAMES_A_PROFILE:
         from csp.config import csp_toml
         from csp.sidecar import profiles
 

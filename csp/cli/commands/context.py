@@ -3,11 +3,11 @@
 import argparse
 
 from csp.cli.support import values
-from csp.cli.support.output import print_table, warn
+from csp.cli.support.output import print_table, warn_each
 from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.context import GetContext
-from csp.protocol.text import one_line, plain
+from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
 EPILOG = """
@@ -31,8 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     wanted = GetContext(seat=arguments.seat, message=arguments.message)
     context = rpc.call(RoomHome.find(arguments.room), methods.GET_CONTEXT, wanted)
-    for problem in context.problems:
-        warn(one_line(problem, 1000))
+    warn_each(context.problems)
     if arguments.json:
         print(context.model_dump_json())
         return

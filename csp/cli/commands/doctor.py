@@ -175,7 +175,7 @@ def _hooks(room: RoomHome) -> Findings:
             yield NOTE, f"{cause}. So {kind.without_hooks}."
 
 
-def _way_in(room: RoomHome, remote: csp_toml.Remote) -> Findings:
+def _public_address(room: RoomHome, remote: csp_toml.Remote) -> Findings:
     if (url := room.public_url()) != room.url():
         yield NOTE, f"Links to room {room.name} lead to {url}"
     elif (remote.listen or remote.url) and remote.url != url:
@@ -233,14 +233,11 @@ def _extras() -> Findings:
             yield NOTE, f"The extra {name} is not installed. `csp install {name}` adds it."
 
 
-def _room_elsewhere(room: RoomHome, membership: home.Membership) -> Findings:
-    rpc.call_once(room, methods.GET_CALLER, timeout=5)
-    yield OK, f"Room {room.name} answers at {membership.url}, and knows you as {membership.seat}"
-
-
 def _room(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Findings:
     if membership := room.membership():
-        yield from _room_elsewhere(room, membership)
+        rpc.call_once(room, methods.GET_CALLER, timeout=5)
+        where = f"Room {room.name} answers at {membership.url}"
+        yield OK, f"{where}, and knows you as {membership.seat}"
         return
     if not room.is_open():
         if room.journal.exists():
@@ -265,7 +262,7 @@ def _room(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Findings:
     with contextlib.suppress(CspError):  # reported with the settings
         remote = load().remote
     yield from _listeners(status, remote)
-    yield from _way_in(room, remote)
+    yield from _public_address(room, remote)
     for seat in status.seats:
         if seat.state in ("offline", "unknown", "asking"):
             advice = f"{seat.id} is {seat.state}: {seat.detail}. See `csp explain {seat.id}`."

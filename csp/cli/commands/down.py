@@ -3,8 +3,8 @@
 import argparse
 import contextlib
 import signal
-import sys
 
+from csp.cli.support.output import warn
 from csp.launcher import rooms
 from csp.storage.home import RoomHome
 
@@ -24,8 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Room {room.name} {'is closed' if was_open else 'was not open'}.", flush=True)
         for other in [] if was_open else RoomHome.every():
             if other.is_open() and not other.is_elsewhere:  # it may be the one that was meant
-                print(
-                    f"csp: Room {other.name} is open, for {other.project_tracker.last_seen()}. "
-                    f"`csp down --room {other.name}` closes it.",
-                    file=sys.stderr,
+                warn(
+                    f"Room {other.name} is open, for {other.project_tracker.last_seen()}. "
+                    f"`csp down --room {other.name}` closes it."
                 )

@@ -24,7 +24,7 @@ _NEXT_STEP = {
     "paused": "`/resume` in the chat lets its messages through.",
     "offline": "Press r in its pane to restart it with its mail, or `csp remove {id}` drops it.",
 }
-_WHEN_CUT_OFF = {
+_IF_DISCONNECTED = {
     "ssh": "It runs on another machine. Its pane says why it is away, and mends a broken link.",
     "link": "It runs on another machine, and comes back when its link does. If its program has "
     "ended, `csp join` there starts it again. `csp remove {id}` drops it.",
@@ -53,6 +53,8 @@ def run(arguments: argparse.Namespace) -> None:
     if seat.waiting:
         lines.append(f"Waiting: {count(seat.waiting, 'message')} ({seat.held or 'on its way'}).")
     step = (
-        _WHEN_CUT_OFF[seat.via] if seat.via and seat.state == "offline" else _NEXT_STEP[seat.state]
+        _IF_DISCONNECTED[seat.via]
+        if seat.via and seat.state == "offline"
+        else _NEXT_STEP[seat.state]
     )
     print(plain("\n".join([*lines, step.format(id=name)])))

@@ -10,9 +10,8 @@ from itertools import pairwise
 from csp.cli import startup
 from csp.cli.support import goal_branches, goal_plans, goal_reports, values
 from csp.cli.support.goal_reports import fetch
-from csp.cli.support.output import warn
+from csp.cli.support.output import is_attended, warn
 from csp.client import rpc
-from csp.config import csp_toml
 from csp.git import repository
 from csp.launcher import plan, rooms
 from csp.launcher.tmux import Session
@@ -102,7 +101,7 @@ def _takes_a_value(word: str) -> bool:
     return word.startswith("--") and "=" not in word and word not in ("--wait", "--json")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int | None:
     name = (arguments.action or "list").lower()
     if name not in ACTIONS:
         hint = did_you_mean(name, ACTIONS) or " To make one: csp goal create TEXT"
@@ -152,7 +151,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
             warn("You have uncommitted changes. The goal starts from HEAD, without them.")
         room = _open_with_agents(room, arguments.room, wanted.agents)
     goal = rpc.call(room, methods.CREATE_GOAL, wanted)
-    if not (wanted.yes or arguments.json) and goal_plans.is_at_a_terminal():
+    if not (wanted.yes or arguments.json) and is_attended():
         goal = goal_plans.offer(room, goal.id)
         if goal.status == "cancelled":
             raise CspError(goal.in_words)
@@ -161,8 +160,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
 
 def _open_with_agents(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
     """Open the room if it is closed, and seat whoever is named and not in it."""
-    if warning := csp_toml.untrusted_warning():
-        warn(f"{warning} Going on without it.")
+    startup.warn_if_untrusted()
     if not room.is_open():
         from csp.cli.commands import up
 
@@ -188,10 +186,9 @@ def _pause(room: RoomHome, arguments: argparse.Namespace) -> int:
 
 
 def _resume(room: RoomHome, arguments: argparse.Namespace) -> int:
-    advice = values.text_of(arguments.words[1:])
     wanted = ResumeGoal(
         id=arguments.id,
-        advice=advice,
+        advice=values.text_of(arguments.words[1:]),
         approve=bool(arguments.approve),
         budget=_budget(arguments),
         check=arguments.check,
@@ -230,7 +227,7 @@ def _budget(arguments: argparse.Namespace) -> Limits:
     return {unit: given[f"max_{unit}"] for unit in MEASURES if f"max_{unit}" in given}
 
 
-ACTIONS: dict[str, tuple[Callable[[RoomHome, argparse.Namespace], int], set[str]]] = {
+ACTIONS: dict[str, tuple[Callable[[RoomHome, argparse.Namespace], int | None], set[str]]] = {
     "create": (_create, {"agents", "mode", "set", "yes"} | _COMMANDS | _LIMITS | _WAITING),
     "list": (goal_reports.list_all, set()),
     "show": (goal_reports.show, {"full"}),

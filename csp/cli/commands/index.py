@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from csp.cli import startup
 from csp.cli.support import local_search, values
 from csp.cli.support.output import warn
 from csp.client.retries import RoomClosed
@@ -72,7 +73,7 @@ def run(arguments: argparse.Namespace) -> None:
         _report(code)
         if seat := arguments.summarise:
             names = summaries.lacking(code, named)
-            code.with_recovery(lambda: _show(summaries.write(code, room, seat, names)))
+            code.with_recovery(lambda: _show_progress(summaries.write(code, room, seat, names)))
             _update(code, model)
             print(f"{seat} has summarised {count(len(names), 'file')}.")
         if arguments.watch:
@@ -96,8 +97,7 @@ def _forget(project: Path, named: list[Path]) -> None:
 
 
 def _model() -> "EmbeddingModel | None":
-    if warning := csp_toml.untrusted_warning():
-        warn(f"{warning} Going on without it.")
+    startup.warn_if_untrusted()
     name = csp_toml.load().search.model
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     try:
@@ -112,7 +112,7 @@ def _update(source: Source, model: "EmbeddingModel | None") -> None:
         yield from source.refresh()
         yield from source.embed(model) if model else ()
 
-    source.with_recovery(lambda: _show(steps()))
+    source.with_recovery(lambda: _show_progress(steps()))
 
 
 def _watch(code: Code, model: "EmbeddingModel | None") -> None:
@@ -125,18 +125,18 @@ def _watch(code: Code, model: "EmbeddingModel | None") -> None:
             _report(code)
 
 
-def _show(steps: Iterable[IndexProgress]) -> None:
+def _show_progress(steps: Iterable[IndexProgress]) -> None:
     """Show progress: on a terminal in one line, and in a log with a line for each tenth."""
     is_live = sys.stderr.isatty()
-    told = None
+    last_tenth = None
     write = functools.partial(print, file=sys.stderr, flush=True)
     try:
         for work, done, total in steps:
             line = f"{work}: {done:,} of {total:,}"
             if is_live:
                 write(f"\r{line}\x1b[K", end="")
-            elif told != (work, 10 * done // total):
-                told = (work, 10 * done // total)
+            elif last_tenth != (work, 10 * done // total):
+                last_tenth = (work, 10 * done // total)
                 write(line)
     finally:
         write("\r\x1b[K" if is_live else "", end="")

@@ -39,8 +39,5 @@ def run(arguments: argparse.Namespace) -> None:
         file.unlink(missing_ok=True)
         print(f"Room {room.name} has no instructions of its own now.")
     else:
-        print(
-            plain(
-                files.read_if_present(file) or f"Room {room.name} has no instructions of its own."
-            )
-        )
+        text = files.read_if_present(file) or f"Room {room.name} has no instructions of its own."
+        print(plain(text))

@@ -2,12 +2,12 @@
 
 import argparse
 import shutil
-import sys
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from csp.cli.support import values
+from csp.cli.support.output import is_attended
 from csp.config import csp_toml
 from csp.config.profile_schema import Profile
 from csp.config.provider_config import names_a_model
@@ -67,7 +67,10 @@ def run(arguments: argparse.Namespace) -> int:
     membership = room.membership()
     assert membership
     if arguments.leave:
-        return _leave(room, membership)
+        is_void = joining.leave(room, membership)
+        rest = "" if is_void else f" An owner's `csp remove {membership.seat}` voids its token."
+        print(f"Left room {room.name}.{rest}")
+        return 0
     if arguments.invitation:
         again = f"csp join --room {room.name}"
         if membership.role == "agent":
@@ -78,9 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     if profile:
         return _take_seat(room, membership, profile, command, arguments.resume)
-    if arguments.invitation and not (
-        membership.role == "owner" and sys.stdin.isatty() and sys.stdout.isatty()
-    ):
+    if arguments.invitation and not (membership.role == "owner" and is_attended()):
         return 0
     if membership.role == "agent":
         raise WrongUsage(f"Name the program to run: csp join --room {room.name} -- COMMAND ...")
@@ -122,13 +123,6 @@ def _take_seat(
         )
     launch = Launch(membership.seat, profile, command, resume=resume)
     return wrap.seat_here(room, csp_toml.load(), launch)
-
-
-def _leave(room: RoomHome, membership: Membership) -> int:
-    is_void = joining.leave(room, membership)
-    rest = "" if is_void else f" An owner's `csp remove {membership.seat}` voids its token."
-    print(f"Left room {room.name}.{rest}")
-    return 0
 
 
 def _serve_ssh_request(*words: str) -> int:

@@ -6,7 +6,7 @@ import json
 import sys
 
 from csp.cli.support import values
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_rows
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.names import HUMAN, key_name
 from csp.security import audit, vault
@@ -27,9 +27,8 @@ examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "action", nargs="?", choices=("set", "list", "remove"), default="list", help="default: list"
-    )
+    actions = ("set", "list", "remove")
+    add("action", nargs="?", choices=actions, default="list", help="default: list")
     add("name", nargs="?", metavar="NAME", help="named like an environment variable")
     add("value", nargs="*", help=argparse.SUPPRESS)  # else the usage error would repeat it
     add("--json", action="store_true", help="print the list as JSON")
@@ -60,9 +59,8 @@ def _set(name: str) -> None:
     except EOFError:
         typed = ""
     value = typed.strip()
-    with audit.recording(
-        "secret", HUMAN, "keys set", vault.known(name) if vault.has(name) else name
-    ):
+    known = vault.known(name) if vault.has(name) else name
+    with audit.recording("secret", HUMAN, "keys set", known):
         store = vault.put(name, value)
     print(f"Stored {vault.known(name)} in {_place(store)}.")
     if len(value) < SHORTEST_SECRET:
@@ -74,7 +72,7 @@ def _list(as_json: bool) -> None:
     if as_json:
         print(json.dumps([{"name": name, "store": store} for name, store in stores.items()]))
         return
-    print_table(("NAME", "STORE"), *stores.items()) if stores else print("No key is stored.")
+    print_rows(("NAME", "STORE"), stores.items(), "No key is stored.")
     print(f"New keys go into {_place('keychain' if vault.keychain() else 'file')}.")
 
 

@@ -34,16 +34,16 @@ def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     limit = _DEFAULT_LIMIT if arguments.limit is None and not arguments.json else arguments.limit
     show = json.dumps if arguments.json else _as_text
-    talk = conversation.MessageSelection(room, arguments)
+    selection = conversation.MessageSelection(room, arguments)
     while True:
         message = None
-        for message in talk.read(limit):
+        for message in selection.read(limit):
             print(show(message), flush=arguments.follow)
         if not arguments.follow:
             if message is None and limit:
                 warn("No message matches.")
             return
-        http_sync.call(room, "journal.wait", {"after": talk.head}, timeout=None)
+        http_sync.call(room, "journal.wait", {"after": selection.head}, timeout=None)
         limit = None
 
 

@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--name", metavar="ID", help="the seat to take (default: mcp)")
     add("--role", choices=("agent", "orchestrator"), type=str.lower, help="default: agent")
     add("--workspace", metavar="FOLDER", type=Path, help="also serve file, git and shell tools")
-    add("--remove-when-ready", dest="mark", type=Path, help=argparse.SUPPRESS)
+    add("--remove-when-ready", dest="marker", type=Path, help=argparse.SUPPRESS)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -52,8 +52,8 @@ def run(arguments: argparse.Namespace) -> None:
         return rpc.call(room, methods.CREATE_TOKEN, wanted).token
 
     def on_listed() -> None:
-        if arguments.mark:
-            arguments.mark.unlink(missing_ok=True)
+        if arguments.marker:
+            arguments.marker.unlink(missing_ok=True)
 
     seat = RoomTools(room, room.token if own else guests_token)
     name = own or guest

@@ -39,11 +39,19 @@ def run(arguments: argparse.Namespace) -> None:
             "Write `csp memory list`, `csp memory add TEXT` or `csp memory forget ID`."
         )
     room = RoomHome.find(arguments.room)
-    memory = _RoomMemory(room) if room.is_open() or home.current_seat() else _FileMemory()
+    # In an open room the gateway does it, since it knows who calls and tells the chat.
+    store = None if room.is_open() or home.current_seat() else MemoryStore()
     if action == "list":
-        _list(memory.facts(), arguments.json)
+        _list(store.facts() if store else rpc.call(room, methods.LIST_FACTS).facts, arguments.json)
         return
-    fact = memory.add(values.text_of(words)) if action == "add" else memory.forget(words[0])
+    if action == "forget" and store:
+        fact = store.forget(words[0])
+    elif action == "forget":
+        fact = rpc.call(room, methods.FORGET, RemoveFact(id=words[0]))
+    elif store:
+        fact, _ = store.remember(values.text_of(words), HUMAN, f"{date.today()}, csp memory")
+    else:
+        fact = rpc.call(room, methods.REMEMBER, AddFact(text=values.text_of(words)))
     told = f"Kept as {fact.id}." if action == "add" else f"Forgotten: {fact.text}"
     print(fact.model_dump_json() if arguments.json else told)
 
@@ -55,24 +63,3 @@ def _list(facts: list[Fact], as_json: bool) -> None:
         print_table(("ID", "FROM", "FACT"), *((f.id, f.origin or f.file, f.text) for f in facts))
     else:
         warn("The memory is empty. `csp memory add TEXT` adds to it.")
-
-
-class _RoomMemory:
-    """The memory through the gateway, which knows who calls and tells the chat."""
-
-    def __init__(self, room: RoomHome) -> None:
-        self._room = room
-
-    def facts(self) -> list[Fact]:
-        return rpc.call(self._room, methods.LIST_FACTS).facts
-
-    def add(self, text: str) -> Fact:
-        return rpc.call(self._room, methods.REMEMBER, AddFact(text=text))
-
-    def forget(self, name: str) -> Fact:
-        return rpc.call(self._room, methods.FORGET, RemoveFact(id=name))
-
-
-class _FileMemory(MemoryStore):
-    def add(self, text: str) -> Fact:
-        return self.remember(text, HUMAN, f"{date.today()}, csp memory")[0]

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_table, warn_each
 from csp.modes import catalog
 from csp.modes.format import loader
 from csp.modes.format.document import InvalidDocument
@@ -54,8 +54,7 @@ def _list(as_json: bool) -> None:
             (m.name, m.origin, m.description, " ".join(f"--{o}" for o in m.options)) for m in modes
         )
         print_table(("MODE", "FROM", "DOES", "OPTIONS"), *rows)
-    for file in catalog.untrusted_files():
-        print(one_line(f"csp: {file} is left out until `csp trust`.", 1000), file=sys.stderr)
+    warn_each(f"{file} is left out until `csp trust`." for file in catalog.untrusted_files())
 
 
 def _check(word: str) -> int:

@@ -4,7 +4,7 @@ import argparse
 import json
 import os
 
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_rows
 from csp.storage.home import RoomHome
 
 EPILOG = """Any of them can be given to another command as --room NAME.
@@ -21,21 +21,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     rooms = RoomHome.every()
     if arguments.json:
-        facts = [
-            {
-                "room": r.name,
-                "open": _state(r) == "open",
-                "joined": r.is_elsewhere,
-                "folder": str(r.project()),
-            }
-            for r in rooms
-        ]
-        print(json.dumps(facts))
-    elif rooms:
-        rows = ((r.name, _state(r), _folder(r)) for r in rooms)
-        print_table(("ROOM", "STATE", "FOLDER"), *rows)
+        print(json.dumps([_facts(room) for room in rooms]))
     else:
-        print("There are no rooms yet. `csp up` opens one.")
+        rows = ((r.name, _state(r), _folder(r)) for r in rooms)
+        print_rows(("ROOM", "STATE", "FOLDER"), rows, "There are no rooms yet. `csp up` opens one.")
+
+
+def _facts(room: RoomHome) -> dict[str, object]:
+    is_open = _state(room) == "open"
+    folder = str(room.project())
+    return {"room": room.name, "open": is_open, "joined": room.is_elsewhere, "folder": folder}
 
 
 def _folder(room: RoomHome) -> str:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from csp.cli.support.output import as_json, print_table
+from csp.cli.support.output import as_json, print_rows
 from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.approvals import OneRule
@@ -36,8 +36,6 @@ def run(arguments: argparse.Namespace) -> None:
         print(as_json(rules))
     elif is_revoking:
         print(f"Revoked {rules[0].id}.")
-    elif rules:
-        rows = ((rule.id, rule.seat, rule.verdict, rule.tool, rule.summary) for rule in rules)
-        print_table(("ID", "SEAT", "VERDICT", "TOOL", "FOR"), *rows)
     else:
-        print("No rule answers for you.")
+        rows = ((rule.id, rule.seat, rule.verdict, rule.tool, rule.summary) for rule in rules)
+        print_rows(("ID", "SEAT", "VERDICT", "TOOL", "FOR"), rows, "No rule answers for you.")

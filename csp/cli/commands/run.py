@@ -7,6 +7,7 @@ import re
 import select
 import stat
 import sys
+import time
 from collections.abc import Iterator
 
 import psutil
@@ -14,18 +15,22 @@ import psutil
 from csp.cli import startup
 from csp.cli.support import values
 from csp.cli.support.output import warn
-from csp.cli.support.run_progress import follow
+from csp.client import rpc
 from csp.config import csp_toml
 from csp.launcher import plan, rooms, tmux
+from csp.launcher.tmux import Session
 from csp.modes import catalog
 from csp.modes.engine import roles
 from csp.modes.format.schema import Mode
 from csp.modes.goals.steps.base import is_for_goals
 from csp.parsing import run_controls
+from csp.protocol import methods
 from csp.protocol.errors import CspError
+from csp.protocol.messages import OneMessage, Send
 from csp.protocol.names import HUMAN
-from csp.protocol.runs import RunView, StartRun
-from csp.protocol.text import plain
+from csp.protocol.rooms import After, RoomView
+from csp.protocol.runs import EndRun, OneRun, RunView, StartRun
+from csp.protocol.text import one_line, plain
 from csp.storage.home import RoomHome, current_seat
 
 EPILOG = """It uses the open room, or opens one just for this run. Progress goes to stderr.
@@ -43,6 +48,8 @@ _EXIT_STATUSES = {"complete": 0, "no_consensus": 3, "rejected": 4}
 _OWN_FLAGS = ("help", "room", "json", "quiet", "set")
 _STDIN_SECONDS = 1.0
 _SIZE = (240, 100)
+_POLL_SECONDS = 1.0  # a seat's state is not journalled, so it has to be looked at
+_UNSEEN_SECONDS = {True: 3.0, False: 120.0}  # in a temporary room, and in one that anyone can enter
 
 
 def prepare(words: list[str]) -> list[str]:
@@ -102,7 +109,7 @@ def run(arguments: argparse.Namespace) -> int:
     is_temporary = not (room.is_open() or current_seat())
     opened = _temporary(wanted, mode, settings) if is_temporary else contextlib.nullcontext(room)
     with opened as room:
-        ended, signalled = follow(room, wanted, is_temporary, arguments.quiet)
+        ended, signalled = _follow(room, wanted, is_temporary, arguments.quiet)
         _print(ended, arguments.json)
     return signalled or _EXIT_STATUSES.get(ended.status, 1)
 
@@ -145,8 +152,7 @@ def _has_own_timeouts() -> bool:
 @contextlib.contextmanager
 def _temporary(wanted: StartRun, mode: Mode, settings: csp_toml.Config) -> Iterator[RoomHome]:
     tmux.version()
-    if warning := csp_toml.untrusted_warning():
-        warn(f"{warning} Going on without it.")
+    startup.warn_if_untrusted()
     named = {key: roles.seats_in(text) for key, text in wanted.options.items() if key in mode.roles}
     agents = roles.seats_in(wanted.options.get("agents", ""))
     agents = agents or list(settings.seats) or plan.installed_agents()
@@ -191,3 +197,108 @@ def _writes_to(pipe: os.stat_result, pid: int) -> bool:
     with contextlib.suppress(OSError):  # it has ended, or is another user's
         return os.path.samestat(pipe, os.stat(f"/proc/{pid}/fd/1"))
     return False
+
+
+def _follow(
+    room: RoomHome, wanted: StartRun, is_temporary: bool, is_quiet: bool
+) -> tuple[RunView, int]:
+    """Start the run. Return it as it ended, and the exit status of any signal that stopped it."""
+    follower = _Follower(room, wanted, is_temporary, is_quiet)
+    try:
+        while (view := follower.poll()).status == "running":
+            with contextlib.suppress(TimeoutError):
+                rpc.call(room, methods.WAIT, After(after=view.head), timeout=_POLL_SECONDS)
+    except SystemExit as stop:
+        follower.end("`csp run` was stopped")
+        return follower.poll(), int(stop.code or 1)
+    return view, 0
+
+
+class _Follower:
+    """Reports a run's progress, and ends it if it needs a human and none is there."""
+
+    def __init__(
+        self, room: RoomHome, wanted: StartRun, is_temporary: bool, is_quiet: bool
+    ) -> None:
+        self._room = room
+        self._wanted = wanted
+        self._run = self._start()
+        self._gateway_pid: int | None = None
+        self._is_temporary = is_temporary
+        self._is_quiet = is_quiet
+        self._reported: set[object] = set()
+        self._stuck_since: float | None = None
+
+    def poll(self) -> RunView:
+        status = rpc.call(self._room, methods.STATUS)
+        if status.gateway_pid != self._gateway_pid:
+            self._gateway_pid = status.gateway_pid
+            self._start()  # its key makes this a repeat, which gives a new gateway the environment
+        view = rpc.call(self._room, methods.GET_RUN, OneRun(run=self._run))
+        for number, passed in enumerate(view.passed_over):
+            self._report_once(
+                ("passed over", number), f"{passed.seat} is passed over: {passed.reason}"
+            )
+        if status.mode.run == self._run:
+            holders = ", ".join(holder.seat for holder in status.mode.holders) or "a command"
+            turns = tuple(holder.turn for holder in status.mode.holders)
+            self._report_once(
+                (status.mode.step, turns), f"{status.mode.position}: waiting for {holders}"
+            )
+            self._handle_waits_for_human(status)
+        return view
+
+    def end(self, reason: str) -> None:
+        rpc.call(self._room, methods.END_RUN, EndRun(run=self._run, reason=one_line(reason, 500)))
+
+    def _start(self) -> int | None:
+        return rpc.call(self._room, methods.START_RUN, self._wanted).run
+
+    def _handle_waits_for_human(self, status: RoomView) -> None:
+        turns = {holder.seat: holder.turn for holder in status.mode.holders}
+        is_asked = HUMAN in turns and _is_at_a_terminal()
+        if is_asked:
+            self._ask(turns.pop(HUMAN))
+        needs = ["the run needs the human's answer"] if HUMAN in turns else []
+        needs += [
+            f"{seat.id} waits at a dialog ({seat.detail})"
+            for seat in status.seats
+            if seat.id in turns and seat.state == "asking"
+        ]
+        needs += [
+            f"{name} needs the human's word"
+            for name in status.approvals
+            if not (needs or is_asked or status.goals)  # it may be a goal's
+        ]
+        needs += [f"the budget is spent ({s})" for s in status.usage.shares if s.fraction >= 1]
+        for need in [] if self._is_temporary else needs:
+            self._report_once((need, *turns.values()), f"{need}. `csp up` enters the room.")
+        if not needs or self._is_watched():
+            self._stuck_since = None
+            return
+        self._stuck_since = self._stuck_since or time.monotonic()
+        if time.monotonic() - self._stuck_since > _UNSEEN_SECONDS[self._is_temporary]:
+            hint = "Open the room with `csp up`, where you can, and run this again."
+            self.end(f"{needs[0]}, and nobody is there to answer. {hint}")
+
+    def _ask(self, turn: int) -> None:
+        if turn not in self._reported:
+            self._reported.add(turn)
+            prompt = rpc.call(self._room, methods.GET_MESSAGE, OneMessage(seq=turn)).message
+            print(f"\n{plain(prompt.content)}\n> ", end="", file=sys.stderr, flush=True)
+        if select.select([sys.stdin], [], [], 0)[0] and (line := values.line_of_stdin()):
+            answer = Send(content=line, to=["all"], key=f"answer-{turn}")
+            rpc.call(self._room, methods.SEND, answer)
+
+    def _is_watched(self) -> bool:
+        session = Session.find(self._room)
+        return session is None or session.is_attached()  # without tmux, seats are in terminals
+
+    def _report_once(self, about: object, text: str) -> None:
+        if about not in self._reported and not self._is_quiet:
+            self._reported.add(about)
+            print(one_line(text, 500), file=sys.stderr)
+
+
+def _is_at_a_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and os.tcgetpgrp(0) == os.getpgrp()

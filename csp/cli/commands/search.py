@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         from csp.cli.support import local_search
 
-        found = local_search.alone(room, wanted)
+        found = local_search.search_closed_room(room, wanted)
     hits = [{k: value for k, value in hit.items() if value is not None} for hit in found["hits"]]
     if arguments.json or hits:
         print(json.dumps(hits) if arguments.json else "\n\n".join(map(_as_text, hits)), flush=True)

@@ -1,9 +1,8 @@
 """`csp skills`: list the skills that all seats are offered, or print one."""
 
 import argparse
-import json
 
-from csp.cli.support.output import print_table, warn
+from csp.cli.support.output import as_json, print_table, warn, warn_each
 from csp.memory.skills import SkillFolders
 from csp.protocol.text import one_line, plain
 
@@ -28,10 +27,9 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.name and not is_list:
         print(plain(folders.load(arguments.name)).rstrip("\n"))
         return
-    for problem in found.problems:
-        warn(one_line(problem, 1000))
+    warn_each(found.problems)
     if arguments.json:
-        print(json.dumps([skill.model_dump() for skill in found.skills]))
+        print(as_json(found.skills))
     elif found.skills:
         rows = ((s.name, one_line(s.description, 80), one_line(s.folder)) for s in found.skills)
         print_table(("NAME", "DESCRIPTION", "FOLDER"), *rows)

@@ -10,14 +10,14 @@ import time
 import segno
 
 from csp.cli.support import times
-from csp.cli.support.output import print_table
+from csp.cli.support.output import print_rows
 from csp.client.retries import RoomClosed
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.names import HUMAN, key_name
 from csp.security import audit, vault
 from csp.storage import logs
 from csp.storage.home import RoomHome
-from csp.telegram import api, pairing, quiet_hours, service
+from csp.telegram import api, pairing, service
 from csp.telegram.store import BotStore
 
 EPILOG = """
@@ -156,16 +156,12 @@ def _status(store: BotStore, arguments: argparse.Namespace) -> None:
         doing = f"serves room {store.room.name}."
     else:
         doing = "does not run. `csp up` starts it, and so does `csp telegram`."
-    print(f"@{state.username} {doing}\n{quiet_hours.in_words(state.quiet)}")
-    rows = [
-        (
-            str(user),
-            f"{chat.name}, who has blocked the bot" if chat.has_blocked else chat.name,
-            times.local(chat.paired),
-        )
-        for user, chat in state.chats.items()
-    ]
-    print_table(("ID", "ACCOUNT", "PAIRED"), *rows) if rows else print("Nobody is paired.")
+    print(f"@{state.username} {doing}\n{state.describe_quiet_hours()}")
+    rows = []
+    for user, chat in state.chats.items():
+        name = f"{chat.name}, who has blocked the bot" if chat.has_blocked else chat.name
+        rows.append((str(user), name, times.local(chat.paired)))
+    print_rows(("ID", "ACCOUNT", "PAIRED"), rows, "Nobody is paired.")
 
 
 def _unpair(store: BotStore, arguments: argparse.Namespace) -> None:
@@ -188,11 +184,7 @@ def _unpair(store: BotStore, arguments: argparse.Namespace) -> None:
 
 
 def _quiet(store: BotStore, arguments: argparse.Namespace) -> None:
-    with store.edit() as state:
-        state.quiet = (
-            quiet_hours.read(" ".join(arguments.words)) if arguments.words else state.quiet
-        )
-    print(quiet_hours.in_words(state.quiet))
+    print(store.set_quiet_hours(" ".join(arguments.words)))
 
 
 def _off(store: BotStore, arguments: argparse.Namespace) -> None:

@@ -59,25 +59,17 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> None:
 def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
     tokens = rpc.call(room, methods.LIST_TOKENS).tokens
     if arguments.json:
-        return print(as_json(tokens))
-    rows = (
-        (
-            token.id,
-            token.role,
-            times.local(token.created),
-            str(token.connections),
-            _describe_scopes(token),
-        )
-        for token in tokens
-    )
-    return print_table(("ID", "ROLE", "CREATED", "CONNECTIONS", "SCOPES"), *rows)
+        print(as_json(tokens))
+    else:
+        print_table(("ID", "ROLE", "CREATED", "CONNECTIONS", "SCOPES"), *map(_row, tokens))
 
 
-def _describe_scopes(token: TokenView) -> str:
+def _row(token: TokenView) -> tuple[str, ...]:
+    scopes = ", ".join(token.scopes or ["all of its role"])
     if token.expires:
         device = f" opened on {token.device}" if token.device else ""
-        return f"those of a link{device}, until {times.local(token.expires)}"
-    return ", ".join(token.scopes or ["all of its role"])
+        scopes = f"those of a link{device}, until {times.local(token.expires)}"
+    return token.id, token.role, times.local(token.created), str(token.connections), scopes
 
 
 def _revoke(room: RoomHome, arguments: argparse.Namespace) -> None:

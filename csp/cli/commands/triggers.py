@@ -2,8 +2,9 @@
 
 import argparse
 
+from csp.cli import startup
 from csp.cli.support import values
-from csp.cli.support.output import print_table, warn
+from csp.cli.support.output import print_rows, warn
 from csp.client import rpc
 from csp.client.retries import RoomClosed
 from csp.config import csp_toml
@@ -35,8 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if (arguments.action == "test") != (arguments.name is not None):
         raise WrongUsage("Write `csp triggers list`, or `csp triggers test NAME`.")
-    if warning := csp_toml.untrusted_warning():
-        warn(f"{warning} Going on without it.")
+    startup.warn_if_untrusted()
     {"list": _list, "test": _test}[arguments.action](RoomHome.find(arguments.room), arguments)
 
 
@@ -49,10 +49,9 @@ def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
     rows = [(t.name, t.when, t.does, t.next or "-", t.last) for t in listed.triggers]
     if arguments.json:
         print(listed.model_dump_json(ensure_ascii=True))
-    elif rows:
-        print_table(("NAME", "WHEN", "DOES", "NEXT", "LAST"), *rows)
     else:
-        print("There is no trigger. Add [triggers.NAME] to csp.toml: see docs/triggers.md.")
+        empty = "There is no trigger. Add [triggers.NAME] to csp.toml: see docs/triggers.md."
+        print_rows(("NAME", "WHEN", "DOES", "NEXT", "LAST"), rows, empty)
     notes = [f"{t.name} cannot work: {t.fault}" for t in listed.triggers if t.fault]
     notes += [
         f"{t.name} has {count(t.waiting, 'webhook')} waiting." for t in listed.triggers if t.waiting
@@ -77,7 +76,8 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
     else:
         tried = offline.triggers().test(wanted)
     if arguments.json:
-        return print(tried.model_dump_json(ensure_ascii=True))
+        print(tried.model_dump_json(ensure_ascii=True))
+        return
     unfired = "Its checklist is empty." if arguments.fire else "Nothing was started. --fire does."
     lines = [
         f"When: {tried.trigger.when}",
@@ -88,4 +88,4 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
         f"It would not start now: {tried.obstacle}." if tried.obstacle else "",
         f"Fired, as run #{tried.run}." if tried.run else unfired,
     ]
-    return print(plain("\n".join(filter(None, lines))))
+    print(plain("\n".join(filter(None, lines))))

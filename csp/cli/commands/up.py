@@ -5,11 +5,10 @@ import contextlib
 import logging
 import shlex
 import sys
-from collections.abc import Iterable
 
 from csp.cli import startup
 from csp.cli.support import api_seat_setup
-from csp.cli.support.output import warn
+from csp.cli.support.output import is_attended, warn, warn_each
 from csp.client import rpc
 from csp.config import csp_toml
 from csp.git import moves
@@ -17,7 +16,6 @@ from csp.launcher import placement, plan, rooms, saved_seats, tmux, workers
 from csp.memory.instructions import Instructions
 from csp.protocol import methods
 from csp.protocol.errors import CspError, WrongUsage
-from csp.protocol.text import one_line
 from csp.storage.home import RoomHome
 from csp.storage.project import working_folder
 
@@ -61,17 +59,17 @@ def run(arguments: argparse.Namespace) -> None:
             raise CspError(f"{warning} To go on without it, name the seats: csp up SEAT ...")
         warn(f"{warning} Going on without it.")
     seats = _seats(arguments, room, settings, returning)
-    is_attended = api_seat_setup.is_attended() and not (arguments.detach or arguments.dry_run)
+    may_ask = is_attended() and not (arguments.detach or arguments.dry_run)
     if plan.is_practice(seat.name for seat in seats):
-        arguments.seats = api_seat_setup.instead_of_practice(settings, is_attended)
+        arguments.seats = api_seat_setup.instead_of_practice(settings, may_ask)
         seats = _seats(arguments, room, settings, returning)
     if plan.is_practice(seat.name for seat in seats):
         print(plan.practice_note())
     hints = dict.fromkeys(hint for seat in seats for hint in plan.hints(seat))
-    _tell([*hints, *Instructions(room.path).read().problems])
+    warn_each([*hints, *Instructions(room.path).read().problems])
     starting = _seats_to_start(room, seats)
     if not arguments.fresh:
-        _tell(placement.lost_conversations(room, starting))
+        warn_each(placement.lost_conversations(room, starting))
 
     if arguments.dry_run:
         print(f"Would {'return to' if returning else 'open'} room {room.name}.")
@@ -80,7 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
         return
     room = RoomHome.create(arguments.room)
     startup.hooks.before_opening(room)
-    if is_attended:
+    if may_ask:
         api_seat_setup.choose_levels(room, seats)
     for line in workers.prepare(room, starting, settings):
         print(line)
@@ -89,8 +87,8 @@ def run(arguments: argparse.Namespace) -> None:
     session = rooms.open_room(room, seats, settings, fresh=arguments.fresh)
     startup.hooks.after_opening(room, returning)
     if starting:
-        _tell(placement.work_left_behind(room))
-    if is_attended:
+        warn_each(placement.work_left_behind(room))
+    if may_ask:
         session.attach()
     flag = f" --room {room.name}" if arguments.room else ""
     print(f"Room {room.name} is open. `csp up{flag}` enters it, `csp down{flag}` closes it.")
@@ -107,13 +105,13 @@ def in_the_background(name: str | None, seats: list[str]) -> None:
 def _choose_project(arguments: argparse.Namespace, room: RoomHome) -> None:
     """Make sure that the room and its new seats are in one project."""
     if room.project_tracker.last_seen() is None:
-        _tell(placement.lost_rooms())
+        warn_each(placement.lost_rooms())
     elif arguments.here:
         if arguments.dry_run:
             raise WrongUsage("--here changes the room's project, so it cannot go with --dry-run.")
         if room.is_open():
             raise CspError(f"Room {room.name} is open. Run `csp down --room {room.name}` first.")
-        _tell(moves.move_here(room))
+        warn_each(moves.move_here(room))
     is_bare = not (arguments.seats or arguments.orchestrator or arguments.fresh)
     placement.enter_project(room, has_new_seats=not is_bare)
 
@@ -127,7 +125,7 @@ def _seats_to_start(room: RoomHome, seats: list[plan.SeatPlan]) -> list[plan.Sea
             running |= {seat.id for seat in status.seats if seat.state != "offline"}
     seated = [seat for seat in seats if seat.name in running]
     placement.check_can_move(room, seated)
-    _tell(placement.unchanged_seats(room, seated))
+    warn_each(placement.unchanged_seats(room, seated))
     return [seat for seat in seats if seat.name not in running]
 
 
@@ -140,11 +138,6 @@ def _describe(room: RoomHome, seat: plan.SeatPlan) -> str:
     if seat.resumes and (seat.host or saved_seats.conversation_folder(room, seat.name)):
         text += " (resumed)"
     return text
-
-
-def _tell(notes: Iterable[str]) -> None:
-    for note in notes:
-        warn(one_line(note, 1000))
 
 
 def _seats(

@@ -4,12 +4,13 @@ import argparse
 from collections.abc import Mapping
 
 from csp.cli.support import times, values
+from csp.cli.support.conversation import is_read_from_disk
 from csp.cli.support.output import print_table
 from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.text import duration
 from csp.protocol.usage import GROUPS, GetUsage, UsageReport, UsageTotals
-from csp.storage.home import RoomHome, current_seat
+from csp.storage.home import RoomHome
 
 EPILOG = """
 It works on a closed room too. ~ marks an estimate. Costs are list prices of the API, whatever
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _fetch(room: RoomHome, wanted: GetUsage) -> UsageReport:
-    if room.is_open() or current_seat() or not room.journal.exists():
+    if not is_read_from_disk(room):
         return rpc.call(room, methods.GET_USAGE, wanted)
     from csp.gateway import offline  # an open room spares us this import
 

@@ -1,16 +1,10 @@
 """What `csp up` and `csp add` ask about API seats, if someone is there to answer."""
 
-import sys
-
 from csp.config import access_levels, providers
 from csp.config.csp_toml import Config
 from csp.launcher.plan import SeatPlan
 from csp.storage.home import RoomHome
 from csp.system import extras
-
-
-def is_attended() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def instead_of_practice(settings: Config, may_ask: bool) -> list[str]:

@@ -39,12 +39,7 @@ class MessageSelection:
     def __init__(self, room: RoomHome, filters: argparse.Namespace) -> None:
         self.head: int = filters.after  # the journal's last seq, as of the last reading
         self._filters = filters
-        is_closed = not (room.is_open() or current_seat()) and room.journal.exists()
-        self._fetch = (
-            pages_of_file(room)
-            if is_closed
-            else functools.partial(http_sync.call, room, "message.list")
-        )
+        self._fetch = message_pages(room)
 
     def read(self, limit: int | None = None) -> Iterator[Any]:
         """Yield what matches and has not been read yet, oldest first: all, or the last `limit`."""
@@ -87,6 +82,17 @@ def heading(message: Any) -> str:
     line = f"#{message['seq']} {when} {message['from']} -> {to}"
     turn = message["turn"]
     return line + (f" ({turn['step']}{', late' if message['late'] else ''})" if turn else "")
+
+
+def is_read_from_disk(room: RoomHome) -> bool:
+    """Whether to read a closed room's journal. A seat may read only through the gateway."""
+    return not (room.is_open() or current_seat()) and room.journal.exists()
+
+
+def message_pages(room: RoomHome) -> Callable[[dict[str, Any]], Any]:
+    if not is_read_from_disk(room):
+        return functools.partial(http_sync.call, room, "message.list")
+    return pages_of_file(room)
 
 
 def pages_of_file(room: RoomHome) -> Callable[[dict[str, Any]], Any]:

@@ -1,6 +1,7 @@
 """What `csp approve`, `csp deny` and `csp answer` share."""
 
 import argparse
+import functools
 
 from csp.cli.support import values
 from csp.cli.support.output import as_json
@@ -18,10 +19,10 @@ def configure(parser: argparse.ArgumentParser, makes_rules: bool) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(reach="once")
     if makes_rules:
-        add = parser.add_mutually_exclusive_group().add_argument
-        rule = {"dest": "reach", "action": "store_const"}
-        add("--always", const="same", help="and whenever the seat asks the very same", **rule)  # type: ignore[arg-type]
-        add("--tool", const="tool", help="and any use of this tool by the seat", **rule)  # type: ignore[arg-type]
+        group = parser.add_mutually_exclusive_group()
+        add = functools.partial(group.add_argument, dest="reach", action="store_const")
+        add("--always", const="same", help="and whenever the seat asks the very same")
+        add("--tool", const="tool", help="and any use of this tool by the seat")
 
 
 def decide(arguments: argparse.Namespace, verdict: Verdict) -> None:

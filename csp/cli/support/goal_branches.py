@@ -32,7 +32,7 @@ def merge(room: RoomHome, arguments: argparse.Namespace) -> int:
     return _git("merge", "--no-edit", "--no-autostash", goal.branch)
 
 
-def clean(room: RoomHome, arguments: argparse.Namespace) -> int:
+def clean(room: RoomHome, arguments: argparse.Namespace) -> None:
     room.check_is_here()
     _check_is_in_the_project(room)
     git = Git(repository.inspect(os.getcwd()).root)
@@ -45,7 +45,6 @@ def clean(room: RoomHome, arguments: argparse.Namespace) -> int:
         else:
             lines += cleanup.remove_worktrees(git, room.worktrees, saved_seats.folders(room))
         print("\n".join(lines) or "There is nothing to remove.")
-    return 0
 
 
 def _with_a_branch(room: RoomHome, name: str) -> GoalView:

@@ -27,11 +27,7 @@ _HOW_TO_EDIT = """\
 """
 
 
-def is_at_a_terminal() -> bool:
-    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def show_or_change(room: RoomHome, arguments: argparse.Namespace) -> int:
+def show_or_change(room: RoomHome, arguments: argparse.Namespace) -> None:
     goal = follow(room, arguments.id, lambda goal: goal.status != "planning", since=None)
     if goal.plan is None:
         raise CspError(f"There is no plan: {goal.in_words}")
@@ -46,7 +42,6 @@ def show_or_change(room: RoomHome, arguments: argparse.Namespace) -> int:
         print_result(goal, as_json=True)
     else:
         print(_as_yaml(goal.plan) if arguments.yaml else spelled_out(goal.checklist))
-    return 0
 
 
 def offer(room: RoomHome, name: str) -> GoalSummary:
@@ -56,19 +51,19 @@ def offer(room: RoomHome, name: str) -> GoalSummary:
     while (goal := fetch(room, name)).status == "planned":
         print(f"\n{spelled_out(goal.checklist)}\n")
         try:
-            word = input("Start it? yes, edit, cancel, or Enter for later: ").strip().lower()
+            choice = input("Start it? yes, edit, cancel, or Enter for later: ").strip().lower()
         except EOFError:
-            word = ""
-        if word in ("e", "edit"):
+            choice = ""
+        if choice in ("e", "edit"):
             try:
                 _edit(room, goal)
             except CspError as error:
                 input(f"{error} Press Enter.")
-        elif word in ("y", "yes"):
+        elif choice in ("y", "yes"):
             return rpc.call(room, methods.START_GOAL, StartGoal(id=name))
-        elif word in ("c", "cancel", "n", "no"):
+        elif choice in ("c", "cancel", "n", "no"):
             return rpc.call(room, methods.CANCEL_GOAL, OneGoal(id=name))
-        elif not word:
+        elif not choice:
             break
     return goal.summary
 

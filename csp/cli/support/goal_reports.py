@@ -2,14 +2,14 @@
 
 import argparse
 import contextlib
-import json
 import math
 import sys
 import time
 from collections.abc import Callable
 from datetime import datetime
 
-from csp.cli.support.output import print_table
+from csp.cli.support import output
+from csp.cli.support.conversation import is_read_from_disk
 from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.goals import AT_REST, GoalSummary, GoalTimelineItem, GoalView, OneGoal
@@ -32,8 +32,8 @@ def fetch_all(room: RoomHome) -> list[GoalSummary]:
 
 
 def _stored(room: RoomHome) -> list[GoalView] | None:
-    """Return None unless the room is closed."""
-    if room.is_open() or current_seat() or not room.journal.exists():
+    """Return a closed room's goals, or None if the gateway is to be asked."""
+    if not is_read_from_disk(room):
         return None
     from csp.gateway import offline  # an open room spares us this import
 
@@ -47,14 +47,14 @@ def follow(
     timeout: float | None = None,
     since: int | None = 0,
 ) -> GoalView:
-    """Return it once it is so, or time is up. Tell what happens from the seq `since` on, if any."""
+    """Wait for the goal to be reached, or for the timeout. Report events from seq `since` on."""
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-    told: set[object] = set()
+    reported: set[object] = set()
     while True:
         goal = fetch(room, name)
-        for key, line in [] if since is None else _news(room, goal, since):
-            if key not in told:
-                told.add(key)
+        for key, line in [] if since is None else _progress_lines(room, goal, since):
+            if key not in reported:
+                reported.add(key)
                 print(line, file=sys.stderr)
         if is_reached(goal) or (left := deadline - time.monotonic()) <= 0:
             return goal
@@ -62,23 +62,21 @@ def follow(
             rpc.call(room, methods.WAIT, After(after=goal.head), timeout=min(left, 3600))
 
 
-def list_all(room: RoomHome, arguments: argparse.Namespace) -> int:
+def list_all(room: RoomHome, arguments: argparse.Namespace) -> None:
     goals = fetch_all(room)
     rows = [(g.id, g.status, f"{g.merged}/{g.planned}", g.branch, g.title) for g in goals]
     if arguments.json:
-        print(json.dumps([goal.model_dump() for goal in goals]))
-    elif rows:
-        print_table(("ID", "STATUS", "MERGED", "BRANCH", "GOAL"), *rows)
+        print(output.as_json(goals))
     else:
-        print("There is no goal yet. `csp goal create TEXT --check COMMAND` makes one.")
-    return 0
+        empty = "There is no goal yet. `csp goal create TEXT --check COMMAND` makes one."
+        output.print_rows(("ID", "STATUS", "MERGED", "BRANCH", "GOAL"), rows, empty)
 
 
-def show(room: RoomHome, arguments: argparse.Namespace) -> int:
+def show(room: RoomHome, arguments: argparse.Namespace) -> None:
     goal = fetch(room, arguments.id)
     if arguments.json:
         print_result(goal, as_json=True)
-        return 0
+        return
     unpriced = " (a model has no known price)" if goal.spent.cost_usd is None else ""
     lines = [
         f"{goal.position}: {goal.title}",
@@ -90,14 +88,13 @@ def show(room: RoomHome, arguments: argparse.Namespace) -> int:
     lines += [f"{s.id} is {s.state}: {s.detail}".rstrip(": ") for s in seats if s.goal == goal.id]
     print(plain("\n".join(filter(None, lines))), end="\n\n")
     if rows := [(t.id, t.state, t.seat or "-", t.title) for t in goal.tasks]:
-        print_table(("TASK", "STATE", "SEAT", "TITLE"), *rows)
+        output.print_table(("TASK", "STATE", "SEAT", "TITLE"), *rows)
         print()
     for event in goal.timeline:
         lines = plain(event.detail).strip("\n").splitlines()
         if not arguments.full and len(lines) > _SHOWN_DETAIL_LINES:
             lines = ["…", *lines[-_SHOWN_DETAIL_LINES:]]
         print("\n".join([_line(event), *(f"{'':10}│ {line}" for line in lines)]))
-    return 0
 
 
 def print_result(goal: GoalView, as_json: bool) -> None:
@@ -117,13 +114,13 @@ def print_result(goal: GoalView, as_json: bool) -> None:
         print(text)
 
 
-def _news(room: RoomHome, goal: GoalView, since: int) -> list[tuple[object, str]]:
-    news: list[tuple[object, str]] = [(m.seq, _line(m)) for m in goal.timeline if m.seq >= since]
+def _progress_lines(room: RoomHome, goal: GoalView, since: int) -> list[tuple[object, str]]:
+    lines: list[tuple[object, str]] = [(m.seq, _line(m)) for m in goal.timeline if m.seq >= since]
     is_at_work = goal.status in ("planning", "running") and not current_seat()
     for each in rpc.call(room, methods.LIST_APPROVALS).approvals if is_at_work else []:
         asks = one_line(f"{each.seat} needs your word: {each.summary}")
-        news.append((each.id, f"{'':10}{asks} (`csp approvals {each.id}`)"))
-    return news
+        lines.append((each.id, f"{'':10}{asks} (`csp approvals {each.id}`)"))
+    return lines
 
 
 def _line(event: GoalTimelineItem) -> str:

@@ -5,15 +5,11 @@ import functools
 import os
 from typing import Any
 
-from pydantic import ValidationError
-
 from csp.cli.support.conversation import pages_of_file
 from csp.client import http_sync
 from csp.gateway import offline
 from csp.mcp import room_tool_table
 from csp.protocol import methods
-from csp.protocol.errors import CspError
-from csp.protocol.model import describe
 from csp.protocol.search import KINDS, SearchQuery, SearchRequest
 from csp.search.history import History
 from csp.search.searcher import Searcher
@@ -37,12 +33,9 @@ def history_of(room: RoomHome) -> History | None:
     return History(room, pages) if room.journal.exists() else None
 
 
-def alone(room: RoomHome, params: dict[str, Any]) -> dict[str, Any]:
+def search_closed_room(room: RoomHome, params: dict[str, Any]) -> dict[str, Any]:
     """Do what `search.query` would do for the owner of a closed room, whose servers do not run."""
-    try:
-        wanted = SearchQuery.model_validate(params)
-    except ValidationError as error:
-        raise CspError(describe(error)) from None
+    wanted = SearchQuery.model_validate(params)
     enter_project(room)
     tools = {tool.name: tool.description for tool in room_tool_table.for_role("owner")}
     request = SearchRequest(wanted=wanted, kinds=wanted.kinds or list(KINDS), tools=tools)

@@ -3,10 +3,22 @@
 import json
 import os
 import sys
+from collections.abc import Iterable
 
 from csp.protocol.text import one_line, plain
 
 _NARROWEST_LAST_COLUMN = 16
+
+
+def is_attended() -> bool:
+    """Whether someone is at a terminal, and so can be asked."""
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def warn_each(notes: Iterable[str]) -> None:
+    """Print each note as a warning of one line, whatever a file or a server has put in it."""
+    for note in notes:
+        warn(one_line(note, 1000))
 
 
 def warn(text: str) -> None:
@@ -17,6 +29,14 @@ def warn(text: str) -> None:
 def as_json(result: object) -> str:
     """Return a result, or a list of them, as one line of ASCII."""
     return json.dumps(result, default=lambda model: model.model_dump())
+
+
+def print_rows(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]], if_empty: str) -> None:
+    """Print a table under its heading, or else the sentence for one that has no rows."""
+    if table := list(rows):
+        print_table(heading, *table)
+    else:
+        print(if_empty)
 
 
 def print_table(*rows: tuple[str, ...]) -> None:

@@ -7,7 +7,6 @@ import functools
 import re
 from typing import cast
 
-from csp import slash
 from csp.gateway.room import timeline
 from csp.gateway.room.messages import seals
 from csp.gateway.rpc import streams
@@ -20,6 +19,8 @@ from csp.protocol.methods import P, R
 from csp.protocol.model import Nothing, PageRequest
 from csp.protocol.rooms import After, JournalPosition
 from csp.protocol.timeline import Conversations, TimelinePage
+from csp.slash import lines
+from csp.slash.command import CommandContext
 
 
 @handles(methods.LIST_TIMELINE)
@@ -73,10 +74,8 @@ async def _enter(call: Call, params: Line) -> LineResult:
             return cast(R, await (action() if is_safe_again else acting(action)))
 
         room = call.gateway.status()
-        context = slash.CommandContext(
-            as_the_caller, call.seat.id, room, params.in_view, params.key
-        )
-        return await slash.enter(context, params.text, params.address)
+        context = CommandContext(as_the_caller, call.seat.id, room, params.in_view, params.key)
+        return await lines.enter(context, params.text, params.address)
 
     return await call.gateway.entered_lines.once(call.seat.id, params, enter)
 
@@ -85,4 +84,4 @@ async def _enter(call: Call, params: Line) -> LineResult:
 async def _complete(call: Call, params: PartialLine) -> Completions:
     is_of_a_mode = re.fullmatch(r"/mode +\S*", params.text)  # listing them reads folders
     modes = call.gateway.files.catalog.names() if is_of_a_mode else []
-    return slash.complete(params.text, call.gateway.status().others_than(call.seat.id), modes)
+    return lines.complete(params.text, call.gateway.status().others_than(call.seat.id), modes)

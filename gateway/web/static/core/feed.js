@@ -8,7 +8,7 @@ export const lastSeq = (feed) => feed.items.at(-1)?.seq ?? 0;
 
 /** Whoever follows the end loses the oldest items. Whoever reads further up keeps their place. */
 export function withUpdate(feed, { items, marks }, isFollowing) {
-  const marked = withMarks(feed, marks);
+  const marked = withDeliveryStates(feed, marks);
   if (feed.hasNewer) return marked;
   return (isFollowing ? keepNewest : keepOldest)(extended(marked, items));
 }
@@ -30,7 +30,7 @@ function extended(feed, items) {
   return { ...feed, items: [...feed.items, ...items.filter((item) => item.seq > last)] };
 }
 
-function withMarks(feed, marks) {
+function withDeliveryStates(feed, marks) {
   const bySeq = new Map(marks.map((mark) => [mark.seq, mark]));
   const marked = (item) =>
     bySeq.has(item.seq) ? { ...item, message: { ...item.message, ...bySeq.get(item.seq) } } : item;

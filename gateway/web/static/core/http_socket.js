@@ -40,11 +40,11 @@ export class HttpSocket {
     for (let part = await reader.read(); !part.done; part = await reader.read()) {
       const lines = (rest + decoder.decode(part.value, { stream: true })).split("\n");
       rest = lines.pop();
-      for (const line of lines) if (line.startsWith(PREFIX)) this.#hear(line.slice(PREFIX.length));
+      for (const line of lines) if (line.startsWith(PREFIX)) this.#emit(line.slice(PREFIX.length));
     }
   }
 
-  #hear(data) {
+  #emit(data) {
     if (this.#id) return this.onmessage?.({ data });
     this.#id = data;
     this.readyState = WebSocket.OPEN;

@@ -5,7 +5,7 @@ import highlighter from "../vendor/highlight.js";
 import MarkdownIt from "../vendor/markdown-it.js";
 import sanitiser from "../vendor/purify.js";
 
-const MOST_HIGHLIGHTED_CHARS = 20_000;
+const MAX_HIGHLIGHTED_CHARS = 20_000;
 const HEADINGS = { h1: "h3", h2: "h3", h3: "h4", h4: "h5", h5: "h6" };
 const PLAIN_STAR = /(?<=[A-Za-z0-9])\*(?=[A-Za-z0-9(])|(?<=\d)\*\*(?=\d)|(?<![\w*])\*(?=\.\w)/y;
 const ALLOWED = {
@@ -43,7 +43,7 @@ function plainStar(state, onlyAsks) {
 }
 
 function highlight(code, language) {
-  if (code.length > MOST_HIGHLIGHTED_CHARS || !highlighter.getLanguage(language)) return "";
+  if (code.length > MAX_HIGHLIGHTED_CHARS || !highlighter.getLanguage(language)) return "";
   return highlighter.highlight(code, { language, ignoreIllegals: true }).value;
 }
 

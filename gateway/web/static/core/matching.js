@@ -2,7 +2,7 @@
 
 const TERM = /["“„]([^"“”]+)(?:["“”]|$)|(\S+)/g;
 const ACCENTS = /[\u0300-\u036f]/g;
-const MOST_MATCHES = 200;
+const MAX_MATCHES = 200;
 
 /** Return the [start, end] of each word or quoted phrase of the query in the text, in order. */
 export function matches(text, query) {
@@ -12,7 +12,7 @@ export function matches(text, query) {
   patterns.sort((a, b) => b.length - a.length);
   const found = [];
   for (const match of sameLengthWithoutAccents(text).matchAll(RegExp(patterns.join("|"), "giu"))) {
-    if (found.push([match.index, match.index + match[0].length]) === MOST_MATCHES) break;
+    if (found.push([match.index, match.index + match[0].length]) === MAX_MATCHES) break;
   }
   return found;
 }

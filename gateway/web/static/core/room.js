@@ -8,7 +8,7 @@ import { TimelineReader } from "./timeline_reader.js";
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5_000;
 const USUAL_FAILURES = 3; // a restart of the gateway takes no more
-const MOST_NOTICES = 3;
+const MAX_NOTICES = 3;
 
 export class Room {
   connection = "connecting"; // or online, offline, signed-out, replaced
@@ -16,7 +16,7 @@ export class Room {
   me = null;
   status = null;
   partials = {}; // by seat: the reply that it is writing
-  approvalsOnShow = []; // their ids. The status names one before its card has loaded
+  shownApprovals = []; // their ids. The status names one before its card has loaded
   notices = []; // what went wrong. Each stays until it is dismissed
   reader = new TimelineReader(
     (...wanted) => this.call(...wanted),
@@ -37,14 +37,14 @@ export class Room {
   }
 
   /** Whether it has been away for longer than a restart takes. */
-  get isLongGone() {
+  get isDownForLong() {
     return this.#failures > USUAL_FAILURES;
   }
 
   /** What a line that is begun now can mean. */
   get inView() {
     const { mode } = this.status;
-    const approvals = this.approvalsOnShow;
+    const approvals = this.shownApprovals;
     const own_turn = mode.holders.find(({ seat }) => seat === "human")?.turn ?? 0;
     return { approvals, own_turn, turns: mode.holders.map(({ turn }) => turn), run: mode.run ?? 0 };
   }
@@ -71,7 +71,7 @@ export class Room {
 
   notify(text) {
     const others = this.notices.filter((notice) => notice !== text);
-    this.#set({ notices: [...others, text].slice(-MOST_NOTICES) });
+    this.#set({ notices: [...others, text].slice(-MAX_NOTICES) });
   }
 
   dismiss(text) {

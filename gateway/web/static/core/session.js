@@ -27,7 +27,7 @@ export async function redeemLink() {
     history.replaceState(null, "", "/");
     if (error) return error.message;
     await keys.save(room, { id, privateKey });
-    if (earlier) await leave(earlier).catch(() => {}); // its key is gone in any case
+    if (earlier) await revoke(earlier).catch(() => {}); // its key is gone in any case
     return "";
   } catch (error) {
     return `${error.message} Reload to try the link again.`;
@@ -56,12 +56,12 @@ export async function whoAmI(room) {
 }
 
 export async function signOut(room) {
-  await leave(await keys.load(room));
+  await revoke(await keys.load(room));
   await keys.forget(room);
   sessionStorage.clear();
 }
 
-async function leave(signIn) {
+async function revoke(signIn) {
   const { challenge } = await fetchChallenge();
   const answer = await request("/leave", {}, await keys.prove(signIn, challenge));
   if (!answer.ok) throw new Error((await answer.json()).error.message);

@@ -30,12 +30,12 @@ export class Socket {
     this.closed = new Promise((resolve) => (this.#end = resolve));
     this.#socket.onclose = () => this.close();
     this.#socket.onopen = () => {
-      this.#hear();
+      this.#clearDeadline();
       this.hasOpened = true;
       listeners.open();
     };
     this.#socket.onmessage = ({ data }) => {
-      this.#hear();
+      this.#clearDeadline();
       const frame = JSON.parse(data);
       if (frame.method) listeners[frame.method]?.(frame.params);
       else this.#settle(frame);
@@ -72,7 +72,7 @@ export class Socket {
     this.#deadline ??= setTimeout(() => this.close(), SILENCE_MS);
   }
 
-  #hear() {
+  #clearDeadline() {
     clearTimeout(this.#deadline);
     this.#deadline = null;
   }

@@ -76,14 +76,14 @@ export class TimelineReader {
   }
 
   loadOlder() {
-    return this.#turnPage(feeds.firstSeq, (before) => ({ before }), feeds.withOlder);
+    return this.#loadPage(feeds.firstSeq, (before) => ({ before }), feeds.withOlder);
   }
 
   loadNewer() {
-    return this.#turnPage(feeds.lastSeq, (after) => ({ after, oldest: true }), feeds.withNewer);
+    return this.#loadPage(feeds.lastSeq, (after) => ({ after, oldest: true }), feeds.withNewer);
   }
 
-  async #turnPage(edgeOf, spanFrom, joined) {
+  async #loadPage(edgeOf, spanFrom, joined) {
     if (this.#isPaging) return;
     this.#isPaging = true;
     const edge = edgeOf(this.feed);

@@ -7,9 +7,9 @@ import { Approvals } from "./approvals.js";
 import { html, Icon, Problem } from "./components.js";
 import { Composer } from "./composer.js";
 import { Goals } from "./goals.js";
-import { Header, WayBack } from "./header.js";
+import { Header, Reopen } from "./header.js";
 import { History } from "./history.js";
-import { useTabState, useMedia, useRedraw } from "./hooks.js";
+import { useMedia, useRedraw, useTabState } from "./hooks.js";
 import { Run } from "./run.js";
 import { Seats } from "./seats.js";
 import { noteOpening } from "./tap_guard.js";
@@ -29,7 +29,7 @@ export function App({ room, linkProblem }) {
   if (room.status) return html`<${Frame} room=${room} linkProblem=${linkProblem} />`;
   const isOffline = room.connection === "offline";
   return html`
-    <${Doorstep} title=${isOffline ? "Offline" : "Connecting…"}>
+    <${Splash} title=${isOffline ? "Offline" : "Connecting…"}>
       ${
         isOffline &&
         html`
@@ -135,15 +135,15 @@ function Announcer({ news, me }) {
     </div>`;
 }
 
-const Doorstep = ({ title, children }) => html`
-  <main class="doorstep">
+const Splash = ({ title, children }) => html`
+  <main class="splash">
     <img src="/static/icon.svg" alt="CSP" width="56" height="56" />
     <h1>${title}</h1>
     ${children}
   </main>`;
 
 const SignIn = ({ problem }) => html`
-  <${Doorstep} title="Sign in to this room">
+  <${Splash} title="Sign in to this room">
     <${Problem} of=${problem} />
     <p>In the room's project, run</p>
     <pre>csp web${WANTED_ROOM && ` --room ${WANTED_ROOM}`}</pre>
@@ -151,8 +151,8 @@ const SignIn = ({ problem }) => html`
   <//>`;
 
 const Replaced = ({ room: { me, replacement: by } }) => html`
-  <${Doorstep} title="This is not where you were">
+  <${Splash} title="This is not where you were">
     <p>This address now leads to the room <b>${by.room}</b>${by.seat && `, as ${by.seat}`}.</p>
     <button class="primary" onClick=${() => location.reload()}>Open it</button>
-    ${by.room !== me.room && html`<p>You were in ${me.room}. <${WayBack} room=${me.room} /></p>`}
+    ${by.room !== me.room && html`<p>You were in ${me.room}. <${Reopen} room=${me.room} /></p>`}
   <//>`;

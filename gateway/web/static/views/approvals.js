@@ -5,8 +5,7 @@ import { Unreachable } from "../core/socket.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import { GuardedButton, useAction } from "./actions.js";
 import { html, Name, Problem } from "./components.js";
-import { useTabState, useRedraw } from "./hooks.js";
-import { useCall } from "./queries.js";
+import { useCall, useRedraw, useTabState } from "./hooks.js";
 import { Diff } from "./text.js";
 
 const NO_DRAFT = { reason: "", answer: "", hasMore: false };
@@ -22,7 +21,7 @@ export function Approvals({ room }) {
   const approval = waiting.find(({ id }) => id === shownId.current) ?? waiting[0];
   shownId.current = approval?.id;
   const place = waiting.indexOf(approval);
-  room.approvalsOnShow = waiting.map(({ id }) => id);
+  room.shownApprovals = waiting.map(({ id }) => id);
 
   function showNext() {
     shownId.current = waiting[(place + 1) % waiting.length].id;
@@ -43,7 +42,7 @@ export function Approvals({ room }) {
 function Card({ room, approval, pager, keepFocus }) {
   const { id, since, kind, seat, summary, detail, tool, options, verdicts } = approval;
   const [draft, setDraft] = useTabState(room, `reply to ${id} of ${since}`, NO_DRAFT);
-  const [card, isCut] = useCutting();
+  const [card, isCut] = useOverflow();
   const { attempt, isBusy } = useAction((problem) => room.notify(problem));
   const isOff = isBusy || !room.isOnline;
   const can = (verdict) => verdicts.includes(verdict);
@@ -132,7 +131,7 @@ function failure({ id, seat }, { verdict, text }, error) {
 const isEnter = (event) => event.key === "Enter" && !event.isComposing;
 
 /** Whether part of the request is hidden. A phone shows no scroll bar to say so. */
-function useCutting() {
+function useOverflow() {
   const card = useRef();
   const [isCut, setCut] = useState(false);
   useLayoutEffect(() => {

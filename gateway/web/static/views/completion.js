@@ -64,13 +64,13 @@ export function useCompletion(room, input, write) {
           </li>`,
       )}
     </ul>`;
-  const ofTheInput = {
+  const inputAttributes = {
     "aria-autocomplete": "list",
     "aria-controls": isOpen ? "completions" : undefined,
     "aria-activedescendant": isOpen ? `completion-${place}` : undefined,
     onBlur: close,
   };
-  return { list, ofTheInput, update, takesKey, close };
+  return { list, inputAttributes, update, takesKey, close };
 }
 
 /** Until the room has answered for `text`, keep only those of the last offer that still fit. */

@@ -3,16 +3,21 @@
 import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import { GuardedButton } from "./actions.js";
 import { useCompletion } from "./completion.js";
-import { html, Icon, Problem } from "./components.js";
+import { html, Icon, Problem, Table } from "./components.js";
 import { Dictation } from "./dictation.js";
-import { useTabState, useMedia } from "./hooks.js";
+import { useMedia, useTabState } from "./hooks.js";
+import { Message } from "./items.js";
 import { Outbox, useOutbox } from "./outbox.js";
-import { Output } from "./output.js";
 import { useBriefDisable } from "./tap_guard.js";
 
-const MOST_MEASURED_CHARS = 2000; // by then the input is as tall as it gets
+const MAX_MEASURED_CHARS = 2000; // by then the input is as tall as it gets
 const NO_DRAFT = { text: "" };
 const LEADING_NAMES = /^\s*!?(?:\s*@[\w.-]+\S*)*/;
+const BLOCKS = {
+  text: ({ text }) => html`<p class="as-typed">${text}</p>`,
+  fixed: ({ text }) => html`<pre tabindex="0">${text}</pre>`,
+  table: Table,
+};
 
 export function Composer({ room }) {
   const [draft, setDraft] = useTabState(room, "draft", NO_DRAFT);
@@ -76,10 +81,10 @@ export function Composer({ room }) {
   const isAnswer = (draft.text ? draft.in_view : room.inView).own_turn > 0;
   const audience = outbox.address.join(", ");
   const mentioned = isAnswer ? null : unaddressed(draft.text, room.status.seats, outbox.address);
-  const isBesideTheTurn = room.isMyTurn && !isAnswer && !draft.text.trimStart().startsWith("/");
+  const predatesTheTurn = room.isMyTurn && !isAnswer && !draft.text.trimStart().startsWith("/");
   const maySend = room.isOnline && draft.text.trim() !== "" && !(isHeldBack && problem);
   const isHeldUp = room.isOffline && draft.text !== "";
-  const invitation = audience ? `Message ${audience}` : "Message all, @name or /help";
+  const placeholder = audience ? `Message ${audience}` : "Message all, @name or /help";
   return html`
     <form class="composer" onSubmit=${submit}>
       ${output && html`<${Output} room=${room} entered=${output} onClose=${closeOutput} />`}
@@ -94,7 +99,7 @@ export function Composer({ room }) {
         </p>`
       }
       ${
-        isBesideTheTurn &&
+        predatesTheTurn &&
         html`
         <p class="hint" role="status">
           You began this before your turn, so it is no answer. Send or clear it first.
@@ -112,11 +117,11 @@ export function Composer({ room }) {
         <//>`
       }
       <div class="entry">
-        <div class="growing" data-text=${draft.text.slice(0, MOST_MEASURED_CHARS)}>
+        <div class="growing" data-text=${draft.text.slice(0, MAX_MEASURED_CHARS)}>
           <textarea id="input" ref=${input} rows="1" dir="auto" aria-label="Message"
-                    placeholder=${isAnswer ? "Your turn: answer here" : invitation}
+                    placeholder=${isAnswer ? "Your turn: answer here" : placeholder}
                     value=${draft.text} onInput=${onInput} onKeyDown=${onKeyDown}
-                    ...${completion.ofTheInput} />
+                    ...${completion.inputAttributes} />
         </div>
         <${Dictation} onWords=${dictate} onProblem=${setProblem} />
         <button class="round primary" aria-label="Send" onMouseDown=${keepFocus}
@@ -139,3 +144,16 @@ function unaddressed(text, seats, address) {
 
 const keepFocus = (event) => event.preventDefault(); // or a phone would put its keyboard away
 const joined = (text, more) => (/\S$/.test(text) ? `${text} ${more}` : text + more);
+
+/** What a command gave back. It is no part of the conversation, so it can be put away. */
+const Output = ({ room, entered, onClose }) => html`
+  <div class="output">
+    <div role="status" aria-label="Output" tabindex="0">
+      <p class="hint its-line" dir="auto">${entered.line}</p>
+      ${entered.output.map((block) => html`<${BLOCKS[block.kind]} ...${block} />`)}
+      ${entered.messages.map((m) => html`<${Message} key=${m.seq} room=${room} message=${m} />`)}
+    </div>
+    <button type="button" class="round quiet" aria-label="Close the output" onClick=${onClose}>
+      <${Icon} name="close" />
+    </button>
+  </div>`;

@@ -3,9 +3,7 @@
 import * as format from "../core/format.js";
 import { Action, Form } from "./actions.js";
 import { html, Name } from "./components.js";
-import { useTabState } from "./hooks.js";
-import { NextStep, spentShares } from "./next_step.js";
-import { Pending, useCall } from "./queries.js";
+import { Pending, useCall, useTabState } from "./hooks.js";
 import { Diff, Plain, Text, Topic } from "./text.js";
 
 const TONES = { done: "is-good", planned: "is-warning", paused: "is-warning", failed: "is-bad" };
@@ -13,6 +11,11 @@ const SIGNS = { waiting: "○", active: "●", stuck: "!", merged: "✓" };
 const ENDED = ["done", "failed", "cancelled"];
 // `Changes` has this part of a proposal, and does not take a file's name for Markdown.
 const CHANGED_TESTS = /(?<=```)\n\nExisting tests that were changed or deleted:(?:\n- .*)+/g;
+const UNDER_WAY = {
+  planning: "A plan is being written.",
+  planned: "Read the plan. Start accepts it.",
+  running: "It goes on by itself, and pauses if it needs you.",
+};
 
 export const Status = ({ of: { status } }) =>
   html`<span class="tag ${TONES[status] ?? ""}">${status}</span>`;
@@ -49,7 +52,7 @@ export function Goal({ room, id, version }) {
     <section class="card" aria-label="Timeline">
       <h2>Timeline</h2>
       <ol class="moments">
-        ${goal.timeline.toReversed().map((m) => html`<${Moment} key=${m.seq} ...${m} />`)}
+        ${goal.timeline.toReversed().map((m) => html`<${GoalEvent} key=${m.seq} ...${m} />`)}
       </ol>
     </section>`;
 }
@@ -145,7 +148,7 @@ function Controls({ room, goal }) {
     <//>`;
 }
 
-function Moment({ timestamp, text, detail }) {
+function GoalEvent({ timestamp, text, detail }) {
   const line = html`
     <time datetime=${timestamp}>${format.moment(timestamp)}</time> ${format.plain(text)}`;
   if (!detail) return html`<li>${line}</li>`;
@@ -153,4 +156,30 @@ function Moment({ timestamp, text, detail }) {
     <li>
       <details><summary>${line}</summary><pre tabindex="0">${format.plain(detail)}</pre></details>
     </li>`;
+}
+
+const spentShares = (goal) => goal.shares.filter((share) => share.spent >= share.limit);
+
+/** What the human can do next. The room describes that for a shell, and here there are buttons. */
+const NextStep = ({ room, goal }) => html`
+  <div role="group" aria-label="Next step">
+    <${Text} text=${room.may("goal.resume") ? withButtons(goal) : goal.next_step} />
+  </div>`;
+
+function withButtons(goal) {
+  if (goal.status !== "paused") return UNDER_WAY[goal.status];
+  const isSpent = spentShares(goal).length > 0;
+  const doubling = isSpent ? "Its budget is spent, so going on doubles it." : "";
+  if (goal.needs.includes("verdict"))
+    return `Pass the task on your own approval, or send it back to its author. ${doubling}`;
+  if (goal.needs.includes("advice"))
+    return (
+      "Resume tries again. If you give no advice and the task fails again, the goal has failed. " +
+      `${doubling} To correct the check, use a shell: ` +
+      `\`csp goal resume ${goal.id} --check COMMAND\``
+    );
+  if (isSpent) return "It goes on once you double its budget.";
+  if (goal.needs.includes("budget")) return "Raise the room's budget under Usage, and resume.";
+  const needsFix = goal.needs.includes("fix") || goal.needs.includes("setup");
+  return needsFix ? "Fix the cause, and resume." : "Resume goes on.";
 }

@@ -5,8 +5,7 @@ import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import { Form } from "./actions.js";
 import { html } from "./components.js";
 import { Goal, Status } from "./goal.js";
-import { useTabState, useNow, useOnce } from "./hooks.js";
-import { Pending, useCall } from "./queries.js";
+import { Pending, useCall, useIdempotentCall, useNow, useTabState } from "./hooks.js";
 
 const SETTINGS_MS = 3_000; // nothing announces a change of csp.toml
 
@@ -39,7 +38,7 @@ export function Goals({ room, subject, choose, target }) {
 function Create({ room, target, isFirst, onMade }) {
   const [text, setText] = useTabState(room, "goal", "");
   const [isOpen, setOpen] = useState(isFirst || Boolean(text));
-  const callOnce = useOnce(room, "goal");
+  const callOnce = useIdempotentCall(room, "goal");
   useLayoutEffect(() => {
     if (target?.subject) setOpen(false); // it would push the goal that was asked for out of sight
   }, [target]);

@@ -7,7 +7,7 @@ import { html, Icon, Name } from "./components.js";
 
 export function Header({ room, go }) {
   const { room: name, mode, seats, goals } = room.status;
-  const leave = () => confirm("Sign out? You will need a new link.") && signOut(name);
+  const askToSignOut = () => confirm("Sign out? You will need a new link.") && signOut(name);
   return html`
     <header class="top">
       <h1>${name}</h1>
@@ -34,9 +34,9 @@ export function Header({ room, go }) {
             </button>`,
         )}
       </div>
-      <${Action} room=${room} class="quiet" act=${leave}>Sign out<//>
+      <${Action} room=${room} class="quiet" act=${askToSignOut}>Sign out<//>
       <div class="banners" role="status">
-        <${room.isOffline ? Offline : Holds} room=${room} go=${go} />
+        <${room.isOffline ? Offline : Blockers} room=${room} go=${go} />
         ${room.notices.map((text) => html`<${Notice} key=${text} room=${room} text=${text} />`)}
       </div>
     </header>`;
@@ -46,15 +46,15 @@ const Offline = ({ room }) => html`
   <div class="banner is-bad">
     <p>
       Offline. Reconnecting…${" "}
-      ${room.isLongGone && html`<${WayBack} room=${room.status.room} />`}
+      ${room.isDownForLong && html`<${Reopen} room=${room.status.room} />`}
     </p>
   </div>`;
 
-export const WayBack = ({ room }) => html`
+export const Reopen = ({ room }) => html`
   If the room was closed, <code>csp up</code> opens it. If it is open at another address,${" "}
   <code>csp web --room ${room}</code> gives a new link.`;
 
-function Holds({ room, go }) {
+function Blockers({ room, go }) {
   const { guarded, usage, shortage } = room.status;
   const spent = usage.shares.find((share) => share.spent >= share.limit);
   const release = () => room.call("room.continue");

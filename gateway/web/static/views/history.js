@@ -4,9 +4,7 @@ import * as format from "../core/format.js";
 import { matches } from "../core/matching.js";
 import { useEffect, useState } from "../vendor/hooks.js";
 import { Choice, html, Name } from "./components.js";
-import { useTabState, useNow } from "./hooks.js";
-import { Pending, useCall } from "./queries.js";
-import { SearchHits } from "./search_hits.js";
+import { Pending, useCall, useNow, useTabState } from "./hooks.js";
 import { marked } from "./text.js";
 
 const PAGE = 20;
@@ -14,6 +12,7 @@ const TYPING_MS = 200;
 const ROOMS_MS = 3_000; // nothing announces that another room has opened or closed
 const EXCERPT_CHARS = 200;
 const SCOPES = { Messages: "Search all messages", Everything: "History, memory, tools and code" };
+const HITS = 12;
 
 export function History({ room, showChat }) {
   const [search, setSearch] = useTabState(room, "search", { text: "", from: "", edges: [] });
@@ -21,7 +20,7 @@ export function History({ room, showChat }) {
     setSearch({ ...search, [field]: event.target.value, edges: [] });
   const { scope = "Messages" } = search;
   const isBroad = scope === "Everything";
-  const text = useSettled(search.text);
+  const text = useDebounced(search.text);
   const setEdges = (edges) => setSearch({ ...search, edges });
   function open(seq, query) {
     showChat(); // first, since what is hidden cannot take the focus
@@ -56,7 +55,7 @@ export function History({ room, showChat }) {
     ${below()}`;
 }
 
-function useSettled(value) {
+function useDebounced(value) {
   const [settled, settle] = useState(value);
   useEffect(() => {
     const timer = setTimeout(settle, TYPING_MS, value);
@@ -67,12 +66,7 @@ function useSettled(value) {
 
 /** `edges` are where each page after the first begins. */
 function Results({ room, text, from, edges, setEdges, open }) {
-  const params = {
-    words: text,
-    from: from || null,
-    limit: PAGE,
-    before: edges.at(-1),
-  };
+  const params = { words: text, from: from || null, limit: PAGE, before: edges.at(-1) };
   const answer = useCall(room, "message.list", params);
   if (!answer.result) return html`<${Pending} answer=${answer} label="Searching…" />`;
   const { messages, more } = answer.result;
@@ -153,4 +147,34 @@ function Rooms({ room }) {
           html`<li key=${name}><a class="chip" href="${url}/?room=${name}">${name}</a></li>`,
       )}
     </ul>`;
+}
+
+/** The best hits in the history, the memory, the tools and the code. */
+function SearchHits({ room, query, open }) {
+  const answer = useCall(room, "search.query", { query, limit: HITS });
+  if (!answer.result) return html`<${Pending} answer=${answer} label="Searching…" />`;
+  const { hits, notes } = answer.result;
+  const number = format.count(hits.length, "hit");
+  const some = hits.length < HITS ? `${number}, the best first` : `The best ${number}`;
+  return html`
+    <p class="hint" role="status">${hits.length ? some : "Nothing matches."}</p>
+    ${notes.map((note) => html`<p class="hint">${note}</p>`)}
+    <ul class="entries" aria-label="Results">
+      ${hits.map((hit) => html`<li><${Hit} ...${hit} query=${query} open=${open} /></li>`)}
+    </ul>`;
+}
+
+function Hit({ kind, path, line, seq, from, text, query, open }) {
+  const shown = marked(format.plain(text), query);
+  if (kind === "history")
+    return html`
+      <button onClick=${() => open(seq, query)}>
+        <span class="hint"><${Name} seat=${from} /> #${seq}</span>
+        <span>${shown}</span>
+      </button>`;
+  return html`
+    <div class="hit">
+      <span class="hint">${kind === "tools" ? `tool ${path}` : `${path}:${line}`}</span>
+      ${kind === "code" ? html`<pre>${shown}</pre>` : shown}
+    </div>`;
 }

@@ -46,7 +46,7 @@ export function Message({ room, message, votedFor, query }) {
       </header>
       <${Text} text=${message.content} form=${isAsTyped ? Plain : form} query=${query} />
       <${Vote} author=${votedFor} />
-      <${Marks} room=${room} message=${message} />
+      <${DeliveryStates} room=${room} message=${message} />
     </article>`;
 }
 
@@ -60,7 +60,7 @@ export const Partial = ({ seat, text }) => html`
     <${Text} text=${text} />
   </article>`;
 
-function Marks({ room, message: { seq, deliveries, reasons, causes } }) {
+function DeliveryStates({ room, message: { seq, deliveries, reasons, causes } }) {
   const marks = Object.entries(deliveries);
   if (!marks.length) return null;
   const mayRetry = room.may("message.retry") && marks.some(([, s]) => GONE_WRONG.includes(s));

@@ -51,12 +51,12 @@ export function useOutbox(room, onEntered) {
   /** The words of a line that may have arrived go with its key, however they were edited since. */
   function add({ text, in_view }) {
     const failed = [takenBack, ...lines.filter((line) => line.problem)];
-    const isTwin = (line) =>
+    const isDuplicate = (line) =>
       line?.mayHaveArrived &&
       line.text.trim() === text.trim() &&
       [0, line.in_view.own_turn].includes(in_view.own_turn); // else it answers a new turn
-    const twin = failed.find(isTwin);
-    enter(twin ? { ...twin, in_view, address: null } : { text, in_view, key: newKey() });
+    const duplicate = failed.find(isDuplicate);
+    enter(duplicate ? { ...duplicate, in_view, address: null } : { text, in_view, key: newKey() });
     setTakenBack(null);
   }
 

@@ -6,7 +6,7 @@ import { Action } from "./actions.js";
 import { html, Name } from "./components.js";
 import { useNow, useScrollingTo } from "./hooks.js";
 
-const QUICKEST_MS = 500;
+const FASTEST_MS = 500;
 const SLOWEST_MS = 3_000;
 const ENDED_MS = 30_000; // a program that has ended draws little more, and each look is costly
 
@@ -74,22 +74,24 @@ function Row(row) {
   return html`<span class=${/[\p{L}\p{N}]/u.test(text) ? "" : "rule"}>${text}${"\n"}</span>`;
 }
 
-/** Look often while it changes, seldom while it does not, and never from a hidden tab. */
+/** Poll often while it changes, seldom while it does not, and never from a hidden tab. */
 function useScreen(room, seat) {
   const [screen, setScreen] = useState("");
   const isOffline = seat.state === "offline";
   useEffect(() => {
-    let [timer, last, isWanted] = [null, null, room.isOnline];
-    async function look(pause) {
+    let timer = null;
+    let last = null;
+    let isWanted = room.isOnline;
+    async function poll(pause) {
       const seen = document.hidden ? last : await peek(room, seat.id);
       if (!isWanted) return;
       if (seen !== last) setScreen(seen);
-      const [quickest, slowest] = isOffline ? [SLOWEST_MS, ENDED_MS] : [QUICKEST_MS, SLOWEST_MS];
-      const next = seen === last ? Math.min(pause * 1.5, slowest) : quickest;
+      const [fastest, slowest] = isOffline ? [SLOWEST_MS, ENDED_MS] : [FASTEST_MS, SLOWEST_MS];
+      const next = seen === last ? Math.min(pause * 1.5, slowest) : fastest;
       last = seen;
-      timer = setTimeout(look, next, next);
+      timer = setTimeout(poll, next, next);
     }
-    if (isWanted) look(QUICKEST_MS);
+    if (isWanted) poll(FASTEST_MS);
     return () => {
       isWanted = false;
       clearTimeout(timer);
@@ -104,7 +106,7 @@ const peek = (room, seat) =>
       format
         .plain(screen)
         .replace(/^\s*\n/, "")
-        .replace(/(?: *\n){3,}/g, "\n\n") // a dead program's last words may be far above the end
+        .replace(/(?: *\n){3,}/g, "\n\n") // a dead program's last output may be far above the end
         .trimEnd(),
     (error) => error.message,
   );

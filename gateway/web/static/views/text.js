@@ -8,7 +8,7 @@ import { html } from "./components.js";
 
 const USUAL_CHARS = 12_000;
 const TOPIC_CHARS = 600;
-const MOST_MARKDOWN_CHARS = 100_000; // parsing more would freeze a phone
+const MAX_MARKDOWN_CHARS = 100_000; // parsing more would freeze a phone
 const STARTS_A_DIFF = /^(diff --git |@@ -\d)/m;
 const DIFF_LINES = { "+": "hljs-addition", "-": "hljs-deletion", "@": "hljs-meta" };
 
@@ -50,14 +50,14 @@ export function Diff({ text, label, query }) {
     </pre>`;
 }
 
-const FromAScreen = ({ text, query }) => html`<pre class="screen">${marked(text, query)}</pre>`;
+const ScreenText = ({ text, query }) => html`<pre class="screen">${marked(text, query)}</pre>`;
 export const Plain = ({ text, query }) =>
   html`<p class="as-typed" dir="auto">${marked(text, query)}</p>`;
 
 export function formOf({ is_markdown, source, content }) {
   if (is_markdown) return Markdown;
   if (STARTS_A_DIFF.test(content)) return Diff;
-  return source === "screen" ? FromAScreen : Plain;
+  return source === "screen" ? ScreenText : Plain;
 }
 
 /** A long text shows its start, and the rest on request or when it is searched for `query`. */
@@ -65,7 +65,7 @@ export function Text({ text, form = Markdown, query = "", usualChars = USUAL_CHA
   const [isAskedFor, setAskedFor] = useState(false);
   const isWhole = isAskedFor || query !== "" || text.length <= usualChars;
   const shown = format.plain(isWhole ? text : `${format.slice(text, 0, usualChars)}…`);
-  const Form = shown.length > MOST_MARKDOWN_CHARS ? Plain : form;
+  const Form = shown.length > MAX_MARKDOWN_CHARS ? Plain : form;
   return html`
     <${Form} text=${shown} query=${query} />
     ${

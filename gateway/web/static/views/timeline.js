@@ -4,7 +4,7 @@ import * as format from "../core/format.js";
 import { useMemo } from "../vendor/hooks.js";
 import { Component, createRef } from "../vendor/preact.js";
 import { html, Icon } from "./components.js";
-import { grouped, Message, Partial, TimelineNotice, SideBySide } from "./items.js";
+import { grouped, Message, Partial, SideBySide, TimelineNotice } from "./items.js";
 import { checkPlaces } from "./tap_guard.js";
 
 const AT_THE_END_PX = 24;
@@ -45,8 +45,8 @@ export class Timeline extends Component {
     const { jump } = this.#reader;
     const hasJumped = jump !== this.#jump;
     this.#jump = jump;
-    if (hasJumped) this.#point(jump.seq);
-    else if (place) this.#hold(place);
+    if (hasJumped) this.#jumpTo(jump.seq);
+    else if (place) this.#keepPlace(place);
     this.#settle();
   }
 
@@ -54,8 +54,8 @@ export class Timeline extends Component {
     return this.#scroller.current.querySelector(`[data-seq="${seq}"]`);
   }
 
-  #point(seq) {
-    this.#hold({ seq, offset: AT_THE_END_PX });
+  #jumpTo(seq) {
+    this.#keepPlace({ seq, offset: AT_THE_END_PX });
     const item = this.#item(seq);
     const mark = item?.querySelector("mark");
     if (mark) this.#reveal(mark);
@@ -71,8 +71,9 @@ export class Timeline extends Component {
     this.#top = scroller.scrollTop;
   }
 
-  #hold({ seq, offset }) {
-    const [scroller, item] = [this.#scroller.current, this.#item(seq)];
+  #keepPlace({ seq, offset }) {
+    const scroller = this.#scroller.current;
+    const item = this.#item(seq);
     if (!item) return;
     const drift = item.getBoundingClientRect().top - scroller.getBoundingClientRect().top - offset;
     if (Math.abs(drift) >= 1) scroller.scrollTop += drift; // setting it stops a flick
@@ -85,14 +86,15 @@ export class Timeline extends Component {
   }
 
   #settle() {
-    const [scroller, reader] = [this.#scroller.current, this.#reader];
-    if (reader.isFollowing) scroller.scrollTop = scroller.scrollHeight;
-    [this.#top, this.#height] = [scroller.scrollTop, scroller.clientHeight];
+    const scroller = this.#scroller.current;
+    if (this.#reader.isFollowing) scroller.scrollTop = scroller.scrollHeight;
+    this.#top = scroller.scrollTop;
+    this.#height = scroller.clientHeight;
     checkPlaces();
-    this.#fill();
+    this.#loadIfNearAnEnd();
   }
 
-  #fill() {
+  #loadIfNearAnEnd() {
     const reader = this.#reader;
     if (!this.props.room.isOnline) return;
     if (reader.feed.hasOlder && this.#top < LOAD_AHEAD_PX) reader.loadOlder();
@@ -105,7 +107,7 @@ export class Timeline extends Component {
     if (this.#below() < AT_THE_END_PX) this.#reader.follow(!this.#reader.feed.hasNewer);
     else if (scrollTop < this.#top) this.#reader.follow(false); // growth alone is no leaving
     this.#top = scrollTop;
-    this.#fill();
+    this.#loadIfNearAnEnd();
   };
 
   render({ room }) {
@@ -141,7 +143,7 @@ export class Timeline extends Component {
 
 function rowsOf(room, items) {
   let lastDay;
-  return grouped(items, revealOf).flatMap((group) => {
+  return grouped(items, sealedGroupOf).flatMap((group) => {
     const [{ seq, timestamp, message }] = group;
     const day = new Date(timestamp).toDateString();
     const rows =
@@ -156,7 +158,7 @@ function rowsOf(room, items) {
   });
 }
 
-function revealOf({ message }) {
+function sealedGroupOf({ message }) {
   const turn = message?.turn;
   return turn?.sealed && !message.late && `${turn.run} ${turn.step} ${turn.round}`;
 }

@@ -2,11 +2,10 @@
 
 import * as format from "../core/format.js";
 import { useRef } from "../vendor/hooks.js";
-import { Budgets } from "./budgets.js";
+import { Form, GuardedButton } from "./actions.js";
 import { Chart } from "./chart.js";
 import { Choice, html, Name, Table } from "./components.js";
-import { useTabState, useNow } from "./hooks.js";
-import { Pending, useAnswer } from "./queries.js";
+import { Pending, useNow, useQuery, useScrollingTo, useTabState } from "./hooks.js";
 
 const REFRESH_MS = 60_000; // what was spent grows older
 const HOUR = 3600;
@@ -20,12 +19,19 @@ const MEASURES = {
   Tokens: { of: format.tokensOf, label: format.compact },
   Cost: { of: (spent) => spent.priced_usd, label: format.dollars },
 };
+const SCOPES = { room: "The room's budget", run: "Each run's budget" };
+const UNITS = {
+  tokens: { label: "Tokens", inWords: format.whole },
+  cost: { label: "Dollars", inWords: format.dollars },
+  minutes: { label: "Minutes at work", inWords: (minutes) => format.duration(minutes * 60) },
+};
+const WARNING_FRACTION = 0.8;
 
 export function Usage({ room, target }) {
   const [range, setRange] = useTabState(room, "period", "Day");
   const [measure, setMeasure] = useTabState(room, "measure", "Tokens");
   const revision = JSON.stringify([room.status.usage.spent, useNow(REFRESH_MS)]);
-  const answer = useAnswer(room, range, () => fetchUsage(room, RANGES[range]), revision);
+  const answer = useQuery(room, range, () => fetchUsage(room, RANGES[range]), revision);
   const { result } = answer;
   const hasLoaded = useRef(false);
   hasLoaded.current ||= Boolean(result);
@@ -67,4 +73,81 @@ async function fetchUsage(room, { every, periods }) {
   const since = Date.now() / 1000 - periods * every;
   const usage = await room.call("usage.get", { since, every });
   return { ...usage, span: { since, every, length: periods } };
+}
+
+/** The limits of the room and of a run: how much is used, and a form to change them. */
+const Budgets = (props) =>
+  Object.keys(SCOPES).map((scope) => html`<${Budget} key=${scope} scope=${scope} ...${props} />`);
+
+/** `hasMoved` changes when what stands above it has loaded. */
+function Budget({ room, scope, target, hasMoved }) {
+  const [draft, setDraft] = useTabState(room, `budget of the ${scope}`, null);
+  const card = useScrollingTo(target, scope, hasMoved);
+  const isEditing = draft !== null;
+  const toggle = () => setDraft(isEditing ? null : { limits: {}, reset: false });
+  const { budgets, shares, spent } = room.status.usage;
+  const limits = Object.entries(budgets[scope]).filter(([, limit]) => limit !== null);
+  const spentOf = (unit) => shares.find((s) => s.scope === scope && s.unit === unit)?.spent ?? 0;
+  return html`
+    <section class="card" aria-label=${SCOPES[scope]} ref=${card}>
+      <header>
+        <h2>${SCOPES[scope]}</h2>
+        ${
+          room.may("budget.set") &&
+          html`
+          <${GuardedButton} class="small" aria-expanded=${isEditing} about=${isEditing}
+                           onClick=${toggle}>
+            ${isEditing ? "Cancel" : "Change"}
+          <//>`
+        }
+      </header>
+      ${limits.map(
+        ([unit, limit]) => html`<${Share} unit=${unit} limit=${limit} spent=${spentOf(unit)} />`,
+      )}
+      ${
+        budgets[scope].cost !== null &&
+        spent.cost_usd === null &&
+        html`<p class="is-warning">Some models have no known price, and count as $0 here.</p>`
+      }
+      ${!limits.length && html`<p class="hint">No limit.</p>`}
+      ${isEditing && html`<${Limits} ...${{ room, scope, draft, setDraft }} />`}
+    </section>`;
+}
+
+function Share({ unit, spent, limit }) {
+  const { label, inWords } = UNITS[unit];
+  const fraction = limit ? spent / limit : 1;
+  const tone = fraction >= 1 ? "is-bad" : fraction >= WARNING_FRACTION ? "is-warning" : "";
+  return html`
+    <label class="share ${tone}">
+      ${label} <span>${inWords(spent)} of ${inWords(limit)}</span>
+      <progress max="1" value=${Math.min(1, fraction)} />
+    </label>`;
+}
+
+/** The room reads what was typed, as it does for /budget. An untouched field is not sent. */
+function Limits({ room, scope, draft, setDraft }) {
+  async function save() {
+    const typed = Object.entries(draft.limits).map(([unit, text]) => [unit, text.trim() || null]);
+    await room.call("budget.set", { scope, limits: Object.fromEntries(typed), reset: draft.reset });
+    setDraft((now) => (now === draft ? null : now && { ...now, reset: false })); // typed on since
+  }
+  const write = (unit, text) => setDraft({ ...draft, limits: { ...draft.limits, [unit]: text } });
+  return html`
+    <${Form} room=${room} about=${scope} label="Save" act=${save}>
+      ${Object.entries(UNITS).map(
+        ([unit, { label }]) => html`
+          <label>
+            ${label}
+            <input placeholder="No limit" autocapitalize="none" autocomplete="off" maxlength="100"
+                   value=${draft.limits[unit] ?? room.status.usage.budgets[scope][unit] ?? ""}
+                   onInput=${(event) => write(unit, event.target.value)} />
+          </label>`,
+      )}
+      <label class="row">
+        <input type="checkbox" checked=${draft.reset}
+               onInput=${(event) => setDraft({ ...draft, reset: event.target.checked })} />
+        Count from 0 again
+      </label>
+    <//>`;
 }
