@@ -6,20 +6,21 @@ from itertools import takewhile
 
 MAX_MESSAGE_BYTES = 1024 * 1024
 
+# These are compiled at their first use, since most commands start and end without one.
 # A string sequence (OSC, DCS, APC, ...) counts only if it ends on its own line. Otherwise
 # a stray introducer would swallow the rest of the message.
-_ESCAPE_SEQUENCE = re.compile(
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()*+#][0-~])"
-)
-_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()*+#][0-~])"
+_LINE_BREAK = "\r\n?|[\x0b\x0c\x85\u2028\u2029]"
 # Control characters but tab and newline; the overrides that reorder text; lone surrogates.
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = "[\x00-\x08\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]"
+_UNSEEN = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def plain(text: str) -> str:
     """Return `text` without escape sequences or control characters, every line ending in LF."""
-    return _CONTROL.sub("", _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
+    if text.isprintable():
+        return text
+    return re.sub(_CONTROL, "", re.sub(_LINE_BREAK, "\n", re.sub(_ESCAPE_SEQUENCE, "", text)))
 
 
 def lines_of(text: str) -> list[str]:
@@ -29,7 +30,7 @@ def lines_of(text: str) -> list[str]:
 
 def spelled_out(text: str) -> str:
     """Escape control and invisible characters, so that an approval shows all that it allows."""
-    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return re.sub(_UNSEEN, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str, limit: int = 200) -> str:
