@@ -119,9 +119,7 @@ def bubblewrap(paths: SandboxPaths, scratch: str) -> list[str]:
 
 
 def _confine(paths: SandboxPaths, scratch: str) -> list[str]:
-    if sys.platform == "darwin":
-        return sandbox_exec(paths, scratch)
-    return bubblewrap(paths, scratch)
+    return sandbox_exec(paths, scratch) if sys.platform == "darwin" else bubblewrap(paths, scratch)
 
 
 def _paths_for(context: ToolContext) -> SandboxPaths:
@@ -211,8 +209,7 @@ def _allow_files(profile: Profile, paths: SandboxPaths, scratch: Path) -> None:
         profile.add("allow", "file-read*", inside := profile.inside(path))
         profile.add("deny", "file-write*", inside)
     profile.add("allow", "file-read-metadata")  # to resolve a path, each folder on it is looked at
-    guarded = (*paths.hidden, *paths.read_only)
-    profile.forbid_renaming(sorted({parent for path in guarded for parent in path.parents[:-1]}))
+    profile.forbid_moving([*paths.hidden, *paths.read_only])
 
 
 def finds_no_leak(confine: Callable[[list[Path]], list[str]]) -> bool:

@@ -93,8 +93,7 @@ def _sandbox_exec(rules: list[PathRule]) -> list[str]:
         profile.add(reads, "file-read-data", inside)
         profile.add("allow" if rule.access == "write" else "deny", "file-write*", inside)
         profile.add(reads, "network-outbound", f"(remote unix-socket {inside})")
-    guarded = (rule.path for rule in rules if rule.access != "write")
-    profile.forbid_renaming(sorted({parent for path in guarded for parent in path.parents[:-1]}))
+    profile.forbid_moving(rule.path for rule in rules if rule.access != "write")
     return profile.command_line()
 
 

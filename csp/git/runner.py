@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from csp.protocol.errors import Refused
@@ -106,6 +107,10 @@ class Git:
         """Return what is untracked, ignored or not. A folder stands for all that is in it."""
         return self.names("ls-files", "--others", "--directory")
 
+    def own_file(self, name: str) -> Path:
+        """Return where git keeps this file for the worktree, such as `index`."""
+        return Path(self.folder, self("rev-parse", "--git-path", name))
+
     def commit_of(self, name: str) -> str | None:
         return self.ask(
             "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}"
@@ -140,16 +145,12 @@ class Git:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         unwanted = (*_REPOSITORY_VARIABLES, *_FORMAT_VARIABLES)
         inherited = {k: v for k, v in os.environ.items() if k not in unwanted}
+        unattended = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
         try:
             done = subprocess.run(
                 ["git", "-C", self.folder, *settings, *arguments],
                 input=os.fsencode(stdin),
-                env={
-                    **inherited,
-                    "GIT_OPTIONAL_LOCKS": "0",
-                    "GIT_TERMINAL_PROMPT": "0",
-                    **(env or {}),
-                },
+                env={**inherited, **unattended, **(env or {})},
                 capture_output=True,
                 pass_fds=self.locks,
                 start_new_session=True,

@@ -77,10 +77,7 @@ class StashGuard:
         return turn
 
     def forget(self) -> None:
-        """Delete the notes of the last turn.
-
-        Call it before the worktree is used for something else.
-        """
+        """Delete the notes of the last turn, before the worktree is used for something else."""
         self._file.unlink(missing_ok=True)
         self._trace.unlink(missing_ok=True)
         with contextlib.suppress(OSError):  # other worktrees still have theirs
@@ -227,15 +224,13 @@ class StashGuard:
 
     def _time_of(self, name: str) -> int:
         """Return when git last wrote this file of the worktree's, or 0."""
-        path = Path(self._git.folder, self._git("rev-parse", "--git-path", name))
         with contextlib.suppress(OSError):
-            return path.stat().st_mtime_ns
+            return self._git.own_file(name).stat().st_mtime_ns
         return 0
 
     def _stamp_of_the_index(self) -> str:
-        path = Path(self._git.folder, self._git("rev-parse", "--git-path", "index"))
         with contextlib.suppress(OSError):
-            facts = path.stat()
+            facts = self._git.own_file("index").stat()
             return f"{facts.st_ino} {facts.st_mtime_ns}"
         return ""
 

@@ -11,7 +11,6 @@ from csp.storage import files
 def add(worktree: Path, texts: Mapping[Path, str]) -> None:
     """Write the files. They are listed first, so that a crash leaves none behind."""
     names = [str(path.relative_to(worktree)) for path in texts]
-    files.private_folder(_list_of(worktree).parent)
     files.write_private(_list_of(worktree), json.dumps(names))
     for path, text in texts.items():
         path.unlink(missing_ok=True)

@@ -207,12 +207,9 @@ class Worktree:
         return self._kept().get("setup") == setup
 
     def with_markers(self, commit: str, paths: Collection[str]) -> list[str]:
-        def has_one(path: str) -> bool:
-            return (
-                self.git.ask("grep", "-qE", _MARKER, commit, "--", f":(literal){path}") is not None
-            )
-
-        return list(filter(has_one, dict.fromkeys(paths)))
+        search = ("grep", "-qE", _MARKER, commit, "--")
+        unique = dict.fromkeys(paths)
+        return [path for path in unique if self.git.ask(*search, f":(literal){path}") is not None]
 
     def _undo_git_commands(self) -> None:
         """Undo any switch, commit or staging by a setup or a check. The files stay as they are."""
@@ -245,9 +242,7 @@ class Worktree:
         """Remove what a git that was killed has left on this worktree, or on its branch."""
         locks = list(self._own("").glob("*.lock"))
         if branch := self.git.branch():
-            locks.append(
-                self.path / self.git("rev-parse", "--git-path", f"refs/heads/{branch}.lock")
-            )
+            locks.append(self.git.own_file(f"refs/heads/{branch}.lock"))
         for lock in locks:
             with contextlib.suppress(FileNotFoundError):
                 age = time.time() - (first := lock.stat()).st_mtime

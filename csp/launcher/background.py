@@ -70,12 +70,11 @@ class _BotSupervisor:
         self._starting = threading.Lock()
 
     def supervise(self) -> None:
+        path = self._room.path / _WAKEUP_FIFO
         try:
             with contextlib.suppress(FileExistsError):
-                os.mkfifo(self._room.path / _WAKEUP_FIFO, 0o600)
-            fifo = os.open(
-                self._room.path / _WAKEUP_FIFO, os.O_RDWR
-            )  # as a writer too, it never ends
+                os.mkfifo(path, 0o600)
+            fifo = os.open(path, os.O_RDWR)  # as a writer too, it never ends
             pauses = backoff(0.5, 300)
             while True:
                 started = time.monotonic()
@@ -137,10 +136,7 @@ def _watch_for_hangs(room: RoomHome, gateway_pid: Callable[[], int | None]) -> N
 
 
 class _TmuxWatch:
-    """Reports a tmux server that hangs.
-
-    It has the user's other sessions, so it is not signalled.
-    """
+    """Reports a tmux server that hangs. It has the user's other sessions, so it gets no signal."""
 
     def __init__(self, room: RoomHome) -> None:
         self._room = room

@@ -57,10 +57,8 @@ async def keep_current(room: RoomHome) -> None:
     changed = asyncio.Event()
 
     def on_status(_: str, params: Any) -> None:
-        wanted.clear()
-        wanted.update(
-            {seat.id: label(seat, styles) for seat in RoomView.model_validate(params).seats}
-        )
+        nonlocal wanted
+        wanted = {seat.id: label(seat, styles) for seat in RoomView.model_validate(params).seats}
         changed.set()
 
     async def paint(connection: websocket.Connection) -> None:

@@ -129,13 +129,7 @@ def _can_run(seat: SeatPlan) -> bool:
 
 
 def _as_stored(seat: SeatPlan) -> _Seat:
-    return _Seat(
-        profile=seat.profile.name,
-        command=seat.command,
-        role=seat.role,
-        folder=seat.folder,
-        host=seat.host,
-    )
+    return _Seat.model_validate(vars(seat) | {"profile": seat.profile.name})
 
 
 def _digest(config: Config) -> str:
@@ -146,10 +140,8 @@ def _digest(config: Config) -> str:
 
 
 def _read(room: RoomHome) -> _SavedSeats:
-    return (
-        read_stored(room.saved_seats, _SavedSeats, "`csp up --fresh` does without it.")
-        or _SavedSeats()
-    )
+    hint = "`csp up --fresh` does without it."
+    return read_stored(room.saved_seats, _SavedSeats, hint) or _SavedSeats()
 
 
 def _write(room: RoomHome, saved: _SavedSeats) -> None:

@@ -46,9 +46,8 @@ def dismiss(room: RoomHome, name: str) -> str:
     rooms.close_pane(room, name)
     with contextlib.suppress(Refused):  # it may never have been seated
         rpc.call(room, methods.REMOVE_SEAT, OneSeat(seat=name))
-    return "\n".join(
-        [line.rstrip() for line in screen.split("\n") if line.strip()][-_SCREEN_LINES:]
-    )
+    lines = [line.rstrip() for line in screen.split("\n") if line.strip()]
+    return "\n".join(lines[-_SCREEN_LINES:])
 
 
 def in_worktrees(room: RoomHome, seats: list[SeatPlan]) -> list[SeatPlan]:
@@ -69,6 +68,7 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
     here = project_at(Path.cwd())
     checkout = repository.inspect(str(here.checkout or home.project_root()))
     git = Git(checkout.root)
+    setup = config.goals.setup
     lines = []
     for seat in seats:
         worktree = Worktree(git, seat.folder)
@@ -76,16 +76,13 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
         if not worktree.exists():
             commit = git.tip(branch) or checkout.head
             repository.make_branch(git, branch, commit)
-            worktree.enter(commit, config.goals.setup, branch)
-        if config.goals.setup and not worktree.is_set_up(config.goals.setup):
-            if subprocess.run(
-                config.goals.setup, shell=True, cwd=seat.folder, check=False
-            ).returncode:
-                raise CspError(f"The setup `{config.goals.setup}` failed in {seat.folder}.")
-            worktree.keep_untracked(config.goals.setup)
-        lines.append(
-            f"{seat.name} works in {seat.folder}, on {worktree.git.branch() or 'no branch'}."
-        )
+            worktree.enter(commit, setup, branch)
+        if setup and not worktree.is_set_up(setup):
+            if subprocess.call(setup, shell=True, cwd=seat.folder):
+                raise CspError(f"The setup `{setup}` failed in {seat.folder}.")
+            worktree.keep_untracked(setup)
+        current = worktree.git.branch() or "no branch"
+        lines.append(f"{seat.name} works in {seat.folder}, on {current}.")
     if checkout.is_dirty:
         lines.append("Your uncommitted changes are in none of them.")
     return lines

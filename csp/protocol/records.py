@@ -374,7 +374,7 @@ class GoalStatusChanged(_Record, public=True):
         )
         has_its_command = "budget" in self.needs or "setup" in self.needs
         if "verdict" in self.needs:
-            text += f" · /goal resume {self.goal} sends it back, and with --approve merges it"
+            text += f" · /goal resume {self.goal} sends it back, and with --approve passes it"
         elif self.status == "paused" and not has_its_command:
             text += f" · /goal resume {self.goal}"
         alerts = self.by == SYSTEM and self.status in AT_REST - {"cancelled"}

@@ -55,12 +55,10 @@ def keep_summary(text: str, seat: str, written: str) -> None:
 
 def _carry_over(project: Path) -> None:
     """Take over the folders that were chosen before the project moved."""
-    room = home.room_in_use()
-    for former in room.project_tracker.former_folders():
+    tracker = home.room_in_use().project_tracker
+    for former in tracker.former_folders():
         if stored := read_stored(_folders_file(former), _Folders, _HINT):
-            keep_folders(
-                project, [Path(room.project_tracker.relocated(folder)) for folder in stored.folders]
-            )
+            keep_folders(project, [Path(tracker.relocated(folder)) for folder in stored.folders])
             return
 
 

@@ -41,9 +41,9 @@ class Profile:
     def inside(self, path: Path) -> str:
         return f"(subpath {self._parameter(path)})"
 
-    def forbid_renaming(self, folders: Iterable[Path]) -> None:
-        """Forbid renaming these folders, which would move their files out of a rule."""
-        for folder in folders:
+    def forbid_moving(self, paths: Iterable[Path]) -> None:
+        """Forbid renaming the folders above these paths, which would move them out of a rule."""
+        for folder in sorted({parent for path in paths for parent in path.parents[:-1]}):
             self.add("deny", "file-write-unlink", f"(literal {self._parameter(folder)})")
 
     def command_line(self) -> list[str]:

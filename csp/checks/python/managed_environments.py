@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from csp.checks.paths import read_text
+from csp.checks.python.search_path import last_line_of
 from csp.git.runner import Git
 from csp.protocol.errors import Refused
 from csp.protocol.goals import GoalInput
@@ -140,21 +141,9 @@ def _ask(words: tuple[str, ...], folder: Path, variables: Mapping[str, str]) -> 
     if not (program := shutil.which(words[0], path=variables.get("PATH"))):
         return ""
     try:
-        done = subprocess.run(
-            [program, *words[1:]],
-            cwd=folder,
-            env=variables,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=_SECONDS,
-            check=True,
-        )
+        return last_line_of([program, *words[1:]], folder, variables, _SECONDS)
     except subprocess.TimeoutExpired:
         raise Refused(f"`{shlex.join(words)}` took over {_SECONDS} s in {folder}.") from None
-    except (OSError, subprocess.CalledProcessError):
-        return ""
-    return done.stdout.strip().rpartition("\n")[2]
 
 
 def _folder_of(brief: GoalInput) -> Path:

@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from subprocess import DEVNULL
 
 from csp.checks.layout import Layout
 from csp.checks.paths import is_in, links_into, script_text
@@ -49,21 +50,26 @@ def _import_path(python: Path, environment: Mapping[str, str]) -> list[Path]:
 def _ask_for_import_path(
     python: Path, variables: frozenset[tuple[str, str]], _period: float
 ) -> list[Path]:
+    command = [str(python), "-B", "-c", "import json, sys; print(); print(json.dumps(sys.path))"]
     try:
-        done = subprocess.run(
-            [python, "-B", "-c", "import json, sys; print(); print(json.dumps(sys.path))"],
-            env={**os.environ, **dict(variables)},
-            cwd="/",
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_PYTHON_SECONDS,
-            check=True,
-        )
+        line = last_line_of(command, Path("/"), {**os.environ, **dict(variables)}, _PYTHON_SECONDS)
     except subprocess.TimeoutExpired:
         raise Refused(f"{python} took over {_PYTHON_SECONDS} s to start.") from None
+    # A Python that fails here cannot run a check either.
+    return [Path(folder).resolve() for folder in json.loads(line or "[]") if folder]
+
+
+def last_line_of(
+    command: list[str], folder: Path, variables: Mapping[str, str], seconds: float
+) -> str:
+    """Return the last line that a command prints, or nothing if it fails."""
+    try:
+        output = subprocess.check_output(
+            command, cwd=folder, env=variables, stdin=DEVNULL, stderr=DEVNULL, timeout=seconds
+        )
     except (OSError, subprocess.CalledProcessError):
-        return []  # it cannot run a check either
-    return [Path(folder).resolve() for folder in json.loads(done.stdout.splitlines()[-1]) if folder]
+        return ""
+    return os.fsdecode(output).strip().rpartition("\n")[2]
 
 
 def programs_of(check: str, environment: Mapping[str, str]) -> list[Path]:
