@@ -178,11 +178,9 @@ def invocation(
     if kind:
         wanted = sandbox_rules.for_a_command(kind, layout, place, is_the_setup, scratch)
         arguments = [*sandbox.command_line(kind, wanted, Path(folder)), *arguments]
-    builds = (
-        []
-        if kind or is_the_setup
-        else checkout_routes.builds_outside(layout, command, Path(folder))
-    )
+    builds = []
+    if old_code.HAS_INOTIFY and not (kind or is_the_setup):
+        builds = checkout_routes.builds_outside(layout, command, Path(folder))
     watch = old_code.OldCodeWatch(layout, place, is_the_setup, bool(kind), builds)
     if not old_code.HAS_INOTIFY:
         watch.log_by_wrappers(scratch / "installed", environment)

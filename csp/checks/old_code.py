@@ -98,8 +98,7 @@ class OldCodeWatch:
         for program in (p for p in self._programs if shutil.which(p.name, path=path) == str(p)):
             real, log = shlex.quote(str(program)), shlex.quote(str(self._log))
             script = f'#!/bin/sh\necho {real} >> {log}\nexec {real} "$@"\n'
-            files.write_private(folder / program.name, script, is_synced=False)
-            (folder / program.name).chmod(0o700)
+            files.write_private(folder / program.name, script, mode=0o700, is_synced=False)
             variables["PATH"] = f"{folder}{os.pathsep}{path}"
 
     def __exit__(self, *_: object) -> None:

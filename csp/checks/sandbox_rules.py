@@ -134,11 +134,7 @@ def _for_its_own_builds(layout: Layout, worktree: Path, can_mount: bool) -> Iter
         if not own.is_relative_to(worktree):
             yield PathRule(files.private_folder(own), "write")
             if shared.is_dir() and not any(path.is_relative_to(shared) for path in needed):
-                yield (
-                    PathRule(shared, "write", source=own)
-                    if can_mount
-                    else PathRule(shared, "hidden")
-                )
+                yield PathRule(shared, "write", own) if can_mount else PathRule(shared, "hidden")
 
 
 def _for_reading_git(git: Git) -> Iterator[PathRule]:
