@@ -9,8 +9,21 @@ _RESTORE_SECONDS = 2.0  # on a loaded machine, the prompt comes back well after 
 _NARROWEST_ROW = 10
 
 
+def interrupt_key(observed: Observations, now: Now) -> bytes | None:
+    """Return the key that stops the CLI, if it has one and would take it that way now."""
+    key = observed.profile.keys.interrupt
+    box = observed.profile.screen.box
+    # If the box is out of view, the key would close a menu, unless it only shows between turns.
+    keeps_box = box and not observed.profile.paste_mode_is_state
+    covered = box and keeps_box and input_box.contents(box, observed.view) is None
+    ignores_keys = keeps_box and observed.has_stopped_reading
+    if not key or covered or ignores_keys or not observed.keys_have_paused(now):
+        return None
+    return key.encode()
+
+
 class Interruption:
-    """Stops a busy CLI for an urgent message, and holds the keyboard until it has stopped.
+    """Holds the keyboard from the interrupt key until the CLI has stopped.
 
     A CLI that is stopped before its first word may put the prompt back in its input box. If that
     is exactly our own prompt, it is erased, or it would block the urgent message as a draft.

@@ -5,10 +5,9 @@ from csp.protocol.text import one_line
 from csp.seat.clock import Now
 from csp.seat.inbox import Inbox
 from csp.sidecar.delivery.base import CliInput, Delivery, DeliveryOutcome
-from csp.sidecar.delivery.interruption import Interruption
+from csp.sidecar.delivery.interruption import Interruption, interrupt_key
 from csp.sidecar.delivery.keyboard_delivery import InputCallDelivery, KeyboardDelivery
 from csp.sidecar.delivery.keyless_delivery import KeylessDelivery
-from csp.sidecar.observation import input_box
 from csp.sidecar.observation.cli_state import CliState, Observations
 from csp.sidecar.observation.echo import Echo
 from csp.sidecar.routes import CallRefused, KeylessCall
@@ -217,19 +216,14 @@ class DeliveryScheduler:
             self._inbox.note_interrupt()
             self._call = KeylessCall("interrupt")
             return [self._call]
-        key = observed.profile.keys.interrupt
-        box = observed.profile.screen.box
-        # If the box is out of view, the key would close a menu, unless it only shows between turns.
-        keeps_box = box and not observed.profile.paste_mode_is_state
-        covered = box and keeps_box and input_box.contents(box, observed.view) is None
-        ignores_keys = keeps_box and observed.has_stopped_reading
-        if not key or covered or ignores_keys or not observed.keys_have_paused(now):
+        key = interrupt_key(observed, now)
+        if key is None:
             return []
         self._inbox.note_interrupt()
         self._interruption = Interruption(observed, turn.prompt if turn else None, now.time)
-        self._turns.note_keys([key.encode()])
+        self._turns.note_keys([key])
         now.look_again()
-        return [key.encode()]
+        return [key]
 
 
 def _progress(prompt: Prompt, outcome: DeliveryOutcome) -> DeliveryProgress:
