@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.modes.answers.decisions import decision_in
+from csp.modes.answers.decisions import decision_in, request
 
 REVIEW = ["approve", "revise"]
 
@@ -207,3 +207,8 @@ def test_a_mode_has_its_own_words(text, options, option):
 def test_an_approval_after_a_reminder_does_not_undo_an_objection(earlier, option):
     assert decision_in("DECISION: approve", REVIEW, earlier) == option
     assert decision_in("DECISION: revise", REVIEW, earlier) == "revise"
+
+
+def test_a_request_for_a_choice_that_approves_nothing_asks_for_one_line():
+    assert "exactly one line" in request(["redis", "sqlite"])
+    assert "two lines" in request(["approve", "revise"])

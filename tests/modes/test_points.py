@@ -23,6 +23,7 @@ from csp.modes.answers.points import Point, Points
         ("### 1. Leak\n## Open questions\n1. Why?", ["Leak"], "## Open questions\n1. Why?"),
         ("1. leak\nOverall it is sound.", ["leak"], "Overall it is sound."),
         ("1. leak\n\n**Open questions**\n\n1. Why?", ["leak"], "**Open questions**\n\n1. Why?"),
+        ("1. leak\n\n**Style**\n\n2. typo", ["leak", "Style: typo"], ""),
         ("- leak\n\nQuestions:\n1. Why?", ["leak"], "Questions:\n1. Why?"),
         ("It leaks.\n\nQuestions:\n1. Why?", ["It leaks."], "Questions:\n1. Why?"),
         ("1. leak\n\nThese are fine:\n- imports", ["leak"], "These are fine:\n- imports"),

@@ -1,7 +1,8 @@
 import pytest
 
-from csp.protocol.sidecar import DeliveryProgress, EndTurn, StateReport
+from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, StateReport
 from csp.protocol.usage import UsageTotals
+from csp.seat import usage_meter
 from csp.seat.clock import Now
 from csp.seat.usage_meter import RequestUsage, UsageMeter
 
@@ -46,3 +47,36 @@ def test_a_turn_whose_usage_is_never_told_is_estimated(is_reported):
         meter.count(RequestUsage("request", "model", UsageTotals(output_tokens=3)), 2)
     guesses = [(s.spending.output_tokens, s.spending.estimated) for s in meter.overdue(Now(9))]
     assert guesses == ([] if is_reported else [(10, True)])
+
+
+def test_a_turn_without_a_report_is_estimated_although_the_one_before_had_one():
+    meter = UsageMeter("run", estimates=True)
+    meter.count(RequestUsage("first", "m", UsageTotals(output_tokens=3)), 0)
+    assert meter.follow(EndTurn(key="1", reply="x" * 40, source="hook", messages=[7]), 1) == []
+    meter.follow(Claim(roster=None), 2)
+    (spent,) = meter.follow(EndTurn(key="2", reply="x" * 40, source="hook", messages=[8]), 3)
+    assert (spent.spending.output_tokens, spent.spending.estimated) == (10, True)
+
+
+@pytest.mark.parametrize("kind", [{"private": True}, {"is_note": True}])
+def test_a_note_or_a_private_reply_is_not_estimated(kind):
+    meter = UsageMeter("run", estimates=True)
+    assert meter.follow(EndTurn(key="k", reply="x" * 40, source="screen", **kind), 0) == []
+
+
+def test_a_long_session_forgets_only_its_oldest_request(monkeypatch):
+    monkeypatch.setattr(usage_meter, "_MAX_REQUESTS", 2)
+    meter = UsageMeter("run", estimates=False)
+
+    def is_counted(request):
+        return bool(meter.count(RequestUsage(request, "m", UsageTotals(input_tokens=5)), 0))
+
+    assert all(map(is_counted, "abc"))
+    assert [is_counted(request) for request in "cba"] == [False, False, True]
+
+
+def test_less_than_a_second_of_work_goes_with_the_next_update():
+    meter, spent = UsageMeter("run", estimates=False), []
+    for time, state in ((0, "busy"), (0.5, "idle"), (10, "busy"), (12, "idle")):
+        spent += meter.follow(StateReport(state=state), time)
+    assert [one.spending.seconds for one in spent] == [2.5]

@@ -143,3 +143,32 @@ def test_opencodes_subagent_may_ask_between_turns_and_leaves_it_idle(tmp_path):
     assert hear("permission.replied", requestID="1", sessionID="helper") == ["idle"]
     hear("permission.asked", id="2", sessionID="helper")
     assert (stop("helper"), list(cli.calls)) == (["idle"], [])
+
+
+def test_the_humans_own_prompt_is_no_receipt_for_a_call():
+    bench = offered("prompt")
+    bench.hook("UserPromptSubmit", "something else")
+    bench.hook("Stop", "for the human")
+    assert bench.trail == []
+    assert [(end.private, end.messages) for end in bench.of(EndTurn)] == [(True, [])]
+
+
+def test_a_late_refusal_of_an_earlier_call_does_not_fail_the_next_message():
+    bench = offered("prompt")
+    (first,) = bench.of(KeylessCall)
+    bench.hook("UserPromptSubmit", TEXT)
+    bench.hook("Stop", "hi")
+    bench.mail(version=2)
+    bench.offer("[from human] again")
+    assert bench.seat.on_call_ended(first, CallRefused("too late", is_final=True), bench.time) == []
+    bench.hook("UserPromptSubmit", "[from human] again")
+    assert (bench.trail, bench.typed) == (["submitted", "submitted"], b"")
+
+
+def test_a_call_that_times_out_after_its_receipt_is_not_typed_as_well():
+    bench = offered("prompt")
+    bench.hook("UserPromptSubmit", TEXT)
+    end_call(bench, CallRefused("it did not answer"))
+    bench.hook("Stop", "hi")
+    bench.wait(600)
+    assert (bench.trail, bench.typed, bench.of(EndTurn)[0].messages) == (["submitted"], b"", [7])

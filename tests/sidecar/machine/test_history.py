@@ -53,3 +53,11 @@ def test_the_whole_briefing_then_follows_each_compaction(idle, has_forgotten):
     idle.mail(version=2)
     idle.wait(10)
     assert [claim.outdated for claim in idle.of(Claim)] == [True, has_forgotten]
+
+
+def test_the_prompt_after_the_human_has_typed_resume_has_the_whole_briefing(idle):
+    idle.press(b"/resume\r")
+    idle.show(box())
+    idle.mail()
+    idle.wait(10)
+    assert idle.of(Claim) == [Claim(roster=None, outdated=True)]

@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from csp.protocol.sidecar import Prompt, StateReport
+from csp.sidecar import profiles
+from csp.sidecar.delivery import paste
 from tests.support.seat import PASTE, RULE, TEXT, Bench, box, screen
 
 
@@ -200,3 +202,9 @@ def test_a_long_paste_is_given_longer_to_show_before_it_counts_as_lost(size, tra
     bench.step()
     bench.wait(30)
     assert bench.trail == trail
+
+
+def test_a_very_long_text_goes_to_claude_code_as_one_paste():
+    profile, text = profiles.load("claude"), "A line.\n" * 3000
+    keys = paste.encode(text, profile, bracketed=True, line_buffered=False, newline="\n")
+    assert keys == f"\x1b[200~{text} \x1b[201~".encode()

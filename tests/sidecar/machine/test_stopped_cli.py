@@ -1,6 +1,7 @@
 """A CLI that has stopped reading gets no key."""
 
-from csp.protocol.sidecar import Claim
+from csp.protocol.sidecar import Claim, StateReport
+from csp.sidecar.observation.cli_state import Tty
 from tests.support.seat import PASTE, TEXT, box
 
 
@@ -49,3 +50,10 @@ def test_a_cli_that_stops_reading_after_the_paste_gets_no_submit_key(pasted):
     assert pasted.typed == PASTE
     pasted.show(box())
     assert pasted.trail == ["queued"]
+
+
+def test_a_cli_that_a_signal_stops_in_the_middle_of_a_paste_says_how_to_let_it_go_on(pasted):
+    pasted.seat.observed.note_tty(Tty(stopped_pid=4321))
+    pasted.step()
+    assert "`kill -CONT 4321`" in pasted.of(StateReport)[-1].detail
+    assert pasted.typed == PASTE

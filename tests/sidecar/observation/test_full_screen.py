@@ -1,5 +1,7 @@
 """A full-screen program without a profile, whose dialogs have words that CSP does not know."""
 
+import dataclasses
+
 import pytest
 
 from csp.protocol.sidecar import Claim, DeliveryProgress, Mail, StateReport
@@ -236,3 +238,52 @@ def test_an_earlier_wait_for_the_program_to_rest_does_not_shorten_the_next():
     assert bench.typed == b""
     bench.wait(5)
     assert TEXT.encode() in bench.typed
+
+
+def test_the_letters_follow_the_first_character_once_a_question_has_gone():
+    bench = without_paste()
+    bench.show(screen("Wipe it? [y/N]"))
+    bench.wait(5)
+    assert bench.typed == b"["
+    bench.show(box("["))
+    bench.wait(60)
+    assert bench.typed == TEXT.encode()
+
+
+def test_the_letters_wait_while_the_program_computes():
+    bench = without_paste()
+    bench.seat.observed.is_running = True
+    bench.show(box("["))
+    bench.wait(0.5)
+    assert bench.typed == b"["
+    bench.seat.observed.is_running = False
+    bench.wait(0.1)
+    assert bench.typed == TEXT.encode()
+
+
+def test_the_letters_wait_for_a_fresh_look_at_the_screen():
+    bench = without_paste()
+    bench.show(box("["), is_current=False)
+    assert bench.typed == b"["
+    bench.step()
+    assert bench.typed == TEXT.encode()
+
+
+def test_a_question_that_came_over_the_typed_letters_is_told_of_once_it_has_gone():
+    bench = without_paste()
+    bench.show(box("["))
+    flash(bench, "\x1b[HWipe it? [y/N]", screen("Wipe it? [y/N]"))
+    bench.wait(5)
+    bench.show(box(TEXT))
+    assert says_so(bench)
+    assert bench.typed == TEXT.encode()
+
+
+def test_a_program_that_draws_the_same_screen_again_and_again_still_gets_its_message():
+    bench = Bench("generic")
+    bench.show(dataclasses.replace(box(), alternate=True))
+    bench.mail()
+    for _ in range(120):
+        bench.wait(0.5)
+        bench.show()
+    assert len(bench.of(Claim)) == 1

@@ -7,6 +7,7 @@ import pytest
 from csp.protocol.sidecar import Mail, StateReport
 from csp.protocol.terminals import Order, OrderResult
 from csp.sidecar import mentions
+from csp.sidecar.dialogs import dialog_reader
 from csp.sidecar.dialogs.dialog_tracker import DialogAnswer
 from csp.sidecar.pending_call import PendingCall
 from tests.support.seat import Bench, screen
@@ -122,3 +123,62 @@ def test_an_answer_that_the_dialog_does_not_offer_presses_nothing():
     bench.seat.on_mail(Mail(version=0, urgent=None, orders=[order]))
     bench.step()
     assert ("no such answer" in bench.of(OrderResult)[0].refusal, bench.typed) == (True, b"")
+
+
+def allow(bench, request):
+    order = Order(id="1", kind="answer", dialog=request.key, verdict="allow")
+    bench.seat.on_mail(Mail(version=0, urgent=None, orders=[order]))
+    bench.step()
+    return order
+
+
+def test_an_answer_that_the_adapter_cannot_give_fails_and_the_dialog_is_still_offered():
+    bench, request = asking(PendingCall("a", "Bash", {"command": "make test"}, True))
+    effects = bench.seat.on_answer_given(allow(bench, request), "its server is gone", bench.time)
+    bench.wait(10)
+    bench.step()
+    assert effects == [OrderResult(order="1", refusal="its server is gone")]
+    assert (bench.of(OrderResult), bench.of(StateReport)[-1].dialog) == ([], request)
+
+
+def test_a_dialog_that_looks_the_same_but_is_for_the_next_call_shows_that_the_answer_was_taken():
+    bench, request = asking(PendingCall("a", "Bash", {"command": "make test"}, True))
+    bench.seat.on_answer_given(allow(bench, request), "", bench.time)
+    bench.seat.observed.calls = (PendingCall("b", "Bash", {"command": "make test"}, True),)
+    bench.step()
+    assert bench.of(OrderResult) == [OrderResult(order="1")]
+
+
+def test_a_dialog_is_offered_a_little_later_if_its_call_may_yet_be_reported():
+    bench = Bench()
+    bench.seat.observed.reports_calls = True
+    rows = ("Would you like to run the following command?", "$ make test", "› 1. Yes, proceed (y)")
+    bench.show(screen(*rows), "blocked")
+    bench.wait(1)
+    assert bench.of(StateReport)[-1].dialog is None
+    bench.wait(10)
+    assert bench.of(StateReport)[-1].dialog.summary == "make test"
+
+
+def test_the_question_whether_to_carry_out_a_plan_is_shown_with_that_plan():
+    view = screen("Implement this plan?", "› 1. Yes, implement this plan", "  2. No")
+    _, request = asking(PendingCall("1", "plan", {"plan": "# Cache\n1. Measure."}), view=view)
+    assert request.summary == "Carry out this plan? Cache"
+    assert "1. Measure." in request.detail
+
+
+def test_a_question_that_has_been_answered_and_is_still_on_the_screen_is_no_dialog():
+    observed = Bench("gemini").seat.observed
+    rows = ("Do you trust the files in this folder?", "● 1. Trust folder")
+    observed.view = screen(*rows)
+    assert dialog_reader.read(observed, "").keys["allow"] == "1"
+    observed.view = screen(*rows, "Gemini CLI is restarting to apply the trust changes...")
+    assert dialog_reader.read(observed, "") is None
+
+
+def test_a_one_line_question_is_a_dialog_only_while_the_cursor_is_behind_it():
+    observed = Bench("generic").seat.observed
+    observed.view = screen("Wipe it? [y/N] ")
+    assert dialog_reader.read(observed, "") is not None
+    observed.view = screen("Wipe it? [y/N] ", "$ ")
+    assert dialog_reader.read(observed, "") is None

@@ -2,11 +2,13 @@
 
 import json
 import os
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from csp.sidecar.profiles.adapter import LaunchContext
-from csp.sidecar.profiles.claude import adapter
+from csp.sidecar.profiles.claude import adapter, sessions
 
 QUESTION = ("seat", "[from human] a question")
 ERRAND = ("other", "my own errand")
@@ -78,3 +80,37 @@ def test_a_subagents_stop_does_not_count_as_the_reply(cli):
     is_heard(cli, *QUESTION)
     cli.note_hook({"hook_event_name": "Stop", "session_id": "seat", "agent_id": "a1"})
     assert not is_heard(cli, *ERRAND)
+
+
+def test_the_session_on_the_screen_is_that_of_the_first_process_that_the_seat_started(
+    tmp_path, monkeypatch
+):
+    def parents(pid):
+        return [SimpleNamespace(pid=1 if pid == 11 else os.getpid())]
+
+    def process(pid):
+        return SimpleNamespace(parents=lambda: parents(pid))
+
+    def start(pid, session):
+        facts = {"sessionId": session, "startedAt": time.time() * 1000 + pid}
+        (tmp_path / "sessions" / f"{pid}.json").write_text(json.dumps(facts))
+
+    monkeypatch.setattr(sessions.psutil, "Process", process)
+    (tmp_path / "sessions").mkdir()
+    running = sessions.RunningSession(tmp_path)
+    start(11, "in another terminal")
+    assert running.current() is None
+    start(12, "the seat's")
+    start(13, "started by the agent")
+    assert running.current() == "the seat's"
+    start(12, "after /clear")
+    assert running.current() == "after /clear"
+
+
+def test_a_managed_setting_that_allows_only_its_own_hooks_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sessions, "_MANAGED", [tmp_path])
+    assert sessions.setting_against_hooks(tmp_path, tmp_path) == ""
+    managed = tmp_path / "managed-settings.json"
+    managed.write_text('{"allowManagedHooksOnly": true}')
+    named = sessions.setting_against_hooks(tmp_path, tmp_path)
+    assert named == f"allowManagedHooksOnly in {managed}"

@@ -34,6 +34,7 @@ def test_calls_keep_their_order():
     [
         "tools.run(`a${b}`)",
         'tools.run("a".repeat(2))',
+        'tools.run("a" + 1)',
         'const a = "x".trim(); tools.run(a)',
         'let a = "x"; a += "y"; tools.run(a)',
         'const a = "x"; names.map(a => tools.run(a))',

@@ -56,6 +56,7 @@ def launch(line, scratch):
         'set -a\n. "$HOME/bin/variables"\nif true; then echo -n; fi\nexec inner "$@"',
         '. ~/bin/library\nexport CODEX_HOME=/x\nexec codex "$@"',
         'export CODEX_HOME=/x\nexec env -u CODEX_HOME codex "$@"',
+        'export CODEX_HOME=/x\nunset OTHER CODEX_HOME\nexec codex "$@"',
     ],
 )
 def test_a_script_is_read_as_the_shell_runs_it(program, script):
@@ -196,3 +197,15 @@ def test_a_runner_without_a_program_runs_no_cli():
 def test_a_wrapper_of_another_name_is_resumed_like_its_cli(session, rest):
     command = command_line.for_resume(profiles.load("claude"), ["my-cli", "--continue"], session)
     assert command == ["my-cli", *rest]
+
+
+@pytest.mark.parametrize(
+    ("line", "keeps_it"),
+    [("claude", False), ("claude --resume=abc", True), ("opencode --continue", False)],
+)
+def test_a_resumed_conversation_keeps_its_old_briefing_unless_the_cli_rereads_it(
+    tmp_path, line, keeps_it
+):
+    seat = plan.for_seat(f"seat={line}", Config())
+    cli = adapter.adapter_class(seat.profile)(adapter.LaunchContext([], "", "Brief.", tmp_path))
+    assert command_line.keeps_old_briefing(seat.profile, cli, seat.command) is keeps_it

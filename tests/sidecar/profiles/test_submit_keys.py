@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from csp.config.timeouts import Timeouts
 from csp.protocol.sidecar import EndTurn, StateReport
 from csp.sidecar import profiles
+from csp.sidecar.observation.cli_state import Observations
 from csp.sidecar.profiles import adapter, command_line
 from csp.sidecar.profiles.aider import adapter as aider
 from csp.sidecar.profiles.gemini import adapter as gemini
@@ -148,3 +150,24 @@ def test_it_fails_if_the_cli_does_not_take_it_or_the_human_has_typed(overtaken, 
     overtaken.show(box(TEXT), "done")
     overtaken.wait(600)
     assert (overtaken.typed.count(b"\t"), overtaken.trail[-1]) == (presses, "failed")
+
+
+def test_a_prompt_that_the_cli_puts_back_when_the_human_interrupts_is_cancelled(overtaken):
+    overtaken.press(b"\x1b")
+    overtaken.show(box(TEXT), "idle")
+    overtaken.wait(600)
+    assert (overtaken.typed.count(b"\t"), overtaken.trail) == (1, ["submitted", "cancelled"])
+
+
+def test_it_is_not_submitted_again_before_a_fresh_look_at_the_screen(overtaken):
+    overtaken.show(box(TEXT), "done")
+    overtaken.time += 1
+    overtaken.step(is_current=False)
+    assert overtaken.typed == PASTE + b"\t"
+    overtaken.step()
+    assert overtaken.typed == PASTE + b"\t\t"
+
+
+def test_a_profile_without_the_adapter_that_binds_its_submit_key_gets_enter():
+    profile = profiles.load("gemini").model_copy(update={"adapter": None})
+    assert Observations(profile, Timeouts(), started=0).submit_key == b"\r"
