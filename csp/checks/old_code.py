@@ -110,7 +110,7 @@ class OldCodeWatch:
         for program, tool in self._programs.items():
             if program in opened and not self._was_reinstalled(program):
                 self._causes[str(program)] = INSTALLED.format(program, tool)
-        for path in self._that_count(opened):
+        for path in map(_source_of, self._that_count(opened)):
             self._causes[str(path)] = _IN_A_CHECKOUT.format(path)
         for path in sorted(opened & self._built):
             self._causes[str(path)] = _IN_A_BUILD.format(path)
@@ -133,6 +133,13 @@ class OldCodeWatch:
             return program.stat().st_ctime_ns > _record(self._worktree, "began").stat().st_ctime_ns
         except FileNotFoundError:
             return False
+
+
+def _source_of(path: Path) -> Path:
+    """Count Python's bytecode as its source: one run reads the source, and the next the cache."""
+    if path.suffix == ".pyc" and path.parent.name == "__pycache__":
+        return path.parent.with_name(f"{path.name.partition('.')[0]}.py")
+    return path
 
 
 def _record(worktree: Path, name: str) -> Path:

@@ -52,6 +52,16 @@ def test_a_python_that_loads_the_checkout_fails_the_check(shop, command):
     assert (goal.status, f"opened {shop.root / MODULE}" in goal.reason) == ("paused", True)
 
 
+def test_bytecode_that_the_first_run_leaves_in_the_checkout_does_not_hide_the_source(shop):
+    editable(shop, shop.root / ".venv")
+    for cache in list(shop.root.glob("src/**/__pycache__")):
+        shutil.rmtree(cache)
+    command = 'cd "$main/src" && env -u PYTHONDONTWRITEBYTECODE python3 -c "import shop"'
+    goal = with_a_broken_branch(shop, check=f"{WITHOUT_GIT}; {command}")
+    assert list(shop.root.glob("src/shop/__pycache__/*.pyc"))
+    assert (goal.status, f"opened {shop.root / MODULE}" in goal.reason) == ("paused", True)
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 @pytest.mark.parametrize(("name", "load"), [("a.cjs", "require"), ("a.mjs", "import")])
 def test_so_does_a_node(shop, name, load):

@@ -62,7 +62,7 @@ def test_a_goal_keeps_the_work_of_each_task(shop):
 
 def test_a_signed_commit_on_another_branch_fires_a_trigger(shop):
     trigger = Trigger(git="commit", message="Look.", budget={"turns": 1})
-    mark, _ = watcher.look(shop.git, trigger, "", time.time())
+    mark, _ = watcher.look_at_branch(shop.git, trigger, "", time.time())
     person = f"Zoë <z@example.com> {int(time.time())} +0000"
     signed = shop.git(
         *("hash-object", "-w", "-t", "commit", "--stdin"),
@@ -73,7 +73,7 @@ def test_a_signed_commit_on_another_branch_fires_a_trigger(shop):
     git(shop.root, "config", "gpg.ssh.allowedSignersFile", os.devnull)
     git(shop.root, "config", "gpg.ssh.program", "false")
     git(shop.root, "switch", "--quiet", "--create", "side", signed)
-    _, cause = watcher.look(shop.git, trigger, mark, time.time())
+    _, cause = watcher.look_at_branch(shop.git, trigger, mark, time.time())
     assert cause.data == f"{signed[:7]} Zoë: Café"
 
 
