@@ -1,4 +1,4 @@
-"""What a profile can say. docs/profiles.md explains each key."""
+"""What a profile can say. docs/reference/profiles.md explains each key."""
 
 import re
 from pathlib import Path

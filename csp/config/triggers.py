@@ -1,4 +1,4 @@
-"""A trigger as `csp.toml` declares it. docs/triggers.md explains each key."""
+"""A trigger as `csp.toml` declares it. docs/guides/triggers.md explains each key."""
 
 import re
 from datetime import datetime

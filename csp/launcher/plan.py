@@ -110,7 +110,7 @@ def hints(seat: SeatPlan) -> list[str]:
     if seat.has_a_locked_keychain:
         return [
             f"Over SSH, the keychain of {seat.host} is locked. If {seat.name} is signed out, "
-            "sign in once in its pane: see docs/remote.md."
+            "sign in once in its pane: see docs/guides/remote.md."
         ]
     if seat.host:
         return []

@@ -1,4 +1,4 @@
-"""All that exists for the sake of CSP 0.1's users. docs/from-0.1.md is its manual.
+"""All that exists for the sake of CSP 0.1's users. docs/guides/from-0.1.md is its manual.
 
 It turns 0.1's variables, flags and routes into settings and method calls. `csp.cli.main` calls
 `attach`, and nothing else imports this package. Every command loads this module, so the rest of the

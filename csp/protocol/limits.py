@@ -1,4 +1,4 @@
-"""How much the gateway takes. docs/security.md states these, and the size of a message."""
+"""How much the gateway takes. docs/concepts/security.md states these, and the size of a message."""
 
 from csp.protocol.text import MAX_MESSAGE_BYTES
 

@@ -1,4 +1,4 @@
-"""The lines of the journal. A room's state is a fold of these; docs/journal.md is their manual."""
+"""The lines of the journal, which docs/reference/journal.md describes."""
 
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal, get_args

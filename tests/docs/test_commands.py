@@ -40,7 +40,7 @@ RUN = {
     page: [line for line in shell_lines(text) if not line.startswith(sum(NOT_RUN.values(), ()))]
     for page, text in PAGES.items()
 }
-CHANGE_THE_SEATS = {"docs/api-seat.md": 1, "docs/using.md": 2}  # so they go last
+CHANGE_THE_SEATS = {"docs/guides/api-seats.md": 1, "docs/guides/chat.md": 2}  # so they go last
 SETTINGS = """
 [search]
 model = ""
@@ -75,9 +75,11 @@ def reader(sandbox):
 
 def test_the_commands_succeed(reader):
     """In one room, since opening one takes longer than most pages."""
-    [trigger] = re.findall(r"(?s)```toml\n(\[triggers.deploy.*?)```", PAGES["docs/triggers.md"])
+    [trigger] = re.findall(
+        r"(?s)```toml\n(\[triggers.deploy.*?)```", PAGES["docs/guides/triggers.md"]
+    )
     reader.configure(f'{SETTINGS}{trigger}signature = "github"')
-    mode = re.findall(r"(?s)```yaml\n(.*?)```", PAGES["docs/modes.md"])[0]
+    mode = re.findall(r"(?s)```yaml\n(.*?)```", PAGES["docs/guides/modes.md"])[0]
     reader.write("work/second-opinion.yaml", mode)
     reader.run("sh", "-c", "git add . && git commit -qm 'Add a mode'")
     for page in sorted(RUN, key=lambda page: CHANGE_THE_SEATS.get(page, 0)):

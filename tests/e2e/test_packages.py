@@ -1,11 +1,11 @@
-"""The adapter and the backend of docs/profiles.md, installed as another package's."""
+"""The adapter and the backend of docs/reference/profiles.md, installed as another package's."""
 
 import re
 from pathlib import Path
 
 import pytest
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/reference/profiles.md").read_text()
 ENTRY_POINT = re.compile(r'entry-points\."(.+)"\] (\w+) = "((\w+):\w+)"')
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/reference/profiles.md").read_text()
 
 
 def test_the_manuals_profile_passes_its_check_and_a_wrong_one_shows_the_screen(sandbox, tui):

@@ -1,4 +1,4 @@
-"""The examples of docs/modes.md, taken from the page itself."""
+"""The examples of docs/guides/modes.md, taken from the page itself."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from csp.gateway.room.runs import reconciler
 from csp.gateway.services import action_runner
 from tests.support.room import PureRoom
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "modes.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/guides/modes.md").read_text()
 FIRST, WITH_A_LOOP, WITH_A_COMMAND = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 
 

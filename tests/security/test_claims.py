@@ -1,11 +1,11 @@
-"""Each paragraph and table row of docs/security.md has an entry in claims.toml, with its tests."""
+"""Each paragraph and table row of the page on security has its tests named in claims.toml."""
 
 import re
 import tomllib
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
-MANUAL = (TESTS.parent / "docs" / "security.md").read_text()
+MANUAL = (TESTS.parent / "docs/concepts/security.md").read_text()
 PROOFS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text())
 CHECKED_CELL_BY_CELL = ("| Methods |", "| Events |")  # by gateway/auth/test_access.py
 

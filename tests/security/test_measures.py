@@ -1,4 +1,4 @@
-"""The claims of docs/security.md that no test of another topic shows."""
+"""The claims of docs/concepts/security.md that no test of another topic shows."""
 
 import base64
 import json
@@ -24,7 +24,7 @@ from tests.support.api import open_api, request
 from tests.support.seat import TEXT, Bench, box
 from tools.install.sources import ROOT, source_files
 
-MANUAL = (ROOT / "docs" / "security.md").read_text()
+MANUAL = (ROOT / "docs/concepts/security.md").read_text()
 WORDS = "private \x1b[31mwords"
 
 

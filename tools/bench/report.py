@@ -1,4 +1,4 @@
-"""Figures as Markdown, ready to paste into docs/performance.md."""
+"""Figures as Markdown, ready to paste into docs/project/performance.md."""
 
 import os
 import platform

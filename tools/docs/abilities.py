@@ -1,4 +1,4 @@
-"""Write the section "Abilities" of docs/profiles.md from the results of the suite for all CLIs."""
+"""Write the tables of what CSP can do with each CLI, from the results of the suite."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ from tests.real.suite.behaviours import BEHAVIOURS
 from tests.real.suite.conditions import CONDITIONS
 from tools.docs.tables import table
 
-PAGE = Path(__file__).parents[2] / "docs" / "profiles.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/profiles.md"
 _GENERATED = re.compile(r"(?s)(?<=<!-- generated: begin -->\n).*(?=<!-- generated: end -->)")
 _NOT_RUN = "not run"
 _WORDS = {

@@ -83,7 +83,7 @@ def _settings():
     schema, used = Config.model_json_schema(), {}
     template = files("csp.config").joinpath("template.toml").read_text().strip()
     yield "# Settings in csp.toml"
-    yield f"{_ORIGIN} [Settings](../settings.md) says where the file goes. `csp init` writes this:"
+    yield f"{_ORIGIN} `csp init` writes this [settings file](../guides/settings.md):"
     yield f"```toml\n{template}\n```"
     yield "## Every key"
     yield _fields("Key", schema, used)

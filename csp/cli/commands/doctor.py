@@ -138,7 +138,7 @@ def _file_modes(is_fixing: bool) -> Findings:
 
 def _keys() -> Findings:
     if desktop.has_a_locked_keychain():
-        hint = "`security unlock-keychain` opens it for this login: see docs/remote.md."
+        hint = "`security unlock-keychain` opens it for this login: see docs/guides/remote.md."
         yield NOTE, f"The keychain is locked over SSH, so a CLI may seem signed out. {hint}"
     stores = list(vault.stores().values())
     if number := stores.count("keychain"):

@@ -17,14 +17,14 @@ from csp.storage.home import RoomHome
 
 EPILOG = """
 It prints a link for `csp join`, which works once. A human who takes it up is an owner: they can
-approve, and run commands on this machine. docs/remote.md says how to make the room reachable.
+approve, and run commands on this machine. To make the room reachable, see docs/guides/remote.md.
 
 examples:
   csp invite dana  # a second human, who can also open it in a browser
   csp invite --seat codex  # an agent, with a token for that seat alone
 """
 _MAX_MINUTES = 24 * 60
-_ONLY_HERE = "Its address is loopback, so only this machine can use it. See docs/remote.md."
+_ONLY_HERE = "Its address is loopback, so only this machine can use it. See docs/guides/remote.md."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

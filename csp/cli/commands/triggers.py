@@ -15,7 +15,7 @@ from csp.protocol.text import count, plain
 from csp.protocol.triggers import MAX_PAYLOAD, Triggers, TriggerTestRequest
 from csp.storage.home import RoomHome
 
-EPILOG = """They are set in csp.toml, and run while the room is open. docs/triggers.md has examples.
+EPILOG = """They are set in csp.toml, and run while the room is open. See docs/guides/triggers.md.
 
 examples:
   csp triggers list
@@ -50,7 +50,7 @@ def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(listed.model_dump_json(ensure_ascii=True))
     else:
-        empty = "There is no trigger. Add [triggers.NAME] to csp.toml: see docs/triggers.md."
+        empty = "There is no trigger. Add [triggers.NAME] to csp.toml: see docs/guides/triggers.md."
         print_rows(("NAME", "WHEN", "DOES", "NEXT", "LAST"), rows, empty)
     notes = [f"{t.name} cannot work: {t.fault}" for t in listed.triggers if t.fault]
     notes += [

@@ -22,7 +22,9 @@ examples:
   csp web --print  # show the link and its QR code, for a phone
   csp web --viewer  # a link that can only read
 """
-_ONLY_HERE = "Only this machine can open it. A phone needs a tunnel or TLS: see docs/remote.md."
+_ONLY_HERE = (
+    "Only this machine can open it. A phone needs a tunnel or TLS: see docs/guides/remote.md."
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

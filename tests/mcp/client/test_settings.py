@@ -126,6 +126,6 @@ def test_rules_hold_for_a_tool_whose_name_was_cut_and_respelled():
 
 
 def test_the_manuals_examples_are_valid():
-    manual = (Path(__file__).parents[3] / "docs" / "tool-servers.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/guides/mcp-servers.md").read_text()
     examples = tomllib.loads("\n".join(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)))
     assert TypeAdapter(dict[ServerName, ServerConfig]).validate_python(examples["servers"])
