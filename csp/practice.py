@@ -1,10 +1,36 @@
-"""A scripted stand-in for an agent, seated when no agent CLI is installed. It calls no model."""
+"""A scripted stand-in for an agent, for the tutorial and for users with no agent CLI.
 
+It calls no model. It can chat, vote, and play one goal on the sample project `examples/shop`.
+"""
+
+import json
 import re
 import sys
+from pathlib import Path
 
 _HEADER = re.compile(r"(?:^| ↵ )\[from ([\w-]+)[^\]]*\] ")
 _LONGEST_QUOTE = 80
+
+_TASK = "(scripted) Add a discount to the cart"
+_NOT_THE_SAMPLE = "(scripted) I can only play the goal in docs/tutorial.md. I have done nothing."
+_DISCOUNT = """\
+def discounted(price: int, percent: int) -> int:
+{validation}    return price * (100 - percent) // 100
+"""
+_VALIDATION = """\
+    if not 0 <= percent <= 100:
+        raise ValueError("percent must be from 0 to 100")
+"""
+_TEST = """\
+import unittest
+
+from discount import discounted
+
+
+class DiscountTest(unittest.TestCase):
+    def test_discount(self):
+        self.assertEqual(discounted(500, 10), 450)
+"""
 
 
 def answer(prompt: str, partner: str) -> str:
@@ -12,26 +38,51 @@ def answer(prompt: str, partner: str) -> str:
     overheard = [name for name in earlier[1::2] if name != "csp"]
     quote = text.replace("@", "").strip()[:_LONGEST_QUOTE]
     if sender == "csp":
-        return _take_turn(text, partner)
+        return _play_goal(text) or _take_turn(text, partner)
     if sender == partner and "please" not in text:
-        return f"(scripted) {partner} has answered me. I address nobody, so the talk ends here."
+        return f"(scripted) {partner} has answered me. I address nobody, so we stop here."
     if sender == partner:
-        return f"(scripted) This is my answer to {partner}. CSP carries it back."
+        return f"(scripted) This is my answer to {partner}. CSP sends it back."
     if re.search(r"\bask\b", text, re.IGNORECASE):
         return f"@{partner} (scripted) please tell me what you think."
     context = " I was also shown what I had missed." if overheard else ""
     return f'(scripted) I heard your message "{quote}".{context} Say "ask" and I ask {partner}.'
 
 
+def _play_goal(prompt: str) -> str | None:
+    """Plan, write or review the sample's goal. The first attempt has a bug for the review."""
+    if not (step := re.search("Plan this goal|Do this task|Review another", prompt)):
+        return None
+    if not (Path("cart.py").exists() and "discount" in prompt.lower()):
+        return _NOT_THE_SAMPLE
+    if step[0] == "Plan this goal":
+        return json.dumps({"tasks": [{"id": "discount", "title": _TASK}]})
+    if _TASK not in prompt:
+        return _NOT_THE_SAMPLE
+    code = Path("discount.py")
+    if step[0] == "Review another":
+        if code.exists() and _VALIDATION in code.read_text():
+            return "(scripted) The percent is now validated.\nMUST FIX: none\nDECISION: approve"
+        return "MUST FIX: (scripted) A discount of 150% gives a negative price.\nDECISION: revise"
+    if code.exists():
+        code.write_text(_DISCOUNT.format(validation=_VALIDATION))
+        return "(scripted) An invalid percent now raises ValueError."
+    code.write_text(_DISCOUNT.format(validation=""))
+    Path("test_discount.py").write_text(_TEST)
+    return "(scripted) I added discount.py and a test."
+
+
 def _take_turn(prompt: str, partner: str) -> str:
     if proposals := re.findall(r"Proposal ([A-Z]+)[^:]*: ↵ > ([^↵]*)", prompt):
         letter, _ = min(proposals, key=lambda proposal: proposal[1])
         return f"(scripted) I pick the first by the alphabet. VOTE: {letter}"
+    if "MUST FIX" in prompt:  # a verdict on code, which a script must not give
+        return _NOT_THE_SAMPLE
     if words := re.search(r"`DECISION: ([^`]+)`", prompt):
         return f"(scripted) I have no objection. DECISION: {words[1]}"
     if "N: agree" in prompt:
         return "1: agree\n2: agree"
-    return f"(scripted) This stands for my answer, beside that of {partner}."
+    return f"(scripted) This is my answer. {partner} gives its own."
 
 
 def main(partner: str) -> None:

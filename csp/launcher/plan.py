@@ -46,9 +46,9 @@ class SeatPlan:
 
 def for_room(words: list[str], orchestrator: str | None, config: Config) -> list[SeatPlan]:
     """Seat those named; else those configured; else every agent CLI on PATH; else two scripts."""
-    seats = [for_seat(word, config) for word in words or config.seats or installed_agents()]
+    chosen_words = words or config.seats or installed_agents() or PRACTICE_PAIR
     named: list[SeatPlan] = []
-    for seat in seats or _practice_pair():
+    for seat in [for_seat(word, config) for word in chosen_words]:
         named.append(replace(seat, name=first_free(seat.name, (other.name for other in named))))
     if orchestrator is None:
         return named
@@ -72,6 +72,10 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     elif (wanted and wanted.profile) or name.lower() in profiles.names():
         profile = profiles.load((wanted and wanted.profile) or name)
         command = _default_command(name, profile)
+    elif name in PRACTICE_PAIR:
+        (partner,) = set(PRACTICE_PAIR) - {name}
+        command = [sys.executable, "-P", "-m", "csp.practice", partner]
+        profile = profiles.load(profiles.GENERIC)
     elif re.search(r"[\s/]", name):
         raise CspError(f"A command line needs a name for its seat: {shlex.quote('NAME=' + name)}")
     else:
@@ -151,20 +155,12 @@ def practice_note() -> str:
     ways = [f"  {p.programs[0]}: {p.install}" for p in agent_profiles() if p.install]
     return "\n".join(
         [
-            "No agent CLI is on PATH, so two scripted practice agents sit in. They call no model.",
-            "For real ones, install a CLI and sign in to it, then run `csp down` and `csp up`:",
+            "This room has two scripted practice agents. They call no model.",
+            "For real agents, install a CLI and sign in. Then run `csp down` and `csp up`.",
             *ways,
             f"A model needs no CLI: csp up {PREFIX}PROVIDER/MODEL",
         ]
     )
-
-
-def _practice_pair() -> list[SeatPlan]:
-    generic = profiles.load(profiles.GENERIC)
-    return [
-        SeatPlan(name, generic, [sys.executable, "-P", "-m", "csp.practice", partner])
-        for name, partner in (PRACTICE_PAIR, PRACTICE_PAIR[::-1])
-    ]
 
 
 def _default_command(name: str, profile: Profile) -> list[str]:

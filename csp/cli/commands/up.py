@@ -25,6 +25,7 @@ examples:
   csp up  # last time's seats, else csp.toml's, else every agent CLI
   csp up claude codex shell
   csp up claude 'reviewer=codex --model gpt-6'
+  csp up scripted-a scripted-b  # practice agents, which need no account
   csp up claude judge=api:ollama/llama3  # a model that has no CLI
 """
 _STATUS_SECONDS = 2
@@ -60,11 +61,11 @@ def run(arguments: argparse.Namespace) -> None:
         warn(f"{warning} Going on without it.")
     seats = _seats(arguments, room, settings, returning)
     may_ask = is_attended() and not (arguments.detach or arguments.dry_run)
-    if plan.is_practice(seat.name for seat in seats):
+    if not arguments.seats and plan.is_practice(seat.name for seat in seats):
         arguments.seats = api_seat_setup.instead_of_practice(settings, may_ask)
         seats = _seats(arguments, room, settings, returning)
-    if plan.is_practice(seat.name for seat in seats):
-        print(plan.practice_note())
+        if not arguments.seats:
+            print(f"No agent CLI is on PATH. {plan.practice_note()}")
     hints = dict.fromkeys(hint for seat in seats for hint in plan.hints(seat))
     warn_each([*hints, *Instructions(room.path).read().problems])
     starting = _seats_to_start(room, seats)
