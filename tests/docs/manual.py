@@ -4,6 +4,8 @@ import re
 import shlex
 from pathlib import Path
 
+from tools.docs import pages
+
 ROOT = Path(__file__).parents[2]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text()
@@ -12,9 +14,8 @@ PAGES = {
 
 
 def shell_lines(text):
-    """Yield each command of the `sh` blocks. An indented line continues the one above."""
-    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
-        yield from re.split(r"\n(?! )", block.strip())
+    """Return each command that a page shows or runs."""
+    return [step.text for step in pages.steps_of(text) if step.kind in ("run", "until", "not run")]
 
 
 def calls_of_csp(line):
