@@ -45,7 +45,7 @@ class ChatApp(InputApp):
         self._config = config
         self._announced: set[str] = set()
         self._desktop_problem: str | None = None
-        self._opened = datetime.now(UTC)  # nothing older rings
+        self._opened = datetime.now(UTC)  # older notices make no sound
         if pane:  # a newly opened room starts with everyone
             self._input_history.remember("", address=[])
         self._scrollback = Scrollback(self.rich_theme)
@@ -86,7 +86,9 @@ class ChatApp(InputApp):
             case "scroll_up" | "scroll_down":
                 self._scrollback.page(-1 if event.action == "scroll_up" else 1)
             case "clear":
-                self.show_input_note(Text("/quit leaves. `csp down` closes the room.", "notice"))
+                self.show_input_note(
+                    Text("/quit leaves the chat. `csp down` closes the room.", "notice")
+                )
 
     def sent(self) -> None:
         self._scrollback.follow()
@@ -115,7 +117,7 @@ class ChatApp(InputApp):
         if self.connection.seat != HUMAN:
             lines.insert(0, f"You are {self.connection.seat}.")
         if self._pane and self._config.hotkey != "none":
-            lines.append(f"From a CLI's pane, {label(self._config.hotkey)} writes here.")
+            lines.append(f"In an agent's pane, press {label(self._config.hotkey)} to write here.")
         return Text.assemble(
             (f"Room {self.connection.room.name}\n", "bold"), (" ".join(lines), "notice")
         )
@@ -154,7 +156,7 @@ class ChatApp(InputApp):
     def _announce(self, waiting: list[Approval]) -> None:
         for approval in (a for a in waiting if a.id not in self._announced):
             self._announced.add(approval.id)
-            self._ring(f"CSP: {approval.seat} needs your word", approval.summary)
+            self._ring(f"CSP: {approval.seat} needs approval", approval.summary)
 
     def _ring(self, title: str, text: str) -> None:
         if self._config.notify != "none":
@@ -165,7 +167,9 @@ class ChatApp(InputApp):
     async def _notify_the_desktop(self, title: str, text: str) -> None:
         problem = await asyncio.to_thread(desktop.notify, title, text)
         if problem and problem != self._desktop_problem:
-            self._scrollback.show(Text(f"No notice on the desktop. {plain(problem)}", "warning"))
+            self._scrollback.show(
+                Text(f"The desktop notification failed. {plain(problem)}", "warning")
+            )
         self._desktop_problem = problem
 
     def _draw_update(self, update: TimelineUpdate) -> None:

@@ -9,14 +9,15 @@ from csp.launcher.slash_commands import local_commands
 from csp.protocol.lines import OutputBlock
 from csp.protocol.text import plain
 from csp.slash.command import CommandContext, Commands, SlashCommand, message_named, paragraph
-from csp.slash.lines import COMMANDS, with_help
+from csp.slash.help import with_help
+from csp.slash.lines import COMMANDS
 from csp.storage.home import RoomHome
 
 _VI_KEYS = {
-    "Esc, i a I A o O": "vi: to normal mode, and back",
-    "h j k l w b e 0 ^ $": "move; also W B E gg G % f F t T ; , and with a count",
-    "d c y": 'with a motion, twice for a line, or with an object such as iw, a" or i(',
-    "x r ~ J p P u .": "as in vi; also X D C s S Y, and Ctrl-R to redo",
+    "Esc, i a I A o O": "vi: switch between normal and insert mode",
+    "h j k l w b e 0 ^ $": "move. W B E gg G % f F t T ; , and counts work too",
+    "d c y": 'delete, change or copy. Add a motion, the same key, or iw, a" or i(',
+    "x r ~ J p P u .": "edit as in vi. X D C s S Y and Ctrl-R work too",
 }
 
 
@@ -36,13 +37,12 @@ def for_chat(
     room: RoomHome, settings: ChatSettings, copy: Callable[[str], None], leave: Callable[[], None]
 ) -> Commands:
     own = {
-        "copy": SlashCommand("[#]", "copy a message, by default the last", partial(_copy, copy)),
-        "quit": SlashCommand("", "leave; the room stays open", partial(_quit, leave)),
+        "copy": SlashCommand("[#]", "copy a message (default: the last)", partial(_copy, copy)),
+        "quit": SlashCommand("", "leave, and keep the room open", partial(_quit, leave)),
     }
     local = {} if room.is_elsewhere else local_commands(room)
-    keys = keys_in_force(settings, without="interrupt") | {
-        "Mouse": "the wheel scrolls. Drag to copy"
-    }
+    keys = keys_in_force(settings, without="interrupt")
+    keys["Mouse"] = "the wheel scrolls. Drag to copy"
     return with_help({**COMMANDS, **local, **own}, keys)
 
 

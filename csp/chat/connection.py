@@ -19,7 +19,7 @@ from csp.storage.home import RoomHome
 from csp.system import liveness
 
 _CONNECTING = "Connecting to the gateway…"
-_SILENT = "The gateway does not answer. What you enter is kept until it does."
+_SILENT = "The gateway does not answer. Your messages are kept until it does."
 _POLL_SECONDS = liveness.SIGN_SECONDS + 0.5
 _POLLS_UNTIL_SILENT = 2
 

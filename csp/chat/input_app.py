@@ -54,7 +54,7 @@ class InputApp(ThemedApp):
             connection.room, settings, self.copy_to_clipboard, self.leave
         )
         self._in_order = asyncio.Lock()
-        self._input_note: tuple[str, Text] | None = None  # it stands for as long as that line does
+        self._input_note: tuple[str, Text] | None = None  # shown until the line changes
         self._seen_before_typing: InView | None = None
         self._was_empty = True
         self.approvals_drawn: list[str] = []
@@ -160,9 +160,11 @@ class InputApp(ThemedApp):
                         raise _MayHaveRun(_NOT_AGAIN)
                     address = (await self._enter(line, address)).address
                 except (CspError, OSError, ValueError) as error:
-                    left = f"Left over from before: {one_line(line.text)}\n{plain(str(error))}"
+                    left = f"Not sent by the last chat: {one_line(line.text)}\n{plain(str(error))}"
                     self._input_history.remember(line.text, self._input_history.address)
-                    self.show_result(Text(f"{left} It is in the input's history.", "warning"))
+                    self.show_result(
+                        Text(f"{left} You can find it in the input history.", "warning")
+                    )
                 unsent.settle_first(address)
             self._taken_over.remove(unsent)
             self.update_input()
@@ -234,7 +236,7 @@ class InputApp(ThemedApp):
         if not lines or time.monotonic() < self._entered_at + _SLOW_SECONDS:
             return ""
         more = f" (and {len(lines) - 1} more)" if lines[1:] else ""
-        return f"Kept, and still under way: {one_line(lines[0].text, 40)}{more}"
+        return f"Saved, and still sending: {one_line(lines[0].text, 40)}{more}"
 
     def _completions(self, before_cursor: str) -> list[str]:
         return entry.completions(

@@ -26,9 +26,8 @@ class InputHistory:
         if line and self.history[-1:] != [line]:
             self.history = _trimmed([*self.history, line])
         with contextlib.suppress(OSError):
-            files.write_private(
-                self._path, json.dumps({"history": self.history, "address": address})
-            )
+            stored = {"history": self.history, "address": address}
+            files.write_private(self._path, json.dumps(stored))
 
     def _load(self) -> None:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):

@@ -42,7 +42,10 @@ _COLUMN_CELLS = 12  # the least that a column can be read in
 def message(shown: MessageView, palette: Palette) -> RenderableType:
     content = plain(shown.content).strip("\n")
     if len(content) > _MAX_SHOWN_CHARS:
-        content = shorten(content, _MAX_SHOWN_CHARS) + f"\n\n(/copy {shown.seq} has all of it.)"
+        content = (
+            shorten(content, _MAX_SHOWN_CHARS)
+            + f"\n\n(/copy {shown.seq} copies the whole message.)"
+        )
     body = ChatMarkdown(content) if shown.is_markdown else Text(content)
     return Group(_heading(shown, palette), body)
 
@@ -120,7 +123,7 @@ def _chart(tally: Tally, palette: Palette) -> list[Text]:
     if abstained := tally.voters_for(None):
         lines.append(Text(f"  abstained: {', '.join(abstained)}", "notice"))
     if sum(tally.votes.values()) > 1:
-        lines.append(Text("  Each ballot had its letters in an order of its own.", "notice"))
+        lines.append(Text("  Each voter saw the proposals in a different order.", "notice"))
     return lines
 
 
@@ -132,7 +135,7 @@ def _request(name: str, request: ApprovalRequest) -> Text:
     if request.tool:
         texts.insert(0, Text(plain(request.tool), "bold"))
     if shown != lines:
-        texts.append(Text(f"That is not all of it: /approvals {name}", "warning.strong"))
+        texts.append(Text(f"To see the rest: /approvals {name}", "warning.strong"))
     return Text("\n").join(texts)
 
 

@@ -8,12 +8,12 @@ from csp.cli.command_table import COMMANDS
 _FIRST_STEPS = """
 A tmux group chat for you and your agent CLIs.
 
-  csp up  # seat every agent CLI on your PATH
+  csp up  # open a room with every agent CLI on PATH
   csp send --wait 'Which cache?'  # ask them all, from a script
   csp run debate 'A monorepo?'  # or consensus, or code-review
-  csp goal create 'add a cache'  # come back to a reviewed branch
+  csp goal create 'add a cache'  # get a reviewed branch
 """
-_WHAT_NEXT = "`csp help` has a line on each, and `csp COMMAND --help` flags and examples."
+_WHAT_NEXT = "`csp help` describes each command. `csp COMMAND --help` shows its flags."
 _NARROWEST_COLUMN = 24
 
 

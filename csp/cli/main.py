@@ -1,4 +1,4 @@
-"""Settle which room a command is about, run it, and turn its errors into one clear line."""
+"""Find which room a command is about, run it, and turn its errors into one clear line."""
 
 import argparse
 import contextlib
@@ -35,8 +35,8 @@ def main(words: list[str] | None = None) -> int:
         seat = current_seat()
         if seat and arguments.name_of_command not in command_table.ALLOWED_IN_A_SEAT:
             raise CspError(
-                f"`csp {arguments.name_of_command}` is refused inside a seat, and this is {seat}. "
-                "Run it in a terminal of your own."
+                f"`csp {arguments.name_of_command}` is not allowed inside a seat ({seat}). "
+                "Run it in your own terminal."
             )
         with _using_the_room(arguments):
             status: int = arguments.run(arguments) or 0
@@ -113,6 +113,6 @@ def _follow_the_project(room: RoomHome) -> None:
 
         notes = moves.follow(room)
     except (CspError, OSError) as error:  # as on a full disk, where most commands still work
-        notes = [f"Where the project of room {room.name} is cannot be recorded: {error}"]
+        notes = [f"Cannot save the project folder of room {room.name}: {error}"]
     for note in notes:
         warn(note)

@@ -9,7 +9,7 @@ from csp.cli import command_table
 from csp.protocol.errors import WrongUsage
 from csp.protocol.names import did_you_mean
 
-_ROOM_HELP = "the room (default: $CSP_ROOM, else the project folder's)"
+_ROOM_HELP = "the room (default: $CSP_ROOM, or this project's room)"
 
 
 class CommandParser(argparse.ArgumentParser):

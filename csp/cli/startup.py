@@ -50,4 +50,4 @@ def warn_if_untrusted() -> None:
     from csp.config import csp_toml
 
     if warning := csp_toml.untrusted_warning():
-        warn(f"{warning} Going on without it.")
+        warn(f"{warning} Continuing without it.")

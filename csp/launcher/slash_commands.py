@@ -23,15 +23,14 @@ from csp.storage.home import RoomHome
 from csp.storage.locations import csp_command
 
 _ADD_SECONDS = 60
+_ADD_DETAILS = {"SEAT": "a profile, or NAME=COMMAND", "--ssh HOST": "run it on another machine"}
 
 
 def local_commands(room: RoomHome) -> Commands:
     return {
         "mode": replace(COMMANDS["mode"], run=_mode),
-        "add": SlashCommand(
-            "SEAT", "seat a profile, or name=command; also --ssh HOST", partial(_add, room)
-        ),
-        "remove": SlashCommand("NAME", "remove a seat and close its pane", partial(_remove, room)),
+        "add": SlashCommand("SEAT", "add an agent", partial(_add, room), _ADD_DETAILS),
+        "remove": SlashCommand("NAME", "remove a seat", partial(_remove, room)),
     }
 
 
@@ -45,7 +44,7 @@ async def _mode(context: CommandContext, argument: str) -> list[OutputBlock]:
 
 async def _add(room: RoomHome, context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
-        raise CspError("Say whom to add: /add PROFILE, or /add name=command line")
+        raise CspError("Usage: /add PROFILE, or /add NAME=COMMAND")
     flags = []
     while flag := re.match(r"(--ssh|--folder)[ =]+(\S+)\s+", argument):
         flags.append(f"{flag[1]}={flag[2]}")
@@ -61,7 +60,7 @@ async def _add(room: RoomHome, context: CommandContext, argument: str) -> list[O
         output = await asyncio.wait_for(process.communicate(), _ADD_SECONDS)
     except TimeoutError:
         os.killpg(process.pid, signal.SIGTERM)
-        raise CspError(f"That took over {_ADD_SECONDS} s. Try `csp add` in a terminal.") from None
+        raise CspError(f"Timed out after {_ADD_SECONDS} s. Try `csp add` in a terminal.") from None
     stdout, stderr = (plain(data.decode(errors="replace")) for data in output)
     if process.returncode:  # a usage error ends with its cause
         raise CspError(stderr.strip().rpartition("\n")[2].removeprefix("csp: "))
@@ -70,5 +69,5 @@ async def _add(room: RoomHome, context: CommandContext, argument: str) -> list[O
 
 async def _remove(room: RoomHome, context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
-        raise CspError("Say whom to remove: /remove NAME")
+        raise CspError("Name the seat: /remove NAME")
     return paragraph(f"Removed {await asyncio.to_thread(rooms.remove_seat, room, argument)}.")

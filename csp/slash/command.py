@@ -1,7 +1,7 @@
 """What a slash command is given, how it reads its argument, and what it gives back."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from csp.protocol import methods
@@ -23,7 +23,7 @@ class CommandContext:
     """What a command knows of the room, and how it calls the gateway."""
 
     call: CallMethod
-    me: str  # the seat of whoever types
+    me: str  # the seat of the person who types
     room: RoomView
     in_view: InView
     key: str | None = None  # makes it safe to enter the line again
@@ -31,12 +31,13 @@ class CommandContext:
 
 @dataclass(frozen=True)
 class SlashCommand:
-    """One command: its line in /help, and the function that runs it."""
+    """One command: its text in /help, and the function that runs it."""
 
     usage: str
     summary: str
     # It returns no blocks if a notice on the timeline will tell the outcome.
     run: Callable[[CommandContext, str], Awaitable[list[OutputBlock]]]
+    details: Mapping[str, str] = field(default_factory=dict)  # each flag or action, explained
 
 
 Commands = Mapping[str, SlashCommand]
@@ -86,7 +87,7 @@ def with_plain_dashes(word: str) -> str:
 def parse_seq(argument: str) -> int | None:
     digits = argument.removeprefix("#")
     if argument and not (digits.isdecimal() and len(digits) < 16):
-        raise CspError(f"{argument!r} is not the number of a message, such as 12.")
+        raise CspError(f"{argument!r} is not a message number. Write a number such as 12.")
     return int(digits) if argument else None
 
 

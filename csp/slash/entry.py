@@ -55,7 +55,7 @@ def read(
             raise CspError(f"There is no command /{name}.{hint or ' /help lists them.'}")
         return CommandEntry(name, command[2] or "")
     if (glued := re.match(r"/(\w+)/", start)) and glued[1].lower() in commands:
-        raise CspError(f"/{glued[1]} is still in front of this. Delete it first.")
+        raise CspError(f"This line starts with an extra /{glued[1]}. Delete it first.")
     if query := parse_query(start):
         return query
 
@@ -70,7 +70,7 @@ def read(
             raise CspError(f"Nobody here is called @{name}.{hint or _present(seats)}")
     if not names and starts_with_at(text) and (word := re.match(r"\s*.(\S+)", text)):
         if word[1].lower() == QUERY:
-            raise CspError("Write it as: @query.log [N] [from=NAME] [to=NAME]")
+            raise CspError("Usage: @query.log [N] [from=NAME] [to=NAME]")
         hint = did_you_mean(word[1], [*seats, QUERY], "@") or " To send it as text, put @all first."
         raise CspError(f"@{word[1]} is not an address.{hint}")
     if not names and (gone := next((name for name in address if name not in (AUTO, *seats)), None)):
@@ -83,7 +83,7 @@ def read(
 
 
 def next_address(typed: MessageEntry, address: list[str], shells: Collection[str]) -> list[str]:
-    """Return where the next line goes. A shell would run it, so stays only if named alone."""
+    """Return where the next line goes. A shell runs each line, so only a bare `@shell` stays."""
     return address if typed.text and set(typed.to) & set(shells) else typed.to
 
 

@@ -16,10 +16,7 @@ from csp.protocol.seats import ChooseSeat
 from csp.protocol.usage import MEASURES, Limits, read_limit
 from csp.slash.command import CommandContext, SlashCommand, fixed, paragraph, table
 
-_USAGE = (
-    "Write it as: /goal create TEXT [--check 'COMMAND'] [--agents A,B] [--max-tokens N] [--yes], "
-    "or /goal show, plan, start, pause, resume, cancel or result, and its id."
-)
+_USAGE = "Usage: /goal create TEXT [--check 'COMMAND']. `/help goal` lists the other actions."
 _UNQUOTED = re.compile(r"""(?:--|—)(?:check|setup)[ =]+[^\s"'“]\S* +(?!--|—)\S""")
 _LIMITS = [f"max_{unit}" for unit in MEASURES]
 _LAST_EVENTS = 15
@@ -28,7 +25,7 @@ _LAST_EVENTS = 15
 async def _goal(context: CommandContext, argument: str) -> list[OutputBlock]:
     name, _, rest = " ".join(argument.split(maxsplit=1)).partition(" ")
     if name.lower() in ("diff", "merge", "clean"):
-        raise CspError(f"That is for a shell in the project: csp goal {argument}")
+        raise CspError(f"Run this in a shell, in the project's folder: csp goal {argument}")
     if (action := _ACTIONS.get(name.lower() or "list")) is None:
         raise CspError(f"{did_you_mean(name.lower(), _ACTIONS, '/goal ')} {_USAGE}".strip())
     return await action(context, rest)
@@ -101,7 +98,7 @@ async def _resume(context: CommandContext, argument: str) -> list[OutputBlock]:
         budget=_take_limits(options),
     )
     if options:
-        raise CspError("Write it as: /goal resume ID [advice] [--approve] [--max-tokens N]")
+        raise CspError("Usage: /goal resume ID [advice] [--approve] [--max-tokens N]")
     await context.call(methods.RESUME_GOAL, wanted)
     return []
 
@@ -114,7 +111,7 @@ async def _route(context: CommandContext, text: str) -> list[OutputBlock]:
 def _goal_named(context: CommandContext, name: str) -> OneGoal:
     """Return the goal with this id, or without an id the only open one."""
     if not name and len(context.room.goals) != 1:
-        raise CspError("Say which, by its id. /goal lists them.")
+        raise CspError("Give the goal's id. /goal lists the goals.")
     return OneGoal(id=name or context.room.goals[0].id)
 
 
@@ -134,7 +131,20 @@ _ACTIONS: dict[str, Callable[[CommandContext, str], Awaitable[list[OutputBlock]]
     "cancel": partial(_call_with_id, methods.CANCEL_GOAL),
     "result": _result,
 }
+_GOAL_DETAILS = {
+    "create TEXT": "plan a goal. Add --check 'COMMAND', --agents A,B, --max-cost N or --yes",
+    "list": "list the goals",
+    "plan ID": "show the plan",
+    "start ID": "accept the plan, and start",
+    "show ID": "show the progress",
+    "pause ID": "pause the goal",
+    "resume ID": "continue. You can add advice or --approve",
+    "cancel ID": "cancel the goal",
+    "result ID": "show the result",
+}
 COMMANDS = {
-    "goal": SlashCommand("[create TEXT]", "hand over a task; also show, start, pause, ...", _goal),
-    "route": SlashCommand("text", "whom @auto would send this to, and why", _route),
+    "goal": SlashCommand(
+        "[create TEXT]", "have agents plan, write, check and review a change", _goal, _GOAL_DETAILS
+    ),
+    "route": SlashCommand("TEXT", "show which seat @auto picks", _route),
 }

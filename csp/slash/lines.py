@@ -7,35 +7,15 @@ from pydantic import ValidationError
 from csp.parsing.at_commands import HistoryQuery
 from csp.protocol import methods
 from csp.protocol.errors import Code, Refused
-from csp.protocol.lines import Completion, Completions, LineResult, OutputBlock
+from csp.protocol.lines import Completion, Completions, LineResult
 from csp.protocol.messages import ListMessages, Send
 from csp.protocol.model import describe
 from csp.protocol.text import count
 from csp.slash import entry, goals, memory, oversight, room
-from csp.slash.command import CommandContext, Commands, SlashCommand, paragraph, table
+from csp.slash.command import CommandContext, Commands, paragraph
+from csp.slash.help import with_help
 
-_HOW_TO_WRITE = {
-    "@NAME text": "to one or more seats; the address stays until @all",
-    "@auto text": "to a free seat that suits it",
-    "!text": "urgent: interrupt, and go first",
-    "@query.log N": "show the last N messages again",
-}
-
-
-def with_help(commands: Commands, keys: dict[str, str] | None = None) -> Commands:
-    """Add /help, which lists these commands, and a client's own keys."""
-
-    async def explain(context: CommandContext, _: str) -> list[OutputBlock]:
-        listed = {f"/{name} {c.usage}".strip(): c.summary for name, c in every.items()}
-        return table((_HOW_TO_WRITE | (keys or {}) | listed).items())
-
-    every = {**commands, "help": SlashCommand("", "this list", explain)}
-    return every
-
-
-COMMANDS = with_help(
-    room.SHOWING | oversight.COMMANDS | goals.COMMANDS | memory.COMMANDS | room.STEERING
-)
+COMMANDS = with_help(room.COMMANDS | oversight.COMMANDS | goals.COMMANDS | memory.COMMANDS)
 
 
 async def enter(
@@ -74,9 +54,8 @@ def complete(
 async def _send(
     context: CommandContext, typed: entry.MessageEntry, address: list[str]
 ) -> LineResult:
-    if (
-        typed.to or not context.in_view.own_turn
-    ):  # the answer to a turn leaves the address as it was
+    # The answer to a turn leaves the address as it was.
+    if typed.to or not context.in_view.own_turn:
         shells = [seat.id for seat in context.room.seats if seat.literal]
         address = entry.next_address(typed, address, shells)
     if not typed.text:

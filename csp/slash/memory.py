@@ -16,15 +16,15 @@ _TOKENS = 600  # about a pane full
 async def _remember(context: CommandContext, argument: str) -> list[OutputBlock]:
     if argument:
         fact = await context.call(methods.REMEMBER, AddFact(text=argument))
-        return paragraph(f"Kept as {fact.id}.")
+        return paragraph(f"Saved as {fact.id}.")
     if not (facts := (await context.call(methods.LIST_FACTS, Nothing())).facts):
-        return paragraph("The memory is empty. /remember TEXT adds to it.")
+        return paragraph("The memory is empty. /remember TEXT adds a fact.")
     return table(((fact.id, fact.author, fact.text) for fact in facts), ("ID", "BY", "FACT"))
 
 
 async def _forget(context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
-        raise CspError("Say which: /forget ID. /remember lists them.")
+        raise CspError("Usage: /forget ID. /remember lists the facts.")
     await context.call(methods.FORGET, RemoveFact(id=argument))
     return []
 
@@ -32,7 +32,8 @@ async def _forget(context: CommandContext, argument: str) -> list[OutputBlock]:
 async def _skills(context: CommandContext, _: str) -> list[OutputBlock]:
     found = await context.call(methods.LIST_SKILLS, Nothing())
     rows = [(skill.name, one_line(skill.description)) for skill in found.skills]
-    listed = table(rows) if rows else paragraph("There are none. One is .csp/skills/NAME/SKILL.md.")
+    empty = "There are no skills. To add one, create .csp/skills/NAME/SKILL.md."
+    listed = table(rows) if rows else paragraph(empty)
     return listed + paragraph(*found.problems)
 
 
@@ -50,8 +51,8 @@ async def _search(context: CommandContext, argument: str) -> list[OutputBlock]:
 
 
 COMMANDS = {
-    "remember": SlashCommand("[TEXT]", "keep a fact for all seats, or list those kept", _remember),
+    "remember": SlashCommand("[TEXT]", "save a fact for all seats, or list the facts", _remember),
     "forget": SlashCommand("ID", "remove a fact", _forget),
-    "skills": SlashCommand("", "list the skills that seats are offered", _skills),
+    "skills": SlashCommand("", "list the agents' skills", _skills),
     "search": SlashCommand("WORDS", "search the history, memory, tools and code", _search),
 }

@@ -56,7 +56,7 @@ def _the_one_in_view(context: CommandContext) -> str:
     if len(seen := context.in_view.approvals) == 1:
         return seen[0]
     waiting = ", ".join(context.room.approvals)
-    raise CspError(f"Say which: {waiting}" if waiting else "Nothing waits for you.")
+    raise CspError(f"Give the approval's id: {waiting}" if waiting else "Nothing needs approval.")
 
 
 async def _approvals(context: CommandContext, argument: str) -> list[OutputBlock]:
@@ -64,7 +64,7 @@ async def _approvals(context: CommandContext, argument: str) -> list[OutputBlock
     waiting = (await context.call(methods.LIST_APPROVALS, Nothing())).approvals
     blocks = [block for a in waiting if name in ("", a.id) for block in _in_full(a, bool(name))]
     return blocks or paragraph(
-        f"{name} does not wait for you." if name else "Nothing waits for you."
+        f"{name} does not need approval." if name else "Nothing needs approval."
     )
 
 
@@ -88,20 +88,20 @@ async def _rules(context: CommandContext, argument: str) -> list[OutputBlock]:
             rules = (await context.call(methods.LIST_RULES, Nothing())).rules
             rows = [(r.id, r.seat, r.verdict, r.tool, r.summary) for r in rules]
             heading = ("ID", "SEAT", "VERDICT", "TOOL", "FOR")
-            return table(rows, heading) if rows else paragraph("No rule answers for you.")
-    raise CspError("Write /rules revoke ID, with an id from /rules.")
+            return table(rows, heading) if rows else paragraph("There are no rules.")
+    raise CspError("Usage: /rules revoke ID. /rules lists the ids.")
 
 
 async def _peek(context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
-        raise CspError("Say whose screen to show: /peek NAME")
+        raise CspError("Name the seat: /peek NAME")
     return fixed((await context.call(methods.PEEK, Peek(seat=argument))).screen)
 
 
 async def _grant(context: CommandContext, argument: str) -> list[OutputBlock]:
     names, flags = split_flags(argument, switches=("keys", "revoke"))
     if len(names) != 2 or len(flags) > 1:
-        raise CspError("Write it as: /grant AGENT NAME, with --keys or --revoke if you like.")
+        raise CspError("Usage: /grant AGENT NAME [--keys | --revoke]")
     access: Access = "type" if "keys" in flags else "none" if flags else "see"
     await context.call(
         methods.GRANT_TERMINAL, GrantTerminal(to=names[0], seat=names[1], access=access)
@@ -113,7 +113,7 @@ async def _usage(context: CommandContext, argument: str) -> list[OutputBlock]:
     words, flags = split_flags(argument, valued=("by",))
     group = flags.get("by", "seat").lower()
     if words or group not in GROUPS:
-        raise CspError(f"Write it as: /usage, or /usage --by {' | '.join(GROUPS)}")
+        raise CspError(f"Usage: /usage, or /usage --by {' | '.join(GROUPS)}")
     used = await context.call(methods.GET_USAGE, GetUsage(turns=group == "turn"))
     sums = [*getattr(used, f"{group}s").items(), ("total", used.total)]
     rows = ((name, spent.tokens_in_words, spent.cost_in_words) for name, spent in sums)
@@ -123,7 +123,7 @@ async def _usage(context: CommandContext, argument: str) -> list[OutputBlock]:
 async def _budget(context: CommandContext, argument: str) -> list[OutputBlock]:
     words, flags = split_flags(argument, valued=UNITS, switches=("run", "reset"))
     if words:
-        raise CspError("Write it as: /budget --tokens 2M. Also --cost, --minutes, --run, --reset.")
+        raise CspError("Usage: /budget --tokens 2M. `/help budget` lists the other flags.")
     units = [unit for unit in UNITS if unit in flags]
     if units or "reset" in flags:
         scope: Scope = "run" if "run" in flags else "room"
@@ -137,22 +137,34 @@ async def _budget(context: CommandContext, argument: str) -> list[OutputBlock]:
 async def _context(context: CommandContext, argument: str) -> list[OutputBlock]:
     seat, _, message = argument.partition(" ")
     if not seat:
-        raise CspError("Say whose: /context NAME")
+        raise CspError("Name the seat: /context NAME")
     wanted = GetContext(seat=seat, message=parse_seq(message.strip()))
     report = await context.call(methods.GET_CONTEXT, wanted)
     heading, *rows = report.sizes()
     return paragraph(*report.problems) + table(rows, heading)
 
 
+_RULE_FLAGS = {
+    "--always": "also when this seat asks exactly the same again",
+    "--tool": "also for any use of this tool by this seat",
+}
+_GRANT_FLAGS = {"--keys": "also let the agent type", "--revoke": "remove the grant"}
+_BUDGET_FLAGS = {
+    "--tokens N": "limit tokens: 500k, 2M or none",
+    "--cost N": "limit US dollars",
+    "--minutes N": "limit the agents' working time",
+    "--run": "limit each run, not the room",
+    "--reset": "count from 0 again",
+}
 COMMANDS = {
-    "approve": SlashCommand("[ID]", "allow it; also --always, --tool", partial(_decide, "allow")),
-    "deny": SlashCommand("[ID] [reason]", "refuse it", partial(_decide, "deny")),
-    "answer": SlashCommand("[ID] text", "answer a question", partial(_decide, "answer")),
-    "approvals": SlashCommand("[ID]", "what waits for your word, in full", _approvals),
-    "rules": SlashCommand("[revoke ID]", "the rules that answer for you", _rules),
-    "peek": SlashCommand("NAME", "show its screen", _peek),
-    "grant": SlashCommand("AGENT NAME", "let it see that seat; also --keys, --revoke", _grant),
-    "usage": SlashCommand("", "tokens and cost; also --by model", _usage),
-    "budget": SlashCommand("[--tokens N]", "limit them; also --cost, --minutes, --run", _budget),
-    "context": SlashCommand("NAME [#]", "the size of what CSP adds to a prompt", _context),
+    "approve": SlashCommand("[ID]", "allow a request", partial(_decide, "allow"), _RULE_FLAGS),
+    "deny": SlashCommand("[ID] [REASON]", "deny a request", partial(_decide, "deny"), _RULE_FLAGS),
+    "answer": SlashCommand("[ID] TEXT", "answer a question", partial(_decide, "answer")),
+    "approvals": SlashCommand("[ID]", "show what needs approval", _approvals),
+    "rules": SlashCommand("[revoke ID]", "list or revoke rules", _rules),
+    "peek": SlashCommand("NAME", "show a seat's screen", _peek),
+    "grant": SlashCommand("AGENT NAME", "let an agent see a seat's screen", _grant, _GRANT_FLAGS),
+    "usage": SlashCommand("[--by model]", "show tokens and cost", _usage),
+    "budget": SlashCommand("[--tokens N]", "show or set the budget", _budget, _BUDGET_FLAGS),
+    "context": SlashCommand("NAME [#]", "show how much CSP adds to a prompt", _context),
 }

@@ -12,13 +12,7 @@ from csp.protocol.names import as_addressed
 from csp.protocol.runs import EndRun, NextTurn, StartRun
 from csp.protocol.seats import Configure, OneSeat
 from csp.protocol.text import count
-from csp.slash.command import (
-    CommandContext,
-    SlashCommand,
-    paragraph,
-    parse_seq,
-    table,
-)
+from csp.slash.command import CommandContext, SlashCommand, paragraph, parse_seq, table
 
 
 async def _agents(context: CommandContext, _: str) -> list[OutputBlock]:
@@ -53,20 +47,18 @@ async def _modes(context: CommandContext, _: str) -> list[OutputBlock]:
 
 def wanted_run(argument: str) -> StartRun:
     if not argument:
-        raise CspError(
-            "Write it as: /mode MODE topic [--agents A,B] [--rounds N]. /modes lists them."
-        )
+        raise CspError("Usage: /mode MODE TOPIC [--agents A,B]. /modes lists the modes.")
     return run_controls.parse_start(argument)
 
 
 async def start_run(context: CommandContext, wanted: StartRun) -> list[OutputBlock]:
     started = await context.call(methods.START_RUN, wanted.model_copy(update={"key": context.key}))
-    return [] if started.run else paragraph("Anyone may speak.")
+    return [] if started.run else paragraph("Anyone can speak now.")
 
 
 async def _mode(context: CommandContext, argument: str) -> list[OutputBlock]:
     if run_controls.is_a_path((wanted := wanted_run(argument)).mode):
-        raise CspError("A mode's file can be run only from the chat pane. /modes lists the names.")
+        raise CspError("Only the chat pane can run a mode from a file. /modes lists the names.")
     return await start_run(context, wanted)
 
 
@@ -76,7 +68,7 @@ async def _next(context: CommandContext, seat: str) -> list[OutputBlock]:
     if seat and turns:
         held = [h.turn for h in context.room.mode.holders if h.seat == as_addressed(seat)]
         if not set(held).issubset(turns):
-            raise CspError(f"{seat} got its turn after you began this, so it was not passed over.")
+            raise CspError(f"{seat} got its turn after you began to type, so it was not skipped.")
         turns = list(held)
     for turn in turns or [None]:
         await context.call(methods.NEXT_TURN, NextTurn(seat=seat or None, turn=turn))
@@ -106,7 +98,7 @@ async def _configure(
 
 async def _force(context: CommandContext, argument: str) -> list[OutputBlock]:
     if not argument:
-        raise CspError("Say whose screen to overrule: /force NAME")
+        raise CspError("Name the seat: /force NAME")
     (seat,) = (await context.call(methods.FORCE, OneSeat(seat=argument))).seats
     return paragraph(f"Typing into {seat}, whatever its screen shows.")
 
@@ -121,26 +113,25 @@ async def _retry(context: CommandContext, argument: str) -> list[OutputBlock]:
     return paragraph(f"Sending #{again.seq} to {', '.join(again.seats)} again.")
 
 
-SHOWING = {
-    "agents": SlashCommand("", "who is here, and what each is doing", _agents),
-    "status": SlashCommand("", "the same, and the room itself", _status),
-}
-STEERING = {
-    "mode": SlashCommand("MODE topic", "run a debate, a vote, a review, ...", _mode),
+_MODE_FLAGS = {"--agents A,B": "choose who takes part", "--rounds N": "set the number of rounds"}
+COMMANDS = {
+    "agents": SlashCommand("", "show what each agent does", _agents),
+    "status": SlashCommand("", "show the room and its agents", _status),
+    "mode": SlashCommand("MODE TOPIC", "run a mode, such as debate", _mode, _MODE_FLAGS),
     "modes": SlashCommand("", "list the modes and their options", _modes),
-    "next": SlashCommand("[NAME]", "pass over whoever holds the turn", _next),
+    "next": SlashCommand("[NAME]", "skip the current turn", _next),
     "end": SlashCommand("", "end the run", _end),
-    "pause": _configuring("hold messages to it, or to all", "Paused {}.", paused=True),
-    "resume": _configuring("let them through again", "Resumed {}.", paused=False),
+    "pause": _configuring("hold messages to a seat, or to all seats", "Paused {}.", paused=True),
+    "resume": _configuring("deliver messages again", "Resumed {}.", paused=False),
     "share": _configuring(
-        "post what you type in its pane, and the answers",
+        "post what you type in a seat's pane, and the replies",
         "What you type into {} is now posted here.",
         shared=True,
     ),
     "noshare": _configuring(
-        "keep that private again", "What you type into {} stays private.", shared=False
+        "keep a pane private again", "What you type into {} stays private.", shared=False
     ),
-    "continue": SlashCommand("", "release what the loop guard holds", _continue),
-    "retry": SlashCommand("[#]", "send again what failed or is unconfirmed", _retry),
-    "force": SlashCommand("NAME", "deliver although its screen is unknown", _force),
+    "continue": SlashCommand("", "release the messages that the loop guard holds", _continue),
+    "retry": SlashCommand("[#]", "resend a failed or unconfirmed message", _retry),
+    "force": SlashCommand("NAME", "deliver to a seat whose state is unknown", _force),
 }

@@ -6,24 +6,23 @@ from functools import partial
 from csp.launcher.slash_commands import local_commands
 from csp.protocol.lines import OutputBlock
 from csp.slash.command import CommandContext, Commands, SlashCommand, message_named, paragraph
-from csp.slash.lines import COMMANDS, with_help
+from csp.slash.help import with_help
+from csp.slash.lines import COMMANDS
 from csp.telegram import render
 from csp.telegram.spans import Part
 from csp.telegram.store import BotStore
 
-# Telegram's menu sends a command at once, with no argument. So it has only those that look.
+# Telegram's menu sends a command at once, with no argument. So its commands only read.
 MENU = ("status", "approvals", "usage", "modes", "rules", "quiet", "help")
 
-_GESTURES = {"a reply": "goes to that message's sender, or answers that question"}
+_GESTURES = {"Reply": "write to that message's sender, or answer that question"}
 
 
 def for_bot(store: BotStore, answer: Callable[[list[Part]], None]) -> Commands:
     own = {
-        "show": SlashCommand(
-            "[#]", "a message in full, by default the last", partial(_show, answer)
-        ),
+        "show": SlashCommand("[#]", "show a whole message", partial(_show, answer)),
         "quiet": SlashCommand(
-            "[22-7 [ZONE] | off]", "hours without a sound", partial(_quiet, store)
+            "[22-7 [ZONE] | off]", "show or set quiet hours", partial(_quiet, store)
         ),
     }
     return with_help({**COMMANDS, **local_commands(store.room), **own}, _GESTURES)

@@ -82,7 +82,7 @@ def test_jsonl_is_exact_and_no_file_is_overwritten(room, csp):
     assert "1 message" in csp("export", "talk.JSONL")
     with open("talk.JSONL") as file:
         assert contents(file.read()) == ["caf\u00e9 \x1b[31mred\n"]
-    assert "is there already" in csp("export", "talk.JSONL", status=1)
+    assert "already exists" in csp("export", "talk.JSONL", status=1)
 
 
 def test_in_markdown_a_message_keeps_its_form_and_cannot_act_or_pass_for_another(room, csp):

@@ -91,7 +91,7 @@ def test_init_writes_every_setting_at_its_default_and_overwrites_nothing(capsys)
     assert main(["init"]) == 0
     assert csp_toml.untrusted_warning() is None
     assert main(["init"]) == 1
-    assert "exists already" in capsys.readouterr().err
+    assert "already exists" in capsys.readouterr().err
 
     write_user_file(re.sub(r"(?m)^#(?=\w)", "", csp_toml.project_file().read_text()))
     settings = csp_toml.load()

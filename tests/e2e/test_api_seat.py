@@ -122,7 +122,7 @@ def test_up_offers_a_seat_for_a_key_and_asks_for_its_level_once(sandbox, model):
     assert "Access: full" in model.turns[0].system
     assert sandbox.csp("access", seat["id"], "--network").stdout.endswith("full, network\n")
     sandbox.csp("access", seat["id"], "limited")
-    assert "Only the level full" in sandbox.csp("access", seat["id"], "--network", status=1).stderr
+    assert "need the level full" in sandbox.csp("access", seat["id"], "--network", status=1).stderr
     sandbox.csp("remove", seat["id"])
     assert seat["id"] not in sandbox.room.access.read_text()
 

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from csp.slash.help import TOPICS
+
 pytestmark = pytest.mark.chat
 
 
@@ -108,14 +110,26 @@ def test_commands_show_and_change_the_room(chat, sandbox, tui):
     sandbox.send("an old remark", to="human")
     chat.enter("@query.log 5")
     chat.see("From the log, 1 message:")
-    chat.enter("/help")
+    sandbox.send("\n\n".join(["the top", *["a line"] * 40, "the bottom"]), to="human")
+    chat.see("the bottom")
+    chat.enter("@query.log 1")
     chat.see("↓ more: PgDn")
-    chat.see("@NAME text")
+    chat.see("the top")
     sandbox.send("a new remark", to="human")
     chat.see("↓ new messages: PgDn")
-    sandbox.until(lambda: chat.shows("/continue") or chat.press("PageDown"), "the last commands")
+    sandbox.until(lambda: chat.shows("a new remark") or chat.press("PageDown"), "the end")
     chat.enter("/down")
     chat.see("`csp down` in a shell")
+
+
+def test_help_fits_the_chat_of_a_small_terminal(sandbox, tui):
+    sandbox.up(tui("ann"), tui("bob"), size=(80, 24))
+    chat = sandbox.pane("chat")
+    chat.see("bob idle")
+    chat.enter("/help")
+    chat.see("lists the keys.")
+    assert all(re.search(f"^{topic} ", chat.screen(), re.MULTILINE) for topic in TOPICS)
+    assert not chat.shows("↓ more")
 
 
 @pytest.mark.tmux

@@ -161,7 +161,7 @@ def test_inside_a_seat_csp_acts_as_that_seat(sandbox, tui):
     (sandbox.bin / "outer-csp").rename(sandbox.root / "elsewhere" / "csp")
     sandbox.env["PATH"] += os.pathsep + str(sandbox.root / "elsewhere")
 
-    assert "refused inside a seat" in sandbox.ask("csp token", to="shell")["shell"]
+    assert "not allowed inside a seat" in sandbox.ask("csp token", to="shell")["shell"]
     sandbox.ask("cd /; csp send --to ann from inside", to="shell")
     assert ("shell", "from inside") in [(m["from"], m["content"]) for m in sandbox.log()]
 

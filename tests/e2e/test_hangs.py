@@ -41,7 +41,7 @@ def test_a_hung_gateway_and_sidecar_are_restarted_and_nothing_is_lost(sandbox, t
     chat.enter("say:still here")
     script = sandbox.start("csp", "send", "--to", "human", "from a script")
 
-    chat.see("Kept, and still under way: say:still here")
+    chat.see("Saved, and still sending: say:still here")
     chat.see("The gateway hung, and was restarted.")
     chat.see("The sidecar of ann hung, and was restarted.")
     sandbox.until(lambda: "still here" in said(sandbox), "the answer")
@@ -71,7 +71,7 @@ def test_lines_outlast_a_crash_of_the_chat_and_a_closing_of_the_room(sandbox, tu
     sandbox.csp("down")  # the gateway goes on for a moment, and reads the first line
     sandbox.up(wait=False)
     chat = sandbox.pane("chat")
-    chat.see("Left over from before: /pause")
+    chat.see("Not sent by the last chat: /pause")
     chat.see("› a draft")
     sandbox.await_idle()
     sent = [(m["content"], m["to"]) for m in sandbox.log() if m["from"] == "human"]
@@ -85,7 +85,7 @@ def test_a_command_that_a_crash_cuts_off_is_not_sent_again_and_the_chat_says_so(
     gateway = sandbox.call("room.status")["gateway_pid"]
     os.kill(gateway, signal.SIGSTOP)
     chat.enter("/pause ann")
-    chat.see("Kept, and still under way")
+    chat.see("Saved, and still sending")
     with contextlib.suppress(ProcessLookupError):  # the keeper was quicker
         os.kill(gateway, signal.SIGKILL)
     chat.see("may or may not have run")

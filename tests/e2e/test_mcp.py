@@ -65,7 +65,7 @@ async def test_a_client_outside_tmux_takes_a_seat_and_talks(sandbox, tui, mode):
         assert json.loads(await use(client, "status"))["guests"] == ["human", "editor"]
         assert "needs the role" in await use(client, "start_mode", True, mode="debate", topic="x")
         assert "not urgent" in await use(client, "send", True, content="x", urgent=True)
-        assert "No server offers" in await use(client, "approval.decide", True, id="a1")
+        assert "No MCP server offers" in await use(client, "approval.decide", True, id="a1")
 
 
 async def test_an_ask_reports_progress_and_outlasts_a_killed_gateway(sandbox, tui):

@@ -42,7 +42,7 @@ def test_an_agent_uses_a_repl_that_it_is_lent_until_the_human_presses_a_key_ther
     seat = {"CSP_SEAT": "ann", "CSP_SEAT_FILE": str(sandbox.room.tokens / "ann")}
     assert "/grant ann repl" in sandbox.csp("peek", "repl", env=seat, status=1).stderr
     for owners in (["grant", "ann", "repl"], ["approve", "a1"]):
-        assert "refused inside a seat" in sandbox.csp(*owners, env=seat, status=1).stderr
+        assert "not allowed inside a seat" in sandbox.csp(*owners, env=seat, status=1).stderr
 
     sandbox.pane("chat").enter("/grant ann repl --keys")
     sandbox.pane("chat").see("ann may type into repl")
@@ -52,7 +52,7 @@ def test_an_agent_uses_a_repl_that_it_is_lent_until_the_human_presses_a_key_ther
     sandbox.until(lambda: "42" in sandbox.csp("peek", "repl", env=seat).stdout, "the result")
 
     sandbox.pane("repl").type("1")
-    sandbox.pane("chat").see("ann may no longer see repl")
+    sandbox.pane("chat").see("ann can no longer see repl")
     assert "may not see" in sandbox.csp("peek", "repl", env=seat, status=1).stderr
     assert ">>> 1" in sandbox.csp("peek", "repl").stdout
 

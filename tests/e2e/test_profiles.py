@@ -37,7 +37,9 @@ def test_setup_says_what_it_writes_asks_and_can_be_undone(sandbox):
     sandbox.csp("setup", "gemini", stdin="Y\n")
     assert "set up already" in sandbox.csp("setup", "gemini").stdout
     (sandbox.home / ".gemini/extensions/csp/hooks/hooks.json").write_text("the user's change")
-    assert "not as CSP would write it" in sandbox.csp("setup", "gemini", "--undo", status=1).stdout
+    assert (
+        "different from CSP's version" in sandbox.csp("setup", "gemini", "--undo", status=1).stdout
+    )
     sandbox.csp("setup", "gemini", "--undo", "--yes")
     assert files() == before
-    assert "needs no set-up" in sandbox.csp("setup", "claude").stdout
+    assert "needs no setup" in sandbox.csp("setup", "claude").stdout

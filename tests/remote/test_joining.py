@@ -51,7 +51,7 @@ def test_an_invited_seat_outlives_a_cut_link_a_restart_and_its_own_end(room, far
     room.call("seat.remove", seat="ann")
     refusal = guest.csp("status", "--room", "work-ann", status=1).stderr
     assert "Ask for a new invitation" in refusal
-    assert "runs already" in guest.csp("join", invite(room, "--seat", "ann")).stdout
+    assert "is already running" in guest.csp("join", invite(room, "--seat", "ann")).stdout
     room.await_state("ann", "idle")
     assert room.ask("say:once more", to="ann") == {"ann": "once more"}
 
@@ -115,4 +115,4 @@ def test_an_invitation_works_once_and_only_with_its_own_certificate(room, guest)
 
     report = room.csp("doctor").stdout
     assert f"serves TLS on port 8766 of {NEAR}" in report
-    assert "loopback alone" not in report
+    assert "loopback only" not in report

@@ -113,10 +113,10 @@ def test_a_seat_speaks_as_itself_and_starts_again_like_any_other(room, far, gues
 
     room.until(lambda: has_spoken(1))
     pane = room.pane("bob")
-    pane.see("`csp token` is refused inside a seat")
+    pane.see("`csp token` is not allowed inside a seat")
     pane.press("Enter")
     pane.see("Exited with status 3")
-    assert pane.shows("`csp token` is refused inside a seat")
+    assert pane.shows("`csp token` is not allowed inside a seat")
     assert room.seat("bob")["detail"] == "exited with status 3"
     pane.press("r")
     room.until(lambda: has_spoken(2))

@@ -36,7 +36,7 @@ def test_a_line_is_read(line, meaning):
         ("@bobb hi", "Did you mean @bob"),
         ("@ann @zed hi", "Present: ann, ann-2, bob"),
         ("@qeury.log", "Did you mean @query.log"),
-        ("@query.log all", "Write it as"),
+        ("@query.log all", "Usage: @query.log"),
         ("@src/app.py is broken", "put @all first"),
         ("!", "after the !"),
     ],

@@ -122,8 +122,10 @@ def answer_dialogs(phone, tui):
     assert "has gone: answered elsewhere" in card.text
     second = phone.ask("another dialog", "a2 · ann")
     assert "expired" in phone.tap(card.id, "allow")
-    phone.ask("/approve", "Say which: a2", date=meanwhile)  # it may have been begun for a1
-    phone.ask("/approve", "Say which: a2", reply_to=card)
+    phone.ask(
+        "/approve", "Give the approval's id: a2", date=meanwhile
+    )  # it may have been begun for a1
+    phone.ask("/approve", "Give the approval's id: a2", reply_to=card)
     assert phone.tap(second.id, second.buttons["Approve"]) == "a2 is allowed."
     phone.see("▫ a2 is allowed")
     assert [event["dialog"] for event in tui.events("ann") if "dialog" in event] == ["n", "y"]
@@ -174,7 +176,7 @@ def test_no_crash_outage_or_restart_loses_or_repeats_anything(sandbox, tui, phon
     phone.pair()
     server.confirms = False  # so only the stored offset keeps these from coming again
     phone.ask("one", "heard 1")
-    phone.ask("/rules", "No rule")
+    phone.ask("/rules", "There are no rules")
     card = phone.ask("dialog", "a1 · ann")
     phone.ask("/approve", "dialog closed")
     phone.until(lambda: not card.buttons, "the buttons to go")
@@ -219,7 +221,7 @@ def test_a_room_without_tmux_runs_its_bot_in_the_foreground_and_knows_of_rivals(
     phone.ask("oops", "An edit does not reach the room", kind="edited_message")
     server.push({"message": {"a kind": "that is yet to be invented"}})
     server.refusals = [Refusal(400, "Bad Request: can't parse entities")]
-    assert "/approve" in phone.ask("/help", "/quiet").text
+    assert "approvals — /approve /deny" in phone.ask("/help", "room — /status /quiet").text
 
     with BotStore(sandbox.room).edit() as state:  # as a crash within the next command leaves it
         state.begun = server.next_update

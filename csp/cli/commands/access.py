@@ -1,4 +1,4 @@
-"""`csp access`: show or change how far an API seat's tools reach."""
+"""`csp access`: show or change what an API seat's tools can access."""
 
 import argparse
 import os
@@ -9,23 +9,23 @@ from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id
 from csp.storage.home import RoomHome
 
-EPILOG = """It is for API seats and `csp mcp --workspace`, and counts from the next call of a tool.
+EPILOG = """This applies to API seats and `csp mcp --workspace`, from the next tool call.
 
 examples:
   csp access coder full --read ~/notes --network
-  csp access coder limited  # and so void its grants
+  csp access coder limited  # also removes the extra access
 """
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("seat", nargs="?", metavar="SEAT", help="default: list all that were chosen")
+    add("seat", nargs="?", metavar="SEAT", help="the seat (default: list all seats)")
     levels = list(access_levels.LEVELS)
-    add("level", nargs="?", choices=levels, type=str.lower, help="default: show it")
-    add("--read", metavar="PATH", action="append", default=[], help="grant a file or a folder")
-    add("--write", metavar="PATH", action="append", default=[], help="and changes to it")
+    add("level", nargs="?", choices=levels, type=str.lower, help="the new level (default: show it)")
+    add("--read", metavar="PATH", action="append", default=[], help="allow reading this path")
+    add("--write", metavar="PATH", action="append", default=[], help="allow changing this path")
     add("--network", action="store_true", help="let its shell use the network")
-    add("--unconfined", action="store_true", help="run its commands as you, asking for each")
+    add("--unconfined", action="store_true", help="run commands with no sandbox, after approval")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _changed(had: access_levels.Access, arguments: argparse.Namespace) -> access_levels.Access:
     if (arguments.level or had.level) == "limited":
         if arguments.read or arguments.write or arguments.network or arguments.unconfined:
-            raise CspError(f"Only the level full has grants: csp access {arguments.seat} full ...")
+            raise CspError(f"These flags need the level full: csp access {arguments.seat} full ...")
         return access_levels.Access()
     return access_levels.Access(
         level="full",

@@ -1,4 +1,4 @@
-"""`csp add`: seat one more agent."""
+"""`csp add`: add an agent to the room."""
 
 import argparse
 from dataclasses import replace
@@ -10,7 +10,7 @@ from csp.launcher import placement, plan, remote_plan, rooms
 from csp.protocol.errors import WrongUsage
 from csp.storage.home import RoomHome
 
-EPILOG = """A seat whose program has ended is started again, and gets the mail that waited for it.
+EPILOG = """If the seat's program has exited, this restarts it and delivers its waiting messages.
 
 examples:
   csp add claude  # a second one is called claude-2
@@ -20,9 +20,9 @@ examples:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("seat", metavar="SEAT", help="a profile, or name=command line")
-    parser.add_argument("--ssh", metavar="HOST", help="run it on that machine, which needs csp too")
-    parser.add_argument("--folder", metavar="PATH", help="where it works there (default: home)")
+    parser.add_argument("seat", metavar="SEAT", help="a profile, or NAME=COMMAND")
+    parser.add_argument("--ssh", metavar="HOST", help="run on this host, which must have csp")
+    parser.add_argument("--folder", metavar="PATH", help="the folder on the host (default: home)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.ssh is not None:
         seat = remote_plan.plan_on(arguments.ssh, arguments.seat, arguments.folder or "", settings)
     elif arguments.folder is not None:
-        raise WrongUsage("--folder goes with --ssh. Here, a seat works where you run `csp add`.")
+        raise WrongUsage("--folder needs --ssh. A local seat works where you run `csp add`.")
     else:
         seat = plan.for_seat(arguments.seat, settings)
     room = RoomHome.find(arguments.room)

@@ -14,7 +14,7 @@ examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     decisions.configure(parser, makes_rules=False)
-    parser.add_argument("text", nargs="+", metavar="TEXT", help="an option, its number, or words")
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="an option, its number or any text")
 
 
 def run(arguments: argparse.Namespace) -> None:

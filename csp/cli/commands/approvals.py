@@ -9,7 +9,7 @@ from csp.protocol import methods
 from csp.protocol.text import plain, shorten
 from csp.storage.home import RoomHome
 
-EPILOG = """`csp approve`, `csp deny` and `csp answer` settle them. So does the CLI's own dialog.
+EPILOG = """Answer with `csp approve`, `csp deny` or `csp answer`, or in the CLI's own dialog.
 
 examples:
   csp approvals
@@ -20,7 +20,7 @@ _USUAL_CHARS = 4000
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("id", nargs="?", metavar="ID", type=str.lower, help="show only this one, and all of it")
+    add("id", nargs="?", metavar="ID", type=str.lower, help="show only this request, in full")
     add("--json", action="store_true", help="print the list as JSON")
 
 
@@ -40,5 +40,5 @@ def run(arguments: argparse.Namespace) -> None:
         print("    " + (" · ".join(commands) or "Answer it in its pane."))
     if not waiting:
         print(
-            f"{arguments.id} does not wait for you." if arguments.id else "Nothing waits for you."
+            f"{arguments.id} does not need approval." if arguments.id else "Nothing needs approval."
         )

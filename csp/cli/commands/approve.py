@@ -4,7 +4,7 @@ import argparse
 
 from csp.cli.support import decisions
 
-EPILOG = """If the prompt has gone or changed, nothing is pressed, and the status is 1.
+EPILOG = """If the request is gone or has changed, CSP does nothing and exits with status 1.
 
 examples:
   csp approve a1

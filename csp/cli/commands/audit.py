@@ -13,28 +13,26 @@ from csp.cli.support.output import print_rows, warn
 from csp.security import audit
 from csp.storage.home import RoomHome
 
-EPILOG = """It shows this room's entries and those of no room, such as `csp trust` and `csp keys`.
+EPILOG = """The list has this room's entries, and entries that belong to no room, such as
+`csp trust` and `csp keys`.
 
 examples:
   csp audit --event secret --since 7d
 """
-_DEFAULT_LIMIT = 50
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--all", action="store_true", help="of every room")
-    add("--event", choices=get_args(audit.Event), type=str.lower, help="only of this kind")
+    add("--all", action="store_true", help="show the entries of every room")
+    add("--event", choices=get_args(audit.Event), type=str.lower, help="show only this kind")
     add("--since", metavar="WHEN", type=times.moment, help=times.HELP)
-    add(
-        "--limit", "-n", metavar="N", type=values.number, help="the last N (default: 50; JSON: all)"
-    )
-    add("--json", action="store_true", help="print one JSON object a line")
+    add("--limit", "-n", metavar="N", type=values.number, help=values.LAST_HELP)
+    add("--json", action="store_true", help="print one JSON object per line")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    limit = _DEFAULT_LIMIT if arguments.limit is None and not arguments.json else arguments.limit
-    entries = deque(_matching(arguments), limit)
+
+    entries = deque(_matching(arguments), values.last_count(arguments))
     if arguments.json:
         sys.stdout.writelines(json.dumps(entry) + "\n" for entry in entries)
     else:

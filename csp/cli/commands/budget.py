@@ -1,4 +1,4 @@
-"""`csp budget`: show or change what the room and its runs may spend."""
+"""`csp budget`: show or change the spending limits of the room and its runs."""
 
 import argparse
 from functools import partial
@@ -10,8 +10,8 @@ from csp.protocol.usage import Scope, SetBudget, Unit
 from csp.storage.home import RoomHome
 
 EPILOG = """
-You are warned at 80%. At 100% nobody is woken until you raise it. Cache reads count as cost,
-and not as tokens.
+CSP warns you at 80%. At 100%, agents get no more messages until you raise the budget.
+Cache reads count as cost, but not as tokens.
 
 examples:
   csp budget --tokens 2M --cost 10
@@ -19,9 +19,9 @@ examples:
   csp budget --tokens none
 """
 _UNITS: dict[Unit, str] = {
-    "tokens": "500k, 2M, or none",
-    "cost": "US dollars",
-    "minutes": "of agents at work",
+    "tokens": "the limit in tokens, such as 500k, 2M or none",
+    "cost": "the limit in US dollars",
+    "minutes": "the limit on the agents' working time",
 }
 
 
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for unit, meaning in _UNITS.items():
         kind = partial(values.limit, unit)
         add(f"--{unit}", metavar="N", type=kind, default=argparse.SUPPRESS, help=meaning)
-    add("--run", dest="of_a_run", action="store_true", help="of each run, and not of the room")
+    add("--run", dest="of_a_run", action="store_true", help="limit each run, not the room")
     add("--reset", action="store_true", help="count from 0 again")
     add("--json", action="store_true", help="print the result as JSON")
 

@@ -16,7 +16,7 @@ from csp.storage import logs
 from csp.storage.home import RoomHome
 from csp.system import liveness
 
-EPILOG = """`csp up` opens one by itself. This is for a second terminal, or a room without tmux.
+EPILOG = """`csp up` already opens a chat. Use this in a second terminal, or without tmux.
 
 examples:
   csp chat --room shop
@@ -24,7 +24,7 @@ examples:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--line", action="store_true", help="take one message, send it and exit")
+    parser.add_argument("--line", action="store_true", help="send one message, then exit")
     parser.add_argument("--pane", action="store_true", help=argparse.SUPPRESS)
 
 
@@ -40,14 +40,14 @@ def show(room: RoomHome, is_its_pane: bool = False, is_one_line: bool = False) -
     if membership := room.membership():
         if membership.role != "owner":
             raise CspError(
-                f"The chat is for owners. `csp log --follow --room {room.name}` reads along."
+                f"The chat is for owners. To read it, run `csp log --follow --room {room.name}`."
             )
-        with contextlib.suppress(Unreachable):  # but a void token would only ever show as that
+        with contextlib.suppress(Unreachable):  # this call reports a revoked token
             rpc.call_once(room, methods.GET_CALLER)
     logs.log_to_file(room, "chat")
     pane = os.environ.get("TMUX_PANE") if is_its_pane else None
     app = PopupApp(room) if is_one_line else ChatApp(room, pane, csp_toml.load())
-    # It gives no signs, since it waits for tmux to take its output. It is restarted if stopped.
+    # The chat can block on tmux, so it sends no signs of life. It is restarted if stopped.
     with liveness.SignOfLife(room, liveness.CHAT) if is_its_pane else contextlib.nullcontext():
         app.run()
     return app.return_code or 0

@@ -37,7 +37,7 @@ _LISTS_OF_IDS = {  # by command: the method that lists them, and the field of it
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shell", choices=("bash", "zsh", "fish"), type=str.lower, help="yours")
+    parser.add_argument("shell", choices=("bash", "zsh", "fish"), type=str.lower, help="your shell")
 
 
 def run(arguments: argparse.Namespace) -> None:

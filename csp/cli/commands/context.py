@@ -11,20 +11,26 @@ from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
 EPILOG = """
-A standing section was given at the CLI's launch, and goes with each of its requests. Tokens
-and costs are estimates, at four bytes a token.
+A standing section is given to the CLI when it starts, and is sent with each request.
+Tokens and costs are estimates, at four bytes per token.
 
 examples:
   csp context claude
-  csp context claude 12  # the prompt that gave it message #12
+  csp context claude 12  # the prompt that delivered message #12
 """
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("seat", metavar="ID", help="a seat, as `csp status` names it")
-    add("message", nargs="?", metavar="SEQ", type=values.number, help="default: its next prompt")
-    add("--brief", action="store_true", help="print the sizes, and not the words")
+    add("seat", metavar="ID", help="a seat's name from `csp status`")
+    add(
+        "message",
+        nargs="?",
+        metavar="SEQ",
+        type=values.number,
+        help="a message (default: the next)",
+    )
+    add("--brief", action="store_true", help="print only the sizes")
     add("--json", action="store_true", help="print the result as JSON")
 
 

@@ -13,7 +13,9 @@ examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     decisions.configure(parser, makes_rules=True)
-    parser.add_argument("text", nargs="*", metavar="REASON", help="what it should do instead")
+    parser.add_argument(
+        "text", nargs="*", metavar="REASON", help="what the agent should do instead"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

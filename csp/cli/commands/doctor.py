@@ -1,4 +1,4 @@
-"""`csp doctor`: check the set-up, and what it leaves open to others."""
+"""`csp doctor`: check the setup for errors and security risks."""
 
 import argparse
 import contextlib
@@ -28,8 +28,7 @@ from csp.storage.project import check_working_folder
 from csp.system import desktop, extras, watchdog
 
 EPILOG = """
-It exits with status 1 if it finds a fault. It changes nothing, but that --fix takes away
-others' access to CSP's own files.
+The exit status is 1 if there is an error. Nothing is changed unless you pass --fix.
 
 examples:
   csp doctor
@@ -43,15 +42,13 @@ Findings = Iterator[tuple[str, str]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--fix", action="store_true", help="mend what is safe to mend")
+    parser.add_argument("--fix", action="store_true", help="make CSP's own files private")
 
 
 def run(arguments: argparse.Namespace) -> int:
     room = RoomHome.find(arguments.room)
     if arguments.fix and (seat := home.current_seat()):
-        raise CspError(
-            f"--fix is refused inside a seat, and this is {seat}. Use a terminal of your own."
-        )
+        raise CspError(f"--fix is not allowed inside a seat ({seat}). Use your own terminal.")
     settings = functools.cache(startup.hooks.load_settings)  # a check reports any error in them
     checks = (
         lambda: _tmux(room),
@@ -108,8 +105,8 @@ def _state_folder() -> Findings:
         files.try_space(existing)
     except OSError as error:
         disk = files.disk_of(existing)
-        cause = f"The disk at {disk}, which holds {folder}, is full ({error.strerror})."
-        yield FAULT, f"{cause} Free some space there, and open rooms go on by themselves."
+        cause = f"The disk at {disk}, which contains {folder}, is full ({error.strerror})."
+        yield FAULT, f"{cause} Free some space there. Open rooms then continue by themselves."
     else:
         yield OK, f"State is kept in {folder}"
 
@@ -126,19 +123,21 @@ def _file_modes(is_fixing: bool) -> Findings:
     for file in found if is_fixing else found[:_MAX_FILES_NAMED]:
         if is_fixing and file.is_ours:
             file.tighten()
-            yield FIXED, f"{file.path} had mode {file.mode:04o}, and is now closed to others"
+            yield FIXED, f"{file.path} had mode {file.mode:04o}, and is now private"
         else:
-            hint = "`csp doctor --fix` closes it." if file.is_ours else "Another user owns it."
+            hint = (
+                "`csp doctor --fix` makes it private." if file.is_ours else "Another user owns it."
+            )
             yield FAULT, f"{file.path} is open to others, with mode {file.mode:04o}. {hint}"
     if not found:
         yield OK, "No other user can read CSP's state, or change its settings"
     elif not is_fixing and len(found) > _MAX_FILES_NAMED:
-        yield FAULT, f"The same holds for {count(len(found) - _MAX_FILES_NAMED, 'more file')}."
+        yield FAULT, f"The same is true for {count(len(found) - _MAX_FILES_NAMED, 'more file')}."
 
 
 def _keys() -> Findings:
     if desktop.has_a_locked_keychain():
-        hint = "`security unlock-keychain` opens it for this login: see docs/guides/remote.md."
+        hint = "`security unlock-keychain` unlocks it for this login. See docs/guides/remote.md."
         yield NOTE, f"The keychain is locked over SSH, so a CLI may seem signed out. {hint}"
     stores = list(vault.stores().values())
     if number := stores.count("keychain"):
@@ -155,13 +154,14 @@ def _risky_flags(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Finding
             seat = plan.for_seat(name, settings)
             commands.append((name, seat.profile.name, seat.command))
     risks = (
-        f"Seat {name} is started with {risk}. Any agent's message can then make it act."
+        f"Seat {name} is started with {risk}. "
+        "Any agent's message can then make it act without approval."
         for name, profile, command in commands
         for risk in command_line.risks_of(profiles.load(profile), command)
     )
     yield from ((RISK, risk) for risk in dict.fromkeys(risks))
     for allowed in (*settings.allowed_hosts, *settings.allowed_origins):
-        yield NOTE, f"The gateway also answers {allowed}, given a token"
+        yield NOTE, f"The gateway also accepts {allowed}, with a valid token"
 
 
 def _hooks(room: RoomHome) -> Findings:
@@ -171,7 +171,7 @@ def _hooks(room: RoomHome) -> Findings:
         environment = command_line.invocation_of(profile, command).environment
         kind = adapter.adapter_class(profile)
         if setting := kind.setting_against_hooks(environment):
-            cause = f"{profile.name} runs no hook of CSP's, because of {setting}"
+            cause = f"{profile.name} does not run CSP's hooks, because of {setting}"
             yield NOTE, f"{cause}. So {kind.without_hooks}."
 
 
@@ -190,11 +190,11 @@ def _listeners(status: RoomView, remote: csp_toml.Remote) -> Findings:
         where = f"port {port.port} of {port.address}, which other machines can reach"
         is_asked_for = who == _GATEWAY and remote.listen and port.port == remote.address[1]
         if is_asked_for and not port.is_local:
-            yield NOTE, f"{who} serves TLS on {where}, as [remote] asks"
+            yield NOTE, f"{who} serves TLS on {where}, as set in [remote]"
         elif not port.is_local:
             yield RISK, f"{who} runs {port.program}, listening on {where}"
     if all(port.is_local for _, port in found):
-        yield OK, f"The room listens on {count(len(found), 'port')}, on loopback alone"
+        yield OK, f"The room listens on {count(len(found), 'port')}, on loopback only"
     for seat in status.seats:
         if seat.via:
             yield NOTE, f"{seat.id} runs on another machine, whose ports are not checked"
@@ -249,7 +249,7 @@ def _room(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Findings:
     try:
         status = rpc.call_once(room, methods.STATUS, timeout=5)
     except (CspError, TimeoutError):
-        hint = f"`csp down` and `csp up` start it anew, and lose no message. See {room.logs}."
+        hint = f"Restart it with `csp down` and `csp up`. No message is lost. See {room.logs}."
         if files.is_locked(room.keeper_lock):
             hint = f"If it hangs, it is restarted within 15 s. If that does not help: {hint}"
         error_text = files.read_if_present(room.gateway_errors) or hint

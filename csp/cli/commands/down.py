@@ -1,4 +1,4 @@
-"""`csp down`: close the room; its history stays."""
+"""`csp down`: close the room, and keep its history."""
 
 import argparse
 import contextlib
@@ -8,7 +8,7 @@ from csp.cli.support.output import warn
 from csp.launcher import rooms
 from csp.storage.home import RoomHome
 
-EPILOG = """Ends the tmux session, the CLIs in it and the gateway. `csp log` goes on working.
+EPILOG = """This stops the tmux session, its CLIs and the gateway. `csp log` still works.
 
 examples:
   csp down

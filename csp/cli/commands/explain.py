@@ -9,30 +9,30 @@ from csp.protocol.names import did_you_mean
 from csp.protocol.text import count, plain
 from csp.storage.home import RoomHome
 
-EPILOG = """Only an idle seat takes a message.
+EPILOG = """CSP delivers a message only when the seat is idle.
 
 examples:
   csp explain codex
 """
 _NEXT_STEP = {
-    "starting": "Messages go in once its CLI is ready.",
-    "idle": "It takes a message at once.",
-    "typing": "Messages go in once its input is empty.",
-    "busy": "Messages go in when its turn ends. One that starts with ! in the chat interrupts it.",
+    "starting": "Messages are delivered when its CLI is ready.",
+    "idle": "Messages are delivered immediately.",
+    "typing": "Messages are delivered when its input is empty.",
+    "busy": "Messages are delivered when its turn ends. To interrupt, start a message with !.",
     "asking": "Answer in its pane, or see `csp approvals`.",
-    "unknown": "Look at its pane: close any menu, or enlarge it. `/force {id}` delivers anyway.",
-    "paused": "`/resume` in the chat lets its messages through.",
-    "offline": "Press r in its pane to restart it with its mail, or `csp remove {id}` drops it.",
+    "unknown": "Close any menu, or enlarge its pane. `/force {id}` delivers anyway.",
+    "paused": "`/resume` in the chat delivers its messages again.",
+    "offline": "Press r in its pane to restart it with its messages. `csp remove {id}` removes it.",
 }
 _IF_DISCONNECTED = {
-    "ssh": "It runs on another machine. Its pane says why it is away, and mends a broken link.",
-    "link": "It runs on another machine, and comes back when its link does. If its program has "
-    "ended, `csp join` there starts it again. `csp remove {id}` drops it.",
+    "ssh": "It runs on another machine. Its pane shows why it is offline, and reconnects.",
+    "link": "It runs on another machine, and returns when the connection does. If its program has "
+    "exited, run `csp join` there again. `csp remove {id}` removes the seat.",
 }
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
+    parser.add_argument("seat", metavar="ID", help="a seat's name from `csp status`")
 
 
 def run(arguments: argparse.Namespace) -> None:

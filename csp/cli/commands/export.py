@@ -16,7 +16,7 @@ from csp.protocol.text import count, plain
 from csp.storage import files
 from csp.storage.home import RoomHome
 
-EPILOG = """It works on a closed room too, and writes no file that is there already.
+EPILOG = """This also works when the room is closed. It never overwrites a file.
 
 examples:
   csp export talk.md
@@ -30,12 +30,8 @@ _MAX_PARSED_CHARS = 100_000
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", type=Path, help="default: stdout")
-    add(
-        "--format",
-        choices=("markdown", "md", "jsonl"),
-        type=str.lower,
-        help="default: jsonl if FILE ends so, else markdown",
-    )
+    formats = ("markdown", "md", "jsonl")
+    add("--format", choices=formats, type=str.lower, help="default: markdown, or by FILE's suffix")
     conversation.add_filters(parser)
 
 
@@ -43,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     file = None if arguments.file == Path("-") else arguments.file
     if file and (file.exists() or not file.parent.is_dir()):
-        cause = "is there already" if file.exists() else "is in no folder that exists"
+        cause = "already exists" if file.exists() else "is in a folder that does not exist"
         raise CspError(f"{file} {cause}. Choose another name.")
     messages = list(conversation.MessageSelection(room, arguments).read())
     by_suffix = "jsonl" if file and file.suffix.lower() in (".jsonl", ".json") else "markdown"

@@ -8,7 +8,7 @@ from csp.storage import logs
 from csp.storage.home import RoomHome
 
 EPILOG = """
-`csp up` starts one by itself. This is for seating programs with `csp wrap`, without tmux.
+`csp up` already starts a gateway. Use this with `csp wrap`, to run a room without tmux.
 
 examples:
   csp gateway

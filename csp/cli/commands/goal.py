@@ -1,4 +1,4 @@
-"""`csp goal`: have a task planned, coded, reviewed and checked, on a branch."""
+"""`csp goal`: have agents plan, write, check and review a change on a branch."""
 
 import argparse
 import os
@@ -34,8 +34,8 @@ from csp.protocol.usage import MEASURES, Limits
 from csp.storage.home import RoomHome, current_seat
 
 EPILOG = """
-One agent plans, others code side by side in git worktrees, another reviews, and the check
-decides. Your own branch and files are left alone until you merge.
+One agent plans the work. Agents then write the code in parallel git worktrees, and another agent
+reviews it. The goal is done when your check passes. Your branch does not change until you merge.
 
 examples:
   csp goal create 'add rate limiting' --check 'pytest -q'
@@ -59,34 +59,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = partial(parser.add_argument, default=None)
     add("action", nargs="?", metavar="ACTION", help=", ".join(ACTIONS))
     add("words", nargs="*", default=[], help=argparse.SUPPRESS)
-    add("--check", metavar="COMMAND", help="must pass. CSP runs it itself")
-    add("--setup", metavar="COMMAND", help="prepares each worktree")
+    add("--check", metavar="COMMAND", help="a command that must pass. CSP runs it")
+    add("--setup", metavar="COMMAND", help="a command that prepares each worktree")
     add("--agents", metavar="A,B", action="append", help="seats or presets (default: every agent)")
     add("--mode", metavar="MODE", help="a copy of autopilot, by name or as a file")
-    add("--set", metavar="NAME=VALUE", action="append", help="a parameter of it: attempts=6")
+    add("--set", metavar="NAME=VALUE", action="append", help="set a parameter of the mode")
     for unit in MEASURES:
         flag = f"--max-{unit.replace('_', '-')}"
         kind = partial(values.limit, unit)
-        add(flag, metavar="N", type=kind, default=argparse.SUPPRESS, help="pause at this; or none")
-    add("--yes", "-y", action="store_true", help="accept the plan unseen, and start")
-    add("--approve", action="store_true", help="resume: approve what waits for your verdict")
-    add("--wait", action="store_true", help="until it has ended or is paused")
+        add(flag, metavar="N", type=kind, default=argparse.SUPPRESS, help="the limit, or none")
+    add("--yes", "-y", action="store_true", help="start without asking about the plan")
+    add("--approve", action="store_true", help="resume: approve the task that needs approval")
+    add("--wait", action="store_true", help="wait until the goal ends or pauses")
     add("--timeout", metavar="SECONDS", type=values.seconds, help="stop waiting, with status 124")
-    add("--edit", action="store_true", help="plan: change it in $EDITOR")
-    add("--yaml", action="store_true", help="plan: print it, as --file takes it")
-    add("--file", metavar="PATH", help="plan: replace it; - reads stdin")
-    add("--full", action="store_true", help="show: with all that checks and reviewers said")
-    add("--stat", action="store_true", help="diff: only name the files")
-    add("--force", action="store_true", help="merge: although it is not done")
+    add("--edit", action="store_true", help="plan: edit the plan in $EDITOR")
+    add("--yaml", action="store_true", help="plan: print the plan as YAML, for --file")
+    add("--file", metavar="PATH", help="plan: replace the plan (- reads stdin)")
+    add("--full", action="store_true", help="show: include all output of checks and reviews")
+    add("--stat", action="store_true", help="diff: list only the files")
+    add("--force", action="store_true", help="merge: merge even if the goal is not done")
     add("--json", action="store_true", default=False, help="print the goal as JSON")
 
 
 def prepare(words: list[str]) -> list[str]:
-    """Refuse a switch in the midst of unquoted text, as in `create add a --yes flag`."""
+    """Refuse a switch in the middle of unquoted text, as in `create add a --yes flag`."""
     for before, word, after in zip(words[1:], words[2:], words[3:], strict=False):
         is_in_the_text = not (before.startswith("-") or after.startswith("-"))
         if word in ("--yes", "-y", "--approve") and is_in_the_text and _has_text(words, word):
-            raise WrongUsage(f"{word} stands in the midst of the text. Put quotes around the text.")
+            raise WrongUsage(f"{word} is in the middle of the text. Put quotes around the text.")
     return words
 
 
@@ -104,14 +104,14 @@ def _takes_a_value(word: str) -> bool:
 def run(arguments: argparse.Namespace) -> int | None:
     name = (arguments.action or "list").lower()
     if name not in ACTIONS:
-        hint = did_you_mean(name, ACTIONS) or " To make one: csp goal create TEXT"
+        hint = did_you_mean(name, ACTIONS) or " To create a goal: csp goal create TEXT"
         raise WrongUsage(f"`csp goal` has no action {name!r}.{hint}")
     action, flags = ACTIONS[name]
     others = {flag for _, own in ACTIONS.values() for flag in own} - flags
     if stray := [flag for flag in sorted(others) if getattr(arguments, flag, None) is not None]:
         raise WrongUsage(f"`csp goal {name}` takes no --{stray[0].replace('_', '-')}.")
     if (seat := current_seat()) and name not in ("list", "show", "result"):
-        raise CspError(f"`csp goal {name}` is refused inside a seat, and this is {seat}.")
+        raise CspError(f"`csp goal {name}` is not allowed inside a seat ({seat}).")
     if arguments.json and name in ("diff", "merge", "clean"):
         raise WrongUsage(f"`csp goal {name}` takes no --json.")
     room = RoomHome.find(arguments.room)
@@ -144,7 +144,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
         key=os.urandom(12).hex(),
     )
     if (odd := next((name for name in wanted.agents if "=" in name), None)) is not None:
-        raise CspError(f"--agents takes names. Seat it first: csp add {shlex.quote(odd)}")
+        raise CspError(f"--agents takes names. Add the agent first: csp add {shlex.quote(odd)}")
     if is_here:
         repository.check_git_for_goals()
         if repository.inspect(os.getcwd()).is_dirty:
@@ -159,7 +159,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
 
 
 def _open_with_agents(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
-    """Open the room if it is closed, and seat whoever is named and not in it."""
+    """Open the room if it is closed, and add the named agents that are missing."""
     startup.warn_if_untrusted()
     if not room.is_open():
         from csp.cli.commands import up
@@ -167,7 +167,9 @@ def _open_with_agents(room: RoomHome, name: str | None, agents: list[str]) -> Ro
         up.in_the_background(name, agents)
         room = RoomHome.find(name)
     if Session.find(room) is None:
-        raise CspError("A goal's workers need panes, and this room has no tmux session: `csp up`.")
+        raise CspError(
+            "A goal's workers need panes, but this room has no tmux session. Run `csp up`."
+        )
     seated = {seat.id for seat in rpc.call(room, methods.STATUS).seats}
     missing = [plan.for_seat(a, startup.hooks.load_settings()) for a in agents if a not in seated]
     for seat in missing:

@@ -8,20 +8,20 @@ from csp.protocol import methods
 from csp.protocol.terminals import GrantTerminal
 from csp.storage.home import RoomHome
 
-EPILOG = """Any key of yours in that seat's pane ends the grant.
+EPILOG = """The grant ends when you press any key in that seat's pane.
 
 examples:
-  csp grant claude db  # claude may see the screen of db
+  csp grant claude db  # claude can see the screen of db
   csp grant claude db --keys  # and type into it
 """
-_OUTCOMES = {"see": "may see", "type": "may see and type into", "none": "may no longer see"}
+_OUTCOMES = {"see": "can see", "type": "can see and type into", "none": "can no longer see"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", metavar="AGENT", type=values.seat, help="who is let in")
+    parser.add_argument("agent", metavar="AGENT", type=values.seat, help="who gets access")
     parser.add_argument("seat", metavar="SEAT", type=values.seat, help="whose terminal it is")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--keys", dest="access", action="store_const", const="type", help="let it type too")
+    add("--keys", dest="access", action="store_const", const="type", help="also allow typing")
     add("--revoke", dest="access", action="store_const", const="none", help="end the grant")
     parser.set_defaults(access="see")
 

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from csp.search.model import EmbeddingModel
 
 EPILOG = """
-A search keeps the index up to date by itself. This does the first, long part, fetches the model,
-and chooses the folders. It leaves out what git ignores, binaries and secrets.
+Run this once to build the index and download the model. After that, each search updates the index.
+Binaries, secrets and files that git ignores are skipped.
 
 examples:
   csp index
@@ -41,8 +41,8 @@ _MAX_THREADS = 8  # a small model gains nothing from more
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("folders", nargs="*", metavar="FOLDER", help="add these (default: this project)")
-    add("--watch", action="store_true", help="go on, and index each change as it comes")
+    add("folders", nargs="*", metavar="FOLDER", help="folders to add (default: this project)")
+    add("--watch", action="store_true", help="keep running, and index each change")
     add(
         "--summarise",
         "--summarize",
@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=values.seat,
         help="have this seat write a short summary of each file, and index those too",
     )
-    add("--forget", action="store_true", help="no longer search these folders")
+    add("--forget", action="store_true", help="remove these folders from the index")
     add("--rebuild", action="store_true", help="delete the index first")
 
 
@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _add(project: Path, named: list[Path]) -> None:
     for folder in named:
         if not (folder.is_dir() and str(folder).isprintable()):
-            raise CspError(f"{folder} is no folder that can be indexed. Name a folder that exists.")
+            raise CspError(f"{folder} cannot be indexed. Name a folder that exists.")
     known = store.folders(project)
     if new := [folder for folder in named if folder not in known]:
         store.keep_folders(project, [*known, *new])
@@ -92,7 +92,7 @@ def _add(project: Path, named: list[Path]) -> None:
 def _forget(project: Path, named: list[Path]) -> None:
     known = store.folders(project)
     if unknown := next((folder for folder in named if folder not in known), None):
-        raise CspError(f"{unknown} is not indexed. These are: {_listed(known)}.")
+        raise CspError(f"{unknown} is not indexed. The indexed folders are: {_listed(known)}.")
     store.keep_folders(project, [folder for folder in known if folder not in named])
 
 
@@ -103,7 +103,7 @@ def _model() -> "EmbeddingModel | None":
     try:
         return load_model(name, threads, may_download=True)
     except CspError as error:
-        warn(f"Only the words are indexed. {error}")
+        warn(f"Only keyword search will work. {error}")
         return None
 
 

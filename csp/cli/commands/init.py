@@ -7,7 +7,7 @@ from csp.config import csp_toml
 from csp.protocol.errors import CspError
 from csp.storage import files
 
-EPILOG = """Every setting in it is commented out, at its default.
+EPILOG = """The file shows every setting with its default, commented out.
 
 examples:
   csp init
@@ -16,15 +16,13 @@ examples:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--user", action="store_true", help="write yours, for all projects")
+    parser.add_argument("--user", action="store_true", help="write your own file, for all projects")
 
 
 def run(arguments: argparse.Namespace) -> None:
     path = csp_toml.user_file() if arguments.user else csp_toml.project_file()
     if path.exists():
-        raise CspError(
-            f"{path} exists already, and was left as it is. Edit it, or move it away first."
-        )
+        raise CspError(f"{path} already exists. Edit it, or move it away first.")
     template = package_files("csp.config").joinpath("template.toml").read_text(encoding="utf-8")
     files.write_private(path, template, mode=0o644)
     if arguments.user:

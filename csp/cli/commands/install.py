@@ -8,7 +8,7 @@ from csp.protocol.errors import CspError
 from csp.system import extras
 
 EPILOG = """
-It adds packages to the Python environment that CSP runs in. Run it again after a reinstall.
+This adds packages to CSP's Python environment. Run it again after you reinstall CSP.
 
 examples:
   csp install agent  # seats for models that have no CLI
@@ -17,7 +17,7 @@ examples:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("extra", choices=list(extras.PURPOSES), type=str.lower, help="the part")
+    parser.add_argument("extra", choices=list(extras.PURPOSES), type=str.lower, help="what to add")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -25,5 +25,5 @@ def run(arguments: argparse.Namespace) -> None:
     print(shlex.join(command), flush=True)
     # Not in the project's folder, whose uv.toml or pyproject.toml could name another index.
     if subprocess.run(command, cwd="/", check=False).returncode:
-        raise CspError("That did not work. The installer's message is above.")
+        raise CspError("The install failed. The installer's message is above.")
     print(f"{extras.PURPOSES[arguments.extra]} can be used now.")

@@ -10,7 +10,7 @@ from csp.storage import files
 from csp.storage.home import RoomHome
 
 EPILOG = """
-They go to every seat with its next prompt, after those of your own CSP.md and the project's.
+Every seat gets the instructions with its next prompt, after your CSP.md and the project's CSP.md.
 
 examples:
   csp instruct 'Today we only fix tests.'
@@ -20,8 +20,8 @@ examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("text", nargs="*", metavar="TEXT", help="replaces them; - reads stdin. Default: print them")
-    add("--clear", action="store_true", help="remove them")
+    add("text", nargs="*", metavar="TEXT", help="the new text, or - for stdin (default: print it)")
+    add("--clear", action="store_true", help="remove the instructions")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -32,9 +32,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.text:
         text = values.text_of(arguments.text)
         if len(text.encode()) > instructions.MAX_BYTES:
-            raise CspError(f"All instructions can have {instructions.MAX_BYTES >> 10} KiB.")
+            raise CspError(
+                f"The instructions are too long. The limit is {instructions.MAX_BYTES >> 10} KiB."
+            )
         files.write_private(file, text)
-        print(f"Every seat gets them with its next prompt. They are in {file}")
+        print(f"Every seat gets the instructions with its next prompt. They are in {file}")
     elif arguments.clear:
         file.unlink(missing_ok=True)
         print(f"Room {room.name} has no instructions of its own now.")

@@ -1,4 +1,4 @@
-"""`csp invite`: let in a seat or a second human from another machine."""
+"""`csp invite`: invite an agent or a second human from another machine."""
 
 import argparse
 import shlex
@@ -16,12 +16,13 @@ from csp.security import invitation
 from csp.storage.home import RoomHome
 
 EPILOG = """
-It prints a link for `csp join`, which works once. A human who takes it up is an owner: they can
-approve, and run commands on this machine. To make the room reachable, see docs/guides/remote.md.
+This prints a link for `csp join`, which works once. An invited human is an owner, and so can
+approve requests and run commands on this machine. To make the room reachable, see
+docs/guides/remote.md.
 
 examples:
   csp invite dana  # a second human, who can also open it in a browser
-  csp invite --seat codex  # an agent, with a token for that seat alone
+  csp invite --seat codex  # an agent, with a token for that seat only
 """
 _MAX_MINUTES = 24 * 60
 _ONLY_HERE = "Its address is loopback, so only this machine can use it. See docs/guides/remote.md."
@@ -29,9 +30,9 @@ _ONLY_HERE = "Its address is loopback, so only this machine can use it. See docs
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("name", metavar="NAME", help="what they are called in the room")
-    add("--seat", action="store_true", help="invite an agent, and not a human")
-    add("--minutes", metavar="N", type=int, default=10, help="how long it is good (default: 10)")
+    add("name", metavar="NAME", help="their name in the room")
+    add("--seat", action="store_true", help="invite an agent instead of a human")
+    add("--minutes", metavar="N", type=int, default=10, help="how long it is valid (default: 10)")
     add("--json", action="store_true", help="print the invitation as JSON")
 
 
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(as_json(link) if arguments.json else made)
     else:
         until = times.local(link.expires)
-        print(f"This lets {link.seat} in once, until {until}. On the other machine, run:\n")
+        print(f"{link.seat} can join once, until {until}. On the other machine, run:\n")
         print(f"  csp join {shlex.quote(str(made))}{' -- COMMAND' if arguments.seat else ''}")
     if addresses.split(made.url)[0] in addresses.LOOPBACK:
         print(_ONLY_HERE, file=sys.stderr)

@@ -19,13 +19,13 @@ from csp.sidecar import profiles
 from csp.storage.home import Membership, RoomHome
 
 EPILOG = """
-The room is then known on this machine as ROOM-SEAT, and any command takes that as --room.
+On this machine, the room is then named ROOM-SEAT. Pass that name to any command as --room.
 
 examples:
   csp join 'https://box.example.net:8766/#...'  # as a human: opens the chat
   csp join 'https://box.example.net:8766/#...' -- codex  # as a seat: runs it in this terminal
   csp join -  # reads the invitation from stdin
-  csp join --room shop-codex --resume -- codex  # returns, with no invitation
+  csp join --room shop-codex --resume -- codex  # rejoins, with no invitation
 """
 M = TypeVar("M", bound=Model)
 
@@ -35,9 +35,9 @@ _OTHER_VERSION = "The two machines have different versions of CSP. Update them b
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "csp join [OPTION ...] [INVITATION] [-- COMMAND ...]"
     add = parser.add_argument
-    add("invitation", nargs="?", metavar="INVITATION", help="from `csp invite`; - reads stdin")
-    add("--profile", metavar="NAME", help="default: follows the program's name, else generic")
-    add("--resume", action="store_true", help="go on with the conversation that the seat last had")
+    add("invitation", nargs="?", metavar="INVITATION", help="from `csp invite`, or - for stdin")
+    add("--profile", metavar="NAME", help="default: chosen by the program's name, or generic")
+    add("--resume", action="store_true", help="continue the seat's last conversation")
     add("--leave", action="store_true", help="sign out, and forget the room")
     add("--word", dest="command", action="append", default=[], help=argparse.SUPPRESS)
     add("--over-ssh", nargs="+", help=argparse.SUPPRESS)
@@ -68,7 +68,11 @@ def run(arguments: argparse.Namespace) -> int:
     assert membership
     if arguments.leave:
         is_void = joining.leave(room, membership)
-        rest = "" if is_void else f" An owner's `csp remove {membership.seat}` voids its token."
+        rest = (
+            ""
+            if is_void
+            else f" To revoke the token, an owner must run `csp remove {membership.seat}`."
+        )
         print(f"Left room {room.name}.{rest}")
         return 0
     if arguments.invitation:
@@ -77,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
             again += " -- COMMAND"
         print(f"Joined as {membership.seat}. `{again}` enters the room.", flush=True)
     if arguments.invitation and room.occupied_seats():
-        print("It runs already, in another terminal, and goes on there.")
+        print("The seat is already running in another terminal, and continues there.")
         return 0
     if profile:
         return _take_seat(room, membership, profile, command, arguments.resume)
@@ -116,11 +120,9 @@ def _take_seat(
     from csp.seat.backend import Launch
 
     if membership.role != "agent":
-        raise CspError(f"{membership.seat} is no agent's seat. `csp invite --seat NAME` makes one.")
+        raise CspError(f"{membership.seat} is not an agent's seat. Use `csp invite --seat NAME`.")
     if room.occupied_seats():
-        raise CspError(
-            f"{membership.seat} is running already, in another terminal. End that one first."
-        )
+        raise CspError(f"{membership.seat} is already running in another terminal. Stop it first.")
     launch = Launch(membership.seat, profile, command, resume=resume)
     return wrap.seat_here(room, csp_toml.load(), launch)
 

@@ -1,4 +1,4 @@
-"""`csp keys`: keep API keys in the keychain, for the seats that need them."""
+"""`csp keys`: store API keys in the keychain, for the seats that need them."""
 
 import argparse
 import getpass
@@ -13,7 +13,7 @@ from csp.security import audit, vault
 from csp.security.masks import SHORTEST_SECRET
 
 EPILOG = """
-A value is typed unseen, or read from stdin. A seat gets the keys that csp.toml names for it:
+Type the value at a hidden prompt, or pipe it in. A seat gets the keys that csp.toml lists for it:
 
   [seats.codex]
   keys = ["OPENAI_API_KEY"]
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     actions = ("set", "list", "remove")
     add("action", nargs="?", choices=actions, default="list", help="default: list")
-    add("name", nargs="?", metavar="NAME", help="named like an environment variable")
+    add("name", nargs="?", metavar="NAME", help="the environment variable's name")
     add("value", nargs="*", help=argparse.SUPPRESS)  # else the usage error would repeat it
     add("--json", action="store_true", help="print the list as JSON")
 
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
         name = vault.known(key_name(arguments.name))
         with audit.recording("secret", HUMAN, "keys remove", name):
             vault.remove(name)
-        print(f"Removed {name}. A seat that is running keeps it until it ends.")
+        print(f"Removed {name}. A running seat keeps the key until the seat exits.")
 
 
 def _set(name: str) -> None:
@@ -64,7 +64,10 @@ def _set(name: str) -> None:
         store = vault.put(name, value)
     print(f"Stored {vault.known(name)} in {_place(store)}.")
     if len(value) < SHORTEST_SECRET:
-        print(f"With under {SHORTEST_SECRET} characters, it will not be masked in messages.")
+        print(
+            f"The value has under {SHORTEST_SECRET} characters, so it will not be masked in "
+            "messages."
+        )
 
 
 def _list(as_json: bool) -> None:
@@ -79,4 +82,4 @@ def _list(as_json: bool) -> None:
 def _place(store: vault.Store) -> str:
     if store == "keychain":
         return f"the keychain ({vault.keychain()})"
-    return f"the file {vault.path()} (mode 0600, not encrypted), as there is no keychain here"
+    return f"the file {vault.path()} (mode 0600, not encrypted), because there is no keychain here"

@@ -10,29 +10,26 @@ from csp.client import http_sync
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
-EPILOG = """It works on a closed room too.
+EPILOG = """This also works when the room is closed.
 
 examples:
   csp log --from codex --since 2h
   csp log --state unconfirmed
   csp log --json | jq -r .content
 """
-_DEFAULT_LIMIT = 50
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--json", action="store_true", help="print one JSON object a line")
-    add("--follow", "-f", action="store_true", help="go on printing messages as they come")
-    add(
-        "--limit", "-n", metavar="N", type=values.number, help="the last N (default: 50; JSON: all)"
-    )
+    add("--json", action="store_true", help="print one JSON object per line")
+    add("--follow", "-f", action="store_true", help="keep printing new messages")
+    add("--limit", "-n", metavar="N", type=values.number, help=values.LAST_HELP)
     conversation.add_filters(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
-    limit = _DEFAULT_LIMIT if arguments.limit is None and not arguments.json else arguments.limit
+    limit = values.last_count(arguments)
     show = json.dumps if arguments.json else _as_text
     selection = conversation.MessageSelection(room, arguments)
     while True:

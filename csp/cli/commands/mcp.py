@@ -19,9 +19,8 @@ from csp.storage.home import RoomHome
 if TYPE_CHECKING:
     from csp.agent_tools.tool_set import ToolSet
 
-EPILOG = """Inside a seat it acts as that seat. Anywhere else it takes one that nothing wakes.
-
-An editor's list of MCP servers takes it as:
+EPILOG = """Inside a seat, the server acts as that seat. Elsewhere it gets its own seat, which
+messages do not wake. To use it in an editor, add this to the editor's MCP servers:
   {"command": "csp", "args": ["mcp", "--room", "shop", "--name", "editor"]}
 
 examples:
@@ -32,7 +31,7 @@ examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--name", metavar="ID", help="the seat to take (default: mcp)")
+    add("--name", metavar="ID", help="the seat's name (default: mcp)")
     add("--role", choices=("agent", "orchestrator"), type=str.lower, help="default: agent")
     add("--workspace", metavar="FOLDER", type=Path, help="also serve file, git and shell tools")
     add("--remove-when-ready", dest="marker", type=Path, help=argparse.SUPPRESS)
@@ -42,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     room = RoomHome.find(arguments.room)
     if (own := home.current_seat()) and (arguments.name or arguments.role):
         raise CspError(
-            f"Inside a seat it acts as that seat, and this is {own}. Leave out --name and --role."
+            f"Inside a seat, the server acts as that seat ({own}). Leave out --name and --role."
         )
     guest = seat_id(arguments.name or "mcp")
 
@@ -70,7 +69,7 @@ def _workspace_tools(folder: Path, room: RoomHome, name: str, seat: RoomTools) -
 
     folder = folder.expanduser()
     if not folder.is_dir():
-        raise CspError(f"{folder} is no folder.")
+        raise CspError(f"{folder} is not a folder.")
     return ToolSet(
         folder,
         lambda: access_levels.of(room, name),

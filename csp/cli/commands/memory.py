@@ -15,7 +15,8 @@ from csp.storage import home
 from csp.storage.home import RoomHome
 
 EPILOG = """
-The facts are in .csp/memory/MEMORY.md, which you can edit and commit. The room may be closed.
+The facts are in .csp/memory/MEMORY.md, which you can edit and commit. This also works when the
+room is closed.
 
 examples:
   csp memory add 'Staging runs Postgres 16.'
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     actions = ("list", "add", "forget")
     add("action", nargs="?", choices=actions, default="list", type=str.lower, help="default: list")
-    add("words", nargs="*", metavar="TEXT|ID", help="what to add (- reads stdin), or to forget")
+    add("words", nargs="*", metavar="TEXT|ID", help="a fact to add (- reads stdin), or an id")
     add("--json", action="store_true", help="print the result as JSON")
 
 
@@ -52,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
         fact, _ = store.remember(values.text_of(words), HUMAN, f"{date.today()}, csp memory")
     else:
         fact = rpc.call(room, methods.REMEMBER, AddFact(text=values.text_of(words)))
-    told = f"Kept as {fact.id}." if action == "add" else f"Forgotten: {fact.text}"
+    told = f"Saved as {fact.id}." if action == "add" else f"Forgotten: {fact.text}"
     print(fact.model_dump_json() if arguments.json else told)
 
 
@@ -62,4 +63,4 @@ def _list(facts: list[Fact], as_json: bool) -> None:
     elif facts:
         print_table(("ID", "FROM", "FACT"), *((f.id, f.origin or f.file, f.text) for f in facts))
     else:
-        warn("The memory is empty. `csp memory add TEXT` adds to it.")
+        warn("The memory is empty. `csp memory add TEXT` adds a fact.")

@@ -12,7 +12,7 @@ from csp.protocol.errors import WrongUsage
 from csp.protocol.text import one_line, plain
 
 EPILOG = """
-A mode is a YAML file. Yours go into .csp/modes, or into modes/ beside your own csp.toml.
+A mode is a YAML file. Put yours in .csp/modes, or in modes/ next to your own csp.toml.
 
 examples:
   csp modes list
@@ -26,7 +26,7 @@ _ACTIONS = ("list", "show", "check", "schema")
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", nargs="?", choices=_ACTIONS, default="list", help="default: list")
-    add("modes", nargs="*", metavar="MODE", help="to show or check: a file, or a mode's name")
+    add("modes", nargs="*", metavar="MODE", help="a mode's name or file, to show or check")
     add("--json", action="store_true", help="print the list as JSON")
 
 
@@ -54,7 +54,7 @@ def _list(as_json: bool) -> None:
             (m.name, m.origin, m.description, " ".join(f"--{o}" for o in m.options)) for m in modes
         )
         print_table(("MODE", "FROM", "DOES", "OPTIONS"), *rows)
-    warn_each(f"{file} is left out until `csp trust`." for file in catalog.untrusted_files())
+    warn_each(f"{file} is ignored until you run `csp trust`." for file in catalog.untrusted_files())
 
 
 def _check(word: str) -> int:

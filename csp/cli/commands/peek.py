@@ -9,7 +9,7 @@ from csp.protocol.terminals import Peek
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
-EPILOG = """Inside a seat, it needs the human's `csp grant`.
+EPILOG = """An agent can use this only after you allow it with `csp grant`.
 
 examples:
   csp peek codex
@@ -17,7 +17,7 @@ examples:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
+    parser.add_argument("seat", metavar="ID", help="a seat's name from `csp status`")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 

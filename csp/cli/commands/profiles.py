@@ -1,4 +1,4 @@
-"""`csp profiles`: list the profiles, or try one against its CLI."""
+"""`csp profiles`: list the profiles, or test one with its CLI."""
 
 import argparse
 import re
@@ -14,9 +14,8 @@ from csp.protocol.text import one_line
 from csp.sidecar import profiles
 from csp.sidecar.screen import plain_text
 
-EPILOG = """`check` starts the real CLI in this folder, in a room of its own that is then deleted.
-It sends four messages, which cost tokens and stay in the CLI's own history.
-On a fault it exits with status 1.
+EPILOG = """`check` starts the real CLI in this folder, in a temporary room. It sends four messages,
+which cost tokens and stay in the CLI's own history. The exit status is 1 if a test fails.
 
 examples:
   csp profiles
@@ -28,7 +27,7 @@ examples:
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", nargs="?", choices=("list", "check"), default="list", help="default: list")
-    add("seat", nargs="?", metavar="NAME", help="to check: a profile, or name=command line")
+    add("seat", nargs="?", metavar="NAME", help="a profile or NAME=COMMAND to check")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -45,7 +44,7 @@ def _summary(name: str) -> tuple[str, str, str]:
     try:
         programs = profiles.load(name).programs
     except CspError:
-        return name, origin, f"it has a mistake: see `csp profiles check {name}`"
+        return name, origin, f"invalid: see `csp profiles check {name}`"
     absent = "not on PATH" if programs else "any"
     return name, origin, next(filter(None, map(shutil.which, programs)), absent)
 

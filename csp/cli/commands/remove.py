@@ -6,7 +6,7 @@ from csp.cli.support.output import warn
 from csp.launcher import placement, rooms
 from csp.storage.home import RoomHome
 
-EPILOG = """Its pane closes, and the messages that waited for it are marked as cancelled.
+EPILOG = """The seat's pane closes, and its waiting messages are cancelled.
 
 examples:
   csp remove codex
@@ -14,7 +14,7 @@ examples:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("seat", metavar="ID", help="a seat, as `csp status` names it")
+    parser.add_argument("seat", metavar="ID", help="a seat's name from `csp status`")
 
 
 def run(arguments: argparse.Namespace) -> None:

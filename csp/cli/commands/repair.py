@@ -10,7 +10,7 @@ from csp.protocol.text import count, one_line
 from csp.storage import files
 from csp.storage.home import RoomHome
 
-EPILOG = """The room must be closed. The damaged file is kept beside the mended one.
+EPILOG = """The room must be closed. The damaged file is kept next to the repaired one.
 
 examples:
   csp repair
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
         if offline.is_damaged(room.journal):
             _repair(room)
         else:
-            print(f"{room.journal} is whole.")
+            print(f"{room.journal} is not damaged.")
 
 
 def _repair(room: RoomHome) -> None:

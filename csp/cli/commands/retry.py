@@ -1,4 +1,4 @@
-"""`csp retry`: send again what failed, or is unconfirmed."""
+"""`csp retry`: resend a message that failed or is unconfirmed."""
 
 import argparse
 
@@ -8,11 +8,11 @@ from csp.protocol import methods
 from csp.protocol.messages import Retry
 from csp.storage.home import RoomHome
 
-EPILOG = """Look at the seat's pane first: an unconfirmed message may have arrived after all.
+EPILOG = """Check the seat's pane first. An unconfirmed message may have arrived.
 
 examples:
   csp retry
-  csp retry 12  # as `csp log` numbers it
+  csp retry 12  # the number that `csp log` shows
 """
 
 

@@ -7,7 +7,7 @@ import os
 from csp.cli.support.output import print_rows
 from csp.storage.home import RoomHome
 
-EPILOG = """Any of them can be given to another command as --room NAME.
+EPILOG = """To use one of these rooms, pass --room NAME to any command.
 
 examples:
   csp rooms

@@ -9,7 +9,7 @@ from csp.protocol.approvals import OneRule
 from csp.protocol.errors import WrongUsage
 from csp.storage.home import RoomHome
 
-EPILOG = """`--always` and `--tool` of `csp approve` and `csp deny` make them.
+EPILOG = """To create a rule, pass --always or --tool to `csp approve` or `csp deny`.
 
 examples:
   csp rules revoke r1
@@ -38,4 +38,4 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Revoked {rules[0].id}.")
     else:
         rows = ((rule.id, rule.seat, rule.verdict, rule.tool, rule.summary) for rule in rules)
-        print_rows(("ID", "SEAT", "VERDICT", "TOOL", "FOR"), rows, "No rule answers for you.")
+        print_rows(("ID", "SEAT", "VERDICT", "TOOL", "FOR"), rows, "There are no rules.")

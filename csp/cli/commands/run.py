@@ -1,4 +1,4 @@
-"""`csp run`: run a debate, a vote, a review or any other mode to its end."""
+"""`csp run`: run a debate, a vote, a review or another mode, and print the result."""
 
 import argparse
 import contextlib
@@ -33,8 +33,8 @@ from csp.protocol.runs import EndRun, OneRun, RunView, StartRun
 from csp.protocol.text import one_line, plain
 from csp.storage.home import RoomHome, current_seat
 
-EPILOG = """It uses the open room, or opens one just for this run. Progress goes to stderr.
-A mode's own parameters and roles are flags too: see `csp modes list`.
+EPILOG = """This uses the open room, or opens a temporary one. Progress goes to stderr.
+A mode's own parameters and roles are flags too. See `csp modes list`.
 
 exit status: 0 complete, 1 failed or cancelled, 3 no consensus, 4 not approved
 
@@ -70,9 +70,11 @@ def prepare(words: list[str]) -> list[str]:
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("mode", metavar="MODE", help="a mode's name, or a file")
-    add("topic", nargs="*", metavar="TOPIC", help="stdin is added to it; - waits for stdin")
+    add(
+        "topic", nargs="*", metavar="TOPIC", help="the topic. Piped input is added (- waits for it)"
+    )
     add("--agents", metavar="A,B", help="who takes part (default: every agent)")
-    add("--rounds", metavar="N", help="for a mode that has rounds")
+    add("--rounds", metavar="N", help="the number of rounds, if the mode has rounds")
     add("--set", metavar="NAME=VALUE", action="append", default=[], help="the same as --NAME VALUE")
     add("--json", action="store_true", help="print the run as JSON")
     add("--quiet", "-q", action="store_true", help="show no progress")
@@ -136,7 +138,7 @@ def _is_input_coming() -> bool:
     if select.select([sys.stdin], [], [], _STDIN_SECONDS)[0]:
         return True
     if is_fed:
-        warn("Waiting for stdin. To go without it, add </dev/null.")
+        warn("Waiting for stdin. To skip it, add </dev/null.")
     return is_fed
 
 
@@ -236,9 +238,7 @@ class _Follower:
             self._start()  # its key makes this a repeat, which gives a new gateway the environment
         view = rpc.call(self._room, methods.GET_RUN, OneRun(run=self._run))
         for number, passed in enumerate(view.passed_over):
-            self._report_once(
-                ("passed over", number), f"{passed.seat} is passed over: {passed.reason}"
-            )
+            self._report_once(("passed over", number), f"{passed.seat} is skipped: {passed.reason}")
         if status.mode.run == self._run:
             holders = ", ".join(holder.seat for holder in status.mode.holders) or "a command"
             turns = tuple(holder.turn for holder in status.mode.holders)
@@ -266,7 +266,7 @@ class _Follower:
             if seat.id in turns and seat.state == "asking"
         ]
         needs += [
-            f"{name} needs the human's word"
+            f"{name} needs approval"
             for name in status.approvals
             if not (needs or is_asked or status.goals)  # it may be a goal's
         ]
@@ -278,7 +278,7 @@ class _Follower:
             return
         self._stuck_since = self._stuck_since or time.monotonic()
         if time.monotonic() - self._stuck_since > _UNSEEN_SECONDS[self._is_temporary]:
-            hint = "Open the room with `csp up`, where you can, and run this again."
+            hint = "Open the room with `csp up`, and run this again. You can then answer there."
             self.end(f"{needs[0]}, and nobody is there to answer. {hint}")
 
     def _ask(self, turn: int) -> None:

@@ -17,7 +17,7 @@ TYPE_CHECKING = False  # in an open room this command needs only the standard li
 if TYPE_CHECKING:
     from typing import Any
 
-EPILOG = """No character of a query is an operator. It works on a closed room too.
+EPILOG = """A query is plain words, with no operators. This also works when the room is closed.
 
 examples:
   csp search why did we drop Redis
@@ -30,13 +30,19 @@ _ANSWER_SECONDS = 200.0  # the gateway gives up sooner
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("query", nargs="+", metavar="QUERY", help="plain words; - reads them from stdin")
+    add("query", nargs="+", metavar="QUERY", help="the words, or - for stdin")
     for kind in _KINDS:
         add(f"--{kind}", action="store_true", help=f"search the {kind} (default: all four)")
-    add("--in", dest="within", metavar="FOLDER", action="append", help="only the code in here")
-    add("--limit", "-n", metavar="N", type=values.number, help="at most N hits (default: 8)")
-    add("--tokens", metavar="N", type=values.number, help="for all hits together (default: 2000)")
-    add("--json", action="store_true", help="print the hits as JSON")
+    add(
+        "--in",
+        dest="within",
+        metavar="FOLDER",
+        action="append",
+        help="search only the code in this folder",
+    )
+    add("--limit", "-n", metavar="N", type=values.number, help="at most N results (default: 8)")
+    add("--tokens", metavar="N", type=values.number, help="the size of all results (default: 2000)")
+    add("--json", action="store_true", help="print the results as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:

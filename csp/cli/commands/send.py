@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 EPILOG = """
-It returns once the message is on disk. Why it waits for a seat, if it does, goes to stderr.
+This returns when the message is saved. If a delivery is held, the reason goes to stderr.
 
 examples:
   csp send 'What does this project do?'
@@ -32,12 +32,12 @@ _TIMED_OUT = 124
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("text", nargs="+", metavar="TEXT", help="the message; - reads it from stdin")
-    add("--to", metavar="A,B", action="append", help="default: its leading @names, else all agents")
-    add("--wait", action="store_true", help="wait until each has answered, and print the replies")
+    add("text", nargs="+", metavar="TEXT", help="the message, or - for stdin")
+    add("--to", metavar="A,B", action="append", help="default: the leading @names, or all agents")
+    add("--wait", action="store_true", help="wait for all replies, and print them")
     add("--timeout", metavar="SECONDS", type=values.seconds, help="stop waiting, with status 124")
     add("--urgent", action="store_true", help="interrupt a busy agent, and go first")
-    add("--dry-run", action="store_true", help="with --to auto: say whom it would go to, and why")
+    add("--dry-run", action="store_true", help="with --to auto: show the chosen seat, and why")
     add("--json", action="store_true", help="print the result as JSON")
 
 
@@ -57,8 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
         warn(f"It goes to {choice['seat']}: {choice['reason']}")
     if not (sent["wakes"] or arguments.to):
         is_in_a_run = http_sync.call(room, "room.status")["mode"]["run"]
-        why = "The run decides who speaks next." if is_in_a_run else "`csp add SEAT` seats one."
-        warn(f"Stored, but it woke no agent. {why}")
+        why = "The run decides who speaks next." if is_in_a_run else "`csp add SEAT` adds an agent."
+        warn(f"The message is saved, but no agent got it. {why}")
     if not (arguments.wait and sent["wakes"]):
         stored = {"seq": sent["seq"], "replies": []} if arguments.wait else {"seq": sent["seq"]}
         print(json.dumps(stored) if arguments.json else f"Sent as #{sent['seq']}.")
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _show_choice(room: RoomHome, params: dict[str, Any], as_json: bool) -> int:
     if [name.lower().lstrip("@") for name in params["to"]] != ["auto"]:
-        raise WrongUsage("--dry-run goes with --to auto.")
+        raise WrongUsage("--dry-run needs --to auto.")
     choice = http_sync.call(room, "seat.choose", {"text": params["content"]})
     print(json.dumps(choice) if as_json else plain(f"{choice['seat']}: {choice['reason']}"))
     return 0

@@ -10,7 +10,7 @@ from csp.sidecar import profiles
 from csp.sidecar.profiles.setup import SetupFile, files_of
 
 EPILOG = """
-It says what it will write, and asks. Most CLIs need nothing: they are told all at launch.
+This shows the files that it will write, and asks first. Most CLIs need no setup.
 
 examples:
   csp setup gemini
@@ -21,20 +21,20 @@ examples:
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("profile", metavar="NAME", help="a profile")
-    add("--undo", action="store_true", help="remove what it wrote")
+    add("--undo", action="store_true", help="remove the files again")
     add("--yes", "-y", action="store_true", help="do not ask")
 
 
 def run(arguments: argparse.Namespace) -> None:
     profile = profiles.load(arguments.profile)
     if profile.setup is None:
-        print(f"{profile.name} needs no set-up, and CSP keeps no file among its settings.")
+        print(f"{profile.name} needs no setup. CSP adds no file to its settings.")
     elif arguments.undo:
         _undo(files_of(profile.setup), arguments.yes)
     else:
         print(plain(f"This gives {profile.name} {profile.setup.purpose}."))
         _install(files_of(profile.setup), arguments.yes)
-        print(f"It counts from the CLI's next start. `csp setup {profile.name} --undo` removes it.")
+        print(f"Restart the CLI to use it. `csp setup {profile.name} --undo` removes it.")
 
 
 def _install(wanted: list[SetupFile], is_agreed: bool) -> None:
@@ -53,7 +53,7 @@ def _undo(wanted: list[SetupFile], is_agreed: bool) -> None:
     present = [file for file in wanted if file.path.exists()]
     for file in present:
         if not (file.is_in_place or is_agreed):
-            _ask(f"{file.path} is not as CSP would write it. Remove it all the same?")
+            _ask(f"{file.path} is different from CSP's version. Remove it anyway?")
     for file in present:
         file.remove()
         print(f"Removed {file.path}")

@@ -1,4 +1,4 @@
-"""`csp skills`: list the skills that all seats are offered, or print one."""
+"""`csp skills`: list the agents' skills, or print one."""
 
 import argparse
 
@@ -7,16 +7,18 @@ from csp.memory.skills import SkillFolders
 from csp.protocol.text import one_line, plain
 
 EPILOG = """
-A skill is a folder with a SKILL.md, in .csp/skills or .agents/skills of the project, or in
-skills/ beside your csp.toml or ~/.agents/skills.
+A skill is a folder with a SKILL.md. Put a project's skills in .csp/skills or .agents/skills.
+Put your own skills in skills/ next to your csp.toml, or in ~/.agents/skills.
 
 examples:
-  csp skills release  # print that one
+  csp skills release  # print this skill
 """
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", nargs="?", metavar="NAME", help="or NAME/FILE (default: list all)")
+    parser.add_argument(
+        "name", nargs="?", metavar="NAME", help="a skill, or SKILL/FILE (default: list all)"
+    )
     parser.add_argument("--json", action="store_true", help="print the list as JSON")
 
 
@@ -34,4 +36,4 @@ def run(arguments: argparse.Namespace) -> None:
         rows = ((s.name, one_line(s.description, 80), one_line(s.folder)) for s in found.skills)
         print_table(("NAME", "DESCRIPTION", "FOLDER"), *rows)
     else:
-        warn("There are no skills. One is .csp/skills/NAME/SKILL.md.")
+        warn("There are no skills. To add one, create .csp/skills/NAME/SKILL.md.")

@@ -46,17 +46,17 @@ def run(arguments: argparse.Namespace) -> None:
     print_table(("SEAT", "ROLE", "STATE", "WAITING", "PANE", ""), *rows)
     for seat in status["seats"]:
         for agent, access in seat["grants"].items():
-            print(f"{agent} may {'type into' if access == 'type' else 'see'} {seat['id']}.")
+            print(f"{agent} can {'type into' if access == 'type' else 'see'} {seat['id']}.")
     if guests := [name for name in status["guests"] if name != "human"]:
-        print(f"Also here, and woken by nothing: {', '.join(guests)}")
+        print(f"Guests, which messages do not wake: {', '.join(guests)}")
     for goal in status["goals"]:
         line = f"Goal {goal['id']} is {goal['status']}: {goal['reason'] or goal['title']}"
         print(one_line(line, 500))
     if status["approvals"]:
-        print(f"Waiting for the human: {', '.join(status['approvals'])}. See `csp approvals`.")
+        print(f"Needs approval: {', '.join(status['approvals'])}. See `csp approvals`.")
     if any(share["spent"] >= share["limit"] for share in status["usage"]["shares"]):
-        print("A budget is spent, so nobody is woken. See `csp budget`.")
+        print("A budget is spent, so agents get no messages. See `csp budget`.")
     if shortage := status.get("shortage"):
-        print(f"Nothing can be stored: {shortage}. The room goes on once there is space.")
+        print(f"Nothing can be stored: {shortage}. The room continues when there is space.")
     if status["guarded"]:
         print(f"The loop guard holds {count(status['guarded'], 'message')} until you send one.")

@@ -1,4 +1,4 @@
-"""`csp telegram`: follow and steer the room from Telegram."""
+"""`csp telegram`: follow and control the room from Telegram."""
 
 import argparse
 import getpass
@@ -22,7 +22,7 @@ from csp.telegram.store import BotStore
 
 EPILOG = """
 The first run asks for a bot's token, and pairs your account. From then on the bot runs whenever
-the room is open. A paired account can do all that you can in the chat pane.
+the room is open. A paired account can do everything that you can do in the chat pane.
 
 examples:
   csp telegram  # set it up, or turn it on again
@@ -32,7 +32,7 @@ examples:
   csp telegram quiet 22:00-07:00  # also: quiet 22-7 Europe/Berlin, quiet off
   csp telegram off
 """
-_BOTFATHER = """The room needs a bot of your own. Making one takes a minute:
+_BOTFATHER = """You need your own bot. Creating one takes a minute:
   1. In Telegram, open https://t.me/BotFather and send /newbot.
   2. Give it a name and a username. It answers with a token, such as 123456789:AAH…"""
 
@@ -41,8 +41,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", nargs="?", default="on", metavar="ACTION", help=", ".join(_PUBLIC))
     add("words", nargs="*", help=argparse.SUPPRESS)
-    add("--key", metavar="NAME", help="the vault's key for the token (TELEGRAM_BOT_TOKEN)")
-    add("--api", metavar="URL", help="a Bot API server of your own")
+    add("--key", metavar="NAME", help="the key with the token (default: TELEGRAM_BOT_TOKEN)")
+    add("--api", metavar="URL", help="the address of your own Bot API server")
     add("--json", action="store_true", help="print the status, or the code, as JSON")
 
 
@@ -50,14 +50,16 @@ def run(arguments: argparse.Namespace) -> None:
     if any(map(api.bot_of, [arguments.action, *arguments.words, arguments.key or ""])):
         raise CspError(
             "A token on the command line shows in `ps` and stays in your shell's history. "
-            "Run `csp telegram` alone, and it asks for it."
+            "Run `csp telegram` with no arguments. It asks for the token."
         )
     if (action := _ACTIONS.get(arguments.action)) is None:
-        raise WrongUsage(f"Say one of: {', '.join(_PUBLIC)}. `csp telegram --help` has examples.")
+        raise WrongUsage(
+            f"The action must be one of: {', '.join(_PUBLIC)}. `csp telegram --help` has examples."
+        )
     if arguments.words and action not in (_unpair, _quiet):
-        raise WrongUsage(f"`csp telegram {arguments.action}` takes no further words.")
+        raise WrongUsage(f"`csp telegram {arguments.action}` takes no arguments.")
     if (arguments.key or arguments.api) and action not in (_on, _pair):
-        raise WrongUsage("--key and --api go with `csp telegram` alone.")
+        raise WrongUsage("--key and --api work only with `csp telegram on` or `csp telegram pair`.")
     store = BotStore(RoomHome.find(arguments.room))
     if store.room.project() is None:
         raise RoomClosed(store.room)
@@ -92,9 +94,9 @@ def _pair(store: BotStore, arguments: argparse.Namespace) -> None:
 def _ask_for_a_token(key: str) -> str:
     if not sys.stdin.isatty():
         raise CspError(
-            f"{_BOTFATHER}\n  3. Store that with `csp keys set {key}`, and run this again."
+            f"{_BOTFATHER}\n  3. Store the token with `csp keys set {key}`, and run this again."
         )
-    print(f"{_BOTFATHER}\n  3. Paste that here. It is not shown, and goes into the vault as {key}.")
+    print(f"{_BOTFATHER}\n  3. Paste the token here. It is not shown, and is stored as {key}.")
     try:
         return getpass.getpass("Token: ").strip()
     except EOFError:
@@ -112,13 +114,16 @@ def _offer_a_code(store: BotStore, as_json: bool, waits: bool) -> None:
     if sys.stdout.isatty():
         segno.make(link, error="l", micro=False).terminal(compact=True, border=2)
     print(f"Open {link} and press Start, or send {code} to @{state.username}.")
-    print(f"It lets in one account, within {pairing.MINUTES} minutes, to act as you in this room.")
+    print(
+        f"The code works once, for {pairing.MINUTES} minutes. "
+        "That account can then act as you here."
+    )
     if waits:
         _await_pairing(store, offer, set(state.chats))
 
 
 def _await_pairing(store: BotStore, offer: pairing.PairingCode, earlier: set[int]) -> None:
-    print("Waiting. The code stays good if you press Ctrl-C.", flush=True)
+    print("Waiting. The code stays valid if you press Ctrl-C.", flush=True)
     while (state := store.read()).offer and state.offer.digest == offer.digest:
         if not state.offer.is_open(time.time()):
             raise CspError(
@@ -127,7 +132,7 @@ def _await_pairing(store: BotStore, offer: pairing.PairingCode, earlier: set[int
             )
         time.sleep(0.2)
     new = [f"Paired with {chat.name}." for user, chat in state.chats.items() if user not in earlier]
-    print("\n".join(new) or "The code is spent, and nobody new is paired.")
+    print("\n".join(new) or "The code is no longer valid, and no new account was paired.")
 
 
 def _status(store: BotStore, arguments: argparse.Namespace) -> None:
@@ -151,11 +156,11 @@ def _status(store: BotStore, arguments: argparse.Namespace) -> None:
     if not state.is_on:
         doing = "is off. `csp telegram` turns it on."
     elif problem:
-        doing = f"does not listen. {problem}"
+        doing = f"is not listening. {problem}"
     elif is_running:
         doing = f"serves room {store.room.name}."
     else:
-        doing = "does not run. `csp up` starts it, and so does `csp telegram`."
+        doing = "is not running. Start it with `csp up` or `csp telegram`."
     print(f"@{state.username} {doing}\n{state.describe_quiet_hours()}")
     rows = []
     for user, chat in state.chats.items():
@@ -175,7 +180,7 @@ def _unpair(store: BotStore, arguments: argparse.Namespace) -> None:
         if not found:
             unknown = f"{wanted} is not paired. " if wanted else ""
             raise CspError(
-                f"{unknown}Name an id or a @username from `csp telegram status`, or say all."
+                f"{unknown}Name an id or a @username from `csp telegram status`, or all."
             )
         gone = [state.chats.pop(user) for user in found]
     for user, chat in zip(found, gone, strict=True):
@@ -189,7 +194,7 @@ def _quiet(store: BotStore, arguments: argparse.Namespace) -> None:
 
 def _off(store: BotStore, arguments: argparse.Namespace) -> None:
     service.turn_off(store)
-    print(f"Room {store.room.name} has left Telegram. `csp telegram` brings it back.")
+    print(f"The bot of room {store.room.name} is off. `csp telegram` turns it on again.")
 
 
 def _serve(store: BotStore, arguments: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from csp.protocol.access import CreateToken, OneToken, TokenView
 from csp.protocol.errors import CspError, WrongUsage
 from csp.storage.home import RoomHome
 
-EPILOG = """Without --scope it prints the same token each time, until that is revoked.
+EPILOG = """Without --scope, this prints the same token each time, until you revoke the token.
 
 examples:
   curl -H "Authorization: Bearer $(csp token)" "$(csp status --json | jq -r .url)/health"
@@ -25,15 +25,15 @@ _ROLES = ("owner", "agent", "orchestrator", "viewer")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", nargs="?", choices=("list", "revoke"), help="default: print one")
-    add("id", nargs="?", metavar="ID", help="the token to revoke, as the list names it")
+    add("action", nargs="?", choices=("list", "revoke"), help="default: print a token")
+    add("id", nargs="?", metavar="ID", help="the token to revoke, from `csp token list`")
     add("--role", choices=_ROLES, type=str.lower, default="owner", help="default: owner")
-    add("--name", metavar="SEAT", help="who it speaks as (default: human, or the role's name)")
+    add("--name", metavar="SEAT", help="the sender's name (default: human, or the role's name)")
     add(
         "--scope",
         metavar="SCOPE,...",
         action="append",
-        help="make a new one that can only do this: a method, message.*, or key:NAME",
+        help="create a token that is limited to a method, message.*, or key:NAME",
     )
     add("--json", action="store_true", help="print the result as JSON")
 
@@ -48,12 +48,12 @@ def run(arguments: argparse.Namespace) -> None:
 def _create(room: RoomHome, arguments: argparse.Namespace) -> None:
     scopes = values.listed(arguments.scope)
     if arguments.scope and not scopes:  # an unset shell variable must not grant everything
-        raise CspError("--scope names nothing. Leave it out for all that the role may do.")
+        raise CspError("--scope is empty. Leave it out to allow everything that the role can do.")
     params = CreateToken(role=arguments.role, name=arguments.name, scopes=scopes or None)
     made = rpc.call(room, methods.CREATE_TOKEN, params)
     print(as_json(made) if arguments.json else made.token)
     if scopes and not arguments.json:
-        print(f"It is shown only now. `csp token revoke {made.id}` voids it.", file=sys.stderr)
+        print(f"It is shown only once. `csp token revoke {made.id}` revokes it.", file=sys.stderr)
 
 
 def _list(room: RoomHome, arguments: argparse.Namespace) -> None:

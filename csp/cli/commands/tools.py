@@ -14,7 +14,7 @@ from csp.protocol.text import one_line, plain
 from csp.protocol.tools import CallTool, ListTools
 from csp.storage.home import RoomHome
 
-EPILOG = """The servers are those under [servers] in csp.toml.
+EPILOG = """Add MCP servers under [servers] in csp.toml.
 
 examples:
   csp tools list --seat claude
@@ -26,8 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", nargs="?", choices=("list", "call"), default="list", help="default: list")
     add("name", nargs="?", metavar="NAME", help="the tool to call")
-    add("arguments", nargs="?", metavar="JSON", default="{}", help="an object; - reads stdin")
-    add("--seat", metavar="ID", help="list them as this seat has them, with the room's own")
+    add("arguments", nargs="?", metavar="JSON", default="{}", help="the arguments, or - for stdin")
+    add("--seat", metavar="ID", help="list this seat's tools, including the room's own")
     add("--json", action="store_true", help="print the result as JSON")
 
 
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     if (arguments.action == "call") != (arguments.name is not None):
         raise WrongUsage("Write `csp tools list`, or `csp tools call NAME [JSON]`.")
     if arguments.action == "call" and arguments.seat:
-        raise WrongUsage("A call is your own, so --seat goes only with `list`.")
+        raise WrongUsage("--seat works only with `list`. A call always runs as you.")
     return _call(room, arguments) if arguments.action == "call" else _list(room, arguments)
 
 
@@ -51,7 +51,7 @@ def _list(room: RoomHome, arguments: argparse.Namespace) -> int:
         rows = ((t.name, t.risk, t.policy, one_line(t.description, 60)) for t in tools)
         print_table(("TOOL", "RISK", "POLICY", ""), *rows)
     elif not found.problems:
-        print("No server offers a tool. `csp init` writes a csp.toml that shows how to add one.")
+        print("No MCP server offers a tool. `csp init` writes a csp.toml with an example.")
     return int(bool(found.problems))
 
 

@@ -1,4 +1,4 @@
-"""`csp triggers`: list or test what starts work by itself."""
+"""`csp triggers`: list or test the triggers, which start work automatically."""
 
 import argparse
 
@@ -15,7 +15,8 @@ from csp.protocol.text import count, plain
 from csp.protocol.triggers import MAX_PAYLOAD, Triggers, TriggerTestRequest
 from csp.storage.home import RoomHome
 
-EPILOG = """They are set in csp.toml, and run while the room is open. See docs/guides/triggers.md.
+EPILOG = """Define triggers in csp.toml. They run while the room is open.
+See docs/guides/triggers.md.
 
 examples:
   csp triggers list
@@ -28,8 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", nargs="?", choices=("list", "test"), default="list", help="default: list")
     add("name", nargs="?", metavar="NAME", help="the trigger to test")
-    add("--payload", metavar="TEXT", default="", help="as a webhook would send; - reads stdin")
-    add("--fire", action="store_true", help="start it now")
+    add("--payload", metavar="TEXT", default="", help="a webhook's body, or - for stdin")
+    add("--fire", action="store_true", help="start the trigger now")
     add("--json", action="store_true", help="print the result as JSON")
 
 
@@ -50,7 +51,7 @@ def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(listed.model_dump_json(ensure_ascii=True))
     else:
-        empty = "There is no trigger. Add [triggers.NAME] to csp.toml: see docs/guides/triggers.md."
+        empty = "There is no trigger. Add [triggers.NAME] to csp.toml. See docs/guides/triggers.md."
         print_rows(("NAME", "WHEN", "DOES", "NEXT", "LAST"), rows, empty)
     notes = [f"{t.name} cannot work: {t.fault}" for t in listed.triggers if t.fault]
     notes += [
@@ -59,7 +60,7 @@ def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
     if configured and not room.is_open():
         notes.append("The room is closed, so none of them runs.")
     elif not room.is_elsewhere and configured.keys() != {row[0] for row in rows}:
-        notes.append("csp.toml has changed. Its triggers count once the room is opened anew.")
+        notes.append("csp.toml has changed. Close and open the room to use its triggers.")
     for note in notes:
         warn(note)
 
@@ -78,7 +79,11 @@ def _test(room: RoomHome, arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(tried.model_dump_json(ensure_ascii=True))
         return
-    unfired = "Its checklist is empty." if arguments.fire else "Nothing was started. --fire does."
+    unfired = (
+        "Its checklist is empty."
+        if arguments.fire
+        else "Nothing was started. Add --fire to start it."
+    )
     lines = [
         f"When: {tried.trigger.when}",
         *(f"  {time}" for time in tried.upcoming),

@@ -1,4 +1,4 @@
-"""`csp trust`: let this project's csp.toml and modes take effect."""
+"""`csp trust`: trust this project's csp.toml and modes, so that CSP uses them."""
 
 import argparse
 import shlex
@@ -8,8 +8,8 @@ from csp.modes import catalog
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 
-EPILOG = """A csp.toml, and the modes in .csp/modes, can name commands to run, so read them first.
-Any change to a file undoes the trust in it.
+EPILOG = """Read csp.toml and the modes in .csp/modes first, because they can run commands.
+After any change to a file, you must trust it again.
 
 examples:
   csp trust

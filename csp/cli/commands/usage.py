@@ -1,4 +1,4 @@
-"""`csp usage`: add up tokens, cost and time."""
+"""`csp usage`: show the total tokens, cost and time."""
 
 import argparse
 from collections.abc import Mapping
@@ -13,8 +13,8 @@ from csp.protocol.usage import GROUPS, GetUsage, UsageReport, UsageTotals
 from csp.storage.home import RoomHome
 
 EPILOG = """
-It works on a closed room too. ~ marks an estimate. Costs are list prices of the API, whatever
-your plan charges.
+This also works when the room is closed. ~ marks an estimate. Costs are the API's list prices,
+even if your plan charges differently.
 
 examples:
   csp usage --since 1h
@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--by", choices=GROUPS, type=str.lower, help="default: by seat, model and day")
     add("--since", metavar="WHEN", type=times.moment, help=times.HELP)
-    add("--run", dest="of_run", metavar="ID", type=values.number, help="only this run's")
-    add("--brief", action="store_true", help="print only the tokens in all, and the cost")
+    add("--run", dest="of_run", metavar="ID", type=values.number, help="count only this run")
+    add("--brief", action="store_true", help="print only the total tokens and the cost")
     add("--json", action="store_true", help="print all groups as JSON")
 
 

@@ -14,23 +14,23 @@ from csp.storage.home import RoomHome
 from csp.system import desktop
 
 EPILOG = """
-Each link signs in one browser, once, within ten minutes. It then stays signed in for 30 days:
-`csp token list` shows it, and `csp token revoke` signs it out.
+Each link signs in one browser, and must be used within ten minutes. The browser stays signed in
+for 30 days. `csp token list` shows it, and `csp token revoke` signs it out.
 
 examples:
   csp web  # open the dashboard here
   csp web --print  # show the link and its QR code, for a phone
-  csp web --viewer  # a link that can only read
+  csp web --viewer  # a read-only link
 """
 _ONLY_HERE = (
-    "Only this machine can open it. A phone needs a tunnel or TLS: see docs/guides/remote.md."
+    "Only this machine can open it. A phone needs a tunnel or TLS. See docs/guides/remote.md."
 )
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--viewer", action="store_true", help="a link that can only read (implies --print)")
-    add("--print", dest="only_print", action="store_true", help="open no browser")
+    add("--viewer", action="store_true", help="a read-only link (implies --print)")
+    add("--print", dest="only_print", action="store_true", help="do not open a browser")
     add("--json", action="store_true", help="print the link as JSON")
 
 
@@ -48,6 +48,6 @@ def run(arguments: argparse.Namespace) -> None:
             print("No browser could be started. Open this link in one.")
     segno.make(link.url, error="l", micro=False).terminal(compact=True, border=2)
     print(link.url)
-    print(f"It signs in one browser{' to read' if arguments.viewer else ''}, within 10 minutes.")
+    print(f"This {'read-only ' if arguments.viewer else ''}link works once, for 10 minutes.")
     if urlsplit(link.url).hostname == "127.0.0.1":
         print(_ONLY_HERE)

@@ -1,4 +1,4 @@
-"""`csp wrap`: seat a program that runs in this terminal."""
+"""`csp wrap`: run a program in this terminal as a seat."""
 
 import argparse
 import contextlib
@@ -20,7 +20,7 @@ from csp.storage.home import RoomHome
 from csp.system import liveness
 
 WRAPS_A_COMMAND = True
-EPILOG = """It needs no tmux, and exits with the command's status.
+EPILOG = """This needs no tmux, and exits with the command's status.
 
 examples:
   csp wrap --name reviewer -- codex --model gpt-6
@@ -30,14 +30,14 @@ examples:
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--name", metavar="ID", help="the seat's id (default: the program's name)")
-    add("--profile", metavar="NAME", help="default: follows the program's name, else generic")
-    add("--resume", action="store_true", help="go on with the conversation that the seat last had")
+    add("--profile", metavar="NAME", help="default: chosen by the program's name, or generic")
+    add("--resume", action="store_true", help="continue the seat's last conversation")
     add("--role", choices=("agent", "orchestrator"), default="agent", help=argparse.SUPPRESS)
     add("--tidy", action="store_true", help=argparse.SUPPRESS)
     add("--revived", action="store_true", help=argparse.SUPPRESS)
     add("--seated", action="store_true", help=argparse.SUPPRESS)
     add("--ssh", nargs=2, help=argparse.SUPPRESS)  # the host, and the folder there
-    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND ...", help="the program to seat")
+    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND ...", help="the program to run")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
         resume=arguments.resume or arguments.revived,
         revived=arguments.revived,
     )
-    # Only in a pane of the room's would anything start it again, were it ended for a hang.
+    # Watch for hangs only in the room's own panes. Elsewhere, nothing would restart the seat.
     watch = liveness.SignOfLife(room, liveness.SEAT + name)
     with watch if launch.tidy else contextlib.nullcontext() as sign:
         if arguments.ssh:

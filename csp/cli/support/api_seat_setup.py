@@ -8,21 +8,25 @@ from csp.system import extras
 
 
 def instead_of_practice(settings: Config, may_ask: bool) -> list[str]:
-    """Return the API seats that the user wants. A key costs money, so none is seated unasked."""
+    """Return the API seats that the user wants. A key costs money, so ask first."""
     if not (words := providers.with_a_key(settings)):
         return []
     print(f"No agent CLI is on PATH, but you have a key for {' and '.join(words)}.")
     if not (may_ask and extras.has("agent")):
         install = "" if extras.has("agent") else "csp install agent; "
-        print(f"To seat that: {install}csp up {' '.join(words)}")
+        print(f"To use it, run: {install}csp up {' '.join(words)}")
         return []
-    return words if _answer("Seat that? Its use is billed to the key. [y/N] ")[:1] == "y" else []
+    return (
+        words
+        if _answer("Add it to the room? Its usage is billed to the key. [y/N] ")[:1] == "y"
+        else []
+    )
 
 
 def choose_levels(room: RoomHome, seats: list[SeatPlan]) -> None:
     for seat in (seat for seat in seats if not seat.host and seat.backend.has_access_level):
         if seat.name not in access_levels.chosen(room):
-            print(f"How far may the tools of {seat.name} reach? Writes and commands always ask.")
+            print(f"Choose the access level of {seat.name}. Writes and commands need approval.")
             for level, meaning in access_levels.LEVELS.items():
                 print(f"  {level:9}{meaning}")
             is_full = _answer("Level [limited]: ") in ("f", "full")

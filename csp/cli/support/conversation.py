@@ -17,13 +17,13 @@ _STATES = ("queued", "held", "submitted", "answered", "failed", "unconfirmed", "
 
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("filters, of which all must match").add_argument
-    add("--from", dest="sender", metavar="SEAT", type=values.seat, help="said by this seat")
+    add = parser.add_argument_group("filters (a message must match all of them)").add_argument
+    add("--from", dest="sender", metavar="SEAT", type=values.seat, help="sent by this seat")
     add("--to", metavar="SEAT", type=values.seat, help="addressed to this seat, or `all`")
-    add("--grep", metavar="TEXT", help="has this text, in any letter case")
+    add("--grep", metavar="TEXT", help="contains this text (ignores case)")
     add("--since", metavar="WHEN", type=times.moment, help=times.HELP)
-    add("--until", metavar="WHEN", type=times.moment, help="said before then")
-    add("--after", metavar="SEQ", type=values.number, default=0, help="follows this message")
+    add("--until", metavar="WHEN", type=times.moment, help="sent before this time")
+    add("--after", metavar="SEQ", type=values.number, default=0, help="sent after this message")
     add(
         "--state",
         metavar="STATE",

@@ -15,14 +15,14 @@ _PAST = {"allow": "Allowed", "deny": "Denied", "answer": "Answered"}
 
 
 def configure(parser: argparse.ArgumentParser, makes_rules: bool) -> None:
-    parser.add_argument("id", metavar="ID", help="from `csp approvals`")
+    parser.add_argument("id", metavar="ID", help="an id from `csp approvals`")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(reach="once")
     if makes_rules:
         group = parser.add_mutually_exclusive_group()
         add = functools.partial(group.add_argument, dest="reach", action="store_const")
-        add("--always", const="same", help="and whenever the seat asks the very same")
-        add("--tool", const="tool", help="and any use of this tool by the seat")
+        add("--always", const="same", help="also when this seat asks exactly the same again")
+        add("--tool", const="tool", help="also for any use of this tool by this seat")
 
 
 def decide(arguments: argparse.Namespace, verdict: Verdict) -> None:
@@ -32,5 +32,5 @@ def decide(arguments: argparse.Namespace, verdict: Verdict) -> None:
     approval = decided.approval
     said = plain(f"{_PAST[verdict]} {approval.id} for {approval.seat}: {approval.summary}")
     if rule := decided.rule:
-        said += f"\nThat is now the rule {rule.id}. `csp rules revoke {rule.id}` ends it."
+        said += f"\nSaved as rule {rule.id}. `csp rules revoke {rule.id}` removes it."
     print(as_json(decided) if arguments.json else said)

@@ -52,7 +52,9 @@ def _with_a_branch(room: RoomHome, name: str) -> GoalView:
     goal = fetch(room, name)
     _check_is_in_the_project(room)
     if Git(os.getcwd()).tip(goal.branch) is None:
-        raise CspError(f"There is no branch {goal.branch}: it was never started, or is removed.")
+        raise CspError(
+            f"There is no branch {goal.branch}. The goal never started, or its branch was removed."
+        )
     return goal
 
 

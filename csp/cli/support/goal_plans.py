@@ -21,9 +21,9 @@ from csp.storage import files
 from csp.storage.home import RoomHome
 
 _HOW_TO_EDIT = """\
-# after: the tasks that are merged before this one begins
-# check: goal, none (only the whole is checked), or a command
-# seat:  leave it out to have one chosen, by the strengths in `needs`
+# after: the tasks that must be merged before this task starts
+# check: goal (the goal's check), none (check only the final result), or a command
+# seat:  optional. By default, CSP picks a seat that has the strengths in `needs`
 """
 
 
@@ -46,7 +46,7 @@ def show_or_change(room: RoomHome, arguments: argparse.Namespace) -> None:
 
 def offer(room: RoomHome, name: str) -> GoalSummary:
     """Show the checklist, and ask the human to decide on it."""
-    print(f"{name} is being planned. Ctrl-C leaves it to go on in the room.", file=sys.stderr)
+    print(f"{name} is being planned. If you press Ctrl-C, planning continues.", file=sys.stderr)
     follow(room, name, lambda goal: goal.status != "planning")
     while (goal := fetch(room, name)).status == "planned":
         print(f"\n{spelled_out(goal.checklist)}\n")
@@ -71,13 +71,13 @@ def offer(room: RoomHome, name: str) -> GoalSummary:
 def _edit(room: RoomHome, goal: GoalView) -> None:
     """Open the plan in an editor. If the result is refused, its draft stays on disk."""
     if goal.status != "planned":
-        raise CspError(f"{goal.id} is {goal.status}. A plan can be changed only before its start.")
+        raise CspError(f"{goal.id} is {goal.status}. You can change a plan only before it starts.")
     draft = room.path / f"plan-{goal.id}.yaml"
     if not draft.exists():
         files.write_private(draft, _HOW_TO_EDIT + _as_yaml(goal.plan))
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     if subprocess.run(["sh", "-c", f'{editor} "$0"', draft], check=False).returncode:
-        raise CspError(f"{editor} failed, so the plan is as it was. Check $EDITOR.")
+        raise CspError(f"{editor} failed, so the plan was not changed. Check $EDITOR.")
     try:
         rpc.call(room, methods.EDIT_PLAN, EditPlan(id=goal.id, plan=files.read_settings(draft)))
     except Refused as error:

@@ -68,7 +68,7 @@ def list_all(room: RoomHome, arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(output.as_json(goals))
     else:
-        empty = "There is no goal yet. `csp goal create TEXT --check COMMAND` makes one."
+        empty = "There is no goal yet. `csp goal create TEXT --check COMMAND` creates one."
         output.print_rows(("ID", "STATUS", "MERGED", "BRANCH", "GOAL"), rows, empty)
 
 
@@ -118,7 +118,7 @@ def _progress_lines(room: RoomHome, goal: GoalView, since: int) -> list[tuple[ob
     lines: list[tuple[object, str]] = [(m.seq, _line(m)) for m in goal.timeline if m.seq >= since]
     is_at_work = goal.status in ("planning", "running") and not current_seat()
     for each in rpc.call(room, methods.LIST_APPROVALS).approvals if is_at_work else []:
-        asks = one_line(f"{each.seat} needs your word: {each.summary}")
+        asks = one_line(f"{each.seat} needs approval: {each.summary}")
         lines.append((each.id, f"{'':10}{asks} (`csp approvals {each.id}`)"))
     return lines
 

@@ -18,7 +18,7 @@ def moment(text: str) -> datetime:
             return datetime.combine(date.today(), time(int(clock[1]), int(clock[2]))).astimezone()
         return datetime.fromisoformat(text.upper()).astimezone()
     except (ValueError, OverflowError):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a time: write {HELP}") from None
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time. Write {HELP}") from None
 
 
 def local(timestamp: str) -> str:

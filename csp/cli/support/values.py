@@ -14,21 +14,27 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from csp.protocol.usage import Measure
 
+LAST_HELP = "show the last N (default: 50, or all with --json)"
 _COMMAS = str.maketrans(dict.fromkeys(",\uff0c\u3001", " "))  # also those of East Asian scripts
 
 
 def seconds(text: str) -> float:
     value = float(text)
     if not 0 <= value <= 1e9:
-        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds, 0 or more")
+        raise argparse.ArgumentTypeError(f"{text} must be a number of seconds, 0 or more")
     return value
 
 
 def number(text: str) -> int:
     value = int(text)
     if not 0 <= value <= 1e9:
-        raise argparse.ArgumentTypeError(f"{text} is not a count, 0 or more")
+        raise argparse.ArgumentTypeError(f"{text} must be a whole number, 0 or more")
     return value
+
+
+def last_count(arguments: argparse.Namespace) -> int | None:
+    """Return how many of the newest entries `--limit` asks for. None means all."""
+    return 50 if arguments.limit is None and not arguments.json else arguments.limit
 
 
 def limit(unit: Measure, text: str) -> float | None:

@@ -113,7 +113,7 @@ def test_a_typed_approval_reaches_no_request_that_has_not_been_read(bare_room, b
     expect(phone.page).to_have_title("(1) work · CSP")  # and its card is still on its way
     phone.send("/approve")
     link.release()
-    expect(phone.page.get_by_role("alert")).to_have_text("Say which: a1")
+    expect(phone.page.get_by_role("alert")).to_have_text("Give the approval's id: a1")
     expect(phone.approval).to_contain_text("a1")
 
     phone.input.clear()

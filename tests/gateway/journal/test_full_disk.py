@@ -57,4 +57,4 @@ def test_doctor_names_the_disk(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(files, "try_space", no_space)
     assert main(["doctor"]) == 1
     disk = next(path for path in tmp_path.parents if path.is_mount())
-    assert f"The disk at {disk}, which holds" in capsys.readouterr().out
+    assert f"The disk at {disk}, which contains" in capsys.readouterr().out

@@ -43,7 +43,7 @@ def test_the_browser_that_is_opened_has_no_code_on_its_command_line(sandbox):
     sandbox.install("browser", "sh -c 'echo \"$0\" >opened'")
     sandbox.env |= {"DISPLAY": "none", "BROWSER": "browser"}
     terminal = sandbox.terminal("csp", "web")
-    sandbox.until(lambda: b"signs in one browser" in terminal.output, "the link")
+    sandbox.until(lambda: b"link works once" in terminal.output, "the link")
     page = Path((sandbox.work / "opened").read_text().strip().removeprefix("file://"))
     assert (page.stat().st_mode & 0o777, "/#" in page.read_text()) == (0o600, True)
     assert "▀".encode() in terminal.output  # the QR code
