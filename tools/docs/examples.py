@@ -20,6 +20,7 @@ from tests.rig import home
 from tests.rig.dialogue import Reply, Turn, default
 from tests.rig.netns import isolate
 from tests.rig.rig import Rig
+from tests.rig.stub_model import StubModel
 from tests.support.sandbox import Sandbox
 from tools.docs import pages
 
@@ -41,14 +42,16 @@ class Rule:
     say: str
     when: str = ""  # a part of the newest prompt
     cli: str = ""
+    knows: str = ""  # a part of the whole request, which has the earlier turns too
     run: str | None = None  # a shell command that the agent runs before it answers
 
-    def fits(self, turn: Turn, prompt: str) -> bool:
-        return self.cli in ("", turn.cli) and self.when in prompt
+    def fits(self, turn: Turn, prompt: str, request: str) -> bool:
+        return self.cli in ("", turn.cli) and self.when in prompt and self.knows in request
 
 
 class Model:
-    def __init__(self, rules: str):
+    def __init__(self, rules: str, server: StubModel):
+        self._server = server
         self._rules = [Rule(**rule) for rule in yaml.safe_load(rules)]
         self._prompts: dict[str, str] = {}
 
@@ -56,7 +59,8 @@ class Model:
         if not turn.tool_results:
             self._prompts[turn.cli] = turn.newest
         prompt = self._prompts.get(turn.cli, "")
-        rule = next((rule for rule in self._rules if rule.fits(turn, prompt)), None)
+        request = self._server.last_request
+        rule = next((rule for rule in self._rules if rule.fits(turn, prompt, request)), None)
         if rule is None:
             return default(turn)
         return Reply(shell=rule.run) if rule.run and not turn.tool_results else Reply(rule.say)
@@ -94,7 +98,7 @@ class Reader:
             elif step.kind == "until":
                 self.sandbox.until(lambda step=step: self.succeeds(step.text), step.text)
             elif step.kind == "replies":
-                self.sandbox.script = Model(step.text)
+                self.sandbox.script = Model(step.text, self.sandbox.model)
             elif step.kind == "file":
                 self.run(f'mkdir -p "$(dirname {step.text})"')
                 self.run(f"printf %s {shlex.quote(step.content)} >> {step.text}")
