@@ -193,7 +193,7 @@ def build(home: RoomHome, config: Config, url: str, endpoint: PublicEndpoint) ->
     _attach_triggers(gateway)
     if replayed.torn:
         kept = home.journal.with_suffix(".torn")
-        room.emit(Notice(text=f"The journal's last line was cut short. It is kept in {kept}."))
+        room.emit(Notice(text=f"The journal's last line was incomplete. It is kept in {kept}."))
     if endpoint.problem:
         room.emit(Notice(text=endpoint.problem))
     hub.publish()

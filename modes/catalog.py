@@ -37,7 +37,7 @@ class Catalog:
             return self.load(word.lower())[word.lower()]
         path = Path(word).expanduser()
         if not path.exists() or path.is_dir():
-            raise Refused(f"There is no file {word}. `csp modes list` names the modes.")
+            raise Refused(f"There is no file {word}. `csp modes list` lists the modes.")
         return self.load(name_of(path), files.read_settings(path), word)[name_of(path)]
 
     def reload(self, name: str, texts: Mapping[str, str]) -> dict[str, LoadedMode]:

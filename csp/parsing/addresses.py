@@ -16,9 +16,9 @@ def check_url(text: str) -> str:
         raise ValueError('write an address such as "https://box.example.net:8766", with no path')
     host, port = split(f"{scheme}://{authority}")
     if not 0 < port < 2**16:
-        raise ValueError(f"{port} is no port")
+        raise ValueError(f"{port} is not a valid port")
     if scheme == "http" and host not in LOOPBACK:
-        raise ValueError("plain http:// is for loopback alone. Use https://")
+        raise ValueError("plain http:// is allowed only for localhost. Use https://")
     return f"{scheme}://{host}" + (f":{port}" if port != _USUAL_PORTS[scheme] else "")
 
 

@@ -37,7 +37,7 @@ def describe(error: ValidationError, known_keys: Collection[str] = ()) -> str:
         where = ".".join(map(str, problem["loc"]))[:200]
         if problem["type"] == "extra_forbidden":
             key = str(problem["loc"][-1])[:200]
-            misplaced = " It belongs in another table, or above them all."
+            misplaced = " It belongs in another table, or at the top level."
             hint = misplaced if key in known_keys else did_you_mean(key, known_keys)
             problems.append(f"{where}: unknown key.{hint}")
         else:

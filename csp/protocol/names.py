@@ -18,8 +18,8 @@ def seat_id(name: str) -> str:
     wanted = name.lower()
     if not _SEAT_ID.fullmatch(wanted):
         raise Refused(
-            f"{name!r} cannot name a seat: start with a letter from a to z, "
-            "then use up to 31 letters, digits, - or _"
+            f"{name!r} is not a valid seat name: start with a letter from a to z, then use up to "
+            "31 letters, digits, - or _"
         )
     if wanted in _RESERVED:
         raise Refused(f"{name!r} is a reserved word: give the seat another name")
@@ -35,8 +35,8 @@ def key_name(name: str) -> str:
     """Check a key's name. The error does not repeat it, since it may be the key's value."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name):
         raise Refused(
-            "A key is named like an environment variable, such as OPENAI_API_KEY: "
-            "up to 64 letters, digits or _, and no digit first"
+            "A key is named like an environment variable, such as OPENAI_API_KEY: up to 64 "
+            "letters, digits or _, and not starting with a digit"
         )
     return name
 

@@ -225,7 +225,7 @@ class Cleared(_Record, public=True):
     kind: Literal["cleared"] = "cleared"
 
     def _notice(self) -> TimelineNotice:
-        return self._says("The room starts anew here.")
+        return self._says("A new conversation starts here.")
 
 
 class Notice(_Record, public=True):
@@ -249,7 +249,7 @@ class RunStarted(_Record):
     patience: TurnTimeouts
     folder: str | None = None  # where its commands run
     has_environment: bool = False  # its starter gave one. It has secrets, so it is not stored
-    is_in_the_background: bool = False  # it leaves the floor to the chat, or to another run
+    is_in_the_background: bool = False  # the chat, or another run, continues meanwhile
     budget: RunBudget | None = None  # its own
 
     def _notice(self) -> TimelineNotice | None:
@@ -280,7 +280,7 @@ class CommandStarted(ActionRecord):
 
 
 class ActionEnded(ActionRecord):
-    """A command has ended, or a seat is passed over."""
+    """A command has ended, or a seat is skipped."""
 
     kind: Literal["task_ended"] = "task_ended"
     seat: str | None = None
@@ -291,7 +291,7 @@ class ActionEnded(ActionRecord):
     quiet: bool = False
 
     def _notice(self) -> TimelineNotice | None:
-        what = f"{self.seat} is passed over" if self.seat else "The command failed"
+        what = f"{self.seat} is skipped" if self.seat else "The command failed"
         text = f"{what}: {one_line(self.reason)}"
         return self._says(text, is_warning=bool(self.seat), run=self.run) if self.reason else None
 
@@ -374,7 +374,7 @@ class GoalStatusChanged(_Record, public=True):
         )
         has_its_command = "budget" in self.needs or "setup" in self.needs
         if "verdict" in self.needs:
-            text += f" · /goal resume {self.goal} sends it back, and with --approve passes it"
+            text += f" · /goal resume {self.goal} sends the task back. Add --approve to approve it"
         elif self.status == "paused" and not has_its_command:
             text += f" · /goal resume {self.goal}"
         alerts = self.by == SYSTEM and self.status in AT_REST - {"cancelled"}
@@ -393,7 +393,7 @@ class GoalRestarted(_Record):
     brief: GoalInput
 
     def _notice(self) -> TimelineNotice:
-        text = f"{self.goal}: another release of CSP began it, so it goes on from its branches"
+        text = f"{self.goal}: another CSP release started it, so it continues from its branches"
         return self._says(text, goal=self.goal)
 
 
@@ -448,7 +448,7 @@ class ApprovalRequested(_Record):
     def _notice(self) -> TimelineNotice | None:
         if self.source.kind == "turn":  # the turn's own message shows the question
             return None
-        headline = "needs your word"
+        headline = "needs approval"
         return self._says(
             f"{self.id}: {self.seat} {headline}: {one_line(self.request.summary)}",
             is_warning=True,
@@ -470,7 +470,7 @@ class ApprovalSettled(_Record):
 
     def _notice(self) -> TimelineNotice:
         if self.outcome == "gone":
-            text = f"{self.id} has gone: answered elsewhere, changed or closed"
+            text = f"{self.id} is closed: it was answered elsewhere, changed or withdrawn"
             return self._says(text, approval=self.id)
         text = f"{self.id} is {PAST[self.outcome]}"
         if self.rule:
@@ -506,8 +506,8 @@ class TerminalGranted(_Record, public=True):
     access: Access
 
     def _notice(self) -> TimelineNotice:
-        may = {"see": "may see", "type": "may type into", "none": "may no longer see"}[self.access]
-        return self._says(f"{self.to} {may} {self.seat}")
+        can = {"see": "can see", "type": "can type into", "none": "can no longer see"}[self.access]
+        return self._says(f"{self.to} {can} {self.seat}")
 
 
 class UsageRecorded(_Record, public=True):

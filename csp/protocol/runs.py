@@ -36,7 +36,7 @@ class Tally(Model):
         cast = sum(self.votes.values())
         if self.winner:
             return f"{self.winner} wins"
-        return "a tie" if cast >= self.quorum else f"no quorum: {cast} of {self.quorum} votes"
+        return "a tie" if cast >= self.quorum else f"too few votes: {cast} of {self.quorum} needed"
 
 
 class RunSetup(Model):

@@ -99,7 +99,7 @@ class BudgetUse(Model):
 
     def __str__(self) -> str:
         if self.unit == "minutes":
-            return f"{duration(self.spent * 60)} of {duration(self.limit * 60)} at work"
+            return f"{duration(self.spent * 60)} of {duration(self.limit * 60)} of work"
         if self.unit == "cost":
             return f"{dollars(self.spent)} of {dollars(self.limit)}"
         return f"{self.spent:,.0f} of {self.limit:,.0f} {self.unit.replace('_', ' ')}"
@@ -226,12 +226,14 @@ def read_limit(unit: Measure, text: str) -> float | None:
     number = _NUMBER.fullmatch(written.removeprefix("$") if unit == "cost" else written)
     if not number or (number["scale"] and not is_a_count):
         example = {"cost": "2.50", "minutes": "90"}.get(unit, "500k or 2M")
-        raise Refused(f"{text!r} is neither a number nor `none`. Write it like {example}")
+        raise Refused(f"{text!r} is not a number or `none`. Write it like {example}")
     limit = float(re.sub("[,_]", "", number["digits"])) * _SCALES[number["scale"]]
     if limit > (maximum := _MAX_COUNT if is_a_count else _MAX_AMOUNT):
-        raise Refused(f"{text!r} is too much: the most is {maximum:,}. For no limit, write `none`")
+        raise Refused(
+            f"{text!r} is too large: the maximum is {maximum:,}. For no limit, write `none`"
+        )
     if is_a_count and round(limit, 6) % 1:
-        raise Refused(f"{text!r} is no whole number of {unit.replace('_', ' ')}")
+        raise Refused(f"{text!r} is not a whole number of {unit.replace('_', ' ')}")
     return round(limit) if is_a_count else limit
 
 

@@ -39,7 +39,7 @@ def load(certificate: Path, key: Path | None = None) -> TlsIdentity:
         context.load_cert_chain(certificate, key, no_passphrase)
     except (OSError, ValueError) as error:
         both = f"{certificate} and {key}" if key else certificate
-        raise CspError(f"{both} must hold a certificate and its key, as PEM: {error}") from None
+        raise CspError(f"{both} must contain a certificate and its key, as PEM: {error}") from None
     digest = hashlib.sha256(leaf.public_bytes(Encoding.DER)).hexdigest()
     return TlsIdentity(context, digest if leaf.issuer == leaf.subject else None)
 

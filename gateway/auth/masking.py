@@ -65,7 +65,7 @@ class Masking:
 
     def _note(self, problem: str) -> None:
         if problem and not self._problem:
-            self._warn(f"Not every key can be masked. {problem}")
+            self._warn(f"Some keys cannot be masked. {problem}")
         self._problem = problem
 
 

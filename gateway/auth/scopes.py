@@ -54,6 +54,6 @@ def _names(scope: str) -> list[str]:
         hint = "Name the key: key:NAME." if wanted == GET_KEY.name else "It hands out tokens."
         raise Refused(f"{wanted} cannot be a scope. {hint}")
     raise Refused(
-        f"{scope!r} is no scope: write a method, a family such as message.*, or key:NAME."
+        f"{scope!r} is not a scope: write a method, a family such as message.*, or key:NAME."
         + did_you_mean(wanted, _SCOPABLE)
     )

@@ -31,7 +31,7 @@ def _task(task: PlannedTask, goal: Goal) -> list[str]:
         facts.append(f"after: {', '.join(task.after)}")
     facts.append(f"seat: {task.seat} ({task.reason})")
     if (check := goal.brief.check_of(task)) or goal.brief.check:
-        facts.append(f"check: $ {check}" if check else "check: only with the whole")
+        facts.append(f"check: $ {check}" if check else "check: only after all tasks are merged")
     return [f"[ ] {task.id}: {task.title}", *(textwrap.indent(fact, "    ") for fact in facts)]
 
 
@@ -41,7 +41,7 @@ def _permissions(room: Room, goal: Goal) -> list[str]:
     lines.append("Each worktree gets a copy of your virtual environment and node_modules, if any.")
     for agent in brief.agents:
         risks = presence.risks if (presence := room.presence.get(agent)) else []
-        usual = "keeps its own permission settings, and what it asks comes to you"
+        usual = "keeps its own permission settings. Its requests come to you for approval"
         lines.append(f"{agent} {'runs with ' + '; '.join(risks) if risks else usual}.")
     where = f"in a sandbox ({brief.sandbox})" if brief.sandbox else "as you, outside any sandbox"
     for what, command in (("setup", brief.setup), ("check", brief.check)):
@@ -54,9 +54,9 @@ def _own_risks(room: Room, goal: Goal) -> list[str]:
     brief = goal.brief
     is_unpriced = goal.budget.cost is not None and room.state.usage.runs[goal.run].cost_usd is None
     risks = {
-        "A model has no known price, so the limit on cost does not bind it.": is_unpriced,
-        "Your uncommitted changes are not in it: work starts from HEAD.": brief.checkout.is_dirty,
-        "There is no check, so only a review stands behind the result.": not brief.check,
+        "A model has no known price, so the cost limit does not apply to it.": is_unpriced,
+        "Work starts from HEAD, without your uncommitted changes.": brief.checkout.is_dirty,
+        "There is no check, so the result is reviewed but not tested.": not brief.check,
         "With one agent, the reviewer is a second copy of the author.": len(brief.agents) == 1,
     }
     return [text for text, applies in risks.items() if applies]
@@ -72,6 +72,6 @@ def _cost(room: Room, goal: Goal, plan: Plan) -> list[str]:
         tokens = (f"{spent.tokens * n // turns:,}" for n in (low, high))
         cost = (dollars(spent.priced_usd * n / turns) for n in (low, high))
         priced = f", {' to '.join(cost)}" if spent.cost_usd else ""
-        lines[0] += f" If each is like those so far: {' to '.join(tokens)} tokens{priced}."
+        lines[0] += f" Estimate from the turns so far: {' to '.join(tokens)} tokens{priced}."
     limits = (str(limit).partition(" of ")[2] for limit in goal.budget.shares("run", UsageTotals()))
-    return [*lines, f"It pauses at {' or '.join(limits)}."]
+    return [*lines, f"The goal pauses at {' or '.join(limits)}."]

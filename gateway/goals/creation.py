@@ -41,7 +41,7 @@ def create(room: Room, by: str, wanted: CreateGoal, repository: RepositoryInfo) 
     if len(state.folds[GoalIndex].open) >= MAX_OPEN:
         raise Refused(f"A room can have {MAX_OPEN} open goals. Finish or cancel one first.")
     if (budget := settings.budget.changed(wanted.budget)).is_unlimited:
-        raise Refused("A goal runs unattended, so it needs some limit, such as --max-cost 10.")
+        raise Refused("A goal runs unattended, so it needs a limit, such as --max-cost 10.")
     brief = brief_for(room, wanted, repository)
     start = StartRun(
         mode=wanted.mode or settings.mode,
@@ -54,8 +54,8 @@ def create(room: Room, by: str, wanted: CreateGoal, repository: RepositoryInfo) 
     loaded = room.files.load_mode(start.mode.lower(), wanted.source)
     _check_options(start.mode, loaded[start.mode.lower()].mode, wanted.options)
     if not any(is_for_goals(each.mode) for each in loaded.values()):
-        hint = "`csp modes show autopilot` prints one."
-        raise Refused(f"{start.mode.lower()} has no step of a goal. {hint}")
+        hint = "`csp modes show autopilot` prints an example."
+        raise Refused(f"{start.mode.lower()} is not a mode for goals. {hint}")
     setup = run_control.set_up(loaded, start, run_control.available_seats(room, is_attended=False))
     setup = setup.model_copy(update={"goal": brief})
     run = run_control.start_in_background(room, by, start, setup, budget)
@@ -108,7 +108,7 @@ def _agents(room: Room, named: list[str]) -> list[str]:
     present = run_control.available_seats(room, is_attended=False).agents
     agents = [s.id for s in seats] or [name for name in present if not room.seat(name).via]
     if not agents:
-        raise Refused("A goal needs an agent on this machine. `csp add SEAT` seats one.")
+        raise Refused("A goal needs an agent on this machine. Add one with `csp add SEAT`.")
     if len({worker(agent, 1) for agent in agents}) < len(set(agents)):
         raise Refused("The names of a goal's agents must differ in their first 27 characters.")
     return agents

@@ -140,7 +140,7 @@ class GoalExecutor:
         project = self._home.project()
         git = Git(checkout.root)
         if repository.common_folder(git) != repository.common_folder(Git(str(project))):
-            raise Refused(f"Room {self._home.name} is that of {project}, and not of {git.folder}.")
+            raise Refused(f"Room {self._home.name} belongs to {project}, not to {git.folder}.")
         return RepositoryInfo(
             checkout,
             str(self._home.worktrees),

@@ -206,7 +206,7 @@ def _merge(git: Git, brief: GoalInput, operation: operations.MergeCommit) -> Ope
 
 def _tip(git: Git, branch: str) -> str:
     if (commit := git.tip(branch)) is None:
-        raise Refused(f"The branch {branch} is gone. `git branch {branch} COMMIT` brings it back.")
+        raise Refused(f"The branch {branch} is missing. `git branch {branch} COMMIT` restores it.")
     return commit
 
 

@@ -86,12 +86,14 @@ async def _cancel(call: Call, params: OneGoal) -> GoalSummary:
 def _check_is_unchanged(call: Call, wanted: GoalAsRead) -> None:
     goal = lifecycle.find(call.room, wanted.id).summary()
     if wanted.version not in (None, goal.version):
-        raise Refused(f"{goal.id} has changed since you read it, so nothing was done. Look again.")
+        raise Refused(f"{goal.id} has changed since you read it. Nothing was done. Read it again.")
 
 
 def _check_authority(call: Call, commands: GoalCommands, *others: object) -> None:
     """Refuse a scoped token that names a command, since a command could do anything."""
     is_named = commands.check is not None or commands.setup is not None or any(others)
     if call.session.token_info.scopes and is_named:
-        cause = "A link or a scoped token names no command: set `check` under [goals] in csp.toml."
+        cause = (
+            "A link or a scoped token cannot set commands. Set `check` under [goals] in csp.toml."
+        )
         raise Refused(cause, Code.FORBIDDEN)

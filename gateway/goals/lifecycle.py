@@ -49,7 +49,7 @@ def move(room: Room, goal: Goal, how: Move, by: str, reason: str = "", **facts: 
 def edit(room: Room, by: str, wanted: EditPlan) -> Goal:
     goal = _open(room, wanted.id)
     if goal.status != "planned":
-        raise Refused(f"{goal.id} is {goal.status}. A plan can be changed only before its start.")
+        raise Refused(f"{goal.id} is {goal.status}. A plan can be changed only before it starts.")
     try:
         written = document.read(wanted.plan).data
     except document.InvalidDocument as error:
@@ -87,10 +87,10 @@ def resume(room: Room, by: str, wanted: ResumeGoal) -> Goal:
     budget = goal.budget.changed(wanted.budget)
     advice = plain(wanted.advice).strip()
     if budget.is_unlimited:
-        raise Refused("A goal runs unattended, so it must keep some limit, such as --max-cost 10.")
+        raise Refused("A goal runs unattended, so it must keep a limit, such as --max-cost 10.")
     run = room.state.runs.get(goal.run)
     if goal.status == "paused" and (limit := budgets.limit_reached(room, run, budget)):
-        raise Refused(f"{goal.id} stays paused, as {spent(goal, limit)}")
+        raise Refused(f"{goal.id} stays paused because {spent(goal, limit)}")
     _check_is_awaited(room, goal, advice, wanted.approve)
     commands = _commands_in(wanted)
     if commands and not (goal.last_move and goal.last_move.awaited):
@@ -124,7 +124,7 @@ def spent(goal: Goal, limit: BudgetUse) -> str:
         command = limit.command_to_raise
         return f"the room's budget is spent: {limit}. Raise it with {command}, and resume"
     flag = f"--max-{limit.unit.replace('_', '-')} N"
-    return f"its budget is spent: {limit}. To go on: csp goal resume {goal.id} {flag}"
+    return f"its budget is spent: {limit}. To continue: csp goal resume {goal.id} {flag}"
 
 
 def _open(room: Room, name: str) -> Goal:
@@ -141,11 +141,9 @@ def _check_is_awaited(room: Room, goal: Goal, advice: str, approves: bool) -> No
     waiting = live.execution.actions.values() if live else []
     is_taken_over = goal.is_accepted and any(isinstance(task, Propose) for task in waiting)
     if advice and not ("advice" in needs or "verdict" in needs or is_taken_over):
-        raise Refused(
-            f"No task of {goal.id} has used up its attempts, so nobody would hear that advice."
-        )
+        raise Refused(f"No task of {goal.id} is stuck, so no agent would get that advice.")
     if approves and ("verdict" not in needs or is_taken_over):
-        raise Refused(f"No task of {goal.id} waits for your verdict, so there is none to approve.")
+        raise Refused(f"No task of {goal.id} needs approval.")
 
 
 def _commands_in(wanted: GoalCommands) -> GoalCommands | None:
@@ -155,5 +153,5 @@ def _commands_in(wanted: GoalCommands) -> GoalCommands | None:
 
 def _starting_point(goal: Goal) -> str:
     checkout = goal.brief.checkout
-    dirty = ", without what you have not committed" if checkout.is_dirty else ""
+    dirty = ", without your uncommitted changes" if checkout.is_dirty else ""
     return f"on {goal.brief.branch}, from {checkout.branch or 'HEAD'} at {checkout.head[:7]}{dirty}"

@@ -27,11 +27,11 @@ def of(room: Room, goal: Goal) -> str:
         _section(
             "Not shown to a reviewer", [name for e in _last_reviews(events) for name in e.left_out]
         ),
-        _section("Written by a worker, and on no branch", _off_the_branches(found)),
+        _section("Written by a worker, but not on any branch", _off_the_branches(found)),
         _section("Your stash list", _users_stashes(found)),
         _check(goal, check),
         _section(
-            "Changed by the setup, and put back before the check", check.put_back if check else []
+            "Changed by the setup, and restored before the check", check.put_back if check else []
         ),
         _section("Changed by the check, and not committed", check.rewritten if check else []),
         _cost(room, goal),
@@ -70,15 +70,17 @@ def _off_the_branches(found: WorkInventory) -> list[str]:
         f"In commit {commit[:12]} (refs/csp/salvage){origins.get(commit, '')}: {', '.join(names)}"
         for commit, names in found.saved.items()
     ]
-    return saved + [f"Ignored, and too large to commit, so left there: {p}" for p in found.unsaved]
+    return saved + [f"Not saved (ignored by git, and too large): {p}" for p in found.unsaved]
 
 
 def _users_stashes(found: WorkInventory) -> list[str]:
     return [
-        f"A worker removed the entry {commit[:12]}, and CSP put it back."
+        f"A worker removed the entry {commit[:12]}, and CSP restored it."
         if is_put_back
-        else f"The entry {commit[:12]} left the list, and CSP cannot tell whether you or a worker "
-        f"removed it. If it was not you, `git stash store {commit[:12]}` brings it back."
+        else (
+            f"The entry {commit[:12]} was removed. CSP cannot tell whether you or a worker did "
+            f"that. If it was not you, `git stash store {commit[:12]}` restores it."
+        )
         for commit, is_put_back in found.users_stashes.items()
     ]
 
@@ -124,7 +126,7 @@ def _cost(room: Room, goal: Goal) -> str:
         count(room.state.runs.get(goal.run).turns, "turn"),
         count(spent.tool_calls, "tool call"),
         f"{spent.tokens_in_words} tokens",
-        f"{duration(spent.seconds)} at work",
-        spent.cost_in_words.replace("unknown", "an unknown price"),
+        f"{duration(spent.seconds)} of work",
+        spent.cost_in_words.replace("unknown", "an unknown cost"),
     ]
     return f"**Cost:** {', '.join(facts)}"

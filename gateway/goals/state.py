@@ -169,15 +169,17 @@ def _next_step(goal: Goal, needs: list[Need]) -> str:
     """Say what the human can do next about the goal."""
     match goal.status:
         case "planning":
-            return f"`csp goal plan {goal.id}` shows the plan, once there is one."
+            return f"`csp goal plan {goal.id}` shows the plan when it is ready."
         case "planned":
-            return f"`csp goal plan {goal.id}` shows the plan, and `start` accepts it."
+            return f"`csp goal plan {goal.id}` shows the plan. `start` accepts it."
         case "running":
-            return f"`csp goal show {goal.id}` says how it goes."
+            return f"`csp goal show {goal.id}` shows its progress."
         case "paused":
             return _while_paused(goal.id, needs)
         case "done":
-            return f"`csp goal diff {goal.id}` shows it, and `csp goal merge {goal.id}` takes it."
+            return (
+                f"`csp goal diff {goal.id}` shows the work. `csp goal merge {goal.id}` merges it."
+            )
         case _:
             return _after_an_early_end(goal.brief, goal.tasks.values())
 
@@ -186,25 +188,25 @@ def _while_paused(goal: str, needs: Collection[Need]) -> str:
     resume = f"csp goal resume {goal}"
     if "verdict" in needs:
         return (
-            f"`{resume} --approve` passes the task on your own approval. `{resume} [ADVICE]` "
-            "sends it back to its author."
+            f"`{resume} --approve` approves the task. "
+            f"`{resume} [ADVICE]` sends it back to its author."
         )
     if "advice" in needs:
         return (
-            f"`{resume} ADVICE` tries again, and `--check` or `--setup` corrects a command. If you "
-            "resume with none of these and the task fails again, the goal has failed."
+            f"`{resume} ADVICE` tries again. Add `--check` or `--setup` to correct a command. "
+            "If you resume with none of these and the task fails again, the goal fails."
         )
     if "budget" in needs or "setup" in needs:
         return ""  # its reason has the command, with the flag that it needs
-    return f"`{resume}` goes on."
+    return f"`{resume}` continues it."
 
 
 def _after_an_early_end(brief: GoalInput, tasks: Collection[TaskView]) -> str:
-    steps = [f"`csp goal show {brief.id} --full` has all that was said."]
+    steps = [f"`csp goal show {brief.id} --full` shows all details."]
     begun = [task for task in tasks if task.seat and task.state != "merged"]
     if begun:
         branch = brief.branch_of(begun[0].id)
         steps.append(f"`git diff {brief.checkout.head[:12]} {branch}` shows a task's own work.")
     if any(task.state == "merged" for task in tasks):
-        steps.append(f"`csp goal merge {brief.id} --force` takes the tasks that are merged.")
+        steps.append(f"`csp goal merge {brief.id} --force` merges the finished tasks.")
     return " ".join([*steps, "To try again, run `csp goal create`."])

@@ -124,7 +124,7 @@ def conclude(room: Room, goal: Goal, branch: FinalBranch) -> None:
             reason = _why_not_done(room, goal, branch)
         how = "fail" if reason else "finish"
     if how == "finish" and goal.status == "paused":  # its last step was under way
-        lifecycle.move(room, goal, "resume", SYSTEM, "nothing is left to hold back")
+        lifecycle.move(room, goal, "resume", SYSTEM, "its last step has finished")
     reason = "; ".join(filter(None, [reason, branch.problem]))
     changes = _changes(goal, branch)
     lifecycle.move(room, goal, how, SYSTEM, reason, changes=changes, inventory=branch.inventory)
@@ -143,7 +143,7 @@ def _why_not_done(room: Room, goal: Goal, branch: FinalBranch) -> str:
         commits = f"{count(len(foreign), 'commit')} that no reviewer saw"
         return f"{goal.brief.branch} has {commits}, made outside CSP: {', '.join(foreign)}"
     if goal.brief.check and goal.checked != branch.tip:
-        return f"the check has not passed on {goal.brief.branch} as it stands"
+        return f"the check has not passed on {goal.brief.branch}'s latest commit"
     return ""
 
 

@@ -43,8 +43,8 @@ def replay(path: Path, folds: Iterable[type[Fold]] = ()) -> Replayed:
                     return Replayed(state, reader, line)
                 if problem := _apply(state, line):
                     raise DamagedJournal(
-                        f"{path} is damaged at line {reader.head + 2}: {problem}. Nothing was "
-                        "changed. `csp repair` mends it, and keeps the original."
+                        f"{path} is damaged at line {reader.head + 2}: {problem}. "
+                        "Nothing was changed. `csp repair` fixes it, and keeps the original."
                     )
                 reader.note(line)
             state.evict_cached(reader.head)
@@ -76,7 +76,7 @@ def _check_header(path: Path, line: bytes) -> None:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise DamagedJournal(
             f"{path} is not a CSP journal: line 1 does not name the format. "
-            "`csp repair` saves what records it has, and keeps the original."
+            "`csp repair` saves the readable records, and keeps the original."
         )
     if header.get("version") not in _READABLE:
         raise CspError(

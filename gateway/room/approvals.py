@@ -101,11 +101,13 @@ def check(room: Room, wanted: DecideApproval) -> Approval:
         raise Refused(f"{approval.id} can be answered only in the pane of {approval.seat}.")
     if wanted.verdict not in approval.verdicts:
         ways = " or ".join(_COMMANDS[verdict] for verdict in approval.verdicts)
-        raise Refused(f"{approval.id} is a {approval.kind}: {ways} it.")
+        raise Refused(f"{approval.id} is a {approval.kind}. You can only {ways} it.")
     if wanted.verdict == "answer":
         _read_answer(approval, wanted.text)
     if wanted.reach != "once" and (wanted.verdict == "answer" or not approval.tool):
-        raise Refused(f"No rule can be made from {approval.id}: it is no sure call of a tool.")
+        raise Refused(
+            f"No rule can be made from {approval.id}: CSP is not sure which tool it uses."
+        )
     return approval
 
 
@@ -191,7 +193,7 @@ def _find(room: Room, name: str) -> Approval:
     if (settled := queue.settled.get(name)) is None:
         raise Refused(f"There is no approval {name!r}. `csp approvals` lists them.")
     if settled.outcome == "gone":
-        raise Refused(f"{name} has gone: it was answered elsewhere, or changed. Nothing was done.")
+        raise Refused(f"{name} is closed: it was answered elsewhere, or changed. Nothing was done.")
     who = settled.by or f"the rule {settled.rule}"
     raise Refused(f"{name} was {PAST[settled.outcome]} already, by {who}. Nothing was done.")
 
@@ -212,4 +214,4 @@ def _read_answer(approval: Approval, text: str) -> str:
     if wanted and approval.passes_words:
         return wanted
     listed = "; ".join(f"{number}. {option}" for number, option in enumerate(options, 1))
-    raise Refused(f"Answer {approval.id} with {f'one of: {listed}' if options else 'some words'}")
+    raise Refused(f"Answer {approval.id} with {f'one of: {listed}' if options else 'some text'}")

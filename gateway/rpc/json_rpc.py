@@ -64,6 +64,6 @@ def _check_size(body: Any) -> None:
         values += len(inner)
         if values > MAX_VALUES:
             raise Refused(
-                f"A request can hold {MAX_VALUES:,} values at most.", Code.INVALID_REQUEST
+                f"A request can contain {MAX_VALUES:,} values at most.", Code.INVALID_REQUEST
             )
     raise Refused(_TOO_DEEP, Code.INVALID_REQUEST)

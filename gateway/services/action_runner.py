@@ -29,7 +29,7 @@ log = structlog.get_logger()
 
 ENVIRONMENT_SECONDS = 15.0
 _LOST_ENVIRONMENT = (
-    "the gateway restarted, and the environment for its commands was not sent again. Run it anew"
+    "the gateway restarted, and the environment for its commands was not sent again. Run it again"
 )
 
 
@@ -120,4 +120,4 @@ def report_failure(error: Exception) -> str:
     """Log an error that nothing expected, and return its cause in one line."""
     log.error("an action has failed", exc_info=error)
     cause = str(error) if isinstance(error, CspError | OSError) else repr(error)
-    return one_line(f"CSP could not carry it out: {cause}", 500)
+    return one_line(f"CSP could not do this step: {cause}", 500)

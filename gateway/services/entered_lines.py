@@ -26,9 +26,9 @@ Acting = Callable[[Action], Awaitable[object]]  # each call that changes somethi
 _HEADER = {"format": "csp-entered", "version": 1}
 _ANSWERS_KEPT = 200
 _NOT_AGAIN = {
-    "begun": "This was cut off when it was first sent, so it may or may not have run. "
-    "It is not run again. Check, and enter it anew if need be.",
-    "done": "This ran when it was first sent, and is not run again.",
+    "begun": "This command was interrupted, so it may or may not have run. It was not run again. "
+    "Check, and enter it again if needed.",
+    "done": "This command has already run, so it was not run again.",
 }
 
 

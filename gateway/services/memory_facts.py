@@ -15,7 +15,7 @@ from csp.protocol.text import one_line
 def check(room: Room, seat: Seat) -> None:
     """Refuse a seat that is over its rate limit, or sealed: other seats read the memory."""
     if seals.is_sealed(room, seat):
-        raise Refused("Your work is sealed, so nothing was kept. Do it after the reveal.")
+        raise Refused("Your work is sealed, so nothing was saved. Try after the reveal.")
     rate_limits.check(room, seat, wakes=[])
 
 

@@ -45,7 +45,7 @@ class Proposal:
 
     async def change_persona(self) -> str:
         if len(self.draft.text) > MAX_PERSONA_CHARS:
-            raise Refused(f"A persona can have {MAX_PERSONA_CHARS:,} characters.")
+            raise Refused(f"A persona can have {MAX_PERSONA_CHARS:,} characters at most.")
         file = self.user_files.memory.persona_file(names_of(self.seat.id))
         await self._write_if_allowed(file, f"change its persona, {file.name}")
         return "The human has accepted it. It comes with your next prompt."
@@ -54,7 +54,7 @@ class Proposal:
         try:
             name = skill_format.heading_of(self._text).name
         except Refused as error:
-            raise Refused(f"That is no SKILL.md: {error}.") from None
+            raise Refused(f"That is not a valid SKILL.md: {error}.") from None
         output = await self._try(name, scratch)
         report = (
             f"Its commands passed, and printed:\n{output}" if output else "Its commands passed."
@@ -73,7 +73,7 @@ class Proposal:
         head = (await asyncio.to_thread(repository.inspect, str(self.user_files.skills.root))).head
         settings = self.room.settings.goals
         kind = await asyncio.to_thread(sandbox.available) if settings.sandbox else None
-        how = "in a sandbox, with the network" if kind else "unconfined"
+        how = "in a sandbox, with the network" if kind else "with no sandbox"
         warning = f"These commands run as you, {how}, in a scratch worktree of HEAD:"
         await self._ask(f"try the skill {name}", f"{warning}\n{script}".rstrip())
         files.private_folder(folder.parent)
@@ -96,7 +96,7 @@ class Proposal:
         root = self.user_files.memory.root
         old = project_files.read(file, root)
         if old == self._text:
-            raise Refused(f"{file.name} says that already.")
+            raise Refused(f"{file.name} already has that text.")
         await self._ask(summary, report + diff_of(str(file.relative_to(root)), old, self._text))
         if project_files.read(file, root) != old:
             cause = f"{file.name} was changed meanwhile, so nothing was written."

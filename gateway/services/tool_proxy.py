@@ -94,7 +94,7 @@ class ToolProxy:
             return self._with_policy(seat, tool)
         hint = did_you_mean(name, (tool.name for tool in found.tools))
         problem = found.problems.get(name.partition("__")[0], "`csp tools list` shows them.")
-        raise Refused(f"No server offers the tool {name!r}.{hint} {problem}")
+        raise Refused(f"No MCP server offers the tool {name!r}.{hint} {problem}")
 
     async def _secret(self, server: str, name: str) -> str:
         value = await asyncio.to_thread(vault.get, name)

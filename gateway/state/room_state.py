@@ -34,10 +34,10 @@ from csp.protocol.seats import Role, Via
 
 # These sections are sent again when they change, after a note that the old text is void.
 VOID_NOTES: dict[SectionName, str] = {
-    "folders": "The list of agents' folders that this room gave you before is void.",
-    "persona_file": "The persona file that this room gave you before is void.",
-    "instructions": "The instructions that this room gave you before are void.",
-    "skills": "The list of skills that this room gave you before is void.",
+    "folders": "The list of agents' folders that this room gave you before no longer applies.",
+    "persona_file": "The persona file that this room gave you before no longer applies.",
+    "instructions": "The instructions that this room gave you before no longer apply.",
+    "skills": "The list of skills that this room gave you before no longer applies.",
 }
 
 # A guest runs no program and only uses the API. A worker is an agent that is reserved for one run.

@@ -35,7 +35,7 @@ class ActionState:
     decided: list[DecisionMade] = field(default_factory=list)  # by tool, while the turn went on
     starts: int = 0  # if it is a command, or something that waits for the human
     internal_messages: int = 0  # what the gateway has told its seat meanwhile, such as the log
-    ended_at: int = 0  # a seq. Strands go on in this order, so a replay numbers its tasks alike
+    ended_at: int = 0  # a seq. Steps resume in this order, so a replay numbers actions alike
     text: str | None = None  # the answer, or the command's output
     last_lines: int = 0
     status: int | None = None

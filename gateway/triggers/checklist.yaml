@@ -1,4 +1,4 @@
-# The mode behind a trigger's `checklist`. NOOP is no answer, so all that the human hears of is a finding.
+# The mode behind a trigger's `checklist`. NOOP counts as no answer, so the human is told only of findings.
 steps:
   - id: found
     ask: agents
@@ -9,7 +9,7 @@ steps:
 
       {{ topic }}
 
-      If nothing needs your user to act, reply with just NOOP. Else say what does, in a few lines.
+      If nothing needs your user to act, reply with just NOOP. Otherwise say what does, briefly.
   - if: found
     then:
       - {end: complete, reason: "{{ found }}"}

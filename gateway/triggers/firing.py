@@ -28,11 +28,13 @@ def blocked_reason(room: Room, name: str, trigger: Trigger, seat: str = "") -> s
     under_way = (run.started for run in room.state.runs.open.values())
     own = (run.by == SYSTEM and (run.key or "").startswith(key_of(name, seat)) for run in under_way)
     if any(own) and not trigger.webhook:  # each of those has a payload that must not be lost
-        return "what it last started is still under way"
+        return "its last run is still in progress"
     if not schedule.is_active(trigger, now):
         return f"it is active only {trigger.active}"
     if room.state.folds[TriggerHistory].of(name).fired_in_a_day(now) >= trigger.most_a_day:
-        return f"it has fired {trigger.most_a_day} times in 24 hours, which is its most_a_day"
+        return (
+            f"it has fired {trigger.most_a_day} times in 24 hours, which is its `most_a_day` limit"
+        )
     return budgets.blocked_reason(room)
 
 

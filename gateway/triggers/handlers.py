@@ -50,7 +50,9 @@ def routes(gateway: Gateway) -> list[OpenRoute]:
         result = await gateway.extensions[TriggerWatcher].receive(name, trigger, event)
         await gateway.hub.synced()
         if result is None:
-            return web.json_response({"fired": False, "reason": "It has come before."})
+            return web.json_response(
+                {"fired": False, "reason": "This webhook was already received."}
+            )
         answer = {"fired": result.run is not None, "run": result.run}
         waiting = {"waits": True, "reason": result.blocked_reason} if result.blocked_reason else {}
         return web.json_response(answer | waiting, status=202)

@@ -23,7 +23,7 @@ _UPCOMING = 5
 
 
 def by_hand(wanted: TriggerTestRequest) -> TriggerEvent:
-    return TriggerEvent("", "it was tried by hand", wanted.payload)
+    return TriggerEvent("", "it was tested manually", wanted.payload)
 
 
 def checklist_of(trigger: Trigger, project: Path) -> str:

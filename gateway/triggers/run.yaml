@@ -10,7 +10,7 @@ steps:
         ask: agents
         optional: true
         prompt: |
-          Your user has `{{ title }}` run by itself, and it has failed. Mend what you have caused:
+          Your user runs `{{ title }}` automatically, and it has failed. Fix what you caused:
 
           {{ command.output[-12000:] }}
       - *command

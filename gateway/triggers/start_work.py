@@ -66,7 +66,7 @@ def texts(trigger: Trigger, event: TriggerEvent, checklist: str) -> tuple[str, s
     data = as_shown(event.data)
     if not data:
         return text, ""
-    return text, f"What set this off: {event.reason}. {_UNTRUSTED}\n\n{fenced(data)}"
+    return text, f"What triggered this: {event.reason}. {_UNTRUSTED}\n\n{fenced(data)}"
 
 
 def start(

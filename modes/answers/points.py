@@ -21,7 +21,7 @@ class Point:
     also: dict[int, str] = field(default_factory=dict)  # the points merged into it, by number
 
     def __str__(self) -> str:
-        notes = [f"Also put as: {text}" for text in self.also.values() if text != self.text]
+        notes = [f"Also written as: {text}" for text in self.also.values() if text != self.text]
         agreed = f" Agreed by {', '.join(self.agree)}." if self.agree else ""
         notes.append(f"Raised by {', '.join(self.raised)}.{agreed}")
         notes += [_attributed(f"Disputed by {seat}", why) for seat, why in self.disagree.items()]

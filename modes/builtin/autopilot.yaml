@@ -1,6 +1,6 @@
-description: "For `csp goal`: one plans, others code side by side, another reviews, the check decides."
+description: "For `csp goal`: agents plan, code in parallel and review. Your check must pass."
 params:
-  attempts: {default: 4, min: 1, max: 20, help: "At one task, until you are asked."}
+  attempts: {default: 4, min: 1, max: 20, help: "Attempts per task before you are asked."}
 steps:
   - plan: agents
     prompt: |
@@ -8,7 +8,7 @@ steps:
 
       {{ topic }}
 
-      Split it into as few tasks as let agents work side by side, each in a copy of the last commit.
+      Use the fewest tasks that let agents work in parallel, each in a copy of the last commit.
       Tasks that run together should touch different files. A small goal is one task. Each agent
       sees only the goal and its own task, so say in `detail` all that it must know.
 
@@ -19,7 +19,7 @@ steps:
     steps:
       - if: round > 1
         then:
-          - task: Make the check pass on the whole
+          - task: Make the check pass on the merged work
             detail: |
               All tasks are merged, and together they fail the check. It ran in a fresh checkout,
               which has none of the files that git ignores in your folder.
@@ -47,7 +47,7 @@ steps:
               {% endif %}
               {% if feedback %}
 
-              To mend now: {{ feedback }}
+              To fix now: {{ feedback }}
               {% endif %}
 
               Do not commit, push or change branches: CSP commits what you leave in the folder.
@@ -69,11 +69,11 @@ steps:
               {% endif %}
               Its author says: {{ said }}
 
-              Your folder holds the result. Change nothing. The diff:
+              Your folder has the result. Change nothing. The diff:
 
               {{ diff }}
 
-              Ask for a change only for a real fault: the task is not done, something breaks, or a
+              Ask for a change only for a real problem: the task is not done, something breaks, or a
               test was weakened. Name the file and the fix.
           - merge: "Merge: {{ task }}"
         advice: |
@@ -85,7 +85,7 @@ steps:
 
           {{ feedback }}
 
-          Your folder holds its work. Change nothing. Say in a few lines what the cause is, and
+          Your folder has its work. Change nothing. Say in a few lines what the cause is, and
           what should be done. If the task or the check is itself wrong, say that.
 
       - id: whole
@@ -94,4 +94,4 @@ steps:
   - if: not whole.passed
     then:
       - end: failed
-        reason: the check still fails on the whole
+        reason: the check still fails on the merged work

@@ -1,6 +1,6 @@
-description: Ideas found apart, built on together, and ranked by support.
+description: Agents list ideas separately, improve them together, and rank them.
 params:
-  ideas: {default: 5, min: 1, max: 20, help: How many each brings.}
+  ideas: {default: 5, min: 1, max: 20, help: Ideas per agent.}
 steps:
   - id: diverge
     ask: agents

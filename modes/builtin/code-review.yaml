@@ -1,8 +1,8 @@
 description: Independent reviews of a diff, cross-checked and merged into one list.
 topic: the changes
 params:
-  range: {default: "", help: "Commits, such as main..HEAD. Default: what is not committed."}
-  limit: {default: 2000, min: 1, max: 20000, help: "How many kB of diff are reviewed at most."}
+  range: {default: "", help: "Commits, such as main..HEAD. Default: uncommitted changes."}
+  limit: {default: 2000, min: 1, max: 20000, help: "The largest diff to review, in kB."}
 steps:
   - id: diff
     changes: "{{ range }}"
@@ -18,8 +18,8 @@ steps:
 
       {{ part }}
 
-      List each real fault as one item of a numbered list: file and line, what goes wrong, and the
-      fix. Put the worst first, and leave out praise and taste. If there is none, reply NONE.
+      List each real problem as one item of a numbered list: file and line, what goes wrong, and the
+      fix. Put the worst first, and leave out praise and style. If there is none, reply NONE.
       Put any question or caveat after that, under the heading "Notes".
       You may read the files. Change none.
   - id: check

@@ -1,4 +1,4 @@
-description: Sealed proposals, then a sealed vote that is counted in code.
+description: Agents propose answers separately, then vote. CSP counts the votes.
 roles:
   agents: 2+
   judge: [orchestrator, human]
@@ -11,7 +11,7 @@ steps:
 
       {{ topic }}
 
-      The others do the same unseen, and then all vote. Do not say who you are. Change no file.
+      The others do the same separately, and then all vote. Do not say who you are. Change no file.
   - id: vote
     vote: propose
   - if: vote.tied
@@ -35,7 +35,7 @@ steps:
           Critique {{ loop.index }}: {{ answer }}
 
           {% endfor %}
-          Which proposal stands up best?
+          Which proposal is best now?
       - if: vote.tied and judge
         then:
           - id: ruling

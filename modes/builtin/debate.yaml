@@ -1,7 +1,7 @@
-description: Sealed openings, rounds in turn, then a synthesis.
+description: Agents state positions separately, argue in rounds, then sum up.
 params:
-  rounds: {default: 3, min: 1, max: 20, help: The opening counts as one.}
-  sides: {default: "", help: "Sides to argue, such as for,against. They are dealt out in order."}
+  rounds: {default: 3, min: 1, max: 20, help: Rounds including the opening.}
+  sides: {default: "", help: "Sides to argue, such as for,against. Agents get them in order."}
 roles:
   debaters: 2+
   judge: [orchestrator]

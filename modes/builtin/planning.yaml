@@ -1,6 +1,6 @@
-description: One drafts a plan, the others criticise it, until they accept it.
+description: One agent drafts a plan. The others review it until they accept it.
 params:
-  rounds: {default: 2, min: 1, max: 10, help: How often the plan may be criticised.}
+  rounds: {default: 2, min: 1, max: 10, help: The maximum number of reviews.}
 roles:
   planner: 1
   critics: 1+
@@ -29,7 +29,7 @@ steps:
         then:
           - id: plan
             ask: planner
-            prompt: Revise the plan in the light of that criticism, and give all of it again.
+            prompt: Revise the plan to address that criticism, and give all of it again.
 result: |
   {{ plan }}
 

@@ -91,7 +91,7 @@ class Execution:
         try:
             self._scheduler.resume(coroutine, outcomes)
         except Exception as error:  # a package's step must not take the gateway with it
-            self.ending = EndOfRun("failed", reason=f"step {self.state.step} broke: {error!r}")
+            self.ending = EndOfRun("failed", reason=f"step {self.state.step} crashed: {error!r}")
         else:
             self.ending = None if self._scheduler.all else self._scheduler.result
 
@@ -228,7 +228,7 @@ class Stage:
             self.state.step = step.id or step.kind
             self.state.steps_played += 1
             if self.state.steps_played > MAX_STEPS:
-                raise CspError(f"a run can play {MAX_STEPS:,} steps at most")
+                raise CspError(f"a run can have {MAX_STEPS:,} steps at most")
             result = yield from step.play(self)
             if result is not None:
                 self.last = result

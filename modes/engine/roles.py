@@ -97,7 +97,7 @@ def _roles(
     if len(free) < needed:
         raise Refused(
             f"{name} needs {count(needed, 'agent')}, and has {', '.join(free) or 'none'}. "
-            "Seat more, or name them with --agents."
+            "Add more, or name them with --agents."
         )
     is_exact = AGENTS in mode.roles and not mode.roles[AGENTS].takes_the_rest
     roles = named | {

@@ -126,7 +126,7 @@ class _Reader:
                 self._count(value_node, path)
                 merged = self._mapping(value_node, path)
             elif key in own:
-                raise _at(key_node, f"`{key}` is set twice. Does a step lack its leading dash?")
+                raise _at(key_node, f"`{key}` is set twice. Is the dash before a step missing?")
             else:
                 self._document.keys[*path, key] = _place(key_node.start_mark)
                 own[key] = self.value(value_node, (*path, key))

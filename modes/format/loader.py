@@ -56,7 +56,7 @@ def load(
         try:
             if name in chain:
                 raise CspError(
-                    f"modes call each other without a bound: {' -> '.join(chain)} -> {name}"
+                    f"modes call each other in an endless loop: {' -> '.join(chain)} -> {name}"
                 )
             if name not in loaded:
                 loaded |= load(find(name), find, kinds, chain)

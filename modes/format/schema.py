@@ -31,7 +31,7 @@ _NO = ("false", "no", "off")
 def _as_name(text: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", text.lower()):
         raise ValueError(
-            "a name starts with a letter from a to z, and goes on with those, digits or _"
+            "a name starts with a letter from a to z, followed by letters, digits or _"
         )
     return text.lower()
 
@@ -65,7 +65,9 @@ class Step(Input):
     nested_types: ClassVar[tuple[type, ...]] = ()  # those inside what it gives, likewise
     restriction: ClassVar[str] = ""  # what a mode with this step is, if no plain run can play it
 
-    id: Name | None = Field(default=None, description="Names its result for later steps.")
+    id: Name | None = Field(
+        default=None, description="The name by which later steps use its result."
+    )
 
     def check(self, scope: "Scope") -> None:
         """Report to `scope` what this step refers to."""
@@ -95,7 +97,7 @@ Steps = list[Annotated[Step, BeforeValidator(_as_its_kind)]]
 class Param(Input):
     """Its default also gives its type: a whole number, true or false, or text."""
 
-    default: Scalar | None = Field(default=None, description="Without one, it must be given.")
+    default: Scalar | None = Field(default=None, description="With no default, it is required.")
     min: int | None = None
     max: int | None = None
     help: str = ""
@@ -140,7 +142,7 @@ class Role(Input):
 
     @property
     def hint(self) -> str:
-        return f"Seats, by name. Default: {', else '.join(self.stand_ins) or 'dealt out in order'}."
+        return f"Seats, by name. Default: {', else '.join(self.stand_ins) or 'assigned in order'}."
 
 
 def _as_role(value: object) -> Role:
@@ -159,10 +161,12 @@ def _as_param(value: object) -> object:
 class Mode(Input):
     """A mode of CSP: who is asked what, and in which order."""
 
-    schema_path: str | None = Field(default=None, alias="$schema", description="For an editor.")
-    name: str | None = Field(default=None, description="For the reader. The file names the mode.")
+    schema_path: str | None = Field(
+        default=None, alias="$schema", description="The schema, for an editor."
+    )
+    name: str | None = Field(default=None, description="Not used. The file name names the mode.")
     description: str = Field(default="", description="One line, for `csp modes list`.")
-    topic: str | None = Field(default=None, description="Stands in if none is given.")
+    topic: str | None = Field(default=None, description="The default topic.")
     params: dict[
         Name,
         Annotated[Param, BeforeValidator(_as_param, json_schema_input_type=Param | Scalar | None)],

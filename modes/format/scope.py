@@ -164,7 +164,7 @@ class Scope:
                 advice = f" For a seat, write `{name}: 1` here, and run it with --{name} {other}."
                 self.problem(("roles", name), f"there is no role `{other}`.{hint or advice}", other)
             for other in set(role.stand_ins) & (roles.keys() - counted):
-                self.problem(("roles", name), f"`{other}` has no seats of its own to lend", other)
+                self.problem(("roles", name), f"`{other}` has no seats of its own to use", other)
 
     def _problem_at_key(self, path: Path, text: str) -> None:
         self.problems.append(Problem(self._document.place_of_key(path), text))

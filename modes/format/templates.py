@@ -119,7 +119,7 @@ def _check(node: nodes.Node) -> None:
         known = ", ".join(sorted(_ENVIRONMENT.filters.keys() - {_FUELLED}))
         raise TemplateError(f"there is no filter `{node.name}`.{hint} Known: {known}", node.name)
     if isinstance(node, nodes.Getattr) and node.attr.startswith("_"):
-        raise TemplateError(f"`{node.attr}` is out of a template's reach", node.attr)
+        raise TemplateError(f"`{node.attr}` is private, so a template cannot use it", node.attr)
 
 
 @functools.lru_cache(maxsize=256)
@@ -134,9 +134,7 @@ def _compile(source: str) -> jinja2.Template:
 def _items(values: Iterable[object]) -> Iterator[object]:
     for value in values:
         if next(_fuel.get(), None) is None:
-            raise TemplateError(
-                f"a template's loops went round more than {_MAX_ITERATIONS:,} times"
-            )
+            raise TemplateError(f"a template's loops ran more than {_MAX_ITERATIONS:,} times")
         yield value
 
 

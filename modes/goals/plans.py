@@ -149,7 +149,7 @@ def _problems(tasks: list[PlannedTask], agents: Collection[str]) -> Iterator[str
             yield f"More than one task has the id {name[:50]}."
     for task in tasks:
         for name in (name for name in task.after if name not in ids):
-            yield f"{task.id} is after {name[:50]!r}, which is no task.{did_you_mean(name, ids)}"
+            yield f"{task.id} is after {name[:50]!r}, which is not a task.{did_you_mean(name, ids)}"
         if not task.title:
             yield f"{task.id} has an empty title."
         if task.seat and task.seat not in agents:
@@ -157,4 +157,4 @@ def _problems(tasks: list[PlannedTask], agents: Collection[str]) -> Iterator[str
     try:
         graphlib.TopologicalSorter({task.id: task.after for task in tasks}).prepare()
     except graphlib.CycleError as cycle:
-        yield f"These wait for each other: {' -> '.join(cycle.args[1])}."
+        yield f"These tasks wait for each other: {' -> '.join(cycle.args[1])}."

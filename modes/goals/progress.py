@@ -103,7 +103,7 @@ class ActiveGoal:
             (outcome,) = yield [operation]
             if outcome.status == 0:
                 return OperationResult.model_validate_json(outcome.text or "{}")
-            yield from self.escalate(one_line(outcome.text or "", 900), "Resuming tries it again.")
+            yield from self.escalate(one_line(outcome.text or "", 900), "Resume to try again.")
 
     def run(
         self,

@@ -66,8 +66,8 @@ def find(
         ]
         causes = "; ".join(f"{loss.worker}: {loss.reason}" for loss in last_losses)
         screens = [f"{x.worker} last showed:\n{fenced(x.screen)}" for x in last_losses if x.screen]
-        proposal = "\n\n".join([*screens, "Fix the cause. Resuming tries each agent again."])
-        yield from goal.escalate(f"no agent is left that answers ({causes})", proposal, task.id)
+        proposal = "\n\n".join([*screens, "Fix the cause. Then resume to try each agent again."])
+        yield from goal.escalate(f"no agent answers ({causes})", proposal, task.id)
         goal.lost_in_a_row.clear()
     return choice
 

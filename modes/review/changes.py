@@ -13,8 +13,8 @@ from csp.protocol.text import fenced
 
 _SHORT_CHARS = 20_000
 _ONLY_THE_TEXT = (
-    "The text that was given is no diff. Only that text was reviewed, and no file or change "
-    "that it may name."
+    "The text that was given is not a diff. Only that text was reviewed, not the files or "
+    "changes that it names."
 )
 _TOTALS = re.compile(r" ?\d+ files? changed(?:, \d+ \w+\([+-]\))*")
 _LONG_STATUS = re.compile(r"(?:On branch |HEAD detached |Not currently on any branch)")

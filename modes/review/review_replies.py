@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 from csp.modes.answers import lists, objections
 
 REMINDER = (
-    "Your answer could not be read as a review. Reply with a numbered list of the faults, each "
-    "with its file and line, or with NONE if there is none. If you could not review it, say why."
+    "Your answer could not be read as a review. "
+    "Reply with a numbered list of the problems, each with its file and line, or with NONE if "
+    "there is none. If you could not review it, say why."
 )
 
 _MAX_EXCUSE_CHARS = 400

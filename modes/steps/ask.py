@@ -24,12 +24,12 @@ class AskStep(Step):
 
     ask: Names = Field(description="A role, or several.")
     prompt: str = Field(min_length=1)
-    together: bool = Field(default=False, description="All at once, and not in turn.")
-    sealed: bool = Field(default=False, description="All at once, and none sees another's answer.")
+    together: bool = Field(default=False, description="Ask all seats at once, not in turn.")
+    sealed: bool = Field(default=False, description="Ask all at once, and hide their answers.")
     first: bool = Field(default=False, description="Stop at the first seat that answers.")
-    decide: Words = Field(default=[], description="Each answer declares one of these words.")
-    optional: bool = Field(default=False, description="Go on even if nobody answers.")
-    timeout: Seconds | None = Field(default=None, description="In place of the room's.")
+    decide: Words = Field(default=[], description="Each answer must choose one of these words.")
+    optional: bool = Field(default=False, description="Continue even if nobody answers.")
+    timeout: Seconds | None = Field(default=None, description="Default: the room's timeout.")
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -99,7 +99,7 @@ class ApproveStep(Step):
     gives = Verdict
 
     approve: str = Field(min_length=1, description="What the human is asked.")
-    optional: bool = Field(default=False, description="Go on even without a yes.")
+    optional: bool = Field(default=False, description="Continue even without a yes.")
 
     def check(self, scope: Scope) -> None:
         scope.template("approve", self.approve)
@@ -110,7 +110,7 @@ class ApproveStep(Step):
             {HUMAN: f"{question}\n\nAnswer yes or no."},
             lambda _seat, text, _last_part: votes.approval_in(text),
             lambda _: "Answer with just yes, or with no.",
-            options=AnswerOptions(approval=question.strip() or "Go on?"),
+            options=AnswerOptions(approval=question.strip() or "Continue?"),
         )
         text, is_approved = found.get(HUMAN, ("", None))
         if not (is_approved or self.optional):

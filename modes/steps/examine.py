@@ -29,7 +29,7 @@ class ChangesStep(Step):
     nested_types = (Part, LeftOut)
 
     changes: str = Field(description="A range of commits. If it is empty, the topic may be one.")
-    limit: Scalar = Field(default="2000", description="In kB. Past it, large files are left out.")
+    limit: Scalar = Field(default="2000", description="In kB. Above it, large files are left out.")
 
     def check(self, scope: Scope) -> None:
         scope.template("changes", self.changes)

@@ -29,9 +29,7 @@ class IfStep(Step):
 
     def check(self, scope: Scope) -> None:
         if scope.expression("if", self.condition) == set():
-            scope.problem(
-                "if", "this uses no variable, so one way is unreachable. Is it in quotes?"
-            )
+            scope.problem("if", "this uses no variable, so one branch never runs. Is it in quotes?")
         had_ended = scope.has_ended
         endings = []
         for key, steps in (("then", self.then), ("else", self.otherwise)):
@@ -53,13 +51,13 @@ class RepeatStep(Step):
     repeat: Scalar | None = Field(description="The last round: a number, or a parameter.")
     start: int = Field(default=1, ge=1, alias="from", description="The first round.")
     steps: Steps = Field(min_length=1)
-    until: Scalar | None = Field(default=None, description="Stop after a round in which it holds.")
+    until: Scalar | None = Field(default=None, description="Stop after a round if this is true.")
 
     @model_validator(mode="before")
     @classmethod
     def _check_is_no_block(cls, data: dict[str, object]) -> dict[str, object]:
         if isinstance(data["repeat"], list | dict):
-            raise ValueError("this loop has no bound. Write `repeat: 3`, with `steps` beside it")
+            raise ValueError("this loop has no limit. Write `repeat: 3`, with `steps` beside it")
         return data
 
     def check(self, scope: Scope) -> None:
@@ -68,8 +66,8 @@ class RepeatStep(Step):
         if not (is_number or scope.is_number_param(bound)):
             scope.problem(
                 "repeat",
-                f"this loop has no bound. Write a number up to {MAX_ROUNDS}, "
-                "or the name of a parameter that is one",
+                f"this loop has no limit. Write a number up to {MAX_ROUNDS}, or the name of a "
+                "number parameter",
             )
         elif is_number and int(bound) < self.start:
             scope.problem("repeat", "it has no rounds, so its steps are unreachable")
@@ -112,7 +110,7 @@ class CallStep(Step):
     topic: str | None = Field(default=None, description="Default: this run's.")
     agents: Names = Field(default=[AGENTS], description="The role whose seats take part.")
     options: dict[str, Scalar] = Field(default={}, alias="with", description="Its parameters.")
-    optional: bool = Field(default=False, description="Go on even if the human rejected it.")
+    optional: bool = Field(default=False, description="Continue even if the human rejected it.")
 
     def check(self, scope: Scope) -> None:
         scope.call("call", self.call, self.options)
@@ -155,7 +153,7 @@ class EndStep(Step):
         BeforeValidator(lambda word: re.sub("[ -]", "_", str(word).lower())),
     ]
     result: str | None = Field(default=None, description="Default: the mode's, if complete.")
-    reason: str = Field(default="", description="One line on why.")
+    reason: str = Field(default="", description="The reason, in one line.")
 
     def check(self, scope: Scope) -> None:
         scope.template("result", self.result or "")

@@ -30,7 +30,7 @@ class PollStep(JudgingStep):
     poll: Name = Field(description="The id of the `ask` or `examine` step with the points.")
     prompt: str = "Check each of these points, which others have made."
     ranked: bool = Field(
-        default=True, description="The best supported first. Else each point keeps its number."
+        default=True, description="Sort the points by support. If false, each keeps its number."
     )
 
     def play(self, stage: Stage) -> Playing[Points]:

@@ -33,13 +33,13 @@ class RunStep(Step):
     env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], Scalar] = {}
     stdin: str = ""
     timeout: Seconds = 600
-    repeatable: bool = Field(default=False, description="Run it again if a restart cuts it off.")
+    repeatable: bool = Field(default=False, description="Run it again if a restart interrupts it.")
 
     def check(self, scope: Scope) -> None:
         if isinstance(self.run, list):
             self._check_arguments(scope, self.run)
         elif _TEMPLATE.search(self.run):
-            scope.problem("run", f"shell text cannot hold a template. {_ADVICE}")
+            scope.problem("run", f"shell text cannot contain a template. {_ADVICE}")
         for name, value in self.env.items():
             scope.template(("env", name), value)
         scope.template("stdin", self.stdin)
@@ -59,7 +59,7 @@ class RunStep(Step):
         awaits_script = has_shell = False
         for index, word in enumerate(words):
             if awaits_script and _TEMPLATE.search(word):
-                scope.problem(("run", index), f"shell text cannot hold a template. {_ADVICE}")
+                scope.problem(("run", index), f"shell text cannot contain a template. {_ADVICE}")
             scope.template(("run", index), word)
             is_flag = word.startswith("-")
             awaits_script = is_flag and (awaits_script or (has_shell and "c" in word))
@@ -74,7 +74,7 @@ class ToolStep(Step):
 
     tool: str = Field(min_length=1, description="SERVER__TOOL, as `csp tools list` names it.")
     arguments: dict[str, Any] = Field(default={}, description="Each text in them is a template.")
-    repeatable: bool = Field(default=False, description="Call it again if a restart cuts it off.")
+    repeatable: bool = Field(default=False, description="Call it again if a restart interrupts it.")
 
     def check(self, scope: Scope) -> None:
         for path, text in _texts(self.arguments, ("arguments",)):

@@ -31,9 +31,9 @@ class VoteStep(JudgingStep):
     kind = "vote"
     gives = Vote
 
-    vote: Name = Field(description="The id of the `ask` step whose answers stand.")
+    vote: Name = Field(description="The id of the `ask` step whose answers are voted on.")
     prompt: str = "Which proposal is best for this?\n\n{{ topic }}"
-    among: Name | None = Field(default=None, description="Only the tied of this earlier vote.")
+    among: Name | None = Field(default=None, description="An earlier vote whose tie to break.")
     quorum: int | None = Field(default=None, ge=1, description="Default: over half the voters.")
 
     def check(self, scope: Scope) -> None:

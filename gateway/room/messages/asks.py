@@ -43,7 +43,7 @@ class PendingAsk:
         name = self.question.to[0]
         state, reason, _ = self.room.state.transcript[question.seq].statuses[name]
         if not _is_settled(self.room, question):
-            why = self._blocked_reason or reason or "it is at work"
+            why = self._blocked_reason or reason or "it is working"
             note = f"{name} has not answered yet: {why}."
         elif not (said := self._said_to_the_asker()):
             note = f"{name} gave no answer ({reason or state}), and none will come."
@@ -52,7 +52,7 @@ class PendingAsk:
             words = (self.room.state.message(seq).content for seq in said)
             return Answer(seq=question.seq, answer="\n\n".join(words))
         else:
-            note = "The answer is held back."
+            note = "The answer is held."
         hint = "end your turn, and it will come as a message"
         hint = hint if self.asker.wakeable else "look for it in the history"
         return Answer(seq=question.seq, answer=None, note=f"{note} Do not ask again: {hint}.")
@@ -99,13 +99,15 @@ def waiting(room: Room, asker: Seat, wanted: Ask) -> Iterator[PendingAsk]:
 
 def _check(room: Room, asker: Seat, asked: Seat) -> None:
     if not asked.wakeable:
-        raise Refused(f"Nothing wakes {asked.id}, so it cannot be asked. Send it a message.")
+        raise Refused(f"{asked.id} is not an agent, so it cannot be asked. Send it a message.")
     run = room.state.runs.current
     if run and run.has_seat(asker.id) and run.has_seat(asked.id):
-        raise Refused("In a run the mode says who speaks. Put the question into your answer.")
+        raise Refused("In a run, the mode decides who speaks. Put the question in your answer.")
     if asked is not asker and (chain := _chain(room, asked.id, asker.id)):
         circle = " -> ".join([asker.id, *chain])
-        raise Refused(f"That would close a circle of waits: {circle}. Answer with what you have.")
+        raise Refused(
+            f"These seats would wait for each other: {circle}. Answer with what you have."
+        )
 
 
 def _chain(room: Room, start: str, end: str) -> list[str]:

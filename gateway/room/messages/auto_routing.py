@@ -21,7 +21,7 @@ def choose(room: Room, sender: str, text: str) -> SeatChoice:
         if seat.id != sender and seat.role == "agent"
     ]
     if not candidates:
-        raise Refused(f"@{AUTO} has no agent to choose from. `csp add SEAT` seats one.")
+        raise Refused(f"@{AUTO} has no agent to choose from. Add one with `csp add SEAT`.")
     return choose_seat("messages", text, candidates, room.settings.routing.rules)
 
 
@@ -30,7 +30,7 @@ def for_auto(room: Room, sender: Seat, names: list[str], text: str) -> SeatChoic
     if AUTO not in (as_addressed(name) for name in names):
         return None
     if len(names) > 1:
-        raise Refused(f"@{AUTO} chooses one seat, so it stands alone.")
+        raise Refused(f"@{AUTO} chooses one seat, so do not name other seats.")
     shown, choice = room.features[_Unconfirmed].pop(sender.id, (None, None))
     if choice and shown == text:
         return choice

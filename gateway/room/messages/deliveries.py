@@ -152,7 +152,7 @@ def check_force(room: Room, seat: Seat) -> None:
     if not _has_mail(room, seat):
         raise Refused(f"No message is ready for {seat.id}.")
     if (state := seat_state(room, seat)[0]) != "unknown":
-        raise Refused(f"Only an unknown screen can be overruled, and {seat.id} is {state}.")
+        raise Refused(f"{seat.id} is {state}. You can force only a seat whose state is unknown.")
 
 
 def mark_unconfirmed(room: Room, seat: Seat, cause: DeliveryCause, reason: str) -> None:
@@ -170,7 +170,7 @@ def recover(room: Room, seat: Seat, key: str) -> None:
     """Have a CLI that crashed in a turn, and is back in that conversation, finish the turn."""
     if orphaned := [seq for seq in sorted(seat.orphaned) if not room.state.message(seq).turn]:
         text = prompt_text.after_a_crash(room.state, seat, orphaned)
-        move(room, seat, orphaned, "working", "working: it crashed, and goes on")
+        move(room, seat, orphaned, "working", "working: it crashed, and continues")
         room.emit(Message.internal(seat.id, text, key=key))
 
 

@@ -44,7 +44,7 @@ def check(room: Room, sender: Seat, wakes: list[str]) -> None:
     for name in wakes:
         if len(room.state.seats[name].waiting) >= most:
             cause = f"{most:,} messages wait for {name} already, which is the limit."
-            raise Limited(f"{cause} `csp explain {name}` says why they do.", _FULL_QUEUE_SECONDS)
+            raise Limited(f"{cause} `csp explain {name}` says why.", _FULL_QUEUE_SECONDS)
     if sender.role == "owner":
         return
     rate = room.settings.rate_limit

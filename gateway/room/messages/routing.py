@@ -59,7 +59,7 @@ def send(room: Room, sender: Seat, params: Send) -> Sent:
         message = turns.as_answer(room, prompt, message)
     elif seals.must_withhold(room, message):
         raise Refused(
-            "This step of the run is sealed: just reply, and send nothing until the reveal."
+            "This step of the run is sealed. Just reply, and send nothing until the reveal."
         )
     posted = post(room, message)
     if choice:

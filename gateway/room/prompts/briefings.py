@@ -55,7 +55,7 @@ def amendments(room: Room, seat: Seat) -> list[ContextPart]:
 
 def replacement(room: Room, seat: Seat, batch: list[int]) -> list[ContextPart]:
     """Return the whole briefing, for a conversation that began with one that may differ."""
-    void = "What follows replaces all rules and instructions that this room gave you before."
+    void = "The text below replaces all rules and instructions that this room gave you before."
     return [ContextPart(section="notes", text=void), *full(room, seat, batch)]
 
 

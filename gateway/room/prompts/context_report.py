@@ -46,7 +46,7 @@ def _claim_of(room: Room, seat: Seat, seq: int) -> Claimed:
             case Delivery(seat=seat.id, state="submitted" | "answered") if seq in record.messages:
                 break
     if found is None:
-        raise Refused(f"No prompt has given #{seq} to {seat.id}.")
+        raise Refused(f"#{seq} has not been in any prompt to {seat.id}.")
     return found
 
 

@@ -31,7 +31,7 @@ def briefing(state: RoomState, seat: Seat) -> str:
     return (
         f'You are "{seat.id}" in a group chat with: {others}. '
         "Chat messages start with [from NAME], and your final reply is posted for all to read. "
-        f"{_who_the_users_are(state)}, [from csp] is the room at work for them, and the others "
+        f"{_who_the_users_are(state)}, [from csp] is the room acting for them, and the others "
         "are fellow agents. "
         "To ask an agent for something, start a line of your reply with @NAME (or @all) and end "
         "your turn: the answer comes as a new message. That costs a turn, so never do it to "
@@ -97,7 +97,7 @@ def _render(state: RoomState, part: ContextPart) -> str:
 
 def after_a_crash(state: RoomState, seat: Seat, orphaned: list[int]) -> str:
     quoted = (_quote(state.message(seq), seat.id, _ORPHAN_CHARS) for seq in orphaned)
-    advice = "You crashed while at work on this. See what is done already, finish it, and answer:"
+    advice = "You crashed while working on this. Check what is already done, finish it, and answer:"
     return "\n".join([advice, *quoted])
 
 

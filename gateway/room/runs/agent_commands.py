@@ -43,7 +43,7 @@ def execute(room: Room, seat: Seat, reply: ReplyCommands, answered: list[Message
 def _carry_out(room: Room, seat: Seat, line: str, stalled: int | None) -> list[str]:
     method, params = parse_control(line)
     if seat.role not in method.roles:
-        raise Refused("Only the human and the orchestrator steer runs.")
+        raise Refused("Only the human and the orchestrator can control runs.")
     match params:
         case StartRun():
             run_control.start(room, seat, params)
@@ -73,5 +73,5 @@ def _correct(room: Room, seat: Seat, mistakes: list[str]) -> list[str]:
     if corrections.in_a_row <= _MAX_CORRECTIONS:
         return mistakes
     corrections.in_a_row = 0
-    room.emit(Notice(text=f"{seat.id} was corrected twice, and is left alone now: {mistakes[0]}"))
+    room.emit(Notice(text=f"{seat.id} was corrected twice, and is not told again: {mistakes[0]}"))
     return []

@@ -45,7 +45,7 @@ def vote(room: Room, seat: Seat, wanted: Vote) -> None:
     elif prompt and (letters := form.letters.get(seat.id)):
         _mark_ballot(room, seat, prompt, letters, wanted)
     else:
-        raise Refused(f"{seat.id} holds no ballot, and is asked for no decision.")
+        raise Refused(f"{seat.id} has not been asked for a vote or a decision.")
 
 
 def _decide(room: Room, turn: TurnRef, options: Collection[str], wanted: Vote) -> None:

@@ -32,7 +32,7 @@ def advance(room: Room) -> None:
         try:
             _play(room, run)
         except Exception as error:  # or it would come back at every start of the gateway
-            run_ending.end(room, run, "failed", f"it cannot go on: {error}")
+            run_ending.end(room, run, "failed", f"it cannot continue: {error}")
     for ended in room.live_runs.keys() - room.state.runs.open.keys():
         del room.live_runs[ended]
     _post_revealed(room)

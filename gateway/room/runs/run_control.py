@@ -40,7 +40,7 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
     if state.runs.current and not wanted.replaces:
         running = state.runs.current.started.setup.mode
         hint = "/end" if caller.role == "owner" else f"@mode.set {FREEFORM}"
-        raise Refused(f"A run of {running} is under way. Wait for it, or end it with {hint}.")
+        raise Refused(f"A run of {running} is in progress. Wait for it, or end it with {hint}.")
     if (stop := budgets.blocked_reason(room)) and not state.runs.current:
         raise Refused(f"No run can start: {stop}.")
     check_is_unrestricted(name, loaded)
@@ -84,7 +84,7 @@ def _report_left_out(room: Room, present: roles.AvailableSeats) -> None:
     """Say which agents would have taken part, were they not paused or offline."""
     for name, reason in present.unavailable.items():
         if room.state.seats[name].kind == "agent":
-            room.emit(Notice(text=f"{name} takes no part in this run: {reason}."))
+            room.emit(Notice(text=f"{name} is left out of this run: {reason}."))
 
 
 def set_up(
@@ -116,9 +116,9 @@ def check_is_unrestricted(name: str, loaded: dict[str, LoadedMode]) -> None:
 
 
 def pass_turn(room: Room, caller: Seat, wanted: NextTurn) -> Seats:
-    """Pass over the open turns or commands, and return who or what that was."""
+    """Skip the open turns or commands, and return who or what that was."""
     run = _current(room)
-    reason = f"passed over by {caller.id}"
+    reason = f"skipped by {caller.id}"
     seat = wanted.seat and room.seat(wanted.seat).id
     prompts = [
         p for p in run.open_turns() if wanted.turn in (None, p.seq) and seat in (None, p.to[0])
@@ -152,7 +152,7 @@ def end(room: Room, caller: Seat, wanted: EndRun) -> RunId:
 
 def _current(room: Room) -> Run:
     if room.state.runs.current is None:
-        raise Refused(f"No run is under way: the mode is {FREEFORM}.")
+        raise Refused(f"No run is in progress: the mode is {FREEFORM}.")
     return room.state.runs.current
 
 
@@ -162,7 +162,7 @@ def _check_authority(room: Room, caller: Seat, wanted: StartRun) -> None:
     if wanted.source is not None:  # a mode can run commands, past the CLI's permission prompts
         raise Refused("Only an owner can run a mode from a file.", Code.FORBIDDEN)
     if routing.is_past_the_limit(room) and wanted.mode.lower() != FREEFORM:
-        raise Refused("The loop guard holds new runs until the human speaks. /continue lifts it.")
+        raise Refused("The loop guard holds new runs until the human speaks. Type /continue.")
 
 
 def _check_topic(name: str, topic: str, context: str) -> None:

@@ -57,8 +57,8 @@ def _note_on_cuts(run: Run) -> str:
     if not steps:
         return ""
     return (
-        f"Not all was read. In step {', '.join(dict.fromkeys(steps))}, the middle of a prompt, "
-        "a proposal or a command's output was left out, since it was too long."
+        f"Some text was too long. In step {', '.join(dict.fromkeys(steps))}, the middle of a "
+        "prompt, a proposal or a command's output was left out."
     )
 
 
@@ -67,7 +67,10 @@ def _report_unheard(room: Room, run: Run) -> None:
     seqs = room.state.transcript.latest(None, after=max(prompts, default=run.id))
     said = (m for m in map(room.state.message, seqs) if room.state.is_owner(m.sender))
     if unheard := [f"#{message.seq}" for message in said if not (message.wakes or message.turn)]:
-        text = f"No speaker was left to hear {', '.join(unheard)}. It goes with your next message."
+        text = (
+            f"No agent saw {', '.join(unheard)} before the run ended. "
+            "It goes with your next message."
+        )
         room.emit(Notice(text=text))
 
 

@@ -53,7 +53,7 @@ def mode(room: Room) -> ModeView:
 def in_words(room: Room) -> str:
     view = mode(room)
     if view.run is None:
-        return f"The mode is {FREEFORM}: no run is under way."
+        return f"The mode is {FREEFORM}: no run is in progress."
     holders = ", ".join(f"{holder.seat} ({holder.pace})" for holder in view.holders)
     return f'{view.position}, on "{view.topic}". The turn is with {holders or "a command"}.'
 

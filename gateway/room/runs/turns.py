@@ -1,4 +1,4 @@
-"""One seat's turn in a run: give it, time it, and pass it over. An answer ends it by itself."""
+"""One seat's turn in a run: give it, time it, and skip it. An answer ends it by itself."""
 
 from csp.gateway.room.messages import deliveries
 from csp.gateway.room.prompts import prompt_text
@@ -33,7 +33,7 @@ def give(room: Room, live: LiveRun, number: int, ask: AskSeat, at: Position) -> 
 
 
 def watch(room: Room, run: Run, live: LiveRun, prompt: Message, ask: AskSeat) -> None:
-    """Pass the turn over if it cannot be answered any more, or its time is up."""
+    """Skip the turn if it cannot be answered any more, or its time is up."""
     name = prompt.to[0]
     if reason := _why_absent(room, live, name) or _why_undelivered(room, prompt):
         return pass_over(room, prompt, reason)
@@ -54,7 +54,7 @@ def watch(room: Room, run: Run, live: LiveRun, prompt: Message, ask: AskSeat) ->
     if clock.is_stalled and not clock.has_warned:
         clock.has_warned = True
         left = duration(round(clock.seconds_left))
-        room.emit(Notice(text=f"{name} has not answered, and is passed over in {left}."))
+        room.emit(Notice(text=f"{name} has not answered, and will be skipped in {left}."))
     if (clock.pace, clock.has_warned) != before:
         _record_clock(room, prompt, clock)
     return clock.set_deadline(room.clock())
@@ -101,7 +101,7 @@ def check_is_meant(held: Message | None, meant: int) -> None:
     """Refuse an answer that was begun for another turn than the one that is held now."""
     if held and held.seq != meant:
         raise Refused(
-            "The run has asked you something since you began this, so it was not sent. "
+            "The run asked you something while you were typing, so this was not sent. "
             "If it is your answer, send it again."
         )
     if meant and not held:
@@ -171,7 +171,7 @@ def _pace(room: Room, name: str) -> Pace | None:
 
 def _why_overdue(room: Room, name: str, clock: TurnClock) -> str:
     if clock.is_capped:
-        return f"it worked for {duration(clock.timeouts.cap)}, which is the most for one turn"
+        return f"it worked for {duration(clock.timeouts.cap)}, which is the limit for one turn"
     cause = ""
     if name != HUMAN:
         state, detail = deliveries.seat_state(room, room.state.seats[name])

@@ -29,7 +29,7 @@ def note(room: Room, seat: Seat, paths: list[str]) -> None:
         other, when = edits.pop(path, (seat.id, now))
         edits[path] = seat.id, now
         if other != seat.id and now - when < _RECENT_SECONDS:
-            hint = "`csp down` and then `csp up --worktrees` give each a copy of its own."
-            room.emit(Notice(text=f"{other} and {seat.id} both change {one_line(path)}. {hint}"))
+            hint = "`csp down` and then `csp up --worktrees` give each agent its own copy."
+            room.emit(Notice(text=f"{other} and {seat.id} both changed {one_line(path)}. {hint}"))
     while len(edits) > _MAX_FILES:
         del edits[next(iter(edits))]

@@ -22,7 +22,7 @@ from csp.protocol.seats import AddSeat, Configure, SeatState, SeatView, TakeSeat
 from csp.protocol.sidecar import Attach, EndTurn, Exit, StateReport
 from csp.protocol.text import how_it_ended, one_line
 
-_CLEARED = "the room was started anew"
+_CLEARED = "the room was cleared"
 _NAME_IS_TAKEN = "The name {} belongs to another seat: choose a different one."
 
 
@@ -57,7 +57,7 @@ def take(room: Room, seat: Seat, wanted: TakeSeat) -> None:
         raise Refused(f"{seat.id} was not invited, so only an owner can say what runs in it.")
     if _is_occupied(room, seat):
         raise Refused(
-            f"Another sidecar already has the seat {seat.id}. End it, or take another name."
+            f"Another sidecar already has the seat {seat.id}. Stop it, or use another name."
         )
     _join(room, SeatJoined(seat=seat.id, role=seat.role, via=seat.via, **wanted.model_dump()))
 

@@ -9,7 +9,7 @@ from csp.protocol.errors import Code, Refused
 from csp.protocol.records import TerminalGranted
 from csp.protocol.terminals import GrantTerminal, Peek, PressKeys
 
-_NO_KEYS = "{} is an agent's CLI, whose keys could answer its dialogs. Send it a message instead."
+_NO_KEYS = "{} is an agent's CLI, and keys could answer its dialogs. Send it a message instead."
 
 
 def grant_for(room: Room, wanted: GrantTerminal) -> TerminalGranted:
@@ -18,9 +18,9 @@ def grant_for(room: Room, wanted: GrantTerminal) -> TerminalGranted:
     if not seat.wakeable:
         raise Refused(f"{seat.id} runs no program, so it has no terminal.")
     if agent is seat or agent.kind == "shell" or agent.role not in ("agent", "orchestrator"):
-        raise Refused(f"A terminal is granted to another agent, and {agent.id} is none.")
+        raise Refused(f"Only another agent can be granted a terminal, so {agent.id} cannot.")
     if wanted.access == "none" and agent.id not in seat.grants:
-        raise Refused(f"{agent.id} has no grant of {seat.id}.")
+        raise Refused(f"{agent.id} has no grant for {seat.id}.")
     if wanted.access != "none" and room.presence[seat.id].sidecar is None:
         raise Refused(f"{seat.id} is offline. `csp explain {seat.id}` says why.")
     if wanted.access == "type" and not room.presence[seat.id].takes_keys:
@@ -42,7 +42,9 @@ def check(room: Room, caller: Seat, wanted: Peek) -> Seat:
         grant = seat.grants.get(caller.id)
         if grant is None or (is_typing and grant.access != "type"):
             hint = f"/grant {caller.id} {seat.id}" + (" --keys" if is_typing else "")
-            cause = f"{caller.id} may not {'type into' if is_typing else 'see'} {seat.id}."
+            cause = (
+                f"{caller.id} is not allowed to {'type into' if is_typing else 'see'} {seat.id}."
+            )
             raise Refused(f"{cause} The human can allow it: {hint}", Code.FORBIDDEN)
         if seat.id in room.state.runs.sealed:
             raise Refused(f"The work of {seat.id} is sealed until the reveal.", Code.FORBIDDEN)

@@ -36,7 +36,7 @@ def blocked_reason(room: Room, scopes: Collection[Scope] = ("room", "run")) -> s
     """Say why nobody may be woken, if that is so."""
     for limit in _use_of_limits(room):
         if limit.fraction >= 1 and limit.scope in scopes:
-            return f"the {limit.scope}'s budget is spent; {limit.command_to_raise} raises it"
+            return f"the {limit.scope}'s budget is spent. Raise it with {limit.command_to_raise}"
     return ""
 
 
@@ -72,7 +72,7 @@ def record_usage(room: Room, seat: Seat, report: UsageUpdate, cost: float | None
             room.emit(Notice(text=warning))
     if was_bound and cost is None:
         model = report.model or f"the model of {seat.id}"
-        room.emit(Notice(text=f"No price is known for {model}, so no limit on cost binds it."))
+        room.emit(Notice(text=f"No price is known for {model}, so cost limits do not apply."))
 
 
 def change_for(room: Room, wanted: SetBudget) -> BudgetSet:
@@ -122,7 +122,7 @@ def _run_of(room: Room, seat: Seat, turn: int | None) -> int | None:
 
 def _warning(old: BudgetUse, new: BudgetUse) -> str:
     if old.fraction < 1 <= new.fraction:
-        hint = f"Nobody is woken until {new.command_to_raise} raises it."
+        hint = f"Messages are held until you raise it with {new.command_to_raise}."
         return f"The {new.scope}'s budget is spent: {new}. {hint}"
     if old.fraction < _WARNING <= new.fraction:
         return f"The {new.scope} has used {new.fraction:.0%} of its budget: {new}."

@@ -54,7 +54,7 @@ async def _revoke_token(call: Call, params: OneToken) -> Tokens:
         hint = did_you_mean(params.id, (other.id for other in tokens.all()))
         raise Refused(f"No token has that id.{hint} `csp token list` shows the ids.")
     if call.room.seat(token_info.seat).wakeable:
-        raise Refused(f"Its sidecar needs that token. `csp remove {token_info.seat}` voids it.")
+        raise Refused(f"A sidecar needs that token. `csp remove {token_info.seat}` revokes it.")
     call.gateway.connections.revoke(token_info)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
         call.audit(token_info.id)

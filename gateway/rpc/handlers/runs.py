@@ -29,7 +29,9 @@ async def _list_modes(call: Call, _: Nothing) -> Modes:
 @handles(methods.START_RUN)
 async def _start_run(call: Call, params: StartRun) -> RunId:
     if call.session.token_info.scopes and (params.source or params.environment or params.folder):
-        cause = "A scoped token starts modes by name alone: a command of its own could do anything."
+        cause = (
+            "A scoped token can start a mode only by name, with no source, environment or folder."
+        )
         raise Refused(cause, Code.FORBIDDEN)
     return RunId(run=run_control.start(call.room, call.seat, params))
 

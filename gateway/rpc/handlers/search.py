@@ -45,7 +45,7 @@ def _may_read(call: Call, kind: Kind) -> bool:
 def _why_not(kind: Kind) -> str:
     if kind == "code":
         return "Only the room's owner and the agents on its machine can search the code."
-    return f"To search the {kind}, a caller must be allowed {_READ_BY[kind].name}."
+    return f"To search the {kind}, a caller must be allowed to call {_READ_BY[kind].name}."
 
 
 async def _is_shown(call: Call, hit: Hit) -> bool:

@@ -87,7 +87,7 @@ async def _grant(call: Call, params: GrantTerminal) -> JournalPosition:
 async def _restart(call: Call, params: OneSeat) -> Seats:
     seat = call.room.seat(params.seat)
     if not deliveries.is_offline(call.room, seat):
-        raise Refused(f"{seat.id} is not offline, so it was left alone.")
+        raise Refused(f"{seat.id} is not offline, so it was not restarted.")
     await _run_csp_pane(call, seat.id, "--restart")
     return Seats(seats=[seat.id])
 

@@ -52,9 +52,7 @@ async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
 async def _briefing(call: Call, params: GetBriefing) -> Briefing:
     if params.lost:
         why = f"its CLI no longer has the last one ({params.lost})"
-        call.room.emit(
-            Notice(text=one_line(f"{call.seat.id} begins a new conversation, as {why}."))
-        )
+        call.room.emit(Notice(text=one_line(f"{call.seat.id} starts a new conversation: {why}.")))
     parts = briefings.full(call.room, call.seat)
     if params.is_for_launch:
         briefings.record_standing(call.room, call.seat, parts)

@@ -45,7 +45,7 @@ def is_for_goals(mode: Mode) -> bool:
 
 def goal_of(stage: Stage) -> ActiveGoal:
     if not isinstance(stage.state.workspace, GoalWorkspace):
-        raise CspError("this is a step of a goal. `csp goal create` makes one")
+        raise CspError("this is a step of a goal. Use `csp goal create`")
     return stage.state.workspace.goal
 
 

@@ -30,7 +30,7 @@ _OR_INSTALL = (
     "Resume with a --setup, or install that in your own environment and resume without one. "
     "If the check then still lacks it, the work goes back to its author."
 )
-_RUN_AGAIN = "Resuming runs it again. --check and --setup go with that."
+_RUN_AGAIN = "Resume to run it again. You can add --check or --setup."
 _NOT_INSTALLED = (
     "The check passed without what the branch asks for. Your user was told: {}\n\n"
     "Install nothing. If the task can do without that change, undo it. Otherwise say why it cannot."
@@ -49,11 +49,11 @@ class CheckStep(GoalStep):
     of: Literal["task", "whole"] = Field(alias="check")
     command: str | None = Field(default=None, description="For `sh`, in place of the check.")
     timeout: Seconds = 900
-    repeatable: bool = Field(default=False, description="Run it again if a restart cuts it off.")
+    repeatable: bool = Field(default=False, description="Run it again if a restart interrupts it.")
 
     def check(self, scope: Scope) -> None:
         if (self.of == "task") != bool(scope.block_variables):
-            scope.problem("check", "write `check: task` among the steps of `tasks`, else `whole`")
+            scope.problem("check", "write `check: task` inside `tasks`, and `check: whole` outside")
 
     def play(self, stage: Stage) -> Playing[Output]:
         goal = goal_of(stage)
@@ -75,7 +75,7 @@ class CheckStep(GoalStep):
                 continue
             if not (command == goal.brief.check and _is_program_missing(command, output)):
                 break
-            proposal = "No agent can mend that. Resume with another --check, or a --setup."
+            proposal = "No agent can fix that. Resume with another --check, or a --setup."
             yield from goal.escalate(f"{summary}: {output.output[-200:]}", proposal, stage.task_id)
         if task and self.command is None:
             last_line = one_line(output.output.rpartition("\n")[2])
@@ -129,7 +129,7 @@ class CheckStep(GoalStep):
                 output = Output(f"{_REWRITTEN}\n\n{found.text}\n\n{_APPLY}", 1)
         yield from goal.note(
             "check" if self.command is None else "note",
-            verdict + ("" if task_id else " on the whole"),
+            verdict + ("" if task_id else " on the merged work"),
             task=task_id,
             detail=output.output,
             passed=output.passed,

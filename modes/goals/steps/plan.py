@@ -25,7 +25,7 @@ End with the plan as JSON, of at most {most} tasks:
 `after` has the ids of the tasks that must be merged before this one begins."""
 _CHECK = """
 The goal's check is `{check}`. A task's `check` is "goal" only if that can pass with just this task
-and those that it is after. Else it is "none"{or_a_command}. The whole is checked in any case."""
+and its dependencies. Otherwise it is "none"{or_a_command}. The merged work is always checked."""
 
 
 class PlanStep(GoalStep):
@@ -35,7 +35,7 @@ class PlanStep(GoalStep):
 
     plan: Name = Field(description="The role from which the planner is chosen.")
     prompt: str = Field(min_length=1)
-    corrections: int = Field(default=2, ge=0, le=10, description="Then it goes ahead as one task.")
+    corrections: int = Field(default=2, ge=0, le=10, description="Retries for an invalid plan.")
 
     def check(self, scope: Scope) -> None:
         super().check(scope)
@@ -53,7 +53,7 @@ class PlanStep(GoalStep):
         yield from goal.do(operations.VerifyCheck(goal.brief.check))
         plan = yield from self._draft(stage, goal)
         if plan is None:
-            yield from goal.note("note", "no plan could be had, so it goes ahead as one task")
+            yield from goal.note("note", "there is no usable plan, so the goal becomes one task")
             plan = plans.of_one_task(stage.title)
         decision = yield from goal.await_decision(Propose(plans.assigned(plan, goal.brief)))
         goal.tasks = {planned.id: ActiveTask(planned) for planned in (decision.plan or plan).tasks}
@@ -127,7 +127,7 @@ def _resume_after_upgrade(goal: ActiveGoal, progress: GoalProgress) -> Playing[N
             task.worker = authors[-1]
             task.authors = [*authors]
             task.must_merge = True
-            task.notes.append("CSP was upgraded while this task was under way. Finish it.")
+            task.notes.append("CSP was upgraded during this task. Finish it.")
             task.feedback = f"Your user says: {decision.advice}" if decision.advice else ""
     yield from goal.do(operations.CreateBranch())
     for name in goal.brief.workers:  # one may still be in a turn that nobody waits for

@@ -127,7 +127,7 @@ def _ask(stage: Stage, name: str, prompt: str) -> Playing[tuple[_Review | None, 
             decision = decisions.decision_in(answer, OPTIONS, "".join(answers), outcome.last_part)
             answers.append(answer)
         if not outcome.text:
-            lost = f"{name} is lost ({outcome.reason})"
+            lost = f"{name} did not finish ({outcome.reason})"
             screen = goal.last_screen(name)
             yield from goal.note("setback", lost, task=task.id, seat=name, detail=screen)
         if decision or not outcome.text:
@@ -149,7 +149,7 @@ def _facts(
     if diff.left_out:
         facts.append(f"These files are changed too, and not shown:\n{bullets(diff.left_out)}")
     if diff.changed_tests:
-        facts.append(_changed_tests(diff) + "\nMake sure that the task calls for each of these.")
+        facts.append(_changed_tests(diff) + "\nMake sure that the task needs each of these.")
     if undecided:
         facts.append(f"An earlier review had no clear verdict. Weigh it.\n\n{_quoted(undecided)}")
     return facts

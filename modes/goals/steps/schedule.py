@@ -19,7 +19,7 @@ from csp.protocol.goals import worker
 from csp.protocol.text import count
 
 _MAX_PAUSES = 3  # for one task. Then the goal has failed
-_ANOTHER_WAY = "That has now happened twice. Find the cause first, and then take another way."
+_ANOTHER_WAY = "That has now happened twice. Find the cause first, and then try another approach."
 _NO_ADVICE = "Look at the check's output in the timeline, and resume with a hint, or cancel."
 
 
@@ -28,7 +28,7 @@ class WorkersStep(GoalStep):
 
     kind = "workers"
 
-    workers: Literal["needed", "all"] = Field(description="The plan's and its reviewers, or all.")
+    workers: Literal["needed", "all"] = Field(description="Which workers to start now.")
 
     def play(self, stage: Stage) -> Playing[None]:
         goal = goal_of(stage)
@@ -43,18 +43,18 @@ class WorkersStep(GoalStep):
 
 
 class TasksStep(GoalStep):
-    """Play steps for each task, once those that it is after are done. A setback repeats them."""
+    """Play steps for each task, once its dependencies are done. A setback repeats them."""
 
     kind = "tasks"
 
     tasks: Steps = Field(min_length=1)
-    attempts: Scalar = Field(default="4", description="Until the human is asked.")
-    advice: str = Field(default="", description="Asks another seat for the correction to propose.")
+    attempts: Scalar = Field(default="4", description="Attempts before the human is asked.")
+    advice: str = Field(default="", description="The prompt for advice on a stuck task.")
 
     def check(self, scope: Scope) -> None:
         super().check(scope)
         if not (self.attempts.isdecimal() or scope.is_number_param(self.attempts.lower())):
-            scope.problem("attempts", "write a number, or the name of a parameter that is one")
+            scope.problem("attempts", "write a number, or the name of a number parameter")
         scope.block_variables = TASK_VARIABLES
         scope.block("tasks", self.tasks)
         scope.template("advice", self.advice)

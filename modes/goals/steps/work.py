@@ -30,7 +30,7 @@ _DOUBTED = (
     "and the task goes on to its check and its review. If not, it goes back without them."
 )
 _RESOLVE = (
-    "Other tasks were merged meanwhile, and a merge of them is now under way in your folder. "
+    "Other tasks were merged meanwhile, and a merge of them is now in progress in your folder. "
     "Resolve the conflicts in: {}. Keep what both sides meant to do. "
     "A file that is binary, or that one side deleted, has no markers: see `git status`."
 )
@@ -43,7 +43,7 @@ class WorkStep(GoalStep):
     is_per_task = True
 
     work: str = Field(min_length=1, description="The prompt.")
-    timeout: Seconds | None = Field(default=None, description="In place of the room's.")
+    timeout: Seconds | None = Field(default=None, description="Default: the room's timeout.")
 
     def check(self, scope: Scope) -> None:
         super().check(scope)
@@ -60,9 +60,11 @@ class WorkStep(GoalStep):
                 break
             lost = task.worker
             why = outcome.reason
-            task.notes.append(f"{lost} was cut short: {why}. What it did is committed.")
+            task.notes.append(f"{lost} was interrupted: {why}. What it did is committed.")
             screen = goal.last_screen(lost)
-            yield from goal.note("setback", f"{lost} is lost ({why})", task=task.id, detail=screen)
+            yield from goal.note(
+                "setback", f"{lost} did not finish ({why})", task=task.id, detail=screen
+            )
             task.worker = (yield from worker_pool.find(goal, "coding", task)).seat
         task.said = outcome.text
         task.tree = done.tree
@@ -85,7 +87,7 @@ class WorkStep(GoalStep):
             task.conflicts = [*task.conflicts, *start.conflicts]
             if start.conflicts:
                 task.feedback += f"\n\n{_RESOLVE.format(', '.join(start.conflicts))}"
-            text = f"{name} {'works on it again' if name in task.authors else 'takes it up'}"
+            text = f"{name} {'works on it again' if name in task.authors else 'starts work'}"
             yield from goal.note("work", text, task=task.id, seat=name)
             prompt = render_for_task(stage, self.work).strip()
             if len(goal.tasks) > 1:
@@ -152,9 +154,9 @@ def _salvage(goal: ActiveGoal, name: str, task_id: str) -> Playing[list[str]]:
     found = (yield from goal.do(operation)).salvaged
     if found != goal.salvaged:
         goal.salvaged = found
-        text = "some of what was written is on no branch: the result says where it is"
+        text = "some work is not on any branch. The result says where it is"
         if not (found.saved or found.unsaved):
-            text = "an entry has left your stash list: the result says what became of it"
+            text = "an entry was removed from your stash list. The result has details"
         yield from goal.note("note", text, salvaged=found)
     new = [c for c, seat in found.stashes.items() if seat == name and c not in goal.stashes]
     goal.stashes.update(new)
@@ -184,7 +186,7 @@ def _note_the_commit(
 ) -> Playing[None]:
     total = done.text.rpartition("\n")[2].strip() or "no file is changed"
     names = ", ".join(done.ignored)
-    ignored = f"; left out, as git ignores them or tools make them: {names}" if names else ""
+    ignored = f". Not committed (ignored by git, or generated): {names}" if names else ""
     yield from goal.note("note", total + ignored, task=task.id, changes=done.text)
 
 
@@ -203,7 +205,7 @@ def _reason_to_retry(
         files = ", ".join(done.doubted)
         summary = f"lines in {files} that are also in a stash entry are left out"
         return RetryTask(
-            summary, f"At your user's word, {summary}. Look at those files again.", None
+            summary, f"As your user decided, {summary}. Look at those files again.", None
         )
     if done.reverted:
         files = ", ".join(done.reverted)
@@ -214,7 +216,7 @@ def _reason_to_retry(
     is_empty = not (done.text or needs_no_change)
     if not (is_empty or done.tree in task.failed_trees):
         return None
-    feedback = "Your last turn made no progress: it left the files as they have been before."
+    feedback = "Your last turn made no progress: it left the files as they were before."
     earlier = task.feedback.removeprefix(feedback).strip()
     if done.ignored:
         earlier += "\n\nGit ignores these, or tools make them, so they were not committed:\n"
