@@ -8,7 +8,7 @@ steps:
 
       {{ topic }}
 
-      Use the fewest tasks that let agents work in parallel, each in a copy of the last commit.
+      Split it into the fewest tasks that let agents work in parallel, each in a copy of HEAD.
       Tasks that run together should touch different files. A small goal is one task. Each agent
       sees only the goal and its own task, so say in `detail` all that it must know.
 
