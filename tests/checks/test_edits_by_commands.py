@@ -21,7 +21,7 @@ def test_a_setup_cannot_make_a_wrong_branch_pass(shop, setup):
     shop.script["work"] = lambda turn: turn.write("a.txt", str(len(shop.turns)))
     goal = shop.create(setup=setup, check="! grep one shared.txt", options={"attempts": "2"}).work()
     assert goal.status == "paused"
-    assert "put back before the check:**\n\n```\n- shared.txt" in goal.result
+    assert "restored before the check:**\n\n```\n- shared.txt" in goal.result
     assert "The setup changed shared.txt" in shop.had("work")[1].prompt
 
 
@@ -75,7 +75,7 @@ def test_a_generated_file_with_a_timestamp_must_still_be_up_to_date(shop):
 def test_an_edit_that_the_branch_has_not_caused_costs_no_turn(shop, check):
     goal = shop.create(check=check).work()
     assert (goal.status, len(shop.had("work")), shop.read("shared.txt")) == ("done", 1, "one")
-    assert "on no branch" not in goal.result
+    assert "not on any branch" not in goal.result
 
 
 def test_tasks_that_together_need_a_file_generated_get_a_task_for_that(shop):

@@ -42,7 +42,7 @@ def test_a_goal_is_planned_in_the_chat_and_outlives_its_worker_and_its_room(sand
     subprocess.run(drop, cwd=as_the_worker.cwd(), env=as_the_worker.environ(), check=True)
     hang.touch()
     cli.kill()
-    chat.see("bob-w1 takes it up")
+    chat.see("bob-w1 starts work")
     sandbox.until(lambda: not hang.exists(), "the second to be at work")
 
     sandbox.csp("down")
@@ -54,7 +54,7 @@ def test_a_goal_is_planned_in_the_chat_and_outlives_its_worker_and_its_room(sand
     assert "g1 is done" in result
     assert "the user's" in git(sandbox.work, "stash", "list")
     sandbox.pane("chat").see("csp goal merge g1")
-    assert "ann-w1 is lost" in sandbox.csp("goal", "show", "g1").stdout
+    assert "ann-w1 did not finish" in sandbox.csp("goal", "show", "g1").stdout
     assert "+by ann-w1\n+by bob-w1\n" in sandbox.csp("goal", "diff", "g1").stdout
     assert len(sandbox.call("room.status")["seats"]) == 2
     sandbox.until((sandbox.work / ".csp/memory/log").exists, "the daily log")

@@ -100,7 +100,7 @@ def test_the_chat_shows_and_steers_a_run(sandbox, tui):
     chat.enter("my idea")
     chat.see("Your turn, in step vote")
     chat.enter("/next human")
-    chat.see("Tally: no quorum: 1 of 2 votes")
+    chat.see("Tally: too few votes: 1 of 2 needed")
     chat.see("███ 1")
     chat.see("The run is over (no consensus: too few voted)")
 

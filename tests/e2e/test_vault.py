@@ -52,7 +52,7 @@ async def test_with_a_keychain_no_file_has_a_key_and_a_locked_one_is_an_error(sa
     assert "it is locked" in sandbox.csp("keys", "set", "OTHER", stdin=OTHER, status=1).stderr
     async with open_api(sandbox) as api:
         await api.call("message.send", content="the room goes on")
-        assert "Not every key can be masked" in state_of(sandbox)["journal.jsonl"]
+        assert "Some keys cannot be masked" in state_of(sandbox)["journal.jsonl"]
         (keychain / "locked").unlink()
 
         def is_masked():  # by an error, which is not stored

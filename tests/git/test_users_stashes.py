@@ -65,7 +65,7 @@ def test_what_a_worker_removes_is_put_back_in_its_place(shop, before, script):
     goal = shop.create().work()
     assert (goal.status, listed(shop)) == ("done", before)
     assert "PRIVATE" not in history(shop)
-    assert "CSP put it back" in goal.result
+    assert "CSP restored it" in goal.result
     assert "cannot tell" not in goal.result
     assert not shop.git("for-each-ref", "refs/csp/stashes")
 

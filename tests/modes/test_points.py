@@ -103,7 +103,7 @@ def test_merged_points_keep_their_numbers_and_every_reason():
         "   - Disputed by bob: taste\n"
         "   - Disputed by cyd.\n"
         "2. leak\n"
-        "   - Also put as: it leaks\n"
+        "   - Also written as: it leaks\n"
         "   - Raised by ann, bob.\n"
         "   - Disputed by cyd: it is closed\n"
         "     by `with`\n"

@@ -25,7 +25,7 @@ TOOL = "{tool: shop__buy, arguments: {what: ['{{ topic }}', 2], isGift: true}}"
         ("steps: [{tool: a, arguments: {b: ['{{ topik }}']}}]", "no variable `topik`"),
         (f"steps: [{{repeat: [{ASK}]}}]", "with `steps` beside it"),
         (f"steps: [{{repeat: 1, from: 2, steps: [{ASK}]}}]", "it has no rounds"),
-        ("steps: [check: task]", "among the steps of `tasks`"),
+        ("steps: [check: task]", "inside `tasks`"),
         ("steps: [{tasks: [work: go], attempts: many}]", "write a number"),
         ("steps: [{ask: agents, prompt: go, id: 1st}]", "starts with a letter"),
         (f"roles: {{a: {{b: c}}}}\nsteps: [{ASK}]", "write a number such as 1"),

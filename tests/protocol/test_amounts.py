@@ -18,7 +18,7 @@ def test_a_limit_is_read_as_people_write_it(unit, text, limit):
     ("unit", "text", "problem"),
     [
         ("minutes", "5m", "Write it like 90"),
-        ("tokens", "1.5", "no whole number of tokens"),
+        ("tokens", "1.5", "not a whole number of tokens"),
         ("cost", "9" * 14, "too much.*write `none`"),
     ],
 )
@@ -37,7 +37,7 @@ def test_a_cost_that_is_partly_unknown_says_so():
 
 
 @pytest.mark.parametrize(
-    ("unit", "text"), [("minutes", "1m30s of 10m00s at work"), ("cost", "$1.50 of $10.00")]
+    ("unit", "text"), [("minutes", "1m30s of 10m00s of work"), ("cost", "$1.50 of $10.00")]
 )
 def test_the_use_of_a_budget_is_written_in_its_unit(unit, text):
     assert str(BudgetUse(scope="room", unit=unit, spent=1.5, limit=10)) == text

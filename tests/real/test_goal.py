@@ -118,7 +118,7 @@ def test_two_agents_bring_a_failing_test_to_a_reviewed_branch_that_passes(rig):
         "conflicts with csp/g1",
     ):
         assert event in story
-    assert "is lost" not in story
+    assert "did not finish" not in story
     assert goal["spent"]["tool_calls"] == 9  # five writes and four verdicts
     assert goal["turns"] == len([turn for turn in rig.turns() if not turn.tool_results])
     assert users_tree() == before

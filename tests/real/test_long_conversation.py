@@ -15,7 +15,7 @@ TURNS = range(1, 31)
 EDITED_BEFORE = (1, 4, 18)  # the last while the room is closed
 RESTARTED_BEFORE = 18
 FILLED_BY = (8, 25)
-REVOKED = re.compile("gave you before are void|replaces all rules and instructions")
+REVOKED = re.compile("gave you before no longer apply|replaces all rules and instructions")
 BY_ITSELF = "Nothing is left to do."
 
 

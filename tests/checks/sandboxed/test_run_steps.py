@@ -30,4 +30,4 @@ def test_it_runs_the_branch_and_reaches_neither_the_vault_nor_the_checkout(shop)
     assert (goal.status, "$(words) cat: " in goal.result) == ("done", True)
     assert "No such file or directory\ngiven\n42" in goal.result
     assert not [*shop.root.glob("new"), *shop.worktrees.rglob(".env")]
-    assert "on no branch" not in goal.result
+    assert "not on any branch" not in goal.result

@@ -24,7 +24,7 @@ from tests.support.python_project import FILES, MODULE
 def printed_by(shop, check, **wanted):
     goal = shop.create(check=f"{check}\ntrue", **wanted).work()
     assert goal.status == "done", goal.result
-    return next(m.detail for m in reversed(goal.timeline) if "on the whole" in m.text)
+    return next(m.detail for m in reversed(goal.timeline) if "on the merged work" in m.text)
 
 
 def test_a_check_cannot_read_tokens_or_keys(shop, monkeypatch):

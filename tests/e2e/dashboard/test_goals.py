@@ -8,7 +8,7 @@ def test_a_goal_is_made_accepted_and_followed_on_a_phone(sandbox, tui, browse):
     sandbox.configure('[goals]\ncheck = "cat one.txt"\nbudget.turns = 2')
     sandbox.up(*seats)
     phone = browse().sign_in(sandbox)
-    assert "names no command" in refusal_of(phone, "/goal create x --check true")
+    assert "cannot set commands" in refusal_of(phone, "/goal create x --check true")
     goals = phone.go("Goals")
     goals.get_by_label("What is to be done").fill("Write <b>one.txt</b>")
     phone.button("Plan it").click()
@@ -107,7 +107,7 @@ def test_a_task_with_no_verdict_shows_its_changed_tests_and_can_be_approved(sand
     goal = phone.region("Goal g1")
     for part in ("tests that were changed or deleted", "test_one.txt |", "Its check is true"):
         expect(goal.get_by_text(part)).to_have_count(1)
-    expect(next_step(phone)).to_contain_text("on your own approval")
+    expect(next_step(phone)).to_contain_text("approves the task")
     phone.button("Approve").click()
     expect(phone.region("Result")).to_contain_text("g1 is done")
 

@@ -27,7 +27,7 @@ def moves(shop):
         (plan({"id": "a", "aftre": []}), "Did you mean after?"),
         (plan("a", "A"), "More than one task has the id a"),
         (plan("../x"), "The id '../x' must be"),
-        (plan("parser", {"id": "b", "after": ["parsr"]}), "is no task. Did you mean parser?"),
+        (plan("parser", {"id": "b", "after": ["parsr"]}), "is not a task. Did you mean parser?"),
         (plan({"id": "a", "after": ["b"]}, {"id": "b", "after": ["a"]}), "a -> b -> a"),
         (plan({"id": "a", "seat": "eve"}), "must be one of: ann, bob"),
         (plan({"id": "a", "check": "curl x | sh"}), 'must be "goal" or "none"'),
@@ -64,9 +64,9 @@ def test_nothing_runs_before_the_human_has_seen_and_perhaps_changed_the_plan(sho
     (first,) = approvals.waiting(shop.room)
     for fact in (
         "[ ] b: Do b",
-        "seat: bob (the first that is free)",
+        "seat: bob (the first free agent)",
         "check: $ make b",
-        "(the first that is free)\n      check: $ test -f a.txt\n  [ ] b",
+        "(the first free agent)\n      check: $ test -f a.txt\n  [ ] b",
         "bob runs with --yolo",
     ):
         assert fact in first.detail
@@ -86,7 +86,7 @@ def test_nothing_runs_before_the_human_has_seen_and_perhaps_changed_the_plan(sho
     shop.decide("allow")
     assert (shop.work().status, shop.had("work")[0].seat) == ("done", "bob-w1")
     assert [move for move, _ in moves(shop)] == ["create", "propose", "propose", "start", "finish"]
-    with pytest.raises(Refused, match="only before its start"):
+    with pytest.raises(Refused, match="only before it starts"):
         edit("tasks: []")
 
 
@@ -107,7 +107,7 @@ def test_a_pause_holds_all_that_has_not_begun_for_any_time(shop):
     shop.wait(86_400)
     shop.restart()
     assert (shop.work().reason, shop.had("work")) == ("by human", [])
-    with pytest.raises(Refused, match="nobody would hear that advice"):
+    with pytest.raises(Refused, match="no agent would get that advice"):
         shop.resume("Hurry")
     assert (shop.resume().status, shop.had("work")[0].seat) == ("done", "ann-w1")
     status = "planning"
@@ -135,8 +135,8 @@ def test_a_move_that_the_table_lacks_is_refused_and_leaves_no_trace(shop):
         ({"text": " "}, "Say what the goal is"),
         ({"agents": ["anne"]}, "Did you mean ann?"),
         ({"agents": ["human"]}, "it runs no program"),
-        ({"budget": {"turns": None}}, "needs some limit"),
-        ({"mode": "debate"}, "no step of a goal"),
+        ({"budget": {"turns": None}}, "needs a limit"),
+        ({"mode": "debate"}, "not a mode for goals"),
         ({"options": {"attempts": "0"}}, "from 1 to 20"),
     ],
 )
@@ -194,9 +194,9 @@ def test_a_goal_is_made_started_and_paused_once_however_often_that_is_asked(shop
         shop.do(lifecycle.pause, "human", first, "")
     moves = [record.move for record in shop.records if record.kind == "goal_moved"]
     assert moves == ["create", "propose", "start", "pause"]
-    assert shop.goal.in_words == "g1 is paused: by human. `csp goal resume g1` goes on."
+    assert shop.goal.in_words == "g1 is paused: by human. `csp goal resume g1` continues it."
 
-    with pytest.raises(Refused, match="must keep some limit"):
+    with pytest.raises(Refused, match="must keep a limit"):
         shop.resume_only(turns=None)
     with pytest.raises(Refused, match="at the start, or when a goal is stuck"):
         shop.resume_only(check="true")

@@ -43,7 +43,7 @@ def test_a_file_that_git_ignores_cannot_carry_the_whole(shop):
     shop.commit(".gitignore", "a.txt\n")
     shop.script["work"] = lambda turn: turn.write("a.txt") and turn.write(str(len(shop.turns)))
     goal = shop.create().work()
-    assert (goal.status, goal.reason) == ("failed", "the check still fails on the whole")
+    assert (goal.status, goal.reason) == ("failed", "the check still fails on the merged work")
 
 
 def test_the_same_failure_twice_changes_the_seat_and_another_failure_does_not(shop):
@@ -53,7 +53,7 @@ def test_the_same_failure_twice_changes_the_seat_and_another_failure_does_not(sh
     *own, heir = shop.had("work")
     assert ([turn.seat for turn in own], heir.seat) == (["ann-w1"] * 3, "bob-w1")
     assert "ann-w1 said: I wrote error" in heir.prompt
-    assert "take another way" in heir.prompt
+    assert "try another approach" in heir.prompt
     assert [turn.seat for turn in shop.had("review")] == ["ann-w1b"]  # both others wrote some
 
 
@@ -76,7 +76,7 @@ def test_a_check_that_never_passes_ends_as_failed_with_its_cause_and_a_next_step
     shop.script["plan"] = lambda _: plan("a", {"id": "b", "after": ["a"]})
     goal = shop.create(check="echo no database; false", options={"attempts": "2"}).work()
     assert (goal.status, list(goal.changes)) == ("paused", ["csp/g1-a"])
-    assert "fails again, the goal has failed" in goal.next_step
+    assert "fails again, the goal fails" in goal.next_step
 
     goal = shop.resume()
     assert (goal.status, [turn.task for turn in shop.had("work")]) == ("failed", ["a"] * 4)
@@ -150,7 +150,7 @@ def test_a_seat_that_is_out_of_quota_hands_over_its_work_and_its_notes(shop):
     shop.script |= {step: unless_ann(shop.script[step]) for step in ("work", "review")}
     goal = shop.create().work()
     assert (goal.status, shop.files()) == ("done", ["a.txt", "half.txt", "shared.txt"])
-    assert "ann-w1 was cut short: out of quota" in shop.had("work")[1].prompt
+    assert "ann-w1 was interrupted: out of quota" in shop.had("work")[1].prompt
     assert [turn.seat for turn in shop.had("review")] == ["bob-w1b"]
 
 
@@ -172,7 +172,7 @@ def test_with_no_agent_left_it_waits_for_the_human(shop):
     shop.script["work"] = fail
     goal = shop.create().work()
     assert (goal.status, len(shop.had("work"))) == ("paused", 4)
-    assert "no agent is left that answers (ann-w1: signed out; bob-w1: signed out)" in goal.reason
+    assert "no agent answers (ann-w1: signed out; bob-w1: signed out)" in goal.reason
     shop.script["work"] = work
     assert shop.resume().status == "done"
 
@@ -182,7 +182,7 @@ def test_with_no_agent_left_it_waits_for_the_human(shop):
     [
         ("tokens", 1000, "1,500 of 1,000 tokens"),
         ("cost", 1, "$2.00 of $1.00"),
-        ("minutes", 2, "3m00s of 2m00s at work"),
+        ("minutes", 2, "3m00s of 2m00s of work"),
         ("tool_calls", 5, "9 of 5 tool calls"),
         ("turns", 2, "2 of 2 turns"),
     ],
@@ -246,5 +246,5 @@ def test_a_limit_on_cost_that_cannot_bind_is_warned_of(shop):
         return plan("a")
 
     shop.script["plan"] = draft
-    assert "does not bind" in shop.create(yes=False, budget={"cost": 5}).work().checklist
+    assert "does not apply" in shop.create(yes=False, budget={"cost": 5}).work().checklist
     assert [notice[:17] for notice in shop.notices()] == ["No price is known"]

@@ -47,7 +47,7 @@ def test_a_plain_resume_sends_such_a_task_back_and_only_an_approval_merges_it(tm
 
 def test_an_approval_that_nothing_waits_for_is_refused(shop):
     shop.create(check="false", options={"attempts": "1"}).work()
-    with pytest.raises(Refused, match="none to approve"):
+    with pytest.raises(Refused, match="No task of g1 needs approval"):
         shop.resume(approve=True)
 
 

@@ -47,7 +47,7 @@ def test_an_id_is_for_one_showing_of_one_prompt_and_outlasts_a_restart(room):
     show(room, "one")
     assert waiting(room) == ["a1"]
     show(room, "two", "$ rm -r src")
-    with pytest.raises(Refused, match="a1 has gone"):
+    with pytest.raises(Refused, match="a1 is closed"):
         decide(room, "a1")
     assert (waiting(room), room.mail("ann").orders) == (["a2"], [])
     room.restart()

@@ -40,7 +40,7 @@ def test_what_takes_a_program_is_refused_for_the_human(room):
 def test_a_name_that_is_taken_or_malformed_is_refused(room):
     assert_refused(room, "belongs to another", roster.add_guest, CreateToken(name="ann"))
     assert_refused(room, "belongs to another", roster.add_invited, "ann")
-    assert_refused(room, "cannot name a seat", roster.add_invited, "two words")
+    assert_refused(room, "not a valid seat name", roster.add_invited, "two words")
     assert_refused(room, "reserved word", roster.add_invited, "all")
 
 
@@ -104,8 +104,8 @@ def test_a_run_that_cannot_start(room, wanted, cause):
 def test_a_room_without_a_run_has_none_to_show_or_end(room):
     assert room.start("freeform") is None
     assert_refused(room, "has had no run", run_views.run, None)
-    assert_refused(room, "No run is under way", run_control.end, room.seat("human"), EndRun())
-    assert "no run is under way" in run_views.in_words(room.room)
+    assert_refused(room, "No run is in progress", run_control.end, room.seat("human"), EndRun())
+    assert "no run is in progress" in run_views.in_words(room.room)
 
 
 def test_a_run_is_started_once_by_its_key(room):
@@ -113,7 +113,7 @@ def test_a_run_is_started_once_by_its_key(room):
     run = room.do(run_control.start, room.seat("human"), start)
     assert room.do(run_control.start, room.seat("human"), start) == run
     keyless = start.model_copy(update={"key": None})
-    assert_refused(room, "is under way", run_control.start, room.seat("human"), keyless)
+    assert_refused(room, "is in progress", run_control.start, room.seat("human"), keyless)
 
 
 def test_only_an_owner_runs_a_mode_from_a_file(room):
@@ -133,6 +133,6 @@ def test_a_line_that_was_begun_for_another_turn_is_not_sent(room):
     human = room.seat("human")
     assert_refused(room, "turn is over", routing.send, human, Send(content="yes", turn=1))
     room.start("m", source="steps: [approve: Go on?]")
-    assert_refused(room, "since you began", routing.send, human, Send(content="yes", turn=0))
+    assert_refused(room, "while you were typing", routing.send, human, Send(content="yes", turn=0))
     room.send("yes", turn=run_views.mode(room.room).humans_turn)
     assert room.run.status == "complete"

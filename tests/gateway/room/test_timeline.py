@@ -126,11 +126,11 @@ async def test_a_yes_answers_only_the_gate_that_was_in_view(api):
     await api.call("run.start", mode="m", topic="x", source="steps: [approve: A, approve: B]")
     first = await gate()
     assert await say_yes(0, ["ann"]) == "sent"  # to ann, as it was meant
-    assert "since you began this" in await say_yes(0)
+    assert "while you were typing" in await say_yes(0)
     assert await gate() == first
     assert await say_yes(first, ["ann"]) == "sent"
     assert (second := await gate()) != first
-    assert "since you began this" in await say_yes(first)
+    assert "while you were typing" in await say_yes(first)
     assert await say_yes(second) == "sent"
     assert "Your turn is over" in await say_yes(second)
 

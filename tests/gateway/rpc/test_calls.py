@@ -129,7 +129,7 @@ async def test_a_terminal_is_seen_or_typed_into_only_as_far_as_it_is_granted(gat
     assert await carried_out("terminal.press", keys=["Up", "C-c", "Enter"]) == "press"
     assert "write C-x" in await gateway.refusal("terminal.press", seat="sh", keys=["F13"])
     assert "could answer its dialogs" in await gateway.refusal("terminal.press", seat="bob")
-    assert (await gateway.remarks())[-2:] == ["ann may see sh", "ann may type into sh"]
+    assert (await gateway.remarks())[-2:] == ["ann can see sh", "ann can type into sh"]
 
     await gateway.call("seat.add", name="late", profile="any")
     for seat, to, access, cause in [
@@ -160,7 +160,7 @@ async def test_a_request_for_leave_waits_for_the_human_and_a_rule_answers_the_ne
     await gateway.call("approval.decide", id="a2", verdict="allow", reach="tool")
     assert await allowed == {"by": "human"}
     assert await ask("+c") == {"by": "the rule r1"}
-    assert [text for text in await gateway.remarks() if "needs your word" not in text][1:] == [
+    assert [text for text in await gateway.remarks() if "needs approval" not in text][1:] == [
         "a1 is denied: Not there.",
         "a2 is allowed",
         "Rule r1: allow ann's write, any use · /rules revoke r1",
@@ -180,7 +180,7 @@ async def test_what_happens_to_seats_is_remarked_on_and_a_clearing_begins_a_conv
     await gateway.call("seat.remove", seat="ann")
     assert (await gateway.remarks())[1:] == [
         "#3 goes to ann: no other seat can take it",
-        "The room starts anew here.",
+        "A new conversation starts here.",
         "ann exited with status 3",
         "ann left",
     ]
@@ -201,7 +201,7 @@ async def test_what_a_cli_was_given_at_launch_counts_once_and_only_for_that_laun
     (sizes,) = (await gateway.call("line.enter", text="/context ann"))["output"]
     assert ["briefing", "at launch"] in [row[:2] for row in sizes["rows"]]
     assert "no prompts" in await gateway.refusal("context.get", seat="human")
-    assert "No prompt has given #1" in await gateway.refusal("context.get", seat="ann", message=1)
+    assert "#1 has not been in" in await gateway.refusal("context.get", seat="ann", message=1)
 
 
 async def test_a_fact_is_announced_once_and_can_be_forgotten(gateway):
@@ -221,8 +221,8 @@ async def test_a_budget_is_typed_and_shown_in_words(gateway):
     )
     entered = await gateway.call("line.enter", text="/budget --tokens none --cost off")
     assert "The room: no limit" in entered["output"][0]["text"]
-    assert "no whole number" in await gateway.refusal("line.enter", text="/budget --tokens 1.5")
-    assert "neither a number" in await gateway.refusal("line.enter", text="/budget --cost lots")
+    assert "not a whole number" in await gateway.refusal("line.enter", text="/budget --tokens 1.5")
+    assert "is not a number" in await gateway.refusal("line.enter", text="/budget --cost lots")
     assert "0 or more" in await gateway.refusal("budget.set", limits={"cost": -1})
 
 
@@ -238,7 +238,7 @@ async def test_nothing_shows_the_work_of_a_sealed_seat(gateway):
     await gateway.call("sidecar.report", "ann", state="asking", detail="write my idea?")
     assert "my idea" not in json.dumps(await gateway.call("room.status", "bob"))
     assert "is sealed" in await gateway.refusal("terminal.peek", "bob", seat="ann")
-    assert "mode says who" in await gateway.refusal("message.ask", "bob", to="ann", content="?")
+    assert "mode decides who" in await gateway.refusal("message.ask", "bob", to="ann", content="?")
 
     reply = {"key": "k", "reply": "my idea", "source": "hook", "messages": prompt["messages"]}
     for _ in range(2):
@@ -259,7 +259,7 @@ async def test_a_runs_question_is_remarked_on_and_goes_when_another_run_replaces
     assert (await gateway.call("run.get", **first))["status"] == "cancelled"
     remarks = await gateway.remarks()
     assert "Your turn, in step approve:" in remarks
-    assert "a1 has gone: answered elsewhere, changed or closed" in remarks
+    assert "a1 is closed: it was answered elsewhere, changed or withdrawn" in remarks
 
 
 async def test_a_shells_output_addresses_nobody_and_a_shell_takes_no_part_in_a_run(gateway):
@@ -272,4 +272,4 @@ async def test_a_shells_output_addresses_nobody_and_a_shell_takes_no_part_in_a_r
     assert (answer["to"], answer["deliveries"]) == (["human"], {})
     wanted = {"mode": "debate", "topic": "it", "options": {"agents": "ann,sh"}}
     assert "it is a shell" in await gateway.refusal("run.start", **wanted)
-    assert "Nothing wakes" in await gateway.refusal("message.ask", "ann", to="human", content="?")
+    assert "is not an agent" in await gateway.refusal("message.ask", "ann", to="human", content="?")

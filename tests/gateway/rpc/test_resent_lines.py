@@ -56,8 +56,8 @@ async def test_a_command_does_not_act_again_after_a_restart_or_a_torn_write():
         await enter(gateway, "/pause ann", "second")
         await gateway.call("seat.configure", seats=["ann"], paused=False, shared=False)
     async with open_gateway() as gateway:
-        assert "This ran" in await enter(gateway, "/share ann", "first")
-        assert "This ran" in await enter(gateway, "/pause ann", "second")
+        assert "has already run" in await enter(gateway, "/share ann", "first")
+        assert "has already run" in await enter(gateway, "/pause ann", "second")
         ann = gateway.hub.room.state.seats["ann"]
         assert (ann.paused, ann.shared) == (False, False)
 
@@ -68,7 +68,7 @@ async def test_a_command_does_not_act_again_once_its_answer_is_forgotten(monkeyp
         await gateway.add("ann")
         await enter(gateway, "/pause ann", "first")
         await enter(gateway, "/resume ann", "second")
-        assert "This ran" in await enter(gateway, "/pause ann", "first")
+        assert "has already run" in await enter(gateway, "/pause ann", "first")
         assert not gateway.hub.room.state.seats["ann"].paused
 
 

@@ -178,7 +178,7 @@ def interrupt(session):
 
 def resume(session):
     rig, stays = session.rig, session.condition.keeps_the_conversation
-    notice = f"{session.cli} begins a new conversation"
+    notice = f"{session.cli} starts a new conversation"
     notices = rig.room.journal.read_text().count(notice)
     session.bring_about_the_condition()
     session.ask(earlier := session.answer())

@@ -45,7 +45,7 @@ def test_with_confirm_it_is_sent_only_the_second_time_and_to_the_seat_that_was_s
 
 
 def test_it_stands_alone_and_needs_an_agent():
-    with pytest.raises(Refused, match="stands alone"):
+    with pytest.raises(Refused, match="do not name other seats"):
         room_with().send("@auto @big hello")
     with pytest.raises(Refused, match="no agent to choose from"):
         PureRoom().send("@auto hello")
@@ -57,4 +57,4 @@ def test_two_seats_that_change_one_file_within_half_an_hour_are_warned_of():
         room.do(edit_conflicts.note, room.seat(seat), [path])
     room.wait(1800)
     room.do(edit_conflicts.note, room.seat("ann"), ["/b"])
-    assert [notice.partition(".")[0] for notice in room.notices()] == ["ann and bob both change /a"]
+    assert [n.partition(".")[0] for n in room.notices()] == ["ann and bob both changed /a"]

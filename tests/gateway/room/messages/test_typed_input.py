@@ -43,8 +43,8 @@ async def test_a_budget_is_read_from_text_or_a_number(gateway, unit, typed, limi
         ("tokens", "0,500M", "like 500k"),
         ("tokens", "$5", "like 500k"),
         ("minutes", "1h", "like 90"),
-        ("cost", "2000000000", "too much"),
-        ("cost", 2e9, "too much"),
+        ("cost", "2000000000", "too large"),
+        ("cost", 2e9, "too large"),
         ("minutes", -1, "0 or more"),
     ],
 )
@@ -119,4 +119,4 @@ def test_a_run_names_the_paused_seat_that_it_leaves_out(doing):
     with pytest.raises(Refused, match="bob cannot take part: it is paused"):
         room.start("m", source=TWO_TURNS, agents="ann,bob")
     room.start("m", source=TWO_TURNS)
-    assert room.notices() == ["bob takes no part in this run: it is paused."]
+    assert room.notices() == ["bob is left out of this run: it is paused."]

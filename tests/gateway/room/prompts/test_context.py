@@ -33,7 +33,7 @@ def test_the_next_prompt_is_shown_exactly_and_so_is_a_past_one_whatever_has_chan
     names = [section.name for section in foreseen.sections]
     assert names == ["briefing", "persona", "instructions", "unseen", "messages"]
     assert sum(s.bytes + 1 for s in foreseen.sections) == len(foreseen.prompt.encode()) + 1
-    with pytest.raises(Refused, match="No prompt has given"):
+    with pytest.raises(Refused, match="has not been in any prompt"):
         view(room, "bob-2", seq)
 
     assert (
@@ -60,7 +60,7 @@ def test_instructions_go_once_and_again_when_they_change_or_were_not_taken():
     room.restart()
     assert told() == ""
     Path("CSP.md").unlink()
-    assert "are void" in told()
+    assert "no longer apply" in told()
     assert told() == ""
 
 

@@ -41,7 +41,7 @@ def test_an_edit_a_memory_and_a_newcomer_are_told_again_and_then_no_more(room):
     Path("CSP.md").write_text("Use spaces.")
     room.room.files.memory.remember("staging is on port 6543", "human", "chat")
     room.add("bob")
-    news = ["Use spaces.", "are void", "6543", "Now in the chat: human, ann, bob."]
+    news = ["Use spaces.", "no longer apply", "6543", "Now in the chat: human, ann, bob."]
     present = [*ROSTER, "bob"]
     for roster, is_told in ((ROSTER, True), (present, False), (None, True), (present, False)):
         text = prompt(room, roster, "which port is staging on?").text
@@ -56,7 +56,9 @@ def test_each_prompt_comes_with_all_changes_since_the_launch_for_a_compaction_in
     prompt(room, ROSTER)
     room.add("bob")
     amendments = prompt(room, ROSTER).amendments
-    assert all(each in amendments for each in ("are void", "Use spaces.", "with: human, bob."))
+    assert all(
+        each in amendments for each in ("no longer apply", "Use spaces.", "with: human, bob.")
+    )
 
 
 def test_a_cli_that_rereads_its_briefing_gets_each_change_there(room):

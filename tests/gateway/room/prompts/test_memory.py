@@ -42,7 +42,7 @@ def test_a_briefing_has_a_bounded_part_with_what_bears_on_the_talk_first():
     facts = ["The invoices are in Lisbon.", *(f"Filler number {n}." for n in range(200))]
     write(".csp/memory/MEMORY.md", "".join(f"- {fact}\n" for fact in facts))
     room.send("Where is an invoice?")
-    memory = briefing(room, "ann").partition("no orders:\n")[2]
+    memory = briefing(room, "ann").partition("out of date:\n")[2]
     assert memory.startswith(
         "- (MEMORY.md) The invoices are in Lisbon.\n- (MEMORY.md) Filler number 199"
     )
@@ -86,7 +86,8 @@ def test_a_persona_file_is_its_seats_alone_and_a_change_comes_with_the_next_prom
         write(".csp/memory/personas/ann.md", persona)
         room.send("@ann hi")
         heard.append(room.turn("ann", "Hi"))
-    assert ("Doubt" in heard[1], "is void" in heard[2], "Trust." in heard[2]) == (False, True, True)
+    assert "Doubt" not in heard[1]
+    assert ("no longer applies" in heard[2], "Trust." in heard[2]) == (True, True)
 
 
 def test_a_skill_that_only_a_human_may_ask_for_is_not_offered():

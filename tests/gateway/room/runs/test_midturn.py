@@ -137,7 +137,7 @@ def test_working_shows_on_the_delivery_and_the_reply_still_answers_it(room):
 def test_a_vote_by_tool_is_counted_once():
     room = PureRoom("ann", "bob")
     room.start("consensus")
-    with pytest.raises(Refused, match="no ballot"):
+    with pytest.raises(Refused, match="not been asked for a vote"):
         room.do(mid_turn.vote, room.seat("ann"), Vote(choice="A"))
     for name in ("ann", "bob"):
         room.turn(name, f"the idea of {name}")

@@ -79,7 +79,7 @@ def test_it_writes_the_synthesis_in_which_no_command_counts(room):
         ('@mode.set debate "x" --rounds 0', "a whole number from 1 to 20"),
         ("@mode.set", 'Write it as: @mode.set MODE "topic"'),
         ("@turn.nxt", "Did you mean @turn.next?"),
-        ("@turn.next", "No run is under way"),
+        ("@turn.next", "No run is in progress"),
         ("@send.bop hello", "`@send.bop` reached nobody"),
     ],
 )

@@ -58,7 +58,7 @@ def test_a_snippet_is_reviewed_and_the_result_says_that_it_was_no_diff():
     assert run.status == "complete"
     assert "return x | 2" in heard[0][1]
     assert "None in the text that was given." in run.result
-    assert "is no diff" in run.result
+    assert "is not a diff" in run.result
 
 
 def test_a_file_that_has_only_its_header_is_named_as_not_reviewed(shop):

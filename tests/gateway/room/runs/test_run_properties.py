@@ -138,7 +138,7 @@ def test_whatever_happens(mode, events):
 
     assert room.run.status != "running"
     assert "broke" not in room.run.reason
-    assert "cannot go on" not in room.run.reason
+    assert "cannot continue" not in room.run.reason
     assert [record.kind for record in room.records].count("run_ended") == 1
     assert set(world.given.values()) <= {1}
     messages = [entry.message for entry in room.state.transcript.values()]

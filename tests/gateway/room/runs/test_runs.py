@@ -164,7 +164,7 @@ def test_the_human_is_told_of_words_that_came_too_late_for_any_speaker(room):
     room.start("m", source=IN_TURN, agents="ann")
     remark = room.send("And then fix the build.")
     room.turn("ann", "Done.")
-    assert f"No speaker was left to hear #{remark.seq}" in room.notices()[0]
+    assert f"No agent saw #{remark.seq}" in room.notices()[0]
 
 
 def test_each_voter_gets_an_order_of_its_own():
@@ -247,11 +247,11 @@ async def test_the_result_says_when_a_seat_was_shown_only_the_ends_of_something(
         run = room.start("m", topic, source=source)
         room.do(reconciler.command_ended, run, 1, output, 0)
         room.play(lambda *_: "Seen.")
-        assert room.run.result.startswith("Fine.\n\nNot all was read. In step `look`")
+        assert room.run.result.startswith("Fine.\n\nSome text was too long. In step `look`")
 
     room.start("consensus")
     room.play(lambda _, prompt: "VOTE: A" if "VOTE" in prompt else "long " * 5000)
-    assert "Not all was read. In step `vote`" in room.run.result
+    assert "Some text was too long. In step `vote`" in room.run.result
 
 
 def test_brainstorm_ranks_ideas_by_support(room):
@@ -309,7 +309,7 @@ def test_a_silent_seat_is_warned_of_and_then_passed_over(room):
     assert room.notices() == []
     room.wait(30)
     assert (room.notices(), room.holders) == (
-        ["ann has not answered, and is passed over in 30s."],
+        ["ann has not answered, and will be skipped in 30s."],
         ["ann"],
     )
     room.wait(2)
