@@ -10,14 +10,14 @@ from csp.protocol.seats import Role
 
 class CreateLink(Input):
     role: Literal["owner", "viewer", "agent"] = Field(
-        default="owner", description="An agent's is for a sidecar on another machine."
+        default="owner", description="Use `agent` for a seat on another machine."
     )
-    name: Short | None = Field(default=None, description="Its seat. Default: named after the role.")
-    seconds: float = Field(default=600, gt=0, le=86_400, description="How long it can be used.")
+    name: Short | None = Field(default=None, description="The seat. Default: the role's name.")
+    seconds: float = Field(default=600, gt=0, le=86_400, description="How long the link is valid.")
 
 
 class LoginLink(Model):
-    url: str = Field(description="The code is its fragment, which no server or preview is sent.")
+    url: str = Field(description="The code follows the `#`, so no server or preview receives it.")
     seat: str
     expires: str
 
@@ -26,9 +26,7 @@ class RedeemLink(Input):
     """The body of `POST /enter`."""
 
     code: Short
-    public_key: Short | None = Field(
-        default=None, description="A browser's, which then gets no token."
-    )
+    public_key: Short | None = Field(default=None, description="A browser's key. It gets no token.")
     cookie: bool = Field(default=False, description="Refused if true.")
 
 
@@ -55,17 +53,17 @@ class Caller(Model):
     room: str
     seat: str
     role: Role
-    methods: list[str] = Field(description="Those that its role and its scopes allow.")
+    methods: list[str] = Field(description="The methods that the caller's role and scopes allow.")
 
 
 class TokenView(Model):
     id: str
     seat: str
     role: Role
-    scopes: list[str] | None = Field(description="Null: all that the role may do.")
+    scopes: list[str] | None = Field(description="Null allows all the methods of the role.")
     created: str
     expires: str | None
-    device: str = Field(description="What its browser said that it runs on, if it is of one.")
+    device: str = Field(description="The device that a signed-in browser reported.")
     connections: int
 
 
@@ -79,11 +77,9 @@ class Credentials(Model):
 
 class CreateToken(Input):
     role: Role = "owner"
-    name: Short | None = Field(
-        default=None, description="The token's seat. Default: named after the role."
-    )
+    name: Short | None = Field(default=None, description="The seat. Default: the role's name.")
     scopes: list[Short] | None = Field(
-        default=None, min_length=1, description="Makes a new token that can do only these."
+        default=None, min_length=1, description="Create a new token limited to these scopes."
     )
 
 

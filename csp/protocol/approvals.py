@@ -49,13 +49,13 @@ class ApprovalRequest(Model):
     """What the human is shown, and how it can be answered."""
 
     kind: Literal["permission", "question", "gate", "tool"]
-    key: str = Field(default="", description="Of a dialog: names this one showing of it.")
+    key: str = Field(default="", description="For a dialog: identifies this showing of it.")
     summary: str
     detail: str = Field(default="", description="The whole command, diff or question.")
-    tool: str = Field(default="", description="Only if it is known for sure. Rules need it.")
+    tool: str = Field(default="", description="The tool, if it is certain. Rules need it.")
     options: list[str] = []
-    verdicts: list[Verdict] = Field(description="Empty if only its own pane can answer it.")
-    passes_words: bool = Field(default=False, description="It takes a reason, or any answer.")
+    verdicts: list[Verdict] = Field(description="Empty if it must be answered in the seat's pane.")
+    passes_words: bool = Field(default=False, description="It accepts a reason or free text.")
 
     @property
     def digest(self) -> str:
@@ -79,7 +79,9 @@ class Rule(Model):
     seat: str
     tool: str
     verdict: Literal["allow", "deny"]
-    digest: str | None = Field(description="Of the one request that it answers. Null: any.")
+    digest: str | None = Field(
+        description="Identifies one exact request. Null matches any request."
+    )
     summary: str
 
     def covers(self, seat: str, request: ApprovalRequest) -> bool:
@@ -92,9 +94,9 @@ class RequestApproval(Input):
     detail: str = Field(description="The whole command or diff.")
     tool: str = Field(
         default="",
-        pattern="^(?:[a-z]+(?:_[a-z]+)*)?$",  # so never a server's, to which a rule would apply
+        pattern="^(?:[a-z]+(?:_[a-z]+)*)?$",  # never an MCP tool, which may have a rule
         max_length=64,
-        description="Without it, no rule can answer.",
+        description="The tool's name. Without a name, no rule applies.",
     )
 
 
@@ -108,7 +110,8 @@ class DecideApproval(Input):
     text: str = Field(default="", max_length=10_000, description="An answer, or a reason to deny.")
     reach: Reach = Field(
         default="once",
-        description="`same` adds a rule for this very request of the seat, `tool` for its tool.",
+        description="`same` adds a rule for this seat and exact request. "
+        "`tool` covers the whole tool.",
     )
 
 

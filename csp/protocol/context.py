@@ -34,7 +34,7 @@ class ContextSection(Model):
     is_standing: bool = Field(description="Given at launch, and so part of every request.")
     bytes: int
     tokens: int = Field(description="An estimate.")
-    cost_usd: float | None = Field(description="As input that is not cached. Null if unknown.")
+    cost_usd: float | None = Field(description="The cost as uncached input. Null if unknown.")
 
     @property
     def given(self) -> str:
@@ -45,9 +45,9 @@ class ContextSection(Model):
 
 class ContextReport(Model):
     seat: str
-    model: str | None = Field(description="The one that the seat last used.")
+    model: str | None = Field(description="The model that the seat last used.")
     sections: list[ContextSection]
-    prompt: str = Field(description="The sections that are not standing, as they are typed.")
+    prompt: str = Field(description="The text that is typed, without the sections given at launch.")
     problems: list[str] = Field(description="What is left out of the instructions, and why.")
 
     def sizes(self) -> list[tuple[str, ...]]:

@@ -57,10 +57,10 @@ class PlannedTask(Model):
     title: str
     detail: str = ""
     after: list[str] = []
-    needs: list[str] = Field(default=[], description="Strengths.")
+    needs: list[str] = Field(default=[], description="The strengths that the task needs.")
     check: str = Field(default=GOALS_CHECK, description="`goal`, `none` or a command.")
-    seat: str = Field(default="", description="The agent whose worker is to do it.")
-    reason: str = Field(default="", description="Why that one.")
+    seat: str = Field(default="", description="The agent that is assigned to the task.")
+    reason: str = Field(default="", description="Why that agent was chosen.")
 
 
 class Plan(Model):
@@ -138,7 +138,7 @@ class HumanDecision(Model):
 class WorkInventory(Model):
     """What a goal's workers have left in the repository."""
 
-    changes: dict[str, str] = Field(default={}, description="By branch, as `git diff --stat`.")
+    changes: dict[str, str] = Field(default={}, description="`git diff --stat` for each branch.")
     changed_tests: list[str] = []
     saved: dict[str, list[str]] = Field(default={}, description="Files on no branch, by commit.")
     unsaved: list[str] = Field(default=[], description="Ignored files, too large for a commit.")
@@ -180,7 +180,7 @@ class TaskView(Model):
     state: Literal["waiting", "active", "stuck", "merged"] = "waiting"
     seat: str = ""
     attempts: int = 0
-    latest: str = Field(default="", description="What last happened to it.")
+    latest: str = Field(default="", description="The task's latest event.")
 
 
 class GoalSummary(Model):
@@ -188,12 +188,12 @@ class GoalSummary(Model):
     status: GoalStatus
     branch: str
     title: str
-    reason: str = Field(description="Why it is paused, or did not end as done.")
+    reason: str = Field(description="Why the goal is paused, failed or cancelled.")
     next_step: str = Field(default="", description="What the human can do now.")
-    needs: list[Need] = Field(default=[], description="What it waits for, while it is paused.")
-    merged: int = Field(description="Of its tasks.")
+    needs: list[Need] = Field(default=[], description="What a paused goal is waiting for.")
+    merged: int = Field(description="The number of merged tasks.")
     planned: int
-    version: int = Field(description="Rises whenever anything happens to it.")
+    version: int = Field(description="Increases each time the goal changes.")
 
     @property
     def position(self) -> str:
@@ -211,19 +211,19 @@ class GoalView(GoalSummary):
     text: str
     check: str
     run: int
-    base: str = Field(description="The commit that it began from.")
-    folder: str = Field(description="The working tree that it was created in.")
+    base: str = Field(description="The commit that the goal started from.")
+    folder: str = Field(description="The working tree in which the goal was created.")
     plan: Plan | None
-    checklist: str = Field(description="The plan as the human accepts it. Plain text.")
+    checklist: str = Field(description="The plan that is shown for approval, as plain text.")
     tasks: list[TaskView]
-    proposal: str = Field(description="What might get it past the reason.")
-    changes: dict[str, str] = Field(description="By branch, as `git diff --stat`.")
+    proposal: str = Field(description="A suggested fix for a paused goal.")
+    changes: dict[str, str] = Field(description="`git diff --stat` for each branch.")
     changed_tests: list[str] = Field(description="Existing tests that were changed or deleted.")
     spent: UsageTotals
     turns: int
     shares: list[BudgetUse]
     timeline: list[GoalTimelineItem]
-    result: str = Field(description="Markdown. Until it has ended, what there is so far.")
+    result: str = Field(description="The result in Markdown. It is partial until the goal ends.")
     head: int = Field(description="The journal's last `seq` when this was read.")
 
     @property
@@ -233,22 +233,22 @@ class GoalView(GoalSummary):
 
 class Goals(Model):
     goals: list[GoalSummary] = Field(description="Oldest first.")
-    check: str = Field(default="", description="What a new goal would get from the settings.")
+    check: str = Field(default="", description="The default check for a new goal.")
     setup: str = ""
 
 
 class CreateGoal(GoalCommands):
     text: str
-    context: str = Field(default="", description="Goes with the text: a bug report, say.")
-    agents: list[Short] = Field(default=[], description="Default: all on this machine.")
+    context: str = Field(default="", description="Extra text, such as a bug report.")
+    agents: list[Short] = Field(default=[], description="Default: all local agents.")
     budget: Limits = {}
-    yes: bool = Field(default=False, description="Accept the plan unseen.")
+    yes: bool = Field(default=False, description="Start without approval of the plan.")
     mode: Short | None = None
-    source: str | None = Field(default=None, description="The mode's own text.")
+    source: str | None = Field(default=None, description="The text of a mode file to use.")
     options: dict[Short, str] = Field(default={}, description="The mode's parameters.")
     folder: str | None = Field(default=None, description="Default: the room's project.")
-    variables: dict[str, str] = Field(default={}, description="For its commands. They are stored.")
-    key: Short | None = Field(default=None, description="With this key again, it is the same.")
+    variables: dict[str, str] = Field(default={}, description="Stored variables for its commands.")
+    key: Short | None = Field(default=None, description="A repeated key creates no new goal.")
 
 
 class OneGoal(Input):
@@ -263,7 +263,7 @@ class GoalAsRead(OneGoal):
     """Names a goal, and optionally the version that the caller has seen."""
 
     version: int | None = Field(
-        default=None, description="The one that you read. If the goal has changed, it is refused."
+        default=None, description="The version that you read. The call fails if the goal changed."
     )
 
 
@@ -272,8 +272,8 @@ class StartGoal(GoalAsRead, GoalCommands):
 
 
 class ResumeGoal(GoalAsRead, GoalCommands):
-    advice: str = Field(default="", max_length=10_000, description="For a task that is stuck.")
-    approve: bool = Field(default=False, description="Approve what waits for your verdict.")
+    advice: str = Field(default="", max_length=10_000, description="Advice for a stuck task.")
+    approve: bool = Field(default=False, description="Approve the task that needs approval.")
     budget: Limits = {}
 
 

@@ -12,19 +12,19 @@ class InView(Input):
     """What was on the screen when the line was begun. The line refers only to these."""
 
     approvals: list[Short] = []
-    turns: list[int] = Field(default=[], description="Anyone's, for `/next`.")
-    own_turn: int = Field(default=0, ge=0, description="The human's, which it answers. 0: none.")
+    turns: list[int] = Field(default=[], description="The open turns that were shown, for `/next`.")
+    own_turn: int = Field(default=0, ge=0, description="The turn that it answers. 0: none.")
     run: int | None = Field(
-        default=None, ge=0, description="For `/end`. 0: none. Default: whichever is under way."
+        default=None, ge=0, description="For `/end`. 0: none. Default: the current run."
     )
 
 
 class Line(Input):
     text: str = Field(description="A message, a `/command`, or `@query.log`.")
-    address: list[Short] = Field(default=[], description="As the last line left it. Empty: all.")
+    address: list[Short] = Field(default=[], description="The last result's `address`. Empty: all.")
     key: Short | None = Field(
         default=None,
-        description="With it again, no second message or run comes, nor is a command redone.",
+        description="A line with a repeated key is not run again.",
     )
     in_view: InView = InView()
 
@@ -39,14 +39,14 @@ class OutputBlock(Model):
 
 
 class LineResult(Model):
-    sent: int | None = Field(default=None, description="The `seq` of the message that it became.")
-    address: list[str] = Field(description="For the next line.")
+    sent: int | None = Field(default=None, description="The `seq` of the message that was sent.")
+    address: list[str] = Field(description="Pass this as `address` with the next line.")
     output: list[OutputBlock] = []
-    messages: list[MessageView] = Field(default=[], description="Those that `@query.log` found.")
+    messages: list[MessageView] = Field(default=[], description="The results of `@query.log`.")
 
 
 class PartialLine(Input):
-    text: str = Field(max_length=10_000, description="Up to the cursor.")
+    text: str = Field(max_length=10_000, description="The line, up to the cursor.")
 
 
 class Completion(Model):
@@ -55,5 +55,5 @@ class Completion(Model):
 
 
 class Completions(Model):
-    replaces: str = Field(description="The end of the text, which each word would stand for.")
+    replaces: str = Field(description="The end of the text, which a completion replaces.")
     words: list[Completion]

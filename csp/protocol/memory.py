@@ -14,9 +14,9 @@ MAX_SKILL_CHARS = 50_000
 class Fact(Model):
     """One line of the memory that all seats share."""
 
-    id: str = Field(description="Follows from the text, so an edit changes it.")
+    id: str = Field(description="Derived from the text, so an edit changes it.")
     text: str
-    author: str = Field(default="", description="Empty for one that was written into the file.")
+    author: str = Field(default="", description="Empty if the fact was added by editing the file.")
     source: str = ""
     file: str
 
@@ -41,16 +41,16 @@ class Skill(Model):
     name: str
     description: str
     folder: str
-    is_offered: bool = Field(default=True, description="Seats are told of it.")
+    is_offered: bool = Field(default=True, description="Whether seats are told about the skill.")
 
 
 class Skills(Model):
     skills: list[Skill]
-    problems: list[str] = Field(description="What is left out, and why.")
+    problems: list[str] = Field(description="Which skills could not be loaded, and why.")
 
 
 class LoadSkill(Input):
-    name: Short = Field(description="Or NAME/FILE, for another file in its folder.")
+    name: Short = Field(description="The skill's name, or NAME/FILE for a file in its folder.")
 
 
 class ProposeSkill(Input):

@@ -26,53 +26,54 @@ class MessageView(Model):
     source: Source
     is_markdown: bool
     answers: list[int]
-    turn: TurnRef | None = Field(description="The turn of a run that it answers.")
+    turn: TurnRef | None = Field(description="The turn of a run that this message answers.")
     late: bool
     urgent: bool
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
-    causes: dict[str, DeliveryCause | None] = Field(default={}, description="One for each reason.")
+    causes: dict[str, DeliveryCause | None] = Field(
+        default={}, description="The cause of each reason."
+    )
 
 
 class Partials(Model):
     """The replies that are being written now."""
 
-    replies: dict[str, str] = Field(description="By seat: the start of one that is being written.")
+    replies: dict[str, str] = Field(description="The start of each unfinished reply, by seat.")
 
 
 class Send(Input):
     content: str
     to: list[Short] = Field(
-        default=[], description="Default: the `@names` that lead `content`, else all."
+        default=[], description="Default: the `@names` at the start of `content`, or everyone."
     )
-    key: Short | None = Field(
-        default=None, description="Sending again with this key stores nothing new."
-    )
+    key: Short | None = Field(default=None, description="A repeated key sends no new message.")
     urgent: bool = Field(default=False, description="Interrupt and go first. For owners only.")
     answer_wakes: bool = Field(
-        default=True, description="Off for an agent that reads the answer itself."
+        default=True, description="Use false if the sender reads the answer itself."
     )
-    answers: list[Seq] = Field(default=[], description="Messages submitted to the sender.")
+    answers: list[Seq] = Field(default=[], description="The messages that this one answers.")
     turn: Seq | None = Field(
-        default=None, description="If to all, it is refused unless the sender holds this. 0: none."
+        default=None,
+        description="A message to all fails unless this is the sender's turn. 0: none.",
     )
 
 
 class Sent(Model):
     seq: int
     wakes: list[str]
-    choice: SeatChoice | None = Field(default=None, description="If it was sent to `auto`.")
+    choice: SeatChoice | None = Field(default=None, description="The seat that `auto` chose.")
 
 
 class Ask(Input):
     to: Short
     content: str
-    timeout: float = Field(default=300, ge=0, le=3000, description="Seconds.")
-    key: Short | None = Field(default=None, description="With this key again, it only waits on.")
+    timeout: float = Field(default=300, ge=0, le=3000, description="How many seconds to wait.")
+    key: Short | None = Field(default=None, description="A repeated key only continues the wait.")
 
 
 class Answer(Model):
-    seq: int = Field(description="The question's.")
+    seq: int = Field(description="The `seq` of the question.")
     answer: str | None
     note: str = Field(default="", description="Why there is no answer, and whether one will come.")
 
@@ -88,19 +89,19 @@ class Thread(Model):
 
 
 class ListMessages(PageRequest):
-    words: Short = Field(default="", description="Each must occur in it, in any letter case.")
+    words: Short = Field(default="", description="Words that must all occur. Case is ignored.")
     sender: Short | None = Field(default=None, validation_alias="from", serialization_alias="from")
     to: Short | None = None
 
 
 class Messages(Model):
     messages: list[MessageView] = Field(description="Oldest first.")
-    more: bool = Field(description="More match, beyond this page.")
+    more: bool = Field(description="Whether more messages match than this page shows.")
     head: int = Field(description="The journal's last `seq` when this was read.")
 
 
 class Retry(Input):
-    seq: Seq | None = Field(default=None, description="Default: the last message that went wrong.")
+    seq: Seq | None = Field(default=None, description="Default: the last undelivered message.")
 
 
 class Retried(Model):
@@ -113,7 +114,7 @@ class ImportedMessage(Input):
     sender: Short = Field(validation_alias="from", serialization_alias="from")
     to: list[Short] = Field(description="Empty for everyone.")
     content: str
-    key: Short = Field(description="Importing again with this key stores nothing new.")
+    key: Short = Field(description="A repeated key imports no new message.")
 
 
 class Import(Input):

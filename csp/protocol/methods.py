@@ -99,45 +99,45 @@ DISCOVER = Method("rpc.discover", Nothing, JsonObject, ANYONE,
 STATUS = Method("room.status", Nothing, rooms.RoomView, ANYONE,
     "Show the room and its seats.", READ_ONLY | BY_LINK)
 WATCH = Method("room.watch", rooms.Watch, JournalPosition, ANYONE,
-    "Stream `status` whenever it changes.", STREAMS | BY_LINK)
+    "Stream the room's `status` whenever it changes.", STREAMS | BY_LINK)
 LIST_ROOMS = Method("room.list", Nothing, rooms.OpenRooms, OWNER,
     "List the human's other open rooms.", READ_ONLY | BY_LINK)
 CONTINUE = Method("room.continue", Nothing, rooms.Released, OWNER,
-    "Release what the loop guard holds.", BY_LINK)
+    "Deliver the messages that the loop guard is holding.", BY_LINK)
 CLEAR = Method("room.clear", Nothing, JournalPosition, OWNER,
-    "Start anew, and keep the history.", BY_LINK)
+    "Start a new conversation. The history is kept.", BY_LINK)
 SUBSCRIBE = Method("journal.subscribe", rooms.After, JournalPosition, ANYONE,
-    "Stream each `record` after a `seq`.", STREAMS | BY_LINK)
+    "Stream each journal `record` after the given `seq`.", STREAMS | BY_LINK)
 WAIT = Method("journal.wait", rooms.After, JournalPosition, ANYONE,
-    "Return once a record follows a `seq`.", READ_ONLY | BY_LINK)
+    "Wait until the journal has a record after the given `seq`.", READ_ONLY | BY_LINK)
 
 # What clients draw, and the lines that are typed into them
 LIST_TIMELINE = Method("timeline.list", PageRequest, timeline.TimelinePage, ANYONE,
-    "List a page of messages and remarks.", READ_ONLY | BY_LINK)
+    "List one page of messages and notices.", READ_ONLY | BY_LINK)
 FOLLOW = Method("timeline.follow", rooms.After, JournalPosition, ANYONE,
-    "Stream each `update` after a `seq`.", STREAMS | BY_LINK)
+    "Stream each timeline `update` after the given `seq`.", STREAMS | BY_LINK)
 FOLLOW_REPLIES = Method("reply.follow", Nothing, JournalPosition, HUMANS,
-    "Stream the `partials` of replies.", STREAMS | BY_LINK)
+    "Stream replies as they are written, as `partials`.", STREAMS | BY_LINK)
 LIST_CONVERSATIONS = Method("conversation.list", Nothing, timeline.Conversations, ANYONE,
     "List the conversations, with titles.", READ_ONLY | BY_LINK)
 ENTER = Method("line.enter", lines.Line, lines.LineResult, OWNER,
-    "Take a line as the chat pane would.", BY_LINK | ON_FULL_DISK)
+    "Run a line as if it were typed into the chat.", BY_LINK | ON_FULL_DISK)
 COMPLETE = Method("line.complete", lines.PartialLine, lines.Completions, OWNER,
     "Complete a name or a command.", READ_ONLY | BY_LINK | INTERNAL)
 
 # Messages
 SEND = Method("message.send", messages.Send, messages.Sent, SPEAKERS,
-    "Store a message and queue it.", BY_LINK)
+    "Send a message. It is stored, and queued for delivery.", BY_LINK)
 ASK = Method("message.ask", messages.Ask, messages.Answer, SPEAKERS,
     "Ask one agent, and wait for its answer.", BY_LINK)
 GET_MESSAGE = Method("message.get", messages.OneMessage, messages.Thread, ANYONE,
     "Show a message and its replies.", READ_ONLY | BY_LINK)
 LIST_MESSAGES = Method("message.list", messages.ListMessages, messages.Messages, ANYONE,
-    "List a page of the messages.", READ_ONLY | BY_LINK)
+    "List or search the messages, one page at a time.", READ_ONLY | BY_LINK)
 IMPORT = Method("message.import", messages.Import, messages.Imported, OWNER,
-    "Add earlier talk to the history.", IDEMPOTENT)
+    "Import an earlier conversation into the history.", IDEMPOTENT)
 RETRY = Method("message.retry", messages.Retry, messages.Retried, OWNER,
-    "Queue again what went wrong.", BY_LINK)
+    "Retry a failed, unconfirmed or cancelled delivery.", BY_LINK)
 
 # Runs
 LIST_MODES = Method("mode.list", Nothing, runs.Modes, ANYONE,
@@ -149,51 +149,51 @@ LIST_RUNS = Method("run.list", runs.ListRuns, runs.RunList, ANYONE,
 GET_RUN = Method("run.get", runs.OneRun, runs.RunView, ANYONE,
     "Show a run, with its result once it has one.", READ_ONLY | BY_LINK)
 END_RUN = Method("run.end", runs.EndRun, runs.RunId, LEADERS,
-    "End the run, and reveal what is sealed.", BY_LINK)
+    "End a run, and show its sealed answers.", BY_LINK)
 NEXT_TURN = Method("turn.next", runs.NextTurn, seats.Seats, LEADERS,
-    "Pass over whoever holds the turn.", BY_LINK)
+    "Skip the current turn.", BY_LINK)
 WORKING = Method("turn.working", runs.Working, JournalPosition, AGENTS,
-    "Say that an answer takes longer.")
+    "Ask for more time to answer.")
 VOTE = Method("turn.vote", runs.Vote, JournalPosition, AGENTS,
-    "Give the turn's vote or decision.")
+    "Give a vote or a decision in the current turn.")
 
 # Goals and triggers
 CREATE_GOAL = Method("goal.create", goals.CreateGoal, goals.GoalSummary, OWNER,
-    "Have a goal planned.", BY_LINK)
+    "Create a goal. An agent then plans it.", BY_LINK)
 LIST_GOALS = Method("goal.list", Nothing, goals.Goals, ANYONE,
     "List the goals.", READ_ONLY | BY_LINK)
 GET_GOAL = Method("goal.get", goals.OneGoal, goals.GoalView, ANYONE,
-    "Show its plan, timeline and result.", READ_ONLY | BY_LINK)
+    "Show a goal's plan, timeline and result.", READ_ONLY | BY_LINK)
 EDIT_PLAN = Method("goal.edit", goals.EditPlan, goals.GoalSummary, OWNER,
-    "Replace its plan.")
+    "Replace the plan of a goal that has not started.")
 START_GOAL = Method("goal.start", goals.StartGoal, goals.GoalSummary, OWNER,
-    "Accept its plan.", BY_LINK)
+    "Accept a goal's plan, and start the work.", BY_LINK)
 PAUSE_GOAL = Method("goal.pause", goals.PauseGoal, goals.GoalSummary, OWNER,
-    "Let nothing new begin.", BY_LINK)
+    "Pause a goal. No new step starts.", BY_LINK)
 RESUME_GOAL = Method("goal.resume", goals.ResumeGoal, goals.GoalSummary, OWNER,
-    "Let it go on.", BY_LINK)
+    "Resume a paused goal.", BY_LINK)
 CANCEL_GOAL = Method("goal.cancel", goals.OneGoal, goals.GoalSummary, OWNER,
-    "End it, and keep its branches.", BY_LINK)
+    "Cancel a goal. Its branches are kept.", BY_LINK)
 LIST_TRIGGERS = Method("trigger.list", Nothing, triggers.Triggers, OWNER,
     "List the triggers.", READ_ONLY)
 TEST_TRIGGER = Method("trigger.test", triggers.TriggerTestRequest, triggers.TriggerTestResult,
-    OWNER, "Show what one does, or fire it.")
+    OWNER, "Show what a trigger would do, or fire it.")
 
 # Seats and their terminals
 CHOOSE_SEAT = Method("seat.choose", seats.ChooseSeat, seats.SeatChoice, SPEAKERS,
-    "Say whom `@auto` would choose.", READ_ONLY | BY_LINK)
+    "Show which seat `@auto` would choose.", READ_ONLY | BY_LINK)
 ADD_SEAT = Method("seat.add", seats.AddSeat, access.Credentials, OWNER,
     "Make a seat for a sidecar.", INTERNAL)
 TAKE_SEAT = Method("seat.take", seats.TakeSeat, JournalPosition, AGENTS,
-    "Start anew in an invited seat.", INTERNAL)
+    "Take an invited seat.", INTERNAL)
 REMOVE_SEAT = Method("seat.remove", seats.OneSeat, seats.Seats, OWNER,
-    "Remove a seat and void its token.")
+    "Remove a seat and revoke its token.")
 RESTART = Method("seat.restart", seats.OneSeat, seats.Seats, OWNER,
-    "Start again a program that has ended.", BY_LINK)
+    "Restart the program of an offline seat.", BY_LINK)
 CONFIGURE = Method("seat.configure", seats.Configure, seats.Seats, OWNER,
-    "Pause or share seats.", BY_LINK)
+    "Pause, resume, share or unshare seats.", BY_LINK)
 FORCE = Method("seat.force", seats.OneSeat, seats.Seats, OWNER,
-    "Deliver once into an unknown screen.", BY_LINK)
+    "Deliver the next prompt although the seat's state is unknown.", BY_LINK)
 PEEK = Method("terminal.peek", terminals.Peek, terminals.Screen, SPEAKERS,
     "Show a seat's screen.", READ_ONLY | BY_LINK)
 PRESS = Method("terminal.press", terminals.PressKeys, terminals.Screen, SPEAKERS,
@@ -203,13 +203,13 @@ GRANT_TERMINAL = Method("terminal.grant", terminals.GrantTerminal, JournalPositi
 
 # Approvals
 LIST_APPROVALS = Method("approval.list", Nothing, approvals.Approvals, OWNER,
-    "List what waits for the human.", READ_ONLY | BY_LINK)
+    "List the requests that need approval.", READ_ONLY | BY_LINK)
 REQUEST_APPROVAL = Method("approval.ask", approvals.RequestApproval, approvals.ApprovalResult,
-    AGENTS, "Wait for the human to allow it.", IDEMPOTENT)
+    AGENTS, "Ask for approval, and wait for the decision.", IDEMPOTENT)
 DECIDE = Method("approval.decide", approvals.DecideApproval, approvals.DecisionResult, OWNER,
-    "Allow, deny or answer one.", BY_LINK)
+    "Allow, deny or answer a request that needs approval.", BY_LINK)
 LIST_RULES = Method("rule.list", Nothing, approvals.Rules, OWNER,
-    "List the rules that answer for the human.", READ_ONLY | BY_LINK)
+    "List the rules that answer approvals.", READ_ONLY | BY_LINK)
 REVOKE_RULE = Method("rule.revoke", approvals.OneRule, approvals.Rules, OWNER,
     "Remove a rule.", BY_LINK)
 
@@ -217,17 +217,17 @@ REVOKE_RULE = Method("rule.revoke", approvals.OneRule, approvals.Rules, OWNER,
 LIST_TOOLS = Method("tool.list", tools.ListTools, tools.Tools, ANYONE,
     "List the tools that a seat has.", READ_ONLY | BY_LINK)
 CALL_TOOL = Method("tool.call", tools.CallTool, tools.ToolResult, SPEAKERS,
-    "Call a tool of a server.")
+    "Call a tool of an MCP server.")
 SEARCH = Method("search.query", search.SearchQuery, search.Hits, ANYONE,
     "Search history, memory, tools and code.", READ_ONLY | BY_LINK)
 REMEMBER = Method("memory.add", memory.AddFact, memory.Fact, SPEAKERS,
-    "Keep a fact in MEMORY.md.", BY_LINK)
+    "Add a fact to MEMORY.md.", BY_LINK)
 LIST_FACTS = Method("memory.list", Nothing, memory.Facts, ANYONE,
     "List the facts in MEMORY.md.", READ_ONLY | BY_LINK)
 FORGET = Method("memory.forget", memory.RemoveFact, memory.Fact, OWNER,
     "Remove a fact.", BY_LINK)
 PROPOSE = Method("memory.propose", memory.ProposeSkill, memory.TextResult, AGENTS,
-    "Offer the human a persona or a skill.")
+    "Propose a persona or a skill for approval.")
 LIST_SKILLS = Method("skill.list", Nothing, memory.Skills, SPEAKERS,
     "List the skills.", READ_ONLY | BY_LINK)
 LOAD_SKILL = Method("skill.get", memory.LoadSkill, memory.TextResult, SPEAKERS,
@@ -235,7 +235,7 @@ LOAD_SKILL = Method("skill.get", memory.LoadSkill, memory.TextResult, SPEAKERS,
 
 # Usage
 GET_USAGE = Method("usage.get", usage.GetUsage, usage.UsageReport, ANYONE,
-    "Add up tokens, cost and time.", READ_ONLY | BY_LINK)
+    "Report the tokens, cost and time that were used.", READ_ONLY | BY_LINK)
 SET_BUDGET = Method("budget.set", usage.SetBudget, usage.BudgetStatus, OWNER,
     "Change the room's budget, or a run's.", BY_LINK)
 GET_CONTEXT = Method("context.get", context.GetContext, context.ContextReport, OWNER,
@@ -245,15 +245,15 @@ GET_CONTEXT = Method("context.get", context.GetContext, context.ContextReport, O
 CREATE_TOKEN = Method("token.create", access.CreateToken, access.Credentials, OWNER,
     "Get a token for the API.")
 LIST_TOKENS = Method("token.list", Nothing, access.Tokens, OWNER,
-    "List the tokens, less their secrets.", READ_ONLY)
+    "List the tokens, without their secrets.", READ_ONLY)
 REVOKE_TOKEN = Method("token.revoke", access.OneToken, access.Tokens, OWNER,
-    "Void a token.", ON_FULL_DISK)
+    "Revoke a token.", ON_FULL_DISK)
 CREATE_LINK = Method("link.create", access.CreateLink, access.LoginLink, OWNER,
-    "Get a link that signs in once.", IDEMPOTENT)
+    "Create a sign-in link that works once.", IDEMPOTENT)
 GET_CALLER = Method("caller.get", Nothing, access.Caller, ANYONE,
-    "Say who calls, and what it may call.", READ_ONLY | BY_LINK)
+    "Show the caller's seat, role and allowed methods.", READ_ONLY | BY_LINK)
 GET_KEY = Method("key.get", access.OneKey, access.Secret, ANYONE,
-    "Fetch the key that the token's scope names.")
+    "Get a key from the vault. The token needs the scope `key:NAME`.")
 
 # The program of a seat
 BRIEFING = Method("sidecar.briefing", sidecar.GetBriefing, sidecar.Briefing, AGENTS,
@@ -265,13 +265,13 @@ REPORT = Method("sidecar.report", sidecar.StateReport, JournalPosition, AGENTS,
 CLAIM = Method("sidecar.claim", sidecar.Claim, sidecar.ClaimResult, AGENTS,
     "Take the next prompt.", ATTACHED | INTERNAL)
 PROGRESS = Method("sidecar.progress", sidecar.DeliveryProgress, JournalPosition, AGENTS,
-    "Say what became of a prompt.", ATTACHED | INTERNAL)
+    "Report the state of a prompt's delivery.", ATTACHED | INTERNAL)
 END_TURN = Method("sidecar.reply", sidecar.EndTurn, JournalPosition, AGENTS,
-    "Hand in a reply.", ATTACHED | INTERNAL)
+    "Submit a reply.", ATTACHED | INTERNAL)
 ACK_HEARTBEAT = Method("sidecar.pulse", sidecar.HeartbeatAck, JournalPosition, AGENTS,
     "Answer a heartbeat.", ATTACHED | ON_FULL_DISK | INTERNAL)
 FINISH_ORDER = Method("sidecar.done", terminals.OrderResult, JournalPosition, AGENTS,
-    "Say what came of an order.", ATTACHED | INTERNAL)
+    "Report the result of an order.", ATTACHED | INTERNAL)
 REPORT_USAGE = Method("sidecar.spent", usage.UsageUpdate, JournalPosition, AGENTS,
     "Say what the CLI has used.", ATTACHED | INTERNAL)
 EXIT = Method("sidecar.exit", sidecar.Exit, JournalPosition, AGENTS,

@@ -64,7 +64,9 @@ class JsonObject(Model):
 
 
 class PageRequest(Input):
-    limit: int = Field(default=100, ge=0, le=MAX_PAGE, description="Fewer come if they are long.")
+    limit: int = Field(
+        default=100, ge=0, le=MAX_PAGE, description="Long items make a page shorter."
+    )
     after: Seq = 0
     before: Seq | None = None
-    oldest: bool = Field(default=False, description="Take the first that match, not the last.")
+    oldest: bool = Field(default=False, description="Return the oldest matches, not the newest.")

@@ -16,15 +16,15 @@ class RoomView(Model):
     url: str
     gateway_pid: int
     journal: str
-    shortage: str = Field(default="", description="Why nothing can be stored, as on a full disk.")
+    shortage: str = Field(default="", description="Why nothing can be stored, such as a full disk.")
     chat_pane: str | None
     mode: ModeView
     seats: list[SeatView] = Field(description="The seats that run a program.")
-    guests: dict[str, Role] = Field(description="The seats that do not: the human, API tokens.")
+    guests: dict[str, Role] = Field(description="Seats with no program: the human and API tokens.")
     guarded: int = Field(description="How many messages the loop guard holds.")
-    approvals: list[str] = Field(description="The ids of those that wait for the human.")
+    approvals: list[str] = Field(description="The ids of the requests that need approval.")
     usage: BudgetStatus
-    goals: list[GoalSummary] = Field(default=[], description="Those that have not ended.")
+    goals: list[GoalSummary] = Field(default=[], description="The goals that have not ended.")
 
     def others_than(self, me: str) -> list[str]:
         """Return the seats that an owner can write to: the programs, and any other owner."""

@@ -23,8 +23,8 @@ class SeatAnswer(Model):
 class Tally(Model):
     """The count of a vote."""
 
-    votes: dict[str, int] = Field(description="By the proposal's author, most first.")
-    choices: dict[str, str | None] = Field(description="A voter -> the author it chose, if any.")
+    votes: dict[str, int] = Field(description="The votes for each author, highest first.")
+    choices: dict[str, str | None] = Field(description="The author that each voter chose, if any.")
     quorum: int
     winner: str | None
 
@@ -61,7 +61,7 @@ class TurnRef(Model):
     round: int
     sealed: bool
     after_rounds: bool = Field(
-        default=False, description="Its step follows a loop, and `round` is that loop's last."
+        default=False, description="The step follows a loop. `round` is that loop's last round."
     )
 
     @property
@@ -73,10 +73,10 @@ class TurnRef(Model):
 class RunSummary(Model):
     run: int
     mode: str
-    topic: str = Field(description="Its start, as one line.")
+    topic: str = Field(description="The start of the topic, as one line.")
     status: RunStatus | Literal["running"]
     began: str
-    in_background: bool = Field(description="A trigger started it.")
+    in_background: bool = Field(description="Whether a trigger started the run.")
 
 
 class ListRuns(Input):
@@ -84,7 +84,7 @@ class ListRuns(Input):
 
 
 class RunList(Model):
-    runs: list[RunSummary] = Field(description="Newest first, without those of goals.")
+    runs: list[RunSummary] = Field(description="Newest first. The runs of goals are left out.")
     more: bool
 
 
@@ -102,8 +102,8 @@ class TurnTimeouts(Input):
 class TurnHolder(Model):
     seat: str
     turn: int = Field(description="The turn's id.")
-    pace: Pace = Field(description="`waiting` is on the human.")
-    deadline: str | None = Field(description="When it is passed over, if nothing changes.")
+    pace: Pace = Field(description="`waiting` means that the seat waits for the human.")
+    deadline: str | None = Field(description="When the turn is skipped, if nothing changes.")
 
 
 class ModeView(Model):
@@ -137,7 +137,7 @@ class ModeSummary(Model):
     origin: str
     description: str
     options: list[str]
-    hints: dict[str, str] = Field(default={}, description="For each option, a word of help.")
+    hints: dict[str, str] = Field(default={}, description="A short help text for each option.")
     is_for_goals: bool = False
 
 
@@ -147,7 +147,7 @@ class TurnView(Model):
     round: int
     content: str
     label: str = Field(default="", description="The step, with its round if it has several.")
-    voted_for: str | None = Field(default=None, description="Of a ballot: the proposal's author.")
+    voted_for: str | None = Field(default=None, description="The author that this vote chose.")
 
 
 class PassedOver(Model):
@@ -166,8 +166,8 @@ class RunView(Model):
     reason: str = ""
     result: str = Field(default="", description="Markdown.")
     winner: SeatAnswer | None = None
-    tally: dict[str, int] = Field(default={}, description="Votes, for each author who got any.")
-    turns: list[TurnView] = Field(description="The answers so far, but for those still sealed.")
+    tally: dict[str, int] = Field(default={}, description="The votes of each author who got any.")
+    turns: list[TurnView] = Field(description="The answers so far, except sealed answers.")
     passed_over: list[PassedOver]
     head: int = Field(description="The journal's last `seq` when this was read.")
 
@@ -179,19 +179,20 @@ class Modes(Model):
 class StartRun(Input):
     mode: Short
     topic: str = ""
-    context: str = Field(default="", description="Goes with the topic: a diff, say.")
+    context: str = Field(default="", description="Extra text, such as a diff.")
     options: dict[Short, str] = Field(
-        default={}, description="A parameter's value, or the seats of a role such as `agents`."
+        default={}, description="The values of parameters, and the seats of roles such as `agents`."
     )
-    source: str | None = Field(default=None, description="The mode's own text. For owners only.")
-    attended: bool = Field(default=True, description="A role may fall to the human unasked.")
+    source: str | None = Field(default=None, description="A mode file's text. For owners only.")
+    attended: bool = Field(default=True, description="Let the human fill a role by default.")
     patience: TurnTimeouts | None = Field(default=None, description="Default: the room's.")
     folder: str | None = Field(default=None, description="Where commands run. Default: the room's.")
     environment: dict[str, str] | None = Field(
-        default=None, description="For its commands. It is not stored, so a restart loses it."
+        default=None,
+        description="Variables for commands. They are not stored, so a restart loses them.",
     )
-    replaces: bool = Field(default=False, description="End a run that is under way.")
-    key: Short | None = Field(default=None, description="With this key again, nothing new starts.")
+    replaces: bool = Field(default=False, description="End the current run first.")
+    key: Short | None = Field(default=None, description="A repeated key starts no new run.")
 
 
 class RunId(Model):
@@ -199,7 +200,7 @@ class RunId(Model):
 
 
 class OneRun(Input):
-    run: Seq | None = Field(default=None, description="Default: the last.")
+    run: Seq | None = Field(default=None, description="Default: the latest run.")
 
 
 class EndRun(OneRun):
@@ -207,8 +208,8 @@ class EndRun(OneRun):
 
 
 class NextTurn(Input):
-    seat: Short | None = Field(default=None, description="Default: all who hold the turn.")
-    turn: Seq | None = Field(default=None, description="Only if this turn is still open.")
+    seat: Short | None = Field(default=None, description="Default: all seats with an open turn.")
+    turn: Seq | None = Field(default=None, description="Skip only if this turn is still open.")
 
 
 class Working(Input):

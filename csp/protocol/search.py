@@ -12,19 +12,19 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class SearchQuery(Input):
-    query: str = Field(max_length=2000, description="Plain words. No character is an operator.")
-    kinds: list[Kind] = Field(default=[], description="Default: all that the caller may read.")
+    query: str = Field(max_length=2000, description="Plain words, with no search operators.")
+    kinds: list[Kind] = Field(default=[], description="Default: all that the caller can read.")
     within: list[str] = Field(
-        default=[], max_length=100, description="Only the code in these folders, by whole paths."
+        default=[], max_length=100, description="Search only the code in these full paths."
     )
     folder: str = Field(
         default="",
         max_length=4096,
-        description="Search the code of the project's worktree that has this folder. "
-        "Default: a seat's own, or else the main checkout.",
+        description="Search the worktree that contains this folder. "
+        "Default: the seat's, or the main checkout.",
     )
     limit: int = Field(default=8, ge=1, le=100)
-    tokens: int = Field(default=2000, ge=50, le=50_000, description="For all hits together.")
+    tokens: int = Field(default=2000, ge=50, le=50_000, description="The limit for all hits.")
 
     @field_validator("query")
     @classmethod
@@ -52,8 +52,8 @@ class Hit(Model):
     """One result. It has a `seq` if it is from the history, and otherwise a `path` and a `line`."""
 
     kind: Kind
-    path: str | None = Field(default=None, description="For a tool: its name.")
-    line: int | None = Field(default=None, description="At which `text` begins.")
+    path: str | None = Field(default=None, description="The file's path, or the tool's name.")
+    line: int | None = Field(default=None, description="The line at which `text` starts.")
     seq: int | None = None
     sender: str | None = Field(default=None, validation_alias="from", serialization_alias="from")
     text: str
@@ -71,7 +71,7 @@ class Hit(Model):
 
 
 class Hits(Model):
-    hits: list[Hit] = Field(description="The best first.")
+    hits: list[Hit] = Field(description="The best hit comes first.")
     notes: list[str] = Field(default=[], description="What was not searched, and the fix.")
 
     @property

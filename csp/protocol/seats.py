@@ -35,25 +35,25 @@ class SeatView(Model):
     profile: str
     state: SeatState
     detail: str = Field(description="The state in a few words, such as a dialog's question.")
-    stall: Stall | None = Field(default=None, description="Why it is busy without progress.")
-    paused: bool = Field(default=False, description="Its messages are held, whatever its state.")
+    stall: Stall | None = Field(default=None, description="Why a busy seat makes no progress.")
+    paused: bool = Field(default=False, description="The seat's messages are held, in any state.")
     activity: SeatState = Field(
-        default="unknown", description="The state that it would have if it were not paused."
+        default="unknown", description="The seat's state, ignoring a pause."
     )
     evidence: list[str] = Field(description="The signs that decided the state.")
     self_reported: bool = Field(default=False, description="The CLI reports its own state.")
-    delivery: str = Field(default="", description="How its messages go in, and why.")
+    delivery: str = Field(default="", description="How messages reach the CLI, and why.")
     since: str
     pane: str | None
-    pid: int | None = Field(description="The sidecar's process, if that is on this machine.")
-    via: Via | None = Field(default=None, description="How it came in from another machine.")
-    goal: str | None = Field(default=None, description="The one that it is a worker of.")
+    pid: int | None = Field(description="The sidecar's process id, if it runs on this machine.")
+    via: Via | None = Field(default=None, description="How a seat on another machine joined.")
+    goal: str | None = Field(default=None, description="The goal that this worker belongs to.")
     waiting: int
     held: str = Field(description="Why the first waiting message is held, if it is.")
     held_cause: DeliveryCause | None = None
     shared: bool
     literal: bool = Field(description="Takes only the human's direct messages.")
-    grants: dict[str, Access] = Field(description="The agents that may see it, or type into it.")
+    grants: dict[str, Access] = Field(description="The agents that can see or type into the seat.")
 
 
 class AddSeat(Input):

@@ -66,10 +66,10 @@ class Attach(Input):
     pane: Short | None = None
     recovers: bool = Field(default=False, description="It is back in the conversation of a crash.")
     has_replies: bool = Field(
-        default=False, description="It hands in an earlier sidecar's, and then attaches again."
+        default=False, description="It submits an earlier sidecar's replies, then attaches again."
     )
     takes_keys: bool = Field(default=False, description="Its keyboard can be lent to an agent.")
-    folder: str = Field(default="", max_length=4096, description="In which its program works.")
+    folder: str = Field(default="", max_length=4096, description="Where its program works.")
     risks: list[Short] = Field(default=[], description="What its flags turn off.")
 
 
@@ -81,7 +81,7 @@ class StateReport(Input):
     stall: Stall | None = None
     evidence: list[Short] = []
     self_reported: bool = False
-    delivery: Short = Field(default="", description="How its messages go in, and why.")
+    delivery: Short = Field(default="", description="How messages reach the CLI, and why.")
     dialog: ApprovalRequest | None = None
     roster: list[Short] | None = Field(default=None, description="As its next claim will have it.")
     reclaimed: int = Field(default=0, description="The human's key has ended grants up to this.")
@@ -97,10 +97,10 @@ class Claim(Input):
     """Asks for the next prompt, and says what the CLI already knows."""
 
     roster: list[Short] | None = Field(
-        description="Who the CLI was told of. Null: it has nothing that earlier prompts told it."
+        description="The seats that the CLI knows of. Null if it has lost its earlier prompts."
     )
     rereads: bool = Field(
-        default=False, description="The CLI reads its briefing anew for each request."
+        default=False, description="The CLI rereads its briefing for each request."
     )
     outdated: bool = Field(
         default=False, description="It has resumed a conversation, which keeps an older briefing."
@@ -129,9 +129,7 @@ class EndTurn(Input):
     )
     source: ReplySource
     messages: list[Seq] = Field(default=[], description="The messages whose prompt began the turn.")
-    private: bool = Field(
-        default=False, description="The turn belongs to a talk in the CLI's own pane."
-    )
+    private: bool = Field(default=False, description="The turn is part of a private conversation.")
     follow_up: bool = Field(default=False, description="The CLI began the turn by itself.")
     interim: bool = Field(default=False, description="A subagent's work is still to be reported.")
     is_note: bool = Field(default=False, description="It is for the human, and the turn goes on.")

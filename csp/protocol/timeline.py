@@ -12,50 +12,52 @@ from csp.protocol.runs import Tally
 class TimelineNotice(Model):
     """What a record that is no part of the conversation has to say to the human."""
 
-    kind: str = Field(description="The record's, or `told`, or `your_turn`.")
-    text: str = Field(description="Plain, and enough by itself.")
+    kind: str = Field(description="The record's kind, or `told`, or `your_turn`.")
+    text: str = Field(description="Plain text that can be shown by itself.")
     is_warning: bool = False
-    detail: str = Field(default="", description="A request in full; a turn's question in Markdown.")
+    detail: str = Field(default="", description="The full request, or a question in Markdown.")
     run: int | None = None
     approval: str | None = None
     goal: str | None = None
     tally: Tally | None = None
-    seat: str | None = Field(default=None, description="Who has joined, or asks for an approval.")
-    mode: str | None = Field(default=None, description="Of a run that starts.")
-    headline: str = Field(default="", description="What follows `mode`, or `approval` and `seat`.")
-    request: ApprovalRequest | None = Field(default=None, description="Of a new approval.")
-    votes: dict[str, int] = Field(default={}, description="Of a run that ends.")
-    alerts: bool = Field(default=False, description="Unattended work has stopped, or reports.")
+    seat: str | None = Field(default=None, description="The seat that joined or needs approval.")
+    mode: str | None = Field(default=None, description="The mode of a run that starts.")
+    headline: str = Field(default="", description="The text to show after `mode` or `seat`.")
+    request: ApprovalRequest | None = Field(default=None, description="A new approval's request.")
+    votes: dict[str, int] = Field(default={}, description="The votes of a run that ends.")
+    alerts: bool = Field(default=False, description="Unattended work has stopped or has news.")
 
 
 class TimelineItem(Model):
-    """Has a message or a remark."""
+    """Has a message or a notice. The notice's field is `remark`."""
 
     seq: int
     timestamp: str
     message: MessageView | None = None
     remark: TimelineNotice | None = None
-    voted_for: str | None = Field(default=None, description="Of a ballot: the proposal's author.")
+    voted_for: str | None = Field(default=None, description="The author that this vote chose.")
 
 
 class DeliveryStates(Model):
-    seq: int = Field(description="The message's.")
+    seq: int = Field(description="The `seq` of the message.")
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
-    causes: dict[str, DeliveryCause | None] = Field(default={}, description="One for each reason.")
+    causes: dict[str, DeliveryCause | None] = Field(
+        default={}, description="The cause of each reason."
+    )
     step: str | None = Field(default=None, description="If the message gives or answers a turn.")
 
 
 class TimelinePage(Model):
     items: list[TimelineItem] = Field(description="Oldest first.")
-    more: bool = Field(description="The span has more, beyond this page.")
+    more: bool = Field(description="Whether there are more items than this page shows.")
     head: int = Field(description="The journal's last `seq` when this was read.")
 
 
 class TimelineUpdate(Model):
-    seq: int = Field(description="All is told up to here. After a break, follow from it.")
-    items: list[TimelineItem] = Field(description="Each comes once.")
-    marks: list[DeliveryStates] = Field(description="Of earlier messages, as they now are.")
+    seq: int = Field(description="The last `seq` covered. After a disconnect, follow from here.")
+    items: list[TimelineItem] = Field(description="New items. Each is sent once.")
+    marks: list[DeliveryStates] = Field(description="The new delivery states of earlier messages.")
     turns: list[DeliveryStates] = Field(default=[], description="New turns of agents, each once.")
 
 
@@ -64,7 +66,7 @@ class Conversation(Model):
 
     title: str
     after: int
-    before: int | None = Field(description="Null for the present one.")
+    before: int | None = Field(description="Null for the current conversation.")
     began: str
     messages: int
 

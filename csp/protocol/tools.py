@@ -15,23 +15,23 @@ _SCHEMA_KEYS = ("type", "enum", "items", "additionalProperties")
 
 
 class Tool(Model):
-    name: str = Field(description="A server's tool is called SERVER__TOOL.")
+    name: str = Field(description="An MCP server's tool is named SERVER__TOOL.")
     description: str
     parameters: dict[str, Any] = Field(description="A JSON Schema.")
     risk: Risk
-    server: str | None = Field(default=None, description="Null for the room's own.")
+    server: str | None = Field(default=None, description="Null for the room's own tools.")
     policy: Policy = "allow"
 
 
 class ListTools(Input):
-    seat: str | None = Field(default=None, description="For an owner: as this seat has them.")
-    unlike: str | None = Field(default=None, description="Wait until `digest` is another.")
-    is_for_its_model: bool = Field(default=False, description="They count as the seat's context.")
+    seat: str | None = Field(default=None, description="For owners: list this seat's tools.")
+    unlike: str | None = Field(default=None, description="Wait until `digest` differs from this.")
+    is_for_its_model: bool = Field(default=False, description="Count them as the seat's context.")
 
 
 class Tools(Model):
     tools: list[Tool]
-    problems: dict[str, str] = Field(description="Why a server offers none, by its name.")
+    problems: dict[str, str] = Field(description="Why an MCP server offers no tools, by its name.")
     digest: str = ""
 
     @property

@@ -11,10 +11,10 @@ class TriggerView(Model):
     name: str
     when: str
     does: str
-    next: str | None = Field(description="The next time at which it is due.")
-    last: str = Field(description="What came of it last. Empty if nothing has.")
+    next: str | None = Field(description="The next time that the trigger is due.")
+    last: str = Field(description="The latest outcome. Empty if there is none.")
     waiting: int = Field(default=0, description="How many of its webhooks wait to fire.")
-    fault: str = Field(description="Why it cannot work as it is written, if that is so.")
+    fault: str = Field(description="The error in the trigger's settings, if any.")
 
 
 class Triggers(Model):
@@ -23,13 +23,13 @@ class Triggers(Model):
 
 class TriggerTestRequest(Input):
     name: Short
-    payload: str = Field(default="", max_length=MAX_PAYLOAD, description="As a webhook would send.")
-    fire: bool = Field(default=False, description="Start it, and not only say what it would do.")
+    payload: str = Field(default="", max_length=MAX_PAYLOAD, description="A sample webhook body.")
+    fire: bool = Field(default=False, description="Really fire the trigger.")
 
 
 class TriggerTestResult(Model):
     trigger: TriggerView
     upcoming: list[str]
-    text: str = Field(description="What it hands to its mode or goal.")
-    obstacle: str = Field(default="", description="Why it would not start now.")
+    text: str = Field(description="The text that the trigger gives to its mode or goal.")
+    obstacle: str = Field(default="", description="Why the trigger would not fire now.")
     run: int | None = None

@@ -16,7 +16,7 @@ Count = Annotated[int, Field(ge=0, le=2**53)]
 
 Limits = Annotated[
     dict[Measure, float | None],
-    Field(description="Null lifts a limit. One that is left out stays."),
+    Field(description="Null removes a limit. An omitted limit is unchanged."),
 ]
 
 UNITS: tuple[Unit, ...] = get_args(Unit)
@@ -36,16 +36,16 @@ _MAX_AMOUNT = 10**9  # dollars or minutes
 class UsageTotals(Model):
     """Tokens, time and cost, added up."""
 
-    input_tokens: Count = Field(default=0, description="Less what went to or came from a cache.")
-    output_tokens: Count = Field(default=0, description="With reasoning.")
+    input_tokens: Count = Field(default=0, description="Excludes cache reads and writes.")
+    output_tokens: Count = Field(default=0, description="Includes reasoning tokens.")
     cache_read_tokens: Count = 0
     cache_write_tokens: Count = 0
     cache_write_1h_tokens: Count = Field(
-        default=0, description="The part of those that is kept for an hour, at a higher price."
+        default=0, description="The cache writes that are kept for an hour, at a higher price."
     )
-    seconds: float = Field(default=0, ge=0, description="At work.")
+    seconds: float = Field(default=0, ge=0, description="The time that agents worked.")
     tool_calls: Count = 0
-    estimated: bool = Field(default=False, description="Some tokens are guessed from the text.")
+    estimated: bool = Field(default=False, description="Some token counts are estimates.")
     cost_usd: float | None = Field(default=0, description="Null if any model has no known price.")
     priced_usd: float = Field(default=0, description="The part of the cost that is known.")
 
@@ -109,7 +109,7 @@ class Budget(Input):
     tokens: Count | None = None
     cost: float | None = Field(default=None, ge=0, le=_MAX_AMOUNT, description="US dollars.")
     minutes: float | None = Field(
-        default=None, ge=0, le=_MAX_AMOUNT, description="Of agents at work."
+        default=None, ge=0, le=_MAX_AMOUNT, description="Agent working time."
     )
 
     def shares(self, scope: Scope, spent: UsageTotals, turns: int = 0) -> list[BudgetUse]:
@@ -150,10 +150,10 @@ class SetBudget(Input):
     scope: Scope = "room"
     limits: dict[Unit, float | Short | None] = Field(
         default={},
-        description="Null lifts a limit. One that is left out stays. "
-        "Text, such as `2M`, is read as `/budget` reads it.",
+        description="Null removes a limit. An omitted limit is unchanged. "
+        "Text such as `2M` works too.",
     )
-    reset: bool = Field(default=False, description="Count from 0 again.")
+    reset: bool = Field(default=False, description="Reset the usage to 0.")
 
 
 class BudgetStatus(Model):
@@ -161,7 +161,7 @@ class BudgetStatus(Model):
 
     spent: UsageTotals
     budgets: Budgets
-    shares: list[BudgetUse] = Field(description="Of the limits that count now.")
+    shares: list[BudgetUse] = Field(description="How much of each active limit is used.")
 
     @property
     def in_words(self) -> str:
@@ -196,9 +196,9 @@ class UsageUpdate(Input):
 class GetUsage(Input):
     since: float = Field(default=0, ge=0, le=2**33, description="Seconds since 1970.")
     run: int | None = None
-    turns: bool = Field(default=False, description="Also give each turn.")
+    turns: bool = Field(default=False, description="Also report each turn.")
     every: int | None = Field(
-        default=None, ge=60, description="Also give periods of so many seconds, from `since` on."
+        default=None, ge=60, description="Also report periods of this many seconds."
     )
 
 
@@ -213,8 +213,8 @@ class UsageReport(Model):
     models: dict[str, UsageTotals]
     days: dict[str, UsageTotals] = Field(description="By the gateway's local date.")
     runs: dict[str, UsageTotals] = Field(description="By the run's id.")
-    turns: dict[str, UsageTotals] = Field(description="By SEAT#SEQ of the message that began it.")
-    periods: list[UsagePeriod] = Field(default=[], description="Those in which anything was spent.")
+    turns: dict[str, UsageTotals] = Field(description="By SEAT#SEQ of the turn's first message.")
+    periods: list[UsagePeriod] = Field(default=[], description="The periods that have any usage.")
 
 
 def read_limit(unit: Measure, text: str) -> float | None:

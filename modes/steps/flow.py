@@ -19,7 +19,7 @@ MAX_ROUNDS = 100
 
 
 class IfStep(Step):
-    """Take one of two ways."""
+    """Run `then` if the condition is true, and `else` if it is not."""
 
     kind = "if"
 
@@ -44,7 +44,7 @@ class IfStep(Step):
 
 
 class RepeatStep(Step):
-    """Play steps round after round, within a bound."""
+    """Repeat steps, up to a limit."""
 
     kind = "repeat"
 
@@ -101,7 +101,7 @@ class RepeatStep(Step):
 
 
 class CallStep(Step):
-    """Play another mode."""
+    """Run another mode."""
 
     kind = "call"
     gives = Verdict

@@ -20,7 +20,7 @@ _OPINION_LINES = (
 
 
 class PollStep(JudgingStep):
-    """Have each point in an earlier step's answers checked by the others, and merge them."""
+    """Ask the other seats to check each point in an earlier step's answers, and merge them."""
 
     kind = "poll"
     gives = Points

@@ -40,7 +40,7 @@ _VARYING_TEXT = re.compile(r"0x[0-9a-f]+|\d+[.:]\d[\d.:]*|\d+ ?m?s\b|-\d+/")
 
 
 class CheckStep(GoalStep):
-    """Run the check on a task's commit, where a failure is a setback, or on the goal's branch."""
+    """Run the check on the goal's branch, or on a task. A task that fails is sent back."""
 
     kind = "check"
     gives = Output
@@ -146,7 +146,7 @@ class CheckStep(GoalStep):
 
 
 class MergeStep(GoalStep):
-    """Merge it onto the goal's branch. A conflict is a setback. A new one costs no attempt."""
+    """Merge the task. A conflict sends the task back, and a new conflict costs no attempt."""
 
     kind = "merge"
     is_per_task = True

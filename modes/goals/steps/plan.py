@@ -29,7 +29,7 @@ and its dependencies. Otherwise it is "none"{or_a_command}. The merged work is a
 
 
 class PlanStep(GoalStep):
-    """Have an agent split the goal into tasks, and the human accept them."""
+    """Ask an agent to split the goal into tasks, and ask the human to accept them."""
 
     kind = "plan"
 

@@ -29,7 +29,7 @@ class _Review(NamedTuple):
 
 
 class ReviewStep(GoalStep):
-    """Have a seat other than the author judge the task's diff. `revise` is a setback."""
+    """Ask a seat other than the author to review the task. `revise` sends the task back."""
 
     kind = "review"
     gives = Verdict

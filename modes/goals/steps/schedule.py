@@ -43,7 +43,7 @@ class WorkersStep(GoalStep):
 
 
 class TasksStep(GoalStep):
-    """Play steps for each task, once its dependencies are done. A setback repeats them."""
+    """Run steps for each task, once its dependencies are done. A failure repeats the steps."""
 
     kind = "tasks"
 
