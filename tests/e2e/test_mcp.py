@@ -134,7 +134,7 @@ async def test_a_servers_tools_reach_a_seat_under_its_policy_and_are_audited(san
         given_up = await approval_in(sandbox)
         call.cancel()
         await asyncio.to_thread(sandbox.until, lambda: not sandbox.call("room.status")["approvals"])
-        assert "has gone" in sandbox.csp("approve", given_up["id"], status=1).stderr
+        assert "is closed" in sandbox.csp("approve", given_up["id"], status=1).stderr
         about = json.loads(sandbox.csp("tools", "call", "old__about", "--json").stdout)
         assert not {"grow", "crash"} & set(about["structured"]["seen"])
 

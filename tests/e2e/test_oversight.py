@@ -28,7 +28,7 @@ def test_the_chat_shows_a_dialog_at_once_and_answers_only_the_one_that_was_in_vi
     seq = sandbox.send("another dialog")
     chat.see("a2 ann: Run it?")
     chat.press("Enter")
-    chat.see("a1 has gone")
+    chat.see("a1 is closed")
     chat.press("C-c")
     chat.enter("/deny a2 it's too late")
     sandbox.await_delivery(seq, "ann", "answered")
@@ -45,7 +45,7 @@ def test_an_agent_uses_a_repl_that_it_is_lent_until_the_human_presses_a_key_ther
         assert "not allowed inside a seat" in sandbox.csp(*owners, env=seat, status=1).stderr
 
     sandbox.pane("chat").enter("/grant ann repl --keys")
-    sandbox.pane("chat").see("ann may type into repl")
+    sandbox.pane("chat").see("ann can type into repl")
     typed = {"seat": "repl", "text": "6 * 7", "keys": ["Enter"]}
     token = (sandbox.room.tokens / "ann").read_text()
     http_sync.call_once(sandbox.room, "terminal.press", typed, token=token)
@@ -53,7 +53,7 @@ def test_an_agent_uses_a_repl_that_it_is_lent_until_the_human_presses_a_key_ther
 
     sandbox.pane("repl").type("1")
     sandbox.pane("chat").see("ann can no longer see repl")
-    assert "may not see" in sandbox.csp("peek", "repl", env=seat, status=1).stderr
+    assert "is not allowed to see" in sandbox.csp("peek", "repl", env=seat, status=1).stderr
     assert ">>> 1" in sandbox.csp("peek", "repl").stdout
 
 

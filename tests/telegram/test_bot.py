@@ -119,7 +119,7 @@ def answer_dialogs(phone, tui):
     meanwhile = int(time.time() + server.lead)
     sandbox.pane("ann").press("n")
     phone.until(lambda: not card.buttons, "the buttons to go")
-    assert "has gone: answered elsewhere" in card.text
+    assert "is closed: it was answered elsewhere" in card.text
     second = phone.ask("another dialog", "a2 · ann")
     assert "expired" in phone.tap(card.id, "allow")
     phone.ask(
