@@ -10,7 +10,7 @@ from csp.cli import command_table, help_layout
 from csp.cli.parsing import CommandParser
 from csp.config.csp_toml import Config
 from csp.gateway.rpc import openrpc
-from tools.docs import abilities
+from tools.docs import abilities, states
 from tools.docs.tables import table
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
@@ -26,6 +26,7 @@ _BOUNDS = {
 
 def pages():
     made = {"cli.md": _command_line(), "api.md": _methods(), "settings.md": _settings()}
+    made["../concepts/states.md"] = states.page()
     whole = {FOLDER / name: "\n\n".join(filter(None, parts)) + "\n" for name, parts in made.items()}
     return whole | {abilities.PAGE: abilities.page()}
 
