@@ -24,7 +24,8 @@ from tests.rig.stub_model import StubModel
 from tests.support.sandbox import Sandbox
 from tools.docs import pages
 
-_TOOLS = ("git", "cp", "rm", "mkdir", "dirname", "grep", "bwrap")  # the rig has all of /usr/bin
+# For a reader with no agent CLI. The rig has all of /usr/bin.
+_TOOLS = ("git", "cp", "rm", "mkdir", "dirname", "grep", "sed", "bwrap")
 _SAMPLE = "cp -r ~/csp/examples/shop/. . && git init -q && git add . && git commit -qm Begin"
 _GIT = "[user]\nname = You\nemail = you@example.invalid\n[init]\ndefaultBranch = main\n"
 # Each command gets a new shell, which takes over the variables and the folder of the last one.

@@ -26,7 +26,7 @@ REPLIES = {  # by CLI and a part of its prompt. The first that fits is used
     ("claude", "Checkout is slow"): Reply(
         "In front of `price_for`. It asks the database once for each item, and prices change daily."
     ),
-    ("codex", "Checkout is slow"): Reply("The same place, but key it by currency as well."),
+    ("codex", "Checkout is slow"): Reply("Around the price lookup, keyed by currency as well."),
     ("claude", "do it your way"): Reply(
         "Cached for a minute, by item and currency.\n\n@codex please review `prices.py`"
     ),
@@ -84,12 +84,16 @@ class Recorder:
     def play(self):
         self.film(1, "claude idle", "codex idle")
         self.type(QUESTION)
-        self.film(1, "claude busy", "codex busy")
+        self.film(1, "claude working", "codex working")
         self._replies_allowed.release(2)
         self.film(3.5, "change daily", "by currency as well", "claude idle", "codex idle")
         self.type(REQUEST)
-        self.film(1, "claude busy")
-        for shown in (("please review", "codex busy"), ("One bug", "claude busy"), ("/approve",)):
+        self.film(1, "claude working")
+        for shown in (
+            ("please review", "codex working"),
+            ("One bug", "claude working"),
+            ("/approve",),
+        ):
             self._replies_allowed.release()
             self.film(3, *shown)
         self.type("/approve")

@@ -1,6 +1,6 @@
 """Draw the state diagrams of docs/concepts/states.md from the tables in the code."""
 
-import textwrap
+import re
 from collections import defaultdict
 from typing import get_args
 
@@ -36,7 +36,7 @@ _GOAL = """\
 ## A goal
 
 The agents *propose* a plan, and you *start* the goal. A goal pauses when it needs something from
-you, such as a higher budget. Only a goal whose work has passed the review and the check is `done`."""
+you, such as a higher budget. A goal is `done` only when it has passed the review and the check."""
 
 
 def page():
@@ -76,9 +76,7 @@ def _seat_arrows():
     for state in get_args(SeatState):
         if state != "idle":
             advice = explain._NEXT_STEP[state].format(id="SEAT").replace("`", "")
-            # Mermaid ends a label at these characters.
-            lines = textwrap.wrap(advice.replace(":", ",").replace(";", ","), 50)
-            yield state, "idle", "<br>".join(lines)
+            yield state, "idle", re.sub("[:;]", ",", advice)  # Mermaid would end the label there
 
 
 def _goal_arrows():
