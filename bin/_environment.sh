@@ -22,7 +22,7 @@ locate_python() {
 find_python() {
   local name
   if [ "${CSP_PYTHON:-}" ]; then
-    locate_python "$CSP_PYTHON" || die "CSP_PYTHON is $CSP_PYTHON, which is no installed Python 3.11 or newer."
+    locate_python "$CSP_PYTHON" || die "CSP_PYTHON is $CSP_PYTHON, which is not an installed Python 3.11 or newer."
     return
   fi
   for name in python3 3.14 3.13 3.12 3.11 3.15; do locate_python "$name" && return; done
@@ -53,7 +53,7 @@ ensure_environment() {
   is_current || install_environment "$venv" "$pins" >&2 </dev/null || status=1
   [ "$status" = 0 ] && printf '%s' "$wanted" >"$venv/stamp"
   rm -f "$lock"
-  [ "$status" = 0 ] || die "Could not set up $venv. The cause is above. CSP_PYTHON=3.12, say, chooses another Python."
+  [ "$status" = 0 ] || die "Could not set up $venv. The cause is above. To try another Python, set CSP_PYTHON, such as CSP_PYTHON=3.12."
 }
 
 # pip's hundreds of lines become one that changes, on a terminal. Its errors do not come this way.

@@ -60,7 +60,7 @@ class Address:
                 connection.setsockopt(*option)
             return tls.wrap_socket(connection, server_hostname=self.host) if tls else connection
         except TimeoutError:  # to a caller, that would mean a call that is slow
-            raise ConnectionError(f"{self.authority} is out of reach") from None
+            raise ConnectionError(f"{self.authority} is unreachable") from None
 
 
 def keep_alive_options() -> list[tuple[int, int, int]]:

@@ -117,7 +117,5 @@ def parse_body(status: str, body: bytes) -> Any:
             cause = error["data"]["cause"] if "data" in error else ""
             raise Refused(error["message"], error["code"], cause)
     except (ValueError, TypeError, KeyError):
-        raise ValueError(
-            f"HTTP {status}, in no gateway's words" if body else "it hung up"
-        ) from None
+        raise ValueError(f"HTTP {status}, not from a gateway" if body else "it hung up") from None
     return response

@@ -74,10 +74,10 @@ def unreachable(room: RoomHome, cause: object) -> Unreachable:
 
 def cut_off(room: RoomHome) -> CutOff:
     return CutOff(
-        f"The gateway of room {room.name} went away during the call, which may have taken effect. "
-        "Look at the room before you try again."
+        f"The gateway of room {room.name} disconnected during the call, which may have taken "
+        "effect. Check the room before you try again."
     )
 
 
 def token_refused(room: RoomHome) -> str:
-    return f"Room {room.name} no longer knows this token. Ask for a new invitation."
+    return f"Room {room.name} no longer accepts this token. Ask for a new invitation."

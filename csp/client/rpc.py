@@ -52,7 +52,7 @@ async def call_async(room: RoomHome, method: Method[P, R], params: P, token: str
 async def _post(room: RoomHome, token: str, request: dict[str, Any]) -> Any:
     import httpx2
 
-    cause = "it is out of reach" if room.is_elsewhere else "it is not running"
+    cause = "it is unreachable" if room.is_elsewhere else "it is not running"
     address = Address.of(room)
     if address is None:
         raise retries.unreachable(room, cause)

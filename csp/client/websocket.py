@@ -178,10 +178,7 @@ def _is_auth_failure(error: Exception) -> bool:
 
 
 async def _use_one_connection(
-    room: RoomHome,
-    token: str,
-    use: ConnectionUser,
-    listener: Listener,
+    room: RoomHome, token: str, use: ConnectionUser, listener: Listener
 ) -> None:
     address = Address.of(room)
     if not (address and token):  # a new room has its address a moment before its tokens

@@ -26,25 +26,18 @@ def styles_of_states(settings: ChatSettings) -> dict[str, str]:
     if os.environ.get("NO_COLOR"):
         return {"asking": "reverse", "offline": "underscore", "unknown": "underscore"}
     warning, error = for_tmux(settings.roles.warning), for_tmux(settings.roles.error)
-    return {
-        "asking": f"fg={warning},reverse",
-        "offline": f"fg={error}",
-        "unknown": f"fg={warning}",
-    }
+    return {"asking": f"fg={warning},reverse", "offline": f"fg={error}", "unknown": f"fg={warning}"}
 
 
 def label(seat: SeatView, styles: dict[str, str]) -> str:
-    """Return a seat's label as a tmux format.
-
-    Ids and states are plain words, and need no escaping.
-    """
+    """Return a seat's label as a tmux format. Ids and states need no escaping."""
     start = f"#[bold]{seat.id}#[nobold] · {seat.state}"
     if seat.state in styles:  # the name too, since a narrow pane shows nothing else
         start = f"#[bold,{styles[seat.state]}]{seat.id} · {seat.state}#[default]"
     extras = [f"{seat.waiting} waiting"] if seat.waiting else []
     if seat.shared:
         extras.append("shared")
-    extras += [f"lent to {agent}" for agent in seat.grants]
+    extras += [f"granted to {agent}" for agent in seat.grants]
     return " · ".join([start, *extras])
 
 

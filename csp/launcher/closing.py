@@ -74,7 +74,7 @@ def end_panes_without_tmux(room: RoomHome, cause: TmuxHangs) -> None:
     processes.end_trees(last)
     with contextlib.suppress(OSError):  # this may be a terminal of that very session
         advice = "If the room's session is still there afterwards, run `csp down` again."
-        print(f"csp: The room's programs have ended. {cause} {advice}", file=sys.stderr)
+        print(f"csp: The room's programs have stopped. {cause} {advice}", file=sys.stderr)
 
 
 def _pane_supervisors(room: RoomHome) -> list[int]:

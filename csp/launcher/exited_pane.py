@@ -22,12 +22,14 @@ def restart(room: RoomHome, seat: str) -> None:
     session, pane = _find(room, seat)
     with files.lock(room.path / "restart.lock"):
         if seat in room.occupied_seats() or not _waits_for_a_key(session, pane):
-            raise CspError(f"The program of {seat} is running or starting, so it was left alone.")
+            raise CspError(
+                f"The program of {seat} is running or starting, so it was not restarted."
+            )
         session.press(pane, "r")
         deadline = time.monotonic() + _RESTART_SECONDS
         while _waits_for_a_key(session, pane):
             if time.monotonic() > deadline:
-                raise CspError(f"{seat} did not start again. Look at its pane.")
+                raise CspError(f"{seat} did not start again. Check its pane.")
             time.sleep(_POLL_SECONDS)
 
 
@@ -40,5 +42,5 @@ def _find(room: RoomHome, seat: str) -> tuple[Session, Pane]:
     session = Session.find(room)
     pane = session.pane(seat) if session else None
     if session is None or pane is None:
-        raise CspError(f"{seat} is offline, and has no pane here. `csp add` seats it again.")
+        raise CspError(f"{seat} is offline, and has no pane here. `csp add` starts it again.")
     return session, pane

@@ -83,7 +83,7 @@ def _pause(status: int, seconds: int) -> None:
 
 
 def _ask_for_key(status: int, keys: Collection[str]) -> str:
-    offer = "r to resume it, or n to start anew" if "n" in keys else "r to restart it"
+    offer = "r to resume it, or n to start fresh" if "n" in keys else "r to restart it"
     _announce(status, f"Press {offer}")
     while (key := os.read(0, 4096).decode(errors="replace").lower()) and key not in keys:
         pass

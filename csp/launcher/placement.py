@@ -30,7 +30,7 @@ def enter_project(room: RoomHome, has_new_seats: bool) -> None:
     elif has_new_seats:
         raise CspError(
             f"Room {room.name} belongs to {project}, and this is {here.folder}. Run this there, "
-            "or name another room, or add --here to give the room this project."
+            "or name another room, or add --here to move the room to this project."
         )
     else:
         os.chdir(project)
@@ -43,7 +43,7 @@ def lost_rooms() -> list[str]:
     lost.sort(key=lambda room: (not room.name.startswith(name), -room.path.stat().st_mtime))
     return [
         f"Room {room.name} was in {room.project()}, which is gone. If this is that project, "
-        f"`csp down` and then `csp up --room {room.name} --here` go on with its history."
+        f"`csp down` and then `csp up --room {room.name} --here` continue with its history."
         for room in lost[:_MOST_ROOMS_NAMED]
     ]
 
@@ -68,10 +68,10 @@ def unchanged_seats(room: RoomHome, seated: list[SeatPlan]) -> list[str]:
         if running is None:
             continue
         if seat.role == "orchestrator" and running.role != seat.role:
-            notes.append(f"{seat.name} is seated already, and does not become the orchestrator.")
+            notes.append(f"{seat.name} is already running, so it does not become the orchestrator.")
         if (running.command, running.folder) != (seat.command, seat.folder):
             notes.append(
-                f"{seat.name} is seated already, and goes on running "
+                f"{seat.name} is already in the room, and keeps running "
                 f"{shlex.join(running.command)} in {running.folder}."
             )
     return notes
@@ -93,7 +93,7 @@ def outside_the_project(room: RoomHome, seat: SeatPlan) -> list[str]:
         return []
     return [
         f"{seat.name} works in {seat.folder}. The room's memory, instructions and goals "
-        f"are those of {room.project()}."
+        f"belong to {room.project()}."
     ]
 
 

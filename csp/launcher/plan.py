@@ -141,8 +141,9 @@ def _profile_hint(seat: SeatPlan) -> str | None:
     if not (program := invocation.named_in(seat.command, agents)):
         return None
     return (
-        f"Seat {seat.name} is read off its screen, since CSP is not sure that it runs {program}. "
-        f"If it does, on this machine, and passes its arguments on, set its `command` and "
+        f"Seat {seat.name} is read from its screen, because CSP is not sure that it runs "
+        f"{program}. "
+        f"If it runs {program} on this machine and passes on its arguments, set its `command` and "
         f'`profile = "{agents[program].name}"` under [seats.{seat.name}] in csp.toml.'
     )
 

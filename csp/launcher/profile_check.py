@@ -151,7 +151,7 @@ def _draft(harness: Harness) -> Result:
     seconds = KEY_SECONDS + harness.timeouts.quiet
     if harness.wait_for(lambda: harness.seat().state != "typing", seconds):
         raise _CheckFailed(
-            f"A draft was not seen as one. {_describe_state(harness)} See `screen.box`."
+            f"The draft was not detected. {_describe_state(harness)} See `screen.box`."
         )
     evidence = harness.seat().evidence[-1]
     harness.press(*["BSpace"] * len(_DRAFT))
@@ -167,15 +167,15 @@ def _reply(harness: Harness) -> Result:
         harness, _test_messages(harness).short, "See `keys.submit` and `paste.submit_delay`."
     )
     if not (replies := harness.thread(seq).replies):
-        return "note", "The turn ended with no words."
+        return "note", "The turn ended with no reply."
     reply = replies[-1]
     profile = harness.profile
     quoted = f'"{one_line(reply.content, 60)}"'
     if reply.source != "screen":
         return "ok", f"Exact, from its {reply.source}: {quoted}"
     if profile.hooks or profile.adapter:
-        return "note", f"An exact one was expected, and this was read off its screen: {quoted}"
-    return "ok", f"Read off its screen: {quoted}"
+        return "note", f"Expected an exact reply, but read this from its screen: {quoted}"
+    return "ok", f"Read from its screen: {quoted}"
 
 
 def _long_text(harness: Harness) -> Result:
@@ -195,10 +195,10 @@ def _interrupt(harness: Harness) -> Result:
         harness, _test_messages(harness).short, "See `keys.interrupt` and `keys.erase_line`.", True
     )
     if harness.state_of(slow) == "cancelled":
-        return "ok", "An urgent message stopped a turn, and went in."
+        return "ok", "An urgent message stopped a turn, and was delivered."
     if was_working:
-        return "note", "An urgent message went in. The turn before it was not seen to be cut short."
-    return "note", "Not shown: its turn was over too soon."
+        return "note", "An urgent message was delivered. CSP did not see the earlier turn stop."
+    return "note", "Not tested, because its turn ended too soon."
 
 
 def _state(harness: Harness) -> Result:
@@ -206,7 +206,7 @@ def _state(harness: Harness) -> Result:
     seat = harness.seat()
     source = "".join(seat.evidence[:1])
     if not seat.self_reported:
-        return "note", "It does not report its state, so the screen has to tell."
+        return "note", "It does not report its state, so CSP reads its screen."
     if not harness.profile.reports_state:
         return "note", f"{source}. With `reports_state: true`, its first message waits for that."
     return "ok", f"It reports it: {source}."
@@ -218,7 +218,7 @@ def _resume(harness: Harness) -> Result:
         return "note", "There is no `resume`, so a restart begins a new conversation."
     os.kill(pid, signal.SIGTERM)
     if not harness.wait_for(lambda: _has_exited(harness), harness.timeouts.start):
-        raise _CheckFailed("It did not end when it was told to.")
+        raise _CheckFailed("It did not exit on SIGTERM.")
     harness.press("r")
     if not harness.wait_for(lambda: not _has_exited(harness), harness.timeouts.start):
         raise _CheckFailed("It did not start again. See `resume`.")
@@ -249,7 +249,7 @@ def _send_and_wait(harness: Harness, text: str, advice: str, urgent: bool = Fals
     if not harness.wait_for(
         lambda: harness.state_of(seq) not in ("queued", "held"), 2 * longest_handshake
     ):
-        raise _CheckFailed(f"The message did not go in. {_describe_state(harness)} {advice}")
+        raise _CheckFailed(f"The message was not delivered. {_describe_state(harness)} {advice}")
     harness.wait_for(
         lambda: harness.state_of(seq) != "submitted" or harness.seat().state == "asking",
         _MODEL_SECONDS,

@@ -34,7 +34,7 @@ def plan_here(spec: SeatSpec) -> RemotePlan:
     try:
         os.chdir(os.path.join(os.path.expanduser("~"), os.path.expanduser(spec.folder)))
     except OSError as error:
-        raise CspError(f"The folder {error.filename} will not do: {error.strerror}.") from None
+        raise CspError(f"Cannot use the folder {error.filename}: {error.strerror}.") from None
     seat = plan.for_seat(spec.word, csp_toml.load())
     return RemotePlan(
         name=seat.name,

@@ -59,9 +59,8 @@ def open_room(
 def temporary(purpose: str, seats: list[SeatPlan], config: Config, size: Size) -> Iterator[Session]:
     """Open a room of which nothing remains afterwards."""
     room = RoomHome.create(f"{purpose}-{os.urandom(3).hex()}")
-    owner = files.lock(
-        room.owner_lock
-    )  # if we are killed, the room's supervisor gets it and closes the room
+    # If this process is killed, the room's supervisor gets the lock and closes the room.
+    owner = files.lock(room.owner_lock)
     try:
         yield open_room(room, seats, config, size)
     finally:
@@ -84,8 +83,8 @@ def add_seat(room: RoomHome, seat: SeatPlan) -> str:
         session = Session.find(room)
         if session is None:
             raise CspError(
-                f"Room {room.name} has no tmux session. `csp up` opens one, "
-                "and `csp wrap` seats a program without."
+                f"Room {room.name} has no tmux session. `csp up` opens one. "
+                "To add a program without tmux, use `csp wrap`."
             )
         _await_gateway(room, RESTART_SECONDS)
         return _start_seats(session, [seat])[0]
@@ -182,7 +181,7 @@ def _remove_absent(room: RoomHome, absent: list[SeatView], fresh: bool) -> None:
             rpc.call(room, methods.REMOVE_SEAT, OneSeat(seat=seat.id))
             if seat.waiting and not fresh:
                 lost = f"{count(seat.waiting, 'message')} for it cancelled"
-                print(f"csp: {seat.id} is not seated again: {lost}.", file=sys.stderr)
+                print(f"csp: {seat.id} was not started again: {lost}.", file=sys.stderr)
 
 
 def _start_seats(session: Session, seats: list[SeatPlan]) -> list[str]:

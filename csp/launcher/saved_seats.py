@@ -65,8 +65,9 @@ def restored(room: RoomHome, config: Config) -> list[SeatPlan]:
     for seat in seats:
         if not (seat.host or (os.path.isdir(seat.folder) and _can_run(seat))):
             raise CspError(
-                f"Seat {seat.name} ran {seat.command[0]} in {seat.folder}, which it no longer can. "
-                "Name the seats that you want, or start anew with `csp up --fresh`."
+                f"Seat {seat.name} ran {seat.command[0]} in {seat.folder}, but that program or "
+                "folder is gone. "
+                "Name the seats that you want, or start again with `csp up --fresh`."
             )
     return with_conversations(room, seats)
 
@@ -140,7 +141,7 @@ def _digest(config: Config) -> str:
 
 
 def _read(room: RoomHome) -> _SavedSeats:
-    hint = "`csp up --fresh` does without it."
+    hint = "`csp up --fresh` ignores this file."
     return read_stored(room.saved_seats, _SavedSeats, hint) or _SavedSeats()
 
 

@@ -22,7 +22,7 @@ class TmuxHangs(CspError):
         which = f"The tmux server (pid {pid})" if pid else "The tmux server"
         super().__init__(
             f"{which} does not answer, so its panes are frozen and their messages wait. "
-            f"If it was stopped, `kill -CONT {pid or 'PID'}` lets it go on. Otherwise end it."
+            f"If it was stopped, `kill -CONT {pid or 'PID'}` resumes it. Otherwise, kill it."
         )
 
 

@@ -84,7 +84,7 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
         current = worktree.git.branch() or "no branch"
         lines.append(f"{seat.name} works in {seat.folder}, on {current}.")
     if checkout.is_dirty:
-        lines.append("Your uncommitted changes are in none of them.")
+        lines.append("The worktrees do not have your uncommitted changes.")
     return lines
 
 

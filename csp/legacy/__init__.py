@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 def attach() -> None:
     """Add 0.1's commands, and have the other commands obey its variables."""
-    summary = "add a history file of CSP 0.1 to this room's"
+    summary = "import a history file of CSP 0.1 into this room"
     command_table.add("import", summary, "csp.legacy.import_command", group="Set up")
-    summary = "seat a program, by the flags of CSP 0.1"
+    summary = "run a program as a seat, with the flags of CSP 0.1"
     command_table.add("old_sidecar", summary, "csp.legacy.sidecar_command")
     startup.hooks = _LegacyHooks()
 

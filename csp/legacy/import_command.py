@@ -24,7 +24,7 @@ from csp.storage.home import RoomHome
 from csp.storage.locations import csp_command
 
 EPILOG = """
-The messages keep their senders and times, and wake nobody. A second import adds nothing twice.
+The messages keep their senders and times, and wake no agent. A repeated import adds nothing.
 
 examples:
   csp import ~/old-csp/logs/session_*.jsonl
@@ -62,7 +62,7 @@ def _messages_in(file: Path) -> list[dict[str, Any]]:
     messages = [message for message in lines.values() if message]
     if unread := [str(number) for number, message in lines.items() if not message]:
         if not messages:
-            raise CspError(f"{file} is no history of CSP 0.1: none of its lines is a message.")
+            raise CspError(f"{file} is not a history of CSP 0.1: none of its lines is a message.")
         named = ", ".join(unread[:_MAX_LINES_NAMED])
         if len(unread) > _MAX_LINES_NAMED:
             named += ", ..."
@@ -115,7 +115,8 @@ def read_history(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
                 yield number, None
         if unreadable == _MAX_UNREADABLE_LINES:
             raise CspError(
-                f"{path} is no history of CSP 0.1: {unreadable:,} lines in a row hold no message."
+                f"{path} is not a history of CSP 0.1: {unreadable:,} lines in a row have no "
+                "message."
             )
 
 
@@ -129,7 +130,9 @@ def _lines_of(path: Path) -> Iterator[str]:
         while line := text.readline(_MAX_LINE_CHARS):
             size += len(line)
             if len(line) == _MAX_LINE_CHARS:
-                raise CspError(f"{path} is no history: a line is over {_MAX_LINE_CHARS >> 20} MiB.")
+                raise CspError(
+                    f"{path} is not a history: a line is over {_MAX_LINE_CHARS >> 20} MiB."
+                )
             if size > _MAX_FILE_CHARS:
                 raise CspError(f"{path} is over {_MAX_FILE_CHARS >> 20} MiB. Import it in parts.")
             yield line

@@ -27,10 +27,10 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.prog = "csp_sidecar.py"
     add = parser.add_argument
-    add("--name", required=True, help="with `orchestrator` in it, it has that role")
+    add("--name", required=True, help="a name with `orchestrator` gets that role")
     add("--gateway-url", metavar="URL", help="picks the room (default: $CSP_GATEWAY_URL)")
     add("--auth-token", metavar="TOKEN", help="checked if given, and not needed")
-    add("--initial-prompt", metavar="TEXT", help="sent to it as the human's first message")
+    add("--initial-prompt", metavar="TEXT", help="sent as your first message")
     add("--cmd", required=True, nargs=argparse.REMAINDER, help="the rest of the line")
 
 

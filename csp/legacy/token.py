@@ -29,7 +29,7 @@ def install(room: RoomHome, token: str | None) -> None:
     file = room.tokens / f"{ID}.plain"
     if room.is_open():
         if token and token != files.read_if_present(file):
-            warn(f"The room is open, so {VARIABLE} counts after `csp down`.")
+            warn(f"The room is open, so {VARIABLE} takes effect after `csp down`.")
     elif token:
         files.write_private(file, token)
     elif file.exists():

@@ -67,7 +67,7 @@ def file() -> Path | None:
 def _read_the_file() -> None:
     if not (path := file()):
         if named := os.environ.get("CSP_CONFIG_FILE"):
-            _warn(f"CSP_CONFIG_FILE names {named}, which is no file.")
+            _warn(f"CSP_CONFIG_FILE names {named}, which is not a file.")
         return
     text = files.read_settings(path)
     found, skipped = env_file.parse(text, os.environ)

@@ -41,6 +41,18 @@ class Refused(CspError):
         return self.code == Code.UNAUTHENTICATED or self.cause == FAILED_ATTEMPTS
 
 
+class FieldError(Refused):
+    """A refusal that is about one input, which is a flag in a command and a field in a form.
+
+    The message names the flag. `problem` names no flag, so a form can put its own label in front.
+    """
+
+    def __init__(self, field: str, problem: str, message: str = "") -> None:
+        super().__init__(message or f"--{field}: {problem}", cause="field")
+        self.field = field
+        self.problem = problem
+
+
 class Limited(Refused):
     """A call is over a limit. The same call may work later."""
 

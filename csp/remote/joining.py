@@ -32,7 +32,7 @@ def join(invitation: Invitation, name: str | None) -> RoomHome:
         signed_in = SignInResult.model_validate(answer)
     except ValidationError:
         raise CspError(
-            f"What answers at {invitation.url} is no room of CSP's. Ask for a new invitation."
+            f"The server at {invitation.url} is not a CSP room. Ask for a new invitation."
         ) from None
     except (OSError, ValueError) as error:
         hint = "Is the room open, and is that the address in its [remote] settings?"
@@ -49,7 +49,7 @@ def join(invitation: Invitation, name: str | None) -> RoomHome:
 def leave(room: RoomHome, membership: Membership) -> bool:
     """Forget the room. Return whether its token is revoked now, which a seat cannot do itself."""
     if room.occupied_seats():
-        raise CspError(f"{membership.seat} is still running. End it first.")
+        raise CspError(f"{membership.seat} is still running. Stop it first.")
     address = Address(membership.url, membership.certificate)
     try:
         http_sync.post(address, "/leave", room.token(), {}, _ANSWER_SECONDS)
@@ -75,7 +75,7 @@ def _pinned_certificate(invitation: Invitation) -> str | None:
     shown = ssl.get_server_certificate((address.host, address.port), timeout=SILENCE_SECONDS)
     if hashlib.sha256(ssl.PEM_cert_to_DER_cert(shown)).hexdigest() != invitation.pin:
         raise CspError(
-            f"{invitation.url} shows another certificate than the invitation names, so nothing "
-            "was sent to it. Check the address with whoever invited you."
+            f"{invitation.url} has a certificate that does not match the invitation, so nothing "
+            "was sent to it. Check the address with the person who invited you."
         )
     return shown

@@ -30,7 +30,9 @@ class Ssh:
 
     def __init__(self, host: str, heartbeat: float) -> None:
         if not re.fullmatch(r"[\w\[][\w.@:%/\[\]-]*", host):
-            raise CspError(f"{host!r} is no host for ssh: write box, me@box or ssh://me@box:2222")
+            raise CspError(
+                f"{host!r} is not a valid ssh host. Write box, me@box or ssh://me@box:2222"
+            )
         if not shutil.which("ssh"):
             raise CspError("A seat on another machine needs ssh, which is not on PATH.")
         self.host = host
@@ -82,4 +84,4 @@ class Ssh:
         raise CspError(f"On {self.host}: {cause}")
 
     def _other_version(self) -> CspError:
-        return CspError(f"The csp on {self.host} does not understand this one. Update them both.")
+        return CspError(f"The csp on {self.host} has a different version. Update both machines.")

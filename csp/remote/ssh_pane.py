@@ -110,7 +110,8 @@ class _SshSession:
             if time.monotonic() - started > 2 * self._longest_pause:  # it had worked
                 pauses = backoff(0.5, self._longest_pause)
             notice = (
-                f"The link to {self._ssh.host} is broken. The seat works on, and its mail waits."
+                f"The connection to {self._ssh.host} is lost. "
+                "The seat keeps working, and its messages wait."
             )
             self._wait(f"{notice}\n{cause}".strip(), next(pauses))
 

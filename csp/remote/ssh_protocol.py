@@ -55,5 +55,5 @@ def folder_of(session_id: str) -> Path:
     A session is one run of a seat's program, over any number of connections.
     """
     if not re.fullmatch("[0-9a-f]{16}", session_id):
-        raise CspError(f"{session_id!r} names no seat's stay.")
+        raise CspError(f"{session_id!r} is not a valid session id.")
     return locations.sockets_folder() / f"ssh-{session_id}"

@@ -35,7 +35,7 @@ class Rejected(CspError):
     """Telegram has refused a call, and would refuse it again."""
 
     def __init__(self, description: str, status: int) -> None:
-        super().__init__(f"Telegram refuses: {description}")
+        super().__init__(f"Telegram refused the request: {description}")
         self.status = status
 
     @property
@@ -95,7 +95,7 @@ class BotApi:
                     answer = await response.json(content_type=None)
                     if isinstance(answer, dict) and "ok" in answer:
                         return response.status, answer
-                cause = f"HTTP {response.status}, and no answer of the Bot API"
+                cause = f"HTTP {response.status}, which is not a Bot API response"
         except aiohttp.ClientResponseError as error:  # its text has a proxy's password
             cause = f"HTTP {error.status}: {error.message}"
         except aiohttp.InvalidURL:  # so has this one's

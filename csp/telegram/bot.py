@@ -124,7 +124,8 @@ class Bot:
         if error.status != _CONFLICT:
             return str(error)
         problem = (
-            f"Another program takes this bot's messages, so room {self._store.room.name} misses "
+            f"Another program is reading this bot's messages, so room {self._store.room.name} "
+            "misses "
             f"some. Stop it, or give this room a bot of its own. {error}"
         )
         if not self._has_reported_conflict:

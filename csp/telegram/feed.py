@@ -93,7 +93,9 @@ class Feed:
         if is_guarded in (None, self._store.chat(self._user).knows_of_the_guard):
             return False
         if is_guarded:
-            (part,) = render.note("⚠ The loop guard holds the agents: /continue, or write to them.")
+            (part,) = render.note(
+                "⚠ The loop guard holds the agents. Send /continue, or write to them."
+            )
             await self._sender.send(part, rings=True)
         with self._store.edit_chat(self._user) as chat:
             chat.knows_of_the_guard = bool(is_guarded)
@@ -139,8 +141,8 @@ class Feed:
 
 def _gap(last: TimelineItem, messages: int) -> TimelineItem:
     text = (
-        f"The room went on by {count(messages, 'message')}, and only the newest follow. "
-        f"For all of them: @query.log {messages}"
+        f"You missed {count(messages, 'message')}. Only the newest are shown. "
+        f"To see all: @query.log {messages}"
     )
     notice = TimelineNotice(kind="notice", text=text, is_warning=True)
     return TimelineItem(seq=last.seq, timestamp=last.timestamp, remark=notice)

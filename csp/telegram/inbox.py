@@ -52,8 +52,8 @@ class ChatInbox:
         scope = {"type": "chat", "chat_id": self._user}
         await self._api.attempt("setMyCommands", commands=menu, scope=scope)
         self._say(
-            f"You are in room {self._client.room.name}. What you write here goes to every agent, "
-            "or to those that you put first, as @NAME. /help lists the commands."
+            f"You are in room {self._client.room.name}. Your messages go to every agent. "
+            "To write to one agent, start with @NAME. /help lists the commands."
         )
 
     async def take(self, update: Update, taken_over: float) -> None:
@@ -78,8 +78,8 @@ class ChatInbox:
         since = int(max(taken_over, self._store.read().turned_on))
         if written < since or time.time() - written > 60 * _STALE_MINUTES:
             raise CspError(
-                f"Room {self._client.room.name} was out of reach when you wrote this, "
-                "so it was not sent. Send it again if it still holds."
+                f"Room {self._client.room.name} was offline when you wrote this, so it was not "
+                "sent. Send it again if you still want to."
             )
 
     async def _take_line(self, update_id: int, message: TelegramMessage) -> None:
@@ -97,7 +97,7 @@ class ChatInbox:
             await self._answer(card, line)
             return
         elif message.reply_to_message and render.is_a_card(message.reply_to_message.text):
-            raise CspError("That no longer waits for you, so this was not sent.")
+            raise CspError("That request is no longer open, so this was not sent.")
         addressee = _addressee(message, line, room)
         in_view = InView(
             approvals=_in_view(chat, message, self._api.by_our_clock(message.date)),
@@ -142,7 +142,7 @@ class ChatInbox:
         with self._store.edit() as state:
             # A crash can bring back a whole batch. After a quiet week, the ids start anywhere.
             if state.begun is not None and 0 <= state.begun - update_id < _UPDATES_AT_ONCE:
-                raise CspError("The bot was stopped during this. Check whether it took effect.")
+                raise CspError("The bot stopped during this command. Check whether it took effect.")
             state.begun = update_id
 
     async def _answer(self, card: ApprovalCard, words: str) -> None:
@@ -170,7 +170,9 @@ class ChatInbox:
         for each in (await self._client.call(methods.LIST_APPROVALS, Nothing())).approvals:
             if card and (each.id, each.since) == (card.approval, card.since):
                 return each
-        raise CspError("That has expired: it was answered, or has changed. Nothing was done.")
+        raise CspError(
+            "That request has expired: it was answered or has changed. Nothing was done."
+        )
 
     def _say(self, text: str, about: TelegramMessage | None = None) -> None:
         self._outbox.answer(render.note(text), about.message_id if about else None)

@@ -44,7 +44,7 @@ def message(said: MessageView, is_whole: bool = False) -> list[Part]:
     else:
         body = [block(shown) if said.source == "screen" else Span(shown)]
     if shown != content:
-        body += [Span("\n\nThat is not all of it: ", ("bold",)), code(f"/show {said.seq}")]
+        body += [Span("\n\nTo see the rest: ", ("bold",)), code(f"/show {said.seq}")]
     return split(body, _heading(said))
 
 
@@ -70,13 +70,13 @@ def card(approval: Approval) -> Part:
     is_diff = "\n@@ " in f"\n{detail}" or detail.startswith("--- ")
     body = [block(shown, "diff" if is_diff else "")]
     if shown != detail:
-        body += [Span("\nThat is not all of it: ", ("bold",)), code(f"/approvals {approval.id}")]
+        body += [Span("\nTo see the rest: ", ("bold",)), code(f"/approvals {approval.id}")]
     if not approval.verdicts:
         body.append(Span("\nIt can be answered only in its pane."))
     elif "answer" in approval.verdicts and approval.passes_words:
-        body.append(Span("\nFor words of your own, reply to this message."))
+        body.append(Span("\nTo write your own answer, reply to this message."))
     tool = f": {one_line(approval.tool, 60)}" if approval.tool else ""
-    heading = f"{_OPEN}{approval.id} · {approval.seat} needs your word{tool}"
+    heading = f"{_OPEN}{approval.id} · {approval.seat} needs approval{tool}"
     return split(body, [Span(heading, _HEADING)])[0]
 
 

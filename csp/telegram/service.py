@@ -78,7 +78,7 @@ def serve(store: BotStore) -> None:
     with store.edit() as state:  # so whoever sees the lock held also sees the right pid
         if is_running(store):
             raise CspError(
-                f"The bot of room {store.room.name} runs already. See `csp telegram status`."
+                f"The bot of room {store.room.name} is already running. See `csp telegram status`."
             )
         running = files.lock(store.running_lock)
         state.pid = os.getpid()
@@ -153,7 +153,7 @@ def _room_that_has(bot: int) -> str | None:
 
 def _taken(username: str, room: str | None) -> str:
     return (
-        f"Room {room} has @{username}, and a bot can serve one room at a time. Free it with "
+        f"Room {room} uses @{username}, and a bot can serve one room at a time. Free it with "
         f"`csp telegram off --room {room}`, or make a second bot: `csp telegram --key OTHER_BOT`."
     )
 

@@ -95,7 +95,7 @@ class BotStore:
         self.running_lock = room.path / "telegram.lock"
 
     def read(self) -> BotState:
-        stored = read_stored(self.path, BotState, "Mend it, or move it aside and pair again.")
+        stored = read_stored(self.path, BotState, "Fix the file, or move it away and pair again.")
         return stored or BotState()
 
     @contextlib.contextmanager

@@ -9,7 +9,7 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_control
 from csp.modes.format.schema import Mode
 from csp.modes.goals.steps.base import is_for_goals
-from csp.protocol.errors import Refused
+from csp.protocol.errors import FieldError, Refused
 from csp.protocol.goals import STEPS_VERSION, Checkout, CreateGoal, GoalInput, worker
 from csp.protocol.names import did_you_mean
 from csp.protocol.records import GoalStatusChanged
@@ -41,7 +41,9 @@ def create(room: Room, by: str, wanted: CreateGoal, repository: RepositoryInfo) 
     if len(state.folds[GoalIndex].open) >= MAX_OPEN:
         raise Refused(f"A room can have {MAX_OPEN} open goals. Finish or cancel one first.")
     if (budget := settings.budget.changed(wanted.budget)).is_unlimited:
-        raise Refused("A goal runs unattended, so it needs a limit, such as --max-cost 10.")
+        cause = "A goal runs unattended, so it needs a limit"
+        problem = f"{cause}. Set `budget` under [goals] in csp.toml."
+        raise FieldError("budget", problem, f"{cause}, such as --max-cost 10.")
     brief = brief_for(room, wanted, repository)
     start = StartRun(
         mode=wanted.mode or settings.mode,
@@ -72,7 +74,8 @@ def brief_for(room: Room, wanted: CreateGoal, repository: RepositoryInfo) -> Goa
     settings = repository.settings
     agents = _agents(room, wanted.agents)
     if repository.untrusted_check and wanted.check is None:
-        raise Refused("The check in csp.toml is not trusted yet. Run `csp trust`, or give --check.")
+        cause = "The check in csp.toml is not trusted yet. Run `csp trust`"
+        raise FieldError("check", f"{cause}.", f"{cause}, or give --check.")
     numbers = [repository.last_goal, *(int(name[1:]) for name in room.state.folds[GoalIndex].all)]
     return GoalInput(
         id=f"g{max(numbers) + 1}",

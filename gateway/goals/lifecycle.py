@@ -9,7 +9,7 @@ from csp.gateway.room.usage import budgets
 from csp.modes.format import document
 from csp.modes.goals import plans
 from csp.modes.goals.operations import Propose
-from csp.protocol.errors import Refused
+from csp.protocol.errors import FieldError, Refused
 from csp.protocol.goals import (
     TRANSITIONS,
     EditPlan,
@@ -87,10 +87,13 @@ def resume(room: Room, by: str, wanted: ResumeGoal) -> Goal:
     budget = goal.budget.changed(wanted.budget)
     advice = plain(wanted.advice).strip()
     if budget.is_unlimited:
-        raise Refused("A goal runs unattended, so it must keep a limit, such as --max-cost 10.")
+        cause = "A goal runs unattended, so it must keep a limit"
+        raise FieldError("budget", f"{cause}.", f"{cause}, such as --max-cost 10.")
     run = room.state.runs.get(goal.run)
     if goal.status == "paused" and (limit := budgets.limit_reached(room, run, budget)):
-        raise Refused(f"{goal.id} stays paused because {spent(goal, limit)}")
+        whose = "the room's" if limit.scope == "room" else "its"
+        problem = f"{goal.id} stays paused because {whose} budget is spent: {limit}."
+        raise FieldError("budget", problem, f"{goal.id} stays paused because {spent(goal, limit)}")
     _check_is_awaited(room, goal, advice, wanted.approve)
     commands = _commands_in(wanted)
     if commands and not (goal.last_move and goal.last_move.awaited):
@@ -111,7 +114,9 @@ def cancel(room: Room, by: str, name: str, reason: str = "") -> Goal:
     goal = find(room, name)
     if goal.run in room.state.runs.open:
         reason = reason or f"by {by}"
-        if goal.last_move and goal.last_move.needs:
+        if goal.last_move and "budget" in goal.last_move.needs:  # its reason says how to resume
+            reason += ", while it was paused: the budget is spent"
+        elif goal.last_move and goal.last_move.needs:
             reason += f", while it was paused: {goal.last_move.reason}"
         run_ending.end(room, room.state.runs.open[goal.run], "cancelled", reason)
     elif goal.status in ("done", "failed"):

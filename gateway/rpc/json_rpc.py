@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from csp.protocol.errors import Code, Refused
+from csp.protocol.errors import Code, FieldError, Refused
 from csp.protocol.limits import MAX_BATCH, MAX_NESTING, MAX_VALUES
 
 Json = dict[str, Any]
@@ -41,6 +41,8 @@ def failure(request_id: object, error: Refused) -> Json:
     details: Json = {"code": int(error.code), "message": str(error)}
     if error.cause:
         details["data"] = {"cause": error.cause}
+    if isinstance(error, FieldError):
+        details["data"] |= {"field": error.field, "problem": error.problem}
     return {"jsonrpc": "2.0", "id": request_id, "error": details}
 
 

@@ -118,7 +118,7 @@ class EventRoutes:
 def _position(request: web.Request, default: int) -> int:
     text = request.headers.get("Last-Event-ID") or request.query.get("after")
     if text and not (text.isascii() and text.isdigit() and len(text) < 16):
-        raise Refused("Last-Event-ID and `after` are a seq, such as 12.", Code.INVALID_PARAMS)
+        raise Refused("Last-Event-ID and `after` must be a seq, such as 12.", Code.INVALID_PARAMS)
     return int(text) if text else default
 
 

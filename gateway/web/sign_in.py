@@ -71,7 +71,7 @@ def _browser_key(gateway: Gateway, request: web.Request, public_key: str) -> Bro
     try:
         read_public_key(public_key)
     except ValueError:
-        raise Refused("public_key is no P-256 key in hex.", Code.INVALID_PARAMS) from None
+        raise Refused("public_key is not a P-256 key in hex.", Code.INVALID_PARAMS) from None
     # A tunnel leads to the port on loopback, so that is the address which it depends on.
     address = gateway.endpoint.url if request.secure and gateway.endpoint.url else gateway.url
     return BrowserKey(public_key=public_key, address=address)
@@ -102,7 +102,7 @@ async def _admit(
     else:
         seat = roster.add_guest(gateway.room, CreateToken(role=wanted.role, name=wanted.name))
     if seat.role == "owner" and seat.id != HUMAN:
-        gateway.room.emit(Notice(text=f"{seat.id} has come in by an invitation, as an owner."))
+        gateway.room.emit(Notice(text=f"{seat.id} joined by invitation, as an owner."))
     gateway.hub.publish()
     await gateway.hub.synced()
     detail = f"signed in by a link, as {seat.role}"
@@ -121,7 +121,7 @@ async def _admit(
 
 async def _sign_out(gateway: Gateway, request: web.Request, token_info: TokenInfo) -> web.Response:
     if token_info.expires is None:
-        raise Refused("That token did not come from a link. `csp token revoke` voids it.")
+        raise Refused("That token did not come from a link. Use `csp token revoke`.")
     gateway.connections.revoke(token_info)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
         gateway.auditor.allowed("allowed", token_info.id, "POST /leave", "signed out")

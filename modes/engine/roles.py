@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from csp.modes.format.schema import Mode, Value
 from csp.modes.format.scope import AGENTS, ORCHESTRATOR
-from csp.protocol.errors import Refused
+from csp.protocol.errors import FieldError, Refused
 from csp.protocol.names import HUMAN, as_addressed, did_you_mean
 from csp.protocol.text import count
 
@@ -37,7 +37,8 @@ def assign(
     for key in options:
         if key not in known:
             hint = did_you_mean(key, known, "--") or f" It has --{', --'.join(known)}."
-            raise Refused(f"{name} has no option --{key}.{hint}")
+            problem = f"{name} has no such option."
+            raise FieldError(key, problem, f"{name} has no option --{key}.{hint}")
     named = {
         role: _seats(role, seats, available)
         for role, seats in options.items()
@@ -55,11 +56,12 @@ def params(name: str, mode: Mode, options: Mapping[str, str]) -> dict[str, Value
     for key, param in mode.params.items():
         text = options.get(key, param.default)
         if text is None:
-            raise Refused(f"{name} needs --{key}. {param.help}".strip())
+            message = f"{name} needs --{key}. {param.help}".strip()
+            raise FieldError(key, f"{name} needs a value here.", message)
         try:
             values[key] = param.read(text)
         except ValueError as error:
-            raise Refused(f"--{key}: {error}.") from None
+            raise FieldError(key, f"{error}.") from None
     return values
 
 
@@ -67,7 +69,7 @@ def _seats(role: str, text: str, available: AvailableSeats) -> list[str]:
     seats = seats_in(text)
     present = [*available.agents, *filter(None, [available.orchestrator]), HUMAN]
     if not seats:
-        raise Refused(f"--{role} names no seat. `csp status` lists them.")
+        raise FieldError(role, "it names no seat. `csp status` lists the seats.")
     for seat in seats:
         if seat in available.unavailable:
             raise Refused(f"{seat} cannot take part: {available.unavailable[seat]}.")
@@ -75,7 +77,7 @@ def _seats(role: str, text: str, available: AvailableSeats) -> list[str]:
             hint = did_you_mean(seat, present)
             raise Refused(f"No seat is called {seat!r}.{hint} Present: {', '.join(present)}.")
         if seats.count(seat) > 1:
-            raise Refused(f"--{role} names {seat} twice.")
+            raise FieldError(role, f"it names {seat} twice.")
     return seats
 
 
@@ -88,17 +90,15 @@ def _roles(
         least = max(mode.roles[key].seats, 1)
         if len(seats) < least or (len(seats) > least and not role.takes_the_rest):
             needs = ("at least " if role.takes_the_rest else "") + count(least, "seat")
-            raise Refused(f"--{key} takes {needs}, and was given {len(seats)}.")
+            raise FieldError(key, f"it takes {needs}, and was given {len(seats)}.f")
     left = {key: role for key, role in mode.roles.items() if key not in named and key != AGENTS}
     needed = sum(role.seats for role in left.values())
     if AGENTS in mode.roles or not mode.roles:
         needed = max(needed, mode.roles[AGENTS].seats if mode.roles else 1)
     free = _free(mode, agents, named, needed)
     if len(free) < needed:
-        raise Refused(
-            f"{name} needs {count(needed, 'agent')}, and has {', '.join(free) or 'none'}. "
-            "Add more, or name them with --agents."
-        )
+        problem = f"{name} needs {count(needed, 'agent')}, and has {', '.join(free) or 'none'}."
+        raise FieldError(AGENTS, problem, f"{problem} Add more, or name them with --agents.")
     is_exact = AGENTS in mode.roles and not mode.roles[AGENTS].takes_the_rest
     roles = named | {
         AGENTS: free[: mode.roles[AGENTS].seats] if is_exact else free,

@@ -75,7 +75,7 @@ def test_an_import_stops_at_a_line_without_end(capsys):
 def test_an_import_stops_at_lines_without_end(line, capsys):
     with subprocess.Popen(["yes", line], stdout=subprocess.PIPE) as lines:
         assert main(["import", f"/dev/fd/{lines.stdout.fileno()}"]) == 1
-    assert "10,000 lines in a row hold no message" in capsys.readouterr().err
+    assert "10,000 lines in a row have no message" in capsys.readouterr().err
 
 
 def test_a_history_in_a_pipe_is_read_from_its_first_line():

@@ -74,7 +74,7 @@ def test_a_filter_can_ask_for_what_was_said_to_all_and_a_dash_is_stdout(room, cs
     assert contents(csp("log", "--json", "--to", "all", "--since", "0:00")) == ["to all"]
     assert "to both" in csp("export", "-")
     csp("export", "ours.jsonl")
-    assert "no history of CSP 0.1" in csp("import", "ours.jsonl", status=1)
+    assert "not a history of CSP 0.1" in csp("import", "ours.jsonl", status=1)
 
 
 def test_jsonl_is_exact_and_no_file_is_overwritten(room, csp):

@@ -64,7 +64,7 @@ async def test_it_trusts_no_other_certificate(tmp_path, monkeypatch):
     context, _ = new_certificate(tmp_path / "other.pem")
     _, pinned = new_certificate(tmp_path / "room.pem")
     async with serving(answer, web.TCPSite, "127.0.0.1", 0, ssl_context=context) as (_, port):
-        with pytest.raises(Unreachable, match="out of reach"):
+        with pytest.raises(Unreachable, match="unreachable"):
             await call_at(f"https://127.0.0.1:{port}", pinned)
 
 

@@ -34,7 +34,7 @@ def test_a_running_seat_is_not_said_to_have_moved(sandbox, ann):
     assert f"ann is running in {sandbox.work}, and cannot move" in refused.stderr
     assert "works in" not in refused.stdout
     assert not sandbox.room.worktrees.exists()
-    assert "goes on running coder" in sandbox.csp("up", "--detach", "ann=cat").stderr
+    assert "keeps running coder" in sandbox.csp("up", "--detach", "ann=cat").stderr
 
 
 def test_leaving_a_worktree_names_the_work_and_the_conversation_left_there(sandbox, ann):

@@ -17,7 +17,7 @@ def test_the_manuals_profile_passes_its_check_and_a_wrong_one_shows_the_screen(s
 
     sandbox.write("csp/profiles/mycli.yaml", profile)
     report = sandbox.csp("profiles", "check", "mycli").stdout
-    assert 'ok    reply      Read off its screen: "heard 1"' in report
+    assert 'ok    reply      Read from its screen: "heard 1"' in report
     assert "ok    draft" in report
     assert re.search(r"mycli +\S+mycli.yaml +\S+/bin/mycli", sandbox.csp("profiles").stdout)
     assert not list(sandbox.root.glob("csp/rooms/*"))

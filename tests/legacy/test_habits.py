@@ -71,13 +71,13 @@ def test_a_plain_up_after_the_launchers_keeps_every_seat_and_says_that_the_route
         ("poller", 1),
     ]
     sandbox.csp("down")
-    assert "claude is not seated again: 1 message" in sandbox.up("shell", wait=False).stderr
+    assert "claude was not started again: 1 message" in sandbox.up("shell", wait=False).stderr
 
 
 def test_slips_in_the_variables_are_named_and_stop_nothing(sandbox):
     slips = {"CSP_CONFIG_FILE": "nowhere.env", "CSP_CLAUDE_CMD": "cat", "CSP_ORCHESTRATOR": "1"}
     done = sandbox.csp("up", "--dry-run", env=slips | {"CSP_ORCH_CMD": "/no/such"})
-    assert "nowhere.env, which is no file" in done.stderr
+    assert "nowhere.env, which is not a file" in done.stderr
     assert "CSP_ORCH_CMD is ignored" in done.stderr
     assert "orchestrator (orchestrator" in done.stdout
 
@@ -129,4 +129,4 @@ def test_a_history_is_imported_once_with_its_senders_and_times_and_wakes_nobody(
     ]
     assert sandbox.seat("ann")["waiting"] == 0
     sandbox.write("work/notes.txt", "hello")
-    assert "no history of CSP 0.1" in sandbox.csp("import", "notes.txt", status=1).stderr
+    assert "not a history of CSP 0.1" in sandbox.csp("import", "notes.txt", status=1).stderr

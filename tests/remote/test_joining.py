@@ -106,7 +106,7 @@ def test_an_invitation_works_once_and_only_with_its_own_certificate(room, guest)
     def refusal(*words):
         return guest.csp("join", *words, status=1).stderr
 
-    assert "shows another certificate" in refusal(f"{head}?pin={'0' * 64}{tail[64:]}")
+    assert "certificate that does not match" in refusal(f"{head}?pin={'0' * 64}{tail[64:]}")
     assert "certificate verify failed" in refusal(head + tail[64:])
     assert "not a whole invitation" in refusal(link.strip()[:-5])
     assert "nope is not on PATH" in refusal(link, "--", "nope")

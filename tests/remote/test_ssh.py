@@ -46,7 +46,7 @@ def test_a_seat_outlives_a_cut_link_and_gets_its_mail_once(room, far, guest, tui
     assert there.read_text() == token
 
     far.cut()
-    pane.see("The link to box is broken.")
+    pane.see("The connection to box is lost.")
     pane.type("typed blind")
     room.await_state("ann", "offline")
     waiting = room.call("message.send", content="say:after the cut", to=["ann"])["seq"]
@@ -133,7 +133,7 @@ def test_what_is_wrong_with_the_other_machine_is_named(room, far, guest, tui):
         return room.csp("add", *words, status=1).stderr
 
     assert "On box: Seat nope needs the program 'nope'" in refusal("--ssh", "box", "nope")
-    assert "is no host for ssh" in refusal("--ssh=-oProxyCommand=true", "shell")
+    assert "is not a valid ssh host" in refusal("--ssh=-oProxyCommand=true", "shell")
     assert "cannot log in to nobody@box: " in refusal("--ssh", "nobody@box", "shell")
     assert room.call("room.status")["seats"] == []
 

@@ -82,7 +82,7 @@ class Dashboard:
         self.page.on("dialog", lambda dialog: dialog.accept())
         self.input = self.page.get_by_role("textbox", name="Message")
         self.conversation = self.region("Conversation")
-        self.approval = self.region("Waits for you")
+        self.approval = self.region("Needs approval")
         self.offline = self.page.get_by_text("Offline. Reconnecting")
 
     def _note(self, message):

@@ -84,7 +84,7 @@ def test_another_choice_of_python_drops_the_environment_and_a_wrong_one_does_not
 ):
     (old := clone / ".venv" / "old").mkdir(parents=True)
     monkeypatch.setenv("CSP_PYTHON", "3.2")
-    assert "CSP_PYTHON is 3.2, which is no installed Python" in complaint_of(clone)
+    assert "CSP_PYTHON is 3.2, which is not an installed Python" in complaint_of(clone)
     assert old.exists()
     monkeypatch.setenv("CSP_PYTHON", sys.executable)
     assert "Setting up" in complaint_of(clone)

@@ -113,7 +113,7 @@ def answer_dialogs(phone, tui):
     phone.ask("/pause ann", "Paused ann.")
     assert phone.ask("dialog", "to ann: held (paused").reply_to
 
-    card = phone.ask("/resume", "a1 · ann needs your word")
+    card = phone.ask("/resume", "a1 · ann needs approval")
     assert (list(card.buttons), card.rings) == (["Approve", "Deny"], True)
     phone.ask("yes", "Tap a button", reply_to=card)
     meanwhile = int(time.time() + server.lead)
@@ -204,7 +204,7 @@ def test_no_crash_outage_or_restart_loses_or_repeats_anything(sandbox, tui, phon
     user.write("stale", date=int(time.time()) - 3600)
     phone.up(tui("ann"))
     phone.see("heard 5")
-    phone.see("out of reach when you wrote this")
+    phone.see("offline when you wrote this")
     phone.ask("say:five", "five")
     assert [text for text in said(sandbox) if "🙂" not in text] == [
         *("one", "dialog", "two", "three", "four", "say:five")
@@ -236,12 +236,12 @@ def test_a_room_without_tmux_runs_its_bot_in_the_foreground_and_knows_of_rivals(
     other = sandbox.start("csp", "gateway", "--room", "other")
     assert "listening" in other.stdout.readline()
     taking = ("telegram", "--room", "other", "--api", server.url)
-    assert "Room work has @room_bot" in sandbox.csp(*taking, status=1).stderr
+    assert "Room work uses @room_bot" in sandbox.csp(*taking, status=1).stderr
 
     def poll_from_elsewhere():
         with contextlib.suppress(urllib.error.HTTPError):
             urllib.request.urlopen(f"{server.url}/bot{TOKEN}/getUpdates", b"{}").close()
-        return user.saw("Another program takes this bot's messages")
+        return user.saw("Another program is reading this bot's messages")
 
     phone.until(poll_from_elsewhere, "a word of the rival")
 
@@ -251,7 +251,7 @@ def test_a_room_without_tmux_runs_its_bot_in_the_foreground_and_knows_of_rivals(
     for number in range(1, MAX_BACKLOG + 20):  # only now, so that the bot sees them all at once
         sandbox.call("message.send", to=["human"], content=f"note {number}.")
     user.has_blocked = False
-    phone.ask("/start", "only the newest follow")
+    phone.ask("/start", "Only the newest are shown")
     phone.see("note 20.")
     assert not user.saw("note 19.")
     bot.send_signal(signal.SIGINT)
@@ -264,10 +264,10 @@ def test_a_room_without_tmux_runs_its_bot_in_the_foreground_and_knows_of_rivals(
     user.write("for the other room", date=int(time.time()) - 2)
     in_the_foreground(phone)
     phone.see("This chat now follows room work")
-    phone.see("out of reach when you wrote this")
+    phone.see("offline when you wrote this")
 
     sandbox.csp("telegram", "off")
     user.shown.clear()
     user.write("while it is off", date=int(time.time()) - 2)
     in_the_foreground(phone)
-    phone.see("out of reach when you wrote this")
+    phone.see("offline when you wrote this")

@@ -121,7 +121,7 @@ def test_a_card_that_cannot_show_all_says_so(detail):
     approval = Approval(
         kind="permission", source=DialogSource(), detail=detail, verdicts=["allow", "deny"], **facts
     )
-    assert sent(render.card(approval))[0].endswith("END\nThat is not all of it: /approvals a1")
+    assert sent(render.card(approval))[0].endswith("END\nTo see the rest: /approvals a1")
     assert cards.decision_for(approval, "always").reach == "same"
     with pytest.raises(CspError, match="no such button"):
         cards.decision_for(approval, "option 1")

@@ -19,10 +19,10 @@ from csp.protocol.errors import CspError, WrongUsage
 from csp.storage.home import RoomHome
 from csp.storage.project import working_folder
 
-EPILOG = """Ctrl-B and then d leaves the room running, as in any tmux session. `csp down` closes it.
+EPILOG = """To leave and keep the room running, press Ctrl-B and then d. `csp down` closes it.
 
 examples:
-  csp up  # last time's seats, else csp.toml's, else every agent CLI
+  csp up  # the last seats, or csp.toml's, or every agent CLI
   csp up claude codex shell
   csp up claude 'reviewer=codex --model gpt-6'
   csp up scripted-a scripted-b  # practice agents, which need no account
@@ -33,12 +33,12 @@ _STATUS_SECONDS = 2
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("seats", nargs="*", metavar="SEAT", help="a profile, or name=command line")
-    add("--detach", "-d", action="store_true", help="open it, but stay in this terminal")
-    add("--fresh", action="store_true", help="restore no seat or conversation; the log stays")
+    add("seats", nargs="*", metavar="SEAT", help="a profile, or NAME=COMMAND")
+    add("--detach", "-d", action="store_true", help="open the room, but do not enter it")
+    add("--fresh", action="store_true", help="restore no seats or conversations (the log stays)")
     add("--worktrees", action="store_true", help="give each agent a git worktree and a branch")
-    add("--here", action="store_true", help="give the room this project, in place of its own")
-    add("--dry-run", action="store_true", help="say what would start, and start nothing")
+    add("--here", action="store_true", help="move the room to this project")
+    add("--dry-run", action="store_true", help="show what would start, and start nothing")
     add("--orchestrator", metavar="SEAT", help="give this seat the orchestrator's role")
     add("--verbose", "-v", action="store_true", help="print each tmux command")
 
@@ -57,8 +57,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise CspError(f"Room {room.name} is open. Close it first, with `csp down`.")
     if warning := csp_toml.untrusted_warning():
         if not (arguments.seats or returning):  # the file would have chosen the seats
-            raise CspError(f"{warning} To go on without it, name the seats: csp up SEAT ...")
-        warn(f"{warning} Going on without it.")
+            raise CspError(f"{warning} To continue without it, name the seats: csp up SEAT ...")
+        warn(f"{warning} Continuing without it.")
     seats = _seats(arguments, room, settings, returning)
     may_ask = is_attended() and not (arguments.detach or arguments.dry_run)
     if not arguments.seats and plan.is_practice(seat.name for seat in seats):
@@ -109,7 +109,9 @@ def _choose_project(arguments: argparse.Namespace, room: RoomHome) -> None:
         warn_each(placement.lost_rooms())
     elif arguments.here:
         if arguments.dry_run:
-            raise WrongUsage("--here changes the room's project, so it cannot go with --dry-run.")
+            raise WrongUsage(
+                "--here changes the room's project, so it cannot be used with --dry-run."
+            )
         if room.is_open():
             raise CspError(f"Room {room.name} is open. Run `csp down --room {room.name}` first.")
         warn_each(moves.move_here(room))

@@ -12,7 +12,7 @@ from csp.gateway.state.run_state import Run
 from csp.modes.engine import roles
 from csp.modes.format.loader import LoadedMode
 from csp.modes.format.scope import AGENTS, every_step
-from csp.protocol.errors import Code, Refused
+from csp.protocol.errors import Code, FieldError, Refused
 from csp.protocol.records import ActionEnded, Notice, RunStarted
 from csp.protocol.runs import FREEFORM, EndRun, NextTurn, RunId, RunSetup, StartRun
 from csp.protocol.seats import Seats
@@ -42,7 +42,8 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
         hint = "/end" if caller.role == "owner" else f"@mode.set {FREEFORM}"
         raise Refused(f"A run of {running} is in progress. Wait for it, or end it with {hint}.")
     if (stop := budgets.blocked_reason(room)) and not state.runs.current:
-        raise Refused(f"No run can start: {stop}.")
+        problem = "No run can start, because the room's budget is spent. Raise the budget first."
+        raise FieldError("budget", problem, f"No run can start: {stop}.")
     check_is_unrestricted(name, loaded)
     present = available_seats(room, wanted.attended)
     setup = set_up(loaded, wanted, present)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from csp.gateway.room.room import Room
 from csp.gateway.state.room_state import Seat
 from csp.gateway.state.run_state import Run
-from csp.protocol.errors import Refused
+from csp.protocol.errors import FieldError, Refused
 from csp.protocol.records import BudgetSet, Notice, UsageRecorded
 from csp.protocol.usage import (
     Budget,
@@ -85,11 +85,14 @@ def change_for(room: Room, wanted: SetBudget) -> BudgetSet:
 def _as_a_limit(unit: Unit, given: float | str | None) -> float | None:
     if given is None:
         return None
-    if isinstance(given, str):
+    if not isinstance(given, str):
+        if not 0 <= given < math.inf:
+            raise FieldError(unit, "A limit is a number, 0 or more.")
+        given = f"{given:.0f}" if unit == "tokens" else f"{given:f}"
+    try:
         return read_limit(unit, given)
-    if not 0 <= given < math.inf:
-        raise Refused("A limit is a number, 0 or more.")
-    return read_limit(unit, f"{given:.0f}" if unit == "tokens" else f"{given:f}")
+    except Refused as error:
+        raise FieldError(unit, str(error)) from None
 
 
 def _is_bound_by_cost(room: Room, run: int | None) -> bool:

@@ -10,7 +10,7 @@ def test_a_goal_is_made_accepted_and_followed_on_a_phone(sandbox, tui, browse):
     phone = browse().sign_in(sandbox)
     assert "cannot set commands" in refusal_of(phone, "/goal create x --check true")
     goals = phone.go("Goals")
-    goals.get_by_label("What is to be done").fill("Write <b>one.txt</b>")
+    goals.get_by_label("What should be done").fill("Write <b>one.txt</b>")
     phone.button("Plan it").click()
     expect(phone.approval).to_contain_text("[ ] one: Write one.txt")
     phone.button("Allow").click()
@@ -33,7 +33,7 @@ def test_a_tap_reaches_only_the_goal_and_the_plan_that_were_on_show(sandbox, tui
     goals = phone.enter(sandbox).go("Goals")
     expect(goals).to_contain_text("It will have no check")
     untrusted = sandbox.write("work/csp.toml", '[goals]\ncheck = "true"')
-    goals.get_by_label("What is to be done").fill("Write three.txt")
+    goals.get_by_label("What should be done").fill("Write three.txt")
     phone.button("Plan it").click()
     expect(goals.get_by_role("alert")).to_have_text(
         "The check in csp.toml is not trusted yet. Run `csp trust`."
@@ -46,7 +46,7 @@ def test_a_tap_reaches_only_the_goal_and_the_plan_that_were_on_show(sandbox, tui
     expect(phone.button("g2 · planned")).to_be_visible()
     phone.button("g1 · planned").click()
     expect(phone.region("Goal g1").get_by_role("heading")).to_be_in_viewport()
-    expect(next_step(phone)).to_contain_text("Start accepts it")
+    expect(next_step(phone)).to_contain_text("Press Start to accept it")
     phone.go("Run")
     expect(phone.region("Outcome")).to_contain_text("Tabs?")
     phone.go("Goals")
@@ -107,7 +107,7 @@ def test_a_task_with_no_verdict_shows_its_changed_tests_and_can_be_approved(sand
     goal = phone.region("Goal g1")
     for part in ("tests that were changed or deleted", "test_one.txt |", "Its check is true"):
         expect(goal.get_by_text(part)).to_have_count(1)
-    expect(next_step(phone)).to_contain_text("approves the task")
+    expect(next_step(phone)).to_contain_text("Approve the task yourself")
     phone.button("Approve").click()
     expect(phone.region("Result")).to_contain_text("g1 is done")
 

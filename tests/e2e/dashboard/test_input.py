@@ -1,7 +1,10 @@
 """What is typed into the chat's input and into the forms."""
 
+import re
+
 from playwright.sync_api import expect
 
+from csp.slash.help import TOPICS
 from tests.support.browser import DESKTOP, SlowLink
 from tests.support.sandbox import until
 
@@ -65,7 +68,7 @@ def test_a_budget_is_read_by_the_room_and_keeps_what_another_has_set(bare_room, 
     budget.get_by_label("Tokens").press_sequentially("2M")
     budget.get_by_label("Dollars").press_sequentially("2,50")
     phone.button("Save").click()
-    expect(budget.get_by_role("alert")).to_contain_text("'2,50' is neither a number")
+    expect(budget.get_by_role("alert")).to_contain_text("Dollars: '2,50' is neither a number")
     phone.go("Chat")
     phone.go("Usage")
     budget.get_by_label("Dollars").fill("$2.50")
@@ -89,12 +92,37 @@ def test_the_form_of_a_run_names_a_paused_seat_and_its_own_fields(bare_room, bro
     bare_room.call("seat.configure", paused=False)
     panel.get_by_label("rounds").fill("many")
     phone.button("Start debate").click()
-    expect(panel.get_by_role("alert")).to_contain_text("“rounds”: ")
+    expect(panel.get_by_role("alert")).to_have_text(re.compile(r"^rounds: "))
     panel.get_by_role("checkbox", name="bob").uncheck()
     phone.go("Chat")
     phone.go("Run")
     expect(panel.get_by_label("rounds")).to_have_value("many")
     expect(panel.get_by_role("checkbox", name="bob")).not_to_be_checked()
+
+
+def test_a_form_names_no_flag_and_a_typed_command_does(bare_room, browse):
+    phone = browse().enter(bare_room)
+    phone.send("/mode debate Tabs? --rounds many")
+    expect(phone.page.get_by_role("alert")).to_contain_text("--rounds: ")
+    panel = phone.go("Run")
+    panel.get_by_label("Mode").select_option("debate")
+    panel.get_by_label("Topic").fill("Tabs?")
+    panel.get_by_role("checkbox", name="bob").uncheck()
+    phone.button("Start debate").click()
+    expect(panel.get_by_role("alert")).to_have_text("Agents: debate needs 2 agents, and has ann.")
+
+    bare_room.call("budget.set", limits={"tokens": 0})
+    phone.button("Start debate").click()
+    expect(panel.get_by_role("alert")).to_have_text(
+        "No run can start, because the room's budget is spent. Raise the budget first."
+    )
+
+
+def test_help_shows_the_commands_by_task(bare_room, browse):
+    phone = browse().enter(bare_room)
+    phone.send("/help")
+    output = phone.page.get_by_label("Output", exact=True)
+    expect(output.get_by_role("rowheader")).to_have_text(list(TOPICS))
 
 
 def test_a_line_goes_to_the_address_that_is_shown_with_it(bare_room, browse):
@@ -122,7 +150,7 @@ def test_a_draft_from_before_ones_turn_says_that_it_is_no_answer(bare_room, brow
     bare_room.call(
         "run.start", mode="m", topic="Tabs?", source="steps: [{ask: human, prompt: Say}]"
     )
-    hint = phone.page.get_by_text("so it is no answer")
+    hint = phone.page.get_by_text("so it is not your answer")
     expect(hint).to_be_visible()
     phone.input.clear()
     phone.input.press_sequentially("Tabs")

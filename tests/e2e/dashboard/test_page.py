@@ -129,7 +129,9 @@ def test_dictation_adds_to_the_draft_and_sends_nothing(sandbox, browse):
     )
     expect(dashboard.input).to_have_value("recognise speech")
     dashboard.page.evaluate("speech.onerror({error: 'not-allowed'})")
-    expect(dashboard.page.get_by_role("alert")).to_contain_text("may not use the microphone")
+    expect(dashboard.page.get_by_role("alert")).to_contain_text(
+        "is not allowed to use the microphone"
+    )
     dashboard.page.reload()
     expect(dashboard.input).to_have_value("recognise speech")
     assert [message["content"] for message in sandbox.log()] == ["news", "news"]
@@ -169,7 +171,7 @@ def test_after_a_sleep_or_a_crash_nothing_is_missed_or_doubled(sandbox, browse):
     dashboard.button("Send").click()
     dashboard.page.clock.run_for(20_000)
     expect(dashboard.offline).to_be_visible()
-    expect(dashboard.page.get_by_role("alert")).to_contain_text("Send it again")
+    expect(dashboard.page.get_by_role("alert")).to_contain_text("You can send it again")
     gateway.send_signal(signal.SIGCONT)
     expect(contents(dashboard)).to_have_text(["one", "two"])  # it had arrived after all
     dashboard.button("Send").click()

@@ -104,8 +104,8 @@ def run_a_mode(dashboard, sandbox, tui):
 
     dashboard.send("/mode debate hang")
     dashboard.go("Run")
-    dashboard.button("Pass over ann").click()
-    expect(panel).to_contain_text("ann was passed over")
+    dashboard.button("Skip ann").click()
+    expect(panel).to_contain_text("ann was skipped")
     dashboard.button("End the run").click()
     expect(dashboard.region("Outcome")).to_contain_text("cancelled")
 

@@ -20,9 +20,9 @@ def test_a_double_tap_passes_over_one_seat(bare_room, browse):
     phone.enter(bare_room).go("Run")
     for source in (IN_TURN, TOGETHER):  # bob's button appears where ann's was, or moves there
         bare_room.call("run.start", mode="m", topic="Tabs?", source=source, replaces=True)
-        expect(phone.button("Pass over ann")).to_be_visible()
-        phone.double_tap(phone.button("Pass over ann"), phone.button("Pass over ann").is_hidden)
-        expect(phone.button("Pass over bob")).to_be_enabled()
+        expect(phone.button("Skip ann")).to_be_visible()
+        phone.double_tap(phone.button("Skip ann"), phone.button("Skip ann").is_hidden)
+        expect(phone.button("Skip bob")).to_be_enabled()
         assert passed_over(bare_room) == ["ann"]
 
 
@@ -90,10 +90,10 @@ def test_a_double_tap_just_after_a_view_has_opened_passes_over_one_seat(bare_roo
     phone.page.clock.install()
     phone.enter(bare_room).stop_the_clock()
     phone.tap_at(phone.button("Run"))
-    phone.once_true(phone.button("Pass over ann").is_visible)
-    phone.tap_at(phone.button("Pass over ann"))
-    phone.once_true(phone.button("Pass over bob").is_visible)
-    assert phone.button("Pass over bob").is_disabled()
+    phone.once_true(phone.button("Skip ann").is_visible)
+    phone.tap_at(phone.button("Skip ann"))
+    phone.once_true(phone.button("Skip bob").is_visible)
+    assert phone.button("Skip bob").is_disabled()
 
 
 def test_a_double_tap_opens_a_form_and_completes_one_word(bare_room, browse):

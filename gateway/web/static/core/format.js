@@ -37,9 +37,12 @@ export function hold(cause, reason) {
   return detail && cause !== "paused" ? `${HOLDS[cause]}: ${plain(detail)}` : HOLDS[cause];
 }
 
-/** Leave out the commands that the room offers to a shell, where the page has others or none. */
-export const withoutFlags = (text) =>
-  plain(text).replace(/ To go on: csp goal .*|, (?:or give|such as) --[\w-]+(?: \d+)?/g, "");
+/** One limit of a budget, and how much of it is spent. */
+export function share({ unit, spent, limit }) {
+  if (unit === "cost") return `${dollars(spent)} of ${dollars(limit)}`;
+  if (unit === "minutes") return `${duration(spent * 60)} of ${duration(limit * 60)}`;
+  return `${whole(spent)} of ${whole(limit)} ${unit.replace("_", " ")}`;
+}
 
 /** Like `slice`, but it never cuts through an emoji or an accented letter. */
 export function slice(text, start, end) {

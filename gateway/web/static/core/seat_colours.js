@@ -22,11 +22,14 @@ export function assignHues(room, seats) {
   }
 }
 
-/** Return the class that colours a seat. */
+/** The style that gives an element a seat's colour. */
+export const tint = (seat) => ({ "--hue": `var(${hueOf(seat)})` });
+
+/** Return the CSS variable that has a seat's colour. */
 export function hueOf(seat) {
-  if (seat === "human" || seat === "csp") return "hue-plain";
+  if (seat === "human" || seat === "csp") return "--text";
   if (!hues.has(seat)) assign(seat);
-  return `hue-${hues.get(seat)}`;
+  return `--hue-${hues.get(seat)}`;
 }
 
 function load() {

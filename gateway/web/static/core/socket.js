@@ -8,7 +8,7 @@ export class Unreachable extends Error {}
 
 /** The call was not sent. */
 export class Offline extends Error {
-  message = "That was not done, since you were offline.";
+  message = "That was not done, because you were offline.";
 }
 
 export const webSocket = (proof) =>
@@ -80,7 +80,7 @@ export class Socket {
   #settle({ id, result, error }) {
     const call = this.#calls.get(id);
     this.#calls.delete(id);
-    if (error) call?.reject(new Error(error.message));
+    if (error) call?.reject(Object.assign(new Error(error.message), error.data));
     else call?.resolve(result);
   }
 }

@@ -5,8 +5,13 @@ import { useEffect, useRef, useState } from "../vendor/hooks.js";
 import { html, Problem } from "./components.js";
 import { useTapGuard } from "./tap_guard.js";
 
-/** Run one action at a time, and give what went wrong to `onProblem`. */
-export function useAction(onProblem) {
+/** An error's `message` may name a command's flag. Its `problem` is the same for a control. */
+function describe({ message, field, problem = message }, labels) {
+  return Object.hasOwn(labels, field) ? `${labels[field]}: ${problem}` : problem;
+}
+
+/** Run one action at a time, and give any error to `onProblem`. `labels` names a form's fields. */
+export function useAction(onProblem, labels = {}) {
   const [isBusy, setBusy] = useState(false);
   async function attempt(action) {
     if (isBusy) return;
@@ -14,7 +19,7 @@ export function useAction(onProblem) {
     try {
       await action();
     } catch (error) {
-      onProblem(error.message);
+      onProblem(describe(error, labels));
     }
     setBusy(false);
   }
@@ -40,7 +45,7 @@ export function Action({ room, act, ...attributes }) {
 }
 
 /** A form with its button. A refusal stands in it until a field, or what it is `about`, changes. */
-export function Form({ room, about, label, act, isPrimary = true, beside, children }) {
+export function Form({ room, about, label, labels, act, isPrimary = true, beside, children }) {
   const [refusal, setRefusal] = useState(null);
   const meaning = JSON.stringify(about ?? "");
   const shownMeaning = useRef();
@@ -51,7 +56,7 @@ export function Form({ room, about, label, act, isPrimary = true, beside, childr
   const { attempt, isBusy } = useAction((text) => {
     if (shownMeaning.current === meaning) setRefusal({ meaning, text });
     else room.notify(text);
-  });
+  }, labels);
 
   // The button may be at the screen's edge, with the refusal beyond it.
   const form = useRef();

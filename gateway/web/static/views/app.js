@@ -34,7 +34,7 @@ export function App({ room, linkProblem }) {
         isOffline &&
         html`
         <p>The room does not answer. This page keeps trying.</p>
-        <p>If it has another address, <code>csp web</code> gives a new link.</p>`
+        <p>If its address has changed, <code>csp web</code> gives a new link.</p>`
       }
       <${Problem} of=${linkProblem} />
     <//>`;
@@ -151,7 +151,7 @@ const SignIn = ({ problem }) => html`
   <//>`;
 
 const Replaced = ({ room: { me, replacement: by } }) => html`
-  <${Splash} title="This is not where you were">
+  <${Splash} title="This address has changed">
     <p>This address now leads to the room <b>${by.room}</b>${by.seat && `, as ${by.seat}`}.</p>
     <button class="primary" onClick=${() => location.reload()}>Open it</button>
     ${by.room !== me.room && html`<p>You were in ${me.room}. <${Reopen} room=${me.room} /></p>`}

@@ -80,14 +80,14 @@ function Card({ room, approval, pager, keepFocus }) {
     <//>`;
 
   return html`
-    <section class="approval" aria-label="Waits for you" ref=${card}>
+    <section class="approval" aria-label="Needs approval" ref=${card}>
       <header>
-        <h2><${Name} seat=${seat} /> ${kind === "question" ? "asks" : "needs your word"}</h2>
+        <h2><${Name} seat=${seat} /> ${kind === "question" ? "asks" : "needs approval"}</h2>
         <span class="tag">${[tool, id].filter(Boolean).join(" · ")}</span>
         ${pager}
       </header>
       <${Diff} label="What is asked" text=${detail || summary} />
-      ${isCut && html`<p class="hint">There is more of it: scroll to its end.</p>`}
+      ${isCut && html`<p class="hint">Scroll to see the rest.</p>`}
       ${!verdicts.length && html`<p>Only the pane of ${seat} can answer this.</p>`}
       ${can("answer") && html`<div class="row">${choices}</div>`}
       ${

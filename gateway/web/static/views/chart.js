@@ -64,7 +64,7 @@ function draw(Plot, box, { times, layers }, { every }, inWords) {
         values: (_, ticks) => ticks.map(inWords),
       },
     ],
-    series: [{}, ...layers.map(({ seat }) => ({ ...bars, fill: colour(`--${hueOf(seat)}`) }))],
+    series: [{}, ...layers.map(({ seat }) => ({ ...bars, fill: colour(hueOf(seat)) }))],
   };
   return new Plot(options, [times, ...layers.map(({ sums }) => sums)], box);
 }

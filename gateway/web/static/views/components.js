@@ -1,12 +1,12 @@
 // The small components that all views share.
 
-import { hueOf } from "../core/seat_colours.js";
+import { tint } from "../core/seat_colours.js";
 import htm from "../vendor/htm.js";
 import { h } from "../vendor/preact.js";
 
 export const html = htm.bind(h);
 
-export const Name = ({ seat }) => html`<b class="name ${hueOf(seat)}">${seat}</b>`;
+export const Name = ({ seat }) => html`<b class="name" style=${tint(seat)}>${seat}</b>`;
 
 export const Problem = ({ of }) => (of ? html`<p class="problem" role="alert">${of}</p>` : null);
 

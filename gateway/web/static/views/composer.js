@@ -28,7 +28,7 @@ export function Composer({ room }) {
   const input = useRef();
   const completion = useCompletion(room, input, write);
   const outbox = useOutbox(room, (line, entered, hadArrived) => {
-    const note = `That had arrived already, as #${entered.sent}. It was not posted twice.`;
+    const note = `That had already arrived, as #${entered.sent}. It was not posted twice.`;
     const blocks = hadArrived ? [{ kind: "text", text: note }] : entered.output;
     setOutput(blocks.length ? { ...entered, line, output: blocks } : null);
     if (entered.sent) room.reader.showLatest();
@@ -102,7 +102,7 @@ export function Composer({ room }) {
         predatesTheTurn &&
         html`
         <p class="hint" role="status">
-          You began this before your turn, so it is no answer. Send or clear it first.
+          You began this before your turn, so it is not your answer. Send or clear it first.
         </p>`
       }
       ${completion.list}

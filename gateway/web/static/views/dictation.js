@@ -5,7 +5,7 @@ import { html, Icon } from "./components.js";
 
 const Recognition = window.SpeechRecognition ?? window.webkitSpeechRecognition;
 const CAUSES = {
-  "not-allowed": "this page may not use the microphone",
+  "not-allowed": "this page is not allowed to use the microphone",
   "service-not-allowed": "the browser's speech service is turned off",
   "audio-capture": "there is no microphone",
   "no-speech": "nothing was heard",
@@ -23,7 +23,7 @@ export function Dictation({ onWords, onProblem }) {
     recognition.onresult = ({ results, resultIndex }) =>
       onWords(results[resultIndex][0].transcript);
     recognition.onerror = ({ error }) =>
-      error !== "aborted" && onProblem(`No dictation: ${CAUSES[error] ?? error}.`);
+      error !== "aborted" && onProblem(`Dictation failed: ${CAUSES[error] ?? error}.`);
     recognition.onend = () => setListener(null);
     setListener(recognition);
     recognition.start();

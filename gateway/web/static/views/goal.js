@@ -13,8 +13,8 @@ const ENDED = ["done", "failed", "cancelled"];
 const CHANGED_TESTS = /(?<=```)\n\nExisting tests that were changed or deleted:(?:\n- .*)+/g;
 const UNDER_WAY = {
   planning: "A plan is being written.",
-  planned: "Read the plan. Start accepts it.",
-  running: "It goes on by itself, and pauses if it needs you.",
+  planned: "Read the plan. Press Start to accept it.",
+  running: "It runs by itself, and pauses if it needs you.",
 };
 
 export const Status = ({ of: { status } }) =>
@@ -33,7 +33,7 @@ export function Goal({ room, id, version }) {
         <h2>${id}</h2><${Status} of=${goal} /><span class="hint">${goal.branch}</span>
       </header>
       <${Topic} text=${goal.text} />
-      ${goal.reason && html`<p class="banner">${format.withoutFlags(goal.reason)}</p>`}
+      ${goal.reason && html`<p class="banner">${reasonOf(goal)}</p>`}
       ${goal.proposal && html`<${Proposal} goal=${goal} />`}
       ${isPaused && html`<${Changes} goal=${goal} />`}
       ${isPlanned && html`<${Diff} text=${goal.checklist} label="Checklist" />`}
@@ -160,6 +160,13 @@ function GoalEvent({ timestamp, text, detail }) {
 
 const spentShares = (goal) => goal.shares.filter((share) => share.spent >= share.limit);
 
+/** For a spent budget, the room's reason ends with a command. This page has a button instead. */
+function reasonOf(goal) {
+  if (!goal.needs.includes("budget")) return format.plain(goal.reason);
+  const own = spentShares(goal).map(format.share).join(", ");
+  return own ? `Its budget is spent: ${own}.` : "It was paused because a budget was spent.";
+}
+
 /** What the human can do next. The room describes that for a shell, and here there are buttons. */
 const NextStep = ({ room, goal }) => html`
   <div role="group" aria-label="Next step">
@@ -169,9 +176,9 @@ const NextStep = ({ room, goal }) => html`
 function withButtons(goal) {
   if (goal.status !== "paused") return UNDER_WAY[goal.status];
   const isSpent = spentShares(goal).length > 0;
-  const doubling = isSpent ? "Its budget is spent, so going on doubles it." : "";
+  const doubling = isSpent ? "Its budget is spent, so continuing doubles it." : "";
   if (goal.needs.includes("verdict"))
-    return `Pass the task on your own approval, or send it back to its author. ${doubling}`;
+    return `Approve the task yourself, or send it back to its author. ${doubling}`;
   if (goal.needs.includes("advice"))
     return (
       "Resume tries again. If you give no advice and the task fails again, the goal has failed. " +
@@ -181,5 +188,5 @@ function withButtons(goal) {
   if (isSpent) return "It goes on once you double its budget.";
   if (goal.needs.includes("budget")) return "Raise the room's budget under Usage, and resume.";
   const needsFix = goal.needs.includes("fix") || goal.needs.includes("setup");
-  return needsFix ? "Fix the cause, and resume." : "Resume goes on.";
+  return needsFix ? "Fix the cause, and resume." : "Press Resume to continue.";
 }

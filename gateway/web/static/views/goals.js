@@ -1,4 +1,4 @@
-// The goals, newest first, and a way to hand over another.
+// The goals, newest first, and a form to create another.
 
 import * as format from "../core/format.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
@@ -44,9 +44,7 @@ function Create({ room, target, isFirst, onMade }) {
   }, [target]);
 
   async function create() {
-    const { id } = await callOnce("goal.create", { text: text.trim() }).catch((error) => {
-      throw new Error(format.withoutFlags(error.message));
-    });
+    const { id } = await callOnce("goal.create", { text: text.trim() });
     setText((now) => (now === text ? "" : now));
     setOpen(false);
     onMade(id);
@@ -57,7 +55,7 @@ function Create({ room, target, isFirst, onMade }) {
       <summary><h2>New goal</h2></summary>
       <${Form} room=${room} label="Plan it" act=${create}>
         <label>
-          What is to be done
+          What should be done
           <textarea rows="3" dir="auto" required value=${text}
                     onInput=${(event) => setText(event.target.value)} />
         </label>

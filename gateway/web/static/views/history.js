@@ -126,7 +126,7 @@ function Conversations({ room, open }) {
               <b>${title}</b>
               <span class="hint">
                 ${format.moment(began)} · ${format.count(messages, "message")}
-                ${before === null && " · the present one"}
+                ${before === null && " · current"}
               </span>
             </button>
           </li>`,
@@ -154,8 +154,8 @@ function SearchHits({ room, query, open }) {
   const answer = useCall(room, "search.query", { query, limit: HITS });
   if (!answer.result) return html`<${Pending} answer=${answer} label="Searching…" />`;
   const { hits, notes } = answer.result;
-  const number = format.count(hits.length, "hit");
-  const some = hits.length < HITS ? `${number}, the best first` : `The best ${number}`;
+  const number = format.count(hits.length, "result");
+  const some = hits.length < HITS ? `${number}, best first` : `The best ${number}`;
   return html`
     <p class="hint" role="status">${hits.length ? some : "Nothing matches."}</p>
     ${notes.map((note) => html`<p class="hint">${note}</p>`)}

@@ -1,7 +1,7 @@
 // One item of the timeline: a message with its delivery states, or a notice.
 
 import * as format from "../core/format.js";
-import { hueOf } from "../core/seat_colours.js";
+import { tint } from "../core/seat_colours.js";
 import { useState } from "../vendor/hooks.js";
 import { Action } from "./actions.js";
 import { html, Icon, Name } from "./components.js";
@@ -27,7 +27,7 @@ export function Message({ room, message, votedFor, query }) {
   const audience = message.to_all ? "all" : to.join(", ") || "nobody";
   const notes = [turn && format.step(turn), ORIGINS[message.source]].filter(Boolean);
   return html`
-    <article class="message ${hueOf(from)} ${from === me ? "is-mine" : ""}" data-seq=${seq}>
+    <article class="message ${from === me ? "is-mine" : ""}" style=${tint(from)} data-seq=${seq}>
       <header>
         <${Name} seat=${from} />
         ${audience !== me && html`<span>to ${audience}</span>`}
@@ -55,7 +55,7 @@ export const Vote = ({ author }) =>
   author && html`<p class="hint">A vote for the proposal by <${Name} seat=${author} /></p>`;
 
 export const Partial = ({ seat, text }) => html`
-  <article class="message is-partial ${hueOf(seat)}" aria-busy="true">
+  <article class="message is-partial" style=${tint(seat)} aria-busy="true">
     <header><${Name} seat=${seat} /><span class="tag">writing</span></header>
     <${Text} text=${text} />
   </article>`;
@@ -93,7 +93,7 @@ export function Tally({ votes, choices = {}, winner }) {
     <ul class="tally" aria-label="Tally">
       ${Object.entries(votes).map(
         ([author, number]) => html`
-          <li class=${hueOf(author)}>
+          <li style=${tint(author)}>
             <${Name} seat=${author} />
             <span>
               ${format.count(number, "vote")}

@@ -8,8 +8,8 @@ import { GuardedButton } from "./actions.js";
 import { html, Problem } from "./components.js";
 import { useTabState } from "./hooks.js";
 
-const SAFE = "Send it again: a message is never posted twice.";
-const PAGE_CLOSED = { problem: `The page closed meanwhile. ${SAFE}`, mayHaveArrived: true };
+const SAFE = "You can send it again. A message is never posted twice.";
+const PAGE_CLOSED = { problem: `The page closed during sending. ${SAFE}`, mayHaveArrived: true };
 
 const enteredSinceLoad = new Set(); // of keys
 const isWaiting = (line) => !line.problem;

@@ -1,7 +1,7 @@
 // The run that is under way or a way to start the next, one run's answers, and the list of runs.
 
 import * as format from "../core/format.js";
-import { hueOf } from "../core/seat_colours.js";
+import { tint } from "../core/seat_colours.js";
 import { useState } from "../vendor/hooks.js";
 import { Action, Form } from "./actions.js";
 import { html, Name } from "./components.js";
@@ -29,7 +29,7 @@ export function Run({ room, subject, choose, showChat }) {
   return html`
     ${mode.run && html`<${Progress} room=${room} mode=${mode} showChat=${showChat} />`}
     ${mayStart && html`<${Start} room=${room} isFirst=${hasNone} onStarted=${showLatest} />`}
-    ${hasNone && !mayStart && html`<p class="empty">This room has had no run.</p>`}
+    ${hasNone && !mayStart && html`<p class="empty">There are no runs yet.</p>`}
     ${mode.run && shown !== mode.run && html`<h2 class="label">Another run</h2>`}
     ${shown && html`<${OneRun} key=${shown} room=${room} number=${shown} revision=${revision} />`}
     ${!list.result && html`<${Pending} answer=${list} />`}
@@ -49,9 +49,9 @@ function Progress({ room, mode, showChat }) {
       ${
         steers &&
         html`
-        <${Action} room=${room} class="small" aria-label="Pass over ${seat}" about=${turn}
+        <${Action} room=${room} class="small" aria-label="Skip ${seat}" about=${turn}
                    act=${() => room.call("turn.next", { seat, turn })}>
-          Pass over
+          Skip
         <//>`
       }
     </li>`;
@@ -128,7 +128,7 @@ const Answers = ({ run }) => html`
         <${SideBySide} label="Answers: ${turns[0].label}">
           ${turns.map(
             ({ seat, content, voted_for }) => html`
-              <article class="message ${hueOf(seat)}">
+              <article class="message" style=${tint(seat)}>
                 <header><${Name} seat=${seat} /></header>
                 <${Text} text=${content} />
                 <${Vote} author=${voted_for} />
@@ -139,7 +139,7 @@ const Answers = ({ run }) => html`
   )}
   ${run.passed_over.map(
     ({ seat, step, reason }) =>
-      html`<p class="hint">${seat} was passed over in ${step}: ${reason}</p>`,
+      html`<p class="hint">${seat} was skipped in ${step}: ${reason}</p>`,
   )}`;
 
 const OtherRuns = ({ runs, choose }) => html`
@@ -181,21 +181,20 @@ function Start({ room, isFirst, onStarted }) {
     const cast = room.agents.map(({ id }) => id).filter((id) => !unticked.includes(id));
     if (cast.length) options.agents = cast.join(",");
     else if (room.agents.length) throw new Error("Choose who takes part.");
-    await callOnce("run.start", { mode: mode.name, topic: topic.trim(), options }).catch(
-      (error) => {
-        throw new Error(withFieldNames(error.message, mode));
-      },
-    );
+    await callOnce("run.start", { mode: mode.name, topic: topic.trim(), options });
     setTopic((now) => (now === topic ? "" : now));
     onStarted();
   }
 
+  const labels = Object.fromEntries(mode.options.map((name) => [name, name]));
+  labels.agents = "Agents";
   const tick = (id, isTicked) =>
     setUnticked(isTicked ? unticked.filter((other) => other !== id) : [...unticked, id]);
   return html`
     <details class="card" open=${isFirst || wasBegun}>
       <summary><h2>Start a run</h2></summary>
-      <${Form} room=${room} about=${mode.name} label="Start ${mode.name}" act=${start}>
+      <${Form} room=${room} about=${mode.name} label="Start ${mode.name}" labels=${labels}
+               act=${start}>
         <label>
           Mode
           <select value=${mode.name} onInput=${(event) => choose(event.target.value)}>
@@ -232,9 +231,4 @@ function Start({ room, isFirst, onStarted }) {
     </details>`;
 }
 
-/** The room names an option by its flag, and here it is a field. */
-const withFieldNames = (text, mode) =>
-  text.replace(/--([\w-]+)/g, (flag, name) => {
-    if (name === "agents") return "“Agents”";
-    return mode.options.includes(name) ? `“${name}”` : flag;
-  });
+

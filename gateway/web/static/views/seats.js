@@ -13,7 +13,7 @@ const ENDED_MS = 30_000; // a program that has ended draws little more, and each
 export function Seats({ room, target }) {
   const { seats } = room.status;
   if (!seats.length)
-    return html`<p class="empty">No agents yet. <code>csp add SEAT</code> seats one.</p>`;
+    return html`<p class="empty">No agents yet. <code>csp add SEAT</code> adds one.</p>`;
   return seats.map((seat) => html`<${Seat} key=${seat.id} ...${{ room, seat, target }} />`);
 }
 

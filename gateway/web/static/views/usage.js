@@ -20,11 +20,7 @@ const MEASURES = {
   Cost: { of: (spent) => spent.priced_usd, label: format.dollars },
 };
 const SCOPES = { room: "The room's budget", run: "Each run's budget" };
-const UNITS = {
-  tokens: { label: "Tokens", inWords: format.whole },
-  cost: { label: "Dollars", inWords: format.dollars },
-  minutes: { label: "Minutes at work", inWords: (minutes) => format.duration(minutes * 60) },
-};
+const LABELS = { tokens: "Tokens", cost: "Dollars", minutes: "Minutes at work" };
 const WARNING_FRACTION = 0.8;
 
 export function Usage({ room, target }) {
@@ -59,7 +55,7 @@ export function Usage({ room, target }) {
           rows.length
             ? html`
               <${Chart} usage=${result} measure=${MEASURES[measure]}
-                        label="${measure} over ${period}. The table has the sums." />
+                        label="${measure} over ${period}. The table has the totals." />
               <${Table} label="By seat" heading=${["Seat", "Tokens", "Cost"]} rows=${rows} />`
             : html`<p class="empty">Nothing was spent in ${period}.</p>`
         }`
@@ -115,12 +111,11 @@ function Budget({ room, scope, target, hasMoved }) {
 }
 
 function Share({ unit, spent, limit }) {
-  const { label, inWords } = UNITS[unit];
   const fraction = limit ? spent / limit : 1;
   const tone = fraction >= 1 ? "is-bad" : fraction >= WARNING_FRACTION ? "is-warning" : "";
   return html`
     <label class="share ${tone}">
-      ${label} <span>${inWords(spent)} of ${inWords(limit)}</span>
+      ${LABELS[unit]} <span>${format.share({ unit, spent, limit })}</span>
       <progress max="1" value=${Math.min(1, fraction)} />
     </label>`;
 }
@@ -134,9 +129,9 @@ function Limits({ room, scope, draft, setDraft }) {
   }
   const write = (unit, text) => setDraft({ ...draft, limits: { ...draft.limits, [unit]: text } });
   return html`
-    <${Form} room=${room} about=${scope} label="Save" act=${save}>
-      ${Object.entries(UNITS).map(
-        ([unit, { label }]) => html`
+    <${Form} room=${room} about=${scope} label="Save" labels=${LABELS} act=${save}>
+      ${Object.entries(LABELS).map(
+        ([unit, label]) => html`
           <label>
             ${label}
             <input placeholder="No limit" autocapitalize="none" autocomplete="off" maxlength="100"
