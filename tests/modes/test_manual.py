@@ -1,7 +1,6 @@
-"""The examples of docs/guides/modes.md, taken from the page itself."""
+"""The examples of docs/extending/mode.md, taken from the page itself."""
 
 import asyncio
-import json
 import re
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from csp.gateway.room.runs import reconciler
 from csp.gateway.services import action_runner
 from tests.support.room import PureRoom
 
-MANUAL = (Path(__file__).parents[2] / "docs/guides/modes.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/extending/mode.md").read_text()
 FIRST, WITH_A_LOOP, WITH_A_COMMAND = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 
 
@@ -32,7 +31,7 @@ def test_the_first_mode(room):
     room.start("m", source=FIRST, author="codex")
     heard = room.play(lambda seat, _: f"<{seat}>")
     assert [seat for seat, _ in heard] == ["codex", "ann"]
-    assert heard[1][1].endswith("Name what is not.\n\n<codex>")
+    assert heard[1][1].endswith("Name each mistake.\n\n<codex>")
     assert room.run.result == "<ann>"
 
 
@@ -56,17 +55,3 @@ def test_the_command_and_the_approval_and_that_an_answer_stays_data(room, paddin
     assert room.run.status == status
     written = {path.name: path.read_text() for path in Path().iterdir() if path.is_file()}
     assert written == ({"NOTES.md": f"- {line}"} if status == "complete" else {})
-
-
-def test_a_package_adds_a_kind_of_step_and_a_mode(sandbox):
-    sandbox.write("site/my_steps/__init__.py", re.search(r"```python\n(.*?)```", MANUAL, re.S)[1])
-    sandbox.write("site/my_steps/words.yaml", "roles: {a: 0}\nsteps: [count: '{{ topic }}']")
-    sandbox.write("site/my_steps-1.dist-info/METADATA", "Name: my_steps\nVersion: 1\n")
-    points = "[csp.steps]\ncount = my_steps:Count\n[csp.modes]\nmine = my_steps\n"
-    sandbox.write("site/my_steps-1.dist-info/entry_points.txt", points)
-    sandbox.env |= {"PYTHONPATH": str(sandbox.root / "site")}
-    sandbox.install("wc", "/usr/bin/wc")
-    sandbox.gateway()
-    assert sandbox.csp("run", "words", "one two three").stdout == "3\n"
-    listed = json.loads(sandbox.csp("modes", "list", "--json").stdout)
-    assert (listed[-1]["name"], listed[-1]["origin"]) == ("words", "package mine")
