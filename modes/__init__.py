@@ -1,7 +1,7 @@
 """Modes, the ways in which a room takes turns: their file format, and the engine that plays one.
 
 Only `catalog`, which finds the files, does I/O. The names exported here are what a package needs to
-add a kind of step. docs/guides/modes.md shows how.
+add a kind of step. docs/extending/step.md shows how.
 """
 
 from csp.modes.engine.execution import Stage

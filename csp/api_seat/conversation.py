@@ -1,4 +1,4 @@
-"""A conversation, as a file that is only added to. docs/guides/api-seats.md has its format."""
+"""A conversation, as a file that is only added to. docs/reference/api-seats.md has its format."""
 
 import json
 import os

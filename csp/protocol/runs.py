@@ -89,7 +89,7 @@ class RunList(Model):
 
 
 class TurnTimeouts(Input):
-    """The limits of a turn, in seconds. docs/guides/modes.md says how they count."""
+    """The limits of a turn, in seconds. docs/reference/modes.md says how they count."""
 
     warn: float = Field(gt=0, le=86_400)
     timeout: float = Field(gt=0, le=86_400)

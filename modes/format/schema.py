@@ -1,4 +1,4 @@
-"""What a mode file can say, apart from its kinds of step. See docs/guides/modes.md."""
+"""What a mode file can say, apart from its kinds of step. See docs/reference/modes.md."""
 
 import re
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
