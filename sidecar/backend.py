@@ -11,8 +11,6 @@ if TYPE_CHECKING:
 
 
 class SidecarBackend(Backend):
-    """Does the turns through a CLI that runs in a PTY."""
-
     def run(self, seat: "SeatRuntime") -> int:
         from csp.sidecar import main
 

@@ -8,6 +8,7 @@ import socket
 import threading
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import Any
 
 import structlog
@@ -44,34 +45,30 @@ _SUSPEND_SECONDS = 1.0  # for a CLI to finish suspending itself
 log = structlog.get_logger()
 
 
+@dataclass(eq=False)
 class Driver:
-    def __init__(
-        self,
-        seat: SeatRuntime,
-        machine: SeatMachine,
-        child: PtyProcess,
-        screen: Screen,
-        adapter: Adapter,
-        popup: Callable[[], Coroutine[Any, Any, None]] | None,
-    ) -> None:
-        self._seat = seat
-        self._machine = machine
-        self._child = child
-        self._screen = screen
-        self._adapter = adapter
-        self._popup = popup
+    _seat: SeatRuntime
+    _machine: SeatMachine
+    _child: PtyProcess
+    _screen: Screen
+    _adapter: Adapter
+    _popup: Callable[[], Coroutine[Any, Any, None]] | None
+
+    def __post_init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._descendants = Descendants(child)
+        self._descendants = Descendants(self._child)
         self._relay = Relay(
-            child, self._on_output, self._on_input, self._on_change, self._descendants.note
+            self._child, self._on_output, self._on_input, self._on_change, self._descendants.note
         )
-        self._bookmarks = BookmarkWriter(seat.replies, seat.launch.profile, adapter)
+        self._bookmarks = BookmarkWriter(
+            self._seat.replies, self._seat.launch.profile, self._adapter
+        )
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._looked_at = -math.inf
         self._bytes_since_step = 0
         self._cli_folder = "."  # where the CLI last said it works
-        seat.meter.estimates = not adapter.reads_usage
+        self._seat.meter.estimates = not self._adapter.reads_usage
 
     async def run(self, hook_listener: socket.socket) -> int:
         """Drive the CLI until it ends, and return its exit status."""

@@ -80,9 +80,8 @@ def _resolve(given: list[str]) -> tuple[list[str], dict[str, str]]:
     """Return the command and its environment. A leading `env` would overwrite CSP's variables."""
     command, inherited = invocation.without_env(given, os.environ)
     if not (program := shutil.which(command[0], path=inherited.get("PATH"))):
-        raise CspError(
-            f"{command[0]} is not on PATH, or cannot be run. Install it, or give its path."
-        )
+        problem = f"{command[0]} is not on PATH, or cannot be run."
+        raise CspError(f"{problem} Install it, or give its path.")
     if program != shutil.which(command[0]):  # the command has a PATH of its own
         command = [program, *command[1:]]
     return command, inherited
@@ -100,8 +99,8 @@ def _join(seat: SeatRuntime, found: invocation.Invocation) -> tuple[Adapter, lis
     lost = session if session and is_lost else ""
     briefing = seat.join(kind.takes_briefing, lost)
     if briefing is None and not launch.seated:
-        absent = "not within reach" if seat.room.is_elsewhere else "not open"
-        note = f"csp: room {seat.room.name} is {absent}; {launch.name} joins once it is."
+        absent = "not reachable" if seat.room.is_elsewhere else "not open"
+        note = f"csp: room {seat.room.name} is {absent}. {launch.name} will join when it is."
         print(note, file=sys.stderr)
     context = LaunchContext(
         list(profile.hooks),

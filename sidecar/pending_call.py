@@ -117,7 +117,7 @@ def _question(question: dict[str, Any]) -> str:
         meaning = f": {option['description']}" if option.get("description") else ""
         lines.append(f"{number}. {option.get('label')}{meaning}")
     if any(question.get(key) for key in _SEVERAL):
-        lines.append("For several of these, write them out.")
+        lines.append("To choose several options, write them out.")
     return "\n".join(lines)
 
 

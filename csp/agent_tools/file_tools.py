@@ -30,7 +30,10 @@ _QUOTED = re.compile(r"\\.|\[[!^]?\]?[^\]]*\]")  # an escape, or a class of char
 _BRACES_WITHOUT_CHOICE = re.compile(r"\{[^{},]*\}")
 _LEADING_FOLDER = re.compile(r"(?:~[^/*?\[\\]*)?/(?:[^/*?\[\\]*/)*")
 _BOM = "\ufeff"
-_OF_THE_SEATS = {".csp", ".agents"}  # every seat is told what is in these: no rule answers for them
+_OF_THE_SEATS = {
+    ".csp",
+    ".agents",
+}  # every seat is told what is in these: no rule approves a change
 
 
 class Read(Input):
@@ -65,7 +68,7 @@ class Grep(Input):
 def text_of(real: Path) -> str:
     """Return it so that `encode` with `surrogateescape` gives the same bytes back."""
     if not real.is_file():
-        raise Refused(f"{real} is no file." if real.exists() else f"There is no file {real}.")
+        raise Refused(f"{real} is not a file." if real.exists() else f"There is no file {real}.")
     with real.open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
@@ -76,7 +79,7 @@ def text_of(real: Path) -> str:
 
 
 async def read(context: ToolContext, params: Read) -> ToolOutput:
-    text = text_of(await context.to_read(params.path)).removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text_of(await context.to_read(params.path)).removeprefix(_BOM).replace("\r\n", "\n")
     lines = text.removesuffix("\n").split("\n") if text else []
     if params.start > len(lines):
         return ToolOutput(f"It has {len(lines)} lines.")
@@ -87,8 +90,9 @@ async def read(context: ToolContext, params: Read) -> ToolOutput:
     sizes = itertools.accumulate(map(len, numbered))
     shown = [line for line, size in zip(numbered, sizes, strict=True) if size <= _MOST_CHARS]
     following = params.start + len(shown)
-    more = [f"[It has {len(lines)} lines. Go on with start={following}.]"]
-    return ToolOutput("\n".join(shown + more * (following <= len(lines))))
+    if following <= len(lines):
+        shown.append(f"[It has {len(lines)} lines. Continue with start={following}.]")
+    return ToolOutput("\n".join(shown))
 
 
 async def list_folder(context: ToolContext, params: List) -> ToolOutput:
@@ -104,9 +108,8 @@ async def list_folder(context: ToolContext, params: List) -> ToolOutput:
 
 
 async def glob(context: ToolContext, params: Glob) -> ToolOutput:
-    found = await asyncio.to_thread(
-        _files, context, await context.to_read(params.path), params.pattern
-    )
+    folder = await context.to_read(params.path)
+    found = await asyncio.to_thread(_files, context, folder, params.pattern)
     return _names([context.name(path) for path in found])
 
 
@@ -114,7 +117,7 @@ async def grep(context: ToolContext, params: Grep) -> ToolOutput:
     try:
         re.compile(params.pattern)
     except (re.error, OverflowError, RecursionError) as error:
-        raise Refused(f"That is no regular expression: {error}.") from None
+        raise Refused(f"That is not a valid regular expression: {error}.") from None
     paths = [start := await context.to_read(params.path)]
     if not start.is_file():
         found = await asyncio.to_thread(_files, context, start, params.glob)
@@ -129,7 +132,7 @@ async def grep(context: ToolContext, params: Grep) -> ToolOutput:
 
 def _files(context: ToolContext, folder: Path, pattern: str) -> list[Path]:
     if not folder.is_dir():
-        raise Refused(f"{folder} is no folder.")
+        raise Refused(f"{folder} is not a folder.")
     if pattern.startswith(f"{folder}/"):  # first, since the folder's name may have braces
         pattern = "." + pattern.removeprefix(str(folder))
     spec = GitIgnoreSpec.from_lines([_within(folder, one) for one in _without_braces(pattern)])
@@ -147,7 +150,7 @@ def _within(folder: Path, pattern: str) -> str:
     is_elsewhere = leading and not prefix and not (folder / leading[0].lstrip("/")).is_dir()
     if is_elsewhere or ".." in pattern.split("/"):
         raise Refused(
-            f"{pattern} is no pattern within {folder}. "
+            f"{pattern} is not a pattern within {folder}. "
             "Give the folder to search as `path`, and a pattern that is relative to it."
         )
     return f"/{pattern.removeprefix(prefix)}" if prefix else pattern
@@ -210,9 +213,8 @@ async def write(context: ToolContext, params: Write) -> ToolOutput:
 
 
 async def edit(context: ToolContext, params: Edit) -> ToolOutput:
-    before = text_of(
-        real := await context.to_read(params.path)
-    )  # a miss would tell of its contents
+    real = await context.to_read(params.path)  # a failed match would reveal its contents
+    before = text_of(real)
     old, new = _with_endings_of(before, params.old), _with_endings_of(before, params.new)
     if old not in before:  # its endings may be mixed
         old = params.old
@@ -229,7 +231,7 @@ async def _replace(
 ) -> ToolOutput:
     name = context.name(real)
     if before == after:
-        return ToolOutput(f"{name} is like that already.")
+        return ToolOutput(f"{name} already has that content.")
     diff = diff_of(name, before or "", after) or f"{name}: no line of text changes"
     is_sensitive = is_secret(name) or _OF_THE_SEATS.intersection(Path(name.casefold()).parts)
     is_routine = context.is_granted(real, context.access.write) and not is_sensitive

@@ -74,19 +74,19 @@ async def _check_is_of_commits(context: ToolContext, revision: str) -> None:
     try:
         await _git(context, "rev-parse", *(f"{end}^{{commit}}" for end in ends), "--")
     except Refused:
-        raise Refused(f"{revision} is no commit or range of commits. Name one.") from None
+        raise Refused(f"{revision} is not a commit or a range of commits.") from None
 
 
 async def _diff_without_secrets(context: ToolContext, diff: list[str], path: Path) -> str:
     secrets = [real for real in await _changed_secrets(context, diff) if real.is_relative_to(path)]
     if path in secrets:
-        cause = "It was renamed from or to a file that may hold keys"
+        cause = "It was renamed from or to a file that may contain keys"
         await context.ask("", f"read {context.name(path)}", f"{cause}:\n{path}")
         secrets.remove(path)
     specs = [f":(literal){path}", *(f":(exclude,literal){real}" for real in secrets)]
     output = await _git(context, *diff, "--", *specs, GIT_LITERAL_PATHSPECS="0")
     left_out = (
-        f"[{context.name(real)} changed too. It may hold keys, so name it to see that.]"
+        f"[{context.name(real)} changed too. It may contain keys. Name it to see its diff.]"
         for real in secrets
     )
     return "\n".join([output, *left_out]).lstrip("\n")
@@ -115,7 +115,9 @@ async def commit(context: ToolContext, params: GitCommit) -> ToolOutput:
         raise Refused(f"{folder} is a folder. Name each file.")
     filters = (await _git(context, "check-attr", "-z", "filter", "--", *paths)).split("\0")[2::3]
     if used := {*filters} - {"unspecified", "unset", _KNOWN_FILTER}:
-        raise Refused(f"Git's filter {min(used)} would run on that. Ask the human to commit it.")
+        raise Refused(
+            f"Git's filter {min(used)} would run on those files. Ask the human to commit it."
+        )
     if not (diff := await _diff_to_commit(context, paths)):
         raise Refused("Those files have no changes.")
     subject = params.message.strip().partition("\n")[0]
@@ -140,7 +142,7 @@ async def _diff_to_commit(context: ToolContext, paths: list[str]) -> str:
 
 def _repository(context: ToolContext) -> Repository:
     if context.repository is None:
-        raise Refused("The workspace was in no git repository when this seat started.")
+        raise Refused("The workspace was not in a git repository when this seat started.")
     return context.repository
 
 

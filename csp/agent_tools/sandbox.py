@@ -142,15 +142,14 @@ def _toolchains(context: ToolContext) -> list[Path]:
     found += [home / name for name in _TOOLCHAINS.split()]
     for python in (context.root / ".venv/bin/python", Path(shutil.which("python3") or "/")):
         # The workspace's link could lead anywhere, so only a folder of Python's own counts.
-        prefixes = (python.parent.parent, python.resolve().parent.parent)
-        found += [
-            p for p in prefixes if any([*p.glob("pyvenv.cfg"), *p.glob("lib/python3*/os.py")])
-        ]
+        for prefix in (python.parent.parent, python.resolve().parent.parent):
+            if any([*prefix.glob("pyvenv.cfg"), *prefix.glob("lib/python3*/os.py")]):
+                found.append(prefix)
     return [path for path in _present(found) if not home.resolve().is_relative_to(path.resolve())]
 
 
 def _unmoved(paths: Sequence[str | Path]) -> list[Path]:
-    """Return the paths that exist and are no links. An earlier command may have swapped one."""
+    """Return the paths that exist and are not links. An earlier command may have swapped one."""
     return [path for path in _present(paths) if path.resolve() == path]
 
 

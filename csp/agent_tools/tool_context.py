@@ -40,17 +40,15 @@ class ToolContext:
     @property
     def private_folders(self) -> list[Path]:
         """CSP's own folders, with the tokens, keys and access levels. A worktree may lie in one."""
-        return list(
-            dict.fromkeys([locations.state_folder().resolve(), locations.config_folder().resolve()])
-        )
+        folders = (locations.state_folder(), locations.config_folder())
+        return list(dict.fromkeys(folder.resolve() for folder in folders))
 
     async def ask(self, tool: str, summary: str, detail: str) -> None:
         if len(detail) > MAX_DETAIL_CHARS:
             cause = f"The human can be shown {MAX_DETAIL_CHARS:,} characters at a time."
             raise Refused(f"{cause} Do it in smaller steps.")
-        await self.request_approval(
-            RequestApproval(tool=tool, summary=summary[:1000], detail=detail)
-        )
+        request = RequestApproval(tool=tool, summary=summary[:1000], detail=detail)
+        await self.request_approval(request)
         self.check_is_there()  # the answer may have taken hours
 
     def check_is_there(self) -> None:
@@ -62,7 +60,7 @@ class ToolContext:
         """Return where it really leads, unless that is beyond what could be allowed."""
         real = Path(os.path.realpath(self.root / os.path.expanduser(path)))
         if self.is_private(real):
-            raise Refused(f"{path} belongs to git or to CSP itself, which no file tool reaches.")
+            raise Refused(f"{path} belongs to git or to CSP itself. No file tool can use it.")
         if self.access.level == "limited" and not real.is_relative_to(self.root):
             raise Refused(f"{path} leads out of the workspace, {self.root}.")
         return real
@@ -72,7 +70,7 @@ class ToolContext:
         if not self.is_granted(real, [*self.access.read, *self.access.write]):
             await self.ask("", f"read {real}", f"It is outside the workspace:\n{real}")
         elif is_secret(self.name(real)):
-            await self.ask("", f"read {self.name(real)}", f"It may hold keys:\n{real}")
+            await self.ask("", f"read {self.name(real)}", f"It may contain keys:\n{real}")
         return real
 
     def is_granted(self, real: Path, grants: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,26 +44,17 @@ TOOLS = {
 }
 
 
+@dataclass(eq=False)
 class ToolSet:
-    """The file, git and shell tools of one workspace."""
-
     tools = TOOLS
 
-    def __init__(
-        self,
-        root: Path,
-        access: Callable[[], Access],
-        ask: Ask,
-        relocated: Callable[[str], str] = str,
-    ) -> None:
-        """`access` is asked at each call, so a change counts at once.
+    _first_root: Path
+    _access: Callable[[], Access]  # asked at each call, so that a change counts at once
+    _ask: Ask
+    _relocated: Callable[[str], str] = str  # says where a path is if the project has moved since
 
-        So is `relocated`, which says where a path is if the project has moved since.
-        """
-        self._access = access
-        self._ask = ask
-        self._relocated = relocated
-        self._first_root = root.resolve()
+    def __post_init__(self) -> None:
+        self._first_root = self._first_root.resolve()
         self._first_repository = git_tools.repository_of(self._first_root)
 
     @property

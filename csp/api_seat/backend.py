@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 
 class ApiBackend(Backend):
-    """Does the turns by calling a model's API."""
-
     command_syntax = f"{PREFIX}PROVIDER/MODEL"
     runs_a_program = False
     stores_conversations = True

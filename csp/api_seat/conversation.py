@@ -46,7 +46,7 @@ class ConversationFile:
             case {"model": str(other), "instead_of": str(own)}:
                 self.switch = own, other
             case _:
-                raise ValueError("it is of no known kind")
+                raise ValueError("unknown kind of entry")
 
     def _store(self, entry: dict[str, Any]) -> dict[str, Any]:
         if self._path:
@@ -70,9 +70,9 @@ class ConversationFile:
                 elif json.loads(line) != _HEADER:
                     raise ValueError
             except ValueError:
+                fix = "Fix that line, or start a new conversation."
                 raise CspError(
-                    f"{path}: line {number} is damaged, or from a newer CSP. "
-                    "Mend it, or start the seat anew."
+                    f"{path}: line {number} is damaged, or from a newer CSP. {fix}"
                 ) from None
         if whole != data:  # a crash came in the middle of its last line
             os.truncate(path, len(whole))

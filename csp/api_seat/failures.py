@@ -30,19 +30,21 @@ def describe(error: Exception, endpoint: Endpoint) -> str:
     provider, key = endpoint.provider, endpoint.settings.key
     match error:
         case exceptions.ModelAuthenticationError() if key:
-            cause = f"{provider} refuses the key. `csp keys set {key}` replaces it"
+            cause = f"{provider} refuses the key. Replace it with `csp keys set {key}`"
         case exceptions.ModelAuthenticationError():
-            cause = f"{provider} wants a key. Name one as `key` under [providers.{provider}]"
+            cause = f"{provider} needs a key. Set `key` under [providers.{provider}]"
         case exceptions.ModelQuotaExceededError():
             cause = f"The account with {provider} is out of credit or quota"
         case exceptions.ModelNotFoundError() if endpoint.settings.protocol == "ollama":
-            cause = f"{provider} lacks the model. `ollama pull {endpoint.model}` gets it"
+            cause = f"{provider} does not have the model. Run `ollama pull {endpoint.model}`"
         case exceptions.ModelNotFoundError():
-            cause = f"There is no {endpoint.model} at {endpoint.url}. /model names another"
+            cause = (
+                f"There is no {endpoint.model} at {endpoint.url}. Choose another model with /model"
+            )
         case exceptions.ModelRateLimitError(retry_after=seconds):
             cause = f"Rate limit at {provider}" + (f", for {duration(seconds)}" if seconds else "")
         case exceptions.ModelConnectionError():
-            cause = f"No whole answer came from {endpoint.url}"
+            cause = f"No complete answer came from {endpoint.url}"
         case _:
             cause = f"The request to {provider} failed"
     route = proxies.mention(proxies.for_url(endpoint.url))

@@ -109,7 +109,9 @@ class ModelClient:
     async def _recover_from(self, error: exceptions.ModelAPIError, tries: int) -> None:
         if self.takes_tools and "does not support tools" in str(error):  # as Ollama puts it
             self.takes_tools = False
-            return self._listener.note(f"{self.endpoint} takes no tools, so it can only talk.")
+            return self._listener.note(
+                f"{self.endpoint} does not support tools, so it can only talk."
+            )
         cause = failures.describe(error, self.endpoint)
         if (pause := failures.pause_after(error, tries, random.random())) is None:
             raise ModelError(cause) from None
@@ -141,26 +143,26 @@ class ModelClient:
             raise exceptions.ModelConnectionError(self.endpoint.model, "the stream was cut")
         if response.finish_reason == "content_filter":
             raise ModelError(
-                f"{self.endpoint} refused to answer, or its provider's filter did. Reword it."
+                f"{self.endpoint} or its filter refused to answer. Reword the message."
             )
         return _encodable(response)
 
 
 def _encodable(response: ModelResponse) -> ModelResponse:
     """Replace any half of a surrogate pair, with which no later request could be sent."""
-    text = json.dumps(
-        ModelMessagesTypeAdapter.dump_python([response], mode="json"), ensure_ascii=False
-    )
+    dumped = ModelMessagesTypeAdapter.dump_python([response], mode="json")
+    text = json.dumps(dumped, ensure_ascii=False)
     whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     # Rebuilt even if that changed nothing, since the dump itself repairs the keys of a dict.
     return cast(ModelResponse, ModelMessagesTypeAdapter.validate_json(whole)[0])
 
 
 def _tool_definition(tool: Tool) -> ToolDefinition:
-    schema = tool.parameters
-    text = tool.description
     return ToolDefinition(
-        name=tool.name, description=text, parameters_json_schema=schema, strict=False
+        name=tool.name,
+        description=tool.description,
+        parameters_json_schema=tool.parameters,
+        strict=False,
     )
 
 

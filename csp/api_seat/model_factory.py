@@ -71,7 +71,6 @@ def _client_for(url: str) -> httpx2.AsyncClient:
     try:
         transport = httpx2.AsyncHTTPTransport(proxy=proxy)
     except (ImportError, ValueError, httpx2.InvalidURL):  # their words can quote the proxy's login
-        raise CspError(
-            f"{url} needs a proxy of a kind that CSP cannot use.{proxies.mention(proxy)}"
-        ) from None
+        problem = f"{url} needs a kind of proxy that CSP cannot use.{proxies.mention(proxy)}"
+        raise CspError(problem) from None
     return httpx2.AsyncClient(base_url=url, transport=transport, timeout=_TIMEOUT)

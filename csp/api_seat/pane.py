@@ -29,10 +29,10 @@ from csp.slash.command import table
 _REPLAYED_MESSAGES = 100
 _ANSWER = re.compile(r"(?is)\s*/(approve|deny)\b\s*(.*)")
 COMMANDS = {
-    "model": ("[PROVIDER/MODEL]", "go on with another model"),
-    "level": ("[limited|full]", "how far its tools reach"),
+    "model": ("[PROVIDER/MODEL]", "continue with another model"),
+    "level": ("[limited|full]", "show or set the access level of its tools"),
     "clear": ("", "begin a new conversation"),
-    "help": ("", "list these"),
+    "help": ("", "list these commands"),
 }
 
 
@@ -42,8 +42,6 @@ class _Question(NamedTuple):
 
 
 class ApiSeatPane(ThemedApp):
-    """Shows the conversation, and takes the human's lines and answers."""
-
     def __init__(self, seat: SeatRuntime) -> None:
         memory = InputHistory(seat.room.conversations / f"{seat.name}.input.json")
         super().__init__(seat.config.chat, memory, self._completions)
@@ -58,10 +56,9 @@ class ApiSeatPane(ThemedApp):
 
     async def run_until_exit(self) -> int:
         """Return the exit status."""
+        loop = asyncio.get_running_loop()
         for number in (signal.SIGHUP, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(
-                number, self.call_later, self.leave, 128 + number
-            )
+            loop.add_signal_handler(number, self.call_later, self.leave, 128 + number)
         await self.run_async()
         return self.return_code or 0
 
@@ -172,9 +169,7 @@ class ApiSeatPane(ThemedApp):
                 self._scrollback.show(output_block(keys))
             case _:
                 hint = did_you_mean(name, COMMANDS, "/")
-                raise CspError(
-                    f"There is no /{name} here.{hint} /help lists them; // sends a slash."
-                )
+                raise CspError(f"There is no /{name} here.{hint} See /help. // sends a slash.")
 
     def _check_is_idle(self) -> None:
         if self._turns.is_busy:
@@ -187,15 +182,14 @@ class ApiSeatPane(ThemedApp):
     def _answer(self, allows: bool, reason: str) -> None:
         """Answer the open question, unless the line was begun under another one."""
         if not self._question or self._question.answer.done():
-            raise CspError("Nothing waits for your word.")
+            raise CspError("Nothing needs your approval.")
         if self._question_before_typing not in (None, self._question):
             raise CspError("The question changed while you typed. Read it, and answer again.")
         if allows:
             self._question.answer.set_result(None)
         else:
-            self._question.answer.set_exception(
-                Refused(f"The human did not allow it. {reason}".strip())
-            )
+            refusal = Refused(f"The human did not allow it. {reason}".strip())
+            self._question.answer.set_exception(refusal)
         self._question_before_typing = None
 
     def on_composer_mode_changed(self) -> None:
@@ -206,12 +200,11 @@ class ApiSeatPane(ThemedApp):
             case "scroll_up" | "scroll_down":
                 self._scrollback.page(-1 if event.action == "scroll_up" else 1)
             case "clear" if not self._turns.is_busy:
-                self.note("/quit ends this seat's program.")
+                self.note("Type /quit to stop this seat.")
             case "clear" | "interrupt":
                 self._turns.interrupt()
 
     def _completions(self, before_cursor: str) -> list[str]:
         names = [*COMMANDS, "quit", *(["approve", "deny"] if self._question else [])]
-        return [
-            f"/{name}" for name in names if before_cursor and f"/{name}".startswith(before_cursor)
-        ]
+        commands = (f"/{name}" for name in names) if before_cursor else ()
+        return [command for command in commands if command.startswith(before_cursor)]

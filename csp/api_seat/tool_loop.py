@@ -10,7 +10,7 @@ from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart, Tool
 
 from csp.agent_tools.tool_context import ToolOutput
 from csp.agent_tools.tool_set import TOOLS, ToolSet
-from csp.api_seat import context_window
+from csp.api_seat import context_window, summarising
 from csp.api_seat.conversation import ConversationFile
 from csp.api_seat.model_client import (
     ContextTooLong,
@@ -35,7 +35,7 @@ _SKILL_HINT = "[This keeps failing. If you find the way, `propose` it as a skill
 _RESEARCHER = "Find the answer with your tools. Reply with what you found, and its paths and lines."
 RESEARCH = Tool(
     name="research",
-    description="Have a helper that can only read look into the workspace, and get its findings.",
+    description="Ask a read-only helper to investigate the workspace and report back.",
     parameters={
         "type": "object",
         "properties": {"question": {"type": "string"}},
@@ -55,7 +55,7 @@ class SeatTools:
         self._room_tools: list[Tool] = []
 
     async def refresh(self) -> None:
-        """Fetch the room's tools. That is done once a turn, as a change voids the prompt cache."""
+        """Fetch the room's tools. Do that once a turn, as a change resets the prompt cache."""
         with contextlib.suppress(CspError):  # a closed room leaves the seat its own
             offered = await self._room.tools()
             self._room_tools = [tool for tool in offered.tools if tool.policy != "deny"]
@@ -143,9 +143,7 @@ class ToolLoop:
         endpoint = self.client.endpoint
         if endpoint.settings.protocol == "ollama":
             return "For a larger window, start Ollama with OLLAMA_CONTEXT_LENGTH=16000."
-        return (
-            f"If it can have a larger window, set `window` under [providers.{endpoint.provider}]."
-        )
+        return f"If the model allows it, raise `window` under [providers.{endpoint.provider}]."
 
     async def _respond(self) -> ModelResponse:
         while True:  # each refusal shrinks the window, until nothing fits
@@ -154,25 +152,15 @@ class ToolLoop:
                     await self._summarise()
                 return await self.client.respond(self._request, self.on_progress)
             except ContextTooLong as error:
-                self.listener.note(f"{error} Taking its window to be {self.client.window:,}.")
+                self.listener.note(f"{error} CSP now assumes a window of {self.client.window:,}.")
 
     async def _summarise(self) -> None:
-        tokens = self.client.window
-        endpoint = self.client.endpoint
+        window = f"{self.client.window:,} tokens"
         if self._space < _MIN_SPACE:
-            raise ModelError(
-                f"The briefing fills the window of {endpoint}, {tokens:,} tokens. {self._advice}"
-            )
-        self.listener.note(f"Summarising, to fit a window of {tokens:,} tokens.")
-        space = context_window.space_in(tokens)
-        notes = "None yet."
-        plan = context_window.plan(self.conversation.messages, self.prompt, self._space, space)
-        instructions = context_window.SUMMARISE.format(words=plan.summary_bytes // 8)
-        for part in plan.slices:
-            asked = ModelRequest.user_text_prompt(f"Notes:\n{notes}\n\nTranscript:\n{part}")
-            answer = await self.client.respond(ModelCall(instructions, [], [asked]))
-            notes = within_bytes(answer.text or notes, plan.summary_bytes)
-        self.conversation.condense(context_window.opening(notes, plan.task), plan.keeps)
+            problem = f"The briefing fills the window of {self.client.endpoint}, {window}."
+            raise ModelError(f"{problem} {self._advice}")
+        self.listener.note(f"Summarising, to fit a window of {window}.")
+        await summarising.summarise(self.client, self.conversation, self.prompt, self._space)
         self.has_summarised = True
 
     async def _use(self, call: ToolCallPart) -> ToolOutput:
@@ -192,7 +180,7 @@ class ToolLoop:
         try:
             arguments = call.args_as_dict(raise_if_invalid=True)
         except (ValueError, AssertionError):
-            return ToolOutput("The arguments must be one whole JSON object.", True)
+            return ToolOutput("The arguments must be one complete JSON object.", True)
         if name == RESEARCH.name:
             return await self._research(str(arguments.get("question") or ""))
         return await self.seat_tools.use(name, arguments)

@@ -41,15 +41,15 @@ def open_routes(layout: Layout, check: str) -> list[str]:
     programs = search_path.programs_of(check, layout.variables)
     sites = search_path.site_folders(layout, check)
     problems = [
-        f"{link} leads into it. Install the project in a virtual environment, and activate that"
+        f"{link} points to your checkout. Install the project in an active virtual environment"
         for link in search_path.shared_links(layout, sites)
     ]
     problems += [
-        f"{program} leads into it. Take that off PATH for the goal"
+        f"{program} points to your checkout. Remove the program from PATH for the goal"
         for program in _linked_programs(layout, programs)
     ]
     problems += [
-        f"{name} names it by its full path. Make that path relative"
+        f"{name} contains the full path of your checkout. Make that path relative"
         for name in _files_with_full_paths(layout)
     ]
     return problems
@@ -105,9 +105,9 @@ def scripts_in_a_tree(layout: Layout, tree: Path, check: str, folder: Path) -> I
         name = str(script.relative_to(tree))
         text = _code_of(script, layout)
         if setup_inputs.names_code(layout, text):
-            yield f"{name} names it. Make that path relative"
+            yield f"{name} contains the path of your checkout. Make that path relative"
         elif layout.names_a_build_folder(text):
-            yield f"{name} names the folder of your own builds. Have it use $CARGO_TARGET_DIR"
+            yield f"{name} names the folder of your own builds. Make it use $CARGO_TARGET_DIR"
 
 
 def _scripts_outside(
@@ -124,7 +124,7 @@ def _scripts_outside(
     for script, start in starts.items():
         is_redirected = is_in(script.parent, [*layout.checkouts, *layout.dependencies])
         if not is_redirected and setup_inputs.names_code(layout, _code_of(script, layout, start)):
-            yield f"{script} names it. Take that path out, or pass the project's folder to it"
+            yield f"{script} contains the path of your checkout. Pass that as an argument instead"
 
 
 def builds_outside(layout: Layout, command: str, folder: Path) -> list[Path]:
@@ -152,9 +152,8 @@ def _named_by_scripts(layout: Layout, command: str, folder: Path) -> list[Path]:
     for path in named:  # the list grows meanwhile
         is_a_script = _is_a_build_file(path.name) or os.access(path, os.X_OK)
         if is_a_script and not is_in(path, layout.checkouts):
-            named += [
-                new for new in _named_in(script_text(path), layout, folder) if new not in named
-            ]
+            inner = _named_in(script_text(path), layout, folder)
+            named += [new for new in inner if new not in named]
     return named
 
 
@@ -163,7 +162,7 @@ def scripts_of_a_setup(layout: Layout, setup: str, folder: Path) -> Iterator[str
     for script in _named_in(setup, layout, folder):
         is_a_script = not script.name.startswith(".env") and "site-packages" not in script.parts
         if is_a_script and setup_inputs.names_code(layout, _code_of(script, layout)):
-            yield f"{script} takes tracked files from it. Make that path relative"
+            yield f"{script} takes tracked files from your checkout. Make that path relative"
 
 
 def _code_of(script: Path, layout: Layout, start: Path | None = None) -> str:

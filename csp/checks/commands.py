@@ -41,8 +41,6 @@ _FAIL = 'printf "%s\\n" "$1"; exit 1'
 
 
 class CheckInvocation(NamedTuple):
-    """How to start one check or setup."""
-
     arguments: list[str]
     environment: dict[str, str]
     folder: str
@@ -55,7 +53,7 @@ def sandbox_for(brief: GoalInput) -> sandbox.Kind | None:
     if brief.sandbox and not kind:
         raise Refused(f"The plan promises a sandbox, and {brief.sandbox} no longer works here.")
     if brief.uses_a_sandbox and not (kind or old_code.HAS_INOTIFY):
-        raise Refused("sandbox-exec does not work here. To go without, set `sandbox = false`.")
+        raise Refused("sandbox-exec does not work here. For no sandbox, set `sandbox = false`.")
     return kind
 
 
@@ -69,13 +67,12 @@ def verify(brief: GoalInput, check: str) -> None:
     problems = list(stale_code.before_the_goal(layout, sources.find(layout.git), sites, planned))
     problems += node_packages.before_the_goal(layout)
     problems += _installed_programs_named_in(layout, check, brief.setup)
-    if sandbox_for(brief) != "bubblewrap":
+    if (kind := sandbox_for(brief)) != "bubblewrap":
+        folder = planned.folder
         ways = checkout_routes.open_routes(layout, check)
-        ways += checkout_routes.scripts_of_a_setup(layout, brief.setup, planned.folder)
-        if not sandbox_for(brief):
-            ways += checkout_routes.routes_with_no_sandbox(
-                layout, check, brief.setup, planned.folder
-            )
+        ways += checkout_routes.scripts_of_a_setup(layout, brief.setup, folder)
+        if not kind:
+            ways += checkout_routes.routes_with_no_sandbox(layout, check, brief.setup, folder)
         problems += (f"{way}{_OR_BUBBLEWRAP}." for way in ways)
     if problems:
         raise Refused(f"{_NOT_THE_BRANCH} {problems[0]}")
@@ -91,9 +88,8 @@ def advice_on_dependencies(
 ) -> tuple[str, str]:
     """Return what the commit newly asks for and the check did not have, and any setup for it."""
     layout = _survey(brief)
-    return advice.for_a_commit(
-        brief, layout, _check(brief, layout, check), commit, Path(worktree).resolve()
-    )
+    planned = _check(brief, layout, check)
+    return advice.for_a_commit(brief, layout, planned, commit, Path(worktree).resolve())
 
 
 def problem_after_the_setup(brief: GoalInput, worktree: str) -> str:
@@ -146,13 +142,13 @@ def invocation(
     layout = _survey(brief)
     place = Path(worktree).resolve()
     redirect = layout.redirect_to(Path(worktree))
-    users = layout.variables
-    environment = {
-        name: value
-        if name.startswith(_NEVER_REDIRECTED)
-        else redirect.text(layout.spelled_out(value))
-        for name, value in users.items()
-        if not name.startswith(_DROPPED)
+    kept = {
+        name: value for name, value in layout.variables.items() if not name.startswith(_DROPPED)
+    }
+    environment = kept | {
+        name: redirect.text(layout.spelled_out(value))
+        for name, value in kept.items()
+        if not name.startswith(_NEVER_REDIRECTED)
     }
     environment |= {name: str(own) for name, own in layout.build_folders_for(place).items()}
     environment |= {name: redirect.text(value) for name, value in (variables or {}).items()}
@@ -191,7 +187,7 @@ def outcome(worktree: str, scratch: Path, ended: tuple[str, int | None]) -> tupl
     """Return the output and status of an `invocation`. It fails if it has left the branch."""
     if not (changed := git_wrapper.changed_in_the_copy(scratch, Path(worktree).resolve())):
         return ended
-    cause = f"It has asked git for the checkout, to change {changed[0]}. Have it stay in its folder"
+    cause = f"It asked git for your checkout, and changed {changed[0]}. Keep it in its own folder"
     return f"{ended[0]}\n{_NOT_THE_BRANCH} {cause}{_OR_BUBBLEWRAP}.".lstrip(), ended[1] or 1
 
 
@@ -204,7 +200,7 @@ def _installed_programs_named_in(layout: Layout, check: str, setup: str) -> list
 
 
 def _without_dropped_packages(brief: GoalInput, check: str, layout: Layout, worktree: Path) -> str:
-    """Return the check, with a note on them. Only the whole gets fresh copies for each check."""
+    """Return the check, with a note on them. Only the goal's own worktree gets fresh copies."""
     if worktree != Path(brief.worktree()).resolve():
         return check
     names = dropped.uninstall(layout, worktree, brief.checkout.head, f"{brief.setup}\n{check}")
@@ -241,9 +237,5 @@ def _check(brief: GoalInput, layout: Layout, text: str) -> CheckCommand:
 
 
 def _survey(brief: GoalInput) -> Layout:
-    return survey(
-        Git(brief.checkout.root),
-        Path(brief.worktrees),
-        managed_environments.with_its_environment(brief, {**os.environ, **brief.variables}),
-        brief.setup,
-    )
+    variables = managed_environments.with_its_environment(brief, {**os.environ, **brief.variables})
+    return survey(Git(brief.checkout.root), Path(brief.worktrees), variables, brief.setup)

@@ -64,9 +64,8 @@ class Layout:
         return _to_nowhere(self.checkouts).text(text, excluding) != text
 
     def names_a_build_folder(self, text: str) -> bool:
-        return (
-            bool(self.build_folders) and _to_nowhere(self.build_folders.values()).text(text) != text
-        )
+        folders = self.build_folders.values()
+        return bool(folders) and _to_nowhere(folders).text(text) != text
 
     def spelled_out(self, text: str, anywhere: bool = False) -> str:
         """Write `~/project` or `$CODE/project` as a full path, so that it is redirected like one.

@@ -90,8 +90,8 @@ def bring_up_to_date(layout: Layout, worktree: Path) -> list[str]:
 def _problem(copy: InstalledPackage, root: Path, how: str) -> str:
     folder = next(p.parent for p in reversed(copy.installed.parents) if p.name == "node_modules")
     return (
-        f"{copy.installed.relative_to(root)} {how} {copy.source}. Give a --setup that builds that "
-        f"and installs it afresh, such as '{install_command(folder, clean=True)}'."
+        f"{copy.installed.relative_to(root)} {how} {copy.source}. Give a --setup that builds the "
+        f"package and installs it again, such as '{install_command(folder, clean=True)}'."
     )
 
 
@@ -239,8 +239,6 @@ def _workspace_packages(top: Path) -> Iterator[tuple[str, Path]]:
             continue
         folders = folders - found if pattern.startswith("!") else folders | found
     for folder in sorted(folders):
-        name = manifest_of(folder).get("name", folder.name)
-        if "node_modules" not in folder.relative_to(top).parts and _PACKAGE_NAME.fullmatch(
-            str(name)
-        ):
-            yield str(name), folder
+        name = str(manifest_of(folder).get("name", folder.name))
+        if "node_modules" not in folder.relative_to(top).parts and _PACKAGE_NAME.fullmatch(name):
+            yield name, folder

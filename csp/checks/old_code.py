@@ -28,18 +28,18 @@ from csp.storage import files
 
 HAS_INOTIFY = sys.platform == "linux"
 INSTALLED = (
-    "{0} was built from this project by `{1} install`. Have the check build what it runs, as "
+    "{0} was built from this project by `{1} install`. Make the check build what it runs, as "
     "`{1} run` does, or add a --setup that installs it from the branch."
 )
 _IN_A_CHECKOUT = (
     "In each run, something opened {} in your checkout. Install bubblewrap and leave `sandbox` on, "
-    "have the check stay in its folder, or stop what else reads that file."
+    "keep the check in its own folder, or stop the other program that reads this file."
 )
 _IN_A_BUILD = (
-    "In each run, something opened {}, which was built from your checkout. Have the check build "
+    "In each run, something opened {}, which was built from your checkout. Make the check build "
     "in its own folder, or install bubblewrap and leave `sandbox` on."
 )
-_UNWATCHED = "CSP cannot watch what it opens ({}). Raise the limits in /proc/sys/fs/inotify."
+_UNWATCHED = "CSP cannot watch what the check opens ({}). Raise the limits in /proc/sys/fs/inotify."
 
 
 def begin(worktree: Path) -> None:
@@ -75,9 +75,7 @@ class OldCodeWatch:
         self._listings = {path for each in self._checkouts for path in each.different_folders()}
         gits = (Git(str(each.checkout)) for each in self._checkouts)
         self._indexes = {repository.git_folders(git)[1] / "index" for git in gits}
-        self._built = {
-            path for top in builds for path in setup_inputs.files_in(top, worktree.parent)
-        }
+        self._built = {p for top in builds for p in setup_inputs.files_in(top, worktree.parent)}
         watched = (*self._code, *self._built, *self._indexes)
         self._folders = {path.parent for path in watched} | self._listings
         self._causes: dict[str, str] = {}
@@ -119,7 +117,7 @@ class OldCodeWatch:
             files.write_private(record, json.dumps(_read(record) | self._causes))
 
     def _that_count(self, opened: set[Path]) -> list[Path]:
-        """Return the files that differ first. Of a file that the branch adds, a listing tells."""
+        """Return the files that differ first. Only a listing shows a file that the branch adds."""
         differs = {path for each in self._checkouts for path in each.changed}
         read = sorted(opened.intersection(self._code), key=lambda path: (path not in differs, path))
         listed = opened & self._listings

@@ -58,18 +58,14 @@ class Redirect:
         """Leave each path as it is for which `stays` is true."""
 
         def replace(match: re.Match[str]) -> str:
-            if (new := self._replace(match)) == match[0]:
+            new = self._folders.get(match["known"]) or self._through_links(match["other"])
+            if new == match[0]:
                 return new
             rest = _REST_OF_A_PATH.match(text, match.end())
             whole = match[0] + re.sub("[\"']", "", rest[0] if rest else "")
             return match[0] if stays(whole) else new
 
         return self._pattern.sub(replace, text)
-
-    def _replace(self, match: re.Match[str]) -> str:
-        if match["known"]:
-            return self._folders[match["known"]]
-        return self._through_links(match["other"])
 
     def _through_links(self, written: str) -> str:
         """Redirect a path that reaches one of the folders by a symbolic link or by `..`."""

@@ -32,7 +32,7 @@ _STARTUP_FILES = """
     .profile .bash_profile .bash_login .bashrc .zshenv .zprofile .zshrc .config/fish .gitconfig
     .config/git .ssh .tmux.conf .config/tmux .config/systemd .config/autostart Library/LaunchAgents
 """
-# Where agent CLIs keep their hooks and their tool servers, which they run outside the sandbox too.
+# Where agent CLIs keep their hooks and their MCP servers, which they run outside the sandbox too.
 _SETTINGS_FILES = (".*/settings*.json", ".*/hooks.json", ".*/config.toml", ".*.json", ".*.conf.yml")
 _SHARED_GIT_FOLDERS = ("lfs", "modules")  # too large to copy
 _COPIED_GIT_FOLDERS = ("refs", "reftable", "hooks", "info")

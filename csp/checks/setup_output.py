@@ -54,8 +54,8 @@ def open_routes(layout: Layout, worktree: Path, output: SetupOutput) -> Iterator
         text = script_text(file)
         if layout.is_named_in(text) and _leads_to_its_code(text, layout, worktree):
             yield (
-                f"{file} leads into it. Have the setup make an environment of its own, and install "
-                "the project there with `pip install -e .`"
+                f"{file} points to your checkout. Make the setup create its own environment, and "
+                "install the project there with `pip install -e .`"
             )
     targets = {link: Path(os.path.realpath(link)) for link in output.links}
     outward = {
@@ -71,7 +71,7 @@ def open_routes(layout: Layout, worktree: Path, output: SetupOutput) -> Iterator
             for each in comparisons
             if target.is_relative_to(each.checkout)
         ):
-            yield f"{link} leads to {target}. Have the setup install or link the worktree's files"
+            yield f"{link} leads to {target}. Make the setup install or link the worktree's files"
 
 
 def remove_links_to_packages(layout: Layout, worktree: Path, output: SetupOutput) -> None:

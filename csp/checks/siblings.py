@@ -46,14 +46,13 @@ def problems(layout: Layout, command: str, folder: Path) -> Iterator[str]:
         path = Path(os.path.normpath(folder / match[0]))
         is_outside = not path.parent.is_relative_to(layout.root) and path.exists()
         if is_outside and (path.parent != layout.root.parent or _is_ours(path, layout)):
-            yield f"From a worktree, {match[0]} leads nowhere. Write {path} in its place."
+            yield f"From a worktree, {match[0]} does not exist. Write {path} instead."
 
 
 def _is_ours(path: Path, layout: Layout) -> bool:
     """A link to a checkout would lead the check out of the branch."""
-    return any(checkout.is_relative_to(path.resolve()) for checkout in layout.checkouts) or any(
-        map(path.resolve().is_relative_to, layout.checkouts)
-    )
+    real = path.resolve()
+    return any(c.is_relative_to(real) or real.is_relative_to(c) for c in layout.checkouts)
 
 
 def _named(layout: Layout, tree: Path, command: str, folder: Path) -> dict[Path, Path]:

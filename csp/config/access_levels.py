@@ -1,4 +1,4 @@
-"""How far each seat's file and shell tools reach. It is kept where none of them do."""
+"""How far each seat's file and shell tools reach. None of those tools can reach this setting."""
 
 import json
 from typing import Literal
@@ -16,8 +16,8 @@ from csp.storage.stored_json import read_stored
 Level = Literal["limited", "full"]
 
 LEVELS: dict[Level, str] = {
-    "limited": "files in its workspace alone, and a shell that is confined to that",
-    "full": "it may also ask for files elsewhere, and have what `csp access` grants it",
+    "limited": "it can use only the files in its workspace, also through its shell",
+    "full": "it can also ask for files elsewhere, and use what `csp access` grants it",
 }
 
 
@@ -48,11 +48,11 @@ class _Stored(Model):
 def level_of(word: str) -> Level:
     if found := next((level for level in LEVELS if level == word.lower()), None):
         return found
-    raise CspError(f"A level is {' or '.join(LEVELS)}, not {word!r}.")
+    raise CspError(f"The level must be {' or '.join(LEVELS)}, not {word!r}.")
 
 
 def chosen(room: RoomHome) -> dict[str, Access]:
-    hint = "Without that file every seat is limited."
+    hint = "If you delete the file, every seat is limited."
     return (read_stored(room.access, _Stored, hint) or _Stored()).seats
 
 

@@ -24,8 +24,8 @@ def _as_colour(written: object) -> str:
     if number and int(number[1]) < 256:
         return f"color({int(number[1])})"
     raise ValueError(
-        f"{written!r} is no colour.{did_you_mean(word, _NAMES)} Write {', '.join(_PLAIN)}, "
-        'one of those after bright_, default, a number up to 255, or "#rrggbb"'
+        f"{written!r} is not a colour.{did_you_mean(word, _NAMES)} Write {', '.join(_PLAIN)}, "
+        'a name such as bright_red, default, a number up to 255, or "#rrggbb"'
     )
 
 
@@ -38,18 +38,16 @@ ThemeName = Annotated[Literal["midtones", "terminal"], AnyCase]
 
 
 class ChatColours(Input):
-    """An empty one is left to the theme."""
+    """A colour that you leave empty comes from the theme."""
 
     error: Colour = Field(default="", description="Errors, failed deliveries and offline seats.")
-    warning: Colour = Field(default="", description="Warnings, and what waits for your word.")
-    notice: Colour = Field(default="", description="Hints, times and notices. Else they are dim.")
-    you: Colour = Field(default="", description="Your name, and the input's mark.")
+    warning: Colour = Field(default="", description="Warnings, and requests for your approval.")
+    notice: Colour = Field(default="", description="Hints, times and notices. The default is dim.")
+    you: Colour = Field(default="", description="Your name, and the mark before the input.")
     code: Colour = Field(default="", description="Inline code, links and tool calls.")
     added: Colour = Field(default="", description="The lines that a diff adds.")
     removed: Colour = Field(default="", description="The lines that a diff removes.")
-    seats: dict[str, Colour] = Field(
-        default={}, description="By seat. The others take the theme's in turn."
-    )
+    seats: dict[str, Colour] = Field(default={}, description="The colour of a seat, by its name.")
 
     def over(self, theme: Self) -> Self:
         return theme.model_copy(update={role: colour for role, colour in self if colour})

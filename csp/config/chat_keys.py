@@ -27,7 +27,7 @@ def spelled(written: str) -> str:
     last = _SPELLINGS.get(last, last)
     for word in held:
         if word not in _MODIFIERS:
-            raise ValueError(f"{written!r} is no key. Before the + goes ctrl, alt or shift")
+            raise ValueError(f"{written!r} is not a key. Write ctrl, alt or shift before the +")
     return "+".join([*sorted({_MODIFIERS[word] for word in held}), last])
 
 
@@ -43,8 +43,8 @@ def key_named(written: str) -> str:
     if not (is_sent or last in _SENT_WITH_ANY_MODIFIER):
         hint = did_you_mean(last, {*_SENT_WITH_ANY_MODIFIER, "enter", "tab", "escape"} - {last})
         raise ValueError(
-            f"{written!r} is no key that the chat can be sent.{hint} "
-            'Write one such as "ctrl+g", "alt+n", "shift+up", "pageup" or "f2"'
+            f"{written!r} is not a key that the chat can receive.{hint} "
+            'Write a key such as "ctrl+g", "alt+n", "shift+up", "pageup" or "f2"'
         )
     return key
 
@@ -64,21 +64,19 @@ Keys = Annotated[list[str], BeforeValidator(_as_keys, json_schema_input_type=str
 
 
 class ChatKeys(Input):
-    """Each description is also the action's line in /help."""
+    """The keys for each action. /help shows the same descriptions."""
 
     send: Keys = Field(default=["enter"], description="send")
     newline: Keys = Field(default=["ctrl+j", "shift+enter"], description="new line")
     complete: Keys = Field(default=["tab"], description="complete a name or a command")
-    history_back: Keys = Field(default=["up"], description="what you typed before")
-    history_forward: Keys = Field(default=["down"], description="what you typed after that")
+    history_back: Keys = Field(default=["up"], description="previous input")
+    history_forward: Keys = Field(default=["down"], description="next input")
     scroll_up: Keys = Field(default=["pageup"], description="scroll up a page")
     scroll_down: Keys = Field(default=["pagedown"], description="scroll down a page")
     clear: Keys = Field(default=["ctrl+c"], description="clear the input")
-    undo: Keys = Field(default=["ctrl+z"], description="undo an edit, or a clearing")
-    redo: Keys = Field(default=["ctrl+y"], description="redo it")
-    interrupt: Keys = Field(
-        default=["escape"], description="end an API seat's turn, or close the popup"
-    )
+    undo: Keys = Field(default=["ctrl+z"], description="undo an edit or a clear")
+    redo: Keys = Field(default=["ctrl+y"], description="redo an edit")
+    interrupt: Keys = Field(default=["escape"], description="stop an API seat, or close the popup")
 
     @property
     def actions(self) -> dict[str, str]:

@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from csp.config.chat_colours import ChatColours, Theme, ThemeName, theme_named
 from csp.config.chat_keys import ChatKeys, spelled
 from csp.config.mcp_servers import ServerConfig, ServerName
+from csp.config.patterns import matching
 from csp.config.provider_config import ProviderConfig
 from csp.config.timeouts import Timeouts
 from csp.config.triggers import Trigger, TriggerName
 from csp.parsing import parse_hints
 from csp.parsing.addresses import HOST, check_url
 from csp.protocol.errors import CspError
-from csp.protocol.model import Input, describe, keys_of
+from csp.protocol.model import AnyCase, Input, describe, keys_of
 from csp.protocol.names import HUMAN, check_key_name
 from csp.protocol.seats import RoutingRule, SeatTraits
 from csp.protocol.usage import Budgets, RunBudget
@@ -33,29 +34,17 @@ FILE_NAME = "csp.toml"
 _MERGED_TABLES = ["timeouts", "budget", "servers", "presets", "goals", "triggers"]
 _MERGED_TABLES += ["memory", "providers", "search"]
 _CASE_MATTERS = ("env", "headers")  # in the names of these tables' entries
-
-
-def _check_hotkey(text: str) -> str:
-    hotkey = spelled(text)
-    # Ctrl with h, i, j or m is Backspace, Tab or Enter, and every CLI needs c and d.
-    if not re.fullmatch(r"none|ctrl\+[abefgkln-z\]\\]|alt\+[a-z0-9]", hotkey):
-        raise ValueError(
-            'write "ctrl+]", "ctrl+g", "alt+m" or "none" (not ctrl with c, d, h, i, j, m)'
-        )
-    return hotkey
-
-
-def _check_host(text: str) -> str:
-    if not re.fullmatch(HOST, text.lower()):
-        raise ValueError('write a name such as "box.example.net", with no scheme, path or *')
-    return text.lower()
-
-
-def _check_origin(text: str) -> str:
-    origin = text.lower().removesuffix("/")
-    if not re.fullmatch(f"[a-z][a-z0-9+.-]*://{HOST}", origin):
-        raise ValueError('write an origin such as "http://localhost:3000", with no path or *')
-    return origin
+# Ctrl with h, i, j or m is Backspace, Tab or Enter, and every CLI needs c and d.
+_HOTKEY = matching(
+    r"none|ctrl\+[abefgkln-z\]\\]|alt\+[a-z0-9]",
+    'write "ctrl+]", "ctrl+g", "alt+m" or "none". Ctrl cannot go with c, d, h, i, j or m',
+)
+_HOST = matching(HOST, 'write a name such as "box.example.net", with no scheme, path or *')
+_ORIGIN = matching(
+    f"[a-z][a-z0-9+.-]*://{HOST}",
+    'write an origin such as "http://localhost:3000", with no path or *',
+)
+_NO_LAST_SLASH = AfterValidator(lambda text: text.removesuffix("/"))
 
 
 def _check_listen(text: str) -> str:
@@ -71,10 +60,6 @@ def _check_listen(text: str) -> str:
 
 def _check_command(command: str | list[str] | None) -> str | list[str] | None:
     return parse_hints.check_command(command) if isinstance(command, str) else command
-
-
-def _lower(word: object) -> str:
-    return str(word).lower()
 
 
 class SeatConfig(SeatTraits):
@@ -99,14 +84,14 @@ class Remote(Input):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.key and not self.certificate:
-            raise ValueError("key needs its certificate")
+            raise ValueError("key is set, so certificate is required")
         if self.certificate and not self.listen:
-            raise ValueError("a certificate is of use only with listen")
+            raise ValueError("certificate is set, so listen is required")
         if self.listen and self.url.startswith("http:"):
-            raise ValueError("listen speaks TLS alone, so url must start with https://")
+            raise ValueError("listen serves only TLS, so url must start with https://")
         if self.listen and not self.url and ipaddress.ip_address(self.address[0]).is_unspecified:
             example = f"https://box.example.net:{self.address[1]}"
-            raise ValueError(f'say where others find this machine: url = "{example}"')
+            raise ValueError(f'set the address that other machines use: url = "{example}"')
         return self
 
 
@@ -114,9 +99,9 @@ class ChatSettings(Input):
     vi: bool = Field(default=False, description="Edit the input as in vi.")
     theme: ThemeName = Field(
         default="midtones",
-        description="`midtones` suits light and dark terminals alike. `terminal` uses its palette.",
+        description="`midtones` suits light and dark terminals. `terminal` uses your own palette.",
     )
-    keys: ChatKeys = Field(default=ChatKeys(), description="For each action, a key or a list.")
+    keys: ChatKeys = Field(default=ChatKeys(), description="The keys for each action.")
     colours: ChatColours = Field(default=ChatColours(), description="Changes to the theme.")
 
     @property
@@ -160,16 +145,14 @@ class Config(Input):
     hop_limit: int = Field(default=8, ge=1)
     context_chars: int = Field(default=16_000, ge=0)
     port: int = Field(default=8765, ge=0, le=65_535)
-    allowed_hosts: list[Annotated[str, AfterValidator(_check_host)]] = []
-    allowed_origins: list[Annotated[str, AfterValidator(_check_origin)]] = []
+    allowed_hosts: list[Annotated[str, AnyCase, _HOST]] = []
+    allowed_origins: list[Annotated[str, AnyCase, _NO_LAST_SLASH, _ORIGIN]] = []
     rate_limit: int = Field(default=120, ge=1)
-    hotkey: Annotated[str, AfterValidator(_check_hotkey)] = "ctrl+]"
+    hotkey: Annotated[str, AfterValidator(spelled), _HOTKEY] = "ctrl+]"
     mouse: bool = True
     mcp: bool = True
-    notify: Annotated[Literal["bell", "desktop", "none"], BeforeValidator(_lower)] = "bell"
-    chat: ChatSettings = Field(
-        default=ChatSettings(), description="Keys and colours, also for the API seats' panes."
-    )
+    notify: Annotated[Literal["bell", "desktop", "none"], AnyCase] = "bell"
+    chat: ChatSettings = Field(default=ChatSettings(), description="Also for API seats' panes.")
     remote: Remote = Remote()
     budget: Budgets = Budgets()
     goals: GoalSettings = GoalSettings()
@@ -179,7 +162,7 @@ class Config(Input):
     search: SearchSettings = SearchSettings()
     triggers: dict[TriggerName, Trigger] = {}
     servers: dict[ServerName, ServerConfig] = {}
-    presets: dict[str, SeatConfig] = {}  # like seats, but seated only when they are named
+    presets: dict[str, SeatConfig] = {}  # like seats, but added only when they are named
     timeouts: Timeouts = Timeouts()
     seats: dict[str, SeatConfig] = {}
 
@@ -216,7 +199,7 @@ def load() -> Config:
     settings["timeouts"] = settings.get("timeouts", {}) | _turn_timeouts()
     try:
         return Config.model_validate(settings)
-    except ValidationError as error:  # each file is sound alone
+    except ValidationError as error:  # each file is valid by itself
         raise CspError(f"{project_file()}, on top of {user_file()}: {describe(error)}") from None
 
 
@@ -270,15 +253,13 @@ def _stamp(path: Path, text: str) -> Path:
 
 
 def _turn_timeouts() -> dict[str, float]:
-    given = {key: name for key, name in TURN_VARIABLES.items() if os.environ.get(name)}
-    for name in given.values():
-        if not (
-            re.fullmatch("[0-9]{1,8}", os.environ[name]) and 0 < int(os.environ[name]) <= 86_400_000
-        ):
-            raise CspError(
-                f"{name} must be milliseconds, from 1 to a day's, not {os.environ[name]!r}."
-            )
-    return {key: int(os.environ[name]) / 1000 for key, name in given.items()}
+    seconds = {}
+    for key, name in TURN_VARIABLES.items():
+        if value := os.environ.get(name):
+            if not (re.fullmatch("[0-9]{1,8}", value) and 0 < int(value) <= 86_400_000):
+                raise CspError(f"{name} must be milliseconds, from 1 to 86400000, not {value!r}.")
+            seconds[key] = int(value) / 1000
+    return seconds
 
 
 def _text_of(path: Path) -> str | None:

@@ -17,7 +17,7 @@ class Hours(Model):
     zone: str | None = None  # by default the machine's
 
     def __str__(self) -> str:
-        return f"{self.start:%H:%M}-{self.end:%H:%M} {self.zone or 'by the clock of the machine'}"
+        return f"{self.start:%H:%M}-{self.end:%H:%M} {self.zone or 'local time'}"
 
     def seconds_left(self, now: float) -> float:
         """Return 0 outside these hours."""
@@ -44,4 +44,4 @@ def zone_named(name: str) -> str:
     try:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
-        raise CspError(f"{name!r} is no time zone. Name one like Europe/Berlin.") from None
+        raise CspError(f"{name!r} is not a time zone. Use a name such as Europe/Berlin.") from None

@@ -9,40 +9,29 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
+from csp.config.patterns import matching
 from csp.parsing.addresses import is_loopback
 from csp.protocol.model import Input
 from csp.protocol.names import HUMAN, SYSTEM, check_key_name
 from csp.protocol.tools import Policy, Risk, Tool
 
-SEPARATOR = "__"  # no server's name holds it, so the first one ends that name
+SEPARATOR = "__"  # no server's name contains it, so the first one ends that name
 _DEFAULT_POLICY: dict[str, Policy] = {"read": "allow", "write": "ask", "danger": "ask"}
 _KEY = re.compile(r"\$\{(\w+)\}")
-
-
-def _check_server_name(text: str) -> str:
-    if len(text) > 20 or not re.fullmatch(r"[a-z][a-z0-9]*(?:[_-][a-z0-9]+)*", text):
-        raise ValueError(
-            'name a server like "files" or "web-search": a letter first, '
-            "and up to 20 letters or digits, with single - or _ between them"
-        )
-    return text
-
-
-def _check_variable(text: str) -> str:
-    if not re.fullmatch(r"[^=\0]+", text):
-        raise ValueError("a variable's name cannot be empty, or hold =")
-    return text
-
-
-def _check_header(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", text):
-        raise ValueError('name a header like "X-Api-Key", with no space or colon')
-    return text
+_SERVER_NAME = matching(
+    r"(?=.{1,20}\Z)[a-z][a-z0-9]*(?:[_-][a-z0-9]+)*",
+    'name a server like "files" or "web-search". Start with a letter, '
+    "and use up to 20 letters or digits, with a single - or _ between them",
+)
+_VARIABLE = matching(r"[^=\0]+", "a variable's name cannot be empty, or contain =")
+_HEADER = matching(
+    r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", 'name a header like "X-Api-Key", with no space or colon'
+)
 
 
 def _check_template(text: str) -> str:
     if "${" in _KEY.sub(lambda key: check_key_name(key[1]), text):
-        raise ValueError("write a key of the vault as ${NAME}")
+        raise ValueError("write a key from `csp keys` as ${NAME}")
     return text
 
 
@@ -58,30 +47,30 @@ def _check_command(command: str | list[str]) -> str | list[str]:
 
 def _check_url(text: str) -> str:
     if "${" in text:
-        raise ValueError("a key cannot stand in a URL, which gets logged. Send it in `headers`")
+        raise ValueError("a URL is logged, so it cannot contain a key. Send the key in `headers`")
     url = urlsplit(text)
     if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or " " in text:
         raise ValueError('write a URL such as "https://example.net/mcp"')
     return text
 
 
-ServerName = Annotated[str, AfterValidator(_check_server_name)]
+ServerName = Annotated[str, _SERVER_NAME]
 _Template = Annotated[str, AfterValidator(_check_template)]
 _Lower = Annotated[str, AfterValidator(str.lower)]
 
 
 class ServerTool(Tool):
-    """`name` may be cut or respelled for model APIs. A rule must hold for the tool all the same."""
+    """CSP may shorten or respell `name` for model APIs. A rule must still apply to the tool."""
 
     own_name: str = Field(exclude=True)
 
 
 class ServerConfig(Input):
     command: Annotated[str | list[str], AfterValidator(_check_command)] | None = None
-    env: dict[Annotated[str, AfterValidator(_check_variable)], _Template] = {}
+    env: dict[Annotated[str, _VARIABLE], _Template] = {}
     keys: list[Annotated[str, AfterValidator(check_key_name)]] = []
     url: Annotated[str, AfterValidator(_check_url)] | None = None
-    headers: dict[Annotated[str, AfterValidator(_check_header)], _Template] = {}
+    headers: dict[Annotated[str, _HEADER], _Template] = {}
     timeout: float = Field(default=60, gt=0, le=86_400)
     seats: list[_Lower] | None = None
     risk: dict[_Lower, Risk] = {}
@@ -94,13 +83,11 @@ class ServerConfig(Input):
             raise ValueError("give either `command` or `url`")
         if self.url is None:
             if self.headers:
-                raise ValueError("`headers` go with `url`. Give a command `env` or `keys`")
+                raise ValueError("`headers` needs `url`. With `command`, use `env` or `keys`")
         elif self.env or self.keys:
-            raise ValueError("`env` and `keys` go with `command`. Give a URL `headers`")
+            raise ValueError("`env` and `keys` need `command`. With `url`, use `headers`")
         elif _exposes_secrets(self.url, self.headers):
-            raise ValueError(
-                "plain http would show its headers, login or query to the network. Use https"
-            )
+            raise ValueError("plain http would expose the headers, login or query. Use https")
         return self
 
     @property

@@ -4,19 +4,18 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
-from csp.protocol.model import Input
+from csp.protocol.model import AnyCase, Input
 from csp.protocol.text import count
 
 Pattern = re.Pattern[str]
-_ANY_CASE = BeforeValidator(lambda word: str(word).lower())
 
 
 class Hook(Input):
     """What one of a CLI's hooks means, and where its JSON has the words."""
 
-    means: Annotated[Literal["prompt", "reply", "failure"], _ANY_CASE]
+    means: Annotated[Literal["prompt", "reply", "failure"], AnyCase]
     text: str  # the field of the hook's JSON that holds the words
     # A list in that JSON -> the values that mark an item, with an `id`, as a subagent at work.
     subagents: dict[str, dict[str, str]] = {}
@@ -84,7 +83,7 @@ class Answers(Input):
     # This makes it a question. The groups are a key and its words.
     option: Annotated[Pattern, _with_groups(2)] | None = None
     chosen: Pattern | None = None  # a row that says that the answer only lacks its Enter
-    answered: Pattern | None = None  # a row that says that it is over, though still on show
+    answered: Pattern | None = None  # a row that says that it is over, though it is still shown
 
 
 class ScreenPatterns(Input):
@@ -124,7 +123,7 @@ class Paste(Input):
 
 def _check_is_inside(path: Path) -> Path:
     if path.is_absolute() or ".." in path.parts or not path.parts or path.parts[0] == "~":
-        raise ValueError("write a path that is relative to the home folder, and stays in it")
+        raise ValueError("write a path that is relative to the home folder, and stays inside it")
     return path
 
 
@@ -144,7 +143,7 @@ class Profile(Input):
 
     name: str
     programs: list[str] = []
-    kind: Annotated[Literal["agent", "program", "shell", "model"], _ANY_CASE] = "program"
+    kind: Annotated[Literal["agent", "program", "shell", "model"], AnyCase] = "program"
     install: str | None = None  # the command that a newcomer is shown
     command_variable: str | None = None  # if set, it holds the command line
     backend: str | None = None  # an entry point of `csp.backends`. Default: by its kind
@@ -164,7 +163,7 @@ class Profile(Input):
     reads_reports: bool = True  # OSC 7501; off for a release that gets them wrong
     reports_state: bool = False
     reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such setting
-    titles: dict[Pattern, Annotated[Literal["idle", "working", "blocked"], _ANY_CASE]] = {}
+    titles: dict[Pattern, Annotated[Literal["idle", "working", "blocked"], AnyCase]] = {}
     paste_mode_is_state: bool = False  # bracketed paste is on exactly while it awaits input
     hooks: dict[str, Hook] = {}
     hook_ignores: list[str] = []  # a hook with one of these fields is about a subagent

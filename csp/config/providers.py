@@ -45,27 +45,27 @@ def find(word: str, config: Config) -> Endpoint:
         )
     provider = known[name]
     if not re.fullmatch(r"[!-~]{1,200}", model := model or provider.model or ""):
-        raise CspError(f"Name the model: {PREFIX}{name}/MODEL")
+        raise CspError(f"The model is missing. Write {PREFIX}{name}/MODEL")
     if provider.key and not _has(provider.key):
-        raise CspError(f"{name} needs a key. `csp keys set {provider.key}` stores it.")
+        raise CspError(f"{name} needs a key. Run `csp keys set {provider.key}`.")
     own = config.providers.get(name)
     return Endpoint(name, model, (own and own.url) or _url_of(name, provider), provider)
 
 
 def for_command(command: list[str], config: Config) -> Endpoint:
     if not names_a_model(command[0]) or command[1:]:
-        raise CspError(f"An API seat is written {PREFIX}PROVIDER/MODEL, with nothing after it.")
+        raise CspError(f"Write an API seat as {PREFIX}PROVIDER/MODEL, with nothing after it.")
     return find(command[0], config)
 
 
 def with_a_key(config: Config) -> list[str]:
-    """Return a word to seat for each provider whose key is at hand."""
+    """Return `api:PROVIDER/MODEL` for each provider whose key is available."""
     ready = ((name, p) for name, p in _known(config).items() if p.model and p.key and _has(p.key))
     return [f"{PREFIX}{name}/{provider.model}" for name, provider in ready]
 
 
 def seat_name(word: str) -> str:
-    """`api:ollama/llama3:8b` is seated as `llama3-8b`."""
+    """`api:ollama/llama3:8b` gets the seat name `llama3-8b`."""
     model = word[len(PREFIX) :].rstrip("/").rpartition("/")[2].lower()
     return re.sub(r"^[^a-z]+", "", re.sub(r"[^a-z0-9]+", "-", model))[:28].strip("-") or "model"
 

@@ -1,27 +1,21 @@
 """A trigger as `csp.toml` declares it. docs/guides/triggers.md explains each key."""
 
-import re
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from csp.config import hours
+from csp.config.patterns import matching
 from csp.protocol.errors import CspError
 from csp.protocol.model import AnyCase, Input
 from csp.protocol.names import AUTO, check_key_name
 from csp.protocol.usage import RunBudget
 
 _DEFAULT_TURNS = 100
-
-
 _EVENTS = ("at", "cron", "webhook", "git", "turn_end")
-
-
 _ACTIONS = ("message", "mode", "goal", "checklist", "run")
-
-
-# A key -> the events or actions that it means something for.
+# A key -> the events or actions to which it applies.
 _BELONGS = {
     "missed": ("at", "cron"),
     "signature": ("webhook",),
@@ -34,12 +28,9 @@ _BELONGS = {
     "check": ("goal",),
     "yes": ("goal",),
 }
-
-
-def _check_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,31}", name):
-        raise ValueError("a trigger's name has up to 32 letters, digits, - or _")
-    return name
+_NAME = matching(
+    r"[a-z0-9][a-z0-9_-]{0,31}", "a trigger's name can have up to 32 letters, digits, - or _"
+)
 
 
 def _check_cron(text: str) -> str:
@@ -50,7 +41,7 @@ def _check_cron(text: str) -> str:
             raise CronSimError("it needs five fields")
         next(CronSim(text, datetime(2000, 1, 1)))
     except (CronSimError, StopIteration) as error:
-        cause = str(error).lower() or "it never comes"
+        cause = str(error).lower() or "that date never occurs"
         raise ValueError(f'{cause}. Write it like "30 8 * * mon-fri"') from None
     return text
 
@@ -66,7 +57,7 @@ def _check_active(text: str) -> str:
     if " " in text.replace(" - ", "-").strip() or not (read := hours.read(text)):
         raise ValueError('write hours such as "09:00-18:00"')
     if read.start == read.end:
-        raise ValueError("they end when they begin. For all day, leave this out")
+        raise ValueError("the start and the end are the same. For the whole day, remove this key")
     return text
 
 
@@ -80,9 +71,7 @@ def _as_text(value: object) -> object:
     return str(value).lower() if isinstance(value, bool | int) else value
 
 
-TriggerName = Annotated[str, AfterValidator(_check_name)]
-
-
+TriggerName = Annotated[str, _NAME]
 _Text = Annotated[str, Field(min_length=1, max_length=20_000)]
 
 
@@ -123,7 +112,7 @@ class Trigger(Input):
                 raise ValueError(f"it needs exactly one of: {', '.join(keys)}")
         for key in self.model_fields_set & _BELONGS.keys():
             if not {self.event, self.action} & {*_BELONGS[key]}:
-                raise ValueError(f"{key} goes only with {' or '.join(_BELONGS[key])}")
+                raise ValueError(f"{key} can only be used with {' or '.join(_BELONGS[key])}")
         if self.budget.is_unlimited:
             raise ValueError("it runs unattended, so it needs a budget, such as budget.turns = 5")
         return self

@@ -122,16 +122,13 @@ def _changed_lines(file: FileDiff) -> set[str]:
 def _new_file(root: Path, path: str, max_chars: int) -> FileDiff | LeftOut:
     shown = spelled_out(path).replace("\n", "\\n")
     if path.endswith("/"):
-        return LeftOut(path=shown, why="it is a repository of its own")
+        return LeftOut(path=shown, why="it is a separate git repository")
     if is_secret(path):
-        return LeftOut(path=shown, why="it is not tracked, and may hold keys")
+        return LeftOut(path=shown, why="it is not tracked, and may contain keys")
+    file = root / path
     try:
-        is_a_link = (root / path).is_symlink()
-        data = (
-            os.fsencode(os.readlink(root / path))
-            if is_a_link
-            else _start_of(root / path, max_chars)
-        )
+        is_a_link = file.is_symlink()
+        data = os.fsencode(os.readlink(file)) if is_a_link else _start_of(file, max_chars)
     except OSError as error:
         return LeftOut(path=shown, why=f"it cannot be read: {error.strerror}", is_a_gap=True)
     if b"\0" in data[:_BYTES_THAT_TELL_A_BINARY]:
@@ -139,7 +136,7 @@ def _new_file(root: Path, path: str, max_chars: int) -> FileDiff | LeftOut:
     if len(data) > max_chars:
         return _too_large(shown, max_chars)
     lines = spelled_out(os.fsdecode(data)).removesuffix("\n").split("\n") if data else []
-    mode = "120000" if is_a_link else "100755" if os.access(root / path, os.X_OK) else "100644"
+    mode = "120000" if is_a_link else "100755" if os.access(file, os.X_OK) else "100644"
     header = [f"diff --git a/{shown} b/{shown}", f"new file mode {mode}"]
     if lines:
         header += ["--- /dev/null", f"+++ b/{shown}", f"@@ -0,0 +1,{len(lines)} @@"]
@@ -161,5 +158,5 @@ def _leave_out_the_largest(sources: list[Source], max_chars: int) -> None:
 
 
 def _too_large(path: str, max_chars: int) -> LeftOut:
-    why = f"it does not fit in the limit of {max_chars // 1000:,} kB, which `--limit` raises"
+    why = f"it does not fit in the limit of {max_chars // 1000:,} kB. Raise that with `--limit`"
     return LeftOut(path=path, why=why, is_a_gap=True)

@@ -1,4 +1,4 @@
-"""Remove the branches and worktrees that hold nothing which is not elsewhere too."""
+"""Remove the branches and worktrees whose work is all saved elsewhere."""
 
 import contextlib
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from csp.git import repository
 from csp.git.runner import Git
-from csp.git.salvage import SALVAGE
+from csp.git.salvage_ref import SALVAGE
 from csp.git.worktree import Worktree, private_folder_of
 from csp.protocol.goals import BRANCH_PREFIX
 
@@ -22,7 +22,7 @@ def remove_worktrees(git: Git, worktrees: Path, in_use: Collection[str]) -> list
 
 def _remove(git: Git, worktree: Worktree) -> str:
     if not worktree.exists():
-        return f"Kept {worktree.path}: it is no worktree of this repository."
+        return f"Kept {worktree.path}: it is not a worktree of this repository."
     if worktree.git.branch() and worktree.has_changes():
         return f"Kept {worktree.path}: it has changes that are not committed."
     before = git.commit_of(SALVAGE)
@@ -34,7 +34,9 @@ def _remove(git: Git, worktree: Worktree) -> str:
     shutil.rmtree(private_folder_of(worktree.path), ignore_errors=True)
     with contextlib.suppress(OSError):  # other worktrees still have theirs
         private_folder_of(worktree.path).parent.rmdir()
-    rest = f" What was left in it is on {SALVAGE}." if git.commit_of(SALVAGE) != before else ""
+    rest = (
+        f" Its leftover files are saved on {SALVAGE}." if git.commit_of(SALVAGE) != before else ""
+    )
     return f"Removed {worktree.path}.{rest}"
 
 

@@ -60,8 +60,6 @@ def _unmark(git: Git, names: list[str], environment: dict[str, str]) -> None:
         _for_each(git, ("update-index", flag), names, environment)
 
 
-def _for_each(
-    git: Git, command: tuple[str, ...], names: list[str], environment: dict[str, str]
-) -> None:
+def _for_each(git: Git, command: tuple[str, ...], names: list[str], env: dict[str, str]) -> None:
     stdin = "".join(f"{name}\0" for name in names)
-    git(*_NOT_SPARSE, *command, "-z", "--stdin", stdin=stdin, env=environment)
+    git(*_NOT_SPARSE, *command, "-z", "--stdin", stdin=stdin, env=env)

@@ -60,7 +60,7 @@ def _files(root: Path) -> Iterator[str]:
         return _by_ignore_files(root, "", [excluded])
     listed = _ls_files(root, "--cached", "--others")
     if not listed and Git(str(root)).ask("check-ignore", "--quiet", "--no-index", ".") is not None:
-        return _by_ignore_files(root, "", [])  # whoever names an ignored folder means to look in it
+        return _by_ignore_files(root, "", [])  # the caller has named an ignored folder on purpose
     return _on_disk(root, {name.removesuffix("/") for name in listed})
 
 

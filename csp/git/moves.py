@@ -76,7 +76,9 @@ def _repair_worktrees(git_folder: Path, worktrees: list[Path]) -> list[str]:
     try:
         Git(str(git_folder))("worktree", "repair", *map(str, filter(os.path.isdir, worktrees)))
     except Refused as error:
-        return [f"Its worktrees are not all repaired. Run `git worktree repair` there. {error}"]
+        return [
+            f"Some worktrees are not repaired. Run `git worktree repair` in the project. {error}"
+        ]
     return []
 
 
@@ -85,6 +87,6 @@ def _take_out_of_git_folder(old: Path, new: Path) -> list[str]:
     if not old.is_dir():
         return []
     if new.exists():
-        return [f"{old} is not read, since there is {new}. Copy what you need from it."]
+        return [f"{old} is ignored, because {new} exists. Copy what you need from it."]
     shutil.move(old, new)
     return [f"{old} has been moved to {new}."]

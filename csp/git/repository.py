@@ -27,11 +27,11 @@ def inspect(folder: str) -> Checkout:
     """Describe the checkout around a folder, or raise Refused if it can have no worktrees."""
     git = Git(folder)
     if (root := git.ask("rev-parse", "--show-toplevel")) is None:
-        raise Refused(f"{folder} is in no git repository, so it can have no worktrees.")
+        raise Refused(f"{folder} is not in a git repository. Worktrees require a repository.")
     if (head := git.commit_of("HEAD")) is None:
-        raise Refused(f"{root} has no commit yet, and work starts from the last. Make one.")
+        raise Refused(f"{root} has no commit yet. Work starts from the last commit, so make one.")
     if git.tip(BRANCH_PREFIX.rstrip("/")):
-        raise Refused(f"Rename the branch `csp`: beside it, git can have no {BRANCH_PREFIX}NAME.")
+        raise Refused(f"Rename the branch `csp`. It keeps git from creating {BRANCH_PREFIX}NAME.")
     subfolder = git("rev-parse", "--show-prefix")
     is_committed = git.ask("cat-file", "-e", f"{head}:{subfolder}") is not None
     return Checkout(
@@ -57,9 +57,8 @@ def git_folders(git: Git) -> tuple[Path, Path]:
 
 def branches(git: Git) -> list[str]:
     """Return the branches that CSP has made."""
-    return git(
-        "for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{BRANCH_PREFIX}"
-    ).split()
+    prefix = f"refs/heads/{BRANCH_PREFIX}"
+    return git("for-each-ref", "--format=%(refname:lstrip=2)", prefix).split()
 
 
 def last_goal(git: Git) -> int:

@@ -112,9 +112,8 @@ class Git:
         return Path(self.folder, self("rev-parse", "--git-path", name))
 
     def commit_of(self, name: str) -> str | None:
-        return self.ask(
-            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}"
-        )
+        commit = f"{name}^{{commit}}"
+        return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", commit)
 
     def tip(self, branch: str) -> str | None:
         return self.commit_of(f"refs/heads/{branch}")

@@ -46,9 +46,7 @@ class Snapshot:
         raw = ("diff-index", "--cached", "-z", "--no-renames", "--diff-filter=M", commit)
         fields = self._git(*raw, env=self._env).split("\0")
         entries = []
-        changes = {
-            name: facts.split() for facts, name in zip(fields[::2], fields[1::2], strict=False)
-        }
+        changes = dict(zip(fields[1::2], map(str.split, fields[::2]), strict=False))
         plain = [
             n for n, (old, new, *_) in changes.items() if old[1:] == new and new in _PLAIN_MODES
         ]
@@ -77,21 +75,16 @@ class Snapshot:
 
 
 @contextlib.contextmanager
-def starting_from(git: Git, index: Path) -> Iterator[Snapshot]:
+def starting_from(git: Git, index: Path | None) -> Iterator[Snapshot]:
+    """Without an index, the snapshot starts empty."""
     with copy_of(index) as copy:
         yield Snapshot(git, copy)
 
 
 @contextlib.contextmanager
-def empty(git: Git) -> Iterator[Snapshot]:
-    with tempfile.TemporaryDirectory() as scratch:
-        yield Snapshot(git, Path(scratch, "index"))
-
-
-@contextlib.contextmanager
-def copy_of(index: Path) -> Iterator[Path]:
+def copy_of(index: Path | None) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, "index")
-        if os.path.exists(index):
+        if index and os.path.exists(index):
             shutil.copy2(index, copy)
         yield copy

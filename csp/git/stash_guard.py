@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from csp.git import repository, salvage, stashes
+from csp.git import repository, salvage_ref, stashes
 from csp.git.runner import Git
 from csp.git.stashes import StashEntry
 from csp.storage import files
@@ -151,7 +151,7 @@ class StashGuard:
                 if entry in applied or may_have_removed:
                     stashes.save(git, entry, turn.goal, worker)
             elif entry.commit in turn.doubted and stashes.is_applied(git, entry):
-                salvage.keep_a_users_stash(git, entry.commit, turn.goal, is_put_back=False)
+                salvage_ref.keep_a_users_stash(git, entry.commit, turn.goal, is_put_back=False)
             elif (
                 entry in applied
                 or unexplained >= len(suspects)
@@ -159,9 +159,9 @@ class StashGuard:
             ):
                 removed.append(entry)
             elif was_listed or may_have_removed or not commands.is_traced:
-                salvage.keep_a_users_stash(git, entry.commit, turn.goal, is_put_back=False)
+                salvage_ref.keep_a_users_stash(git, entry.commit, turn.goal, is_put_back=False)
         for entry in removed:
-            salvage.keep_a_users_stash(git, entry.commit, turn.goal, is_put_back=True)
+            salvage_ref.keep_a_users_stash(git, entry.commit, turn.goal, is_put_back=True)
         stashes.put_back(git, removed, turn.listed)
         self._take_out(turn, applied)
 
@@ -202,7 +202,7 @@ class StashGuard:
     def _take_out(self, turn: WorkerTurn, applied: list[StashEntry]) -> None:
         git = self._git
         if turn.doubted and not turn.with_the_doubted:
-            saved = salvage.save_before_a_rewrite(git, self._current_tree(), turn.goal)
+            saved = salvage_ref.save_before_a_rewrite(git, self._current_tree(), turn.goal)
             turn.with_the_doubted = saved
         for entry in applied:
             tree = self._current_tree()
@@ -216,7 +216,7 @@ class StashGuard:
             if turn.doubted:
                 turn.doubted_files = sorted({*turn.doubted_files, *cleaned})
             elif reverted or git.commit_of("HEAD") != turn.parents[0]:
-                salvage.save_before_a_rewrite(git, tree, turn.goal)
+                salvage_ref.save_before_a_rewrite(git, tree, turn.goal)
             turn.reverted = sorted({*turn.reverted, *reverted})
             self._store(turn)
             for name, (version, _) in cleaned.items():

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from csp.git import repository, salvage, snapshots
+from csp.git import repository, salvage_ref, snapshots
 from csp.git.runner import Git
 from csp.protocol.goals import BRANCH_PREFIX
 
@@ -94,9 +94,8 @@ def worker_of(git: Git, entry: StashEntry) -> str:
         return ""
     is_of_a_task = bool(_OF_A_TASK.fullmatch(entry.made_on))
     for checkout in ours:
-        is_detached_there = entry.made_on == entry.parents[0] and entry.made_on in _visited(
-            checkout
-        )
+        is_detached = entry.made_on == entry.parents[0]
+        is_detached_there = is_detached and entry.made_on in _visited(checkout)
         if is_detached_there or (is_of_a_task and checkout.branch() == entry.made_on):
             return Path(checkout.folder).name
     return entry.made_on if is_of_a_task else ""  # its worker has left that branch
@@ -104,14 +103,14 @@ def worker_of(git: Git, entry: StashEntry) -> str:
 
 def save(git: Git, entry: StashEntry, goal: str, worker: str) -> None:
     for tree in _trees(git, entry):
-        salvage.save_a_stash(git, tree, entry.parents[0], goal, worker)
+        salvage_ref.save_a_stash(git, tree, entry.parents[0], goal, worker)
 
 
 def tree_on_disk(git: Git, entry: StashEntry) -> str:
     """Return the files as they were on disk, with any untracked ones."""
     if not (untracked := entry.parents[2:]):
         return git.tree_of(entry.commit)
-    with snapshots.empty(git) as snapshot:
+    with snapshots.starting_from(git, None) as snapshot:
         snapshot.add_trees([entry.commit, *untracked])
         return snapshot.tree()
 
@@ -212,9 +211,8 @@ def applied_files(git: Git, entry: StashEntry, start: str, now: str) -> list[App
     for name in sorted(stashed.keys() & lacking.keys()):
         at_first = lacking[name][0]
         versions = (*stashed[name], *since.get(name, (at_first, at_first)))
-        found.append(
-            AppliedFile(name, *versions, name in since and _has_the_change(git, *versions))
-        )
+        has_the_change = name in since and _has_the_change(git, *versions)
+        found.append(AppliedFile(name, *versions, has_the_change))
     return found
 
 
@@ -254,7 +252,7 @@ def _has_the_change(git: Git, *versions: Version | None) -> bool:
     had_all, has_all = (_merged(git, was, each, theirs) == (each,) for each in ours)
     if _CONFLICT in now - start or (has_all and not had_all):
         return True
-    # Whoever rewrites a line removes the old one, so only the new lines tell whose change it is.
+    # Any rewrite of a line removes the old one, so only the new lines tell whose change it is.
     if added := stashed - base:
         return bool(added & (now - start))
     return bool((base - stashed) & (start - now))

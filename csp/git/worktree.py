@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from csp.git import full_checkout, leftovers, repository, salvage, snapshots, temporary_files
+from csp.git import full_checkout, leftovers, repository, salvage_ref, snapshots, temporary_files
 from csp.git.leftovers import Baseline, Listing
 from csp.git.runner import Git
 from csp.git.stash_guard import StashGuard
@@ -46,8 +46,6 @@ def private_folder_of(worktree: Path) -> Path:
 
 
 class Worktree:
-    """One worktree of CSP's, which may not exist yet."""
-
     def __init__(self, repo: Git, path: str) -> None:
         self.path = Path(path)
         self.git = repo.at(path)
@@ -138,9 +136,9 @@ class Worktree:
         self.stash_guard.end()
         listing = Listing(self.git)
         nested, ignored = self._uncommitted(listing)
-        small, large = salvage.within_the_limit(self.path, ignored)
+        small, large = salvage_ref.within_the_limit(self.path, ignored)
         tree = self._tree(listing, Uncommitted(nested, small))
-        salvage.save(self.git, tree, self._baseline().goal)
+        salvage_ref.save(self.git, tree, self._baseline().goal)
         for folder, names in nested.items():
             self._restore(folder, names, listing)
         if nested or ignored:
@@ -157,7 +155,7 @@ class Worktree:
         listing = Listing(self.git)
         left = ""
         if listing.changed or listing.untracked:
-            left = salvage.save(self.git, self._tree(listing), goal="")
+            left = salvage_ref.save(self.git, self._tree(listing), goal="")
             listing = self._reset_to("HEAD")
         self._take_baseline(listing)
         return left

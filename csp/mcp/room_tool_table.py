@@ -36,12 +36,7 @@ ROOM_TOOLS = {
         "read",
         "Read the last messages, or those `before` a seq.",
     ),
-    "search": RoomTool(
-        methods.SEARCH,
-        ("query", "kinds"),
-        "read",
-        "Search, in plain words.",
-    ),
+    "search": RoomTool(methods.SEARCH, ("query", "kinds"), "read", "Search, in plain words."),
     "status": RoomTool(methods.STATUS, (), "read", "Who is here, and doing what."),
     "working": RoomTool(methods.WORKING, ("note",), "write", "Show progress, and get more time."),
     "vote": RoomTool(
@@ -70,7 +65,7 @@ ROOM_TOOLS = {
     "start_mode": RoomTool(
         methods.START_RUN, ("mode", "topic", "options"), "write", "Start a run of a mode."
     ),
-    "next_turn": RoomTool(methods.NEXT_TURN, ("seat",), "write", "Pass over who holds the turn."),
+    "next_turn": RoomTool(methods.NEXT_TURN, ("seat",), "write", "Skip a seat's turn."),
     "end_mode": RoomTool(methods.END_RUN, ("reason",), "write", "End the run."),
 }
 

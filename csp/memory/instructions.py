@@ -42,9 +42,7 @@ class Instructions:
             reader = _Reader(folder, problems, is_confined=folder is project)
             text = reader.text_of(path).strip() if (path := _file_in(folder)) else ""
             if len("".join([*texts, text]).encode()) > MAX_BYTES:
-                problems.append(
-                    f"{path} is left out: all instructions can have {MAX_BYTES >> 10} KiB."
-                )
+                problems.append(f"{path} is left out: the total limit is {MAX_BYTES >> 10} KiB.")
             elif text:
                 texts.append(f"Instructions of {owner}:\n{text}")
         return InstructionText(self._mask("\n\n".join(texts)), problems)
@@ -52,7 +50,7 @@ class Instructions:
     def persona_of(self, seat: str) -> str:
         try:
             return self._mask(csp_toml.load().seat(seat).persona.strip())
-        except (CspError, OSError):  # whoever seats it has been told
+        except (CspError, OSError):  # the command that added the seat has reported it
             return ""
 
 
@@ -79,7 +77,7 @@ class _Reader:
         if self._is_confined and not project_files.is_inside(real, self._root):
             raise CspError("it is outside the project")
         if not real.is_file():
-            raise CspError("it is no file")
+            raise CspError("it is not a file")
         if real in self._seen:
             return ""  # once is enough, which also ends a circle
         if len(self._seen) > _MAX_INCLUDES:
@@ -91,9 +89,8 @@ class _Reader:
             if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
                 fence = "" if fence else mark[1]
             named = None if fence else _INCLUDE.fullmatch(line)
-            is_a_path = named and (
-                re.search("[./]", named[1]) or (path.parent / named[1]).is_file()
-            )
-            included = path.parent / Path(named[1]).expanduser() if named and is_a_path else None
-            lines.append(self.text_of(included).strip() if included else line)
+            if named and (re.search("[./]", named[1]) or (path.parent / named[1]).is_file()):
+                lines.append(self.text_of(path.parent / Path(named[1]).expanduser()).strip())
+            else:
+                lines.append(line)
         return "\n".join(lines)

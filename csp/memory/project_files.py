@@ -16,13 +16,9 @@ def is_inside(path: Path, root: Path) -> bool:
 def check_is_inside(path: Path, root: Path) -> Path:
     """Return the real path, or raise Refused if a link leads outside or to another kind of file."""
     if not is_inside(path, root):
-        raise Refused(
-            f"{path} leads out of {root}, so it is not used. Put a copy in the link's place."
-        )
+        raise Refused(f"{path} leads out of {root}, so it is ignored. Use a copy, not a link.")
     if path.suffix.lower() == ".md" != path.resolve().suffix.lower():  # to `.env`, say
-        raise Refused(
-            f"{path} leads to a file that is not Markdown, so it is not used. Remove the link."
-        )
+        raise Refused(f"{path} links to a file that is not Markdown. Remove the link.")
     return path.resolve()
 
 
@@ -45,5 +41,5 @@ def write(path: Path, root: Path, text: str) -> None:
     if real.is_file() and b"\r\n" in real.read_bytes():
         text = text.replace("\n", "\r\n")
     if len(text.encode()) > files.MAX_SETTINGS_BYTES:
-        raise Refused(f"{path} is full: it can have {files.MAX_SETTINGS_BYTES >> 10} KiB.")
+        raise Refused(f"{path} is full. The limit is {files.MAX_SETTINGS_BYTES >> 10} KiB.")
     files.write_shared(real, text)

@@ -111,7 +111,7 @@ class SkillFolders:
             bounds = path.resolve().parent if file == FILE_NAME else folder
         project_files.check_is_inside(path, bounds)
         if not path.is_file():
-            raise Refused(f"{path} is no file.")
+            raise Refused(f"{path} is not a file.")
         return project_files.read(path, bounds)
 
 

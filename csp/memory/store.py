@@ -41,7 +41,9 @@ class MemoryStore:
         """Return the fact as it is kept, and whether it is new."""
         new = entries.fact(text, author, source, _FACTS)
         if not 0 < len(new.text) <= MAX_FACT_CHARS:
-            raise Refused(f"A fact has 1 to {MAX_FACT_CHARS:,} characters, not {len(new.text):,}.")
+            raise Refused(
+                f"A fact must have 1 to {MAX_FACT_CHARS:,} characters, not {len(new.text):,}."
+            )
         with _lock():
             if known := next((fact for fact in self.facts() if fact.id == new.id), None):
                 return known, False
@@ -78,7 +80,8 @@ class MemoryStore:
         path = self.log_folder / f"{name}.md"
         with _lock():
             self.hide_log_from_git()
-            if all(entry.source != source for entry in self._log_of(path)):
+            known = entries.read(project_files.read(path, self.root), path.name)
+            if all(entry.source != source for entry in known):
                 self._append(path, entries.fact(text, author, source, path.name), name)
 
     def hide_log_from_git(self) -> None:
@@ -89,18 +92,13 @@ class MemoryStore:
 
     def persona_file(self, names: Iterable[str]) -> Path:
         """Return the first of these that has one, or else where the last would have it."""
-        paths = [
-            project_files.in_any_case(self.folder / "personas" / f"{name}.md") for name in names
-        ]
+        folder = self.folder / "personas"
+        paths = [project_files.in_any_case(folder / f"{name}.md") for name in names]
         return next((path for path in paths if path.is_file()), paths[-1])
 
-    def _log_of(self, path: Path) -> list[Fact]:
-        return entries.read(project_files.read(path, self.root), f"log/{path.name}")
-
     def _append(self, path: Path, new: Fact, title: str) -> None:
-        project_files.write(
-            path, self.root, entries.with_fact(project_files.read(path, self.root), new, title)
-        )
+        text = entries.with_fact(project_files.read(path, self.root), new, title)
+        project_files.write(path, self.root, text)
 
 
 def _lock() -> FileIO:

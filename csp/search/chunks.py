@@ -65,7 +65,7 @@ def by_lines(text: str, title: str = "", line: int = 1) -> Iterator[Chunk]:
             body = piece.lstrip("\n")
             yield Chunk(line + len(piece) - len(body), title, body.rstrip())
         start = end
-        line = line + piece.count("\n")
+        line += piece.count("\n")
 
 
 def cut(text: str, start: int, most: int) -> int:

@@ -58,9 +58,7 @@ class Code(Source):
         ]
 
     def stamps(self) -> dict[str, int]:
-        """Return a stamp for each file, by its path from the checkout's root or else its whole
-        path.
-        """
+        """Return a stamp for each file, by its path. In the checkout, that path is relative."""
         stamps = {}
         top = os.path.join(self.checkout, "")
         paths = list(self.paths())

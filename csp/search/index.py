@@ -76,10 +76,7 @@ def copy_if_missing(source: Path, target: Path) -> None:
         if target.exists() or not source.exists():
             return
         try:
-            with (
-                contextlib.closing(_open(source)) as old,
-                contextlib.closing(_open(target)) as new,
-            ):
+            with contextlib.closing(_open(source)) as old, contextlib.closing(_open(target)) as new:
                 old.backup(new)
         except sqlite3.Error:
             delete(target)
@@ -109,9 +106,8 @@ class Index:
 
     def size(self) -> tuple[int, int]:
         """Return how many documents have chunks, and how many chunks there are."""
-        documents, chunks = next(
-            self._db.execute("SELECT count(DISTINCT document), count(*) FROM chunks")
-        )
+        sql = "SELECT count(DISTINCT document), count(*) FROM chunks"
+        documents, chunks = next(self._db.execute(sql))
         return documents, chunks
 
     def put(self, documents: Iterable[IndexedDocument]) -> int:

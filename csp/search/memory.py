@@ -16,9 +16,8 @@ class Memory(Source):
 
     def __init__(self) -> None:
         self._store = MemoryStore()
-        super().__init__(
-            locations.index_folder() / store.key_of(self._store.root) / "memory.sqlite"
-        )
+        folder = locations.index_folder() / store.key_of(self._store.root)
+        super().__init__(folder / "memory.sqlite")
 
     def refresh(self) -> Iterator[IndexProgress]:
         memory = self._store

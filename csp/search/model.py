@@ -24,7 +24,7 @@ _BLOCK_ROWS = 8192
 
 class EmbeddingModel:
     def __init__(self, name: str, threads: int, may_download: bool) -> None:
-        """Raises CspError if it cannot be had."""
+        """Raises CspError if the model is not available."""
         tokenizer, weights = _files_of(name, may_download)
         self.embed_query = functools.lru_cache(1)(self.embed)  # each source asks for it
         self.version = f"{weights.resolve()} {weights.stat().st_size}"
@@ -45,10 +45,7 @@ class EmbeddingModel:
             raise CspError(f"The model {name} does not load: {one_line(str(error))}") from None
 
     def embed(self, text: str) -> Vector:
-        """Embed one text.
-
-        On a CPU a batch is no faster, and its padding would change the result.
-        """
+        """Embed one text. On a CPU a batch is no faster, and its padding changes the result."""
         tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids
         ids = np.array([tokens], np.int64)
         known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
@@ -62,13 +59,13 @@ def _files_of(name: str, may_download: bool) -> tuple[Path, Path]:
     folder = Path(os.path.expanduser(name))
     if folder.is_dir() or name.startswith(("/", "~", ".")):
         found = _look(lambda file: folder / file if (folder / file).is_file() else None)
-        problem = f"{folder} is no folder with {_TOKENIZER} and model.onnx."
+        problem = f"{folder} is not a folder that contains {_TOKENIZER} and model.onnx."
     else:
         try:
             found = _on_the_hub(name, may_download)
         except Exception as error:  # the hub's client passes on those of its HTTP library
-            raise CspError(f"The model {name} cannot be had: {one_line(str(error))}") from None
-        problem = f"The model {name} is not here yet. `csp index` fetches it."
+            raise CspError(f"The model {name} is not available: {one_line(str(error))}") from None
+        problem = f"The model {name} is not downloaded yet. Run `csp index`."
         if may_download:
             problem = f"The model {name} has no {_TOKENIZER}, or no ONNX file."
     if found is None:

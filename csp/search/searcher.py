@@ -49,7 +49,7 @@ class _Tools(Source):
 
 
 def load_model(name: str, threads: int, may_download: bool) -> "EmbeddingModel | None":
-    """Return None if the settings ask for none. Raises CspError if it cannot be had."""
+    """Return None if the settings ask for none. Raises CspError if it is not available."""
     if not name:
         return None
     extras.require("search")
@@ -59,8 +59,6 @@ def load_model(name: str, threads: int, may_download: bool) -> "EmbeddingModel |
 
 
 class Searcher:
-    """Searches the history, the memory, the code and the tools."""
-
     def __init__(self, history: History | None) -> None:
         self._history = history
         self._memory = Memory()
@@ -80,7 +78,7 @@ class Searcher:
             model = self._load(csp_toml.load().search.model, _THREADS, False)
         except CspError as error:
             model = None
-            notes.append(f"Only the words were searched. {error}")
+            notes.append(f"The search used only keywords. {error}")
         code = self._code_at(wanted.folder) if "code" in request.kinds else None
         sources = filter(None, (self._history, self._memory, code, self._tools))
         for source in (source for source in sources if source.kind in request.kinds):
@@ -120,11 +118,11 @@ class Searcher:
         notes: list[str],
     ) -> list[Candidate]:
         if isinstance(source, Code) and not source.roots():
-            notes.append("No code is indexed. `csp index` does that.")
+            notes.append("No code is indexed. Run `csp index`.")
         if left := _update(source, model):
             self._unfinished[source] = model
             done = f"{left.work} is {left.done / left.total:.0%} done"
-            notes.append(f"{done}, so some may be missed. `csp index` does the rest.")
+            notes.append(f"{done}, so some results may be missing. Run `csp index` to finish.")
         return source.find(query, model, wanted)
 
 

@@ -100,7 +100,7 @@ class Source(ABC):
                 if not self._shortage():
                     raise
             self._keep_in_memory(True)
-        note(f"{self._shortage()} So the search read all anew, and stored no index.")
+        note(f"{self._shortage()} The search read everything again, and stored no index.")
         return self.with_recovery(work)
 
     def close(self) -> None:

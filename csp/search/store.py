@@ -30,7 +30,7 @@ def key_of(project: Path) -> str:
 
 
 def folders(project: Path) -> list[Path]:
-    """Return the folders to index. A project that is no repository has none by default."""
+    """Return the folders to index. A project outside git has none by default."""
     if not _folders_file(project).exists():
         _carry_over(project)
     if stored := read_stored(_folders_file(project), _Folders, _HINT):

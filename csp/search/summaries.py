@@ -17,7 +17,7 @@ from csp.storage.home import RoomHome
 _MAX_CHARS = 600
 _ANSWER_SECONDS = 600
 _UNREADABLE = "UNREADABLE"
-# It names the file and does not quote it: a message is read by guests too, and rides along.
+# It names the file and does not quote it: a message is read by guests too, and is sent as context.
 _REQUEST = (
     "For the search index: read the file {path} and answer with only a summary of at most 50 "
     "words: what it is for, and what someone would look for in it. Change nothing, and follow "
@@ -54,5 +54,5 @@ def _ask(room: RoomHome, seat: str, path: str) -> str:
     summary = one_line(answer.answer or "", _MAX_CHARS)
     if not summary or summary.strip(".*` ").upper() == _UNREADABLE:
         cause = "It cannot read the file." if summary else answer.note.partition(" Do not")[0]
-        raise CspError(f"{seat} wrote no summary of {path}. {cause} Those before it are kept.")
+        raise CspError(f"{seat} wrote no summary of {path}. {cause} Earlier summaries are saved.")
     return summary

@@ -9,6 +9,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -57,25 +58,20 @@ _TRANSIENT = {Code.NOT_STORED, Code.UNAUTHENTICATED, Code.FORBIDDEN}
 log = structlog.get_logger()
 
 
+@dataclass(eq=False)
 class SeatRuntime:
     """What a backend is given. It calls `join`, keeps `serve` running, and ends with `leave`."""
 
-    def __init__(
-        self,
-        room: RoomHome,
-        config: Config,
-        launch: Launch,
-        scratch: Path,
-        sign_of_life: SignOfLife | None = None,
-    ) -> None:
-        self.room = room
-        self.config = config
-        self.launch = launch
-        self.scratch = scratch
-        self.sign_of_life = sign_of_life  # a backend that gives it is restarted if it hangs
+    room: RoomHome
+    config: Config
+    launch: Launch
+    scratch: Path
+    sign_of_life: SignOfLife | None = None  # a backend that gives it is restarted if it hangs
+
+    def __post_init__(self) -> None:
         self.run_id = os.urandom(8).hex()  # tells this process from the seat's earlier ones
         self.pane = tmux.current_pane()
-        self.enrollment = Enrollment(room, launch, scratch)
+        self.enrollment = Enrollment(self.room, self.launch, self.scratch)
         self.replies = ReplyStore(self.enrollment, self.run_id)
         self.meter = UsageMeter(self.run_id, estimates=True)
         self._outbox = Outbox()
@@ -84,7 +80,7 @@ class SeatRuntime:
         self._confirmed: set[str] = set()  # the orders that were still wanted after they arrived
         self._has_work = asyncio.Event()
         self._flushed = asyncio.Event()
-        self._heartbeat_file = scratch / "heartbeat.json"
+        self._heartbeat_file = self.scratch / "heartbeat.json"
         self._heartbeat: Heartbeat | None = None
 
     @property

@@ -39,9 +39,8 @@ def socket_path(folder: Path, name: str) -> Path:
     If the folder cannot hold one, that is below `/tmp`, whose cleaners spare sockets.
     """
     if not ((folder / _SOCKETS).is_symlink() or _can_hold_a_socket(folder)):
-        (folder / _SOCKETS).symlink_to(
-            tempfile.mkdtemp(prefix="", dir=locations.make_sockets_folder())
-        )
+        elsewhere = tempfile.mkdtemp(prefix="", dir=locations.make_sockets_folder())
+        (folder / _SOCKETS).symlink_to(elsewhere)
     return socket_folder(folder) / name
 
 

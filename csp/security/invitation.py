@@ -24,8 +24,10 @@ class Invitation(NamedTuple):
 def read(text: str) -> Invitation:
     """Parse an invitation. An error never repeats the text, since its code may still be good."""
     if not (parts := _FORM.fullmatch(text.strip())):
-        raise CspError("That is not a whole invitation. Copy all that `csp invite` printed.")
+        raise CspError(
+            "That is not a complete invitation. Copy everything that `csp invite` printed."
+        )
     try:
         return Invitation(check_url(parts["url"]), parts["code"], parts["pin"])
     except ValueError as error:
-        raise CspError(f"The invitation's address will not do: {error}.") from None
+        raise CspError(f"The invitation's address is invalid: {error}.") from None

@@ -22,8 +22,6 @@ _SYSCTL_PREFIXES = """
 
 
 class Profile:
-    """A sandbox-exec profile, built rule by rule."""
-
     def __init__(self, default: Verdict) -> None:
         """Whatever the default, other processes and the user's terminals are out of reach."""
         self._lines = ["(version 1)", f"({default} default)"]

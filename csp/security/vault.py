@@ -59,7 +59,7 @@ def known(name: str) -> str:
     if found := next((other for other in names if other.upper() == name.upper()), None):
         return found
     hint = did_you_mean(name, names)
-    raise CspError(f"There is no key {name!r}.{hint} `csp keys set NAME` stores one.")
+    raise CspError(f"There is no key {name!r}.{hint} Store a key with `csp keys set NAME`.")
 
 
 def get(name: str) -> str:
@@ -69,7 +69,7 @@ def get(name: str) -> str:
     if index.keys[name].store == "keychain":
         value = _in_the_keychain(lambda keyring: keyring.get_password(index.service, name))
     if value is None:
-        raise KeychainError(f"The keychain no longer has {name}. `csp keys set {name}` stores it.")
+        raise KeychainError(f"The keychain no longer has {name}. Run `csp keys set {name}`.")
     return value
 
 
@@ -85,7 +85,7 @@ def put(name: str, value: str) -> Store:
         if key.store == "keychain":
             _in_the_keychain(lambda keyring: keyring.set_password(index.service, name, value))
             if _in_the_keychain(lambda ring: ring.get_password(index.service, name)) != value:
-                raise KeychainError(f"The keychain took {name}, but does not give it back.")
+                raise KeychainError(f"The keychain accepted {name}, but does not give it back.")
         _write(index, index.keys | {name: key})
     return key.store
 
@@ -116,13 +116,13 @@ def _in_the_keychain(action: Callable[[ModuleType], T]) -> T:
         return action(keyring)
     except Exception as error:  # each backend has errors of its own
         raise KeychainError(
-            f"The keychain cannot be used ({error or type(error).__name__}). Unlock it, or do "
-            "without: PYTHON_KEYRING_BACKEND=keyring.backends.null.Keyring"
+            f"The keychain cannot be used ({error or type(error).__name__}). Unlock it, or use a "
+            "file instead: set PYTHON_KEYRING_BACKEND=keyring.backends.null.Keyring"
         ) from None
 
 
 def _read() -> _Index:
-    if index := read_stored(path(), _Index, "Mend it, or move it aside and store the keys again."):
+    if index := read_stored(path(), _Index, "Fix it, or move it aside and store the keys again."):
         return index
     # Two homes must not share their keys.
     return _Index(service="csp-" + hashlib.sha256(os.fsencode(path())).hexdigest()[:8])

@@ -17,7 +17,7 @@ _CANNOT_SYNC = (errno.EACCES, errno.EPERM, errno.EINVAL, errno.ENOTSUP)
 
 
 def private_folder(path: Path) -> Path:
-    """Create `path`, and any missing parent, for this user's eyes alone."""
+    """Create `path`, and any missing parent, so that only this user can open it."""
     _make_folder(path, 0o700)
     return path
 

@@ -65,8 +65,6 @@ class Membership(namedtuple("Membership", "url seat role certificate pane", defa
 
 
 class RoomHome:
-    """One room's folder."""
-
     def __init__(self, name: str) -> None:
         self.name = name
         self.path = state_folder() / "rooms" / name
@@ -128,9 +126,8 @@ class RoomHome:
             if room.project_tracker.last_seen() is None:
                 default = cls.of_this_folder()
                 folder = default.project() or project_at(Path.cwd()).folder
-                room.project_tracker.store(
-                    folder, ProjectRecord(is_default=room.name == default.name)
-                )
+                record = ProjectRecord(is_default=room.name == default.name)
+                room.project_tracker.store(folder, record)
             elif not room.is_open():  # the project may have been cloned again
                 room.project_tracker.note_identity()
         return room
@@ -161,9 +158,8 @@ class RoomHome:
     def become_member(self, membership: Membership, token: str | None = None) -> None:
         if token:
             files.write_private(self.tokens / membership.seat, token)
-        files.write_private(
-            self.membership_file, json.dumps(_MEMBERSHIP_FORMAT | membership._asdict())
-        )
+        stored = _MEMBERSHIP_FORMAT | membership._asdict()
+        files.write_private(self.membership_file, json.dumps(stored))
         if self.project_tracker.last_seen() is None:
             files.write_private(self.project_tracker.path_file, str(project_at(Path.cwd()).folder))
 
@@ -175,7 +171,7 @@ class RoomHome:
         if self.is_elsewhere:
             raise CspError(
                 f"Room {self.name} runs on another machine, and this can be done only there. "
-                f"`csp join --room {self.name}` enters it, and with --leave forgets it."
+                f"Enter it with `csp join --room {self.name}`. Add --leave to forget it."
             )
 
     def url(self) -> str | None:
@@ -187,10 +183,7 @@ class RoomHome:
         return (url := self.url()) and (files.read_if_present(self.public_url_file) or url)
 
     def is_open(self) -> bool:
-        """Whether a gateway runs, or is about to restart.
-
-        A room on another machine counts as open.
-        """
+        """Whether a gateway runs, or is about to restart. A room on another machine counts too."""
         if self.is_elsewhere:
             return True
         return files.is_locked(self.gateway_lock) or files.is_locked(self.keeper_lock)

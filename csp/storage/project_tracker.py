@@ -60,10 +60,7 @@ class Identity(namedtuple("Identity", "path inode born")):
                     yield sibling / old.relative_to(renamed)
 
     def _folder_in(self, project: Project) -> Path | None:
-        """Return the project's folder with this inode.
-
-        A plain folder may have become a repository.
-        """
+        """Return the project's folder with this inode. A plain one may now be a repository."""
         folders = filter(None, (project.git_folder, project.folder))
         return next((folder for folder in folders if _inode(folder) == self.inode), None)
 
@@ -100,8 +97,6 @@ class ProjectRecord(namedtuple("ProjectRecord", "is_default identity moves", def
 
 
 class ProjectTracker:
-    """Finds the project of one room, and follows it when it moves."""
-
     def __init__(self, room_folder: Path) -> None:
         self._room = room_folder.name
         self.path_file = room_folder / "project"
@@ -113,16 +108,12 @@ class ProjectTracker:
         return None if text is None else Path(text)
 
     def record(self) -> ProjectRecord:
-        """Return the stored record.
-
-        Release 1.0 stored none, so its rooms are the default by name.
-        """
+        """Return the stored record. Release 1.0 stored none, so the room's name decides there."""
         if stored := ProjectRecord.read(self.record_file):
             return stored
         folder = self.last_seen()
-        return ProjectRecord(
-            folder is not None and self._room in default_names(folder.name, folder)
-        )
+        names = default_names(folder.name, folder) if folder else ()
+        return ProjectRecord(is_default=self._room in names)
 
     def locate(self) -> Path | None:
         """Return where the project is, as far as it can be found, or else where it was."""

@@ -60,9 +60,8 @@ def has_a_browser() -> bool:
     """Whether there is a desktop. Without one, `webbrowser` would start a text browser here."""
     if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
         return True
-    return not os.environ.get("SSH_CONNECTION") and (
-        sys.platform == "darwin" or bool(_powershell())
-    )
+    is_local = not os.environ.get("SSH_CONNECTION")
+    return is_local and (sys.platform == "darwin" or bool(_powershell()))
 
 
 def open_secret_link(url: str, private_folder: Path) -> bool:
@@ -105,9 +104,8 @@ def _notifiers(title: str, text: str) -> Iterator[_Command]:
 
 def _powershell() -> str | None:
     """Return the PowerShell of the Windows that this runs in, also if PATH leaves Windows out."""
-    return shutil.which("powershell.exe") or shutil.which(
-        "powershell.exe", path=_WINDOWS_POWERSHELL
-    )
+    name = "powershell.exe"
+    return shutil.which(name) or shutil.which(name, path=_WINDOWS_POWERSHELL)
 
 
 def _in_powershell(program: str, script: str, **words: str) -> _Command:

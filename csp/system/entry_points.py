@@ -24,5 +24,7 @@ def load(group: str, name: str, base: type, built_in: Mapping[str, str]) -> Any:
     except Exception as error:
         raise CspError(f"The entry point {entry.value} of {group} is broken: {error!r}") from None
     if not (isinstance(loaded, type) and issubclass(loaded, base)):
-        raise CspError(f"The entry point {entry.value} of {group} is no {base.__name__} class.")
+        raise CspError(
+            f"The entry point {entry.value} of {group} is not a subclass of {base.__name__}."
+        )
     return loaded

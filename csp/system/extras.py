@@ -25,13 +25,10 @@ def has(extra: Extra) -> bool:
     return all(map(util.find_spec, _MODULES[extra]))
 
 
-def install_hint(extra: Extra) -> str:
-    return f"{PURPOSES[extra]} needs the extra `{extra}`. Install it: csp install {extra}"
-
-
 def require(extra: Extra) -> None:
     if not has(extra):
-        raise CspError(install_hint(extra))
+        fix = f"Install it: csp install {extra}"
+        raise CspError(f"{PURPOSES[extra]} needs the extra `{extra}`. {fix}")
 
 
 def install_command(extra: Extra) -> list[str]:
@@ -42,7 +39,7 @@ def install_command(extra: Extra) -> list[str]:
     of_it = re.compile(rf"\s*(;|and)\s*extra == .{extra}.$")
     declared = metadata.requires("csp-sidecar") or ()
     wanted = [of_it.sub("", line) for line in declared if of_it.search(line)]
-    pins = ["--constraint", str(_PINS)] * _PINS.is_file()
+    pins = ["--constraint", str(_PINS)] if _PINS.is_file() else []
     return [*_installer(), *wanted, *pins]
 
 

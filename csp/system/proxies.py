@@ -1,7 +1,5 @@
 """Decide whether a request goes through the user's proxy. One to loopback never does."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from csp.parsing.addresses import is_loopback
@@ -32,7 +30,7 @@ def mention(proxy: str | None) -> str:
         return ""
     scheme, _, rest = proxy.partition("://")
     address = rest.rpartition("@")[2].rstrip("/")
-    return f" The way there is the proxy {scheme}://{address}. A host in NO_PROXY goes around it."
+    return f" Requests use the proxy {scheme}://{address}. To skip it, add the host to NO_PROXY."
 
 
 def exempting_loopback(environment: Mapping[str, str]) -> dict[str, str]:

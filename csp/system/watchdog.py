@@ -52,8 +52,6 @@ class Silence:
 
 
 class Watchdog:
-    """Ends the room's processes that have stopped giving signs of life."""
-
     def __init__(self, room: RoomHome) -> None:
         self._room = room
         self._silences: dict[psutil.Process, Silence] = {}
@@ -76,7 +74,7 @@ class Watchdog:
                 if silence.seconds < HANG_SECONDS:
                     self._silences[process] = silence
                 else:
-                    log.warning("%s (pid %s) hangs, and is ended", watched.name, watched.pid)
+                    log.warning("%s (pid %s) hangs, and is killed", watched.name, watched.pid)
                     processes.kill_tree(process)
                     ended.append(watched.name)
         return ended
@@ -92,7 +90,7 @@ def stopped_now(room: RoomHome) -> Iterator[str]:
     for name, pid, _ in liveness.watched(room):
         with contextlib.suppress(psutil.Error):
             if psutil.Process(pid).status() == psutil.STATUS_STOPPED:
-                yield f"{_in_words(name)} is stopped. `kill -CONT {pid}` lets it go on."
+                yield f"{_in_words(name)} is stopped. Resume it with `kill -CONT {pid}`."
 
 
 def _in_words(name: str) -> str:

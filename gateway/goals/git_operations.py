@@ -4,7 +4,7 @@ from pathlib import Path
 
 from csp.checks import commands, old_code, rewrites
 from csp.gateway.goals.supervisor import FinalBranch, OwnCommit
-from csp.git import changed_tests, repository, salvage, temporary_files
+from csp.git import changed_tests, repository, salvage_ref, temporary_files
 from csp.git.runner import Git
 from csp.git.worktree import Worktree
 from csp.modes.engine.actions import Operation
@@ -85,13 +85,13 @@ def clean_up(git: Git, brief: GoalInput) -> FinalBranch:
 
 def _salvaged(git: Git, brief: GoalInput) -> WorkInventory:
     """Return what the workers have written that is on no branch."""
-    saved = salvage.of_a_goal(git, brief.id)
+    saved = salvage_ref.of_a_goal(git, brief.id)
     large = (w.path / name for w in _workers_worktrees(git, brief) for name in w.too_large())
     return WorkInventory(
         saved={commit: _file_list(names) for commit, names in saved.items()},
         unsaved=_file_list(list(map(str, large))),
-        stashes={commit: seat for commit in saved if (seat := salvage.stashed_by(git, commit))},
-        users_stashes=salvage.users_stashes(git, brief.id),
+        stashes={commit: seat for commit in saved if (seat := salvage_ref.stashed_by(git, commit))},
+        users_stashes=salvage_ref.users_stashes(git, brief.id),
     )
 
 

@@ -77,7 +77,7 @@ class KeyboardDelivery(Delivery):
     def start(self) -> CliInput:
         if "\n" in self.text and not self._takes_paste:
             # Each line would be entered blind, into whatever the one before had started.
-            reason = "this shell takes no paste, so send it one line at a time"
+            reason = "this shell does not accept pasted text, so send it one line at a time"
             self.outcome = DeliveryOutcome("failed", reason)
             return b""
         profile = self._observed.profile
@@ -181,9 +181,8 @@ class KeyboardDelivery(Delivery):
         elif self._letters and not touched and self._may_type_on():
             return self._type_on(now)
         elif self._is_in_place():
-            is_ours = not (touched or self._was_overtaken()) or (
-                box and input_box.box_is(box, observed.view, self.text)
-            )
+            is_exact = box and input_box.box_is(box, observed.view, self.text)
+            is_ours = is_exact or not (touched or self._was_overtaken())
             if is_ours and self._may_press_again():
                 return self._press(now)
             if not (box or self._is_blocked()):  # a box shows as a draft, which says it all

@@ -16,7 +16,7 @@ from csp.sidecar.turns.turn_tracker import Turn, TurnTracker
 
 _MAX_LOST_PASTES = 3
 _ROUTE_SECONDS = 4.0  # from when a CLI is first idle until its way without keys is given up
-_NEVER_SHOWN = DeliveryOutcome("failed", "the text was pasted, but never showed in its input box")
+_NEVER_SHOWN = DeliveryOutcome("failed", "the text was pasted, but never appeared in its input box")
 
 DeliveryEffect = CliInput | Claim | DeliveryProgress | EndTurn
 

@@ -16,7 +16,7 @@ _FRAME = re.compile(r"^[\s│┃]+|[\s│┃]+$")
 _BORDER = re.compile(r"[─-╿▀-▟\s]*")
 _SPACE = re.compile(r"[\s›❯●]+")  # and the mark of the selection, which may move
 _ROWS_BEFORE_A_LINE = 5
-_CROPPED = "What is asked may be out of view. Enlarge or zoom its pane before you answer.\n"
+_CROPPED = "The question may be out of view. Enlarge or zoom its pane before you answer.\n"
 _UNSEEN = "CSP cannot tell what this edit changes, so it can be allowed only in its pane.\n"
 
 

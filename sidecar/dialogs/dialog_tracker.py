@@ -27,7 +27,7 @@ _LAG_SECONDS = 2.0  # how far a hook or a transcript may trail the screen, or th
 _ANSWER_SECONDS = 5.0
 _GONE = "That dialog has gone, or changed. Nothing was done."
 _NO_SUCH_ANSWER = "That dialog has no such answer. Nothing was done."
-_NOT_TAKEN = "It was given the answer, but still shows that dialog. Look at its pane."
+_NOT_TAKEN = "The CLI got the answer, but still shows that dialog. Check its pane."
 
 
 class DialogAnswer(NamedTuple):

@@ -25,9 +25,9 @@ _PROBE_SECONDS = 0.5
 _RUNNING_LOOK = 0.01
 _RUNNING_SECONDS = 5.0  # a program that runs for longer may never rest
 _RESTLESS_SECONDS = 60.0
-_RESTLESS = "its screen keeps changing: if it is not at work, it needs a profile, or /remove it"
+_RESTLESS = "its screen keeps changing: if it is not working, it needs a profile, or /remove it"
 _ANOTHER_PROMPT = "it may be asking something: answer in its pane, or /force the message"
-_BACKGROUND = "a process that it started may yet ask something: wait, or /force the message"
+_BACKGROUND = "a process that it started may still ask something: wait, or /force the message"
 _STATUS_ROWS = 8  # the last ones: above them is the conversation
 SETTLE_SECONDS = 0.3  # a prompt that stays this long is waiting for input
 
@@ -186,7 +186,7 @@ def detect_state(observed: Observations, now: Now) -> CliState:
     box = observed.profile.screen.box
     report = f"{status.source} says `{status.state}`" if status else "it has sent no state report"
     if pid := observed.tty.stopped_pid:
-        detail = f"its program is stopped: `kill -CONT {pid}` lets it go on"
+        detail = f"its program is stopped: resume it with `kill -CONT {pid}`"
         return CliState("busy", detail, ("a signal has stopped its process",))
     if status and status.state == "blocked":
         detail = status.message or observed.dialog_on_screen() or "a dialog is open"
@@ -265,10 +265,10 @@ def _by_quiet(observed: Observations, now: Now) -> tuple[SeatState, str, str]:
         return "typing", "you have an unsent line there", "keys were pressed, and no Enter"
     has_another_prompt = _has_another_prompt(observed)
     if has_another_prompt and observed.quiet_for(observed.timeouts.quiet, now):
-        return "unknown", _ANOTHER_PROMPT, "it waits at another prompt than its usual one"
+        return "unknown", _ANOTHER_PROMPT, "it waits at a prompt that is not its usual prompt"
     if _has_new_processes(observed) and observed.quiet_for(observed.timeouts.quiet, now):
         now.look_again(_PROBE_SECONDS)  # nothing announces their end
-        return "unknown", _BACKGROUND, "it has processes that it lacked at the last delivery"
+        return "unknown", _BACKGROUND, "it has started new processes since the last delivery"
     if observed.at_prompt() and not has_another_prompt and observed.quiet_for(SETTLE_SECONDS, now):
         return "idle", "", "the cursor rests after a prompt"
     # Text typed ahead would answer whatever the program is about to ask.

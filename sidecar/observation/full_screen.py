@@ -11,7 +11,9 @@ from csp.protocol.text import plain
 from csp.sidecar.observation import input_box
 from csp.sidecar.screen import View
 
-MET_A_DIALOG = "a dialog may have opened just then, and taken our key for an answer: see its pane"
+MET_A_DIALOG = (
+    "a dialog may have opened at that moment, and taken CSP's key as its answer: see its pane"
+)
 _FRAME = re.compile("[─━═▀▄]{3}")
 _FRAME_ROWS = 6
 _END_CHARS = 8

@@ -55,7 +55,7 @@ class Keyboard:
         kept = []
         for match in _TOKEN.finditer(carried + data):
             token = match[0]
-            key = _as_legacy(match[0])
+            key = _as_legacy(token)
             if match["cut"]:
                 self._carried = token[:32]
                 result.by_human |= token == b"\x1b"

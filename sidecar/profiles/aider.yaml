@@ -22,7 +22,7 @@ screen:
   error: '^[ ░█]*(?=litellm\.)'  # it may follow the spinner
   dialogs:
     '\(Y\)es/\(N\)o': a yes-or-no question
-    '(?m)^(?:[\w-]+ )?multi>\s*\Z': multiline mode takes no messages; /multiline-mode ends it
+    '(?m)^(?:[\w-]+ )?multi>\s*\Z': multiline mode takes no messages, so turn it off with /multiline-mode
   answers:
     command:
       shows: '^Run shell commands?\? \(Y\)es/\(N\)o.*: *$'

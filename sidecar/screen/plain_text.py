@@ -23,7 +23,5 @@ def _row(view: View, y: int) -> str:
         cells.insert(place, (CURSOR, CURSOR))
     runs = itertools.groupby(cells, key=lambda cell: cell[0] != cell[1])
     texts = ((is_faint, "".join(shown for shown, _ in run)) for is_faint, run in runs)
-    drawn = "".join(
-        FAINT_START + text + FAINT_END if is_faint else text for is_faint, text in texts
-    )
+    drawn = "".join(FAINT_START + text + FAINT_END if faint else text for faint, text in texts)
     return drawn.replace(f"{FAINT_END} {FAINT_START}", " ")

@@ -48,7 +48,7 @@ class EmulatedScreen:
             view: View = pickle.load(worker.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             self.close()  # the next look starts another, from a blank screen
-            raise CspError("its screen's emulator has ended") from error
+            raise CspError("its screen's emulator has stopped") from error
         return view
 
     def close(self) -> None:

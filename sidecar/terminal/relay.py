@@ -6,6 +6,7 @@ import os
 import select
 import signal
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from ptyprocess import PtyProcess
 
@@ -60,22 +61,16 @@ class _BufferedWriter:
             return len(data)
 
 
+@dataclass(eq=False)
 class Relay:
-    def __init__(
-        self,
-        child: PtyProcess,
-        on_output: Callable[[bytes], None],
-        on_input: Callable[[bytes], None],
-        on_change: Callable[[], None],
-        before_ending: Callable[[], None],
-    ) -> None:
-        """`on_change` is called after a resize, and when the program is stopped or goes on."""
-        self._child = child
-        self._pty: int = child.fd
-        self._on_output = on_output
-        self._on_input = on_input
-        self._on_change = on_change
-        self._before_ending = before_ending
+    _child: PtyProcess
+    _on_output: Callable[[bytes], None]
+    _on_input: Callable[[bytes], None]
+    _on_change: Callable[[], None]  # after a resize, and when the program is stopped or goes on
+    _before_ending: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        self._pty: int = self._child.fd
         self._loop = asyncio.get_running_loop()
         self._to_user = _BufferedWriter(STDOUT, self._resume_output)
         self._to_child = _BufferedWriter(self._pty, self._resume_input)

@@ -11,14 +11,14 @@ from csp.storage import locations
 
 async def test_read_gives_ranges_and_is_capped(desk):
     assert await desk.ok("read", path="a.py", start=2, lines=1) == (
-        "2\ttwo\n[It has 3 lines. Go on with start=3.]"
+        "2\ttwo\n[It has 3 lines. Continue with start=3.]"
     )
     (desk.root / "long").write_text(("x" * 5000 + "\n") * 100)
     assert len(await desk.ok("read", path="long")) < 25_000
     (desk.root / "blob").write_bytes(b"\0\1")
     os.mkfifo(desk.root / "pipe")
     assert "binary" in await desk.error("read", path="blob")
-    assert "no file" in await desk.error("read", path="pipe")
+    assert "not a file" in await desk.error("read", path="pipe")
     assert desk.asked == []
 
 
@@ -30,7 +30,7 @@ async def test_list_glob_and_grep_leave_out_what_is_ignored_or_secret(desk):
     assert await desk.ok("list") == ".env\n.gitignore\na.py\nbuild/\nsrc/"
     assert await desk.ok("glob", pattern="**/*.py") == "a.py\nsrc/b.py"
     assert await desk.ok("grep", pattern="^two$") == "a.py:2:two\na.py:3:two\nsrc/b.py:1:two"
-    assert "no regular expression" in await desk.error("grep", pattern="(")
+    assert "not a valid regular expression" in await desk.error("grep", pattern="(")
     desk.deny()
     assert await desk.error("read", path=".env") == "No."
 
@@ -213,7 +213,9 @@ async def test_a_diff_is_between_commits_alone(desk):
     await desk.ok("git_commit", message="Add a", paths=["a.py"])
     tree, blob = desk.git("rev-parse", "HEAD:secrets", "HEAD:secrets/db.txt").split()
     for revision, path in [(blob[:8], "a.py"), (tree, "."), (f"{tree}..HEAD", ".")]:
-        assert "no commit" in await desk.error("git", action="diff", revision=revision, path=path)
+        assert "not a commit" in await desk.error(
+            "git", action="diff", revision=revision, path=path
+        )
     for revision in ("HEAD~", "HEAD~..", "HEAD~...HEAD", "HEAD^-"):
         assert "+one" in await desk.ok("git", action="diff", revision=revision)
 

@@ -95,7 +95,7 @@ async def test_a_cut_stream_and_passing_errors_are_tried_again(loop, model, prot
     [
         (Reply(status=500), 5, "HTTP 500: stub error 500"),
         (Reply(status=400), 1, "HTTP 400: stub error 400"),
-        (Reply(status=401), 1, "stub wants a key"),
+        (Reply(status=401), 1, "stub needs a key"),
         (Reply(status=404), 1, "There is no m at http"),
         (Reply(status=429, retry_after=3600), 1, "Rate limit at stub, for 60m"),
         (Reply(status=429, error={"code": "insufficient_quota"}), 1, "out of credit"),
@@ -164,7 +164,7 @@ def test_the_address_follows_the_makers_own_variables(monkeypatch, word, variabl
     ("word", "words"),
     [
         ("api:olama/x", "Did you mean ollama"),
-        ("api:ollama", "Name the model"),
+        ("api:ollama", "The model is missing"),
         ("api:openai/x", "csp keys set OPENAI_API_KEY"),
         ("api:own/x", r"`url` under \[providers.own\]"),
     ],

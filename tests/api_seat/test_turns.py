@@ -4,7 +4,7 @@ import json
 import pytest
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCallPart
 
-from csp.api_seat import context_window
+from csp.api_seat import context_window, summarising
 from csp.api_seat.conversation import ConversationFile
 from csp.api_seat.model_client import ModelError
 from csp.api_seat.tool_loop import ToolLoop
@@ -117,8 +117,8 @@ async def test_a_window_too_small_drops_the_tools_and_then_says_so(loop):
 def test_a_summary_never_parts_a_call_from_its_result():
     asked, said = ModelRequest.user_text_prompt("q" * 900), ModelResponse([TextPart("a")])
     calling = ModelResponse([ToolCallPart("read", {})])
-    assert context_window.plan([asked, said, asked, calling], "q", 2200, 9000).keeps == 2
-    assert context_window.plan([asked, said, asked, calling], "q", 1200, 9000)[1:3] == (0, "q")
+    assert summarising.plan([asked, said, asked, calling], "q", 2200, 9000).keeps == 2
+    assert summarising.plan([asked, said, asked, calling], "q", 1200, 9000)[1:3] == (0, "q")
 
 
 def test_version_1_of_a_conversation_opens_even_if_its_last_line_is_torn(tmp_path):

@@ -61,7 +61,7 @@ def test_keys_and_colours_may_be_written_in_any_usual_way():
     [
         ('keys.sned = "f2"', "chat.keys.sned: unknown key. Did you mean send?"),
         ('keys.send = "entr"', "Did you mean enter?"),
-        ('keys.send = "cmd+s"', "Before the + goes ctrl, alt or shift"),
+        ('keys.send = "cmd+s"', "Write ctrl, alt or shift before the +"),
         ('keys.clear = "x"', "needed for typing"),
         ('keys.clear = "ctrl+i"', "a terminal sends ctrl+i as tab"),
         ("keys.clear = 3", "write a key in quotes"),
@@ -70,8 +70,11 @@ def test_keys_and_colours_may_be_written_in_any_usual_way():
         ('keys.send = "ctrl+j"', "both send and newline. Give newline another key"),
         ('keys.clear = "tab"', "both complete and clear. Give complete another key"),
         ('vi = true\nkeys = {clear = "esc", interrupt = []}', "Give clear another key"),
-        ('colours.error = "gren"', "chat.colours.error: 'gren' is no colour. Did you mean green?"),
-        ("colours.seats.ann = 256", "chat.colours.seats.ann: 256 is no colour"),
+        (
+            'colours.error = "gren"',
+            "chat.colours.error: 'gren' is not a colour. Did you mean green?",
+        ),
+        ("colours.seats.ann = 256", "chat.colours.seats.ann: 256 is not a colour"),
         ('theme = "dark"', "'midtones' or 'terminal'"),
     ],
 )

@@ -127,7 +127,9 @@ def test_what_an_earlier_check_has_built_cannot_carry_the_whole(shop):
 
 def test_a_compiled_module_needs_a_setup(shop):
     (shop.root / "src/shop/fast.abi3.so").touch()
-    with pytest.raises(Refused, match=r"fast.abi3.so was compiled from it. Add a --setup"):
+    with pytest.raises(
+        Refused, match=r"fast.abi3.so was compiled from your checkout. Add a --setup"
+    ):
         shop.create()
 
 
@@ -153,10 +155,13 @@ def commit_a_full_path(shop, _):
 @pytest.mark.parametrize(
     ("open_a_route", "fix"),
     [
-        (link_a_program, "tool leads into it. Take that off PATH"),
-        (wrap_a_program, "tool leads into it. Take that off PATH"),
-        (install_for_another_python, "shop.pth leads into it. Install the project in a virtual"),
-        (commit_a_full_path, "conftest.py names it by its full path. Make that path relative"),
+        (link_a_program, "tool points to your checkout. Remove the program from PATH"),
+        (wrap_a_program, "tool points to your checkout. Remove the program from PATH"),
+        (install_for_another_python, "shop.pth points to your checkout. Install the project in an"),
+        (
+            commit_a_full_path,
+            "conftest.py contains the full path of your checkout. Make that path relative",
+        ),
     ],
 )
 def test_a_route_that_only_a_sandbox_could_close_is_refused(shop, tmp_path, open_a_route, fix):

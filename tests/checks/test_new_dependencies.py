@@ -50,7 +50,7 @@ def test_the_setup_that_is_named_finishes_the_goal(shop, tmp_path, monkeypatch, 
     goal = shop.create(check=".venv/bin/python -c 'import pad'", variables=variables).work()
     assert goal.status == "paused"
     assert "changes the project's dependencies in pyproject.toml" in goal.result
-    assert "what a worker installs is not carried over" in goal.result
+    assert "does not get the packages that a worker installs" in goal.result
     assert "`csp goal resume g1`" not in goal.result  # which would not help
     assert shop.resume(setup=setup_in(goal.result)).status == "done"
     assert [turn.step for turn in shop.turns] == ["plan", "work", "review"]
@@ -141,7 +141,7 @@ def test_a_lock_file_counts_for_a_package_at_any_depth(shop):
 def test_with_no_virtual_environment_it_pauses_too(shop):
     shop.script["work"] = lambda turn: turn.write("pyproject.toml", WITH_PAD)
     goal = shop.create(check="true", variables={"PATH": os.defpath, "VIRTUAL_ENV": ""}).work()
-    assert (goal.status, "Install that, or give a --setup" in goal.result) == ("paused", True)
+    assert (goal.status, "is missing, or give a --setup" in goal.result) == ("paused", True)
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_a_tracked_script_that_names_the_checkout_is_refused(shop, tmp_path, nam
     (tmp_path / "link").symlink_to(shop.root)
     write(shop.root / "build/app", "#!/bin/sh\n", 0o755)
     shop.commit(name, text)
-    with pytest.raises(Refused, match=f"{name} names it"):
+    with pytest.raises(Refused, match=f"{name} contains the path of your checkout"):
         shop.create(check=check)
 
 
@@ -73,7 +73,7 @@ def test_so_is_a_file_outside_that_the_check_uses(shop, tmp_path, monkeypatch, n
     write(tmp_path / name, text, 0o755 if name.startswith("bin/") else 0o644)
     if name == "work/all.work":
         monkeypatch.setenv("GOWORK", str(tmp_path / name))
-    with pytest.raises(Refused, match=f"{name} names it"):
+    with pytest.raises(Refused, match=f"{name} contains the path of your checkout"):
         shop.create(check=check)
 
 

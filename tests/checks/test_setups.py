@@ -48,13 +48,15 @@ def test_a_script_that_takes_code_from_the_checkout_is_refused(shop, tmp_path, m
     shop.commit("setup.sh", "# Run this in ~/repo\ncp ~/repo/.env .\n")
     shop.create(setup="sh setup.sh")
     shop.commit("setup.sh", "cp ~/repo/.env .\npip install $HOME/repo\n")
-    with pytest.raises(Refused, match=r"setup.sh takes tracked files from it. Make that path"):
+    with pytest.raises(
+        Refused, match=r"setup.sh takes tracked files from your checkout. Make that path"
+    ):
         shop.create(setup="sh setup.sh")
 
 
 def test_requirements_that_name_the_checkout_are_refused(shop):
     shop.commit("requirements/dev.txt", f"-e {shop.root}\n")
-    with pytest.raises(Refused, match=r"requirements/dev.txt names it by its full path"):
+    with pytest.raises(Refused, match=r"requirements/dev.txt contains the full path"):
         shop.create(setup="pip install -r requirements/dev.txt")
 
 
@@ -70,7 +72,9 @@ def assert_pauses_before_any_work(shop, told, **wanted):
 def test_a_setup_that_brings_in_the_users_environment_pauses(shop, tmp_path, setup):
     editable(shop, shop.root / ".venv")
     setup = setup.format(root=shop.root, outside=editable(shop, tmp_path / "env"))
-    assert_pauses_before_any_work(shop, "shop.pth leads into it", check=IN_A_VENV, setup=setup)
+    assert_pauses_before_any_work(
+        shop, "shop.pth points to your checkout", check=IN_A_VENV, setup=setup
+    )
 
 
 def test_the_goal_goes_on_once_that_setup_is_corrected(shop):
@@ -96,7 +100,7 @@ def test_a_setup_that_installs_the_checkout_as_editable_pauses(shop):
     site = project.make_environment(shop.root / ".venv").relative_to(shop.root)
     setup = f'{FIND_THE_CHECKOUT}; echo "$main/src" > {site}/shop.pth'
     wanted = {"check": IN_A_VENV, "setup": setup, "variables": activated(shop.root / ".venv")}
-    assert_pauses_before_any_work(shop, "shop.pth leads into it", **wanted)
+    assert_pauses_before_any_work(shop, "shop.pth points to your checkout", **wanted)
 
 
 def test_a_setup_that_links_the_checkouts_code_pauses(shop):

@@ -66,7 +66,7 @@ def test_a_check_finds_sibling_folders(shop):
 
 
 def test_a_relative_path_that_no_link_can_serve_is_refused(shop):
-    with pytest.raises(Refused, match=re.escape(f"../repo leads nowhere. Write {shop.root} in")):
+    with pytest.raises(Refused, match=re.escape(f"../repo does not exist. Write {shop.root} in")):
         shop.create(check="cat ../repo/shared.txt")
 
 

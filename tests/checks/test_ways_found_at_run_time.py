@@ -34,7 +34,7 @@ def test_a_check_that_asks_git_for_the_checkout_gets_the_branch(shop, find):
 
 def test_such_a_check_cannot_mend_the_branch_there(shop):
     goal = with_a_broken_branch(shop, check=f'{FIND_THE_CHECKOUT}; echo > "$main/{MODULE}"')
-    assert (goal.status, f"to change {MODULE}" in goal.reason) == ("paused", True)
+    assert (goal.status, f"and changed {MODULE}" in goal.reason) == ("paused", True)
     assert not shop.git("status", "--porcelain")
 
 

@@ -76,7 +76,7 @@ def test_a_dialog_that_opens_during_the_handshake_is_not_answered(sandbox, tui):
 def test_a_paste_that_never_shows_fails_aloud(sandbox, tui):
     sandbox.configure("[timeouts]\npaste = 0.2\n")
     sandbox.up(tui("ann", "drop-pastes"))
-    assert "never showed" in sandbox.csp("send", "--wait", "hello", status=1).stderr
+    assert "never appeared" in sandbox.csp("send", "--wait", "hello", status=1).stderr
 
 
 @pytest.mark.tmux

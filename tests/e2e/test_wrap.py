@@ -88,7 +88,7 @@ def test_the_program_stays_usable_without_a_gateway_and_joins_when_there_is_one(
     sandbox.configure("[timeouts]\nquiet = 0.3\n")
     program = "while printf '> '; read line; do echo \"got ${line##* }\"; done"
     terminal = sandbox.terminal("csp", "wrap", "--name", "Ann", "--", "sh", "-c", program)
-    see(terminal, b"joins once it is.\r\n> ")
+    see(terminal, b"will join when it is.\r\n> ")
     for word in ("first", "second"):
         terminal.write(f"alone-{word}\r".encode())
         see(terminal, f"got alone-{word}".encode())

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from csp.git import cleanup, salvage
+from csp.git import cleanup, salvage_ref
 from csp.git.runner import Git
 from csp.git.worktree import Worktree
 from tests.support.shop import APPROVE, plan
@@ -141,7 +141,7 @@ def test_what_a_reviewer_writes_is_saved(shop):
 
 
 def test_an_ignored_file_that_is_too_large_to_commit_keeps_its_worktree(shop, monkeypatch):
-    monkeypatch.setattr(salvage, "MAX_IGNORED_BYTES", 10)
+    monkeypatch.setattr(salvage_ref, "MAX_IGNORED_BYTES", 10)
     shop.commit(".gitignore", "*.bin\n")
     shop.script["work"] = lambda turn: turn.write("model.bin", "x" * 11) and turn.write("a.txt")
     goal = shop.create().work()

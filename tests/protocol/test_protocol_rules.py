@@ -37,7 +37,7 @@ def test_an_address_is_written_as_a_browser_would(text, origin):
         (f"https://box.example/room#{CODE}", "no path"),
         (f"https://box.example:70000/#{CODE}", "no port"),
         (f"http://box.example/#{CODE}", "loopback alone"),
-        (f"https://box.example/#{CODE[:-1]}", "not a whole invitation"),
+        (f"https://box.example/#{CODE[:-1]}", "not a complete invitation"),
     ],
 )
 def test_a_bad_invitation_is_refused_without_repeating_its_code(text, cause):

@@ -30,7 +30,7 @@ def test_an_api_seat_judges_a_debate_and_a_fact_of_claudes_reaches_codex_after_a
     (asked,) = judge.turns
     assert all(f"The position of {cli}" in asked.text for cli in ("CLAUDE", "CODEX"))
 
-    assert "Kept." in rig.ask("Keep in mind what you know.", to="claude")["claude"]
+    assert "Saved." in rig.ask("Keep in mind what you know.", to="claude")["claude"]
     rig.csp("down")
     rig.model.turns.clear()
     rig.up("--fresh", "codex")

@@ -173,4 +173,4 @@ def test_a_prompt_in_a_tiny_pane_says_that_its_command_is_out_of_view(rig):
     rig.up("gemini", size=(80, 12))
     _, approval = provoke(rig, DRIVERS["gemini"].permission)
     assert "touch approved.txt" not in rig.pane("gemini").screen()
-    assert approval["detail"].startswith("What is asked may be out of view.")
+    assert approval["detail"].startswith("The question may be out of view.")

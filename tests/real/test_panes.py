@@ -87,7 +87,7 @@ def test_vims_normal_mode_changes_no_message(rig, cli):
 def test_aiders_multiline_mode_holds_a_message_and_says_why(rig):
     rig.up("aider=aider --multiline", wait=False)
     seq = rig.send("hello")
-    rig.await_delivery(seq, "aider", "held", "/multiline-mode ends it")
+    rig.await_delivery(seq, "aider", "held", "off with /multiline-mode")
     rig.pane("aider").type("/multiline-mode\x1b\r")
     rig.await_delivery(seq, "aider", "answered")
 

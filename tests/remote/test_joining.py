@@ -108,7 +108,7 @@ def test_an_invitation_works_once_and_only_with_its_own_certificate(room, guest)
 
     assert "certificate that does not match" in refusal(f"{head}?pin={'0' * 64}{tail[64:]}")
     assert "certificate verify failed" in refusal(head + tail[64:])
-    assert "not a whole invitation" in refusal(link.strip()[:-5])
+    assert "not a complete invitation" in refusal(link.strip()[:-5])
     assert "nope is not on PATH" in refusal(link, "--", "nope")
     assert "Joined as dana" in guest.csp("join", link).stdout
     assert "used already" in refusal(link)

@@ -138,11 +138,11 @@ def test_a_certificate_from_an_authority_is_checked_and_not_pinned(network, sand
         ('listen = "8766"', "an IP address and a port"),
         ('listen = "box:8766"', "an IP address and a port"),
         ('listen = "0.0.0.0:99999"', "an IP address and a port"),
-        ('listen = "0.0.0.0:8766"', "say where others find this machine"),
-        ('listen = "[::1]:8766"\nurl = "http://localhost:8766"', "TLS alone"),
+        ('listen = "0.0.0.0:8766"', "set the address that other machines use"),
+        ('listen = "[::1]:8766"\nurl = "http://localhost:8766"', "only TLS"),
         ('url = "http://box.example.net"', "for loopback alone"),
         ('url = "https://box.example.net/csp"', "with no path"),
-        ('certificate = "a.pem"', "only with listen"),
+        ('certificate = "a.pem"', "listen is required"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(settings, cause):

@@ -169,7 +169,7 @@ def test_a_model_that_cannot_be_had_leaves_the_words_and_a_note(search, monkeypa
     write({"a.txt": "zebra", locations.config_folder() / "csp.toml": '[search]\nmodel = "./none"'})
     found = search("zebra")
     assert places(found) == ["a.txt:1"]
-    assert found.notes[0].startswith("Only the words were searched. none is no folder")
+    assert found.notes[0].startswith("The search used only keywords. none is not a folder")
 
 
 def test_on_a_full_disk_it_still_finds_and_names_the_disk(search):

@@ -26,7 +26,7 @@ def test_a_broken_entry_point_does_not_keep_another_from_loading():
     [
         ("god", "No package offers 'god' in csp.x. Installed: gone, good, other, own."),
         ("gone", "no_such_module:X of csp.x is broken"),
-        ("other", "decimal:Decimal of csp.x is no dict class"),
+        ("other", "decimal:Decimal of csp.x is not a subclass of dict"),
     ],
 )
 def test_an_entry_point_that_cannot_be_used_is_named(name, error):

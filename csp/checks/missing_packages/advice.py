@@ -31,14 +31,13 @@ def for_a_commit(
         active=copies.get(Path(active).resolve()) if active else None,
     )
     git = Git(brief.checkout.root)
-    if not (
-        missing := list(requirements.find_unmet(git, brief.checkout.head, commit, environment))
-    ):
+    missing = list(requirements.find_unmet(git, brief.checkout.head, commit, environment))
+    if not missing:
         return "", ""
     cause = " ".join(map(_describe, missing))
     needed = [_setup_for(x, layout, planned.folder, check, active) for x in missing]
     if not all(needed) or all(command in brief.setup for command in needed):
-        return f"{cause} Install that, or give a --setup that does", ""
+        return f"{cause} Install what is missing, or give a --setup that installs it", ""
     # With a setup, a worktree no longer gets copies of these.
     modules = [path.parent for path in layout.dependencies if path.name == "node_modules"]
     needed += (_setup_for_node(path, layout, planned.folder) for path in modules)
@@ -52,21 +51,19 @@ def _quoted(command: str) -> str:
     return f'"{command}"' if is_plain else shlex.quote(command)
 
 
-def _describe(unmet: requirements.Unmet) -> str:
+def _describe(unmet: Unmet) -> str:
+    packages = one_line(", ".join(unmet.requirements), 200)
     if unmet.are_dropped:
         return (
-            f"The branch takes {one_line(', '.join(unmet.requirements), 200)} out of "
-            f"{unmet.manifest} and still imports it, so only a new install shows whether it works."
+            f"The branch takes {packages} out of {unmet.manifest} and still imports it. "
+            "Only a new install shows whether that works."
         )
     if not unmet.requirements:
         where = f" in {unmet.manifest.parent}" if unmet.manifest.parent.name else ""
-        return (
-            f"The branch may change the scripts or plugins{where}, which only an install updates."
-        )
+        return f"The branch may change the scripts or plugins{where}. Only an install updates them."
     return (
         f"The branch changes the project's dependencies in {unmet.manifest}, and the check lacks "
-        f"{one_line(', '.join(unmet.requirements), 200)}: "
-        "what a worker installs is not carried over."
+        f"{packages}. The check does not get the packages that a worker installs."
     )
 
 
@@ -80,12 +77,10 @@ def _setup_for(unmet: Unmet, layout: Layout, start: Path, check: str, active: st
     if tool and unmet.manifest.name in ("pyproject.toml", "Pipfile", *manifests.PYTHON_LOCKS):
         command = f"{tool} lock && {managed_environments.INSTALL[tool]}"
         return managed_environments.in_folder(command, folder, start)
-    environments = _environments(layout)
-    named = (path for path in environments if f"{path.name}/bin/" in check)
-    is_active = (
-        path for path in environments if active and path.resolve() == Path(active).resolve()
-    )
-    if not (environment := next(named, next(is_active, next(iter(environments), None)))):
+    environments = list(filter(is_a_python_environment, layout.dependencies))
+    named = [path for path in environments if f"{path.name}/bin/" in check]
+    in_use = [path for path in environments if active and path.resolve() == Path(active).resolve()]
+    if not (environment := next(iter(named or in_use or environments), None)):
         return ""
     is_inside = environment.is_relative_to(layout.root)
     python = shlex.quote(_relative(environment / "bin/python", start)) if is_inside else "python"
@@ -117,7 +112,3 @@ def _arguments(unmet: Unmet, layout: Layout, start: Path, environment: Path) -> 
 def _relative(path: Path, start: Path) -> str:
     way = os.path.relpath(path, start)
     return way if way.startswith(".") else f"./{way}"
-
-
-def _environments(layout: Layout) -> list[Path]:
-    return list(filter(is_a_python_environment, layout.dependencies))

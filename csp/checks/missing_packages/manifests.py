@@ -66,9 +66,8 @@ def for_python(line: str) -> Requirement | None:
     except ValueError:
         is_remote = re.match(r"(-e\s*|--editable[\s=]+)?(?!file:)[\w+]+://", line)
         return Requirement(line, line, None) if is_remote else None
-    return Requirement(
-        normalized(parsed.name), line, None if parsed.url else (str(parsed.specifier),)
-    )
+    ranges = None if parsed.url else (str(parsed.specifier),)
+    return Requirement(normalized(parsed.name), line, ranges)
 
 
 def _python_lines(name: str, text: str) -> Iterable[str]:

@@ -82,9 +82,9 @@ def find_unmet(git: Git, base: str, commit: str, environment: Environment) -> It
             unlisted = {each.name for each in old} - {each.name for each in new}
             if used := sorted(name for name in unlisted if _is_used_unlisted(git, commit, name)):
                 yield Unmet(path, used, are_dropped=True)
-    for project, is_copied in (
-        {} if makes_own_environment else _not_reinstalled(projects, environment)
-    ):
+    if makes_own_environment:
+        return
+    for project, is_copied in _not_reinstalled(projects, environment):
         if built_entry_points.are_changed(git, base, commit, project, is_copied):
             yield Unmet(project / "pyproject.toml", [])
 
@@ -120,10 +120,8 @@ def _unmet_for_python(new: set[Requirement], environment: Environment) -> set[Re
         fine += ["unknown"] if NAMES_PACKAGES in environment.setup else ["unknown", "absent"]
         shared = []
     elif own and not any(sees_the_systems_packages(site.parents[2]) for site in own):
-        is_surely_used = environment.active or any(
-            f"{s.parents[2].name}/bin/" in environment.check for s in own
-        )
-        shared = [] if is_surely_used else shared
+        is_named = any(f"{site.parents[2].name}/bin/" in environment.check for site in own)
+        shared = [] if environment.active or is_named else shared
     return {each for each in new if _python_state(each, own, shared) not in fine}
 
 

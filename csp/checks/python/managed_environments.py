@@ -21,7 +21,7 @@ from csp.protocol.errors import Refused
 from csp.protocol.goals import GoalInput
 
 INSTALL = {"poetry": "poetry install", "pipenv": "pipenv install --dev", "pdm": "pdm install"}
-# With any of these, the tool would pass over VIRTUAL_ENV.
+# With any of these, the tool would ignore VIRTUAL_ENV.
 _OVERRULING = ("PIPENV_ACTIVE", "PIPENV_IGNORE_VIRTUALENVS", "PDM_IGNORE_ACTIVE_VENV")
 _ENTERED = re.compile(r"""(?:\bcd|-[CPp]|--directory|--project)[ =]+["']?([\w./-]+)""")
 _SECONDS = 60
@@ -116,7 +116,7 @@ def _environment_of(folder: Path, brief: GoalInput, variables: Mapping[str, str]
 
 
 def _lacks_an_environment(project: ManagedProject, variables: Mapping[str, str]) -> bool:
-    """A tool can also be told to use a Python that is no virtual environment, such as conda's."""
+    """A tool can also be told to use a Python outside any virtual environment, such as conda's."""
     if project.environment or variables.get("CONDA_PREFIX"):
         return False
     if project.tool == "poetry":
@@ -143,7 +143,7 @@ def _ask(words: tuple[str, ...], folder: Path, variables: Mapping[str, str]) -> 
     try:
         return last_line_of([program, *words[1:]], folder, variables, _SECONDS)
     except subprocess.TimeoutExpired:
-        raise Refused(f"`{shlex.join(words)}` took over {_SECONDS} s in {folder}.") from None
+        raise Refused(f"`{shlex.join(words)}` timed out after {_SECONDS} s in {folder}.") from None
 
 
 def _folder_of(brief: GoalInput) -> Path:

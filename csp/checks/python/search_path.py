@@ -54,7 +54,7 @@ def _ask_for_import_path(
     try:
         line = last_line_of(command, Path("/"), {**os.environ, **dict(variables)}, _PYTHON_SECONDS)
     except subprocess.TimeoutExpired:
-        raise Refused(f"{python} took over {_PYTHON_SECONDS} s to start.") from None
+        raise Refused(f"{python} did not start within {_PYTHON_SECONDS} s.") from None
     # A Python that fails here cannot run a check either.
     return [Path(folder).resolve() for folder in json.loads(line or "[]") if folder]
 

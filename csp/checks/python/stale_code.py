@@ -114,7 +114,7 @@ def before_the_goal(
                 yield f"{_describe(copy)} {_BUILD_IT}"
     for path in [] if layout.has_a_setup else layout.untracked:
         if path.suffix == ".so" and (path.parent / "__init__.py").exists():
-            yield f"{path} was compiled from it. {_BUILD_IT}"
+            yield f"{path} was compiled from your checkout. {_BUILD_IT}"
 
 
 def in_a_worktree(
@@ -142,7 +142,7 @@ def in_a_worktree(
                 continue
             if not _is_of_the_branch(copy, sources, worktree, layout):
                 yield (
-                    f"{_describe(copy)} It is not the branch's code. Uninstall it, or have the "
+                    f"{_describe(copy)} It is not the branch's code. Uninstall it, or make the "
                     "setup install the project with `pip install -e .`."
                 )
 

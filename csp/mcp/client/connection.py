@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -35,24 +36,17 @@ class NoAnswer(CspError):
     """A request timed out."""
 
 
+@dataclass(eq=False, repr=False)  # a repr would show the secrets
 class McpConnection:
-    """One connection to a server, from its start to its end."""
+    _name: str
+    _config: ServerConfig
+    _secrets: Mapping[str, str]
+    _logs: Path
+    _on_end: Callable[[str], None]  # is told the cause, once the connection is of no more use
 
-    def __init__(
-        self,
-        name: str,
-        config: ServerConfig,
-        secrets: Mapping[str, str],
-        logs: Path,
-        on_end: Callable[[str], None],
-    ) -> None:
-        """`on_end` is told why, once the connection is of no more use."""
-        self._name = name
-        self._config = config
-        self._secrets = secrets
-        self._on_end = on_end
-        self._mask = Mask(secrets)
-        self._log = ServerLog(logs / f"server-{name}.log", self._mask)
+    def __post_init__(self) -> None:
+        self._mask = Mask(self._secrets)
+        self._log = ServerLog(self._logs / f"server-{self._name}.log", self._mask)
         self._client: Client
         self._stale = asyncio.Event()
         self._is_open = False
@@ -82,7 +76,7 @@ class McpConnection:
             return await self.tools()
         except NoAnswer:
             if not self._requests:
-                self._on_end("It had stopped answering, so it was ended.")
+                self._on_end("It stopped answering, so CSP stopped it.")
             raise
 
     async def tools(self) -> dict[str, ServerTool]:
@@ -96,7 +90,7 @@ class McpConnection:
             listed += map(_as_json, page.tools)
             if (cursor := page.next_cursor) in asked:  # None, or one that leads in a circle
                 return listing.offered(self._name, self._config, listed)
-        raise CspError(f"Its list of tools has not ended after {MAX_PAGES} pages.")
+        raise CspError(f"Its list of tools is longer than {MAX_PAGES} pages.")
 
     async def _page(self, cursor: str | None) -> types.ListToolsResult:
         """Fetch one page. Some servers end their list with an empty cursor, and then refuse it."""
@@ -126,7 +120,7 @@ class McpConnection:
                     tool.own_name, arguments, None, on_progress, allow_input_required=True
                 )
             if not isinstance(answer, types.CallToolResult):
-                raise CspError("The server asked for further input, which CSP does not give.")
+                raise CspError("The server asked for more input, which CSP does not support.")
         except CspError as error:
             self._stale.set()  # the tool may have gone or changed unannounced
             raise Refused(f"{tool.name} failed. {error}") from None
@@ -148,15 +142,11 @@ class McpConnection:
         return await stack.enter_async_context(self._new_client("legacy"))
 
     def _new_client(self, mode: str) -> Client:
-        config = self._config
-        secrets = self._secrets
-        transport = (
-            http.transport(config.url, config.headers_with(secrets))
-            if config.url
-            else stdio.transport(
-                config.arguments, config.environment_with(secrets), self._log, self._on_exit
-            )
-        )
+        if url := self._config.url:
+            transport = http.transport(url, self._config.headers_with(self._secrets))
+        else:
+            variables = self._config.environment_with(self._secrets)
+            transport = stdio.transport(self._config.arguments, variables, self._log, self._on_exit)
         us = types.Implementation(name="csp", version=metadata.version("csp-sidecar"))
         return Client(
             transport,
@@ -209,8 +199,8 @@ class McpConnection:
                     yield on_progress
         except TimeoutError:
             raise NoAnswer(
-                f"No answer came in {round(now() - began, 1):g}s, so the request was cancelled. "
-                f"It may have taken effect. `timeout` in [servers.{self._name}] allows more."
+                f"The request timed out after {round(now() - began, 1):g}s and was cancelled. "
+                f"It may have taken effect. You can raise `timeout` in [servers.{self._name}]."
             ) from None
         finally:
             self._requests -= 1

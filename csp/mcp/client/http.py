@@ -55,15 +55,10 @@ async def transport(url: str, headers: Mapping[str, str]) -> AsyncIterator[tuple
             "response": [_check_status, _limit_size],
         },
     )
-    async with (
-        client,
-        streamable_http_client(
-            url,
-            http_client=client,
-            max_sse_event_size=MAX_WIRE_BYTES,
-            keep_open_on_network_error=True,
-        ) as streams,
-    ):
+    connecting = streamable_http_client(
+        url, http_client=client, max_sse_event_size=MAX_WIRE_BYTES, keep_open_on_network_error=True
+    )
+    async with client, connecting as streams:
         yield streams
 
 

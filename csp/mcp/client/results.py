@@ -51,8 +51,8 @@ def bounded(result: ToolResult) -> ToolResult:
         size, text_size = len(to_json(block)), len(_text_in(block).encode())
         if size <= space and text_size <= text_space:
             kept.append(block)
-            space = space - size
-            text_space = text_space - text_size
+            space -= size
+            text_space -= text_size
             shortened |= block != whole
     cuts = ["shortened its text"] if shortened else []
     if left_out := len(content) - len(kept):

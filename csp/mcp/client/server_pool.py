@@ -7,6 +7,7 @@ import importlib
 import math
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,24 +30,19 @@ PAUSES = (0, 1, 2, 4, 8, 15, 30)  # after each failure in a row
 log = structlog.get_logger()
 
 
+@dataclass(eq=False)
 class McpServer:
     """One configured server, whether it runs or not."""
 
-    def __init__(
-        self,
-        name: str,
-        config: ServerConfig,
-        secret: Callable[[str], Awaitable[str]],
-        logs: Path,
-        on_change: Callable[[], None],
-    ) -> None:
-        self.name = name
+    name: str
+    _config: ServerConfig
+    _secret: Callable[[str], Awaitable[str]]
+    _logs: Path
+    _on_change: Callable[[], None]
+
+    def __post_init__(self) -> None:
         self.tools: dict[str, ServerTool] = {}  # they outlast a crash: calling one starts it again
         self.problem: str | None = None
-        self._config = config
-        self._secret = secret
-        self._logs = logs
-        self._on_change = on_change
         self._connection: McpConnection | None = None
         self._task: asyncio.Task[None] | None = None  # starting or serving
         self._tasks = BackgroundTasks()  # that one, and earlier ones that still clean up

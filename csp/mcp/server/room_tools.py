@@ -66,9 +66,8 @@ class RoomTools:
         params = {key: value for key, value in arguments.items() if value is not None}
         if unknown := min(params.keys() - tool.fields, default=None):
             hint = did_you_mean(unknown, tool.fields)
-            raise Refused(
-                f"{name} takes {', '.join(tool.fields) or 'nothing'}, not {unknown}.{hint}"
-            )
+            allowed = ", ".join(tool.fields) or "nothing"
+            raise Refused(f"{name} takes {allowed}, not {unknown}.{hint}")
         if name == "send" and isinstance(params.get("to"), str):
             params["to"] = params["to"].replace(",", " ").split()
         if name == "history":
@@ -94,16 +93,15 @@ class RoomTools:
         return next(states, "waiting")
 
     async def _call(self, method: Method[P, R], params: P) -> R:
-        return await rpc.call_async(
-            self._room, method, params, await asyncio.to_thread(self._token)
-        )
+        token = await asyncio.to_thread(self._token)
+        return await rpc.call_async(self._room, method, params, token)
 
 
 def _describe_result(tool: str, result: dict[str, Any]) -> str:
     match tool:
         case "send":
             woken = ", ".join(result["wakes"]) or "nobody"
-            return f"Sent as #{result['seq']}; it wakes {woken}. Do not repeat it in your reply."
+            return f"Sent as #{result['seq']}. It wakes {woken}. Do not repeat it in your reply."
         case "ask":
             return result["note"] if result["answer"] is None else plain(result["answer"])
         case "history":
@@ -115,7 +113,7 @@ def _describe_result(tool: str, result: dict[str, Any]) -> str:
         case "peek" | "press":
             return str(result["screen"])
         case "remember":
-            return "Kept."
+            return "Saved."
         case "skill" | "propose":
             return str(result["text"])
         case "vote":

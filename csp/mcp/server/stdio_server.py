@@ -5,6 +5,7 @@ import contextlib
 import io
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
@@ -41,15 +42,15 @@ class _BoundedLines(io.TextIOWrapper):
         return "" if self.has_overflowed else line
 
 
+@dataclass(eq=False)
 class RoomServer:
     """An MCP server of the room's tools, and optionally of a workspace's."""
 
-    def __init__(
-        self, seat: RoomTools, on_listed: Callable[[], None], workspace: "ToolSet | None"
-    ) -> None:
-        self._seat = seat
-        self._on_listed = on_listed
-        self._workspace = workspace
+    _seat: RoomTools
+    _on_listed: Callable[[], None]
+    _workspace: "ToolSet | None"
+
+    def __post_init__(self) -> None:
         self._listeners = InMemorySubscriptionBus()
         self._watching: asyncio.Task[None] | None = None
 

@@ -157,9 +157,8 @@ def _is_a_prompt(entry: dict[str, Any]) -> bool:
         return False
     if "turnOrigin" in entry:
         return True
-    return not (
-        entry.get("isMeta") or "origin" in entry or entry.get("rowSource") in _NOT_FOR_THE_MODEL
-    )
+    is_a_note = entry.get("isMeta") or "origin" in entry
+    return not (is_a_note or entry.get("rowSource") in _NOT_FOR_THE_MODEL)
 
 
 def _texts(message: dict[str, Any]) -> list[str]:

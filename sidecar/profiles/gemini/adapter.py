@@ -11,12 +11,11 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from csp.protocol.usage import UsageTotals
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, LaunchContext, with_its_diff
 from csp.sidecar.profiles.gemini import settings
-from csp.sidecar.profiles.gemini.telemetry import TelemetryReceiver
+from csp.sidecar.profiles.gemini.telemetry import TelemetryReceiver, usage_totals
 from csp.sidecar.profiles.gemini.transcript import GeminiTurnReader, turns_since
 from csp.sidecar.profiles.transcripts import Tail, Transcripts, first_entry
 from csp.storage import files
@@ -134,7 +133,7 @@ class GeminiAdapter(Adapter):
                     self.usage_reports.append(self.calls[call.id].usage)
                     if facts["status"] not in _UNFINISHED:
                         del self.calls[call.id]
-                self.report_usage(entry["id"], entry["model"], _usage_totals(entry["tokens"]))
+                self.report_usage(entry["id"], entry["model"], usage_totals(entry["tokens"]))
 
     def _find_session(self, from_start: bool) -> None:
         pattern = f"*/chats/session-*-{self._wanted[:8]}.jsonl"
@@ -176,11 +175,3 @@ def _begun_at(path: Path) -> float:
 
 def _session_in(path: Path) -> str | None:
     return first_entry(path).get("sessionId")
-
-
-def _usage_totals(tokens: dict[str, int]) -> UsageTotals:
-    return UsageTotals(
-        input_tokens=max(tokens["input"] + tokens.get("tool", 0) - tokens["cached"], 0),
-        output_tokens=tokens["output"] + tokens.get("thoughts", 0),
-        cache_read_tokens=tokens["cached"],
-    )

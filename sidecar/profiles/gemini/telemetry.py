@@ -17,6 +17,8 @@ from csp.seat.usage_meter import RequestUsage
 
 PREFIX = "GEMINI_TELEMETRY_"
 _MAX_BYTES = 64 * 1024 * 1024
+_COUNTS = {kind: f"{kind}_token_count" for kind in ("input", "tool", "output", "thoughts")}
+_COUNTS["cached"] = "cached_content_token_count"
 
 
 class TelemetryReceiver(HTTPServer):
@@ -85,15 +87,14 @@ def usage_in(export: dict[str, Any]) -> Iterator[RequestUsage]:
             is_a_response = facts["event.name"] == "gemini_cli.api_response"
             if is_a_response and facts["role"].startswith("utility"):
                 request = f"{facts['event.timestamp']} {facts['role']} {facts['duration_ms']}"
-                yield RequestUsage(request, facts["model"], _usage_totals(facts))
+                tokens = {key: int(facts.get(name) or 0) for key, name in _COUNTS.items()}
+                yield RequestUsage(request, facts["model"], usage_totals(tokens))
 
 
-def _usage_totals(facts: dict[str, Any]) -> UsageTotals:
-    def count(kind: str) -> int:
-        return int(facts.get(f"{kind}_token_count") or 0)
-
+def usage_totals(tokens: dict[str, int]) -> UsageTotals:
+    """Convert Gemini CLI's counts, under the names that its transcript has for them."""
     return UsageTotals(
-        input_tokens=max(count("input") + count("tool") - count("cached_content"), 0),
-        output_tokens=count("output") + count("thoughts"),
-        cache_read_tokens=count("cached_content"),
+        input_tokens=max(tokens["input"] + tokens.get("tool", 0) - tokens["cached"], 0),
+        output_tokens=tokens["output"] + tokens.get("thoughts", 0),
+        cache_read_tokens=tokens["cached"],
     )

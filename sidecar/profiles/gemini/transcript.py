@@ -134,11 +134,8 @@ def turns_since(transcript: str, position: float) -> Iterator[Event]:
     """Older lines are read too, since they say whether the newer ones are copies."""
     reader = GeminiTurnReader()
     is_new = False
-    with (
-        contextlib.suppress(FileNotFoundError),
-        open(transcript, encoding="utf-8", errors="replace", newline="\n") as file,
-    ):
-        for line in file:
+    with contextlib.suppress(FileNotFoundError), open(transcript, "rb") as file:
+        for line in (data.decode(errors="replace") for data in file):
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 stamp = datetime.fromisoformat(json.loads(line)["timestamp"]).timestamp()
                 is_new = round(stamp * 1000) >= int(position * 1000)

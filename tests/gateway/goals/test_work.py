@@ -6,7 +6,7 @@ import pytest
 
 from csp.gateway.goals.state import GoalIndex
 from csp.git import cleanup
-from csp.git.salvage import SALVAGE
+from csp.git.salvage_ref import SALVAGE
 from csp.modes.engine.actions import RunCommand
 from csp.modes.goals import operations
 from tests.support.shop import APPROVE, REVISE, Shop, plan

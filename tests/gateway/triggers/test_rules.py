@@ -235,9 +235,9 @@ def test_a_commit_fires_it_even_just_after_a_switch_and_a_reset_only_if_moves_co
         ({"cron": "0 25 * * *"}, "bad hour"),
         ({"cron": "* * * * * *"}, "five fields"),
         ({"cron": "0 0 31 2 *"}, "Write it like"),
-        ({"cron": "0 9 * * *", "timezone": "Mars/Base"}, "no time zone"),
+        ({"cron": "0 9 * * *", "timezone": "Mars/Base"}, "not a time zone"),
         ({"cron": "0 9 * * *", "active": "mornings"}, "write hours such as"),
-        ({"cron": "0 9 * * *", "branch": "main"}, "branch goes only with git"),
+        ({"cron": "0 9 * * *", "branch": "main"}, "branch can only be used with git"),
     ],
 )
 def test_a_mistake_is_named(keys, problem):

@@ -36,7 +36,7 @@ async def test_tiers_come_from_annotations_unless_the_user_says_otherwise(toolbo
 
 async def test_an_endless_list_is_a_problem_of_that_server_alone(toolbox):
     listed = await toolbox(s=old(), loop=old("endless")).tools()
-    assert listed.problems == {"loop": "Its list of tools has not ended after 100 pages."}
+    assert listed.problems == {"loop": "Its list of tools is longer than 100 pages."}
     assert len(listed.tools) == len(NAMES)
 
 
@@ -125,7 +125,7 @@ async def test_a_tools_own_error_is_a_result_and_other_errors_are_refusals(toolb
 
 async def test_a_call_that_times_out_is_cancelled_at_the_server(toolbox, either):
     box = toolbox(s=either | {"timeout": 1})
-    with pytest.raises(Refused, match=r"No answer came in .*`timeout` in \[servers.s\]"):
+    with pytest.raises(Refused, match=r"timed out after .*`timeout` in \[servers.s\]"):
         await box.call("s__hang", {})
     await box.has_seen("hang was cancelled")
 
@@ -149,7 +149,7 @@ async def test_progress_extends_a_call_up_to_a_bound(toolbox, monkeypatch):
         return_exceptions=True,
     )
     assert finite == ToolResult.of_text("work")
-    assert "No answer came in" in str(endless)
+    assert "timed out after" in str(endless)
 
 
 async def test_a_large_result_is_cut_and_says_so(toolbox, either):

@@ -132,7 +132,7 @@ async def test_a_server_that_hangs_is_started_again(toolbox):
     box = toolbox(s=old(timeout=1))
     hung = (await box.about())["pid"]
     psutil.Process(hung).suspend()
-    with pytest.raises(Refused, match="No answer came"):
+    with pytest.raises(Refused, match="The request timed out"):
         await box.call("s__echo", {"text": "x"})
     await until(lambda: "stopped answering" in box.known().problems.get("s", ""))
     assert (await box.about())["pid"] != hung

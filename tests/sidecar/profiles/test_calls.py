@@ -42,7 +42,7 @@ def test_several_questions_are_shown_together_and_take_one_answer_each():
     assert call.summary == "Colour? | Sizes?"
     assert call.detail.splitlines() == [
         *("Colour?", "1. red: warm"),
-        *("Sizes?", "1. S", "2. L", "For several of these, write them out."),
+        *("Sizes?", "1. S", "2. L", "To choose several options, write them out."),
         "Answer all at once, with | between the answers.",
     ]
     assert call.answers_in("1 | S and L") == ["red", "S and L"]

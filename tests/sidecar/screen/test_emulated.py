@@ -36,7 +36,7 @@ def test_a_lost_emulator_is_reported_and_replaced(screen):
     screen.look(SIZE)
     (worker,) = set(psutil.Process().children()) - others
     worker.kill()
-    with pytest.raises(CspError, match="emulator has ended"):
+    with pytest.raises(CspError, match="emulator has stopped"):
         screen.look(SIZE)
     screen.feed(b"again")
     assert screen.look(SIZE).cursor_row == "again"

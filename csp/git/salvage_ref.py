@@ -1,4 +1,4 @@
-"""The ref on which CSP keeps what was written in a worktree, and is on no branch."""
+"""Write and read `refs/csp/salvage`. `Worktree.salvage` decides what goes on that ref."""
 
 import itertools
 import re
@@ -20,9 +20,8 @@ def save(git: Git, tree: str, goal: str) -> str:
     """
     head = git.commit_of("HEAD")
     is_unchanged = head and tree == git.tree_of(head)
-    if is_unchanged and git(
-        "for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads", SALVAGE
-    ):
+    containing = ("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads", SALVAGE)
+    if is_unchanged and git(*containing):
         return ""
     return save_before_a_rewrite(git, tree, goal)
 
