@@ -60,9 +60,8 @@ class Catalog:
         if name not in places:
             hint = did_you_mean(name, places)
             if name in map(name_of, project_files()):
-                raise Refused(
-                    f"This project's mode {name} is new or changed. Read it, then run `csp trust`."
-                )
+                cause = f"This project's mode {name} is new or changed."
+                raise Refused(f"{cause} Read it, then run `csp trust`.")
             raise Refused(f"There is no mode {name!r}.{hint} Known: {', '.join(sorted(places))}.")
         file = places[name][1]
         return ModeSource(name, _read(file), str(file))
@@ -104,11 +103,8 @@ def step_kinds() -> dict[str, type[Step]]:
 
 def _places() -> dict[str, tuple[str, Traversable]]:
     """Map each mode's name to its origin and file. Of two with one name, the later one wins."""
-    folders = [("built in", _BUILT_IN)]
-    folders += [
-        (f"package {name}", resources.files(found)) for name, found in _plugins("csp.modes")
-    ]
-    folders += [("yours", locations.config_folder() / "modes")]
+    packages = [(f"package {name}", resources.files(each)) for name, each in _plugins("csp.modes")]
+    folders = [("built in", _BUILT_IN), *packages, ("yours", locations.config_folder() / "modes")]
     found = [(place, file) for place, folder in folders for file in _files_in(folder)]
     found += [("project", file) for file in project_files() if csp_toml.is_trusted(file)]
     return {name_of(file): (place, file) for place, file in found}
@@ -119,9 +115,7 @@ def _plugins(group: str) -> Iterator[tuple[str, Any]]:
         try:
             yield entry.name, entry.load()
         except Exception as error:
-            raise Refused(
-                f"The entry point {entry.value} of {group} is broken: {error!r}"
-            ) from None
+            raise Refused(f"The {group} entry point {entry.value} is broken: {error!r}") from None
 
 
 def _files_in(folder: Traversable) -> list[Traversable]:

@@ -46,9 +46,8 @@ def choose_seat(
     best = min(wanted or candidates, key=rank)
     if rule in _LAST_RULES and not any(one.traits.are_declared for one in candidates):
         plain = "the first free agent" if best.is_free else "all are busy, and it is the first"
-        return SeatChoice(
-            seat=best.seat, reason=plain if candidates[1:] else "no other seat can take it"
-        )
+        reason = plain if candidates[1:] else "no other seat can take it"
+        return SeatChoice(seat=best.seat, reason=reason)
     facts = ["free" if best.is_free else "busy", f"tier {best.traits.tier}"]
     if rule.tier not in (None, best.traits.tier):
         facts[1] += " (the nearest)"

@@ -79,9 +79,7 @@ class Rule(Model):
     seat: str
     tool: str
     verdict: Literal["allow", "deny"]
-    digest: str | None = Field(
-        description="Identifies one exact request. Null matches any request."
-    )
+    digest: str | None = Field(description="Identifies one exact request. Null matches any.")
     summary: str
 
     def covers(self, seat: str, request: ApprovalRequest) -> bool:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from csp.protocol.model import Input, Model, Short
 from csp.protocol.seats import RoutingRule, SeatTraits
+from csp.protocol.text import with_reason
 from csp.protocol.usage import BudgetUse, Limits, UsageTotals
 
 GoalStatus = Literal["planning", "planned", "running", "paused", "done", "failed", "cancelled"]
@@ -203,7 +204,7 @@ class GoalSummary(Model):
     @property
     def in_words(self) -> str:
         """Where it stands, and what the human can do next."""
-        state = ": ".join(filter(None, [f"{self.id} is {self.status}", self.reason]))
+        state = with_reason(f"{self.id} is {self.status}", self.reason)
         return f"{state.removesuffix('.')}. {self.next_step}".strip()
 
 

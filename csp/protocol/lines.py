@@ -23,8 +23,7 @@ class Line(Input):
     text: str = Field(description="A message, a `/command`, or `@query.log`.")
     address: list[Short] = Field(default=[], description="The last result's `address`. Empty: all.")
     key: Short | None = Field(
-        default=None,
-        description="A line with a repeated key is not run again.",
+        default=None, description="A line with a repeated key is not run again."
     )
     in_view: InView = InView()
 

@@ -31,9 +31,7 @@ class MessageView(Model):
     urgent: bool
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
-    causes: dict[str, DeliveryCause | None] = Field(
-        default={}, description="The cause of each reason."
-    )
+    causes: dict[str, DeliveryCause | None] = Field(default={}, description="Each reason's cause.")
 
 
 class Partials(Model):
@@ -49,9 +47,7 @@ class Send(Input):
     )
     key: Short | None = Field(default=None, description="A repeated key sends no new message.")
     urgent: bool = Field(default=False, description="Interrupt and go first. For owners only.")
-    answer_wakes: bool = Field(
-        default=True, description="Use false if the sender reads the answer itself."
-    )
+    answer_wakes: bool = Field(default=True, description="False if you poll for the answer.")
     answers: list[Seq] = Field(default=[], description="The messages that this one answers.")
     turn: Seq | None = Field(
         default=None,

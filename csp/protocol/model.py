@@ -64,9 +64,7 @@ class JsonObject(Model):
 
 
 class PageRequest(Input):
-    limit: int = Field(
-        default=100, ge=0, le=MAX_PAGE, description="Long items make a page shorter."
-    )
+    limit: int = Field(default=100, ge=0, le=MAX_PAGE, description="Long items shorten a page.")
     after: Seq = 0
     before: Seq | None = None
     oldest: bool = Field(default=False, description="Return the oldest matches, not the newest.")

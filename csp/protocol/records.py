@@ -5,14 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import Field, TypeAdapter
 
-from csp.protocol.approvals import (
-    PAST,
-    ApprovalRequest,
-    ApprovalSource,
-    DialogSource,
-    Outcome,
-    Rule,
-)
+from csp.protocol import approvals
 from csp.protocol.context import ContextPart
 from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.goals import (
@@ -32,7 +25,7 @@ from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.runs import Pace, RunSetup, RunStatus, SeatAnswer, Tally, TurnRef, TurnTimeouts
 from csp.protocol.seats import Role, Via
 from csp.protocol.terminals import Access
-from csp.protocol.text import how_it_ended, one_line, plain
+from csp.protocol.text import how_it_ended, one_line, plain, with_reason
 from csp.protocol.timeline import TimelineNotice
 from csp.protocol.usage import Budget, RunBudget, Scope, UsageTotals
 
@@ -157,12 +150,9 @@ class Message(_Record, public=True):
             told = one_line(self.content.partition("\n")[0])
             return TimelineNotice(kind="told", text=f"{', '.join(self.to)} is told: {told}")
         text = f"Your turn, in step {self.turn.step}:"
+        question = plain(self.content)
         return TimelineNotice(
-            kind="your_turn",
-            text=text,
-            is_warning=True,
-            detail=plain(self.content),
-            run=self.turn.run,
+            kind="your_turn", text=text, is_warning=True, detail=question, run=self.turn.run
         )
 
 
@@ -342,11 +332,10 @@ class RunEnded(_Record, public=True):
     quiet: bool = False
 
     def _notice(self) -> TimelineNotice:
-        outcome = filter(None, [self.status.replace("_", " "), one_line(self.reason, 500)])
-        text = f"The run is over ({': '.join(outcome)})."
-        return self._says(
-            text, is_warning=self.status != "complete", run=self.run, votes=self.tally
-        )
+        outcome = with_reason(self.status.replace("_", " "), one_line(self.reason, 500))
+        text = f"The run is over ({outcome})."
+        has_failed = self.status != "complete"
+        return self._says(text, is_warning=has_failed, run=self.run, votes=self.tally)
 
 
 class GoalStatusChanged(_Record, public=True):
@@ -369,9 +358,7 @@ class GoalStatusChanged(_Record, public=True):
     inventory: WorkInventory | None = None  # at the end
 
     def _notice(self) -> TimelineNotice:
-        text = ": ".join(
-            filter(None, [f"{self.goal} is {self.status}", one_line(self.reason, 1000)])
-        )
+        text = with_reason(f"{self.goal} is {self.status}", one_line(self.reason, 1000))
         has_its_command = "budget" in self.needs or "setup" in self.needs
         if "verdict" in self.needs:
             text += f" · /goal resume {self.goal} sends the task back. Add --approve to approve it"
@@ -431,9 +418,8 @@ class TriggerFired(_Record):
 
     def _notice(self) -> TimelineNotice:
         text = one_line(f"Trigger {self.trigger} {self.outcome}: {self.reason}", 500)
-        return self._says(
-            text, is_warning=self.outcome != "fired", alerts=self.outcome == "reports"
-        )
+        is_warning = self.outcome != "fired"
+        return self._says(text, is_warning=is_warning, alerts=self.outcome == "reports")
 
 
 class ApprovalRequested(_Record):
@@ -442,8 +428,8 @@ class ApprovalRequested(_Record):
     kind: Literal["asked"] = "asked"
     id: str
     seat: str
-    request: ApprovalRequest
-    source: ApprovalSource = DialogSource()
+    request: approvals.ApprovalRequest
+    source: approvals.ApprovalSource = approvals.DialogSource()
 
     def _notice(self) -> TimelineNotice | None:
         if self.source.kind == "turn":  # the turn's own message shows the question
@@ -463,7 +449,7 @@ class ApprovalRequested(_Record):
 class ApprovalSettled(_Record):
     kind: Literal["settled"] = "settled"
     id: str
-    outcome: Outcome
+    outcome: approvals.Outcome
     by: str | None = None  # an owner's seat
     rule: str | None = None
     text: str = ""
@@ -472,24 +458,23 @@ class ApprovalSettled(_Record):
         if self.outcome == "gone":
             text = f"{self.id} is closed: it was answered elsewhere, changed or withdrawn"
             return self._says(text, approval=self.id)
-        text = f"{self.id} is {PAST[self.outcome]}"
+        text = f"{self.id} is {approvals.PAST[self.outcome]}"
         if self.rule:
             text += f" by the rule {self.rule}"
         elif self.by not in (None, HUMAN):
             text += f" by {self.by}"
-        return self._says(f"{text}: {one_line(self.text)}" if self.text else text, approval=self.id)
+        return self._says(with_reason(text, one_line(self.text)), approval=self.id)
 
 
 class RuleAdded(_Record):
     kind: Literal["ruled"] = "ruled"
-    rule: Rule
+    rule: approvals.Rule
 
     def _notice(self) -> TimelineNotice:
         rule = self.rule
         what = f"{rule.verdict} {rule.seat}'s {rule.tool}, {rule.summary}"
-        return self._says(
-            plain(f"Rule {rule.id}: {what} · /rules revoke {rule.id}"), is_warning=True
-        )
+        text = plain(f"Rule {rule.id}: {what} · /rules revoke {rule.id}")
+        return self._says(text, is_warning=True)
 
 
 class RuleRemoved(_Record):

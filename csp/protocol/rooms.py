@@ -33,9 +33,7 @@ class RoomView(Model):
 
 
 class Watch(Input):
-    chat_pane: Short | None = Field(
-        default=None, description="Internal: given by the room's chat pane itself."
-    )
+    chat_pane: Short | None = Field(default=None, description="Only the chat pane sets this.")
 
 
 class Released(Model):

@@ -37,9 +37,7 @@ class SeatView(Model):
     detail: str = Field(description="The state in a few words, such as a dialog's question.")
     stall: Stall | None = Field(default=None, description="Why a busy seat makes no progress.")
     paused: bool = Field(default=False, description="The seat's messages are held, in any state.")
-    activity: SeatState = Field(
-        default="unknown", description="The seat's state, ignoring a pause."
-    )
+    activity: SeatState = Field(default="unknown", description="The state, ignoring a pause.")
     evidence: list[str] = Field(description="The signs that decided the state.")
     self_reported: bool = Field(default=False, description="The CLI reports its own state.")
     delivery: str = Field(default="", description="How messages reach the CLI, and why.")
@@ -61,9 +59,7 @@ class AddSeat(Input):
     profile: Short
     role: AgentRole = "agent"
     literal: bool = False
-    avoid: list[Short] = Field(
-        default=[], description="Ids not to take over, even if they are offline."
-    )
+    avoid: list[Short] = Field(default=[], description="Ids never to take over, even if offline.")
     returns: bool = Field(default=False, description="Take `name` though a sidecar is expected.")
     via: Literal["ssh"] | None = Field(default=None, description="It runs on another machine.")
 

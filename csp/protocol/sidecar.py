@@ -99,9 +99,7 @@ class Claim(Input):
     roster: list[Short] | None = Field(
         description="The seats that the CLI knows of. Null if it has lost its earlier prompts."
     )
-    rereads: bool = Field(
-        default=False, description="The CLI rereads its briefing for each request."
-    )
+    rereads: bool = Field(default=False, description="Each request rereads the briefing.")
     outdated: bool = Field(
         default=False, description="It has resumed a conversation, which keeps an older briefing."
     )

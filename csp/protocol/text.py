@@ -88,6 +88,10 @@ def how_it_ended(status: int) -> str:
     return "was closed" if hung_up else f"exited with status {status}"
 
 
+def with_reason(text: str, reason: str) -> str:
+    return f"{text}: {reason}" if reason else text
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 

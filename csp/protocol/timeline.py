@@ -42,9 +42,7 @@ class DeliveryStates(Model):
     seq: int = Field(description="The `seq` of the message.")
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
-    causes: dict[str, DeliveryCause | None] = Field(
-        default={}, description="The cause of each reason."
-    )
+    causes: dict[str, DeliveryCause | None] = Field(default={}, description="Each reason's cause.")
     step: str | None = Field(default=None, description="If the message gives or answers a turn.")
 
 

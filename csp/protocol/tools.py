@@ -73,9 +73,7 @@ def _bare(schema: dict[str, Any], also: tuple[str, ...]) -> dict[str, Any]:
     """Some model APIs refuse `anyOf`, and leaving a field out is its null."""
     first = schema.get("anyOf", [schema])[0]
     kept = {key: first[key] for key in (*_SCHEMA_KEYS, *also) if key in first}
-    return {
-        k: _bare(value, also) if isinstance(value, dict) else value for k, value in kept.items()
-    }
+    return {key: _bare(v, also) if isinstance(v, dict) else v for key, v in kept.items()}
 
 
 def text_of(content: Sequence[Mapping[str, Any]], structured: Any) -> str:

@@ -229,9 +229,7 @@ def read_limit(unit: Measure, text: str) -> float | None:
         raise Refused(f"{text!r} is not a number or `none`. Write it like {example}")
     limit = float(re.sub("[,_]", "", number["digits"])) * _SCALES[number["scale"]]
     if limit > (maximum := _MAX_COUNT if is_a_count else _MAX_AMOUNT):
-        raise Refused(
-            f"{text!r} is too large: the maximum is {maximum:,}. For no limit, write `none`"
-        )
+        raise Refused(f"{text!r} is too large (over {maximum:,}). For no limit, write `none`")
     if is_a_count and round(limit, 6) % 1:
         raise Refused(f"{text!r} is not a whole number of {unit.replace('_', ' ')}")
     return round(limit) if is_a_count else limit

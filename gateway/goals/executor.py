@@ -69,16 +69,14 @@ class GoalExecutor:
         """Run a check, a setup or a mode's own command in its worktree."""
         brief = self._relocated(brief)
         worktree = command.worktree
-        with tempfile.TemporaryDirectory(
-            prefix="csp-check-", ignore_cleanup_errors=True
-        ) as scratch:
+        line = command.as_shown()
+        temporary = tempfile.TemporaryDirectory(prefix="csp-check-", ignore_cleanup_errors=True)
+        with temporary as scratch:
             where = worktree, command.is_a_setup, Path(scratch), command.environment
             async with contextlib.AsyncExitStack() as held:
                 # CSP itself reads the checkout, here and in operations. A check must not be blamed.
                 await held.enter_async_context(self._lock)
-                how = await asyncio.to_thread(
-                    commands.invocation, brief, command.as_shown(), *where
-                )
+                how = await asyncio.to_thread(commands.invocation, brief, line, *where)
                 if not command.pauses_operations:
                     await held.aclose()
                 with how.watch or contextlib.nullcontext():
@@ -175,9 +173,8 @@ class GoalExecutor:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            raise Refused(
-                f"The pane of {words[0]} took over {_WORKER_SECONDS} s. Try `csp doctor`."
-            ) from None
+            cause = f"The pane of {words[0]} took over {_WORKER_SECONDS} s."
+            raise Refused(f"{cause} Try `csp doctor`.") from None
         if done.returncode:
             raise Refused(done.stderr.decode(errors="replace").removeprefix("csp: "))
         return plain(done.stdout.decode(errors="replace")).strip("\n")

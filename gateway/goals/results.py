@@ -6,7 +6,7 @@ import textwrap
 from csp.gateway.goals.state import Goal
 from csp.gateway.room.room import Room
 from csp.protocol.goals import GoalEvent, TaskView, WorkInventory
-from csp.protocol.text import bullets, count, duration, fenced
+from csp.protocol.text import bullets, count, duration, fenced, with_reason
 
 _DECISION = re.compile(r"(?im)^[* ]*(?:decision[:* ]+(?:approve|revise)|must fix[:* ]+none)[*. ]*$")
 _CHECK_LINES = 15  # of its output's end
@@ -18,20 +18,19 @@ def of(room: Room, goal: Goal) -> str:
     found = inventory(goal, events)
     ended = room.state.runs.get(goal.run).ended
     check = next((event for event in reversed(events) if event.kind == "check"), None)
+    not_shown = [name for review in _last_reviews(events) for name in review.left_out]
     parts = [
         f"## {goal.id} is {goal.status}: {goal.title}",
         summary.reason and f"Why: {summary.reason}",
         *(f"**Changed** on `{name}`\n\n{fenced(stat)}" for name, stat in found.changes.items()),
         "\n".join(_task(goal, task, events) for task in goal.tasks.values()),
         _section("Existing tests that were changed or deleted", found.changed_tests),
-        _section(
-            "Not shown to a reviewer", [name for e in _last_reviews(events) for name in e.left_out]
-        ),
+        _section("Not shown to a reviewer", not_shown),
         _section("Written by a worker, but not on any branch", _off_the_branches(found)),
         _section("Your stash list", _users_stashes(found)),
         _check(goal, check),
         _section(
-            "Changed by the setup, and restored before the check", check.put_back if check else []
+            "Changed by the setup, restored before the check", check.put_back if check else []
         ),
         _section("Changed by the check, and not committed", check.rewritten if check else []),
         _cost(room, goal),
@@ -93,8 +92,7 @@ def _task(goal: Goal, task: TaskView, events: list[GoalEvent]) -> str:
     lines = [f"- **{task.id}**: {task.title} ({state}{by})"]
     for review in _reviews_of_the_last_attempt(task, events):
         said = _DECISION.sub("", review.detail).strip()
-        whole = ": ".join(filter(None, [review.text, said]))
-        lines.append(textwrap.indent(whole, "  "))
+        lines.append(textwrap.indent(with_reason(review.text, said), "  "))
     return "\n".join(lines)
 
 

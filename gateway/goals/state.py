@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from csp.gateway.state.room_state import Fold, RoomState
 from csp.gateway.state.run_state import ActionState, Runs
+from csp.protocol import records
 from csp.protocol.approvals import PlanSource
 from csp.protocol.goals import (
     TRANSITIONS,
@@ -15,15 +16,6 @@ from csp.protocol.goals import (
     Need,
     Plan,
     TaskView,
-)
-from csp.protocol.records import (
-    ApprovalRequested,
-    ApprovalSettled,
-    GoalEventAdded,
-    GoalRestarted,
-    GoalStatusChanged,
-    Record,
-    RunStarted,
 )
 from csp.protocol.text import one_line
 from csp.protocol.usage import RunBudget
@@ -41,11 +33,11 @@ class Goal:
     budget: RunBudget
     version: int  # the seq of its last record
     status: GoalStatus = "planning"
-    last_move: GoalStatusChanged | None = None
+    last_move: records.GoalStatusChanged | None = None
     plan: Plan | None = None
     gate: PlanSource | None = None  # the key of the approval for that plan
     approval: str = ""
-    verdict: ApprovalSettled | None = None  # on that approval
+    verdict: records.ApprovalSettled | None = None  # on that approval
     is_accepted: bool = False
     tasks: dict[str, TaskView] = field(default_factory=dict)
     checked: str = ""  # the commit on which the check of the whole last passed
@@ -76,11 +68,11 @@ class Goal:
             version=self.version,
         )
 
-    def events(self, read_record: Callable[[int], Record]) -> list[GoalEvent]:
-        records = map(read_record, self.trail)
-        return [record.event for record in records if isinstance(record, GoalEventAdded)]
+    def events(self, read_record: Callable[[int], records.Record]) -> list[GoalEvent]:
+        stored = map(read_record, self.trail)
+        return [record.event for record in stored if isinstance(record, records.GoalEventAdded)]
 
-    def move(self, moved: GoalStatusChanged) -> None:
+    def move(self, moved: records.GoalStatusChanged) -> None:
         self.status = moved.status
         self.last_move = moved
         self.budget = moved.budget or self.budget
@@ -94,7 +86,7 @@ class Goal:
             self.verdict = None
             self.tasks = {t.id: TaskView(id=t.id, title=t.title, after=t.after) for t in plan.tasks}
 
-    def note(self, noted: GoalEventAdded) -> None:
+    def note(self, noted: records.GoalEventAdded) -> None:
         event = noted.event
         if event.kind == "check" and not event.task:
             self.checked = event.commit if event.passed else ""
@@ -115,14 +107,14 @@ class GoalIndex(Fold):
     open: dict[str, Goal] = field(default_factory=dict)
     by_run: dict[int, Goal] = field(default_factory=dict)
 
-    def apply(self, state: RoomState, record: Record) -> None:
+    def apply(self, state: RoomState, record: records.Record) -> None:
         match record:
-            case RunStarted(setup=setup, budget=budget) if setup.goal and budget:
+            case records.RunStarted(setup=setup, budget=budget) if setup.goal and budget:
                 title = one_line(setup.topic[:2000], 100)
                 goal = Goal(setup.goal, record.seq, title, budget, record.seq)
                 self.all[goal.id] = self.open[goal.id] = self.by_run[goal.run] = goal
                 state.reserve(goal.run, goal.brief.workers)
-            case GoalStatusChanged():
+            case records.GoalStatusChanged():
                 goal = self._changed_by(record)
                 goal.move(record)
                 if goal.is_over:
@@ -130,35 +122,37 @@ class GoalIndex(Fold):
                     state.reserve(goal.run, [])
                 if goal.status in ("done", "failed"):
                     state.daily_log.add(record.seq)
-            case GoalEventAdded():
+            case records.GoalEventAdded():
                 self._changed_by(record).note(record)
-            case GoalRestarted():
+            case records.GoalRestarted():
                 goal = self._changed_by(record)
                 goal.brief = record.brief
                 goal.checked = ""
-            case ApprovalRequested(id=name, source=PlanSource() as source):
+            case records.ApprovalRequested(id=name, source=PlanSource() as source):
                 for goal in (goal for goal in self.open.values() if goal.gate == source):
                     goal.approval = name
-            case ApprovalSettled(id=name) if record.outcome != "gone":
+            case records.ApprovalSettled(id=name) if record.outcome != "gone":
                 for goal in (goal for goal in self.open.values() if goal.approval == name):
                     goal.verdict = record
 
-    def apply_to_runs(self, runs: Runs, record: Record) -> None:
+    def apply_to_runs(self, runs: Runs, record: records.Record) -> None:
         match record:
-            case GoalEventAdded():
+            case records.GoalEventAdded():
                 run = runs.changed_by(record, record.run)
                 run.tasks.setdefault(record.task, ActionState()).ended_at = record.seq
-            case GoalStatusChanged():
+            case records.GoalStatusChanged():
                 for number in record.awaited:
                     run = runs.changed_by(record, record.run)
                     run.tasks.setdefault(number, ActionState()).starts += 1
-            case GoalRestarted():
+            case records.GoalRestarted():
                 run = runs.changed_by(record, record.run)
                 setup = run.started.setup.model_copy(update={"goal": record.brief})
                 run.started = run.started.model_copy(update={"setup": setup})
                 run.tasks_before_a_restart = max(run.tasks, default=0)
 
-    def _changed_by(self, record: GoalStatusChanged | GoalEventAdded | GoalRestarted) -> Goal:
+    def _changed_by(
+        self, record: records.GoalStatusChanged | records.GoalEventAdded | records.GoalRestarted
+    ) -> Goal:
         goal = self.all[record.goal]
         goal.version = record.seq
         goal.trail.append(record.seq)

@@ -29,7 +29,7 @@ from csp.protocol.goals import (
 )
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.records import ActionEnded, GoalEventAdded, GoalRestarted, Message
-from csp.protocol.text import count, shorten
+from csp.protocol.text import count, shorten, with_reason
 from csp.protocol.usage import BudgetUse, RunBudget
 
 _MAX_PROPOSAL_CHARS = 8000
@@ -157,7 +157,7 @@ def _propose(room: Room, goal: Goal, number: int, plan: Plan) -> None:
         lifecycle.move(room, goal, "propose", SYSTEM, reason, plan=plan)
     verdict = goal.verdict if goal.status == "planned" else None
     if verdict and verdict.outcome == "deny":
-        reason = ": ".join(filter(None, ["its plan was denied", verdict.text]))
+        reason = with_reason("its plan was denied", verdict.text)
         lifecycle.cancel(room, verdict.by or HUMAN, goal.id, reason)
     elif verdict or (goal.status == "planned" and goal.brief.yes):
         lifecycle.start(room, (verdict and verdict.by) or SYSTEM, StartGoal(id=goal.id))
@@ -210,9 +210,8 @@ def _progress(room: Room, goal: Goal) -> GoalProgress | None:
     if goal.plan is None:
         return None
     planned = {task.id for task in goal.plan.tasks}
-    added = [
-        PlannedTask(id=t.id, title=t.title) for t in goal.tasks.values() if t.id not in planned
-    ]
+    unplanned = (task for task in goal.tasks.values() if task.id not in planned)
+    added = [PlannedTask(id=task.id, title=task.title) for task in unplanned]
     authors: dict[str, list[str]] = {}
     events = goal.events(room.record)
     for event in (event for event in events if event.kind == "work"):

@@ -8,15 +8,7 @@ from csp.gateway.journal import migration
 from csp.gateway.state.approval_state import ApprovalState
 from csp.gateway.state.room_state import Fold, RoomState
 from csp.protocol.names import HUMAN
-from csp.protocol.records import (
-    Claimed,
-    Delivery,
-    Message,
-    Notice,
-    Record,
-    RuleRemoved,
-    SeatJoined,
-)
+from csp.protocol.records import Claimed, Delivery, Message, Notice, Record, RuleRemoved, SeatJoined
 
 LOST = "A record was lost here to damage in the journal."
 _LONGEST_GAP = 1_000_000
@@ -53,9 +45,8 @@ def _without_gaps(records: list[Record]) -> Iterator[Record]:
     seq = 0
     timestamp = _EPOCH
     for after, record in enumerate(records, start=1):
-        if record.seq == seq + 1 or _is_a_gap(
-            seq, record.seq, records[after : after + _LOOK_AHEAD]
-        ):
+        is_next = record.seq == seq + 1
+        if is_next or _is_a_gap(seq, record.seq, records[after : after + _LOOK_AHEAD]):
             yield from (_lost(n, timestamp) for n in range(seq + 1, record.seq))
             yield record
             seq = record.seq

@@ -105,9 +105,7 @@ def check(room: Room, wanted: DecideApproval) -> Approval:
     if wanted.verdict == "answer":
         _read_answer(approval, wanted.text)
     if wanted.reach != "once" and (wanted.verdict == "answer" or not approval.tool):
-        raise Refused(
-            f"No rule can be made from {approval.id}: CSP is not sure which tool it uses."
-        )
+        raise Refused(f"No rule can be made from {approval.id}: its tool is not certain.")
     return approval
 
 

@@ -37,9 +37,8 @@ def page(room: Room, reader: Seat, span: PageRequest) -> TimelinePage:
 
 def update(room: Room, reader: Seat, records: list[Record]) -> TimelineUpdate:
     """Return what these records add to the timeline, and what they change in it."""
-    earlier = {
-        seq for record in records for seq in _messages_changed_by(record) if seq < records[0].seq
-    }
+    changed = (seq for record in records for seq in _messages_changed_by(record))
+    earlier = {seq for seq in changed if seq < records[0].seq}
     turns = (record.seq for record in records if _is_an_agents_turn(record))
     return TimelineUpdate(
         seq=records[-1].seq,

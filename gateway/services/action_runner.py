@@ -28,9 +28,7 @@ Executor = Callable[[Run, Any], Awaitable[tuple[str, int | None]]]  # returns ou
 log = structlog.get_logger()
 
 ENVIRONMENT_SECONDS = 15.0
-_LOST_ENVIRONMENT = (
-    "the gateway restarted, and the environment for its commands was not sent again. Run it again"
-)
+_LOST_ENVIRONMENT = "the gateway restarted, and lost the environment for its commands. Run it again"
 
 
 async def execute(

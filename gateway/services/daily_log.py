@@ -12,12 +12,7 @@ from csp.memory.store import MemoryStore
 from csp.protocol.approvals import PAST
 from csp.protocol.errors import CspError
 from csp.protocol.names import SYSTEM
-from csp.protocol.records import (
-    ApprovalRequested,
-    ApprovalSettled,
-    Record,
-    RunEnded,
-)
+from csp.protocol.records import ApprovalRequested, ApprovalSettled, Record, RunEnded
 from csp.protocol.text import one_line
 from csp.storage import files
 from csp.storage.home import RoomHome

@@ -32,9 +32,8 @@ class ProjectWatch:
         starts_in_a_deleted_folder = self._folder_state().working_folder is None
         self._enter_project()
         # None makes the first call report what is wrong already.
-        self._last = (
-            None if starts_in_a_deleted_folder else self._folder_state()._replace(has_project=True)
-        )
+        healthy = self._folder_state()._replace(has_project=True)
+        self._last = None if starts_in_a_deleted_folder else healthy
 
     def follow(self, room: Room) -> None:
         """Follow any change since the last call, and post a notice of it."""

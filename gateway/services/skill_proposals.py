@@ -56,9 +56,7 @@ class Proposal:
         except Refused as error:
             raise Refused(f"That is not a valid SKILL.md: {error}.") from None
         output = await self._try(name, scratch)
-        report = (
-            f"Its commands passed, and printed:\n{output}" if output else "Its commands passed."
-        )
+        report = "Its commands passed" + (f", and printed:\n{output}" if output else ".")
         file = self.user_files.skills.file_for(name)
         await self._write_if_allowed(file, f"register the skill {name}", f"{report}\n")
         text = f"Every seat is now offered {self.seat.id}'s skill {name}, in {file.parent}"

@@ -2,16 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from csp.protocol import records
 from csp.protocol.approvals import Approval, Rule
-from csp.protocol.records import (
-    ApprovalRequested,
-    ApprovalSettled,
-    Cleared,
-    Record,
-    RuleAdded,
-    RuleRemoved,
-    SeatLeft,
-)
 
 _REMEMBERED = 1000  # of the settled ones, so that a late answer can be told what happened
 
@@ -19,14 +11,14 @@ _REMEMBERED = 1000  # of the settled ones, so that a late answer can be told wha
 @dataclass
 class ApprovalState:
     open: dict[str, Approval] = field(default_factory=dict)
-    settled: dict[str, ApprovalSettled] = field(default_factory=dict)
+    settled: dict[str, records.ApprovalSettled] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
     approvals_made: int = 0  # no id is ever used twice, or an answer could meet another prompt
     rules_made: int = 0
 
-    def apply(self, record: Record) -> None:
+    def apply(self, record: records.Record) -> None:
         match record:
-            case ApprovalRequested(id=name, seat=seat, request=request):
+            case records.ApprovalRequested(id=name, seat=seat, request=request):
                 self.approvals_made = max(self.approvals_made + 1, _number(name))
                 self.open[name] = Approval(
                     id=name,
@@ -35,19 +27,19 @@ class ApprovalState:
                     source=record.source,
                     **vars(request),
                 )
-            case ApprovalSettled(id=name):
+            case records.ApprovalSettled(id=name):
                 self.open.pop(name, None)
                 self.settled[name] = record
                 if len(self.settled) > _REMEMBERED:
                     del self.settled[next(iter(self.settled))]
-            case RuleAdded(rule=rule):
+            case records.RuleAdded(rule=rule):
                 self.rules_made = max(self.rules_made + 1, _number(rule.id))
                 self.rules[rule.id] = rule
-            case RuleRemoved(id=name):
+            case records.RuleRemoved(id=name):
                 self.rules.pop(name, None)
-            case SeatLeft(seat=seat):  # whoever takes the name next is another
+            case records.SeatLeft(seat=seat):  # whoever takes the name next is another
                 self.rules = {name: r for name, r in self.rules.items() if r.seat != seat}
-            case Cleared():
+            case records.Cleared():
                 self.rules.clear()
 
 

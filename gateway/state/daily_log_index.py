@@ -4,12 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from csp.protocol.approvals import PlanSource
-from csp.protocol.records import (
-    ApprovalRequested,
-    ApprovalSettled,
-    Record,
-    RunEnded,
-)
+from csp.protocol.records import ApprovalRequested, ApprovalSettled, Record, RunEnded
 
 
 @dataclass

@@ -11,25 +11,10 @@ from csp.gateway.state.run_state import Runs
 from csp.gateway.state.timeline_index import TimelineIndex
 from csp.gateway.state.transcript import DeliveryStatus, ReadRecord, Transcript
 from csp.gateway.state.usage_index import UsageIndex
+from csp.protocol import records
 from csp.protocol.context import ContextPart, SectionName
 from csp.protocol.deliveries import WAITING, Phase
 from csp.protocol.names import HUMAN
-from csp.protocol.records import (
-    Briefed,
-    Claimed,
-    Cleared,
-    Continued,
-    Delivery,
-    Message,
-    Record,
-    RunStarted,
-    SealedMessage,
-    SeatConfigured,
-    SeatExited,
-    SeatJoined,
-    SeatLeft,
-    TerminalGranted,
-)
 from csp.protocol.seats import Role, Via
 
 # These sections are sent again when they change, after a note that the old text is void.
@@ -88,7 +73,7 @@ class Seat:
     sent: SentContext = field(default_factory=SentContext)
     sent_earlier: dict[SectionName, str] = field(default_factory=dict)  # to earlier programs
     being_sent: list[ContextPart] = field(default_factory=list)  # with the claim
-    grants: dict[str, TerminalGranted] = field(default_factory=dict)  # by who holds them
+    grants: dict[str, records.TerminalGranted] = field(default_factory=dict)  # by who holds them
 
     @property
     def wakeable(self) -> bool:
@@ -98,10 +83,10 @@ class Seat:
 class Fold:
     """The state that an extension derives from the journal. `RoomState.folds` holds it."""
 
-    def apply(self, state: "RoomState", record: Record) -> None:
+    def apply(self, state: "RoomState", record: records.Record) -> None:
         """Take in a record. Messages and their deliveries are left out, to keep a replay fast."""
 
-    def apply_to_runs(self, runs: Runs, record: Record) -> None:
+    def apply_to_runs(self, runs: Runs, record: records.Record) -> None:
         """Apply one of the extension's records to its run, also when an old run is read back."""
 
 
@@ -129,7 +114,7 @@ class RoomState:
         self.hops = 0  # messages that woke an agent since the human last spoke
         self.guarded: set[int] = set()  # those of them that came past the limit
 
-    def message(self, seq: int) -> Message:
+    def message(self, seq: int) -> records.Message:
         return self.transcript.message(seq)
 
     def delivery_status(self, seq: int, seat: Seat) -> DeliveryStatus | None:
@@ -159,7 +144,7 @@ class RoomState:
             if seat.kind in ("agent", "worker"):
                 seat.kind = "worker" if seat.id in self.reserved else "agent"
 
-    def unclaimed_internal_messages(self) -> Iterator[tuple[Seat, list[Message]]]:
+    def unclaimed_internal_messages(self) -> Iterator[tuple[Seat, list[records.Message]]]:
         """Yield the gateway's own messages that no seat has claimed, and so can be withdrawn."""
         for seat in self.seats.values():
             if seqs := seat.waiting & self.internal_messages:
@@ -180,16 +165,16 @@ class RoomState:
         self.transcript.evict_cached(stored)
         self.runs.evict_cached(stored)
 
-    def apply(self, record: Record) -> None:
+    def apply(self, record: records.Record) -> None:
         self.seq = record.seq
         self.transcript.apply(record)
         self.timeline.apply(record)
         match record:  # the commonest first, for the sake of a replay
-            case Message():
+            case records.Message():
                 self._apply_message(record)
-            case Delivery():
+            case records.Delivery():
                 self._apply_delivery(record)
-            case Claimed():
+            case records.Claimed():
                 seat = self.seats[record.seat]
                 seat.claimed = record.messages
                 seat.claimant = record.sidecar
@@ -205,9 +190,9 @@ class RoomState:
                 self.daily_log.apply(record)
         self.runs.apply(record)
 
-    def _apply_to_the_room(self, record: Record) -> None:
+    def _apply_to_the_room(self, record: records.Record) -> None:
         match record:
-            case SeatJoined():
+            case records.SeatJoined():
                 seat = self.seats.setdefault(record.seat, Seat(record.seat, record.role))
                 if record.literal and seat.kind != "shell":
                     seat.shell_since = record.seq
@@ -222,37 +207,37 @@ class RoomState:
                 seat.sent_earlier |= seat.sent.texts
                 seat.sent = SentContext()
                 self._end_grants(seat)
-            case Briefed():
+            case records.Briefed():
                 seat = self.seats[record.seat]
                 seat.briefings.append(record.seq)
                 seat.sent.note(record.parts)
-            case TerminalGranted(access="none"):
+            case records.TerminalGranted(access="none"):
                 self.seats[record.seat].grants.pop(record.to, None)
-            case TerminalGranted():
+            case records.TerminalGranted():
                 self.seats[record.seat].grants[record.to] = record
-            case SeatExited():
+            case records.SeatExited():
                 self.seats[record.seat].exit_status = record.status
                 self._end_grants(self.seats[record.seat])
-            case SeatLeft():
+            case records.SeatLeft():
                 self._end_grants(self.seats[record.seat])
                 del self.seats[record.seat]
-            case SeatConfigured():
+            case records.SeatConfigured():
                 seat = self.seats[record.seat]
                 seat.paused = record.paused
                 seat.shared = record.shared
-            case SealedMessage(message=message):
+            case records.SealedMessage(message=message):
                 _remove_from_queues(self.seats[message.sender], message.answers)
-            case RunStarted() if record.is_in_the_background:
+            case records.RunStarted() if record.is_in_the_background:
                 pass  # it has bounds of its own, and the human has not spoken
-            case RunStarted() if not self.is_owner(record.by):
+            case records.RunStarted() if not self.is_owner(record.by):
                 self.hops += 1
-            case Cleared():
+            case records.Cleared():
                 self.cleared = record.seq
                 self._reset_hops()
-            case Continued() | RunStarted():
+            case records.Continued() | records.RunStarted():
                 self._reset_hops()
 
-    def _kind_of(self, joined: SeatJoined) -> SeatKind:
+    def _kind_of(self, joined: records.SeatJoined) -> SeatKind:
         if joined.profile is None:
             return "guest"
         if joined.literal:
@@ -265,7 +250,7 @@ class RoomState:
         for other in self.seats.values():
             other.grants.pop(seat.id, None)
 
-    def _apply_message(self, message: Message) -> None:
+    def _apply_message(self, message: records.Message) -> None:
         if message.key is not None:
             self.keys.setdefault(message.sender, {})[message.key] = message.seq
         if message.urgent:
@@ -284,7 +269,7 @@ class RoomState:
             if message.guarded:
                 self.guarded.add(message.seq)
 
-    def _apply_delivery(self, delivery: Delivery) -> None:
+    def _apply_delivery(self, delivery: records.Delivery) -> None:
         seat = self.seats[delivery.seat]
         orphans = seat.submitted & set(delivery.messages) if delivery.state == "unconfirmed" else ()
         unconfirmed = seat.claimed if delivery.cause == "disconnected" else []

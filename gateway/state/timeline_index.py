@@ -19,9 +19,7 @@ class ConversationStart:
 @dataclass
 class TimelineIndex:
     _seqs: "array[int]" = field(default_factory=lambda: array("I"))
-    conversations: list[ConversationStart] = field(
-        default_factory=lambda: [ConversationStart(after=0)]
-    )
+    conversations: list[ConversationStart] = field(default_factory=lambda: [ConversationStart(0)])
 
     def apply(self, record: Record) -> None:
         if not record.is_on_timeline:

@@ -32,9 +32,7 @@ def blocked_reason(room: Room, name: str, trigger: Trigger, seat: str = "") -> s
     if not schedule.is_active(trigger, now):
         return f"it is active only {trigger.active}"
     if room.state.folds[TriggerHistory].of(name).fired_in_a_day(now) >= trigger.most_a_day:
-        return (
-            f"it has fired {trigger.most_a_day} times in 24 hours, which is its `most_a_day` limit"
-        )
+        return f"it has fired {trigger.most_a_day} times in 24 hours (the most_a_day limit)"
     return budgets.blocked_reason(room)
 
 
@@ -65,11 +63,10 @@ def skip(room: Room, name: str, event: TriggerEvent, reason: str) -> None:
     is_repeated = bool(last and last.reason == reason)
     if is_repeated and not event.mark:
         return
-    room.emit(
-        TriggerFired(
-            trigger=name, outcome="skipped", mark=event.mark, reason=reason, quiet=is_repeated
-        )
+    skipped = TriggerFired(
+        trigger=name, outcome="skipped", mark=event.mark, reason=reason, quiet=is_repeated
     )
+    room.emit(skipped)
 
 
 def _as_mark(time: float) -> str:

@@ -38,9 +38,8 @@ def routes(gateway: Gateway) -> list[OpenRoute]:
             raise web.HTTPRequestEntityTooLarge(MAX_PAYLOAD, request.content_length or 0)
         body = await request.clone(client_max_size=MAX_PAYLOAD).read()
         secret = await _secret(trigger.webhook or "")
-        mark = webhooks.verify(
-            trigger.signature, request.headers, body, secret, gateway.room.clock()
-        )
+        now = gateway.room.clock()
+        mark = webhooks.verify(trigger.signature, request.headers, body, secret, now)
         text = webhooks.text_of(body, request.content_type, request.charset)
         kind = request.headers.get("X-GitHub-Event")
         if trigger.signature == "github" and webhooks.is_githubs_ping(kind, text):
@@ -50,9 +49,7 @@ def routes(gateway: Gateway) -> list[OpenRoute]:
         result = await gateway.extensions[TriggerWatcher].receive(name, trigger, event)
         await gateway.hub.synced()
         if result is None:
-            return web.json_response(
-                {"fired": False, "reason": "This webhook was already received."}
-            )
+            return web.json_response({"fired": False, "reason": "It was already received."})
         answer = {"fired": result.run is not None, "run": result.run}
         waiting = {"waits": True, "reason": result.blocked_reason} if result.blocked_reason else {}
         return web.json_response(answer | waiting, status=202)

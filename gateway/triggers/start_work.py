@@ -43,9 +43,8 @@ class TriggerPolicy(BackgroundPolicy):
     def on_end(self, status: RunStatus, reason: str) -> None:
         if reason or status != "complete":
             said = reason or status
-            self.room.emit(
-                TriggerFired(trigger=self.trigger, outcome="reports", mark="", reason=said)
-            )
+            report = TriggerFired(trigger=self.trigger, outcome="reports", mark="", reason=said)
+            self.room.emit(report)
 
 
 def key_of(name: str, seat: str) -> str:

@@ -120,10 +120,9 @@ class TriggerWatcher:
             raise Refused(blocked_reason)
         run = start_work.start(self._room, name, trigger, event, place, checklist)
         if trigger.webhook and event.mark:  # one that is tried by hand has no mark
+            auditor = self._gateway.auditor
             seq = self._room.state.seq
-            self._gateway.auditor.once_stored(
-                seq, "allowed", f"webhook:{name}", "trigger", f"run {run}"
-            )
+            auditor.once_stored(seq, "allowed", f"webhook:{name}", "trigger", f"run {run}")
         self._publish()
         return run
 
@@ -141,9 +140,8 @@ class TriggerWatcher:
     def _preview(self) -> TriggerPreview:
         triggers = self._room.settings.triggers
         seats = [seat.id for seat in self._room.state.agents()]
-        return TriggerPreview(
-            triggers, Path(self._project), self._room.clock(), self._history, seats
-        )
+        now = self._room.clock()
+        return TriggerPreview(triggers, Path(self._project), now, self._history, seats)
 
     async def _report_problems(self) -> None:
         """Tell the human now which triggers cannot work, and not only when those are due."""
@@ -216,9 +214,8 @@ class TriggerWatcher:
         while True:
             mark = self._history.of(name).mark
             try:
-                seen, event = await asyncio.to_thread(
-                    look_at_branch, git, trigger, mark, self._room.clock()
-                )
+                now = self._room.clock()
+                seen, event = await asyncio.to_thread(look_at_branch, git, trigger, mark, now)
             except (CspError, OSError) as error:  # it may pass, and the mark has not moved
                 seen, event = "", None
                 firing.skip(self._room, name, _NO_EVENT, str(error))

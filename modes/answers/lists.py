@@ -53,10 +53,7 @@ class Listed(NamedTuple):
 
 
 def split(answer: str) -> Listed:
-    """Split an answer.
-
-    One without a list is a single item, unless it says that it found nothing.
-    """
+    """Split an answer. With no list it is one item, unless it says that it found nothing."""
     lines = textwrap.dedent(answer).strip("\n").splitlines()
     code = quoting.fenced_lines(lines)
     prose = {number: line for number, line in enumerate(lines) if number not in code}

@@ -110,9 +110,8 @@ def _opinion(number: int, lines: list[str], known: Collection[int]) -> Opinion:
     text = "\n".join([lines[0], textwrap.dedent("\n".join(lines[1:]))]).strip()
     stance, reason = _stance_in(text)
     duplicates: list[int] = []
-    if (same := _DUPLICATE_OF.search(reason)) and all(
-        n in known for n in _numbers(same["numbers"])
-    ):
+    same = _DUPLICATE_OF.search(reason)
+    if same and all(n in known for n in _numbers(same["numbers"])):
         duplicates = [duplicate for duplicate in _numbers(same["numbers"]) if duplicate != number]
         if not _trimmed(reason[: same.start()]):
             later_stance, reason = _stance_in(reason[same.end() :])

@@ -66,10 +66,7 @@ class Points:
         return "\n".join(entries)
 
     def _in_order(self) -> str:
-        """List the points by number.
-
-        A merged one keeps a line, or Markdown would renumber the rest.
-        """
+        """List the points by number. A merged one keeps a line, or Markdown would renumber them."""
         entries = {point.number: numbered(point.number, str(point)) for point in self.points}
         for point in self.points:
             entries |= {n: f"\n({n} is the same as {point.number}.)\n" for n in point.also}

@@ -19,6 +19,9 @@ class AnswerOptions:
     decisions: tuple[str, ...] = ()  # the words of a decision, which a seat can give by tool
 
 
+FREE_TEXT = AnswerOptions()
+
+
 @dataclass(frozen=True)
 class AskSeat:
     """Give one seat a turn."""
@@ -27,7 +30,7 @@ class AskSeat:
     prompt: str
     sealed: bool
     timeout: float | None = None  # in place of the room's timeout
-    options: AnswerOptions = field(default_factory=AnswerOptions)
+    options: AnswerOptions = FREE_TEXT
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ CUT_OFF = "cut off by a restart of the gateway"
 class Outcome:
     """The result of one action."""
 
-    text: str | None = None  # an answer, or a command's output. None: the seat was passed over
+    text: str | None = None  # an answer, or a command's output. None: the seat was skipped
     status: int | None = None  # a command's, if it came to its own end
     reason: str = ""  # why there is no answer, or no status
     decided: str = ""  # what the seat has decided by tool, even if its turn then failed

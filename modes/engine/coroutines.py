@@ -91,12 +91,8 @@ class CoroutineScheduler:
     def _await(self, coroutine: StepCoroutine, wanted: object) -> None:
         match wanted:
             case Fork(scripts):
-                self.all += [
-                    StepCoroutine(script, coroutine.position, coroutine) for script in scripts
-                ]
-                coroutine.is_ready = lambda: all(
-                    other.parent is not coroutine for other in self.all
-                )
+                self.all += [StepCoroutine(each, coroutine.position, coroutine) for each in scripts]
+                coroutine.is_ready = lambda: not self._children(coroutine)
             case Until(condition):
                 coroutine.is_ready = condition
             case list() if wanted and all(isinstance(action, Action) for action in wanted):
@@ -105,7 +101,10 @@ class CoroutineScheduler:
             case _:
                 raise TypeError("a step must write `yield from stage...`, and yield nothing else")
 
+    def _children(self, parent: StepCoroutine) -> list[StepCoroutine]:
+        return [coroutine for coroutine in self.all if coroutine.parent is parent]
+
     def _drop_children(self, parent: StepCoroutine) -> None:
-        for child in [coroutine for coroutine in self.all if coroutine.parent is parent]:
+        for child in self._children(parent):
             self._drop_children(child)
             self.all.remove(child)

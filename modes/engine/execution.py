@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from csp.modes.engine.actions import (
+    FREE_TEXT,
     Action,
     AnswerOptions,
     AskSeat,
@@ -29,8 +30,6 @@ from csp.protocol.errors import CspError
 from csp.protocol.runs import RunSetup, Tally
 
 MAX_STEPS = 2000  # loops are bounded one by one, and this bounds them nested
-
-_PLAIN = AnswerOptions()
 
 T = TypeVar("T")
 
@@ -75,17 +74,11 @@ class Execution:
 
     @property
     def waiting(self) -> list[StepCoroutine]:
-        return [
-            coroutine for coroutine in self._scheduler.all if coroutine.actions and not self.ending
-        ]
+        return [] if self.ending else [each for each in self._scheduler.all if each.actions]
 
     @property
     def actions(self) -> dict[int, Action]:
-        return {
-            number: action
-            for coroutine in self.waiting
-            for number, action in coroutine.actions.items()
-        }
+        return {number: action for each in self.waiting for number, action in each.actions.items()}
 
     def resume(self, coroutine: StepCoroutine, outcomes: list[Outcome] | None) -> None:
         try:
@@ -143,9 +136,9 @@ class Stage:
         prompts: Mapping[str, str],
         sealed: bool = False,
         timeout: float | None = None,
-        options: AnswerOptions = _PLAIN,
+        options: AnswerOptions = FREE_TEXT,
     ) -> Playing[dict[str, str]]:
-        """Ask these seats together, and return the answers of those that were not passed over."""
+        """Ask these seats together, and return the answers of those that were not skipped."""
         answers = yield from self.ask_for_outcomes(prompts, sealed, timeout, options)
         return {seat: answer.text or "" for seat, answer in answers.items()}
 
@@ -156,13 +149,11 @@ class Stage:
         reminder: Callable[[str], str],
         sealed: bool = False,
         timeout: float | None = None,
-        options: AnswerOptions = _PLAIN,
+        options: AnswerOptions = FREE_TEXT,
     ) -> Playing[dict[str, tuple[str, T | None]]]:
-        """Like `ask`, and also parse each answer. A seat whose answer is unclear is asked once
-        more.
+        """Like `ask`, and parse each answer. A seat whose answer is unclear is asked once more.
 
-        `read` gets the seat, the answer and the answer's last part, and returns None if it is
-        unclear.
+        `read` gets the seat, the answer and its last part, and returns None if it is unclear.
         """
 
         def with_value(seat: str, answer: Outcome) -> tuple[str, T | None]:
@@ -182,7 +173,7 @@ class Stage:
         prompts: Mapping[str, str],
         sealed: bool = False,
         timeout: float | None = None,
-        options: AnswerOptions = _PLAIN,
+        options: AnswerOptions = FREE_TEXT,
     ) -> Playing[dict[str, Outcome]]:
         """Like `ask`, but return the whole outcome of each answer."""
         if not prompts:
@@ -201,9 +192,8 @@ class Stage:
         timeout: float = 600,
         is_repeatable: bool = False,
     ) -> Playing[Output]:
-        command = RunCommand(
-            list(arguments), dict(environment or {}), stdin, timeout, is_repeatable
-        )
+        variables = dict(environment or {})
+        command = RunCommand(list(arguments), variables, stdin, timeout, is_repeatable)
         return (yield from self.state.workspace.run(command))
 
     def call_tool(

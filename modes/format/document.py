@@ -48,9 +48,8 @@ class Document:
     lines: list[str]
     data: Any = None
     keys: dict[Path, SourcePosition] = field(default_factory=dict)
-    values: dict[Path, tuple[SourcePosition, SourcePosition]] = field(
-        default_factory=dict
-    )  # start, end
+    # Where each value starts and ends.
+    values: dict[Path, tuple[SourcePosition, SourcePosition]] = field(default_factory=dict)
 
     def place_of_key(self, path: Path) -> SourcePosition:
         return self.keys.get(path) or self.place_of(path)
@@ -70,23 +69,25 @@ class Document:
         return start
 
 
+def invalid(text: str) -> InvalidDocument:
+    return InvalidDocument([Problem(SourcePosition(), text)])
+
+
 def read(text: str) -> Document:
     if len(text) > MAX_CHARS:
-        raise InvalidDocument(
-            [Problem(SourcePosition(), f"A mode can have {MAX_CHARS // 1024} KiB at most.")]
-        )
+        raise invalid(f"A mode can have {MAX_CHARS // 1024} KiB at most.")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     # The parser takes seconds to get to the bottom of these.
     depths = itertools.accumulate(1 if c in "[{" else -1 for c in re.findall(r"[][{}]", text))
     if max(depths, default=0) > 5 * _MAX_DEPTH:
-        raise InvalidDocument([Problem(SourcePosition(), "It is nested too deeply.")])
+        raise invalid("It is nested too deeply.")
     document = Document(text.split("\n"))
     try:
         root = YAML(typ="safe", pure=True).compose(text)
     except YAMLError as error:
         raise InvalidDocument([_syntax_problem(error, document.lines)]) from None
     except RecursionError:
-        raise InvalidDocument([Problem(SourcePosition(), "It is nested too deeply.")]) from None
+        raise invalid("It is nested too deeply.") from None
     document.data = None if root is None else _Reader(document).value(root, ())
     return document
 
@@ -105,11 +106,8 @@ class _Reader:
             return self._mapping(node, path)
         if str(node.tag).endswith(":null"):
             return None
-        if (
-            _is_tool_argument(path)
-            and getattr(node, "style", "") is None
-            and _JSON_WORD.fullmatch(node.value)
-        ):
+        is_unquoted = getattr(node, "style", "") is None
+        if _is_tool_argument(path) and is_unquoted and _JSON_WORD.fullmatch(node.value):
             return json.loads(node.value)
         # JSON writes an emoji as two escapes.
         return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

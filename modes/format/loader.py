@@ -41,13 +41,11 @@ def load(
         read = document.read(source.text)
         mode = _validate(read, kinds)
     except InvalidDocument as error:
-        paste_error = parse_hints.from_pasting(source.text)
-        cause = (
-            [Problem(SourcePosition(paste_error[0]), f"This line {paste_error[1]}.")]
-            if paste_error
-            else []
-        )
-        raise InvalidDocument([*cause, *error.problems], source.origin) from None
+        problems = error.problems
+        if pasted := parse_hints.from_pasting(source.text):
+            line, cause = pasted
+            problems.append(Problem(SourcePosition(line), f"This line {cause}."))
+        raise InvalidDocument(problems, source.origin) from None
     scope = Scope(mode, read, kinds.values())
     chain = (*callers, source.name)
     scope.check_mode()
@@ -55,9 +53,8 @@ def load(
     for path, name, params in scope.calls:
         try:
             if name in chain:
-                raise CspError(
-                    f"modes call each other in an endless loop: {' -> '.join(chain)} -> {name}"
-                )
+                loop = " -> ".join([*chain, name])
+                raise CspError(f"modes call each other in an endless loop: {loop}")
             if name not in loaded:
                 loaded |= load(find(name), find, kinds, chain)
             _check_arguments(name, loaded[name].mode, params)
@@ -90,15 +87,11 @@ def _check_arguments(name: str, mode: Mode, given: list[str]) -> None:
 
 def _validate(read: Document, kinds: Kinds) -> Mode:
     if not isinstance(read.data, dict):
-        raise InvalidDocument(
-            [Problem(SourcePosition(), "a mode is a mapping of keys, with at least `steps`")]
-        )
+        raise document.invalid("a mode is a mapping of keys, with at least `steps`")
     try:
         return Mode.model_validate(read.data, context={"kinds": kinds})
     except ValidationError as error:
-        raise InvalidDocument(
-            [_explain(problem, read, kinds) for problem in error.errors()]
-        ) from None
+        raise InvalidDocument([_explain(each, read, kinds) for each in error.errors()]) from None
 
 
 def _explain(problem: ErrorDetails, read: Document, kinds: Kinds) -> Problem:

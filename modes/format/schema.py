@@ -30,9 +30,7 @@ _NO = ("false", "no", "off")
 
 def _as_name(text: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", text.lower()):
-        raise ValueError(
-            "a name starts with a letter from a to z, followed by letters, digits or _"
-        )
+        raise ValueError("a name starts with a letter from a to z, then has letters, digits or _")
     return text.lower()
 
 
@@ -65,9 +63,7 @@ class Step(Input):
     nested_types: ClassVar[tuple[type, ...]] = ()  # those inside what it gives, likewise
     restriction: ClassVar[str] = ""  # what a mode with this step is, if no plain run can play it
 
-    id: Name | None = Field(
-        default=None, description="The name by which later steps use its result."
-    )
+    id: Name | None = Field(default=None, description="Later steps use its result by this name.")
 
     def check(self, scope: "Scope") -> None:
         """Report to `scope` what this step refers to."""
@@ -161,9 +157,7 @@ def _as_param(value: object) -> object:
 class Mode(Input):
     """A mode of CSP: who is asked what, and in which order."""
 
-    schema_path: str | None = Field(
-        default=None, alias="$schema", description="The schema, for an editor."
-    )
+    schema_path: str | None = Field(default=None, alias="$schema", description="For your editor.")
     name: str | None = Field(default=None, description="Not used. The file name names the mode.")
     description: str = Field(default="", description="One line, for `csp modes list`.")
     topic: str | None = Field(default=None, description="The default topic.")

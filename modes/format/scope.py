@@ -90,9 +90,8 @@ class Scope:
         known = [*self.mode.roles, *GIVEN_ROLES]
         for name in names:
             if name not in known:
-                hint = (
-                    did_you_mean(name, known) or f" Add it to `roles`, or use {', '.join(known)}."
-                )
+                advice = f" Add it to `roles`, or use {', '.join(known)}."
+                hint = did_you_mean(name, known) or advice
                 self.problem(key, f"there is no role `{name}`.{hint}", name)
 
     def step(self, key: Key, name: str, gives: type | tuple[type, ...], what: str) -> Step | None:
@@ -133,9 +132,8 @@ class Scope:
         # What a package's step gives can hold anything.
         is_known = all(type(step).__module__.startswith("csp.") for step in self._steps.values())
         for field in used.inner_fields - set(self._inner_fields) if is_known else ():
-            hint = (
-                did_you_mean(field, self._inner_fields) or " An answer has: seat, text, decision."
-            )
+            advice = " An answer has: seat, text, decision."
+            hint = did_you_mean(field, self._inner_fields) or advice
             self.problem(key, f"nothing here has a field `{field}`.{hint}", field)
         for name, field, word in used.comparisons:
             words = getattr(self._steps.get(name), "decide", None)
@@ -183,9 +181,8 @@ def every_step(steps: Sequence[Step]) -> Iterator[Step]:
 
 
 def _fields_of(kind: Any) -> list[str]:
-    stored = (
-        [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
-    )
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    stored = [field.name for field in fields]
     members = (member for base in kind.__mro__ for member in vars(base).items())
     computed = [name for name, value in members if isinstance(value, property)]
     return [name for name in (*stored, *computed) if not name.startswith("_")]

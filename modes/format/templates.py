@@ -99,17 +99,13 @@ def _parse(source: str) -> nodes.Template:
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(f"in line {error.lineno} of this template: {error.message}") from None
     except (RecursionError, SyntaxError, MemoryError, ValueError):
-        raise TemplateError(
-            "this template is nested too deeply, or has too long a number"
-        ) from None
+        raise TemplateError("this template is nested too deeply, or a number is too long") from None
     return tree
 
 
 def _check(node: nodes.Node) -> None:
     if isinstance(node, nodes.Call):
-        raise TemplateError(
-            "a template cannot call functions. Is there a filter for it, such as `| lower`?"
-        )
+        raise TemplateError("a template cannot call functions. Use a filter, such as `| lower`")
     if not isinstance(node, _SYNTAX) or getattr(node, "recursive", False):
         raise TemplateError(
             "a template can have only values, filters, comparisons, + - // %, if and for"
@@ -149,9 +145,8 @@ def _bounded(parts: Iterable[str]) -> str:
 
 
 def _join(values: Iterable[object], separator: str = ", ") -> str:
-    return _bounded(
-        (separator if i else "") + _shown(item) for i, item in enumerate(_items(values))
-    )
+    numbered = enumerate(_items(values))
+    return _bounded((separator if index else "") + _shown(item) for index, item in numbered)
 
 
 def _shown(value: object) -> str:

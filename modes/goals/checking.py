@@ -62,9 +62,8 @@ def _run_once(
         command = goal.brief.setup
     left = yield from goal.do(operations.DiscardCheckOutput(worktree, earlier_runs))
     old_code = "" if output.status is None else left.text  # after a timeout, it is not run again
-    return CheckResult(
-        command, output, commit, put_back, left.tracked, left.commit or commit, old_code
-    )
+    after = left.commit or commit
+    return CheckResult(command, output, commit, put_back, left.tracked, after, old_code)
 
 
 def rewrites_that_matter(
@@ -79,9 +78,8 @@ def rewrites_that_matter(
     commands = (check.command, goal.brief.setup)
     if commands not in goal.base_after_check:
         goal.base_after_check[commands] = yield from _files_after_check(goal, check, base)
-    judging = operations.JudgeRewrites(
-        (checked.commit, checked.left), (base, goal.base_after_check[commands])
-    )
+    on_the_base = (base, goal.base_after_check[commands])
+    judging = operations.JudgeRewrites((checked.commit, checked.left), on_the_base)
     found = yield from goal.do(judging)
     if not found.tracked:
         return found

@@ -19,9 +19,7 @@ class RetryTask(Exception):
     def __init__(self, summary: str, feedback: str, signature: str | None) -> None:
         self.summary = summary
         self.feedback = feedback
-        self.signature = (
-            signature  # alike for the same failure. None if the author did not cause it
-        )
+        self.signature = signature  # equal for the same failure. None if not the author's mistake
 
 
 @dataclass
@@ -92,9 +90,7 @@ class ActiveGoal:
     def await_decision(self, question: Propose | Escalate) -> Playing[HumanDecision]:
         (outcome,) = yield [question]
         decision = HumanDecision.model_validate_json(outcome.text or "")
-        self.brief = self.brief.model_copy(
-            update={"check": decision.check, "setup": decision.setup}
-        )
+        self.brief = self.brief.model_copy(update=decision.model_dump(include={"check", "setup"}))
         return decision
 
     def do(self, operation: Operation) -> Playing[OperationResult]:
@@ -114,19 +110,10 @@ class ActiveGoal:
         is_a_setup: bool = False,
         pauses_operations: bool = False,
     ) -> Playing[Output]:
-        """Run one of the user's commands.
-
-        If a restart cuts it off, ask the user before a second try.
-        """
+        """Run a user's command. If a restart interrupts it, ask the user before a second try."""
+        arguments = ["sh", "-c", command]
         wanted = WorktreeCommand(
-            ["sh", "-c", command],
-            {},
-            "",
-            timeout,
-            is_repeatable,
-            worktree,
-            is_a_setup,
-            pauses_operations,
+            arguments, {}, "", timeout, is_repeatable, worktree, is_a_setup, pauses_operations
         )
         while True:
             (outcome,) = yield [wanted]

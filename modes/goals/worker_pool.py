@@ -13,20 +13,16 @@ from csp.modes.goals import operations, plans
 from csp.modes.goals.progress import ActiveGoal, ActiveTask, LostTurn
 from csp.protocol.goals import worker
 from csp.protocol.seats import SeatChoice, Work
-from csp.protocol.text import fenced, one_line
+from csp.protocol.text import fenced, one_line, with_reason
 
-MAX_LOST_IN_A_ROW = (
-    2  # a crash may be a one-off, and a seat that is out of quota fails again at once
-)
+MAX_LOST_IN_A_ROW = 2  # a crash may not repeat, and a seat that is out of quota fails again at once
 SETUP_SECONDS = 1800
 
 
 def usable(goal: ActiveGoal, with_second_workers: bool = False) -> list[str]:
     """Return the workers of the agents that still answer. A single agent has two workers."""
     brief = goal.brief
-    agents = [
-        agent for agent in brief.agents if goal.lost_in_a_row.get(agent, 0) < MAX_LOST_IN_A_ROW
-    ]
+    agents = [name for name in brief.agents if goal.lost_in_a_row.get(name, 0) < MAX_LOST_IN_A_ROW]
     indexes = (0,) if agents[1:] and not with_second_workers else (0, 1)
     return [worker(agent, brief.crew, index) for index in indexes for agent in agents]
 
@@ -47,9 +43,7 @@ def pick(
     if not left:
         return None
     best = [name for name in left if lost_turns(name) == min(map(lost_turns, left))]
-    by_agent = {
-        brief.workers[name]: name for name in reversed(best)
-    }  # an agent's first worker wins
+    by_agent = {brief.workers[name]: name for name in reversed(best)}  # its first worker wins
     agents = [agent for agent in brief.agents if agent in by_agent]
     free = [agent for agent in agents if brief.worktree(by_agent[agent]) not in goal.busy]
     choice = plans.choose(brief, work, task.planned, agents, free)
@@ -61,11 +55,9 @@ def find(
 ) -> Playing[SeatChoice]:
     """Like `pick`. If nobody is left, the human is asked."""
     while (choice := pick(goal, work, task, avoid)) is None:
-        last_losses = [
-            loss for agent, loss in goal.last_losses.items() if agent in goal.lost_in_a_row
-        ]
-        causes = "; ".join(f"{loss.worker}: {loss.reason}" for loss in last_losses)
-        screens = [f"{x.worker} last showed:\n{fenced(x.screen)}" for x in last_losses if x.screen]
+        losses = [loss for agent, loss in goal.last_losses.items() if agent in goal.lost_in_a_row]
+        causes = "; ".join(f"{loss.worker}: {loss.reason}" for loss in losses)
+        screens = [f"{x.worker} last showed:\n{fenced(x.screen)}" for x in losses if x.screen]
         proposal = "\n\n".join([*screens, "Fix the cause. Then resume to try each agent again."])
         yield from goal.escalate(f"no agent answers ({causes})", proposal, task.id)
         goal.lost_in_a_row.clear()
@@ -139,6 +131,6 @@ def _prepare(goal: ActiveGoal, worktree: str) -> Playing[None]:
             break
         proposal = f"Resume to run it again, or give --setup. It printed:\n{output.output[-2000:]}"
         cause = one_line(output.output.rpartition("\n")[2], 500)
-        reason = ": ".join(filter(None, [f"the setup `{goal.brief.setup}` failed", cause]))
+        reason = with_reason(f"the setup `{goal.brief.setup}` failed", cause)
         yield from goal.escalate(reason, proposal)
     goal.prepared.add(worktree)

@@ -135,9 +135,7 @@ class Reviews(Answers):
             elif missed:
                 names = ", ".join(dict.fromkeys(n for part in missed for n in _names_in(part)))
                 reviewed = f"{total - len(missed)} of {total} parts"
-                lines.append(
-                    f"{seat} reviewed only {reviewed}, and missed some or all of: {names}."
-                )
+                lines.append(f"{seat} reviewed only {reviewed} and missed some or all of: {names}.")
         if self._changes.is_plain_text:
             lines.append(_ONLY_THE_TEXT)
         else:
@@ -172,9 +170,8 @@ def is_a_list_of_files(text: str) -> bool:
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     if not lines:
         return False
-    has_only_names = all(re.fullmatch(_PATH, line) for line in lines) and bool(
-        re.search(r"\w[./]\w", text)
-    )
+    has_a_path = bool(re.search(r"\w[./]\w", text))
+    has_only_names = has_a_path and all(re.fullmatch(_PATH, line) for line in lines)
     others = [line for line in lines if not _ROW.fullmatch(line)]
     return (
         has_only_names

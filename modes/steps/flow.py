@@ -29,7 +29,7 @@ class IfStep(Step):
 
     def check(self, scope: Scope) -> None:
         if scope.expression("if", self.condition) == set():
-            scope.problem("if", "this uses no variable, so one branch never runs. Is it in quotes?")
+            scope.problem("if", "it has no variable, so one branch never runs. Is it in quotes?")
         had_ended = scope.has_ended
         endings = []
         for key, steps in (("then", self.then), ("else", self.otherwise)):
@@ -122,9 +122,8 @@ class CallStep(Step):
     def play(self, stage: Stage) -> Playing[Verdict]:
         state = stage.state
         everyone = stage.seats(stage.roles)
-        available = roles.AvailableSeats(
-            everyone, next(iter(stage.roles[ORCHESTRATOR]), None), {}, False
-        )
+        orchestrator = next(iter(stage.roles[ORCHESTRATOR]), None)
+        available = roles.AvailableSeats(everyone, orchestrator, {}, is_attended=False)
         options = {key: stage.render(value) for key, value in self.options.items()}
         options[AGENTS] = ",".join(stage.seats(self.agents))
         assignment = roles.assign(self.call, state.modes[self.call], options, available)

@@ -29,9 +29,7 @@ class PollStep(JudgingStep):
 
     poll: Name = Field(description="The id of the `ask` or `examine` step with the points.")
     prompt: str = "Check each of these points, which others have made."
-    ranked: bool = Field(
-        default=True, description="Sort the points by support. If false, each keeps its number."
-    )
+    ranked: bool = Field(default=True, description="Sort by support, and number them again.")
 
     def play(self, stage: Stage) -> Playing[Points]:
         answers = self.answers(stage)

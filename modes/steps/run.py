@@ -84,9 +84,8 @@ class ToolStep(Step):
         arguments = _rendered(stage, self.arguments)
         output = yield from stage.call_tool(self.tool, arguments, self.repeatable)
         if not (output.passed or self.id):  # nothing could look at its status
-            raise EndOfRun(
-                "failed", output.output, f"{self.tool} failed: {one_line(output.output)}"
-            )
+            reason = f"{self.tool} failed: {one_line(output.output)}"
+            raise EndOfRun("failed", output.output, reason)
         return output
 
 

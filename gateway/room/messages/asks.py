@@ -105,9 +105,7 @@ def _check(room: Room, asker: Seat, asked: Seat) -> None:
         raise Refused("In a run, the mode decides who speaks. Put the question in your answer.")
     if asked is not asker and (chain := _chain(room, asked.id, asker.id)):
         circle = " -> ".join([asker.id, *chain])
-        raise Refused(
-            f"These seats would wait for each other: {circle}. Answer with what you have."
-        )
+        raise Refused(f"That would cause a circular wait: {circle}. Answer with what you have.")
 
 
 def _chain(room: Room, start: str, end: str) -> list[str]:

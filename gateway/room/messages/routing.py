@@ -58,9 +58,7 @@ def send(room: Room, sender: Seat, params: Send) -> Sent:
     if prompt and is_to_all and turns.is_answered_by_a_send(room, sender, prompt):
         message = turns.as_answer(room, prompt, message)
     elif seals.must_withhold(room, message):
-        raise Refused(
-            "This step of the run is sealed. Just reply, and send nothing until the reveal."
-        )
+        raise Refused("This step is sealed. Just reply, and send nothing until the reveal.")
     posted = post(room, message)
     if choice:
         room.emit(Routed(message=posted.seq, seat=choice.seat, reason=choice.reason))

@@ -36,9 +36,8 @@ def partials(room: Room) -> Partials:
         return bool(sources) and "pane" not in sources and not is_sealed(room, seat)
 
     written = ((name, presence.partial) for name, presence in room.presence.items())
-    return Partials(
-        replies={name: text for name, text in written if text and is_open(room.state.seats[name])}
-    )
+    seats = room.state.seats
+    return Partials(replies={name: text for name, text in written if text and is_open(seats[name])})
 
 
 def may_read(reader: Seat, message: Message) -> bool:

@@ -44,9 +44,7 @@ def _send(room: Room, run: Run, state: HeartbeatState, seat: Seat) -> None:
     if state.misses >= _MAX_MISSES:
         state.is_lost = True
         state.due = math.inf
-        text = (
-            f"The orchestrator {seat.id} has missed two heartbeats. The run continues without it."
-        )
+        text = f"The orchestrator {seat.id} missed two heartbeats. The run continues without it."
         room.emit(Notice(text=text))
         return
     state.sent = _snapshot(room, run, number=state.sent.number + 1 if state.sent else 1)

@@ -175,9 +175,8 @@ class _Reconciler:
             return
         line = one_line(command.as_shown())
         quiet = not self.policy.is_foreground
-        self.room.emit(
-            CommandStarted(run=run, task=number, step=at.step, command=line, quiet=quiet)
-        )
+        started = CommandStarted(run=run, task=number, step=at.step, command=line, quiet=quiet)
+        self.room.emit(started)
         self.live.commands[number] = command
 
     def _forget(self, number: int) -> None:

@@ -62,9 +62,7 @@ def run(room: Room, wanted: int | None) -> RunView:
     runs = room.state.runs
     found = next(reversed(runs.record_seqs), 0) if wanted is None else wanted
     if found not in runs.record_seqs:
-        raise Refused(
-            "This room has had no run." if wanted is None else f"There is no run #{found}."
-        )
+        raise Refused("There is no run yet." if wanted is None else f"There is no run #{found}.")
     return _view(runs.get(found), ballot_choices(room, found), head=room.state.seq)
 
 

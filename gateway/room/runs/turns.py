@@ -193,13 +193,12 @@ def _clock_for(room: Room, run: Run, prompt: Message, timeouts: TurnTimeouts) ->
 
 def _record_clock(room: Room, prompt: Message, clock: TurnClock) -> None:
     if turn := prompt.turn:
-        room.emit(
-            TurnTimed(
-                run=turn.run,
-                task=turn.task,
-                pace=clock.pace,
-                idle=round(clock.idle, 3),
-                worked=round(clock.worked, 3),
-                has_warned=clock.has_warned,
-            )
+        timed = TurnTimed(
+            run=turn.run,
+            task=turn.task,
+            pace=clock.pace,
+            idle=round(clock.idle, 3),
+            worked=round(clock.worked, 3),
+            has_warned=clock.has_warned,
         )
+        room.emit(timed)

@@ -56,9 +56,7 @@ def take(room: Room, seat: Seat, wanted: TakeSeat) -> None:
     if seat.via != "link":
         raise Refused(f"{seat.id} was not invited, so only an owner can say what runs in it.")
     if _is_occupied(room, seat):
-        raise Refused(
-            f"Another sidecar already has the seat {seat.id}. Stop it, or use another name."
-        )
+        raise Refused(f"Another sidecar already has the seat {seat.id}. Stop it, or rename yours.")
     _join(room, SeatJoined(seat=seat.id, role=seat.role, via=seat.via, **wanted.model_dump()))
 
 
@@ -127,9 +125,8 @@ def attach(room: Room, seat: Seat, sidecar: Attach) -> None:
         raise Refused(f"{seat.id} is a seat for the API. `seat.add` makes one for a sidecar.")
     presence = room.presence[seat.id]
     if presence.sidecar not in (None, sidecar.sidecar):
-        raise Refused(
-            f"Another sidecar (pid {presence.pid}) already has the seat {seat.id}. Use --name."
-        )
+        cause = f"Another sidecar (pid {presence.pid}) already has the seat {seat.id}."
+        raise Refused(f"{cause} Use --name.")
     key = f"recovery-{sidecar.sidecar}"  # it attaches again after each lost connection
     if seat.claimant == sidecar.sidecar:
         deliveries.restore_submitted(room, seat)

@@ -42,9 +42,8 @@ def check(room: Room, caller: Seat, wanted: Peek) -> Seat:
         grant = seat.grants.get(caller.id)
         if grant is None or (is_typing and grant.access != "type"):
             hint = f"/grant {caller.id} {seat.id}" + (" --keys" if is_typing else "")
-            cause = (
-                f"{caller.id} is not allowed to {'type into' if is_typing else 'see'} {seat.id}."
-            )
+            action = "type into" if is_typing else "see"
+            cause = f"{caller.id} is not allowed to {action} {seat.id}."
             raise Refused(f"{cause} The human can allow it: {hint}", Code.FORBIDDEN)
         if seat.id in room.state.runs.sealed:
             raise Refused(f"The work of {seat.id} is sealed until the reveal.", Code.FORBIDDEN)

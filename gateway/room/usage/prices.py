@@ -39,10 +39,8 @@ def cost_of(model: str, spending: UsageTotals) -> float | None:
     context = {"speed": variant, "service_tier": variant} if variant else None
     for provider, name in _listings(parts["name"]):
         with contextlib.suppress(LookupError, ValueError):
-            price = genai_prices.calc_price(
-                usage, name, provider_id=provider, price_context=context
-            )
-            return float(price.total_price)
+            cost = genai_prices.calc_price(usage, name, provider_id=provider, price_context=context)
+            return float(cost.total_price)
     return None
 
 

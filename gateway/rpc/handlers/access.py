@@ -7,19 +7,7 @@ from csp.gateway.auth import scopes
 from csp.gateway.auth.tokens import TokenInfo
 from csp.gateway.room.seats import roster
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.protocol import methods
-from csp.protocol.access import (
-    Caller,
-    CreateLink,
-    CreateToken,
-    Credentials,
-    LoginLink,
-    OneKey,
-    OneToken,
-    Secret,
-    Tokens,
-    TokenView,
-)
+from csp.protocol import access, methods
 from csp.protocol.errors import Code, Refused
 from csp.protocol.model import Nothing
 from csp.protocol.names import did_you_mean
@@ -28,7 +16,7 @@ from csp.security.invitation import Invitation
 
 
 @handles(methods.CREATE_TOKEN)
-async def _create_token(call: Call, params: CreateToken) -> Credentials:
+async def _create_token(call: Call, params: access.CreateToken) -> access.Credentials:
     scoped = params.scopes and scopes.expand(params.scopes, params.role)
     seat = roster.add_guest(call.room, params)
     tokens = call.gateway.tokens
@@ -39,16 +27,16 @@ async def _create_token(call: Call, params: CreateToken) -> Credentials:
     except Refused:
         tokens.revoke(tokens.named(token_id) if scoped else None)
         raise
-    return Credentials(seat=seat.id, id=token_id, token=token)
+    return access.Credentials(seat=seat.id, id=token_id, token=token)
 
 
 @handles(methods.LIST_TOKENS)
-async def _list_tokens(call: Call, _: Nothing) -> Tokens:
-    return Tokens(tokens=[_token_view(call, each) for each in call.gateway.tokens.all()])
+async def _list_tokens(call: Call, _: Nothing) -> access.Tokens:
+    return access.Tokens(tokens=[_token_view(call, each) for each in call.gateway.tokens.all()])
 
 
 @handles(methods.REVOKE_TOKEN)
-async def _revoke_token(call: Call, params: OneToken) -> Tokens:
+async def _revoke_token(call: Call, params: access.OneToken) -> access.Tokens:
     tokens = call.gateway.tokens
     if (token_info := tokens.named(params.id.lower())) is None:
         hint = did_you_mean(params.id, (other.id for other in tokens.all()))
@@ -58,32 +46,32 @@ async def _revoke_token(call: Call, params: OneToken) -> Tokens:
     call.gateway.connections.revoke(token_info)
     with contextlib.suppress(Refused):  # a full disk must not keep a token alive
         call.audit(token_info.id)
-    return Tokens(tokens=[_token_view(call, token_info)])
+    return access.Tokens(tokens=[_token_view(call, token_info)])
 
 
 @handles(methods.CREATE_LINK)
-async def _create_link(call: Call, params: CreateLink) -> LoginLink:
+async def _create_link(call: Call, params: access.CreateLink) -> access.LoginLink:
     if params.role == "agent":
         seat = roster.invited_name(call.room, params.name)
     else:
-        seat = roster.guest_name(call.room, CreateToken(role=params.role, name=params.name))
+        seat = roster.guest_name(call.room, access.CreateToken(role=params.role, name=params.name))
     call.audit(f"{seat}, {params.role}")
     code, login = call.gateway.links.issue(params, seat)
     endpoint = call.gateway.endpoint
     expires = call.room.timestamp(login.expires)
     url = str(Invitation(endpoint.url or call.gateway.url, code, endpoint.pin))
-    return LoginLink(url=url, seat=seat, expires=expires)
+    return access.LoginLink(url=url, seat=seat, expires=expires)
 
 
 @handles(methods.GET_CALLER)
-async def _get_caller(call: Call, _: Nothing) -> Caller:
+async def _get_caller(call: Call, _: Nothing) -> access.Caller:
     seat = call.seat
     allowed = [name for name, method in methods.METHODS.items() if call.may_call(method)]
-    return Caller(room=call.gateway.home.name, seat=seat.id, role=seat.role, methods=allowed)
+    return access.Caller(room=call.gateway.home.name, seat=seat.id, role=seat.role, methods=allowed)
 
 
 @handles(methods.GET_KEY)
-async def _get_key(call: Call, params: OneKey) -> Secret:
+async def _get_key(call: Call, params: access.OneKey) -> access.Secret:
     token_info = call.session.token_info
     if (scope := scopes.for_key(params.name)) not in (token_info.scopes or ()):
         raise Refused(
@@ -92,11 +80,11 @@ async def _get_key(call: Call, params: OneKey) -> Secret:
         )
     value = await asyncio.to_thread(vault.get, params.name)
     call.audit(params.name, "secret")
-    return Secret(name=params.name, value=value)
+    return access.Secret(name=params.name, value=value)
 
 
-def _token_view(call: Call, token_info: TokenInfo) -> TokenView:
-    return TokenView(
+def _token_view(call: Call, token_info: TokenInfo) -> access.TokenView:
+    return access.TokenView(
         id=token_info.id,
         seat=token_info.seat,
         role=call.room.seat(token_info.seat).role,

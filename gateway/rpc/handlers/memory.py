@@ -6,48 +6,38 @@ from csp.gateway.room.runs import mid_turn
 from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.gateway.services import memory_facts
 from csp.gateway.services.skill_proposals import Proposal
-from csp.protocol import methods
-from csp.protocol.memory import (
-    AddFact,
-    Fact,
-    Facts,
-    LoadSkill,
-    ProposeSkill,
-    RemoveFact,
-    Skills,
-    TextResult,
-)
+from csp.protocol import memory, methods
 from csp.protocol.model import Nothing
 
 
 @handles(methods.REMEMBER)
-async def _remember(call: Call, params: AddFact) -> Fact:
-    memory = call.gateway.files.memory
-    return memory_facts.remember(call.room, memory, call.gateway.home.name, call.seat, params.text)
+async def _remember(call: Call, params: memory.AddFact) -> memory.Fact:
+    store = call.gateway.files.memory
+    return memory_facts.remember(call.room, store, call.gateway.home.name, call.seat, params.text)
 
 
 @handles(methods.LIST_FACTS)
-async def _list_facts(call: Call, _: Nothing) -> Facts:
-    return call.masked(Facts(facts=call.gateway.files.memory.facts()))
+async def _list_facts(call: Call, _: Nothing) -> memory.Facts:
+    return call.masked(memory.Facts(facts=call.gateway.files.memory.facts()))
 
 
 @handles(methods.FORGET)
-async def _forget(call: Call, params: RemoveFact) -> Fact:
+async def _forget(call: Call, params: memory.RemoveFact) -> memory.Fact:
     return call.masked(memory_facts.forget(call.room, call.gateway.files.memory, params.id))
 
 
 @handles(methods.LIST_SKILLS)
-async def _list_skills(call: Call, _: Nothing) -> Skills:
+async def _list_skills(call: Call, _: Nothing) -> memory.Skills:
     return call.masked(call.gateway.files.skills.all())
 
 
 @handles(methods.LOAD_SKILL)
-async def _load_skill(call: Call, params: LoadSkill) -> TextResult:
-    return TextResult(text=call.room.files.mask(call.gateway.files.skills.load(params.name)))
+async def _load_skill(call: Call, params: memory.LoadSkill) -> memory.TextResult:
+    return memory.TextResult(text=call.room.files.mask(call.gateway.files.skills.load(params.name)))
 
 
 @handles(methods.PROPOSE)
-async def _propose(call: Call, params: ProposeSkill) -> TextResult:
+async def _propose(call: Call, params: memory.ProposeSkill) -> memory.TextResult:
     memory_facts.check(call.room, call.seat)
     is_abandoned = mid_turn.turn_end_test(call.room, call.seat)
 
@@ -56,6 +46,6 @@ async def _propose(call: Call, params: ProposeSkill) -> TextResult:
 
     proposal = Proposal(call.room, call.gateway.files, call.seat, params, ask)
     if params.kind == "persona":
-        return TextResult(text=await proposal.change_persona())
+        return memory.TextResult(text=await proposal.change_persona())
     scratch = call.gateway.home.worktrees / f"skill.{os.urandom(3).hex()}"
-    return TextResult(text=await proposal.add_skill(scratch))
+    return memory.TextResult(text=await proposal.add_skill(scratch))

@@ -3,54 +3,42 @@
 from csp.gateway.journal import history
 from csp.gateway.room.messages import asks, auto_routing, history_import, retries, routing, seals
 from csp.gateway.rpc.handlers.registry import Call, forward, handles
-from csp.protocol import methods
+from csp.protocol import messages, methods
 from csp.protocol.errors import Refused
-from csp.protocol.messages import (
-    Answer,
-    Ask,
-    Import,
-    Imported,
-    ListMessages,
-    Messages,
-    OneMessage,
-    Retried,
-    Retry,
-    Thread,
-)
 from csp.protocol.seats import ChooseSeat, SeatChoice
 
 forward(methods.SEND, routing.send)
 
 
 @handles(methods.GET_MESSAGE)
-async def _get_message(call: Call, params: OneMessage) -> Thread:
+async def _get_message(call: Call, params: messages.OneMessage) -> messages.Thread:
     entries = call.room.state.transcript
     if params.seq not in entries or not seals.may_read(call.seat, entries[params.seq].message):
         raise Refused(f"There is no message #{params.seq}. `csp log` shows the numbers.")
     entry = entries[params.seq]
     answers = [entries[seq].view() for seq in entry.replies]
-    return Thread(message=entry.view(), replies=answers, head=call.room.state.seq)
+    return messages.Thread(message=entry.view(), replies=answers, head=call.room.state.seq)
 
 
 @handles(methods.LIST_MESSAGES)
-async def _list_messages(call: Call, params: ListMessages) -> Messages:
+async def _list_messages(call: Call, params: messages.ListMessages) -> messages.Messages:
     if params.words.strip():
         return await history.search(call.room.state, call.gateway.journal.reader, params)
     return history.page(call.room.state, params)
 
 
 @handles(methods.IMPORT)
-async def _import(call: Call, params: Import) -> Imported:
-    return Imported(stored=history_import.add(call.room, params.messages))
+async def _import(call: Call, params: messages.Import) -> messages.Imported:
+    return messages.Imported(stored=history_import.add(call.room, params.messages))
 
 
 @handles(methods.RETRY)
-async def _retry(call: Call, params: Retry) -> Retried:
+async def _retry(call: Call, params: messages.Retry) -> messages.Retried:
     return retries.retry(call.room, params.seq)
 
 
 @handles(methods.ASK)
-async def _ask(call: Call, params: Ask) -> Answer:
+async def _ask(call: Call, params: messages.Ask) -> messages.Answer:
     with asks.waiting(call.room, call.seat, params) as wait:
         await call.gateway.hub.until(lambda: wait.is_over, params.timeout)
     return wait.conclude()

@@ -9,14 +9,7 @@ from csp.gateway.rpc.handlers.registry import Call, handles
 from csp.protocol import methods
 from csp.protocol.model import JsonObject, Nothing
 from csp.protocol.names import HUMAN
-from csp.protocol.rooms import (
-    JournalPosition,
-    OpenRoom,
-    OpenRooms,
-    Released,
-    RoomView,
-    Watch,
-)
+from csp.protocol.rooms import JournalPosition, OpenRoom, OpenRooms, Released, RoomView, Watch
 from csp.protocol.text import count
 from csp.storage.home import RoomHome
 

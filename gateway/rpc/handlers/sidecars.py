@@ -11,12 +11,7 @@ from csp.git import moves
 from csp.protocol import methods
 from csp.protocol.records import Notice
 from csp.protocol.rooms import JournalPosition
-from csp.protocol.sidecar import (
-    Attach,
-    Briefing,
-    EndTurn,
-    GetBriefing,
-)
+from csp.protocol.sidecar import Attach, Briefing, EndTurn, GetBriefing
 from csp.protocol.text import one_line
 from csp.protocol.usage import UsageUpdate
 

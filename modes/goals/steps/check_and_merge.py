@@ -14,7 +14,7 @@ from csp.modes.goals import checking, operations, worker_pool
 from csp.modes.goals.progress import MAX_SHOWN_CHARS, ActiveGoal, ActiveTask, RetryTask
 from csp.modes.goals.steps.base import GoalStep, goal_of, render_for_task, task_of
 from csp.protocol.goals import Need
-from csp.protocol.text import fenced, one_line, shorten
+from csp.protocol.text import fenced, one_line, shorten, with_reason
 
 _NOT_FOUND = 127
 _PUT_BACK = (
@@ -59,18 +59,16 @@ class CheckStep(GoalStep):
         goal = goal_of(stage)
         task = task_of(stage) if self.of == "task" else None
         while True:
-            command = self.command or (
-                goal.brief.check_of(task.planned) if task else goal.brief.check
-            )
+            usual = goal.brief.check_of(task.planned) if task else goal.brief.check
+            command = self.command or usual
             summary, output, install, old_code = yield from self._run(goal, command, task)
             if old_code:
                 yield from goal.escalate(f"{summary}. {old_code}", _RUN_AGAIN, stage.task_id)
                 continue
             if install.text and install.text not in goal.advised:
                 need: Need = "setup" if install.setup else "fix"
-                yield from goal.escalate(
-                    f"{summary}. {install.text}", _OR_INSTALL, stage.task_id, need
-                )
+                reason = f"{summary}. {install.text}"
+                yield from goal.escalate(reason, _OR_INSTALL, stage.task_id, need)
                 goal.advised.add(install.text)
                 continue
             if not (command == goal.brief.check and _is_program_missing(command, output)):
@@ -79,24 +77,18 @@ class CheckStep(GoalStep):
             yield from goal.escalate(f"{summary}: {output.output[-200:]}", proposal, stage.task_id)
         if task and self.command is None:
             last_line = one_line(output.output.rpartition("\n")[2])
-            task.failed_check = (
-                "" if output.passed else ": ".join(filter(None, [summary, last_line]))
-            )
+            task.failed_check = "" if output.passed else with_reason(summary, last_line)
         if output.passed or task is None:
             return output
         task.failed_trees.add(task.tree)
-        signature = _VARYING_TEXT.sub(
-            "", output.output.replace(goal.brief.worktree(task.worker), "")
-        )
+        without_paths = output.output.replace(goal.brief.worktree(task.worker), "")
+        signature = _VARYING_TEXT.sub("", without_paths)
         raise RetryTask(summary, f"{summary}:\n\n{fenced(output.output)}", signature)
 
     def _run(
         self, goal: ActiveGoal, command: str, task: ActiveTask | None
     ) -> Playing[tuple[str, Output, operations.OperationResult, str]]:
-        """Run the check.
-
-        Return its summary, its output, any advice on an install, and any old code.
-        """
+        """Run the check. Return its summary and output, any install advice, and any old code."""
         if not command:
             return "", Output("", 0), operations.OperationResult(), ""
         yield from goal.do(operations.VerifyCheck(command))
@@ -106,9 +98,8 @@ class CheckStep(GoalStep):
         worktree = yield from worker_pool.await_worktree(goal, seat)
         check = checking.Check(command, self.timeout, self.repeatable)
         with worker_pool.holding(goal, worktree):
-            checked = yield from checking.run(
-                goal, check, operations.ResetWorktree(worktree, branch)
-            )
+            reset = operations.ResetWorktree(worktree, branch)
+            checked = yield from checking.run(goal, check, reset)
             finding = operations.FindNewDependencies(command, checked.commit, worktree)
             install = operations.OperationResult()
             if checked.command == command:
@@ -165,9 +156,7 @@ class MergeStep(GoalStep):
             done = yield from goal.do(operations.MergeCommit(task.commit, message))
         if not done.conflicts:
             text = f"merged onto {goal.brief.branch}"
-            yield from goal.note(
-                "merge", text, task=stage.task_id, commit=done.commit, changes=done.text
-            )
+            yield from goal.note("merge", text, task=task.id, commit=done.commit, changes=done.text)
             return
         files = ", ".join(done.conflicts)
         summary = f"it conflicts with {goal.brief.branch} in {files}"

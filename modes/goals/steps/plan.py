@@ -115,12 +115,8 @@ def _resume_after_upgrade(goal: ActiveGoal, progress: GoalProgress) -> Playing[N
     """Go on with a plan that another release of CSP made, and perhaps began."""
     decision = yield from goal.await_decision(Propose(progress.plan))
     accepted = {planned.id: planned for planned in (decision.plan or progress.plan).tasks}
-    added = [
-        planned for planned in progress.plan.tasks if planned.id.startswith(plans.ADDED_TASK_PREFIX)
-    ]
-    whole = Plan(
-        tasks=[*accepted.values(), *(planned for planned in added if planned.id not in accepted)]
-    )
+    added = [each for each in progress.plan.tasks if each.id.startswith(plans.ADDED_TASK_PREFIX)]
+    whole = Plan(tasks=[*accepted.values(), *(each for each in added if each.id not in accepted)])
     for planned in plans.assigned(whole, goal.brief).tasks:
         task = goal.tasks[planned.id] = ActiveTask(planned, is_done=planned.id in progress.merged)
         if authors := progress.authors.get(planned.id):
@@ -143,9 +139,7 @@ def _resume_after_upgrade(goal: ActiveGoal, progress: GoalProgress) -> Playing[N
 
 
 def _form(brief: GoalInput) -> str:
-    strengths = sorted(
-        {strength for traits in brief.agents.values() for strength in traits.strengths}
-    )
+    strengths = sorted({word for traits in brief.agents.values() for word in traits.strengths})
     keys = notes = ""
     if brief.check:
         or_a_command = "" if brief.yes else ", or a narrower command"

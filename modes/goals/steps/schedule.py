@@ -144,9 +144,8 @@ def _assign_workers(goal: ActiveGoal) -> None:
     brief = goal.brief
     new: list[ActiveTask] = [task for task in goal.tasks.values() if not task.worker]
     for number, task in enumerate(new):
-        task.worker = worker(
-            task.planned.seat, brief.crew, number % 2 if len(brief.agents) == 1 else 0
-        )
+        twin = number % 2 if len(brief.agents) == 1 else 0
+        task.worker = worker(task.planned.seat, brief.crew, twin)
 
 
 def _start(goal: ActiveGoal, name: str) -> Playing[None]:

@@ -1,8 +1,10 @@
 """The step in which a worker does a task, and the turns that other steps give to workers."""
 
+from dataclasses import replace
+
 from pydantic import Field
 
-from csp.modes.engine.actions import AnswerOptions, AskSeat, Outcome
+from csp.modes.engine.actions import FREE_TEXT, AnswerOptions, AskSeat, Outcome
 from csp.modes.engine.coroutines import Playing
 from csp.modes.engine.execution import Stage
 from csp.modes.format.schema import Seconds
@@ -62,9 +64,8 @@ class WorkStep(GoalStep):
             why = outcome.reason
             task.notes.append(f"{lost} was interrupted: {why}. What it did is committed.")
             screen = goal.last_screen(lost)
-            yield from goal.note(
-                "setback", f"{lost} did not finish ({why})", task=task.id, detail=screen
-            )
+            text = f"{lost} did not finish ({why})"
+            yield from goal.note("setback", text, task=task.id, detail=screen)
             task.worker = (yield from worker_pool.find(goal, "coding", task)).seat
         task.said = outcome.text
         task.tree = done.tree
@@ -80,9 +81,8 @@ class WorkStep(GoalStep):
         branch = goal.brief.branch_of(task.id)
         worktree = yield from worker_pool.await_worktree(goal, name)
         with worker_pool.holding(goal, worktree):
-            start = yield from goal.do(
-                operations.ResetWorktree(worktree, branch, True, task.must_merge)
-            )
+            reset = operations.ResetWorktree(worktree, branch, to_edit=True, merges=task.must_merge)
+            start = yield from goal.do(reset)
             task.must_merge = False
             task.conflicts = [*task.conflicts, *start.conflicts]
             if start.conflicts:
@@ -94,15 +94,11 @@ class WorkStep(GoalStep):
                 prompt += f"\n\nIf this task needs no change, say why, and end with {_NOT_NEEDED}."
             outcome = yield from _turn(goal, name, prompt, self.timeout)
             message = f"{task.planned.title}\n\nGoal {goal.brief.id}, by {name}."
-            done = yield from goal.do(
-                operations.CommitWork(worktree, branch, message, tuple(task.conflicts))
-            )
+            commit_work = operations.CommitWork(worktree, branch, message, tuple(task.conflicts))
+            done = yield from goal.do(commit_work)
             stashes = yield from _salvage(goal, name, task.id)
             if done.doubted and (yield from _is_the_workers_own(goal, task, done)):
-                again = operations.CommitWork(
-                    worktree, branch, message, tuple(task.conflicts), done.with_the_doubted
-                )
-                own = yield from goal.do(again)
+                own = yield from goal.do(replace(commit_work, files_from=done.with_the_doubted))
                 done = own.model_copy(update={"stranded": done.stranded, "ignored": done.ignored})
         task.notes += [_STASHED.format(name, commit[:12]) for commit in stashes]
         if done.had_anothers_stash and not done.doubted:
@@ -118,7 +114,7 @@ class WorkStep(GoalStep):
 
 
 def inspect_task(
-    stage: Stage, name: str, prompt: str, options: AnswerOptions | None = None
+    stage: Stage, name: str, prompt: str, options: AnswerOptions = FREE_TEXT
 ) -> Playing[Outcome]:
     """Give a worker a turn in a checkout of the task's branch. Its changes are not committed."""
     goal = goal_of(stage)
@@ -135,9 +131,7 @@ def _is_the_workers_own(
 ) -> Playing[bool]:
     """Ask the human about lines that are in the worker's files, and in a stash entry too."""
     files = ", ".join(done.doubted)
-    summary = (
-        f"CSP cannot tell whether {task.worker} wrote lines in {files}, or got them from a stash"
-    )
+    summary = f"CSP cannot tell whether {task.worker} or a stash added lines in {files}"
     proposal = _DOUBTED.format(done.commit[:12], done.with_the_doubted[:12])
     decision = yield from goal.escalate(summary, proposal, task.id, "verdict")
     if decision.advice:
@@ -168,12 +162,10 @@ def _turn(
     name: str,
     prompt: str,
     timeout: float | None = None,
-    options: AnswerOptions | None = None,
+    options: AnswerOptions = FREE_TEXT,
 ) -> Playing[Outcome]:
     yield from goal.do(operations.StartWorker(name))
-    (outcome,) = yield [
-        AskSeat(name, prompt, sealed=False, timeout=timeout, options=options or AnswerOptions())
-    ]
+    (outcome,) = yield [AskSeat(name, prompt, sealed=False, timeout=timeout, options=options)]
     if outcome.text:
         goal.lost_in_a_row.pop(goal.brief.workers[name], None)
     else:
@@ -205,7 +197,7 @@ def _reason_to_retry(
         files = ", ".join(done.doubted)
         summary = f"lines in {files} that are also in a stash entry are left out"
         return RetryTask(
-            summary, f"As your user decided, {summary}. Look at those files again.", None
+            summary, f"As your user decided, {summary}. Check those files again.", None
         )
     if done.reverted:
         files = ", ".join(done.reverted)
