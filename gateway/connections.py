@@ -105,7 +105,7 @@ class Connections:
         self._tokens.revoke(*token_infos)
         self._tokens.of(HUMAN)
         if any(token_info.id == HUMAN for token_info in token_infos):
-            self._links.void(None)  # whoever had it may have made links
+            self._links.void(None)  # its holder may have made links
         self._hang_up_on(token_infos)
 
     def evict(self, seat: Seat) -> None:

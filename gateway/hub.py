@@ -51,7 +51,7 @@ class Hub:
         await self.eventually_synced()
 
     async def eventually_synced(self) -> None:
-        """Like `synced`, for work that no caller waits on: it outwaits a full disk."""
+        """Like `synced`, for work that no caller waits on: it waits while the disk is full."""
         await self.journal.synced(self.room.state.seq)
 
     async def readable(self) -> None:

@@ -72,7 +72,7 @@ class ReplyCommands:
     addressed: tuple[str, ...] = ()  # seats, or EVERYONE
     addressed_text: str = ""  # from the first address on: the commands with their bodies
     strangers: tuple[tuple[str, bool], ...] = ()  # (name of no seat, written as `@send.name`)
-    controls: tuple[str, ...] = ()  # the lines that steer a run, for `parse_control`
+    controls: tuple[str, ...] = ()  # the lines that control a run, for `parse_control`
     query: HistoryQuery | SkillQuery | None = None
     working: str | None = None  # the note after `@working`
     says_something: bool = True  # False for NOOP, and for only `@working` or a query

@@ -49,7 +49,7 @@ class FileDiff:
 
     @property
     def lacks_its_lines(self) -> bool:
-        """Whether it tells of a change and shows none, as when a diff is cut off or filtered."""
+        """Whether it names a change but shows none, as when a diff is cut off or filtered."""
         if not self.path or self.is_binary or self.text[len(self.header) :].count("\n") > 1:
             return False
         if blobs := _BLOBS.search(self.header):

@@ -14,6 +14,6 @@ _COMMON = frozenset(
 
 
 def keywords(text: str) -> list[str]:
-    """Return them in lower case, each once, less those that any English sentence has."""
+    """Return the keywords in lower case, each once, without common English words."""
     words = dict.fromkeys(re.findall(r"[^\W_]+", text.casefold()))
     return [word for word in words if word not in _COMMON]

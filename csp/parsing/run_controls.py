@@ -1,4 +1,4 @@
-"""The lines that steer a run, as typed calls: an agent's `@mode.set`, and the human's `/mode`."""
+"""The lines that control a run, as typed calls: an agent's `@mode.set`, and the human's `/mode`."""
 
 import re
 from collections.abc import Collection

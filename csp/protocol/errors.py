@@ -25,7 +25,7 @@ class CspError(Exception):
 
 
 class WrongUsage(CspError):
-    """A command line that is wrong whatever the room holds, in a way that argparse cannot see."""
+    """A command line that is wrong in any room, in a way that argparse cannot see."""
 
 
 class Refused(CspError):

@@ -118,7 +118,7 @@ class GoalInput(Model):
         return {worker(agent, self.crew, twin): agent for twin in (0, 1) for agent in self.agents}
 
     def worktree(self, seat: str = "") -> str:
-        """Return a worker's worktree, or else the one in which CSP merges and checks the whole."""
+        """Return a worker's worktree, or else the one in which CSP merges and checks all tasks."""
         return f"{self.worktrees}/{seat or f'whole.{self.crew}'}"
 
 

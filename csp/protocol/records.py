@@ -110,7 +110,7 @@ class Message(_Record, public=True):
     kind: Literal["message"] = "message"
     sender: str = Field(validation_alias="from", serialization_alias="from")
     to: list[str]
-    to_all: bool = False  # `to` is whoever was there
+    to_all: bool = False  # `to` lists the agents that were present
     content: str
     wakes: list[str] = []
     asks: list[str] = []  # those of `wakes` whose answer wakes the sender in turn
@@ -204,7 +204,7 @@ class TurnEnded(_Record):
 
 
 class Continued(_Record, public=True):
-    """The human lets the agents go on without saying anything in the room."""
+    """The human lets the agents continue without saying anything in the room."""
 
     kind: Literal["continued"] = "continued"
 

@@ -110,7 +110,7 @@ class ClaimResult(Model):
 
 
 class DeliveryProgress(Input):
-    """What became of a claimed prompt."""
+    """The new state of a claimed prompt."""
 
     messages: list[Seq]
     state: Literal["queued", "submitted", "failed", "unconfirmed", "cancelled"]
@@ -130,6 +130,6 @@ class EndTurn(Input):
     private: bool = Field(default=False, description="The turn is part of a private conversation.")
     follow_up: bool = Field(default=False, description="The CLI began the turn by itself.")
     interim: bool = Field(default=False, description="A subagent's work is still to be reported.")
-    is_note: bool = Field(default=False, description="It is for the human, and the turn goes on.")
+    is_note: bool = Field(default=False, description="It is for the human, and the turn continues.")
     typed: str | None = Field(default=None, description="What the human typed there to begin it.")
     recovered: bool = Field(default=False, description="An earlier sidecar left it behind.")

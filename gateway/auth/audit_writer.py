@@ -26,7 +26,7 @@ class AuditWriter:
 
     @contextlib.contextmanager
     def recording(self, event: audit.Event, who: str, what: str, detail: str) -> Iterator[None]:
-        """Record the block as this event if it completes, and otherwise as what became of it."""
+        """Record the block as this event if it completes, and otherwise record its outcome."""
         with _or_refuse(what):
             action = audit.AuditAction(audit.AuditEntry(event, who, what, detail, self._room))
         try:

@@ -123,7 +123,7 @@ def conclude(room: Room, goal: Goal, branch: FinalBranch) -> None:
         if branch.tip or not branch.problem:
             reason = _why_not_done(room, goal, branch)
         how = "fail" if reason else "finish"
-    if how == "finish" and goal.status == "paused":  # its last step was under way
+    if how == "finish" and goal.status == "paused":  # its last step was in progress
         lifecycle.move(room, goal, "resume", SYSTEM, "its last step has finished")
     reason = "; ".join(filter(None, [reason, branch.problem]))
     changes = _changes(goal, branch)

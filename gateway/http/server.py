@@ -20,7 +20,7 @@ def routes(gateway: Gateway) -> list[Route]:
         return web.json_response(health(gateway))
 
     async def get_metrics(request: web.Request, token_info: TokenInfo) -> web.Response:
-        # Whoever may see the status may see these, which show no more.
+        # Metrics need the same rights as the status, since they show no more than it does.
         await dispatch.call(gateway, Session(token_info), methods.STATUS, {})
         headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
         return web.Response(body=gateway.metrics.text(), headers=headers)

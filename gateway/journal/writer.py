@@ -16,7 +16,7 @@ from csp.protocol.records import Record
 from csp.storage import files
 from csp.system.change_signal import ChangeSignal
 
-_SPACE_SECONDS = 0.5  # between looks at a full disk
+_SPACE_SECONDS = 0.5  # between checks of a full disk
 
 
 class JournalWriter:
@@ -82,7 +82,7 @@ class JournalWriter:
         """Write until the disk fails, and return the cause."""
         while True:
             await self._has_pending.wait()
-            while self.shortage():  # noqa: ASYNC110  # no event tells of free space
+            while self.shortage():  # noqa: ASYNC110  # no event reports free space
                 await asyncio.sleep(_SPACE_SECONDS)
             self._has_pending.clear()
             lines, self._pending = self._pending, []

@@ -58,7 +58,7 @@ def withdraw_all(room: Room, seat: Seat) -> None:
 
 
 def waiting(room: Room) -> list[Approval]:
-    """Return the open ones, less those whose answer is on its way to a sidecar."""
+    """Return the open approvals, except those whose answer is being sent to a sidecar."""
     return [a for a in room.state.approvals.open.values() if not _is_being_answered(room, a)]
 
 

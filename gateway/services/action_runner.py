@@ -41,7 +41,7 @@ async def execute(
 
 
 class ActionRunner:
-    """Keeps one task for each action that a run waits for, and reports what came of it."""
+    """Keeps one task for each action that a run waits for, and reports its outcome."""
 
     def __init__(self, home: RoomHome, hub: Hub, tools: ToolProxy, masking: Masking) -> None:
         # By the action's class, or the nearest class that it is derived from.

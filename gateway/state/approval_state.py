@@ -37,7 +37,7 @@ class ApprovalState:
                 self.rules[rule.id] = rule
             case records.RuleRemoved(id=name):
                 self.rules.pop(name, None)
-            case records.SeatLeft(seat=seat):  # whoever takes the name next is another
+            case records.SeatLeft(seat=seat):  # a later seat of that name must not get them
                 self.rules = {name: r for name, r in self.rules.items() if r.seat != seat}
             case records.Cleared():
                 self.rules.clear()

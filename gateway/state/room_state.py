@@ -133,7 +133,7 @@ class RoomState:
         return [seat for seat in self.seats.values() if seat.wakeable]
 
     def agents(self) -> list[Seat]:
-        """Return the seats that take part in the talk, which shells and workers do not."""
+        """Return the seats that take part in the conversation. Shells and workers do not."""
         return [seat for seat in self.seats.values() if seat.kind == "agent"]
 
     def reserve(self, run: int, names: Iterable[str]) -> None:

@@ -14,7 +14,7 @@ class UsageIndex:
         default_factory=lambda: {"room": UsageTotals(), "run": UsageTotals()}
     )
     budgets: dict[Scope, Budget] = field(default_factory=dict)  # in place of the settings'
-    run: int | None = None  # the last that had the floor
+    run: int | None = None  # the last run in the foreground
     runs: dict[int, UsageTotals] = field(default_factory=dict)  # those in the background
     models: dict[str, str] = field(default_factory=dict)  # each seat's last
     keys: dict[str, str] = field(default_factory=dict)  # a sidecar repeats only its last call

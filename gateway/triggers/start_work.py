@@ -23,7 +23,7 @@ _ROUTINE = ("checklist", "run")  # these speak up only if something is wrong
 
 
 class TriggerEvent(NamedTuple):
-    """What sets a trigger off."""
+    """An event that fires a trigger."""
 
     mark: str  # identifies it: a time, a commit or a digest
     reason: str

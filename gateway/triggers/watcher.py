@@ -25,7 +25,7 @@ from csp.system.tasks import BackgroundTasks
 
 _FRESH_SECONDS = 10
 
-_CLOCK_SECONDS = 60  # a sleeping machine stops the timers, so the clock is looked at
+_CLOCK_SECONDS = 60  # a sleeping machine stops the timers, so the clock is checked
 _GIT_SECONDS = 2
 _BACKLOG_SECONDS = 2  # between tries, while a webhook waits
 _SETTLING_SECONDS = 10  # after a start, for the seats to come back
@@ -34,7 +34,7 @@ _NO_ITEM = re.compile(r"(?s)<!--.*?-->|(?m:^\s*#.*?$)|[-*\s]|\[[ x]\]")
 
 
 class WebhookResult(NamedTuple):
-    """What became of a webhook."""
+    """The outcome of a webhook."""
 
     run: int | None = None
     blocked_reason: str = ""  # why it waits
@@ -72,7 +72,7 @@ class TriggerWatcher:
                 self._fire_for_a_turn(record)
 
     def _fire_for_a_turn(self, turn: TurnEnded) -> None:
-        """Fire its triggers, unless it was in the background: no trigger may set itself off."""
+        """Fire its triggers, unless it was in the background: no trigger may fire itself."""
         if not all(self._room.policy(run).is_foreground for run in turn.runs):
             return
         folder = self._room.presence[turn.seat].folder
@@ -248,7 +248,7 @@ def look_at_branch(
     before, _, old = mark.partition(" ")
     if old in ("", tip):
         return seen, None
-    # To check out another branch is no event, but a commit may have followed since the last look.
+    # To check out another branch is no event, but a commit may have followed since the last poll.
     if before != branch and now - int(git("log", "-1", "--format=%ct", tip, "--")) > _FRESH_SECONDS:
         return seen, None
     if git.contains(tip, old):

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import contextlib
 import hashlib
 import hmac
 import json
@@ -48,11 +49,9 @@ def _compare(given: list[str], expected: str) -> None:
 
 
 def _key(secret: str) -> bytes:
-    try:
-        if secret.startswith(_ENCODED):
+    if secret.startswith(_ENCODED):
+        with contextlib.suppress(binascii.Error):
             return base64.b64decode(secret.removeprefix(_ENCODED) + "==") or secret.encode()
-    except binascii.Error:
-        pass
     return secret.encode()
 
 

@@ -52,7 +52,7 @@ class Answers:
     """The answers to one step."""
 
     answers: list[Answer] = field(default_factory=list)
-    _passed_over: list[str] = field(default_factory=list)  # asked, and passed over
+    passed_over: list[str] = field(default_factory=list)  # the seats that were asked, and skipped
 
     @property
     def passed(self) -> bool:
@@ -68,15 +68,8 @@ class Answers:
         words = [answer.decision for answer in self.answers]
         return next((word for word in words if 2 * words.count(word) > len(words)), "")
 
-    @property
-    def passed_over(self) -> list[str]:
-        return list(self._passed_over)
-
     def set_passed_over(self, seats: list[str]) -> None:
-        self._passed_over = [seat for seat in seats if seat not in map(author_of, self.answers)]
-
-    def has_dropped_out(self, seat: str) -> bool:
-        return seat in self._passed_over
+        self.passed_over = [seat for seat in seats if seat not in map(author_of, self.answers)]
 
     def hide_authors(self, order: list[Answer]) -> None:
         self.answers = order

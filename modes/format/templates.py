@@ -1,7 +1,7 @@
 """Prompts are Jinja templates that can read values, and do nothing else.
 
 Jinja's sandbox bounds neither time nor memory, and a template runs inside the gateway. So only
-some syntax is let in, each loop burns fuel, and no operator can make a text grow.
+some syntax is allowed, loops share a limit (the fuel), and no operator can make a text grow.
 """
 
 import functools

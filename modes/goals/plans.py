@@ -17,7 +17,7 @@ from csp.protocol.names import as_addressed, did_you_mean
 from csp.protocol.text import one_line, plain
 
 MAX_TASKS = 20
-ADDED_TASK_PREFIX = "mend"  # starts the id of a task that a mode adds
+ADDED_TASK_PREFIX = "mend"  # of a task that a mode adds. Goals store it, so it cannot change
 
 _ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")  # it ends a branch's name
 _CHECKS = {"true": GOALS_CHECK, "": GOALS_CHECK, "false": NO_CHECK}

@@ -24,14 +24,14 @@ class RetryTask(Exception):
 
 @dataclass
 class ActiveTask:
-    """The state of a task that is under way."""
+    """The state of a task that is in progress."""
 
     planned: PlannedTask
     worker: str = ""
     authors: list[str] = field(default_factory=list)  # who have changed something
     commit: str = ""
     said: str = ""  # the author's last reply
-    notes: list[str] = field(default_factory=list)  # for whoever takes it over
+    notes: list[str] = field(default_factory=list)  # for a worker that takes it over
     feedback: str = ""
     conflicts: list[str] = field(default_factory=list)  # that are still to be resolved
     must_merge: bool = False  # the goal's branch into its own, before its next turn
@@ -57,7 +57,7 @@ class LostTurn(NamedTuple):
 
 @dataclass
 class ActiveGoal:
-    """The state of a goal that is under way. A restart builds it again by replay."""
+    """The state of a goal that is in progress. A restart builds it again by replay."""
 
     brief: GoalInput
     tasks: dict[str, ActiveTask] = field(default_factory=dict)

@@ -47,7 +47,7 @@ class VoteStep(JudgingStep):
         voters = stage.seats(self.by)
         standing = self._standing(stage, proposals)
         # With a third voter that is gone, the two others could only ever vote for each other.
-        gone = [voter for voter in voters if proposals.has_dropped_out(voter)]
+        gone = [voter for voter in voters if voter in proposals.passed_over]
         ballots = make_ballots([v for v in voters if v not in gone], standing, stage.state.rng)
 
         def read(voter: str, text: str, last_part: str) -> str | None:

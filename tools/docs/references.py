@@ -14,10 +14,10 @@ from tools.docs import abilities, states
 from tools.docs.tables import table
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
-_ORIGIN = "`python -m tools.docs.references` writes this page from the code."
+_ORIGIN = "This page is generated from the code by `python -m tools.docs.references`."
 _BOUNDS = {
     "minimum": "at least {}",
-    "exclusiveMinimum": "over {}",
+    "exclusiveMinimum": "more than {}",
     "maximum": "at most {}",
     "maxLength": "up to {} characters",
     "maxItems": "up to {} items",
@@ -42,7 +42,7 @@ def _command_line():
             parser = CommandParser(name)
             yield f"### csp {name}"
             yield parser.description
-            yield table(("Argument", "Meaning"), map(_argument, arguments_of(parser)))
+            yield table(("Argument", "Description"), map(_argument, arguments_of(parser)))
             yield f"```text\n{help_layout.fitted(parser.module.EPILOG, 99)}\n```"
 
 
@@ -66,7 +66,7 @@ def _methods():
     schemas = document["components"]["schemas"]
     public = [method for method in document["methods"] if not method["x-internal"]]
     yield "# Methods"
-    yield f"{_ORIGIN} [The API](../api.md) says how to call them."
+    yield f"{_ORIGIN} [The API](../api.md) explains how to call these methods."
     used = {}
     for method in sorted(public, key=lambda method: method["name"]):
         params = {param["name"]: param["schema"] for param in method["params"]}
@@ -74,8 +74,8 @@ def _methods():
         roles = ", ".join(method["x-roles"]) or "a token with its scope"
         yield f"## {method['name']}"
         result = _kind(method["result"]["schema"], used)
-        yield f"{method['summary']} For: {roles}. Returns {result}."
-        yield _fields("Param", {"properties": params, "required": required}, used)
+        yield f"{method['summary']} Returns {result}. Allowed for: {roles}."
+        yield _fields("Parameter", {"properties": params, "required": required}, used)
     yield "# Types"
     yield from _types(schemas, used)
 
@@ -97,7 +97,7 @@ def _types(schemas, used):
     while name := next((name for name in used if name not in sections), None):
         schema = schemas[name]
         body = _fields("Field", schema, used) if "properties" in schema else _kind(schema, used)
-        sections[name] = body or "It has no fields."
+        sections[name] = body or "This type has no fields."
     for name in sorted(sections):
         yield f"### {name}"
         yield sections[name]
@@ -112,7 +112,7 @@ def _fields(heading, schema, used):
         return f"`{name}`", _kind(field, used), needed, field.get("description", "")
 
     rows = [row(*entry) for entry in schema["properties"].items()]
-    return table((heading, "Type", "Default", "Note"), rows)
+    return table((heading, "Type", "Default", "Description"), rows)
 
 
 def _kind(schema, used):
@@ -128,7 +128,7 @@ def _kind(schema, used):
     if "items" in schema:
         kind = f"list of {_kind(schema['items'], used)}"
     elif entry := next((entry for entry in entries if isinstance(entry, dict)), None):
-        kind = f"{_kind(entry, used)} by name"
+        kind = f"map of names to {_kind(entry, used)}"
     bounds = [
         words.format(f"{schema[key]:,.16g}") for key, words in _BOUNDS.items() if key in schema
     ]

@@ -204,7 +204,7 @@ def _next_batch(room: Room, seat: Seat, seqs: set[int]) -> list[int]:
     size = 0
     for message in ready:
         size += len(message.content)
-        # A command; part of a private talk; a turn, whose answer must be that and nothing else.
+        # These go alone: a command, a private message, and a turn, which needs its own answer.
         alone = seat.kind == "shell" or message.source == "pane" or message.turn is not None
         if batch and (alone or size > _MAX_BATCH_CHARS):
             break

@@ -62,7 +62,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
         deliveries.move(room, seat, seqs, "reply", reason)
     if prompt and is_interim:
         turns.extend(room, prompt)
-    # A mode's turn steers nothing, and a notice about a sealed reply could give it away.
+    # A mode's turn controls nothing, and a notice about a sealed reply could give it away.
     if not (prompt or seat.id in room.state.runs.sealed):
         agent_commands.execute(room, seat, reply, answered)
         if not private:
@@ -73,7 +73,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
 
 def _record_typed_input(room: Room, seat: Seat, turn: EndTurn, reply: ReplyCommands) -> None:
     """Record what the human typed into the CLI's own pane to begin this turn."""
-    typed = turn.typed if seat.via != "link" else None  # whoever sits there is not the human
+    typed = turn.typed if seat.via != "link" else None  # an invited user is not the human
     if typed and seat.shared and not routing.has_posted(room, HUMAN, turn.key):
         room.emit(Message(sender=HUMAN, to=[seat.id], content=typed, source="pane", key=turn.key))
     elif typed and (reply.addressed or reply.controls):
@@ -107,8 +107,8 @@ def _left_open(room: Room, seat: Seat, turn: EndTurn) -> list[Message]:
 
 
 def _is_private_turn(seat: Seat, turn: EndTurn, own: list[Message]) -> bool:
-    """Whether the turn belongs to the human's own talk with the CLI."""
-    if own:  # such a talk can ask for the log, which then comes as a delivery
+    """Whether the turn belongs to the human's own conversation with the CLI."""
+    if own:  # a private turn can ask for the log, which then comes as a delivery
         return all(message.source == "pane" for message in own)
     was_promised = any(seq not in turn.messages for seq in seat.submitted)  # by `@working`
     return turn.private and not (turn.follow_up and was_promised)

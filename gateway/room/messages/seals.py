@@ -23,7 +23,7 @@ def must_withhold(room: Room, message: Message) -> bool:
 
 
 def is_sealed(room: Room, seat: Seat) -> bool:
-    """Whether the seat is at work on something that the others may not know yet."""
+    """Whether the seat is working on something that the others may not know yet."""
     turns = (room.state.message(seq).turn for seq in seat.submitted)
     return seat.id in room.state.runs.sealed or any(turn and turn.sealed for turn in turns)
 

@@ -20,7 +20,7 @@ _SKILLS_CHARS = 8000
 def for_a_briefing(room: Room, batch: list[int]) -> list[ContextPart]:
     """Return the facts that are relevant to the conversation, then the newest, as many as fit."""
     facts = room.files.facts()
-    log = [] if room.state.runs.current else _decisions(room)  # they would sway a run
+    log = [] if room.state.runs.current else _decisions(room)  # they would bias a run
     latest = room.state.transcript.latest(_TOPICAL_MESSAGES, after=room.state.cleared)
     topic = _text_of(room, batch or latest[::-1])
     of_the_log = [*recall.relevant_to(topic, log), *log[::-1]][:_MAX_LOG_ENTRIES]
@@ -33,7 +33,7 @@ def for_a_briefing(room: Room, batch: list[int]) -> list[ContextPart]:
 
 
 def for_a_prompt(room: Room, sent: SentContext, batch: list[int]) -> list[ContextPart]:
-    """Return the facts that bear on these messages, and that the seat has yet to be given."""
+    """Return the facts that are relevant to these messages, and that the seat does not have."""
     if not (facts := room.files.facts()):
         return []
     ranked = recall.relevant_to(_text_of(room, batch), facts)[:_MAX_FACTS_PER_PROMPT]

@@ -13,7 +13,7 @@ _RESTART_SECONDS = 10.0
 
 @dataclass
 class TurnClock:
-    """Counts the seconds for which a turn has been idle, and at work.
+    """Counts the seconds for which a turn has been idle, and working.
 
     Idle time runs towards the warning and the timeout. Work restarts that count, and runs towards
     the cap. While the seat waits for the human, no time counts.
@@ -113,6 +113,6 @@ class LiveRun:
 
 
 class StarterEnvironment:
-    """The environment of whoever started the foreground run. It may hold secrets."""
+    """The environment of the caller that started the foreground run. It may hold secrets."""
 
     variables: dict[str, str] | None = None

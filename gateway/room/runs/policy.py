@@ -23,7 +23,7 @@ class RunPolicy:
 
     is_foreground: ClassVar[bool] = True
     is_supervised: ClassVar[bool] = False  # if so, its supervisor reports on it and ends it
-    how_to_end: ClassVar[str] = ""  # a sentence for whoever tries to end a supervised run
+    how_to_end: ClassVar[str] = ""  # a hint for a caller that tries to end a supervised run
 
     @property
     def name(self) -> str:

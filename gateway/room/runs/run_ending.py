@@ -1,4 +1,4 @@
-"""End a run, and tell the human what came of it."""
+"""End a run, and tell the human its result."""
 
 import re
 from typing import Any

@@ -19,7 +19,7 @@ _PANE_SECONDS = 20
 @handles(methods.ADD_SEAT)
 async def _add_seat(call: Call, params: AddSeat) -> Credentials:
     seat = roster.add(call.room, params)
-    call.gateway.connections.evict(seat)  # whoever sat there before must not come back
+    call.gateway.connections.evict(seat)  # the seat's earlier holder must not come back
     call.gateway.connections.expect(seat)
     return Credentials(seat=seat.id, id=seat.id, token=call.gateway.tokens.of(seat.id))
 

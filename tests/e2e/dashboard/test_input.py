@@ -68,7 +68,7 @@ def test_a_budget_is_read_by_the_room_and_keeps_what_another_has_set(bare_room, 
     budget.get_by_label("Tokens").press_sequentially("2M")
     budget.get_by_label("Dollars").press_sequentially("2,50")
     phone.button("Save").click()
-    expect(budget.get_by_role("alert")).to_contain_text("Dollars: '2,50' is neither a number")
+    expect(budget.get_by_role("alert")).to_contain_text("Dollars: '2,50' is not a number")
     phone.go("Chat")
     phone.go("Usage")
     budget.get_by_label("Dollars").fill("$2.50")
