@@ -131,7 +131,9 @@ def _is_the_workers_own(
 ) -> Playing[bool]:
     """Ask the human about lines that are in the worker's files, and in a stash entry too."""
     files = ", ".join(done.doubted)
-    summary = f"CSP cannot tell whether {task.worker} or a stash added lines in {files}"
+    summary = (
+        f"CSP cannot tell whether {task.worker} wrote lines in {files}, or got them from a stash"
+    )
     proposal = _DOUBTED.format(done.commit[:12], done.with_the_doubted[:12])
     decision = yield from goal.escalate(summary, proposal, task.id, "verdict")
     if decision.advice:

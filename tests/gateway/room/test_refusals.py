@@ -103,7 +103,7 @@ def test_a_run_that_cannot_start(room, wanted, cause):
 
 def test_a_room_without_a_run_has_none_to_show_or_end(room):
     assert room.start("freeform") is None
-    assert_refused(room, "has had no run", run_views.run, None)
+    assert_refused(room, "no run yet", run_views.run, None)
     assert_refused(room, "No run is in progress", run_control.end, room.seat("human"), EndRun())
     assert "no run is in progress" in run_views.in_words(room.room)
 

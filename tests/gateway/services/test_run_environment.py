@@ -19,5 +19,5 @@ async def test_a_run_fails_if_its_environment_is_not_sent_again(monkeypatch, tmp
         await gateway.hub.until(lambda: not room.state.runs.open)
         run = await gateway.call("run.get", run=started["run"])
     assert run["status"] == "failed"
-    assert "environment for its commands was not sent again" in run["reason"]
+    assert "lost the environment for its commands" in run["reason"]
     assert not (tmp_path / "ran").exists()

@@ -132,7 +132,7 @@ def test_after_two_unanswered_heartbeats_the_run_goes_on_without_it(room):
     room.wait(59)
     assert room.notices() == []
     room.wait(2)
-    assert "boss has missed two heartbeats" in room.notices()[0]
+    assert "boss missed two heartbeats" in room.notices()[0]
     assert [seat for seat, _ in room.play(lambda *_: "Words.")] == ["ann", "bob", "ann"]
     assert room.run.status == "complete"
 
