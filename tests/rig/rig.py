@@ -1,15 +1,20 @@
 """A sandbox whose user has the real agent CLIs, signed in to a scripted model."""
 
+import contextlib
 import os
 import shlex
 import shutil
 import threading
+import time
 
-from tests.rig import home, install
+from csp.client import http_sync
+from tests.rig import home, install, savings
 from tests.rig.dialogue import CLIS, Reply, default
 from tests.rig.netns import IsolationError, isolated
 from tests.rig.stub_model import StubModel
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import PATIENCE, Sandbox
+
+UNSETTLED = {"queued", "held", "submitted"}
 
 
 class Rig(Sandbox):
@@ -18,7 +23,7 @@ class Rig(Sandbox):
     The network is cut off, but not the file system: an approved command runs as you.
     """
 
-    def __init__(self):
+    def __init__(self, saves_cpu=False):
         if not isolated():
             raise IsolationError("Real CLIs run only without a network. Use `bin/test --all`.")
         clis = install.folder() / "bin"
@@ -33,9 +38,22 @@ class Rig(Sandbox):
         node = os.path.dirname(shutil.which("node"))
         path = os.pathsep.join([str(clis), self.env["PATH"], node, "/usr/bin", "/bin"])
         self.env |= {"PATH": path, **home.variables(self.model.url)}
-        home.furnish(self.home, self.work, self.model.url)
-        (self.home / ".profile").write_text(f"export PATH={shlex.quote(path)}\n")
+        self.saves_cpu = saves_cpu and not install.wants_the_newest()
+        if self.saves_cpu:
+            self.env |= savings.variables(self.home)
+        self.furnish(self.home)
         self.run("git", "init", "-q")
+
+    def furnish(self, folder):
+        """Make a folder the home of a user who is signed in to each CLI."""
+        home.furnish(folder, self.work, self.model.url)
+        (folder / ".profile").write_text(f"export PATH={shlex.quote(self.env['PATH'])}\n")
+        if self.saves_cpu:
+            savings.add_to(folder)
+
+    def keep_geminis_launcher(self):
+        """Call this before `up` if Gemini CLI will restart itself, or will be killed."""
+        self.env.pop(savings.NO_GEMINI_LAUNCHER, None)
 
     def _answer(self, turn):
         return self.script(turn)
@@ -46,6 +64,31 @@ class Rig(Sandbox):
 
     def log(self):
         return [message for message in super().log() if message["seq"] > self._begun_at]
+
+    def send(self, text, to=None):
+        """Call the gateway directly. These tests send thousands of messages."""
+        return self._send(text, to, answer_wakes=True)
+
+    def ask(self, text, to=None):
+        """Do what `csp send --wait` does, without its process. Return the replies by sender."""
+        seq, deadline = self._send(text, to, answer_wakes=False), time.monotonic() + PATIENCE
+        while True:
+            thread = self.call("message.get", seq=seq)
+            states = set(thread["message"]["deliveries"].values())
+            if not states & UNSETTLED or (left := deadline - time.monotonic()) <= 0:
+                break
+            with contextlib.suppress(TimeoutError):
+                http_sync.call(self.room, "journal.wait", {"after": thread["head"]}, timeout=left)
+        assert states == {"answered"}, f"{thread['message']}\n{self.describe()}"
+        return {reply["from"]: reply["content"] for reply in thread["replies"]}
+
+    def _send(self, text, to, answer_wakes):
+        seats = to.split(",") if to else []
+        return self.call("message.send", content=text, to=seats, answer_wakes=answer_wakes)["seq"]
+
+    def await_approval(self):
+        (approval,) = self.until(lambda: self.call("approval.list")["approvals"], "an approval")
+        return approval
 
     def begin_anew(self):
         """Have the open room's past left out of `turns` and `log`."""

@@ -13,6 +13,8 @@ Json = dict[str, Any]
 TOKENS_IN, TOKENS_OUT = 111, 22
 CACHED, REASONING = 50, 5  # on top of the input; a part of the output
 CHUNKS = 20
+# A very slow reply still begins soon, since a test waits for its first words to interrupt it.
+EARLY_CHUNKS, EARLY_PAUSE = 2, 0.25
 # How the blocks begin that a CLI itself puts into user messages.
 BOILERPLATE = re.compile(
     r"\s*(<(system-reminder|[a-z]+_context|turn_aborted|local-command-caveat)>"
@@ -73,13 +75,15 @@ class Answer:
     input_tokens: int = TOKENS_IN  # without those that were cached
 
     def chunks(self) -> Iterator[str]:
-        """Yield the text in pieces spread over `seconds`; no text just waits."""
+        """Yield the text in pieces spread over about `seconds`; no text just waits."""
         size = len(self.text)
         count = min(size, CHUNKS)
         if not count:
             time.sleep(self.seconds)
         for i in range(count):
-            time.sleep(self.seconds / count)
+            pause = self.seconds / count
+            is_early = i < EARLY_CHUNKS and count == CHUNKS
+            time.sleep(min(pause, EARLY_PAUSE) if is_early else pause)
             yield self.text[size * i // count : size * (i + 1) // count]
 
 
