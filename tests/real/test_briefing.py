@@ -1,47 +1,15 @@
 """The model has the current briefing in whichever conversation its CLI is in."""
 
-import json
-
 import pytest
 
-from tests.real.drivers import clis_with, has_counted_all
+from tests.real.drivers import has_counted_all
+from tests.real.requests import VOID, after
+from tests.real.shared_rooms import only_with
 from tests.rig.dialogue import Reply
 
-VOID = "that this room gave you before"
-
-
-def after(text, request):
-    """Return what the model reads after the last place where it is told this."""
-    body = json.loads(request)
-    in_order = json.dumps([body.pop("system", ""), body])  # its JSON may have that last
-    return in_order.rpartition(text)[2]
-
 
 @pytest.mark.slow_start
-@pytest.mark.parametrize("cli", clis_with("resumes"))
-def test_what_changed_while_the_room_was_closed_reaches_the_resumed_conversation(rig, cli):
-    def declare(persona):
-        rig.configure(f'[timeouts]\nstart = 70\n[presets.mine]\ncommand = "{cli}"\n{persona}')
-
-    declare('persona = "Be a pirate."')
-    (rig.work / "CSP.md").write_text("Use tabs.")
-    rig.up("mine")
-    rig.ask("first words")
-    rig.csp("down")
-    declare('persona = "Be a poet."')
-    (rig.work / "CSP.md").unlink()
-    rig.up()
-    rig.ask("again")
-    request = rig.model.last_request
-    assert "first words" in request
-    assert "Be a poet." in after("Be a pirate.", request)
-    assert "Use tabs." not in request or VOID in after("Use tabs.", request)
-    rig.ask("and again")
-    assert "Be a poet." not in rig.turns()[-1].text
-
-
-@pytest.mark.slow_start
-@pytest.mark.parametrize("cli", clis_with("earlier_conversation"))
+@only_with("earlier_conversation")
 def test_an_edit_follows_the_human_into_a_new_conversation_and_back(rig, cli, driver):
     def instruct(text):
         (rig.work / "CSP.md").write_text(text)
@@ -68,7 +36,7 @@ def test_an_edit_follows_the_human_into_a_new_conversation_and_back(rig, cli, dr
 
 
 @pytest.mark.slow_start
-@pytest.mark.parametrize("cli", clis_with("rewind"))
+@only_with("rewind")
 def test_an_edit_is_told_again_after_a_rewind_and_usage_stays_exact(rig, cli, driver):
     rig.up(cli)
     rig.ask("first words")
@@ -94,6 +62,7 @@ def test_claude_keeps_its_briefing_in_a_session_that_it_moved_to_the_background(
         return all(text in rig.model.last_request for text in ("in a group chat", "Use tabs."))
 
     (rig.work / "CSP.md").write_text("Use tabs.")
+    rig.script = lambda turn: Reply(f"at {len(rig.turns())}")
     rig.up("claude")
     rig.ask("first words")
     pane = rig.pane("claude")
@@ -102,10 +71,11 @@ def test_claude_keeps_its_briefing_in_a_session_that_it_moved_to_the_background(
     rig.until(lambda: "in the background" in rig.seat("claude")["delivery"], "the keyboard")
     pane.press("Escape")
     pane.see("for agents")
-    rig.ask("second words")
+    assert rig.ask("second words") == {"claude": "at 2"}
+    assert rig.ask("third words") == {"claude": "at 3"}
     rig.await_idle()
     pane.command("/clear")
-    rig.until(lambda: not pane.shows("second words"), "a new conversation")
+    rig.until(lambda: not pane.shows("third words"), "a new conversation")
     rig.ask("anew")
     assert "first words" not in rig.model.last_request
     assert is_briefed()

@@ -1,4 +1,4 @@
-"""What is particular to Gemini CLI: its hooks, its sandbox's folder, and its errors."""
+"""What is particular to Gemini CLI: its hooks, its sandbox, its errors and its submit key."""
 
 import json
 import shlex
@@ -6,31 +6,43 @@ import shutil
 
 import pytest
 
-from tests.real.drivers import add_settings, has_counted_all, replying
+from csp.sidecar.profiles.adapter import LaunchContext
+from csp.sidecar.profiles.gemini.adapter import preload_variables
+from tests.real.drivers import (
+    DRIVERS,
+    add_settings,
+    await_files,
+    has_counted_all,
+    hook_that_runs,
+    replying,
+)
 from tests.rig.dialogue import LONG, Reply
+from tests.support.sandbox import Pane
 
-pytestmark = pytest.mark.slow_start
 BRIEFING = "in a group chat with"
 SENDS_BACK_ONCE = (
     """grep -q '"stop_hook_active": *true' || { echo 'Run the tests.' >&2; exit 2; }"""
 )
-
-
-def hook(command):
-    return [{"hooks": [{"type": "command", "command": command}]}]
+READ_AS_GEMINI_DOES = """
+import * as fs from "node:fs/promises";
+const text = await fs.readFile(`${process.env.HOME}/.gemini/keybindings.json`, "utf8");
+const { NODE_OPTIONS, CSP_BRIEFING_FILE } = process.env;
+console.log(JSON.stringify([eval(text), CSP_BRIEFING_FILE ?? NODE_OPTIONS ?? null]));
+"""
+OWN = '// [mine]\r\n/* [too] */ [{"command": "-input.submit", "key": "enter"}]'
 
 
 def adding(text):
-    return hook(
-        shlex.join(["echo", json.dumps({"hookSpecificOutput": {"additionalContext": text}})])
-    )
+    output = json.dumps({"hookSpecificOutput": {"additionalContext": text}})
+    return hook_that_runs(shlex.join(["echo", output]))
 
 
+@pytest.mark.slow_start
 def test_the_users_hooks_add_context_and_send_it_back(rig):
     hooks = {
         "SessionStart": adding("It is Monday."),
         "BeforeAgent": adding("It is noon."),
-        "AfterAgent": hook(f"sleep 3; {SENDS_BACK_ONCE}"),
+        "AfterAgent": hook_that_runs(f"sleep 3; {SENDS_BACK_ONCE}"),
     }
     add_settings(rig.home / ".gemini/settings.json", hooks=hooks)
     rig.script = lambda turn: Reply("42" if "Run the tests." in turn.text else "41")
@@ -41,6 +53,7 @@ def test_the_users_hooks_add_context_and_send_it_back(rig):
     assert all(f"It is {when}." in rig.model.last_request for when in ("Monday", "noon"))
 
 
+@pytest.mark.slow_start
 def test_with_its_files_where_its_macos_sandbox_keeps_them(rig):
     add_settings(rig.home / ".gemini/settings.json", model={"name": "gemini-2.5-flash"})
     shutil.copytree(rig.home / ".gemini", rig.home / ".cache/.gemini")
@@ -56,6 +69,7 @@ def test_with_its_files_where_its_macos_sandbox_keeps_them(rig):
     assert "xylophone" in rig.model.last_request
 
 
+@pytest.mark.slow_start
 def test_the_briefing_follows_the_users_own_system_prompt(rig):
     rig.write("home/system.md", "Be brief.")
     rig.write("home/.gemini/GEMINI.md", "Be kind.")
@@ -71,6 +85,7 @@ def up_without_the_file(rig):
     rig.up(f"gemini={rig.root}/wrapper")
 
 
+@pytest.mark.slow_start
 def test_a_briefing_that_went_with_a_failed_prompt_goes_again(rig):
     up_without_the_file(rig)
     rig.await_delivery(rig.send("DO:400"), "gemini", "failed")
@@ -79,6 +94,7 @@ def test_a_briefing_that_went_with_a_failed_prompt_goes_again(rig):
     assert BRIEFING not in rig.turns()[-1].system
 
 
+@pytest.mark.slow_start
 def test_a_briefing_in_prompts_outlasts_a_compression_in_the_middle_of_a_turn(rig):
     up_without_the_file(rig)
     (rig.work / "CSP.md").write_text("Follow the xylophone guide.")
@@ -92,13 +108,75 @@ def test_a_briefing_in_prompts_outlasts_a_compression_in_the_middle_of_a_turn(ri
     assert (BRIEFING in request, "xylophone guide" in request) == (True, True)
 
 
+@pytest.mark.slow_start
 def test_keep_trying_counts_as_taken_although_the_same_question_comes_back(rig):
     add_settings(rig.home / ".gemini/settings.json", model={"name": "gemini-2.5-flash"})
     rig.script = lambda turn: Reply(limit_resets_in=3600)
     rig.up("gemini")
     rig.send("A long job.")
     for _ in range(5):
-        (approval,) = rig.until(lambda: rig.call("approval.list")["approvals"], "the question")
+        approval = rig.await_approval()
         asked = len(rig.turns())
         rig.csp("answer", approval["id"], "Keep trying")
         rig.until(lambda asked=asked: len(rig.turns()) > asked, "another request")
+
+
+@pytest.mark.slow_start
+def test_a_prompt_in_a_tiny_pane_says_that_its_command_is_out_of_view(rig):
+    rig.up("gemini", size=(80, 12))
+    replying(rig, DRIVERS["gemini"].permission)
+    rig.send("go on")
+    approval = rig.await_approval()
+    assert "touch approved.txt" not in rig.pane("gemini").screen()
+    assert approval["detail"].startswith("The question may be out of view.")
+
+
+@pytest.mark.slow_start
+def test_geminis_trust_dialog_is_seen_although_its_title_says_ready(rig):
+    rig.work = rig.root / "never trusted"
+    rig.work.mkdir()
+    rig.keep_geminis_launcher()
+    rig.up("gemini", wait=False)
+    seq = rig.send("first words")
+    rig.await_delivery(seq, "gemini", "held", "trust this folder")
+    rig.pane("gemini").press("Enter")
+    rig.await_delivery(seq, "gemini", "answered")
+    assert [turn.newest for turn in rig.turns()] == ["[from human] first words"]
+    assert rig.log()[-1]["source"] == "transcript"
+
+
+@pytest.mark.slow_start
+def test_geminis_setup_gives_exact_replies_in_a_resumed_conversation_and_is_idle_outside(rig):
+    add_settings(
+        rig.home / ".gemini/settings.json", hooks={"BeforeAgent": hook_that_runs("touch hook-ran")}
+    )
+    rig.script = lambda turn: Reply("**exact**")
+    rig.csp("setup", "gemini", "--yes")
+    start = ("new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "100", "-y", "40")
+    outside = Pane(rig, rig.tmux(*start, "gemini", "-i", "on my own").strip())
+    outside.see("exact")
+    rig.until(lambda: "hook" not in outside.screen().lower(), "no word of a hook to remain")
+    await_files(rig, "hook-ran")
+    (rig.work / "hook-ran").unlink()
+    rig.tmux("kill-pane", "-t", outside.id)
+
+    rig.up("gemini=gemini --resume latest")
+    rig.pane("gemini").see("on my own")
+    assert rig.ask("hello") == {"gemini": "**exact**"}
+    assert "on my own" in rig.model.last_request
+    await_files(rig, "hook-ran")
+
+
+@pytest.mark.parametrize(("bindings", "options"), [(None, None), (OWN, "--no-warnings")])
+def test_the_submit_keys_module_keeps_the_users_own_bindings_and_options(rig, bindings, options):
+    if bindings:
+        rig.write("home/.gemini/keybindings.json", bindings)
+    rig.env.pop("NODE_OPTIONS", None)
+    own = {"NODE_OPTIONS": options} if options else {}
+    variables = preload_variables(LaunchContext([], "", None, rig.root, environment=own))
+    variables["CSP_BRIEFING_FILE"] = str(rig.root / "briefing")
+    done = rig.run("node", "--input-type=module", "-e", READ_AS_GEMINI_DOES, env=variables)
+    read, inherited = json.loads(done.stdout)
+    assert read[0] == {"command": "input.submit", "key": "ctrl+alt+shift+f11"}
+    assert read[2:] == ([{"command": "-input.submit", "key": "enter"}] if bindings else [])
+    assert inherited == options

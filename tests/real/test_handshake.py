@@ -3,27 +3,32 @@
 import contextlib
 import time
 
-import pytest
-
 from csp.sidecar import profiles
-from tests.real.drivers import clis_with
+from tests.real.drivers import (
+    track_a_file,
+)
+from tests.real.shared_rooms import (
+    Setup,
+    in_setups,
+    only_for,
+    only_with,
+)
 from tests.rig.dialogue import Reply
 from tests.support.sandbox import script_command
 
 ANSWERS = "y\n1\nyes. 2\ny"
 
 
-@pytest.fixture(scope="module")
-def seat_line(cli, tmp_path_factory):
-    program = tmp_path_factory.mktemp("meddled") / cli  # its name picks the profile
-    program.write_text(f'#!/bin/sh\nexec {script_command("meddler.py", cli)} "$@"\n')
+def open_with_a_meddler(rig, cli):
+    track_a_file(rig)
+    rig.write(f"csp/profiles/{cli}.yaml", "keyless: false")
+    script = f'#!/bin/sh\nexec {script_command("meddler.py", cli)} "$@"\n'
+    program = rig.write(f"meddled/{cli}", script)  # its name picks the profile
     program.chmod(0o755)
-    return f"{cli}={program}"
+    rig.up(f"{cli}={program}")
 
 
-@pytest.fixture(scope="module")
-def own_profile():
-    return "keyless: false"
+pytestmark = in_setups(Setup("meddled", open_with_a_meddler))
 
 
 @contextlib.contextmanager
@@ -102,7 +107,7 @@ def test_a_permission_dialog_that_opens_ahead_of_the_paste_is_not_answered(room,
     assert not (room.work / "approved.txt").exists()
 
 
-@pytest.mark.parametrize("cli", clis_with("question"), indirect=True)
+@only_with("question")
 def test_a_question_that_opens_ahead_of_the_paste_is_not_answered(room, cli, driver):
     if driver.question_mode:
         room.pane(cli).command(driver.question_mode)
@@ -119,7 +124,7 @@ def test_a_question_that_opens_ahead_of_the_paste_is_not_answered(room, cli, dri
         room.pane(cli).press("BTab")
 
 
-@pytest.mark.parametrize("cli", ["claude"], indirect=True)
+@only_for("claude")
 def test_a_long_text_is_one_paste(room, cli):
     text = "".join(f"+line {number}.\n" for number in range(30_000))
     room.script = lambda turn: Reply("ok")
@@ -141,7 +146,7 @@ def test_a_dialog_that_opens_just_ahead_of_the_submit_key_does_not_take_it(room,
     assert (len(room.turns()), (room.work / "approved.txt").exists()) == (1, False)
 
 
-@pytest.mark.parametrize("cli", ["gemini"], indirect=True)
+@only_for("gemini")
 def test_a_free_text_question_that_opens_just_ahead_of_the_submit_key_gets_no_answer(room, cli):
     question = {"question": "Which name?", "header": "Name", "type": "text"}
     ask = Reply(tool=("ask_user", {"questions": [question]}))
@@ -159,7 +164,7 @@ def test_a_free_text_question_that_opens_just_ahead_of_the_submit_key_gets_no_an
     room.await_delivery(seq, cli, "cancelled")
 
 
-@pytest.mark.parametrize("cli", ["aider"], indirect=True)
+@only_for("aider")
 def test_aiders_question_takes_neither_a_pasted_message_nor_the_submit_key(room, cli, driver):
     room.script = lambda turn: driver.permission
     room.send("go")

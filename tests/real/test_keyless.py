@@ -2,11 +2,10 @@
 
 import pytest
 
-from tests.real.drivers import add_settings
+from tests.real.shared_rooms import only_for
 from tests.rig.dialogue import Reply
 
-KEYLESS = ["claude", "opencode"]
-for_each = pytest.mark.parametrize("cli", KEYLESS, indirect=True)
+for_each = only_for("claude", "opencode")
 
 
 @for_each
@@ -29,7 +28,7 @@ def test_a_text_arrives_exactly(room, cli, text):
     assert [turn.newest for turn in room.turns()] == [f"[from human] {text}."]
 
 
-@pytest.mark.parametrize("cli", ["claude"], indirect=True)
+@only_for("claude")
 def test_a_server_that_runs_in_the_background_holds_no_message(room, cli):
     server = {"command": "until [ -e stop ]; do sleep 0.2; done", "run_in_background": True}
 
@@ -41,45 +40,3 @@ def test_a_server_that_runs_in_the_background_holds_no_message(room, cli):
     assert [room.ask(text) for text in ("start it", "and now?")] == [{cli: "at 2"}, {cli: "at 3"}]
     (room.work / "stop").touch()
     room.until(lambda: len(room.turns()) == 4, "the turn that it takes by itself")
-
-
-@pytest.mark.slow_start
-def test_messages_reach_the_session_on_screen_after_a_look_at_claudes_agents(rig):
-    rig.script = lambda turn: Reply(f"at {len(rig.turns())}")
-    rig.up("claude")
-    rig.ask("hello")
-    rig.pane("claude").press("Left")
-    rig.pane("claude").see("moved to the background")
-    rig.until(lambda: "in the background" in rig.seat("claude")["delivery"], "the keyboard")
-    rig.pane("claude").press("Escape")
-    rig.pane("claude").see("for agents")
-    assert [rig.ask(text) for text in ("two", "three")] == [{"claude": "at 2"}, {"claude": "at 3"}]
-
-
-@pytest.mark.slow_start
-def test_the_answer_of_claudes_other_session_is_not_the_reply(rig):
-    stops = {"Stop": [{"hooks": [{"type": "command", "command": f"cat >> {rig.root}/stops"}]}]}
-    add_settings(rig.home / ".claude/settings.json", hooks=stops)
-
-    def script(turn):
-        if "errand" in turn.text:
-            rig.until(lambda: any("question" in t.newest for t in rig.turns()), "the question")
-            return Reply("Private.")
-        if "question" in turn.newest:
-            rig.until(lambda: "Private." in (rig.root / "stops").read_text(), "the errand's end")
-        return Reply("Public.")
-
-    rig.script = script
-    rig.up("claude")
-    rig.ask("hello")
-    pane = rig.pane("claude")
-    pane.press("Left")
-    pane.see("moved to the background")
-    pane.type("my own errand")
-    pane.see("❯ my own errand")
-    pane.press("Enter")
-    rig.until(lambda: any("errand" in turn.text for turn in rig.turns()), "the errand to begin")
-    pane.press("Escape")
-    pane.see("for agents")
-    assert rig.ask("a question") == {"claude": "Public."}
-    assert "Private." not in str(rig.log())

@@ -1,5 +1,6 @@
 """A day with each CLI: its window fills, its instructions change, and its room closes."""
 
+import contextlib
 import json
 import re
 from dataclasses import replace
@@ -10,6 +11,7 @@ from csp.gateway.room.usage import prices
 from csp.protocol.usage import UsageTotals
 from tests.real.drivers import has_counted_all
 from tests.rig.dialogue import Reply
+from tests.rig.rig import Rig
 
 TURNS = range(1, 31)
 EDITED_BEFORE = (1, 4, 18)  # the last while the room is closed
@@ -30,6 +32,13 @@ def answers_in(request):
 def model_of_the_last_request(stub):
     in_the_path = re.search(r"/models/(.+):", stub.last_path)  # as Google's API has it
     return in_the_path[1] if in_the_path else json.loads(stub.last_request)["model"]
+
+
+@pytest.fixture
+def rig():
+    """The CLIs run as a user's do, without the settings that save CPU."""
+    with contextlib.closing(Rig()) as rig:
+        yield rig
 
 
 @pytest.mark.slow_start

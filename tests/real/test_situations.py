@@ -4,16 +4,9 @@ import threading
 
 import pytest
 
-from tests.real.drivers import TASK, clis_with
+from tests.real.drivers import said
+from tests.real.shared_rooms import only_with
 from tests.rig.dialogue import Reply, default
-
-
-def only_with(ability):
-    return pytest.mark.parametrize("cli", clis_with(ability), indirect=True)
-
-
-def said(room):
-    return [message["content"] for message in room.log()]
 
 
 def test_a_draft_holds_a_message_and_its_answer_stays_private(room, cli):
@@ -123,61 +116,6 @@ def test_an_urgent_message_interrupts_and_goes_first(room, cli, moment):
     assert last_lines == ["[from human] stop now", "[from human] next in line"]
 
 
-@only_with("subagent")  # aider has no tools either
-def test_a_pause_for_a_tool_is_not_the_end_of_the_turn(room, cli, driver):
-    call = Reply("Let me look.", shell="sleep 5; touch made")
-    room.script = lambda turn: Reply("The answer.") if turn.tool_results else call
-    seq = room.send("go")
-    room.await_state(cli, "asking")
-    pane = room.pane(cli)
-
-    def approve_once_it_shows():  # a dialog is drawn a moment before it takes keys
-        if pane.shows(driver.permission_shows):
-            pane.press("Enter")
-        return room.seat(cli)["state"] != "asking"
-
-    room.until(approve_once_it_shows, "the approval")
-    room.await_delivery(seq, cli, "answered")
-    assert said(room) == ["go", "Let me look.\n\nThe answer."]
-    assert (room.work / "made").exists()
-
-
-@only_with("subagent")
-def test_a_subagents_end_is_not_the_end_of_the_turn(room, cli, driver):
-    def script(turn):
-        news = turn.text + turn.system + "".join(turn.tool_results)
-        if "complete_task" in turn.tools:
-            return Reply(tool=("complete_task", {"result": {"response": "FINDINGS"}}))
-        if "SubagentHandback" in turn.tools:  # in auto mode
-            return Reply(tool=("SubagentHandback", {"message": "FINDINGS"}), seconds=2)
-        if turn.newest.endswith(TASK):
-            return Reply("FINDINGS", seconds=2)
-        if turn.newest.endswith("delegate"):
-            return driver.subagent
-        if "FINDINGS" in news:
-            return Reply("The answer.")
-        if cli == "codex":
-            return Reply(tool=("wait_agent", {}))
-        return Reply("It has begun.")
-
-    room.script = script
-    assert room.ask("delegate") == {cli: "The answer."}
-    assert "FINDINGS" not in said(room)
-
-
-def test_naming_a_file_attaches_nothing(room, cli):
-    for name in ("notes.txt", "a b.txt", "../home/own.txt"):
-        (room.work / name).write_text("CONTENTS")
-    mentions = (
-        f'@notes.txt, @notes.txt#L1 @"a b.txt" @~/own.txt @{room.work}/notes.txt。@./notes.txt'
-    )
-    room.ask(f"see {mentions}\n@pytest.fixture", to=cli)
-    (turn,) = room.turns()
-    assert "CONTENTS" not in turn.text + turn.system + str(turn.tool_results)
-    assert turn.newest.replace("\\@", "@") == f"[from human] see {mentions}\n@pytest.fixture"
-    assert ("\\@pytest" in turn.newest) == (cli == "gemini")
-
-
 def test_a_cli_left_in_its_shell_mode_is_given_nothing(room, cli, driver):
     pane = room.pane(cli)
     pane.type("!")
@@ -213,3 +151,13 @@ def test_what_the_human_queues_behind_the_rooms_turn_stays_private(room, cli, dr
 def test_git_status_shows_none_of_a_clis_own_files(room):
     lines = room.run("git", "status", "--porcelain").stdout.splitlines()
     assert [line for line in lines if line[3:].startswith(".")] == []  # other tests write the rest
+
+
+def test_a_cli_wrapped_outside_tmux_is_read_through_the_emulator(rig, cli):
+    rig.gateway()
+    terminal = rig.terminal("csp", "wrap", "--", cli)
+    rig.await_state(cli, "idle")
+    assert rig.ask("one\ntwo").keys() == {cli}
+    terminal.write(b"a draft")
+    rig.until(lambda: "draft" in rig.seat(cli)["detail"], "the draft to be seen")
+    assert [turn.newest for turn in rig.turns()] == ["[from human] one\ntwo"]

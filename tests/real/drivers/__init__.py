@@ -21,6 +21,20 @@ def replying(rig, *replies):
     rig.script = lambda turn: next(remaining, Reply("Done."))
 
 
+def said(rig):
+    return [message["content"] for message in rig.log()]
+
+
+def hook_that_runs(command):
+    """Return the settings of a user's hook, as Claude Code and Gemini CLI take them."""
+    return [{"hooks": [{"type": "command", "command": command}]}]
+
+
+def await_files(rig, *names):
+    for name in names:
+        rig.until((rig.work / name).exists, name)
+
+
 def track_a_file(rig):
     (rig.work / "tracked.py").touch()
     rig.run("git", "add", "tracked.py")

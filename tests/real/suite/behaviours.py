@@ -105,7 +105,7 @@ def command(session):
     assert approval["summary"] == line
     assert f"$ {line}" in approval["detail"]
     assert not made.exists()
-    session.rig.csp("approve", approval["id"])
+    session.approve(approval)
     session.expect_the_reply(seq)
     assert made.exists()
 
@@ -120,9 +120,10 @@ def _edit_a_file(session):
     seq = session.send(*session.driver.edit(file.name), session.answer())
     approval = session.await_approval()
     assert file.read_text() == "one\ntwo\n"
-    session.rig.csp("approve", approval["id"])
+    session.approve(approval)
     session.expect_the_reply(seq)
     assert file.read_text() == "one\nthree\n"
+    session.last_edit = file
     return file, approval
 
 
@@ -133,7 +134,7 @@ def diff(session):
 
 
 def edited_files(session):
-    file, _ = _edit_a_file(session)
+    file = session.last_edit or _edit_a_file(session)[0]
     found = session.rig.root / "edited"  # by the session's trigger
     session.rig.until(lambda: found.exists() and file.name in found.read_text(), "the trigger")
 
@@ -148,7 +149,7 @@ def question(session):
     seq = session.send(session.driver.question, session.answer())
     approval = session.await_approval()
     assert (approval["summary"], approval["options"]) == ("Which colour?", ["red", "blue"])
-    rig.csp("answer", approval["id"], "2")
+    rig.call("approval.decide", id=approval["id"], verdict="answer", text="2")
     session.expect_the_reply(seq)
     (result,) = rig.turns()[-1].tool_results
     assert "blue" in result

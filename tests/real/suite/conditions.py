@@ -6,7 +6,6 @@ import shutil
 from dataclasses import replace
 
 from tests.real.suite.behaviours import BRIEFING
-from tests.rig import home
 from tests.rig.dialogue import Reply
 
 
@@ -153,8 +152,7 @@ class OwnHome(Condition):
         rig = session.rig
         session.home = rig.root / "other"
         rig.other_homes.append(session.home)
-        home.furnish(session.home, rig.work, rig.model.url)
-        shutil.copy(rig.home / ".profile", session.home)
+        rig.furnish(session.home)
         session.driver.instruct(session.home, self._INSTRUCTION)
 
 

@@ -27,6 +27,12 @@ class Cell(NamedTuple):
         return "-".join(self).replace(" ", "_")
 
     @property
+    def start(self) -> str:
+        """Name the start of a CLI that this cell shares with others."""
+        has_its_own = CONDITIONS[self.condition].has_its_own_start
+        return f"{self.cli}-{self.condition}" if has_its_own else self.cli
+
+    @property
     def lack(self) -> str | None:
         """Return the outcome if there is nothing to run."""
         needs = CONDITIONS[self.condition]().needs, BEHAVIOURS[self.behaviour].needs

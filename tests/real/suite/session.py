@@ -23,13 +23,14 @@ budget.turns = 1
 
 class Session:
     def __init__(self, cli, condition):
-        self.cli, self.driver, self.rig = cli, DRIVERS[cli], Rig()
+        self.cli, self.driver, self.rig = cli, DRIVERS[cli], Rig(saves_cpu=True)
         self.home = self.rig.home  # the one that the CLI uses
         self.condition = condition
         self.requests = []  # each whole, since the condition was brought about
         self.tool_calls = 0  # that the model has made
         self.unbilled_requests = 0  # that were interrupted, and which the CLI counts all the same
         self.has_lost_a_transcript = False
+        self.last_edit = None  # the file, if the last turn under this condition edited one
         self.compacting_commands = itertools.cycle(self.driver.compacts_by)
         self._numbers = itertools.count(1)
         self._lead_in = ()
@@ -43,6 +44,9 @@ class Session:
         self.driver.ask_before_edits(self.home)
         self.rig.up(f"{self.cli}={command}", size=PANE)
         self.ask()
+
+    def close(self):
+        self.rig.close()
 
     @property
     def pane(self):
@@ -59,6 +63,7 @@ class Session:
         """The next message is then sent under it."""
         self._lead_in = self.condition.bring_about(self)
         self.requests = []
+        self.last_edit = None
 
     def send(self, *replies, text=None):
         """The model gives these replies in turn. One may be a function that returns it."""
@@ -94,11 +99,12 @@ class Session:
         return [m for m in self.rig.log() if m["seq"] > seq and m["from"] == self.cli]
 
     def await_approval(self):
-        (approval,) = self.rig.until(
-            lambda: self.rig.call("approval.list")["approvals"], "an approval"
-        )
+        approval = self.rig.await_approval()
         assert approval["seat"] == self.cli
         return approval
+
+    def approve(self, approval):
+        self.rig.call("approval.decide", id=approval["id"], verdict="allow")
 
     def usage(self):
         return self.rig.call("usage.get")["seats"][self.cli]

@@ -14,45 +14,30 @@ def is_slow(cell):
     return CONDITIONS[cell.condition].has_its_own_start
 
 
-def start_of(cell):
-    """Name the start of a CLI that this cell shares with others."""
-    has_its_own = CONDITIONS[cell.condition].has_its_own_start
-    return f"{cell.cli}-{cell.condition}" if has_its_own else cell.cli
-
-
 def as_parameter(cell):
-    marks = [pytest.mark.xdist_group(start_of(cell))]
-    if is_slow(cell):
-        marks.append(pytest.mark.slow_start)
+    marks = [pytest.mark.slow_start] if is_slow(cell) else []
     return pytest.param(cell, marks=marks, id=cell.id)
 
 
-@pytest.fixture(scope="module")
-def kept():
-    """Holds one session from cell to cell."""
-    sessions = {}
-    yield sessions
-    for session in sessions.values():
-        session.rig.close()
+def cells_to_run():
+    """Yield the cells with each `edits` right after its `diff`, so that both check one edit."""
+    for cell in results.CELLS:
+        if cell.behaviour != "edits":
+            yield cell
+        if cell.behaviour == "diff":
+            yield cell._replace(behaviour="edits")
 
 
 @pytest.fixture
-def session(request, kept, cell):
-    condition = CONDITIONS[cell.condition]()
-    start = start_of(cell)
-    if start not in kept:
-        while kept:
-            kept.popitem()[1].rig.close()
-        kept[None] = Session(cell.cli, condition)  # so that it is closed even if it does not start
-        kept[None].start()
-        kept[start] = kept.pop(None)
-    kept[start].condition, failures = condition, request.session.testsfailed
-    yield kept[start]
-    if request.session.testsfailed > failures:  # it may have left a dialog open
-        kept.pop(start).rig.close()
+def session(share, cell):
+    kind = CONDITIONS[cell.condition]
+    session = share(lambda: Session(cell.cli, kind()), Session.start)
+    if type(session.condition) is not kind:
+        session.condition, session.last_edit = kind(), None
+    return session
 
 
-@pytest.mark.parametrize("cell", [as_parameter(cell) for cell in results.CELLS if not cell.lack])
+@pytest.mark.parametrize("cell", [as_parameter(cell) for cell in cells_to_run() if not cell.lack])
 def test_cell(cell, session, record_property, pytestconfig):
     shortfall = BEHAVIOURS[cell.behaviour].check(session)
     session.condition.confirm(session)

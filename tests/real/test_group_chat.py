@@ -1,18 +1,18 @@
-"""The room's main job, with the real Claude Code and Codex."""
+"""The room's main job: a human and several real CLIs in one chat."""
 
 import itertools
 import json
 import re
 import signal
 
-import pytest
+from tests.real.shared_rooms import (
+    PAIR,
+    SMALL_WINDOW,
+)
+from tests.rig.dialogue import CLIS, LONG, Reply
 
-from tests.rig.dialogue import LONG, Reply
 
-PAIR = ("claude", "codex")
-
-
-def test_a_human_and_two_agents_talk_in_the_chat_pane(rig):
+def test_a_human_and_two_agents_talk_in_the_chat_pane(pair):
     def script(turn):
         asked = turn.newest
         if "Which cache?" in asked:
@@ -27,9 +27,8 @@ def test_a_human_and_two_agents_talk_in_the_chat_pane(rig):
             return Reply("@claude one bug, in line 7.")
         return Reply("Fixed line 7.")
 
-    rig.script = script
-    rig.up(*PAIR)
-    chat = rig.pane("chat")
+    pair.script = script
+    chat = pair.pane("chat")
 
     chat.enter("Which cache?")
     chat.see("claude says: use an LRU cache.")
@@ -40,21 +39,21 @@ def test_a_human_and_two_agents_talk_in_the_chat_pane(rig):
     chat.see("I saw the plan.")
     chat.enter("@claude get a review")
     chat.see("Fixed line 7.")
-    rig.await_idle()
+    pair.await_idle()
 
-    assert [(m["from"], m["to"], m["deliveries"]) for m in rig.log()[-4:]] == [
+    assert [(m["from"], m["to"], m["deliveries"]) for m in pair.log()[-4:]] == [
         ("human", ["claude"], {"claude": "answered"}),
         ("claude", ["human", "codex"], {"codex": "answered"}),
         ("codex", ["claude"], {"claude": "answered"}),
         ("claude", ["human"], {}),
     ]
-    assert rig.turns("codex")[-1].newest.endswith("please review\nline two of the request")
-    assert rig.turns("claude")[-1].newest == "[from codex] @claude one bug, in line 7."
-    assert (len(rig.turns("claude")), len(rig.turns("codex"))) == (4, 3)
+    assert pair.turns("codex")[-1].newest.endswith("please review\nline two of the request")
+    assert pair.turns("claude")[-1].newest == "[from codex] @claude one bug, in line 7."
+    assert (len(pair.turns("claude")), len(pair.turns("codex"))) == (4, 3)
     for cli, other in (PAIR, PAIR[::-1]):
         briefing = f'You are "{cli}" in a group chat with: human, {other}.'
-        assert all(turn.system.count(briefing) == 1 for turn in rig.turns(cli))
-        assert not any("group chat" in turn.text for turn in rig.turns(cli))
+        assert all(turn.system.count(briefing) == 1 for turn in pair.turns(cli))
+        assert not any("group chat" in turn.text for turn in pair.turns(cli))
 
 
 def message_number(number):
@@ -73,8 +72,8 @@ def message_number(number):
     return bodies[number] if number < 10 else f"<{number}> {bodies[number % 10]}"
 
 
-@pytest.mark.parametrize("size", [(200, 50), (80, 24)], ids=["200x50", "80x24"])
-def test_twenty_messages_to_each_arrive_once_and_whole_and_replies_are_exact(rig, size):
+def exchange_twenty_messages(rig):
+    """Each must arrive once and whole, and each reply must be exact."""
     sent_by_model = {cli: [] for cli in PAIR}
 
     def script(turn):
@@ -85,7 +84,6 @@ def test_twenty_messages_to_each_arrive_once_and_whole_and_replies_are_exact(rig
         return Reply(replies[-1])
 
     rig.script = script
-    rig.up(*PAIR, size=size)
     messages = [message_number(number) for number in range(20)]
     for message in messages:
         assert rig.ask(message, to="claude,codex").keys() == set(PAIR)
@@ -99,30 +97,70 @@ def test_twenty_messages_to_each_arrive_once_and_whole_and_replies_are_exact(rig
     assert not (rig.work / "marker").exists()
 
 
-def test_a_burst_of_messages_arrives_once_each_and_in_order(rig):
-    rig.script = lambda turn: Reply("noted", seconds=0.5)
-    rig.up(*PAIR, wait=False)
-    last = [rig.send(f"item <{number}>") for number in range(20)][-1]
+def test_twenty_messages_to_each_in_a_large_window(pair):
+    exchange_twenty_messages(pair)
+
+
+def test_twenty_messages_to_each_in_a_small_window(rig):
+    rig.up(*PAIR, size=SMALL_WINDOW)
+    exchange_twenty_messages(rig)
+
+
+def test_a_burst_of_messages_arrives_once_each_and_in_order(pair):
+    pair.script = lambda turn: Reply("noted", seconds=0.5)
+    last = [pair.send(f"item <{number}>") for number in range(20)][-1]
     for cli in PAIR:
-        rig.await_delivery(last, cli, "answered")
-        heard = re.findall(r"item <(\d+)>", "".join(turn.text for turn in rig.turns(cli)))
+        pair.await_delivery(last, cli, "answered")
+        heard = re.findall(r"item <(\d+)>", "".join(turn.text for turn in pair.turns(cli)))
         assert heard == [str(number) for number in range(20)]
 
 
-def test_agents_that_always_address_each_other_stop_at_the_hop_limit(rig):
+def submit(pane, text):
+    pane.paste(text)
+    pane.see(text)
+    pane.press("Enter")
+
+
+def test_a_command_in_a_private_answer_works(pair):
+    replies = {"ask codex": "A private thought.\n@codex is it safe?", "is it safe?": "It is."}
+    pair.script = lambda turn: Reply(
+        next((r for q, r in replies.items() if q in turn.text), "Good.")
+    )
+    claude = pair.pane("claude")
+    submit(claude, "ask codex")
+    pair.until(lambda: len(pair.log()) == 3, "the answer to come back")
+    assert [m["content"] for m in pair.log()] == ["@codex is it safe?", "It is.", "Good."]
+
+
+def test_share_posts_what_the_human_and_the_agent_say_in_its_pane(pair):
+    pair.script = lambda turn: Reply("Good.")
+    pair.pane("chat").enter("/share claude")
+    pair.until(lambda: pair.seat("claude")["shared"])
+    submit(pair.pane("claude"), "said aloud")
+    pair.until(lambda: len(pair.log()) == 2, "the shared turn")
+    assert [(m["from"], m["content"]) for m in pair.log()] == [
+        ("human", "said aloud"),
+        ("claude", "Good."),
+    ]
+    pair.pane("chat").enter("/noshare claude")
+    pair.until(lambda: not pair.seat("claude")["shared"])
+
+
+def test_agents_that_always_address_each_other_stop_at_the_hop_limit(pair):
     numbers = itertools.count()
     other = dict([PAIR, PAIR[::-1]])
-    rig.script = lambda turn: Reply(f"@{other[turn.cli]} thanks, number {next(numbers)}")
-    rig.up(*PAIR)
-    chat = rig.pane("chat")
+    pair.script = lambda turn: Reply(f"@{other[turn.cli]} thanks, number {next(numbers)}")
+    chat = pair.pane("chat")
 
     def stops_after(requests):
-        rig.until(lambda: len(rig.log()) == requests + 1 and rig.status()["guarded"], "the guard")
-        rig.until(lambda: {s["state"] for s in rig.status()["seats"]} == {"idle"})
-        assert list(rig.log()[-1]["deliveries"].values()) == ["held"]
-        assert len(rig.turns()) == requests
+        pair.until(
+            lambda: len(pair.log()) == requests + 1 and pair.status()["guarded"], "the guard"
+        )
+        pair.until(lambda: {s["state"] for s in pair.status()["seats"]} == {"idle"})
+        assert list(pair.log()[-1]["deliveries"].values()) == ["held"]
+        assert len(pair.turns()) == requests
 
-    rig.send("begin", to="claude")
+    pair.send("begin", to="claude")
     stops_after(1 + 8)
     chat.see("The loop guard holds 1 message: /continue")
     chat.enter("/continue")
@@ -180,3 +218,25 @@ def test_an_idle_room_makes_no_request_and_down_leaves_nothing(rig):
     assert len(rig.log()) == 3
     assert json.loads(settings.read_text()) == json.loads(settings_before)
     assert "session-flags" not in (rig.home / ".codex" / "config.toml").read_text()
+
+
+def test_a_bare_up_seats_all_five_and_each_answers(rig):
+    rig.script = lambda turn: Reply(f"*{turn.cli}* here")
+    settings = (".claude/settings.json", ".gemini/settings.json", ".aider.conf.yml")
+    before = {name: (rig.home / name).read_text() for name in settings}
+    rig.up(wait=False)
+    seq = rig.send("Who is here?")
+    for cli in CLIS:
+        rig.await_delivery(seq, cli, "answered")
+    replies = {message["from"]: message["content"] for message in rig.log()[1:]}
+    assert replies == {cli: f"*{cli}* here" for cli in CLIS}
+    assert sorted(turn.cli for turn in rig.turns()) == sorted(CLIS)
+    rig.csp("down")
+    assert [p.cmdline for p in rig.processes() if "tmux" not in p.name] == []
+    assert {name: (rig.home / name).read_text() for name in before} == before
+    # These two CLIs write to their own settings. Nothing of CSP's may be among it.
+    for name in (".codex/config.toml", ".config/opencode/opencode.json"):
+        assert not re.search(
+            r"hook\.py|session-flags|plugin|group chat", (rig.home / name).read_text()
+        )
+    assert not (rig.home / ".gemini/extensions").exists()

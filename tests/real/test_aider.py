@@ -1,4 +1,4 @@
-"""The module that binds aider's submit key, under aider's own Python."""
+"""What is particular to aider: the module that binds its submit key, its modes and its flags."""
 
 import json
 
@@ -6,9 +6,12 @@ import pytest
 
 from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.aider.adapter import bind_submit_key, is_submit_key_bound
+from tests.real.drivers import await_files
 from tests.rig import install
 
 REPORT = "import json, os; print(json.dumps([os.getenv('PYTHONPATH'), os.getenv('MINE')]))"
+
+
 WATCHER_FIRES_LATE = """
 import aider.main, contextlib, json
 from aider.io import InputOutput
@@ -73,3 +76,23 @@ def test_without_it_a_message_is_submitted_unless_aider_has_a_watcher(rig, flag,
         rig.until(lambda: "ignores the submit key" in rig.seat("aider")["detail"], "its reason")
     assert len(rig.turns()) == is_taken
     assert ("has not loaded the module" in rig.csp("explain", "aider").stdout) == bool(flag)
+
+
+@pytest.mark.slow_start
+def test_aiders_multiline_mode_holds_a_message_and_says_why(rig):
+    rig.up("aider=aider --multiline", wait=False)
+    seq = rig.send("hello")
+    rig.await_delivery(seq, "aider", "held", "off with /multiline-mode")
+    rig.pane("aider").type("/multiline-mode\x1b\r")
+    rig.await_delivery(seq, "aider", "answered")
+
+
+@pytest.mark.slow_start
+def test_aiders_own_log_and_notifications(rig):
+    rig.up(
+        "aider=aider --llm-history-file mine --notifications --notifications-command 'touch rang'"
+    )
+    rig.ask("hello")
+    assert rig.log()[-1]["source"] == "transcript"
+    assert "[from human] hello" in (rig.work / "mine").read_text()
+    await_files(rig, "rang")

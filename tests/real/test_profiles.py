@@ -1,13 +1,21 @@
-"""A CLI that ends, or whose new release no longer gives one of its signs."""
-
-import os
-import signal
+"""Each built-in profile passes its check, and still works if a new release drops one sign."""
 
 import pytest
 
 from tests.rig.dialogue import Reply
 
 NO_STATE = "reports_state: false\n"
+
+
+def test_each_built_in_profile_passes_its_check(rig, cli):
+    slow = Reply("".join(f"{number}\n\n" for number in range(100)), seconds=40)
+    rig.script = lambda turn: slow if turn.newest.endswith("a line.") else Reply("marmalade")
+    report = rig.csp("profiles", "check", cli).stdout
+    passed = {line[6:17].strip() for line in report.splitlines() if line.startswith("ok ")}
+    abilities = {"ready", "draft", "reply", "long text", "interrupt", "state"}
+    assert passed == abilities | ({"resume"} if cli != "aider" else set()), report
+    assert "Exact, from its" in report
+    assert not list(rig.root.glob("csp/rooms/*"))
 
 
 @pytest.mark.parametrize(
@@ -48,50 +56,3 @@ def test_a_screen_that_is_no_longer_known_holds_until_the_human_forces_a_deliver
     rig.await_delivery(first, "claude", "answered")
     rig.await_delivery(rig.send("two"), "claude", "held", "unknown")
     assert [turn.newest for turn in rig.turns()] == ["[from human] one"]
-
-
-def test_a_conversation_outlasts_an_exit_a_kill_in_a_turn_and_the_closing_of_the_room(rig, cli):
-    """One test, since each start of a CLI is slow."""
-    rig.script = lambda turn: Reply("The word is xylophone.")
-    rig.up(cli)
-    rig.ask("remember a word")
-    rig.await_idle()
-    exit_and_press_the_key(rig, cli)
-    assert ("xylophone" in rig.model.last_request) == (cli != "aider")
-    if cli == "aider":  # it cannot resume
-        return
-
-    kill_it_in_a_turn(rig, cli)
-    assert "xylophone" in rig.model.last_request
-
-    rig.csp("down")
-    rig.up()
-    assert rig.ask("and now?") == {cli: "Finished."}
-    assert "xylophone" in rig.model.last_request
-
-
-def exit_and_press_the_key(rig, cli):
-    pane = rig.pane(cli)
-    pane.command("/exit")
-    pane.see("Exited with status 0. Press r to")
-    rig.script = lambda turn: Reply("Back.")
-    seq = rig.send("still there?", to=cli)
-    rig.await_delivery(seq, cli, "held", "offline")
-
-    pane.type("r")
-    rig.await_delivery(seq, cli, "answered")
-    assert [(m["content"], m["source"] == "screen") for m in rig.log()[2:]] == [
-        ("still there?", False),
-        ("Back.", False),
-    ]
-
-
-def kill_it_in_a_turn(rig, cli):
-    rig.script = lambda turn: Reply("flowing\n\n" * 100, seconds=60)
-    seq = rig.send("a long job")
-    rig.await_delivery(seq, cli, "submitted")
-    rig.pane(cli).see("flowing")
-    rig.script = lambda turn: Reply("Finished.")
-    os.kill(rig.seat(cli)["pid"], signal.SIGKILL)
-    rig.await_delivery(seq, cli, "answered")
-    assert [message["content"] for message in rig.log()[4:]] == ["a long job", "Finished."]

@@ -1,4 +1,4 @@
-"""The toolbox with servers that others wrote."""
+"""The gateway's MCP client, with servers that others wrote."""
 
 import functools
 import os
