@@ -82,7 +82,8 @@ def lost_conversations(room: RoomHome, seats: list[SeatPlan]) -> list[str]:
     notes = []
     for seat in seats:
         folder = saved_seats.conversation_folder(room, seat.name)
-        if folder and not seat.resumes:
+        is_by_choice = saved_seats.asks_for_another_conversation(room, seat)
+        if folder and not (seat.resumes or is_by_choice):
             cause = f" Its last one belongs to {folder}." if folder != seat.folder else ""
             notes.append(f"{seat.name} starts a new conversation.{cause}")
     return notes

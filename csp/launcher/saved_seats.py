@@ -16,6 +16,7 @@ from csp.protocol.errors import CspError
 from csp.protocol.model import Model
 from csp.protocol.seats import AgentRole, SeatTraits
 from csp.sidecar import profiles
+from csp.sidecar.profiles import command_line
 from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.storage.stored_json import read_stored
@@ -102,9 +103,18 @@ def conversation_folder(room: RoomHome, name: str) -> str | None:
     return seat.folder if seat and files.read_if_present(room.sessions / name) else None
 
 
+def asks_for_another_conversation(room: RoomHome, seat: SeatPlan) -> bool:
+    """Whether the seat's command has changed, and picks a conversation with a flag of the CLI."""
+    before = _read(room).seats.get(seat.name)
+    has_changed = before is not None and before.command != seat.command
+    return has_changed and command_line.chooses_a_conversation(seat.profile, seat.command)
+
+
 def _can_resume(room: RoomHome, seat: SeatPlan, before: _Seat | None) -> bool:
     """Whether the seat can resume. A CLI finds a conversation only at the path where it had it."""
     if before is None or (before.profile, before.host) != (seat.profile.name, seat.host):
+        return False
+    if asks_for_another_conversation(room, seat):
         return False
     folder = (
         room.project_tracker.relocated(before.folder)

@@ -57,7 +57,11 @@ def keeps_old_briefing(profile: Profile, adapter: Adapter, command: list[str]) -
     """Whether the command resumes a conversation that this launch's briefing does not reach."""
     if adapter.rereads_briefing:
         return False
-    words = {word.partition("=")[0] for word in (*adapter.context.wrapper_arguments, *command)}
+    return chooses_a_conversation(profile, [*adapter.context.wrapper_arguments, *command])
+
+
+def chooses_a_conversation(profile: Profile, command: list[str]) -> bool:
+    words = {word.partition("=")[0] for word in command}
     return bool(words & {*profile.session_options, *profile.session_flags})
 
 
