@@ -1,4 +1,4 @@
-"""How much the gateway takes. docs/concepts/security.md states these, and the size of a message."""
+"""The limits of the gateway. docs/reference/security.md states them, and the size of a message."""
 
 from csp.protocol.text import MAX_MESSAGE_BYTES
 

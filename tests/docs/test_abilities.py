@@ -17,6 +17,6 @@ def test_a_cell_that_differs_from_the_usual_is_named_in_the_table():
     outcomes[Cell("codex", "limit", "usage")] = f"{results.IN_PART}: It does not count."
     del outcomes[Cell("codex", "wrapper", "reply")]
     section = abilities.section(outcomes)
-    for shown in ("diff: **fails**", "usage: in part (1)", "reply: not run"):
-        assert section.count(f"| yes, but {shown} |") == 1
+    for shown in ("diff: **fails**", "usage: partly (1)", "reply: not run"):
+        assert section.count(f"| yes, except {shown} |") == 1
     assert "\n1. It does not count.\n" in section

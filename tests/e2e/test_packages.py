@@ -1,21 +1,23 @@
-"""The adapter and the backend of docs/reference/profiles.md, installed as another package's."""
+"""The examples of docs/extending/adapters-and-backends.md, installed as another package's."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
 
-MANUAL = (Path(__file__).parents[2] / "docs/reference/profiles.md").read_text()
-ENTRY_POINT = re.compile(r'entry-points\."(.+)"\] (\w+) = "((\w+):\w+)"')
+MANUAL = (Path(__file__).parents[2] / "docs/extending/adapters-and-backends.md").read_text()
 
 
 @pytest.fixture
 def package(sandbox):
+    for file, code in re.findall(r"```python\n# (\S+)\n(.*?)```", MANUAL, re.DOTALL):
+        sandbox.write(f"site/{file}", code)
+    pyproject = tomllib.loads("".join(re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)))
     entry_points = ""
-    for code in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
-        group, name, target, module = ENTRY_POINT.search(code).groups()
-        sandbox.write(f"site/{module}.py", code)
-        entry_points += f"[{group}]\n{name} = {target}\n"
+    for group, targets in pyproject["project"]["entry-points"].items():
+        entry_points += f"[{group}]\n"
+        entry_points += "".join(f"{name} = {target}\n" for name, target in targets.items())
     sandbox.write("site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
     sandbox.write("site/mine-1.dist-info/entry_points.txt", entry_points)
     sandbox.env |= {"PYTHONPATH": str(sandbox.root / "site")}

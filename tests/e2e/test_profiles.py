@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-MANUAL = (Path(__file__).parents[2] / "docs/reference/profiles.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/extending/profile.md").read_text()
 
 
 def test_the_manuals_profile_passes_its_check_and_a_wrong_one_shows_the_screen(sandbox, tui):
     sandbox.install("mycli", "plain-tui mycli.jsonl")
-    profile = re.search(r"```yaml\n(# profiles/mycli.yaml.*?)```", MANUAL, re.DOTALL)[1]
+    profile = re.search(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1]
 
     sandbox.write("csp/profiles/mycli.yaml", profile.replace("'^>'", "'^❯'"))
     report = sandbox.csp("profiles", "check", "mycli", status=1).stdout

@@ -1,11 +1,12 @@
-"""Each paragraph and table row of the page on security has its tests named in claims.toml."""
+"""Each paragraph, list item and table row of the security pages has its tests in claims.toml."""
 
 import re
 import tomllib
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
-MANUAL = (TESTS.parent / "docs/concepts/security.md").read_text()
+PAGES = ("docs/concepts/security.md", "docs/reference/security.md")
+MANUAL = "\n".join((TESTS.parent / page).read_text() for page in PAGES)
 PROOFS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text())
 CHECKED_CELL_BY_CELL = ("| Methods |", "| Events |")  # by gateway/auth/test_access.py
 
@@ -13,9 +14,12 @@ CHECKED_CELL_BY_CELL = ("| Methods |", "| Events |")  # by gateway/auth/test_acc
 def claims():
     """Yield each with the heading that it stands under."""
     heading = ""
-    for block in MANUAL.strip().split("\n\n"):
+    without_comments = re.sub(r"<!--.*-->\n", "", MANUAL)
+    for block in without_comments.strip().split("\n\n"):
         if block.startswith("#"):
             heading = block.lstrip("# ")
+        elif block.startswith("- "):
+            yield from ((heading, item) for item in re.split(r"(?m)^- ", block)[1:])
         elif not block.startswith(("|", "```")):
             yield heading, " ".join(block.split())
         elif not block.startswith(("```", *CHECKED_CELL_BY_CELL)):

@@ -1,4 +1,4 @@
-"""The claims of docs/concepts/security.md that no test of another topic shows."""
+"""The claims of the security pages that no test of another topic shows."""
 
 import base64
 import json
@@ -24,7 +24,7 @@ from tests.support.api import open_api, request
 from tests.support.seat import TEXT, Bench, box
 from tools.install.sources import ROOT, source_files
 
-MANUAL = (ROOT / "docs/concepts/security.md").read_text()
+MANUAL = (ROOT / "docs/reference/security.md").read_text()
 WORDS = "private \x1b[31mwords"
 
 
@@ -241,9 +241,11 @@ def test_the_manuals_limits_are_those_of_the_code():
     for stated in (
         f"| {MAX_MESSAGE_BYTES >> 20} MiB of UTF-8",
         f"| {limits.MAX_REQUEST_BYTES >> 20} MiB |",
-        f"| {limits.MAX_NESTING} levels; {limits.MAX_VALUES:,}; {limits.MAX_BATCH} requests |",
-        f": {settings.rate_limit} at once, then {settings.rate_limit} a minute",
-        f"| {limits.MAX_WAITING:,}, and {limits.MAX_WAITING_FOR_OWNERS:,} for an owner's",
+        f"| {limits.MAX_NESTING} levels |",
+        f"| {limits.MAX_VALUES:,} values |",
+        f"| {limits.MAX_BATCH} requests |",
+        f"| {settings.rate_limit} at once, then {settings.rate_limit} a minute",
+        f"| {limits.MAX_WAITING:,}, or {limits.MAX_WAITING_FOR_OWNERS:,} if an owner sends |",
         f"| {limits.MAX_CONNECTIONS} |",
         f"| {limits.MAX_PENDING_CONNECTIONS}, for {settings.timeouts.start:g} s each |",
     ):

@@ -8,12 +8,12 @@ from tests.real.suite.behaviours import BEHAVIOURS
 from tests.real.suite.conditions import CONDITIONS
 from tools.docs.tables import table
 
-PAGE = Path(__file__).parents[2] / "docs/reference/profiles.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/agent-clis.md"
 _GENERATED = re.compile(r"(?s)(?<=<!-- generated: begin -->\n).*(?=<!-- generated: end -->)")
 _NOT_RUN = "not run"
 _WORDS = {
     results.WORKS: "yes",
-    results.IN_PART: "in part",
+    results.IN_PART: "partly",
     results.LACKS: "n/a",
     results.FAILS: "**fails**",
     _NOT_RUN: _NOT_RUN,
@@ -42,7 +42,7 @@ def section(outcomes):
         if len(alike := set(found.values())) == 1:
             return shown(*alike)
         others = [f"{name}: {shown(it)}" for name, it in found.items() if it != usual(cli, name)]
-        return f"yes, but {', '.join(others)}" if others else "yes"
+        return f"yes, except {', '.join(others)}" if others else "yes"
 
     by_behaviour = [
         (name, behaviour.means, *(shown(usual(cli, name)) for cli in clis))
@@ -53,11 +53,11 @@ def section(outcomes):
         for name, condition in CONDITIONS.items()
         if name != "usual"
     ]
-    heading = ["Means", *(f"`{cli}`" for cli in clis)]
+    heading = ["Meaning", *(f"`{cli}`" for cli in clis)]
     parts = [
         table(["Ability", *heading], by_behaviour),
-        'Each ability is also tried under each of these conditions. Here "yes" means that all of'
-        " them are as above.",
+        'The suite also tries every ability under each of these conditions. Here, "yes" means\n'
+        "that every ability works as in the table above.",
         table(["Condition", *heading], by_condition),
         "\n".join(f"{number}. {reason}" for reason, number in reasons.items()),
     ]

@@ -25,7 +25,7 @@ from tests.support.sandbox import Sandbox
 from tools.docs import pages
 
 # For a reader with no agent CLI. The rig has all of /usr/bin.
-_TOOLS = ("git", "cp", "rm", "mkdir", "dirname", "grep", "sed", "bwrap")
+_TOOLS = ("git", "cp", "rm", "mkdir", "dirname", "grep", "sed", "bwrap", "chmod", "curl", "jq")
 _SAMPLE = "cp -r ~/csp/examples/shop/. . && git init -q && git add . && git commit -qm Begin"
 _GIT = "[user]\nname = You\nemail = you@example.invalid\n[init]\ndefaultBranch = main\n"
 # Each command gets a new shell, which takes over the variables and the folder of the last one.

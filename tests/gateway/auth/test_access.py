@@ -1,4 +1,4 @@
-"""Every cell of the two tables in docs/concepts/security.md, against a gateway process."""
+"""Every cell of the two tables in docs/reference/security.md, against a gateway process."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,7 @@ from csp.protocol.usage import UsageTotals
 from tests.support.api import open_api, request
 from tests.support.room import PureRoom
 
-MANUAL = (Path(__file__).parents[3] / "docs/concepts/security.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/reference/security.md").read_text()
 ROLES = ("owner", "orchestrator", "agent", "viewer")
 NONSENSE = {"nonsense": 1}  # a call is authorised first, and then fails with no effect
 

@@ -200,18 +200,20 @@ def resume(session):
 
 
 BEHAVIOURS = {
-    "reply": Behaviour("The reply is exact, with any words before a tool call", reply),
-    "receipt": Behaviour("The message arrives once and whole, and is marked so", receipt),
+    "reply": Behaviour("The reply is exact, including text before a tool call", reply),
+    "receipt": Behaviour("A message arrives once and complete, and is confirmed", receipt),
     "briefing": Behaviour("Each request has the briefing and the current `CSP.md`", briefing),
-    "usage": Behaviour("Usage equals the provider's count, with that of a subagent", usage),
-    "command": Behaviour("A command is shown in the queue, and runs once approved", command),
-    "diff": Behaviour("An edit is shown with its diff, and is made once approved", diff),
+    "usage": Behaviour("Usage matches the provider's count, including subagents", usage),
+    "command": Behaviour("A command waits for approval in the room, and then runs", command),
+    "diff": Behaviour("An edit waits for approval with its diff, and is then made", diff),
     "question": Behaviour(
-        "A question is answered from the queue", question, lambda driver: driver.question
+        "You can answer a question from the room", question, lambda driver: driver.question
     ),
     "edits": Behaviour("A turn that edits a file fires an `after_edits` trigger", edited_files),
-    "interrupt": Behaviour("An interrupt ends the turn, and what waited follows", interrupt),
+    "interrupt": Behaviour("An interrupt stops the turn, and waiting messages follow", interrupt),
     "resume": Behaviour(
-        "The conversation goes on after `csp down` and `up`", resume, lambda driver: driver.resumes
+        "The conversation continues after `csp down` and `csp up`",
+        resume,
+        lambda driver: driver.resumes,
     ),
 }

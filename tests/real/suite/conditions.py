@@ -39,7 +39,7 @@ def _exchanges_in(request):
 
 
 class Compaction(Condition):
-    means = "The window is full, so the CLI compacts before the turn"
+    means = "The context is full, so the CLI compacts before the turn"
 
     def bring_about(self, session):
         filling = session.driver.fills_the_window
@@ -55,7 +55,7 @@ class Compaction(Condition):
 
 
 class CompactionInATurn(Condition):
-    means = "The window fills at a tool call, so the CLI compacts in the middle of the turn"
+    means = "The context fills up at a tool call, so the CLI compacts during the turn"
 
     def needs(self, driver):
         return driver.unasked
@@ -83,7 +83,7 @@ class Clear(Condition):
 
 
 class SentBack(Condition):
-    means = "A hook of yours refuses the first answer, and sends the agent back to work"
+    means = "Your hook rejects the first answer, and sends the agent back to work"
     notes = ("A first try.",)
 
     def needs(self, driver):
@@ -100,7 +100,7 @@ class SentBack(Condition):
 
 
 class AfterALimit(Condition):
-    means = "The turn before has met a subscription's limit, which the room must show"
+    means = "The previous turn reached a subscription's limit, and the room shows that"
 
     def bring_about(self, session):
         rig, cli, limit = session.rig, session.cli, session.driver.limit
@@ -157,7 +157,7 @@ class OwnHome(Condition):
 
 
 class Wrapper(OwnHome):
-    means = "The seat's command is a script of another name, which sets `HOME` and starts the CLI"
+    means = "A script with another name sets `HOME` and starts the CLI"
 
     def launch(self, session):
         self._furnish(session)
@@ -167,10 +167,7 @@ class Wrapper(OwnHome):
 
 
 class TranscriptGone(Condition):
-    means = (
-        "The transcript is deleted before the turn, and again while the room is closed."
-        " A resume must then begin a new conversation, and say so"
-    )
+    means = "The transcript is deleted, so a resume starts a new conversation and says so"
     has_its_own_start = True
     keeps_the_conversation = False
 
