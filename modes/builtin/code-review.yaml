@@ -18,8 +18,8 @@ steps:
 
       {{ part }}
 
-      List each real problem as one item of a numbered list: file and line, what goes wrong, and the
-      fix. Put the worst first, and leave out praise and style. If there is none, reply NONE.
+      List each real fault as one item of a numbered list: file and line, what goes wrong, and the
+      fix. Put the worst first, and leave out praise and taste. If there is none, reply NONE.
       Put any question or caveat after that, under the heading "Notes".
       You may read the files. Change none.
   - id: check

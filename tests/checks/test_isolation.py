@@ -122,7 +122,7 @@ def test_what_an_earlier_check_has_built_cannot_carry_the_whole(shop):
     check = "mkdir -p build; cp a.txt build/; test -f build/a.txt"
     assert shop.create(check=check).work().status == "done"
     shop.script["work"] = lambda turn: turn.write(f"{len(shop.turns)}.txt")
-    assert shop.create(check=check).work().reason == "the check still fails on the whole"
+    assert shop.create(check=check).work().reason == "the check still fails on the merged work"
 
 
 def test_a_compiled_module_needs_a_setup(shop):

@@ -147,7 +147,7 @@ def test_an_ignored_file_that_is_too_large_to_commit_keeps_its_worktree(shop, mo
     goal = shop.create().work()
     cleanup.remove_worktrees(shop.git, shop.worktrees, [])
     (kept,) = shop.worktrees.glob("*/model.bin")
-    assert f"so left there: {kept}" in goal.result
+    assert f"and too large): {kept}" in goal.result
 
 
 @pytest.mark.parametrize("attributes", ["text eol=lf", "text eol=crlf", "filter=upper"])
@@ -198,4 +198,4 @@ def test_a_fixture_that_looks_like_a_tools_output_is_committed_or_saved(shop):
 def test_a_tracked_file_that_the_setup_changes_is_no_workers(shop):
     goal = shop.create(setup="echo locked >> shared.txt").work()
     assert (goal.status, shop.read("shared.txt")) == ("done", "one")
-    assert "on no branch" not in goal.result
+    assert "not on any branch" not in goal.result

@@ -19,7 +19,7 @@ def test_a_limit_is_read_as_people_write_it(unit, text, limit):
     [
         ("minutes", "5m", "Write it like 90"),
         ("tokens", "1.5", "not a whole number of tokens"),
-        ("cost", "9" * 14, "too much.*write `none`"),
+        ("cost", "9" * 14, "too large.*write `none`"),
     ],
 )
 def test_a_limit_that_cannot_be_meant_is_refused_with_the_reason(unit, text, problem):

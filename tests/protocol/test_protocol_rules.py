@@ -35,8 +35,8 @@ def test_an_address_is_written_as_a_browser_would(text, origin):
     ("text", "cause"),
     [
         (f"https://box.example/room#{CODE}", "no path"),
-        (f"https://box.example:70000/#{CODE}", "no port"),
-        (f"http://box.example/#{CODE}", "loopback alone"),
+        (f"https://box.example:70000/#{CODE}", "not a valid port"),
+        (f"http://box.example/#{CODE}", "only for localhost"),
         (f"https://box.example/#{CODE[:-1]}", "not a complete invitation"),
     ],
 )
@@ -82,7 +82,7 @@ def test_a_family_of_scopes_is_spelled_out_as_far_as_the_role_reaches():
         ("message.send", "role viewer cannot"),
         ("token.create", "hands out tokens"),
         ("key.get", "Name the key"),
-        ("key:1", "no digit first"),
+        ("key:1", "not starting with a digit"),
         ("room.statsu", "Did you mean room.status"),
     ],
 )

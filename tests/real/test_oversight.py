@@ -50,7 +50,7 @@ def test_an_answer_allows_or_denies_only_the_prompt_that_it_was_for(room, cli, d
     room.await_idle()
 
     _, second = provoke(room, driver.permission)
-    assert "has gone" in room.csp("approve", first["id"], status=1).stderr
+    assert "is closed" in room.csp("approve", first["id"], status=1).stderr
     room.csp("deny", second["id"], "use the other file")
     room.until(lambda: "use the other file" in heard(room), "the reason to reach the model")
     room.await_idle()

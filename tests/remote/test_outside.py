@@ -140,7 +140,7 @@ def test_a_certificate_from_an_authority_is_checked_and_not_pinned(network, sand
         ('listen = "0.0.0.0:99999"', "an IP address and a port"),
         ('listen = "0.0.0.0:8766"', "set the address that other machines use"),
         ('listen = "[::1]:8766"\nurl = "http://localhost:8766"', "only TLS"),
-        ('url = "http://box.example.net"', "for loopback alone"),
+        ('url = "http://box.example.net"', "only for localhost"),
         ('url = "https://box.example.net/csp"', "with no path"),
         ('certificate = "a.pem"', "listen is required"),
     ],

@@ -25,7 +25,7 @@ End with the plan as JSON, of at most {most} tasks:
 `after` has the ids of the tasks that must be merged before this one begins."""
 _CHECK = """
 The goal's check is `{check}`. A task's `check` is "goal" only if that can pass with just this task
-and its dependencies. Otherwise it is "none"{or_a_command}. The merged work is always checked."""
+and those that it is after. Else it is "none"{or_a_command}. The whole is checked in any case."""
 
 
 class PlanStep(GoalStep):

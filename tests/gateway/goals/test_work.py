@@ -19,7 +19,7 @@ def with_every_setback(shop):
         if "Resolve the conflicts" in turn.prompt:
             assert "<<<<<<<" in (turn.folder / "shared.txt").read_text()
             return turn.write("shared.txt", "a and b\n")
-        if "To mend now" in turn.prompt:
+        if "To fix now" in turn.prompt:
             return turn.write(f"{turn.task}.txt")
         return turn.write("shared.txt", f"{turn.task}\n")
 
@@ -44,13 +44,13 @@ def test_tasks_run_side_by_side_and_come_through_a_failure_a_review_and_a_confli
 
     assert (goal.status, goal.merged, shop.read("shared.txt")) == ("done", 2, "a and b")
     assert shop.files() == ["a.txt", "b.txt", "shared.txt"]
-    mending = next(t for t in shop.had("work") if t.task == "a" and "To mend" in t.prompt)
+    mending = next(t for t in shop.had("work") if t.task == "a" and "To fix" in t.prompt)
     assert "a.txt: No such file" in mending.prompt
     assert {(t.task, t.seat) for t in shop.had("review")} == {("a", "bob-w1"), ("b", "ann-w1")}
     assert "+a and b" in shop.had("review")[-1].prompt
     assert shop.commands[-1] == ("cat a.txt", shop.worktrees / "whole.1")
-    assert "without what you have not committed" in "\n".join(shop.story)
-    for fact in ("shared.txt | 2", "ann-w1 approves: Fine.", "passed on the whole"):
+    assert "without your uncommitted changes" in "\n".join(shop.story)
+    for fact in ("shared.txt | 2", "ann-w1 approves: Fine.", "passed on the merged work"):
         assert fact in goal.result
     assert f"{len(shop.turns)} turns" in goal.result
     assert shop.log()[-1] == ("csp", goal.result)

@@ -125,7 +125,7 @@ def test_it_does_not_overlap_itself_nor_fire_without_end():
     room, wanted = room_at("2026-01-01T00:00Z"), trigger(turn_end="all", most_a_day=2)
     for obstacle in ("", "has fired 2 times in 24 hours"):
         fire(room, wanted)
-        assert "still under way" in firing.blocked_reason(room.room, "t", wanted)
+        assert "still in progress" in firing.blocked_reason(room.room, "t", wanted)
         room.play(lambda *_: "Hello")
         assert obstacle in firing.blocked_reason(room.room, "t", wanted)
     room.time += 86_400
