@@ -103,7 +103,7 @@ def test_a_script_that_the_branch_points_at_the_checkout_fails(shop):
     shop.commit("test.sh", TEST)
     shop.script["work"] = lambda turn: turn.write("test.sh", f"cd {shop.root} && {TEST}")
     goal = run(shop, "sh test.sh")
-    assert (goal.status, "test.sh names it" in goal.result) == ("paused", True)
+    assert (goal.status, "test.sh contains the path" in goal.result) == ("paused", True)
 
 
 def test_so_does_a_build_file_that_the_setup_has_copied(shop):

@@ -86,8 +86,8 @@ def test_a_setup_that_copies_the_checkouts_code_pauses(shop):
 @pytest.mark.parametrize(
     ("script", "problem"),
     [
-        ('cd "$(dirname "$0")/../repo/src"', "test.sh names it"),
-        ("cd {root} && make", "test.sh names it"),
+        ('cd "$(dirname "$0")/../repo/src"', "test.sh contains the path"),
+        ("cd {root} && make", "test.sh contains the path"),
     ],
 )
 def test_a_sibling_that_leads_back_is_refused(shop, tmp_path, script, problem):

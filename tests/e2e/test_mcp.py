@@ -56,7 +56,7 @@ async def test_a_client_outside_tmux_takes_a_seat_and_talks(sandbox, tui, mode):
             "end_mode",
         }
         assert await use(client, "ask", to="ann", content="say:Because.") == "Because."
-        assert "it wakes nobody" in await use(client, "send", to="human", content="Done.")
+        assert "It wakes nobody" in await use(client, "send", to="human", content="Done.")
         history = json.loads(await use(client, "history", limit=2))["messages"]
         assert [(m["from"], m["content"]) for m in history] == [
             ("ann", "Because."),
