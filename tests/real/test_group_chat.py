@@ -12,50 +12,6 @@ from tests.real.shared_rooms import (
 from tests.rig.dialogue import CLIS, LONG, Reply
 
 
-def test_a_human_and_two_agents_talk_in_the_chat_pane(pair):
-    def script(turn):
-        asked = turn.newest
-        if "Which cache?" in asked:
-            return Reply(f"{turn.cli} says: use an **LRU** cache.")
-        if "Go on, Claude" in asked:
-            return Reply("A secret plan: size it at 4096.")
-        if "what do you think of that?" in asked:
-            return Reply("I saw the plan." if "size it at 4096" in turn.text else "Of what?")
-        if "get a review" in asked:
-            return Reply("Here is the patch.\n@codex please review\nline two of the request")
-        if "please review" in asked:
-            return Reply("@claude one bug, in line 7.")
-        return Reply("Fixed line 7.")
-
-    pair.script = script
-    chat = pair.pane("chat")
-
-    chat.enter("Which cache?")
-    chat.see("claude says: use an LRU cache.")
-    chat.see("codex says: use an LRU cache.")
-    chat.enter("@claude Go on, Claude")
-    chat.see("size it at 4096")
-    chat.enter("@codex what do you think of that?")
-    chat.see("I saw the plan.")
-    chat.enter("@claude get a review")
-    chat.see("Fixed line 7.")
-    pair.await_idle()
-
-    assert [(m["from"], m["to"], m["deliveries"]) for m in pair.log()[-4:]] == [
-        ("human", ["claude"], {"claude": "answered"}),
-        ("claude", ["human", "codex"], {"codex": "answered"}),
-        ("codex", ["claude"], {"claude": "answered"}),
-        ("claude", ["human"], {}),
-    ]
-    assert pair.turns("codex")[-1].newest.endswith("please review\nline two of the request")
-    assert pair.turns("claude")[-1].newest == "[from codex] @claude one bug, in line 7."
-    assert (len(pair.turns("claude")), len(pair.turns("codex"))) == (4, 3)
-    for cli, other in (PAIR, PAIR[::-1]):
-        briefing = f'You are "{cli}" in a group chat with: human, {other}.'
-        assert all(turn.system.count(briefing) == 1 for turn in pair.turns(cli))
-        assert not any("group chat" in turn.text for turn in pair.turns(cli))
-
-
 def message_number(number):
     bodies = [
         "short",
@@ -130,6 +86,50 @@ def test_a_command_in_a_private_answer_works(pair):
     submit(claude, "ask codex")
     pair.until(lambda: len(pair.log()) == 3, "the answer to come back")
     assert [m["content"] for m in pair.log()] == ["@codex is it safe?", "It is.", "Good."]
+
+
+def test_a_human_and_two_agents_talk_in_the_chat_pane(pair):
+    def script(turn):
+        asked = turn.newest
+        if "Which cache?" in asked:
+            return Reply(f"{turn.cli} says: use an **LRU** cache.")
+        if "Go on, Claude" in asked:
+            return Reply("A secret plan: size it at 4096.")
+        if "what do you think of that?" in asked:
+            return Reply("I saw the plan." if "size it at 4096" in turn.text else "Of what?")
+        if "get a review" in asked:
+            return Reply("Here is the patch.\n@codex please review\nline two of the request")
+        if "please review" in asked:
+            return Reply("@claude one bug, in line 7.")
+        return Reply("Fixed line 7.")
+
+    pair.script = script
+    chat = pair.pane("chat")
+
+    chat.enter("Which cache?")
+    chat.see("claude says: use an LRU cache.")
+    chat.see("codex says: use an LRU cache.")
+    chat.enter("@claude Go on, Claude")
+    chat.see("size it at 4096")
+    chat.enter("@codex what do you think of that?")
+    chat.see("I saw the plan.")
+    chat.enter("@claude get a review")
+    chat.see("Fixed line 7.")
+    pair.await_idle()
+
+    assert [(m["from"], m["to"], m["deliveries"]) for m in pair.log()[-4:]] == [
+        ("human", ["claude"], {"claude": "answered"}),
+        ("claude", ["human", "codex"], {"codex": "answered"}),
+        ("codex", ["claude"], {"claude": "answered"}),
+        ("claude", ["human"], {}),
+    ]
+    assert pair.turns("codex")[-1].newest.endswith("please review\nline two of the request")
+    assert pair.turns("claude")[-1].newest == "[from codex] @claude one bug, in line 7."
+    assert (len(pair.turns("claude")), len(pair.turns("codex"))) == (4, 3)
+    for cli, other in (PAIR, PAIR[::-1]):
+        briefing = f'You are "{cli}" in a group chat with: human, {other}.'
+        assert all(turn.system.count(briefing) == 1 for turn in pair.turns(cli))
+        assert not any("group chat" in turn.text for turn in pair.turns(cli))
 
 
 def test_share_posts_what_the_human_and_the_agent_say_in_its_pane(pair):

@@ -22,7 +22,7 @@ from tests.real.shared_rooms import (
     only_with,
     set_persona,
 )
-from tests.rig.dialogue import Reply
+from tests.rig.dialogue import Reply, lasting_a_minute
 
 ANSWER = "The **whole** answer.\n\nWith a second paragraph."
 
@@ -98,7 +98,7 @@ def test_a_conversation_goes_on_after_an_exit_once_the_human_presses_r(room, cli
 @only_with("resumes")
 def test_a_conversation_goes_on_after_a_kill_in_a_turn(room, cli):
     have_it_say(room, "marimba")
-    room.script = lambda turn: Reply("flowing\n\n" * 100, seconds=60)
+    room.script = lambda turn: lasting_a_minute("flowing")
     seq = room.send("a long job")
     room.await_delivery(seq, cli, "submitted")
     room.pane(cli).see("flowing")

@@ -6,7 +6,7 @@ import pytest
 
 from tests.real.drivers import said
 from tests.real.shared_rooms import only_with
-from tests.rig.dialogue import Reply, default
+from tests.rig.dialogue import Reply, default, lasting_a_minute
 
 
 def test_a_draft_holds_a_message_and_its_answer_stays_private(room, cli):
@@ -98,7 +98,7 @@ def test_an_urgent_message_interrupts_and_goes_first(room, cli, moment):
             return default(turn)
         if moment == "before its first word":
             test_is_over.wait()
-        return Reply("streaming\n" * 200, seconds=60)
+        return lasting_a_minute("streaming")
 
     room.script = script
     try:
@@ -107,7 +107,7 @@ def test_an_urgent_message_interrupts_and_goes_first(room, cli, moment):
         if moment == "while it streams":
             room.pane(cli).see("streaming")
         waiting = room.send("next in line")
-        room.pane("chat").enter("!stop now")
+        room.call("message.send", content="stop now", urgent=True)
         room.await_delivery(waiting, cli, "answered")
     finally:
         test_is_over.set()

@@ -121,7 +121,7 @@ def test_a_turn_fails_at_a_limit_only_once_the_cli_stops_waiting(room, cli, driv
 @only_with("waits_at_a_limit")
 def test_an_urgent_message_ends_the_wait_for_a_limit(room, cli):
     _, waiting = reach_the_limit(room, cli, 3600)
-    room.pane("chat").enter("!stop now")
+    room.call("message.send", content="stop now", urgent=True)
     room.await_delivery(waiting, cli, "answered")
     assert "stop now" in room.turns()[1].text
 

@@ -69,6 +69,11 @@ _counter = itertools.count(1)
 _failed: list[str] = []
 
 
+def lasting_a_minute(word: str) -> Reply:
+    """Return a reply to interrupt. Its lines differ, since Gemini CLI stops a model that loops."""
+    return Reply("".join(f"{word} {number}\n\n" for number in range(100)), seconds=60)
+
+
 def default(turn: Turn) -> Reply:
     """Obey the last `DO:` keyword; else `done` after a tool result; else `ok <n>`."""
     # A CLI resends a failed message in front of the next one, which must not fail.

@@ -8,6 +8,7 @@ import threading
 import time
 
 from csp.client import http_sync
+from csp.protocol.errors import CspError
 from tests.rig import home, install, savings
 from tests.rig.dialogue import CLIS, Reply, default
 from tests.rig.netns import IsolationError, isolated
@@ -62,8 +63,13 @@ class Rig(Sandbox):
         """Return the model's main requests so far, oldest first."""
         return [turn for turn in self.model.turns if cli in (None, turn.cli)]
 
-    def log(self):
-        return [message for message in super().log() if message["seq"] > self._begun_at]
+    def log(self, after=0):
+        """Return the messages after a `seq`. Only those are read, since a shared room has many."""
+        after = max(after, self._begun_at)
+        with contextlib.suppress(CspError, OSError):
+            if self.room.is_open() and not (page := self.call("message.list", after=after))["more"]:
+                return page["messages"]
+        return [message for message in super().log() if message["seq"] > after]
 
     def send(self, text, to=None):
         """Call the gateway directly. These tests send thousands of messages."""

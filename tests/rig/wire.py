@@ -13,8 +13,7 @@ Json = dict[str, Any]
 TOKENS_IN, TOKENS_OUT = 111, 22
 CACHED, REASONING = 50, 5  # on top of the input; a part of the output
 CHUNKS = 20
-# A very slow reply still begins soon, since a test waits for its first words to interrupt it.
-EARLY_CHUNKS, EARLY_PAUSE = 2, 0.25
+FIRST_PAUSE = 0.25  # at most, in a long text. Tests wait for its first words to interrupt it
 # How the blocks begin that a CLI itself puts into user messages.
 BOILERPLATE = re.compile(
     r"\s*(<(system-reminder|[a-z]+_context|turn_aborted|local-command-caveat)>"
@@ -82,8 +81,8 @@ class Answer:
             time.sleep(self.seconds)
         for i in range(count):
             pause = self.seconds / count
-            is_early = i < EARLY_CHUNKS and count == CHUNKS
-            time.sleep(min(pause, EARLY_PAUSE) if is_early else pause)
+            begins_a_long_text = i == 0 and count == CHUNKS
+            time.sleep(min(pause, FIRST_PAUSE) if begins_a_long_text else pause)
             yield self.text[size * i // count : size * (i + 1) // count]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tests.real.drivers import TASK, Driver, Lacks
 from tests.real.suite.session import PANE, Session
-from tests.rig.dialogue import LONG, Reply
+from tests.rig.dialogue import LONG, Reply, lasting_a_minute
 from tests.support.sandbox import PATIENCE
 
 BRIEFING = "in a group chat with"
@@ -162,7 +162,7 @@ def question(session):
 def interrupt(session):
     rig, cli, word = session.rig, session.cli, session.unique("flowing").replace("_", "")
     session.bring_about_the_condition()
-    long = session.send(Reply(f"{word}\n\n" * 200, seconds=60))
+    long = session.send(lasting_a_minute(word))
     session.pane.see(word)
     asked = len(rig.turns())
     waiting = [session.send(session.answer(), text=f"number {number}") for number in range(4)]

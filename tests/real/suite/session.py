@@ -96,7 +96,7 @@ class Session:
         return seq
 
     def posted_after(self, seq):
-        return [m for m in self.rig.log() if m["seq"] > seq and m["from"] == self.cli]
+        return [message for message in self.rig.log(after=seq) if message["from"] == self.cli]
 
     def await_approval(self):
         approval = self.rig.await_approval()
