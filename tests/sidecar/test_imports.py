@@ -12,6 +12,9 @@ import pytest
         ("wrap, csp.sidecar.main", {"rich", "pyte", "aiohttp"}),
         ("send, csp.cli.commands.status, csp.cli.main", {"typing", "pydantic"}),
         ("keeper", {"rich", "pydantic", "libtmux"}),
+        ("keeper, csp.launcher.background", {"rich"}),
+        ("gateway", {"rich"}),
+        *((name, {"pydantic"}) for name in ("approvals", "approve", "peek", "rules", "token")),
     ],
 )
 def test_a_command_starts_without_what_it_does_not_need_yet(command, unwanted):

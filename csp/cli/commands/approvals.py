@@ -4,8 +4,7 @@ import argparse
 import textwrap
 
 from csp.cli.support.output import as_json
-from csp.client import rpc
-from csp.protocol import methods
+from csp.client import http_sync
 from csp.protocol.text import plain, shorten
 from csp.storage.home import RoomHome
 
@@ -25,18 +24,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    waiting = rpc.call(RoomHome.find(arguments.room), methods.LIST_APPROVALS).approvals
-    waiting = [approval for approval in waiting if arguments.id in (None, approval.id)]
+    waiting = http_sync.call(RoomHome.find(arguments.room), "approval.list")["approvals"]
+    waiting = [approval for approval in waiting if arguments.id in (None, approval["id"])]
     if arguments.json:
         print(as_json(waiting))
         return
     for approval in waiting:
-        name = approval.id
-        detail = approval.detail if arguments.id else shorten(approval.detail, _USUAL_CHARS)
-        print(plain(f"{name}  {approval.seat}  {approval.kind}: {approval.summary}"))
+        name = approval["id"]
+        detail = approval["detail"] if arguments.id else shorten(approval["detail"], _USUAL_CHARS)
+        print(plain(f"{name}  {approval['seat']}  {approval['kind']}: {approval['summary']}"))
         print(textwrap.indent(plain(detail), "    | "))
         ways = {"allow": f"approve {name}", "deny": f"deny {name}", "answer": f"answer {name} TEXT"}
-        commands = [f"csp {ways[verdict]}" for verdict in approval.verdicts]
+        commands = [f"csp {ways[verdict]}" for verdict in approval["verdicts"]]
         print("    " + (" · ".join(commands) or "Answer it in its pane."))
     if not waiting:
         print(

@@ -3,9 +3,7 @@
 import argparse
 
 from csp.cli.support.output import as_json
-from csp.client import rpc
-from csp.protocol import methods
-from csp.protocol.terminals import Peek
+from csp.client import http_sync
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
@@ -22,5 +20,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    seen = rpc.call(RoomHome.find(arguments.room), methods.PEEK, Peek(seat=arguments.seat))
-    print(as_json(seen) if arguments.json else plain(seen.screen))
+    seen = http_sync.call(RoomHome.find(arguments.room), "terminal.peek", {"seat": arguments.seat})
+    print(as_json(seen) if arguments.json else plain(seen["screen"]))

@@ -1,11 +1,10 @@
 """`csp rules`: list or revoke the rules that answer for you."""
 
 import argparse
+from operator import itemgetter
 
 from csp.cli.support.output import as_json, print_rows
-from csp.client import rpc
-from csp.protocol import methods
-from csp.protocol.approvals import OneRule
+from csp.client import http_sync
 from csp.protocol.errors import WrongUsage
 from csp.storage.home import RoomHome
 
@@ -29,13 +28,13 @@ def run(arguments: argparse.Namespace) -> None:
     if is_revoking != (arguments.id is not None):
         raise WrongUsage("Write `csp rules revoke ID`, with an id from `csp rules`.")
     if is_revoking:
-        rules = rpc.call(room, methods.REVOKE_RULE, OneRule(id=arguments.id)).rules
+        rules = http_sync.call(room, "rule.revoke", {"id": arguments.id})["rules"]
     else:
-        rules = rpc.call(room, methods.LIST_RULES).rules
+        rules = http_sync.call(room, "rule.list")["rules"]
     if arguments.json:
         print(as_json(rules))
     elif is_revoking:
-        print(f"Revoked {rules[0].id}.")
+        print(f"Revoked {rules[0]['id']}.")
     else:
-        rows = ((rule.id, rule.seat, rule.verdict, rule.tool, rule.summary) for rule in rules)
+        rows = map(itemgetter("id", "seat", "verdict", "tool", "summary"), rules)
         print_rows(("ID", "SEAT", "VERDICT", "TOOL", "FOR"), rows, "There are no rules.")

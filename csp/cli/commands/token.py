@@ -2,12 +2,11 @@
 
 import argparse
 import sys
+from typing import Any
 
 from csp.cli.support import times, values
 from csp.cli.support.output import as_json, print_table
-from csp.client import rpc
-from csp.protocol import methods
-from csp.protocol.access import CreateToken, OneToken, TokenView
+from csp.client import http_sync
 from csp.protocol.errors import CspError, WrongUsage
 from csp.storage.home import RoomHome
 
@@ -49,29 +48,31 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> None:
     scopes = values.listed(arguments.scope)
     if arguments.scope and not scopes:  # an unset shell variable must not grant everything
         raise CspError("--scope is empty. Leave it out to allow everything that the role can do.")
-    params = CreateToken(role=arguments.role, name=arguments.name, scopes=scopes or None)
-    made = rpc.call(room, methods.CREATE_TOKEN, params)
-    print(as_json(made) if arguments.json else made.token)
+    params = {"role": arguments.role, "name": arguments.name, "scopes": scopes or None}
+    made = http_sync.call(room, "token.create", params)
+    print(as_json(made) if arguments.json else made["token"])
     if scopes and not arguments.json:
-        print(f"It is shown only once. `csp token revoke {made.id}` revokes it.", file=sys.stderr)
+        note = f"It is shown only once. `csp token revoke {made['id']}` revokes it."
+        print(note, file=sys.stderr)
 
 
 def _list(room: RoomHome, arguments: argparse.Namespace) -> None:
-    tokens = rpc.call(room, methods.LIST_TOKENS).tokens
+    tokens = http_sync.call(room, "token.list")["tokens"]
     if arguments.json:
         print(as_json(tokens))
     else:
         print_table(("ID", "ROLE", "CREATED", "CONNECTIONS", "SCOPES"), *map(_row, tokens))
 
 
-def _row(token: TokenView) -> tuple[str, ...]:
-    scopes = ", ".join(token.scopes or ["all of its role"])
-    if token.expires:
-        device = f" opened on {token.device}" if token.device else ""
-        scopes = f"those of a link{device}, until {times.local(token.expires)}"
-    return token.id, token.role, times.local(token.created), str(token.connections), scopes
+def _row(token: dict[str, Any]) -> tuple[str, ...]:
+    scopes = ", ".join(token["scopes"] or ["all of its role"])
+    if token["expires"]:
+        device = f" opened on {token['device']}" if token["device"] else ""
+        scopes = f"those of a link{device}, until {times.local(token['expires'])}"
+    created = times.local(token["created"])
+    return token["id"], token["role"], created, str(token["connections"]), scopes
 
 
 def _revoke(room: RoomHome, arguments: argparse.Namespace) -> None:
-    (token,) = rpc.call(room, methods.REVOKE_TOKEN, OneToken(id=arguments.id)).tokens
-    print(as_json(token) if arguments.json else f"Revoked {token.id}.")
+    (token,) = http_sync.call(room, "token.revoke", {"id": arguments.id})["tokens"]
+    print(as_json(token) if arguments.json else f"Revoked {token['id']}.")

@@ -5,9 +5,7 @@ import functools
 
 from csp.cli.support import values
 from csp.cli.support.output import as_json
-from csp.client import rpc
-from csp.protocol import methods
-from csp.protocol.approvals import DecideApproval, Verdict
+from csp.client import http_sync
 from csp.protocol.text import plain
 from csp.storage.home import RoomHome
 
@@ -25,12 +23,12 @@ def configure(parser: argparse.ArgumentParser, makes_rules: bool) -> None:
         add("--tool", const="tool", help="also for any use of this tool by this seat")
 
 
-def decide(arguments: argparse.Namespace, verdict: Verdict) -> None:
+def decide(arguments: argparse.Namespace, verdict: str) -> None:
     text = values.text_of(getattr(arguments, "text", []))
-    wanted = DecideApproval(id=arguments.id, verdict=verdict, reach=arguments.reach, text=text)
-    decided = rpc.call(RoomHome.find(arguments.room), methods.DECIDE, wanted)
-    approval = decided.approval
-    said = plain(f"{_PAST[verdict]} {approval.id} for {approval.seat}: {approval.summary}")
-    if rule := decided.rule:
-        said += f"\nSaved as rule {rule.id}. `csp rules revoke {rule.id}` removes it."
+    wanted = {"id": arguments.id, "verdict": verdict, "reach": arguments.reach, "text": text}
+    decided = http_sync.call(RoomHome.find(arguments.room), "approval.decide", wanted)
+    approval = decided["approval"]
+    said = plain(f"{_PAST[verdict]} {approval['id']} for {approval['seat']}: {approval['summary']}")
+    if rule := decided["rule"]:
+        said += f"\nSaved as rule {rule['id']}. `csp rules revoke {rule['id']}` removes it."
     print(as_json(decided) if arguments.json else said)
