@@ -23,7 +23,7 @@ import time
 import tty
 from pathlib import Path
 
-from csp.sidecar import hook_server
+from csp.sidecar import hook
 
 PROFILE = """\
 reports_state: true
@@ -34,6 +34,8 @@ screen:
   box: {rule: '^─{3}', glyph: '^>'}
 keys: {interrupt: "\\e"}
 """
+# The same as `hook_server.COMMAND`, whose module takes longer to import than all the rest.
+HOOK = [sys.executable, "-I", "-S", hook.__file__]
 KEY = re.compile(r"\x1b\[200~(.*?)\x1b\[201~|(?!\x1b\[200~)(\x1b\[[0-?]*[@-~]|.)", re.DOTALL)
 
 
@@ -50,7 +52,7 @@ class Tui:
     def hook(self, name, text):
         if "reports" in self.flags:
             payload = json.dumps({"hook_event_name": name, "text": text})
-            subprocess.run(hook_server.COMMAND, shell=True, input=payload, text=True, check=True)
+            subprocess.run(HOOK, input=payload, text=True, check=True)
 
     def enter(self, state):
         self.state = state
