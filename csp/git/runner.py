@@ -132,6 +132,9 @@ class Git:
     def tree_of(self, commit: str) -> str:
         return self("rev-parse", f"{commit}^{{tree}}")
 
+    def tree_of_head(self) -> str | None:
+        return self.ask("rev-parse", "--quiet", "--verify", "HEAD^{tree}")
+
     def identity(self) -> list[str]:
         """Return the flags that a commit needs where the user has told git no name."""
         known = (self.ask("config", "--name-only", "--get-regexp", r"^user\.") or "").split()

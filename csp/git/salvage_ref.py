@@ -18,10 +18,8 @@ def save(git: Git, tree: str, goal: str) -> str:
 
     Return the commit that is added, if there is one.
     """
-    head = git.commit_of("HEAD")
-    is_unchanged = head and tree == git.tree_of(head)
     containing = ("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads", SALVAGE)
-    if is_unchanged and git(*containing):
+    if tree == git.tree_of_head() and git(*containing):
         return ""
     return save_before_a_rewrite(git, tree, goal)
 

@@ -41,9 +41,9 @@ class Snapshot:
         kept = [f"{SUBMODULE_MODE} {commit}\t{name}" for name, commit in commits.items() if commit]
         self._update(["-z", "--index-info"], kept)
 
-    def drop_conversions(self, commit: str) -> None:
+    def drop_conversions(self, tree: str) -> None:
         """Undo what only git's filters have changed, such as the line endings of an old file."""
-        raw = ("diff-index", "--cached", "-z", "--no-renames", "--diff-filter=M", commit)
+        raw = ("diff-index", "--cached", "-z", "--no-renames", "--diff-filter=M", tree)
         fields = self._git(*raw, env=self._env).split("\0")
         entries = []
         changes = dict(zip(fields[1::2], map(str.split, fields[::2]), strict=False))
@@ -52,7 +52,7 @@ class Snapshot:
         ]
         for name, on_disk in zip(plain, self._unfiltered_hashes(plain), strict=True):
             _, mode, old, new, _ = changes[name]
-            if on_disk != new and (on_disk == old or self._is_as_checked_out(commit, name)):
+            if on_disk != new and (on_disk == old or self._is_as_checked_out(tree, name)):
                 entries.append(f"{mode} {old}\t{name}")
         self._update(["-z", "--index-info"], entries)
 
@@ -64,8 +64,8 @@ class Snapshot:
             some = names[start : start + _NAMES_AT_ONCE]
             yield from self._git("hash-object", "--no-filters", "--", *some).split()
 
-    def _is_as_checked_out(self, commit: str, name: str) -> bool:
-        written = self._git.raw("cat-file", "--filters", f"{commit}:{name}")
+    def _is_as_checked_out(self, tree: str, name: str) -> bool:
+        written = self._git.raw("cat-file", "--filters", f"{tree}:{name}")
         return written == Path(self._git.folder, name).read_bytes()
 
     def _update(self, flags: list[str], entries: Collection[str]) -> None:

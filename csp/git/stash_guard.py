@@ -111,11 +111,11 @@ class StashGuard:
             self.forget()
             return
         turn.listed = [entry for entry in turn.listed if git.commit_of(entry.commit)]
-        commands = _read_trace(self._trace, repository.worktrees(git))
         listed = stashes.entries(git)
         known = {entry.commit: entry for entry in (*listed, *turn.listed)}
         unseen = [e for e in stashes.made_since(git, turn.began) if e.commit not in known]
         if every := [*known.values(), *unseen]:
+            commands = _read_trace(self._trace, repository.worktrees(git))
             self._repair(turn, commands, every, {entry.commit for entry in listed})
             earlier = [entry.commit for entry in turn.listed]
             stashes.move_to_salvage(git, earlier, turn.branch, turn.goal)

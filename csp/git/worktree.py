@@ -67,6 +67,7 @@ class Worktree:
             self.path.rename(f"{self.path}.old-{os.urandom(3).hex()}")
         files.private_folder(self.path.parent)
         full_checkout.add(self._repo, self.path, commit)
+        self._make_usable()
         self.stash_guard.end()  # it may have been deleted in the middle of a turn
         return True
 
@@ -221,7 +222,7 @@ class Worktree:
         return self.git.names("diff-tree", "-r", "--name-only", "--diff-filter=a", "HEAD", tree)
 
     def _reset_to(self, commit: str) -> Listing:
-        self._make_usable()
+        """Check out the commit, and delete new files. Call `_make_usable` first."""
         for name in _UNFINISHED:
             shutil.rmtree(self._own(name), ignore_errors=True)
         self.git("checkout", "--quiet", "--force", "--detach", commit)
@@ -261,9 +262,9 @@ class Worktree:
     def _tree(self, listing: Listing, more: Uncommitted = _NOTHING) -> str:
         """Return the tree of what belongs in a commit, and of `more`."""
         new = [*self._new_files(listing), *more.ignored]
-        head = self.git.commit_of("HEAD")
+        head = self.git.tree_of_head()
         if head and not (new or listing.changed or listing.submodules or more.nested):
-            return self.git.tree_of(head)
+            return head
         with snapshots.starting_from(self.git, self._own("index")) as snapshot:
             snapshot.add_changes()
             snapshot.add(new)
