@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 
 import pytest
@@ -16,6 +17,17 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--real-clis", action="store_true", help="also run what needs more than tmux")
     parser.addoption("--rooms", action="store_true", help="also run all that open a room in tmux")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keep the garbage collector away from the modules and the tests, which last to the end."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)
