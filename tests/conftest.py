@@ -12,6 +12,7 @@ PROVIDER_PREFIXES = ("ANTHROPIC_", "OPENAI_", "AZURE_OPENAI_", "OLLAMA_")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+Sandbox.forks_commands = True
 
 
 def pytest_addoption(parser):

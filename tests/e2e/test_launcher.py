@@ -17,6 +17,11 @@ pytestmark = pytest.mark.chat
 BIN = Path(__file__).parents[2] / "bin"
 
 
+@pytest.fixture(autouse=True)
+def commands_start_as_for_a_user(sandbox):
+    sandbox.forks_commands = False
+
+
 @pytest.mark.quick
 def test_without_an_agent_cli_two_scripted_agents_sit_in(sandbox):
     said = sandbox.up().stdout

@@ -7,10 +7,11 @@ import shlex
 import shutil
 import socket
 import subprocess
+from unittest import mock
 
 import psutil
 
-from tests.support.sandbox import until
+from tests.support.sandbox import Sandbox, until
 
 NEAR, FAR = "192.0.2.1", "192.0.2.2"  # reserved for documentation
 
@@ -37,7 +38,8 @@ def own_namespace():
         assert not failed, f"These tests need root: {os.strerror(ctypes.get_errno())}"
         try:
             _run("ip", "link", "set", "lo", "up")
-            yield
+            with mock.patch.object(Sandbox, "forks_commands", False):  # forks have the old network
+                yield
         finally:
             assert libc.setns(before.fileno(), _CLONE_NEWNET) == 0
 

@@ -21,11 +21,13 @@ from csp.client import http_sync
 from csp.launcher.tmux import CHAT, Session
 from csp.protocol.errors import CspError
 from csp.storage.home import RoomHome
+from tests.support import forked_command
 from tests.support.terminal import Terminal
 
 PATIENCE = float(os.environ.get("CSP_TEST_PATIENCE", "75"))  # seconds that any one wait may take
 NO_KEYCHAIN = "keyring.backends.fail.Keyring"  # what a machine without one has
 _TOOLS = ("tmux", "sh", "bash", "cat", "env", "sleep", "stty", "seq", "touch")
+_READ_AT_PYTHONS_START = re.compile("PYTHON(?!_KEYRING_)|LANG|LC_|TZ|LD_")
 
 
 def until(condition, what="the condition"):
@@ -55,6 +57,8 @@ class Running(NamedTuple):
 class Sandbox:
     """A chat is a third of a room's start. One that is not kept is closed until it is wanted."""
 
+    forks_commands = False  # `csp()` then saves its imports. tests/conftest.py turns this on
+
     def __init__(self, keeps_the_chat=True):
         self.keeps_the_chat, self._lacks_the_chat = keeps_the_chat, False
         # Not under TMPDIR, which may be too long for a socket's path.
@@ -77,6 +81,7 @@ class Sandbox:
             "CSP_HOME": str(self.root / "csp"),
             "PYTHON_KEYRING_BACKEND": NO_KEYCHAIN,
         }
+        self._first_setup = self._setup_of_python(self.env)
         self.other_homes = []  # that a test gives to some of its programs
         self._children = []
         self._terminals = []
@@ -108,7 +113,10 @@ class Sandbox:
             timeout=3 * PATIENCE,
             check=False,
         )
-        assert status in (None, done.returncode), f"{command}: {done}\n{self.describe()}"
+        return self._checked(done, status)
+
+    def _checked(self, done, status):
+        assert status in (None, done.returncode), f"{done}\n{self.describe()}"
         assert not re.search("Traceback|[a-z]Warning:", done.stderr), done.stderr
         return done
 
@@ -124,8 +132,19 @@ class Sandbox:
         terminal.process = self.start(*command, **terminal.popen_options())
         return terminal
 
-    def csp(self, *words, **options):
-        return self.run("csp", *map(str, words), **options)
+    def csp(self, *words, status=0, stdin="", env=None, cwd=None):
+        words = list(map(str, words))
+        env = self.env | (env or {})
+        if not self.forks_commands or self._setup_of_python(env) != self._first_setup:
+            return self.run("csp", *words, status=status, stdin=stdin, env=env, cwd=cwd)
+        done = forked_command.run(words, env, cwd or self.work, stdin, 3 * PATIENCE)
+        return self._checked(done, status)
+
+    def _setup_of_python(self, env):
+        """Return what a fork would ignore: the `csp` on PATH, and what Python reads first."""
+        program = shutil.which("csp", path=env["PATH"])
+        variables = {name: env[name] for name in env if _READ_AT_PYTHONS_START.match(name)}
+        return program and Path(program).read_bytes(), variables
 
     def tmux(self, *words):
         return self.run("tmux", *words).stdout
