@@ -18,6 +18,7 @@ Sandbox.forks_commands = True
 def pytest_addoption(parser):
     parser.addoption("--real-clis", action="store_true", help="also run what needs more than tmux")
     parser.addoption("--rooms", action="store_true", help="also run all that open a room in tmux")
+    parser.addoption("--goals", action="store_true", help="also run all that play a whole goal")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -47,14 +48,17 @@ def is_wanted(item, config):
         folder = config.invocation_params.dir
         named = {(folder / argument.partition("::")[0]).resolve() for argument in config.args}
         return bool(named & {item.path, item.path.parent})
-    if item.get_closest_marker("room") and not item.get_closest_marker("quick"):
-        has_paths = config.args_source == config.ArgsSource.ARGS
-        return has_paths or any(map(config.getoption, ("--rooms", "markexpr", "keyword")))
-    return True
+    has_paths = config.args_source == config.ArgsSource.ARGS
+    is_asked_for = has_paths or any(map(config.getoption, ("--rooms", "markexpr", "keyword")))
+    if is_asked_for or item.get_closest_marker("quick"):
+        return True
+    if item.get_closest_marker("whole_goal"):
+        return config.getoption("--goals")
+    return not item.get_closest_marker("room")
 
 
 def slowness(item):
-    return [bool(item.get_closest_marker(name)) for name in ("needs_more", "room")]
+    return [bool(item.get_closest_marker(name)) for name in ("needs_more", "room", "whole_goal")]
 
 
 @pytest.fixture(autouse=True)

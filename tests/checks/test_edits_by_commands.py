@@ -25,6 +25,7 @@ def test_a_setup_cannot_make_a_wrong_branch_pass(shop, setup):
     assert "The setup changed shared.txt" in shop.had("work")[1].prompt
 
 
+@pytest.mark.quick
 def test_a_setup_that_refreshes_a_lock_file_keeps_what_it_installs(shop):
     shop.commit("lock", "old")
     setup = "echo new > lock; mkdir -p packages; touch packages/one"

@@ -102,6 +102,7 @@ def test_a_copy_of_any_origin_gives_way_to_the_branch(shop, site, active, put):
     assert_tests_the_branch(shop, CHECK, variables=active)
 
 
+@pytest.mark.quick
 def test_each_package_of_a_monorepo_gives_way_and_libraries_stay(shop, site, active):
     shop.commit_all(
         {

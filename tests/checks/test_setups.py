@@ -38,6 +38,7 @@ def test_a_setup_that_copies_from_the_checkout_gets_the_branch(shop, tmp_path, m
     assert_a_setup_copies_the_branch(shop, "~/repo")
 
 
+@pytest.mark.quick
 def test_a_setup_gets_the_users_own_files(shop):
     assert_a_setup_gets_the_users_own_files(shop)
 

@@ -11,6 +11,8 @@ from csp.git.runner import Git
 from csp.git.worktree import Worktree
 from tests.support.shop import APPROVE, plan
 
+pytestmark = pytest.mark.whole_goal
+
 LOCAL = ("-c", "protocol.file.allow=always")
 INITIALISE = f"git {' '.join(LOCAL)} submodule update --init"
 
@@ -128,6 +130,7 @@ def test_an_ignored_file_is_saved_and_named_and_a_tools_output_is_not(shop):
     assert saved_text(shop, "lib/helper.py") == "2"
 
 
+@pytest.mark.quick
 def test_an_edit_to_a_file_of_the_setup_is_saved(shop):
     shop.script["work"] = lambda turn: turn.write("made.py", "2") and turn.write("a.txt")
     shop.create(setup="echo 1 > made.py").work()

@@ -8,6 +8,8 @@ from csp.git.runner import Git
 from csp.git.worktree import Worktree
 from csp.protocol.errors import Refused
 
+pytestmark = pytest.mark.whole_goal
+
 FILES = {"app/a": "old", "lib/b": "old", "lib/c": "old"}
 
 

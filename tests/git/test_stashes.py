@@ -7,6 +7,8 @@ import pytest
 from csp.git.runner import Git
 from tests.support.shop import APPROVE
 
+pytestmark = pytest.mark.whole_goal
+
 
 def stash(folder, name, text, *flags):
     git = Git(str(folder))
@@ -48,6 +50,7 @@ def test_a_workers_stash_is_moved_and_the_users_entries_stay(shop, switch):
     assert users_stashes(shop) == ["meanwhile", "before"]
 
 
+@pytest.mark.quick
 def test_a_stash_that_the_user_makes_on_the_same_commit_stays(shop):
     def review(_):
         shop.git("checkout", "--detach", "csp/g1-a")

@@ -11,6 +11,8 @@ from csp.git import stash_guard, stashes
 from csp.git.worktree import Worktree
 from tests.support.shop import APPROVE, plan
 
+pytestmark = pytest.mark.whole_goal
+
 LINES = "".join(f"line {number}\n" for number in range(20))
 NAME = {f"GIT_{who}_{what}": "a@b" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
