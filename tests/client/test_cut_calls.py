@@ -95,6 +95,6 @@ async def test_a_long_call_that_acts_is_sent_once(calls):
 
 
 def test_an_argument_that_the_method_refuses_is_named_in_one_line(calls, capsys):
-    assert main(["approve", "a" * 51]) == 1
-    assert capsys.readouterr().err == "csp: id: String should have at most 50 characters\n"
+    assert main(["memory", "forget", "a" * 501]) == 1
+    assert capsys.readouterr().err == "csp: id: String should have at most 500 characters\n"
     assert not calls
