@@ -65,7 +65,9 @@ def test_an_answer_allows_or_denies_only_the_prompt_that_it_was_for(room, cli, d
 
 @with_tools
 @asking
-def test_a_command_too_long_for_the_pane_is_shown_whole_and_a_rule_answers_only_the_same(room, cli):
+def test_a_command_too_long_for_the_pane_is_shown_whole_and_a_rule_answers_only_the_same(
+    room, cli, made
+):
     command = "\n".join(["touch approved.txt", *(f"echo line{n}" for n in range(50))])
     seq, approval = provoke(room, Reply(shell=command))
     assert command in approval["detail"]
