@@ -167,7 +167,7 @@ class Sandbox:
 
     @property
     def room(self):
-        with mock.patch.dict(os.environ, self.env), contextlib.chdir(self.work):
+        with mock.patch.dict(os.environ, self.env, clear=True), contextlib.chdir(self.work):
             return RoomHome.find()
 
     def call(self, method, **params):
