@@ -77,9 +77,8 @@ def _is_signed(challenge: str, signature: str, public_key: str) -> bool:
         both = bytes.fromhex(signature)
         r = int.from_bytes(both[:_HALF_SIGNATURE_BYTES])
         s = int.from_bytes(both[_HALF_SIGNATURE_BYTES:])
-        read_public_key(public_key).verify(
-            encode_dss_signature(r, s), challenge.encode(), ec.ECDSA(hashes.SHA256())
-        )
+        key = read_public_key(public_key)
+        key.verify(encode_dss_signature(r, s), challenge.encode(), ec.ECDSA(hashes.SHA256()))
     except (ValueError, InvalidSignature):
         return False
     return True

@@ -62,11 +62,10 @@ def create(room: Room, by: str, wanted: CreateGoal, repository: RepositoryInfo) 
     setup = setup.model_copy(update={"goal": brief})
     run = run_control.start_in_background(room, by, start, setup, budget)
     goal = state.folds[GoalIndex].by_run[run]
-    room.emit(
-        GoalStatusChanged(
-            goal=goal.id, run=goal.run, move="create", status=goal.status, by=by, reason=goal.title
-        )
+    created = GoalStatusChanged(
+        goal=goal.id, run=goal.run, move="create", status=goal.status, by=by, reason=goal.title
     )
+    room.emit(created)
     return goal
 
 

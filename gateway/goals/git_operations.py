@@ -75,9 +75,8 @@ def clean_up(git: Git, brief: GoalInput) -> FinalBranch:
         changes[branch] = repository.summary(git, tip, _tip(git, branch))
         tests += (f"{x} (on {branch})" for x in changed_tests.between(git, tip, _tip(git, branch)))
     changes = {branch: stat for branch, stat in changes.items() if stat}
-    inventory = _salvaged(git, brief).model_copy(
-        update={"changes": changes, "changed_tests": tests}
-    )
+    found = {"changes": changes, "changed_tests": tests}
+    inventory = _salvaged(git, brief).model_copy(update=found)
     lines = git("rev-list", "--first-parent", "--parents", f"{brief.checkout.head}..{tip}")
     commits = (OwnCommit(ids[0], len(ids) > 2) for ids in map(str.split, lines.splitlines()))
     return FinalBranch(tip, inventory, commits=tuple(commits))

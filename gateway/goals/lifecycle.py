@@ -9,16 +9,8 @@ from csp.gateway.room.usage import budgets
 from csp.modes.format import document
 from csp.modes.goals import plans
 from csp.modes.goals.operations import Propose
+from csp.protocol import goals
 from csp.protocol.errors import FieldError, Refused
-from csp.protocol.goals import (
-    TRANSITIONS,
-    EditPlan,
-    GoalCommands,
-    Move,
-    Plan,
-    ResumeGoal,
-    StartGoal,
-)
 from csp.protocol.records import ApprovalSettled, GoalStatusChanged
 from csp.protocol.text import one_line, plain
 from csp.protocol.usage import BudgetUse
@@ -27,15 +19,15 @@ _COMMANDS = ("start", "pause", "resume", "cancel")  # the moves that the human c
 
 
 def find(room: Room, name: str) -> Goal:
-    goals = room.state.folds[GoalIndex].all
-    if (goal := goals.get("g" + name.lower().removeprefix("g"))) is None:
+    known = room.state.folds[GoalIndex].all
+    if (goal := known.get("g" + name.lower().removeprefix("g"))) is None:
         raise Refused(f"There is no goal {name!r}. `csp goal list` shows them.")
     return goal
 
 
-def move(room: Room, goal: Goal, how: Move, by: str, reason: str = "", **facts: Any) -> None:
-    if (status := TRANSITIONS[goal.status].get(how)) is None:
-        possible = [command for command in TRANSITIONS[goal.status] if command in _COMMANDS]
+def move(room: Room, goal: Goal, how: goals.Move, by: str, reason: str = "", **facts: Any) -> None:
+    if (status := goals.TRANSITIONS[goal.status].get(how)) is None:
+        possible = [command for command in goals.TRANSITIONS[goal.status] if command in _COMMANDS]
         hint = f" It can {' or '.join(possible)}." if possible else ""
         raise Refused(f"{goal.id} is {goal.status}, so it cannot {how}.{hint}")
     reason = one_line(reason, 1000)
@@ -46,7 +38,7 @@ def move(room: Room, goal: Goal, how: Move, by: str, reason: str = "", **facts: 
     )
 
 
-def edit(room: Room, by: str, wanted: EditPlan) -> Goal:
+def edit(room: Room, by: str, wanted: goals.EditPlan) -> Goal:
     goal = _open(room, wanted.id)
     if goal.status != "planned":
         raise Refused(f"{goal.id} is {goal.status}. A plan can be changed only before it starts.")
@@ -55,9 +47,9 @@ def edit(room: Room, by: str, wanted: EditPlan) -> Goal:
     except document.InvalidDocument as error:
         raise Refused(str(document.InvalidDocument(error.problems, "plan"))) from None
     keys = written.keys() if isinstance(written, dict) else set()
-    if key := min(keys - Plan.model_fields.keys(), default=""):
+    if key := min(keys - goals.Plan.model_fields.keys(), default=""):
         cause = f"A plan has only `tasks` and `risks`, and no `{key}`."
-        if key in GoalCommands.model_fields:
+        if key in goals.GoalCommands.model_fields:
             cause += f" `csp goal start {goal.id} --{key}` changes that."
         raise Refused(cause)
     plan = plans.assigned(plans.checked(written, goal.brief.agents), goal.brief)
@@ -65,7 +57,7 @@ def edit(room: Room, by: str, wanted: EditPlan) -> Goal:
     return goal
 
 
-def start(room: Room, by: str, wanted: StartGoal) -> Goal:
+def start(room: Room, by: str, wanted: goals.StartGoal) -> Goal:
     commands = _commands_in(wanted)
     goal = find(room, wanted.id)
     if goal.status != "running" or commands:  # otherwise the call is a repeat
@@ -82,7 +74,7 @@ def pause(room: Room, by: str, name: str, reason: str) -> Goal:
     return goal
 
 
-def resume(room: Room, by: str, wanted: ResumeGoal) -> Goal:
+def resume(room: Room, by: str, wanted: goals.ResumeGoal) -> Goal:
     goal = _open(room, wanted.id)
     budget = goal.budget.changed(wanted.budget)
     advice = plain(wanted.advice).strip()
@@ -97,10 +89,8 @@ def resume(room: Room, by: str, wanted: ResumeGoal) -> Goal:
     _check_is_awaited(room, goal, advice, wanted.approve)
     commands = _commands_in(wanted)
     if commands and not (goal.last_move and goal.last_move.awaited):
-        raise Refused(
-            "The check and the setup can be changed at the start, or when a goal is stuck."
-        )
-    how: Move = "replan" if goal.status == "paused" and not goal.is_accepted else "resume"
+        raise Refused("The check and setup can be changed at the start, or when a goal is stuck.")
+    how: goals.Move = "replan" if goal.status == "paused" and not goal.is_accepted else "resume"
     reason = "; ".join(
         f"the {name} is now `{line}`" for name, line in commands or () if line is not None
     )
@@ -151,9 +141,9 @@ def _check_is_awaited(room: Room, goal: Goal, advice: str, approves: bool) -> No
         raise Refused(f"No task of {goal.id} needs approval.")
 
 
-def _commands_in(wanted: GoalCommands) -> GoalCommands | None:
-    commands = GoalCommands(check=wanted.check, setup=wanted.setup)
-    return None if commands == GoalCommands() else commands
+def _commands_in(wanted: goals.GoalCommands) -> goals.GoalCommands | None:
+    commands = goals.GoalCommands(check=wanted.check, setup=wanted.setup)
+    return None if commands == goals.GoalCommands() else commands
 
 
 def _starting_point(goal: Goal) -> str:

@@ -5,18 +5,8 @@ from dataclasses import dataclass, field
 
 from csp.gateway.state.room_state import Fold, RoomState
 from csp.gateway.state.run_state import ActionState, Runs
-from csp.protocol import records
+from csp.protocol import goals, records
 from csp.protocol.approvals import PlanSource
-from csp.protocol.goals import (
-    TRANSITIONS,
-    GoalEvent,
-    GoalInput,
-    GoalStatus,
-    GoalSummary,
-    Need,
-    Plan,
-    TaskView,
-)
 from csp.protocol.text import one_line
 from csp.protocol.usage import RunBudget
 
@@ -27,19 +17,19 @@ _STATES = {"task": "waiting", "merge": "merged", "stuck": "stuck"}  # of a task,
 class Goal:
     """One goal, as its records have left it."""
 
-    brief: GoalInput
+    brief: goals.GoalInput
     run: int
     title: str
     budget: RunBudget
     version: int  # the seq of its last record
-    status: GoalStatus = "planning"
+    status: goals.GoalStatus = "planning"
     last_move: records.GoalStatusChanged | None = None
-    plan: Plan | None = None
+    plan: goals.Plan | None = None
     gate: PlanSource | None = None  # the key of the approval for that plan
     approval: str = ""
     verdict: records.ApprovalSettled | None = None  # on that approval
     is_accepted: bool = False
-    tasks: dict[str, TaskView] = field(default_factory=dict)
+    tasks: dict[str, goals.TaskView] = field(default_factory=dict)
     checked: str = ""  # the commit on which the check of the whole last passed
     trail: list[int] = field(default_factory=list)  # the seqs of its moves and notes
 
@@ -49,13 +39,13 @@ class Goal:
 
     @property
     def is_over(self) -> bool:
-        return not TRANSITIONS[self.status]
+        return not goals.TRANSITIONS[self.status]
 
-    def summary(self) -> GoalSummary:
+    def summary(self) -> goals.GoalSummary:
         has_stopped = self.status in ("paused", "failed", "cancelled")
         reason = self.last_move.reason if self.last_move and has_stopped else ""
         needs = self.last_move.needs if self.last_move else []
-        return GoalSummary(
+        return goals.GoalSummary(
             id=self.id,
             status=self.status,
             branch=self.brief.branch,
@@ -68,7 +58,7 @@ class Goal:
             version=self.version,
         )
 
-    def events(self, read_record: Callable[[int], records.Record]) -> list[GoalEvent]:
+    def events(self, read_record: Callable[[int], records.Record]) -> list[goals.GoalEvent]:
         stored = map(read_record, self.trail)
         return [record.event for record in stored if isinstance(record, records.GoalEventAdded)]
 
@@ -84,14 +74,18 @@ class Goal:
             self.plan = plan
             self.gate = PlanSource(goal=self.id, proposal=moved.seq)
             self.verdict = None
-            self.tasks = {t.id: TaskView(id=t.id, title=t.title, after=t.after) for t in plan.tasks}
+            self.tasks = {
+                t.id: goals.TaskView(id=t.id, title=t.title, after=t.after) for t in plan.tasks
+            }
 
     def note(self, noted: records.GoalEventAdded) -> None:
         event = noted.event
         if event.kind == "check" and not event.task:
             self.checked = event.commit if event.passed else ""
         if event.task:
-            task = self.tasks.get(event.task) or TaskView(id=event.task, title=event.text, after=[])
+            task = self.tasks.get(event.task) or goals.TaskView(
+                id=event.task, title=event.text, after=[]
+            )
             state = "merged" if task.state == "merged" else _STATES.get(event.kind, "active")
             changes: dict[str, object] = {"state": state, "latest": event.text}
             if event.kind == "work":
@@ -159,7 +153,7 @@ class GoalIndex(Fold):
         return goal
 
 
-def _next_step(goal: Goal, needs: list[Need]) -> str:
+def _next_step(goal: Goal, needs: list[goals.Need]) -> str:
     """Say what the human can do next about the goal."""
     match goal.status:
         case "planning":
@@ -178,7 +172,7 @@ def _next_step(goal: Goal, needs: list[Need]) -> str:
             return _after_an_early_end(goal.brief, goal.tasks.values())
 
 
-def _while_paused(goal: str, needs: Collection[Need]) -> str:
+def _while_paused(goal: str, needs: Collection[goals.Need]) -> str:
     resume = f"csp goal resume {goal}"
     if "verdict" in needs:
         return (
@@ -195,7 +189,7 @@ def _while_paused(goal: str, needs: Collection[Need]) -> str:
     return f"`{resume}` continues it."
 
 
-def _after_an_early_end(brief: GoalInput, tasks: Collection[TaskView]) -> str:
+def _after_an_early_end(brief: goals.GoalInput, tasks: Collection[goals.TaskView]) -> str:
     steps = [f"`csp goal show {brief.id} --full` shows all details."]
     begun = [task for task in tasks if task.seat and task.state != "merged"]
     if begun:

@@ -16,17 +16,8 @@ from csp.modes.engine.execution import Execution, Workspace
 from csp.modes.goals.operations import Escalate, Note, Propose
 from csp.modes.goals.progress import ActiveGoal
 from csp.modes.goals.steps.base import GoalWorkspace
+from csp.protocol import goals
 from csp.protocol.approvals import ApprovalRequest, ApprovalSource
-from csp.protocol.goals import (
-    STEPS_VERSION,
-    GoalProgress,
-    HumanDecision,
-    Move,
-    Plan,
-    PlannedTask,
-    StartGoal,
-    WorkInventory,
-)
 from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.records import ActionEnded, GoalEventAdded, GoalRestarted, Message
 from csp.protocol.text import count, shorten, with_reason
@@ -46,7 +37,7 @@ class FinalBranch(NamedTuple):
     """The goal's branch, once its workers are gone."""
 
     tip: str = ""
-    inventory: WorkInventory | None = None
+    inventory: goals.WorkInventory | None = None
     problem: str = ""
     commits: tuple[OwnCommit, ...] = ()
 
@@ -108,15 +99,15 @@ class GoalPolicy(BackgroundPolicy):
 
 def awaiting_clean_up(room: Room) -> list[Goal]:
     """Return the goals whose run is over, and which have no final status yet."""
-    goals = room.state.folds[GoalIndex].open.values()
-    return [goal for goal in goals if goal.run not in room.state.runs.open]
+    unfinished = room.state.folds[GoalIndex].open.values()
+    return [goal for goal in unfinished if goal.run not in room.state.runs.open]
 
 
 def conclude(room: Room, goal: Goal, branch: FinalBranch) -> None:
     """Give the goal its final status, and post its result."""
     ended = room.state.runs.get(goal.run).ended
     assert ended
-    how: Move = "cancel" if ended.status in ("cancelled", "rejected") else "fail"
+    how: goals.Move = "cancel" if ended.status in ("cancelled", "rejected") else "fail"
     reason = ended.reason
     if ended.status == "complete":
         reason = "git failed"
@@ -151,7 +142,7 @@ def _changes(goal: Goal, branch: FinalBranch) -> str:
     return branch.inventory.changes.get(goal.brief.branch, "") if branch.inventory else ""
 
 
-def _propose(room: Room, goal: Goal, number: int, plan: Plan) -> None:
+def _propose(room: Room, goal: Goal, number: int, plan: goals.Plan) -> None:
     if goal.plan is None:
         reason = f"{count(len(plan.tasks), 'task')}, {', '.join(task.id for task in plan.tasks)}"
         lifecycle.move(room, goal, "propose", SYSTEM, reason, plan=plan)
@@ -160,15 +151,17 @@ def _propose(room: Room, goal: Goal, number: int, plan: Plan) -> None:
         reason = with_reason("its plan was denied", verdict.text)
         lifecycle.cancel(room, verdict.by or HUMAN, goal.id, reason)
     elif verdict or (goal.status == "planned" and goal.brief.yes):
-        lifecycle.start(room, (verdict and verdict.by) or SYSTEM, StartGoal(id=goal.id))
+        lifecycle.start(room, (verdict and verdict.by) or SYSTEM, goals.StartGoal(id=goal.id))
     if goal.is_accepted and goal.plan:
         _pass_on_decision(room, goal, number, plan=goal.plan)
 
 
-def _pass_on_decision(room: Room, goal: Goal, task: int, plan: Plan | None = None) -> None:
+def _pass_on_decision(room: Room, goal: Goal, task: int, plan: goals.Plan | None = None) -> None:
     """Pass on to the steps what the human has said with their last move."""
     said = goal.last_move.model_dump(include={"advice", "approves"}) if goal.last_move else {}
-    decision = HumanDecision(check=goal.brief.check, setup=goal.brief.setup, plan=plan, **said)
+    decision = goals.HumanDecision(
+        check=goal.brief.check, setup=goal.brief.setup, plan=plan, **said
+    )
     room.emit(ActionEnded(run=goal.run, task=task, output=decision.model_dump_json(), quiet=True))
 
 
@@ -198,28 +191,28 @@ def _restart_if_outdated(room: Room, goal: Goal, run: Run) -> None:
 
     They begin again from what is certain: the plan, the merged tasks, and the tasks' branches.
     """
-    if goal.brief.steps_version == STEPS_VERSION:
+    if goal.brief.steps_version == goals.STEPS_VERSION:
         return
     for prompt in run.open_turns():
         turns.pass_over(room, prompt, "CSP was upgraded")
-    changes = {"steps_version": STEPS_VERSION, "progress": _progress(room, goal)}
+    changes = {"steps_version": goals.STEPS_VERSION, "progress": _progress(room, goal)}
     room.emit(GoalRestarted(goal=goal.id, run=run.id, brief=goal.brief.model_copy(update=changes)))
 
 
-def _progress(room: Room, goal: Goal) -> GoalProgress | None:
+def _progress(room: Room, goal: Goal) -> goals.GoalProgress | None:
     if goal.plan is None:
         return None
     planned = {task.id for task in goal.plan.tasks}
     unplanned = (task for task in goal.tasks.values() if task.id not in planned)
-    added = [PlannedTask(id=task.id, title=task.title) for task in unplanned]
+    added = [goals.PlannedTask(id=task.id, title=task.title) for task in unplanned]
     authors: dict[str, list[str]] = {}
     events = goal.events(room.record)
     for event in (event for event in events if event.kind == "work"):
         authors.setdefault(event.task, []).append(event.seat)
     merged = [task.id for task in goal.tasks.values() if task.state == "merged"]
     reviews = {e.task: e for e in events if e.kind == "review" and e.task in merged}
-    return GoalProgress(
-        plan=Plan(tasks=[*goal.plan.tasks, *added], risks=goal.plan.risks),
+    return goals.GoalProgress(
+        plan=goals.Plan(tasks=[*goal.plan.tasks, *added], risks=goal.plan.risks),
         merged=merged,
         authors=authors,
         unapproved={task: (e.seat, e.detail) for task, e in reviews.items() if not e.passed},

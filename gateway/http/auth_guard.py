@@ -127,15 +127,11 @@ class AuthGuard:
         host = request.host.lower()
         origin = request.headers.get("Origin")
         if not self._hosts & {host, re.sub(r":\d+\Z", "", host)}:
-            raise Refused(
-                f"The Host {host[:100]!r} is not in allowed_hosts. Add it in csp.toml.",
-                Code.FORBIDDEN,
-            )
+            cause = f"The Host {host[:100]!r} is not in allowed_hosts. Add it in csp.toml."
+            raise Refused(cause, Code.FORBIDDEN)
         if origin is not None and origin.lower() not in self._own_origins(request) | self._origins:
-            raise Refused(
-                f"The Origin {origin[:100]!r} is not in allowed_origins. Add it in csp.toml.",
-                Code.FORBIDDEN,
-            )
+            cause = f"The Origin {origin[:100]!r} is not in allowed_origins. Add it in csp.toml."
+            raise Refused(cause, Code.FORBIDDEN)
 
     def _authenticate(self, request: web.Request, auth_style: AuthStyle) -> TokenInfo:
         """Find the caller's token. One that a person chose is guessable, so is void over TLS."""

@@ -72,16 +72,11 @@ def authorise(gateway: Gateway, session: Session, method: Method[Any, Any]) -> S
     seat = gateway.connections.caller(token_info)
     if seat.role not in method.roles:
         allowed = " or ".join(sorted(method.roles))
-        raise Refused(
-            f"{method.name} needs the role {allowed}, and {seat.id} has the role {seat.role}.",
-            Code.FORBIDDEN,
-        )
+        cause = f"{method.name} needs the role {allowed}, and {seat.id} has the role {seat.role}."
+        raise Refused(cause, Code.FORBIDDEN)
     if not scopes.allow(token_info.scopes, method.name):
-        raise Refused(
-            f"The token {token_info.id} has no scope for {method.name}. "
-            "`csp token --scope` makes one.",
-            Code.FORBIDDEN,
-        )
+        cause = f"The token {token_info.id} has no scope for {method.name}."
+        raise Refused(f"{cause} `csp token --scope` makes one.", Code.FORBIDDEN)
     if Trait.STREAMS in method.traits and session.notify is None:
         raise Refused(f"{method.name} streams, so call it over a WebSocket.")
     if Trait.ATTACHED in method.traits and gateway.connections.sidecars.get(seat.id) is not session:

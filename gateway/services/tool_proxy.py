@@ -52,10 +52,8 @@ class ToolProxy:
     ) -> ToolResult:
         tool = await self._find(seat, wanted.name)
         if tool.policy == "deny":
-            raise Refused(
-                f"The policy denies {tool.name} to {seat}. It is set under [servers] in csp.toml.",
-                Code.FORBIDDEN,
-            )
+            cause = f"The policy denies {tool.name} to {seat}."
+            raise Refused(f"{cause} It is set under [servers] in csp.toml.", Code.FORBIDDEN)
         basis = "the policy"
         if tool.policy == "ask" and not self._room.state.is_owner(seat):
             summary = f"{tool.name} {json.dumps(wanted.arguments, ensure_ascii=False)}"

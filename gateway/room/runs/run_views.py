@@ -4,31 +4,21 @@ from itertools import islice
 
 from csp.gateway.room.room import Room
 from csp.gateway.state.run_state import Run
+from csp.protocol import runs
 from csp.protocol.errors import Refused
 from csp.protocol.records import Message, RunEnded, RunStarted, Tallied
-from csp.protocol.runs import (
-    FREEFORM,
-    ModeView,
-    PassedOver,
-    RunList,
-    RunSummary,
-    RunView,
-    TurnHolder,
-    TurnRef,
-    TurnView,
-)
 from csp.protocol.text import one_line
 
 
-def mode(room: Room) -> ModeView:
+def mode(room: Room) -> runs.ModeView:
     run = room.state.runs.current
     live = room.live
     if run is None or live is None:
-        return ModeView(name=FREEFORM)
+        return runs.ModeView(name=runs.FREEFORM)
     setup = run.started.setup
     progress = live.execution.state
     rounds = setup.params.get("rounds")
-    return ModeView(
+    return runs.ModeView(
         name=setup.mode,
         run=run.id,
         topic=one_line(setup.topic or setup.context),
@@ -38,7 +28,7 @@ def mode(room: Room) -> ModeView:
         after_rounds=progress.after_rounds,
         sealed=run.is_sealed,
         holders=[
-            TurnHolder(
+            runs.TurnHolder(
                 seat=prompt.to[0],
                 turn=prompt.seq,
                 pace=clock.pace,
@@ -53,33 +43,33 @@ def mode(room: Room) -> ModeView:
 def in_words(room: Room) -> str:
     view = mode(room)
     if view.run is None:
-        return f"The mode is {FREEFORM}: no run is in progress."
+        return f"The mode is {runs.FREEFORM}: no run is in progress."
     holders = ", ".join(f"{holder.seat} ({holder.pace})" for holder in view.holders)
     return f'{view.position}, on "{view.topic}". The turn is with {holders or "a command"}.'
 
 
-def run(room: Room, wanted: int | None) -> RunView:
-    runs = room.state.runs
-    found = next(reversed(runs.record_seqs), 0) if wanted is None else wanted
-    if found not in runs.record_seqs:
+def run(room: Room, wanted: int | None) -> runs.RunView:
+    known = room.state.runs.record_seqs
+    found = next(reversed(known), 0) if wanted is None else wanted
+    if found not in known:
         raise Refused("There is no run yet." if wanted is None else f"There is no run #{found}.")
-    return _view(runs.get(found), ballot_choices(room, found), head=room.state.seq)
+    return _view(room.state.runs.get(found), ballot_choices(room, found), head=room.state.seq)
 
 
-def latest(room: Room, limit: int) -> RunList:
+def latest(room: Room, limit: int) -> runs.RunList:
     numbers = (n for n in reversed(room.state.runs.record_seqs) if not room.policy(n).is_supervised)
     page = list(islice(numbers, limit + 1))
-    return RunList(runs=[_summary(room, n) for n in page[:limit]], more=len(page) > limit)
+    return runs.RunList(runs=[_summary(room, n) for n in page[:limit]], more=len(page) > limit)
 
 
-def _summary(room: Room, number: int) -> RunSummary:
+def _summary(room: Room, number: int) -> runs.RunSummary:
     """Read only the ends of the run's records, since it may have many."""
     started = room.record(number)
     assert isinstance(started, RunStarted)
     trail = [] if number in room.state.runs.open else room.state.runs.record_seqs[number]
     endings = (r for r in map(room.record, reversed(trail)) if isinstance(r, RunEnded))
     ended = next(endings, None)
-    return RunSummary(
+    return runs.RunSummary(
         run=number,
         mode=started.setup.mode,
         topic=one_line(started.setup.topic or started.setup.context),
@@ -89,17 +79,17 @@ def _summary(room: Room, number: int) -> RunSummary:
     )
 
 
-def _view(run: Run, choices: dict[int, str], head: int) -> RunView:
+def _view(run: Run, choices: dict[int, str], head: int) -> runs.RunView:
     turns = []
     passed_over = []
     for task in run.tasks.values():
         if not (task.is_done and task.prompt and (turn := task.prompt.turn)):
             continue
         if task.text is None:
-            passed_over.append(PassedOver(seat=task.seat, step=turn.step, reason=task.reason))
+            passed_over.append(runs.PassedOver(seat=task.seat, step=turn.step, reason=task.reason))
         elif not task.is_sealed:
             turns.append(
-                TurnView(
+                runs.TurnView(
                     seat=task.seat,
                     step=turn.step,
                     round=turn.round,
@@ -111,16 +101,18 @@ def _view(run: Run, choices: dict[int, str], head: int) -> RunView:
     ending = run.ended.model_dump(exclude={"seq", "timestamp", "kind", "run"}) if run.ended else {}
     setup = run.started.setup
     known = {"run": run.id, "mode": setup.mode, "topic": setup.topic, "head": head}
-    return RunView.model_validate(known | ending | {"turns": turns, "passed_over": passed_over})
+    return runs.RunView.model_validate(
+        known | ending | {"turns": turns, "passed_over": passed_over}
+    )
 
 
 def ballot_choices(room: Room, run: int) -> dict[int, str]:
     """Return the author that each ballot chose, by action. Its letter differs for each voter."""
     chosen: dict[int, str] = {}
-    last_step: list[tuple[TurnRef, str]] = []  # its turns, each with its seat
+    last_step: list[tuple[runs.TurnRef, str]] = []  # its turns, each with its seat
     for record in map(room.record, room.state.runs.record_seqs.get(run, [])):
         match record:
-            case Message(turn=TurnRef() as turn, to=[seat]) if record.is_internal:
+            case Message(turn=runs.TurnRef() as turn, to=[seat]) if record.is_internal:
                 last_step = [(t, s) for t, s in last_step if t.label == turn.label]
                 last_step.append((turn, seat))
             case Tallied(tally=tally):

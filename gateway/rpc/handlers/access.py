@@ -74,10 +74,8 @@ async def _get_caller(call: Call, _: Nothing) -> access.Caller:
 async def _get_key(call: Call, params: access.OneKey) -> access.Secret:
     token_info = call.session.token_info
     if (scope := scopes.for_key(params.name)) not in (token_info.scopes or ()):
-        raise Refused(
-            f"The token {token_info.id} does not have the scope {scope}. See `csp token --help`.",
-            Code.FORBIDDEN,
-        )
+        cause = f"The token {token_info.id} does not have the scope {scope}."
+        raise Refused(f"{cause} See `csp token --help`.", Code.FORBIDDEN)
     value = await asyncio.to_thread(vault.get, params.name)
     call.audit(params.name, "secret")
     return access.Secret(name=params.name, value=value)
