@@ -4,7 +4,6 @@ No check needs the model to obey. Each leaves the seat as the next one needs it,
 failure ends them all.
 """
 
-import contextlib
 import os
 import signal
 import time
@@ -13,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from csp.client import rpc
 from csp.config.csp_toml import Config
-from csp.launcher import pane_supervisor, rooms
+from csp.launcher import pane_supervisor
 from csp.launcher.plan import SeatPlan
 from csp.launcher.tmux import Session
 from csp.protocol import methods
@@ -27,7 +26,7 @@ from csp.sidecar.screen import View
 from csp.sidecar.terminal.tmux_screen import TmuxScreen
 
 _POLL_SECONDS = 0.05
-_SIZE = (200, 32)  # leaves the seat 100 columns, whatever terminal the check is run from
+SIZE = (200, 32)  # leaves the seat 100 columns, whatever terminal the check is run from
 Level = Literal["ok", "note", "FAULT"]
 Result = tuple[Level, str]
 
@@ -42,25 +41,23 @@ class Harness:
     def __init__(self, session: Session, seat: SeatPlan, config: Config) -> None:
         self.profile = seat.profile
         self.timeouts = config.timeouts
+        self.texts = _TO_A_SHELL if seat.profile.literal else _TO_AN_AGENT
         self._session = session
-        self._name = seat.name
+        self.name = seat.name
         self._pane = session.reserve(seat.name)
 
     def seat(self) -> SeatView:
         return rpc.call(self._session.room, methods.STATUS).seats[0]
 
     def send(self, text: str, urgent: bool = False) -> int:
-        params = Send(content=text, to=[self._name], urgent=urgent)
+        params = Send(content=text, to=[self.name], urgent=urgent)
         return rpc.call(self._session.room, methods.SEND, params).seq
 
     def thread(self, seq: int) -> Thread:
         return rpc.call(self._session.room, methods.GET_MESSAGE, OneMessage(seq=seq))
 
     def state_of(self, seq: int) -> str:
-        return self.thread(seq).message.deliveries[self._name]
-
-    def reason_of(self, seq: int) -> str:
-        return self.thread(seq).message.reasons.get(self._name, "")
+        return self.thread(seq).message.deliveries[self.name]
 
     def press(self, *keys: str) -> None:
         self._session.press(self._pane, *keys)
@@ -73,12 +70,6 @@ class Harness:
         while not (is_true := bool(condition())) and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
         return is_true
-
-
-@contextlib.contextmanager
-def open_harness(seat: SeatPlan, config: Config) -> Iterator[Harness]:
-    with rooms.temporary("check", [seat], config, _SIZE) as session:
-        yield Harness(session, seat, config)
 
 
 class Finding(NamedTuple):
@@ -164,7 +155,7 @@ def _draft(harness: Harness) -> Result:
 
 def _reply(harness: Harness) -> Result:
     seq = _send_and_wait(
-        harness, _test_messages(harness).short, "See `keys.submit` and `paste.submit_delay`."
+        harness, harness.texts.short, "See `keys.submit` and `paste.submit_delay`."
     )
     if not (replies := harness.thread(seq).replies):
         return "note", "The turn ended with no reply."
@@ -179,7 +170,7 @@ def _reply(harness: Harness) -> Result:
 
 
 def _long_text(harness: Harness) -> Result:
-    text = _test_messages(harness).long
+    text = harness.texts.long
     _send_and_wait(harness, text, "See `screen.box.collapsed` and `screen.box.margin`.")
     return "ok", f"{len(text):,} characters were submitted and answered."
 
@@ -187,12 +178,12 @@ def _long_text(harness: Harness) -> Result:
 def _interrupt(harness: Harness) -> Result:
     if not harness.profile.keys.interrupt:
         return "note", "There is no `keys.interrupt`, so an urgent message waits for the turn."
-    slow = harness.send(_test_messages(harness).slow)
+    slow = harness.send(harness.texts.slow)
     harness.wait_for(lambda: harness.state_of(slow) not in ("queued", "held"), _MODEL_SECONDS)
     harness.wait_for(lambda: harness.state_of(slow) != "submitted", KEY_SECONDS)  # let it get going
     was_working = harness.state_of(slow) == "submitted"
     _send_and_wait(
-        harness, _test_messages(harness).short, "See `keys.interrupt` and `keys.erase_line`.", True
+        harness, harness.texts.short, "See `keys.interrupt` and `keys.erase_line`.", urgent=True
     )
     if harness.state_of(slow) == "cancelled":
         return "ok", "An urgent message stopped a turn, and was delivered."
@@ -255,14 +246,11 @@ def _send_and_wait(harness: Harness, text: str, advice: str, urgent: bool = Fals
         _MODEL_SECONDS,
     )
     if (state := harness.state_of(seq)) in GONE_WRONG:
-        raise _CheckFailed(f"The message is {state}: {harness.reason_of(seq)}.")
+        reason = harness.thread(seq).message.reasons.get(harness.name, "")
+        raise _CheckFailed(f"The message is {state}: {reason}.")
     if state != "answered":
         raise _CheckFailed(f"The turn did not end. {_describe_state(harness)} See `screen.busy`.")
     return seq
-
-
-def _test_messages(harness: Harness) -> _TestMessages:
-    return _TO_A_SHELL if harness.profile.literal else _TO_AN_AGENT
 
 
 def _has_exited(harness: Harness) -> bool:

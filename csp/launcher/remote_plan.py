@@ -14,7 +14,8 @@ from csp.system import desktop
 
 
 def plan_on(host: str, word: str, folder: str, settings: csp_toml.Config) -> SeatPlan:
-    there = Ssh(host, settings.timeouts.heartbeat).plan(word, folder)
+    ssh = Ssh(host, settings.timeouts.heartbeat)
+    there = ssh.ask(RemotePlan, SeatSpec(word=word, folder=folder), "plan")
     if there.profile not in profiles.names():
         raise CspError(f"{host} has the profile {there.profile}. Copy it to this machine too.")
     profile = profiles.load(there.profile)

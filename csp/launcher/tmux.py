@@ -265,7 +265,7 @@ class Session:
 
     def _arrange(self, window: str) -> None:
         with_chat = any((pane.window, pane.purpose) == (window, CHAT) for pane in self.panes())
-        self._server.cmd("select-layout", "-t", window, _layout_name(with_chat))
+        self._server.cmd("select-layout", "-t", window, "main-vertical" if with_chat else "tiled")
 
     def _run(self, *arguments: str) -> list[str]:
         return _run(self._server, *arguments)
@@ -304,8 +304,3 @@ def has_space_for_a_seat(seats: int, with_chat: bool, columns: int, rows: int) -
         return seats < min(stacked, _MOST_SEATS)
     fits_a_grid = stacked >= 2 and columns >= 2 * _SEAT_COLUMNS
     return fits_a_grid and seats < _MOST_SEATS
-
-
-def _layout_name(with_chat: bool) -> str:
-    """Return tmux's name for the window's layout."""
-    return "main-vertical" if with_chat else "tiled"

@@ -1,5 +1,6 @@
 """Run a step of `hosting` on another machine, with the user's own ssh and its settings."""
 
+import contextlib
 import math
 import re
 import shlex
@@ -12,7 +13,7 @@ from pydantic import ValidationError
 from csp.protocol.errors import CspError, Unreachable
 from csp.protocol.model import Model
 from csp.protocol.text import one_line
-from csp.remote.ssh_protocol import SSH_FAILED, RemotePlan, SeatSpec
+from csp.remote.ssh_protocol import SSH_FAILED
 
 M = TypeVar("M", bound=Model)
 
@@ -51,21 +52,8 @@ class Ssh:
         options = [f"-o{name}={value}" for name, value in self._options.items()]
         return ["ssh", *options, *flags, "--", self.host, f'exec "$SHELL" -lc {shlex.quote(there)}']
 
-    def plan(self, word: str, folder: str) -> RemotePlan:
-        """Have the other machine read a seat, and find every problem with it."""
-        return self.ask(RemotePlan, SeatSpec(word=word, folder=folder), "plan")
-
     def ask(self, answer: type[M], request: Model, *step: str) -> M:
-        said = self.tell(request, *step)
-        for line in reversed(said.splitlines()):  # a login may print things of its own
-            try:
-                return answer.model_validate_json(line[line.find("{") :])
-            except ValidationError:
-                continue
-        raise self._other_version()
-
-    def tell(self, request: Model, *step: str) -> str:
-        """Return what it printed. Raises Unreachable if ssh itself failed."""
+        """Run a step, and return its answer. Raises Unreachable if ssh itself failed."""
         done = subprocess.run(
             self.command(["-T", "-oClearAllForwardings=yes"], *step),
             input=request.model_dump_json().encode(),
@@ -73,15 +61,15 @@ class Ssh:
             check=False,
         )
         if done.returncode == 0:
-            return done.stdout.decode(errors="replace")
+            # A login may print lines of its own.
+            for line in reversed(done.stdout.decode(errors="replace").splitlines()):
+                with contextlib.suppress(ValidationError):
+                    return answer.model_validate_json(line[line.find("{") :])
         cause = last_output(done.stderr) or f"status {done.returncode}"
         if done.returncode == SSH_FAILED:
             raise Unreachable(f"ssh cannot log in to {self.host}: {cause}")
         if done.returncode == _NOT_FOUND:
             raise CspError(f"On {self.host}, csp is not on a login shell's PATH. Install it there.")
-        if done.returncode == _BAD_USAGE:
-            raise self._other_version()
+        if done.returncode in (0, _BAD_USAGE):
+            raise CspError(f"The csp on {self.host} has a different version. Update both machines.")
         raise CspError(f"On {self.host}: {cause}")
-
-    def _other_version(self) -> CspError:
-        return CspError(f"The csp on {self.host} has a different version. Update both machines.")

@@ -188,9 +188,8 @@ def _tunnel_to_the_gateway(room: RoomHome, path: Path) -> Iterator[None]:
 def _accept(room: RoomHome, listener: socket.socket) -> None:
     with contextlib.suppress(OSError):
         while True:
-            threading.Thread(
-                target=_forward, args=(room, listener.accept()[0]), daemon=True
-            ).start()
+            caller, _ = listener.accept()
+            threading.Thread(target=_forward, args=(room, caller), daemon=True).start()
 
 
 def _forward(room: RoomHome, caller: socket.socket) -> None:

@@ -78,9 +78,8 @@ async def _result(context: CommandContext, argument: str) -> list[OutputBlock]:
 async def _call_with_id(
     method: Method[P, R], context: CommandContext, argument: str
 ) -> list[OutputBlock]:
-    await context.call(
-        method, method.params.model_validate({"id": _goal_named(context, argument).id})
-    )
+    goal = _goal_named(context, argument)
+    await context.call(method, method.params.model_validate({"id": goal.id}))
     return []
 
 

@@ -28,9 +28,8 @@ async def enter(
             case entry.MessageEntry() as typed:
                 return await _send(context, typed, address)
             case entry.CommandEntry(name, argument):
-                return LineResult(
-                    address=address, output=await commands[name].run(context, argument)
-                )
+                output = await commands[name].run(context, argument)
+                return LineResult(address=address, output=output)
             case HistoryQuery() as query:
                 return await _query(context, query, address)
     except ValidationError as error:  # such as a name that is longer than any can be

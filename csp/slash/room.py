@@ -1,7 +1,5 @@
 """The slash commands that show the room, and steer its seats and runs."""
 
-from functools import partial
-
 from csp.parsing import run_controls
 from csp.protocol import methods
 from csp.protocol.errors import CspError
@@ -84,16 +82,13 @@ async def _end(context: CommandContext, _: str) -> list[OutputBlock]:
 
 
 def _configuring(summary: str, outcome: str, **change: bool) -> SlashCommand:
-    return SlashCommand("[NAME]", summary, partial(_configure, outcome, change))
+    async def configure(context: CommandContext, names: str) -> list[OutputBlock]:
+        seats = [name for name in names.replace(",", " ").split() if name.lstrip("@") != "all"]
+        wanted = Configure.model_validate({"seats": seats, **change})
+        changed = (await context.call(methods.CONFIGURE, wanted)).seats
+        return paragraph(outcome.format(", ".join(changed) or "nobody"))
 
-
-async def _configure(
-    outcome: str, change: dict[str, bool], context: CommandContext, names: str
-) -> list[OutputBlock]:
-    seats = [name for name in names.replace(",", " ").split() if name.lstrip("@") != "all"]
-    wanted = Configure.model_validate({"seats": seats, **change})
-    changed = (await context.call(methods.CONFIGURE, wanted)).seats
-    return paragraph(outcome.format(", ".join(changed) or "nobody"))
+    return SlashCommand("[NAME]", summary, configure)
 
 
 async def _force(context: CommandContext, argument: str) -> list[OutputBlock]:

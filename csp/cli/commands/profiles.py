@@ -55,7 +55,8 @@ def _check(word: str) -> int:
     seat = plan.for_seat(word, settings)
     rooms.clean_up_on_signals()
     print(one_line(f"Trying `{shlex.join(seat.command)}` with the profile {seat.profile.name}."))
-    with profile_check.open_harness(seat, settings) as harness:
+    with rooms.temporary("check", [seat], settings, profile_check.SIZE) as session:
+        harness = profile_check.Harness(session, seat, settings)
         for ability, level, text in profile_check.try_each(harness):
             print(f"{level:6}{ability:11}{one_line(text, 1000)}", flush=True)
             if level == "FAULT":

@@ -35,10 +35,9 @@ def run(arguments: argparse.Namespace) -> None:
     mode = status["mode"]
     print(f"Room {status['room']}, mode {mode['name']}, {where}")
     if mode["run"]:
-        holders = ", ".join(holder["seat"] for holder in mode["holders"]) or "a command"
-        print(
-            f"Run #{mode['run']} is at step {mode['step']}, round {mode['round']}, with {holders}"
-        )
+        holders = ", ".join(holder["seat"] for holder in mode["holders"]) or "a commandf"
+        position = f"step {mode['step']}, round {mode['round']}"
+        print(f"Run #{mode['run']} is at {position}, with {holders}")
     rows = (
         (s["id"], s["role"], s["state"], str(s["waiting"]), s["pane"] or "-", s["detail"])
         for s in status["seats"]

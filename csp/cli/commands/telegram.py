@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
     if arguments.words and action not in (_unpair, _quiet):
         raise WrongUsage(f"`csp telegram {arguments.action}` takes no arguments.")
-    if (arguments.key or arguments.api) and action not in (_on, _pair):
+    if (arguments.key or arguments.api) and action is not _on:
         raise WrongUsage("--key and --api work only with `csp telegram on` or `csp telegram pair`.")
     store = BotStore(RoomHome.find(arguments.room))
     if store.room.project() is None:
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
     action(store, arguments)
 
 
-def _on(store: BotStore, arguments: argparse.Namespace, pairs: bool = False) -> None:
+def _on(store: BotStore, arguments: argparse.Namespace) -> None:
     if not store.room.is_open():
         raise RoomClosed(store.room)
     state = store.read()
@@ -76,7 +76,7 @@ def _on(store: BotStore, arguments: argparse.Namespace, pairs: bool = False) -> 
     token = service.token_in(store, key) if is_stored else _ask_for_a_token(key)
     service.set_up(store, url, key, token, is_new=not is_stored)
     is_kept = service.start(store)
-    if pairs or not store.read().chats:
+    if arguments.action == "pair" or not store.read().chats:
         _offer_a_code(store, arguments.json, waits=is_kept and sys.stdout.isatty())
     elif is_kept:
         _status(store, arguments)
@@ -85,10 +85,6 @@ def _on(store: BotStore, arguments: argparse.Namespace, pairs: bool = False) -> 
         sys.stdout.flush()
         logs.log_to_file(store.room, "telegram")
         service.serve(store)
-
-
-def _pair(store: BotStore, arguments: argparse.Namespace) -> None:
-    _on(store, arguments, pairs=True)
 
 
 def _ask_for_a_token(key: str) -> str:
@@ -207,7 +203,7 @@ def _serve(store: BotStore, arguments: argparse.Namespace) -> None:
 
 _PUBLIC = {
     "on": _on,
-    "pair": _pair,
+    "pair": _on,
     "status": _status,
     "unpair": _unpair,
     "quiet": _quiet,
