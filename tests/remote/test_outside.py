@@ -128,7 +128,7 @@ def test_a_certificate_from_an_authority_is_checked_and_not_pinned(network, sand
     link = sandbox.csp("invite", "dana").stdout.strip()
     assert "pin" not in link.partition("#")[0]
     guest.csp("join", link, env={"SSL_CERT_FILE": str(sandbox.home / "ca.pem")})
-    with pytest.raises(CspError, match=r"box\.pem and .*ca\.key must hold"):
+    with pytest.raises(CspError, match=r"box\.pem and .*ca\.key must contain"):
         certificates.load(sandbox.home / "box.pem", sandbox.home / "ca.key")
 
 

@@ -18,7 +18,7 @@ def grant_for(room: Room, wanted: GrantTerminal) -> TerminalGranted:
     if not seat.wakeable:
         raise Refused(f"{seat.id} runs no program, so it has no terminal.")
     if agent is seat or agent.kind == "shell" or agent.role not in ("agent", "orchestrator"):
-        raise Refused(f"Only another agent can be granted a terminal, so {agent.id} cannot.")
+        raise Refused(f"A terminal can be granted only to another agent, not to {agent.id}.")
     if wanted.access == "none" and agent.id not in seat.grants:
         raise Refused(f"{agent.id} has no grant for {seat.id}.")
     if wanted.access != "none" and room.presence[seat.id].sidecar is None:

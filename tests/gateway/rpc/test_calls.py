@@ -134,7 +134,7 @@ async def test_a_terminal_is_seen_or_typed_into_only_as_far_as_it_is_granted(gat
     await gateway.call("seat.add", name="late", profile="any")
     for seat, to, access, cause in [
         ("human", "ann", "see", "no terminal"),
-        ("ann", "sh", "see", "sh is none"),
+        ("ann", "sh", "see", "not to sh"),
         ("sh", "bob", "none", "no grant"),
         ("late", "ann", "see", "offline"),
     ]:
