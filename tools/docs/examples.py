@@ -28,6 +28,8 @@ from tools.docs import pages
 _TOOLS = ("git", "cp", "rm", "mkdir", "dirname", "grep", "sed", "bwrap", "chmod", "curl", "jq")
 _SAMPLE = "cp -r ~/csp/examples/shop/. . && git init -q && git add . && git commit -qm Begin"
 _GIT = "[user]\nname = You\nemail = you@example.invalid\n[init]\ndefaultBranch = main\n"
+# `csp send --wait` prints this only if the agent happens to be slow.
+_SHORT_WAIT = re.compile(r"^csp: \S+: held \((starting|busy)\b.*\n", re.MULTILINE)
 # Each command gets a new shell, which takes over the variables and the folder of the last one.
 _SHELL = """\
 . ~/.shell; set -ao pipefail
@@ -118,7 +120,7 @@ class Reader:
             raise AssertionError(f"{self.sandbox.describe()}\n{problem}")
         if re.match(r"csp (up|add)\b(?!.*--(dry-run|room))", command) and not fails:
             self.sandbox.await_idle()  # as a reader would, who sees the agents start
-        output = done.stdout.replace(str(self.sandbox.home), "/home/you")
+        output = _SHORT_WAIT.sub("", done.stdout).replace(str(self.sandbox.home), "/home/you")
         lines = output.replace(str(ROOT), "/home/you/csp").strip("\n").splitlines()
         return "".join(f"{line.rstrip()}\n" for line in lines)
 
