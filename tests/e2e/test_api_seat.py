@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -145,3 +146,12 @@ def test_it_gives_a_decision_by_tool(sandbox, model):
     sandbox.write("work/m.yaml", f"steps: [{step}]\nresult: '{{{{ review.decision }}}}'")
     sandbox.up(SEAT)
     assert sandbox.csp("run", "m.yaml", "x").stdout == "revise\n"
+
+
+def test_a_run_that_nobody_watches_names_the_call_that_needed_approval(sandbox, model):
+    model.script = in_turn(call("write", path="notes.txt", content="A note."))
+    mode = sandbox.write(
+        "work/once.yaml", "description: Once.\nsteps: [{ask: agents, prompt: Go}]\n"
+    )
+    told = sandbox.csp("run", mode, "Take notes.", "--agents", "api:stub/one", status=1).stderr
+    assert re.search("needs approval for `.*notes.txt.*`, and nobody is there", told)

@@ -279,7 +279,15 @@ class _Follower:
         self._stuck_since = self._stuck_since or time.monotonic()
         if time.monotonic() - self._stuck_since > _UNSEEN_SECONDS[self._is_temporary]:
             hint = "Open the room with `csp up`, and run this again. You can then answer there."
-            self.end(f"{needs[0]}, and nobody is there to answer. {hint}")
+            self.end(f"{self._tool_request() or needs[0]}, and nobody is there to answer. {hint}")
+
+    def _tool_request(self) -> str | None:
+        """Name a tool call that waits in a temporary room, where nobody can look it up."""
+        if self._is_temporary:
+            for approval in rpc.call(self._room, methods.LIST_APPROVALS).approvals:
+                if approval.source.kind == "tool_call":
+                    return f"{approval.seat} needs approval for `{one_line(approval.summary, 200)}`"
+        return None
 
     def _ask(self, turn: int) -> None:
         if turn not in self._reported:
