@@ -10,7 +10,6 @@ import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-import structlog
 from aiohttp import web
 
 from csp.config.csp_toml import Config
@@ -55,6 +54,7 @@ from csp.protocol.errors import CspError, Refused
 from csp.protocol.records import GoalStatusChanged, Notice, TurnEnded
 from csp.storage import files
 from csp.storage.home import RoomHome
+from csp.storage.logs import log
 from csp.system import liveness
 from csp.system.awake_clock import AwakeClock
 from csp.system.tasks import BackgroundTasks, start_task
@@ -63,8 +63,6 @@ Adapter = Callable[[Gateway, Config], Awaitable[list[Route]]]  # serves further 
 
 _REFUSING_SECONDS = {True: 0.01, False: 2.0}  # by whether the start's own records were stored
 _OPEN_FILES = 10_240  # the most that macOS allows
-
-log = structlog.get_logger()
 
 
 def run(

@@ -11,7 +11,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-import structlog
 from ptyprocess import PtyProcess
 
 from csp.protocol.errors import CspError
@@ -31,6 +30,7 @@ from csp.sidecar.screen import Screen
 from csp.sidecar.terminal import user_terminal
 from csp.sidecar.terminal.child import Descendants, has_unread_output, probe, wants_the_cpu
 from csp.sidecar.terminal.relay import Relay
+from csp.storage.logs import log
 from csp.system.tasks import BackgroundTasks, start_task
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
@@ -41,8 +41,6 @@ _ERROR_RETRY_SECONDS = 3.0
 _LAST_USAGE_SECONDS = 2.0  # a transcript is written some time after the screen
 _TRANSCRIPT_LOOK = 0.1  # nothing announces that it has been written to
 _SUSPEND_SECONDS = 1.0  # for a CLI to finish suspending itself
-
-log = structlog.get_logger()
 
 
 @dataclass(eq=False)

@@ -12,15 +12,12 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-import structlog
-
 from csp.seat import scratch
 from csp.sidecar import hook
+from csp.storage.logs import log
 
 COMMAND = shlex.join([sys.executable, "-I", "-S", str(Path(hook.__file__).resolve())])
 COMMAND_VARIABLE = "CSP_HOOK"  # an installed hook runs this, so outside a room it does nothing
-
-log = structlog.get_logger()
 
 
 def listen(folder: Path) -> socket.socket:

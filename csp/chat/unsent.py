@@ -10,16 +10,13 @@ from io import FileIO
 from pathlib import Path
 from typing import Literal
 
-import structlog
-
 from csp.protocol.errors import CspError
 from csp.protocol.lines import InView
 from csp.protocol.model import Model
 from csp.storage import files
 from csp.storage.home import RoomHome
+from csp.storage.logs import log
 from csp.storage.stored_json import read_stored
-
-log = structlog.get_logger()
 
 
 class UnsentLine(Model):

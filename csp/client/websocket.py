@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 import orjson
-import structlog
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
@@ -16,6 +15,7 @@ from csp.client.address import SILENCE_SECONDS, Address
 from csp.protocol.errors import CspError, Refused, Unreachable
 from csp.protocol.methods import Method, P, R
 from csp.storage.home import RoomHome
+from csp.storage.logs import log
 from csp.system.backoff import backoff
 from csp.system.tasks import first_finished
 
@@ -24,8 +24,6 @@ Listener = Callable[[str, Any], None]  # (method, params) of a notification
 
 _GROWTH = 1.2  # a gateway is back in a second or two, and should not wait long for its clients
 _REFUSED_SECONDS = 2.0  # between looks for the token of a new invitation
-
-log = structlog.get_logger()
 
 
 class Connection:

@@ -4,6 +4,8 @@ All worktrees share one stash list, and git does not record who removes an entry
 the worker's trace and its files. An entry that it has removed is put back. One that anybody may
 have removed is kept on the salvage ref. Lines that could be the worker's or an entry's are left
 out, and the human is asked. Each step can be done again after a crash.
+
+Blocking is no option: git has no hook for a stash, and a login shell would skip a wrapper on PATH.
 """
 
 import contextlib

@@ -10,10 +10,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from csp.storage import files, logs  # isort: skip  `logs` must be imported before structlog is.
 from csp.launcher import borders, tmux_health
 from csp.launcher.tmux import Session
 from csp.launcher.tmux_health import TmuxHangs
+from csp.storage import files, logs
 from csp.storage.home import RoomHome
 from csp.storage.locations import csp_command
 from csp.system import liveness, processes, watchdog

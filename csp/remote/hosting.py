@@ -2,6 +2,8 @@
 
 `start` stores the token and what to run. `attach` is called for each connection: it points the room
 at the tunnel, and shows the seat, which it starts the first time. `stop` ends the seat.
+
+With a bare `ssh -t`, a broken connection would end the CLI.
 """
 
 import contextlib

@@ -9,17 +9,14 @@ import contextlib
 from pathlib import Path
 from typing import Literal
 
-import structlog
-
 from csp.protocol.errors import CspError
 from csp.protocol.model import Model
 from csp.protocol.sidecar import EndTurn
 from csp.seat.backend import load_backend
 from csp.seat.enrollment import Enrollment
 from csp.storage import files
+from csp.storage.logs import log
 from csp.storage.stored_json import read_stored
-
-log = structlog.get_logger()
 
 
 class Bookmark(Model):

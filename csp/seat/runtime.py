@@ -13,11 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from csp.storage import files, logs  # ahead of structlog, which would load rich
-
-# isort: split
-import structlog
-
 from csp.client import websocket
 from csp.config.csp_toml import Config
 from csp.protocol import methods
@@ -43,7 +38,9 @@ from csp.seat.enrollment import Enrollment
 from csp.seat.outbox import Call, Outbox
 from csp.seat.reply_store import ReplyStore
 from csp.seat.usage_meter import RequestUsage, UsageMeter
+from csp.storage import files, logs
 from csp.storage.home import RoomHome
+from csp.storage.logs import log
 from csp.system.liveness import SignOfLife
 
 _EXIT_SECONDS = 1.0  # for the last calls to reach the gateway
@@ -54,8 +51,6 @@ _METHODS: dict[type, methods.Method[Any, Any]] = {
 }
 # A call is repeated after these refusals. Any other refusal would only block what waits behind it.
 _TRANSIENT = {Code.NOT_STORED, Code.UNAUTHENTICATED, Code.FORBIDDEN}
-
-log = structlog.get_logger()
 
 
 @dataclass(eq=False)

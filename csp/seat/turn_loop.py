@@ -10,8 +10,6 @@ import re
 from collections import deque
 from typing import Any, Protocol
 
-import structlog
-
 from csp.client import rpc
 from csp.client.retries import RoomClosed
 from csp.protocol import methods
@@ -26,11 +24,10 @@ from csp.seat.inbox import Inbox
 from csp.seat.outbox import INTERRUPTED_REASON
 from csp.seat.runtime import SeatRuntime
 from csp.security import audit
+from csp.storage.logs import log
 from csp.system.tasks import first_finished, start_task
 
 _LAST_WORD = re.compile(r"(?<!\S)\S*\Z")
-
-log = structlog.get_logger()
 
 
 class Agent(Protocol):

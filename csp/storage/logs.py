@@ -10,16 +10,18 @@ from csp.storage import files
 from csp.storage.home import RoomHome
 
 # structlog loads rich if it can, for a console that we never log to. That would cost every
-# process but the chat 4 MiB and a slower start, so this module is imported ahead of it.
+# process but the chat 4 MiB and a slower start, so only this module imports it.
 _HIDES_RICH = "rich" not in sys.modules
 if _HIDES_RICH:
     sys.modules["rich"] = None  # type: ignore[assignment]
-import structlog  # noqa: E402
+import structlog  # noqa: E402, TID251
 
 if _HIDES_RICH:
     del sys.modules["rich"]
 
 _MAX_BYTES = 2 * 1024 * 1024
+
+log = structlog.get_logger()
 
 
 class _PrivateLog(RotatingFileHandler):

@@ -1,4 +1,7 @@
-"""Calls of the Bot API. The token is part of each URL, so no library's error gets past here."""
+"""Calls of the Bot API. The token is part of each URL, so no library's error gets past here.
+
+It uses plain aiohttp: the bot needs few methods, and decides each retry so that approvals go first.
+"""
 
 import contextlib
 import math

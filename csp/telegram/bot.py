@@ -6,10 +6,9 @@ import signal
 import time
 from datetime import UTC, datetime
 
-import structlog
-
 from csp.protocol.errors import Unreachable
 from csp.security import audit
+from csp.storage.logs import log
 from csp.system.backoff import backoff
 from csp.telegram import api, pastes, render
 from csp.telegram.api_types import Update, User
@@ -26,8 +25,6 @@ _LAST_MESSAGE_SECONDS = 1.5
 _CONFLICT = 409
 _PASTE_SECONDS = 3  # after a message that may have been cut, for its next part
 _PASTE_POLL_SECONDS = 0.5
-
-log = structlog.get_logger()
 
 
 class _Stopped(Exception):

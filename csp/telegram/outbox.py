@@ -7,9 +7,8 @@ import asyncio
 import contextlib
 from collections import deque
 
-import structlog
-
 from csp.protocol.errors import CspError, Unreachable
+from csp.storage.logs import log
 from csp.system.backoff import backoff
 from csp.telegram.api import BotApi, Rejected, Unavailable
 from csp.telegram.cards import ApprovalCards
@@ -22,8 +21,6 @@ from csp.telegram.store import BotStore, Unpaired
 _LONGEST_PAUSE = 30
 _CLOCK_SECONDS = 60  # a timer stands still while the machine sleeps, and quiet hours can change
 _FORBIDDEN = 403
-
-log = structlog.get_logger()
 
 
 class ChatOutbox:

@@ -4,8 +4,7 @@ import asyncio
 import time
 from typing import Any
 
-import structlog
-
+from csp.storage.logs import log
 from csp.telegram import spans
 from csp.telegram.api import BotApi, Rejected
 from csp.telegram.spans import Part
@@ -13,8 +12,6 @@ from csp.telegram.store import BotStore
 
 _BURST = 3
 _BAD_REQUEST = 400
-
-log = structlog.get_logger()
 
 
 class Sender:

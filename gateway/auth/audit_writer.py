@@ -4,17 +4,14 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
 
-import structlog
-
 from csp.protocol.errors import Code, Refused
 from csp.protocol.methods import DECIDE
 from csp.protocol.records import Record
 from csp.security import audit
+from csp.storage.logs import log
 from csp.system.tasks import start_task
 
 _QUIET_SECONDS = 60.0
-
-log = structlog.get_logger()
 
 
 class AuditWriter:

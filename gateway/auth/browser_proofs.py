@@ -9,15 +9,9 @@ import hmac
 import secrets
 from collections.abc import Callable, Collection
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
-
 from csp.gateway.auth.tokens import TokenInfo, TokenStore
 
 _CHALLENGE_SECONDS = 60
-_HALF_SIGNATURE_BYTES = 32
 
 
 class BrowserProofs:
@@ -51,7 +45,9 @@ class BrowserProofs:
         now = self._clock()
         if expires is None or expires < now or challenge in self._used:
             return None
-        if not _is_signed(challenge, signature, token_info.browser.public_key):
+        from csp.gateway.auth import signatures
+
+        if not signatures.is_signed(challenge, signature, token_info.browser.public_key):
             return None
         self._used = {used: until for used, until in self._used.items() if until >= now}
         self._used[challenge] = expires
@@ -64,21 +60,3 @@ class BrowserProofs:
 
     def _sign(self, body: str) -> str:
         return hmac.new(self._secret, body.encode(), "sha256").hexdigest()
-
-
-def read_public_key(text: str) -> ec.EllipticCurvePublicKey:
-    """Read a point on the curve P-256, in hex. Raises ValueError."""
-    return ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), bytes.fromhex(text))
-
-
-def _is_signed(challenge: str, signature: str, public_key: str) -> bool:
-    """Check a signature as Web Crypto writes it: two numbers of a fixed length, here in hex."""
-    try:
-        both = bytes.fromhex(signature)
-        r = int.from_bytes(both[:_HALF_SIGNATURE_BYTES])
-        s = int.from_bytes(both[_HALF_SIGNATURE_BYTES:])
-        key = read_public_key(public_key)
-        key.verify(encode_dss_signature(r, s), challenge.encode(), ec.ECDSA(hashes.SHA256()))
-    except (ValueError, InvalidSignature):
-        return False
-    return True

@@ -13,14 +13,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-import structlog
 from pydantic import ValidationError
 
 from csp.protocol.model import Model
 from csp.protocol.names import HUMAN
 from csp.storage import files
-
-log = structlog.get_logger()
+from csp.storage.logs import log
 
 
 class BrowserKey(Model):

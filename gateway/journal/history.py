@@ -1,4 +1,7 @@
-"""The conversation, a page at a time, so that only a search costs more as a room grows older."""
+"""The conversation, a page at a time, so that only a search costs more as a room grows older.
+
+A search scans the text of the journal, which is exact and needs no second store.
+"""
 
 import asyncio
 import re

@@ -6,7 +6,6 @@ import time
 from typing import Any
 
 import orjson
-import structlog
 
 from csp.gateway.auth import scopes
 from csp.gateway.connections import Session
@@ -17,10 +16,9 @@ from csp.gateway.state.room_state import Seat
 from csp.protocol.errors import Code, CspError, Refused
 from csp.protocol.methods import METHODS, Method, P, R, Trait
 from csp.protocol.names import did_you_mean
+from csp.storage.logs import log
 
 _NEEDS_NO_SPACE = Trait.READ_ONLY | Trait.STREAMS | Trait.ON_FULL_DISK
-
-log = structlog.get_logger()
 
 
 async def answer(gateway: Gateway, session: Session, frame: bytes | str) -> bytes | None:

@@ -5,8 +5,6 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import structlog
-
 from csp.gateway.auth.masking import Masking
 from csp.gateway.hub import Hub
 from csp.gateway.room.runs import reconciler, run_ending
@@ -20,12 +18,12 @@ from csp.protocol.errors import CspError
 from csp.protocol.records import Record
 from csp.protocol.text import one_line
 from csp.storage.home import RoomHome
+from csp.storage.logs import log
 from csp.system import command_runner
 from csp.system.tasks import start_task
 
 Executor = Callable[[Run, Any], Awaitable[tuple[str, int | None]]]  # returns output and status
 
-log = structlog.get_logger()
 
 ENVIRONMENT_SECONDS = 15.0
 _LOST_ENVIRONMENT = "the gateway restarted, and lost the environment for its commands. Run it again"

@@ -1,4 +1,7 @@
-"""Start a trigger's work: a goal, or else a run in the background."""
+"""Start a trigger's work: a goal, or else a run in the background.
+
+Even one message is a run, so that one mechanism gives it a budget, a timeout and an overlap rule.
+"""
 
 from dataclasses import dataclass
 from importlib import resources

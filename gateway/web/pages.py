@@ -1,4 +1,7 @@
-"""The dashboard's own files. They hold nothing of any room, so they need no token."""
+"""The dashboard's own files. They hold nothing of any room, so they need no token.
+
+They are plain modules with Preact, so there is no build to install or to trust.
+"""
 
 import functools
 import gzip

@@ -7,7 +7,7 @@ from aiohttp import web
 from pydantic import ValidationError
 
 from csp.gateway.auth import scopes
-from csp.gateway.auth.browser_proofs import BrowserProofs, read_public_key
+from csp.gateway.auth.browser_proofs import BrowserProofs
 from csp.gateway.auth.tokens import BrowserKey, TokenInfo
 from csp.gateway.gateway import Gateway
 from csp.gateway.http.auth_guard import OpenRoute, Route
@@ -68,8 +68,10 @@ async def _sign_in(gateway: Gateway, request: web.Request) -> web.Response:
 
 
 def _browser_key(gateway: Gateway, request: web.Request, public_key: str) -> BrowserKey:
+    from csp.gateway.auth import signatures
+
     try:
-        read_public_key(public_key)
+        signatures.read_public_key(public_key)
     except ValueError:
         raise Refused("public_key is not a P-256 key in hex.", Code.INVALID_PARAMS) from None
     # A tunnel leads to the port on loopback, so that is the address which it depends on.

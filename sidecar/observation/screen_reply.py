@@ -1,4 +1,8 @@
-"""Read a reply off the screen, for programs that offer nothing better."""
+"""Read a reply off the screen, for programs that offer nothing better.
+
+The output is replayed when the turn ends. The user's settings limit tmux's history, and emulating
+while the output passes would slow the relay.
+"""
 
 import re
 from collections import Counter, deque

@@ -6,18 +6,15 @@ import re
 import shlex
 import subprocess
 
-import structlog
-
 from csp.protocol.errors import CspError
 from csp.protocol.text import plain
 from csp.seat import tmux
 from csp.sidecar.screen import View
 from csp.sidecar.screen.sgr import TextStyle, apply_sgr
+from csp.storage.logs import log
 
 _FOLDER_VARIABLES = ("CSP_HOME", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
-
-log = structlog.get_logger()
 
 
 class TmuxScreen:

@@ -13,7 +13,7 @@ import pytest
         ("send, csp.cli.commands.status, csp.cli.main", {"typing", "pydantic"}),
         ("keeper", {"rich", "pydantic", "libtmux"}),
         ("keeper, csp.launcher.background", {"rich"}),
-        ("gateway", {"rich"}),
+        ("gateway, csp.gateway.main", {"rich", "cryptography"}),
         *((name, {"pydantic"}) for name in ("approvals", "approve", "peek", "rules", "token")),
     ],
 )

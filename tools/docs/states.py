@@ -75,7 +75,7 @@ def _delivery_rows():
 def _seat_arrows():
     for state in get_args(SeatState):
         if state != "idle":
-            advice = explain._NEXT_STEP[state].format(id="SEAT").replace("`", "")
+            advice = explain.NEXT_STEP[state].format(id="SEAT").replace("`", "")
             yield state, "idle", re.sub("[:;]", ",", advice)  # Mermaid would end the label there
 
 

@@ -14,7 +14,7 @@ EPILOG = """CSP delivers a message only when the seat is idle.
 examples:
   csp explain codex
 """
-_NEXT_STEP = {
+NEXT_STEP = {
     "starting": "Messages are delivered when its CLI is ready.",
     "idle": "Messages are delivered immediately.",
     "typing": "Messages are delivered when its input is empty.",
@@ -55,6 +55,6 @@ def run(arguments: argparse.Namespace) -> None:
     step = (
         _IF_DISCONNECTED[seat.via]
         if seat.via and seat.state == "offline"
-        else _NEXT_STEP[seat.state]
+        else NEXT_STEP[seat.state]
     )
     print(plain("\n".join([*lines, step.format(id=name)])))

@@ -2,9 +2,9 @@
 
 import argparse
 
-from csp.storage import logs  # isort: skip  It must be imported before structlog is.
 from csp.cli import startup
 from csp.gateway import main
+from csp.storage import logs
 from csp.storage.home import RoomHome
 
 EPILOG = """

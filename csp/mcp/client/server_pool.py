@@ -1,4 +1,7 @@
-"""The room's MCP servers. Each starts when it is wanted, and again after a failure."""
+"""The room's MCP servers. Each starts when it is wanted, and again after a failure.
+
+They run in the gateway, so their keys reach no seat, and no seat can bypass a policy.
+"""
 
 import asyncio
 import contextlib
@@ -11,13 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import structlog
-
 from csp.config.mcp_servers import SEPARATOR, ServerConfig, ServerTool
 from csp.protocol.errors import CspError, Refused
 from csp.protocol.names import did_you_mean
 from csp.protocol.text import duration, one_line
 from csp.protocol.tools import ToolResult, Tools
+from csp.storage.logs import log
 from csp.system.tasks import BackgroundTasks
 
 if TYPE_CHECKING:
@@ -26,8 +28,6 @@ if TYPE_CHECKING:
 LIST_WAIT_SECONDS = 10.0  # counted from the start, so a slow server delays only the first list
 START_SECONDS = 180.0  # `npx` may have to download it
 PAUSES = (0, 1, 2, 4, 8, 15, 30)  # after each failure in a row
-
-log = structlog.get_logger()
 
 
 @dataclass(eq=False)

@@ -1,4 +1,9 @@
-"""What follows from a CLI's reply: what is posted, what it settles, and whom it wakes."""
+"""What follows from a CLI's reply: what is posted, what it settles, and whom it wakes.
+
+The gateway parses a reply, since it knows the seats. So one record both posts and routes it, and no
+crash can come between. An addressed agent gets the whole reply, since "please review" refers to the
+text above it.
+"""
 
 from itertools import islice
 

@@ -1,4 +1,7 @@
-"""Whom a message wakes, and the loop guard. Waking a seat costs tokens."""
+"""Whom a message wakes, and the loop guard. Waking a seat costs tokens.
+
+Hops are counted for the whole room, since a chain of them cannot be traced through `csp send`.
+"""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,7 @@
-"""Count what seats spend. At a limit nobody is woken, and a turn that has begun runs to its end."""
+"""Count what seats spend. At a limit nobody is woken, and a turn that has begun runs to its end.
+
+A budget of time counts only work, since a room stays open for days and a dialog can wait all night.
+"""
 
 import math
 from collections.abc import Collection

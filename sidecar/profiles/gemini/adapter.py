@@ -1,4 +1,9 @@
-"""Read Gemini CLI's transcript. Its hooks corrupt a reply, so they serve only to locate that."""
+"""Read Gemini CLI's transcript. Its hooks corrupt a reply, so they serve only to locate that.
+
+The module in `static/` binds the submit key, since each key of Gemini CLI's own also answers a
+dialog. The module adds the briefing too: `GEMINI_SYSTEM_MD` would replace the system prompt, and a
+`GEMINI.md` in an included folder is not read again for each prompt.
+"""
 
 import base64
 import contextlib

@@ -1,4 +1,8 @@
-"""Follow opencode's event stream. A plugin would delay an offline start by a minute."""
+"""Follow opencode's event stream. A plugin would delay an offline start by a minute.
+
+A message goes in through the input box. The session's API cannot say which session, agent and model
+the screen has chosen.
+"""
 
 import base64
 import contextlib
