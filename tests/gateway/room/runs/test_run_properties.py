@@ -137,7 +137,7 @@ def test_whatever_happens(mode, events):
     room.wait(1_000_000)
 
     assert room.run.status != "running"
-    assert "broke" not in room.run.reason
+    assert " crashed: " not in room.run.reason
     assert "cannot continue" not in room.run.reason
     assert [record.kind for record in room.records].count("run_ended") == 1
     assert set(world.given.values()) <= {1}
