@@ -153,5 +153,7 @@ def test_a_run_that_nobody_watches_names_the_call_that_needed_approval(sandbox, 
     mode = sandbox.write(
         "work/once.yaml", "description: Once.\nsteps: [{ask: agents, prompt: Go}]\n"
     )
-    told = sandbox.csp("run", mode, "Take notes.", "--agents", "api:stub/one", status=1).stderr
+    with (sandbox.root / "csp/csp.toml").open("a") as settings:
+        settings.write('[seats.coder]\ncommand = "api:stub/one"\n')
+    told = sandbox.csp("run", mode, "Take notes.", status=1).stderr
     assert re.search("needs approval for `.*notes.txt.*`, and nobody is there", told)
