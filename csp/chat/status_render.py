@@ -63,7 +63,7 @@ def attention(status: RoomView, approvals: list[Approval], width: int) -> Text:
     ]
     lines += _approval_lines(approvals, width)
     if spent := next((share for share in status.usage.shares if share.fraction >= 1), None):
-        lines.append(f"The {spent.scope}'s budget is spent: {spent.command_to_raise} raises it")
+        lines.append(f"The {spent.scope}'s budget is spent. Raise it with {spent.command_to_raise}")
     if status.guarded:
         lines.append(f"The loop guard holds {count(status.guarded, 'message')}: /continue")
     return Text(plain("\n".join(lines)), "warning.strong")

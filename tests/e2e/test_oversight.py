@@ -72,7 +72,7 @@ def test_a_tiny_budget_stops_two_chattering_agents_until_it_is_raised(sandbox, t
     sandbox.send("begin", to="ann")
     await_the_stop()
     chat, before = sandbox.pane("chat"), said()
-    chat.see("The room's budget is spent: /budget --tokens N raises it")
+    chat.see("The room's budget is spent. Raise it with /budget --tokens N")
     total = json.loads(sandbox.csp("usage", "--json").stdout)["total"]
     assert (total["estimated"], total["cost_usd"]) == (True, None)
     assert 400 <= total["input_tokens"] + total["output_tokens"] < 430

@@ -36,7 +36,8 @@ _GOAL = """\
 ## A goal
 
 The agents *propose* a plan, and you *start* the goal. A goal pauses when it needs something from
-you, such as a higher budget. A goal is `done` only when it has passed the review and the check."""
+you, such as a higher budget. A goal is `done` when all tasks are merged and its check, if it has
+one, has passed."""
 
 
 def page():

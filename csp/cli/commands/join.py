@@ -19,7 +19,7 @@ from csp.sidecar import profiles
 from csp.storage.home import Membership, RoomHome
 
 EPILOG = """
-On this machine, the room is then named ROOM-SEAT. Pass that name to any command as --room.
+On this machine, the room is then named ROOM-SEAT. Commands such as send and log take it as --room.
 
 examples:
   csp join 'https://box.example.net:8766/#...'  # as a human: opens the chat
