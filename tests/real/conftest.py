@@ -7,7 +7,6 @@ from tests.real.shared_rooms import PAIR, USUAL
 from tests.rig.dialogue import CLIS
 from tests.rig.rig import Rig
 
-SLOW_TO_START = ("opencode", "gemini", "aider")
 GROUP = pytest.StashKey[str]()  # the name of the start that a test shares with other tests
 ENDS_ITS_GROUP = pytest.StashKey[bool]()
 
@@ -28,8 +27,6 @@ def pytest_itemcollected(item):
     if group := group_of(item):
         item.stash[GROUP] = group
         item.add_marker(pytest.mark.xdist_group(group))
-    elif hasattr(item, "callspec") and item.callspec.params.get("cli") in SLOW_TO_START:
-        item.add_marker("slow_start")
 
 
 def pytest_collection_modifyitems(items):

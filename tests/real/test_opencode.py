@@ -1,7 +1,5 @@
 """What is particular to opencode: the user's plugins."""
 
-import pytest
-
 from tests.real.drivers import await_files
 
 PLUGIN = """\
@@ -12,7 +10,6 @@ export const Mine = async () => ({
 """
 
 
-@pytest.mark.slow_start
 def test_opencodes_own_plugin(rig):
     rig.write("home/.config/opencode/plugins/mine.js", PLUGIN)
     rig.up("opencode")
