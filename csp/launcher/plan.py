@@ -36,12 +36,20 @@ class SeatPlan:
     folder: str = field(default_factory=os.getcwd)
     resumes: bool = False  # the conversation that the seat last had
     host: str | None = None  # the machine that has its command and its folder, for ssh
+    preset: str | None = None  # that its command comes from
     is_a_worker: bool = False  # of a goal: it has a window of its own, and only that starts it
     has_a_locked_keychain: bool = False  # its host is a Mac that keeps it locked over SSH
 
     @property
     def backend(self) -> Backend:
         return load_backend(self.profile.backend_name)
+
+    @property
+    def absolute_command(self) -> list[str]:
+        """The command as it works from any folder."""
+        program, *arguments = self.command
+        is_a_path = "/" in program and self.backend.runs_a_program
+        return [os.path.join(self.folder, program) if is_a_path else program, *arguments]
 
 
 def for_room(words: list[str], orchestrator: str | None, config: Config) -> list[SeatPlan]:
@@ -95,7 +103,8 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     for key in config.seat(name).keys:
         if not vault.has(key):
             raise CspError(f"Seat {name} needs the key {key}. `csp keys set {key}` stores it.")
-    return SeatPlan(seat_id(name), profile, [*command, *flags])
+    preset = name.lower() if wanted and wanted is config.presets.get(name.lower()) else None
+    return SeatPlan(seat_id(name), profile, [*command, *flags], preset=preset)
 
 
 def agent_profiles() -> list[Profile]:

@@ -28,6 +28,7 @@ class _Seat(Model):
     role: AgentRole
     folder: str
     host: str | None = None
+    preset: str | None = None
 
 
 class _SavedSeats(Model):
@@ -59,7 +60,7 @@ def restored(room: RoomHome, config: Config) -> list[SeatPlan]:
     if config.seats and stored.configured != _digest(config):
         return []
     seats = [
-        _as_planned(room, name, seat)
+        _with_current_preset(_as_planned(room, name, seat), config)
         for name, seat in stored.seats.items()
         if not plan.is_practice([name])
     ]
@@ -127,10 +128,19 @@ def _can_resume(room: RoomHome, seat: SeatPlan, before: _Seat | None) -> bool:
 def _as_planned(room: RoomHome, name: str, stored: _Seat) -> SeatPlan:
     profile = profiles.load(stored.profile)
     seat = SeatPlan(name, profile, stored.command, stored.role, stored.folder, host=stored.host)
+    seat = replace(seat, preset=stored.preset)
     if seat.host:
         return seat
     command = [room.project_tracker.relocated(word) for word in seat.command]
     return replace(seat, command=command, folder=room.project_tracker.relocated(seat.folder))
+
+
+def _with_current_preset(seat: SeatPlan, config: Config) -> SeatPlan:
+    """Apply an edit of the seat's preset, which can take a permission away."""
+    if seat.host or seat.preset is None or seat.preset not in config.presets:
+        return seat
+    current = plan.for_seat(seat.preset, config)
+    return replace(seat, profile=current.profile, command=current.absolute_command)
 
 
 def _can_run(seat: SeatPlan) -> bool:

@@ -1,7 +1,6 @@
 """Seats that work in worktrees: a goal's workers, and those of `csp up --worktrees`."""
 
 import contextlib
-import os
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -30,7 +29,7 @@ def start(room: RoomHome, name: str, agent: str, folder: str, config: Config) ->
     if name in room.occupied_seats():
         return  # it has only lost the gateway for a moment
     like = saved_seats.plan_of(room, agent) or plan.for_seat(agent, config)
-    command = for_worker(like.profile, _anywhere(like))
+    command = for_worker(like.profile, like.absolute_command)
     dismiss(room, name)
     git = Git(folder)
     worktree = Worktree(git, git("rev-parse", "--show-toplevel"))
@@ -53,7 +52,7 @@ def dismiss(room: RoomHome, name: str) -> str:
 def in_worktrees(room: RoomHome, seats: list[SeatPlan]) -> list[SeatPlan]:
     """Return the seats with the folders that `prepare` makes. A shell stays where it is."""
     return [
-        replace(seat, folder=str(room.worktrees / seat.name), command=_anywhere(seat))
+        replace(seat, folder=str(room.worktrees / seat.name), command=seat.absolute_command)
         if not (seat.profile.literal or seat.host)
         else seat
         for seat in seats
@@ -86,9 +85,3 @@ def prepare(room: RoomHome, seats: list[SeatPlan], config: Config) -> list[str]:
     if checkout.is_dirty:
         lines.append("The worktrees do not have your uncommitted changes.")
     return lines
-
-
-def _anywhere(seat: SeatPlan) -> list[str]:
-    program, *arguments = seat.command
-    is_a_path = "/" in program and seat.backend.runs_a_program
-    return [os.path.join(seat.folder, program) if is_a_path else program, *arguments]

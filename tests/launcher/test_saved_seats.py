@@ -1,11 +1,11 @@
-"""Which conversation a seat continues when its room is opened again."""
+"""Which command and conversation a seat has when its room is opened again."""
 
 import shlex
 
 import pytest
 
 from csp.config.csp_toml import Config
-from csp.launcher import placement, saved_seats
+from csp.launcher import placement, plan, saved_seats
 from csp.launcher.plan import SeatPlan
 from csp.sidecar import profiles
 from csp.storage import files
@@ -40,3 +40,16 @@ def test_a_new_command_that_picks_a_conversation_is_obeyed(
 
     assert [seat.resumes for seat in seats] == [resumes_its_last]
     assert placement.lost_conversations(room, seats) == []
+
+
+@pytest.mark.parametrize(("word", "flags"), [("ann", ["--careful"]), ("ann=cat --own", ["--own"])])
+def test_only_a_seat_from_a_preset_comes_back_with_the_edited_flags(word, flags):
+    def settings(flag):
+        return Config.model_validate({"presets": {"ann": {"command": "cat", "flags": [flag]}}})
+
+    room = RoomHome.create("shop")
+    saved_seats.begin(room, settings("--bold"), [plan.for_seat(word, settings("--bold"))])
+
+    (seat,) = saved_seats.restored(room, settings("--careful"))
+
+    assert seat.command == ["cat", *flags]
