@@ -45,6 +45,10 @@ def main(path: str) -> None:
     environment |= {name: os.environ[name] for name in _PANES_OWN if name in os.environ}
     os.chdir(launch["folder"])
     settings = termios.tcgetattr(0)
+    if launch["is_the_chat"]:
+        # An Enter that is typed while the chat loads must not become Ctrl-J, which adds a line.
+        settings[tty.IFLAG] &= ~termios.ICRNL
+        termios.tcsetattr(0, termios.TCSANOW, settings)
     command = launch["command"]
     crashes = 0
     with contextlib.suppress(OSError, termios.error):  # the pane may be gone

@@ -185,6 +185,7 @@ class Session:
             "command": command,
             "environment": dict(os.environ),
             "folder": folder or os.getcwd(),
+            "is_the_chat": pane.purpose == CHAT,
             **(restart or RestartCommands({"r": command}, after_a_crash=command))._asdict(),
         }
         path = self.room.path / "launch" / pane.id.lstrip("%")
