@@ -46,7 +46,7 @@ def choose_seat(
     best = min(wanted or candidates, key=rank)
     if rule in _LAST_RULES and not any(one.traits.are_declared for one in candidates):
         plain = "the first free agent" if best.is_free else "all are busy, and it is the first"
-        reason = plain if candidates[1:] else "no other seat can take it"
+        reason = plain if candidates[1:] else "the only agent that fits"
         return SeatChoice(seat=best.seat, reason=reason)
     facts = ["free" if best.is_free else "busy", f"tier {best.traits.tier}"]
     if rule.tier not in (None, best.traits.tier):

@@ -113,7 +113,7 @@ class ChatApp(InputApp):
         self._below.update("" if self._scrollback.following else note)
 
     def _welcome(self) -> Text:
-        lines = ["Type to everyone, or start with @name."]
+        lines = ["Write to all agents, or start with @name."]
         if self.connection.seat != HUMAN:
             lines.insert(0, f"You are {self.connection.seat}.")
         if self._pane and self._config.hotkey != "none":

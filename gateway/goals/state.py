@@ -182,7 +182,7 @@ def _while_paused(goal: str, needs: Collection[goals.Need]) -> str:
     if "advice" in needs:
         return (
             f"`{resume} ADVICE` tries again. Add `--check` or `--setup` to correct a command. "
-            "If you resume with none of these and the task fails again, the goal fails."
+            "Without advice or a new command, the goal fails if the task fails again."
         )
     if "budget" in needs or "setup" in needs:
         return ""  # its reason has the command, with the flag that it needs

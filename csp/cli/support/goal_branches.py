@@ -28,7 +28,7 @@ def merge(room: RoomHome, arguments: argparse.Namespace) -> int:
     """Run the user's own `git merge`, with their hooks, into the branch that they are on."""
     goal = _with_a_branch(room, arguments.id)
     if goal.status != "done" and not arguments.force:
-        raise CspError(f"{goal.id} is {goal.status}, not done. --force merges what it has so far.")
+        raise CspError(f"{goal.id} is {goal.status}, not done. --force merges any finished tasks.")
     return _git("merge", "--no-edit", "--no-autostash", goal.branch)
 
 

@@ -77,7 +77,7 @@ def show(room: RoomHome, arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_result(goal, as_json=True)
         return
-    unpriced = " (a model has no known price)" if goal.spent.cost_usd is None else ""
+    unpriced = " (the cost is unknown)" if goal.spent.cost_usd is None else ""
     lines = [
         f"{goal.position}: {goal.title}",
         goal.reason,
@@ -102,7 +102,7 @@ def print_result(goal: GoalView, as_json: bool) -> None:
         print(goal.model_dump_json(exclude={"head"}, ensure_ascii=True))
         return
     text = plain(
-        f"{goal.result}\n\n**Proposed:** {goal.proposal}" if goal.proposal else goal.result
+        f"{goal.result}\n\n**Suggestion:** {goal.proposal}" if goal.proposal else goal.result
     )
     if sys.stdout.isatty():
         from rich.console import Console

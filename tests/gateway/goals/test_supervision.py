@@ -76,7 +76,7 @@ def test_a_check_that_never_passes_ends_as_failed_with_its_cause_and_a_next_step
     shop.script["plan"] = lambda _: plan("a", {"id": "b", "after": ["a"]})
     goal = shop.create(check="echo no database; false", options={"attempts": "2"}).work()
     assert (goal.status, list(goal.changes)) == ("paused", ["csp/g1-a"])
-    assert "fails again, the goal fails" in goal.next_step
+    assert "the goal fails if the task fails again" in goal.next_step
 
     goal = shop.resume()
     assert (goal.status, [turn.task for turn in shop.had("work")]) == ("failed", ["a"] * 4)

@@ -179,7 +179,7 @@ async def test_what_happens_to_seats_is_remarked_on_and_a_clearing_begins_a_conv
     await gateway.call("sidecar.exit", "ann", status=3)
     await gateway.call("seat.remove", seat="ann")
     assert (await gateway.remarks())[1:] == [
-        "#3 goes to ann: no other seat can take it",
+        "#3 goes to ann: the only agent that fits",
         "A new conversation starts here.",
         "ann exited with status 3",
         "ann left",

@@ -61,7 +61,7 @@ export function Goal({ room, id, version }) {
 const Proposal = ({ goal: { needs, proposal } }) =>
   needs.includes("verdict")
     ? html`<${Text} text=${proposal.replace(CHANGED_TESTS, "")} />`
-    : html`<${Text} text=${`Proposed: ${proposal}`} form=${Plain} />`;
+    : html`<${Text} text=${`Suggestion: ${proposal}`} form=${Plain} />`;
 
 const Tasks = ({ goal: { tasks, plan, merged, planned } }) =>
   planned > 0 &&
