@@ -80,4 +80,4 @@ def test_a_search_of_everything_shows_code_as_text_and_leads_to_a_message(sandbo
     results.get_by_role("button", name="Who owns").click()
     expect(dashboard.conversation.get_by_text("Who owns the rebates?")).to_be_in_viewport()
     dashboard.go("History").get_by_role("searchbox").fill("hay")
-    expect(history.get_by_role("status")).to_have_text("The best 12 hits")
+    expect(history.get_by_role("status")).to_have_text("The best 12 results")
