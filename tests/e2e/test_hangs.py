@@ -65,7 +65,9 @@ def test_lines_outlast_a_crash_of_the_chat_and_a_closing_of_the_room(sandbox, tu
     chat.type("a draft")
     chat.see("The gateway does not answer")
     sandbox.until(lambda: has_stored(sandbox, "a draft"), "the draft to be stored")
-    os.kill(pid_of(sandbox, liveness.CHAT), signal.SIGKILL)
+    process = psutil.Process(pid_of(sandbox, liveness.CHAT))
+    for each in (process, process.parent()):  # or its pane would start a chat that takes the lines
+        each.kill()
     assert "The keeper is stopped" in sandbox.csp("doctor", status=1).stdout
 
     sandbox.csp("down")  # the gateway goes on for a moment, and reads the first line

@@ -191,6 +191,7 @@ def test_closing_the_tmux_session_ends_everything(sandbox, tui):
     sandbox.until(lambda: not sandbox.processes(), "every process to end")
 
 
+@pytest.mark.slow_start
 def test_twenty_starts_and_stops_leave_no_process(sandbox):
     sandbox.up("shell")
     for _ in range(20):

@@ -3,9 +3,12 @@
 import re
 from pathlib import Path
 
+import pytest
+
 MANUAL = (Path(__file__).parents[2] / "docs/extending/profile.md").read_text()
 
 
+@pytest.mark.slow_start
 def test_the_manuals_profile_passes_its_check_and_a_wrong_one_shows_the_screen(sandbox, tui):
     sandbox.install("mycli", "plain-tui mycli.jsonl")
     profile = re.search(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1]

@@ -59,6 +59,7 @@ def test_a_launcher_passes_it_on_and_a_python_that_ignores_it_is_known(rig, word
     assert (path, is_bound) == (str(rig.root / "python"), False)
 
 
+@pytest.mark.slow_start
 @pytest.mark.parametrize(
     ("flag", "watcher", "is_taken"),
     [("-E", "", True), ("-E", "--watch-files", False), ("", "--watch-files", True)],
@@ -77,6 +78,7 @@ def test_without_it_a_message_is_submitted_unless_aider_has_a_watcher(rig, flag,
     assert ("has not loaded the module" in rig.csp("explain", "aider").stdout) == bool(flag)
 
 
+@pytest.mark.slow_start
 def test_aiders_multiline_mode_holds_a_message_and_says_why(rig):
     rig.up("aider=aider --multiline", wait=False)
     seq = rig.send("hello")
@@ -85,6 +87,7 @@ def test_aiders_multiline_mode_holds_a_message_and_says_why(rig):
     rig.await_delivery(seq, "aider", "answered")
 
 
+@pytest.mark.slow_start
 def test_aiders_own_log_and_notifications(rig):
     rig.up(
         "aider=aider --llm-history-file mine --notifications --notifications-command 'touch rang'"

@@ -1,11 +1,14 @@
 """The model has the current briefing in whichever conversation its CLI is in."""
 
+import pytest
+
 from tests.real.drivers import has_counted_all
 from tests.real.requests import VOID, after
 from tests.real.shared_rooms import only_with
 from tests.rig.dialogue import Reply
 
 
+@pytest.mark.slow_start
 @only_with("earlier_conversation")
 def test_an_edit_follows_the_human_into_a_new_conversation_and_back(rig, cli, driver):
     def instruct(text):
@@ -32,6 +35,7 @@ def test_an_edit_follows_the_human_into_a_new_conversation_and_back(rig, cli, dr
     assert VOID in after("Use tabs.", rig.model.last_request)
 
 
+@pytest.mark.slow_start
 @only_with("rewind")
 def test_an_edit_is_told_again_after_a_rewind_and_usage_stays_exact(rig, cli, driver):
     rig.up(cli)
@@ -52,6 +56,7 @@ def test_an_edit_is_told_again_after_a_rewind_and_usage_stays_exact(rig, cli, dr
     rig.until(lambda: has_counted_all(rig, cli), f"the counts to be {rig.model.billed(cli)}")
 
 
+@pytest.mark.slow_start
 def test_claude_keeps_its_briefing_in_a_session_that_it_moved_to_the_background(rig):
     def is_briefed():
         return all(text in rig.model.last_request for text in ("in a group chat", "Use tabs."))

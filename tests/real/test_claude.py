@@ -69,6 +69,7 @@ def test_claudes_other_views_take_no_message_and_its_daemon_ends_with_the_sessio
     rig.until(lambda: not rig.processes(), "every process to end")
 
 
+@pytest.mark.slow_start
 def test_the_answer_of_claudes_other_session_is_not_the_reply(rig):
     stops = {"Stop": [{"hooks": [{"type": "command", "command": f"cat >> {rig.root}/stops"}]}]}
     add_settings(rig.home / ".claude/settings.json", hooks=stops)
@@ -110,6 +111,7 @@ def test_claudes_own_flags_and_hooks(rig):
     await_files(rig, "file-hook-ran", "flag-hook-ran")
 
 
+@pytest.mark.slow_start
 @pytest.mark.parametrize("is_keyless", [True, False])
 def test_a_prompt_that_claudes_own_hook_blocks_fails_and_its_news_goes_again(rig, is_keyless):
     block = {"type": "command", "command": "if grep -q blocked; then echo No. >&2; exit 2; fi"}
@@ -129,6 +131,7 @@ def test_a_prompt_that_claudes_own_hook_blocks_fails_and_its_news_goes_again(rig
 
 
 @only_with("plan")
+@pytest.mark.slow_start
 def test_without_hooks_replies_usage_and_dialogs_come_from_the_transcript(rig, cli):
     driver = DRIVERS[cli]
     setting = driver.turn_hooks_off(rig.home)
@@ -169,6 +172,7 @@ def test_without_hooks_replies_usage_and_dialogs_come_from_the_transcript(rig, c
     rig.await_delivery(rig.send("one too many"), cli, "held", "budget is spent")
 
 
+@pytest.mark.slow_start
 @only_with("use_a_key")
 def test_with_an_api_key_and_a_prompt_for_each_command(rig, cli):
     driver = DRIVERS[cli]
@@ -183,6 +187,7 @@ def test_with_an_api_key_and_a_prompt_for_each_command(rig, cli):
     rig.until(lambda: has_counted_all(rig, cli), "the counts to agree")
 
 
+@pytest.mark.slow_start
 def test_claudes_cache_writes_for_an_hour_are_priced_as_such(rig, monkeypatch):
     usage = {"input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 100_000}
     lifetimes = {"ephemeral_1h_input_tokens": 100_000, "ephemeral_5m_input_tokens": 0}

@@ -110,6 +110,7 @@ def test_the_model_is_shown_the_rooms_tools_and_calls_them_outside_any_script(ro
     assert "codex" in room.turns()[-1].tool_results[0]
 
 
+@pytest.mark.slow_start
 def test_a_scripts_edit_fires_a_trigger_in_the_default_mode(rig):
     trigger = 'turn_end = "all"\nafter_edits = true\nrun = "touch fired"\nbudget.turns = 1'
     rig.configure(f"[timeouts]\nstart = 70\n[triggers.lint]\n{trigger}\n")

@@ -37,6 +37,7 @@ def adding(text):
     return hook_that_runs(shlex.join(["echo", output]))
 
 
+@pytest.mark.slow_start
 def test_the_users_hooks_add_context_and_send_it_back(rig):
     hooks = {
         "SessionStart": adding("It is Monday."),
@@ -52,6 +53,7 @@ def test_the_users_hooks_add_context_and_send_it_back(rig):
     assert all(f"It is {when}." in rig.model.last_request for when in ("Monday", "noon"))
 
 
+@pytest.mark.slow_start
 def test_with_its_files_where_its_macos_sandbox_keeps_them(rig):
     add_settings(rig.home / ".gemini/settings.json", model={"name": "gemini-2.5-flash"})
     shutil.copytree(rig.home / ".gemini", rig.home / ".cache/.gemini")
@@ -67,6 +69,7 @@ def test_with_its_files_where_its_macos_sandbox_keeps_them(rig):
     assert "xylophone" in rig.model.last_request
 
 
+@pytest.mark.slow_start
 def test_the_briefing_follows_the_users_own_system_prompt(rig):
     rig.write("home/system.md", "Be brief.")
     rig.write("home/.gemini/GEMINI.md", "Be kind.")
@@ -82,6 +85,7 @@ def up_without_the_file(rig):
     rig.up(f"gemini={rig.root}/wrapper")
 
 
+@pytest.mark.slow_start
 def test_a_briefing_that_went_with_a_failed_prompt_goes_again(rig):
     up_without_the_file(rig)
     rig.await_delivery(rig.send("DO:400"), "gemini", "failed")
@@ -90,6 +94,7 @@ def test_a_briefing_that_went_with_a_failed_prompt_goes_again(rig):
     assert BRIEFING not in rig.turns()[-1].system
 
 
+@pytest.mark.slow_start
 def test_a_briefing_in_prompts_outlasts_a_compression_in_the_middle_of_a_turn(rig):
     up_without_the_file(rig)
     (rig.work / "CSP.md").write_text("Follow the xylophone guide.")
@@ -103,6 +108,7 @@ def test_a_briefing_in_prompts_outlasts_a_compression_in_the_middle_of_a_turn(ri
     assert (BRIEFING in request, "xylophone guide" in request) == (True, True)
 
 
+@pytest.mark.slow_start
 def test_keep_trying_counts_as_taken_although_the_same_question_comes_back(rig):
     add_settings(rig.home / ".gemini/settings.json", model={"name": "gemini-2.5-flash"})
     rig.script = lambda turn: Reply(limit_resets_in=3600)
@@ -115,6 +121,7 @@ def test_keep_trying_counts_as_taken_although_the_same_question_comes_back(rig):
         rig.until(lambda asked=asked: len(rig.turns()) > asked, "another request")
 
 
+@pytest.mark.slow_start
 def test_a_prompt_in_a_tiny_pane_says_that_its_command_is_out_of_view(rig):
     rig.up("gemini", size=(80, 12))
     replying(rig, DRIVERS["gemini"].permission)
@@ -124,6 +131,7 @@ def test_a_prompt_in_a_tiny_pane_says_that_its_command_is_out_of_view(rig):
     assert approval["detail"].startswith("The question may be out of view.")
 
 
+@pytest.mark.slow_start
 def test_geminis_trust_dialog_is_seen_although_its_title_says_ready(rig):
     rig.work = rig.root / "never trusted"
     rig.work.mkdir()
@@ -137,6 +145,7 @@ def test_geminis_trust_dialog_is_seen_although_its_title_says_ready(rig):
     assert rig.log()[-1]["source"] == "transcript"
 
 
+@pytest.mark.slow_start
 def test_geminis_setup_gives_exact_replies_in_a_resumed_conversation_and_is_idle_outside(rig):
     add_settings(
         rig.home / ".gemini/settings.json", hooks={"BeforeAgent": hook_that_runs("touch hook-ran")}

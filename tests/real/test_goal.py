@@ -8,6 +8,8 @@ import signal
 import sys
 import threading
 
+import pytest
+
 from csp.protocol.errors import Refused
 from tests.rig.dialogue import Reply
 from tests.support import python_project as project
@@ -83,6 +85,7 @@ def await_the_end(rig, name):
     return goal
 
 
+@pytest.mark.slow_start
 def test_two_agents_bring_a_failing_test_to_a_reviewed_branch_that_passes(rig):
     rig.script = model = Model()
     rig.install("python3", sys.executable)

@@ -5,6 +5,8 @@ import json
 import re
 import signal
 
+import pytest
+
 from tests.real.shared_rooms import (
     PAIR,
     SMALL_WINDOW,
@@ -53,6 +55,7 @@ def exchange_twenty_messages(rig):
     assert not (rig.work / "marker").exists()
 
 
+@pytest.mark.slow_start
 def test_twenty_messages_to_each_in_a_large_window(pair):
     exchange_twenty_messages(pair)
 
@@ -188,6 +191,7 @@ def test_an_untrusted_folder_holds_the_first_message_until_the_human_accepts(rig
         assert [t.text for t in rig.turns(cli)] == ["[from human to claude, codex] first words"]
 
 
+@pytest.mark.slow_start
 def test_an_idle_room_makes_no_request_and_down_leaves_nothing(rig):
     rig.keeps_the_chat = True
     rig.configure("[timeouts]\nheartbeat = 2\n")

@@ -41,6 +41,7 @@ def rig():
         yield rig
 
 
+@pytest.mark.slow_start
 def test_thirty_turns_with_compactions_edits_and_a_restart(rig, cli, driver):
     requests, models = {}, {}
 

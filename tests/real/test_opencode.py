@@ -1,5 +1,7 @@
 """What is particular to opencode: the user's plugins."""
 
+import pytest
+
 from tests.real.drivers import await_files
 
 PLUGIN = """\
@@ -10,6 +12,7 @@ export const Mine = async () => ({
 """
 
 
+@pytest.mark.slow_start
 def test_opencodes_own_plugin(rig):
     rig.write("home/.config/opencode/plugins/mine.js", PLUGIN)
     rig.up("opencode")

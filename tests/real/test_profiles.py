@@ -34,6 +34,7 @@ def test_each_built_in_profile_passes_its_check(rig, cli):
     ],
     ids=lambda value: value.split()[-2].strip(":") if ":" in value else value,
 )
+@pytest.mark.slow_start
 def test_without_one_sign_the_next_takes_over(rig, cli, change, source):
     rig.write(f"csp/profiles/{cli}.yaml", change)
     (rig.work / ".gitignore").write_text(".aider*\n")  # with no adapter, aider asks to add that

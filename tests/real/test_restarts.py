@@ -6,6 +6,7 @@ import signal
 import threading
 
 import psutil
+import pytest
 
 from csp.sidecar import hook
 from tests.real.drivers import (
@@ -127,6 +128,7 @@ def test_what_changed_while_the_room_was_closed_reaches_the_resumed_conversation
     assert "Be a poet." not in room.turns()[-1].text
 
 
+@pytest.mark.slow_start
 @only_for("claude")
 def test_a_turn_whose_subagent_died_with_it_is_not_taken_for_answered(rig, cli, driver):
     def script(turn):

@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from tests.real.drivers import TASK, replying, said
 from tests.real.shared_rooms import only_with
 from tests.rig.dialogue import Reply
@@ -124,6 +126,7 @@ def test_an_urgent_message_ends_the_wait_for_a_limit(room, cli):
     assert "stop now" in room.turns()[1].text
 
 
+@pytest.mark.slow_start  # it goes on a minute or two after the reset
 @only_with("waits_at_a_limit")
 def test_what_is_finished_after_a_limit_is_the_answer(room, cli, monkeypatch):
     monkeypatch.setattr("tests.support.sandbox.PATIENCE", 200)
@@ -133,6 +136,7 @@ def test_what_is_finished_after_a_limit_is_the_answer(room, cli, monkeypatch):
     assert answers == {"Finished.": [seq], "Done.": [waiting]}
 
 
+@pytest.mark.slow_start  # it waits for the next full minute
 @only_with("schedule")
 def test_what_it_has_scheduled_for_the_room_is_posted(room, cli, driver):
     replying(room, *driver.schedule, Reply("I will look later."), Reply("It is green."))

@@ -11,7 +11,6 @@ import pytest
 from csp.cli.main import main
 from csp.config import csp_toml
 from csp.launcher import plan, remote_plan
-from csp.remote.ssh_protocol import RemotePlan, SeatSpec
 from csp.system import desktop
 from tests.support.sandbox import until
 
@@ -104,10 +103,9 @@ def test_doctor_names_a_macs_keychain_that_is_locked_over_ssh(install, monkeypat
 
 
 @pytest.mark.parametrize("status", [0, 36])
-def test_a_seat_on_a_mac_with_a_locked_keychain_comes_with_the_cure(install, monkeypatch, status):
-    def ask_the_mac(_, word, folder):
-        answer = remote_plan.plan_here(SeatSpec(word=word, folder=folder))
-        return RemotePlan.model_validate_json(answer.model_dump_json())
+def test_a_seat_on_a_mac_with_a_locked_keychain_comes_with_the_fix(install, monkeypatch, status):
+    def ask_the_mac(_, answer, spec, step):
+        return answer.model_validate_json(remote_plan.plan_here(spec).model_dump_json())
 
     for program in ("ssh", "a-cli"):
         install(program)
@@ -115,6 +113,6 @@ def test_a_seat_on_a_mac_with_a_locked_keychain_comes_with_the_cure(install, mon
     monkeypatch.setattr(desktop, "sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setenv("SSH_CONNECTION", "from afar")
     monkeypatch.setattr(remote_plan.tmux, "version", lambda: "tmux 3.6")
-    monkeypatch.setattr(remote_plan.Ssh, "plan", ask_the_mac)
+    monkeypatch.setattr(remote_plan.Ssh, "ask", ask_the_mac)
     hints = plan.hints(remote_plan.plan_on("mini", "ann=a-cli", "", csp_toml.load()))
     assert ("keychain of mini is locked" in "".join(hints)) == bool(status)

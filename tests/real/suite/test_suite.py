@@ -1,13 +1,24 @@
 import pytest
 
+from tests.real.conftest import SLOW_TO_START
 from tests.real.suite import results
 from tests.real.suite.behaviours import BEHAVIOURS
 from tests.real.suite.conditions import CONDITIONS
 from tests.real.suite.session import Session
 
 
+def is_slow(cell):
+    """CI has time for one start of each CLI, and for more than the usual with the quick ones."""
+    if cell.cli in SLOW_TO_START and cell.condition != "usual":
+        return True
+    if cell.behaviour == "resume":
+        return cell.condition != "usual" or cell.cli in SLOW_TO_START
+    return CONDITIONS[cell.condition].has_its_own_start
+
+
 def as_parameter(cell):
-    return pytest.param(cell, id=cell.id)
+    marks = [pytest.mark.slow_start] if is_slow(cell) else []
+    return pytest.param(cell, marks=marks, id=cell.id)
 
 
 def cells_to_run():
