@@ -154,6 +154,7 @@ class Profile(Input):
     resume: list[str] = []  # arguments that go on with the conversation `{session}`
     session_options: list[str] = []  # those, each with a value, that `resume` replaces
     session_flags: list[str] = []  # the same, with no value
+    list_options: list[str] = []  # each takes all words up to the next option
     start_options: list[str] = []  # they name a folder or a first prompt, which no worker gets
     session_files: list[str] = []  # what it writes in its folder for itself. No goal commits them
     git_excludes: list[str] = []  # patterns of such files, to keep them out of `git status`

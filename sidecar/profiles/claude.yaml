@@ -10,6 +10,8 @@ session_flags: [--continue, -c, --fork-session]
 new_conversation: [/clear, /new, /reset, /resume, /rewind]
 old_conversation: [/resume, /rewind]
 start_options: [--worktree, -w, --tmux]
+list_options: [--allowedTools, --allowed-tools, --disallowedTools, --disallowed-tools, --tools,
+  --add-dir, --mcp-config, --betas, --file]
 session_files: [.claude/settings.local.json]
 unset: [CLAUDECODE]  # inherited from an outer Claude Code, it stops this one from starting
 risky_flags:

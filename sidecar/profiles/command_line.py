@@ -2,8 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from csp.config.profile_schema import Profile
@@ -69,7 +69,7 @@ def for_worker(profile: Profile, command: list[str]) -> list[str]:
     """Return the command that starts a new conversation, in the folder where it is run."""
     words = _without(profile, command, [*profile.session_options, *profile.start_options])
     program, arguments = _split(profile, words)
-    pairs = pairwise(["", *arguments])
+    pairs = _with_owners(profile, arguments)
     return [*program, *(b for a, b in pairs if a.startswith("-") or not _is_a_folder(b))]
 
 
@@ -94,7 +94,7 @@ def _without(profile: Profile, command: list[str], options: list[str]) -> list[s
     if program == command and Path(command[0]).name not in _SHELLS:
         program, arguments = command[:1], command[1:]  # a wrapper of another name passes them on
     kept: list[str] = []
-    for before, word in pairwise(["", *arguments]):
+    for before, word in _with_owners(profile, arguments):
         is_dropped = word.partition("=")[0] in options or word in profile.session_flags
         follows_a_flag = before.startswith("-") and "=" not in before
         is_a_value = follows_a_flag and before not in profile.session_flags
@@ -104,6 +104,15 @@ def _without(profile: Profile, command: list[str], options: list[str]) -> list[s
         if not is_dropped and (is_a_value or not _SENTENCE.match(word)):
             kept.append(word)
     return [*program, *kept]
+
+
+def _with_owners(profile: Profile, arguments: list[str]) -> Iterator[tuple[str, str]]:
+    """Pair each word with the one before it, or with the option whose list it continues."""
+    before = ""
+    for word in arguments:
+        yield before, word
+        if word.startswith("-") or before not in profile.list_options:
+            before = word
 
 
 def _is_a_folder(word: str) -> bool:

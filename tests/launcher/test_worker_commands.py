@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from csp.sidecar import profiles
-from csp.sidecar.profiles.command_line import for_worker
+from csp.sidecar.profiles.command_line import for_resume, for_worker
 
 
 @pytest.mark.parametrize(
@@ -25,3 +25,19 @@ def test_a_worker_has_a_new_conversation_in_its_own_folder(seat, worker):
     command = shlex.split(seat)
     profile = profiles.load(worker.split()[-1] if worker.startswith("npx") else command[0])
     assert for_worker(profile, command) == shlex.split(worker)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--disallowedTools 'Bash(git push *)' 'Bash(rm *)' --model opus",
+        "--permission-mode acceptEdits --allowedTools 'Bash(pytest *)' 'Bash(touch *)'",
+        "--add-dir /tmp /usr",
+    ],
+)
+def test_every_value_of_a_list_reaches_a_worker_and_a_resumed_seat(options):
+    profile = profiles.load("claude")
+    given = ["claude", "Fix the login page", *shlex.split(options)]
+    kept = ["claude", *shlex.split(options)]
+    assert for_worker(profile, given) == kept
+    assert for_resume(profile, given, "abc") == [*kept, "--resume", "abc"]
