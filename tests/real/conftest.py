@@ -8,7 +8,7 @@ from tests.rig.dialogue import CLIS
 from tests.rig.rig import Rig
 
 SLOW_TO_START = ("opencode", "gemini", "aider")
-RESTART_OR_RUN_LONG = ("test_restarts.py", "test_text.py")  # even in a shared room
+SLOW_IN_A_SHARED_ROOM = ("test_restarts.py", "test_text.py", "test_oversight.py")
 GROUP = pytest.StashKey[str]()  # the name of the start that a test shares with other tests
 ENDS_ITS_GROUP = pytest.StashKey[bool]()
 
@@ -30,7 +30,7 @@ def pytest_itemcollected(item):
         item.stash[GROUP] = group
         item.add_marker(pytest.mark.xdist_group(group))
     cli = item.callspec.params.get("cli") if hasattr(item, "callspec") else None
-    if cli in SLOW_TO_START and (not group or item.path.name in RESTART_OR_RUN_LONG):
+    if cli in SLOW_TO_START and (not group or item.path.name in SLOW_IN_A_SHARED_ROOM):
         item.add_marker("slow_start")
 
 

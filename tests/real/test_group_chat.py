@@ -60,6 +60,7 @@ def test_twenty_messages_to_each_in_a_large_window(pair):
     exchange_twenty_messages(pair)
 
 
+@pytest.mark.slow_start
 def test_twenty_messages_to_each_in_a_small_window(rig):
     rig.up(*PAIR, size=SMALL_WINDOW)
     exchange_twenty_messages(rig)

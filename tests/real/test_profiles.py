@@ -7,6 +7,7 @@ from tests.rig.dialogue import Reply
 NO_STATE = "reports_state: false\n"
 
 
+@pytest.mark.slow_start
 def test_each_built_in_profile_passes_its_check(rig, cli):
     slow = Reply("".join(f"{number}\n\n" for number in range(100)), seconds=40)
     rig.script = lambda turn: slow if turn.newest.endswith("a line.") else Reply("marmalade")

@@ -111,6 +111,7 @@ def test_a_conversation_goes_on_after_a_kill_in_a_turn(room, cli):
 
 @in_setups(SMALL)
 @only_with("resumes")
+@pytest.mark.slow_start
 def test_what_changed_while_the_room_was_closed_reaches_the_resumed_conversation(room, cli):
     room.ask("first words")
     assert all(text in room.model.last_request for text in ("Be a pirate.", "Use tabs."))

@@ -140,8 +140,10 @@ def test_dictation_adds_to_the_draft_and_sends_nothing(sandbox, browse):
 def test_lines_go_in_order_and_past_one_that_is_refused(sandbox, browse):
     gateway = sandbox.gateway()
     dashboard = browse(DESKTOP).sign_in(sandbox)
+    dashboard.input.press_sequentially("one")
+    expect(dashboard.button("Send")).to_be_enabled()  # the page is connected
     gateway.send_signal(signal.SIGSTOP)
-    dashboard.input.press_sequentially("one\ntwo\n@ann three\nfour\nfi")
+    dashboard.input.press_sequentially("\ntwo\n@ann three\nfour\nfi")
     gateway.send_signal(signal.SIGCONT)
     expect(dashboard.page.get_by_role("alert")).to_contain_text("Nobody here is called @ann")
     expect(contents(dashboard)).to_have_text(["one", "two", "four"])
