@@ -6,6 +6,7 @@ Start at `commands`, which verifies a check, builds its command line and judges 
   and `siblings` give the worktree what it needs, and `setup_inputs` and `setup_output` keep a setup
   to the branch.
 - During it, `sandbox` enforces `sandbox_rules`. Without bubblewrap, `checkout_routes` and
-  `git_wrapper` close the ways into the checkout. `old_code` notices any that were taken.
+  `git_wrapper` close the ways into the checkout. `old_code` notices any that were taken, with
+  the help of `program_log`.
 - After it, `missing_packages/` finds what was not installed, and `rewrites` what it has changed.
 """

@@ -16,9 +16,12 @@ from pathlib import Path
 from csp.checks import setup_inputs, siblings, toolchains
 from csp.checks.layout import Layout
 from csp.checks.paths import is_in, links_into, script_text
+from csp.checks.program_log import Call
 from csp.checks.python import search_path
 from csp.git.runner import Git
 
+# These judge a source by its age, so they can pass without opening it.
+BUILD_TOOLS = ("make", "gmake", "ninja", "cmake", "ctest", "meson")
 _LINK = "120000"  # its mode in git
 _NOT_CODE = (":!*.md", ":!*.rst", ":!*.txt", ":!*.log", ":!*.ipynb")
 _CODE = (_NOT_CODE, ("*requirements*.txt", "*constraints*.txt", "*CMakeLists.txt"))
@@ -32,6 +35,8 @@ _OUTPUT = (".log", ".out", ".xml", ".html", ".info", ".md")  # of an earlier run
 _EXECUTABLE = "100755"  # its mode in git
 _FILE_VARIABLES = ("MAKEFILES", "BASH_ENV", "CMAKE_TOOLCHAIN_FILE", "BUNDLE_GEMFILE")
 _BUILD_RECORDS = ("CMakeCache.txt", "build.ninja")  # each says where its sources are
+_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_OPTION = re.compile(r"^(-[Cf]|--[\w-]+=)")  # that has a path joined to it
 _COMMENT = re.compile(r"(?m)^\s*(#(?!include)|//).*")
 _WORD = re.compile(r"[\w./~+-]+")
 
@@ -138,12 +143,26 @@ def builds_outside(layout: Layout, command: str, folder: Path) -> list[Path]:
     for path in _named_by_scripts(layout, command, folder):
         places |= {path, path.parent}
     records = (place / name for place in places for name in _BUILD_RECORDS)
-    return [
-        record.parent
-        for record in filter(os.path.isfile, records)
-        if not is_in(record, [*layout.checkouts, layout.worktrees])
-        and setup_inputs.names_code(layout, _code_of(record, layout, record.parent))
-    ]
+    return [record.parent for record in records if _builds_the_checkout(layout, record)]
+
+
+def builds_used_by(layout: Layout, calls: Iterable[Call]) -> set[Path]:
+    """Return the build files elsewhere that name the checkout, and that a build tool was given."""
+    named = {
+        Path(os.path.realpath(call.folder / _OPTION.sub("", word)))
+        for call in calls
+        if call.program.name in BUILD_TOOLS
+        for word in (".", *call.arguments)
+    }
+    inside = (path / name for path in named for name in (*_BUILD_RECORDS, *_MAKEFILES))
+    return {path for path in (*named, *inside) if _builds_the_checkout(layout, path)}
+
+
+def _builds_the_checkout(layout: Layout, path: Path) -> bool:
+    """Whether it is a file outside every checkout, and has a path to the code in one."""
+    if not os.path.isfile(path) or is_in(path, [*layout.checkouts, layout.worktrees]):
+        return False
+    return setup_inputs.names_code(layout, _code_of(path, layout, path.parent))
 
 
 def _named_by_scripts(layout: Layout, command: str, folder: Path) -> list[Path]:

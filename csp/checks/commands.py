@@ -178,8 +178,8 @@ def invocation(
     if old_code.HAS_INOTIFY and not (kind or is_the_setup):
         builds = checkout_routes.builds_outside(layout, command, Path(folder))
     watch = old_code.OldCodeWatch(layout, place, is_the_setup, bool(kind), builds)
-    if not old_code.HAS_INOTIFY:
-        watch.log_by_wrappers(scratch / "installed", environment)
+    if kind != "bubblewrap":
+        watch.log_programs(environment)
     return CheckInvocation(arguments, environment, folder, watch)
 
 

@@ -8,8 +8,6 @@ import contextlib
 import json
 import os
 import re
-import shlex
-import shutil
 import sys
 import threading
 import tomllib
@@ -18,7 +16,7 @@ from pathlib import Path
 
 from inotify_simple import Event, INotify, flags
 
-from csp.checks import setup_inputs
+from csp.checks import checkout_routes, program_log, setup_inputs
 from csp.checks.layout import Layout
 from csp.checks.paths import read_text
 from csp.git import repository
@@ -67,6 +65,7 @@ class OldCodeWatch:
         has_a_sandbox: bool,
         builds: list[Path],
     ):
+        self._layout = layout
         self._worktree = worktree
         self._is_a_setup = is_a_setup
         self._programs = find_installed_programs(layout.git, layout.variables)
@@ -80,7 +79,7 @@ class OldCodeWatch:
         self._folders = {path.parent for path in watched} | self._listings
         self._causes: dict[str, str] = {}
         self._watch: _OpenedFiles | None = None
-        self._log: Path | None = None
+        self._has_a_log = False
 
     def __enter__(self) -> None:
         if HAS_INOTIFY and (self._folders or self._programs):
@@ -89,28 +88,27 @@ class OldCodeWatch:
             except OSError as error:
                 self._causes[""] = _UNWATCHED.format(error.strerror)
 
-    def log_by_wrappers(self, folder: Path, variables: dict[str, str]) -> None:
-        """Without inotify, have each installed program on PATH note that it has run."""
-        path = os.pathsep.join(os.get_exec_path(variables))
-        self._log = folder / ".log"
-        for program in (p for p in self._programs if shutil.which(p.name, path=path) == str(p)):
-            real, log = shlex.quote(str(program)), shlex.quote(str(self._log))
-            script = f'#!/bin/sh\necho {real} >> {log}\nexec {real} "$@"\n'
-            files.write_private(folder / program.name, script, mode=0o700, is_synced=False)
-            variables["PATH"] = f"{folder}{os.pathsep}{path}"
+    def log_programs(self, variables: dict[str, str]) -> None:
+        """Have the programs that the watch could miss note their start, by the PATH given."""
+        names = [] if self._is_a_setup else list(checkout_routes.BUILD_TOOLS)
+        if not HAS_INOTIFY:
+            names += (program.name for program in self._programs)
+        program_log.start(self._worktree, names, variables)
+        self._has_a_log = True
 
     def __exit__(self, *_: object) -> None:
         opened = self._watch.close() if self._watch else set()
         if opened is None:
             opened = {*self._programs, *self._code, *self._built}
-        if self._log:
-            opened |= set(map(Path, (files.read_if_present(self._log) or "").splitlines()))
+        calls = list(program_log.calls(self._worktree)) if self._has_a_log else []
+        opened |= {call.program for call in calls}
         for program, tool in self._programs.items():
             if program in opened and not self._was_reinstalled(program):
                 self._causes[str(program)] = INSTALLED.format(program, tool)
         for path in map(_source_of, self._that_count(opened)):
             self._causes[str(path)] = _IN_A_CHECKOUT.format(path)
-        for path in sorted(opened & self._built):
+        builds = checkout_routes.builds_used_by(self._layout, calls)
+        for path in sorted((opened & self._built) | builds):
             self._causes[str(path)] = _IN_A_BUILD.format(path)
         if self._causes:
             record = _record(self._worktree, "opened")

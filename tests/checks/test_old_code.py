@@ -154,6 +154,48 @@ def test_a_fresh_build_of_the_checkout_elsewhere_does_not_count(shop, tmp_path, 
     assert shop.resume(check="grep broken shared.txt").status == "done"
 
 
+def build_far_away(shop, tmp_path):
+    """Make a build folder that no search finds, and that is up to date with the checkout."""
+    build = tmp_path / "far/from/it/out"
+    write(build / "Makefile", f"ok: {shop.root}/shared.txt\n\tgrep -qx one $< && touch ok\n")
+    subprocess.run(["make"], cwd=build, check=True)
+    return build
+
+
+@needs_make
+@pytest.mark.parametrize(
+    ("command", "has_inotify"),
+    [
+        ("cd $b && make", True),
+        ("make -C $b", False),
+        ("cd $b/..; make --directory=out", True),
+        ("cd $b; mv Makefile a.mk; make -fa.mk", True),
+    ],
+)
+def test_nor_does_a_fresh_build_whose_path_is_computed(
+    shop, tmp_path, monkeypatch, command, has_inotify
+):
+    monkeypatch.setattr(old_code, "HAS_INOTIFY", has_inotify and old_code.HAS_INOTIFY)
+    build = build_far_away(shop, tmp_path)
+    check = f"b=$(echo ~/f*/f*/i*/o*); {command}"
+    assert_pauses(run(shop, check), build, "built from your checkout")
+
+
+@needs_make
+@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
+def test_a_build_of_the_branch_works_again_in_a_later_run(shop, tmp_path):
+    """CMake stores the path of `make`, which is that of CSP's wrapper."""
+    build_far_away(shop, tmp_path)
+    shop.commit("CMakeLists.txt", "cmake_minimum_required(VERSION 3.10)\nproject(till NONE)\n")
+    build = '"$HOME/builds/$(basename "$PWD")"'
+    check = f"cmake -B {build} . && cmake --build {build}"
+    goal = run(shop, f"{check} && grep MAKE_PROGRAM:F {build}/CMakeCache.txt >> ~/found")
+    assert goal.status == "done"
+    found = (tmp_path / "found").read_text()
+    assert "/wrappers/" in found
+    assert "csp-check-" not in found  # the temporary folder of one run
+
+
 def install_by_hand(shop, tmp_path, tool):
     """Leave what that tool leaves. The program passes, whatever the branch has."""
     shop.commit_all({"Cargo.toml": MANIFEST, "go.mod": "module a.org/b\n", "cmd/till/a.go": ""})
