@@ -19,6 +19,7 @@ from csp.seat.clock import Now
 from csp.seat.runtime import SeatRuntime
 from csp.sidecar import hook_server, mentions
 from csp.sidecar.bookmarks import BookmarkWriter
+from csp.sidecar.delivery.base import GuardedKeys
 from csp.sidecar.dialogs import dialog_tracker
 from csp.sidecar.events import Event
 from csp.sidecar.machine.seat_machine import DriverRequest, Effect, SeatMachine
@@ -27,7 +28,7 @@ from csp.sidecar.profiles import command_line
 from csp.sidecar.profiles.adapter import Adapter
 from csp.sidecar.routes import TURNED_OFF, CallRefused, KeylessCall
 from csp.sidecar.screen import Screen
-from csp.sidecar.terminal import user_terminal
+from csp.sidecar.terminal import guarded_keys, user_terminal
 from csp.sidecar.terminal.child import Descendants, has_unread_output, probe, wants_the_cpu
 from csp.sidecar.terminal.relay import Relay
 from csp.storage.logs import log
@@ -234,6 +235,8 @@ class Driver:
     def _perform(self, effects: Iterable[Effect]) -> None:
         for effect in effects:
             match effect:
+                case GuardedKeys():
+                    self._type_guarded(effect)
                 case bytes():
                     self._relay.type(effect)
                 case DriverRequest.FOLLOW_NEW_CONVERSATION:
@@ -255,6 +258,16 @@ class Driver:
                     self._seat.send(effect.model_copy(update={"rereads": True}))
                 case _:
                     self._seat.send(effect)
+
+    def _type_guarded(self, keys: GuardedKeys) -> None:
+        pids = (self._child.pid, *self._machine.observed.processes)
+        if not guarded_keys.can_guard(self._child, pids):
+            self._relay.type(keys)
+        elif guarded_keys.type_unless_it_draws(self._child, keys[: guarded_keys.MAX_BYTES]):
+            self._relay.type(keys[guarded_keys.MAX_BYTES :])
+        else:
+            self._machine.on_keys_taken_back(keys)
+            self._step_in(_QUICK_LOOK)
 
     def _call(self, call: KeylessCall) -> None:
         """Runs on a thread that nothing waits for, since a CLI may hold a prompt for long."""

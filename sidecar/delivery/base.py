@@ -11,6 +11,10 @@ from csp.sidecar.routes import KeylessCall
 CliInput = bytes | KeylessCall  # no bytes means that there is nothing to do
 
 
+class GuardedKeys(bytes):
+    """Keys that are to be taken back if the program draws before it has read them."""
+
+
 class DeliveryOutcome(NamedTuple):
     state: Literal["queued", "submitted", "unconfirmed", "failed"]
     reason: str = ""
@@ -46,6 +50,9 @@ class Delivery(ABC):
 
     def on_work(self, time: float) -> None:  # noqa: B027
         """The CLI has begun a turn, though perhaps one of its own."""
+
+    def on_keys_taken_back(self, keys: GuardedKeys) -> None:  # noqa: B027
+        """The program has not got the keys that the last step returned."""
 
     def release_keys(self) -> None:  # noqa: B027
         """Give the keyboard back, since the sidecar cannot see the screen."""

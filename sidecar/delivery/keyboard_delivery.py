@@ -11,8 +11,9 @@
 The submit key is pressed only on a fresh look at the screen, with no dialog on it.
 
 A full-screen program without a profile has dialogs that nothing describes. If it takes no paste,
-its letters follow only once the first character has shown in its input. If it draws words around
-our keys and takes them away again, a dialog may have been answered, and the outcome says so.
+its letters follow only once the first character has shown in its input. Those letters and the
+submit key are taken back if it draws before it reads them. If it draws words after our keys and
+takes them away again, a dialog may have been answered, and the outcome says so.
 """
 
 from dataclasses import replace
@@ -21,13 +22,14 @@ from enum import Enum, auto
 from csp.protocol.sidecar import Prompt
 from csp.seat.clock import NEVER, Now
 from csp.sidecar.delivery import paste
-from csp.sidecar.delivery.base import CliInput, Delivery, DeliveryOutcome
+from csp.sidecar.delivery.base import CliInput, Delivery, DeliveryOutcome, GuardedKeys
 from csp.sidecar.observation import full_screen, input_box
 from csp.sidecar.observation.cli_state import SETTLE_SECONDS, CliState, Observations
 from csp.sidecar.observation.full_screen import DrawnText
 from csp.sidecar.routes import KeylessCall
 
 _MAX_PRESSES = 3
+_MAX_TAKEN_BACK = 3  # a program that redraws before each read would never get a guarded key
 _RETRY_SECONDS = 1.0
 _NO_ECHO_SECONDS = 1.0
 _LONG_TEXT_CHARS = 20_000
@@ -63,6 +65,7 @@ class KeyboardDelivery(Delivery):
         self._times_shown_before = input_box.times_shown(observed.view, self.text)
         self._has_heard_a_prompt = False
         self._presses = 0
+        self._times_taken_back = 0
         self._pressed_at = NEVER
         observed.drawn = observed.entered = None
 
@@ -102,6 +105,16 @@ class KeyboardDelivery(Delivery):
 
     def release_keys(self) -> None:
         self._set_phase(Phase.STALLED)
+
+    def on_keys_taken_back(self, keys: GuardedKeys) -> None:
+        self._times_taken_back += 1
+        if self._phase is Phase.SUBMITTED:
+            self._presses -= 1
+        else:
+            self._letters = bytes(keys)
+        if not self._presses:
+            self._set_phase(Phase.PASTED)
+            self._observed.drawn = self._observed.entered = None
 
     def on_prompt(self, reported: str) -> None:
         if input_box.is_same_text(self.text, reported):
@@ -211,7 +224,7 @@ class KeyboardDelivery(Delivery):
         self._observed.drawn = DrawnText(self._observed.view, self.text)
         letters, self._letters = self._letters, b""
         now.look_again()
-        return letters
+        return self._guarded(letters)
 
     def _has_lost_enter_to_a_dialog(self, in_place: bool, now: Now) -> bool:
         """Once the text has left the input, only a question counts, as a spinner also vanishes."""
@@ -236,7 +249,11 @@ class KeyboardDelivery(Delivery):
         self._presses += 1
         if self._box:
             self.shown_as = input_box.contents(self._box, self._observed.view, self.text) or ""
-        return self._submit
+        return self._guarded(self._submit) if isinstance(self._submit, bytes) else self._submit
+
+    def _guarded(self, keys: bytes) -> bytes:
+        needs_a_guard = self._screen_before and self._times_taken_back < _MAX_TAKEN_BACK
+        return GuardedKeys(keys) if needs_a_guard else keys
 
     def _may_press_again(self) -> bool:
         is_unsafe = self._is_blocked() or self._ignores_keys() or self._may_be_covered()

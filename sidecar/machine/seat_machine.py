@@ -12,6 +12,7 @@ from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.text import one_line
 from csp.seat.clock import Now
 from csp.seat.inbox import Inbox
+from csp.sidecar.delivery.base import GuardedKeys
 from csp.sidecar.delivery.resubmission import Resubmission
 from csp.sidecar.delivery.scheduler import DeliveryEffect, DeliveryScheduler
 from csp.sidecar.dialogs.dialog_tracker import DialogTracker
@@ -175,6 +176,11 @@ class SeatMachine:
         self, call: KeylessCall, refusal: CallRefused | None, time: float
     ) -> list[Effect]:
         return [*self._scheduler.on_call_result(call, refusal, time)]
+
+    def on_keys_taken_back(self, keys: GuardedKeys) -> None:
+        self.observed.view_is_current = False
+        if delivery := self._scheduler.delivery:
+            delivery.on_keys_taken_back(keys)
 
     def on_answer_given(self, order: Order, refusal: str, time: float) -> list[Effect]:
         return [*self._dialogs.on_adapter_result(order, refusal, time)]

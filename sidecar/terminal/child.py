@@ -8,6 +8,7 @@ import signal
 import struct
 import sys
 import termios
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,19 +68,26 @@ def wants_the_cpu(pid: int) -> bool:
     return False
 
 
+@contextlib.contextmanager
+def open_terminal(child: PtyProcess) -> Iterator[int]:
+    """Open the program's own end of the PTY. Raises OSError on any system but Linux."""
+    if sys.platform != "linux":
+        raise OSError("only Linux gives a PTY's number")
+    (number,) = struct.unpack("I", fcntl.ioctl(child.fd, _TIOCGPTN, bytes(4)))
+    descriptor = os.open(f"/dev/pts/{number}", os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
 def _is_read(child: PtyProcess) -> bool:
     """Whether a process waits for input. Linux then turns away even a read of 0 bytes."""
-    if sys.platform != "linux":
-        return False
-    with contextlib.suppress(OSError):
-        (number,) = struct.unpack("I", fcntl.ioctl(child.fd, _TIOCGPTN, bytes(4)))
-        descriptor = os.open(f"/dev/pts/{number}", os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
-        try:
-            os.read(descriptor, 0)
-        except BlockingIOError:
-            return True
-        finally:
-            os.close(descriptor)
+    try:
+        with open_terminal(child) as terminal:
+            os.read(terminal, 0)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
     return False
 
 

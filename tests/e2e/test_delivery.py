@@ -228,6 +228,17 @@ def test_a_full_screen_program_gets_nothing_while_a_process_that_it_started_runs
     sandbox.await_delivery(seq, "ann", "answered")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can keys be taken back")
+@pytest.mark.parametrize("way", ["paste", "keys"])
+def test_a_dialog_that_opens_while_a_key_waits_to_be_read_does_not_get_it(sandbox, way):
+    seat = AskingSeat(sandbox, way)
+    seat.order("input 0")
+    assert seat.await_outcome(seat.send("say yes")) == ("answered", "")
+    assert seat.dialogs() == ["opened", "closed"]
+    _, prompt = (event["prompt"] for event in seat.events() if "prompt" in event)
+    assert prompt.count("say yes") == 1
+
+
 @pytest.mark.parametrize("way", ["paste", "keys"])
 def test_a_key_that_a_full_screen_programs_dialog_takes_is_told_of(sandbox, way):
     seat = AskingSeat(sandbox, way)

@@ -3,9 +3,10 @@
 usage: asking_tui.py LOG SOCKET paste|keys
 
 With `keys` it has no bracketed paste. A datagram on SOCKET clears its input, and says what opens
-the next dialog: `timer SECONDS`, `thread SECONDS` (which computes), `socket 0` (at once), or
-`key 0` (the next Enter or `y`, just before it is handled). With `paste`, the seconds count from
-the paste. A dialog that nobody answers closes by itself.
+the next dialog: `timer SECONDS`, `thread SECONDS` (which computes), `socket 0` (at once), `input 0`
+(input that follows the first, just before it is read), or `key 0` (the next Enter or `y`, after it
+is read). With `paste`, the seconds count from the paste. A dialog that nobody answers closes by
+itself.
 """
 
 import codecs
@@ -106,7 +107,9 @@ class Tui:
                 self.close_dialog("closed")
             if orders in ready:
                 self.hear(orders.recv(100).decode())
-            if 0 in ready:
+            if 0 in ready and self.source == "input" and self.draft:
+                self.open_dialog()
+            if select.select([0], [], [], 0)[0]:
                 pending += decoder.decode(os.read(0, 1 << 16))
                 while key := KEY.match(pending):
                     pending = pending[key.end() :]

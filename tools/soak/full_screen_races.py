@@ -1,7 +1,7 @@
 """Race deliveries against a dialog that a full-screen program opens from its own work.
 
 Each dialog opens within 10 ms of the moment at which it meets our key, which is followed as the
-load changes. It fails if a dialog takes a key, and the message's reason does not say so.
+load changes. It fails if a dialog takes a key.
 """
 
 import argparse
@@ -70,7 +70,7 @@ def main():
             meets_at[source] += -STEP if is_late else STEP
             is_taken, is_told = {"dialog": "approved"} in events, "a dialog" in reason
             counts[f"{source}: took a key"] += is_taken
-            counts["took a key, and that was not said"] += is_taken and not is_told
+            counts["took a key"] += is_taken
             counts["told of a dialog that took none"] += is_told and not is_taken
             counts["answered, but never entered"] += state == "answered" and not any(
                 "prompt" in event for event in events
@@ -78,7 +78,7 @@ def main():
             counts["the key came first"] += is_late
             counts[state] += 1
     print(*(f"{name}: {count}" for name, count in sorted(counts.items())), sep="\n")
-    sys.exit(counts["took a key, and that was not said"] > 0)
+    sys.exit(counts["took a key"] > 0)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from csp.protocol.sidecar import Claim, DeliveryProgress, Mail, StateReport
+from csp.sidecar.delivery.base import GuardedKeys
 from tests.support.seat import RULE, TEXT, Bench, box, screen
 
 ENTER = b"\r"
@@ -287,3 +288,42 @@ def test_a_program_that_draws_the_same_screen_again_and_again_still_gets_its_mes
         bench.wait(0.5)
         bench.show()
     assert len(bench.of(Claim)) == 1
+
+
+def take_back(bench):
+    bench.seat.on_keys_taken_back(bench.of(GuardedKeys)[-1])
+
+
+@pytest.mark.parametrize(
+    ("seconds", "enters", "outcome"), [(0.5, 2, "submitted"), (60, 1, "unconfirmed")]
+)
+def test_an_enter_that_was_taken_back_is_repeated_only_after_a_brief_dialog(
+    seconds, enters, outcome
+):
+    bench = entered()
+    take_back(bench)
+    flash(bench, "\x1b[HWipe the disk", MENU)
+    bench.wait(seconds)
+    assert bench.typed.count(ENTER) == 1
+    bench.show(box(TEXT))
+    bench.wait(0.5)
+    bench.show(box())
+    bench.wait(1)
+    assert (bench.typed.count(ENTER), bench.trail) == (enters, [outcome])
+
+
+def test_letters_that_were_taken_back_are_typed_again():
+    bench = without_paste()
+    bench.show(box("["))
+    take_back(bench)
+    flash(bench, "\x1b[HWipe the disk", MENU)
+    bench.show(box("["))
+    assert bench.of(GuardedKeys) == [TEXT[1:].encode()] * 2
+
+
+def test_a_program_that_redraws_before_each_read_gets_a_plain_enter_in_the_end():
+    bench = entered()
+    for _ in range(3):
+        take_back(bench)
+        bench.step()
+    assert (bench.of(GuardedKeys), bench.typed.count(ENTER)) == ([ENTER] * 3, 4)
