@@ -7,7 +7,7 @@ from pathlib import Path
 from csp.git import repository
 from csp.git.runner import Git
 from csp.launcher import saved_seats
-from csp.launcher.plan import SeatPlan
+from csp.launcher.plan import SeatPlan, is_practice
 from csp.protocol.errors import CspError
 from csp.protocol.goals import BRANCH_PREFIX
 from csp.protocol.text import count
@@ -87,6 +87,17 @@ def lost_conversations(room: RoomHome, seats: list[SeatPlan]) -> list[str]:
             cause = f" Its last one belongs to {folder}." if folder != seat.folder else ""
             notes.append(f"{seat.name} starts a new conversation.{cause}")
     return notes
+
+
+def left_out(room: RoomHome, seats: list[SeatPlan]) -> list[str]:
+    """Name the saved seats that a room leaves out if it opens with these seats."""
+    starting = {seat.name for seat in seats}
+    return [
+        f"The saved seat {name} is left out. `csp add {name}` brings it back, and it can then "
+        "continue its conversation."
+        for name in saved_seats.commands(room)
+        if not (name in starting or is_practice([name]))
+    ]
 
 
 def outside_the_project(room: RoomHome, seat: SeatPlan) -> list[str]:

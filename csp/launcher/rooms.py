@@ -166,7 +166,7 @@ def _start_missing(
             shutil.rmtree(folder, ignore_errors=True)
     if is_new:
         invited = {seat.id for seat in status.seats if seat.via == "link"}  # they keep their names
-        saved_seats.begin(room, config, [seat for seat in seats if seat.name not in invited])
+        saved_seats.begin(room, config, [s for s in seats if s.name not in invited], fresh)
         staying = present | {seat.name for seat in seats}
         _remove_absent(room, [seat for seat in status.seats if seat.id not in staying], fresh)
     _start_seats(session, [seat for seat in seats if seat.name not in present])

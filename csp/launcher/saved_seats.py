@@ -36,16 +36,25 @@ class _SavedSeats(Model):
     version: Literal[1] = 1
     configured: str = ""  # a digest of csp.toml's seats when the room was opened
     seats: dict[str, _Seat] = {}
+    left_out: dict[str, _Seat] = {}  # earlier seats that a later `csp up` did not start
+
+    @property
+    def known(self) -> dict[str, _Seat]:
+        return self.left_out | self.seats
 
 
-def begin(room: RoomHome, config: Config, seats: Iterable[SeatPlan]) -> None:
+def begin(room: RoomHome, config: Config, seats: Iterable[SeatPlan], fresh: bool = False) -> None:
     kept = {seat.name: _as_stored(seat) for seat in seats}
-    _write(room, _SavedSeats(configured=_digest(config), seats=kept))
+    before = {} if fresh else _read(room).known
+    left_out = {name: seat for name, seat in before.items() if name not in kept}
+    _write(room, _SavedSeats(configured=_digest(config), seats=kept, left_out=left_out))
 
 
 def remember(room: RoomHome, name: str, seat: SeatPlan) -> None:
     stored = _read(room)
-    _write(room, stored.model_copy(update={"seats": stored.seats | {name: _as_stored(seat)}}))
+    seats = stored.seats | {name: _as_stored(seat)}
+    left_out = {other: saved for other, saved in stored.left_out.items() if other != name}
+    _write(room, stored.model_copy(update={"seats": seats, "left_out": left_out}))
 
 
 def forget(room: RoomHome, name: str) -> None:
@@ -65,13 +74,25 @@ def restored(room: RoomHome, config: Config) -> list[SeatPlan]:
         if not plan.is_practice([name])
     ]
     for seat in seats:
-        if not (seat.host or (os.path.isdir(seat.folder) and _can_run(seat))):
+        if not _can_run(seat):
             raise CspError(
                 f"Seat {seat.name} ran {seat.command[0]} in {seat.folder}, but that program or "
                 "folder is gone. "
                 "Name the seats that you want, or start again with `csp up --fresh`."
             )
     return with_conversations(room, seats)
+
+
+def brought_back(room: RoomHome, word: str, config: Config) -> SeatPlan | None:
+    """Return the seat of this name that was left out, if it can still run as it did."""
+    name = word.lower()
+    if (stored := _read(room).left_out.get(name)) is None:
+        return None
+    if name in config.seats:
+        seat = plan.for_seat(name, config)
+    else:
+        seat = _with_current_preset(_as_planned(room, name, stored), config)
+    return with_conversations(room, [seat])[0] if _can_run(seat) else None
 
 
 def plan_of(room: RoomHome, name: str) -> SeatPlan | None:
@@ -92,21 +113,23 @@ def commands(room: RoomHome) -> dict[str, tuple[str, list[str]]]:
     return {name: (seat.profile, seat.command) for name, seat in _read(room).seats.items()}
 
 
-def with_conversations(room: RoomHome, seats: Iterable[SeatPlan]) -> list[SeatPlan]:
-    """Mark the seats that can go on with their last conversation."""
-    before = _read(room).seats
+def with_conversations(
+    room: RoomHome, seats: Iterable[SeatPlan], is_open: bool = False
+) -> list[SeatPlan]:
+    """Mark the seats that can resume. In an open room, only a seat that was left out can."""
+    before = _read(room).left_out if is_open else _read(room).known
     return [replace(seat, resumes=_can_resume(room, seat, before.get(seat.name))) for seat in seats]
 
 
 def conversation_folder(room: RoomHome, name: str) -> str | None:
     """Return the folder of the seat's last conversation, if it has had one."""
-    seat = _read(room).seats.get(name)
+    seat = _read(room).known.get(name)
     return seat.folder if seat and files.read_if_present(room.sessions / name) else None
 
 
 def asks_for_another_conversation(room: RoomHome, seat: SeatPlan) -> bool:
     """Whether the seat's command has changed, and picks a conversation with a flag of the CLI."""
-    before = _read(room).seats.get(seat.name)
+    before = _read(room).known.get(seat.name)
     has_changed = before is not None and before.command != seat.command
     return has_changed and command_line.chooses_a_conversation(seat.profile, seat.command)
 
@@ -144,6 +167,10 @@ def _with_current_preset(seat: SeatPlan, config: Config) -> SeatPlan:
 
 
 def _can_run(seat: SeatPlan) -> bool:
+    if seat.host:
+        return True
+    if not os.path.isdir(seat.folder):
+        return False
     if names_a_model(program := seat.command[0]):
         return True  # if its key has gone, its pane says so
     return bool(shutil.which(os.path.join(seat.folder, program) if "/" in program else program))

@@ -53,3 +53,39 @@ def test_only_a_seat_from_a_preset_comes_back_with_the_edited_flags(word, flags)
     (seat,) = saved_seats.restored(room, settings("--careful"))
 
     assert seat.command == ["cat", *flags]
+
+
+def room_that_left_ann_out():
+    room = RoomHome.create("shop")
+    saved_seats.begin(room, Config(), [seat_that_runs("cat --own")])
+    others = [plan.for_seat("bob=cat", Config())]
+    (note,) = placement.left_out(room, others)
+    assert "`csp add ann` brings it back" in note
+    saved_seats.begin(room, Config(), others)
+    saved_seats.begin(room, Config(), others)  # a later opening still keeps it
+    assert placement.left_out(room, others) == []
+    assert [seat.name for seat in saved_seats.restored(room, Config())] == ["bob"]
+    return room
+
+
+def test_a_seat_that_was_left_out_comes_back_once_with_its_command_and_conversation():
+    room = room_that_left_ann_out()
+
+    ann = saved_seats.brought_back(room, "Ann", Config())
+
+    assert (ann.command, ann.resumes) == (["cat", "--own"], True)
+    saved_seats.remember(room, "ann", ann)
+    assert saved_seats.brought_back(room, "ann", Config()) is None
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_csp_up_also_resumes_a_seat_that_was_left_out(is_open):
+    room = room_that_left_ann_out()
+    (ann,) = saved_seats.with_conversations(room, [seat_that_runs("cat")], is_open)
+    assert ann.resumes
+
+
+def test_a_fresh_room_forgets_the_seats_that_were_left_out():
+    room = room_that_left_ann_out()
+    saved_seats.begin(room, Config(), [], fresh=True)
+    assert saved_seats.brought_back(room, "ann", Config()) is None

@@ -71,6 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
     starting = _seats_to_start(room, seats)
     if not arguments.fresh:
         warn_each(placement.lost_conversations(room, starting))
+        warn_each([] if returning else placement.left_out(room, seats))
 
     if arguments.dry_run:
         print(f"Would {'return to' if returning else 'open'} room {room.name}.")
@@ -156,4 +157,4 @@ def _seats(
     orchestrator = arguments.orchestrator or startup.hooks.orchestrator
     seats = plan.for_room(arguments.seats, orchestrator, settings)
     seats = workers.in_worktrees(room, seats) if arguments.worktrees else seats
-    return seats if arguments.fresh or returning else saved_seats.with_conversations(room, seats)
+    return seats if arguments.fresh else saved_seats.with_conversations(room, seats, returning)
