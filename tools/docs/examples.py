@@ -29,7 +29,7 @@ _TOOLS = ("git", "cp", "rm", "mkdir", "dirname", "grep", "sed", "bwrap", "chmod"
 _SAMPLE = "cp -r ~/csp/examples/shop/. . && git init -q && git add . && git commit -qm Begin"
 _GIT = "[user]\nname = You\nemail = you@example.invalid\n[init]\ndefaultBranch = main\n"
 # `csp send --wait` prints this only if the agent happens to be slow.
-_SHORT_WAIT = re.compile(r"^csp: \S+: held \((starting|busy)\b.*\n", re.MULTILINE)
+_SHORT_WAIT = re.compile(r"^csp: (Waiting for \S+ to start|\S+: held \(busy\b).*\n", re.MULTILINE)
 # Each command gets a new shell, which takes over the variables and the folder of the last one.
 _SHELL = """\
 . ~/.shell; set -ao pipefail

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import os
 import time
@@ -11,15 +12,15 @@ from csp.cli.support import values
 from csp.cli.support.output import warn
 from csp.client import http_sync
 from csp.protocol.errors import CspError, WrongUsage
-from csp.protocol.text import plain
-from csp.storage.home import RoomHome
+from csp.protocol.text import one_line, plain
+from csp.storage.home import RoomHome, current_seat
 
 TYPE_CHECKING = False  # importing `typing` would take a tenth of this command's time
 if TYPE_CHECKING:
     from typing import Any
 
 EPILOG = """
-This returns when the message is saved. If a delivery is held, the reason goes to stderr.
+This returns when the message is saved. With --wait, the reason for a delay goes to stderr.
 
 examples:
   csp send 'What does this project do?'
@@ -28,6 +29,7 @@ examples:
 """
 _UNSETTLED = ("queued", "held", "submitted")
 _TIMED_OUT = 124
+_COMMANDS = {"allow": "`csp approve {}`", "deny": "`csp deny {}`", "answer": "`csp answer {} TEXT`"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -93,21 +95,38 @@ def _recipients(lists: list[str] | None) -> list[str]:
 def _await_answers(room: RoomHome, seq: int, timeout: float | None) -> Any:
     deadline = None if timeout is None else time.monotonic() + timeout
     told: set[tuple[str, str]] = set()
+    seen_approvals: set[str] = set()
     while True:
         thread = http_sync.call(room, "message.get", {"seq": seq})
         states = thread["message"]["deliveries"]
-        reasons = thread["message"]["reasons"]
-        for seat, reason in reasons.items():
-            if states[seat] in _UNSETTLED and (seat, reason) not in told:
+        awaited = [seat for seat, state in states.items() if state in _UNSETTLED]
+        for seat, reason in thread["message"]["reasons"].items():
+            if seat in awaited and (seat, reason) not in told:
                 told.add((seat, reason))
-                warn(f"{seat}: {states[seat]} ({reason})")
+                note = f"{seat}: {states[seat]} ({reason})"
+                warn(f"Waiting for {seat} to start." if reason == "starting" else note)
         left = None if deadline is None else deadline - time.monotonic()
-        if not any(state in _UNSETTLED for state in states.values()) or (left or 1) < 0:
+        if not awaited or (left or 1) < 0:
             return thread
+        if not current_seat():
+            _report_approvals(room, awaited, seen_approvals)
         try:
             http_sync.call(room, "journal.wait", {"after": thread["head"]}, timeout=left)
         except TimeoutError:
             continue
+
+
+def _report_approvals(room: RoomHome, seats: list[str], seen: set[str]) -> None:
+    """Say once how to answer each approval that these seats wait for."""
+    with contextlib.suppress(CspError):  # only an owner is allowed to list approvals
+        new = set(http_sync.call(room, "room.status")["approvals"]) - seen
+        seen |= new
+        for each in http_sync.call(room, "approval.list")["approvals"] if new else []:
+            if each["id"] in new and each["seat"] in seats:
+                commands = (_COMMANDS[verdict].format(each["id"]) for verdict in each["verdicts"])
+                ways = " or ".join(commands)
+                how = f"In another terminal, run {ways}." if ways else "Answer in its pane."
+                warn(f"{each['seat']} needs approval: {one_line(each['summary'])}\n{how}")
 
 
 def _exit_status(message: Any) -> int:

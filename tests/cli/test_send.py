@@ -1,0 +1,34 @@
+"""What `csp send --wait` says while it waits."""
+
+from csp.cli.main import main
+from csp.client import http_sync
+
+
+def test_it_names_a_start_and_says_once_how_to_answer_an_approval(monkeypatch, capsys):
+    steps = iter([("held", {"ann": "starting"}), *[("submitted", {})] * 2, ("answered", {})])
+    approvals = [
+        {"id": "a1", "seat": "bob", "summary": "ls", "verdicts": ["allow"]},
+        {"id": "a2", "seat": "ann", "summary": "touch x", "verdicts": ["allow", "deny"]},
+    ]
+    results = {
+        "message.send": {"seq": 4, "wakes": ["ann"]},
+        "room.status": {"approvals": ["a1", "a2"]},
+        "approval.list": {"approvals": approvals},
+        "journal.wait": {},
+    }
+
+    def call(room, method, params=None, timeout=None):
+        if method != "message.get":
+            return results[method]
+        state, reasons = next(steps)
+        message = {"seq": 4, "deliveries": {"ann": state}, "reasons": reasons}
+        return {"message": message, "replies": [], "head": 9}
+
+    monkeypatch.setattr(http_sync, "call", call)
+
+    assert main(["send", "--wait", "hello"]) == 0
+    assert capsys.readouterr().err.splitlines() == [
+        "csp: Waiting for ann to start.",
+        "csp: ann needs approval: touch x",
+        "In another terminal, run `csp approve a2` or `csp deny a2`.",
+    ]
