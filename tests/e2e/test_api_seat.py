@@ -148,6 +148,25 @@ def test_it_gives_a_decision_by_tool(sandbox, model):
     assert sandbox.csp("run", "m.yaml", "x").stdout == "revise\n"
 
 
+def test_a_temporary_room_takes_models_as_its_agents(sandbox, model):
+    model.script = lambda _: Reply("Hello.")
+    mode = sandbox.write("work/once.yaml", "steps: [{ask: agents, prompt: Go}]")
+    done = sandbox.csp("run", mode, "x", "--agents", "api:stub/One,api:stub/one", "--json")
+    assert sorted(turn["seat"] for turn in json.loads(done.stdout)["turns"]) == ["one", "one-2"]
+
+
+def test_a_seat_that_was_left_out_returns_with_its_conversation(sandbox, model):
+    model.script = lambda _: Reply("Noted.")
+    sandbox.up(SEAT)
+    sandbox.ask("My colour is teal.")
+    sandbox.csp("down")
+    assert "`csp add coder` brings it back" in sandbox.up("other=cat", wait=False).stderr
+    sandbox.csp("add", "coder")
+    sandbox.ask("Which colour?", to="coder")
+    history = json.loads(model.last_request)["messages"]
+    assert any(said["role"] == "assistant" and "Noted." in str(said) for said in history)
+
+
 def test_a_run_that_nobody_watches_names_the_call_that_needed_approval(sandbox, model):
     model.script = in_turn(call("write", path="notes.txt", content="A note."))
     mode = sandbox.write(

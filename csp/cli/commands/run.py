@@ -8,7 +8,6 @@ import select
 import stat
 import sys
 import time
-from collections.abc import Iterator
 
 import psutil
 
@@ -17,6 +16,7 @@ from csp.cli.support import values
 from csp.cli.support.output import warn
 from csp.client import rpc
 from csp.config import csp_toml
+from csp.config.provider_config import names_a_model
 from csp.launcher import plan, rooms, tmux
 from csp.launcher.tmux import Session
 from csp.modes import catalog
@@ -27,7 +27,7 @@ from csp.parsing import run_controls
 from csp.protocol import methods
 from csp.protocol.errors import CspError
 from csp.protocol.messages import OneMessage, Send
-from csp.protocol.names import HUMAN
+from csp.protocol.names import HUMAN, as_addressed
 from csp.protocol.rooms import After, RoomView
 from csp.protocol.runs import EndRun, OneRun, RunView, StartRun
 from csp.protocol.text import one_line, plain
@@ -42,6 +42,7 @@ examples:
   csp run debate 'Should we move to a monorepo?' --rounds 2 --judge gemini
   csp run consensus 'Which cache should we use?' --json
   git diff | csp run code-review -
+  csp run consensus 'Which name?' --agents claude,api:ollama/llama3  # if no room is open
   csp run ./my-mode.yaml 'the topic'
 """
 _EXIT_STATUSES = {"complete": 0, "no_consensus": 3, "rejected": 4}
@@ -109,8 +110,11 @@ def run(arguments: argparse.Namespace) -> int:
     )
     rooms.clean_up_on_signals()
     is_temporary = not (room.is_open() or current_seat())
-    opened = _temporary(wanted, mode, settings) if is_temporary else contextlib.nullcontext(room)
-    with opened as room:
+    with contextlib.ExitStack() as stack:
+        if is_temporary:
+            seats, options = _temporary_seats(wanted, mode, settings)
+            wanted = wanted.model_copy(update={"options": options})
+            room = stack.enter_context(rooms.temporary("run", seats, settings, _SIZE)).room
         ended, signalled = _follow(room, wanted, is_temporary, arguments.quiet)
         _print(ended, arguments.json)
     return signalled or _EXIT_STATUSES.get(ended.status, 1)
@@ -151,24 +155,32 @@ def _has_own_timeouts() -> bool:
     return any(map(os.environ.get, csp_toml.TURN_VARIABLES.values()))
 
 
-@contextlib.contextmanager
-def _temporary(wanted: StartRun, mode: Mode, settings: csp_toml.Config) -> Iterator[RoomHome]:
+def _temporary_seats(
+    wanted: StartRun, mode: Mode, settings: csp_toml.Config
+) -> tuple[list[plan.SeatPlan], dict[str, str]]:
+    """Plan a temporary room. Return its seats, and the options with each seat's name."""
     tmux.version()
     startup.warn_if_untrusted()
-    named = {key: roles.seats_in(text) for key, text in wanted.options.items() if key in mode.roles}
-    agents = roles.seats_in(wanted.options.get("agents", ""))
-    agents = agents or list(settings.seats) or plan.installed_agents()
+    named = {
+        key: [w if names_a_model(w) else as_addressed(w) for w in text.replace(",", " ").split()]
+        for key, text in wanted.options.items()
+        if key == "agents" or key in mode.roles
+    }
+    agents = named.get("agents") or list(settings.seats) or plan.installed_agents()
     if not agents:
         raise CspError(
             "No room is open, and no agent CLI is on PATH. `csp doctor` says how to get one."
         )
     words = dict.fromkeys([*agents, *(seat for seats in named.values() for seat in seats)])
-    seats = [plan.for_seat(word, settings) for word in words if word != HUMAN]
+    words.pop(HUMAN, None)
+    seats = plan.for_room(list(words), None, settings) if words else []
+    names = {word: seat.name for word, seat in zip(words, seats, strict=True)}
+    renamed = {key: ",".join(names.get(word, word) for word in named[key]) for key in named}
+    options = wanted.options | renamed
     seats = [seat for seat in seats if not seat.profile.literal]
     available = roles.AvailableSeats([seat.name for seat in seats], None, {}, is_attended=False)
-    roles.assign(wanted.mode, mode, wanted.options, available)  # refuse before anything starts
-    with rooms.temporary("run", seats, settings, _SIZE) as session:
-        yield session.room
+    roles.assign(wanted.mode, mode, options, available)  # refuse before anything starts
+    return seats, options
 
 
 def _print(ended: RunView, as_json: bool) -> None:
