@@ -86,7 +86,8 @@ def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
+    """New keys come first, because the first pattern in a table that matches is used."""
+    merged = {key: value for key, value in changes.items() if key not in base} | base
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _merge(base[key], value) if both_tables else value

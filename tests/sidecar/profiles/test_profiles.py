@@ -9,6 +9,7 @@ from csp.protocol.errors import CspError
 from csp.sidecar import profiles
 from csp.sidecar.profiles import adapter, command_line
 from csp.storage import files, locations
+from tests.support.seat import Bench
 
 
 def write(name, text):
@@ -32,6 +33,13 @@ def test_a_profiles_own_keys_have_any_case_and_its_patterns_keep_theirs():
     mine = profiles.load("mine")
     assert (mine.adapter, mine.screen.box.glyph.pattern) == ("claude", "X")
     assert (mine.titles[re.compile("Ready")], mine.hooks["Done"].text) == ("idle", "lastWords")
+
+
+def test_a_users_name_for_a_dialog_wins_over_an_inherited_pattern():
+    write("mine.yaml", "screen: {dialogs: {'Allow this': 'allow a tool?'}}")
+    observed = Bench("mine").seat.observed
+    assert observed.dialog_in("Allow this? (y/n)") == "allow a tool?"
+    assert observed.dialog_in("Overwrite? (y/n)") == "a yes-or-no question"
 
 
 def test_a_new_profile_is_found_by_its_programs_name_and_extends_another():
