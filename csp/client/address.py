@@ -56,14 +56,14 @@ class Address:
             return connection
         try:
             connection = socket.create_connection((self.host, self.port), SILENCE_SECONDS)
-            for option in keep_alive_options():
+            for option in _keep_alive_options():
                 connection.setsockopt(*option)
             return tls.wrap_socket(connection, server_hostname=self.host) if tls else connection
         except TimeoutError:  # to a caller, that would mean a call that is slow
             raise ConnectionError(f"{self.authority} is unreachable") from None
 
 
-def keep_alive_options() -> list[tuple[int, int, int]]:
+def _keep_alive_options() -> list[tuple[int, int, int]]:
     """Return the socket options by which a call that waits learns that its connection is gone."""
     seconds = dict.fromkeys(("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"), SILENCE_SECONDS)
     tcp_options = [

@@ -6,6 +6,7 @@ Agents run `csp send` often, and even `http.client` takes longer to import than 
 from __future__ import annotations
 
 import json
+import socket
 import time
 
 from csp.client import retries
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 ANSWER_SECONDS = 30.0
 
 
-class _NoAnswer(ConnectionError):
+class NoAnswer(ConnectionError):
     """The request was sent, and no whole answer came."""
 
 
@@ -66,7 +67,7 @@ def _attempt(room: RoomHome, request: object, timeout: float | None, token: str)
         if error.is_auth_failure and room.is_elsewhere:
             raise Refused(retries.token_refused(room), Code.UNAUTHENTICATED) from None
         raise
-    except _NoAnswer as error:
+    except NoAnswer as error:
         raise retries.cut_off(room) from error
     except (OSError, ValueError, KeyError, TypeError) as error:
         if _is_slow(error):
@@ -76,16 +77,20 @@ def _attempt(room: RoomHome, request: object, timeout: float | None, token: str)
 
 def post(address: Address, path: str, token: str, body: object, timeout: float | None) -> Any:
     with address.connect() as connection:
-        connection.settimeout(timeout)
-        connection.sendall(request_for(address, path, token, body))
-        try:
-            with connection.makefile("rb") as stream:
-                head, _, answer = stream.read().partition(b"\r\n\r\n")
-            return parse_body(head.partition(b"\r\n")[0][9:100].decode(errors="replace"), answer)
-        except (OSError, ValueError) as error:
-            if _is_slow(error):
-                raise
-            raise _NoAnswer(str(error)) from None
+        return exchange(connection, request_for(address, path, token, body), timeout)
+
+
+def exchange(connection: socket.socket, request: bytes, timeout: float | None) -> Any:
+    connection.settimeout(timeout)
+    connection.sendall(request)
+    try:
+        with connection.makefile("rb") as stream:
+            head, _, answer = stream.read().partition(b"\r\n\r\n")
+        return _parse_body(head.partition(b"\r\n")[0][9:100].decode(errors="replace"), answer)
+    except (OSError, ValueError) as error:
+        if _is_slow(error):
+            raise
+        raise NoAnswer(str(error)) from None
 
 
 def _is_slow(error: Exception) -> bool:
@@ -106,7 +111,7 @@ def request_for(address: Address, path: str, token: str, body: object) -> bytes:
     ).encode()
 
 
-def parse_body(status: str, body: bytes) -> Any:
+def _parse_body(status: str, body: bytes) -> Any:
     """Return a response's JSON. Raises ValueError if it was cut off, or is not a gateway's."""
     if status.startswith("204"):
         return None

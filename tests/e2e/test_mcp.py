@@ -165,3 +165,13 @@ def test_a_modes_tool_step_gets_a_text_as_data_and_waits_where_the_policy_asks(s
     assert json.loads(approval["detail"]) == {"dryRun": True, "zip": "01"}
     sandbox.csp("approve", approval["id"])
     assert sandbox.until(lambda: sandbox.call("run.get")["result"]) == '"}"} 1 no such city'
+
+
+async def test_a_stateless_client_that_subscribes_is_told_of_a_new_tool(sandbox):
+    sandbox.configure(f"[servers.old]\ncommand = {json.dumps(SERVER)}\npolicy.grow = 'allow'")
+    sandbox.gateway()
+    async with client_of(sandbox) as client, client.listen(tools_list_changed=True) as changes:
+        assert "old__grown" not in await names(client)
+        await use(client, "old__grow")
+        await anext(changes)
+        assert "old__grown" in await names(client)

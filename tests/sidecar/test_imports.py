@@ -11,6 +11,7 @@ import pytest
     [
         ("wrap, csp.sidecar.main", {"rich", "pyte", "aiohttp"}),
         ("send, csp.cli.commands.status, csp.cli.main", {"typing", "pydantic"}),
+        ("mcp", {"mcp", "pydantic", "httpx2"}),
         ("keeper", {"rich", "pydantic", "libtmux"}),
         ("keeper, csp.launcher.background", {"rich"}),
         ("gateway, csp.gateway.main", {"rich", "cryptography"}),

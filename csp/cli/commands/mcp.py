@@ -6,11 +6,9 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from csp.client import rpc
-from csp.mcp.server.room_tools import RoomTools
-from csp.mcp.server.stdio_server import RoomServer
-from csp.protocol import methods
-from csp.protocol.access import CreateToken
+from csp.client import http_sync
+from csp.mcp.server.served_tools import ServedTools
+from csp.mcp.server.session import Session
 from csp.protocol.errors import CspError
 from csp.protocol.names import seat_id
 from csp.storage import home
@@ -47,22 +45,20 @@ def run(arguments: argparse.Namespace) -> None:
 
     @functools.cache  # so a token that is revoked stays so
     def guests_token() -> str:
-        wanted = CreateToken(name=guest, role=arguments.role or "agent")
-        return rpc.call(room, methods.CREATE_TOKEN, wanted).token
+        wanted = {"name": guest, "role": arguments.role or "agent"}
+        return str(http_sync.call(room, "token.create", wanted)["token"])
 
     def on_listed() -> None:
         if arguments.marker:
             arguments.marker.unlink(missing_ok=True)
 
-    seat = RoomTools(room, room.token if own else guests_token)
-    name = own or guest
-    workspace = (
-        _workspace_tools(arguments.workspace, room, name, seat) if arguments.workspace else None
-    )
-    asyncio.run(RoomServer(seat, on_listed, workspace).serve())
+    tools = ServedTools(room, room.token if own else guests_token, on_listed)
+    if arguments.workspace:
+        tools.workspace = _workspace_tools(arguments.workspace, own or guest, tools)
+    asyncio.run(Session(tools).serve())
 
 
-def _workspace_tools(folder: Path, room: RoomHome, name: str, seat: RoomTools) -> "ToolSet":
+def _workspace_tools(folder: Path, name: str, served: ServedTools) -> "ToolSet":
     # Imported late: every CLI starts this server, and most have tools of their own.
     from csp.agent_tools.tool_set import ToolSet
     from csp.config import access_levels
@@ -72,7 +68,7 @@ def _workspace_tools(folder: Path, room: RoomHome, name: str, seat: RoomTools) -
         raise CspError(f"{folder} is not a folder.")
     return ToolSet(
         folder,
-        lambda: access_levels.of(room, name),
-        seat.request_approval,
-        room.project_tracker.follower(),
+        lambda: access_levels.of(served.room, name),
+        served.room_tools.request_approval,
+        served.room.project_tracker.follower(),
     )

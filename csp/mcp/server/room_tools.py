@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import json
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
 from csp.client import rpc
@@ -21,7 +21,7 @@ from csp.protocol.tools import ListTools, ToolResult, Tools
 from csp.storage.home import RoomHome
 from csp.system.tasks import start_task
 
-Progress = Callable[[float, str], Awaitable[None]]  # (seconds so far, what is going on)
+Progress = Callable[[float, str], None]  # (seconds so far, what is going on)
 
 _PROGRESS_SECONDS = 5
 _USUAL_HISTORY = 20
@@ -37,8 +37,8 @@ class RoomTools:
         self._token = token
         self.code_folders: list[str] = []  # to which `search` keeps, for a seat that is confined
 
-    async def tools(self, unlike: str | None = None) -> Tools:
-        return await self._call(methods.LIST_TOOLS, ListTools(unlike=unlike, is_for_its_model=True))
+    async def tools(self) -> Tools:
+        return await self._call(methods.LIST_TOOLS, ListTools(is_for_its_model=True))
 
     async def request_approval(self, wanted: RequestApproval) -> None:
         """Return once it is allowed. After a restart of the gateway it is asked again."""
@@ -82,7 +82,7 @@ class RoomTools:
     async def _report_progress(self, progress: Progress, asked: str | None) -> None:
         for beat in itertools.count():
             await asyncio.sleep(_PROGRESS_SECONDS if beat else 1)
-            await progress(beat * _PROGRESS_SECONDS + 1, await self._describe_wait(asked))
+            progress(beat * _PROGRESS_SECONDS + 1, await self._describe_wait(asked))
 
     async def _describe_wait(self, asked: str | None) -> str:
         try:
