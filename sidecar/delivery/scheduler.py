@@ -15,7 +15,6 @@ from csp.sidecar.turns.turn_end import INTERRUPTED
 from csp.sidecar.turns.turn_tracker import Turn, TurnTracker
 
 _MAX_LOST_PASTES = 3
-_ROUTE_SECONDS = 4.0  # from when a CLI is first idle until its way without keys is given up
 _NEVER_SHOWN = DeliveryOutcome("failed", "the text was pasted, but never appeared in its input box")
 
 DeliveryEffect = CliInput | Claim | DeliveryProgress | EndTurn
@@ -39,7 +38,6 @@ class DeliveryScheduler:
         self._text_to_type = ""  # of that prompt, if it has to go by keyboard
         self._call: KeylessCall | None = None  # the last one, which the CLI may yet refuse
         self._uses_keys_once = False  # the CLI has refused a call
-        self._first_idle: float | None = None
         self._interruption: Interruption | None = None
         self._lost_pastes = 0
         self._ready_since: float | None = None  # when mail first waited for an idle CLI
@@ -126,8 +124,6 @@ class DeliveryScheduler:
         if self._prompt:
             delivery = self._choose_delivery(self._prompt, is_forced, now)
             return self._begin(delivery, now) if delivery else []
-        if is_open and self._awaits_its_route(now):
-            return []
         if is_open and self._inbox.has_prompt:
             self._claiming = True
             self._has_lost_context = False
@@ -173,12 +169,6 @@ class DeliveryScheduler:
 
     def _route(self) -> str:
         return "keyboard" if self._uses_keys_once else self._observed.route.kind
-
-    def _awaits_its_route(self, now: Now) -> bool:
-        if self._first_idle is None:
-            self._first_idle = now.time
-        may_change = self._observed.route.may_change_soon
-        return may_change and not now.is_past(self._first_idle, _ROUTE_SECONDS)
 
     def _choose_delivery(self, prompt: Prompt, is_forced: bool, now: Now) -> Delivery | None:
         """Return the delivery for the route that is open, or None if it has to wait."""

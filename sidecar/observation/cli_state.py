@@ -22,12 +22,13 @@ from csp.sidecar.screen import View
 
 KEY_SECONDS = 1.0  # a key may not be on the screen yet, and more may follow
 _PROBE_SECONDS = 0.5
+_ROUTE_SECONDS = 4.0  # from when a CLI first looks idle until its way without keys is given up
 _RUNNING_LOOK = 0.01
 _RUNNING_SECONDS = 5.0  # a program that runs for longer may never rest
 _RESTLESS_SECONDS = 60.0
-_RESTLESS = "its screen keeps changing: if it is not working, it needs a profile, or /remove it"
-_ANOTHER_PROMPT = "it may be asking something: answer in its pane, or /force the message"
-_BACKGROUND = "a process that it started may still ask something: wait, or /force the message"
+_RESTLESS = "its screen keeps changing: if it is not working, give it a profile or remove it"
+_ANOTHER_PROMPT = "it may be asking something: answer in its pane, or type /force in the chat"
+_BACKGROUND = "a process that it started may still ask something: wait, or type /force in the chat"
 _STATUS_ROWS = 8  # the last ones: above them is the conversation
 SETTLE_SECONDS = 0.3  # a prompt that stays this long is waiting for input
 
@@ -64,6 +65,7 @@ class Observations:
     calls: tuple[PendingCall, ...] = ()  # that may be waiting for the human
     reports_calls: bool = False
     route: Route = KEYBOARD
+    first_idle: float | None = None  # when it first looked idle
     other_submit_key: str = ""  # as its adapter says
     usual_prompt: str | None = None  # what stood before the cursor at the last delivery
     usual_place: PromptPosition | None = None  # likewise
@@ -154,6 +156,12 @@ class Observations:
         now.look_again(_RUNNING_LOOK)
         return now.is_past(self.running_since, _RUNNING_SECONDS)
 
+    def awaits_its_route(self, now: Now) -> bool:
+        """Whether a CLI that looks idle might still open its way without keys."""
+        if self.first_idle is None:
+            self.first_idle = now.time
+        return self.route.may_change_soon and not now.is_past(self.first_idle, _ROUTE_SECONDS)
+
     def gone_from_view(self) -> list[str]:
         return self.drawn.gone_from(self.view) if self.drawn and self.view_is_current else []
 
@@ -211,6 +219,8 @@ def detect_state(observed: Observations, now: Now) -> CliState:
     if is_small and state in ("idle", "unknown"):
         size = f"{needs.min_columns}x{needs.min_rows}"
         state, detail, sign = "unknown", f"its pane is too small: it needs {size}", "its size"
+    if state == "idle" and observed.awaits_its_route(now):
+        state, sign = "starting", "its connection to CSP is not open yet"
     return CliState(state, detail, (report, sign))
 
 
@@ -233,7 +243,7 @@ def _by_box(observed: Observations, box: InputBox, now: Now) -> tuple[SeatState,
     expected = (observed.profile.reports_state and not reported) or not (observed.is_ready or draft)
     if expected and not now.is_past(observed.started, observed.timeouts.start):
         now.look_again(_PROBE_SECONDS)
-        return "starting", "", "it has not yet reported that it is ready"
+        return "starting", "", "it has not finished loading"
     if observed.has_stopped_reading:  # not `busy`, which would pass for a receipt
         sign = "it has switched bracketed paste off"
         if observed.quiet_for(observed.timeouts.start, now):

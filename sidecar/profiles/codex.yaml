@@ -33,6 +33,7 @@ screen:
   history: '^ *(?:Browsing transcript|(?:Resume|Fork) a previous session)'
   dialogs:
     'Trust this folder\?': trust this folder?
+    'This conversation is open in another app': another Codex has this conversation open. Close that Codex, then press r in this pane (f makes a copy)
     'Hooks need review': review its hooks
     'Would you like to run': run a command?
     '(?i)enter(?:/esc)? (?:to )?(?:confirm|select|submit answer)|esc (?:to cancel|back)': a dialog is open

@@ -20,7 +20,7 @@ NEXT_STEP = {
     "typing": "Messages are delivered when its input is empty.",
     "busy": "Messages are delivered when its turn ends. To interrupt, start a message with !.",
     "asking": "Answer in its pane, or see `csp approvals`.",
-    "unknown": "Close any menu, or enlarge its pane. `/force {id}` delivers anyway.",
+    "unknown": "Close any menu, or enlarge its pane. `/force {id}` in the chat delivers anyway.",
     "paused": "`/resume` in the chat delivers its messages again.",
     "offline": "Press r in its pane to restart it with its messages. `csp remove {id}` removes it.",
 }
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
         f"  profile {seat.profile}, pane {seat.pane or 'none'}, since {seat.since}",
         *(f"  - {sign}" for sign in seat.evidence),
     ]
-    if seat.delivery:
+    if seat.delivery and seat.state != "starting":  # until then, the route can change
         lines.append(f"CSP delivers to it {seat.delivery}.")
     if seat.waiting:
         lines.append(f"Waiting: {count(seat.waiting, 'message')} ({seat.held or 'on its way'}).")

@@ -110,9 +110,9 @@ def test_the_first_message_waits_a_moment_for_a_route_that_is_expected():
     bench.seat.observed.route = Route("keyboard", "so far", may_change_soon=True)
     bench.show(box(), report="idle")
     bench.mail()
-    assert not bench.of(Claim)
+    assert (bench.state, bench.of(Claim)) == ("starting", [])
     bench.wait(5)
-    assert bench.of(Claim)
+    assert (bench.state, len(bench.of(Claim))) == ("idle", 1)
 
 
 def test_work_in_the_background_holds_no_message_and_hides_no_interrupt():

@@ -133,7 +133,7 @@ def test_mail_behind_a_screen_that_never_rests_has_a_reason_and_a_way_out():
         bench.wait(1)
         details.append(bench.of(StateReport)[-1].detail)
     assert (bench.state, details[30]) == ("busy", "")
-    assert "it needs a profile" in details[-1]
+    assert "give it a profile" in details[-1]
 
 
 @pytest.mark.parametrize(

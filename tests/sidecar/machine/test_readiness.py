@@ -97,3 +97,11 @@ def test_a_draft_stays_one_while_the_cli_starts_its_tools():
     assert bench.state == "typing"
     bench.show(box())
     assert bench.state == "starting"
+
+
+def test_a_conversation_that_another_codex_has_open_is_named():
+    bench = Bench()
+    locked = "  🔒  This conversation is open in another app      r to retry"
+    bench.show(screen("› hello", "", locked, "   r retry   f fork   ^c/q exit"), report="idle")
+    assert bench.state == "asking"
+    assert "press r in this pane" in bench.of(StateReport)[-1].detail
