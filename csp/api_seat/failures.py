@@ -39,7 +39,8 @@ def describe(error: Exception, endpoint: Endpoint) -> str:
             cause = f"{provider} does not have the model. Run `ollama pull {endpoint.model}`"
         case exceptions.ModelNotFoundError():
             cause = (
-                f"There is no {endpoint.model} at {endpoint.url}. Choose another model with /model"
+                f"There is no {endpoint.model} at {endpoint.url}. "
+                "Choose another model with /model in its pane"
             )
         case exceptions.ModelRateLimitError(retry_after=seconds):
             cause = f"Rate limit at {provider}" + (f", for {duration(seconds)}" if seconds else "")

@@ -14,6 +14,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from csp.chat.markdown import ChatMarkdown
+from csp.chat.timeline_render import Barred
 from csp.protocol.approvals import RequestApproval
 from csp.protocol.text import count, one_line, plain, shorten, spelled_out
 
@@ -30,9 +31,7 @@ def message(shown: ModelMessage) -> RenderableType:
 
 def question(request: RequestApproval) -> RenderableType:
     """Draw what is up for approval, with nothing left out."""
-    lines = spelled_out(request.detail).split("\n")
-    barred = (Text.assemble(("│ ", "warning"), (s, _DIFF_STYLES.get(s[:1], ""))) for s in lines)
-    return Text("\n").join(barred)
+    return Barred(spelled_out(request.detail).split("\n"))
 
 
 def _parts(shown: ModelMessage) -> Iterator[RenderableType]:

@@ -56,12 +56,14 @@ class ChatMarkdown(markdown.Markdown):
         "table_open": _Table,
     }
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, keeps_backticks: bool = False) -> None:
         super().__init__("", code_theme="ansi_dark", hyperlinks=False)
         self.parsed = _PARSER.parse(text)
         for token in (child for block in self.parsed for child in block.children or []):
             if token.type == "softbreak":  # in a chat, a new line is meant as one
                 token.type = "hardbreak"
+            elif token.type == "code_inline" and keeps_backticks:
+                token.content = token.markup + token.content + token.markup
             elif token.markup == "__":  # far more often __init__.py than bold
                 token.type = "text"
                 token.tag = ""

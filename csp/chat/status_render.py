@@ -16,7 +16,7 @@ from csp.protocol.usage import BudgetStatus
 
 _MAX_APPROVALS = 3
 _STATES: dict[SeatState, tuple[str, str]] = {
-    "busy": ("working", "bold"),
+    "busy": ("busy", "bold"),
     "typing": ("has your draft", "notice"),
     "asking": ("needs you", "warning.strong"),
     "unknown": ("unknown", "warning"),
@@ -63,7 +63,8 @@ def attention(status: RoomView, approvals: list[Approval], width: int) -> Text:
     ]
     lines += _approval_lines(approvals, width)
     if spent := next((share for share in status.usage.shares if share.fraction >= 1), None):
-        lines.append(f"The {spent.scope}'s budget is spent. Raise it with {spent.command_to_raise}")
+        command = spent.command_to_raise
+        lines.append(f"The {spent.scope}'s budget is spent. Raise it with /{command}")
     if status.guarded:
         lines.append(f"The loop guard holds {count(status.guarded, 'message')}: /continue")
     return Text(plain("\n".join(lines)), "warning.strong")

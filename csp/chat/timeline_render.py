@@ -25,7 +25,7 @@ _MAX_SHOWN_CHARS = 30_000
 _MAX_REQUEST_LINES = 30
 _MAX_PLAN_LINES = 200
 _MAX_LINE_CHARS = 1000
-_DIFF_STYLES = {"+": "added", "-": "removed"}
+_DIFF_STYLES = {"+": "added", "-": "removed", "@": "code"}
 _ORIGINS = {"screen": " · from its screen", "pane": " · typed in its pane"}
 _DELIVERY_SIGNS: dict[DeliveryState, tuple[str, str]] = {
     "queued": ("·", "notice"),
@@ -127,16 +127,29 @@ def _chart(tally: Tally, palette: Palette) -> list[Text]:
     return lines
 
 
-def _request(name: str, request: ApprovalRequest) -> Text:
+@dataclass
+class Barred:
+    """The lines of a request. Every row starts with a bar, also in a line that wraps."""
+
+    lines: list[str]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in self.lines:
+            text = Text.assemble((line, _DIFF_STYLES.get(line[:1], "")))
+            for row in text.wrap(console, max(options.max_width - 2, 1)):
+                yield Text.assemble(("│ ", "warning"), row)
+
+
+def _request(name: str, request: ApprovalRequest) -> RenderableType:
     lines = plain(request.detail or request.summary).split("\n")
     limit = _MAX_PLAN_LINES if request.kind == "gate" else _MAX_REQUEST_LINES
     shown = [line[:_MAX_LINE_CHARS] for line in lines[:limit]]
-    texts = [Text.assemble(("│ ", "warning"), (s, _DIFF_STYLES.get(s[:1], ""))) for s in shown]
+    texts: list[RenderableType] = [Barred(shown)]
     if request.tool:
         texts.insert(0, Text(plain(request.tool), "bold"))
     if shown != lines:
         texts.append(Text(f"To see the rest: /approvals {name}", "warning.strong"))
-    return Text("\n").join(texts)
+    return Group(*texts)
 
 
 def command_output(entered: LineResult, palette: Palette) -> RenderableType:

@@ -36,6 +36,10 @@ STEPS_VERSION = 3
 LOOKUP_VARIABLES = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "NODE_PATH")
 
 
+def status_text(goal: str, status: GoalStatus) -> str:
+    return f"{goal} has failed" if status == "failed" else f"{goal} is {status}"
+
+
 class Checkout(Model):
     """The user's working tree, as a goal found it."""
 
@@ -204,7 +208,7 @@ class GoalSummary(Model):
     @property
     def in_words(self) -> str:
         """Where it stands, and what the human can do next."""
-        state = with_reason(f"{self.id} is {self.status}", self.reason)
+        state = with_reason(status_text(self.id, self.status), self.reason)
         return f"{state.removesuffix('.')}. {self.next_step}".strip()
 
 

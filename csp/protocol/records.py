@@ -18,6 +18,7 @@ from csp.protocol.goals import (
     Need,
     Plan,
     WorkInventory,
+    status_text,
 )
 from csp.protocol.messages import Source
 from csp.protocol.model import Model
@@ -358,7 +359,7 @@ class GoalStatusChanged(_Record, public=True):
     inventory: WorkInventory | None = None  # at the end
 
     def _notice(self) -> TimelineNotice:
-        text = with_reason(f"{self.goal} is {self.status}", one_line(self.reason, 1000))
+        text = with_reason(status_text(self.goal, self.status), one_line(self.reason, 1000))
         has_its_command = "budget" in self.needs or "setup" in self.needs
         if "verdict" in self.needs:
             text += f" · /goal resume {self.goal} sends the task back. Add --approve to approve it"

@@ -94,7 +94,8 @@ class BudgetUse(Model):
 
     @property
     def command_to_raise(self) -> str:
-        command = "/budget --run" if self.scope == "run" else "/budget"
+        """The command without its start, which is `/` in the chat and `csp ` in a shell."""
+        command = "budget --run" if self.scope == "run" else "budget"
         return f"{command} --{self.unit} N"
 
     def __str__(self) -> str:

@@ -11,6 +11,7 @@ from csp.modes.goals import plans
 from csp.modes.goals.operations import Propose
 from csp.protocol import goals
 from csp.protocol.errors import FieldError, Refused
+from csp.protocol.names import HUMAN
 from csp.protocol.records import ApprovalSettled, GoalStatusChanged
 from csp.protocol.text import one_line, plain
 from csp.protocol.usage import BudgetUse
@@ -29,7 +30,7 @@ def move(room: Room, goal: Goal, how: goals.Move, by: str, reason: str = "", **f
     if (status := goals.TRANSITIONS[goal.status].get(how)) is None:
         possible = [command for command in goals.TRANSITIONS[goal.status] if command in _COMMANDS]
         hint = f" It can {' or '.join(possible)}." if possible else ""
-        raise Refused(f"{goal.id} is {goal.status}, so it cannot {how}.{hint}")
+        raise Refused(f"{goals.status_text(goal.id, goal.status)}, so it cannot {how}.{hint}")
     reason = one_line(reason, 1000)
     room.emit(
         GoalStatusChanged(
@@ -41,7 +42,8 @@ def move(room: Room, goal: Goal, how: goals.Move, by: str, reason: str = "", **f
 def edit(room: Room, by: str, wanted: goals.EditPlan) -> Goal:
     goal = _open(room, wanted.id)
     if goal.status != "planned":
-        raise Refused(f"{goal.id} is {goal.status}. A plan can be changed only before it starts.")
+        state = goals.status_text(goal.id, goal.status)
+        raise Refused(f"{state}. A plan can be changed only before it starts.")
     try:
         written = document.read(wanted.plan).data
     except document.InvalidDocument as error:
@@ -70,7 +72,7 @@ def start(room: Room, by: str, wanted: goals.StartGoal) -> Goal:
 def pause(room: Room, by: str, name: str, reason: str) -> Goal:
     goal = find(room, name)
     if goal.status != "paused":
-        move(room, _open(room, name), "pause", by, reason or f"by {by}")
+        move(room, _open(room, name), "pause", by, reason or f"{_person(by)} paused it")
     return goal
 
 
@@ -103,23 +105,27 @@ def cancel(room: Room, by: str, name: str, reason: str = "") -> Goal:
     """End the goal's run. The goal is `cancelled` once its workers' work has been saved."""
     goal = find(room, name)
     if goal.run in room.state.runs.open:
-        reason = reason or f"by {by}"
+        reason = reason or f"{_person(by)} cancelled it"
         if goal.last_move and "budget" in goal.last_move.needs:  # its reason says how to resume
             reason += ", while it was paused: the budget is spent"
         elif goal.last_move and goal.last_move.needs:
             reason += f", while it was paused: {goal.last_move.reason}"
         run_ending.end(room, room.state.runs.open[goal.run], "cancelled", reason)
     elif goal.status in ("done", "failed"):
-        raise Refused(f"{goal.id} is {goal.status} already.")
+        raise Refused(f"{goals.status_text(goal.id, goal.status)} already.")
     return goal
 
 
 def spent(goal: Goal, limit: BudgetUse) -> str:
     if limit.scope == "room":
         command = limit.command_to_raise
-        return f"the room's budget is spent: {limit}. Raise it with {command}, and resume"
+        return f"the room's budget is spent: {limit}. Raise it with `csp {command}`, and resume"
     flag = f"--max-{limit.unit.replace('_', '-')} N"
     return f"its budget is spent: {limit}. To continue: csp goal resume {goal.id} {flag}"
+
+
+def _person(seat: str) -> str:
+    return "the human" if seat == HUMAN else seat
 
 
 def _open(room: Room, name: str) -> Goal:

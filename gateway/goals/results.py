@@ -5,7 +5,7 @@ import textwrap
 
 from csp.gateway.goals.state import Goal
 from csp.gateway.room.room import Room
-from csp.protocol.goals import GoalEvent, TaskView, WorkInventory
+from csp.protocol.goals import GoalEvent, TaskView, WorkInventory, status_text
 from csp.protocol.text import bullets, count, duration, fenced, with_reason
 
 _DECISION = re.compile(r"(?im)^[* ]*(?:decision[:* ]+(?:approve|revise)|must fix[:* ]+none)[*. ]*$")
@@ -20,7 +20,7 @@ def of(room: Room, goal: Goal) -> str:
     check = next((event for event in reversed(events) if event.kind == "check"), None)
     not_shown = [name for review in _last_reviews(events) for name in review.left_out]
     parts = [
-        f"## {goal.id} is {goal.status}: {goal.title}",
+        f"## {status_text(goal.id, goal.status)}: {goal.title}",
         summary.reason and f"Why: {summary.reason}",
         *(f"**Changed** on `{name}`\n\n{fenced(stat)}" for name, stat in found.changes.items()),
         "\n".join(_task(goal, task, events) for task in goal.tasks.values()),

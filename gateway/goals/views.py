@@ -7,7 +7,7 @@ from csp.gateway.room.usage import budgets
 from csp.gateway.services import daily_log
 from csp.protocol.goals import GoalTimelineItem, GoalView
 from csp.protocol.records import GoalEventAdded, GoalStatusChanged, Record
-from csp.protocol.text import one_line
+from csp.protocol.text import one_line, with_reason
 from csp.storage import home
 
 
@@ -43,11 +43,13 @@ def whole(room: Room, goal: Goal) -> GoalView:
 
 def _timeline_item(goal: Goal, record: Record) -> GoalTimelineItem:
     remark = record.notice()
-    text = remark.text.removeprefix(goal.id).removeprefix(" is").lstrip(": ") if remark else ""
+    text = remark.text.removeprefix(goal.id).lstrip(": ") if remark else ""
     detail = ""
     if isinstance(record, GoalEventAdded):
         detail = record.event.detail
     elif isinstance(record, GoalStatusChanged):
+        # The notice ends in a chat command, but a shell also shows this text.
+        text = with_reason(record.status, one_line(record.reason, 1000))
         detail = record.proposal or record.advice or record.changes
     return GoalTimelineItem(seq=record.seq, timestamp=record.timestamp, text=text, detail=detail)
 

@@ -97,7 +97,7 @@ class KeyboardDelivery(Delivery):
             return cli
         # Without a hook, a prompt that the human submits is theirs, and so is its answer.
         hears_prompts = self._observed.profile.hears_prompts
-        advice = "send it, or clear it" if hears_prompts else "clear it, and /retry"
+        advice = "send it, or clear it" if hears_prompts else "clear it, and retry"
         is_ignored = self._presses == _MAX_PRESSES and self._is_in_place()
         cause = ", as it ignores the submit key" if is_ignored else ""
         detail = f"a message was left in its input{cause}: {advice}"

@@ -17,8 +17,8 @@ from csp.sidecar.turns.turn_end import detect_turn_end
 from csp.sidecar.turns.turn_tracker import Turn, TurnEffect, TurnTracker
 
 _MAX_PRESSES = 2
-_NOT_TAKEN = "its CLI has left the text in its input: clear the text, and /retry"
-_DROPPED = "its CLI began its own turn at the same moment, and dropped the text: use /retry"
+_NOT_TAKEN = "its CLI has left the text in its input: clear the text, and retry"
+_DROPPED = "its CLI began its own turn at the same moment, and dropped the text: retry it"
 _START_CHARS = 30
 
 

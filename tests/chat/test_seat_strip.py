@@ -12,7 +12,7 @@ from csp.protocol.seats import SeatView
 @pytest.mark.parametrize(
     ("stall", "shown"),
     [
-        (None, "● ann working 5s"),
+        (None, "● ann busy 5s"),
         ("retrying", "● ann retrying after a limit or an error 5s"),
         ("usage_limit", "● ann at its usage limit 5s"),
     ],

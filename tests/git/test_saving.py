@@ -182,7 +182,8 @@ def test_a_lock_that_a_killed_git_has_left_stops_nothing(shop, lock):
     path = folder / Git(str(folder))("rev-parse", "--git-path", lock)
     path.touch()
     os.utime(path, (time.time() - 60,) * 2)
-    assert (shop.cancel().reason, "half.txt" in shop.files("csp/g1-a")) == ("by human", True)
+    assert shop.cancel().reason == "the human cancelled it"
+    assert "half.txt" in shop.files("csp/g1-a")
     assert shop.create().work().status == "done"
 
 

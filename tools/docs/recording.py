@@ -84,14 +84,14 @@ class Recorder:
     def play(self):
         self.film(1, "claude idle", "codex idle")
         self.type(QUESTION)
-        self.film(1, "claude working", "codex working")
+        self.film(1, "claude busy", "codex busy")
         self._replies_allowed.release(2)
         self.film(3.5, "change daily", "by currency as well", "claude idle", "codex idle")
         self.type(REQUEST)
-        self.film(1, "claude working")
+        self.film(1, "claude busy")
         for shown in (
-            ("please review", "codex working"),
-            ("One bug", "claude working"),
+            ("please review", "codex busy"),
+            ("One bug", "claude busy"),
             ("/approve",),
         ):
             self._replies_allowed.release()

@@ -10,7 +10,7 @@ from csp.git import cleanup, repository
 from csp.git.runner import Git
 from csp.launcher import saved_seats
 from csp.protocol.errors import CspError
-from csp.protocol.goals import TRANSITIONS, GoalView
+from csp.protocol.goals import TRANSITIONS, GoalView, status_text
 from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.storage.project import project_at
@@ -28,7 +28,8 @@ def merge(room: RoomHome, arguments: argparse.Namespace) -> int:
     """Run the user's own `git merge`, with their hooks, into the branch that they are on."""
     goal = _with_a_branch(room, arguments.id)
     if goal.status != "done" and not arguments.force:
-        raise CspError(f"{goal.id} is {goal.status}, not done. --force merges any finished tasks.")
+        state = status_text(goal.id, goal.status)
+        raise CspError(f"{state}, and is not done. --force merges any finished tasks.")
     return _git("merge", "--no-edit", "--no-autostash", goal.branch)
 
 

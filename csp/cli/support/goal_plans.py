@@ -15,7 +15,15 @@ from csp.cli.support.goal_reports import fetch, follow, print_result
 from csp.client import rpc
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Refused
-from csp.protocol.goals import EditPlan, GoalSummary, GoalView, OneGoal, Plan, StartGoal
+from csp.protocol.goals import (
+    EditPlan,
+    GoalSummary,
+    GoalView,
+    OneGoal,
+    Plan,
+    StartGoal,
+    status_text,
+)
 from csp.protocol.text import spelled_out
 from csp.storage import files
 from csp.storage.home import RoomHome
@@ -71,7 +79,8 @@ def offer(room: RoomHome, name: str) -> GoalSummary:
 def _edit(room: RoomHome, goal: GoalView) -> None:
     """Open the plan in an editor. If the result is refused, its draft stays on disk."""
     if goal.status != "planned":
-        raise CspError(f"{goal.id} is {goal.status}. You can change a plan only before it starts.")
+        state = status_text(goal.id, goal.status)
+        raise CspError(f"{state}. You can change a plan only before it starts.")
     draft = room.path / f"plan-{goal.id}.yaml"
     if not draft.exists():
         files.write_private(draft, _HOW_TO_EDIT + _as_yaml(goal.plan))

@@ -109,7 +109,7 @@ def print_result(goal: GoalView, as_json: bool) -> None:
 
         from csp.chat.markdown import ChatMarkdown
 
-        Console().print(ChatMarkdown(text))
+        Console().print(ChatMarkdown(text, keeps_backticks=True))
     else:
         print(text)
 

@@ -57,7 +57,7 @@ def seat_state(room: Room, seat: Seat) -> tuple[SeatState, str]:
     if seat.exit_status is not None:
         return "offline", how_it_ended(seat.exit_status)
     if seat.paused and presence.state not in ("offline", "asking"):
-        return "paused", "until /resume"
+        return "paused", "until /resume in the chat"
     if presence.state == "asking" and seat.id in room.state.runs.sealed:
         return "asking", "a dialog is open"  # its wording would show the seat's sealed work
     return presence.state, presence.detail

@@ -48,7 +48,7 @@ def _hold(
         return "blocked", blocked
     if seq in room.state.guarded:
         hops = room.settings.hop_limit
-        return "loop_guard", f"loop guard: {hops} hops with no human message. Type /continue"
+        return "loop_guard", f"loop guard: {hops} hops with no human message. Send one to continue"
     if state == "idle" or (state == "busy" and seq in seat.claimed):
         return None
     return state, state if detail in ("", state) else f"{state}: {detail}"

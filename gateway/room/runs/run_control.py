@@ -39,7 +39,7 @@ def start(room: Room, caller: Seat, wanted: StartRun) -> int | None:
         return None
     if state.runs.current and not wanted.replaces:
         running = state.runs.current.started.setup.mode
-        hint = "/end" if caller.role == "owner" else f"@mode.set {FREEFORM}"
+        hint = "/end in the chat" if caller.role == "owner" else f"@mode.set {FREEFORM}"
         raise Refused(f"A run of {running} is in progress. Wait for it, or end it with {hint}.")
     if (stop := budgets.blocked_reason(room)) and not state.runs.current:
         problem = "No run can start, because the room's budget is spent. Raise the budget first."
@@ -163,7 +163,7 @@ def _check_authority(room: Room, caller: Seat, wanted: StartRun) -> None:
     if wanted.source is not None:  # a mode can run commands, past the CLI's permission prompts
         raise Refused("Only an owner can run a mode from a file.", Code.FORBIDDEN)
     if routing.is_past_the_limit(room) and wanted.mode.lower() != FREEFORM:
-        raise Refused("The loop guard holds new runs until the human speaks. Type /continue.")
+        raise Refused("The loop guard holds new runs until the human sends a message.")
 
 
 def _check_topic(name: str, topic: str, context: str) -> None:

@@ -41,7 +41,7 @@ def check(room: Room, caller: Seat, wanted: Peek) -> Seat:
     if caller.role != "owner":
         grant = seat.grants.get(caller.id)
         if grant is None or (is_typing and grant.access != "type"):
-            hint = f"/grant {caller.id} {seat.id}" + (" --keys" if is_typing else "")
+            hint = f"csp grant {caller.id} {seat.id}" + (" --keys" if is_typing else "")
             action = "type into" if is_typing else "see"
             cause = f"{caller.id} is not allowed to {action} {seat.id}."
             raise Refused(f"{cause} The human can allow it: {hint}", Code.FORBIDDEN)

@@ -39,7 +39,8 @@ def blocked_reason(room: Room, scopes: Collection[Scope] = ("room", "run")) -> s
     """Say why nobody may be woken, if that is so."""
     for limit in _use_of_limits(room):
         if limit.fraction >= 1 and limit.scope in scopes:
-            return f"the {limit.scope}'s budget is spent. Raise it with {limit.command_to_raise}"
+            command = limit.command_to_raise
+            return f"the {limit.scope}'s budget is spent. Raise it with `csp {command}`"
     return ""
 
 
@@ -128,7 +129,7 @@ def _run_of(room: Room, seat: Seat, turn: int | None) -> int | None:
 
 def _warning(old: BudgetUse, new: BudgetUse) -> str:
     if old.fraction < 1 <= new.fraction:
-        hint = f"Messages are held until you raise it with {new.command_to_raise}."
+        hint = f"Messages are held until you raise it with /{new.command_to_raise}."
         return f"The {new.scope}'s budget is spent: {new}. {hint}"
     if old.fraction < _WARNING <= new.fraction:
         return f"The {new.scope} has used {new.fraction:.0%} of its budget: {new}."

@@ -30,7 +30,7 @@ class GoalWorkspace(Workspace):
 
 
 class GoalStep(Step):
-    restriction = "a mode for goals: `csp goal create TEXT`, or `/goal create TEXT`"
+    restriction = "a mode for goals: `csp goal create TEXT`, or `/goal create TEXT` in the chat"
     is_per_task: ClassVar[bool | None] = False  # None: in either place
 
     def check(self, scope: Scope) -> None:

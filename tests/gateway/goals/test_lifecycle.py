@@ -106,7 +106,7 @@ def test_a_pause_holds_all_that_has_not_begun_for_any_time(shop):
     shop.do(lifecycle.pause, "human", "g1", "")
     shop.wait(86_400)
     shop.restart()
-    assert (shop.work().reason, shop.had("work")) == ("by human", [])
+    assert (shop.work().reason, shop.had("work")) == ("the human paused it", [])
     with pytest.raises(Refused, match="no agent would get that advice"):
         shop.resume("Hurry")
     assert (shop.resume().status, shop.had("work")[0].seat) == ("done", "ann-w1")
@@ -194,7 +194,11 @@ def test_a_goal_is_made_started_and_paused_once_however_often_that_is_asked(shop
         shop.do(lifecycle.pause, "human", first, "")
     moves = [record.move for record in shop.records if record.kind == "goal_moved"]
     assert moves == ["create", "propose", "start", "pause"]
-    assert shop.goal.in_words == "g1 is paused: by human. `csp goal resume g1` continues it."
+    assert shop.goal.in_words == (
+        "g1 is paused: the human paused it. `csp goal resume g1` continues it."
+    )
+    assert shop.goal.timeline[-1].text == "paused: the human paused it"  # with no chat command
+    assert shop.goal.model_copy(update={"status": "failed"}).in_words.startswith("g1 has failed: ")
 
     with pytest.raises(Refused, match="must keep a limit"):
         shop.resume_only(turns=None)

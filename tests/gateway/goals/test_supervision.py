@@ -93,7 +93,9 @@ def test_advice_earns_a_task_more_attempts_but_not_for_ever(shop):
 def test_a_goal_that_is_cancelled_while_stuck_keeps_the_cause(shop):
     shop.create(check="echo no database; false", options={"attempts": "1"}).work()
     goal = shop.cancel()
-    assert goal.reason.startswith("by human, while it was paused: task a: 1 attempt failed")
+    assert goal.reason.startswith(
+        "the human cancelled it, while it was paused: task a: 1 attempt failed"
+    )
     assert goal.reason.endswith("no database")
 
 

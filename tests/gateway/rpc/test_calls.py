@@ -121,7 +121,7 @@ async def test_a_terminal_is_seen_or_typed_into_only_as_far_as_it_is_granted(gat
         assert await calling == {"screen": "$"}
         return order["kind"]
 
-    assert "/grant ann sh" in await gateway.refusal("terminal.peek", "ann", seat="sh")
+    assert "csp grant ann sh" in await gateway.refusal("terminal.peek", "ann", seat="sh")
     await gateway.call("terminal.grant", seat="sh", to="ann", access="see")
     assert await carried_out("terminal.peek") == "peek"
     assert "--keys" in await gateway.refusal("terminal.press", "ann", seat="sh", text="ls")

@@ -72,7 +72,7 @@ def test_a_message_that_landed_in_a_question_is_held_with_a_way_out(question):
     bench.wait(600)
     assert not bench.typed.endswith(b"\r")
     assert (
-        bench.of(StateReport)[-1].detail == "a message was left in its input: clear it, and /retry"
+        bench.of(StateReport)[-1].detail == "a message was left in its input: clear it, and retry"
     )
 
     bench.press(b"\x15n\r")

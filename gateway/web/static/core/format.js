@@ -4,11 +4,11 @@ const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const TIME = new Intl.DateTimeFormat([], { timeStyle: "short" });
 const DAY = new Intl.DateTimeFormat([], { dateStyle: "medium" });
-const STATES = { busy: "working", typing: "has a draft", asking: "needs you" };
+const STATES = { typing: "has a draft", asking: "needs you" };
 const HOLDS = {
   starting: "it is starting",
   typing: "its pane has a draft",
-  busy: "it is working",
+  busy: "it is busy",
   asking: "it needs your answer",
   unknown: "its screen is not recognised",
   paused: "it is paused",
