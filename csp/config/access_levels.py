@@ -17,7 +17,7 @@ Level = Literal["limited", "full"]
 
 LEVELS: dict[Level, str] = {
     "limited": "it can use only the files in its workspace, also through its shell",
-    "full": "it can also ask for files elsewhere, and use what `csp access` grants it",
+    "full": "it can also ask for files elsewhere, and use what `csp access` allows",
 }
 
 

@@ -1,4 +1,4 @@
-"""A trigger as `csp.toml` declares it. docs/guides/triggers.md explains each key."""
+"""A trigger as `csp.toml` declares it. docs/reference/triggers.md explains each key."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self

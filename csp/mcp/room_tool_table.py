@@ -51,7 +51,7 @@ ROOM_TOOLS = {
         methods.PROPOSE,
         ("kind", "text", "why"),
         "write",
-        "Offer your new persona, or after repeated failure a SKILL.md with sh blocks to try.",
+        "Offer a new persona file, or after repeated failure a SKILL.md with sh blocks to try.",
     ),
     "peek": RoomTool(
         methods.PEEK, ("seat",), "read", "See a seat's screen, if the human lets you."

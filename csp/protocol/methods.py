@@ -227,7 +227,7 @@ LIST_FACTS = Method("memory.list", Nothing, memory.Facts, ANYONE,
 FORGET = Method("memory.forget", memory.RemoveFact, memory.Fact, OWNER,
     "Remove a fact.", BY_LINK)
 PROPOSE = Method("memory.propose", memory.ProposeSkill, memory.TextResult, AGENTS,
-    "Propose a persona or a skill for approval.")
+    "Propose a persona file or a skill for approval.")
 LIST_SKILLS = Method("skill.list", Nothing, memory.Skills, SPEAKERS,
     "List the skills.", READ_ONLY | BY_LINK)
 LOAD_SKILL = Method("skill.get", memory.LoadSkill, memory.TextResult, SPEAKERS,
