@@ -13,8 +13,16 @@ from csp.storage import files
 
 _END = "end of a call"
 _SCRIPT = """#!/bin/sh
-printf '%s\\0' {real} "$PWD" "$@" {end} 2> /dev/null >> {log}
-exec {real} "$@"
+# Find the program now, because the check may have installed it or changed PATH.
+csp_path=$(set -f; IFS=:; for p in $PATH; do [ "$p" = {folder} ] || printf %s: "$p"; done)
+csp_program=$(PATH=${{csp_path%:}}; command -v {name}) || csp_program={found}
+# A shim, such as pyenv's, searches PATH too. If that has led back here, leave PATH to end the loop.
+[ "$CSP_WRAPPED" = "$$ "{name} ] && PATH=${{csp_path%:}}
+export CSP_WRAPPED="$$ "{name}
+# Otherwise $(MAKE) is the program's full path, and goes past this wrapper.
+case {name} in make | gmake) export MAKE_COMMAND={name} ;; esac
+printf '%s\\0' "$csp_program" "$PWD" "$@" {end} 2> /dev/null >> {log}
+exec "$csp_program" "$@"
 """
 
 
@@ -30,9 +38,13 @@ def start(worktree: Path, names: Iterable[str], variables: dict[str, str]) -> No
     files.write_private(log, "", is_synced=False)
     path = os.pathsep.join(os.get_exec_path(variables))
     for name in names:
-        if real := shutil.which(name, path=path):
-            script = _SCRIPT.format(real=quote(real), end=quote(_END), log=quote(str(log)))
-            files.write_private(log.with_name(name), script, mode=0o700, is_synced=False)
+        wrapper = log.with_name(name)
+        if found := shutil.which(name, path=path):
+            words = {"name": name, "found": found, "folder": log.parent, "log": log, "end": _END}
+            script = _SCRIPT.format_map({key: quote(str(word)) for key, word in words.items()})
+            files.write_private(wrapper, script, mode=0o700, is_synced=False)
+        else:
+            wrapper.unlink(missing_ok=True)  # an earlier run may have had the program
     variables["PATH"] = f"{log.parent}{os.pathsep}{path}"
 
 
