@@ -261,10 +261,11 @@ class Driver:
 
     def _type_guarded(self, keys: GuardedKeys) -> None:
         pids = (self._child.pid, *self._machine.observed.processes)
+        start, rest = guarded_keys.split(keys)
         if not guarded_keys.can_guard(self._child, pids):
             self._relay.type(keys)
-        elif guarded_keys.type_unless_it_draws(self._child, keys[: guarded_keys.MAX_BYTES]):
-            self._relay.type(keys[guarded_keys.MAX_BYTES :])
+        elif guarded_keys.type_unless_it_draws(self._child, start):
+            self._relay.type(rest)
         else:
             self._machine.on_keys_taken_back(keys)
             self._step_in(_QUICK_LOOK)

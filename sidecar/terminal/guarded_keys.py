@@ -20,7 +20,8 @@ from ptyprocess import PtyProcess
 
 from csp.sidecar.terminal.child import has_unread_output, open_terminal
 
-MAX_BYTES = 1000  # a terminal's input queue takes them all at once
+_MAX_BYTES = 1000  # a terminal's input queue takes them all at once
+_INSIDE_A_CHARACTER = range(0x80, 0xC0)  # in UTF-8
 _WAIT_SECONDS = 0.2
 _POLL_SECONDS = 0.0005
 
@@ -33,6 +34,14 @@ def can_guard(child: PtyProcess, pids: Iterable[int]) -> bool:
     except OSError:
         return False
     return not any(_is_non_blocking(pid, number, name) for pid in pids for number in (1, 2))
+
+
+def split(keys: bytes) -> tuple[bytes, bytes]:
+    """Return the keys to guard, and the rest. Many programs decode each read by itself."""
+    end = _MAX_BYTES
+    while end < len(keys) and keys[end] in _INSIDE_A_CHARACTER:
+        end += 1
+    return keys[:end], keys[end:]
 
 
 def type_unless_it_draws(child: PtyProcess, keys: bytes) -> bool:

@@ -55,3 +55,11 @@ def test_nothing_is_typed_while_output_is_unread():
 def test_a_program_whose_writes_would_fail_is_not_guarded():
     with program("select.select([0], [], [])", setup="os.set_blocking(0, False)") as child:
         assert not guarded_keys.can_guard(child, [child.pid])
+
+
+@pytest.mark.parametrize("lead", ["", "a", "ab"])
+def test_a_long_text_is_split_between_two_characters(lead):
+    text = lead + "語" * 500
+    start, rest = guarded_keys.split(text.encode())
+    assert rest
+    assert start.decode() + rest.decode() == text
