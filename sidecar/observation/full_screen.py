@@ -16,6 +16,7 @@ MET_A_DIALOG = (
 )
 _FRAME = re.compile("[─━═▀▄]{3}")
 _FRAME_ROWS = 6
+_LINE = re.compile("[─━═▀▄▔▁]")  # until its first key, Textual has the cursor on the input's frame
 _END_CHARS = 8
 _PLACEHOLDER = re.compile(r"(?i)\bpaste")  # as in [Pasted 40 lines]
 _WORD = re.compile(r"[^\W\d_]+")
@@ -37,7 +38,7 @@ class PromptPosition(NamedTuple):
         above = view.rows[max(view.y - _FRAME_ROWS, 0) : view.y]
         is_below_a_frame = not view.cursor_row and any(map(_FRAME.search, above))
         is_full_screen = not line_buffered and (not view.line_based or is_below_a_frame)
-        prompt = view.before_cursor or re.sub("[─━═▀▄]", "", view.rows[_last_row(view)])
+        prompt = _LINE.sub("", view.before_cursor or view.rows[_last_row(view)])
         return cls(is_full_screen, " ".join(prompt.split()), processes)
 
 

@@ -146,7 +146,9 @@ def times_shown(view: View, text: str) -> int:
 
 def cursor_follows(view: View, text: str) -> bool:
     """Whether the end of `text` stands just before the cursor, on the row it is still typing."""
-    before = fingerprint("".join(view.rows[: view.y]) + view.before_cursor)
+    before = "".join(view.rows[: view.y]) + view.before_cursor
     last_character = unicodedata.normalize("NFKD", text.rstrip())[-1:]
     on_this_row = unicodedata.normalize("NFKD", view.before_cursor).endswith(last_character)
-    return on_this_row and before.endswith(fingerprint(text)[-_TAIL:])
+    # In a long text of another script, the last Latin letters may have scrolled out of view.
+    ends_alike = any(kept(before).endswith(kept(text)[-_TAIL:]) for kept in (fingerprint, _letters))
+    return on_this_row and ends_alike

@@ -327,3 +327,25 @@ def test_a_program_that_redraws_before_each_read_gets_a_plain_enter_in_the_end()
         take_back(bench)
         bench.step()
     assert (bench.of(GuardedKeys), bench.typed.count(ENTER)) == ([ENTER] * 3, 4)
+
+
+def test_enter_follows_a_long_text_in_another_script_whose_start_has_scrolled_away():
+    text = f"[from human] {'日本語' * 200}"
+    bench = Bench("generic")
+    bench.show(box())
+    bench.mail()
+    bench.wait(60)
+    bench.offer(text)
+    bench.show(dataclasses.replace(box(text[-30:]), x=62))
+    bench.wait(1.05)
+    assert bench.typed.count(ENTER) == 1
+
+
+def test_a_cursor_that_moves_from_the_frame_into_the_input_holds_no_message():
+    def framed_as_by_textual(draft="", y=2):
+        view = screen("history", "▊▔▔▔▔▎", f"▊ {draft}".rstrip(), "▊▁▁▁▁▎", y=y)
+        return dataclasses.replace(view, x=2 + len(draft))
+
+    bench = answered(lambda draft="": framed_as_by_textual(draft, y=2 if draft else 1))
+    bench.show(framed_as_by_textual())
+    assert claims_more(bench)
