@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     mode = status["mode"]
     print(f"Room {status['room']}, mode {mode['name']}, {where}")
     if mode["run"]:
-        holders = ", ".join(holder["seat"] for holder in mode["holders"]) or "a commandf"
+        holders = ", ".join(holder["seat"] for holder in mode["holders"]) or "a command"
         position = f"step {mode['step']}, round {mode['round']}"
         print(f"Run #{mode['run']} is at {position}, with {holders}")
     rows = (
