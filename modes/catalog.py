@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from csp.config import csp_toml
-from csp.modes import builtin
 from csp.modes.format import loader
 from csp.modes.format.loader import LoadedMode, ModeSource
 from csp.modes.format.schema import Step
@@ -19,7 +18,7 @@ from csp.protocol.names import did_you_mean
 from csp.protocol.runs import ModeSummary
 from csp.storage import files, home, locations
 
-_BUILT_IN = resources.files(builtin)
+_BUILT_IN = resources.files("csp.modes") / "builtin"
 _ORCHESTRATOR_PROMPT = "orchestrator.md"
 
 
@@ -97,6 +96,8 @@ def untrusted_files() -> list[Path]:
 
 @functools.cache
 def step_kinds() -> dict[str, type[Step]]:
+    from csp.modes import builtin  # slow to load, and a room that only chats needs no step
+
     added = {kind.kind: kind for _, kind in _plugins("csp.steps")}
     return builtin.STEP_KINDS | {key: added[key] for key in added if key not in builtin.STEP_KINDS}
 

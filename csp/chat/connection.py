@@ -9,6 +9,7 @@ from csp.client import retries, websocket
 from csp.protocol import methods
 from csp.protocol.approvals import Approval
 from csp.protocol.errors import Refused
+from csp.protocol.lines import PartialLine
 from csp.protocol.methods import Method, P, R
 from csp.protocol.model import Nothing
 from csp.protocol.names import HUMAN
@@ -93,7 +94,9 @@ class RoomConnection(websocket.WebSocketClient):
                 self._seen = max(0, head.seq - self._backlog)
             await connection.call(methods.FOLLOW, After(after=self._seen))
         with contextlib.suppress(Refused):  # they serve only completion
-            await self.call(methods.LIST_MODES, Nothing())
+            # For `mode.list`, the gateway would load and check every mode.
+            names = await self.call(methods.COMPLETE, PartialLine(text="/mode "))
+            self.modes = [name.word for name in names.words]
         while await self._has_new_approvals.wait():
             self._has_new_approvals.clear()
             waiting = await connection.call(methods.LIST_APPROVALS, Nothing())

@@ -1,10 +1,12 @@
 """A WebSocket to the gateway that comes back by itself."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import itertools
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 from websockets.asyncio.client import ClientConnection, connect
@@ -13,11 +15,13 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from csp.client import retries
 from csp.client.address import SILENCE_SECONDS, Address
 from csp.protocol.errors import CspError, Refused, Unreachable
-from csp.protocol.methods import Method, P, R
 from csp.storage.home import RoomHome
 from csp.storage.logs import log
 from csp.system.backoff import backoff
 from csp.system.tasks import first_finished
+
+if TYPE_CHECKING:  # the room's supervisor never loads the models
+    from csp.protocol.methods import Method, P, R
 
 ConnectionUser = Callable[["Connection"], Coroutine[Any, Any, None]]
 Listener = Callable[[str, Any], None]  # (method, params) of a notification
@@ -36,9 +40,12 @@ class Connection:
         self._pending: dict[int, asyncio.Future[Any]] = {}
 
     async def call(self, method: Method[P, R], params: P) -> R:
-        request_id = next(self._ids)
         arguments = orjson.Fragment(params.model_dump_json())
-        request = {"jsonrpc": "2.0", "id": request_id, "method": method.name, "params": arguments}
+        return method.result.model_validate(await self.call_untyped(method.name, arguments))
+
+    async def call_untyped(self, method: str, params: object) -> Any:
+        request_id = next(self._ids)
+        request = {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}
         answer = self._pending[request_id] = asyncio.get_running_loop().create_future()
         try:
             await self._socket.send(orjson.dumps(request), text=True)
@@ -51,7 +58,7 @@ class Connection:
             raise retries.CutOff("The connection to the gateway was lost.")
         if error := response.get("error"):
             raise Refused(error["message"], error["code"])
-        return method.result.model_validate(response["result"])
+        return response["result"]
 
     async def listen(self) -> None:
         try:

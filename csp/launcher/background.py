@@ -29,15 +29,17 @@ _CHECKS_UNTIL_A_HANG = 4
 
 
 @contextlib.contextmanager
-def running(room: RoomHome, gateway_pid: Callable[[], int | None]) -> Iterator[None]:
+def running(
+    room: RoomHome, colours: list[str], gateway_pid: Callable[[], int | None]
+) -> Iterator[None]:
     """Run the side jobs in threads for the length of a `with` block."""
     logs.log_to_file(room, "keeper")
     threading.Thread(target=_watch_for_hangs, args=(room, gateway_pid), daemon=True).start()
     session = None
     with contextlib.suppress(TmuxHangs):
         session = Session.find(room)
-    for job in (_label_panes, _close_when_abandoned):
-        threading.Thread(target=job, args=(room,), daemon=True).start()
+    threading.Thread(target=_label_panes, args=(room, colours), daemon=True).start()
+    threading.Thread(target=_close_when_abandoned, args=(room,), daemon=True).start()
     bot = _BotSupervisor(room)
     threading.Thread(target=bot.supervise, daemon=True).start()
     try:
@@ -105,9 +107,9 @@ class _BotSupervisor:
         return self._process.returncode
 
 
-def _label_panes(room: RoomHome) -> None:
+def _label_panes(room: RoomHome, colours: list[str]) -> None:
     try:
-        asyncio.run(borders.keep_current(room))
+        asyncio.run(borders.keep_current(room, colours))
     except Exception:  # the gateway matters more than the labels
         log.exception("cannot label the panes")
 

@@ -1,4 +1,7 @@
-"""End a room's processes, also while it is being opened, or while tmux or they themselves hang."""
+"""Close a room, also while it is being opened, or while tmux or the room's processes hang.
+
+The calls here are untyped, because the protocol's models would be half of the time of `csp down`.
+"""
 
 import contextlib
 import os
@@ -10,19 +13,60 @@ from pathlib import Path
 
 import psutil
 
+from csp.client import http_sync
 from csp.launcher.tmux import KEEPER, PYTHON_FLAGS, Session
 from csp.launcher.tmux_health import TmuxHangs
-from csp.protocol.errors import CspError
+from csp.protocol.errors import CspError, Unreachable
 from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.system import liveness, processes
 
 _LAUNCHER_SECONDS = 10.0  # for a launcher to give up. It may be suspended, and never do so
+_REASON = "the room was closed"
 
 
 class ClosedMeanwhile(CspError):
     def __init__(self, room: RoomHome) -> None:
         super().__init__(f"Room {room.name} was closed while this command waited for it.")
+
+
+def close_room(room: RoomHome) -> bool:
+    """End the room's run and its processes. Return whether there was anything to close."""
+    room.check_is_here()
+    if not room.path.is_dir():
+        return False
+    with _begun(room) as was_opening:
+        was_open = was_opening or room.is_open()
+        _resume_stopped(room)
+        with contextlib.suppress(CspError, TimeoutError):  # there may be no run, or no gateway
+            http_sync.call_once(room, "run.end", {"reason": _REASON}, timeout=2)
+        with contextlib.suppress(CspError, TimeoutError):
+            _pause_goals(room)
+        try:
+            if session := Session.find(room):
+                was_open = True
+                end_session(session)
+        except TmuxHangs as cause:
+            end_panes_without_tmux(room, cause)
+        processes.end_trees(_gateways(room))  # one that was started with `csp gateway`
+    return was_open
+
+
+def _gateways(room: RoomHome) -> list[int]:
+    """Return the pids of the room's gateways, from their liveness files or else by asking."""
+    if pids := [w.pid for w in liveness.watched(room) if w.name == liveness.GATEWAY]:
+        return pids
+    with contextlib.suppress(Unreachable):
+        return [http_sync.call_once(room, "room.status")["gateway_pid"]]
+    return []
+
+
+def _pause_goals(room: RoomHome) -> None:
+    """Pause the open goals, which would otherwise take the end of their workers for a crash."""
+    for goal in http_sync.call_once(room, "room.status", timeout=2)["goals"]:
+        if goal["status"] in ("planning", "running"):
+            wanted = {"id": goal["id"], "reason": _REASON}
+            http_sync.call_once(room, "goal.pause", wanted, timeout=2)
 
 
 @contextlib.contextmanager
@@ -34,7 +78,7 @@ def launching(room: RoomHome) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def begun(room: RoomHome) -> Iterator[bool]:
+def _begun(room: RoomHome) -> Iterator[bool]:
     """Have any launcher give up, and keep new ones waiting. Yield whether one was at work."""
     with contextlib.ExitStack() as held:
         with contextlib.suppress(OSError):  # a full disk must not keep the room open
@@ -50,7 +94,7 @@ def is_under_way(room: RoomHome) -> bool:
     return files.is_locked(_closing_lock(room))
 
 
-def resume_stopped(room: RoomHome) -> None:
+def _resume_stopped(room: RoomHome) -> None:
     """Let any stopped process go on, so that it can store what it has and end in good order."""
     for watched in liveness.watched(room):
         with contextlib.suppress(OSError):

@@ -146,6 +146,8 @@ def setup_hint(profile: Profile, environment: Mapping[str, str] = os.environ) ->
 def _profile_hint(seat: SeatPlan) -> str | None:
     if seat.profile.name != profiles.GENERIC:
         return None
+    if not invocation.named_in(seat.command, profiles.all_programs()):  # with no need to load them
+        return None
     agents = {program: profile for profile in agent_profiles() for program in profile.programs}
     if not (program := invocation.named_in(seat.command, agents)):
         return None

@@ -22,7 +22,8 @@ _STOP_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
 log = logging.getLogger(__name__)
 
 
-def run(room: RoomHome) -> None:
+def run(room: RoomHome, colours: list[str]) -> None:
+    """`colours` are tmux's names for the colours of a warning and of an error."""
     print(f"This window keeps the gateway of room {room.name} running. Logs: {room.logs}")
     signal.signal(signal.SIGINT, lambda *_: print("`csp down` closes the room."))
     for number in _STOP_SIGNALS:
@@ -33,7 +34,7 @@ def run(room: RoomHome) -> None:
         try:
             from csp.launcher import background
 
-            afterwards.enter_context(background.running(room, lambda: gateway.pid))
+            afterwards.enter_context(background.running(room, colours, lambda: gateway.pid))
             while True:
                 if gateway.await_end():
                     pauses = backoff(cap=10)

@@ -1,4 +1,4 @@
-"""Open a room, change its seats, and close it."""
+"""Open a room, and change its seats."""
 
 import contextlib
 import os
@@ -11,16 +11,14 @@ from collections.abc import Iterator
 from csp.client import rpc
 from csp.client.retries import RESTART_SECONDS
 from csp.config import access_levels
+from csp.config.chat_colours import for_tmux
 from csp.config.csp_toml import Config
 from csp.launcher import closing, saved_seats
 from csp.launcher.plan import SeatPlan
 from csp.launcher.tmux import CHAT, KEEPER, RestartCommands, Session, Size
-from csp.launcher.tmux_health import TmuxHangs
 from csp.protocol import methods
 from csp.protocol.errors import CspError, Unreachable
-from csp.protocol.goals import PauseGoal
 from csp.protocol.rooms import RoomView
-from csp.protocol.runs import EndRun
 from csp.protocol.seats import OneSeat, SeatView
 from csp.protocol.text import count
 from csp.seat import enrollment
@@ -28,7 +26,7 @@ from csp.sidecar import profiles
 from csp.storage import files
 from csp.storage.home import RoomHome
 from csp.storage.locations import csp_command
-from csp.system import liveness, processes
+from csp.system import processes
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
 
@@ -66,7 +64,7 @@ def temporary(purpose: str, seats: list[SeatPlan], config: Config, size: Size) -
     finally:
         for number in _STOP_SIGNALS:  # a second Ctrl-C would leave agents running
             signal.signal(number, signal.SIG_IGN)
-        close_room(room)
+        closing.close_room(room)
         shutil.rmtree(room.path)
         owner.close()
 
@@ -108,53 +106,14 @@ def close_pane(room: RoomHome, name: str) -> None:
         session.close_pane(pane)
 
 
-def close_room(room: RoomHome) -> bool:
-    """End the room's run and its processes. Return whether there was anything to close."""
-    room.check_is_here()
-    if not room.path.is_dir():
-        return False
-    with closing.begun(room) as was_opening:
-        was_open = was_opening or room.is_open()
-        closing.resume_stopped(room)
-        with contextlib.suppress(CspError, TimeoutError):  # there may be no run, or no gateway
-            reason = EndRun(reason="the room was closed")
-            rpc.call_once(room, methods.END_RUN, reason, timeout=2)
-        with contextlib.suppress(CspError, TimeoutError):
-            _pause_goals(room)
-        try:
-            if session := Session.find(room):
-                was_open = True
-                closing.end_session(session)
-        except TmuxHangs as cause:
-            closing.end_panes_without_tmux(room, cause)
-        processes.end_trees(_gateways(room))  # one that was started with `csp gateway`
-    return was_open
-
-
-def _gateways(room: RoomHome) -> list[int]:
-    """Return the pids of the room's gateways, from their liveness files or else by asking."""
-    if pids := [w.pid for w in liveness.watched(room) if w.name == liveness.GATEWAY]:
-        return pids
-    with contextlib.suppress(Unreachable):
-        return [rpc.call_once(room, methods.STATUS).gateway_pid]
-    return []
-
-
-def _pause_goals(room: RoomHome) -> None:
-    """Pause the open goals, which would otherwise take the end of their workers for a crash."""
-    for goal in rpc.call_once(room, methods.STATUS, timeout=2).goals:
-        if goal.status in ("planning", "running"):
-            wanted = PauseGoal(id=goal.id, reason="the room was closed")
-            rpc.call_once(room, methods.PAUSE_GOAL, wanted, timeout=2)
-
-
 def _start_missing(
     session: Session, seats: list[SeatPlan], config: Config, is_new: bool, fresh: bool
 ) -> None:
     room = session.room
     if not files.is_locked(room.keeper_lock):
         room.gateway_errors.unlink(missing_ok=True)
-        keeper = csp_command("keeper", "--room", room.name)
+        colours = map(for_tmux, (config.chat.roles.warning, config.chat.roles.error))
+        keeper = csp_command("keeper", "--room", room.name, "--colours", *colours)
         session.start(session.reserve(KEEPER), keeper)
     chat = session.reserve(CHAT)
     status = _await_gateway(room, config.timeouts.start)

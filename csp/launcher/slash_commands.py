@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from csp.launcher import rooms
 from csp.parsing import run_controls
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
@@ -68,6 +67,8 @@ async def _add(room: RoomHome, context: CommandContext, argument: str) -> list[O
 
 
 async def _remove(room: RoomHome, context: CommandContext, argument: str) -> list[OutputBlock]:
+    from csp.launcher import rooms  # it would be a fifth of the chat's start
+
     if not argument:
         raise CspError("Name the seat: /remove NAME")
     return paragraph(f"Removed {await asyncio.to_thread(rooms.remove_seat, room, argument)}.")

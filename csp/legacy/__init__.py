@@ -31,10 +31,12 @@ class _LegacyHooks(startup.StartupHooks):
     _auth_token: str | None = None
 
     def load_settings(self, is_standby: bool = False) -> Config:
+        if is_standby:
+            from csp.legacy import port
+
+            return port.applied_to(super().load_settings())
         from csp.legacy import variables
 
-        if is_standby:
-            return variables.with_port(super().load_settings())
         settings, self._auth_token, self.orchestrator = variables.load()
         return settings
 
@@ -50,9 +52,9 @@ class _LegacyHooks(startup.StartupHooks):
         token.install(room, self._auth_token)
 
     def after_opening(self, room: RoomHome, was_open: bool = False) -> None:
-        from csp.legacy import variables
+        from csp.legacy import port
 
-        variables.check_address(room, was_open)
+        port.check_address(room, was_open)
 
     def before_seating(self) -> None:
         from csp.legacy import token

@@ -9,12 +9,11 @@ from csp.cli.support.output import warn
 from csp.config import csp_toml
 from csp.config.csp_toml import Config, SeatConfig
 from csp.launcher import plan
-from csp.legacy import env_file, token
+from csp.legacy import env_file, port, token
 from csp.parsing import parse_hints
 from csp.protocol.errors import CspError
 from csp.protocol.text import one_line
 from csp.storage import files
-from csp.storage.home import RoomHome
 
 ORCHESTRATOR = "orchestrator"
 
@@ -31,7 +30,7 @@ def load() -> LegacySettings:
     """Read `csp.env` into the environment, and return the settings with its variables on top."""
     _read_the_file()
     auth_token = token.take()
-    settings = with_port(csp_toml.load())
+    settings = port.applied_to(csp_toml.load())
     seats = _with_commands(settings)
     has_orchestrator = _is_on("CSP_ORCHESTRATOR")
     if has_orchestrator:
@@ -40,23 +39,6 @@ def load() -> LegacySettings:
         seats = {ORCHESTRATOR: _orchestrator(first, seats)} | seats
     changed = settings.model_copy(update={"seats": seats})
     return LegacySettings(changed, auth_token, ORCHESTRATOR if has_orchestrator else None)
-
-
-def with_port(settings: Config) -> Config:
-    if not (port := os.environ.get("CSP_PORT")):
-        return settings
-    if not (re.fullmatch("[0-9]{1,5}", port) and int(port) < 2**16):
-        raise CspError(f"CSP_PORT must be a port, from 0 to 65535, not {port!r}.")
-    return settings.model_copy(update={"port": int(port)})
-
-
-def check_address(room: RoomHome, was_open: bool = False) -> None:
-    """Warn if the room is not on CSP_PORT, the only place where 0.1's programs look for it."""
-    wanted = int(os.environ.get("CSP_PORT") or 0)
-    url = room.url()
-    if wanted and url and not url.endswith(f":{wanted}"):
-        cause = "it was open already" if was_open else "that port is taken"
-        _warn(f"Room {room.name} listens on {url}, and not on CSP_PORT's {wanted}: {cause}.")
 
 
 def file() -> Path | None:

@@ -9,15 +9,13 @@ import itertools
 import re
 import textwrap
 import unicodedata
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from markdown_it import MarkdownIt
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
-from csp.parsing.markdown import bounded
 from csp.protocol.errors import Refused
 from csp.protocol.text import one_line, plain
+
+if TYPE_CHECKING:  # a room without skills never loads the parsers
+    from markdown_it.token import Token
 
 FILE_NAME = "SKILL.md"
 
@@ -71,8 +69,16 @@ def name_for(words: str) -> str:
 
 def commands_of(text: str) -> str:
     """Return its blocks of shell code, as one script."""
-    blocks = (t for t in bounded(MarkdownIt()).parse(_body_of(text)) if t.type == "fence")
+    blocks = (t for t in _tokens_of(_body_of(text)) if t.type == "fence")
     return "".join(block.content for block in blocks if block.info.strip().lower() in _SHELLS)
+
+
+def _tokens_of(markdown: str) -> "list[Token]":
+    from markdown_it import MarkdownIt
+
+    from csp.parsing.markdown import bounded
+
+    return bounded(MarkdownIt()).parse(markdown)
 
 
 def _body_of(text: str) -> str:
@@ -82,7 +88,7 @@ def _body_of(text: str) -> str:
 
 def _opening_of(markdown: str) -> str:
     """Return the first paragraph, or failing that the first heading."""
-    tokens = bounded(MarkdownIt()).parse(markdown[:_MOST_CHARS_PARSED])
+    tokens = _tokens_of(markdown[:_MOST_CHARS_PARSED])
     for kind in ("paragraph_open", "heading_open"):
         for token, content in itertools.pairwise(tokens):
             if token.type == kind and not content.content.startswith(("![", "[![")):  # badges
@@ -110,6 +116,9 @@ def _value_of(written: str) -> object:
 
 
 def _yaml_of(text: str) -> object:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
     try:
         return YAML(typ="base", pure=True).load(text)
     except (YAMLError, RecursionError, TypeError):  # the last is for a list as a key

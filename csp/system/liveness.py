@@ -5,7 +5,6 @@ file's time every few seconds. While the time is 0 no sign is due, as during a s
 `csp.system.watchdog` reads these files.
 """
 
-import asyncio
 import contextlib
 import os
 import time
@@ -51,6 +50,8 @@ class SignOfLife:
 
     async def keep_giving(self, each_time: Callable[[], None] = lambda: None) -> None:
         """Give signs until cancelled. `each_time` shares their timer, to save wake-ups."""
+        import asyncio  # the commands that only read the signs have no other use for it
+
         try:
             while True:
                 self._set_time(None)

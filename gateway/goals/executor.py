@@ -1,4 +1,7 @@
-"""Carry out a goal's operations in git and tmux, one at a time, on a thread."""
+"""Carry out a goal's operations in git and tmux, one at a time, on a thread.
+
+The code for checks and git operations is slow to load, so a room imports it with its first goal.
+"""
 
 import asyncio
 import contextlib
@@ -9,11 +12,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from csp.checks import commands, sandbox
+from csp.checks import sandbox
 from csp.config import csp_toml
 from csp.gateway.goals import supervisor
 from csp.gateway.goals.creation import RepositoryInfo
-from csp.gateway.goals.git_operations import carry_out, clean_up
 from csp.gateway.goals.state import Goal, GoalIndex
 from csp.gateway.goals.supervisor import FinalBranch
 from csp.gateway.hub import Hub
@@ -54,6 +56,8 @@ class GoalExecutor:
 
     async def verify(self, brief: GoalInput) -> None:
         """Refuse a goal whose check could test the user's checkout in place of its branch."""
+        from csp.checks import commands
+
         await asyncio.to_thread(commands.verify, self._relocated(brief), brief.check)
 
     async def execute(
@@ -67,6 +71,8 @@ class GoalExecutor:
 
     async def run(self, brief: GoalInput, command: WorktreeCommand) -> tuple[str, int | None]:
         """Run a check, a setup or a mode's own command in its worktree."""
+        from csp.checks import commands
+
         brief = self._relocated(brief)
         worktree = command.worktree
         line = command.as_shown()
@@ -87,6 +93,8 @@ class GoalExecutor:
 
     async def do(self, brief: GoalInput, operation: Operation) -> tuple[str, int]:
         """Carry out an operation, and return its output and status as a command would."""
+        from csp.gateway.goals.git_operations import carry_out
+
         brief = self._relocated(brief)
         done = OperationResult()
         try:
@@ -104,6 +112,8 @@ class GoalExecutor:
 
     async def clean_up(self, goal: Goal) -> FinalBranch:
         """Stop the goal's workers, save their unfinished work, and describe its branch."""
+        from csp.gateway.goals.git_operations import clean_up
+
         brief = self._relocated(goal.brief)
         problems = []
         if not goal.is_accepted:
@@ -149,6 +159,8 @@ class GoalExecutor:
         )
 
     async def _start_worker(self, brief: GoalInput, worker: str) -> None:
+        from csp.checks import commands
+
         seat = self._room.state.seats.get(worker)
         if seat is None or deliveries.seat_state(self._room, seat)[0] == "offline":
             flags = ("--like", brief.workers[worker], "--folder", brief.worktree(worker))

@@ -43,8 +43,8 @@ async def search(state: RoomState, reader: JournalReader, wanted: ListMessages) 
             content = " ".join(_folded(state.message(seq).content).split())
             if all(term in content for term in terms):
                 found.append(seq)
-        if len(found) > wanted.limit:
-            break
+            if len(found) > wanted.limit:
+                return _page_of(state, found, wanted, head)
         await asyncio.sleep(0)  # the room goes on meanwhile
     return _page_of(state, found, wanted, head)
 

@@ -13,7 +13,7 @@ from csp.gateway.services.tool_proxy import ToolProxy
 from csp.gateway.state.run_state import Run
 from csp.git import changes, moves
 from csp.modes.engine.actions import CommandAction, RunCommand, ToolCall
-from csp.modes.review.changes import ReadChanges
+from csp.modes.review.operations import ReadChanges
 from csp.protocol.errors import CspError
 from csp.protocol.records import Record
 from csp.protocol.text import one_line

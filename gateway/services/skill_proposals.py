@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from csp.checks import sandbox, sandbox_rules
+from csp.checks import sandbox
 from csp.config.csp_toml import names_of
 from csp.gateway.room.room import Room
 from csp.gateway.services.user_files import UserFiles
@@ -108,6 +108,8 @@ class Proposal:
 async def _run(
     script: str, git: Git, folder: Path, kind: sandbox.Kind | None
 ) -> tuple[str, int | None]:
+    from csp.checks import sandbox_rules  # slow to load, and few rooms try a skill
+
     as_a_seat = {**os.environ, "CSP_SEAT": "trial"}  # so `csp` refuses to act as the owner
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         command = [command_runner.shell(), "-e", "-c", script]

@@ -23,7 +23,6 @@ from csp.modes.engine.actions import (
 )
 from csp.modes.engine.coroutines import CoroutineScheduler, Playing, Position, StepCoroutine
 from csp.modes.engine.results import Answer, Answers, NotYet, Output, cause_of
-from csp.modes.format import templates
 from csp.modes.format.schema import Mode, Script, Step, Value
 from csp.modes.format.scope import every_step
 from csp.protocol.errors import CspError
@@ -126,6 +125,8 @@ class Stage:
         return stage
 
     def render(self, template: str, **extra: object) -> str:
+        from csp.modes.format import templates  # a room without runs never loads Jinja
+
         return templates.render(template, self.values | extra)
 
     def seats(self, roles: Iterable[str]) -> list[str]:

@@ -4,17 +4,19 @@ Every scalar stays text, and the schema decides what it means. So `no`, `on` and
 Only a tool's arguments, which have no schema of ours, are read as JSON would be.
 """
 
+from __future__ import annotations
+
 import itertools
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from csp.protocol.errors import CspError
+
+if TYPE_CHECKING:  # a room without runs never loads the parser
+    from ruamel.yaml.error import YAMLError
+    from ruamel.yaml.nodes import Node
 
 MAX_CHARS = 64 * 1024
 _MAX_NODES = 10_000  # with aliases written out
@@ -74,6 +76,9 @@ def invalid(text: str) -> InvalidDocument:
 
 
 def read(text: str) -> Document:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
     if len(text) > MAX_CHARS:
         raise invalid(f"A mode can have {MAX_CHARS // 1024} KiB at most.")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
@@ -97,12 +102,12 @@ class _Reader:
         self._document = document
         self._nodes = self._chars = 0
 
-    def value(self, node: Node, path: Path) -> Any:
+    def value(self, node: Any, path: Path) -> Any:
         self._count(node, path)
         self._document.values[path] = _place(node.start_mark), _place(node.end_mark)
-        if isinstance(node, SequenceNode):
+        if node.id == "sequence":
             return [self.value(item, (*path, index)) for index, item in enumerate(node.value)]
-        if isinstance(node, MappingNode):
+        if node.id == "mapping":
             return self._mapping(node, path)
         if str(node.tag).endswith(":null"):
             return None
@@ -112,7 +117,7 @@ class _Reader:
         # JSON writes an emoji as two escapes.
         return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
-    def _mapping(self, node: MappingNode, path: Path) -> dict[str, Any]:
+    def _mapping(self, node: Node, path: Path) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for key_node, value_node in node.value:
@@ -120,7 +125,7 @@ class _Reader:
                 raise _at(node, 'A value that starts with {{ needs quotes: "{{ topic }}"')
             keeps_case = (path and path[-1] in _KEEPS_CASE) or _is_tool_argument(path)
             key = key_node.value if keeps_case else key_node.value.lower()
-            if key == "<<" and isinstance(value_node, MappingNode):
+            if key == "<<" and value_node.id == "mapping":
                 self._count(value_node, path)
                 merged = self._mapping(value_node, path)
             elif key in own:

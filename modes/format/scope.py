@@ -3,13 +3,15 @@
 import dataclasses
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from csp.modes.engine.results import Answer, Answers, Output, Verdict, Vote
-from csp.modes.format import templates
 from csp.modes.format.document import Document, Path, Problem
 from csp.modes.format.schema import Mode, Step
 from csp.protocol.names import HUMAN, did_you_mean
+
+if TYPE_CHECKING:  # a room without runs never loads Jinja
+    from csp.modes.format.templates import Uses
 
 AGENTS = "agents"
 ORCHESTRATOR = "orchestrator"
@@ -105,6 +107,8 @@ class Scope:
 
     def template(self, key: Key, source: str, extra: Iterable[str] = ()) -> Set[str] | None:
         """Check a template. Return the variables that it uses, or None if it cannot be parsed."""
+        from csp.modes.format import templates
+
         try:
             used = templates.uses(source)
         except templates.TemplateError as error:
@@ -123,7 +127,7 @@ class Scope:
         self._check_fields(key, used, known)
         return used.variables
 
-    def _check_fields(self, key: Key, used: templates.Uses, known: list[str]) -> None:
+    def _check_fields(self, key: Key, used: "Uses", known: list[str]) -> None:
         for name, field in used.fields:
             gives = self._steps[name].gives if name in self._steps else str
             if name in known and gives and field not in (fields := _fields_of(gives)):
@@ -142,6 +146,8 @@ class Scope:
                 self.problem(key, f"the decision of `{name}` is never `{word}`.{hint}", str(word))
 
     def expression(self, key: Key, source: str) -> Set[str] | None:
+        from csp.modes.format import templates
+
         return self.template(key, templates.as_template(source))
 
     def call(self, key: Key, mode: str, params: Iterable[str]) -> None:

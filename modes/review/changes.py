@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from csp.modes.answers import points
-from csp.modes.engine.actions import Operation
 from csp.modes.engine.results import Answers
 from csp.parsing import diffs
-from csp.parsing.changes import ChangeQuery, LeftOut, Source
+from csp.parsing.changes import LeftOut, Source
 from csp.protocol.text import fenced
 
 _SHORT_CHARS = 20_000
@@ -32,14 +31,6 @@ _ROW = re.compile(
         )
     )
 )
-
-
-@dataclass(frozen=True)
-class ReadChanges(ChangeQuery, Operation):
-    """Read the changes from git. The outcome is a `Snapshot`, as JSON."""
-
-    def as_shown(self) -> str:
-        return "git diff" if self.is_a_guess else f"git diff {self.commits}"
 
 
 @dataclass(eq=False)

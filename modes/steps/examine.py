@@ -9,7 +9,8 @@ from csp.modes.engine.results import Answer
 from csp.modes.format.schema import Name, Names, Scalar, Step
 from csp.modes.format.scope import Scope
 from csp.modes.review import review_replies
-from csp.modes.review.changes import Changes, Part, ReadChanges, Reviews, is_a_list_of_files
+from csp.modes.review.changes import Changes, Part, Reviews, is_a_list_of_files
+from csp.modes.review.operations import ReadChanges
 from csp.modes.steps.judging import judges_of, keep_anonymous
 from csp.parsing.changes import LeftOut, Snapshot, Source
 from csp.protocol.errors import CspError

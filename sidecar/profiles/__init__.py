@@ -6,6 +6,7 @@ A new name starts from the profile that it `extends`, `generic` by default.
 
 import functools
 import os
+import re
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -53,11 +54,10 @@ def for_command(command: list[str]) -> Profile:
     words, _ = invocation.without_env(command, os.environ)
     profile = _for_program(Path(words[0]).name)
     arguments = words[1:]
-    if profile is None or profile.literal:
-        programs = {program for name in names() for program in load(name).programs}
-        if found := invocation.find(command, programs, os.environ):
-            profile = _for_program(found.program)
-            arguments = [*found.wrapper_arguments, *command[found.start :]]
+    may_be_a_wrapper = profile is None or profile.literal
+    if may_be_a_wrapper and (found := invocation.find(command, all_programs(), os.environ)):
+        profile = _for_program(found.program)
+        arguments = [*found.wrapper_arguments, *command[found.start :]]
     # A shell that is given a script to run is that script, and reads no commands.
     runs_script = any(word == "-c" or not word.startswith("-") for word in arguments)
     return load(GENERIC) if profile is None or (profile.literal and runs_script) else profile
@@ -65,7 +65,19 @@ def for_command(command: list[str]) -> Profile:
 
 def _for_program(program: str) -> Profile | None:
     namesake_first = sorted(names(), key=lambda name: name != program)
-    return next((each for each in map(load, namesake_first) if program in each.programs), None)
+    return next((load(name) for name in namesake_first if program in _programs_of(name)), None)
+
+
+def all_programs() -> set[str]:
+    return {program for name in names() for program in _programs_of(name)}
+
+
+def _programs_of(name: str) -> list[str]:
+    """Of a built-in profile, read only that one line. Parsing them all would slow each start."""
+    if name in user_files():
+        return list(load(name).programs)
+    line = re.search(r"(?m)^programs: \[(.+)\]", (_BUILT_IN / f"{name}.yaml").read_text("utf-8"))
+    return line[1].split(", ") if line else []
 
 
 def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from csp.chat.input_history import InputHistory
 from csp.chat.themed_app import ThemedApp
 from csp.chat.timeline_render import output_block
 from csp.config import csp_toml
+from csp.config.chat_colours import for_tmux
 from csp.launcher import borders
 from csp.protocol.errors import CspError
 from csp.slash.command import table
@@ -110,12 +111,13 @@ def test_a_colour_that_one_seat_was_given_is_not_dealt_to_another():
 
 
 def test_borders_follow_the_colours_and_no_color(monkeypatch):
-    settings = settings_of('colours.error = "bright_red"')
+    roles = settings_of('colours.error = "bright_red"').roles
+    colours = for_tmux(roles.warning), for_tmux(roles.error)
     monkeypatch.setenv("NO_COLOR", "")
-    coloured = borders.styles_of_states(settings)
+    coloured = borders.styles_of_states(*colours)
     assert (coloured["offline"], coloured["unknown"]) == ("fg=brightred", "fg=colour166")
     monkeypatch.setenv("NO_COLOR", "1")
-    assert "fg=" not in str(borders.styles_of_states(settings))
+    assert "fg=" not in str(borders.styles_of_states(*colours))
 
 
 def test_a_table_loses_no_word_in_a_narrow_pane():

@@ -3,7 +3,7 @@
 import pytest
 
 from csp.git import changes
-from csp.modes.review.changes import ReadChanges
+from csp.modes.review.operations import ReadChanges
 from tests.support.repositories import git, make_repository, write_files
 
 

@@ -13,8 +13,11 @@ import pytest
         ("send, csp.cli.commands.status, csp.cli.main", {"typing", "pydantic"}),
         ("mcp", {"mcp", "pydantic", "httpx2"}),
         ("keeper", {"rich", "pydantic", "libtmux"}),
-        ("keeper, csp.launcher.background", {"rich"}),
-        ("gateway, csp.gateway.main", {"rich", "cryptography"}),
+        ("keeper, csp.launcher.background", {"rich", "pydantic"}),
+        ("down", {"pydantic", "asyncio"}),
+        ("chat", {"libtmux"}),
+        ("gateway, csp.gateway.main", {"rich", "cryptography", "csp.checks.commands"}),
+        ("gateway, csp.gateway.main", {"jinja2", "markdown_it", "ruamel", "csp.modes.builtin"}),
         *((name, {"pydantic"}) for name in ("approvals", "approve", "peek", "rules", "token")),
     ],
 )

@@ -5,7 +5,7 @@ import contextlib
 import signal
 
 from csp.cli.support.output import warn
-from csp.launcher import rooms
+from csp.launcher import closing
 from csp.storage.home import RoomHome
 
 EPILOG = """This stops the tmux session, its CLIs and the gateway. `csp log` still works.
@@ -19,7 +19,7 @@ examples:
 def run(arguments: argparse.Namespace) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # this may be a terminal of that very session
     room = RoomHome.find(arguments.room)
-    was_open = rooms.close_room(room)
+    was_open = closing.close_room(room)
     with contextlib.suppress(OSError):
         print(f"Room {room.name} {'is closed' if was_open else 'was not open'}.", flush=True)
         for other in [] if was_open else RoomHome.every():

@@ -1,9 +1,10 @@
 """`csp gateway`: run the room's gateway alone, in the foreground."""
 
 import argparse
+import importlib
+import os
 
 from csp.cli import startup
-from csp.gateway import main
 from csp.storage import logs
 from csp.storage.home import RoomHome
 
@@ -20,6 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    _import_aiohttp()
+    from csp.gateway import main
+
     settings = startup.hooks.load_settings(arguments.standby)
     room = RoomHome.create(arguments.room)
     if not arguments.standby:  # else `csp up` has done that
@@ -31,3 +35,16 @@ def run(arguments: argparse.Namespace) -> None:
         startup.hooks.after_opening(room)
 
     main.run(room, settings, arguments.standby, announce, startup.hooks.gateway_adapter())
+
+
+def _import_aiohttp() -> None:
+    """Import it without the system's certificates, which it would load twice for its client.
+
+    The gateway uses only aiohttp's server, and the certificates would be a tenth of its start.
+    """
+    given = os.environ.get("SSL_CERT_FILE")
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    importlib.import_module("aiohttp")
+    del os.environ["SSL_CERT_FILE"]
+    if given is not None:
+        os.environ["SSL_CERT_FILE"] = given

@@ -6,7 +6,6 @@ from csp.gateway.room.messages import deliveries, routing
 from csp.gateway.room.room import Room
 from csp.gateway.room.runs import turns
 from csp.gateway.state.room_state import Seat
-from csp.modes.answers import decisions
 from csp.modes.engine.actions import AnswerOptions, AskSeat
 from csp.protocol.errors import Refused
 from csp.protocol.records import DecisionMade, Message
@@ -49,6 +48,8 @@ def vote(room: Room, seat: Seat, wanted: Vote) -> None:
 
 
 def _decide(room: Room, turn: TurnRef, options: Collection[str], wanted: Vote) -> None:
+    from csp.modes.answers import decisions  # slow to load, and only runs need it
+
     option = decisions.option_named(wanted.choice, options)
     if option is None:
         raise Refused(f"Choose one of: {', '.join(options)}.")

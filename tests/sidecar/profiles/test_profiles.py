@@ -146,3 +146,8 @@ def test_a_pattern_that_lacks_its_groups_is_refused():
     files.write_private(locations.config_folder() / "profiles" / "mine.yaml", answers)
     with pytest.raises(CspError, match="option: it needs 2 groups"):
         profiles.load("mine")
+
+
+def test_the_quick_list_of_programs_is_what_the_whole_profiles_say():
+    whole = {program for name in profiles.names() for program in profiles.load(name).programs}
+    assert {"sh", "ksh"} < whole == profiles.all_programs()
