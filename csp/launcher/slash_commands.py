@@ -1,10 +1,12 @@
 """The slash commands that only a client on the room's own machine can have."""
 
 import asyncio
+import contextlib
 import os
 import re
 import shlex
 import signal
+import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from dataclasses import replace
 from functools import partial
@@ -67,7 +69,9 @@ async def _add(room: RoomHome, context: CommandContext, argument: str) -> list[O
 
 
 async def _remove(room: RoomHome, context: CommandContext, argument: str) -> list[OutputBlock]:
-    from csp.launcher import rooms  # it would be a fifth of the chat's start
+    # This import would slow the chat's start. libtmux needs the real stdout while it is loaded.
+    with contextlib.redirect_stdout(sys.__stdout__):
+        from csp.launcher import rooms
 
     if not argument:
         raise CspError("Name the seat: /remove NAME")

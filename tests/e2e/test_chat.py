@@ -51,6 +51,8 @@ def test_completion_several_lines_and_history(chat, sandbox):
     chat.see("heard 2")
     sent = [m["content"] for m in sandbox.log() if m["from"] == "human"]
     assert sent == ["one\ntwo\nthree four\nfive"] * 2
+    chat.type("/mode cons\t")
+    chat.see("/mode consensus")
 
 
 def test_marks_reasons_and_who_is_working(chat, sandbox):
