@@ -19,8 +19,8 @@ def group_of(item):
         return f"{parameters['cli']}-{parameters.get('setup', USUAL).name}"
     if "pair" in item.fixturenames:
         return "pair"
-    if "cell" in parameters:
-        return f"suite-{parameters['cell'].start}"
+    if "case" in parameters:
+        return f"suite-{parameters['case'].start}"
     return None
 
 

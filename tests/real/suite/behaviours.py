@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tests.real.drivers import TASK, Driver, Lacks
 from tests.real.suite.session import PANE, Session
-from tests.rig.dialogue import LONG, Reply, lasting_a_minute
+from tests.rig.dialogue import LONG, Reply, Turn, lasting_a_minute
 from tests.support.sandbox import PATIENCE
 
 BRIEFING = "in a group chat with"
@@ -20,48 +20,66 @@ class Behaviour(NamedTuple):
     needs: Callable[[Driver], object] = lambda driver: True
 
 
-def reply(session):
-    call = session.driver.unasked
-    first_half = [replace(call, text="First half.")] if call else []
+class Exchange(NamedTuple):
+    """What was seen of one message. The cells for reply, receipt and briefing all check it."""
+
+    rule: str  # in CSP.md, which the CLI was told before the condition
+    seq: int
+    text: str
+    first_turn: Turn
+    last_request: str
+    posted: list[dict]
+
+
+def _exchange(session):
+    """Send a message, which must be confirmed while the model waits, and answered exactly."""
+    rig, cli, call = session.rig, session.cli, session.driver.unasked
+    (rig.work / "CSP.md").write_text(rule := f"Follow {session.unique('guide')} here.")
+    session.ask()
+    assert rule in session.requests[-1]
     session.bring_about_the_condition()
-    seq = session.ask(*first_half, Reply(f"{session.unique('Answer')}\n\n{LONG}", seconds=1))
-    session.rig.await_idle()
-    *notes, last = session.posted_after(seq)
-    assert seq in last["answers"]
-    assert [note["content"] for note in notes] == list(session.condition.notes)
 
-
-def receipt(session):
-    rig, cli = session.rig, session.cli
+    begun = len(rig.turns())
+    text = f"{session.unique('Question')} 你好 🎉\nand a `second` line"
+    first_half = [replace(call, text="First half.")] if call else []
+    first, *rest = [*first_half, Reply(f"{session.unique('Answer')}\n\n{LONG}", seconds=1)]
     has_arrived, may_answer = threading.Event(), threading.Event()
 
     def held():
         has_arrived.set()
         may_answer.wait(PATIENCE)
-        return session.answer()
+        return first
 
-    session.bring_about_the_condition()
-    begun, text = len(rig.turns()), f"{session.unique('Question')} 你好 🎉\nand a `second` line"
     try:
-        seq = session.send(held, text=text)
+        seq = session.send(held, *rest, text=text)
         rig.until(has_arrived.is_set, "the request")
         rig.await_delivery(seq, cli, "submitted")
         rig.await_state(cli, "busy")
     finally:
         may_answer.set()
     session.expect_the_reply(seq)
-    assert rig.turns()[begun].newest.endswith(f"[from human] {text}")
-    assert rig.turns()[begun].text.count(text) == 1
-    assert session.requests[-1].count(text.split()[0]) <= 1
+    rig.await_idle()
+    posted = session.posted_after(seq)
+    return Exchange(rule, seq, text, rig.turns()[begun], session.requests[-1], posted)
+
+
+def reply(session):
+    exchange = session.once(_exchange)
+    *notes, last = exchange.posted
+    assert exchange.seq in last["answers"]
+    assert [note["content"] for note in notes] == list(session.condition.notes)
+
+
+def receipt(session):
+    exchange = session.once(_exchange)
+    assert exchange.first_turn.newest.endswith(f"[from human] {exchange.text}")
+    assert exchange.first_turn.text.count(exchange.text) == 1
+    assert exchange.last_request.count(exchange.text.split()[0]) <= 1
 
 
 def briefing(session):
-    (session.rig.work / "CSP.md").write_text(rule := f"Follow {session.unique('guide')} here.")
+    rule = session.once(_exchange).rule
     session.ask()
-    assert rule in session.requests[-1]
-    session.bring_about_the_condition()
-    for _ in range(2):
-        session.ask()
     found = [(BRIEFING in request, rule in request) for request in session.requests]
     assert set(found) == {(True, True)}
 
@@ -123,18 +141,17 @@ def _edit_a_file(session):
     session.approve(approval)
     session.expect_the_reply(seq)
     assert file.read_text() == "one\nthree\n"
-    session.last_edit = file
     return file, approval
 
 
 def diff(session):
-    file, approval = _edit_a_file(session)
+    file, approval = session.once(_edit_a_file)
     assert file.name in approval["summary"]
     assert "-two\n+three" in approval["detail"]
 
 
 def edited_files(session):
-    file = session.last_edit or _edit_a_file(session)[0]
+    file, _ = session.once(_edit_a_file)
     found = session.rig.root / "edited"  # by the session's trigger
     session.rig.until(lambda: found.exists() and file.name in found.read_text(), "the trigger")
 

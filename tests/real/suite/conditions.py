@@ -168,7 +168,6 @@ class Wrapper(OwnHome):
 
 class TranscriptGone(Condition):
     means = "The transcript is deleted, so a resume starts a new conversation and says so"
-    has_its_own_start = True
     keeps_the_conversation = False
 
     def bring_about(self, session):
@@ -197,3 +196,40 @@ CONDITIONS = {
     "wrapper": Wrapper,
     "transcript gone": TranscriptGone,
 }
+# The conditions in one row are tested together. Each changes another thing: where the CLI's files
+# are, what happened before the turn, or what happens during the turn. A condition that changes how
+# CSP reads a CLI has its own row, because it could hide a bug under another condition.
+ROWS = (
+    ("usual",),
+    ("compaction",),
+    ("transcript gone",),  # the last row of the shared start, because its effect lasts
+    ("own home", "sent back", "clear"),
+    ("wrapper", "limit", "mid-turn compaction"),
+    ("hooks off",),
+)
+
+
+class Together(Condition):
+    """Several conditions, which are all brought about for one turn and all confirmed."""
+
+    def __init__(self, names):
+        self.names = names
+        self._parts = [CONDITIONS[name]() for name in names]
+        self.has_its_own_start = any(part.has_its_own_start for part in self._parts)
+        self.notes = tuple(note for part in self._parts for note in part.notes)
+        self.keeps_the_conversation = all(part.keeps_the_conversation for part in self._parts)
+
+    def launch(self, session):
+        """Only the first condition of a row can need its own start."""
+        return self._parts[0].launch(session)
+
+    def bring_about(self, session):
+        return tuple(reply for part in self._parts for reply in part.bring_about(session))
+
+    def while_closed(self, session):
+        for part in self._parts:
+            part.while_closed(session)
+
+    def confirm(self, session):
+        for part in self._parts:
+            part.confirm(session)

@@ -3,16 +3,18 @@
 from tests.real.suite import results
 from tools.docs import references
 
-_CELLS = {cell.id: cell for cell in results.CELLS}
+_CASES = {case.id: case for case in results.CASES}
 _outcomes = {}
 
 
 def pytest_runtest_logreport(report):
-    cell = _CELLS[report.nodeid.partition("[")[2].partition("]")[0]]
+    case = _CASES.get(report.nodeid.partition("[")[2].partition("]")[0])
+    if case is None:
+        return
     if report.failed:
-        _outcomes[cell] = results.FAILS
+        _outcomes.update(dict.fromkeys(case.cells, results.FAILS))
     elif report.when == "call":
-        _outcomes[cell] = dict(report.user_properties)["outcome"]
+        _outcomes.update(dict.fromkeys(case.cells, dict(report.user_properties)["outcome"]))
 
 
 def pytest_sessionfinish(session):

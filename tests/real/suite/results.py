@@ -1,6 +1,7 @@
 """The suite's cells, and the file that holds the outcome of each."""
 
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import yaml
 
 from tests.real.drivers import DRIVERS, Lacks
 from tests.real.suite.behaviours import BEHAVIOURS
-from tests.real.suite.conditions import CONDITIONS
+from tests.real.suite.conditions import CONDITIONS, ROWS, Together
 
 FILE = Path(__file__).with_name("results.yaml")
 COMMAND = "python -m tests.real.suite"
@@ -23,16 +24,6 @@ class Cell(NamedTuple):
     behaviour: str
 
     @property
-    def id(self) -> str:
-        return "-".join(self).replace(" ", "_")
-
-    @property
-    def start(self) -> str:
-        """Name the start of a CLI that this cell shares with others."""
-        has_its_own = CONDITIONS[self.condition].has_its_own_start
-        return f"{self.cli}-{self.condition}" if has_its_own else self.cli
-
-    @property
     def lack(self) -> str | None:
         """Return the outcome if there is nothing to run."""
         needs = CONDITIONS[self.condition]().needs, BEHAVIOURS[self.behaviour].needs
@@ -41,6 +32,40 @@ class Cell(NamedTuple):
 
 
 CELLS = list(itertools.starmap(Cell, itertools.product(DRIVERS, CONDITIONS, BEHAVIOURS)))
+
+
+class Case(NamedTuple):
+    """One test. It checks a behaviour under a row of conditions, and decides a cell for each."""
+
+    cli: str
+    conditions: tuple[str, ...]
+    behaviour: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.cli}-{'+'.join(self.conditions)}-{self.behaviour}".replace(" ", "_")
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell(self.cli, condition, self.behaviour) for condition in self.conditions]
+
+    @property
+    def start(self) -> str:
+        """Name the start of a CLI that this case shares with others."""
+        has_its_own = Together(self.conditions).has_its_own_start
+        return f"{self.cli}-{self.conditions[0]}" if has_its_own else self.cli
+
+
+def _cases() -> Iterator[Case]:
+    """Yield each `edits` right after its `diff`, so that both check one edit."""
+    behaviours = [name for name in BEHAVIOURS if name != "edits"]
+    behaviours.insert(behaviours.index("diff") + 1, "edits")
+    for cli, row, behaviour in itertools.product(DRIVERS, ROWS, behaviours):
+        if possible := tuple(name for name in row if not Cell(cli, name, behaviour).lack):
+            yield Case(cli, possible, behaviour)
+
+
+CASES = list(_cases())
 
 
 def was_run(outcome: str) -> bool:

@@ -30,10 +30,10 @@ class Session:
         self.tool_calls = 0  # that the model has made
         self.unbilled_requests = 0  # that were interrupted, and which the CLI counts all the same
         self.has_lost_a_transcript = False
-        self.last_edit = None  # the file, if the last turn under this condition edited one
         self.compacting_commands = itertools.cycle(self.driver.compacts_by)
         self._numbers = itertools.count(1)
         self._lead_in = ()
+        self._last_step = self._last_result = None  # of `once`
         self._words = []  # what the model has said to the last message, without any notes
 
     def start(self):
@@ -63,7 +63,18 @@ class Session:
         """The next message is then sent under it."""
         self._lead_in = self.condition.bring_about(self)
         self.requests = []
-        self.last_edit = None
+        self._last_step = None
+
+    def switch_to(self, condition):
+        self.condition = condition
+        self._last_step = None
+
+    def once(self, step):
+        """Return the result of `step(self)`. Tests that follow each other share one call."""
+        if self._last_step is not step:
+            self._last_result = step(self)
+            self._last_step = step
+        return self._last_result
 
     def send(self, *replies, text=None):
         """The model gives these replies in turn. One may be a function that returns it."""

@@ -3,48 +3,47 @@ import pytest
 from tests.real.conftest import SLOW_TO_START
 from tests.real.suite import results
 from tests.real.suite.behaviours import BEHAVIOURS
-from tests.real.suite.conditions import CONDITIONS
+from tests.real.suite.conditions import Together
 from tests.real.suite.session import Session
 
 
-def is_slow(cell):
+def is_slow(case):
     """CI has time for one start of each CLI, and for more than the usual with the quick ones."""
-    if cell.cli in SLOW_TO_START and cell.condition != "usual":
+    is_usual = case.conditions == ("usual",)
+    if case.cli in SLOW_TO_START and not is_usual:
         return True
-    if cell.behaviour == "resume":
-        return cell.condition != "usual" or cell.cli in SLOW_TO_START
-    return CONDITIONS[cell.condition].has_its_own_start
+    if case.behaviour == "resume":
+        return not is_usual or case.cli in SLOW_TO_START
+    return Together(case.conditions).has_its_own_start
 
 
-def as_parameter(cell):
-    marks = [pytest.mark.slow_start] if is_slow(cell) else []
-    return pytest.param(cell, marks=marks, id=cell.id)
-
-
-def cells_to_run():
-    """Yield the cells with each `edits` right after its `diff`, so that both check one edit."""
-    for cell in results.CELLS:
-        if cell.behaviour != "edits":
-            yield cell
-        if cell.behaviour == "diff":
-            yield cell._replace(behaviour="edits")
+def as_parameter(case):
+    marks = [pytest.mark.slow_start] if is_slow(case) else []
+    return pytest.param(case, marks=marks, id=case.id)
 
 
 @pytest.fixture
-def session(share, cell):
-    kind = CONDITIONS[cell.condition]
-    session = share(lambda: Session(cell.cli, kind()), Session.start)
-    if type(session.condition) is not kind:
-        session.condition, session.last_edit = kind(), None
+def session(share, case):
+    condition = Together(case.conditions)
+    session = share(lambda: Session(case.cli, condition), Session.start)
+    if session.condition.names != condition.names:
+        session.switch_to(condition)
     return session
 
 
-@pytest.mark.parametrize("cell", [as_parameter(cell) for cell in cells_to_run() if not cell.lack])
-def test_cell(cell, session, record_property, pytestconfig):
-    shortfall = BEHAVIOURS[cell.behaviour].check(session)
+@pytest.mark.parametrize("case", [as_parameter(case) for case in results.CASES])
+def test_case(case, session, record_property, pytestconfig):
+    shortfall = BEHAVIOURS[case.behaviour].check(session)
     session.condition.confirm(session)
     session.rig.await_idle()
     outcome = results.WORKS if shortfall is None else f"{results.IN_PART}: {shortfall.reason}"
     record_property("outcome", outcome)
     if not pytestconfig.pluginmanager.has_plugin(results.RECORDER):
-        assert outcome == results.load().get(cell), f"The results are stale. Run: {results.COMMAND}"
+        recorded = results.load()
+        stale = [cell for cell in case.cells if recorded.get(cell) != outcome]
+        assert not stale, f"The results are stale. Run: {results.COMMAND}"
+
+
+def test_one_case_decides_each_cell_that_a_cli_can_have():
+    decided = [cell for case in results.CASES for cell in case.cells]
+    assert sorted(decided) == sorted(cell for cell in results.CELLS if not cell.lack)
