@@ -36,8 +36,9 @@ def model_of_the_last_request(stub):
 
 @pytest.fixture
 def rig():
-    """The CLIs run as a user's do, without the settings that save CPU."""
+    """The CLIs run as a user's do, with their animations, launchers and catalogues."""
     with contextlib.closing(Rig()) as rig:
+        rig.tune_the_engines()
         yield rig
 
 

@@ -34,6 +34,7 @@ class Rig(Sandbox):
         super().__init__(keeps_the_chat=False)
         self.configure("[timeouts]\nstart = 70\n")  # several CLIs may be starting on two cores
         self.script, self._begun_at = default, 0
+        self._rooms = {}  # by project folder
         self.model = StubModel(self._answer, self.root / "turns.jsonl")
         threading.Thread(target=self.model.serve_forever, daemon=True).start()
         node = os.path.dirname(shutil.which("node"))
@@ -42,6 +43,7 @@ class Rig(Sandbox):
         self.saves_cpu = saves_cpu and not install.wants_the_newest()
         if self.saves_cpu:
             self.env |= savings.variables(self.home)
+            self.tune_the_engines()
         self.furnish(self.home)
         self.run("git", "init", "-q")
 
@@ -52,9 +54,25 @@ class Rig(Sandbox):
         if self.saves_cpu:
             savings.add_to(folder)
 
+    def tune_the_engines(self):
+        """Make the JavaScript engines use less CPU. The CLIs behave as before."""
+        if not install.wants_the_newest():
+            self.env |= savings.ENGINE_VARIABLES
+            self.install("node", shlex.join([shutil.which("node"), *savings.V8_FLAGS]))
+
     def keep_geminis_launcher(self):
         """Call this before `up` if Gemini CLI will restart itself, or will be killed."""
         self.env.pop(savings.NO_GEMINI_LAUNCHER, None)
+
+    @property
+    def room(self):
+        """Find an open room only once, because the search is half the cost of a call."""
+        if self.work not in self._rooms:
+            room = super().room
+            if not (self.saves_cpu and room.is_open()):
+                return room
+            self._rooms[self.work] = room
+        return self._rooms[self.work]
 
     def _answer(self, turn):
         return self.script(turn)
@@ -99,10 +117,18 @@ class Rig(Sandbox):
     def begin_anew(self):
         """Have the open room's past left out of `turns` and `log`."""
         self.script = lambda turn: Reply("Ready.")
-        self.ask("Ready?")  # some CLIs repeat a cancelled prompt with the next
+        if not self._has_answered_last():
+            self.ask("Ready?")  # some CLIs repeat a cancelled prompt with the next
         self.await_idle()
         self.script, self._begun_at = default, self.call("message.list", limit=0)["head"]
         self.model.turns.clear()
+
+    def _has_answered_last(self):
+        """Whether every seat has answered the last message to an agent, and is now idle."""
+        deliveries = [message["deliveries"] for message in self.log() if message["deliveries"]]
+        seats = self.call("room.status")["seats"]
+        answered = {seat["id"]: "answered" for seat in seats}
+        return deliveries[-1:] == [answered] and all(seat["state"] == "idle" for seat in seats)
 
     def close(self):
         super().close()

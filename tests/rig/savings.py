@@ -1,6 +1,7 @@
 """Settings that make the CLIs use less CPU, and do not change what they tell CSP.
 
-The conversations of 30 turns and `bin/test --newest` run without them, as a user's CLIs do.
+The conversations of 30 turns use only the tuning of the JavaScript engines, and `bin/test --newest`
+uses nothing from here.
 """
 
 import json
@@ -17,6 +18,20 @@ JAVASCRIPT_CORE = {
     "smallHeapGrowthFactor": 4,
     "mediumHeapGrowthFactor": 3,
     "largeHeapGrowthFactor": 2,
+}
+# V8, which runs Gemini CLI, does the same. Most of these flags are not allowed in NODE_OPTIONS.
+V8_FLAGS = (
+    "--no-opt",
+    "--no-wasm-tier-up",
+    "--no-flush-bytecode",
+    "--single-threaded-gc",
+    "--min-semi-space-size=64",
+    "--max-semi-space-size=64",
+    "--initial-old-space-size=512",
+)
+ENGINE_VARIABLES = {
+    **{f"BUN_JSC_{name}": str(value) for name, value in JAVASCRIPT_CORE.items()},
+    "MIMALLOC_PURGE_DELAY": "-1",  # opencode keeps the memory that it has freed
 }
 # Without this variable, Gemini CLI loads all its code in a launcher, and again in a child.
 NO_GEMINI_LAUNCHER = "GEMINI_CLI_NO_RELAUNCH"
@@ -54,17 +69,13 @@ SETTINGS = {  # by the path of their file in the home folder
     ".config/opencode/opencode.json": {"snapshot": False},  # git commands for its /undo
     ".local/state/opencode/kv.json": {"animations_enabled": False},
     ".gemini/settings.json": {"ui": {"showSpinner": False}},
+    ".claude/settings.json": {"prefersReducedMotion": True},
 }
+CODEX_SETTINGS = "\n[tui]\nanimations = false\n"
 
 
 def variables(home):
-    return {
-        **{f"BUN_JSC_{name}": str(value) for name, value in JAVASCRIPT_CORE.items()},
-        "MIMALLOC_PURGE_DELAY": "-1",  # opencode keeps the memory that it has freed
-        "OPENCODE_MODELS_PATH": str(home / CATALOGUE),
-        "NODE_OPTIONS": "--max-semi-space-size=64",  # fewer garbage collections in Gemini CLI
-        NO_GEMINI_LAUNCHER: "true",
-    }
+    return {"OPENCODE_MODELS_PATH": str(home / CATALOGUE), NO_GEMINI_LAUNCHER: "true"}
 
 
 def add_to(home):
@@ -74,3 +85,5 @@ def add_to(home):
         path.parent.mkdir(parents=True, exist_ok=True)
         earlier = json.loads(path.read_text()) if path.exists() else {}
         path.write_text(json.dumps(earlier | settings))
+    with (home / ".codex/config.toml").open("a") as config:
+        config.write(CODEX_SETTINGS)
