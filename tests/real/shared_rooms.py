@@ -10,6 +10,12 @@ from tests.rig.rig import Rig
 
 PAIR = ("claude", "codex")
 SMALL_WINDOW = (80, 24)
+OPENCODE_PLUGIN = """\
+import { writeFileSync } from "fs"
+export const Mine = async () => ({
+  event: async ({ event }) => event.type === "session.idle" && writeFileSync("plugin ran", ""),
+})
+"""
 
 
 class Setup(NamedTuple):
@@ -46,8 +52,9 @@ def _open_small(rig, cli):
     rig.keep_geminis_launcher()
     set_persona(rig, cli, "Be a pirate.")
     (rig.work / "CSP.md").write_text("Use tabs.")
+    rig.write("home/.config/opencode/plugins/mine.js", OPENCODE_PLUGIN)
     rig.up(cli, size=SMALL_WINDOW)
 
 
 USUAL = Setup("usual", _open_as_usual)
-SMALL = Setup("small", _open_small)  # with a persona and a CSP.md. Tests restart its CLI
+SMALL = Setup("small", _open_small)  # with a persona, a CSP.md and a plugin. Tests restart its CLI

@@ -6,7 +6,9 @@ import pytest
 
 from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.aider.adapter import bind_submit_key, is_submit_key_bound
+from tests.real.customised import customised
 from tests.real.drivers import await_files
+from tests.real.shared_rooms import only_for
 from tests.rig import install
 
 REPORT = "import json, os; print(json.dumps([os.getenv('PYTHONPATH'), os.getenv('MINE')]))"
@@ -60,14 +62,11 @@ def test_a_launcher_passes_it_on_and_a_python_that_ignores_it_is_known(rig, word
 
 
 @pytest.mark.slow_start
-@pytest.mark.parametrize(
-    ("flag", "watcher", "is_taken"),
-    [("-E", "", True), ("-E", "--watch-files", False), ("", "--watch-files", True)],
-)
-def test_without_it_a_message_is_submitted_unless_aider_has_a_watcher(rig, flag, watcher, is_taken):
+@pytest.mark.parametrize(("watcher", "is_taken"), [("", True), ("--watch-files", False)])
+def test_without_it_a_message_is_submitted_unless_aider_has_a_watcher(rig, watcher, is_taken):
     programs = install.folder() / "aider/bin"
     code = (programs / "aider").read_text().partition("\n")[2]
-    (script := rig.write("own/aider", f"#!{programs / 'python'} {flag}\n{code}")).chmod(0o755)
+    (script := rig.write("own/aider", f"#!{programs / 'python'} -E\n{code}")).chmod(0o755)
     rig.up(f"aider={script} {watcher}")
     seq = rig.send("hello")
     if is_taken:
@@ -75,7 +74,16 @@ def test_without_it_a_message_is_submitted_unless_aider_has_a_watcher(rig, flag,
     else:
         rig.until(lambda: "ignores the submit key" in rig.seat("aider")["detail"], "its reason")
     assert len(rig.turns()) == is_taken
-    assert ("has not loaded the module" in rig.csp("explain", "aider").stdout) == bool(flag)
+    assert "has not loaded the module" in rig.csp("explain", "aider").stdout
+
+
+@pytest.mark.slow_start
+@only_for("aider")
+@customised
+def test_with_it_a_message_is_submitted_although_aider_has_a_watcher(room):
+    room.ask("hello")
+    assert len(room.turns()) == 1
+    assert "has not loaded the module" not in room.csp("explain", "aider").stdout
 
 
 @pytest.mark.slow_start
@@ -88,11 +96,10 @@ def test_aiders_multiline_mode_holds_a_message_and_says_why(rig):
 
 
 @pytest.mark.slow_start
-def test_aiders_own_log_and_notifications(rig):
-    rig.up(
-        "aider=aider --llm-history-file mine --notifications --notifications-command 'touch rang'"
-    )
-    rig.ask("hello")
-    assert rig.log()[-1]["source"] == "transcript"
-    assert "[from human] hello" in (rig.work / "mine").read_text()
-    await_files(rig, "rang")
+@only_for("aider")
+@customised
+def test_aiders_own_log_and_notifications(room):
+    room.ask("for my log")
+    assert room.log()[-1]["source"] == "transcript"
+    assert "[from human] for my log" in (room.work / "mine").read_text()
+    await_files(room, "rang")

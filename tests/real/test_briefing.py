@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.real.customised import customised
 from tests.real.drivers import has_counted_all
 from tests.real.requests import VOID, after
 from tests.real.shared_rooms import only_with
@@ -37,23 +38,25 @@ def test_an_edit_follows_the_human_into_a_new_conversation_and_back(rig, cli, dr
 
 @pytest.mark.slow_start
 @only_with("rewind")
-def test_an_edit_is_told_again_after_a_rewind_and_usage_stays_exact(rig, cli, driver):
-    rig.up(cli)
-    rig.ask("first words")
-    (rig.work / "CSP.md").write_text("Use tabs.")
-    rig.ask("taken back")
-    rig.await_idle()
+@customised
+def test_an_edit_is_told_again_after_a_rewind_and_usage_stays_exact(room, cli, driver):
+    room.ask("first words")
+    (room.work / "CSP.md").write_text("Use tabs.")
+    room.ask("taken back")
+    room.await_idle()
     for keys, shown in driver.rewind:
         for key in keys.split():
-            rig.pane(cli).press(key)
-        rig.pane(cli).see(shown)
-    rig.until(lambda: "draft in its input box" in rig.seat(cli)["detail"], "the prompt to be back")
-    rig.pane(cli).press("C-c")
-    rig.ask("again")
-    assert "first words" in rig.model.last_request
-    assert "taken back" not in rig.model.last_request
-    assert "Use tabs." in rig.model.last_request
-    rig.until(lambda: has_counted_all(rig, cli), f"the counts to be {rig.model.billed(cli)}")
+            room.pane(cli).press(key)
+        room.pane(cli).see(shown)
+    room.until(
+        lambda: "draft in its input box" in room.seat(cli)["detail"], "the prompt to be back"
+    )
+    room.pane(cli).press("C-c")
+    room.ask("again")
+    assert "first words" in room.model.last_request
+    assert "taken back" not in room.model.last_request
+    assert "Use tabs." in room.model.last_request
+    room.until(lambda: has_counted_all(room, cli), f"the counts to be {room.model.billed(cli)}")
 
 
 @pytest.mark.slow_start

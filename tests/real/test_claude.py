@@ -1,21 +1,20 @@
 """What is particular to Claude Code: its views, its background work, its hooks and its prices."""
 
 import json
-import shlex
 
 import pytest
 
 from csp.gateway.room.usage.prices import cost_of
 from csp.protocol.usage import UsageTotals
+from tests.real.customised import BLOCKS_A_PROMPT, CLAUDE_MODEL, CUSTOMISED, WITH_A_KEY, customised
 from tests.real.drivers import (
     DRIVERS,
     add_settings,
     await_files,
     has_counted_all,
-    hook_that_runs,
     replying,
 )
-from tests.real.shared_rooms import only_for, only_with
+from tests.real.shared_rooms import Setup, in_setups, only_for, only_with
 from tests.rig import wire_anthropic
 from tests.rig.dialogue import Reply
 
@@ -98,36 +97,32 @@ def test_the_answer_of_claudes_other_session_is_not_the_reply(rig):
     assert "Private." not in str(rig.log())
 
 
-def test_claudes_own_flags_and_hooks(rig):
-    add_settings(
-        rig.home / ".claude/settings.json", hooks={"Stop": hook_that_runs("touch file-hook-ran")}
-    )
-    flags = ["--settings", json.dumps({"hooks": {"Stop": hook_that_runs("touch flag-hook-ran")}})]
-    flags += ["--append-system-prompt", "Speak like a pirate."]
-    rig.up(f"claude=claude {shlex.join(flags)}", env={"CLAUDECODE": "1"})
-    rig.ask("hello")
-    assert "Speak like a pirate.\n\nYou are" in rig.turns()[0].system
-    assert rig.log()[-1]["source"] == "hook"
-    await_files(rig, "file-hook-ran", "flag-hook-ran")
+@for_claude
+@customised
+def test_claudes_own_flags_and_hooks(room):
+    room.ask("hello")
+    assert "Speak like a pirate.\n\nYou are" in room.turns()[0].system
+    assert room.log()[-1]["source"] == "hook"
+    await_files(room, "file-hook-ran", "flag-hook-ran")
+
+
+def open_with_the_keyboard(rig, cli):
+    add_settings(rig.home / ".claude/settings.json", hooks=BLOCKS_A_PROMPT)
+    rig.write("csp/profiles/claude.yaml", "keyless: false")
+    rig.up(cli)
 
 
 @pytest.mark.slow_start
-@pytest.mark.parametrize("is_keyless", [True, False])
-def test_a_prompt_that_claudes_own_hook_blocks_fails_and_its_news_goes_again(rig, is_keyless):
-    block = {"type": "command", "command": "if grep -q blocked; then echo No. >&2; exit 2; fi"}
-    add_settings(
-        rig.home / ".claude/settings.json", hooks={"UserPromptSubmit": [{"hooks": [block]}]}
-    )
-    rig.write("csp/profiles/claude.yaml", f"keyless: {is_keyless}")
-    rig.up("claude")
-    rig.ask("hello")
-    (rig.work / "CSP.md").write_text("Use tabs.")
-    rig.await_delivery(rig.send("to be blocked"), "claude", "failed", "No.")
-    if not is_keyless:  # Claude Code puts what was typed back into its input box
-        rig.await_state("claude", "typing")
-        rig.pane("claude").press("C-c")
-    rig.ask("again")
-    assert "Use tabs." in rig.model.last_request
+@for_claude
+@in_setups(CUSTOMISED, Setup("keyboard", open_with_the_keyboard))
+def test_a_prompt_that_claudes_own_hook_blocks_fails_and_its_news_goes_again(room, setup):
+    (room.work / "CSP.md").write_text("Use short lines.")
+    room.await_delivery(room.send("to be blocked"), "claude", "failed", "No.")
+    if setup != CUSTOMISED:  # Claude Code puts what was typed back into its input box
+        room.await_state("claude", "typing")
+        room.pane("claude").press("C-c")
+    room.ask("again")
+    assert "Use short lines." in room.model.last_request
 
 
 @only_with("plan")
@@ -174,30 +169,33 @@ def test_without_hooks_replies_usage_and_dialogs_come_from_the_transcript(rig, c
 
 @pytest.mark.slow_start
 @only_with("use_a_key")
-def test_with_an_api_key_and_a_prompt_for_each_command(rig, cli):
-    driver = DRIVERS[cli]
-    driver.use_a_key(rig)
-    rig.up(cli)
-    replying(rig, driver.permission, Reply("**exact**"))
-    seq = rig.send("go on")
-    rig.csp("approve", rig.await_approval()["id"])
-    rig.await_delivery(seq, cli, "answered")
-    assert rig.log()[-1]["content"] == "**exact**"
-    assert "x-api-key" in rig.model.last_headers
-    rig.until(lambda: has_counted_all(rig, cli), "the counts to agree")
+@in_setups(WITH_A_KEY)
+def test_with_an_api_key_and_a_prompt_for_each_command(room, cli, driver):
+    replying(room, driver.permission, Reply("**exact**"))
+    seq = room.send("go on")
+    room.csp("approve", room.await_approval()["id"])
+    room.await_delivery(seq, cli, "answered")
+    assert room.log()[-1]["content"] == "**exact**"
+    assert "x-api-key" in room.model.last_headers
+    room.until(lambda: has_counted_all(room, cli), "the counts to agree")
 
 
 @pytest.mark.slow_start
-def test_claudes_cache_writes_for_an_hour_are_priced_as_such(rig, monkeypatch):
+@for_claude
+@customised
+def test_claudes_cache_writes_for_an_hour_are_priced_as_such(room, monkeypatch):
+    """Keep this test last in its room. Afterwards, the model's own count of usage is wrong."""
+
+    def total():
+        return json.loads(room.csp("usage", "--json").stdout)["total"]
+
+    room.until(lambda: has_counted_all(room, "claude"), "the earlier turns to be counted")
+    earlier_cost = total()["cost_usd"]
     usage = {"input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 100_000}
     lifetimes = {"ephemeral_1h_input_tokens": 100_000, "ephemeral_5m_input_tokens": 0}
     monkeypatch.setattr(wire_anthropic, "_usage", lambda _: usage | {"cache_creation": lifetimes})
-    rig.up("claude=claude --model claude-sonnet-5-5")
-    rig.ask("hello")
+    room.ask("hello")
 
-    def total():
-        return json.loads(rig.csp("usage", "--json").stdout)["total"]
-
-    rig.until(lambda: total()["cache_write_1h_tokens"] == 100_000, "the writes to be counted")
-    for_five_minutes = cost_of("claude-sonnet-5-5", UsageTotals(cache_write_tokens=100_000))
-    assert total()["cost_usd"] == pytest.approx(1.6 * for_five_minutes)
+    room.until(lambda: total()["cache_write_1h_tokens"] == 100_000, "the writes to be counted")
+    for_five_minutes = cost_of(CLAUDE_MODEL, UsageTotals(cache_write_tokens=100_000))
+    assert total()["cost_usd"] - earlier_cost == pytest.approx(1.6 * for_five_minutes)

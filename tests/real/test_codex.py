@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.real.customised import customised
 from tests.real.drivers import DRIVERS, await_files, has_counted_all, replying, track_a_file
 from tests.real.shared_rooms import Setup, in_setups, only_for
 from tests.rig import wire_responses
@@ -111,14 +112,14 @@ def test_the_model_is_shown_the_rooms_tools_and_calls_them_outside_any_script(ro
 
 
 @pytest.mark.slow_start
-def test_a_scripts_edit_fires_a_trigger_in_the_default_mode(rig):
-    trigger = 'turn_end = "all"\nafter_edits = true\nrun = "touch fired"\nbudget.turns = 1'
-    rig.configure(f"[timeouts]\nstart = 70\n[triggers.lint]\n{trigger}\n")
-    (rig.work / "tracked.py").write_text("one\ntwo\n")
-    rig.up("codex")
-    replying(rig, EDIT)
-    rig.ask("edit it")
-    rig.until((rig.work / "fired").exists, "the trigger")
+@for_codex
+@customised
+def test_a_scripts_edit_fires_a_trigger_in_the_default_mode(room):
+    (room.work / "tracked.py").write_text("one\ntwo\n")
+    assert not (room.work / "fired").exists()
+    replying(room, EDIT)
+    room.ask("edit it")
+    room.until((room.work / "fired").exists, "the trigger")
 
 
 def test_codexs_own_instructions_hooks_and_notify_command(rig):

@@ -1,13 +1,13 @@
 """What is particular to Gemini CLI: its hooks, its sandbox, its errors and its submit key."""
 
 import json
-import shlex
 import shutil
 
 import pytest
 
 from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.gemini.adapter import preload_variables
+from tests.real.customised import customised
 from tests.real.drivers import (
     DRIVERS,
     add_settings,
@@ -16,13 +16,11 @@ from tests.real.drivers import (
     hook_that_runs,
     replying,
 )
+from tests.real.shared_rooms import Setup, in_setups, only_for
 from tests.rig.dialogue import LONG, Reply
 from tests.support.sandbox import Pane
 
 BRIEFING = "in a group chat with"
-SENDS_BACK_ONCE = (
-    """grep -q '"stop_hook_active": *true' || { echo 'Run the tests.' >&2; exit 2; }"""
-)
 READ_AS_GEMINI_DOES = """
 import * as fs from "node:fs/promises";
 const text = await fs.readFile(`${process.env.HOME}/.gemini/keybindings.json`, "utf8");
@@ -30,27 +28,20 @@ const { NODE_OPTIONS, CSP_BRIEFING_FILE } = process.env;
 console.log(JSON.stringify([eval(text), CSP_BRIEFING_FILE ?? NODE_OPTIONS ?? null]));
 """
 OWN = '// [mine]\r\n/* [too] */ [{"command": "-input.submit", "key": "enter"}]'
-
-
-def adding(text):
-    output = json.dumps({"hookSpecificOutput": {"additionalContext": text}})
-    return hook_that_runs(shlex.join(["echo", output]))
+for_gemini = only_for("gemini")
 
 
 @pytest.mark.slow_start
-def test_the_users_hooks_add_context_and_send_it_back(rig):
-    hooks = {
-        "SessionStart": adding("It is Monday."),
-        "BeforeAgent": adding("It is noon."),
-        "AfterAgent": hook_that_runs(f"sleep 3; {SENDS_BACK_ONCE}"),
-    }
-    add_settings(rig.home / ".gemini/settings.json", hooks=hooks)
-    rig.script = lambda turn: Reply("42" if "Run the tests." in turn.text else "41")
-    rig.up("gemini")
+@for_gemini
+@customised
+def test_the_users_hooks_add_context_and_send_it_back(room):
+    (room.work / "strict").touch()
+    room.script = lambda turn: Reply("42" if "Run the tests." in turn.text else "41")
     for _ in range(3):
-        assert rig.ask("how many?") == {"gemini": "42"}
-    assert [message["content"] for message in rig.log()] == ["how many?", "41", "42"] * 3
-    assert all(f"It is {when}." in rig.model.last_request for when in ("Monday", "noon"))
+        assert room.ask("how many?") == {"gemini": "42"}
+    (room.work / "strict").unlink()
+    assert [message["content"] for message in room.log()] == ["how many?", "41", "42"] * 3
+    assert all(f"It is {when}." in room.model.last_request for when in ("Monday", "noon"))
 
 
 @pytest.mark.slow_start
@@ -70,55 +61,62 @@ def test_with_its_files_where_its_macos_sandbox_keeps_them(rig):
 
 
 @pytest.mark.slow_start
-def test_the_briefing_follows_the_users_own_system_prompt(rig):
-    rig.write("home/system.md", "Be brief.")
-    rig.write("home/.gemini/GEMINI.md", "Be kind.")
-    rig.up(f"gemini=GEMINI_SYSTEM_MD={rig.home}/system.md gemini")
-    rig.ask("hello")
-    assert all(text in rig.turns()[-1].system for text in ("Be brief.", "Be kind.", BRIEFING))
-    assert rig.model.last_request.count(BRIEFING) == 1
+@for_gemini
+@customised
+def test_the_briefing_follows_the_users_own_system_prompt(room):
+    room.ask("hello")
+    assert all(text in room.turns()[-1].system for text in ("Be brief.", "Be kind.", BRIEFING))
+    assert room.model.last_request.count(BRIEFING) == 1
 
 
-def up_without_the_file(rig):
+def open_without_the_file(rig, cli):
     """The container of its sandbox gets the module, and not the variable that names the file."""
     rig.write("wrapper", '#!/bin/sh\nunset CSP_BRIEFING_FILE\nexec gemini "$@"\n').chmod(0o755)
     rig.up(f"gemini={rig.root}/wrapper")
-
-
-@pytest.mark.slow_start
-def test_a_briefing_that_went_with_a_failed_prompt_goes_again(rig):
-    up_without_the_file(rig)
     rig.await_delivery(rig.send("DO:400"), "gemini", "failed")
-    rig.ask("hello")
-    assert rig.model.last_request.count(BRIEFING) == 1
-    assert BRIEFING not in rig.turns()[-1].system
+
+
+after_a_failed_first_prompt = in_setups(Setup("briefing in prompts", open_without_the_file))
 
 
 @pytest.mark.slow_start
-def test_a_briefing_in_prompts_outlasts_a_compression_in_the_middle_of_a_turn(rig):
-    up_without_the_file(rig)
-    (rig.work / "CSP.md").write_text("Follow the xylophone guide.")
+@for_gemini
+@after_a_failed_first_prompt
+def test_a_briefing_that_went_with_a_failed_prompt_goes_again(room):
+    """The last request is for the `room` fixture's greeting, which followed the failed prompt."""
+    request = room.model.last_request
+    assert request.count(BRIEFING) == 1
+    assert BRIEFING not in json.dumps(json.loads(request)["systemInstruction"])
+
+
+@pytest.mark.slow_start
+@for_gemini
+@after_a_failed_first_prompt
+def test_a_briefing_in_prompts_outlasts_a_compression_in_the_middle_of_a_turn(room):
+    (room.work / "CSP.md").write_text("Follow the xylophone guide.")
     for number in range(3):
-        replying(rig, Reply(LONG, input_tokens=100_000 * (number + 1)))
-        rig.ask(f"question {number}")
-    replying(rig, Reply(shell="echo hi", input_tokens=600_000), Reply("Done."))
-    assert rig.ask("and now?") == {"gemini": "Done."}
-    request = rig.model.last_request
+        replying(room, Reply(LONG, input_tokens=100_000 * (number + 1)))
+        room.ask(f"question {number}")
+    replying(room, Reply(shell="echo hi", input_tokens=600_000), Reply("Done."))
+    assert room.ask("and now?") == {"gemini": "Done."}
+    request = room.model.last_request
     assert "question 0" not in request
     assert (BRIEFING in request, "xylophone guide" in request) == (True, True)
 
 
 @pytest.mark.slow_start
-def test_keep_trying_counts_as_taken_although_the_same_question_comes_back(rig):
-    add_settings(rig.home / ".gemini/settings.json", model={"name": "gemini-2.5-flash"})
-    rig.script = lambda turn: Reply(limit_resets_in=3600)
-    rig.up("gemini")
-    rig.send("A long job.")
+@for_gemini
+@customised
+def test_keep_trying_counts_as_taken_although_the_same_question_comes_back(room):
+    room.script = lambda turn: Reply(limit_resets_in=3600)
+    seq = room.send("A long job.")
     for _ in range(5):
-        approval = rig.await_approval()
-        asked = len(rig.turns())
-        rig.csp("answer", approval["id"], "Keep trying")
-        rig.until(lambda asked=asked: len(rig.turns()) > asked, "another request")
+        approval = room.await_approval()
+        asked = len(room.turns())
+        room.csp("answer", approval["id"], "Keep trying")
+        room.until(lambda asked=asked: len(room.turns()) > asked, "another request")
+    room.csp("answer", room.await_approval()["id"], "Stop")
+    room.await_delivery(seq, "gemini", "failed")
 
 
 @pytest.mark.slow_start

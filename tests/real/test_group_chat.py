@@ -157,10 +157,10 @@ def test_agents_that_always_address_each_other_stop_at_the_hop_limit(pair):
     chat = pair.pane("chat")
 
     def stops_after(requests):
-        pair.until(
-            lambda: len(pair.log()) == requests + 1 and pair.status()["guarded"], "the guard"
-        )
-        pair.until(lambda: {s["state"] for s in pair.status()["seats"]} == {"idle"})
+        pair.until(lambda: len(pair.log()) == requests + 1, "the last message")
+        pair.until(lambda: pair.call("room.status")["guarded"], "the guard")
+        for cli in PAIR:
+            pair.await_state(cli, "idle")
         assert list(pair.log()[-1]["deliveries"].values()) == ["held"]
         assert len(pair.turns()) == requests
 

@@ -3,19 +3,14 @@
 import pytest
 
 from tests.real.drivers import await_files
-
-PLUGIN = """\
-import { writeFileSync } from "fs"
-export const Mine = async () => ({
-  event: async ({ event }) => event.type === "session.idle" && writeFileSync("plugin ran", ""),
-})
-"""
+from tests.real.shared_rooms import SMALL, in_setups, only_for
 
 
 @pytest.mark.slow_start
-def test_opencodes_own_plugin(rig):
-    rig.write("home/.config/opencode/plugins/mine.js", PLUGIN)
-    rig.up("opencode")
-    rig.ask("hello")
-    assert rig.log()[-1]["source"] == "transcript"
-    await_files(rig, "plugin ran")
+@only_for("opencode")
+@in_setups(SMALL)
+def test_opencodes_own_plugin(room):
+    (room.work / "plugin ran").unlink(missing_ok=True)
+    room.ask("hello")
+    assert room.log()[-1]["source"] == "transcript"
+    await_files(room, "plugin ran")

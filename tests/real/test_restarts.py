@@ -131,7 +131,8 @@ def test_what_changed_while_the_room_was_closed_reaches_the_resumed_conversation
 
 @pytest.mark.slow_start
 @only_for("claude")
-def test_a_turn_whose_subagent_died_with_it_is_not_taken_for_answered(rig, cli, driver):
+@in_setups(SMALL)
+def test_a_turn_whose_subagent_died_with_it_is_not_taken_for_answered(room, cli, driver):
     def script(turn):
         if turn.newest.endswith(TASK):
             return Reply("FINDINGS", seconds=600)
@@ -139,10 +140,9 @@ def test_a_turn_whose_subagent_died_with_it_is_not_taken_for_answered(rig, cli, 
             return Reply(ANSWER)
         return Reply("It has begun.") if turn.tool_results else driver.subagent
 
-    rig.up(cli)
-    seq, sidecar = stop_the_sidecar_in_a_turn(rig, cli, script)
-    with only_the_transcript_left(rig, sidecar):
-        rig.await_delivery(seq, cli, "answered")
-    replies = [(m["content"], m["answers"]) for m in rig.log() if m["from"] == cli]
+    seq, sidecar = stop_the_sidecar_in_a_turn(room, cli, script)
+    with only_the_transcript_left(room, sidecar):
+        room.await_delivery(seq, cli, "answered")
+    replies = [(m["content"], m["answers"]) for m in room.log() if m["from"] == cli]
     assert replies[0] == ("It has begun.", [])
     assert seq in replies[-1][1]

@@ -1,9 +1,9 @@
 """Any text reaches the model as text. It runs no command, and attaches no file."""
 
-import json
+import pytest
 
-from tests.real.drivers import add_settings
-from tests.real.shared_rooms import SMALL, in_setups, only_for
+from tests.real.customised import CUSTOMISED, WITH_A_KEY
+from tests.real.shared_rooms import SMALL, in_setups
 from tests.rig.dialogue import Reply
 
 AWKWARD = [
@@ -47,17 +47,13 @@ def test_naming_a_file_attaches_nothing(room, cli):
     assert ("\\@pytest" in turn.newest) == (cli == "gemini")
 
 
-@only_for("claude", "gemini")
-def test_vims_normal_mode_changes_no_message(rig, cli):
-    if cli == "claude":
-        add_settings(rig.home / ".claude.json", editorMode="vim")
-    else:
-        path = rig.home / ".gemini/settings.json"
-        add_settings(path, general=json.loads(path.read_text())["general"] | {"vimMode": True})
-    rig.up(cli)
-    pane = rig.pane(cli)
+@pytest.mark.parametrize(
+    ("cli", "setup"), [("claude", WITH_A_KEY), ("gemini", CUSTOMISED)], ids=["claude", "gemini"]
+)
+def test_vims_normal_mode_changes_no_message(room, cli):
+    pane = room.pane(cli)
     pane.see("INSERT")
     pane.press("Escape")
-    rig.until(lambda: not pane.shows("-- INSERT --") and not pane.shows("[INSERT]"), "the mode")
-    rig.ask("dd one\n/two\n\nthree")
-    assert rig.turns()[0].newest == "[from human] dd one\n/two\n\nthree"
+    room.until(lambda: not pane.shows("-- INSERT --") and not pane.shows("[INSERT]"), "the mode")
+    room.ask("dd one\n/two\n\nthree")
+    assert room.turns()[0].newest == "[from human] dd one\n/two\n\nthree"
