@@ -40,7 +40,8 @@ def make_sockets_folder() -> Path:
         folder.mkdir(mode=0o700)
     facts = folder.lstat()
     if folder.is_symlink() or not folder.is_dir() or facts.st_uid != os.getuid():
-        raise CspError(f"{folder} is not a folder of your own. Remove it, and try again.")
+        fix = "Remove it, or ask its owner to. Then try again."
+        raise CspError(f"{folder} is not a folder of your own. {fix}")
     folder.chmod(0o700)
     return folder
 

@@ -90,7 +90,7 @@ def _roles(
         least = max(mode.roles[key].seats, 1)
         if len(seats) < least or (len(seats) > least and not role.takes_the_rest):
             needs = ("at least " if role.takes_the_rest else "") + count(least, "seat")
-            raise FieldError(key, f"it takes {needs}, and was given {len(seats)}.f")
+            raise FieldError(key, f"it takes {needs}, and was given {len(seats)}.")
     left = {key: role for key, role in mode.roles.items() if key not in named and key != AGENTS}
     needed = sum(role.seats for role in left.values())
     if AGENTS in mode.roles or not mode.roles:

@@ -143,3 +143,11 @@ def test_a_run_that_is_stopped_shows_what_it_had_and_a_killed_one_leaves_no_proc
         130,
     )
     assert (sandbox.work / "mine").read_text() == "\nthe caller's\n"
+
+
+def test_status_says_that_a_run_waits_for_a_command(sandbox, tui):
+    sandbox.up(tui("ann"))
+    sandbox.write("work/m.yaml", "steps: [{id: build, run: touch began; sleep 600}]")
+    sandbox.start("csp", "run", "-q", "m.yaml", "x")
+    until((sandbox.work / "began").exists, "the command to start")
+    assert ", with a command\n" in sandbox.csp("status").stdout

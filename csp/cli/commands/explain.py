@@ -18,7 +18,8 @@ NEXT_STEP = {
     "starting": "Messages are delivered when its CLI is ready.",
     "idle": "Messages are delivered immediately.",
     "typing": "Messages are delivered when its input is empty.",
-    "busy": "Messages are delivered when its turn ends. To interrupt, start a message with !.",
+    "busy": "Messages are delivered when its turn ends. "
+    "To interrupt, start a message in the chat with !.",
     "asking": "Answer in its pane, or see `csp approvals`.",
     "unknown": "Close any menu, or enlarge its pane. `/force {id}` in the chat delivers anyway.",
     "paused": "`/resume` in the chat delivers its messages again.",

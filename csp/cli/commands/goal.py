@@ -67,7 +67,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for unit in MEASURES:
         flag = f"--max-{unit.replace('_', '-')}"
         kind = partial(values.limit, unit)
-        add(flag, metavar="N", type=kind, default=argparse.SUPPRESS, help="the limit, or none")
+        summary = "pause at this limit (none: no limit)"
+        add(flag, metavar="N", type=kind, default=argparse.SUPPRESS, help=summary)
     add("--yes", "-y", action="store_true", help="start without asking about the plan")
     add("--approve", action="store_true", help="resume: approve the task that needs approval")
     add("--wait", action="store_true", help="wait until the goal ends or pauses")

@@ -90,7 +90,7 @@ def test_force_needs_a_message_and_an_unknown_screen(room):
         ({"context": "x" * MAX_MESSAGE_BYTES}, "over the limit"),
         ({"options": {"agents": ","}}, "names no seat"),
         ({"options": {"agents": "ann,ann"}}, "names ann twice"),
-        ({"source": PAIR, "options": {"pair": "ann"}}, "takes 2 seats"),
+        ({"source": PAIR, "options": {"pair": "ann"}}, r"takes 2 seats, and was given 1\.$"),
         ({"source": f"params: {{size: }}\n{ASK}"}, "needs --size"),
         ({"source": f"params: {{fast: true}}\n{ASK}", "options": {"fast": "so"}}, "true or false"),
     ],
