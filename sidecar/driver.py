@@ -35,7 +35,8 @@ from csp.storage.logs import log
 from csp.system.tasks import BackgroundTasks, start_task
 
 # How long after output to look. Each look costs a tmux call, so only a delivery gets a quick one.
-_QUICK_LOOK, _LAZY_LOOK = 0.001, 0.15
+_QUICK_LOOK = 0.001
+_LAZY_LOOK = 0.15
 _SECOND_LOOK = 0.25  # tmux may not have parsed all of the output at the first
 _FLOOD_BYTES = 256 * 1024  # between two steps. A look would be out of date before it ended
 _ERROR_RETRY_SECONDS = 3.0

@@ -36,7 +36,8 @@ from csp.storage import files, locations
 
 def run(seat: SeatRuntime) -> int:
     """Start the seat's CLI, drive it until it ends, and return its exit status."""
-    launch, profile = seat.launch, seat.launch.profile
+    launch = seat.launch
+    profile = seat.launch.profile
     found = command_line.invocation_of(profile, launch.command)
     command, inherited = _resolve(launch.command)
     with hook_server.listen(seat.scratch) as hook_listener:
@@ -89,7 +90,8 @@ def _resolve(given: list[str]) -> tuple[list[str], dict[str, str]]:
 
 def _join(seat: SeatRuntime, found: invocation.Invocation) -> tuple[Adapter, list[str] | None]:
     """Take the seat. Return its adapter, and the roster if the CLI is briefed at its launch."""
-    launch, profile = seat.launch, seat.launch.profile
+    launch = seat.launch
+    profile = seat.launch.profile
     kind = adapter_class(profile)
     session = seat.enrollment.last_session() if launch.resume else None
     place = seat.enrollment.last_transcript() if session else ""

@@ -30,10 +30,8 @@ _QUOTED = re.compile(r"\\.|\[[!^]?\]?[^\]]*\]")  # an escape, or a class of char
 _BRACES_WITHOUT_CHOICE = re.compile(r"\{[^{},]*\}")
 _LEADING_FOLDER = re.compile(r"(?:~[^/*?\[\\]*)?/(?:[^/*?\[\\]*/)*")
 _BOM = "\ufeff"
-_OF_THE_SEATS = {
-    ".csp",
-    ".agents",
-}  # every seat is told what is in these: no rule approves a change
+# Every seat is told what is in these folders, so no rule approves a change to them.
+_OF_THE_SEATS = {".csp", ".agents"}
 
 
 class Read(Input):

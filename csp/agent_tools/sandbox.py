@@ -16,9 +16,23 @@ from csp.agent_tools.tool_context import ToolContext
 from csp.security.seatbelt import Profile, Verdict
 
 _SYSTEM = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/snap"),
-    *("/home/linuxbrew", "/System", "/Library", "/Applications", "/private/var/select"),
-    *("/private/var/db/timezone", "/private/var/db/dyld"),
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc",
+    "/opt",
+    "/nix",
+    "/snap",
+    "/home/linuxbrew",
+    "/System",
+    "/Library",
+    "/Applications",
+    "/private/var/select",
+    "/private/var/db/timezone",
+    "/private/var/db/dyld",
 )
 # Compilers and interpreters that are installed in the home folder, less any file with a login.
 _TOOLCHAINS = """
@@ -105,17 +119,18 @@ def bubblewrap(paths: SandboxPaths, scratch: str) -> list[str]:
         return [word for path in folders for word in (flag, str(path), str(path))]
 
     above = [path for path in paths.hidden if path in paths.root.parents]
-    return [
-        *("bwrap", "--die-with-parent", "--unshare-all", "--cap-drop", "ALL"),
-        *(["--share-net"] if paths.network else []),
-        *("--proc", "/proc", "--dev", "/dev", "--dir", scratch, "--dir", str(Path.home())),
-        *each("--ro-bind", paths.readable),
-        *each("--bind", [*paths.writable, paths.root]),
-        *(word for path in paths.hidden for word in ("--tmpfs", str(path))),
-        *each("--bind", [paths.root] if above else []),
-        *each("--ro-bind", paths.read_only),
-        *("--chdir", str(paths.root), "--"),
-    ]
+    line = ["bwrap", "--die-with-parent", "--unshare-all", "--cap-drop", "ALL"]
+    if paths.network:
+        line.append("--share-net")
+    line += ["--proc", "/proc", "--dev", "/dev", "--dir", scratch, "--dir", str(Path.home())]
+    line += each("--ro-bind", paths.readable)
+    line += each("--bind", [*paths.writable, paths.root])
+    for path in paths.hidden:
+        line += ["--tmpfs", str(path)]
+    if above:
+        line += each("--bind", [paths.root])
+    line += each("--ro-bind", paths.read_only)
+    return [*line, "--chdir", str(paths.root), "--"]
 
 
 def _confine(paths: SandboxPaths, scratch: str) -> list[str]:

@@ -78,7 +78,8 @@ class ToolContext:
 
     def is_private(self, real: Path) -> bool:
         """Whether a path is git's or CSP's own, in any letter case."""
-        folded, root = Path(str(real).casefold()), Path(str(self.root).casefold())
+        folded = Path(str(real).casefold())
+        root = Path(str(self.root).casefold())
         for folder in (Path(str(folder).casefold()) for folder in self.private_folders):
             is_in_a_worktree = folder in root.parents and folded.is_relative_to(root)
             if folded.is_relative_to(folder) and not is_in_a_worktree:

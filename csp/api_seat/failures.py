@@ -27,7 +27,8 @@ def pause_after(error: exceptions.ModelAPIError, tries: int, jitter: float) -> f
 
 
 def describe(error: Exception, endpoint: Endpoint) -> str:
-    provider, key = endpoint.provider, endpoint.settings.key
+    provider = endpoint.provider
+    key = endpoint.settings.key
     match error:
         case exceptions.ModelAuthenticationError() if key:
             cause = f"{provider} refuses the key. Replace it with `csp keys set {key}`"

@@ -26,7 +26,9 @@ def key_of(endpoint: Endpoint, seat: str, room: str) -> str:
 
 
 def model_for(endpoint: Endpoint, key: str) -> Model:
-    name, url, protocol = endpoint.model, endpoint.url, endpoint.settings.protocol
+    name = endpoint.model
+    url = endpoint.url
+    protocol = endpoint.settings.protocol
     access: dict[str, Any] = {"api_key": key, "http_client": _client_for(url)}
     if protocol == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel

@@ -19,7 +19,9 @@ from csp.protocol.approvals import RequestApproval
 from csp.protocol.text import count, one_line, plain, shorten, spelled_out
 
 _MAX_CHARS = 30_000
-_PROMPT_LINES, _RESULT_LINES, _DIFF_LINES = 12, 6, 60
+_PROMPT_LINES = 12
+_RESULT_LINES = 6
+_DIFF_LINES = 60
 _DIFF_STYLES = {"+": "added", "-": "removed", "@": "code"}
 _IN_THE_DIFF = ("content", "old", "new")
 _GAP = Text(" ")

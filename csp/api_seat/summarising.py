@@ -44,7 +44,8 @@ async def summarise(client: ModelClient, stored: ConversationFile, task: str, ro
 
 def plan(messages: Sequence[ModelMessage], task: str, room: int, space: int) -> SummaryPlan:
     """Choose what to summarise. Only whole turns are kept, as calls need what led to them."""
-    keeps = size = 0
+    keeps = 0
+    size = 0
     for count, message in enumerate(reversed(messages), 1):
         if (size := size + size_of([message])) > room // 2:
             break

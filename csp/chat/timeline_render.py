@@ -52,7 +52,8 @@ def message(shown: MessageView, palette: Palette) -> RenderableType:
 
 def deliveries(states: DeliveryStates) -> Text:
     """Draw the states under a message. Those without a reason share a line."""
-    brief, explained = [], []
+    brief = []
+    explained = []
     for seat, state in states.deliveries.items():
         sign, style = _DELIVERY_SIGNS[state]
         reason = one_line(states.reasons.get(seat, ""))

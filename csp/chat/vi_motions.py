@@ -46,7 +46,8 @@ def target(text: str, at: int, motion: str, count: int | None, column: int = 0) 
     times = count or 1
     start = line_start(text, at)
     end = line_end(text, at)
-    row, last_row = text.count("\n", 0, at), text.count("\n")
+    row = text.count("\n", 0, at)
+    last_row = text.count("\n")
     match motion:
         case "h":
             return Target(max(at - times, start))
@@ -64,7 +65,8 @@ def target(text: str, at: int, motion: str, count: int | None, column: int = 0) 
             start = _row_start(text, row + (times if motion == "j" else -times))
             return Target(min(start + column, line_end(text, start)), "lines")
         case "gg" | "G":
-            wanted = count - 1 if count else last_row * (motion == "G")
+            default_row = last_row if motion == "G" else 0
+            wanted = count - 1 if count else default_row
             return Target(first_word(text, _row_start(text, wanted)), "lines")
         case "w" | "W":
             later = [word.start() for word in _words(text, motion) if word.start() > at]
@@ -84,15 +86,18 @@ def target(text: str, at: int, motion: str, count: int | None, column: int = 0) 
 def find(text: str, at: int, motion: str, times: int, is_again: bool = False) -> Target | None:
     """Find the target of f, F, t or T. A repeated `t` passes the character that it stopped at."""
     is_till = motion[0] in "tT"
-    skipped = is_till and is_again and times == 1
+    skipped = 1 if is_till and is_again and times == 1 else 0
     if motion[0].islower():
-        places, step = range(at + 1 + skipped, line_end(text, at)), 1
+        places = range(at + 1 + skipped, line_end(text, at))
+        step = 1
     else:
-        places, step = range(at - 1 - skipped, line_start(text, at) - 1, -1), -1
+        places = range(at - 1 - skipped, line_start(text, at) - 1, -1)
+        step = -1
     found = [place for place in places if text[place] == motion[1]]
     if len(found) < times:
         return None
-    return Target(found[times - 1] - step * is_till, "through" if step > 0 else "before")
+    stop = found[times - 1] - step if is_till else found[times - 1]
+    return Target(stop, "through" if step > 0 else "before")
 
 
 def target_of_an_operator(text: str, at: int, operator: str, motion: str, times: int) -> Target:
@@ -162,11 +167,13 @@ def _partner(text: str, at: int) -> Target | None:
 
 def _unmatched(text: str, at: int, pair: str, step: int) -> int | None:
     """Return the first bracket that closes what `at` is in, or going back, that opens it."""
-    deeper = pair[step < 0]
-    shallower = pair[step > 0]
+    deeper, shallower = (pair[0], pair[1]) if step > 0 else (pair[1], pair[0])
     depth = 0
     for place in range(at + step, len(text) if step > 0 else -1, step):
-        depth += (text[place] == deeper) - (text[place] == shallower)
+        if text[place] == deeper:
+            depth += 1
+        if text[place] == shallower:
+            depth -= 1
         if depth < 0:
             return place
     return None

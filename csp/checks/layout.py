@@ -121,7 +121,11 @@ def survey(git: Git, worktrees: Path, environment: Mapping[str, str], setup: str
     others = (path for path in repository.worktrees(git) if not any(map(path.is_relative_to, own)))
     checkouts = list(dict.fromkeys([root, *others]))
     return Layout(
-        *(root, checkouts, untracked, sorted(by_real_path.values()), has_a_setup),
+        root=root,
+        checkouts=checkouts,
+        untracked=untracked,
+        dependencies=sorted(by_real_path.values()),
+        has_a_setup=has_a_setup,
         worktrees=worktrees,
         variables=environment,
         build_folders=toolchains.shared_build_folders(git, environment),

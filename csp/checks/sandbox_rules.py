@@ -22,7 +22,9 @@ from csp.storage import files, locations
 
 # Below the home folder: where a keychain keeps the vault's keys.
 _KEYCHAINS = (
-    *(".local/share/keyrings", ".local/share/kwalletd", ".local/share/python_keyring"),
+    ".local/share/keyrings",
+    ".local/share/kwalletd",
+    ".local/share/python_keyring",
     "Library/Keychains",
 )
 # Below XDG_RUNTIME_DIR: they serve the keychain, or start a program outside the sandbox.

@@ -25,7 +25,8 @@ class Comparison:
     def __init__(self, checkout: Path, worktree: Path) -> None:
         self.checkout = checkout
         self.worktree = worktree
-        git, branch = Git(str(checkout)), Git(str(worktree))
+        git = Git(str(checkout))
+        branch = Git(str(worktree))
         untracked = [checkout / name for name in git.untracked()]
         entries = git.index()
         changed = git.names("diff-index", "--name-only", branch("rev-parse", "HEAD"), "--")

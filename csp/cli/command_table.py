@@ -91,8 +91,24 @@ INTERNAL = {
 }
 # The rest act with the owner's authority, which a seat never borrows.
 ALLOWED_IN_A_SEAT = {
-    *("send", "run", "modes", "goal", "log", "search", "export", "status", "explain", "peek"),
-    *("rooms", "usage", "doctor", "memory", "skills", "tools", "mcp", "completion"),
+    "send",
+    "run",
+    "modes",
+    "goal",
+    "log",
+    "search",
+    "export",
+    "status",
+    "explain",
+    "peek",
+    "rooms",
+    "usage",
+    "doctor",
+    "memory",
+    "skills",
+    "tools",
+    "mcp",
+    "completion",
 }
 _ADDED_MODULES: dict[str, str] = {}
 

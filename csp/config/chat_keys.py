@@ -13,7 +13,16 @@ _MODIFIERS |= {"s": "shift", "ctrl": "ctrl", "alt": "alt", "shift": "shift"}
 _SPELLINGS = {"return": "enter", "esc": "escape", "pgup": "pageup", "pgdn": "pagedown"}
 _LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
 _SENT_WITH_ANY_MODIFIER = (
-    *("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "insert", "delete"),
+    "up",
+    "down",
+    "left",
+    "right",
+    "home",
+    "end",
+    "pageup",
+    "pagedown",
+    "insert",
+    "delete",
     *(f"f{number}" for number in range(1, 13)),
 )
 _OTHERS = ("enter", "tab", "escape", "shift+tab", "alt+enter", "shift+enter", "ctrl+enter")

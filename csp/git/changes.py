@@ -93,7 +93,8 @@ def _empty_tree(git: Git) -> str:
 
 def _since(git: Git, commit: str, name: str, max_chars: int) -> list[Source]:
     """Return how the files on disk differ from a commit, and what only the index has."""
-    folder, on_disk = spelled_out(git.folder), spelled_out(repository.patch(git, commit))
+    folder = spelled_out(git.folder)
+    on_disk = spelled_out(repository.patch(git, commit))
     source = Source.of_patch(name, on_disk, folder)
     for path in git.names("ls-files", "--others", "--exclude-standard"):
         found = _new_file(Path(git.folder), path, max_chars)

@@ -118,22 +118,19 @@ class Session:
         server = _Server()
         name = first_free(f"csp-{room.name}", server.cmd("list-sessions", "-F", "#S").stdout)
         columns, rows = size or _window_size(server)
-        facts = _run(
-            server,
-            *("new-session", "-d", "-s", name, "-n", "room", "-x", str(columns), "-y", str(rows)),
-            *("-c", _literal(os.getcwd()), "-P", "-F", "#{session_id} #{pane_id} #{socket_path}"),
-            *_PLACEHOLDER,
-            *(";", "set-option", "destroy-unattached", "off"),  # before the server can act on it
-        )
+        dimensions = ["-x", str(columns), "-y", str(rows)]
+        create = ["new-session", "-d", "-s", name, "-n", "room", *dimensions]
+        create += ["-c", _literal(os.getcwd())]
+        create += ["-P", "-F", "#{session_id} #{pane_id} #{socket_path}"]
+        keep = ["set-option", "destroy-unattached", "off"]  # before the server can act on it
+        facts = _run(server, *create, *_PLACEHOLDER, ";", *keep)
         session_id, pane, socket = facts[0].split(" ", 2)
         files.write_private(room.path / "tmux-socket", socket)
         session = cls(room, socket, session_id)
         session._run("set-option", "-t", session_id, "@csp_room", _room_tag(room))
         # tmux 3.2 ignores the size of a detached session. Unsetting lets a client resize it again.
-        session._run(
-            *("resize-window", "-t", pane, "-x", str(columns), "-y", str(rows), ";"),
-            *("set-option", "-wu", "-t", pane, "window-size"),
-        )
+        resize = ["resize-window", "-t", pane, *dimensions]
+        session._run(*resize, ";", "set-option", "-wu", "-t", pane, "window-size")
         if mouse:
             session._run("set-option", "-t", session_id, "mouse", "on")
         if os.environ.get("NO_COLOR"):  # for the popup, which tmux starts, and for later windows

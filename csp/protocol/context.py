@@ -60,5 +60,6 @@ class ContextReport(Model):
 def _row(name: str, given: str, sections: list[ContextSection]) -> tuple[str, ...]:
     costs = [section.cost_usd for section in sections]
     cost = "unknown" if None in costs else dollars(sum(filter(None, costs)))
-    size, tokens = sum(s.bytes for s in sections), sum(s.tokens for s in sections)
+    size = sum(s.bytes for s in sections)
+    tokens = sum(s.tokens for s in sections)
     return name, given, f"{size:,}", f"~{tokens:,}", cost

@@ -127,7 +127,7 @@ class GoalInput(Model):
 
 
 def worker(agent: str, crew: int, twin: int = 0) -> str:
-    return f"{agent[:27]}-w{crew}{'b' * twin}"
+    return f"{agent[:27]}-w{crew}{'b' if twin else ''}"
 
 
 class HumanDecision(Model):

@@ -105,7 +105,8 @@ def _is_in_text(structured: Any, text: str) -> bool:
 
 
 def _json_values_in(text: str) -> Iterator[Any]:
-    decoder, at = json.JSONDecoder(), 0
+    decoder = json.JSONDecoder()
+    at = 0
     while at < len(text):
         try:
             value, at = decoder.raw_decode(text, at)

@@ -22,15 +22,34 @@ _GRAMMARS = {  # by a file's ending: the package `tree_sitter_NAME`, and its fun
 _WITH_MEMBERS = {"class_definition", "class_declaration", "abstract_class_declaration", "class"}
 _WITH_MEMBERS |= {"internal_module", "impl_item", "trait_item", "mod_item"}
 _DEFINITIONS = _WITH_MEMBERS | {
-    *("function_definition", "function_declaration", "generator_function_declaration"),
-    *("arrow_function", "function_expression", "method_definition", "method_declaration"),
-    *("interface_declaration", "type_alias_declaration", "enum_declaration", "type_spec"),
-    *("function_item", "struct_item", "enum_item", "union_item", "macro_definition"),
+    "function_definition",
+    "function_declaration",
+    "generator_function_declaration",
+    "arrow_function",
+    "function_expression",
+    "method_definition",
+    "method_declaration",
+    "interface_declaration",
+    "type_alias_declaration",
+    "enum_declaration",
+    "type_spec",
+    "function_item",
+    "struct_item",
+    "enum_item",
+    "union_item",
+    "macro_definition",
 }
 _WRAPPERS = {  # each has what it defines as its last child
-    *("decorated_definition", "export_statement", "type_declaration", "expression_statement"),
-    *("lexical_declaration", "variable_declaration", "variable_declarator"),
-    *("assignment_expression", "field_definition", "public_field_definition"),
+    "decorated_definition",
+    "export_statement",
+    "type_declaration",
+    "expression_statement",
+    "lexical_declaration",
+    "variable_declaration",
+    "variable_declarator",
+    "assignment_expression",
+    "field_definition",
+    "public_field_definition",
 }
 _PREAMBLES = {"comment", "line_comment", "block_comment", "attribute_item", "decorator"}
 _DEEPEST = 8

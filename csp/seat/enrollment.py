@@ -68,8 +68,9 @@ class Enrollment:
         if self._token is not None:
             return self._token
         self.room.check_is_here()
-        name, profile = self.name, launch.profile
-        seat = add_seat(self.room, name, profile, launch.role, launch.revived, self._via)
+        seat = add_seat(
+            self.room, self.name, launch.profile, launch.role, launch.revived, self._via
+        )
         return self._occupy(seat.seat, seat.token)
 
     def _occupy(self, name: str, token: str) -> str:

@@ -24,10 +24,11 @@ async def supervised(group: int, grace_seconds: int = 0) -> AsyncIterator[None]:
     `grace_seconds`, that shell sends SIGTERM first, which lets `docker run` stop its container.
     """
     ending = f'kill -s TERM -- "-$0" && sleep {grace_seconds} && {_KILL}'
+    command = ["/bin/sh", "-c", f"read -r _; {ending if grace_seconds else _KILL}", str(group)]
     watchdog = None
     try:
         watchdog = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", f"read -r _; {ending if grace_seconds else _KILL}", str(group)),
+            *command,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

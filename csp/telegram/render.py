@@ -14,7 +14,8 @@ from csp.telegram import markdown
 from csp.telegram.spans import Part, Span, block, code, split, units
 
 _HEADING = ("bold", "underline")  # Markdown has no underline, so no message can imitate it
-_OPEN, _CLOSED = "🔔 ", "▫ "
+_OPEN = "🔔 "
+_CLOSED = "▫ "
 _MAX_CHARS = 30_000
 _MAX_DETAIL_UNITS = 3500
 _CUT_DETAIL_CHARS = _MAX_DETAIL_UNITS // 2  # a character is two units at most

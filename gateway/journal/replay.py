@@ -13,7 +13,8 @@ from csp.gateway.state.room_state import Fold, RoomState
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe
 
-FORMAT, VERSION = "csp-journal", 2
+FORMAT = "csp-journal"
+VERSION = 2
 # Version 2 only adds kinds of record and fields. `migration` fills those in for version 1.
 _READABLE = (1, VERSION)
 HEADER = orjson.dumps({"format": FORMAT, "version": VERSION}) + b"\n"

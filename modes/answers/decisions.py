@@ -17,8 +17,15 @@ _NO_FIXES = re.compile(r"[\W_]*(?:none|nothing|n/a)[^\w?]*", re.IGNORECASE)
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 _APPROVING = ("approve", "approved", "accept", "accepted", "lgtm", "looks good to me", "ship it")
 _REVISING = (
-    *("revise", "request changes", "requesting changes", "changes requested", "changes required"),
-    *("changes needed", "needs changes", "needs work", "needs revision"),
+    "revise",
+    "request changes",
+    "requesting changes",
+    "changes requested",
+    "changes required",
+    "changes needed",
+    "needs changes",
+    "needs work",
+    "needs revision",
 )
 _REJECTING = ("reject", "rejected", "not approved", "do not merge")
 # A mode's own words that let something go ahead. They are held to the rules of an approval.

@@ -16,9 +16,25 @@ from csp.modes.steps.vote import VoteStep
 STEP_KINDS: dict[str, type[Step]] = {
     step.kind: step
     for step in (
-        *(AskStep, VoteStep, PollStep, RunStep, ToolStep, ApproveStep),
-        *(ChangesStep, ExamineStep),
-        *(CallStep, IfStep, RepeatStep, EndStep),
-        *(PlanStep, TaskStep, WorkersStep, TasksStep, WorkStep, CheckStep, ReviewStep, MergeStep),
+        AskStep,
+        VoteStep,
+        PollStep,
+        RunStep,
+        ToolStep,
+        ApproveStep,
+        ChangesStep,
+        ExamineStep,
+        CallStep,
+        IfStep,
+        RepeatStep,
+        EndStep,
+        PlanStep,
+        TaskStep,
+        WorkersStep,
+        TasksStep,
+        WorkStep,
+        CheckStep,
+        ReviewStep,
+        MergeStep,
     )
 }

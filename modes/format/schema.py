@@ -46,7 +46,8 @@ TEXT = {"type": "string"}
 WHOLE_NUMBER = {"type": "integer"}
 SCALAR = {"type": ["string", "number", "boolean"]}
 LIST = {"type": "array", "items": SCALAR}
-WORDS, _ROLE_FORMS = also_written(TEXT, LIST), also_written(WHOLE_NUMBER, TEXT, LIST)
+WORDS = also_written(TEXT, LIST)
+_ROLE_FORMS = also_written(WHOLE_NUMBER, TEXT, LIST)
 
 Name = Annotated[str, AfterValidator(_as_name)]
 Names = Annotated[list[Name], BeforeValidator(_as_list), Field(min_length=1), WORDS]

@@ -24,10 +24,30 @@ _MAX_ITERATIONS = 100_000
 _FILTERS = ("default", "first", "int", "last", "length", "lower", "trim", "upper")
 _FUELLED = "_fuelled"
 _SYNTAX = (
-    *(nodes.Output, nodes.TemplateData, nodes.Const, nodes.List, nodes.Name, nodes.Getattr),
-    *(nodes.Getitem, nodes.Slice, nodes.If, nodes.For, nodes.CondExpr, nodes.Filter, nodes.Test),
-    *(nodes.Compare, nodes.Operand, nodes.And, nodes.Or, nodes.Not, nodes.Neg, nodes.Keyword),
-    *(nodes.Add, nodes.Sub, nodes.Mod, nodes.FloorDiv),
+    nodes.Output,
+    nodes.TemplateData,
+    nodes.Const,
+    nodes.List,
+    nodes.Name,
+    nodes.Getattr,
+    nodes.Getitem,
+    nodes.Slice,
+    nodes.If,
+    nodes.For,
+    nodes.CondExpr,
+    nodes.Filter,
+    nodes.Test,
+    nodes.Compare,
+    nodes.Operand,
+    nodes.And,
+    nodes.Or,
+    nodes.Not,
+    nodes.Neg,
+    nodes.Keyword,
+    nodes.Add,
+    nodes.Sub,
+    nodes.Mod,
+    nodes.FloorDiv,
 )
 
 _fuel: ContextVar[Iterator[int]] = ContextVar("fuel")

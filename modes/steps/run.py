@@ -56,7 +56,8 @@ class RunStep(Step):
 
     @staticmethod
     def _check_arguments(scope: Scope, words: list[str]) -> None:
-        awaits_script = has_shell = False
+        awaits_script = False
+        has_shell = False
         for index, word in enumerate(words):
             if awaits_script and _TEMPLATE.search(word):
                 scope.problem(("run", index), f"shell text cannot contain a template. {_ADVICE}")

@@ -75,7 +75,8 @@ class DeliveryScheduler:
             return self.conclude(time)
         elif self.delivery:
             self._prompt = self.delivery.prompt
-            self.delivery = self.awaited = None
+            self.delivery = None
+            self.awaited = None
             self._uses_keys_once = True
         elif refusal.is_final:  # our own hook gave the receipt, beside the one that refused it
             self.note_context_lost()
@@ -139,7 +140,9 @@ class DeliveryScheduler:
         if delivery is None or delivery.outcome is None:
             return []
         outcome = delivery.outcome
-        self.delivery = self.awaited = self._observed.drawn = None
+        self.delivery = None
+        self.awaited = None
+        self._observed.drawn = None
         self._lost_pastes = self._lost_pastes + 1 if outcome.state == "queued" else 0
         if turn and outcome.state == "submitted":
             self.roster = None if self._has_lost_context else delivery.prompt.roster

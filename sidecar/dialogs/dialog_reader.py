@@ -160,7 +160,9 @@ def _is_its_command(pieces: list[str], command: str) -> bool:
     rows = [row for piece in pieces for row in piece.split("\n") if row]
     if not (rows and all(row in command for row in rows)):
         return False
-    whole, start, end = _squeezed(command), _squeezed(pieces[0]), _squeezed(pieces[-1])
+    whole = _squeezed(command)
+    start = _squeezed(pieces[0])
+    end = _squeezed(pieces[-1])
     return whole == start if len(pieces) == 1 else whole.startswith(start) and whole.endswith(end)
 
 

@@ -78,7 +78,9 @@ class DialogTracker:
         self._keys = (f"{run_id}-{number}" for number in itertools.count(1))
         self._dialog: Dialog | None = None
         self._shown: set[str] = set()  # the calls that it has asked about since it last worked
-        self._since = self._touched = self._answered = NEVER
+        self._since = NEVER
+        self._touched = NEVER
+        self._answered = NEVER
         self._unconfirmed: Answers | None = None  # its key is pressed, and Enter may have to follow
         self._given: GivenAnswer | None = None
 
@@ -167,7 +169,9 @@ class DialogTracker:
         is_open = is_asking and not has_closed
         done = self._given.outcome(is_open, self._dialog, observed.output.status, now)
         if done:
-            self._given = self.offered = observed.drawn = None
+            self._given = None
+            self.offered = None
+            observed.drawn = None
         return [done] if done else []
 
     def _has_settled(self, dialog: Dialog, now: Now) -> bool:

@@ -304,7 +304,8 @@ def _has_another_prompt(observed: Observations) -> bool:
     place, usual_place = observed.place, observed.usual_place
     if place and usual_place and (place.is_full_screen or usual_place.is_full_screen):
         return not is_same_prompt(place.prompt, usual_place.prompt)
-    line, usual = observed.view.line_before_cursor.rstrip(), (observed.usual_prompt or "").rstrip()
+    line = observed.view.line_before_cursor.rstrip()
+    usual = (observed.usual_prompt or "").rstrip()
     if observed.profile.literal or observed.output.status or not observed.view.line_based:
         return False
     if ends_in_prompt(line, usual):

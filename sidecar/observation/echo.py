@@ -61,7 +61,8 @@ class Echo:
 
 def _letters_on(view: View) -> tuple[str, list[tuple[int, int]]]:
     """Return the letters, and the row and column of each."""
-    letters, places = [], []
+    letters = []
+    places = []
     for y, row in enumerate(view.rows):
         for x, character in enumerate(row):
             if character != " " and (kept := fingerprint(character)):

@@ -96,7 +96,8 @@ def _text(box: InputBox, view: View, top: int, end: int) -> str | None:
     if glyph is None:
         return None
     written = view.without_hints if box.has_hints else view.rows
-    shown, typed = view.rows[top][glyph.end() :].strip(), written[top][glyph.end() :].strip()
+    shown = view.rows[top][glyph.end() :].strip()
+    typed = written[top][glyph.end() :].strip()
     rest = [box.margin.sub("", row, count=1) for row in written[top + 1 : end]]
     if view.y == top and view.x <= glyph.end() + 1:
         # The cursor is drawn over a hint's first letter, which is then not faint.

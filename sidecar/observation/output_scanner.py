@@ -60,7 +60,8 @@ class OutputScanner:
         self._carried = b""
         if _ESC not in data:
             return 0
-        queries = end = 0
+        queries = 0
+        end = 0
         if _PRIVATE_MODE.search(data) or _OSC.search(data):
             for match in _OF_INTEREST.finditer(data):
                 numbers, switch, code, text = match.groups()

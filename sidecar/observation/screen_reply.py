@@ -29,7 +29,9 @@ class OutputBuffer:
         known = earlier.prompt if earlier else ""
         self.prompt: str = known if ends_in_prompt(line, known) else line
         self._chunks: deque[bytes] = deque()
-        self._size = self._dropped = self._entered_at = 0
+        self._size = 0
+        self._dropped = 0
+        self._entered_at = 0
 
     def record(self, output: bytes) -> None:
         self._chunks.append(output)

@@ -62,7 +62,8 @@ class _Screen(pyte.Screen):
                 self._put(character, width)
 
     def _join_to_previous(self, character: str) -> None:
-        row, x = self.buffer[self.cursor.y], self.cursor.x - 1
+        row = self.buffer[self.cursor.y]
+        x = self.cursor.x - 1
         if x > 0 and not row[x].data:  # the right half of a wide character
             x -= 1
         if x >= 0:
@@ -78,7 +79,8 @@ class _Screen(pyte.Screen):
                 self.cursor.x = max(self.columns - width, 0)
         if modes.IRM in self.mode:
             self.insert_characters(width)
-        row, x = self.buffer[self.cursor.y], self.cursor.x
+        row = self.buffer[self.cursor.y]
+        x = self.cursor.x
         if x and not row[x].data:  # overwriting half of a wide character erases the other half
             row[x - 1] = self.default_char
         if not row[x + width].data:
@@ -118,7 +120,8 @@ class _Screen(pyte.Screen):
 
     def _scroll(self, count: int, up: bool) -> None:
         top, bottom = self.margins or (0, self.lines - 1)
-        y, self.cursor.y = self.cursor.y, bottom if up else top
+        y = self.cursor.y
+        self.cursor.y = bottom if up else top
         for _ in range(min(count or 1, self.lines)):
             self.index() if up else self.reverse_index()
         self.cursor.y = y
@@ -191,7 +194,8 @@ class Emulator:
 
     def _apply_sequence(self, sequence: re.Match[str]) -> None:
         """Pass on only the forms that pyte parses: it prints or misreads the others."""
-        parameters, final = sequence["parameters"] or "", sequence["final"] or ""
+        parameters = sequence["parameters"] or ""
+        final = sequence["final"] or ""
         if final == "m" and not parameters.startswith(("<", "=", ">", "?")):
             self._screen.change_style(parameters)
         elif sequence[0] in _SIMPLE_ESCAPES:

@@ -6,7 +6,9 @@ from wcwidth import wcswidth
 
 from csp.sidecar.screen import View
 
-CURSOR, FAINT_START, FAINT_END = "‸", "⟦", "⟧"
+CURSOR = "‸"
+FAINT_START = "⟦"
+FAINT_END = "⟧"
 
 
 def draw(view: View) -> str:

@@ -44,9 +44,10 @@ class TmuxScreen:
         version = await asyncio.to_thread(tmux.ask, "display-message", "-p", "#{version}")
         options = ["-E", "-t", self.pane, "-w", "90%", "-h", "10"]
         options += [] if (version or "").startswith("3.2") else ["-T", title]
-        line = shlex.join(["export", *folders]), shlex.join(["exec", *command])
+        script = f"export {shlex.join(folders)}; exec {shlex.join(command)}"
+        popup = ["tmux", "display-popup", *options, "/bin/sh", "-c", script]
         process = await asyncio.create_subprocess_exec(
-            *("tmux", "display-popup", *options, "/bin/sh", "-c", "; ".join(line)),
+            *popup,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

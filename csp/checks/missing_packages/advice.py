@@ -25,7 +25,10 @@ def for_a_commit(
     copies = {source.resolve(): copy for source, copy in layout.copies_for(place).items()}
     sites = search_path.site_folders(layout, check)
     environment = requirements.Environment(
-        *(layout, place, brief.setup, check),
+        layout=layout,
+        worktree=place,
+        setup=brief.setup,
+        check=check,
         own_sites=setup_output.scan(layout, place).sites,
         shared_sites=[site for site in sites if not is_in(site, layout.dependencies)],
         active=copies.get(Path(active).resolve()) if active else None,

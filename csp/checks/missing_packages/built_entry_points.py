@@ -48,7 +48,8 @@ def _declarations(read: Callable[[str], str]) -> Iterator[str]:
 
 
 def _in_pyproject(tables: dict[str, Any]) -> Iterator[str]:
-    project, tools = tables.get("project", {}), tables.get("tool", {})
+    project = tables.get("project", {})
+    tools = tables.get("tool", {})
     yield from (f"static {key} {project[key]}" for key in _KEYS if key in project)
     of_tools = [tools.get("poetry"), tools.get("flit"), tools.get("setuptools", {}).get("dynamic")]
     yield from (f"{key} {of[key]}" for of in of_tools for key in _KEYS if key in (of or ()))

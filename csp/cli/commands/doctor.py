@@ -34,7 +34,11 @@ examples:
   csp doctor
   csp doctor --fix
 """
-OK, NOTE, RISK, FIXED, FAULT = "ok", "note", "RISK", "fixed", "FAULT"
+OK = "ok"
+NOTE = "note"
+RISK = "RISK"
+FIXED = "fixed"
+FAULT = "FAULT"
 _MAX_FILES_NAMED = 5
 _GATEWAY = "The gateway"
 

@@ -48,7 +48,8 @@ def bounded(result: ToolResult) -> ToolResult:
         content = [{"type": "text", "text": result.text}]
     for whole in content:
         block = _shortened(whole, text_space)
-        size, text_size = len(to_json(block)), len(_text_in(block).encode())
+        size = len(to_json(block))
+        text_size = len(_text_in(block).encode())
         if size <= space and text_size <= text_space:
             kept.append(block)
             space -= size

@@ -140,7 +140,8 @@ def _resume_after_upgrade(goal: ActiveGoal, progress: GoalProgress) -> Playing[N
 
 def _form(brief: GoalInput) -> str:
     strengths = sorted({word for traits in brief.agents.values() for word in traits.strengths})
-    keys = notes = ""
+    keys = ""
+    notes = ""
     if brief.check:
         or_a_command = "" if brief.yes else ", or a narrower command"
         keys += ', "check": "goal"'

@@ -20,12 +20,16 @@ from csp.sidecar.profiles.transcripts import Tail
 from csp.sidecar.routes import KEYBOARD, Route
 from csp.storage import files
 
-_HISTORY, _READ, _GITIGNORE = "llm-history-file", "read", "gitignore"
+_HISTORY = "llm-history-file"
+_READ = "read"
+_GITIGNORE = "gitignore"
 _ANALYTICS = "analytics-log"  # a local file, which does not turn the sending of analytics on
 _MODULE_FOLDER = "python"
 _NEXT_MESSAGE = "-------"
-_REQUEST, _RESPONSE = "TO LLM ", "LLM RESPONSE "
-_PROMPT_LINE, _REPLY_LINE = "USER ", "ASSISTANT "
+_REQUEST = "TO LLM "
+_RESPONSE = "LLM RESPONSE "
+_PROMPT_LINE = "USER "
+_REPLY_LINE = "ASSISTANT "
 # A question refuses the space as an answer. But a watcher can end the prompt between the two keys.
 _SPACE_AND_ENTER = " \r"
 _NOT_LOADED = "as its Python has not loaded the module in PYTHONPATH that binds the submit key"
@@ -36,7 +40,10 @@ _WITHOUT_A_KEY = Route(
 
 
 class AiderAdapter(Adapter):
-    takes_briefing = rereads_briefing = reads_usage = reports_calls = True
+    takes_briefing = True
+    rereads_briefing = True
+    reads_usage = True
+    reports_calls = True
     reads_variables = ("HOME", *map(settings.variable_for, (_HISTORY, _ANALYTICS, _READ)))
 
     def __init__(self, context: LaunchContext) -> None:

@@ -37,12 +37,15 @@ from csp.storage import files
 
 _PERMISSION = "PermissionRequest"  # its dialog shows while this hook waits. The first answer wins
 _PERMISSION_SECONDS = 7 * 86_400
-_BRIEFING, _AMENDMENTS = "briefing.md", "amendments.md"
+_BRIEFING = "briefing.md"
+_AMENDMENTS = "amendments.md"
 _PLAN = "ExitPlanMode"
 
 
 class ClaudeAdapter(Adapter):
-    takes_briefing = reads_usage = reports_calls = True
+    takes_briefing = True
+    reads_usage = True
+    reports_calls = True
 
     def __init__(self, context: LaunchContext) -> None:
         super().__init__(context)

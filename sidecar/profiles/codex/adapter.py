@@ -23,7 +23,9 @@ _TOLD_BY_HOOKS = ("prompt", "reply", "cancel")  # the last by a hook that stays 
 class CodexAdapter(Adapter):
     """Codex hides its dialog while a permission hook waits, so ours only tells what is asked."""
 
-    takes_briefing = reads_usage = reports_calls = True
+    takes_briefing = True
+    reads_usage = True
+    reports_calls = True
     reads_variables = ("CODEX_HOME", "HOME")
     without_hooks = "CSP reads its replies, and what its dialogs are about, from its transcript"
     setting_against_hooks = staticmethod(launch.setting_against_hooks)
@@ -136,7 +138,8 @@ class CodexAdapter(Adapter):
 
 
 def _usage_totals(usage: dict[str, int]) -> UsageTotals:
-    read, written = usage["cached_input_tokens"], usage.get("cache_write_input_tokens", 0)
+    read = usage["cached_input_tokens"]
+    written = usage.get("cache_write_input_tokens", 0)
     return UsageTotals(
         input_tokens=max(usage["input_tokens"] - read - written, 0),
         output_tokens=usage["output_tokens"],

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.codex import script
 
-_SHELL, _PATCH = "exec_command", "apply_patch"
+_SHELL = "exec_command"
+_PATCH = "apply_patch"
 
 
 class _Open(NamedTuple):

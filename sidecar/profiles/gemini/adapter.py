@@ -33,7 +33,8 @@ _UNFINISHED = ("validating", "scheduled", "awaiting_approval")
 
 
 class GeminiAdapter(Adapter):
-    reads_usage = reports_calls = True
+    reads_usage = True
+    reports_calls = True
     reads_variables = ("GEMINI_CLI_HOME", "HOME")
     without_hooks = "after /resume, CSP reads its replies off the screen"
     read_turns = staticmethod(turns_since)

@@ -19,7 +19,8 @@ from csp.protocol.names import SYSTEM
 from csp.sidecar.events import Event, join_reply_parts
 
 DEFAULT_THRESHOLD = 0.5  # the share of the window at which it compresses
-_WINDOW, _GEMMAS_WINDOW = 1_048_576, 256_000
+_WINDOW = 1_048_576
+_GEMMAS_WINDOW = 256_000
 _FROM_THE_ROOM = f"[from {SYSTEM}]"
 # How the lines begin that it adds in the user's name, from a hook or from an editor.
 _NOTES = ("<hook_context>", "Here is the user's editor", "Here is a summary of changes in the user")
@@ -48,7 +49,8 @@ class GeminiTurnReader:
 
     def _read(self, record: dict[str, Any]) -> Iterator[Event]:
         possible_prompt, self._possible_prompt = self._possible_prompt, None
-        is_first, self._is_at_the_head = self._is_at_the_head, "startTime" in record
+        is_first = self._is_at_the_head
+        self._is_at_the_head = "startTime" in record
         if self._is_at_the_head:  # of a new conversation
             self._parts = {}
         elif "$set" in record:

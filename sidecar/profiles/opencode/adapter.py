@@ -30,13 +30,17 @@ _HOST = "127.0.0.1"
 _CONNECT_SECONDS = 2.0
 _TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
-_PASSWORD, _USER = "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME"
+_PASSWORD = "OPENCODE_SERVER_PASSWORD"
+_USER = "OPENCODE_SERVER_USERNAME"
 _BY_SERVER = Route("input", "without keys, through its own server")
 _BY_KEYBOARD = Route("keyboard", "by keyboard, as its server does not answer")
 
 
 class OpencodeAdapter(Adapter):
-    takes_briefing = rereads_briefing = reads_usage = reports_calls = True
+    takes_briefing = True
+    rereads_briefing = True
+    reads_usage = True
+    reports_calls = True
     reads_variables = (_PASSWORD, _USER, *history.VARIABLES)
     read_turns = staticmethod(history.read_turns)
     has_conversation = staticmethod(history.has_conversation)
@@ -133,7 +137,8 @@ class OpencodeAdapter(Adapter):
             yield from response
 
     def translate(self, event: dict[str, Any]) -> Iterator[Event]:
-        kind, facts = event.get("type", ""), event.get("properties") or {}
+        kind = event.get("type", "")
+        facts = event.get("properties") or {}
         info = facts.get("info") or {}
         self._note_input(facts.get("part") or {})
         if kind == "message.updated":

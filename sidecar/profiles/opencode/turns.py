@@ -11,7 +11,8 @@ from typing import Any
 from csp.sidecar.events import Event, join_reply_parts
 
 GOES_ON = (None, "tool-calls", "unknown")  # how a message finishes that is not its turn's last
-_ABORTED, _TOO_LONG = "MessageAbortedError", "ContextOverflowError"
+_ABORTED = "MessageAbortedError"
+_TOO_LONG = "ContextOverflowError"
 
 
 class OpencodeTurnReader:
@@ -20,7 +21,10 @@ class OpencodeTurnReader:
         self._summaries: set[str] = set()
         self._prompt = ""  # of the turn that is under way
         self._parts: dict[str, str] = {}  # of its reply, or of what is added to that, by id
-        self._has_words = self._has_answered = self._is_adding = self._will_repeat = False
+        self._has_words = False
+        self._has_answered = False
+        self._is_adding = False
+        self._will_repeat = False
         self._failure: Event | None = None  # it stands unless a compaction follows
 
     def note_prompt(self, message: str) -> bool:
@@ -48,10 +52,14 @@ class OpencodeTurnReader:
         self._prompt = prompt
         self._parts = {}
         self._failure = None
-        self._has_words = self._has_answered = self._is_adding = self._will_repeat = False
+        self._has_words = False
+        self._has_answered = False
+        self._is_adding = False
+        self._will_repeat = False
 
     def _of_error(self, error: dict[str, Any]) -> Iterator[Event]:
-        name, message = error.get("name"), error.get("data", {}).get("message", "")
+        name = error.get("name")
+        message = error.get("data", {}).get("message", "")
         if self._is_adding:  # the answer holds, whatever becomes of the rest
             return
         if name == _TOO_LONG:
