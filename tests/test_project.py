@@ -51,7 +51,7 @@ def test_a_wheel_from_the_sdist_holds_every_source_file_and_the_licences(tmp_pat
     assert licences == {"LICENSE", "gateway/web/static/vendor/LICENSES.txt"}
 
 
-def test_the_lowest_pins_are_of_the_release_that_each_floor_names():
+def test_the_lowest_pins_are_the_minimum_version_of_each_dependency():
     """A floor that was raised without `bin/pin`, or that no release meets, would go untested."""
     pins = (ROOT / "requirements" / "lowest.txt").read_text()
     extras = PROJECT["optional-dependencies"].values()

@@ -64,7 +64,7 @@ async def test_half_a_pair_in_a_call_without_usage_is_counted(
     assert loop.total.estimated
 
 
-async def test_half_a_pair_in_the_name_of_an_argument_is_mended(loop, model, monkeypatch):
+async def test_half_a_surrogate_pair_in_the_name_of_an_argument_is_fixed(loop, model, monkeypatch):
     block = wire_anthropic._block
 
     def with_input_at_the_start(index, start, deltas):
@@ -101,7 +101,9 @@ async def test_a_cut_stream_and_passing_errors_are_tried_again(loop, model, prot
         (Reply(status=429, error={"code": "insufficient_quota"}), 1, "out of credit"),
     ],
 )
-async def test_what_no_try_can_mend_is_reported(loop, model, no_pauses, reply, requests, words):
+async def test_an_error_that_no_retry_can_fix_is_reported(
+    loop, model, no_pauses, reply, requests, words
+):
     model.script = lambda _: reply
     with pytest.raises(ModelError, match=words):
         await loop.take("Go")
@@ -169,7 +171,7 @@ def test_the_address_follows_the_makers_own_variables(monkeypatch, word, variabl
         ("api:own/x", r"`url` under \[providers.own\]"),
     ],
 )
-def test_what_could_not_be_called_is_refused_with_its_cure(word, words):
+def test_what_could_not_be_called_is_refused_with_its_fix(word, words):
     with pytest.raises(CspError, match=words):
         providers.find(word, Config.model_validate({"providers": {"own": {}}}))
 

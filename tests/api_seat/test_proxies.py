@@ -147,7 +147,7 @@ async def test_an_error_of_telegram_names_the_proxy(proxy):
     assert_names(proxy, caught.value)
 
 
-def test_a_seated_program_calls_loopback_directly(proxy):
+def test_a_seats_program_calls_loopback_directly(proxy):
     fetch = f"import urllib.request as r; r.urlopen('http://{proxy.address}/health')"
     command = [sys.executable, "-m", "csp", "wrap", "--", sys.executable, "-c", fetch]
     subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False, timeout=60)

@@ -79,7 +79,7 @@ def test_keys_and_colours_may_be_written_in_any_usual_way():
         ('theme = "dark"', "'midtones' or 'terminal'"),
     ],
 )
-def test_a_mistake_is_named_with_its_cure(line, cause):
+def test_a_mistake_is_named_with_its_fix(line, cause):
     with pytest.raises(CspError, match=re.escape(cause)):
         load(f"[chat]\n{line}\n")
 

@@ -21,7 +21,7 @@ tool.setuptools.dynamic.entry-points.file = "points.ini"
 COMPUTED = "from meta import POINTS\nsetup(entry_points=POINTS, long_description=read('README.md'))"
 
 
-def test_it_pauses_and_after_an_install_the_check_has_the_branchs_script(shop):
+def test_a_goal_pauses_for_an_install_and_the_check_then_has_the_branchs_script(shop):
     shop.commit_all({"pyproject.toml": None, "setup.py": SETUP_PY})
     project.make_environment(shop.root / ".venv")
     project.pip_install(shop.root / ".venv", shop.root, "-e", ".")

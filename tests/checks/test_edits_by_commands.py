@@ -99,7 +99,7 @@ def test_new_code_that_the_check_generates_must_be_committed(shop):
 @pytest.mark.parametrize(
     "name", ["__snapshots__/x.snap", "tests/golden/x.json", "tests/x.snap", "tests/data/new.json"]
 )
-def test_so_must_a_snapshot_that_only_the_check_creates(shop, name):
+def test_a_snapshot_that_only_the_check_creates_must_be_committed(shop, name):
     shop.commit_all({"tests/a.js": "", "tests/data/old.json": ""})
     check = f"mkdir -p $(dirname {name}); cp a.txt {name}"
     edits = iter(["a.txt", name])

@@ -192,7 +192,7 @@ def test_a_check_that_imports_the_source_first_is_not_refused(shop, shared):
 @pytest.mark.parametrize(
     "check", ["ruff check . && pytest -q", "uv run make", "pip install . && make", ".venv/bin/nose"]
 )
-def test_other_checks_that_pass_over_a_shared_copy_are_accepted(shop, shared, check):
+def test_checks_that_skip_a_shared_copy_are_accepted(shop, shared, check):
     install(shared[0])
     if "pytest" in check:
         shop.commit("pytest.ini", "[pytest]\npythonpath = src\n")

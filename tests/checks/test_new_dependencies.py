@@ -138,7 +138,7 @@ def test_a_lock_file_counts_for_a_package_at_any_depth(shop):
     assert "the check lacks pad@1.0.1" in shop.had("work")[1].prompt
 
 
-def test_with_no_virtual_environment_it_pauses_too(shop):
+def test_a_new_dependency_pauses_a_goal_with_no_virtual_environment(shop):
     shop.script["work"] = lambda turn: turn.write("pyproject.toml", WITH_PAD)
     goal = shop.create(check="true", variables={"PATH": os.defpath, "VIRTUAL_ENV": ""}).work()
     assert (goal.status, "is missing, or give a --setup" in goal.result) == ("paused", True)

@@ -45,7 +45,7 @@ def test_a_path_that_is_put_together_at_run_time_pauses(shop, tmp_path, check):
 
 @needs_inotify
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
-def test_so_does_a_compilers_search_path(shop, tmp_path, monkeypatch):
+def test_a_compilers_search_path_into_the_checkout_pauses(shop, tmp_path, monkeypatch):
     monkeypatch.setenv("CPATH", str(tmp_path))
     shop.commit_all({"a.h": "int a;\n", "a.c": "#include <repo/a.h>\n"})
     shop.script["work"] = lambda turn: turn.write("a.h", "broken\n")
@@ -57,7 +57,7 @@ def test_so_does_a_compilers_search_path(shop, tmp_path, monkeypatch):
     ("tests", "opened"),
     [("for t in tests/*.sh; do sh $t || exit; done", "tests/old.sh"), ("! ls tests/n*", "tests ")],
 )
-def test_so_does_a_check_that_misses_what_the_branch_only_adds(shop, tests, opened):
+def test_a_check_that_misses_what_the_branch_only_adds_pauses(shop, tests, opened):
     shop.commit("tests/old.sh", "true")
     shop.script["work"] = lambda turn: turn.write("tests/new.sh", "false")
     assert_pauses(run(shop, f"{ENTER}; {tests}"), f"{shop.root}/{opened}")
@@ -66,7 +66,7 @@ def test_so_does_a_check_that_misses_what_the_branch_only_adds(shop, tests, open
 @needs_inotify
 @needs_make
 @pytest.mark.parametrize(("command", "opened"), [("make", "Makefile"), ("./app", "app")])
-def test_so_does_a_build_that_is_up_to_date_in_the_checkout(shop, command, opened):
+def test_a_build_that_is_up_to_date_in_the_checkout_pauses(shop, command, opened):
     shop.commit("Makefile", f"app: shared.txt\n\t{TEST}\n")
     write(shop.root / "app", "#!/bin/sh\n", 0o755)
     assert_pauses(run(shop, f"{ENTER}; {command}"), shop.root / opened)
@@ -172,7 +172,7 @@ def build_far_away(shop, tmp_path):
         ("cd $b; mv Makefile a.mk; make -fa.mk", True),
     ],
 )
-def test_nor_does_a_fresh_build_whose_path_is_computed(
+def test_a_fresh_build_whose_path_is_computed_does_not_count(
     shop, tmp_path, monkeypatch, command, has_inotify
 ):
     monkeypatch.setattr(old_code, "HAS_INOTIFY", has_inotify and old_code.HAS_INOTIFY)

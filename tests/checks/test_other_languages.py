@@ -68,7 +68,9 @@ def test_a_tracked_script_that_names_the_checkout_is_refused(shop, tmp_path, nam
         ("work/all.work", "use ../repo", "go test example.com/a/..."),
     ],
 )
-def test_so_is_a_file_outside_that_the_check_uses(shop, tmp_path, monkeypatch, name, text, check):
+def test_an_outside_file_that_names_the_checkout_is_refused(
+    shop, tmp_path, monkeypatch, name, text, check
+):
     shop.commit_all({"Cargo.toml": "", "go.mod": ""})
     write(tmp_path / name, text, 0o755 if name.startswith("bin/") else 0o644)
     if name == "work/all.work":
@@ -106,7 +108,7 @@ def test_a_script_that_the_branch_points_at_the_checkout_fails(shop):
     assert (goal.status, "test.sh contains the path" in goal.result) == ("paused", True)
 
 
-def test_so_does_a_build_file_that_the_setup_has_copied(shop):
+def test_a_copied_build_file_that_leads_to_the_checkout_pauses(shop):
     write(shop.root / "config.mk", f"TOP={shop.root}\n")
     check = f'. ./*.mk; cd "$TOP" && {TEST}'
     goal = run(shop, check, setup="cp ~/repo/*.mk .")

@@ -32,7 +32,7 @@ def test_a_check_that_asks_git_for_the_checkout_gets_the_branch(shop, find):
     assert_tests_the_branch(shop, check)
 
 
-def test_such_a_check_cannot_mend_the_branch_there(shop):
+def test_a_check_that_asks_git_for_the_checkout_cannot_fix_the_branch_there(shop):
     goal = with_a_broken_branch(shop, check=f'{FIND_THE_CHECKOUT}; echo > "$main/{MODULE}"')
     assert (goal.status, f"and changed {MODULE}" in goal.reason) == ("paused", True)
     assert not shop.git("status", "--porcelain")
@@ -64,7 +64,7 @@ def test_bytecode_that_the_first_run_leaves_in_the_checkout_does_not_hide_the_so
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 @pytest.mark.parametrize(("name", "load"), [("a.cjs", "require"), ("a.mjs", "import")])
-def test_so_does_a_node(shop, name, load):
+def test_node_that_loads_a_module_from_the_checkout_pauses(shop, name, load):
     shop.commit(name, "")
     node = f"{shutil.which('node')} -e"
     assert shop.create(check=f"{node} \"{load}('./{name}')\"").work().status == "done"

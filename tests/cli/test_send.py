@@ -4,7 +4,7 @@ from csp.cli.main import main
 from csp.client import http_sync
 
 
-def test_it_names_a_start_and_says_once_how_to_answer_an_approval(monkeypatch, capsys):
+def test_send_names_a_seat_that_starts_and_says_once_how_to_answer_an_approval(monkeypatch, capsys):
     steps = iter([("held", {"ann": "starting"}), *[("submitted", {})] * 2, ("answered", {})])
     approvals = [
         {"id": "a1", "seat": "bob", "summary": "ls", "verdicts": ["allow"]},

@@ -13,5 +13,5 @@ import pytest
         ("keys set", "Name the key"),
     ],
 )
-def test_it_exits_with_2_and_names_the_cause(sandbox, line, cause):
+def test_a_wrong_command_line_exits_with_2_and_names_the_cause(sandbox, line, cause):
     assert cause in sandbox.csp(*line.split(), status=2).stderr

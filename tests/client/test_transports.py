@@ -47,19 +47,19 @@ def new_certificate(path):
     return context, path.read_text().partition("-----BEGIN PRIVATE")[0]
 
 
-async def test_it_goes_through_a_unix_socket():
+async def test_a_long_call_goes_through_a_unix_socket():
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
         async with serving(answer, web.UnixSite, f"{folder}/room") as path:
             assert (await call_at(f"unix:{path}")).seq == 7
 
 
-async def test_it_trusts_the_pinned_certificate_under_any_name(tmp_path):
+async def test_a_long_call_trusts_the_pinned_certificate_under_any_name(tmp_path):
     context, pinned = new_certificate(tmp_path / "room.pem")
     async with serving(answer, web.TCPSite, "127.0.0.1", 0, ssl_context=context) as (_, port):
         assert (await call_at(f"https://127.0.0.1:{port}", pinned)).seq == 7
 
 
-async def test_it_trusts_no_other_certificate(tmp_path, monkeypatch):
+async def test_a_long_call_trusts_only_the_pinned_certificate(tmp_path, monkeypatch):
     monkeypatch.setattr(retries, "RESTART_SECONDS", 0)
     context, _ = new_certificate(tmp_path / "other.pem")
     _, pinned = new_certificate(tmp_path / "room.pem")

@@ -25,7 +25,7 @@ def next_approval(sandbox):
     return sandbox.until(lambda: sandbox.call("approval.list")["approvals"], "an approval")[0]
 
 
-def test_it_fixes_a_failing_test_through_its_tools_and_approvals(sandbox, model):
+def test_an_api_seat_fixes_a_failing_test_through_its_tools_and_approvals(sandbox, model):
     for program in filter(shutil.which, ("git", "bwrap")):
         (sandbox.bin / program).symlink_to(shutil.which(program))
     (sandbox.bin / "python3").symlink_to(os.path.realpath(sys.executable))
@@ -128,7 +128,7 @@ def test_up_offers_a_seat_for_a_key_and_asks_for_its_level_once(sandbox, model):
     assert seat["id"] not in sandbox.room.access.read_text()
 
 
-def test_its_search_reaches_no_further_than_its_files(sandbox, model):
+def test_an_api_seats_search_reaches_no_further_than_its_files(sandbox, model):
     sandbox.write("work/near.txt", "zebra")
     sandbox.csp(
         "index", ".", sandbox.write("other/far.txt", "zebra").parent, env={"HF_HUB_OFFLINE": "1"}
@@ -140,7 +140,7 @@ def test_its_search_reaches_no_further_than_its_files(sandbox, model):
     assert ("near.txt" in found, "far.txt" in found) == (True, False)
 
 
-def test_it_gives_a_decision_by_tool(sandbox, model):
+def test_an_api_seat_gives_a_decision_by_tool(sandbox, model):
     model.script = in_turn(call("vote", choice="revise", reason="It leaks."), "NOOP")
     step = "{id: review, ask: agents, decide: [approve, revise], prompt: Review it.}"
     sandbox.write("work/m.yaml", f"steps: [{step}]\nresult: '{{{{ review.decision }}}}'")

@@ -55,7 +55,7 @@ def test_a_runs_result_is_logged_once_and_stays_deleted(sandbox):
     assert "The question" not in day.read_text()
 
 
-async def test_a_draft_takes_effect_only_after_its_trial_and_the_humans_word(sandbox, project):
+async def test_a_draft_takes_effect_only_after_its_trial_and_an_approval(sandbox, project):
     sandbox.gateway()
     async with client_of(sandbox, "--name", "ann") as client:
 

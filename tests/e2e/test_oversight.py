@@ -37,7 +37,7 @@ def test_the_chat_shows_a_dialog_at_once_and_answers_only_the_one_that_was_in_vi
     assert "deny a2" in sandbox.csp("audit").stdout
 
 
-def test_an_agent_uses_a_repl_that_it_is_lent_until_the_human_presses_a_key_there(sandbox, tui):
+def test_an_agent_uses_a_granted_repl_until_the_human_presses_a_key_there(sandbox, tui):
     sandbox.up(tui("ann"), f"repl={shlex.quote(sys.executable)} -q")
     seat = {"CSP_SEAT": "ann", "CSP_SEAT_FILE": str(sandbox.room.tokens / "ann")}
     assert "csp grant ann repl" in sandbox.csp("peek", "repl", env=seat, status=1).stderr

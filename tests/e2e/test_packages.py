@@ -29,7 +29,7 @@ def test_a_packages_adapter_changes_the_command_line(sandbox, package):
     assert "hello --no-banner" in sandbox.csp("wrap", "--", "mycli", "hello").stdout
 
 
-def test_a_packages_backend_is_seated_and_answers(sandbox, package):
+def test_a_packages_backend_gets_a_seat_and_answers(sandbox, package):
     sandbox.write("csp/profiles/loud.yaml", "backend: shout")
     sandbox.up("loud")
     assert "GOOD MORNING" in sandbox.ask("good morning", to="loud")["loud"]

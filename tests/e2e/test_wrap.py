@@ -73,7 +73,7 @@ def test_the_state_query_is_answered(wrap):
     see(wrap(sys.executable, "-c", program), rb"b'\x1b]7501;?\x07'")
 
 
-def test_it_works_in_a_pipeline(sandbox):
+def test_a_wrapped_program_works_in_a_pipeline(sandbox):
     done = sandbox.csp(
         "wrap", "--", "sh", "-c", "read a; cat >/dev/null; echo got $a", stdin="x\ny"
     )

@@ -108,7 +108,7 @@ def test_an_entry_that_was_applied_with_no_trace_is_put_to_the_human(shop, befor
     assert "PRIVATE" not in history(shop)
 
 
-def test_so_are_a_workers_own_lines_that_an_entry_has_too(shop, before):
+def test_a_workers_own_lines_that_a_stash_entry_also_has_need_approval(shop, before):
     shop.script["work"] = once("echo older > shared.txt; git add .", is_traced=False)
     assert "+older" in assert_asks_about(shop, "shared.txt")
     shop.restart()
@@ -117,7 +117,7 @@ def test_so_are_a_workers_own_lines_that_an_entry_has_too(shop, before):
     assert len(shop.had("review")) == 1
 
 
-def test_so_is_an_entry_that_only_moves_a_line(shop):
+def test_a_stash_entry_that_only_moves_a_line_needs_approval(shop):
     shop.commit("long.txt", LINES)
     shell(shop.root, "{ echo line 1; grep -vx 'line 1' long.txt; } > x; mv x long.txt; git stash")
     shop.script["work"] = once("git stash apply; echo mine >> long.txt", is_traced=False)

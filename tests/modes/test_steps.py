@@ -74,7 +74,7 @@ def test_a_step_that_is_asked_again_in_a_loop_unmasks_its_earlier_answers():
     assert ("ann", "first") in room.log()
 
 
-def test_an_error_in_one_strand_ends_its_siblings_and_reaches_their_parent():
+def test_an_error_in_one_coroutine_ends_its_siblings_and_reaches_their_parent():
     def waits():
         yield [Reveal()]
 
@@ -125,7 +125,7 @@ def test_a_call_must_give_each_parameter_that_has_no_default():
         load("[call: inner]")
 
 
-def test_a_steps_own_timeout_passes_a_seat_over_and_a_command_can_be_passed_over_too():
+def test_a_steps_own_timeout_skips_a_seat_and_a_command_can_be_skipped():
     room = PureRoom("ann")
     room.start(
         "m", source="steps: [{ask: agents, prompt: go, timeout: 5, optional: true}, run: ls]"

@@ -42,7 +42,7 @@ def run(rig, *words, **own):
     return json.loads(done.stdout), is_submit_key_bound(context)
 
 
-def test_aiders_commands_do_not_inherit_it(rig):
+def test_aiders_commands_do_not_inherit_the_key_module(rig):
     assert run(rig, "-c", f"import aider.main; {REPORT}") == ([None, None], True)
 
 
@@ -56,14 +56,16 @@ def test_the_users_own_path_and_sitecustomize_stand(rig):
 
 
 @pytest.mark.parametrize("words", [("-c", REPORT), ("-E", "-c", f"import aider.main; {REPORT}")])
-def test_a_launcher_passes_it_on_and_a_python_that_ignores_it_is_known(rig, words):
+def test_a_launcher_passes_the_key_module_on_and_a_python_that_ignores_it_is_known(rig, words):
     (path, _), is_bound = run(rig, *words)
     assert (path, is_bound) == (str(rig.root / "python"), False)
 
 
 @pytest.mark.slow_start
 @pytest.mark.parametrize(("watcher", "is_taken"), [("", True), ("--watch-files", False)])
-def test_without_it_a_message_is_submitted_unless_aider_has_a_watcher(rig, watcher, is_taken):
+def test_without_the_key_module_a_message_is_submitted_unless_aider_has_a_watcher(
+    rig, watcher, is_taken
+):
     programs = install.folder() / "aider/bin"
     code = (programs / "aider").read_text().partition("\n")[2]
     (script := rig.write("own/aider", f"#!{programs / 'python'} -E\n{code}")).chmod(0o755)

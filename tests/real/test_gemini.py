@@ -45,7 +45,7 @@ def test_the_users_hooks_add_context_and_send_it_back(room):
 
 
 @pytest.mark.slow_start
-def test_with_its_files_where_its_macos_sandbox_keeps_them(rig):
+def test_geminis_files_are_found_where_its_macos_sandbox_keeps_them(rig):
     add_settings(rig.home / ".gemini/settings.json", model={"name": "gemini-2.5-flash"})
     shutil.copytree(rig.home / ".gemini", rig.home / ".cache/.gemini")
     rig.script = lambda turn: Reply("**exact**")

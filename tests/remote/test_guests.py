@@ -59,7 +59,7 @@ def test_only_an_invited_seat_says_what_runs_in_it_and_only_while_empty(room):
     assert "later" in room.turn("bob", "here")
 
 
-def test_what_is_typed_at_an_invited_seat_is_not_the_humans_word(room):
+def test_what_is_typed_at_an_invited_seat_does_not_count_as_from_the_human(room):
     seat = room.do(roster.add_invited, "bob")
     room.do(roster.take, seat, TakeSeat(profile="any"))
     room.attach("bob")

@@ -73,7 +73,7 @@ def test_a_separate_git_folder_is_not_the_project(shop, tmp_path):
     assert room_in(shop) == room_in(tmp_path / "fix") == ("shop", shop)
 
 
-def test_a_git_folder_that_git_passes_over_is_passed_over(shop):
+def test_a_git_folder_that_git_skips_is_skipped(shop):
     (shop / "src/.git").mkdir()
     assert room_in(shop / "src")[1] == Path(git(shop / "src", "rev-parse", "--show-toplevel"))
 

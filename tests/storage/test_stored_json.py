@@ -27,7 +27,7 @@ def test_a_missing_file_is_none_and_any_path_comes_back_whole(tmp_path):
     [("", "line 1"), ('{"version": 2}', "version"), ("[" * 200_000, "")],
     ids=["empty", "newer", "deep"],
 )
-def test_an_unreadable_one_is_named_with_its_cause_and_cure(tmp_path, text, cause):
+def test_an_unreadable_file_is_named_with_its_cause_and_fix(tmp_path, text, cause):
     (path := tmp_path / "kept.json").write_text(text)
     with pytest.raises(CspError, match=rf"kept.json is damaged.*{cause}.*\. Delete it\.$"):
         read_stored(path, Kept, "Delete it.")

@@ -27,7 +27,7 @@ def uv(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("extra", PROJECT["optional-dependencies"])
-def test_it_asks_for_the_extras_packages_and_never_for_csp(uv, extra):
+def test_install_asks_for_the_extras_packages_and_never_for_csp(uv, extra):
     command = extras.install_command(extra)
     *packages, flag, pins = command[command.index(sys.executable) + 1 :]
     declared = PROJECT["optional-dependencies"][extra]
@@ -52,7 +52,7 @@ def test_an_intel_mac_is_told_which_python_has_search_by_meaning(uv, monkeypatch
         (True, False, False, "uv"),
     ],
 )
-def test_it_takes_an_installer_that_is_there(monkeypatch, has_uv, has_pip, is_virtual, chosen):
+def test_install_uses_an_installer_that_is_there(monkeypatch, has_uv, has_pip, is_virtual, chosen):
     monkeypatch.setattr(extras.shutil, "which", lambda name: has_uv and name)
     monkeypatch.setattr(extras.util, "find_spec", lambda _: has_pip)
     monkeypatch.setattr(sys, "base_prefix", "/elsewhere" if is_virtual else sys.prefix)

@@ -167,7 +167,7 @@ def test_quiet_hours_that_mean_nothing_are_refused(hours):
         parse_quiet_hours(hours)
 
 
-def test_a_code_expires_and_is_void_after_too_many_guesses():
+def test_a_code_expires_and_is_invalid_after_too_many_guesses():
     code, offer = pairing.offer(now := time.time())
     assert code not in offer.model_dump_json()
     assert offer.judge(1, code, now + 60 * pairing.MINUTES) == "ignored"

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.needs_more
 @pytest.mark.parametrize(
     ("shared", "is_tight"), [("nothing", True), ("network", False), ("processes", False)]
 )
-def test_it_notices_each_leak(shared, is_tight):
+def test_the_sandbox_trial_notices_each_leak(shared, is_tight):
     def confine(readable):
         if shared == "processes":
             return ["unshare", "--net"]

@@ -17,7 +17,7 @@ result: "{{ last }}"
 """
 
 
-def test_it_runs_the_branch_and_reaches_neither_the_vault_nor_the_checkout(shop):
+def test_a_run_step_runs_the_branch_and_reaches_neither_the_vault_nor_the_checkout(shop):
     vault.put("KEY", "the-secret")
     shop.commit_all(FILES)
     (shop.root / ".env").write_text("A=1\n")

@@ -23,7 +23,7 @@ def test_a_goal_is_made_accepted_and_followed_on_a_phone(sandbox, tui, browse):
     expect(phone.region("Timeline").get_by_text("DECISION: approve")).to_be_visible()
 
 
-def test_a_tap_reaches_only_the_goal_and_the_plan_that_were_on_show(sandbox, tui, browse):
+def test_a_tap_reaches_only_the_goal_and_the_plan_that_were_shown(sandbox, tui, browse):
     sandbox.up(*tui.coders("ann", "bob"))
     phone = browse()
     phone.page.clock.install()

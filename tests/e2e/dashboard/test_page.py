@@ -77,7 +77,7 @@ def test_html_links_and_images_stay_text(sandbox, browse):
     )
 
 
-def test_it_is_usable_by_keys_and_by_a_screen_reader(sandbox, browse):
+def test_the_dashboard_is_usable_by_keys_and_by_a_screen_reader(sandbox, browse):
     sandbox.gateway()
     sandbox.call("seat.add", name="ann", profile="any")
     dashboard = browse(DESKTOP).sign_in(sandbox)

@@ -14,7 +14,7 @@ def passed_over(sandbox):
     return [entry["seat"] for entry in sandbox.call("run.get")["passed_over"]]
 
 
-def test_a_double_tap_passes_over_one_seat(bare_room, browse):
+def test_a_double_tap_skips_one_seat(bare_room, browse):
     phone = browse()
     phone.page.clock.install()
     phone.enter(bare_room).go("Run")
@@ -84,7 +84,7 @@ def test_a_page_says_that_it_is_offline_only_while_it_is(bare_room, browse):
     expect(phone.input).to_have_value("hello")
 
 
-def test_a_double_tap_just_after_a_view_has_opened_passes_over_one_seat(bare_room, browse):
+def test_a_double_tap_just_after_a_view_has_opened_skips_one_seat(bare_room, browse):
     bare_room.call("run.start", mode="m", topic="Tabs?", source=IN_TURN)
     phone = browse()
     phone.page.clock.install()

@@ -124,7 +124,7 @@ async def test_no_cookie_is_set_or_accepted(api):
         ("human.6", {"expires": None}, True),  # of `csp token --scope`
     ],
 )
-def test_of_the_tokens_of_version_1_only_the_cookies_are_void(tmp_path, name, facts, is_valid):
+def test_of_the_tokens_of_version_1_only_the_cookies_are_revoked(tmp_path, name, facts, is_valid):
     (folder := tmp_path / "tokens").mkdir()
     store_as_version_1(folder, name, "secret", **facts)
     assert bool(TokenStore(folder).find("secret")) == is_valid

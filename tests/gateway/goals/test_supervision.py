@@ -27,13 +27,13 @@ def test_an_agent_that_only_claims_success_never_yields_done(shop, check):
     assert "Your user says: It is a plain file." in shop.had("work")[-1].prompt
 
 
-def test_nor_do_agents_that_agree_that_there_is_nothing_to_change(shop):
+def test_a_goal_fails_if_the_agents_agree_that_there_is_nothing_to_change(shop):
     shop.script |= {"plan": lambda _: plan("a", "b"), "work": lambda _: "NOTHING TO CHANGE"}
     goal = shop.create(check="true").work()
     assert (goal.status, goal.reason) == ("failed", "nothing was changed")
 
 
-def test_nor_does_a_mode_that_leaves_out_the_check(shop):
+def test_a_goal_fails_if_its_mode_leaves_out_the_check(shop):
     goal = shop.create(mode="mine", source=WITHOUT_A_CHECK).work()
     assert (goal.status, shop.files()) == ("failed", ["a.txt", "shared.txt"])
     assert "the check has not passed" in goal.reason
@@ -118,7 +118,7 @@ def test_a_task_that_goes_back_gets_what_was_merged_meanwhile(shop):
     assert any("failed" in turn.prompt for turn in shop.had("work") if turn.task == "b")
 
 
-def test_and_is_told_if_that_conflicts_with_its_work(shop):
+def test_a_worker_is_told_if_merged_tasks_conflict_with_its_work(shop):
     def work(turn):
         is_told = "Resolve the conflicts in: shared.txt" in turn.prompt
         turn.write("shared.txt", "both" if is_told else turn.task)
@@ -156,7 +156,7 @@ def test_a_seat_that_is_out_of_quota_hands_over_its_work_and_its_notes(shop):
     assert [turn.seat for turn in shop.had("review")] == ["bob-w1b"]
 
 
-def test_a_seat_that_retries_after_a_rate_limit_is_passed_over(shop):
+def test_a_seat_that_retries_after_a_rate_limit_is_skipped(shop):
     shop.create().work(until=lambda: shop.awake() == ["ann-w1"])
     shop.claim("ann-w1")
     shop.progress("ann-w1", "submitted")
@@ -207,7 +207,7 @@ def test_each_budget_pauses_it_with_the_reason(shop, unit, most, words):
     assert shop.resume(**{unit: 10 * most}).status == "done"
 
 
-def test_the_budget_of_a_run_on_the_floor_holds_no_worker(tmp_path):
+def test_the_budget_of_a_foreground_run_holds_no_worker(tmp_path):
     shop = Shop(tmp_path, run={"tokens": 10})
     shop.create().work(until=lambda: shop.goal.status == "running")
     shop.start("debate")

@@ -35,7 +35,7 @@ def open_up_to(shop, stored, last_words):
     shop.restart()
 
 
-def test_its_journal_opens_whole_and_is_marked_with_the_new_version(stored, tmp_path):
+def test_an_old_journal_opens_whole_and_is_marked_with_the_new_version(stored, tmp_path):
     (path := tmp_path / "journal.jsonl").write_text(stored)
     journal, replayed = JournalWriter.open(path, FOLDS)
     journal.close()
@@ -43,7 +43,7 @@ def test_its_journal_opens_whole_and_is_marked_with_the_new_version(stored, tmp_
     assert path.read_text() == HEADER.decode() + stored.partition("\n")[2]
 
 
-def test_one_that_is_stuck_takes_advice_and_does_no_merged_task_again(shop, stored):
+def test_an_old_goal_that_is_stuck_takes_advice_and_repeats_no_merged_task(shop, stored):
     open_up_to(shop, stored, '"move":"pause"')
     assert (shop.work().status, shop.turns) == ("paused", [])
     shop.resume_only("Call it b.txt.")
@@ -56,7 +56,7 @@ def test_one_that_is_stuck_takes_advice_and_does_no_merged_task_again(shop, stor
     assert goal.turns == 5 + len(shop.turns)  # its budget goes on too
 
 
-def test_one_in_the_middle_of_a_turn_keeps_what_its_worker_has_written(shop, stored):
+def test_an_old_goal_in_the_middle_of_a_turn_keeps_what_its_worker_has_written(shop, stored):
     folder = shop.worktrees / "ann-w1"
     shop.git("worktree", "add", "--quiet", str(folder), "csp/g1-b")
     (folder / "half.txt").write_text("half done")
@@ -65,7 +65,7 @@ def test_one_in_the_middle_of_a_turn_keeps_what_its_worker_has_written(shop, sto
 
 
 @pytest.mark.parametrize("last_words", ['"move":"create"', '"kind":"asked"'])
-def test_one_that_has_not_begun_still_waits_for_its_plan_to_be_accepted(shop, stored, last_words):
+def test_an_old_goal_that_has_not_begun_waits_for_its_plan_to_be_accepted(shop, stored, last_words):
     shop.git("branch", "--quiet", "-D", "csp/g1", "csp/g1-a", "csp/g1-b")
     open_up_to(shop, stored, last_words)
     assert (shop.work().status, shop.had("work")) == ("planned", [])

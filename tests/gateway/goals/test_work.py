@@ -105,7 +105,7 @@ def test_a_task_waits_for_those_that_it_is_after_and_starts_from_their_work(shop
     assert seen == {"a": ["shared.txt"], "b": ["a.txt", "shared.txt"]}
 
 
-def test_tasks_that_fail_only_together_get_a_task_that_mends_them(shop):
+def test_tasks_that_fail_only_together_get_a_task_that_fixes_them(shop):
     shop.script["plan"] = lambda _: plan("a", "b")
     goal = shop.create(check="test -f all.txt || ! ls a.txt b.txt").work()
     assert (goal.status, [task.id for task in goal.tasks]) == ("done", ["a", "b", "mend"])
@@ -240,7 +240,7 @@ def test_nothing_unmerged_is_lost_to_a_cancel_a_later_goal_or_a_clean_up(shop):
     assert sweep() == ["csp/g4", "csp/g5-a"]
 
 
-def test_one_agent_gets_a_twin_and_two_goals_get_a_crew_each(tmp_path):
+def test_one_agent_gets_two_workers_and_each_goal_gets_its_own_workers(tmp_path):
     shop = Shop(tmp_path, "ann")
     shop.create("first").create("second").work()
     assert [goal.status for goal in shop.state.folds[GoalIndex].all.values()] == ["done", "done"]

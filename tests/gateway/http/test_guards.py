@@ -13,7 +13,7 @@ from csp.protocol.errors import Code
 from tests.support.api import next_notification, open_api, request
 
 
-async def test_the_door_wants_a_token_and_a_host_and_origin_that_it_knows(sandbox):
+async def test_a_request_needs_a_token_and_a_known_host_and_origin(sandbox):
     sandbox.configure(
         'allowed_hosts = ["Box.example"]\nallowed_origins = ["http://localhost:3000/"]'
     )

@@ -119,7 +119,7 @@ def a_journal_with_a_run():
     ],
     ids=["gone", "joined", "garbled", "renumbered", "doubled"],
 )
-def test_repair_mends_damage_to_any_line_and_keeps_all_else_that_was_said(damage):
+def test_repair_fixes_damage_to_any_line_and_keeps_all_else_that_was_said(damage):
     lines = a_journal_with_a_run()
     said = [json.loads(line) for line in lines if b'"kind":"message","from":"csp"' not in line]
     said = {record["seq"]: record["content"] for record in said if record.get("kind") == "message"}

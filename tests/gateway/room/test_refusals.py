@@ -96,7 +96,7 @@ def test_force_needs_a_message_and_an_unknown_screen(room):
     ],
     ids=range(7),
 )
-def test_a_run_that_cannot_start(room, wanted, cause):
+def test_a_run_that_cannot_start_is_refused_with_the_cause(room, wanted, cause):
     start = StartRun(**{"mode": "m", "topic": "it", "source": ASK} | wanted)
     assert_refused(room, cause, run_control.start, room.seat("human"), start)
 

@@ -13,7 +13,7 @@ result: '{{ out }}'
 """
 
 
-async def test_its_next_command_runs_in_the_new_place(tmp_path):
+async def test_a_runs_next_command_runs_where_the_project_has_moved(tmp_path):
     async with open_gateway() as gateway:
         wanted = {"mode": "move", "source": MODE, "topic": "x", "folder": str(Path.cwd())}
         run = (await gateway.call("run.start", **wanted))["run"]

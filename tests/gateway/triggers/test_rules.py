@@ -79,14 +79,14 @@ def test_a_time_of_day_comes_once_a_day_across_both_changes_of_the_clock(cron, d
 
 
 @pytest.mark.parametrize("day", ["2026-03-29", "2026-10-25"])
-def test_an_hourly_one_comes_each_real_hour_across_them(day):
+def test_an_hourly_trigger_fires_each_real_hour_across_a_change_of_the_clock(day):
     room = room_at(f"{day}T00:10+02:00")
     fired = watch(room, trigger(cron="30 * * * *", timezone="Europe/Berlin"), f"{day}T04:10Z", 300)
     times = [seconds(f"2026-{time}") for time in fired]
     assert [b - a for a, b in itertools.pairwise(times)] == [3600] * 5
 
 
-def test_without_a_zone_it_is_the_machines_with_its_changes(monkeypatch):
+def test_a_trigger_without_a_zone_uses_the_machines_zone_and_its_changes(monkeypatch):
     monkeypatch.setenv("TZ", "America/New_York")
     fired = watch(
         room_at("2026-03-07T00:00Z"), trigger(cron="0 9 * * *"), "2026-03-09T00:00Z", 3600
@@ -105,7 +105,7 @@ def test_a_machine_whose_zone_is_a_rule_has_its_offset(monkeypatch):
     assert fired == ["03-08 09:00+09:00"]
 
 
-def test_outside_its_active_hours_it_is_not_due():
+def test_a_trigger_is_not_due_outside_its_active_hours():
     wanted = trigger(cron="0 */6 * * *", active="22:00-07:00", timezone="Asia/Tokyo")
     fired = watch(room_at("2026-01-01T08:00+09:00"), wanted, "2026-01-02T20:00+09:00", 3600)
     assert fired == ["01-02 00:00+09:00", "01-02 06:00+09:00"]
@@ -121,7 +121,7 @@ def test_times_that_were_missed_are_skipped_or_count_as_one(when, missed, fired)
     assert [is_warning for _, is_warning in shown(room)] == [not fired]
 
 
-def test_it_does_not_overlap_itself_nor_fire_without_end():
+def test_a_trigger_does_not_overlap_itself_nor_fire_without_end():
     room, wanted = room_at("2026-01-01T00:00Z"), trigger(turn_end="all", most_a_day=2)
     for obstacle in ("", "has fired 2 times in 24 hours"):
         fire(room, wanted)
@@ -132,7 +132,7 @@ def test_it_does_not_overlap_itself_nor_fire_without_end():
     assert firing.blocked_reason(room.room, "t", wanted) == ""
 
 
-def test_its_run_ends_at_its_budget_and_leaves_the_floor_to_the_chat():
+def test_a_triggers_run_ends_at_its_budget_and_does_not_hold_up_the_chat():
     room = PureRoom("ann", "bob")
     fire(room, trigger(webhook="KEY", mode="debate", topic="Tabs?", budget={"turns": 3}))
     assert room.send("Hello").wakes == ["ann", "bob"]
@@ -141,7 +141,7 @@ def test_its_run_ends_at_its_budget_and_leaves_the_floor_to_the_chat():
     assert "3 of 3 turns" in room.run.reason
 
 
-def test_its_seal_and_that_of_the_floor_leave_each_other_alone():
+def test_the_seals_of_a_triggers_run_and_a_foreground_run_are_independent():
     room = PureRoom("ann", "bob")
     background = fire(room, trigger(webhook="KEY", mode="brainstorm", topic="Names"))
     room.turn("ann", "1. Behind")
@@ -199,7 +199,7 @@ def test_a_command_wakes_the_seat_only_if_it_fails():
         ({"git": "commit", "branch": "mian"}, "has no mian"),
     ],
 )
-def test_one_that_cannot_work_says_so_beforehand(tmp_path, keys, fault):
+def test_a_trigger_that_cannot_work_says_so_beforehand(tmp_path, keys, fault):
     (view,) = TriggerPreview({"t": trigger(**keys)}, tmp_path, 0, seats=["ann"]).describe_all()
     assert (fault in view.fault, bool(view.fault)) == (True, bool(fault))
 
@@ -276,7 +276,7 @@ def test_a_webhook_must_be_signed_and_fresh_and_is_known_again():
             verify(headers, **more)
 
 
-def test_a_goal_that_it_starts_gets_the_payload_as_data_and_waits_for_the_humans_word(tmp_path):
+def test_a_triggers_goal_gets_the_payload_as_data_and_needs_approval(tmp_path):
     shop = Shop(tmp_path)
     wanted = Trigger.model_validate(
         {"cron": "0 3 * * *", "goal": "Mend it", "check": "true", "budget": {"turns": 9}}

@@ -119,7 +119,7 @@ async def test_two_copies_that_arrive_together_fire_once():
         assert sorted(status for status, _ in answers) == [200, 202]
 
 
-def test_one_more_than_may_wait_is_refused_and_the_chat_is_told():
+def test_a_webhook_is_refused_if_too_many_wait_and_the_chat_is_told():
     room = PureRoom("ann")
     for number in range(firing.MOST_WAITING):
         room.do(firing.add_to_backlog, "deploy", TriggerEvent(str(number), ""), "it is night")
@@ -128,7 +128,7 @@ def test_one_more_than_may_wait_is_refused_and_the_chat_is_told():
     assert room.room.state.folds[TriggerHistory].of("deploy").last.outcome == "skipped"
 
 
-def test_one_that_has_waited_a_week_expires_and_the_chat_is_told():
+def test_a_webhook_that_has_waited_a_week_expires_and_the_chat_is_told():
     room = PureRoom("ann")
     room.do(firing.add_to_backlog, "deploy", TriggerEvent("old", ""), "it is night")
     room.time += 86_400

@@ -139,7 +139,9 @@ async def test_a_server_that_hangs_is_started_again(toolbox):
 
 
 @pytest.mark.parametrize("status", [404, 400])
-async def test_an_expired_session_is_begun_anew_but_the_call_not_repeated(toolbox, site, status):
+async def test_an_expired_session_is_started_again_but_the_call_is_not_repeated(
+    toolbox, site, status
+):
     box = toolbox(s={"url": site.url})
     await box.tools()
     site.status_when_expired = status

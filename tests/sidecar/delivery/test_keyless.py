@@ -36,7 +36,7 @@ def test_a_prompt_goes_in_by_one_call_and_the_human_keeps_the_keyboard():
     assert bench.of(EndTurn)[0].messages == [7]
 
 
-def test_it_waits_out_a_turn_and_a_dialog_that_come_between():
+def test_a_delivery_by_call_waits_out_a_turn_and_a_dialog_that_come_between():
     bench = offered("prompt")
     bench.show(report="working")
     bench.show(report="blocked")

@@ -32,7 +32,7 @@ def test_the_prompt_after_a_view_of_its_history_has_the_whole_briefing(cli, row)
 
 
 @pytest.mark.parametrize(("cli", "row"), VIEWS)
-def test_such_words_above_its_input_box_are_only_quoted(cli, row):
+def test_the_words_of_a_history_view_above_the_input_box_are_only_a_quote(cli, row):
     view = screen(row, RULE, GLYPHS[cli], RULE, y=2)
     assert claim_after(cli, view) == Claim(roster=["human"], outdated=False)
 

@@ -65,7 +65,7 @@ def test_an_answer_succeeds_only_once_the_cli_has_taken_it(asking, sign):
 
 
 @pytest.mark.parametrize("by_its_adapter", [False, True])
-def test_an_answer_that_the_cli_ignores_fails_and_the_dialog_is_offered_anew(
+def test_an_answer_that_the_cli_ignores_fails_and_the_dialog_is_offered_again(
     asking, by_its_adapter
 ):
     asking.seat.observed.calls = (

@@ -238,7 +238,7 @@ def test_opencodes_answer_is_the_reply_wherever_it_compacts(tmp_path, events, po
     assert bench.trail == (["submitted"] if posted else ["submitted", "failed"])
 
 
-def test_a_compaction_during_a_delivery_is_not_mended_by_that_delivery():
+def test_a_delivery_does_not_restore_what_a_compaction_during_it_has_lost():
     bench = Bench("gemini")
     title(bench, "idle", " >")
     bench.mail()

@@ -84,7 +84,7 @@ def test_what_a_reviewer_says_on_the_way_is_no_finding_and_hides_none(parts, fin
     assert parts[0].splitlines()[0].removeprefix("1. ") in room.run.result
 
 
-def test_a_fault_in_prose_after_no_issues_is_not_taken_for_none():
+def test_a_problem_in_prose_after_no_issues_is_not_taken_for_none():
     room = reviewing_room()
     answer(room, "No issues. Now the second file.", "The handle is never closed.")
     assert "could not be read as a review" in room.claim("ann").text

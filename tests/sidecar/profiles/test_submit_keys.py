@@ -129,7 +129,9 @@ def test_a_text_that_is_still_in_the_box_after_another_turn_is_submitted_then(ov
         (box(FOLDED), box(FOLDED)),
     ],
 )
-def test_so_is_one_that_has_gained_a_line_break_or_is_folded(pasted, afterwards):
+def test_a_text_that_gained_a_line_break_or_was_folded_is_submitted_after_another_turn(
+    pasted, afterwards
+):
     bench = overtake(pasted)
     bench.show(afterwards, "done")
     bench.wait(1)
@@ -144,7 +146,9 @@ def test_a_folded_paste_of_the_humans_is_not_taken_for_it(overtaken):
 
 
 @pytest.mark.parametrize(("keys", "presses"), [(b"", 3), (b"n", 1)])
-def test_it_fails_if_the_cli_does_not_take_it_or_the_human_has_typed(overtaken, keys, presses):
+def test_a_text_left_in_the_box_fails_if_the_cli_ignores_it_or_the_human_has_typed(
+    overtaken, keys, presses
+):
     if keys:
         overtaken.press(keys)
     overtaken.show(box(TEXT), "done")
@@ -159,7 +163,7 @@ def test_a_prompt_that_the_cli_puts_back_when_the_human_interrupts_is_cancelled(
     assert (overtaken.typed.count(b"\t"), overtaken.trail) == (1, ["submitted", "cancelled"])
 
 
-def test_it_is_not_submitted_again_before_a_fresh_look_at_the_screen(overtaken):
+def test_a_text_is_not_submitted_again_before_the_screen_is_read_again(overtaken):
     overtaken.show(box(TEXT), "done")
     overtaken.time += 1
     overtaken.step(is_current=False)

@@ -25,7 +25,7 @@ def room_with(**routing):
         ("Some Rust", None, "mid", "a seat good at rust, but there is none"),
     ],
 )
-def test_it_goes_to_a_free_seat_that_suits_it_and_the_room_is_told_why(text, busy, seat, reason):
+def test_auto_chooses_a_free_seat_that_suits_the_message_and_says_why(text, busy, seat, reason):
     rules = [{"words": ["Security"], "seat": "big"}, {"words": ["rust"], "strength": "rust"}]
     room = room_with(rules=rules)
     if busy:
@@ -44,7 +44,7 @@ def test_with_confirm_it_is_sent_only_the_second_time_and_to_the_seat_that_was_s
     assert room.send("second", to=["auto"]).wakes == ["small"]
 
 
-def test_it_stands_alone_and_needs_an_agent():
+def test_auto_is_refused_with_another_address_or_with_no_agent():
     with pytest.raises(Refused, match="do not name other seats"):
         room_with().send("@auto @big hello")
     with pytest.raises(Refused, match="no agent to choose from"):

@@ -209,7 +209,7 @@ def test_the_loop_guard_also_bounds_queries_and_direct_sends():
     assert room.awake() == []
 
 
-def test_asking_through_a_pane_is_a_word_from_the_human():
+def test_asking_through_a_pane_counts_as_a_message_from_the_human():
     room = PureRoom("ann", "bob", hops=2)
     for _ in range(3):
         room.reply("ann", "@bob well?", private=True, typed="ask bob")

@@ -37,7 +37,7 @@ def test_a_fact_reaches_another_seat_once_with_its_source_and_only_if_it_bears()
     assert "- (MEMORY.md, ann, 19" in heard[1]
 
 
-def test_a_briefing_has_a_bounded_part_with_what_bears_on_the_talk_first():
+def test_a_briefing_has_a_bounded_memory_with_the_relevant_facts_first():
     room = PureRoom("ann", settings={"memory": {"chars": 300}})
     facts = ["The invoices are in Lisbon.", *(f"Filler number {n}." for n in range(200))]
     write(".csp/memory/MEMORY.md", "".join(f"- {fact}\n" for fact in facts))

@@ -6,7 +6,7 @@ from csp.protocol.sidecar import Claim
 from tests.support.room import PureRoom
 
 
-def test_what_a_seat_has_not_seen_rides_along_once():
+def test_what_a_seat_has_not_seen_is_sent_once_with_its_next_message():
     room = PureRoom("ann", "bob")
     room.send("@ann a plan?")
     room.turn("ann", "Use a queue.")

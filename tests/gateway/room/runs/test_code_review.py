@@ -145,7 +145,7 @@ def test_an_error_is_asked_about_again_and_is_then_a_remark_and_no_review(room, 
         ("| b.py:1 | SQL injection |", "NONE", "| b.py:1"),
     ],
 )
-def test_a_second_answer_counts_and_so_does_a_fault_in_prose(room, shop, first, second, finding):
+def test_a_second_answer_and_a_problem_in_prose_both_count(room, shop, first, second, finding):
     start_review(room, shop)
     answers = {"ann": ["NONE", "1: agree"], "bob": [first, second]}
     room.play(lambda seat, _: answers[seat].pop(0))

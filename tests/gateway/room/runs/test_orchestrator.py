@@ -54,7 +54,7 @@ def test_a_line_that_starts_a_run(line, topic, options):
     assert (wanted.topic, wanted.options) == (topic, options)
 
 
-def test_it_starts_asks_about_skips_and_ends_a_run(room):
+def test_an_orchestrator_starts_asks_about_skips_and_ends_a_run(room):
     says(room, "boss", 'Let us see.\n@mode.set debate "Tabs?" --rounds 2')
     assert (room.run.topic, room.holders, room.awake()) == ("Tabs?", ["ann", "bob"], ["ann", "bob"])
     says(room, "boss", "@mode.status")
@@ -65,7 +65,7 @@ def test_it_starts_asks_about_skips_and_ends_a_run(room):
     assert (room.run.status, room.awake()) == ("cancelled", [])
 
 
-def test_it_writes_the_synthesis_in_which_no_command_counts(room):
+def test_an_orchestrator_writes_the_synthesis_in_which_no_command_counts(room):
     room.start("debate", rounds="1")
     heard = room.play(lambda seat, _: '@mode.set debate "again"')
     assert [seat for seat, _ in heard] == ["ann", "bob", "boss"]
@@ -137,7 +137,7 @@ def test_after_two_unanswered_heartbeats_the_run_goes_on_without_it(room):
     assert room.run.status == "complete"
 
 
-def test_its_prompt_is_a_file_that_the_user_can_replace(room):
+def test_the_orchestrators_prompt_is_a_file_that_the_user_can_replace(room):
     assert "@mode.set MODE" in briefings.full(room.room, room.seat("boss"))[0].text
     assert "@mode.set" not in briefings.full(room.room, room.seat("ann"))[0].text
     files.write_private(locations.config_folder() / "orchestrator.md", "Be strict.")
@@ -152,7 +152,7 @@ def test_a_command_from_its_own_pane_that_is_handed_in_twice_counts_once(room):
     assert (room.holders, room.log()) == (["bob"], [("boss", "@turn.next")])
 
 
-def test_one_that_was_only_slow_still_judges(room):
+def test_an_orchestrator_that_was_only_slow_still_judges(room):
     room.start("debate", rounds="1")
     room.report("ann", "busy")
     beat(room, 3)

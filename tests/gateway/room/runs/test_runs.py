@@ -302,7 +302,7 @@ def test_nonsense_is_refused_before_anything_starts(room, mode, options, cause):
     assert (len(room.records), room.room.take_records()) == (before, [])
 
 
-def test_a_silent_seat_is_warned_of_and_then_passed_over(room):
+def test_a_silent_seat_is_warned_of_and_then_skipped(room):
     room.start("m", source=IN_TURN)
     begin(room, "ann")
     room.wait(89)
@@ -378,7 +378,7 @@ def test_after_working_the_answer_to_another_message_is_not_the_turns(room):
     assert [turn.content for turn in room.run.turns] == ["The answer.", "Sent."]
 
 
-def test_a_seat_that_is_rate_limited_exits_or_leaves_is_passed_over_with_the_reason(room):
+def test_a_seat_that_is_rate_limited_exits_or_leaves_is_skipped_with_the_reason(room):
     room.start("m", source=IN_TURN.replace(", optional: true", ""))
     room.do(roster.remove, room.seat("cyd"))
     room.report("ann", "busy", "it tries again", stall="retrying")

@@ -34,7 +34,7 @@ def test_a_restart_carries_the_clock_on_and_warns_once(room):
     assert len(room.notices()) == 1
 
 
-def test_so_does_the_cap_on_work(room):
+def test_work_before_a_restart_counts_towards_the_cap_on_a_turn(room):
     room.report("ann", "busy")
     room.wait(1000)
     room.restart()
