@@ -2,7 +2,7 @@ import atexit
 import gc
 import sys
 
-gc.disable()  # for a faster start. `command_table.module_of` turns it on again
+gc.disable()  # for a faster start. `command_table.load` turns it on again
 gc.set_threshold(10_000)  # at the default, each later import would cause dozens of collections
 atexit.register(gc.freeze)  # else Python collects all objects before it exits
 

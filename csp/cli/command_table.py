@@ -124,9 +124,13 @@ def add(command: str, summary: str, module: str, group: str | None = None) -> No
 
 def module_of(command: str) -> ModuleType:
     """Import a command's module."""
+    return load(_ADDED_MODULES.get(command, f"csp.cli.commands.{command}"))
+
+
+def load(module: str) -> ModuleType:
     gc.disable()  # what is imported lives to the end, so collecting would only slow the start
     try:
-        return importlib.import_module(_ADDED_MODULES.get(command, f"csp.cli.commands.{command}"))
+        return importlib.import_module(module)
     finally:
         gc.freeze()
         gc.enable()

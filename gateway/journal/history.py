@@ -19,6 +19,7 @@ from csp.protocol.messages import ListMessages, Messages
 # A phone types curly quotes, and a phrase that is still being typed has no closing one.
 _TERM = re.compile(r'["“„]([^"“”]+)(?:["“”]|$)|(\S+)')
 _ACCENTS = re.compile("[\u0300-\u036f]+")
+_ASCII = bytes(range(128))
 
 
 def page(state: RoomState, wanted: ListMessages) -> Messages:
@@ -64,7 +65,10 @@ def _folded(text: str) -> str:
 
 
 def _lines_if_all_occur(block: bytes, words: list[str]) -> list[str]:
-    text = _folded(block.decode())
+    # A few dashes or quotes must not make the whole block take the slow way.
+    others = block.translate(None, _ASCII).decode()
+    is_plain = len(others) < len(block) // 10 and _folded(others) == others
+    text = block.lower().decode() if is_plain else _folded(block.decode())
     return text.split("\n") if all(word in text for word in words) else []
 
 

@@ -11,7 +11,7 @@ from csp.gateway.room.runs import reconciler, run_ending
 from csp.gateway.room.runs.live_run import StarterEnvironment
 from csp.gateway.services.tool_proxy import ToolProxy
 from csp.gateway.state.run_state import Run
-from csp.git import changes, moves
+from csp.git import moves
 from csp.modes.engine.actions import CommandAction, RunCommand, ToolCall
 from csp.modes.review.operations import ReadChanges
 from csp.protocol.errors import CspError
@@ -94,6 +94,8 @@ class ActionRunner:
 
     async def _read_changes(self, run: Run, wanted: ReadChanges) -> tuple[str, int]:
         """Read the changes for a review. Return a `Snapshot` as JSON and 0, or the cause and 1."""
+        from csp.git import changes  # slow to load, and only a review needs it
+
         seats = {
             # A seat that has not connected since a restart has not said where it works.
             seat.id: self._room.presence[seat.id].folder or str(self._home.worktrees / seat.id)

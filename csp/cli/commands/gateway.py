@@ -1,10 +1,9 @@
 """`csp gateway`: run the room's gateway alone, in the foreground."""
 
 import argparse
-import importlib
 import os
 
-from csp.cli import startup
+from csp.cli import command_table, startup
 from csp.storage import logs
 from csp.storage.home import RoomHome
 
@@ -21,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    _import_aiohttp()
+    _load_the_gateway()
     from csp.gateway import main
 
     settings = startup.hooks.load_settings(arguments.standby)
@@ -37,14 +36,14 @@ def run(arguments: argparse.Namespace) -> None:
     main.run(room, settings, arguments.standby, announce, startup.hooks.gateway_adapter())
 
 
-def _import_aiohttp() -> None:
-    """Import it without the system's certificates, which it would load twice for its client.
+def _load_the_gateway() -> None:
+    """Import the gateway without the system's certificates, which aiohttp would read twice.
 
-    The gateway uses only aiohttp's server, and the certificates would be a tenth of its start.
+    They serve only aiohttp's client, which the gateway never uses.
     """
     given = os.environ.get("SSL_CERT_FILE")
     os.environ["SSL_CERT_FILE"] = os.devnull
-    importlib.import_module("aiohttp")
+    command_table.load("csp.gateway.main")
     del os.environ["SSL_CERT_FILE"]
     if given is not None:
         os.environ["SSL_CERT_FILE"] = given
