@@ -1,5 +1,6 @@
 """Where a running seat's files are, and when they are removed."""
 
+import json
 import os
 import subprocess
 import sys
@@ -86,4 +87,4 @@ def test_the_rooms_tools_start_where_a_sandbox_forbids_their_mark(tmp_path):
         launch.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as server:
         print(hello, end="", file=server.stdin, flush=True)
-        assert '"id":1' in server.stdout.readline()
+        assert json.loads(server.stdout.readline())["id"] == 1
