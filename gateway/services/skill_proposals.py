@@ -45,9 +45,9 @@ class Proposal:
 
     async def change_persona(self) -> str:
         if len(self.draft.text) > MAX_PERSONA_CHARS:
-            raise Refused(f"A persona can have {MAX_PERSONA_CHARS:,} characters at most.")
+            raise Refused(f"A persona file can have {MAX_PERSONA_CHARS:,} characters at most.")
         file = self.user_files.memory.persona_file(names_of(self.seat.id))
-        await self._write_if_allowed(file, f"change its persona, {file.name}")
+        await self._write_if_allowed(file, f"change its persona file, {file.name}")
         return "The human has accepted it. It comes with your next prompt."
 
     async def add_skill(self, scratch: Path) -> str:
