@@ -155,20 +155,22 @@ class Session:
 
     def reserve(self, purpose: str, is_apart: bool = False) -> Pane:
         """Return the pane for this purpose, making it if need be, without moving the focus."""
-        if existing := self.pane(purpose):
+        panes = self.panes()
+        if existing := next((pane for pane in panes if pane.purpose == purpose), None):
             return existing
-        new = ("-d", "-P", "-F", "#{pane_id}", *_PLACEHOLDER)
+        new = ("-d", "-P", "-F", "#{pane_id} #{window_id} #{pane_pid}", *_PLACEHOLDER)
         has_own_window = is_apart or purpose in (CHAT, KEEPER)
-        beside = None if has_own_window else self._last_in_a_window_with_room()
+        beside = None if has_own_window else self._last_in_a_window_with_room(panes)
         if beside:
             made = self._run("split-window", "-t", beside.id, *new)
         else:
             name = {CHAT: "room", KEEPER: "gateway"}.get(purpose, purpose)
             made = self._run("new-window", "-t", f"{self.id}:", "-n", name, *new)
-        self._set_pane_options(made[0], purpose)
-        pane = next(pane for pane in self.panes() if pane.id == made[0])
-        self._arrange(pane.window)
-        return pane
+        pane, window, pid = made[0].split()
+        self._set_pane_options(pane, purpose)
+        if beside:  # a pane that is alone in its window needs no layout
+            self._arrange(window, panes)
+        return Pane(pane, window, int(pid), purpose, is_away=False)
 
     def start(
         self,
@@ -211,7 +213,7 @@ class Session:
     def close_pane(self, pane: Pane) -> None:
         self._server.cmd("kill-pane", "-t", pane.id)
         if not pane.is_away:
-            self._arrange(pane.window)
+            self._arrange(pane.window, self.panes())
 
     def close(self) -> None:
         self._server.cmd("kill-session", "-t", self.id)
@@ -251,8 +253,8 @@ class Session:
         commands = (("set-option", scope, "-t", pane, *option, ";") for scope, *option in options)
         self._run(*(word for command in commands for word in command))
 
-    def _last_in_a_window_with_room(self) -> Pane | None:
-        panes = [pane for pane in self.panes() if pane.purpose != KEEPER and not pane.is_away]
+    def _last_in_a_window_with_room(self, every: list[Pane]) -> Pane | None:
+        panes = [pane for pane in every if pane.purpose != KEEPER and not pane.is_away]
         for window, group in itertools.groupby(panes, key=lambda pane: pane.window):
             members = list(group)
             size = self._run("display-message", "-p", "-t", window, _WINDOW_SIZE)[0].split()
@@ -261,8 +263,8 @@ class Session:
                 return members[-1]
         return None
 
-    def _arrange(self, window: str) -> None:
-        with_chat = any((pane.window, pane.purpose) == (window, CHAT) for pane in self.panes())
+    def _arrange(self, window: str, panes: list[Pane]) -> None:
+        with_chat = any((pane.window, pane.purpose) == (window, CHAT) for pane in panes)
         self._server.cmd("select-layout", "-t", window, "main-vertical" if with_chat else "tiled")
 
     def _run(self, *arguments: str) -> list[str]:
