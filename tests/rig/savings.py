@@ -69,7 +69,6 @@ SETTINGS = {  # by the path of their file in the home folder
     ".config/opencode/opencode.json": {"snapshot": False},  # git commands for its /undo
     ".local/state/opencode/kv.json": {"animations_enabled": False},
     ".gemini/settings.json": {"ui": {"showSpinner": False}},
-    ".claude/settings.json": {"prefersReducedMotion": True},
 }
 CODEX_SETTINGS = "\n[tui]\nanimations = false\n"
 
