@@ -31,13 +31,10 @@ def add(repo: Git, path: Path, commit: str) -> None:
         ) from None
 
 
-def ensure(git: Git, own_folder: Path) -> None:
-    """Write out the files that are missing, and have git look at all. No edit is overwritten.
-
-    `own_folder` is the worktree's part of .git.
-    """
-    (own_folder / "info/sparse-checkout").unlink(missing_ok=True)
-    settings = own_folder / "config.worktree"  # git copies the user's, and an agent can write it
+def ensure(git: Git) -> None:
+    """Write out the files that are missing, and have git look at all. No edit is overwritten."""
+    git.own_file("info/sparse-checkout").unlink(missing_ok=True)
+    settings = git.own_file("config.worktree")  # git copies the user's, and an agent can write it
     for key in _SETTINGS if settings.exists() else ():
         if git.ask("config", "--file", str(settings), "--bool", key) == "true":
             git("config", "--file", str(settings), key, "false")
@@ -48,7 +45,7 @@ def ensure(git: Git, own_folder: Path) -> None:
     skipped = (name for name, mark in marked.items() if mark != "h")
     if missing := [name for name in skipped if not os.path.lexists(Path(git.folder, name))]:
         # The real index keeps its marks until then, so that a crash leaves no file as "deleted".
-        with snapshots.copy_of(own_folder / "index") as index:
+        with snapshots.copy_of(git.own_file("index")) as index:
             environment = {"GIT_INDEX_FILE": str(index)}
             _unmark(git, missing, environment)
             _for_each(git, ("checkout-index",), missing, environment)

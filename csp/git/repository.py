@@ -7,6 +7,7 @@ from pathlib import Path
 from csp.git.runner import Git
 from csp.protocol.errors import Refused
 from csp.protocol.goals import BRANCH_PREFIX, Checkout
+from csp.storage.project import project_at
 
 _RESERVED = "refs/csp/goals/"
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
@@ -45,8 +46,7 @@ def inspect(folder: str) -> Checkout:
 
 def common_folder(git: Git) -> Path | None:
     """Return the git folder that all worktrees of this repository share."""
-    found = git.ask("rev-parse", "--git-common-dir")
-    return None if found is None else Path(git.folder, found).resolve()
+    return project_at(Path(git.folder)).git_folder
 
 
 def git_folders(git: Git) -> tuple[Path, Path]:

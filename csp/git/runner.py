@@ -108,8 +108,13 @@ class Git:
         return self.names("ls-files", "--others", "--directory")
 
     def own_file(self, name: str) -> Path:
-        """Return where git keeps this file for the worktree, such as `index`."""
-        return Path(self.folder, self("rev-parse", "--git-path", name))
+        """Return a file in a linked worktree's part of .git, such as `index`."""
+        link = os.fsdecode(Path(self.folder, ".git").read_bytes())
+        return Path(self.folder, link.removeprefix("gitdir: ").rstrip("\n"), name)
+
+    def shared_file(self, name: str) -> Path:
+        """Return a file that a linked worktree shares with the others, such as `objects`."""
+        return self.own_file(self.own_file("commondir").read_text().strip()) / name
 
     def commit_of(self, name: str) -> str | None:
         commit = f"{name}^{{commit}}"

@@ -44,7 +44,7 @@ def entries(git: Git) -> list[StashEntry]:
 
 def made_since(git: Git, moment: float) -> list[StashEntry]:
     """Return also those that have left the list again: their commits are still loose objects."""
-    objects = git.own_file("objects")
+    objects = git.shared_file("objects")
     if not (names := "".join(f"{name}\n" for name in _loose_objects(objects, moment))):
         return []
     kinds = git("cat-file", "--batch-check", stdin=names)

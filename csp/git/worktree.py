@@ -50,14 +50,14 @@ class Worktree:
         self.path = Path(path)
         self.git = repo.at(path)
         self._repo = repo
+        self._own = self.git.own_file
         self.stash_guard = StashGuard(self.git, lambda: self._tree(Listing(self.git)))
 
     def exists(self) -> bool:
         try:
-            common = self._own("") / self._own("commondir").read_text().strip()
+            return self.git.shared_file("").resolve() == repository.common_folder(self._repo)
         except OSError:
             return False
-        return common.resolve() == repository.common_folder(self._repo)
 
     def make(self, commit: str) -> bool:
         """Create the worktree if it is missing, and return whether it is new."""
@@ -87,7 +87,7 @@ class Worktree:
         """Start the stash guard after `enter`. It lasts until the next commit or salvage."""
         branch = self.git.branch()
         baseline = self._baseline()
-        is_its_alone = len(repository.checked_out(self._repo).get(branch, [])) == 1
+        is_its_alone = branch and len(repository.checked_out(self._repo).get(branch, [])) == 1
         self.stash_guard.begin(baseline.goal, branch if is_its_alone else "", baseline.commit)
 
     def begin_merge(self, commit: str) -> list[str]:
@@ -177,7 +177,7 @@ class Worktree:
 
     def has_changes(self) -> bool:
         listing = Listing(self.git)
-        is_unchanged = self._tree(listing) == self.git.tree_of("HEAD")
+        is_unchanged = self._tree(listing) == self.git.tree_of_head()
         return not is_unchanged or bool(self._uncommitted(listing).nested)
 
     def uncommitted_work(self) -> Uncommitted:
@@ -235,13 +235,13 @@ class Worktree:
 
     def _make_usable(self) -> None:
         self._remove_stale_locks()
-        full_checkout.ensure(self.git, self._own(""))
+        full_checkout.ensure(self.git)
 
     def _remove_stale_locks(self) -> None:
         """Remove what a git that was killed has left on this worktree, or on its branch."""
         locks = list(self._own("").glob("*.lock"))
         if branch := self.git.branch():
-            locks.append(self.git.own_file(f"refs/heads/{branch}.lock"))
+            locks.append(self.git.shared_file(f"refs/heads/{branch}.lock"))
         for lock in locks:
             with contextlib.suppress(FileNotFoundError):
                 age = time.time() - (first := lock.stat()).st_mtime
@@ -333,8 +333,3 @@ class Worktree:
             path.unlink(missing_ok=True)
             with contextlib.suppress(OSError):
                 os.removedirs(path.parent)  # as far as they are empty
-
-    def _own(self, name: str) -> Path:
-        """Return a file in this worktree's part of .git."""
-        link = os.fsdecode((self.path / ".git").read_bytes())
-        return self.path / link.removeprefix("gitdir: ").rstrip("\n") / name
