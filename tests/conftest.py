@@ -80,7 +80,8 @@ def scratch_home(tmp_path, monkeypatch):
 @pytest.fixture
 def sandbox(request):
     keeps_the_chat = bool(request.node.get_closest_marker("chat"))
-    with contextlib.closing(Sandbox(keeps_the_chat)) as sandbox:
+    has_a_supervisor = not request.node.get_closest_marker("no_supervisor")
+    with contextlib.closing(Sandbox(keeps_the_chat, has_a_supervisor)) as sandbox:
         yield sandbox
 
 

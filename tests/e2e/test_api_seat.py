@@ -10,6 +10,7 @@ import pytest
 from tests.rig.dialogue import Reply
 from tests.support.model import call, in_turn, serving
 
+pytestmark = pytest.mark.no_supervisor
 SEAT = "coder=api:stub/one"
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from csp.slash.help import TOPICS
 
-pytestmark = pytest.mark.chat
+pytestmark = [pytest.mark.chat, pytest.mark.no_supervisor]
 
 
 @pytest.fixture

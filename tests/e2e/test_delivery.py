@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.asking_seat import AskingSeat
 
+pytestmark = pytest.mark.no_supervisor
+
 
 @pytest.mark.tmux
 @pytest.mark.quick
@@ -48,6 +50,7 @@ def test_control_sequences_in_a_message_reach_no_terminal(sandbox, tui):
 
 
 def test_a_busy_seat_gets_what_waited_as_one_prompt(sandbox, tui):
+    sandbox.has_a_supervisor = True  # it labels the panes
     sandbox.up(tui("ann"))
     sandbox.await_delivery(sandbox.send("hang"), "ann", "submitted")
     waiting = [sandbox.send("one"), sandbox.send("two")]
@@ -168,6 +171,7 @@ def test_inside_a_seat_csp_acts_as_that_seat(sandbox, tui):
 
 @pytest.mark.quick
 def test_a_reply_finished_while_the_gateway_is_dead_is_posted_once(sandbox, tui):
+    sandbox.has_a_supervisor = True  # it restarts the gateway
     sandbox.up(tui("ann"))
     seq = sandbox.send("hang")
     sandbox.await_delivery(seq, "ann", "submitted")
@@ -184,6 +188,7 @@ def test_a_reply_finished_while_the_gateway_is_dead_is_posted_once(sandbox, tui)
 
 
 def test_a_dead_sidecar_shows_offline_and_is_restarted_with_its_mail(sandbox, tui):
+    sandbox.has_a_supervisor = True  # the test stops it
     sandbox.configure("[timeouts]\nheartbeat = 2\n")
     sandbox.up(tui("ann"))
     doubtful = sandbox.send("hang")

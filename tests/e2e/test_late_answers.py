@@ -4,6 +4,10 @@ import json
 import os
 import signal
 
+import pytest
+
+pytestmark = pytest.mark.no_supervisor
+
 
 def test_a_sidecar_that_wakes_up_does_not_carry_out_an_answer_that_has_failed(sandbox, tui):
     sandbox.configure("timeouts.heartbeat = 2")

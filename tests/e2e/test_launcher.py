@@ -17,12 +17,14 @@ pytestmark = pytest.mark.chat
 BIN = Path(__file__).parents[2] / "bin"
 
 
-@pytest.fixture(autouse=True)
-def commands_start_as_for_a_user(sandbox):
+@pytest.fixture
+def no_forks(sandbox):
+    """Start each command in a new Python, as for a user."""
     sandbox.forks_commands = False
 
 
 @pytest.mark.quick
+@pytest.mark.usefixtures("no_forks")
 def test_without_an_agent_cli_two_scripted_agents_sit_in(sandbox):
     said = sandbox.up().stdout
     assert "scripted practice agents" in said
@@ -130,6 +132,7 @@ def test_a_closed_room_gets_its_seats_back_unless_it_starts_fresh(sandbox, tui):
 
 
 @pytest.mark.tmux
+@pytest.mark.usefixtures("no_forks")
 def test_seats_get_the_callers_environment_whatever_tmux_is_set_to(sandbox):
     sandbox.install("odd-shell", "sh -c 'exit 9'")  # stands for fish, or any that is not POSIX
     options = "set -g base-index 1\nset -g pane-base-index 1\nset -g default-command false\n"
@@ -155,6 +158,7 @@ def test_seats_get_the_callers_environment_whatever_tmux_is_set_to(sandbox):
     assert not list(Path(sandbox.env["CSP_HOME"]).glob("rooms/*/launch/*"))
 
 
+@pytest.mark.usefixtures("no_forks")
 def test_seats_come_and_go_and_down_leaves_no_process(sandbox, tui):
     sandbox.up(tui("ann"), tui("ann"), "--orchestrator", "ann-2")
     assert sandbox.csp("add", tui("ann")).stdout == "Added ann-3.\n"
@@ -238,6 +242,7 @@ def test_rooms_run_side_by_side_past_a_busy_port(sandbox, tui):
     assert "one" in sandbox.csp("--room", "shop", "status").stdout
 
 
+@pytest.mark.usefixtures("no_forks")
 def test_problems_are_named_before_anything_starts(sandbox):
     assert "'codex', which is not on PATH" in sandbox.csp("up", "shell", "codex", status=1).stderr
     sandbox.write("work/csp.toml", '[seats.own]\ncommand = "touch ran"\n')

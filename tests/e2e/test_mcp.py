@@ -12,6 +12,7 @@ from mcp import Client, StdioServerParameters
 from csp.mcp import room_tool_table
 from csp.protocol.tools import Tools
 
+pytestmark = pytest.mark.no_supervisor
 SERVER = [sys.executable, str(Path(__file__).parents[1] / "mcp" / "client" / "old_server.py")]
 
 
@@ -69,6 +70,7 @@ async def test_a_client_outside_tmux_takes_a_seat_and_talks(sandbox, tui, mode):
 
 
 async def test_an_ask_reports_progress_and_outlasts_a_killed_gateway(sandbox, tui):
+    sandbox.has_a_supervisor = True  # it restarts the gateway
     sandbox.up(tui("ann"))
     heard = asyncio.Queue()
 

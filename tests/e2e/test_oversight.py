@@ -8,6 +8,8 @@ import pytest
 
 from csp.client import http_sync
 
+pytestmark = pytest.mark.no_supervisor
+
 
 @pytest.mark.quick
 def test_the_chat_shows_a_dialog_at_once_and_answers_only_the_one_that_was_in_view(sandbox, tui):

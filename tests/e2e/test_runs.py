@@ -6,9 +6,12 @@ import shutil
 import signal
 import subprocess
 
+import pytest
+
 from tests.support.repositories import make_repository, write_files
 from tests.support.sandbox import until
 
+pytestmark = pytest.mark.no_supervisor
 ASK_ALL = "steps: [{id: one, ask: agents, prompt: '{{ topic }}'}]"
 
 
@@ -59,6 +62,7 @@ def test_nonsense_starts_nothing_and_a_dialog_that_nobody_can_answer_ends_the_ru
 
 
 def test_a_run_outlives_its_gateway_and_an_agent_is_shown_nothing_sealed(sandbox, tui):
+    sandbox.has_a_supervisor = True  # it restarts the gateway
     sandbox.up(tui("ann"), tui("bob"), tui("boss"), "--orchestrator", "boss")
     mode = "{{ 'say:SECRET' if seat == 'ann' else 'hang' }}"
     sandbox.write("work/m.yaml", f'steps: [{{ask: agents, sealed: true, prompt: "{mode}"}}]')
@@ -81,6 +85,7 @@ def test_a_run_outlives_its_gateway_and_an_agent_is_shown_nothing_sealed(sandbox
 
 
 def test_a_command_has_the_environment_of_csp_run_after_a_restart_too(sandbox, tui):
+    sandbox.has_a_supervisor = True  # it restarts the gateway
     sandbox.up(tui("ann"))
     sandbox.write("work/m.yaml", "steps: [{ask: agents, prompt: hang}, run: 'echo at $STAGE']")
     running = sandbox.start("sh", "-c", "STAGE=test exec csp run -q m.yaml x")

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.no_supervisor
+
 
 @pytest.fixture(autouse=True)
 def project(sandbox):

@@ -11,7 +11,8 @@ from unittest import mock
 
 import psutil
 
-from tests.support.sandbox import Sandbox, until
+from tests.support import forked_command
+from tests.support.sandbox import until
 
 NEAR, FAR = "192.0.2.1", "192.0.2.2"  # reserved for documentation
 
@@ -32,13 +33,15 @@ def _run(*command):
 @contextlib.contextmanager
 def own_namespace():
     """Move this thread, and all that it starts, to a network that has nothing but loopback."""
+    forked_command.start_the_server()  # now, since later tests need it in the old network
     libc = ctypes.CDLL(None, use_errno=True)
     with open("/proc/thread-self/ns/net") as before:
         failed = libc.unshare(_CLONE_NEWNET)
         assert not failed, f"These tests need root: {os.strerror(ctypes.get_errno())}"
         try:
             _run("ip", "link", "set", "lo", "up")
-            with mock.patch.object(Sandbox, "forks_commands", False):  # forks have the old network
+            ours = f"/proc/{os.readlink('/proc/thread-self')}/ns/net"
+            with mock.patch.object(forked_command, "network", ours):
                 yield
         finally:
             assert libc.setns(before.fileno(), _CLONE_NEWNET) == 0

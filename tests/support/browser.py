@@ -10,13 +10,15 @@ from tests.support.sandbox import PATIENCE, until
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
+# The first is the same engine without the browser's own interface, and needs a third less CPU.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 
 expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextlib.contextmanager
 def open_chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     with sync_playwright() as playwright:
         where = {"executable_path": program} if program else {"channel": "chrome"}
         with playwright.chromium.launch(**where) as browser:

@@ -20,6 +20,7 @@ import psutil
 from csp.client import http_sync
 from csp.launcher.tmux import CHAT, Session
 from csp.protocol.errors import CspError
+from csp.storage import files
 from csp.storage.home import RoomHome
 from tests.support import forked_command
 from tests.support.terminal import Terminal
@@ -27,7 +28,7 @@ from tests.support.terminal import Terminal
 PATIENCE = float(os.environ.get("CSP_TEST_PATIENCE", "75"))  # seconds that any one wait may take
 NO_KEYCHAIN = "keyring.backends.fail.Keyring"  # what a machine without one has
 _TOOLS = ("tmux", "sh", "bash", "cat", "env", "sleep", "stty", "seq", "touch")
-_READ_AT_PYTHONS_START = re.compile("PYTHON(?!_KEYRING_)|LANG|LC_|TZ|LD_")
+_READ_AT_PYTHONS_START = re.compile("PYTHON(?!_KEYRING_)|LANG|LC_|TZ|LD_|SSL_")
 
 
 def until(condition, what="the condition"):
@@ -57,9 +58,10 @@ class Running(NamedTuple):
 class Sandbox:
     """A chat is a third of a room's start. One that is not kept is closed until it is wanted."""
 
-    forks_commands = False  # `csp()` then saves its imports. tests/conftest.py turns this on
+    forks_commands = False  # `csp()` and `gateway()` then save their imports. See tests/conftest.py
 
-    def __init__(self, keeps_the_chat=True):
+    def __init__(self, keeps_the_chat=True, has_a_supervisor=True):
+        self.has_a_supervisor = has_a_supervisor
         self.keeps_the_chat, self._lacks_the_chat = keeps_the_chat, False
         # Not under TMPDIR, which may be too long for a socket's path.
         self.root = Path(tempfile.mkdtemp(prefix="csp", dir="/tmp")).resolve()
@@ -84,6 +86,7 @@ class Sandbox:
         self._first_setup = self._setup_of_python(self.env)
         self.other_homes = []  # that a test gives to some of its programs
         self._children = []
+        self._forks = []
         self._terminals = []
         self.configure("")
 
@@ -135,10 +138,13 @@ class Sandbox:
     def csp(self, *words, status=0, stdin="", env=None, cwd=None):
         words = list(map(str, words))
         env = self.env | (env or {})
-        if not self.forks_commands or self._setup_of_python(env) != self._first_setup:
+        if not self._can_fork(env):
             return self.run("csp", *words, status=status, stdin=stdin, env=env, cwd=cwd)
         done = forked_command.run(words, env, cwd or self.work, stdin, 3 * PATIENCE)
         return self._checked(done, status)
+
+    def _can_fork(self, env):
+        return self.forks_commands and self._setup_of_python(env) == self._first_setup
 
     def _setup_of_python(self, env):
         """Return what a fork would ignore: the `csp` on PATH, and what Python reads first."""
@@ -151,7 +157,7 @@ class Sandbox:
 
     def up(self, *seats, size=(200, 50), wait=True, **options):
         env = {"COLUMNS": str(size[0]), "LINES": str(size[1])} | options.pop("env", {})
-        done = self.csp("up", "--detach", *seats, env=env, **options)
+        done = self._up(*seats, env=env, **options)
         if not self.keeps_the_chat:
             session = Session.find(self.room)
             self.tmux("respawn-pane", "-k", "-t", session.pane(CHAT).id, "cat", "-")
@@ -160,8 +166,20 @@ class Sandbox:
             self.await_idle()
         return done
 
+    def _up(self, *seats, **options):
+        if self.has_a_supervisor:
+            return self.csp("up", "--detach", *seats, **options)
+        if not self.room.is_open():
+            self.gateway()
+        with files.lock(self.room.keeper_lock):  # so `csp up` starts no supervisor, and no gateway
+            return self.csp("up", "--detach", *seats, **options)
+
     def gateway(self):
-        process = self.start("csp", "gateway")
+        if self._can_fork(self.env):
+            process = forked_command.start(["gateway"], self.env, self.work)
+            self._forks.append(process)
+        else:
+            process = self.start("csp", "gateway")
         assert "listening" in process.stdout.readline()
         return process
 
@@ -236,7 +254,7 @@ class Sandbox:
     def pane(self, name):
         """Return a seat's pane, or the chat's."""
         if name == "chat" and self._lacks_the_chat:
-            self.csp("up", "--detach")
+            self._up()
             self._lacks_the_chat = False
         if name == "chat":
             return Pane(self, self.until(lambda: self.call("room.status")["chat_pane"], "the chat"))
@@ -256,10 +274,14 @@ class Sandbox:
 
     def processes(self):
         """Return all that run as this sandbox's user, whoever their parent has become."""
-        every = psutil.process_iter(["environ", "name", "cmdline"])
         homes = [str(home) for home in (self.home, *self.other_homes)]
-        ours = (p for p in every if (p.info["environ"] or {}).get("HOME") in homes)
-        return [Running(p.pid, p.info["name"], p.info["cmdline"] or [], p.kill) for p in ours]
+        found = [Running(p.pid, "csp", ["gateway"], p.kill) for p in self._forks if p.is_alive()]
+        for process in psutil.process_iter():  # a fork shows the variables of the fork server
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("HOME") in homes:
+                    name, cmdline = process.name(), process.cmdline()
+                    found.append(Running(process.pid, name, cmdline, process.kill))
+        return found
 
     def close(self):
         def end_all():
@@ -272,6 +294,8 @@ class Sandbox:
         for child in self._children:
             with child:  # closes its pipes, and waits for it
                 pass
+        for fork in self._forks:
+            fork.stdout.close()
         for terminal in self._terminals:
             terminal.close()
         shutil.rmtree(self.root, ignore_errors=True)

@@ -16,7 +16,6 @@ from dataclasses import dataclass
 import yaml
 
 from tests.docs.manual import PAGES, ROOT
-from tests.rig import home
 from tests.rig.dialogue import Reply, Turn, default
 from tests.rig.netns import isolate
 from tests.rig.rig import Rig
@@ -87,7 +86,7 @@ class Reader:
         sandbox.write("home/.curlrc", "fail-with-body\nsilent\n")
         sandbox.write("home/.shell", "cd ~/shop")
         if isinstance(sandbox, Rig):
-            home.furnish(sandbox.home, sandbox.work, sandbox.model.url)
+            sandbox.furnish(sandbox.home)
             sandbox.env.setdefault("OLLAMA_BASE_URL", sandbox.model.url)
         self.run(_SAMPLE)
 
@@ -127,7 +126,7 @@ class Reader:
 
 def refreshed(page: str) -> str:
     """Follow a page, and return it with the real output."""
-    sandbox = Rig() if pages.needs_the_rig(page) else Sandbox()
+    sandbox = Rig(saves_cpu=True) if pages.needs_the_rig(page) else Sandbox()
     with contextlib.closing(sandbox):
         outputs = Reader(sandbox).follow(page)
     for place, output in reversed(outputs):  # from the end, so that the other places stay valid

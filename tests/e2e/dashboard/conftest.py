@@ -7,6 +7,7 @@ from tests.support.browser import Dashboard, open_chromium
 
 def pytest_itemcollected(item):
     item.add_marker("needs_more")
+    item.add_marker("no_supervisor")
     item.add_marker(pytest.mark.xdist_group(item.path.stem))  # a file's tests share a browser
 
 
