@@ -17,6 +17,8 @@ def test_a_goal_is_made_accepted_and_followed_on_a_phone(sandbox, tui, browse):
     expect(phone.region("Goal g1")).to_contain_text("2 of 2 turns")
     expect(next_step(phone)).to_have_text("It goes on once you double its budget.")
     assert "--max-turns" not in phone.region("Goal g1").inner_text()
+    sandbox.await_idle()  # a button that moves ignores a tap, so let the page get its last changes
+    expect(phone.region("Goal g1")).to_contain_text("Changed on csp/g1-one")
     phone.button("Double the budget").click()
     expect(phone.region("Result")).to_contain_text("g1 is done: Write <b>one.txt</b>")
     phone.region("Timeline").get_by_text("bob-w1 approves").click()
