@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class ApiBackend(Backend):
     command_syntax = f"{PREFIX}PROVIDER/MODEL"
     runs_a_program = False
+    resumes_conversations = True
     stores_conversations = True
     has_access_level = True
 

@@ -22,7 +22,7 @@ from csp.protocol.errors import CspError
 from csp.protocol.seats import STALL_DETAILS
 from csp.protocol.sidecar import Briefing
 from csp.protocol.usage import UsageTotals
-from csp.seat.turn_loop import TurnLoop
+from csp.seat.turn_loop import Agent, TurnLoop
 from csp.seat.usage_meter import RequestUsage
 
 _FRAME_SECONDS = 0.12  # between two showings of a reply that is being written
@@ -34,7 +34,7 @@ class ConversationDisplay(Protocol):
     def note(self, text: str) -> None: ...
 
 
-class ModelSession:
+class ModelSession(Agent):
     """Answers the prompts of a `TurnLoop`, and passes the progress of each turn on."""
 
     def __init__(self, turns: TurnLoop, display: ConversationDisplay) -> None:

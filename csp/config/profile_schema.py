@@ -143,6 +143,8 @@ class Profile(Input):
 
     name: str
     programs: list[str] = []
+    command: list[str] = []  # what a seat of this name runs. Default: one of `programs`
+    linux_flags: list[str] = []  # follow `command` on Linux
     kind: Annotated[Literal["agent", "program", "shell", "model"], AnyCase] = "program"
     install: str | None = None  # the command that a newcomer is shown
     command_variable: str | None = None  # if set, it holds the command line

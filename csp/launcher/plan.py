@@ -75,8 +75,10 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     known = config.presets | config.seats
     wanted = SeatConfig(command=line) if has_command else known.get(name.lower())
     if wanted and wanted.command is not None:
-        command = _split(name, wanted.command)
-        profile = profiles.load(wanted.profile) if wanted.profile else profiles.for_command(command)
+        speaks_acp, written = _without_acp_prefix(wanted.command)
+        command = _split(name, written)
+        chosen = wanted.profile or (profiles.ACP if speaks_acp else None)
+        profile = profiles.load(chosen) if chosen else profiles.for_command(command)
     elif (wanted and wanted.profile) or name.lower() in profiles.names():
         profile = profiles.load((wanted and wanted.profile) or name)
         command = _default_command(name, profile)
@@ -84,7 +86,7 @@ def for_seat(word: str, config: Config) -> SeatPlan:
         (partner,) = set(PRACTICE_PAIR) - {name}
         command = [sys.executable, "-P", "-m", "csp.practice", partner]
         profile = profiles.load(profiles.GENERIC)
-    elif re.search(r"[\s/]", name):
+    elif re.search(r"[\s/:]", name):
         raise CspError(f"A command line needs a name for its seat: {shlex.quote('NAME=' + name)}")
     else:
         command = [name]
@@ -96,9 +98,12 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     backend.check([*command, *flags], config)
     if backend.runs_a_program and not shutil.which(program, path=environment.get("PATH")):
         hint = "" if wanted else did_you_mean(name, {*profiles.names(), *known} - {name})
+        place = f"{name}=/path/to/program"
+        if profile.backend_name == profiles.ACP:
+            place = shlex.quote(" ".join([f"{name}=acp:/path/to/program", *command[1:]]))
         raise CspError(
             f"Seat {name} needs the program {program!r}, which is not on PATH.{hint} "
-            f"Install it, or say where it is: {name}=/path/to/program"
+            f"Install it, or say where it is: {place}"
         )
     for key in config.seat(name).keys:
         if not vault.has(key):
@@ -178,10 +183,19 @@ def practice_note() -> str:
 def _default_command(name: str, profile: Profile) -> list[str]:
     if profile.kind == "shell" and os.environ.get("SHELL"):
         return [os.environ["SHELL"]]
+    if profile.command:
+        return [*profile.command, *(profile.linux_flags if sys.platform == "linux" else ())]
     if not profile.programs:
         what = load_backend(profile.backend_name).command_syntax
         raise CspError(f"Seat {name} needs a command: write {name}={what}")
     return [next(filter(shutil.which, profile.programs), profile.programs[0])]
+
+
+def _without_acp_prefix(command: str | list[str]) -> tuple[bool, str | list[str]]:
+    """Return whether the command begins with `acp:`, and the command without that."""
+    line = command if isinstance(command, str) else shlex.join(command)
+    prefix = re.match(r"(?i)\s*('?)acp:", line)
+    return (True, prefix[1] + line[prefix.end() :]) if prefix else (False, command)
 
 
 def _split(name: str, command: str | list[str]) -> list[str]:

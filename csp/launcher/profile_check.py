@@ -40,6 +40,8 @@ class Harness:
 
     def __init__(self, session: Session, seat: SeatPlan, config: Config) -> None:
         self.profile = seat.profile
+        self.has_a_screen = seat.profile.backend_name == "sidecar"  # else CSP draws its pane
+        self.can_resume = bool(seat.profile.resume) or seat.backend.resumes_conversations
         self.timeouts = config.timeouts
         self.texts = _TO_A_SHELL if seat.profile.literal else _TO_AN_AGENT
         self._session = session
@@ -108,7 +110,11 @@ def try_each(harness: Harness) -> Iterator[Finding]:
         "resume": _resume,
         "dialogs": _dialogs,
     }
-    for ability, step in (steps | ({"set-up": _setup} if harness.profile.setup else {})).items():
+    if harness.profile.setup:
+        steps["set-up"] = _setup
+    for ability, step in steps.items():
+        if step in (_draft, _state, _dialogs) and not harness.has_a_screen:
+            continue
         try:
             yield Finding(ability, *step(harness))
         except _CheckFailed as error:
@@ -176,7 +182,7 @@ def _long_text(harness: Harness) -> Result:
 
 
 def _interrupt(harness: Harness) -> Result:
-    if not harness.profile.keys.interrupt:
+    if harness.has_a_screen and not harness.profile.keys.interrupt:
         return "note", "There is no `keys.interrupt`, so an urgent message waits for the turn."
     slow = harness.send(harness.texts.slow)
     harness.wait_for(lambda: harness.state_of(slow) not in ("queued", "held"), _MODEL_SECONDS)
@@ -205,7 +211,7 @@ def _state(harness: Harness) -> Result:
 
 def _resume(harness: Harness) -> Result:
     pid = harness.seat().pid
-    if not (harness.profile.resume and pid):
+    if not (harness.can_resume and pid):
         return "note", "There is no `resume`, so a restart begins a new conversation."
     os.kill(pid, signal.SIGTERM)
     if not harness.wait_for(lambda: _has_exited(harness), harness.timeouts.start):

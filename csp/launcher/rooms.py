@@ -163,7 +163,7 @@ def _start_seats(session: Session, seats: list[SeatPlan]) -> list[str]:
                 [],
             )
         )
-        can_resume = seat.profile.resume or seat.backend.stores_conversations
+        can_resume = seat.profile.resume or seat.backend.resumes_conversations
         keys = {"r": resumed, "n": restarted} if can_resume else {"r": restarted}
         if not seat.is_a_worker:
             saved_seats.remember(room, name, seat)

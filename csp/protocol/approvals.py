@@ -5,13 +5,16 @@ from typing import Literal
 
 from pydantic import Field
 
+from csp.protocol.errors import Refused
 from csp.protocol.model import Input, Model
+from csp.protocol.text import plain
 
 Verdict = Literal["allow", "deny", "answer"]
 Reach = Literal["once", "same", "tool"]
 Outcome = Literal["allow", "deny", "answer", "gone"]
 
 PAST = {"allow": "allowed", "deny": "denied", "answer": "answered"}
+COMMANDS: dict[Verdict, str] = {"allow": "approve", "deny": "deny", "answer": "answer"}
 MAX_DETAIL_CHARS = 100_000
 
 
@@ -60,6 +63,19 @@ class ApprovalRequest(Model):
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.detail.encode(errors="replace")).hexdigest()
+
+    def read_answer(self, text: str, name: str) -> str:
+        """Read an option by its number or its words. Other words only if the CLI takes them."""
+        wanted = plain(text).strip()
+        options = self.options
+        for number, option in enumerate(options, 1):
+            is_its_number = wanted == str(number) and wanted not in options
+            if is_its_number or wanted.casefold() == option.casefold():
+                return option
+        if wanted and self.passes_words:
+            return wanted
+        listed = "; ".join(f"{number}. {option}" for number, option in enumerate(options, 1))
+        raise Refused(f"Answer {name} with {f'one of: {listed}' if options else 'some text'}")
 
 
 class Approval(ApprovalRequest):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from csp.seat.runtime import SeatRuntime
 
 _BUILT_IN = {
+    "acp": "csp.acp_seat.backend:AcpBackend",
     "api": "csp.api_seat.backend:ApiBackend",
     "sidecar": "csp.sidecar.backend:SidecarBackend",
 }
@@ -42,7 +43,8 @@ class Backend(ABC):
 
     command_syntax: ClassVar[str] = "COMMAND"  # shown to a user who has given no command
     runs_a_program: ClassVar[bool] = True  # the command's first word is a path, or is on PATH
-    stores_conversations: ClassVar[bool] = False  # in the room's folder, so each can be resumed
+    resumes_conversations: ClassVar[bool] = False  # by itself, with no `resume` in the profile
+    stores_conversations: ClassVar[bool] = False  # in the room's folder, so a move loses none
     has_access_level: ClassVar[bool] = False  # it works with CSP's own file and shell tools
 
     def check(self, command: list[str], config: Config) -> None:  # noqa: B027

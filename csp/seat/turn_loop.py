@@ -8,17 +8,17 @@ import contextlib
 import itertools
 import re
 from collections import deque
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from csp.client import rpc
 from csp.client.retries import RoomClosed
 from csp.protocol import methods
-from csp.protocol.approvals import RequestApproval
-from csp.protocol.errors import CspError, Unreachable
+from csp.protocol.approvals import ApprovalRequest, RequestApproval, Verdict
+from csp.protocol.errors import CspError, Refused, Unreachable
 from csp.protocol.messages import MAX_PARTIAL_CHARS
 from csp.protocol.names import HUMAN
 from csp.protocol.sidecar import DeliveryProgress, EndTurn, Mail, Prompt, StateReport
-from csp.protocol.terminals import OrderResult
+from csp.protocol.terminals import Order, OrderResult
 from csp.protocol.text import MAX_MESSAGE_BYTES, one_line, plain, within_bytes
 from csp.seat.inbox import Inbox
 from csp.seat.outbox import INTERRUPTED_REASON
@@ -30,11 +30,29 @@ from csp.system.tasks import first_finished, start_task
 _LAST_WORD = re.compile(r"(?<!\S)\S*\Z")
 
 
+class NotReady(CspError):
+    """The agent cannot take a turn now, so its messages wait."""
+
+    def __init__(self, reason: str, retry_seconds: float) -> None:
+        super().__init__(reason)
+        self.retry_seconds = retry_seconds
+
+
+class Decision(NamedTuple):
+    """The human's answer to a request or a question."""
+
+    verdict: Verdict
+    text: str = ""  # the answer, or the reason for a denial
+    is_from_the_pane: bool = False
+
+
 class Agent(Protocol):
     """What answers the prompts."""
 
+    confirms_receipt: bool = False  # by calling the loop. Until then, NotReady returns the prompt
+
     async def prepare(self) -> None:
-        """Get ready for a turn. This is called whenever the loop is idle and has been woken."""
+        """Get ready for a turn, or raise NotReady. It is called whenever the idle loop wakes."""
 
     async def answer(self, prompt: str) -> str:
         """Return the reply, or raise CspError. An interrupt cancels the call."""
@@ -52,9 +70,9 @@ class SeatDisplay(Protocol):
     def screen_text(self) -> str:
         return ""
 
-    async def ask(self, request: RequestApproval) -> None:
-        """Return once the human allows it in the pane, or raise CspError if they refuse."""
-        await asyncio.Event().wait()
+    async def ask(self, request: ApprovalRequest) -> Decision:
+        """Return once the human has answered in the pane."""
+        return await asyncio.Future[Decision]()
 
 
 class TurnLoop:
@@ -72,6 +90,10 @@ class TurnLoop:
         self._reply_keys = (f"{seat.run_id}-{number}" for number in itertools.count(1))
         self._turn: asyncio.Task[str] | None = None
         self._messages: list[int] = []  # those that the turn answers. A typed line has none
+        self._awaits_receipt = False
+        self._dialog_keys = (f"{seat.run_id}-dialog-{number}" for number in itertools.count(1))
+        self._one_dialog = asyncio.Lock()
+        self._dialog_answers: dict[str, asyncio.Future[Decision]] = {}  # by the dialog's key
 
     @property
     def is_busy(self) -> bool:
@@ -104,10 +126,31 @@ class TurnLoop:
         self._report = self._report.model_copy(update=fields)
         self.seat.send(self._report)
 
+    def confirm_receipt(self) -> None:
+        """Tell the room that the agent has taken this turn's prompt."""
+        if self._awaits_receipt:
+            self._awaits_receipt = False
+            self.seat.send(DeliveryProgress(messages=self._messages, state="submitted"))
+
     def report_partial(self, text: str) -> None:
         """Show the room the reply so far. Its last word waits, since only a whole key is masked."""
         start = plain(text[:MAX_PARTIAL_CHARS]) if self._messages else ""
         self.report(partial=_LAST_WORD.sub("", start))
+
+    async def show_dialog(self, request: ApprovalRequest) -> Decision:
+        """Ask as a CLI's dialog does, one at a time. The room or the pane may answer first."""
+        async with self._one_dialog:
+            dialog = request.model_copy(update={"key": next(self._dialog_keys)})
+            answer = self._dialog_answers[dialog.key] = asyncio.Future[Decision]()
+            self.report(state="asking", detail=one_line(dialog.summary), dialog=dialog)
+            in_the_pane = start_task(self._decide_in_the_pane(dialog))
+            try:
+                done, _ = await asyncio.wait([answer, in_the_pane], return_when="FIRST_COMPLETED")
+                return (answer if answer in done else in_the_pane).result()
+            finally:
+                in_the_pane.cancel()
+                del self._dialog_answers[dialog.key]
+                self.report(state="busy" if self.is_busy else "idle", detail="", dialog=None)
 
     async def request_approval(self, request: RequestApproval) -> None:
         """Return once it is allowed, or raise CspError. The room or the pane may answer first."""
@@ -124,19 +167,28 @@ class TurnLoop:
         except (Unreachable, RoomClosed):
             await asyncio.Event().wait()  # only the pane can answer now
 
-    async def _ask_the_pane(self, request: RequestApproval) -> None:
+    async def _ask_the_pane(self, wanted: RequestApproval) -> None:
+        request = ApprovalRequest(kind="tool", verdicts=["allow", "deny"], **wanted.model_dump())
+        decision = await self._decide_in_the_pane(request)
+        if decision.verdict == "deny":
+            raise Refused(f"The human did not allow it. {decision.text}".strip())
+
+    async def _decide_in_the_pane(self, request: ApprovalRequest) -> Decision:
+        decision = await self._display.ask(request)
         # The audit log gets no summary, since only the gateway could mask a key in that.
         about = f"{self.seat.name}, in its pane: {request.tool or 'a request'}"
-        try:
-            await self._display.ask(request)
-        except CspError:
-            audit.write("refused", HUMAN, "approval", about, self.seat.room.name)
-            raise
-        audit.write("allowed", HUMAN, "approval", about, self.seat.room.name)
+        outcome: audit.Event = "refused" if decision.verdict == "deny" else "allowed"
+        audit.write(outcome, HUMAN, "approval", about, self.seat.room.name)
+        return decision
 
     async def _take_next(self, agent: Agent) -> None:
-        with contextlib.suppress(CspError):  # a turn will say what is wrong
+        try:
             await agent.prepare()
+        except NotReady as problem:
+            await self._wait_while(problem)
+            return
+        except CspError:
+            pass  # a turn will say what is wrong
         if self.typed and not (self._inbox.has_prompt and self._inbox.mail.urgent):
             await self._take_turn(agent, self.typed.popleft(), [])
             return
@@ -150,10 +202,20 @@ class TurnLoop:
             self.roster = prompt.roster
             await self._take_turn(agent, prompt.text, prompt.messages)
 
+    async def _wait_while(self, problem: NotReady) -> None:
+        """Wait for a wake-up. While there is work to do, also try again after a pause."""
+        self.report(state="asking", detail=one_line(str(problem), 500))
+        self._display.refresh_status()
+        has_work = self.typed or self._inbox.has_prompt
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._wake.wait(), problem.retry_seconds if has_work else None)
+
     async def _take_turn(self, agent: Agent, prompt: str, messages: list[int]) -> None:
         self._messages = messages
         self.report(state="busy", detail="")
-        self.seat.send(DeliveryProgress(messages=messages, state="submitted"))
+        self._awaits_receipt = True
+        if not agent.confirms_receipt:
+            self.confirm_receipt()
         self._turn = turn = start_task(agent.answer(prompt), log_failure=False)
         self._interrupt_if_urgent()  # such a message may have come while the prompt was on its way
         self._display.refresh_status()
@@ -163,7 +225,13 @@ class TurnLoop:
             turn.cancel()
             self._turn = None
         self.report(partial="")
-        self.seat.send(self._outcome_of(turn, prompt))
+        if self._awaits_receipt and not turn.cancelled() and isinstance(turn.exception(), NotReady):
+            self._awaits_receipt = False
+            self.seat.send(DeliveryProgress(messages=messages, state="queued"))
+            self.typed.extendleft([] if messages else [prompt])
+        else:
+            self.confirm_receipt()
+            self.seat.send(self._outcome_of(turn, prompt))
 
     def _outcome_of(self, turn: asyncio.Task[str], prompt: str) -> EndTurn | DeliveryProgress:
         messages = self._messages
@@ -185,11 +253,20 @@ class TurnLoop:
 
     def _on_mail(self, mail: Mail) -> None:
         self._inbox.mail = mail
-        for order in self._inbox.orders:  # each asks for the screen, as this seat takes no keys
+        for order in self._inbox.orders:
             self._inbox.finish(order)
-            self.seat.send(OrderResult(order=order.id, screen=self._display.screen_text()))
+            self.seat.send(self._carry_out(order))
         self._interrupt_if_urgent()
         self.wake()
+
+    def _carry_out(self, order: Order) -> OrderResult:
+        if order.kind != "answer":  # it asks for the screen, as this seat takes no keys
+            return OrderResult(order=order.id, screen=self._display.screen_text())
+        answer = self._dialog_answers.get(order.dialog)
+        if answer is None or answer.done():
+            return OrderResult(order=order.id, refusal="That request is no longer open.")
+        answer.set_result(Decision(order.verdict, order.text))
+        return OrderResult(order=order.id)
 
     def _interrupt_if_urgent(self) -> None:
         if self._turn and self._inbox.wants_interrupt:

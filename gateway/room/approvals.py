@@ -14,6 +14,7 @@ from csp.gateway.room.seats import orders
 from csp.gateway.room.seats.orders import PendingOrder
 from csp.gateway.state.room_state import Seat
 from csp.protocol.approvals import (
+    COMMANDS,
     MAX_DETAIL_CHARS,
     PAST,
     Approval,
@@ -31,7 +32,6 @@ from csp.protocol.terminals import OrderResult
 from csp.protocol.text import one_line, plain, shorten, spelled_out
 
 _DIALOG_KINDS = ("permission", "question")
-_COMMANDS = {"allow": "approve", "deny": "deny", "answer": "answer"}
 
 
 def ask(room: Room, seat: str, source: ApprovalSource, request: ApprovalRequest) -> Approval:
@@ -100,10 +100,10 @@ def check(room: Room, wanted: DecideApproval) -> Approval:
     if not approval.verdicts:
         raise Refused(f"{approval.id} can be answered only in the pane of {approval.seat}.")
     if wanted.verdict not in approval.verdicts:
-        ways = " or ".join(_COMMANDS[verdict] for verdict in approval.verdicts)
+        ways = " or ".join(COMMANDS[verdict] for verdict in approval.verdicts)
         raise Refused(f"{approval.id} is a {approval.kind}. You can only {ways} it.")
     if wanted.verdict == "answer":
-        _read_answer(approval, wanted.text)
+        approval.read_answer(wanted.text, approval.id)
     if wanted.reach != "once" and (wanted.verdict == "answer" or not approval.tool):
         raise Refused(f"No rule can be made from {approval.id}: its tool is not certain.")
     return approval
@@ -111,7 +111,9 @@ def check(room: Room, wanted: DecideApproval) -> Approval:
 
 def decide(room: Room, approval: Approval, wanted: DecideApproval, by: str) -> PendingOrder | None:
     """Return the order that carries it out, if it takes one."""
-    text = _read_answer(approval, wanted.text) if wanted.verdict == "answer" else plain(wanted.text)
+    text = plain(wanted.text)
+    if wanted.verdict == "answer":
+        text = approval.read_answer(text, approval.id)
     settled = ApprovalSettled(id=approval.id, outcome=wanted.verdict, by=by, text=text.strip())
     return _carry_out(room, approval, settled)
 
@@ -199,17 +201,3 @@ def _find(room: Room, name: str) -> Approval:
 def _is_being_answered(room: Room, approval: Approval) -> bool:
     under_way = orders.of(room, approval.seat).values()
     return any(pending.settles and pending.settles.id == approval.id for pending in under_way)
-
-
-def _read_answer(approval: Approval, text: str) -> str:
-    """Read an option by its number or its words. Other words only if the CLI takes them."""
-    wanted = plain(text).strip()
-    options = approval.options
-    for number, option in enumerate(options, 1):
-        is_its_number = wanted == str(number) and wanted not in options
-        if is_its_number or wanted.casefold() == option.casefold():
-            return option
-    if wanted and approval.passes_words:
-        return wanted
-    listed = "; ".join(f"{number}. {option}" for number, option in enumerate(options, 1))
-    raise Refused(f"Answer {approval.id} with {f'one of: {listed}' if options else 'some text'}")

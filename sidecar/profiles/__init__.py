@@ -23,7 +23,9 @@ from csp.protocol.names import did_you_mean
 from csp.sidecar.profiles import invocation
 from csp.storage import files, locations
 
-GENERIC, API = "generic", "api"
+GENERIC = "generic"
+API = "api"
+ACP = "acp"
 _BUILT_IN = Path(__file__).parent
 
 

@@ -17,6 +17,8 @@ def group_of(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     if "room" in item.fixturenames:
         return f"{parameters['cli']}-{parameters.get('setup', USUAL).name}"
+    if "acp" in item.fixturenames:
+        return f"acp-{parameters['cli']}"
     if "pair" in item.fixturenames:
         return "pair"
     if "case" in parameters:

@@ -42,9 +42,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _summary(name: str) -> tuple[str, str, str]:
     origin = str(profiles.user_files().get(name, "built in"))
     try:
-        programs = profiles.load(name).programs
+        profile = profiles.load(name)
     except CspError:
         return name, origin, f"invalid: see `csp profiles check {name}`"
+    programs = profile.command[:1] or profile.programs
     absent = "not on PATH" if programs else "any"
     return name, origin, next(filter(None, map(shutil.which, programs)), absent)
 

@@ -26,6 +26,7 @@ examples:
   csp up claude codex shell
   csp up claude 'reviewer=codex --model gpt-6'
   csp up scripted-a scripted-b  # practice agents, which need no account
+  csp up claude 'kimi=acp:kimi acp'  # an agent that speaks ACP
   csp up claude judge=api:ollama/llama3  # a model that has no CLI
 """
 _STATUS_SECONDS = 2

@@ -1,0 +1,118 @@
+"""Word an agent's permission requests and questions for the human, and read the answers. No I/O."""
+
+import json
+from typing import Any
+
+from acp import schema
+
+from csp.acp_seat import transcript
+from csp.acp_seat.transcript import ToolCall
+from csp.protocol.approvals import ApprovalRequest
+from csp.seat.turn_loop import Decision
+
+Answer = str | int | float | bool | list[str]
+
+_BOOLEANS = {"Yes": True, "No": False}
+
+
+def for_permission(call: ToolCall, options: list[schema.PermissionOption]) -> ApprovalRequest:
+    """Return the dialog. With several ways to go on, it is a question about which to take."""
+    summary = call.title or call.name or "a tool call"
+    detail = _detail_of(call, summary)
+    ways = _ways_to_allow(options)
+    if [way.kind for way in ways] != ["allow_once"]:
+        return _question(summary, detail, [way.name for way in ways], takes_text=False)
+    return ApprovalRequest(
+        kind="permission",
+        summary=summary,
+        detail=detail,
+        # A rule for "other" would cover every MCP tool at once.
+        tool=call.kind if call.kind and call.kind != "other" else "",
+        verdicts=["allow", "deny"],
+    )
+
+
+def chosen_option(options: list[schema.PermissionOption], decision: Decision) -> str | None:
+    """Return the option's id. A denial never picks an option that would deny for ever."""
+    if decision.verdict == "deny":
+        fitting = [option for option in options if option.kind == "reject_once"]
+    else:
+        ways = _ways_to_allow(options)
+        fitting = [way for way in ways if decision.verdict == "allow" or way.name == decision.text]
+    return fitting[0].option_id if fitting else None
+
+
+def for_confirmation(message: str) -> ApprovalRequest:
+    return ApprovalRequest(
+        kind="permission", summary=message, detail=message, verdicts=["allow", "deny"]
+    )
+
+
+def for_field(message: str, name: str, field: Any) -> ApprovalRequest:
+    """Return the question for one field of a form."""
+    title = field.title or name
+    lines = [message, title, field.description]
+    options = list(_choices_of(field))
+    takes_several = isinstance(field, schema.ElicitationMultiSelectPropertySchema)
+    if takes_several:
+        lines.append("To choose several options, write them out with commas between them.")
+    detail = "\n".join(filter(None, lines))
+    return _question(f"{message} ({title})", detail, options, takes_several or not options)
+
+
+def value_of(field: Any, text: str) -> Answer:
+    """Return the answer as the field's type. Raise ValueError if the answer does not fit."""
+    choices = _choices_of(field)
+    match field:
+        case schema.ElicitationIntegerPropertySchema():
+            return int(text)
+        case schema.ElicitationNumberPropertySchema():
+            return float(text)
+        case schema.ElicitationMultiSelectPropertySchema():
+            picked = [text] if text in choices else [word.strip() for word in text.split(",")]
+            if not set(picked) <= choices.keys():
+                raise ValueError(text)
+            return [str(choices[word]) for word in picked]
+    return choices.get(text, text)
+
+
+def _choices_of(field: Any) -> dict[str, str | bool]:
+    """Map the words of each option to its value."""
+    if isinstance(field, schema.ElicitationBooleanPropertySchema):
+        return dict(_BOOLEANS)
+    holder = getattr(field, "items", field)
+    titled = getattr(holder, "one_of", None) or getattr(holder, "any_of", None) or []
+    untitled = getattr(holder, "enum", None) or []
+    return {option.title: option.const for option in titled} | {word: word for word in untitled}
+
+
+def _ways_to_allow(options: list[schema.PermissionOption]) -> list[schema.PermissionOption]:
+    """An option that allows for ever is offered only if there is no other, and then by its name."""
+    once = [option for option in options if option.kind == "allow_once"]
+    return once or [option for option in options if option.kind == "allow_always"]
+
+
+def _question(summary: str, detail: str, options: list[str], takes_text: bool) -> ApprovalRequest:
+    numbered = (f"{number}. {option}" for number, option in enumerate(options, 1))
+    return ApprovalRequest(
+        kind="question",
+        summary=summary,
+        detail="\n".join([detail, *numbered]),
+        options=options,
+        verdicts=["answer", "deny"] if options or takes_text else ["deny"],
+        passes_words=takes_text,
+    )
+
+
+def _detail_of(call: ToolCall, summary: str) -> str:
+    """Return all that the agent has told about the call, so that a rule covers nothing else."""
+    diffs = transcript.diffs_of(call)
+    arguments = call.raw_input if isinstance(call.raw_input, dict) else {"input": call.raw_input}
+    facts = [
+        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in arguments.items()
+        if value not in (None, summary) and not (diffs and call.kind == "edit")
+    ]
+    if call.kind == "edit" and not (diffs or facts):
+        facts.append("The agent has not said what it would change.")
+    return "\n".join(filter(None, [summary, transcript.text_in(call), *facts, *diffs]))

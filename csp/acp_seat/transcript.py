@@ -1,0 +1,117 @@
+"""Collect an agent's updates into messages and tool calls. No I/O."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from acp import schema
+
+from csp.protocol.text import diff_of
+
+ToolCall = schema.ToolCallUpdate
+Speaker = Literal["user", "agent", "reasoning"]
+
+_SPEAKERS: dict[type, Speaker] = {
+    schema.UserMessageChunk: "user",
+    schema.AgentMessageChunk: "agent",
+    schema.AgentThoughtChunk: "reasoning",
+}
+_CHANGES_FILES = ("edit", "delete", "move")
+_FINISHED = ("completed", "failed")
+
+
+@dataclass(eq=False)
+class Message:
+    speaker: Speaker
+    id: str | None
+    chunks: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.chunks)
+
+
+class Transcript:
+    """What happens in one turn, or between two turns."""
+
+    def __init__(self) -> None:
+        self.calls: dict[str, ToolCall] = {}
+        self.tool_rounds = 0  # after each, the agent asks its model again
+        self._messages: list[Message] = []
+        self._open: Message | None = None  # the next chunk may belong to it
+
+    @property
+    def reply(self) -> str:
+        """All that the agent has said, also before its tool calls."""
+        said = (message.text for message in self._messages if message.speaker == "agent")
+        return "\n\n".join(text for text in said if text.strip())
+
+    def add(self, update: Any) -> Message | ToolCall | None:
+        """Return what the update has changed, if it is part of the conversation."""
+        if isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
+            return self.merge(update)
+        if speaker := _SPEAKERS.get(type(update)):
+            return self._add_chunk(speaker, update.message_id, _text_of(update.content))
+        return None
+
+    def merge(self, update: schema.ToolCallStart | ToolCall) -> ToolCall:
+        """Return the whole call. An update has only the fields that have changed."""
+        known = self.calls.get(update.tool_call_id)
+        if known is None:
+            self._open = None
+            if all(call.status in _FINISHED for call in self.calls.values()):
+                self.tool_rounds += 1
+        changes = {name: getattr(update, name) for name in ToolCall.model_fields}
+        call = (known or ToolCall(tool_call_id=update.tool_call_id)).model_copy(
+            update={name: value for name, value in changes.items() if value is not None}
+        )
+        # The result of an edit may replace its diff, which the pane should keep.
+        if known and diffs_of(known) and not diffs_of(call):
+            call.content = [*_edits_in(known), *(call.content or [])]
+        self.calls[call.tool_call_id] = call
+        return call
+
+    def _add_chunk(self, speaker: Speaker, message_id: str | None, text: str) -> Message:
+        message = self._open
+        if message is None or (message.speaker, message.id) != (speaker, message_id):
+            message = self._open = Message(speaker, message_id)
+            self._messages.append(message)
+        message.chunks.append(text)
+        return message
+
+
+def diffs_of(call: ToolCall) -> list[str]:
+    return [diff_of(edit.path, edit.old_text or "", edit.new_text) for edit in _edits_in(call)]
+
+
+def text_in(call: ToolCall) -> str:
+    """Return what the agent says about the call. Once the call has finished, that is its result."""
+    blocks = (
+        part for part in call.content or [] if isinstance(part, schema.ContentToolCallContent)
+    )
+    return "\n".join(_text_of(block.content) for block in blocks)
+
+
+def files_changed_by(call: ToolCall) -> tuple[str, ...]:
+    if call.status != "completed":
+        return ()
+    places = (call.locations or []) if call.kind in _CHANGES_FILES else []
+    paths = [*(edit.path for edit in _edits_in(call)), *(place.path for place in places)]
+    return tuple(dict.fromkeys(paths))
+
+
+def is_finished(call: ToolCall) -> bool:
+    return call.status in _FINISHED
+
+
+def _edits_in(call: ToolCall) -> Iterator[schema.FileEditToolCallContent]:
+    return (part for part in call.content or [] if isinstance(part, schema.FileEditToolCallContent))
+
+
+def _text_of(content: Any) -> str:
+    match content:
+        case schema.TextContentBlock():
+            return content.text
+        case schema.ResourceContentBlock():
+            return f"[{content.name}]({content.uri})"
+    return f"[{content.type}, which CSP cannot show]"

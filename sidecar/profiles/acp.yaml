@@ -1,0 +1,2 @@
+# Any agent that speaks the Agent Client Protocol. It has no screen to describe.
+backend: acp

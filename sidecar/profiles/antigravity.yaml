@@ -1,0 +1,4 @@
+# Antigravity. The command is from its entry in the ACP registry, and has not been run.
+backend: acp
+command: [agy_acp_server.par]
+linux_flags: [--uid=]

@@ -1,0 +1,3 @@
+# Cline. The command is from its entry in the ACP registry, and has not been run.
+backend: acp
+command: [cline, --acp]

@@ -1,0 +1,3 @@
+# Cursor's CLI. The command is from its entry in the ACP registry, and has not been run.
+backend: acp
+command: [cursor-agent, acp]

@@ -1,0 +1,80 @@
+"""What the human is shown for an agent's request, and what the agent is told."""
+
+import pytest
+from acp import schema
+
+from csp.acp_seat import dialogs
+from csp.acp_seat.transcript import ToolCall
+from csp.seat.turn_loop import Decision
+
+
+def options(*kinds):
+    return [
+        schema.PermissionOption(option_id=f"id{number}", name=f"Way {number}", kind=kind)
+        for number, kind in enumerate(kinds)
+    ]
+
+
+USUAL = options("allow_always", "allow_once", "reject_always", "reject_once")
+
+
+def call(**fields):
+    return ToolCall(tool_call_id="c", title="Do it", **fields)
+
+
+@pytest.mark.parametrize(("verdict", "chosen"), [("allow", "id1"), ("deny", "id3")])
+def test_an_answer_counts_once(verdict, chosen):
+    assert dialogs.chosen_option(USUAL, Decision(verdict)) == chosen
+
+
+def test_a_denial_is_a_cancellation_if_the_only_option_denies_for_ever():
+    assert dialogs.chosen_option(options("reject_always"), Decision("deny")) is None
+
+
+@pytest.mark.parametrize("kinds", [["allow_always"], ["allow_once", "allow_once"]])
+def test_a_lasting_or_an_unclear_permission_must_be_chosen_by_its_name(kinds):
+    request = dialogs.for_permission(call(), options(*kinds))
+    assert (request.kind, request.verdicts) == ("question", ["answer", "deny"])
+    decision = Decision("answer", request.options[-1])
+    assert dialogs.chosen_option(options(*kinds), decision) == f"id{len(kinds) - 1}"
+
+
+def test_every_argument_is_shown_so_that_a_rule_covers_no_other_call():
+    asked = call(kind="execute", raw_input={"command": "rm -r build", "env": {"A": "1"}})
+    request = dialogs.for_permission(asked, USUAL)
+    assert request.detail == 'Do it\ncommand: rm -r build\nenv: {"A": "1"}'
+    assert request.tool == "execute"
+
+
+def test_no_rule_can_be_made_for_a_tool_of_an_unknown_kind():
+    assert dialogs.for_permission(call(kind="other"), USUAL).tool == ""
+
+
+def test_an_edit_without_its_change_says_so():
+    assert "has not said what" in dialogs.for_permission(call(kind="edit"), USUAL).detail
+
+
+SEVERAL = {"type": "array", "items": {"type": "string", "enum": ["a", "b", "c"]}}
+
+
+def field(described):
+    return schema.ElicitationSchema.model_validate({"properties": {"x": described}}).properties["x"]
+
+
+@pytest.mark.parametrize(
+    ("described", "text", "value"),
+    [
+        ({"type": "string"}, "any words", "any words"),
+        ({"type": "boolean"}, "No", False),
+        ({"type": "number"}, "1.5", 1.5),
+        (SEVERAL, "a, c", ["a", "c"]),
+    ],
+)
+def test_an_answer_gets_the_type_of_its_field(described, text, value):
+    answer = dialogs.for_field("Which?", "x", field(described)).read_answer(text, "a1")
+    assert dialogs.value_of(field(described), answer) == value
+
+
+def test_an_option_that_is_not_offered_is_refused():
+    with pytest.raises(ValueError, match="a, z"):
+        dialogs.value_of(field(SEVERAL), "a, z")

@@ -1,0 +1,52 @@
+"""How a seat is named so that it runs over ACP."""
+
+import sys
+
+import pytest
+
+from csp.config.csp_toml import Config
+from csp.launcher import plan
+from csp.protocol.errors import CspError
+
+
+@pytest.fixture
+def kimi(tmp_path, monkeypatch):
+    for name in ("kimi", "agy_acp_server.par"):
+        (tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("word", "backend", "command"),
+    [
+        ("k=acp:kimi acp", "acp", ["kimi", "acp"]),
+        ("k= ACP: kimi 'a b'", "acp", ["kimi", "a b"]),
+        ("k=acp:A=1 kimi", "acp", ["env", "A=1", "kimi"]),
+        ("kimi", "acp", ["kimi", "acp"]),
+        ("kimi=kimi", "sidecar", ["kimi"]),
+    ],
+)
+def test_a_prefix_or_a_known_name_chooses_acp(kimi, word, backend, command):
+    seat = plan.for_seat(word, Config())
+    assert (seat.profile.backend_name, seat.command) == (backend, command)
+
+
+def test_the_prefix_also_works_in_a_list_of_words(kimi):
+    config = Config.model_validate({"presets": {"k": {"command": ["acp:kimi", "a b"]}}})
+    seat = plan.for_seat("k", config)
+    assert (seat.profile.name, seat.command) == ("acp", ["kimi", "a b"])
+
+
+@pytest.mark.parametrize(("platform", "flags"), [("linux", ["--uid="]), ("darwin", [])])
+def test_a_profile_can_have_flags_for_linux_alone(kimi, monkeypatch, platform, flags):
+    monkeypatch.setattr(sys, "platform", platform)
+    assert plan.for_seat("antigravity", Config()).command[1:] == flags
+
+
+def test_a_plain_up_does_not_start_acp_agents(kimi):
+    assert plan.installed_agents() == []
+
+
+def test_the_advice_for_a_missing_agent_keeps_acp(kimi):
+    with pytest.raises(CspError, match="'goose=acp:/path/to/program acp'"):
+        plan.for_seat("goose", Config())
