@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from typing import Any, Protocol
 
 from acp import schema
@@ -16,7 +16,7 @@ from csp.acp_seat.transcript import Message, ToolCall, Transcript
 from csp.protocol.errors import CspError
 from csp.protocol.text import duration, one_line
 from csp.protocol.usage import UsageTotals
-from csp.seat.turn_loop import NotReady, TurnLoop
+from csp.seat.turn_loop import NotReady, Reply, TurnLoop
 from csp.seat.usage_meter import RequestUsage
 from csp.sidecar.profiles import invocation
 from csp.sidecar.profiles.adapter import McpLaunch
@@ -24,6 +24,7 @@ from csp.system.backoff import backoff
 from csp.system.tasks import start_task
 
 _CANCEL_SECONDS = 5.0  # for the agent to end a cancelled turn. Then it is restarted
+_REPLAYED_ITEMS = 100  # the pane shows so many messages and calls of a resumed conversation
 _UNFINISHED = {
     "max_tokens": "Cut off at the model's limit.",
     "max_turn_requests": "Stopped at the agent's limit of steps.",
@@ -46,11 +47,14 @@ class AcpSession:
         self._turns = turns
         self._seat = seat = turns.seat
         self._display = display
-        self.name = os.path.basename(seat.launch.command[0])
+        self._command, self._environment = invocation.without_env(seat.launch.command, os.environ)
+        self.name = os.path.basename(self._command[0])
         self._agent: AgentProcess | None = None
         self._id = seat.enrollment.last_session() if seat.launch.resume else None
-        self._is_replaying_again = False  # the pane shows the conversation already
+        self._is_replaying = False
+        self._has_started = False  # so the pane shows the conversation already
         self._must_restart = False
+        self._must_forget = False
         self._failure: NotReady | None = None
         self._retry_at = 0.0
         self._pauses = _pauses()
@@ -66,12 +70,11 @@ class AcpSession:
         """Have the next `prepare` start the agent again, at once."""
         self._must_restart = True
         self._failure = None
-        if not keeps_the_conversation:
-            self._id = None
+        self._must_forget |= not keeps_the_conversation
 
     def show_progress(self) -> None:
         if self._turns.is_busy:
-            self._turns.report_partial(self._transcript.reply)
+            self._turns.report_partial("\n\n".join(self._transcript.texts_of("agent")))
 
     async def close(self) -> None:
         if agent := self._agent:
@@ -84,7 +87,10 @@ class AcpSession:
             return
         if self._failure and time.monotonic() < self._retry_at:
             raise self._failure
+        if self._must_forget:
+            self._id = None
         self._must_restart = False
+        self._must_forget = False
         if not self._failure:
             self._turns.report(state="starting", detail="")
         await self.close()
@@ -94,8 +100,10 @@ class AcpSession:
             await self.close()
             raise self._note_failure(error) from None
         self._failure = None
+        if self._must_restart:  # the user has asked for that meanwhile
+            await self.prepare()
 
-    async def answer(self, prompt: str) -> str:
+    async def answer(self, prompt: str) -> Reply:
         agent = self._agent
         assert agent
         assert self._id
@@ -114,7 +122,7 @@ class AcpSession:
         try:
             response = await asyncio.shield(request)
         except asyncio.CancelledError:
-            await self._cancel(agent, request)
+            await _despite_interrupts(self._cancel(agent, request))
             raise
         except NeedsLogin as error:
             self._must_restart = True
@@ -122,27 +130,28 @@ class AcpSession:
         finally:
             watching.cancel()
             receipt.cancel()
+            self._report_usage(agent.last_result if _has_succeeded(request) else {}, prompt, turn)
             self._end_turn(turn)
         self._pauses = _pauses()
-        self._report_usage(agent.last_result, turn)
         if cause := _UNFINISHED.get(response.stop_reason):
             self._display.note(cause)
-            return f"{turn.reply}\n\n[{cause}]".lstrip()
-        return turn.reply
+            return turn.reply(f"[{cause}]")
+        return turn.reply()
 
     # The agent calls the next three methods. ACP gives them their names.
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
         is_a_subagents = self._id not in (None, session_id)
-        if is_a_subagents or self._is_replaying_again:
+        if is_a_subagents:
             return
-        self._note_life()
         self._context.note(update)
-        if isinstance(update, schema.AgentPlanUpdate):
-            self._display.show(update)
-        elif isinstance(update, schema.ConfigOptionUpdate):
+        if isinstance(update, schema.ConfigOptionUpdate):
             self._model = usage.model_in(update.model_dump(by_alias=True)) or self._model
-        elif item := self._transcript.add(update):
+        is_a_plan = isinstance(update, schema.AgentPlanUpdate)
+        item = update if is_a_plan else self._transcript.add(update)
+        # Other updates, such as a list of commands, do not show that the agent has taken a prompt.
+        if item and not self._is_replaying:
+            self._note_life()
             self._display.show(item)
             if isinstance(item, ToolCall) and transcript.is_finished(item):
                 self._count_call(item)
@@ -162,15 +171,13 @@ class AcpSession:
         return response
 
     async def _start(self) -> None:
-        launch = self._seat.launch
-        command, environment = invocation.without_env(launch.command, os.environ)
-        for name in launch.profile.unset:
-            environment.pop(name, None)
+        unset = self._seat.launch.profile.unset
+        environment = {name: text for name, text in self._environment.items() if name not in unset}
         environment |= self._seat.variables
         self._transcript = Transcript()
         self._context = usage.ContextSize()
         self._turns.roster = None
-        self._agent = agent = await AgentProcess.start(command, environment, self)
+        self._agent = agent = await AgentProcess.start(self._command, environment, self)
         seconds = self._seat.config.timeouts.start
         try:
             async with asyncio.timeout(seconds):
@@ -178,6 +185,7 @@ class AcpSession:
                 await self._open_conversation(agent)
         except TimeoutError:
             raise CspError(agent.describe_silence(seconds)) from None
+        self._has_started = True
         self._model = usage.model_in(agent.last_result)
         if info := agent.about.agent_info:
             self.name = one_line(f"{info.title or info.name} {info.version}", 80)
@@ -201,7 +209,7 @@ class AcpSession:
         """Continue the conversation if the agent can. Loading it also shows it in the pane."""
         can = agent.about.agent_capabilities or schema.AgentCapabilities()
         place: dict[str, Any] = {"session_id": session, "cwd": os.getcwd(), "mcp_servers": servers}
-        self._is_replaying_again = self._turn_number > 0
+        self._is_replaying = True
         try:
             if can.load_session:
                 await agent.call(agent.connection.load_session(**place))
@@ -213,23 +221,23 @@ class AcpSession:
             self._display.note(f"A new conversation begins. {error}")
             return False
         finally:
-            self._is_replaying_again = False
+            self._is_replaying = False
+        if not self._has_started:
+            for item in self._transcript.latest(_REPLAYED_ITEMS):
+                self._display.show(item)
         return True
 
     async def _cancel(self, agent: AgentProcess, request: asyncio.Task[Any]) -> None:
         """Stop the turn. An agent that goes on would mix it with the next, so it is restarted."""
         assert self._id
-        try:
-            with contextlib.suppress(CspError, TimeoutError):
-                async with asyncio.timeout(_CANCEL_SECONDS):
-                    await agent.call(agent.connection.cancel(self._id))
-                    self._human.withdraw_all()
-                    await asyncio.shield(request)
-                self._report_usage(agent.last_result, self._transcript)
-        finally:
-            if request.cancel():
-                self._display.note("The agent did not stop, so it is restarted.", is_error=True)
-                self._must_restart = True
+        with contextlib.suppress(CspError, TimeoutError):
+            async with asyncio.timeout(_CANCEL_SECONDS):
+                await agent.call(agent.connection.cancel(self._id))
+                with self._human.withdrawing():
+                    await asyncio.wait([request])
+        if request.cancel():
+            self._display.note("The agent did not stop, so it is restarted.", is_error=True)
+            self._must_restart = True
 
     def _end_turn(self, turn: Transcript) -> None:
         self._human.withdraw_all()
@@ -266,15 +274,28 @@ class AcpSession:
                 self._turns.report(detail=f"{silence}. A message that starts with ! stops it")
 
     def _count_call(self, call: ToolCall) -> None:
-        if self._turns.is_busy:  # else the agent replays an old conversation
-            edits = transcript.files_changed_by(call)
-            request = f"{self._turn_number} {call.tool_call_id}"
-            self._seat.report_usage(RequestUsage(request, "", UsageTotals(tool_calls=1), edits))
+        edits = transcript.files_changed_by(call)
+        request = f"{self._turn_number} {call.tool_call_id}"
+        self._seat.report_usage(RequestUsage(request, "", UsageTotals(tool_calls=1), edits))
 
-    def _report_usage(self, result: dict[str, Any], turn: Transcript) -> None:
+    def _report_usage(self, result: dict[str, Any], prompt: str, turn: Transcript) -> None:
+        """Count every turn, also one that is private, has failed or was cancelled."""
         self._model = usage.model_in(result) or self._model
-        if spending := usage.of_a_turn(result, turn.tool_rounds, self._context.tokens):
+        told = usage.of_a_turn(result, turn.tool_rounds, self._context.tokens)
+        if spending := told or usage.estimate(prompt, turn):
             self._seat.report_usage(RequestUsage(str(self._turn_number), self._model, spending))
+
+
+async def _despite_interrupts(work: Coroutine[Any, Any, None]) -> None:
+    """Finish the work. People often press Esc twice, and that should not cost a restart."""
+    task = start_task(work)
+    while not task.done():
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.wait([task])
+
+
+def _has_succeeded(task: asyncio.Task[Any]) -> bool:
+    return task.done() and not task.cancelled() and task.exception() is None
 
 
 def _pauses() -> Iterator[float]:

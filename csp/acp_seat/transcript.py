@@ -1,12 +1,13 @@
 """Collect an agent's updates into messages and tool calls. No I/O."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from acp import schema
 
 from csp.protocol.text import diff_of
+from csp.seat.turn_loop import Reply
+from csp.sidecar.events import join_reply_parts
 
 ToolCall = schema.ToolCallUpdate
 Speaker = Literal["user", "agent", "reasoning"]
@@ -28,7 +29,8 @@ class Message:
 
     @property
     def text(self) -> str:
-        return "".join(self.chunks)
+        # An agent in JavaScript may end a chunk between the two halves of an emoji.
+        return "".join(self.chunks).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 class Transcript:
@@ -37,14 +39,21 @@ class Transcript:
     def __init__(self) -> None:
         self.calls: dict[str, ToolCall] = {}
         self.tool_rounds = 0  # after each, the agent asks its model again
-        self._messages: list[Message] = []
-        self._open: Message | None = None  # the next chunk may belong to it
+        self._order: list[Message | str] = []  # the messages, and the ids of the calls
+        self._running: set[str] = set()  # the unfinished calls of this round
 
-    @property
-    def reply(self) -> str:
-        """All that the agent has said, also before its tool calls."""
-        said = (message.text for message in self._messages if message.speaker == "agent")
-        return "\n\n".join(text for text in said if text.strip())
+    def texts_of(self, *speakers: Speaker) -> list[str]:
+        messages = (item for item in self._order if isinstance(item, Message))
+        return [message.text for message in messages if message.speaker in speakers]
+
+    def reply(self, remark: str = "") -> Reply:
+        """Return all that the agent has said, also before its tool calls, and then the remark."""
+        whole = join_reply_parts([*self.texts_of("agent"), remark])
+        return Reply(whole.text or "", whole.last_lines)
+
+    def latest(self, count: int) -> list[Message | ToolCall]:
+        items = self._order[-count:]
+        return [item if isinstance(item, Message) else self.calls[item] for item in items]
 
     def add(self, update: Any) -> Message | ToolCall | None:
         """Return what the update has changed, if it is part of the conversation."""
@@ -58,24 +67,29 @@ class Transcript:
         """Return the whole call. An update has only the fields that have changed."""
         known = self.calls.get(update.tool_call_id)
         if known is None:
-            self._open = None
-            if all(call.status in _FINISHED for call in self.calls.values()):
+            self._order.append(update.tool_call_id)
+            if not self._running:
                 self.tool_rounds += 1
+            self._running.add(update.tool_call_id)
         changes = {name: getattr(update, name) for name in ToolCall.model_fields}
         call = (known or ToolCall(tool_call_id=update.tool_call_id)).model_copy(
             update={name: value for name, value in changes.items() if value is not None}
         )
         # The result of an edit may replace its diff, which the pane should keep.
-        if known and diffs_of(known) and not diffs_of(call):
+        if known and _edits_in(known) and not _edits_in(call):
             call.content = [*_edits_in(known), *(call.content or [])]
+        if is_finished(call):
+            self._running.discard(call.tool_call_id)
         self.calls[call.tool_call_id] = call
         return call
 
     def _add_chunk(self, speaker: Speaker, message_id: str | None, text: str) -> Message:
-        message = self._open
-        if message is None or (message.speaker, message.id) != (speaker, message_id):
-            message = self._open = Message(speaker, message_id)
-            self._messages.append(message)
+        message = self._order[-1] if self._order else None
+        wanted = (speaker, message_id)
+        if not isinstance(message, Message) or (message.speaker, message.id) != wanted:
+            message = Message(speaker, message_id)
+            self._order.append(message)
+            self._running.clear()  # an agent may never finish a call, such as a denied one
         message.chunks.append(text)
         return message
 
@@ -104,8 +118,8 @@ def is_finished(call: ToolCall) -> bool:
     return call.status in _FINISHED
 
 
-def _edits_in(call: ToolCall) -> Iterator[schema.FileEditToolCallContent]:
-    return (part for part in call.content or [] if isinstance(part, schema.FileEditToolCallContent))
+def _edits_in(call: ToolCall) -> list[schema.FileEditToolCallContent]:
+    return [part for part in call.content or [] if isinstance(part, schema.FileEditToolCallContent)]
 
 
 def _text_of(content: Any) -> str:

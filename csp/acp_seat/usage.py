@@ -9,7 +9,10 @@ from typing import Any
 from acp import schema
 from pydantic import ValidationError
 
-from csp.protocol.usage import UsageTotals
+from csp.acp_seat import transcript
+from csp.acp_seat.transcript import Transcript
+from csp.protocol.text import one_line
+from csp.protocol.usage import UsageTotals, estimate_tokens
 
 _LONG_TURN_ROUNDS = 10  # such a turn can be compacted, and still end with a larger context
 
@@ -48,6 +51,8 @@ def of_a_turn(result: dict[str, Any], tool_rounds: int, context: int) -> UsageTo
         told = schema.Usage.model_validate(result.get("usage"))
     except ValidationError:
         return None
+    if not told.total_tokens:  # as for a request that was cut short
+        return None
     cache_reads = told.cached_read_tokens or 0
     cache_writes = told.cached_write_tokens or 0
     output = told.output_tokens or 0
@@ -66,14 +71,28 @@ def of_a_turn(result: dict[str, Any], tool_rounds: int, context: int) -> UsageTo
     )
 
 
+def estimate(prompt: str, turn: Transcript) -> UsageTotals | None:
+    """Estimate a turn's tokens from its text. Return None if the model has done nothing."""
+    written = "".join(turn.texts_of("agent", "reasoning"))
+    if not (written or turn.calls):
+        return None
+    results = "".join(map(transcript.text_in, turn.calls.values()))
+    arguments = "".join(str(call.raw_input or "") for call in turn.calls.values())
+    return UsageTotals(
+        input_tokens=estimate_tokens(prompt + results),
+        output_tokens=estimate_tokens(written + arguments),
+        estimated=True,
+    )
+
+
 def model_in(result: dict[str, Any]) -> str:
     """Return the model that a result names: as a setting of the session, or in its quota."""
     match result:
         case {"_meta": {"quota": {"model_usage": [{"model": str(model)}, *_]}}}:
-            return model
+            return one_line(model)
         case {"configOptions": list(options)}:
             for option in options:
                 match option:
                     case {"category": "model", "currentValue": str(model)}:
-                        return model
+                        return one_line(model)
     return ""

@@ -46,6 +46,13 @@ class Decision(NamedTuple):
     is_from_the_pane: bool = False
 
 
+class Reply(NamedTuple):
+    """A reply that includes what the agent wrote before its tool calls."""
+
+    text: str
+    last_lines: int = 0  # that follow the last call, where a verdict counts. 0 means all
+
+
 class Agent(Protocol):
     """What answers the prompts."""
 
@@ -54,7 +61,7 @@ class Agent(Protocol):
     async def prepare(self) -> None:
         """Get ready for a turn, or raise NotReady. It is called whenever the idle loop wakes."""
 
-    async def answer(self, prompt: str) -> str:
+    async def answer(self, prompt: str) -> str | Reply:
         """Return the reply, or raise CspError. An interrupt cancels the call."""
 
 
@@ -88,7 +95,7 @@ class TurnLoop:
         self._wake = asyncio.Event()
         self._report = StateReport(state="starting")
         self._reply_keys = (f"{seat.run_id}-{number}" for number in itertools.count(1))
-        self._turn: asyncio.Task[str] | None = None
+        self._turn: asyncio.Task[str | Reply] | None = None
         self._messages: list[int] = []  # those that the turn answers. A typed line has none
         self._awaits_receipt = False
         self._dialog_keys = (f"{seat.run_id}-dialog-{number}" for number in itertools.count(1))
@@ -217,9 +224,10 @@ class TurnLoop:
         if not agent.confirms_receipt:
             self.confirm_receipt()
         self._turn = turn = start_task(agent.answer(prompt), log_failure=False)
-        self._interrupt_if_urgent()  # such a message may have come while the prompt was on its way
         self._display.refresh_status()
         try:
+            await asyncio.sleep(0)  # the agent gets the prompt first, since it may have a briefing
+            self._interrupt_if_urgent()  # such a message may have come after the claim
             await asyncio.wait([turn])
         finally:
             turn.cancel()
@@ -233,7 +241,9 @@ class TurnLoop:
             self.confirm_receipt()
             self.seat.send(self._outcome_of(turn, prompt))
 
-    def _outcome_of(self, turn: asyncio.Task[str], prompt: str) -> EndTurn | DeliveryProgress:
+    def _outcome_of(
+        self, turn: asyncio.Task[str | Reply], prompt: str
+    ) -> EndTurn | DeliveryProgress:
         messages = self._messages
         if turn.cancelled():
             self._display.note("Interrupted.")
@@ -242,9 +252,12 @@ class TurnLoop:
             reason = _describe(error)
             self._display.note(reason, is_error=True)
             return DeliveryProgress(messages=messages, state="failed", reason=one_line(reason, 500))
+        result = turn.result()
+        reply = Reply(result) if isinstance(result, str) else result
         return EndTurn(
             key=next(self._reply_keys),
-            reply=within_bytes(turn.result(), MAX_MESSAGE_BYTES),
+            reply=within_bytes(reply.text, MAX_MESSAGE_BYTES),
+            last_lines=reply.last_lines,
             source="transcript",
             messages=messages,
             private=not messages,

@@ -26,6 +26,7 @@ from csp.storage import files, locations
 GENERIC = "generic"
 API = "api"
 ACP = "acp"
+_KEYS_FOR_ACP = {"backend", "command", "install", "linux_flags", "unset"}
 _BUILT_IN = Path(__file__).parent
 
 
@@ -94,7 +95,10 @@ def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:
     changes = _read(own) if own else {}
     parent = changes.pop("extends", None)
     if built_in and parent is None:
-        return _merge(_read_built_in(built_in), changes)
+        base = _read_built_in(built_in)
+        # A user's profile for a CLI's own screen stays in use when that CLI gets an ACP profile.
+        if base.get("backend") != ACP or changes.keys() <= _KEYS_FOR_ACP:
+            return _merge(base, changes)
     inherited = _settings(str(parent or GENERIC).lower(), (*chain, name))
     return _merge(inherited | {"programs": [name]}, changes)
 

@@ -5,6 +5,7 @@ from acp import schema
 
 from csp.acp_seat import dialogs
 from csp.acp_seat.transcript import ToolCall
+from csp.protocol.approvals import MAX_DETAIL_CHARS
 from csp.seat.turn_loop import Decision
 
 
@@ -46,6 +47,25 @@ def test_every_argument_is_shown_so_that_a_rule_covers_no_other_call():
     assert request.tool == "execute"
 
 
+def test_a_file_that_is_named_only_as_a_location_is_shown():
+    asked = call(kind="delete", locations=[schema.ToolCallLocation(path="/p/a.py")])
+    assert dialogs.for_permission(asked, USUAL).detail == "Do it\npath: /p/a.py"
+
+
+def test_a_huge_request_is_cut_so_that_it_reaches_the_room_and_gets_no_rule():
+    request = dialogs.for_permission(call(kind="execute", raw_input="x" * 200_000), USUAL)
+    assert len(request.detail) <= MAX_DETAIL_CHARS
+    assert request.tool == ""
+
+
+def test_half_an_emoji_and_escape_sequences_do_not_leave_the_seat():
+    odd = "a\x1b[2J \ud83d"
+    ways = [schema.PermissionOption(option_id="id", name=odd, kind="allow_always")]
+    request = dialogs.for_permission(ToolCall(tool_call_id="c", title=odd), ways)
+    assert "u001b" not in request.model_dump_json()
+    assert dialogs.chosen_option(ways, Decision("answer", request.read_answer("1", "a1"))) == "id"
+
+
 def test_no_rule_can_be_made_for_a_tool_of_an_unknown_kind():
     assert dialogs.for_permission(call(kind="other"), USUAL).tool == ""
 
@@ -73,6 +93,15 @@ def field(described):
 def test_an_answer_gets_the_type_of_its_field(described, text, value):
     answer = dialogs.for_field("Which?", "x", field(described)).read_answer(text, "a1")
     assert dialogs.value_of(field(described), answer) == value
+
+
+def test_a_field_of_an_unknown_type_can_only_be_denied():
+    assert dialogs.for_field("Which?", "x", field({"type": "_date"})).verdicts == ["deny"]
+
+
+def test_a_number_that_json_lacks_is_refused():
+    with pytest.raises(ValueError, match="nan"):
+        dialogs.value_of(field({"type": "number"}), "nan")
 
 
 def test_an_option_that_is_not_offered_is_refused():

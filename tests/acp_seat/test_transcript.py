@@ -1,5 +1,6 @@
 """An agent's updates become a reply, tool calls and edited files."""
 
+import pytest
 from acp import schema
 
 from csp.acp_seat import transcript
@@ -36,7 +37,21 @@ def test_the_reply_has_every_message_and_no_reasoning():
         chunk("Done.", message_id="1"),
         chunk("Really.", message_id="2"),
     )
-    assert turn.reply == "Let me look.\n\nDone.\n\nReally."
+    assert turn.reply() == ("Let me look.\n\nDone.\n\nReally.", 1)
+
+
+@pytest.mark.parametrize("last", ["NOOP", "@working on it"])
+def test_a_remark_before_a_tool_call_does_not_make_an_answer_of_no_answer(last):
+    assert collected(chunk("I will vote."), started("vote"), chunk(last)).reply().text == last
+
+
+def test_an_emoji_that_is_split_between_two_chunks_is_whole():
+    assert collected(chunk("Hi \ud83d"), chunk("\ude00")).reply().text == "Hi 😀"
+
+
+def test_a_call_that_never_finishes_does_not_hide_the_later_rounds():
+    turn = collected(started("denied"), chunk("Then this."), started("b"), finished("b"))
+    assert turn.tool_rounds == 2
 
 
 def test_calls_that_run_side_by_side_are_one_round():

@@ -29,8 +29,8 @@ def test_the_last_request_alone_is_scaled_up_and_called_an_estimate():
     assert tokens(IN_SEPARATE_PARTS, tool_rounds=2, context=161) == (333, 150, 66, True)
 
 
-@pytest.mark.parametrize("told", [None, "many", {}, {"totalTokens": -1}])
-def test_a_result_without_valid_tokens_leaves_the_estimate_to_the_meter(told):
+@pytest.mark.parametrize("told", [None, "many", {}, {"totalTokens": -1}, {"totalTokens": 0}])
+def test_a_result_without_valid_tokens_is_not_counted(told):
     assert usage.of_a_turn({"usage": told}, 0, 0) is None
 
 

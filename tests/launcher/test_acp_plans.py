@@ -7,6 +7,7 @@ import pytest
 from csp.config.csp_toml import Config
 from csp.launcher import plan
 from csp.protocol.errors import CspError
+from csp.storage import files, locations
 
 
 @pytest.fixture
@@ -41,6 +42,19 @@ def test_the_prefix_also_works_in_a_list_of_words(kimi):
 def test_a_profile_can_have_flags_for_linux_alone(kimi, monkeypatch, platform, flags):
     monkeypatch.setattr(sys, "platform", platform)
     assert plan.for_seat("antigravity", Config()).command[1:] == flags
+
+
+@pytest.mark.parametrize(
+    ("text", "backend", "command"),
+    [
+        ("screen: {prompt: '>$'}", "sidecar", ["kimi"]),
+        ("unset: [DEBUG]", "acp", ["kimi", "acp"]),
+    ],
+)
+def test_a_users_profile_for_the_screen_wins_over_acp(kimi, text, backend, command):
+    files.write_private(locations.config_folder() / "profiles" / "kimi.yaml", text)
+    seat = plan.for_seat("kimi", Config())
+    assert (seat.profile.backend_name, seat.command) == (backend, command)
 
 
 def test_a_plain_up_does_not_start_acp_agents(kimi):

@@ -94,12 +94,30 @@ class Turns:
             pass
         return "cancelled"
 
+    def insist(self):
+        """Ask for permission just as the turn is cancelled."""
+        self.ramble()
+        return self.edit()
+
+    def twice(self):
+        """Ask for two permissions at once."""
+        for name in "ab":
+            asked = {"toolCall": {"toolCallId": name, "title": name}, "options": OPTIONS}
+            params = {"sessionId": self.session, **asked}
+            send(id=name, method="session/request_permission", params=params)
+        for answer in (receive(), receive()):
+            self.say(f"{answer['id']}={answer['result']['outcome']['optionId']} ")
+
     def hang(self):
         while True:
             receive()
 
     def crash(self):
         subprocess.Popen(["sleep", "600"])  # it keeps the pipes open
+        sys.exit("out of memory")
+
+    def fail(self):
+        self.say("Half a reply")
         sys.exit("out of memory")
 
 
@@ -124,13 +142,19 @@ def main():
         match receive():
             case {"id": number, "method": "initialize"}:
                 send(id=number, result=start())
-            case {"id": number} if fault() == "login":
+            case {"id": number, "params": params} if fault() == "login":
+                Turns(params.get("sessionId", "")).update(
+                    "available_commands_update", availableCommands=[]
+                )
                 send(id=number, error={"code": -32000, "message": "Authentication required"})
             case {"id": number, "method": "session/new"}:
                 turns = Turns(os.urandom(4).hex())
                 send(id=number, result={"sessionId": turns.session})
             case {"id": number, "method": "session/load", "params": params}:
                 turns = Turns(params["sessionId"])
+                for index in range(200):
+                    old = {"type": "text", "text": f"Reply {index}."}
+                    turns.update("agent_message_chunk", messageId=str(index), content=old)
                 turns.say("An earlier reply.")
                 send(id=number, result={})
             case {"id": number, "method": "session/prompt", "params": params}:
