@@ -165,6 +165,7 @@ async def test_a_turn_that_fails_gets_an_estimate_of_its_tokens(bench):
     assert (await bench.outcome()).state == "failed"
     (used,) = bench.used
     assert (used.input_tokens, used.output_tokens, used.estimated) == (1, 3, True)
+    await bench.await_claim()  # the agent is back
 
 
 async def test_an_optional_question_is_skipped_and_the_reason_is_sent(bench):
