@@ -202,7 +202,7 @@ class GoalSummary(Model):
 
     @property
     def position(self) -> str:
-        tasks = f" · {self.merged} of {self.planned} merged" if self.planned else ""
+        tasks = f" · {self.merged} of {self.planned} tasks merged" if self.planned else ""
         return f"{self.id} {self.status}{tasks}"
 
     @property

@@ -252,7 +252,7 @@ def _by_box(observed: Observations, box: InputBox, now: Now) -> tuple[SeatState,
     if draft is None and observed.typed.text:
         return "typing", "you may have a draft there", "keys were pressed, and no Enter or Ctrl-U"
     if draft is None:
-        detail = "its input box is not in view: close any menu, or enlarge its pane"
+        detail = "its input box is not in view: sign in, close any menu, or enlarge its pane"
         return "unknown", detail, "the cursor is in no input box"
     busy = None if reported else observed.profile.screen.busy
     # Work moves a spinner. On a screen that stays still, the words are left over, or quoted.

@@ -21,7 +21,8 @@ NEXT_STEP = {
     "busy": "Messages are delivered when its turn ends. "
     "To interrupt, start a message in the chat with !.",
     "asking": "Answer in its pane, or see `csp approvals`.",
-    "unknown": "Close any menu, or enlarge its pane. `/force {id}` in the chat delivers anyway.",
+    "unknown": "In its pane, sign in or close any menu. Or enlarge the pane. "
+    "`/force {id}` in the chat delivers anyway.",
     "paused": "`/resume` in the chat delivers its messages again.",
     "offline": "Press r in its pane to restart it with its messages. `csp remove {id}` removes it.",
 }

@@ -104,6 +104,8 @@ def _await_answers(room: RoomHome, seq: int, timeout: float | None) -> Any:
             if seat in awaited and (seat, reason) not in told:
                 told.add((seat, reason))
                 note = f"{seat}: {states[seat]} ({reason})"
+                if thread["message"]["causes"].get(seat) in ("offline", "unknown"):
+                    note += f". `csp explain {seat}` says what to do."
                 warn(f"Waiting for {seat} to start." if reason == "starting" else note)
         left = None if deadline is None else deadline - time.monotonic()
         if not awaited or (left or 1) < 0:
