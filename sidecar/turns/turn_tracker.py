@@ -239,6 +239,8 @@ class TurnTracker:
             turn = replace(self._queued or Turn(time, self._previous.private), started=time)
             self._queued = None
             self._begin(turn)
+        # A scheduled prompt can fire while this reply is still held.
+        self._subagents.note_schedule(reply.scheduled, turn.private)
         turn.held = reply
         turn.failure = None
         return [*effects, *(self.on_end("") if reply.was_sent_back is None else [])]
@@ -250,7 +252,6 @@ class TurnTracker:
             return []
         is_whole = whole and whole.endswith(held.text.strip())
         text, turn.last_lines = (whole, last_lines) if is_whole else (held.text, held.last_lines)
-        self._subagents.note_schedule(held.scheduled, turn.private)
         is_interim = self._subagents.note_reply(held.subagents, turn.private, turn.follow_up)
         return [self._answer(turn, text, held.source, is_interim)]
 

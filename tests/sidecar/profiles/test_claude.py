@@ -87,6 +87,14 @@ def test_a_prompt_that_it_scheduled_belongs_to_the_turn_that_did_so(working):
     assert replies(working)[1:] == [("about my own", "private"), ("about Look", [])]
 
 
+def test_a_scheduled_prompt_that_fires_before_the_turn_is_written_down_is_the_rooms(working):
+    stop(working, "Later.", session_crons=[{"prompt": "Look"}])
+    working.hook("UserPromptSubmit", "Look")
+    tell(working, "ended", "")
+    working.hook("Stop", "It is green.")
+    assert replies(working) == [("Later.", [7]), ("It is green.", [])]
+
+
 def test_a_turn_outlasts_a_limit_for_which_the_cli_waits(working):
     working.hook("StopFailure", "You've hit your limit")
     working.show(box(footer=WAITS), "error")
