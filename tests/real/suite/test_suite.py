@@ -1,25 +1,9 @@
 import pytest
 
-from tests.real.conftest import SLOW_TO_START
 from tests.real.suite import results
 from tests.real.suite.behaviours import BEHAVIOURS
 from tests.real.suite.conditions import Together
 from tests.real.suite.session import Session
-
-
-def is_slow(case):
-    """CI has time for one start of each CLI, and for more than the usual with the quick ones."""
-    is_usual = case.conditions == ("usual",)
-    if case.cli in SLOW_TO_START and not is_usual:
-        return True
-    if case.behaviour == "resume":
-        return not is_usual or case.cli in SLOW_TO_START
-    return Together(case.conditions).has_its_own_start
-
-
-def as_parameter(case):
-    marks = [pytest.mark.slow_start] if is_slow(case) else []
-    return pytest.param(case, marks=marks, id=case.id)
 
 
 @pytest.fixture
@@ -31,7 +15,7 @@ def session(share, case):
     return session
 
 
-@pytest.mark.parametrize("case", [as_parameter(case) for case in results.CASES])
+@pytest.mark.parametrize("case", results.CASES, ids=lambda case: case.id)
 def test_case(case, session, record_property, pytestconfig):
     shortfall = BEHAVIOURS[case.behaviour].check(session)
     session.condition.confirm(session)
