@@ -17,6 +17,7 @@ from csp.system.backoff import backoff
 
 _HEALTHY_SECONDS = 5.0
 _STOP_SECONDS = 10.0
+_SIGNAL_SECONDS = 3.0
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
 
 log = logging.getLogger(__name__)
@@ -64,13 +65,19 @@ class _Gateway:
 
     def await_end(self) -> bool:
         """Return whether the next is likely to work: this one did, or was killed."""
-        stderr = self._process.communicate()[1].decode(errors="replace")
+        stderr = self._await_output().decode(errors="replace")
         status = self._process.returncode
         log.warning("the gateway ended with status %s: %s", status, stderr)
         with contextlib.suppress(OSError):  # the pane may be gone, or the disk full
             print(f"The gateway ended with status {status}. Starting it again.\n{stderr}")
             files.write_private(self._room.gateway_errors, stderr)
         return status == -signal.SIGKILL or time.monotonic() - self._started > _HEALTHY_SECONDS
+
+    def _await_output(self) -> bytes:
+        """Wait in steps. A signal that another thread takes does not interrupt this one's wait."""
+        while True:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return self._process.communicate(timeout=_SIGNAL_SECONDS)[1]
 
     def stop(self) -> None:
         self._process.terminate()

@@ -1,13 +1,16 @@
 """Opening, changing and closing rooms in a real tmux."""
 
+import ctypes
 import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.sandbox import Pane
@@ -279,3 +282,12 @@ def test_the_scripts_name_the_command_that_installs_tmux(sandbox):
         done = sandbox.start(*command, stderr=subprocess.PIPE)
         assert "install tmux" in done.stderr.read()
         assert done.wait() == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs tgkill")
+def test_the_supervisor_stops_at_a_hangup_that_another_thread_takes(sandbox, tui):
+    sandbox.up(tui("ann"))
+    supervisor = psutil.Process(sandbox.status()["gateway_pid"]).parent()
+    thread = min(thread.id for thread in supervisor.threads() if thread.id != supervisor.pid)
+    assert ctypes.CDLL(None).tgkill(supervisor.pid, thread, signal.SIGHUP) == 0
+    sandbox.until(lambda: not sandbox.room.is_open(), "the gateway to stop")
