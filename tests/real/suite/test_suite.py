@@ -1,9 +1,16 @@
 import pytest
 
+from tests.real.conftest import SLOW_TO_START
 from tests.real.suite import results
 from tests.real.suite.behaviours import BEHAVIOURS
 from tests.real.suite.conditions import Together
 from tests.real.suite.session import Session
+
+
+def as_parameter(case):
+    """CI has time for only one start of each CLI that is slow to start."""
+    is_slow = case.cli in SLOW_TO_START and Together(case.conditions).has_its_own_start
+    return pytest.param(case, marks=[pytest.mark.slow_start] if is_slow else [], id=case.id)
 
 
 @pytest.fixture
@@ -15,7 +22,7 @@ def session(share, case):
     return session
 
 
-@pytest.mark.parametrize("case", results.CASES, ids=lambda case: case.id)
+@pytest.mark.parametrize("case", [as_parameter(case) for case in results.CASES])
 def test_case(case, session, record_property, pytestconfig):
     shortfall = BEHAVIOURS[case.behaviour].check(session)
     session.condition.confirm(session)
