@@ -11,7 +11,7 @@ from acp import schema
 
 from csp.acp_seat import transcript, usage
 from csp.acp_seat.agent_process import AgentError, AgentProcess, NeedsLogin
-from csp.acp_seat.human import FormResponse, Human
+from csp.acp_seat.approvals import Approvals, FormResponse
 from csp.acp_seat.transcript import Message, ToolCall, Transcript
 from csp.protocol.errors import CspError
 from csp.protocol.text import duration, one_line
@@ -63,7 +63,7 @@ class AcpSession:
         self._model = ""
         self._last_heard = 0.0
         self._is_silent = False
-        self._human = Human(turns)
+        self._approvals = Approvals(turns)
         self._turn_number = 0
 
     def restart(self, keeps_the_conversation: bool) -> None:
@@ -79,7 +79,7 @@ class AcpSession:
     async def close(self) -> None:
         if agent := self._agent:
             self._agent = None
-            self._human.withdraw_all()
+            self._approvals.withdraw_all()
             await agent.close()
 
     async def prepare(self) -> None:
@@ -160,13 +160,13 @@ class AcpSession:
         self, tool_call: ToolCall, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
         self._note_life()
-        outcome = await self._human.permit(self._transcript.merge(tool_call), options)
+        outcome = await self._approvals.permit(self._transcript.merge(tool_call), options)
         self._note_life()
         return schema.RequestPermissionResponse(outcome=outcome)
 
     async def create_elicitation(self, message: str, mode: Any, **_: Any) -> FormResponse:
         self._note_life()
-        response = await self._human.fill_in(message, getattr(mode, "requested_schema", None))
+        response = await self._approvals.fill_in(message, getattr(mode, "requested_schema", None))
         self._note_life()
         return response
 
@@ -233,14 +233,14 @@ class AcpSession:
         with contextlib.suppress(CspError, TimeoutError):
             async with asyncio.timeout(_CANCEL_SECONDS):
                 await agent.call(agent.connection.cancel(self._id))
-                with self._human.withdrawing():
+                with self._approvals.withdrawing():
                     await asyncio.wait([request])
         if request.cancel():
             self._display.note("The agent did not stop, so it is restarted.", is_error=True)
             self._must_restart = True
 
     def _end_turn(self, turn: Transcript) -> None:
-        self._human.withdraw_all()
+        self._approvals.withdraw_all()
         self._transcript = Transcript()
         self._is_silent = False
         if not self._context.end_turn(turn.tool_rounds):
@@ -258,7 +258,7 @@ class AcpSession:
     def _note_life(self) -> None:
         self._turns.confirm_receipt()
         self._last_heard = time.monotonic()
-        if self._is_silent and not self._human.is_being_asked:
+        if self._is_silent and not self._approvals.has_open_request:
             self._is_silent = False
             self._turns.report(detail="")
 
@@ -268,7 +268,7 @@ class AcpSession:
         while True:
             await asyncio.sleep(limit)
             seconds = time.monotonic() - self._last_heard
-            if seconds >= limit and not self._human.is_being_asked:
+            if seconds >= limit and not self._approvals.has_open_request:
                 self._is_silent = True
                 silence = f"it has sent nothing for {duration(seconds)}"
                 self._turns.report(detail=f"{silence}. A message that starts with ! stops it")

@@ -24,14 +24,14 @@ class _Withdrawn(Exception):
     """The request was closed before the human answered it."""
 
 
-class Human:
+class Approvals:
     def __init__(self, turns: TurnLoop) -> None:
         self._turns = turns
         self._dialogs: set[asyncio.Task[Decision]] = set()
         self._takes_requests = True
 
     @property
-    def is_being_asked(self) -> bool:
+    def has_open_request(self) -> bool:
         return bool(self._dialogs)
 
     def withdraw_all(self) -> None:
