@@ -37,10 +37,11 @@ def test_the_hook_imports_only_the_standard_library():
 
 
 def test_no_cli_is_named_in_code_outside_the_profiles():
+    names = r"(?i)claude|codex|gemini|opencode|aider|copilot|qwen|\b(?:kilo|pi)\b"
     for name, path in sources.source_files().items():
         if path.suffix == ".py" and not name.startswith("csp/sidecar/profiles/"):
             code = re.sub(r'(?s)""".*?"""|#[^\n]*', "", path.read_text())
-            assert not re.search("(?i)claude|codex|gemini|opencode|aider", code), path
+            assert not re.search(names, code), path
 
 
 def test_a_wheel_from_the_sdist_holds_every_source_file_and_the_licences(tmp_path):

@@ -28,7 +28,7 @@ MCP_VARIABLE = "CSP_MCP"  # holds its command, for a CLI that has the server in 
 MCP_SECONDS = 86_400  # for one call, which may wait for another agent or for the human
 _BUILT_IN = {
     name: f"csp.sidecar.profiles.{name}.adapter:{name.title()}Adapter"
-    for name in ("aider", "claude", "codex", "gemini", "opencode")
+    for name in sorted(path.parent.name for path in Path(__file__).parent.glob("*/adapter.py"))
 }
 
 

@@ -6,7 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-Cli = Literal["claude", "codex", "gemini", "opencode", "aider"]
+Cli = Literal[
+    "claude",
+    "codex",
+    "gemini",
+    "opencode",
+    "aider",
+]
 CLIS: tuple[Cli, ...] = get_args(Cli)
 
 

@@ -12,12 +12,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+ARCH = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine())
 PINS = {
     "@anthropic-ai/claude-code": "2.1.358",
     "@openai/codex": "0.177.3",
     "@google/gemini-cli": "0.72.0",
     "opencode-ai": "1.19.5",
+    "@github/copilot": "1.0.102",
+    "@earendil-works/pi-coding-agent": "1.11.0",
+    "@qwen-code/qwen-code": "0.24.4",
+    f"@kilocode/cli-linux-{ARCH}": "7.7.9",  # its wrapper package has no release of this version
 }
+NODE = 22  # pi and Qwen Code need this version or a later one
 SERVER_PINS = {
     "@modelcontextprotocol/server-filesystem": "2026.8.31",
     "@playwright/mcp": "0.0.86",
@@ -31,8 +37,11 @@ TARGETS = {
     "codex": "@openai/codex-linux-{arch}/vendor/*/bin/codex",
     "gemini": "@google/gemini-cli/bundle/gemini.js",
     "opencode": "opencode-linux-{arch}/bin/opencode",
+    "copilot": "@github/copilot/npm-loader.js",
+    "pi": "@earendil-works/pi-coding-agent/dist/bundle/cli.js",
+    "qwen": "@qwen-code/qwen-code/cli-entry.js",
+    "kilo": "@kilocode/cli-linux-{arch}/bin/kilo",
 }
-ARCHES = {"x86_64": "x64", "aarch64": "arm64"}
 
 
 def folder():
@@ -50,7 +59,7 @@ def newest_of(package):
 
 
 def find(root, name):
-    pattern = TARGETS[name].format(arch=ARCHES[platform.machine()])
+    pattern = TARGETS[name].format(arch=ARCH)
     return next((root / "node_modules").glob(pattern), None)
 
 
@@ -80,6 +89,26 @@ def install_servers(root):
     return commands
 
 
+def install_node(root):
+    """Return the machine's Node if that is new enough, and otherwise one from conda-forge."""
+    if machines := shutil.which("node"):
+        version = subprocess.check_output([machines, "-p", "process.versions.node"], text=True)
+        if int(version.partition(".")[0]) >= NODE:
+            return Path(machines)
+    prefix = root / f"node-{NODE}"
+    if not (prefix / "bin" / "node").exists():
+        if not shutil.which("micromamba"):
+            sys.exit(f"The agent CLIs need Node {NODE} or later. Install it, or micromamba.")
+        create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge"]
+        subprocess.run([*create, "--prefix", prefix, f"nodejs={NODE}"], check=True)
+    return prefix / "bin" / "node"
+
+
+def node():
+    """Return the Node that runs the CLIs."""
+    return str(folder() / "runtime" / "node")
+
+
 def install_aider(root):
     """It pins all its dependencies, so it gets an environment of its own."""
     venv, stamp = root / "aider", root / "aider" / "installed.txt"
@@ -106,33 +135,35 @@ def install_model(root):
     return {"HF_HUB_CACHE": str(root / "models")}
 
 
-def link(root, name, target):
+def link(command, target):
     if target is None:
-        sys.exit(f"npm delivered no {name} binary for this platform.")
-    target.chmod(0o755)
-    command = root / "bin" / name
+        sys.exit(f"npm delivered no {command.name} binary for this platform.")
+    if not os.access(target, os.X_OK):
+        target.chmod(0o755)
+    command.parent.mkdir(exist_ok=True)
     if command.resolve() != target.resolve():
         command.unlink(missing_ok=True)
         command.symlink_to(os.path.relpath(target, command.parent))
 
 
 def main():
-    if platform.system() != "Linux" or platform.machine() not in ARCHES:
+    if platform.system() != "Linux" or not ARCH:
         sys.exit("The tests with real CLIs need Linux on x86_64 or aarch64.")
     root = folder()
-    (root / "bin").mkdir(parents=True, exist_ok=True)
+    root.mkdir(parents=True, exist_ok=True)
     with (root / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        link(Path(node()), install_node(root))
         pins = PINS
         if wants_the_newest():
             pins = {package: newest_of(package) for package in PINS}
             print(*(f"{package} {version}" for package, version in pins.items()), sep="\n")
         install(root, pins, all(find(root, name) for name in TARGETS))
         for name in TARGETS:
-            link(root, name, find(root, name))
-        link(root, "aider", install_aider(root))
+            link(root / "bin" / name, find(root, name))
+        link(root / "bin" / "aider", install_aider(root))
         for command in install_servers(root):
-            link(root, command.name, command)
+            link(root / "bin" / command.name, command)
         install_model(root)
 
 

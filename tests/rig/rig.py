@@ -3,13 +3,12 @@
 import contextlib
 import os
 import shlex
-import shutil
 import threading
 import time
 
 from csp.client import http_sync
 from csp.protocol.errors import CspError
-from tests.rig import home, install, savings
+from tests.rig import homes, install, savings
 from tests.rig.dialogue import CLIS, Reply, default
 from tests.rig.netns import IsolationError, isolated
 from tests.rig.stub_model import StubModel
@@ -37,9 +36,9 @@ class Rig(Sandbox):
         self._rooms = {}  # by project folder
         self.model = StubModel(self._answer, self.root / "turns.jsonl")
         threading.Thread(target=self.model.serve_forever, daemon=True).start()
-        node = os.path.dirname(shutil.which("node"))
+        node = os.path.dirname(install.node())
         path = os.pathsep.join([str(clis), self.env["PATH"], node, "/usr/bin", "/bin"])
-        self.env |= {"PATH": path, **home.variables(self.model.url)}
+        self.env |= {"PATH": path, **homes.variables(self.model.url)}
         self.saves_cpu = saves_cpu and not install.wants_the_newest()
         if self.saves_cpu:
             self.env |= savings.variables(self.home)
@@ -49,7 +48,7 @@ class Rig(Sandbox):
 
     def furnish(self, folder):
         """Make a folder the home of a user who is signed in to each CLI."""
-        home.furnish(folder, self.work, self.model.url)
+        homes.furnish(folder, self.work, self.model.url)
         (folder / ".profile").write_text(f"export PATH={shlex.quote(self.env['PATH'])}\n")
         if self.saves_cpu:
             savings.add_to(folder)
@@ -58,7 +57,7 @@ class Rig(Sandbox):
         """Make the JavaScript engines use less CPU. The CLIs behave as before."""
         if not install.wants_the_newest():
             self.env |= savings.ENGINE_VARIABLES
-            self.install("node", shlex.join([shutil.which("node"), *savings.V8_FLAGS]))
+            self.install("node", shlex.join([install.node(), *savings.V8_FLAGS]))
 
     def keep_geminis_launcher(self):
         """Call this before `up` if Gemini CLI will restart itself, or will be killed."""

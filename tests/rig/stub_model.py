@@ -1,4 +1,7 @@
-"""A loopback model server that answers every CLI from one script."""
+"""A loopback model server that answers every CLI from one script.
+
+It tells the CLIs apart by their protocol, or by an address of the form `URL/NAME/v1`.
+"""
 
 import contextlib
 import json
@@ -13,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.rig import wire_anthropic, wire_chat, wire_gemini, wire_responses
-from tests.rig.dialogue import Cli, Reply, Script, Turn
+from tests.rig.dialogue import CLIS, Cli, Reply, Script, Turn
 from tests.rig.wire import CACHED, TOKENS_IN, TOKENS_OUT, Answer, Call, Json, Request, Wire
 
 WIRES: dict[str, Wire] = {  # by the end of the URL path
@@ -119,6 +122,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             body = json.loads(data)
             request = wire.parse(path, body)
+            if (prefix := path.split("/")[1]) in CLIS:  # several CLIs speak the same protocol
+                request.cli = prefix
             if request.main:
                 self.server.last_request, self.server.last_path = data.decode(), self.path
                 self.server.last_headers = {k.lower(): v for k, v in self.headers.items()}

@@ -11,7 +11,7 @@ import threading
 import pyte
 
 from tests.docs.manual import ROOT
-from tests.rig import home
+from tests.rig import homes
 from tests.rig.dialogue import Reply
 from tests.rig.netns import isolate
 from tests.rig.rig import Rig
@@ -44,7 +44,7 @@ class Recorder:
         rig.keeps_the_chat = True
         rig.env |= {"COLORTERM": "truecolor"}
         rig.work = rig.work.rename(rig.home / "shop")
-        home.furnish(rig.home, rig.work, rig.model.url)
+        homes.furnish(rig.home, rig.work, rig.model.url)
         rig.up("claude", "codex", size=(COLUMNS, ROWS))
         rig.tmux("set-option", "-g", "status", "off")  # it would show this machine's name
         self.terminal = rig.terminal("csp", "up", size=(ROWS, COLUMNS))

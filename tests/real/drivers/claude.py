@@ -3,7 +3,7 @@ import re
 
 from tests.real.drivers.driver import TASK, WHICH_COLOUR, Driver, Limit, add_settings
 from tests.rig.dialogue import Reply
-from tests.rig.home import KEY
+from tests.rig.homes.common import KEY
 
 
 def _read(path):

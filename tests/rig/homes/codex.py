@@ -6,6 +6,8 @@ It has an API key, since Codex checks a subscription's account with OpenAI befor
 import hashlib
 import json
 
+from tests.rig.homes.common import KEY, SEND_BACK
+
 HOOKS = {"SessionStart": "session_start", "UserPromptSubmit": "user_prompt_submit", "Stop": "stop"}
 CONFIG = """\
 model = "gpt-6.3-astra"
@@ -32,11 +34,15 @@ trust_level = "trusted"
 """
 
 
-def files(home, work, url, stop_hook):
+def variables(url):
+    return {"STUB_API_KEY": KEY}
+
+
+def files(home, work, url):
     """Return them by their paths in the home folder. The user has reviewed the hooks."""
     config, hooks = CONFIG.format(url=url, work=work), {}
     for event, name in HOOKS.items():
-        command = stop_hook if event == "Stop" else "true"
+        command = SEND_BACK if event == "Stop" else "true"
         handler = {"type": "command", "command": command, "timeout": 60, "async": False}
         hooks[event] = [{"hooks": [handler]}]
         identity = {"event_name": name, "hooks": [handler]}
