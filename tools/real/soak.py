@@ -1,6 +1,6 @@
 """Many deliveries to a real CLI, mixed at random with typing, dialogs and interrupts, under load.
 
-    .venv-dev/bin/python -m tools.real.soak [--deliveries N] [--seed N] [CLI ...]
+    .venv-dev/bin/python -m tools.real.soak [--deliveries N] [--seed N] [--busy-cores N] [CLI ...]
 
 Run `bin/test --all` once first, to install the CLIs. It exits with status 1 on any fault.
 """
@@ -105,12 +105,13 @@ class Soak:
         }
 
 
-def soak(cli, deliveries, seed):
+def soak(cli, deliveries, seed, busy_cores):
     chance, done = random.Random(seed), collections.Counter()
     with contextlib.closing(Rig()) as rig:
         rig.script = script
         track_a_file(rig)
-        rig.start(sys.executable, "-c", SPIN)
+        for _ in range(busy_cores):
+            rig.start(sys.executable, "-c", SPIN)
         rig.up(cli, size=(160, 24))
         run = Soak(rig, cli, chance)
         while len(run.sent) < deliveries:
@@ -129,7 +130,9 @@ if __name__ == "__main__":
     parser.add_argument("clis", nargs="*", default=CLIS)
     parser.add_argument("--deliveries", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--busy-cores", type=int, default=1)
     arguments = parser.parse_args()
     isolate()
-    results = [soak(cli, arguments.deliveries, arguments.seed) for cli in arguments.clis]
+    settings = arguments.deliveries, arguments.seed, arguments.busy_cores
+    results = [soak(cli, *settings) for cli in arguments.clis]
     sys.exit(0 if all(results) else 1)
