@@ -147,6 +147,8 @@ class Profile(Input):
     linux_flags: list[str] = []  # follow `command` on Linux
     kind: Annotated[Literal["agent", "program", "shell", "model"], AnyCase] = "program"
     install: str | None = None  # the command that a newcomer is shown
+    tested_version: str | None = None  # of the CLI. `csp doctor` compares the installed one
+    version_arguments: list[str] = ["--version"]  # they make it print its version. Empty: none do
     command_variable: str | None = None  # if set, it holds the command line
     backend: str | None = None  # an entry point of `csp.backends`. Default: by its kind
     adapter: str | None = None  # an entry point of `csp.adapters`
@@ -162,6 +164,7 @@ class Profile(Input):
     git_excludes: list[str] = []  # patterns of such files, to keep them out of `git status`
     new_conversation: list[str] = []  # its commands after which it has forgotten the briefing
     old_conversation: list[str] = []  # those of them after which it may have another briefing
+    route: Annotated[Literal["keyboard", "call"], AnyCase] = "keyboard"  # its adapter's usual one
     keyless: bool = True  # prompts go in without keys, if its adapter has a way
     reads_reports: bool = True  # OSC 7501; off for a release that gets them wrong
     reports_state: bool = False
@@ -179,6 +182,11 @@ class Profile(Input):
     @property
     def hears_prompts(self) -> bool:
         return self.reports_prompts or bool(self.hooks)
+
+    @property
+    def delivers_without_keys(self) -> bool:
+        """Whether prompts normally go in by a call. A running adapter can fall back to keys."""
+        return self.route == "call" and self.keyless and self.adapter is not None
 
     @property
     def has_installed_hooks(self) -> bool:

@@ -26,7 +26,7 @@ from csp.storage import files, locations
 GENERIC = "generic"
 API = "api"
 ACP = "acp"
-_KEYS_FOR_ACP = {"backend", "command", "install", "linux_flags", "unset"}
+_KEYS_FOR_ACP = {"backend", "command", "install", "linux_flags", "unset", "version_arguments"}
 _BUILT_IN = Path(__file__).parent
 
 
@@ -100,7 +100,7 @@ def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:
         if base.get("backend") != ACP or changes.keys() <= _KEYS_FOR_ACP:
             return _merge(base, changes)
     inherited = _settings(str(parent or GENERIC).lower(), (*chain, name))
-    return _merge(inherited | {"programs": [name]}, changes)
+    return _merge(inherited | {"programs": [name], "tested_version": None}, changes)
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 programs: [aider]
 kind: agent
 install: uv tool install --python 3.12 aider-chat
+tested_version: '0.86.2'
 adapter: aider
 # No `resume`: --restore-chat-history would load every session that the project ever had.
 session_flags: [--restore-chat-history]

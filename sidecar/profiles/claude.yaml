@@ -2,8 +2,10 @@
 programs: [claude]
 kind: agent
 install: npm install -g @anthropic-ai/claude-code
+tested_version: '2.1.358'
 command_variable: CSP_CLAUDE_CMD
 adapter: claude
+route: call
 resume: [--resume, "{session}"]
 session_options: [--resume, -r, --session-id, --from-pr, --teleport]
 session_flags: [--continue, -c, --fork-session]

@@ -2,6 +2,7 @@
 programs: [codex]
 kind: agent
 install: npm install -g @openai/codex
+tested_version: '0.177.3'
 command_variable: CSP_CODEX_CMD
 adapter: codex
 resume: [resume, "{session}"]

@@ -2,6 +2,7 @@
 programs: [gemini]
 kind: agent
 install: npm install -g @google/gemini-cli
+tested_version: '0.72.0'
 command_variable: CSP_GEMINI_CMD
 adapter: gemini
 resume: [--resume, "{session}"]

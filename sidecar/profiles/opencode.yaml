@@ -2,7 +2,9 @@
 programs: [opencode]
 kind: agent
 install: npm install -g opencode-ai
+tested_version: '1.19.5'
 adapter: opencode
+route: call
 resume: [--session, "{session}"]
 session_options: [--session, -s]
 session_flags: [--continue, -c, --fork]
