@@ -114,7 +114,11 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 @functools.cache  # `csp up` asks for each several times, and YAML is slow to parse
 def _read_built_in(path: Path) -> dict[str, Any]:
-    return _read(path)
+    """A built-in profile extends only the built-in file, so a user's changes stay with one CLI."""
+    settings = _read(path)
+    if parent := settings.pop("extends", None):
+        return _merge(_read_built_in(path.with_stem(parent)), settings)
+    return settings
 
 
 def _read(path: Path) -> dict[str, Any]:

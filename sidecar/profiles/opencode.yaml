@@ -11,7 +11,7 @@ session_flags: [--continue, -c, --fork]
 start_options: [--prompt]
 new_conversation: [/new, /clear, /sessions, /resume, /continue]
 risky_flags:
-  '--auto': turns its permission prompts off
+  '--auto|--yolo|--dangerously-skip-permissions': turns its permission prompts off
   '--mdns': opens its server to the network
 reports_state: true
 reports_prompts: true

@@ -11,7 +11,7 @@ import json
 import secrets
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,28 +28,36 @@ from csp.storage import files
 
 _HOST = "127.0.0.1"
 _CONNECT_SECONDS = 2.0
-_TUI_CONFIG = "OPENCODE_TUI_CONFIG"
-_CONFIG = "OPENCODE_CONFIG_CONTENT"
-_PASSWORD = "OPENCODE_SERVER_PASSWORD"
-_USER = "OPENCODE_SERVER_USERNAME"
 _BY_SERVER = Route("input", "without keys, through its own server")
 _BY_KEYBOARD = Route("keyboard", "by keyboard, as its server does not answer")
 
 
+def variables_read_for(program: str) -> tuple[str, ...]:
+    """Return the variables that set its server's login, and that move its database."""
+    own = (f"{program.upper()}_{name}" for name in ("SERVER_PASSWORD", "SERVER_USERNAME", "DB"))
+    return (*own, "XDG_DATA_HOME", "HOME")
+
+
 class OpencodeAdapter(Adapter):
+    program = "opencode"  # a fork names its variables, its folders and its server's user after this
+    turn_reader = OpencodeTurnReader
     takes_briefing = True
     rereads_briefing = True
     reads_usage = True
     reports_calls = True
-    reads_variables = (_PASSWORD, _USER, *history.VARIABLES)
+    reads_variables = variables_read_for(program)
     read_turns = staticmethod(history.read_turns)
-    has_conversation = staticmethod(history.has_conversation)
 
     def __init__(self, context: LaunchContext) -> None:
         super().__init__(context)
-        password = context.environment.get(_PASSWORD) or secrets.token_urlsafe(24)
-        user = context.environment.get(_USER) or "opencode"
-        self.environment = {_PASSWORD: password, _CONFIG: _config(context, self.briefing_file)}
+        prefix = self.program.upper()
+        password = context.environment.get(f"{prefix}_SERVER_PASSWORD") or secrets.token_urlsafe(24)
+        user = context.environment.get(f"{prefix}_SERVER_USERNAME") or self.program
+        self.environment = {
+            f"{prefix}_SERVER_PASSWORD": password,
+            f"{prefix}_CONFIG_CONTENT": self._config(f"{prefix}_CONFIG_CONTENT"),
+        }
+        self._databases = history.databases_of(self.program, context.environment)
         self._login = "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
         with socket.create_server((_HOST, 0)) as probe:
             self._port = probe.getsockname()[1]
@@ -61,12 +69,36 @@ class OpencodeAdapter(Adapter):
         self._subagents: set[str] = set()
         self._askers: dict[str, str | None] = {}  # the session of each of `calls`
         self._is_between_turns = False  # a subagent in the background can still ask
-        self._conversation = OpencodeTurnReader()
+        self._conversation = self.turn_reader()
+
+    @classmethod
+    def has_conversation(cls, session: str, environment: Mapping[str, str]) -> bool:
+        return history.has_conversation(session, history.databases_of(cls.program, environment))
+
+    def _config(self, variable: str) -> str:
+        """Return the settings for this launch, which the CLI adds to those of the user's files."""
+        try:
+            config = dict(json.loads(self.context.environment.get(variable) or "{}"))
+            config["instructions"] = [*config.get("instructions", ()), str(self.briefing_file)]
+            if self.context.mcp:
+                command = self.context.mcp.command
+                server = {"type": "local", "command": command, "timeout": MCP_SECONDS * 1000}
+                config["mcp"] = config.get("mcp", {}) | {MCP_NAME: server}
+            if added := self._permissions():
+                own = config.get("permission", {})
+                rules = {"*": own} if isinstance(own, str) else own
+                config["permission"] = rules | added
+        except (ValueError, TypeError) as error:
+            raise CspError(f"{variable} is not a plain JSON object: {error}") from None
+        return json.dumps(config)
+
+    def _permissions(self) -> dict[str, str]:
+        return {f"{MCP_NAME}_*": "allow"} if self.context.mcp else {}
 
     def arguments(self, given: list[str]) -> list[str]:
-        self.environment |= bind_submit_key(self.context)
+        self.environment |= bind_submit_key(self.context, self.program)
         # A session that is resumed is known before its events.
-        self.transcript = history.place_of(self.session, self.context.environment)
+        self.transcript = history.place_of(self.session, self._databases)
         ports, _ = self.context.take_option(given, "--port")
         if ports and ports[-1].isdigit():
             self._port = int(ports[-1])
@@ -160,10 +192,10 @@ class OpencodeAdapter(Adapter):
             is_ours = facts.get("sessionID") not in self._subagents
             if is_ours and self._conversation.note_prompt(info.get("id", "")):
                 self.session = facts.get("sessionID")
-                self.transcript = history.place_of(self.session, self.context.environment)
+                self.transcript = history.place_of(self.session, self._databases)
         elif facts.get("sessionID") == self.session:  # the one that was last spoken to
             yield from self._of_session(kind, facts)
-        elif _is_a_stop(kind, facts) and self._drop_calls_of(facts.get("sessionID")):
+        elif is_a_stop(kind, facts) and self._drop_calls_of(facts.get("sessionID")):
             yield from self._state_without_a_dialog()
 
     def _note_usage(self, info: dict[str, Any]) -> None:
@@ -192,7 +224,7 @@ class OpencodeAdapter(Adapter):
         if kind != "session.status":
             yield from self._conversation.read(kind, facts)
             return
-        self._is_between_turns = _is_a_stop(kind, facts)
+        self._is_between_turns = is_a_stop(kind, facts)
         if self._is_between_turns:
             self._drop_calls_of(self.session)
             yield from self._conversation.stop()
@@ -211,7 +243,7 @@ class OpencodeAdapter(Adapter):
         return bool(own)
 
 
-def _is_a_stop(kind: str, facts: dict[str, Any]) -> bool:
+def is_a_stop(kind: str, facts: dict[str, Any]) -> bool:
     return kind == "session.status" and facts.get("status", {}).get("type") == "idle"
 
 
@@ -235,29 +267,13 @@ def _usage_totals(tokens: dict[str, Any]) -> UsageTotals:
     )
 
 
-def _config(context: LaunchContext, briefing: Path) -> str:
-    """Return the settings for this launch, which opencode adds to those of the user's files."""
-    try:
-        config = dict(json.loads(context.environment.get(_CONFIG) or "{}"))
-        config["instructions"] = [*config.get("instructions", ()), str(briefing)]
-        if context.mcp:
-            command = context.mcp.command
-            server = {"type": "local", "command": command, "timeout": MCP_SECONDS * 1000}
-            config["mcp"] = config.get("mcp", {}) | {MCP_NAME: server}
-            own = config.get("permission", {})
-            rules = {"*": own} if isinstance(own, str) else own
-            config["permission"] = rules | {f"{MCP_NAME}_*": "allow"}
-    except (ValueError, TypeError) as error:
-        raise CspError(f"{_CONFIG} is not a plain JSON object: {error}") from None
-    return json.dumps(config)
-
-
-def bind_submit_key(context: LaunchContext) -> dict[str, str]:
+def bind_submit_key(context: LaunchContext, program: str) -> dict[str, str]:
     """Return the variables that bind it, unless they would replace the user's file or binding."""
     folder = Path(context.environment.get("XDG_CONFIG_HOME") or context.home / ".config")
-    own = (text_of(folder / "opencode" / name) for name in ("tui.json", "tui.jsonc"))
-    if context.environment.get(_TUI_CONFIG) or any('"prompt_submit"' in text for text in own):
+    variable = f"{program.upper()}_TUI_CONFIG"
+    own = (text_of(folder / program / name) for name in ("tui.json", "tui.jsonc"))
+    if context.environment.get(variable) or any('"prompt_submit"' in text for text in own):
         return {}
     path = context.scratch / "tui.json"
     files.write_private(path, json.dumps({"keybinds": {"prompt_submit": "ctrl+alt+shift+f11"}}))
-    return {_TUI_CONFIG: str(path)}
+    return {variable: str(path)}

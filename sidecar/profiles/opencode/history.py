@@ -11,8 +11,6 @@ from typing import Any
 from csp.sidecar.events import Event, join_reply_parts
 from csp.sidecar.profiles.opencode.turns import GOES_ON
 
-VARIABLES = ("OPENCODE_DB", "XDG_DATA_HOME", "HOME")  # they move the database
-
 _MESSAGES = (
     "SELECT id, data FROM message WHERE session_id = ? AND time_created >= ? "
     "ORDER BY time_created, id"
@@ -22,21 +20,21 @@ _PARTS = "SELECT data FROM part WHERE message_id = ? ORDER BY id"
 _Message = tuple[dict[str, Any], list[dict[str, Any]]]  # its facts, and its parts
 
 
-def place_of(session: str | None, environment: Mapping[str, str]) -> str:
+def place_of(session: str | None, databases: str) -> str:
     """Return what `read_turns` needs to find a session, even in a process with other variables."""
-    return f"{_databases(environment)}#{session}" if session else ""
+    return f"{databases}#{session}" if session else ""
 
 
 def read_turns(transcript: str, position: float) -> Iterator[Event]:
     databases, _, session = transcript.rpartition("#")
-    for path in map(Path, sorted(glob.glob(databases or _databases(os.environ)))):
+    for path in map(Path, sorted(glob.glob(databases or databases_of("opencode", os.environ)))):
         yield from _turns_in(_messages_in(path, session, position))
 
 
-def has_conversation(session: str, environment: Mapping[str, str]) -> bool:
+def has_conversation(session: str, databases: str) -> bool:
     import sqlite3  # it is needed only to resume
 
-    for path in map(Path, glob.glob(_databases(environment))):
+    for path in map(Path, glob.glob(databases)):
         try:
             with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as base:
                 if base.execute("SELECT 1 FROM session WHERE id = ?", (session,)).fetchone():
@@ -67,13 +65,13 @@ def _turns_in(messages: dict[str, _Message]) -> Iterator[Event]:
                 yield join_reply_parts(written) if has_answered else Event("unsaid")
 
 
-def _databases(environment: Mapping[str, str]) -> str:
+def databases_of(program: str, environment: Mapping[str, str]) -> str:
     """Return a glob pattern, since each release channel has a file of its own."""
     home = Path(environment.get("HOME") or Path.home())
-    folder = Path(environment.get("XDG_DATA_HOME") or home / ".local/share").absolute() / "opencode"
-    if chosen := environment.get("OPENCODE_DB"):
+    folder = Path(environment.get("XDG_DATA_HOME") or home / ".local/share").absolute() / program
+    if chosen := environment.get(f"{program.upper()}_DB"):
         return glob.escape(str(folder / chosen))
-    return f"{glob.escape(str(folder))}/opencode*.db"
+    return f"{glob.escape(str(folder))}/{program}*.db"
 
 
 def _messages_in(path: Path, session: str, since: float) -> dict[str, _Message]:

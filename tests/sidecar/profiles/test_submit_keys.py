@@ -43,12 +43,12 @@ def test_options_in_the_seats_command_are_added_to_and_replace_nothing(tmp_path)
 
 
 def test_opencode_gets_a_binding_unless_that_would_replace_the_users_own(tmp_path):
-    path = Path(bind_submit_key(context(tmp_path))["OPENCODE_TUI_CONFIG"])
+    path = Path(bind_submit_key(context(tmp_path), "opencode")["OPENCODE_TUI_CONFIG"])
     assert list(json.loads(path.read_text())["keybinds"]) == ["prompt_submit"]
-    assert not bind_submit_key(context(tmp_path, OPENCODE_TUI_CONFIG="mine.json"))
+    assert not bind_submit_key(context(tmp_path, OPENCODE_TUI_CONFIG="mine.json"), "opencode")
     (own := tmp_path / ".config/opencode").mkdir(parents=True)
     (own / "tui.jsonc").write_text('{"keybinds": {"prompt_submit": "ctrl+s"}} // mine')
-    assert not bind_submit_key(context(tmp_path))
+    assert not bind_submit_key(context(tmp_path), "opencode")
 
 
 @pytest.mark.parametrize(
