@@ -146,6 +146,7 @@ class Profile(Input):
     command: list[str] = []  # what a seat of this name runs. Default: one of `programs`
     linux_flags: list[str] = []  # follow `command` on Linux
     kind: Annotated[Literal["agent", "program", "shell", "model"], AnyCase] = "program"
+    priority: int = 0  # `csp up` lists an agent with a higher number first, when it asks
     install: str | None = None  # the command that a newcomer is shown
     tested_version: str | None = None  # of the CLI. `csp doctor` compares the installed one
     version_arguments: list[str] = ["--version"]  # they make it print its version. Empty: none do
@@ -169,6 +170,7 @@ class Profile(Input):
     reads_reports: bool = True  # OSC 7501; off for a release that gets them wrong
     reports_state: bool = False
     reports_prompts: bool = False  # its adapter does; a `prompt` hook needs no such setting
+    reports_replies: bool = False  # likewise. `csp profiles check` then requires exact replies
     titles: dict[Pattern, Annotated[Literal["idle", "working", "blocked"], AnyCase]] = {}
     paste_mode_is_state: bool = False  # bracketed paste is on exactly while it awaits input
     hooks: dict[str, Hook] = {}
@@ -182,6 +184,11 @@ class Profile(Input):
     @property
     def hears_prompts(self) -> bool:
         return self.reports_prompts or bool(self.hooks)
+
+    @property
+    def promises_exact_replies(self) -> bool:
+        has_a_hook = any(hook.means == "reply" for hook in self.hooks.values())
+        return has_a_hook or (self.reports_replies and self.adapter is not None)
 
     @property
     def delivers_without_keys(self) -> bool:

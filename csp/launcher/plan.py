@@ -77,8 +77,12 @@ def for_seat(word: str, config: Config) -> SeatPlan:
     if wanted and wanted.command is not None:
         speaks_acp, written = _without_acp_prefix(wanted.command)
         command = _split(name, written)
-        chosen = wanted.profile or (profiles.ACP if speaks_acp else None)
-        profile = profiles.load(chosen) if chosen else profiles.for_command(command)
+        if wanted.profile:
+            profile = profiles.load(wanted.profile)
+        elif speaks_acp:
+            profile = profiles.for_acp_command(command)
+        else:
+            profile = profiles.for_command(command)
     elif (wanted and wanted.profile) or name.lower() in profiles.names():
         profile = profiles.load((wanted and wanted.profile) or name)
         command = _default_command(name, profile)
@@ -113,8 +117,7 @@ def for_seat(word: str, config: Config) -> SeatPlan:
 
 
 def agent_profiles() -> list[Profile]:
-    every = (profiles.load(name) for name in profiles.names())
-    return [profile for profile in every if profile.kind == "agent" and profile.programs]
+    return [profile for profile in profiles.every() if profile.kind == "agent" and profile.programs]
 
 
 def installed_agents() -> list[str]:

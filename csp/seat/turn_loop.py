@@ -108,7 +108,13 @@ class TurnLoop:
 
     async def run(self, agent: Agent) -> None:
         """Take turns until cancelled."""
-        serving = self.seat.serve(self._on_mail, self._claimed.put_nowait, has_conversation=True)
+        launch = self.seat.launch
+        serving = self.seat.serve(
+            self._on_mail,
+            self._claimed.put_nowait,
+            has_conversation=True,
+            risks=launch.profile.risks_in(launch.command),
+        )
         async with asyncio.TaskGroup() as group:
             group.create_task(serving)
             while True:

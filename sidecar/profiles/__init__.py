@@ -1,9 +1,11 @@
 """One YAML file per CLI, and the only place where a CLI is named.
 
-A user's file of the same name changes single keys of a built-in one, and null clears a key.
+A profile is built in, or comes from an installed package, or is a file of the user's. A user's file
+with the name of another profile changes single keys of that profile, and null clears a key.
 A new name starts from the profile that it `extends`, `generic` by default.
 """
 
+import contextlib
 import functools
 import os
 import re
@@ -20,22 +22,42 @@ from csp.parsing import parse_hints
 from csp.protocol.errors import CspError
 from csp.protocol.model import describe, keys_of
 from csp.protocol.names import did_you_mean
-from csp.sidecar.profiles import invocation
+from csp.sidecar.profiles import invocation, packages
 from csp.storage import files, locations
 
 GENERIC = "generic"
 API = "api"
 ACP = "acp"
 _KEYS_FOR_ACP = {"backend", "command", "install", "linux_flags", "unset", "version_arguments"}
+_NOT_INHERITED = {"tested_version": None, "priority": None}
 _BUILT_IN = Path(__file__).parent
 
 
 def names() -> list[str]:
-    return sorted(_files_in(_BUILT_IN) | user_files())
+    return sorted({*_files_in(_BUILT_IN), *from_packages(), *user_files()})
 
 
 def user_files() -> dict[str, Path]:
     return _files_in(locations.config_folder() / "profiles")
+
+
+def from_packages() -> dict[str, packages.PackagedProfile]:
+    """Return the profiles of installed packages. A package cannot replace a built-in profile."""
+    built_in = _files_in(_BUILT_IN)
+    return {name: found for name, found in packages.offered().items() if name not in built_in}
+
+
+def every() -> list[Profile]:
+    """Load all profiles, except a package's invalid one. `csp doctor` reports that profile."""
+    return [profile for name in names() if (profile := _load_unless_a_package_is_broken(name))]
+
+
+def _load_unless_a_package_is_broken(name: str) -> Profile | None:
+    if name in from_packages() and name not in user_files():
+        with contextlib.suppress(CspError):
+            return load(name)
+        return None
+    return load(name)
 
 
 def load(name: str) -> Profile:
@@ -43,7 +65,7 @@ def load(name: str) -> Profile:
     try:
         return Profile.model_validate(_settings(name, ()) | {"name": name})
     except ValidationError as error:
-        path = user_files()[name]
+        path = user_files().get(name) or from_packages()[name].path()
         problems = describe(error, keys_of(Profile))
         advice = parse_hints.advice(files.read_settings(path))
         raise CspError(f"{path}: {problems}{advice}") from None
@@ -66,6 +88,16 @@ def for_command(command: list[str]) -> Profile:
     return load(GENERIC) if profile is None or (profile.literal and runs_script) else profile
 
 
+def for_acp_command(command: list[str]) -> Profile:
+    """Return the ACP profile that runs the same program, or else the one for any ACP agent."""
+    words, _ = invocation.without_env(command, os.environ)
+    for profile in every():
+        programs = [Path(word).name for word in profile.command[:1]]
+        if profile.backend == ACP and Path(words[0]).name in programs:
+            return profile
+    return load(ACP)
+
+
 def _for_program(program: str) -> Profile | None:
     namesake_first = sorted(names(), key=lambda name: name != program)
     return next((load(name) for name in namesake_first if program in _programs_of(name)), None)
@@ -77,17 +109,19 @@ def all_programs() -> set[str]:
 
 def _programs_of(name: str) -> list[str]:
     """Of a built-in profile, read only that one line. Parsing them all would slow each start."""
-    if name in user_files():
-        return list(load(name).programs)
+    if name in user_files() or name in from_packages():
+        profile = _load_unless_a_package_is_broken(name)
+        return list(profile.programs) if profile else []
     line = re.search(r"(?m)^programs: \[(.+)\]", (_BUILT_IN / f"{name}.yaml").read_text("utf-8"))
     return line[1].split(", ") if line else []
 
 
 def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:
     built_in, own = _files_in(_BUILT_IN).get(name), user_files().get(name)
+    packaged = None if built_in else from_packages().get(name)
     if name in chain:
         raise CspError(f"Profiles extend each other in a circle: {' -> '.join((*chain, name))}")
-    if not (built_in or own):
+    if not (built_in or packaged or own):
         hint = did_you_mean(name, names())
         child = user_files().get(chain[-1]) if chain else None
         where = f"{child}: extends: " if child else ""
@@ -99,8 +133,16 @@ def _settings(name: str, chain: tuple[str, ...]) -> dict[str, Any]:
         # A user's profile for a CLI's own screen stays in use when that CLI gets an ACP profile.
         if base.get("backend") != ACP or changes.keys() <= _KEYS_FOR_ACP:
             return _merge(base, changes)
-    inherited = _settings(str(parent or GENERIC).lower(), (*chain, name))
-    return _merge(inherited | {"programs": [name], "tested_version": None}, changes)
+    if packaged and parent is None:
+        base = _read(packaged.path())
+        parent = base.pop("extends", None)
+        return _merge(_merge(_inherited(parent, name, chain), base), changes)
+    return _merge(_inherited(parent, name, chain), changes)
+
+
+def _inherited(parent: object, name: str, chain: tuple[str, ...]) -> dict[str, Any]:
+    settings = _settings(str(parent or GENERIC).lower(), (*chain, name))
+    return settings | _NOT_INHERITED | {"programs": [name]}
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 # aider
 programs: [aider]
 kind: agent
+priority: -1
 install: uv tool install --python 3.12 aider-chat
 tested_version: '0.86.2'
 adapter: aider
@@ -12,6 +13,7 @@ new_conversation: [/clear, /reset]
 risky_flags:
   '--yes(?:-always)?': turns its permission prompts off
 reports_state: true
+reports_replies: true
 paste_mode_is_state: true
 screen:
   box:

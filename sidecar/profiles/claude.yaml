@@ -1,6 +1,7 @@
 # Claude Code
 programs: [claude]
 kind: agent
+priority: 1
 install: npm install -g @anthropic-ai/claude-code
 tested_version: '2.1.358'
 command_variable: CSP_CLAUDE_CMD

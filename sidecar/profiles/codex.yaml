@@ -1,6 +1,7 @@
 # OpenAI Codex
 programs: [codex]
 kind: agent
+priority: 1
 install: npm install -g @openai/codex
 tested_version: '0.177.3'
 command_variable: CSP_CODEX_CMD

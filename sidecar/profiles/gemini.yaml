@@ -39,6 +39,7 @@ setup:
       }]}]}}
 reports_state: true
 reports_prompts: true
+reports_replies: true
 titles:  # it says Ready in its trust and sign-in dialogs too, which the screen then shows
   '^✋': blocked
   '^[✦⏲]': working

@@ -15,6 +15,7 @@ risky_flags:
   '--mdns': opens its server to the network
 reports_state: true
 reports_prompts: true
+reports_replies: true
 screen:
   box:
     glyph: '^┃ '

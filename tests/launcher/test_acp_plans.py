@@ -12,7 +12,7 @@ from csp.storage import files, locations
 
 @pytest.fixture
 def kimi(tmp_path, monkeypatch):
-    for name in ("kimi", "agy_acp_server.par"):
+    for name in ("kimi", "agy_acp_server.par", "cline", "cursor-agent", "other"):
         (tmp_path / name).touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
 
@@ -35,7 +35,24 @@ def test_a_prefix_or_a_known_name_chooses_acp(kimi, word, backend, command):
 def test_the_prefix_also_works_in_a_list_of_words(kimi):
     config = Config.model_validate({"presets": {"k": {"command": ["acp:kimi", "a b"]}}})
     seat = plan.for_seat("k", config)
-    assert (seat.profile.name, seat.command) == ("acp", ["kimi", "a b"])
+    assert (seat.profile.backend_name, seat.command) == ("acp", ["kimi", "a b"])
+
+
+@pytest.mark.parametrize(
+    ("line", "profile", "is_risky"),
+    [
+        ("kimi --auto acp", "kimi", True),
+        ("kimi acp", "kimi", False),
+        ("cline --acp --auto-approve=true", "cline", True),
+        ("cline --acp --auto-approve false", "cline", False),
+        ("A=1 cursor-agent --force acp", "cursor", True),
+        ("other --acp --yolo", "acp", True),
+        ("other --acp --auto", "acp", False),
+    ],
+)
+def test_a_command_gets_the_risky_flags_of_its_program(kimi, line, profile, is_risky):
+    seat = plan.for_seat(f"k=acp:{line}", Config())
+    assert (seat.profile.name, bool(seat.profile.risks_in(seat.command))) == (profile, is_risky)
 
 
 @pytest.mark.parametrize(("platform", "flags"), [("linux", ["--uid="]), ("darwin", [])])
