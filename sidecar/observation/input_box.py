@@ -70,7 +70,7 @@ def _under_rule(box: InputBox, rule: re.Pattern[str], view: View) -> str | None:
     choice = box.glyph.sub("", view.cursor_row.lstrip())
     if end == len(view.rows) and re.match(r"\s*\d\.", choice):  # a menu, whose marker is the glyph
         return None
-    if box.margin.match(rows[0]):  # a long text has scrolled the glyph away
+    if box.margin.match(rows[0]) and not box.glyph.match(rows[0]):  # the glyph has scrolled away
         return "\n".join(rows) + "\n"
     return _text(box, view, top, end)
 
@@ -92,7 +92,7 @@ def _above_floor(box: InputBox, floor: re.Pattern[str], view: View) -> str | Non
 
 
 def _text(box: InputBox, view: View, top: int, end: int) -> str | None:
-    glyph = box.glyph.match(view.rows[top] + " ")
+    glyph = box.glyph.match(view.rows[top].ljust(view.x) + " ")
     if glyph is None:
         return None
     written = view.without_hints if box.has_hints else view.rows

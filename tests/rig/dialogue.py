@@ -12,6 +12,7 @@ Cli = Literal[
     "gemini",
     "opencode",
     "aider",
+    "pi",
 ]
 CLIS: tuple[Cli, ...] = get_args(Cli)
 

@@ -1,0 +1,33 @@
+# pi
+programs: [pi]
+kind: agent
+install: npm install -g @earendil-works/pi-coding-agent
+tested_version: '1.11.0'
+adapter: pi
+route: call
+resume: [--session, "{session}"]
+session_options: [--session, --session-id, --fork]
+session_flags: [--continue, -c, --resume, -r]
+new_conversation: [/new, /resume, /fork]
+reports_state: true
+reports_prompts: true
+own_prompt: '^\[a turn that an extension started\]$'
+screen:
+  box:
+    rule: '^──'
+    glyph: '^ {0,3}'  # it has none, but a setting can add padding
+    # Its pickers and its footer also have a rule above them, so their rows are excluded.
+    margin: '^(?! ↑↓ navigate|  Model Name: |tab scope ·|  Type to search|↑\d|\S*[%?]/\d)'
+    has_hints: false
+    collapsed: '\[paste #\d+[^\]]*\]'
+  min_rows: 8
+  min_columns: 20
+  busy: '(?m)^── \S (?:Working|Retrying)'
+  retrying: '^── \S Retrying \(\d'
+  dialogs:
+    '(?m)^(?: ↑↓ navigate|  Model Name: |tab scope ·|  Type to search)': a dialog is open
+keys:
+  submit: "\e[13;3u"  # Alt-Enter. Its editor takes that as Enter, and its dialogs do not
+  interrupt: "\e"
+paste:
+  suffix: " "  # else a last word like @name opens a picker
