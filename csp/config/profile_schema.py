@@ -143,6 +143,7 @@ class Profile(Input):
 
     name: str
     programs: list[str] = []
+    program_sign: Pattern | None = None  # tells the CLI from another program with its name
     command: list[str] = []  # what a seat of this name runs. Default: one of `programs`
     linux_flags: list[str] = []  # follow `command` on Linux
     kind: Annotated[Literal["agent", "program", "shell", "model"], AnyCase] = "program"
@@ -156,6 +157,7 @@ class Profile(Input):
     setup: SetupFiles | None = None
     unset: list[str] = []
     risky_flags: dict[Pattern, str] = {}  # an argument, with its value -> what it does
+    asks_permission: bool = True  # False if the CLI runs every tool call without a dialog
     resume: list[str] = []  # arguments that go on with the conversation `{session}`
     session_options: list[str] = []  # those, each with a value, that `resume` replaces
     session_flags: list[str] = []  # the same, with no value

@@ -19,7 +19,7 @@ from csp.seat.backend import Backend, load_backend
 from csp.security import vault
 from csp.sidecar import profiles
 from csp.sidecar.profiles import invocation
-from csp.sidecar.profiles.command_line import invocation_of
+from csp.sidecar.profiles.command_line import installed_path, invocation_of
 from csp.sidecar.profiles.setup import files_of
 
 PRACTICE_PAIR = ("scripted-a", "scripted-b")
@@ -122,7 +122,12 @@ def agent_profiles() -> list[Profile]:
 
 def installed_agents() -> list[str]:
     """Return one profile for each agent CLI on PATH."""
-    found = (program for p in agent_profiles() for program in p.programs if shutil.which(program))
+    found = (
+        program
+        for profile in agent_profiles()
+        for program in profile.programs
+        if installed_path(profile, program)
+    )
     return list(dict.fromkeys(profiles.for_command([program]).name for program in found))
 
 

@@ -29,7 +29,7 @@ GENERIC = "generic"
 API = "api"
 ACP = "acp"
 _KEYS_FOR_ACP = {"backend", "command", "install", "linux_flags", "unset", "version_arguments"}
-_NOT_INHERITED = {"tested_version": None, "priority": None}
+_NOT_INHERITED = {"tested_version": None, "priority": None, "program_sign": None}
 _BUILT_IN = Path(__file__).parent
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from csp.sidecar.profiles import invocation
 from csp.sidecar.profiles.adapter import Adapter, adapter_class
 
 _SHELLS = ("sh", "bash", "zsh")  # whose `-c` is their own
+_NO_PROMPTS = "no permission prompts, because its CLI has none of its own"
 _SENTENCE = re.compile(r"[^-/][^\s=]*\s")
 
 
@@ -31,9 +33,18 @@ def invocation_of(profile: Profile, command: list[str]) -> invocation.Invocation
 
 
 def risks_of(profile: Profile, command: list[str]) -> list[str]:
-    """Say what each risky argument does, also one that a wrapper script adds."""
+    """Say what the CLI runs with that is risky, including arguments that a wrapper script adds."""
     found = _find(profile, command)
-    return profile.risks_in([*command, *(found.wrapper_arguments if found else ())])
+    risks = profile.risks_in([*command, *(found.wrapper_arguments if found else ())])
+    return risks if profile.asks_permission else [_NO_PROMPTS, *risks]
+
+
+def installed_path(profile: Profile, program: str) -> str | None:
+    """Return the program's path, unless it is missing or only has the name of the profile's CLI."""
+    path = shutil.which(program)
+    if path and profile.program_sign:
+        return path if profile.program_sign.search(invocation.identity_of(path)) else None
+    return path
 
 
 def for_launch(profile: Profile, adapter: Adapter, command: list[str]) -> list[str]:

@@ -52,6 +52,12 @@ def named_in(command: list[str], programs: Collection[str]) -> str | None:
     return next((word for word in re.findall(r"(?<![.\w])\w+", text) if word in programs), None)
 
 
+def identity_of(path: str) -> str:
+    """Return a program's real path, its first bytes, and any `package.json` beside it."""
+    real = Path(path).resolve()
+    return "\n".join([str(real), _read(str(real)), _read(str(real.with_name("package.json")))])
+
+
 def find(
     command: list[str], programs: Collection[str], given: Variables, steps: int = _MAX_STEPS
 ) -> Invocation | None:

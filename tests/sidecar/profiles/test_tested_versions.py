@@ -15,7 +15,7 @@ def pin_of(profile):
     return pin
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "aider"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "aider", "pi"])
 def test_the_tested_version_is_the_pin_of_the_rig(name):
     profile = profiles.load(name)
     assert profile.tested_version == pin_of(profile)
