@@ -100,7 +100,7 @@ def test_the_rooms_tools_need_no_permission_and_what_they_send_is_not_posted_aga
     assert "tools" in [section["name"] for section in sections]
 
 
-@with_tools
+@only_with("subagent")
 @asking
 def test_a_subagents_prompt_is_in_the_queue_and_in_the_pane(room, cli, driver, made):
     replies = iter([driver.subagent])

@@ -79,7 +79,7 @@ def have_it_say(room, word):
 def test_a_conversation_goes_on_after_an_exit_once_the_human_presses_r(room, cli, driver):
     have_it_say(room, "xylophone")
     pane = room.pane(cli)
-    pane.command("/exit")
+    pane.command(driver.exit_command)
     pane.see("Exited with status 0. Press r to")
     room.script = lambda turn: Reply("Back.")
     seq = room.send("still there?", to=cli)

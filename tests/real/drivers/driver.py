@@ -66,6 +66,7 @@ class Driver(NamedTuple):
     earlier_conversation: str | None = None  # the command that lists them
     rewind: tuple[tuple[str, str], ...] = ()  # keys that take back a turn, and what each shows
     shell_mode_shows: str = "shell mode"
+    exit_command: str = "/exit"
     cancel: str = "Escape"  # closes a dialog
     queue: str = "Enter"  # submits a prompt for after the turn
     retries: bool = True  # after a rate limit

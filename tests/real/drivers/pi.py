@@ -21,4 +21,5 @@ DRIVER = Driver(
     pickers={"/model": "Model Name", "/login": "Sign in with an account"},
     permission_shows="→ Yes",
     shell_mode_shows="!",
+    exit_command="/quit",
 )
