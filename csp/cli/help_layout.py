@@ -8,7 +8,7 @@ from csp.cli.command_table import COMMANDS
 _FIRST_STEPS = """
 A tmux group chat for you and your agent CLIs.
 
-  csp up  # open a room with every agent CLI on PATH
+  csp up  # open a room with your agent CLIs
   csp send --wait 'Which cache?'  # ask them all, from a script
   csp run debate 'A monorepo?'  # or consensus, or code-review
   csp goal create 'add a cache'  # get a reviewed branch

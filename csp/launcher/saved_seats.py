@@ -78,7 +78,8 @@ def restored(room: RoomHome, config: Config) -> list[SeatPlan]:
             raise CspError(
                 f"Seat {seat.name} ran {seat.command[0]} in {seat.folder}, but that program or "
                 "folder is gone. "
-                "Name the seats that you want, or start again with `csp up --fresh`."
+                "Name the seats that you want, pick them with `csp up --choose`, or start again "
+                "with `csp up --fresh`."
             )
     return with_conversations(room, seats)
 

@@ -4,15 +4,16 @@ import argparse
 import contextlib
 import functools
 import os
+import shlex
 import shutil
 from collections.abc import Callable, Iterator
 
 from csp.cli import startup
-from csp.cli.support.output import print_table
+from csp.cli.support.output import as_json, print_table
 from csp.client import rpc
 from csp.config import csp_toml
 from csp.git import repository
-from csp.launcher import plan, saved_seats, tmux, tmux_health
+from csp.launcher import installed, plan, saved_seats, tmux, tmux_health
 from csp.memory.instructions import Instructions
 from csp.modes import catalog
 from csp.protocol import methods
@@ -21,17 +22,19 @@ from csp.protocol.rooms import RoomView
 from csp.protocol.text import count
 from csp.security import exposure, vault
 from csp.sidecar import profiles
-from csp.sidecar.profiles import adapter, command_line
+from csp.sidecar.profiles import adapter, command_line, packages
 from csp.storage import files, home, locations
 from csp.storage.home import RoomHome
 from csp.storage.project import check_working_folder
 from csp.system import desktop, extras, watchdog
 
 EPILOG = """
-The exit status is 1 if there is an error. Nothing is changed unless you pass --fix.
+The exit status is 1 if there is an error. Nothing is changed unless you pass --fix. Each installed
+agent is run once, to ask for its version.
 
 examples:
   csp doctor
+  csp doctor --json | jq .agents
   csp doctor --fix
 """
 OK = "ok"
@@ -40,13 +43,16 @@ RISK = "RISK"
 FIXED = "fixed"
 FAULT = "FAULT"
 _MAX_FILES_NAMED = 5
+_MOST_VERSION_SECONDS = 15.0
 _GATEWAY = "The gateway"
 
 Findings = Iterator[tuple[str, str]]
+Agents = list[tuple[installed.Agent, installed.Version]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fix", action="store_true", help="make CSP's own files private")
+    parser.add_argument("--json", action="store_true", help="print the findings and agents as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -54,6 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.fix and (seat := home.current_seat()):
         raise CspError(f"--fix is not allowed inside a seat ({seat}). Use your own terminal.")
     settings = functools.cache(startup.hooks.load_settings)  # a check reports any error in them
+    agents = functools.cache(lambda: _with_versions(settings))
     checks = (
         lambda: _tmux(room),
         _git,
@@ -62,7 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
         lambda: _file_modes(arguments.fix),
         _keys,
         lambda: _settings(settings),
-        _agents,
+        _packaged_profiles,
+        lambda: _installed_agents(agents()),
+        _missing_agents,
         _extras,
         lambda: ((FAULT, problem) for problem in Instructions(room.path).read().problems),
         lambda: _risky_flags(room, settings),
@@ -71,8 +80,32 @@ def run(arguments: argparse.Namespace) -> int:
         lambda: _room(room, settings),
     )
     findings = dict.fromkeys(finding for check in checks for finding in _attempt(check))
-    print_table(*findings)
+    if arguments.json:
+        _print_json(list(findings), agents)
+    else:
+        print_table(*findings)
     return int(any(level == FAULT for level, _ in findings))
+
+
+def _print_json(findings: list[tuple[str, str]], find_agents: Callable[[], Agents]) -> None:
+    agents: Agents = []
+    with contextlib.suppress(CspError, OSError):  # it is among the findings
+        agents = find_agents()
+    report = {
+        "findings": [{"level": level.lower(), "text": text} for level, text in findings],
+        "agents": [
+            {
+                "name": agent.name,
+                "path": agent.path,
+                "version": version.number,
+                "tested_version": agent.profile.tested_version,
+                "route": agent.route,
+                "problem": version.problem,
+            }
+            for agent, version in agents
+        ],
+    }
+    print(as_json(report))
 
 
 def _attempt(check: Callable[[], Findings]) -> Findings:
@@ -170,8 +203,8 @@ def _risky_flags(room: RoomHome, load: Callable[[], csp_toml.Config]) -> Finding
 
 def _hooks(room: RoomHome) -> Findings:
     commands = [(profiles.load(name), words) for name, words in saved_seats.commands(room).values()]
-    installed = (p for p in plan.agent_profiles() if any(map(shutil.which, p.programs)))
-    for profile, command in [*commands, *((p, p.programs[:1]) for p in installed)]:
+    on_path = (p for p in plan.agent_profiles() if any(map(shutil.which, p.programs)))
+    for profile, command in [*commands, *((p, p.programs[:1]) for p in on_path)]:
         environment = command_line.invocation_of(profile, command).environment
         kind = adapter.adapter_class(profile)
         if setting := kind.setting_against_hooks(environment):
@@ -221,14 +254,48 @@ def _settings(load: Callable[[], csp_toml.Config]) -> Findings:
         yield OK, f"Seat {name} has the profile {plan.for_seat(name, settings).profile.name}"
 
 
-def _agents() -> Findings:
-    for profile in plan.agent_profiles():
-        if path := next(filter(None, map(shutil.which, profile.programs)), None):
-            yield OK, f"{profile.name} is {path}"
-            if hint := plan.setup_hint(profile):
-                yield NOTE, hint
+def _packaged_profiles() -> Findings:
+    for name, offer in packages.offered().items():
+        if name not in profiles.from_packages():
+            cause = "CSP has a built-in profile with that name"
+            yield NOTE, f"The profile {name} of {offer.distribution} is not used, because {cause}."
+            continue
+        try:
+            profile = profiles.load(name)
+            adapter.adapter_class(profile)
+        except CspError as error:
+            yield FAULT, str(error)
         else:
-            yield NOTE, f"{profile.name} is not on PATH. {profile.install or ''}"
+            yield OK, f"The package {offer.distribution} adds the profile {name}"
+
+
+def _with_versions(load: Callable[[], csp_toml.Config]) -> Agents:
+    seconds = _MOST_VERSION_SECONDS
+    with contextlib.suppress(CspError):  # reported with the settings
+        seconds = min(seconds, load().timeouts.start)
+    agents = installed.agents()
+    return list(zip(agents, installed.versions(agents, seconds), strict=True))
+
+
+def _installed_agents(agents: Agents) -> Findings:
+    for agent, version in agents:
+        tested = agent.profile.tested_version
+        number = version.number or "of unknown version"
+        comparison = f"tested with {tested}" if tested else "not tested"
+        level = OK if tested and version.number == tested else NOTE
+        way = f"gets messages {agent.route_in_words}"
+        yield level, f"{agent.name} {number} ({comparison}) {way}: {agent.path}"
+        if version.problem:
+            command = shlex.join([os.path.basename(agent.path), *agent.profile.version_arguments])
+            yield NOTE, f"Check that {agent.name} works. `{command}` {version.problem}"
+        if hint := plan.setup_hint(agent.profile):
+            yield NOTE, hint
+
+
+def _missing_agents() -> Findings:
+    for profile in plan.agent_profiles():
+        if not any(map(shutil.which, profile.programs)):
+            yield NOTE, f"{profile.name} is not on PATH. {profile.install or ''}".rstrip()
 
 
 def _extras() -> Findings:

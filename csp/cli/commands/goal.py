@@ -150,7 +150,7 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
         repository.check_git_for_goals()
         if repository.inspect(os.getcwd()).is_dirty:
             warn("You have uncommitted changes. The goal starts from HEAD, without them.")
-        room = _open_with_agents(room, arguments.room, wanted.agents)
+        room = _open_with_agents(room, arguments, wanted.agents)
     goal = rpc.call(room, methods.CREATE_GOAL, wanted)
     if not (wanted.yes or arguments.json) and is_attended():
         goal = goal_plans.offer(room, goal.id)
@@ -159,14 +159,14 @@ def _create(room: RoomHome, arguments: argparse.Namespace) -> int:
     return _report(room, goal, arguments)
 
 
-def _open_with_agents(room: RoomHome, name: str | None, agents: list[str]) -> RoomHome:
+def _open_with_agents(room: RoomHome, arguments: argparse.Namespace, agents: list[str]) -> RoomHome:
     """Open the room if it is closed, and add the named agents that are missing."""
     startup.warn_if_untrusted()
     if not room.is_open():
         from csp.cli.commands import up
 
-        up.in_the_background(name, agents)
-        room = RoomHome.find(name)
+        up.in_the_background(arguments.room, agents, is_attended() and not arguments.json)
+        room = RoomHome.find(arguments.room)
     if Session.find(room) is None:
         raise CspError(
             "A goal's workers need panes, but this room has no tmux session. Run `csp up`."

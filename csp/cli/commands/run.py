@@ -12,8 +12,8 @@ import time
 import psutil
 
 from csp.cli import startup
-from csp.cli.support import values
-from csp.cli.support.output import warn
+from csp.cli.support import agent_choice, values
+from csp.cli.support.output import is_attended, warn
 from csp.client import rpc
 from csp.config import csp_toml
 from csp.config.provider_config import names_a_model
@@ -112,7 +112,8 @@ def run(arguments: argparse.Namespace) -> int:
     is_temporary = not (room.is_open() or current_seat())
     with contextlib.ExitStack() as stack:
         if is_temporary:
-            seats, options = _temporary_seats(wanted, mode, settings)
+            at_a_terminal = is_attended() and not arguments.json
+            seats, options = _temporary_seats(wanted, mode, settings, at_a_terminal)
             wanted = wanted.model_copy(update={"options": options})
             room = stack.enter_context(rooms.temporary("run", seats, settings, _SIZE)).room
         ended, signalled = _follow(room, wanted, is_temporary, arguments.quiet)
@@ -156,7 +157,7 @@ def _has_own_timeouts() -> bool:
 
 
 def _temporary_seats(
-    wanted: StartRun, mode: Mode, settings: csp_toml.Config
+    wanted: StartRun, mode: Mode, settings: csp_toml.Config, at_a_terminal: bool
 ) -> tuple[list[plan.SeatPlan], dict[str, str]]:
     """Plan a temporary room. Return its seats, and the options with each seat's name."""
     tmux.version()
@@ -166,7 +167,10 @@ def _temporary_seats(
         for key, text in wanted.options.items()
         if key == "agents" or key in mode.roles
     }
-    agents = named.get("agents") or list(settings.seats) or plan.installed_agents()
+    agents = named.get("agents") or list(settings.seats)
+    if not agents and at_a_terminal:
+        agents = agent_choice.remembered()
+    agents = agents or plan.installed_agents()
     if not agents:
         raise CspError(
             "No room is open, and no agent CLI is on PATH. `csp doctor` says how to get one."

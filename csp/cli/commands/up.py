@@ -7,7 +7,7 @@ import shlex
 import sys
 
 from csp.cli import startup
-from csp.cli.support import api_seat_setup
+from csp.cli.support import agent_choice, api_seat_setup
 from csp.cli.support.output import is_attended, warn, warn_each
 from csp.client import rpc
 from csp.config import csp_toml
@@ -21,8 +21,12 @@ from csp.storage.project import working_folder
 
 EPILOG = """To leave and keep the room running, press Ctrl-B and then d. `csp down` closes it.
 
+With no seats named, CSP starts the room's last seats, or those in csp.toml, or every agent CLI on
+PATH. At a terminal, if it finds more than two agent CLIs, it asks once which to start.
+
 examples:
-  csp up  # the last seats, or csp.toml's, or every agent CLI
+  csp up
+  csp up --choose  # change the agents that a plain `csp up` starts
   csp up claude codex shell
   csp up claude 'reviewer=codex --model gpt-6'
   csp up scripted-a scripted-b  # practice agents, which need no account
@@ -36,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("seats", nargs="*", metavar="SEAT", help="a profile, or NAME=COMMAND")
     add("--detach", "-d", action="store_true", help="open the room, but do not enter it")
+    add("--choose", action="store_true", help="ask which agents to start, and save the answer")
     add("--fresh", action="store_true", help="restore no seats or conversations (the log stays)")
     add("--worktrees", action="store_true", help="give each agent a git worktree and a branch")
     add("--here", action="store_true", help="move the room to this project")
@@ -45,6 +50,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    _open(arguments, at_a_terminal=is_attended())
+
+
+def _open(arguments: argparse.Namespace, at_a_terminal: bool) -> None:
+    if arguments.choose:
+        _check_can_choose(arguments, at_a_terminal)
     if arguments.verbose:
         tmux.log.addHandler(logging.StreamHandler())
         tmux.log.setLevel(logging.DEBUG)
@@ -54,17 +65,22 @@ def run(arguments: argparse.Namespace) -> None:
     settings = startup.hooks.load_settings()
     tmux.version()
     returning = tmux.Session.find(room) is not None
-    if returning and (arguments.fresh or (arguments.worktrees and not arguments.seats)):
+    replaces_seats = arguments.fresh or arguments.choose
+    if returning and (replaces_seats or (arguments.worktrees and not arguments.seats)):
         raise CspError(f"Room {room.name} is open. Close it first, with `csp down`.")
     if warning := csp_toml.untrusted_warning():
         if not (arguments.seats or returning):  # the file would have chosen the seats
             raise CspError(f"{warning} To continue without it, name the seats: csp up SEAT ...")
         warn(f"{warning} Continuing without it.")
-    seats = _seats(arguments, room, settings, returning)
-    may_ask = is_attended() and not (arguments.detach or arguments.dry_run)
+    may_ask = at_a_terminal and not (arguments.detach or arguments.dry_run)
+    seats = _earlier_seats(arguments, room, settings, returning)
+    if seats is None:
+        if at_a_terminal and not arguments.seats:
+            arguments.seats = _chosen_agents(arguments, settings, may_ask)
+        seats = _new_seats(arguments, room, settings, returning)
     if not arguments.seats and plan.is_practice(seat.name for seat in seats):
         arguments.seats = api_seat_setup.instead_of_practice(settings, may_ask)
-        seats = _seats(arguments, room, settings, returning)
+        seats = _new_seats(arguments, room, settings, returning)
         if not arguments.seats:
             print(f"No agent CLI is on PATH. {plan.practice_note()}")
     hints = dict.fromkeys(hint for seat in seats for hint in plan.hints(seat))
@@ -97,12 +113,46 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"Room {room.name} is open. `csp up{flag}` enters it, `csp down{flag}` closes it.")
 
 
-def in_the_background(name: str | None, seats: list[str]) -> None:
+def in_the_background(name: str | None, seats: list[str], at_a_terminal: bool) -> None:
     """Do as `csp up --detach` does, and leave stdout to the caller."""
     configure(parser := argparse.ArgumentParser())
     arguments = parser.parse_args(["--detach", "--", *seats], argparse.Namespace(room=name))
     with contextlib.redirect_stdout(sys.stderr):
-        run(arguments)
+        _open(arguments, at_a_terminal)
+
+
+def _check_can_choose(arguments: argparse.Namespace, at_a_terminal: bool) -> None:
+    if arguments.seats:
+        raise WrongUsage("--choose asks which agents to start, so name no seats with it.")
+    if arguments.dry_run:
+        raise WrongUsage("--choose saves your answer, so it cannot be used with --dry-run.")
+    if not at_a_terminal:
+        raise WrongUsage("--choose needs a terminal. In a script, name the seats: csp up SEAT ...")
+
+
+def _chosen_agents(
+    arguments: argparse.Namespace, settings: csp_toml.Config, may_ask: bool
+) -> list[str]:
+    """Return the agents that the user at the terminal wants, unless the settings decide."""
+    if settings.seats and arguments.choose:
+        raise CspError(
+            f"Your settings name the seats: {', '.join(settings.seats)}. "
+            "Change them in csp.toml, or name others for this room: csp up SEAT ..."
+        )
+    if settings.seats:
+        return []
+    if arguments.choose:
+        return agent_choice.ask()
+    if agents := agent_choice.remembered():
+        print(f"Using your choice of agents: {', '.join(agents)}. `csp up --choose` changes it.")
+        return agents
+    if not agent_choice.is_needed():
+        return []
+    if may_ask:
+        return agent_choice.ask()
+    if arguments.dry_run and not arguments.detach:
+        print("Would ask which of the agents below to start.")
+    return []
 
 
 def _choose_project(arguments: argparse.Namespace, room: RoomHome) -> None:
@@ -117,7 +167,7 @@ def _choose_project(arguments: argparse.Namespace, room: RoomHome) -> None:
         if room.is_open():
             raise CspError(f"Room {room.name} is open. Run `csp down --room {room.name}` first.")
         warn_each(moves.move_here(room))
-    is_bare = not (arguments.seats or arguments.orchestrator or arguments.fresh)
+    is_bare = not (arguments.seats or arguments.orchestrator or arguments.fresh or arguments.choose)
     placement.enter_project(room, has_new_seats=not is_bare)
 
 
@@ -145,16 +195,23 @@ def _describe(room: RoomHome, seat: plan.SeatPlan) -> str:
     return text
 
 
-def _seats(
+def _earlier_seats(
     arguments: argparse.Namespace, room: RoomHome, settings: csp_toml.Config, returning: bool
-) -> list[plan.SeatPlan]:
-    is_bare = not (arguments.seats or arguments.orchestrator)
+) -> list[plan.SeatPlan] | None:
+    """Return what to start if the room keeps the seats that it had, and otherwise None."""
+    is_bare = not (arguments.seats or arguments.orchestrator or arguments.choose)
     if is_bare and returning:
         return []
     if is_bare and not arguments.fresh and (restored := saved_seats.restored(room, settings)):
         if not arguments.worktrees:
             return restored
         return saved_seats.with_conversations(room, workers.in_worktrees(room, restored))
+    return None
+
+
+def _new_seats(
+    arguments: argparse.Namespace, room: RoomHome, settings: csp_toml.Config, returning: bool
+) -> list[plan.SeatPlan]:
     orchestrator = arguments.orchestrator or startup.hooks.orchestrator
     seats = plan.for_room(arguments.seats, orchestrator, settings)
     seats = workers.in_worktrees(room, seats) if arguments.worktrees else seats

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from csp.cli.main import main
+from csp.launcher import installed
 from csp.storage import files
 from tests.support.hub import open_gateway
 from tests.support.repositories import make_repository
@@ -34,7 +35,8 @@ async def test_the_gateway_refuses_a_goal(claim_version, version):
         assert f"git 2.33 or later, and this is git version {version}" in refusal
 
 
-def test_the_command_opens_no_room_and_doctor_says_why(claim_version, capsys):
+def test_the_command_opens_no_room_and_doctor_says_why(claim_version, monkeypatch, capsys):
+    monkeypatch.setattr(installed, "agents", list)  # no real CLI is asked for its version
     claim_version("2.30.2")
     assert main(["goal", "create", "x"]) == 1
     assert "Goals need git 2.33" in capsys.readouterr().err

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from csp.cli.main import main
+from csp.launcher import installed
 from csp.protocol.records import Notice
 from csp.storage import files
 from tests.support.api import request
@@ -54,6 +55,7 @@ async def test_a_gateway_whose_records_wait_for_space_still_stops(api):
 
 
 def test_doctor_names_the_disk(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(installed, "agents", list)  # no real CLI is asked for its version
     monkeypatch.setattr(files, "try_space", no_space)
     assert main(["doctor"]) == 1
     disk = next(path for path in tmp_path.parents if path.is_mount())
