@@ -7,6 +7,6 @@ Start at `commands`, which verifies a check, builds its command line and judges 
   to the branch.
 - During it, `sandbox` enforces `sandbox_rules`. Without bubblewrap, `checkout_routes` and
   `git_wrapper` close the ways into the checkout. `old_code` notices any that were taken, with
-  the help of `program_log`.
+  the help of `file_trace` and `program_log`.
 - After it, `missing_packages/` finds what was not installed, and `rewrites` what it has changed.
 """

@@ -6,10 +6,8 @@ installs, programs, links, scripts and build files that lead there.
 """
 
 import fnmatch
-import glob
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -132,18 +130,17 @@ def _scripts_outside(
             yield f"{script} contains the path of your checkout. Pass that as an argument instead"
 
 
-def builds_outside(layout: Layout, command: str, folder: Path) -> list[Path]:
-    """Return the folders elsewhere in which CMake or Ninja builds the checkout.
+def builds_around(layout: Layout, paths: Iterable[Path]) -> set[Path]:
+    """Return the build files elsewhere that name the checkout, in the folders above some files.
 
-    A build that is up to date opens no source, so only its own files can show that it was used.
+    A program that was built there is old code, although it reads nothing in the checkout.
     """
-    near = {layout.root.parent, Path.home(), Path(tempfile.gettempdir())}
-    patterns = (f"{glob.escape(str(top))}/{levels}/" for top in near for levels in ("*", "*/*"))
-    places = {Path(path) for pattern in patterns for path in glob.glob(pattern)}
-    for path in _named_by_scripts(layout, command, folder):
-        places |= {path, path.parent}
-    records = (place / name for place in places for name in _BUILD_RECORDS)
-    return [record.parent for record in records if _builds_the_checkout(layout, record)]
+    used = {path.parent for path in paths if os.path.isfile(path)}
+    folders = {above for folder in used for above in (folder, *folder.parents)}
+    # A build in a folder such as the home folder does not make everything below it a product.
+    general = {Path.home(), *layout.root.parents, *layout.worktrees.parents}
+    records = (folder / name for folder in folders - general for name in _BUILD_RECORDS)
+    return {record for record in records if _builds_the_checkout(layout, record)}
 
 
 def builds_used_by(layout: Layout, calls: Iterable[Call]) -> set[Path]:
@@ -163,17 +160,6 @@ def _builds_the_checkout(layout: Layout, path: Path) -> bool:
     if not os.path.isfile(path) or is_in(path, [*layout.checkouts, layout.worktrees]):
         return False
     return setup_inputs.names_code(layout, _code_of(path, layout, path.parent))
-
-
-def _named_by_scripts(layout: Layout, command: str, folder: Path) -> list[Path]:
-    """Return each path that the command names, or that a script among those names in turn."""
-    named = [*_named_in(command, layout, folder), *_build_files_in(folder)]
-    for path in named:  # the list grows meanwhile
-        is_a_script = _is_a_build_file(path.name) or os.access(path, os.X_OK)
-        if is_a_script and not is_in(path, layout.checkouts):
-            inner = _named_in(script_text(path), layout, folder)
-            named += [new for new in inner if new not in named]
-    return named
 
 
 def scripts_of_a_setup(layout: Layout, setup: str, folder: Path) -> Iterator[str]:

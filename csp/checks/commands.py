@@ -13,6 +13,7 @@ from typing import NamedTuple
 from csp.checks import (
     checkout_routes,
     dependencies,
+    file_trace,
     git_wrapper,
     node_packages,
     old_code,
@@ -37,6 +38,11 @@ _DROPPED = ("CSP_", "TMUX", "DBUS_SESSION_", "GIT_DIR", "GIT_WORK_TREE", "GIT_IN
 _NEVER_REDIRECTED = ("HOME", "XDG_", "TMPDIR")
 _NOT_THE_BRANCH = "The check could test your checkout, and not the branch."
 _OR_BUBBLEWRAP = ", or install bubblewrap and leave `sandbox` on" if sys.platform == "linux" else ""
+_CANNOT_TRACE = (
+    "CSP cannot keep the check away from your checkout, because neither bubblewrap nor ptrace "
+    "works here. Install bubblewrap, or set `sandbox = false` under [goals]."
+)
+_NO_SANDBOX_EXEC = "sandbox-exec does not work here. For no sandbox, set `sandbox = false`."
 _FAIL = 'printf "%s\\n" "$1"; exit 1'
 
 
@@ -52,8 +58,8 @@ def sandbox_for(brief: GoalInput) -> sandbox.Kind | None:
     kind = sandbox.available() if brief.uses_a_sandbox else None
     if brief.sandbox and not kind:
         raise Refused(f"The plan promises a sandbox, and {brief.sandbox} no longer works here.")
-    if brief.uses_a_sandbox and not (kind or old_code.HAS_INOTIFY):
-        raise Refused("sandbox-exec does not work here. For no sandbox, set `sandbox = false`.")
+    if brief.uses_a_sandbox and not (kind or file_trace.is_available()):
+        raise Refused(_CANNOT_TRACE if sys.platform == "linux" else _NO_SANDBOX_EXEC)
     return kind
 
 
@@ -174,10 +180,9 @@ def invocation(
     if kind:
         wanted = sandbox_rules.for_a_command(kind, layout, place, is_the_setup, scratch)
         arguments = [*sandbox.command_line(kind, wanted, Path(folder)), *arguments]
-    builds = []
-    if old_code.HAS_INOTIFY and not (kind or is_the_setup):
-        builds = checkout_routes.builds_outside(layout, command, Path(folder))
-    watch = old_code.OldCodeWatch(layout, place, is_the_setup, bool(kind), builds)
+    watch = old_code.OldCodeWatch(layout, place, is_the_setup, bool(kind))
+    if brief.uses_a_sandbox and not kind:
+        arguments = [*watch.trace_into(scratch / "lookups"), *arguments]
     if kind != "bubblewrap":
         watch.log_programs(environment)
     return CheckInvocation(arguments, environment, folder, watch)

@@ -1,7 +1,8 @@
 """Notice old code that is opened while a check or its setup runs, by whatever program.
 
 That is a program installed from the project, and with no sandbox, the user's checkout and builds of
-it. Someone else may have opened it, so only what is opened in each of several runs counts.
+it. inotify sees what is opened, and a trace also sees what is only looked up, as by `make`.
+Someone else may have opened a file, so only what is opened in each of several runs counts.
 """
 
 import contextlib
@@ -16,7 +17,7 @@ from pathlib import Path
 
 from inotify_simple import Event, INotify, flags
 
-from csp.checks import checkout_routes, program_log, setup_inputs
+from csp.checks import checkout_routes, file_trace, program_log, setup_inputs
 from csp.checks.layout import Layout
 from csp.checks.paths import read_text
 from csp.git import repository
@@ -32,6 +33,14 @@ INSTALLED = (
 _IN_A_CHECKOUT = (
     "In each run, something opened {} in your checkout. Install bubblewrap and leave `sandbox` on, "
     "keep the check in its own folder, or stop the other program that reads this file."
+)
+_LOOKED_UP = (
+    "The command looked for {} in your checkout. Install bubblewrap and leave `sandbox` on, or "
+    "keep the command in its own folder."
+)
+_NOT_TRACED = (
+    "CSP could not see which files one of the command's programs used. Install bubblewrap, or set "
+    "`sandbox = false` under [goals] and create the goal again."
 )
 _IN_A_BUILD = (
     "In each run, something opened {}, which was built from your checkout. Make the check build "
@@ -57,29 +66,23 @@ def opened_in_each_run(worktree: Path, earlier_runs: int) -> str:
 class OldCodeWatch:
     """Records the old code that is opened inside a `with` block. Creating one blocks."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        worktree: Path,
-        is_a_setup: bool,
-        has_a_sandbox: bool,
-        builds: list[Path],
-    ):
+    def __init__(self, layout: Layout, worktree: Path, is_a_setup: bool, has_a_sandbox: bool):
         self._layout = layout
         self._worktree = worktree
         self._is_a_setup = is_a_setup
         self._programs = find_installed_programs(layout.git, layout.variables)
         self._checkouts = [] if has_a_sandbox else setup_inputs.of_all(layout, worktree)
         self._code = [path for each in self._checkouts for path in each.code(is_a_setup)]
-        self._listings = {path for each in self._checkouts for path in each.different_folders()}
+        self._added_or_deleted = {p for each in self._checkouts for p in each.added_or_deleted()}
+        self._listings = {path.parent for path in self._added_or_deleted}
         gits = (Git(str(each.checkout)) for each in self._checkouts)
         self._indexes = {repository.git_folders(git)[1] / "index" for git in gits}
-        self._built = {p for top in builds for p in setup_inputs.files_in(top, worktree.parent)}
-        watched = (*self._code, *self._built, *self._indexes)
+        watched = (*self._code, *self._indexes)
         self._folders = {path.parent for path in watched} | self._listings
         self._causes: dict[str, str] = {}
         self._watch: _OpenedFiles | None = None
         self._has_a_log = False
+        self._trace_log: Path | None = None
 
     def __enter__(self) -> None:
         if HAS_INOTIFY and (self._folders or self._programs):
@@ -96,10 +99,15 @@ class OldCodeWatch:
         program_log.start(self._worktree, names, variables)
         self._has_a_log = True
 
+    def trace_into(self, log: Path) -> list[str]:
+        """Return the words that go before the command, so that its lookups count too."""
+        self._trace_log = log
+        return file_trace.command_line(log)
+
     def __exit__(self, *_: object) -> None:
         opened = self._watch.close() if self._watch else set()
         if opened is None:
-            opened = {*self._programs, *self._code, *self._built}
+            opened = {*self._programs, *self._code}
         calls = list(program_log.calls(self._worktree)) if self._has_a_log else []
         opened |= {call.program for call in calls}
         for program, tool in self._programs.items():
@@ -107,12 +115,25 @@ class OldCodeWatch:
                 self._causes[str(program)] = INSTALLED.format(program, tool)
         for path in map(_source_of, self._that_count(opened)):
             self._causes[str(path)] = _IN_A_CHECKOUT.format(path)
-        builds = checkout_routes.builds_used_by(self._layout, calls)
-        for path in sorted((opened & self._built) | builds):
+        for path in sorted(checkout_routes.builds_used_by(self._layout, calls)):
             self._causes[str(path)] = _IN_A_BUILD.format(path)
+        if self._trace_log:
+            for key, cause in self._causes_in(file_trace.read(self._trace_log)):
+                self._causes.setdefault(key, cause)
         if self._causes:
             record = _record(self._worktree, "opened")
             files.write_private(record, json.dumps(_read(record) | self._causes))
+
+    def _causes_in(self, trace: file_trace.Trace) -> Iterator[tuple[str, str]]:
+        for path in sorted(checkout_routes.builds_around(self._layout, trace.paths)):
+            yield str(path), _IN_A_BUILD.format(path)
+        old = set(self._code)
+        if self._is_a_setup:  # it may take what is the same on the branch
+            old &= {path for each in self._checkouts for path in each.changed}
+        for path in sorted(trace.paths & (old | self._added_or_deleted)):
+            yield str(path), _LOOKED_UP.format(path)
+        if not trace.is_complete:
+            yield "trace", _NOT_TRACED
 
     def _that_count(self, opened: set[Path]) -> list[Path]:
         """Return the files that differ first. Only a listing shows a file that the branch adds."""

@@ -90,9 +90,10 @@ def _sandbox_exec(rules: list[PathRule]) -> list[str]:
     for rule in rules:
         inside = profile.inside(rule.path)
         reads: seatbelt.Verdict = "deny" if rule.access == "hidden" else "allow"
-        profile.add(reads, "file-read-data", inside)
+        profile.add(reads, "file-read-data file-read-metadata", inside)
         profile.add("allow" if rule.access == "write" else "deny", "file-write*", inside)
         profile.add(reads, "network-outbound", f"(remote unix-socket {inside})")
+    profile.allow_the_way_to(rule.path for rule in rules if rule.access != "hidden")
     profile.forbid_moving(rule.path for rule in rules if rule.access != "write")
     return profile.command_line()
 

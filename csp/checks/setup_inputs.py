@@ -54,16 +54,16 @@ class Comparison:
         found = [path for path in self._files if path in self.changed or path not in idle]
         for top in () if is_for_a_setup else self._untracked:
             is_a_build = top.name in BUILD_FOLDERS
-            for path in files_in(top, excluding=self.worktree.parent):
+            for path in _files_in(top, excluding=self.worktree.parent):
                 if is_a_build or path.suffix in _COMPILED or os.access(path, os.X_OK):
                     found.append(path)
         return found
 
-    def different_folders(self) -> set[Path]:
-        """Return those in which the branch adds or deletes something."""
+    def added_or_deleted(self) -> set[Path]:
+        """Return the paths in the checkout that exist only there, or only on the branch."""
         inside = (path for path in self.changed if self.checkout in path.parents)
         pairs = ((path, self.worktree / path.relative_to(self.checkout)) for path in inside)
-        return {old.parent for old, new in pairs if os.path.lexists(old) != os.path.lexists(new)}
+        return {old for old, new in pairs if os.path.lexists(old) != os.path.lexists(new)}
 
     def parts(self, folder: Path) -> Iterator[tuple[Path, Path]]:
         """Yield each path that a setup sees in this folder of the checkout, with its source."""
@@ -140,14 +140,14 @@ def _is_left_by_a_build(path: Path) -> bool:
     return is_of_setuptools or path.name == "__pycache__" or path.suffix == ".egg-info"
 
 
-def files_in(path: Path, excluding: Path, levels: int = _UNTRACKED_LEVELS) -> Iterator[Path]:
+def _files_in(path: Path, excluding: Path, levels: int = _UNTRACKED_LEVELS) -> Iterator[Path]:
     """Installed packages are left out: a check that goes through them opens the project's too."""
     if not _is_a_folder(path):
         yield path
     elif path.name not in (".git", "node_modules") and not is_a_python_environment(path):
         with contextlib.suppress(OSError):
             for entry in path.iterdir() if levels and path != excluding else ():
-                yield from files_in(entry, excluding, levels - 1)
+                yield from _files_in(entry, excluding, levels - 1)
 
 
 def _is_a_folder(path: Path) -> bool:

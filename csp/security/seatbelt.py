@@ -39,6 +39,11 @@ class Profile:
     def inside(self, path: Path) -> str:
         return f"(subpath {self._parameter(path)})"
 
+    def allow_the_way_to(self, paths: Iterable[Path]) -> None:
+        """Allow a look at the folders above these paths, which programs need to resolve a path."""
+        for folder in sorted({parent for path in paths for parent in path.resolve().parents}):
+            self.add("allow", "file-read-metadata", f"(literal {self._parameter(folder)})")
+
     def forbid_moving(self, paths: Iterable[Path]) -> None:
         """Forbid renaming the folders above these paths, which would move them out of a rule."""
         for folder in sorted({parent for path in paths for parent in path.parents[:-1]}):

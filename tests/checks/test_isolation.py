@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from csp.checks import sandbox
 from csp.checks.paths import Redirect
 from csp.protocol.errors import Refused
 from tests.support import python_project as project
@@ -16,9 +17,10 @@ TOTAL = "import shop; print('total', shop.TOTAL)"
 
 
 @pytest.fixture
-def shop(tmp_path):
+def shop(tmp_path, monkeypatch):
     """With no sandbox, CSP's own redirection is all that keeps the check on the branch."""
-    shop = Shop(tmp_path, settings={"goals": {"sandbox": False}})
+    monkeypatch.setattr(sandbox, "available", lambda: None)
+    shop = Shop(tmp_path, settings={"goals": {"sandbox": sys.platform == "linux"}})
     shop.commit_all(FILES)
     return shop
 

@@ -134,26 +134,6 @@ def test_a_build_folder_outside_is_not_taken_for_fresh(shop):
     assert shop.had("review") == []
 
 
-@needs_inotify
-@pytest.mark.skipif(not (shutil.which("cmake") and shutil.which("ninja")), reason="needs both")
-@pytest.mark.parametrize(
-    ("build", "script"),
-    [("build", "cd ~; ninja -C build"), ("far/from/it/out", "ninja -C ~/far/from/it/out")],
-)
-def test_a_fresh_build_of_the_checkout_elsewhere_does_not_count(shop, tmp_path, build, script):
-    rules = """project(till NONE)
-        add_custom_command(OUTPUT ok DEPENDS shared.txt
-            COMMAND grep -qx one ${CMAKE_SOURCE_DIR}/shared.txt COMMAND touch ok)
-        add_custom_target(tests ALL DEPENDS ok)"""
-    shop.commit("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.10)\n{rules}\n")
-    command = f"cmake -G Ninja -S repo -B {build} && ninja -C {build}"
-    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
-    write(tmp_path / "outer.sh", "sh ~/inner.sh")
-    write(tmp_path / "inner.sh", script)
-    assert_pauses(run(shop, "sh ~/outer.sh"), tmp_path / build, "built from your checkout")
-    assert shop.resume(check="grep broken shared.txt").status == "done"
-
-
 def build_far_away(shop, tmp_path):
     """Make a build folder that no search finds, and that is up to date with the checkout."""
     build = tmp_path / "far/from/it/out"
