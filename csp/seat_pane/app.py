@@ -3,6 +3,7 @@
 import asyncio
 import re
 import signal
+import time
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from csp.seat.turn_loop import Decision, TurnLoop
 from csp.seat_pane import blocks
 from csp.slash.command import table
 
+_DOUBLE_PRESS_SECONDS = 0.7
 _VERDICTS = {command: verdict for verdict, command in COMMANDS.items()}
 _USAGE = {"allow": "/approve", "deny": "/deny REASON", "answer": "/answer TEXT"}
 
@@ -53,6 +55,7 @@ class SeatPane(ThemedApp):
         self._question: _Question | None = None
         self._question_before_typing: _Question | None = None
         self._was_empty = True
+        self._interrupted_at = 0.0
 
     @property
     def agent_name(self) -> str:
@@ -191,7 +194,14 @@ class SeatPane(ThemedApp):
             case "clear" if not self.turns.is_busy:
                 self.note("Type /quit to stop this seat.")
             case "clear" | "interrupt":
-                self.turns.interrupt()
+                self._interrupt()
+
+    def _interrupt(self) -> None:
+        """A double press counts once. Its second half would stop the next message's turn."""
+        now = time.monotonic()
+        if now - self._interrupted_at > _DOUBLE_PRESS_SECONDS:
+            self._interrupted_at = now
+            self.turns.interrupt()
 
     def _completions(self, before_cursor: str) -> list[str]:
         verdicts = self._question.request.verdicts if self._question else []

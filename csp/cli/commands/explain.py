@@ -20,7 +20,7 @@ NEXT_STEP = {
     "typing": "Messages are delivered when its input is empty.",
     "busy": "Messages are delivered when its turn ends. "
     "To interrupt, start a message in the chat with !.",
-    "asking": "Answer in its pane, or see `csp approvals`.",
+    "asking": "See what it needs in its pane, or in `csp approvals`.",
     "unknown": "In its pane, sign in or close any menu. Or enlarge the pane. "
     "`/force {id}` in the chat delivers anyway.",
     "paused": "`/resume` in the chat delivers its messages again.",
