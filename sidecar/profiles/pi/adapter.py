@@ -79,7 +79,7 @@ class PiAdapter(Adapter):
             case "next":
                 return self._channel.next_call()
             case "result":
-                self._channel.note_result(payload["id"], payload.get("error", ""))
+                self._channel.note_result(payload)
             case "closed":
                 self._channel.release_hooks()
             case "session":

@@ -16,7 +16,7 @@ class CallChannel:
         self.is_connected = False
         self._numbers = itertools.count(1)
         self._open_hooks: queue.Queue[Future[str]] = queue.Queue()
-        self._errors: dict[int, Future[str]] = {}  # by call. An empty error means success
+        self._results: dict[int, Future[dict[str, Any]]] = {}  # by call
 
     def call(self, call: dict[str, Any]) -> None:
         """Return when the extension has carried out the call. Runs on a thread of its own."""
@@ -26,10 +26,10 @@ class CallChannel:
             self.is_connected = False
             raise CallRefused("CSP's extension does not answer") from None
         number = next(self._numbers)
-        error = self._errors[number] = Future()
+        result = self._results[number] = Future()
         hook.set_result(json.dumps(call | {"id": number}))
-        if error.result():
-            raise CallRefused(error.result())
+        if reason := result.result().get("refusal"):
+            raise CallRefused(reason, result.result().get("is_final", False))
 
     def next_call(self) -> "Future[str]":
         self.is_connected = True
@@ -37,8 +37,8 @@ class CallChannel:
         self._open_hooks.put(hook)
         return hook
 
-    def note_result(self, number: int, error: str) -> None:
-        self._errors.pop(number).set_result(error)
+    def note_result(self, result: dict[str, Any]) -> None:
+        self._results.pop(result["id"]).set_result(result)
 
     def release_hooks(self) -> None:
         """Give no more calls to an extension that pi has unloaded."""

@@ -91,7 +91,7 @@ def test_a_call_skips_an_unloaded_extension_and_returns_its_refusal(adapter):
     with ThreadPoolExecutor() as threads:
         calling = threads.submit(adapter.make_call, KeylessCall("prompt", "go"))
         call = json.loads(loaded.result())
-        adapter.note_hook({"kind": "result", "id": call["id"], "error": "not now"})
+        adapter.note_hook({"kind": "result", "id": call["id"], "refusal": "not now"})
     assert (adapter.route.kind, unloaded.result(), call["text"]) == ("prompt", "", "go")
     assert calling.exception() == CallRefused("not now")
 

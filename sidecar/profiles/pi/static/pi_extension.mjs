@@ -84,7 +84,7 @@ function reportUsage(pi) {
 
 class Conversation {
   #pi;
-  #sent = null; // the room's prompt, until pi has taken it
+  #sent = null; // the room's last prompt
   #isStartingOurs = false;
   #queuedByExtensions = new Set();
 
@@ -118,7 +118,8 @@ class Conversation {
     const text = message.content[0]?.text ?? message.content;
     if (this.#queuedByExtensions.delete(text)) return; // it continues the same turn
     // Another extension can rewrite a prompt. The sidecar knows only the original text.
-    report("message", { message: { role: "user", content: this.#isStartingOurs ? this.#sent : text } });
+    const content = this.#isStartingOurs ? this.#sent : text;
+    report("message", { message: { role: "user", content } });
     this.#isStartingOurs = false;
   }
 }
@@ -170,12 +171,21 @@ class Dialogs {
   }
 }
 
+// Without a login, pi drops a prompt and tells no extension.
+async function isLoggedIn({ model, modelRegistry }) {
+  if (!model) return false;
+  if (modelRegistry.hasConfiguredAuth(model)) return true;
+  return Boolean(await modelRegistry.getProviderAuth(model.provider));
+}
+
 function serveCalls(pi, conversation, dialogs) {
   let isOpen = false;
 
+  // An action can return a refusal that is final. After an exception, the keyboard is tried.
   const actions = {
     // Wait here and not in pi's queue, because Esc moves that queue into the user's editor.
     async prompt({ text }, ctx) {
+      if (!(await isLoggedIn(ctx))) return "it is not logged in. Type /login in its pane";
       while (isOpen && (!ctx.isIdle() || dialogs.open.size)) await sleep(IDLE_CHECK_MS);
       if (!isOpen) throw new Error("its conversation has changed");
       conversation.send(text);
@@ -193,10 +203,10 @@ function serveCalls(pi, conversation, dialogs) {
 
   async function carryOut(call, ctx) {
     try {
-      await actions[call.action](call, ctx);
-      report("result", { id: call.id });
+      const refusal = await actions[call.action](call, ctx);
+      report("result", { id: call.id, refusal, is_final: true });
     } catch (error) {
-      report("result", { id: call.id, error: error.message });
+      report("result", { id: call.id, refusal: error.message });
     }
   }
 
