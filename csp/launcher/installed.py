@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -13,6 +12,7 @@ from typing import IO, Literal, NamedTuple
 from csp.config.profile_schema import Profile
 from csp.protocol.text import lines_of, one_line, plain
 from csp.sidecar import profiles
+from csp.sidecar.profiles.command_line import installed_path
 
 Route = Literal["call", "keyboard", "acp"]
 _ROUTES_IN_WORDS = {"call": "without keys", "keyboard": "by keyboard", "acp": "over ACP"}
@@ -54,7 +54,8 @@ def agents() -> list[Agent]:
     """Return each agent CLI and each ACP agent whose program is on PATH."""
     found = []
     for profile in profiles.every():
-        if path := next(filter(None, map(shutil.which, _agent_programs(profile))), None):
+        paths = (installed_path(profile, program) for program in _agent_programs(profile))
+        if path := next(filter(None, paths), None):
             found.append(Agent(profile, path))
     return found
 

@@ -294,7 +294,7 @@ def _installed_agents(agents: Agents) -> Findings:
 
 def _missing_agents() -> Findings:
     for profile in plan.agent_profiles():
-        if not any(map(shutil.which, profile.programs)):
+        if not any(command_line.installed_path(profile, name) for name in profile.programs):
             yield NOTE, f"{profile.name} is not on PATH. {profile.install or ''}".rstrip()
 
 

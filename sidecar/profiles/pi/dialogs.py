@@ -40,13 +40,13 @@ class Dialog(NamedTuple):
 
 def read(report: dict[str, Any]) -> Dialog:
     """Read the extension's report of a dialog."""
-    question = plain(report["title"])
+    question = plain(str(report.get("title", "")))
     choices: dict[str, Value] = {}
     if report["method"] == "confirm":
         question = f"{question}\n{plain(report.get('body') or '')}".strip()
         choices = {"Yes": True, "No": False}
     elif report["method"] == "select":
-        choices = {" ".join(plain(option).split()): option for option in report["body"]}
+        choices = {" ".join(plain(str(option)).split()): option for option in report["body"]}
     if call := _tool_call(report):
         if _only_label(_YES, choices) and _only_label(_NO, choices):
             # With the question among the arguments, a rule cannot answer a different question.

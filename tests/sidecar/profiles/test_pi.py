@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from csp.launcher import plan
+from csp.launcher import installed, plan
 from csp.protocol.errors import CspError
 from csp.sidecar import profiles
 from csp.sidecar.profiles import command_line
@@ -161,3 +161,4 @@ def test_a_program_that_only_has_its_name_is_not_found(
     (tmp_path / "pi").symlink_to(program)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert plan.installed_agents() == expected
+    assert [agent.profile.name for agent in installed.agents()] == expected
