@@ -2,7 +2,8 @@
 
     .venv-dev/bin/python -m tools.real.soak [--deliveries N] [--seed N] [--busy-cores N] [CLI ...]
 
-Run `bin/test --all` once first, to install the CLIs. It exits with status 1 on any fault.
+The name `acp` stands for an ACP seat. Run `bin/test --all` once first, to install the CLIs.
+It exits with status 1 on any fault.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from tests.rig.dialogue import CLIS, Reply
 from tests.rig.netns import isolate
 from tests.rig.rig import Rig
 
+ACP_SEAT = "acp=acp:opencode acp"
 SPIN = "import time\nend = time.time() + 3600\nwhile time.time() < end: pass"
 
 
@@ -61,10 +63,11 @@ class Soak:
             self.pane.type(letter)
         self.sent.append(int(re.search(r"\d+", sending.communicate()[0])[0]))
         self.send()
-        self.rig.until(lambda: "draft" in self.rig.seat(self.cli)["detail"], "the draft")
+        self.await_the_draft()
         self.pane.see(draft)
         time.sleep(0.3)  # as a human would. Sooner, Codex takes the Enter for part of a paste
         self.pane.press("Enter")
+        self.rig.until(lambda: any(draft in turn.text for turn in self.rig.turns()), draft)
         self.settle()
 
     def dialog(self):
@@ -73,7 +76,7 @@ class Soak:
         self.rig.await_delivery(self.send("y\n1"), self.cli, "held", "asking")
         time.sleep(self.chance.uniform(0.3, 1))
         self.dialogs_gone += self.rig.seat(self.cli)["state"] != "asking"
-        self.pane.press(DRIVERS[self.cli].cancel)
+        self.close_the_dialog()
         self.settle()
 
     def interrupt(self):
@@ -81,8 +84,17 @@ class Soak:
         self.send(f"take long {len(self.sent)}")
         self.pane.see(word)
         self.send()
-        self.pane.type(DRIVERS[self.cli].interrupt)
+        self.stop_the_turn()
         self.settle()
+
+    def await_the_draft(self):
+        self.rig.until(lambda: "draft" in self.rig.seat(self.cli)["detail"], "the draft")
+
+    def close_the_dialog(self):
+        self.pane.press(DRIVERS[self.cli].cancel)
+
+    def stop_the_turn(self):
+        self.pane.type(DRIVERS[self.cli].interrupt)
 
     def faults(self):
         """Count by what the model got. A CLI may repeat a cancelled prompt before the next."""
@@ -105,6 +117,20 @@ class Soak:
         }
 
 
+class AcpSoak(Soak):
+    """The seat's pane is CSP's own. A draft there holds no message, and a request takes no key."""
+
+    def await_the_draft(self):
+        self.settle()
+
+    def close_the_dialog(self):
+        self.pane.enter("/deny")
+
+    def stop_the_turn(self):
+        time.sleep(1)  # two presses within a moment count as one
+        self.pane.press("Escape")
+
+
 def soak(cli, deliveries, seed, busy_cores):
     chance, done = random.Random(seed), collections.Counter()
     with contextlib.closing(Rig()) as rig:
@@ -112,8 +138,8 @@ def soak(cli, deliveries, seed, busy_cores):
         track_a_file(rig)
         for _ in range(busy_cores):
             rig.start(sys.executable, "-c", SPIN)
-        rig.up(cli, size=(160, 24))
-        run = Soak(rig, cli, chance)
+        rig.up(ACP_SEAT if cli == "acp" else cli, size=(160, 24))
+        run = (AcpSoak if cli == "acp" else Soak)(rig, cli, chance)
         while len(run.sent) < deliveries:
             (step,) = chance.choices(
                 [run.burst, run.typing, run.dialog, run.interrupt], [5, 3, 1, 1]
@@ -127,7 +153,7 @@ def soak(cli, deliveries, seed, busy_cores):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clis", nargs="*", default=CLIS)
+    parser.add_argument("clis", nargs="*", default=[*CLIS, "acp"])
     parser.add_argument("--deliveries", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--busy-cores", type=int, default=1)
