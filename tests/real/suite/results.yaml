@@ -125,3 +125,24 @@ aider:
     'in part: aider does not ask its provider for the usage, and counts tokens itself.': [usage]
     'lacks: aider gives its model no tools, so a turn is one answer.': [question]
     'lacks: aider keeps one history for a project, and cannot pick a conversation from it.': [resume]
+pi:
+  usual:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  compaction:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  mid-turn compaction:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  clear:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  sent back:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  limit:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  hooks off:
+    'lacks: pi has no setting that turns off an extension on its command line.': [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  own home:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  wrapper:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  transcript gone:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
