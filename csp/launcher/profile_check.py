@@ -1,31 +1,27 @@
 """`csp profiles check`: try a profile against its real CLI, in a temporary room.
 
-No check needs the model to obey. Each leaves the seat as the next one needs it, so the first
-failure ends them all.
+These are the abilities of CSP's own test suite that are harmless on a real account. No message asks
+for a tool, and no check depends on what the model says. A check fails if the profile promises an
+ability that does not work. Each leaves the seat as the next one needs it, so the first failure
+ends them all.
 """
 
 import os
+import re
 import signal
-import time
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from csp.client import rpc
-from csp.config.csp_toml import Config
+from csp.config.profile_schema import Profile
 from csp.launcher import pane_supervisor
-from csp.launcher.plan import SeatPlan
-from csp.launcher.tmux import Session
-from csp.protocol import methods
-from csp.protocol.deliveries import GONE_WRONG
-from csp.protocol.messages import OneMessage, Send, Thread
-from csp.protocol.seats import SeatView
+from csp.launcher.check_harness import Harness
+from csp.protocol.deliveries import GONE_WRONG, WAITING
 from csp.protocol.text import count, one_line
+from csp.protocol.usage import UNKNOWN_MODEL
 from csp.sidecar.observation.cli_state import KEY_SECONDS
+from csp.sidecar.profiles.adapter import adapter_class
 from csp.sidecar.profiles.setup import files_of
-from csp.sidecar.screen import View
-from csp.sidecar.terminal.tmux_screen import TmuxScreen
 
-_POLL_SECONDS = 0.05
 SIZE = (200, 32)  # leaves the seat 100 columns, whatever terminal the check is run from
 Level = Literal["ok", "note", "FAULT"]
 Result = tuple[Level, str]
@@ -33,45 +29,7 @@ Result = tuple[Level, str]
 _MODEL_SECONDS = 120.0
 _DRAFT = "draft"
 _WORD = "marmalade"
-
-
-class Harness:
-    """Sends messages and keys to one seat in a temporary room, and reads its state."""
-
-    def __init__(self, session: Session, seat: SeatPlan, config: Config) -> None:
-        self.profile = seat.profile
-        self.has_a_screen = seat.profile.backend_name == "sidecar"  # else CSP draws its pane
-        self.can_resume = bool(seat.profile.resume) or seat.backend.resumes_conversations
-        self.timeouts = config.timeouts
-        self.texts = _TO_A_SHELL if seat.profile.literal else _TO_AN_AGENT
-        self._session = session
-        self.name = seat.name
-        self._pane = session.reserve(seat.name)
-
-    def seat(self) -> SeatView:
-        return rpc.call(self._session.room, methods.STATUS).seats[0]
-
-    def send(self, text: str, urgent: bool = False) -> int:
-        params = Send(content=text, to=[self.name], urgent=urgent)
-        return rpc.call(self._session.room, methods.SEND, params).seq
-
-    def thread(self, seq: int) -> Thread:
-        return rpc.call(self._session.room, methods.GET_MESSAGE, OneMessage(seq=seq))
-
-    def state_of(self, seq: int) -> str:
-        return self.thread(seq).message.deliveries[self.name]
-
-    def press(self, *keys: str) -> None:
-        self._session.press(self._pane, *keys)
-
-    def view(self) -> View:
-        return TmuxScreen(self._pane.id).capture()
-
-    def wait_for(self, condition: Callable[[], object], seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not (is_true := bool(condition())) and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-        return is_true
+_WORDS_COMPARED = 5  # at the end of a reply, since its start may have left the screen
 
 
 class Finding(NamedTuple):
@@ -99,27 +57,39 @@ class _CheckFailed(Exception):
     pass
 
 
+def messages_for(profile: Profile) -> _TestMessages:
+    return _TO_A_SHELL if profile.literal else _TO_AN_AGENT
+
+
 def try_each(harness: Harness) -> Iterator[Finding]:
-    steps = {
-        "ready": _ready,
-        "draft": _draft,
-        "reply": _reply,
-        "long text": _long_text,
-        "interrupt": _interrupt,
-        "state": _state,
-        "resume": _resume,
-        "dialogs": _dialogs,
-    }
-    if harness.profile.setup:
-        steps["set-up"] = _setup
-    for ability, step in steps.items():
-        if step in (_draft, _state, _dialogs) and not harness.has_a_screen:
-            continue
+    for ability, step in _steps(harness).items():
         try:
             yield Finding(ability, *step(harness))
         except _CheckFailed as error:
             yield Finding(ability, "FAULT", str(error))
             return
+
+
+def _steps(harness: Harness) -> dict[str, Callable[[Harness], Result]]:
+    steps = {
+        "ready": _ready,
+        "draft": _draft,
+        "receipt": _receipt,
+        "reply": _reply,
+        "long text": _long_text,
+        "usage": _usage,
+        "interrupt": _interrupt,
+        "state": _state,
+        "resume": _resume,
+        "dialogs": _dialogs,
+        "set-up": _setup,
+    }
+    skipped = [] if harness.has_a_screen else ["draft", "state", "dialogs"]
+    if harness.profile.literal:
+        skipped.append("usage")
+    if not harness.profile.setup:
+        skipped.append("set-up")
+    return {ability: step for ability, step in steps.items() if ability not in skipped}
 
 
 def _ready(harness: Harness) -> Result:
@@ -151,46 +121,91 @@ def _draft(harness: Harness) -> Result:
             f"The draft was not detected. {_describe_state(harness)} See `screen.box`."
         )
     evidence = harness.seat().evidence[-1]
+
+    seq = _first_message(harness)
+    harness.wait_for(lambda: harness.state_of(seq) != "queued", harness.timeouts.paste)
+    if harness.state_of(seq) not in WAITING or not _shows(harness, _DRAFT):
+        raise _CheckFailed("The draft was not left alone while a message came. See `screen.box`.")
+
+    def has_moved_on() -> bool:
+        return harness.state_of(seq) not in WAITING or harness.seat().state != "typing"
+
     harness.press(*["BSpace"] * len(_DRAFT))
-    if not harness.wait_for(lambda: harness.seat().state == "idle", harness.timeouts.paste):
+    if not harness.wait_for(has_moved_on, harness.timeouts.paste):
         raise _CheckFailed(
             f"The draft was erased. {_describe_state(harness)} See `screen.box.placeholder`."
         )
-    return "ok", f"It holds messages until it is erased: {evidence}."
+    return "ok", f"A message waited until the draft was erased: {evidence}."
+
+
+def _receipt(harness: Harness) -> Result:
+    _await_delivery(harness, _first_message(harness), "See `keys.submit` and `paste.submit_delay`.")
+    route = harness.seat().delivery
+    return "ok", f"The message was delivered {route}." if route else "The message was delivered."
 
 
 def _reply(harness: Harness) -> Result:
-    seq = _send_and_wait(
-        harness, harness.texts.short, "See `keys.submit` and `paste.submit_delay`."
-    )
+    seq = _first_message(harness)
+    _await_answer(harness, seq)
+    profile = harness.profile
+    advice = "See `hooks` and the adapter."
     if not (replies := harness.thread(seq).replies):
+        if profile.promises_exact_replies:
+            raise _CheckFailed(f"The turn ended with no reply. {advice}")
         return "note", "The turn ended with no reply."
     reply = replies[-1]
-    profile = harness.profile
     quoted = f'"{one_line(reply.content, 60)}"'
-    if reply.source != "screen":
-        return "ok", f"Exact, from its {reply.source}: {quoted}"
-    if profile.hooks or profile.adapter:
-        return "note", f"Expected an exact reply, but read this from its screen: {quoted}"
-    return "ok", f"Read from its screen: {quoted}"
+    if reply.source == "screen":
+        if profile.promises_exact_replies:
+            raise _CheckFailed(f"The reply is not exact, but from its screen: {quoted} {advice}")
+        return "ok", f"Read from its screen: {quoted}"
+    if harness.has_a_screen and not harness.wait_for(
+        lambda: _shows_the_end_of(harness, reply.content), harness.timeouts.paste
+    ):
+        raise _CheckFailed(f"The reply is not what its screen shows: {quoted} {advice}")
+    return "ok", f"Exact, from its {reply.source}: {quoted}"
 
 
 def _long_text(harness: Harness) -> Result:
-    text = harness.texts.long
-    _send_and_wait(harness, text, "See `screen.box.collapsed` and `screen.box.margin`.")
+    text = messages_for(harness.profile).long
+    seq = harness.send(text)
+    _await_delivery(harness, seq, "See `screen.box.collapsed` and `screen.box.margin`.")
+    _await_answer(harness, seq)
     return "ok", f"{len(text):,} characters were submitted and answered."
+
+
+def _usage(harness: Harness) -> Result:
+    def is_reported() -> bool:
+        """CSP's own estimates name no model."""
+        usage = harness.usage()
+        names_a_model = any(model != UNKNOWN_MODEL for model in usage.models)
+        return usage.total.tokens > 0 and (names_a_model or not usage.total.estimated)
+
+    is_promised = adapter_class(harness.profile).reads_usage
+    if is_promised and not harness.wait_for(is_reported, harness.timeouts.receipt):
+        raise _CheckFailed("Its adapter has `reads_usage`, but reported no tokens.")
+    total = harness.usage().total
+    if total.estimated or not total.tokens:
+        return "note", "It reports no exact usage, so the token counts are estimates."
+    return "ok", f"It reported {count(total.tokens, 'token')}."
 
 
 def _interrupt(harness: Harness) -> Result:
     if harness.has_a_screen and not harness.profile.keys.interrupt:
         return "note", "There is no `keys.interrupt`, so an urgent message waits for the turn."
-    slow = harness.send(harness.texts.slow)
-    harness.wait_for(lambda: harness.state_of(slow) not in ("queued", "held"), _MODEL_SECONDS)
+    messages = messages_for(harness.profile)
+    advice = "See `keys.interrupt` and `keys.erase_line`."
+    slow = harness.send(messages.slow)
+    harness.wait_for(lambda: harness.state_of(slow) not in WAITING, _MODEL_SECONDS)
     harness.wait_for(lambda: harness.state_of(slow) != "submitted", KEY_SECONDS)  # let it get going
     was_working = harness.state_of(slow) == "submitted"
-    _send_and_wait(
-        harness, harness.texts.short, "See `keys.interrupt` and `keys.erase_line`.", urgent=True
-    )
+
+    urgent = harness.send(messages.short, urgent=True)
+    seconds = harness.timeouts.receipt + harness.timeouts.quiet
+    if not harness.wait_for(lambda: harness.state_of(slow) != "submitted", seconds):
+        raise _CheckFailed(f"An urgent message did not stop the turn in {seconds:g} s. {advice}")
+    _await_delivery(harness, urgent, advice)
+    _await_answer(harness, urgent)
     if harness.state_of(slow) == "cancelled":
         return "ok", "An urgent message stopped a turn, and was delivered."
     if was_working:
@@ -213,6 +228,9 @@ def _resume(harness: Harness) -> Result:
     pid = harness.seat().pid
     if not (harness.can_resume and pid):
         return "note", "There is no `resume`, so a restart begins a new conversation."
+    conversation = harness.conversation_id()
+    if harness.profile.resume and not conversation:
+        raise _CheckFailed("It has `resume`, but no hook or adapter gave the conversation's ID.")
     os.kill(pid, signal.SIGTERM)
     if not harness.wait_for(lambda: _has_exited(harness), harness.timeouts.start):
         raise _CheckFailed("It did not exit on SIGTERM.")
@@ -220,9 +238,15 @@ def _resume(harness: Harness) -> Result:
     if not harness.wait_for(lambda: not _has_exited(harness), harness.timeouts.start):
         raise _CheckFailed("It did not start again. See `resume`.")
     _ready(harness)
-    if not harness.wait_for(lambda: _shows(harness, _WORD), harness.timeouts.paste):
-        return "note", "It restarted, but its screen does not show the earlier conversation."
-    return "ok", "After a restart, its screen shows the earlier conversation."
+    if harness.wait_for(lambda: _shows(harness, _WORD), harness.timeouts.paste):
+        return "ok", "After a restart, its screen shows the earlier conversation."
+    if harness.profile.resume:  # some CLIs tell their conversation's ID only with a prompt
+        seq = harness.send(messages_for(harness.profile).short)
+        _await_delivery(harness, seq, "See `resume`.")
+        _await_answer(harness, seq)
+        if harness.conversation_id() != conversation:
+            raise _CheckFailed("After a restart, it began a new conversation. See `resume`.")
+    return "note", "It restarted, but its screen does not show the earlier conversation."
 
 
 def _dialogs(harness: Harness) -> Result:
@@ -240,23 +264,34 @@ def _setup(harness: Harness) -> Result:
     return "ok", "Its files are in place."
 
 
-def _send_and_wait(harness: Harness, text: str, advice: str, urgent: bool = False) -> int:
-    seq = harness.send(text, urgent)
+def _first_message(harness: Harness) -> int:
+    """Send the short message, unless an earlier check has sent it."""
+    if harness.first_message is None:
+        harness.first_message = harness.send(messages_for(harness.profile).short)
+    return harness.first_message
+
+
+def _await_delivery(harness: Harness, seq: int, advice: str) -> None:
     longest_handshake = harness.timeouts.paste + harness.timeouts.receipt + harness.timeouts.quiet
-    if not harness.wait_for(
-        lambda: harness.state_of(seq) not in ("queued", "held"), 2 * longest_handshake
-    ):
+    if not harness.wait_for(lambda: harness.state_of(seq) not in WAITING, 2 * longest_handshake):
         raise _CheckFailed(f"The message was not delivered. {_describe_state(harness)} {advice}")
+    _fail_if_gone_wrong(harness, seq, advice)
+
+
+def _await_answer(harness: Harness, seq: int) -> None:
     harness.wait_for(
         lambda: harness.state_of(seq) != "submitted" or harness.seat().state == "asking",
         _MODEL_SECONDS,
     )
+    _fail_if_gone_wrong(harness, seq)
+    if harness.state_of(seq) != "answered":
+        raise _CheckFailed(f"The turn did not end. {_describe_state(harness)} See `screen.busy`.")
+
+
+def _fail_if_gone_wrong(harness: Harness, seq: int, advice: str = "") -> None:
     if (state := harness.state_of(seq)) in GONE_WRONG:
         reason = harness.thread(seq).message.reasons.get(harness.name, "")
-        raise _CheckFailed(f"The message is {state}: {reason}.")
-    if state != "answered":
-        raise _CheckFailed(f"The turn did not end. {_describe_state(harness)} See `screen.busy`.")
-    return seq
+        raise _CheckFailed(f"The message is {state}: {reason}. {advice}")
 
 
 def _has_exited(harness: Harness) -> bool:
@@ -265,6 +300,13 @@ def _has_exited(harness: Harness) -> bool:
 
 def _shows(harness: Harness, text: str) -> bool:
     return any(text in row for row in harness.view().rows)
+
+
+def _shows_the_end_of(harness: Harness, reply: str) -> bool:
+    """Compare only words, because a CLI wraps its replies and draws their Markdown."""
+    shown = "".join(re.findall(r"[^\W_]+", "".join(harness.view().rows)))
+    visible = re.sub(r"\]\([^)]*\)|```\w*", " ", reply)  # less a link's address, and a language
+    return all(word in shown for word in re.findall(r"[^\W_]+", visible)[-_WORDS_COMPARED:])
 
 
 def _describe_state(harness: Harness) -> str:

@@ -22,6 +22,7 @@ Limits = Annotated[
 UNITS: tuple[Unit, ...] = get_args(Unit)
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 GROUPS = ("seat", "model", "day", "run", "turn")
+UNKNOWN_MODEL = "unknown"
 FEWEST_BYTES_A_TOKEN = 3  # as in code. It is for a limit, which must not be overrun
 _BYTES_A_TOKEN = 4
 _SCALES = {"": 1, "k": 1e3, "m": 1e6}

@@ -162,4 +162,4 @@ def test_the_check_of_a_profile_tries_what_an_acp_agent_can_do(sandbox, agent):
     sandbox.configure("[timeouts]\npaste = 2\n")
     lines = sandbox.csp("profiles", "check", agent.seat).stdout.splitlines()
     tried = [line.split()[1] for line in lines if line.startswith(("ok", "note"))]
-    assert tried == ["ready", "reply", "long", "interrupt", "resume"]
+    assert tried == ["ready", "receipt", "reply", "long", "usage", "interrupt", "resume"]

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from csp.protocol.records import Record, UsageRecorded
-from csp.protocol.usage import GetUsage, UsagePeriod, UsageReport, UsageTotals
-
-_UNKNOWN_MODEL = "unknown"
+from csp.protocol.usage import UNKNOWN_MODEL, GetUsage, UsagePeriod, UsageReport, UsageTotals
 
 
 def add_up(records: Iterable[Record], wanted: GetUsage, present: Iterable[str]) -> UsageReport:
@@ -22,7 +20,7 @@ def add_up(records: Iterable[Record], wanted: GetUsage, present: Iterable[str]) 
             continue
         rows = {
             "seats": used.seat,
-            "models": used.model or (_UNKNOWN_MODEL if used.spending.tokens else None),
+            "models": used.model or (UNKNOWN_MODEL if used.spending.tokens else None),
             "days": when.date().isoformat(),
             "runs": used.run and str(used.run),
             "turns": wanted.turns and used.turn and f"{used.seat}#{used.turn}",
