@@ -44,7 +44,11 @@ BUGS = {
     "receipt": ("cli.py", 'input("you> ")', 'input("you> ") and os._exit(1)'),
     "reply The turn ended": ("adapter.py", '"reply", entry["text"]', '"reply", ""'),
     "reply The reply is not what": ("adapter.py", '"reply", entry["text"]', '"reply", entry["id"]'),
-    "reply The reply is not exact": ("adapter.py", 'case "reply"', 'case "answer"'),
+    "reply The reply is not exact": (
+        "adapter.py",
+        ".lines()]",
+        """.lines() if '"ready"' in line]""",
+    ),
     "long text": ("cli.py", "    words = n", "    assert 'line 59' not in newest\n    words = n"),
     "usage": ("adapter.py", "self.report_usage(", "slice("),
     "interrupt": ("parrot.yaml", r"\x03", r"\x07"),

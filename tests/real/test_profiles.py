@@ -1,8 +1,12 @@
 """Each built-in profile passes its check, and still works if a new release drops one sign."""
 
+import json
+
 import pytest
 
-from tests.rig.dialogue import Reply
+from csp.sidecar import profiles
+from tests.rig import install
+from tests.rig.dialogue import CLIS, Reply
 
 NO_STATE = "reports_state: false\n"
 
@@ -13,10 +17,22 @@ def test_each_built_in_profile_passes_its_check(rig, cli):
     rig.script = lambda turn: slow if turn.newest.endswith("a line.") else Reply("marmalade")
     report = rig.csp("profiles", "check", cli).stdout
     passed = {line[6:17].strip() for line in report.splitlines() if line.startswith("ok ")}
-    abilities = {"ready", "draft", "reply", "long text", "interrupt", "state"}
-    assert passed == abilities | ({"resume"} if cli != "aider" else set()), report
+    abilities = {"ready", "draft", "receipt", "reply", "long text", "interrupt", "state"}
+    assert passed == abilities | ({"usage", "resume"} if cli != "aider" else set()), report
+    assert profiles.load(cli).promises_exact_replies
+    assert ("delivered without keys" in report) == profiles.load(cli).delivers_without_keys
     assert "Exact, from its" in report
     assert not list(rig.root.glob("csp/rooms/*"))
+
+
+@pytest.mark.slow_start
+def test_doctor_reads_the_tested_version_from_each_cli(rig):
+    agents = json.loads(rig.csp("doctor", "--json").stdout)["agents"]
+    found = {agent["name"]: agent["version"] for agent in agents if agent["name"] in CLIS}
+    assert found.keys() == set(CLIS)
+    assert all(found.values()), agents
+    if not install.wants_the_newest():
+        assert found == {cli: profiles.load(cli).tested_version for cli in CLIS}
 
 
 @pytest.mark.parametrize(
