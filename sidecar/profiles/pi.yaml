@@ -14,6 +14,7 @@ new_conversation: [/new, /resume, /fork]
 asks_permission: false
 reports_state: true
 reports_prompts: true
+reports_replies: true
 own_prompt: '^\[a turn that an extension started\]$'
 screen:
   box:

@@ -47,7 +47,7 @@ BUGS = {
     "reply The reply is not exact": (
         "adapter.py",
         ".lines()]",
-        """.lines() if '"ready"' in line]""",
+        ".lines() if 'ready' in line]",
     ),
     "long text": ("cli.py", "    words = n", "    assert 'line 59' not in newest\n    words = n"),
     "usage": ("adapter.py", "self.report_usage(", "slice("),

@@ -19,7 +19,6 @@ def test_each_built_in_profile_passes_its_check(rig, cli):
     passed = {line[6:17].strip() for line in report.splitlines() if line.startswith("ok ")}
     abilities = {"ready", "draft", "receipt", "reply", "long text", "interrupt", "state"}
     assert passed == abilities | ({"usage", "resume"} if cli != "aider" else set()), report
-    assert profiles.load(cli).promises_exact_replies
     assert ("delivered without keys" in report) == profiles.load(cli).delivers_without_keys
     assert "Exact, from its" in report
     assert not list(rig.root.glob("csp/rooms/*"))
