@@ -17,6 +17,7 @@ from csp.sidecar.profiles.command_line import installed_path
 Route = Literal["call", "keyboard", "acp"]
 _ROUTES_IN_WORDS = {"call": "without keys", "keyboard": "by keyboard", "acp": "over ACP"}
 _VERSION = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+)+(?:[-+]\w+(?:\.\w+)*)?)")
+_ERROR = re.compile(r"(?i)(?:\S+: )?\S*error\b.*:")
 _MOST_BYTES = 8192  # of a program's output
 
 
@@ -111,11 +112,17 @@ def _await_answer(question: _Question, deadline: float, seconds: float) -> Versi
     stderr = _text_in(question.stderr)
     if status:
         ending = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
-        first_line = next(iter(lines_of(stderr or stdout)), "")
-        return Version(problem=f"{ending}: {one_line(first_line, 200)}" if first_line else ending)
+        cause = _cause_in(stderr or stdout)
+        return Version(problem=f"{ending}: {cause}" if cause else ending)
     if found := _VERSION.search(stdout) or _VERSION.search(stderr):
         return Version(found[1])
     return Version(problem="printed no version")
+
+
+def _cause_in(output: str) -> str:
+    """Return the line that names the error, which a stack trace or a usage text can hide."""
+    lines = lines_of(output)
+    return one_line(next(filter(_ERROR.match, lines), lines[0]))
 
 
 def _text_in(file: IO[bytes]) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from csp.cli.commands import up
+from csp.cli.commands import run, up
 from csp.cli.main import main
 from csp.cli.support import agent_choice, list_answers
 from csp.launcher import chosen_agents, rooms, tmux
@@ -96,3 +96,20 @@ def test_a_newer_file_is_refused_and_choose_replaces_it(seats_of):
         agent_choice.remembered()
     assert seats_of("claude", "--choose", answers=[""]) == "claude"
     assert chosen_agents.read() == ["claude"]
+
+
+def test_a_run_and_a_goal_use_the_choice_except_with_json(seats_of, monkeypatch):
+    def seats(call, *arguments):
+        with pytest.raises(Opened) as opened:
+            call(*arguments)
+        return len(opened.value.args[0])
+
+    seats_of("aider claude codex", answers=["1 2"])
+    monkeypatch.setattr(run, "is_attended", lambda: True)
+    monkeypatch.setattr(run, "_is_input_coming", lambda: False)
+    monkeypatch.setattr(rooms, "clean_up_on_signals", lambda: None)
+    monkeypatch.setattr(rooms, "temporary", rooms.open_room)
+    assert seats(main, ["run", "consensus", "Which?"]) == 2
+    assert seats(main, ["run", "consensus", "Which?", "--json"]) == 3
+    assert seats(up.in_the_background, None, [], True) == 2
+    assert seats(up.in_the_background, None, [], False) == 3

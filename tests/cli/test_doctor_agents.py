@@ -29,7 +29,7 @@ def test_it_lists_the_version_the_tested_version_and_the_route(install, capsys, 
     tested = {name: profiles.load(name).tested_version for name in ("claude", "codex", "opencode")}
     install("claude", f"echo '{tested['claude']} (Claude Code)'")
     install("codex", "echo 'codex-cli 9.1.0-beta.2' >&2")
-    install("opencode", "echo 'No such flag' >&2; exit 3")
+    install("opencode", r"printf 'usage\nerror: no flag\nbye' >&2; exit 3")
     install("cursor-agent", "echo v2026.01.02.")
     install("agy_acp_server.par", "exit 1")
     files.write_private(locations.config_folder() / "profiles/opencode.yaml", "keyless: false")
@@ -42,7 +42,7 @@ def test_it_lists_the_version_the_tested_version_and_the_route(install, capsys, 
         ("claude", tested["claude"], tested["claude"], "call", None),
         ("codex", "9.1.0-beta.2", tested["codex"], "keyboard", None),
         ("cursor", "2026.01.02", None, "acp", None),
-        ("opencode", None, tested["opencode"], "keyboard", "exited with status 3: No such flag"),
+        ("opencode", None, tested["opencode"], "keyboard", "exited with status 3: error: no flag"),
     ]
     levels = {found["text"]: found["level"] for found in report["findings"]}
     same = f"{tested['claude']} (tested with {tested['claude']})"

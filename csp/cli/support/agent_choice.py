@@ -32,7 +32,8 @@ def ask() -> list[str]:
     agents = sorted(installed.agents(), key=_place_in_the_list)
     if not agents:
         raise CspError("No agent CLI is on PATH. `csp doctor` says how to get one.")
-    print("Which agents should `csp up` start? A message to everyone costs tokens for each agent.")
+    print("Which agents should `csp up` start?")
+    print("Each message to everyone costs tokens for every agent in the room.")
     print()
     print_table(*(_row(number, agent) for number, agent in enumerate(agents, 1)))
     print()
