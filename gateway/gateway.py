@@ -18,6 +18,7 @@ from csp.gateway.room.room import Room
 from csp.gateway.room.runs import run_views
 from csp.gateway.room.seats import roster
 from csp.gateway.room.usage import budgets
+from csp.gateway.services.changes.tracker import ChangeTracker
 from csp.gateway.services.entered_lines import EnteredLines
 from csp.gateway.services.metrics import Metrics
 from csp.gateway.services.search_process import SearchProcess
@@ -51,6 +52,7 @@ class Gateway:
     tool_approvals: ToolApprovals
     search: SearchProcess
     entered_lines: EnteredLines
+    changes: ChangeTracker
     extensions: ByType = field(default_factory=ByType)  # the services of goals and triggers
     status_fields: dict[str, Callable[[], Any]] = field(default_factory=dict)  # of extensions
 

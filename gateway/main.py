@@ -35,6 +35,7 @@ from csp.gateway.journal.writer import JournalWriter
 from csp.gateway.room.room import Room
 from csp.gateway.room.seats import roster
 from csp.gateway.services.action_runner import ActionRunner
+from csp.gateway.services.changes.tracker import ChangeTracker
 from csp.gateway.services.daily_log import DailyLog
 from csp.gateway.services.entered_lines import EnteredLines
 from csp.gateway.services.metrics import Metrics
@@ -144,6 +145,7 @@ async def _serve(
     await gateway.tools.close()
     await gateway.search.close()
     await _is_stored(gateway.hub)
+    gateway.changes.close()
     gateway.auditor.close()
     gateway.journal.close()
     return stop.is_set()
@@ -183,10 +185,12 @@ def build(home: RoomHome, config: Config, url: str, endpoint: PublicEndpoint) ->
         tool_approvals=tool_approvals,
         search=SearchProcess(home),
         entered_lines=EnteredLines(home.entered),
+        changes=ChangeTracker(home, hub),
     )
     actions = ActionRunner(home, hub, gateway.tools, masking)
     daily_log = DailyLog(home, hub, user_files.memory)
     hub.listeners += [gateway.metrics.follow, auditor.follow, actions.follow, daily_log.follow]
+    hub.listeners.append(gateway.changes.follow)
     _attach_goals(gateway, actions, daily_log)
     _attach_triggers(gateway)
     if replayed.torn:

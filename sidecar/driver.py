@@ -78,6 +78,7 @@ class Driver:
             self._on_claimed,
             has_conversation=bool(launch.profile.resume and self._adapter.session),
             takes_keys=launch.profile.kind != "agent",
+            reports_calls=self._adapter.reports_calls,
             risks=command_line.risks_of(launch.profile, launch.command),
         )
         with BackgroundTasks() as tasks:

@@ -84,7 +84,9 @@ class PendingCall(NamedTuple):
 
     @property
     def usage(self) -> RequestUsage:
-        return RequestUsage(f"call {self.id}", "", UsageTotals(tool_calls=1), tuple(self.files))
+        command = self.summary if "mcp" in self.tool else self.command
+        counted = UsageTotals(tool_calls=1)
+        return RequestUsage(f"call {self.id}", "", counted, tuple(self.files), (command,))
 
     def answers_in(self, text: str) -> list[str]:
         """Split the human's text into one answer for each question, at each |."""

@@ -28,6 +28,10 @@ COMMANDS = {
         "export": "write the conversation as Markdown or JSONL",
         "chat": "open the chat in this terminal",
     },
+    "See and undo changes": {
+        "diff": "show what a turn or a seat has changed, or all uncommitted work",
+        "undo": "take back what one turn has changed",
+    },
     "Delegate work": {
         "goal": "have agents plan, write, check and review a change on a branch",
         "triggers": "list or test the triggers, which start work automatically",

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from csp.protocol.changes import FileChange
 from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.model import Input, Model, PageRequest, Seq, Short
 from csp.protocol.runs import TurnRef
@@ -32,6 +33,13 @@ class MessageView(Model):
     deliveries: dict[str, DeliveryState]
     reasons: dict[str, str]
     causes: dict[str, DeliveryCause | None] = Field(default={}, description="Each reason's cause.")
+    changes: list[FileChange] | None = Field(
+        default=None, description="The files that a reply's turn changed. Null if unknown."
+    )
+    changes_note: str = Field(default="", description="Why the changes are unknown.")
+    shared: dict[str, list[str]] = Field(
+        default={}, description="The changed files that others may have changed too, and who."
+    )
 
 
 class Partials(Model):

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from csp.protocol import (
     access,
     approvals,
+    changes,
     context,
     goals,
     lines,
@@ -138,6 +139,12 @@ IMPORT = Method("message.import", messages.Import, messages.Imported, OWNER,
     "Import an earlier conversation into the history.", IDEMPOTENT)
 RETRY = Method("message.retry", messages.Retry, messages.Retried, OWNER,
     "Retry a failed, unconfirmed or cancelled delivery.", BY_LINK)
+
+# Changes to the project's files
+GET_DIFF = Method("change.diff", changes.GetDiff, changes.Diff, OWNER,
+    "Show the changes of a turn, a seat or the project.", READ_ONLY | BY_LINK)
+UNDO = Method("change.undo", changes.Undo, changes.Undone, OWNER,
+    "Take back the changes of a turn.", BY_LINK)
 
 # Runs
 LIST_MODES = Method("mode.list", Nothing, runs.Modes, ANYONE,

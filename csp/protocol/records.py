@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 from pydantic import Field, TypeAdapter
 
 from csp.protocol import approvals
+from csp.protocol.changes import TurnChanges, summary_of
 from csp.protocol.context import ContextPart
 from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.goals import (
@@ -124,6 +125,7 @@ class Message(_Record, public=True):
     late: bool = False  # its turn was over
     last_lines: int = 0  # of an answer in a turn: how many follow its last tool call. 0: all
     reveals: int | None = None  # the `withheld` record that held it
+    changes: TurnChanges | None = None  # of the turn that it ends, or of the undo that it reports
 
     @classmethod
     def internal(
@@ -202,6 +204,21 @@ class TurnEnded(_Record):
     key: str  # a sidecar that has lost its connection may report the same turn again
     runs: list[int]  # those whose prompts began it
     has_edited: bool
+
+
+class TurnChanged(_Record):
+    """A turn has changed files, and no reply shows that: it was interrupted, private or silent."""
+
+    kind: Literal["turn_changed"] = "turn_changed"
+    seat: str
+    changes: TurnChanges
+
+    def _notice(self) -> TimelineNotice:
+        files = summary_of(self.changes.files or [])
+        others = " or ".join(self.changes.shared_with)
+        shared = f" (shared with {others})" if others else ""
+        text = f"The turn of {self.seat} changed {files}{shared}"
+        return self._says(f"{text} · /diff {self.seq} · /undo {self.seq}", changes=self.changes)
 
 
 class Continued(_Record, public=True):
@@ -523,7 +540,7 @@ class Hidden(_Record):
 
 _OfSeats = SeatJoined | SeatExited | SeatLeft | SeatConfigured | Briefed | TerminalGranted
 _OfTheRoom = Continued | Cleared | Notice | Hidden | UsageRecorded | BudgetSet
-_OfMessages = Message | SealedMessage | Claimed | Delivery | Routed | TurnEnded
+_OfMessages = Message | SealedMessage | Claimed | Delivery | Routed | TurnEnded | TurnChanged
 _OfActions = CommandStarted | ActionEnded | TurnTimed | DecisionMade | Revealed | Tallied
 _OfRuns = RunStarted | _OfActions | RunEnded | TriggerFired
 _OfApprovals = ApprovalRequested | ApprovalSettled | RuleAdded | RuleRemoved

@@ -71,6 +71,7 @@ class Attach(Input):
     takes_keys: bool = Field(default=False, description="Its keyboard can be lent to an agent.")
     folder: str = Field(default="", max_length=4096, description="Where its program works.")
     risks: list[Short] = Field(default=[], description="What its flags turn off.")
+    reports_calls: bool = Field(default=False, description="It reports every edit and command.")
 
 
 class StateReport(Input):

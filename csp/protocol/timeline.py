@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.changes import TurnChanges
 from csp.protocol.deliveries import DeliveryCause, DeliveryState
 from csp.protocol.messages import MessageView
 from csp.protocol.model import Model
@@ -26,6 +27,7 @@ class TimelineNotice(Model):
     request: ApprovalRequest | None = Field(default=None, description="A new approval's request.")
     votes: dict[str, int] = Field(default={}, description="The votes of a run that ends.")
     alerts: bool = Field(default=False, description="Unattended work has stopped or has news.")
+    changes: TurnChanges | None = Field(default=None, description="Of a turn with no reply.")
 
 
 class TimelineItem(Model):

@@ -193,6 +193,7 @@ class UsageUpdate(Input):
     edits: list[Annotated[str, Field(max_length=4096)]] = Field(
         default=[], max_length=100, description="The files that its tool call changes."
     )
+    commands: list[str] = Field(default=[], description="What its tool call runs. Never stored.")
 
 
 class GetUsage(Input):

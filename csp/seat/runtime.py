@@ -105,12 +105,14 @@ class SeatRuntime:
         *,
         has_conversation: bool,
         takes_keys: bool = False,
+        reports_calls: bool = False,
         risks: Sequence[str] = (),
     ) -> None:
         """Stay connected to the gateway until cancelled.
 
         `has_conversation` says that the agent remembers what it did before a crash.
         `takes_keys` says that another agent may be granted its keyboard.
+        `reports_calls` says that its usage reports name every edit and command.
         """
         membership = self.room.membership()
         self._on_mail = on_mail
@@ -121,6 +123,7 @@ class SeatRuntime:
             pane=membership.pane if membership else self.pane,
             recovers=self.launch.revived and has_conversation,
             takes_keys=takes_keys,
+            reports_calls=reports_calls,
             folder=plain(os.getcwd()),
             risks=[one_line(risk) for risk in risks],
         )

@@ -17,6 +17,7 @@ _COUNTS = (
     "tool_calls",
 )
 _MAX_REQUESTS = 10_000  # that are remembered
+_MAX_COMMAND_CHARS = 100_000
 _REPORT_SECONDS = 5.0  # how long after its reply a turn's usage may be told
 _MIN_SECONDS = 1.0  # of work for an update of its own. Less goes with the next
 
@@ -28,6 +29,7 @@ class RequestUsage(NamedTuple):
     model: str
     spending: UsageTotals
     edits: tuple[str, ...] = ()  # files
+    commands: tuple[str, ...] = ()  # that may have changed other files
 
 
 class UsageMeter:
@@ -69,7 +71,9 @@ class UsageMeter:
         self._model = usage.model[:500] or self._model
         edits = [plain(path)[:4096] for path in usage.edits[:100]]
         spending = UsageTotals(**new, estimated=usage.spending.estimated)
-        return [self._update(spending, time).model_copy(update={"edits": edits, "earlier": before})]
+        commands = [plain(command[:_MAX_COMMAND_CHARS]) for command in usage.commands]
+        details = {"edits": edits, "commands": commands, "earlier": before}
+        return [self._update(spending, time).model_copy(update=details)]
 
     def follow(self, call: object, time: float) -> list[UsageUpdate]:
         """Take note of a call to the gateway, and return what should go before it."""

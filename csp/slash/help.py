@@ -10,6 +10,7 @@ from csp.slash.command import CommandContext, Commands, SlashCommand, paragraph,
 TOPICS = {
     "messages": ("retry", "continue", "route", "search", "force", "copy", "show"),
     "seats": ("agents", "add", "remove", "pause", "resume", "peek", "grant", "share", "noshare"),
+    "changes": ("diff", "undo"),
     "approvals": ("approve", "deny", "answer", "approvals", "rules"),
     "runs": ("mode", "modes", "next", "end"),
     "goals": ("goal",),

@@ -87,6 +87,7 @@ class RoomHome:
         self.unsent = self.path / "unsent"  # lines of the chat, likewise
         self.entered = self.path / "entered.jsonl"  # commands that must not run again
         self.conversations = self.path / "conversations"  # of API seats
+        self.checkpoints = self.path / "checkpoints.git"
         self.access = self.path / "access.json"
         self.worktrees = worktrees_folder() / name  # apart from the tokens
         self.gateway_errors = self.logs / "gateway.stderr"

@@ -55,6 +55,9 @@ class TranscriptEntry:
 
     def view(self) -> MessageView:
         fields = vars(self.message) | delivery_fields(self.statuses.items())
+        if changes := self.message.changes:
+            fields |= {"changes": changes.files, "changes_note": changes.note}
+            fields |= {"shared": changes.shared}
         return MessageView(**fields, is_markdown=self.message.is_markdown)
 
 

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from tools.bench import (
+    checkpoints,
     commands,
     crowd,
     dashboard,
@@ -37,6 +38,7 @@ BENCHMARKS = {
         retrieval,
         search,
         large_message,
+        checkpoints,
     )
 }
 

@@ -7,7 +7,7 @@ from typing import Any
 from csp.cli.support import conversation, values
 from csp.cli.support.output import warn
 from csp.client import http_sync
-from csp.protocol.text import plain
+from csp.protocol.text import one_line, plain
 from csp.storage.home import RoomHome
 
 EPILOG = """This also works when the room is closed.
@@ -48,6 +48,10 @@ def _as_text(message: Any) -> str:
     lines = [conversation.heading(message)]
     # Indented, so that no line of a message can pass for the heading of another.
     lines += [f"    {line}".rstrip() for line in plain(message["content"]).rstrip().split("\n")]
+    for file in message["changes"] or []:
+        others = " or ".join(message["shared"].get(file["path"], []))
+        counts = f"+{file['added']} -{file['removed']}{f', shared with {others}' if others else ''}"
+        lines.append(f"  [changed {one_line(file['path'])} {counts}]")
     for seat, state in message["deliveries"].items():
         if state != "answered":
             reason = message["reasons"].get(seat)

@@ -19,6 +19,7 @@ from csp.parsing.at_commands import (
     parse_reply,
     split_addresses,
 )
+from csp.protocol.changes import TurnChanges
 from csp.protocol.names import EVERYONE, HUMAN, SYSTEM, did_you_mean
 from csp.protocol.records import Message, Notice
 from csp.protocol.sidecar import EndTurn
@@ -29,7 +30,7 @@ _LOOK_BACK = 200  # messages
 _MAX_NOTICES = 3
 
 
-def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
+def end_turn(room: Room, seat: Seat, turn: EndTurn, changes: TurnChanges | None = None) -> None:
     """Post a reply, settle what it answers, and carry out its commands. A repeat does nothing."""
     if routing.has_posted(room, SYSTEM, turn.key):
         return
@@ -55,6 +56,7 @@ def end_turn(room: Room, seat: Seat, turn: EndTurn) -> None:
         is_posted = True
     if is_posted:
         message = _route(room, seat, turn, reply, content, [] if is_interim else answered)
+        message = message.model_copy(update={"changes": changes})
         if prompt and not is_interim:
             routing.post(room, turns.as_answer(room, prompt, message, turn.last_lines))
         else:

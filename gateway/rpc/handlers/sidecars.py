@@ -1,7 +1,7 @@
 """The calls that only a sidecar makes."""
 
 from csp.gateway.room import approvals
-from csp.gateway.room.messages import deliveries, replies
+from csp.gateway.room.messages import deliveries, replies, routing
 from csp.gateway.room.prompts import briefings, prompt_text
 from csp.gateway.room.runs import heartbeats
 from csp.gateway.room.seats import edit_conflicts, roster
@@ -9,15 +9,22 @@ from csp.gateway.room.usage import budgets, prices
 from csp.gateway.rpc.handlers.registry import Call, forward, handles
 from csp.git import moves
 from csp.protocol import methods
+from csp.protocol.errors import Code, Refused
 from csp.protocol.records import Notice
 from csp.protocol.rooms import JournalPosition
-from csp.protocol.sidecar import Attach, Briefing, EndTurn, GetBriefing
+from csp.protocol.sidecar import (
+    Attach,
+    Briefing,
+    Claim,
+    ClaimResult,
+    DeliveryProgress,
+    EndTurn,
+    GetBriefing,
+    StateReport,
+)
 from csp.protocol.text import one_line
 from csp.protocol.usage import UsageUpdate
 
-forward(methods.REPORT, roster.report)
-forward(methods.CLAIM, deliveries.claim)
-forward(methods.PROGRESS, deliveries.progress)
 forward(methods.ACK_HEARTBEAT, heartbeats.acknowledge)
 forward(methods.FINISH_ORDER, approvals.finish_order)
 forward(methods.EXIT, roster.record_exit)
@@ -31,15 +38,58 @@ async def _attach(call: Call, params: Attach) -> JournalPosition:
     return call.stream_view("mail", lambda: deliveries.mail(call.room, call.seat))
 
 
+@handles(methods.REPORT)
+async def _report(call: Call, params: StateReport) -> JournalPosition:
+    presence = call.room.presence[call.seat.id]
+    starts_work = presence.state in ("idle", "typing") and params.state == "busy"
+    roster.report(call.room, call.seat, params)
+    # The human or the CLI has begun a turn. Of other programs, `busy` may be only a redraw.
+    if starts_work and (presence.reports_calls or params.self_reported):
+        call.gateway.hub.publish()
+        await call.gateway.changes.begin(call.seat, was_delivered=False)
+    return call.position()
+
+
+@handles(methods.CLAIM)
+async def _claim(call: Call, params: Claim) -> ClaimResult:
+    changes = call.gateway.changes
+    if call.seat.waiting:
+        await changes.begin(call.seat)
+        _check_is_still_attached(call)
+    result = deliveries.claim(call.room, call.seat, params)
+    if result.prompt:
+        changes.note_prompt(call.seat, result.prompt.messages)
+    else:
+        changes.note_return(call.seat, [])
+    return result
+
+
+@handles(methods.PROGRESS)
+async def _progress(call: Call, params: DeliveryProgress) -> JournalPosition:
+    deliveries.progress(call.room, call.seat, params)
+    if params.state == "queued":
+        call.gateway.changes.note_return(call.seat, params.messages)
+    return call.position()
+
+
 @handles(methods.END_TURN)
 async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
     if deliveries.is_obsolete(call.room, call.seat, params):
         return call.position()
     if params.is_note:
         replies.post_note(call.room, call.seat, params)
-    else:
-        replies.end_turn(call.room, call.seat, params)
-        roster.record_turn_end(call.room, call.seat, params)
+        return call.position()
+    tracker = call.gateway.changes
+    changes = await tracker.end(call.seat)
+    _check_is_still_attached(call)
+    replies.end_turn(call.room, call.seat, params, changes)
+    roster.record_turn_end(call.room, call.seat, params)
+    if not routing.has_posted(call.room, call.seat.id, params.key):
+        tracker.report(call.seat, changes)
+    if params.interim:  # a subagent works on
+        call.gateway.hub.publish()
+        await tracker.begin(call.seat)
+        tracker.note_prompt(call.seat, params.messages)
     return call.position()
 
 
@@ -58,4 +108,12 @@ async def _briefing(call: Call, params: GetBriefing) -> Briefing:
 async def _report_usage(call: Call, params: UsageUpdate) -> JournalPosition:
     budgets.record_usage(call.room, call.seat, params, prices.cost_of_report(params))
     edit_conflicts.note(call.room, call.seat, params.edits)
+    call.gateway.changes.note_calls(call.seat, params)
     return call.position()
+
+
+def _check_is_still_attached(call: Call) -> None:
+    """The seat may have gone during a checkpoint. If it comes back, it repeats the call."""
+    is_seated = call.room.state.seats.get(call.seat.id) is call.seat
+    if not (is_seated and call.gateway.connections.sidecars.get(call.seat.id) is call.session):
+        raise Refused(f"{call.seat.id} has disconnected.", Code.FORBIDDEN)

@@ -129,7 +129,8 @@ class PiAdapter(Adapter):
             self._events.append(Event("forgot"))
 
     def _note_tool_call(self, call: dict[str, Any]) -> None:
-        self.report_usage(f"call {call['id']}", "", UsageTotals(tool_calls=1))
+        arguments = {"command": call.get("command")}
+        self.usage_reports.append(PendingCall(call["id"], call["name"], arguments).usage)
         if call["name"] in _EDITING_TOOLS and isinstance(call.get("path"), str):
             self.report_edit(call["id"], call["path"])
 

@@ -78,7 +78,7 @@ function reportUsage(pi) {
   }
   pi.on("session_shutdown", () => clearInterval(timer));
   pi.on("tool_execution_start", ({ toolCallId, toolName, args }) => {
-    report("tool", { id: toolCallId, name: toolName, path: args?.path });
+    report("tool", { id: toolCallId, name: toolName, path: args?.path, command: args?.command });
   });
 }
 

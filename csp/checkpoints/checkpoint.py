@@ -1,0 +1,97 @@
+"""Note the state of a repository's files: its commit, and each file that differs from that.
+
+This costs one `git status`, and a copy of the files that have uncommitted changes.
+"""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from csp.checkpoints.store import MAX_FILE_BYTES, Store, Version, facts_of, fingerprint_of
+from csp.git.runner import Git
+from csp.protocol.errors import Refused
+
+MAX_FILES = 5000
+MAX_BYTES = 500 << 20
+
+_STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames")
+_EVERY_FILE = ("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none")
+_FIELDS_BEFORE_THE_PATH = {"1": 8, "u": 10}  # of a changed file, and of one in a conflict
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    root: Path
+    head: str | None  # None before the first commit
+    # Each file that may differ from that commit. None means that there is no such file.
+    uncommitted: dict[str, Version | None] = field(default_factory=dict)
+    ignored: frozenset[str] = frozenset()  # files, and folders
+    time: float = 0.0
+
+    def ignores(self, path: str) -> bool:
+        return not self.ignored.isdisjoint(map(str, (path, *Path(path).parents)))
+
+
+@dataclass
+class _Status:
+    head: str | None = None
+    files: list[str] = field(default_factory=list)
+    submodules: list[str] = field(default_factory=list)
+    repositories: list[str] = field(default_factory=list)  # untracked ones
+    ignored: list[str] = field(default_factory=list)
+
+
+def root_of(folder: str) -> Path:
+    """Return the top of the folder's repository, or raise Refused."""
+    if not (top := Git(folder).ask("rev-parse", "--show-toplevel")):
+        raise Refused("the folder is not in a git repository")
+    return Path(top).resolve()
+
+
+def take(store: Store, root: Path, cache: Path | None = None) -> Checkpoint:
+    """Raises Refused if git fails, or if too much is uncommitted."""
+    began = time.time()
+    status = _status_of(root)
+    _check_size(root, status.files)
+    uncommitted: dict[str, Version | None] = dict.fromkeys(status.files)
+    uncommitted |= store.save(root, status.files, cache)
+    uncommitted |= {path: Version.not_kept(_state_of(root / path)) for path in status.submodules}
+    # git is not run in these, because an agent may have written their settings.
+    uncommitted |= {path: Version.not_kept("a repository") for path in status.repositories}
+    return Checkpoint(root, status.head, uncommitted, frozenset(status.ignored), began)
+
+
+def _status_of(root: Path) -> _Status:
+    status = _Status()
+    for entry in Git(str(root)).names(*_STATUS, *_EVERY_FILE):
+        kind, _, rest = entry.partition(" ")
+        if kind == "#" and rest.startswith("branch.oid "):
+            status.head = None if rest.endswith("(initial)") else rest.split()[1]
+        elif kind == "!":
+            status.ignored.append(rest.removesuffix("/"))
+        elif kind == "?":
+            found = status.repositories if rest.endswith("/") else status.files
+            found.append(rest.removesuffix("/"))
+        elif kind in _FIELDS_BEFORE_THE_PATH:
+            fields = entry.split(" ", _FIELDS_BEFORE_THE_PATH[kind])
+            found = status.submodules if fields[2].startswith("S") else status.files
+            found.append(fields[-1])
+    return status
+
+
+def _state_of(submodule: Path) -> object:
+    """Return something that changes whenever a file in the submodule does."""
+    if not (submodule / ".git").exists():
+        return None
+    status = _status_of(submodule)
+    own = [(path, fingerprint_of(facts_of(submodule, path))) for path in status.files]
+    return status.head, own, [_state_of(submodule / path) for path in status.submodules]
+
+
+def _check_size(root: Path, paths: list[str]) -> None:
+    advice = "Commit them, or add them to .gitignore"
+    if len(paths) > MAX_FILES:
+        raise Refused(f"over {MAX_FILES:,} files are uncommitted. {advice}")
+    sizes = (facts.st_size for path in paths if (facts := facts_of(root, path)))
+    if sum(size for size in sizes if size <= MAX_FILE_BYTES) > MAX_BYTES:
+        raise Refused(f"the uncommitted files have over {MAX_BYTES >> 20} MiB. {advice}")

@@ -1,0 +1,79 @@
+"""What a turn has changed in the project's files: the params and results of `change.*`."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from csp.protocol.model import Input, Model, Seq, Short
+from csp.protocol.text import count, one_line
+
+SOMEONE_ELSE = "someone else"  # the human, or a program that is no seat
+
+_NAMED_FILES = 5
+
+
+class FileChange(Model):
+    path: str = Field(description="From the top of the repository.")
+    added: int = Field(description="Lines. A binary or very large file has 0.")
+    removed: int
+
+
+class TurnChanges(Model):
+    """What CSP has measured in the folder, from the start of a turn to its end."""
+
+    files: list[FileChange] | None = Field(description="Null if CSP does not know.")
+    note: str = Field(default="", description="Why CSP does not know.")
+    shared: dict[str, list[str]] = Field(
+        default={}, description="The files that others may have changed meanwhile, and who."
+    )
+    not_kept: list[str] = Field(default=[], description="The files that cannot be undone.")
+    tree: str = Field(default="", description="Names the stored versions of the files.")
+    folder: str = Field(default="", description="The top of the repository.")
+
+    @property
+    def shared_with(self) -> list[str]:
+        return sorted({name for names in self.shared.values() for name in names})
+
+
+class GetDiff(Input):
+    seq: Seq | None = Field(default=None, description="A reply, an undo, or a notice of changes.")
+    seat: Short | None = Field(
+        default=None, description="Its turns, or its worktree. Default: all uncommitted work."
+    )
+
+    @classmethod
+    def of(cls, word: str) -> "GetDiff":
+        """Read what the human has typed: a number, a seat's name, or nothing."""
+        digits = word.removeprefix("#")
+        return cls(seq=int(digits[:15])) if digits.isdecimal() else cls(seat=word[:500] or None)
+
+
+class Diff(Model):
+    title: str = Field(description="What the diff is of.")
+    files: list[FileChange]
+    patch: str = Field(description="In git's format.")
+    authors: dict[str, list[str]] = Field(description="The seats that changed each file.")
+    shared: dict[str, list[str]] = Field(default={}, description="As in a message.")
+    left_out: list[str] = Field(default=[], description="Files that the patch does not show.")
+
+
+class Undo(Input):
+    seq: Seq = Field(description="A reply, an undo, or a notice of changes.")
+    paths: list[str] = Field(default=[], description="Only these files, even if they are shared.")
+    key: Short | None = Field(default=None, description="A repeated key undoes nothing more.")
+
+
+class Undone(Model):
+    seq: int = Field(description="The message that reports the undo. It can be undone in turn.")
+    files: list[FileChange]
+
+
+def summary_of(files: Sequence[FileChange]) -> str:
+    """Return the files on one line, each with its added and removed lines."""
+    return listed([f"{file.path} +{file.added} -{file.removed}" for file in files])
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = ", ".join(one_line(name) for name in names[:_NAMED_FILES])
+    rest = len(names) - _NAMED_FILES
+    return f"{shown} and {count(rest, 'more file')}" if rest > 0 else shown

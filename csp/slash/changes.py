@@ -1,0 +1,34 @@
+"""The slash commands that show and undo changes to the project's files."""
+
+import shlex
+
+from csp.protocol import methods
+from csp.protocol.changes import GetDiff, Undo
+from csp.protocol.errors import CspError
+from csp.protocol.lines import OutputBlock
+from csp.protocol.text import spelled_out
+from csp.slash.command import CommandContext, SlashCommand, fixed, paragraph, parse_seq
+
+
+async def _diff(context: CommandContext, argument: str) -> list[OutputBlock]:
+    diff = await context.call(methods.GET_DIFF, GetDiff.of(argument))
+    if not diff.files:
+        return paragraph(f"{diff.title}: no file has changed.")
+    return paragraph(diff.title) + fixed(spelled_out(diff.patch))
+
+
+async def _undo(context: CommandContext, argument: str) -> list[OutputBlock]:
+    try:
+        number, *paths = shlex.split(argument) or [""]
+    except ValueError:
+        raise CspError("A quote is not closed.") from None
+    if (seq := parse_seq(number)) is None:
+        raise CspError("Usage: /undo N, where N is the number of the reply.")
+    await context.call(methods.UNDO, Undo(seq=seq, paths=paths, key=context.key))
+    return []
+
+
+COMMANDS = {
+    "diff": SlashCommand("[N|SEAT]", "show the changes of a turn, of a seat, or all", _diff),
+    "undo": SlashCommand("N [PATH...]", "take back the changes of a turn", _undo),
+}

@@ -1,0 +1,138 @@
+"""Make the diff of a turn, of a seat, of a worktree, or of all uncommitted work."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from csp.checkpoints import checkpoint, comparison
+from csp.checkpoints.store import Change, Store
+from csp.gateway.room.room import Room
+from csp.gateway.services.changes import history
+from csp.gateway.services.changes.history import SeatsChanges
+from csp.gateway.services.changes.tracker import ChangeTracker, as_shown, file_changes
+from csp.git.runner import Git
+from csp.parsing import diffs
+from csp.protocol.changes import Diff, GetDiff
+from csp.protocol.errors import Refused
+
+MAX_PATCH_CHARS = 2_000_000
+
+
+async def make(room: Room, tracker: ChangeTracker, project: Path, wanted: GetDiff) -> Diff:
+    if wanted.seq is not None and wanted.seat:
+        raise Refused("Give a number or a seat, and not both.")
+    store = tracker.store
+    if wanted.seq is not None:
+        turn = history.at(room, wanted.seq)
+        async with tracker.lock:
+            return await asyncio.to_thread(_of_turns, store, f"#{turn.seq}, by {turn.seat}", [turn])
+    seat = room.seat(wanted.seat) if wanted.seat else None
+    if seat and seat.via:
+        raise Refused(f"{seat.id} runs on another machine, so CSP cannot see its changes.")
+    presence = room.presence.get(seat.id) if seat else None
+    turns = [turn for turn in history.recent(room) if seat is None or turn.seat == seat.id]
+    async with tracker.lock:
+        main = await asyncio.to_thread(_root_of, str(project))
+        own = (
+            await asyncio.to_thread(_root_of, presence.folder)
+            if presence and presence.folder
+            else main
+        )
+        if seat and own == main:
+            return await asyncio.to_thread(_of_turns, store, f"The turns of {seat.id}", turns)
+        title = f"The worktree of {seat.id}" if seat else "All uncommitted changes"
+        return await asyncio.to_thread(_of_a_folder, store, title, own, main, turns)
+
+
+def _root_of(folder: str) -> Path:
+    try:
+        return checkpoint.root_of(folder)
+    except Refused as error:
+        raise Refused(f"CSP does not track changes here: {error}.") from None
+
+
+def _of_a_folder(
+    store: Store, title: str, root: Path, main: Path, turns: list[SeatsChanges]
+) -> Diff:
+    """Compare a folder with the last commit that it shares with the main checkout."""
+    try:
+        now = checkpoint.take(store, root)
+        mains = Git(str(main)).commit_of("HEAD")
+        base = mains and now.head and Git(str(root)).ask("merge-base", mains, now.head)
+        changes = comparison.changes_between(
+            store, checkpoint.Checkpoint(root, base or now.head), now
+        )
+    except Refused as error:
+        raise Refused(f"CSP cannot show the changes: {error}.") from None
+    here = [turn for turn in turns if turn.changes.folder == as_shown(str(root))]
+    since = _time_of(root, base)
+    return _diff(store, title, [changes], [turn for turn in here if turn.time >= since])
+
+
+def _time_of(root: Path, commit: str | None) -> float:
+    return float(Git(str(root))("log", "-1", "--format=%ct", commit)) if commit else 0
+
+
+def _of_turns(store: Store, title: str, turns: list[SeatsChanges]) -> Diff:
+    """Join the changes of a file where one begins with the result of the last.
+
+    Where someone else's edit lies between two, each is shown by itself.
+    """
+    layers: list[dict[str, Change]] = [{}]
+    depths: dict[str, int] = {}
+    for turn in (turn for turn in turns if turn.changes.tree):
+        for path, change in store.changes_in(turn.changes.tree).items():
+            last = layers[depths[path]][path] if path in depths else None
+            if last and last.after == change.before:
+                layers[depths[path]][path] = Change(last.before, change.after)
+                continue
+            depths[path] = depths.get(path, -1) + 1
+            if depths[path] == len(layers):
+                layers.append({})
+            layers[depths[path]][path] = change
+    real = [{path: c for path, c in layer.items() if c.before != c.after} for layer in layers]
+    not_kept = [path for turn in turns for path in turn.changes.not_kept]
+    return _diff(store, title, real, turns, not_kept)
+
+
+def _diff(
+    store: Store,
+    title: str,
+    layers: list[dict[str, Change]],
+    turns: list[SeatsChanges],
+    not_kept: Iterable[str] = (),
+) -> Diff:
+    left_out = set(not_kept)
+    added: Counter[str] = Counter(dict.fromkeys(left_out, 0))
+    removed: Counter[str] = Counter()
+    parts: list[diffs.FileDiff] = []
+    for changes in filter(None, layers):
+        tree = store.tree_of(changes)
+        for path, (gained, lost) in store.line_counts(tree, changes).items():
+            added[path] += gained
+            removed[path] += lost
+        parts += diffs.files_in(store.patch(tree, changes))
+        left_out.update(as_shown(path) for path, change in changes.items() if not change.is_kept)
+    too_large = {part.path for part in diffs.beyond(MAX_PATCH_CHARS, parts)}
+    shown = sorted((part for part in parts if part.path not in too_large), key=lambda p: p.path)
+    files = file_changes({path: (added[path], removed[path]) for path in added})
+    paths = {file.path for file in files}
+    authors = ({file.path: [turn.seat] for file in turn.changes.files or []} for turn in turns)
+    return Diff(
+        title=title,
+        files=files,
+        patch="".join(part.text for part in shown),
+        authors=_joined(authors, paths),
+        shared=_joined((turn.changes.shared for turn in turns), paths),
+        left_out=sorted(left_out | too_large),
+    )
+
+
+def _joined(tables: Iterable[Mapping[str, list[str]]], paths: set[str]) -> dict[str, list[str]]:
+    """Return for each of these paths the names that any table gives, each once."""
+    names: dict[str, list[str]] = {}
+    for table in tables:
+        for path in table.keys() & paths:
+            names[path] = list(dict.fromkeys([*names.get(path, []), *table[path]]))
+    return names
