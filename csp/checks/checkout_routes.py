@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from csp.checks import setup_inputs, siblings, toolchains
+from csp.checks.file_trace import Trace
 from csp.checks.layout import Layout
 from csp.checks.paths import is_in, links_into, script_text
 from csp.checks.program_log import Call
@@ -130,17 +131,22 @@ def _scripts_outside(
             yield f"{script} contains the path of your checkout. Pass that as an argument instead"
 
 
-def builds_around(layout: Layout, paths: Iterable[Path]) -> set[Path]:
-    """Return the build files elsewhere that name the checkout, in the folders above some files.
+def builds_around(layout: Layout, trace: Trace) -> set[Path]:
+    """Return the build files elsewhere that name the checkout, in the folders above a used file.
 
     A program that was built there is old code, although it reads nothing in the checkout.
     """
-    used = {path.parent for path in paths if os.path.isfile(path)}
-    folders = {above for folder in used for above in (folder, *folder.parents)}
     # A build in a folder such as the home folder does not make everything below it a product.
-    general = {Path.home(), *layout.root.parents, *layout.worktrees.parents}
-    records = (folder / name for folder in folders - general for name in _BUILD_RECORDS)
-    return {record for record in records if _builds_the_checkout(layout, record)}
+    general = set(map(str, [Path.home(), *layout.root.parents, *layout.worktrees.parents]))
+    folders: set[str] = set()
+    for path in trace.paths:
+        folder = path
+        while (folder := folder.rpartition("/")[0]) and folder not in folders:
+            folders.add(folder)
+    records = (f"{folder}/{name}" for folder in folders - general for name in _BUILD_RECORDS)
+    found = map(Path, filter(os.path.isfile, records))
+    old = (record for record in found if _builds_the_checkout(layout, record))
+    return {record for record in old if any(trace.files_in(record.parent))}
 
 
 def builds_used_by(layout: Layout, calls: Iterable[Call]) -> set[Path]:

@@ -2,7 +2,8 @@
 
 That is a program installed from the project, and with no sandbox, the user's checkout and builds of
 it. inotify sees what is opened, and a trace also sees what is only looked up, as by `make`.
-Someone else may have opened a file, so only what is opened in each of several runs counts.
+A traced lookup always counts. But inotify also sees other programs, so a file that only inotify
+reports counts if it is opened in each of several runs.
 """
 
 import contextlib
@@ -42,10 +43,15 @@ _NOT_TRACED = (
     "CSP could not see which files one of the command's programs used. Install bubblewrap, or set "
     "`sandbox = false` under [goals] and create the goal again."
 )
-_IN_A_BUILD = (
-    "In each run, something opened {}, which was built from your checkout. Make the check build "
-    "in its own folder, or install bubblewrap and leave `sandbox` on."
+_NEEDS_PTRACE = (
+    "The command uses a debugger or LeakSanitizer, which cannot run while CSP traces it. Install "
+    "bubblewrap, or set `sandbox = false` under [goals] and create the goal again."
 )
+_IN_A_BUILD = (
+    "The command used {}, which was built from your checkout. Make the check build in its own "
+    "folder, or install bubblewrap and leave `sandbox` on."
+)
+_CERTAIN = "certain "  # starts the key of a cause that needs no second run
 _UNWATCHED = "CSP cannot watch what the check opens ({}). Raise the limits in /proc/sys/fs/inotify."
 
 
@@ -56,11 +62,14 @@ def begin(worktree: Path) -> None:
 
 
 def opened_in_each_run(worktree: Path, earlier_runs: int) -> str:
-    """End a run. Return what it and the runs before it have all opened, with the fix."""
+    """End a run. Return the old code that counts after it and the earlier runs, with the fix."""
     if (last := _record(worktree, "opened")).exists():
         last.replace(_record(worktree, str(earlier_runs)))
     runs = [_read(_record(worktree, str(number))) for number in range(earlier_runs + 1)]
-    return next((text for key, text in runs[0].items() if all(key in run for run in runs)), "")
+    repeated = [text for key, text in runs[0].items() if all(key in run for run in runs)]
+    # A later run may use a copy that the first run has made, and leave the checkout alone.
+    certain = [text for run in runs for key, text in run.items() if key.startswith(_CERTAIN)]
+    return next(iter(repeated + certain), "")
 
 
 class OldCodeWatch:
@@ -118,22 +127,28 @@ class OldCodeWatch:
         for path in sorted(checkout_routes.builds_used_by(self._layout, calls)):
             self._causes[str(path)] = _IN_A_BUILD.format(path)
         if self._trace_log:
-            for key, cause in self._causes_in(file_trace.read(self._trace_log)):
-                self._causes.setdefault(key, cause)
+            self._note_the_trace(file_trace.read(self._trace_log))
         if self._causes:
             record = _record(self._worktree, "opened")
             files.write_private(record, json.dumps(_read(record) | self._causes))
 
-    def _causes_in(self, trace: file_trace.Trace) -> Iterator[tuple[str, str]]:
-        for path in sorted(checkout_routes.builds_around(self._layout, trace.paths)):
-            yield str(path), _IN_A_BUILD.format(path)
+    def _note_the_trace(self, trace: file_trace.Trace) -> None:
+        for path in sorted(checkout_routes.builds_around(self._layout, trace)):
+            self._causes[f"{_CERTAIN}{path}"] = _IN_A_BUILD.format(path)
         old = set(self._code)
         if self._is_a_setup:  # it may take what is the same on the branch
             old &= {path for each in self._checkouts for path in each.changed}
-        for path in sorted(trace.paths & (old | self._added_or_deleted)):
-            yield str(path), _LOOKED_UP.format(path)
+        used = sorted(filter(trace.has_looked_up, old | self._added_or_deleted))
+        for submodule in (path for each in self._checkouts for path in each.changed_submodules):
+            used += sorted(path for path in trace.files_in(submodule) if ".git" not in path.parts)
+        if not self._is_a_setup:  # it may list a folder to find the user's own files
+            used += sorted(filter(trace.has_listed, self._listings))
+        for path in used:
+            self._causes[f"{_CERTAIN}{path}"] = _LOOKED_UP.format(path)
+        if trace.needs_ptrace:
+            self._causes["ptrace"] = _NEEDS_PTRACE
         if not trace.is_complete:
-            yield "trace", _NOT_TRACED
+            self._causes["trace"] = _NOT_TRACED
 
     def _that_count(self, opened: set[Path]) -> list[Path]:
         """Return the files that differ first. Only a listing shows a file that the branch adds."""

@@ -37,6 +37,7 @@ class Comparison:
         self._users = {*untracked, *submodules, checkout / ".git"} - self._leftovers
         self._above_users = _with_parents(self._users)
         self.changed = _with_parents(checkout / name for name in changed)  # and the folders above
+        self.changed_submodules = self.changed.intersection(submodules)
         self._tracked = _with_parents(self._files) | self.changed
 
     def is_the_users(self, path: Path) -> bool:

@@ -40,7 +40,11 @@ class Profile:
         return f"(subpath {self._parameter(path)})"
 
     def allow_the_way_to(self, paths: Iterable[Path]) -> None:
-        """Allow a look at the folders above these paths, which programs need to resolve a path."""
+        """Allow the metadata of the folders above these paths, and of all symbolic links.
+
+        Programs need both to resolve a path. The rules for a link's target still apply.
+        """
+        self.add("allow", "file-read-metadata", "(vnode-type SYMLINK)")
         for folder in sorted({parent for path in paths for parent in path.resolve().parents}):
             self.add("allow", "file-read-metadata", f"(literal {self._parameter(folder)})")
 

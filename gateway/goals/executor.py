@@ -85,10 +85,12 @@ class GoalExecutor:
                 how = await asyncio.to_thread(commands.invocation, brief, line, *where)
                 if not command.pauses_operations:
                     await held.aclose()
-                with how.watch or contextlib.nullcontext():
-                    ended = await command_runner.execute(
-                        how.arguments, command.timeout, how.folder, how.environment, command.stdin
-                    )
+                watching = contextlib.ExitStack()
+                watching.enter_context(how.watch or contextlib.nullcontext())
+                held.push_async_callback(asyncio.to_thread, watching.close)  # a trace can be long
+                ended = await command_runner.execute(
+                    how.arguments, command.timeout, how.folder, how.environment, command.stdin
+                )
             return await asyncio.to_thread(commands.outcome, worktree, Path(scratch), ended)
 
     async def do(self, brief: GoalInput, operation: Operation) -> tuple[str, int]:

@@ -65,12 +65,18 @@ def test_csps_files_are_hidden_and_gits_cannot_be_changed(profile):
     assert profile.allows("file-read-metadata", path=ROOT.parent)
 
 
-def test_a_check_cannot_ask_whether_a_file_of_the_checkout_exists():
+def test_a_check_cannot_ask_for_the_age_of_a_file_of_the_checkout():
     rules = [PathRule(ROOT, "hidden"), PathRule(ROOT / ".git", "read")]
     profile = Seatbelt(sandbox.command_line("sandbox-exec", rules, SCRATCH))
     assert not profile.allows("file-read-metadata", path=ROOT / "main.c")
     for path in (ROOT, ROOT / ".git/config"):
         assert profile.allows("file-read-metadata", path=path)
+
+
+def test_a_check_can_follow_a_link_in_a_hidden_folder():
+    """The link to a sibling of the checkout lies beside the worktrees, whose folder is hidden."""
+    profile = Seatbelt(sandbox.command_line("sandbox-exec", [PathRule(ROOT, "hidden")], SCRATCH))
+    assert profile.allows("file-read-metadata", path=ROOT / "common", is_a_link=True)
 
 
 def test_a_check_cannot_replace_a_folder_above_a_start_up_file():

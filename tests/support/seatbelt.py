@@ -69,6 +69,8 @@ class Seatbelt:
                 return bool(re.search(pattern, path))
             case ["target", "self" | "same-sandbox" as target]:
                 return facts.get("target") == target
+            case ["vnode-type", "SYMLINK"]:
+                return facts.get("is_a_link", False)
             case ["extension", name]:
                 return facts.get("extension") == name
             case ["local" | "remote", "unix-socket", inner]:
