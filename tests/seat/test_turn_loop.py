@@ -7,19 +7,23 @@ import pytest
 from csp.protocol.errors import CspError
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Mail, Prompt, StateReport
 from csp.protocol.terminals import Order, OrderResult
+from csp.seat.backend import Launch
 from csp.seat.turn_loop import Agent, SeatDisplay, TurnLoop
+from csp.sidecar import profiles
 from csp.system.tasks import BackgroundTasks
 
 
 class Bench(Agent, SeatDisplay):
     run_id = "run"
+    launch = Launch("ann", profiles.load("acp"), ["agent", "--yolo"])
 
     def __init__(self):
         self.loop = TurnLoop(self, self)
         self.sent = asyncio.Queue()
         self.replies = asyncio.Queue()
 
-    async def serve(self, on_mail, on_claimed, has_conversation):
+    async def serve(self, on_mail, on_claimed, has_conversation, risks):
+        self.risks = risks
         self.on_mail = on_mail
         self.on_claimed = on_claimed
         self.send("connected")
@@ -93,3 +97,7 @@ async def test_a_typed_lines_partial_reply_is_not_shown_to_the_room(bench):
     await bench.next(DeliveryProgress)
     bench.loop.report_partial("the key is sk-12")
     assert (await bench.next(StateReport)).partial == ""
+
+
+async def test_the_gateway_is_told_the_risky_flags_of_the_command(bench):
+    assert bench.risks == ["--yolo, which turns its permission prompts off"]
