@@ -59,8 +59,11 @@ def open_routes(layout: Layout, check: str) -> list[str]:
     return problems
 
 
-def routes_with_no_sandbox(layout: Layout, check: str, setup: str, folder: Path) -> Iterator[str]:
-    """Yield each problem with its fix. Under sandbox-exec, a check that took one would fail."""
+def routes_in_scripts(layout: Layout, check: str, setup: str, folder: Path) -> Iterator[str]:
+    """Yield each problem with its fix.
+
+    sandbox-exec hides the checkout, but a check such as `! grep -r TODO` would then pass.
+    """
     command = f"{setup}\n{check}"
     beside = siblings.named_by(layout, command, folder)
     others = [*search_path.programs_of(check, layout.variables), *beside]

@@ -73,12 +73,11 @@ def verify(brief: GoalInput, check: str) -> None:
     problems = list(stale_code.before_the_goal(layout, sources.find(layout.git), sites, planned))
     problems += node_packages.before_the_goal(layout)
     problems += _installed_programs_named_in(layout, check, brief.setup)
-    if (kind := sandbox_for(brief)) != "bubblewrap":
+    if sandbox_for(brief) != "bubblewrap":
         folder = planned.folder
         ways = checkout_routes.open_routes(layout, check)
         ways += checkout_routes.scripts_of_a_setup(layout, brief.setup, folder)
-        if not kind:
-            ways += checkout_routes.routes_with_no_sandbox(layout, check, brief.setup, folder)
+        ways += checkout_routes.routes_in_scripts(layout, check, brief.setup, folder)
         problems += (f"{way}{_OR_BUBBLEWRAP}." for way in ways)
     if problems:
         raise Refused(f"{_NOT_THE_BRANCH} {problems[0]}")
@@ -230,8 +229,7 @@ def _problem_in(
         )
     if sandbox_for(brief) != "bubblewrap":
         ways = list(setup_output.open_routes(layout, worktree, output))
-        if not sandbox_for(brief):
-            ways += checkout_routes.scripts_in_a_tree(layout, worktree, check, planned.folder)
+        ways += checkout_routes.scripts_in_a_tree(layout, worktree, check, planned.folder)
         problems += (f"{way}{_OR_BUBBLEWRAP}." for way in ways)
     return f"{_NOT_THE_BRANCH} {problems[0]}" if problems else ""
 

@@ -116,3 +116,13 @@ def test_sandbox_exec_keeps_the_code_that_the_branch_changes_from_a_setup(shop, 
     assert not profile.allows("file-read-data", path=shop.root / MODULE)
     for path in (shop.root, shop.root / ".env", worktree / MODULE):
         assert profile.allows("file-read-data", path=path)
+
+
+def test_under_sandbox_exec_a_script_that_would_pass_on_a_hidden_checkout_is_refused(
+    shop, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(sandbox, "available", lambda: "sandbox-exec")
+    shop.commit("lint.sh", "! grep -r TODO ~/repo/src")
+    with pytest.raises(Refused, match=r"lint\.sh contains the path"):
+        shop.create(check="sh lint.sh")
