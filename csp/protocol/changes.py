@@ -1,6 +1,7 @@
 """What a turn has changed in the project's files: the params and results of `change.*`."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from pydantic import Field
 
@@ -66,6 +67,31 @@ class Undo(Input):
 class Undone(Model):
     seq: int = Field(description="The message that reports the undo. It can be undone in turn.")
     files: list[FileChange]
+
+
+class LineComment(Input):
+    path: str = Field(max_length=5000, description="As in the diff.")
+    line: int = Field(ge=1)
+    side: Literal["old", "new"] = Field(default="new", description="`old` for a removed line.")
+    code: str = Field(default="", description="The text of the line.")
+    text: str = Field(pattern=r"\S", description="The comment.")
+
+
+class Comment(GetDiff):
+    comments: list[LineComment] = Field(min_length=1, max_length=500)
+    to: Short | None = Field(
+        default=None, description="The agent that gets the comments on files with no known author."
+    )
+    key: Short | None = Field(default=None, description="A repeated key sends no new message.")
+
+
+class SentComments(Model):
+    seq: int = Field(description="The message.")
+    to: str
+
+
+class Commented(Model):
+    messages: list[SentComments] = Field(description="One for each recipient.")
 
 
 def summary_of(files: Sequence[FileChange]) -> str:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from csp.protocol.changes import GetDiff
 from csp.protocol.messages import MessageView
 from csp.protocol.model import Input, Model, Short
 
@@ -31,10 +32,14 @@ class Line(Input):
 class OutputBlock(Model):
     """Plain text, never markup. `fixed` is laid out already, like a screen."""
 
-    kind: Literal["text", "fixed", "table"] = "text"
+    kind: Literal["text", "fixed", "table", "diff"] = "text"
     text: str = ""
     heading: list[str] = []
     rows: list[list[str]] = []
+    diff: GetDiff | None = Field(
+        default=None,
+        description="For the kind `diff`: pass this to `change.diff`, or else show `text`.",
+    )
 
 
 class LineResult(Model):

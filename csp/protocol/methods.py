@@ -145,6 +145,8 @@ GET_DIFF = Method("change.diff", changes.GetDiff, changes.Diff, OWNER,
     "Show the changes of a turn, a seat or the project.", READ_ONLY | BY_LINK)
 UNDO = Method("change.undo", changes.Undo, changes.Undone, OWNER,
     "Take back the changes of a turn.", BY_LINK)
+COMMENT = Method("change.comment", changes.Comment, changes.Commented, OWNER,
+    "Send comments on the lines of a diff to their authors.", BY_LINK)
 
 # Runs
 LIST_MODES = Method("mode.list", Nothing, runs.Modes, ANYONE,

@@ -3,18 +3,25 @@
 import shlex
 
 from csp.protocol import methods
-from csp.protocol.changes import GetDiff, Undo
+from csp.protocol.changes import GetDiff, Undo, listed, summary_of
 from csp.protocol.errors import CspError
 from csp.protocol.lines import OutputBlock
-from csp.protocol.text import spelled_out
-from csp.slash.command import CommandContext, SlashCommand, fixed, paragraph, parse_seq
+from csp.protocol.text import shorten, spelled_out
+from csp.slash.command import CommandContext, SlashCommand, paragraph, parse_seq
+
+_MAX_TEXT_CHARS = 20_000  # for a client that has no view of diffs
 
 
 async def _diff(context: CommandContext, argument: str) -> list[OutputBlock]:
-    diff = await context.call(methods.GET_DIFF, GetDiff.of(argument))
+    wanted = GetDiff.of(argument)
+    diff = await context.call(methods.GET_DIFF, wanted)
     if not diff.files:
         return paragraph(f"{diff.title}: no file has changed.")
-    return paragraph(diff.title) + fixed(spelled_out(diff.patch))
+    patch = spelled_out(shorten(diff.patch, _MAX_TEXT_CHARS))
+    text = f"{diff.title}: {summary_of(diff.files)}\n\n{patch}"
+    if diff.left_out:
+        text += f"\nNot shown: {listed(diff.left_out)}"
+    return [OutputBlock(kind="diff", diff=wanted, text=text)]
 
 
 async def _undo(context: CommandContext, argument: str) -> list[OutputBlock]:

@@ -118,6 +118,8 @@ def _chart(tally: Tally) -> Span:
 
 
 def _block(each: OutputBlock) -> list[Span]:
+    if each.kind == "diff":
+        return [block(each.text, "diff")]
     if each.kind != "table":
         return [block(each.text) if each.kind == "fixed" else Span(each.text)]
     if each.heading:

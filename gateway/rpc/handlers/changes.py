@@ -1,19 +1,25 @@
-"""Seeing what has changed in the project's files, and undoing it."""
+"""Seeing what has changed in the project's files, commenting on it, and undoing it."""
 
 import asyncio
 
 from csp.gateway.rpc.handlers.registry import Call, handles
-from csp.gateway.services.changes import diffs, undoing
+from csp.gateway.services.changes import comments, diffs, undoing
 from csp.protocol import methods
-from csp.protocol.changes import Diff, GetDiff, Undo, Undone
+from csp.protocol.changes import Comment, Commented, Diff, GetDiff, Undo, Undone
 from csp.storage.home import project_root
 from csp.system.tasks import start_task
 
 
 @handles(methods.GET_DIFF)
 async def _get_diff(call: Call, params: GetDiff) -> Diff:
-    project = call.gateway.home.project() or project_root()
-    return call.masked(await diffs.make(call.room, call.gateway.changes, project, params))
+    return call.masked(await _diff(call, params))
+
+
+@handles(methods.COMMENT)
+async def _comment(call: Call, params: Comment) -> Commented:
+    if earlier := comments.sent_earlier(call.room, call.seat, params.key):
+        return earlier
+    return comments.send(call.room, call.seat, await _diff(call, params), params)
 
 
 @handles(methods.UNDO)
@@ -24,3 +30,8 @@ async def _undo(call: Call, params: Undo) -> Undone:
     task = start_task(undoing_it, log_failure=False)
     task.add_done_callback(lambda _: gateway.hub.publish())
     return await asyncio.shield(task)  # if the caller hangs up, the undo is still recorded
+
+
+async def _diff(call: Call, wanted: GetDiff) -> Diff:
+    project = call.gateway.home.project() or project_root()
+    return await diffs.make(call.room, call.gateway.changes, project, wanted)
