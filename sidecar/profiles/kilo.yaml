@@ -7,6 +7,7 @@ adapter: kilo
 session_flags: [--continue, -c, --fork, --cloud-fork]
 start_options: [--prompt, --worktree]
 own_prompt: '^<task id=|^\[scheduled '
+continuing_prompt: '^Plan file: .+\nRead this file first'
 screen:
   box:
     placeholder: 'Ask anything\.\.\. "[^"]*"'

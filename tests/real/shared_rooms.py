@@ -52,7 +52,8 @@ def _open_small(rig, cli):
     rig.keep_geminis_launcher()
     set_persona(rig, cli, "Be a pirate.")
     (rig.work / "CSP.md").write_text("Use tabs.")
-    rig.write("home/.config/opencode/plugins/mine.js", OPENCODE_PLUGIN)
+    for program in ("opencode", "kilo"):
+        rig.write(f"home/.config/{program}/plugins/mine.js", OPENCODE_PLUGIN)
     rig.up(cli, size=SMALL_WINDOW)
 
 

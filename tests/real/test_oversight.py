@@ -46,7 +46,7 @@ def heard(rig):
 def test_an_answer_allows_or_denies_only_the_prompt_that_it_was_for(room, cli, driver, made):
     _, first = provoke(room, driver.permission)
     assert (first["seat"], first["summary"]) == (cli, "touch approved.txt")
-    room.pane(cli).press("Escape")  # its own dialog answers first
+    room.pane(cli).press(driver.cancel)  # its own dialog answers first
     room.await_idle()
 
     _, second = provoke(room, driver.permission)

@@ -18,6 +18,7 @@ _ONLY_IN_THE_PANE = ("sandboxEscalation", "skillShell")
 class KiloAdapter(OpencodeAdapter):
     program = "kilo"
     turn_reader = KiloTurnReader
+    events_path = "/global/event"  # the project's stream lacks the question that follows a plan
     reads_variables = variables_read_for(program)
     _conversation: KiloTurnReader
 
@@ -38,7 +39,7 @@ class KiloAdapter(OpencodeAdapter):
         super().answer(call, verdict, text)
 
     def translate(self, event: dict[str, Any]) -> Iterator[Event]:
-        for understood in self._as_in_opencode(event):
+        for understood in self._as_in_opencode(event.get("payload") or {}):
             yield from super().translate(understood)
 
     def _as_in_opencode(self, event: dict[str, Any]) -> Iterator[dict[str, Any]]:

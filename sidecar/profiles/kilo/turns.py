@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from csp.sidecar.events import Event, join_reply_parts
-from csp.sidecar.profiles.opencode.turns import OpencodeTurnReader
+from csp.sidecar.profiles.opencode.turns import OpencodeTurnReader, background_subagent_of
 
 _SCHEDULING_TOOLS = ("schedule_wakeup", "cron_create")
 _CLOSING_TOOLS = ("plan_exit", "suggest")  # a model calls them after its answer
@@ -33,7 +33,8 @@ class KiloTurnReader(OpencodeTurnReader):
         super().__init__()
         self._own_prompts: dict[str, str] = {}  # by message, until the first answer to it
         self._subagents: set[str] = set()  # in the background, until they have reported
-        self._scheduled: set[str] = set()
+        self._subagent_calls: set[str] = set()
+        self._scheduled: set[str] = set()  # since the last reply
 
     def stop(self) -> Iterator[Event]:
         """Name the work that goes on, so that its later answer goes to whoever began the work."""
@@ -52,6 +53,12 @@ class KiloTurnReader(OpencodeTurnReader):
     def drop_subagent(self, session: str) -> None:
         self._subagents.discard(session)
 
+    def _note_subagent(self, call: str, session: str) -> None:
+        """A call's part can be sent again, even after its subagent has reported."""
+        if call not in self._subagent_calls:
+            self._subagent_calls.add(call)
+            self._subagents.add(session)
+
     def _begin_prompt(self, message: str) -> Iterator[Event]:
         if prompt := self._own_prompts.pop(message, ""):
             self._subagents = {name for name in self._subagents if name not in prompt}
@@ -60,12 +67,11 @@ class KiloTurnReader(OpencodeTurnReader):
         yield from super()._begin_prompt(message)
 
     def _of_part(self, part: dict[str, Any]) -> Iterator[Event]:
-        state = part.get("state") or {}
-        metadata = state.get("metadata") or {}
+        metadata = (part.get("state") or {}).get("metadata") or {}
         if prompt := own_prompt_in(part):
             self._own_prompts[part.get("messageID", "")] = prompt
-        elif part.get("tool") == "task" and metadata.get("jobId"):
-            self._subagents.add(metadata["jobId"])
+        elif subagent := background_subagent_of(part):
+            self._note_subagent(part.get("callID", ""), subagent)
         elif part.get("tool") in _SCHEDULING_TOOLS and metadata.get("id"):
             self._scheduled.add(_scheduled_prompt(metadata["id"]))
         if part.get("tool") not in _CLOSING_TOOLS:

@@ -41,6 +41,7 @@ def variables_read_for(program: str) -> tuple[str, ...]:
 class OpencodeAdapter(Adapter):
     program = "opencode"  # a fork names its variables, its folders and its server's user after this
     turn_reader = OpencodeTurnReader
+    events_path = "/event"
     takes_briefing = True
     rereads_briefing = True
     reads_usage = True
@@ -162,7 +163,7 @@ class OpencodeAdapter(Adapter):
         # While it starts, it accepts connections that it will never answer.
         connection = http.client.HTTPConnection(_HOST, self._port, timeout=_CONNECT_SECONDS)
         with contextlib.closing(connection):
-            connection.request("GET", "/event", headers={"Authorization": self._login})
+            connection.request("GET", self.events_path, headers={"Authorization": self._login})
             line = connection.sock
             response = connection.getresponse()
             line.settimeout(None)

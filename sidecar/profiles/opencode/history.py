@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from csp.sidecar.events import Event, join_reply_parts
-from csp.sidecar.profiles.opencode.turns import GOES_ON
+from csp.sidecar.profiles.opencode.turns import GOES_ON, background_subagent_of
 
 _MESSAGES = (
     "SELECT id, data FROM message WHERE session_id = ? AND time_created >= ? "
@@ -48,21 +48,27 @@ def _turns_in(messages: dict[str, _Message]) -> Iterator[Event]:
     """The prompts that it writes to compact, and to go on after that, have no words of a user's."""
     has_answered = False
     written: list[str] = []
+    subagents: list[str] = []  # that the turn has started, and that have not reported
     for prompt_id, (facts, parts) in messages.items():
         if facts.get("role") != "user":
             continue
         if prompt := "\n".join(_texts(parts)):
             written = []
+            subagents = []
             yield Event("prompt", prompt)
         elif has_answered:
             continue
         has_answered = False
+        reports = "".join(part.get("text", "") for part in parts)
+        subagents = [name for name in subagents if name not in reports]
         # A prompt can wait behind another, so its answers need not follow it.
         for answer, its_parts in messages.values():
             if answer.get("parentID") == prompt_id and not answer.get("summary"):
                 written += _texts(its_parts)
+                subagents += filter(None, map(background_subagent_of, its_parts))
                 has_answered = _ends_the_turn(answer, its_parts)
-                yield join_reply_parts(written) if has_answered else Event("unsaid")
+                said = join_reply_parts(written)._replace(subagents=tuple(subagents))
+                yield said if has_answered else Event("unsaid")
 
 
 def databases_of(program: str, environment: Mapping[str, str]) -> str:

@@ -15,6 +15,12 @@ _ABORTED = "MessageAbortedError"
 _TOO_LONG = "ContextOverflowError"
 
 
+def background_subagent_of(part: dict[str, Any]) -> str:
+    """Return the session of the subagent that this tool call has left at work, or nothing."""
+    metadata = (part.get("state") or {}).get("metadata") or {}
+    return str(metadata.get("jobId", "")) if part.get("tool") == "task" else ""
+
+
 class OpencodeTurnReader:
     def __init__(self) -> None:
         self._prompts: dict[str, str | None] = {}  # by message; None once its turn has begun
