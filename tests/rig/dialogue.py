@@ -13,6 +13,7 @@ Cli = Literal[
     "opencode",
     "aider",
     "pi",
+    "qwen",
 ]
 CLIS: tuple[Cli, ...] = get_args(Cli)
 
