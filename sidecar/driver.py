@@ -192,6 +192,7 @@ class Driver:
         observed.note_tty(probe(self._child))
         now = Now(self._loop.time())
         self._poll(now.time)
+        observed.awaits_reply = self._adapter.awaits_reply
         if self._machine.awaits_the_transcript:
             now.look_again(_TRANSCRIPT_LOOK)
         if self._adapter.reads_usage:

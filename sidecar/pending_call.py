@@ -22,6 +22,7 @@ class PendingCall(NamedTuple):
     arguments: dict[str, Any]
     is_answerable: bool = False  # by its adapter. Else its dialog is answered by keys
     is_whole: bool = True  # else no rule may be made of it
+    takes_reason: bool = True  # with a denial by its adapter. Else the reason is sent as a message
 
     @property
     def questions(self) -> list[dict[str, Any]]:

@@ -12,6 +12,9 @@ class Route(NamedTuple):
     description: str  # how messages go in, and why, for `csp explain`
     may_change_soon: bool = False  # a way without keys is expected to announce itself
     is_between_turns: bool = False  # by its own report, whatever work it has in the background
+    # The CLI treats a called prompt like a typed one: it attaches `@path`, and obeys a mode that a
+    # key switches on meanwhile. Such a CLI is also interrupted by its key.
+    is_like_typing: bool = False
 
 
 KEYBOARD = Route("keyboard", "by keyboard, as CSP knows no other way into this program")

@@ -176,13 +176,14 @@ class DeliveryScheduler:
     def _choose_delivery(self, prompt: Prompt, is_forced: bool, now: Now) -> Delivery | None:
         """Return the delivery for the route that is open, or None if it has to wait."""
         observed = self._observed
+        typed = prompt.model_copy(update={"text": self._text_to_type})
         if self._route() == "prompt":
-            return KeylessDelivery(prompt, observed, now.time)
+            called = typed if observed.route.is_like_typing else prompt
+            return KeylessDelivery(called, observed, now.time)
         if not observed.is_at_rest(now):
             return None
         if self._route() == "input":
             return InputCallDelivery(prompt, observed, is_forced, now.time)
-        typed = prompt.model_copy(update={"text": self._text_to_type})
         return KeyboardDelivery(typed, observed, is_forced, now.time)
 
     def _begin(self, delivery: Delivery, now: Now) -> list[DeliveryEffect]:
@@ -205,7 +206,8 @@ class DeliveryScheduler:
     def _interrupt(self, now: Now) -> list[DeliveryEffect]:
         observed = self._observed
         turn = self._turns.current
-        if self._route() == "prompt" and not observed.limit_on_screen():  # that wait is no turn
+        takes_a_call = self._route() == "prompt" and not observed.route.is_like_typing
+        if takes_a_call and not observed.limit_on_screen():  # that wait is no turn
             self._inbox.note_interrupt()
             self._call = KeylessCall("interrupt")
             return [self._call]

@@ -12,7 +12,7 @@ from csp.sidecar.observation.cli_state import Observations
 from csp.sidecar.observation.input_box import fingerprint
 from csp.sidecar.pending_call import PendingCall, labels
 
-_FRAME = re.compile(r"^[\s│┃]+|[\s│┃]+$")
+_FRAME = re.compile(r"^[\s│┃]+|[\s│┃█]+$")  # a scroll bar can be at the right
 _BORDER = re.compile(r"[─-╿▀-▟\s]*")
 _SPACE = re.compile(r"[\s›❯●]+")  # and the mark of the selection, which may move
 _ROWS_BEFORE_A_LINE = 5
@@ -73,12 +73,13 @@ def _on_screen(observed: Observations, rows: list[str]) -> tuple[Answers, list[s
 
 def _from_call(call: PendingCall, is_alone: bool) -> Dialog:
     questions = call.questions
+    takes_reason = is_alone and call.takes_reason  # to deny one of several may end the turn
     request = ApprovalRequest(
         kind="question" if questions else "permission",
         key="",
         options=labels(questions[0]) if len(questions) == 1 else [],
         verdicts=["answer" if questions else "allow", "deny"],
-        passes_words=is_alone or bool(questions),  # to deny one of several may end the turn
+        passes_words=takes_reason or bool(questions),
         **_describe_call(call),
     )
     return Dialog(f"{call.id} {call.is_whole}", request, call)

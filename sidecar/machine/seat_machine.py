@@ -77,7 +77,8 @@ class SeatMachine:
 
     @property
     def awaits_the_transcript(self) -> bool:
-        return bool(self._turns.current and self._turns.current.held)
+        turn = self._turns.current
+        return bool(turn and (turn.held or self.observed.awaits_reply))
 
     @property
     def _is_releasing_keys(self) -> bool:

@@ -61,6 +61,7 @@ class Observations:
     last_key: float = NEVER
     tty: Tty = field(default_factory=Tty)
     is_ready: bool = True  # as its adapter says
+    awaits_reply: bool = False  # likewise
     seen_reading: bool = False  # so when it is not reading, it is doing something else
     calls: tuple[PendingCall, ...] = ()  # that may be waiting for the human
     reports_calls: bool = False

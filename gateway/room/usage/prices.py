@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from csp.protocol.usage import UsageTotals, UsageUpdate
 
@@ -59,8 +60,11 @@ def _listings(model: str) -> Iterator[tuple[str | None, str]]:
     is_closed = any(re.match(pattern, name) for pattern in rules["closed_models"])
     if not provider or provider in rules["resellers"] or is_closed:
         yield None, name
+    for pattern, maker in rules["priced_by_openrouter"].items():
+        if re.match(pattern, name):
+            yield "openrouter", f"{maker}/{name}"
 
 
 @functools.cache
-def _rules() -> dict[str, list[str]]:
+def _rules() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

@@ -5,14 +5,12 @@ dialog. The module adds the briefing too: `GEMINI_SYSTEM_MD` would replace the s
 `GEMINI.md` in an included folder is not read again for each prompt.
 """
 
-import base64
 import contextlib
 import glob
 import time
 import uuid
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,9 @@ from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, LaunchContext, with_its_diff
 from csp.sidecar.profiles.gemini import settings
-from csp.sidecar.profiles.gemini.telemetry import TelemetryReceiver, usage_totals
+from csp.sidecar.profiles.gemini.telemetry import PREFIX, usage_of, usage_totals
+from csp.sidecar.profiles.preload import node_options
+from csp.sidecar.profiles.telemetry import TelemetryReceiver
 from csp.sidecar.profiles.gemini.transcript import GeminiTurnReader, turns_since
 from csp.sidecar.profiles.transcripts import Tail, Transcripts, first_entry
 from csp.storage import files
@@ -58,8 +58,8 @@ class GeminiAdapter(Adapter):
         self.environment["CSP_BRIEFING_FILE"] = str(self.briefing_file)
         self.keep_briefing(self.context.briefing or "")
         if not self._settings.has_chosen_telemetry:
-            self._telemetry = TelemetryReceiver()
-            self.environment |= self._telemetry.environment()
+            self._telemetry = TelemetryReceiver(usage_of)
+            self.environment |= self._telemetry.environment(PREFIX)
         given = [*self._policy_flags(given), *given]
         own, _ = self.context.take_option(given, "--session-id", "--resume", "-r")
         # It takes a prompt before its session is loaded, and then sends it without the history.
@@ -164,13 +164,8 @@ class GeminiAdapter(Adapter):
 
 
 def preload_variables(context: LaunchContext) -> dict[str, str]:
-    """Have Node load our module, which binds the submit key and adds the briefing.
-
-    It is passed as a URL, since the container of its sandbox would not have a file.
-    """
-    code = (resources.files(__package__) / "static" / "gemini_preload.mjs").read_bytes()
-    option = f"--import=data:text/javascript;base64,{base64.b64encode(code).decode()}"
-    return {"NODE_OPTIONS": f"{context.environment.get('NODE_OPTIONS', '')} {option}".strip()}
+    """Have Node load our module, which binds the submit key and adds the briefing."""
+    return node_options(Path(__file__).parent / "static" / "gemini_preload.mjs", context)
 
 
 def _begun_at(path: Path) -> float:

@@ -172,3 +172,33 @@ def test_a_call_that_times_out_after_its_receipt_is_not_typed_as_well():
     bench.hook("Stop", "hi")
     bench.wait(600)
     assert (bench.trail, bench.typed, bench.of(EndTurn)[0].messages) == (["submitted"], b"", [7])
+
+
+def like_typing():
+    bench = Bench()
+    bench.seat.observed.route = Route("prompt", "without keys", is_like_typing=True)
+    bench.show(box())
+    bench.show(report="idle")
+    bench.mail()
+    return bench
+
+
+def test_on_a_route_like_typing_the_humans_keys_wait_for_the_receipt():
+    bench = like_typing()
+    bench.offer()
+    bench.press(b"!")
+    bench.wait(1)
+    assert (bench.of(KeylessCall), bench.typed) == ([PROMPT], b"")
+    bench.hook("UserPromptSubmit", TEXT)
+    bench.wait(1)
+    assert (bench.typed, bench.trail) == (b"!", ["submitted"])
+
+
+def test_on_a_route_like_typing_an_urgent_message_interrupts_by_key():
+    bench = like_typing()
+    bench.offer()
+    bench.hook("UserPromptSubmit", TEXT)
+    bench.show(report="working")
+    bench.mail(2, urgent=8)
+    bench.wait(1)
+    assert (bench.of(KeylessCall), bench.typed) == ([PROMPT], b"\x1b")

@@ -13,6 +13,7 @@ from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.aider import adapter as aider
 from csp.sidecar.profiles.gemini import adapter as gemini
 from csp.sidecar.profiles.gemini import telemetry, transcript
+from csp.sidecar.profiles.telemetry import TelemetryReceiver
 from csp.sidecar.profiles.opencode import adapter as opencode
 from tests.sidecar.observation.test_events import hear, replies, title
 from tests.support.seat import TEXT, Bench
@@ -162,12 +163,12 @@ def test_only_housekeeping_is_billed_from_telemetry_and_only_with_the_secret():
     records = [record("main"), record("utility_compressor")]
     body = json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}).encode()
     post, usage_reports = urllib.request.build_opener(urllib.request.ProxyHandler({})).open, []
-    with telemetry.TelemetryReceiver() as receiver:
+    with TelemetryReceiver(telemetry.usage_of) as receiver:
         reading = threading.Thread(
             target=lambda: usage_reports.extend(receiver.next_usage()), daemon=True
         )
         reading.start()
-        url = receiver.environment()["GEMINI_TELEMETRY_OTLP_ENDPOINT"]
+        url = receiver.environment(telemetry.PREFIX)["GEMINI_TELEMETRY_OTLP_ENDPOINT"]
         with pytest.raises(urllib.error.HTTPError, match="404") as refusal:
             post(f"{url}x/v1/logs", b"")
         refusal.value.close()
