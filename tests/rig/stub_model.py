@@ -67,7 +67,7 @@ class StubModel(ThreadingHTTPServer):
 
     def reply(self, request: Request) -> Reply:
         if request.stock_answer:
-            return Reply(request.stock_answer)
+            return Reply(request.stock_answer, input_tokens=request.stock_tokens)
         if not request.main:
             wants_json = request.cli in ("claude", "codex")
             return Reply('{"title": "Stub title"}' if wants_json else "Stub title")

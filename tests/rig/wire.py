@@ -43,6 +43,7 @@ class Request:
     text: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
     stock_answer: str = ""  # for housekeeping that takes no other
+    stock_tokens: int | None = None  # its input, if the usual count will not do
 
     def user_said(self, content: Any) -> None:
         for block in filter(None, texts(content)):

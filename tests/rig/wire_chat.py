@@ -16,6 +16,16 @@ from tests.rig.wire import (
 )
 
 AIDERS_MODEL = "gpt-4o"  # its summaries are by gpt-4o-mini
+# How Qwen Code's requests for its own housekeeping begin, and what each is answered.
+QWENS_SUMMARY = "You are the component that summarizes a conversation"
+QWENS_HOUSEKEEPING = {
+    QWENS_SUMMARY: "<state_snapshot>Stub summary</state_snapshot>",
+    "You are a security classifier": '{"shouldBlock": false}',
+    "You are now acting as the managed memory extraction": "Nothing to save.",
+    "You are performing a managed memory dream": "Nothing to save.",
+    "You are reviewing this conversation to extract reusable skills": "Nothing to save.",
+    "[SUGGESTION MODE": "run the tests",
+}
 
 
 def _usage(answer: Answer) -> Json:
@@ -46,7 +56,17 @@ def parse(path: str, body: Json) -> Request:
             request.user_said(message["content"])
         else:
             request.system += texts(message["content"])
+    _note_housekeeping(request)
     return request
+
+
+def _note_housekeeping(request: Request) -> None:
+    for start, answer in QWENS_HOUSEKEEPING.items():
+        if any(text.startswith(start) for text in (*request.system, *request.text)):
+            request.main = False
+            request.stock_answer = answer
+            if start == QWENS_SUMMARY:  # it subtracts this input to see how much room it has gained
+                request.stock_tokens = 990_000
 
 
 def shell(command: str) -> tuple[str, Json]:

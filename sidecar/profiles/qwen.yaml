@@ -1,0 +1,58 @@
+# Qwen Code
+programs: [qwen]
+kind: agent
+install: npm install -g @qwen-code/qwen-code
+tested_version: "0.24.4"
+adapter: qwen
+route: call
+resume: [--resume, "{session}"]
+session_options: [--resume, -r, --session-id]
+session_flags: [--continue, -c, --fork-session]
+start_options: [--worktree, --prompt-interactive, -i]
+list_options: [--include-directories, --add-dir, --allowed-tools, --allowed-mcp-server-names,
+  --extensions, -e, --core-tools, --exclude-tools, --fallback-model, --disabled-slash-commands]
+new_conversation: [/clear, /new, /reset, /resume, /continue, /rewind]
+risky_flags:
+  '-y|--yolo|--approval-mode yolo': turns its permission prompts off
+  '--insecure': turns its check of TLS certificates off
+reports_prompts: true
+own_prompt: '^\s*<task-notification>'
+titles:
+  '^✳': blocked
+  '^◐': working
+  '^.': idle
+screen:
+  box:
+    rule: '^─{3}'
+    glyph: '^[>*]'
+    placeholder: 'Type your message or @path/to/file'
+    collapsed: '\[Pasted Content [^\]]*\]'
+  min_rows: 10
+  min_columns: 30
+  busy: 'esc to cancel'
+  retrying: '(?i)retrying in \d'
+  dialogs:
+    'Do you trust': trust this folder?
+    'Allow execution of': run a command?
+    '[›❯●] \d\. |(?i:esc(?::| to) (?:close|cancel|go back))': a dialog is open
+  answers:
+    permission:  # for a subagent. The agent's own dialogs are answered through its input file
+      shows: '^(?:› )?1\. Yes, allow once'
+      starts: '^(?:Approval requested by |\? )'
+      command: '(?s)\AApproval requested by [^\n]*\n(.*)\nDo you want to proceed\?\n(?:› )?1\. '
+      cut: '(?m)^\.\.\. (?:first |last )?\d+ (?:more )?lines? hidden.*'
+      allow: "1"
+      deny: "\e"
+    question:
+      shows: '^↑/↓: Navigate \|.*Esc: Cancel'
+      starts: '^\? AskUserQuestion'
+      tool: ask_user_question
+      option: '^(?:❯ )?(\d)\. (?!Type something)(\S.*)'
+      deny: "\e"
+keys:
+  submit: "\e[113;5u"  # Ctrl-Q, which queues the text. Enter would answer a dialog
+  interrupt: "\e"
+  erase_line: "\e[117;5u\e[127u"  # Ctrl-U, and Backspace to join the line above
+paste:
+  suffix: " "
+  mention: '(?<![^\s\ufeff])@'  # after one such @, it rewrites the text and attaches files

@@ -1,0 +1,78 @@
+// Node runs this ahead of Qwen Code. It keeps the current briefing in the system prompt: a flag is
+// read only once, and a hook runs too late after a compaction. The adapter passes it in NODE_OPTIONS.
+//
+// If a release is built otherwise, no mark is written, and the briefing goes with prompts.
+
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+const BRIEFING_FILE = process.env.CSP_BRIEFING_FILE;
+const INPUT_FILE = process.env.CSP_INPUT_FILE;
+const POLL_MILLISECONDS = 100; // its own 500 would delay each message and each approval
+const { watchFile } = fs;
+
+// The names of its files change with each release. The file with its core is among the largest.
+function importTheCore() {
+  const folder = join(dirname(fs.realpathSync(process.argv[1])), "chunks");
+  const paths = fs.readdirSync(folder).map((name) => join(folder, name));
+  const sizes = new Map(paths.map((path) => [path, fs.statSync(path).size]));
+  paths.sort((a, b) => sizes.get(b) - sizes.get(a));
+  const core = paths.find((path) => fs.readFileSync(path).includes("var LlmClient = class"));
+  return import(pathToFileURL(core));
+}
+
+async function addTheBriefing() {
+  const { prototype } = (await importTheCore()).Config;
+  const { getLlmClient, setLiveAppendSystemPrompt } = prototype;
+  if (!getLlmClient || !setLiveAppendSystemPrompt) return;
+  prototype.getLlmClient = function () {
+    const client = getLlmClient.call(this);
+    if (client?.refreshSystemInstruction && client.sendMessageStream) {
+      prototype.getLlmClient = getLlmClient;
+      briefBeforeEachRequest(this, client);
+    }
+    return client;
+  };
+}
+
+function briefBeforeEachRequest(config, client) {
+  const { sendMessageStream } = client;
+  let told = null;
+  client.sendMessageStream = async function* (...request) {
+    if (told === null) {
+      // It starts its MCP servers in the background, so the first prompt would lack the room's tools.
+      await config.waitForMcpReady?.();
+      await client.setTools?.();
+    }
+    const briefing = fs.existsSync(BRIEFING_FILE) ? fs.readFileSync(BRIEFING_FILE, "utf8") : told;
+    if (briefing !== told) {
+      told = briefing;
+      config.setLiveAppendSystemPrompt(briefing);
+      await client.refreshSystemInstruction();
+    }
+    return yield* sendMessageStream.apply(this, request);
+  };
+  fs.writeFileSync(`${BRIEFING_FILE}.is-read`, "");
+}
+
+// The commands that the agent runs must not inherit this file.
+function withdraw() {
+  fs.watchFile = watchFile;
+  syncBuiltinESMExports();
+  const options = (process.env.NODE_OPTIONS ?? "").replace(`--import=${import.meta.url}`, "").trim();
+  if (options) process.env.NODE_OPTIONS = options;
+  else delete process.env.NODE_OPTIONS;
+  delete process.env.CSP_BRIEFING_FILE;
+  delete process.env.CSP_INPUT_FILE;
+}
+
+// Of Qwen Code's processes, only the one that draws the screen watches the input file.
+fs.watchFile = (path, ...rest) => {
+  if (path !== INPUT_FILE) return watchFile(path, ...rest);
+  withdraw();
+  if (fs.existsSync(BRIEFING_FILE)) addTheBriefing().catch(() => {});
+  return watchFile(path, { interval: POLL_MILLISECONDS }, rest.at(-1));
+};
+syncBuiltinESMExports();
