@@ -193,6 +193,7 @@ class Driver:
         now = Now(self._loop.time())
         self._poll(now.time)
         observed.awaits_reply = self._adapter.awaits_reply
+        observed.is_retrying = self._adapter.is_retrying
         if self._machine.awaits_the_transcript:
             now.look_again(_TRANSCRIPT_LOOK)
         if self._adapter.reads_usage:

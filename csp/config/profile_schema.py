@@ -51,6 +51,7 @@ class InputBox(Input):
     other_mode: Pattern | None = None  # at or below the cursor: the box is taking commands
     has_hints: bool = True  # faint text after the cursor, which is no draft
     placeholder: Pattern | None = None  # the hint in an empty box, in case it is not drawn faint
+    suggests: bool = False  # an empty box can show any words, in any colour
     collapsed: Pattern | None = None  # what stands in for a long paste
 
 
@@ -71,6 +72,7 @@ class Answers(Input):
 
     shows: Pattern  # a row near its end
     starts: Pattern | None = None  # its first row. Without it, the dialog is the cursor's line
+    clock: Pattern | None = None  # a part of a row that changes while the dialog is open
     summary: Capture | None = None  # its group says what is asked. Default: the first row
     # In its whole text, the group that tells which of the adapter's open calls it is about.
     command: Capture | None = None

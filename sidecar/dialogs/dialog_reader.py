@@ -65,7 +65,8 @@ def _on_screen(observed: Observations, rows: list[str]) -> tuple[Answers, list[s
                 return None
             if recipe.starts:
                 top = next((n for n in range(y, -1, -1) if recipe.starts.search(rows[n])), 0)
-                return recipe, [row for row in rows[top:] if not _BORDER.fullmatch(row)]
+                own = [recipe.clock.sub("", row) if recipe.clock else row for row in rows[top:]]
+                return recipe, [row for row in own if not _BORDER.fullmatch(row)]
             if y == observed.view.y:
                 return recipe, list(filter(None, rows[max(y - _ROWS_BEFORE_A_LINE, 0) : y + 1]))
     return None

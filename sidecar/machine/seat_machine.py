@@ -78,7 +78,9 @@ class SeatMachine:
     @property
     def awaits_the_transcript(self) -> bool:
         turn = self._turns.current
-        return bool(turn and (turn.held or self.observed.awaits_reply))
+        status = self.observed.output.status
+        has_stopped = status is None or status.state not in ("working", "blocked")
+        return bool(turn and (turn.held or (self.observed.awaits_reply and has_stopped)))
 
     @property
     def _is_releasing_keys(self) -> bool:

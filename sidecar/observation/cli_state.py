@@ -3,6 +3,7 @@
 Only `idle` takes a delivery, so every doubt has to end in some other state.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -29,6 +30,7 @@ _RESTLESS_SECONDS = 60.0
 _RESTLESS = "its screen keeps changing: if it is not working, give it a profile or remove it"
 _ANOTHER_PROMPT = "it may be asking something: answer in its pane, or type /force in the chat"
 _BACKGROUND = "a process that it started may still ask something: wait, or type /force in the chat"
+_ANY_WORDS = re.compile(".+")
 _STATUS_ROWS = 8  # the last ones: above them is the conversation
 SETTLE_SECONDS = 0.3  # a prompt that stays this long is waiting for input
 
@@ -62,6 +64,7 @@ class Observations:
     tty: Tty = field(default_factory=Tty)
     is_ready: bool = True  # as its adapter says
     awaits_reply: bool = False  # likewise
+    is_retrying: bool = False  # likewise
     seen_reading: bool = False  # so when it is not reading, it is doing something else
     calls: tuple[PendingCall, ...] = ()  # that may be waiting for the human
     reports_calls: bool = False
@@ -114,6 +117,8 @@ class Observations:
 
     def draft_in(self, box: InputBox) -> str | None:
         """Return the box's text. What looks like a hint counts, if the human has typed it."""
+        if box.suggests and self.route.kind == "prompt":  # a wrong guess then harms no draft
+            box = box.model_copy(update={"placeholder": _ANY_WORDS})
         draft = input_box.contents(box, self.view, self.pasted.text)
         shown = input_box.fingerprint(self.view.cursor_row)
         typed = self.typed.text.decode(errors="replace")
@@ -205,7 +210,7 @@ def detect_state(observed: Observations, now: Now) -> CliState:
     # A command in the background, such as a dev server, is reported as work for as long as it runs.
     is_free = observed.route.is_between_turns and observed.quiet_for(observed.timeouts.quiet, now)
     if status and status.state == "working" and not is_free:
-        if _is_retrying(observed):
+        if observed.is_retrying or _is_retrying(observed):
             return CliState("busy", STALL_DETAILS["retrying"], (report,), "retrying")
         return CliState("busy", "", (report,))
     if limit := observed.limit_on_screen():  # a prompt would take the place of the work that waits

@@ -26,6 +26,7 @@ screen:
     rule: '^─{3}'
     glyph: '^[>*]'
     placeholder: 'Type your message or @path/to/file'
+    suggests: true
     collapsed: '\[Pasted Content [^\]]*\]'
   min_rows: 10
   min_columns: 30
@@ -34,18 +35,23 @@ screen:
   dialogs:
     'Do you trust': trust this folder?
     'Allow execution of': run a command?
-    '[›❯●] \d\. |(?i:esc(?::| to) (?:close|cancel|go back))': a dialog is open
+    '[›❯●] \d\. |(?i:esc(?::| to) (?:close|cancel|go back)|enter to select)': a dialog is open
   answers:
     permission:  # for a subagent. The agent's own dialogs are answered through its input file
       shows: '^(?:› )?1\. Yes, allow once'
       starts: '^(?:Approval requested by |\? )'
+      clock: ' +▶ .*| {2,}(?:\d+[hms] ?)+$'
       command: '(?s)\AApproval requested by [^\n]*\n(.*)\nDo you want to proceed\?\n(?:› )?1\. '
-      cut: '(?m)^\.\.\. (?:first |last )?\d+ (?:more )?lines? hidden.*'
+      cut: '(?m)^\.\.\. [^\n]*hidden.*'
+      # Only its list of subagents names the file, which is sure if that list has one row.
+      file: '(?s)\nApply this change\?\n.*\nmain\n[^\n]*\((?:Edit|WriteFile) (?:Writing to )?([^\n)]+)\)\Z'
+      lacks_diff: '(?m)^Apply this change\?'
       allow: "1"
       deny: "\e"
     question:
-      shows: '^↑/↓: Navigate \|.*Esc: Cancel'
-      starts: '^\? AskUserQuestion'
+      shows: '^↑/↓: Navigate \|'
+      starts: '^\? AskUserQuestion|  (?:▸ )?Submit$'  # the second is above several questions
+      summary: '^(?!\? AskUserQuestion)(.+\?)$'
       tool: ask_user_question
       option: '^(?:❯ )?(\d)\. (?!Type something)(\S.*)'
       deny: "\e"

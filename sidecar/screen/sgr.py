@@ -6,9 +6,10 @@ import re
 from typing import NamedTuple
 
 _COLOUR_ARGUMENTS = {5: 1, 2: 3}  # after 38, 48 or 58: a palette index, or red, green, blue
-_PALETTE_GREYS = {8, 59, 102, *range(240, 248)}
+_PALETTE_GREYS = {8, 59, 102, 103, *range(240, 248)}
 _GREY_LEVELS = range(88, 160)  # darker or lighter is some theme's ordinary text
 _MAX_TINT = 8
+_BLUE_GREYS = {(108, 112, 134), (151, 160, 176)}  # of hints in two common themes
 
 
 class TextStyle(NamedTuple):
@@ -44,4 +45,6 @@ def _is_grey(model: int, *values: int) -> bool:
     if model == 5:
         return bool(values) and values[0] in _PALETTE_GREYS
     levels = values[-3:]
+    if levels in _BLUE_GREYS:
+        return True
     return len(levels) == 3 and levels[0] in _GREY_LEVELS and max(levels) - min(levels) <= _MAX_TINT

@@ -227,6 +227,9 @@ class TurnTracker:
         is_echo = output.status is not None and self._read_off_screen_at > output.last_working
         if self.current is None and is_echo:
             return []  # the hook is late, and the screen has spoken for it
+        is_repeated = reply.source == "transcript" and reply.text == self._previous.said
+        if self.current is None and is_repeated:
+            return []  # the same words were posted when the CLI stopped
         restarted = output.last_working > output.last_stopped
         if self.current and (held := self.current.held):  # no transcript has said what followed
             effects = self.on_sent_back(held.text) if reply.was_sent_back else self.on_end("")

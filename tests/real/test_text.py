@@ -44,7 +44,7 @@ def test_naming_a_file_attaches_nothing(room, cli):
     (turn,) = room.turns()
     assert "CONTENTS" not in turn.text + turn.system + str(turn.tool_results)
     assert turn.newest.replace("\\@", "@") == f"[from human] see {mentions}\n@pytest.fixture"
-    assert ("\\@pytest" in turn.newest) == (cli == "gemini")
+    assert ("\\@pytest" in turn.newest) == (cli in ("gemini", "qwen"))
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,11 @@ CODEX_SETTINGS = "\n[tui]\nanimations = false\n"
 
 
 def variables(home):
-    return {"OPENCODE_MODELS_PATH": str(home / CATALOGUE), NO_GEMINI_LAUNCHER: "true"}
+    return {
+        "OPENCODE_MODELS_PATH": str(home / CATALOGUE),
+        NO_GEMINI_LAUNCHER: "true",
+        "QWEN_CODE_NO_RELAUNCH": "true",  # likewise
+    }
 
 
 def add_to(home):

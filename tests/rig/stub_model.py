@@ -85,7 +85,9 @@ def _is_for_a_title(request: Request) -> bool:
 
 
 def _plan(wire: Wire, tools: list[str], reply: Reply) -> Answer:
-    wanted = [] if reply.shell is None else [wire.shell(reply.shell)]
+    # Qwen Code has Gemini CLI's shell tool, whichever protocol it speaks.
+    shell = wire_gemini.shell if "run_shell_command" in tools else wire.shell
+    wanted = [] if reply.shell is None else [shell(reply.shell)]
     wanted += [reply.tool] if reply.tool else []
     calls = []
     for end, arguments in wanted:
@@ -133,7 +135,8 @@ class _Handler(BaseHTTPRequestHandler):
             logger.exception("the stub could not answer %s", path)
             return self._fail(400, {"message": f"stub error 400: {error!r}"})
         if reply.limit_resets_in is not None:
-            self._fail(429, *wire.limit(reply.limit_resets_in))
+            limit = wire_chat.quota if request.cli == "qwen" else wire.limit
+            self._fail(429, *limit(reply.limit_resets_in))
         elif reply.status != 200:
             time.sleep(reply.seconds)
             headers = {} if reply.retry_after is None else {"Retry-After": str(reply.retry_after)}

@@ -42,6 +42,11 @@ def limit(seconds: int) -> Refusal:
     return Refusal({"message": "stub limit reached"}, {"Retry-After": str(seconds)})
 
 
+def quota(seconds: int) -> Refusal:
+    """Alibaba's plans word their limit like this, and Qwen Code does not retry it."""
+    return Refusal({"message": f"stub limit: quota exhausted. It will reset in {seconds} s."}, {})
+
+
 def parse(path: str, body: Json) -> Request:
     tools = [tool["function"]["name"] for tool in body.get("tools", [])]
     is_aider = body["model"].startswith(AIDERS_MODEL)  # it offers no tools

@@ -19,9 +19,9 @@ from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.adapter import MCP_NAME, Adapter, LaunchContext, with_its_diff
 from csp.sidecar.profiles.gemini import settings
 from csp.sidecar.profiles.gemini.telemetry import PREFIX, usage_of, usage_totals
+from csp.sidecar.profiles.gemini.transcript import GeminiTurnReader, turns_since
 from csp.sidecar.profiles.preload import node_options
 from csp.sidecar.profiles.telemetry import TelemetryReceiver
-from csp.sidecar.profiles.gemini.transcript import GeminiTurnReader, turns_since
 from csp.sidecar.profiles.transcripts import Tail, Transcripts, first_entry
 from csp.storage import files
 

@@ -104,6 +104,7 @@ class QwenAdapter(Adapter):
             with contextlib.suppress(*MALFORMED):
                 events += self._read_entry(entry)
         events += self._end_turn()
+        self.is_retrying = self._turns.has_failed
         return events
 
     def listen(self) -> Iterator[Event]:
@@ -178,9 +179,8 @@ class QwenAdapter(Adapter):
         return entries
 
     def _read_entry(self, entry: Json) -> Iterator[Event]:
-        if entry.get("subtype") == "ui_telemetry":
-            if usage := usage_of(entry["systemPayload"]["uiEvent"]):
-                self.usage_reports.append(usage)
+        if (facts := turns.telemetry_in(entry)) and (usage := usage_of(facts)):
+            self.usage_reports.append(usage)
         self.usage_reports.extend(call.usage for call in turns.calls_in(entry))
         if entry.get("isSidechain"):  # the output does not tell of a subagent's dialogs
             self.calls |= {call.id: with_its_diff(call, ".") for call in turns.calls_in(entry)}
@@ -201,8 +201,9 @@ class QwenAdapter(Adapter):
             self._settled = ending
             yield from self._turns.go_on()
             yield Event("failure", ending.error)
-        is_expected = ending and ending.is_whole and ending is not self._settled
-        self.awaits_reply = bool(is_expected or self._turns.answer)
+        # It writes both files in the background, so its title can show the stop first.
+        has_ended = ending and (ending is self._settled or not ending.is_whole)
+        self.awaits_reply = not (has_ended or self._output.is_asking)
 
     def _has_caught_up(self, ending: turns.Ending) -> bool:
         if self._ending_seen is None or self._ending_seen[0] is not ending:

@@ -17,17 +17,20 @@ Json = dict[str, Any]
 MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
 
 _LAUNCHED = re.compile(r"\A(?:Background agent|Fork) [^\n]*\ntask_id: (\S+)")
-_ERROR = "[API Error: "
+_ERRORS = ("[API Error: ", "Quota exhausted: ", "Qwen OAuth ")  # how each begins
 
 
 class TranscriptReader:
     def __init__(self) -> None:
         self.answer: Event | None = None  # the reply, unless Qwen Code goes on
         self.last_words = ""  # the last part of that answer
+        self.has_failed = False  # its last request has, and it might try again
         self._parts: list[str] = []
         self._subagents: list[str] = []  # that work in the background
 
     def read(self, entry: Json) -> Iterator[Event]:
+        if entry["type"] != "system":
+            self.has_failed = False
         if entry["type"] == "user":
             yield from self.end()
             prompt = "\n".join(_texts_in(entry))
@@ -39,11 +42,15 @@ class TranscriptReader:
             self.last_words = "".join(_texts_in(entry))
             self._parts.append(self.last_words)
             self.answer = None if calls_in(entry) else join_reply_parts(self._parts)
+            yield self.answer or Event("unsaid")
         elif entry["type"] == "tool_result":
             for result in results_in(entry):
                 self._subagents += _LAUNCHED.findall(str(result["response"].get("output")))
         elif entry.get("subtype") == "chat_compression":
             yield Event("forgot")
+        elif facts := telemetry_in(entry):
+            is_an_error = facts["event.name"] == "qwen-code.api_error"
+            self.has_failed |= is_an_error and "subagent_name" not in facts
 
     def end(self) -> Iterator[Event]:
         """Yield the answer as the turn's reply."""
@@ -77,6 +84,7 @@ class OutputReader:
         self.ending: Ending | None = None
         self.entries: list[Json] = []  # what a transcript would contain, in case there is none
         self.has_responded = False  # to the last prompt
+        self.is_asking = False  # a call of the last response has not been allowed
         self._begin_response()
 
     def read(self, message: Json) -> None:
@@ -89,17 +97,23 @@ class OutputReader:
                 for block in message["message"]["content"]
                 if block["type"] == "tool_use"
             ]
+        elif message["type"] == "control_request":
+            self.is_asking = True
+        elif message["type"] == "control_response":
+            self.is_asking = not message["response"]["response"]["allowed"]
         elif message["type"] == "user":
             blocks = message["message"]["content"]
             if texts := [{"text": block["text"]} for block in blocks if block["type"] == "text"]:
                 self.ending = None
                 self.has_responded = False
+                self.is_asking = False
                 self.entries.append({"type": "user", "message": {"parts": texts}})
 
     def _read_event(self, event: Json) -> None:
         if event["type"] == "message_start":
             self.ending = None
             self.has_responded = True
+            self.is_asking = False
         elif event["type"] in ("content_block_start", "content_block_stop"):
             self._is_block_open = event["type"] == "content_block_start"
         elif event["type"] == "content_block_delta" and "text" in event["delta"]:
@@ -109,7 +123,7 @@ class OutputReader:
             self._pieces.append(event["delta"]["text"])
         elif event["type"] == "message_stop":
             last = self._pieces[-1] if self._pieces else ""
-            error = last if last.startswith(_ERROR) else ""
+            error = last if last.startswith(_ERRORS) else ""
             if not self._calls:
                 self.ending = Ending("".join(self._pieces), self._is_whole, error)
             if self._calls or (self._is_whole and not error):
@@ -133,14 +147,16 @@ def finished_turns(entries: Iterable[Json]) -> Iterator[Event]:
     reader = TranscriptReader()
     for entry in entries:
         with contextlib.suppress(*MALFORMED):
-            yield from (event for event in reader.read(entry) if event.means == "prompt")
-            if entry["type"] == "assistant":
-                yield reader.answer or Event("unsaid")
+            yield from (e for e in reader.read(entry) if e.means in ("prompt", "said", "unsaid"))
 
 
 def calls_in(entry: Json) -> list[PendingCall]:
     calls = (part["functionCall"] for part in _parts_of(entry) if "functionCall" in part)
     return [PendingCall(call["id"], call["name"], dict(call.get("args") or {})) for call in calls]
+
+
+def telemetry_in(entry: Json) -> Json | None:
+    return entry["systemPayload"]["uiEvent"] if entry.get("subtype") == "ui_telemetry" else None
 
 
 def results_in(entry: Json) -> list[Json]:

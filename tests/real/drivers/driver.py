@@ -45,6 +45,7 @@ class Driver(NamedTuple):
     command: Callable[[str], Reply] = lambda line: Reply(shell=line)
     unasked: Reply | Lacks = Reply(shell="echo hi")  # a call that needs no permission
     ask_before_edits: Callable[[Path], object] = lambda home: None
+    edits_by_absolute_path: bool = False
     question_mode: str | None = None  # the command without which it asks none. Shift-Tab ends it
     # Gives TASK to a subagent of that name, which may inherit the conversation if told so.
     delegate: Callable[[str, bool], Reply] | None = None

@@ -37,8 +37,9 @@ DRIVER = Driver(
     turn_hooks_off=_turn_hooks_off,
     may_be_sent_back=True,
     ask_before_edits=_ask_before_edits,
+    edits_by_absolute_path=True,
     delegate=_delegate,
-    pickers={"/model": "Select Model", "/settings": "Settings"},
+    pickers={"/model": "Select Model", "/auth": "Provider"},
     permission_shows="Yes, allow once",
     queue="C-q",
 )

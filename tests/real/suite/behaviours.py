@@ -135,7 +135,8 @@ def _edit_a_file(session):
     )
     (file := session.rig.work / name).write_text("one\ntwo\n")
     session.bring_about_the_condition()
-    seq = session.send(*session.driver.edit(file.name), session.answer())
+    path = str(file) if session.driver.edits_by_absolute_path else file.name
+    seq = session.send(*session.driver.edit(path), session.answer())
     approval = session.await_approval()
     assert file.read_text() == "one\ntwo\n"
     session.approve(approval)

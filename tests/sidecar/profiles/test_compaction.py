@@ -13,8 +13,8 @@ from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.aider import adapter as aider
 from csp.sidecar.profiles.gemini import adapter as gemini
 from csp.sidecar.profiles.gemini import telemetry, transcript
-from csp.sidecar.profiles.telemetry import TelemetryReceiver
 from csp.sidecar.profiles.opencode import adapter as opencode
+from csp.sidecar.profiles.telemetry import TelemetryReceiver
 from tests.sidecar.observation.test_events import hear, replies, title
 from tests.support.seat import TEXT, Bench
 
