@@ -192,7 +192,7 @@ class Driver:
         observed.note_tty(probe(self._child))
         now = Now(self._loop.time())
         self._poll(now.time)
-        observed.awaits_reply = self._adapter.awaits_reply
+        observed.reply_lag = self._adapter.reply_lag
         observed.is_retrying = self._adapter.is_retrying
         if self._machine.awaits_the_transcript:
             now.look_again(_TRANSCRIPT_LOOK)

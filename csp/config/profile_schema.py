@@ -52,6 +52,7 @@ class InputBox(Input):
     has_hints: bool = True  # faint text after the cursor, which is no draft
     placeholder: Pattern | None = None  # the hint in an empty box, in case it is not drawn faint
     suggests: bool = False  # an empty box can show any words, in any colour
+    restores_prompt: bool = False  # every interrupted prompt comes back into the box
     collapsed: Pattern | None = None  # what stands in for a long paste
 
 

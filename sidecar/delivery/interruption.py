@@ -22,6 +22,15 @@ def interrupt_key(observed: Observations, now: Now) -> bytes | None:
     return key.encode()
 
 
+def shows_restored(prompt: str, observed: Observations) -> bool:
+    """Whether the CLI has put this interrupted prompt back, and the human has not touched it."""
+    box = observed.profile.screen.box
+    is_untouched = observed.last_key < observed.output.last_stopped
+    if not (prompt and box and box.restores_prompt and is_untouched):
+        return False
+    return input_box.box_shows(box, observed.view, prompt)
+
+
 class Interruption:
     """Holds the keyboard from the interrupt key until the CLI has stopped.
 
@@ -32,8 +41,7 @@ class Interruption:
     def __init__(self, observed: Observations, prompt: str | None, time: float) -> None:
         self.done = False
         self._observed = observed
-        box = observed.profile.screen.box
-        self._prompt = prompt if box and input_box.contents(box, observed.view) == "" else None
+        self._prompt = prompt  # to erase
         self._since = time
         self._erased_at = NEVER
 

@@ -2,12 +2,13 @@
 
 from csp.protocol.sidecar import Claim, DeliveryProgress, EndTurn, Prompt
 from csp.protocol.text import one_line
-from csp.seat.clock import Now
+from csp.seat.clock import NEVER, Now
 from csp.seat.inbox import Inbox
 from csp.sidecar.delivery.base import CliInput, Delivery, DeliveryOutcome
-from csp.sidecar.delivery.interruption import Interruption, interrupt_key
+from csp.sidecar.delivery.interruption import Interruption, interrupt_key, shows_restored
 from csp.sidecar.delivery.keyboard_delivery import InputCallDelivery, KeyboardDelivery
 from csp.sidecar.delivery.keyless_delivery import KeylessDelivery
+from csp.sidecar.observation import input_box
 from csp.sidecar.observation.cli_state import CliState, Observations
 from csp.sidecar.observation.echo import Echo
 from csp.sidecar.routes import CallRefused, KeylessCall
@@ -39,6 +40,7 @@ class DeliveryScheduler:
         self._call: KeylessCall | None = None  # the last one, which the CLI may yet refuse
         self._uses_keys_once = False  # the CLI has refused a call
         self._interruption: Interruption | None = None
+        self._erased_after = NEVER  # the last stop after which a restored prompt was erased
         self._lost_pastes = 0
         self._ready_since: float | None = None  # when mail first waited for an idle CLI
 
@@ -131,6 +133,8 @@ class DeliveryScheduler:
             return [self._inbox.claim(self.roster, self._is_outdated)]
         if cli.state == "busy" and self._inbox.wants_interrupt:
             return self._interrupt(now)
+        if cli.state == "typing" and self._inbox.has_prompt and self._turns.current is None:
+            self._erase_restored_prompt(now)
         return []
 
     def conclude(self, time: float) -> list[DeliveryEffect]:
@@ -203,6 +207,15 @@ class DeliveryScheduler:
         now.look_again()
         return [first_input]
 
+    def _erase_restored_prompt(self, now: Now) -> None:
+        """After the human's interrupt, our own prompt in the box would hold every message."""
+        prompt = self._turns.last_delivered
+        stopped = self._observed.output.last_stopped
+        if stopped > self._erased_after and shows_restored(prompt, self._observed):
+            self._erased_after = stopped
+            self._interruption = Interruption(self._observed, prompt, now.time)
+            now.look_again()
+
     def _interrupt(self, now: Now) -> list[DeliveryEffect]:
         observed = self._observed
         turn = self._turns.current
@@ -215,7 +228,10 @@ class DeliveryScheduler:
         if key is None:
             return []
         self._inbox.note_interrupt()
-        self._interruption = Interruption(observed, turn.prompt if turn else None, now.time)
+        box = observed.profile.screen.box
+        is_empty = box and input_box.contents(box, observed.view) == ""
+        prompt = turn.prompt if turn and is_empty else None
+        self._interruption = Interruption(observed, prompt, now.time)
         self._turns.note_keys([key])
         now.look_again()
         return [key]

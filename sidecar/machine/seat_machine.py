@@ -80,7 +80,7 @@ class SeatMachine:
         turn = self._turns.current
         status = self.observed.output.status
         has_stopped = status is None or status.state not in ("working", "blocked")
-        return bool(turn and (turn.held or (self.observed.awaits_reply and has_stopped)))
+        return bool(turn and (turn.held or (self.observed.reply_lag and has_stopped)))
 
     @property
     def _is_releasing_keys(self) -> bool:

@@ -63,7 +63,7 @@ class Observations:
     last_key: float = NEVER
     tty: Tty = field(default_factory=Tty)
     is_ready: bool = True  # as its adapter says
-    awaits_reply: bool = False  # likewise
+    reply_lag: float = 0.0  # likewise
     is_retrying: bool = False  # likewise
     seen_reading: bool = False  # so when it is not reading, it is doing something else
     calls: tuple[PendingCall, ...] = ()  # that may be waiting for the human

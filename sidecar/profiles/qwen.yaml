@@ -27,6 +27,7 @@ screen:
     glyph: '^[>*]'
     placeholder: 'Type your message or @path/to/file'
     suggests: true
+    restores_prompt: true
     collapsed: '\[Pasted Content [^\]]*\]'
   min_rows: 10
   min_columns: 30
@@ -56,9 +57,9 @@ screen:
       option: '^(?:❯ )?(\d)\. (?!Type something)(\S.*)'
       deny: "\e"
 keys:
-  submit: "\e[113;5u"  # Ctrl-Q, which queues the text. Enter would answer a dialog
+  submit: "\x11"  # Ctrl-Q, which queues the text. Enter would answer a dialog
   interrupt: "\e"
-  erase_line: "\e[117;5u\e[127u"  # Ctrl-U, and Backspace to join the line above
+  erase_line: "\x15\x7f"  # Ctrl-U, and Backspace to join the line above
 paste:
   suffix: " "
   mention: '(?<![^\s\ufeff])@'  # after one such @, it rewrites the text and attaches files

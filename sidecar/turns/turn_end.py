@@ -42,11 +42,13 @@ def _by_report(
 ) -> TurnEnd | None:
     if status.state == "working":
         return None
+    if observed.reply_lag and not now.is_past(status.at, observed.reply_lag):
+        return None
     if status.at < started:  # it took the prompt, and never began
         overdue = now.is_past(started, _LAG_SECONDS)
         return (INTERRUPTED if hooked else TurnEnd("done")) if overdue else None
-    awaits_reply = observed.awaits_reply or (hooked and status.state == "done")
-    if not now.is_past(status.at, _LAG_SECONDS if awaits_reply else _STOP_SECONDS):
+    awaits_hook = hooked and status.state == "done"
+    if not now.is_past(status.at, _LAG_SECONDS if awaits_hook else _STOP_SECONDS):
         return None
     if status.state == "error":
         return TurnEnd("failed", status.message or error_on_screen(observed))

@@ -125,6 +125,11 @@ class TurnTracker:
         self._has_output_since_search = False
         self._may_go_on = False  # only a pause ended the last turn, so more of it may come
 
+    @property
+    def last_delivered(self) -> str:
+        """The prompt of the last turn, if that was a delivery."""
+        return self._previous.prompt
+
     def note_output(self, data: bytes, time: float) -> None:
         self.output_buffer.record(data)
         self._has_output_since_search = True

@@ -68,6 +68,8 @@ SETTINGS = {  # by the path of their file in the home folder
     ".config/opencode/node_modules/.package-lock.json": {},
     ".config/opencode/opencode.json": {"snapshot": False},  # git commands for its /undo
     ".local/state/opencode/kv.json": {"animations_enabled": False},
+    # For each suggestion, Qwen Code compiles the schemas of all its tools again.
+    ".qwen/settings.json": {"ui": {"enableFollowupSuggestions": False}},
     ".gemini/settings.json": {"ui": {"showSpinner": False}},
 }
 CODEX_SETTINGS = "\n[tui]\nanimations = false\n"

@@ -31,7 +31,9 @@ from csp.storage import files
 
 _PRELOAD = Path(__file__).parent / "static" / "qwen_preload.mjs"
 _QUESTION = "ask_user_question"  # its input file cannot carry an answer, so keys give that
-_LAG_SECONDS = 2.0  # how far its transcript may trail its output
+_TRANSCRIPT_SECONDS = 10.0  # how far its transcript can trail its output
+_POSSIBLE_REPLY_SECONDS = 5.0
+_SURE_REPLY_SECONDS = 60.0
 _CONNECTED = Route("prompt", "without keys, through its input file", is_like_typing=True)
 _SILENT = Route("keyboard", "by keyboard, as it writes no JSON output", may_change_soon=True)
 _TAKEN = Route("keyboard", "by keyboard, as you use its dual output yourself")
@@ -51,7 +53,8 @@ class QwenAdapter(Adapter):
         self._output = turns.OutputReader()
         self._turns = turns.TranscriptReader()
         self._live_session = ""  # the one on its screen, which can still be empty
-        self._unrecorded: set[str] = set()  # the sessions whose transcript it has failed to write
+        self._broken_sessions: set[str] = set()  # whose transcript it has failed to write
+        self._is_unrecorded = False  # the live session has no transcript
         self._ending_seen: tuple[turns.Ending, float] | None = None
         self._settled: turns.Ending | None = None  # the last that has led to a reply or a failure
 
@@ -103,7 +106,9 @@ class QwenAdapter(Adapter):
         for entry in self._entries():
             with contextlib.suppress(*MALFORMED):
                 events += self._read_entry(entry)
-        events += self._end_turn()
+        outcome = self._files.outcome()
+        events += self._end_turn(outcome)
+        self.reply_lag = self._reply_lag(outcome)
         self.is_retrying = self._turns.has_failed
         return events
 
@@ -144,7 +149,7 @@ class QwenAdapter(Adapter):
         elif message["type"] == "control_response":
             self.calls.pop(message["response"]["request_id"], None)
         elif message.get("subtype") == "session_recording_degraded":
-            self._unrecorded.add(self._live_session)
+            self._broken_sessions.add(self._live_session)
         elif message.get("event", {}).get("type") == "message_start":
             # A request that the human has cancelled gets no response.
             self.calls = {name: c for name, c in self.calls.items() if not c.is_answerable}
@@ -171,7 +176,8 @@ class QwenAdapter(Adapter):
         # A branch of a conversation begins with a copy of it.
         entries = [entry for entry in self._transcripts.entries() if "forkedFrom" not in entry]
         is_missing = self._output.has_responded and not path.is_file()
-        if is_missing or session in self._unrecorded:
+        self._is_unrecorded = is_missing or session in self._broken_sessions
+        if self._is_unrecorded:
             entries += self._output.entries
             self._output.entries = []
         elif any(entry.get("type") in ("user", "assistant") for entry in entries):
@@ -191,25 +197,35 @@ class QwenAdapter(Adapter):
             self.session = self._live_session
         yield from self._turns.read(entry)
 
-    def _end_turn(self) -> Iterator[Event]:
+    def _end_turn(self, outcome: str) -> Iterator[Event]:
         """End the turn once the transcript has the response with which the output has ended."""
         ending = self._output.ending
-        if ending and self._turns.answer and self._has_caught_up(ending):
-            self._settled = ending
-            yield from self._turns.end()
-        elif ending and ending.error and ending is not self._settled:
-            self._settled = ending
-            yield from self._turns.go_on()
-            yield Event("failure", ending.error)
-        # It writes both files in the background, so its title can show the stop first.
-        has_ended = ending and (ending is self._settled or not ending.is_whole)
-        self.awaits_reply = not (has_ended or self._output.is_asking)
-
-    def _has_caught_up(self, ending: turns.Ending) -> bool:
+        if ending is None:
+            return
         if self._ending_seen is None or self._ending_seen[0] is not ending:
             self._ending_seen = ending, time.monotonic()
-        is_overdue = time.monotonic() > self._ending_seen[1] + _LAG_SECONDS
-        return is_overdue or ending.text.rstrip().endswith(self._turns.last_words.strip())
+        is_overdue = time.monotonic() > self._ending_seen[1] + _TRANSCRIPT_SECONDS
+        has_caught_up = ending.text.rstrip().endswith(self._turns.last_words.strip())
+        is_finished = outcome != "interrupted" if outcome else ending.has_usage or ending.error
+        if not is_finished:
+            self._settled = ending
+            yield from self._turns.drop()
+        elif self._turns.answer and not ending.error and (has_caught_up or is_overdue):
+            self._settled = ending
+            yield from self._turns.end()
+        elif ending.error and ending is not self._settled:
+            if self._turns.has_failed or self._is_unrecorded or is_overdue:
+                self._settled = ending
+                yield from self._turns.drop()
+                yield Event("failure", ending.error)
+
+    def _reply_lag(self, outcome: str) -> float:
+        """It writes both files in the background, so its title can show the stop first."""
+        if self._output.ending and self._output.ending is self._settled:
+            return 0
+        if outcome:
+            return _SURE_REPLY_SECONDS if outcome == "finished" else 0
+        return 0 if self._output.is_asking else _POSSIBLE_REPLY_SECONDS
 
 
 def usage_of(facts: Json) -> RequestUsage | None:

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from csp.sidecar.profiles.adapter import text_of
 from csp.sidecar.profiles.transcripts import Tail
 from csp.storage import files
 
@@ -23,6 +24,10 @@ class DualOutput:
     @property
     def flags(self) -> list[str]:
         return ["--input-file", str(self.input), "--json-file", str(self._output)]
+
+    def outcome(self) -> str:
+        """Return how the last request has ended, as CSP's Node module says. Empty without it."""
+        return text_of(Path(f"{self.input}.outcome"))
 
     def send(self, **command: object) -> None:
         with self.input.open("ab", buffering=0) as file:  # one write, as threads share the file

@@ -1,7 +1,7 @@
 """Read Qwen Code's turns from its transcript and from its JSON output. No I/O.
 
 Each source lacks something. The transcript does not say that a turn is over, or that it has failed.
-The output omits a prompt that comes during a turn, and keeps the text of a request that was retried.
+The output omits a prompt that comes during a turn, and keeps the text of a retried request.
 So the words come from the transcript, and the end of a turn comes from the output.
 """
 
@@ -25,6 +25,7 @@ class TranscriptReader:
         self.answer: Event | None = None  # the reply, unless Qwen Code goes on
         self.last_words = ""  # the last part of that answer
         self.has_failed = False  # its last request has, and it might try again
+        self._is_whole = False
         self._parts: list[str] = []
         self._subagents: list[str] = []  # that work in the background
 
@@ -32,7 +33,7 @@ class TranscriptReader:
         if entry["type"] != "system":
             self.has_failed = False
         if entry["type"] == "user":
-            yield from self.end()
+            yield from self.end() if self._is_whole else self.drop()
             prompt = "\n".join(_texts_in(entry))
             self._parts = []
             self._subagents = [name for name in self._subagents if name not in prompt]
@@ -42,7 +43,9 @@ class TranscriptReader:
             self.last_words = "".join(_texts_in(entry))
             self._parts.append(self.last_words)
             self.answer = None if calls_in(entry) else join_reply_parts(self._parts)
-            yield self.answer or Event("unsaid")
+            # It also records the start of an interrupted response, but without usage.
+            self._is_whole = bool(entry.get("usageMetadata"))
+            yield self.answer if self.answer and self._is_whole else Event("unsaid")
         elif entry["type"] == "tool_result":
             for result in results_in(entry):
                 self._subagents += _LAUNCHED.findall(str(result["response"].get("output")))
@@ -57,6 +60,11 @@ class TranscriptReader:
         if answer := self._take_answer():
             subagents = tuple(self._subagents)
             yield answer._replace(means="reply", source="transcript", subagents=subagents)
+
+    def drop(self) -> Iterator[Event]:
+        """Forget the answer, which was interrupted."""
+        if self._take_answer():
+            yield Event("unsaid")
 
     def go_on(self) -> Iterator[Event]:
         """Yield the answer as a note, since a hook has sent Qwen Code back to work."""
@@ -75,7 +83,7 @@ class Ending(NamedTuple):
     """The last response of a turn, as the output shows it."""
 
     text: str
-    is_whole: bool  # it was not interrupted, as far as its usage tells
+    has_usage: bool  # an interrupted response has none
     error: str
 
 
@@ -91,7 +99,8 @@ class OutputReader:
         if message["type"] == "stream_event":
             self._read_event(message["event"])
         elif message["type"] == "assistant":
-            self._is_whole = bool(message["message"]["usage"]["output_tokens"])
+            usage = message["message"]["usage"]
+            self._usage = usage if usage["output_tokens"] else None
             self._calls += [
                 {"functionCall": {"id": block["id"], "name": block["name"], "args": block["input"]}}
                 for block in message["message"]["content"]
@@ -125,21 +134,22 @@ class OutputReader:
             last = self._pieces[-1] if self._pieces else ""
             error = last if last.startswith(_ERRORS) else ""
             if not self._calls:
-                self.ending = Ending("".join(self._pieces), self._is_whole, error)
-            if self._calls or (self._is_whole and not error):
+                self.ending = Ending("".join(self._pieces), bool(self._usage), error)
+            if not error:
                 self._keep_response()
             self._begin_response()
 
     def _keep_response(self) -> None:
         parts = [{"text": "".join(self._pieces)}, *self._calls]
-        self.entries.append({"type": "assistant", "message": {"parts": parts}})
+        entry = {"type": "assistant", "message": {"parts": parts}, "usageMetadata": self._usage}
+        self.entries.append(entry)
         self._begin_response()
 
     def _begin_response(self) -> None:
         self._pieces: list[str] = []
         self._calls: list[Json] = []
         self._is_block_open = False
-        self._is_whole = False
+        self._usage: Json | None = None
 
 
 def finished_turns(entries: Iterable[Json]) -> Iterator[Event]:

@@ -202,3 +202,23 @@ def test_on_a_route_like_typing_an_urgent_message_interrupts_by_key():
     bench.mail(2, urgent=8)
     bench.wait(1)
     assert (bench.of(KeylessCall), bench.typed) == ([PROMPT], b"\x1b")
+
+
+@pytest.mark.parametrize("is_touched", [False, True])
+def test_our_prompt_that_an_interrupt_restores_is_erased_unless_the_human_edits_it(is_touched):
+    bench = like_typing()
+    profile = bench.seat.observed.profile
+    restoring = profile.screen.box.model_copy(update={"restores_prompt": True})
+    screen = profile.screen.model_copy(update={"box": restoring})
+    bench.seat.observed.profile = profile.model_copy(update={"screen": screen})
+    bench.offer()
+    bench.hook("UserPromptSubmit", TEXT)
+    bench.show(report="working")
+    bench.wait(1)
+    bench.show(box(TEXT), report="idle")
+    bench.wait(2)
+    if is_touched:
+        bench.press(b"\x1b[D")
+    bench.mail(2)
+    bench.wait(5)
+    assert (profile.keys.erase_line.encode() in bench.typed) != is_touched

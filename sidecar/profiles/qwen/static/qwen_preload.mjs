@@ -31,13 +31,13 @@ async function addTheBriefing() {
     const client = getLlmClient.call(this);
     if (client?.refreshSystemInstruction && client.sendMessageStream) {
       prototype.getLlmClient = getLlmClient;
-      briefBeforeEachRequest(this, client);
+      wrapEachRequest(this, client);
     }
     return client;
   };
 }
 
-function briefBeforeEachRequest(config, client) {
+function wrapEachRequest(config, client) {
   const { sendMessageStream } = client;
   let told = null;
   client.sendMessageStream = async function* (...request) {
@@ -52,9 +52,27 @@ function briefBeforeEachRequest(config, client) {
       config.setLiveAppendSystemPrompt(briefing);
       await client.refreshSystemInstruction();
     }
-    return yield* sendMessageStream.apply(this, request);
+    let turn;
+    try {
+      turn = yield* sendMessageStream.apply(this, request);
+      return turn;
+    } finally {
+      noteOutcome(request[1], turn);
+    }
   };
   fs.writeFileSync(`${BRIEFING_FILE}.is-read`, "");
+}
+
+// Qwen Code writes its output and its transcript in the background, so both can trail its screen by
+// seconds. They also do not say whether a response was interrupted. This file is written at once.
+function noteOutcome(signal, turn) {
+  let outcome = turn?.pendingToolCalls?.length ? "calling" : "finished";
+  if (signal?.aborted) outcome = "interrupted";
+  try {
+    fs.writeFileSync(`${INPUT_FILE}.outcome`, outcome);
+  } catch {
+    // The adapter then judges by the usage of the response.
+  }
 }
 
 // The commands that the agent runs must not inherit this file.

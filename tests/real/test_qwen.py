@@ -1,0 +1,92 @@
+"""What is particular to Qwen Code."""
+
+import json
+import threading
+
+import pytest
+
+from tests.real.drivers import TASK, add_settings, has_counted_all, hook_that_runs, replying, said
+from tests.real.shared_rooms import only_for
+from tests.rig.dialogue import Reply
+from tests.support.sandbox import PATIENCE
+
+pytestmark = only_for("qwen")
+
+
+def test_the_answer_after_a_subagent_in_the_background_is_the_reply(room, cli):
+    def script(turn):
+        if "<task-notification>" in turn.text:
+            return Reply("The answer.")
+        if turn.newest.endswith(TASK):
+            return Reply("FINDINGS", seconds=2)
+        if turn.newest.endswith("delegate"):
+            return Reply(tool=("agent", {"description": "Help", "prompt": TASK}))
+        return Reply("It has begun.")
+
+    room.script = script
+    room.await_delivery(room.send("delegate"), cli, "answered")
+    assert said(room) == ["delegate", "It has begun.", "The answer."]
+
+
+def test_the_answer_to_what_the_human_steers_in_stays_private(room, cli):
+    has_steered = threading.Event()
+
+    def script(turn):
+        if "my own" in turn.text:
+            return Reply("PRIVATE")
+        has_steered.wait(PATIENCE)
+        return Reply("public")
+
+    room.script = script
+    seq = room.send("from the room")
+    room.await_delivery(seq, cli, "submitted")
+    pane = room.pane(cli)
+    pane.type("my own")
+    pane.see("> my own")
+    pane.press("Enter")
+    pane.see("edit queued")
+    has_steered.set()
+    pane.see("PRIVATE")
+    room.await_delivery(seq, cli, "answered")
+    room.await_idle()
+    assert said(room) == ["from the room", "public"]
+
+
+def test_a_plan_is_approved_from_the_room(room, cli):
+    room.pane(cli).command("/plan")
+    room.await_idle()
+    replying(room, Reply(tool=("exit_plan_mode", {"plan": "1. Count on."})))
+    seq = room.send("plan it")
+    approval = room.await_approval()
+    assert "1. Count on." in approval["detail"]
+    room.csp("approve", approval["id"])
+    room.await_delivery(seq, cli, "answered")
+    assert "approved" in room.turns()[-1].tool_results[0]
+
+
+@pytest.mark.slow_start
+def test_a_suggestion_is_counted_and_is_no_draft_in_any_theme(rig, cli):
+    add_settings(rig.home / ".qwen/settings.json", ui={"theme": "Dracula"})
+    rig.up(cli)
+    rig.ask("one")
+    rig.ask("two")
+    rig.pane(cli).see("> run the tests")
+    rig.ask("three")
+    assert [turn.newest.split()[-1] for turn in rig.turns()] == ["one", "two", "three"]
+    rig.until(lambda: has_counted_all(rig, cli), "the counts to agree")
+
+
+@pytest.mark.slow_start
+def test_the_users_flags_and_system_defaults_work_without_a_title_or_a_transcript(rig, cli):
+    hooks = {"Stop": hook_that_runs('echo "$NODE_OPTIONS" > ../options')}
+    defaults = rig.write("defaults.json", json.dumps({"hooks": hooks}))
+    add_settings(rig.home / ".qwen/settings.json", ui={"hideWindowTitle": True})
+    flags = "--append-system-prompt 'Be mine.' --no-chat-recording"
+    rig.up(f"{cli}=QWEN_CODE_SYSTEM_DEFAULTS_PATH={defaults} {cli} {flags}")
+    replying(rig, Reply("Let me **look**.", shell="touch made"))
+    seq = rig.send("go")
+    rig.csp("approve", rig.await_approval()["id"])
+    rig.await_delivery(seq, cli, "answered")
+    assert said(rig) == ["go", "Let me **look**.\n\nDone."]
+    assert all(text in rig.turns()[0].system for text in ("Be mine.", "in a group chat"))
+    assert (rig.root / "options").read_text() == "\n"  # its commands do not inherit the module
