@@ -206,6 +206,7 @@ class QwenAdapter(Adapter):
             self._ending_seen = ending, time.monotonic()
         is_overdue = time.monotonic() > self._ending_seen[1] + _TRANSCRIPT_SECONDS
         has_caught_up = ending.text.rstrip().endswith(self._turns.last_words.strip())
+        knows_of_failure = self._turns.has_failed or self._is_unrecorded or is_overdue
         is_finished = outcome != "interrupted" if outcome else ending.has_usage or ending.error
         if not is_finished:
             self._settled = ending
@@ -213,11 +214,10 @@ class QwenAdapter(Adapter):
         elif self._turns.answer and not ending.error and (has_caught_up or is_overdue):
             self._settled = ending
             yield from self._turns.end()
-        elif ending.error and ending is not self._settled:
-            if self._turns.has_failed or self._is_unrecorded or is_overdue:
-                self._settled = ending
-                yield from self._turns.drop()
-                yield Event("failure", ending.error)
+        elif ending.error and knows_of_failure and ending is not self._settled:
+            self._settled = ending
+            yield from self._turns.drop()
+            yield Event("failure", ending.error)
 
     def _reply_lag(self, outcome: str) -> float:
         """It writes both files in the background, so its title can show the stop first."""

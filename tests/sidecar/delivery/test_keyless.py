@@ -210,7 +210,8 @@ def test_our_prompt_that_an_interrupt_restores_is_erased_unless_the_human_edits_
     profile = bench.seat.observed.profile
     restoring = profile.screen.box.model_copy(update={"restores_prompt": True})
     screen = profile.screen.model_copy(update={"box": restoring})
-    bench.seat.observed.profile = profile.model_copy(update={"screen": screen})
+    keys = profile.keys.model_copy(update={"erase_line": "\x15"})
+    bench.seat.observed.profile = profile.model_copy(update={"screen": screen, "keys": keys})
     bench.offer()
     bench.hook("UserPromptSubmit", TEXT)
     bench.show(report="working")
@@ -221,4 +222,4 @@ def test_our_prompt_that_an_interrupt_restores_is_erased_unless_the_human_edits_
         bench.press(b"\x1b[D")
     bench.mail(2)
     bench.wait(5)
-    assert (profile.keys.erase_line.encode() in bench.typed) != is_touched
+    assert (b"\x15" in bench.typed) != is_touched
