@@ -146,3 +146,26 @@ pi:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   transcript gone:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+qwen:
+  usual:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt]
+    fails: [resume]
+  compaction:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  mid-turn compaction:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  clear:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  sent back:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  limit:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  hooks off:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt]
+    fails: [resume]
+  own home:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  wrapper:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  transcript gone:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
