@@ -9,7 +9,7 @@ import pytest
 
 from csp.gateway.room.usage import prices
 from csp.protocol.usage import UsageTotals
-from tests.real.drivers import has_counted_all
+from tests.real.drivers import await_its_housekeeping, has_counted_all
 from tests.rig.dialogue import Reply
 from tests.rig.rig import Rig
 
@@ -66,6 +66,7 @@ def test_thirty_turns_with_compactions_edits_and_a_restart(rig, cli, driver):
         (rig.work / name).write_text(text)
     for n in TURNS:
         if n == RESTARTED_BEFORE:
+            await_its_housekeeping(rig, cli)
             rig.csp("down")
         (rig.work / "CSP.md").write_text(instructions_for(n))
         if n in (1, RESTARTED_BEFORE):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.real.drivers import TASK, add_settings, has_counted_all, hook_that_runs, replying, said
 from tests.real.shared_rooms import only_for
+from tests.real.test_goal import await_the_end
 from tests.rig.dialogue import Reply
 from tests.support.sandbox import PATIENCE
 
@@ -90,3 +91,27 @@ def test_the_users_flags_and_system_defaults_work_without_a_title_or_a_transcrip
     assert said(rig) == ["go", "Let me **look**.\n\nDone."]
     assert all(text in rig.turns()[0].system for text in ("Be mine.", "in a group chat"))
     assert (rig.root / "options").read_text() == "\n"  # its commands do not inherit the module
+
+
+@pytest.mark.slow_start
+def test_it_plans_writes_and_reviews_a_goal(rig, cli):
+    plan = {"tasks": [{"id": "write", "title": "Write made.txt", "check": "cat made.txt"}]}
+
+    def script(turn):
+        if turn.tool_results:
+            return Reply("NOOP" if "vote" in turn.tool_results[0].lower() else "I wrote it.")
+        if "Plan this goal" in turn.newest:
+            return Reply(f"```json\n{json.dumps(plan)}\n```")
+        if "Review " in turn.newest:
+            return Reply(tool=("vote", {"choice": "approve"}))
+        return Reply(shell="touch made.txt")
+
+    rig.script = script
+    rig.run("git", "commit", "--quiet", "--allow-empty", "--message", "Begin")
+    rig.up(cli, wait=False)
+    rig.csp("goal", "create", "Write made.txt", "--check", "cat made.txt")
+    rig.csp("goal", "plan", "g1")
+    rig.csp("goal", "start", "g1")
+    goal = await_the_end(rig, "g1")
+    assert goal["status"] == "done", goal["timeline"]
+    assert rig.run("git", "ls-tree", "-r", "--name-only", goal["branch"]).stdout == "made.txt\n"

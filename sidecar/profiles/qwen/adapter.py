@@ -32,8 +32,8 @@ from csp.storage import files
 _PRELOAD = Path(__file__).parent / "static" / "qwen_preload.mjs"
 _QUESTION = "ask_user_question"  # its input file cannot carry an answer, so keys give that
 _TRANSCRIPT_SECONDS = 10.0  # how far its transcript can trail its output
-_POSSIBLE_REPLY_SECONDS = 5.0
-_SURE_REPLY_SECONDS = 60.0
+_POSSIBLE_REPLY_SECONDS = 5.0  # after its stop. Then the transcript's last words are the reply
+_SURE_REPLY_SECONDS = 60.0  # likewise, if it has finished a response that no file shows yet
 _CONNECTED = Route("prompt", "without keys, through its input file", is_like_typing=True)
 _SILENT = Route("keyboard", "by keyboard, as it writes no JSON output", may_change_soon=True)
 _TAKEN = Route("keyboard", "by keyboard, as you use its dual output yourself")
@@ -195,6 +195,8 @@ class QwenAdapter(Adapter):
             return
         if entry["type"] == "user":
             self.session = self._live_session
+            if self._output.ending is self._settled:  # it is the previous turn's
+                self._output.ending = None
         yield from self._turns.read(entry)
 
     def _end_turn(self, outcome: str) -> Iterator[Event]:
@@ -223,6 +225,8 @@ class QwenAdapter(Adapter):
         """It writes both files in the background, so its title can show the stop first."""
         if self._output.ending and self._output.ending is self._settled:
             return 0
+        if self._turns.answer:
+            return _POSSIBLE_REPLY_SECONDS
         if outcome:
             return _SURE_REPLY_SECONDS if outcome == "finished" else 0
         return 0 if self._output.is_asking else _POSSIBLE_REPLY_SECONDS

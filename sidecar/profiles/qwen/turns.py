@@ -93,7 +93,10 @@ class OutputReader:
         self.entries: list[Json] = []  # what a transcript would contain, in case there is none
         self.has_responded = False  # to the last prompt
         self.is_asking = False  # a call of the last response has not been allowed
-        self._begin_response()
+        self._pieces: list[str] = []  # of the present response's text
+        self._calls: list[Json] = []
+        self._usage: Json | None = None
+        self._is_block_open = False
 
     def read(self, message: Json) -> None:
         if message["type"] == "stream_event":
@@ -146,10 +149,10 @@ class OutputReader:
         self._begin_response()
 
     def _begin_response(self) -> None:
-        self._pieces: list[str] = []
-        self._calls: list[Json] = []
+        self._pieces = []
+        self._calls = []
+        self._usage = None
         self._is_block_open = False
-        self._usage: Json | None = None
 
 
 def finished_turns(entries: Iterable[Json]) -> Iterator[Event]:

@@ -40,6 +40,20 @@ def track_a_file(rig):
     rig.run("git", "add", "tracked.py")
 
 
+def await_its_housekeeping(rig, cli):
+    """Call this before `csp down`. A CLI cannot report a request during which it is stopped."""
+    if not DRIVERS[cli].works_after_a_turn:
+        return
+    program = rig.program_of(cli)
+    *_, worker = (p for p in [program, *program.children(True)] if p.name() == program.name())
+
+    def is_at_rest():
+        requests = rig.model.requests
+        return worker.cpu_percent(interval=1) < 5 and requests == rig.model.requests
+
+    rig.until(lambda: is_at_rest() and has_counted_all(rig, cli), "its housekeeping to end")
+
+
 def has_counted_all(rig, cli):
     """Whether CSP's usage is the stub's. No CLI tells what the title of a conversation cost."""
     spent, billed = rig.call("usage.get")["seats"][cli], rig.model.billed(cli, titles=False)

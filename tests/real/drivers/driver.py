@@ -57,6 +57,7 @@ class Driver(NamedTuple):
     resumes: Literal[True] | Lacks = True
     reports_usage: Literal[True] | Lacks = True  # as the provider counted it
     counts_an_interrupted_request: bool = False
+    works_after_a_turn: bool = False  # it makes requests while it shows that it is idle
     # The rest is for the tests outside the suite.
     pickers: dict[str, str] = {}  # a command that opens one -> what it then shows
     permission: Reply = Reply(shell="touch approved.txt")

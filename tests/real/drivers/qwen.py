@@ -38,6 +38,7 @@ DRIVER = Driver(
     may_be_sent_back=True,
     ask_before_edits=_ask_before_edits,
     edits_by_absolute_path=True,
+    works_after_a_turn=True,
     delegate=_delegate,
     pickers={"/model": "Select Model", "/auth": "Provider"},
     permission_shows="Yes, allow once",

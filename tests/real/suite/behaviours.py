@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from tests.real.drivers import TASK, Driver, Lacks
+from tests.real.drivers import TASK, Driver, Lacks, await_its_housekeeping
 from tests.real.suite.session import PANE, Session
 from tests.rig.dialogue import LONG, Reply, Turn, lasting_a_minute
 from tests.support.sandbox import PATIENCE
@@ -202,6 +202,7 @@ def resume(session):
     session.bring_about_the_condition()
     session.ask(earlier := session.answer())
     rig.await_idle()
+    await_its_housekeeping(rig, session.cli)
     if session.driver.reports_usage:
         session.expect_the_models_own_usage()
     rig.csp("down")
