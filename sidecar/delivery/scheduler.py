@@ -133,7 +133,7 @@ class DeliveryScheduler:
             return [self._inbox.claim(self.roster, self._is_outdated)]
         if cli.state == "busy" and self._inbox.wants_interrupt:
             return self._interrupt(now)
-        if cli.state == "typing" and self._inbox.has_prompt and self._turns.current is None:
+        if cli.state == "typing" and self._turns.current is None:
             self._erase_restored_prompt(now)
         return []
 

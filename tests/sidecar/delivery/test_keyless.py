@@ -217,9 +217,7 @@ def test_our_prompt_that_an_interrupt_restores_is_erased_unless_the_human_edits_
     bench.show(report="working")
     bench.wait(1)
     bench.show(box(TEXT), report="idle")
-    bench.wait(2)
     if is_touched:
         bench.press(b"\x1b[D")
-    bench.mail(2)
     bench.wait(5)
     assert (b"\x15" in bench.typed) != is_touched
