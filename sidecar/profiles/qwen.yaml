@@ -36,7 +36,8 @@ screen:
   dialogs:
     'Do you trust': trust this folder?
     'Allow execution of': run a command?
-    '[›❯●] \d\. |(?i:esc(?::| to) (?:close|cancel|go back)|enter to select)|Connect a Provider': a dialog is open
+    'Connect a Provider|Terms of Services and Privacy': sign in
+    '[›❯●] \d\. |(?i:esc(?::| to) (?:close|cancel|go back)|enter to select)': a dialog is open
   answers:
     permission:  # for a subagent. The agent's own dialogs are answered through its input file
       shows: '^(?:› )?1\. Yes, allow once'
