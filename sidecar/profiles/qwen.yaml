@@ -16,6 +16,7 @@ risky_flags:
   '-y|--yolo|--approval-mode yolo': turns its permission prompts off
   '--insecure': turns its check of TLS certificates off
 reports_prompts: true
+reports_replies: true
 own_prompt: '^\s*<task-notification>'
 titles:
   '^✳': blocked
