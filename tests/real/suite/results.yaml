@@ -148,8 +148,7 @@ pi:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
 qwen:
   usual:
-    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt]
-    fails: [resume]
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   compaction:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   mid-turn compaction:
@@ -161,8 +160,7 @@ qwen:
   limit:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   hooks off:
-    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt]
-    fails: [resume]
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   own home:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   wrapper:
