@@ -85,7 +85,9 @@ class SeatMachine:
     @property
     def _is_releasing_keys(self) -> bool:
         """Whether held keys may go. They were meant for an empty box, and not for a dialog."""
-        is_blocked = self._scheduler.delivery or self._scheduler.holds_keys or self._is_asking
+        delivery = self._scheduler.delivery
+        uses_the_box = delivery and not delivery.call
+        is_blocked = uses_the_box or self._scheduler.holds_keys or self._is_asking
         return bool(self._held) and not is_blocked
 
     def open_turns(self) -> list[OpenTurn]:

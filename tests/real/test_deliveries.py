@@ -122,7 +122,7 @@ def test_a_cli_left_in_its_shell_mode_is_given_nothing(room, cli, driver):
     pane.see(driver.shell_mode_shows)
     seq = room.send("run\ntouch marker")
     room.await_delivery(seq, cli, "held", "draft")
-    pane.press("Escape" if cli == "gemini" else "BSpace")
+    pane.press("Escape" if cli in ("gemini", "qwen") else "BSpace")
     room.await_delivery(seq, cli, "answered")
     assert not (room.work / "marker").exists()
 

@@ -194,6 +194,17 @@ def test_on_a_route_like_typing_the_humans_keys_wait_for_the_receipt():
     assert (bench.typed, bench.trail) == (b"!", ["submitted"])
 
 
+def test_on_a_route_like_typing_no_key_overtakes_one_that_waits():
+    bench = like_typing()
+    bench.offer()
+    bench.press(b"a")
+    bench.show(report="working")
+    bench.press(b"b")
+    bench.hook("UserPromptSubmit", TEXT)
+    bench.wait(1)
+    assert bench.typed == b"ab"
+
+
 def test_on_a_route_like_typing_an_urgent_message_interrupts_by_key():
     bench = like_typing()
     bench.offer()
