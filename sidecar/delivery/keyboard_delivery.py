@@ -202,12 +202,17 @@ class KeyboardDelivery(Delivery):
                 self.outcome = _LEFT_ON_THE_LINE
         elif cli.state == "unknown" and not box:  # it was forced, and no sign will come
             self.outcome = _NO_RECEIPT
-        elif cli.state == "idle" and observed.view_is_current:
+        elif cli.state == "idle" and observed.view_is_current and not self._may_be_starting(now):
             # Without a hook that works, nothing would tell us if the human had submitted it.
             is_hook_silent = self._was_overtaken() and not self._has_heard_a_prompt
             may_be_submitted = touched and (is_hook_silent or not observed.profile.hears_prompts)
             self.outcome = _NO_RECEIPT if self._presses or may_be_submitted else _QUEUED
         return b""
+
+    def _may_be_starting(self, now: Now) -> bool:
+        """Whether the CLI may have taken the prompt just before a dialog, and not yet said so."""
+        timeout = self._observed.timeouts.receipt
+        return bool(self._presses) and not now.is_past(self._pressed_at, timeout)
 
     def _may_type_on(self) -> bool:
         before = self._screen_before

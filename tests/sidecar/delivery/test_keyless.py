@@ -105,6 +105,18 @@ def test_calls_can_fill_and_submit_the_input_box():
     )
 
 
+@pytest.mark.parametrize(("delay", "outcome"), [(2, "submitted"), (60, "unconfirmed")])
+def test_a_receipt_can_follow_a_dialog_that_opened_just_after_the_submit(delay, outcome):
+    bench = offered("input")
+    bench.show(box(TEXT))
+    bench.wait(0.5)
+    bench.show(report="blocked")
+    bench.show(box(), report="idle")
+    bench.wait(delay)
+    bench.hook("UserPromptSubmit", TEXT)
+    assert [state for state in bench.trail if state != "held"] == [outcome]
+
+
 def test_the_first_message_waits_a_moment_for_a_route_that_is_expected():
     bench = Bench()
     bench.seat.observed.route = Route("keyboard", "so far", may_change_soon=True)
