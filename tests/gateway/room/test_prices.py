@@ -21,6 +21,7 @@ SOME = UsageTotals(input_tokens=10_000, output_tokens=1000, cache_write_tokens=5
         ("opencode/gpt-6.2-sol", "gpt-6.2-sol"),
         ("github-copilot/claude-sonnet-4.5", "claude-sonnet-4-5"),
         ("vercel/anthropic/claude-haiku-4.5", "claude-haiku-4-5"),
+        ("kilo/deepseek/deepseek-chat", "deepseek-chat"),
         ("our-proxy/gemini-2.5-pro", "gemini-2.5-pro"),
         ("claude-sonnet-5-5[1m]", "claude-sonnet-5-5"),
         ("global.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5"),
