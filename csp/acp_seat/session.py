@@ -42,6 +42,7 @@ class AcpSession:
     """Answers the prompts of a `TurnLoop`, and is the ACP client that the agent calls."""
 
     confirms_receipt = True
+    reports_calls = True
 
     def __init__(self, turns: TurnLoop, display: ConversationDisplay) -> None:
         self._turns = turns
@@ -276,7 +277,9 @@ class AcpSession:
     def _count_call(self, call: ToolCall) -> None:
         edits = transcript.files_changed_by(call)
         request = f"{self._turn_number} {call.tool_call_id}"
-        self._seat.report_usage(RequestUsage(request, "", UsageTotals(tool_calls=1), edits))
+        commands = transcript.commands_of(call)
+        counted = UsageTotals(tool_calls=1)
+        self._seat.report_usage(RequestUsage(request, "", counted, edits, commands))
 
     def _report_usage(self, result: dict[str, Any], prompt: str, turn: Transcript) -> None:
         """Count every turn, also one that is private, has failed or was cancelled."""

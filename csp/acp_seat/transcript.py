@@ -114,6 +114,16 @@ def files_changed_by(call: ToolCall) -> tuple[str, ...]:
     return tuple(dict.fromkeys(paths))
 
 
+def commands_of(call: ToolCall) -> tuple[str, ...]:
+    """Return what the call has run. ACP has no field for that, so some agents use the title."""
+    if call.kind != "execute":
+        return ()
+    command = call.raw_input.get("command") if isinstance(call.raw_input, dict) else None
+    if isinstance(command, list):
+        command = " ".join(map(str, command))
+    return (str(command or call.title or ""),)
+
+
 def is_finished(call: ToolCall) -> bool:
     return call.status in _FINISHED
 

@@ -37,6 +37,8 @@ class ConversationDisplay(Protocol):
 class ModelSession(Agent):
     """Answers the prompts of a `TurnLoop`, and passes the progress of each turn on."""
 
+    reports_calls = True
+
     def __init__(self, turns: TurnLoop, display: ConversationDisplay) -> None:
         self.turns = turns
         self._seat = seat = turns.seat
@@ -108,10 +110,14 @@ class ModelSession(Agent):
         else:
             self.turns.report(detail="")
 
-    def spent(self, spending: UsageTotals, edits: Sequence[str] = ()) -> None:
+    def spent(
+        self, spending: UsageTotals, edits: Sequence[str] = (), commands: Sequence[str] = ()
+    ) -> None:
         request = str(next(self._request_numbers))
         model = str(self.client.endpoint)
-        self._seat.report_usage(RequestUsage(request, model, spending, tuple(edits)))
+        self._seat.report_usage(
+            RequestUsage(request, model, spending, tuple(edits), tuple(commands))
+        )
 
     def _on_progress(self, response: ModelResponse) -> None:
         if time.monotonic() >= self._next_frame or not response.parts:

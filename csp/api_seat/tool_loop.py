@@ -166,7 +166,7 @@ class ToolLoop:
     async def _use(self, call: ToolCallPart) -> ToolOutput:
         outcome = await self._outcome_of(call)
         name = call.tool_name
-        self.listener.spent(UsageTotals(tool_calls=1), outcome.edits)
+        self.listener.spent(UsageTotals(tool_calls=1), outcome.edits, _commands_of(call))
         self._failures[name] += outcome.is_error
         if name == "shell" and outcome.is_error and self._failures[name] == _FAILURES_BEFORE_A_HINT:
             return outcome._replace(text=f"{outcome.text}\n{_SKILL_HINT}")
@@ -208,3 +208,9 @@ class ToolLoop:
     def _note_research(self, message: ModelRequest | ModelResponse) -> None:
         for call in message.tool_calls if isinstance(message, ModelResponse) else []:
             self.listener.note(one_line(f"research: {call.tool_name} {call.args_as_json_str()}"))
+
+
+def _commands_of(call: ToolCallPart) -> list[str]:
+    if call.tool_name != "shell":
+        return []
+    return [str(call.args_as_dict().get("command", ""))]

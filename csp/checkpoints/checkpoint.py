@@ -4,6 +4,8 @@ This costs one `git status`, and a copy of the files that have uncommitted chang
 """
 
 import time
+from collections.abc import Callable, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +17,7 @@ MAX_FILES = 5000
 MAX_BYTES = 500 << 20
 
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames")
-_EVERY_FILE = ("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none")
+_WITH_SUBMODULES = "--ignore-submodules=none"
 _FIELDS_BEFORE_THE_PATH = {"1": 8, "u": 10}  # of a changed file, and of one in a conflict
 
 
@@ -25,11 +27,8 @@ class Checkpoint:
     head: str | None  # None before the first commit
     # Each file that may differ from that commit. None means that there is no such file.
     uncommitted: dict[str, Version | None] = field(default_factory=dict)
-    ignored: frozenset[str] = frozenset()  # files, and folders
+    ignored: frozenset[str] = frozenset()  # files, and folders. Only `take` lists them
     time: float = 0.0
-
-    def ignores(self, path: str) -> bool:
-        return not self.ignored.isdisjoint(map(str, (path, *Path(path).parents)))
 
 
 @dataclass
@@ -48,10 +47,26 @@ def root_of(folder: str) -> Path:
     return Path(top).resolve()
 
 
+def is_within(path: str, places: Set[str]) -> bool:
+    """Whether the path is one of these files or folders, or is in one of the folders."""
+    return not places.isdisjoint(map(str, (path, *Path(path).parents)))
+
+
 def take(store: Store, root: Path, cache: Path | None = None) -> Checkpoint:
     """Raises Refused if git fails, or if too much is uncommitted."""
+    return _take(store, root, cache, _all_entries)
+
+
+def take_final(store: Store, root: Path, cache: Path | None = None) -> Checkpoint:
+    """Like `take`, and faster. It lacks the ignored files, so no comparison can start from it."""
+    return _take(store, root, cache, _entries_except_ignored)
+
+
+def _take(
+    store: Store, root: Path, cache: Path | None, list_entries: Callable[[Path], list[str]]
+) -> Checkpoint:
     began = time.time()
-    status = _status_of(root)
+    status = _parse(list_entries(root))
     _check_size(root, status.files)
     uncommitted: dict[str, Version | None] = dict.fromkeys(status.files)
     uncommitted |= store.save(root, status.files, cache)
@@ -61,9 +76,23 @@ def take(store: Store, root: Path, cache: Path | None = None) -> Checkpoint:
     return Checkpoint(root, status.head, uncommitted, frozenset(status.ignored), began)
 
 
-def _status_of(root: Path) -> _Status:
+def _all_entries(root: Path) -> list[str]:
+    flags = _WITH_SUBMODULES, "--untracked-files=all", "--ignored=matching"
+    return Git(str(root)).names(*_STATUS, *flags)
+
+
+def _entries_except_ignored(root: Path) -> list[str]:
+    """Check the tracked files while searching for others. `git status` does one after the other."""
+    git = Git(str(root))
+    with ThreadPoolExecutor(1) as thread:
+        untracked = thread.submit(git.names, "ls-files", "--others", "--exclude-standard")
+        tracked = git.names(*_STATUS, _WITH_SUBMODULES, "--untracked-files=no")
+        return tracked + [f"? {path}" for path in untracked.result()]
+
+
+def _parse(entries: list[str]) -> _Status:
     status = _Status()
-    for entry in Git(str(root)).names(*_STATUS, *_EVERY_FILE):
+    for entry in entries:
         kind, _, rest = entry.partition(" ")
         if kind == "#" and rest.startswith("branch.oid "):
             status.head = None if rest.endswith("(initial)") else rest.split()[1]
@@ -83,7 +112,7 @@ def _state_of(submodule: Path) -> object:
     """Return something that changes whenever a file in the submodule does."""
     if not (submodule / ".git").exists():
         return None
-    status = _status_of(submodule)
+    status = _parse(_all_entries(submodule))
     own = [(path, fingerprint_of(facts_of(submodule, path))) for path in status.files]
     return status.head, own, [_state_of(submodule / path) for path in status.submodules]
 

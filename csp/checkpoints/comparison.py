@@ -1,10 +1,11 @@
 """Find the files that differ between two checkpoints, with both versions of each."""
 
 import tempfile
+import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
-from csp.checkpoints.checkpoint import MAX_FILES, Checkpoint
+from csp.checkpoints.checkpoint import MAX_FILES, Checkpoint, is_within
 from csp.checkpoints.store import MAX_FILE_BYTES, Change, Store, Version, facts_of
 from csp.git.leftovers import SUBMODULE_MODE
 from csp.git.runner import Git
@@ -36,15 +37,30 @@ def changes_between(store: Store, before: Checkpoint, after: Checkpoint) -> dict
     earlier: dict[str, Version | None] = {**committed, **before.uncommitted}
     others = paths - after.uncommitted.keys()
     later = {**store.save(after.root, others), **_submodules_in(after, others), **after.uncommitted}
-    for path in filter(before.ignores, paths - earlier.keys()):
-        # It is no longer ignored, so nothing says what it had. It must never count as a new file.
-        facts = facts_of(after.root, path)
-        is_as_before = facts and facts.st_ctime < before.time - _CLOCK_SECONDS
-        earlier[path] = later.get(path) if is_as_before else Version.not_kept("ignored")
+    # An undo deletes a new file. So a file that may have existed must never count as new.
+    repositories = {path for path, version in earlier.items() if version and not version.is_kept}
+    unmeasured = before.ignored | repositories
+    for path in paths - earlier.keys():
+        if is_within(path, unmeasured):
+            facts = facts_of(after.root, path)
+            is_as_before = facts and facts.st_ctime < before.time - _CLOCK_SECONDS
+            earlier[path] = later.get(path) if is_as_before else Version.not_kept("unmeasured")
+    for path in _with_several_spellings(after.root, paths):
+        earlier[path] = earlier.get(path) or Version.not_kept("another spelling")
     changes = {path: Change(earlier.get(path), later.get(path)) for path in sorted(paths)}
     for path in committed.keys() & changes.keys():
         changes[path] = _with_its_line_endings(store, after.root, path, changes[path])
     return {path: change for path, change in changes.items() if change.before != change.after}
+
+
+def _with_several_spellings(root: Path, paths: Collection[str]) -> list[str]:
+    """Return the paths that name the same file as another, on a file system that ignores case."""
+    spellings: dict[tuple[str, int], list[str]] = {}
+    for path in paths:
+        if facts := facts_of(root, path):
+            folded = unicodedata.normalize("NFC", path).casefold()
+            spellings.setdefault((folded, facts.st_ino), []).append(path)
+    return [path for same in spellings.values() if len(same) > 1 for path in same]
 
 
 def _submodules_in(checkpoint: Checkpoint, paths: Collection[str]) -> dict[str, Version]:

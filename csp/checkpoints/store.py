@@ -83,7 +83,10 @@ class Store:
         return Version(mode, self._run("hash-object", "-w", "--stdin", stdin=os.fsdecode(data)))
 
     def read(self, version: Version) -> bytes:
-        return os.fsencode(self._run("cat-file", "--batch=", stdin=version.hash))[1:]
+        header, _, content = self._run("cat-file", "--batch=", stdin=version.hash).partition("\n")
+        if header:  # git says there that the object is missing, and still succeeds
+            raise Refused(f"A version of a file is missing from {self._folder}.")
+        return os.fsencode(content)
 
     def tree_of(self, changes: Mapping[str, Change]) -> str:
         """Return a tree with both versions of each file. A file that is not kept is left out."""
@@ -132,17 +135,21 @@ class Store:
         patch = self._diff(tree, changes, "--patch")
         return os.fsencode(f"{patch}\n").decode(errors="replace") if patch else ""
 
-    def prune(self, now: float) -> None:
-        """Drop the oldest changes, and all that is not kept. Any `cache` is invalid afterwards."""
+    def prune(self, now: float, in_use: Iterable[Version | None] = ()) -> None:
+        """Drop the oldest changes, and each version that is neither in a change nor in use.
+
+        Any `cache` is invalid afterwards.
+        """
         if not (self._folder / "HEAD").exists():
             return
+        spared = self.tree_of({each.hash: Change(each, None) for each in in_use if each})
         refs = self._run("for-each-ref", "--sort=-refname", "--format=%(refname)", _REFS).split()
         earliest = (now - MAX_DAYS * 86_400) * 1e9
         wanted = [ref for ref in refs[:MAX_KEPT] if int(ref.rpartition("/")[2]) >= earliest]
         while True:
             deletions = "".join(f"delete {ref}\n" for ref in refs[len(wanted) :])
             self._run("update-ref", "--stdin", stdin=deletions)
-            self._run("prune", "--expire=now")
+            self._run("prune", "--expire=now", spared)
             if len(wanted) <= 1 or self._size() <= MAX_STORE_BYTES:
                 return
             refs = wanted

@@ -48,15 +48,13 @@ def apply(store: Store, root: Path, edits: Mapping[str, Change]) -> None:
         version: store.read(version) for edit in edits.values() for version in edit if version
     }
     present = store.save(root, edits)
-    if saved_meanwhile := [
-        path for path, edit in edits.items() if present.get(path) != edit.before
-    ]:
+    saved_meanwhile = [path for path, edit in edits.items() if present.get(path) != edit.before]
+    if saved_meanwhile:
         raise Clash(saved_meanwhile)
+    deletions_first = sorted(edits, key=lambda path: edits[path].after is not None)
     done: list[str] = []
     try:
-        for path in sorted(
-            edits, key=lambda path: edits[path].after is not None
-        ):  # deletions first
+        for path in deletions_first:
             _set(root, path, edits[path].after, contents)
             done.append(path)
     except OSError as error:

@@ -57,6 +57,7 @@ class Agent(Protocol):
     """What answers the prompts."""
 
     confirms_receipt: bool = False  # by calling the loop. Until then, NotReady returns the prompt
+    reports_calls: bool = False  # its usage reports name every edit and command
 
     async def prepare(self) -> None:
         """Get ready for a turn, or raise NotReady. It is called whenever the idle loop wakes."""
@@ -113,6 +114,7 @@ class TurnLoop:
             self._on_mail,
             self._claimed.put_nowait,
             has_conversation=True,
+            reports_calls=agent.reports_calls,
             risks=launch.profile.risks_in(launch.command),
         )
         async with asyncio.TaskGroup() as group:

@@ -38,7 +38,7 @@ class Bench(SeatDisplay):
         self.session = AcpSession(self.loop, self)
         self._version = 0
 
-    async def serve(self, on_mail, on_claimed, has_conversation, risks):
+    async def serve(self, on_mail, on_claimed, has_conversation, reports_calls, risks):
         self.on_mail = on_mail
         self.on_claimed = on_claimed
 

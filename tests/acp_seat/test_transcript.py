@@ -66,6 +66,17 @@ def test_an_edit_keeps_its_diff_when_its_result_arrives():
     assert (transcript.text_in(call), transcript.files_changed_by(call)) == ("Saved.", ("/p/a.py",))
 
 
+def test_only_a_call_that_executes_has_a_command():
+    turn = collected(
+        started("cat a", kind="read"),
+        started("touch b", kind="execute"),
+        started("Shell", kind="execute", raw_input={"command": "touch c"}),
+        started("Run", kind="execute", raw_input={"command": ["touch", "d"]}),
+    )
+    commands = list(map(transcript.commands_of, turn.calls.values()))
+    assert commands == [(), ("touch b",), ("touch c",), ("touch d",)]
+
+
 def test_only_a_completed_edit_has_changed_its_files():
     places = [schema.ToolCallLocation(path="/p/b.py")]
     turn = collected(

@@ -38,7 +38,7 @@ class Loop:
     def retrying(self, is_waiting):
         pass
 
-    def spent(self, spending, edits=()):
+    def spent(self, spending, edits=(), commands=()):
         self.total += spending
 
 

@@ -43,7 +43,7 @@ class Project:
             work()
         else:
             self.write(work)
-        after = checkpoint.take(self.store, self.root, self._cache)
+        after = checkpoint.take_final(self.store, self.root, self._cache)
         return comparison.changes_between(self.store, before, after)
 
     def counts(self, changes):

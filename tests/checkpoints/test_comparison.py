@@ -1,6 +1,7 @@
 """The changes between two checkpoints are exactly those that were made in between."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -54,6 +55,24 @@ def test_a_file_that_becomes_ignored_or_stops_being_so_has_not_changed(project):
         ".gitignore": True,
         "edited": False,
     }
+
+
+def test_the_files_of_a_repository_that_is_dissolved_are_not_new(project):
+    project.write({"inner/mine": "mine\n"})
+    project.git.at(str(project.root / "inner"))("init", "--quiet")
+    changes = project.turn(lambda: shutil.rmtree(project.root / "inner/.git"))
+    assert {path for path, change in changes.items() if change.is_kept} == set()
+
+
+def test_a_second_spelling_of_a_file_is_not_a_new_file(project):
+    project.commit({"a.py": "mine\n"})
+
+    def rename():
+        project.git("mv", "a.py", "A.py")
+        if not (project.root / "a.py").exists():  # act as a file system that ignores case
+            os.link(project.root / "A.py", project.root / "a.py")
+
+    assert {path: c.is_kept for path, c in project.turn(rename).items()} == {"A.py": False}
 
 
 @pytest.mark.parametrize("setting", ["true", "input"])
@@ -110,7 +129,8 @@ def test_pruning_drops_old_changes_and_what_no_change_needs(project, monkeypatch
     monkeypatch.setattr(store, "MAX_KEPT", 1)
     project.store.prune(time.time())
     assert project.store.read(project.store.changes_in(new)["a"].before) == b"1"
-    assert b"never" not in project.store.read(unneeded)
+    with pytest.raises(Refused, match="is missing"):
+        project.store.read(unneeded)
     with pytest.raises(Refused, match="no longer stored"):
         project.store.changes_in(old)
     project.store.prune(time.time() + 31 * 86_400)

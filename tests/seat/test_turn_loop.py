@@ -22,7 +22,7 @@ class Bench(Agent, SeatDisplay):
         self.sent = asyncio.Queue()
         self.replies = asyncio.Queue()
 
-    async def serve(self, on_mail, on_claimed, has_conversation, risks):
+    async def serve(self, on_mail, on_claimed, has_conversation, reports_calls, risks):
         self.risks = risks
         self.on_mail = on_mail
         self.on_claimed = on_claimed

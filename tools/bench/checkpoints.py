@@ -20,21 +20,24 @@ def measure(effort):
         files = effort.of(100_000)
         _make_repository(root, files)
         store = Store(Path(folder, "store"))
-        take = partial(checkpoint.take, store, root, Path(folder, "cache"))
+        cache = Path(folder, "cache")
+        take = partial(checkpoint.take, store, root, cache)
         edits = itertools.count()
 
         def turn():
             before = take()
             (root / "0/0.py").write_text(f"edit = {next(edits)}\n")
-            changes = comparison.changes_between(store, before, take())
+            after = checkpoint.take_final(store, root, cache)
+            changes = comparison.changes_between(store, before, after)
             assert store.line_counts(store.keep(changes), changes) == {"0/0.py": (1, 1)}
 
         status = partial(subprocess.check_output, ["git", "status"], cwd=root)
         timed = (partial(milliseconds, work) for work in (take, turn, status))
         one, whole, plain = medians(effort.of(15), *timed)
     baseline = Baseline("one `git status`", plain)
-    yield Figure(f"A checkpoint of {files:,} files", one, "ms", baseline, Target("at most", 2))
-    yield Figure("Both checkpoints of a turn, and its changes", whole, "ms", baseline)
+    target = Target("at most", 2)
+    yield Figure(f"A checkpoint of {files:,} files", one, "ms", baseline, target)
+    yield Figure("Both checkpoints of a turn, and its changes", whole, "ms", baseline, target)
 
 
 def _make_repository(root, files):

@@ -34,4 +34,4 @@ async def _undo(call: Call, params: Undo) -> Undone:
 
 async def _diff(call: Call, wanted: GetDiff) -> Diff:
     project = call.gateway.home.project() or project_root()
-    return await diffs.make(call.room, call.gateway.changes, project, wanted)
+    return await diffs.make(call.room, call.gateway.changes.store, project, wanted)

@@ -35,6 +35,7 @@ async def _attach(call: Call, params: Attach) -> JournalPosition:
     folder = moves.found_again(call.gateway.home, params.folder)  # it is as of the sidecar's start
     roster.attach(call.room, call.seat, params.model_copy(update={"folder": folder}))
     call.gateway.connections.sidecars[call.seat.id] = call.session
+    call.gateway.changes.resume(call.seat)
     return call.stream_view("mail", lambda: deliveries.mail(call.room, call.seat))
 
 
@@ -80,12 +81,15 @@ async def _end_turn(call: Call, params: EndTurn) -> JournalPosition:
         replies.post_note(call.room, call.seat, params)
         return call.position()
     tracker = call.gateway.changes
-    changes = await tracker.end(call.seat)
-    _check_is_still_attached(call)
-    replies.end_turn(call.room, call.seat, params, changes)
-    roster.record_turn_end(call.room, call.seat, params)
-    if not routing.has_posted(call.room, call.seat.id, params.key):
-        tracker.report(call.seat, changes)
+    # A repeated reply has its changes already. Any turn that is open now is a later one.
+    changes = None if _is_posted(call, params) else await tracker.end(call.seat)
+    try:
+        _check_is_still_attached(call)
+        replies.end_turn(call.room, call.seat, params, changes)
+        roster.record_turn_end(call.room, call.seat, params)
+    finally:
+        if changes and not _is_posted(call, params):
+            tracker.report(call.seat.id, changes)
     if params.interim:  # a subagent works on
         call.gateway.hub.publish()
         await tracker.begin(call.seat)
@@ -110,6 +114,10 @@ async def _report_usage(call: Call, params: UsageUpdate) -> JournalPosition:
     edit_conflicts.note(call.room, call.seat, params.edits)
     call.gateway.changes.note_calls(call.seat, params)
     return call.position()
+
+
+def _is_posted(call: Call, turn: EndTurn) -> bool:
+    return routing.has_posted(call.room, call.seat.id, turn.key)
 
 
 def _check_is_still_attached(call: Call) -> None:

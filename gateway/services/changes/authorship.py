@@ -10,12 +10,15 @@ from pathlib import PurePath
 
 from csp.protocol.changes import SOMEONE_ELSE
 
+_LEADING_DOTS = re.compile(r"^(\.\.?/)+")
+
 
 @dataclass
 class Authorship:
     """The evidence for one turn. Paths are from the top of the repository."""
 
     has_all_calls: bool  # the CLI reports each of its edits and commands
+    has_a_gap: bool = False  # the gateway restarted, so any file may be shared
     edits: set[str] = field(default_factory=set)
     commands: list[str] = field(default_factory=list)
     overlaps: dict[str, set[str]] = field(default_factory=dict)  # the other seats, by path
@@ -27,9 +30,22 @@ class Authorship:
     def others_who_may_have_changed(self, path: str) -> list[str]:
         if path in self.overlaps:
             return sorted(self.overlaps[path])
-        is_named = path in self.edits or self._is_in_a_command(PurePath(path).name)
-        return [SOMEONE_ELSE] if self.has_all_calls and not is_named else []
+        if self.has_a_gap or (self.has_all_calls and not self._is_named(path)):
+            return [SOMEONE_ELSE]
+        return []
 
-    def _is_in_a_command(self, name: str) -> bool:
-        pattern = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)")
-        return any(map(pattern.search, self.commands))
+    def _is_named(self, path: str) -> bool:
+        if path in self.edits:
+            return True
+        name = PurePath(path).name
+        pattern = re.compile(rf"(?<![\w./-])(?:[\w./-]*/)?{re.escape(name)}(?![\w-]|\.\w)")
+        commands = (command for command in self.commands if name in command)
+        words = (word for command in commands for word in pattern.findall(command))
+        return any(_can_mean(word, path) for word in words)
+
+
+def _can_mean(word: str, path: str) -> bool:
+    """Whether a path in a command can be this file. The command's folder is not known."""
+    if word.startswith("/"):
+        return word.endswith(f"/{path}")
+    return f"/{path}".endswith(f"/{_LEADING_DOTS.sub('', word)}")

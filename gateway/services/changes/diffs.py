@@ -9,8 +9,9 @@ from csp.checkpoints import checkpoint, comparison
 from csp.checkpoints.store import Change, Store
 from csp.gateway.room.room import Room
 from csp.gateway.services.changes import history
+from csp.gateway.services.changes.descriptions import as_shown, file_changes
 from csp.gateway.services.changes.history import SeatsChanges
-from csp.gateway.services.changes.tracker import ChangeTracker, as_shown, file_changes
+from csp.gateway.services.changes.store_thread import StoreThread
 from csp.git.runner import Git
 from csp.parsing import diffs
 from csp.protocol.changes import Diff, GetDiff
@@ -19,30 +20,24 @@ from csp.protocol.errors import Refused
 MAX_PATCH_CHARS = 2_000_000
 
 
-async def make(room: Room, tracker: ChangeTracker, project: Path, wanted: GetDiff) -> Diff:
+async def make(room: Room, store: StoreThread, project: Path, wanted: GetDiff) -> Diff:
     if wanted.seq is not None and wanted.seat:
         raise Refused("Give a number or a seat, and not both.")
-    store = tracker.store
     if wanted.seq is not None:
         turn = history.at(room, wanted.seq)
-        async with tracker.lock:
-            return await asyncio.to_thread(_of_turns, store, f"#{turn.seq}, by {turn.seat}", [turn])
+        return await store.run(_of_turns, f"#{turn.seq}, by {turn.seat}", [turn])
     seat = room.seat(wanted.seat) if wanted.seat else None
     if seat and seat.via:
         raise Refused(f"{seat.id} runs on another machine, so CSP cannot see its changes.")
     presence = room.presence.get(seat.id) if seat else None
     turns = [turn for turn in history.recent(room) if seat is None or turn.seat == seat.id]
-    async with tracker.lock:
-        main = await asyncio.to_thread(_root_of, str(project))
-        own = (
-            await asyncio.to_thread(_root_of, presence.folder)
-            if presence and presence.folder
-            else main
-        )
-        if seat and own == main:
-            return await asyncio.to_thread(_of_turns, store, f"The turns of {seat.id}", turns)
-        title = f"The worktree of {seat.id}" if seat else "All uncommitted changes"
-        return await asyncio.to_thread(_of_a_folder, store, title, own, main, turns)
+    own = main = await asyncio.to_thread(_root_of, str(project))
+    if presence and presence.folder:
+        own = await asyncio.to_thread(_root_of, presence.folder)
+    if seat and own == main:
+        return await store.run(_of_turns, f"The turns of {seat.id}", turns)
+    title = f"The worktree of {seat.id}" if seat else "All uncommitted changes"
+    return await store.run(_of_a_folder, title, own, main, turns)
 
 
 def _root_of(folder: str) -> Path:
@@ -57,7 +52,7 @@ def _of_a_folder(
 ) -> Diff:
     """Compare a folder with the last commit that it shares with the main checkout."""
     try:
-        now = checkpoint.take(store, root)
+        now = checkpoint.take_final(store, root)
         mains = Git(str(main)).commit_of("HEAD")
         base = mains and now.head and Git(str(root)).ask("merge-base", mains, now.head)
         changes = comparison.changes_between(
@@ -110,8 +105,8 @@ def _diff(
     for changes in filter(None, layers):
         tree = store.tree_of(changes)
         for path, (gained, lost) in store.line_counts(tree, changes).items():
-            added[path] += gained
-            removed[path] += lost
+            added[as_shown(path)] += gained
+            removed[as_shown(path)] += lost
         parts += diffs.files_in(store.patch(tree, changes))
         left_out.update(as_shown(path) for path, change in changes.items() if not change.is_kept)
     too_large = {part.path for part in diffs.beyond(MAX_PATCH_CHARS, parts)}

@@ -1,30 +1,38 @@
-"""Take a checkpoint at the start and at the end of each turn, and say what lies between them."""
+"""Take a checkpoint at the start and at the end of each turn, and say what lies between them.
+
+A prompt or a reply waits for its checkpoint, but only for a limited time. No failure stops it.
+A call that is cancelled leaves the turn as it was, since the sidecar repeats that call.
+"""
 
 import asyncio
 import contextlib
-import hashlib
 import os
-import tempfile
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from csp.checkpoints import checkpoint, comparison
 from csp.checkpoints.checkpoint import Checkpoint
-from csp.checkpoints.store import Change, Store, facts_of
+from csp.checkpoints.store import facts_of
 from csp.gateway.hub import Hub
 from csp.gateway.services.changes.authorship import Authorship
+from csp.gateway.services.changes.descriptions import as_shown, keep_and_describe
+from csp.gateway.services.changes.open_turn import OpenTurn
+from csp.gateway.services.changes.saved_starts import SavedStart, SavedStarts
+from csp.gateway.services.changes.store_thread import StoreThread, Take
 from csp.gateway.state.room_state import Seat
-from csp.protocol.changes import FileChange, TurnChanges
+from csp.git import moves
+from csp.protocol.changes import TurnChanges
 from csp.protocol.errors import CspError
 from csp.protocol.records import Record, TurnChanged
 from csp.protocol.text import one_line
 from csp.protocol.usage import UsageUpdate
 from csp.storage.home import RoomHome
+from csp.storage.logs import log
 from csp.system.tasks import start_task
 
 _WORKING = ("busy", "asking")
+_WAIT_SECONDS = 20.0  # for which a checkpoint can delay a prompt or a reply
 _REPLY_SECONDS = 2.0  # by which a reply can come after its seat is idle
 _NOTICE_SECONDS = 0.5  # by which the gateway can learn late of a turn that it did not deliver
 _TURNS_BETWEEN_PRUNES = 50
@@ -32,51 +40,56 @@ _NO_START = "CSP did not see this turn start"
 _ELSEWHERE = "the seat runs on another machine"
 
 
-@dataclass(eq=False)
-class _Turn:
-    authorship: Authorship
-    start: Checkpoint | None = None
-    problem: str = ""  # why its changes cannot be known
-    messages: list[int] = field(default_factory=list)
-    is_ending: bool = False
-
-
 class ChangeTracker:
     def __init__(self, home: RoomHome, hub: Hub) -> None:
-        self.store = Store(home.checkpoints)
+        self.store = StoreThread(home.checkpoints)
+        self.lock = asyncio.Lock()  # while it is held, no turn takes a checkpoint
+        self._home = home
         self._hub = hub
         self._room = hub.room
-        self._turns: dict[str, _Turn] = {}  # that are open, by seat
-        self._latest: dict[Path, Checkpoint] = {}  # by the top of the repository
-        self.lock = asyncio.Lock()  # while it is held, no turn starts or ends
-        self._caches = tempfile.TemporaryDirectory(prefix="csp-checkpoints-")
+        self._turns: dict[str, OpenTurn] = {}  # by seat
+        self._saved = SavedStarts(home.checkpoints / "open-turns")
+        self._before_the_restart = self._saved.load(self._room.state.seats)
         self._turns_until_a_prune = 1
 
     def close(self) -> None:
-        self._caches.cleanup()
+        self.store.close()
 
     def working_in(self, root: Path) -> list[str]:
         """Return the seats that are in a turn in this repository."""
-        starts = {name: turn.start for name, turn in self._turns.items()}
-        return [name for name, start in starts.items() if start and start.root == root]
+        return [name for name, turn in self._turns.items() if turn.works_in(root)]
 
     async def begin(self, seat: Seat, was_delivered: bool = True) -> None:
         """Start a turn. If the seat is still answering, its open turn continues instead."""
         noticed = time.time()
         if seat.id in self._turns and (seat.submitted or not was_delivered):
             return
-        await self.end_without_a_reply(seat)
         presence = self._room.presence[seat.id]
-        turn = _Turn(Authorship(presence.reports_calls))
-        async with self.lock:
-            with _noting_problems(turn):
-                if seat.via:
-                    raise CspError(_ELSEWHERE)
-                root = await asyncio.to_thread(checkpoint.root_of, presence.folder)
-                turn.start = start = await self._take(root)
+        await self._end_without_a_reply(seat.id)
+        turn = OpenTurn(seat.id, Authorship(presence.reports_calls))
+        if not presence.folder:
+            turn.problem = _ELSEWHERE if seat.via else "the seat has not named its folder"
+        else:
+            turn.folder = Path(presence.folder)
+            async with _noting_problems(turn), self.lock:
+                turn.start = turn.latest = start = await self._take_first(presence.folder)
                 if not was_delivered and _has_changed_since(start, noticed - _NOTICE_SECONDS):
                     raise CspError(_NO_START)
-            self._turns[seat.id] = turn
+                self._saved.save(seat.id, SavedStart(presence.sidecar, start))
+        self._open(turn)
+
+    def resume(self, seat: Seat) -> None:
+        """Continue the turn that this sidecar was in when the last gateway stopped."""
+        saved = self._before_the_restart.pop(seat.id, None)
+        if saved is None:
+            return
+        if saved.sidecar != self._room.presence[seat.id].sidecar:
+            self._saved.forget(seat.id)
+            return
+        turn = OpenTurn(seat.id, Authorship(has_all_calls=False, has_a_gap=True))
+        turn.start = turn.latest = saved.checkpoint
+        turn.messages = [*seat.claimed, *seat.submitted]
+        self._open(turn)
 
     def note_prompt(self, seat: Seat, messages: list[int]) -> None:
         if turn := self._turns.get(seat.id):
@@ -85,8 +98,9 @@ class ChangeTracker:
     def note_return(self, seat: Seat, messages: list[int]) -> None:
         """The CLI has not got these messages. A turn that had only them never began."""
         turn = self._turns.get(seat.id)
-        if turn and set(turn.messages) <= set(messages) and not seat.submitted:
-            del self._turns[seat.id]
+        is_working = seat.submitted or self._is_working(seat.id)
+        if turn and set(turn.messages) <= set(messages) and not is_working:
+            self._close(turn)
 
     def note_calls(self, seat: Seat, usage: UsageUpdate) -> None:
         if (turn := self._turns.get(seat.id)) and turn.start:
@@ -96,111 +110,120 @@ class ChangeTracker:
             turn.authorship.commands += usage.commands
 
     async def end(self, seat: Seat) -> TurnChanges:
-        async with self.lock:
-            turn = self._turns.get(seat.id)
-            if turn is None:
-                return TurnChanges(files=None, note=_ELSEWHERE if seat.via else _NO_START)
-            try:
-                with _noting_problems(turn):
-                    if turn.start and not turn.problem:
-                        return await self._measure(turn.start, turn.authorship)
-                return TurnChanges(files=None, note=turn.problem)
-            finally:
-                self._turns.pop(seat.id, None)
-
-    async def end_without_a_reply(self, seat: Seat) -> None:
-        if seat.id in self._turns:
-            self.report(seat, await self.end(seat))
+        if turn := self._turns.get(seat.id):
+            return await self._end(turn)
+        return TurnChanges(files=None, note=_ELSEWHERE if seat.via else _NO_START)
 
     async def end_those_that_are_over(self) -> None:
         """Do not wait any longer for their replies."""
-        for name, turn in list(self._turns.items()):
-            await self._end_if_over(name, turn)
+        for turn in list(self._turns.values()):
+            await self._end_if_over(turn)
 
-    def report(self, seat: Seat, changes: TurnChanges) -> None:
+    def report(self, seat: str, changes: TurnChanges) -> None:
         """Tell the human of changes that no reply shows, so that they too can be undone."""
         if changes.files:
-            self._room.emit(TurnChanged(seat=seat.id, changes=changes))
+            self._room.emit(TurnChanged(seat=seat, changes=changes))
             self._hub.publish()
 
     def follow(self, _: list[Record]) -> None:
         """End each turn that seems to be over, unless its reply comes soon."""
-        for name, turn in self._turns.items():
-            if not turn.is_ending and self._seems_over(name, turn):
+        for turn in self._turns.values():
+            if not turn.is_ending and self._seems_over(turn):
                 turn.is_ending = True
-                start_task(self._end_soon(name, turn))
+                start_task(self._end_soon(turn))
 
-    def described(self, root: Path, changes: Mapping[str, Change]) -> TurnChanges:
-        """Keep the changes, and return what the journal is to have. It blocks."""
-        if not changes:
-            return TurnChanges(files=[])
-        tree = self.store.keep(changes)
-        return TurnChanges(
-            files=file_changes(self.store.line_counts(tree, changes)),
-            not_kept=[as_shown(path) for path, change in changes.items() if not change.is_kept],
-            tree=tree,
-            folder=as_shown(str(root)),
-        )
+    def _open(self, turn: OpenTurn) -> None:
+        self._turns[turn.seat] = turn
+        for other in self._turns.values():
+            turn.note_neighbour(other)
+            other.note_neighbour(turn)
 
-    async def _measure(self, start: Checkpoint, authorship: Authorship) -> TurnChanges:
-        end = await self._take(start.root)
-        changes = await asyncio.to_thread(comparison.changes_between, self.store, start, end)
-        described = await asyncio.to_thread(self.described, start.root, changes)
-        others = {as_shown(path): authorship.others_who_may_have_changed(path) for path in changes}
+    def _is_open(self, turn: OpenTurn) -> bool:
+        return self._turns.get(turn.seat) is turn
+
+    def _close(self, turn: OpenTurn) -> None:
+        if self._is_open(turn):
+            del self._turns[turn.seat]
+            self._saved.forget(turn.seat)
+
+    async def _end(self, turn: OpenTurn) -> TurnChanges:
+        changes = None
+        if turn.start and not turn.problem:
+            async with _noting_problems(turn), self.lock:
+                if not self._is_open(turn):  # another call has ended it meanwhile
+                    raise CspError("the reply came after its turn had ended")
+                changes = await self._measure(turn, turn.start)
+        self._close(turn)
+        return changes or TurnChanges(files=None, note=turn.problem)
+
+    async def _take_first(self, last_seen: str) -> Checkpoint:
+        folder = await asyncio.to_thread(os.path.realpath, moves.found_again(self._home, last_seen))
+        root = await self.store.run(lambda _: checkpoint.root_of(folder))
+        start = await self._take(checkpoint.take, root)
+        if checkpoint.is_within(folder.removeprefix(f"{root}/"), start.ignored):
+            raise CspError("git ignores the seat's folder")
+        return start
+
+    async def _measure(self, turn: OpenTurn, start: Checkpoint) -> TurnChanges:
+        end = await self._take(checkpoint.take_final, start.root)
+        changes = await self.store.run(comparison.changes_between, start, end)
+        described = await self.store.run(keep_and_describe, start.root, changes)
+        for other in self._turns.values():
+            if other.latest is end:
+                other.neighbours.discard(turn.seat)
         if changes or end.uncommitted:
-            self._turns_until_a_prune -= 1
-            start_task(self._prune_if_due())
-        return described.model_copy(update={"shared": {p: n for p, n in others.items() if n}})
+            self._count_towards_a_prune()
+        others = {path: turn.authorship.others_who_may_have_changed(path) for path in changes}
+        shared = {as_shown(path): names for path, names in others.items() if names}
+        return described.model_copy(update={"shared": shared})
 
-    async def _take(self, root: Path) -> Checkpoint:
-        """Take a checkpoint. What has changed since the last is shared by the turns open now."""
-        earlier = self._latest.get(root)
-        cache = Path(self._caches.name, hashlib.sha256(os.fsencode(root)).hexdigest())
-        cache.parent.mkdir(mode=0o700, exist_ok=True)  # some systems sweep the temporary folder
-        taken = await asyncio.to_thread(checkpoint.take, self.store, root, cache)
-        seats = set(self.working_in(root))
-        if earlier and len(seats) > 1:
-            paths = await asyncio.to_thread(comparison.paths_touched, earlier, taken)
-            for name in seats & self._turns.keys():
-                self._turns[name].authorship.note_overlap(paths, seats - {name})
-        self._latest[root] = taken
+    async def _take(self, take: Take, root: Path) -> Checkpoint:
+        """Take a checkpoint. A turn shares what has changed since the last with its neighbours."""
+        taken = await self.store.checkpoint(take, root)
+        for turn in list(self._turns.values()):
+            if not (turn.latest and turn.works_in(root)):
+                continue
+            if turn.neighbours:
+                paths = await asyncio.to_thread(comparison.paths_touched, turn.latest, taken)
+                turn.authorship.note_overlap(paths, turn.neighbours)
+            turn.latest = taken
+            turn.neighbours = set(self.working_in(root)) - {turn.seat}
         return taken
 
-    async def _prune_if_due(self) -> None:
-        async with self.lock:
-            if self._turns_until_a_prune <= 0 and not self._turns:  # those need their checkpoints
-                self._turns_until_a_prune = _TURNS_BETWEEN_PRUNES
-                self._latest.clear()
-                self._caches.cleanup()
-                await asyncio.to_thread(self.store.prune, time.time())
+    def _count_towards_a_prune(self) -> None:
+        self._turns_until_a_prune -= 1
+        if self._turns_until_a_prune == 0:
+            self._turns_until_a_prune = _TURNS_BETWEEN_PRUNES
+            start_task(self._prune())
 
-    def _seems_over(self, name: str, turn: _Turn) -> bool:
-        seat = self._room.state.seats.get(name)
+    async def _prune(self) -> None:
+        async with self.lock:
+            in_use = [turn.start for turn in self._turns.values() if turn.start]
+            in_use += [saved.checkpoint for saved in self._before_the_restart.values()]
+            await self.store.prune(in_use)
+
+    def _is_working(self, name: str) -> bool:
+        return self._room.presence[name].state in _WORKING
+
+    def _seems_over(self, turn: OpenTurn) -> bool:
+        seat = self._room.state.seats.get(turn.seat)
         if seat is None or seat.exit_status is not None:
             return True
         is_awaited = not {*seat.claimed, *seat.submitted}.isdisjoint(turn.messages)
-        return not (is_awaited or self._room.presence[name].state in _WORKING)
+        return not (is_awaited or self._is_working(turn.seat))
 
-    async def _end_soon(self, name: str, turn: _Turn) -> None:
+    async def _end_soon(self, turn: OpenTurn) -> None:
         await asyncio.sleep(_REPLY_SECONDS)
         turn.is_ending = False
-        await self._end_if_over(name, turn)
+        await self._end_if_over(turn)
 
-    async def _end_if_over(self, name: str, turn: _Turn) -> None:
-        if self._turns.get(name) is turn and self._seems_over(name, turn):
-            await self.end_without_a_reply(self._room.state.seats.get(name) or Seat(name, "agent"))
+    async def _end_if_over(self, turn: OpenTurn) -> None:
+        if self._is_open(turn) and self._seems_over(turn):
+            await self._end_without_a_reply(turn.seat)
 
-
-def as_shown(path: str) -> str:
-    """Return a file's name as valid text, whatever bytes it has."""
-    return os.fsencode(path).decode(errors="backslashreplace")
-
-
-def file_changes(counts: Mapping[str, tuple[int, int]]) -> list[FileChange]:
-    return [
-        FileChange(path=as_shown(path), added=added, removed=removed)
-        for path, (added, removed) in sorted(counts.items())
-    ]
+    async def _end_without_a_reply(self, name: str) -> None:
+        if turn := self._turns.get(name):
+            self.report(name, await self._end(turn))
 
 
 def _has_changed_since(taken: Checkpoint, moment: float) -> bool:
@@ -208,10 +231,16 @@ def _has_changed_since(taken: Checkpoint, moment: float) -> bool:
     return any(facts and facts.st_ctime > moment for facts in found)
 
 
-@contextlib.contextmanager
-def _noting_problems(turn: _Turn) -> Iterator[None]:
-    """A failure here must never keep a prompt or a reply from its way."""
+@contextlib.asynccontextmanager
+async def _noting_problems(turn: OpenTurn) -> AsyncIterator[None]:
+    """Limit the time of the block, and note any failure as the turn's problem."""
     try:
-        yield
+        async with asyncio.timeout(_WAIT_SECONDS):
+            yield
+    except TimeoutError:
+        turn.problem = f"git took over {_WAIT_SECONDS:g} s"
     except (CspError, OSError) as error:
         turn.problem = one_line(str(error), 500)
+    except Exception:  # a sidecar drops a reply that the gateway fails on
+        log.exception("checkpoint failed", seat=turn.seat)
+        turn.problem = "the checkpoint failed, and the gateway's log has the details"

@@ -5,10 +5,12 @@ import shlex
 from pathlib import Path
 
 from csp.checkpoints import undo
+from csp.checkpoints.store import Store
 from csp.gateway.room.room import Room
 from csp.gateway.services.changes import history
+from csp.gateway.services.changes.descriptions import as_shown, keep_and_describe
 from csp.gateway.services.changes.history import SeatsChanges
-from csp.gateway.services.changes.tracker import ChangeTracker, as_shown
+from csp.gateway.services.changes.tracker import ChangeTracker
 from csp.git import moves
 from csp.protocol.changes import TurnChanges, Undo, Undone, listed
 from csp.protocol.errors import Refused
@@ -22,7 +24,8 @@ async def take_back(
 ) -> Undone:
     turn = history.at(room, wanted.seq)
     key = wanted.key and f"undo-{by}-{wanted.key}"
-    root = Path(moves.found_again(home, turn.changes.folder))
+    folder = Path(moves.found_again(home, turn.changes.folder))
+    root = await asyncio.to_thread(folder.resolve)  # a moved project may have left a link
     await tracker.end_those_that_are_over()
     async with tracker.lock:
         if key and (earlier := room.state.keys.get(SYSTEM, {}).get(key)):
@@ -32,7 +35,7 @@ async def take_back(
             raise Refused(f"{turn.seat} is a worker, and its goal manages its worktree.")
         if working := tracker.working_in(root):
             raise Refused(f"{working[0]} is working in that folder. Undo when its turn has ended.")
-        changes = await asyncio.to_thread(_change_files, tracker, root, turn, paths)
+        changes = await tracker.store.run(_change_files, root, turn, paths)
         names = listed([file.path for file in changes.files or []])
         content = (
             f"{by} has undone #{turn.seq}, a change for {turn.seat}, in: {names}. "
@@ -65,18 +68,16 @@ def _chosen_paths(turn: SeatsChanges, named: list[str]) -> set[str]:
     raise Refused(f"Nothing was undone. {cause} Name the files to undo: `{example}`")
 
 
-def _change_files(
-    tracker: ChangeTracker, root: Path, turn: SeatsChanges, paths: set[str]
-) -> TurnChanges:
+def _change_files(store: Store, root: Path, turn: SeatsChanges, paths: set[str]) -> TurnChanges:
     if not root.is_dir():
         raise Refused(f"Nothing was undone. The folder {root} is gone.")
-    kept = tracker.store.changes_in(turn.changes.tree)
+    kept = store.changes_in(turn.changes.tree)
     chosen = {path: change for path, change in kept.items() if as_shown(path) in paths}
     try:
-        if not (edits := undo.plan(tracker.store, root, chosen)):
+        if not (edits := undo.plan(store, root, chosen)):
             raise Refused(f"The files are already as they were before #{turn.seq}.")
-        described = tracker.described(root, edits)  # first, so that what is replaced is kept
-        undo.apply(tracker.store, root, edits)
+        described = keep_and_describe(store, root, edits)  # first, to keep what is replaced
+        undo.apply(store, root, edits)
     except undo.Clash as clash:
         names = listed([as_shown(path) for path in clash.paths])
         raise Refused(f"Nothing was undone. It would harm later work in: {names}.") from None

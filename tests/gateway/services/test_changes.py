@@ -1,0 +1,163 @@
+"""Checkpoints never lose a reply or mislead, whatever happens to git or to the gateway."""
+
+import asyncio
+import threading
+
+import pytest
+
+from csp.checkpoints import checkpoint
+from csp.gateway.services.changes import tracker
+from tests.support.hub import open_gateway
+from tests.support.repositories import make_repository, write_files
+
+
+@pytest.fixture
+def repository(tmp_path):
+    folder = tmp_path.resolve() / "repository"
+    make_repository(folder, {"a": "1\n", ".gitignore": "ignored/\n"})
+    return folder
+
+
+@pytest.fixture
+async def gateway(repository):
+    async with open_gateway() as gateway:
+        await add(gateway, "ann", repository)
+        yield gateway
+
+
+async def add(gateway, name, folder):
+    await gateway.call("seat.add", name=name, profile="any")
+    await attach(gateway, name, folder)
+
+
+async def attach(gateway, name, folder, sidecar="first"):
+    await gateway.call("sidecar.attach", name, sidecar=sidecar, pid=1, folder=str(folder))
+
+
+async def begin(gateway, name="ann"):
+    await gateway.call("message.send", content="Work.", to=[name])
+    messages = (await gateway.call("sidecar.claim", name, roster=None))["prompt"]["messages"]
+    await gateway.call("sidecar.progress", name, messages=messages, state="submitted")
+    return {"by": name, "messages": messages, "key": f"reply-{messages[0]}"}
+
+
+async def end(gateway, turn, **fields):
+    """Reply, and return the newest message."""
+    await gateway.call("sidecar.reply", reply="Done.", source="hook", **turn | fields)
+    items = (await gateway.call("timeline.list"))["items"]
+    return [item["message"] for item in items if item["message"]][-1]
+
+
+def paths_in(reply):
+    return [file["path"] for file in reply["changes"]]
+
+
+@pytest.fixture
+def slow_git(monkeypatch):
+    """Hold each turn's last checkpoint. Yields the events of its start and of its release."""
+    has_started = threading.Event()
+    may_finish = threading.Event()
+    take = checkpoint.take_final
+
+    def held(*arguments):
+        has_started.set()
+        may_finish.wait()
+        return take(*arguments)
+
+    monkeypatch.setattr(checkpoint, "take_final", held)
+    yield has_started, may_finish
+    has_started.set()
+    may_finish.set()
+
+
+@pytest.mark.usefixtures("slow_git")
+async def test_a_git_that_hangs_stops_no_reply_and_no_prompt(gateway, monkeypatch):
+    turn = await begin(gateway)
+    monkeypatch.setattr(tracker, "_WAIT_SECONDS", 0.01)
+    for reply in await end(gateway, turn), await end(gateway, await begin(gateway)):
+        assert (reply["changes"], reply["changes_note"]) == (None, "git took over 0.01 s")
+
+
+async def test_a_bug_in_a_checkpoint_loses_no_reply(gateway, monkeypatch):
+    monkeypatch.setattr(checkpoint, "take_final", lambda *_: 1 / 0)
+    reply = await end(gateway, await begin(gateway))
+    assert (reply["content"], reply["changes"]) == ("Done.", None)
+
+
+async def test_a_reply_that_is_cut_off_has_its_changes_when_repeated(gateway, repository, slow_git):
+    has_started, may_finish = slow_git
+    turn = await begin(gateway)
+    write_files(repository, {"a": "22\n"})
+    async with asyncio.TaskGroup() as group:
+        first = group.create_task(end(gateway, turn))
+        await asyncio.to_thread(has_started.wait)
+        first.cancel()
+    may_finish.set()
+    assert paths_in(await end(gateway, turn)) == ["a"]
+
+
+async def test_a_repeated_reply_does_not_end_the_next_turn(gateway, repository):
+    turn = await begin(gateway)
+    await end(gateway, turn, key="early", interim=True)
+    write_files(repository, {"a": "22\n"})
+    await end(gateway, turn, key="early", interim=True)
+    assert paths_in(await end(gateway, turn)) == ["a"]
+
+
+async def test_a_seat_with_no_checkpoint_still_shares_the_folder(gateway, repository, monkeypatch):
+    await add(gateway, "bob", repository)
+    anns = await begin(gateway)
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoint, "MAX_FILES", -1)
+        bobs = await begin(gateway, "bob")
+    write_files(repository, {"a": "22\n"})
+    assert (await end(gateway, bobs))["changes"] is None
+    assert (await end(gateway, anns))["shared"] == {"a": ["bob"]}
+
+
+async def test_the_changes_in_an_ignored_folder_are_unknown(gateway, repository):
+    write_files(repository, {"ignored/project/a": "1\n"})
+    await add(gateway, "bob", repository / "ignored/project")
+    reply = await end(gateway, await begin(gateway, "bob"))
+    assert (reply["changes"], reply["changes_note"]) == (None, "git ignores the seat's folder")
+
+
+async def test_pruning_runs_during_a_turn_and_spares_its_start(gateway, repository, tmp_path):
+    other = tmp_path.resolve() / "other"
+    make_repository(other, {"a": "1\n"})
+    await add(gateway, "bob", other)
+    write_files(repository, {"a": "mine\n"})
+    anns = await begin(gateway)
+    store = gateway.parts.changes.store
+    unneeded = await store.run(lambda store: store.save_bytes(b"unneeded", "100644"))
+    bobs = await begin(gateway, "bob")
+    write_files(other, {"a": "22\n"})
+    await end(gateway, bobs)
+
+    write_files(repository, {"a": "the agent's\n"})
+    await gateway.call("change.undo", seq=(await end(gateway, anns))["seq"])
+    assert (repository / "a").read_text() == "mine\n"
+    assert not list(gateway.parts.home.checkpoints.glob(f"objects/*/{unneeded.hash[2:]}"))
+
+
+async def test_an_undo_through_the_link_of_a_moved_project_sees_later_work(gateway, repository):
+    turn = await begin(gateway)
+    (repository / "a").unlink()
+    reply = await end(gateway, turn)
+    repository.symlink_to(repository.rename(repository.with_name("moved")))
+    write_files(repository, {"a": "mine\n"})
+    assert "harm later work" in await gateway.refusal("change.undo", seq=reply["seq"])
+
+
+@pytest.mark.parametrize(("sidecar", "shared"), [("first", {"a": ["someone else"]}), ("new", {})])
+async def test_only_the_same_sidecars_turn_outlasts_a_restart(repository, sidecar, shared):
+    write_files(repository, {"mine": "1\n"})
+    async with open_gateway() as gateway:
+        await add(gateway, "ann", repository)
+        turn = await begin(gateway)
+    write_files(repository, {"a": "22\n"})
+    async with open_gateway() as gateway:
+        await attach(gateway, "ann", repository, sidecar)
+        reply = await end(gateway, turn)
+    assert reply["shared"] == shared
+    assert reply["changes"] == ([{"path": "a", "added": 1, "removed": 1}] if shared else None)
