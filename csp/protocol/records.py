@@ -218,7 +218,8 @@ class TurnChanged(_Record):
         others = " or ".join(self.changes.shared_with)
         shared = f" (shared with {others})" if others else ""
         text = f"The turn of {self.seat} changed {files}{shared}"
-        return self._says(f"{text} · /diff {self.seq} · /undo {self.seq}", changes=self.changes)
+        commands = f"/diff {self.seq} · /undo {self.seq}"
+        return self._says(f"{text} · {commands}", seat=self.seat, changes=self.changes)
 
 
 class Continued(_Record, public=True):

@@ -21,7 +21,7 @@ class TimelineNotice(Model):
     approval: str | None = None
     goal: str | None = None
     tally: Tally | None = None
-    seat: str | None = Field(default=None, description="The seat that joined or needs approval.")
+    seat: str | None = Field(default=None, description="The seat that the notice is about.")
     mode: str | None = Field(default=None, description="The mode of a run that starts.")
     headline: str = Field(default="", description="The text to show after `mode` or `seat`.")
     request: ApprovalRequest | None = Field(default=None, description="A new approval's request.")

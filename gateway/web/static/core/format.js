@@ -14,6 +14,7 @@ const HOLDS = {
   paused: "it is paused",
   offline: "it is offline",
 };
+const UNSEEN = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff]/g;
 const GRAPHEMES = new Intl.Segmenter();
 
 export const whole = WHOLE.format;
@@ -79,6 +80,13 @@ export function cost(spent) {
   if (spent.cost_usd !== null) return dollars(spent.cost_usd);
   return spent.priced_usd ? `${dollars(spent.priced_usd)} + unknown` : "unknown";
 }
+
+/** With a visible code for each character that would be unseen, or would reorder the text. */
+export const spelledOut = (text) =>
+  text.replace(UNSEEN, (character) => {
+    const code = character.codePointAt(0).toString(16).toUpperCase();
+    return `<U+${code.padStart(4, "0")}>`;
+  });
 
 /** Without terminals' escape sequences, control characters, or the marks that reorder text. */
 export const plain = (text) =>

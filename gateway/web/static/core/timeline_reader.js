@@ -4,6 +4,9 @@ import * as feeds from "./feed.js";
 
 const PAGE = 40;
 
+const hasChangedFiles = ({ message, remark }) =>
+  (message?.changes ?? remark?.changes?.files)?.length > 0;
+
 export class TimelineReader {
   feed = feeds.EMPTY;
   isFollowing = true; // the newest item is in sight
@@ -11,6 +14,7 @@ export class TimelineReader {
   jump = null; // the last place that was asked for: {seq, query}, or {} for the end
   isJumping = false; // that place is still being fetched
   news = []; // the items of the last update that had any
+  lastChange = 0; // the `seq` of the newest item that came with changed files
   #tail = feeds.EMPTY;
   #seq = null; // all is known up to here
   #isPaging = false;
@@ -46,6 +50,7 @@ export class TimelineReader {
     this.#tail = feeds.withUpdate(this.#tail, update, true);
     this.feed = feeds.withUpdate(this.feed, update, this.isFollowing);
     if (update.items.length) this.news = update.items;
+    this.lastChange = update.items.findLast(hasChangedFiles)?.seq ?? this.lastChange;
     if (!this.isFollowing) this.unread += update.items.filter((item) => item.message).length;
     this.#changed();
   }

@@ -4,12 +4,16 @@ import * as format from "../core/format.js";
 import { assignHues } from "../core/seat_colours.js";
 import { useEffect, useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import { Approvals } from "./approvals.js";
+import { UnsentComments, useComments } from "./comments.js";
 import { html, Icon, Problem } from "./components.js";
 import { Composer } from "./composer.js";
+import { Files } from "./files.js";
 import { Goals } from "./goals.js";
 import { Header, Reopen } from "./header.js";
 import { History } from "./history.js";
 import { useMedia, useRedraw, useTabState } from "./hooks.js";
+import { Navigation, usePlace } from "./navigation.js";
+import { Review } from "./review.js";
 import { Run } from "./run.js";
 import { Seats } from "./seats.js";
 import { noteOpening } from "./tap_guard.js";
@@ -17,16 +21,21 @@ import { Timeline } from "./timeline.js";
 import { Usage } from "./usage.js";
 
 const WIDE = "(min-width: 60rem)"; // as in frame.css
-const PANELS = { Seats, Goals, Run, Usage, History };
+const PANELS = { Seats, Files, Goals, Run, Usage, History };
 const WANTED_ROOM = location.search.match(/^\?room=(\w[\w-]*)$/)?.[1]; // in a link from another
 const SPOKEN_CHARS = 300;
 
 export function App({ room, linkProblem }) {
   const redraw = useRedraw();
+  const [place, moves] = usePlace();
   useLayoutEffect(() => void (room.onChange = redraw), []);
   if (room.connection === "signed-out") return html`<${SignIn} problem=${linkProblem} />`;
   if (room.connection === "replaced") return html`<${Replaced} room=${room} />`;
-  if (room.status) return html`<${Frame} room=${room} linkProblem=${linkProblem} />`;
+  if (room.status)
+    return html`
+      <${Navigation.Provider} value=${moves}>
+        <${Frame} room=${room} place=${place} show=${moves.show} linkProblem=${linkProblem} />
+      <//>`;
   const isOffline = room.connection === "offline";
   return html`
     <${Splash} title=${isOffline ? "Offline" : "Connecting…"}>
@@ -40,13 +49,17 @@ export function App({ room, linkProblem }) {
     <//>`;
 }
 
-function Frame({ room, linkProblem }) {
+function Frame({ room, place, show, linkProblem }) {
   const isWide = useMedia(WIDE);
-  const [wanted, show] = useView();
+  const comments = useComments(room);
   const [chosen, setChosen] = useTabState(room, "chosen", {}); // the goal and the run, by view
   const [target, setTarget] = useState(null); // the part of the view that a chip or a banner named
   const panel = useRef();
-  const view = isWide && wanted === "Chat" ? "Seats" : wanted;
+  const maySeeDiffs = room.may("change.diff");
+  const panels = Object.keys(PANELS).filter((name) => name !== "Files" || maySeeDiffs);
+  const diff = maySeeDiffs && place.diff;
+  const firstView = isWide ? "Seats" : "Chat";
+  const view = panels.includes(place.view) ? place.view : firstView;
   const { status } = room;
   const waiting = status.approvals.length;
   assignHues(
@@ -60,8 +73,8 @@ function Frame({ room, linkProblem }) {
     document.title = `${waiting ? `(${waiting}) ` : ""}${status.room} · CSP`;
   }, [waiting, status.room]);
 
-  const Panel = PANELS[view];
-  const showChat = () => isWide || show("Chat");
+  const Panel = !diff && PANELS[view];
+  const showChat = () => show(isWide ? place.view : "Chat");
   function choose(subject, inView = view) {
     setChosen({ ...chosen, [inView]: subject });
     panel.current?.scrollTo(0, 0);
@@ -78,20 +91,26 @@ function Frame({ room, linkProblem }) {
     requestAnimationFrame(() => document.getElementById("input").focus());
   }
   return html`
-    <div class="frame ${Panel ? "has-panel" : ""}">
+    <div class="frame ${Panel || diff ? "has-panel" : ""} ${diff ? "has-diff" : ""}">
       ${
         room.may("line.enter") &&
         html`
         <button class="skip" onClick=${skipToInput}>Skip to the input</button>`
       }
-      <${Header} room=${room} go=${go} />
+      <${Header} room=${room} go=${go}><${UnsentComments} comments=${comments} /><//>
       <${Approvals} room=${room} />
       <main class="chat" aria-label="Chat">
         <${Timeline} room=${room} />
         ${room.may("line.enter") && html`<${Composer} room=${room} />`}
       </main>
+      ${
+        diff &&
+        html`
+        <${Review} key=${JSON.stringify(diff)} subject=${diff} path=${place.path}
+                   ...${{ room, comments, isWide, showChat }} />`
+      }
       <nav class="tabs" aria-label="Views">
-        ${[...(isWide ? [] : ["Chat"]), ...Object.keys(PANELS)].map(
+        ${[...(isWide ? [] : ["Chat"]), ...panels].map(
           (name) => html`
             <button key=${name} aria-current=${name === view} onClick=${() => go(name)}>
               <${Icon} name=${name.toLowerCase()} />${name}
@@ -107,21 +126,6 @@ function Frame({ room, linkProblem }) {
       }
       <${Announcer} news=${room.reader.news} me=${room.me.seat} />
     </div>`;
-}
-
-/** The view is in the browser's history, so a phone's Back returns to the one before. */
-function useView() {
-  const [view, setView] = useState(history.state ?? "Chat");
-  useEffect(() => {
-    const goBack = ({ state }) => setView(state ?? "Chat");
-    addEventListener("popstate", goBack);
-    return () => removeEventListener("popstate", goBack);
-  }, []);
-  function show(name) {
-    if (name !== view) history.pushState(name, "");
-    setView(name);
-  }
-  return [view, show];
 }
 
 /** Tells a screen reader what is new. The timeline itself would also read out each older page. */

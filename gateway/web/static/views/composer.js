@@ -1,12 +1,13 @@
 // The input. The gateway reads each line, so it means here what it means in the chat pane.
 
-import { useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
+import { useContext, useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import { GuardedButton } from "./actions.js";
 import { useCompletion } from "./completion.js";
 import { html, Icon, Problem, Table } from "./components.js";
 import { Dictation } from "./dictation.js";
 import { useMedia, useTabState } from "./hooks.js";
 import { Message } from "./items.js";
+import { Navigation } from "./navigation.js";
 import { Outbox, useOutbox } from "./outbox.js";
 import { useBriefDisable } from "./tap_guard.js";
 
@@ -27,7 +28,10 @@ export function Composer({ room }) {
   const hasKeyboard = useMedia("(pointer: fine)");
   const input = useRef();
   const completion = useCompletion(room, input, write);
+  const { openDiff } = useContext(Navigation);
   const outbox = useOutbox(room, (line, entered, hadArrived) => {
+    const diff = entered.output.find(({ kind }) => kind === "diff")?.diff;
+    if (diff) return openDiff(diff);
     const note = `That had already arrived, as #${entered.sent}. It was not posted twice.`;
     const blocks = hadArrived ? [{ kind: "text", text: note }] : entered.output;
     setOutput(blocks.length ? { ...entered, line, output: blocks } : null);

@@ -5,7 +5,8 @@ import { signOut } from "../core/session.js";
 import { Action, GuardedButton } from "./actions.js";
 import { html, Icon, Name } from "./components.js";
 
-export function Header({ room, go }) {
+/** Its `children` are more chips. */
+export function Header({ room, go, children }) {
   const { room: name, mode, seats, goals } = room.status;
   const askToSignOut = () => confirm("Sign out? You will need a new link.") && signOut(name);
   return html`
@@ -13,6 +14,7 @@ export function Header({ room, go }) {
       <h1>${name}</h1>
       ${!room.may("line.enter") && html`<span class="tag">read-only</span>`}
       <div class="glance">
+        ${children}
         ${
           mode.run &&
           html`

@@ -4,6 +4,7 @@ import * as format from "../core/format.js";
 import { tint } from "../core/seat_colours.js";
 import { useState } from "../vendor/hooks.js";
 import { Action } from "./actions.js";
+import { Changes } from "./changes.js";
 import { html, Icon, Name } from "./components.js";
 import { formOf, Markdown, Plain, Text } from "./text.js";
 
@@ -19,7 +20,8 @@ const SIGNS = {
 const GONE_WRONG = ["failed", "unconfirmed", "cancelled"];
 const ORIGINS = { screen: "from its screen", pane: "typed in its pane" };
 
-export function Message({ room, message, votedFor, query }) {
+/** Its `children` stand below its text. */
+export function Message({ room, message, votedFor, query, children }) {
   const { from, to, turn, seq, timestamp } = message;
   const [isAsTyped, setAsTyped] = useState(false);
   const me = room.me.role === "viewer" ? "human" : room.me.seat; // whose side is taken
@@ -46,6 +48,7 @@ export function Message({ room, message, votedFor, query }) {
       </header>
       <${Text} text=${message.content} form=${isAsTyped ? Plain : form} query=${query} />
       <${Vote} author=${votedFor} />
+      ${children}
       <${DeliveryStates} room=${room} message=${message} />
     </article>`;
 }
@@ -84,6 +87,13 @@ export const TimelineNotice = ({ seq, remark }) => html`
     <p>${remark.text}</p>
     ${remark.kind === "your_turn" && html`<${Text} text=${remark.detail} />`}
     ${remark.tally && html`<${Tally} ...${remark.tally} />`}
+  </div>`;
+
+/** The changes of a turn that ended without a reply. */
+export const ChangesNotice = ({ room, seq, remark: { seat, changes } }) => html`
+  <div class="message" data-seq=${seq}>
+    <header><${Name} seat=${seat} /><span>ended a turn without a reply · #${seq}</span></header>
+    <${Changes} room=${room} seq=${seq} files=${changes.files} shared=${changes.shared} />
   </div>`;
 
 export function Tally({ votes, choices = {}, winner }) {

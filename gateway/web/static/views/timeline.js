@@ -3,8 +3,9 @@
 import * as format from "../core/format.js";
 import { useMemo } from "../vendor/hooks.js";
 import { Component, createRef } from "../vendor/preact.js";
+import { Changes, isAboutNoRepository } from "./changes.js";
 import { html, Icon } from "./components.js";
-import { grouped, Message, Partial, SideBySide, TimelineNotice } from "./items.js";
+import { ChangesNotice, grouped, Message, Partial, SideBySide, TimelineNotice } from "./items.js";
 import { checkPlaces } from "./tap_guard.js";
 
 const AT_THE_END_PX = 24;
@@ -143,6 +144,12 @@ export class Timeline extends Component {
 
 function rowsOf(room, items) {
   let lastDay;
+  const lacksARepository = ({ message }) => isAboutNoRepository(message?.changes_note);
+  const firstToSaySo = items.find(lacksARepository);
+  const itemOf = (item) => {
+    const hidesNote = lacksARepository(item) && item !== firstToSaySo;
+    return html`<${Item} key=${item.seq} room=${room} item=${item} hidesNote=${hidesNote} />`;
+  };
   return grouped(items, sealedGroupOf).flatMap((group) => {
     const [{ seq, timestamp, message }] = group;
     const day = new Date(timestamp).toDateString();
@@ -151,7 +158,7 @@ function rowsOf(room, items) {
         ? []
         : [html`<p class="day" key=${`day ${seq}`}>${format.day(timestamp)}</p>`];
     lastDay = day;
-    const shown = group.map((item) => html`<${Item} key=${item.seq} room=${room} item=${item} />`);
+    const shown = group.map(itemOf);
     if (group.length === 1) return [...rows, ...shown];
     const label = `Sealed answers: ${format.step(message.turn)}`;
     return [...rows, html`<${SideBySide} key=${`reveal ${seq}`} label=${label}>${shown}<//>`];
@@ -164,15 +171,18 @@ function sealedGroupOf({ message }) {
 }
 
 /** Drawn again only when what it shows has changed. */
-function Item({ room, item }) {
+function Item({ room, item, hidesNote }) {
   const { seq, message, remark, voted_for } = item;
   const { jump } = room.reader;
   const query = jump?.seq === seq ? jump.query : "";
-  return useMemo(
-    () =>
-      message
-        ? html`<${Message} room=${room} message=${message} votedFor=${voted_for} query=${query} />`
-        : html`<${TimelineNotice} seq=${seq} remark=${remark} />`,
-    [item, query, room.isOnline],
-  );
+  function draw() {
+    if (remark?.changes) return html`<${ChangesNotice} ...${{ room, seq, remark }} />`;
+    if (!message) return html`<${TimelineNotice} seq=${seq} remark=${remark} />`;
+    return html`
+      <${Message} room=${room} message=${message} votedFor=${voted_for} query=${query}>
+        <${Changes} room=${room} seq=${seq} files=${message.changes} shared=${message.shared}
+                    note=${hidesNote ? "" : message.changes_note} />
+      <//>`;
+  }
+  return useMemo(draw, [item, query, hidesNote, room.isOnline]);
 }
