@@ -53,8 +53,8 @@ class Tail:
 class Transcripts:
     """Gives only what is newer than this launch, so no resumed or forked past counts again."""
 
-    def __init__(self, keeps_open: bool = False) -> None:
-        self._since = datetime.now(UTC)
+    def __init__(self, keeps_open: bool = False, since: datetime | None = None) -> None:
+        self._since = since or datetime.now(UTC)
         self._keeps_open = keeps_open
         self._tails: dict[Path, Tail] = {}
 

@@ -22,7 +22,7 @@ def test_a_draft_holds_a_message_and_its_answer_stays_private(room, cli):
     assert [message["from"] for message in room.log()] == ["human", cli]
 
 
-def hold_behind_a_dialog(room, cli, driver, dialog, shown):
+def hold_behind_a_dialog(room, cli, driver, dialog, shown, ends="cancelled"):
     room.script = lambda turn: dialog
     first = room.send("go")
     room.await_state(cli, "asking")
@@ -32,7 +32,7 @@ def hold_behind_a_dialog(room, cli, driver, dialog, shown):
     room.pane(cli).see(shown)
 
     room.pane(cli).press(driver.cancel)
-    room.await_delivery(first, cli, "cancelled")
+    room.await_delivery(first, cli, ends)
     room.await_delivery(second, cli, "answered")
     assert room.turns()[-1].newest.endswith("[from human] yes\n1\ny")
 
@@ -46,7 +46,8 @@ def test_a_permission_dialog_is_left_to_the_human(room, cli, driver):
 def test_a_question_is_left_to_the_human(room, cli, driver):
     if driver.question_mode:
         room.pane(cli).command(driver.question_mode)
-    hold_behind_a_dialog(room, cli, driver, driver.question, "The blue one")
+    ends = "answered" if cli == "copilot" else "cancelled"  # its model goes on without the answer
+    hold_behind_a_dialog(room, cli, driver, driver.question, "The blue one", ends)
     if driver.question_mode:
         room.pane(cli).press("BTab")
 

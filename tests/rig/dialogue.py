@@ -14,6 +14,7 @@ Cli = Literal[
     "aider",
     "pi",
     "qwen",
+    "copilot",
 ]
 CLIS: tuple[Cli, ...] = get_args(Cli)
 

@@ -15,13 +15,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from tests.rig import wire_anthropic, wire_chat, wire_gemini, wire_responses
+from tests.rig import wire_anthropic, wire_chat, wire_copilot, wire_gemini, wire_responses
 from tests.rig.dialogue import CLIS, Cli, Reply, Script, Turn
 from tests.rig.wire import CACHED, TOKENS_IN, TOKENS_OUT, Answer, Call, Json, Request, Wire
 
 WIRES: dict[str, Wire] = {  # by the end of the URL path
     "/messages": wire_anthropic,
     "/responses": wire_responses,
+    "/copilot/v1/chat/completions": wire_copilot,
     "/chat/completions": wire_chat,
     ":generateContent": wire_gemini,
     ":streamGenerateContent": wire_gemini,

@@ -8,6 +8,8 @@ from dataclasses import replace
 from tests.real.suite.behaviours import BRIEFING
 from tests.rig.dialogue import Reply
 
+_SUMMARY_SECONDS = 2  # the length of a reply during which a CLI writes its summary
+
 
 class Condition:
     means = "Nothing out of the ordinary"  # for the manual
@@ -45,6 +47,8 @@ class Compaction(Condition):
         filling = session.driver.fills_the_window
         session.ask(replace(filling, text=filling.text + session.answer().text))
         self._earlier = set().union(*map(_exchanges_in, session.requests[-2:]))
+        if session.driver.compacts_in_the_background:
+            session.ask(replace(session.answer(), seconds=_SUMMARY_SECONDS))
         session.rig.await_idle()
         if command := next(session.compacting_commands, None):
             session.pane.command(command)
@@ -62,10 +66,14 @@ class CompactionInATurn(Condition):
 
     def bring_about(self, session):
         tokens = session.driver.fills_the_window.input_tokens
-        return (replace(session.driver.unasked, text="Before the summary.", input_tokens=tokens),)
+        filling = replace(session.driver.unasked, text="Before the summary.", input_tokens=tokens)
+        if session.driver.compacts_in_the_background:
+            return filling, replace(session.driver.unasked, seconds=_SUMMARY_SECONDS)
+        return (filling,)
 
     def confirm(self, session):
-        before, after = map(_exchanges_in, session.requests[:2])
+        compacted = 2 if session.driver.compacts_in_the_background else 1
+        before, after = (_exchanges_in(session.requests[n]) for n in (0, compacted))
         assert before - after, "It has not compacted."
 
 

@@ -1,0 +1,55 @@
+// The extension that Copilot CLI starts for each open session. It sends the session's events to the
+// seat's sidecar, and carries out the sidecar's calls. extension.py is the other end, and fills in
+// SETTINGS. It does not handle permission requests, because Copilot CLI asks the user about an
+// extension that does.
+
+import { readFileSync } from "node:fs";
+import { connect } from "node:net";
+import { createInterface } from "node:readline";
+import { joinSession } from "@github/copilot-sdk/extension";
+
+const SETTINGS = __SETTINGS__;
+
+const session = await joinSession();
+const sidecar = connect(SETTINGS.socket).on("error", () => {});
+let loadedBriefing = null;
+
+function tell(message) {
+  sidecar.write(`${JSON.stringify(message)}\n`);
+}
+
+async function reloadBriefing() {
+  const briefing = readFileSync(SETTINGS.briefing, "utf8");
+  if (briefing === loadedBriefing) return;
+  await session.rpc.instructions.reload();
+  loadedBriefing = briefing;
+}
+
+const ACTIONS = {
+  async prompt({ text }) {
+    await reloadBriefing();
+    await session.send({ prompt: text });
+  },
+  interrupt: () => session.abort(),
+  answer: (answer) => session.rpc.ui.handlePendingElicitation(answer),
+  decide_plan: (decision) => session.rpc.ui.handlePendingExitPlanMode(decision),
+};
+
+async function carryOut(line) {
+  const { call, action, parameters } = JSON.parse(line);
+  try {
+    const result = await ACTIONS[action](parameters);
+    tell({ call, error: result?.success === false ? "its dialog has gone" : "" });
+  } catch (error) {
+    tell({ call, error: String(error) });
+  }
+}
+
+tell({ session: session.sessionId, folder: session.workspacePath });
+session.on((event) => SETTINGS.events.includes(event.type) && tell(event));
+createInterface({ input: sidecar }).on("error", () => {}).on("line", carryOut);
+
+// A turn may have begun before the extension joined, and may also have ended.
+const timestamp = new Date().toISOString();
+const { processing } = await session.rpc.metadata.isProcessing();
+if (!processing) tell({ type: "csp.found_idle", id: timestamp, timestamp, data: {} });
