@@ -85,7 +85,8 @@ def test_a_command_too_long_for_the_pane_is_shown_whole_and_a_rule_answers_only_
 
 def _ours(turn, reply):
     """Each CLI has its own prefix for a server's tools."""
-    (name,) = [t for t in turn.tools if "csp" in t and t.endswith(f"_{reply.tool[0]}")]
+    endings = f"_{reply.tool[0]}", f"-{reply.tool[0]}"
+    (name,) = [t for t in turn.tools if "csp" in t and t.endswith(endings)]
     return Reply(tool=(name, reply.tool[1]))
 
 
@@ -154,7 +155,7 @@ def test_claude_asks_codex_within_its_turn_and_a_tiny_budget_stops_their_chatter
     assert len(rig.turns()) - 3 in (3, 4)  # a count that is written late lets one more begin
 
 
-@only_for("claude", "codex", "gemini")
+@only_for("claude", "codex", "gemini", "copilot")
 def test_a_folder_is_trusted_from_the_queue(rig, cli):
     rig.work = rig.root / "never trusted"
     rig.work.mkdir()
