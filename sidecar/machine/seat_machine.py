@@ -265,14 +265,26 @@ class SeatMachine:
         self._turns.note_keys(keys)
         effects: list[Effect] = [DriverRequest.CONTINUE] if _CTRL_Z in keys else []
         for key in keys:
-            if (line := self.observed.typed.press(key)) and not self._is_asking:
-                if self.observed.profile.begins_conversation(line):
-                    self._scheduler.note_context_lost()
-                    effects.append(DriverRequest.FOLLOW_NEW_CONVERSATION)
-                if self.observed.profile.resumes_conversation(line):
-                    self.note_old_briefing()
-                if not self.observed.profile.hears_prompts:
-                    self._turns.begin_typed(line, time)
+            line = self.observed.typed.press(key)
+            if line is None or self._is_asking:
+                continue
+            effects += self._note_command(line or self._draft_on_screen())
+            if line and not self.observed.profile.hears_prompts:
+                self._turns.begin_typed(line, time)
+        return effects
+
+    def _draft_on_screen(self) -> str:
+        """The keys do not show a line that came from the history, or that was drawn very late."""
+        box = self.observed.profile.screen.box
+        return (self.observed.draft_in(box) if box else None) or ""
+
+    def _note_command(self, line: str) -> list[Effect]:
+        effects: list[Effect] = []
+        if self.observed.profile.begins_conversation(line):
+            self._scheduler.note_context_lost()
+            effects.append(DriverRequest.FOLLOW_NEW_CONVERSATION)
+        if self.observed.profile.resumes_conversation(line):
+            self.note_old_briefing()
         return effects
 
     def _pass_on(self, reads: list[Keystrokes], time: float) -> list[Effect]:

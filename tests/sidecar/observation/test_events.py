@@ -181,6 +181,18 @@ def test_a_new_conversation_has_lost_what_prompts_told_the_old_one():
     assert [each.of(StateReport)[-1].roster for each in (bench, at_launch)] == [None, None]
 
 
+def test_a_command_that_only_the_screen_shows_also_begins_a_conversation():
+    bench = Bench("gemini")
+    draw(bench, "\x1b[?2004h")
+    title(bench, "idle", " >")
+    bench.press(b"\r")
+    assert bench.of(DriverRequest) == []
+    bench.press(b"\x1b[A")  # recalls the command from the history
+    draw(bench, "/clear", " > /clear")
+    bench.press(b"\r")
+    assert bench.of(DriverRequest) == [DriverRequest.FOLLOW_NEW_CONVERSATION]
+
+
 def test_a_line_that_was_typed_ahead_gets_the_next_reply(aider):
     aider.press(b"and mine?\r")
     hear(aider, "said", "For the room.")
