@@ -167,3 +167,24 @@ qwen:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   transcript gone:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+copilot:
+  usual:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  compaction:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  mid-turn compaction:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  clear:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  sent back:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  limit:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  hooks off:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  own home:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  wrapper:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  transcript gone:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
