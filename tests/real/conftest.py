@@ -7,7 +7,7 @@ from tests.real.shared_rooms import PAIR, USUAL
 from tests.rig.dialogue import CLIS
 from tests.rig.rig import Rig
 
-SLOW_TO_START = ("opencode", "gemini", "aider", "pi", "qwen", "copilot")
+SLOW_TO_START = ("opencode", "kilo", "gemini", "aider", "pi", "qwen", "copilot")
 SLOW_IN_A_SHARED_ROOM = ("test_restarts.py", "test_text.py", "test_oversight.py")
 GROUP = pytest.StashKey[str]()  # the name of the start that a test shares with other tests
 ENDS_ITS_GROUP = pytest.StashKey[bool]()

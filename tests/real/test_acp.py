@@ -5,7 +5,7 @@ import pytest
 from tests.rig.dialogue import LONG, Reply, default, lasting_a_minute
 from tests.rig.rig import Rig
 
-COMMANDS = {"opencode": "opencode acp", "gemini": "gemini --acp"}
+COMMANDS = {"opencode": "opencode acp", "kilo": "kilo acp", "gemini": "gemini --acp"}
 BRIEFING = "in a group chat"
 
 

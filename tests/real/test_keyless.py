@@ -5,7 +5,7 @@ import pytest
 from tests.real.shared_rooms import only_for
 from tests.rig.dialogue import Reply
 
-for_each = only_for("claude", "opencode", "pi", "copilot")
+for_each = only_for("claude", "opencode", "kilo", "pi", "copilot")
 
 
 @for_each

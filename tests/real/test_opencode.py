@@ -1,4 +1,4 @@
-"""What is particular to opencode: the user's plugins."""
+"""What is particular to opencode and its fork: the user's plugins."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from tests.real.shared_rooms import SMALL, in_setups, only_for
 
 
 @pytest.mark.slow_start
-@only_for("opencode")
+@only_for("opencode", "kilo")
 @in_setups(SMALL)
 def test_opencodes_own_plugin(room):
     (room.work / "plugin ran").unlink(missing_ok=True)

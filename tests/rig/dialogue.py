@@ -11,6 +11,7 @@ Cli = Literal[
     "codex",
     "gemini",
     "opencode",
+    "kilo",
     "aider",
     "pi",
     "qwen",

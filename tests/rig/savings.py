@@ -13,7 +13,6 @@ JAVASCRIPT_CORE = {
     "thresholdForOptimizeSoon": 30_000,
     "thresholdForOptimizeAfterWarmUp": 30_000,
     "thresholdForOptimizeAfterLongWarmUp": 30_000,
-    "useWarmUpMarkedBlocks": 0,
     "numberOfGCMarkers": 1,
     "smallHeapGrowthFactor": 4,
     "mediumHeapGrowthFactor": 3,
@@ -59,6 +58,20 @@ COPILOT = {
     "models": {SONNET["id"]: SONNET},
 }
 CATALOGUE = ".cache/opencode/one-model.json"
+# The same for Kilo CLI, which is a fork of opencode.
+KILOS_SONNET = {name: value for name, value in SONNET.items() if name != "provider"} | {
+    "id": "anthropic/claude-sonnet-4.6",
+    "limit": {"context": 1_000_000, "output": 128_000},
+}
+OPENROUTER = {
+    "id": "openrouter",
+    "name": "OpenRouter",
+    "env": ["OPENROUTER_API_KEY"],
+    "npm": "@openrouter/ai-sdk-provider",
+    "api": "https://openrouter.ai/api/v1",
+    "models": {KILOS_SONNET["id"]: KILOS_SONNET},
+}
+KILOS_CATALOGUE = ".cache/kilo/one-model.json"
 SETTINGS = {  # by the path of their file in the home folder
     CATALOGUE: {COPILOT["id"]: COPILOT},
     # At each start, opencode runs npm unless it has this lock file and a node_modules folder.
@@ -68,6 +81,13 @@ SETTINGS = {  # by the path of their file in the home folder
     ".config/opencode/node_modules/.package-lock.json": {},
     ".config/opencode/opencode.json": {"snapshot": False},  # git commands for its /undo
     ".local/state/opencode/kv.json": {"animations_enabled": False},
+    KILOS_CATALOGUE: {OPENROUTER["id"]: OPENROUTER},
+    ".config/kilo/package-lock.json": {
+        "packages": {"": {"dependencies": {"@kilocode/plugin": "*"}}}
+    },
+    ".config/kilo/node_modules/.package-lock.json": {},
+    ".config/kilo/kilo.json": {"snapshot": False},
+    ".local/state/kilo/kv.json": {"animations_enabled": False},
     # For each suggestion, Qwen Code compiles the schemas of all its tools again.
     ".qwen/settings.json": {"ui": {"enableFollowupSuggestions": False}},
     ".gemini/settings.json": {"ui": {"showSpinner": False}},
@@ -78,6 +98,8 @@ CODEX_SETTINGS = "\n[tui]\nanimations = false\n"
 def variables(home):
     return {
         "OPENCODE_MODELS_PATH": str(home / CATALOGUE),
+        "KILO_MODELS_PATH": str(home / KILOS_CATALOGUE),
+        "KILO_DISABLE_DEFAULT_PLUGINS": "1",  # the code index, and logins to other providers
         NO_GEMINI_LAUNCHER: "true",
         "QWEN_CODE_NO_RELAUNCH": "true",  # likewise
     }

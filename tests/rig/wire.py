@@ -16,7 +16,7 @@ CHUNKS = 20
 FIRST_PAUSE = 0.25  # at most, in a long text. Tests wait for its first words to interrupt it
 # How the blocks begin that a CLI itself puts into user messages.
 BOILERPLATE = re.compile(
-    r"\s*(<(system-reminder|[a-z]+_context|turn_aborted|local-command-caveat)>"
+    r"\s*(<(system-reminder|[a-z]+_context|environment_details|turn_aborted|local-command-caveat)>"
     r"|# AGENTS\.md instructions|\[Request interrupted by user)"
 )
 

@@ -201,5 +201,6 @@ BACKGROUND_WORK = {
     "codex": CodexsSubagent,
     "gemini": GeminisCommand,
     "opencode": OpencodesSubagent,
+    "kilo": OpencodesSubagent,
     "aider": AidersWatcher,
 }

@@ -83,6 +83,27 @@ opencode:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
   transcript gone:
     works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+kilo:
+  usual:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  compaction:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  mid-turn compaction:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  clear:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  sent back:
+    'lacks: Kilo has no hooks. It has plugins, which cannot refuse the end of a turn.': [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  limit:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  hooks off:
+    'lacks: Kilo has no hooks. It has plugins, which cannot refuse the end of a turn.': [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  own home:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  wrapper:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
+  transcript gone:
+    works: [reply, receipt, briefing, usage, command, diff, question, edits, interrupt, resume]
 aider:
   usual:
     works: [reply, receipt, briefing, command, diff, edits, interrupt]
