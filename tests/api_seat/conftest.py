@@ -17,6 +17,7 @@ class Loop:
 
     def __init__(self, model, folder):
         self.model, self.folder, self.notes, self.total = model, folder, [], UsageTotals()
+        self.commands = []
         self.conversation = ConversationFile(folder.parent / "conversation.jsonl")
         self.toolkit = SeatTools(ToolSet(folder, Access, self._allow), room=None)
 
@@ -40,6 +41,7 @@ class Loop:
 
     def spent(self, spending, edits=(), commands=()):
         self.total += spending
+        self.commands += commands
 
 
 @pytest.fixture

@@ -43,6 +43,12 @@ async def test_a_repeated_failure_suggests_a_skill_once(loop, model):
     assert hinted == [False, False, True, False]
 
 
+async def test_a_command_is_reported_and_a_search_is_not(loop, model):
+    model.script = in_turn(call("grep", pattern="a"), call("shell", command="touch b"), "Done.")
+    await loop.take("Go")
+    assert loop.commands == ["touch b"]
+
+
 async def test_research_can_only_read_and_hands_back_its_findings_alone(loop, model):
     (loop.folder / "a.txt").write_text("needle in a bulky haystack")
     script = call("research", question="Where?"), call("grep", pattern="needle"), "In a.txt", "Ok"

@@ -11,6 +11,7 @@ from csp.gateway.room.runs import reconciler
 from csp.gateway.room.seats import roster
 from csp.protocol import methods, records
 from csp.protocol.approvals import ApprovalRequest, Rule
+from csp.protocol.changes import TurnChanges
 from csp.protocol.errors import Code
 from csp.protocol.goals import Checkout, CreateGoal
 from csp.protocol.records import RECORD, Notice
@@ -95,6 +96,7 @@ def a_journal_with_every_kind():
         records.UsageRecorded(seat="ann", key="k", model="m", spending=UsageTotals()),
         records.BudgetSet(scope="room", budget=None),
         records.TurnEnded(seat="ann", key="k", runs=[], has_edited=False),
+        records.TurnChanged(seat="ann", changes=TurnChanges(files=[])),
         records.TriggerFired(trigger="t", outcome="armed", mark=""),
     ):
         room.do(Room.emit, record)
