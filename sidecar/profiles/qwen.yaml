@@ -15,6 +15,7 @@ new_conversation: [/clear, /new, /reset, /resume, /continue, /rewind]
 risky_flags:
   '-y|--yolo|--approval-mode yolo': turns its permission prompts off
   '--insecure': turns its check of TLS certificates off
+reports_state: true
 reports_prompts: true
 reports_replies: true
 own_prompt: '^\s*<task-notification>'

@@ -14,6 +14,13 @@ from tests.support.sandbox import PATIENCE
 pytestmark = only_for("qwen")
 
 
+def test_a_text_arrives_exactly_and_without_keys(room, cli):
+    text = "mail a@b.c\n\tindented\ta tab \\\n" + "".join(f"+line {n}\n" for n in range(9000)) + "."
+    room.ask(text)
+    assert [turn.newest for turn in room.turns()] == [f"[from human] {text}"]
+    assert "CSP delivers to it without keys" in room.csp("explain", cli).stdout
+
+
 def test_the_answer_after_a_subagent_in_the_background_is_the_reply(room, cli):
     def script(turn):
         if "<task-notification>" in turn.text:
@@ -45,7 +52,7 @@ def test_the_answer_to_what_the_human_steers_in_stays_private(room, cli):
     pane.type("my own")
     pane.see("> my own")
     pane.press("Enter")
-    pane.see("edit queued")
+    pane.see("Type your message")
     has_steered.set()
     pane.see("PRIVATE")
     room.await_delivery(seq, cli, "answered")
@@ -53,16 +60,18 @@ def test_the_answer_to_what_the_human_steers_in_stays_private(room, cli):
     assert said(room) == ["from the room", "public"]
 
 
-def test_a_plan_is_approved_from_the_room(room, cli):
-    room.pane(cli).command("/plan")
-    room.await_idle()
-    replying(room, Reply(tool=("exit_plan_mode", {"plan": "1. Count on."})))
-    seq = room.send("plan it")
-    approval = room.await_approval()
+@pytest.mark.slow_start
+def test_a_plan_is_approved_from_the_room(rig, cli):
+    rig.up(cli)  # not the shared room, since a plan changes the approval mode
+    rig.pane(cli).command("/plan")
+    rig.await_idle()
+    replying(rig, Reply(tool=("exit_plan_mode", {"plan": "1. Count on."})))
+    seq = rig.send("plan it")
+    approval = rig.await_approval()
     assert "1. Count on." in approval["detail"]
-    room.csp("approve", approval["id"])
-    room.await_delivery(seq, cli, "answered")
-    assert "approved" in room.turns()[-1].tool_results[0]
+    rig.csp("approve", approval["id"])
+    rig.await_delivery(seq, cli, "answered")
+    assert "approved" in rig.turns()[-1].tool_results[0]
 
 
 @pytest.mark.slow_start
@@ -79,9 +88,10 @@ def test_a_suggestion_is_counted_and_is_no_draft_in_any_theme(rig, cli):
 
 @pytest.mark.slow_start
 def test_the_users_flags_and_system_defaults_work_without_a_title_or_a_transcript(rig, cli):
-    hooks = {"Stop": hook_that_runs('echo "$NODE_OPTIONS" > ../options')}
+    hooks = {"Stop": hook_that_runs("printenv NODE_OPTIONS > ../options; true")}
     defaults = rig.write("defaults.json", json.dumps({"hooks": hooks}))
     add_settings(rig.home / ".qwen/settings.json", ui={"hideWindowTitle": True})
+    rig.configure("[timeouts]\nstart = 20\n")  # it waits this long for a title
     flags = "--append-system-prompt 'Be mine.' --no-chat-recording"
     rig.up(f"{cli}=QWEN_CODE_SYSTEM_DEFAULTS_PATH={defaults} {cli} {flags}")
     replying(rig, Reply("Let me **look**.", shell="touch made"))
@@ -90,7 +100,7 @@ def test_the_users_flags_and_system_defaults_work_without_a_title_or_a_transcrip
     rig.await_delivery(seq, cli, "answered")
     assert said(rig) == ["go", "Let me **look**.\n\nDone."]
     assert all(text in rig.turns()[0].system for text in ("Be mine.", "in a group chat"))
-    assert (rig.root / "options").read_text() == "\n"  # its commands do not inherit the module
+    assert (rig.root / "options").read_text() == ""  # its commands do not inherit the module
 
 
 @pytest.mark.slow_start

@@ -12,7 +12,9 @@ from tests.support.sandbox import PATIENCE
 
 @only_with("subagent")  # aider has no tools either
 def test_a_pause_for_a_tool_is_not_the_end_of_the_turn(room, cli, driver):
-    call = Reply("Let me look.", shell="sleep 5; touch made")
+    # Qwen Code refuses a command that begins with a long sleep.
+    line = "touch made; sleep 5" if cli == "qwen" else "sleep 5; touch made"
+    call = Reply("Let me look.", shell=line)
     room.script = lambda turn: Reply("The answer.") if turn.tool_results else call
     seq = room.send("go")
     room.await_state(cli, "asking")
