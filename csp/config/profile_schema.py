@@ -110,6 +110,7 @@ class Keys(Input):
     submit: str = Field(default="\r", min_length=1)
     submit_needs_adapter: bool = False  # which binds it. Without one, Enter is pressed
     interrupt: str | None = None
+    can_overtake_text: bool = False  # when they come in one burst with that text
     erase_line: str | None = None
     newline: str | None = None  # typed between pastes, where a line break cannot be pasted
 

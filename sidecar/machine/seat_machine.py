@@ -19,6 +19,7 @@ from csp.sidecar.dialogs.dialog_tracker import DialogTracker
 from csp.sidecar.events import Event, event_of_hook
 from csp.sidecar.machine.orders import OrderEffect, OrderRunner
 from csp.sidecar.observation.cli_state import IN_A_TURN, CliState, Observations, detect_state
+from csp.sidecar.observation.input_box import fingerprint
 from csp.sidecar.observation.keyboard import HeldKeys, Keyboard, Keystrokes
 from csp.sidecar.observation.output_scanner import STATUS_ANSWER, Status
 from csp.sidecar.observation.screen_reply import Recording, is_same_prompt
@@ -217,7 +218,7 @@ class SeatMachine:
         effects += self._dialogs.step(cli, now)
         effects += self._orders.step(cli, self._scheduler.holds_keys, now)
         if self._is_releasing_keys:
-            effects += self._pass_on(self._held.take_due(now), now.time)
+            effects += self._pass_on(self._held.take_due(now, self._awaits_echo()), now.time)
         cli = self._with_own_work(detect_state(self.observed, now))
         effects += self._scheduler.start(cli, now)
         if self._scheduler.is_overdue(cli, now) and not is_current:
@@ -277,6 +278,13 @@ class SeatMachine:
         """The keys do not show a line that came from the history, or that was drawn very late."""
         box = self.observed.profile.screen.box
         return (self.observed.draft_in(box) if box else None) or ""
+
+    def _awaits_echo(self) -> bool:
+        """Whether a CLI that can reorder keys has not yet shown the text that the human typed."""
+        if not self.observed.profile.keys.can_overtake_text:
+            return False
+        typed = fingerprint(self.observed.typed.text.decode(errors="replace"))
+        return typed not in fingerprint(self._draft_on_screen())
 
     def _note_command(self, line: str) -> list[Effect]:
         effects: list[Effect] = []

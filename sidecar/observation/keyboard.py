@@ -22,6 +22,7 @@ _CTRL = 4
 _LOCKS = 64 | 128
 _MAX_LINE_BYTES = 64 * 1024
 _MAX_GAP_SECONDS = 0.05
+_ECHO_SECONDS = 3.0  # the longest wait for a CLI to show the text that it was given
 _AFTER_ESCAPE_SECONDS = 0.6  # sooner, a CLI may read the two keys as one with Alt
 
 
@@ -116,6 +117,7 @@ class HeldKeys:
     def __init__(self) -> None:
         self._reads: deque[tuple[float, Keystrokes]] = deque()  # each with the pause before it
         self._added_at = self._released_at = NEVER
+        self._last_was_text = False
 
     def __bool__(self) -> bool:
         return bool(self._reads)
@@ -126,10 +128,19 @@ class HeldKeys:
         self._reads.append((min(time - self._added_at, longest), read))
         self._added_at = time
 
-    def take_due(self, now: Now) -> list[Keystrokes]:
+    def take_due(self, now: Now, awaits_echo: bool = False) -> list[Keystrokes]:
+        """With `awaits_echo`, a key such as Backspace waits, because it could overtake the text."""
         due = []
-        while self._reads and now.is_past(self._released_at, self._reads[0][0]):
-            due.append(self._reads.popleft()[1])
+        while self._reads:
+            pause, read = self._reads[0]
+            is_text = read.data.decode(errors="replace").isprintable()
+            if awaits_echo and self._last_was_text and not is_text:
+                pause = _ECHO_SECONDS
+            if not now.is_past(self._released_at, pause):
+                break
+            self._reads.popleft()
+            due.append(read)
+            self._last_was_text = is_text
             self._released_at = now.time
         return due
 

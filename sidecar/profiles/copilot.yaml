@@ -78,5 +78,6 @@ screen:
 keys:
   submit: "\x11"  # Ctrl-Q. Its input box takes that as Enter, and its dialogs do not
   interrupt: "\e[27u\e[27u"  # Esc twice. As bare bytes, the two would be one key
+  can_overtake_text: true  # it takes a burst of 32 letters for a paste, and inserts that later
 paste:
   suffix: " "  # else a last word like @name opens a picker, which changes the text

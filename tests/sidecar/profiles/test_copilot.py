@@ -10,6 +10,8 @@ import pytest
 
 from csp.protocol.errors import CspError
 from csp.seat import scratch
+from csp.seat.clock import Now
+from csp.sidecar.observation.keyboard import HeldKeys, Keyboard
 from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.copilot import turns
 from csp.sidecar.profiles.copilot.adapter import CopilotAdapter
@@ -144,6 +146,18 @@ def test_a_request_that_is_read_after_its_end_is_not_open():
     dialogs.read(entry("permission.completed", {"requestId": "r"}))
     dialogs.read(entry(*permission("r", "ls")))
     assert not dialogs.calls
+
+
+def test_a_held_backspace_waits_until_the_text_before_it_is_shown():
+    held = HeldKeys()
+    for time, data in enumerate([b"one ", b"two", b"\x7f"]):
+        held.add(Keyboard(None).read(data), time)
+
+    def released(time, awaits_echo):
+        return [read.data for read in held.take_due(Now(time), awaits_echo)]
+
+    assert [released(time, True) for time in (10, 11, 12)] == [[b"one "], [b"two"], []]
+    assert released(12, False) == [b"\x7f"]
 
 
 class Launch:
