@@ -1,17 +1,20 @@
 """The chat pane."""
 
 import asyncio
+import dataclasses
 from datetime import UTC, datetime
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.containers import Container
 from textual.timer import Timer
 
 from csp.chat import status_render, timeline_render
 from csp.chat.composer import Composer
 from csp.chat.connection import RoomConnection
 from csp.chat.input_app import InputApp
+from csp.chat.review import Review
 from csp.chat.scrollback import Scrollback
 from csp.chat.themed_app import Caption
 from csp.chat.timeline_render import GAP
@@ -19,6 +22,7 @@ from csp.config.chat_keys import label
 from csp.config.csp_toml import Config
 from csp.launcher import plan
 from csp.protocol.approvals import Approval
+from csp.protocol.changes import UnknownChanges
 from csp.protocol.messages import MessageView
 from csp.protocol.names import HUMAN
 from csp.protocol.text import plain
@@ -54,10 +58,17 @@ class ChatApp(InputApp):
         self._run = Caption(id="run")
         self._seats = Caption(id="seats")
         self._stopwatch: Timer | None = None
+        self._unknown_changes = UnknownChanges()
+        self._has_zoomed = False
+        self._top = Container(self._scrollback, id="top")
+        self._review = Review(self, self._top, self._composer, self._zoom)
+        diff = dataclasses.replace(self._commands["diff"], run=self._review.run_diff_command)
+        self._commands = {**self._commands, "diff": diff}
 
     def compose(self) -> ComposeResult:
-        yield self._scrollback
+        yield self._top
         yield self._below
+        yield self._review.unsent_note
         yield self._attention
         yield self._run
         yield self._seats
@@ -73,6 +84,11 @@ class ChatApp(InputApp):
         self.set_interval(_TAKE_OVER_SECONDS, self.take_over_unsent)
         self.watch(self._scrollback, "following", lambda _: self._note_what_is_below())
 
+    def on_unmount(self) -> None:
+        self._zoom(False)
+        if unsent := self._review.comments.as_text():
+            self._input_history.remember(unsent, self._input_history.address)
+
     def on_resize(self) -> None:
         self.call_after_refresh(self._on_status)
 
@@ -85,6 +101,8 @@ class ChatApp(InputApp):
         match event.action:
             case "scroll_up" | "scroll_down":
                 self._scrollback.page(-1 if event.action == "scroll_up" else 1)
+            case "files":
+                self._review.toggle_files()
             case "clear":
                 self.show_input_note(
                     Text("/quit leaves the chat. `csp down` closes the room.", "notice")
@@ -106,6 +124,15 @@ class ChatApp(InputApp):
             self._tmux("if-shell", "-F", has_one, "switch-client -l", "detach-client")
         else:
             self.exit()
+
+    def _zoom(self, is_wanted: bool) -> None:
+        """Give the pane the whole window, or give it back. The user's own zoom is left alone."""
+        if self._pane and (is_wanted or self._has_zoomed):
+            flag = self._tmux("display-message", "-p", "-t", self._pane, "#{window_zoomed_flag}")
+            must_toggle = flag == ("0" if is_wanted else "1")
+            if must_toggle:
+                self._tmux("resize-pane", "-Z", "-t", self._pane)
+            self._has_zoomed = is_wanted and must_toggle
 
     def _note_what_is_below(self, *, is_news: bool = False) -> None:
         what, style = ("↓ new messages", "bold") if is_news else ("↓ more", "notice")
@@ -136,6 +163,7 @@ class ChatApp(InputApp):
             attention = status_render.attention(status, waiting, self.size.width)
         self._attention.update(attention)
         self._attention.display = bool(attention)
+        self._review.show_attention(attention)
         self._seats.display = status is not None
         usage = status_render.usage_summary(status.usage) if status else Text()
         self._seats.update(
@@ -181,12 +209,16 @@ class ChatApp(InputApp):
                 self._show_message(each.message)
             elif each.remark:
                 self._show_notice(each.remark, datetime.fromisoformat(each.timestamp))
+        if any(map(_reports_changes, update.items)):
+            self._review.refresh_files()
         for states in update.marks:
             if self._scrollback.has(states.seq):
                 self._show_deliveries(states)
 
     def _show_message(self, message: MessageView) -> None:
         self._scrollback.show(Group(GAP, timeline_render.message(message, self.palette)))
+        if why_unknown := self._unknown_changes.explain(message.changes_note):
+            self._scrollback.show(Text(why_unknown, "notice"))
         step = message.turn.step if message.turn else None
         self._show_deliveries(
             DeliveryStates(
@@ -209,3 +241,9 @@ class ChatApp(InputApp):
         self._scrollback.show(timeline_render.notice(notice, self.palette))
         if joined == plan.PRACTICE_PAIR[-1]:
             self._scrollback.show(Text(plan.practice_note(), "warning"))
+
+
+def _reports_changes(item: TimelineItem) -> bool:
+    """Count a turn that changed no file too, since it might have made a commit."""
+    shown = item.message or item.remark
+    return bool(shown and shown.changes is not None)

@@ -23,6 +23,8 @@ _TEXTUALS_NAMES = {"ctrl+@": "ctrl+space"}
 class Composer(TextArea):
     """The text area in which a line is written."""
 
+    submits_an_empty_line = False
+
     @dataclass
     class Submitted(Message):
         line: str
@@ -39,7 +41,7 @@ class Composer(TextArea):
     def __init__(
         self,
         settings: ChatSettings,
-        input_history: InputHistory,
+        input_history: InputHistory | None,
         complete: Callable[[str], list[str]],
     ) -> None:
         super().__init__(compact=True, highlight_cursor_line=False)
@@ -173,14 +175,14 @@ class Composer(TextArea):
     def _submit(self) -> None:
         line = self.text
         self._steps_back = 0
-        if line.strip():
+        if line.strip() or self.submits_an_empty_line:
             self.put("")
             self.post_message(self.Submitted(line))
             if self._vi:
                 self._vi.reset()
 
     def _recall(self, steps_back: int) -> None:
-        history = self._input_history.history
+        history = self._input_history.history if self._input_history else []
         if 0 <= steps_back <= len(history):
             if self._steps_back == 0:
                 self._draft = self.text

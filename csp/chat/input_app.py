@@ -130,13 +130,15 @@ class InputApp(ThemedApp):
         super().copy_to_clipboard(text)
         self._tmux("load-buffer", "-w", "-", stdin=text)
 
-    def _tmux(self, *arguments: str, stdin: str = "") -> None:
+    def _tmux(self, *arguments: str, stdin: str = "") -> str:
         if os.environ.get("TMUX"):
             with contextlib.suppress(OSError, subprocess.SubprocessError):
                 command = ["tmux", *arguments]
-                subprocess.run(
+                done = subprocess.run(
                     command, input=stdin.encode(), capture_output=True, timeout=5, check=True
                 )
+                return done.stdout.decode().strip()
+        return ""
 
     def take_over_unsent(self) -> None:
         """Go on with what a chat had not sent when it crashed, or was closed."""

@@ -24,15 +24,19 @@ _TOKENS: dict[tuple[str, ...], str] = {
 }
 
 
+def syntax_theme(console: Console) -> ANSISyntaxTheme | None:
+    """Return the chat's colours for code. A command's plain console has none."""
+    styles = {token: console.get_style(name, default="none") for token, name in _TOKENS.items()}
+    return ANSISyntaxTheme(styles) if styles["Keyword",] else None
+
+
 class _Heading(markdown.Heading):
     LEVEL_ALIGN: ClassVar[dict[str, JustifyMethod]] = {}
 
 
 class _Code(markdown.CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        styles = {token: console.get_style(name, default="none") for token, name in _TOKENS.items()}
-        is_themed = bool(styles["Keyword",])  # a command's plain console has no such styles
-        theme = ANSISyntaxTheme(styles) if is_themed else self.theme
+        theme = syntax_theme(console) or self.theme
         yield Syntax(str(self.text).rstrip(), self.lexer_name, theme=theme, word_wrap=True)
 
 

@@ -25,7 +25,9 @@ def rich_theme(settings: ChatSettings) -> Theme:
         "you": f"bold {roles.you}",
         "code": roles.code,
         "added": roles.added,
+        "added.badge": f"reverse {roles.added}",
         "removed": roles.removed,
+        "removed.badge": f"reverse {roles.removed}",
     }
     # rich's own have black backgrounds, and colours that no theme would reach.
     markdown = {

@@ -9,12 +9,15 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from csp.chat import changes_render
 from csp.chat.markdown import ChatMarkdown
 from csp.chat.styles import Palette
 from csp.protocol.approvals import ApprovalRequest
+from csp.protocol.changes import undo_in_words
 from csp.protocol.deliveries import GONE_WRONG, DeliveryState
 from csp.protocol.lines import LineResult, OutputBlock
 from csp.protocol.messages import MessageView
+from csp.protocol.names import SYSTEM
 from csp.protocol.runs import Tally
 from csp.protocol.text import one_line, plain, shorten
 from csp.protocol.timeline import DeliveryStates, TimelineNotice
@@ -41,13 +44,18 @@ _COLUMN_CELLS = 12  # the least that a column can be read in
 
 def message(shown: MessageView, palette: Palette) -> RenderableType:
     content = plain(shown.content).strip("\n")
+    if shown.sender == SYSTEM and shown.changes:
+        content = undo_in_words(content, shown.to)
     if len(content) > _MAX_SHOWN_CHARS:
         content = (
             shorten(content, _MAX_SHOWN_CHARS)
             + f"\n\n(/copy {shown.seq} copies the whole message.)"
         )
     body = ChatMarkdown(content) if shown.is_markdown else Text(content)
-    return Group(_heading(shown, palette), body)
+    if shown.changes is None:
+        return Group(_heading(shown, palette), body)
+    changes = changes_render.ChangedFiles(shown.seq, shown.changes, shown.shared)
+    return Group(_heading(shown, palette), body, changes)
 
 
 def deliveries(states: DeliveryStates) -> Text:
@@ -160,6 +168,9 @@ def command_output(entered: LineResult, palette: Palette) -> RenderableType:
 
 
 def output_block(block: OutputBlock) -> RenderableType:
+    if block.kind == "diff":
+        lines = block.text.split("\n")
+        return Text("\n").join(Text(line, _DIFF_STYLES.get(line[:1], "")) for line in lines)
     return _Rows(block) if block.kind == "table" else Text(block.text)
 
 

@@ -85,6 +85,7 @@ class ChatKeys(Input):
     clear: Keys = Field(default=["ctrl+c"], description="clear the input")
     undo: Keys = Field(default=["ctrl+z"], description="undo an edit or a clear")
     redo: Keys = Field(default=["ctrl+y"], description="redo an edit")
+    files: Keys = Field(default=["ctrl+t"], description="show or hide the changed files")
     interrupt: Keys = Field(default=["escape"], description="stop an API seat, or close the popup")
 
     @property
@@ -105,6 +106,13 @@ class ChatKeys(Input):
                 f"many terminals cannot tell {self.send[0]} from enter. "
                 f'Give send a second key: ["{self.send[0]}", "ctrl+s"]'
             )
+        taken = {key for action, keys in self if action != "files" for key in keys}
+        if "files" not in self.model_fields_set and taken.intersection(self.files):
+            # Settings that were written before this action existed must stay valid.
+            return self.model_copy(update={"files": []})._check_conflicts()
+        return self._check_conflicts()
+
+    def _check_conflicts(self) -> Self:
         for action, keys in self:
             for key in keys:
                 if (other := self.actions[key]) != action:

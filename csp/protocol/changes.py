@@ -1,6 +1,7 @@
 """What a turn has changed in the project's files: the params and results of `change.*`."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from csp.protocol.model import Input, Model, Seq, Short
 from csp.protocol.text import count, one_line
 
 SOMEONE_ELSE = "someone else"  # the human, or a program that is no seat
+NO_REPOSITORY = "not in a git repository"  # a part of the note
 
 _NAMED_FILES = 5
 
@@ -33,7 +35,7 @@ class TurnChanges(Model):
 
     @property
     def shared_with(self) -> list[str]:
-        return sorted({name for names in self.shared.values() for name in names})
+        return others_in(self.shared)
 
 
 class GetDiff(Input):
@@ -103,3 +105,28 @@ def listed(names: Sequence[str]) -> str:
     shown = ", ".join(one_line(name) for name in names[:_NAMED_FILES])
     rest = len(names) - _NAMED_FILES
     return f"{shown} and {count(rest, 'more file')}" if rest > 0 else shown
+
+
+def others_in(shared: Mapping[str, list[str]]) -> list[str]:
+    return sorted({name for names in shared.values() for name in names})
+
+
+def undo_in_words(content: str, seats: Sequence[str]) -> str:
+    """Say an undo to the human. The `content` of its message is written for the agent."""
+    turn = re.search(r"#\d+", content)
+    return f"Undid {turn[0] if turn else 'a turn'}. {', '.join(seats)} is told in its next turn."
+
+
+class UnknownChanges:
+    """Says why a reply's changes are unknown. It says only once that there is no repository."""
+
+    def __init__(self) -> None:
+        self._has_said_it_is_off = False
+
+    def explain(self, note: str) -> str:
+        if NO_REPOSITORY not in note:
+            return note and f"The changes are unknown: {one_line(note, 500)}."
+        if self._has_said_it_is_off:
+            return ""
+        self._has_said_it_is_off = True
+        return f"/diff and /undo are off: {note}."

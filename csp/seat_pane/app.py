@@ -163,7 +163,7 @@ class SeatPane(ThemedApp):
         rows = {f"/{name} {each.usage}": each.summary for name, each in self.commands.items()}
         rows["/help"] = "list these commands"
         self.note("\n".join(f"{usage:26}{summary}" for usage, summary in rows.items()))
-        (keys,) = table(keys_in_force(self.settings).items())
+        (keys,) = table(keys_in_force(self.settings, without="files").items())
         self._scrollback.show(output_block(keys))
 
     def check_is_idle(self) -> None:

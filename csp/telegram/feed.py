@@ -5,6 +5,7 @@ from collections import deque
 
 from csp.protocol import methods
 from csp.protocol.approvals import TurnSource
+from csp.protocol.changes import UnknownChanges
 from csp.protocol.deliveries import WAITING
 from csp.protocol.messages import ListMessages, Send, Sent
 from csp.protocol.model import Nothing
@@ -33,6 +34,7 @@ class Feed:
         self._user = user
         self._ahead: deque[TimelineItem] = deque()
         self._parts: list[Part] = []  # of the first of those
+        self._unknown_changes = UnknownChanges()
         self._writing = asyncio.Lock()
 
     async def write(self, message: Send, message_id: int) -> Sent:
@@ -52,7 +54,7 @@ class Feed:
             return False
         item = self._ahead[0]
         seq, done = self._store.chat(self._user).partly
-        parts = self._parts = self._parts or render.item(item)
+        parts = self._parts = self._parts or render.item(item, self._unknown_changes)
         done = done if seq == item.seq else 0
         message_id = 0
         if done < len(parts):  # of several that are worth a sound, only the last makes one

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from csp.protocol.approvals import Approval
+from csp.protocol.changes import UnknownChanges, listed, others_in, summary_of, undo_in_words
 from csp.protocol.deliveries import GONE_WRONG
 from csp.protocol.lines import LineResult, OutputBlock
 from csp.protocol.messages import MessageView
-from csp.protocol.names import HUMAN
+from csp.protocol.names import HUMAN, SYSTEM
 from csp.protocol.runs import Tally
 from csp.protocol.text import one_line, plain, shorten
 from csp.protocol.timeline import TimelineItem, TimelineNotice
@@ -26,8 +27,10 @@ def note(text: str) -> list[Part]:
     return split([Span(plain(text))])
 
 
-def item(item: TimelineItem) -> list[Part]:
-    return message(item.message) if item.message else _notice(item.remark) if item.remark else []
+def item(item: TimelineItem, unknown: UnknownChanges) -> list[Part]:
+    if item.message:
+        return message(item.message, why_unknown=unknown.explain(item.message.changes_note))
+    return _notice(item.remark) if item.remark else []
 
 
 def rings(item: TimelineItem) -> bool:
@@ -37,8 +40,10 @@ def rings(item: TimelineItem) -> bool:
     return bool(item.remark and (item.remark.is_warning or item.remark.kind == "run_ended"))
 
 
-def message(said: MessageView, is_whole: bool = False) -> list[Part]:
+def message(said: MessageView, is_whole: bool = False, why_unknown: str = "") -> list[Part]:
     content = plain(said.content).strip("\n")
+    if said.sender == SYSTEM and said.changes:
+        content = undo_in_words(content, said.to)
     shown = content if is_whole else content[:_MAX_CHARS]
     if said.is_markdown:
         body = markdown.render(shown)
@@ -46,6 +51,8 @@ def message(said: MessageView, is_whole: bool = False) -> list[Part]:
         body = [block(shown) if said.source == "screen" else Span(shown)]
     if shown != content:
         body += [Span("\n\nTo see the rest: ", ("bold",)), code(f"/show {said.seq}")]
+    if changes := _changes(said, why_unknown):
+        body += [Span("\n\n"), *changes]
     return split(body, _heading(said))
 
 
@@ -97,6 +104,17 @@ def _heading(said: MessageView) -> list[Span]:
     flags = {"late": said.late, "urgent": said.urgent, "typed in its pane": said.source == "pane"}
     facts += [flag for flag, is_set in flags.items() if is_set]
     return [Span(said.sender, _HEADING), Span(" · ".join(facts))]
+
+
+def _changes(said: MessageView, why_unknown: str) -> list[Span]:
+    if said.changes is None:
+        return [Span(why_unknown, ("italic",))] if why_unknown else []
+    if not said.changes:
+        return [Span("No files changed", ("italic",))]
+    line = f"Changed {summary_of(said.changes)}"
+    if said.shared:
+        line += f" · shared with {' or '.join(others_in(said.shared))}: {listed(list(said.shared))}"
+    return [Span(f"{line} · ", ("italic",)), code(f"/diff {said.seq}")]
 
 
 def _notice(notice: TimelineNotice) -> list[Part]:

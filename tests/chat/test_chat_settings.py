@@ -96,6 +96,13 @@ def test_a_projects_keys_go_on_top_of_the_users_and_may_conflict_with_them():
         with_project('[chat.keys]\nundo = "f2"')
 
 
+def test_the_key_of_the_file_tree_gives_way_to_the_users_own_choice():
+    keys = load('[chat.keys]\nclear = "ctrl+t"').keys
+    assert (keys.actions["ctrl+t"], keys.files) == ("clear", [])
+    with pytest.raises(CspError, match="both clear and files"):
+        load('[chat.keys]\nclear = "ctrl+t"\nfiles = "ctrl+t"')
+
+
 def test_the_default_colours_stand_out_from_white_and_from_black():
     theme = csp_toml.ChatSettings().base
     roles = [colour for _, colour in theme.roles if colour]

@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from csp.protocol.approvals import Approval, DialogSource
+from csp.protocol.changes import NO_REPOSITORY, FileChange, UnknownChanges
 from csp.protocol.errors import CspError
+from csp.protocol.timeline import TimelineItem
 from csp.telegram import (
     api,
     api_types,
@@ -21,6 +23,7 @@ from csp.telegram import (
 from csp.telegram.api_types import TelegramMessage
 from csp.telegram.spans import Span
 from csp.telegram.store import parse_quiet_hours
+from tests.support.views import reply
 from tests.telegram.bot_api import check_text, styled
 
 HEADING = [Span("ann", ("bold", "underline"))]
@@ -190,3 +193,20 @@ def test_the_stars_of_sums_and_globs_are_no_emphasis():
     text = "rm *.py and *.md; 2*3*4 is a*(b)*c, and 2**3**2"
     shown = markdown.render(f"{text} *so* **sure**.")
     assert spans.text_of(shown) == f"{text} so sure."
+
+
+def test_a_reply_ends_with_one_line_about_its_changes():
+    unknown = UnknownChanges()
+
+    def last_line(**fields):
+        item = TimelineItem(seq=7, timestamp="", message=reply(**fields))
+        (part,) = render.item(item, unknown)
+        return spans.text_of(part).split("\n")[-1]
+
+    files = [FileChange(path="a.py", added=2, removed=1)]
+    assert last_line(changes=files, shared={"a.py": ["bob"]}) == (
+        "Changed a.py +2 -1 · shared with bob: a.py · /diff 7"
+    )
+    assert last_line(changes=[]) == "No files changed"
+    assert last_line(changes_note=NO_REPOSITORY).startswith("/diff and /undo are off")
+    assert last_line(changes_note=NO_REPOSITORY) == "Done."
