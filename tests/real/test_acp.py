@@ -5,11 +5,22 @@ import pytest
 from tests.rig.dialogue import LONG, Reply, default, lasting_a_minute
 from tests.rig.rig import Rig
 
-COMMANDS = {"opencode": "opencode acp", "kilo": "kilo acp", "gemini": "gemini --acp"}
+COMMANDS = {
+    "opencode": "opencode acp",
+    "gemini": "gemini --acp",
+    "copilot": "copilot --acp",
+    "kilo": "kilo acp",
+    "qwen": "qwen --acp",
+}
+IN_CI = ("opencode", "gemini")
 BRIEFING = "in a group chat"
 
 
-@pytest.fixture(params=COMMANDS)
+def as_parameter(cli):
+    return pytest.param(cli, marks=[] if cli in IN_CI else [pytest.mark.slow_start])
+
+
+@pytest.fixture(params=list(map(as_parameter, COMMANDS)))
 def cli(request):
     return request.param
 
