@@ -10,8 +10,9 @@ from csp.protocol.model import Input, Model, Seq, Short
 from csp.protocol.text import count, one_line
 
 SOMEONE_ELSE = "someone else"  # the human, or a program that is no seat
-NO_REPOSITORY = "not in a git repository"  # a part of the note
+NO_REPOSITORY = "not in a git repository"  # a part of a note
 
+_NO_GIT = "not on PATH"
 _NAMED_FILES = 5
 
 
@@ -118,15 +119,16 @@ def undo_in_words(content: str, seats: Sequence[str]) -> str:
 
 
 class UnknownChanges:
-    """Says why a reply's changes are unknown. It says only once that there is no repository."""
+    """Says why a reply's changes are unknown. If git cannot be used here, it says that once."""
 
     def __init__(self) -> None:
         self._has_said_it_is_off = False
 
     def explain(self, note: str) -> str:
-        if NO_REPOSITORY not in note:
-            return note and f"The changes are unknown: {one_line(note, 500)}."
+        reason = one_line(note, 500).removesuffix(".")
+        if NO_REPOSITORY not in note and _NO_GIT not in note:
+            return reason and f"The changes are unknown: {reason}."
         if self._has_said_it_is_off:
             return ""
         self._has_said_it_is_off = True
-        return f"/diff and /undo are off: {note}."
+        return f"/diff and /undo are off: {reason}."

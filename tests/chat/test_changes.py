@@ -91,7 +91,8 @@ def test_an_undo_is_worded_for_the_human():
 
 
 def test_unknown_changes_always_say_why_except_that_there_is_no_repository():
-    notes = [NO_REPOSITORY, "git failed", "", NO_REPOSITORY, "git failed"]
+    no_git = "This needs git, which is not on PATH."
+    notes = [NO_REPOSITORY, "git failed.", no_git, NO_REPOSITORY, "git failed"]
     off, *rest = map(UnknownChanges().explain, notes)
     assert off == "/diff and /undo are off: not in a git repository."
     assert rest == ["The changes are unknown: git failed.", "", "", rest[0]]

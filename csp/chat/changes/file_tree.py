@@ -200,7 +200,9 @@ class FilePanel(Vertical):
         """Add each folder as one row with its whole path, since deep indents need a wide pane."""
         top = self._tree.root
         if wanted.seat:
-            top = top.add(Text(plain(diff.title)), _Entry(wanted, ""))
+            title = Text(plain(diff.title).removeprefix("The ").capitalize())
+            top = top.add(title, _Entry(wanted, ""))
+            self._widest = max(self._widest, title.cell_len + _INDENT)
         folders = {"": top}
         for file in sorted(diff.files, key=lambda file: file.path.rpartition("/")):
             folder, _, name_of_file = file.path.rpartition("/")
