@@ -12,15 +12,10 @@ COMMANDS = {
     "kilo": "kilo acp",
     "qwen": "qwen --acp",
 }
-IN_CI = ("opencode", "gemini")
 BRIEFING = "in a group chat"
 
 
-def as_parameter(cli):
-    return pytest.param(cli, marks=[] if cli in IN_CI else [pytest.mark.slow_start])
-
-
-@pytest.fixture(params=list(map(as_parameter, COMMANDS)))
+@pytest.fixture(params=COMMANDS)
 def cli(request):
     return request.param
 

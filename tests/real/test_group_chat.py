@@ -225,7 +225,7 @@ def test_an_idle_room_makes_no_request_and_down_leaves_nothing(rig):
     assert "session-flags" not in (rig.home / ".codex" / "config.toml").read_text()
 
 
-def test_a_bare_up_seats_all_five_and_each_answers(rig):
+def test_a_bare_up_seats_every_cli_and_each_answers(rig):
     rig.script = lambda turn: Reply(f"*{turn.cli}* here")
     settings = (".claude/settings.json", ".gemini/settings.json", ".aider.conf.yml")
     before = {name: (rig.home / name).read_text() for name in settings}

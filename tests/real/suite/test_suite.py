@@ -3,13 +3,13 @@ import pytest
 from tests.real.conftest import SLOW_TO_START
 from tests.real.suite import results
 from tests.real.suite.behaviours import BEHAVIOURS
-from tests.real.suite.conditions import Together
+from tests.real.suite.conditions import ROWS, Together
 from tests.real.suite.session import Session
 
 
 def as_parameter(case):
-    """CI has time for only one start of each CLI that is slow to start."""
-    is_slow = case.cli in SLOW_TO_START and Together(case.conditions).has_its_own_start
+    """CI has time for only the first row of each CLI that is slow to start."""
+    is_slow = case.cli in SLOW_TO_START and case.conditions != ROWS[0]
     return pytest.param(case, marks=[pytest.mark.slow_start] if is_slow else [], id=case.id)
 
 
