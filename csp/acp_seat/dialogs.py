@@ -21,7 +21,7 @@ _MAX_CHARS = MAX_DETAIL_CHARS - 100  # the mark of a cut fits too
 
 def for_permission(call: ToolCall, options: list[schema.PermissionOption]) -> ApprovalRequest:
     """Return the dialog. With several ways to go on, it is a question about which to take."""
-    summary = call.title or call.name or "a tool call"
+    summary = _summary_of(call)
     detail = _detail_of(call, summary)
     ways = _ways_to_allow(options)
     if [way.kind for way in ways] != ["allow_once"]:
@@ -125,6 +125,16 @@ def _sendable(text: str) -> str:
     return shorten(spelled_out(text), _MAX_CHARS)
 
 
+def _summary_of(call: ToolCall) -> str:
+    """Return the command if the call has one, since a title can be the model's own words."""
+    title = call.title or call.name or "a tool call"
+    command = transcript.command_in(call)
+    if not command:
+        return title
+    # Any other tool can have an argument with that name. Then the title says which tool it is.
+    return command if call.kind in ("execute", None) else f"{command} ({title})"
+
+
 def _detail_of(call: ToolCall, summary: str) -> str:
     """Return all that the agent has told about the call, so that a rule covers nothing else."""
     diffs = transcript.diffs_of(call)
@@ -136,6 +146,8 @@ def _detail_of(call: ToolCall, summary: str) -> str:
     ]
     if call.kind == "edit" and not (diffs or facts):
         facts.append("The agent has not said what it would change.")
+    if call.title and call.title not in summary:
+        facts.append(f"title: {call.title}")
     detail = "\n".join(filter(None, [summary, transcript.text_in(call), *facts, *diffs]))
     places = [f"path: {place.path}" for place in call.locations or [] if place.path not in detail]
     return "\n".join([detail, *places])

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import os
 import time
 from collections.abc import Coroutine, Iterator
@@ -18,7 +19,7 @@ from csp.protocol.text import duration, one_line
 from csp.protocol.usage import UsageTotals
 from csp.seat.turn_loop import NotReady, Reply, TurnLoop
 from csp.seat.usage_meter import RequestUsage
-from csp.sidecar.profiles import invocation
+from csp.sidecar.profiles import acp_agents, invocation
 from csp.sidecar.profiles.adapter import McpLaunch
 from csp.system.backoff import backoff
 from csp.system.tasks import start_task
@@ -50,6 +51,7 @@ class AcpSession:
         self._display = display
         self._command, self._environment = invocation.without_env(seat.launch.command, os.environ)
         self.name = os.path.basename(self._command[0])
+        self._known = acp_agents.run_by(self._command, self._environment)
         self._agent: AgentProcess | None = None
         self._id = seat.enrollment.last_session() if seat.launch.resume else None
         self._is_replaying = False
@@ -61,6 +63,9 @@ class AcpSession:
         self._pauses = _pauses()
         self._transcript = Transcript()
         self._context = usage.ContextSize()
+        self._tokens = usage.TokenReports(self._known.usage_scope)
+        self._is_in_a_turn = False
+        self._usage_numbers = itertools.count(1)
         self._model = ""
         self._last_heard = 0.0
         self._is_silent = False
@@ -110,6 +115,7 @@ class AcpSession:
         assert self._id
         self._transcript = turn = Transcript()
         self._turn_number += 1
+        self._is_in_a_turn = True
         self._context.begin_turn()
         self._last_heard = time.monotonic()
         self._display.show(Message("user", None, [prompt]))
@@ -146,6 +152,10 @@ class AcpSession:
         if is_a_subagents:
             return
         self._context.note(update)
+        if not self._is_replaying:
+            self._tokens.note(update)
+        if not self._is_in_a_turn:
+            self._count_tokens(self._tokens.take_updates())
         if isinstance(update, schema.ConfigOptionUpdate):
             self._model = usage.model_in(update.model_dump(by_alias=True)) or self._model
         is_a_plan = isinstance(update, schema.AgentPlanUpdate)
@@ -178,26 +188,37 @@ class AcpSession:
         self._transcript = Transcript()
         self._context = usage.ContextSize()
         self._turns.roster = None
-        self._agent = agent = await AgentProcess.start(self._command, environment, self)
+        command, servers = self._with_the_rooms_tools()
+        last_id = self._id
+        self._agent = agent = await AgentProcess.start(command, environment, self)
         seconds = self._seat.config.timeouts.start
         try:
             async with asyncio.timeout(seconds):
                 await agent.initialize()
-                await self._open_conversation(agent)
+                await self._open_conversation(agent, servers)
         except TimeoutError:
             raise CspError(agent.describe_silence(seconds)) from None
         self._has_started = True
-        self._model = usage.model_in(agent.last_result)
+        self._tokens = usage.TokenReports(self._known.usage_scope, is_resumed=self._id == last_id)
+        model_at_launch = self._known.model_at_launch(self._command, environment)
+        self._model = usage.model_in(agent.last_result) or model_at_launch
         if info := agent.about.agent_info:
             self.name = one_line(f"{info.title or info.name} {info.version}", 80)
         evidence = [f"{self.name} has connected"]
         self._turns.report(delivery="over ACP, without keys", evidence=evidence)
 
-    async def _open_conversation(self, agent: AgentProcess) -> None:
-        servers: list[Any] = []
-        if self._seat.config.mcp:
-            program, *words = McpLaunch(self._seat.scratch, self._seat.variables).command
-            servers.append(schema.McpServerStdio(name="csp", command=program, args=words, env=[]))
+    def _with_the_rooms_tools(self) -> tuple[list[str], list[Any]]:
+        """Return the agent's command, and the MCP servers for its conversation."""
+        if not self._seat.config.mcp:
+            return self._command, []
+        mcp = McpLaunch(self._seat.scratch, self._seat.variables)
+        if self._known.mcp_flag:
+            return [*self._command, self._known.mcp_flag(mcp)], []
+        program, *words = mcp.command
+        server = schema.McpServerStdio(name="csp", command=program, args=words, env=[])
+        return self._command, [server]
+
+    async def _open_conversation(self, agent: AgentProcess, servers: list[Any]) -> None:
         if self._id and not await self._resume(agent, self._id, servers):
             await asyncio.to_thread(self._seat.enrollment.briefing, False, self._id)
             self._id = None
@@ -244,6 +265,7 @@ class AcpSession:
         self._approvals.withdraw_all()
         self._transcript = Transcript()
         self._is_silent = False
+        self._is_in_a_turn = False
         if not self._context.end_turn(turn.tool_rounds):
             self._turns.roster = None
 
@@ -284,9 +306,13 @@ class AcpSession:
     def _report_usage(self, result: dict[str, Any], prompt: str, turn: Transcript) -> None:
         """Count every turn, also one that is private, has failed or was cancelled."""
         self._model = usage.model_in(result) or self._model
-        told = usage.of_a_turn(result, turn.tool_rounds, self._context.tokens)
-        if spending := told or usage.estimate(prompt, turn):
-            self._seat.report_usage(RequestUsage(str(self._turn_number), self._model, spending))
+        told = self._tokens.end_turn(result, turn, self._context)
+        self._count_tokens(told or usage.estimate(prompt, turn))
+
+    def _count_tokens(self, spending: UsageTotals | None) -> None:
+        if spending:
+            request = str(next(self._usage_numbers))
+            self._seat.report_usage(RequestUsage(request, self._model, spending))
 
 
 async def _despite_interrupts(work: Coroutine[Any, Any, None]) -> None:

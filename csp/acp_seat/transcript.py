@@ -1,5 +1,6 @@
 """Collect an agent's updates into messages and tool calls. No I/O."""
 
+import shlex
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -42,6 +43,13 @@ class Transcript:
         self._order: list[Message | str] = []  # the messages, and the ids of the calls
         self._running: set[str] = set()  # the unfinished calls of this round
 
+    @property
+    def has_extra_messages(self) -> bool:
+        """Whether the agent has asked its model more often than its tool calls explain."""
+        messages = (item for item in self._order if isinstance(item, Message))
+        ids = {message.id for message in messages if message.speaker == "agent"}
+        return len(ids) > self.tool_rounds + 1
+
     def texts_of(self, *speakers: Speaker) -> list[str]:
         messages = (item for item in self._order if isinstance(item, Message))
         return [message.text for message in messages if message.speaker in speakers]
@@ -59,8 +67,9 @@ class Transcript:
         """Return what the update has changed, if it is part of the conversation."""
         if isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
             return self.merge(update)
-        if speaker := _SPEAKERS.get(type(update)):
-            return self._add_chunk(speaker, update.message_id, _text_of(update.content))
+        speaker = _SPEAKERS.get(type(update))
+        if speaker and (text := _text_of(update.content)):  # an empty chunk only carries `_meta`
+            return self._add_chunk(speaker, update.message_id, text)
         return None
 
     def merge(self, update: schema.ToolCallStart | ToolCall) -> ToolCall:
@@ -118,10 +127,13 @@ def commands_of(call: ToolCall) -> tuple[str, ...]:
     """Return what the call has run. ACP has no field for that, so some agents use the title."""
     if call.kind != "execute":
         return ()
+    return (command_in(call) or call.title or "",)
+
+
+def command_in(call: ToolCall) -> str:
+    """Return the command among the call's arguments, if there is one."""
     command = call.raw_input.get("command") if isinstance(call.raw_input, dict) else None
-    if isinstance(command, list):
-        command = " ".join(map(str, command))
-    return (str(command or call.title or ""),)
+    return shlex.join(map(str, command)) if isinstance(command, list) else str(command or "")
 
 
 def is_finished(call: ToolCall) -> bool:

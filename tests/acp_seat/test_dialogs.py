@@ -43,8 +43,24 @@ def test_a_lasting_or_an_unclear_permission_must_be_chosen_by_its_name(kinds):
 def test_every_argument_is_shown_so_that_a_rule_covers_no_other_call():
     asked = call(kind="execute", raw_input={"command": "rm -r build", "env": {"A": "1"}})
     request = dialogs.for_permission(asked, USUAL)
-    assert request.detail == 'Do it\ncommand: rm -r build\nenv: {"A": "1"}'
+    assert request.detail == 'rm -r build\nenv: {"A": "1"}\ntitle: Do it'
     assert request.tool == "execute"
+
+
+@pytest.mark.parametrize(
+    ("kind", "title", "arguments", "summary"),
+    [
+        ("execute", "Stub", {"command": "touch x", "commands": ["touch x"]}, "touch x"),
+        ("execute", "touch x (Stub)", {"command": "touch x", "description": "Stub"}, "touch x"),
+        ("execute", "Stub", {"command": ["sh", "-c", "touch x"]}, "sh -c 'touch x'"),
+        ("execute", "touch x", {}, "touch x"),
+        (None, "Stub", {"command": "touch x"}, "touch x"),
+        ("other", "ssh_run", {"command": "touch x"}, "touch x (ssh_run)"),
+    ],
+)
+def test_the_summary_is_the_command_whatever_the_title_says(kind, title, arguments, summary):
+    asked = ToolCall(tool_call_id="c", kind=kind, title=title, raw_input=arguments)
+    assert dialogs.for_permission(asked, USUAL).summary == summary
 
 
 def test_a_file_that_is_named_only_as_a_location_is_shown():

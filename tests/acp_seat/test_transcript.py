@@ -45,6 +45,11 @@ def test_a_remark_before_a_tool_call_does_not_make_an_answer_of_no_answer(last):
     assert collected(chunk("I will vote."), started("vote"), chunk(last)).reply().text == last
 
 
+def test_an_empty_chunk_is_no_message_and_does_not_end_a_round_of_calls():
+    turn = collected(started("read"), chunk(""), started("grep"))
+    assert (turn.texts_of("agent"), turn.tool_rounds) == ([], 1)
+
+
 def test_an_emoji_that_is_split_between_two_chunks_is_whole():
     assert collected(chunk("Hi \ud83d"), chunk("\ude00")).reply().text == "Hi 😀"
 

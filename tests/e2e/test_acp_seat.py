@@ -44,6 +44,11 @@ def reply_to(sandbox, seq):
     return sandbox.call("message.get", seq=seq)["replies"][0]["content"]
 
 
+def tokens_used(sandbox):
+    used = sandbox.call("usage.get")["seats"]["ann"]
+    return used["input_tokens"], used["output_tokens"], used["estimated"]
+
+
 def await_detail(sandbox, words):
     sandbox.until(lambda: words in sandbox.seat("ann")["detail"], words)
 
@@ -51,14 +56,15 @@ def await_detail(sandbox, words):
 def test_a_conversation_is_exact_and_is_briefed_again_after_a_compaction(sandbox, agent):
     sandbox.up(agent.seat)
     assert sandbox.ask("hello") == {"ann": "**Hello**\tyou"}
-    for word in ("again", "compact", "after"):
+    sandbox.ask("again")
+    assert tokens_used(sandbox) == (1800, 44, False)
+    for word in ("compact", "after"):
         sandbox.ask(word)
 
     assert [BRIEFING in prompt for prompt in agent.prompts()] == [True, False, False, True]
     (server,) = agent.calls("session/new")[0]["mcpServers"]
     assert server["name"] == "csp"
-    used = sandbox.call("usage.get")["seats"]["ann"]
-    assert (used["input_tokens"], used["output_tokens"], used["estimated"]) == (3600, 80, False)
+    assert tokens_used(sandbox) == (3600, 80, True)  # agents do not report a compaction's tokens
     sandbox.pane("ann").see("Shorter now.")
 
 

@@ -28,9 +28,20 @@ def acp(share, cli):
     return rig
 
 
-def once(reply):
-    replies = [reply]
-    return lambda turn: replies.pop() if replies else default(turn)
+def once(*planned):
+    replies = list(planned)
+    return lambda turn: replies.pop(0) if replies else default(turn)
+
+
+def calls_for_the_status(cli):
+    if cli != "qwen":
+        return [Reply(tool=("status", {}))]
+    # Qwen Code's model has to look up an MCP tool, and then calls it through another tool.
+    name = "mcp__csp__status"
+    return [
+        Reply(tool=("tool_search", {"query": f"select:{name}"})),
+        Reply(tool=("tool_call", {"name": name, "arguments": {}})),
+    ]
 
 
 def test_a_reply_is_exact_and_its_tokens_are_counted(acp):
@@ -54,8 +65,8 @@ def test_a_command_runs_only_if_it_is_approved(acp, verdict):
     assert (acp.work / f"{verdict}.txt").exists() is (verdict == "allow")
 
 
-def test_it_can_use_the_rooms_tools(acp):
-    acp.script = once(Reply(tool=("status", {})))
+def test_it_can_use_the_rooms_tools(acp, cli):
+    acp.script = once(*calls_for_the_status(cli))
     seq = acp.send("Who is here?")
 
     def is_answered():

@@ -40,6 +40,7 @@ class Turns:
     def __init__(self, session):
         self.session = session
         self.context = 100
+        self.output_tokens = 26
 
     def update(self, kind, /, **fields):
         update = {"sessionUpdate": kind, **fields}
@@ -59,7 +60,9 @@ class Turns:
         self.context += 100
         stop_reason = getattr(self, prompt.split()[-1], self.hello)()
         self.update("usage_update", used=self.context, size=9000)
-        usage = {"inputTokens": 900, "outputTokens": 20, "totalTokens": 920}
+        output = self.output_tokens
+        self.output_tokens = 18  # a count that falls shows that it is no running total
+        usage = {"inputTokens": 900, "outputTokens": output, "totalTokens": 900 + output}
         return {"stopReason": stop_reason or "end_turn", "usage": usage}
 
     def hello(self):

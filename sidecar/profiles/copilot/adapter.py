@@ -18,7 +18,7 @@ from csp.protocol.errors import CspError
 from csp.seat import scratch
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
-from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext
+from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext, McpLaunch
 from csp.sidecar.profiles.copilot import dialogs, sessions, turns
 from csp.sidecar.profiles.copilot.extension import JOINED, ExtensionServer
 from csp.sidecar.profiles.copilot.sessions import Session
@@ -212,9 +212,12 @@ class CopilotAdapter(Adapter):
 
 
 def _mcp_flags(context: LaunchContext) -> list[str]:
-    if not context.mcp:
-        return []
-    program, *words = context.mcp.command
+    return [mcp_flag(context.mcp), f"--allow-tool={MCP_NAME}"] if context.mcp else []
+
+
+def mcp_flag(mcp: McpLaunch) -> str:
+    """Return the flag that adds the room's MCP server."""
+    program, *words = mcp.command
     server = {
         "command": program,
         "args": words,
@@ -223,4 +226,4 @@ def _mcp_flags(context: LaunchContext) -> list[str]:
         "deferTools": "never",  # else the model might have to search for the tools first
     }
     config = json.dumps({"mcpServers": {MCP_NAME: server}})
-    return [f"--additional-mcp-config={config}", f"--allow-tool={MCP_NAME}"]
+    return f"--additional-mcp-config={config}"
