@@ -126,7 +126,9 @@ def finish_order(room: Room, seat: Seat, done: OrderResult) -> None:
         if settled and approval and not done.refusal:
             room.emit(settled)
             if settled.outcome == "deny" and settled.text and not approval.passes_words:
-                _send_denial_reason(room, seat, settled.text)
+                # A denial can stop the turn before the sidecar reports the order's result.
+                is_private = not (pending.is_in_a_room_turn or seat.submitted)
+                _send_denial_reason(room, seat, settled.text, is_private)
 
 
 def add_rule(room: Room, approval: Approval, wanted: DecideApproval) -> Rule | None:
@@ -152,10 +154,10 @@ def revoke_rule(room: Room, name: str) -> Rule:
     return rule
 
 
-def _send_denial_reason(room: Room, seat: Seat, reason: str) -> None:
+def _send_denial_reason(room: Room, seat: Seat, reason: str, is_private: bool) -> None:
     """Tell only that seat why it was denied, since its turn may be sealed or private."""
     content = prompt_text.escape_headers(f"Your user denied your last request, and says: {reason}")
-    source: Source = "api" if seat.submitted else "pane"
+    source: Source = "pane" if is_private else "api"
     room.emit(Message.internal(seat.id, content, source=source))
 
 

@@ -16,6 +16,7 @@ class PendingOrder:
 
     order: Order
     settles: ApprovalSettled | None = None  # what is journalled if it succeeds
+    is_in_a_room_turn: bool = False  # the seat was working on a message when the order was given
     done: OrderResult | None = None
 
 
@@ -34,5 +35,6 @@ def give(room: Room, seat: Seat, **fields: object) -> PendingOrder:
     if room.presence[seat.id].sidecar is None or seat.exit_status is not None:
         raise Refused(f"{seat.id} is offline. `csp explain {seat.id}` says why.")
     pending = PendingOrder(Order.model_validate({"id": secrets.token_hex(8), **fields}))
+    pending.is_in_a_room_turn = bool(seat.submitted)
     of(room, seat.id)[pending.order.id] = pending
     return pending

@@ -79,6 +79,24 @@ def test_a_reason_reaches_the_agent_once(room, passes_words):
     assert room.awake() == [] if passes_words else "not there" in room.claim("ann").text
 
 
+@pytest.mark.parametrize("is_from_the_room", [True, False])
+def test_the_reply_to_a_reason_is_posted_unless_the_stopped_turn_was_private(
+    room, is_from_the_room
+):
+    if is_from_the_room:
+        room.send("Run it.", to=["ann"])
+        room.claim("ann")
+        room.progress("ann", "submitted")
+    show(room, "one")
+    decide(room, "a1", "deny", text="not there")
+    if is_from_the_room:
+        room.progress("ann", "cancelled")
+    press(room)
+    room.report("ann", "idle")
+    room.turn("ann", "Where then?")
+    assert ("Where then?" in str(room.log())) == is_from_the_room
+
+
 def test_an_answer_is_an_option_or_its_number_and_other_words_only_if_they_can_be_passed(room):
     show(room, "q", kind="question", tool="", options=["Red", "1"], verdicts=["answer", "deny"])
     for verdict, text, cause in (("allow", "", "answer or deny"), ("answer", "x", "1. Red; 2. 1")):
