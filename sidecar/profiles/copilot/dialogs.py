@@ -23,6 +23,7 @@ _NO_EFFECT = (
     "newFileContents",
     "fileEdits",
     "assistedApproval",
+    "_permissionRequestSessionId",
 )
 _OUR_NAMES = {"fullCommandText": "command", "fileName": "path"}
 

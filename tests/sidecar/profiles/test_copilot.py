@@ -148,6 +148,13 @@ def test_a_request_that_is_read_after_its_end_is_not_open():
     assert not dialogs.calls
 
 
+def test_a_request_to_write_shows_its_path_and_diff_and_no_session_id():
+    asked = {"kind": "write", "fileName": "a.py", "diff": "+x", "_permissionRequestSessionId": "s"}
+    dialogs = OpenDialogs()
+    dialogs.read(entry("permission.requested", {"requestId": "r", "permissionRequest": asked}))
+    assert dialogs.calls["r"].detail == 'path: "a.py"\n+x'
+
+
 def test_a_held_backspace_waits_until_the_text_before_it_is_shown():
     held = HeldKeys()
     for time, data in enumerate([b"one ", b"two", b"\x7f"]):
