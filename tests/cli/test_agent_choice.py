@@ -20,6 +20,7 @@ NAMES = ["claude", "codex", "gemini", "my-cli"]
         (" 1.,  #2 ", [1, 2]),
         ("2 - 4", [2, 3, 4]),
         ("Claude Code and Gemini CLI", [1, 3]),
+        ("OpenAI Codex, Google Gemini", [2, 3]),
         ("@codex + 2 & my-cli", [2, 4]),
         ("[claude codex]", [1, 2]),
         ("ALL", [1, 2, 3, 4]),
@@ -83,6 +84,17 @@ def test_enter_takes_the_first_two_and_only_choose_asks_again(seats_of):
     assert seats_of("", "--choose", answers=["goose 4"]) == "goose aider"
     assert seats_of("", "--choose", answers=[""]) == "goose aider"
     assert seats_of("", "--detach") == "goose aider"
+
+
+def test_yes_accepts_the_agents_in_brackets(seats_of):
+    assert seats_of("aider claude gemini", answers=["Yes"]) == "claude gemini"
+
+
+def test_the_list_marks_an_agent_without_permission_prompts(seats_of, tmp_path, capsys):
+    files.write_private(tmp_path / "bin/pi", "#!/bin/sh\n# pi-coding-agent\n", 0o700)
+    assert seats_of("claude copilot", answers=["GitHub Copilot CLI"]) == "copilot"
+    (marked,) = (row for row in capsys.readouterr().out.splitlines() if "no permission" in row)
+    assert marked.split()[1] == "pi"
 
 
 def test_it_asks_again_when_every_chosen_agent_is_gone(seats_of):

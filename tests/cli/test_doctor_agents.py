@@ -52,6 +52,14 @@ def test_it_lists_the_version_the_tested_version_and_the_route(install, capsys, 
     assert any("`opencode --version` exited with status 3" in text for text in levels)
 
 
+def test_it_warns_about_an_agent_without_permission_prompts_before_it_has_a_seat(install, capsys):
+    install("pi", "echo 1.0  # pi-coding-agent")
+    install("claude", "echo 1.0")
+    main(["doctor"])
+    (warning,) = (line for line in capsys.readouterr().out.splitlines() if "does not ask" in line)
+    assert warning.split()[:2] == ["note", "pi"]
+
+
 def test_all_are_asked_at_once(install):
     install("claude", "true > one; until [ -e two ]; do sleep 0.01; done; echo 1.0")
     install("codex", "true > two; until [ -e one ]; do sleep 0.01; done; echo 2.0")

@@ -288,6 +288,8 @@ def _installed_agents(agents: Agents) -> Findings:
         if version.problem:
             command = shlex.join([os.path.basename(agent.path), *agent.profile.version_arguments])
             yield NOTE, f"Check that {agent.name} works. `{command}` {version.problem}"
+        if not agent.profile.asks_permission:
+            yield NOTE, f"{agent.name} does not ask before it runs a command or edits a file."
         if hint := plan.setup_hint(agent.profile):
             yield NOTE, hint
 

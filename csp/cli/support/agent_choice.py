@@ -8,6 +8,7 @@ from csp.launcher import chosen_agents, installed, plan
 from csp.protocol.errors import CspError, WrongUsage
 
 _WITHOUT_ASKING = 2  # this many agents start without a question
+_TO_ACCEPT = ("", "y", "yes", "ok")
 _TO_CANCEL = ("q", "quit", "exit", "cancel", "none")
 _CANCELLED = "Cancelled. Nothing was started or saved."
 
@@ -39,6 +40,7 @@ def ask() -> list[str]:
     print()
     print(f"CSP saves your choice for all projects, in {chosen_agents.path()}.")
     print("`csp up --choose` changes it, and `csp add NAME` adds an agent to an open room.")
+    print("Enter accepts the agents in brackets, and Ctrl-C cancels.")
     chosen = _read_choice([agent.name for agent in agents], _default(agents))
     chosen_agents.write(chosen)
     return chosen
@@ -50,6 +52,8 @@ def _place_in_the_list(agent: installed.Agent) -> tuple[bool, int, str]:
 
 def _row(number: int, agent: installed.Agent) -> tuple[str, ...]:
     place = f"{agent.path} (over ACP)" if agent.route == "acp" else agent.path
+    if not agent.profile.asks_permission:
+        place += " (has no permission prompts)"
     return "", f"{number}.", agent.name, place
 
 
@@ -66,7 +70,7 @@ def _default(agents: list[installed.Agent]) -> list[str]:
 def _read_choice(names: list[str], default: list[str]) -> list[str]:
     while True:
         answer = _read_line(f"Numbers or names, or `{list_answers.ALL}` [{' '.join(default)}]: ")
-        if not answer:
+        if answer.lower() in _TO_ACCEPT and answer.lower() not in names:
             return default
         if answer.lower() in _TO_CANCEL and answer.lower() not in names:
             raise CspError(_CANCELLED)

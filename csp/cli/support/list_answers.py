@@ -6,7 +6,14 @@ from csp.protocol.errors import WrongUsage
 from csp.protocol.names import did_you_mean
 
 ALL = "all"
-_FILLERS = ("and", "code", "cli")  # people type a product's whole name
+_FILLERS = (
+    "and",
+    "code",
+    "cli",
+    "github",
+    "openai",
+    "google",
+)  # people type a product's whole name
 _RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 
