@@ -200,6 +200,7 @@ class Driver:
             now.is_past(output_seen, _LAST_USAGE_SECONDS)
         mcp = self._adapter.context.mcp
         observed.is_ready = self._adapter.is_ready and not (mcp and mcp.is_starting)
+        observed.can_report_state = self._adapter.can_report_state
         observed.route = self._adapter.route if observed.profile.keyless else TURNED_OFF
         observed.other_submit_key = self._adapter.other_submit_key
         observed.calls = tuple(self._adapter.calls.values())

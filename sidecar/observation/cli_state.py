@@ -63,6 +63,7 @@ class Observations:
     last_key: float = NEVER
     tty: Tty = field(default_factory=Tty)
     is_ready: bool = True  # as its adapter says
+    can_report_state: bool = True  # likewise
     reply_lag: float = 0.0  # likewise
     is_retrying: bool = False  # likewise
     seen_reading: bool = False  # so when it is not reading, it is doing something else
@@ -246,7 +247,8 @@ def _by_box(observed: Observations, box: InputBox, now: Now) -> tuple[SeatState,
         return "asking", dialog, "the screen shows a dialog and no input box"
     # A CLI draws its box before it reads input, or before a dialog covers it.
     # It may start its tools only after it has said that it is idle, and a draft then stays one.
-    expected = (observed.profile.reports_state and not reported) or not (observed.is_ready or draft)
+    awaits_report = observed.profile.reports_state and observed.can_report_state and not reported
+    expected = awaits_report or not (observed.is_ready or draft)
     if expected and not now.is_past(observed.started, observed.timeouts.start):
         now.look_again(_PROBE_SECONDS)
         return "starting", "", "it has not finished loading"

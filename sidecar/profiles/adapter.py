@@ -93,6 +93,7 @@ class Adapter:
         self.context = context
         self.environment = {MCP_VARIABLE: shlex.join(context.mcp.command)} if context.mcp else {}
         self.is_ready = True  # False while it knows that the CLI only looks ready
+        self.can_report_state = True  # False if this launch lacks the source of `reports_state`
         self.reply_lag = 0.0  # how many seconds after the CLI's stop its reply can still come
         self.is_retrying = False  # True while it repeats a failed request without showing that
         self.session: str | None = None  # the id of the conversation, once something is in it

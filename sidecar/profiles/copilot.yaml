@@ -1,5 +1,8 @@
 # GitHub Copilot CLI
 programs: [copilot]
+# AWS Copilot has the same name. GitHub's program has no mark near its start, but AWS's is written in
+# Go. So this pattern matches every program that lacks Go's build ID, in ELF and in Mach-O.
+program_sign: '(?s)\A(?!.*(?:\x04\x00{3}Go\x00{2}|Go build ID: |__go_buildinfo))'
 kind: agent
 install: npm install -g @github/copilot
 tested_version: '1.0.102'

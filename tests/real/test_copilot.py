@@ -1,8 +1,10 @@
 """What is particular to GitHub Copilot CLI: its forms, its plans, and its keyboard route."""
 
+import json
+
 import pytest
 
-from tests.real.drivers import TASK, add_settings, await_files, replying, said
+from tests.real.drivers import TASK, await_files, replying, said
 from tests.real.shared_rooms import Setup, in_setups, only_for
 from tests.rig.dialogue import Reply, lasting_a_minute
 
@@ -13,8 +15,11 @@ TWO_FIELDS = {
 
 
 def _open_without_the_extension(rig, cli):
-    add_settings(rig.home / ".copilot/settings.json", extensions={"mode": "disabled"})
-    rig.write("csp/profiles/copilot.yaml", "reports_state: false\n")
+    """The project has an extension, so CSP must leave extensions off."""
+    extension = rig.work / ".github/extensions/theirs/extension.mjs"
+    extension.parent.mkdir(parents=True)
+    marker = json.dumps(str(rig.work / "has-run"))
+    extension.write_text(f'(await import("node:fs")).writeFileSync({marker}, "");')
     rig.up(cli, size=(160, 24))
 
 
@@ -94,6 +99,13 @@ def test_the_answer_after_a_background_subagent_is_posted(room, driver):
     room.until(lambda: said(room) == ["delegate", "It has begun.", "The answer."], "both answers")
 
 
+def test_the_model_gets_no_tool_that_starts_an_extension(room):
+    room.ask("go")
+    assert '"ask_user"' in room.model.last_request
+    assert '"extensions_reload"' not in room.model.last_request
+    assert '"extensions_manage"' not in room.model.last_request
+
+
 def test_a_command_in_the_background_holds_no_message(room):
     server = bash("until [ -e stop ]; do sleep 0.2; done", mode="async")
     replying(room, Reply(tool=server), Reply("Started."), Reply("Still here."))
@@ -106,7 +118,7 @@ def test_a_command_in_the_background_holds_no_message(room):
 
 @in_setups(BY_KEYBOARD)
 def test_by_keyboard_a_turn_is_exact_and_follows_a_clear(room, driver):
-    assert "extension is not running" in room.csp("explain", "copilot").stdout
+    assert "would also run" in room.csp("explain", "copilot").stdout
     (room.work / "CSP.md").write_text("Use tabs.")
     replying(room, Reply("First.", shell="touch typed"), Reply("Second, **exact**."))
     seq = room.send("one\n/two")
@@ -122,6 +134,7 @@ def test_by_keyboard_a_turn_is_exact_and_follows_a_clear(room, driver):
     assert room.ask("again") == {"copilot": "Done."}
     assert "Use tabs." in room.model.last_request
     assert "First." not in room.model.last_request
+    assert not (room.work / "has-run").exists()
 
 
 @in_setups(BY_KEYBOARD)

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from tests.real.drivers import said
-from tests.real.shared_rooms import only_with
+from tests.real.shared_rooms import only_for, only_with
 from tests.rig.dialogue import Reply, default, lasting_a_minute
 
 
@@ -147,6 +147,30 @@ def test_what_the_human_queues_behind_the_rooms_turn_stays_private(room, cli, dr
     pane.see("PRIVATE")
     room.await_idle()
     assert said(room) == ["from the room", "public"]
+
+
+@pytest.mark.slow_start
+@only_for("opencode", "kilo", "pi", "qwen", "copilot")
+def test_what_the_human_adds_before_a_tool_call_joins_the_rooms_turn(room, cli):
+    typed = threading.Event()
+
+    def script(turn):
+        if "my own words" in room.model.last_request:
+            return Reply("For both.")
+        typed.wait(60)
+        return Reply(shell="echo hello", seconds=1)
+
+    room.script = script
+    seq = room.send("from the room")
+    room.until(room.turns, "the request")
+    pane = room.pane(cli)
+    pane.type("my own words")
+    pane.see("my own words")
+    pane.press("Enter")
+    typed.set()
+    room.await_delivery(seq, cli, "answered")
+    room.await_idle()
+    assert said(room) == ["from the room", "For both."]
 
 
 def test_git_status_shows_none_of_a_clis_own_files(room):

@@ -19,15 +19,16 @@ from csp.seat import scratch
 from csp.sidecar.events import Event
 from csp.sidecar.pending_call import PendingCall
 from csp.sidecar.profiles.adapter import MCP_NAME, MCP_SECONDS, Adapter, LaunchContext, McpLaunch
-from csp.sidecar.profiles.copilot import dialogs, sessions, turns
+from csp.sidecar.profiles.copilot import dialogs, sessions, settings, turns
 from csp.sidecar.profiles.copilot.extension import JOINED, ExtensionServer
 from csp.sidecar.profiles.copilot.sessions import Session
 from csp.sidecar.profiles.transcripts import entries_since
 from csp.sidecar.routes import TURNED_OFF, CallRefused, KeylessCall, Route
 
-_FEATURES = "COPILOT_CLI_ENABLED_FEATURE_FLAGS"
 _INSTRUCTION_FOLDERS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"
 _NO_INSTRUCTIONS = "--no-custom-instructions"
+# These come with extensions. With them, the model could write code and start it as an extension.
+_EXTENSION_TOOLS = ("extensions_manage", "extensions_reload")
 _SEARCH_SECONDS = 0.5  # between two searches for its sessions
 _SWITCH_SECONDS = 15.0  # how long to wait for a new session after a command such as /clear
 _CONNECTED = Route("prompt", "without keys, through an extension that is loaded for this launch")
@@ -40,7 +41,7 @@ class CopilotAdapter(Adapter):
     rereads_briefing = True
     reads_usage = True
     reports_calls = True
-    reads_variables = (_FEATURES, _INSTRUCTION_FOLDERS, "COPILOT_HOME")
+    reads_variables = (settings.FEATURES_VARIABLE, _INSTRUCTION_FOLDERS, "COPILOT_HOME")
 
     def __init__(self, context: LaunchContext) -> None:
         super().__init__(context)
@@ -55,6 +56,7 @@ class CopilotAdapter(Adapter):
         socket_path = scratch.socket_path(context.scratch, "calls")
         self._extension = ExtensionServer(socket_path, self._changes)
         self._has_had_extension = False
+        self._obstacle = ""  # why the extension is not loaded in this launch
         self._searched_at = -math.inf
         self._state = Event("lost")
         self._answered: set[str] = set()  # the calls whose dialogs have been given a key
@@ -64,10 +66,20 @@ class CopilotAdapter(Adapter):
             problem = f"With {_NO_INSTRUCTIONS}, Copilot CLI would not read the room's briefing."
             raise CspError(f"{problem} Remove that flag from the seat's command.")
         self._add_to_list(_INSTRUCTION_FOLDERS, str(self.briefing_file.parent))
-        self._add_to_list(_FEATURES, "EXTENSIONS")  # `--experimental` turns on much more
+        return [*self._load_extension(given), *_mcp_flags(self.context), *given]
+
+    def _load_extension(self, given: list[str]) -> list[str]:
+        """Return the flags that load CSP's extension, unless the keyboard has to be used."""
+        extensions = settings.ExtensionSettings(self.context, given, self.session)
+        self._obstacle = extensions.obstacle()
+        if self._obstacle:
+            self.can_report_state = False
+            return []
+        self._add_to_list(settings.FEATURES_VARIABLE, settings.FEATURE)
         plugin = self.context.scratch / "plugin"
         self._extension.install(plugin, self.briefing_file, (*turns.EVENTS, *dialogs.EVENTS))
-        return [f"--plugin-dir={plugin}", *_mcp_flags(self.context), *given]
+        excluded = () if extensions.are_on else _EXTENSION_TOOLS
+        return [f"--plugin-dir={plugin}", *(f"--excluded-tools={tool}" for tool in excluded)]
 
     def _add_to_list(self, variable: str, item: str) -> None:
         own = self.context.environment.get(variable)
@@ -81,6 +93,8 @@ class CopilotAdapter(Adapter):
     def route(self) -> Route:
         if not self.context.is_keyless:
             return TURNED_OFF
+        if self._obstacle:
+            return Route("keyboard", f"by keyboard, as {self._obstacle}")
         if not (self._current and self._current.id in self._connected):
             return _SILENT
         # No extension can tell whether its session is the one on the screen.

@@ -101,12 +101,16 @@ class CopilotTurnReader:
             self._subagents.discard(subagent)
 
     def _of_prompt(self, facts: dict[str, Any], timestamp: str) -> Iterator[Event]:
-        """Some prompts only add to a turn: a hook's reason, a skill, or autopilot's reminder."""
+        """Some prompts only add to a turn: a hook's reason, a skill, or autopilot's reminder.
+
+        So does a prompt with which the human steers a turn that has no answer yet.
+        """
+        is_steering = facts.get("delivery") == "steering"
         is_its_own = facts.get("source", "user") != "user"
         adds_to_the_turn = (
             facts["content"].strip() == self._hooks_reason
             or facts.get("isAutopilotContinuation")
-            or (is_its_own and self._owes_an_answer)
+            or ((is_its_own or is_steering) and self._owes_an_answer)
         )
         if not adds_to_the_turn:
             self._hooks_reason = None

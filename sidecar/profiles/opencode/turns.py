@@ -3,6 +3,8 @@
 To compact, it writes a prompt of its own and answers it with a summary. Then it goes on by itself,
 with a prompt that says so, or with the last prompt over again if the provider had refused that as
 too long. None of these begins a turn. If the answer was whole before, what follows is added to it.
+
+A prompt that the human adds between two tool calls only steers the turn that is under way.
 """
 
 from collections.abc import Iterator
@@ -31,6 +33,7 @@ class OpencodeTurnReader:
         self._has_answered = False
         self._is_adding = False
         self._will_repeat = False
+        self._calling_session = ""  # whose last message has ended with tool calls
         self._failure: Event | None = None  # it stands unless a compaction follows
 
     def note_prompt(self, message: str) -> bool:
@@ -62,6 +65,7 @@ class OpencodeTurnReader:
         self._has_answered = False
         self._is_adding = False
         self._will_repeat = False
+        self._calling_session = ""
 
     def _of_error(self, error: dict[str, Any]) -> Iterator[Event]:
         name = error.get("name")
@@ -78,8 +82,13 @@ class OpencodeTurnReader:
             self._summaries.add(info.get("id", ""))
             return
         # A prompt can wait behind another. Its turn begins with the first answer to it.
-        yield from self._begin_prompt(info.get("parentID", ""))
+        prompt = info.get("parentID", "")
+        session = info.get("sessionID", "")
+        if self._prompt and session and session == self._calling_session:
+            self._prompts[prompt] = None
+        yield from self._begin_prompt(prompt)
         if "finish" in info:
+            self._calling_session = session if info["finish"] == "tool-calls" else ""
             self._has_answered = self._has_words and info["finish"] not in GOES_ON
 
     def _begin_prompt(self, message: str) -> Iterator[Event]:

@@ -83,6 +83,7 @@ class QwenAdapter(Adapter):
         assert self._files
         if call.text.lstrip().startswith("/"):
             raise CallRefused("it gives no receipt for a command")
+        self._turns.delivered = call.text.strip()
         try:
             self._files.send(type="submit", text=call.text)
         except (FileNotFoundError, PermissionError) as error:

@@ -25,6 +25,7 @@ class TranscriptReader:
         self.answer: Event | None = None  # the reply, unless Qwen Code goes on
         self.last_words = ""  # the last part of that answer
         self.has_failed = False  # its last request has, and it might try again
+        self.delivered = ""  # the room's last prompt
         self._is_whole = False
         self._parts: list[str] = []
         self._subagents: list[str] = []  # that work in the background
@@ -32,6 +33,8 @@ class TranscriptReader:
     def read(self, entry: Json) -> Iterator[Event]:
         if entry["type"] != "system":
             self.has_failed = False
+        if self._only_steers(entry):
+            return
         if entry["type"] == "user":
             yield from self.end() if self._is_whole else self.drop()
             prompt = "\n".join(_texts_in(entry))
@@ -54,6 +57,15 @@ class TranscriptReader:
         elif facts := telemetry_in(entry):
             is_an_error = facts["event.name"] == "qwen-code.api_error"
             self.has_failed |= is_an_error and "subagent_name" not in facts
+
+    def _only_steers(self, entry: Json) -> bool:
+        """Whether the human has added this prompt to a turn that has no answer yet.
+
+        The room's prompt can also arrive during a turn, and must then be reported as received.
+        """
+        if entry.get("subtype") != "mid_turn_user_message" or self.answer or not self._parts:
+            return False
+        return not (self.delivered and self.delivered in "\n".join(_texts_in(entry)))
 
     def end(self) -> Iterator[Event]:
         """Yield the answer as the turn's reply."""

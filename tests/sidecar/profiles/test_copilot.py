@@ -11,12 +11,15 @@ import pytest
 from csp.protocol.errors import CspError
 from csp.seat import scratch
 from csp.seat.clock import Now
+from csp.sidecar import profiles
 from csp.sidecar.observation.keyboard import HeldKeys, Keyboard
+from csp.sidecar.profiles import command_line
 from csp.sidecar.profiles.adapter import LaunchContext
 from csp.sidecar.profiles.copilot import turns
 from csp.sidecar.profiles.copilot.adapter import CopilotAdapter
 from csp.sidecar.profiles.copilot.dialogs import OpenDialogs
 from csp.sidecar.routes import CallRefused, KeylessCall
+from csp.storage import files
 from tests.support.sandbox import until
 
 _numbers = itertools.count()
@@ -76,6 +79,13 @@ def test_a_hooks_reason_and_a_skill_begin_no_turn():
 )
 def test_a_turn_ends_once(steps, end):
     assert outcomes(prompt("go"), *steps, IDLE) == [("prompt", "go"), end]
+
+
+def test_steering_joins_a_turn_unless_that_has_its_answer():
+    mine = prompt("mine", delivery="steering")
+    joined = outcomes(prompt("go"), answer("", CALL), mine, answer("For both."), IDLE)
+    assert joined == [("prompt", "go"), ("reply", "For both.")]
+    assert outcomes(prompt("go"), answer("Public."), mine) == [("prompt", "go"), ("prompt", "mine")]
 
 
 def test_the_late_end_of_one_turn_does_not_end_the_next():
@@ -209,6 +219,68 @@ def test_the_users_instructions_stay_and_a_flag_that_drops_the_briefing_is_refus
     assert folders == f"/mine,{launch.adapter.briefing_file.parent}"
     with pytest.raises(CspError, match="would not read the room's briefing"):
         launch.adapter.arguments(["--no-custom-instructions"])
+
+
+def start_with(folder, monkeypatch, extension, arguments=(), settings="{}"):
+    """Return the adapter and the arguments of a launch in a project's subfolder."""
+    files.write_private(folder / extension / "theirs/extension.mjs", "")
+    files.write_private(folder / ".copilot/settings.json", settings)
+    (folder / "project/src").mkdir(parents=True)
+    monkeypatch.chdir(folder / "project/src")
+    context = LaunchContext([], "", "", folder, environment={"HOME": str(folder)}, is_keyless=True)
+    adapter = CopilotAdapter(context)
+    return adapter, adapter.arguments(list(arguments))
+
+
+@pytest.mark.parametrize(
+    ("extension", "arguments"),
+    [
+        ("project/.github/extensions", []),
+        (".copilot/extensions", []),
+        (".copilot/installed-plugins/market/tool/extensions", []),
+        ("tool/extensions", ["--plugin-dir", "../../tool"]),
+        ("other/.github/extensions", ["-C", "../../other"]),
+    ],
+)
+def test_extensions_stay_off_if_another_would_run(tmp_path, monkeypatch, extension, arguments):
+    adapter, _ = start_with(tmp_path, monkeypatch, extension, arguments)
+    assert "COPILOT_CLI_ENABLED_FEATURE_FLAGS" not in adapter.environment
+    assert "theirs/extension.mjs" in adapter.route.description
+    assert not adapter.can_report_state
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "is_loaded"),
+    [
+        (["--experimental"], "{}", True),
+        ([], '{"experimental": true}', True),
+        ([], '{\n// "experimental": true\n}', False),
+        (["--no-experimental"], '{"experimental": true}', False),
+        (["--experimental"], '{"extensions": {"mode": "disabled"}}', False),
+    ],
+)
+def test_the_users_choice_about_extensions_stands(
+    tmp_path, monkeypatch, arguments, settings, is_loaded
+):
+    _, flags = start_with(tmp_path, monkeypatch, ".copilot/extensions", arguments, settings)
+    assert any(flag.startswith("--plugin-dir") for flag in flags) == is_loaded
+    assert not any(flag.startswith("--excluded-tools") for flag in flags)
+
+
+@pytest.mark.parametrize(
+    ("start", "is_found"),
+    [
+        (b"#!/usr/bin/env node\n", True),
+        (b"\x7fELF\n/lib64/ld-linux-x86-64.so.2", True),
+        (b"\x7fELF\n\x04\0\0\0S\0\0\0\x04\0\0\0Go\0\0", False),
+        (b'\xcf\xfa\xed\xfe\n\xff Go build ID: "a"', False),
+    ],
+)
+def test_aws_copilot_does_not_count_as_installed(tmp_path, start, is_found):
+    program = tmp_path / "copilot"
+    program.write_bytes(start)
+    program.chmod(0o700)
+    assert bool(command_line.installed_path(profiles.load("copilot"), str(program))) == is_found
 
 
 def test_an_event_counts_once_though_two_sources_report_it(launch):

@@ -94,6 +94,17 @@ def test_it_is_not_idle_between_a_turn_and_a_prompt_that_waits(cli):
     assert meanings(events) == [("prompt", "second"), ("said", "two"), ("idle", "")]
 
 
+@pytest.mark.parametrize(("session", "prompts"), [("main", []), ("other", ["mine"])])
+def test_a_prompt_between_two_tool_calls_joins_the_turn_of_its_own_session(cli, session, prompts):
+    def step(parent, session, **more):
+        info = {"id": f"to {parent}", "role": "assistant", "parentID": parent, "sessionID": session}
+        return "message.updated", {"info": info | more}
+
+    hear(cli, *asks("1", "go"), OPEN, step("1", "main", finish="tool-calls"))
+    events = hear(cli, *asks("2", "mine"), step("2", session), session=session)
+    assert [event.text for event in events if event.means == "prompt"] == prompts
+
+
 def test_it_is_idle_if_the_prompt_that_waited_is_cancelled(cli):
     hear(cli, *asks("1", "first"), OPEN, IDLE, closes("superseded"))
     assert meanings(hear(cli, IDLE)) == [("idle", "")]

@@ -128,6 +128,17 @@ def test_a_prompt_during_the_last_response_begins_a_turn_of_its_own(qwen):
     assert qwen.events()[1:] == [("reply", "Public."), ("prompt", "mine"), ("reply", "Private.")]
 
 
+@pytest.mark.parametrize(("text", "prompts"), [("mine", []), ("the room's", ["the room's"])])
+def test_between_two_tool_calls_only_the_rooms_prompt_begins_a_turn(qwen, text, prompts):
+    qwen.adapter.make_call(KeylessCall("prompt", "the room's"))
+    qwen.prompt("go")
+    qwen.record("assistant", {"functionCall": TOUCH})
+    qwen.record("user", {"text": text}, subtype="mid_turn_user_message")
+    qwen.record("assistant", {"text": "For both."})
+    qwen.stream("For both.")
+    assert qwen.events()[1:] == [*(("prompt", each) for each in prompts), ("reply", "For both.")]
+
+
 def test_an_interrupted_response_is_no_reply(qwen):
     qwen.prompt("go")
     qwen.record("assistant", {"text": "Half an"}, usageMetadata=None)
