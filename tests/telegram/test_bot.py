@@ -96,7 +96,9 @@ def test_a_chat_talks_commands_and_approves_as_the_pane_does(sandbox, tui, phone
 def talk(phone, tui):
     sandbox, user = phone.sandbox, phone.user
     reply = phone.ask(r"@ann say:**Done.** Tap /end\n```py\nx = 1\n```", "Done.")
-    assert (reply.styled("pre"), reply.styled("code"), reply.rings) == (["x = 1"], ["/end"], True)
+    assert (reply.styled("pre"), reply.rings) == (["x = 1"], True)
+    assert "/diff and /undo are off" in reply.text  # the first reply outside a repository says so
+    assert reply.styled("code") == ["/end", "/diff", "/undo"]
     phone.see("You now write to ann, until @all.")
     phone.until(lambda: user.reactions, "it to be marked as stored")
     assert not user.saw("say:")
