@@ -1,0 +1,91 @@
+"""Which changes a diff has, and when an undo is refused."""
+
+import pytest
+
+from csp.git.runner import Git
+from tests.gateway.services.test_changes import add, begin, end
+from tests.support.hub import open_gateway
+from tests.support.repositories import make_repository, write_files
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    folder = tmp_path.resolve() / "repository"
+    make_repository(folder, {"a": "1\n"})
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+async def gateway(project):
+    async with open_gateway() as gateway:
+        await add(gateway, "ann", project)
+        yield gateway
+
+
+async def turn(gateway, folder, files, name="ann"):
+    """Return the number of the reply."""
+    begun = await begin(gateway, name)
+    write_files(folder, files)
+    return (await end(gateway, begun))["seq"]
+
+
+async def counts(gateway, **wanted):
+    files = (await gateway.call("change.diff", **wanted))["files"]
+    return {file["path"]: (file["added"], file["removed"]) for file in files}
+
+
+async def test_a_seats_diff_joins_its_turns_and_leaves_out_the_humans_lines(gateway, project):
+    first = await turn(gateway, project, {"a": "2\n"})
+    await turn(gateway, project, {"a": "3\n"})
+    assert await counts(gateway, seat="ann") == {"a": (1, 1)}
+
+    write_files(project, {"a": "3\nmine\n", "notes": "mine\n"})
+    await turn(gateway, project, {"a": "3\nmine\n4\n"})
+    assert await counts(gateway, seat="ann") == {"a": (2, 1)}
+    assert await counts(gateway, seq=first) == {"a": (1, 1)}
+    assert await counts(gateway) == {"a": (3, 1), "notes": (1, 0)}
+    assert (await gateway.call("change.diff"))["authors"] == {"a": ["ann"]}
+    assert "not both" in await gateway.refusal("change.diff", seq=first, seat="ann")
+
+
+async def test_a_worktrees_diff_has_its_commits_too(gateway, project):
+    worktree = project.with_name("worktree")
+    git = Git(str(project))
+    git("worktree", "add", "--quiet", "-b", "bob", str(worktree))
+    await add(gateway, "bob", worktree)
+    await turn(gateway, worktree, {"a": "1\n2\n"}, "bob")
+    git.at(str(worktree))(*git.identity(), "commit", "--quiet", "--all", "--message", "Add 2")
+    await turn(gateway, worktree, {"b": "1\n"}, "bob")
+    assert await counts(gateway, seat="bob") == {"a": (1, 0), "b": (1, 0)}
+    assert await counts(gateway) == {}
+
+
+async def test_an_undo_names_what_is_wrong_and_changes_nothing(gateway, project):
+    silent = await turn(gateway, project, {})
+    edit = await turn(gateway, project, {"a": "2\n"})
+    assert "changed no file" in await gateway.refusal("change.undo", seq=silent)
+    assert "not the end of a turn" in await gateway.refusal("change.undo", seq=1)
+    assert "did not change notes" in await gateway.refusal("change.undo", seq=edit, paths=["notes"])
+    await begin(gateway)
+    assert "ann is working" in await gateway.refusal("change.undo", seq=edit)
+    assert (project / "a").read_text() == "2\n"
+
+
+async def test_a_repeated_key_undoes_nothing_more(gateway, project):
+    edit = await turn(gateway, project, {"a": "2\n"})
+    undone = await gateway.call("change.undo", seq=edit, key="once")
+    assert "already as they were" in await gateway.refusal("change.undo", seq=edit)
+    write_files(project, {"a": "2\n"})
+    assert await gateway.call("change.undo", seq=edit, key="once") == undone
+    assert (project / "a").read_text() == "2\n"
+
+
+async def test_a_shared_file_is_undone_only_by_its_name(gateway, project):
+    await add(gateway, "bob", project)
+    bobs = await begin(gateway, "bob")
+    edit = await turn(gateway, project, {"a": "2\n"})
+    await end(gateway, bobs)
+    assert "may also have work by bob" in await gateway.refusal("change.undo", seq=edit)
+    await gateway.call("change.undo", seq=edit, paths=["a"])
+    assert (project / "a").read_text() == "1\n"
