@@ -49,10 +49,12 @@ def _turns_in(messages: dict[str, _Message]) -> Iterator[Event]:
     has_answered = False
     written: list[str] = []
     subagents: list[str] = []  # that the turn has started, and that have not reported
+    last_answer: dict[str, Any] = {}
     for prompt_id, (facts, parts) in messages.items():
         if facts.get("role") != "user":
             continue
-        if prompt := "\n".join(_texts(parts)):
+        prompt = "\n".join(_texts(parts))
+        if prompt and not _steers(facts, last_answer):
             written = []
             subagents = []
             yield Event("prompt", prompt)
@@ -64,6 +66,7 @@ def _turns_in(messages: dict[str, _Message]) -> Iterator[Event]:
         # A prompt can wait behind another, so its answers need not follow it.
         for answer, its_parts in messages.values():
             if answer.get("parentID") == prompt_id and not answer.get("summary"):
+                last_answer = answer
                 written += _texts(its_parts)
                 subagents += filter(None, map(background_subagent_of, its_parts))
                 has_answered = _ends_the_turn(answer, its_parts)
@@ -89,6 +92,15 @@ def _messages_in(path: Path, session: str, since: float) -> dict[str, _Message]:
             parts = [json.loads(part) for (part,) in database.execute(_PARTS, (message_id,))]
             messages[message_id] = json.loads(data), parts
     return messages
+
+
+def _steers(prompt: dict[str, Any], last_answer: dict[str, Any]) -> bool:
+    """Whether the prompt came during a tool call, and so has joined that call's turn."""
+    if last_answer.get("finish") != "tool-calls" or last_answer.get("error"):
+        return False
+    created = prompt.get("time", {}).get("created")
+    completed = last_answer.get("time", {}).get("completed")
+    return bool(created and completed and created <= completed)
 
 
 def _ends_the_turn(facts: dict[str, Any], parts: list[dict[str, Any]]) -> bool:

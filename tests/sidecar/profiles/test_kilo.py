@@ -167,12 +167,7 @@ def test_an_approval_that_kilo_would_ignore_is_refused(cli, mark):
         cli.answer(PendingCall("1", "bash", {"command": "ls", mark: True}, True), "allow", "")
 
 
-def test_a_recovered_reply_names_the_subagent_that_has_not_reported(cli, tmp_path):
-    messages = [
-        ({"role": "user"}, {"type": "text", "text": "go"}),
-        ({"role": "assistant", "parentID": "0", "finish": "tool-calls"}, {"type": "tool"} | TASK),
-        ({"role": "assistant", "parentID": "0", "finish": "stop"}, {"type": "text", "text": "Hm."}),
-    ]
+def write_database(tmp_path, messages):
     folder = tmp_path / ".local/share/kilo"
     folder.mkdir(parents=True)
     with contextlib.closing(sqlite3.connect(folder / "kilo.db")) as database, database:
@@ -183,6 +178,31 @@ def test_a_recovered_reply_names_the_subagent_that_has_not_reported(cli, tmp_pat
             name = str(number)
             database.execute("INSERT INTO message VALUES (?,'main',1,?)", (name, json.dumps(facts)))
             database.execute("INSERT INTO part VALUES (?,?,?)", (name, name, json.dumps(part)))
+
+
+@pytest.mark.parametrize(("typed_at", "prompts"), [(5, ["go"]), (20, ["go", "and this"])])
+def test_a_prompt_during_a_tool_call_joins_the_recovered_turn(cli, tmp_path, typed_at, prompts):
+    calling = {"finish": "tool-calls", "time": {"completed": 10}}
+    messages = [
+        ({"role": "user"}, {"type": "text", "text": "go"}),
+        ({"role": "assistant", "parentID": "0"} | calling, {"type": "tool"}),
+        ({"role": "user", "time": {"created": typed_at}}, {"type": "text", "text": "and this"}),
+        ({"role": "assistant", "parentID": "2", "finish": "stop"}, {"type": "text", "text": "Ok."}),
+    ]
+    write_database(tmp_path, messages)
+    hear(cli, *asks("0", "go"))
+    events = list(cli.read_turns(cli.transcript, 0))
+    assert [event.text for event in events if event.means == "prompt"] == prompts
+    assert (events[-1].means, events[-1].text) == ("said", "Ok.")
+
+
+def test_a_recovered_reply_names_the_subagent_that_has_not_reported(cli, tmp_path):
+    messages = [
+        ({"role": "user"}, {"type": "text", "text": "go"}),
+        ({"role": "assistant", "parentID": "0", "finish": "tool-calls"}, {"type": "tool"} | TASK),
+        ({"role": "assistant", "parentID": "0", "finish": "stop"}, {"type": "text", "text": "Hm."}),
+    ]
+    write_database(tmp_path, messages)
     found = [cli.has_conversation(name, cli.context.environment) for name in ("main", "other")]
     assert found == [True, False]
     hear(cli, *asks("0", "go"))
