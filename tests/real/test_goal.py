@@ -130,6 +130,21 @@ def test_two_agents_bring_a_failing_test_to_a_reviewed_branch_that_passes(rig):
     assert "number" in (rig.root / "clone/calc.py").read_text()
 
 
+def doing_one_task(work):
+    """Return a model that plans one task, does it by this reply, and approves it."""
+
+    def model(turn):
+        if turn.tool_results:
+            return Reply("NOOP" if "Review another" in turn.newest else "I wrote it.")
+        if "Plan this goal" in turn.newest:
+            return Reply(json.dumps({"tasks": [{"id": "a", "title": "Write a.txt"}]}))
+        if "Review another" in turn.newest:
+            return Reply(tool=("vote", {"choice": "approve"}))
+        return work
+
+    return model
+
+
 def writing(text):
     """Return a model whose worker writes the project's module, and whose reviewer approves."""
 

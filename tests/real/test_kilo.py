@@ -1,12 +1,12 @@
 """What is particular to Kilo: background subagents, prompts that wait, plans and goals."""
 
-import json
 import threading
 
 import pytest
 
 from tests.real.drivers import TASK, replying, said
 from tests.real.shared_rooms import only_for
+from tests.real.test_goal import doing_one_task
 from tests.rig.dialogue import Reply
 from tests.support.sandbox import PATIENCE
 
@@ -90,16 +90,7 @@ def test_the_model_cannot_leave_a_suggestion_open(room):
 
 
 def test_it_plans_writes_and_reviews_a_goal(rig, cli):
-    def script(turn):
-        if turn.tool_results:
-            return Reply("NOOP" if "Review another" in turn.newest else "I wrote it.")
-        if "Plan this goal" in turn.newest:
-            return Reply(json.dumps({"tasks": [{"id": "a", "title": "Write a.txt"}]}))
-        if "Review another" in turn.newest:
-            return Reply(tool=("vote", {"choice": "approve"}))
-        return Reply(tool=("write", {"filePath": "a.txt", "content": "a\n"}))
-
-    rig.script = script
+    rig.script = doing_one_task(Reply(tool=("write", {"filePath": "a.txt", "content": "a\n"})))
     rig.run("git", "commit", "--quiet", "--allow-empty", "--message", "Begin")
     rig.up(cli)
     rig.csp("goal", "create", "Write a.txt", "--yes", "--check", "test -f a.txt")

@@ -6,6 +6,7 @@ import pytest
 
 from tests.real.drivers import replying, said
 from tests.real.shared_rooms import Setup, in_setups, only_for
+from tests.real.test_goal import doing_one_task
 from tests.rig.dialogue import Reply, lasting_a_minute
 from tests.rig.homes.pi import FOLDER
 
@@ -130,16 +131,7 @@ def test_a_message_fails_at_once_without_a_login(rig, cli):
 
 
 def test_it_works_on_a_goal_whose_plan_warns_that_it_asks_no_permission(rig, cli):
-    def script(turn):
-        if turn.tool_results:
-            return Reply("NOOP" if "Review another" in turn.newest else "I wrote it.")
-        if "Plan this goal" in turn.newest:
-            return Reply(json.dumps({"tasks": [{"id": "a", "title": "Write a.txt"}]}))
-        if "Review another" in turn.newest:
-            return Reply(tool=("vote", {"choice": "approve"}))
-        return Reply(shell="echo a > a.txt")
-
-    rig.script = script
+    rig.script = doing_one_task(Reply(shell="echo a > a.txt"))
     rig.run("git", "commit", "--quiet", "--allow-empty", "--message", "Begin")
     rig.up(cli)
     assert "pi is started with no permission prompts" in rig.csp("doctor", status=None).stdout
