@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from csp.config.profile_schema import Profile
 from csp.launcher import pane_supervisor
-from csp.launcher.check_harness import Harness
+from csp.launcher.profile_check_harness import Harness
 from csp.protocol.deliveries import GONE_WRONG, WAITING
 from csp.protocol.text import count, one_line
 from csp.protocol.usage import UNKNOWN_MODEL

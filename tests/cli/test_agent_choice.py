@@ -4,7 +4,7 @@ import pytest
 
 from csp.cli.commands import run, up
 from csp.cli.main import main
-from csp.cli.support import agent_choice, list_answers
+from csp.cli.support import agent_choice, agent_choice_answers
 from csp.launcher import chosen_agents, rooms, tmux
 from csp.protocol.errors import CspError, WrongUsage
 from csp.storage import files
@@ -27,7 +27,7 @@ NAMES = ["claude", "codex", "gemini", "my-cli"]
     ],
 )
 def test_numbers_and_names_are_read_as_people_type_them(answer, numbers):
-    assert list_answers.picked(answer, NAMES) == [NAMES[number - 1] for number in numbers]
+    assert agent_choice_answers.picked(answer, NAMES) == [NAMES[number - 1] for number in numbers]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_numbers_and_names_are_read_as_people_type_them(answer, numbers):
 )
 def test_anything_else_is_refused(answer):
     with pytest.raises(WrongUsage):
-        list_answers.picked(answer, NAMES)
+        agent_choice_answers.picked(answer, NAMES)
 
 
 class Opened(Exception):

@@ -9,7 +9,7 @@ import textwrap
 from csp.cli.support.output import print_table
 from csp.config import csp_toml
 from csp.launcher import plan, profile_check, rooms, tmux
-from csp.launcher.check_harness import Harness
+from csp.launcher.profile_check_harness import Harness
 from csp.protocol.errors import CspError, WrongUsage
 from csp.protocol.text import one_line
 from csp.sidecar import profiles

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from csp.cli.support import list_answers
+from csp.cli.support import agent_choice_answers
 from csp.cli.support.output import print_table, warn
 from csp.launcher import chosen_agents, installed, plan
 from csp.protocol.errors import CspError, WrongUsage
@@ -69,13 +69,15 @@ def _default(agents: list[installed.Agent]) -> list[str]:
 
 def _read_choice(names: list[str], default: list[str]) -> list[str]:
     while True:
-        answer = _read_line(f"Numbers or names, or `{list_answers.ALL}` [{' '.join(default)}]: ")
+        answer = _read_line(
+            f"Numbers or names, or `{agent_choice_answers.ALL}` [{' '.join(default)}]: "
+        )
         if answer.lower() in _TO_ACCEPT and answer.lower() not in names:
             return default
         if answer.lower() in _TO_CANCEL and answer.lower() not in names:
             raise CspError(_CANCELLED)
         try:
-            return list_answers.picked(answer, names)
+            return agent_choice_answers.picked(answer, names)
         except WrongUsage as error:
             print(error)
 
